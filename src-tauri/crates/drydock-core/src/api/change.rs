@@ -1,0 +1,281 @@
+//! Changes to a home: what is asked, what would happen, and what happened.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Failure, RepairSummary, SessionKind};
+
+/// A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[ts(export)]
+pub enum Request {
+    Import {
+        paths: Vec<PathBuf>,
+        /// Where all sessions go. Without it, each returns to its own folder.
+        workspace: Option<PathBuf>,
+        /// Where a session goes whose own folder is not on this machine.
+        fallback: Option<PathBuf>,
+        duplicates: Duplicates,
+    },
+    /// Moves sessions and their subagents to the trash.
+    Delete {
+        ids: Vec<String>,
+    },
+    DeletePermanently {
+        ids: Vec<String>,
+    },
+    Restore {
+        entries: Vec<String>,
+    },
+    Purge {
+        entries: Vec<String>,
+    },
+    /// Moves sessions and their subagents to the workspace of a folder, creating it if need be.
+    Move {
+        ids: Vec<String>,
+        to: PathBuf,
+    },
+    /// With no ids, repairs every session that needs it.
+    Repair {
+        ids: Vec<String>,
+    },
+    Rename {
+        id: String,
+        title: String,
+    },
+    Archive {
+        ids: Vec<String>,
+    },
+    Unarchive {
+        ids: Vec<String>,
+    },
+    Pin {
+        ids: Vec<String>,
+    },
+    Unpin {
+        ids: Vec<String>,
+    },
+    /// Reverses an operation, or cancels a queued one. The default is the latest that can be.
+    Undo {
+        operation: Option<u64>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Duplicates {
+    #[default]
+    Skip,
+    Copy,
+}
+
+/// A [`Request`] without its arguments.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Import,
+    Delete,
+    DeletePermanently,
+    Restore,
+    Purge,
+    Move,
+    Repair,
+    Rename,
+    Archive,
+    Unarchive,
+    Pin,
+    Unpin,
+    Undo,
+}
+
+/// What a plan would do. Making one changes nothing.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Preview {
+    /// Names the plan, to apply it.
+    pub plan: String,
+    pub action: Action,
+    pub reversible: bool,
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
+/// What applying a plan did.
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct Outcome {
+    /// None if there was nothing to do.
+    pub operation: Option<Operation>,
+    #[serde(flatten)]
+    pub effect: Effect,
+}
+
+#[derive(Debug, Clone, Default, Serialize, TS)]
+pub struct Effect {
+    pub sessions: Vec<Affected>,
+    /// What is left out of the batch, and why. The rest goes ahead.
+    pub skipped: Vec<Skipped>,
+    pub notes: Vec<Note>,
+    pub waits: Waits,
+}
+
+/// How much of a change is queued until DSH quits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Waits {
+    #[default]
+    Nothing,
+    /// Files change at once. Workspaces, pins and the archive follow.
+    Registry,
+    Everything,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Affected {
+    pub id: String,
+    pub title: Option<String>,
+    pub kind: SessionKind,
+    pub parent: Option<String>,
+    /// Its folder after the change.
+    pub cwd: Option<String>,
+    pub turns: u32,
+    pub bytes: u64,
+    /// For an import, its id in the archive.
+    pub source_id: Option<String>,
+    pub repair: Option<RepairSummary>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Skipped {
+    /// A session id, a trash entry or a file.
+    pub subject: String,
+    pub title: Option<String>,
+    /// The code of `failure`.
+    pub reason: String,
+    /// False if skipping was the right result, as for a duplicate.
+    pub failed: bool,
+    pub failure: Failure,
+}
+
+/// Something to know about a change that goes ahead.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS, thiserror::Error)]
+#[serde(tag = "code", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Note {
+    #[error("A new workspace is made for {path}.")]
+    NewWorkspace { path: String },
+    #[error("This home holds only older logs. What Drydock writes needs DSH {release} or later.")]
+    NeedsNewerDsh { release: String },
+    #[error("{session} has a scheduled task, which cannot run without it.")]
+    ScheduledTask { session: String },
+    #[error("{session} used the agent preset {preset}, which is not here. It gets the default.")]
+    PresetReplaced { session: String, preset: String },
+    #[error("{count} attachments of {session} are missing.")]
+    AttachmentsMissing { session: String, count: u32 },
+    #[error("{session} is damaged. The archive holds a repaired log and the original file.")]
+    ExportedRepaired { session: String },
+    #[error("The sessions go to the trash, where they can be restored.")]
+    GoesToTrash,
+    #[error("DSH's record at {path} could not be updated: {detail}")]
+    NotCleared { path: String, detail: String },
+}
+
+/// One line of the history.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Operation {
+    pub id: u64,
+    pub action: Action,
+    /// For an undo, what kind of operation it reversed.
+    pub undoes: Option<Action>,
+    pub time: i64,
+    /// The sessions concerned, without subagents that came along.
+    pub sessions: Vec<Subject>,
+    /// The folder of a move, or the files of an import.
+    pub target: Option<String>,
+    pub state: OperationState,
+    /// Why a queued operation could not be applied. It stays queued until it is or is undone.
+    pub conflict: Option<Failure>,
+    /// Why it cannot be undone; none if it can.
+    pub no_undo: Option<NoUndo>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Subject {
+    pub id: String,
+    /// None if it has no title, or has been erased.
+    pub title: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum OperationState {
+    Done,
+    Pending,
+    Undone,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoUndo {
+    /// It erased something, or is itself an undo.
+    Irreversible,
+    AlreadyUndone,
+    /// A session that it needs has been erased.
+    Erased,
+    /// What it put in the trash has been restored.
+    Restored,
+}
+
+/// A deleted session, with its subagents.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct TrashEntry {
+    pub id: String,
+    pub deleted_at: i64,
+    pub title: Option<String>,
+    pub cwd: Option<String>,
+    /// The session first, then its subagents.
+    pub session_ids: Vec<String>,
+    pub turns: u32,
+    pub bytes: u64,
+}
+
+/// The sessions to export. Subagents always come along.
+#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[ts(export)]
+pub enum Selection {
+    Sessions { ids: Vec<String> },
+    Workspace { path: PathBuf },
+    All,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct Exported {
+    pub path: PathBuf,
+    pub bytes: u64,
+    pub sessions: Vec<Subject>,
+    pub attachments: u32,
+    pub skipped: Vec<Skipped>,
+    pub notes: Vec<Note>,
+}
+
+/// What recovering and replaying the queue did.
+#[derive(Debug, Clone, Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Synced {
+    /// How many interrupted operations were rolled back.
+    pub rolled_back: u32,
+    pub applied: Vec<Operation>,
+    pub pending: Vec<Operation>,
+}

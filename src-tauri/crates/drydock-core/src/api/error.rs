@@ -1,0 +1,199 @@
+//! Errors: a stable code, a sentence that names the cause, and a hint of what to do next.
+
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The fields carry all that a translation needs. A `detail` is technical and stays in English.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
+#[serde(tag = "code", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Error {
+    #[error("There is no DSH home at {path}.")]
+    NoHome { path: String },
+    #[error("No session matches {id}.")]
+    NoSession { id: String },
+    #[error("{id} matches {count} sessions or entries.")]
+    AmbiguousId { id: String, count: u32 },
+    #[error("The trash has no entry {id}.")]
+    NoTrashEntry { id: String },
+    #[error("The attachment {id} is not in this home.")]
+    NoAttachment { id: String },
+    #[error("No session was selected.")]
+    NothingSelected,
+    #[error("The folder {path} does not exist.")]
+    NoFolder { path: String },
+    #[error("{path} is not empty.")]
+    FolderNotEmpty { path: String },
+    #[error("{path} is among DSH's or Drydock's own files.")]
+    InsideHome { path: String },
+
+    #[error("DSH has {id} open.")]
+    SessionHeld { id: String },
+    #[error("DSH is running and may be writing to {id}, whose old format has no lock.")]
+    DshRunning { id: String },
+    #[error("The running DSH is release {release}, which cannot open what Drydock writes.")]
+    DshTooOld { release: String },
+    #[error("{id} is damaged.")]
+    SessionDamaged { id: String },
+    #[error("{id} is in the old format v{format}, which this action cannot rewrite.")]
+    OldFormat { id: String, format: u32 },
+    #[error("{id} was written by a newer DSH, in format v{format}.")]
+    NewerFormat { id: String, format: u32 },
+    #[error("{id} is a subagent, and follows its parent.")]
+    IsSubagent { id: String },
+    #[error("{id} is archived, and DSH does not pin archived sessions.")]
+    IsArchived { id: String },
+    #[error("{id} is already as asked.")]
+    Unchanged { id: String },
+    #[error("A session with the id {id} is already in this home.")]
+    SessionExists { id: String },
+    #[error("Putting {id} back would stop DSH from listing any session: {detail}")]
+    WouldStopDsh { id: String, detail: String },
+    #[error("{id} cannot be made into a log that DSH opens: {detail}")]
+    Unrepairable { id: String, detail: String },
+    #[error("A title needs at least one visible character.")]
+    EmptyTitle,
+    #[error("DSH's list of workspaces, {path}, is broken: {detail}")]
+    BrokenRegistry { path: String, detail: String },
+
+    #[error("The files changed after the preview was made.")]
+    StalePlan,
+    #[error("There is nothing to undo.")]
+    NothingToUndo,
+    #[error("Operation {operation} does not exist or cannot be undone.")]
+    CannotUndo { operation: u64 },
+    #[error("{id} has changed since, and undoing would lose that.")]
+    ChangedSince { id: String },
+    #[error("Cancelled. Nothing was changed.")]
+    Cancelled,
+
+    #[error("{path} is not a ZIP file.")]
+    NotZip { path: String },
+    #[error("{path} is cut short or damaged: {detail}")]
+    DamagedArchive { path: String, detail: String },
+    #[error("{path} is not an archive of DSH sessions: {detail}")]
+    NotSessionArchive { path: String, detail: String },
+    #[error("{entry} in {path} does not match its checksum.")]
+    ChecksumMismatch { path: String, entry: String },
+    #[error("{entry} in {path} points outside the archive's folder.")]
+    UnsafeEntry { path: String, entry: String },
+    #[error("{entry} in {path} is a symbolic link.")]
+    LinkEntry { path: String, entry: String },
+    #[error("{path} is too large: {detail}")]
+    TooLarge { path: String, detail: String },
+    #[error("{id} is a duplicate of {existing}, which is already in this home.")]
+    Duplicate { id: String, existing: String },
+    #[error("The folder of {id}, {path}, is not on this machine.")]
+    WorkspaceNeeded { id: String, path: String },
+
+    #[error("The disk is full; {path} could not be written.")]
+    DiskFull { path: String },
+    #[error("{path} is read-only, or you lack permission for it.")]
+    PermissionDenied { path: String },
+    #[error("{path} does not exist.")]
+    NoFile { path: String },
+    #[error("{path} could not be read or written: {detail}")]
+    Io { path: String, detail: String },
+    #[error("Drydock's own file {path} is damaged or from a newer Drydock: {detail}")]
+    BadRecord { path: String, detail: String },
+}
+
+impl Error {
+    /// The stable code, such as `no-session`.
+    pub fn code(&self) -> String {
+        let tagged = serde_json::to_value(self).unwrap_or_default();
+        tagged["code"].as_str().unwrap_or_default().to_owned()
+    }
+
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Self::NoHome { .. } => "Choose the folder that holds `sessions`, usually ~/.dsh.",
+            Self::NoSession { .. } | Self::NothingSelected => "Pick a session from the list.",
+            Self::AmbiguousId { .. } => "Give more of the id.",
+            Self::NoTrashEntry { .. } => "List the trash to see what is in it.",
+            Self::NoAttachment { .. } => {
+                "Copy `attachments` from the home that the session came from."
+            }
+            Self::NoFolder { .. } => "Create the folder, or choose another.",
+            Self::FolderNotEmpty { .. } => "Choose a new or empty folder.",
+            Self::InsideHome { .. } => "Choose a place outside the DSH home.",
+            Self::SessionHeld { .. } | Self::DshRunning { .. } => {
+                "Quit DSH (the desktop app from its tray or Dock), then try again."
+            }
+            Self::DshTooOld { .. } => "Upgrade DSH, then try again.",
+            Self::SessionDamaged { .. } => "Repair it first.",
+            Self::OldFormat { .. } => "Open it once in a current DSH, which upgrades it.",
+            Self::NewerFormat { .. } => "Upgrade Drydock. The log is left as it is.",
+            Self::IsSubagent { .. } => "Choose its parent instead.",
+            Self::IsArchived { .. } => "Unarchive it first.",
+            Self::Unchanged { .. } | Self::Cancelled => "Nothing more needs doing.",
+            Self::SessionExists { .. } => "Delete that one first, or leave this one where it is.",
+            Self::WouldStopDsh { .. } => "It is kept in the home's `drydock` folder.",
+            Self::Unrepairable { .. } => {
+                "The file is untouched, and can still be read and exported."
+            }
+            Self::EmptyTitle => "Type a title.",
+            Self::BrokenRegistry { .. } => {
+                "Put back a good copy of it, or move it away so that DSH regroups."
+            }
+            Self::StalePlan => "Preview it again.",
+            Self::NothingToUndo | Self::CannotUndo { .. } => {
+                "The history shows what can be undone."
+            }
+            Self::ChangedSince { .. } => {
+                "Undo later changes first, or make the opposite change by hand."
+            }
+            Self::NotZip { .. } | Self::NotSessionArchive { .. } => {
+                "Choose a ZIP that Drydock or dsh-session-kit exported."
+            }
+            Self::DamagedArchive { .. } | Self::ChecksumMismatch { .. } => {
+                "Copy or export the archive again."
+            }
+            Self::UnsafeEntry { .. } | Self::LinkEntry { .. } => {
+                "No export holds such an entry. Do not trust this file."
+            }
+            Self::TooLarge { .. } => "Export fewer sessions at a time.",
+            Self::Duplicate { .. } => "Ask for a copy to import it anyway.",
+            Self::WorkspaceNeeded { .. } => "Choose a workspace for it.",
+            Self::DiskFull { .. } => "Free some space, then try again.",
+            Self::PermissionDenied { .. } => {
+                "Check its owner and permissions, and how the disk is mounted."
+            }
+            Self::NoFile { .. } => "Check the path.",
+            Self::Io { .. } => "Check the disk, then try again.",
+            Self::BadRecord { .. } => "Upgrade Drydock, or move that file away.",
+        }
+    }
+
+    /// Names the cause of a failed read or write of `path`.
+    pub fn io(path: &Path, error: &io::Error) -> Self {
+        use io::ErrorKind::*;
+        let path = path.display().to_string();
+        match error.kind() {
+            StorageFull | QuotaExceeded => Self::DiskFull { path },
+            PermissionDenied | ReadOnlyFilesystem => Self::PermissionDenied { path },
+            NotFound => Self::NoFile { path },
+            _ => Self::Io { path, detail: error.to_string() },
+        }
+    }
+}
+
+/// An [`Error`] with its English words, as the window and `--json` receive it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[ts(export)]
+pub struct Failure {
+    #[serde(flatten)]
+    pub error: Error,
+    pub message: String,
+    pub hint: String,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { message: error.to_string(), hint: error.hint().to_owned(), error }
+    }
+}

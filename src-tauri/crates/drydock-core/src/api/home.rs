@@ -1,0 +1,91 @@
+//! A home as a whole, and the user's settings.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Failure, Operation, Session};
+
+/// Everything the sidebar and the list show. Queued changes to the registry appear as made.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Overview {
+    pub home: HomeFolder,
+    pub dsh: DshStatus,
+    /// In DSH's order.
+    pub workspaces: Vec<Workspace>,
+    /// Subagents included, last updated first.
+    pub sessions: Vec<Session>,
+    /// Queued operations, oldest first.
+    pub pending: Vec<Operation>,
+    pub trash_entries: u32,
+    /// What could not be read, such as a broken `workspace.json`.
+    pub problems: Vec<Failure>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[ts(export)]
+pub struct HomeFolder {
+    pub path: PathBuf,
+    /// The path with the user's home directory as `~`.
+    pub label: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum DshStatus {
+    Stopped,
+    Running,
+    /// A DSH is running and may be using this home. Treated as running.
+    Unsure,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Workspace {
+    /// Its folder, which also identifies it.
+    pub path: String,
+    pub title: String,
+    /// The folder is not on this machine.
+    pub missing: bool,
+}
+
+/// What the watcher saw.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[ts(export)]
+pub enum Update {
+    /// These rows changed, and nothing else did.
+    Sessions { sessions: Vec<Session> },
+    /// Fetch the overview, the trash and the history again.
+    Everything,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
+#[ts(export)]
+pub struct Settings {
+    pub language: Language,
+    pub theme: Theme,
+    /// The homes that the user opened, most recent first.
+    pub homes: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Language {
+    #[default]
+    System,
+    En,
+    Zh,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}

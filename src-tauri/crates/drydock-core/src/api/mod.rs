@@ -1,0 +1,19 @@
+//! What goes in and out of the API. The window's TypeScript types are generated from these.
+//!
+//! Times are milliseconds since the Unix epoch. Sizes are bytes on disk.
+
+mod change;
+mod error;
+mod health;
+mod home;
+mod job;
+mod session;
+mod transcript;
+
+pub use change::*;
+pub use error::*;
+pub use health::*;
+pub use home::*;
+pub use job::*;
+pub use session::*;
+pub use transcript::*;

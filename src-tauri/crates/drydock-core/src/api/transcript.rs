@@ -1,0 +1,118 @@
+//! A conversation as a person reads it. Every string here is untrusted text.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct Page {
+    pub number: u32,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Entry {
+    /// Unique in the transcript, and stable while the log only grows.
+    pub key: String,
+    /// Counted from 1; 0 before the first turn.
+    pub turn: u32,
+    pub time: i64,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Body {
+    /// What the human typed.
+    User {
+        text: String,
+        attachments: Vec<Attachment>,
+    },
+    /// Markdown.
+    Assistant {
+        text: String,
+        attachments: Vec<Attachment>,
+    },
+    Reasoning {
+        text: String,
+        millis: Option<u64>,
+    },
+    Tool(ToolUse),
+    /// Text that DSH or a plugin put before the model. `source` is DSH's name for the producer.
+    Context {
+        source: String,
+        text: String,
+        attachments: Vec<Attachment>,
+    },
+    /// From here on, the model sees `summary` in place of earlier turns.
+    Compaction {
+        summary: String,
+    },
+    Subagent {
+        session_id: String,
+        label: Option<String>,
+    },
+    /// All before this was inherited from `parent`.
+    ForkPoint {
+        parent: Option<String>,
+    },
+    /// A turn that did not complete. `reason` is DSH's word, such as `aborted` or `error`.
+    Stopped {
+        reason: String,
+        message: Option<String>,
+    },
+    /// Rows are missing from the log here.
+    Gap,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolUse {
+    /// Such as `bash`, `read`, `write` or `edit`; empty if the call was lost.
+    pub name: String,
+    /// As the model wrote them, normally JSON.
+    pub arguments: String,
+    /// The path, command or query that says most about the call, on one line.
+    pub subject: Option<String>,
+    /// None until a result is recorded.
+    pub output: Option<String>,
+    pub failed: bool,
+    pub diffs: Vec<Diff>,
+    pub attachments: Vec<Attachment>,
+}
+
+/// One hunk of an edit to a file.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Diff {
+    pub path: String,
+    pub lines: Vec<DiffLine>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct DiffLine {
+    pub change: LineChange,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum LineChange {
+    Kept,
+    Added,
+    Removed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Attachment {
+    Image { id: String, name: Option<String>, width: u64, height: u64 },
+    File { id: String, name: String, bytes: u64 },
+}
+
+/// A stored image. `media_type` is one of the four that DSH accepts.
+#[derive(Debug, Clone)]
+pub struct Image {
+    pub media_type: &'static str,
+    pub bytes: Vec<u8>,
+}
