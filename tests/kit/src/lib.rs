@@ -1,1 +1,19 @@
+//! Scratch homes for tests, and real DSH as their writer and judge (see `tests/host`).
+//!
+//! Everything here panics on failure, as a test should.
+#![allow(clippy::unwrap_used)]
 
+mod host;
+mod logs;
+mod scratch;
+
+pub use host::{Running, Verdict};
+pub use logs::{frames, pack, project_key, rows};
+pub use scratch::{Scratch, files_under};
+
+/// The pinned releases of DSH. The first writes v4 and is the judge; the others write v3, v0, v0.
+pub const RELEASES: [&str; 4] = ["0.2.1rc2", "0.1.5rc1", "0.1.2rc1", "0.1.1rc1"];
+
+fn tests_folder() -> &'static std::path::Path {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}

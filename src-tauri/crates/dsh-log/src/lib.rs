@@ -1,1 +1,36 @@
+//! One DeepSeek Harness (DSH) session log, as bytes and as events.
+//!
+//! [`Reader`] turns any log into events and findings, [`Validator`] holds DSH's rules, and
+//! [`Builder`] writes only logs that pass them. [`repair`] joins the three.
+//! Nothing here touches the file system.
 
+pub mod attachment;
+mod event;
+mod finding;
+mod header;
+pub mod json;
+mod kind;
+mod read;
+pub mod repair;
+pub mod rows;
+mod rules;
+pub mod title;
+mod write;
+
+pub use event::{Event, SurfaceOp, text_of};
+pub use finding::{Code, Finding, Findings};
+pub use header::Header;
+pub use kind::Kind;
+pub use read::{Ending, Lines, MAX_LINE_BYTES, Mark, Reader};
+pub use rules::{Needs, Validator, Violation};
+pub use write::{BuildError, Builder};
+
+/// The log format that this crate writes.
+pub const FORMAT: u32 = 4;
+
+/// How a log's lines are stored. A sessions root uses one of the two throughout.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Encoding {
+    Zstd,
+    Raw,
+}

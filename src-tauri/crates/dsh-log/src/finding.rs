@@ -1,0 +1,115 @@
+//! What is wrong with a log.
+
+use serde::{Deserialize, Serialize};
+
+/// A badly damaged log has the same fault thousands of times, and a few of them say it all.
+const MAX_PER_CODE: usize = 20;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub code: Code,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    // Bytes and frames.
+    EmptyLog,
+    FutureVersion,
+    CorruptHeader,
+    SingleFrame,
+    HeaderField,
+    RetiredHeaderField,
+    ZeroFillTail,
+    GarbageTail,
+    CorruptMiddleFrame,
+    UnparsableLine,
+    /// A byte order mark, a blank line or a missing last newline.
+    TextLayout,
+    // Rows.
+    InvalidEnvelope,
+    SeqGap,
+    SeqOverlap,
+    UnknownPluginEvent,
+    SeedMismatch,
+    // Contents.
+    MissingMessageId,
+    MissingSource,
+    RetiredPluginSource,
+    InvalidMessage,
+    InvalidSettlement,
+    InvalidStream,
+    InvalidRequest,
+    InvalidTitle,
+    InvalidCatalog,
+    ForeignReceipt,
+    // Structure.
+    TurnNumbering,
+    EmptyToolCallId,
+    DuplicateToolCallId,
+    DanglingToolCall,
+    OrphanToolResult,
+    RepeatedSubCall,
+    RetryChain,
+    StaleReference,
+    PruneOutsideTurn,
+    InvalidCompaction,
+    InboxSplice,
+    // The log opens, but the next turn fails.
+    MissingSystemHead,
+    LoneSurrogate,
+    UnknownBlock,
+    UnpairedToolCall,
+    InvalidSandboxMode,
+}
+
+impl Code {
+    /// Such as `seq-gap`.
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+
+    pub fn with(self, detail: impl Into<String>) -> Finding {
+        Finding { code: self, detail: detail.into() }
+    }
+}
+
+/// Findings in the order met, with a cap on repeats.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Findings(Vec<Finding>);
+
+impl Findings {
+    pub fn push(&mut self, finding: Finding) {
+        if self.0.iter().filter(|known| known.code == finding.code).count() < MAX_PER_CODE {
+            self.0.push(finding);
+        }
+    }
+
+    pub fn has(&self, code: Code) -> bool {
+        self.0.iter().any(|finding| finding.code == code)
+    }
+}
+
+impl std::ops::Deref for Findings {
+    type Target = [Finding];
+
+    fn deref(&self) -> &[Finding] {
+        &self.0
+    }
+}
+
+impl Extend<Finding> for Findings {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        findings.into_iter().for_each(|finding| self.push(finding));
+    }
+}
+
+impl IntoIterator for Findings {
+    type Item = Finding;
+    type IntoIter = std::vec::IntoIter<Finding>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}

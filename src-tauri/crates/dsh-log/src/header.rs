@@ -1,0 +1,115 @@
+//! A log's first line.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::json::Json;
+use crate::{Code, FORMAT, Findings};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Header {
+    pub version: u32,
+    pub id: String,
+    pub created_at: u64,
+    pub cwd: Option<String>,
+    pub parent: Option<String>,
+    /// Whether the log starts with events inherited from `parent`.
+    pub seeded: bool,
+    /// How many events are inherited. Only v0 and v1 say so here; later logs have a marker.
+    pub seed_length: Option<u64>,
+    pub subagent: bool,
+    pub depth: u64,
+    pub agent_preset: Option<String>,
+}
+
+impl Header {
+    /// The header of a new top-level session.
+    pub fn new(id: impl Into<String>, created_at: u64, cwd: Option<String>) -> Self {
+        Self {
+            version: FORMAT,
+            id: id.into(),
+            created_at,
+            cwd,
+            parent: None,
+            seeded: false,
+            seed_length: None,
+            subagent: false,
+            depth: 0,
+            agent_preset: None,
+        }
+    }
+
+    /// Reads all it can from a line that claims to be a header, and reports what DSH would refuse.
+    pub(crate) fn parse(line: &Value, findings: &mut Findings) -> Option<Self> {
+        let id = line["id"].as_str().filter(|_| line["type"] == "session")?;
+        let version = line["version"].count()?.try_into().ok()?;
+        if version > FORMAT {
+            findings.push(Code::FutureVersion.with(format!("the log has format v{version}")));
+        } else {
+            check_keys(line, version, findings);
+        }
+        let text = |key: &str| line[key].as_str().map(str::to_owned);
+        let seed_length = line["seedLength"].count().filter(|_| version < 2);
+        Some(Self {
+            version,
+            id: id.to_owned(),
+            created_at: line["createdAt"].count().unwrap_or_default(),
+            cwd: text("cwd"),
+            parent: text("parentSession"),
+            seeded: line["isSeeded"] == true || seed_length.is_some(),
+            seed_length,
+            subagent: line["origin"] == "subagent",
+            depth: line["delegationDepth"].count().unwrap_or_default(),
+            agent_preset: text("agentPreset"),
+        })
+    }
+}
+
+fn check_keys(line: &Value, version: u32, findings: &mut Findings) {
+    for (key, value) in line.as_object().into_iter().flatten() {
+        let valid = match key.as_str() {
+            "type" | "version" | "id" => true,
+            "createdAt" | "delegationDepth" => value.count().is_some(),
+            "cwd" | "parentSession" | "agentPreset" => value.is_string(),
+            "origin" => value == "subagent",
+            "isSeeded" => version >= 2 && value.is_boolean(),
+            "seedLength" => version < 2 && value.count().is_some(),
+            "sandboxMode" | "approvalPolicy" => {
+                findings.push(Code::RetiredHeaderField.with(format!("the header has {key}")));
+                true
+            }
+            _ => false,
+        };
+        if !valid {
+            findings.push(Code::HeaderField.with(format!("the header's {key} is not allowed")));
+        }
+    }
+    let required = ["createdAt", "delegationDepth"].into_iter();
+    for key in required.chain((version >= 2).then_some("isSeeded")).filter(|key| !line.has(key)) {
+        findings.push(Code::HeaderField.with(format!("the header lacks {key}")));
+    }
+}
+
+/// The header as one line of the format that this crate writes, with keys in DSH's order.
+impl fmt::Display for Header {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = json!({
+            "type": "session",
+            "version": FORMAT,
+            "id": self.id,
+            "createdAt": self.created_at,
+            "cwd": self.cwd,
+            "parentSession": self.parent,
+            "isSeeded": self.seeded,
+            "origin": self.subagent.then_some("subagent"),
+            "delegationDepth": self.depth,
+            "agentPreset": self.agent_preset,
+        });
+        if let Some(fields) = line.as_object_mut() {
+            fields.retain(|_, value| !value.is_null());
+        }
+        line.fmt(out)
+    }
+}

@@ -1,0 +1,237 @@
+//! Decodes concatenated zstd frames, and finds its way past damaged ones.
+//!
+//! A frame's end is found from its block headers (RFC 8878, section 3.1.1), so a torn tail, a
+//! corrupt frame and foreign bytes can be told apart.
+
+use std::io::{self, Read};
+
+use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
+
+use crate::{Code, Finding};
+
+const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+const CHECKSUM_BYTES: usize = 4;
+const MAX_BLOCK_BYTES: usize = 128 << 10;
+pub(super) const CHUNK_BYTES: usize = 128 << 10;
+/// Keeps the search for the next frame linear, even in bytes made to look like frames.
+const MAX_FALSE_STARTS: usize = 4096;
+
+/// What one call of [`Frames::decode`] met.
+pub(super) enum Step {
+    /// More text, or none yet.
+    Text,
+    /// A whole frame ended at this offset.
+    Boundary(u64),
+    /// Bytes were bad. Reading goes on at `resume`.
+    Fault { finding: Finding, resume: u64 },
+    /// The input ended, inside a frame if `torn`.
+    End { torn: bool },
+}
+
+enum Shape {
+    Whole {
+        length: usize,
+        checksum: usize,
+    },
+    Torn,
+    /// A block header after `length` bytes is invalid.
+    Broken {
+        length: usize,
+    },
+    Foreign,
+}
+
+#[derive(PartialEq)]
+enum Ending {
+    Whole,
+    Torn,
+    Broken,
+}
+
+/// The frame at the front of the window.
+struct Current {
+    length: usize,
+    checksum: usize,
+    fed: usize,
+    ending: Ending,
+}
+
+pub(super) struct Frames<R> {
+    source: R,
+    /// Bytes read so far; those before `front` are spent.
+    window: Vec<u8>,
+    front: usize,
+    /// The file offset of `front`.
+    offset: u64,
+    decoder: Decoder<'static>,
+    current: Option<Current>,
+}
+
+impl<R: Read> Frames<R> {
+    pub fn new(source: R, offset: u64) -> io::Result<Self> {
+        let decoder = Decoder::new()?;
+        Ok(Self { source, window: Vec::new(), front: 0, offset, decoder, current: None })
+    }
+
+    /// Appends at most one chunk of text to `out`.
+    pub fn decode(&mut self, out: &mut Vec<u8>) -> io::Result<Step> {
+        let Some(mut frame) = self.current.take() else { return self.begin_frame() };
+        // The checksum is fed last and alone, so that the text is out before it can fail.
+        let body = frame.length - frame.checksum;
+        let bytes = &self.window[self.front..][..frame.length];
+        match run(&mut self.decoder, &bytes[..body], &mut frame.fed, out) {
+            Ok(0) => {}
+            Ok(_) => {
+                self.current = Some(frame);
+                return Ok(Step::Text);
+            }
+            Err(_) => return self.skip_damage(),
+        }
+        if frame.ending == Ending::Whole {
+            if run(&mut self.decoder, bytes, &mut frame.fed, out).is_err() {
+                return self.skip_damage();
+            }
+            self.advance(frame.length);
+            return Ok(Step::Boundary(self.offset));
+        }
+        // A frame that seems to run past the end, with good frames behind it, has a bad length.
+        if frame.ending == Ending::Torn && self.find_frame()?.is_none() {
+            return Ok(Step::End { torn: true });
+        }
+        self.skip_damage()
+    }
+
+    fn begin_frame(&mut self) -> io::Result<Step> {
+        if !self.fill(1)? {
+            return Ok(Step::End { torn: false });
+        }
+        let (length, checksum, ending) = match self.shape(0)? {
+            Shape::Whole { length, checksum } => (length, checksum, Ending::Whole),
+            Shape::Torn => (self.unread().len(), 0, Ending::Torn),
+            // Its blocks before the bad one may still hold text.
+            Shape::Broken { length } => (length, 0, Ending::Broken),
+            Shape::Foreign => return self.skip_damage(),
+        };
+        if length < MAGIC.len() {
+            return Ok(Step::End { torn: true });
+        }
+        self.decoder.reinit()?;
+        self.current = Some(Current { length, checksum, fed: 0, ending });
+        Ok(Step::Text)
+    }
+
+    fn skip_damage(&mut self) -> io::Result<Step> {
+        let (start, next) = (self.offset, self.find_frame()?);
+        let length = next.unwrap_or(self.unread().len());
+        let code = match next {
+            _ if start == 0 => Code::CorruptHeader,
+            None if self.unread().iter().all(|byte| *byte == 0) => Code::ZeroFillTail,
+            None if !self.unread().starts_with(&MAGIC) => Code::GarbageTail,
+            _ => Code::CorruptMiddleFrame,
+        };
+        self.advance(length);
+        let finding = code.with(format!("{length} bytes at byte {start} are not a valid frame"));
+        Ok(Step::Fault { finding, resume: self.offset })
+    }
+
+    /// The next place after the front where text decodes. The magic number alone proves nothing:
+    /// it also occurs inside compressed data.
+    fn find_frame(&mut self) -> io::Result<Option<usize>> {
+        let (mut from, mut false_starts) = (1, 0);
+        while false_starts < MAX_FALSE_STARTS && self.fill(from + MAGIC.len())? {
+            let Some(found) = memchr::memmem::find(&self.unread()[from..], &MAGIC) else {
+                from = self.unread().len() - (MAGIC.len() - 1);
+                continue;
+            };
+            if self.yields_text(from + found)? {
+                return Ok(Some(from + found));
+            }
+            from += found + 1;
+            false_starts += 1;
+        }
+        self.fill(usize::MAX)?;
+        Ok(None)
+    }
+
+    fn yields_text(&mut self, at: usize) -> io::Result<bool> {
+        let end = match self.shape(at)? {
+            Shape::Whole { length, checksum } => at + length - checksum,
+            Shape::Torn => self.unread().len(),
+            Shape::Broken { length } => at + length,
+            Shape::Foreign => return Ok(false),
+        };
+        self.decoder.reinit()?;
+        let bytes = &self.window[self.front..][at..end];
+        Ok(run(&mut self.decoder, bytes, &mut 0, &mut Vec::new()).is_ok_and(|text| text > 0))
+    }
+
+    fn shape(&mut self, start: usize) -> io::Result<Shape> {
+        let complete = self.fill(start + MAGIC.len() + 1)?;
+        let head = &self.unread()[start..];
+        if head.len() >= MAGIC.len() && !head.starts_with(&MAGIC) {
+            return Ok(Shape::Foreign);
+        }
+        if !complete {
+            return Ok(Shape::Torn);
+        }
+        let flags = usize::from(head[MAGIC.len()]);
+        let single_segment = flags >> 5 & 1;
+        let sizes = [0, 1, 2, 4][flags & 3] + [single_segment, 2, 4, 8][flags >> 6];
+        let mut at = start + MAGIC.len() + 2 - single_segment + sizes;
+        loop {
+            if !self.fill(at + 3)? {
+                return Ok(Shape::Torn);
+            }
+            let bytes = &self.unread()[at..];
+            let header = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]) as usize;
+            let (last, kind, size) = (header & 1 == 1, header >> 1 & 3, header >> 3);
+            // No encoder writes an empty block before the last, but a zeroed stretch reads as one.
+            if kind == 3 || size > MAX_BLOCK_BYTES || header == 0 {
+                return Ok(Shape::Broken { length: at - start });
+            }
+            at += 3 + if kind == 1 { 1 } else { size };
+            if last {
+                let checksum = if flags & 4 == 0 { 0 } else { CHECKSUM_BYTES };
+                let whole = Shape::Whole { length: at + checksum - start, checksum };
+                return Ok(if self.fill(at + checksum)? { whole } else { Shape::Torn });
+            }
+        }
+    }
+
+    fn unread(&self) -> &[u8] {
+        &self.window[self.front..]
+    }
+
+    fn advance(&mut self, length: usize) {
+        self.front += length;
+        self.offset += length as u64;
+    }
+
+    /// Reads until `length` bytes are unread. False if the input ends first.
+    fn fill(&mut self, length: usize) -> io::Result<bool> {
+        while self.unread().len() < length {
+            self.window.drain(..std::mem::take(&mut self.front));
+            let mut chunk = self.source.by_ref().take(CHUNK_BYTES as u64);
+            if chunk.read_to_end(&mut self.window)? == 0 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Decodes from `bytes[*fed..]` until `out` is full or the bytes are used up. Returns how much
+/// text that gave.
+fn run(
+    decoder: &mut Decoder,
+    bytes: &[u8],
+    fed: &mut usize,
+    out: &mut Vec<u8>,
+) -> io::Result<usize> {
+    out.reserve(CHUNK_BYTES);
+    let before = out.len();
+    let mut input = InBuffer { src: bytes, pos: *fed };
+    decoder.run(&mut input, &mut OutBuffer::around_pos(out, before))?;
+    *fed = input.pos;
+    Ok(out.len() - before)
+}

@@ -1,0 +1,156 @@
+//! A log's text, line by line, in either encoding.
+
+use std::io::{self, Read};
+
+use serde::{Deserialize, Serialize};
+
+use super::frames::{CHUNK_BYTES, Frames, Step};
+use crate::{Code, Encoding, Findings};
+
+/// A longer row ends the reading with an error. Real rows stay below a few megabytes.
+pub const MAX_LINE_BYTES: usize = 128 << 20;
+
+/// Where a line starts: `skip` lines after a byte that starts both a line and a frame.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Position {
+    pub offset: u64,
+    skip: u64,
+}
+
+enum Source<R> {
+    Zstd(Box<Frames<R>>),
+    Raw(R),
+}
+
+/// Splits a log into lines without looking into them, so it also serves formats of the future.
+pub struct Lines<R> {
+    source: Source<R>,
+    /// Decoded text. Lines before `front` are spent, and no newline lies in `front..searched`.
+    text: Vec<u8>,
+    front: usize,
+    searched: usize,
+    position: Position,
+    /// How many lines a resumed reader has yet to pass over.
+    to_skip: u64,
+    pub(super) in_first_frame: bool,
+    ended: bool,
+    /// Lines handed out since the last frame that was whole.
+    unverified: u64,
+    /// How many lines each damaged frame gave, until the reader collects them.
+    pub(super) damage: Vec<u64>,
+    pub(super) findings: Findings,
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(source: R, encoding: Encoding) -> io::Result<Self> {
+        Self::resume(source, encoding, Position::default())
+    }
+
+    /// `source` must stand at `from.offset`.
+    pub(super) fn resume(source: R, encoding: Encoding, from: Position) -> io::Result<Self> {
+        Ok(Self {
+            source: match encoding {
+                Encoding::Zstd => Source::Zstd(Box::new(Frames::new(source, from.offset)?)),
+                Encoding::Raw => Source::Raw(source),
+            },
+            text: Vec::new(),
+            front: 0,
+            searched: 0,
+            position: Position { offset: from.offset, skip: 0 },
+            to_skip: from.skip,
+            in_first_frame: from.offset == 0,
+            ended: false,
+            unverified: 0,
+            damage: Vec::new(),
+            findings: Findings::default(),
+        })
+    }
+
+    /// Where the next line starts.
+    pub(super) fn position(&self) -> Position {
+        Position { skip: self.position.skip + self.to_skip, ..self.position }
+    }
+
+    /// The next whole line, without its newline. An unfinished last line is never returned.
+    pub fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
+        loop {
+            let Some(found) = memchr::memchr(b'\n', &self.text[self.searched..]) else {
+                if self.ended {
+                    return Ok(None);
+                }
+                self.refill()?;
+                continue;
+            };
+            let line = self.front..self.searched + found;
+            self.front = line.end + 1;
+            self.searched = self.front;
+            match self.source {
+                Source::Zstd(_) => self.position.skip += 1,
+                Source::Raw(_) => self.position.offset += line.len() as u64 + 1,
+            }
+            if self.to_skip == 0 {
+                self.unverified += 1;
+                return Ok(Some(&self.text[line]));
+            }
+            self.to_skip -= 1;
+        }
+    }
+
+    fn refill(&mut self) -> io::Result<()> {
+        self.text.drain(..std::mem::take(&mut self.front));
+        self.searched = self.text.len();
+        if self.text.len() > MAX_LINE_BYTES {
+            let message = format!("a row is longer than {} MiB", MAX_LINE_BYTES >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
+        let step = match &mut self.source {
+            Source::Zstd(frames) => frames.decode(&mut self.text)?,
+            Source::Raw(source) => {
+                match source.take(CHUNK_BYTES as u64).read_to_end(&mut self.text)? {
+                    0 => Step::End { torn: true },
+                    _ => Step::Text,
+                }
+            }
+        };
+        match step {
+            Step::Text => {}
+            Step::Boundary(offset) => self.pass_boundary(offset),
+            Step::Fault { finding, resume } => {
+                self.damage.push(std::mem::take(&mut self.unverified));
+                self.findings.push(finding);
+                self.in_first_frame = false;
+                // What is left may be a whole row that lost only its newline.
+                if !self.end_line() {
+                    self.position = Position { offset: resume, skip: 0 };
+                }
+            }
+            Step::End { torn } => {
+                self.ended = true;
+                if !torn && self.end_line() {
+                    self.findings.push(Code::TextLayout.with("the last row has no newline"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn pass_boundary(&mut self, offset: u64) {
+        let is_one_line = self.position.skip == 1 && self.text.is_empty();
+        if std::mem::take(&mut self.in_first_frame) && !is_one_line {
+            self.findings.push(Code::SingleFrame.with("the first frame is not the header alone"));
+        }
+        self.unverified = 0;
+        if self.text.is_empty() {
+            self.position = Position { offset, skip: 0 };
+        }
+    }
+
+    /// Ends the unfinished line, if there is one.
+    fn end_line(&mut self) -> bool {
+        let unfinished = !self.text.is_empty();
+        if unfinished {
+            self.text.push(b'\n');
+        }
+        unfinished
+    }
+}

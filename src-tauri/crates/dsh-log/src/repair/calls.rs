@@ -1,0 +1,179 @@
+//! Gives every tool call a block in a reply, one start and one result.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use super::{Mended, Mender, set_place};
+use crate::Event;
+use crate::json::Json;
+use crate::rules::Role;
+
+/// For a call that its provider left nameless.
+const UNKNOWN_TOOL: &str = "unknown_tool";
+
+/// The calls of the open step that have no result yet, in the order announced.
+#[derive(Default)]
+pub(super) struct Calls(Vec<Call>);
+
+struct Call {
+    /// The id that the damaged log knows it by, which may be empty or shared.
+    old_id: String,
+    block: Value,
+    /// The seq of its `tool/call`.
+    started: Option<u64>,
+}
+
+impl Call {
+    fn id(&self) -> &str {
+        self.block["id"].text()
+    }
+}
+
+impl<W: Write> Mender<'_, W> {
+    pub(super) fn mend_reply(&mut self, mut event: Event) -> Mended {
+        self.prepare_reply(&mut event)?;
+        let before = event.data.as_json().to_owned();
+        let fresh_id = self.fresh_id();
+        let announced = self.calls.0.len();
+        event.edit_messages(|message| {
+            let blocks = message["content"].items_mut().iter_mut();
+            for block in blocks.filter(|block| block["type"] == "tool-call") {
+                self.calls.announce(block, &fresh_id);
+            }
+        });
+        if event.data.as_json() != before {
+            self.note("gave a tool call an id or a name".to_owned());
+            // It holds copies of the old ones, and DSH needs none.
+            event.data.edit(|data| data.set("stream", json!([])));
+        }
+        if !self.fits(&mut event) {
+            self.calls.0.truncate(announced);
+        }
+        self.keep(event).map(drop)
+    }
+
+    /// Puts `event`, a reply or what is left of one, in its step and after its prompt.
+    fn prepare_reply(&mut self, event: &mut Event) -> Mended {
+        // A model must get the results of its calls before it speaks again.
+        let last_role = self.builder.state.surface.nodes.last().map(|node| &node.role);
+        if !matches!(last_role, Some(Role::Reply { .. })) {
+            self.close_calls()?;
+        }
+        self.enter_step(event)?;
+        self.add_head()?;
+        self.restore_prompt()?;
+        self.frame.replied = true;
+        Ok(())
+    }
+
+    pub(super) fn mend_call(&mut self, mut event: Event) -> Mended {
+        let old_id = event.data["callId"].text().to_owned();
+        let waiting =
+            self.calls.0.iter().position(|call| call.old_id == old_id && call.started.is_none());
+        let at = match waiting {
+            Some(at) => at,
+            // The reply is lost, but its call says what block it had.
+            None => {
+                self.prepare_reply(&mut event)?;
+                let (name, arguments) = (&event.data["name"], &event.data["arguments"]);
+                let mut block = json!({"type": "tool-call", "id": old_id, "name": name, "arguments": arguments});
+                self.calls.announce(&mut block, &self.fresh_id());
+                let place = self.builder.state.turns.place();
+                let reply = place.reply(&self.fresh_id(), &self.model, json!([block]), self.time);
+                self.add("a reply that holds only a tool call", reply)?;
+                self.calls.0.len() - 1
+            }
+        };
+        let block = &self.calls.0[at].block;
+        event.data.edit(|data| {
+            for (key, from) in [("callId", "id"), ("name", "name"), ("arguments", "arguments")] {
+                data.set(key, block[from].clone());
+            }
+        });
+        set_place(&mut event, self.builder.state.turns.place());
+        self.calls.0[at].started = Some(self.keep(event)?);
+        Ok(())
+    }
+
+    pub(super) fn mend_result(&mut self, mut event: Event) -> Mended {
+        self.flush_prune()?;
+        let Some(at) = self.calls.answered_by(&event) else {
+            if event.is_closer() {
+                self.note("dropped a stray closing result".to_owned());
+                return Ok(());
+            }
+            self.prepare_reply(&mut event)?;
+            return self.keep(event).map(drop);
+        };
+        let call = self.calls.0.remove(at);
+        let place = self.builder.state.turns.place();
+        set_place(&mut event, place);
+        event.edit_messages(|message| {
+            message.set("toolCallId", call.id());
+            message["source"].set("callId", call.id());
+        });
+        if call.started.is_none() && !self.fits(&mut event) {
+            event.sources = Some(vec![self.add("tool/call", place.call(&call.block, self.time))?]);
+        }
+        if !self.fits(&mut event) {
+            self.close_call(
+                &call.block,
+                call.started.or(event.sources.iter().flatten().next().copied()),
+            )?;
+        }
+        let seq = self.keep(event)?;
+        self.shadows.result_places.insert(seq, place);
+        Ok(())
+    }
+
+    /// Gives DSH's own "no result" to each call that still waits for one.
+    pub(super) fn close_calls(&mut self) -> Mended {
+        std::mem::take(&mut self.calls.0)
+            .iter()
+            .try_for_each(|call| self.close_call(&call.block, call.started))
+    }
+
+    fn close_call(&mut self, block: &Value, started: Option<u64>) -> Mended {
+        let place = self.builder.state.turns.place();
+        let result = place.missing_result(
+            block["id"].text(),
+            started,
+            self.builder.rows(),
+            self.builder.time(),
+        );
+        self.add("a result that says none is known", result).map(drop)
+    }
+}
+
+impl Calls {
+    /// Gives `block` an id of its own, a name and arguments, and starts waiting for it.
+    fn announce(&mut self, block: &mut Value, fresh_id: &str) {
+        let old_id = block["id"].text().to_owned();
+        if old_id.is_empty() || self.0.iter().any(|call| call.id() == old_id) {
+            block.set("id", format!("{fresh_id}-call-{}", self.0.len()));
+        }
+        if block["name"].name().is_none() {
+            block.set("name", UNKNOWN_TOOL);
+        }
+        if !block["arguments"].is_string() {
+            let arguments = block.get("arguments").map_or("{}".to_owned(), Value::to_string);
+            block.set("arguments", arguments);
+        }
+        self.0.push(Call { old_id, block: block.clone(), started: None });
+    }
+
+    /// The call that `result` cites, else the first with its id.
+    fn answered_by(&self, result: &Event) -> Option<usize> {
+        let message = result.message();
+        let id = message["toolCallId"].name().unwrap_or(message["source"]["callId"].text());
+        let is_cited = |call: &Call| {
+            call.started
+                .is_some_and(|seq| result.sources.iter().flatten().any(|cited| *cited == seq))
+        };
+        let by = |test: &dyn Fn(&Call) -> bool| self.0.iter().position(test);
+        by(&|call| call.old_id == id && is_cited(call))
+            .or_else(|| by(&|call| call.old_id == id))
+            .or_else(|| by(&is_cited))
+    }
+}

@@ -1,0 +1,166 @@
+//! Rebuilds turns and steps from the order of the rows.
+
+use std::io::Write;
+
+use serde_json::json;
+
+use super::{Mended, Mender, set_place};
+use crate::json::Json;
+use crate::{Event, Kind, rows};
+
+#[derive(Default)]
+pub(super) struct Frame {
+    /// The numbers that the damaged log gives the open turn and step, once a row has named them.
+    named_turn: Option<u64>,
+    named_step: Option<u64>,
+    /// Rows were lost, and none since has said which step it is in.
+    pub after_gap: bool,
+    /// The open turn has a prompt.
+    pub prompted: bool,
+    /// The open turn has a reply.
+    pub replied: bool,
+}
+
+impl<W: Write> Mender<'_, W> {
+    pub(super) fn mend_boundary(&mut self, mut event: Event) -> Mended {
+        let turns = &self.builder.state.turns;
+        let (turn, step) = (event.data["turn"].count(), event.data["step"].count());
+        match event.kind {
+            Kind::TurnStart => {
+                self.close_turn()?;
+                self.end_compaction()?;
+                self.frame = Frame { named_turn: turn, ..Frame::default() };
+                let next = self.builder.state.turns.turn + 1;
+                event.data.edit(|data| data.set("turn", next));
+            }
+            Kind::TurnEnd if turns.in_turn => {
+                self.close_step()?;
+                self.end_compaction()?;
+                self.inbox.end_turn();
+                let open = self.builder.state.turns.turn;
+                event.data.edit(|data| data.set("turn", open));
+            }
+            Kind::StepStart => {
+                self.enter_turn(turn)?;
+                self.close_step()?;
+                (self.frame.named_step, self.frame.after_gap) = (step, false);
+                let last = self.builder.state.turns.place();
+                set_place(&mut event, rows::Place { step: last.step + 1, ..last });
+            }
+            Kind::StepEnd if turns.in_step => {
+                self.close_calls()?;
+                set_place(&mut event, self.builder.state.turns.place());
+            }
+            _ => {
+                self.note(format!("dropped a stray {}", event.kind));
+                return Ok(());
+            }
+        }
+        self.keep(event).map(drop)
+    }
+
+    pub(super) fn mend_in_step(&mut self, mut event: Event) -> Mended {
+        self.enter_step(&mut event)?;
+        if event.kind == Kind::DeveloperMessage {
+            self.add_head()?;
+        }
+        self.keep(event).map(drop)
+    }
+
+    pub(super) fn mend_prompt(&mut self, event: Event) -> Mended {
+        self.deliver(&event)?;
+        if event.is_human() {
+            self.make_room_for_prompt()?;
+        }
+        self.add_head()?;
+        self.keep(event).map(drop)
+    }
+
+    /// A prompt that follows a reply across lost rows starts a turn of its own.
+    pub(super) fn make_room_for_prompt(&mut self) -> Mended {
+        if self.frame.after_gap {
+            if self.frame.replied {
+                self.close_turn()?;
+            }
+            self.enter_turn(None)?;
+        }
+        self.frame.prompted = true;
+        Ok(())
+    }
+
+    /// Opens the step that `event` claims to be in, unless that is open, and numbers it so.
+    pub(super) fn enter_step(&mut self, event: &mut Event) -> Mended {
+        self.open_step(event.data["turn"].count(), event.data["step"].count())?;
+        self.frame.after_gap = false;
+        set_place(event, self.builder.state.turns.place());
+        Ok(())
+    }
+
+    fn open_step(&mut self, turn: Option<u64>, step: Option<u64>) -> Mended {
+        self.enter_turn(turn)?;
+        if differ(step, self.frame.named_step) {
+            self.close_step()?;
+        }
+        let turns = &self.builder.state.turns;
+        if !turns.in_step {
+            let next = rows::Place { turn: turns.turn, step: turns.step + 1 };
+            self.add("step/start", next.event(Kind::StepStart, self.time, json!({})))?;
+            self.frame.named_step = None;
+        }
+        self.frame.named_step = step.or(self.frame.named_step);
+        Ok(())
+    }
+
+    pub(super) fn enter_turn(&mut self, turn: Option<u64>) -> Mended {
+        if differ(turn, self.frame.named_turn) {
+            self.close_turn()?;
+        }
+        if !self.builder.state.turns.in_turn {
+            self.end_compaction()?;
+            let next = self.builder.state.turns.turn + 1;
+            self.add("turn/start", rows::turn_start(next, self.time))?;
+            self.frame = Frame { after_gap: self.frame.after_gap, ..Frame::default() };
+        }
+        self.frame.named_turn = turn.or(self.frame.named_turn);
+        Ok(())
+    }
+
+    /// Makes sure that a system message comes first, before any other message is written.
+    pub(super) fn add_head(&mut self) -> Mended {
+        if self.builder.state.surface.nodes.is_empty() {
+            let prompted = self.frame.prompted;
+            self.open_step(None, None)?;
+            self.frame.prompted = prompted;
+            let head = self.builder.state.turns.place().empty_head(&self.fresh_id(), self.time);
+            self.add("an empty system message", head)?;
+        }
+        Ok(())
+    }
+
+    fn close_step(&mut self) -> Mended {
+        if self.builder.state.turns.in_step {
+            self.close_calls()?;
+            let end = self.builder.state.turns.place().event(
+                Kind::StepEnd,
+                self.builder.time(),
+                json!({}),
+            );
+            self.add("step/end", end)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn close_turn(&mut self) -> Mended {
+        if let Some(turn) = self.builder.state.turns.open_turn() {
+            self.close_step()?;
+            self.end_compaction()?;
+            self.inbox.end_turn();
+            self.add("turn/end", rows::turn_end(turn, "interrupted", self.builder.time()))?;
+        }
+        Ok(())
+    }
+}
+
+fn differ(named: Option<u64>, open: Option<u64>) -> bool {
+    named.zip(open).is_some_and(|(named, open)| named != open)
+}

@@ -1,0 +1,131 @@
+//! Replays the inbox, and restores from it the prompts whose own rows are lost.
+//!
+//! A prompt is stored twice: when it is queued, and when a turn takes it. One that was queued and
+//! never taken is restored only if rows are missing where it would have been. One that the user
+//! withdrew never is.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use super::{Mended, Mender};
+use crate::json::Json;
+use crate::rules::Splice;
+use crate::{Event, Kind};
+
+#[derive(Default)]
+pub(super) struct Inbox {
+    queues: [Vec<Waiting>; 2],
+    /// Taken by the open turn, and nowhere in the log as a message.
+    taken: Vec<Value>,
+}
+
+struct Waiting {
+    message: Value,
+    /// It is nowhere in the log as a message, and rows were lost while it waited.
+    maybe_lost: bool,
+}
+
+impl Inbox {
+    pub fn end_turn(&mut self) {
+        self.taken.clear();
+    }
+
+    fn find(&self, test: impl Fn(&Waiting) -> bool) -> Option<(usize, usize)> {
+        let in_queue = |(queue, waiting): (usize, &Vec<Waiting>)| {
+            Some((queue, waiting.iter().position(&test)?))
+        };
+        self.queues.iter().enumerate().find_map(in_queue)
+    }
+}
+
+impl<W: Write> Mender<'_, W> {
+    /// Called where rows are missing.
+    pub(super) fn suspect_inbox(&mut self) -> Mended {
+        for waiting in self.inbox.queues.iter_mut().flatten() {
+            waiting.maybe_lost =
+                !self.survey.delivered.contains(&waiting.message["id"].fingerprint());
+        }
+        std::mem::take(&mut self.inbox.taken)
+            .into_iter()
+            .try_for_each(|message| self.restore(message))
+    }
+
+    pub(super) fn mend_splice(&mut self, mut event: Event) -> Mended {
+        let Some(splice) = Splice::parse(&event.data) else { return self.keep(event).map(drop) };
+        // DSH queues at the end, so messages that it no longer counts were taken in lost rows.
+        while splice.removed.is_empty()
+            && self.inbox.queues[splice.queue].len() > splice.removed.start
+            && self.inbox.queues[splice.queue][0].maybe_lost
+        {
+            let message = self.withdraw(splice.queue, 0)?;
+            self.restore(message)?;
+        }
+        let cut = splice.within(self.inbox.queues[splice.queue].len());
+        let removed: Vec<_> = self.inbox.queues[splice.queue].drain(cut.clone()).collect();
+        let mut inserted = Vec::new();
+        for message in event.messages() {
+            if self.inbox.find(|waiting| waiting.message["id"] == message["id"]).is_none() {
+                let waiting = Waiting { message: message.clone(), maybe_lost: false };
+                self.inbox.queues[splice.queue].insert(cut.start + inserted.len(), waiting);
+                inserted.push(message.clone());
+            }
+        }
+        if cut != splice.removed || inserted.len() != event.messages().len() {
+            self.note("fitted an inbox change to what was waiting".to_owned());
+            event.data.edit(|data| {
+                data.set("start", cut.start);
+                data.set("removedCount", cut.len());
+                data.set("inserted", inserted);
+            });
+        }
+        let was_withdrawn = event.data["outcome"] == "canceled";
+        self.keep(event)?;
+        for Waiting { message, maybe_lost } in removed.into_iter().filter(|_| !was_withdrawn) {
+            if maybe_lost {
+                self.restore(message)?;
+            } else if !self.survey.delivered.contains(&message["id"].fingerprint()) {
+                self.inbox.taken.push(message);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes `prompt` out of the inbox if the row that did so is lost. It would be sent twice.
+    pub(super) fn deliver(&mut self, prompt: &Event) -> Mended {
+        match self.inbox.find(|waiting| waiting.message["id"] == prompt.data["id"]) {
+            Some((queue, at)) => self.withdraw(queue, at).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Called before a reply: a turn that has no prompt took the first that may be lost.
+    pub(super) fn restore_prompt(&mut self) -> Mended {
+        match self.inbox.find(|waiting| waiting.maybe_lost) {
+            Some((queue, at)) if !self.frame.prompted && !self.frame.replied => {
+                let message = self.withdraw(queue, at)?;
+                self.restore(message)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn withdraw(&mut self, queue: usize, at: usize) -> Mended<Value> {
+        let data = json!({"target": Splice::QUEUES[queue], "start": at, "removedCount": 1, "inserted": []});
+        self.add(
+            "the removal of a prompt from the inbox",
+            Event::new(Kind::InboxSpliced, self.time, data),
+        )?;
+        Ok(self.inbox.queues[queue].remove(at).message)
+    }
+
+    fn restore(&mut self, message: Value) -> Mended {
+        let prompt = Event::new(Kind::UserMessage, self.builder.time(), message);
+        if prompt.is_human() {
+            self.make_room_for_prompt()?;
+            self.report.messages_after += 1;
+        }
+        self.add_head()?;
+        self.add("a prompt from its copy in the inbox", prompt).map(drop)
+    }
+}

@@ -1,0 +1,241 @@
+//! The one repair: it rebuilds a valid log around every message that can still be read.
+//!
+//! The reader salvages and parses. Here rows are untangled, their references bound, their contents
+//! normalised, and the frame of turns, steps and calls is rebuilt around them. The builder then
+//! numbers and validates. Bookkeeping may be made up; words never are. A row that fits nowhere
+//! stays in the log, disarmed.
+
+mod calls;
+mod frame;
+mod inbox;
+mod normalise;
+mod records;
+mod shadows;
+mod survey;
+mod untangle;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::{self, Write};
+
+pub use self::survey::Survey;
+use self::untangle::{Row, Untangler};
+use crate::json::Json;
+use crate::rows::{self, Model};
+use crate::{BuildError, Builder, Encoding, Event, Header, Kind};
+
+/// The source kind of what a repair had to take out of its place.
+const NOTICE: &str = "plugin:drydock/recovered";
+
+type Mended<T = ()> = Result<T, BuildError>;
+
+/// What a repair kept, lost and changed.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Report {
+    /// Prompts, replies and tool results, each counted once.
+    pub messages_before: u64,
+    /// Those, and the ones restored from a second copy.
+    pub messages_after: u64,
+    pub turns_with_loss: BTreeSet<u64>,
+    pub turns_unverified: BTreeSet<u64>,
+    /// How often each kind of change was made.
+    pub changes: BTreeMap<String, u64>,
+}
+
+/// Takes the events of a surveyed log, in the reader's order, and writes a valid one.
+pub struct Mender<'a, W> {
+    survey: &'a Survey,
+    builder: Builder<W>,
+    untangler: Untangler,
+    report: Report,
+    rows_read: u64,
+    fork_points: u64,
+    /// The time and the seq, in the damaged log, of the row in hand.
+    time: i64,
+    old_seq: u64,
+    model: Model,
+    /// The rows that the damaged log did not have.
+    made_up: HashSet<u64>,
+    frame: frame::Frame,
+    calls: calls::Calls,
+    inbox: inbox::Inbox,
+    shadows: shadows::Shadows,
+    aliases: records::Aliases,
+}
+
+impl<'a, W: Write> Mender<'a, W> {
+    pub fn new(
+        out: W,
+        encoding: Encoding,
+        header: &Header,
+        survey: &'a Survey,
+    ) -> io::Result<Self> {
+        let header = Header { seeded: survey.fork_points > 0, ..header.clone() };
+        let unknown = || Model { provider: "unknown".to_owned(), name: "unknown".to_owned() };
+        let builder = Builder::new(out, encoding, &header)?;
+        Ok(Self {
+            survey,
+            time: builder.time(),
+            builder,
+            untangler: Untangler::default(),
+            report: Report::default(),
+            rows_read: 0,
+            fork_points: 0,
+            old_seq: 0,
+            model: survey.model.clone().unwrap_or_else(unknown),
+            made_up: HashSet::new(),
+            frame: frame::Frame::default(),
+            calls: calls::Calls::default(),
+            inbox: inbox::Inbox::default(),
+            shadows: shadows::Shadows::default(),
+            aliases: records::Aliases::default(),
+        })
+    }
+
+    pub fn push(&mut self, event: Event) -> Result<(), BuildError> {
+        let frames = &self.survey.damaged_frames;
+        let nearest = frames.get(frames.partition_point(|rows| rows.end <= self.rows_read));
+        let unverified = nearest.is_some_and(|rows| rows.contains(&self.rows_read));
+        self.rows_read += 1;
+        self.untangler.push(event, unverified).into_iter().try_for_each(|row| self.mend(row))
+    }
+
+    /// The builder, for the caller to add to and finish. An open last turn stays open.
+    pub fn finish(mut self) -> Result<(Builder<W>, Report), BuildError> {
+        self.untangler.finish().into_iter().try_for_each(|row| self.mend(row))?;
+        if self.survey.lost_its_end() {
+            self.bridge_gap()?;
+        }
+        self.flush_prune()?;
+        self.end_compaction()?;
+        self.count("dropped a repeated row", self.untangler.repeats);
+        self.count("dropped a closing row from a second writer", self.untangler.closers);
+        Ok((self.builder, self.report))
+    }
+
+    fn mend(&mut self, Row { mut event, after_gap, unverified }: Row) -> Mended {
+        (self.time, self.old_seq) = (event.time, event.seq);
+        if after_gap {
+            self.bridge_gap()?;
+        }
+        self.builder.bind(&mut event);
+        let before = event.to_string();
+        normalise::normalise(&mut event, &self.fresh_id(), &self.model);
+        if event.to_string() != before {
+            self.note(format!("mended the contents of {}", event.kind));
+        }
+        if event.kind == Kind::AssistantMessage {
+            self.model = survey::model_of(&event).unwrap_or_else(|| self.model.clone());
+        }
+        self.fork_points += u64::from(event.is_fork_point());
+        self.report.messages_before += u64::from(is_conversation(&event));
+        if event.kind != Kind::ToolResult {
+            self.flush_prune()?;
+        }
+        match event.kind {
+            Kind::TurnStart | Kind::TurnEnd | Kind::StepStart | Kind::StepEnd => {
+                self.mend_boundary(event)
+            }
+            _ if event.is_replacement() && event.kind.is_known() => self.mend_replacement(event),
+            Kind::UserMessage => self.mend_prompt(event),
+            Kind::SystemMessage | Kind::DeveloperMessage | Kind::AssistantAttempt => {
+                self.mend_in_step(event)
+            }
+            Kind::AssistantMessage => self.mend_reply(event),
+            Kind::ToolCall => self.mend_call(event),
+            Kind::ToolResult => self.mend_result(event),
+            Kind::InboxSpliced => self.mend_splice(event),
+            Kind::CompactionStart
+            | Kind::CompactionSummary
+            | Kind::CompactionEnd
+            | Kind::CompactionPrune => self.mend_compaction(event),
+            _ => self.mend_record(event),
+        }?;
+        if unverified {
+            self.report.turns_unverified.insert(self.builder.state.turns.turn);
+        }
+        Ok(())
+    }
+
+    fn bridge_gap(&mut self) -> Mended {
+        self.report.turns_with_loss.insert(self.builder.state.turns.turn);
+        self.frame.after_gap = true;
+        self.suspect_inbox()
+    }
+
+    /// Writes the row in hand. If it still breaks a rule, it is disarmed instead, and the words of
+    /// a message go before the model as a notice.
+    fn keep(&mut self, mut event: Event) -> Mended<u64> {
+        let is_message = is_conversation(&event);
+        self.report.messages_after += u64::from(is_message);
+        let seq = if self.fits(&mut event) {
+            self.builder.append(event)?
+        } else {
+            let words =
+                event.blocks().iter().filter(|block| is_message && block["type"] != "tool-call");
+            let words: Vec<_> =
+                words.filter(|block| crate::rules::can_send("user", block)).cloned().collect();
+            if !words.is_empty() {
+                self.add_head()?;
+                self.add(
+                    "a notice that holds a stray message",
+                    rows::user_message(&self.fresh_id(), NOTICE, words.into(), self.time),
+                )?;
+            }
+            self.set_aside(event)?
+        };
+        self.builder.label(self.old_seq, seq);
+        Ok(seq)
+    }
+
+    fn fits(&self, event: &mut Event) -> bool {
+        let is_inherited = self.fork_points < self.survey.fork_points;
+        self.builder
+            .check(event)
+            .err()
+            .is_none_or(|violation| is_inherited && violation.is_lawful_if_inherited())
+    }
+
+    fn set_aside(&mut self, mut event: Event) -> Mended<u64> {
+        self.note(format!("disarmed {}", event.kind));
+        event.disarm();
+        self.builder.append(event)
+    }
+
+    /// Writes a row that the damaged log did not have.
+    fn add(&mut self, what: &str, event: Event) -> Mended<u64> {
+        self.note(format!("added {what}"));
+        let seq = self.builder.append(event)?;
+        self.made_up.insert(seq);
+        Ok(seq)
+    }
+
+    fn fresh_id(&self) -> String {
+        format!("drydock-repair-{}-{}", self.time, self.builder.rows())
+    }
+
+    fn note(&mut self, change: String) {
+        *self.report.changes.entry(change).or_default() += 1;
+    }
+
+    fn count(&mut self, change: &str, times: u64) {
+        if times > 0 {
+            self.report.changes.insert(change.to_owned(), times);
+        }
+    }
+}
+
+/// Whether it is a prompt, a reply or the output of a tool.
+fn is_conversation(event: &Event) -> bool {
+    let is_output =
+        matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult) && !event.is_closer();
+    (event.is_human() || is_output)
+        && !event.is_replacement()
+        && event.message()["content"].is_array()
+}
+
+fn set_place(event: &mut Event, place: rows::Place) {
+    event.data.edit(|data| {
+        data.set("turn", place.turn);
+        data.set("step", place.step);
+    });
+}

@@ -1,0 +1,106 @@
+//! The first pass of a repair: what must be known about the whole log before rebuilding it.
+
+use std::collections::HashSet;
+use std::io::{self, Read};
+use std::ops::Range;
+
+use crate::json::Json;
+use crate::rows::Model;
+use crate::{Code, Event, Findings, Header, Kind, Reader};
+
+const CWD_NOTICE: &str = "Current working directory: ";
+
+#[derive(Debug, Clone)]
+pub struct Survey {
+    /// As read. Its frame may have failed its checksum: see `findings`.
+    pub header: Option<Header>,
+    /// What the reader found.
+    pub findings: Findings,
+    /// The time of the first event.
+    pub started_at: Option<i64>,
+    /// Folders that the events name as the working directory, first mentioned first.
+    pub folders: Vec<String>,
+    /// Whether it describes itself as a subagent, after anything it inherited.
+    pub is_subagent: bool,
+    pub(super) fork_points: u64,
+    /// The first model that replied.
+    pub(super) model: Option<Model>,
+    /// The fingerprints of the ids of all user messages.
+    pub(super) delivered: HashSet<u64>,
+    pub(super) damaged_frames: Vec<Range<u64>>,
+    pub(super) rows: u64,
+}
+
+impl Survey {
+    /// `visit` sees each event, so that a caller needs no pass of its own.
+    pub fn of(mut reader: Reader<impl Read>, mut visit: impl FnMut(&Event)) -> io::Result<Self> {
+        let mut survey = Self {
+            header: reader.header().cloned(),
+            findings: Findings::default(),
+            started_at: None,
+            folders: Vec::new(),
+            is_subagent: false,
+            fork_points: 0,
+            model: None,
+            delivered: HashSet::new(),
+            damaged_frames: Vec::new(),
+            rows: 0,
+        };
+        for event in &mut reader {
+            survey.note(&event);
+            visit(&event);
+        }
+        let ending = reader.finish()?;
+        Ok(Self { findings: ending.findings, damaged_frames: ending.damaged_frames, ..survey })
+    }
+
+    /// Whether rows may be missing after the last one that was read.
+    pub(super) fn lost_its_end(&self) -> bool {
+        let ends_in_damage = self.damaged_frames.last().is_some_and(|rows| rows.end == self.rows);
+        ends_in_damage && self.findings.has(Code::CorruptMiddleFrame)
+    }
+
+    fn note(&mut self, event: &Event) {
+        self.rows += 1;
+        self.started_at.get_or_insert(event.time);
+        let data = &event.data;
+        match event.kind {
+            Kind::EndSeed if event.is_fork_point() => {
+                self.fork_points += 1;
+                self.is_subagent = false;
+            }
+            Kind::SubagentDescriptor => self.is_subagent = true,
+            Kind::AssistantMessage if self.model.is_none() => self.model = model_of(event),
+            Kind::WorkingDirectoryChange => self.note_folder(data["cwd"].as_str()),
+            Kind::ToolResult => self.note_folder(data["meta"]["cwd"].as_str()),
+            Kind::UserMessage => {
+                self.delivered.insert(data["id"].fingerprint());
+                for section in data["source"]["sections"].items() {
+                    let quoted = section["text"].text().strip_prefix(CWD_NOTICE);
+                    let folder =
+                        quoted.and_then(|text| crate::json::parse(text.trim_end_matches('.')));
+                    self.note_folder(folder.as_ref().and_then(Json::name));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_folder(&mut self, folder: Option<&str>) {
+        const ENOUGH: usize = 32;
+        if let Some(folder) = folder
+            && self.folders.len() < ENOUGH
+            && !self.folders.iter().any(|known| known == folder)
+        {
+            self.folders.push(folder.to_owned());
+        }
+    }
+}
+
+pub(super) fn model_of(reply: &Event) -> Option<Model> {
+    let source = &reply.message()["source"];
+    Some(Model {
+        provider: source["provider"].name()?.to_owned(),
+        name: source["model"].name()?.to_owned(),
+    })
+}

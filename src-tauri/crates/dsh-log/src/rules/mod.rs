@@ -1,0 +1,163 @@
+//! The one validator: every rule that DSH applies to the events of a v4 log.
+//!
+//! Numbers in this module are those of the table in `docs/dsh-rules.md`. Rules 1 to 3 are about
+//! how a row is written: the reader reports them, and the builder cannot break them.
+
+mod compaction;
+mod inbox;
+mod ledger;
+mod payload;
+mod stream;
+mod surface;
+mod turns;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::inbox::Splice;
+pub(crate) use self::ledger::is_sandbox_mode;
+pub(crate) use self::stream::is_well_formed as is_well_formed_stream;
+pub(crate) use self::surface::{Role, can_send};
+use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};
+use crate::attachment::Digest;
+use crate::{Code, Event, Finding, Findings, Header, Kind};
+
+/// One broken rule.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{detail} (rule {rule})")]
+pub struct Violation {
+    pub rule: u8,
+    pub code: Code,
+    pub detail: &'static str,
+    excuse: Option<Excuse>,
+}
+
+/// A later event that makes a violation lawful after all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Excuse {
+    /// The row turns out to be inherited by a fork.
+    ForkPoint,
+    /// The open compaction turns out to be abandoned.
+    EndSeed,
+}
+
+type Check = Result<(), Violation>;
+
+fn broken(rule: u8, code: Code, detail: &'static str) -> Violation {
+    Violation { rule, code, detail, excuse: None }
+}
+
+fn require(holds: bool, rule: u8, code: Code, detail: &'static str) -> Check {
+    if holds { Ok(()) } else { Err(broken(rule, code, detail)) }
+}
+
+fn unless(excuse: Excuse, check: Check) -> Check {
+    check.map_err(|violation| Violation { excuse: Some(excuse), ..violation })
+}
+
+impl Violation {
+    /// Whether it stands, whatever follows in the log.
+    pub(crate) fn is_final(&self) -> bool {
+        self.excuse.is_none()
+    }
+
+    pub(crate) fn is_lawful_if_inherited(&self) -> bool {
+        self.excuse == Some(Excuse::ForkPoint)
+    }
+}
+
+/// What must exist outside the log for DSH to continue it (rules 45 and 46).
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Needs {
+    pub agent_preset: Option<String>,
+    /// The images that the next request sends.
+    pub images: Vec<Digest>,
+}
+
+/// Follows a log event by event. It can be stored, and taken up again when the log has grown.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Validator {
+    pub(crate) turns: Turns,
+    pub(crate) surface: Surface,
+    pub(crate) compactions: Compactions,
+    pub(crate) ledger: Ledger,
+    inbox: Inbox,
+    findings: Findings,
+    unless_inherited: Findings,
+    unless_abandoned: Findings,
+}
+
+impl Validator {
+    pub fn new(header: &Header) -> Self {
+        Self {
+            turns: Turns::default(),
+            surface: Surface::default(),
+            compactions: Compactions::default(),
+            ledger: Ledger::new(header),
+            inbox: Inbox::default(),
+            findings: Findings::default(),
+            unless_inherited: Findings::default(),
+            unless_abandoned: Findings::default(),
+        }
+    }
+
+    /// The first rule that `event` would break as the next row.
+    pub fn check(&self, event: &Event) -> Result<(), Violation> {
+        payload::check(event)?;
+        if !event.kind.is_known() {
+            return Ok(());
+        }
+        self.turns.check(event)?;
+        self.surface.check(event)?;
+        self.inbox.check(event)?;
+        // These two come last: what they find may be excused, and must not hide what cannot.
+        self.ledger.check(event, &self.turns)?;
+        self.compactions.check(event, &self.turns)
+    }
+
+    /// Takes `event` as the next row. After a violation it goes on as the event claims things are.
+    pub fn push(&mut self, event: &Event) {
+        let verdict = self.check(event);
+        self.record(event, verdict);
+    }
+
+    pub(crate) fn record(&mut self, event: &Event, verdict: Check) {
+        if let Err(violation) = verdict {
+            let finding =
+                violation.code.with(format!("{} at seq {}: {violation}", event.kind, event.seq));
+            match violation.excuse {
+                None => self.findings.push(finding),
+                Some(Excuse::ForkPoint) => self.unless_inherited.push(finding),
+                Some(Excuse::EndSeed) => self.unless_abandoned.push(finding),
+            }
+        }
+        match event.kind {
+            Kind::EndSeed => self.unless_abandoned = Findings::default(),
+            Kind::CompactionEnd => self.findings.extend(std::mem::take(&mut self.unless_abandoned)),
+            _ => {}
+        }
+        if event.is_fork_point() {
+            self.unless_inherited = Findings::default();
+        }
+        self.compactions.record(event, &self.turns);
+        self.turns.record(event);
+        self.surface.record(event);
+        self.inbox.record(event);
+        self.ledger.record(event);
+    }
+
+    /// All that is wrong with the log if it ends here. An open turn is not wrong.
+    pub fn findings(&self) -> Vec<Finding> {
+        let at_end = self.ledger.check_end().into_iter().chain(self.surface.check_end(&self.turns));
+        let at_end = at_end.filter_map(Result::err).map(|rule| rule.code.with(rule.to_string()));
+        let so_far = [&self.findings, &self.unless_inherited, &self.unless_abandoned];
+        so_far.into_iter().flat_map(|findings| findings.iter().cloned()).chain(at_end).collect()
+    }
+
+    pub fn needs(&self) -> Needs {
+        let mut images: Vec<_> =
+            self.surface.sent_images().map(|image| image.digest.clone()).collect();
+        images.sort();
+        images.dedup();
+        Needs { agent_preset: self.ledger.agent_preset.clone(), images }
+    }
+}

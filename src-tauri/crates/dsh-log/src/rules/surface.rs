@@ -1,0 +1,307 @@
+//! The surface: the messages that the model sees, in order (rules 34 to 37, 39, 44, 46 and 47).
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::turns::Turns;
+use super::{Check, broken, require};
+use crate::Code::*;
+use crate::attachment::Digest;
+use crate::json::{self, Json};
+use crate::{Event, Kind, SurfaceOp};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Surface {
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Node {
+    pub seq: u64,
+    pub role: Role,
+    images: Vec<Image>,
+    has_unknown_block: bool,
+    has_lone_surrogate: bool,
+}
+
+/// Call ids are kept as fingerprints.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Role {
+    System,
+    /// A developer message, or a reply with no content: neither takes a turn in the request.
+    Aside,
+    User,
+    Reply {
+        calls: Vec<u64>,
+    },
+    /// `envelope` is the fingerprint of all its data but the content.
+    Result {
+        call: u64,
+        envelope: u64,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Image {
+    digest: Option<Digest>,
+    offloaded: bool,
+}
+
+/// An image that the next request would send, and its place.
+pub(crate) struct SentImage<'a> {
+    pub seq: u64,
+    pub index: usize,
+    pub digest: &'a Digest,
+}
+
+/// Whether DSH can send `block` to a model in a message of `role`.
+pub(crate) fn can_send(role: &str, block: &Value) -> bool {
+    match (role, block["type"].text()) {
+        (_, "text") | ("assistant" | "user" | "tool", "reasoning") => block["text"].is_string(),
+        ("assistant" | "user" | "tool", "tool-call") => true,
+        ("user" | "tool", "image" | "file") => block["attachment"].is_object(),
+        ("developer", "tool-addition" | "tool-removal") => true,
+        _ => false,
+    }
+}
+
+impl Node {
+    fn of(event: &Event, role: &str) -> Self {
+        let images = event.blocks().iter().filter(|block| block["type"] == "image");
+        Self {
+            seq: event.seq,
+            role: match event.kind {
+                Kind::SystemMessage => Role::System,
+                Kind::UserMessage => Role::User,
+                Kind::AssistantMessage if !event.blocks().is_empty() => Role::Reply {
+                    calls: event.tool_calls().map(|call| call["id"].fingerprint()).collect(),
+                },
+                Kind::ToolResult => Role::Result {
+                    call: event.message()["toolCallId"].fingerprint(),
+                    envelope: envelope(event),
+                },
+                _ => Role::Aside,
+            },
+            images: images
+                .map(|block| Image {
+                    digest: Digest::from_id(block["attachment"]["attachmentId"].text()),
+                    offloaded: block["offloaded"] == true,
+                })
+                .collect(),
+            has_unknown_block: !event.blocks().iter().all(|block| can_send(role, block)),
+            // A stream may split a pair between two chunks, and is never sent.
+            has_lone_surrogate: event.data.has_lone_surrogate(Some(if role == "user" {
+                "content"
+            } else {
+                "message"
+            })),
+        }
+    }
+}
+
+fn envelope(result: &Event) -> u64 {
+    let without = |value: &Value, left_out: &str| {
+        json::fingerprint_fields(
+            value.as_object().into_iter().flatten().filter(|(key, _)| *key != left_out),
+        )
+    };
+    without(&result.data, "message") ^ without(result.message(), "content").rotate_left(1)
+}
+
+impl Surface {
+    pub fn has_head(&self) -> bool {
+        self.nodes.first().is_some_and(|node| node.role == Role::System)
+    }
+
+    pub fn position(&self, seq: u64) -> Option<usize> {
+        // The nodes ascend, except where a replacement stands in the place of older ones.
+        let by_halving = self.nodes.binary_search_by_key(&seq, |node| node.seq).ok();
+        by_halving.or_else(|| self.nodes.iter().rposition(|node| node.seq == seq))
+    }
+
+    pub fn seqs(&self, span: RangeInclusive<usize>) -> Vec<u64> {
+        self.nodes[span].iter().map(|node| node.seq).collect()
+    }
+
+    fn span(&self, start: u64, end: u64) -> Option<RangeInclusive<usize>> {
+        let (first, last) = (self.position(start)?, self.position(end)?);
+        (first <= last).then_some(first..=last)
+    }
+
+    pub fn sent_images(&self) -> impl Iterator<Item = SentImage<'_>> {
+        self.nodes.iter().flat_map(|node| {
+            let sent = node.images.iter().enumerate().filter(|(_, image)| !image.offloaded);
+            sent.filter_map(|(index, image)| {
+                Some(SentImage { seq: node.seq, index, digest: image.digest.as_ref()? })
+            })
+        })
+    }
+
+    pub(super) fn check(&self, event: &Event) -> Check {
+        if event.kind == Kind::SystemMessage {
+            let follows_head = self.nodes.is_empty() || self.has_head();
+            require(follows_head, 36, TurnNumbering, "the first message was not a system message")?;
+        }
+        match (&event.kind, &event.surface_op) {
+            (_, Some(SurfaceOp::Replace { start, end })) => {
+                self.check_replacement(event, *start, *end)
+            }
+            (Kind::CompactionSummary | Kind::CompactionPrune, _) => self.check_shadow(&event.data),
+            (Kind::ImageOffload, _) => require(
+                self.can_offload(&event.data),
+                44,
+                StaleReference,
+                "it names no image on the surface",
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_replacement(&self, event: &Event, start: u64, end: u64) -> Check {
+        let span = self.span(start, end).ok_or(broken(
+            34,
+            StaleReference,
+            "it replaces rows that are not on the surface",
+        ))?;
+        let cited: HashSet<_> = event.sources.iter().flatten().collect();
+        let replaced = &self.nodes[span.clone()];
+        let cites_all = replaced.iter().all(|node| cited.contains(&node.seq));
+        require(cites_all, 34, StaleReference, "it does not cite all that it replaces")?;
+        if event.kind == Kind::ToolResult {
+            let is_same = matches!(replaced, [Node { role: Role::Result { envelope: old, .. }, .. }] if *old == envelope(event));
+            require(is_same, 35, StaleReference, "it changes more than the content of one result")?;
+        }
+        let spares_head = *span.start() > 0
+            || !self.has_head()
+            || event.kind == Kind::SystemMessage && replaced.len() == 1;
+        require(spares_head, 37, StaleReference, "it replaces the system prompt")
+    }
+
+    fn check_shadow(&self, data: &Value) -> Check {
+        let range = &data["shadowedRange"];
+        let span = range["start"]
+            .count()
+            .zip(range["end"].count())
+            .and_then(|(start, end)| self.span(start, end));
+        let span =
+            span.ok_or(broken(39, StaleReference, "it shadows rows that are not on the surface"))?;
+        let listed: Option<Vec<_>> = data["shadowedSeqs"].items().iter().map(Json::count).collect();
+        require(
+            listed == Some(self.seqs(span.clone())),
+            39,
+            StaleReference,
+            "shadowedSeqs is not its range",
+        )?;
+        require(
+            *span.start() > 0 || !self.has_head(),
+            37,
+            StaleReference,
+            "it shadows the system prompt",
+        )
+    }
+
+    fn can_offload(&self, data: &Value) -> bool {
+        let has_keys =
+            |value: &Value, count| value.as_object().is_some_and(|keys| keys.len() == count);
+        let mut seen = HashSet::new();
+        let mut is_valid = |target: &Value| {
+            let node = &self.nodes[self.position(target["seq"].count()?)?];
+            let indexes: Vec<_> =
+                target["imageIndexes"].items().iter().map(Json::count).collect::<Option<_>>()?;
+            let is_sent = |index: &u64| {
+                node.images.get(*index as usize).is_some_and(|image| !image.offloaded)
+            };
+            Some(
+                has_keys(target, 2)
+                    && seen.insert(node.seq)
+                    && matches!(node.role, Role::User | Role::Result { .. })
+                    && !indexes.is_empty()
+                    && indexes.is_sorted_by(|earlier, later| earlier < later)
+                    && indexes.iter().all(is_sent),
+            )
+        };
+        let targets = data["targets"].items();
+        has_keys(data, 1)
+            && !targets.is_empty()
+            && targets.iter().all(|target| is_valid(target) == Some(true))
+    }
+
+    pub(super) fn record(&mut self, event: &Event) {
+        if let Some(role) = event.kind.role() {
+            let node = Node::of(event, role);
+            match event.surface_op {
+                Some(SurfaceOp::Replace { start, end }) => {
+                    if let Some(span) = self.span(start, end) {
+                        self.nodes.splice(span, [node]);
+                    }
+                }
+                _ => self.nodes.push(node),
+            }
+        } else if event.kind == Kind::ImageOffload {
+            for target in event.data["targets"].items() {
+                let Some(at) = target["seq"].count().and_then(|seq| self.position(seq)) else {
+                    continue;
+                };
+                for index in target["imageIndexes"].items().iter().filter_map(Json::count) {
+                    if let Some(image) = self.nodes[at].images.get_mut(index as usize) {
+                        image.offloaded = true;
+                    }
+                }
+            }
+        }
+    }
+
+    /// What would make the next turn fail.
+    pub(super) fn check_end(&self, turns: &Turns) -> [Check; 4] {
+        let none = |flaw: fn(&Node) -> bool| !self.nodes.iter().any(flaw);
+        [
+            require(
+                self.nodes.is_empty() || self.has_head(),
+                36,
+                MissingSystemHead,
+                "no system message comes first",
+            ),
+            require(
+                none(|node| node.has_unknown_block),
+                46,
+                UnknownBlock,
+                "a message has a block that cannot be sent",
+            ),
+            require(
+                none(|node| node.has_lone_surrogate),
+                46,
+                LoneSurrogate,
+                "a message has half of a character",
+            ),
+            require(
+                self.pairs_calls(turns),
+                47,
+                UnpairedToolCall,
+                "a tool call is not followed by its result",
+            ),
+        ]
+    }
+
+    /// DSH joins neighbours of one side, so results may come anywhere before the next reply.
+    fn pairs_calls(&self, turns: &Turns) -> bool {
+        let mut waiting = HashSet::new();
+        let mut answered = false;
+        for node in &self.nodes {
+            match &node.role {
+                Role::Reply { .. } if answered && !waiting.is_empty() => return false,
+                Role::Reply { calls } => {
+                    waiting.extend(calls.iter().copied());
+                    answered = false;
+                }
+                Role::Result { call, .. } if !waiting.remove(call) => return false,
+                Role::Result { .. } | Role::User => answered = true,
+                Role::System | Role::Aside => {}
+            }
+        }
+        // DSH closes the calls of an open step when it resumes.
+        waiting == turns.calls.keys().map(|id| json::fingerprint_text(id)).collect()
+    }
+}

@@ -1,0 +1,124 @@
+//! The one writer: it binds references, numbers rows, and refuses what DSH would refuse.
+
+mod encoder;
+mod references;
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use indexmap::IndexMap;
+use serde_json::json;
+
+use self::encoder::Encoder;
+use crate::attachment::Digest;
+use crate::{Encoding, Event, Finding, Header, Kind, Needs, Validator, Violation};
+
+#[derive(Debug, thiserror::Error)]
+pub enum BuildError {
+    #[error("{}", .0.detail)]
+    Invalid(Finding),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Writes a log of the current format, streaming. Its output is a log only once
+/// [`Builder::finish`] has succeeded.
+pub struct Builder<W> {
+    encoder: Encoder<W>,
+    pub(crate) state: Validator,
+    /// From the seq that a carried event had to the seq it has now. The latest bearer wins.
+    new_seqs: HashMap<u64, u64>,
+    rows: u64,
+    time: i64,
+}
+
+impl<W: Write> Builder<W> {
+    pub fn new(out: W, encoding: Encoding, header: &Header) -> io::Result<Self> {
+        let mut encoder = Encoder::new(out, encoding)?;
+        encoder.write_line(header)?;
+        encoder.end_frame()?;
+        let time = header.created_at.try_into().unwrap_or_default();
+        Ok(Self { encoder, state: Validator::new(header), new_seqs: HashMap::new(), rows: 0, time })
+    }
+
+    /// Adds an event of another log. The seqs that it cites are those of events carried before it.
+    pub fn carry(&mut self, mut event: Event) -> Result<u64, BuildError> {
+        let old_seq = event.seq;
+        self.bind(&mut event);
+        let seq = self.append(event)?;
+        self.label(old_seq, seq);
+        Ok(seq)
+    }
+
+    /// Adds a new event and returns its seq. The seqs that it cites are those of this log.
+    pub fn append(&mut self, mut event: Event) -> Result<u64, BuildError> {
+        let verdict = self.check(&mut event);
+        if let Some(violation) = verdict.as_ref().err().filter(|violation| violation.is_final()) {
+            return Err(BuildError::Invalid(
+                violation.code.with(format!("{}: {violation}", event.kind)),
+            ));
+        }
+        self.state.record(&event, verdict);
+        self.encoder.write_line(&event)?;
+        if event.kind == Kind::TurnEnd {
+            self.encoder.end_frame()?;
+        }
+        self.rows += 1;
+        self.time = event.time;
+        Ok(event.seq)
+    }
+
+    /// Keeps images from being sent, as DSH does when there are too many. A missing image would
+    /// otherwise fail every turn. Returns how many were withheld.
+    pub fn withhold_images(
+        &mut self,
+        is_missing: impl Fn(&Digest) -> bool,
+    ) -> Result<usize, BuildError> {
+        let mut missing = IndexMap::<u64, Vec<usize>>::new();
+        for image in self.state.surface.sent_images().filter(|image| is_missing(image.digest)) {
+            missing.entry(image.seq).or_default().push(image.index);
+        }
+        if !missing.is_empty() {
+            let targets =
+                missing.iter().map(|(seq, indexes)| json!({"seq": seq, "imageIndexes": indexes}));
+            let data = json!({"targets": targets.collect::<Vec<_>>()});
+            self.append(Event::new(Kind::ImageOffload, self.time, data))?;
+        }
+        Ok(missing.values().map(Vec::len).sum())
+    }
+
+    /// The seq that the next event gets.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// The time of the last event.
+    pub fn time(&self) -> i64 {
+        self.time
+    }
+
+    pub fn needs(&self) -> Needs {
+        self.state.needs()
+    }
+
+    pub fn finish(self) -> Result<W, BuildError> {
+        match self.state.findings().into_iter().next() {
+            Some(finding) => Err(BuildError::Invalid(finding)),
+            None => Ok(self.encoder.finish()?),
+        }
+    }
+
+    pub(crate) fn bind(&self, event: &mut Event) {
+        references::rebind(event, self.rows, |seq| self.new_seqs.get(&seq).copied());
+    }
+
+    pub(crate) fn label(&mut self, old_seq: u64, seq: u64) {
+        self.new_seqs.insert(old_seq, seq);
+    }
+
+    /// Numbers `event` as the next row, and checks it as such.
+    pub(crate) fn check(&self, event: &mut Event) -> Result<(), Violation> {
+        references::number(event, self.rows);
+        self.state.check(event)
+    }
+}

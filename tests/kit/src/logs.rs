@@ -1,0 +1,38 @@
+//! Takes logs apart and puts them together, without any of the code under test.
+
+use serde_json::Value;
+
+/// The frames of a healthy zstd log.
+pub fn frames(mut log: &[u8]) -> Vec<&[u8]> {
+    let mut frames = Vec::new();
+    while !log.is_empty() {
+        let (frame, rest) = log.split_at(zstd::zstd_safe::find_frame_compressed_size(log).unwrap());
+        frames.push(frame);
+        log = rest;
+    }
+    frames
+}
+
+/// The header and the events of a healthy zstd log.
+pub fn rows(log: &[u8]) -> Vec<Value> {
+    let text = zstd::decode_all(log).unwrap();
+    serde_json::Deserializer::from_slice(&text).into_iter().map(Result::unwrap).collect()
+}
+
+/// A zstd log with each line in a frame of its own.
+pub fn pack(lines: impl IntoIterator<Item = impl ToString>) -> Vec<u8> {
+    let mut compressor = zstd::bulk::Compressor::new(1).unwrap();
+    compressor.include_checksum(true).unwrap();
+    let frame = |line: String| compressor.compress(format!("{line}\n").as_bytes()).unwrap();
+    lines.into_iter().map(|line| line.to_string()).flat_map(frame).collect()
+}
+
+/// DSH's folder name for the sessions of `cwd`, a short POSIX path.
+pub fn project_key(cwd: &str) -> String {
+    let unit = |unit: u16| match char::from_u32(unit.into()) {
+        Some('/') => "-".to_owned(),
+        Some(kept) if kept.is_ascii_alphanumeric() || "._-".contains(kept) => kept.to_string(),
+        _ => format!("~{unit:04X}"),
+    };
+    format!("-{}--", cwd.encode_utf16().map(unit).collect::<String>())
+}

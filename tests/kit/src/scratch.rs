@@ -1,0 +1,206 @@
+//! A home that one test may do anything to.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::host::{self, Running, Verdict};
+use crate::{RELEASES, pack, project_key, tests_folder};
+
+/// Where the sessions of `tests/damage` say they live.
+const SAMPLE_FOLDER: &str = "/home/user/project";
+
+pub struct Scratch {
+    _guard: TempDir,
+    root: PathBuf,
+    expected: Value,
+}
+
+impl Scratch {
+    /// A home with an empty `sessions` folder.
+    pub fn empty() -> Self {
+        let guard = tempfile::tempdir().unwrap();
+        let root = guard.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("home/sessions")).unwrap();
+        Self { _guard: guard, root, expected: Value::Null }
+    }
+
+    /// A copy of the home that the current DSH wrote. All copies share their project folders.
+    pub fn generated() -> Self {
+        Self::generated_by(RELEASES[0])
+    }
+
+    pub fn generated_by(release: &str) -> Self {
+        let homes = tests_folder().with_file_name("target").join("tmp/dsh-homes");
+        let shared = homes.join(release);
+        fs::create_dir_all(&homes).unwrap();
+        let lock = File::create(homes.join(format!("{release}.lock"))).unwrap();
+        lock.lock().unwrap();
+        if !shared.join("expected.json").exists() {
+            let _ = fs::remove_dir_all(&shared);
+            let made =
+                host::command("make-home", &shared).args(["--version", release]).output().unwrap();
+            assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        }
+        Self::copy_of(&shared.join("home"), &shared.join("expected.json"))
+    }
+
+    /// A copy of `tests/damage/<case>`.
+    pub fn damaged(case: &str) -> Self {
+        let sample = tests_folder().join("damage").join(case);
+        Self::copy_of(&sample, &sample.join("case.json"))
+    }
+
+    fn copy_of(home: &Path, expected: &Path) -> Self {
+        let mut scratch = Self::empty();
+        scratch.write_all(
+            files_under(home).into_iter().filter(|(name, _)| name != Path::new("case.json")),
+        );
+        scratch.expected = serde_json::from_slice(&fs::read(expected).unwrap()).unwrap();
+        scratch
+    }
+
+    /// Writes files, named relative to the home.
+    pub fn write_all(&self, files: impl IntoIterator<Item = (PathBuf, Vec<u8>)>) {
+        for (name, bytes) in files {
+            let path = self.home().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    /// A folder beside the home, made on first use.
+    pub fn folder(&self, name: &str) -> PathBuf {
+        let path = self.root.join(name);
+        fs::create_dir_all(&path).unwrap();
+        path
+    }
+
+    /// `expected.json` of a generated home, or `case.json` of a damaged one.
+    pub fn expected(&self) -> &Value {
+        &self.expected
+    }
+
+    /// The row of `expected.json` for a kind of session, such as `chat`, `fork` or `subagent`.
+    #[track_caller]
+    pub fn session(&self, kind: &str) -> &Value {
+        let sessions = self.expected["sessions"].as_array().unwrap();
+        sessions.iter().find(|session| session["kind"] == kind).unwrap()
+    }
+
+    #[track_caller]
+    pub fn id(&self, kind: &str) -> &str {
+        self.session(kind)["id"].as_str().unwrap()
+    }
+
+    /// The newest generation of a session's log.
+    #[track_caller]
+    pub fn log_path(&self, id: &str) -> PathBuf {
+        let files = WalkDir::new(self.home().join("sessions")).sort_by_file_name().into_iter();
+        let is_log = |path: &PathBuf| {
+            path.parent().unwrap().ends_with(id)
+                && path.extension().is_some_and(|end| end == "zstd" || end == "jsonl")
+        };
+        files.map(|file| file.unwrap().into_path()).filter(is_log).last().unwrap()
+    }
+
+    #[track_caller]
+    pub fn log(&self, id: &str) -> Vec<u8> {
+        fs::read(self.log_path(id)).unwrap()
+    }
+
+    /// Stores a zstd log where `header` says it belongs.
+    pub fn add_log(&self, header: &Value, log: Vec<u8>) {
+        let name = match header["version"].as_u64().unwrap() {
+            0 => "session.jsonl.zstd".to_owned(),
+            version => format!("session.v{version}.jsonl.zstd"),
+        };
+        let project = project_key(header["cwd"].as_str().unwrap());
+        let path = ["sessions", &project, header["id"].as_str().unwrap(), &name].iter().collect();
+        self.write_all([(path, log)]);
+    }
+
+    /// Real DSH's verdict on every session, reached on a copy of the home.
+    pub fn check(&self) -> Verdict {
+        self.check_only(&[])
+    }
+
+    /// The verdict on `ids`, which is quicker. The home as a whole is judged all the same.
+    pub fn check_only(&self, ids: &[&str]) -> Verdict {
+        if self.home().join("sessions").join(project_key(SAMPLE_FOLDER)).exists() {
+            let copy = self.with_sample_folder_here();
+            return Verdict::of(&copy.home(), ids);
+        }
+        Verdict::of(&self.home(), ids)
+    }
+
+    /// DSH continues a session only if its folder exists, and tests make none under `/home`. So
+    /// the judge gets a copy in which each header, and no other frame, names a temporary folder.
+    fn with_sample_folder_here(&self) -> Self {
+        let copy = Self::empty();
+        let folder = copy.folder("project");
+        let folder = folder.to_str().unwrap();
+        let retarget = |text: &[u8]| {
+            String::from_utf8_lossy(text)
+                .replace(&json!(SAMPLE_FOLDER).to_string(), &json!(folder).to_string())
+        };
+        copy.write_all(files_under(&self.home()).into_iter().map(|(name, mut bytes)| {
+            let name =
+                name.to_str().unwrap().replace(&project_key(SAMPLE_FOLDER), &project_key(folder));
+            if name.starts_with("storages") {
+                bytes = retarget(&bytes).into_bytes();
+            } else if let Ok(length) = zstd::zstd_safe::find_frame_compressed_size(&bytes)
+                && let Ok(header) = zstd::decode_all(&bytes[..length])
+            {
+                bytes.splice(..length, pack([retarget(&header).trim_end()]));
+            }
+            (name.into(), bytes)
+        }));
+        copy
+    }
+
+    /// The events that DSH reads, after its own migration; or its refusal.
+    pub fn events(&self, id: &str) -> Result<Vec<Value>, String> {
+        let output = host::command("events", &self.home()).arg(id).output().unwrap();
+        if !output.status.success() {
+            return Err(String::from_utf8_lossy(&output.stderr).into_owned());
+        }
+        Ok(serde_json::Deserializer::from_slice(&output.stdout)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect())
+    }
+
+    /// A DSH that holds the lock of `id`, and adds a turn to it every second.
+    pub fn hold(&self, id: &str) -> Running {
+        let mut command = host::command("hold", &self.home());
+        command.arg(id);
+        Running::start(command)
+    }
+
+    /// `dsh web`, running on this home.
+    pub fn web(&self) -> Running {
+        Running::start(host::command("web", &self.home()))
+    }
+}
+
+/// Every file under `root` but locks, by its path relative to `root`.
+pub fn files_under(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let files = WalkDir::new(root).into_iter().filter_map(Result::ok);
+    let files = files.filter(|file| {
+        file.file_type().is_file() && !file.file_name().to_string_lossy().ends_with("lock")
+    });
+    files
+        .map(|file| {
+            (file.path().strip_prefix(root).unwrap().to_owned(), fs::read(file.path()).unwrap())
+        })
+        .collect()
+}
