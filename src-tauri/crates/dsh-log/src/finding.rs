@@ -46,6 +46,7 @@ pub enum Code {
     ForeignReceipt,
     // Structure.
     TurnNumbering,
+    StepAfterTurnEnd,
     EmptyToolCallId,
     DuplicateToolCallId,
     DanglingToolCall,
@@ -62,9 +63,28 @@ pub enum Code {
     UnknownBlock,
     UnpairedToolCall,
     InvalidSandboxMode,
+    // The upgrade of an old log refuses it.
+    LegacyExtraMember,
+    LegacyMissingMember,
+    LegacyInvalidMember,
+    LegacySourceKind,
+    LegacySourceForm,
+    LegacyDescriptorVersion,
+    SurfaceBeforeFirstStep,
+    ChunkReferences,
+    RewindMarker,
+    // DSH opens and continues the log.
+    EmptyToolName,
+    NullTurnReason,
+    ReasoningOnly,
 }
 
 impl Code {
+    /// Whether DSH opens and continues a log that has only such findings.
+    pub fn is_harmless(self) -> bool {
+        matches!(self, Self::EmptyToolName | Self::NullTurnReason | Self::ReasoningOnly)
+    }
+
     /// Such as `seq-gap`.
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()

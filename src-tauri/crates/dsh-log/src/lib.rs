@@ -5,6 +5,7 @@
 //! Nothing here touches the file system.
 
 pub mod attachment;
+mod child;
 mod event;
 mod finding;
 mod header;
@@ -17,6 +18,7 @@ mod rules;
 pub mod title;
 mod write;
 
+pub use child::Child;
 pub use event::{Event, SurfaceOp, text_of};
 pub use finding::{Code, Finding, Findings};
 pub use header::Header;

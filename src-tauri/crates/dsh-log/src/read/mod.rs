@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use self::envelope::Context;
 use self::lines::Position;
 pub use self::lines::{Lines, MAX_LINE_BYTES};
-use crate::{Code, Encoding, Event, FORMAT, Findings, Header, json};
+use crate::{Child, Code, Encoding, Event, FORMAT, Findings, Header, json};
 
 /// A place between two events, from which reading can go on later.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +59,7 @@ pub struct Reader<R> {
     ready: VecDeque<Event>,
     damaged_frames: Vec<Range<u64>>,
     error: Option<io::Error>,
+    children: Vec<Child>,
 }
 
 impl<R: Read> Reader<R> {
@@ -93,7 +94,15 @@ impl<R: Read> Reader<R> {
             ready: VecDeque::new(),
             damaged_frames: Vec::new(),
             error: None,
+            children: Vec::new(),
         }
+    }
+
+    /// Names the session's subagents, which the upgrade of an old log lists at its end.
+    /// Call it before taking the first event.
+    pub fn with_children(mut self, children: Vec<Child>) -> Self {
+        self.children = children;
+        self
     }
 
     /// None if it is unreadable, and on a resumed reader.

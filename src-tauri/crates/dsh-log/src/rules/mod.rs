@@ -4,6 +4,7 @@
 //! how a row is written: the reader reports them, and the builder cannot break them.
 
 mod compaction;
+mod harmless;
 mod inbox;
 mod ledger;
 mod payload;
@@ -130,6 +131,7 @@ impl Validator {
                 Some(Excuse::EndSeed) => self.unless_abandoned.push(finding),
             }
         }
+        self.findings.extend(harmless::find(event));
         match event.kind {
             Kind::EndSeed => self.unless_abandoned = Findings::default(),
             Kind::CompactionEnd => self.findings.extend(std::mem::take(&mut self.unless_abandoned)),

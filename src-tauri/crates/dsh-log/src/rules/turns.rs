@@ -59,6 +59,8 @@ impl Turns {
                 )
             }
             Kind::StepStart => {
+                let is_late = !self.in_turn && self.turn > 0 && turn() == Some(self.turn);
+                require(!is_late, 22, StepAfterTurnEnd, "its turn has ended")?;
                 let is_next = names_turn()
                     && !self.in_step
                     && event.data["step"].count() == Some(self.step + 1);

@@ -102,7 +102,7 @@ impl<W: Write> Builder<W> {
     }
 
     pub fn finish(self) -> Result<W, BuildError> {
-        match self.state.findings().into_iter().next() {
+        match self.state.findings().into_iter().find(|finding| !finding.code.is_harmless()) {
             Some(finding) => Err(BuildError::Invalid(finding)),
             None => Ok(self.encoder.finish()?),
         }

@@ -1,0 +1,30 @@
+//! Oddities that DSH lets through, and that a provider or the chat page may trip over.
+
+use serde_json::Value;
+
+use crate::json::Json;
+use crate::{Code, Event, Finding, Kind};
+
+pub(super) fn find(event: &Event) -> Option<Finding> {
+    let (code, detail) = match event.kind {
+        Kind::TurnEnd if !is_turn_reason(&event.data["reason"]) => {
+            (Code::NullTurnReason, "it gives no reason")
+        }
+        Kind::AssistantMessage if event.tool_calls().any(|call| call["name"].name().is_none()) => {
+            (Code::EmptyToolName, "a tool call has no name")
+        }
+        Kind::AssistantMessage if is_reasoning_only(event.blocks()) => {
+            (Code::ReasoningOnly, "the reply has reasoning and nothing else")
+        }
+        _ => return None,
+    };
+    Some(code.with(format!("{} at seq {}: {detail}", event.kind, event.seq)))
+}
+
+pub(crate) fn is_turn_reason(reason: &Value) -> bool {
+    reason["kind"].name().is_some()
+}
+
+fn is_reasoning_only(blocks: &[Value]) -> bool {
+    !blocks.is_empty() && blocks.iter().all(|block| block["type"] == "reasoning")
+}
