@@ -1,0 +1,73 @@
+//! The store of images and files, named by their SHA-256 and shared between sessions.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use dsh_log::attachment::{Digest, Reference};
+
+use crate::files::{self, Result};
+use crate::{At, Home, names};
+
+impl Home {
+    fn attachment_folder(&self, kind: &str, digest: &Digest) -> PathBuf {
+        self.root()
+            .join("attachments")
+            .join("v1")
+            .join(kind)
+            .join(digest.shard())
+            .join(digest.hex())
+    }
+
+    pub fn image_path(&self, digest: &Digest) -> PathBuf {
+        self.attachment_folder("objects", digest)
+    }
+
+    /// The file that DSH reads.
+    pub fn attachment_path(&self, reference: &Reference) -> PathBuf {
+        match reference {
+            Reference::Image { digest, .. } => self.image_path(digest),
+            Reference::File { digest, name } => {
+                self.attachment_folder("files", digest).join(names::safe_leaf(name))
+            }
+        }
+    }
+
+    /// Some stored file with the bytes of `reference`.
+    pub fn find_attachment(&self, reference: &Reference) -> Option<PathBuf> {
+        let object = self.attachment_folder("file-objects", reference.digest());
+        [self.attachment_path(reference), object].into_iter().find(|path| path.is_file())
+    }
+
+    /// Stores `source`, a file on the home's volume with the bytes of `reference`. What is there
+    /// already is left alone.
+    pub fn store_attachment(&self, reference: &Reference, source: &Path) -> Result {
+        let mut permissions = source.metadata().at(source)?.permissions();
+        // On Windows the flag would also keep `source` from being removed.
+        permissions.set_readonly(cfg!(unix));
+        fs::set_permissions(source, permissions).at(source)?;
+        if let Reference::File { digest, .. } = reference {
+            link(source, &self.attachment_folder("file-objects", digest))?;
+        }
+        link(source, &self.attachment_path(reference))
+    }
+}
+
+fn link(source: &Path, target: &Path) -> Result {
+    if target.exists() {
+        return Ok(());
+    }
+    target.parent().map_or(Ok(()), files::create_folder)?;
+    fs::hard_link(source, target).at(target)?;
+    files::sync_parent(target)
+}
+
+/// The media type of an image, from its first bytes. None if DSH would not accept it.
+pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}

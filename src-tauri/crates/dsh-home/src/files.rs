@@ -1,0 +1,129 @@
+//! File operations that are private to the user and survive a power cut.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {source}", path.display())]
+pub struct FileError {
+    pub path: PathBuf,
+    pub source: io::Error,
+}
+
+pub type Result<T = (), E = FileError> = std::result::Result<T, E>;
+
+/// Names the file that an I/O error is about.
+pub trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+    /// Like [`At::at`], but a file that does not exist is no error.
+    fn if_exists(self, path: &Path) -> Result<Option<T>>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|source| FileError { path: path.to_owned(), source })
+    }
+
+    fn if_exists(self, path: &Path) -> Result<Option<T>> {
+        match self {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            other => other.map(Some).at(path),
+        }
+    }
+}
+
+/// Creates a folder and its missing parents.
+pub fn create_folder(path: &Path) -> Result {
+    if path.is_dir() {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), create_folder)?;
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).at(path)?;
+    sync_parent(path)
+}
+
+/// Options for writing a file that only the user can read.
+pub fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true);
+    options
+}
+
+/// Creates a file that must not exist yet, and its folder.
+pub fn create_file(path: &Path) -> Result<File> {
+    path.parent().map_or(Ok(()), create_folder)?;
+    private().create_new(true).open(path).at(path)
+}
+
+/// Copies the contents of a file to a new one.
+pub fn copy(from: &Path, to: &Path) -> Result {
+    let mut copy = create_file(to)?;
+    io::copy(&mut File::open(from).at(from)?, &mut copy).at(to)?;
+    copy.sync_all().at(to)
+}
+
+/// Replaces a file whole, so that a reader or a crash sees the old one or the new one.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result {
+    let folder = path.parent().unwrap_or(path);
+    create_folder(folder)?;
+    let mut file = tempfile::Builder::new().suffix(".tmp").tempfile_in(folder).at(path)?;
+    file.as_file_mut().write_all(bytes).and_then(|()| file.as_file().sync_all()).at(path)?;
+    let temporary = file.into_temp_path();
+    patiently(|| fs::rename(&temporary, path)).at(path)?;
+    sync_parent(path)
+}
+
+/// Moves a file or folder to a name that is free, creating its parents.
+pub fn rename(from: &Path, to: &Path) -> Result {
+    to.parent().map_or(Ok(()), create_folder)?;
+    if to.symlink_metadata().is_ok() {
+        return Err(io::ErrorKind::AlreadyExists.into()).at(to);
+    }
+    patiently(|| fs::rename(from, to)).at(from)?;
+    sync_parent(to).and_then(|()| sync_parent(from))
+}
+
+/// Removes a file, or a folder and all in it. A link is removed, never followed.
+pub fn remove(path: &Path) -> Result {
+    let Some(found) = path.symlink_metadata().if_exists(path)? else { return Ok(()) };
+    if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.at(path)
+}
+
+/// The names in a folder, sorted; none if it does not exist.
+pub fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let entries = fs::read_dir(folder).if_exists(folder)?.into_iter().flatten();
+    let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names = names.collect::<io::Result<Vec<_>>>().at(folder)?;
+    names.sort();
+    Ok(names)
+}
+
+/// Makes the creation, removal or renaming of `path` durable.
+pub fn sync_parent(path: &Path) -> Result {
+    match path.parent() {
+        // Windows cannot open a folder for syncing, and NTFS journals its names.
+        Some(folder) if cfg!(unix) && !folder.as_os_str().is_empty() => {
+            File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// On Windows, a virus scanner that is reading a file makes renaming it fail for a moment.
+fn patiently(mut action: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    for _ in 0..if cfg!(windows) { 20 } else { 0 } {
+        match action() {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+            }
+            done => return done,
+        }
+    }
+    action()
+}

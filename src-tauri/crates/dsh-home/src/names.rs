@@ -1,0 +1,204 @@
+//! How DSH names its folders and files. These are plain functions of text, the same on every OS.
+
+use std::fmt;
+
+use dsh_log::Encoding;
+use serde::{Deserialize, Serialize};
+
+const MAX_PROJECT_KEY: usize = 251;
+const MAX_LEAF_BYTES: usize = 255;
+
+fn escape(unit: u16) -> String {
+    match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() || b"._-".contains(&byte) => {
+            char::from(byte).into()
+        }
+        _ => format!("~{unit:04X}"),
+    }
+}
+
+/// The name of a session's folder.
+pub fn id_segment(id: &str) -> String {
+    match id {
+        "." | ".." => "~002E".repeat(id.len()),
+        _ => id.encode_utf16().map(escape).collect(),
+    }
+}
+
+/// The id that [`id_segment`] made `segment` from.
+pub fn id_of_segment(segment: &str) -> String {
+    let mut parts = segment.split('~');
+    let mut units: Vec<_> = parts.next().unwrap_or_default().encode_utf16().collect();
+    for part in parts {
+        let escaped = part
+            .split_at_checked(4)
+            .and_then(|(hex, rest)| Some((u16::from_str_radix(hex, 16).ok()?, rest)));
+        let (unit, rest) = escaped.unwrap_or((b'~'.into(), part));
+        units.extend(std::iter::once(unit).chain(rest.encode_utf16()));
+    }
+    String::from_utf16_lossy(&units)
+}
+
+/// `path` with each run of separators as one `-`, and all else escaped.
+pub fn flatten_path(path: &str) -> String {
+    let is_separator = |unit: &u16| b"/\\:".iter().any(|separator| *unit == u16::from(*separator));
+    let mut units: Vec<_> = path.encode_utf16().collect();
+    units.dedup_by(|one, other| is_separator(one) && is_separator(other));
+    units
+        .iter()
+        .map(|unit| if is_separator(unit) { "-".to_owned() } else { escape(*unit) })
+        .collect()
+}
+
+/// The name of the folder for the sessions of `cwd`. It is lossy: two folders can share one.
+pub fn project_key(cwd: Option<&str>) -> String {
+    let Some(cwd) = cwd else { return "_no-cwd".to_owned() };
+    let flat = flatten_path(cwd);
+    let key = Some(flat.trim_start_matches('-')).filter(|key| !key.is_empty()).unwrap_or("root");
+    format!("--{}--", &key[..key.len().min(MAX_PROJECT_KEY)])
+}
+
+pub fn is_project_key(name: &str) -> bool {
+    name == "_no-cwd" || name.len() > 4 && name.starts_with("--") && name.ends_with("--")
+}
+
+/// Whether Node.js calls `path` absolute, on Windows or elsewhere. DSH hides a session otherwise.
+pub fn is_absolute(path: &str, on_windows: bool) -> bool {
+    match path.as_bytes() {
+        [b'/', ..] => true,
+        [b'\\', ..] => on_windows,
+        [drive, b':', b'/' | b'\\', ..] => on_windows && drive.is_ascii_alphabetic(),
+        _ => false,
+    }
+}
+
+/// The last part of a path of any OS, which is the title that DSH gives a new workspace.
+pub fn last_part(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+/// `name` as a file name that is safe on every OS. DSH stores attached files under these.
+pub fn safe_leaf(name: &str) -> String {
+    let leaf = name.rsplit(['/', '\\']).next().unwrap_or(name);
+    let leaf = leaf
+        .replace(|c: char| c.is_ascii_control(), "")
+        .replace(['<', '>', ':', '"', '|', '?', '*'], "_");
+    let leaf = leaf.trim().trim_end_matches(['.', ' ']);
+    let leaf = if is_windows_device(leaf) { format!("_{leaf}") } else { leaf.to_owned() };
+    let leaf = leaf[..leaf.floor_char_boundary(MAX_LEAF_BYTES)].trim_end_matches(['.', ' ']);
+    if leaf.is_empty() { "file" } else { leaf }.to_owned()
+}
+
+fn is_windows_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    matches!(stem.as_str(), "CON" | "PRN" | "AUX" | "NUL")
+        || matches!(
+            stem.as_bytes(),
+            [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']
+        )
+}
+
+/// What the name of a log says. Of a session's generations, DSH reads only the highest version.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Generation {
+    pub version: u32,
+    pub encoding: Encoding,
+}
+
+impl Generation {
+    pub fn current(encoding: Encoding) -> Self {
+        Self { version: dsh_log::FORMAT, encoding }
+    }
+
+    pub fn parse(file_name: &str) -> Option<Self> {
+        let (rest, encoding) = match file_name.strip_suffix(".zstd") {
+            Some(rest) => (rest, Encoding::Zstd),
+            None => (file_name, Encoding::Raw),
+        };
+        let version = match rest.strip_prefix("session")?.strip_suffix(".jsonl")? {
+            "" => 0,
+            number => number.strip_prefix(".v")?.parse().ok()?,
+        };
+        Some(Self { version, encoding }).filter(|generation| generation.to_string() == file_name)
+    }
+}
+
+impl fmt::Display for Generation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suffix = if self.encoding == Encoding::Zstd { ".zstd" } else { "" };
+        match self.version {
+            0 => write!(out, "session.jsonl{suffix}"),
+            version => write!(out, "session.v{version}.jsonl{suffix}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn project_keys_are_those_of_dsh() {
+        let long_han = format!("--{}~--", "~9879".repeat(50));
+        for (cwd, key) in [
+            ("/home/ann/app", "--home-ann-app--"),
+            ("/home/ann/app/", "--home-ann-app---"),
+            ("/", "--root--"),
+            ("/-x/.y", "--x-.y--"),
+            ("/srv/a~b", "--srv-a~007Eb--"),
+            ("/srv/🚢", "--srv-~D83D~DEA2--"),
+            (r"C:\Users\Ann\My App", "--C-Users-Ann-My~0020App--"),
+            (r"C:\", "--C---"),
+            (r"\\srv\share\x", "--srv-share-x--"),
+            (&format!("/{}", "项".repeat(60)), &long_han),
+        ] {
+            assert_eq!(project_key(Some(cwd)), key);
+        }
+        assert_eq!(project_key(None), "_no-cwd");
+    }
+
+    #[test]
+    fn id_segments_are_reversible() {
+        for (id, segment) in [
+            ("..", "~002E~002E"),
+            ("a/b c", "a~002Fb~0020c"),
+            ("a~", "a~007E"),
+            ("会话", "~4F1A~8BDD"),
+        ] {
+            assert_eq!((id_segment(id).as_str(), id_of_segment(segment).as_str()), (segment, id));
+        }
+    }
+
+    #[test]
+    fn only_dshs_own_spelling_names_a_generation() {
+        let version = |name| Generation::parse(name).map(|generation| generation.version);
+        assert_eq!(["session.jsonl", "session.v12.jsonl.zstd"].map(version), [Some(0), Some(12)]);
+        let others = [
+            "session.v0.jsonl",
+            "session.v04.jsonl",
+            "session.v+4.jsonl",
+            "session.v4.jsonl.zstd.tmp",
+        ];
+        assert_eq!(others.map(version), [None; 4]);
+    }
+
+    #[test]
+    fn absolute_paths_depend_on_the_os() {
+        let paths = ["/a", r"C:\a", "c:/a", r"\\srv\a", "C:a", "a"];
+        assert_eq!(
+            paths.map(|path| is_absolute(path, true)),
+            [true, true, true, true, false, false]
+        );
+        assert_eq!(
+            paths.map(|path| is_absolute(path, false)),
+            [true, false, false, false, false, false]
+        );
+    }
+
+    #[test]
+    fn a_leaf_never_leaves_its_folder() {
+        let leaves =
+            ["../../x.txt", r"..\y", "..", "a:b?. ", "nul.txt", "潮汐 table.csv"].map(safe_leaf);
+        assert_eq!(leaves, ["x.txt", "y", "file", "a_b_", "_nul.txt", "潮汐 table.csv"]);
+    }
+}
