@@ -1,1 +1,123 @@
-fn main() {}
+//! The `drydock` command: arguments in, one call to the core, text or JSON out.
+
+mod arguments;
+mod changing;
+mod output;
+mod reading;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use drydock_core::api::{Job, Request, Result, Selection};
+use drydock_core::{Drydock, Environment};
+use serde_json::json;
+
+use self::arguments::{Arguments, Command, TrashCommand, WorkspaceCommand};
+use self::output::Output;
+
+/// What a command has to work with.
+struct Context {
+    drydock: Drydock,
+    job: Job,
+    out: Output,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+            let failure = json!({"code": "usage", "message": error.kind().to_string(), "hint": "See `drydock --help`."});
+            Output::new(true).json(&json!({"error": failure}));
+        }
+        error.exit()
+    });
+    let out = Output::new(arguments.json);
+    let result = run(arguments, &out);
+    result.unwrap_or_else(|error| out.fail(error.into()));
+    out.exit_code()
+}
+
+fn run(arguments: Arguments, out: &Output) -> Result<()> {
+    let env = Environment::from_process();
+    match &arguments.command {
+        Command::Demo { folder } => {
+            env.build_sample_home(folder)?;
+            out.answer(&json!({"home": folder}), || {
+                [format!("Made a sample home. Try: drydock --home {} list", folder.display())]
+            });
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "drydock", &mut script);
+            out.line(&String::from_utf8_lossy(&script));
+        }
+        _ => {
+            let home = env.home_folder(arguments.home.as_deref());
+            let context =
+                Context { drydock: Drydock::open(env, &home)?, job: out.job(), out: out.clone() };
+            context.run(arguments.command)?;
+        }
+    }
+    Ok(())
+}
+
+impl Context {
+    fn run(&self, command: Command) -> Result<()> {
+        match command {
+            Command::List(options) => self.list(&options),
+            Command::Show { id, events: true } => self.events(&id),
+            Command::Show { id, events: false } => self.show(&id),
+            Command::Info { id } => self.info(&id),
+            Command::Mention { id } => self.mention(&id),
+            Command::Workspace(WorkspaceCommand::List) => self.workspaces(),
+            Command::History => self.history(),
+            Command::Sync => self.sync(),
+            Command::Export { ids, workspace, all, output, .. } => {
+                let selection = match workspace {
+                    Some(path) => Selection::Workspace { path },
+                    None if all => Selection::All,
+                    None => Selection::Sessions { ids },
+                };
+                self.export(&selection, &output)
+            }
+            Command::Import { paths, workspace, duplicates, when } => self.change(
+                Request::Import { paths, workspace, fallback: None, duplicates: duplicates.into() },
+                !when.dry_run,
+            ),
+            Command::Delete { ids, permanent: false, when } => {
+                self.change(Request::Delete { ids }, when.apply)
+            }
+            Command::Delete { ids, permanent: true, when } => {
+                self.change(Request::DeletePermanently { ids }, when.apply)
+            }
+            Command::Trash(TrashCommand::List) => self.trash(),
+            Command::Trash(TrashCommand::Restore { entries, when }) => {
+                self.change(Request::Restore { entries }, !when.dry_run)
+            }
+            Command::Trash(TrashCommand::Purge { entries, older_than_days, when, .. }) => {
+                self.purge(entries, older_than_days, when.apply)
+            }
+            Command::Move { ids, to, when } => self.change(Request::Move { ids, to }, when.apply),
+            Command::Repair { ids, when } => self.change(Request::Repair { ids }, when.apply),
+            Command::Rename { id, title, when } => {
+                self.change(Request::Rename { id, title }, !when.dry_run)
+            }
+            Command::Archive(marked) => {
+                self.change(Request::Archive { ids: marked.ids }, !marked.when.dry_run)
+            }
+            Command::Unarchive(marked) => {
+                self.change(Request::Unarchive { ids: marked.ids }, !marked.when.dry_run)
+            }
+            Command::Pin(marked) => {
+                self.change(Request::Pin { ids: marked.ids }, !marked.when.dry_run)
+            }
+            Command::Unpin(marked) => {
+                self.change(Request::Unpin { ids: marked.ids }, !marked.when.dry_run)
+            }
+            Command::Undo { operation, when } => {
+                self.change(Request::Undo { operation }, !when.dry_run)
+            }
+            // These need no home, and have been run.
+            Command::Demo { .. } | Command::Completions { .. } => Ok(()),
+        }
+    }
+}

@@ -1,1 +1,91 @@
+//! Drydock's one API. The window and the command line only call it.
+//!
+//! [`Drydock`] is one open home. Its calls block, and may be made from any thread.
+
 pub mod api;
+mod archive;
+mod browse;
+mod catalogue;
+mod change;
+mod demo;
+mod environment;
+mod health;
+mod operations;
+mod snapshot;
+mod transcript;
+mod watch;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_home::Home;
+use parking_lot::Mutex;
+
+use self::api::{Error, Job, Result};
+use self::catalogue::{Catalogue, Scope};
+use self::change::{Plan, Store};
+pub use self::environment::Environment;
+use self::snapshot::Snapshot;
+pub use self::watch::{Watcher, watch};
+
+pub struct Drydock {
+    env: Environment,
+    home: Home,
+    store: Store,
+    catalogue: Mutex<Catalogue>,
+    latest: Mutex<Option<Arc<Snapshot>>>,
+    /// The plans of the last few previews.
+    plans: Mutex<Vec<Plan>>,
+    tail: Mutex<Option<transcript::Tail>>,
+}
+
+impl Drydock {
+    /// Opens a home or a sessions folder. No log is read yet, and nothing is written in it.
+    pub fn open(env: Environment, folder: &Path) -> Result<Self> {
+        if let Err(error) = std::fs::read_dir(folder)
+            && error.kind() == std::io::ErrorKind::PermissionDenied
+        {
+            return Err(Error::io(folder, &error));
+        }
+        let home = Home::find(folder)
+            .ok_or_else(|| Error::NoHome { path: folder.display().to_string() })?;
+        Ok(Self {
+            store: Store::of(&home),
+            catalogue: Mutex::new(Catalogue::new(&home, &env.cache_dir)),
+            latest: Mutex::default(),
+            plans: Mutex::default(),
+            tail: Mutex::default(),
+            env,
+            home,
+        })
+    }
+
+    /// The home as it is now.
+    fn snapshot(&self, job: &Job) -> Result<Arc<Snapshot>> {
+        self.refresh(Scope::Everything, job)
+    }
+
+    /// The home as it is now within `scope`, and as last seen elsewhere.
+    fn refresh(&self, scope: Scope, job: &Job) -> Result<Arc<Snapshot>> {
+        let mut catalogue = self.catalogue.lock();
+        let contents = catalogue.refresh(scope, job)?;
+        let snapshot = Arc::new(Snapshot::new(&self.home, &self.env, &self.store, contents));
+        *self.latest.lock() = Some(snapshot.clone());
+        Ok(snapshot)
+    }
+
+    /// Refuses a path among the files that DSH or Drydock manage.
+    fn check_outside(&self, path: &Path) -> Result<()> {
+        let resolve = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let managed = [
+            self.home.sessions(),
+            &self.home.storages(),
+            &self.home.root().join("attachments"),
+            self.store.root(),
+        ];
+        if managed.into_iter().any(|folder| resolve(path).starts_with(resolve(folder))) {
+            return Err(Error::InsideHome { path: path.display().to_string() });
+        }
+        Ok(())
+    }
+}

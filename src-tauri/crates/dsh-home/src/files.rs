@@ -117,7 +117,8 @@ pub fn sync_parent(path: &Path) -> Result {
 
 /// On Windows, a virus scanner that is reading a file makes renaming it fail for a moment.
 fn patiently(mut action: impl FnMut() -> io::Result<()>) -> io::Result<()> {
-    for _ in 0..if cfg!(windows) { 20 } else { 0 } {
+    let retries = if cfg!(windows) { 20 } else { 0 };
+    for _ in 0..retries {
         match action() {
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
                 std::thread::sleep(std::time::Duration::from_millis(100));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Failure, RepairSummary, SessionKind};
+use super::{Error, Failure, RepairSummary, SessionKind};
 
 /// A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -62,6 +62,36 @@ pub enum Request {
     Undo {
         operation: Option<u64>,
     },
+}
+
+impl Request {
+    pub fn action(&self) -> Action {
+        match self {
+            Self::Import { .. } => Action::Import,
+            Self::Delete { .. } => Action::Delete,
+            Self::DeletePermanently { .. } => Action::DeletePermanently,
+            Self::Restore { .. } => Action::Restore,
+            Self::Purge { .. } => Action::Purge,
+            Self::Move { .. } => Action::Move,
+            Self::Repair { .. } => Action::Repair,
+            Self::Rename { .. } => Action::Rename,
+            Self::Archive { .. } => Action::Archive,
+            Self::Unarchive { .. } => Action::Unarchive,
+            Self::Pin { .. } => Action::Pin,
+            Self::Unpin { .. } => Action::Unpin,
+            Self::Undo { .. } => Action::Undo,
+        }
+    }
+
+    /// Makes it concern exactly these sessions, so that it means the same when it is replayed.
+    pub(crate) fn name_sessions(&mut self, sessions: Vec<String>) {
+        match self {
+            Self::Delete { ids } | Self::Move { ids, .. } | Self::Repair { ids } => *ids = sessions,
+            Self::Rename { id, .. } => *id = sessions.into_iter().next().unwrap_or_default(),
+            // The others either are never queued whole, or name no session.
+            _ => {}
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -160,6 +190,18 @@ pub struct Skipped {
     /// False if skipping was the right result, as for a duplicate.
     pub failed: bool,
     pub failure: Failure,
+}
+
+impl Skipped {
+    pub(crate) fn new(subject: &str, title: Option<String>, error: Error) -> Self {
+        Self {
+            subject: subject.to_owned(),
+            title,
+            reason: error.code(),
+            failed: !matches!(error, Error::Duplicate { .. } | Error::Unchanged { .. }),
+            failure: error.into(),
+        }
+    }
 }
 
 /// Something to know about a change that goes ahead.

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use dsh_home::FileError;
+use dsh_home::registry::RegistryError;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -177,6 +179,7 @@ impl Error {
             StorageFull | QuotaExceeded => Self::DiskFull { path },
             PermissionDenied | ReadOnlyFilesystem => Self::PermissionDenied { path },
             NotFound => Self::NoFile { path },
+            FileTooLarge => Self::TooLarge { path, detail: error.to_string() },
             _ => Self::Io { path, detail: error.to_string() },
         }
     }
@@ -195,5 +198,22 @@ pub struct Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self { message: error.to_string(), hint: error.hint().to_owned(), error }
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        Self::io(&error.path, &error.source)
+    }
+}
+
+impl From<RegistryError> for Error {
+    fn from(error: RegistryError) -> Self {
+        match error {
+            RegistryError::File(error) => error.into(),
+            RegistryError::Broken { path, detail } => {
+                Self::BrokenRegistry { path: path.display().to_string(), detail }
+            }
+        }
     }
 }

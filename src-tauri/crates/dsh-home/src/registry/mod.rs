@@ -108,6 +108,11 @@ impl Home {
 }
 
 impl Registry {
+    /// An empty one that DSH takes as it is, without grouping sessions by folder.
+    pub fn grouped() -> Self {
+        Self { global: Global { initialized: true, ..Global::default() }, ..Self::default() }
+    }
+
     fn parse(file: &[u8]) -> Result<Self, String> {
         if file.starts_with("\u{feff}".as_bytes()) {
             return Err("it starts with a byte order mark".to_owned());

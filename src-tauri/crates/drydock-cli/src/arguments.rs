@@ -1,0 +1,286 @@
+//! The commands and their flags. `docs/cli.md` is generated from the words here.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use drydock_core::api;
+
+/// Browse, export, import, repair, trash and move the conversations of DeepSeek Harness (DSH).
+///
+/// An ID may leave out `session-` or be any unique prefix. Exit status: 0 done or queued,
+/// 1 refused or failed in whole or part, 2 bad usage.
+#[derive(Parser)]
+#[command(name = "drydock", version)]
+pub struct Arguments {
+    /// A DSH home or sessions folder [default: $DSH_HOME, else ~/.dsh]
+    #[arg(long, visible_alias = "dsh-home", global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// Print one JSON object instead of text
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the sessions, archived ones included
+    List(ListOptions),
+    /// Print a conversation
+    Show {
+        id: String,
+        /// Print its v4 events as JSON lines instead
+        #[arg(long)]
+        events: bool,
+    },
+    /// Print a session's size, format, model, goal, tokens, relatives and faults
+    Info { id: String },
+    /// Print text that lets a new DSH chat continue from a session
+    Mention { id: String },
+    /// Write sessions, with their subagents and attachments, to a ZIP
+    #[command(group(ArgGroup::new("selection").required(true).args(["ids", "workspace", "all"])))]
+    Export {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// Every session of this workspace
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<PathBuf>,
+        /// Every session
+        #[arg(long)]
+        all: bool,
+        /// The file to write or replace
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// How much of each session to keep
+        #[arg(long, value_parser = ["full"], default_value = "full")]
+        mode: String,
+        /// The kind of file
+        #[arg(long, value_parser = ["zip"], default_value = "zip")]
+        format: String,
+    },
+    /// Add the sessions of exported ZIPs, under new ids
+    Import {
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+        /// Put them all in this workspace [default: each in its own folder]
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<PathBuf>,
+        /// What to do with a session that is already here
+        #[arg(long, value_enum, default_value_t = Duplicates::Skip)]
+        duplicates: Duplicates,
+        #[command(flatten)]
+        when: AtOnce,
+    },
+    /// Move sessions and their subagents to the trash
+    Delete {
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        /// Erase them instead. This cannot be undone
+        #[arg(long)]
+        permanent: bool,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// List, restore or erase deleted sessions
+    #[command(subcommand)]
+    Trash(TrashCommand),
+    /// Move sessions and their subagents to another workspace, keeping their ids
+    Move {
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        /// An existing folder. It becomes a workspace if it is not one
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Mend sessions that DSH will not open or continue
+    Repair {
+        /// [default: every session that needs it]
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Give a session a title
+    Rename {
+        id: String,
+        title: String,
+        #[command(flatten)]
+        when: AtOnce,
+    },
+    /// Archive sessions, which also unpins them
+    Archive(Marked),
+    /// Take sessions out of the archive
+    Unarchive(Marked),
+    /// Pin sessions
+    Pin(Marked),
+    /// Unpin sessions
+    Unpin(Marked),
+    /// Work with workspaces
+    #[command(subcommand)]
+    Workspace(WorkspaceCommand),
+    /// List what Drydock has done to this home, newest first
+    History,
+    /// Reverse an operation, or cancel a queued one
+    Undo {
+        /// Its number in the history [default: the latest that can be undone]
+        operation: Option<u64>,
+        #[command(flatten)]
+        when: AtOnce,
+    },
+    /// Finish what was interrupted, and apply queued changes if DSH has quit
+    Sync,
+    /// Make a sample home in a new or empty folder
+    Demo {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum TrashCommand {
+    /// List the entries, last deleted first
+    List,
+    /// Put sessions back exactly as they were
+    Restore {
+        /// The id of an entry, or of the session in it
+        #[arg(value_name = "ENTRY", required = true)]
+        entries: Vec<String>,
+        #[command(flatten)]
+        when: AtOnce,
+    },
+    /// Erase entries. This cannot be undone
+    #[command(group(ArgGroup::new("selection").required(true).args(["entries", "all"])))]
+    Purge {
+        /// The id of an entry, or of the session in it
+        #[arg(value_name = "ENTRY")]
+        entries: Vec<String>,
+        /// Every entry
+        #[arg(long)]
+        all: bool,
+        /// Only those deleted at least this long ago
+        #[arg(long, value_name = "N")]
+        older_than_days: Option<u32>,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum WorkspaceCommand {
+    /// List the workspaces, in DSH's order
+    List,
+}
+
+#[derive(Args)]
+pub struct ListOptions {
+    /// Include subagents
+    #[arg(long)]
+    pub subagents: bool,
+    /// Only pinned sessions
+    #[arg(long)]
+    pub pinned: bool,
+    /// Only archived sessions
+    #[arg(long)]
+    pub archived: bool,
+    /// Only sessions with this text in their title, id, folder or workspace
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// The order
+    #[arg(long, value_enum, default_value_t = Sort::Updated)]
+    pub sort: Sort,
+}
+
+#[derive(Args)]
+pub struct Marked {
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
+    #[command(flatten)]
+    pub when: AtOnce,
+}
+
+/// For a command that acts at once.
+#[derive(Args)]
+pub struct AtOnce {
+    /// Only print the plan
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+/// For a command that only prints its plan by default.
+#[derive(Args)]
+pub struct OnRequest {
+    /// Do it. Without this, only the plan is printed
+    #[arg(long)]
+    pub apply: bool,
+    #[arg(long, hide = true, conflicts_with = "apply")]
+    dry_run: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Sort {
+    Updated,
+    Created,
+    Title,
+    Folder,
+    Size,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Duplicates {
+    Skip,
+    Copy,
+}
+
+impl From<Duplicates> for api::Duplicates {
+    fn from(choice: Duplicates) -> Self {
+        match choice {
+            Duplicates::Skip => Self::Skip,
+            Duplicates::Copy => Self::Copy,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn describe(command: &mut clap::Command, path: &str, page: &mut String) {
+        let help = command.render_help().to_string();
+        let help = help.lines().filter(|line| {
+            path == "drydock"
+                || !["--home <", "--json", "-h, --help"]
+                    .iter()
+                    .any(|flag| line.trim_start().starts_with(flag))
+        });
+        let help = help.map(str::trim_end).collect::<Vec<_>>().join("\n");
+        page.push_str(&format!(
+            "\n## {path}\n\n```text\n{}\n```\n",
+            help.trim_end().trim_end_matches("Options:").trim_end()
+        ));
+        for sub in command.get_subcommands_mut() {
+            describe(sub, &format!("{path} {}", sub.get_name()), page);
+        }
+    }
+
+    /// `UPDATE_DOCS=1 cargo test -p drydock-cli` rewrites the page.
+    #[test]
+    fn the_reference_is_the_programs_own_help() {
+        const MARK: &str = "<!-- Generated from the program's help below this line. -->\n";
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/cli.md");
+        let written = std::fs::read_to_string(path).unwrap();
+        let mut page = format!("{}{MARK}", written.split(MARK).next().unwrap());
+        let mut command = Arguments::command().disable_help_subcommand(true);
+        command.build();
+        describe(&mut command, "drydock", &mut page);
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, &page).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+    }
+}

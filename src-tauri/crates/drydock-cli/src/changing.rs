@@ -1,0 +1,196 @@
+//! The commands that write something.
+
+use std::path::Path;
+
+use drydock_core::api::*;
+use serde_json::{Value, json};
+
+use crate::Context;
+use crate::output::{count, size, title, words};
+use crate::reading::describe_operation;
+
+const MILLIS_PER_DAY: i64 = 86_400_000;
+
+impl Context {
+    pub fn change(&self, request: Request, apply: bool) -> Result<()> {
+        let action = request.action();
+        let Outcome { operation, effect } = match apply {
+            true => self.drydock.perform(request, &self.job)?,
+            false => Outcome {
+                operation: None,
+                effect: self.drydock.preview(request, &self.job)?.effect,
+            },
+        };
+        self.report(action, apply, operation, &effect);
+        Ok(())
+    }
+
+    fn report(&self, action: Action, applied: bool, operation: Option<Operation>, effect: &Effect) {
+        let mut answer = json!({"action": action, "applied": operation.is_some(), "queued": operation.is_some() && effect.waits != Waits::Nothing, "operation": operation});
+        answer.as_object_mut().into_iter().for_each(|answer| {
+            answer.extend(json!(effect).as_object().cloned().unwrap_or_default())
+        });
+        if action == Action::Import {
+            answer["imported"] = json!(effect.sessions);
+        }
+        self.add_remarks(&mut answer, &effect.skipped, &effect.notes);
+
+        let waits = match effect.waits {
+            Waits::Nothing => None,
+            Waits::Registry => Some(
+                "DSH is running, so workspaces, pins and the archive are queued. Run `drydock sync` once it has quit.",
+            ),
+            Waits::Everything => Some(
+                "DSH is running, so the change is queued. Run `drydock sync` once it has quit.",
+            ),
+        };
+        if self.out.is_json {
+            waits.inspect(|waits| self.out.message(waits));
+        }
+        let verb = words(&action);
+        let verdict = match &operation {
+            Some(done) if done.no_undo.is_none() => {
+                format!("{}: {verb}. To undo: drydock undo {}", state(done), done.id)
+            }
+            Some(done) => format!("{}: {verb}.", state(done)),
+            None if applied || effect.sessions.is_empty() && action != Action::Undo => {
+                "Nothing was changed.".to_owned()
+            }
+            None if matches!(action, Action::Purge | Action::DeletePermanently) => {
+                let bytes = size(effect.sessions.iter().map(|session| session.bytes).sum());
+                format!(
+                    "This would erase {} ({bytes}) for good. To do so, add --apply.",
+                    count(effect.sessions.len(), "session")
+                )
+            }
+            None if matches!(action, Action::Delete | Action::Move | Action::Repair) => {
+                format!("This is the plan to {verb}. To carry it out, add --apply.")
+            }
+            None => format!("This is the plan to {verb}. Nothing was changed."),
+        };
+        let rows = effect.sessions.iter().flat_map(|session| describe(session, action));
+        self.out.answer(&answer, || rows.chain([verdict]).chain(waits.map(str::to_owned)));
+    }
+
+    /// Says what was skipped and noted. A failed part fails the command.
+    fn add_remarks(&self, answer: &mut Value, skipped: &[Skipped], notes: &[Note]) {
+        notes.iter().for_each(|note| self.out.message(&note.to_string()));
+        for Skipped { failure, failed, .. } in skipped {
+            match failed {
+                true => self.out.complain(&format!("{} {}", failure.message, failure.hint)),
+                false => self.out.message(&format!("Skipped: {}", failure.message)),
+            }
+        }
+        if let Some(first) = skipped.iter().find(|skipped| skipped.failed) {
+            answer["error"] = json!(first.failure);
+        }
+    }
+
+    /// With no `entries`, all of them.
+    pub fn purge(
+        &self,
+        mut entries: Vec<String>,
+        older_than_days: Option<u32>,
+        apply: bool,
+    ) -> Result<()> {
+        if entries.is_empty() {
+            entries = self.drydock.trash()?.into_iter().map(|entry| entry.id).collect();
+        }
+        if let Some(days) = older_than_days {
+            let limit = jiff::Timestamp::now().as_millisecond() - i64::from(days) * MILLIS_PER_DAY;
+            let found = entries
+                .iter()
+                .map(|entry| self.drydock.trash_entry(entry))
+                .collect::<Result<Vec<_>>>()?;
+            entries = found
+                .into_iter()
+                .filter(|entry| entry.deleted_at <= limit)
+                .map(|entry| entry.id)
+                .collect();
+        }
+        if entries.is_empty() {
+            self.report(Action::Purge, apply, None, &Effect::default());
+            return Ok(());
+        }
+        self.change(Request::Purge { entries }, apply)
+    }
+
+    pub fn export(&self, selection: &Selection, to: &Path) -> Result<()> {
+        let exported = self.drydock.export(selection, to, &self.job)?;
+        let mut answer = json!(exported);
+        self.add_remarks(&mut answer, &exported.skipped, &exported.notes);
+        let (sessions, attachments) =
+            (count(exported.sessions.len(), "session"), count(exported.attachments, "attachment"));
+        self.out.answer(&answer, || {
+            [format!(
+                "Wrote {sessions} and {attachments} to {} ({}).",
+                exported.path.display(),
+                size(exported.bytes)
+            )]
+        });
+        Ok(())
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        let synced = self.drydock.sync(&self.job)?;
+        let mut answer = json!(synced);
+        if let Some(conflict) =
+            synced.pending.iter().find_map(|operation| operation.conflict.as_ref())
+        {
+            self.out.complain(&format!(
+                "{} Settle that, or cancel the change with `drydock undo`.",
+                conflict.message
+            ));
+            answer["error"] = json!(conflict);
+        }
+        let rolled_back = (synced.rolled_back > 0).then(|| {
+            format!("Rolled back {}.", count(synced.rolled_back, "interrupted operation"))
+        });
+        let verdict =
+            format!("{} applied, {} pending.", synced.applied.len(), synced.pending.len());
+        self.out.answer(&answer, || {
+            rolled_back
+                .into_iter()
+                .chain(synced.applied.iter().chain(&synced.pending).map(describe_operation))
+                .chain([verdict])
+        });
+        Ok(())
+    }
+}
+
+fn state(operation: &Operation) -> &'static str {
+    if operation.state == OperationState::Pending { "Queued" } else { "Done" }
+}
+
+fn describe(session: &Affected, action: Action) -> Vec<String> {
+    let subagent = if session.kind == SessionKind::Subagent { " [subagent]" } else { "" };
+    let folder = session.cwd.as_ref().filter(|_| matches!(action, Action::Import | Action::Move));
+    let mut lines = vec![format!(
+        "{}  {}{subagent}{}",
+        session.id,
+        title(&session.title),
+        folder.map(|cwd| format!(" -> {cwd}")).unwrap_or_default()
+    )];
+    if let Some(repair) = &session.repair {
+        let turns = |turns: &[u32]| turns.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+        lines.push(format!(
+            "  {} can be read; the repaired log has {}",
+            count(repair.messages_before, "message"),
+            repair.messages_after
+        ));
+        if !repair.turns_with_loss.is_empty() {
+            lines.push(format!(
+                "  rows are gone for good in or after turn {}",
+                turns(&repair.turns_with_loss)
+            ));
+        }
+        if !repair.turns_unverified.is_empty() {
+            lines.push(format!(
+                "  text that failed its checksum is kept in turn {}",
+                turns(&repair.turns_unverified)
+            ));
+        }
+        lines.extend(repair.changes.iter().map(|change| format!("  {change}")));
+    }
+    lines
+}

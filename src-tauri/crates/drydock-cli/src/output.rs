@@ -1,0 +1,148 @@
+//! Answers go to stdout; progress and messages to stderr. Text from logs never controls a terminal.
+
+use std::cell::Cell;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use drydock_core::api::{Failure, Job};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::json;
+
+#[derive(Clone)]
+pub struct Output {
+    pub is_json: bool,
+    has_failed: Rc<Cell<bool>>,
+    progress: ProgressBar,
+}
+
+impl Output {
+    pub fn new(is_json: bool) -> Self {
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
+            .expect("the template is valid");
+        Self { is_json, has_failed: Rc::default(), progress: ProgressBar::new(0).with_style(style) }
+    }
+
+    /// A job that draws its progress on a terminal, and that Ctrl-C cancels.
+    pub fn job(&self) -> Job {
+        let bar = self.progress.clone();
+        let job = Job::new(move |progress| {
+            bar.set_message(format!("{:?}", progress.phase));
+            bar.set_length(progress.total);
+            bar.set_position(progress.done);
+        });
+        let (cancelled, mut was_asked) = (job.clone(), false);
+        // Without the handler Ctrl-C ends the process, which the journal also survives.
+        let _ = ctrlc::set_handler(move || {
+            if std::mem::replace(&mut was_asked, true) {
+                std::process::exit(130);
+            }
+            cancelled.cancel();
+        });
+        job
+    }
+
+    /// Prints `value` for scripts, or else `lines` for people.
+    pub fn answer<L: IntoIterator<Item = String>>(
+        &self,
+        value: &impl Serialize,
+        lines: impl FnOnce() -> L,
+    ) {
+        if self.is_json {
+            self.json(value);
+        } else {
+            lines().into_iter().all(|line| self.line(&one_line(&line)));
+        }
+    }
+
+    pub fn json(&self, value: &impl Serialize) {
+        match serde_json::to_string(value) {
+            Ok(text) => _ = self.line(&text),
+            Err(error) => self.complain(&format!("The answer cannot be written as JSON: {error}")),
+        }
+    }
+
+    /// Prints `text` as it is. False once stdout takes no more.
+    pub fn line(&self, text: &str) -> bool {
+        self.write(text) && self.write("\n")
+    }
+
+    pub fn write(&self, text: &str) -> bool {
+        if !self.progress.is_finished() {
+            self.progress.finish_and_clear();
+        }
+        match io::stdout().write_all(text.as_bytes()) {
+            Ok(()) => return true,
+            // The reader has seen enough, as `head` does.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            Err(error) => self.complain(&format!("The answer cannot be written: {error}")),
+        }
+        false
+    }
+
+    pub fn message(&self, text: &str) {
+        self.progress.finish_and_clear();
+        let _ = writeln!(io::stderr(), "{}", one_line(text));
+    }
+
+    /// Says something that makes the command exit with 1.
+    pub fn complain(&self, text: &str) {
+        self.has_failed.set(true);
+        self.message(text);
+    }
+
+    pub fn fail(&self, failure: Failure) {
+        self.complain(&format!("{} {}", failure.message, failure.hint));
+        if self.is_json {
+            self.json(&json!({"error": failure}));
+        }
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        self.progress.finish_and_clear();
+        if self.has_failed.get() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}
+
+/// `text` with every character that a terminal would obey spelt out, but newlines and tabs.
+pub fn inert(text: &str) -> String {
+    let is_active = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t')
+            || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut inert = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_active(c) { inert.extend(c.escape_default()) } else { inert.push(c) }
+    }
+    inert
+}
+
+fn one_line(text: &str) -> String {
+    inert(text).replace(['\n', '\t'], " ")
+}
+
+pub fn size(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).display().si().to_string()
+}
+
+pub fn time(millis: i64) -> String {
+    let local = jiff::Timestamp::from_millisecond(millis)
+        .map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()));
+    local.map_or_else(|_| "?".to_owned(), |time| time.strftime("%Y-%m-%d %H:%M").to_string())
+}
+
+pub fn title(title: &Option<String>) -> &str {
+    title.as_deref().unwrap_or("Untitled")
+}
+
+/// Such as `1 turn` or `2 turns`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The name that a unit variant has in JSON, with spaces.
+pub fn words(variant: &impl Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().replace('-', " ")
+}

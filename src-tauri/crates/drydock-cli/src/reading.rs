@@ -1,0 +1,291 @@
+//! The commands that only look.
+
+use std::cmp::Reverse;
+
+use drydock_core::api::*;
+use serde_json::json;
+
+use crate::Context;
+use crate::arguments::{ListOptions, Sort};
+use crate::output::{count, inert, size, time, title, words};
+
+impl Context {
+    pub fn list(&self, options: &ListOptions) -> Result<()> {
+        let mut overview = self.drydock.overview(&self.job)?;
+        let wanted = options.filter.as_deref().unwrap_or_default().to_lowercase();
+        let matches = |session: &Session| {
+            let workspace = overview
+                .workspaces
+                .iter()
+                .find(|workspace| session.workspace.as_ref() == Some(&workspace.path));
+            let texts = [
+                session.title.as_ref(),
+                Some(&session.id),
+                session.cwd.as_ref(),
+                workspace.map(|workspace| &workspace.title),
+            ];
+            texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&wanted))
+        };
+        overview.sessions.retain(|session| {
+            (options.subagents || session.kind != SessionKind::Subagent)
+                && (session.pinned || !options.pinned)
+                && (session.archived || !options.archived)
+                && (wanted.is_empty() || matches(session))
+        });
+        match options.sort {
+            Sort::Updated => overview.sessions.sort_by_key(|session| Reverse(session.updated_at)),
+            Sort::Created => overview.sessions.sort_by_key(|session| Reverse(session.created_at)),
+            Sort::Title => {
+                overview.sessions.sort_by_cached_key(|session| title(&session.title).to_lowercase())
+            }
+            Sort::Folder => overview.sessions.sort_by_cached_key(|session| session.cwd.clone()),
+            Sort::Size => overview.sessions.sort_by_key(|session| Reverse(session.bytes)),
+        }
+        for problem in &overview.problems {
+            self.out.message(&format!("{} {}", problem.message, problem.hint));
+        }
+        let width = overview
+            .sessions
+            .iter()
+            .map(|session| session.id.len())
+            .max()
+            .unwrap_or_default()
+            .min(48);
+        let row = |session: &Session| {
+            let badges: String =
+                badges(session).iter().map(|badge| format!(" [{badge}]")).collect();
+            let (updated, turns, bytes) =
+                (time(session.updated_at), count(session.turns, "turn"), size(session.bytes));
+            format!(
+                "{:width$}  {updated}  {turns:>10}  {bytes:>8}  {}{badges}",
+                session.id,
+                title(&session.title)
+            )
+        };
+        self.out.answer(&overview, || overview.sessions.iter().map(row));
+        Ok(())
+    }
+
+    /// Streams, since a conversation can be hundreds of megabytes.
+    pub fn show(&self, id: &str) -> Result<()> {
+        let session = self.drydock.details(id)?.session;
+        let mut separator = "";
+        if self.out.is_json {
+            self.out.write(&format!(
+                r#"{{"id":{},"title":{},"messages":["#,
+                json!(session.id),
+                json!(session.title)
+            ));
+        }
+        self.drydock.transcript(&session.id, |entry| {
+            let (role, text) = role_and_text(&entry.body);
+            let message = match self.out.is_json {
+                true => format!(
+                    "{separator}{}",
+                    json!({"role": role, "text": text, "turn": entry.turn, "time": entry.time})
+                ),
+                false => format!("── {role}\n{}\n\n", inert(text.trim_end())),
+            };
+            separator = ",";
+            self.out.write(&message)
+        })?;
+        if self.out.is_json {
+            self.out.line("]}");
+        }
+        Ok(())
+    }
+
+    pub fn events(&self, id: &str) -> Result<()> {
+        self.drydock.events(id, |event| self.out.line(event))
+    }
+
+    pub fn info(&self, id: &str) -> Result<()> {
+        let details = self.drydock.details(id)?;
+        let (session, tokens) = (&details.session, details.tokens);
+        let fields = [
+            ("Title", Some(title(&session.title).to_owned())),
+            ("Id", Some(session.id.clone())),
+            ("State", Some(badges(session).join(", ")).filter(|badges| !badges.is_empty())),
+            ("Folder", session.cwd.clone()),
+            ("Parent", session.parent.clone()),
+            ("Created", Some(time(session.created_at))),
+            ("Updated", Some(time(session.updated_at))),
+            (
+                "Size",
+                Some(format!(
+                    "{}, {}, format v{}",
+                    count(session.turns, "turn"),
+                    size(session.bytes),
+                    session.format
+                )),
+            ),
+            ("Model", details.model.clone()),
+            ("Goal", details.goal.clone()),
+            (
+                "Tokens",
+                Some(format!(
+                    "{} in, {} out, {} from cache",
+                    tokens.input, tokens.output, tokens.cache_read
+                )),
+            ),
+            ("Log", Some(details.log_path.clone())),
+        ];
+        let children = details.children.iter().map(|child| {
+            (
+                "Child",
+                Some(format!("{} ({}) {}", child.id, words(&child.kind), title(&child.title))),
+            )
+        });
+        let findings = details
+            .findings
+            .iter()
+            .map(|finding| ("Fault", Some(format!("{}: {}", finding.code, finding.detail))));
+        let lines = fields
+            .into_iter()
+            .chain(children)
+            .chain(findings)
+            .filter_map(|(name, value)| Some(format!("{name:8} {}", value?)));
+        self.out.answer(&details, || lines);
+        Ok(())
+    }
+
+    pub fn mention(&self, id: &str) -> Result<()> {
+        let details = self.drydock.details(id)?;
+        self.out.answer(&json!({"id": details.session.id, "mention": details.mention}), || {
+            [details.mention.clone()]
+        });
+        Ok(())
+    }
+
+    pub fn workspaces(&self) -> Result<()> {
+        let overview = self.drydock.overview(&self.job)?;
+        let members = |workspace: &Workspace| -> Vec<_> {
+            let is_member = |session: &&Session| {
+                session.kind != SessionKind::Subagent
+                    && session.workspace.as_ref() == Some(&workspace.path)
+            };
+            overview.sessions.iter().filter(is_member).map(|session| &session.id).collect()
+        };
+        let describe = |each: &Workspace| json!({"path": each.path, "title": each.title, "missing": each.missing, "sessionIds": members(each)});
+        let row = |each: &Workspace| {
+            let missing = if each.missing { " [folder missing]" } else { "" };
+            format!(
+                "{:>13}  {}  {}{missing}",
+                count(members(each).len(), "session"),
+                each.title,
+                each.path
+            )
+        };
+        let workspaces = &overview.workspaces;
+        self.out.answer(
+            &json!({"workspaces": workspaces.iter().map(describe).collect::<Vec<_>>()}),
+            || workspaces.iter().map(row),
+        );
+        Ok(())
+    }
+
+    pub fn trash(&self) -> Result<()> {
+        let entries = self.drydock.trash()?;
+        let row = |entry: &TrashEntry| {
+            format!(
+                "{}  {}  {:>8}  {}",
+                entry.id,
+                time(entry.deleted_at),
+                size(entry.bytes),
+                title(&entry.title)
+            )
+        };
+        self.out.answer(&json!({"entries": entries}), || entries.iter().map(row));
+        Ok(())
+    }
+
+    pub fn history(&self) -> Result<()> {
+        let operations = self.drydock.history()?;
+        self.out.answer(&json!({"operations": operations}), || {
+            operations.iter().map(describe_operation)
+        });
+        Ok(())
+    }
+}
+
+pub fn describe_operation(operation: &Operation) -> String {
+    let action = words(&operation.action)
+        + &operation.undoes.map(|undone| format!(" {}", words(&undone))).unwrap_or_default();
+    let sessions = match &operation.sessions[..] {
+        [one] => one.title.as_ref().unwrap_or(&one.id).clone(),
+        all => count(all.len(), "session"),
+    };
+    let target = operation.target.as_ref().map(|target| format!(" ({target})")).unwrap_or_default();
+    let conflict = operation
+        .conflict
+        .as_ref()
+        .map(|conflict| format!(": {}", conflict.message))
+        .unwrap_or_default();
+    format!(
+        "{:>4}  {}  {:9}  {action}  {sessions}{target}{conflict}",
+        operation.id,
+        time(operation.time),
+        words(&operation.state)
+    )
+}
+
+fn badges(session: &Session) -> Vec<String> {
+    let flags = [
+        (session.pinned, "pinned"),
+        (session.archived, "archived"),
+        (session.kind == SessionKind::Fork, "fork"),
+        (session.kind == SessionKind::Subagent, "subagent"),
+        (session.format_age == FormatAge::Old, "old format"),
+        (session.format_age == FormatAge::Newer, "newer format"),
+        (session.held, "open in DSH"),
+        (session.pending, "change pending"),
+    ];
+    let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, badge)| badge.to_owned());
+    flags.chain(session.trouble.map(|trouble| words(&trouble))).collect()
+}
+
+fn role_and_text(body: &Body) -> (&'static str, String) {
+    let with = |text: &str, attachments: &[Attachment]| {
+        let names = attachments.iter().map(|attachment| match attachment {
+            Attachment::Image { id, name, .. } => {
+                format!("[image: {}]", name.as_ref().unwrap_or(id))
+            }
+            Attachment::File { name, .. } => format!("[file: {name}]"),
+        });
+        Some(text.to_owned())
+            .filter(|text| !text.is_empty())
+            .into_iter()
+            .chain(names)
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    match body {
+        Body::User { text, attachments } => ("user", with(text, attachments)),
+        Body::Assistant { text, attachments } => ("assistant", with(text, attachments)),
+        Body::Reasoning { text, .. } => ("reasoning", text.clone()),
+        Body::Tool(tool) => (
+            "tool",
+            format!(
+                "{} {}\n{}",
+                tool.name,
+                tool.arguments,
+                with(tool.output.as_deref().unwrap_or_default(), &tool.attachments)
+            ),
+        ),
+        Body::Context { text, attachments, .. } => ("context", with(text, attachments)),
+        Body::Compaction { summary } => {
+            ("context", format!("Earlier turns were compacted for the model into:\n{summary}"))
+        }
+        Body::Subagent { session_id, label } => {
+            ("context", format!("Subagent {session_id}: {}", title(label)))
+        }
+        Body::ForkPoint { parent } => (
+            "context",
+            format!("Forked here from {}", parent.as_deref().unwrap_or("another session")),
+        ),
+        Body::Stopped { reason, message } => {
+            ("context", format!("The turn stopped: {}", message.as_ref().unwrap_or(reason)))
+        }
+        Body::Gap => ("context", "Rows are missing from the log here.".to_owned()),
+    }
+}

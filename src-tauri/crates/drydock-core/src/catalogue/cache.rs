@@ -1,0 +1,165 @@
+//! Scans, kept between runs in SQLite. It is only a cache: whatever goes wrong with it, the logs
+//! are read again, so nothing here returns an error.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use dsh_home::{Home, Location, files};
+use rusqlite::{Connection, ErrorCode, OptionalExtension};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::Entry;
+use super::scan::Depth;
+
+/// Raise it when what a scan stores, or concludes, changes between two releases.
+const VERSION: u64 = 1;
+
+/// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
+/// prompts, which a purge must erase.
+const SCHEMA: &str = "
+    PRAGMA secure_delete = ON;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS entries (location TEXT PRIMARY KEY, entry BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS depths (location TEXT PRIMARY KEY, depth BLOB NOT NULL);";
+
+pub struct Cache {
+    path: PathBuf,
+    connection: Option<Connection>,
+}
+
+/// One scan, ready to store.
+pub struct Packed {
+    location: String,
+    entry: Vec<u8>,
+    depth: Vec<u8>,
+}
+
+impl Packed {
+    pub fn new(entry: &Entry, depth: &Depth) -> Self {
+        // Another process may store a later scan, so each depth says which entry it goes with.
+        Self {
+            location: entry.location.to_string(),
+            entry: pack(entry),
+            depth: pack(&(entry.log, depth)),
+        }
+    }
+}
+
+impl Cache {
+    pub fn new(home: &Home, folder: &Path) -> Self {
+        let sessions =
+            dunce::canonicalize(home.folder()).unwrap_or_else(|_| home.folder().to_owned());
+        let name =
+            format!("catalogue-{:016x}.sqlite", xxh3_64(sessions.as_os_str().as_encoded_bytes()));
+        Self { path: folder.join(name), connection: None }
+    }
+
+    pub fn entries(&mut self) -> HashMap<Location, Entry> {
+        let load = |connection: &mut Connection| {
+            let mut statement = connection.prepare("SELECT entry FROM entries")?;
+            let rows = statement.query_map([], |row| {
+                Ok(unpack::<Entry>(row.get_ref(0)?.as_bytes().unwrap_or_default()))
+            })?;
+            rows.filter_map(Result::transpose)
+                .map(|entry| entry.map(|entry| (entry.location.clone(), entry)))
+                .collect()
+        };
+        self.with(load).unwrap_or_default()
+    }
+
+    pub fn depth(&mut self, entry: &Entry) -> Option<Depth> {
+        let query = "SELECT depth FROM depths WHERE location = ?1";
+        let bytes: Vec<u8> = self.with(|connection| {
+            connection.query_row(query, [entry.location.to_string()], |row| row.get(0)).optional()
+        })??;
+        let (log, depth): (dsh_home::LogFile, Depth) = unpack(&bytes)?;
+        (log == entry.log).then_some(depth)
+    }
+
+    pub fn store(&mut self, scans: &[Packed]) {
+        if scans.is_empty() {
+            return;
+        }
+        self.with(|connection| {
+            let transaction = connection.transaction()?;
+            for scan in scans {
+                transaction.execute(
+                    "REPLACE INTO entries VALUES (?1, ?2)",
+                    (&scan.location, &scan.entry),
+                )?;
+                transaction.execute(
+                    "REPLACE INTO depths VALUES (?1, ?2)",
+                    (&scan.location, &scan.depth),
+                )?;
+            }
+            transaction.commit()
+        });
+    }
+
+    /// Erases every scan but those of `locations`.
+    pub fn keep_only<'a>(&mut self, locations: impl IntoIterator<Item = &'a Location>) {
+        let kept = serde_json::json!(locations.into_iter().collect::<Vec<_>>()).to_string();
+        let erased = self.with(|connection| {
+            for table in ["entries", "depths"] {
+                connection.execute(&format!("DELETE FROM {table} WHERE location NOT IN (SELECT value FROM json_each(?1))"), [&kept])?;
+            }
+            Ok(())
+        });
+        if erased.is_none() {
+            self.discard();
+        }
+    }
+
+    /// Runs `work`, once more on a new database if this one turns out to be corrupt.
+    fn with<T>(&mut self, work: impl Fn(&mut Connection) -> rusqlite::Result<T>) -> Option<T> {
+        let is_passing = |error: &rusqlite::Error| {
+            matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::DiskFull))
+        };
+        let mut result = self.connect().and_then(&work);
+        if result.as_ref().is_err_and(|error| !is_passing(error)) {
+            self.discard();
+            result = self.connect().and_then(&work);
+        }
+        result
+            .inspect_err(|error| tracing::warn!(%error, "the catalogue's cache is not usable"))
+            .ok()
+    }
+
+    fn connect(&mut self) -> rusqlite::Result<&mut Connection> {
+        let connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => {
+                // SQLite would create it readable by all. If this fails, so does opening it.
+                let _ = files::create_file(&self.path);
+                let connection = Connection::open(&self.path)?;
+                connection.execute_batch(SCHEMA)?;
+                connection
+            }
+        };
+        Ok(self.connection.insert(connection))
+    }
+
+    fn discard(&mut self) {
+        self.connection = None;
+        let _ = files::remove(&self.path);
+    }
+}
+
+/// Any change to a value, or to the program that wrote it, makes it unreadable rather than wrong.
+fn seal(bytes: &[u8]) -> [u8; 8] {
+    xxh3_64_with_seed(bytes, xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), VERSION))
+        .to_le_bytes()
+}
+
+fn pack(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = postcard::to_stdvec(value).unwrap_or_default();
+    bytes.extend(seal(&bytes));
+    bytes
+}
+
+fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let (value, _) = bytes.split_last_chunk().filter(|(value, found)| seal(value) == **found)?;
+    postcard::from_bytes(value).ok()
+}

@@ -1,0 +1,109 @@
+//! Reads a log once, in a way that can go on from where it stopped when the log has grown.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use dsh_home::LogFile;
+use dsh_log::{Child, FORMAT, Header, Mark, Reader, Validator};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Summary;
+use crate::transcript::Index;
+
+/// How many bytes before a mark show that the log is still the same one.
+const WITNESS_BYTES: u64 = 64;
+
+/// The part of a scan that only a transcript or a later scan needs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Depth {
+    pub index: Index,
+    /// Differs between two scans of which the later did not go on from the earlier.
+    pub edition: u64,
+    /// None unless the log is healthy so far, in the current format.
+    resume: Option<Resume>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Resume {
+    mark: Mark,
+    witness: u64,
+    validator: Validator,
+}
+
+#[derive(Debug, Clone)]
+pub struct Scan {
+    pub summary: Summary,
+    pub depth: Depth,
+}
+
+/// Opens the log `file` in `folder`. `children` are the subagents that an old parent needs.
+pub fn open(folder: &Path, file: &LogFile, children: &[Child]) -> io::Result<Reader<File>> {
+    let generation = file.generation;
+    let reader =
+        Reader::open(File::open(file.path_in(folder))?, generation.encoding, generation.version)?;
+    Ok(reader.with_children(children.to_vec()))
+}
+
+impl Scan {
+    /// Never fails: a file that cannot be read says so in its summary.
+    pub fn of(folder: &Path, file: &LogFile, children: &[Child]) -> Self {
+        let mut scan =
+            Self { summary: Summary::new(None, file.generation.version), depth: Depth::default() };
+        scan.depth.edition = file.identity ^ file.modified ^ file.length;
+        let read = open(folder, file, children).and_then(|reader| {
+            scan.summary = Summary::new(reader.header(), reader.version());
+            let header = reader.header().cloned().unwrap_or_else(|| Header::new("", 0, None));
+            scan.read(reader, Validator::new(&header), &file.path_in(folder))
+        });
+        scan.summary.unreadable = read.err().map(|error| error.to_string());
+        scan
+    }
+
+    /// Reads only what was appended. None if the log must be read again from its start.
+    pub fn extend(mut self, folder: &Path, file: &LogFile) -> Option<Self> {
+        let Resume { mark, witness, validator } = self.depth.resume.take()?;
+        let path = file.path_in(folder);
+        witness_before(&path, mark).ok().filter(|found| *found == witness)?;
+        let reader =
+            Reader::resume(File::open(&path).ok()?, file.generation.encoding, mark).ok()?;
+        self.read(reader, validator, &path).ok()?;
+        self.depth.resume.is_some().then_some(self)
+    }
+
+    fn read(
+        &mut self,
+        mut reader: Reader<File>,
+        mut validator: Validator,
+        path: &Path,
+    ) -> io::Result<()> {
+        loop {
+            let mark = reader.mark();
+            let Some(event) = reader.next() else { break };
+            self.depth.index.note(&event, mark);
+            self.summary.note(&event);
+            validator.push(&event);
+        }
+        let ending = reader.finish()?;
+        self.summary.findings = ending.findings.to_vec();
+        // Without a header, or in a newer format, the rules would only raise false alarms.
+        if self.summary.header.is_some() && self.summary.format <= FORMAT {
+            self.summary.findings.extend(validator.findings());
+            self.summary.needs = validator.needs();
+        }
+        if let Some(mark) = ending.mark.filter(|_| ending.findings.is_empty()) {
+            self.depth.resume =
+                Some(Resume { mark, witness: witness_before(path, mark)?, validator });
+        }
+        Ok(())
+    }
+}
+
+fn witness_before(path: &Path, mark: Mark) -> io::Result<u64> {
+    let mut file = File::open(path)?;
+    let start = file.seek(SeekFrom::Start(mark.offset().saturating_sub(WITNESS_BYTES)))?;
+    let mut bytes = Vec::new();
+    file.take(mark.offset() - start).read_to_end(&mut bytes)?;
+    Ok(xxh3_64(&bytes))
+}

@@ -1,0 +1,117 @@
+//! What one pass over a log learns, short of its transcript.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dsh_log::attachment::{self, Reference};
+use dsh_log::json::Json;
+use dsh_log::{Child, Code, Event, Finding, Header, Kind, Needs};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::api::Tokens;
+use crate::operations::Provenance;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub header: Option<Header>,
+    /// From the header, or else from the file's name.
+    pub format: u32,
+    pub title: Option<String>,
+    pub turns: u32,
+    pub events: u64,
+    /// How many events a fork inherited.
+    pub inherited: u64,
+    /// The size of the events as text.
+    pub text_bytes: u64,
+    pub started_at: Option<i64>,
+    pub last_message_at: Option<i64>,
+    pub last_prompt_at: Option<i64>,
+    pub model: Option<String>,
+    pub goal: Option<String>,
+    pub tokens: Tokens,
+    pub attachments: BTreeSet<Reference>,
+    pub imports: Vec<Provenance>,
+    pub changed_directory: bool,
+    /// The subagents that it started itself, and when each was created.
+    pub delegated: BTreeMap<String, u64>,
+    /// What an old parent's events take from this log.
+    pub child: Option<Child>,
+    /// A hash of every event but those that DSH appends when a session is merely opened.
+    pub content: u64,
+    /// The types of which DSH appends a default if the log has none.
+    defaulted: BTreeSet<String>,
+    pub findings: Vec<Finding>,
+    pub needs: Needs,
+    /// Why the file could not be read to its end.
+    pub unreadable: Option<String>,
+}
+
+impl Summary {
+    pub(super) fn new(header: Option<&Header>, format: u32) -> Self {
+        let child = header.filter(|header| header.subagent).map(Child::new);
+        Self { header: header.cloned(), format, child, ..Self::default() }
+    }
+
+    pub fn has(&self, code: Code) -> bool {
+        self.findings.iter().any(|finding| finding.code == code)
+    }
+
+    pub(super) fn note(&mut self, event: &Event) {
+        self.events += 1;
+        self.text_bytes += event.data.as_json().len() as u64;
+        self.started_at.get_or_insert(event.time);
+        self.attachments.extend(attachment::references(event));
+        self.imports.extend(Provenance::recorded_in(event));
+        if let Some(child) = &mut self.child {
+            child.note(event);
+        }
+        if !self.is_from_opening(event) {
+            let seed = xxh3_64_with_seed(event.kind.as_str().as_bytes(), self.content);
+            self.content = xxh3_64_with_seed(event.data.as_json().as_bytes(), seed);
+        }
+        if event.kind.role().is_some() && !event.is_closer() {
+            self.last_message_at = Some(event.time);
+        }
+        let data = &event.data;
+        let text = |value: &serde_json::Value| value.name().map(str::to_owned);
+        match event.kind {
+            Kind::TurnStart => self.turns += 1,
+            Kind::Title => self.title = text(&data["title"]),
+            Kind::GoalChange => self.goal = text(&data["goal"]["objective"]),
+            Kind::WorkingDirectoryChange => self.changed_directory = true,
+            Kind::UserMessage if event.is_human() => self.last_prompt_at = Some(event.time),
+            Kind::AssistantMessage => {
+                self.model = text(&event.message()["source"]["model"]).or(self.model.take());
+                self.count_tokens(event);
+            }
+            Kind::SubagentCatalog => {
+                self.delegated.extend(text(&data["childId"]).zip(data["childCreatedAt"].count()))
+            }
+            Kind::CompactionSummary => self.count_tokens(event),
+            Kind::EndSeed if event.is_fork_point() => {
+                self.inherited = self.events - 1;
+                self.imports.clear();
+                self.delegated.clear();
+            }
+            _ => {}
+        }
+    }
+
+    fn is_from_opening(&mut self, event: &Event) -> bool {
+        match event.kind {
+            Kind::PermissionPreset
+            | Kind::SandboxMode
+            | Kind::ApprovalPolicy
+            | Kind::WorkingDirectoryChange => self.defaulted.insert(event.kind.to_string()),
+            _ => event.kind == Kind::DeliveryAccepted || event.is_closer(),
+        }
+    }
+
+    fn count_tokens(&mut self, event: &Event) {
+        let Tokens { input, output, cache_read, cache_write } = &mut self.tokens;
+        let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
+        for (total, key) in [input, output, cache_read, cache_write].into_iter().zip(keys) {
+            *total = total.saturating_add(event.data["usage"][key].count().unwrap_or_default());
+        }
+    }
+}

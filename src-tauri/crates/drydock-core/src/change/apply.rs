@@ -1,0 +1,197 @@
+//! Runs a plan: check, stage, lock, journal, take the steps, amend the registry, read back.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use dsh_home::{Folder, files};
+use rayon::prelude::*;
+
+use super::door::Amendment;
+use super::steps::Locks;
+use super::{Direction, Plan, Record, Shelf, Stamp, State, Step, Turn};
+use crate::Drydock;
+use crate::api::{Error, Job, Note, Outcome, Phase, Result, Severity, Waits};
+use crate::catalogue::Entry;
+use crate::snapshot::Snapshot;
+
+impl Drydock {
+    /// `queued` is the record of the plan's request, if that is being replayed.
+    pub(super) fn run(
+        &self,
+        turn: &Turn,
+        mut plan: Plan,
+        queued: Option<&Record>,
+        job: &Job,
+    ) -> Result<Outcome> {
+        let snapshot = self.snapshot(job)?;
+        self.check_fresh(&plan, &snapshot)?;
+        let id = queued.map_or_else(|| self.store.next_id(), |queued| Ok(queued.id))?;
+        let mut record = Record { id, ..plan.record.clone() };
+        if plan.needs_dsh_stopped && snapshot.presence.is_running() {
+            if let Some(erased) = record.erases.first() {
+                // DSH may add to it meanwhile, and the user agreed to erase only what is there now.
+                return Err(Error::DshRunning { id: erased.clone() });
+            }
+            record = Record {
+                state: State::Queued(plan.request),
+                steps: Vec::new(),
+                intents: Vec::new(),
+                ..record
+            };
+            self.store.save(turn, &record)?;
+            plan.effect.waits = Waits::Everything;
+        } else {
+            let staging = self.store.shelf(&Shelf::Staging(plan.name.clone()));
+            let result = self.carry_out(turn, &snapshot, &plan, &mut record, queued, job);
+            // After a rollback that failed, recovery still needs to see what is staged.
+            if !self
+                .store
+                .record(record.id)
+                .is_ok_and(|saved| saved.is_some_and(|saved| saved.state == State::Applying))
+            {
+                let _ = files::remove(&staging);
+            }
+            plan.effect.notes.extend(result?);
+            plan.effect.waits =
+                if record.state == State::Waiting { Waits::Registry } else { Waits::Nothing };
+        }
+        Ok(Outcome { operation: Some(record.view(&self.store)), effect: plan.effect })
+    }
+
+    /// The preview that the user confirmed is the plan that runs, or none does.
+    fn check_fresh(&self, plan: &Plan, snapshot: &Snapshot) -> Result<()> {
+        let steps = &plan.record.steps;
+        let leaving: std::collections::HashSet<_> =
+            plan.expected.iter().map(|(location, _)| location).collect();
+        let can_go_in = |step: &Step| {
+            let is_there = matches!(step.shelf, Shelf::Staging(_)) || !self.is_taken(step);
+            is_there
+                && snapshot
+                    .copies(&step.session)
+                    .iter()
+                    .all(|copy| leaving.contains(&copy.location))
+        };
+        let is_fresh = steps.iter().filter(|step| step.direction == Direction::In).all(can_go_in)
+            && self.are_as_expected(plan)?
+            && plan.undone.iter().all(|undone| {
+                self.store.record(undone.id).is_ok_and(|now| now.as_ref() == Some(undone))
+            });
+        if is_fresh { Ok(()) } else { Err(Error::StalePlan) }
+    }
+
+    fn are_as_expected(&self, plan: &Plan) -> Result<bool> {
+        for (location, expected) in &plan.expected {
+            if Folder::read(&self.home.session_folder(location))? != *expected {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn carry_out(
+        &self,
+        turn: &Turn,
+        snapshot: &Snapshot,
+        plan: &Plan,
+        record: &mut Record,
+        queued: Option<&Record>,
+        job: &Job,
+    ) -> Result<Vec<Note>> {
+        let attachments = self.stage(plan, record, job)?;
+        let locks = self.lock(&record.steps)?;
+        if !self.are_as_expected(plan)? || plan.needs_dsh_stopped && self.is_dsh_running(snapshot) {
+            return Err(Error::StalePlan);
+        }
+        let amendment = self.draft_amendment(snapshot, record)?;
+        if let Some(conflict) =
+            record.conflict.clone().filter(|_| record.steps.is_empty() && plan.undone.is_none())
+        {
+            return Err(conflict);
+        }
+        job.proceed()?;
+        self.store.save(turn, record)?;
+        if let Err(error) =
+            self.advance(turn, &locks, snapshot, plan, record, &attachments, amendment)
+        {
+            self.go_back(turn, &locks, &self.way_back(&record.steps))?;
+            self.abandon(turn, record)?;
+            queued.map_or(Ok(()), |queued| self.store.save(turn, queued))?;
+            return Err(error);
+        }
+        self.conclude(turn, record)
+    }
+
+    /// Builds all that is new, outside the sessions root, and reads it back. Returns the files of
+    /// the plan's attachments.
+    fn stage(&self, plan: &Plan, record: &mut Record, job: &Job) -> Result<Vec<PathBuf>> {
+        let shelf = Shelf::Staging(plan.name.clone());
+        let (total, done) = (plan.builds.len() + plan.attachments.len(), AtomicUsize::new(0));
+        let progress =
+            || job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total);
+        let mut attachments = Vec::new();
+        for (at, (_, recipe)) in plan.attachments.iter().enumerate() {
+            attachments.push(self.store.shelf(&shelf).join(format!("attachment-{at}")));
+            recipe(&attachments[at], job).and_then(|()| progress())?;
+        }
+        plan.builds.par_iter().try_for_each(|(location, recipe)| {
+            recipe(&self.store.shelf_folder(&shelf, location), job).and_then(|()| progress())
+        })?;
+        record.steps.par_iter_mut().filter(|step| step.direction == Direction::In).try_for_each(
+            |step| {
+                let entry = Entry::read(
+                    &self.store.shelf_folder(&step.shelf, &step.location),
+                    &step.location,
+                )?;
+                step.stamp = entry.as_ref().map(Stamp::of);
+                if step.shelf == shelf { self.check_built(step, entry.as_ref()) } else { Ok(()) }
+            },
+        )?;
+        Ok(attachments)
+    }
+
+    fn check_built(&self, step: &Step, entry: Option<&Entry>) -> Result<()> {
+        let faults = entry.map(|entry| {
+            [crate::health::in_log(entry), crate::health::in_placement(entry, &self.home, None)]
+                .concat()
+        });
+        let detail = match faults
+            .map(|faults| faults.into_iter().find(|fault| fault.severity > Severity::Harmless))
+        {
+            Some(None) => return Ok(()),
+            Some(Some(fault)) => fault.detail,
+            None => "no log was written".to_owned(),
+        };
+        Err(Error::Unrepairable { id: step.session.clone(), detail })
+    }
+
+    /// All that can fail and be taken back.
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "it is one stretch of `carry_out`, split off to be rolled back"
+    )]
+    fn advance(
+        &self,
+        turn: &Turn,
+        locks: &Locks,
+        snapshot: &Snapshot,
+        plan: &Plan,
+        record: &mut Record,
+        attachments: &[PathBuf],
+        amendment: Amendment,
+    ) -> Result<()> {
+        for (entry, label) in &plan.labels {
+            self.store.write_label(turn, entry, label.clone())?;
+        }
+        for step in record.steps.iter().filter(|step| step.direction == Direction::In) {
+            files::create_folder(&self.home.sessions().join(step.location.project()))?;
+        }
+        // These stay whatever happens: other sessions may share them from this moment on.
+        for ((references, _), file) in plan.attachments.iter().zip(attachments) {
+            references
+                .iter()
+                .try_for_each(|reference| self.home.store_attachment(reference, file))?;
+        }
+        record.steps.iter().try_for_each(|step| self.take(locks, step))?;
+        self.amend(turn, snapshot, record, amendment)
+    }
+}

@@ -1,0 +1,93 @@
+//! The one way to change a home: plan, preview, journal, apply, read back.
+//!
+//! A plan is a list of steps, each the renaming of one session's folder, and a list of intents for
+//! the registry. A folder always leaves before its replacement enters, so DSH can start between any
+//! two steps. Undo, rollback and recovery work from those two lists, whatever the operation was.
+
+mod apply;
+mod conclude;
+mod door;
+mod plan;
+mod record;
+mod replay;
+mod steps;
+mod store;
+pub mod undo;
+pub mod versioned;
+
+pub use self::plan::{Draft, Plan};
+pub use self::record::*;
+pub use self::store::{Store, Turn};
+use crate::api::{Error, Job, Operation, Outcome, Preview, Request, Result, Synced};
+use crate::{Drydock, operations};
+
+/// How many previews can be open at once.
+const KEPT_PLANS: usize = 8;
+
+impl Drydock {
+    /// Says what `request` would do. It changes nothing, and replays nothing.
+    pub fn preview(&self, request: Request, job: &Job) -> Result<Preview> {
+        let plan = self.plan(request, job)?;
+        let preview = plan.preview();
+        let mut plans = self.plans.lock();
+        plans.insert(0, plan);
+        plans.truncate(KEPT_PLANS);
+        Ok(preview)
+    }
+
+    /// Runs the plan of a preview, unless the files have changed since.
+    pub fn apply(&self, plan: &str, job: &Job) -> Result<Outcome> {
+        let plan = self
+            .plans
+            .lock()
+            .extract_if(.., |kept| kept.name == plan)
+            .next()
+            .ok_or(Error::StalePlan)?;
+        if plan.is_empty() {
+            return Ok(Outcome { operation: None, effect: plan.effect });
+        }
+        let turn = self.store.wait_for_turn()?;
+        self.settle(&turn, job)?;
+        self.run(&turn, plan, None, job)
+    }
+
+    /// Plans `request` and runs that at once.
+    pub fn perform(&self, request: Request, job: &Job) -> Result<Outcome> {
+        const ATTEMPTS: usize = 3;
+        let attempt = || {
+            self.sync(job)?;
+            self.apply(&self.preview(request.clone(), job)?.plan, job)
+        };
+        // Nobody has confirmed this plan, so one that DSH or another Drydock made stale is made anew.
+        let fresh = std::iter::repeat_with(attempt)
+            .take(ATTEMPTS)
+            .find(|outcome| !matches!(outcome, Err(Error::StalePlan)));
+        fresh.unwrap_or(Err(Error::StalePlan))
+    }
+
+    /// Finishes or rolls back an interrupted operation, and replays the queue if DSH has quit.
+    pub fn sync(&self, job: &Job) -> Result<Synced> {
+        if !self.store.has_unfinished_work() {
+            return Ok(Synced::default());
+        }
+        self.settle(&self.store.wait_for_turn()?, job)
+    }
+
+    /// Newest first.
+    pub fn history(&self) -> Result<Vec<Operation>> {
+        let records = self
+            .store
+            .operation_ids()?
+            .into_iter()
+            .rev()
+            .filter_map(|id| self.store.record(id).transpose());
+        records.map(|record| Ok(record?.view(&self.store))).collect()
+    }
+
+    fn plan(&self, request: Request, job: &Job) -> Result<Plan> {
+        let snapshot = self.snapshot(job)?;
+        let mut draft = Draft::new(self, &snapshot, job, request.clone());
+        operations::plan(&mut draft, request)?;
+        draft.finish()
+    }
+}

@@ -1,0 +1,338 @@
+//! A plan says all that an operation will do. Making one writes nothing.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_home::registry::Intent;
+use dsh_home::{Folder, Location};
+use dsh_log::attachment::Reference;
+use dsh_log::{Code, FORMAT, Header};
+
+use super::{Direction, Label, Record, Shelf, State, Step, Store, Trashed};
+use crate::api::*;
+use crate::catalogue::Entry;
+use crate::snapshot::Snapshot;
+use crate::{Drydock, health};
+
+/// DSH took no lock before it wrote this format.
+const FIRST_LOCKED_FORMAT: u32 = 3;
+
+/// Creates the folder or file at the path it is given.
+pub type Recipe = Box<dyn Fn(&Path, &Job) -> Result<()> + Send + Sync>;
+
+pub struct Plan {
+    pub name: String,
+    /// What to plan again if it has to wait.
+    pub request: Request,
+    pub record: Record,
+    pub effect: Effect,
+    /// For each folder that goes out, what it held when the plan was made.
+    pub expected: Vec<(Location, Folder)>,
+    pub builds: Vec<(Location, Recipe)>,
+    pub attachments: Vec<(Vec<Reference>, Recipe)>,
+    pub labels: Vec<(String, Label)>,
+    /// The operation that it undoes, as that stood.
+    pub undone: Option<Record>,
+    /// Its steps cannot be taken under a running DSH.
+    pub needs_dsh_stopped: bool,
+}
+
+impl Plan {
+    pub fn is_empty(&self) -> bool {
+        let record = &self.record;
+        record.steps.is_empty()
+            && record.intents.is_empty()
+            && record.purges.is_empty()
+            && self.undone.is_none()
+    }
+
+    pub fn preview(&self) -> Preview {
+        let action = self.record.action;
+        let reversible =
+            !matches!(action, Action::Purge | Action::DeletePermanently | Action::Undo);
+        Preview { plan: self.name.clone(), action, reversible, effect: self.effect.clone() }
+    }
+}
+
+/// A plan in the making. Operations describe themselves through it, and touch no file.
+pub struct Draft<'a> {
+    pub drydock: &'a Drydock,
+    pub snapshot: &'a Snapshot,
+    pub job: &'a Job,
+    pub plan: Plan,
+    /// The folders that leave the home, and the ids that enter it.
+    leaving: HashSet<Location>,
+    entering: HashSet<String>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(
+        drydock: &'a Drydock,
+        snapshot: &'a Snapshot,
+        job: &'a Job,
+        request: Request,
+    ) -> Self {
+        let record = Record {
+            id: 0,
+            action: request.action(),
+            undoes: None,
+            time: drydock.env.now().as_millisecond(),
+            subjects: Vec::new(),
+            target: None,
+            state: State::Applying,
+            steps: Vec::new(),
+            intents: Vec::new(),
+            inverse: Vec::new(),
+            purges: Vec::new(),
+            erases: Vec::new(),
+            conflict: None,
+            erased: false,
+        };
+        let plan = Plan {
+            name: drydock.new_shelf_name(),
+            request,
+            record,
+            effect: Effect::default(),
+            expected: Vec::new(),
+            builds: Vec::new(),
+            attachments: Vec::new(),
+            labels: Vec::new(),
+            undone: None,
+            needs_dsh_stopped: false,
+        };
+        Self { drydock, snapshot, job, plan, leaving: HashSet::new(), entering: HashSet::new() }
+    }
+
+    pub fn store(&self) -> &'a Store {
+        &self.drydock.store
+    }
+
+    pub fn finish(mut self) -> Result<Plan> {
+        let snapshot = self.snapshot;
+        if !self.plan.builds.is_empty() {
+            if let Some(release) =
+                snapshot.presence.processes.iter().find_map(|dsh| dsh.outdated_release.clone())
+            {
+                return Err(Error::DshTooOld { release });
+            }
+            if snapshot
+                .sessions()
+                .map(|entry| entry.summary.format)
+                .max()
+                .is_some_and(|newest| newest < FORMAT)
+            {
+                self.note(Note::NeedsNewerDsh { release: dsh_home::FIRST_V4_RELEASE.to_owned() });
+            }
+        }
+        let mut registry = snapshot.registry.clone();
+        let inverse: Vec<_> = self
+            .plan
+            .record
+            .intents
+            .iter()
+            .flat_map(|intent| registry.apply(intent, self.drydock.env.now()))
+            .collect();
+        for intent in &inverse {
+            if let Intent::DropEmptyWorkspace { path } = intent {
+                self.note(Note::NewWorkspace { path: path.clone() });
+            }
+        }
+        self.plan.effect.waits = match snapshot.presence.is_running() {
+            true if self.plan.needs_dsh_stopped => Waits::Everything,
+            true if !inverse.is_empty() => Waits::Registry,
+            _ => Waits::Nothing,
+        };
+        let ids = self.plan.record.subjects.iter().map(|subject| subject.id.clone());
+        self.plan.request.name_sessions(ids.collect());
+        Ok(self.plan)
+    }
+
+    /// The sessions that `ids` name, once each. One that is not there is skipped.
+    pub fn resolve(&mut self, ids: &[String]) -> Result<Vec<Arc<Entry>>> {
+        if ids.is_empty() {
+            return Err(Error::NothingSelected);
+        }
+        let (found, skipped) = self.snapshot.resolve_all(ids);
+        self.plan.effect.skipped.extend(skipped);
+        Ok(found)
+    }
+
+    /// Plans one part of a batch. If that fails, the part is skipped and the rest goes on, so
+    /// `part` must do all its checking before it adds to the plan.
+    pub fn attempt(
+        &mut self,
+        subject: &str,
+        title: Option<&str>,
+        part: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.job.proceed()?;
+        match part(self) {
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            Err(error) => self.plan.effect.skipped.push(Skipped::new(
+                subject,
+                title.map(str::to_owned),
+                error,
+            )),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::attempt`], for a session that the history then names.
+    pub fn attempt_on(
+        &mut self,
+        entry: &Entry,
+        part: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (id, title) = (entry.id(), entry.summary.title.as_deref());
+        self.attempt(&id, title, |draft| part(draft).map(|()| draft.concern(&id, title)))
+    }
+
+    /// Names a session in the history.
+    pub fn concern(&mut self, id: &str, title: Option<&str>) {
+        self.plan
+            .record
+            .subjects
+            .push(Subject { id: id.to_owned(), title: title.map(str::to_owned) });
+    }
+
+    /// Lists a session in the preview.
+    pub fn affect(&mut self, affected: Affected) {
+        self.plan.effect.sessions.push(affected);
+    }
+
+    pub fn note(&mut self, note: Note) {
+        if !self.plan.effect.notes.contains(&note) {
+            self.plan.effect.notes.push(note);
+        }
+    }
+
+    pub fn intend(&mut self, intents: impl IntoIterator<Item = Intent>) {
+        self.plan.record.intents.extend(intents);
+    }
+
+    pub fn check_not_held(&self, entry: &Entry) -> Result<()> {
+        if self.snapshot.presence.held.contains(&entry.location) {
+            return Err(Error::SessionHeld { id: entry.id() });
+        }
+        Ok(())
+    }
+
+    /// Whether DSH may be writing to it without holding a lock.
+    pub fn is_unguarded(&self, entry: &Entry) -> bool {
+        entry.summary.format < FIRST_LOCKED_FORMAT
+    }
+
+    /// Checks that an exact copy can be put back without stopping DSH.
+    pub fn check_fits(&self, copy: &Entry) -> Result<()> {
+        let id = copy.id();
+        let stays = |entry: &&Arc<Entry>| !self.leaving.contains(&entry.location);
+        let occupant = self.snapshot.contents.entries.get(&copy.location).filter(stays);
+        if occupant.is_some()
+            || self.entering.contains(&id)
+            || self.snapshot.copies(&id).iter().any(|entry| stays(&entry))
+        {
+            return Err(Error::SessionExists { id });
+        }
+        let encoding =
+            self.snapshot.contents.entries.values().find(stays).map(|_| self.snapshot.encoding);
+        let misplaced = health::in_placement(copy, &self.snapshot.home, encoding)
+            .into_iter()
+            .map(|finding| finding.detail);
+        let retired =
+            copy.summary.findings.iter().filter(|finding| finding.code == Code::RetiredHeaderField);
+        match misplaced.chain(retired.map(|finding| finding.detail.clone())).next() {
+            Some(detail) => Err(Error::WouldStopDsh { id, detail }),
+            None => Ok(()),
+        }
+    }
+
+    fn add_step(
+        &mut self,
+        direction: Direction,
+        session: String,
+        location: &Location,
+        shelf: Shelf,
+    ) {
+        self.plan.record.steps.push(Step {
+            direction,
+            session,
+            location: location.clone(),
+            shelf,
+            stamp: None,
+        });
+    }
+
+    pub fn take_out(&mut self, entry: &Entry, shelf: Shelf) {
+        self.plan.needs_dsh_stopped |= self.is_unguarded(entry);
+        self.plan.expected.push((entry.location.clone(), entry.folder.clone()));
+        self.leaving.insert(entry.location.clone());
+        self.add_step(Direction::Out, entry.id(), &entry.location, shelf);
+    }
+
+    /// Keeps a folder that the plan replaces, for undo.
+    pub fn set_aside(&mut self, entry: &Entry) {
+        self.take_out(entry, Shelf::Undo(self.plan.name.clone()));
+    }
+
+    /// Puts back an exact copy that [`Self::check_fits`] has passed.
+    pub fn put_back(&mut self, copy: &Entry, shelf: Shelf) {
+        self.entering.insert(copy.id());
+        self.add_step(Direction::In, copy.id(), &copy.location, shelf);
+    }
+
+    /// Adds the session that `header` describes, whose folder `recipe` builds.
+    pub fn build(&mut self, header: &Header, location: Location, recipe: Recipe) {
+        self.entering.insert(header.id.clone());
+        self.add_step(
+            Direction::In,
+            header.id.clone(),
+            &location,
+            Shelf::Staging(self.plan.name.clone()),
+        );
+        self.plan.builds.push((location, recipe));
+    }
+
+    /// Moves `family`, a session and its subagents, into the trash as the entry `name`.
+    pub fn trash(&mut self, family: &[Arc<Entry>], name: &str) {
+        let snapshot = self.snapshot;
+        let mut sessions = Vec::new();
+        for entry in family {
+            self.take_out(entry, Shelf::Trash(name.to_owned()));
+            self.affect(Affected::of(entry));
+            sessions.push(Trashed::new(entry, snapshot.registry.placement(&entry.id())));
+            if snapshot.copies(&entry.id()).iter().all(|copy| self.leaving.contains(&copy.location))
+            {
+                self.intend(Intent::forget(&entry.id()));
+            }
+        }
+        self.plan
+            .labels
+            .push((name.to_owned(), Label { deleted_at: self.plan.record.time, sessions }));
+    }
+}
+
+impl Affected {
+    pub(crate) fn of(entry: &Entry) -> Self {
+        Self {
+            id: entry.id(),
+            title: entry.summary.title.clone(),
+            kind: entry.header().map_or(SessionKind::Main, SessionKind::of),
+            parent: entry.header().and_then(|header| header.parent.clone()),
+            cwd: entry.cwd().map(str::to_owned),
+            turns: entry.summary.turns,
+            bytes: entry.folder.bytes,
+            source_id: None,
+            repair: None,
+        }
+    }
+}
+
+impl Drydock {
+    /// Unique, and in order of time.
+    pub(crate) fn new_shelf_name(&self) -> String {
+        let random = uuid::Uuid::new_v4().simple().to_string();
+        format!("{}-{}", self.env.now().strftime("%Y%m%d-%H%M%S"), &random[..10])
+    }
+}

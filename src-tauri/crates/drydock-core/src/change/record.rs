@@ -1,0 +1,191 @@
+//! What the journal and the trash keep on disk.
+
+use dsh_home::Location;
+use dsh_home::registry::Intent;
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use crate::api::{Action, Error, NoUndo, Operation, OperationState, Request, Subject};
+use crate::catalogue::Entry;
+
+/// One operation, from the moment before it first touches the home.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub id: u64,
+    pub action: Action,
+    /// The operation that it reverses.
+    pub undoes: Option<(u64, Action)>,
+    pub time: i64,
+    pub subjects: Vec<Subject>,
+    pub target: Option<String>,
+    pub state: State,
+    pub steps: Vec<Step>,
+    /// The registry changes that are still to be made.
+    pub intents: Vec<Intent>,
+    /// What reverses those that have been made.
+    pub inverse: Vec<Intent>,
+    /// Trash entries that it destroys once its steps are done.
+    pub purges: Vec<String>,
+    /// Sessions whose every trace goes with them.
+    pub erases: Vec<String>,
+    pub conflict: Option<Error>,
+    /// A session that its undo needs has been erased.
+    pub erased: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    /// Nothing has been done. It is planned afresh once DSH has quit.
+    Queued(Request),
+    /// Its steps are under way. Found at rest, it was interrupted.
+    Applying,
+    /// Its steps are done, and its intents wait for DSH to quit.
+    Waiting,
+    Done,
+    Undone,
+    Cancelled,
+}
+
+/// The one primitive: a session's folder is renamed between the sessions root and a shelf.
+///
+/// Only Drydock touches shelves, so the shelf alone tells whether a step has been taken.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub direction: Direction,
+    pub session: String,
+    /// The same on the shelf as in the sessions root.
+    pub location: Location,
+    pub shelf: Shelf,
+    /// For a step in, what the folder held when it went in.
+    pub stamp: Option<Stamp>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    In,
+    Out,
+}
+
+/// A place outside the sessions root, with a name that one plan made up.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shelf {
+    /// What a plan built.
+    Staging(String),
+    /// What a plan replaced.
+    Undo(String),
+    Trash(String),
+}
+
+/// Tells whether DSH has written anything of note in a session's folder.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    content: String,
+    /// The name and length of each older generation, which an older DSH would write to.
+    older: Vec<(String, u64)>,
+}
+
+impl Stamp {
+    pub fn of(entry: &Entry) -> Self {
+        let older = entry.folder.logs.iter().filter(|log| **log != entry.log);
+        Self {
+            content: format!("{:016x}", entry.summary.content),
+            older: older.map(|log| (log.generation.to_string(), log.length)).collect(),
+        }
+    }
+}
+
+impl Step {
+    pub fn reversed(&self) -> Self {
+        let direction =
+            if self.direction == Direction::In { Direction::Out } else { Direction::In };
+        Self { direction, stamp: None, ..self.clone() }
+    }
+}
+
+impl Record {
+    /// The registry changes that wait for DSH to quit.
+    pub fn waiting_intents(&self) -> &[Intent] {
+        if self.state == State::Waiting { &self.intents } else { &[] }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        matches!(self.state, State::Done | State::Undone | State::Cancelled)
+    }
+
+    pub fn no_undo(&self, store: &Store) -> Option<NoUndo> {
+        let is_on_shelf = |step: &Step| store.shelf_folder(&step.shelf, &step.location).exists();
+        let only_trashed = !self.steps.is_empty()
+            && self.steps.iter().all(|step| step.direction == Direction::Out);
+        match self.state {
+            State::Queued(_) => None,
+            State::Undone | State::Cancelled => Some(NoUndo::AlreadyUndone),
+            _ if matches!(
+                self.action,
+                Action::Undo | Action::Purge | Action::DeletePermanently
+            ) =>
+            {
+                Some(NoUndo::Irreversible)
+            }
+            _ if self.erased => Some(NoUndo::Erased),
+            _ if only_trashed && !self.steps.iter().any(is_on_shelf) => Some(NoUndo::Restored),
+            _ => None,
+        }
+    }
+
+    pub fn view(&self, store: &Store) -> Operation {
+        Operation {
+            id: self.id,
+            action: self.action,
+            undoes: self.undoes.map(|(_, action)| action),
+            time: self.time,
+            sessions: self.subjects.clone(),
+            target: self.target.clone(),
+            state: match self.state {
+                State::Queued(_) | State::Applying | State::Waiting => OperationState::Pending,
+                State::Done => OperationState::Done,
+                State::Undone => OperationState::Undone,
+                State::Cancelled => OperationState::Cancelled,
+            },
+            conflict: self.conflict.clone().map(Into::into),
+            no_undo: self.no_undo(store),
+        }
+    }
+}
+
+/// Describes one entry of the trash: a session, then its subagents.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Label {
+    pub deleted_at: i64,
+    pub sessions: Vec<Trashed>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trashed {
+    pub id: String,
+    pub location: Location,
+    pub title: Option<String>,
+    pub cwd: Option<String>,
+    pub turns: u32,
+    pub bytes: u64,
+    /// What puts it back in its workspace, among the pins, and in the archive.
+    pub placement: Vec<Intent>,
+}
+
+impl Trashed {
+    pub fn new(entry: &Entry, placement: Vec<Intent>) -> Self {
+        Self {
+            id: entry.id(),
+            location: entry.location.clone(),
+            title: entry.summary.title.clone(),
+            cwd: entry.cwd().map(str::to_owned),
+            turns: entry.summary.turns,
+            bytes: entry.folder.bytes,
+            placement,
+        }
+    }
+}

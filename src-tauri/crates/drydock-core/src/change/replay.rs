@@ -1,0 +1,118 @@
+//! Finishes or rolls back what was interrupted, then replays the queue in order.
+
+use super::{Record, State, Turn};
+use crate::Drydock;
+use crate::api::{Error, Job, OperationState, Result, Skipped, Subject, Synced};
+
+impl Drydock {
+    pub(super) fn settle(&self, turn: &Turn, job: &Job) -> Result<Synced> {
+        let mut synced = Synced::default();
+        let (queue, unreadable) = self.store.queue();
+        // It may be half done, and nothing else can be safe until that is known.
+        unreadable.into_iter().next().map_or(Ok(()), Err)?;
+        for record in queue.into_iter().filter(|record| record.state == State::Applying) {
+            self.recover(turn, record, &mut synced)?;
+        }
+        self.store.sweep(turn)?;
+
+        for id in self.store.queue().0.iter().map(|record| record.id) {
+            let snapshot = self.snapshot(job)?;
+            // Replaying an earlier one may have settled it.
+            let Some(mut record) = self.store.record(id)?.filter(|record| !record.is_settled())
+            else {
+                continue;
+            };
+            if snapshot.presence.is_running() {
+                break;
+            }
+            let replayed = match record.state {
+                State::Queued(_) => self.replay(turn, &record, job),
+                _ => self.make_intents(turn, &snapshot, record.clone()),
+            };
+            match replayed {
+                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                // Its rollback failed too, and is left for the next recovery.
+                Err(error)
+                    if self.store.record(id)?.is_some_and(|now| now.state == State::Applying) =>
+                {
+                    return Err(error);
+                }
+                Err(error) if record.conflict.as_ref() != Some(&error) => {
+                    record.conflict = Some(error);
+                    self.store.save(turn, &record)?;
+                }
+                _ => {}
+            }
+            let view = self.store.record(id)?.map(|record| record.view(&self.store));
+            synced.applied.extend(view.filter(|view| view.state == OperationState::Done));
+        }
+        synced.pending =
+            self.store.queue().0.iter().map(|record| record.view(&self.store)).collect();
+        Ok(synced)
+    }
+
+    /// If every step was taken it goes forward, and otherwise back.
+    fn recover(&self, turn: &Turn, mut record: Record, synced: &mut Synced) -> Result<()> {
+        let way_back = self.way_back(&record.steps);
+        if way_back.len() == record.steps.len() {
+            self.conclude(turn, &mut record)?;
+            synced.applied.extend(record.is_settled().then(|| record.view(&self.store)));
+            return Ok(());
+        }
+        self.go_back(turn, &self.lock(&way_back)?, &way_back)?;
+        synced.rolled_back += 1;
+        self.abandon(turn, &record)
+    }
+
+    fn make_intents(
+        &self,
+        turn: &Turn,
+        snapshot: &crate::snapshot::Snapshot,
+        mut record: Record,
+    ) -> Result<()> {
+        let amendment = self.draft_amendment(snapshot, &mut record)?;
+        record.conflict.clone().map_or(Ok(()), Err)?;
+        self.store.save(turn, &record)?;
+        self.amend(turn, snapshot, &mut record, amendment)?;
+        if record.intents.is_empty() {
+            record.state = State::Done;
+            self.store.save(turn, &record)?;
+        }
+        Ok(())
+    }
+
+    /// Plans a queued request afresh. Sessions that now fail stay queued, with the reason.
+    fn replay(&self, turn: &Turn, queued: &Record, job: &Job) -> Result<()> {
+        let State::Queued(request) = &queued.state else { return Ok(()) };
+        let plan = self.plan(request.clone(), job)?;
+        let failed: Vec<Skipped> =
+            plan.effect.skipped.iter().filter(|skipped| skipped.failed).cloned().collect();
+        let conflict = failed.first().map(|skipped| skipped.failure.error.clone());
+        if plan.is_empty() {
+            return conflict.map_or_else(
+                || {
+                    self.store.save(
+                        turn,
+                        &Record { state: State::Done, conflict: None, ..queued.clone() },
+                    )
+                },
+                Err,
+            );
+        }
+        self.run(turn, plan, Some(queued), job)?;
+        if conflict.is_none() {
+            return Ok(());
+        }
+        let mut rest = request.clone();
+        rest.name_sessions(failed.iter().map(|skipped| skipped.subject.clone()).collect());
+        let subjects = failed
+            .into_iter()
+            .map(|skipped| Subject { id: skipped.subject, title: skipped.title })
+            .collect();
+        let id = self.store.next_id()?;
+        self.store.save(
+            turn,
+            &Record { id, state: State::Queued(rest), subjects, conflict, ..queued.clone() },
+        )
+    }
+}

@@ -1,0 +1,142 @@
+//! Takes steps under DSH's locks, and takes them back. Rollback and crash recovery are one path.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use dsh_home::lock::{self, SessionLock};
+use dsh_home::{Folder, files};
+
+use super::{Direction, Label, Shelf, Stamp, Step, Trashed, Turn};
+use crate::Drydock;
+use crate::api::{Error, Result};
+use crate::catalogue::Entry;
+
+/// The locks of every folder that some steps move, held until they are committed or taken back.
+pub struct Locks {
+    _held: Vec<SessionLock>,
+}
+
+impl Drydock {
+    /// Where `step` takes a folder from, and where to.
+    fn ends(&self, step: &Step) -> (PathBuf, PathBuf) {
+        let (live, shelved) = (
+            self.home.session_folder(&step.location),
+            self.store.shelf_folder(&step.shelf, &step.location),
+        );
+        match step.direction {
+            Direction::In => (shelved, live),
+            Direction::Out => (live, shelved),
+        }
+    }
+
+    pub(super) fn is_taken(&self, step: &Step) -> bool {
+        self.store.shelf_folder(&step.shelf, &step.location).exists()
+            == (step.direction == Direction::Out)
+    }
+
+    /// Locks each folder where it is now. One that goes in is locked first, or DSH could open it
+    /// the moment it arrives.
+    pub(super) fn lock(&self, steps: &[Step]) -> Result<Locks> {
+        lock::allow_many(steps.len());
+        let (mut held, mut paths) = (Vec::new(), HashSet::new());
+        for step in steps {
+            let (from, live) = (self.ends(step).0, self.home.session_folder(&step.location));
+            // Where a lock stays with its path, a folder and its replacement share one.
+            if from.is_dir() && (SessionLock::TRAVELS || paths.insert(live.clone())) {
+                let lock = SessionLock::take_for(&from, &live)?;
+                held.push(lock.ok_or_else(|| Error::SessionHeld { id: step.session.clone() })?);
+            }
+        }
+        Ok(Locks { _held: held })
+    }
+
+    pub(super) fn take(&self, _: &Locks, step: &Step) -> Result<()> {
+        let (from, to) = self.ends(step);
+        if step.direction == Direction::In && !clear_husk(&to)? {
+            return Err(Error::SessionExists { id: step.session.clone() });
+        }
+        Ok(files::rename(&from, &to)?)
+    }
+
+    /// The steps that reverse those of `steps` that have been taken.
+    pub(super) fn way_back(&self, steps: &[Step]) -> Vec<Step> {
+        let back = |step: &Step| Step { stamp: step.stamp.clone(), ..step.reversed() };
+        steps.iter().rev().filter(|step| self.is_taken(step)).map(back).collect()
+    }
+
+    /// Follows [`Self::way_back`]. What DSH has written meanwhile is never discarded: a built
+    /// session that it has continued, or an old one whose id it has taken, goes to the trash.
+    pub(super) fn go_back(&self, turn: &Turn, locks: &Locks, way_back: &[Step]) -> Result<()> {
+        for step in way_back {
+            let (from, _) = self.ends(step);
+            let in_the_way = match step.direction {
+                Direction::Out if !from.exists() => {
+                    // It has been removed by other means. Its place on the shelf marks the step.
+                    files::create_folder(&self.ends(step).1)?;
+                    continue;
+                }
+                Direction::Out => Entry::read(&from, &step.location)?.filter(|entry| {
+                    matches!(step.shelf, Shelf::Staging(_)) && step.stamp != Some(Stamp::of(entry))
+                }),
+                Direction::In if self.is_in_any_project(step)? => {
+                    Entry::read(&from, &step.location)?
+                }
+                Direction::In => None,
+            };
+            match in_the_way {
+                Some(entry) => self.rescue(turn, &entry, step)?,
+                None => self.take(locks, step)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether some project holds a log in a folder of this name.
+    pub(super) fn is_in_any_project(&self, step: &Step) -> Result<bool> {
+        let segment = dsh_home::names::id_segment(&step.session);
+        for project in files::names_in(self.home.sessions())? {
+            let folder = self.home.sessions().join(project).join(&segment);
+            if folder.is_dir() && Folder::read(&folder)?.current().is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn rescue(&self, turn: &Turn, entry: &Entry, step: &Step) -> Result<()> {
+        let name = self.new_shelf_name();
+        let placement = entry.cwd().map(|cwd| dsh_home::registry::Intent::attach(&entry.id(), cwd));
+        let sessions = vec![Trashed::new(
+            entry,
+            placement.filter(|_| entry.delegator().is_none()).into_iter().collect(),
+        )];
+        self.store.write_label(
+            turn,
+            &name,
+            Label { deleted_at: self.env.now().as_millisecond(), sessions },
+        )?;
+        files::rename(&entry.path, &self.store.shelf_folder(&Shelf::Trash(name), &entry.location))?;
+        if step.direction == Direction::Out {
+            files::create_folder(&self.ends(step).1)?;
+        }
+        Ok(())
+    }
+}
+
+/// When DSH tries to open a session that is away, it leaves a folder with only a lock in it.
+/// Removes that, and returns whether `folder` is free.
+fn clear_husk(folder: &Path) -> Result<bool> {
+    if !folder.exists() {
+        return Ok(true);
+    }
+    if Folder::read(folder)? != Folder::default() {
+        return Ok(false);
+    }
+    // Where a lock stays with its path, the caller holds it already.
+    let lock = if SessionLock::TRAVELS { SessionLock::take(folder)? } else { None };
+    if SessionLock::TRAVELS && lock.is_none() {
+        return Ok(false);
+    }
+    files::remove(&folder.join(lock::FILE_NAME))?;
+    Ok(std::fs::remove_dir(folder).is_ok())
+}

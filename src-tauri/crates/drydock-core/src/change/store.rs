@@ -1,0 +1,206 @@
+//! `<home>/drydock`: the journal, the queue and the shelves, on the same volume as the logs.
+
+use std::fs::File;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use dsh_home::{At, Home, Location, files, names};
+
+use super::{Label, Record, Shelf, versioned};
+use crate::api::{Error, Result};
+
+/// Records of complete operations.
+const JOURNAL: &str = "journal";
+/// Records of all others.
+const QUEUE: &str = "queue";
+const STAGING: &str = "staging";
+const UNDO: &str = "undo";
+const TRASH: &str = "trash";
+const LABEL: &str = "entry.json";
+
+#[derive(Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+/// Proof that no other Drydock, in this process or another, is changing the home.
+pub struct Turn(File);
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // Closing alone would leave it held by a child that was forked meanwhile.
+        let _ = self.0.unlock();
+    }
+}
+
+impl Store {
+    pub fn of(home: &Home) -> Self {
+        Self { root: home.root().join("drydock") }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn wait_for_turn(&self) -> Result<Turn> {
+        files::create_folder(&self.root)?;
+        let path = self.root.join("lock");
+        let file = files::private().create(true).open(&path).at(&path)?;
+        file.lock().at(&path)?;
+        Ok(Turn(file))
+    }
+
+    /// Whether something was interrupted, or is queued.
+    pub fn has_unfinished_work(&self) -> bool {
+        [QUEUE, STAGING]
+            .iter()
+            .any(|folder| !self.names(folder).is_ok_and(|names| names.is_empty()))
+    }
+
+    /// Changes whenever the history or the trash does.
+    pub fn revision(&self) -> u64 {
+        let mut hasher = std::hash::DefaultHasher::new();
+        for folder in [JOURNAL, QUEUE, TRASH] {
+            self.root
+                .join(folder)
+                .metadata()
+                .and_then(|folder| folder.modified())
+                .ok()
+                .hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    fn names(&self, folder: &str) -> Result<Vec<String>> {
+        Ok(files::names_in(&self.root.join(folder))?)
+    }
+
+    fn record_path(&self, folder: &str, id: u64) -> PathBuf {
+        self.root.join(folder).join(format!("{id:08}.json"))
+    }
+
+    fn ids(&self, folder: &str) -> Result<Vec<u64>> {
+        Ok(self
+            .names(folder)?
+            .iter()
+            .filter_map(|name| name.strip_suffix(".json")?.parse().ok())
+            .collect())
+    }
+
+    /// The operations that are not complete, oldest first, and the errors of any that are unreadable.
+    pub fn queue(&self) -> (Vec<Record>, Vec<Error>) {
+        let (mut records, mut errors) = (Vec::new(), Vec::new());
+        for id in self.ids(QUEUE).unwrap_or_default() {
+            match versioned::read::<Record>(&self.record_path(QUEUE, id)) {
+                Ok(record) => records.extend(record.filter(|record| !record.is_settled())),
+                Err(error) => errors.push(error),
+            }
+        }
+        (records, errors)
+    }
+
+    /// The ids of all operations, oldest first.
+    pub fn operation_ids(&self) -> Result<Vec<u64>> {
+        let mut ids = [self.ids(QUEUE)?, self.ids(JOURNAL)?].concat();
+        ids.sort_unstable();
+        ids.dedup();
+        Ok(ids)
+    }
+
+    pub fn next_id(&self) -> Result<u64> {
+        Ok(self.operation_ids()?.last().map_or(1, |last| last + 1))
+    }
+
+    pub fn record(&self, id: u64) -> Result<Option<Record>> {
+        match versioned::read(&self.record_path(QUEUE, id))? {
+            None => versioned::read(&self.record_path(JOURNAL, id)),
+            queued => Ok(queued),
+        }
+    }
+
+    /// A record that becomes complete is rewritten, then renamed, so it is always in one place.
+    pub fn save(&self, _: &Turn, record: &Record) -> Result<()> {
+        let (queued, settled) =
+            (self.record_path(QUEUE, record.id), self.record_path(JOURNAL, record.id));
+        if record.is_settled() && !queued.exists() {
+            return versioned::write(&settled, record);
+        }
+        versioned::write(&queued, record)?;
+        if record.is_settled() {
+            files::rename(&queued, &settled)?;
+        }
+        Ok(())
+    }
+
+    /// Forgets an operation that was rolled back.
+    pub fn forget(&self, _: &Turn, record: &Record) -> Result<()> {
+        let path = self.record_path(QUEUE, record.id);
+        Ok(files::remove(&path).and_then(|()| files::sync_parent(&path))?)
+    }
+
+    pub fn shelf(&self, shelf: &Shelf) -> PathBuf {
+        let (folder, name) = match shelf {
+            Shelf::Staging(name) => (STAGING, name),
+            Shelf::Undo(name) => (UNDO, name),
+            Shelf::Trash(name) => (TRASH, name),
+        };
+        // The name was read from a file, and removal must stay inside the store.
+        self.root.join(folder).join(names::safe_leaf(name))
+    }
+
+    pub fn shelf_folder(&self, shelf: &Shelf, location: &Location) -> PathBuf {
+        location.under(&self.shelf(shelf))
+    }
+
+    /// Oldest first.
+    pub fn trash_ids(&self) -> Result<Vec<String>> {
+        let mut ids = self.names(TRASH)?;
+        ids.retain(|id| self.label_path(id).is_file());
+        Ok(ids)
+    }
+
+    fn label_path(&self, entry: &str) -> PathBuf {
+        self.shelf(&Shelf::Trash(entry.to_owned())).join(LABEL)
+    }
+
+    /// Lists only the sessions that are in the entry now; none if that leaves none.
+    pub fn label(&self, entry: &str) -> Result<Option<Label>> {
+        let shelf = Shelf::Trash(entry.to_owned());
+        let Some(mut label) = versioned::read::<Label>(&self.label_path(entry))? else {
+            return Ok(None);
+        };
+        label.sessions.retain(|session| self.shelf_folder(&shelf, &session.location).is_dir());
+        Ok(Some(label).filter(|label| !label.sessions.is_empty()))
+    }
+
+    /// Adds to what the entry holds.
+    pub fn write_label(&self, _: &Turn, entry: &str, mut label: Label) -> Result<()> {
+        label.sessions.extend(self.label(entry)?.into_iter().flat_map(|earlier| earlier.sessions));
+        versioned::write(&self.label_path(entry), &label)
+    }
+
+    /// Removes a shelf that holds no session any more.
+    pub fn clear_if_empty(&self, _: &Turn, shelf: &Shelf) -> Result<()> {
+        let folder = self.shelf(shelf);
+        for name in files::names_in(&folder)? {
+            // This fails, as it should, for all but an empty project folder.
+            let _ = std::fs::remove_dir(folder.join(name));
+        }
+        if files::names_in(&folder)?.iter().all(|name| name == LABEL) {
+            files::remove(&folder)?;
+        }
+        Ok(())
+    }
+
+    /// Removes what a crash left behind. No operation may be half done.
+    pub fn sweep(&self, turn: &Turn) -> Result<()> {
+        files::remove(&self.root.join(STAGING))?;
+        for folder in [QUEUE, JOURNAL] {
+            for name in self.names(folder)?.iter().filter(|name| name.ends_with(".tmp")) {
+                files::remove(&self.root.join(folder).join(name))?;
+            }
+        }
+        let records = self.ids(QUEUE)?.into_iter().filter_map(|id| self.record(id).ok().flatten());
+        records.filter(Record::is_settled).try_for_each(|record| self.save(turn, &record))
+    }
+}

@@ -1,0 +1,204 @@
+//! Plays the chats of `chats.json` into logs.
+
+use std::io::Write;
+
+use dsh_log::attachment::Digest;
+use dsh_log::rows::{self, Model, Place, text_block};
+use dsh_log::{BuildError, Builder, Encoding, Event, Header, Kind, SurfaceOp, title};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sha2::{Digest as _, Sha256};
+
+pub const CHART: &[u8] = include_bytes!("chart.png");
+const SECOND: i64 = 1000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Chat {
+    id: String,
+    title: String,
+    pub project: String,
+    minutes_ago: i64,
+    #[serde(default)]
+    pub pinned: bool,
+    #[serde(default)]
+    pub archived: bool,
+    subagent_of: Option<String>,
+    /// It inherits the first turn of this chat.
+    fork_of: Option<String>,
+    turns: Vec<Turn>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Turn {
+    /// All earlier turns are compacted into this.
+    after_summary: Option<String>,
+    prompt: String,
+    #[serde(default)]
+    with_chart: bool,
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    thought: Option<String>,
+    reply: Option<String>,
+    call: Option<Call>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Call {
+    name: String,
+    arguments: Value,
+    output: String,
+    /// The id of the subagent that it starts.
+    starts: Option<String>,
+}
+
+/// The `attachment` of the one image.
+pub fn chart() -> Value {
+    let id = Digest::from(Sha256::new_with_prefix(CHART)).id();
+    json!({"attachmentId": id, "mediaType": "image/png", "width": 480, "height": 200, "bytes": CHART.len(), "name": "night-chart.png"})
+}
+
+impl Chat {
+    fn created_at(&self, now: Timestamp) -> u64 {
+        (now.as_millisecond() - self.minutes_ago * 60 * SECOND).unsigned_abs()
+    }
+
+    pub fn header(&self, cwd: &str, now: Timestamp) -> Header {
+        Header {
+            parent: self.subagent_of.clone().or(self.fork_of.clone()),
+            subagent: self.subagent_of.is_some(),
+            depth: self.subagent_of.is_some().into(),
+            seeded: self.fork_of.is_some(),
+            ..Header::new(&self.id, self.created_at(now), Some(cwd.to_owned()))
+        }
+    }
+
+    pub fn write(
+        &self,
+        out: &mut dyn Write,
+        header: &Header,
+        all: &[Chat],
+        now: Timestamp,
+    ) -> Result<(), BuildError> {
+        let builder = Builder::new(out, Encoding::Zstd, header)?;
+        let mut player = Player { builder, all, now, turn: 0, messages: Vec::new() };
+        if header.subagent {
+            player.add(
+                Kind::SubagentDescriptor,
+                json!({"version": 3, "mode": "one-shot", "provider": "spawn", "label": self.title}),
+            )?;
+        }
+        if let Some(parent) = player.chat(self.fork_of.as_ref()) {
+            player.play(&parent.turns[0])?;
+            player.add(Kind::EndSeed, json!({"inherited": true}))?;
+        }
+        self.turns.iter().try_for_each(|turn| player.play(turn))?;
+        player.builder.append(title::given_by_user(&self.title, player.time()))?;
+        player.builder.finish().map(drop)
+    }
+}
+
+struct Player<'a, W> {
+    builder: Builder<W>,
+    all: &'a [Chat],
+    now: Timestamp,
+    turn: u64,
+    /// The surface, after its head.
+    messages: Vec<u64>,
+}
+
+impl<'a, W: Write> Player<'a, W> {
+    fn chat(&self, id: Option<&String>) -> Option<&'a Chat> {
+        self.all.iter().find(|chat| Some(&chat.id) == id)
+    }
+
+    fn time(&self) -> i64 {
+        self.builder.time() + SECOND
+    }
+
+    fn id(&self) -> String {
+        format!("sample-{}", self.builder.rows())
+    }
+
+    fn add(&mut self, kind: Kind, data: Value) -> Result<u64, BuildError> {
+        self.builder.append(Event::new(kind, self.time(), data))
+    }
+
+    fn say(&mut self, message: Event) -> Result<(), BuildError> {
+        self.messages.push(self.builder.append(message)?);
+        Ok(())
+    }
+
+    fn play(&mut self, turn: &Turn) -> Result<(), BuildError> {
+        turn.after_summary.as_deref().map_or(Ok(()), |summary| self.compact(summary))?;
+        self.turn += 1;
+        self.builder.append(rows::turn_start(self.turn, self.time()))?;
+        for (step, script) in (1..).zip(&turn.steps) {
+            let place = Place { turn: self.turn, step };
+            self.builder.append(place.event(Kind::StepStart, self.time(), json!({})))?;
+            if (self.turn, step) == (1, 1) {
+                self.builder.append(place.empty_head(&self.id(), self.time()))?;
+            }
+            if step == 1 {
+                let image =
+                    turn.with_chart.then(|| json!({"type": "image", "attachment": chart()}));
+                let content = std::iter::once(text_block(&turn.prompt)).chain(image).collect();
+                self.say(rows::user_message(&self.id(), "user", content, self.time()))?;
+            }
+            self.answer(place, script)?;
+            self.builder.append(place.event(Kind::StepEnd, self.time(), json!({})))?;
+        }
+        self.builder.append(rows::turn_end(self.turn, "completed", self.time())).map(drop)
+    }
+
+    fn answer(&mut self, place: Place, step: &Step) -> Result<(), BuildError> {
+        let call_id = format!("call-{}", self.builder.rows());
+        let block = step.call.as_ref().map(|call| json!({"type": "tool-call", "id": call_id, "name": call.name, "arguments": call.arguments.to_string()}));
+        let thought = step.thought.as_ref().map(|text| json!({"type": "reasoning", "text": text}));
+        let content: Value = [thought, step.reply.as_deref().map(text_block), block.clone()]
+            .into_iter()
+            .flatten()
+            .collect();
+        let usage = json!({"inputTokens": 5000 + 120 * self.builder.rows(), "outputTokens": content.to_string().len() / 4});
+        let model = Model {
+            provider: "deepseek-official".to_owned(),
+            name: "deepseek-v4-flash".to_owned(),
+        };
+        let mut reply = place.reply(&self.id(), &model, content, self.time());
+        reply.data.edit(|data| data["usage"] = usage);
+        self.say(reply)?;
+
+        let Some((call, block)) = step.call.as_ref().zip(block) else { return Ok(()) };
+        self.builder.append(place.call(&block, self.time()))?;
+        if let Some(child) = self.chat(call.starts.as_ref()) {
+            let entry = json!({"version": 0, "childId": child.id, "childCreatedAt": child.created_at(self.now), "mode": "one-shot", "label": child.title});
+            self.add(Kind::SubagentCatalog, entry)?;
+        }
+        self.say(place.result(&self.id(), &call_id, &call.output, self.time()))
+    }
+
+    fn compact(&mut self, summary: &str) -> Result<(), BuildError> {
+        let shadowed = std::mem::take(&mut self.messages);
+        let (Some(&start), Some(&end)) = (shadowed.first(), shadowed.last()) else { return Ok(()) };
+        let (id, content) = (self.id(), json!([text_block(summary)]));
+        self.add(Kind::CompactionStart, json!({"compactionId": id, "turn": null}))?;
+        let range = json!({"start": start, "end": end});
+        let data = json!({"compactionId": id, "summary": content, "shadowedRange": range, "shadowedSeqs": shadowed, "shadowedTokenCount": 0});
+        self.add(Kind::CompactionSummary, data)?;
+        let mut checkpoint = rows::user_message(&id, "compact-checkpoint", content, self.time());
+        checkpoint.data.edit(|data| data["source"]["compactionId"] = id.as_str().into());
+        self.say(Event {
+            surface_op: Some(SurfaceOp::Replace { start, end }),
+            sources: Some(shadowed),
+            ..checkpoint
+        })?;
+        self.add(Kind::CompactionEnd, json!({"compactionId": id, "turn": null})).map(drop)
+    }
+}

@@ -1,0 +1,178 @@
+//! What Drydock knows of the machine, and the user's settings.
+
+use std::path::{Path, PathBuf};
+
+use dsh_home::{At, Home, files, running};
+use jiff::Timestamp;
+
+use crate::api::{HomeFolder, Result, Settings};
+use crate::change::versioned;
+
+const MAX_REMEMBERED_HOMES: usize = 12;
+
+/// The folders and the clock. The rest of the core reads neither the environment nor the time.
+#[derive(Debug, Clone)]
+pub struct Environment {
+    pub user_home: PathBuf,
+    /// The home that `DSH_HOME` names.
+    pub dsh_home: Option<PathBuf>,
+    pub config_dir: PathBuf,
+    pub data_dir: PathBuf,
+    pub cache_dir: PathBuf,
+    pub clock: fn() -> Timestamp,
+}
+
+impl Environment {
+    /// For a program's `main`: from `DSH_HOME`, `DRYDOCK_DIR` and the folders of the OS.
+    pub fn from_process() -> Self {
+        let user_home = dirs::home_dir().unwrap_or_default();
+        let dsh_home = std::env::var("DSH_HOME").ok().filter(|value| !value.trim().is_empty());
+        let dsh_home = dsh_home.map(|value| running::home_folder(Some(&value), &user_home));
+        let own = |folder: Option<PathBuf>| {
+            folder.unwrap_or_else(|| user_home.join(".local")).join("drydock")
+        };
+        match std::env::var_os("DRYDOCK_DIR").filter(|value| !value.is_empty()) {
+            Some(folder) => Self { dsh_home, user_home, ..Self::under(Path::new(&folder)) },
+            None => Self {
+                config_dir: own(dirs::config_dir()),
+                data_dir: own(dirs::data_dir()),
+                cache_dir: own(dirs::cache_dir()),
+                clock: Timestamp::now,
+                dsh_home,
+                user_home,
+            },
+        }
+    }
+
+    /// Keeps all of Drydock's own files in `folder`, which also stands for the user's home.
+    pub fn under(folder: &Path) -> Self {
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+        Self {
+            dsh_home: None,
+            config_dir: folder.clone(),
+            data_dir: folder.clone(),
+            cache_dir: folder.join("cache"),
+            clock: Timestamp::now,
+            user_home: folder,
+        }
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    /// `flag`, else `DSH_HOME`, else `~/.dsh`.
+    pub fn home_folder(&self, flag: Option<&Path>) -> PathBuf {
+        match flag {
+            Some(flag) => flag
+                .strip_prefix("~")
+                .map_or_else(|_| flag.to_owned(), |rest| self.user_home.join(rest)),
+            None => {
+                self.dsh_home.clone().unwrap_or_else(|| running::home_folder(None, &self.user_home))
+            }
+        }
+    }
+
+    pub fn describe(&self, path: &Path) -> HomeFolder {
+        let label = path
+            .strip_prefix(&self.user_home)
+            .map_or_else(|_| path.to_owned(), |rest| Path::new("~").join(rest));
+        HomeFolder { path: path.to_owned(), label: label.display().to_string() }
+    }
+
+    /// The homes to offer: `current`, those opened before, the default, and any beside these two.
+    pub fn known_homes(&self, current: Option<&Path>) -> Vec<HomeFolder> {
+        let usual: Vec<_> = current
+            .map(Path::to_owned)
+            .into_iter()
+            .chain([self.home_folder(None), self.user_home.join(".dsh")])
+            .collect();
+        let beside = usual.iter().filter_map(|home| home.parent()).flat_map(|parent| {
+            let names = files::names_in(parent).unwrap_or_default();
+            names.into_iter().map(|name| parent.join(name)).filter(|folder| holds_sessions(folder))
+        });
+        let remembered = self.settings().map(|settings| settings.homes).unwrap_or_default();
+        let candidates = usual[..usize::from(current.is_some())]
+            .iter()
+            .chain(&remembered)
+            .chain(&usual)
+            .cloned()
+            .chain(beside);
+        let homes: indexmap::IndexSet<_> = candidates
+            .filter_map(|folder| Some(Home::find(&folder)?.folder().to_owned()))
+            .collect();
+        homes.iter().map(|home| self.describe(home)).collect()
+    }
+
+    fn settings_path(&self) -> PathBuf {
+        self.config_dir.join("settings.json")
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        Ok(versioned::read(&self.settings_path())?.unwrap_or_default())
+    }
+
+    /// A settings file that cannot be read is reported, never replaced.
+    pub fn change_settings(&self, change: impl FnOnce(&mut Settings)) -> Result<Settings> {
+        let mut settings = self.settings()?;
+        change(&mut settings);
+        versioned::write(&self.settings_path(), &settings)?;
+        Ok(settings)
+    }
+
+    pub fn remember_home(&self, home: &Path) -> Result<()> {
+        let home = std::path::absolute(home).at(home)?;
+        let remember = |settings: &mut Settings| {
+            settings.homes.retain(|known| *known != home);
+            settings.homes.insert(0, home);
+            settings.homes.truncate(MAX_REMEMBERED_HOMES);
+        };
+        self.change_settings(remember).map(drop)
+    }
+}
+
+/// Other tools have a `sessions` folder too, but only DSH names projects like this.
+fn holds_sessions(folder: &Path) -> bool {
+    let projects = files::names_in(&folder.join("sessions")).unwrap_or_default();
+    projects.iter().any(|name| dsh_home::names::is_project_key(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::api::Error;
+
+    #[test]
+    fn known_homes_are_the_remembered_the_default_and_their_neighbours() {
+        let scratch = tempfile::tempdir().unwrap();
+        let env = Environment::under(scratch.path());
+        for folder in [
+            ".dsh/sessions",
+            ".dsh-work/sessions/--a--",
+            ".codex/sessions/2026",
+            "far/away/sessions",
+        ] {
+            fs::create_dir_all(scratch.path().join(folder)).unwrap();
+        }
+        env.remember_home(&scratch.path().join("unplugged")).unwrap();
+        env.remember_home(&scratch.path().join("far/away")).unwrap();
+        let labels: Vec<_> =
+            env.known_homes(None).into_iter().map(|home| PathBuf::from(home.label)).collect();
+        assert_eq!(labels, ["~/far/away", "~/.dsh", "~/.dsh-work"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn settings_saved_by_an_editor_are_read_and_broken_ones_are_kept() {
+        let scratch = tempfile::tempdir().unwrap();
+        let env = Environment::under(scratch.path());
+        fs::write(env.settings_path(), "\u{feff}{\r\n\"version\": 1, \"theme\": \"dark\"}\r\n")
+            .unwrap();
+        assert_eq!(env.settings().unwrap().theme, crate::api::Theme::Dark);
+
+        fs::write(env.settings_path(), "{oops").unwrap();
+        assert!(matches!(env.remember_home(scratch.path()), Err(Error::BadRecord { .. })));
+        assert_eq!(fs::read_to_string(env.settings_path()).unwrap(), "{oops");
+    }
+}

@@ -1,0 +1,188 @@
+//! Judges a session: its log, where it lies, and what it needs around it.
+
+use dsh_home::names::{self, Generation};
+use dsh_home::{Home, Location};
+use dsh_log::{Code, Encoding, FORMAT};
+
+use crate::api::{Cause, Finding, Severity};
+use crate::catalogue::Entry;
+use crate::snapshot::Snapshot;
+
+fn finding(entry: &Entry, code: &str, cause: Cause, severity: Severity, detail: String) -> Finding {
+    let is_ours_to_write = entry.summary.format <= FORMAT && entry.summary.unreadable.is_none();
+    let repairable = is_ours_to_write
+        && !matches!(
+            cause,
+            Cause::Misplaced
+                | Cause::Duplicate
+                | Cause::FolderMissing
+                | Cause::AttachmentMissing
+                | Cause::PresetMissing
+        );
+    Finding {
+        code: code.to_owned(),
+        session_id: Some(entry.id()),
+        cause,
+        severity,
+        repairable,
+        detail,
+    }
+}
+
+/// Every finding about one session, worst first.
+pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+    let mut findings = in_log(entry);
+    findings.extend(in_placement(entry, &snapshot.home, Some(snapshot.encoding)));
+    for twin in snapshot.copies(&entry.id()).iter().filter(|twin| twin.location != entry.location) {
+        findings.push(finding(
+            entry,
+            "duplicate-id",
+            Cause::Duplicate,
+            Severity::StopsDsh,
+            format!("{} has the same id", twin.location),
+        ));
+    }
+    findings.extend(in_surroundings(snapshot, entry));
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings
+}
+
+pub fn in_log(entry: &Entry) -> Vec<Finding> {
+    let unreadable = entry.summary.unreadable.iter().map(|error| {
+        finding(entry, "unreadable", Cause::Unreadable, Severity::WillNotOpen, error.clone())
+    });
+    let found = entry.summary.findings.iter().map(|found| {
+        finding(
+            entry,
+            &found.code.name(),
+            cause(found.code),
+            severity(found.code),
+            found.detail.clone(),
+        )
+    });
+    unreadable.chain(found).collect()
+}
+
+/// What stops all of DSH if the folder lies at its location in a root of this `encoding`.
+pub fn in_placement(entry: &Entry, home: &Home, encoding: Option<Encoding>) -> Vec<Finding> {
+    let mut faults = Vec::new();
+    if let Some(header) = entry.header() {
+        let expected = Location::of(header).filter(|_| header.version <= FORMAT);
+        if let Some(expected) =
+            expected.filter(|expected| !expected.is_same_as(&entry.location, home.sessions()))
+        {
+            faults.push((
+                "wrong-directory",
+                format!("its header puts it at {expected}, not {}", entry.location),
+            ));
+        }
+        if header.version != entry.log.generation.version {
+            faults.push((
+                "wrong-filename",
+                format!("{} holds format v{}", entry.log.generation, header.version),
+            ));
+        }
+    }
+    let foreign = entry
+        .folder
+        .logs
+        .iter()
+        .filter(|log| encoding.is_some_and(|encoding| encoding != log.generation.encoding));
+    faults.extend(foreign.map(|log| {
+        ("mixed-encoding", format!("{} is packed unlike the other logs", log.generation))
+    }));
+    let impostors = entry.folder.others.iter().filter(|name| Generation::parse(name).is_some());
+    faults.extend(impostors.map(|name| ("not-a-file", format!("{name} is not a file"))));
+    faults
+        .into_iter()
+        .map(|(code, detail)| finding(entry, code, Cause::Misplaced, Severity::StopsDsh, detail))
+        .collect()
+}
+
+fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut report = |code, cause, severity, detail| {
+        findings.push(finding(entry, code, cause, severity, detail))
+    };
+    match entry.cwd() {
+        Some(cwd) if !names::is_absolute(cwd, cfg!(windows)) => {
+            report(
+                "foreign-cwd",
+                Cause::FolderMissing,
+                Severity::WillNotOpen,
+                format!("{cwd} is not a path on this OS"),
+            );
+        }
+        Some(cwd) if snapshot.resolve_folder(cwd).is_none() => {
+            report(
+                "missing-cwd",
+                Cause::FolderMissing,
+                Severity::CannotContinue,
+                format!("{cwd} does not exist"),
+            );
+        }
+        _ => {}
+    }
+    let needs = &entry.summary.needs;
+    if let Some(preset) = needs.agent_preset.as_ref().filter(|preset| snapshot.lacks_preset(preset))
+    {
+        report(
+            "missing-preset",
+            Cause::PresetMissing,
+            Severity::WillNotOpen,
+            format!("the agent preset {preset} is not installed"),
+        );
+    }
+    for image in needs.images.iter().filter(|image| snapshot.lacks_image(image)) {
+        report(
+            "missing-attachment",
+            Cause::AttachmentMissing,
+            Severity::CannotContinue,
+            format!("the image {} is missing", image.id()),
+        );
+    }
+    findings
+}
+
+fn severity(code: Code) -> Severity {
+    use Code::*;
+    match code {
+        RetiredHeaderField => Severity::StopsDsh,
+        MissingSystemHead | LoneSurrogate | UnknownBlock | UnpairedToolCall
+        | InvalidSandboxMode => Severity::CannotContinue,
+        _ if code.is_harmless() => Severity::Harmless,
+        _ => Severity::WillNotOpen,
+    }
+}
+
+fn cause(code: Code) -> Cause {
+    use Code::*;
+    match code {
+        FutureVersion => Cause::NewerFormat,
+        EmptyLog | CorruptHeader | SingleFrame | HeaderField | RetiredHeaderField => {
+            Cause::DamagedHeader
+        }
+        ZeroFillTail | GarbageTail | CorruptMiddleFrame | UnparsableLine | TextLayout => {
+            Cause::DamagedBytes
+        }
+        SeqGap => Cause::RowsLost,
+        SeqOverlap => Cause::TwoWriters,
+        UnknownPluginEvent => Cause::UnknownEvent,
+        TurnNumbering
+        | StepAfterTurnEnd
+        | EmptyToolCallId
+        | DuplicateToolCallId
+        | DanglingToolCall
+        | OrphanToolResult
+        | RepeatedSubCall
+        | RetryChain
+        | StaleReference
+        | PruneOutsideTurn
+        | InvalidCompaction
+        | InboxSplice
+        | MissingSystemHead
+        | UnpairedToolCall
+        | SurfaceBeforeFirstStep => Cause::BrokenStructure,
+        _ => Cause::InvalidContent,
+    }
+}

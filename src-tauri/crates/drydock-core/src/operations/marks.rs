@@ -1,0 +1,71 @@
+//! Rename, archive and pin.
+
+use dsh_home::registry::{Intent, Slot};
+use dsh_log::title;
+
+use super::rewrite;
+use crate::api::{Affected, Error, Result};
+use crate::catalogue::Entry;
+use crate::change::Draft;
+
+pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
+    let title = title::normalise(title).ok_or(Error::EmptyTitle)?;
+    let entry = draft.snapshot.resolve(id)?;
+    draft.check_not_held(entry)?;
+    let header = rewrite::sound_header(draft, entry)?;
+    rewrite::carry_over(
+        draft,
+        entry,
+        header,
+        Some(title::given_by_user(&title, draft.plan.record.time)),
+    );
+    draft.concern(&entry.id(), Some(&title));
+    draft.affect(Affected { title: Some(title), ..Affected::of(entry) });
+    Ok(())
+}
+
+pub fn archive(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
+    let registry = &draft.snapshot.registry;
+    mark(draft, ids, |session| match (wanted, registry.archived().contains(&session)) {
+        (true, false) => Ok(Intent::Archive { session }),
+        (false, true) => Ok(Intent::Unarchive { session }),
+        _ => Err(Error::Unchanged { id: session }),
+    })
+}
+
+pub fn pin(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
+    let registry = &draft.snapshot.registry;
+    mark(draft, ids, |session| match (wanted, registry.pinned().contains(&session)) {
+        (true, false) if registry.archived().contains(&session) => {
+            Err(Error::IsArchived { id: session })
+        }
+        (true, false) => Ok(Intent::Pin { session, slot: Slot::First }),
+        (false, true) => Ok(Intent::Unpin { session }),
+        _ => Err(Error::Unchanged { id: session }),
+    })
+}
+
+fn mark(
+    draft: &mut Draft,
+    ids: &[String],
+    intent_for: impl Fn(String) -> Result<Intent>,
+) -> Result<()> {
+    draft.snapshot.registry_error.clone().map_or(Ok(()), Err)?;
+    for entry in draft.resolve(ids)? {
+        draft.attempt_on(&entry, |draft| {
+            check_stands_alone(draft, &entry)?;
+            draft.intend([intent_for(entry.id())?]);
+            draft.affect(Affected::of(&entry));
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// A subagent has no place of its own in DSH's sidebar, while its parent is there.
+pub fn check_stands_alone(draft: &Draft, entry: &Entry) -> Result<()> {
+    match entry.delegator().and_then(|parent| draft.snapshot.get(parent)) {
+        Some(_) => Err(Error::IsSubagent { id: entry.id() }),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,51 @@
+//! What each request means, as a plan.
+
+mod import;
+mod marks;
+mod provenance;
+mod relocate;
+mod repair;
+mod rewrite;
+mod trash;
+
+use std::path::Path;
+
+pub use self::provenance::Provenance;
+pub use self::repair::Remedy;
+pub use self::rewrite::{Stop, each_event, write_log};
+use crate::api::{Error, Request, Result};
+use crate::change::{Draft, undo};
+
+pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
+    match request {
+        Request::Import { paths, workspace, fallback, duplicates } => {
+            let [workspace, fallback] = [workspace, fallback]
+                .map(|folder| folder.map(|folder| workspace_path(draft, &folder)).transpose());
+            import::plan(
+                draft,
+                &paths,
+                &import::Options { workspace: workspace?, fallback: fallback?, duplicates },
+            )
+        }
+        Request::Delete { ids } => trash::delete(draft, &ids),
+        Request::DeletePermanently { ids } => trash::delete_permanently(draft, &ids),
+        Request::Restore { entries } => trash::restore(draft, &entries),
+        Request::Purge { entries } => trash::purge(draft, &entries),
+        Request::Move { ids, to } => relocate::plan(draft, &ids, &workspace_path(draft, &to)?),
+        Request::Repair { ids } => repair::plan(draft, &ids),
+        Request::Rename { id, title } => marks::rename(draft, &id, &title),
+        Request::Archive { ids } => marks::archive(draft, &ids, true),
+        Request::Unarchive { ids } => marks::archive(draft, &ids, false),
+        Request::Pin { ids } => marks::pin(draft, &ids, true),
+        Request::Unpin { ids } => marks::pin(draft, &ids, false),
+        Request::Undo { operation } => undo::plan(draft, operation),
+    }
+}
+
+/// The real path of `folder`, which is how DSH names a workspace.
+fn workspace_path(draft: &Draft, folder: &Path) -> Result<String> {
+    let real = dunce::canonicalize(folder).ok().filter(|real| real.is_dir());
+    let real = real.and_then(|real| real.into_os_string().into_string().ok());
+    let real = real.ok_or_else(|| Error::NoFolder { path: folder.display().to_string() })?;
+    draft.drydock.check_outside(real.as_ref()).map(|()| real)
+}

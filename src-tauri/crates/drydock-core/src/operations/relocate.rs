@@ -1,0 +1,57 @@
+//! Moves sessions to another workspace. Ids stay, so pins, schedules and mentions still hold.
+
+use std::sync::Arc;
+
+use dsh_home::registry::Intent;
+use dsh_log::{Event, Header, Kind};
+use serde_json::json;
+
+use super::{marks, rewrite};
+use crate::api::{Affected, Error, Request, Result};
+use crate::catalogue::Entry;
+use crate::change::Draft;
+
+pub fn plan(draft: &mut Draft, ids: &[String], to: &str) -> Result<()> {
+    draft.plan.request = Request::Move { ids: Vec::new(), to: to.into() };
+    draft.plan.record.target = Some(to.to_owned());
+    let roots = draft.resolve(ids)?;
+    for family in draft.snapshot.families(&roots) {
+        draft.attempt_on(&family[0], |draft| move_family(draft, &family, to))?;
+    }
+    Ok(())
+}
+
+fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()> {
+    let (root, snapshot) = (&family[0], draft.snapshot);
+    marks::check_stands_alone(draft, root)?;
+    let elsewhere = family.iter().filter(|entry| entry.cwd() != Some(to));
+    let elsewhere: Vec<_> = elsewhere
+        .map(|entry| Ok((entry, rewrite::sound_header(draft, entry)?)))
+        .collect::<Result<_>>()?;
+    let is_listed = snapshot
+        .registry
+        .workspace_at(to)
+        .is_some_and(|workspace| workspace.session_ids.contains(&root.id()));
+    if elsewhere.is_empty() && is_listed {
+        return Err(Error::Unchanged { id: root.id() });
+    }
+    for (entry, header) in elsewhere {
+        // A running DSH remembers the old folder, and would show half of the move.
+        draft.plan.needs_dsh_stopped = true;
+        // The last such event wins over the header for as long as its folder exists.
+        let arrival =
+            Event::new(Kind::WorkingDirectoryChange, draft.plan.record.time, json!({"cwd": to}));
+        let header = Header { cwd: Some(to.to_owned()), ..header };
+        rewrite::carry_over(
+            draft,
+            entry,
+            header,
+            entry.summary.changed_directory.then_some(arrival),
+        );
+    }
+    family.iter().for_each(|entry| {
+        draft.affect(Affected { cwd: Some(to.to_owned()), ..Affected::of(entry) })
+    });
+    draft.intend([Intent::attach(&root.id(), to)]);
+    Ok(())
+}

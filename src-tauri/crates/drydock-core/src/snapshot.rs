@@ -1,0 +1,252 @@
+//! A home at one moment: its logs, its registry, and the DSH that is using it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+
+use dsh_home::lock::Holders;
+use dsh_home::registry::Registry;
+use dsh_home::running::{self, Dsh};
+use dsh_home::{Home, Location, names};
+use dsh_log::Encoding;
+use dsh_log::attachment::Digest;
+
+use crate::Environment;
+use crate::api::{DshStatus, Error, Result, Skipped};
+use crate::catalogue::{Contents, Entry};
+use crate::change::{Record, Store};
+
+pub struct Snapshot {
+    pub home: Home,
+    pub contents: Contents,
+    /// With the queued changes made. Empty if it is broken.
+    pub registry: Registry,
+    pub registry_error: Option<Error>,
+    /// Operations that are not complete, oldest first.
+    pub queue: Vec<Record>,
+    pub queue_errors: Vec<Error>,
+    pub presence: Presence,
+    /// How this root's logs are packed.
+    pub encoding: Encoding,
+    /// Every copy of each session. The first is the one that is shown.
+    by_id: HashMap<String, Vec<Arc<Entry>>>,
+    /// The subagents and forks of each session.
+    children: HashMap<String, Vec<Arc<Entry>>>,
+    /// The real path of each session's folder, if that exists.
+    folders: HashMap<String, Option<String>>,
+    presets: OnceLock<HashSet<String>>,
+}
+
+/// The signs of a DSH on a home.
+pub struct Presence {
+    pub processes: Vec<Dsh>,
+    pub held: HashSet<Location>,
+}
+
+impl Presence {
+    pub fn now(home: &Home, env: &Environment, contents: &Contents) -> Self {
+        let holders = Holders::now();
+        let held = contents.entries.values().filter(|entry| holders.holds(&entry.path));
+        Self {
+            processes: running::find(home, &env.user_home),
+            held: held.map(|entry| entry.location.clone()).collect(),
+        }
+    }
+
+    pub fn status(&self) -> DshStatus {
+        if !self.held.is_empty() || self.processes.iter().any(|dsh| dsh.is_certain) {
+            DshStatus::Running
+        } else if self.processes.is_empty() {
+            DshStatus::Stopped
+        } else {
+            DshStatus::Unsure
+        }
+    }
+
+    /// Doubt counts as running.
+    pub fn is_running(&self) -> bool {
+        self.status() != DshStatus::Stopped
+    }
+}
+
+impl Snapshot {
+    pub fn new(home: &Home, env: &Environment, store: &Store, contents: Contents) -> Self {
+        let (queue, queue_errors) = store.queue();
+        let (mut registry, registry_error) = match home.read_registry() {
+            Ok(registry) => (registry, None),
+            Err(error) => (Registry::default(), Some(error.into())),
+        };
+        for intent in queue.iter().flat_map(Record::waiting_intents) {
+            registry.apply(intent, env.now());
+        }
+        let (mut by_id, mut children, mut folders) =
+            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for entry in contents.entries.values() {
+            by_id.entry(entry.id()).or_default().push(entry.clone());
+            if let Some(cwd) = entry.cwd().filter(|cwd| !folders.contains_key(*cwd)) {
+                folders.insert(cwd.to_owned(), real_folder(cwd));
+            }
+        }
+        for copies in by_id.values_mut() {
+            let is_in_place = |entry: &Entry| {
+                entry.header().and_then(Location::of).as_ref() == Some(&entry.location)
+            };
+            copies
+                .sort_by_key(|entry| std::cmp::Reverse((entry.summary.events, is_in_place(entry))));
+            if let Some(parent) = copies[0].header().and_then(|header| header.parent.clone()) {
+                children.entry(parent).or_default().push(copies[0].clone());
+            }
+        }
+        for siblings in children.values_mut() {
+            siblings.sort_by_key(|entry| {
+                (entry.header().map(|header| header.created_at), entry.location.clone())
+            });
+        }
+        Self {
+            home: home.clone(),
+            presence: Presence::now(home, env, &contents),
+            encoding: encoding_of(&contents).unwrap_or_else(|| home.configured_encoding()),
+            presets: OnceLock::new(),
+            contents,
+            registry,
+            registry_error,
+            queue,
+            queue_errors,
+            by_id,
+            children,
+            folders,
+        }
+    }
+
+    /// One entry for each id, in a stable order.
+    pub fn sessions(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.contents
+            .entries
+            .values()
+            .filter(|entry| self.get(&entry.id()).is_some_and(|shown| Arc::ptr_eq(shown, entry)))
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Arc<Entry>> {
+        self.copies(id).first()
+    }
+
+    pub fn copies(&self, id: &str) -> &[Arc<Entry>] {
+        self.by_id.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The session that the user means by `id`, which may be a prefix and may lack `session-`.
+    pub fn resolve(&self, id: &str) -> Result<&Arc<Entry>> {
+        let found = match self.by_id.get_key_value(id) {
+            Some((exact, _)) => Some(exact.as_str()),
+            None => resolve_id(id, self.by_id.keys().map(String::as_str))?,
+        };
+        found.and_then(|id| self.get(id)).ok_or_else(|| Error::NoSession { id: id.to_owned() })
+    }
+
+    /// The sessions that `ids` name, once each, and the ids that name none.
+    pub fn resolve_all(&self, ids: &[String]) -> (Vec<Arc<Entry>>, Vec<Skipped>) {
+        let (mut found, mut skipped) = (indexmap::IndexMap::new(), Vec::new());
+        for id in ids {
+            match self.resolve(id) {
+                Ok(entry) => _ = found.insert(&entry.location, entry.clone()),
+                Err(error) => skipped.push(Skipped::new(id, None, error)),
+            }
+        }
+        (found.into_values().collect(), skipped)
+    }
+
+    pub fn children(&self, id: &str) -> &[Arc<Entry>] {
+        self.children.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// `root`, then its subagents and theirs. Forks stand alone.
+    pub fn family(&self, root: &Arc<Entry>) -> Vec<Arc<Entry>> {
+        let mut family = indexmap::IndexMap::from([(root.id(), root.clone())]);
+        let mut next = 0;
+        while let Some((id, _)) = family.get_index(next) {
+            for child in self.children(id).iter().filter(|child| child.delegator().is_some()) {
+                family.entry(child.id()).or_insert_with(|| child.clone());
+            }
+            next += 1;
+        }
+        family.into_values().collect()
+    }
+
+    /// The families of `roots`, less those that are part of another.
+    pub fn families(&self, roots: &[Arc<Entry>]) -> Vec<Vec<Arc<Entry>>> {
+        let mut families: Vec<_> = roots.iter().map(|root| self.family(root)).enumerate().collect();
+        // A family is larger than any that is part of it.
+        families.sort_by_key(|(_, family)| std::cmp::Reverse(family.len()));
+        let mut taken = HashSet::new();
+        families.retain(|(_, family)| {
+            family.iter().all(|member| taken.insert(member.location.clone()))
+        });
+        families.sort_by_key(|(order, _)| *order);
+        families.into_iter().map(|(_, family)| family).collect()
+    }
+
+    /// The real path of a session's `cwd`; none if it is not a folder on this machine.
+    pub fn resolve_folder(&self, cwd: &str) -> Option<String> {
+        self.folders.get(cwd).cloned().unwrap_or_else(|| real_folder(cwd))
+    }
+
+    /// A sessions folder that stands alone has its presets and attachments in a home unknown.
+    pub fn lacks_preset(&self, preset: &str) -> bool {
+        !self.home.stands_alone()
+            && !self.presets.get_or_init(|| self.home.agent_presets()).contains(preset)
+    }
+
+    pub fn lacks_image(&self, image: &Digest) -> bool {
+        !self.home.stands_alone() && !self.home.image_path(image).exists()
+    }
+}
+
+pub fn real_folder(path: &str) -> Option<String> {
+    let real = dunce::canonicalize(path)
+        .ok()
+        .filter(|real| names::is_absolute(path, cfg!(windows)) && real.is_dir())?;
+    real.into_os_string().into_string().ok()
+}
+
+/// That of most logs. A tie goes to DSH's default.
+fn encoding_of(contents: &Contents) -> Option<Encoding> {
+    let logs = || contents.entries.values().flat_map(|entry| &entry.folder.logs);
+    let raw = logs().filter(|log| log.generation.encoding == Encoding::Raw).count();
+    logs().next().map(|_| if raw * 2 > logs().count() { Encoding::Raw } else { Encoding::Zstd })
+}
+
+/// The one of `ids` that `given` stands for. An exact match wins, then one without `session-`.
+pub fn resolve_id<'a>(given: &str, ids: impl Iterator<Item = &'a str>) -> Result<Option<&'a str>> {
+    let short = |id: &'a str| id.strip_prefix("session-").unwrap_or(id);
+    let matches: Vec<_> = ids
+        .filter(|id| !given.is_empty() && (id.starts_with(given) || short(id).starts_with(given)))
+        .collect();
+    let exact = matches
+        .iter()
+        .find(|id| **id == given)
+        .or_else(|| matches.iter().find(|id| short(id) == given));
+    match (exact, &matches[..]) {
+        (Some(id), _) | (None, [id]) => Ok(Some(id)),
+        (None, []) => Ok(None),
+        (None, _) => Err(Error::AmbiguousId { id: given.to_owned(), count: matches.len() as u32 }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exact_id_wins_over_a_prefix() {
+        let resolve = |given| {
+            resolve_id(
+                given,
+                ["session-ab", "ab", "session-abc", "session-cd", "session-cde"].into_iter(),
+            )
+        };
+        assert_eq!(
+            ["ab", "session-ab", "cd", "abc", "x", ""].map(|given| resolve(given).unwrap()),
+            [Some("ab"), Some("session-ab"), Some("session-cd"), Some("session-abc"), None, None]
+        );
+        assert_eq!(resolve("c"), Err(Error::AmbiguousId { id: "c".to_owned(), count: 2 }));
+    }
+}

@@ -1,0 +1,208 @@
+//! From events to the entries of a transcript.
+
+use dsh_log::attachment::Reference;
+use dsh_log::json::Json;
+use dsh_log::{Event, Kind, text_of};
+use serde_json::Value;
+
+use super::tools;
+use crate::api::{Attachment, Body, Entry, ToolUse};
+use crate::catalogue;
+
+pub struct Entries {
+    entries: Vec<Entry>,
+    /// Calls that have no result yet: their id, and their place in `entries`.
+    waiting: Vec<(String, usize)>,
+    /// The summary of the compaction whose checkpoint comes next.
+    summary: Option<String>,
+    parent: Option<String>,
+    rows: u64,
+    /// How many entries the event in hand has made.
+    made: usize,
+    turn: u32,
+    next_seq: Option<u64>,
+}
+
+impl Entries {
+    /// Starts after `rows` events, which hold `turn` turns.
+    pub fn new(session: &catalogue::Entry, rows: u64, turn: u32) -> Self {
+        let parent = session.header().and_then(|header| header.parent.clone());
+        let next_seq = (rows == 0).then_some(0);
+        Self {
+            entries: Vec::new(),
+            waiting: Vec::new(),
+            summary: None,
+            parent,
+            rows,
+            made: 0,
+            turn,
+            next_seq,
+        }
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    pub fn all(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Takes the entries, unless a later event may still change one.
+    pub fn take_settled(&mut self) -> Vec<Entry> {
+        if self.waiting.is_empty() { std::mem::take(&mut self.entries) } else { Vec::new() }
+    }
+
+    pub fn push(&mut self, event: &Event) {
+        if self.next_seq.replace(event.seq + 1).is_some_and(|expected| event.seq > expected) {
+            self.add(event, Body::Gap);
+        }
+        let data = &event.data;
+        match event.kind {
+            Kind::TurnStart => self.turn += 1,
+            Kind::StepStart => self.waiting.clear(),
+            Kind::TurnEnd => self.add_ending(event),
+            Kind::UserMessage | Kind::SystemMessage | Kind::DeveloperMessage => {
+                self.add_input(event)
+            }
+            Kind::AssistantMessage => self.add_reply(event),
+            Kind::ToolCall if !self.is_waiting(data["callId"].text()) => {
+                self.add_call(event, data["callId"].text(), data)
+            }
+            Kind::DispatchStart => self.add_call(event, data["subCallId"].text(), data),
+            // A replacement is only a shorter copy, for the model.
+            Kind::ToolResult if !event.is_replacement() => {
+                self.add_result(event, event.message()["toolCallId"].text(), event.message())
+            }
+            Kind::Dispatch => self.add_result(event, data["subCallId"].text(), data),
+            Kind::CompactionSummary => self.summary = Some(text_of(data["summary"].items())),
+            Kind::SubagentCatalog if data["mode"] != "external" => {
+                let label = data["label"].name().map(str::to_owned);
+                self.add(
+                    event,
+                    Body::Subagent { session_id: data["childId"].text().to_owned(), label },
+                );
+            }
+            Kind::EndSeed if event.is_fork_point() => {
+                self.add(event, Body::ForkPoint { parent: self.parent.clone() })
+            }
+            _ => {}
+        }
+        (self.rows, self.made) = (self.rows + 1, 0);
+    }
+
+    fn add(&mut self, event: &Event, body: Body) {
+        let key = format!("{}.{}", self.rows, self.made);
+        self.entries.push(Entry { key, turn: self.turn, time: event.time, body });
+        self.made += 1;
+    }
+
+    fn add_ending(&mut self, event: &Event) {
+        let reason = &event.data["reason"];
+        if let Some(kind) =
+            reason["kind"].name().filter(|kind| !matches!(*kind, "completed" | "forked"))
+        {
+            let message = reason["error"]["message"].name().map(str::to_owned);
+            self.add(event, Body::Stopped { reason: kind.to_owned(), message });
+        }
+    }
+
+    fn add_input(&mut self, event: &Event) {
+        let (text, attachments) = content_of(event.message());
+        if event.is_checkpoint() {
+            let summary = self.summary.take().unwrap_or(text);
+            self.add(event, Body::Compaction { summary });
+        } else if event.is_human() {
+            self.add(event, Body::User { text, attachments });
+        } else if !text.is_empty() || !attachments.is_empty() {
+            let source = event.message()["source"]["kind"].name().unwrap_or("unknown").to_owned();
+            self.add(event, Body::Context { source, text, attachments });
+        }
+    }
+
+    fn add_reply(&mut self, event: &Event) {
+        for (index, block) in event.blocks().iter().enumerate() {
+            let text = block["text"].text().to_owned();
+            let attachments: Vec<_> = attachment_of(block).into_iter().collect();
+            match block["type"].text() {
+                "tool-call" => self.add_call(event, block["id"].text(), block),
+                _ if text.trim().is_empty() && attachments.is_empty() => {}
+                "reasoning" => self.add(
+                    event,
+                    Body::Reasoning {
+                        text,
+                        millis: streaming_millis(&event.data["stream"], index),
+                    },
+                ),
+                _ => self.add(event, Body::Assistant { text, attachments }),
+            }
+        }
+    }
+
+    fn is_waiting(&self, id: &str) -> bool {
+        self.waiting.iter().any(|(waiting, _)| waiting == id)
+    }
+
+    fn add_call(&mut self, event: &Event, id: &str, call: &Value) {
+        self.waiting.push((id.to_owned(), self.entries.len()));
+        self.add(event, Body::Tool(tools::called(call)));
+    }
+
+    fn add_result(&mut self, event: &Event, id: &str, result: &Value) {
+        let at = match self.waiting.iter().position(|(waiting, _)| waiting == id) {
+            Some(waiting) => self.waiting.remove(waiting).1,
+            None => {
+                self.add(event, Body::Tool(ToolUse::default()));
+                self.entries.len() - 1
+            }
+        };
+        if let Body::Tool(tool) = &mut self.entries[at].body {
+            let (output, attachments) = content_of(result);
+            (tool.output, tool.attachments, tool.failed) =
+                (Some(output), attachments, result["isError"] == true);
+            if !tool.failed {
+                tool.diffs = tools::diffs(tool, &event.data["meta"]);
+            }
+        }
+    }
+}
+
+fn content_of(message: &Value) -> (String, Vec<Attachment>) {
+    let content = &message["content"];
+    let text = content.as_str().map_or_else(|| text_of(content.items()), str::to_owned);
+    (text, content.items().iter().filter_map(attachment_of).collect())
+}
+
+fn attachment_of(block: &Value) -> Option<Attachment> {
+    let attachment = &block["attachment"];
+    let size = |key| attachment[key].count().unwrap_or_default();
+    Some(match Reference::parse(attachment)? {
+        Reference::Image { digest, .. } => {
+            let name = attachment["name"].name().map(str::to_owned);
+            Attachment::Image {
+                id: digest.id(),
+                name,
+                width: size("width"),
+                height: size("height"),
+            }
+        }
+        Reference::File { digest, name } => {
+            Attachment::File { id: digest.id(), name, bytes: size("bytes") }
+        }
+    })
+}
+
+/// From the first chunk of block `index` to its last.
+fn streaming_millis(stream: &Value, index: usize) -> Option<u64> {
+    let is_block = |run: &&Value| {
+        run["type"] == "reasoning-chunks" && run["index"].count() == Some(index as u64)
+    };
+    let runs: Vec<_> = stream.items().iter().filter(is_block).collect();
+    let (first, last) = (runs.first()?, runs.last()?);
+    let end = last["dt"]
+        .items()
+        .iter()
+        .filter_map(Json::integer)
+        .fold(last["time0"].integer()?, i64::saturating_add);
+    end.saturating_sub(first["time0"].integer()?).try_into().ok()
+}

@@ -1,0 +1,77 @@
+//! Where a transcript's pages and turns start in its log.
+
+use dsh_log::{Event, Kind, Mark, text_of};
+use serde::{Deserialize, Serialize};
+
+use crate::api::OutlineTurn;
+
+/// A page ends at the first turn or step after this many events or bytes.
+const PAGE_EVENTS: u64 = 240;
+const PAGE_BYTES: usize = 768 << 10;
+const PROMPT_CHARS: usize = 80;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Index {
+    /// Of every page but the first.
+    starts: Vec<Start>,
+    pub outline: Vec<OutlineTurn>,
+    rows: u64,
+    bytes_on_page: usize,
+    in_first_step: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// How many events and turns come before it.
+    pub row: u64,
+    pub turn: u32,
+    /// None if the log has to be read from its start.
+    pub mark: Option<Mark>,
+}
+
+impl Index {
+    pub fn pages(&self) -> u32 {
+        self.starts.len() as u32 + 1
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    pub fn start(&self, page: u32) -> Option<Start> {
+        page.checked_sub(1)
+            .map_or(Some(Start::default()), |before| self.starts.get(before as usize).copied())
+    }
+
+    /// `mark` is the place before `event`.
+    pub fn note(&mut self, event: &Event, mark: Option<Mark>) {
+        // A call and its result are in one step, and so never on two pages.
+        let can_break =
+            event.kind == Kind::TurnStart || event.kind == Kind::StepStart && !self.in_first_step;
+        let events_on_page = self.rows - self.starts.last().map_or(0, |start| start.row);
+        if can_break && (events_on_page >= PAGE_EVENTS || self.bytes_on_page >= PAGE_BYTES) {
+            self.starts.push(Start { row: self.rows, turn: self.outline.len() as u32, mark });
+            self.bytes_on_page = 0;
+        }
+        self.rows += 1;
+        self.bytes_on_page += event.data.as_json().len();
+        match event.kind {
+            Kind::TurnStart => {
+                self.in_first_step = true;
+                let turn = self.outline.len() as u32 + 1;
+                self.outline.push(OutlineTurn {
+                    turn,
+                    page: self.pages() - 1,
+                    prompt: String::new(),
+                });
+            }
+            Kind::StepEnd => self.in_first_step = false,
+            _ => {}
+        }
+        if let Some(turn) =
+            self.outline.last_mut().filter(|turn| turn.prompt.is_empty() && event.is_human())
+        {
+            turn.prompt = super::one_line(&text_of(event.blocks()), PROMPT_CHARS);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Turns a log into the conversation that a person reads, a page at a time.
+
+mod entries;
+mod index;
+mod tools;
+
+use std::fs::File;
+
+use dsh_home::{At, Location};
+use dsh_log::{Mark, Reader};
+
+use self::entries::Entries;
+pub use self::index::Index;
+use crate::api::{Entry, Page, Result};
+use crate::{Drydock, catalogue};
+
+/// The last page that was read to the log's end, kept so that following a live session reads only
+/// what is appended.
+pub struct Tail {
+    page: (Location, u64, u32),
+    entries: Entries,
+    mark: Mark,
+}
+
+impl Drydock {
+    /// Pages count from 0. One past the end is empty.
+    pub fn page(&self, id: &str, number: u32) -> Result<Page> {
+        let (_, session) = self.find(id)?;
+        let depth = self.catalogue.lock().depth(&session);
+        let Some(start) = depth.index.start(number) else {
+            return Ok(Page { number, entries: Vec::new() });
+        };
+        let end = depth.index.start(number + 1).map(|next| next.row);
+        let page = (session.location.clone(), depth.edition, number);
+
+        let tail = self
+            .tail
+            .lock()
+            .take_if(|tail| tail.page == page && end.is_none_or(|end| tail.mark.rows() <= end));
+        let (mut entries, mark) = match tail {
+            Some(tail) => (tail.entries, Some(tail.mark)),
+            None => (Entries::new(&session, start.row, start.turn), start.mark),
+        };
+        let mut reader = open_at(&session, mark)?;
+        let skipped = entries.rows() - mark.map_or(0, |mark| mark.rows());
+        let wanted = end.map_or(u64::MAX, |end| end - entries.rows());
+        reader
+            .by_ref()
+            .skip(skipped as usize)
+            .take(wanted as usize)
+            .for_each(|event| entries.push(&event));
+        let ending = reader.finish().at(&session.log_path())?;
+
+        let shown = entries.all().to_vec();
+        if let Some(mark) = ending.mark.filter(|_| end.is_none()) {
+            *self.tail.lock() = Some(Tail { page, entries, mark });
+        }
+        Ok(Page { number, entries: shown })
+    }
+
+    /// Hands the whole transcript to `visit`, in order and in bounded memory, until it says `false`.
+    pub fn transcript(&self, id: &str, mut visit: impl FnMut(Entry) -> bool) -> Result<()> {
+        let (_, session) = self.find(id)?;
+        let (mut reader, mut entries) = (session.open()?, Entries::new(&session, 0, 0));
+        let is_wanted = reader.all(|event| {
+            entries.push(&event);
+            entries.take_settled().into_iter().all(&mut visit)
+        });
+        reader.finish().at(&session.log_path())?;
+        let _ = is_wanted && entries.all().iter().cloned().all(visit);
+        Ok(())
+    }
+
+    /// Hands each event to `visit` as a line of JSON, until it says `false`.
+    pub fn events(&self, id: &str, mut visit: impl FnMut(&str) -> bool) -> Result<()> {
+        let (_, session) = self.find(id)?;
+        let mut reader = session.open()?;
+        reader.all(|event| visit(&event.to_string()));
+        Ok(reader.finish().map(drop).at(&session.log_path())?)
+    }
+}
+
+fn open_at(session: &catalogue::Entry, mark: Option<Mark>) -> Result<Reader<File>> {
+    let Some(mark) = mark else { return session.open() };
+    let path = session.log_path();
+    Ok(File::open(&path)
+        .and_then(|file| Reader::resume(file, session.log.generation.encoding, mark))
+        .at(&path)?)
+}
+
+/// The start of `text`, with each run of white space as one space.
+fn one_line(text: &str, max_chars: usize) -> String {
+    let mut words =
+        text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+    let mut line: String = words.by_ref().take(max_chars).collect();
+    line.extend(words.next().map(|_| '…'));
+    line
+}

@@ -1,0 +1,250 @@
+//! Keeps a caller up to date with a home.
+//!
+//! Events from the OS are only hints of where to look. They get lost, watches die with their
+//! folder, and a large home can exceed the watch limit, so the whole home is also compared now and
+//! then, and all the time if it cannot be watched.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant, SystemTime};
+
+use dsh_home::Location;
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use crate::Drydock;
+use crate::api::{DshStatus, Job, Overview, Result, Update};
+use crate::catalogue::Scope;
+
+/// How long events are gathered, since DSH writes in bursts.
+const GATHER: Duration = Duration::from_millis(120);
+/// Nothing on disk says that DSH has started or quit.
+const PRESENCE_INTERVAL: Duration = Duration::from_secs(2);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(600);
+
+/// Stops watching when dropped.
+pub struct Watcher {
+    signals: Sender<Signal>,
+    job: Job,
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.job.cancel();
+        let _ = self.signals.send(Signal::Stop);
+    }
+}
+
+enum Signal {
+    Event(notify::Result<notify::Event>),
+    Stop,
+}
+
+/// Calls `listener`, on a thread of its own, whenever the overview changes. It also finishes
+/// interrupted operations, and replays the queue once DSH has quit.
+pub fn watch(drydock: Arc<Drydock>, listener: impl Fn(Update) + Send + 'static) -> Watcher {
+    let (signals, inbox) = mpsc::channel();
+    let events = signals.clone();
+    let source = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        // Drydock's own reading must not wake it.
+        if !event.as_ref().is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
+            let _ = events.send(Signal::Event(event));
+        }
+    });
+    start(drydock, source.ok(), signals, inbox, listener)
+}
+
+fn start(
+    drydock: Arc<Drydock>,
+    source: Option<RecommendedWatcher>,
+    signals: Sender<Signal>,
+    inbox: Receiver<Signal>,
+    listener: impl Fn(Update) + Send + 'static,
+) -> Watcher {
+    let job = Job::default();
+    let mut watch = Watch {
+        drydock,
+        source,
+        watched: HashMap::new(),
+        job: job.clone(),
+        swept: Instant::now(),
+        seen: None,
+    };
+    std::thread::spawn(move || {
+        let mut next = Some(Scope::Everything);
+        while let Some(scope) = next {
+            match watch.look(scope) {
+                Ok(Some(update)) if !watch.job.is_cancelled() => listener(update),
+                Ok(_) => {}
+                Err(error) => tracing::warn!(code = error.code(), "the home could not be read"),
+            }
+            next = watch.wait(&inbox);
+        }
+    });
+    Watcher { signals, job }
+}
+
+struct Watch {
+    drydock: Arc<Drydock>,
+    /// None if the OS cannot watch this home, which is then polled.
+    source: Option<RecommendedWatcher>,
+    /// Each watched folder, and when it was created.
+    watched: HashMap<PathBuf, Option<SystemTime>>,
+    job: Job,
+    swept: Instant,
+    /// The last overview, and the state of the history and the trash at the time.
+    seen: Option<(Overview, u64)>,
+}
+
+impl Watch {
+    /// Where to look next; none if it is time to stop.
+    fn wait(&mut self, inbox: &Receiver<Signal>) -> Option<Scope> {
+        let mut deadline =
+            Instant::now() + if self.source.is_some() { PRESENCE_INTERVAL } else { POLL_INTERVAL };
+        let mut sweep = self.source.is_none() || self.swept.elapsed() > SWEEP_INTERVAL;
+        let mut locations = BTreeSet::new();
+        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+            match inbox.recv_timeout(left) {
+                Ok(Signal::Event(Ok(event))) => {
+                    let located: Option<Vec<_>> =
+                        event.paths.iter().map(|path| self.locate(path)).collect();
+                    sweep |= event.need_rescan() || located.is_none();
+                    locations.extend(located.into_iter().flatten());
+                }
+                // Such as the watch limit, met on a folder that DSH just made.
+                Ok(Signal::Event(Err(_))) => (self.source, sweep) = (None, true),
+                Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => return None,
+                Err(RecvTimeoutError::Timeout) => break,
+            }
+            deadline = deadline.min(Instant::now() + GATHER);
+        }
+        Some(if sweep { Scope::Everything } else { Scope::Only(locations.into_iter().collect()) })
+    }
+
+    /// The session whose file `path` is.
+    fn locate(&self, path: &Path) -> Option<Location> {
+        let parts: Vec<_> = path.strip_prefix(self.drydock.home.sessions()).ok()?.iter().collect();
+        let [project, segment, _, ..] = parts[..] else { return None };
+        Location::new(project.to_str()?, segment.to_str()?)
+    }
+
+    fn look(&mut self, scope: Scope) -> Result<Option<Update>> {
+        if matches!(scope, Scope::Everything) {
+            self.renew_watches();
+            self.swept = Instant::now();
+        }
+        let drydock = &self.drydock;
+        let mut snapshot = drydock.refresh(scope, &self.job)?;
+        let has_just_stopped =
+            self.seen.as_ref().is_none_or(|(seen, _)| seen.dsh != DshStatus::Stopped);
+        // An operation in conflict is tried again when DSH quits, not at every look.
+        let is_due =
+            snapshot.queue.iter().any(|record| record.conflict.is_none() || has_just_stopped);
+        if is_due && (!snapshot.presence.is_running() || self.seen.is_none()) {
+            if let Err(error) = drydock.sync(&self.job) {
+                tracing::warn!(code = error.code(), "the queue could not be replayed");
+            }
+            snapshot = drydock.snapshot(&self.job)?;
+        }
+        let now = (drydock.overview_of(&snapshot), drydock.store.revision());
+        let update = match &self.seen {
+            Some(seen) if seen.1 == now.1 => difference(&seen.0, &now.0),
+            _ => Some(Update::Everything),
+        };
+        self.seen = Some(now);
+        Ok(update)
+    }
+
+    /// Watches folders that are new, or have been replaced. Files are never watched themselves:
+    /// DSH replaces `workspace.json` each time it writes it.
+    fn renew_watches(&mut self) {
+        let home = &self.drydock.home;
+        for (folder, mode) in [
+            (home.root().to_owned(), RecursiveMode::NonRecursive),
+            (home.storages(), RecursiveMode::NonRecursive),
+            (home.sessions().to_owned(), RecursiveMode::Recursive),
+        ] {
+            let (Some(source), Ok(metadata)) = (&mut self.source, folder.metadata()) else {
+                self.watched.remove(&folder);
+                continue;
+            };
+            let created = metadata.created().ok();
+            if self.watched.insert(folder.clone(), created) != Some(created)
+                && source.watch(&folder, mode).is_err()
+            {
+                self.source = None;
+            }
+        }
+    }
+}
+
+fn difference(before: &Overview, after: &Overview) -> Option<Update> {
+    let Overview { home: _, dsh, workspaces, sessions, pending, trash_entries, problems } = after;
+    let rows: HashMap<_, _> =
+        before.sessions.iter().map(|session| (&session.id, session)).collect();
+    let only_rows_differ = (dsh, workspaces, pending, trash_entries, problems)
+        == (
+            &before.dsh,
+            &before.workspaces,
+            &before.pending,
+            &before.trash_entries,
+            &before.problems,
+        )
+        && sessions.len() == rows.len()
+        && sessions.iter().all(|session| rows.contains_key(&session.id));
+    if !only_rows_differ {
+        return Some(Update::Everything);
+    }
+    let changed: Vec<_> =
+        sessions.iter().filter(|session| rows[&session.id] != *session).cloned().collect();
+    (!changed.is_empty()).then_some(Update::Sessions { sessions: changed })
+}
+
+#[cfg(test)]
+mod tests {
+    use drydock_testkit::Scratch;
+
+    use super::*;
+    use crate::Environment;
+
+    /// Starts a watcher that gets no event from the OS, and returns once it has looked.
+    fn deaf_watcher(scratch: &Scratch) -> (Watcher, Receiver<Update>) {
+        let drydock =
+            Drydock::open(Environment::under(&scratch.folder("own")), &scratch.home()).unwrap();
+        let ((signals, inbox), (updates, seen)) = (mpsc::channel(), mpsc::channel());
+        let source = notify::recommended_watcher(|_| {}).unwrap();
+        let watcher = start(Arc::new(drydock), Some(source), signals, inbox, move |update| {
+            _ = updates.send(update)
+        });
+        seen.recv().unwrap();
+        (watcher, seen)
+    }
+
+    fn notices_a_removal_after(
+        signal: notify::Result<notify::Event>,
+    ) -> (Scratch, Watcher, Receiver<Update>) {
+        let scratch = Scratch::generated();
+        let (watcher, seen) = deaf_watcher(&scratch);
+        std::fs::remove_file(scratch.log_path(scratch.id("image"))).unwrap();
+        watcher.signals.send(Signal::Event(signal)).unwrap();
+        assert!(matches!(seen.recv_timeout(SWEEP_INTERVAL / 2), Ok(Update::Everything)));
+        (scratch, watcher, seen)
+    }
+
+    #[test]
+    fn an_overflow_of_events_makes_it_compare_the_whole_home() {
+        notices_a_removal_after(Ok(
+            notify::Event::new(EventKind::Other).set_flag(notify::event::Flag::Rescan)
+        ));
+    }
+
+    #[test]
+    fn past_the_watch_limit_it_polls() {
+        let (scratch, _watcher, seen) =
+            notices_a_removal_after(Err(notify::Error::new(notify::ErrorKind::MaxFilesWatch)));
+        std::fs::remove_file(scratch.log_path(scratch.id("file"))).unwrap();
+        assert!(matches!(seen.recv_timeout(SWEEP_INTERVAL / 2), Ok(Update::Everything)));
+    }
+}
