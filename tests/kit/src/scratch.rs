@@ -179,6 +179,13 @@ impl Scratch {
             .collect())
     }
 
+    /// As [`Self::events`], for every session at once: by id, a list or the refusal as a string.
+    pub fn all_events(&self) -> Value {
+        let output = host::command("events", &self.home()).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
     /// A DSH that holds the lock of `id`, and adds a turn to it every second.
     pub fn hold(&self, id: &str) -> Running {
         let mut command = host::command("hold", &self.home());

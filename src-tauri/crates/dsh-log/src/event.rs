@@ -3,9 +3,10 @@
 use std::fmt;
 
 use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Kind;
-use crate::json::{Data, Json};
+use crate::json::{self, Data, Json};
 
 /// What a disarmed event's type starts with. DSH skips such rows.
 const DISARMED: &str = "plugin:drydock/disarmed";
@@ -125,6 +126,17 @@ impl Event {
             Kind::ToolResult => self.message()["id"].text().starts_with("interrupted-tool-result-"),
             _ => false,
         }
+    }
+
+    /// Equal for a row and its exact repeat.
+    pub(crate) fn identity(&self) -> u64 {
+        let envelope = (self.seq ^ self.time.cast_unsigned().rotate_left(24))
+            .wrapping_add(json::fingerprint_text(self.kind.as_str()));
+        xxh3_64_with_seed(self.data.as_json().as_bytes(), envelope)
+    }
+
+    pub(crate) fn is_disarmed(&self) -> bool {
+        self.kind.as_str().starts_with(DISARMED)
     }
 
     /// Keeps the payload in the log, under a type that DSH skips.

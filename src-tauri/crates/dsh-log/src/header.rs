@@ -17,7 +17,8 @@ pub struct Header {
     pub parent: Option<String>,
     /// Whether the log starts with events inherited from `parent`.
     pub seeded: bool,
-    /// How many events are inherited. Only v0 and v1 say so here; later logs have a marker.
+    /// How many rows a log of v0 or v1 inherited. The reader turns it into a marker among the
+    /// events, so it is none in a header that the reader gives.
     pub seed_length: Option<u64>,
     pub subagent: bool,
     pub depth: u64,

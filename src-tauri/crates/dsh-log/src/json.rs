@@ -117,7 +117,12 @@ pub struct Data {
 
 impl Data {
     pub(crate) fn from_raw(raw: &RawValue) -> Self {
-        Self { text: raw.get().to_owned(), value: OnceLock::new() }
+        Self::from_text(raw.get().to_owned())
+    }
+
+    /// `text` must be JSON.
+    pub(crate) fn from_text(text: String) -> Self {
+        Self { text, value: OnceLock::new() }
     }
 
     pub fn as_json(&self) -> &str {

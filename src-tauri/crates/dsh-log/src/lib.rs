@@ -12,10 +12,14 @@ mod header;
 pub mod json;
 mod kind;
 mod read;
+mod references;
 pub mod repair;
 pub mod rows;
 mod rules;
+mod stream;
 pub mod title;
+mod untangle;
+mod upgrade;
 mod write;
 
 pub use child::Child;
@@ -23,7 +27,7 @@ pub use event::{Event, SurfaceOp, text_of};
 pub use finding::{Code, Finding, Findings};
 pub use header::Header;
 pub use kind::Kind;
-pub use read::{Ending, Lines, MAX_LINE_BYTES, Mark, Reader};
+pub use read::{Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side};
 pub use rules::{Needs, Validator, Violation};
 pub use write::{BuildError, Builder};
 

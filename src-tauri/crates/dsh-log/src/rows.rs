@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::json::Json;
 use crate::{Event, Kind};
 
 /// DSH accepts a result for a call that never started only with these very words.
@@ -86,6 +87,18 @@ impl Place {
 pub struct Model {
     pub provider: String,
     pub name: String,
+}
+
+impl Model {
+    pub(crate) fn unknown() -> Self {
+        Self { provider: "unknown".to_owned(), name: "unknown".to_owned() }
+    }
+
+    /// From the source of a reply, or the config of a request.
+    pub(crate) fn named_by(value: &Value) -> Option<Self> {
+        let (provider, name) = (value["provider"].name()?, value["model"].name()?);
+        Some(Self { provider: provider.to_owned(), name: name.to_owned() })
+    }
 }
 
 pub fn text_block(text: &str) -> Value {

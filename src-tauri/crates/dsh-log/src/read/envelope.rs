@@ -7,14 +7,14 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::json::{self, Data, Json};
-use crate::{Event, Kind, SurfaceOp};
+use crate::{Event, Kind, SurfaceOp, stream};
 
 /// How far a range may reach beyond the rows read so far, for logs that lost some.
 const RANGE_SLACK: u64 = 1 << 16;
 const MAX_EMBEDDED_ROWS: usize = 16;
 
 static ROW_START: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\{"type":"[^"]{1,100}","seq":[0-9]"#).expect("the pattern is valid")
+    Regex::new(r#"\{"type":"[^"]{1,100}","seq0?":[0-9]"#).expect("the pattern is valid")
 });
 
 /// What the reader knows before a row, and what a row that lacks it falls back on.
@@ -26,7 +26,7 @@ pub(super) struct Context {
 }
 
 /// The event on `line` and what is wrong with its envelope; none if no event can be made of it.
-pub(super) fn parse(line: &str, context: Context) -> Option<(Event, Vec<String>)> {
+pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event, Vec<String>)> {
     let mut fields = json::fields(line)?;
     let data = Data::from_raw(fields.swap_remove("data")?);
     let mut take = |key| fields.swap_remove(key).and_then(|raw| json::parse(raw.get()));
@@ -34,12 +34,14 @@ pub(super) fn parse(line: &str, context: Context) -> Option<(Event, Vec<String>)
     let mut flaw = |key| flaws.push(format!("{key} is missing or invalid"));
 
     let kind = Kind::from(take("type")?.as_str()?);
-    let seq = take("seq").and_then(|seq| seq.count()).unwrap_or_else(|| {
-        flaw("seq");
+    let is_packed = format < 2 && stream::members_key(kind.as_str()).is_some();
+    let (seq_key, time_key) = if is_packed { ("seq0", "time0") } else { ("seq", "time") };
+    let seq = take(seq_key).and_then(|seq| seq.count()).unwrap_or_else(|| {
+        flaw(seq_key);
         context.next_seq
     });
-    let time = take("time").and_then(|time| time.integer()).unwrap_or_else(|| {
-        flaw("time");
+    let time = take(time_key).and_then(|time| time.integer()).unwrap_or_else(|| {
+        flaw(time_key);
         context.time
     });
     let ignorable = take("ignorable").is_some_and(|flag| {
@@ -55,7 +57,15 @@ pub(super) fn parse(line: &str, context: Context) -> Option<(Event, Vec<String>)
         }
         sources
     });
-    let surface_op = take("surfaceOp").map(surface_op);
+    let surface_op = take("surfaceOp").map(|value| {
+        let (op, is_exact) = surface_op(&value, format);
+        // On a type that DSH does not know, it may be anything.
+        if is_exact || ignorable && !kind.is_known() {
+            return op.filter(|_| is_exact).unwrap_or(SurfaceOp::Other(value));
+        }
+        flaw("surfaceOp");
+        op.unwrap_or(SurfaceOp::Other(value))
+    });
     flaws.extend(fields.keys().map(|key| format!("{key} is not allowed")));
     Some((Event { kind, seq, time, data, surface_op, sources, ignorable }, flaws))
 }
@@ -77,15 +87,20 @@ pub(super) fn embedded_rows(line: &str) -> Vec<&str> {
     rows
 }
 
-fn surface_op(value: Value) -> SurfaceOp {
-    let keys = value.as_object().map_or(0, serde_json::Map::len);
-    match (value["startSeq"].count(), value["endSeq"].count()) {
-        (Some(start), Some(end)) if keys == 3 && value["op"] == "replace" => {
-            SurfaceOp::Replace { start, end }
-        }
-        _ if value == "append" => SurfaceOp::Append,
-        _ => SurfaceOp::Other(value),
+/// What `value` means, and whether it is spelt as `format` demands. A misspelt replacement still
+/// counts as one, or what it hides would come back.
+fn surface_op(value: &Value, format: u32) -> (Option<SurfaceOp>, bool) {
+    if value == "append" {
+        return (Some(SurfaceOp::Append), true);
     }
+    let range = |start: &str, end: &str| {
+        Some(SurfaceOp::Replace { start: value[start].count()?, end: value[end].count()? })
+    };
+    let (early, late) = (range("start", "end"), range("startSeq", "endSeq"));
+    let (own, other) = if format < 3 { (early, late) } else { (late, early) };
+    let keys = value.as_object().map_or(0, serde_json::Map::len);
+    let is_exact = own.is_some() && keys == 3 && value["op"] == "replace";
+    (own.or(other), is_exact)
 }
 
 /// `[3, [7, 9]]` stands for 3, 7, 8, 9.

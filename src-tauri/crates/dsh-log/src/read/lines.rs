@@ -35,7 +35,7 @@ pub struct Lines<R> {
     pub(super) in_first_frame: bool,
     ended: bool,
     /// Lines handed out since the last frame that was whole.
-    unverified: u64,
+    pub(super) unverified: u64,
     /// How many lines each damaged frame gave, until the reader collects them.
     pub(super) damage: Vec<u64>,
     pub(super) findings: Findings,

@@ -3,6 +3,7 @@
 mod envelope;
 mod frames;
 mod lines;
+mod writers;
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -13,6 +14,10 @@ use serde::{Deserialize, Serialize};
 use self::envelope::Context;
 use self::lines::Position;
 pub use self::lines::{Lines, MAX_LINE_BYTES};
+pub use self::writers::Side;
+use self::writers::Writers;
+use crate::untangle::Dropped;
+use crate::upgrade::{self, Upgrade};
 use crate::{Child, Code, Encoding, Event, FORMAT, Findings, Header, json};
 
 /// A place between two events, from which reading can go on later.
@@ -45,9 +50,15 @@ pub struct Ending {
     pub damaged_frames: Vec<Range<u64>>,
     /// Where to go on when the log has grown.
     pub mark: Option<Mark>,
+    pub(crate) sides: Vec<Side>,
+    pub(crate) dropped: Dropped,
 }
 
 /// Yields every event that can be decoded, in file order and with the seq it carries.
+///
+/// A log of an older format comes out as DSH's upgrade would write it. Its seqs are new, so rows
+/// that a second writer repeated or made up are dropped here, and one seq is left out where rows
+/// are missing.
 ///
 /// Damage never stops it. An I/O error does, and [`Reader::finish`] returns that error, so a log
 /// that was read only in part is never taken for a short one.
@@ -56,7 +67,17 @@ pub struct Reader<R> {
     header: Option<Header>,
     version: u32,
     context: Context,
+    /// The first line, if it is no header.
+    stray_line: Option<String>,
+    writers: Option<Writers>,
+    upgrade: Option<Upgrade>,
     ready: VecDeque<Event>,
+    /// How many events have been made ready: in all, and before the frame in hand.
+    events: u64,
+    events_before_frame: u64,
+    /// No row has followed the last damaged frame.
+    ends_in_damage: bool,
+    ended: bool,
     damaged_frames: Vec<Range<u64>>,
     error: Option<io::Error>,
     children: Vec<Child>,
@@ -79,8 +100,12 @@ impl<R: Read> Reader<R> {
             None => {
                 reader.report(Code::CorruptHeader, "the first row is not a header".to_owned());
                 reader.lines.in_first_frame = false;
-                reader.accept(&line);
+                reader.stray_line = Some(line);
             }
+        }
+        if reader.version < FORMAT {
+            let mut lost = Header { version: reader.version, ..Header::new("", 0, None) };
+            reader.upgrade = Some(Upgrade::new(reader.header.as_mut().unwrap_or(&mut lost)));
         }
         Ok(reader)
     }
@@ -91,7 +116,14 @@ impl<R: Read> Reader<R> {
             header: None,
             version,
             context: Context { rows: mark.rows, next_seq: mark.next_seq, time: mark.time },
+            stray_line: None,
+            writers: None,
+            upgrade: None,
             ready: VecDeque::new(),
+            events: mark.rows,
+            events_before_frame: mark.rows,
+            ends_in_damage: false,
+            ended: false,
             damaged_frames: Vec::new(),
             error: None,
             children: Vec::new(),
@@ -103,6 +135,17 @@ impl<R: Read> Reader<R> {
     pub fn with_children(mut self, children: Vec<Child>) -> Self {
         self.children = children;
         self
+    }
+
+    /// Keeps to one of the sides that a [`crate::repair::Survey`] of the same log found.
+    /// Call it before taking the first event.
+    pub fn only(mut self, side: &Side) -> Self {
+        self.writers = Some(Writers::new(Some(side.clone())));
+        self
+    }
+
+    pub(crate) fn follow_writers(&mut self) {
+        self.writers.get_or_insert_with(|| Writers::new(None));
     }
 
     /// None if it is unreadable, and on a resumed reader.
@@ -120,7 +163,8 @@ impl<R: Read> Reader<R> {
         let Context { rows, next_seq, time } = self.context;
         let position = self.lines.position();
         let is_past_header = position != Position::default();
-        (self.version == FORMAT && is_past_header && self.ready.is_empty()).then_some(Mark {
+        let is_between_rows = self.ready.is_empty() && self.stray_line.is_none();
+        (self.version == FORMAT && is_past_header && is_between_rows).then_some(Mark {
             position,
             rows,
             next_seq,
@@ -131,14 +175,17 @@ impl<R: Read> Reader<R> {
     /// What was found in the part that has been read.
     pub fn finish(mut self) -> io::Result<Ending> {
         let mark = self.mark();
-        match self.error.take() {
-            Some(error) => Err(error),
-            None => Ok(Ending {
-                findings: self.lines.findings,
-                damaged_frames: self.damaged_frames,
-                mark,
-            }),
+        if let Some(error) = self.error {
+            return Err(error);
         }
+        let mut findings = self.lines.findings;
+        let (refusals, dropped) = self.upgrade.map(Upgrade::finish).unwrap_or_default();
+        findings.extend(refusals);
+        if let Some(rows) = self.damaged_frames.last_mut().filter(|_| self.ends_in_damage) {
+            rows.end = self.events;
+        }
+        let sides = self.writers.map(|writers| writers.sides()).unwrap_or_default();
+        Ok(Ending { findings, damaged_frames: self.damaged_frames, mark, sides, dropped })
     }
 
     /// The next line that is not blank.
@@ -147,8 +194,14 @@ impl<R: Read> Reader<R> {
             let line =
                 self.lines.next_line()?.map(|line| String::from_utf8_lossy(line).into_owned());
             let rows = self.context.rows;
-            let damage = self.lines.damage.drain(..);
-            self.damaged_frames.extend(damage.map(|lines| rows.saturating_sub(lines)..rows));
+            for lines in self.lines.damage.drain(..) {
+                let first = if lines == 0 { self.events } else { self.events_before_frame };
+                self.damaged_frames.push(first..self.events);
+                self.ends_in_damage = true;
+            }
+            if self.lines.unverified == 1 {
+                self.events_before_frame = self.events;
+            }
             let Some(mut line) = line else { return Ok(None) };
             if line.starts_with('\u{feff}') {
                 self.report(Code::TextLayout, "a row starts with a byte order mark".to_owned());
@@ -162,7 +215,7 @@ impl<R: Read> Reader<R> {
     }
 
     fn accept(&mut self, line: &str) {
-        if self.accept_row(line) || self.version != FORMAT {
+        if self.accept_row(line) || self.version > FORMAT {
             return;
         }
         let detail = format!("the line before row {} is not an event", self.context.rows);
@@ -173,10 +226,12 @@ impl<R: Read> Reader<R> {
     }
 
     fn accept_row(&mut self, line: &str) -> bool {
-        let Some((event, flaws)) = envelope::parse(line, self.context) else { return false };
+        let Some((event, flaws)) = envelope::parse(line, self.version, self.context) else {
+            return false;
+        };
         let Context { rows, next_seq, .. } = self.context;
-        // Rows of other formats follow other rules.
-        if self.version == FORMAT {
+        // Rows of a later format follow rules that are not known yet.
+        if self.version <= FORMAT {
             for flaw in flaws {
                 self.report(Code::InvalidEnvelope, format!("row {rows}: {flaw}"));
             }
@@ -185,9 +240,26 @@ impl<R: Read> Reader<R> {
                 self.report(code, format!("row {rows} has seq {}, not {next_seq}", event.seq));
             }
         }
-        self.context = Context { rows: rows + 1, next_seq: event.seq + 1, time: event.time };
-        self.ready.push_back(event);
+        let span = if self.version < 2 { upgrade::span(&event) } else { 1 };
+        self.context = Context { rows: rows + span, next_seq: event.seq + span, time: event.time };
+        self.ends_in_damage = false;
+        if self.writers.as_mut().is_none_or(|writers| writers.admit(&event, span)) {
+            let before = self.ready.len();
+            match &mut self.upgrade {
+                Some(upgrade) => self.ready.extend(upgrade.push(event, span)),
+                None => self.ready.push_back(event),
+            }
+            self.events += (self.ready.len() - before) as u64;
+        }
         true
+    }
+
+    fn end(&mut self) {
+        self.ended = true;
+        if let Some(upgrade) = &mut self.upgrade {
+            self.ready.extend(upgrade.end(&self.children));
+            self.events += self.ready.len() as u64;
+        }
     }
 
     fn report(&mut self, code: Code, detail: String) {
@@ -207,9 +279,13 @@ impl<R: Read> Iterator for Reader<R> {
     type Item = Event;
 
     fn next(&mut self) -> Option<Event> {
-        while self.ready.is_empty() && self.error.is_none() {
+        if let Some(line) = self.stray_line.take() {
+            self.accept(&line);
+        }
+        while self.ready.is_empty() && self.error.is_none() && !self.ended {
             match self.next_line() {
-                Ok(line) => self.accept(&line?),
+                Ok(Some(line)) => self.accept(&line),
+                Ok(None) => self.end(),
                 Err(error) => self.error = Some(error),
             }
         }

@@ -63,7 +63,7 @@ impl<W: Write> Mender<'_, W> {
         self.enter_step(event)?;
         self.add_head()?;
         self.restore_prompt()?;
-        self.frame.replied = true;
+        self.note_reply();
         Ok(())
     }
 

@@ -13,6 +13,9 @@ pub(super) struct Frame {
     /// The numbers that the damaged log gives the open turn and step, once a row has named them.
     named_turn: Option<u64>,
     named_step: Option<u64>,
+    /// The open turn, or step, had to be opened for a row that came before its start.
+    turn_is_early: bool,
+    step_is_early: bool,
     /// Rows were lost, and none since has said which step it is in.
     pub after_gap: bool,
     /// The open turn has a prompt.
@@ -25,7 +28,20 @@ impl<W: Write> Mender<'_, W> {
     pub(super) fn mend_boundary(&mut self, mut event: Event) -> Mended {
         let turns = &self.builder.state.turns;
         let (turn, step) = (event.data["turn"].count(), event.data["step"].count());
+        let frame = &mut self.frame;
+        let is_same_turn = turns.in_turn && !differ(turn, frame.named_turn);
+        let is_same_step = is_same_turn && turns.in_step && !differ(step, frame.named_step);
         match event.kind {
+            Kind::TurnStart if is_same_turn && frame.turn_is_early && !frame.replied => {
+                (frame.named_turn, frame.turn_is_early) = (turn, false);
+                self.note("moved a turn/start ahead of its messages".to_owned());
+                return Ok(());
+            }
+            Kind::StepStart if is_same_step && frame.step_is_early => {
+                (frame.named_step, frame.step_is_early, frame.after_gap) = (step, false, false);
+                self.note("moved a step/start ahead of its messages".to_owned());
+                return Ok(());
+            }
             Kind::TurnStart => {
                 self.close_turn()?;
                 self.end_compaction()?;
@@ -44,6 +60,7 @@ impl<W: Write> Mender<'_, W> {
                 self.enter_turn(turn)?;
                 self.close_step()?;
                 (self.frame.named_step, self.frame.after_gap) = (step, false);
+                self.frame.step_is_early = false;
                 let last = self.builder.state.turns.place();
                 set_place(&mut event, rows::Place { step: last.step + 1, ..last });
             }
@@ -88,6 +105,11 @@ impl<W: Write> Mender<'_, W> {
         Ok(())
     }
 
+    /// Called once a reply is in its step.
+    pub(super) fn note_reply(&mut self) {
+        (self.frame.replied, self.frame.step_is_early) = (true, false);
+    }
+
     /// Opens the step that `event` claims to be in, unless that is open, and numbers it so.
     pub(super) fn enter_step(&mut self, event: &mut Event) -> Mended {
         self.open_step(event.data["turn"].count(), event.data["step"].count())?;
@@ -105,7 +127,7 @@ impl<W: Write> Mender<'_, W> {
         if !turns.in_step {
             let next = rows::Place { turn: turns.turn, step: turns.step + 1 };
             self.add("step/start", next.event(Kind::StepStart, self.time, json!({})))?;
-            self.frame.named_step = None;
+            (self.frame.named_step, self.frame.step_is_early) = (None, true);
         }
         self.frame.named_step = step.or(self.frame.named_step);
         Ok(())
@@ -119,7 +141,8 @@ impl<W: Write> Mender<'_, W> {
             self.end_compaction()?;
             let next = self.builder.state.turns.turn + 1;
             self.add("turn/start", rows::turn_start(next, self.time))?;
-            self.frame = Frame { after_gap: self.frame.after_gap, ..Frame::default() };
+            self.frame =
+                Frame { after_gap: self.frame.after_gap, turn_is_early: true, ..Frame::default() };
         }
         self.frame.named_turn = turn.or(self.frame.named_turn);
         Ok(())

@@ -12,15 +12,14 @@ mod normalise;
 mod records;
 mod shadows;
 mod survey;
-mod untangle;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 
 pub use self::survey::Survey;
-use self::untangle::{Row, Untangler};
 use crate::json::Json;
 use crate::rows::{self, Model};
+use crate::untangle::{Row, Untangler};
 use crate::{BuildError, Builder, Encoding, Event, Header, Kind};
 
 /// The source kind of what a repair had to take out of its place.
@@ -70,7 +69,6 @@ impl<'a, W: Write> Mender<'a, W> {
         survey: &'a Survey,
     ) -> io::Result<Self> {
         let header = Header { seeded: survey.fork_points > 0, ..header.clone() };
-        let unknown = || Model { provider: "unknown".to_owned(), name: "unknown".to_owned() };
         let builder = Builder::new(out, encoding, &header)?;
         Ok(Self {
             survey,
@@ -81,7 +79,7 @@ impl<'a, W: Write> Mender<'a, W> {
             rows_read: 0,
             fork_points: 0,
             old_seq: 0,
-            model: survey.model.clone().unwrap_or_else(unknown),
+            model: survey.model.clone().unwrap_or_else(Model::unknown),
             made_up: HashSet::new(),
             frame: frame::Frame::default(),
             calls: calls::Calls::default(),
@@ -96,7 +94,7 @@ impl<'a, W: Write> Mender<'a, W> {
         let nearest = frames.get(frames.partition_point(|rows| rows.end <= self.rows_read));
         let unverified = nearest.is_some_and(|rows| rows.contains(&self.rows_read));
         self.rows_read += 1;
-        self.untangler.push(event, unverified).into_iter().try_for_each(|row| self.mend(row))
+        self.untangler.push(event, 1, unverified).into_iter().try_for_each(|row| self.mend(row))
     }
 
     /// The builder, for the caller to add to and finish. An open last turn stays open.
@@ -107,8 +105,9 @@ impl<'a, W: Write> Mender<'a, W> {
         }
         self.flush_prune()?;
         self.end_compaction()?;
-        self.count("dropped a repeated row", self.untangler.repeats);
-        self.count("dropped a closing row from a second writer", self.untangler.closers);
+        let (earlier, own) = (self.survey.dropped, self.untangler.dropped);
+        self.count("dropped a repeated row", earlier.repeats + own.repeats);
+        self.count("dropped a closing row from a second writer", earlier.closers + own.closers);
         Ok((self.builder, self.report))
     }
 

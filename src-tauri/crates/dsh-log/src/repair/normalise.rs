@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::json::Json;
 use crate::rows::{Model, text_block};
-use crate::rules::{can_send, is_well_formed_stream};
+use crate::rules::{can_send, is_usable_stream, is_usage};
+use crate::upgrade::producer_kind;
 use crate::{Event, Kind, SurfaceOp};
 
 /// Where a message keeps the blocks that no model can be sent.
@@ -41,10 +42,13 @@ pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) {
         mend_message(message, role.unwrap_or("user"), model);
     });
     match event.kind {
-        Kind::AssistantMessage | Kind::AssistantAttempt
-            if !is_well_formed_stream(&event.data["stream"]) =>
-        {
-            event.data.edit(|data| data.set("stream", json!([])));
+        Kind::AssistantMessage | Kind::AssistantAttempt => {
+            if !event.data.get("usage").is_none_or(is_usage) {
+                event.data.edit(|data| drop(data.unset("usage")));
+            }
+            if !is_usable_stream(&event.data) {
+                event.data.edit(|data| data.set("stream", json!([])));
+            }
         }
         Kind::ToolResult => {
             let failed = event.data.has("error");
@@ -126,23 +130,6 @@ fn mend_source(source: &mut Value, role: &str, model: &Model) {
             source.set("kind", producer_kind(plugin.name().unwrap_or("unknown")));
         }
         _ => {}
-    }
-}
-
-/// The source kind that DSH's own upgrade gives a message injected by `plugin`.
-fn producer_kind(plugin: &str) -> String {
-    const UNCHANGED: &str = "agent-instructions agent-message coordinator cordis-host-runner \
-        dsh-session-title-llm goal hooks-claude-code hooks-codex model-selection plan-mode \
-        repeat-tool-reminder schedule session-reference skill-catalog skill-invocation \
-        subagent-report subagent-settled team-message time-context tmux-context tool-cordis \
-        tool-goal tool-jobs user-approval webhook";
-    match plugin {
-        "compact" => "compact-checkpoint".to_owned(),
-        "tools-code-mode" | "tools-ptc" => "ptc-mode".to_owned(),
-        "dsh-compaction-basic" => "compact-basic".to_owned(),
-        "@deepseek-ai/dsh-system-prompt" => "runtime-context".to_owned(),
-        _ if UNCHANGED.split(' ').any(|known| known == plugin) => plugin.to_owned(),
-        _ => format!("plugin:{plugin}"),
     }
 }
 

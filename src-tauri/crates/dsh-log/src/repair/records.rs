@@ -6,9 +6,10 @@ use std::io::Write;
 use serde_json::json;
 
 use super::{Mended, Mender, set_place};
+use crate::child::DESCRIPTOR_VERSION;
 use crate::json::Json;
 use crate::rules::is_sandbox_mode;
-use crate::{Event, Kind};
+use crate::{Code, Event, Kind};
 
 /// New ids that later rows must follow.
 #[derive(Default)]
@@ -32,6 +33,9 @@ impl<W: Write> Mender<'_, W> {
                 self.note("narrowed an unknown sandbox mode to read-only".to_owned());
                 event.data.edit(|data| data.set("mode", "read-only"));
             }
+            Kind::SubagentDescriptor if self.survey.findings.has(Code::LegacyDescriptorVersion) => {
+                self.update_descriptor(&mut event);
+            }
             Kind::EndSeed => {
                 self.end_compaction()?;
                 if !event.data.is_object() {
@@ -41,6 +45,17 @@ impl<W: Write> Mender<'_, W> {
             _ => {}
         }
         self.keep(event).map(drop)
+    }
+
+    /// The earlier versions differ only in that the first had a single mode, and did not name it.
+    fn update_descriptor(&mut self, event: &mut Event) {
+        if matches!(event.data["version"].count(), Some(1 | 2)) {
+            self.note("updated the description of a subagent".to_owned());
+            event.data.edit(|data| {
+                data.set("version", DESCRIPTOR_VERSION);
+                data.set("mode", data["mode"].name().unwrap_or("continuable").to_owned());
+            });
+        }
     }
 
     fn rename_sub_call(&mut self, event: &mut Event) {

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use crate::json::Json;
 use crate::rows::Model;
-use crate::{Code, Event, Findings, Header, Kind, Reader};
+use crate::untangle::Dropped;
+use crate::{Code, Ending, Event, Findings, Header, Kind, Reader, Side};
 
 const CWD_NOTICE: &str = "Current working directory: ";
 
@@ -22,6 +23,12 @@ pub struct Survey {
     pub folders: Vec<String>,
     /// Whether it describes itself as a subagent, after anything it inherited.
     pub is_subagent: bool,
+    /// The histories of two or more writers that each added turns of their own, else none.
+    /// A repair keeps them all, in file order. To split them, survey and mend each by itself:
+    /// see [`Reader::only`].
+    pub sides: Vec<Side>,
+    /// What the reader has untangled already.
+    pub(super) dropped: Dropped,
     pub(super) fork_points: u64,
     /// The first model that replied.
     pub(super) model: Option<Model>,
@@ -40,18 +47,21 @@ impl Survey {
             started_at: None,
             folders: Vec::new(),
             is_subagent: false,
+            sides: Vec::new(),
+            dropped: Dropped::default(),
             fork_points: 0,
             model: None,
             delivered: HashSet::new(),
             damaged_frames: Vec::new(),
             rows: 0,
         };
+        reader.follow_writers();
         for event in &mut reader {
             survey.note(&event);
             visit(&event);
         }
-        let ending = reader.finish()?;
-        Ok(Self { findings: ending.findings, damaged_frames: ending.damaged_frames, ..survey })
+        let Ending { findings, damaged_frames, sides, dropped, .. } = reader.finish()?;
+        Ok(Self { findings, damaged_frames, sides, dropped, ..survey })
     }
 
     /// Whether rows may be missing after the last one that was read.
@@ -98,9 +108,5 @@ impl Survey {
 }
 
 pub(super) fn model_of(reply: &Event) -> Option<Model> {
-    let source = &reply.message()["source"];
-    Some(Model {
-        provider: source["provider"].name()?.to_owned(),
-        name: source["model"].name()?.to_owned(),
-    })
+    Model::named_by(&reply.message()["source"])
 }

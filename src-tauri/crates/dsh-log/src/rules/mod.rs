@@ -8,7 +8,6 @@ mod harmless;
 mod inbox;
 mod ledger;
 mod payload;
-mod stream;
 mod surface;
 mod turns;
 
@@ -16,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::inbox::Splice;
 pub(crate) use self::ledger::is_sandbox_mode;
-pub(crate) use self::stream::is_well_formed as is_well_formed_stream;
+pub(crate) use self::payload::{is_usable_stream, is_usage};
 pub(crate) use self::surface::{Role, can_send};
 use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};
 use crate::attachment::Digest;

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Check, require, stream};
+use super::{Check, require};
 use crate::Code::*;
 use crate::attachment::image_extension;
 use crate::json::Json;
-use crate::{Event, Kind, SurfaceOp};
+use crate::{Event, Kind, SurfaceOp, stream};
 
 pub(super) fn check(event: &Event) -> Check {
     let sources = event.sources.as_deref().unwrap_or_default();
@@ -103,7 +103,7 @@ fn check_no_wrapper(content: &Value) -> Check {
     require(!wraps, 14, InvalidMessage, "a tool-result block is retired")
 }
 
-pub(super) fn is_tool_change(block_type: &Value) -> bool {
+fn is_tool_change(block_type: &Value) -> bool {
     block_type == "tool-addition" || block_type == "tool-removal"
 }
 
@@ -157,7 +157,27 @@ fn check_settlement(data: &Value) -> Check {
         && data["step"].count().is_some()
         && data["stream"].is_array();
     require(settled, 17, InvalidSettlement, "it lacks turn, step or stream")?;
-    require(stream::is_well_formed(&data["stream"]), 45, InvalidStream, "its stream is malformed")
+    require(
+        data.get("usage").is_none_or(is_usage),
+        45,
+        InvalidSettlement,
+        "its usage is malformed",
+    )?;
+    require(is_usable_stream(data), 45, InvalidStream, "its stream is malformed")
+}
+
+pub(crate) fn is_usage(usage: &Value) -> bool {
+    let is_count = |key: &&str| usage[key].count().is_some();
+    ["inputTokens", "outputTokens"].iter().all(is_count)
+        && ["cacheReadTokens", "cacheWriteTokens"]
+            .iter()
+            .all(|key| usage[key].is_null() || is_count(key))
+}
+
+pub(crate) fn is_usable_stream(data: &Value) -> bool {
+    let stream = &data["stream"];
+    let is_retired = |block_type: &Value| block_type == "tool-result" || is_tool_change(block_type);
+    stream::is_exact(stream) && !stream::block_types(stream).any(is_retired)
 }
 
 fn check_result(event: &Event) -> Check {

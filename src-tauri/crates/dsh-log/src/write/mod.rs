@@ -1,7 +1,6 @@
 //! The one writer: it binds references, numbers rows, and refuses what DSH would refuse.
 
 mod encoder;
-mod references;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -11,7 +10,7 @@ use serde_json::json;
 
 use self::encoder::Encoder;
 use crate::attachment::Digest;
-use crate::{Encoding, Event, Finding, Header, Kind, Needs, Validator, Violation};
+use crate::{Encoding, Event, Finding, Header, Kind, Needs, Validator, Violation, references};
 
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {

@@ -22,15 +22,6 @@ fn real_logs_have_no_findings_and_keep_their_bytes() {
 }
 
 #[test]
-fn events_equal_those_that_dsh_reads() {
-    let scratch = Scratch::generated();
-    let id = scratch.id("compacted");
-    let ours: Vec<Value> =
-        lines(&read(&scratch.log(id)).0).iter().map(|line| line.parse().unwrap()).collect();
-    assert_eq!(ours, scratch.events(id).unwrap());
-}
-
-#[test]
 fn the_builder_writes_a_healthy_log_back_as_it_was() {
     for log in real_logs() {
         let reader = open(&log);

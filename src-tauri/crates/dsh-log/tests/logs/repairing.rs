@@ -1,33 +1,11 @@
 use drydock_testkit::{Scratch, pack, rows};
-use dsh_log::{Event, Kind, text_of};
+use dsh_log::Kind;
 use serde_json::{Value, json};
 
-use crate::{lines, read, real_logs, repair};
+use crate::{corpus, is_subsequence, lines, prompts, read, real_logs, repair, words};
 
 fn rows_of(kind: &str) -> Vec<Value> {
-    let scratch = Scratch::generated();
-    rows(&scratch.log(scratch.id(kind)))
-}
-
-fn prompts(log: &[u8]) -> Vec<String> {
-    read(log)
-        .0
-        .iter()
-        .filter(|event| event.is_human())
-        .map(|event| text_of(event.blocks()))
-        .collect()
-}
-
-/// The words of each prompt, reply and tool result.
-fn words(events: &[Event]) -> Vec<String> {
-    let messages =
-        events.iter().filter(|event| event.kind != Kind::SystemMessage && !event.is_closer());
-    messages.map(|event| text_of(event.blocks())).filter(|words| !words.is_empty()).collect()
-}
-
-fn is_subsequence(part: &[String], whole: &[String]) -> bool {
-    let mut whole = whole.iter();
-    part.iter().all(|wanted| whole.any(|found| found == wanted))
+    corpus::sample(kind, 4)
 }
 
 #[test]
@@ -43,11 +21,7 @@ fn a_healthy_log_comes_out_unchanged() {
 #[test]
 fn losing_any_run_of_rows_keeps_every_other_message_in_order() {
     for kind in ["tools", "compacted", "fork"] {
-        let mut rows = rows_of(kind);
-        // The tool schemas are most of the text, and play no part here.
-        rows.iter_mut()
-            .filter_map(|row| row["data"].get_mut("header"))
-            .for_each(|header| header["tools"] = json!([{"name": "bash"}]));
+        let rows = rows_of(kind);
         for (start, length) in
             (1..rows.len()).flat_map(|start| [1, 3, 8].map(|length| (start, length)))
         {

@@ -10,7 +10,7 @@ const LOST: u64 = u64::MAX;
 
 /// Translates the seqs that `event`, the row after `rows` others, cites. One that `new_seq` does
 /// not know is left out of a list and invalid elsewhere, so the validator still sees the loss.
-pub(super) fn rebind(event: &mut Event, rows: u64, new_seq: impl Fn(u64) -> Option<u64>) {
+pub(crate) fn rebind(event: &mut Event, rows: u64, new_seq: impl Fn(u64) -> Option<u64>) {
     if let Some(sources) = &mut event.sources {
         *sources = sources.iter().filter_map(|seq| new_seq(*seq)).collect();
     }
@@ -54,7 +54,7 @@ pub(super) fn rebind(event: &mut Event, rows: u64, new_seq: impl Fn(u64) -> Opti
 }
 
 /// Gives `event` its seq, which a fork's result for an unstarted call repeats in its id.
-pub(super) fn number(event: &mut Event, seq: u64) {
+pub(crate) fn number(event: &mut Event, seq: u64) {
     event.seq = seq;
     if event.kind != Kind::ToolResult || event.data["error"]["code"] != "TOOL_NOT_STARTED" {
         return;

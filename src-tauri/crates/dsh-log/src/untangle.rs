@@ -1,0 +1,70 @@
+//! Undoes what a second writer, or a repeated write, did to the order of rows.
+
+use std::collections::HashSet;
+
+use crate::Event;
+
+/// DSH closes a turn with one row for each waiting call and three more.
+const MAX_HELD: usize = 256;
+
+/// An event, and what its place in the file says about it.
+pub(crate) struct Row {
+    pub event: Event,
+    /// Rows are missing just before it.
+    pub after_gap: bool,
+    /// It came from a frame that failed its checksum.
+    pub unverified: bool,
+}
+
+/// How many rows an [`Untangler`] dropped.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Dropped {
+    pub repeats: u64,
+    pub closers: u64,
+}
+
+/// Drops exact repeats, and closers that a second writer made up for a turn that was still running.
+#[derive(Default)]
+pub(crate) struct Untangler {
+    seen: HashSet<u64>,
+    /// Closers, held back until the next row shows whether it takes their seqs.
+    held: Vec<Row>,
+    /// The seq after the last row that was kept.
+    next_seq: u64,
+    /// The seqs at which a writer left off. To go on from one of them is no gap.
+    loose_ends: HashSet<u64>,
+    pub dropped: Dropped,
+}
+
+impl Untangler {
+    /// Takes a row that stands for `span` seqs, and returns the rows that can now be let through.
+    pub fn push(&mut self, event: Event, span: u64, unverified: bool) -> Vec<Row> {
+        if !self.seen.insert(event.identity()) {
+            self.dropped.repeats += 1;
+            return Vec::new();
+        }
+        let goes_on = self.loose_ends.remove(&event.seq);
+        self.loose_ends.insert(event.seq + span);
+        let is_closer = event.is_closer();
+        let mut after_gap = !goes_on && event.seq > self.next_seq;
+        // Only a row that starts where a held one did shows that those were made up.
+        match self.held.iter().position(|held| held.event.seq == event.seq) {
+            Some(from) => {
+                after_gap |= self.held[from].after_gap;
+                self.dropped.closers += self.held.drain(from..).count() as u64;
+            }
+            None if is_closer && event.seq < self.next_seq => {
+                self.dropped.closers += 1;
+                return Vec::new();
+            }
+            None => {}
+        }
+        self.next_seq = event.seq + span;
+        self.held.push(Row { event, after_gap, unverified });
+        if is_closer && self.held.len() < MAX_HELD { Vec::new() } else { self.finish() }
+    }
+
+    pub fn finish(&mut self) -> Vec<Row> {
+        std::mem::take(&mut self.held)
+    }
+}

@@ -1,0 +1,200 @@
+//! Turns the rows of a v0, v1, v2 or v3 log into v4 events, as DSH's own upgrade does.
+//!
+//! Each `v*` module undoes what is peculiar to one format, and a row passes through those from its
+//! own format on. It keeps its stored seq throughout and is numbered once, at the end. Where DSH
+//! would refuse, a finding is reported and the row goes on, so that a repair still has it.
+
+mod audit;
+mod catalog;
+mod chunks;
+mod fields;
+mod receipts;
+mod restarts;
+mod v0;
+mod v1;
+mod v2;
+mod v3;
+
+use std::cell::Cell;
+use std::collections::HashMap;
+
+pub(crate) use self::chunks::span;
+pub(crate) use self::v3::producer_kind;
+use self::{catalog::Catalog, receipts::Receipts, restarts::Restarts};
+use crate::untangle::{Dropped, Row, Untangler};
+use crate::{Child, Code, Event, Finding, Findings, Header, Kind, references};
+
+/// What one step of the upgrade hands to the next.
+enum Item {
+    Stored(Event),
+    /// An event that the upgrade adds. Its seq is that of the row which gave rise to it.
+    Made(Event),
+    /// Rows are missing here.
+    Gap,
+}
+
+pub(crate) struct Upgrade {
+    format: u32,
+    /// Seqs mean nothing once they are renumbered, so rows are untangled first.
+    untangler: Untangler,
+    spellings: v0::Spellings,
+    attempts: v1::Attempts,
+    inheritance: v1::Inheritance,
+    prompt: v2::Prompt,
+    restarts: Restarts,
+    receipts: Receipts,
+    catalog: Catalog,
+    /// From stored seqs to new ones. The latest bearer wins.
+    new_seqs: HashMap<u64, u64>,
+    next_seq: u64,
+    time: i64,
+    ready: Vec<Event>,
+    findings: Findings,
+}
+
+impl Upgrade {
+    /// Also brings `header` up to date, apart from its version.
+    pub fn new(header: &mut Header) -> Self {
+        if header.version < 3 {
+            header.agent_preset = header.agent_preset.as_deref().map(v2::preset).map(str::to_owned);
+        }
+        let time = header.created_at.try_into().unwrap_or_default();
+        Self {
+            format: header.version,
+            untangler: Untangler::default(),
+            spellings: v0::Spellings::new(&header.id),
+            attempts: v1::Attempts::new(header.seed_length),
+            inheritance: v1::Inheritance::new(header.seed_length.take(), time),
+            prompt: v2::Prompt::new(&header.id),
+            restarts: Restarts::default(),
+            receipts: Receipts::new(header),
+            catalog: Catalog::default(),
+            new_seqs: HashMap::new(),
+            next_seq: 0,
+            time,
+            ready: Vec::new(),
+            findings: Findings::default(),
+        }
+    }
+
+    /// Takes a stored row that stands for `span` seqs, and returns the events that are now ready.
+    pub fn push(&mut self, row: Event, span: u64) -> Vec<Event> {
+        self.untangler.push(row, span, false).into_iter().for_each(|row| self.convert(row));
+        std::mem::take(&mut self.ready)
+    }
+
+    /// Lets out all that was held back, and lists the subagents that the log does not.
+    pub fn end(&mut self, children: &[Child]) -> Vec<Event> {
+        self.untangler.finish().into_iter().for_each(|row| self.convert(row));
+        let items = self.attempts.end();
+        self.inherit(items);
+        if let Some(marker) = self.inheritance.end(&mut self.findings) {
+            self.settle(Item::Made(marker));
+        }
+        self.findings.extend(self.receipts.end());
+        for entry in self.catalog.missing(children, &mut self.findings) {
+            self.emit(Event::new(Kind::SubagentCatalog, self.time, entry));
+        }
+        std::mem::take(&mut self.ready)
+    }
+
+    pub fn finish(self) -> (Findings, Dropped) {
+        (self.findings, self.untangler.dropped)
+    }
+
+    fn convert(&mut self, Row { mut event, after_gap, .. }: Row) {
+        if self.format >= 2 {
+            if after_gap {
+                self.settle(Item::Gap);
+            }
+            return self.settle(Item::Stored(event));
+        }
+        if self.format == 0 {
+            self.spellings.update(&mut event, &mut self.findings);
+        }
+        audit::before_v2(&event, self.format, &mut self.findings);
+        self.inheritance.note(&event);
+        let gap = after_gap.then_some(Item::Gap);
+        let turn_end = self.restarts.close_before(&event).map(Item::Made);
+        let mut items = Vec::new();
+        for item in gap.into_iter().chain(turn_end) {
+            items.extend(self.attempts.push(item, &mut self.findings));
+        }
+        // DSH lets a change of goal overtake the rows that wait for an attempt to end.
+        items.extend(match v1::split_goal(&mut event, &mut self.findings) {
+            Some(change) => vec![Item::Made(change), Item::Stored(event)],
+            None => self.attempts.push(Item::Stored(event), &mut self.findings),
+        });
+        self.inherit(items);
+    }
+
+    fn inherit(&mut self, items: Vec<Item>) {
+        for mut item in items {
+            if let Some(marker) = self.inheritance.mark_before(&mut item) {
+                self.settle(Item::Made(marker));
+            }
+            self.settle(item);
+        }
+    }
+
+    /// Takes an item of v2 or v3 the rest of the way.
+    fn settle(&mut self, item: Item) {
+        let (stored_seq, mut event) = match item {
+            Item::Stored(event) => (Some(event.seq), event),
+            Item::Made(event) => (None, event),
+            Item::Gap => {
+                // A seq that is left out tells a repair where rows are missing.
+                self.next_seq += 1;
+                return self.prompt.lose_place();
+            }
+        };
+        self.receipts.check(&mut event, &mut self.findings);
+        if self.format < 3 {
+            audit::v2(&mut event, &mut self.findings);
+            if let Some(system) = self.prompt.before(&mut event, self.next_seq, &mut self.findings)
+            {
+                self.emit(system);
+            }
+        } else {
+            audit::v3(&event, &mut self.findings);
+        }
+        if self.format >= 2
+            && let Some(turn_end) = self.restarts.close_before(&event)
+        {
+            self.emit(turn_end);
+        }
+        if !v3::set_apart(&mut event) {
+            v3::update(&mut event, &mut self.findings);
+            self.rebind(&mut event);
+        }
+        self.catalog.note(&event);
+        self.new_seqs.extend(stored_seq.map(|seq| (seq, self.next_seq)));
+        let head = (self.format < 3).then(|| self.prompt.after(&event, self.next_seq + 1));
+        self.emit(event);
+        if let Some(head) = head.flatten() {
+            self.emit(head);
+        }
+    }
+
+    fn rebind(&mut self, event: &mut Event) {
+        let lost = Cell::new(false);
+        references::rebind(event, self.next_seq, |seq| {
+            let new_seq = self.new_seqs.get(&seq).copied();
+            lost.set(lost.get() || new_seq.is_none());
+            new_seq
+        });
+        if lost.get() {
+            self.findings.push(fault(Code::StaleReference, event, "it cites a row that is gone"));
+        }
+    }
+
+    fn emit(&mut self, mut event: Event) {
+        (event.seq, self.time) = (self.next_seq, event.time);
+        self.next_seq += 1;
+        self.ready.push(event);
+    }
+}
+
+fn fault(code: Code, event: &Event, detail: &str) -> Finding {
+    code.with(format!("{} at stored seq {}: {detail}", event.kind, event.seq))
+}
