@@ -222,7 +222,7 @@ pub enum Note {
     ExportedRepaired { session: String },
     #[error("The sessions go to the trash, where they can be restored.")]
     GoesToTrash,
-    #[error("DSH's record at {path} could not be updated: {detail}")]
+    #[error("{path} could not be brought up to date: {detail}")]
     NotCleared { path: String, detail: String },
 }
 

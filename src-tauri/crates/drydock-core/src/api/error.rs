@@ -87,7 +87,7 @@ pub enum Error {
     LinkEntry { path: String, entry: String },
     #[error("{path} is too large: {detail}")]
     TooLarge { path: String, detail: String },
-    #[error("{id} is a duplicate of {existing}, which is already in this home.")]
+    #[error("{id} is a duplicate: this home has the same conversation, as {existing}.")]
     Duplicate { id: String, existing: String },
     #[error("The folder of {id}, {path}, is not on this machine.")]
     WorkspaceNeeded { id: String, path: String },

@@ -88,7 +88,6 @@ pub struct Contents {
     pub entries: BTreeMap<Location, Arc<Entry>>,
     /// Session folders that hold something, but no log.
     pub without_log: BTreeMap<Location, Folder>,
-    pub loose_logs: Vec<PathBuf>,
     pub problems: Vec<Error>,
 }
 
@@ -134,10 +133,9 @@ impl Catalogue {
         let (mut contents, locations) = match (scope, self.contents.clone()) {
             (Scope::Only(locations), Some(contents)) => (contents, locations),
             _ => {
-                let Listing { locations, loose_logs, errors } =
-                    Listing::read(self.home.sessions())?;
+                let Listing { locations, errors, .. } = Listing::read(self.home.sessions())?;
                 let problems = errors.into_iter().map(Error::from).collect();
-                (Contents { loose_logs, problems, ..Contents::default() }, locations)
+                (Contents { problems, ..Contents::default() }, locations)
             }
         };
         let tasks = self.compare(locations, &known, &mut contents);

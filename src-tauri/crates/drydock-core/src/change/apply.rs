@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use dsh_home::{Folder, files};
 use rayon::prelude::*;
 
+use super::conclude::not_cleared;
 use super::door::Amendment;
 use super::steps::Locks;
 use super::{Direction, Plan, Record, Shelf, Stamp, State, Step, Turn};
@@ -118,12 +119,23 @@ impl Drydock {
             queued.map_or(Ok(()), |queued| self.store.save(turn, queued))?;
             return Err(error);
         }
-        self.conclude(turn, record)
+        match self.conclude(turn, record) {
+            // The change is made, and recovery completes its bookkeeping. An erasure is not made.
+            Err(error) if record.purges.is_empty() => {
+                Ok(vec![not_cleared(self.store.root(), &error)])
+            }
+            concluded => concluded,
+        }
     }
 
     /// Builds all that is new, outside the sessions root, and reads it back. Returns the files of
     /// the plan's attachments.
-    fn stage(&self, plan: &Plan, record: &mut Record, job: &Job) -> Result<Vec<PathBuf>> {
+    pub(super) fn stage(
+        &self,
+        plan: &Plan,
+        record: &mut Record,
+        job: &Job,
+    ) -> Result<Vec<PathBuf>> {
         let shelf = Shelf::Staging(plan.name.clone());
         let (total, done) = (plan.builds.len() + plan.attachments.len(), AtomicUsize::new(0));
         let progress =

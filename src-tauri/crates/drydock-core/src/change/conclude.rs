@@ -152,6 +152,6 @@ impl Drydock {
     }
 }
 
-fn not_cleared(path: &std::path::Path, cause: &impl ToString) -> Note {
+pub(super) fn not_cleared(path: &std::path::Path, cause: &impl ToString) -> Note {
     Note::NotCleared { path: path.display().to_string(), detail: cause.to_string() }
 }

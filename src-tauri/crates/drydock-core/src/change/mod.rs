@@ -7,6 +7,8 @@
 mod apply;
 mod conclude;
 mod door;
+#[cfg(test)]
+mod interruption_tests;
 mod plan;
 mod record;
 mod replay;

@@ -11,7 +11,13 @@ impl Drydock {
         // It may be half done, and nothing else can be safe until that is known.
         unreadable.into_iter().next().map_or(Ok(()), Err)?;
         for record in queue.into_iter().filter(|record| record.state == State::Applying) {
-            self.recover(turn, record, &mut synced)?;
+            match self.recover(turn, record.clone(), &mut synced) {
+                // With no step to take back, such as in a purge, it need not hold up other changes.
+                Err(error) if record.steps.is_empty() => {
+                    self.store.save(turn, &Record { conflict: Some(error), ..record })?
+                }
+                recovered => recovered?,
+            }
         }
         self.store.sweep(turn)?;
 
@@ -27,6 +33,7 @@ impl Drydock {
             }
             let replayed = match record.state {
                 State::Queued(_) => self.replay(turn, &record, job),
+                State::Applying => continue,
                 _ => self.make_intents(turn, &snapshot, record.clone()),
             };
             match replayed {

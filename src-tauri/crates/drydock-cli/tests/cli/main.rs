@@ -1,0 +1,118 @@
+//! The real `drydock` command on homes that real DSH wrote, with real DSH judging each write.
+#![allow(clippy::unwrap_used)]
+
+mod archives;
+mod bad_input;
+mod beside_dsh;
+mod browsing;
+mod moving;
+mod repairing;
+mod trash;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use drydock_testkit::{Scratch, files_under};
+use serde_json::Value;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_drydock");
+
+type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+trait Drydock {
+    fn run(&self, arguments: &[&str]) -> Output;
+    /// The JSON of a command that must succeed.
+    fn ok(&self, arguments: &[&str]) -> Value;
+    /// The JSON of a command that must exit with 1 and this error code.
+    fn refused(&self, arguments: &[&str], code: &str) -> Value;
+    /// The list's row for a session; null if there is none.
+    fn row(&self, id: &str) -> Value;
+    /// Exports to a new file, and returns its path.
+    fn export(&self, selection: &[&str]) -> String;
+    fn logs(&self) -> Files;
+    /// The workspaces, pins and archive in `workspace.json`, without times.
+    fn registry(&self) -> Value;
+}
+
+impl Drydock for Scratch {
+    fn run(&self, arguments: &[&str]) -> Output {
+        let mut command = Command::new(PROGRAM);
+        command.env("DSH_HOME", self.home()).env("DRYDOCK_DIR", self.folder("own"));
+        command.args(arguments).output().unwrap()
+    }
+
+    #[track_caller]
+    fn ok(&self, arguments: &[&str]) -> Value {
+        let output = self.run(&[arguments, &["--json"]].concat());
+        assert!(
+            output.status.success(),
+            "{arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn refused(&self, arguments: &[&str], code: &str) -> Value {
+        let output = self.run(&[arguments, &["--json"]].concat());
+        let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(
+            (output.status.code(), answer["error"]["code"].as_str()),
+            (Some(1), Some(code)),
+            "{arguments:?}: {answer}"
+        );
+        assert!(answer["error"]["message"].is_string() && answer["error"]["hint"].is_string());
+        answer
+    }
+
+    #[track_caller]
+    fn row(&self, id: &str) -> Value {
+        let list = self.ok(&["list", "--subagents"]);
+        items(&list["sessions"]).iter().find(|row| row["id"] == id).cloned().unwrap_or_default()
+    }
+
+    #[track_caller]
+    fn export(&self, selection: &[&str]) -> String {
+        let folder = self.folder("exports");
+        let path = folder.join(format!("{}.zip", folder.read_dir().unwrap().count()));
+        self.ok(&[&["export", "-o", text(&path)], selection].concat());
+        text(&path).to_owned()
+    }
+
+    fn logs(&self) -> Files {
+        files_under(&self.home().join("sessions"))
+    }
+
+    fn registry(&self) -> Value {
+        let file = std::fs::read(self.home().join("storages/workspace.json")).unwrap();
+        let mut registry: Value = serde_json::from_slice(&file).unwrap();
+        for workspace in registry["tables"]["workspaces"].as_object_mut().unwrap().values_mut() {
+            workspace["updatedAt"].take();
+        }
+        registry
+    }
+}
+
+#[track_caller]
+fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
+#[track_caller]
+fn string(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// The files under `root` that hold `word`, packed with zstd or not.
+fn files_holding(root: &Path, word: &str) -> Vec<PathBuf> {
+    let holds = |bytes: &Vec<u8>| {
+        String::from_utf8_lossy(&zstd::decode_all(&bytes[..]).unwrap_or_else(|_| bytes.clone()))
+            .contains(word)
+    };
+    files_under(root).into_iter().filter(|(_, bytes)| holds(bytes)).map(|(name, _)| name).collect()
+}

@@ -1,0 +1,91 @@
+//! Stops an operation after each of its steps, as a crash would, and recovers.
+
+use std::fs;
+
+use drydock_testkit::{Scratch, files_under, pack, rows};
+use serde_json::json;
+
+use super::Record;
+use crate::api::{Job, Request, Severity};
+use crate::{Drydock, Environment};
+
+fn open(scratch: &Scratch) -> Drydock {
+    Drydock::open(Environment::under(&scratch.folder("own")), &scratch.home()).unwrap()
+}
+
+/// Does all that comes before the steps of `request`, then `taken` of them. Returns how many it has.
+fn interrupt(drydock: &Drydock, request: Request, taken: usize) -> usize {
+    let (job, turn) = (Job::default(), drydock.store.wait_for_turn().unwrap());
+    let plan = drydock.plan(request, &job).unwrap();
+    let mut record = Record { id: drydock.store.next_id().unwrap(), ..plan.record.clone() };
+    drydock.stage(&plan, &mut record, &job).unwrap();
+    let locks = drydock.lock(&record.steps).unwrap();
+    drydock.store.save(&turn, &record).unwrap();
+    for (entry, label) in &plan.labels {
+        drydock.store.write_label(&turn, entry, label.clone()).unwrap();
+    }
+    record.steps.iter().take(taken).for_each(|step| drydock.take(&locks, step).unwrap());
+    record.steps.len()
+}
+
+#[test]
+fn after_recovery_an_operation_is_whole_or_absent() {
+    let requests: [fn(&Scratch, Vec<String>) -> Request; 3] = [
+        |scratch, ids| Request::Move { ids, to: scratch.folder("new") },
+        |_, ids| Request::Delete { ids },
+        |_, ids| Request::DeletePermanently { ids },
+    ];
+    for request in requests {
+        for taken in 0.. {
+            let (scratch, job) = (Scratch::generated(), Job::default());
+            let (id, before) = (scratch.id("parent"), files_under(&scratch.home()));
+            let steps = interrupt(&open(&scratch), request(&scratch, vec![id.to_owned()]), taken);
+
+            let drydock = open(&scratch);
+            let between = drydock.overview(&job).unwrap();
+            assert!(
+                between.sessions.iter().all(|session| session.trouble < Some(Severity::StopsDsh))
+            );
+            let synced = drydock.sync(&job).unwrap();
+            assert_eq!((synced.rolled_back, synced.pending.len()), ((taken < steps).into(), 0));
+            if taken < steps {
+                assert!(files_under(&scratch.home()) == before, "after {taken} steps");
+                continue;
+            }
+            let registry = scratch.home().join("storages/workspace.json");
+            assert_ne!(
+                fs::read(&registry).unwrap(),
+                before[registry.strip_prefix(scratch.home()).unwrap()]
+            );
+            if drydock.perform(Request::Undo { operation: None }, &job).is_ok() {
+                let verdict = scratch.check_only(&[id]).accepted();
+                assert_eq!(
+                    verdict.session(id)["workspace"]["path"],
+                    scratch.session("parent")["cwd"]
+                );
+            } else {
+                assert!(files_under(&scratch.home().join("drydock/trash")).is_empty());
+            }
+            break;
+        }
+    }
+}
+
+#[test]
+fn recovery_keeps_what_dsh_wrote_after_the_crash() {
+    let (scratch, job) = (Scratch::generated(), Job::default());
+    let id = scratch.id("parent");
+    let original = scratch.log(id);
+    interrupt(
+        &open(&scratch),
+        Request::Move { ids: vec![id.to_owned()], to: scratch.folder("new") },
+        2,
+    );
+    let turn = json!({"type": "turn/start", "seq": rows(&original).len() - 1, "time": 1, "data": {"turn": 3}});
+    fs::write(scratch.log_path(id), [scratch.log(id), pack([turn])].concat()).unwrap();
+
+    let drydock = open(&scratch);
+    assert_eq!(drydock.sync(&job).unwrap().rolled_back, 1);
+    assert_eq!(scratch.log(id), original);
+    assert_eq!(drydock.trash().unwrap().iter().map(|entry| entry.turns).collect::<Vec<_>>(), [3]);
+}

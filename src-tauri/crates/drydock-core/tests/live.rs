@@ -1,0 +1,201 @@
+//! What the window relies on: pages, live updates, and previews that are applied later.
+#![allow(clippy::unwrap_used)]
+
+use std::fs::{self, File};
+use std::io::{Seek, SeekFrom, Write};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use drydock_core::api::*;
+use drydock_core::{Drydock, Environment, watch};
+use drydock_testkit::{Scratch, files_under, pack, rows};
+use serde_json::{Value, json};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn open(scratch: &Scratch) -> Drydock {
+    Drydock::open(Environment::under(&scratch.folder("own")), &scratch.home()).unwrap()
+}
+
+/// The frames of `count` more turns for a log that has `rows` and `turns`.
+fn more_turns(rows: usize, turns: usize, count: usize) -> Vec<u8> {
+    let events = (turns + 1..=turns + count).flat_map(|turn| {
+        let prompt = json!({"id": "m", "role": "user", "source": {"kind": "user"}, "content": [{"type": "text", "text": format!("Prompt {turn}")}]});
+        [
+            json!({"type": "turn/start", "data": {"turn": turn}}),
+            json!({"type": "user/message", "data": prompt, "surfaceOp": "append"}),
+            json!({"type": "turn/end", "data": {"turn": turn, "reason": {"kind": "completed"}}}),
+        ]
+    });
+    pack(events.zip(rows - 1..).map(|(mut event, seq): (Value, _)| {
+        (event["seq"], event["time"]) = (seq.into(), 1.into());
+        event
+    }))
+}
+
+fn append(scratch: &Scratch, id: &str, bytes: &[u8]) {
+    File::options().append(true).open(scratch.log_path(id)).unwrap().write_all(bytes).unwrap();
+}
+
+fn whole(drydock: &Drydock, id: &str) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    drydock
+        .transcript(id, |entry| {
+            entries.push(entry);
+            true
+        })
+        .unwrap();
+    entries
+}
+
+#[test]
+fn the_pages_add_up_to_the_transcript_while_it_grows() {
+    let scratch = Scratch::generated();
+    let (drydock, id) = (open(&scratch), scratch.id("tools"));
+    let start = rows(&scratch.log(id)).len();
+    let more = more_turns(start, 2, 300);
+    // The pieces end in the middle of frames.
+    for piece in more.chunks(more.len() / 7) {
+        append(&scratch, id, piece);
+        let details = drydock.details(id).unwrap();
+        let paged: Vec<_> =
+            (0..details.pages).flat_map(|page| drydock.page(id, page).unwrap().entries).collect();
+        assert_eq!(paged, whole(&drydock, id));
+        assert_eq!(details.findings, []);
+    }
+    let details = drydock.details(id).unwrap();
+    let last = details.outline.last().unwrap();
+    assert_eq!(
+        (details.pages, last.turn, last.page, last.prompt.as_str()),
+        (4, 302, 3, "Prompt 302")
+    );
+}
+
+#[test]
+fn only_appended_frames_are_read_even_after_a_restart() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    let start = rows(&scratch.log(id)).len();
+    open(&scratch).overview(&Job::default()).unwrap();
+    let drydock = open(&scratch);
+    let shown = drydock.page(id, 0).unwrap().entries.len();
+
+    // Reading these bytes again would find them damaged.
+    let mut log = File::options().write(true).open(scratch.log_path(id)).unwrap();
+    log.seek(SeekFrom::Start(400)).and_then(|_| log.write_all(&[0xFF; 4000])).unwrap();
+    append(&scratch, id, &more_turns(start, 3, 1));
+    let session = drydock.details(id).unwrap().session;
+    assert_eq!((session.turns, session.trouble), (4, None));
+    assert_eq!(drydock.page(id, 0).unwrap().entries.len(), shown + 1);
+}
+
+#[test]
+fn a_transcript_has_diffs_images_compactions_and_links() {
+    let scratch = Scratch::generated();
+    let drydock = open(&scratch);
+    let bodies = |kind| {
+        whole(&drydock, scratch.id(kind)).into_iter().map(|entry| entry.body).collect::<Vec<_>>()
+    };
+    let tools: Vec<_> = bodies("tools")
+        .into_iter()
+        .filter_map(|body| if let Body::Tool(tool) = body { Some(tool) } else { None })
+        .collect();
+    assert_eq!(
+        tools.iter().map(|tool| tool.subject.as_deref().unwrap()).collect::<Vec<_>>()[..3],
+        ["tide.py", "ls; echo 完成", "test_tide.py"]
+    );
+    assert_eq!(
+        tools[2].diffs[0].lines,
+        [DiffLine { change: LineChange::Added, text: "assert 2.0 + 7 % 6 == 3.0".to_owned() }]
+    );
+    assert!(bodies("compacted").contains(&Body::Compaction {
+        summary: "Two bowsprit legs are planned; the landfall is open.".to_owned()
+    }));
+    assert!(
+        bodies("fork").contains(&Body::ForkPoint { parent: Some(scratch.id("chat").to_owned()) })
+    );
+    assert!(bodies("parent").contains(&Body::Subagent {
+        session_id: scratch.id("subagent").to_owned(),
+        label: Some("Count the files".to_owned())
+    }));
+
+    let image = bodies("image").into_iter().find_map(|body| {
+        if let Body::User { mut attachments, .. } = body { attachments.pop() } else { None }
+    });
+    let Some(Attachment::Image { id, width: 48, .. }) = image else { panic!("{image:?}") };
+    assert_eq!(drydock.image(&id).unwrap().media_type, "image/png");
+    assert!(drydock.image("sha256:../../../storages/workspace.json").is_err());
+}
+
+#[test]
+fn the_watcher_follows_dsh_and_replays_the_queue_when_it_quits() {
+    let scratch = Scratch::generated();
+    let (drydock, id, job) = (Arc::new(open(&scratch)), scratch.id("chat"), Job::default());
+    let (sender, updates) = mpsc::channel();
+    let _watcher = watch(drydock.clone(), move |update| _ = sender.send(update));
+    let until =
+        |test: &dyn Fn(&Update) -> bool| while !test(&updates.recv_timeout(PATIENCE).unwrap()) {};
+    let has_row = |update: &Update, test: &dyn Fn(&Session) -> bool| matches!(update, Update::Sessions { sessions } if sessions.iter().any(test));
+    until(&|_| true);
+
+    let dsh = scratch.hold(id);
+    until(&|update| {
+        has_row(update, &|session| {
+            session.id == id && session.turns > 4 && session.trouble.is_none()
+        })
+    });
+    assert_eq!(
+        drydock.perform(Request::Pin { ids: vec![id.to_owned()] }, &job).unwrap().effect.waits,
+        Waits::Registry
+    );
+    drop(dsh);
+    until(&|_| drydock.overview(&job).unwrap().pending.is_empty());
+
+    // DSH replaces the file each time, so this is done twice.
+    let registry = scratch.home().join("storages/workspace.json");
+    for (old, new) in [(id, scratch.id("image")), (scratch.id("image"), scratch.id("file"))] {
+        let mut value: Value = serde_json::from_slice(&fs::read(&registry).unwrap()).unwrap();
+        assert_eq!(std::mem::replace(&mut value["global"]["pinnedSessionIds"][0], new.into()), old);
+        fs::write(registry.with_extension("tmp"), value.to_string()).unwrap();
+        fs::rename(registry.with_extension("tmp"), &registry).unwrap();
+        until(&|update| has_row(update, &|session| session.id == new && session.pinned));
+    }
+}
+
+#[test]
+fn a_preview_is_refused_once_its_files_have_changed() {
+    let scratch = Scratch::generated();
+    let (drydock, id, job) = (open(&scratch), scratch.id("chat"), Job::default());
+    let preview =
+        drydock.preview(Request::DeletePermanently { ids: vec![id.to_owned()] }, &job).unwrap();
+    append(&scratch, id, &more_turns(rows(&scratch.log(id)).len(), 3, 1));
+    assert_eq!(drydock.apply(&preview.plan, &job).unwrap_err(), Error::StalePlan);
+    assert_eq!(drydock.details(id).unwrap().session.turns, 4);
+}
+
+#[test]
+fn cancelling_leaves_nothing_behind() {
+    let scratch = Scratch::generated();
+    let (drydock, before, exports) =
+        (open(&scratch), files_under(&scratch.home()), scratch.folder("exports"));
+    let cancelled_while_writing = || {
+        let slot = Arc::new(std::sync::OnceLock::<Job>::new());
+        let seen = slot.clone();
+        let job = Job::new(move |progress| {
+            if progress.phase == Phase::Writing && progress.done > 0 {
+                seen.get().unwrap().cancel()
+            }
+        });
+        slot.get_or_init(|| job).clone()
+    };
+    let request =
+        Request::Move { ids: vec![scratch.id("parent").to_owned()], to: scratch.folder("new") };
+    assert_eq!(drydock.perform(request, &cancelled_while_writing()).unwrap_err(), Error::Cancelled);
+    assert_eq!(
+        drydock
+            .export(&Selection::All, &exports.join("all.zip"), &cancelled_while_writing())
+            .unwrap_err(),
+        Error::Cancelled
+    );
+    assert_eq!((files_under(&scratch.home()), exports.read_dir().unwrap().count()), (before, 0));
+}
