@@ -132,6 +132,9 @@ mod on_a_bad_disk {
     use super::*;
     use crate::{Files, PROGRAM};
 
+    /// With processes of its own, since it could not tell which home another test's DSH uses.
+    const NAMESPACE: [&str; 4] = ["--map-root-user", "--pid", "--fork", "--mount-proc"];
+
     /// Runs `arguments` on a copy of the home on its own disk, after the shell command `spoil`.
     /// Returns the answer, and the home afterwards.
     fn run(scratch: &Scratch, spoil: &str, arguments: &[&str]) -> (Value, Files) {
@@ -141,9 +144,7 @@ mod on_a_bad_disk {
                "$@" --json --home "$DISK/home"; rm -rf "$AFTER" && cp -r "$DISK/home" "$AFTER""#
         );
         let mut command = Command::new("unshare");
-        command
-            .args(["--map-root-user", "--mount", "sh", "-c", &script, "sh", PROGRAM])
-            .args(arguments);
+        command.args(NAMESPACE).args(["sh", "-c", &script, "sh", PROGRAM]).args(arguments);
         command
             .env("DISK", scratch.folder("disk"))
             .env("FROM", scratch.home())
@@ -159,7 +160,7 @@ mod on_a_bad_disk {
 
     /// User namespaces can be switched off, as Ubuntu does for all but root.
     fn can_mount() -> bool {
-        let probe = Command::new("unshare").args(["--map-root-user", "--mount", "true"]).status();
+        let probe = Command::new("unshare").args(NAMESPACE).arg("true").status();
         let can = probe.is_ok_and(|status| status.success());
         assert!(can || std::env::var_os("CI").is_none(), "CI must allow user namespaces");
         can
