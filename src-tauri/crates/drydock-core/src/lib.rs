@@ -21,7 +21,7 @@ use std::sync::Arc;
 use dsh_home::Home;
 use parking_lot::Mutex;
 
-use self::api::{Error, Job, Result};
+use self::api::{Error, HomeFolder, Job, Result};
 use self::catalogue::{Catalogue, Scope};
 use self::change::{Plan, Store};
 pub use self::environment::Environment;
@@ -58,6 +58,11 @@ impl Drydock {
             env,
             home,
         })
+    }
+
+    /// The folder that was opened, named as [`Environment::known_homes`] names it.
+    pub fn folder(&self) -> HomeFolder {
+        self.env.describe(self.home.folder())
     }
 
     /// The home as it is now.
