@@ -1,0 +1,72 @@
+import { keepPreviousData, QueryClient, queryOptions } from "@tanstack/react-query";
+import type { Details } from "./generated/Details";
+import type { Request } from "./generated/Request";
+import type { Session } from "./generated/Session";
+import { runJob } from "./jobs";
+import { call } from "./shell";
+
+/** Nothing goes stale with time: the watcher says when to fetch again. */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { staleTime: Infinity, gcTime: 20_000, retry: false, networkMode: "always" },
+  },
+});
+
+export const startupQuery = queryOptions({
+  queryKey: ["startup"],
+  queryFn: () => call("startup", {}),
+});
+
+export const knownHomesQuery = queryOptions({
+  queryKey: ["known-homes"],
+  queryFn: () => call("known_homes", {}),
+  staleTime: 0,
+});
+
+/** The prefix of every key whose data belongs to the open home. */
+export const HOME = ["home"] as const;
+/** The prefix of those that any change to the home can spoil. */
+export const LIVE = [...HOME, "live"] as const;
+
+export const overviewQuery = queryOptions({
+  queryKey: [...LIVE, "overview"],
+  queryFn: () => runJob("scan", (job) => call("overview", { job })),
+});
+
+export const trashQuery = queryOptions({
+  queryKey: [...LIVE, "trash"],
+  queryFn: () => call("trash", {}),
+});
+
+export const historyQuery = queryOptions({
+  queryKey: [...LIVE, "history"],
+  queryFn: () => call("history", {}),
+});
+
+export function detailsQuery({ id, revision }: Session) {
+  return queryOptions({
+    queryKey: [...LIVE, "details", id, revision],
+    queryFn: () => call("details", { id }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function pageQuery({ session, edition, pages }: Details, number: number) {
+  const version = number === pages - 1 ? session.revision : "complete";
+  return queryOptions({
+    queryKey: [...HOME, "page", session.id, edition, number, version],
+    queryFn: () => call("page", { id: session.id, number }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function previewQuery(request: Request) {
+  return queryOptions({
+    queryKey: [...HOME, "preview", request],
+    queryFn: ({ signal }) => runJob("preview", (job) => call("preview", { request, job }), signal),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}

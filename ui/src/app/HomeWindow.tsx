@@ -1,0 +1,41 @@
+import type { ComponentType } from "react";
+import type { HomeFolder } from "@/api/generated/HomeFolder";
+import { Boundary } from "@/components/Boundary";
+import { undoLatest } from "@/features/changes/run";
+import { HistoryScreen } from "@/features/history/HistoryScreen";
+import { pickAndImport } from "@/features/import/ImportDialog";
+import { Reader } from "@/features/reader/Reader";
+import { SessionPane } from "@/features/sessions/SessionPane";
+import { showSettings } from "@/features/settings/SettingsDialog";
+import { Sidebar } from "@/features/sidebar/Sidebar";
+import { TrashScreen } from "@/features/trash/TrashScreen";
+import { isTyping } from "@/lib/keys";
+import { useShortcut } from "@/lib/useShortcut";
+import { type ScreenName, useView } from "./view";
+
+const SCREENS: Record<ScreenName, ComponentType> = {
+  sessions: () => (
+    <>
+      <SessionPane />
+      <Reader />
+    </>
+  ),
+  trash: TrashScreen,
+  history: HistoryScreen,
+};
+
+export function HomeWindow({ home }: { home: HomeFolder }) {
+  const screen = useView((view) => view.screen);
+  useShortcut("o", pickAndImport);
+  useShortcut(",", showSettings);
+  useShortcut("z", (event) => isTyping(event) || undoLatest());
+  const Current = SCREENS[screen];
+  return (
+    <>
+      <Sidebar home={home} />
+      <Boundary key={screen}>
+        <Current />
+      </Boundary>
+    </>
+  );
+}

@@ -1,0 +1,44 @@
+import { create } from "zustand";
+import type { ListOptions, Scope } from "@/features/sessions/listing";
+import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
+
+export type ScreenName = "sessions" | "trash" | "history";
+
+/** What the user is looking at in the open home. The selection's cursor is the session being read. */
+interface View extends ListOptions {
+  screen: ScreenName;
+  selection: Selection;
+  showDetails: boolean;
+}
+
+export const useView = create<View>(() => ({
+  screen: "sessions",
+  scope: { kind: "all" },
+  filter: "",
+  sort: "updated",
+  reversed: false,
+  showSubagents: false,
+  selection: NO_SELECTION,
+  showDetails: false,
+}));
+
+export function showScope(scope: Scope) {
+  useView.setState(({ selection }) => ({
+    screen: "sessions",
+    scope,
+    selection: { ...NO_SELECTION, cursor: selection.cursor },
+  }));
+}
+
+export function showScreen(screen: ScreenName) {
+  useView.setState({ screen });
+}
+
+/** Follows a link. The session need not be in the list, so it is read without being selected. */
+export function openSession(id: string) {
+  useView.setState({ screen: "sessions", selection: { ...NO_SELECTION, anchor: id, cursor: id } });
+}
+
+export function resetView() {
+  useView.setState(useView.getInitialState());
+}

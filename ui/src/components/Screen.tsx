@@ -1,0 +1,61 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type ReactNode, useRef } from "react";
+import { Failed, Loading } from "./States";
+
+interface Props {
+  title: string;
+  lead: string;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+/** A tool that takes the place of the list and the conversation. */
+export function Screen({ title, lead, actions, children }: Props) {
+  return (
+    <main className="screen" aria-label={title}>
+      <header className="pane-header">
+        <div>
+          <h2>{title}</h2>
+          <p>{lead}</p>
+        </div>
+        {actions}
+      </header>
+      {children}
+    </main>
+  );
+}
+
+interface RecordsProps<Item> {
+  query: UseQueryResult<Item[]>;
+  empty: ReactNode;
+  children: (item: Item) => ReactNode;
+}
+
+/** A screen's rows, of any number, with their loading, error and empty states. */
+export function Records<Item extends { id: string | number }>(props: RecordsProps<Item>) {
+  const { query, empty, children } = props;
+  const items = query.data ?? [];
+  const scroller = useRef<HTMLDivElement>(null);
+  const virtual = useVirtualizer({
+    count: items.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: (index) => items[index]?.id ?? index,
+    estimateSize: () => 62,
+    overscan: 8,
+  });
+  if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
+  if (query.isPending) return <Loading />;
+  if (items.length === 0) return empty;
+  return (
+    <div className="records" ref={scroller}>
+      <ul style={{ height: virtual.getTotalSize() }}>
+        {virtual.getVirtualItems().map(({ key, index, start }) => (
+          <li key={key} ref={virtual.measureElement} data-index={index} style={{ top: start }}>
+            {items[index] && children(items[index])}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

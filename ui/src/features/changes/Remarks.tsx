@@ -1,0 +1,59 @@
+import "./changes.css";
+import { CircleAlert, CircleMinus } from "lucide-react";
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import type { Note } from "@/api/generated/Note";
+import type { Skipped } from "@/api/generated/Skipped";
+import { Notice } from "@/components/Notice";
+import { explain, explainNote } from "@/i18n/explain";
+
+const MOST_ROWS = 200;
+
+/** A framed list that stays light however large the batch is. */
+export function BatchList<Item>({
+  items,
+  children,
+}: {
+  items: Item[];
+  children: (item: Item) => ReactNode;
+}) {
+  const { t } = useTranslation();
+  if (items.length === 0) return null;
+  return (
+    <ul className="batch-list">
+      {items.slice(0, MOST_ROWS).map(children)}
+      {items.length > MOST_ROWS && (
+        <li>
+          <small>{t("count.more", { count: items.length - MOST_ROWS })}</small>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+/** What a change leaves out, and what there is to know about the rest. */
+export function Remarks({ skipped, notes }: { skipped: Skipped[]; notes: Note[] }) {
+  const { t } = useTranslation();
+  return (
+    <>
+      {skipped.length > 0 && <small>{t("outcome.leftOut")}</small>}
+      <BatchList items={skipped}>
+        {({ subject, title, failure, failed }) => {
+          const { message, hint } = explain(failure, title);
+          return (
+            <li key={subject + failure.message} className="selectable">
+              {failed ? <CircleAlert className="batch-failed" /> : <CircleMinus />}
+              <div>
+                {message}
+                <small>{hint}</small>
+              </div>
+            </li>
+          );
+        }}
+      </BatchList>
+      {[...new Set(notes.map(explainNote))].map((note) => (
+        <Notice key={note}>{note}</Notice>
+      ))}
+    </>
+  );
+}

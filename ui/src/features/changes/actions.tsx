@@ -1,0 +1,161 @@
+import { t } from "i18next";
+import {
+  Archive,
+  ArchiveRestore,
+  AtSign,
+  Copy,
+  FolderInput,
+  FolderOpen,
+  type LucideIcon,
+  OctagonX,
+  Pencil,
+  Pin,
+  PinOff,
+  Trash2,
+  Upload,
+  Wrench,
+} from "lucide-react";
+import type { Session } from "@/api/generated/Session";
+import { call } from "@/api/shell";
+import { showDialog } from "@/components/Dialog";
+import type { MenuItem } from "@/components/Menu";
+import { showToast } from "@/components/toasts";
+import { type Obstacle, obstacle } from "./availability";
+import { EraseDialog } from "./EraseDialog";
+import { exportSessions } from "./export";
+import { MoveDialog } from "./MoveDialog";
+import { RenameDialog } from "./RenameDialog";
+import { RepairDialog } from "./RepairDialog";
+import { perform } from "./run";
+
+/** Everything that can be done to sessions, for the menus, the buttons and the keyboard alike. */
+interface SessionAction {
+  icon: LucideIcon;
+  run: (sessions: Session[], first: Session) => unknown;
+  /** Whether a menu lists it. The default is always. */
+  offered?: (sessions: Session[]) => boolean;
+  obstacles?: Obstacle[];
+  /** It opens a dialog first. */
+  asks?: boolean;
+  danger?: boolean;
+}
+
+const idsOf = (sessions: Session[]) => sessions.map(({ id }) => id);
+const single = (sessions: Session[]) => sessions.length === 1;
+
+const ACTIONS = {
+  repair: {
+    icon: Wrench,
+    asks: true,
+    offered: (sessions) => sessions.some(({ repairable }) => repairable),
+    obstacles: ["held"],
+    run: (sessions) =>
+      showDialog(<RepairDialog sessions={sessions.filter(({ repairable }) => repairable)} />),
+  },
+  export: {
+    icon: Upload,
+    asks: true,
+    run: (sessions) => exportSessions({ kind: "sessions", ids: idsOf(sessions) }),
+  },
+  move: {
+    icon: FolderInput,
+    asks: true,
+    obstacles: ["subagent", "newer", "old", "damaged"],
+    run: (sessions) => showDialog(<MoveDialog sessions={sessions} />),
+  },
+  rename: {
+    icon: Pencil,
+    asks: true,
+    offered: single,
+    obstacles: ["held", "newer", "old", "damaged"],
+    run: (_, session) => showDialog(<RenameDialog session={session} />),
+  },
+  pin: {
+    icon: Pin,
+    offered: (sessions) => sessions.some(({ pinned }) => !pinned),
+    obstacles: ["subagent", "archived"],
+    run: (sessions) => perform({ action: "pin", ids: idsOf(sessions) }),
+  },
+  unpin: {
+    icon: PinOff,
+    offered: (sessions) => sessions.some(({ pinned }) => pinned),
+    run: (sessions) => perform({ action: "unpin", ids: idsOf(sessions) }),
+  },
+  archive: {
+    icon: Archive,
+    offered: (sessions) => sessions.some(({ archived }) => !archived),
+    obstacles: ["subagent"],
+    run: (sessions) => perform({ action: "archive", ids: idsOf(sessions) }),
+  },
+  unarchive: {
+    icon: ArchiveRestore,
+    offered: (sessions) => sessions.some(({ archived }) => archived),
+    run: (sessions) => perform({ action: "unarchive", ids: idsOf(sessions) }),
+  },
+  "copy-mention": {
+    icon: AtSign,
+    offered: single,
+    run: async (_, { id }) => {
+      await call("copy_text", { text: (await call("details", { id })).mention });
+      showToast({ message: t("outcome.mentionCopied") });
+    },
+  },
+  "copy-id": {
+    icon: Copy,
+    run: async (sessions) => {
+      await call("copy_text", { text: idsOf(sessions).join("\n") });
+      showToast({ message: t("common.copied") });
+    },
+  },
+  reveal: {
+    icon: FolderOpen,
+    offered: single,
+    run: (_, { id }) => call("reveal_session", { id }),
+  },
+  delete: {
+    icon: Trash2,
+    obstacles: ["held"],
+    run: (sessions) => perform({ action: "delete", ids: idsOf(sessions) }),
+  },
+  "delete-permanently": {
+    icon: OctagonX,
+    asks: true,
+    danger: true,
+    obstacles: ["held"],
+    run: (sessions) =>
+      showDialog(<EraseDialog request={{ action: "delete-permanently", ids: idsOf(sessions) }} />),
+  },
+} satisfies Record<string, SessionAction>;
+
+export type ActionName = keyof typeof ACTIONS;
+
+const MENU: ActionName[][] = [
+  ["repair"],
+  ["export", "move", "rename", "pin", "unpin", "archive", "unarchive"],
+  ["copy-mention", "copy-id", "reveal"],
+  ["delete", "delete-permanently"],
+];
+
+export function whyBlocked(name: ActionName, sessions: Session[]): string | undefined {
+  const { obstacles = [] }: SessionAction = ACTIONS[name];
+  const found = obstacle(sessions, obstacles);
+  return found && t(`blocked.${found}`);
+}
+
+export function runAction(name: ActionName, sessions: Session[]) {
+  const { run }: SessionAction = ACTIONS[name];
+  const blocked = whyBlocked(name, sessions);
+  if (blocked) showToast({ message: blocked });
+  else if (sessions[0]) run(sessions, sessions[0]);
+}
+
+export function actionMenu(sessions: Session[]): MenuItem[][] {
+  const item = (name: ActionName): MenuItem[] => {
+    const { icon, offered, asks, danger }: SessionAction = ACTIONS[name];
+    if (offered && !offered(sessions)) return [];
+    const label = t(`action.${name}`) + (asks ? "…" : "");
+    const blocked = whyBlocked(name, sessions);
+    return [{ label, icon, danger, blocked, run: () => runAction(name, sessions) }];
+  };
+  return MENU.map((group) => group.flatMap(item));
+}

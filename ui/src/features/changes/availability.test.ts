@@ -1,0 +1,17 @@
+import { expect, it } from "vitest";
+import { session } from "@/testing/session";
+import { obstacle } from "./availability";
+
+const held = session("a", { held: true });
+const old = session("b", { formatAge: "old" });
+
+it("blocks an action only if no session could take it", () => {
+  expect(obstacle([held, old], ["held", "old"])).toBe("held");
+  expect(obstacle([held, old], ["held"])).toBeUndefined();
+});
+
+it("does not ask for a repair that cannot help", () => {
+  const folderGone = session("c", { trouble: "cannot-continue" });
+  expect(obstacle([folderGone], ["damaged"])).toBeUndefined();
+  expect(obstacle([{ ...folderGone, repairable: true }], ["damaged"])).toBe("damaged");
+});

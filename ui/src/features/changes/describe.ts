@@ -1,0 +1,41 @@
+import { t } from "i18next";
+import type { Affected } from "@/api/generated/Affected";
+import type { Operation } from "@/api/generated/Operation";
+import type { RepairSummary } from "@/api/generated/RepairSummary";
+import { formatList, nameSessions } from "@/i18n/format";
+import { lastSegment } from "@/lib/paths";
+
+export function describeOperation({ action, undoes, sessions, target }: Operation): string {
+  return t(`done.${action}`, {
+    what: nameSessions(sessions),
+    target: lastSegment(target ?? ""),
+    undone: t(`action.${undoes ?? action}`),
+  });
+}
+
+export function describeQueued({ action, sessions }: Operation): string {
+  return t("outcome.queued", { action: t(`action.${action}`), what: nameSessions(sessions) });
+}
+
+export function describeKept({ messagesBefore, messagesAfter }: RepairSummary): string {
+  return messagesAfter >= messagesBefore
+    ? t("repair.keepsAll", { count: messagesAfter })
+    : t("repair.keepsSome", { kept: messagesAfter, count: messagesBefore });
+}
+
+export function describeLosses({ turnsWithLoss, turnsUnverified }: RepairSummary): string[] {
+  const list = (turns: number[]) =>
+    formatList(
+      turns.map((turn) => (turn === 0 ? t("repair.opening") : t("repair.turn", { turn }))),
+    );
+  return [
+    turnsWithLoss.length > 0 && t("repair.loss", { turns: list(turnsWithLoss) }),
+    turnsUnverified.length > 0 && t("repair.unverified", { turns: list(turnsUnverified) }),
+  ].filter((sentence) => sentence !== false);
+}
+
+/** Leaves out the subagents that only come along with their parents. */
+export function principals(sessions: Affected[]): Affected[] {
+  const ids = new Set(sessions.map(({ id }) => id));
+  return sessions.filter(({ kind, parent }) => !(kind === "subagent" && parent && ids.has(parent)));
+}

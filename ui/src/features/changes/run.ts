@@ -1,0 +1,65 @@
+import { t } from "i18next";
+import type { Action } from "@/api/generated/Action";
+import type { Outcome } from "@/api/generated/Outcome";
+import type { Request } from "@/api/generated/Request";
+import { runJob } from "@/api/jobs";
+import { call } from "@/api/shell";
+import { refreshHome } from "@/api/updates";
+import { showToast } from "@/components/toasts";
+import { describeOperation, describeQueued } from "./describe";
+import { report } from "./report";
+
+/** The keyboard undoes only these, so that a slip cannot reverse something from last week. */
+const madeHere = new Set<number>();
+
+/** Runs a reversible change at once, and leaves a toast that can undo it. */
+export function perform(request: Request) {
+  return change(request.action, (job) => call("perform", { request, job }));
+}
+
+/** Runs the plan that the user has seen. */
+export function applyPlan(action: Action, plan: string) {
+  return change(action, (job) => call("apply", { plan, job }));
+}
+
+export function undo(operation: number) {
+  madeHere.delete(operation);
+  return perform({ action: "undo", operation });
+}
+
+export async function undoLatest() {
+  const latest = [...madeHere].at(-1);
+  if (latest !== undefined) await undo(latest);
+}
+
+export function forgetChanges() {
+  madeHere.clear();
+}
+
+async function change(action: Action, work: (job: number) => Promise<Outcome>) {
+  try {
+    announce(action, await runJob(action, work));
+  } finally {
+    void refreshHome();
+  }
+}
+
+function announce(action: Action, outcome: Outcome) {
+  const { operation, waits, skipped } = outcome;
+  if (!operation) {
+    return skipped.length > 0
+      ? report(null, outcome)
+      : showToast({ message: t("outcome.nothing") });
+  }
+  const message = waits === "everything" ? describeQueued(operation) : describeOperation(operation);
+  const undoable = action !== "undo" && operation.noUndo === null;
+  if (undoable) madeHere.add(operation.id);
+  report(
+    {
+      message: operation.state === "cancelled" ? t("outcome.undone") : message,
+      hint: waits === "registry" ? t("waits.registry") : undefined,
+      actions: undoable ? [{ label: t("common.undo"), run: () => undo(operation.id) }] : [],
+    },
+    outcome,
+  );
+}

@@ -1,0 +1,105 @@
+import { useQuery } from "@tanstack/react-query";
+import {
+  Archive,
+  ArchiveRestore,
+  Clock,
+  Download,
+  FolderInput,
+  type LucideIcon,
+  OctagonX,
+  Pencil,
+  Pin,
+  PinOff,
+  RotateCcw,
+  Trash2,
+  Undo2,
+  Wrench,
+} from "lucide-react";
+import { useTranslation } from "react-i18next";
+import type { Action } from "@/api/generated/Action";
+import type { Operation } from "@/api/generated/Operation";
+import { historyQuery } from "@/api/queries";
+import { Badge } from "@/components/Badge";
+import { Button } from "@/components/Button";
+import { Notice } from "@/components/Notice";
+import { Records, Screen } from "@/components/Screen";
+import { Empty } from "@/components/States";
+import { describeOperation, describeQueued } from "@/features/changes/describe";
+import { undo } from "@/features/changes/run";
+import { explain } from "@/i18n/explain";
+import { facts, formatList, formatMoment, titleOf } from "@/i18n/format";
+import { shortPath } from "@/lib/paths";
+
+const ICONS: Record<Action, LucideIcon> = {
+  import: Download,
+  delete: Trash2,
+  "delete-permanently": OctagonX,
+  restore: RotateCcw,
+  purge: OctagonX,
+  move: FolderInput,
+  repair: Wrench,
+  rename: Pencil,
+  archive: Archive,
+  unarchive: ArchiveRestore,
+  pin: Pin,
+  unpin: PinOff,
+  undo: Undo2,
+};
+
+/** More titles than fit on a line. */
+const MOST_TITLES = 20;
+
+export function HistoryScreen() {
+  const { t } = useTranslation();
+  const query = useQuery(historyQuery);
+  return (
+    <Screen title={t("history.title")} lead={t("history.lead")}>
+      <Records
+        query={query}
+        empty={<Empty icon={Clock} title={t("history.empty")} hint={t("history.emptyHint")} />}
+      >
+        {(operation) => <HistoryRow operation={operation} />}
+      </Records>
+    </Screen>
+  );
+}
+
+function HistoryRow({ operation }: { operation: Operation }) {
+  const { t } = useTranslation();
+  const { id, action, time, sessions, target, state, conflict, noUndo } = operation;
+  const Icon = ICONS[action];
+  const pending = state === "pending";
+  const problem = conflict && explain(conflict);
+  return (
+    <div className="record">
+      <Icon />
+      <div>
+        <div className="headline">
+          <span className="clip">
+            {pending ? describeQueued(operation) : describeOperation(operation)}
+          </span>
+          {state !== "done" && (
+            <Badge tone={pending ? "info" : "plain"}>{t(`history.state.${state}`)}</Badge>
+          )}
+        </div>
+        <small className="clip">
+          {facts(
+            formatMoment(time),
+            target && shortPath(target),
+            sessions.length > 1 && formatList(sessions.slice(0, MOST_TITLES).map(titleOf)),
+          )}
+        </small>
+        {problem && (
+          <Notice tone="warn">
+            {problem.message} {problem.hint}
+          </Notice>
+        )}
+      </div>
+      {noUndo ? (
+        state === "done" && <small>{t(`history.noUndo.${noUndo}`)}</small>
+      ) : (
+        <Button onClick={() => undo(id)}>{t(pending ? "history.cancel" : "common.undo")}</Button>
+      )}
+    </div>
+  );
+}

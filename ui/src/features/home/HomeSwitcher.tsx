@@ -1,0 +1,40 @@
+import "./home.css";
+import { useQuery } from "@tanstack/react-query";
+import { FlaskConical, FolderOpen } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import type { DshStatus } from "@/api/generated/DshStatus";
+import type { HomeFolder } from "@/api/generated/HomeFolder";
+import { knownHomesQuery } from "@/api/queries";
+import { DropdownMenu } from "@/components/Menu";
+import { chooseHome, openHome, openSampleHome } from "./open";
+
+export function HomeSwitcher({ home, dsh }: { home: HomeFolder; dsh: DshStatus | undefined }) {
+  const { t } = useTranslation();
+  const homes = useQuery(knownHomesQuery);
+  const groups = () => [
+    (homes.data ?? [home]).map(({ path, label }) => ({
+      label,
+      checked: path === home.path,
+      run: () => path === home.path || openHome(path),
+    })),
+    [
+      { label: t("home.choose"), icon: FolderOpen, run: chooseHome },
+      { label: t("home.sample"), icon: FlaskConical, run: openSampleHome },
+    ],
+  ];
+  return (
+    <DropdownMenu groups={groups} align="start">
+      <button
+        type="button"
+        className="home-switcher"
+        title={t("home.switch")}
+        onPointerEnter={() => homes.refetch()}
+      >
+        <span className="dsh-status clip" data-status={dsh}>
+          {dsh ? t(`home.dsh.${dsh}`) : t("common.loading")}
+        </span>
+        <span className="clip">{home.label}</span>
+      </button>
+    </DropdownMenu>
+  );
+}

@@ -1,0 +1,53 @@
+import { CornerLeftUp, Hourglass, Lock } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import type { Finding } from "@/api/generated/Finding";
+import type { Session } from "@/api/generated/Session";
+import { openSession } from "@/app/view";
+import { Button } from "@/components/Button";
+import { Notice } from "@/components/Notice";
+import { ActionButton } from "@/features/changes/ActionButtons";
+import { useSession } from "@/features/sessions/useSession";
+import { explainFinding } from "@/i18n/explain";
+import { titleOf } from "@/i18n/format";
+
+/** What to know about a session before reading it. */
+export function Banners({ session, findings }: { session: Session; findings: Finding[] }) {
+  const { t } = useTranslation();
+  const parent = useSession(session.parent);
+  const worst = findings.find(({ severity }) => severity === session.trouble);
+  return (
+    <div className="banners">
+      {worst && (
+        <Notice
+          tone="warn"
+          action={
+            session.repairable && <ActionButton name="repair" sessions={[session]} tone="primary" />
+          }
+        >
+          {explainFinding(worst)}
+        </Notice>
+      )}
+      {session.formatAge === "old" && (
+        <Notice>{t("reader.old", { format: session.format })}</Notice>
+      )}
+      {session.held && <Notice icon={Lock}>{t("reader.held")}</Notice>}
+      {session.pending && (
+        <Notice tone="info" icon={Hourglass}>
+          {t("reader.pending")}
+        </Notice>
+      )}
+      {session.kind !== "main" && (
+        <Notice icon={CornerLeftUp}>
+          {t(session.kind === "fork" ? "reader.forkOf" : "reader.subagentOf")}{" "}
+          {parent ? (
+            <Button tone="link" onClick={() => openSession(parent.id)}>
+              {titleOf(parent)}
+            </Button>
+          ) : (
+            t("reader.gone")
+          )}
+        </Notice>
+      )}
+    </div>
+  );
+}

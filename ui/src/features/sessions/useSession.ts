@@ -1,0 +1,11 @@
+import { useQuery } from "@tanstack/react-query";
+import type { Session } from "@/api/generated/Session";
+import { overviewQuery } from "@/api/queries";
+
+/** Undefined if the home has no such session. */
+export function useSession(id: string | null): Session | undefined {
+  return useQuery({
+    ...overviewQuery,
+    select: ({ sessions }) => sessions.find((session) => session.id === id),
+  }).data;
+}

@@ -1,0 +1,146 @@
+import "./sidebar.css";
+import { useQuery } from "@tanstack/react-query";
+import {
+  Archive,
+  Clock,
+  Download,
+  Folder,
+  FolderX,
+  Inbox,
+  type LucideIcon,
+  MessageSquare,
+  Pin,
+  Settings,
+  Trash2,
+} from "lucide-react";
+import type { ComponentProps, ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import type { HomeFolder } from "@/api/generated/HomeFolder";
+import type { Workspace } from "@/api/generated/Workspace";
+import { overviewQuery } from "@/api/queries";
+import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
+import { Badge } from "@/components/Badge";
+import { IconButton } from "@/components/Button";
+import { Logo } from "@/components/Logo";
+import { HomeSwitcher } from "@/features/home/HomeSwitcher";
+import { pickAndImport } from "@/features/import/ImportDialog";
+import { useDrag } from "@/features/sessions/drag";
+import { countIn, type Scope, sameScope } from "@/features/sessions/listing";
+import { showSettings } from "@/features/settings/SettingsDialog";
+import { shortPath } from "@/lib/paths";
+import { workspaceQualifier } from "./qualifier";
+
+export function Sidebar({ home }: { home: HomeFolder }) {
+  const { t } = useTranslation();
+  const overview = useQuery(overviewQuery).data;
+  const workspaces = overview?.workspaces ?? [];
+  const pending = overview?.pending ?? [];
+  const hasUngrouped = overview && countIn(overview.sessions, { kind: "ungrouped" }, false) > 0;
+  return (
+    <nav className="sidebar" aria-label={t("sidebar.label")}>
+      <h1>
+        <Logo size={22} />
+        Drydock
+      </h1>
+      <ScopeEntry scope={{ kind: "all" }} icon={MessageSquare} label={t("sidebar.all")} />
+      <ScopeEntry scope={{ kind: "pinned" }} icon={Pin} label={t("sidebar.pinned")} />
+      <ScopeEntry scope={{ kind: "archived" }} icon={Archive} label={t("sidebar.archived")} />
+
+      {(workspaces.length > 0 || hasUngrouped) && <h2>{t("sidebar.workspaces")}</h2>}
+      <div className="sidebar-workspaces">
+        {workspaces.map((workspace) => (
+          <WorkspaceEntry key={workspace.path} workspace={workspace} all={workspaces} />
+        ))}
+        {hasUngrouped && (
+          <ScopeEntry scope={{ kind: "ungrouped" }} icon={Inbox} label={t("sidebar.ungrouped")} />
+        )}
+      </div>
+
+      <h2>{t("sidebar.tools")}</h2>
+      <Entry icon={Download} label={t("sidebar.import")} onClick={pickAndImport} />
+      <ScreenEntry
+        screen="trash"
+        icon={Trash2}
+        label={t("trash.title")}
+        aside={overview?.trashEntries || null}
+      />
+      <ScreenEntry
+        screen="history"
+        icon={Clock}
+        label={t("history.title")}
+        aside={
+          pending.length > 0 && (
+            <Badge tone={pending.some(({ conflict }) => conflict) ? "warn" : "info"}>
+              {t("sidebar.pending", { count: pending.length })}
+            </Badge>
+          )
+        }
+      />
+
+      <footer>
+        <HomeSwitcher home={home} dsh={overview?.dsh} />
+        <IconButton
+          icon={Settings}
+          tone="quiet"
+          label={t("settings.title")}
+          onClick={showSettings}
+        />
+      </footer>
+    </nav>
+  );
+}
+
+interface EntryProps extends ComponentProps<"button"> {
+  icon: LucideIcon;
+  label: string;
+  qualifier?: string;
+  aside?: ReactNode;
+  current?: boolean;
+}
+
+function Entry({ icon: Icon, label, qualifier, aside, current, ...props }: EntryProps) {
+  return (
+    <button
+      type="button"
+      className="sidebar-entry"
+      aria-current={current ? "page" : undefined}
+      {...props}
+    >
+      <Icon />
+      <span className="clip">
+        {label} {qualifier && <small>{qualifier}</small>}
+      </span>
+      <small>{aside}</small>
+    </button>
+  );
+}
+
+function ScreenEntry({ screen, ...props }: EntryProps & { screen: ScreenName }) {
+  const current = useView((view) => view.screen === screen);
+  return <Entry current={current} onClick={() => showScreen(screen)} {...props} />;
+}
+
+function ScopeEntry({ scope, ...props }: EntryProps & { scope: Scope }) {
+  const sessions = useQuery(overviewQuery).data?.sessions;
+  const current = useView((view) => view.screen === "sessions" && sameScope(view.scope, scope));
+  const showSubagents = useView((view) => view.showSubagents);
+  const count = sessions && countIn(sessions, scope, showSubagents).toLocaleString("en");
+  return <Entry current={current} aside={count} onClick={() => showScope(scope)} {...props} />;
+}
+
+function WorkspaceEntry({ workspace, all }: { workspace: Workspace; all: Workspace[] }) {
+  const { t } = useTranslation();
+  const { path, title, missing } = workspace;
+  const isTarget = useDrag((drag) => drag?.target === path);
+  return (
+    <ScopeEntry
+      scope={{ kind: "workspace", path }}
+      icon={missing ? FolderX : Folder}
+      label={title}
+      qualifier={workspaceQualifier(workspace, all)}
+      title={missing ? t("sidebar.missing", { path }) : shortPath(path)}
+      data-drop-folder={missing ? undefined : path}
+      data-drop-target={isTarget || undefined}
+    />
+  );
+}

@@ -1,0 +1,116 @@
+import { Bot } from "lucide-react";
+import { memo, type ReactElement } from "react";
+import { useTranslation } from "react-i18next";
+import type { Entry } from "@/api/generated/Entry";
+import { openSession } from "@/app/view";
+import { Button } from "@/components/Button";
+import { useSession } from "@/features/sessions/useSession";
+import { formatMoment } from "@/i18n/format";
+import { Attachments } from "./Attachments";
+import { Fold } from "./Fold";
+import { LongText } from "./LongText";
+import { Markdown } from "./Markdown";
+import { ToolView } from "./ToolView";
+
+const asMarkdown = (text: string) => <Markdown text={text} />;
+const asPlain = (text: string) => <p className="plain-text">{text}</p>;
+
+export const EntryView = memo(
+  ({ entry, cwd }: { entry: Entry; cwd: string | null }): ReactElement => {
+    const { t } = useTranslation();
+    switch (entry.kind) {
+      case "user":
+        return (
+          <article
+            className="prompt"
+            aria-label={t("transcript.you")}
+            title={formatMoment(entry.time)}
+          >
+            <Attachments attachments={entry.attachments} />
+            {entry.text && (
+              <div className="bubble">
+                <LongText text={entry.text} limit={3_000} render={asPlain} />
+              </div>
+            )}
+          </article>
+        );
+      case "assistant":
+        return (
+          <article className="reply">
+            <LongText text={entry.text} render={asMarkdown} />
+            <Attachments attachments={entry.attachments} />
+          </article>
+        );
+      case "reasoning": {
+        const seconds = Math.round((entry.millis ?? 0) / 1000);
+        return (
+          <Fold
+            summary={
+              seconds > 0 ? t("transcript.thoughtFor", { seconds }) : t("transcript.thought")
+            }
+          >
+            <LongText text={entry.text} render={asMarkdown} />
+          </Fold>
+        );
+      }
+      case "tool":
+        return <ToolView tool={entry} cwd={cwd} />;
+      case "context":
+        return (
+          <Fold summary={t("transcript.context", { source: entry.source })}>
+            <LongText text={entry.text} render={asPlain} />
+            <Attachments attachments={entry.attachments} />
+          </Fold>
+        );
+      case "compaction":
+        return (
+          <>
+            <p className="mark">{t("transcript.compacted")}</p>
+            <Fold summary={t("transcript.summary")}>
+              <LongText text={entry.summary} render={asMarkdown} />
+            </Fold>
+          </>
+        );
+      case "subagent":
+        return (
+          <p className="aside">
+            <Bot />
+            {t("transcript.subagent")}
+            <span className="clip">{entry.label}</span>
+            <SessionLink id={entry.sessionId} label={t("common.open")} />
+          </p>
+        );
+      case "fork-point":
+        return (
+          <p className="mark">
+            {t("transcript.forkPoint")}
+            <SessionLink id={entry.parent} label={t("transcript.openParent")} />
+          </p>
+        );
+      case "stopped": {
+        const { reason, message } = entry;
+        const known = reason === "aborted" || reason === "error";
+        return (
+          <>
+            <p className="mark">
+              {known ? t(`transcript.${reason}`) : t("transcript.unfinished", { reason })}
+            </p>
+            {message && <p className="stop-message">{message}</p>}
+          </>
+        );
+      }
+      case "gap":
+        return <p className="mark gap">{t("transcript.gap")}</p>;
+    }
+  },
+);
+
+function SessionLink({ id, label }: { id: string | null; label: string }) {
+  const session = useSession(id);
+  if (!session) return null;
+  return (
+    <Button tone="link" onClick={() => openSession(session.id)}>
+      {label}
+    </Button>
+  );
+}

@@ -1,0 +1,89 @@
+import { useTranslation } from "react-i18next";
+import type { Diff } from "@/api/generated/Diff";
+import type { LineChange } from "@/api/generated/LineChange";
+import type { ToolUse } from "@/api/generated/ToolUse";
+import { Badge } from "@/components/Badge";
+import { below } from "@/lib/paths";
+import { Attachments } from "./Attachments";
+import { CodeBlock } from "./CodeBlock";
+import { Fold } from "./Fold";
+import { LongText } from "./LongText";
+
+const VERBS = ["bash", "read", "write", "edit"] as const;
+const SIGNS: Record<LineChange, string> = { kept: " ", added: "+", removed: "-" };
+/** A longer edit starts folded. */
+const MOST_OPEN_LINES = 40;
+
+export function ToolView({ tool, cwd }: { tool: ToolUse; cwd: string | null }) {
+  const { t } = useTranslation();
+  const { name, subject, output, failed, diffs, attachments } = tool;
+  const verb = VERBS.find((known) => known === name);
+  const lines = diffs.flatMap((diff) => diff.lines);
+  const count = (kind: LineChange) => lines.filter(({ change }) => change === kind).length;
+  const showsDiff = lines.length > 0 && !failed;
+  const summary = (
+    <>
+      <span>{verb ? t(`transcript.tool.${verb}`) : name || t("transcript.unknownTool")}</span>
+      {subject && <code className="clip">{below(cwd, subject)?.slice(1) || subject}</code>}
+      {showsDiff && (
+        <span>
+          <ins>+{count("added")}</ins> <del>−{count("removed")}</del>
+        </span>
+      )}
+      {failed && <Badge tone="danger">{t("transcript.failed")}</Badge>}
+      {output === null && <Badge>{t("transcript.noResult")}</Badge>}
+    </>
+  );
+  return (
+    <>
+      <Fold summary={summary} card={showsDiff && lines.length <= MOST_OPEN_LINES}>
+        {showsDiff ? <LongText text={unified(diffs)} render={asDiff} /> : <Exchange tool={tool} />}
+      </Fold>
+      <Attachments attachments={attachments} />
+    </>
+  );
+}
+
+function Exchange({ tool: { arguments: input, output } }: { tool: ToolUse }) {
+  const { t } = useTranslation();
+  return (
+    <>
+      {input && <small>{t("transcript.input")}</small>}
+      {input && (
+        <LongText
+          text={indented(input)}
+          render={(code) => <CodeBlock code={code} language="json" />}
+        />
+      )}
+      {output && <small>{t("transcript.output")}</small>}
+      {output && <LongText text={output} render={(code) => <CodeBlock code={code} />} />}
+    </>
+  );
+}
+
+function indented(json: string): string {
+  try {
+    return JSON.stringify(JSON.parse(json), null, 2);
+  } catch {
+    return json;
+  }
+}
+
+function unified(diffs: Diff[]): string {
+  const hunk = ({ lines }: Diff) =>
+    lines.map(({ change, text }) => SIGNS[change] + text).join("\n");
+  return diffs.map(hunk).join("\n⋯\n");
+}
+
+function asDiff(text: string) {
+  return (
+    <pre className="diff">
+      {text.split("\n").map((line, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: lines repeat, and never move
+        <span key={index} data-sign={line.charAt(0)}>
+          {line.slice(1) || "\n"}
+        </span>
+      ))}
+    </pre>
+  );
+}

@@ -1,0 +1,67 @@
+import "./transcript.css";
+import { useQuery } from "@tanstack/react-query";
+import { ArrowDown, MessageSquareDashed } from "lucide-react";
+import { type MouseEvent, memo } from "react";
+import { useTranslation } from "react-i18next";
+import type { Details } from "@/api/generated/Details";
+import { pageQuery } from "@/api/queries";
+import { IconButton } from "@/components/Button";
+import { Empty, Failed, Loading } from "@/components/States";
+import { EntryView } from "./EntryView";
+import { Outline } from "./Outline";
+import { pageNumbers } from "./pageRange";
+import { usePagedScroll } from "./usePagedScroll";
+
+export function Transcript({ details }: { details: Details }) {
+  const { t } = useTranslation();
+  const scroll = usePagedScroll(details.pages);
+
+  function onClickCapture({ target }: MouseEvent) {
+    const unfolded = target instanceof Element && target.closest("summary, .show-more");
+    if (unfolded) scroll.keepInPlace(unfolded.closest("[data-turn]") ?? unfolded);
+  }
+
+  return (
+    <div className="transcript-frame">
+      <section
+        ref={scroll.scroller}
+        className="transcript selectable"
+        aria-label={t("transcript.label")}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls from the keyboard
+        tabIndex={0}
+        onScroll={scroll.onScroll}
+        onClickCapture={onClickCapture}
+      >
+        <div ref={scroll.content}>
+          {pageNumbers(scroll.range).map((number) => (
+            <div key={number} className="page">
+              <Page details={details} number={number} />
+            </div>
+          ))}
+        </div>
+      </section>
+      <Outline turns={details.outline} current={scroll.turn} onJump={scroll.jumpToTurn} />
+      {!scroll.following && (
+        <div className="jump-to-end">
+          <IconButton icon={ArrowDown} label={t("transcript.latest")} onClick={scroll.jumpToEnd} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+const Page = memo(({ details, number }: { details: Details; number: number }) => {
+  const { t } = useTranslation();
+  const query = useQuery(pageQuery(details, number));
+  if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
+  if (query.isPending) return <Loading />;
+  const { entries } = query.data;
+  if (entries.length === 0 && details.pages === 1) {
+    return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
+  }
+  return entries.map((entry) => (
+    <div key={entry.key} className="entry" data-turn={entry.turn}>
+      <EntryView entry={entry} cwd={details.session.cwd} />
+    </div>
+  ));
+});

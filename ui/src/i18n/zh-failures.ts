@@ -1,0 +1,98 @@
+import type { Failure } from "@/api/generated/Failure";
+
+export type FailureOf<Code> = Extract<Failure, { code: Code }>;
+
+const QUIT_DSH = "请退出 DSH（桌面版需从托盘或程序坞退出），然后重试。";
+const PICK_SESSION = "请从列表中选择一个会话。";
+const SEE_HISTORY = "可以在操作历史中查看哪些操作能撤销。";
+const NOTHING_TO_DO = "无需其他操作。";
+const CHOOSE_ARCHIVE = "请选择由 Drydock 或 dsh-session-kit 导出的 ZIP。";
+const EXPORT_AGAIN = "请重新复制或导出这个压缩包。";
+const DISTRUST = "正常导出的压缩包不会有这种条目，请勿信任此文件。";
+
+/** The core words its errors in English. These are their Chinese sentences and hints. */
+export const zhFailures: {
+  [Code in Failure["code"]]: (failure: FailureOf<Code>) => [message: string, hint: string];
+} = {
+  "no-home": (f) => [`${f.path} 不是 DSH 目录。`, "请选择包含 sessions 的文件夹，通常是 ~/.dsh。"],
+  "no-session": (f) => [`找不到会话 ${f.id}。`, PICK_SESSION],
+  "ambiguous-id": (f) => [`有 ${f.count} 项与 ${f.id} 匹配。`, "请提供更完整的 ID。"],
+  "no-trash-entry": (f) => [`回收站里没有 ${f.id}。`, "请打开回收站查看现有内容。"],
+  "no-attachment": (f) => [
+    `这个目录里没有附件 ${f.id}。`,
+    "请从会话原来的 DSH 目录复制 attachments 文件夹。",
+  ],
+  "nothing-selected": () => ["没有选择任何会话。", PICK_SESSION],
+  "no-folder": (f) => [`文件夹 ${f.path} 不存在。`, "请创建它，或另选一个文件夹。"],
+  "folder-not-empty": (f) => [`${f.path} 不是空文件夹。`, "请选择新的或空的文件夹。"],
+  "inside-home": (f) => [
+    `${f.path} 位于 DSH 或 Drydock 自己的文件之中。`,
+    "请选择 DSH 目录以外的位置。",
+  ],
+  "session-held": (f) => [`DSH 正在使用 ${f.id}。`, QUIT_DSH],
+  "dsh-running": (f) => [`DSH 正在运行，可能正在写入 ${f.id}，而旧格式没有文件锁。`, QUIT_DSH],
+  "dsh-too-old": (f) => [
+    `正在运行的 DSH 版本是 ${f.release}，打不开 Drydock 写入的内容。`,
+    "请升级 DSH 后重试。",
+  ],
+  "session-damaged": (f) => [`${f.id} 已损坏。`, "请先修复。"],
+  "old-format": (f) => [
+    `${f.id} 是旧格式 v${f.format}，此操作无法改写。`,
+    "请先用新版 DSH 打开一次，完成格式升级。",
+  ],
+  "newer-format": (f) => [
+    `${f.id} 由更新版本的 DSH 写入，格式为 v${f.format}。`,
+    "请升级 Drydock。日志未被改动。",
+  ],
+  "is-subagent": (f) => [`${f.id} 是子智能体，跟随其父会话。`, "请改选它的父会话。"],
+  "is-archived": (f) => [`${f.id} 已归档，DSH 不能置顶归档的会话。`, "请先取消归档。"],
+  unchanged: (f) => [`${f.id} 已经是这个状态。`, NOTHING_TO_DO],
+  "session-exists": (f) => [
+    `这个目录里已有 ID 相同的会话：${f.id}。`,
+    "请先删除那个会话，或保持现状。",
+  ],
+  "would-stop-dsh": (f) => [
+    `放回 ${f.id} 会导致 DSH 无法列出任何会话：${f.detail}`,
+    "它仍保存在 DSH 目录的 drydock 文件夹中。",
+  ],
+  unrepairable: (f) => [
+    `无法把 ${f.id} 修复成 DSH 能打开的日志：${f.detail}`,
+    "文件未被改动，仍可阅读和导出。",
+  ],
+  "empty-title": () => ["标题至少要有一个可见字符。", "请输入标题。"],
+  "broken-registry": (f) => [
+    `DSH 的工作区列表 ${f.path} 已损坏：${f.detail}`,
+    "请换回完好的副本，或把它移走，让 DSH 重新分组。",
+  ],
+  "stale-plan": () => ["预览之后文件有变化。", "请重新预览。"],
+  "nothing-to-undo": () => ["没有可撤销的操作。", SEE_HISTORY],
+  "cannot-undo": (f) => [`操作 ${f.operation} 不存在或无法撤销。`, SEE_HISTORY],
+  "changed-since": (f) => [
+    `${f.id} 之后又有变化，撤销会丢失这些内容。`,
+    "请先撤销之后的改动，或保持现状。",
+  ],
+  cancelled: () => ["已取消，没有任何改动。", NOTHING_TO_DO],
+  "not-zip": (f) => [`${f.path} 不是 ZIP 文件。`, CHOOSE_ARCHIVE],
+  "damaged-archive": (f) => [`${f.path} 不完整或已损坏：${f.detail}`, EXPORT_AGAIN],
+  "not-session-archive": (f) => [`${f.path} 不是 DSH 会话的压缩包：${f.detail}`, CHOOSE_ARCHIVE],
+  "checksum-mismatch": (f) => [`${f.path} 中的 ${f.entry} 与校验和不符。`, EXPORT_AGAIN],
+  "unsafe-entry": (f) => [`${f.path} 中的 ${f.entry} 指向压缩包之外。`, DISTRUST],
+  "link-entry": (f) => [`${f.path} 中的 ${f.entry} 是符号链接。`, DISTRUST],
+  "too-large": (f) => [`${f.path} 太大：${f.detail}`, "请减少每次导出的会话数量。"],
+  duplicate: (f) => [
+    `${f.id} 与这个目录里已有的 ${f.existing} 重复。`,
+    "如仍要导入，请选择作为副本导入。",
+  ],
+  "workspace-needed": (f) => [`${f.id} 的文件夹 ${f.path} 不在本机。`, "请为它选择一个工作区。"],
+  "disk-full": (f) => [`磁盘已满，无法写入 ${f.path}。`, "请释放一些空间后重试。"],
+  "permission-denied": (f) => [
+    `${f.path} 是只读的，或你没有访问权限。`,
+    "请检查它的所有者、权限以及磁盘的挂载方式。",
+  ],
+  "no-file": (f) => [`${f.path} 不存在。`, "请检查路径。"],
+  io: (f) => [`无法读写 ${f.path}：${f.detail}`, "请检查磁盘后重试。"],
+  "bad-record": (f) => [
+    `Drydock 自己的文件 ${f.path} 已损坏，或来自更新版本的 Drydock：${f.detail}`,
+    "请升级 Drydock，或把这个文件移走。",
+  ],
+};
