@@ -1,0 +1,78 @@
+//! Every call that the UI can make. Each is the [`Shell`] method of the same name.
+
+use std::path::PathBuf;
+
+use drydock_core::api::*;
+use serde::{Deserialize, Serialize};
+use tauri::ipc::{InvokeError, Response};
+use tauri::{AppHandle, Manager};
+use ts_rs::TS;
+
+use crate::jobs::JobId;
+use crate::shell::{Shell, Startup};
+
+/// Declares each call once, for the dispatcher and for the UI's `Call` and `Replies` types.
+macro_rules! calls {
+    ($($name:ident($($arg:ident: $type:ty),*) -> $reply:ty;)*) => {
+        #[derive(Deserialize, TS)]
+        #[serde(tag = "name", content = "args")]
+        #[ts(export)]
+        #[expect(non_camel_case_types)]
+        pub enum Call {
+            $($name { $($arg: $type),* },)*
+        }
+
+        #[cfg(test)]
+        #[derive(TS)]
+        #[ts(export)]
+        #[expect(dead_code)]
+        struct Replies {
+            $($name: $reply,)*
+        }
+
+        fn dispatch(shell: &Shell, call: Call) -> Result<Response, InvokeError> {
+            match call {
+                $(Call::$name { $($arg),* } => respond::<$reply>(shell.$name($($arg),*)),)*
+            }
+        }
+    };
+}
+
+calls! {
+    startup() -> Startup;
+    known_homes() -> Vec<HomeFolder>;
+    open_home(folder: PathBuf) -> HomeFolder;
+    open_sample_home() -> HomeFolder;
+    set_appearance(language: Language, theme: Theme) -> Settings;
+
+    overview(job: JobId) -> Overview;
+    details(id: String) -> Details;
+    page(id: String, number: u32) -> Page;
+    trash() -> Vec<TrashEntry>;
+    history() -> Vec<Operation>;
+
+    preview(request: Request, job: JobId) -> Preview;
+    apply(plan: String, job: JobId) -> Outcome;
+    perform(request: Request, job: JobId) -> Outcome;
+    export(selection: Selection, job: JobId) -> Option<Exported>;
+    cancel(job: JobId) -> ();
+
+    pick_folder(title: String) -> Option<PathBuf>;
+    pick_archives(title: String) -> Vec<PathBuf>;
+    copy_text(text: String) -> ();
+    open_link(url: String) -> ();
+    reveal_session(id: String) -> ();
+    reveal_export(path: PathBuf) -> ();
+    quit() -> ();
+}
+
+/// The core and the dialogs block, so each call gets a thread.
+#[tauri::command]
+pub async fn call(app: AppHandle, call: Call) -> Result<Response, InvokeError> {
+    tauri::async_runtime::spawn_blocking(move || dispatch(&app.state(), call)).await?
+}
+
+fn respond<T: Serialize>(reply: Result<T>) -> Result<Response, InvokeError> {
+    let reply = reply.map_err(Failure::from)?;
+    serde_json::to_string(&reply).map(Response::new).map_err(InvokeError::from_error)
+}

@@ -1,0 +1,39 @@
+//! What the shell tells the UI without being asked.
+
+use std::path::PathBuf;
+
+use drydock_core::api::{Progress, Update};
+use serde::Serialize;
+use tauri::{AppHandle, Emitter};
+use ts_rs::TS;
+
+use crate::jobs::JobId;
+
+#[derive(Clone, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[ts(export, rename = "ShellEvent")]
+pub enum Event {
+    HomeChanged {
+        update: Update,
+    },
+    Progress {
+        job: JobId,
+        progress: Progress,
+    },
+    FilesHover,
+    FilesLeave,
+    FilesDrop {
+        paths: Vec<PathBuf>,
+    },
+    /// The user asked to quit while this many changes are queued.
+    QuitWithPending {
+        count: usize,
+    },
+}
+
+impl Event {
+    pub fn send(self, app: &AppHandle) {
+        // This fails for a closed window, or a path that is not Unicode. Neither can be answered.
+        let _ = app.emit("shell", self);
+    }
+}

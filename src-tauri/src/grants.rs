@@ -1,0 +1,94 @@
+//! The paths that the user chose in a dialog or dropped. The UI may name no others.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use drydock_core::api::{Error, Request, Result};
+use parking_lot::Mutex;
+
+#[derive(Default)]
+pub struct Grants {
+    paths: Mutex<HashSet<PathBuf>>,
+}
+
+impl Grants {
+    pub fn add<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) {
+        self.paths.lock().extend(paths.into_iter().cloned());
+    }
+
+    pub fn check(&self, path: &Path) -> Result<()> {
+        if self.paths.lock().contains(path) {
+            Ok(())
+        } else {
+            Err(Error::PermissionDenied { path: path.display().to_string() })
+        }
+    }
+
+    /// A destination need not be granted if it is a workspace already.
+    pub fn check_request(
+        &self,
+        request: &Request,
+        is_workspace: impl Fn(&Path) -> bool,
+    ) -> Result<()> {
+        let check_destination = |folder: &PathBuf| {
+            self.check(folder).or_else(|denied| is_workspace(folder).then_some(()).ok_or(denied))
+        };
+        match request {
+            Request::Import { paths, workspace, fallback, duplicates: _ } => {
+                paths.iter().try_for_each(|file| self.check(file))?;
+                workspace.iter().chain(fallback).try_for_each(check_destination)
+            }
+            Request::Move { to, ids: _ } => check_destination(to),
+            // No wildcard: a new request must say here whether it names a path.
+            Request::Delete { .. }
+            | Request::DeletePermanently { .. }
+            | Request::Restore { .. }
+            | Request::Purge { .. }
+            | Request::Repair { .. }
+            | Request::Rename { .. }
+            | Request::Archive { .. }
+            | Request::Unarchive { .. }
+            | Request::Pin { .. }
+            | Request::Unpin { .. }
+            | Request::Undo { .. } => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use drydock_core::api::Duplicates;
+
+    use super::*;
+
+    fn allows(request: Request) -> bool {
+        let grants = Grants::default();
+        grants.add(&["/dropped.zip".into(), "/picked".into()]);
+        grants.check_request(&request, |folder| folder == Path::new("/workspace")).is_ok()
+    }
+
+    fn import(file: &str, fallback: Option<&str>) -> Request {
+        Request::Import {
+            paths: vec![file.into()],
+            workspace: None,
+            fallback: fallback.map(PathBuf::from),
+            duplicates: Duplicates::Skip,
+        }
+    }
+
+    #[test]
+    fn only_a_chosen_file_is_imported() {
+        assert!(allows(import("/dropped.zip", None)));
+        assert!(!allows(import("/other.zip", None)));
+        assert!(!allows(import("/picked/inside.zip", None)));
+        assert!(!allows(import("/workspace", None)));
+    }
+
+    #[test]
+    fn a_destination_is_a_chosen_folder_or_a_workspace() {
+        for (folder, allowed) in [("/picked", true), ("/workspace", true), ("/picked/..", false)] {
+            assert_eq!(allows(Request::Move { ids: vec![], to: folder.into() }), allowed);
+            assert_eq!(allows(import("/dropped.zip", Some(folder))), allowed);
+        }
+    }
+}

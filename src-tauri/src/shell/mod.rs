@@ -1,0 +1,57 @@
+//! The app's state, and the methods behind [`crate::calls`]. All of them may block.
+
+mod desktop;
+mod homes;
+mod sessions;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use drydock_core::api::{Error, Job, Result};
+use drydock_core::{Drydock, Environment, Watcher};
+use parking_lot::Mutex;
+use tauri::AppHandle;
+
+pub use self::homes::Startup;
+use crate::events::Event;
+use crate::grants::Grants;
+use crate::jobs::{JobId, Jobs};
+
+pub struct Shell {
+    app: AppHandle,
+    env: Environment,
+    /// The `--home` argument.
+    asked_home: Option<PathBuf>,
+    home: Mutex<Option<OpenHome>>,
+    jobs: Jobs,
+    pub grants: Grants,
+}
+
+struct OpenHome {
+    drydock: Arc<Drydock>,
+    _watcher: Watcher,
+}
+
+impl Shell {
+    pub fn new(app: AppHandle, env: Environment, asked_home: Option<PathBuf>) -> Self {
+        let (home, jobs, grants) = Default::default();
+        Self { app, env, asked_home, home, jobs, grants }
+    }
+
+    pub fn cancel(&self, job: JobId) -> Result<()> {
+        self.jobs.cancel(job);
+        Ok(())
+    }
+
+    fn drydock(&self) -> Result<Arc<Drydock>> {
+        let drydock = self.home.lock().as_ref().map(|home| home.drydock.clone());
+        drydock.ok_or_else(|| Error::NoHome { path: self.first_home().display().to_string() })
+    }
+
+    fn run<T>(&self, job: JobId, work: impl FnOnce(&Drydock, &Job) -> Result<T>) -> Result<T> {
+        let drydock = self.drydock()?;
+        let app = self.app.clone();
+        let report = move |progress| Event::Progress { job, progress }.send(&app);
+        self.jobs.run(job, report, |job| work(&drydock, job))
+    }
+}

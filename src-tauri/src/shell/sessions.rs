@@ -1,0 +1,62 @@
+//! Reading and changing the open home.
+
+use std::path::Path;
+
+use drydock_core::api::*;
+
+use super::Shell;
+use crate::jobs::JobId;
+
+impl Shell {
+    pub fn overview(&self, job: JobId) -> Result<Overview> {
+        self.run(job, |drydock, job| drydock.overview(job))
+    }
+
+    pub fn details(&self, id: String) -> Result<Details> {
+        self.drydock()?.details(&id)
+    }
+
+    pub fn page(&self, id: String, number: u32) -> Result<Page> {
+        self.drydock()?.page(&id, number)
+    }
+
+    pub fn image(&self, id: &str) -> Result<Image> {
+        self.drydock()?.image(id)
+    }
+
+    pub fn trash(&self) -> Result<Vec<TrashEntry>> {
+        self.drydock()?.trash()
+    }
+
+    pub fn history(&self) -> Result<Vec<Operation>> {
+        self.drydock()?.history()
+    }
+
+    pub fn preview(&self, request: Request, job: JobId) -> Result<Preview> {
+        self.grants.check_request(&request, |folder| self.is_workspace(folder))?;
+        self.run(job, |drydock, job| drydock.preview(request, job))
+    }
+
+    pub fn apply(&self, plan: String, job: JobId) -> Result<Outcome> {
+        self.run(job, |drydock, job| drydock.apply(&plan, job))
+    }
+
+    pub fn perform(&self, request: Request, job: JobId) -> Result<Outcome> {
+        self.grants.check_request(&request, |folder| self.is_workspace(folder))?;
+        self.run(job, |drydock, job| drydock.perform(request, job))
+    }
+
+    /// Asks where to save. None if the user closes the dialog.
+    pub fn export(&self, selection: Selection, job: JobId) -> Result<Option<Exported>> {
+        let name = self.drydock()?.export_name(&selection)?;
+        let Some(file) = self.pick_archive_to_save(&name) else { return Ok(None) };
+        let exported = self.run(job, |drydock, job| drydock.export(&selection, &file, job))?;
+        self.grants.add([&exported.path]);
+        Ok(Some(exported))
+    }
+
+    fn is_workspace(&self, folder: &Path) -> bool {
+        let overview = self.drydock().and_then(|drydock| drydock.overview(&Job::default()));
+        overview.is_ok_and(|home| home.workspaces.iter().any(|it| Path::new(&it.path) == folder))
+    }
+}

@@ -1,0 +1,77 @@
+//! The one native window, and what the desktop does to it.
+
+use std::fs::DirBuilder;
+use std::io;
+use std::path::Path;
+
+use drydock_core::Environment;
+use tauri::plugin::TauriPlugin;
+use tauri::webview::NewWindowResponse;
+use tauri::{
+    AppHandle, DragDropEvent, Manager, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent,
+    Wry,
+};
+
+use crate::events::Event;
+use crate::shell::Shell;
+
+pub const LABEL: &str = "main";
+
+pub fn open(app: &AppHandle, data_dir: &Path) -> tauri::Result<()> {
+    create_private(data_dir)?;
+    WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
+        .title("Drydock")
+        .inner_size(1360.0, 860.0)
+        .min_inner_size(940.0, 560.0)
+        .prevent_overflow()
+        .center()
+        .data_directory(data_dir.join("webview"))
+        .on_navigation(is_own_page)
+        .on_new_window(|_, _| NewWindowResponse::Deny)
+        .build()?;
+    Ok(())
+}
+
+pub fn remembered_placement(env: &Environment) -> TauriPlugin<Wry> {
+    let file = env.data_dir.join("window.json");
+    tauri_plugin_window_state::Builder::new().with_filename(file.to_string_lossy()).build()
+}
+
+pub fn on_event(window: &Window, event: &WindowEvent) {
+    let app = window.app_handle();
+    match event {
+        WindowEvent::CloseRequested { api, .. } => {
+            api.prevent_close();
+            request_quit(app);
+        }
+        WindowEvent::DragDrop(DragDropEvent::Enter { paths, .. }) if !paths.is_empty() => {
+            Event::FilesHover.send(app);
+        }
+        WindowEvent::DragDrop(DragDropEvent::Leave) => Event::FilesLeave.send(app),
+        WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => {
+            app.state::<Shell>().grants.add(paths);
+            Event::FilesDrop { paths: paths.clone() }.send(app);
+        }
+        _ => {}
+    }
+}
+
+/// Looking at the queue reads files, which the main thread must not wait for.
+pub fn request_quit(app: &AppHandle) {
+    let app = app.clone();
+    tauri::async_runtime::spawn_blocking(move || app.state::<Shell>().quit_unless_pending());
+}
+
+/// The web view would otherwise be first to create Drydock's folder, and leave it open to all.
+fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+/// Tauri serves the UI from `tauri://localhost`, and on Windows from `http://tauri.localhost`.
+fn is_own_page(url: &Url) -> bool {
+    let own = if cfg!(windows) { ("http", "tauri.localhost") } else { ("tauri", "localhost") };
+    url.scheme() == own.0 && url.host_str() == Some(own.1)
+}

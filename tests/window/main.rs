@@ -1,0 +1,10 @@
+//! Drives the real window on a virtual desktop, and lets real DSH judge what it changed.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used)]
+
+mod browsing;
+mod changing;
+mod desktop;
+mod transfer;
+mod window;

@@ -1,0 +1,149 @@
+//! The running app, seen as a user sees it: by regions and the words in them.
+
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use drydock_testkit::Scratch;
+use fantoccini::elements::Element;
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use serde_json::{Value, json};
+
+use crate::desktop::{Desktop, Point, ProcessGroup};
+
+pub const PAGE: &str = "body";
+pub const SIDEBAR: &str = "nav";
+pub const LIST: &str = ".session-list";
+pub const LIST_PANE: &str = ".session-pane";
+pub const MAIN: &str = "main";
+pub const TRANSCRIPT: &str = ".transcript";
+pub const DIALOG: &str = "[role=dialog]";
+pub const MENU: &str = "[role=menu]";
+pub const TOASTS: &str = ".toasts";
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Window {
+    client: Client,
+    _driver: ProcessGroup,
+    pub desktop: Desktop,
+}
+
+impl Window {
+    pub async fn on(scratch: &Scratch) -> Self {
+        let window = Self::start(scratch, Some(&scratch.home())).await;
+        window.sees(SIDEBAR, "DSH ").await;
+        window
+    }
+
+    /// Starts the app as a new user whose own directory is inside `scratch`.
+    pub async fn start(scratch: &Scratch, home: Option<&Path>) -> Self {
+        let desktop = Desktop::start();
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let driver = ProcessGroup::spawn(
+            desktop
+                .command("dbus-run-session")
+                .args(["WebKitWebDriver", &format!("--port={}", address.port())])
+                .env("TAURI_WEBVIEW_AUTOMATION", "true")
+                .env("HOME", scratch.folder("user"))
+                .env("DRYDOCK_DIR", scratch.folder("drydock"))
+                .stdout(Stdio::null())
+                .stderr(Stdio::null()),
+        );
+        let listening = eventually(async || TcpStream::connect(address).ok()).await;
+        drop(listening.expect("WebKitWebDriver starts"));
+
+        let args: Vec<_> = home.iter().map(|home| format!("--home={}", home.display())).collect();
+        let app = json!({ "binary": env!("CARGO_BIN_EXE_drydock-app"), "args": args });
+        let client = ClientBuilder::new(HttpConnector::new())
+            .capabilities([("webkitgtk:browserOptions".to_owned(), app)].into_iter().collect())
+            .connect(&format!("http://{address}"))
+            .await
+            .unwrap();
+        Self { client, _driver: driver, desktop }
+    }
+
+    pub async fn run(&self, script: &str, args: &[Value]) -> Value {
+        self.client.execute(script, args.to_vec()).await.unwrap()
+    }
+
+    pub async fn text(&self, region: &str) -> String {
+        let script = "return document.querySelector(arguments[0])?.innerText ?? ''";
+        self.run(script, &[json!(region)]).await.as_str().unwrap().to_owned()
+    }
+
+    pub async fn sees(&self, region: &str, words: &str) {
+        let seen = async || self.text(region).await.contains(words);
+        self.until(&format!("{region} shows {words:?}"), seen).await;
+    }
+
+    pub async fn no_longer_sees(&self, region: &str, words: &str) {
+        let gone = async || !self.text(region).await.contains(words);
+        self.until(&format!("{region} stops showing {words:?}"), gone).await;
+    }
+
+    pub async fn until(&self, what: &str, holds: impl AsyncFn() -> bool) {
+        self.wait_for(what, async || holds().await.then_some(())).await;
+    }
+
+    /// Clicks the control in `region` whose label starts with `label`.
+    pub async fn click(&self, region: &str, label: &str) {
+        let clicked = async || self.control(region, label).await?.click().await.ok();
+        self.wait_for(&format!("{label:?} can be clicked in {region}"), clicked).await;
+    }
+
+    /// Opens a session as a user who knows its id would.
+    pub async fn open(&self, id: &str) {
+        let row = format!("[id='row-{id}']");
+        let clicked = async || self.client.find(Locator::Css(&row)).await.ok()?.click().await.ok();
+        self.wait_for(&format!("{id} is listed"), clicked).await;
+    }
+
+    pub async fn type_into(&self, region: &str, keys: &str) {
+        let field = format!("{region} input");
+        let found = async || self.client.find(Locator::Css(&field)).await.ok();
+        self.wait_for(&field, found).await.send_keys(keys).await.unwrap();
+    }
+
+    /// The middle of a control, on the screen.
+    pub async fn position(&self, region: &str, label: &str) -> Point {
+        let control = self.wait_for(label, async || self.control(region, label).await).await;
+        let (x, y, width, height) = control.rectangle().await.unwrap();
+        let origin = self.desktop.page_origin();
+        (origin.0 + (x + width / 2.0) as i32, origin.1 + (y + height / 2.0) as i32)
+    }
+
+    async fn control(&self, region: &str, label: &str) -> Option<Element> {
+        let controls = format!(
+            "{region} :is(button:enabled, summary, label, [role=option], [role^=menuitem])"
+        );
+        for control in self.client.find_all(Locator::Css(&controls)).await.ok()? {
+            let script = "return arguments[0].ariaLabel ?? arguments[0].textContent";
+            let name = self.client.execute(script, vec![json!(control)]).await.ok()?;
+            if name.as_str()?.starts_with(label) {
+                return Some(control);
+            }
+        }
+        None
+    }
+
+    async fn wait_for<T>(&self, what: &str, attempt: impl AsyncFn() -> Option<T>) -> T {
+        match eventually(attempt).await {
+            Some(found) => found,
+            None => panic!("never true: {what}\nThe window shows:\n{}", self.text(PAGE).await),
+        }
+    }
+}
+
+async fn eventually<T>(attempt: impl AsyncFn() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + PATIENCE;
+    while Instant::now() < deadline {
+        if let Some(found) = attempt().await {
+            return Some(found);
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    None
+}
