@@ -1,1 +1,66 @@
-fn main() {}
+//! `cargo xtask`: the commands that build, run and test Drydock from a fresh checkout.
+
+mod bindings;
+mod checks;
+mod system;
+mod ui;
+
+use std::env::consts::EXE_SUFFIX;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+#[derive(Parser)]
+#[command(name = "cargo xtask", about)]
+enum Task {
+    /// Build the app and open its window
+    App {
+        /// Passed on to the app, such as `--home FOLDER`
+        #[arg(last = true)]
+        args: Vec<OsString>,
+    },
+    /// Check formatting, lints and types, then run every test
+    Test,
+    /// Build `drydock` and `drydock-app` in target/release
+    Package,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let sh = Shell::new()?;
+    let invoked_from = sh.current_dir();
+    sh.change_dir(workspace_root()?);
+    match task {
+        Task::App { args } => {
+            let app = package(&sh)?.join(format!("drydock-app{EXE_SUFFIX}"));
+            sh.change_dir(invoked_from);
+            cmd!(sh, "{app} {args...}").run()?;
+        }
+        Task::Test => checks::run_all(&sh)?,
+        Task::Package => {
+            println!("Built drydock and drydock-app in {}", package(&sh)?.display());
+        }
+    }
+    Ok(())
+}
+
+/// Returns the folder that holds both programs.
+fn package(sh: &Shell) -> Result<PathBuf> {
+    system::prepare_to_build(sh)?;
+    ui::install(sh)?;
+    ui::build(sh)?;
+    cmd!(sh, "cargo build --locked --release --package drydock-app --package drydock-cli").run()?;
+    Ok(target_dir(sh).join("release"))
+}
+
+fn workspace_root() -> Result<&'static Path> {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.ancestors().nth(3).context("xtask is not inside its workspace")
+}
+
+fn target_dir(sh: &Shell) -> PathBuf {
+    sh.current_dir().join(sh.var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}

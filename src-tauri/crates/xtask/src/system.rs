@@ -1,0 +1,100 @@
+//! What the operating system must provide. Debian and Ubuntu get it installed; others get a list.
+
+use anyhow::{Context, Result, bail, ensure};
+use xshell::{Shell, cmd};
+
+pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
+/// Something that Linux must have: its name, its Debian packages, and a shell test for it.
+struct Need {
+    name: &'static str,
+    packages: &'static [&'static str],
+    probe: &'static str,
+}
+
+const fn need(name: &'static str, packages: &'static [&'static str], probe: &'static str) -> Need {
+    Need { name, packages, probe }
+}
+
+const TO_BUILD: &[Need] = &[
+    need("a C compiler", &["build-essential"], "command -v cc"),
+    need("pkg-config", &["pkg-config"], "command -v pkg-config"),
+    need("WebKitGTK 4.1 headers", &["libwebkit2gtk-4.1-dev"], "pkg-config webkit2gtk-4.1"),
+    need("D-Bus headers", &["libdbus-1-dev"], "pkg-config dbus-1"),
+];
+
+const TO_TEST: &[Need] = &[
+    need("WebKitWebDriver", &["webkit2gtk-driver"], "command -v WebKitWebDriver"),
+    need("Xvfb", &["xvfb"], "command -v Xvfb"),
+    need("xdotool", &["xdotool"], "command -v xdotool"),
+    need("Openbox", &["openbox"], "command -v openbox"),
+    need("dbus-run-session", &["dbus"], "command -v dbus-run-session"),
+    need("Python's venv module", &["python3-venv"], "python3 -c 'import ensurepip'"),
+    need(
+        "PyGObject with GTK 3, for /usr/bin/python3",
+        &["python3-gi", "gir1.2-gtk-3.0"],
+        "/usr/bin/python3 -c 'import gi; gi.require_version(\"Gtk\", \"3.0\")'",
+    ),
+];
+
+pub fn prepare_to_build(sh: &Shell) -> Result<()> {
+    require_node(sh)?;
+    provide(sh, TO_BUILD.iter())
+}
+
+pub fn prepare_to_test(sh: &Shell) -> Result<()> {
+    require_node(sh)?;
+    let recent = "import sys; sys.exit(sys.version_info < (3, 10))";
+    ensure!(succeeds(cmd!(sh, "{PYTHON} -c {recent}")), "The tests need Python 3.10 or later.");
+    ensure!(
+        succeeds(cmd!(sh, "cargo fmt --version")) && succeeds(cmd!(sh, "cargo clippy --version")),
+        "The checks need rustfmt and Clippy: run `rustup component add rustfmt clippy`."
+    );
+    provide(sh, TO_BUILD.iter().chain(TO_TEST))
+}
+
+fn require_node(sh: &Shell) -> Result<()> {
+    const NEEDED: &str = "Building the window needs Node.js 20.19 or later, with npm.";
+    let version = cmd!(sh, "node --print process.versions.node").read().context(NEEDED)?;
+    let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+    ensure!(numbers >= vec![20, 19], "{NEEDED} This is {version}.");
+    Ok(())
+}
+
+fn provide<'a>(sh: &Shell, needs: impl Iterator<Item = &'a Need>) -> Result<()> {
+    if !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    let missing: Vec<_> = needs.filter(|Need { probe, .. }| !shell_test(sh, probe)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let list: String = missing
+        .iter()
+        .map(|need| format!("\n  {} (on Debian: {})", need.name, need.packages.join(" ")))
+        .collect();
+    if !shell_test(sh, "command -v apt-get") {
+        bail!("Install these with your package manager, then try again:{list}");
+    }
+    let packages: Vec<_> = missing.iter().flat_map(|need| need.packages).copied().collect();
+    apt_install(sh, &packages).with_context(|| format!("These could not be installed:{list}"))
+}
+
+fn apt_install(sh: &Shell, packages: &[&str]) -> Result<()> {
+    let is_root = cmd!(sh, "id -u").read()? == "0";
+    let sudo = (!is_root).then_some("sudo");
+    let apt = |args: &[&str]| {
+        cmd!(sh, "env {sudo...} env DEBIAN_FRONTEND=noninteractive apt-get {args...}")
+    };
+    // One unreachable source fails the update, though the others may hold all that is needed.
+    apt(&["update"]).ignore_status().run()?;
+    Ok(apt(&["install", "--yes", "--no-install-recommends"]).args(packages).run()?)
+}
+
+fn shell_test(sh: &Shell, script: &str) -> bool {
+    succeeds(cmd!(sh, "sh -c {script}"))
+}
+
+fn succeeds(command: xshell::Cmd) -> bool {
+    command.quiet().ignore_stdout().ignore_stderr().run().is_ok()
+}
