@@ -27,7 +27,7 @@ export function DialogHost() {
 interface Props {
   title: string;
   lead?: string;
-  /** The button that goes ahead. A dialog without one only informs. */
+  /** The button that goes ahead: null if that is in the body, absent if the dialog only informs. */
   confirm?: ReactNode;
   size?: "narrow" | "wide" | "full";
   children?: ReactNode;
@@ -52,7 +52,9 @@ export function Dialog({ title, lead, confirm, size = "narrow", children }: Prop
             </header>
             {children && <div className="dialog-body">{children}</div>}
             <footer>
-              <Button onClick={closeDialog}>{t(confirm ? "common.cancel" : "common.close")}</Button>
+              <Button onClick={closeDialog}>
+                {t(confirm === undefined ? "common.close" : "common.cancel")}
+              </Button>
               {confirm}
             </footer>
           </Radix.Content>

@@ -282,7 +282,7 @@ export const en = {
     image: "Image",
     imageMissing: "This image is not in the home",
     showMore: "Show more ({{count, number}} characters left)",
-    tool: { bash: "Ran", read: "Read", write: "Wrote", edit: "Edited" },
+    tool: { bash: "Ran", read: "Read", write: "Wrote", edit: "Edited", subagent: "Delegated" },
     unknownTool: "Tool result",
     failed: "failed",
     noResult: "no result",

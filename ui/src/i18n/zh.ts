@@ -262,7 +262,7 @@ export const zh: Translation = {
     image: "图片",
     imageMissing: "DSH 目录中没有这张图片",
     showMore: "显示更多（还有 {{count, number}} 个字符）",
-    tool: { bash: "运行", read: "读取", write: "写入", edit: "编辑" },
+    tool: { bash: "运行", read: "读取", write: "写入", edit: "编辑", subagent: "委派" },
     unknownTool: "工具结果",
     failed: "失败",
     noResult: "无结果",

@@ -25,7 +25,11 @@ export function MoveDialog({ sessions }: { sessions: Session[] }) {
   }
 
   return (
-    <Dialog title={t("move.title", { what: nameSessions(sessions) })} lead={t("move.lead")}>
+    <Dialog
+      title={t("move.title", { what: nameSessions(sessions) })}
+      lead={t("move.lead")}
+      confirm={null}
+    >
       <div className="destinations">
         {workspaces.map(({ path, title, missing }) => {
           const here = sessions.every(({ workspace }) => workspace === path);

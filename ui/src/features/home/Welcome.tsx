@@ -1,13 +1,13 @@
 import "./home.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { HardDrive, Settings } from "lucide-react";
+import { HardDrive } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Failure } from "@/api/generated/Failure";
 import { knownHomesQuery } from "@/api/queries";
-import { Button, IconButton } from "@/components/Button";
+import { Button } from "@/components/Button";
 import { Logo } from "@/components/Logo";
 import { Notice } from "@/components/Notice";
-import { showSettings } from "@/features/settings/SettingsDialog";
+import { SettingsButton } from "@/features/settings/SettingsDialog";
 import { explain } from "@/i18n/explain";
 import { chooseHome, openHome, openSampleHome } from "./open";
 
@@ -50,12 +50,7 @@ export function Welcome({ failure }: { failure: Failure | null }) {
         </section>
       )}
       <footer>
-        <IconButton
-          icon={Settings}
-          tone="quiet"
-          label={t("settings.title")}
-          onClick={showSettings}
-        />
+        <SettingsButton />
       </footer>
     </main>
   );

@@ -15,14 +15,13 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
   const { t } = useTranslation();
   const parent = useSession(session.parent);
   const worst = findings.find(({ severity }) => severity === session.trouble);
+  const remedy = session.repairable ? "repair" : worst?.cause === "folder-missing" && "move";
   return (
     <div className="banners">
       {worst && (
         <Notice
           tone="warn"
-          action={
-            session.repairable && <ActionButton name="repair" sessions={[session]} tone="primary" />
-          }
+          action={remedy && <ActionButton name={remedy} sessions={[session]} tone="primary" />}
         >
           {explainFinding(worst)}
         </Notice>

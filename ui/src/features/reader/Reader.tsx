@@ -13,7 +13,7 @@ import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
 import { useSession } from "@/features/sessions/useSession";
 import { Transcript } from "@/features/transcript/Transcript";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
-import { shortPath } from "@/lib/paths";
+import { lastSegment } from "@/lib/paths";
 import { Banners } from "./Banners";
 import { DetailsPanel } from "./DetailsPanel";
 
@@ -57,9 +57,9 @@ function Header({ session, details }: { session: Session; details: Details | und
     <header className="pane-header">
       <div className="selectable">
         <h2 className="clip">{titleOf(session)}</h2>
-        <p className="clip">
+        <p className="clip" title={session.cwd ?? undefined}>
           {facts(
-            session.cwd && shortPath(session.cwd),
+            session.cwd && lastSegment(session.cwd),
             details?.model,
             session.turns > 0 && t("count.turns", { count: session.turns }),
             tokens > 0 && t("count.tokens", { amount: formatCompact(tokens) }),

@@ -1,15 +1,24 @@
 import "./settings.css";
 import { useQuery } from "@tanstack/react-query";
+import { Settings } from "lucide-react";
 import { useId } from "react";
 import { useTranslation } from "react-i18next";
 import type { Language } from "@/api/generated/Language";
 import type { Theme } from "@/api/generated/Theme";
 import { queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
+import { IconButton } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
 
 export function showSettings() {
   showDialog(<SettingsDialog />);
+}
+
+export function SettingsButton() {
+  const { t } = useTranslation();
+  return (
+    <IconButton icon={Settings} tone="quiet" label={t("settings.title")} onClick={showSettings} />
+  );
 }
 
 function SettingsDialog() {

@@ -10,7 +10,6 @@ import {
   type LucideIcon,
   MessageSquare,
   Pin,
-  Settings,
   Trash2,
 } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
@@ -20,13 +19,12 @@ import type { Workspace } from "@/api/generated/Workspace";
 import { overviewQuery } from "@/api/queries";
 import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
-import { IconButton } from "@/components/Button";
 import { Logo } from "@/components/Logo";
 import { HomeSwitcher } from "@/features/home/HomeSwitcher";
 import { pickAndImport } from "@/features/import/ImportDialog";
 import { useDrag } from "@/features/sessions/drag";
 import { countIn, type Scope, sameScope } from "@/features/sessions/listing";
-import { showSettings } from "@/features/settings/SettingsDialog";
+import { SettingsButton } from "@/features/settings/SettingsDialog";
 import { shortPath } from "@/lib/paths";
 import { workspaceQualifier } from "./qualifier";
 
@@ -79,12 +77,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
 
       <footer>
         <HomeSwitcher home={home} dsh={overview?.dsh} />
-        <IconButton
-          icon={Settings}
-          tone="quiet"
-          label={t("settings.title")}
-          onClick={showSettings}
-        />
+        <SettingsButton />
       </footer>
     </nav>
   );

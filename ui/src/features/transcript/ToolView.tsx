@@ -9,7 +9,7 @@ import { CodeBlock } from "./CodeBlock";
 import { Fold } from "./Fold";
 import { LongText } from "./LongText";
 
-const VERBS = ["bash", "read", "write", "edit"] as const;
+const VERBS = ["bash", "read", "write", "edit", "subagent"] as const;
 const SIGNS: Record<LineChange, string> = { kept: " ", added: "+", removed: "-" };
 /** A longer edit starts folded. */
 const MOST_OPEN_LINES = 40;
