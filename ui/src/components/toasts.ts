@@ -6,6 +6,8 @@ export interface Toast {
   id: number;
   message: string;
   hint?: string;
+  /** The operation that it reports. */
+  operation?: number;
   /** A failure stays until it is dismissed. */
   failed?: boolean;
   actions?: { label: string; run: () => void }[];
@@ -31,6 +33,12 @@ export function showFailure(error: unknown) {
 
 export function dismissToast(id: number) {
   useToasts.setState(({ toasts }) => ({ toasts: toasts.filter((toast) => toast.id !== id) }));
+}
+
+export function dismissToastOf(operation: number) {
+  useToasts.setState(({ toasts }) => ({
+    toasts: toasts.filter((toast) => toast.operation !== operation),
+  }));
 }
 
 export function dismissAllToasts() {

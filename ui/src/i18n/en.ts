@@ -147,7 +147,6 @@ export const en = {
     subagent: "A subagent follows its parent.",
     archived: "Unarchive it first.",
     damaged: "Repair it first.",
-    old: "Open it once in a current DSH, which upgrades it.",
     newer: "A newer DSH wrote it. Upgrade Drydock first.",
   },
   working: {

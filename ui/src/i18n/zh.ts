@@ -129,7 +129,6 @@ export const zh: Translation = {
     subagent: "子智能体跟随其父会话。",
     archived: "请先取消归档。",
     damaged: "请先修复。",
-    old: "请先用新版 DSH 打开一次，完成格式升级。",
     newer: "它由更新版本的 DSH 写入，请先升级 Drydock。",
   },
   working: {

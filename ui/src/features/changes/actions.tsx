@@ -60,14 +60,14 @@ const ACTIONS = {
   move: {
     icon: FolderInput,
     asks: true,
-    obstacles: ["subagent", "newer", "old", "damaged"],
+    obstacles: ["subagent", "newer", "damaged"],
     run: (sessions) => showDialog(<MoveDialog sessions={sessions} />),
   },
   rename: {
     icon: Pencil,
     asks: true,
     offered: single,
-    obstacles: ["held", "newer", "old", "damaged"],
+    obstacles: ["held", "newer", "damaged"],
     run: (_, session) => showDialog(<RenameDialog session={session} />),
   },
   pin: {

@@ -3,11 +3,11 @@ import { session } from "@/testing/session";
 import { obstacle } from "./availability";
 
 const held = session("a", { held: true });
-const old = session("b", { formatAge: "old" });
+const newer = session("b", { formatAge: "newer" });
 
 it("blocks an action only if no session could take it", () => {
-  expect(obstacle([held, old], ["held", "old"])).toBe("held");
-  expect(obstacle([held, old], ["held"])).toBeUndefined();
+  expect(obstacle([held, newer], ["held", "newer"])).toBe("held");
+  expect(obstacle([held, newer], ["held"])).toBeUndefined();
 });
 
 it("does not ask for a repair that cannot help", () => {

@@ -1,13 +1,12 @@
 import type { Session } from "@/api/generated/Session";
 
-export type Obstacle = "held" | "subagent" | "archived" | "damaged" | "old" | "newer";
+export type Obstacle = "held" | "subagent" | "archived" | "damaged" | "newer";
 
 const APPLIES: Record<Obstacle, (session: Session) => boolean> = {
   held: ({ held }) => held,
   subagent: ({ kind }) => kind === "subagent",
   archived: ({ archived }) => archived,
   damaged: ({ repairable, trouble }) => repairable && trouble !== null,
-  old: ({ formatAge }) => formatAge === "old",
   newer: ({ formatAge }) => formatAge === "newer",
 };
 

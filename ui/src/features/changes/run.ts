@@ -5,7 +5,7 @@ import type { Request } from "@/api/generated/Request";
 import { runJob } from "@/api/jobs";
 import { call } from "@/api/shell";
 import { refreshHome } from "@/api/updates";
-import { showToast } from "@/components/toasts";
+import { dismissToastOf, showToast } from "@/components/toasts";
 import { describeOperation, describeQueued } from "./describe";
 import { report } from "./report";
 
@@ -24,6 +24,7 @@ export function applyPlan(action: Action, plan: string) {
 
 export function undo(operation: number) {
   madeHere.delete(operation);
+  dismissToastOf(operation);
   return perform({ action: "undo", operation });
 }
 
@@ -57,6 +58,7 @@ function announce(action: Action, outcome: Outcome) {
   report(
     {
       message: operation.state === "cancelled" ? t("outcome.undone") : message,
+      operation: operation.id,
       hint: waits === "registry" ? t("waits.registry") : undefined,
       actions: undoable ? [{ label: t("common.undo"), run: () => undo(operation.id) }] : [],
     },
