@@ -125,7 +125,7 @@ fn erasing_leaves_no_trace_of_the_text_or_the_title() {
         } else {
             scratch.ok(&["delete", id, "--permanent", "--apply"]);
         }
-        assert_eq!(traces(), [PathBuf::new(); 0]);
+        assert_eq!(traces(), Vec::<PathBuf>::new());
         let history = scratch.ok(&["history"]);
         assert!(
             items(&history["operations"])
