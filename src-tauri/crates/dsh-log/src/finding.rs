@@ -43,6 +43,7 @@ pub enum Code {
     InvalidRequest,
     InvalidTitle,
     InvalidCatalog,
+    InvalidSetting,
     ForeignReceipt,
     // Structure.
     TurnNumbering,

@@ -110,7 +110,9 @@ impl<'a> Replay<'a> {
             "reasoning-delta" => self.extend(chunk, "reasoning", delta("text")),
             "tool-call-delta" => self.extend(chunk, "tool-call", delta("argumentsDelta")),
             "block-end" if !chunk["block"].is_null() => {
-                self.part(chunk, "").whole.get_or_insert(&chunk["block"]);
+                self.part(chunk, chunk["block"]["type"].text())
+                    .whole
+                    .get_or_insert(&chunk["block"]);
             }
             "usage" => self.usage = chunk.get("usage"),
             "finish" => self.finish = Some(chunk),
@@ -145,6 +147,12 @@ impl<'a> Replay<'a> {
         blocks
             .filter(|block| if interrupted { has_words(block) } else { self.keeps(block) })
             .collect()
+    }
+
+    /// The name that the deltas of each tool call gave it, which may be empty.
+    pub fn call_names(&self) -> Vec<String> {
+        let calls = self.parts.values().filter(|part| part.block_type == "tool-call");
+        calls.map(|part| part.name.to_owned()).collect()
     }
 
     /// A call that the token limit cut short is never made.

@@ -53,8 +53,7 @@ impl Writers {
             _ => self.follow(row.seq, span),
         }
         let writer = &mut self.all[self.current];
-        let is_output = matches!(row.kind, Kind::AssistantMessage | Kind::ToolResult);
-        if row.is_human() || is_output && !row.is_closer() {
+        if row.kind.role().is_some() && row.kind != Kind::SystemMessage && !row.is_closer() {
             writer.last_message = writer.last_message.max(Some(row.seq));
         }
         writer.prompts.extend(row.is_human().then_some(row.seq));

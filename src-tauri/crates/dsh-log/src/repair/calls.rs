@@ -8,6 +8,7 @@ use super::{Mended, Mender, set_place};
 use crate::Event;
 use crate::json::Json;
 use crate::rules::Role;
+use crate::stream::Replay;
 
 /// For a call that its provider left nameless.
 const UNKNOWN_TOOL: &str = "unknown_tool";
@@ -36,9 +37,14 @@ impl<W: Write> Mender<'_, W> {
         let before = event.data.as_json().to_owned();
         let fresh_id = self.fresh_id();
         let announced = self.calls.0.len();
+        let streamed = Replay::partial(&event.data["stream"]).map(|replay| replay.call_names());
+        let mut names = streamed.unwrap_or_default().into_iter();
         event.edit_messages(|message| {
             let blocks = message["content"].items_mut().iter_mut();
             for block in blocks.filter(|block| block["type"] == "tool-call") {
+                if let Some(name) = names.next().filter(|_| block["name"].name().is_none()) {
+                    block.set("name", name);
+                }
                 self.calls.announce(block, &fresh_id);
             }
         });
@@ -60,6 +66,10 @@ impl<W: Write> Mender<'_, W> {
         if !matches!(last_role, Some(Role::Reply { .. })) {
             self.close_calls()?;
         }
+        self.prepare_output(event)
+    }
+
+    fn prepare_output(&mut self, event: &mut Event) -> Mended {
         self.enter_step(event)?;
         self.add_head()?;
         self.restore_prompt()?;
@@ -68,6 +78,7 @@ impl<W: Write> Mender<'_, W> {
     }
 
     pub(super) fn mend_call(&mut self, mut event: Event) -> Mended {
+        self.leave_step_unless_named(&event)?;
         let old_id = event.data["callId"].text().to_owned();
         let waiting =
             self.calls.0.iter().position(|call| call.old_id == old_id && call.started.is_none());
@@ -98,12 +109,13 @@ impl<W: Write> Mender<'_, W> {
 
     pub(super) fn mend_result(&mut self, mut event: Event) -> Mended {
         self.flush_prune()?;
+        self.leave_step_unless_named(&event)?;
         let Some(at) = self.calls.answered_by(&event) else {
             if event.is_closer() {
                 self.note("dropped a stray closing result".to_owned());
                 return Ok(());
             }
-            self.prepare_reply(&mut event)?;
+            self.prepare_output(&mut event)?;
             return self.keep(event).map(drop);
         };
         let call = self.calls.0.remove(at);

@@ -105,6 +105,14 @@ impl<W: Write> Mender<'_, W> {
         Ok(())
     }
 
+    /// Providers use a call's id again in later steps. So across lost rows, a call or a result
+    /// that names another step belongs to none of the calls that are waiting.
+    pub(super) fn leave_step_unless_named(&mut self, event: &Event) -> Mended {
+        let is_elsewhere = differ(event.data["turn"].count(), self.frame.named_turn)
+            || differ(event.data["step"].count(), self.frame.named_step);
+        if self.frame.after_gap && is_elsewhere { self.close_step() } else { Ok(()) }
+    }
+
     /// Called once a reply is in its step.
     pub(super) fn note_reply(&mut self) {
         (self.frame.replied, self.frame.step_is_early) = (true, false);

@@ -10,12 +10,14 @@ mod frame;
 mod inbox;
 mod normalise;
 mod records;
+mod salvage;
 mod shadows;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 
+pub use self::salvage::salvage;
 pub use self::survey::Survey;
 use crate::json::Json;
 use crate::rows::{self, Model};
@@ -47,7 +49,7 @@ pub struct Mender<'a, W> {
     untangler: Untangler,
     report: Report,
     rows_read: u64,
-    fork_points: u64,
+    fork_points: usize,
     /// The time and the seq, in the damaged log, of the row in hand.
     time: i64,
     old_seq: u64,
@@ -68,7 +70,7 @@ impl<'a, W: Write> Mender<'a, W> {
         header: &Header,
         survey: &'a Survey,
     ) -> io::Result<Self> {
-        let header = Header { seeded: survey.fork_points > 0, ..header.clone() };
+        let header = Header { seeded: !survey.fork_points.is_empty(), ..header.clone() };
         let builder = Builder::new(out, encoding, &header)?;
         Ok(Self {
             survey,
@@ -125,7 +127,7 @@ impl<'a, W: Write> Mender<'a, W> {
         if event.kind == Kind::AssistantMessage {
             self.model = survey::model_of(&event).unwrap_or_else(|| self.model.clone());
         }
-        self.fork_points += u64::from(event.is_fork_point());
+        self.fork_points += usize::from(event.is_fork_point());
         self.report.messages_before += u64::from(is_conversation(&event));
         if event.kind != Kind::ToolResult {
             self.flush_prune()?;
@@ -187,7 +189,7 @@ impl<'a, W: Write> Mender<'a, W> {
     }
 
     fn fits(&self, event: &mut Event) -> bool {
-        let is_inherited = self.fork_points < self.survey.fork_points;
+        let is_inherited = self.fork_points < self.survey.fork_points.len();
         self.builder
             .check(event)
             .err()

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::json::Json;
 use crate::rows::{Model, text_block};
-use crate::rules::{can_send, is_usable_stream, is_usage};
+use crate::rules::{can_send, is_turn_reason, is_usable_stream, is_usage};
 use crate::upgrade::producer_kind;
-use crate::{Event, Kind, SurfaceOp};
+use crate::{Event, Kind, SurfaceOp, stream};
 
 /// Where a message keeps the blocks that no model can be sent.
 const WITHHELD_BLOCKS: &str = "plugin:drydock:withheldBlocks";
@@ -46,7 +46,7 @@ pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) {
             if !event.data.get("usage").is_none_or(is_usage) {
                 event.data.edit(|data| drop(data.unset("usage")));
             }
-            if !is_usable_stream(&event.data) {
+            if !stream::is_exact(&event.data["stream"]) || !is_usable_stream(&event.data) {
                 event.data.edit(|data| data.set("stream", json!([])));
             }
         }
@@ -58,7 +58,7 @@ pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) {
                 }
             });
         }
-        Kind::TurnEnd if event.data["reason"]["kind"].name().is_none() => {
+        Kind::TurnEnd if !is_turn_reason(&event.data["reason"]) => {
             event.data.edit(|data| data.set("reason", json!({"kind": "interrupted"})));
         }
         Kind::RequestHeader => event.data.edit(mend_request),

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Mended, Mender, set_place};
 use crate::child::DESCRIPTOR_VERSION;
 use crate::json::Json;
-use crate::rules::is_sandbox_mode;
+use crate::rules::{is_sandbox_mode, is_usable_setting};
 use crate::{Code, Event, Kind};
 
 /// New ids that later rows must follow.
@@ -21,6 +21,9 @@ pub(super) struct Aliases {
 impl<W: Write> Mender<'_, W> {
     pub(super) fn mend_record(&mut self, mut event: Event) -> Mended {
         match event.kind {
+            _ if event.kind != Kind::SandboxMode && is_usable_setting(&event) == Some(false) => {
+                return self.set_aside(event).map(drop);
+            }
             Kind::RequestHeader | Kind::RequestContext => self.enter_turn(None)?,
             Kind::DispatchStart | Kind::Dispatch => self.rename_sub_call(&mut event),
             Kind::Retry | Kind::RetryStarted => self.renumber_retry(&mut event),

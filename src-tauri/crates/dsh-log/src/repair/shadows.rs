@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use super::{Mended, Mender, set_place};
 use crate::json::Json;
 use crate::rows::{self, Place};
-use crate::rules::Role;
 use crate::{Event, Kind, SurfaceOp};
 
 #[derive(Default)]
@@ -224,18 +223,15 @@ impl<W: Write> Mender<'_, W> {
         if from > to {
             return None;
         }
-        let is_result = |at: usize| {
-            surface.nodes.get(at).is_some_and(|node| matches!(node.role, Role::Result { .. }))
-        };
         let is_made_up =
             |at: usize| surface.nodes.get(at).is_some_and(|node| self.made_up.contains(&node.seq));
-        while from > 1 && (is_result(from) || first.is_none() && is_made_up(from - 1)) {
+        while from > 1 && first.is_none() && is_made_up(from - 1) {
             from -= 1;
         }
-        while is_result(to + 1) || last.is_none() && is_made_up(to + 1) {
+        while last.is_none() && is_made_up(to + 1) {
             to += 1;
         }
-        Some(from..=to)
+        surface.whole_exchanges(from..=to)
     }
 }
 

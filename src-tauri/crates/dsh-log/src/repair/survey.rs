@@ -29,7 +29,8 @@ pub struct Survey {
     pub sides: Vec<Side>,
     /// What the reader has untangled already.
     pub(super) dropped: Dropped,
-    pub(super) fork_points: u64,
+    /// The identities of the markers that end what a fork inherited.
+    pub(super) fork_points: HashSet<u64>,
     /// The first model that replied.
     pub(super) model: Option<Model>,
     /// The fingerprints of the ids of all user messages.
@@ -49,7 +50,7 @@ impl Survey {
             is_subagent: false,
             sides: Vec::new(),
             dropped: Dropped::default(),
-            fork_points: 0,
+            fork_points: HashSet::new(),
             model: None,
             delivered: HashSet::new(),
             damaged_frames: Vec::new(),
@@ -76,7 +77,7 @@ impl Survey {
         let data = &event.data;
         match event.kind {
             Kind::EndSeed if event.is_fork_point() => {
-                self.fork_points += 1;
+                self.fork_points.insert(event.identity());
                 self.is_subagent = false;
             }
             Kind::SubagentDescriptor => self.is_subagent = true,

@@ -22,7 +22,8 @@ pub(super) fn find(event: &Event) -> Option<Finding> {
 }
 
 pub(crate) fn is_turn_reason(reason: &Value) -> bool {
-    reason["kind"].name().is_some()
+    let lacks_cause = reason["kind"] == "aborted" && reason.get("reason") == Some(&Value::Null);
+    reason["kind"].name().is_some() && !lacks_cause
 }
 
 fn is_reasoning_only(blocks: &[Value]) -> bool {

@@ -244,7 +244,10 @@ impl Ledger {
                 self.agent_preset = data["agentPreset"].as_str().map(str::to_owned)
             }
             Kind::Title => self.title_is_invalid = data["title"].name().is_none(),
-            Kind::SandboxMode => self.sandbox_mode_is_invalid = !is_sandbox_mode(&data["mode"]),
+            Kind::SandboxMode => {
+                self.sandbox_mode_is_invalid =
+                    !(data["mode"].is_null() || is_sandbox_mode(&data["mode"]))
+            }
             Kind::UserMessage if event.is_human() => drop(self.humans.insert(event.seq)),
             Kind::RequestHeader => {
                 self.provider = data["header"]["config"]["provider"].fingerprint();

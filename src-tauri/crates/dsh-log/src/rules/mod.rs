@@ -8,14 +8,19 @@ mod harmless;
 mod inbox;
 mod ledger;
 mod payload;
+mod settings;
+mod streams;
 mod surface;
 mod turns;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::harmless::is_turn_reason;
 pub(crate) use self::inbox::Splice;
 pub(crate) use self::ledger::is_sandbox_mode;
-pub(crate) use self::payload::{is_usable_stream, is_usage};
+use self::settings::Settings;
+pub(crate) use self::settings::is_usable_setting;
+pub(crate) use self::streams::{is_usable_stream, is_usage};
 pub(crate) use self::surface::{Role, can_send};
 use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};
 use crate::attachment::Digest;
@@ -81,6 +86,7 @@ pub struct Validator {
     pub(crate) compactions: Compactions,
     pub(crate) ledger: Ledger,
     inbox: Inbox,
+    settings: Settings,
     findings: Findings,
     unless_inherited: Findings,
     unless_abandoned: Findings,
@@ -94,6 +100,7 @@ impl Validator {
             compactions: Compactions::default(),
             ledger: Ledger::new(header),
             inbox: Inbox::default(),
+            settings: Settings::default(),
             findings: Findings::default(),
             unless_inherited: Findings::default(),
             unless_abandoned: Findings::default(),
@@ -109,6 +116,7 @@ impl Validator {
         self.turns.check(event)?;
         self.surface.check(event)?;
         self.inbox.check(event)?;
+        Settings::check(event)?;
         // These two come last: what they find may be excused, and must not hide what cannot.
         self.ledger.check(event, &self.turns)?;
         self.compactions.check(event, &self.turns)
@@ -143,12 +151,14 @@ impl Validator {
         self.turns.record(event);
         self.surface.record(event);
         self.inbox.record(event);
+        self.settings.record(event);
         self.ledger.record(event);
     }
 
     /// All that is wrong with the log if it ends here. An open turn is not wrong.
     pub fn findings(&self) -> Vec<Finding> {
         let at_end = self.ledger.check_end().into_iter().chain(self.surface.check_end(&self.turns));
+        let at_end = at_end.chain([self.settings.check_end()]);
         let at_end = at_end.filter_map(Result::err).map(|rule| rule.code.with(rule.to_string()));
         let so_far = [&self.findings, &self.unless_inherited, &self.unless_abandoned];
         so_far.into_iter().flat_map(|findings| findings.iter().cloned()).chain(at_end).collect()

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Check, require};
+use super::{Check, is_usable_stream, is_usage, require};
 use crate::Code::*;
 use crate::attachment::image_extension;
 use crate::json::Json;
-use crate::{Event, Kind, SurfaceOp, stream};
+use crate::{Event, Kind, SurfaceOp};
 
 pub(super) fn check(event: &Event) -> Check {
     let sources = event.sources.as_deref().unwrap_or_default();
@@ -103,7 +103,7 @@ fn check_no_wrapper(content: &Value) -> Check {
     require(!wraps, 14, InvalidMessage, "a tool-result block is retired")
 }
 
-fn is_tool_change(block_type: &Value) -> bool {
+pub(super) fn is_tool_change(block_type: &Value) -> bool {
     block_type == "tool-addition" || block_type == "tool-removal"
 }
 
@@ -164,20 +164,6 @@ fn check_settlement(data: &Value) -> Check {
         "its usage is malformed",
     )?;
     require(is_usable_stream(data), 45, InvalidStream, "its stream is malformed")
-}
-
-pub(crate) fn is_usage(usage: &Value) -> bool {
-    let is_count = |key: &&str| usage[key].count().is_some();
-    ["inputTokens", "outputTokens"].iter().all(is_count)
-        && ["cacheReadTokens", "cacheWriteTokens"]
-            .iter()
-            .all(|key| usage[key].is_null() || is_count(key))
-}
-
-pub(crate) fn is_usable_stream(data: &Value) -> bool {
-    let stream = &data["stream"];
-    let is_retired = |block_type: &Value| block_type == "tool-result" || is_tool_change(block_type);
-    stream::is_exact(stream) && !stream::block_types(stream).any(is_retired)
 }
 
 fn check_result(event: &Event) -> Check {

@@ -126,6 +126,33 @@ impl Surface {
         self.nodes[span].iter().map(|node| node.seq).collect()
     }
 
+    /// Widens `span` until it parts no call from its result. Calls that still wait are left out.
+    pub fn whole_exchanges(&self, span: RangeInclusive<usize>) -> Option<RangeInclusive<usize>> {
+        let takes_part =
+            |node: &Node| matches!(node.role, Role::Reply { .. } | Role::Result { .. });
+        if !self.nodes[span.clone()].iter().any(takes_part) {
+            return Some(span);
+        }
+        let (mut from, mut to, mut waiting) = (0, None, 0usize);
+        for (at, node) in self.nodes.iter().enumerate() {
+            if waiting == 0 && at <= *span.start() {
+                from = at;
+            }
+            match &node.role {
+                Role::Reply { calls } => waiting += calls.len(),
+                Role::Result { .. } => waiting = waiting.saturating_sub(1),
+                _ => {}
+            }
+            if waiting == 0 && at >= *span.start() {
+                to = Some(at);
+                if at >= *span.end() {
+                    break;
+                }
+            }
+        }
+        Some(from..=to?)
+    }
+
     fn span(&self, start: u64, end: u64) -> Option<RangeInclusive<usize>> {
         let (first, last) = (self.position(start)?, self.position(end)?);
         (first <= last).then_some(first..=last)

@@ -2,15 +2,19 @@
 #![allow(clippy::unwrap_used)]
 
 mod corpus;
+mod damage;
 mod draft;
+mod families;
 mod old_faults;
 mod old_formats;
+mod properties;
 mod reading;
 mod repairing;
 mod rules;
 mod samples;
+mod seeds;
 
-use dsh_log::repair::{Mender, Report, Survey};
+use dsh_log::repair::{Mender, Report, Survey, salvage};
 use dsh_log::{Code, Encoding, Event, FORMAT, Finding, Kind, Reader, Validator, text_of};
 use serde_json::Value;
 
@@ -58,6 +62,11 @@ fn mend<'a>(open: impl Fn() -> Reader<&'a [u8]>) -> (Vec<u8>, Report) {
     open().for_each(|event| mender.push(event).unwrap());
     let (builder, report) = mender.finish().unwrap();
     (builder.finish().unwrap(), report)
+}
+
+fn salvaged(log: &[u8]) -> Vec<u8> {
+    let header = open(log).header().unwrap().clone();
+    salvage(Vec::new(), Encoding::Zstd, &header, open(log)).unwrap().0.finish().unwrap()
 }
 
 /// The logs of every session in the generated home.

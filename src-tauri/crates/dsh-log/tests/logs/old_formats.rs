@@ -1,5 +1,7 @@
 //! Every log that DSH accepts must read as DSH reads it, and without a finding.
 
+use std::path::Path;
+
 use drydock_testkit::{RELEASES, Scratch, pack};
 use dsh_log::json::Json;
 use dsh_log::{Child, Code, Event, Kind};
@@ -245,7 +247,7 @@ fn fork(log: &mut Draft, own_rows: u64) {
 }
 
 /// One healthy row of each type that the tests above do not write.
-pub fn records() -> Vec<(&'static str, Value)> {
+fn records() -> Vec<(&'static str, Value)> {
     let at = "2030-01-01T00:00:00.000Z";
     let search = json!({"model": "m", "max_tokens": 1, "messages": [{"role": "user", "content": text("Tides")}], "tools": [{"type": "web_search_20250305", "name": "web_search", "max_uses": 1}]});
     #[rustfmt::skip]
@@ -280,7 +282,7 @@ pub fn records() -> Vec<(&'static str, Value)> {
 }
 
 /// The sources that DSH's own plugins gave their messages.
-pub fn sources() -> Vec<Value> {
+fn sources() -> Vec<Value> {
     let reference = json!({"sessionId": "s", "label": "", "capturedThroughSeq": null, "compacted": false, "originalMessages": 3, "retainedMessages": 2, "omittedMessages": 1, "omittedBytes": 0, "truncated": true, "inputIndex": 0});
     #[rustfmt::skip]
     let sources = vec![
@@ -297,7 +299,7 @@ pub fn sources() -> Vec<Value> {
     sources
 }
 
-pub fn every_record(log: &mut Draft) {
+fn every_record(log: &mut Draft) {
     records().into_iter().for_each(|(kind, data)| _ = log.add(kind, data));
     sources().into_iter().for_each(|source| _ = log.say(source, "Note."));
 }
@@ -320,21 +322,25 @@ const RARITIES: &[(&[u64], Edit)] = &[
     (&[0], |log| fork(log, 5)),
 ];
 
-#[test]
-fn what_no_pinned_release_writes_reads_as_dsh_reads_it() {
-    let scratch = Scratch::empty();
+pub fn rarities(cwd: &Path) -> Vec<Vec<u8>> {
     let mut logs = Vec::new();
     for (at, (formats, edit)) in RARITIES.iter().enumerate() {
         for format in *formats {
-            let mut log =
-                Draft::new(&format!("rare-{at}-v{format}"), *format, &scratch.folder("app"));
+            let mut log = Draft::new(&format!("rare-{at}-v{format}"), *format, cwd);
             log.begin();
             edit(&mut log);
             log.close();
-            store(&scratch, log.pack());
             logs.push(log.pack());
         }
     }
+    logs
+}
+
+#[test]
+fn what_no_pinned_release_writes_reads_as_dsh_reads_it() {
+    let scratch = Scratch::empty();
+    let logs = rarities(&scratch.folder("app"));
+    logs.iter().for_each(|log| store(&scratch, log.clone()));
     assert_eq!(compare_with_dsh(&scratch, &logs), [[]; 0]);
 }
 

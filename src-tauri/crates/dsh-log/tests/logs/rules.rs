@@ -187,6 +187,12 @@ const FAULTS: &[(&str, Edit)] = &[
     ("(rule 44)", |log| _ = log.add("image/offload", json!({"targets": [{"seq": PROMPT, "imageIndexes": [0]}]}))),
     ("(rule 45)", |log| _ = log.add("session/title", json!({"title": "", "messageSeqs": [], "source": {"kind": "user"}}))),
     ("(rule 45)", |log| log.data(REPLY)["stream"] = json!([{"type": "text-chunks", "time0": 1, "index": 0, "dt": []}])),
+    ("(rule 45)", |log| log.data(REPLY)["stream"] = json!([{"type": "text-chunks", "time0": "now", "texts": ["a"]}])),
+    ("(rule 45)", |log| log.data(REPLY)["stream"] = json!([{"type": "chunk", "chunk": {"type": "usage", "usage": {}}}])),
+    ("(rule 45)", |log| log.data(REPLY)["usage"] = json!({"inputTokens": 1})),
+    ("(rule 45)", |log| _ = log.add("permission/preset", json!(null))),
+    ("(rule 45)", |log| _ = log.add("plan/mode", json!({}))),
+    ("(rule 45)", |log| _ = log.add("model/selection", json!({"provider": "p"}))),
     ("(rule 46)", |log| log.data(PROMPT)["content"] = json!([{"type": "plugin:card", "text": "What is here?"}])),
     ("(rule 46)", |log| _ = log.add("sandbox/mode", json!({"mode": "anything"}))),
     ("(rule 47)", |log| _ = log.note(&[PROMPT, REPLY])),
@@ -196,6 +202,9 @@ const FAULTS: &[(&str, Edit)] = &[
 #[rustfmt::skip]
 const ODDITIES: &[Edit] = &[
     |_| {},
+    |log| log.data(REPLY)["stream"] = json!([{"type": "text-chunks", "time0": 1, "texts": ["a", 1]}, {"type": "sparkle"}]),
+    |log| [json!({}), json!({"active": false})].into_iter().for_each(|mode| _ = log.add("plan/mode", mode)),
+    |log| _ = log.add("sandbox/mode", json!({})),
     |log| log.0[1]["data"]["turn"] = 1.0.into(),
     |log| { let row = log.add("acme/ping", json!(null)); row["ignorable"] = true.into(); row["surfaceOp"] = 7.into() },
     |log| log.developer(json!([{"type": "tool-addition", "toolName": "bash"}]))["data"]["headerSeq"] = HEADER.into(),

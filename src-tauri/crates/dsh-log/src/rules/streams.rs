@@ -1,0 +1,64 @@
+//! What DSH needs of a stored stream (rules 14, 15 and 45). It looks only for the time of the
+//! first token and for the usage, so much can be wrong with the rest.
+
+use serde_json::Value;
+
+use super::payload::is_tool_change;
+use crate::json::Json;
+use crate::stream;
+
+pub(crate) fn is_usage(usage: &Value) -> bool {
+    let is_count = |key: &str| usage[key].count().is_some();
+    let is_optional_count = |key| usage[key].is_null() || is_count(key);
+    ["inputTokens", "outputTokens"].into_iter().all(is_count)
+        && ["cacheReadTokens", "cacheWriteTokens"].into_iter().all(is_optional_count)
+}
+
+/// `data` is that of a reply or an attempt.
+pub(crate) fn is_usable_stream(data: &Value) -> bool {
+    let records = data["stream"].items();
+    let is_retired = |block_type: &Value| block_type == "tool-result" || is_tool_change(block_type);
+    !stream::block_types(&data["stream"]).any(is_retired)
+        && records.iter().find_map(times_first_token).unwrap_or(true)
+        && (data.has("usage") || records.iter().rev().find_map(gives_usage).unwrap_or(true))
+}
+
+fn is_hollow(record: &Value) -> bool {
+    record.is_null() || record["type"] == "chunk" && record["chunk"].is_null()
+}
+
+/// None if the search goes on past `record`.
+fn gives_usage(record: &Value) -> Option<bool> {
+    let is_it = record["type"] == "chunk" && record["chunk"]["type"] == "usage";
+    (is_it || is_hollow(record)).then(|| is_it && record["chunk"].get("usage").is_none_or(is_usage))
+}
+
+/// None if the search goes on past `record`.
+fn times_first_token(record: &Value) -> Option<bool> {
+    let is_time = |time: Option<&Value>| time.is_none_or(|time| time.is_number() || time.is_null());
+    let chunk = &record["chunk"];
+    match record["type"].text() {
+        _ if is_hollow(record) => Some(false),
+        "chunk" => {
+            let is_token = match chunk["type"].text() {
+                "text-delta" | "reasoning-delta" => chunk["text"] != "",
+                "tool-call-delta" => chunk["argumentsDelta"] != "" || chunk.has("name"),
+                _ => false,
+            };
+            is_token.then(|| is_time(record.get("time")))
+        }
+        "tool-call-chunks" if record.has("name") => Some(is_time(record.get("time0"))),
+        record_type => {
+            let members = &record[stream::members_key(record_type).unwrap_or("texts")];
+            if members.is_null() {
+                return Some(false);
+            }
+            let first = members.items().iter().position(|member| member != "")?;
+            let gaps = record["dt"].items().get(..first);
+            Some(
+                is_time(record.get("time0"))
+                    && gaps.is_some_and(|gaps| gaps.iter().all(Value::is_number)),
+            )
+        }
+    }
+}

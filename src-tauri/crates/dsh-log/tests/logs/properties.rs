@@ -1,0 +1,132 @@
+//! Real logs of every format, damaged at random. The seed is fixed; `PROPTEST_RNG_SEED` and
+//! `PROPTEST_CASES` ask for other cases, or more.
+
+use drydock_testkit::Scratch;
+use dsh_log::json::Json;
+use dsh_log::repair::Survey;
+use dsh_log::{Code, Finding};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::corpus::{CORPUS, renamed};
+use crate::damage::{Damaged, Fault, damage, edit, fault};
+use crate::{is_subsequence, lines, mend, open, read, repair, salvaged, store, words};
+
+fn config(cases: u32) -> Config {
+    let asked = Config::default();
+    Config {
+        cases: if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases },
+        rng_seed: if asked.rng_seed == RngSeed::Random {
+            RngSeed::Fixed(1)
+        } else {
+            asked.rng_seed
+        },
+        failure_persistence: None,
+        ..asked
+    }
+}
+
+fn faults() -> impl Strategy<Value = Vec<Fault>> {
+    prop::collection::vec(fault(), 1..=3)
+}
+
+fn damaged(sample: Index, faults: &[Fault]) -> Damaged {
+    damage(&sample.get(&CORPUS).rows, faults)
+}
+
+fn harmful(log: &[u8]) -> Vec<Finding> {
+    read(log).1.into_iter().filter(|finding| !finding.code.is_harmless()).collect()
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    #[test]
+    fn a_repair_is_valid_complete_and_final(sample: Index, faults in faults()) {
+        let Damaged { log, intact_words, .. } = damaged(sample, &faults);
+        let repaired = repair(&log).0;
+        prop_assert_eq!(harmful(&repaired), []);
+        let events = read(&repaired).0;
+        prop_assert!(is_subsequence(&intact_words, &words(&events)), "{:#?} {:#?}", intact_words, words(&events));
+        let (again, report) = repair(&repaired);
+        prop_assert!(report.changes.is_empty(), "{:?}", report);
+        prop_assert_eq!(lines(&read(&again).0), lines(&events));
+    }
+}
+
+proptest! {
+    #![proptest_config(config(100))]
+
+    #[test]
+    fn a_salvage_is_valid_and_complete(sample: Index, faults in faults()) {
+        let Damaged { log, intact_words, .. } = damaged(sample, &faults);
+        let (events, findings) = read(&salvaged(&log));
+        prop_assert_eq!(findings, []);
+        prop_assert!(is_subsequence(&intact_words, &words(&events)));
+    }
+
+    #[test]
+    fn a_split_leaves_no_message_out(sample: Index, from: Index, batch in 1..60usize, fault in fault()) {
+        let Damaged { log, intact_words, .. } = damaged(sample, &[Fault::SecondWriter { from, batch }, fault]);
+        let sides = Survey::of(open(&log), |_| {}).unwrap().sides;
+        let mut kept = Vec::new();
+        for side in &sides {
+            let repaired = mend(|| open(&log).only(side)).0;
+            prop_assert_eq!(harmful(&repaired), []);
+            kept.extend(words(&read(&repaired).0));
+        }
+        prop_assert!(sides.is_empty() || intact_words.iter().all(|words| kept.contains(words)));
+    }
+}
+
+/// Damaged logs, each under an id of its own.
+fn cases(count: u32, faults: impl Strategy<Value = Vec<Fault>>) -> Vec<(String, Vec<u8>, String)> {
+    let mut runner = TestRunner::new(config(count));
+    let strategy = (any::<Index>(), faults);
+    // DSH's web profile opens no subagent, and an image needs its file.
+    let stands_alone = |kind: &str| kind != "subagent" && kind != "image";
+    let samples: Vec<_> = CORPUS.iter().filter(|sample| stands_alone(&sample.kind)).collect();
+    let case = |at| {
+        let (sample, faults) = strategy.new_tree(&mut runner).unwrap().current();
+        let (sample, id) = (sample.get(&samples), format!("case-{at}"));
+        let rows = renamed(sample.rows.clone(), &id);
+        let Damaged { log, edits, .. } = damage(&rows, &faults);
+        let story = if edits.is_empty() { format!("{faults:?}") } else { edits.join(", ") };
+        (id, log, format!("v{} {} {story}", sample.format, sample.kind))
+    };
+    (0..config(count).cases).map(case).collect()
+}
+
+#[test]
+fn dsh_continues_what_a_repair_or_a_salvage_writes() {
+    let scratch = Scratch::empty();
+    for (at, (_, log, _)) in cases(40, faults()).into_iter().enumerate() {
+        store(&scratch, if at % 4 == 3 { salvaged(&log) } else { repair(&log).0 });
+    }
+    scratch.check().accepted();
+}
+
+#[test]
+fn dsh_refuses_exactly_the_logs_in_which_we_find_harm() {
+    let scratch = Scratch::empty();
+    let cases = cases(60, prop_oneof![3 => edit(), 1 => fault()].prop_map(|fault| vec![fault]));
+    cases.iter().for_each(|(_, log, _)| store(&scratch, log.clone()));
+    let verdict = scratch.check();
+    let mut disputed = Vec::new();
+    for (id, log, story) in &cases {
+        let theirs = verdict.session(id);
+        // DSH drops a bad tail without a word. That is a loss, and we report it.
+        let (events, findings) = read(log);
+        let rows = events.len()
+            + findings.iter().filter(|finding| finding.code == Code::UnparsableLine).count();
+        let is_cut_short = theirs["events"].count().is_some_and(|read| read < rows as u64);
+        if (theirs["ok"] == true && !is_cut_short) != harmful(log).is_empty() {
+            disputed.push(format!("{id} {story}: {} against {:?}", theirs["errors"], harmful(log)));
+        }
+    }
+    assert!(disputed.is_empty(), "{}", disputed.join("\n"));
+    let accepted = verdict.sessions().iter().filter(|session| session["ok"] == true).count();
+    assert!((5..cases.len() - 5).contains(&accepted), "{accepted}");
+}
