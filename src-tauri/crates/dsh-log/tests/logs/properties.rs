@@ -12,7 +12,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::corpus::{CORPUS, renamed};
 use crate::damage::{Damaged, Fault, damage, edit, fault};
-use crate::{is_subsequence, lines, mend, open, read, repair, salvaged, store, words};
+use crate::old_formats::rarities;
+use crate::{is_subsequence, lines, mend, open, read, repair, salvaged, store, values, words};
 
 fn config(cases: u32) -> Config {
     let asked = Config::default();
@@ -129,4 +130,47 @@ fn dsh_refuses_exactly_the_logs_in_which_we_find_harm() {
     assert!(disputed.is_empty(), "{}", disputed.join("\n"));
     let accepted = verdict.sessions().iter().filter(|session| session["ok"] == true).count();
     assert!((5..cases.len() - 5).contains(&accepted), "{accepted}");
+}
+
+/// Only reading is judged, which is quick enough to reach the rarer types and sources.
+#[test]
+fn dsh_upgrades_an_edited_old_log_as_we_do_or_refuses_it_as_we_do() {
+    let scratch = Scratch::empty();
+    let parse = |log: Vec<u8>| {
+        let text = String::from_utf8(zstd::decode_all(&log[..]).unwrap()).unwrap();
+        text.lines().filter_map(dsh_log::json::parse).collect::<Vec<_>>()
+    };
+    let originals: Vec<_> = rarities(&scratch.folder("app")).into_iter().map(parse).collect();
+    // The longer a log, the more often it is picked.
+    let weighted: Vec<_> =
+        originals.iter().flat_map(|rows| vec![rows; rows.len().pow(2) / 200]).collect();
+    let (mut runner, strategy) = (TestRunner::new(config(120)), (any::<Index>(), edit()));
+    let mut cases = Vec::new();
+    for at in 0..config(120).cases {
+        let (rows, edit) = strategy.new_tree(&mut runner).unwrap().current();
+        let id = format!("case-{at}");
+        let damaged = damage(&renamed(rows.get(&weighted).to_vec(), &id), &[edit]);
+        store(&scratch, damaged.log.clone());
+        cases.push((id, damaged));
+    }
+    let theirs = scratch.all_events();
+    let is_disputed = |(id, damaged): &&(String, Damaged)| {
+        let (events, findings) = read(&damaged.log);
+        let is_legacy = findings.iter().any(|finding| finding.code.name().starts_with("legacy-"));
+        match theirs[id].as_array() {
+            None => harmful(&damaged.log).is_empty(),
+            Some(theirs) if findings.is_empty() => values(&events) != *theirs,
+            Some(theirs) => is_legacy && theirs.len() == events.len(),
+        }
+    };
+    let story = |(id, damaged): &(String, Damaged)| {
+        format!(
+            "{id} {:?}: {:?} against {:?}",
+            damaged.edits,
+            theirs[id].as_str(),
+            harmful(&damaged.log)
+        )
+    };
+    let disputed: Vec<_> = cases.iter().filter(is_disputed).map(story).collect();
+    assert!(disputed.is_empty(), "{}", disputed.join("\n"));
 }
