@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -47,6 +48,15 @@ impl Scratch {
             assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
         }
         Self::copy_of(&shared.join("home"), &shared.join("expected.json"))
+    }
+
+    /// The names of the folders in `tests/damage`.
+    pub fn damage_cases() -> Vec<String> {
+        let entries = fs::read_dir(tests_folder().join("damage")).unwrap().map(Result::unwrap);
+        entries
+            .filter(|entry| entry.path().is_dir())
+            .map(|entry| entry.file_name().into_string().unwrap())
+            .collect()
     }
 
     /// A copy of `tests/damage/<case>`.
@@ -191,6 +201,11 @@ impl Scratch {
         let mut command = host::command("hold", &self.home());
         command.arg(id);
         Running::start(command)
+    }
+
+    /// Whether `dsh web` starts with this home's settings.
+    pub fn web_starts(&self) -> bool {
+        host::command("web", &self.home()).stdin(Stdio::null()).output().unwrap().status.success()
     }
 
     /// `dsh web`, running on this home.

@@ -94,11 +94,50 @@ pub enum Command {
         #[command(flatten)]
         when: OnRequest,
     },
-    /// Mend sessions that DSH will not open or continue
-    Repair {
-        /// [default: every session that needs it]
+    /// Report every fault of the home and its sessions. Exits with 1 if any is not harmless
+    #[command(visible_alias = "scan")]
+    Doctor {
+        /// [default: the whole home]
         #[arg(value_name = "ID")]
         ids: Vec<String>,
+    },
+    /// Print one session's generations, frames and faults
+    Inspect { id: String },
+    /// Mend what `doctor` finds
+    Repair {
+        /// [default: the whole home]
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// Where two copies of DSH each added turns, make a session of each
+        #[arg(long)]
+        split: bool,
+        /// Make project folders that are gone again, empty
+        #[arg(long)]
+        create_folders: bool,
+        /// Move here the sessions whose folder is gone, or is of another OS
+        #[arg(long, value_name = "DIR", conflicts_with = "create_folders")]
+        to: Option<PathBuf>,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Write the current format beside old logs, which stay as they are
+    Upgrade {
+        /// [default: every old log]
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Make a session smaller
+    Compact {
+        id: String,
+        /// Drop all earlier turns
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        keep_last_turns: Option<u32>,
+        /// compact: the conversation only. compressed: all events, with long tool text and
+        /// reasoning cut [default: compressed, unless turns are dropped]
+        #[arg(long, value_enum)]
+        mode: Option<Mode>,
         #[command(flatten)]
         when: OnRequest,
     },
@@ -240,6 +279,21 @@ impl From<Duplicates> for api::Duplicates {
         match choice {
             Duplicates::Skip => Self::Skip,
             Duplicates::Copy => Self::Copy,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Mode {
+    Compact,
+    Compressed,
+}
+
+impl From<Mode> for api::Mode {
+    fn from(choice: Mode) -> Self {
+        match choice {
+            Mode::Compact => Self::Compact,
+            Mode::Compressed => Self::Compressed,
         }
     }
 }

@@ -41,7 +41,7 @@ impl Context {
                 "DSH is running, so workspaces, pins and the archive are queued. Run `drydock sync` once it has quit.",
             ),
             Waits::Everything => Some(
-                "DSH is running, so the change is queued. Run `drydock sync` once it has quit.",
+                "DSH is running, so the change is queued. Quit DSH (the desktop app from its tray or Dock), then run `drydock sync`.",
             ),
         };
         if self.out.is_json {
@@ -53,7 +53,11 @@ impl Context {
                 format!("{}: {verb}. To undo: drydock undo {}", state(done), done.id)
             }
             Some(done) => format!("{}: {verb}.", state(done)),
-            None if applied || effect.sessions.is_empty() && action != Action::Undo => {
+            None if applied
+                || effect.sessions.is_empty()
+                    && effect.notes.is_empty()
+                    && action != Action::Undo =>
+            {
                 "Nothing was changed.".to_owned()
             }
             None if matches!(action, Action::Purge | Action::DeletePermanently) => {
@@ -63,7 +67,11 @@ impl Context {
                     count(effect.sessions.len(), "session")
                 )
             }
-            None if matches!(action, Action::Delete | Action::Move | Action::Repair) => {
+            None if matches!(
+                action,
+                Action::Delete | Action::Move | Action::Repair | Action::Upgrade | Action::Compact
+            ) =>
+            {
                 format!("This is the plan to {verb}. To carry it out, add --apply.")
             }
             None => format!("This is the plan to {verb}. Nothing was changed."),
@@ -171,7 +179,25 @@ fn describe(session: &Affected, action: Action) -> Vec<String> {
         title(&session.title),
         folder.map(|cwd| format!(" -> {cwd}")).unwrap_or_default()
     )];
+    if let Some(after) = session.bytes_after {
+        lines.push(format!(
+            "  {} -> {}, saving {}; {} kept",
+            size(session.bytes),
+            size(after),
+            size(session.bytes.saturating_sub(after)),
+            count(session.turns, "turn")
+        ));
+    }
+    if let Some(source) = session.source_id.as_ref().filter(|_| action != Action::Import) {
+        lines.push(format!("  a new session, from {source}"));
+    }
     if let Some(repair) = &session.repair {
+        if repair.writers > 1 {
+            lines.push(format!(
+                "  {} copies of DSH each added turns; all are kept here, or apart with --split",
+                repair.writers
+            ));
+        }
         let turns = |turns: &[u32]| turns.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
         lines.push(format!(
             "  {} can be read; the repaired log has {}",

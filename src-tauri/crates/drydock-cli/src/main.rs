@@ -2,13 +2,14 @@
 
 mod arguments;
 mod changing;
+mod health;
 mod output;
 mod reading;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use drydock_core::api::{Job, Request, Result, Selection};
+use drydock_core::api::{FolderRemedy, Job, Request, Result, Selection};
 use drydock_core::{Drydock, Environment};
 use serde_json::json;
 
@@ -97,7 +98,19 @@ impl Context {
                 self.purge(entries, older_than_days, when.apply)
             }
             Command::Move { ids, to, when } => self.change(Request::Move { ids, to }, when.apply),
-            Command::Repair { ids, when } => self.change(Request::Repair { ids }, when.apply),
+            Command::Doctor { ids } => self.doctor(&ids),
+            Command::Inspect { id } => self.inspect(&id),
+            Command::Repair { ids, split, create_folders, to, when } => {
+                let folders = to
+                    .map(|path| FolderRemedy::MoveTo { path })
+                    .or(create_folders.then_some(FolderRemedy::Create));
+                self.change(Request::Repair { ids, split, folders }, when.apply)
+            }
+            Command::Upgrade { ids, when } => self.change(Request::Upgrade { ids }, when.apply),
+            Command::Compact { id, keep_last_turns, mode, when } => self.change(
+                Request::Compact { id, keep_last_turns, mode: mode.map(Into::into) },
+                when.apply,
+            ),
             Command::Rename { id, title, when } => {
                 self.change(Request::Rename { id, title }, !when.dry_run)
             }

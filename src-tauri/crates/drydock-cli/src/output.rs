@@ -86,9 +86,13 @@ impl Output {
         let _ = writeln!(io::stderr(), "{}", one_line(text));
     }
 
+    pub fn mark_failed(&self) {
+        self.has_failed.set(true);
+    }
+
     /// Says something that makes the command exit with 1.
     pub fn complain(&self, text: &str) {
-        self.has_failed.set(true);
+        self.mark_failed();
         self.message(text);
     }
 

@@ -44,7 +44,7 @@ impl Drydock {
             (Rows::new(&snapshot), self.catalogue.lock().depth(&entry), &entry.summary);
         let session = rows.row(&entry);
         Ok(Details {
-            log_path: entry.log_path().display().to_string(),
+            log_path: entry.file.display().to_string(),
             model: summary.model.clone(),
             goal: summary.goal.clone(),
             agent_preset: summary.needs.agent_preset.clone(),
@@ -57,7 +57,7 @@ impl Drydock {
                     .and_then(dsh_log::title::normalise)
                     .unwrap_or(session.id.clone()),
             ),
-            findings: health::of_session(&snapshot, &entry),
+            findings: health::in_full(&snapshot, &entry),
             children: snapshot.children(&session.id).iter().map(|child| rows.row(child)).collect(),
             pages: depth.index.pages(),
             edition: format!("{:x}", depth.edition),
@@ -137,7 +137,7 @@ impl<'a> Rows<'a> {
     pub fn row(&self, entry: &catalogue::Entry) -> Session {
         let (id, summary, header) = (entry.id(), &entry.summary, entry.header());
         let findings = health::of_session(self.snapshot, entry);
-        let file_time = (entry.log.modified / 1_000_000).cast_signed();
+        let file_time = entry.log.modified_millis();
         let created_at = header
             .map(|header| header.created_at.cast_signed())
             .or(summary.started_at)
@@ -177,7 +177,9 @@ impl<'a> Rows<'a> {
                 .map(|finding| finding.severity)
                 .max()
                 .filter(|worst| *worst > Severity::Harmless),
-            repairable: findings.iter().any(|finding| finding.repairable),
+            repairable: findings
+                .iter()
+                .any(|finding| finding.repairable && finding.severity > Severity::Harmless),
             revision: format!(
                 "{:x}-{:x}-{:x}",
                 entry.log.identity, entry.log.length, entry.log.modified

@@ -103,6 +103,10 @@ impl Location {
         &self.project
     }
 
+    pub fn name(&self) -> &str {
+        &self.segment
+    }
+
     /// The id that the folder's name gives.
     pub fn id(&self) -> String {
         names::id_of_segment(&self.segment)

@@ -17,6 +17,7 @@ pub mod title_cache;
 pub use files::{At, FileError};
 pub use layout::{Home, Location};
 pub use listing::{Folder, Listing, LogFile};
+pub use settings::PatchFault;
 
 use base64::Engine as _;
 

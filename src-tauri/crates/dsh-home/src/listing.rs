@@ -1,6 +1,7 @@
 //! What lies in a sessions root, found without opening any log.
 
-use std::fs::{self, Metadata};
+use std::collections::BTreeMap;
+use std::fs::{self, FileType, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -35,6 +36,10 @@ impl LogFile {
         #[cfg(not(unix))]
         let identity = nanos(metadata.created());
         Self { generation, length: metadata.len(), modified: nanos(metadata.modified()), identity }
+    }
+
+    pub fn modified_millis(&self) -> i64 {
+        (self.modified / 1_000_000).cast_signed()
     }
 
     pub fn path_in(&self, folder: &Path) -> PathBuf {
@@ -100,8 +105,9 @@ fn size_of_tree(path: &Path) -> u64 {
 #[derive(Debug, Default)]
 pub struct Listing {
     pub locations: Vec<Location>,
-    /// Logs that lie directly in a project's folder, which stops DSH.
-    pub loose_logs: Vec<PathBuf>,
+    /// Files and links that lie directly in a project's folder.
+    pub loose_files: Vec<Location>,
+    pub links: Vec<Location>,
     /// Folders that could not be read. They hide nothing else.
     pub errors: Vec<FileError>,
 }
@@ -109,31 +115,32 @@ pub struct Listing {
 impl Listing {
     pub fn read(root: &Path) -> Result<Self> {
         let mut listing = Self::default();
-        for (project, _) in entries(root)?.into_iter().filter(|(_, is_folder)| *is_folder) {
+        for (project, _) in entries(root)?.into_iter().filter(|(_, kind)| kind.is_dir()) {
             match entries(&root.join(&project)) {
-                Ok(entries) => listing.add(root, &project, entries),
+                Ok(entries) => {
+                    entries.into_iter().for_each(|(name, kind)| listing.add(&project, &name, kind))
+                }
                 Err(error) => listing.errors.push(error),
             }
         }
-        listing.locations.sort();
         Ok(listing)
     }
 
-    fn add(&mut self, root: &Path, project: &str, entries: Vec<(String, bool)>) {
-        for (name, is_folder) in entries {
-            if is_folder {
-                self.locations.extend(Location::new(project, &name));
-            } else if name.ends_with(".jsonl") || name.ends_with(".jsonl.zstd") {
-                self.loose_logs.push(root.join(project).join(name));
-            }
-        }
+    fn add(&mut self, project: &str, name: &str, kind: FileType) {
+        let list = match kind {
+            _ if kind.is_dir() => &mut self.locations,
+            _ if kind.is_symlink() => &mut self.links,
+            _ => &mut self.loose_files,
+        };
+        list.extend(Location::new(project, name));
     }
 }
 
-fn entries(folder: &Path) -> Result<Vec<(String, bool)>> {
+/// Sorted by name.
+fn entries(folder: &Path) -> Result<BTreeMap<String, FileType>> {
     let entries = fs::read_dir(folder).if_exists(folder)?.into_iter().flatten().map(|entry| {
         let entry = entry?;
-        Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?.is_dir()))
+        Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?))
     });
     entries.collect::<std::io::Result<_>>().at(folder)
 }

@@ -62,6 +62,11 @@ pub fn is_project_key(name: &str) -> bool {
     name == "_no-cwd" || name.len() > 4 && name.starts_with("--") && name.ends_with("--")
 }
 
+/// Whether DSH, finding it directly in a project's folder, refuses the whole root.
+pub fn looks_like_log(name: &str) -> bool {
+    name.ends_with(".jsonl") || name.ends_with(".jsonl.zstd")
+}
+
 /// Whether Node.js calls `path` absolute, on Windows or elsewhere. DSH hides a session otherwise.
 pub fn is_absolute(path: &str, on_windows: bool) -> bool {
     match path.as_bytes() {
@@ -108,6 +113,17 @@ pub struct Generation {
 impl Generation {
     pub fn current(encoding: Encoding) -> Self {
         Self { version: dsh_log::FORMAT, encoding }
+    }
+
+    /// For one of the files that DSH writes a log to before it publishes it.
+    pub fn of_temporary(file_name: &str) -> Option<Self> {
+        let name = file_name.strip_suffix(".tmp")?;
+        match name.strip_prefix("session.migration.") {
+            Some(rest) => Some(Self::current(
+                Self::parse(&format!("session.{}", rest.split_once('.')?.1))?.encoding,
+            )),
+            None => Self::parse(name.rsplit_once('.')?.0),
+        }
     }
 
     pub fn parse(file_name: &str) -> Option<Self> {

@@ -2,13 +2,31 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use dsh_log::Encoding;
+use dsh_log::json::Json;
+use saphyr_parser::{Event, Parser};
 use serde_json::Value;
 
 use crate::{Home, files};
 
 const BUILT_IN_PRESETS: [&str; 4] = ["standard", "minimal", "ptc", "cordis"];
+const PATCH: &str = "cordis.patch.yml";
+
+/// Something wrong with a `cordis.patch.yml`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum PatchFault {
+    /// DSH will not start with it.
+    Invalid {
+        patch: PathBuf,
+        detail: String,
+    },
+    MissingPlugin {
+        patch: PathBuf,
+        plugin: PathBuf,
+    },
+}
 
 impl Home {
     /// The encoding that DSH is set to write. Logs that are already there say it more surely.
@@ -30,55 +48,113 @@ impl Home {
 
     /// The sessions that have a scheduled task.
     pub fn scheduled_sessions(&self) -> HashSet<String> {
-        let file = fs::read(self.storages().join("schedule.json")).unwrap_or_default();
-        let schedule: Value = serde_json::from_slice(&file).unwrap_or_default();
+        let schedule = read_json(&self.storages().join("schedule.json"));
         let tasks =
             schedule["tables"]["tasks"].as_object().into_iter().flat_map(|tasks| tasks.values());
         tasks.filter_map(|task| Some(task["sessionId"].as_str()?.to_owned())).collect()
     }
 
+    pub fn patch_faults(&self) -> Vec<PatchFault> {
+        let mut faults = Vec::new();
+        for (patch, text) in self.patches() {
+            if let Err(detail) = check_shape(&text) {
+                faults.push(PatchFault::Invalid { patch, detail });
+                continue;
+            }
+            let is_path = |name: &String| {
+                name.starts_with("./") || name.starts_with("../") || Path::new(name).is_absolute()
+            };
+            let plugins = values_of(&text, "name")
+                .into_iter()
+                .filter(is_path)
+                .map(|name| patch.with_file_name("").join(name));
+            faults.extend(
+                plugins
+                    .filter(|plugin| !plugin.exists())
+                    .map(|plugin| PatchFault::MissingPlugin { patch: patch.clone(), plugin }),
+            );
+        }
+        faults
+    }
+
     /// The patches of the home, of its profiles, and of the plugin bundles installed in those.
-    pub fn patch_files(&self) -> Vec<std::path::PathBuf> {
+    fn patches(&self) -> impl Iterator<Item = (PathBuf, String)> {
         let profiles = self.root().join("profiles");
-        let mut folders = vec![self.root().to_owned()];
+        let mut patches = vec![self.root().join(PATCH)];
         for profile in
             files::names_in(&profiles).unwrap_or_default().iter().map(|name| profiles.join(name))
         {
-            let package = fs::read(profile.join("package.json")).unwrap_or_default();
-            let package: Value = serde_json::from_slice(&package).unwrap_or_default();
-            let bundles = package["dsh"]["profile"]["bundles"].as_array().into_iter().flatten();
-            folders.extend(
-                bundles
-                    .filter_map(Value::as_str)
-                    .map(|bundle| profile.join("node_modules").join(bundle)),
-            );
-            folders.push(profile);
-        }
-        folders
-            .into_iter()
-            .map(|folder| folder.join("cordis.patch.yml"))
-            .filter(|file| file.is_file())
-            .collect()
-    }
-
-    /// Every text that some patch gives to `key`, at any depth.
-    fn configured_values(&self, key: &str) -> HashSet<String> {
-        let mut values = HashSet::new();
-        for text in self.patch_files().iter().filter_map(|file| fs::read_to_string(file).ok()) {
-            let events = saphyr_parser::Parser::new_from_str(&text).map_while(Result::ok);
-            let mut follows_key = false;
-            for (event, _) in events {
-                let scalar = if let saphyr_parser::Event::Scalar(text, ..) = event {
-                    Some(text)
-                } else {
-                    None
-                };
-                let is_key = !follows_key && scalar.as_deref() == Some(key);
-                values.extend(scalar.filter(|_| follows_key).map(String::from));
-                follows_key = is_key;
+            patches.push(profile.join(PATCH));
+            for bundle in
+                read_json(&profile.join("package.json"))["dsh"]["profile"]["bundles"].items()
+            {
+                let bundle = profile.join("node_modules").join(bundle.text());
+                let declared = &read_json(&bundle.join("package.json"))["dsh"]["bundle"]["patch"];
+                patches.extend(
+                    declared
+                        .items()
+                        .iter()
+                        .chain([declared])
+                        .filter_map(Json::name)
+                        .map(|file| bundle.join(file)),
+                );
             }
         }
-        values
+        let read = |patch: PathBuf| {
+            let text = String::from_utf8_lossy(&fs::read(&patch).ok()?)
+                .trim_start_matches('\u{feff}')
+                .to_owned();
+            Some((patch, text))
+        };
+        patches.into_iter().filter_map(read)
+    }
+
+    fn configured_values(&self, key: &str) -> HashSet<String> {
+        self.patches().flat_map(|(_, text)| values_of(&text, key)).collect()
+    }
+}
+
+fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
+}
+
+/// Every text that `yaml` gives to `key`, at any depth.
+fn values_of(yaml: &str, key: &str) -> Vec<String> {
+    let (mut values, mut follows_key) = (Vec::new(), false);
+    for (event, _) in Parser::new_from_str(yaml).map_while(Result::ok) {
+        let scalar = if let Event::Scalar(text, ..) = event { Some(text) } else { None };
+        let is_key = !follows_key && scalar.as_deref() == Some(key);
+        values.extend(scalar.filter(|_| follows_key).map(String::from));
+        follows_key = is_key;
+    }
+    values
+}
+
+/// A patch is one YAML list of mappings.
+fn check_shape(yaml: &str) -> Result<(), String> {
+    let (mut depth, mut lists) = (0, 0);
+    for event in Parser::new_from_str(yaml) {
+        let (event, span) = event.map_err(|error| error.to_string())?;
+        match (depth, &event) {
+            (0, Event::SequenceStart(..)) => lists += 1,
+            (0, Event::MappingStart(..) | Event::Scalar(..)) => {
+                return Err("it is not a list".to_owned());
+            }
+            (1, Event::SequenceStart(..) | Event::Scalar(..)) => {
+                return Err(format!("the entry on line {} is not a mapping", span.start.line()));
+            }
+            _ => {}
+        }
+        match event {
+            Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
+            Event::SequenceEnd | Event::MappingEnd => depth -= 1,
+            _ => {}
+        }
+    }
+    if lists == 1 {
+        Ok(())
+    } else {
+        Err("it is not one list; an empty patch is written []".to_owned())
     }
 }
 
@@ -90,14 +166,28 @@ mod tests {
     fn patches_give_the_encoding_and_the_presets() {
         let scratch = tempfile::tempdir().unwrap();
         let home = Home::at(scratch.path().to_owned());
+        let write = |name: &str, text: &str| {
+            files::replace(&scratch.path().join("profiles/web").join(name), text.as_bytes())
+                .unwrap()
+        };
         assert_eq!(home.configured_encoding(), Encoding::Zstd);
         assert!(!home.agent_presets().contains("review"));
 
-        let patch = "- {id: session-persistence-jsonl, config: {compression: 'none'}}\n\
-            - insert:\n  - name: preset\n    disabled: !!js \"false\"\n    config:\n      id: review # mine\n";
-        files::replace(&scratch.path().join("profiles/web/cordis.patch.yml"), patch.as_bytes())
-            .unwrap();
+        write(
+            PATCH,
+            "\u{feff}- {id: session-persistence-jsonl, config: {compression: 'none'}}\r\n",
+        );
+        write("package.json", r#"{"dsh": {"profile": {"bundles": ["@me/presets"]}}}"#);
+        write(
+            "node_modules/@me/presets/package.json",
+            r#"{"dsh": {"bundle": {"patch": ["./own.yml"]}}}"#,
+        );
+        write(
+            "node_modules/@me/presets/own.yml",
+            "- insert:\n  - disabled: !!js \"false\"\n    config:\n      id: review # mine\n",
+        );
         assert_eq!(home.configured_encoding(), Encoding::Raw);
         assert!(home.agent_presets().contains("review"));
+        assert_eq!(home.patch_faults(), []);
     }
 }

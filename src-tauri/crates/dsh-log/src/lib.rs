@@ -27,7 +27,7 @@ pub use event::{Event, SurfaceOp, text_of};
 pub use finding::{Code, Finding, Findings};
 pub use header::Header;
 pub use kind::Kind;
-pub use read::{Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side};
+pub use read::{Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side, anatomy};
 pub use rules::{Needs, Validator, Violation};
 pub use write::{BuildError, Builder};
 

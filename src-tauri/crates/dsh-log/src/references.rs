@@ -65,3 +65,10 @@ pub(crate) fn number(event: &mut Event, seq: u64) {
         event.edit_messages(|message| message.set("id", format!("{prefix}{original}")));
     }
 }
+
+impl Event {
+    /// Translates the seqs that it cites, for a caller that leaves events out and renumbers the rest.
+    pub fn rebind(&mut self, rows: u64, new_seq: impl Fn(u64) -> Option<u64>) {
+        rebind(self, rows, new_seq);
+    }
+}

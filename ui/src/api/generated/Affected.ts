@@ -8,6 +8,10 @@ export type Affected = { id: string, title: string | null, kind: SessionKind, pa
  */
 cwd: string | null, turns: number, bytes: number, 
 /**
- * For an import, its id in the archive.
+ * For compacting, the size that it will have.
+ */
+bytesAfter: number | null, 
+/**
+ * For an import, its id in the archive. For a session that a repair adds, where it came from.
  */
 sourceId: string | null, repair: RepairSummary | null, };

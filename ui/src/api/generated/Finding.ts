@@ -6,7 +6,15 @@ export type Finding = {
 /**
  * Stable, such as `seq-gap`.
  */
-code: string, sessionId: string | null, cause: Cause, severity: Severity, repairable: boolean, 
+code: string, 
+/**
+ * None for a fault of the home, which [`super::Request::RepairHome`] mends.
+ */
+sessionId: string | null, 
+/**
+ * The file or folder that it is about, unless that is the session's own.
+ */
+path: string | null, cause: Cause, severity: Severity, repairable: boolean, 
 /**
  * For experts, in English.
  */

@@ -21,6 +21,10 @@ turnsWithLoss: Array<number>,
  */
 turnsUnverified: Array<number>, 
 /**
+ * More than 1 if several copies of DSH each added turns. They can be split into sessions.
+ */
+writers: number, 
+/**
  * What is changed, for experts, in English.
  */
 changes: Array<string>, };

@@ -36,7 +36,7 @@ pending: boolean,
  */
 trouble: Severity | null, 
 /**
- * Repair can mend at least one of its findings.
+ * Repair can mend at least one of those.
  */
 repairable: boolean, 
 /**

@@ -99,7 +99,7 @@ fn a_queued_change_that_cannot_be_made_stays_until_it_is_settled() {
 
     scratch.ok(&["undo", "1"]);
     scratch.ok(&["repair", tools, "--apply"]);
-    assert_eq!(scratch.ok(&["sync"])["pending"], json!([]));
+    assert_eq!(scratch.ok(&["list"])["pending"], json!([]));
     assert_eq!([chat, tools].map(|id| scratch.row(id)["cwd"] == text(&new)), [false, true]);
 }
 

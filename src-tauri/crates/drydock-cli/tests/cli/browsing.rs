@@ -71,18 +71,6 @@ fn show_gives_only_the_humans_words_the_user_role() {
 }
 
 #[test]
-fn show_events_prints_what_dsh_reads() {
-    let scratch = Scratch::generated();
-    let output = scratch.run(&["show", scratch.id("fork"), "--events"]);
-    let ours: Vec<Value> = String::from_utf8(output.stdout)
-        .unwrap()
-        .lines()
-        .map(|line| line.parse().unwrap())
-        .collect();
-    assert_eq!(ours, scratch.events(scratch.id("fork")).unwrap());
-}
-
-#[test]
 fn text_from_a_log_never_controls_the_terminal() {
     let scratch = Scratch::generated();
     let id = scratch.id("renamed");

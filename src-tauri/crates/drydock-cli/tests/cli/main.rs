@@ -5,7 +5,10 @@ mod archives;
 mod bad_input;
 mod beside_dsh;
 mod browsing;
+mod compacting;
+mod doctor;
 mod moving;
+mod old_formats;
 mod repairing;
 mod trash;
 

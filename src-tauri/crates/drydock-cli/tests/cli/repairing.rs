@@ -1,51 +1,69 @@
+use std::collections::BTreeSet;
 use std::fs;
 
-use drydock_testkit::{Scratch, frames};
-use serde_json::json;
+use drydock_testkit::{Scratch, files_under, frames};
+use serde_json::{Value, json};
 
 use crate::{Drydock, items, string};
 
-/// Repairs a sample, has DSH continue it, and undoes the repair.
-fn repair_sample(case: &str) {
-    let scratch = Scratch::damaged(case);
-    let (id, before) = (string(&scratch.expected()["id"]), scratch.logs());
-    let is_damaged = scratch.expected()["dsh_before"] != "opens";
-    assert_eq!(scratch.row(id)["repairable"], is_damaged);
-    assert!(
-        scratch.ok(&["show", id]).to_string().contains(string(&scratch.expected()["must_keep"][0]))
-    );
+/// The samples whose fault is in the home around the log, or that have none.
+const JUDGED_ALONE: [&str; 5] =
+    ["broken-workspace-json", "duplicate-id", "mixed-encoding", "orphan-tmp", "torn-tail"];
 
-    let plan = scratch.ok(&["repair"]);
-    assert_eq!(
-        (items(&plan["sessions"]).len(), scratch.logs()),
-        (usize::from(is_damaged), before.clone())
-    );
-    scratch.ok(&["repair", "--apply"]);
-    let sent = scratch.check().accepted().sent_to_model(id);
-    for words in items(&scratch.expected()["must_keep"]) {
-        assert!(sent.contains(string(words)), "{words}");
+/// Repairs the home of `cases`, has DSH continue it, and undoes the repair.
+fn repair_samples(scratch: &Scratch, cases: &[Value]) {
+    let before = scratch.logs();
+    let is_damaged = cases[0]["code"] != "torn-tail";
+    scratch.ok(&["repair"]);
+    assert!(scratch.logs() == before);
+    assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], is_damaged);
+    let verdict = scratch.check().accepted();
+    for case in cases {
+        let sent = verdict.sent_to_model(string(&case["id"]));
+        let lost: Vec<_> = items(&case["must_keep"])
+            .iter()
+            .filter(|words| !sent.contains(string(words)))
+            .collect();
+        assert!(lost.is_empty(), "{}: {lost:?}", case["code"]);
     }
     assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], false);
     if is_damaged {
         scratch.ok(&["undo"]);
     }
-    assert_eq!(scratch.logs(), before);
+    assert!(scratch.logs() == before);
 }
 
-macro_rules! samples {
-    ($($case:ident)*) => {$(
-        #[test]
-        fn $case() {
-            super::repair_sample(&stringify!($case).replace('_', "-"));
-        }
-    )*};
+#[test]
+fn every_damaged_log_is_readable_and_one_repair_mends_them_all() {
+    let (scratch, mut cases) = (Scratch::empty(), Vec::new());
+    for name in Scratch::damage_cases().iter().filter(|name| !JUDGED_ALONE.contains(&name.as_str()))
+    {
+        let sample = Scratch::damaged(name);
+        let (case, id) = (sample.expected(), string(&sample.expected()["id"]));
+        assert!(
+            items(&sample.ok(&["list", "--subagents"])["sessions"])
+                .iter()
+                .any(|row| row["repairable"] == true),
+            "{name}"
+        );
+        assert!(
+            sample.ok(&["show", id]).to_string().contains(string(&case["must_keep"][0])),
+            "{name}"
+        );
+        scratch.write_all(files_under(&sample.home()));
+        cases.push(case.clone());
+    }
+    assert_eq!(cases.len(), 24);
+    repair_samples(&scratch, &cases);
 }
 
-mod sample {
-    samples! {
-        corrupt_header corrupt_middle_frame dangling_tool_call invalid_settlement lone_surrogate
-        missing_message_id prune_outside_turn retired_plugin_source retry_chain seq_gap single_frame
-        torn_tail unknown_plugin_event unparsable_line zero_fill_tail
+#[test]
+fn every_damaged_home_is_mended() {
+    for name in JUDGED_ALONE {
+        let scratch = Scratch::damaged(name);
+        let (codes, _) = crate::doctor::diagnose(&scratch);
+        assert_eq!(codes.iter().any(|code| code == name), name != "torn-tail", "{codes:?}");
+        repair_samples(&scratch, std::slice::from_ref(scratch.expected()));
     }
 }
 
@@ -71,4 +89,25 @@ fn the_preview_says_what_is_gone() {
     let repair = &Scratch::damaged("seq-gap").ok(&["repair"])["sessions"][0]["repair"];
     assert_eq!(repair["turnsWithLoss"], json!([2]));
     assert_eq!(repair["messagesAfter"], repair["messagesBefore"]);
+}
+
+#[test]
+fn two_writers_can_be_split_into_a_session_each() {
+    let scratch = Scratch::damaged("forked-writers");
+    assert_eq!(scratch.ok(&["repair"])["sessions"][0]["repair"]["writers"], 2);
+    let answer = scratch.ok(&["repair", "--split", "--apply"]);
+    let verdict = scratch.check().accepted();
+    let sent: Vec<_> = items(&answer["sessions"])
+        .iter()
+        .map(|session| verdict.sent_to_model(string(&session["id"])))
+        .collect();
+    let sides_with =
+        |words: &Value| sent.iter().filter(|sent| sent.contains(string(words))).count();
+    let spread: BTreeSet<_> =
+        items(&scratch.expected()["must_keep"]).iter().map(sides_with).collect();
+    // Some words are shared, some are one writer's own, and none is lost.
+    assert_eq!(
+        (&answer["sessions"][0]["id"], spread),
+        (&scratch.expected()["id"], BTreeSet::from([1, 2]))
+    );
 }

@@ -38,9 +38,29 @@ pub enum Request {
         ids: Vec<String>,
         to: PathBuf,
     },
-    /// With no ids, repairs every session that needs it.
+    /// With no ids, repairs every session that needs it, and the home itself.
     Repair {
         ids: Vec<String>,
+        /// Gives each of two writers a session, rather than keeping their turns in one.
+        #[serde(default)]
+        #[ts(as = "Option<bool>", optional)]
+        split: bool,
+        /// What to do about a project folder that is not there. Without it, nothing.
+        #[serde(default)]
+        #[ts(optional)]
+        folders: Option<FolderRemedy>,
+    },
+    /// Mends only the findings that have no session id.
+    RepairHome,
+    /// Writes v4 beside old logs, which stay as they are. With no ids, all of them.
+    Upgrade {
+        ids: Vec<String>,
+    },
+    /// Makes a session smaller. With neither option, the mode is `compressed`.
+    Compact {
+        id: String,
+        keep_last_turns: Option<u32>,
+        mode: Option<Mode>,
     },
     Rename {
         id: String,
@@ -73,7 +93,9 @@ impl Request {
             Self::Restore { .. } => Action::Restore,
             Self::Purge { .. } => Action::Purge,
             Self::Move { .. } => Action::Move,
-            Self::Repair { .. } => Action::Repair,
+            Self::Repair { .. } | Self::RepairHome => Action::Repair,
+            Self::Upgrade { .. } => Action::Upgrade,
+            Self::Compact { .. } => Action::Compact,
             Self::Rename { .. } => Action::Rename,
             Self::Archive { .. } => Action::Archive,
             Self::Unarchive { .. } => Action::Unarchive,
@@ -86,8 +108,11 @@ impl Request {
     /// Makes it concern exactly these sessions, so that it means the same when it is replayed.
     pub(crate) fn name_sessions(&mut self, sessions: Vec<String>) {
         match self {
-            Self::Delete { ids } | Self::Move { ids, .. } | Self::Repair { ids } => *ids = sessions,
-            Self::Rename { id, .. } => *id = sessions.into_iter().next().unwrap_or_default(),
+            Self::Delete { ids } | Self::Move { ids, .. } => *ids = sessions,
+            Self::Repair { ids, .. } | Self::Upgrade { ids } if !ids.is_empty() => *ids = sessions,
+            Self::Rename { id, .. } | Self::Compact { id, .. } => {
+                *id = sessions.into_iter().next().unwrap_or_default()
+            }
             // The others either are never queued whole, or name no session.
             _ => {}
         }
@@ -102,6 +127,26 @@ pub enum Duplicates {
     Copy,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum FolderRemedy {
+    /// Makes the folder again, empty. A path of another OS cannot be.
+    Create,
+    MoveTo {
+        path: PathBuf,
+    },
+}
+
+/// How a session is made smaller.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// Conversation only: no reasoning, tools or injected context.
+    Compact,
+    /// Every event, with long tool input, tool output and reasoning cut.
+    Compressed,
+}
+
 /// A [`Request`] without its arguments.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
@@ -113,6 +158,8 @@ pub enum Action {
     Purge,
     Move,
     Repair,
+    Upgrade,
+    Compact,
     Rename,
     Archive,
     Unarchive,
@@ -175,7 +222,9 @@ pub struct Affected {
     pub cwd: Option<String>,
     pub turns: u32,
     pub bytes: u64,
-    /// For an import, its id in the archive.
+    /// For compacting, the size that it will have.
+    pub bytes_after: Option<u64>,
+    /// For an import, its id in the archive. For a session that a repair adds, where it came from.
     pub source_id: Option<String>,
     pub repair: Option<RepairSummary>,
 }
@@ -222,6 +271,28 @@ pub enum Note {
     ExportedRepaired { session: String },
     #[error("The sessions go to the trash, where they can be restored.")]
     GoesToTrash,
+    #[error(
+        "{session} cannot be rebuilt in place. Its file goes to the trash; what can be read of it becomes a new session."
+    )]
+    OriginalInTrash { session: String },
+    #[error(
+        "An older DSH has added turns to the old file of {session}. Repair keeps them as a new session."
+    )]
+    OlderDshWrote { session: String },
+    #[error(
+        "DSH's list of workspaces is rebuilt with {workspaces} workspaces, {pinned} pinned and {archived} archived sessions."
+    )]
+    RegistryRebuilt { workspaces: u32, pinned: u32, archived: u32 },
+    #[error(
+        "{count} entries for sessions that are gone are cleared from DSH's list of workspaces."
+    )]
+    StaleEntriesCleared { count: u32 },
+    #[error("{path} is moved into the home's `drydock` folder.")]
+    SetAside { path: String },
+    #[error("The folder {path} is made, empty.")]
+    FolderCreated { path: String },
+    #[error("This brings back a fault that stops DSH from listing any session.")]
+    StopsDshAgain,
     #[error("{path} could not be brought up to date: {detail}")]
     NotCleared { path: String, detail: String },
 }

@@ -41,8 +41,12 @@ pub enum Error {
     DshTooOld { release: String },
     #[error("{id} is damaged.")]
     SessionDamaged { id: String },
-    #[error("{id} is in the old format v{format}, which this action cannot rewrite.")]
-    OldFormat { id: String, format: u32 },
+    #[error(
+        "An older DSH has added turns to the old file of {id}, and this would leave them behind."
+    )]
+    OlderDshWrote { id: String },
+    #[error("The folder of {id}, {path}, is not on this machine.")]
+    FolderGone { id: String, path: String },
     #[error("{id} was written by a newer DSH, in format v{format}.")]
     NewerFormat { id: String, format: u32 },
     #[error("{id} is a subagent, and follows its parent.")]
@@ -127,8 +131,10 @@ impl Error {
                 "Quit DSH (the desktop app from its tray or Dock), then try again."
             }
             Self::DshTooOld { .. } => "Upgrade DSH, then try again.",
-            Self::SessionDamaged { .. } => "Repair it first.",
-            Self::OldFormat { .. } => "Open it once in a current DSH, which upgrades it.",
+            Self::SessionDamaged { .. } | Self::OlderDshWrote { .. } => "Repair it first.",
+            Self::FolderGone { .. } => {
+                "Have the folder made again, or move the session to another."
+            }
             Self::NewerFormat { .. } => "Upgrade Drydock. The log is left as it is.",
             Self::IsSubagent { .. } => "Choose its parent instead.",
             Self::IsArchived { .. } => "Unarchive it first.",
@@ -140,7 +146,7 @@ impl Error {
             }
             Self::EmptyTitle => "Type a title.",
             Self::BrokenRegistry { .. } => {
-                "Put back a good copy of it, or move it away so that DSH regroups."
+                "Repair the home, which keeps the names and pins that can be read."
             }
             Self::StalePlan => "Preview it again.",
             Self::NothingToUndo | Self::CannotUndo { .. } => {

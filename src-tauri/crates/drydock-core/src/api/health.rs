@@ -8,7 +8,10 @@ use ts_rs::TS;
 pub struct Finding {
     /// Stable, such as `seq-gap`.
     pub code: String,
+    /// None for a fault of the home, which [`super::Request::RepairHome`] mends.
     pub session_id: Option<String>,
+    /// The file or folder that it is about, unless that is the session's own.
+    pub path: Option<String>,
     pub cause: Cause,
     pub severity: Severity,
     pub repairable: bool,
@@ -52,9 +55,79 @@ pub enum Cause {
     Misplaced,
     /// Another folder holds a session with the same id.
     Duplicate,
+    /// The project folder is gone, or is a path of another OS. See [`super::FolderRemedy`].
     FolderMissing,
     AttachmentMissing,
     PresetMissing,
+    /// DSH opens it, but a strict provider or DSH's page may trip over one record.
+    Oddity,
+    /// An older DSH has added turns to the old file, which a current one no longer reads.
+    OlderDshWrote,
+    /// It shows as ungrouped, though its folder has a workspace.
+    NotInWorkspace,
+    /// A temporary file is left from a crash.
+    Leftover,
+    /// A crash left a conversation only in a temporary file.
+    Unpublished,
+    /// `workspace.json` is broken.
+    BrokenRegistry,
+    /// `workspace.json` lists a session that is not there.
+    StaleEntry,
+    /// A `cordis.patch.yml` is invalid.
+    BrokenSettings,
+    /// A `cordis.patch.yml` names a plugin file that is not there.
+    PluginMissing,
+}
+
+/// What the doctor found.
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct Diagnosis {
+    /// How many were checked.
+    pub sessions: u32,
+    pub dsh: super::DshStatus,
+    /// Worst first.
+    pub findings: Vec<Finding>,
+}
+
+/// The files of one session.
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct Inspection {
+    pub id: String,
+    pub folder: String,
+    pub events: u64,
+    /// DSH reads only the first.
+    pub generations: Vec<LogGeneration>,
+    /// Of the first generation; none if it is not compressed.
+    pub frames: Vec<Frame>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct LogGeneration {
+    pub name: String,
+    pub format: u32,
+    pub bytes: u64,
+    pub modified_at: i64,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, TS)]
+pub struct Frame {
+    pub offset: u64,
+    pub bytes: u64,
+    pub lines: u64,
+    pub state: FrameState,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum FrameState {
+    Whole,
+    /// The file ends inside it, which is no damage.
+    Torn,
+    Damaged,
 }
 
 /// What repairing one log keeps and loses.
@@ -69,6 +142,8 @@ pub struct RepairSummary {
     pub turns_with_loss: Vec<u32>,
     /// Turns with text that failed its checksum. It is kept, but may be altered.
     pub turns_unverified: Vec<u32>,
+    /// More than 1 if several copies of DSH each added turns. They can be split into sessions.
+    pub writers: u32,
     /// What is changed, for experts, in English.
     pub changes: Vec<String>,
 }

@@ -37,7 +37,7 @@ pub struct Session {
     pub pending: bool,
     /// The worst of its findings that is not harmless.
     pub trouble: Option<Severity>,
-    /// Repair can mend at least one of its findings.
+    /// Repair can mend at least one of those.
     pub repairable: bool,
     /// Changes whenever its log does.
     pub revision: String,

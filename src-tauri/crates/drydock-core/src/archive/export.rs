@@ -204,12 +204,11 @@ impl Packer<'_> {
     /// A damaged log goes in repaired, so that any importer takes it, and also as it is.
     fn add_log(&mut self, entry: &Arc<Entry>, folder: &str) -> Result<(String, u32, Digest), Stop> {
         let (job, summary) = (self.job, &entry.summary);
-        let is_sound =
-            health::in_log(entry).iter().all(|finding| finding.severity == Severity::Harmless);
+        let is_sound = health::is_sound(entry);
+        let rehearsed = |mut remedy: Remedy| remedy.rehearse(job).ok().map(|_| remedy);
         let remedy = (!is_sound && summary.format <= FORMAT)
-            .then(|| Remedy::prepare(self.snapshot, entry).ok())
+            .then(|| rehearsed(Remedy::prepare(self.snapshot, entry).ok()?))
             .flatten();
-        let remedy = remedy.filter(|remedy| remedy.rehearse(job).is_ok());
         let version = if is_sound || remedy.is_some() { FORMAT } else { summary.format };
         let name = format!("{folder}/{}", Generation { version, encoding: Encoding::Raw });
         let size = summary.text_bytes.saturating_add(summary.events * 256);
@@ -222,10 +221,7 @@ impl Packer<'_> {
             (None, _) => copy_lines(entry, out),
         })?;
         if !is_sound && summary.format <= FORMAT {
-            self.add_file(
-                &format!("{folder}/original/{}", entry.log.generation),
-                &entry.log_path(),
-            )?;
+            self.add_file(&format!("{folder}/original/{}", entry.log.generation), &entry.file)?;
             self.exported
                 .notes
                 .extend(remedy.map(|_| Note::ExportedRepaired { session: entry.id() }));
@@ -337,7 +333,7 @@ impl Packer<'_> {
         let mut manifest = Manifest {
             manifest_version: manifest::VERSION,
             kind: manifest::KIND.to_owned(),
-            created_at: now.strftime("%Y-%m-%dT%H:%M:%S%.3fZ").to_string(),
+            created_at: dsh_home::registry::iso_time(now),
             source: json!({"sessionFormatVersion": FORMAT, "compression": "deflate"}),
             mode: manifest::FULL,
             ..std::mem::take(&mut self.manifest)
@@ -355,8 +351,8 @@ impl Packer<'_> {
 
 /// For a log that Drydock does not understand.
 fn copy_lines(entry: &Entry, out: &mut dyn Write) -> Result<(), Stop> {
-    let unreadable = |error| Error::io(&entry.log_path(), &error);
-    let mut lines = File::open(entry.log_path())
+    let unreadable = |error| Error::io(&entry.file, &error);
+    let mut lines = File::open(&entry.file)
         .and_then(|file| Lines::new(file, entry.log.generation.encoding))
         .map_err(unreadable)?;
     while let Some(line) = lines.next_line().map_err(unreadable)? {

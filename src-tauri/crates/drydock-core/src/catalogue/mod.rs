@@ -1,86 +1,28 @@
 //! A summary of every log in a home, kept up to date by reading only what has changed.
 
 mod cache;
+mod entry;
 mod scan;
 mod summary;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use dsh_home::{At, Folder, Home, Listing, Location, LogFile};
-use dsh_log::{Child, Code, FORMAT, Header, Reader};
+use dsh_home::{Folder, Home, Listing, Location};
+use dsh_log::FORMAT;
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use self::cache::{Cache, Packed};
+pub use self::entry::Entry;
 pub use self::scan::{Depth, Scan};
-pub use self::summary::Summary;
+pub use self::summary::{Kin, Summary};
 use crate::api::{Error, Job, Phase, Result};
 
 /// Scans are stored this many at a time, which bounds memory and keeps a cancelled scan's work.
 const BATCH: usize = 256;
-
-/// One session's folder, and what its current log says.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Entry {
-    pub location: Location,
-    pub log: LogFile,
-    /// The subagents that an old log was read with.
-    pub children: Vec<Child>,
-    pub summary: Summary,
-    #[serde(skip)]
-    pub folder: Folder,
-    #[serde(skip)]
-    pub path: PathBuf,
-}
-
-impl Entry {
-    /// Reads the folder at `path`, which need not be in a home; none if it holds no log.
-    pub fn read(path: &Path, location: &Location) -> Result<Option<Self>> {
-        let folder = Folder::read(path)?;
-        Ok(folder.current().copied().map(|log| Self {
-            location: location.clone(),
-            summary: Scan::of(path, &log, &[]).summary,
-            children: Vec::new(),
-            path: path.to_owned(),
-            log,
-            folder,
-        }))
-    }
-
-    /// The header, unless it failed its checksum and does not fit where it lies.
-    pub fn header(&self) -> Option<&Header> {
-        let fits = |header: &Header| Location::of(header).as_ref() == Some(&self.location);
-        self.summary.header.as_ref().filter(|header| {
-            !header.id.is_empty() && (!self.summary.has(Code::CorruptHeader) || fits(header))
-        })
-    }
-
-    pub fn id(&self) -> String {
-        self.header().map_or_else(|| self.location.id(), |header| header.id.clone())
-    }
-
-    pub fn cwd(&self) -> Option<&str> {
-        self.header()?.cwd.as_deref()
-    }
-
-    /// The session that delegated to it, if it is a subagent.
-    pub fn delegator(&self) -> Option<&str> {
-        self.header().filter(|header| header.subagent)?.parent.as_deref()
-    }
-
-    pub fn log_path(&self) -> PathBuf {
-        self.log.path_in(&self.path)
-    }
-
-    pub fn open(&self) -> Result<Reader<File>> {
-        Ok(scan::open(&self.path, &self.log, &self.children).at(&self.log_path())?)
-    }
-}
 
 /// All that a refresh found.
 #[derive(Debug, Clone, Default)]
@@ -88,6 +30,9 @@ pub struct Contents {
     pub entries: BTreeMap<Location, Arc<Entry>>,
     /// Session folders that hold something, but no log.
     pub without_log: BTreeMap<Location, Folder>,
+    /// Files and links that lie directly in a project's folder.
+    pub loose_files: Vec<Location>,
+    pub links: Vec<Location>,
     pub problems: Vec<Error>,
 }
 
@@ -133,9 +78,10 @@ impl Catalogue {
         let (mut contents, locations) = match (scope, self.contents.clone()) {
             (Scope::Only(locations), Some(contents)) => (contents, locations),
             _ => {
-                let Listing { locations, errors, .. } = Listing::read(self.home.sessions())?;
+                let Listing { locations, loose_files, links, errors } =
+                    Listing::read(self.home.sessions())?;
                 let problems = errors.into_iter().map(Error::from).collect();
-                (Contents { problems, ..Contents::default() }, locations)
+                (Contents { loose_files, links, problems, ..Contents::default() }, locations)
             }
         };
         let tasks = self.compare(locations, &known, &mut contents);
@@ -158,7 +104,7 @@ impl Catalogue {
     pub fn depth(&mut self, entry: &Entry) -> Depth {
         let cache = self.cache.get_mut();
         cache.depth(entry).unwrap_or_else(|| {
-            let Scan { summary, depth } = Scan::of(&entry.path, &entry.log, &entry.children);
+            let Scan { summary, depth } = Scan::of(entry);
             // The log may have grown, and a depth is only of use with the summary it goes with.
             if summary == entry.summary {
                 cache.store(&[Packed::new(entry, &depth)]);
@@ -186,40 +132,34 @@ impl Catalogue {
                 contents.problems.push(error.into());
                 Folder::default()
             });
-            let Some(&log) = folder.current() else {
+            if folder.current().is_none() {
                 contents
                     .without_log
                     .extend((!folder.others.is_empty()).then_some((location, folder)));
                 continue;
-            };
-            match known.get(&location).filter(|known| known.summary.unreadable.is_none()) {
-                Some(known) if known.folder == folder => {
-                    _ = contents.entries.insert(location, known.clone())
-                }
-                Some(known) if known.log == log => {
-                    contents
-                        .entries
-                        .insert(location, Arc::new(Entry { folder, path, ..Entry::clone(known) }));
-                }
-                known => {
-                    let has_grown = |known: &&Arc<Entry>| {
-                        (known.log.generation, known.log.identity) == (log.generation, log.identity)
-                            && known.log.length < log.length
-                    };
-                    let children = known
-                        .filter(|_| log.generation.version < FORMAT)
-                        .map(|known| known.children.clone())
-                        .unwrap_or_default();
-                    let entry = Entry {
+            }
+            let known = known.get(&location).filter(|known| known.summary.unreadable.is_none());
+            if let Some(known) = known.filter(|known| known.folder == folder) {
+                contents.entries.insert(location, known.clone());
+                continue;
+            }
+            let Some(mut entry) = Entry::unread(path, location.clone(), folder) else { continue };
+            let known = known.filter(|known| {
+                (known.log.generation, known.log.identity, known.older)
+                    == (entry.log.generation, entry.log.identity, entry.older)
+            });
+            entry.children = known.map(|known| known.children.clone()).unwrap_or_default();
+            match known {
+                Some(known) if known.log == entry.log => {
+                    contents.entries.insert(
                         location,
-                        log,
-                        children,
-                        summary: Summary::default(),
-                        folder,
-                        path,
-                    };
-                    tasks.push(Task { entry, earlier: known.filter(has_grown).cloned() });
+                        Arc::new(Entry { summary: known.summary.clone(), ..entry }),
+                    );
                 }
+                _ => tasks.push(Task {
+                    earlier: known.filter(|known| known.log.length < entry.log.length).cloned(),
+                    entry,
+                }),
             }
         }
         tasks
@@ -254,10 +194,9 @@ impl Catalogue {
                 .lock()
                 .depth(&earlier)
                 .filter(|depth| depth.index.rows() == earlier.summary.events)?;
-            Scan { summary: earlier.summary.clone(), depth }.extend(&entry.path, &entry.log)
+            Scan { summary: earlier.summary.clone(), depth }.extend(&entry)
         });
-        let Scan { summary, depth } =
-            extended.unwrap_or_else(|| Scan::of(&entry.path, &entry.log, &entry.children));
+        let Scan { summary, depth } = extended.unwrap_or_else(|| Scan::of(&entry));
         let entry = Entry { summary, ..entry };
         let packed = Packed::new(&entry, &depth);
         (entry, packed)
@@ -266,9 +205,9 @@ impl Catalogue {
 
 /// The events of an old log depend on its subagents, which are known only once all are read.
 fn old_parents_to_reread(contents: &Contents) -> Vec<Task> {
-    let mut children = HashMap::<&str, Vec<Child>>::new();
+    let mut children = HashMap::<&str, Vec<Kin>>::new();
     for entry in contents.entries.values() {
-        if let Some((parent, child)) = entry.delegator().zip(entry.summary.child.as_ref()) {
+        if let Some((parent, child)) = entry.delegator().zip(entry.summary.kin.as_ref()) {
             children.entry(parent).or_default().push(child.clone());
         }
     }

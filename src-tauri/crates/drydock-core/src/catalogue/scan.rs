@@ -4,12 +4,11 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use dsh_home::LogFile;
-use dsh_log::{Child, FORMAT, Header, Mark, Reader, Validator};
+use dsh_log::{FORMAT, Header, Kind, Mark, Reader, Validator};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Summary;
+use super::{Entry, Summary};
 use crate::transcript::Index;
 
 /// How many bytes before a mark show that the log is still the same one.
@@ -38,37 +37,35 @@ pub struct Scan {
     pub depth: Depth,
 }
 
-/// Opens the log `file` in `folder`. `children` are the subagents that an old parent needs.
-pub fn open(folder: &Path, file: &LogFile, children: &[Child]) -> io::Result<Reader<File>> {
-    let generation = file.generation;
-    let reader =
-        Reader::open(File::open(file.path_in(folder))?, generation.encoding, generation.version)?;
-    Ok(reader.with_children(children.to_vec()))
-}
+/// The time and the type of a message, which an upgrade or a repair keeps.
+type Landmark = (i64, Kind);
 
 impl Scan {
     /// Never fails: a file that cannot be read says so in its summary.
-    pub fn of(folder: &Path, file: &LogFile, children: &[Child]) -> Self {
+    pub fn of(entry: &Entry) -> Self {
+        let file = &entry.log;
         let mut scan =
             Self { summary: Summary::new(None, file.generation.version), depth: Depth::default() };
         scan.depth.edition = file.identity ^ file.modified ^ file.length;
-        let read = open(folder, file, children).and_then(|reader| {
+        let read = entry.reader(|kin| &kin.now).and_then(|reader| {
             scan.summary = Summary::new(reader.header(), reader.version());
             let header = reader.header().cloned().unwrap_or_else(|| Header::new("", 0, None));
-            scan.read(reader, Validator::new(&header), &file.path_in(folder))
+            let awaited = last_message_of_older(entry);
+            scan.summary.older_has_grown = awaited.is_some();
+            scan.read(reader, Validator::new(&header), &entry.file, awaited)
         });
         scan.summary.unreadable = read.err().map(|error| error.to_string());
         scan
     }
 
     /// Reads only what was appended. None if the log must be read again from its start.
-    pub fn extend(mut self, folder: &Path, file: &LogFile) -> Option<Self> {
+    pub fn extend(mut self, entry: &Entry) -> Option<Self> {
         let Resume { mark, witness, validator } = self.depth.resume.take()?;
-        let path = file.path_in(folder);
-        witness_before(&path, mark).ok().filter(|found| *found == witness)?;
+        witness_before(&entry.file, mark).ok().filter(|found| *found == witness)?;
         let reader =
-            Reader::resume(File::open(&path).ok()?, file.generation.encoding, mark).ok()?;
-        self.read(reader, validator, &path).ok()?;
+            Reader::resume(File::open(&entry.file).ok()?, entry.log.generation.encoding, mark)
+                .ok()?;
+        self.read(reader, validator, &entry.file, None).ok()?;
         self.depth.resume.is_some().then_some(self)
     }
 
@@ -77,6 +74,7 @@ impl Scan {
         mut reader: Reader<File>,
         mut validator: Validator,
         path: &Path,
+        awaited: Option<Landmark>,
     ) -> io::Result<()> {
         loop {
             let mark = reader.mark();
@@ -84,6 +82,12 @@ impl Scan {
             self.depth.index.note(&event, mark);
             self.summary.note(&event);
             validator.push(&event);
+            if awaited
+                .as_ref()
+                .is_some_and(|(time, kind)| (*time, kind) == (event.time, &event.kind))
+            {
+                self.summary.older_has_grown = false;
+            }
         }
         let ending = reader.finish()?;
         self.summary.findings = ending.findings.to_vec();
@@ -92,12 +96,34 @@ impl Scan {
             self.summary.findings.extend(validator.findings());
             self.summary.needs = validator.needs();
         }
+        if let Some(kin) = self
+            .summary
+            .kin
+            .as_mut()
+            .filter(|_| ending.findings.iter().any(|finding| !finding.code.is_harmless()))
+        {
+            kin.now.refuse();
+        }
         if let Some(mark) = ending.mark.filter(|_| ending.findings.is_empty()) {
             self.depth.resume =
                 Some(Resume { mark, witness: witness_before(path, mark)?, validator });
         }
         Ok(())
     }
+}
+
+fn last_message_of_older(entry: &Entry) -> Option<Landmark> {
+    let older = entry.older?;
+    let reader = Reader::open(
+        File::open(older.path_in(&entry.path)).ok()?,
+        older.generation.encoding,
+        older.generation.version,
+    )
+    .ok()?;
+    let messages = reader.filter(|event| {
+        !event.is_replacement() && (event.kind == Kind::AssistantMessage || event.is_human())
+    });
+    messages.last().map(|event| (event.time, event.kind))
 }
 
 fn witness_before(path: &Path, mark: Mark) -> io::Result<u64> {

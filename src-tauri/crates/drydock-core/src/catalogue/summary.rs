@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dsh_log::attachment::{self, Reference};
 use dsh_log::json::Json;
-use dsh_log::{Child, Code, Event, Finding, Header, Kind, Needs};
+use dsh_log::{Child, Code, Event, FORMAT, Finding, Header, Kind, Needs};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -35,7 +35,9 @@ pub struct Summary {
     /// The subagents that it started itself, and when each was created.
     pub delegated: BTreeMap<String, u64>,
     /// What an old parent's events take from this log.
-    pub child: Option<Child>,
+    pub kin: Option<Kin>,
+    /// The generation before this one has messages that this one lacks.
+    pub older_has_grown: bool,
     /// A hash of every event but those that DSH appends when a session is merely opened.
     pub content: u64,
     /// The types of which DSH appends a default if the log has none.
@@ -46,10 +48,20 @@ pub struct Summary {
     pub unreadable: Option<String>,
 }
 
+/// A subagent, as an old parent lists it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Kin {
+    pub now: Child,
+    pub once_repaired: Child,
+}
+
 impl Summary {
     pub(super) fn new(header: Option<&Header>, format: u32) -> Self {
-        let child = header.filter(|header| header.subagent).map(Child::new);
-        Self { header: header.cloned(), format, child, ..Self::default() }
+        let kin = header.filter(|header| header.subagent).map(|header| Kin {
+            now: Child::new(header),
+            once_repaired: Child::new(&Header { version: FORMAT, ..header.clone() }),
+        });
+        Self { header: header.cloned(), format, kin, ..Self::default() }
     }
 
     pub fn has(&self, code: Code) -> bool {
@@ -62,8 +74,9 @@ impl Summary {
         self.started_at.get_or_insert(event.time);
         self.attachments.extend(attachment::references(event));
         self.imports.extend(Provenance::recorded_in(event));
-        if let Some(child) = &mut self.child {
-            child.note(event);
+        if let Some(kin) = &mut self.kin {
+            kin.now.note(event);
+            kin.once_repaired.note(event);
         }
         if !self.is_from_opening(event) {
             let seed = xxh3_64_with_seed(event.kind.as_str().as_bytes(), self.content);

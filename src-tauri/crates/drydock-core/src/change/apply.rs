@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use dsh_home::{Folder, files};
+use dsh_home::{At, files};
 use rayon::prelude::*;
 
 use super::conclude::not_cleared;
 use super::door::Amendment;
+use super::plan::Seen;
 use super::steps::Locks;
-use super::{Direction, Plan, Record, Shelf, Stamp, State, Step, Turn};
+use super::{Area, Direction, Plan, Record, Shelf, Stamp, State, Step, Turn};
 use crate::Drydock;
 use crate::api::{Error, Job, Note, Outcome, Phase, Result, Severity, Waits};
 use crate::catalogue::Entry;
@@ -37,6 +38,7 @@ impl Drydock {
                 state: State::Queued(plan.request),
                 steps: Vec::new(),
                 intents: Vec::new(),
+                folders: Vec::new(),
                 ..record
             };
             self.store.save(turn, &record)?;
@@ -62,8 +64,9 @@ impl Drydock {
     /// The preview that the user confirmed is the plan that runs, or none does.
     fn check_fresh(&self, plan: &Plan, snapshot: &Snapshot) -> Result<()> {
         let steps = &plan.record.steps;
-        let leaving: std::collections::HashSet<_> =
-            plan.expected.iter().map(|(location, _)| location).collect();
+        let leaving =
+            steps.iter().filter(|step| step.direction == Direction::Out).map(|step| &step.location);
+        let leaving: std::collections::HashSet<_> = leaving.collect();
         let can_go_in = |step: &Step| {
             let is_there = matches!(step.shelf, Shelf::Staging(_)) || !self.is_taken(step);
             is_there
@@ -81,8 +84,8 @@ impl Drydock {
     }
 
     fn are_as_expected(&self, plan: &Plan) -> Result<bool> {
-        for (location, expected) in &plan.expected {
-            if Folder::read(&self.home.session_folder(location))? != *expected {
+        for (path, expected) in &plan.expected {
+            if Seen::at(path)? != *expected {
                 return Ok(false);
             }
         }
@@ -150,10 +153,12 @@ impl Drydock {
         })?;
         record.steps.par_iter_mut().filter(|step| step.direction == Direction::In).try_for_each(
             |step| {
-                let entry = Entry::read(
-                    &self.store.shelf_folder(&step.shelf, &step.location),
-                    &step.location,
-                )?;
+                let path = self.store.shelf_folder(&step.shelf, &step.location);
+                if step.area != Area::Session {
+                    step.stamp = Stamp::of_file(&path);
+                    return Ok(());
+                }
+                let entry = Entry::read(&path, &step.location)?;
                 step.stamp = entry.as_ref().map(Stamp::of);
                 if step.shelf == shelf { self.check_built(step, entry.as_ref()) } else { Ok(()) }
             },
@@ -195,7 +200,13 @@ impl Drydock {
             self.store.write_label(turn, entry, label.clone())?;
         }
         for step in record.steps.iter().filter(|step| step.direction == Direction::In) {
-            files::create_folder(&self.home.sessions().join(step.location.project()))?;
+            step.area
+                .path(&self.home, &step.location)
+                .parent()
+                .map_or(Ok(()), files::create_folder)?;
+        }
+        for folder in record.folders.iter().filter(|_| record.undoes.is_none()) {
+            std::fs::create_dir_all(folder).at(folder)?;
         }
         // These stay whatever happens: other sessions may share them from this moment on.
         for ((references, _), file) in plan.attachments.iter().zip(attachments) {

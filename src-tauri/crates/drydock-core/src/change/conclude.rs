@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use dsh_home::{FileError, files, title_cache};
 
-use super::{Direction, Record, Shelf, State, Turn};
+use super::{Area, Direction, Record, Shelf, State, Turn};
 use crate::Drydock;
 use crate::api::{Action, Job, Note, Result};
 use crate::snapshot::Snapshot;
@@ -13,7 +13,12 @@ impl Drydock {
     /// Completes an operation whose steps are all taken. Returns what it could not clear.
     pub(super) fn conclude(&self, turn: &Turn, record: &mut Record) -> Result<Vec<Note>> {
         let snapshot = self.snapshot(&Job::default())?;
-        let sessions: BTreeSet<_> = record.steps.iter().map(|step| step.session.as_str()).collect();
+        let sessions: BTreeSet<_> = record
+            .steps
+            .iter()
+            .map(|step| step.session.as_str())
+            .filter(|id| !id.is_empty())
+            .collect();
         let failures = sessions.into_iter().filter_map(|id| self.update_title(&snapshot, id).err());
         let mut notes: Vec<_> =
             failures.map(|error| not_cleared(&error.path, &error.source)).collect();
@@ -27,7 +32,9 @@ impl Drydock {
         if let Some(mut undone) =
             record.undoes.map(|(id, _)| self.store.record(id)).transpose()?.flatten()
         {
-            let did_nothing = undone.steps.is_empty() && undone.inverse.is_empty();
+            let did_nothing =
+                undone.steps.is_empty() && undone.inverse.is_empty() && undone.folders.is_empty();
+            remove_if_empty(&record.folders);
             (undone.state, undone.conflict) =
                 (if did_nothing { State::Cancelled } else { State::Undone }, None);
             undone.intents.clear();
@@ -43,6 +50,9 @@ impl Drydock {
 
     /// Forgets an operation whose steps are all taken back.
     pub(super) fn abandon(&self, turn: &Turn, record: &Record) -> Result<()> {
+        if record.undoes.is_none() {
+            remove_if_empty(&record.folders);
+        }
         self.store.forget(turn, record)?;
         self.tidy(turn, &record.steps, !self.snapshot(&Job::default())?.presence.is_running());
         Ok(())
@@ -54,7 +64,7 @@ impl Drydock {
             let _ = self.store.clear_if_empty(turn, shelf);
         }
         // A running DSH may be about to put a session in one.
-        for step in steps.iter().filter(|_| is_dsh_stopped) {
+        for step in steps.iter().filter(|step| is_dsh_stopped && step.area != Area::Home) {
             let _ = std::fs::remove_dir(self.home.sessions().join(step.location.project()));
         }
     }
@@ -142,7 +152,9 @@ impl Drydock {
             // An archive is named after its session.
             record.target.take_if(|_| record.action == Action::Import);
         }
-        if record.subjects.iter().all(|subject| erased.contains(&subject.id)) {
+        if !record.subjects.is_empty()
+            && record.subjects.iter().all(|subject| erased.contains(&subject.id))
+        {
             record.erased = true;
             if matches!(record.state, State::Queued(_)) {
                 record.state = State::Cancelled;
@@ -154,4 +166,10 @@ impl Drydock {
 
 pub(super) fn not_cleared(path: &std::path::Path, cause: &impl ToString) -> Note {
     Note::NotCleared { path: path.display().to_string(), detail: cause.to_string() }
+}
+
+fn remove_if_empty(folders: &[std::path::PathBuf]) {
+    for folder in folders {
+        let _ = std::fs::remove_dir(folder);
+    }
 }

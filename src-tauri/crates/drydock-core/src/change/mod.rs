@@ -20,7 +20,7 @@ pub mod versioned;
 pub use self::plan::{Draft, Plan};
 pub use self::record::*;
 pub use self::store::{Store, Turn};
-use crate::api::{Error, Job, Operation, Outcome, Preview, Request, Result, Synced};
+use crate::api::{Action, Error, Job, Operation, Outcome, Preview, Request, Result, Synced};
 use crate::{Drydock, operations};
 
 /// How many previews can be open at once.
@@ -50,7 +50,13 @@ impl Drydock {
         }
         let turn = self.store.wait_for_turn()?;
         self.settle(&turn, job)?;
-        self.run(&turn, plan, None, job)
+        let is_repair = plan.record.action == Action::Repair;
+        let outcome = self.run(&turn, plan, None, job)?;
+        if is_repair && self.store.has_unfinished_work() {
+            // Queued changes may have been waiting for it. If they fail, they say so themselves.
+            let _ = self.settle(&turn, job);
+        }
+        Ok(outcome)
     }
 
     /// Plans `request` and runs that at once.

@@ -1,7 +1,7 @@
 //! A plan says all that an operation will do. Making one writes nothing.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dsh_home::registry::Intent;
@@ -9,7 +9,7 @@ use dsh_home::{Folder, Location};
 use dsh_log::attachment::Reference;
 use dsh_log::{Code, FORMAT, Header};
 
-use super::{Direction, Label, Record, Shelf, State, Step, Store, Trashed};
+use super::{Area, Direction, Label, Record, Shelf, Stamp, State, Step, Store, Trashed};
 use crate::api::*;
 use crate::catalogue::Entry;
 use crate::snapshot::Snapshot;
@@ -21,14 +21,30 @@ const FIRST_LOCKED_FORMAT: u32 = 3;
 /// Creates the folder or file at the path it is given.
 pub type Recipe = Box<dyn Fn(&Path, &Job) -> Result<()> + Send + Sync>;
 
+#[derive(PartialEq)]
+pub enum Seen {
+    Folder(Folder),
+    File(Option<Stamp>),
+}
+
+impl Seen {
+    pub fn at(path: &Path) -> Result<Self> {
+        Ok(if path.is_file() {
+            Self::File(Stamp::of_file(path))
+        } else {
+            Self::Folder(Folder::read(path)?)
+        })
+    }
+}
+
 pub struct Plan {
     pub name: String,
     /// What to plan again if it has to wait.
     pub request: Request,
     pub record: Record,
     pub effect: Effect,
-    /// For each folder that goes out, what it held when the plan was made.
-    pub expected: Vec<(Location, Folder)>,
+    /// All that goes out, and what it held when the plan was made.
+    pub expected: Vec<(PathBuf, Seen)>,
     pub builds: Vec<(Location, Recipe)>,
     pub attachments: Vec<(Vec<Reference>, Recipe)>,
     pub labels: Vec<(String, Label)>,
@@ -44,6 +60,7 @@ impl Plan {
         record.steps.is_empty()
             && record.intents.is_empty()
             && record.purges.is_empty()
+            && record.folders.is_empty()
             && self.undone.is_none()
     }
 
@@ -84,6 +101,7 @@ impl<'a> Draft<'a> {
             steps: Vec::new(),
             intents: Vec::new(),
             inverse: Vec::new(),
+            folders: Vec::new(),
             purges: Vec::new(),
             erases: Vec::new(),
             conflict: None,
@@ -110,7 +128,9 @@ impl<'a> Draft<'a> {
 
     pub fn finish(mut self) -> Result<Plan> {
         let snapshot = self.snapshot;
-        if !self.plan.builds.is_empty() {
+        let is_built_log =
+            |step: &Step| step.area == Area::Session && matches!(step.shelf, Shelf::Staging(_));
+        if self.plan.record.steps.iter().any(is_built_log) {
             if let Some(release) =
                 snapshot.presence.processes.iter().find_map(|dsh| dsh.outdated_release.clone())
             {
@@ -219,21 +239,19 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Whether DSH may be writing to it without holding a lock.
-    pub fn is_unguarded(&self, entry: &Entry) -> bool {
-        entry.summary.format < FIRST_LOCKED_FORMAT
-    }
-
     /// Checks that an exact copy can be put back without stopping DSH.
     pub fn check_fits(&self, copy: &Entry) -> Result<()> {
         let id = copy.id();
         let stays = |entry: &&Arc<Entry>| !self.leaving.contains(&entry.location);
         let occupant = self.snapshot.contents.entries.get(&copy.location).filter(stays);
-        if occupant.is_some()
-            || self.entering.contains(&id)
-            || self.snapshot.copies(&id).iter().any(|entry| stays(&entry))
-        {
+        if occupant.is_some() || self.snapshot.copies(&id).iter().any(|entry| stays(&entry)) {
             return Err(Error::SessionExists { id });
+        }
+        if self.entering.contains(&id) {
+            return Err(Error::WouldStopDsh {
+                id,
+                detail: "two folders would have its id".to_owned(),
+            });
         }
         let encoding =
             self.snapshot.contents.entries.values().find(stays).map(|_| self.snapshot.encoding);
@@ -251,24 +269,35 @@ impl<'a> Draft<'a> {
     fn add_step(
         &mut self,
         direction: Direction,
-        session: String,
+        area: Area,
+        session: &str,
         location: &Location,
         shelf: Shelf,
     ) {
+        let (session, location) = (session.to_owned(), location.clone());
+        match direction {
+            Direction::In => self.entering.insert(session.clone()),
+            Direction::Out => self.leaving.insert(location.clone()),
+        };
         self.plan.record.steps.push(Step {
             direction,
+            area,
             session,
-            location: location.clone(),
+            location,
             shelf,
             stamp: None,
         });
     }
 
-    pub fn take_out(&mut self, entry: &Entry, shelf: Shelf) {
-        self.plan.needs_dsh_stopped |= self.is_unguarded(entry);
-        self.plan.expected.push((entry.location.clone(), entry.folder.clone()));
-        self.leaving.insert(entry.location.clone());
-        self.add_step(Direction::Out, entry.id(), &entry.location, shelf);
+    pub fn is_leaving(&self, location: &Location) -> bool {
+        self.leaving.contains(location)
+    }
+
+    fn take_out(&mut self, entry: &Entry, shelf: Shelf) {
+        // DSH may be writing to it without holding a lock.
+        self.plan.needs_dsh_stopped |= entry.summary.format < FIRST_LOCKED_FORMAT;
+        self.plan.expected.push((entry.path.clone(), Seen::Folder(entry.folder.clone())));
+        self.add_step(Direction::Out, Area::Session, &entry.id(), &entry.location, shelf);
     }
 
     /// Keeps a folder that the plan replaces, for undo.
@@ -276,22 +305,54 @@ impl<'a> Draft<'a> {
         self.take_out(entry, Shelf::Undo(self.plan.name.clone()));
     }
 
-    /// Puts back an exact copy that [`Self::check_fits`] has passed.
-    pub fn put_back(&mut self, copy: &Entry, shelf: Shelf) {
-        self.entering.insert(copy.id());
-        self.add_step(Direction::In, copy.id(), &copy.location, shelf);
+    /// The same, for a file or folder that is not in the catalogue.
+    pub fn set_aside_other(
+        &mut self,
+        area: Area,
+        location: &Location,
+        session: &str,
+    ) -> Result<()> {
+        let path = area.path(&self.snapshot.home, location);
+        self.plan.expected.push((path.clone(), Seen::at(&path)?));
+        self.add_step(Direction::Out, area, session, location, Shelf::Undo(self.plan.name.clone()));
+        self.note(Note::SetAside { path: path.display().to_string() });
+        Ok(())
+    }
+
+    /// Puts back an exact copy. That of a session must have passed [`Self::check_fits`].
+    pub fn put_back(&mut self, Step { area, session, location, shelf, .. }: Step) {
+        self.add_step(Direction::In, area, &session, &location, shelf);
     }
 
     /// Adds the session that `header` describes, whose folder `recipe` builds.
     pub fn build(&mut self, header: &Header, location: Location, recipe: Recipe) {
-        self.entering.insert(header.id.clone());
         self.add_step(
             Direction::In,
-            header.id.clone(),
+            Area::Session,
+            &header.id,
             &location,
             Shelf::Staging(self.plan.name.clone()),
         );
         self.plan.builds.push((location, recipe));
+    }
+
+    /// Adds a file to the home, outside the sessions root.
+    pub fn build_file(&mut self, location: Location, recipe: Recipe) {
+        self.add_step(
+            Direction::In,
+            Area::Home,
+            "",
+            &location,
+            Shelf::Staging(self.plan.name.clone()),
+        );
+        self.plan.builds.push((location, recipe));
+    }
+
+    pub fn create_folder(&mut self, path: String) {
+        if !self.plan.record.folders.iter().any(|folder| folder == Path::new(&path)) {
+            self.plan.record.folders.push(path.clone().into());
+            self.note(Note::FolderCreated { path });
+        }
     }
 
     /// Moves `family`, a session and its subagents, into the trash as the entry `name`.
@@ -323,6 +384,7 @@ impl Affected {
             cwd: entry.cwd().map(str::to_owned),
             turns: entry.summary.turns,
             bytes: entry.folder.bytes,
+            bytes_after: None,
             source_id: None,
             repair: None,
         }

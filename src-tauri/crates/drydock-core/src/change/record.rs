@@ -1,7 +1,9 @@
 //! What the journal and the trash keep on disk.
 
-use dsh_home::Location;
+use std::path::{Path, PathBuf};
+
 use dsh_home::registry::Intent;
+use dsh_home::{Home, Location};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
@@ -25,6 +27,8 @@ pub struct Record {
     pub intents: Vec<Intent>,
     /// What reverses those that have been made.
     pub inverse: Vec<Intent>,
+    /// Project folders that it makes. An undo removes them, if they are still empty.
+    pub folders: Vec<PathBuf>,
     /// Trash entries that it destroys once its steps are done.
     pub purges: Vec<String>,
     /// Sessions whose every trace goes with them.
@@ -48,14 +52,16 @@ pub enum State {
     Cancelled,
 }
 
-/// The one primitive: a session's folder is renamed between the sessions root and a shelf.
+/// The one primitive: a session's folder, or a file, is renamed between the home and a shelf.
 ///
 /// Only Drydock touches shelves, so the shelf alone tells whether a step has been taken.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub direction: Direction,
+    pub area: Area,
+    /// Whose text it holds; empty if nobody's.
     pub session: String,
-    /// The same on the shelf as in the sessions root.
+    /// The same on the shelf as in its area.
     pub location: Location,
     pub shelf: Shelf,
     /// For a step in, what the folder held when it went in.
@@ -67,6 +73,24 @@ pub struct Step {
 pub enum Direction {
     In,
     Out,
+}
+
+/// What a step moves, and what its location is relative to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Area {
+    /// A session's folder, in the sessions root.
+    Session,
+    /// A file that lies where such a folder should.
+    Sessions,
+    /// A file elsewhere in the home.
+    Home,
+}
+
+impl Area {
+    pub fn path(self, home: &Home, location: &Location) -> PathBuf {
+        location.under(if self == Self::Home { home.root() } else { home.sessions() })
+    }
 }
 
 /// A place outside the sessions root, with a name that one plan made up.
@@ -89,6 +113,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    pub fn of_file(path: &Path) -> Option<Self> {
+        let content = xxhash_rust::xxh3::xxh3_64(&std::fs::read(path).ok()?);
+        Some(Self { content: format!("{content:016x}"), older: Vec::new() })
+    }
+
     pub fn of(entry: &Entry) -> Self {
         let older = entry.folder.logs.iter().filter(|log| **log != entry.log);
         Self {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use dsh_home::lock::{self, SessionLock};
 use dsh_home::{Folder, files};
 
-use super::{Direction, Label, Shelf, Stamp, Step, Trashed, Turn};
+use super::{Area, Direction, Label, Shelf, Stamp, Step, Trashed, Turn};
 use crate::Drydock;
 use crate::api::{Error, Result};
 use crate::catalogue::Entry;
@@ -20,7 +20,7 @@ impl Drydock {
     /// Where `step` takes a folder from, and where to.
     fn ends(&self, step: &Step) -> (PathBuf, PathBuf) {
         let (live, shelved) = (
-            self.home.session_folder(&step.location),
+            step.area.path(&self.home, &step.location),
             self.store.shelf_folder(&step.shelf, &step.location),
         );
         match step.direction {
@@ -52,7 +52,7 @@ impl Drydock {
 
     pub(super) fn take(&self, _: &Locks, step: &Step) -> Result<()> {
         let (from, to) = self.ends(step);
-        if step.direction == Direction::In && !clear_husk(&to)? {
+        if (step.direction, step.area) == (Direction::In, Area::Session) && !clear_husk(&to)? {
             return Err(Error::SessionExists { id: step.session.clone() });
         }
         Ok(files::rename(&from, &to)?)
@@ -67,18 +67,31 @@ impl Drydock {
     /// Follows [`Self::way_back`]. What DSH has written meanwhile is never discarded: a built
     /// session that it has continued, or an old one whose id it has taken, goes to the trash.
     pub(super) fn go_back(&self, turn: &Turn, locks: &Locks, way_back: &[Step]) -> Result<()> {
+        // A repair may have taken out two folders with one id.
+        let mut returned = HashSet::new();
         for step in way_back {
-            let (from, _) = self.ends(step);
+            let (from, to) = self.ends(step);
+            if step.area != Area::Session {
+                // A file that DSH has rewritten stays, and the one it replaced stays on its shelf.
+                if !to.exists()
+                    && (step.direction == Direction::In || step.stamp == Stamp::of_file(&from))
+                {
+                    self.take(locks, step)?;
+                }
+                continue;
+            }
             let in_the_way = match step.direction {
                 Direction::Out if !from.exists() => {
                     // It has been removed by other means. Its place on the shelf marks the step.
-                    files::create_folder(&self.ends(step).1)?;
+                    files::create_folder(&to)?;
                     continue;
                 }
                 Direction::Out => Entry::read(&from, &step.location)?.filter(|entry| {
                     matches!(step.shelf, Shelf::Staging(_)) && step.stamp != Some(Stamp::of(entry))
                 }),
-                Direction::In if self.is_in_any_project(step)? => {
+                Direction::In
+                    if !returned.contains(&step.session) && self.is_in_any_project(step)? =>
+                {
                     Entry::read(&from, &step.location)?
                 }
                 Direction::In => None,
@@ -87,6 +100,7 @@ impl Drydock {
                 Some(entry) => self.rescue(turn, &entry, step)?,
                 None => self.take(locks, step)?,
             }
+            returned.extend((step.direction == Direction::In).then_some(&step.session));
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Direction, Draft, Record, Shelf, Stamp, State, Step};
-use crate::api::{Affected, Error, Note, Request, Result};
+use super::{Area, Direction, Draft, Record, Shelf, Stamp, State, Step};
+use crate::api::{Action, Affected, Error, Note, Request, Result};
 use crate::catalogue::Entry;
 
 pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
@@ -13,32 +13,32 @@ pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
     draft.plan.record.undoes = Some((record.id, record.action));
     draft.plan.record.subjects.clone_from(&record.subjects);
 
-    let sessions = |direction| -> HashSet<_> {
-        record
-            .steps
-            .iter()
-            .filter(|step| step.direction == direction)
-            .map(|step| &step.session)
-            .collect()
-    };
-    let (went_in, went_out) = (sessions(Direction::In), sessions(Direction::Out));
-    let is_replaced =
-        |step: &&Step| went_in.contains(&step.session) && went_out.contains(&step.session);
-    let (replaced, others): (Vec<_>, Vec<_>) = record.steps.iter().partition(is_replaced);
-    for step in replaced.iter().filter(|step| step.direction == Direction::In) {
+    let going = |direction| record.steps.iter().filter(move |step| step.direction == direction);
+    let [went_in, went_out] = [Direction::In, Direction::Out]
+        .map(|direction| going(direction).map(|step| &step.session).collect::<HashSet<_>>());
+    let (replacements, additions): (Vec<_>, Vec<_>) =
+        going(Direction::In).partition(|step| went_out.contains(&step.session));
+    for step in replacements {
         set_aside_if_unchanged(draft, step)?;
     }
-    trash_what_was_added(
-        draft,
-        others.iter().copied().filter(|step| step.direction == Direction::In),
-    )?;
-    for step in record.steps.iter().filter(|step| step.direction == Direction::Out) {
-        put_back(draft, step, is_replaced(&step))?;
+    trash_what_was_added(draft, &additions)?;
+    for step in going(Direction::Out) {
+        match step.area {
+            Area::Session => put_back(draft, &record, step, went_in.contains(&step.session))?,
+            _ => put_back_file(draft, step),
+        }
     }
-    if draft.plan.record.steps.is_empty() && !record.steps.is_empty() {
-        return Err(Error::ChangedSince { id: record.steps[0].session.clone() });
+    if let Some(first) = record.steps.first().filter(|_| draft.plan.record.steps.is_empty()) {
+        return Err(Error::ChangedSince {
+            id: if first.session.is_empty() {
+                first.location.to_string()
+            } else {
+                first.session.clone()
+            },
+        });
     }
     draft.intend(record.inverse.iter().cloned());
+    draft.plan.record.folders.clone_from(&record.folders);
     draft.plan.undone = Some(record);
     Ok(())
 }
@@ -63,6 +63,14 @@ fn find(draft: &Draft, operation: Option<u64>) -> Result<Record> {
 
 /// The older copy can come back only if that loses nothing that was written since.
 fn set_aside_if_unchanged(draft: &mut Draft, step: &Step) -> Result<()> {
+    if step.area != Area::Session {
+        // A registry that has been used since stays, and so the broken one is not put back.
+        if step.stamp == Stamp::of_file(&step.area.path(&draft.snapshot.home, &step.location)) {
+            draft.plan.needs_dsh_stopped = true;
+            draft.set_aside_other(step.area, &step.location, &step.session)?;
+        }
+        return Ok(());
+    }
     let live = draft.snapshot.contents.entries.get(&step.location);
     let unchanged = live.filter(|live| step.stamp == Some(Stamp::of(live)));
     let live = unchanged.ok_or_else(|| Error::ChangedSince { id: step.session.clone() })?;
@@ -72,13 +80,12 @@ fn set_aside_if_unchanged(draft: &mut Draft, step: &Step) -> Result<()> {
 
 /// What an operation added may be the only copy by now, or have been continued. So it goes to the
 /// trash, with the subagents it has had since; to the entry it came from, if it did.
-fn trash_what_was_added<'a>(
-    draft: &mut Draft,
-    steps: impl Iterator<Item = &'a Step>,
-) -> Result<()> {
+fn trash_what_was_added(draft: &mut Draft, steps: &[&Step]) -> Result<()> {
     let snapshot = draft.snapshot;
-    let (shelves, roots): (Vec<_>, Vec<_>) =
-        steps.filter_map(|step| Some((&step.shelf, snapshot.get(&step.session)?.clone()))).unzip();
+    let (shelves, roots): (Vec<_>, Vec<_>) = steps
+        .iter()
+        .filter_map(|step| Some((&step.shelf, snapshot.get(&step.session)?.clone())))
+        .unzip();
     for family in snapshot.families(&roots) {
         family.iter().try_for_each(|entry| draft.check_not_held(entry))?;
         let name =
@@ -93,27 +100,46 @@ fn trash_what_was_added<'a>(
     Ok(())
 }
 
-fn put_back(draft: &mut Draft, step: &Step, was_replaced: bool) -> Result<()> {
-    let Some(copy) =
-        Entry::read(&draft.store().shelf_folder(&step.shelf, &step.location), &step.location)?
-    else {
+fn put_back(draft: &mut Draft, record: &Record, step: &Step, was_replaced: bool) -> Result<()> {
+    let folder = draft.store().shelf_folder(&step.shelf, &step.location);
+    if !folder.exists() {
         // It has been restored since, unless it is an undo copy that is gone.
         return if was_replaced {
             Err(Error::ChangedSince { id: step.session.clone() })
         } else {
             Ok(())
         };
-    };
-    if let Some(live) = draft.snapshot.get(&step.session).filter(|_| was_replaced) {
-        // Like the move that it reverses, it waits for DSH to quit.
-        if live.cwd() == copy.cwd() {
-            draft.check_not_held(live)?;
-        } else {
-            draft.plan.needs_dsh_stopped = true;
-        }
     }
-    draft.check_fits(&copy)?;
-    draft.put_back(&copy, step.shelf.clone());
-    draft.affect(Affected::of(&copy));
+    if let Some(copy) = Entry::read(&folder, &step.location)? {
+        if let Some(live) = draft.snapshot.get(&step.session).filter(|_| was_replaced) {
+            // Like the move that it reverses, it waits for DSH to quit.
+            if live.cwd() == copy.cwd() {
+                draft.check_not_held(live)?;
+            } else {
+                draft.plan.needs_dsh_stopped = true;
+            }
+        }
+        match draft.check_fits(&copy) {
+            // To undo a repair is to ask for the fault back, even one that stops DSH.
+            Err(Error::WouldStopDsh { .. }) if record.action == Action::Repair => {
+                draft.note(Note::StopsDshAgain)
+            }
+            fits => fits?,
+        }
+        draft.affect(Affected::of(&copy));
+    }
+    draft.put_back(step.reversed());
     Ok(())
+}
+
+/// Never over a file that has taken its place.
+fn put_back_file(draft: &mut Draft, step: &Step) {
+    let is_free = draft.is_leaving(&step.location)
+        || !step.area.path(&draft.snapshot.home, &step.location).exists();
+    if is_free && draft.store().shelf_folder(&step.shelf, &step.location).exists() {
+        if !step.location.name().ends_with(".tmp") {
+            draft.note(Note::StopsDshAgain);
+        }
+        draft.put_back(step.reversed());
+    }
 }

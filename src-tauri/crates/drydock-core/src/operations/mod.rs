@@ -1,5 +1,6 @@
 //! What each request means, as a plan.
 
+mod compact;
 mod import;
 mod marks;
 mod provenance;
@@ -13,7 +14,7 @@ use std::path::Path;
 pub use self::provenance::Provenance;
 pub use self::repair::Remedy;
 pub use self::rewrite::{Stop, each_event, write_log};
-use crate::api::{Error, Request, Result};
+use crate::api::{Error, FolderRemedy, Request, Result};
 use crate::change::{Draft, undo};
 
 pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
@@ -32,7 +33,27 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
         Request::Restore { entries } => trash::restore(draft, &entries),
         Request::Purge { entries } => trash::purge(draft, &entries),
         Request::Move { ids, to } => relocate::plan(draft, &ids, &workspace_path(draft, &to)?),
-        Request::Repair { ids } => repair::plan(draft, &ids),
+        Request::Repair { ids, split, folders } => {
+            let move_to = match &folders {
+                Some(FolderRemedy::MoveTo { path }) => Some(workspace_path(draft, path)?),
+                _ => None,
+            };
+            let create_folders = folders == Some(FolderRemedy::Create);
+            // If it is queued, it may be replayed from another directory.
+            let folders =
+                move_to.as_ref().map(|path| FolderRemedy::MoveTo { path: path.into() }).or(folders);
+            draft.plan.request = Request::Repair { ids: ids.clone(), split, folders };
+            repair::sessions(
+                draft,
+                &ids,
+                &repair::Options { split, create_folders, move_to, upgrade: false },
+            )
+        }
+        Request::RepairHome => repair::home(draft),
+        Request::Upgrade { ids } => repair::upgrade(draft, &ids),
+        Request::Compact { id, keep_last_turns, mode } => {
+            compact::plan(draft, &id, keep_last_turns, mode)
+        }
         Request::Rename { id, title } => marks::rename(draft, &id, &title),
         Request::Archive { ids } => marks::archive(draft, &ids, true),
         Request::Unarchive { ids } => marks::archive(draft, &ids, false),

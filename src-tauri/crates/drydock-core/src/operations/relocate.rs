@@ -26,7 +26,11 @@ fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()>
     marks::check_stands_alone(draft, root)?;
     let elsewhere = family.iter().filter(|entry| entry.cwd() != Some(to));
     let elsewhere: Vec<_> = elsewhere
-        .map(|entry| Ok((entry, rewrite::sound_header(draft, entry)?)))
+        .map(|entry| {
+            rewrite::check_older_is_stale(entry)
+                .and(rewrite::sound_header(draft, entry))
+                .map(|header| (entry, header))
+        })
         .collect::<Result<_>>()?;
     let is_listed = snapshot
         .registry

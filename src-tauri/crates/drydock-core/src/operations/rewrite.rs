@@ -6,10 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use dsh_home::names::Generation;
-use dsh_home::{At, Location, files};
-use dsh_log::{BuildError, Builder, Encoding, Event, FORMAT, Header};
+use dsh_home::{At, Location, LogFile, files};
+use dsh_log::{BuildError, Builder, Encoding, Event, FORMAT, Header, Reader};
 
-use crate::api::{Error, Job, Result, Severity};
+use crate::api::{Error, Job, Result};
 use crate::catalogue::Entry;
 use crate::change::Draft;
 use crate::health;
@@ -70,32 +70,53 @@ pub fn write_log(
 pub fn each_event(
     entry: &Entry,
     job: &Job,
+    visit: impl FnMut(Event) -> Result<(), BuildError>,
+) -> Result<(), Stop> {
+    drain(entry.open_to_rewrite()?, entry, job, visit)
+}
+
+pub fn drain(
+    mut reader: Reader<File>,
+    entry: &Entry,
+    job: &Job,
     mut visit: impl FnMut(Event) -> Result<(), BuildError>,
 ) -> Result<(), Stop> {
-    let mut reader = entry.open()?;
     for event in &mut reader {
         job.proceed()?;
         visit(event)?;
     }
-    Ok(reader.finish().map(drop).map_err(|error| Error::io(&entry.log_path(), &error))?)
+    Ok(reader.finish().map(drop).map_err(|error| Error::io(&entry.file, &error))?)
+}
+
+/// As DSH names its sessions.
+pub fn new_id(is_subagent: bool) -> String {
+    format!("{}{}", if is_subagent { "" } else { "session-" }, uuid::Uuid::new_v4())
 }
 
 pub fn check_not_newer(entry: &Entry) -> Result<()> {
-    let format = entry.summary.format.max(entry.log.generation.version);
-    if format > FORMAT { Err(Error::NewerFormat { id: entry.id(), format }) } else { Ok(()) }
+    match entry.summary.format {
+        ..=FORMAT => Ok(()),
+        format => Err(Error::NewerFormat { id: entry.id(), format }),
+    }
+}
+
+/// For a change that leaves older generations behind.
+pub fn check_older_is_stale(entry: &Entry) -> Result<()> {
+    if entry.summary.older_has_grown {
+        Err(Error::OlderDshWrote { id: entry.id() })
+    } else {
+        Ok(())
+    }
 }
 
 /// The header of a session whose log can be carried over as it is.
 pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
     check_not_newer(entry)?;
     let snapshot = draft.snapshot;
-    let faults = [
-        health::in_log(entry),
-        health::in_placement(entry, &snapshot.home, Some(snapshot.encoding)),
-    ]
-    .concat();
-    let is_sound = faults.iter().all(|fault| fault.severity == Severity::Harmless)
-        && snapshot.copies(&entry.id()).len() == 1;
+    let is_in_place =
+        health::in_placement(entry, &snapshot.home, Some(snapshot.encoding)).is_empty();
+    let is_sound =
+        health::is_sound(entry) && is_in_place && snapshot.copies(&entry.id()).len() == 1;
     entry
         .header()
         .filter(|_| is_sound)
@@ -106,40 +127,70 @@ pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
 /// Replaces a sound session with one that has `header`, the same events, and then `last`.
 pub fn carry_over(draft: &mut Draft, entry: &Arc<Entry>, header: Header, last: Option<Event>) {
     let (source, new_header) = (entry.clone(), header.clone());
-    replace(draft, entry, &header, move |out, encoding, job| {
+    let log = Log::written(move |out, encoding, job| {
         let mut builder = Builder::new(out, encoding, &new_header)?;
         each_event(&source, job, |event| builder.carry(event).map(drop))?;
         last.clone().map(|event| builder.append(event)).transpose()?;
         Ok(builder.finish().map(drop)?)
     });
+    draft.set_aside(entry);
+    build(draft, entry, &header, log, true);
 }
 
-/// Replaces a session's folder with one that has the log that `write` makes, and its other files.
-pub fn replace(
-    draft: &mut Draft,
-    entry: &Arc<Entry>,
-    header: &Header,
-    write: impl Fn(&mut dyn Write, Encoding, &Job) -> Result<(), Stop> + Send + Sync + 'static,
-) {
-    let location = Location::of(header).unwrap_or_else(|| entry.location.clone());
-    let (source, id, encoding) = (entry.clone(), header.id.clone(), draft.snapshot.encoding);
+type Writer = dyn Fn(&mut dyn Write, Encoding, &Job) -> Result<(), Stop> + Send + Sync;
+
+/// Where a rebuilt folder's log comes from.
+pub enum Log {
+    /// Byte for byte, under the name that its header calls for.
+    Copied,
+    Written(Box<Writer>),
+}
+
+impl Log {
+    pub fn written(
+        write: impl Fn(&mut dyn Write, Encoding, &Job) -> Result<(), Stop> + Send + Sync + 'static,
+    ) -> Self {
+        Self::Written(Box::new(write))
+    }
+}
+
+/// Adds a folder where `header` says, with `log` and the files that plugins keep beside `source`.
+pub fn build(draft: &mut Draft, source: &Arc<Entry>, header: &Header, log: Log, keeps_older: bool) {
+    let location = Location::of(header).unwrap_or_else(|| source.location.clone());
+    let (source, id, encoding) = (source.clone(), header.id.clone(), draft.snapshot.encoding);
+    let version = if matches!(log, Log::Copied) { source.summary.format } else { FORMAT };
     // An older DSH would find the old folder in the header of an older generation.
-    let keeps_generations = entry.cwd() == header.cwd.as_deref() && location == entry.location;
+    let keeps_older = keeps_older && source.cwd() == header.cwd.as_deref();
     let recipe = move |folder: &Path, job: &Job| {
-        write_log(folder, encoding, &id, |out| write(out, encoding, job))?;
-        let older = source.folder.logs.iter().map(|log| log.generation);
-        let older = older.filter(|older| {
-            keeps_generations && older.version < FORMAT && older.encoding == encoding
-        });
-        let others =
-            source.folder.others.iter().filter(|name| Generation::parse(name).is_none()).cloned();
-        older
-            .map(|older| older.to_string())
-            .chain(others)
-            .try_for_each(|name| copy_tree(&source.path.join(&name), &folder.join(&name)))
+        match &log {
+            Log::Copied => files::copy(
+                &source.file,
+                &folder.join(Generation { version, encoding }.to_string()),
+            )?,
+            Log::Written(write) => {
+                write_log(folder, encoding, &id, |out| write(out, encoding, job))?
+            }
+        }
+        let is_older = |older: &&LogFile| {
+            older.generation.version < version && older.generation.encoding == encoding
+        };
+        for older in source.folder.logs.iter().filter(is_older).filter(|_| keeps_older) {
+            let (from, to) = (older.path_in(&source.path), older.path_in(folder));
+            // Linked, it is the very same file, and takes no more space.
+            if from.is_file() && (source.file != from || version > source.summary.format) {
+                std::fs::hard_link(&from, &to).or_else(|_| files::copy(&from, &to))?;
+            }
+        }
+        let is_dshs =
+            |name: &&String| Generation::parse(name).or(Generation::of_temporary(name)).is_some();
+        source
+            .folder
+            .others
+            .iter()
+            .filter(|name| !is_dshs(name))
+            .try_for_each(|name| copy_tree(&source.path.join(name), &folder.join(name)))
     };
-    draft.set_aside(entry);
-    draft.build(header, location.clone(), Box::new(recipe));
+    draft.build(header, location, Box::new(recipe));
 }
 
 /// Links are not followed, and stay with the copy that is kept for undo.

@@ -3,7 +3,7 @@
 use crate::Drydock;
 use crate::api::{Affected, Error, Note, Result, SessionKind, TrashEntry};
 use crate::catalogue::Entry;
-use crate::change::{Draft, Label, Shelf};
+use crate::change::{Area, Direction, Draft, Label, Shelf, Step};
 use crate::snapshot::resolve_id;
 
 impl Drydock {
@@ -74,7 +74,15 @@ pub fn restore(draft: &mut Draft, entries: &[String]) -> Result<()> {
             copies.push(copy);
         }
         for (copy, session) in copies.iter().zip(&label.sessions) {
-            draft.put_back(copy, shelf.clone());
+            let (id, location, shelf) = (copy.id(), copy.location.clone(), shelf.clone());
+            draft.put_back(Step {
+                direction: Direction::In,
+                area: Area::Session,
+                session: id,
+                location,
+                shelf,
+                stamp: None,
+            });
             draft.affect(Affected::of(copy));
             draft.intend(session.placement.iter().cloned());
         }
@@ -95,6 +103,7 @@ pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {
                 cwd: session.cwd,
                 turns: session.turns,
                 bytes: session.bytes,
+                bytes_after: None,
                 source_id: None,
                 repair: None,
             });

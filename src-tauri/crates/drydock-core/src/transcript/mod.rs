@@ -49,7 +49,7 @@ impl Drydock {
             .skip(skipped as usize)
             .take(wanted as usize)
             .for_each(|event| entries.push(&event));
-        let ending = reader.finish().at(&session.log_path())?;
+        let ending = reader.finish().at(&session.file)?;
 
         let shown = entries.all().to_vec();
         if let Some(mark) = ending.mark.filter(|_| end.is_none()) {
@@ -66,7 +66,7 @@ impl Drydock {
             entries.push(&event);
             entries.take_settled().into_iter().all(&mut visit)
         });
-        reader.finish().at(&session.log_path())?;
+        reader.finish().at(&session.file)?;
         let _ = is_wanted && entries.all().iter().cloned().all(visit);
         Ok(())
     }
@@ -76,16 +76,16 @@ impl Drydock {
         let (_, session) = self.find(id)?;
         let mut reader = session.open()?;
         reader.all(|event| visit(&event.to_string()));
-        Ok(reader.finish().map(drop).at(&session.log_path())?)
+        Ok(reader.finish().map(drop).at(&session.file)?)
     }
 }
 
 fn open_at(session: &catalogue::Entry, mark: Option<Mark>) -> Result<Reader<File>> {
     let Some(mark) = mark else { return session.open() };
-    let path = session.log_path();
-    Ok(File::open(&path)
+    let path = &session.file;
+    Ok(File::open(path)
         .and_then(|file| Reader::resume(file, session.log.generation.encoding, mark))
-        .at(&path)?)
+        .at(path)?)
 }
 
 /// The start of `text`, with each run of white space as one space.

@@ -136,7 +136,7 @@ impl Registry {
 
     /// Returns the intents that reverse it, in order; none if it changed nothing.
     pub fn apply(&mut self, intent: &Intent, now: Timestamp) -> Vec<Intent> {
-        let now = now.strftime("%Y-%m-%dT%H:%M:%S%.3fZ").to_string();
+        let now = super::iso_time(now);
         let is_archived = |session: &String| self.archived().contains(session);
         match intent {
             Intent::Attach { session, path, title, slot } => {

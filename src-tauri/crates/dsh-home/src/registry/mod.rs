@@ -2,6 +2,7 @@
 //! running DSH overwrites it from memory.
 
 mod intent;
+mod salvage;
 
 use std::collections::HashSet;
 use std::fs;
@@ -62,7 +63,7 @@ struct Tables {
     other: Map<String, Value>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Workspace {
     /// With links resolved.
@@ -103,7 +104,7 @@ impl Home {
     pub fn write_registry(&self, registry: &Registry) -> Result<(), RegistryError> {
         let path = self.registry_path();
         registry.check().map_err(|detail| RegistryError::Broken { path: path.clone(), detail })?;
-        Ok(files::replace(&path, format!("{:#}\n", serde_json::json!(registry)).as_bytes())?)
+        Ok(files::replace(&path, registry.to_text().as_bytes())?)
     }
 }
 
@@ -169,6 +170,11 @@ impl Registry {
         rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, fault)| Err((*fault).to_owned()))
     }
 
+    /// As DSH writes it.
+    pub fn to_text(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
     /// False until DSH has grouped the sessions by folder, which it does at its next start.
     pub fn is_initialised(&self) -> bool {
         self.global.initialized
@@ -190,6 +196,11 @@ impl Registry {
     pub fn archived(&self) -> &[String] {
         &self.global.archived_session_ids
     }
+}
+
+/// As JavaScript writes a time.
+pub fn iso_time(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%dT%H:%M:%S%.3fZ").to_string()
 }
 
 fn are_distinct<'a>(items: impl IntoIterator<Item = &'a String>) -> bool {

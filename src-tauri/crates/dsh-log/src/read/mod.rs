@@ -1,5 +1,6 @@
 //! The one reader: any log comes out as events and findings.
 
+pub mod anatomy;
 mod envelope;
 mod frames;
 mod lines;

@@ -132,8 +132,7 @@ impl Import<'_> {
             path: root.cwd.clone().unwrap_or_default(),
         })?;
         for (at, member) in family.iter().enumerate() {
-            // As DSH names them.
-            let id = format!("{}{}", if at == 0 { "session-" } else { "" }, uuid::Uuid::new_v4());
+            let id = rewrite::new_id(at > 0);
             self.known.insert(member.provenance.clone(), id.clone());
             self.created.insert(id.clone(), member.header.created_at);
             new_ids.insert(member.header.id.clone(), id);
@@ -281,6 +280,7 @@ fn add_session(draft: &mut Draft, arrival: Arrival) {
         cwd: header.cwd.clone(),
         turns: incoming.turns,
         bytes: arrival.archive.stored_size(&incoming.row),
+        bytes_after: None,
         source_id: Some(incoming.header.id.clone()),
         repair: None,
     });

@@ -2,6 +2,7 @@
 
 use dsh_home::names::{self, Generation};
 use dsh_home::{Home, Location};
+use dsh_log::attachment::Reference;
 use dsh_log::{Code, Encoding, FORMAT};
 
 use crate::api::{Cause, Finding, Severity};
@@ -10,18 +11,13 @@ use crate::snapshot::Snapshot;
 
 fn finding(entry: &Entry, code: &str, cause: Cause, severity: Severity, detail: String) -> Finding {
     let is_ours_to_write = entry.summary.format <= FORMAT && entry.summary.unreadable.is_none();
-    let repairable = is_ours_to_write
-        && !matches!(
-            cause,
-            Cause::Misplaced
-                | Cause::Duplicate
-                | Cause::FolderMissing
-                | Cause::AttachmentMissing
-                | Cause::PresetMissing
-        );
+    // Only the user can say where a folder has gone.
+    let path = entry.cwd().filter(|_| cause == Cause::FolderMissing).map(str::to_owned);
+    let repairable = is_ours_to_write && cause != Cause::FolderMissing;
     Finding {
         code: code.to_owned(),
         session_id: Some(entry.id()),
+        path,
         cause,
         severity,
         repairable,
@@ -29,7 +25,65 @@ fn finding(entry: &Entry, code: &str, cause: Cause, severity: Severity, detail: 
     }
 }
 
-/// Every finding about one session, worst first.
+/// [`of_session`], and then the harmless faults that take longer to look for.
+pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+    let mut findings = of_session(snapshot, entry);
+    let harmless = |code, cause, detail| finding(entry, code, cause, Severity::Harmless, detail);
+    if let Some(older) =
+        entry.older.filter(|_| entry.summary.older_has_grown && entry.summary.events > 0)
+    {
+        let detail =
+            format!("{} has messages that {} lacks", older.generation, entry.log.generation);
+        findings.push(harmless("older-generation-grew", Cause::OlderDshWrote, detail));
+    }
+    if let Some(workspace) = is_ungrouped(snapshot, entry) {
+        findings.push(harmless(
+            "not-in-workspace",
+            Cause::NotInWorkspace,
+            format!("the workspace at {workspace} does not list it"),
+        ));
+    }
+    // Under its lock, DSH may be about to publish it.
+    if !snapshot.presence.held.contains(&entry.location) {
+        let temporary =
+            entry.folder.others.iter().filter(|name| Generation::of_temporary(name).is_some());
+        findings.extend(
+            temporary.map(|name| {
+                harmless("orphan-tmp", Cause::Leftover, format!("a crash left {name}"))
+            }),
+        );
+    }
+    let is_unsent =
+        |reference: &&Reference| !entry.summary.needs.images.contains(reference.digest());
+    let is_missing = |reference: &&Reference| {
+        !snapshot.home.stands_alone() && !snapshot.home.attachment_path(reference).exists()
+    };
+    for reference in entry.summary.attachments.iter().filter(is_unsent).filter(is_missing) {
+        let detail =
+            format!("{} is missing, and is not sent to the model", reference.digest().id());
+        findings.push(Finding {
+            repairable: false,
+            ..harmless("missing-attachment", Cause::AttachmentMissing, detail)
+        });
+    }
+    findings
+}
+
+/// The workspace of its folder, if there is one and it does not list the session.
+pub fn is_ungrouped(snapshot: &Snapshot, entry: &Entry) -> Option<String> {
+    let header =
+        entry.header().filter(|header| !header.subagent && snapshot.registry.is_initialised())?;
+    let workspace =
+        snapshot.registry.workspace_at(&snapshot.resolve_folder(header.cwd.as_deref()?)?)?;
+    (!workspace.session_ids.contains(&header.id)).then(|| workspace.path.clone())
+}
+
+/// Whether DSH accepts its log.
+pub fn is_sound(entry: &Entry) -> bool {
+    in_log(entry).iter().all(|finding| finding.severity == Severity::Harmless)
+}
+
+/// All that keeps DSH from opening or continuing a session, worst first.
 pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
     let mut findings = in_log(entry);
     findings.extend(in_placement(entry, &snapshot.home, Some(snapshot.encoding)));
@@ -41,6 +95,7 @@ pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             Severity::StopsDsh,
             format!("{} has the same id", twin.location),
         ));
+        findings.extend(in_placement(twin, &snapshot.home, Some(snapshot.encoding)));
     }
     findings.extend(in_surroundings(snapshot, entry));
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -52,13 +107,15 @@ pub fn in_log(entry: &Entry) -> Vec<Finding> {
         finding(entry, "unreadable", Cause::Unreadable, Severity::WillNotOpen, error.clone())
     });
     let found = entry.summary.findings.iter().map(|found| {
-        finding(
+        let finding = finding(
             entry,
             &found.code.name(),
             cause(found.code),
             severity(found.code),
             found.detail.clone(),
-        )
+        );
+        // To mend a reply that has only reasoning would be to invent words.
+        Finding { repairable: finding.repairable && found.code != Code::ReasoningOnly, ..finding }
     });
     unreadable.chain(found).collect()
 }
@@ -119,6 +176,14 @@ fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
                 Cause::FolderMissing,
                 Severity::CannotContinue,
                 format!("{cwd} does not exist"),
+            );
+        }
+        None if entry.header().is_some_and(|header| !header.subagent) => {
+            report(
+                "missing-cwd",
+                Cause::FolderMissing,
+                Severity::CannotContinue,
+                "it names no folder".to_owned(),
             );
         }
         _ => {}
@@ -183,6 +248,7 @@ fn cause(code: Code) -> Cause {
         | MissingSystemHead
         | UnpairedToolCall
         | SurfaceBeforeFirstStep => Cause::BrokenStructure,
+        _ if code.is_harmless() => Cause::Oddity,
         _ => Cause::InvalidContent,
     }
 }

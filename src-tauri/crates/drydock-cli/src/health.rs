@@ -1,0 +1,90 @@
+//! `doctor` and `inspect`.
+
+use drydock_core::api::*;
+
+use crate::Context;
+use crate::output::{count, size, time, words};
+
+/// `inspect` lists this many sound frames. Its JSON has them all.
+const FRAMES_SHOWN: usize = 40;
+
+impl Context {
+    pub fn doctor(&self, ids: &[String]) -> Result<()> {
+        let diagnosis = self.drydock.doctor(ids, &self.job)?;
+        let findings = &diagnosis.findings;
+        let serious =
+            findings.iter().filter(|finding| finding.severity > Severity::Harmless).count();
+        let has = |test: fn(&Finding) -> bool| findings.iter().any(test);
+        let stops_dsh = has(|finding| finding.severity == Severity::StopsDsh);
+        let advice = [
+            (
+                stops_dsh && diagnosis.dsh != DshStatus::Stopped,
+                "Quit DSH first. Closing the desktop app's window does not: quit it from its tray or Dock.",
+            ),
+            (has(|finding| finding.repairable), "`drydock repair` shows what can be mended."),
+            (
+                has(|finding| finding.cause == Cause::FolderMissing),
+                "For missing folders, give it --create-folders or --to DIR.",
+            ),
+        ];
+        let verdict = format!(
+            "Checked {}: {}, {} harmless.",
+            count(diagnosis.sessions, "session"),
+            count(serious, "fault"),
+            findings.len() - serious
+        );
+        self.out.answer(&diagnosis, || {
+            let headline =
+                stops_dsh.then(|| "DSH will not start, or will list no session.".to_owned());
+            let advice = advice
+                .into_iter()
+                .filter(|(applies, _)| *applies)
+                .map(|(_, advice)| advice.to_owned());
+            headline.into_iter().chain(findings.iter().map(describe)).chain([verdict]).chain(advice)
+        });
+        if serious > 0 {
+            self.out.mark_failed();
+        }
+        Ok(())
+    }
+
+    pub fn inspect(&self, id: &str) -> Result<()> {
+        let inspection = self.drydock.inspect(id)?;
+        let generations = inspection
+            .generations
+            .iter()
+            .map(|log| format!("  {}  {}  {}", log.name, size(log.bytes), time(log.modified_at)));
+        let shown = inspection
+            .frames
+            .iter()
+            .enumerate()
+            .filter(|(at, frame)| *at < FRAMES_SHOWN || frame.state != FrameState::Whole);
+        let frames = shown.map(|(at, frame)| {
+            format!(
+                "  {at:>6}  at byte {:>10}  {:>9}  {:>10}  {}",
+                frame.offset,
+                size(frame.bytes),
+                count(frame.lines, "line"),
+                words(&frame.state)
+            )
+        });
+        let lines = [inspection.folder.clone()]
+            .into_iter()
+            .chain(generations)
+            .chain([format!(
+                "{} in {}",
+                count(inspection.events, "event"),
+                count(inspection.frames.len(), "frame")
+            )])
+            .chain(frames)
+            .chain([count(inspection.findings.len(), "finding")])
+            .chain(inspection.findings.iter().map(describe));
+        self.out.answer(&inspection, || lines);
+        Ok(())
+    }
+}
+
+fn describe(finding: &Finding) -> String {
+    let subject = finding.session_id.as_ref().or(finding.path.as_ref()).map_or("", String::as_str);
+    format!("{:15}  {subject}  {}: {}", words(&finding.severity), finding.code, finding.detail)
+}

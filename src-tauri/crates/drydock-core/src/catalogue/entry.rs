@@ -1,0 +1,125 @@
+//! One session in the catalogue.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use dsh_home::names::Generation;
+use dsh_home::{At, Folder, Location, LogFile};
+use dsh_log::{Child, Code, Header, Reader};
+use serde::{Deserialize, Serialize};
+
+use super::{Kin, Scan, Summary};
+use crate::api::Result;
+
+/// One session's folder, and what its current log says.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub location: Location,
+    pub log: LogFile,
+    /// The generation before it, which an older DSH would write to.
+    pub older: Option<LogFile>,
+    /// The subagents that an old log was read with.
+    pub children: Vec<Kin>,
+    pub summary: Summary,
+    #[serde(skip)]
+    pub folder: Folder,
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// The log itself.
+    #[serde(skip)]
+    pub file: PathBuf,
+}
+
+impl Entry {
+    /// With its log yet to be read. None if it has none.
+    pub(super) fn unread(path: PathBuf, location: Location, folder: Folder) -> Option<Self> {
+        let log = *folder.current()?;
+        let is_older = |other: &&LogFile| {
+            other.generation.version < log.generation.version
+                && other.generation.encoding == log.generation.encoding
+        };
+        let older = folder.logs.iter().rfind(is_older).copied();
+        Some(Self {
+            file: log.path_in(&path),
+            children: Vec::new(),
+            summary: Summary::default(),
+            location,
+            log,
+            older,
+            folder,
+            path,
+        })
+    }
+
+    fn scanned(self) -> Self {
+        Self { summary: Scan::of(&self).summary, ..self }
+    }
+
+    /// Reads the folder at `path`, which need not be in a home; none if it holds no log.
+    pub fn read(path: &Path, location: &Location) -> Result<Option<Self>> {
+        Ok(Self::unread(path.to_owned(), location.clone(), Folder::read(path)?).map(Self::scanned))
+    }
+
+    /// Reads a log that is not named as one, as if it were alone in a folder at `location`.
+    pub fn of_file(file: &Path, location: &Location, generation: Generation) -> Option<Self> {
+        let log = LogFile::new(generation, &file.metadata().ok()?);
+        let folder = Folder { logs: vec![log], others: Vec::new(), bytes: log.length };
+        Some(
+            Self {
+                file: file.to_owned(),
+                ..Self::unread(file.parent()?.to_owned(), location.clone(), folder)?
+            }
+            .scanned(),
+        )
+    }
+
+    /// The same session, as another of the logs in its folder has it.
+    pub fn generation(&self, log: &LogFile) -> Option<Self> {
+        let logs = self
+            .folder
+            .logs
+            .iter()
+            .filter(|other| other.generation.version < log.generation.version)
+            .chain([log]);
+        let folder = Folder { logs: logs.copied().collect(), ..self.folder.clone() };
+        Self::unread(self.path.clone(), self.location.clone(), folder).map(Self::scanned)
+    }
+
+    /// The header, unless it failed its checksum and does not fit where it lies.
+    pub fn header(&self) -> Option<&Header> {
+        let fits = |header: &Header| Location::of(header).as_ref() == Some(&self.location);
+        self.summary.header.as_ref().filter(|header| {
+            !header.id.is_empty() && (!self.summary.has(Code::CorruptHeader) || fits(header))
+        })
+    }
+
+    pub fn id(&self) -> String {
+        self.header().map_or_else(|| self.location.id(), |header| header.id.clone())
+    }
+
+    pub fn cwd(&self) -> Option<&str> {
+        self.header()?.cwd.as_deref()
+    }
+
+    /// The session that delegated to it, if it is a subagent.
+    pub fn delegator(&self) -> Option<&str> {
+        self.header().filter(|header| header.subagent)?.parent.as_deref()
+    }
+
+    /// Its events as DSH would read them.
+    pub fn open(&self) -> Result<Reader<File>> {
+        Ok(self.reader(|kin| &kin.now).at(&self.file)?)
+    }
+
+    /// DSH records a subagent that it cannot read as unknown, for good. Drydock never does.
+    pub fn open_to_rewrite(&self) -> Result<Reader<File>> {
+        Ok(self.reader(|kin| &kin.once_repaired).at(&self.file)?)
+    }
+
+    pub(super) fn reader(&self, child: fn(&Kin) -> &Child) -> io::Result<Reader<File>> {
+        let Generation { version, encoding } = self.log.generation;
+        let reader = Reader::open(File::open(&self.file)?, encoding, version)?;
+        Ok(reader.with_children(self.children.iter().map(child).cloned().collect()))
+    }
+}

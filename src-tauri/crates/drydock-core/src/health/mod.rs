@@ -1,0 +1,67 @@
+//! The doctor: every fault of a home and of its sessions, graded.
+
+mod home;
+mod session;
+
+use std::fs::File;
+
+use dsh_home::At;
+use dsh_log::{Encoding, anatomy};
+
+pub use self::home::{Stray, leftovers, stale_ids, strays};
+pub use self::session::{in_full, in_log, in_placement, is_sound, is_ungrouped, of_session};
+use crate::Drydock;
+use crate::api::{Diagnosis, Frame, FrameState, Inspection, Job, LogGeneration, Result};
+
+impl Drydock {
+    /// Checks the sessions `ids`; with none, all of them and the home itself.
+    pub fn doctor(&self, ids: &[String], job: &Job) -> Result<Diagnosis> {
+        let snapshot = self.snapshot(job)?;
+        let (sessions, mut findings) = match ids {
+            [] => {
+                (snapshot.sessions().cloned().collect(), home::findings(&snapshot, self.env.now()))
+            }
+            _ => (
+                ids.iter().map(|id| snapshot.resolve(id).cloned()).collect::<Result<Vec<_>>>()?,
+                Vec::new(),
+            ),
+        };
+        findings.extend(sessions.iter().flat_map(|entry| in_full(&snapshot, entry)));
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        Ok(Diagnosis { sessions: sessions.len() as u32, dsh: snapshot.presence.status(), findings })
+    }
+
+    /// The files and the frames of one session.
+    pub fn inspect(&self, id: &str) -> Result<Inspection> {
+        let (snapshot, entry) = self.find(id)?;
+        let found = match entry.log.generation.encoding {
+            Encoding::Zstd => File::open(&entry.file).and_then(anatomy::frames).at(&entry.file)?,
+            Encoding::Raw => Vec::new(),
+        };
+        let ends = found.iter().skip(1).map(|next| next.offset).chain([entry.log.length]);
+        let frames = found.iter().zip(ends).map(|(frame, end)| Frame {
+            offset: frame.offset,
+            bytes: end.saturating_sub(frame.offset),
+            lines: frame.lines,
+            state: match frame.state {
+                anatomy::FrameState::Whole => FrameState::Whole,
+                anatomy::FrameState::Torn => FrameState::Torn,
+                anatomy::FrameState::Damaged => FrameState::Damaged,
+            },
+        });
+        let generations = entry.folder.logs.iter().rev().map(|log| LogGeneration {
+            name: log.generation.to_string(),
+            format: log.generation.version,
+            bytes: log.length,
+            modified_at: log.modified_millis(),
+        });
+        Ok(Inspection {
+            id: entry.id(),
+            folder: entry.path.display().to_string(),
+            events: entry.summary.events,
+            generations: generations.collect(),
+            frames: frames.collect(),
+            findings: in_full(&snapshot, &entry),
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! Makes a session smaller, in place. Prompts and answers that are kept are never cut.
+
+mod bound;
+mod sieve;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use dsh_home::At;
+use dsh_log::repair::{Mender, Survey};
+use dsh_log::{Encoding, Header};
+
+use self::sieve::Sieve;
+use super::rewrite::{self, Log, Stop};
+use crate::api::{Affected, Error, Job, Mode, Result};
+use crate::catalogue::Entry;
+use crate::change::Draft;
+
+pub fn plan(
+    draft: &mut Draft,
+    id: &str,
+    keep_last_turns: Option<u32>,
+    mode: Option<Mode>,
+) -> Result<()> {
+    let entry = draft.snapshot.resolve(id)?;
+    draft.check_not_held(entry)?;
+    let header = rewrite::sound_header(draft, entry)?;
+    rewrite::check_older_is_stale(entry)?;
+    let dropped_turns =
+        keep_last_turns.map_or(0, |kept| entry.summary.turns.saturating_sub(kept.max(1)));
+    let mode = mode.or(keep_last_turns.is_none().then_some(Mode::Compressed));
+    let survey = Survey::of(entry.open_to_rewrite()?, |_| {}).at(&entry.file)?;
+    let compaction =
+        Compaction { entry: entry.clone(), header: header.clone(), survey, dropped_turns, mode };
+
+    draft.attempt_on(entry, |draft| {
+        let mut size = Tally(0);
+        let changed = compaction
+            .write(&mut size, draft.snapshot.encoding, draft.job)
+            .map_err(|stop| stop.explain(&header.id, &entry.file))?;
+        if !changed && entry.older.is_none() {
+            return Err(Error::Unchanged { id: entry.id() });
+        }
+        let logs: u64 = entry.folder.logs.iter().map(|log| log.length).sum();
+        let bytes_after = Some(entry.folder.bytes - logs + size.0);
+        draft.affect(Affected {
+            bytes_after,
+            turns: entry.summary.turns - dropped_turns,
+            ..Affected::of(entry)
+        });
+        draft.set_aside(entry);
+        let log =
+            Log::written(move |out, encoding, job| compaction.write(out, encoding, job).map(drop));
+        rewrite::build(draft, entry, &header, log, false);
+        Ok(())
+    })
+}
+
+struct Compaction {
+    entry: Arc<Entry>,
+    header: Header,
+    survey: Survey,
+    dropped_turns: u32,
+    mode: Option<Mode>,
+}
+
+impl Compaction {
+    /// Repair rebuilds turns and references around what is left. Returns whether anything went.
+    fn write(&self, out: &mut dyn Write, encoding: Encoding, job: &Job) -> Result<bool, Stop> {
+        let mut mender = Mender::new(out, encoding, &self.header, &self.survey)?;
+        let mut sieve = Sieve::new(self.dropped_turns, self.mode);
+        rewrite::each_event(&self.entry, job, |event| {
+            sieve.pass(event).into_iter().try_for_each(|kept| mender.push(kept))
+        })?;
+        sieve.last_title().map(|title| mender.push(title)).transpose()?;
+        mender.finish()?.0.finish()?;
+        Ok(sieve.has_changed)
+    }
+}
+
+/// Counts bytes.
+struct Tally(u64);
+
+impl Write for Tally {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

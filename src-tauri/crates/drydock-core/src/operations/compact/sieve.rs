@@ -1,0 +1,132 @@
+//! Chooses the events that a smaller session keeps.
+
+use std::collections::HashMap;
+
+use dsh_log::json::Json;
+use dsh_log::{Event, Kind, SurfaceOp};
+use serde_json::{Value, json};
+
+use super::bound;
+use crate::api::Mode;
+
+/// Kept events are numbered without gaps, or repair would take the rest for lost and bring back
+/// what it could. They cite each other by those numbers.
+pub struct Sieve {
+    dropped_turns: u32,
+    mode: Option<Mode>,
+    turns_ended: u32,
+    new_seqs: HashMap<u64, u64>,
+    /// The last of these among the dropped turns, until a kept turn can take it.
+    request: Option<Event>,
+    title: Option<Event>,
+    pub has_changed: bool,
+}
+
+impl Sieve {
+    pub fn new(dropped_turns: u32, mode: Option<Mode>) -> Self {
+        Self {
+            dropped_turns,
+            mode,
+            turns_ended: 0,
+            new_seqs: HashMap::new(),
+            request: None,
+            title: None,
+            has_changed: false,
+        }
+    }
+
+    pub fn pass(&mut self, mut event: Event) -> Vec<Event> {
+        let is_dropped_turn = self.turns_ended < self.dropped_turns;
+        self.turns_ended += u32::from(event.kind == Kind::TurnEnd);
+        let size = event.data.as_json().len();
+        let is_kept = match event.kind {
+            _ if is_state(&event) => true,
+            Kind::Title if is_dropped_turn => return self.hold(event, |sieve| &mut sieve.title),
+            // DSH continues with the model of the last one.
+            Kind::RequestHeader if is_dropped_turn => {
+                return self.hold(event, |sieve| &mut sieve.request);
+            }
+            _ if is_dropped_turn => false,
+            _ => match self.mode {
+                Some(Mode::Compact) => keep_words(&mut event),
+                Some(Mode::Compressed) => bound::shorten(&mut event),
+                None => true,
+            },
+        };
+        self.has_changed |= !is_kept || event.data.as_json().len() != size;
+        if event.kind == Kind::Title {
+            self.title = None;
+        }
+        let request = self.request.take_if(|_| is_kept && event.kind == Kind::TurnStart);
+        is_kept
+            .then_some(event)
+            .into_iter()
+            .chain(request)
+            .map(|event| self.renumber(event))
+            .collect()
+    }
+
+    /// The title, if it was given in a dropped turn.
+    pub fn last_title(&mut self) -> Option<Event> {
+        self.title.take().map(|title| self.renumber(title))
+    }
+
+    fn hold(&mut self, event: Event, slot: fn(&mut Self) -> &mut Option<Event>) -> Vec<Event> {
+        *slot(self) = Some(event);
+        Vec::new()
+    }
+
+    fn renumber(&mut self, mut event: Event) -> Event {
+        let seq = self.new_seqs.len() as u64;
+        event.rebind(seq, |cited| self.new_seqs.get(&cited).copied());
+        self.new_seqs.insert(std::mem::replace(&mut event.seq, seq), seq);
+        event
+    }
+}
+
+/// What says how the session is set up, or who it is related to, wherever in the log it stands.
+fn is_state(event: &Event) -> bool {
+    use Kind::*;
+    match &event.kind {
+        PermissionPreset
+        | SandboxMode
+        | ApprovalPolicy
+        | ModelSelection
+        | AgentPresetSelected
+        | WorkingDirectoryChange
+        | PlanMode => true,
+        SubagentDescriptor | SubagentCatalog | SubagentModelSelectionPolicy | ScheduleChange => {
+            true
+        }
+        EndSeed => event.is_fork_point(),
+        _ => crate::operations::Provenance::recorded_in(event).is_some(),
+    }
+}
+
+/// Conversation only. What hides earlier text from the model stays, so that it stays hidden.
+fn keep_words(event: &mut Event) -> bool {
+    match event.kind {
+        Kind::TurnStart | Kind::TurnEnd | Kind::Title | Kind::ImageOffload => true,
+        Kind::CompactionStart | Kind::CompactionSummary | Kind::CompactionEnd => true,
+        Kind::UserMessage => {
+            event.is_human() || matches!(event.surface_op, Some(SurfaceOp::Replace { .. }))
+        }
+        Kind::RequestHeader => {
+            event.data.edit(|data| drop(data["header"].unset("tools")));
+            true
+        }
+        Kind::AssistantMessage => {
+            let is_words =
+                |block: &&Value| block["type"] == "text" && !block["text"].text().trim().is_empty();
+            let words: Vec<_> = event.blocks().iter().filter(is_words).cloned().collect();
+            let is_kept = !words.is_empty();
+            event.data.edit(|data| {
+                data["message"]["content"] = words.into();
+                data["message"]["source"].unset("replayState");
+                data["stream"] = json!([]);
+            });
+            is_kept
+        }
+        _ => false,
+    }
+}

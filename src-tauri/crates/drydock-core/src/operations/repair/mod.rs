@@ -1,0 +1,140 @@
+//! Mends what the doctor finds, and upgrades old logs, which is the same work on a healthy one.
+
+mod remedy;
+mod session;
+mod sources;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use dsh_home::registry::Intent;
+use dsh_home::{Location, files};
+use dsh_log::FORMAT;
+
+pub use self::remedy::Remedy;
+pub use self::session::Options;
+use self::session::Patient;
+use super::rewrite;
+use crate::api::{Error, Note, Phase, Result, Severity};
+use crate::catalogue::Entry;
+use crate::change::{Area, Draft};
+use crate::health;
+
+/// With no `ids`, the whole home.
+pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<()> {
+    let snapshot = draft.snapshot;
+    let chosen = match ids {
+        [] => {
+            snapshot.sessions().filter(|entry| options.has_work(snapshot, entry)).cloned().collect()
+        }
+        _ => draft.resolve(ids)?,
+    };
+    treat(draft, &chosen, ids.is_empty(), options)
+}
+
+/// Only the faults that belong to no session in the list.
+pub fn home(draft: &mut Draft) -> Result<()> {
+    treat(draft, &[], true, &Options::default())
+}
+
+/// With no `ids`, every old log. Subagents come first, so that no parent is left without them.
+pub fn upgrade(draft: &mut Draft, ids: &[String]) -> Result<()> {
+    let snapshot = draft.snapshot;
+    let is_old = |entry: &Arc<Entry>| entry.summary.format < FORMAT;
+    let roots = match ids {
+        [] => snapshot.sessions().filter(|entry| is_old(entry)).cloned().collect(),
+        _ => draft.resolve(ids)?,
+    };
+    let mut chosen = Vec::new();
+    for family in snapshot.families(&roots) {
+        let old = family.iter().rev().filter(|entry| is_old(entry)).cloned();
+        match old.collect::<Vec<_>>() {
+            old if old.is_empty() => draft.attempt_on(&family[0], |_| {
+                rewrite::check_not_newer(&family[0])
+                    .and(Err(Error::Unchanged { id: family[0].id() }))
+            })?,
+            old => chosen.extend(old),
+        }
+    }
+    let asked = if ids.is_empty() { snapshot.sessions().cloned().collect() } else { roots };
+    for entry in asked.iter().filter(|entry| entry.summary.older_has_grown) {
+        draft.note(Note::OlderDshWrote { session: entry.id() });
+    }
+    treat(draft, &chosen, false, &Options { upgrade: true, ..Options::default() })
+}
+
+fn treat(
+    draft: &mut Draft,
+    chosen: &[Arc<Entry>],
+    whole_home: bool,
+    options: &Options,
+) -> Result<()> {
+    let mut strays = BTreeMap::<_, Vec<_>>::new();
+    for stray in if whole_home { health::strays(draft.snapshot) } else { Vec::new() } {
+        strays.entry(stray.entry.id()).or_default().push(stray);
+    }
+    let mut patients: Vec<_> = chosen
+        .iter()
+        .map(|entry| Patient {
+            id: entry.id(),
+            strays: strays.remove(&entry.id()).unwrap_or_default(),
+        })
+        .collect();
+    patients.extend(strays.into_iter().map(|(id, strays)| Patient { id, strays }));
+    for (done, patient) in patients.iter().enumerate() {
+        draft.job.report(Phase::Checking, done, patients.len())?;
+        let title =
+            draft.snapshot.get(&patient.id).and_then(|entry| entry.summary.title.as_deref());
+        draft.attempt(&patient.id, title, |draft| {
+            patient.treat(draft, options).map(|()| draft.concern(&patient.id, title))
+        })?;
+    }
+    if whole_home {
+        clear_leftovers(draft)?;
+        let stale = health::stale_ids(draft.snapshot);
+        draft.intend(stale.iter().flat_map(|id| Intent::forget(id)));
+        if !stale.is_empty() {
+            draft.note(Note::StaleEntriesCleared { count: stale.len() as u32 });
+        }
+        draft.attempt("workspace.json", None, mend_registry)?;
+    }
+    Ok(())
+}
+
+fn clear_leftovers(draft: &mut Draft) -> Result<()> {
+    for (area, location, finding) in health::leftovers(draft.snapshot) {
+        if !draft.is_leaving(&location) {
+            draft.plan.needs_dsh_stopped |= finding.severity == Severity::Harmless;
+            draft.attempt(&location.to_string(), None, |draft| {
+                draft.set_aside_other(area, &location, "")
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// The door cannot amend a broken registry, so the new one has this plan's intents made already.
+fn mend_registry(draft: &mut Draft) -> Result<()> {
+    let (home, now) = (&draft.snapshot.home, draft.drydock.env.now());
+    let Some(error @ Error::BrokenRegistry { .. }) = draft.snapshot.registry_error.clone() else {
+        return Ok(());
+    };
+    let (Some(mut registry), Some(location)) =
+        (home.salvage_registry(now)?, Location::new("storages", "workspace.json"))
+    else {
+        return Err(error);
+    };
+    draft.set_aside_other(Area::Home, &location, "")?;
+    for intent in std::mem::take(&mut draft.plan.record.intents) {
+        registry.apply(&intent, now);
+    }
+    draft.plan.needs_dsh_stopped = true;
+    draft.note(Note::RegistryRebuilt {
+        workspaces: registry.workspaces().count() as u32,
+        pinned: registry.pinned().len() as u32,
+        archived: registry.archived().len() as u32,
+    });
+    let text = registry.to_text();
+    draft.build_file(location, Box::new(move |path, _| Ok(files::replace(path, text.as_bytes())?)));
+    Ok(())
+}

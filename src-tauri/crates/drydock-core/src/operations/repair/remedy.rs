@@ -1,0 +1,206 @@
+//! Makes a valid log of a damaged one. The log's own faults are `dsh_log::repair`'s to mend; here
+//! it gets what only the home knows.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use dsh_home::{At, names};
+use dsh_log::attachment::Digest;
+use dsh_log::json::Json;
+use dsh_log::repair::{self, Mender, Report, Survey};
+use dsh_log::{BuildError, Code, Encoding, Event, Header, Kind, Reader, Side};
+use serde_json::json;
+
+use crate::api::{Error, Job, RepairSummary, Result};
+use crate::catalogue::Entry;
+use crate::operations::rewrite::{self, Stop};
+use crate::snapshot::Snapshot;
+
+#[derive(Clone)]
+pub struct Remedy {
+    pub entry: Arc<Entry>,
+    pub header: Header,
+    survey: Survey,
+    /// Only this writer's history.
+    side: Option<Side>,
+    /// The log cannot be rebuilt, so only its words are kept.
+    pub is_salvage: bool,
+    missing_images: BTreeSet<Digest>,
+    missing_preset: Option<String>,
+}
+
+impl Remedy {
+    pub fn prepare(snapshot: &Snapshot, entry: &Arc<Entry>) -> Result<Self> {
+        let survey = Survey::of(entry.open_to_rewrite()?, |_| {}).at(&entry.file)?;
+        let header = match entry.header() {
+            Some(header) if header.created_at > 0 || !survey.findings.has(Code::HeaderField) => {
+                header.clone()
+            }
+            Some(header) => Header { created_at: started_at(&survey), ..header.clone() },
+            None if entry.summary.events == 0 => {
+                return Err(Error::Unrepairable {
+                    id: entry.id(),
+                    detail: "no row of it can be read".to_owned(),
+                });
+            }
+            None => rebuild_header(snapshot, entry, &survey),
+        };
+        Ok(Self {
+            entry: entry.clone(),
+            header,
+            survey,
+            side: None,
+            is_salvage: false,
+            missing_images: BTreeSet::new(),
+            missing_preset: None,
+        })
+    }
+
+    /// Also does without the preset and the images that this home lacks.
+    pub fn fit_to(mut self, snapshot: &Snapshot) -> Self {
+        let summary = &self.entry.summary;
+        let attached = summary.attachments.iter().map(|reference| reference.digest());
+        self.missing_images =
+            attached.filter(|digest| snapshot.lacks_image(digest)).cloned().collect();
+        self.missing_preset =
+            summary.needs.agent_preset.clone().filter(|preset| snapshot.lacks_preset(preset));
+        self
+    }
+
+    pub fn writers(&self) -> usize {
+        self.survey.sides.len().max(1)
+    }
+
+    /// One remedy for each writer's history, all with this one's header.
+    pub fn split(self) -> Result<Vec<Self>> {
+        if self.writers() == 1 {
+            return Ok(vec![self]);
+        }
+        let one = |side: &Side| {
+            let mut remedy = Self { side: Some(side.clone()), ..self.clone() };
+            remedy.survey = Survey::of(remedy.open()?, |_| {}).at(&self.entry.file)?;
+            Ok(remedy)
+        };
+        self.survey.sides.iter().map(one).collect()
+    }
+
+    /// Repairs it without writing anything, and falls back on salvage if it must.
+    pub fn rehearse(&mut self, job: &Job) -> Result<RepairSummary> {
+        let mut result = self.write(&mut io::sink(), Encoding::Raw, job);
+        if matches!(result, Err(Stop::Build(BuildError::Invalid(_)))) {
+            self.is_salvage = true;
+            result = self.write(&mut io::sink(), Encoding::Raw, job);
+        }
+        Ok(self.summarise(result.map_err(|stop| stop.explain(&self.header.id, &self.entry.file))?))
+    }
+
+    pub fn write(
+        &self,
+        out: &mut dyn Write,
+        encoding: Encoding,
+        job: &Job,
+    ) -> Result<Report, Stop> {
+        let agent_preset =
+            self.header.agent_preset.clone().filter(|_| self.missing_preset.is_none());
+        let header = Header { agent_preset, ..self.header.clone() };
+        let (mut builder, mut report) = if self.is_salvage {
+            let mut reader = self.open()?;
+            let salvaged = repair::salvage(out, encoding, &header, &mut reader)?;
+            reader.finish().map_err(|error| Error::io(&self.entry.file, &error))?;
+            salvaged
+        } else {
+            let mut mender = Mender::new(out, encoding, &header, &self.survey)?;
+            rewrite::drain(self.open()?, &self.entry, job, |event| mender.push(self.adapt(event)))?;
+            mender.finish()?
+        };
+        if let count @ 1.. =
+            builder.withhold_images(|digest| self.missing_images.contains(digest))?
+        {
+            report.changes.insert("kept a missing image from being sent".to_owned(), count as u64);
+        }
+        if let Some(preset) = &self.missing_preset {
+            report
+                .changes
+                .insert(format!("replaced the agent preset {preset} with the default"), 1);
+        }
+        if self.entry.summary.changed_directory
+            && self.entry.cwd().is_some_and(|old| Some(old) != header.cwd.as_deref())
+        {
+            builder.append(Event::new(
+                Kind::WorkingDirectoryChange,
+                builder.time(),
+                json!({"cwd": header.cwd}),
+            ))?;
+        }
+        builder.finish()?;
+        Ok(report)
+    }
+
+    fn open(&self) -> Result<Reader<File>> {
+        let reader = self.entry.open_to_rewrite()?;
+        Ok(match &self.side {
+            Some(side) => reader.only(side),
+            None => reader,
+        })
+    }
+
+    /// All selections go, or an earlier one would take the place of the missing preset.
+    fn adapt(&self, mut event: Event) -> Event {
+        if event.kind == Kind::AgentPresetSelected
+            && self.missing_preset.is_some()
+            && event.data["agentPreset"].name().is_some()
+        {
+            event.disarm();
+        }
+        event
+    }
+
+    fn summarise(&self, report: Report) -> RepairSummary {
+        let turns = |turns: BTreeSet<u64>| turns.into_iter().map(|turn| turn as u32).collect();
+        let describe =
+            |(change, times)| if times == 1 { change } else { format!("{change} ({times} times)") };
+        RepairSummary {
+            messages_before: report.messages_before,
+            messages_after: report.messages_after,
+            turns_with_loss: turns(report.turns_with_loss),
+            turns_unverified: turns(report.turns_unverified),
+            writers: self.writers() as u32,
+            changes: report.changes.into_iter().map(describe).collect(),
+        }
+    }
+}
+
+fn started_at(survey: &Survey) -> u64 {
+    survey.started_at.and_then(|time| time.try_into().ok()).unwrap_or_default()
+}
+
+/// The id is the folder's name. The project's name is too lossy to give `cwd`, but tells which of
+/// the folders named in the log, by its neighbours or in the registry is the right one.
+fn rebuild_header(snapshot: &Snapshot, entry: &Entry, survey: &Survey) -> Header {
+    let (id, project) = (entry.id(), entry.location.project());
+    let listing =
+        snapshot.registry.workspaces().filter(|workspace| workspace.session_ids.contains(&id));
+    let mut folders = (listing.map(|workspace| workspace.path.as_str()))
+        .chain(survey.folders.iter().map(String::as_str))
+        .chain(snapshot.sessions().filter_map(|neighbour| neighbour.cwd()))
+        .chain(snapshot.registry.workspaces().map(|workspace| workspace.path.as_str()));
+    let cwd = folders
+        .find(|folder| names::project_key(Some(folder)) == project)
+        .or(survey.folders.first().map(String::as_str));
+    let mut header = Header::new(&id, started_at(survey), cwd.map(str::to_owned));
+    let parent =
+        snapshot.sessions().find_map(|parent| Some((parent, parent.summary.delegated.get(&id)?)));
+    if let Some((parent, created_at)) = parent.filter(|_| survey.is_subagent) {
+        let depth = parent.header().map_or(0, |header| header.depth) + 1;
+        header = Header {
+            parent: Some(parent.id()),
+            subagent: true,
+            depth,
+            created_at: *created_at,
+            ..header
+        };
+    }
+    header
+}

@@ -1,0 +1,105 @@
+//! Finds the conversations among all the files that claim one session's id.
+
+use std::sync::Arc;
+
+use dsh_home::names::Generation;
+use dsh_log::json::Json;
+use dsh_log::{Encoding, Kind};
+
+use crate::api::{Job, Result};
+use crate::catalogue::Entry;
+use crate::health::Stray;
+use crate::operations::rewrite;
+use crate::snapshot::Snapshot;
+
+/// First the file that keeps the id, then each that holds something the ones before it lack.
+pub fn distinct(
+    snapshot: &Snapshot,
+    id: &str,
+    strays: &[Stray],
+    job: &Job,
+) -> Result<Vec<Arc<Entry>>> {
+    let copies = snapshot.copies(id);
+    let mut files: Vec<_> = copies
+        .iter()
+        .flat_map(current_logs)
+        .chain(strays.iter().map(|stray| Arc::new(stray.entry.clone())))
+        .collect();
+    files.retain(|file| holds_something(file));
+    let behind: Vec<_> = copies
+        .iter()
+        .filter(|copy| copy.summary.older_has_grown)
+        .filter_map(|copy| copy.generation(copy.older.as_ref()?))
+        .collect();
+    if files.len() + behind.len() < 2 {
+        return Ok(files);
+    }
+    let mut files =
+        files.into_iter().map(|file| Ok((said(&file, job)?, file))).collect::<Result<Vec<_>>>()?;
+    files.sort_by_key(|(said, file)| {
+        let folder = file.cwd().and_then(|cwd| snapshot.resolve_folder(cwd));
+        let is_listed = folder
+            .as_ref()
+            .and_then(|folder| snapshot.registry.workspace_at(folder))
+            .is_some_and(|workspace| workspace.session_ids.iter().any(|member| member == id));
+        std::cmp::Reverse((
+            said.len(),
+            is_listed,
+            folder.is_some(),
+            file.summary.findings.is_empty(),
+            file.summary.events,
+        ))
+    });
+    // An older generation never takes the id from the one that DSH reads.
+    for file in behind {
+        files.push((said(&file, job)?, Arc::new(file)));
+    }
+    let mut kept = Vec::<(Vec<u64>, _)>::new();
+    for (said, file) in files {
+        if !kept.iter().any(|(whole, _)| is_within(&said, whole)) {
+            kept.push((said, file));
+        }
+    }
+    Ok(kept.into_iter().map(|(_, file)| file).collect())
+}
+
+fn holds_something(file: &Entry) -> bool {
+    file.summary.events > 0 || file.header().is_some() || file.summary.unreadable.is_some()
+}
+
+/// Of each encoding, the newest generation that is not empty. Failing that, what a crash left.
+fn current_logs(copy: &Arc<Entry>) -> Vec<Arc<Entry>> {
+    let newest = |encoding| {
+        let logs = copy.folder.logs.iter().rev().filter(|log| log.generation.encoding == encoding);
+        let mut entries = logs.filter_map(|log| {
+            if *log == copy.log { Some(copy.clone()) } else { copy.generation(log).map(Arc::new) }
+        });
+        entries.find(|entry| holds_something(entry))
+    };
+    let temporary = copy.folder.others.iter().filter_map(|name| {
+        Entry::of_file(&copy.path.join(name), &copy.location, Generation::of_temporary(name)?)
+    });
+    match [Encoding::Zstd, Encoding::Raw].into_iter().filter_map(newest).collect::<Vec<_>>() {
+        none if none.is_empty() => temporary.map(Arc::new).collect(),
+        logs => logs,
+    }
+}
+
+/// The fingerprints of its prompts, replies and tool results.
+fn said(file: &Entry, job: &Job) -> Result<Vec<u64>> {
+    let mut said = Vec::new();
+    let read = rewrite::each_event(file, job, |event| {
+        let is_output =
+            matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult) && !event.is_closer();
+        said.extend(
+            (is_output || event.is_human()).then(|| event.message()["content"].fingerprint()),
+        );
+        Ok(())
+    });
+    read.map(|()| said).map_err(|stop| stop.explain(&file.id(), &file.file))
+}
+
+fn is_within(part: &[u64], whole: &[u64]) -> bool {
+    let mut whole = whole.iter();
+    part.iter().all(|message| whole.any(|found| found == message))
+}
