@@ -35,9 +35,12 @@ impl Home {
             }
             // A DSH that has had no conversation yet, or a folder meant for one.
             _ if names.is_empty()
-                || names
-                    .iter()
-                    .any(|name| matches!(name.as_str(), "profiles" | "storages" | "drydock")) =>
+                || names.iter().any(|name| {
+                    matches!(
+                        name.as_str(),
+                        "profiles" | "storages" | "drydock" | "cordis.patch.yml"
+                    )
+                }) =>
             {
                 Some(Self::at(folder))
             }

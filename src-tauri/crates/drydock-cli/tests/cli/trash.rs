@@ -157,3 +157,18 @@ fn erasing_follows_no_link_and_the_trash_is_private() {
     scratch.ok(&["trash", "purge", id, "--apply"]);
     assert!(outside.join("precious").exists());
 }
+
+#[test]
+fn an_entry_whose_description_is_damaged_is_still_restored() {
+    let scratch = Scratch::generated();
+    let (id, logs) = (scratch.id("parent"), scratch.logs());
+    scratch.ok(&["delete", id, "--apply"]);
+    let entry = string(&scratch.ok(&["trash", "list"])["entries"][0]["id"]).to_owned();
+    fs::write(scratch.home().join("drydock/trash").join(&entry).join("entry.json"), [0; 100])
+        .unwrap();
+    scratch.ok(&["trash", "restore", &entry]);
+    assert_eq!(
+        (scratch.logs(), &scratch.row(id)["workspace"]),
+        (logs, &scratch.session("parent")["cwd"])
+    );
+}

@@ -34,18 +34,13 @@ impl Drydock {
                 // DSH may add to it meanwhile, and the user agreed to erase only what is there now.
                 return Err(Error::DshRunning { id: erased.clone() });
             }
-            record = Record {
-                state: State::Queued(plan.request),
-                steps: Vec::new(),
-                intents: Vec::new(),
-                folders: Vec::new(),
-                ..record
-            };
+            record = record.queued(plan.request);
             self.store.save(turn, &record)?;
             plan.effect.waits = Waits::Everything;
         } else {
             let staging = self.store.shelf(&Shelf::Staging(plan.name.clone()));
-            let result = self.carry_out(turn, &snapshot, &plan, &mut record, queued, job);
+            record.replaying = queued.map(|_| plan.request.clone());
+            let result = self.carry_out(turn, &snapshot, &plan, &mut record, job);
             // After a rollback that failed, recovery still needs to see what is staged.
             if !self
                 .store
@@ -98,7 +93,6 @@ impl Drydock {
         snapshot: &Snapshot,
         plan: &Plan,
         record: &mut Record,
-        queued: Option<&Record>,
         job: &Job,
     ) -> Result<Vec<Note>> {
         let attachments = self.stage(plan, record, job)?;
@@ -119,7 +113,7 @@ impl Drydock {
         {
             self.go_back(turn, &locks, &self.way_back(&record.steps))?;
             self.abandon(turn, record)?;
-            queued.map_or(Ok(()), |queued| self.store.save(turn, queued))?;
+
             return Err(error);
         }
         match self.conclude(turn, record) {

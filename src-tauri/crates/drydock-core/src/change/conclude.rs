@@ -41,6 +41,7 @@ impl Drydock {
             self.store.save(turn, &undone)?;
         }
         record.state = if record.intents.is_empty() { State::Done } else { State::Waiting };
+        record.replaying = None;
         let steps = record.steps.clone();
         self.erase(turn, &snapshot, record)?;
         self.store.save(turn, record)?;
@@ -48,12 +49,15 @@ impl Drydock {
         Ok(notes)
     }
 
-    /// Forgets an operation whose steps are all taken back.
+    /// Forgets an operation whose steps are all taken back, or returns it to the queue.
     pub(super) fn abandon(&self, turn: &Turn, record: &Record) -> Result<()> {
         if record.undoes.is_none() {
             remove_if_empty(&record.folders);
         }
-        self.store.forget(turn, record)?;
+        match record.replaying.clone() {
+            Some(request) => self.store.save(turn, &record.queued(request))?,
+            None => self.store.forget(turn, record)?,
+        }
         self.tidy(turn, &record.steps, !self.snapshot(&Job::default())?.presence.is_running());
         Ok(())
     }

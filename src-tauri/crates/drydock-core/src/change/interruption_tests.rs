@@ -89,3 +89,17 @@ fn recovery_keeps_what_dsh_wrote_after_the_crash() {
     assert_eq!(scratch.log(id), original);
     assert_eq!(drydock.trash().unwrap().iter().map(|entry| entry.turns).collect::<Vec<_>>(), [3]);
 }
+
+#[test]
+fn a_queued_change_that_is_interrupted_is_replayed_again() {
+    let (scratch, job) = (Scratch::generated(), Job::default());
+    let (id, to) = (scratch.id("parent"), scratch.folder("new"));
+    let request = Request::Move { ids: vec![id.to_owned()], to: to.clone() };
+    let drydock = open(&scratch);
+    interrupt(&drydock, request.clone(), 1);
+    let record = Record { replaying: Some(request), ..drydock.store.record(1).unwrap().unwrap() };
+    drydock.store.save(&drydock.store.wait_for_turn().unwrap(), &record).unwrap();
+
+    assert_eq!(drydock.sync(&job).unwrap().applied.len(), 1);
+    assert_eq!(drydock.details(id).unwrap().session.workspace.as_deref(), to.to_str());
+}

@@ -83,13 +83,14 @@ impl Drydock {
 
     /// Newest first.
     pub fn history(&self) -> Result<Vec<Operation>> {
+        // A record that cannot be read hides no other. If it is still to be done, the overview says so.
         let records = self
             .store
             .operation_ids()?
             .into_iter()
             .rev()
-            .filter_map(|id| self.store.record(id).transpose());
-        records.map(|record| Ok(record?.view(&self.store))).collect()
+            .filter_map(|id| self.store.record(id).ok().flatten());
+        Ok(records.map(|record| record.view(&self.store)).collect())
     }
 
     fn plan(&self, request: Request, job: &Job) -> Result<Plan> {

@@ -98,6 +98,7 @@ impl<'a> Draft<'a> {
             subjects: Vec::new(),
             target: None,
             state: State::Applying,
+            replaying: None,
             steps: Vec::new(),
             intents: Vec::new(),
             inverse: Vec::new(),

@@ -22,6 +22,8 @@ pub struct Record {
     pub subjects: Vec<Subject>,
     pub target: Option<String>,
     pub state: State,
+    /// While a queued request is being carried out: what to queue again if it is rolled back.
+    pub replaying: Option<Request>,
     pub steps: Vec<Step>,
     /// The registry changes that are still to be made.
     pub intents: Vec<Intent>,
@@ -136,6 +138,20 @@ impl Step {
 }
 
 impl Record {
+    /// The same operation with nothing done, to be planned again from `request`.
+    pub fn queued(&self, request: Request) -> Self {
+        let (steps, intents, inverse, folders, replaying) = Default::default();
+        Self {
+            state: State::Queued(request),
+            steps,
+            intents,
+            inverse,
+            folders,
+            replaying,
+            ..self.clone()
+        }
+    }
+
     /// The registry changes that wait for DSH to quit.
     pub fn waiting_intents(&self) -> &[Intent] {
         if self.state == State::Waiting { &self.intents } else { &[] }
@@ -206,6 +222,12 @@ pub struct Trashed {
 }
 
 impl Trashed {
+    /// For a session whose place is not known. It returns to the workspace of its folder.
+    pub fn unplaced(entry: &Entry) -> Self {
+        let cwd = entry.cwd().filter(|_| entry.delegator().is_none());
+        Self::new(entry, cwd.map(|cwd| Intent::attach(&entry.id(), cwd)).into_iter().collect())
+    }
+
     pub fn new(entry: &Entry, placement: Vec<Intent>) -> Self {
         Self {
             id: entry.id(),

@@ -119,11 +119,7 @@ impl Drydock {
 
     fn rescue(&self, turn: &Turn, entry: &Entry, step: &Step) -> Result<()> {
         let name = self.new_shelf_name();
-        let placement = entry.cwd().map(|cwd| dsh_home::registry::Intent::attach(&entry.id(), cwd));
-        let sessions = vec![Trashed::new(
-            entry,
-            placement.filter(|_| entry.delegator().is_none()).into_iter().collect(),
-        )];
+        let sessions = vec![Trashed::unplaced(entry)];
         self.store.write_label(
             turn,
             &name,

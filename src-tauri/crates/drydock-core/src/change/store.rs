@@ -4,10 +4,11 @@ use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use dsh_home::{At, Home, Location, files, names};
+use dsh_home::{At, Home, Listing, Location, files, names};
 
-use super::{Label, Record, Shelf, versioned};
+use super::{Label, Record, Shelf, Trashed, versioned};
 use crate::api::{Error, Result};
+use crate::catalogue::Entry;
 
 /// Records of complete operations.
 const JOURNAL: &str = "journal";
@@ -166,11 +167,26 @@ impl Store {
     /// Lists only the sessions that are in the entry now; none if that leaves none.
     pub fn label(&self, entry: &str) -> Result<Option<Label>> {
         let shelf = Shelf::Trash(entry.to_owned());
-        let Some(mut label) = versioned::read::<Label>(&self.label_path(entry))? else {
-            return Ok(None);
+        let mut label = match versioned::read::<Label>(&self.label_path(entry)) {
+            Ok(Some(label)) => label,
+            Ok(None) => return Ok(None),
+            // The sessions matter more than their places in the sidebar.
+            Err(_) => self.label_from_folders(&shelf)?,
         };
         label.sessions.retain(|session| self.shelf_folder(&shelf, &session.location).is_dir());
         Ok(Some(label).filter(|label| !label.sessions.is_empty()))
+    }
+
+    fn label_from_folders(&self, shelf: &Shelf) -> Result<Label> {
+        let locations = Listing::read(&self.shelf(shelf))?.locations;
+        let entries = locations.iter().filter_map(|location| {
+            Entry::read(&self.shelf_folder(shelf, location), location).transpose()
+        });
+        let mut entries = entries.collect::<Result<Vec<_>>>()?;
+        entries.sort_by_key(|entry| entry.header().map(|header| header.depth));
+        let deleted_at =
+            entries.iter().map(|entry| entry.log.modified_millis()).max().unwrap_or_default();
+        Ok(Label { deleted_at, sessions: entries.iter().map(Trashed::unplaced).collect() })
     }
 
     /// Adds to what the entry holds.

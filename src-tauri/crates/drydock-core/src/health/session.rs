@@ -103,9 +103,13 @@ pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
 }
 
 pub fn in_log(entry: &Entry) -> Vec<Finding> {
-    let unreadable = entry.summary.unreadable.iter().map(|error| {
-        finding(entry, "unreadable", Cause::Unreadable, Severity::WillNotOpen, error.clone())
-    });
+    // DSH reads every header to make its list.
+    let if_unreadable =
+        if entry.summary.header.is_none() { Severity::StopsDsh } else { Severity::WillNotOpen };
+    let unreadable =
+        entry.summary.unreadable.iter().map(|error| {
+            finding(entry, "unreadable", Cause::Unreadable, if_unreadable, error.clone())
+        });
     let found = entry.summary.findings.iter().map(|found| {
         let finding = finding(
             entry,

@@ -105,8 +105,9 @@ fn clear_leftovers(draft: &mut Draft) -> Result<()> {
     for (area, location, finding) in health::leftovers(draft.snapshot) {
         if !draft.is_leaving(&location) {
             draft.plan.needs_dsh_stopped |= finding.severity == Severity::Harmless;
+            let session = if area == Area::Home { String::new() } else { location.id() };
             draft.attempt(&location.to_string(), None, |draft| {
-                draft.set_aside_other(area, &location, "")
+                draft.set_aside_other(area, &location, &session)
             })?;
         }
     }
