@@ -50,6 +50,8 @@ calls! {
     page(id: String, number: u32) -> Page;
     trash() -> Vec<TrashEntry>;
     history() -> Vec<Operation>;
+    doctor(job: JobId) -> Diagnosis;
+    inspect(id: String) -> Inspection;
 
     preview(request: Request, job: JobId) -> Preview;
     apply(plan: String, job: JobId) -> Outcome;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_core::api::{Error, Request, Result};
+use drydock_core::api::{Error, FolderRemedy, Request, Result};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -39,12 +39,18 @@ impl Grants {
                 workspace.iter().chain(fallback).try_for_each(check_destination)
             }
             Request::Move { to, ids: _ } => check_destination(to),
+            Request::Repair { folders, ids: _, split: _ } => match folders {
+                Some(FolderRemedy::MoveTo { path }) => check_destination(path),
+                Some(FolderRemedy::Create) | None => Ok(()),
+            },
             // No wildcard: a new request must say here whether it names a path.
             Request::Delete { .. }
             | Request::DeletePermanently { .. }
             | Request::Restore { .. }
             | Request::Purge { .. }
-            | Request::Repair { .. }
+            | Request::RepairHome
+            | Request::Upgrade { .. }
+            | Request::Compact { .. }
             | Request::Rename { .. }
             | Request::Archive { .. }
             | Request::Unarchive { .. }
@@ -89,6 +95,8 @@ mod tests {
         for (folder, allowed) in [("/picked", true), ("/workspace", true), ("/picked/..", false)] {
             assert_eq!(allows(Request::Move { ids: vec![], to: folder.into() }), allowed);
             assert_eq!(allows(import("/dropped.zip", Some(folder))), allowed);
+            let folders = Some(FolderRemedy::MoveTo { path: folder.into() });
+            assert_eq!(allows(Request::Repair { ids: vec![], split: false, folders }), allowed);
         }
     }
 }

@@ -32,6 +32,14 @@ impl Shell {
         self.drydock()?.history()
     }
 
+    pub fn doctor(&self, job: JobId) -> Result<Diagnosis> {
+        self.run(job, |drydock, job| drydock.doctor(&[], job))
+    }
+
+    pub fn inspect(&self, id: String) -> Result<Inspection> {
+        self.drydock()?.inspect(&id)
+    }
+
     pub fn preview(&self, request: Request, job: JobId) -> Result<Preview> {
         self.grants.check_request(&request, |folder| self.is_workspace(folder))?;
         self.run(job, |drydock, job| drydock.preview(request, job))

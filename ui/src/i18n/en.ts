@@ -131,6 +131,8 @@ export const en = {
     purge: "Delete permanently",
     move: "Move",
     repair: "Repair",
+    upgrade: "Upgrade",
+    compact: "Compact",
     rename: "Rename",
     archive: "Archive",
     unarchive: "Unarchive",
@@ -160,6 +162,8 @@ export const en = {
     purge: "Erasing…",
     move: "Moving…",
     repair: "Repairing…",
+    upgrade: "Upgrading…",
+    compact: "Compacting…",
     rename: "Renaming…",
     archive: "Archiving…",
     unarchive: "Unarchiving…",
@@ -175,6 +179,8 @@ export const en = {
     purge: "Erased {{what}} from the trash",
     move: "Moved {{what}} to {{target}}",
     repair: "Repaired {{what}}",
+    upgrade: "Upgraded {{what}}",
+    compact: "Compacted {{what}}",
     rename: "Renamed {{what}}",
     archive: "Archived {{what}}",
     unarchive: "Unarchived {{what}}",
@@ -207,6 +213,17 @@ export const en = {
     "exported-repaired":
       "{{session}} is damaged. The archive holds a repaired log and the original file.",
     "goes-to-trash": "The sessions go to the trash, where they can be restored.",
+    "original-in-trash":
+      "{{session}} cannot be rebuilt in place. What can be read of it becomes a new session, and its file goes to the trash.",
+    "older-dsh-wrote":
+      "An older DSH has added turns to the old file of {{session}}. Repair keeps them as a new session.",
+    "registry-rebuilt":
+      "DSH's list of workspaces is rebuilt. Workspaces kept: {{workspaces, number}}; pinned sessions: {{pinned, number}}; archived: {{archived, number}}.",
+    "stale-entries-cleared":
+      "Entries for sessions that are gone are cleared from DSH's list of workspaces: {{count, number}}.",
+    "set-aside": "{{path}} is set aside in the home's “drydock” folder.",
+    "folder-created": "The folder {{path}} is made again, empty.",
+    "stops-dsh-again": "This brings back a fault that keeps DSH from starting.",
     "not-cleared": "DSH's record at {{path}} could not be updated: {{detail}}",
   } satisfies Words<Note["code"]>,
   reader: {
@@ -258,6 +275,16 @@ export const en = {
     "folder-missing": "its project folder is gone",
     "attachment-missing": "one of its attachments is missing",
     "preset-missing": "its agent preset is not installed",
+    oddity: "one unusual record may trouble a strict model provider",
+    "older-dsh-wrote":
+      "an older DSH has added turns to its old file, and a current DSH does not show them",
+    "not-in-workspace": "it shows as ungrouped, though its folder has a workspace",
+    leftover: "a crash left a temporary file",
+    unpublished: "a crash left a conversation in a temporary file",
+    "broken-registry": "DSH's list of workspaces is broken",
+    "stale-entry": "DSH's list of workspaces names a session that is gone",
+    "broken-settings": "one of DSH's settings files is invalid",
+    "plugin-missing": "DSH's settings name a plugin file that is not there",
   } satisfies Words<Cause>,
   transcript: {
     label: "Transcript",

@@ -36,9 +36,13 @@ export const zhFailures: {
     "请升级 DSH 后重试。",
   ],
   "session-damaged": (f) => [`${f.id} 已损坏。`, "请先修复。"],
-  "old-format": (f) => [
-    `${f.id} 是旧格式 v${f.format}，此操作无法改写。`,
-    "请先用新版 DSH 打开一次，完成格式升级。",
+  "older-dsh-wrote": (f) => [
+    `旧版 DSH 又向 ${f.id} 的旧文件写入了对话，此操作会遗漏它们。`,
+    "请先修复。",
+  ],
+  "folder-gone": (f) => [
+    `${f.id} 的文件夹 ${f.path} 不在本机。`,
+    "请重新创建这个文件夹，或把会话移到别的文件夹。",
   ],
   "newer-format": (f) => [
     `${f.id} 由更新版本的 DSH 写入，格式为 v${f.format}。`,
@@ -62,7 +66,7 @@ export const zhFailures: {
   "empty-title": () => ["标题至少要有一个可见字符。", "请输入标题。"],
   "broken-registry": (f) => [
     `DSH 的工作区列表 ${f.path} 已损坏：${f.detail}`,
-    "请换回完好的副本，或把它移走，让 DSH 重新分组。",
+    "请修复这个 DSH 目录，能读出的名称和置顶都会保留。",
   ],
   "stale-plan": () => ["预览之后文件有变化。", "请重新预览。"],
   "nothing-to-undo": () => ["没有可撤销的操作。", SEE_HISTORY],

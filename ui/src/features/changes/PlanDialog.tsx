@@ -13,7 +13,7 @@ import { Notice } from "@/components/Notice";
 import { Failed, Loading } from "@/components/States";
 import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
-import { describeKept, describeLosses, principals } from "./describe";
+import { actionOf, describeKept, describeLosses, principals } from "./describe";
 import { BatchList, Remarks } from "./Remarks";
 import { applyPlan } from "./run";
 
@@ -60,7 +60,7 @@ export function PlanDialog(props: Props) {
           disabled={!hasWork || query.isFetching || query.isError}
           onClick={() => preview && confirm(preview)}
         >
-          {(hasWork && confirmLabel?.(preview)) || t(`action.${request.action}`)}
+          {(hasWork && confirmLabel?.(preview)) || t(`action.${actionOf(request)}`)}
         </Button>
       }
     >

@@ -1,9 +1,15 @@
 import { t } from "i18next";
+import type { Action } from "@/api/generated/Action";
 import type { Affected } from "@/api/generated/Affected";
 import type { Operation } from "@/api/generated/Operation";
 import type { RepairSummary } from "@/api/generated/RepairSummary";
+import type { Request } from "@/api/generated/Request";
 import { formatList, nameSessions } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
+
+export function actionOf({ action }: Request): Action {
+  return action === "repair-home" ? "repair" : action;
+}
 
 export function describeOperation({ action, undoes, sessions, target }: Operation): string {
   return t(`done.${action}`, {

@@ -6,7 +6,7 @@ import { runJob } from "@/api/jobs";
 import { call } from "@/api/shell";
 import { refreshHome } from "@/api/updates";
 import { dismissToastOf, showToast } from "@/components/toasts";
-import { describeOperation, describeQueued } from "./describe";
+import { actionOf, describeOperation, describeQueued } from "./describe";
 import { report } from "./report";
 
 /** The keyboard undoes only these, so that a slip cannot reverse something from last week. */
@@ -14,7 +14,7 @@ const madeHere = new Set<number>();
 
 /** Runs a reversible change at once, and leaves a toast that can undo it. */
 export function perform(request: Request) {
-  return change(request.action, (job) => call("perform", { request, job }));
+  return change(actionOf(request), (job) => call("perform", { request, job }));
 }
 
 /** Runs the plan that the user has seen. */
