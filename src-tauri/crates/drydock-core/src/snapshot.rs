@@ -37,6 +37,7 @@ pub struct Snapshot {
 }
 
 /// The signs of a DSH on a home.
+#[derive(PartialEq)]
 pub struct Presence {
     pub processes: Vec<Dsh>,
     pub held: HashSet<Location>,

@@ -14,8 +14,9 @@ use dsh_home::Location;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::Drydock;
-use crate::api::{DshStatus, Job, Overview, Result, Update};
+use crate::api::{Job, Overview, Result, Update};
 use crate::catalogue::Scope;
+use crate::snapshot::{Presence, Snapshot};
 
 /// How long events are gathered, since DSH writes in bursts.
 const GATHER: Duration = Duration::from_millis(120);
@@ -94,8 +95,15 @@ struct Watch {
     watched: HashMap<PathBuf, Option<SystemTime>>,
     job: Job,
     swept: Instant,
-    /// The last overview, and the state of the history and the trash at the time.
-    seen: Option<(Overview, u64)>,
+    seen: Option<Seen>,
+}
+
+/// What the last look found.
+struct Seen {
+    snapshot: Arc<Snapshot>,
+    overview: Overview,
+    /// Of the history and the trash.
+    revision: u64,
 }
 
 impl Watch {
@@ -135,10 +143,13 @@ impl Watch {
             self.renew_watches();
             self.swept = Instant::now();
         }
+        if matches!(&scope, Scope::Only(locations) if locations.is_empty()) && self.is_idle() {
+            return Ok(None);
+        }
         let drydock = &self.drydock;
         let mut snapshot = drydock.refresh(scope, &self.job)?;
         let has_just_stopped =
-            self.seen.as_ref().is_none_or(|(seen, _)| seen.dsh != DshStatus::Stopped);
+            self.seen.as_ref().is_none_or(|seen| seen.snapshot.presence.is_running());
         // An operation in conflict is tried again when DSH quits, not at every look.
         let is_due =
             snapshot.queue.iter().any(|record| record.conflict.is_none() || has_just_stopped);
@@ -148,13 +159,28 @@ impl Watch {
             }
             snapshot = drydock.snapshot(&self.job)?;
         }
-        let now = (drydock.overview_of(&snapshot), drydock.store.revision());
+        let now = Seen {
+            overview: drydock.overview_of(&snapshot),
+            revision: drydock.store.revision(),
+            snapshot,
+        };
         let update = match &self.seen {
-            Some(seen) if seen.1 == now.1 => difference(&seen.0, &now.0),
+            Some(seen) if seen.revision == now.revision => {
+                difference(&seen.overview, &now.overview)
+            }
             _ => Some(Update::Everything),
         };
         self.seen = Some(now);
         Ok(update)
+    }
+
+    /// Whether DSH and the history are as they were at the last look.
+    fn is_idle(&self) -> bool {
+        let Drydock { home, env, store, .. } = &*self.drydock;
+        self.seen.as_ref().is_some_and(|seen| {
+            seen.revision == store.revision()
+                && seen.snapshot.presence == Presence::now(home, env, &seen.snapshot.contents)
+        })
     }
 
     /// Watches folders that are new, or have been replaced. Files are never watched themselves:

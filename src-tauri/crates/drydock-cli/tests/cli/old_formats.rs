@@ -116,3 +116,15 @@ fn an_empty_log_gives_way_to_the_generation_before_it() {
     scratch.ok(&["repair", "--apply"]);
     assert!(scratch.logs() == old);
 }
+
+#[test]
+fn putting_an_old_parent_in_its_place_can_be_undone() {
+    let scratch = Scratch::generated_by(RELEASES[2]);
+    let folder = scratch.log_path(scratch.id("parent")).parent().unwrap().to_owned();
+    fs::rename(&folder, folder.with_extension("bak")).unwrap();
+    let misplaced = scratch.logs();
+    scratch.ok(&["repair", "--apply"]);
+    assert!(folder.exists());
+    scratch.ok(&["undo"]);
+    assert!(scratch.logs() == misplaced);
+}

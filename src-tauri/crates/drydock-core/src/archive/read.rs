@@ -84,9 +84,7 @@ impl Archive {
     ) -> Result<T> {
         let item = self.entries.get(&session.log).ok_or_else(|| self.lacks(&session.log))?;
         self.read_entry(item.index, job, |entry| {
-            // The entry is known to be whole, so a last line without a newline is no torn one.
-            let mut text = entry.chain(&b"\n"[..]);
-            read(Reader::open(&mut text as &mut dyn Read, Encoding::Raw, FORMAT)?)
+            read(Reader::open(entry as &mut dyn Read, Encoding::Raw, FORMAT)?)
         })
     }
 

@@ -116,7 +116,9 @@ impl Summary {
             | Kind::SandboxMode
             | Kind::ApprovalPolicy
             | Kind::WorkingDirectoryChange => self.defaulted.insert(event.kind.to_string()),
-            _ => event.kind == Kind::DeliveryAccepted || event.is_closer(),
+            // Reading an old log lists whichever of its subagents are there at the time.
+            Kind::DeliveryAccepted | Kind::SubagentCatalog => true,
+            _ => event.is_closer(),
         }
     }
 

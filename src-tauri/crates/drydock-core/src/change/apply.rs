@@ -42,11 +42,8 @@ impl Drydock {
             record.replaying = queued.map(|_| plan.request.clone());
             let result = self.carry_out(turn, &snapshot, &plan, &mut record, job);
             // After a rollback that failed, recovery still needs to see what is staged.
-            if !self
-                .store
-                .record(record.id)
-                .is_ok_and(|saved| saved.is_some_and(|saved| saved.state == State::Applying))
-            {
+            let saved = self.store.record(record.id).ok().flatten();
+            if saved.is_none_or(|saved| saved.state != State::Applying) {
                 let _ = files::remove(&staging);
             }
             plan.effect.notes.extend(result?);
@@ -113,7 +110,6 @@ impl Drydock {
         {
             self.go_back(turn, &locks, &self.way_back(&record.steps))?;
             self.abandon(turn, record)?;
-
             return Err(error);
         }
         match self.conclude(turn, record) {
@@ -145,8 +141,11 @@ impl Drydock {
         plan.builds.par_iter().try_for_each(|(location, recipe)| {
             recipe(&self.store.shelf_folder(&shelf, location), job).and_then(|()| progress())
         })?;
-        record.steps.par_iter_mut().filter(|step| step.direction == Direction::In).try_for_each(
-            |step| {
+        record
+            .steps
+            .par_iter_mut()
+            .filter(|step| step.direction == Direction::In && step.stamp.is_none())
+            .try_for_each(|step| {
                 let path = self.store.shelf_folder(&step.shelf, &step.location);
                 if step.area != Area::Session {
                     step.stamp = Stamp::of_file(&path);
@@ -155,8 +154,7 @@ impl Drydock {
                 let entry = Entry::read(&path, &step.location)?;
                 step.stamp = entry.as_ref().map(Stamp::of);
                 if step.shelf == shelf { self.check_built(step, entry.as_ref()) } else { Ok(()) }
-            },
-        )?;
+            })?;
         Ok(attachments)
     }
 

@@ -7,6 +7,7 @@
 mod apply;
 mod conclude;
 mod door;
+mod draft;
 #[cfg(test)]
 mod interruption_tests;
 mod plan;
@@ -17,7 +18,8 @@ mod store;
 pub mod undo;
 pub mod versioned;
 
-pub use self::plan::{Draft, Plan};
+pub use self::draft::Draft;
+pub use self::plan::Plan;
 pub use self::record::*;
 pub use self::store::{Store, Turn};
 use crate::api::{Action, Error, Job, Operation, Outcome, Preview, Request, Result, Synced};

@@ -133,7 +133,7 @@ impl Step {
     pub fn reversed(&self) -> Self {
         let direction =
             if self.direction == Direction::In { Direction::Out } else { Direction::In };
-        Self { direction, stamp: None, ..self.clone() }
+        Self { direction, ..self.clone() }
     }
 }
 

@@ -60,8 +60,7 @@ impl Drydock {
 
     /// The steps that reverse those of `steps` that have been taken.
     pub(super) fn way_back(&self, steps: &[Step]) -> Vec<Step> {
-        let back = |step: &Step| Step { stamp: step.stamp.clone(), ..step.reversed() };
-        steps.iter().rev().filter(|step| self.is_taken(step)).map(back).collect()
+        steps.iter().rev().filter(|step| self.is_taken(step)).map(Step::reversed).collect()
     }
 
     /// Follows [`Self::way_back`]. What DSH has written meanwhile is never discarded: a built

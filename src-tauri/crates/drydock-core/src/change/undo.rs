@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Area, Direction, Draft, Record, Shelf, Stamp, State, Step};
-use crate::api::{Action, Affected, Error, Note, Request, Result};
+use crate::api::{Action, Error, Note, Request, Result};
 use crate::catalogue::Entry;
 
 pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
@@ -110,25 +110,26 @@ fn put_back(draft: &mut Draft, record: &Record, step: &Step, was_replaced: bool)
             Ok(())
         };
     }
-    if let Some(copy) = Entry::read(&folder, &step.location)? {
-        if let Some(live) = draft.snapshot.get(&step.session).filter(|_| was_replaced) {
-            // Like the move that it reverses, it waits for DSH to quit.
-            if live.cwd() == copy.cwd() {
-                draft.check_not_held(live)?;
-            } else {
-                draft.plan.needs_dsh_stopped = true;
-            }
+    let Some(copy) = Entry::read(&folder, &step.location)? else {
+        draft.put_back_other(step);
+        return Ok(());
+    };
+    if let Some(live) = draft.snapshot.get(&step.session).filter(|_| was_replaced) {
+        // Like the move that it reverses, it waits for DSH to quit.
+        if live.cwd() == copy.cwd() {
+            draft.check_not_held(live)?;
+        } else {
+            draft.plan.needs_dsh_stopped = true;
         }
-        match draft.check_fits(&copy) {
-            // To undo a repair is to ask for the fault back, even one that stops DSH.
-            Err(Error::WouldStopDsh { .. }) if record.action == Action::Repair => {
-                draft.note(Note::StopsDshAgain)
-            }
-            fits => fits?,
-        }
-        draft.affect(Affected::of(&copy));
     }
-    draft.put_back(step.reversed());
+    match draft.check_fits(&copy) {
+        // To undo a repair is to ask for the fault back, even one that stops DSH.
+        Err(Error::WouldStopDsh { .. }) if record.action == Action::Repair => {
+            draft.note(Note::StopsDshAgain)
+        }
+        fits => fits?,
+    }
+    draft.put_back(&copy, step.shelf.clone());
     Ok(())
 }
 
@@ -140,6 +141,6 @@ fn put_back_file(draft: &mut Draft, step: &Step) {
         if !step.location.name().ends_with(".tmp") {
             draft.note(Note::StopsDshAgain);
         }
-        draft.put_back(step.reversed());
+        draft.put_back_other(step);
     }
 }

@@ -3,7 +3,7 @@
 use crate::Drydock;
 use crate::api::{Affected, Error, Note, Result, SessionKind, TrashEntry};
 use crate::catalogue::Entry;
-use crate::change::{Area, Direction, Draft, Label, Shelf, Step};
+use crate::change::{Draft, Label, Shelf};
 use crate::snapshot::resolve_id;
 
 impl Drydock {
@@ -74,16 +74,7 @@ pub fn restore(draft: &mut Draft, entries: &[String]) -> Result<()> {
             copies.push(copy);
         }
         for (copy, session) in copies.iter().zip(&label.sessions) {
-            let (id, location, shelf) = (copy.id(), copy.location.clone(), shelf.clone());
-            draft.put_back(Step {
-                direction: Direction::In,
-                area: Area::Session,
-                session: id,
-                location,
-                shelf,
-                stamp: None,
-            });
-            draft.affect(Affected::of(copy));
+            draft.put_back(copy, shelf.clone());
             draft.intend(session.placement.iter().cloned());
         }
         Ok(())

@@ -11,7 +11,8 @@ use crate::{Event, Kind, SurfaceOp, stream};
 
 /// How far a range may reach beyond the rows read so far, for logs that lost some.
 const RANGE_SLACK: u64 = 1 << 16;
-const MAX_EMBEDDED_ROWS: usize = 16;
+/// Each may be read to the end of its line before it fails.
+const MAX_BROKEN_ROWS: usize = 16;
 
 static ROW_START: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\{"type":"[^"]{1,100}","seq0?":[0-9]"#).expect("the pattern is valid")
@@ -73,15 +74,16 @@ pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event,
 /// Whole rows inside a line that is not one, as when a write began in the middle of another.
 pub(super) fn embedded_rows(line: &str) -> Vec<&str> {
     let mut rows = Vec::new();
-    let mut consumed = 0;
-    for start in ROW_START.find_iter(line).map(|found| found.start()).take(MAX_EMBEDDED_ROWS) {
+    let (mut from, mut failures) = (0, 0);
+    while let Some(found) = ROW_START.find_at(line, from).filter(|_| failures < MAX_BROKEN_ROWS) {
         let mut values =
-            serde_json::Deserializer::from_str(&line[start..]).into_iter::<&RawValue>();
-        if start >= consumed
-            && let Some(Ok(row)) = values.next()
-        {
-            consumed = start + row.get().len();
-            rows.push(row.get());
+            serde_json::Deserializer::from_str(&line[found.start()..]).into_iter::<&RawValue>();
+        match values.next() {
+            Some(Ok(row)) => {
+                from = found.start() + row.get().len();
+                rows.push(row.get());
+            }
+            _ => (from, failures) = (found.end(), failures + 1),
         }
     }
     rows

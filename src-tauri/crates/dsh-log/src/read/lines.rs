@@ -71,7 +71,7 @@ impl<R: Read> Lines<R> {
         Position { skip: self.position.skip + self.to_skip, ..self.position }
     }
 
-    /// The next whole line, without its newline. An unfinished last line is never returned.
+    /// The next whole line, without its newline. A half-written last line is never returned.
     pub fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
         loop {
             let Some(found) = memchr::memchr(b'\n', &self.text[self.searched..]) else {
@@ -126,12 +126,19 @@ impl<R: Read> Lines<R> {
             }
             Step::End { torn } => {
                 self.ended = true;
-                if !torn && self.end_line() {
+                if (!torn || self.was_saved_unterminated()) && self.end_line() {
                     self.findings.push(Code::TextLayout.with("the last row has no newline"));
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether the end of a raw log is an editor's doing, not half of a write: it is a whole row, or
+    /// holds the header, which DSH writes at once.
+    fn was_saved_unterminated(&self) -> bool {
+        let is_whole = || serde_json::from_slice::<serde::de::IgnoredAny>(&self.text).is_ok();
+        matches!(self.source, Source::Raw(_)) && (self.position.offset == 0 || is_whole())
     }
 
     fn pass_boundary(&mut self, offset: u64) {

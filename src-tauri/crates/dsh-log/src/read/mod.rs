@@ -53,6 +53,7 @@ pub struct Ending {
     pub mark: Option<Mark>,
     pub(crate) sides: Vec<Side>,
     pub(crate) dropped: Dropped,
+    pub(crate) ends_in_bad_line: bool,
 }
 
 /// Yields every event that can be decoded, in file order and with the seq it carries.
@@ -78,6 +79,8 @@ pub struct Reader<R> {
     events_before_frame: u64,
     /// No row has followed the last damaged frame.
     ends_in_damage: bool,
+    /// No row has followed the last line that is no event.
+    ends_in_bad_line: bool,
     ended: bool,
     damaged_frames: Vec<Range<u64>>,
     error: Option<io::Error>,
@@ -124,6 +127,7 @@ impl<R: Read> Reader<R> {
             events: mark.rows,
             events_before_frame: mark.rows,
             ends_in_damage: false,
+            ends_in_bad_line: false,
             ended: false,
             damaged_frames: Vec::new(),
             error: None,
@@ -186,7 +190,14 @@ impl<R: Read> Reader<R> {
             rows.end = self.events;
         }
         let sides = self.writers.map(|writers| writers.sides()).unwrap_or_default();
-        Ok(Ending { findings, damaged_frames: self.damaged_frames, mark, sides, dropped })
+        Ok(Ending {
+            ends_in_bad_line: self.ends_in_bad_line,
+            findings,
+            damaged_frames: self.damaged_frames,
+            mark,
+            sides,
+            dropped,
+        })
     }
 
     /// The next line that is not blank.
@@ -221,6 +232,7 @@ impl<R: Read> Reader<R> {
         }
         let detail = format!("the line before row {} is not an event", self.context.rows);
         self.report(Code::UnparsableLine, detail);
+        self.ends_in_bad_line = true;
         for row in envelope::embedded_rows(line) {
             self.accept_row(row);
         }
@@ -243,7 +255,7 @@ impl<R: Read> Reader<R> {
         }
         let span = if self.version < 2 { upgrade::span(&event) } else { 1 };
         self.context = Context { rows: rows + span, next_seq: event.seq + span, time: event.time };
-        self.ends_in_damage = false;
+        (self.ends_in_damage, self.ends_in_bad_line) = (false, false);
         if self.writers.as_mut().is_none_or(|writers| writers.admit(&event, span)) {
             let before = self.ready.len();
             match &mut self.upgrade {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::Write;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Mended, Mender, set_place};
 use crate::child::DESCRIPTOR_VERSION;
@@ -39,6 +39,12 @@ impl<W: Write> Mender<'_, W> {
             Kind::SubagentDescriptor if self.survey.findings.has(Code::LegacyDescriptorVersion) => {
                 self.update_descriptor(&mut event);
             }
+            // An image whose row is lost must not make the others be sent again.
+            Kind::ImageOffload => event.data.edit(|data| {
+                if let Some(Value::Array(targets)) = data.get_mut("targets") {
+                    targets.retain(|target| !target["seq"].is_null());
+                }
+            }),
             Kind::EndSeed => {
                 self.end_compaction()?;
                 if !event.data.is_object() {

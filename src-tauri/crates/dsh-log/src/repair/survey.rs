@@ -37,6 +37,7 @@ pub struct Survey {
     pub(super) delivered: HashSet<u64>,
     pub(super) damaged_frames: Vec<Range<u64>>,
     pub(super) rows: u64,
+    ends_in_bad_line: bool,
 }
 
 impl Survey {
@@ -55,20 +56,22 @@ impl Survey {
             delivered: HashSet::new(),
             damaged_frames: Vec::new(),
             rows: 0,
+            ends_in_bad_line: false,
         };
         reader.follow_writers();
         for event in &mut reader {
             survey.note(&event);
             visit(&event);
         }
-        let Ending { findings, damaged_frames, sides, dropped, .. } = reader.finish()?;
-        Ok(Self { findings, damaged_frames, sides, dropped, ..survey })
+        let Ending { findings, damaged_frames, sides, dropped, ends_in_bad_line, .. } =
+            reader.finish()?;
+        Ok(Self { findings, damaged_frames, sides, dropped, ends_in_bad_line, ..survey })
     }
 
     /// Whether rows may be missing after the last one that was read.
     pub(super) fn lost_its_end(&self) -> bool {
         let ends_in_damage = self.damaged_frames.last().is_some_and(|rows| rows.end == self.rows);
-        ends_in_damage && self.findings.has(Code::CorruptMiddleFrame)
+        self.ends_in_bad_line || ends_in_damage && self.findings.has(Code::CorruptMiddleFrame)
     }
 
     fn note(&mut self, event: &Event) {

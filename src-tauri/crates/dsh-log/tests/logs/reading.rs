@@ -38,7 +38,9 @@ fn a_log_cut_at_any_byte_is_healthy_and_can_be_resumed() {
     let raw = zstd::decode_all(&zstd[..]).unwrap();
     let whole = lines(&read(&zstd).0);
     for (log, encoding) in [(zstd, Encoding::Zstd), (raw, Encoding::Raw)] {
-        for cut in (400..log.len()).step_by(log.len() / 150) {
+        // A raw row that lacks only its newline is taken for the work of an editor.
+        let is_torn = |cut: &usize| encoding == Encoding::Zstd || log[*cut] != b'\n';
+        for cut in (400..log.len()).step_by(log.len() / 150).filter(is_torn) {
             let mut first = Reader::open(&log[..cut], encoding, FORMAT).unwrap();
             let mut events: Vec<_> = first.by_ref().collect();
             let ending = first.finish().unwrap();
@@ -141,4 +143,16 @@ fn an_endless_line_ends_the_reading_with_an_error() {
     let endless = io::repeat(b'x').take(2 * MAX_LINE_BYTES as u64);
     let error = Reader::open(endless, Encoding::Raw, FORMAT).err().unwrap();
     assert_eq!(error.kind(), io::ErrorKind::FileTooLarge);
+}
+
+#[test]
+fn a_raw_log_without_its_newlines_gives_the_same_events() {
+    let log = tools_log();
+    let text = String::from_utf8(zstd::decode_all(&log[..]).unwrap()).unwrap();
+    let as_array = format!("[{}]", text.trim_end().replace('\n', ","));
+    for saved in [text.trim_end(), &text.replace('\n', "\r"), &as_array] {
+        let mut reader = Reader::open(saved.as_bytes(), Encoding::Raw, FORMAT).unwrap();
+        assert_eq!(lines(&reader.by_ref().collect::<Vec<_>>()), lines(&read(&log).0));
+        assert!(!reader.finish().unwrap().findings.is_empty());
+    }
 }

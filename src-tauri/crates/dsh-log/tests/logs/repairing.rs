@@ -149,3 +149,24 @@ fn the_turns_of_two_writers_are_both_kept() {
     assert_eq!(prompts(&repaired)[2..], ["Thanks, that is all.", "One more thing."]);
     assert_eq!(read(&repaired).0.iter().filter(|event| event.kind == Kind::TurnStart).count(), 4);
 }
+
+#[test]
+fn an_offload_that_lost_one_image_still_withholds_the_other() {
+    let mut rows = rows_of("image");
+    let prompt = rows.iter().find(|row| row["type"] == "user/message").unwrap()["seq"].clone();
+    let lost = rows.len() - 1;
+    let targets = [prompt, lost.into()].map(|seq| json!({"seq": seq, "imageIndexes": [0]}));
+    rows.push(
+        json!({"type": "image/offload", "seq": lost + 1, "time": 1, "data": {"targets": targets}}),
+    );
+    let events = read(&repair(&pack(rows)).0).0;
+    let offload = events.iter().find(|event| event.kind == Kind::ImageOffload).unwrap();
+    assert_eq!(offload.data["targets"], json!([targets[0]]));
+}
+
+#[test]
+fn a_last_line_that_cannot_be_read_is_reported_as_lost() {
+    let rows = rows_of("chat").into_iter().map(|row| row.to_string());
+    let (_, report) = repair(&pack(rows.chain([r#"{"type":"user/message",}"#.to_owned()])));
+    assert_eq!(Vec::from_iter(report.turns_with_loss), [3]);
+}

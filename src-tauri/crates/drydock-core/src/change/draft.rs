@@ -1,0 +1,354 @@
+//! How an operation says what it wants done.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_home::Location;
+use dsh_home::registry::Intent;
+use dsh_log::{Code, FORMAT, Header};
+
+use super::plan::{Plan, Recipe, Seen};
+use super::{Area, Direction, Label, Record, Shelf, Stamp, State, Step, Store, Trashed};
+use crate::api::*;
+use crate::catalogue::Entry;
+use crate::snapshot::Snapshot;
+use crate::{Drydock, health};
+
+/// DSH took no lock before it wrote this format.
+const FIRST_LOCKED_FORMAT: u32 = 3;
+
+/// A plan in the making. Operations describe themselves through it, and touch no file.
+pub struct Draft<'a> {
+    pub drydock: &'a Drydock,
+    pub snapshot: &'a Snapshot,
+    pub job: &'a Job,
+    pub plan: Plan,
+    /// The folders that leave the home, and the ids that enter it.
+    leaving: HashSet<Location>,
+    entering: HashSet<String>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(
+        drydock: &'a Drydock,
+        snapshot: &'a Snapshot,
+        job: &'a Job,
+        request: Request,
+    ) -> Self {
+        let record = Record {
+            id: 0,
+            action: request.action(),
+            undoes: None,
+            time: drydock.env.now().as_millisecond(),
+            subjects: Vec::new(),
+            target: None,
+            state: State::Applying,
+            replaying: None,
+            steps: Vec::new(),
+            intents: Vec::new(),
+            inverse: Vec::new(),
+            folders: Vec::new(),
+            purges: Vec::new(),
+            erases: Vec::new(),
+            conflict: None,
+            erased: false,
+        };
+        let plan = Plan {
+            name: drydock.new_shelf_name(),
+            request,
+            record,
+            effect: Effect::default(),
+            expected: Vec::new(),
+            builds: Vec::new(),
+            attachments: Vec::new(),
+            labels: Vec::new(),
+            undone: None,
+            needs_dsh_stopped: false,
+        };
+        Self { drydock, snapshot, job, plan, leaving: HashSet::new(), entering: HashSet::new() }
+    }
+
+    pub fn store(&self) -> &'a Store {
+        &self.drydock.store
+    }
+
+    pub fn finish(mut self) -> Result<Plan> {
+        let snapshot = self.snapshot;
+        let is_built_log =
+            |step: &Step| step.area == Area::Session && matches!(step.shelf, Shelf::Staging(_));
+        if self.plan.record.steps.iter().any(is_built_log) {
+            if let Some(release) =
+                snapshot.presence.processes.iter().find_map(|dsh| dsh.outdated_release.clone())
+            {
+                return Err(Error::DshTooOld { release });
+            }
+            if snapshot
+                .sessions()
+                .map(|entry| entry.summary.format)
+                .max()
+                .is_some_and(|newest| newest < FORMAT)
+            {
+                self.note(Note::NeedsNewerDsh { release: dsh_home::FIRST_V4_RELEASE.to_owned() });
+            }
+        }
+        let mut registry = snapshot.registry.clone();
+        let inverse: Vec<_> = self
+            .plan
+            .record
+            .intents
+            .iter()
+            .flat_map(|intent| registry.apply(intent, self.drydock.env.now()))
+            .collect();
+        for intent in &inverse {
+            if let Intent::DropEmptyWorkspace { path } = intent {
+                self.note(Note::NewWorkspace { path: path.clone() });
+            }
+        }
+        self.plan.effect.waits = match snapshot.presence.is_running() {
+            true if self.plan.needs_dsh_stopped => Waits::Everything,
+            true if !inverse.is_empty() => Waits::Registry,
+            _ => Waits::Nothing,
+        };
+        let ids = self.plan.record.subjects.iter().map(|subject| subject.id.clone());
+        self.plan.request.name_sessions(ids.collect());
+        Ok(self.plan)
+    }
+
+    /// The sessions that `ids` name, once each. One that is not there is skipped.
+    pub fn resolve(&mut self, ids: &[String]) -> Result<Vec<Arc<Entry>>> {
+        if ids.is_empty() {
+            return Err(Error::NothingSelected);
+        }
+        let (found, skipped) = self.snapshot.resolve_all(ids);
+        self.plan.effect.skipped.extend(skipped);
+        Ok(found)
+    }
+
+    /// Plans one part of a batch. If that fails, the part is skipped and the rest goes on, so
+    /// `part` must do all its checking before it adds to the plan.
+    pub fn attempt(
+        &mut self,
+        subject: &str,
+        title: Option<&str>,
+        part: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.job.proceed()?;
+        match part(self) {
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            Err(error) => self.plan.effect.skipped.push(Skipped::new(
+                subject,
+                title.map(str::to_owned),
+                error,
+            )),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::attempt`], for a session that the history then names.
+    pub fn attempt_on(
+        &mut self,
+        entry: &Entry,
+        part: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (id, title) = (entry.id(), entry.summary.title.as_deref());
+        self.attempt(&id, title, |draft| part(draft).map(|()| draft.concern(&id, title)))
+    }
+
+    /// Names a session in the history.
+    pub fn concern(&mut self, id: &str, title: Option<&str>) {
+        self.plan
+            .record
+            .subjects
+            .push(Subject { id: id.to_owned(), title: title.map(str::to_owned) });
+    }
+
+    /// Lists a session in the preview.
+    pub fn affect(&mut self, affected: Affected) {
+        self.plan.effect.sessions.push(affected);
+    }
+
+    pub fn note(&mut self, note: Note) {
+        if !self.plan.effect.notes.contains(&note) {
+            self.plan.effect.notes.push(note);
+        }
+    }
+
+    pub fn intend(&mut self, intents: impl IntoIterator<Item = Intent>) {
+        self.plan.record.intents.extend(intents);
+    }
+
+    pub fn check_not_held(&self, entry: &Entry) -> Result<()> {
+        if self.snapshot.presence.held.contains(&entry.location) {
+            return Err(Error::SessionHeld { id: entry.id() });
+        }
+        Ok(())
+    }
+
+    /// Checks that an exact copy can be put back without stopping DSH.
+    pub fn check_fits(&self, copy: &Entry) -> Result<()> {
+        let id = copy.id();
+        let stays = |entry: &&Arc<Entry>| !self.leaving.contains(&entry.location);
+        let occupant = self.snapshot.contents.entries.get(&copy.location).filter(stays);
+        if occupant.is_some() || self.snapshot.copies(&id).iter().any(|entry| stays(&entry)) {
+            return Err(Error::SessionExists { id });
+        }
+        if self.entering.contains(&id) {
+            return Err(Error::WouldStopDsh {
+                id,
+                detail: "two folders would have its id".to_owned(),
+            });
+        }
+        let encoding =
+            self.snapshot.contents.entries.values().find(stays).map(|_| self.snapshot.encoding);
+        let misplaced = health::in_placement(copy, &self.snapshot.home, encoding)
+            .into_iter()
+            .map(|finding| finding.detail);
+        let retired =
+            copy.summary.findings.iter().filter(|finding| finding.code == Code::RetiredHeaderField);
+        match misplaced.chain(retired.map(|finding| finding.detail.clone())).next() {
+            Some(detail) => Err(Error::WouldStopDsh { id, detail }),
+            None => Ok(()),
+        }
+    }
+
+    fn add_step(
+        &mut self,
+        direction: Direction,
+        area: Area,
+        session: &str,
+        location: &Location,
+        shelf: Shelf,
+    ) -> &mut Step {
+        let (session, location) = (session.to_owned(), location.clone());
+        match direction {
+            Direction::In => self.entering.insert(session.clone()),
+            Direction::Out => self.leaving.insert(location.clone()),
+        };
+        self.plan.record.steps.push_mut(Step {
+            direction,
+            area,
+            session,
+            location,
+            shelf,
+            stamp: None,
+        })
+    }
+
+    pub fn is_leaving(&self, location: &Location) -> bool {
+        self.leaving.contains(location)
+    }
+
+    fn take_out(&mut self, entry: &Entry, shelf: Shelf) {
+        // DSH may be writing to it without holding a lock.
+        self.plan.needs_dsh_stopped |= entry.summary.format < FIRST_LOCKED_FORMAT;
+        self.plan.expected.push((entry.path.clone(), Seen::Folder(entry.folder.clone())));
+        self.add_step(Direction::Out, Area::Session, &entry.id(), &entry.location, shelf);
+    }
+
+    /// Keeps a folder that the plan replaces, for undo.
+    pub fn set_aside(&mut self, entry: &Entry) {
+        self.take_out(entry, Shelf::Undo(self.plan.name.clone()));
+    }
+
+    /// The same, for a file or folder that is not in the catalogue.
+    pub fn set_aside_other(
+        &mut self,
+        area: Area,
+        location: &Location,
+        session: &str,
+    ) -> Result<()> {
+        let path = area.path(&self.snapshot.home, location);
+        self.plan.expected.push((path.clone(), Seen::at(&path)?));
+        self.add_step(Direction::Out, area, session, location, Shelf::Undo(self.plan.name.clone()));
+        self.note(Note::SetAside { path: path.display().to_string() });
+        Ok(())
+    }
+
+    /// Puts back an exact copy that [`Self::check_fits`] has passed.
+    pub fn put_back(&mut self, copy: &Entry, shelf: Shelf) {
+        self.add_step(Direction::In, Area::Session, &copy.id(), &copy.location, shelf).stamp =
+            Some(Stamp::of(copy));
+        self.affect(Affected::of(copy));
+    }
+
+    /// Puts back what `step` set aside, which is no session.
+    pub fn put_back_other(&mut self, step: &Step) {
+        self.add_step(Direction::In, step.area, &step.session, &step.location, step.shelf.clone());
+    }
+
+    /// Adds the session that `header` describes, whose folder `recipe` builds.
+    pub fn build(&mut self, header: &Header, location: Location, recipe: Recipe) {
+        self.add_step(
+            Direction::In,
+            Area::Session,
+            &header.id,
+            &location,
+            Shelf::Staging(self.plan.name.clone()),
+        );
+        self.plan.builds.push((location, recipe));
+    }
+
+    /// Adds a file to the home, outside the sessions root.
+    pub fn build_file(&mut self, location: Location, recipe: Recipe) {
+        self.add_step(
+            Direction::In,
+            Area::Home,
+            "",
+            &location,
+            Shelf::Staging(self.plan.name.clone()),
+        );
+        self.plan.builds.push((location, recipe));
+    }
+
+    pub fn create_folder(&mut self, path: String) {
+        if !self.plan.record.folders.iter().any(|folder| folder == Path::new(&path)) {
+            self.plan.record.folders.push(path.clone().into());
+            self.note(Note::FolderCreated { path });
+        }
+    }
+
+    /// Moves `family`, a session and its subagents, into the trash as the entry `name`.
+    pub fn trash(&mut self, family: &[Arc<Entry>], name: &str) {
+        let snapshot = self.snapshot;
+        let mut sessions = Vec::new();
+        for entry in family {
+            self.take_out(entry, Shelf::Trash(name.to_owned()));
+            self.affect(Affected::of(entry));
+            sessions.push(Trashed::new(entry, snapshot.registry.placement(&entry.id())));
+            if snapshot.copies(&entry.id()).iter().all(|copy| self.leaving.contains(&copy.location))
+            {
+                self.intend(Intent::forget(&entry.id()));
+            }
+        }
+        self.plan
+            .labels
+            .push((name.to_owned(), Label { deleted_at: self.plan.record.time, sessions }));
+    }
+}
+
+impl Affected {
+    pub(crate) fn of(entry: &Entry) -> Self {
+        Self {
+            id: entry.id(),
+            title: entry.summary.title.clone(),
+            kind: entry.header().map_or(SessionKind::Main, SessionKind::of),
+            parent: entry.header().and_then(|header| header.parent.clone()),
+            cwd: entry.cwd().map(str::to_owned),
+            turns: entry.summary.turns,
+            bytes: entry.folder.bytes,
+            bytes_after: None,
+            source_id: None,
+            repair: None,
+        }
+    }
+}
+
+impl Drydock {
+    /// Unique, and in order of time.
+    pub(crate) fn new_shelf_name(&self) -> String {
+        let random = uuid::Uuid::new_v4().simple().to_string();
+        format!("{}-{}", self.env.now().strftime("%Y%m%d-%H%M%S"), &random[..10])
+    }
+}
