@@ -43,6 +43,20 @@ export const historyQuery = queryOptions({
   queryFn: () => call("history", {}),
 });
 
+export const diagnosisQuery = queryOptions({
+  queryKey: [...LIVE, "diagnosis"],
+  queryFn: () => runJob("scan", (job) => call("doctor", { job })),
+});
+
+export function inspectionQuery({ id, revision }: Session) {
+  return queryOptions({
+    queryKey: [...LIVE, "inspection", id, revision],
+    queryFn: () => call("inspect", { id }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
 export function detailsQuery({ id, revision }: Session) {
   return queryOptions({
     queryKey: [...LIVE, "details", id, revision],

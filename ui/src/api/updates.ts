@@ -1,6 +1,6 @@
 import type { Session } from "./generated/Session";
 import type { Update } from "./generated/Update";
-import { LIVE, overviewQuery, queryClient } from "./queries";
+import { diagnosisQuery, LIVE, overviewQuery, queryClient } from "./queries";
 
 export async function applyUpdate(update: Update) {
   // A fetch in flight may have read the home before this change, and would overwrite it.
@@ -8,6 +8,11 @@ export async function applyUpdate(update: Update) {
     await queryClient.prefetchQuery({ ...overviewQuery, staleTime: 0 });
   }
   if (update.kind === "everything") return refreshHome();
+  const known = queryClient.getQueryData(overviewQuery.queryKey)?.sessions ?? [];
+  // DSH appends many times a second. Only a new verdict is worth calling the doctor for.
+  if (update.sessions.some((session) => hasNewVerdict(session, known))) {
+    void queryClient.invalidateQueries({ queryKey: diagnosisQuery.queryKey });
+  }
   queryClient.setQueryData(
     overviewQuery.queryKey,
     (overview) => overview && { ...overview, sessions: merge(overview.sessions, update.sessions) },
@@ -16,6 +21,11 @@ export async function applyUpdate(update: Update) {
 
 export function refreshHome() {
   return queryClient.invalidateQueries({ queryKey: LIVE });
+}
+
+function hasNewVerdict({ id, trouble, repairable }: Session, known: Session[]): boolean {
+  const before = known.find((session) => session.id === id);
+  return before?.trouble !== trouble || before.repairable !== repairable;
 }
 
 function merge(sessions: Session[], changed: Session[]): Session[] {

@@ -2,6 +2,7 @@ import type { ComponentType } from "react";
 import type { HomeFolder } from "@/api/generated/HomeFolder";
 import { Boundary } from "@/components/Boundary";
 import { undoLatest } from "@/features/changes/run";
+import { HealthScreen } from "@/features/health/HealthScreen";
 import { HistoryScreen } from "@/features/history/HistoryScreen";
 import { pickAndImport } from "@/features/import/ImportDialog";
 import { Reader } from "@/features/reader/Reader";
@@ -20,6 +21,7 @@ const SCREENS: Record<ScreenName, ComponentType> = {
       <Reader />
     </>
   ),
+  health: HealthScreen,
   trash: TrashScreen,
   history: HistoryScreen,
 };

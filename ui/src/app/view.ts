@@ -2,13 +2,14 @@ import { create } from "zustand";
 import type { ListOptions, Scope } from "@/features/sessions/listing";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
-export type ScreenName = "sessions" | "trash" | "history";
+export type ScreenName = "sessions" | "health" | "trash" | "history";
 
 /** What the user is looking at in the open home. The selection's cursor is the session being read. */
 interface View extends ListOptions {
   screen: ScreenName;
   selection: Selection;
   showDetails: boolean;
+  showHarmless: boolean;
 }
 
 export const useView = create<View>(() => ({
@@ -20,6 +21,7 @@ export const useView = create<View>(() => ({
   showSubagents: false,
   selection: NO_SELECTION,
   showDetails: false,
+  showHarmless: false,
 }));
 
 export function showScope(scope: Scope) {

@@ -26,6 +26,10 @@ export function Screen({ title, lead, actions, children }: Props) {
   );
 }
 
+interface Keyed {
+  id: string | number;
+}
+
 interface RecordsProps<Item> {
   query: UseQueryResult<Item[]>;
   empty: ReactNode;
@@ -33,9 +37,19 @@ interface RecordsProps<Item> {
 }
 
 /** A screen's rows, of any number, with their loading, error and empty states. */
-export function Records<Item extends { id: string | number }>(props: RecordsProps<Item>) {
-  const { query, empty, children } = props;
-  const items = query.data ?? [];
+export function Records<Item extends Keyed>({ query, empty, children }: RecordsProps<Item>) {
+  if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
+  if (query.isPending) return <Loading />;
+  if (query.data.length === 0) return empty;
+  return <RecordList items={query.data}>{children}</RecordList>;
+}
+
+/** Draws only the rows in view. */
+export function RecordList<Item extends Keyed>(props: {
+  items: Item[];
+  children: (item: Item) => ReactNode;
+}) {
+  const { items, children } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const virtual = useVirtualizer({
     count: items.length,
@@ -44,9 +58,6 @@ export function Records<Item extends { id: string | number }>(props: RecordsProp
     estimateSize: () => 62,
     overscan: 8,
   });
-  if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
-  if (query.isPending) return <Loading />;
-  if (items.length === 0) return empty;
   return (
     <div className="records" ref={scroller}>
       <ul style={{ height: virtual.getTotalSize() }}>

@@ -24,6 +24,7 @@ export const en = {
     open: "Open",
     quoted: "“{{text}}”",
     retry: "Try again",
+    sentence: "{{text}}.",
     undo: "Undo",
     unexpected: "Drydock met something it did not expect.",
     untitled: "Untitled",
@@ -87,6 +88,7 @@ export const en = {
     selectAll: "Select all",
     exportAll: "Export every session…",
     exportWorkspace: "Export this workspace…",
+    upgradeAll: "Upgrade every old session…",
     selected: "{{count, number}} selected",
     hidden: "{{count, number}} not shown",
     empty: {
@@ -233,6 +235,8 @@ export const en = {
     held: "DSH has this session open. You can read and export it; changing its files needs DSH to quit.",
     pending: "A change to this session waits until DSH quits.",
     old: "An older DSH wrote this session, in format v{{format}}. A current DSH upgrades it when you open it there.",
+    olderWrote:
+      "An older DSH has added turns to this session's old file since it was upgraded. They are not shown here or in a current DSH. Repair keeps them as a new session.",
     subagentOf: "Subagent of",
     forkOf: "Forked from",
     gone: "a session that is no longer here",
@@ -251,6 +255,7 @@ export const en = {
     tokenSplit:
       "{{input, number}} in, {{output, number}} out, {{cacheRead, number}} read from cache, {{cacheWrite, number}} written to it",
     log: "Log file",
+    files: "On disk",
     children: "Subagents and forks",
     findings: "Findings",
   },
@@ -258,7 +263,7 @@ export const en = {
     harmless: "DSH copes with this: {{cause}}.",
     "cannot-continue": "DSH cannot continue this session: {{cause}}.",
     "will-not-open": "This session will not open in DSH: {{cause}}.",
-    "stops-dsh": "This session keeps DSH from listing any: {{cause}}.",
+    "stops-dsh": "This session keeps DSH from starting: {{cause}}.",
   } satisfies Words<Severity>,
   cause: {
     "damaged-bytes": "part of its file is corrupt",
@@ -334,6 +339,131 @@ export const en = {
     unverified: "Some text failed its checksum and may be altered, in: {{turns}}.",
     turn: "turn {{turn}}",
     opening: "the opening",
+    beforeAfter: "{{before, number}} before → {{after, number}} after",
+    newSession: "new session",
+    homeTitle: "Repair the DSH home",
+    theHome: "the DSH home",
+    leadAll: "Whatever is replaced is kept, so this can be undone.",
+    createLead:
+      "Each folder is made again, empty, so that DSH can continue. The project's files do not come back.",
+    moveLead: "The sessions move to {{path}}, and their next turn runs there.",
+    writers: "Two copies of DSH each added turns of their own",
+    together: "Keep both in one session",
+    togetherHint: "One side's turns follow the other's.",
+    split: "Split them into separate sessions",
+    splitHint: "Each has the shared beginning, then its own turns.",
+  },
+  upgrade: {
+    title: "Upgrade {{what}}",
+    titleAll: "Upgrade every old session",
+    lead: "A log in the current format is written beside the old one, which stays as it is. Subagents come along, and this can be undone.",
+  },
+  compact: {
+    title: "Compact {{what}}",
+    saves: "{{size}} smaller",
+    savesNothing: "This would save nothing",
+    turnsKept: "keeps {{kept, number}} of {{turns}}",
+    keep: "What to keep",
+    way: {
+      compressed: "Every event, with bounded size",
+      compact: "The conversation only",
+      last: "The last turns only",
+    },
+    hint: {
+      compressed:
+        "Long reasoning and tool input and output are cut. Prompts and answers never are.",
+      compact: "Prompts and answers stay whole. Reasoning, tools and injected context go.",
+      last: "This many turns stay whole. Earlier ones go.",
+    },
+    turns: "Turns to keep",
+    original:
+      "The original stays in the home's “drydock” folder so that you can undo this. DSH has less to load, but no disk space is freed yet.",
+  },
+  health: {
+    title: "Health",
+    lead: "What keeps DSH from starting, or from opening and continuing a session.",
+    toRepair: "{{count, number}} to repair",
+    toCheck: "{{count, number}} to check",
+    repairAll: "Repair all",
+    upgradeAll: "Upgrade all",
+    sound: "Everything is in order",
+    soundHint: "Drydock checked this home and its {{what}}, and found no fault.",
+    nothingSerious: "Nothing gets in DSH's way.",
+    stopped: "DSH will not start",
+    seeWhy: "See why",
+    stoppedMendable:
+      "It fails to start, or lists no session, until the faults under “Stops DSH” are mended. “Repair all” mends them, after a preview.",
+    stoppedByHand:
+      "It fails to start, or lists no session, until the faults under “Stops DSH” are mended. Drydock cannot mend them all; those say what you can do.",
+    quitFirst: {
+      running: "DSH is still running. Quit it first, or some repairs will wait.",
+      unsure: "DSH may still be running. Quit it first, or some repairs will wait.",
+    } satisfies Words<Exclude<DshStatus, "stopped">>,
+    howToQuit:
+      "Closing DSH Desktop's window does not quit it: quit from its tray or Dock icon. In a terminal, press Ctrl+C.",
+    section: {
+      "stops-dsh": "Stops DSH",
+      "will-not-open": "Will not open",
+      "cannot-continue": "Opens, but cannot continue",
+      folders: "Missing project folders",
+      old: "Old format",
+      harmless: "Harmless",
+    },
+    home: "DSH home",
+    noFolder: "No folder",
+    folder: {
+      gone: "This folder is gone, so DSH cannot continue its {{what}}.",
+      foreign: "This is a path of another operating system, so DSH hides its {{what}}.",
+      unnamed: "No project folder is recorded for {{what}}, and DSH needs one to continue.",
+    },
+    makeAgain: { one: "Make it again", all: "Make them all again" },
+    chooseFolder: { one: "Choose a folder…", all: "Choose one folder for all…" },
+    old_one: "An older DSH wrote one session",
+    old_other: "An older DSH wrote {{count, number}} sessions",
+    oldHint: "That is no fault. Upgrading now writes the current format beside each old file.",
+  },
+  homeCause: {
+    misplaced: "a file or folder lies where DSH does not expect it",
+    unreadable: "a folder of sessions cannot be read",
+  },
+  remedy: {
+    rebuild: "The log is rebuilt around its messages.",
+    misplaced: "Its files are put where, and packed as, DSH expects.",
+    duplicate: "The fuller copy keeps the id; one with messages of its own becomes a new session.",
+    "unknown-event": "The plugin's record stays, marked so that DSH skips it.",
+    "attachment-missing": "The missing image is no longer sent to the model.",
+    "preset-missing": "It gets the default agent preset.",
+    "older-dsh-wrote": "The old file becomes a session of its own.",
+    "not-in-workspace": "It joins its workspace.",
+    leftover: "The temporary file is set aside.",
+  },
+  advice: {
+    "newer-format": "Upgrade DSH and Drydock. The file is left as it is.",
+    unreadable: "Check its owner and permissions, and that the disk is connected.",
+    link: "DSH follows no link to a session. Put the folder itself in the link's place.",
+    "attachment-missing":
+      "Copy “attachments” from the home that the session came from, if you still have it.",
+    oddity:
+      "Mending it would mean inventing words. If your provider refuses the session, compact it to the conversation only.",
+    "broken-registry":
+      "Check the file's permissions, or move it away: DSH then groups the sessions by folder.",
+    "broken-settings":
+      "Correct the file in a text editor (Details says what is wrong), or move it away.",
+    "plugin-missing":
+      "Install the plugin again, or take its entry out of the settings file named under Details.",
+    other: "Drydock leaves this as it is. You can still read and export the session.",
+  },
+  anatomy: {
+    show: "Generations and frames",
+    current: "DSH reads this one",
+    older: "kept from before",
+    events_one: "{{count, number}} event",
+    events_other: "{{count, number}} events",
+    frames_one: "{{count, number}} frame, {{whole, number}} whole",
+    frames_other: "{{count, number}} frames, {{whole, number}} whole",
+    uncompressed: "not compressed, so it has no frames",
+    damaged: "Frame {{number, number}} is damaged ({{size}} at byte {{offset, number}})",
+    torn: "Frame {{number, number}} is half written, which is no damage ({{size}} at byte {{offset, number}})",
   },
   erase: {
     title: "Delete permanently?",

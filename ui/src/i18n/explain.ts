@@ -4,7 +4,9 @@ import type { Finding } from "@/api/generated/Finding";
 import type { Note } from "@/api/generated/Note";
 import { overviewQuery, queryClient } from "@/api/queries";
 import { isFailure } from "@/api/shell";
+import { shortPath } from "@/lib/paths";
 import { i18n } from ".";
+import { en } from "./en";
 import { type FailureOf, zhFailures } from "./zh-failures";
 
 export interface Explanation {
@@ -23,12 +25,35 @@ export function explain(error: unknown, title?: string | null): Explanation {
 }
 
 export function explainNote(note: Note): string {
-  const sentence = t(`note.${note.code}`, { replace: note });
+  const replace = "path" in note ? { ...note, path: shortPath(note.path) } : note;
+  const sentence = t(`note.${note.code}`, { replace });
   return "session" in note ? withTitle(sentence, note.session) : sentence;
 }
 
 export function explainFinding({ severity, cause }: Finding): string {
   return t(`finding.${severity}`, { cause: t(`cause.${cause}`) });
+}
+
+/** The cause alone, as a sentence. */
+export function explainCause({ cause, sessionId }: Finding): string {
+  const isStray = sessionId === null && (cause === "misplaced" || cause === "unreadable");
+  const clause = t(isStray ? `homeCause.${cause}` : `cause.${cause}`);
+  return t("common.sentence", { text: clause.charAt(0).toUpperCase() + clause.slice(1) });
+}
+
+/** What Repair does about a finding. */
+export function explainRemedy({ cause }: Finding): string {
+  return t(isKeyOf(en.remedy, cause) ? `remedy.${cause}` : "remedy.rebuild");
+}
+
+/** What the user can do about a finding that Repair leaves. */
+export function adviseOn({ cause, code }: Finding): string {
+  if (code === "linked-folder") return t("advice.link");
+  return t(isKeyOf(en.advice, cause) ? `advice.${cause}` : "advice.other");
+}
+
+function isKeyOf<Words extends object>(words: Words, key: PropertyKey): key is keyof Words {
+  return key in words;
 }
 
 function inChinese<Code extends Failure["code"]>(code: Code, failure: FailureOf<Code>) {

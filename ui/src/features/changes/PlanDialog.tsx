@@ -2,19 +2,23 @@ import { useQuery } from "@tanstack/react-query";
 import { MessageSquare } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
+import type { Action } from "@/api/generated/Action";
 import type { Affected } from "@/api/generated/Affected";
 import type { Preview } from "@/api/generated/Preview";
 import type { Request } from "@/api/generated/Request";
 import { previewQuery } from "@/api/queries";
 import { isFailure } from "@/api/shell";
+import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
 import { closeDialog, Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Failed, Loading } from "@/components/States";
 import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
-import { actionOf, describeKept, describeLosses, principals } from "./describe";
+import { actionOf } from "./describe";
+import { hasWork, shownSessions } from "./preview";
 import { BatchList, Remarks } from "./Remarks";
+import { KeptAndLost, Remedies } from "./RepairEffect";
 import { applyPlan } from "./run";
 
 interface Props {
@@ -23,8 +27,10 @@ interface Props {
   lead?: string;
   /** The confirming button's words, where the action's name is not enough. */
   confirmLabel?: (preview: Preview) => string;
-  /** Shown above the sessions. */
-  children?: (preview: Preview) => ReactNode;
+  /** Shown above the sessions. The preview is `outdated` while that of a new request is made. */
+  children?: (preview: Preview, outdated: boolean) => ReactNode;
+  /** False if `children` say what becomes of them. */
+  listsSessions?: boolean;
   /** The user has confirmed once, but the files had changed by then. */
   replanned?: boolean;
   /** What to show in that case, if the request comes from choices that must stay open. */
@@ -33,11 +39,20 @@ interface Props {
 
 /** Shows what a request would do, then applies that very plan. */
 export function PlanDialog(props: Props) {
-  const { request, title, lead, confirmLabel, children, replanned, again } = props;
+  const {
+    request,
+    title,
+    lead,
+    confirmLabel,
+    children,
+    replanned,
+    again,
+    listsSessions = true,
+  } = props;
   const { t } = useTranslation();
   const query = useQuery(previewQuery(request));
   const preview = query.data;
-  const hasWork = preview !== undefined && preview.sessions.length > 0;
+  const applicable = preview !== undefined && hasWork(preview);
 
   async function confirm({ action, plan }: Preview) {
     closeDialog();
@@ -57,67 +72,72 @@ export function PlanDialog(props: Props) {
       confirm={
         <Button
           tone={preview?.reversible === false ? "danger" : "primary"}
-          disabled={!hasWork || query.isFetching || query.isError}
+          disabled={!applicable || query.isFetching || query.isError}
           onClick={() => preview && confirm(preview)}
         >
-          {(hasWork && confirmLabel?.(preview)) || t(`action.${actionOf(request)}`)}
+          {(applicable && confirmLabel?.(preview)) || t(`action.${actionOf(request)}`)}
         </Button>
       }
     >
       {replanned && <Notice tone="warn">{t("outcome.stale")}</Notice>}
-      {preview && children?.(preview)}
+      {preview && children?.(preview, query.isFetching)}
       {query.isFetching && <Loading job="preview" />}
       {!query.isFetching && query.isError && <Failed error={query.error} retry={query.refetch} />}
-      {!query.isFetching && query.isSuccess && <Effect preview={query.data} />}
+      {!query.isFetching && query.isSuccess && (
+        <Effect preview={query.data} listsSessions={listsSessions} />
+      )}
     </Dialog>
   );
 }
 
-function Effect({ preview: { sessions, skipped, notes, waits } }: { preview: Preview }) {
+function Effect({ preview, listsSessions }: { preview: Preview; listsSessions: boolean }) {
   const { t } = useTranslation();
-  if (sessions.length + skipped.length === 0) return <Notice>{t("outcome.nothing")}</Notice>;
+  const { action, sessions, skipped, notes, waits } = preview;
+  if (!hasWork(preview) && skipped.length + notes.length === 0) {
+    return <Notice>{t("outcome.nothing")}</Notice>;
+  }
   return (
     <>
-      <BatchList items={principals(sessions)}>
-        {(session) => <AffectedRow key={session.id} session={session} all={sessions} />}
+      {waits !== "nothing" && (
+        <Notice tone="info">
+          {t(`waits.${waits}`)} {t("health.howToQuit")}
+        </Notice>
+      )}
+      <BatchList items={listsSessions ? shownSessions(preview) : []}>
+        {(session) => (
+          <AffectedRow key={session.id} session={session} all={sessions} action={action} />
+        )}
       </BatchList>
-      <Remarks skipped={skipped} notes={notes} />
-      {waits !== "nothing" && <Notice tone="info">{t(`waits.${waits}`)}</Notice>}
+      <Remarks skipped={skipped.filter(({ failed }) => failed || listsSessions)} notes={notes} />
     </>
   );
 }
 
-function AffectedRow({ session, all }: { session: Affected; all: Affected[] }) {
+function AffectedRow(props: { session: Affected; all: Affected[]; action: Action }) {
   const { t } = useTranslation();
-  const { id, turns, bytes, cwd, repair } = session;
+  const { session, all, action } = props;
+  const { id, turns, bytes, cwd, repair, sourceId } = session;
   const subagents = all.filter(({ kind, parent }) => kind === "subagent" && parent === id).length;
+  // The size and turns of a session that a repair adds are still those of its source.
+  const isNew = action !== "import" && sourceId !== null;
   return (
     <li>
       <MessageSquare />
       <div>
-        <span className="clip">{titleOf(session)}</span>
+        <div className="headline">
+          <span className="clip">{titleOf(session)}</span>
+          {isNew && <Badge tone="info">{t("repair.newSession")}</Badge>}
+        </div>
         <small className="clip">
           {facts(
-            turns > 0 && t("count.turns", { count: turns }),
-            formatBytes(bytes),
+            !isNew && turns > 0 && t("count.turns", { count: turns }),
+            !isNew && formatBytes(bytes),
             subagents > 0 && t("count.subagents", { count: subagents }),
             cwd && shortPath(cwd),
           )}
         </small>
-        {repair && (
-          <div className="repair-summary">
-            <p>{describeKept(repair)}</p>
-            {describeLosses(repair).map((loss) => (
-              <Notice key={loss} tone="warn">
-                {loss}
-              </Notice>
-            ))}
-            <details>
-              <summary>{t("common.details")}</summary>
-              <pre className="selectable">{repair.changes.join("\n")}</pre>
-            </details>
-          </div>
-        )}
+        {action === "repair" && <Remedies session={session} />}
+        {repair && <KeptAndLost repair={repair} />}
       </div>
     </li>
   );

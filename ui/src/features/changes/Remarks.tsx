@@ -1,10 +1,9 @@
 import "./changes.css";
-import { CircleAlert, CircleMinus } from "lucide-react";
+import { CircleAlert, CircleMinus, Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { Note } from "@/api/generated/Note";
 import type { Skipped } from "@/api/generated/Skipped";
-import { Notice } from "@/components/Notice";
 import { explain, explainNote } from "@/i18n/explain";
 
 const MOST_ROWS = 200;
@@ -34,6 +33,7 @@ export function BatchList<Item>({
 /** What a change leaves out, and what there is to know about the rest. */
 export function Remarks({ skipped, notes }: { skipped: Skipped[]; notes: Note[] }) {
   const { t } = useTranslation();
+  const sentences = [...new Set(notes.map(explainNote))];
   return (
     <>
       {skipped.length > 0 && <small>{t("outcome.leftOut")}</small>}
@@ -51,9 +51,14 @@ export function Remarks({ skipped, notes }: { skipped: Skipped[]; notes: Note[] 
           );
         }}
       </BatchList>
-      {[...new Set(notes.map(explainNote))].map((note) => (
-        <Notice key={note}>{note}</Notice>
-      ))}
+      <BatchList items={sentences}>
+        {(note) => (
+          <li key={note} className="selectable">
+            <Info />
+            <div>{note}</div>
+          </li>
+        )}
+      </BatchList>
     </>
   );
 }

@@ -3,6 +3,7 @@ import {
   Archive,
   ArchiveRestore,
   AtSign,
+  CircleArrowUp,
   Copy,
   FolderInput,
   FolderOpen,
@@ -11,6 +12,7 @@ import {
   Pencil,
   Pin,
   PinOff,
+  Shrink,
   Trash2,
   Upload,
   Wrench,
@@ -21,12 +23,14 @@ import { showDialog } from "@/components/Dialog";
 import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
 import { type Obstacle, obstacle } from "./availability";
+import { CompactDialog } from "./CompactDialog";
 import { EraseDialog } from "./EraseDialog";
 import { exportSessions } from "./export";
 import { MoveDialog } from "./MoveDialog";
 import { RenameDialog } from "./RenameDialog";
-import { RepairDialog } from "./RepairDialog";
+import { showRepair } from "./RepairDialog";
 import { perform } from "./run";
+import { isOld, showUpgrade } from "./UpgradeDialog";
 
 /** Everything that can be done to sessions, for the menus, the buttons and the keyboard alike. */
 interface SessionAction {
@@ -49,8 +53,21 @@ const ACTIONS = {
     asks: true,
     offered: (sessions) => sessions.some(({ repairable }) => repairable),
     obstacles: ["held"],
-    run: (sessions) =>
-      showDialog(<RepairDialog sessions={sessions.filter(({ repairable }) => repairable)} />),
+    run: (sessions) => showRepair(sessions.filter(({ repairable }) => repairable)),
+  },
+  upgrade: {
+    icon: CircleArrowUp,
+    asks: true,
+    offered: (sessions) => sessions.some(isOld),
+    obstacles: ["held"],
+    run: (sessions) => showUpgrade(sessions.filter(isOld)),
+  },
+  compact: {
+    icon: Shrink,
+    asks: true,
+    offered: single,
+    obstacles: ["held", "newer", "damaged"],
+    run: (_, session) => showDialog(<CompactDialog session={session} />),
   },
   export: {
     icon: Upload,
@@ -130,10 +147,10 @@ const ACTIONS = {
 export type ActionName = keyof typeof ACTIONS;
 
 const MENU: ActionName[][] = [
-  ["repair"],
+  ["repair", "upgrade"],
   ["export", "move", "rename", "pin", "unpin", "archive", "unarchive"],
   ["copy-mention", "copy-id", "reveal"],
-  ["delete", "delete-permanently"],
+  ["compact", "delete", "delete-permanently"],
 ];
 
 export function whyBlocked(name: ActionName, sessions: Session[]): string | undefined {

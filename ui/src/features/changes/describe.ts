@@ -11,16 +11,25 @@ export function actionOf({ action }: Request): Action {
   return action === "repair-home" ? "repair" : action;
 }
 
-export function describeOperation({ action, undoes, sessions, target }: Operation): string {
+export function describeOperation(operation: Operation): string {
+  const { action, undoes, target } = operation;
   return t(`done.${action}`, {
-    what: nameSessions(sessions),
+    what: nameSubject(operation),
     target: lastSegment(target ?? ""),
     undone: t(`action.${undoes ?? action}`),
   });
 }
 
-export function describeQueued({ action, sessions }: Operation): string {
-  return t("outcome.queued", { action: t(`action.${action}`), what: nameSessions(sessions) });
+export function describeQueued(operation: Operation): string {
+  return t("outcome.queued", {
+    action: t(`action.${operation.action}`),
+    what: nameSubject(operation),
+  });
+}
+
+function nameSubject({ action, undoes, sessions }: Operation): string {
+  const isOfHome = (undoes ?? action) === "repair" && sessions.length === 0;
+  return isOfHome ? t("repair.theHome") : nameSessions(sessions);
 }
 
 export function describeKept({ messagesBefore, messagesAfter }: RepairSummary): string {

@@ -6,8 +6,10 @@ import { openSession } from "@/app/view";
 import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { ActionButton } from "@/features/changes/ActionButtons";
+import { whyBlocked } from "@/features/changes/actions";
+import { showRepair } from "@/features/changes/RepairDialog";
 import { useSession } from "@/features/sessions/useSession";
-import { explainFinding } from "@/i18n/explain";
+import { adviseOn, explainFinding } from "@/i18n/explain";
 import { titleOf } from "@/i18n/format";
 
 /** What to know about a session before reading it. */
@@ -23,11 +25,25 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
           tone="warn"
           action={remedy && <ActionButton name={remedy} sessions={[session]} tone="primary" />}
         >
-          {explainFinding(worst)}
+          {explainFinding(worst)} {!remedy && adviseOn(worst)}
+        </Notice>
+      )}
+      {findings.some(({ cause }) => cause === "older-dsh-wrote") && (
+        <Notice
+          tone="warn"
+          action={
+            <Button blocked={whyBlocked("repair", [session])} onClick={() => showRepair([session])}>
+              {t("action.repair")}
+            </Button>
+          }
+        >
+          {t("reader.olderWrote")}
         </Notice>
       )}
       {session.formatAge === "old" && (
-        <Notice>{t("reader.old", { format: session.format })}</Notice>
+        <Notice action={<ActionButton name="upgrade" sessions={[session]} />}>
+          {t("reader.old", { format: session.format })}
+        </Notice>
       )}
       {session.held && <Notice icon={Lock}>{t("reader.held")}</Notice>}
       {session.pending && (

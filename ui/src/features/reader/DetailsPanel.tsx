@@ -8,6 +8,7 @@ import { SessionBadges } from "@/features/sessions/SessionBadges";
 import { explainFinding } from "@/i18n/explain";
 import { formatBytes, formatMoment, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
+import { Anatomy } from "./Anatomy";
 
 export function DetailsPanel({ session, details }: { session: Session; details: Details }) {
   const { t } = useTranslation();
@@ -41,6 +42,9 @@ export function DetailsPanel({ session, details }: { session: Session; details: 
         <Fact name={t("details.goal")}>{details.goal}</Fact>
         <Fact name={t("details.tokens")}>{t("details.tokenSplit", { ...details.tokens })}</Fact>
         <Fact name={t("details.log")}>{shortPath(details.logPath)}</Fact>
+        <Fact name={t("details.files")}>
+          <Anatomy session={session} />
+        </Fact>
         <Fact name={t("details.children")}>{children.length > 0 && children}</Fact>
         <Fact name={t("details.findings")}>{findings.length > 0 && findings}</Fact>
       </dl>

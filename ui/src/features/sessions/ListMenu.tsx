@@ -1,10 +1,11 @@
-import { ChevronDown, ListChecks, Upload } from "lucide-react";
+import { ChevronDown, CircleArrowUp, ListChecks, Upload } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Session } from "@/api/generated/Session";
 import { useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { DropdownMenu, type MenuItem } from "@/components/Menu";
 import { exportSessions } from "@/features/changes/export";
+import { isOld, showUpgradeAll } from "@/features/changes/UpgradeDialog";
 import { SORTS } from "./listing";
 import { everything } from "./selection";
 
@@ -47,6 +48,9 @@ export function ListMenu({ rows }: { rows: Session[] }) {
               run: () => exportSessions({ kind: "all" }),
             },
       ],
+      rows.some(isOld)
+        ? [{ label: t("list.upgradeAll"), icon: CircleArrowUp, run: showUpgradeAll }]
+        : [],
     ];
   }
 

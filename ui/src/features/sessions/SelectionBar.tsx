@@ -1,6 +1,7 @@
 import { useTranslation } from "react-i18next";
 import type { Session } from "@/api/generated/Session";
 import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
+import { isOld } from "@/features/changes/UpgradeDialog";
 
 export function SelectionBar({ selected, rows }: { selected: Session[]; rows: Session[] }) {
   const { t } = useTranslation();
@@ -13,7 +14,7 @@ export function SelectionBar({ selected, rows }: { selected: Session[]; rows: Se
         {hidden > 0 && <small className="clip">{t("list.hidden", { count: hidden })}</small>}
       </div>
       <ActionButton name="export" sessions={selected} />
-      <ActionButton name="move" sessions={selected} />
+      <ActionButton name={selected.every(isOld) ? "upgrade" : "move"} sessions={selected} />
       <ActionButton name="delete" sessions={selected} />
       <MoreActions sessions={selected} />
     </div>

@@ -8,6 +8,7 @@ import { overviewQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
+import { StoppedNotice } from "@/features/health/Verdict";
 import { explain } from "@/i18n/explain";
 import { DragLabel } from "./DragLabel";
 import { FilterBox } from "./FilterBox";
@@ -41,6 +42,9 @@ export function SessionPane() {
     () => overview?.sessions.filter(({ id }) => selectedIds.has(id)) ?? [],
     [overview, selectedIds],
   );
+
+  // That one stops DSH, and has a notice of its own.
+  const problems = overview?.problems.filter(({ code }) => code !== "broken-registry") ?? [];
 
   function enterList() {
     if (rows[0]) useView.setState({ selection: only(rows[0].id) });
@@ -76,7 +80,8 @@ export function SessionPane() {
         <span role="status">{overview && t("count.sessions", { count: rows.length })}</span>
         <ListMenu rows={rows} />
       </div>
-      {overview?.problems.map((problem) => {
+      <StoppedNotice />
+      {problems.map((problem) => {
         const { message, hint } = explain(problem);
         return (
           <Notice key={problem.message} tone="warn">

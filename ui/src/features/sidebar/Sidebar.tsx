@@ -1,6 +1,7 @@
 import "./sidebar.css";
 import { useQuery } from "@tanstack/react-query";
 import {
+  Activity,
   Archive,
   Clock,
   Download,
@@ -20,6 +21,7 @@ import { overviewQuery } from "@/api/queries";
 import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
 import { Logo } from "@/components/Logo";
+import { HealthBadge } from "@/features/health/HealthBadge";
 import { HomeSwitcher } from "@/features/home/HomeSwitcher";
 import { pickAndImport } from "@/features/import/ImportDialog";
 import { useDrag } from "@/features/sessions/drag";
@@ -56,6 +58,12 @@ export function Sidebar({ home }: { home: HomeFolder }) {
 
       <h2>{t("sidebar.tools")}</h2>
       <Entry icon={Download} label={t("sidebar.import")} onClick={pickAndImport} />
+      <ScreenEntry
+        screen="health"
+        icon={Activity}
+        label={t("health.title")}
+        aside={<HealthBadge />}
+      />
       <ScreenEntry
         screen="trash"
         icon={Trash2}

@@ -1,0 +1,40 @@
+import { useQuery } from "@tanstack/react-query";
+import { useTranslation } from "react-i18next";
+import type { Affected } from "@/api/generated/Affected";
+import type { RepairSummary } from "@/api/generated/RepairSummary";
+import { diagnosisQuery } from "@/api/queries";
+import { Notice } from "@/components/Notice";
+import { explainRemedy } from "@/i18n/explain";
+import { describeKept, describeLosses } from "./describe";
+
+/** What a repair does to one session, in everyday words. */
+export function Remedies({ session: { id } }: { session: Affected }) {
+  const findings = useQuery(diagnosisQuery).data?.findings ?? [];
+  const mended = findings.filter(({ sessionId, repairable }) => repairable && sessionId === id);
+  if (mended.length === 0) return null;
+  return <p className="remedies">{[...new Set(mended.map(explainRemedy))].join(" ")}</p>;
+}
+
+/** What becomes of the messages of a log that is rebuilt. */
+export function KeptAndLost({ repair }: { repair: RepairSummary }) {
+  const { t } = useTranslation();
+  const { messagesBefore: before, messagesAfter: after, changes } = repair;
+  return (
+    <div className="repair-summary">
+      <p>
+        {describeKept(repair)} <small>{t("repair.beforeAfter", { before, after })}</small>
+      </p>
+      {describeLosses(repair).map((loss) => (
+        <Notice key={loss} tone="warn">
+          {loss}
+        </Notice>
+      ))}
+      {changes.length > 0 && (
+        <details className="technical">
+          <summary>{t("common.details")}</summary>
+          <pre className="selectable">{changes.join("\n")}</pre>
+        </details>
+      )}
+    </div>
+  );
+}

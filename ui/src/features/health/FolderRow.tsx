@@ -1,0 +1,62 @@
+import { FolderX } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import type { Finding } from "@/api/generated/Finding";
+import { call } from "@/api/shell";
+import { Button } from "@/components/Button";
+import { showFolderRemedy } from "@/features/changes/RepairDialog";
+import { shortPath } from "@/lib/paths";
+import { SessionLink } from "./ProblemRows";
+import { canBeMadeAgain, sessionIdsOf } from "./problems";
+import { TechnicalDetails } from "./TechnicalDetails";
+
+const MOST_LINKS = 4;
+
+export function FolderRow({ path, findings }: { path: string | null; findings: Finding[] }) {
+  const { t } = useTranslation();
+  const ids = sessionIdsOf(findings);
+  const fault = path === null ? "unnamed" : findings.some(canBeMadeAgain) ? "gone" : "foreign";
+  return (
+    <div className="record">
+      <FolderX />
+      <div>
+        <div className="headline">
+          <span className="clip selectable">
+            {path === null ? t("health.noFolder") : shortPath(path)}
+          </span>
+        </div>
+        <p>{t(`health.folder.${fault}`, { what: t("count.sessions", { count: ids.length }) })}</p>
+        <div className="health-links">
+          {ids.slice(0, MOST_LINKS).map((id) => (
+            <SessionLink key={id} id={id} />
+          ))}
+          {ids.length > MOST_LINKS && (
+            <small>{t("count.more", { count: ids.length - MOST_LINKS })}</small>
+          )}
+        </div>
+        <TechnicalDetails findings={findings} />
+      </div>
+      <FolderRemedies scope="one" findings={findings} />
+    </div>
+  );
+}
+
+export function FolderRemedies({ scope, findings }: { scope: "one" | "all"; findings: Finding[] }) {
+  const { t } = useTranslation();
+  const makeable = sessionIdsOf(findings.filter(canBeMadeAgain));
+
+  async function choose() {
+    const path = await call("pick_folder", { title: t("move.chooseTitle") });
+    if (path) showFolderRemedy(sessionIdsOf(findings), { kind: "move-to", path });
+  }
+
+  return (
+    <>
+      {makeable.length > 0 && (
+        <Button onClick={() => showFolderRemedy(makeable, { kind: "create" })}>
+          {t(`health.makeAgain.${scope}`)}
+        </Button>
+      )}
+      <Button onClick={choose}>{t(`health.chooseFolder.${scope}`)}</Button>
+    </>
+  );
+}

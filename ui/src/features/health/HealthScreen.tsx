@@ -1,0 +1,124 @@
+import "./health.css";
+import { useQuery } from "@tanstack/react-query";
+import { ChevronRight, CircleArrowUp, ShieldCheck } from "lucide-react";
+import { useMemo } from "react";
+import { useTranslation } from "react-i18next";
+import type { Diagnosis } from "@/api/generated/Diagnosis";
+import { overviewQuery } from "@/api/queries";
+import { useView } from "@/app/view";
+import { Button } from "@/components/Button";
+import { RecordList, Screen } from "@/components/Screen";
+import { Empty, Failed, Loading } from "@/components/States";
+import { showRepairAll } from "@/features/changes/RepairDialog";
+import { showUpgradeAll } from "@/features/changes/UpgradeDialog";
+import { FolderRemedies, FolderRow } from "./FolderRow";
+import { HomeRow, SessionRow } from "./ProblemRows";
+import { isRepairable, type Problem } from "./problems";
+import { healthRows, type Row, type Section } from "./rows";
+import { useDiagnosis } from "./useDiagnosis";
+import { Verdict } from "./Verdict";
+
+export function HealthScreen() {
+  const { t } = useTranslation();
+  const query = useDiagnosis({ watchful: true });
+  const diagnosis = query.data;
+  const actions = diagnosis && isRepairable(diagnosis) && (
+    <Button tone="primary" onClick={showRepairAll}>
+      {t("health.repairAll")}
+    </Button>
+  );
+  return (
+    <Screen title={t("health.title")} lead={t("health.lead")} actions={actions}>
+      {query.isPending && <Loading job="scan" />}
+      {query.isError && <Failed error={query.error} retry={query.refetch} />}
+      {query.isSuccess && <Report diagnosis={query.data} />}
+    </Screen>
+  );
+}
+
+function Report({ diagnosis }: { diagnosis: Diagnosis }) {
+  const { t } = useTranslation();
+  const { findings, sessions } = diagnosis;
+  const showHarmless = useView((view) => view.showHarmless);
+  const listed = useQuery(overviewQuery).data?.sessions ?? [];
+  const old = listed.filter(({ formatAge }) => formatAge === "old").length;
+  const rows = useMemo(
+    () => healthRows(findings, old, showHarmless),
+    [findings, old, showHarmless],
+  );
+  if (rows.length === 0) {
+    const hint = t("health.soundHint", { what: t("count.sessions", { count: sessions }) });
+    return <Empty icon={ShieldCheck} title={t("health.sound")} hint={hint} />;
+  }
+  return (
+    <div className="health">
+      <Verdict diagnosis={diagnosis} />
+      <RecordList items={rows}>{(row) => <HealthRow row={row} />}</RecordList>
+    </div>
+  );
+}
+
+function HealthRow({ row }: { row: Row }) {
+  switch (row.kind) {
+    case "heading":
+      return <Heading section={row.id} problems={row.problems} />;
+    case "session":
+      return <SessionRow id={row.sessionId} findings={row.findings} />;
+    case "home":
+      return <HomeRow findings={row.findings} />;
+    case "folder":
+      return <FolderRow path={row.path} findings={row.findings} />;
+    case "old":
+      return <OldSessions count={row.count} />;
+  }
+}
+
+function Heading({ section, problems }: { section: Section; problems: Problem[] }) {
+  const { t } = useTranslation();
+  const showHarmless = useView((view) => view.showHarmless);
+  const label = (
+    <>
+      {t(`health.section.${section}`)} <small>{problems.length.toLocaleString("en")}</small>
+    </>
+  );
+  return (
+    <div className="health-heading">
+      <h3 data-section={section}>
+        {section === "harmless" ? (
+          <button
+            type="button"
+            aria-expanded={showHarmless}
+            onClick={() => useView.setState({ showHarmless: !showHarmless })}
+          >
+            {label}
+            <ChevronRight />
+          </button>
+        ) : (
+          label
+        )}
+      </h3>
+      {section === "folders" && problems.length > 1 && (
+        <FolderRemedies scope="all" findings={problems.flatMap(({ findings }) => findings)} />
+      )}
+    </div>
+  );
+}
+
+function OldSessions({ count }: { count: number }) {
+  const { t } = useTranslation();
+  return (
+    <>
+      <div className="health-heading">
+        <h3>{t("health.section.old")}</h3>
+      </div>
+      <div className="record">
+        <CircleArrowUp />
+        <div>
+          {t("health.old", { count })}
+          <small>{t("health.oldHint")}</small>
+        </div>
+        <Button onClick={showUpgradeAll}>{t("health.upgradeAll")}</Button>
+      </div>
+    </>
+  );
+}

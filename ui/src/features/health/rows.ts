@@ -1,0 +1,26 @@
+import type { Finding } from "@/api/generated/Finding";
+import { groupFindings, type Problem } from "./problems";
+
+const SECTIONS = ["stops-dsh", "will-not-open", "cannot-continue", "folders", "harmless"] as const;
+export type Section = (typeof SECTIONS)[number];
+
+export type Row =
+  | { kind: "heading"; id: Section; problems: Problem[] }
+  | { kind: "old"; id: "old"; count: number }
+  | Problem;
+
+/** The Health screen from top to bottom, flat so that it can be scrolled virtually. */
+export function healthRows(findings: Finding[], oldSessions: number, showHarmless: boolean): Row[] {
+  const all = groupFindings(findings);
+  return SECTIONS.flatMap((id): Row[] => {
+    const problems = all.filter((problem) => sectionOf(problem) === id);
+    const heading: Row[] = problems.length > 0 ? [{ kind: "heading", id, problems }] : [];
+    if (id !== "harmless") return [...heading, ...problems];
+    const old: Row[] = oldSessions > 0 ? [{ kind: "old", id: "old", count: oldSessions }] : [];
+    return [...old, ...heading, ...(showHarmless ? problems : [])];
+  });
+}
+
+function sectionOf({ kind, severity }: Problem): Section {
+  return kind === "folder" ? "folders" : severity;
+}
