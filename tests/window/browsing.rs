@@ -4,7 +4,7 @@ use drydock_testkit::{Scratch, files_under};
 
 use crate::window::*;
 
-fn word<'a>(scratch: &'a Scratch, kind: &str) -> &'a str {
+pub fn word<'a>(scratch: &'a Scratch, kind: &str) -> &'a str {
     scratch.session(kind)["word"].as_str().unwrap()
 }
 

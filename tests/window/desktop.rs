@@ -77,18 +77,22 @@ impl Desktop {
 
     /// Answers the native dialog whose title matches `title`.
     pub fn choose_file(&self, title: &str, file: &Path) {
-        self.xdotool(&[
-            "search",
-            "--sync",
-            "--onlyvisible",
-            "--name",
-            title,
-            "windowfocus",
-            "--sync",
-        ]);
-        pause();
-        self.press("ctrl+a");
-        self.xdotool(&["type", file.to_str().unwrap()]);
+        self.answer_dialog(title, &["ctrl+a"], file);
+    }
+
+    /// GTK starts among recent files, where it accepts no typed folder.
+    pub fn choose_folder(&self, title: &str, folder: &Path) {
+        self.answer_dialog(title, &["alt+Home", "ctrl+l"], folder);
+    }
+
+    fn answer_dialog(&self, title: &str, keys_to_field: &[&str], path: &Path) {
+        let find = ["search", "--sync", "--onlyvisible", "--name", title];
+        self.xdotool(&[&find[..], &["windowfocus", "--sync"]].concat());
+        for keys in keys_to_field {
+            pause();
+            self.press(keys);
+        }
+        self.xdotool(&["type", path.to_str().unwrap()]);
         pause();
         self.press("Return");
     }

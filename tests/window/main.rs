@@ -6,5 +6,6 @@
 mod browsing;
 mod changing;
 mod desktop;
+mod health;
 mod transfer;
 mod window;

@@ -192,7 +192,7 @@ export const en = {
   } satisfies Words<Action>,
   outcome: {
     undone: "Undone",
-    queued: "“{{action}}” for {{what}} waits until DSH quits",
+    queued: "Will {{action}} {{what}} once DSH quits",
     exported: "Exported {{what}} ({{size}})",
     mentionCopied: "Copied. Paste it into a new DSH chat to carry on from here.",
     nothing: "There was nothing to do.",
@@ -235,6 +235,7 @@ export const en = {
     held: "DSH has this session open. You can read and export it; changing its files needs DSH to quit.",
     pending: "A change to this session waits until DSH quits.",
     old: "An older DSH wrote this session, in format v{{format}}. A current DSH upgrades it when you open it there.",
+    showPending: "See it in History",
     olderWrote:
       "An older DSH has added turns to this session's old file since it was upgraded. They are not shown here or in a current DSH. Repair keeps them as a new session.",
     subagentOf: "Subagent of",
@@ -334,9 +335,10 @@ export const en = {
     lead: "The damaged file is kept, so this can be undone.",
     keepsAll_one: "Repair keeps its one message.",
     keepsAll_other: "Repair keeps all {{count, number}} messages.",
+    keepsNone: "No message in it can be read.",
     keepsSome: "Repair keeps {{kept, number}} of {{count, number}} messages.",
-    loss: "Some records were lost for good before this repair, in: {{turns}}.",
-    unverified: "Some text failed its checksum and may be altered, in: {{turns}}.",
+    loss: "Some records were lost for good before this repair, in {{turns}}.",
+    unverified: "Some text failed its checksum and may be altered, in {{turns}}.",
     turn: "turn {{turn}}",
     opening: "the opening",
     beforeAfter: "{{before, number}} before → {{after, number}} after",
@@ -344,6 +346,7 @@ export const en = {
     homeTitle: "Repair the DSH home",
     theHome: "the DSH home",
     leadAll: "Whatever is replaced is kept, so this can be undone.",
+    createTitle: "Make the folder again for {{what}}",
     createLead:
       "Each folder is made again, empty, so that DSH can continue. The project's files do not come back.",
     moveLead: "The sessions move to {{path}}, and their next turn runs there.",
@@ -355,6 +358,7 @@ export const en = {
   },
   upgrade: {
     title: "Upgrade {{what}}",
+    repairs: "It is damaged, and is repaired on the way.",
     titleAll: "Upgrade every old session",
     lead: "A log in the current format is written beside the old one, which stays as it is. Subagents come along, and this can be undone.",
   },
@@ -392,9 +396,9 @@ export const en = {
     stopped: "DSH will not start",
     seeWhy: "See why",
     stoppedMendable:
-      "It fails to start, or lists no session, until the faults under “Stops DSH” are mended. “Repair all” mends them, after a preview.",
+      "It fails to start, or lists no session, until the first group below is mended. Repair all does that, after a preview.",
     stoppedByHand:
-      "It fails to start, or lists no session, until the faults under “Stops DSH” are mended. Drydock cannot mend them all; those say what you can do.",
+      "It fails to start, or lists no session, until the first group below is mended. Some of that is up to you; each entry says what to do.",
     quitFirst: {
       running: "DSH is still running. Quit it first, or some repairs will wait.",
       unsure: "DSH may still be running. Quit it first, or some repairs will wait.",
@@ -412,8 +416,8 @@ export const en = {
     home: "DSH home",
     noFolder: "No folder",
     folder: {
-      gone: "This folder is gone, so DSH cannot continue its {{what}}.",
-      foreign: "This is a path of another operating system, so DSH hides its {{what}}.",
+      gone: "This folder is gone, so DSH cannot continue {{what}}.",
+      foreign: "This is a path of another operating system, so DSH hides {{what}}.",
       unnamed: "No project folder is recorded for {{what}}, and DSH needs one to continue.",
     },
     makeAgain: { one: "Make it again", all: "Make them all again" },
@@ -444,7 +448,7 @@ export const en = {
     "attachment-missing":
       "Copy “attachments” from the home that the session came from, if you still have it.",
     oddity:
-      "Mending it would mean inventing words. If your provider refuses the session, compact it to the conversation only.",
+      "Mending it would mean inventing words. If your provider refuses the session, try another model.",
     "broken-registry":
       "Check the file's permissions, or move it away: DSH then groups the sessions by folder.",
     "broken-settings":
@@ -524,7 +528,7 @@ export const en = {
   quit: {
     title_one: "A change is still waiting for DSH to quit",
     title_other: "{{count, number}} changes are still waiting for DSH to quit",
-    lead: "Waiting changes are applied only while Drydock runs. If you quit now they are kept, and applied the next time Drydock runs and DSH does not.",
+    lead: "Drydock applies waiting changes only while it is open. If you quit now nothing is lost: open Drydock again after DSH has quit.",
     confirm: "Quit anyway",
   },
 };

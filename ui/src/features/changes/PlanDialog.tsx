@@ -81,7 +81,7 @@ export function PlanDialog(props: Props) {
     >
       {replanned && <Notice tone="warn">{t("outcome.stale")}</Notice>}
       {preview && children?.(preview, query.isFetching)}
-      {query.isFetching && <Loading job="preview" />}
+      {query.isFetching && (listsSessions || !preview) && <Loading job="preview" />}
       {!query.isFetching && query.isError && <Failed error={query.error} retry={query.refetch} />}
       {!query.isFetching && query.isSuccess && (
         <Effect preview={query.data} listsSessions={listsSessions} />
@@ -100,15 +100,20 @@ function Effect({ preview, listsSessions }: { preview: Preview; listsSessions: b
     <>
       {waits !== "nothing" && (
         <Notice tone="info">
-          {t(`waits.${waits}`)} {t("health.howToQuit")}
+          {t(`waits.${waits}`)} {action === "repair" && t("health.howToQuit")}
         </Notice>
       )}
+      {/* What a repair does to the home would be lost below a long list. */}
+      {action === "repair" && <Remarks skipped={[]} notes={notes} />}
       <BatchList items={listsSessions ? shownSessions(preview) : []}>
         {(session) => (
           <AffectedRow key={session.id} session={session} all={sessions} action={action} />
         )}
       </BatchList>
-      <Remarks skipped={skipped.filter(({ failed }) => failed || listsSessions)} notes={notes} />
+      <Remarks
+        skipped={skipped.filter(({ failed }) => failed || listsSessions)}
+        notes={action === "repair" ? [] : notes}
+      />
     </>
   );
 }
@@ -137,6 +142,7 @@ function AffectedRow(props: { session: Affected; all: Affected[]; action: Action
           )}
         </small>
         {action === "repair" && <Remedies session={session} />}
+        {action === "upgrade" && repair && <p className="remedies">{t("upgrade.repairs")}</p>}
         {repair && <KeptAndLost repair={repair} />}
       </div>
     </li>

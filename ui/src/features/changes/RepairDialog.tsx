@@ -22,11 +22,11 @@ export function showRepairAll() {
 
 export function showFolderRemedy(ids: string[], folders: FolderRemedy) {
   const what = t("count.sessions", { count: ids.length });
-  const lead =
+  const [title, lead] =
     folders.kind === "create"
-      ? t("repair.createLead")
-      : t("repair.moveLead", { path: shortPath(folders.path) });
-  show({ ids, folders }, t("repair.title", { what }), lead);
+      ? [t("repair.createTitle", { what }), t("repair.createLead")]
+      : [t("move.title", { what }), t("repair.moveLead", { path: shortPath(folders.path) })];
+  show({ ids, folders }, title, lead);
 }
 
 export function showRepairHome() {

@@ -22,7 +22,7 @@ export function describeOperation(operation: Operation): string {
 
 export function describeQueued(operation: Operation): string {
   return t("outcome.queued", {
-    action: t(`action.${operation.action}`),
+    action: t(`action.${operation.action}`).toLowerCase(),
     what: nameSubject(operation),
   });
 }
@@ -33,6 +33,7 @@ function nameSubject({ action, undoes, sessions }: Operation): string {
 }
 
 export function describeKept({ messagesBefore, messagesAfter }: RepairSummary): string {
+  if (messagesBefore + messagesAfter === 0) return t("repair.keepsNone");
   return messagesAfter >= messagesBefore
     ? t("repair.keepsAll", { count: messagesAfter })
     : t("repair.keepsSome", { kept: messagesAfter, count: messagesBefore });

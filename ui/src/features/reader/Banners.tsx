@@ -2,7 +2,7 @@ import { CornerLeftUp, Hourglass, Lock } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Finding } from "@/api/generated/Finding";
 import type { Session } from "@/api/generated/Session";
-import { openSession } from "@/app/view";
+import { openSession, showScreen } from "@/app/view";
 import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { ActionButton } from "@/features/changes/ActionButtons";
@@ -47,7 +47,11 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
       )}
       {session.held && <Notice icon={Lock}>{t("reader.held")}</Notice>}
       {session.pending && (
-        <Notice tone="info" icon={Hourglass}>
+        <Notice
+          tone="info"
+          icon={Hourglass}
+          action={<Button onClick={() => showScreen("history")}>{t("reader.showPending")}</Button>}
+        >
           {t("reader.pending")}
         </Notice>
       )}

@@ -1,0 +1,115 @@
+//! The Health screen, upgrade and compact, as DSH then sees them.
+
+use std::fs;
+
+use drydock_testkit::{RELEASES, Scratch, files_under};
+
+use crate::browsing::word;
+use crate::window::*;
+
+#[tokio::test]
+async fn repair_all_mends_a_home_that_stops_dsh() {
+    let scratch = Scratch::damaged("duplicate-id");
+    let registry = scratch.home().join("storages/workspace.json");
+    let logs = || files_under(&scratch.home().join("sessions"));
+    let damaged = logs();
+    scratch.write_all([("storages/workspace.json".into(), b"{\"unit\":".to_vec())]);
+    let window = Window::on(&scratch).await;
+
+    window.sees(SIDEBAR, "to repair").await;
+    window.click(LIST_PANE, "See why").await;
+    window.sees(MAIN, "DSH will not start").await;
+    window.sees(MAIN, "Another folder holds a session with the same id").await;
+    window.sees(MAIN, "DSH's list of workspaces is broken").await;
+
+    window.click(MAIN, "Repair all").await;
+    window.sees(DIALOG, "list of workspaces is rebuilt").await;
+    assert!(logs() == damaged, "a preview changes nothing");
+    window.click(DIALOG, "Repair").await;
+    window.no_longer_sees(MAIN, "DSH will not start").await;
+    scratch.check().accepted();
+
+    window.click(SIDEBAR, "History").await;
+    window.click(MAIN, "Undo").await;
+    window.click(SIDEBAR, "Health").await;
+    window.sees(MAIN, "DSH will not start").await;
+    assert!(logs() == damaged, "undo brings both copies back");
+    assert_eq!(fs::read(registry).unwrap(), b"{\"unit\":");
+}
+
+#[tokio::test]
+async fn the_home_alone_is_repaired_and_sessions_get_a_chosen_folder() {
+    let scratch = Scratch::damaged("broken-workspace-json");
+    let folder = scratch.folder("project");
+    let window = Window::on(&scratch).await;
+
+    window.click(SIDEBAR, "Health").await;
+    window.click(MAIN, "Repair the DSH home").await;
+    window.click(DIALOG, "Repair").await;
+    window.sees(TOASTS, "Repaired the DSH home").await;
+    window.no_longer_sees(MAIN, "DSH will not start").await;
+
+    window.click(MAIN, "Choose a folder").await;
+    window.desktop.choose_folder("Choose the workspace", &folder);
+    window.click(DIALOG, "Repair").await;
+    window.sees(MAIN, "Everything is in order").await;
+
+    let verdict = scratch.check().accepted();
+    assert_eq!(verdict.sessions()[0]["workspace"]["path"], folder.to_str().unwrap());
+}
+
+#[tokio::test]
+async fn old_sessions_are_upgraded_beside_their_untouched_files() {
+    let scratch = Scratch::generated_by(RELEASES[3]);
+    let (chat, parent) = (scratch.id("chat"), scratch.id("parent"));
+    let logs = || files_under(&scratch.home().join("sessions"));
+    let old = logs();
+    let window = Window::on(&scratch).await;
+
+    window.open(chat).await;
+    window.click(MAIN, "Upgrade").await;
+    window.click(DIALOG, "Upgrade").await;
+    window.no_longer_sees(MAIN, "An older DSH wrote").await;
+    assert_eq!(logs().len(), old.len() + 1);
+    window.click(MAIN, "Details").await;
+    window.click(MAIN, "Generations and frames").await;
+    window.sees(MAIN, "kept from before · v0").await;
+
+    window.click(SIDEBAR, "Health").await;
+    window.click(MAIN, "Upgrade all").await;
+    window.click(DIALOG, "Upgrade").await;
+    window.no_longer_sees(MAIN, "An older DSH wrote").await;
+
+    let now = logs();
+    assert_eq!(now.len(), 2 * old.len());
+    assert!(old.iter().all(|(path, bytes)| now[path] == *bytes), "an old file changed");
+    let verdict = scratch.check_only(&[chat, parent]).accepted();
+    assert!(verdict.sent_to_model(chat).contains(word(&scratch, "chat")));
+}
+
+#[tokio::test]
+async fn compacting_shows_the_saving_first_and_can_be_undone() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("tools");
+    let original = scratch.log(id);
+    let window = Window::on(&scratch).await;
+
+    window.open(id).await;
+    window.click(MAIN, "More actions").await;
+    window.click(MENU, "Compact").await;
+    window.click(DIALOG, "The conversation only").await;
+    window.sees(DIALOG, "smaller").await;
+    assert!(scratch.log(id) == original, "a preview changes nothing");
+    window.click(DIALOG, "Compact").await;
+    window.sees(TOASTS, "Compacted").await;
+
+    assert!(scratch.log(id).len() < original.len());
+    window.no_longer_sees(TRANSCRIPT, "Ran").await;
+    let verdict = scratch.check_only(&[id]).accepted();
+    assert!(verdict.sent_to_model(id).contains(word(&scratch, "tools")));
+
+    window.click(SIDEBAR, "History").await;
+    window.click(MAIN, "Undo").await;
+    window.sees(MAIN, "undone").await;
+    assert!(scratch.log(id) == original, "undo brings the whole log back");
+}
