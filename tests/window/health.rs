@@ -59,6 +59,21 @@ async fn the_home_alone_is_repaired_and_sessions_get_a_chosen_folder() {
 }
 
 #[tokio::test]
+async fn two_writers_are_split_on_request() {
+    let scratch = Scratch::damaged("forked-writers");
+    let window = Window::on(&scratch).await;
+
+    window.click(SIDEBAR, "Health").await;
+    window.click(MAIN, "Repair all").await;
+    window.click(DIALOG, "Split them").await;
+    window.sees(DIALOG, "new session").await;
+    window.click(DIALOG, "Repair").await;
+    window.sees(TOASTS, "Repaired").await;
+
+    assert_eq!(scratch.check().accepted().sessions().len(), 2);
+}
+
+#[tokio::test]
 async fn old_sessions_are_upgraded_beside_their_untouched_files() {
     let scratch = Scratch::generated_by(RELEASES[3]);
     let (chat, parent) = (scratch.id("chat"), scratch.id("parent"));
@@ -95,6 +110,7 @@ async fn compacting_shows_the_saving_first_and_can_be_undone() {
     let window = Window::on(&scratch).await;
 
     window.open(id).await;
+    window.sees(TRANSCRIPT, "Ran").await;
     window.click(MAIN, "More actions").await;
     window.click(MENU, "Compact").await;
     window.click(DIALOG, "The conversation only").await;

@@ -48,18 +48,19 @@ export const diagnosisQuery = queryOptions({
   queryFn: () => runJob("scan", (job) => call("doctor", { job })),
 });
 
-export function inspectionQuery({ id, revision }: Session) {
+export function inspectionQuery({ id, revision, bytes }: Session) {
   return queryOptions({
-    queryKey: [...LIVE, "inspection", id, revision],
+    queryKey: [...LIVE, "inspection", id, revision, bytes],
     queryFn: () => call("inspect", { id }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
 }
 
-export function detailsQuery({ id, revision }: Session) {
+/** `bytes` also moves when an older DSH writes to an old generation, which `revision` ignores. */
+export function detailsQuery({ id, revision, bytes }: Session) {
   return queryOptions({
-    queryKey: [...LIVE, "details", id, revision],
+    queryKey: [...LIVE, "details", id, revision, bytes],
     queryFn: () => call("details", { id }),
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useCallback, useRef } from "react";
 import { Failed, Loading } from "./States";
 
 interface Props {
@@ -54,7 +54,8 @@ export function RecordList<Item extends Keyed>(props: {
   const virtual = useVirtualizer({
     count: items.length,
     getScrollElement: () => scroller.current,
-    getItemKey: (index) => items[index]?.id ?? index,
+    // A new function would have every row measured again at each scroll.
+    getItemKey: useCallback((index: number) => items[index]?.id ?? index, [items]),
     estimateSize: () => 62,
     overscan: 8,
   });

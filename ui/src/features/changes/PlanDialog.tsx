@@ -132,6 +132,7 @@ function AffectedRow(props: { session: Affected; all: Affected[]; action: Action
         <div className="headline">
           <span className="clip">{titleOf(session)}</span>
           {isNew && <Badge tone="info">{t("repair.newSession")}</Badge>}
+          {repair && repair.writers > 1 && <Badge>{t("repair.twoWriters")}</Badge>}
         </div>
         <small className="clip">
           {facts(

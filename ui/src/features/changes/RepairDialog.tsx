@@ -17,7 +17,7 @@ export function showRepair(sessions: Session[]) {
 }
 
 export function showRepairAll() {
-  show({ ids: [] }, t("health.repairAll"), t("repair.leadAll"));
+  show({ ids: [] }, t("health.repairAll"), t("repair.lead"));
 }
 
 export function showFolderRemedy(ids: string[], folders: FolderRemedy) {
@@ -34,7 +34,7 @@ export function showRepairHome() {
     <PlanDialog
       request={{ action: "repair-home" }}
       title={t("repair.homeTitle")}
-      lead={t("repair.leadAll")}
+      lead={t("repair.lead")}
     />,
   );
 }

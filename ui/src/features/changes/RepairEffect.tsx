@@ -9,7 +9,8 @@ import { describeKept, describeLosses } from "./describe";
 
 /** What a repair does to one session, in everyday words. */
 export function Remedies({ session: { id } }: { session: Affected }) {
-  const findings = useQuery(diagnosisQuery).data?.findings ?? [];
+  // The preview is fresh, so the findings that explain it must be too.
+  const findings = useQuery({ ...diagnosisQuery, staleTime: 0 }).data?.findings ?? [];
   const mended = findings.filter(({ sessionId, repairable }) => repairable && sessionId === id);
   if (mended.length === 0) return null;
   return <p className="remedies">{[...new Set(mended.map(explainRemedy))].join(" ")}</p>;

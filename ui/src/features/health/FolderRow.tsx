@@ -1,4 +1,5 @@
 import { FolderX } from "lucide-react";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Finding } from "@/api/generated/Finding";
 import { call } from "@/api/shell";
@@ -9,11 +10,13 @@ import { SessionLink } from "./ProblemRows";
 import { canBeMadeAgain, sessionIdsOf } from "./problems";
 import { TechnicalDetails } from "./TechnicalDetails";
 
-const MOST_LINKS = 4;
+const FIRST_LINKS = 4;
+const MORE_LINKS = 50;
 
 export function FolderRow({ path, findings }: { path: string | null; findings: Finding[] }) {
   const { t } = useTranslation();
   const ids = sessionIdsOf(findings);
+  const [shown, setShown] = useState(FIRST_LINKS);
   const fault = path === null ? "unnamed" : findings.some(canBeMadeAgain) ? "gone" : "foreign";
   return (
     <div className="record">
@@ -26,11 +29,13 @@ export function FolderRow({ path, findings }: { path: string | null; findings: F
         </div>
         <p>{t(`health.folder.${fault}`, { what: t("count.sessions", { count: ids.length }) })}</p>
         <div className="health-links">
-          {ids.slice(0, MOST_LINKS).map((id) => (
+          {ids.slice(0, shown).map((id) => (
             <SessionLink key={id} id={id} />
           ))}
-          {ids.length > MOST_LINKS && (
-            <small>{t("count.more", { count: ids.length - MOST_LINKS })}</small>
+          {ids.length > shown && (
+            <Button tone="link" onClick={() => setShown(shown + MORE_LINKS)}>
+              {t("count.more", { count: ids.length - shown })}
+            </Button>
           )}
         </div>
         <TechnicalDetails findings={findings} />

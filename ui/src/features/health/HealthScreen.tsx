@@ -1,7 +1,7 @@
 import "./health.css";
 import { useQuery } from "@tanstack/react-query";
 import { ChevronRight, CircleArrowUp, ShieldCheck } from "lucide-react";
-import { useMemo } from "react";
+import { memo, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Diagnosis } from "@/api/generated/Diagnosis";
 import { overviewQuery } from "@/api/queries";
@@ -38,7 +38,7 @@ export function HealthScreen() {
 
 function Report({ diagnosis }: { diagnosis: Diagnosis }) {
   const { t } = useTranslation();
-  const { findings, sessions } = diagnosis;
+  const { findings } = diagnosis;
   const showHarmless = useView((view) => view.showHarmless);
   const listed = useQuery(overviewQuery).data?.sessions ?? [];
   const old = listed.filter(({ formatAge }) => formatAge === "old").length;
@@ -47,8 +47,7 @@ function Report({ diagnosis }: { diagnosis: Diagnosis }) {
     [findings, old, showHarmless],
   );
   if (rows.length === 0) {
-    const hint = t("health.soundHint", { what: t("count.sessions", { count: sessions }) });
-    return <Empty icon={ShieldCheck} title={t("health.sound")} hint={hint} />;
+    return <Empty icon={ShieldCheck} title={t("health.sound")} hint={t("health.soundHint")} />;
   }
   return (
     <div className="health">
@@ -58,7 +57,7 @@ function Report({ diagnosis }: { diagnosis: Diagnosis }) {
   );
 }
 
-function HealthRow({ row }: { row: Row }) {
+const HealthRow = memo(function HealthRow({ row }: { row: Row }) {
   switch (row.kind) {
     case "heading":
       return <Heading section={row.id} problems={row.problems} />;
@@ -71,7 +70,7 @@ function HealthRow({ row }: { row: Row }) {
     case "old":
       return <OldSessions count={row.count} />;
   }
-}
+});
 
 function Heading({ section, problems }: { section: Section; problems: Problem[] }) {
   const { t } = useTranslation();
