@@ -169,7 +169,7 @@ pub enum Command {
         when: AtOnce,
     },
     /// Finish what was interrupted, and apply queued changes if DSH has quit
-    Sync,
+    Sync(AtOnce),
     /// Make a sample home in a new or empty folder
     Demo {
         #[arg(value_name = "DIR")]

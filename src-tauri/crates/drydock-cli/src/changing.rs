@@ -26,7 +26,7 @@ impl Context {
     }
 
     fn report(&self, action: Action, applied: bool, operation: Option<Operation>, effect: &Effect) {
-        let mut answer = json!({"action": action, "applied": operation.is_some(), "queued": operation.is_some() && effect.waits != Waits::Nothing, "operation": operation});
+        let mut answer = json!({"action": action, "applied": operation.is_some(), "queued": operation.as_ref().is_some_and(|operation| operation.state == OperationState::Pending), "operation": operation});
         answer.as_object_mut().into_iter().for_each(|answer| {
             answer.extend(json!(effect).as_object().cloned().unwrap_or_default())
         });
@@ -139,8 +139,13 @@ impl Context {
         Ok(())
     }
 
-    pub fn sync(&self) -> Result<()> {
-        let synced = self.drydock.sync(&self.job)?;
+    pub fn sync(&self, apply: bool) -> Result<()> {
+        let synced = match apply {
+            true => self.drydock.sync(&self.job)?,
+            false => {
+                Synced { pending: self.drydock.overview(&self.job)?.pending, ..Synced::default() }
+            }
+        };
         let mut answer = json!(synced);
         if let Some(conflict) =
             synced.pending.iter().find_map(|operation| operation.conflict.as_ref())

@@ -71,7 +71,7 @@ impl Context {
             Command::Mention { id } => self.mention(&id),
             Command::Workspace(WorkspaceCommand::List) => self.workspaces(),
             Command::History => self.history(),
-            Command::Sync => self.sync(),
+            Command::Sync(when) => self.sync(!when.dry_run),
             Command::Export { ids, workspace, all, output, .. } => {
                 let selection = match workspace {
                     Some(path) => Selection::Workspace { path },

@@ -34,7 +34,7 @@ impl Drydock {
             sessions,
             pending: snapshot.queue.iter().map(|record| record.view(&self.store)).collect(),
             trash_entries: self.store.trash_ids().unwrap_or_default().len() as u32,
-            problems: problems.cloned().map(Failure::from).collect(),
+            problems: problems.cloned().chain(snapshot.interruption()).map(Failure::from).collect(),
         }
     }
 
@@ -121,11 +121,8 @@ impl<'a> Rows<'a> {
     }
 
     /// The workspace in which DSH shows it. A subagent is where the session that started it is.
-    pub fn workspace(&self, entry: &catalogue::Entry) -> Option<String> {
-        let parent =
-            |entry: &&catalogue::Entry| self.snapshot.get(entry.delegator()?).map(Arc::as_ref);
-        // Bounded, since damaged headers can name each other as parents.
-        let root = std::iter::successors(Some(entry), parent).take(64).last()?;
+    pub fn workspace(&self, entry: &Arc<catalogue::Entry>) -> Option<String> {
+        let root = self.snapshot.root_of(entry);
         let real = root.cwd().and_then(|cwd| self.snapshot.resolve_folder(cwd));
         match self.listed_in.get(root.id().as_str()) {
             Some(path) if real.as_ref().is_none_or(|real| real == path) => Some((*path).to_owned()),
@@ -134,7 +131,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    pub fn row(&self, entry: &catalogue::Entry) -> Session {
+    pub fn row(&self, entry: &Arc<catalogue::Entry>) -> Session {
         let (id, summary, header) = (entry.id(), &entry.summary, entry.header());
         let findings = health::of_session(self.snapshot, entry);
         let file_time = entry.log.modified_millis();

@@ -13,17 +13,19 @@ use dsh_log::attachment::Digest;
 use crate::Environment;
 use crate::api::{DshStatus, Error, Result, Skipped};
 use crate::catalogue::{Contents, Entry};
-use crate::change::{Record, Store};
+use crate::change::{Record, State, Store};
 
 pub struct Snapshot {
     pub home: Home,
     pub contents: Contents,
-    /// With the queued changes made. Empty if it is broken.
+    /// With the queued changes made. If it is broken, what can be read of it.
     pub registry: Registry,
     pub registry_error: Option<Error>,
     /// Operations that are not complete, oldest first.
     pub queue: Vec<Record>,
     pub queue_errors: Vec<Error>,
+    /// No Drydock is working on the queue.
+    is_unattended: bool,
     pub presence: Presence,
     /// How this root's logs are packed.
     pub encoding: Encoding,
@@ -74,7 +76,10 @@ impl Snapshot {
         let (queue, queue_errors) = store.queue();
         let (mut registry, registry_error) = match home.read_registry() {
             Ok(registry) => (registry, None),
-            Err(error) => (Registry::default(), Some(error.into())),
+            Err(error) => (
+                home.salvage_registry(env.now()).ok().flatten().unwrap_or_default(),
+                Some(error.into()),
+            ),
         };
         for intent in queue.iter().flat_map(Record::waiting_intents) {
             registry.apply(intent, env.now());
@@ -105,8 +110,10 @@ impl Snapshot {
         Self {
             home: home.clone(),
             presence: Presence::now(home, env, &contents),
-            encoding: encoding_of(&contents).unwrap_or_else(|| home.configured_encoding()),
+            encoding: encoding_of(home, &contents),
             presets: OnceLock::new(),
+            is_unattended: queue.iter().any(|record| record.state == State::Applying)
+                && store.is_unattended(),
             contents,
             registry,
             registry_error,
@@ -116,6 +123,15 @@ impl Snapshot {
             children,
             folders,
         }
+    }
+
+    /// An operation is half done, so some sessions may be on a shelf.
+    pub fn interruption(&self) -> Option<Error> {
+        let record = self
+            .queue
+            .iter()
+            .find(|record| record.state == State::Applying && !record.steps.is_empty())?;
+        self.is_unattended.then_some(Error::Interrupted { operation: record.id })
     }
 
     /// One entry for each id, in a stable order.
@@ -157,6 +173,13 @@ impl Snapshot {
 
     pub fn children(&self, id: &str) -> &[Arc<Entry>] {
         self.children.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The session that started `entry`, directly or not, or else `entry` itself.
+    pub fn root_of<'a>(&'a self, entry: &'a Arc<Entry>) -> &'a Arc<Entry> {
+        let parent = |entry: &&'a Arc<Entry>| self.get(entry.delegator()?);
+        // Bounded, since damaged headers can name each other as parents.
+        std::iter::successors(Some(entry), parent).take(64).last().unwrap_or(entry)
     }
 
     /// `root`, then its subagents and theirs. Forks stand alone.
@@ -208,11 +231,16 @@ pub fn real_folder(path: &str) -> Option<String> {
     real.into_os_string().into_string().ok()
 }
 
-/// That of most logs. A tie goes to DSH's default.
-fn encoding_of(contents: &Contents) -> Option<Encoding> {
+/// How DSH expects the logs to be packed. Unpacking by hand is common and a raw root is rare, so
+/// raw logs prove one only where DSH's settings cannot be seen.
+fn encoding_of(home: &Home, contents: &Contents) -> Encoding {
     let logs = || contents.entries.values().flat_map(|entry| &entry.folder.logs);
     let raw = logs().filter(|log| log.generation.encoding == Encoding::Raw).count();
-    logs().next().map(|_| if raw * 2 > logs().count() { Encoding::Raw } else { Encoding::Zstd })
+    match (raw, logs().count() - raw) {
+        (0, 1..) => Encoding::Zstd,
+        (1.., 0) if !home.has_profiles() => Encoding::Raw,
+        _ => home.configured_encoding(),
+    }
 }
 
 /// The one of `ids` that `given` stands for. An exact match wins, then one without `session-`.

@@ -1,9 +1,11 @@
 //! The store of images and files, named by their SHA-256 and shared between sessions.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use dsh_log::attachment::{Digest, Reference};
+use sha2::{Digest as _, Sha256};
 
 use crate::files::{self, Result};
 use crate::{At, Home, names};
@@ -38,24 +40,43 @@ impl Home {
         [self.attachment_path(reference), object].into_iter().find(|path| path.is_file())
     }
 
+    /// Whether the file that DSH reads is there, with the right bytes.
+    pub fn has_intact(&self, reference: &Reference) -> bool {
+        holds(&self.attachment_path(reference), reference.digest())
+    }
+
     /// Stores `source`, a file on the home's volume with the bytes of `reference`. What is there
-    /// already is left alone.
+    /// already is left alone, unless it is corrupt.
     pub fn store_attachment(&self, reference: &Reference, source: &Path) -> Result {
         let mut permissions = source.metadata().at(source)?.permissions();
         // On Windows the flag would also keep `source` from being removed.
         permissions.set_readonly(cfg!(unix));
         fs::set_permissions(source, permissions).at(source)?;
         if let Reference::File { digest, .. } = reference {
-            link(source, &self.attachment_folder("file-objects", digest))?;
+            link(source, &self.attachment_folder("file-objects", digest), digest)?;
         }
-        link(source, &self.attachment_path(reference))
+        link(source, &self.attachment_path(reference), reference.digest())
     }
 }
 
-fn link(source: &Path, target: &Path) -> Result {
-    if target.exists() {
+fn holds(path: &Path, digest: &Digest) -> bool {
+    let hash = |file| {
+        let (mut file, mut hasher) = (BufReader::new(file), Sha256::new());
+        while let chunk @ [_, ..] = file.fill_buf().ok()? {
+            hasher.update(chunk);
+            let length = chunk.len();
+            file.consume(length);
+        }
+        Some(Digest::from(hasher))
+    };
+    fs::File::open(path).ok().and_then(hash).as_ref() == Some(digest)
+}
+
+fn link(source: &Path, target: &Path, digest: &Digest) -> Result {
+    if holds(target, digest) {
         return Ok(());
     }
+    files::remove(target)?;
     target.parent().map_or(Ok(()), files::create_folder)?;
     fs::hard_link(source, target).at(target)?;
     files::sync_parent(target)

@@ -4,6 +4,8 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+const TEMPORARY_PREFIX: &str = ".drydock-";
+
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {source}", path.display())]
 pub struct FileError {
@@ -68,11 +70,20 @@ pub fn copy(from: &Path, to: &Path) -> Result {
     copy.sync_all().at(to)
 }
 
+/// Whether [`replace`] made it, and was cut off.
+pub fn is_temporary(name: &str) -> bool {
+    name.starts_with(TEMPORARY_PREFIX)
+}
+
 /// Replaces a file whole, so that a reader or a crash sees the old one or the new one.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result {
     let folder = path.parent().unwrap_or(path);
     create_folder(folder)?;
-    let mut file = tempfile::Builder::new().suffix(".tmp").tempfile_in(folder).at(path)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .suffix(".tmp")
+        .tempfile_in(folder)
+        .at(path)?;
     file.as_file_mut().write_all(bytes).and_then(|()| file.as_file().sync_all()).at(path)?;
     let temporary = file.into_temp_path();
     patiently(|| fs::rename(&temporary, path)).at(path)?;

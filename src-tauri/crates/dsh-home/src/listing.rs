@@ -108,6 +108,8 @@ pub struct Listing {
     /// Files and links that lie directly in a project's folder.
     pub loose_files: Vec<Location>,
     pub links: Vec<Location>,
+    /// Links in the place of a project's folder.
+    pub linked_projects: Vec<PathBuf>,
     /// Folders that could not be read. They hide nothing else.
     pub errors: Vec<FileError>,
 }
@@ -115,7 +117,11 @@ pub struct Listing {
 impl Listing {
     pub fn read(root: &Path) -> Result<Self> {
         let mut listing = Self::default();
-        for (project, _) in entries(root)?.into_iter().filter(|(_, kind)| kind.is_dir()) {
+        let (links, others): (Vec<_>, Vec<_>) =
+            entries(root)?.into_iter().partition(|(_, kind)| kind.is_symlink());
+        listing.linked_projects =
+            links.iter().map(|(name, _)| root.join(name)).filter(|link| link.is_dir()).collect();
+        for (project, _) in others.into_iter().filter(|(_, kind)| kind.is_dir()) {
             match entries(&root.join(&project)) {
                 Ok(entries) => {
                     entries.into_iter().for_each(|(name, kind)| listing.add(&project, &name, kind))

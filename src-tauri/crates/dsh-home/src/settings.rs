@@ -29,7 +29,12 @@ pub enum PatchFault {
 }
 
 impl Home {
-    /// The encoding that DSH is set to write. Logs that are already there say it more surely.
+    /// Whether DSH has run with this folder as its home, and so keeps its settings here.
+    pub fn has_profiles(&self) -> bool {
+        self.root().join("profiles").is_dir()
+    }
+
+    /// The encoding that DSH is set to write.
     pub fn configured_encoding(&self) -> Encoding {
         if self.configured_values("compression").contains("none") {
             Encoding::Raw

@@ -86,6 +86,15 @@ impl Home {
         write(&path, &file)
     }
 
+    /// Removes the records that a crash left half written.
+    pub fn sweep_title_cache(&self) -> Result {
+        let names = files::names_in(&self.title_records())?;
+        names
+            .iter()
+            .filter(|name| files::is_temporary(name))
+            .try_for_each(|name| files::remove(&self.title_records().join(name)))
+    }
+
     pub fn forget_title(&self, id: &str) -> Result {
         if let Some(path) = self.title_record(id) {
             fs::remove_file(&path).if_exists(&path)?;

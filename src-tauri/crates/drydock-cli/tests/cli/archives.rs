@@ -254,3 +254,22 @@ fn a_damaged_session_and_one_that_lost_its_image_still_travel() {
             .contains("Written to `test_tide.py`.")
     );
 }
+
+#[test]
+fn importing_again_mends_an_attachment_and_brings_back_what_was_compacted_away() {
+    let (source, target) = (Scratch::generated(), Scratch::empty());
+    let archive = source.export(&[source.id("image"), source.id("chat")]);
+    let first = target.ok(&["import", &archive]);
+    let store = target.home().join("attachments");
+    let images = drydock_testkit::files_under(&store);
+    let image = store.join(images.keys().next().unwrap());
+    fs::remove_file(&image).and_then(|()| fs::write(&image, "cut short")).unwrap();
+    target.ok(&["compact", new_id(&first, source.id("chat")), "--keep-last-turns", "1", "--apply"]);
+
+    let again = target.ok(&["import", &archive]);
+    assert_eq!(
+        items(&again["imported"]).iter().map(|row| string(&row["sourceId"])).collect::<Vec<_>>(),
+        [source.id("chat")]
+    );
+    assert_eq!(drydock_testkit::files_under(&store), images);
+}

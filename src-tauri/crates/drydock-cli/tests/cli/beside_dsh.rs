@@ -115,3 +115,23 @@ fn logs_that_dsh_writes_without_a_lock_wait_for_it_to_quit() {
     scratch.ok(&["sync"]);
     assert!(scratch.row(id).is_null());
 }
+
+#[test]
+fn queued_changes_to_one_session_land_in_order() {
+    let scratch = Scratch::generated();
+    let ([returned, restored], new) =
+        (["chat", "tools"].map(|kind| scratch.id(kind)), scratch.folder("new"));
+    let old = string(&scratch.session("chat")["cwd"]);
+    let dsh = scratch.hold(scratch.id("file"));
+    scratch.ok(&["move", returned, restored, "--to", text(&new), "--apply"]);
+    scratch.ok(&["move", returned, "--to", old, "--apply"]);
+    scratch.ok(&["delete", restored, "--apply"]);
+    scratch.ok(&["trash", "restore", restored]);
+    drop(dsh);
+    assert_eq!(items(&scratch.ok(&["sync", "--dry-run"])["pending"]).len(), 4);
+    scratch.ok(&["sync"]);
+    assert_eq!(
+        [returned, restored].map(|id| scratch.row(id)["workspace"].clone()),
+        [old, text(&new)]
+    );
+}

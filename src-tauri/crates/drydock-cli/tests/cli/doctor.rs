@@ -282,3 +282,60 @@ fn inspect_shows_where_the_damage_is() {
     );
     assert_eq!(inspection["generations"][0]["name"], "session.v4.jsonl.zstd");
 }
+
+#[test]
+fn logs_that_were_unpacked_by_hand_are_packed_again_however_many() {
+    for unpacked in [13, 14] {
+        let scratch = Scratch::generated();
+        fs::create_dir(scratch.home().join("profiles")).unwrap();
+        for (name, bytes) in scratch.logs().into_iter().take(unpacked) {
+            let path = scratch.home().join("sessions").join(name);
+            fs::write(path.with_extension(""), zstd::decode_all(&bytes[..]).unwrap()).unwrap();
+            fs::remove_file(path).unwrap();
+        }
+        assert_eq!(diagnose(&scratch).0, ["mixed-encoding"]);
+        scratch.ok(&["repair", "--apply"]);
+        assert!(scratch.logs().keys().all(|name| name.ends_with("session.v4.jsonl.zstd")));
+    }
+}
+
+#[test]
+fn an_export_has_every_conversation_of_a_home_in_disorder() {
+    let (scratch, target) = (Scratch::generated(), Scratch::empty());
+    let [loose, twin] = ["chat", "tools"].map(|kind| scratch.id(kind));
+    let path = scratch.log_path(loose);
+    fs::rename(&path, path.parent().unwrap().with_extension("jsonl.zstd")).unwrap();
+    let other =
+        edit(&scratch, twin, |rows| rows[0]["cwd"] = text(&scratch.folder("laptop")).into());
+    scratch.add_log(
+        &other[0],
+        pack(
+            other.iter().map(|row| row.to_string().replace("Write a test for it.", "Document it.")),
+        ),
+    );
+
+    assert_eq!(items(&target.ok(&["import", &scratch.export(&["--all"])])["imported"]).len(), 15);
+    assert_eq!(crate::files_holding(&target.home().join("sessions"), "Document it.").len(), 1);
+    assert_eq!(scratch.ok(&["repair", loose, "--apply"])["sessions"][0]["id"], loose);
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_moved_behind_a_link() {
+    let scratch = Scratch::generated();
+    let project = scratch.log_path(scratch.id("renamed")).ancestors().nth(2).unwrap().to_owned();
+    let elsewhere = scratch.folder("elsewhere").join("project");
+    fs::rename(&project, &elsewhere).unwrap();
+    std::os::unix::fs::symlink(elsewhere, project).unwrap();
+    assert_eq!(diagnose(&scratch).0, ["linked-folder"]);
+    scratch.refused(
+        &[
+            "move",
+            scratch.id("chat"),
+            "--to",
+            string(&scratch.session("renamed")["cwd"]),
+            "--apply",
+        ],
+        "linked-folder",
+    );
+}

@@ -122,3 +122,17 @@ fn changes_made_at_once_by_two_processes_all_land() {
     );
     assert_eq!(items(&scratch.ok(&["history"])["operations"]).len(), 2 * ids.len());
 }
+
+#[test]
+fn undo_leaves_only_the_family_that_has_changed() {
+    let scratch = Scratch::generated();
+    let ([parent, child, chat], new) =
+        (["parent", "subagent", "chat"].map(|kind| scratch.id(kind)), scratch.folder("new"));
+    scratch.ok(&["move", parent, chat, "--to", text(&new), "--apply"]);
+    scratch.ok(&["rename", child, "Changed"]);
+    scratch.refused(&["undo", "1"], "changed-since");
+    assert_eq!(
+        [parent, child, chat].map(|id| scratch.row(id)["workspace"] == text(&new)),
+        [true, true, false]
+    );
+}

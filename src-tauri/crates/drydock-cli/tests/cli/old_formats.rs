@@ -128,3 +128,17 @@ fn putting_an_old_parent_in_its_place_can_be_undone() {
     scratch.ok(&["undo"]);
     assert!(scratch.logs() == misplaced);
 }
+
+#[test]
+fn what_a_log_has_lost_comes_back_from_the_generation_before_it() {
+    let scratch = Scratch::generated_by(RELEASES[1]);
+    let [emptied, holed] = ["chat", "tools"].map(|kind| scratch.id(kind));
+    scratch.ok(&["upgrade", emptied, holed, "--apply"]);
+    let whole = scratch.logs();
+    fs::write(scratch.log_path(emptied), frames(&scratch.log(emptied))[0]).unwrap();
+    let mut log = rows(&scratch.log(holed));
+    log.remove(log.iter().position(|row| row["type"] == "assistant/message").unwrap());
+    fs::write(scratch.log_path(holed), drydock_testkit::pack(log)).unwrap();
+    scratch.ok(&["repair", "--apply"]);
+    assert!(scratch.logs() == whole);
+}

@@ -88,9 +88,12 @@ fn restore_never_overwrites_and_never_stops_dsh() {
     scratch.write_all([(elsewhere, log.clone())]);
     scratch.refused(&["trash", "restore", id], "session-exists");
 
-    // A copy that lay in the wrong folder would stop DSH again.
-    let misplaced = scratch.ok(&["delete", id, "--apply"]);
-    scratch.refused(&["undo", &misplaced["operation"]["id"].to_string()], "would-stop-dsh");
+    // A copy that lay in the wrong folder comes back to the right one.
+    scratch.ok(&["delete", id, "--apply"]);
+    let misplaced = scratch.ok(&["trash", "list"])["entries"][0]["id"].take();
+    scratch.ok(&["trash", "restore", string(&misplaced)]);
+    assert_eq!((scratch.log_path(id), scratch.log(id)), (path.clone(), log.clone()));
+    scratch.ok(&["undo"]);
 
     // DSH leaves a folder with only a lock in it when it fails to open a session.
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -171,4 +174,27 @@ fn an_entry_whose_description_is_damaged_is_still_restored() {
         (scratch.logs(), &scratch.row(id)["workspace"]),
         (logs, &scratch.session("parent")["cwd"])
     );
+}
+
+#[test]
+fn deleting_a_session_that_stops_dsh_can_be_undone() {
+    let scratch = Scratch::damaged("duplicate-id");
+    let before = scratch.logs();
+    scratch.ok(&["delete", string(&scratch.expected()["id"]), "--apply"]);
+    assert_eq!(scratch.ok(&["undo"])["notes"][0]["code"], "stops-dsh-again");
+    assert!(scratch.logs() == before);
+}
+
+#[test]
+fn erasing_one_side_of_a_split_erases_the_log_that_it_came_from() {
+    let scratch = Scratch::damaged("forked-writers");
+    let sides = scratch.ok(&["repair", "--split", "--apply"])["sessions"].take();
+    let [kept, erased] =
+        [0, 1].map(|at| scratch.ok(&["show", string(&sides[at]["id"])]).to_string());
+    let own = items(&scratch.expected()["must_keep"])
+        .iter()
+        .map(string)
+        .find(|words| erased.contains(words) && !kept.contains(words));
+    scratch.ok(&["delete", string(&sides[1]["id"]), "--permanent", "--apply"]);
+    assert_eq!(files_holding(&scratch.home(), own.unwrap()), Vec::<PathBuf>::new());
 }

@@ -109,6 +109,9 @@ impl Request {
     pub(crate) fn name_sessions(&mut self, sessions: Vec<String>) {
         match self {
             Self::Delete { ids } | Self::Move { ids, .. } => *ids = sessions,
+            Self::Repair { ids, .. } if !ids.is_empty() && sessions.is_empty() => {
+                *self = Self::RepairHome
+            }
             Self::Repair { ids, .. } | Self::Upgrade { ids } if !ids.is_empty() => *ids = sessions,
             Self::Rename { id, .. } | Self::Compact { id, .. } => {
                 *id = sessions.into_iter().next().unwrap_or_default()

@@ -66,6 +66,10 @@ pub enum Error {
     #[error("DSH's list of workspaces, {path}, is broken: {detail}")]
     BrokenRegistry { path: String, detail: String },
 
+    #[error("Operation {operation} was interrupted, and some sessions may be out of the home.")]
+    Interrupted { operation: u64 },
+    #[error("DSH does not follow the link {path}, so a session there would be lost to it.")]
+    LinkedFolder { path: String },
     #[error("The files changed after the preview was made.")]
     StalePlan,
     #[error("There is nothing to undo.")]
@@ -140,7 +144,9 @@ impl Error {
             Self::IsArchived { .. } => "Unarchive it first.",
             Self::Unchanged { .. } | Self::Cancelled => "Nothing more needs doing.",
             Self::SessionExists { .. } => "Delete that one first, or leave this one where it is.",
-            Self::WouldStopDsh { .. } => "It is kept in the home's `drydock` folder.",
+            Self::WouldStopDsh { .. } => {
+                "Repair the home first. The copy is kept in its `drydock` folder."
+            }
             Self::Unrepairable { .. } => {
                 "The file is untouched, and can still be read and exported."
             }
@@ -148,6 +154,10 @@ impl Error {
             Self::BrokenRegistry { .. } => {
                 "Repair the home, which keeps the names and pins that can be read."
             }
+            Self::Interrupted { .. } => {
+                "Run `drydock sync`, or open the window, to finish it or roll it back."
+            }
+            Self::LinkedFolder { .. } => "Put the folder itself in the place of the link.",
             Self::StalePlan => "Preview it again.",
             Self::NothingToUndo | Self::CannotUndo { .. } => {
                 "The history shows what can be undone."

@@ -69,6 +69,8 @@ pub enum Cause {
     Leftover,
     /// A crash left a conversation only in a temporary file.
     Unpublished,
+    /// One of Drydock's operations was cut off, and has yet to be finished or rolled back.
+    Interrupted,
     /// `workspace.json` is broken.
     BrokenRegistry,
     /// `workspace.json` lists a session that is not there.

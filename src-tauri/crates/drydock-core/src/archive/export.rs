@@ -16,12 +16,13 @@ use zip::{CompressionMethod, DateTime, ZipWriter};
 
 use super::Hashing;
 use super::manifest::{self, AttachmentRow, Manifest, SessionRow};
+use crate::Drydock;
 use crate::api::*;
 use crate::browse::Rows;
 use crate::catalogue::Entry;
-use crate::operations::{Remedy, Stop, each_event};
+use crate::health::{self, Stray};
+use crate::operations::{Remedy, Stop, distinct, each_event, new_id};
 use crate::snapshot::Snapshot;
-use crate::{Drydock, health};
 
 /// ZIP64, which dsh-session-kit cannot read, is used only for an entry that may be this large.
 const LARGE_ENTRY: u64 = 2 << 30;
@@ -68,8 +69,12 @@ impl Drydock {
         })?;
         self.check_outside(folder)?;
         let snapshot = self.snapshot(job)?;
+        snapshot.interruption().map_or(Ok(()), Err)?;
         let (roots, skipped) = select(&snapshot, selection)?;
-        let sessions = snapshot.families(&roots).concat();
+        let mut strays = health::strays_by_id(&snapshot);
+        let mut ids: indexmap::IndexSet<_> =
+            snapshot.families(&roots).concat().iter().map(|entry| entry.id()).collect();
+        ids.extend(strays.keys().filter(|_| *selection == Selection::All).cloned());
 
         let file = tempfile::Builder::new()
             .prefix(".drydock-")
@@ -93,9 +98,9 @@ impl Drydock {
             },
             job,
         };
-        for (done, entry) in sessions.iter().enumerate() {
-            job.report(Phase::Writing, done, sessions.len())?;
-            packer.add_session(entry)?;
+        for (done, id) in ids.iter().enumerate() {
+            job.report(Phase::Writing, done, ids.len())?;
+            packer.add_conversations(id, &strays.remove(id).unwrap_or_default())?;
         }
         let mut exported = packer.finish(self.env.now())?;
         exported.bytes =
@@ -145,10 +150,30 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
+    /// In a damaged home, several files can claim one id. Each that has words of its own goes in.
+    fn add_conversations(&mut self, id: &str, strays: &[Stray]) -> Result<()> {
+        match distinct(self.snapshot, id, strays, self.job) {
+            Ok(files) if files.is_empty() => {
+                self.snapshot.get(id).map_or(Ok(()), |empty| self.add_session(empty, id.to_owned()))
+            }
+            Ok(files) => (0..).zip(&files).try_for_each(|(at, file)| {
+                self.add_session(
+                    file,
+                    if at == 0 { id.to_owned() } else { new_id(file.delegator().is_some()) },
+                )
+            }),
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            Err(error) => {
+                self.exported.skipped.push(Skipped::new(id, None, error));
+                Ok(())
+            }
+        }
+    }
+
     /// A session that cannot be read is skipped. An archive that cannot be written is an error.
-    fn add_session(&mut self, entry: &Arc<Entry>) -> Result<()> {
-        let (session, folder) = (self.rows.row(entry), self.folder_for(&entry.id()));
-        let (log, format_version, digest) = match self.add_log(entry, &folder) {
+    fn add_session(&mut self, entry: &Arc<Entry>, id: String) -> Result<()> {
+        let (folder, session) = (self.folder_for(&id), Session { id, ..self.rows.row(entry) });
+        let (log, format_version, digest) = match self.add_log(entry, &session.id, &folder) {
             Ok(added) => added,
             Err(Stop::Other(error)) if error != Error::Cancelled => {
                 self.exported.skipped.push(Skipped::new(&session.id, session.title, error));
@@ -202,11 +227,19 @@ impl Packer<'_> {
     }
 
     /// A damaged log goes in repaired, so that any importer takes it, and also as it is.
-    fn add_log(&mut self, entry: &Arc<Entry>, folder: &str) -> Result<(String, u32, Digest), Stop> {
+    fn add_log(
+        &mut self,
+        entry: &Arc<Entry>,
+        id: &str,
+        folder: &str,
+    ) -> Result<(String, u32, Digest), Stop> {
         let (job, summary) = (self.job, &entry.summary);
         let is_sound = health::is_sound(entry);
-        let rehearsed = |mut remedy: Remedy| remedy.rehearse(job).ok().map(|_| remedy);
-        let remedy = (!is_sound && summary.format <= FORMAT)
+        let rehearsed = |mut remedy: Remedy| {
+            id.clone_into(&mut remedy.header.id);
+            remedy.rehearse(job).ok().map(|_| remedy)
+        };
+        let remedy = ((!is_sound || entry.id() != id) && summary.format <= FORMAT)
             .then(|| rehearsed(Remedy::prepare(self.snapshot, entry).ok()?))
             .flatten();
         let version = if is_sound || remedy.is_some() { FORMAT } else { summary.format };

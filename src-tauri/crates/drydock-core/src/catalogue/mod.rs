@@ -6,7 +6,7 @@ mod scan;
 mod summary;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -33,6 +33,7 @@ pub struct Contents {
     /// Files and links that lie directly in a project's folder.
     pub loose_files: Vec<Location>,
     pub links: Vec<Location>,
+    pub linked_projects: Vec<PathBuf>,
     pub problems: Vec<Error>,
 }
 
@@ -78,10 +79,19 @@ impl Catalogue {
         let (mut contents, locations) = match (scope, self.contents.clone()) {
             (Scope::Only(locations), Some(contents)) => (contents, locations),
             _ => {
-                let Listing { locations, loose_files, links, errors } =
+                let Listing { locations, loose_files, links, linked_projects, errors } =
                     Listing::read(self.home.sessions())?;
                 let problems = errors.into_iter().map(Error::from).collect();
-                (Contents { loose_files, links, problems, ..Contents::default() }, locations)
+                (
+                    Contents {
+                        loose_files,
+                        links,
+                        linked_projects,
+                        problems,
+                        ..Contents::default()
+                    },
+                    locations,
+                )
             }
         };
         let tasks = self.compare(locations, &known, &mut contents);

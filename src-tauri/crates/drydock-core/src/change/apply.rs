@@ -47,8 +47,11 @@ impl Drydock {
                 let _ = files::remove(&staging);
             }
             plan.effect.notes.extend(result?);
-            plan.effect.waits =
-                if record.state == State::Waiting { Waits::Registry } else { Waits::Nothing };
+            plan.effect.waits = if record.state == State::Waiting && record.conflict.is_none() {
+                Waits::Registry
+            } else {
+                Waits::Nothing
+            };
         }
         Ok(Outcome { operation: Some(record.view(&self.store)), effect: plan.effect })
     }

@@ -128,6 +128,7 @@ impl Drydock {
             files::remove(&self.store.shelf(&Shelf::Trash(entry.clone())))?;
         }
         erased.iter().try_for_each(|id| self.update_title(snapshot, id))?;
+        self.home.sweep_title_cache()?;
         self.catalogue.lock().erase_absent();
         self.plans.lock().clear();
         *self.tail.lock() = None;
@@ -143,7 +144,8 @@ impl Drydock {
     ) -> Result<()> {
         let before = record.clone();
         for step in &before.steps {
-            let is_erased = erased.contains(&step.session);
+            let is_erased =
+                step.derived.iter().chain([&step.session]).any(|id| erased.contains(id));
             record.erased |= is_erased
                 || matches!(&step.shelf, Shelf::Trash(entry) if purged.contains(entry) && step.direction == Direction::Out);
             if is_erased && matches!(step.shelf, Shelf::Undo(_)) {

@@ -75,6 +75,17 @@ impl<'a> Draft<'a> {
 
     pub fn finish(mut self) -> Result<Plan> {
         let snapshot = self.snapshot;
+        let mut projects = self
+            .plan
+            .record
+            .steps
+            .iter()
+            .map(|step| snapshot.home.sessions().join(step.location.project()));
+        if let Some(link) =
+            projects.find(|project| snapshot.contents.linked_projects.contains(project))
+        {
+            return Err(Error::LinkedFolder { path: link.display().to_string() });
+        }
         let is_built_log =
             |step: &Step| step.area == Area::Session && matches!(step.shelf, Shelf::Staging(_));
         if self.plan.record.steps.iter().any(is_built_log) {
@@ -186,6 +197,10 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    pub fn is_entering(&self, id: &str) -> bool {
+        self.entering.contains(id)
+    }
+
     /// Checks that an exact copy can be put back without stopping DSH.
     pub fn check_fits(&self, copy: &Entry) -> Result<()> {
         let id = copy.id();
@@ -193,12 +208,6 @@ impl<'a> Draft<'a> {
         let occupant = self.snapshot.contents.entries.get(&copy.location).filter(stays);
         if occupant.is_some() || self.snapshot.copies(&id).iter().any(|entry| stays(&entry)) {
             return Err(Error::SessionExists { id });
-        }
-        if self.entering.contains(&id) {
-            return Err(Error::WouldStopDsh {
-                id,
-                detail: "two folders would have its id".to_owned(),
-            });
         }
         let encoding =
             self.snapshot.contents.entries.values().find(stays).map(|_| self.snapshot.encoding);
@@ -230,6 +239,7 @@ impl<'a> Draft<'a> {
             direction,
             area,
             session,
+            derived: Vec::new(),
             location,
             shelf,
             stamp: None,
@@ -252,7 +262,18 @@ impl<'a> Draft<'a> {
         self.take_out(entry, Shelf::Undo(self.plan.name.clone()));
     }
 
-    /// The same, for a file or folder that is not in the catalogue.
+    /// Records that the new session `id` is made from what was set aside of `source`.
+    pub fn derive(&mut self, id: &str, source: &str) {
+        let steps = self
+            .plan
+            .record
+            .steps
+            .iter_mut()
+            .filter(|step| step.direction == Direction::Out && step.session == source);
+        steps.for_each(|step| step.derived.push(id.to_owned()));
+    }
+
+    /// Like [`Self::set_aside`], for a file or folder that is not in the catalogue.
     pub fn set_aside_other(
         &mut self,
         area: Area,

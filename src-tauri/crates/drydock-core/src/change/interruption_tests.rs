@@ -46,6 +46,7 @@ fn after_recovery_an_operation_is_whole_or_absent() {
             assert!(
                 between.sessions.iter().all(|session| session.trouble < Some(Severity::StopsDsh))
             );
+            assert_eq!(between.problems[0].error.code(), "interrupted");
             let synced = drydock.sync(&job).unwrap();
             assert_eq!((synced.rolled_back, synced.pending.len()), ((taken < steps).into(), 0));
             if taken < steps {

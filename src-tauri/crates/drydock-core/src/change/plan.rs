@@ -52,6 +52,7 @@ impl Plan {
             && record.purges.is_empty()
             && record.folders.is_empty()
             && self.undone.is_none()
+            && self.attachments.is_empty()
     }
 
     pub fn preview(&self) -> Preview {

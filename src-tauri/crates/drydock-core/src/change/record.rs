@@ -63,6 +63,8 @@ pub struct Step {
     pub area: Area,
     /// Whose text it holds; empty if nobody's.
     pub session: String,
+    /// Sessions that were made from it, whose text it holds too.
+    pub derived: Vec<String>,
     /// The same on the shelf as in its area.
     pub location: Location,
     pub shelf: Shelf,

@@ -1,8 +1,11 @@
 //! Finishes or rolls back what was interrupted, then replays the queue in order.
 
+use dsh_home::registry::Intent;
+
 use super::{Record, State, Turn};
 use crate::Drydock;
 use crate::api::{Error, Job, OperationState, Result, Skipped, Subject, Synced};
+use crate::snapshot::Snapshot;
 
 impl Drydock {
     pub(super) fn settle(&self, turn: &Turn, job: &Job) -> Result<Synced> {
@@ -71,12 +74,17 @@ impl Drydock {
         self.abandon(turn, &record)
     }
 
-    fn make_intents(
-        &self,
-        turn: &Turn,
-        snapshot: &crate::snapshot::Snapshot,
-        mut record: Record,
-    ) -> Result<()> {
+    fn make_intents(&self, turn: &Turn, snapshot: &Snapshot, mut record: Record) -> Result<()> {
+        // A move that was queued earlier may have changed a session's folder since.
+        for intent in &mut record.intents {
+            if let Intent::Attach { session, path, .. } = &*intent
+                && let Some(folder) =
+                    snapshot.get(session).and_then(|entry| snapshot.resolve_folder(entry.cwd()?))
+                && folder != *path
+            {
+                *intent = Intent::attach(session, &folder);
+            }
+        }
         let amendment = self.draft_amendment(snapshot, &mut record)?;
         record.conflict.clone().map_or(Ok(()), Err)?;
         self.store.save(turn, &record)?;

@@ -51,6 +51,14 @@ impl Store {
         Ok(Turn(file))
     }
 
+    pub fn is_unattended(&self) -> bool {
+        File::open(self.root.join("lock")).ok().is_none_or(|file| {
+            file.try_lock_shared()
+                .and_then(|()| file.unlock().map_err(std::fs::TryLockError::Error))
+                .is_ok()
+        })
+    }
+
     /// Whether something was interrupted, or is queued.
     pub fn has_unfinished_work(&self) -> bool {
         [QUEUE, STAGING]
@@ -212,7 +220,7 @@ impl Store {
     pub fn sweep(&self, turn: &Turn) -> Result<()> {
         files::remove(&self.root.join(STAGING))?;
         for folder in [QUEUE, JOURNAL] {
-            for name in self.names(folder)?.iter().filter(|name| name.ends_with(".tmp")) {
+            for name in self.names(folder)?.iter().filter(|name| files::is_temporary(name)) {
                 files::remove(&self.root.join(folder).join(name))?;
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Area, Direction, Draft, Record, Shelf, Stamp, State, Step};
-use crate::api::{Action, Error, Note, Request, Result};
+use crate::api::{Error, Note, Request, Result, Skipped};
 use crate::catalogue::Entry;
 
 pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
@@ -13,31 +13,43 @@ pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
     draft.plan.record.undoes = Some((record.id, record.action));
     draft.plan.record.subjects.clone_from(&record.subjects);
 
-    let going = |direction| record.steps.iter().filter(move |step| step.direction == direction);
+    let left = leave_changed(draft, &record);
+    let going = |direction| {
+        record
+            .steps
+            .iter()
+            .filter(|step| !left.contains(&step.session))
+            .filter(move |step| step.direction == direction)
+    };
     let [went_in, went_out] = [Direction::In, Direction::Out]
         .map(|direction| going(direction).map(|step| &step.session).collect::<HashSet<_>>());
     let (replacements, additions): (Vec<_>, Vec<_>) =
         going(Direction::In).partition(|step| went_out.contains(&step.session));
     for step in replacements {
-        set_aside_if_unchanged(draft, step)?;
+        set_aside(draft, step)?;
     }
     trash_what_was_added(draft, &additions)?;
     for step in going(Direction::Out) {
         match step.area {
-            Area::Session => put_back(draft, &record, step, went_in.contains(&step.session))?,
+            Area::Session => put_back(draft, step, went_in.contains(&step.session))?,
             _ => put_back_file(draft, step),
         }
     }
     if let Some(first) = record.steps.first().filter(|_| draft.plan.record.steps.is_empty()) {
-        return Err(Error::ChangedSince {
-            id: if first.session.is_empty() {
-                first.location.to_string()
-            } else {
-                first.session.clone()
-            },
-        });
+        let id = if first.session.is_empty() {
+            first.location.to_string()
+        } else {
+            first.session.clone()
+        };
+        return Err(Error::ChangedSince { id });
     }
-    draft.intend(record.inverse.iter().cloned());
+    draft.intend(
+        record
+            .inverse
+            .iter()
+            .filter(|intent| intent.session().is_none_or(|id| !left.contains(id)))
+            .cloned(),
+    );
     draft.plan.record.folders.clone_from(&record.folders);
     draft.plan.undone = Some(record);
     Ok(())
@@ -61,8 +73,49 @@ fn find(draft: &Draft, operation: Option<u64>) -> Result<Record> {
     Err(Error::NothingToUndo)
 }
 
-/// The older copy can come back only if that loses nothing that was written since.
-fn set_aside_if_unchanged(draft: &mut Draft, step: &Step) -> Result<()> {
+/// An older copy can come back only if that loses nothing that was written since. Returns the
+/// sessions that stay as they are for that reason, with their parents, subagents and offshoots.
+fn leave_changed(draft: &mut Draft, record: &Record) -> HashSet<String> {
+    let snapshot = draft.snapshot;
+    let replaced: HashSet<_> = record
+        .steps
+        .iter()
+        .filter(|step| step.direction == Direction::Out)
+        .map(|step| &step.session)
+        .collect();
+    let has_changed = |step: &&Step| {
+        let live = snapshot.contents.entries.get(&step.location);
+        (step.direction, step.area) == (Direction::In, Area::Session)
+            && replaced.contains(&step.session)
+            && live.is_none_or(|live| step.stamp != Some(Stamp::of(live)))
+    };
+    let mut left = HashSet::new();
+    for step in record.steps.iter().filter(has_changed) {
+        let live = snapshot.get(&step.session);
+        let error = Error::ChangedSince { id: step.session.clone() };
+        draft.plan.effect.skipped.push(Skipped::new(
+            &step.session,
+            live.and_then(|live| live.summary.title.clone()),
+            error,
+        ));
+        left.insert(step.session.clone());
+        left.extend(
+            live.iter()
+                .flat_map(|live| snapshot.family(snapshot.root_of(live)))
+                .map(|member| member.id()),
+        );
+    }
+    let offshoots: Vec<_> = record
+        .steps
+        .iter()
+        .filter(|step| left.contains(&step.session))
+        .flat_map(|step| step.derived.clone())
+        .collect();
+    left.extend(offshoots);
+    left
+}
+
+fn set_aside(draft: &mut Draft, step: &Step) -> Result<()> {
     if step.area != Area::Session {
         // A registry that has been used since stays, and so the broken one is not put back.
         if step.stamp == Stamp::of_file(&step.area.path(&draft.snapshot.home, &step.location)) {
@@ -71,10 +124,9 @@ fn set_aside_if_unchanged(draft: &mut Draft, step: &Step) -> Result<()> {
         }
         return Ok(());
     }
-    let live = draft.snapshot.contents.entries.get(&step.location);
-    let unchanged = live.filter(|live| step.stamp == Some(Stamp::of(live)));
-    let live = unchanged.ok_or_else(|| Error::ChangedSince { id: step.session.clone() })?;
-    draft.set_aside(live);
+    if let Some(live) = draft.snapshot.contents.entries.get(&step.location) {
+        draft.set_aside(live);
+    }
     Ok(())
 }
 
@@ -100,7 +152,7 @@ fn trash_what_was_added(draft: &mut Draft, steps: &[&Step]) -> Result<()> {
     Ok(())
 }
 
-fn put_back(draft: &mut Draft, record: &Record, step: &Step, was_replaced: bool) -> Result<()> {
+fn put_back(draft: &mut Draft, step: &Step, was_replaced: bool) -> Result<()> {
     let folder = draft.store().shelf_folder(&step.shelf, &step.location);
     if !folder.exists() {
         // It has been restored since, unless it is an undo copy that is gone.
@@ -123,10 +175,9 @@ fn put_back(draft: &mut Draft, record: &Record, step: &Step, was_replaced: bool)
         }
     }
     match draft.check_fits(&copy) {
-        // To undo a repair is to ask for the fault back, even one that stops DSH.
-        Err(Error::WouldStopDsh { .. }) if record.action == Action::Repair => {
-            draft.note(Note::StopsDshAgain)
-        }
+        // To undo is to ask for things as they were, even if they stopped DSH.
+        Err(Error::WouldStopDsh { .. }) => draft.note(Note::StopsDshAgain),
+        Ok(()) if draft.is_entering(&step.session) => draft.note(Note::StopsDshAgain),
         fits => fits?,
     }
     draft.put_back(&copy, step.shelf.clone());

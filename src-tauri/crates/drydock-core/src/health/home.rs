@@ -1,5 +1,6 @@
 //! Faults that belong to no session in the list.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use dsh_home::names::{self, Generation};
@@ -18,7 +19,7 @@ pub struct Stray {
     pub is_loose: bool,
 }
 
-pub fn strays(snapshot: &Snapshot) -> Vec<Stray> {
+fn strays(snapshot: &Snapshot) -> Vec<Stray> {
     let loose = snapshot.contents.loose_files.iter().filter_map(|location| {
         let path = snapshot.home.session_folder(location);
         let encoding = if path.extension()? == "zstd" { Encoding::Zstd } else { Encoding::Raw };
@@ -40,6 +41,14 @@ pub fn strays(snapshot: &Snapshot) -> Vec<Stray> {
         })
     });
     loose.chain(unpublished).collect()
+}
+
+pub fn strays_by_id(snapshot: &Snapshot) -> BTreeMap<String, Vec<Stray>> {
+    let mut by_id = BTreeMap::<_, Vec<_>>::new();
+    strays(snapshot)
+        .into_iter()
+        .for_each(|stray| by_id.entry(stray.entry.id()).or_default().push(stray));
+    by_id
 }
 
 /// Files and folders that hold no conversation and are in the way, with the finding about each.
@@ -95,8 +104,12 @@ pub fn leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
 /// The ids that the registry lists, and that have no folder anywhere.
 pub fn stale_ids(snapshot: &Snapshot) -> indexmap::IndexSet<String> {
     let (registry, contents) = (&snapshot.registry, &snapshot.contents);
-    // With a project unreadable, or under a DSH that has yet to save a new session, none is sure.
-    if !contents.problems.is_empty() || snapshot.presence.is_running() {
+    // With part of the home out of sight, or under a DSH that has yet to save a new session, none is sure.
+    if !contents.problems.is_empty()
+        || !contents.linked_projects.is_empty()
+        || snapshot.interruption().is_some()
+        || snapshot.presence.is_running()
+    {
         return indexmap::IndexSet::new();
     }
     let elsewhere = contents.without_log.keys().chain(&contents.links).map(Location::id);
@@ -122,6 +135,17 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
             Severity::StopsDsh,
             can_salvage,
             error,
+        ));
+    }
+    if let Some(error) = snapshot.interruption() {
+        let detail = format!("{error} {}", error.hint());
+        findings.push(about(
+            home.root(),
+            "interrupted-operation",
+            Cause::Interrupted,
+            Severity::WillNotOpen,
+            false,
+            &detail,
         ));
     }
     for error in &snapshot.contents.problems {
@@ -175,6 +199,7 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
         .links
         .iter()
         .map(|link| home.session_folder(link))
+        .chain(snapshot.contents.linked_projects.iter().cloned())
         .filter(|link: &PathBuf| link.is_dir());
     findings.extend(links.map(|link| {
         about(
@@ -183,7 +208,7 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
             Cause::Misplaced,
             Severity::WillNotOpen,
             false,
-            "DSH follows no link to a session",
+            "DSH follows no link to a project or a session",
         )
     }));
     findings.extend(leftovers(snapshot).into_iter().map(|(.., finding)| finding));

@@ -8,13 +8,13 @@ use std::fs::File;
 use dsh_home::At;
 use dsh_log::{Encoding, anatomy};
 
-pub use self::home::{Stray, leftovers, stale_ids, strays};
+pub use self::home::{Stray, leftovers, stale_ids, strays_by_id};
 pub use self::session::{in_full, in_log, in_placement, is_sound, is_ungrouped, of_session};
 use crate::Drydock;
-use crate::api::{Diagnosis, Frame, FrameState, Inspection, Job, LogGeneration, Result};
+use crate::api::{Diagnosis, Frame, FrameState, Inspection, Job, LogGeneration, Result, Severity};
 
 impl Drydock {
-    /// Checks the sessions `ids`; with none, all of them and the home itself.
+    /// Checks the sessions `ids`, and what in the home stops DSH. With none, checks everything.
     pub fn doctor(&self, ids: &[String], job: &Job) -> Result<Diagnosis> {
         let snapshot = self.snapshot(job)?;
         let (sessions, mut findings) = match ids {
@@ -23,7 +23,10 @@ impl Drydock {
             }
             _ => (
                 ids.iter().map(|id| snapshot.resolve(id).cloned()).collect::<Result<Vec<_>>>()?,
-                Vec::new(),
+                home::findings(&snapshot, self.env.now())
+                    .into_iter()
+                    .filter(|finding| finding.severity == Severity::StopsDsh)
+                    .collect(),
             ),
         };
         findings.extend(sessions.iter().flat_map(|entry| in_full(&snapshot, entry)));

@@ -121,7 +121,19 @@ pub fn in_log(entry: &Entry) -> Vec<Finding> {
         // To mend a reply that has only reasoning would be to invent words.
         Finding { repairable: finding.repairable && found.code != Code::ReasoningOnly, ..finding }
     });
-    unreadable.chain(found).collect()
+    let is_emptied = entry.summary.events == 0
+        && entry.summary.older_has_grown
+        && entry.summary.findings.is_empty();
+    let emptied = is_emptied.then(|| {
+        finding(
+            entry,
+            "empty-log",
+            Cause::RowsLost,
+            Severity::WillNotOpen,
+            "it has only a header, and hides an older generation".to_owned(),
+        )
+    });
+    unreadable.chain(found).chain(emptied).collect()
 }
 
 /// What stops all of DSH if the folder lies at its location in a root of this `encoding`.

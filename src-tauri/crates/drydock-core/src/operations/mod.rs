@@ -12,8 +12,8 @@ mod trash;
 use std::path::Path;
 
 pub use self::provenance::Provenance;
-pub use self::repair::Remedy;
-pub use self::rewrite::{Stop, each_event, write_log};
+pub use self::repair::{Remedy, distinct};
+pub use self::rewrite::{Stop, each_event, new_id, write_log};
 use crate::api::{Error, FolderRemedy, Request, Result};
 use crate::change::{Draft, undo};
 

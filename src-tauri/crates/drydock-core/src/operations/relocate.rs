@@ -7,9 +7,9 @@ use dsh_log::{Event, Header, Kind};
 use serde_json::json;
 
 use super::{marks, rewrite};
-use crate::api::{Affected, Error, Request, Result};
+use crate::api::{Action, Affected, Error, Request, Result};
 use crate::catalogue::Entry;
-use crate::change::Draft;
+use crate::change::{Draft, Record, State};
 
 pub fn plan(draft: &mut Draft, ids: &[String], to: &str) -> Result<()> {
     draft.plan.request = Request::Move { ids: Vec::new(), to: to.into() };
@@ -36,7 +36,19 @@ fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()>
         .registry
         .workspace_at(to)
         .is_some_and(|workspace| workspace.session_ids.contains(&root.id()));
-    if elsewhere.is_empty() && is_listed {
+    // A queued move will have taken it elsewhere by the time that this one's turn comes.
+    let is_move = |record: &&Record| {
+        record.action == Action::Move && matches!(record.state, State::Queued(_))
+    };
+    let follows_move = snapshot.presence.is_running()
+        && snapshot
+            .queue
+            .iter()
+            .filter(is_move)
+            .flat_map(|record| &record.subjects)
+            .any(|subject| subject.id == root.id());
+    draft.plan.needs_dsh_stopped |= follows_move;
+    if elsewhere.is_empty() && is_listed && !follows_move {
         return Err(Error::Unchanged { id: root.id() });
     }
     for (entry, header) in elsewhere {

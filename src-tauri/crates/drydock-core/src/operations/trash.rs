@@ -1,5 +1,8 @@
 //! Delete, restore and purge.
 
+use std::sync::Arc;
+
+use super::repair;
 use crate::Drydock;
 use crate::api::{Affected, Error, Note, Result, SessionKind, TrashEntry};
 use crate::catalogue::Entry;
@@ -70,11 +73,22 @@ pub fn restore(draft: &mut Draft, entries: &[String]) -> Result<()> {
             let folder = draft.store().shelf_folder(&shelf, &session.location);
             let copy = Entry::read(&folder, &session.location)?
                 .ok_or_else(|| Error::NoFile { path: folder.display().to_string() })?;
-            draft.check_fits(&copy)?;
-            copies.push(copy);
+            let copy = Arc::new(copy);
+            let mended = match draft.check_fits(&copy) {
+                _ if draft.is_entering(&copy.id()) => {
+                    return Err(Error::SessionExists { id: copy.id() });
+                }
+                Err(Error::WouldStopDsh { .. }) => Some(repair::mended_copy(draft, &copy)?),
+                fits => fits.map(|()| None)?,
+            };
+            copies.push((copy, mended));
         }
-        for (copy, session) in copies.iter().zip(&label.sessions) {
-            draft.put_back(copy, shelf.clone());
+        for ((copy, mended), session) in copies.into_iter().zip(&label.sessions) {
+            match mended {
+                // As it is, it would stop DSH. So that stays in the trash, and a sound copy comes back.
+                Some(mended) => mended.add(draft),
+                None => draft.put_back(&copy, shelf.clone()),
+            }
             draft.intend(session.placement.iter().cloned());
         }
         Ok(())

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::bound;
 use crate::api::Mode;
+use crate::operations::Provenance;
 
 /// Kept events are numbered without gaps, or repair would take the rest for lost and bring back
 /// what it could. They cite each other by those numbers.
@@ -41,6 +42,8 @@ impl Sieve {
         let size = event.data.as_json().len();
         let is_kept = match event.kind {
             _ if is_state(&event) => true,
+            // What is left is no duplicate of the archive that it came from.
+            _ if Provenance::recorded_in(&event).is_some() => return Vec::new(),
             Kind::Title if is_dropped_turn => return self.hold(event, |sieve| &mut sieve.title),
             // DSH continues with the model of the last one.
             Kind::RequestHeader if is_dropped_turn => {
@@ -99,7 +102,7 @@ fn is_state(event: &Event) -> bool {
             true
         }
         EndSeed => event.is_fork_point(),
-        _ => crate::operations::Provenance::recorded_in(event).is_some(),
+        _ => false,
     }
 }
 

@@ -80,24 +80,27 @@ impl Import<'_> {
 
         // A fork may be older than its parent by a wrong clock, so all ids are settled first.
         let mut new_ids = HashMap::new();
-        let mut accepted = Vec::new();
+        let (mut accepted, mut attachments) = (Vec::new(), BTreeSet::new());
         for family in families(&sessions) {
             let root = &family[0];
             draft.attempt(&root.header.id, root.title.as_deref(), |draft| {
-                let cwd = self.accept(draft, &family, &mut new_ids)?;
-                accepted.push((family.clone(), cwd));
+                let cwd = self.accept(draft, &family, &mut new_ids);
+                // The session that a duplicate stands for may have lost its attachments.
+                if matches!(cwd, Ok(_) | Err(Error::Duplicate { .. })) {
+                    attachments.extend(
+                        family.iter().flat_map(|member| member.attachments.iter().cloned()),
+                    );
+                }
+                accepted.push((family.clone(), cwd?));
                 Ok(())
             })?;
         }
         let new_ids = Arc::new(new_ids);
-        let mut attachments = BTreeSet::new();
+
         for (family, cwd) in accepted {
             let root = &family[0];
             draft.attempt(&root.header.id, root.title.as_deref(), |draft| {
-                add_family(draft, &archive, &family, &cwd, &new_ids)?;
-                attachments
-                    .extend(family.iter().flat_map(|member| member.attachments.iter().cloned()));
-                Ok(())
+                add_family(draft, &archive, &family, &cwd, &new_ids)
             })?;
         }
         add_attachments(draft, &archive, attachments);
@@ -195,7 +198,7 @@ fn add_family(
 ) -> Result<()> {
     let snapshot = draft.snapshot;
     let is_missing = |reference: &&Reference| {
-        !archive.has(reference.digest()) && snapshot.home.find_attachment(reference).is_none()
+        !archive.has(reference.digest()) && !snapshot.home.has_intact(reference)
     };
     let mut arrivals = Vec::new();
     for (at, incoming) in family.iter().enumerate() {
@@ -295,9 +298,7 @@ fn add_session(draft: &mut Draft, arrival: Arrival) {
 fn add_attachments(draft: &mut Draft, archive: &Arc<Archive>, references: BTreeSet<Reference>) {
     let mut wanted = BTreeMap::<Digest, Vec<_>>::new();
     for reference in references {
-        if archive.has(reference.digest())
-            && !draft.snapshot.home.attachment_path(&reference).exists()
-        {
+        if archive.has(reference.digest()) && !draft.snapshot.home.has_intact(&reference) {
             wanted.entry(reference.digest().clone()).or_default().push(reference);
         }
     }

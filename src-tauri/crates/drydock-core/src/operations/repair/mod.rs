@@ -12,29 +12,56 @@ use dsh_home::{Location, files};
 use dsh_log::FORMAT;
 
 pub use self::remedy::Remedy;
-pub use self::session::Options;
 use self::session::Patient;
+pub use self::session::{Options, mended_copy};
+pub use self::sources::distinct;
 use super::rewrite;
 use crate::api::{Error, Note, Phase, Result, Severity};
 use crate::catalogue::Entry;
 use crate::change::{Area, Draft};
-use crate::health;
+use crate::health::{self, Stray};
+use crate::snapshot::resolve_id;
 
 /// With no `ids`, the whole home.
 pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<()> {
     let snapshot = draft.snapshot;
-    let chosen = match ids {
-        [] => {
-            snapshot.sessions().filter(|entry| options.has_work(snapshot, entry)).cloned().collect()
-        }
-        _ => draft.resolve(ids)?,
-    };
-    treat(draft, &chosen, ids.is_empty(), options)
+    if ids.is_empty() {
+        let chosen: Vec<_> = snapshot
+            .sessions()
+            .filter(|entry| options.has_work(snapshot, entry))
+            .cloned()
+            .collect();
+        return treat(draft, &chosen, health::strays_by_id(snapshot), options)
+            .and_then(|()| mend_home(draft));
+    }
+    let (mut strays, mut named, mut others) =
+        (health::strays_by_id(snapshot), BTreeMap::new(), Vec::new());
+    for id in ids {
+        let stray =
+            resolve_id(id, strays.keys().map(String::as_str)).ok().flatten().map(str::to_owned);
+        named.extend(stray.as_ref().and_then(|id| strays.remove_entry(id)));
+        others.extend((stray.is_none() || snapshot.resolve(id).is_ok()).then(|| id.clone()));
+    }
+    let mut chosen = if others.is_empty() { Vec::new() } else { draft.resolve(&others)? };
+    // Subagents go with their parent, also to its new folder.
+    let subagents =
+        snapshot.families(&chosen).into_iter().flat_map(|family| family.into_iter().skip(1));
+    let subagents: Vec<_> = subagents
+        .filter(|entry| {
+            options.has_work(snapshot, entry)
+                && !chosen.iter().any(|named| Arc::ptr_eq(named, entry))
+        })
+        .collect();
+    chosen.extend(subagents);
+    treat(draft, &chosen, named, options)?;
+    // No session opens while it is broken.
+    draft.attempt("workspace.json", None, mend_registry)
 }
 
 /// Only the faults that belong to no session in the list.
 pub fn home(draft: &mut Draft) -> Result<()> {
-    treat(draft, &[], true, &Options::default())
+    treat(draft, &[], health::strays_by_id(draft.snapshot), &Options::default())?;
+    mend_home(draft)
 }
 
 /// With no `ids`, every old log. Subagents come first, so that no parent is left without them.
@@ -60,19 +87,15 @@ pub fn upgrade(draft: &mut Draft, ids: &[String]) -> Result<()> {
     for entry in asked.iter().filter(|entry| entry.summary.older_has_grown) {
         draft.note(Note::OlderDshWrote { session: entry.id() });
     }
-    treat(draft, &chosen, false, &Options { upgrade: true, ..Options::default() })
+    treat(draft, &chosen, BTreeMap::new(), &Options { upgrade: true, ..Options::default() })
 }
 
 fn treat(
     draft: &mut Draft,
     chosen: &[Arc<Entry>],
-    whole_home: bool,
+    mut strays: BTreeMap<String, Vec<Stray>>,
     options: &Options,
 ) -> Result<()> {
-    let mut strays = BTreeMap::<_, Vec<_>>::new();
-    for stray in if whole_home { health::strays(draft.snapshot) } else { Vec::new() } {
-        strays.entry(stray.entry.id()).or_default().push(stray);
-    }
     let mut patients: Vec<_> = chosen
         .iter()
         .map(|entry| Patient {
@@ -89,16 +112,17 @@ fn treat(
             patient.treat(draft, options).map(|()| draft.concern(&patient.id, title))
         })?;
     }
-    if whole_home {
-        clear_leftovers(draft)?;
-        let stale = health::stale_ids(draft.snapshot);
-        draft.intend(stale.iter().flat_map(|id| Intent::forget(id)));
-        if !stale.is_empty() {
-            draft.note(Note::StaleEntriesCleared { count: stale.len() as u32 });
-        }
-        draft.attempt("workspace.json", None, mend_registry)?;
-    }
     Ok(())
+}
+
+fn mend_home(draft: &mut Draft) -> Result<()> {
+    clear_leftovers(draft)?;
+    let stale = health::stale_ids(draft.snapshot);
+    draft.intend(stale.iter().flat_map(|id| Intent::forget(id)));
+    if !stale.is_empty() {
+        draft.note(Note::StaleEntriesCleared { count: stale.len() as u32 });
+    }
+    draft.attempt("workspace.json", None, mend_registry)
 }
 
 fn clear_leftovers(draft: &mut Draft) -> Result<()> {

@@ -55,9 +55,11 @@ pub struct Patient {
 }
 
 /// One session that the repair yields.
-struct Product {
+pub struct Product {
     source: Arc<Entry>,
     header: Header,
+    /// The older generations still say the same, and stay beside it.
+    keeps_older: bool,
     /// None if the log is sound, and is copied as it is.
     remedy: Option<Remedy>,
     summary: Option<RepairSummary>,
@@ -111,12 +113,8 @@ impl Patient {
         Ok(())
     }
 
-    fn add(
-        &self,
-        draft: &mut Draft,
-        Product { source, header, remedy, summary }: Product,
-        options: &Options,
-    ) {
+    fn add(&self, draft: &mut Draft, product: Product, options: &Options) {
+        let Product { source, header, .. } = &product;
         let (snapshot, is_copy) = (draft.snapshot, header.id != self.id);
         let folder = header.cwd.as_deref().and_then(|cwd| snapshot.resolve_folder(cwd));
         let has_moved = source.cwd().is_some_and(|old| Some(old) != header.cwd.as_deref());
@@ -136,14 +134,23 @@ impl Patient {
             .folder_to_create(snapshot, header.cwd.as_deref())
             .into_iter()
             .for_each(|folder| draft.create_folder(folder));
+        if is_copy {
+            draft.derive(&header.id, &self.id);
+        }
+        product.add(draft);
+    }
+}
+
+impl Product {
+    pub fn add(self, draft: &mut Draft) {
+        let Self { source, header, keeps_older, remedy, summary } = self;
         draft.affect(Affected {
             id: header.id.clone(),
             cwd: header.cwd.clone(),
-            source_id: is_copy.then(|| self.id.clone()),
+            source_id: Some(source.id()).filter(|id| *id != header.id),
             repair: summary,
             ..Affected::of(&source)
         });
-        let keeps_older = !is_copy && !source.summary.older_has_grown;
         let log = match remedy {
             Some(remedy) => {
                 Log::written(move |out, encoding, job| remedy.write(out, encoding, job).map(drop))
@@ -152,6 +159,14 @@ impl Patient {
         };
         rewrite::build(draft, &source, &header, log, keeps_older);
     }
+}
+
+/// A sound session made from `source`, which need not be in the home.
+pub fn mended_copy(draft: &Draft, source: &Arc<Entry>) -> Result<Product> {
+    rewrite::check_not_newer(source)?;
+    prepare(draft, source, &Options::default(), true)?
+        .pop()
+        .ok_or_else(|| Error::SessionDamaged { id: source.id() })
 }
 
 /// What `source` becomes. All but the first session that has the id gets a new one.
@@ -164,7 +179,13 @@ fn prepare(
     let snapshot = draft.snapshot;
     let new_folder = options.new_folder(snapshot, source.cwd());
     let is_about_the_log = |cause| matches!(cause, Cause::PresetMissing | Cause::AttachmentMissing);
+    let keeps_older = keeps_id && !source.summary.older_has_grown;
+    // It takes the place of a damaged newer generation, not of an empty one.
+    let is_fallback = snapshot.get(&source.id()).is_some_and(|shown| {
+        shown.header().is_some() && shown.summary.format > source.summary.format
+    });
     let can_be_copied = keeps_id
+        && !is_fallback
         && !(options.upgrade && source.summary.format < FORMAT)
         && new_folder.is_none()
         && source.log.generation.encoding == snapshot.encoding
@@ -177,6 +198,7 @@ fn prepare(
         return Ok(vec![Product {
             source: source.clone(),
             header: header.clone(),
+            keeps_older,
             remedy: None,
             summary: None,
         }]);
@@ -190,6 +212,8 @@ fn prepare(
         remedy.header.cwd = Some(folder);
     }
     let remedies = if options.split { remedy.split()? } else { vec![remedy] };
+    // An older generation would hold all the sides.
+    let keeps_older = keeps_older && remedies.len() == 1;
     let rehearse = |(at, mut remedy): (usize, Remedy)| {
         if at > 0 || !keeps_id {
             remedy.header.id = rewrite::new_id(remedy.header.subagent);
@@ -202,6 +226,7 @@ fn prepare(
         Ok(Product {
             source: source.clone(),
             header: remedy.header.clone(),
+            keeps_older: keeps_older && !remedy.is_salvage,
             remedy: Some(remedy),
             summary: is_news.then_some(summary),
         })

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dsh_home::names::Generation;
 use dsh_log::json::Json;
-use dsh_log::{Encoding, Kind};
+use dsh_log::{Code, Encoding, Kind};
 
 use crate::api::{Job, Result};
 use crate::catalogue::Entry;
@@ -28,7 +28,7 @@ pub fn distinct(
     files.retain(|file| holds_something(file));
     let behind: Vec<_> = copies
         .iter()
-        .filter(|copy| copy.summary.older_has_grown)
+        .filter(|copy| copy.summary.older_has_grown || has_lost_rows(copy))
         .filter_map(|copy| copy.generation(copy.older.as_ref()?))
         .collect();
     if files.len() + behind.len() < 2 {
@@ -50,9 +50,13 @@ pub fn distinct(
             file.summary.events,
         ))
     });
-    // An older generation never takes the id from the one that DSH reads.
+    // An older generation takes the id only if it has all that the one DSH reads has, and more.
     for file in behind {
-        files.push((said(&file, job)?, Arc::new(file)));
+        let said = said(&file, job)?;
+        let is_fuller = files.first().is_some_and(|(first, current)| {
+            has_lost_rows(current) && first.len() < said.len() && is_within(first, &said)
+        });
+        files.insert(if is_fuller { 0 } else { files.len() }, (said, Arc::new(file)));
     }
     let mut kept = Vec::<(Vec<u64>, _)>::new();
     for (said, file) in files {
@@ -61,6 +65,13 @@ pub fn distinct(
         }
     }
     Ok(kept.into_iter().map(|(_, file)| file).collect())
+}
+
+fn has_lost_rows(file: &Entry) -> bool {
+    file.summary.events == 0
+        || [Code::SeqGap, Code::CorruptMiddleFrame, Code::UnparsableLine]
+            .into_iter()
+            .any(|code| file.summary.has(code))
 }
 
 fn holds_something(file: &Entry) -> bool {
