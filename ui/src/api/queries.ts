@@ -48,19 +48,18 @@ export const diagnosisQuery = queryOptions({
   queryFn: () => runJob("scan", (job) => call("doctor", { job })),
 });
 
-export function inspectionQuery({ id, revision, bytes }: Session) {
+export function inspectionQuery({ id, revision }: Session) {
   return queryOptions({
-    queryKey: [...LIVE, "inspection", id, revision, bytes],
+    queryKey: [...LIVE, "inspection", id, revision],
     queryFn: () => call("inspect", { id }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
 }
 
-/** `bytes` also moves when an older DSH writes to an old generation, which `revision` ignores. */
-export function detailsQuery({ id, revision, bytes }: Session) {
+export function detailsQuery({ id, revision }: Session) {
   return queryOptions({
-    queryKey: [...LIVE, "details", id, revision, bytes],
+    queryKey: [...LIVE, "details", id, revision],
     queryFn: () => call("details", { id }),
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -291,6 +291,7 @@ export const en = {
     "stale-entry": "DSH's list of workspaces names a session that is gone",
     "broken-settings": "one of DSH's settings files is invalid",
     "plugin-missing": "DSH's settings name a plugin file that is not there",
+    interrupted: "one of Drydock's own changes was cut off",
   } satisfies Words<Cause>,
   transcript: {
     label: "Transcript",
@@ -444,7 +445,7 @@ export const en = {
   advice: {
     "newer-format": "Upgrade DSH and Drydock. The file is left as it is.",
     unreadable: "Check its owner and permissions, and that the disk is connected.",
-    link: "DSH follows no link to a session. Put the folder itself in the link's place.",
+    link: "DSH follows no link to a project or a session. Put the folder itself in the link's place.",
     "attachment-missing":
       "Copy “attachments” from the home that the session came from, if you still have it.",
     oddity:
@@ -455,6 +456,7 @@ export const en = {
       "Correct the file in a text editor (Details says what is wrong), or move it away.",
     "plugin-missing":
       "Install the plugin again, or take its entry out of the settings file named under Details.",
+    interrupted: "Quit DSH and open Drydock again, which finishes the change or rolls it back.",
     other: "Drydock leaves this as it is. You can still read and export the session.",
   },
   anatomy: {

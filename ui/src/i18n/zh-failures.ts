@@ -55,10 +55,6 @@ export const zhFailures: {
     `这个目录里已有 ID 相同的会话：${f.id}。`,
     "请先删除那个会话，或保持现状。",
   ],
-  "would-stop-dsh": (f) => [
-    `放回 ${f.id} 会导致 DSH 无法列出任何会话：${f.detail}`,
-    "它仍保存在 DSH 目录的 drydock 文件夹中。",
-  ],
   unrepairable: (f) => [
     `无法把 ${f.id} 修复成 DSH 能打开的日志：${f.detail}`,
     "文件未被改动，仍可阅读和导出。",
@@ -67,6 +63,14 @@ export const zhFailures: {
   "broken-registry": (f) => [
     `DSH 的工作区列表 ${f.path} 已损坏：${f.detail}`,
     "请修复这个 DSH 目录，能读出的名称和置顶都会保留。",
+  ],
+  interrupted: (f) => [
+    `操作 ${f.operation} 被中断，部分会话可能暂时不在 DSH 目录中。`,
+    "请重新打开 Drydock，它会完成或回滚这项操作。",
+  ],
+  "linked-folder": (f) => [
+    `DSH 不会跟随链接 ${f.path}，放在那里的会话将无法显示。`,
+    "请用文件夹本身替换这个链接。",
   ],
   "stale-plan": () => ["预览之后文件有变化。", "请重新预览。"],
   "nothing-to-undo": () => ["没有可撤销的操作。", SEE_HISTORY],

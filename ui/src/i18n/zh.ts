@@ -267,6 +267,7 @@ export const zh: Translation = {
     "stale-entry": "DSH 的工作区列表里有已不存在的会话",
     "broken-settings": "DSH 的一个配置文件有误",
     "plugin-missing": "DSH 配置中的插件文件不存在",
+    interrupted: "Drydock 的一项操作被中断",
   },
   transcript: {
     label: "对话记录",
@@ -417,6 +418,7 @@ export const zh: Translation = {
     "broken-registry": "请检查文件权限，或把它移走，DSH 会按文件夹重新分组。",
     "broken-settings": "请用文本编辑器改正这个文件（错误见“详情”），或把它移走。",
     "plugin-missing": "请重新安装插件，或从“详情”所列的配置文件中删除对应条目。",
+    interrupted: "请退出 DSH 并重新打开 Drydock，它会完成或回滚这项操作。",
     other: "Drydock 不会改动它。这个会话仍可阅读和导出。",
   },
   anatomy: {

@@ -179,7 +179,7 @@ impl<'a> Rows<'a> {
                 .any(|finding| finding.repairable && finding.severity > Severity::Harmless),
             revision: format!(
                 "{:x}-{:x}-{:x}",
-                entry.log.identity, entry.log.length, entry.log.modified
+                entry.log.identity, entry.folder.bytes, entry.log.modified
             ),
             id,
         }

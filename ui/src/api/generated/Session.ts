@@ -40,6 +40,6 @@ trouble: Severity | null,
  */
 repairable: boolean, 
 /**
- * Changes whenever its log does.
+ * Changes whenever one of its logs does.
  */
 revision: string, };

@@ -57,8 +57,6 @@ pub enum Error {
     Unchanged { id: String },
     #[error("A session with the id {id} is already in this home.")]
     SessionExists { id: String },
-    #[error("Putting {id} back would stop DSH from listing any session: {detail}")]
-    WouldStopDsh { id: String, detail: String },
     #[error("{id} cannot be made into a log that DSH opens: {detail}")]
     Unrepairable { id: String, detail: String },
     #[error("A title needs at least one visible character.")]
@@ -144,9 +142,6 @@ impl Error {
             Self::IsArchived { .. } => "Unarchive it first.",
             Self::Unchanged { .. } | Self::Cancelled => "Nothing more needs doing.",
             Self::SessionExists { .. } => "Delete that one first, or leave this one where it is.",
-            Self::WouldStopDsh { .. } => {
-                "Repair the home first. The copy is kept in its `drydock` folder."
-            }
             Self::Unrepairable { .. } => {
                 "The file is untouched, and can still be read and exported."
             }

@@ -39,7 +39,7 @@ pub struct Session {
     pub trouble: Option<Severity>,
     /// Repair can mend at least one of those.
     pub repairable: bool,
-    /// Changes whenever its log does.
+    /// Changes whenever one of its logs does.
     pub revision: String,
 }
 

@@ -64,11 +64,9 @@ impl Drydock {
         let leaving: std::collections::HashSet<_> = leaving.collect();
         let can_go_in = |step: &Step| {
             let is_there = matches!(step.shelf, Shelf::Staging(_)) || !self.is_taken(step);
-            is_there
-                && snapshot
-                    .copies(&step.session)
-                    .iter()
-                    .all(|copy| leaving.contains(&copy.location))
+            let copies =
+                if step.area == Area::Session { snapshot.copies(&step.session) } else { &[] };
+            is_there && copies.iter().all(|copy| leaving.contains(&copy.location))
         };
         let is_fresh = steps.iter().filter(|step| step.direction == Direction::In).all(can_go_in)
             && self.are_as_expected(plan)?

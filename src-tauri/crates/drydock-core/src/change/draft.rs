@@ -201,25 +201,29 @@ impl<'a> Draft<'a> {
         self.entering.contains(id)
     }
 
-    /// Checks that an exact copy can be put back without stopping DSH.
-    pub fn check_fits(&self, copy: &Entry) -> Result<()> {
-        let id = copy.id();
-        let stays = |entry: &&Arc<Entry>| !self.leaving.contains(&entry.location);
-        let occupant = self.snapshot.contents.entries.get(&copy.location).filter(stays);
-        if occupant.is_some() || self.snapshot.copies(&id).iter().any(|entry| stays(&entry)) {
-            return Err(Error::SessionExists { id });
-        }
-        let encoding =
-            self.snapshot.contents.entries.values().find(stays).map(|_| self.snapshot.encoding);
-        let misplaced = health::in_placement(copy, &self.snapshot.home, encoding)
+    /// Checks that an exact copy can be put back without overwriting anything.
+    pub fn check_free(&self, copy: &Entry) -> Result<()> {
+        let occupant = self.snapshot.contents.entries.get(&copy.location);
+        match occupant
             .into_iter()
-            .map(|finding| finding.detail);
-        let retired =
-            copy.summary.findings.iter().filter(|finding| finding.code == Code::RetiredHeaderField);
-        match misplaced.chain(retired.map(|finding| finding.detail.clone())).next() {
-            Some(detail) => Err(Error::WouldStopDsh { id, detail }),
-            None => Ok(()),
+            .chain(self.snapshot.copies(&copy.id()))
+            .all(|entry| self.is_leaving(&entry.location))
+        {
+            true => Ok(()),
+            false => Err(Error::SessionExists { id: copy.id() }),
         }
+    }
+
+    /// Whether DSH would list no session at all with an exact copy put back.
+    pub fn would_stop_dsh(&self, copy: &Entry) -> bool {
+        let stays =
+            self.snapshot.contents.entries.keys().any(|location| !self.is_leaving(location));
+        let misplaced = health::in_placement(
+            copy,
+            &self.snapshot.home,
+            stays.then_some(self.snapshot.encoding),
+        );
+        !misplaced.is_empty() || copy.summary.has(Code::RetiredHeaderField)
     }
 
     fn add_step(
@@ -287,7 +291,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Puts back an exact copy that [`Self::check_fits`] has passed.
+    /// Puts back an exact copy that [`Self::check_free`] has passed.
     pub fn put_back(&mut self, copy: &Entry, shelf: Shelf) {
         self.add_step(Direction::In, Area::Session, &copy.id(), &copy.location, shelf).stamp =
             Some(Stamp::of(copy));

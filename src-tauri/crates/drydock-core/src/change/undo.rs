@@ -174,11 +174,10 @@ fn put_back(draft: &mut Draft, step: &Step, was_replaced: bool) -> Result<()> {
             draft.plan.needs_dsh_stopped = true;
         }
     }
-    match draft.check_fits(&copy) {
-        // To undo is to ask for things as they were, even if they stopped DSH.
-        Err(Error::WouldStopDsh { .. }) => draft.note(Note::StopsDshAgain),
-        Ok(()) if draft.is_entering(&step.session) => draft.note(Note::StopsDshAgain),
-        fits => fits?,
+    draft.check_free(&copy)?;
+    // To undo is to ask for things as they were, even if they stopped DSH.
+    if draft.would_stop_dsh(&copy) || draft.is_entering(&step.session) {
+        draft.note(Note::StopsDshAgain);
     }
     draft.put_back(&copy, step.shelf.clone());
     Ok(())

@@ -74,13 +74,14 @@ pub fn restore(draft: &mut Draft, entries: &[String]) -> Result<()> {
             let copy = Entry::read(&folder, &session.location)?
                 .ok_or_else(|| Error::NoFile { path: folder.display().to_string() })?;
             let copy = Arc::new(copy);
-            let mended = match draft.check_fits(&copy) {
-                _ if draft.is_entering(&copy.id()) => {
-                    return Err(Error::SessionExists { id: copy.id() });
-                }
-                Err(Error::WouldStopDsh { .. }) => Some(repair::mended_copy(draft, &copy)?),
-                fits => fits.map(|()| None)?,
-            };
+            draft.check_free(&copy)?;
+            if draft.is_entering(&copy.id()) {
+                return Err(Error::SessionExists { id: copy.id() });
+            }
+            let mended = draft
+                .would_stop_dsh(&copy)
+                .then(|| repair::mended_copy(draft, &copy))
+                .transpose()?;
             copies.push((copy, mended));
         }
         for ((copy, mended), session) in copies.into_iter().zip(&label.sessions) {

@@ -161,13 +161,21 @@ impl Remedy {
         let turns = |turns: BTreeSet<u64>| turns.into_iter().map(|turn| turn as u32).collect();
         let describe =
             |(change, times)| if times == 1 { change } else { format!("{change} ({times} times)") };
+        let faults = self
+            .entry
+            .summary
+            .findings
+            .iter()
+            .filter(|finding| finding.code != Code::ReasoningOnly);
+        let faults: indexmap::IndexSet<_> =
+            faults.map(|finding| format!("mended {}", finding.code.name())).collect();
         RepairSummary {
             messages_before: report.messages_before,
             messages_after: report.messages_after,
             turns_with_loss: turns(report.turns_with_loss),
             turns_unverified: turns(report.turns_unverified),
             writers: self.writers() as u32,
-            changes: report.changes.into_iter().map(describe).collect(),
+            changes: faults.into_iter().chain(report.changes.into_iter().map(describe)).collect(),
         }
     }
 }
