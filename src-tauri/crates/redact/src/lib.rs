@@ -1,0 +1,141 @@
+//! Masks secrets, and on request personal data, in text that is about to be shared.
+//!
+//! It goes by the shape of a value, or by the name that it is given. A password that stands alone in
+//! a sentence has neither, and stays. Time is linear in the length of the text.
+//!
+//! ```
+//! use redact::{Found, Kind, Options, Redactor};
+//!
+//! let redactor = Redactor::new(Options::default());
+//! let mut found = Found::default();
+//! let masked = redactor.mask_counting("postgres://ann:tide@db/port", &mut found);
+//! assert_eq!(masked, "postgres://ann:[redacted password]@db/port");
+//! assert_eq!(found[&Kind::Password], 1);
+//! ```
+
+mod personal;
+mod rule;
+mod secrets;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value;
+
+use self::rule::Rule;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Also masks email addresses, phone numbers, national ids, bank cards and IP addresses.
+    pub personal: bool,
+    /// Becomes `~`, since it holds the user's name.
+    pub user_home: Option<&'a Path>,
+}
+
+/// Where two kinds claim the same text, it counts as the earlier.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    PrivateKey,
+    ApiKey,
+    Token,
+    Password,
+    HomePath,
+    Email,
+    NationalId,
+    BankCard,
+    Phone,
+    IpAddress,
+}
+
+impl Kind {
+    /// What takes its place. It needs no escaping in JSON or HTML.
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::PrivateKey => "[redacted private key]",
+            Self::ApiKey => "[redacted API key]",
+            Self::Token => "[redacted token]",
+            Self::Password => "[redacted password]",
+            Self::HomePath => "~",
+            Self::Email => "[redacted email]",
+            Self::NationalId => "[redacted national id]",
+            Self::BankCard => "[redacted bank card]",
+            Self::Phone => "[redacted phone]",
+            Self::IpAddress => "[redacted IP address]",
+        }
+    }
+}
+
+/// How often each kind was masked.
+pub type Found = BTreeMap<Kind, u64>;
+
+#[derive(Debug, Clone)]
+pub struct Redactor {
+    personal: bool,
+    home: Option<Rule>,
+}
+
+impl Redactor {
+    pub fn new(options: Options) -> Self {
+        Self { personal: options.personal, home: options.user_home.and_then(secrets::home_rule) }
+    }
+
+    pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.mask_counting(text, &mut Found::new())
+    }
+
+    /// Like [`Self::mask`], and adds what it masked to `found`.
+    pub fn mask_counting<'t>(&self, text: &'t str, found: &mut Found) -> Cow<'t, str> {
+        let personal = if self.personal { &personal::RULES[..] } else { &[] };
+        let rules = secrets::RULES.iter().chain(&self.home).chain(personal);
+        let mut matches: Vec<_> = rules.flat_map(|rule| rule.find(text)).collect();
+        if matches.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        matches.sort_by_key(|(span, kind)| (span.start, *kind));
+        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+        for (span, kind) in matches {
+            // Matches that overlap share one mark, which covers them all.
+            if span.start >= done {
+                masked.extend([&text[done..span.start], kind.mark()]);
+                *found.entry(kind).or_default() += 1;
+            }
+            done = done.max(span.end);
+        }
+        Cow::Owned(masked + &text[done..])
+    }
+
+    /// Masks every string in `value`, and each whose key names a secret. Keys stay.
+    pub fn mask_json(&self, value: &mut Value, found: &mut Found) {
+        match value {
+            Value::String(text) => {
+                if let Cow::Owned(masked) = self.mask_counting(text, found) {
+                    *text = masked;
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item, found)),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    match field.as_str().and_then(|text| secrets::under_key(key, text)) {
+                        Some(kind) => {
+                            *field = kind.mark().into();
+                            *found.entry(kind).or_default() += 1;
+                        }
+                        None => self.mask_json(field, found),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// For text that is usually JSON, and must then stay JSON, such as a tool's arguments.
+    pub fn mask_json_text<'t>(&self, text: &'t str, found: &mut Found) -> Cow<'t, str> {
+        let Ok(original) = serde_json::from_str::<Value>(text) else {
+            return self.mask_counting(text, found);
+        };
+        let mut masked = original.clone();
+        self.mask_json(&mut masked, found);
+        if masked == original { Cow::Borrowed(text) } else { Cow::Owned(masked.to_string()) }
+    }
+}

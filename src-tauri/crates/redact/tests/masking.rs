@@ -1,0 +1,132 @@
+use std::path::Path;
+
+use redact::{Found, Kind, Options, Redactor};
+use serde_json::{Value, json};
+
+/// Made up here, so that no file of the project holds anything that looks like a key.
+fn random(length: usize) -> String {
+    "a1B2c3D4e5".chars().cycle().take(length).collect()
+}
+
+fn secrets() -> Redactor {
+    Redactor::new(Options { personal: false, user_home: Some(Path::new("/home/ann")) })
+}
+
+fn everything() -> Redactor {
+    Redactor::new(Options { personal: true, user_home: None })
+}
+
+#[test]
+fn a_key_is_known_by_its_shape_wherever_it_stands() {
+    for (key, kind) in [
+        (format!("sk-{}", random(32)), Kind::ApiKey),
+        (format!("sk-ant-api03-{}_{}", random(40), random(40)), Kind::ApiKey),
+        (format!("AKIA{}", random(16).to_uppercase()), Kind::ApiKey),
+        (format!("AIza{}", random(35)), Kind::ApiKey),
+        (format!("LTAI{}", random(20)), Kind::ApiKey),
+        (format!("ghp_{}", random(36)), Kind::Token),
+        (format!("xoxb-1234-{}", random(24)), Kind::Token),
+        (format!("eyJ{}.eyJ{}.{}", random(17), random(30), random(43)), Kind::Token),
+    ] {
+        for (before, after) in
+            [("", ""), ("我的密钥是", "，别外传"), (r"one\n", r"\n"), ("K='", "'"), ("\x1b[1m", "")]
+        {
+            let (text, mut found) = (format!("{before}{key}{after}"), Found::new());
+            let masked = secrets().mask_counting(&text, &mut found);
+            assert_eq!(masked, format!("{before}{}{after}", kind.mark()));
+            assert_eq!(found, Found::from([(kind, 1)]), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_value_is_known_by_its_name() {
+    for (text, masked) in [
+        ("DB_PASSWORD=lighthouse", "DB_PASSWORD=[redacted password]"),
+        ("password: tide4ever\nuser: ann", "password: [redacted password]\nuser: ann"),
+        (r#"{"password": "low water"}"#, r#"{"password": "[redacted password]"}"#),
+        (r#"{\"apiKey\":\"9f8e7d6c5b\"}"#, r#"{\"apiKey\":\"[redacted API key]\"}"#),
+        ("aws_secret_access_key = q7/Zp+41mmXe", "aws_secret_access_key = [redacted API key]"),
+        ("/cb?access_token=77aa88bb99&x=1", "/cb?access_token=[redacted token]&x=1"),
+        ("数据库密码：haiyang，谢谢", "数据库密码：[redacted password]，谢谢"),
+        ("login --api-key 12ab34cd56 now", "login --api-key [redacted API key] now"),
+        ("redis://:p@ss@cache:6379/0", "redis://:[redacted password]@cache:6379/0"),
+        ("curl -s -u ann:tide host", "curl -s -u ann:[redacted password] host"),
+        ("Authorization: Basic YW5uOnRpZGU=", "Authorization: Basic [redacted token]"),
+        ("Cookie: sid=abcdef123; a=b\nHost: x", "Cookie: [redacted token]\nHost: x"),
+    ] {
+        assert_eq!(secrets().mask(text), masked);
+        assert_eq!(secrets().mask(masked), masked);
+    }
+}
+
+#[test]
+fn code_and_prose_stay_as_they_are() {
+    for text in [
+        "let token = lexer.next_token();",
+        "password: string;",
+        "if (password === other1234) {}",
+        "max_tokens: 4096, inputTokens=123456789",
+        "api_key = os.environ[\"DEEPSEEK_API_KEY\"]",
+        "API_KEY=your_api_key_goes_here_1",
+        "PASSWORD=$DB_PASSWORD postgres://ann:${PASSWORD}@db",
+        "class=\"sk-folding-cube-container task-1234567890abcdefghijklmn\"",
+        "https://example.com:8080/a@b commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "/home/anna and /srv/home/ann, ann@example.com, 13812345678",
+    ] {
+        assert_eq!(secrets().mask(text), text);
+    }
+}
+
+#[test]
+fn a_private_key_goes_whole_even_if_it_is_cut_short() {
+    let line = |word| format!("-----{word} OPENSSH PRIVATE KEY-----");
+    let (begin, end, body) = (line("BEGIN"), line("END"), random(64));
+    for key in [
+        format!("{begin}\r\n{body}\r\nAb==\r\n{end}"),
+        format!("{begin}\n2: Proc-Type: 4,ENCRYPTED\n3: {body}\n4: {end}"),
+        format!(r"{begin}\n{body}\n{body}"),
+    ] {
+        assert_eq!(secrets().mask(&format!("a {key} …b")), "a [redacted private key] …b");
+    }
+}
+
+#[test]
+fn the_home_path_becomes_a_tilde_however_it_is_spelt() {
+    assert_eq!(secrets().mask("/home/ann /home/ann/a:/home/ann/b在/home/ann里"), "~ ~/a:~/b在~里");
+    let windows =
+        Redactor::new(Options { personal: false, user_home: Some(r"C:\Users\张三".as_ref()) });
+    assert_eq!(windows.mask(r"c:\\users\\张三\\a C:/Users/张三/b"), r"~\\a ~/b");
+    let rootless = Redactor::new(Options { personal: false, user_home: Some("/".as_ref()) });
+    assert_eq!(rootless.mask("/a / b"), "/a / b");
+}
+
+#[test]
+fn personal_data_goes_on_request_if_its_checksum_holds() {
+    for (text, kind) in [
+        ("ann.lee+tide@mail.example.com", Kind::Email),
+        ("13812345678", Kind::Phone),
+        ("+44 20 7946 0958", Kind::Phone),
+        ("(415) 555-0132", Kind::Phone),
+        ("11010519491231002X", Kind::NationalId),
+        ("4111 1111 1111 1111", Kind::BankCard),
+        ("GB82 WEST 1234 5698 7654 32", Kind::BankCard),
+        ("203.0.113.9", Kind::IpAddress),
+        ("2001:db8::8a2e:7334", Kind::IpAddress),
+    ] {
+        assert_eq!(everything().mask(&format!("是{text}。")), format!("是{}。", kind.mark()));
+    }
+    let harmless = "110105194912310021 4111111111111112 1767225600000 127.0.0.1 1.2.3.4.5 999.1.1.1 \
+        12:30:45 logo@2x.png git@example.com:a/b";
+    assert_eq!(everything().mask(harmless), harmless);
+}
+
+#[test]
+fn json_stays_json() {
+    let text =
+        json!({"password": "a\"b\\c", "env": ["HOME=/home/ann\nTOKEN=\"1a2b3c4d5e\""], "n": 1});
+    let mut found = Found::new();
+    let masked = secrets().mask_json_text(&text.to_string(), &mut found).parse::<Value>().ok();
+    let expected = json!({"password": "[redacted password]", "env": ["HOME=~\nTOKEN=\"[redacted token]\""], "n": 1});
+    assert_eq!((masked, found.len()), (Some(expected), 3));
+}
