@@ -48,6 +48,9 @@ calls! {
     overview(job: JobId) -> Overview;
     details(id: String) -> Details;
     page(id: String, number: u32) -> Page;
+    search(query: SearchQuery, job: JobId) -> Found;
+    matches(id: String, query: SearchQuery, job: JobId) -> Matches;
+    index(job: JobId) -> Indexed;
     trash() -> Vec<TrashEntry>;
     history() -> Vec<Operation>;
     doctor(job: JobId) -> Diagnosis;

@@ -7,5 +7,6 @@ mod browsing;
 mod changing;
 mod desktop;
 mod health;
+mod search;
 mod transfer;
 mod window;

@@ -2,6 +2,7 @@
 
 mod desktop;
 mod homes;
+mod search;
 mod sessions;
 
 use std::path::PathBuf;

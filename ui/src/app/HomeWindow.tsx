@@ -6,6 +6,7 @@ import { HealthScreen } from "@/features/health/HealthScreen";
 import { HistoryScreen } from "@/features/history/HistoryScreen";
 import { pickAndImport } from "@/features/import/ImportDialog";
 import { Reader } from "@/features/reader/Reader";
+import { SearchHost } from "@/features/search/SearchHost";
 import { SessionPane } from "@/features/sessions/SessionPane";
 import { showSettings } from "@/features/settings/SettingsDialog";
 import { Sidebar } from "@/features/sidebar/Sidebar";
@@ -38,6 +39,7 @@ export function HomeWindow({ home }: { home: HomeFolder }) {
       <Boundary key={screen}>
         <Current />
       </Boundary>
+      <SearchHost />
     </>
   );
 }

@@ -7,6 +7,7 @@ import type { OperationState } from "@/api/generated/OperationState";
 import type { Severity } from "@/api/generated/Severity";
 import type { Waits } from "@/api/generated/Waits";
 import type { JobKind } from "@/api/jobs";
+import { searchEn } from "@/features/search/words";
 
 type Words<Key extends string> = Record<Key, string>;
 
@@ -322,6 +323,7 @@ export const en = {
     input: "Input",
     output: "Output",
   },
+  search: searchEn,
   rename: { title: "Rename session", label: "Title" },
   move: {
     title: "Move {{what}}",

@@ -1,3 +1,4 @@
+import { searchZh } from "@/features/search/words";
 import type { Translation } from "./en";
 
 export const zh: Translation = {
@@ -298,6 +299,7 @@ export const zh: Translation = {
     input: "输入",
     output: "输出",
   },
+  search: searchZh,
   rename: { title: "重命名会话", label: "标题" },
   move: {
     title: "移动：{{what}}",

@@ -33,6 +33,8 @@ pub enum Command {
         #[arg(long)]
         events: bool,
     },
+    /// Find text in titles and messages, archived sessions and subagents included
+    Search(crate::search::Options),
     /// Print a session's size, format, model, goal, tokens, relatives and faults
     Info { id: String },
     /// Print text that lets a new DSH chat continue from a session

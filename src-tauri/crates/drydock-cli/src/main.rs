@@ -5,6 +5,7 @@ mod changing;
 mod health;
 mod output;
 mod reading;
+mod search;
 
 use std::process::ExitCode;
 
@@ -67,6 +68,7 @@ impl Context {
             Command::List(options) => self.list(&options),
             Command::Show { id, events: true } => self.events(&id),
             Command::Show { id, events: false } => self.show(&id),
+            Command::Search(options) => self.search(options),
             Command::Info { id } => self.info(&id),
             Command::Mention { id } => self.mention(&id),
             Command::Workspace(WorkspaceCommand::List) => self.workspaces(),

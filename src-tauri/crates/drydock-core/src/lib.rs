@@ -11,6 +11,7 @@ mod demo;
 mod environment;
 mod health;
 mod operations;
+mod search;
 mod snapshot;
 mod transcript;
 mod watch;
@@ -33,6 +34,7 @@ pub struct Drydock {
     home: Home,
     store: Store,
     catalogue: Mutex<Catalogue>,
+    search: search::Index,
     latest: Mutex<Option<Arc<Snapshot>>>,
     /// The plans of the last few previews.
     plans: Mutex<Vec<Plan>>,
@@ -52,6 +54,7 @@ impl Drydock {
         Ok(Self {
             store: Store::of(&home),
             catalogue: Mutex::new(Catalogue::new(&home, &env.cache_dir)),
+            search: search::Index::new(&home, &env.cache_dir),
             latest: Mutex::default(),
             plans: Mutex::default(),
             tail: Mutex::default(),

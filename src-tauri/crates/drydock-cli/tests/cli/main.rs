@@ -10,6 +10,7 @@ mod doctor;
 mod moving;
 mod old_formats;
 mod repairing;
+mod search;
 mod trash;
 
 use std::collections::BTreeMap;

@@ -7,6 +7,7 @@ mod error;
 mod health;
 mod home;
 mod job;
+mod search;
 mod session;
 mod transcript;
 
@@ -15,5 +16,6 @@ pub use error::*;
 pub use health::*;
 pub use home::*;
 pub use job::*;
+pub use search::*;
 pub use session::*;
 pub use transcript::*;
