@@ -39,9 +39,8 @@ impl Drydock {
     }
 
     pub fn details(&self, id: &str) -> Result<Details> {
-        let (snapshot, entry) = self.find(id)?;
-        let (rows, depth, summary) =
-            (Rows::new(&snapshot), self.catalogue.lock().depth(&entry), &entry.summary);
+        let (snapshot, entry, depth) = self.find_to_read(id)?;
+        let (rows, summary) = (Rows::new(&snapshot), &entry.summary);
         let session = rows.row(&entry);
         Ok(Details {
             log_path: entry.file.display().to_string(),
@@ -61,7 +60,7 @@ impl Drydock {
             children: snapshot.children(&session.id).iter().map(|child| rows.row(child)).collect(),
             pages: depth.index.pages(),
             edition: format!("{:x}", depth.edition),
-            outline: depth.index.outline,
+            outline: depth.index.outline.clone(),
             session,
         })
     }
@@ -95,8 +94,8 @@ impl Drydock {
 pub(crate) struct Rows<'a> {
     snapshot: &'a Snapshot,
     listed_in: HashMap<&'a str, &'a str>,
-    pinned: HashSet<&'a String>,
-    archived: HashSet<&'a String>,
+    pinned: HashSet<&'a str>,
+    archived: HashSet<&'a str>,
     pending: HashSet<&'a String>,
 }
 
@@ -109,8 +108,8 @@ impl<'a> Rows<'a> {
         Self {
             snapshot,
             listed_in: members.collect(),
-            pinned: registry.pinned().iter().collect(),
-            archived: registry.archived().iter().collect(),
+            pinned: registry.pinned().iter().map(String::as_str).collect(),
+            archived: registry.archived().iter().map(String::as_str).collect(),
             pending: snapshot
                 .queue
                 .iter()
@@ -118,6 +117,14 @@ impl<'a> Rows<'a> {
                 .map(|subject| &subject.id)
                 .collect(),
         }
+    }
+
+    pub fn is_archived(&self, id: &str) -> bool {
+        self.archived.contains(id)
+    }
+
+    pub fn is_pinned(&self, id: &str) -> bool {
+        self.pinned.contains(id)
     }
 
     /// The workspace in which DSH shows it. A subagent is where the session that started it is.
@@ -134,11 +141,6 @@ impl<'a> Rows<'a> {
     pub fn row(&self, entry: &Arc<catalogue::Entry>) -> Session {
         let (id, summary, header) = (entry.id(), &entry.summary, entry.header());
         let findings = health::of_session(self.snapshot, entry);
-        let file_time = entry.log.modified_millis();
-        let created_at = header
-            .map(|header| header.created_at.cast_signed())
-            .or(summary.started_at)
-            .unwrap_or(file_time);
         let is_image =
             |reference: &&_| matches!(reference, dsh_log::attachment::Reference::Image { .. });
         Session {
@@ -162,10 +164,10 @@ impl<'a> Rows<'a> {
                 .iter()
                 .filter(|child| child.delegator().is_some())
                 .count() as u32,
-            created_at,
-            updated_at: summary.last_message_at.map_or(created_at, |time| time.max(created_at)),
-            archived: self.archived.contains(&id),
-            pinned: self.pinned.contains(&id),
+            created_at: entry.created_at(),
+            updated_at: entry.updated_at(),
+            archived: self.is_archived(&id),
+            pinned: self.is_pinned(&id),
             imported: !summary.imports.is_empty(),
             held: self.snapshot.presence.held.contains(&entry.location),
             pending: self.pending.contains(&id),

@@ -1,5 +1,6 @@
 //! `cargo xtask`: the commands that build, run and test Drydock from a fresh checkout.
 
+mod bench;
 mod bindings;
 mod checks;
 mod system;
@@ -24,6 +25,8 @@ enum Task {
     },
     /// Check formatting, lints and types, then run every test
     Test,
+    /// Time Drydock and DSH on a large home
+    Bench(bench::Options),
     /// Build `drydock` and `drydock-app` in target/release
     Package,
 }
@@ -40,6 +43,7 @@ fn main() -> Result<()> {
             cmd!(sh, "{app} {args...}").run()?;
         }
         Task::Test => checks::run_all(&sh)?,
+        Task::Bench(options) => bench::run(&sh, &options)?,
         Task::Package => {
             println!("Built drydock and drydock-app in {}", package(&sh)?.display());
         }

@@ -37,6 +37,15 @@ const TO_TEST: &[Need] = &[
     ),
 ];
 
+const TO_BENCH: &[Need] = &[
+    need("GNU time", &["time"], "test -x /usr/bin/time"),
+    need("zstd", &["zstd"], "command -v zstd"),
+];
+
+pub fn prepare_to_bench(sh: &Shell) -> Result<()> {
+    provide(sh, TO_BENCH.iter())
+}
+
 pub fn prepare_to_build(sh: &Shell) -> Result<()> {
     require_node(sh)?;
     provide(sh, TO_BUILD.iter())

@@ -2,8 +2,11 @@
 import type { Details } from "./Details";
 import type { Diagnosis } from "./Diagnosis";
 import type { Exported } from "./Exported";
+import type { Found } from "./Found";
 import type { HomeFolder } from "./HomeFolder";
+import type { Indexed } from "./Indexed";
 import type { Inspection } from "./Inspection";
+import type { Matches } from "./Matches";
 import type { Operation } from "./Operation";
 import type { Outcome } from "./Outcome";
 import type { Overview } from "./Overview";
@@ -13,4 +16,4 @@ import type { Settings } from "./Settings";
 import type { Startup } from "./Startup";
 import type { TrashEntry } from "./TrashEntry";
 
-export type Replies = { startup: Startup, known_homes: Array<HomeFolder>, open_home: HomeFolder, open_sample_home: HomeFolder, set_appearance: Settings, overview: Overview, details: Details, page: Page, trash: Array<TrashEntry>, history: Array<Operation>, doctor: Diagnosis, inspect: Inspection, preview: Preview, apply: Outcome, perform: Outcome, export: Exported | null, cancel: null, pick_folder: string | null, pick_archives: Array<string>, copy_text: null, open_link: null, reveal_session: null, reveal_export: null, quit: null, };
+export type Replies = { startup: Startup, known_homes: Array<HomeFolder>, open_home: HomeFolder, open_sample_home: HomeFolder, set_appearance: Settings, overview: Overview, details: Details, page: Page, search: Found, matches: Matches, index: Indexed, trash: Array<TrashEntry>, history: Array<Operation>, doctor: Diagnosis, inspect: Inspection, preview: Preview, apply: Outcome, perform: Outcome, export: Exported | null, cancel: null, pick_folder: string | null, pick_archives: Array<string>, copy_text: null, open_link: null, reveal_session: null, reveal_export: null, quit: null, };

@@ -8,23 +8,27 @@ import { detailsQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Boundary } from "@/components/Boundary";
 import { IconButton } from "@/components/Button";
-import { Empty, Failed, Loading } from "@/components/States";
+import { Empty } from "@/components/States";
 import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
 import { useSession } from "@/features/sessions/useSession";
-import { Transcript } from "@/features/transcript/Transcript";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { Banners } from "./Banners";
 import { DetailsPanel } from "./DetailsPanel";
+import { Reading } from "./Reading";
+import { TrashedConversation, useTrashed } from "./TrashedConversation";
 
 export function Reader() {
   const { t } = useTranslation();
-  const session = useSession(useView((view) => view.selection.cursor));
+  const cursor = useView((view) => view.selection.cursor);
+  const session = useSession(cursor);
+  const trashed = useTrashed(cursor);
   return (
     <main className="reader" aria-label={t("reader.label")}>
-      {session ? (
-        <Boundary key={session.id}>
-          <Conversation session={session} />
+      {session || trashed ? (
+        <Boundary key={cursor}>
+          {session && <Conversation session={session} />}
+          {trashed && <TrashedConversation {...trashed} />}
         </Boundary>
       ) : (
         <Empty icon={BookOpenText} title={t("reader.none")} hint={t("reader.noneHint")} />
@@ -42,9 +46,7 @@ function Conversation({ session }: { session: Session }) {
       <Header session={session} details={details} />
       {showDetails && details && <DetailsPanel session={session} details={details} />}
       <Banners session={session} findings={details?.findings ?? []} />
-      {query.isPending && <Loading />}
-      {query.isError && <Failed error={query.error} retry={query.refetch} />}
-      {query.isSuccess && <Transcript key={query.data.edition} details={query.data} />}
+      <Reading address={session.id} query={query} />
     </>
   );
 }

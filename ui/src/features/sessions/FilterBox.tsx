@@ -1,22 +1,15 @@
 import { Search, X } from "lucide-react";
-import { type KeyboardEvent, useRef } from "react";
+import type { KeyboardEvent } from "react";
 import { useTranslation } from "react-i18next";
 import { useView } from "@/app/view";
 import { IconButton } from "@/components/Button";
 import { COMMAND_KEY, isComposing } from "@/lib/keys";
-import { useShortcut } from "@/lib/useShortcut";
 
 const setFilter = (filter: string) => useView.setState({ filter });
 
 export function FilterBox({ onLeave }: { onLeave: () => void }) {
   const { t } = useTranslation();
   const filter = useView((view) => view.filter);
-  const input = useRef<HTMLInputElement>(null);
-  useShortcut("k", (event) => {
-    event.preventDefault();
-    input.current?.focus();
-    input.current?.select();
-  });
 
   function onKeyDown(event: KeyboardEvent) {
     if (isComposing(event.nativeEvent)) return;
@@ -31,24 +24,18 @@ export function FilterBox({ onLeave }: { onLeave: () => void }) {
     <label className="filter-box">
       <Search />
       <input
-        ref={input}
         type="text"
-        aria-label={t("list.filter")}
-        placeholder={t("list.filter")}
+        aria-label={t("search.box")}
+        placeholder={t("search.box")}
         spellCheck={false}
         value={filter}
         onChange={({ target }) => setFilter(target.value)}
         onKeyDown={onKeyDown}
       />
       {filter ? (
-        <IconButton
-          icon={X}
-          tone="quiet"
-          label={t("list.clearFilter")}
-          onClick={() => setFilter("")}
-        />
+        <IconButton icon={X} tone="quiet" label={t("search.clear")} onClick={() => setFilter("")} />
       ) : (
-        <kbd>{COMMAND_KEY} K</kbd>
+        <kbd title={t("search.palette.label")}>{COMMAND_KEY} K</kbd>
       )}
     </label>
   );

@@ -12,11 +12,13 @@ import { everything } from "./selection";
 export function ListMenu({ rows }: { rows: Session[] }) {
   const { t } = useTranslation();
   const current = useView((view) => view.sort);
+  // Results are in the order of their rank, and include subagents.
+  const isSearch = useView((view) => view.filter.trim() !== "");
 
   function groups(): MenuItem[][] {
     const { scope, reversed, showSubagents, selection } = useView.getState();
     const order = rows.map(({ id }) => id);
-    return [
+    const arrangement = [
       SORTS.map((sort) => ({
         label: t(`list.sort.${sort}`),
         checked: sort === current,
@@ -34,6 +36,9 @@ export function ListMenu({ rows }: { rows: Session[] }) {
           run: () => useView.setState({ showSubagents: !showSubagents }),
         },
       ],
+    ];
+    return [
+      ...(isSearch ? [] : arrangement),
       [
         {
           label: t("list.selectAll"),
@@ -57,7 +62,7 @@ export function ListMenu({ rows }: { rows: Session[] }) {
   return (
     <DropdownMenu groups={groups}>
       <Button tone="quiet" title={t("list.options")}>
-        {t(`list.sort.${current}`)}
+        {isSearch ? t("search.bestFirst") : t(`list.sort.${current}`)}
         <ChevronDown />
       </Button>
     </DropdownMenu>

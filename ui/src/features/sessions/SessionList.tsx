@@ -3,6 +3,7 @@ import {
   type KeyboardEvent,
   type MouseEvent,
   type RefObject,
+  useCallback,
   useEffect,
   useEffectEvent,
   useMemo,
@@ -13,22 +14,27 @@ import type { Session } from "@/api/generated/Session";
 import { useView } from "@/app/view";
 import { ContextMenu } from "@/components/Menu";
 import { actionMenu, runAction } from "@/features/changes/actions";
+import type { Row } from "@/features/search/results";
 import { hasCommandKey, LIST_STEPS } from "@/lib/keys";
 import { useNow } from "@/lib/useNow";
 import { followPress } from "./drag";
-import { ROW_HEIGHT, rowElementId, SessionRow } from "./SessionRow";
+import { rowElementId, rowHeight, SessionRow } from "./SessionRow";
 import { everything, extended, only, type Selection, step, toggled } from "./selection";
 
 const select = (selection: Selection) => useView.setState({ selection });
 
 interface Props {
   ref: RefObject<HTMLDivElement | null>;
-  rows: Session[];
+  rows: Row[];
+  /** They are search results. */
+  found: boolean;
+  /** Selects one row alone, to be read from one of its excerpts. */
+  onOpen: (id: string, excerpt?: number) => void;
   /** Includes selected sessions that are not among the rows. */
   selected: Session[];
 }
 
-export function SessionList({ ref, rows, selected }: Props) {
+export function SessionList({ ref, rows, found, selected, onOpen }: Props) {
   const { t } = useTranslation();
   const now = useNow();
   const selection = useView((view) => view.selection);
@@ -36,7 +42,9 @@ export function SessionList({ ref, rows, selected }: Props) {
   const virtual = useVirtualizer({
     count: rows.length,
     getScrollElement: () => ref.current,
-    estimateSize: () => ROW_HEIGHT,
+    estimateSize: (index) => rowHeight(rows[index]),
+    // A new function here is what has the heights worked out again.
+    getItemKey: useCallback((index: number) => rows[index]?.id ?? index, [rows]),
     overscan: 8,
   });
 
@@ -55,7 +63,7 @@ export function SessionList({ ref, rows, selected }: Props) {
     });
   }, []);
 
-  function rowAt({ target }: MouseEvent): Session | undefined {
+  function rowAt({ target }: MouseEvent): Row | undefined {
     const row = target instanceof Element && target.closest("[role=option]");
     return row ? rows[Number(row.getAttribute("aria-posinset")) - 1] : undefined;
   }
@@ -64,17 +72,19 @@ export function SessionList({ ref, rows, selected }: Props) {
     const id = rowAt(event)?.id;
     if (!id) return;
     if (event.shiftKey) select(extended(selection, id, order));
-    else select(hasCommandKey(event) ? toggled(selection, id) : only(id));
+    else if (hasCommandKey(event)) select(toggled(selection, id));
+    else onOpen(id, excerptAt(event));
   }
 
   function onPointerDown(event: MouseEvent) {
-    const row = rowAt(event);
+    const row = rowAt(event)?.session;
     if (row && event.button === 0) followPress(event, selection.ids.has(row.id) ? selected : [row]);
   }
 
   function onContextMenu(event: MouseEvent) {
     const row = rowAt(event);
-    if (row && !selection.ids.has(row.id)) select(only(row.id));
+    if (row && !row.session) event.preventDefault();
+    else if (row && !selection.ids.has(row.id)) select(only(row.id));
     else if (selected.length === 0) event.preventDefault();
   }
 
@@ -84,7 +94,8 @@ export function SessionList({ ref, rows, selected }: Props) {
     const next = distance && step(selection, distance, order, cursorIndex.current);
     const { cursor } = selection;
     if (next && hasCommandKey(event)) select({ ...selection, cursor: next });
-    else if (next) select(shiftKey ? extended(selection, next, order) : only(next));
+    else if (next && shiftKey) select(extended(selection, next, order));
+    else if (next) onOpen(next);
     else if (key === " " && cursor) select(toggled(selection, cursor));
     else if (key === "a" && hasCommandKey(event)) select(everything(selection, order));
     else if (key === "Escape") select(everything(selection, []));
@@ -112,18 +123,20 @@ export function SessionList({ ref, rows, selected }: Props) {
         onKeyDown={onKeyDown}
       >
         <div style={{ height: virtual.getTotalSize() }}>
-          {virtual.getVirtualItems().map(({ index }) => {
-            const session = rows[index];
+          {virtual.getVirtualItems().map(({ index, start }) => {
+            const row = rows[index];
             return (
-              session && (
+              row && (
                 <SessionRow
-                  key={session.id}
-                  session={session}
+                  key={row.id}
+                  row={row}
                   index={index}
+                  top={start}
+                  found={found}
                   total={rows.length}
                   now={now}
-                  selected={selection.ids.has(session.id)}
-                  current={selection.cursor === session.id}
+                  selected={selection.ids.has(row.id)}
+                  current={selection.cursor === row.id}
                 />
               )
             );
@@ -132,4 +145,9 @@ export function SessionList({ ref, rows, selected }: Props) {
       </div>
     </ContextMenu>
   );
+}
+
+function excerptAt({ target }: MouseEvent): number {
+  const line = target instanceof Element ? target.closest("[data-excerpt]") : null;
+  return Number(line?.getAttribute("data-excerpt") ?? 0);
 }

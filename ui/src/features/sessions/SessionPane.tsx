@@ -1,14 +1,20 @@
 import "./sessions.css";
 import { useQuery } from "@tanstack/react-query";
-import { MessagesSquare, SearchX } from "lucide-react";
+import { MessagesSquare } from "lucide-react";
 import { useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useShallow } from "zustand/shallow";
 import { overviewQuery } from "@/api/queries";
 import { useView } from "@/app/view";
+import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
 import { StoppedNotice } from "@/features/health/Verdict";
+import { FilterBar } from "@/features/search/FilterBar";
+import { findHit, stopFinding } from "@/features/search/find";
+import { IndexFailure, IndexProgress } from "@/features/search/IndexStatus";
+import { NoResults } from "@/features/search/NoResults";
+import { useResults } from "@/features/search/useResults";
 import { explain } from "@/i18n/explain";
 import { DragLabel } from "./DragLabel";
 import { FilterBox } from "./FilterBox";
@@ -34,10 +40,13 @@ export function SessionPane() {
   const selectedIds = useView((view) => view.selection.ids);
   const list = useRef<HTMLDivElement>(null);
 
-  const rows = useMemo(
+  const listed = useMemo(
     () => (overview ? listSessions(overview, options, i18n.language) : []),
     [overview, options, i18n.language],
   );
+  const search = useResults(listed, overview?.sessions, options);
+  const { isSearch, rows, found } = search;
+  const sessions = useMemo(() => rows.flatMap(({ session }) => session ?? []), [rows]);
   const selected = useMemo(
     () => overview?.sessions.filter(({ id }) => selectedIds.has(id)) ?? [],
     [overview, selectedIds],
@@ -46,8 +55,15 @@ export function SessionPane() {
   // That one stops DSH, and has a notice of its own.
   const problems = overview?.problems.filter(({ code }) => code !== "broken-registry") ?? [];
 
+  function open(id: string, excerpt = 0) {
+    useView.setState({ selection: only(id) });
+    const hit = rows.find((row) => row.id === id)?.hit;
+    if (hit) findHit(hit, search.query, excerpt);
+    else stopFinding();
+  }
+
   function enterList() {
-    if (rows[0]) useView.setState({ selection: only(rows[0].id) });
+    if (rows[0]) open(rows[0].id);
     list.current?.focus();
   }
 
@@ -55,15 +71,22 @@ export function SessionPane() {
     const { kind } = options.scope;
     if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
     if (query.isPending) return <Loading job="scan" />;
+    if (found.isError) return <Failed error={found.error} retry={found.refetch} />;
     if (rows.length > 0) {
       // Another scope, filter or order is another list, which starts at its top.
       return (
-        <SessionList key={JSON.stringify(options)} ref={list} rows={rows} selected={selected} />
+        <SessionList
+          key={JSON.stringify(options)}
+          ref={list}
+          rows={rows}
+          found={isSearch}
+          selected={selected}
+          onOpen={open}
+        />
       );
     }
-    if (options.filter.trim()) {
-      return <Empty icon={SearchX} title={t("list.noMatch")} hint={t("list.noMatchHint")} />;
-    }
+    if (isSearch)
+      return found.data ? <NoResults isComplete={found.data.unindexed === 0} /> : <Loading />;
     return (
       <Empty
         icon={MessagesSquare}
@@ -76,9 +99,18 @@ export function SessionPane() {
   return (
     <section className="session-pane" aria-label={t("list.label")}>
       <FilterBox onLeave={enterList} />
+      {isSearch && <FilterBar />}
       <div className="list-heading">
-        <span role="status">{overview && t("count.sessions", { count: rows.length })}</span>
-        <ListMenu rows={rows} />
+        <span role="status">
+          {overview &&
+            t(found.data?.more ? "search.atLeast" : "count.sessions", { count: rows.length })}
+        </span>
+        {found.data?.more && (
+          <Button tone="link" onClick={search.showMore}>
+            {t("search.showMore")}
+          </Button>
+        )}
+        <ListMenu rows={sessions} />
       </div>
       <StoppedNotice />
       {problems.map((problem) => {
@@ -89,8 +121,10 @@ export function SessionPane() {
           </Notice>
         );
       })}
+      {isSearch && <IndexFailure />}
       {content()}
-      {selected.length > 0 && <SelectionBar selected={selected} rows={rows} />}
+      <IndexProgress />
+      {selected.length > 0 && <SelectionBar selected={selected} rows={sessions} />}
       <DragLabel />
     </section>
   );

@@ -1,50 +1,83 @@
 import { memo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Session } from "@/api/generated/Session";
+import { Badge } from "@/components/Badge";
+import { ExcerptLine, Marked } from "@/features/search/Marked";
+import type { Row } from "@/features/search/results";
 import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
+import { lastSegment } from "@/lib/paths";
 import { SessionBadges } from "./SessionBadges";
 
-export const ROW_HEIGHT = 59;
+const ROW_HEIGHT = 59;
+const LINE_HEIGHT = 19;
 
 export const rowElementId = (id: string) => `row-${id}`;
 
+/** Excerpts take the place of the second line. */
+export function rowHeight(row: Row | undefined): number {
+  return ROW_HEIGHT + LINE_HEIGHT * Math.max(0, (row?.hit?.excerpts.length ?? 0) - 1);
+}
+
 interface Props {
-  session: Session;
+  row: Row;
   index: number;
+  top: number;
   total: number;
   now: number;
+  /** It is among search results. */
+  found: boolean;
   selected: boolean;
   current: boolean;
 }
 
-export const SessionRow = memo(({ session, index, total, now, selected, current }: Props) => {
-  const { t } = useTranslation();
-  const { turns, bytes, subagents, images } = session;
-  return (
-    // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus and names its active row
-    <div
-      id={rowElementId(session.id)}
-      className="session-row"
-      role="option"
-      aria-selected={selected}
-      aria-posinset={index + 1}
-      aria-setsize={total}
-      data-current={current || undefined}
-      style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT - 2 }}
-    >
-      <div className="headline">
-        <span className="clip">{titleOf(session)}</span>
-        <SessionBadges session={session} />
-        <small>{formatAge(session.updatedAt, now)}</small>
-      </div>
-      <small className="clip">
-        {facts(
-          turns > 0 && t("count.turns", { count: turns }),
-          formatBytes(bytes),
-          subagents > 0 && t("count.subagents", { count: subagents }),
-          images > 0 && t("count.images", { count: images }),
+export const SessionRow = memo(
+  ({ row, index, top, total, now, found, selected, current }: Props) => {
+    const { t } = useTranslation();
+    const { id, session, hit } = row;
+    const shown = row.session ? row.session : row.hit;
+    const excerpts = hit?.excerpts ?? [];
+    return (
+      // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus and names its active row
+      <div
+        id={rowElementId(id)}
+        className="session-row"
+        role="option"
+        aria-selected={selected}
+        aria-posinset={index + 1}
+        aria-setsize={total}
+        data-current={current || undefined}
+        style={{ top, height: rowHeight(row) - 2 }}
+      >
+        <div className="headline">
+          <span className="clip">
+            {hit?.title ? <Marked spans={hit.heading} /> : titleOf(shown)}
+          </span>
+          {session ? <SessionBadges session={session} /> : <Badge>{t("search.inTrash")}</Badge>}
+          <small>{formatAge(shown.updatedAt, now)}</small>
+        </div>
+        {excerpts.map((excerpt, at) => (
+          <ExcerptLine key={excerpt.entry + excerpt.kind} excerpt={excerpt} index={at} />
+        ))}
+        {session && excerpts.length === 0 && (
+          <small className="clip">
+            {found && !hit ? (
+              facts(session.cwd && lastSegment(session.cwd), id)
+            ) : (
+              <Size session={session} />
+            )}
+          </small>
         )}
-      </small>
-    </div>
+      </div>
+    );
+  },
+);
+
+function Size({ session: { turns, bytes, subagents, images } }: { session: Session }) {
+  const { t } = useTranslation();
+  return facts(
+    turns > 0 && t("count.turns", { count: turns }),
+    formatBytes(bytes),
+    subagents > 0 && t("count.subagents", { count: subagents }),
+    images > 0 && t("count.images", { count: images }),
   );
-});
+}

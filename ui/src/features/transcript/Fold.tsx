@@ -1,5 +1,6 @@
 import { ChevronRight } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, use, useState } from "react";
+import { Revealed } from "./sought";
 
 interface Props {
   summary: ReactNode;
@@ -11,6 +12,12 @@ interface Props {
 /** Renders its children only while open, since most of a log's bulk is folded away. */
 export function Fold({ summary, card = false, children }: Props) {
   const [open, setOpen] = useState(card);
+  const sought = use(Revealed);
+  const [openedFor, setOpenedFor] = useState<typeof sought>(null);
+  if (sought && sought !== openedFor) {
+    setOpenedFor(sought);
+    setOpen(true);
+  }
   return (
     <details
       className={card ? "fold card" : "fold"}

@@ -1,3 +1,4 @@
+import { use } from "react";
 import { useTranslation } from "react-i18next";
 import type { Diff } from "@/api/generated/Diff";
 import type { LineChange } from "@/api/generated/LineChange";
@@ -8,6 +9,7 @@ import { Attachments } from "./Attachments";
 import { CodeBlock } from "./CodeBlock";
 import { Fold } from "./Fold";
 import { LongText } from "./LongText";
+import { Revealed } from "./sought";
 
 const VERBS = ["bash", "read", "write", "edit", "subagent"] as const;
 const SIGNS: Record<LineChange, string> = { kept: " ", added: "+", removed: "-" };
@@ -21,6 +23,8 @@ export function ToolView({ tool, cwd }: { tool: ToolUse; cwd: string | null }) {
   const lines = diffs.flatMap((diff) => diff.lines);
   const count = (kind: LineChange) => lines.filter(({ change }) => change === kind).length;
   const showsDiff = lines.length > 0 && !failed;
+  const sought = use(Revealed);
+  const hidesMatch = sought !== null && unified(diffs).search(sought.pattern) < 0;
   const summary = (
     <>
       <span>{verb ? t(`transcript.tool.${verb}`) : name || t("transcript.unknownTool")}</span>
@@ -36,8 +40,12 @@ export function ToolView({ tool, cwd }: { tool: ToolUse; cwd: string | null }) {
   );
   return (
     <>
-      <Fold summary={summary} card={showsDiff && lines.length <= MOST_OPEN_LINES}>
-        {showsDiff ? <LongText text={unified(diffs)} render={asDiff} /> : <Exchange tool={tool} />}
+      <Fold summary={summary} card={showsDiff && !hidesMatch && lines.length <= MOST_OPEN_LINES}>
+        {showsDiff && !hidesMatch ? (
+          <LongText text={unified(diffs)} render={asDiff} />
+        ) : (
+          <Exchange tool={tool} />
+        )}
       </Fold>
       <Attachments attachments={attachments} />
     </>

@@ -1,7 +1,7 @@
 import "./transcript.css";
 import { useQuery } from "@tanstack/react-query";
 import { ArrowDown, MessageSquareDashed } from "lucide-react";
-import { type MouseEvent, memo } from "react";
+import { type MouseEvent, memo, useEffect, useEffectEvent } from "react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import { pageQuery } from "@/api/queries";
@@ -10,11 +10,22 @@ import { Empty, Failed, Loading } from "@/components/States";
 import { EntryView } from "./EntryView";
 import { Outline } from "./Outline";
 import { pageNumbers } from "./pageRange";
+import { Revealed, type Sought, useHighlights } from "./sought";
 import { usePagedScroll } from "./usePagedScroll";
 
-export function Transcript({ details }: { details: Details }) {
+interface Props {
+  details: Details;
+  sought: Sought | null;
+}
+
+export function Transcript({ details, sought }: Props) {
   const { t } = useTranslation();
   const scroll = usePagedScroll(details.pages);
+  useHighlights(scroll.content, sought);
+  const jumpToMatch = useEffectEvent(scroll.jumpToMatch);
+  useEffect(() => {
+    if (sought) jumpToMatch(sought);
+  }, [sought]);
 
   function onClickCapture({ target }: MouseEvent) {
     const unfolded = target instanceof Element && target.closest("summary, .show-more");
@@ -34,8 +45,8 @@ export function Transcript({ details }: { details: Details }) {
       >
         <div ref={scroll.content}>
           {pageNumbers(scroll.range).map((number) => (
-            <div key={number} className="page">
-              <Page details={details} number={number} />
+            <div key={number} className="page" data-page={number}>
+              <Page details={details} number={number} sought={sought} />
             </div>
           ))}
         </div>
@@ -50,7 +61,7 @@ export function Transcript({ details }: { details: Details }) {
   );
 }
 
-const Page = memo(({ details, number }: { details: Details; number: number }) => {
+const Page = memo(({ details, number, sought }: Props & { number: number }) => {
   const { t } = useTranslation();
   const query = useQuery(pageQuery(details, number));
   if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
@@ -59,9 +70,20 @@ const Page = memo(({ details, number }: { details: Details; number: number }) =>
   if (entries.length === 0 && details.pages === 1) {
     return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
   }
-  return entries.map((entry) => (
-    <div key={entry.key} className="entry" data-turn={entry.turn}>
-      <EntryView entry={entry} cwd={details.session.cwd} />
-    </div>
-  ));
+  return entries.map((entry) => {
+    const isSought = entry.key === sought?.entry;
+    return (
+      <div
+        key={entry.key}
+        className="entry"
+        data-turn={entry.turn}
+        data-entry={entry.key}
+        data-sought={isSought || undefined}
+      >
+        <Revealed value={isSought ? sought : null}>
+          <EntryView entry={entry} cwd={details.session.cwd} />
+        </Revealed>
+      </div>
+    );
+  });
 });

@@ -1,15 +1,18 @@
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { OutlineTurn } from "@/api/generated/OutlineTurn";
 import { type PageRange, slide } from "./pageRange";
+import { locate, type Sought, scrollWithin } from "./sought";
 
 /** What must stay put while pages come, go and grow. WebKit anchors no scrolling by itself. */
 type Anchor =
   | { kind: "end" }
-  | { kind: "turn"; turn: number }
+  /** A place on a page that may have yet to load. */
+  | { kind: "awaited"; page: number; find: (view: HTMLElement) => Anchor }
   | { kind: "element"; element: Element; top: number };
 
 /** How many pixels from the bottom still count as the very end. */
 const END_SLACK = 24;
+const MATCH_MARGIN = 40;
 
 /** Scrolls a transcript of any length through a few pages, from its end, following as it grows. */
 export function usePagedScroll(pages: number) {
@@ -45,10 +48,9 @@ export function usePagedScroll(pages: number) {
     if (held.kind === "element" && held.element.isConnected) {
       view.scrollTop += held.element.getBoundingClientRect().top - held.top;
     }
-    if (held.kind === "turn" && !isLoading(view)) {
-      const element = entries(view).find(({ dataset }) => Number(dataset.turn) >= held.turn);
-      const top = view.getBoundingClientRect().top + 16;
-      anchor.current = element ? { kind: "element", element, top } : { kind: "end" };
+    if (held.kind === "awaited") {
+      if (isLoading(view) || !view.querySelector(`[data-page="${held.page}"]`)) return;
+      anchor.current = held.find(view);
       restore();
       return;
     }
@@ -58,7 +60,7 @@ export function usePagedScroll(pages: number) {
 
   function onScroll() {
     const view = scroller.current;
-    if (!view || view.scrollTop === placedAt.current || anchor.current.kind === "turn") return;
+    if (!view || view.scrollTop === placedAt.current || anchor.current.kind === "awaited") return;
     placedAt.current = view.scrollTop;
     const element = topEntry(view);
     if (range.last === pages - 1 && distanceToEnd(view) < END_SLACK) hold({ kind: "end" });
@@ -96,13 +98,37 @@ export function usePagedScroll(pages: number) {
     onScroll,
     /** Keeps a fold that is being opened under the pointer, even at the end. */
     keepInPlace: (element: Element) => hold(at(element)),
-    jumpToTurn: ({ turn, page }: OutlineTurn) => jump({ kind: "turn", turn }, page),
+    jumpToTurn: ({ turn, page }: OutlineTurn) =>
+      jump({ kind: "awaited", page, find: (view) => atTurn(view, turn) }, page),
+    jumpToMatch: (sought: Sought) =>
+      jump(
+        { kind: "awaited", page: sought.page, find: (view) => atMatch(view, sought) },
+        sought.page,
+      ),
     jumpToEnd: () => jump({ kind: "end" }, pages - 1),
   };
 }
 
 function at(element: Element): Anchor {
   return { kind: "element", element, top: element.getBoundingClientRect().top };
+}
+
+function atTurn(view: HTMLElement, turn: number): Anchor {
+  const element = entries(view).find(({ dataset }) => Number(dataset.turn) >= turn);
+  const top = view.getBoundingClientRect().top + 16;
+  return element ? { kind: "element", element, top } : { kind: "end" };
+}
+
+/** A match that is well in sight stays where it is. Any other goes a third of the way down. */
+function atMatch(view: HTMLElement, sought: Sought): Anchor {
+  const { element, range } = locate(view, sought) ?? {};
+  if (!element) return { kind: "end" };
+  if (range) scrollWithin(element, range);
+  const frame = view.getBoundingClientRect();
+  const depth = (range ?? element).getBoundingClientRect().top - frame.top;
+  const isInSight = depth > MATCH_MARGIN && depth < frame.height - 2 * MATCH_MARGIN;
+  const shift = isInSight ? 0 : frame.height / 3 - depth;
+  return { kind: "element", element, top: element.getBoundingClientRect().top + shift };
 }
 
 function entries(view: HTMLElement): HTMLElement[] {

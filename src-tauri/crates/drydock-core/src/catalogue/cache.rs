@@ -49,11 +49,7 @@ impl Packed {
 
 impl Cache {
     pub fn new(home: &Home, folder: &Path) -> Self {
-        let sessions =
-            dunce::canonicalize(home.folder()).unwrap_or_else(|_| home.folder().to_owned());
-        let name =
-            format!("catalogue-{:016x}.sqlite", xxh3_64(sessions.as_os_str().as_encoded_bytes()));
-        Self { path: folder.join(name), connection: None }
+        Self { path: folder.join(cache_name("catalogue", home)), connection: None }
     }
 
     pub fn entries(&mut self) -> HashMap<Location, Entry> {
@@ -145,6 +141,12 @@ impl Cache {
         self.connection = None;
         let _ = files::remove(&self.path);
     }
+}
+
+/// The name of the file in which `what` is kept for `home`.
+pub fn cache_name(what: &str, home: &Home) -> String {
+    let folder = dunce::canonicalize(home.folder()).unwrap_or_else(|_| home.folder().to_owned());
+    format!("{what}-{:016x}.sqlite", xxh3_64(folder.as_os_str().as_encoded_bytes()))
 }
 
 /// Any change to a value, or to the program that wrote it, makes it unreadable rather than wrong.

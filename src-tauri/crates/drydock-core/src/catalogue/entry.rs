@@ -102,6 +102,15 @@ impl Entry {
         self.header()?.cwd.as_deref()
     }
 
+    pub fn created_at(&self) -> i64 {
+        let stated = self.header().map(|header| header.created_at.cast_signed());
+        stated.or(self.summary.started_at).unwrap_or_else(|| self.log.modified_millis())
+    }
+
+    pub fn updated_at(&self) -> i64 {
+        self.summary.last_message_at.unwrap_or(i64::MIN).max(self.created_at())
+    }
+
     /// The session that delegated to it, if it is a subagent.
     pub fn delegator(&self) -> Option<&str> {
         self.header().filter(|header| header.subagent)?.parent.as_deref()

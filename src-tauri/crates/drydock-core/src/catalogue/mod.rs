@@ -1,5 +1,6 @@
 //! A summary of every log in a home, kept up to date by reading only what has changed.
 
+mod bookmark;
 mod cache;
 mod entry;
 mod scan;
@@ -15,6 +16,8 @@ use dsh_log::FORMAT;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+pub use self::bookmark::Bookmark;
+pub use self::cache::cache_name;
 use self::cache::{Cache, Packed};
 pub use self::entry::Entry;
 pub use self::scan::{Depth, Scan};
@@ -111,16 +114,16 @@ impl Catalogue {
             .keep_only(self.contents.iter().flat_map(|contents| contents.entries.keys()));
     }
 
-    pub fn depth(&mut self, entry: &Entry) -> Depth {
+    pub fn depth(&mut self, entry: &Entry) -> Arc<Depth> {
         let cache = self.cache.get_mut();
-        cache.depth(entry).unwrap_or_else(|| {
+        Arc::new(cache.depth(entry).unwrap_or_else(|| {
             let Scan { summary, depth } = Scan::of(entry);
             // The log may have grown, and a depth is only of use with the summary it goes with.
             if summary == entry.summary {
                 cache.store(&[Packed::new(entry, &depth)]);
             }
             depth
-        })
+        }))
     }
 
     /// Keeps what is known of the folders that have not changed, and returns the others.

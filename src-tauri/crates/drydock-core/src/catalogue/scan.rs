@@ -1,18 +1,14 @@
 //! Reads a log once, in a way that can go on from where it stopped when the log has grown.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 
-use dsh_log::{FORMAT, Header, Kind, Mark, Reader, Validator};
+use dsh_log::{FORMAT, Header, Kind, Reader, Validator};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Entry, Summary};
+use super::{Bookmark, Entry, Summary};
 use crate::transcript::Index;
-
-/// How many bytes before a mark show that the log is still the same one.
-const WITNESS_BYTES: u64 = 64;
 
 /// The part of a scan that only a transcript or a later scan needs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -26,8 +22,7 @@ pub struct Depth {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Resume {
-    mark: Mark,
-    witness: u64,
+    bookmark: Bookmark,
     validator: Validator,
 }
 
@@ -60,11 +55,8 @@ impl Scan {
 
     /// Reads only what was appended. None if the log must be read again from its start.
     pub fn extend(mut self, entry: &Entry) -> Option<Self> {
-        let Resume { mark, witness, validator } = self.depth.resume.take()?;
-        witness_before(&entry.file, mark).ok().filter(|found| *found == witness)?;
-        let reader =
-            Reader::resume(File::open(&entry.file).ok()?, entry.log.generation.encoding, mark)
-                .ok()?;
+        let Resume { bookmark, validator } = self.depth.resume.take()?;
+        let reader = bookmark.open(&entry.file, entry.log.generation.encoding)?;
         self.read(reader, validator, &entry.file, None).ok()?;
         self.depth.resume.is_some().then_some(self)
     }
@@ -105,8 +97,7 @@ impl Scan {
             kin.now.refuse();
         }
         if let Some(mark) = ending.mark.filter(|_| ending.findings.is_empty()) {
-            self.depth.resume =
-                Some(Resume { mark, witness: witness_before(path, mark)?, validator });
+            self.depth.resume = Some(Resume { bookmark: Bookmark::new(path, mark)?, validator });
         }
         Ok(())
     }
@@ -124,12 +115,4 @@ fn last_message_of_older(entry: &Entry) -> Option<Landmark> {
         !event.is_replacement() && (event.kind == Kind::AssistantMessage || event.is_human())
     });
     messages.last().map(|event| (event.time, event.kind))
-}
-
-fn witness_before(path: &Path, mark: Mark) -> io::Result<u64> {
-    let mut file = File::open(path)?;
-    let start = file.seek(SeekFrom::Start(mark.offset().saturating_sub(WITNESS_BYTES)))?;
-    let mut bytes = Vec::new();
-    file.take(mark.offset() - start).read_to_end(&mut bytes)?;
-    Ok(xxh3_64(&bytes))
 }

@@ -130,6 +130,7 @@ impl Drydock {
         erased.iter().try_for_each(|id| self.update_title(snapshot, id))?;
         self.home.sweep_title_cache()?;
         self.catalogue.lock().erase_absent();
+        self.erase_from_index(snapshot)?;
         self.plans.lock().clear();
         *self.tail.lock() = None;
         Ok(())

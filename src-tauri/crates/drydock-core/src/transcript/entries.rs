@@ -2,13 +2,14 @@
 
 use dsh_log::attachment::Reference;
 use dsh_log::json::Json;
-use dsh_log::{Event, Kind, text_of};
+use dsh_log::{Event, Kind, Mark, text_of};
 use serde_json::Value;
 
 use super::tools;
 use crate::api::{Attachment, Body, Entry, ToolUse};
 use crate::catalogue;
 
+#[derive(Default)]
 pub struct Entries {
     entries: Vec<Entry>,
     /// Calls that have no result yet: their id, and their place in `entries`.
@@ -21,23 +22,31 @@ pub struct Entries {
     made: usize,
     turn: u32,
     next_seq: Option<u64>,
+    /// The call that the last event was the result of.
+    answered: Option<usize>,
+    /// Diffs are left out.
+    is_words_only: bool,
 }
 
 impl Entries {
     /// Starts after `rows` events, which hold `turn` turns.
     pub fn new(session: &catalogue::Entry, rows: u64, turn: u32) -> Self {
         let parent = session.header().and_then(|header| header.parent.clone());
-        let next_seq = (rows == 0).then_some(0);
-        Self {
-            entries: Vec::new(),
-            waiting: Vec::new(),
-            summary: None,
-            parent,
-            rows,
-            made: 0,
-            turn,
-            next_seq,
-        }
+        Self { parent, rows, turn, next_seq: (rows == 0).then_some(0), ..Self::default() }
+    }
+
+    pub(super) fn for_words(from: Option<Mark>) -> Self {
+        let from = from.unwrap_or_default();
+        let next_seq = Some(from.next_seq());
+        Self { rows: from.rows(), next_seq, is_words_only: true, ..Self::default() }
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        self.waiting.is_empty() && self.summary.is_none()
+    }
+
+    pub(super) fn answered(&self) -> Option<&Entry> {
+        self.entries.get(self.answered?)
     }
 
     pub fn rows(&self) -> u64 {
@@ -54,6 +63,7 @@ impl Entries {
     }
 
     pub fn push(&mut self, event: &Event) {
+        self.answered = None;
         if self.next_seq.replace(event.seq + 1).is_some_and(|expected| event.seq > expected) {
             self.add(event, Body::Gap);
         }
@@ -156,15 +166,22 @@ impl Entries {
                 self.entries.len() - 1
             }
         };
+        self.answered = Some(at);
         if let Body::Tool(tool) = &mut self.entries[at].body {
             let (output, attachments) = content_of(result);
             (tool.output, tool.attachments, tool.failed) =
                 (Some(output), attachments, result["isError"] == true);
-            if !tool.failed {
+            if !tool.failed && !self.is_words_only {
                 tool.diffs = tools::diffs(tool, &event.data["meta"]);
             }
         }
     }
+}
+
+/// The row that made the entry with this key, and how many it had made before.
+pub fn position_of(key: &str) -> (u64, u32) {
+    let (row, made) = key.split_once('.').unwrap_or_default();
+    (row.parse().unwrap_or_default(), made.parse().unwrap_or_default())
 }
 
 fn content_of(message: &Value) -> (String, Vec<Attachment>) {

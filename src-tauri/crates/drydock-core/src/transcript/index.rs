@@ -43,6 +43,10 @@ impl Index {
             .map_or(Some(Start::default()), |before| self.starts.get(before as usize).copied())
     }
 
+    pub fn page_of(&self, row: u64) -> u32 {
+        self.starts.partition_point(|start| start.row <= row) as u32
+    }
+
     /// `mark` is the place before `event`.
     pub fn note(&mut self, event: &Event, mark: Option<Mark>) {
         // A call and its result are in one step, and so never on two pages.

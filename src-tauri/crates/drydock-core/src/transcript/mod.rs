@@ -2,6 +2,7 @@
 
 mod entries;
 mod index;
+mod passages;
 mod tools;
 
 use std::fs::File;
@@ -10,7 +11,9 @@ use dsh_home::{At, Location};
 use dsh_log::{Mark, Reader};
 
 use self::entries::Entries;
+pub use self::entries::position_of;
 pub use self::index::Index;
+pub use self::passages::{Passage, Passages};
 use crate::api::{Entry, Page, Result};
 use crate::{Drydock, catalogue};
 
@@ -25,8 +28,7 @@ pub struct Tail {
 impl Drydock {
     /// Pages count from 0. One past the end is empty.
     pub fn page(&self, id: &str, number: u32) -> Result<Page> {
-        let (_, session) = self.find(id)?;
-        let depth = self.catalogue.lock().depth(&session);
+        let (_, session, depth) = self.find_to_read(id)?;
         let Some(start) = depth.index.start(number) else {
             return Ok(Page { number, entries: Vec::new() });
         };

@@ -40,6 +40,11 @@ impl Mark {
     pub fn rows(&self) -> u64 {
         self.rows
     }
+
+    /// The seq that the next event should have.
+    pub fn next_seq(&self) -> u64 {
+        self.next_seq
+    }
 }
 
 /// What a reader found, once it is done.

@@ -1,0 +1,108 @@
+//! `drydock search`.
+
+use clap::{Args, ValueEnum};
+use drydock_core::api::{Hit, Inclusion, Result, SearchQuery, Span, TextKind};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use crate::Context;
+use crate::output::{time, title, words};
+
+#[derive(Args)]
+pub struct Options {
+    /// Words that a session must all hold, in either case. Double quotes make a phrase
+    #[arg(value_name = "QUERY", allow_hyphen_values = true)]
+    query: String,
+    #[arg(value_name = "WORD", hide = true)]
+    more_words: Vec<String>,
+    /// The most sessions to print
+    #[arg(long, value_name = "N", default_value_t = SearchQuery::DEFAULT_LIMIT)]
+    limit: u32,
+    /// Only these kinds of text [default: all but context]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    kind: Vec<Kind>,
+    /// Only the sessions of this workspace
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<String>,
+    /// Only what was said on this day or later, such as 2026-03-01
+    #[arg(long, value_name = "DATE")]
+    since: Option<Date>,
+    /// Only what was said on this day or earlier
+    #[arg(long, value_name = "DATE")]
+    until: Option<Date>,
+    /// Only archived sessions
+    #[arg(long, conflicts_with = "no_archived")]
+    archived: bool,
+    /// Leave archived sessions out
+    #[arg(long)]
+    no_archived: bool,
+    /// Search the trash too
+    #[arg(long, conflicts_with = "only_trash")]
+    trash: bool,
+    /// Search nothing but the trash
+    #[arg(long)]
+    only_trash: bool,
+}
+
+/// In the order of [`TextKind::ALL`].
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Title,
+    Prompt,
+    Reply,
+    Reasoning,
+    ToolInput,
+    ToolOutput,
+    Context,
+}
+
+impl From<Options> for SearchQuery {
+    fn from(options: Options) -> Self {
+        // Only the first and last days of the calendar have no start.
+        let start = |day: Date| match day.to_zoned_datetime(TimeZone::system()) {
+            Ok(start) => start.timestamp().as_millisecond(),
+            Err(_) => i64::MAX * i64::from(day.year().signum()),
+        };
+        Self {
+            text: [vec![options.query], options.more_words].concat().join(" "),
+            kinds: options.kind.into_iter().map(|kind| TextKind::ALL[kind as usize]).collect(),
+            since: options.since.map(start),
+            before: options.until.and_then(|day| day.tomorrow().ok()).map(start),
+            workspace: options.workspace,
+            archived: (options.archived.then_some(Inclusion::Only))
+                .or(options.no_archived.then_some(Inclusion::Without)),
+            trash: (options.only_trash.then_some(Inclusion::Only))
+                .or(options.trash.then_some(Inclusion::With)),
+            limit: Some(options.limit),
+            ..Self::default()
+        }
+    }
+}
+
+impl Context {
+    pub fn search(&self, options: Options) -> Result<()> {
+        let found = self.drydock.search(&options.into(), &self.job)?;
+        self.out.answer(&found, || found.hits.iter().flat_map(describe));
+        if found.more && !self.out.is_json {
+            self.out.message("More sessions match. Raise --limit, or add a word.");
+        } else if found.hits.is_empty() && !self.out.is_json {
+            self.out.message("Nothing matches.");
+        }
+        Ok(())
+    }
+}
+
+fn describe(hit: &Hit) -> Vec<String> {
+    let place = if hit.trash_entry.is_some() { " [in the trash]" } else { "" };
+    let heading =
+        format!("{}  {}  {}{place}", hit.session_id, time(hit.updated_at), title(&hit.title));
+    let excerpts = hit.excerpts.iter().map(|excerpt| {
+        let text: String = excerpt.spans.iter().map(emphasised).collect();
+        format!("  {:>11}  {text}", words(&excerpt.kind))
+    });
+    std::iter::once(heading).chain(excerpts).collect()
+}
+
+fn emphasised(Span { text, marked }: &Span) -> String {
+    if *marked { format!("«{text}»") } else { text.clone() }
+}

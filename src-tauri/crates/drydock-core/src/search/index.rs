@@ -1,0 +1,109 @@
+//! The index's file: opening it, taking turns at it, and starting it afresh.
+
+use std::collections::HashSet;
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use dsh_home::{At, FileError, Home, files};
+use parking_lot::Mutex;
+use text_index::Store;
+
+use super::source::Source;
+use super::trashed::Opened;
+use crate::api::{self, Error, Job};
+use crate::catalogue::cache_name;
+
+/// Raise the number when the passages of a log, or their stamp, change between two releases.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 1");
+const TURN_POLL: Duration = Duration::from_millis(20);
+
+pub struct Index {
+    path: PathBuf,
+    pub(super) opened: Mutex<Option<Opened>>,
+}
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error(transparent)]
+    Index(#[from] text_index::Error),
+    #[error(transparent)]
+    Other(#[from] Error),
+}
+
+impl From<FileError> for Fault {
+    fn from(error: FileError) -> Self {
+        Self::Other(error.into())
+    }
+}
+
+/// Proof that no other Drydock is indexing this home. Searching and erasing need none.
+pub struct Turn(File);
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // Closing alone would leave it held by a child that was forked meanwhile.
+        let _ = self.0.unlock();
+    }
+}
+
+impl Index {
+    pub fn new(home: &Home, cache_folder: &Path) -> Self {
+        Self { path: cache_folder.join(cache_name("search", home)), opened: Mutex::default() }
+    }
+
+    pub(super) fn open(&self) -> Result<Store> {
+        // SQLite would create it readable by all.
+        match files::create_file(&self.path) {
+            Err(error) if !self.path.exists() => Err(error.into()),
+            _ => Ok(Store::open(&self.path, VERSION)?),
+        }
+    }
+
+    /// Runs `work`, once more on an empty index if this one turns out to be corrupt or outdated.
+    pub(super) fn mending<T>(&self, work: impl Fn() -> Result<T>) -> api::Result<T> {
+        let mut result = work();
+        if let Err(Fault::Index(error)) = &result
+            && error.blames_the_file()
+        {
+            tracing::warn!(%error, "the search index is built again");
+            self.discard()?;
+            result = work();
+        }
+        let path = self.path.display().to_string();
+        result.map_err(|fault| match fault {
+            Fault::Index(error) if error.is_disk_full() => Error::DiskFull { path },
+            Fault::Index(error) => Error::Io { path, detail: error.to_string() },
+            Fault::Other(error) => error,
+        })
+    }
+
+    pub(super) fn wait_for_turn(&self, job: &Job) -> Result<Turn> {
+        let path = self.path.with_extension("lock");
+        let file = files::private().create(true).open(&path).at(&path)?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Turn(file)),
+                Err(TryLockError::WouldBlock) => job.proceed()?,
+                Err(TryLockError::Error(error)) => return Err(Error::io(&path, &error).into()),
+            }
+            std::thread::sleep(TURN_POLL);
+        }
+    }
+
+    /// If there is any doubt that all else is gone, the whole index goes.
+    pub(super) fn erase_all_but(&self, sources: &[Source]) -> api::Result<()> {
+        *self.opened.lock() = None;
+        let kept: HashSet<_> = sources.iter().map(|source| source.key).collect();
+        let erased = Store::open(&self.path, VERSION)
+            .and_then(|store| store.retain(|key| kept.contains(&key)).and_then(|()| store.check()));
+        erased.or_else(|_| if self.path.exists() { self.discard() } else { Ok(()) })
+    }
+
+    fn discard(&self) -> api::Result<()> {
+        files::remove(&self.path.with_extension("sqlite-journal"))?;
+        Ok(files::remove(&self.path)?)
+    }
+}

@@ -1,0 +1,210 @@
+//! Finds the best sessions without finding all of them.
+//!
+//! Each round has a lower standard than the last, and goes through the sessions newest first. So a
+//! word that is everywhere costs a block or two for each hit, and no block is scanned twice.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use text_index::{Candidate, EVERY_KEY, Query, Store, Terms};
+
+use super::excerpt;
+use super::index::Result;
+use super::scope::Scope;
+use super::source::Source;
+use super::update::Place;
+use crate::api::{Excerpt, Hit, Job, Span, TextKind};
+
+const EXCERPTS: usize = 3;
+/// The most sessions, and the most blocks of one, that are scanned side by side.
+const SESSIONS_AT_ONCE: usize = 64;
+const BLOCKS_AT_ONCE: usize = 32;
+
+#[derive(Clone, Copy)]
+enum Standard {
+    /// One passage of this kind holds every term.
+    Together(TextKind),
+    /// Each term is in some passage of this kind or a better one.
+    Scattered(TextKind),
+}
+
+const ROUNDS: [Standard; 10] = {
+    use {Standard::*, TextKind::*};
+    [
+        Together(Title),
+        Together(Prompt),
+        Together(Reply),
+        Scattered(Reply),
+        Together(Reasoning),
+        Together(ToolInput),
+        Together(ToolOutput),
+        Scattered(ToolOutput),
+        Together(Context),
+        Scattered(Context),
+    ]
+};
+
+pub struct Search<'a> {
+    pub store: &'a Store,
+    pub query: &'a Query,
+    pub scope: &'a Scope<'a>,
+    pub job: &'a Job,
+}
+
+/// A session that may be a hit.
+struct Contender<'a> {
+    source: &'a Source,
+    unscanned: Vec<Candidate>,
+    is_title_enough: bool,
+    seen: Seen,
+}
+
+/// What some passages turned out to hold.
+struct Seen {
+    terms: Terms,
+    /// With the terms of each, best first.
+    excerpts: Vec<(Terms, Excerpt)>,
+}
+
+impl Search<'_> {
+    /// The first `limit` hits, and whether there are more.
+    pub fn best(&self, sources: &[&Source], limit: usize) -> Result<(Vec<Hit>, bool)> {
+        let mut candidates = self.store.candidates(self.query, EVERY_KEY)?;
+        let contenders = sources.iter().filter_map(|source| {
+            self.contender(source, candidates.remove(&source.key).unwrap_or_default())
+        });
+        let (mut waiting, mut chosen): (Vec<_>, _) = (contenders.collect(), Vec::new());
+        for standard in ROUNDS {
+            let mut verdicts = Vec::new();
+            let mut wanted = (limit + 1).saturating_sub(chosen.len());
+            for some in waiting.chunks_mut(SESSIONS_AT_ONCE) {
+                if wanted == 0 {
+                    break;
+                }
+                let judged = some.par_iter_mut().map(|contender| self.meets(contender, standard));
+                let judged = judged.collect::<Result<Vec<_>>>()?;
+                wanted = wanted.saturating_sub(judged.iter().filter(|meets| **meets).count());
+                verdicts.extend(judged);
+            }
+            let mut verdicts = verdicts.into_iter();
+            chosen.extend(waiting.extract_if(.., |_| verdicts.next() == Some(true)));
+        }
+        let more = chosen.len() > limit;
+        chosen.truncate(limit);
+        let hits = chosen.into_par_iter().map(|contender| self.hit(contender));
+        Ok((hits.collect::<Result<_>>()?, more))
+    }
+
+    /// None if the filters show that it lacks a term.
+    fn contender<'s>(
+        &self,
+        source: &'s Source,
+        mut blocks: Vec<Candidate>,
+    ) -> Option<Contender<'s>> {
+        blocks.retain(|block| self.scope.has_lane(block.lane()));
+        let title = source.title().filter(|_| self.scope.has_title_of(source));
+        let terms = self.query.terms_in(title.unwrap_or_default());
+        let mut possible = terms.clone();
+        blocks.iter().for_each(|block| possible.add(&block.terms));
+        possible.is_all().then(|| Contender {
+            source,
+            unscanned: blocks,
+            is_title_enough: terms.is_all(),
+            seen: Seen { terms, excerpts: Vec::new() },
+        })
+    }
+
+    fn meets(&self, contender: &mut Contender, standard: Standard) -> Result<bool> {
+        match standard {
+            Standard::Together(TextKind::Title) => Ok(contender.is_title_enough),
+            Standard::Together(kind) => self.scan_until(
+                contender,
+                |seen| seen.excerpts.first().is_some_and(|(terms, _)| terms.is_all()),
+                |block, _| block.lane() == kind as u8 && block.terms.is_all(),
+            ),
+            Standard::Scattered(kind) => self.scan_until(
+                contender,
+                |seen| seen.terms.is_all(),
+                |block, seen| block.lane() <= kind as u8 && block.terms.adds_to(&seen.terms),
+            ),
+        }
+    }
+
+    /// False if the blocks worth scanning run out first. It takes more of them at each go.
+    fn scan_until(
+        &self,
+        Contender { unscanned, seen, .. }: &mut Contender,
+        is_enough: impl Fn(&Seen) -> bool,
+        is_worth: impl Fn(&Candidate, &Seen) -> bool,
+    ) -> Result<bool> {
+        let mut at_once = 1;
+        while !is_enough(seen) {
+            self.job.proceed()?;
+            let blocks: Vec<_> =
+                unscanned.extract_if(.., |block| is_worth(block, seen)).take(at_once).collect();
+            if blocks.is_empty() {
+                return Ok(false);
+            }
+            let scanned = blocks.par_iter().map(|block| self.scan(block));
+            for more in scanned.collect::<Result<Vec<_>>>()? {
+                seen.terms.add(&more.terms);
+                more.excerpts.into_iter().for_each(|(terms, excerpt)| {
+                    seen.offer(terms, excerpt.kind, || excerpt);
+                });
+            }
+            at_once = BLOCKS_AT_ONCE.min(at_once * 2);
+        }
+        Ok(true)
+    }
+
+    fn scan(&self, block: &Candidate) -> Result<Seen> {
+        let kind = TextKind::ALL[usize::from(block.lane())];
+        let mut seen = Seen { terms: self.query.terms_in(""), excerpts: Vec::new() };
+        self.store.scan(self.query, block, |Place { entry, time }, text, terms| {
+            if self.scope.has_time(time) {
+                seen.terms.add(&terms);
+                let spans = || excerpt::around_match(self.query, text);
+                seen.offer(terms, kind, || Excerpt { entry, kind, time, spans: spans() });
+            }
+        })?;
+        Ok(seen)
+    }
+
+    fn hit(&self, mut contender: Contender) -> Result<Hit> {
+        let has_enough = |seen: &Seen| seen.excerpts.len() == EXCERPTS;
+        self.scan_until(&mut contender, has_enough, |block, _| block.terms.is_all())?;
+        let Contender { source, seen: Seen { mut excerpts, .. }, .. } = contender;
+        // As in the transcript, passages with some of the terms count only if none has them all.
+        if excerpts.first().is_some_and(|(terms, _)| terms.is_all()) {
+            excerpts.retain(|(terms, _)| terms.is_all());
+        }
+        let excerpts: Vec<_> = excerpts.into_iter().map(|(_, excerpt)| excerpt).collect();
+        let heading = excerpt::whole(self.query, source.title().unwrap_or_default());
+        let best: &[Span] = excerpts.first().map_or(&heading, |excerpt| &excerpt.spans);
+        Ok(Hit {
+            session_id: source.id(),
+            address: source.address(),
+            trash_entry: source.trash_entry().map(str::to_owned),
+            title: source.title().map(str::to_owned),
+            cwd: source.cwd().map(str::to_owned),
+            updated_at: source.updated_at,
+            snippet: best.iter().map(|span| span.text.as_str()).collect(),
+            heading,
+            excerpts,
+        })
+    }
+}
+
+impl Seen {
+    /// Keeps a passage if it is among the best: more terms first, then the better kind.
+    fn offer(&mut self, terms: Terms, kind: TextKind, excerpt: impl FnOnce() -> Excerpt) {
+        let rank = (Reverse(terms.count()), kind);
+        let at = self
+            .excerpts
+            .partition_point(|(terms, kept)| (Reverse(terms.count()), kept.kind) <= rank);
+        if at < EXCERPTS {
+            self.excerpts.insert(at, (terms, excerpt()));
+            self.excerpts.truncate(EXCERPTS);
+        }
+    }
+}

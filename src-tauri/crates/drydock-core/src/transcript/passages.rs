@@ -1,0 +1,95 @@
+//! The words of a transcript, handed out as soon as an event brings them.
+
+use dsh_log::{Event, Mark, json};
+use serde_json::Value;
+
+use super::entries::Entries;
+use crate::api::{Attachment, Body, Entry, TextKind};
+
+pub struct Passage {
+    /// The key of the entry that shows it.
+    pub entry: String,
+    pub kind: TextKind,
+    pub time: i64,
+    pub text: String,
+}
+
+pub struct Passages(Entries);
+
+impl Passages {
+    /// From the start of a log, or from a mark at which the passages were settled.
+    pub fn new(from: Option<Mark>) -> Self {
+        Self(Entries::for_words(from))
+    }
+
+    /// Whether no later event depends on an earlier one.
+    pub fn is_settled(&self) -> bool {
+        self.0.is_settled()
+    }
+
+    pub fn of(&mut self, event: &Event) -> Vec<Passage> {
+        let known = self.0.all().len();
+        self.0.push(event);
+        let said = self.0.all()[known..].iter().filter_map(|entry| Some((entry, said_in(entry)?)));
+        let answered = self.0.answered().and_then(|entry| Some((entry, output_of(entry)?)));
+        let passages = said.chain(answered).filter(|(_, (_, text))| !text.is_empty());
+        let passages = passages.map(|(entry, (kind, text))| Passage {
+            entry: entry.key.clone(),
+            kind,
+            time: event.time,
+            text,
+        });
+        let passages = passages.collect();
+        self.0.take_settled();
+        passages
+    }
+}
+
+fn said_in(entry: &Entry) -> Option<(TextKind, String)> {
+    Some(match &entry.body {
+        Body::User { text, attachments } => (TextKind::Prompt, with_names(text, attachments)),
+        Body::Assistant { text, attachments } => (TextKind::Reply, with_names(text, attachments)),
+        Body::Reasoning { text, .. } => (TextKind::Reasoning, text.clone()),
+        Body::Tool(tool) => {
+            let mut text = tool.name.clone();
+            let arguments = json::parse(&tool.arguments);
+            spell_out(&arguments.unwrap_or_else(|| tool.arguments.as_str().into()), &mut text);
+            (TextKind::ToolInput, text)
+        }
+        Body::Context { text, attachments, .. } => {
+            (TextKind::Context, with_names(text, attachments))
+        }
+        Body::Compaction { summary } => (TextKind::Context, summary.clone()),
+        Body::Stopped { message, .. } => (TextKind::Context, message.clone()?),
+        Body::Subagent { .. } | Body::ForkPoint { .. } | Body::Gap => return None,
+    })
+}
+
+fn output_of(entry: &Entry) -> Option<(TextKind, String)> {
+    let Body::Tool(tool) = &entry.body else { return None };
+    Some((TextKind::ToolOutput, with_names(tool.output.as_deref()?, &tool.attachments)))
+}
+
+fn with_names(text: &str, attachments: &[Attachment]) -> String {
+    let names = attachments.iter().filter_map(|attachment| match attachment {
+        Attachment::Image { name, .. } => name.as_deref(),
+        Attachment::File { name, .. } => Some(name),
+    });
+    std::iter::once(text).chain(names).collect::<Vec<_>>().join("\n")
+}
+
+/// Without JSON's escapes, so that a command or a path is found as a person would type it.
+fn spell_out(arguments: &Value, text: &mut String) {
+    match arguments {
+        Value::String(value) if value.is_empty() => {}
+        Value::String(value) => text.extend([" ", value]),
+        Value::Array(values) => values.iter().for_each(|value| spell_out(value, text)),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                text.extend(["\n", key, ":"]);
+                spell_out(value, text);
+            }
+        }
+        other => text.extend([" ", &other.to_string()]),
+    }
+}

@@ -1,0 +1,240 @@
+//! Documents in one SQLite file, which several processes may use at once.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, Row, TransactionBehavior};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::block::Block;
+use crate::{Change, Draft, Error, Key, Query, Result, Terms};
+
+/// Raise it when anything that this crate stores changes.
+const FORMAT: u32 = 1;
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Deleted rows are overwritten, and no journal outlives its transaction, so what is removed is
+/// gone from the disk. Nothing is synced: the seals show what a power cut has spoilt.
+const SETTINGS: &str = "PRAGMA secure_delete = ON; PRAGMA synchronous = OFF;";
+const SCHEMA: &str = "
+    PRAGMA auto_vacuum = FULL;
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS documents (document INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS filters (document, lane, number, bytes, UNIQUE (document, lane, number));
+    CREATE TABLE IF NOT EXISTS blocks (document, lane, number, bytes, UNIQUE (document, lane, number));
+    COMMIT;";
+
+pub struct Store {
+    connection: Mutex<Connection>,
+    seed: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    /// How many each lane has, so that a lost one is noticed.
+    pub blocks: BTreeMap<u8, u32>,
+    pub stamp: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Address {
+    pub document: Key,
+    pub lane: u8,
+    pub number: u32,
+}
+
+/// A block that may hold some of a query's terms, and holds no others.
+#[derive(Debug)]
+pub struct Candidate {
+    address: Address,
+    pub terms: Terms,
+}
+
+impl Candidate {
+    pub fn lane(&self) -> u8 {
+        self.address.lane
+    }
+}
+
+impl Store {
+    /// The file must exist, and may be empty. What was stored under another `version` is corrupt.
+    pub fn open(path: &Path, version: &str) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        connection.busy_timeout(PATIENCE)?;
+        connection.execute_batch(SETTINGS)?;
+        if !connection.table_exists(None, "blocks")? {
+            connection.execute_batch(SCHEMA)?;
+        }
+        let seed = xxh3_64(format!("{FORMAT} {version}").as_bytes());
+        Ok(Self { connection: Mutex::new(connection), seed })
+    }
+
+    /// Keeps all that is read from now on as of one moment. Writers wait until it is dropped.
+    pub fn frozen(self) -> Result<Self> {
+        self.connection.lock().execute_batch("BEGIN")?;
+        Ok(self)
+    }
+
+    pub fn stamps(&self, keys: RangeInclusive<Key>) -> Result<HashMap<Key, Vec<u8>>> {
+        Ok(self.records(keys)?.into_iter().map(|(key, record)| (key, record.stamp)).collect())
+    }
+
+    /// A draft that adds to a stored document.
+    pub fn resume<Label: Serialize + DeserializeOwned>(&self, key: Key) -> Result<Draft<Label>> {
+        let record = self.records(key..=key)?.remove(&key).ok_or(Error::Corrupt)?;
+        let last = record.blocks.iter().map(|(&lane, count)| {
+            let address = Address { document: key, lane, number: count - 1 };
+            Ok((address, self.block(address)?))
+        });
+        let last = last.collect::<Result<_>>()?;
+        Ok(Draft::after(key, record, last))
+    }
+
+    /// Stores the changes that are still wanted once no other process can write.
+    pub fn commit(&self, changes: &[Change], is_wanted: impl Fn(Key) -> bool) -> Result<()> {
+        let mut connection = self.connection.lock();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for change in changes.iter().filter(|change| is_wanted(change.key)) {
+            if change.replaces {
+                delete(&transaction, change.key)?;
+            }
+            let record = postcard::to_stdvec(&change.record)?;
+            transaction
+                .prepare_cached("REPLACE INTO documents VALUES (?1, ?2)")?
+                .execute((change.key, self.sealed(Address::of(change.key), &record)))?;
+            for (address, block) in &change.blocks {
+                let Address { document, lane, number } = *address;
+                for (statement, bytes) in [
+                    ("REPLACE INTO filters VALUES (?1, ?2, ?3, ?4)", &block.filter),
+                    ("REPLACE INTO blocks VALUES (?1, ?2, ?3, ?4)", &block.bytes),
+                ] {
+                    let row = (document, lane, number, self.sealed(*address, bytes));
+                    transaction.prepare_cached(statement)?.execute(row)?;
+                }
+            }
+        }
+        Ok(transaction.commit()?)
+    }
+
+    /// Erases every other document.
+    pub fn retain(&self, is_kept: impl Fn(Key) -> bool) -> Result<()> {
+        let mut connection = self.connection.lock();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let query = "SELECT document FROM documents
+            UNION SELECT document FROM filters UNION SELECT document FROM blocks";
+        let keys: Vec<Key> = transaction
+            .prepare(query)?
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        for key in keys.into_iter().filter(|key| !is_kept(*key)) {
+            delete(&transaction, key)?;
+        }
+        Ok(transaction.commit()?)
+    }
+
+    /// Fails if the file has pages that no table reaches, which [`Self::retain`] cannot erase.
+    pub fn check(&self) -> Result<()> {
+        let verdict: String =
+            self.connection.lock().query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        if verdict == "ok" { Ok(()) } else { Err(Error::Corrupt) }
+    }
+
+    /// For each of these documents, the blocks worth scanning, by lane and in order.
+    pub fn candidates(
+        &self,
+        query: &Query,
+        keys: RangeInclusive<Key>,
+    ) -> Result<HashMap<Key, Vec<Candidate>>> {
+        let records = self.records(keys.clone())?;
+        let expected: u32 = records.values().flat_map(|record| record.blocks.values()).sum();
+        let connection = self.connection.lock();
+        // For many documents, it is quicker to read the table straight through.
+        let by_index = if keys.start() == keys.end() { "" } else { "NOT INDEXED" };
+        let mut statement = connection.prepare(&format!(
+            "SELECT * FROM filters {by_index} WHERE document BETWEEN ?1 AND ?2"
+        ))?;
+        let mut rows = statement.query(keys.into_inner())?;
+        let (mut candidates, mut seen) = (HashMap::<_, Vec<_>>::new(), 0);
+        while let Some(row) = rows.next()? {
+            let address = Address { document: row.get(0)?, lane: row.get(1)?, number: row.get(2)? };
+            let terms = query.terms_allowed_by(self.unsealed(address, row, 3)?);
+            if !terms.is_empty() {
+                candidates.entry(address.document).or_default().push(Candidate { address, terms });
+            }
+            seen += 1;
+        }
+        for blocks in candidates.values_mut() {
+            blocks.sort_by_key(|candidate| candidate.address);
+        }
+        if seen == expected { Ok(candidates) } else { Err(Error::Corrupt) }
+    }
+
+    /// Visits the passages of a block that hold any of the terms, in order.
+    pub fn scan<Label: Serialize + DeserializeOwned>(
+        &self,
+        query: &Query,
+        candidate: &Candidate,
+        visit: impl FnMut(Label, &str, Terms),
+    ) -> Result<()> {
+        self.block(candidate.address)?.scan(query, visit)
+    }
+
+    fn records(&self, keys: RangeInclusive<Key>) -> Result<HashMap<Key, Record>> {
+        let connection = self.connection.lock();
+        let mut statement = connection
+            .prepare_cached("SELECT * FROM documents WHERE document BETWEEN ?1 AND ?2")?;
+        let records = statement.query_and_then(keys.into_inner(), |row| {
+            let key = row.get(0)?;
+            Ok((key, postcard::from_bytes(self.unsealed(Address::of(key), row, 1)?)?))
+        })?;
+        records.collect()
+    }
+
+    fn block<Label: Serialize + DeserializeOwned>(&self, address: Address) -> Result<Block<Label>> {
+        let query = "SELECT bytes FROM blocks WHERE (document, lane, number) = (?1, ?2, ?3)";
+        let bytes = self
+            .connection
+            .lock()
+            .prepare_cached(query)?
+            .query_row((address.document, address.lane, address.number), |row| {
+                Ok(self.unsealed(address, row, 0).map(<[u8]>::to_vec))
+            })??;
+        Block::unpack(&bytes)
+    }
+
+    /// Any change to a value or to its place makes it unreadable rather than wrong.
+    fn seal(&self, Address { document, lane, number }: Address, bytes: &[u8]) -> [u8; 8] {
+        let place = document.cast_unsigned() ^ u64::from(lane) << 32 ^ u64::from(number);
+        xxh3_64_with_seed(bytes, self.seed ^ place).to_le_bytes()
+    }
+
+    fn sealed(&self, address: Address, bytes: &[u8]) -> Vec<u8> {
+        [bytes, &self.seal(address, bytes)].concat()
+    }
+
+    fn unsealed<'r>(&self, address: Address, row: &'r Row, column: usize) -> Result<&'r [u8]> {
+        let stored = row.get_ref(column)?.as_blob().ok().and_then(<[u8]>::split_last_chunk);
+        let whole = stored.filter(|(bytes, seal)| self.seal(address, bytes) == **seal);
+        whole.map(|(bytes, _)| bytes).ok_or(Error::Corrupt)
+    }
+}
+
+impl Address {
+    fn of(document: Key) -> Self {
+        Self { document, ..Self::default() }
+    }
+}
+
+fn delete(connection: &Connection, key: Key) -> Result<()> {
+    for table in ["documents", "filters", "blocks"] {
+        connection
+            .prepare_cached(&format!("DELETE FROM {table} WHERE document = ?1"))?
+            .execute([key])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,192 @@
+//! Times Drydock and DSH on one large home, in one run, and holds the ratios to their limits.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use walkdir::WalkDir;
+use xshell::{Shell, cmd};
+
+use crate::system::{self, PYTHON};
+use crate::{target_dir, ui};
+
+const HOST: &str = "tests/host/dsh-host";
+const COLD_RUNS: usize = 3;
+const WARM_RUNS: usize = 15;
+const MOST_MEGABYTES: f64 = 250.0;
+const MOST_INDEX_SHARE: f64 = 1.5;
+
+/// A rare word, a common letter, Chinese, code, and a phrase of common words that nobody said.
+const QUERIES: [&str; 5] = ["needle7x", "e", "潮汐", "Option<u8>", "\"tari rita tari rita\""];
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(long, default_value_t = 2000)]
+    sessions: u32,
+    /// The size of the largest session's text
+    #[arg(long, default_value_t = 100)]
+    big_mb: u32,
+    /// Leave out DSH's own times, and so the ratios
+    #[arg(long)]
+    no_dsh: bool,
+    /// Leave out the window, which takes longest to build
+    #[arg(long)]
+    no_window: bool,
+}
+
+struct Bench<'a> {
+    sh: &'a Shell,
+    home: PathBuf,
+    /// Drydock's own folder.
+    own: PathBuf,
+    misses: Vec<String>,
+}
+
+/// The median time and the highest peak of some runs.
+struct Cost {
+    seconds: f64,
+    megabytes: f64,
+}
+
+pub fn run(sh: &Shell, options: &Options) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "The benchmark reads peak memory as Linux reports it.");
+    system::prepare_to_bench(sh)?;
+    cmd!(sh, "cargo build --locked --release -p drydock-cli -p drydock-core --bin drydock --example newest_page").run()?;
+    let root = scale_home(sh, options)?;
+    let expected: Value = serde_json::from_str(&sh.read_file(root.join("expected.json"))?)?;
+    let largest = expected["sessions"].as_array().and_then(|all| all.last()?["id"].as_str());
+    let mut bench =
+        Bench { sh, home: root.join("home"), own: root.join("own"), misses: Vec::new() };
+    let dsh = if options.no_dsh { Value::Null } else { bench.baselines()? };
+    bench.commands(&dsh, largest.context("the home has no session")?)?;
+    if !options.no_window {
+        window(sh, &root)?;
+    }
+    ensure!(bench.misses.is_empty(), "Past their limits: {}", bench.misses.join("; "));
+    Ok(())
+}
+
+/// Made once for each size.
+fn scale_home(sh: &Shell, Options { sessions, big_mb, .. }: &Options) -> Result<PathBuf> {
+    let folder = target_dir(sh).join("bench");
+    let (source, root) = (folder.join("source"), folder.join(format!("{sessions}-{big_mb}")));
+    if !root.join("expected.json").exists() {
+        [&source, &root].into_iter().try_for_each(|unfinished| sh.remove_path(unfinished))?;
+        cmd!(sh, "{PYTHON} {HOST} make-home {source}").run()?;
+        let size = [format!("--sessions={sessions}"), format!("--big-mb={big_mb}")];
+        cmd!(sh, "{PYTHON} {HOST} scale {source}/home {root} {size...}").run()?;
+    }
+    Ok(root)
+}
+
+fn window(sh: &Shell, root: &Path) -> Result<()> {
+    system::prepare_to_test(sh)?;
+    ui::install(sh)?;
+    ui::build(sh)?;
+    let test = "--test window window_figures -- --ignored --nocapture".split(' ');
+    let printed = cmd!(sh, "cargo test --locked --release -p drydock-app {test...}")
+        .env("DRYDOCK_SCALE", root)
+        .read()?;
+    println!("\n| In the window | |\n|---|---|");
+    printed
+        .lines()
+        .filter_map(|line| line.find("| ").map(|at| &line[at..]))
+        .for_each(|row| println!("{row}"));
+    Ok(())
+}
+
+impl Bench<'_> {
+    fn baselines(&self) -> Result<Value> {
+        let Self { sh, home, .. } = self;
+        let dsh: Value = serde_json::from_str(&cmd!(sh, "{PYTHON} {HOST} bench {home}").read()?)?;
+        ensure!(dsh["refused"] == 0, "DSH could not read every log");
+        let (logs, start) = (files(&home.join("sessions")), Instant::now());
+        for some in logs.chunks(1000) {
+            cmd!(sh, "zstd --test --quiet {some...}").quiet().run()?;
+        }
+        println!("\n`zstd -t` over all logs, one thread: {:.2} s", start.elapsed().as_secs_f64());
+        Ok(dsh)
+    }
+
+    fn commands(&mut self, dsh: &Value, largest: &str) -> Result<()> {
+        let release = target_dir(self.sh).join("release");
+        let (drydock, page) = (release.join("drydock"), release.join("examples/newest_page"));
+        let seconds = |work: &str| dsh[work]["ms"].as_f64().map(|millis| millis / 1000.0);
+        let (list, all, big) = (seconds("list"), seconds("read_all"), seconds("slowest_read"));
+        println!("Load before the runs: {}", self.sh.read_file("/proc/loadavg")?.trim());
+        println!(
+            "\n| Work | Time | Peak memory | DSH | Faster by | Must reach |\n|---|---|---|---|---|---|"
+        );
+
+        let cost = self.measure(&drydock, ["doctor", "--json"], true)?;
+        self.report("`doctor`, nothing cached", cost, all, 10.0);
+        let cost = self.measure(&drydock, ["search", QUERIES[0], "--json"], true)?;
+        self.report("First `search`, nothing cached", cost, all, 4.0);
+        let cost = self.measure(&drydock, ["list", "--json"], false)?;
+        self.report("`list`, warm", cost, list, 8.0);
+        for query in QUERIES {
+            let cost = self.measure(&drydock, ["search", query, "--json"], false)?;
+            self.report(&format!("`search '{query}'`, warm"), cost, list, 5.0);
+        }
+        let cost = self.measure(&page, [self.home.as_os_str(), largest.as_ref()], false)?;
+        self.report("Newest page of the largest session, warm", cost, big, 10.0);
+
+        let (cache, logs) = (megabytes_in(&self.own), megabytes_in(&self.home.join("sessions")));
+        let share = cache / logs;
+        println!("\nIndex and catalogue: {cache:.0} MB, {share:.2} of the logs' {logs:.0} MB");
+        self.misses.extend((share > MOST_INDEX_SHARE).then(|| "the size of the index".to_owned()));
+        Ok(())
+    }
+
+    fn measure<A: AsRef<OsStr>>(
+        &self,
+        program: &Path,
+        arguments: impl IntoIterator<Item = A> + Copy,
+        is_cold: bool,
+    ) -> Result<Cost> {
+        let (sh, peak) = (self.sh, self.own.with_extension("peak"));
+        let (mut times, mut megabytes) = (Vec::new(), 0.0_f64);
+        for _ in 0..if is_cold { COLD_RUNS } else { WARM_RUNS } {
+            if is_cold {
+                sh.remove_path(&self.own)?;
+            }
+            let command = cmd!(sh, "/usr/bin/time --format=%M --output={peak} {program}")
+                .args(arguments)
+                .env("DSH_HOME", &self.home)
+                .env("DRYDOCK_DIR", &self.own);
+            let start = Instant::now();
+            command.quiet().ignore_stdout().run()?;
+            times.push(start.elapsed().as_secs_f64());
+            megabytes = megabytes.max(sh.read_file(&peak)?.trim().parse::<f64>()? * 1024e-6);
+        }
+        times.sort_by(f64::total_cmp);
+        Ok(Cost { seconds: times[times.len() / 2], megabytes })
+    }
+
+    fn report(
+        &mut self,
+        work: &str,
+        Cost { seconds, megabytes }: Cost,
+        dsh: Option<f64>,
+        least: f64,
+    ) {
+        let compared =
+            dsh.map_or(" | ".to_owned(), |dsh| format!("{dsh:.2} s | {:.1}x", dsh / seconds));
+        println!("| {work} | {seconds:.3} s | {megabytes:.0} MB | {compared} | {least}x |");
+        if dsh.is_some_and(|dsh| dsh / seconds < least) || megabytes > MOST_MEGABYTES {
+            self.misses.push(work.to_owned());
+        }
+    }
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+}
+
+fn megabytes_in(folder: &Path) -> f64 {
+    let sizes = files(folder).into_iter().filter_map(|file| file.metadata().ok());
+    sizes.map(|file| file.len()).sum::<u64>() as f64 / 1e6
+}

@@ -1,0 +1,20 @@
+//! Searching the open home. The window indexes in the background, so no keystroke waits for that.
+
+use drydock_core::api::{Found, Indexed, Matches, Result, SearchQuery};
+
+use super::Shell;
+use crate::jobs::JobId;
+
+impl Shell {
+    pub fn search(&self, query: SearchQuery, job: JobId) -> Result<Found> {
+        self.run(job, |drydock, job| drydock.search_as_indexed(&query, job))
+    }
+
+    pub fn matches(&self, id: String, query: SearchQuery, job: JobId) -> Result<Matches> {
+        self.run(job, |drydock, job| drydock.matches(&id, &query, job))
+    }
+
+    pub fn index(&self, job: JobId) -> Result<Indexed> {
+        self.run(job, |drydock, job| drydock.index(job))
+    }
+}

@@ -1,0 +1,46 @@
+import "./search.css";
+import { useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { overviewQuery } from "@/api/queries";
+import { useShortcut } from "@/lib/useShortcut";
+import { findHere } from "./commands";
+import { NO_FILTERS, useFilters } from "./filters";
+import { stopFinding } from "./find";
+import { showPalette } from "./Palette";
+import { refreshResults, stopIndexing, updateIndex } from "./queries";
+
+/** While DSH writes, the index waits for a pause. A search does not wait. */
+const PAUSE_MS = 10_000;
+
+/** Search's shortcuts, and the indexing of the open home. It starts once the list is there. */
+export function SearchHost() {
+  const { isSuccess: isListed, dataUpdatedAt: changedAt } = useQuery(overviewQuery);
+  useShortcut("k", (event) => {
+    event.preventDefault();
+    showPalette();
+  });
+  useShortcut("f", (event) => {
+    event.preventDefault();
+    findHere();
+  });
+
+  useEffect(() => {
+    if (isListed) void updateIndex();
+  }, [isListed]);
+
+  useEffect(() => {
+    if (!changedAt) return undefined;
+    refreshResults();
+    const timer = setTimeout(updateIndex, PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [changedAt]);
+
+  useEffect(() => leaveHome, []);
+  return null;
+}
+
+function leaveHome() {
+  stopIndexing();
+  stopFinding();
+  useFilters.setState(NO_FILTERS);
+}

@@ -1,0 +1,85 @@
+import { t } from "i18next";
+import {
+  Activity,
+  Archive,
+  Clock,
+  Download,
+  Folder,
+  FolderOpen,
+  MessageSquare,
+  Pin,
+  Search,
+  Settings,
+  Trash2,
+  Undo2,
+  Upload,
+} from "lucide-react";
+import type { Overview } from "@/api/generated/Overview";
+import { showScope, showScreen, useView } from "@/app/view";
+import type { MenuItem } from "@/components/Menu";
+import { actionMenu } from "@/features/changes/actions";
+import { exportSessions } from "@/features/changes/export";
+import { undoLatest } from "@/features/changes/run";
+import { chooseHome } from "@/features/home/open";
+import { pickAndImport } from "@/features/import/ImportDialog";
+import { showSettings } from "@/features/settings/SettingsDialog";
+import { workspaceQualifier } from "@/features/sidebar/qualifier";
+import { facts, nameSessions } from "@/i18n/format";
+import { COMMAND_KEY } from "@/lib/keys";
+import { startFinding } from "./find";
+
+export interface Command extends MenuItem {
+  /** Its shortcut, or what it acts on. */
+  aside?: string;
+}
+
+/** Finds in the session that is being read. With none, goes to the search box. */
+export function findHere() {
+  const { screen, selection } = useView.getState();
+  if (screen === "sessions" && selection.cursor && document.querySelector(".transcript")) {
+    return startFinding(selection.cursor);
+  }
+  showScreen("sessions");
+  focusSoon(".filter-box input");
+}
+
+/** Once the screen that has it is drawn. */
+export function focusSoon(selector: string) {
+  requestAnimationFrame(() => document.querySelector<HTMLElement>(selector)?.focus());
+}
+
+export function destinations({ workspaces }: Overview): Command[] {
+  return [
+    { label: t("sidebar.all"), icon: MessageSquare, run: () => showScope({ kind: "all" }) },
+    { label: t("sidebar.pinned"), icon: Pin, run: () => showScope({ kind: "pinned" }) },
+    { label: t("sidebar.archived"), icon: Archive, run: () => showScope({ kind: "archived" }) },
+    { label: t("health.title"), icon: Activity, run: () => showScreen("health") },
+    { label: t("trash.title"), icon: Trash2, run: () => showScreen("trash") },
+    { label: t("history.title"), icon: Clock, run: () => showScreen("history") },
+    ...workspaces.map((workspace) => ({
+      label: facts(workspace.title, workspaceQualifier(workspace, workspaces)),
+      icon: Folder,
+      run: () => showScope({ kind: "workspace", path: workspace.path }),
+    })),
+  ];
+}
+
+/** Those for the selected sessions, or else the one being read, and then those for the home. */
+export function commands({ sessions }: Overview): Command[] {
+  const { screen, selection } = useView.getState();
+  const ids = selection.ids.size > 0 ? selection.ids : new Set([selection.cursor]);
+  const chosen = screen === "sessions" ? sessions.filter(({ id }) => ids.has(id)) : [];
+  const find = { label: t("search.find.label"), icon: Search, run: findHere };
+  const key = (letter: string) => `${COMMAND_KEY} ${letter}`;
+  const actions = actionMenu(chosen)
+    .flat()
+    .map((item) => ({ ...item, aside: nameSessions(chosen) }));
+  return [
+    ...(chosen.length > 0 ? [{ ...find, aside: key("F") }, ...actions] : []),
+    { label: `${t("sidebar.import")}…`, icon: Download, aside: key("O"), run: pickAndImport },
+    { label: t("list.exportAll"), icon: Upload, run: () => exportSessions({ kind: "all" }) },
+    { label: t("common.undo"), icon: Undo2, aside: key("Z"), run: undoLatest },
+    { label: `${t("home.switch")}…`, icon: FolderOpen, run: chooseHome },
+    { label: t("settings.title"), icon: Settings, aside: key(","), run: showSettings },
+  ];
+}

@@ -1,0 +1,76 @@
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { create } from "zustand";
+import type { SearchQuery } from "@/api/generated/SearchQuery";
+import { cancelJob, runJob } from "@/api/jobs";
+import { LIVE, overviewQuery, queryClient } from "@/api/queries";
+import { call, isFailure } from "@/api/shell";
+
+const SEARCH = [...LIVE, "search"] as const;
+/** How often results are fetched again while the index grows. */
+const REFRESH_MS = 500;
+
+export const useIndexing = create<{ job: number | null; error: unknown }>(() => ({
+  job: null,
+  error: null,
+}));
+
+let isDue = false;
+
+/** Runs in the background. Asked again meanwhile, it runs once more afterwards. */
+export async function updateIndex() {
+  isDue = true;
+  if (useIndexing.getState().job !== null) return;
+  while (isDue) {
+    isDue = false;
+    try {
+      await runJob("scan", (job) => {
+        useIndexing.setState({ job, error: null });
+        return call("index", { job });
+      });
+    } catch (error) {
+      if (!isFailure(error, "cancelled")) useIndexing.setState({ error });
+    }
+    refreshResults();
+  }
+  useIndexing.setState({ job: null });
+}
+
+export function stopIndexing() {
+  isDue = false;
+  const { job } = useIndexing.getState();
+  if (job !== null) cancelJob(job);
+}
+
+export function refreshResults() {
+  void queryClient.invalidateQueries({ queryKey: SEARCH });
+}
+
+/** Searches what is indexed, and has the rest indexed. No data while the text is blank. */
+export function useFound(query: SearchQuery) {
+  const isIndexing = useIndexing(({ job }) => job !== null);
+  const changedAt = useQuery(overviewQuery).dataUpdatedAt;
+  const enabled = query.text.trim() !== "";
+  const found = useQuery({
+    queryKey: [...SEARCH, query],
+    queryFn: ({ signal }) => runJob("scan", (job) => call("search", { query, job }), signal),
+    enabled,
+    placeholderData: enabled ? keepPreviousData : undefined,
+    refetchInterval: isIndexing && REFRESH_MS,
+    gcTime: 0,
+  });
+  const isBehind = Boolean(found.data?.unindexed);
+  useEffect(() => {
+    if (isBehind && changedAt) void updateIndex();
+  }, [isBehind, changedAt]);
+  return found;
+}
+
+export function matchesQuery(id: string, revision: string, query: SearchQuery) {
+  return queryOptions({
+    queryKey: [...LIVE, "matches", id, revision, query],
+    queryFn: ({ signal }) => runJob("scan", (job) => call("matches", { id, query, job }), signal),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
