@@ -7,6 +7,7 @@ use std::sync::Arc;
 use dsh_home::{At, Folder, attachments, names};
 use dsh_log::FORMAT;
 use dsh_log::attachment::Digest;
+use rayon::prelude::*;
 
 use crate::api::*;
 use crate::catalogue::{self, Scope};
@@ -20,8 +21,9 @@ impl Drydock {
 
     pub(crate) fn overview_of(&self, snapshot: &Snapshot) -> Overview {
         let rows = Rows::new(snapshot);
-        let mut sessions: Vec<_> = snapshot.sessions().map(|entry| rows.row(entry)).collect();
-        sessions.sort_by_key(|session| std::cmp::Reverse(session.updated_at));
+        let entries: Vec<_> = snapshot.sessions().collect();
+        let mut sessions: Vec<_> = entries.into_par_iter().map(|entry| rows.row(entry)).collect();
+        sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.updated_at));
         let problems = snapshot
             .registry_error
             .iter()
@@ -73,18 +75,34 @@ impl Drydock {
         Ok(Image { media_type: attachments::image_type(&bytes).ok_or_else(missing)?, bytes })
     }
 
+    /// The home as last seen, which is as it is now while it is being watched.
+    pub(crate) fn last_seen(&self, job: &Job) -> Result<Arc<Snapshot>> {
+        let latest = self.latest.lock().clone();
+        // Whoever has the catalogue is about to say more, and is not worth waiting for.
+        let is_behind = self.catalogue.try_lock().is_some_and(|catalogue| catalogue.has_followed());
+        match latest {
+            Some(latest) if !is_behind => Ok(latest),
+            _ => self.refresh(Scope::Only(Vec::new()), job),
+        }
+    }
+
     /// A session as it is now, without looking at the others again unless it has come or gone.
     pub(crate) fn find(&self, id: &str) -> Result<(Arc<Snapshot>, Arc<catalogue::Entry>)> {
         let latest = self.latest.lock().clone();
         let known = latest.and_then(|snapshot| Some((snapshot.get(id)?.clone(), snapshot)));
-        let snapshot =
-            match known.map(|(entry, snapshot)| (Folder::read(&entry.path), entry, snapshot)) {
-                Some((Ok(folder), entry, snapshot)) if folder == entry.folder => snapshot,
-                Some((Ok(folder), entry, _)) if folder.current().is_some() => {
+        let snapshot = match known {
+            None => self.snapshot(&Job::default())?,
+            Some((entry, snapshot)) => match Folder::read(&entry.path) {
+                Ok(folder) if folder == entry.folder => snapshot,
+                Ok(folder) if folder.current().is_some() => {
+                    if let Some(grown) = self.catalogue.lock().follow(&entry.location) {
+                        return Ok((snapshot, grown));
+                    }
                     self.refresh(Scope::Only(vec![entry.location.clone()]), &Job::default())?
                 }
                 _ => self.snapshot(&Job::default())?,
-            };
+            },
+        };
         let entry = snapshot.resolve(id)?.clone();
         Ok((snapshot, entry))
     }

@@ -17,7 +17,7 @@ use crate::change::{Record, State, Store};
 
 pub struct Snapshot {
     pub home: Home,
-    pub contents: Contents,
+    pub contents: Arc<Contents>,
     /// With the queued changes made. If it is broken, what can be read of it.
     pub registry: Registry,
     pub registry_error: Option<Error>,
@@ -72,7 +72,7 @@ impl Presence {
 }
 
 impl Snapshot {
-    pub fn new(home: &Home, env: &Environment, store: &Store, contents: Contents) -> Self {
+    pub fn new(home: &Home, env: &Environment, store: &Store, contents: Arc<Contents>) -> Self {
         let (queue, queue_errors) = store.queue();
         let (mut registry, registry_error) = match home.read_registry() {
             Ok(registry) => (registry, None),

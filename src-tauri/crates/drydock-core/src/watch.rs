@@ -11,10 +11,12 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
 use dsh_home::Location;
+use dsh_home::lock::Holders;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::Drydock;
-use crate::api::{Job, Overview, Result, Update};
+use crate::api::{Job, Overview, Result, Session, Update};
+use crate::browse::Rows;
 use crate::catalogue::Scope;
 use crate::snapshot::{Presence, Snapshot};
 
@@ -71,6 +73,7 @@ fn start(
         watched: HashMap::new(),
         job: job.clone(),
         swept: Instant::now(),
+        checked: Instant::now(),
         seen: None,
     };
     std::thread::spawn(move || {
@@ -95,6 +98,8 @@ struct Watch {
     watched: HashMap<PathBuf, Option<SystemTime>>,
     job: Job,
     swept: Instant,
+    /// When DSH and the history were last looked at.
+    checked: Instant,
     seen: Option<Seen>,
 }
 
@@ -146,6 +151,12 @@ impl Watch {
         if matches!(&scope, Scope::Only(locations) if locations.is_empty()) && self.is_idle() {
             return Ok(None);
         }
+        if let Scope::Only(locations) = &scope
+            && let Some(sessions) = self.follow(locations)
+        {
+            return Ok((!sessions.is_empty()).then_some(Update::Sessions { sessions }));
+        }
+        self.checked = Instant::now();
         let drydock = &self.drydock;
         let mut snapshot = drydock.refresh(scope, &self.job)?;
         let has_just_stopped =
@@ -181,6 +192,31 @@ impl Watch {
             seen.revision == store.revision()
                 && seen.snapshot.presence == Presence::now(home, env, &seen.snapshot.contents)
         })
+    }
+
+    /// The rows that changed, if all that happened is that these logs grew. It looks at no other.
+    fn follow(&mut self, locations: &[Location]) -> Option<Vec<Session>> {
+        // A DSH that keeps writing leaves no quiet moment in which to check on it.
+        if self.checked.elapsed() > PRESENCE_INTERVAL {
+            self.checked = Instant::now();
+            self.is_idle().then_some(())?;
+        }
+        let Seen { snapshot, overview, .. } =
+            self.seen.as_mut().filter(|_| !locations.is_empty())?;
+        let (rows, holders) = (Rows::new(snapshot), Holders::now());
+        let follow = |location| {
+            let entry = self.drydock.catalogue.lock().follow(location)?;
+            let is_as_seen = holders.holds(&entry.path)
+                == snapshot.presence.held.contains(location)
+                && matches!(snapshot.copies(&entry.id()), [only] if only.location == *location);
+            is_as_seen.then(|| rows.row(&entry))
+        };
+        let mut sessions = locations.iter().map(follow).collect::<Option<Vec<_>>>()?;
+        sessions.retain(|session| {
+            let row = overview.sessions.iter_mut().find(|row| row.id == session.id);
+            row.is_some_and(|row| std::mem::replace(row, session.clone()) != *session)
+        });
+        Some(sessions)
     }
 
     /// Watches folders that are new, or have been replaced. Files are never watched themselves:

@@ -68,9 +68,9 @@ impl Folder {
                 continue;
             }
             // A file may be gone by now: DSH removes its temporary ones at once.
-            let Some(metadata) = fs::metadata(entry.path()).if_exists(&entry.path())? else {
-                continue;
-            };
+            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+            let metadata = if is_link { fs::metadata(entry.path()) } else { entry.metadata() };
+            let Some(metadata) = metadata.if_exists(&entry.path())? else { continue };
             folder.bytes +=
                 if metadata.is_dir() { size_of_tree(&entry.path()) } else { metadata.len() };
             match Generation::parse(&name).filter(|_| metadata.is_file()) {

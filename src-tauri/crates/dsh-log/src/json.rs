@@ -129,6 +129,17 @@ impl Data {
         &self.text
     }
 
+    /// Has it read as if it lacked `key`, which saves parsing that. Its text stays whole.
+    pub fn overlook(&mut self, key: &str) {
+        if self.value.get().is_none()
+            && let Some(fields) = fields(&self.text)
+        {
+            let others = fields.into_iter().filter(|(name, _)| name != key);
+            let parsed = others.map(|(name, raw)| (name, parse(raw.get()).unwrap_or_default()));
+            self.value = parsed.collect::<Value>().into();
+        }
+    }
+
     /// Changes the payload. Every part that `change` leaves alone keeps its original text.
     pub fn edit(&mut self, change: impl FnOnce(&mut Value)) {
         let mut edited = Value::clone(self);

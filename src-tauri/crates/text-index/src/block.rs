@@ -1,7 +1,10 @@
 //! A run of passages that is compressed, filtered and scanned as one.
 
+use std::cell::RefCell;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zstd::bulk::{Compressor, Decompressor};
 
 use crate::{Error, Query, Result, Terms, filter, fold};
 
@@ -10,6 +13,12 @@ const FULL_BYTES: usize = 64 << 10;
 const LEVEL: i32 = 1;
 /// Ends a passage. UTF-8 has no such byte, so no term reaches from one passage into the next.
 const END: u8 = 0xFF;
+
+thread_local! {
+    // Making a context costs about as much as using it once.
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
 
 pub struct Block<Label> {
     labels: Vec<Label>,
@@ -41,7 +50,10 @@ impl<Label: Serialize + DeserializeOwned> Block<Label> {
     pub fn pack(mut self) -> Result<Packed> {
         let mut plain = postcard::to_stdvec(&self.labels)?;
         plain.extend(&self.text);
-        let mut bytes = zstd::bulk::compress(&plain, LEVEL)?;
+        let mut bytes = COMPRESSOR.with_borrow_mut(|compressor| {
+            compressor.set_compression_level(LEVEL)?;
+            compressor.compress(&plain)
+        })?;
         bytes.shrink_to_fit();
         fold::fold(&mut self.text);
         Ok(Packed { filter: filter::build(&self.text), bytes })
@@ -49,7 +61,8 @@ impl<Label: Serialize + DeserializeOwned> Block<Label> {
 
     pub fn unpack(bytes: &[u8]) -> Result<Self> {
         let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten();
-        let mut text = zstd::bulk::decompress(bytes, length.ok_or(Error::Corrupt)? as usize)?;
+        let length = length.ok_or(Error::Corrupt)? as usize;
+        let mut text = DECOMPRESSOR.with_borrow_mut(|it| it.decompress(bytes, length))?;
         let (labels, rest) = postcard::take_from_bytes(&text)?;
         text.drain(..text.len() - rest.len());
         Ok(Self { labels, text })

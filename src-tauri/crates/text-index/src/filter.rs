@@ -1,7 +1,7 @@
 //! A Bloom filter of the byte triples in a text. A Chinese character is one triple by itself.
 
-const MOST_BYTES: usize = 1 << 14;
-const FEWEST_BYTES: usize = 8;
+const MOST_BITS: usize = 1 << 16;
+const FEWEST_BITS: usize = 64;
 
 pub fn triples(text: &[u8]) -> impl Iterator<Item = usize> {
     text.array_windows().map(|&[first, second, third]| {
@@ -12,18 +12,17 @@ pub fn triples(text: &[u8]) -> impl Iterator<Item = usize> {
 
 /// The smallest filter of `text` in which about a third of the bits are set, or fewer.
 pub fn build(text: &[u8]) -> Vec<u8> {
-    let mut filter = vec![0; text.len().next_power_of_two().clamp(FEWEST_BYTES, MOST_BYTES)];
-    let last = filter.len() - 1;
-    for triple in triples(text) {
-        filter[(triple >> 3) & last] |= 1 << (triple & 7);
-    }
-    let set: usize = filter.iter().map(|byte: &u8| byte.count_ones() as usize).sum();
+    // A byte for each bit at first, since a plain store is quicker than setting a bit.
+    let mut seen = vec![0_u8; (text.len() * 8).next_power_of_two().clamp(FEWEST_BITS, MOST_BITS)];
+    let last = seen.len() - 1;
+    triples(text).for_each(|triple| seen[triple & last] = 1);
+    let set = seen.iter().map(|bit| u32::from(*bit)).sum::<u32>() as usize;
     // Places are taken modulo the length, so laying one half over the other gives a filter too.
-    while filter.len() > FEWEST_BYTES && set * 5 < filter.len() * 8 {
-        let upper = filter.split_off(filter.len() / 2);
-        filter.iter_mut().zip(upper).for_each(|(lower, upper)| *lower |= upper);
+    while seen.len() > FEWEST_BITS && set * 5 < seen.len() {
+        let upper = seen.split_off(seen.len() / 2);
+        seen.iter_mut().zip(upper).for_each(|(lower, upper)| *lower |= upper);
     }
-    filter
+    seen.chunks(8).map(|bits| bits.iter().rfold(0, |byte, bit| byte << 1 | bit)).collect()
 }
 
 pub fn may_hold(filter: &[u8], triples: &[usize]) -> bool {

@@ -1,29 +1,33 @@
 //! Evens out case without moving a byte, so that a place in folded text is one in the original.
 
+const STRIDE: usize = 64;
+
 pub fn fold(text: &mut [u8]) {
     text.make_ascii_lowercase();
-    for at in 0..text.len() {
-        if let Some(width) = cased_width(text[at])
-            && let Some(bytes) = text.get_mut(at..at + width)
-            && let Some(letter) = str::from_utf8(bytes).ok().and_then(|text| text.chars().next())
-        {
-            fold_letter(letter).encode_utf8(bytes);
+    for start in (0..text.len()).step_by(STRIDE) {
+        let stride = start..text.len().min(start + STRIDE);
+        if needs_unicode(&text[stride.clone()]) {
+            stride.for_each(|at| fold_first_letter(&mut text[at..]));
         }
     }
 }
 
-/// Whether finding `term` takes more than the folding of ASCII, which is much quicker.
-pub fn needs_unicode(term: &[u8]) -> bool {
-    term.iter().any(|byte| cased_width(*byte).is_some())
+/// Whether `text` may take more than the folding of ASCII, which is much quicker.
+pub fn needs_unicode(text: &[u8]) -> bool {
+    // With no early way out, this is done for many bytes at once.
+    text.iter().fold(false, |found, byte| found | may_start_cased(*byte))
 }
 
-/// The length of a character that starts with this byte, if any of those has a case.
-fn cased_width(first: u8) -> Option<usize> {
-    match first {
-        0xC2..=0xD6 => Some(2),
-        0xE1 | 0xE2 | 0xEA | 0xEF => Some(3),
-        0xF0 => Some(4),
-        _ => None,
+fn may_start_cased(byte: u8) -> bool {
+    matches!(byte, 0xC2..=0xE2) | (byte == 0xEA) | (byte >= 0xEF)
+}
+
+fn fold_first_letter(text: &mut [u8]) {
+    if may_start_cased(text[0])
+        && let Some(bytes) = text.get_mut(..text[0].leading_ones() as usize)
+        && let Some(letter) = str::from_utf8(bytes).ok().and_then(|text| text.chars().next())
+    {
+        fold_letter(letter).encode_utf8(bytes);
     }
 }
 

@@ -1,11 +1,12 @@
 //! Scans, kept between runs in SQLite. It is only a cache: whatever goes wrong with it, the logs
 //! are read again, so nothing here returns an error.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use dsh_home::{Home, Location, files};
-use rusqlite::{Connection, ErrorCode, OptionalExtension};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -32,6 +33,7 @@ pub struct Cache {
 /// One scan, ready to store.
 pub struct Packed {
     location: String,
+    file: PathBuf,
     entry: Vec<u8>,
     depth: Vec<u8>,
 }
@@ -41,6 +43,7 @@ impl Packed {
         // Another process may store a later scan, so each depth says which entry it goes with.
         Self {
             location: entry.location.to_string(),
+            file: entry.file.clone(),
             entry: pack(entry),
             depth: pack(&(entry.log, depth)),
         }
@@ -52,14 +55,14 @@ impl Cache {
         Self { path: folder.join(cache_name("catalogue", home)), connection: None }
     }
 
-    pub fn entries(&mut self) -> HashMap<Location, Entry> {
+    pub fn entries(&mut self) -> BTreeMap<Location, Arc<Entry>> {
         let load = |connection: &mut Connection| {
             let mut statement = connection.prepare("SELECT entry FROM entries")?;
             let rows = statement.query_map([], |row| {
                 Ok(unpack::<Entry>(row.get_ref(0)?.as_bytes().unwrap_or_default()))
             })?;
             rows.filter_map(Result::transpose)
-                .map(|entry| entry.map(|entry| (entry.location.clone(), entry)))
+                .map(|entry| entry.map(|entry| (entry.location.clone(), Arc::new(entry))))
                 .collect()
         };
         self.with(load).unwrap_or_default()
@@ -79,8 +82,10 @@ impl Cache {
             return;
         }
         self.with(|connection| {
-            let transaction = connection.transaction()?;
-            for scan in scans {
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            // Another process may have purged it since it was read, and cleared the cache already.
+            for scan in scans.iter().filter(|scan| scan.file.exists()) {
                 transaction.execute(
                     "REPLACE INTO entries VALUES (?1, ?2)",
                     (&scan.location, &scan.entry),

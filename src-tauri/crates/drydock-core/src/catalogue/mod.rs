@@ -3,6 +3,7 @@
 mod bookmark;
 mod cache;
 mod entry;
+mod follow;
 mod scan;
 mod summary;
 
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use dsh_home::{Folder, Home, Listing, Location};
+use dsh_home::{FileError, Folder, Home, Listing, Location};
 use dsh_log::FORMAT;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -49,7 +50,9 @@ pub struct Catalogue {
     home: Home,
     cache: Mutex<Cache>,
     /// None until the first refresh.
-    contents: Option<Contents>,
+    contents: Option<Arc<Contents>>,
+    /// Logs that have grown since, and are neither in `contents` nor in the cache yet.
+    followed: HashMap<Location, (Arc<Entry>, Arc<Depth>)>,
 }
 
 /// A log that has to be read.
@@ -65,45 +68,33 @@ impl Catalogue {
             home: home.clone(),
             cache: Mutex::new(Cache::new(home, cache_folder)),
             contents: None,
+            followed: HashMap::new(),
         }
     }
 
-    pub fn refresh(&mut self, scope: Scope, job: &Job) -> Result<Contents> {
-        let known = match &self.contents {
-            Some(contents) => contents.entries.clone(),
-            None => self
-                .cache
-                .get_mut()
-                .entries()
-                .into_iter()
-                .map(|(location, entry)| (location, Arc::new(entry)))
-                .collect(),
+    pub fn refresh(&mut self, scope: Scope, job: &Job) -> Result<Arc<Contents>> {
+        self.settle_followed();
+        let (earlier, cache, home) = (self.contents.clone(), &self.cache, &self.home);
+        let look = || -> Result<_> {
+            let (contents, locations) = match (scope, &earlier) {
+                (Scope::Only(locations), Some(earlier)) => (Contents::clone(earlier), locations),
+                _ => list(home)?,
+            };
+            let read =
+                |location: Location| (Folder::read(&home.session_folder(&location)), location);
+            Ok((contents, locations.into_par_iter().map(read).collect()))
         };
-        let (mut contents, locations) = match (scope, self.contents.clone()) {
-            (Scope::Only(locations), Some(contents)) => (contents, locations),
-            _ => {
-                let Listing { locations, loose_files, links, linked_projects, errors } =
-                    Listing::read(self.home.sessions())?;
-                let problems = errors.into_iter().map(Error::from).collect();
-                (
-                    Contents {
-                        loose_files,
-                        links,
-                        linked_projects,
-                        problems,
-                        ..Contents::default()
-                    },
-                    locations,
-                )
-            }
-        };
-        let tasks = self.compare(locations, &known, &mut contents);
+        let load = || if earlier.is_none() { cache.lock().entries() } else { BTreeMap::new() };
+        let (stored, looked) = rayon::join(load, look);
+        let known = earlier.as_ref().map_or(&stored, |earlier| &earlier.entries);
+        let (mut contents, folders) = looked?;
+        let tasks = self.compare(folders, known, &mut contents);
         self.run(tasks, &mut contents, job)?;
         self.run(old_parents_to_reread(&contents), &mut contents, job)?;
         if known.keys().any(|location| !contents.entries.contains_key(location)) {
             self.cache.get_mut().keep_only(contents.entries.keys());
         }
-        Ok(self.contents.insert(contents).clone())
+        Ok(self.contents.insert(Arc::new(contents)).clone())
     }
 
     /// Erases from the cache all sessions that have left the home, also those that only another
@@ -115,6 +106,11 @@ impl Catalogue {
     }
 
     pub fn depth(&mut self, entry: &Entry) -> Arc<Depth> {
+        if let Some((followed, depth)) = self.followed.get(&entry.location)
+            && followed.log == entry.log
+        {
+            return depth.clone();
+        }
         let cache = self.cache.get_mut();
         Arc::new(cache.depth(entry).unwrap_or_else(|| {
             let Scan { summary, depth } = Scan::of(entry);
@@ -129,16 +125,12 @@ impl Catalogue {
     /// Keeps what is known of the folders that have not changed, and returns the others.
     fn compare(
         &self,
-        locations: Vec<Location>,
+        folders: Vec<(Result<Folder, FileError>, Location)>,
         known: &BTreeMap<Location, Arc<Entry>>,
         contents: &mut Contents,
     ) -> Vec<Task> {
-        let look = |location| {
-            let path = self.home.session_folder(&location);
-            (location, Folder::read(&path), path)
-        };
         let mut tasks = Vec::new();
-        for (location, folder, path) in locations.into_par_iter().map(look).collect::<Vec<_>>() {
+        for (folder, location) in folders {
             contents.entries.remove(&location);
             contents.without_log.remove(&location);
             let folder = folder.unwrap_or_else(|error| {
@@ -156,6 +148,7 @@ impl Catalogue {
                 contents.entries.insert(location, known.clone());
                 continue;
             }
+            let path = self.home.session_folder(&location);
             let Some(mut entry) = Entry::unread(path, location.clone(), folder) else { continue };
             let known = known.filter(|known| {
                 (known.log.generation, known.log.identity, known.older)
@@ -202,11 +195,7 @@ impl Catalogue {
 
     fn read(&self, Task { entry, earlier }: Task) -> (Entry, Packed) {
         let extended = earlier.and_then(|earlier| {
-            let depth = self
-                .cache
-                .lock()
-                .depth(&earlier)
-                .filter(|depth| depth.index.rows() == earlier.summary.events)?;
+            let depth = self.cache.lock().depth(&earlier)?;
             Scan { summary: earlier.summary.clone(), depth }.extend(&entry)
         });
         let Scan { summary, depth } = extended.unwrap_or_else(|| Scan::of(&entry));
@@ -214,6 +203,17 @@ impl Catalogue {
         let packed = Packed::new(&entry, &depth);
         (entry, packed)
     }
+}
+
+/// All but the sessions, and where those are.
+fn list(home: &Home) -> Result<(Contents, Vec<Location>)> {
+    let Listing { locations, loose_files, links, linked_projects, errors } =
+        Listing::read(home.sessions())?;
+    let problems = errors.into_iter().map(Error::from).collect();
+    Ok((
+        Contents { loose_files, links, linked_projects, problems, ..Contents::default() },
+        locations,
+    ))
 }
 
 /// The events of an old log depend on its subagents, which are known only once all are read.

@@ -55,7 +55,8 @@ impl Scan {
 
     /// Reads only what was appended. None if the log must be read again from its start.
     pub fn extend(mut self, entry: &Entry) -> Option<Self> {
-        let Resume { bookmark, validator } = self.depth.resume.take()?;
+        let is_in_step = self.depth.index.rows() == self.summary.events;
+        let Resume { bookmark, validator } = self.depth.resume.take().filter(|_| is_in_step)?;
         let reader = bookmark.open(&entry.file, entry.log.generation.encoding)?;
         self.read(reader, validator, &entry.file, None).ok()?;
         self.depth.resume.is_some().then_some(self)

@@ -44,8 +44,7 @@ impl Drydock {
     /// Searches what the index holds of the home as last seen. It reads no log and waits for no
     /// indexing, so it can run at every keystroke.
     pub fn search_as_indexed(&self, query: &SearchQuery, job: &Job) -> Result<Found> {
-        let latest = self.latest.lock().clone();
-        let snapshot = latest.map_or_else(|| self.snapshot(job), Ok)?;
+        let snapshot = self.last_seen(job)?;
         let (sources, scope) = (self.sources(&snapshot)?, Scope::of(query));
         let chosen = scope.choose(&sources, &snapshot);
         self.search.mending(|| self.search_among(&chosen, &scope, job))

@@ -17,8 +17,7 @@ impl Drydock {
         if id.starts_with(TRASH_PREFIX)
             && let Some((entry, depth)) = self.open_trashed(id)?
         {
-            let latest = self.latest.lock().clone();
-            return Ok((latest.map_or_else(|| self.snapshot(&Job::default()), Ok)?, entry, depth));
+            return Ok((self.last_seen(&Job::default())?, entry, depth));
         }
         let (snapshot, entry) = self.find(id)?;
         let depth = self.catalogue.lock().depth(&entry);

@@ -168,7 +168,7 @@ impl<'a> Update<'a> {
             while let Some(event) = reader.next() {
                 self.job.proceed()?;
                 stamp.rows += 1;
-                let new = passages.of(&event).into_iter().filter(|_| stamp.rows > known_rows);
+                let new = passages.of(event).into_iter().filter(|_| stamp.rows > known_rows);
                 for Passage { entry, kind, time, text } in new {
                     draft.push(kind as u8, Place { entry, time }, &text)?;
                 }

@@ -1,6 +1,6 @@
 //! The words of a transcript, handed out as soon as an event brings them.
 
-use dsh_log::{Event, Mark, json};
+use dsh_log::{Event, Kind, Mark, json};
 use serde_json::Value;
 
 use super::entries::Entries;
@@ -27,9 +27,13 @@ impl Passages {
         self.0.is_settled()
     }
 
-    pub fn of(&mut self, event: &Event) -> Vec<Passage> {
+    pub fn of(&mut self, mut event: Event) -> Vec<Passage> {
+        if event.kind == Kind::AssistantMessage {
+            // It repeats the reply twice over, in small pieces.
+            event.data.overlook("stream");
+        }
         let known = self.0.all().len();
-        self.0.push(event);
+        self.0.push(&event);
         let said = self.0.all()[known..].iter().filter_map(|entry| Some((entry, said_in(entry)?)));
         let answered = self.0.answered().and_then(|entry| Some((entry, output_of(entry)?)));
         let passages = said.chain(answered).filter(|(_, (_, text))| !text.is_empty());

@@ -1,8 +1,12 @@
 //! From a line of text to an event: rules 1, 3 and 4, and the shape of `surfaceOp`.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -26,11 +30,45 @@ pub(super) struct Context {
     pub time: i64,
 }
 
+/// A row's fields, borrowed from its line. They are too few to be worth hashing.
+struct Envelope<'a>(Vec<(Key<'a>, &'a RawValue)>);
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> Envelope<'a> {
+    /// Of two equal keys the last wins.
+    fn take(&mut self, key: &str) -> Option<&'a RawValue> {
+        self.0.extract_if(.., |(Key(found), _)| found == key).last().map(|(_, value)| value)
+    }
+}
+
+impl<'a> Deserialize<'a> for Envelope<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::with_capacity(8)))
+    }
+}
+
+impl<'a> Visitor<'a> for Envelope<'a> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some(field) = map.next_entry()? {
+            self.0.push(field);
+        }
+        Ok(self)
+    }
+}
+
 /// The event on `line` and what is wrong with its envelope; none if no event can be made of it.
 pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event, Vec<String>)> {
-    let mut fields = json::fields(line)?;
-    let data = Data::from_raw(fields.swap_remove("data")?);
-    let mut take = |key| fields.swap_remove(key).and_then(|raw| json::parse(raw.get()));
+    let mut fields: Envelope = serde_json::from_str(line).ok()?;
+    let data = Data::from_raw(fields.take("data")?);
+    let mut take = |key| fields.take(key).and_then(|raw| json::parse(raw.get()));
     let mut flaws = Vec::new();
     let mut flaw = |key| flaws.push(format!("{key} is missing or invalid"));
 
@@ -67,7 +105,7 @@ pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event,
         flaw("surfaceOp");
         op.unwrap_or(SurfaceOp::Other(value))
     });
-    flaws.extend(fields.keys().map(|key| format!("{key} is not allowed")));
+    flaws.extend(fields.0.iter().map(|(Key(key), _)| format!("{key} is not allowed")));
     Some((Event { kind, seq, time, data, surface_op, sources, ignorable }, flaws))
 }
 

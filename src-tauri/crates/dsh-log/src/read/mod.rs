@@ -208,8 +208,10 @@ impl<R: Read> Reader<R> {
     /// The next line that is not blank.
     fn next_line(&mut self) -> io::Result<Option<String>> {
         loop {
-            let line =
-                self.lines.next_line()?.map(|line| String::from_utf8_lossy(line).into_owned());
+            let line = self.lines.next_line()?.map(|line| match simdutf8::basic::from_utf8(line) {
+                Ok(text) => text.to_owned(),
+                Err(_) => String::from_utf8_lossy(line).into_owned(),
+            });
             let rows = self.context.rows;
             for lines in self.lines.damage.drain(..) {
                 let first = if lines == 0 { self.events } else { self.events_before_frame };

@@ -1,0 +1,55 @@
+//! Keeps up with a log that only grows, at a cost that is that of the new rows alone.
+
+use std::sync::Arc;
+
+use dsh_home::{Folder, Location};
+
+use super::cache::Packed;
+use super::{Catalogue, Entry, Scan};
+
+impl Catalogue {
+    /// The session as it is now. None if more has happened to it than that, which takes a refresh.
+    pub fn follow(&mut self, location: &Location) -> Option<Arc<Entry>> {
+        let known = match self.followed.get(location) {
+            Some((entry, _)) => entry.clone(),
+            None => self.contents.as_ref()?.entries.get(location)?.clone(),
+        };
+        let folder = Folder::read(&known.path).ok()?;
+        if folder == known.folder {
+            return Some(known);
+        }
+        let entry = Entry::unread(known.path.clone(), location.clone(), folder)?;
+        let rest = |entry: &Entry| {
+            (entry.log.generation, entry.log.identity, entry.older, entry.folder.logs.len())
+        };
+        if rest(&entry) != rest(&known) || entry.log.length <= known.log.length {
+            return None;
+        }
+        let depth = match self.followed.remove(location) {
+            Some((_, depth)) => Arc::unwrap_or_clone(depth),
+            None => self.cache.get_mut().depth(&known)?,
+        };
+        let Scan { summary, depth } =
+            Scan { summary: known.summary.clone(), depth }.extend(&entry)?;
+        // What an old parent says of this subagent would have to change too.
+        if summary.kin != known.summary.kin {
+            return None;
+        }
+        let entry = Arc::new(Entry { summary, ..entry });
+        self.followed.insert(location.clone(), (entry.clone(), Arc::new(depth)));
+        Some(entry)
+    }
+
+    /// Whether the last refresh is behind what [`Self::follow`] has seen.
+    pub fn has_followed(&self) -> bool {
+        !self.followed.is_empty()
+    }
+
+    pub(super) fn settle_followed(&mut self) {
+        let Some(contents) = &mut self.contents else { return };
+        for (location, (entry, depth)) in self.followed.drain() {
+            self.cache.get_mut().store(&[Packed::new(&entry, &depth)]);
+            Arc::make_mut(contents).entries.insert(location, entry);
+        }
+    }
+}
