@@ -62,6 +62,13 @@ calls! {
     export(selection: Selection, job: JobId) -> Option<Exported>;
     cancel(job: JobId) -> ();
 
+    install_link(job: JobId) -> LinkStatus;
+    uninstall_link(job: JobId) -> LinkStatus;
+    send(id: String, text: String) -> Sent;
+    agent_access() -> AgentAccess;
+    allow_agents(permission: Permission, allowed: bool) -> AgentAccess;
+    register_with_dsh(wanted: bool) -> AgentAccess;
+
     pick_folder(title: String) -> Option<PathBuf>;
     pick_archives(title: String) -> Vec<PathBuf>;
     copy_text(text: String) -> ();

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_core::api::{Error, FolderRemedy, Request, Result};
+use drydock_core::api::{Error, Request, Result};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -30,40 +30,18 @@ impl Grants {
         request: &Request,
         is_workspace: impl Fn(&Path) -> bool,
     ) -> Result<()> {
-        let check_destination = |folder: &PathBuf| {
-            self.check(folder).or_else(|denied| is_workspace(folder).then_some(()).ok_or(denied))
-        };
-        match request {
-            Request::Import { paths, workspace, fallback, duplicates: _ } => {
-                paths.iter().try_for_each(|file| self.check(file))?;
-                workspace.iter().chain(fallback).try_for_each(check_destination)
-            }
-            Request::Move { to, ids: _ } => check_destination(to),
-            Request::Repair { folders, ids: _, split: _ } => match folders {
-                Some(FolderRemedy::MoveTo { path }) => check_destination(path),
-                Some(FolderRemedy::Create) | None => Ok(()),
-            },
-            // No wildcard: a new request must say here whether it names a path.
-            Request::Delete { .. }
-            | Request::DeletePermanently { .. }
-            | Request::Restore { .. }
-            | Request::Purge { .. }
-            | Request::RepairHome
-            | Request::Upgrade { .. }
-            | Request::Compact { .. }
-            | Request::Rename { .. }
-            | Request::Archive { .. }
-            | Request::Unarchive { .. }
-            | Request::Pin { .. }
-            | Request::Unpin { .. }
-            | Request::Undo { .. } => Ok(()),
+        if let Request::Import { paths, .. } = request {
+            paths.iter().try_for_each(|file| self.check(file))?;
         }
+        request.destinations().try_for_each(|folder| {
+            self.check(folder).or_else(|denied| is_workspace(folder).then_some(()).ok_or(denied))
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use drydock_core::api::Duplicates;
+    use drydock_core::api::{Duplicates, FolderRemedy};
 
     use super::*;
 

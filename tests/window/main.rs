@@ -8,5 +8,6 @@ mod changing;
 mod desktop;
 mod health;
 mod search;
+mod link;
 mod transfer;
 mod window;

@@ -102,7 +102,7 @@ impl Window {
     }
 
     pub async fn type_into(&self, region: &str, keys: &str) {
-        let field = format!("{region} input");
+        let field = format!("{region} :is(input, textarea)");
         let found = async || self.client.find(Locator::Css(&field)).await.ok();
         self.wait_for(&field, found).await.send_keys(keys).await.unwrap();
     }

@@ -3,6 +3,7 @@
 mod desktop;
 mod homes;
 mod search;
+mod link;
 mod sessions;
 
 use std::path::PathBuf;

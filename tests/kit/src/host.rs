@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -82,6 +83,16 @@ impl Running {
         let mut answer: Value = serde_json::from_str(&self.read_line()).unwrap();
         assert!(answer["error"].is_null(), "{request}: {answer}");
         answer["value"].take()
+    }
+
+    /// Asks until the answer is as `wanted`, for a minute at most.
+    #[track_caller]
+    pub fn ask_until(&mut self, request: &Value, wanted: impl Fn(&Value) -> bool) {
+        let start = Instant::now();
+        while !wanted(&self.ask(request)) {
+            assert!(start.elapsed().as_secs() < 60, "{request}: {}", self.ask(request));
+            std::thread::sleep(Duration::from_millis(100));
+        }
     }
 
     fn read_line(&mut self) -> String {

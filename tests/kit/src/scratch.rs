@@ -208,6 +208,12 @@ impl Scratch {
         host::command("web", &self.home()).stdin(Stdio::null()).output().unwrap().status.success()
     }
 
+    /// Whether a release's `sdk` profile starts with this home's settings.
+    pub fn starts(&self, release: &str) -> bool {
+        let mut boot = host::command("boot", &self.home());
+        boot.args(["--version", release]).output().unwrap().status.success()
+    }
+
     /// `dsh web`, running on this home.
     pub fn web(&self) -> Running {
         Running::start(host::command("web", &self.home()))

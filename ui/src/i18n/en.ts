@@ -8,6 +8,7 @@ import type { Severity } from "@/api/generated/Severity";
 import type { Waits } from "@/api/generated/Waits";
 import type { JobKind } from "@/api/jobs";
 import { searchEn } from "@/features/search/words";
+import { linkEn } from "@/features/link/words";
 
 type Words<Key extends string> = Record<Key, string>;
 
@@ -149,6 +150,7 @@ export const en = {
   } satisfies Words<Action | "export" | "copy-id" | "copy-mention" | "reveal">,
   blocked: {
     held: "DSH has it open. Quit DSH first.",
+    busy: "It is at work in DSH. Let it finish, or stop it there.",
     subagent: "A subagent follows its parent.",
     archived: "Unarchive it first.",
     damaged: "Repair it first.",
@@ -158,6 +160,7 @@ export const en = {
     scan: "Reading sessions…",
     preview: "Checking…",
     export: "Exporting…",
+    link: "Waiting for DSH…",
     import: "Importing…",
     delete: "Moving to the trash…",
     "delete-permanently": "Erasing…",
@@ -227,13 +230,14 @@ export const en = {
     "set-aside": "{{path}} is set aside in the home's “drydock” folder.",
     "folder-created": "The folder {{path}} is made again, empty.",
     "stops-dsh-again": "This brings back a fault that keeps DSH from starting.",
+    "sidebar-stale": "DSH's sidebar may lag until DSH is restarted.",
     "not-cleared": "DSH's record at {{path}} could not be updated: {{detail}}",
   } satisfies Words<Note["code"]>,
   reader: {
     label: "Conversation",
     none: "Pick a session to read it",
     noneHint: "Reading changes nothing, and is safe while DSH runs.",
-    held: "DSH has this session open. You can read and export it; changing its files needs DSH to quit.",
+    held: "DSH has this session open. You can read and export it; to change its files, link to DSH or quit it.",
     pending: "A change to this session waits until DSH quits.",
     old: "An older DSH wrote this session, in format v{{format}}. A current DSH upgrades it when you open it there.",
     showPending: "See it in History",
@@ -529,6 +533,7 @@ export const en = {
     light: "Light",
     dark: "Dark",
   },
+  link: linkEn,
   quit: {
     title_one: "A change is still waiting for DSH to quit",
     title_other: "{{count, number}} changes are still waiting for DSH to quit",

@@ -1,8 +1,9 @@
 import type { Failure } from "@/api/generated/Failure";
+import { linkZh } from "@/features/link/words";
 
 export type FailureOf<Code> = Extract<Failure, { code: Code }>;
 
-const QUIT_DSH = "请退出 DSH（桌面版需从托盘或程序坞退出），然后重试。";
+const QUIT_DSH = "请安装连接插件，或退出 DSH（桌面版需从托盘或程序坞退出）。";
 const PICK_SESSION = "请从列表中选择一个会话。";
 const SEE_HISTORY = "可以在操作历史中查看哪些操作能撤销。";
 const NOTHING_TO_DO = "无需其他操作。";
@@ -31,6 +32,50 @@ export const zhFailures: {
   ],
   "session-held": (f) => [`DSH 正在使用 ${f.id}。`, QUIT_DSH],
   "dsh-running": (f) => [`DSH 正在运行，可能正在写入 ${f.id}，而旧格式没有文件锁。`, QUIT_DSH],
+  "session-busy": (f) => [
+    `${f.id} 正忙：${linkZh.activity[f.activity]}。`,
+    "请等它结束，或在 DSH 中停止它，然后重试。",
+  ],
+  "link-needed": () => [
+    "这需要恰好一个正在运行、且装有连接插件的 DSH。",
+    "请启动 DSH，并在设置中安装连接插件。",
+  ],
+  "link-failed": (f) => [
+    `DSH 没有完成请求：${f.detail}`,
+    "请确认 DSH 正在运行且有响应，然后重试。",
+  ],
+  "home-unknown": (f) => [
+    `${f.path} 是会话文件夹，无法得知它属于哪个 DSH 目录。`,
+    "请直接打开 DSH 目录。",
+  ],
+  "patch-not-editable": (f) => [
+    `Drydock 无法安全地修改 ${f.path}：${f.detail}`,
+    "文件未被改动，请在编辑器中改正。",
+  ],
+  "bad-message": (f) => [
+    `消息不能为空，且不能超过 ${f.limit} 字节。`,
+    "请把长文本存成文件，再发送它的路径。",
+  ],
+  "send-to-self": (f) => [`${f.id} 不能给自己发消息。`, "请另选一个会话。"],
+  "send-to-archived": (f) => [`${f.id} 已归档，DSH 会丢弃发给它的消息。`, "请先取消归档。"],
+  "not-the-sender": (f) => [
+    `${f.request} 不是此发送方发给 ${f.id} 的请求。`,
+    "只有发送方才能用它得到的请求 ID 等待回复。",
+  ],
+  "not-delivered": (f) => [
+    `${f.id} 没有接收这条消息，也没有在处理它。`,
+    "消息已被撤回，或 DSH 先退出了。请在 DSH 中查看这个会话。",
+  ],
+  "no-command": (f) => [
+    `${f.path} 处没有 drydock 命令（即 MCP 服务器）。`,
+    "请把它放在应用旁边，或运行 drydock mcp install。",
+  ],
+  "not-allowed": (f) => [`用户没有允许这样使用 ${f.tool}。`, "可以在 Drydock 的设置中开启。"],
+  "bad-tool-call": (f) => [`工具调用有误：${f.detail}`, "请按照工具的参数定义调用。"],
+  "not-a-workspace": (f) => [
+    `${f.path} 不是工作区，工具也不能把它设为工作区。`,
+    "请选择已有的工作区。",
+  ],
   "dsh-too-old": (f) => [
     `正在运行的 DSH 版本是 ${f.release}，打不开 Drydock 写入的内容。`,
     "请升级 DSH 后重试。",

@@ -1,4 +1,5 @@
 import { searchZh } from "@/features/search/words";
+import { linkZh } from "@/features/link/words";
 import type { Translation } from "./en";
 
 export const zh: Translation = {
@@ -131,6 +132,7 @@ export const zh: Translation = {
   },
   blocked: {
     held: "DSH 正在使用它，请先退出 DSH。",
+    busy: "它正在 DSH 中运行。请等它结束，或在 DSH 中停止它。",
     subagent: "子智能体跟随其父会话。",
     archived: "请先取消归档。",
     damaged: "请先修复。",
@@ -140,6 +142,7 @@ export const zh: Translation = {
     scan: "正在读取会话…",
     preview: "正在检查…",
     export: "正在导出…",
+    link: "正在等待 DSH…",
     import: "正在导入…",
     delete: "正在移到回收站…",
     "delete-permanently": "正在永久删除…",
@@ -204,13 +207,14 @@ export const zh: Translation = {
     "set-aside": "把 {{path}} 移到 DSH 目录的“drydock”文件夹中保存。",
     "folder-created": "重新创建空文件夹 {{path}}。",
     "stops-dsh-again": "导致 DSH 无法启动的问题会再次出现。",
+    "sidebar-stale": "DSH 的侧边栏可能要到重启后才会更新。",
     "not-cleared": "无法更新 DSH 在 {{path}} 的记录：{{detail}}",
   },
   reader: {
     label: "对话",
     none: "选择一个会话开始阅读",
     noneHint: "阅读不会改动任何文件，DSH 运行时也可以放心使用。",
-    held: "DSH 正在使用这个会话。可以阅读和导出；要改动它的文件，需先退出 DSH。",
+    held: "DSH 正在使用这个会话。可以阅读和导出；要改动它的文件，需先连接或退出 DSH。",
     pending: "对这个会话的改动将在 DSH 退出后执行。",
     old: "这个会话由旧版 DSH 写入，格式为 v{{format}}。用新版 DSH 打开时会自动升级。",
     showPending: "在操作历史中查看",
@@ -485,6 +489,7 @@ export const zh: Translation = {
     light: "浅色",
     dark: "深色",
   },
+  link: linkZh,
   quit: {
     title_other: "还有 {{count, number}} 项改动在等待 DSH 退出",
     lead: "待执行的改动只在 Drydock 运行时生效。现在退出，它们会被保留，等下次 Drydock 运行且 DSH 已退出时再执行。",

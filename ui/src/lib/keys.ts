@@ -12,6 +12,7 @@ export function isComposing(event: Pick<KeyboardEvent, "isComposing" | "keyCode"
 }
 
 export function isTyping({ target }: Event): boolean {
+  if (target instanceof HTMLTextAreaElement) return true;
   return target instanceof HTMLInputElement && target.type === "text";
 }
 

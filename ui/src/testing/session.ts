@@ -20,6 +20,7 @@ export function session(id: string, fields: Partial<Session> = {}): Session {
     pinned: false,
     imported: false,
     held: false,
+    activity: null,
     pending: false,
     trouble: null,
     repairable: false,

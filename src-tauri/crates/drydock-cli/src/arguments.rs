@@ -105,6 +105,8 @@ pub enum Command {
     },
     /// Print one session's generations, frames and faults
     Inspect { id: String },
+    /// Report the images and files that sessions refer to, and that are missing or corrupt
+    Attachments,
     /// Mend what `doctor` finds
     Repair {
         /// [default: the whole home]
@@ -170,8 +172,15 @@ pub enum Command {
         #[command(flatten)]
         when: AtOnce,
     },
-    /// Finish what was interrupted, and apply queued changes if DSH has quit
+    /// Finish what was interrupted, and apply queued changes if DSH has quit or has the link
     Sync(AtOnce),
+    #[command(flatten)]
+    Link(crate::link::Command),
+    /// Serve Drydock's tools to an MCP client on stdin and stdout, or set that up
+    Mcp {
+        #[command(subcommand)]
+        setup: Option<crate::mcp::Setup>,
+    },
     /// Make a sample home in a new or empty folder
     Demo {
         #[arg(value_name = "DIR")]

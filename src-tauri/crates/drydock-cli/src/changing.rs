@@ -38,10 +38,10 @@ impl Context {
         let waits = match effect.waits {
             Waits::Nothing => None,
             Waits::Registry => Some(
-                "DSH is running, so workspaces, pins and the archive are queued. Run `drydock sync` once it has quit.",
+                "DSH is running, so workspaces, pins and the archive are queued. Run `drydock link install`, or `drydock sync` once DSH has quit.",
             ),
             Waits::Everything => Some(
-                "DSH is running, so the change is queued. Quit DSH (the desktop app from its tray or Dock), then run `drydock sync`.",
+                "DSH is running, so the change is queued. Run `drydock link install`, or quit DSH (the desktop app from its tray or Dock) and run `drydock sync`.",
             ),
         };
         if self.out.is_json {

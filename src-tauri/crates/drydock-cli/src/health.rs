@@ -48,6 +48,18 @@ impl Context {
         Ok(())
     }
 
+    pub fn attachments(&self) -> Result<()> {
+        let report = self.drydock.attachments(&self.job)?;
+        let rows = report.missing.iter().map(|lost| {
+            let state = if lost.corrupt { "corrupt" } else { "missing" };
+            format!("{}  {state}  {}", lost.session_id, lost.name.as_ref().unwrap_or(&lost.id))
+        });
+        let checked = count(report.checked, "attachment");
+        let verdict = format!("{checked} checked; {}.", count(report.missing.len(), "fault"));
+        self.out.answer(&report, || rows.chain([verdict]));
+        Ok(())
+    }
+
     pub fn inspect(&self, id: &str) -> Result<()> {
         let inspection = self.drydock.inspect(id)?;
         let generations = inspection

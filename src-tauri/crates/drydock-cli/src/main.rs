@@ -3,6 +3,8 @@
 mod arguments;
 mod changing;
 mod health;
+mod link;
+mod mcp;
 mod output;
 mod reading;
 mod search;
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: Arguments, out: &Output) -> Result<()> {
     let env = Environment::from_process();
+    let home = env.home_folder(arguments.home.as_deref());
     match &arguments.command {
         Command::Demo { folder } => {
             env.build_sample_home(folder)?;
@@ -52,8 +55,8 @@ fn run(arguments: Arguments, out: &Output) -> Result<()> {
             clap_complete::generate(*shell, &mut Arguments::command(), "drydock", &mut script);
             out.line(&String::from_utf8_lossy(&script));
         }
+        Command::Mcp { setup: None } => mcp::serve(Drydock::open(env, &home)?)?,
         _ => {
-            let home = env.home_folder(arguments.home.as_deref());
             let context =
                 Context { drydock: Drydock::open(env, &home)?, job: out.job(), out: out.clone() };
             context.run(arguments.command)?;
@@ -72,6 +75,9 @@ impl Context {
             Command::Info { id } => self.info(&id),
             Command::Mention { id } => self.mention(&id),
             Command::Workspace(WorkspaceCommand::List) => self.workspaces(),
+            Command::Link(command) => self.link(command),
+            Command::Mcp { setup: Some(setup) } => self.set_up_mcp(setup),
+            Command::Attachments => self.attachments(),
             Command::History => self.history(),
             Command::Sync(when) => self.sync(!when.dry_run),
             Command::Export { ids, workspace, all, output, .. } => {
@@ -131,8 +137,8 @@ impl Context {
             Command::Undo { operation, when } => {
                 self.change(Request::Undo { operation }, !when.dry_run)
             }
-            // These need no home, and have been run.
-            Command::Demo { .. } | Command::Completions { .. } => Ok(()),
+            // These have been run.
+            Command::Demo { .. } | Command::Completions { .. } | Command::Mcp { .. } => Ok(()),
         }
     }
 }

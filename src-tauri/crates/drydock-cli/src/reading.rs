@@ -78,7 +78,7 @@ impl Context {
             ));
         }
         self.drydock.transcript(&session.id, |entry| {
-            let (role, text) = role_and_text(&entry.body);
+            let (role, text) = entry.body.role_and_text();
             let message = match self.out.is_json {
                 true => format!(
                     "{separator}{}",
@@ -238,54 +238,10 @@ fn badges(session: &Session) -> Vec<String> {
         (session.format_age == FormatAge::Old, "old format"),
         (session.format_age == FormatAge::Newer, "newer format"),
         (session.held, "open in DSH"),
+        (session.activity == Some(Activity::Idle), "idle"),
+        (session.activity.is_some_and(|activity| activity != Activity::Idle), "running"),
         (session.pending, "change pending"),
     ];
     let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, badge)| badge.to_owned());
     flags.chain(session.trouble.map(|trouble| words(&trouble))).collect()
-}
-
-fn role_and_text(body: &Body) -> (&'static str, String) {
-    let with = |text: &str, attachments: &[Attachment]| {
-        let names = attachments.iter().map(|attachment| match attachment {
-            Attachment::Image { id, name, .. } => {
-                format!("[image: {}]", name.as_ref().unwrap_or(id))
-            }
-            Attachment::File { name, .. } => format!("[file: {name}]"),
-        });
-        Some(text.to_owned())
-            .filter(|text| !text.is_empty())
-            .into_iter()
-            .chain(names)
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    match body {
-        Body::User { text, attachments } => ("user", with(text, attachments)),
-        Body::Assistant { text, attachments } => ("assistant", with(text, attachments)),
-        Body::Reasoning { text, .. } => ("reasoning", text.clone()),
-        Body::Tool(tool) => (
-            "tool",
-            format!(
-                "{} {}\n{}",
-                tool.name,
-                tool.arguments,
-                with(tool.output.as_deref().unwrap_or_default(), &tool.attachments)
-            ),
-        ),
-        Body::Context { text, attachments, .. } => ("context", with(text, attachments)),
-        Body::Compaction { summary } => {
-            ("context", format!("Earlier turns were compacted for the model into:\n{summary}"))
-        }
-        Body::Subagent { session_id, label } => {
-            ("context", format!("Subagent {session_id}: {}", title(label)))
-        }
-        Body::ForkPoint { parent } => (
-            "context",
-            format!("Forked here from {}", parent.as_deref().unwrap_or("another session")),
-        ),
-        Body::Stopped { reason, message } => {
-            ("context", format!("The turn stopped: {}", message.as_ref().unwrap_or(reason)))
-        }
-        Body::Gap => ("context", "Rows are missing from the log here.".to_owned()),
-    }
 }

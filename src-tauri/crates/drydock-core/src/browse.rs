@@ -32,6 +32,7 @@ impl Drydock {
         Overview {
             home: self.env.describe(self.home.folder()),
             dsh: snapshot.presence.status(),
+            link: self.link_status_with(&snapshot.presence),
             workspaces: workspaces(snapshot, &sessions),
             sessions,
             pending: snapshot.queue.iter().map(|record| record.view(&self.store)).collect(),
@@ -187,7 +188,8 @@ impl<'a> Rows<'a> {
             archived: self.is_archived(&id),
             pinned: self.is_pinned(&id),
             imported: !summary.imports.is_empty(),
-            held: self.snapshot.presence.held.contains(&entry.location),
+            held: self.snapshot.presence.bars(entry),
+            activity: self.snapshot.presence.activity(&id),
             pending: self.pending.contains(&id),
             trouble: findings
                 .iter()

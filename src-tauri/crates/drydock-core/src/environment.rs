@@ -19,6 +19,10 @@ pub struct Environment {
     pub config_dir: PathBuf,
     pub data_dir: PathBuf,
     pub cache_dir: PathBuf,
+    /// The folder that stands in for those three, if one does.
+    pub own_dir: Option<PathBuf>,
+    /// Where the `drydock` command should be: beside the running program.
+    pub command: PathBuf,
     pub clock: fn() -> Timestamp,
 }
 
@@ -31,12 +35,18 @@ impl Environment {
         let own = |folder: Option<PathBuf>| {
             folder.unwrap_or_else(|| user_home.join(".local")).join("drydock")
         };
+        let program = std::env::current_exe().unwrap_or_default();
+        let command = program.with_file_name(format!("drydock{}", std::env::consts::EXE_SUFFIX));
         match std::env::var_os("DRYDOCK_DIR").filter(|value| !value.is_empty()) {
-            Some(folder) => Self { dsh_home, user_home, ..Self::under(Path::new(&folder)) },
+            Some(folder) => {
+                Self { dsh_home, user_home, command, ..Self::under(Path::new(&folder)) }
+            }
             None => Self {
                 config_dir: own(dirs::config_dir()),
                 data_dir: own(dirs::data_dir()),
                 cache_dir: own(dirs::cache_dir()),
+                own_dir: None,
+                command,
                 clock: Timestamp::now,
                 dsh_home,
                 user_home,
@@ -52,6 +62,8 @@ impl Environment {
             config_dir: folder.clone(),
             data_dir: folder.clone(),
             cache_dir: folder.join("cache"),
+            own_dir: Some(folder.clone()),
+            command: PathBuf::new(),
             clock: Timestamp::now,
             user_home: folder,
         }

@@ -2,6 +2,7 @@
 //!
 //! [`Drydock`] is one open home. Its calls block, and may be made from any thread.
 
+mod agents;
 pub mod api;
 mod archive;
 mod browse;
@@ -10,8 +11,11 @@ mod change;
 mod demo;
 mod environment;
 mod health;
+mod link;
+mod messages;
 mod operations;
 mod search;
+mod presence;
 mod snapshot;
 mod transcript;
 mod watch;
@@ -26,6 +30,7 @@ use self::api::{Error, HomeFolder, Job, Result};
 use self::catalogue::{Catalogue, Scope};
 use self::change::{Plan, Store};
 pub use self::environment::Environment;
+pub use self::messages::MAX_WAIT_SECONDS;
 use self::snapshot::Snapshot;
 pub use self::watch::{Watcher, watch};
 

@@ -3,17 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use dsh_home::lock::Holders;
 use dsh_home::registry::Registry;
-use dsh_home::running::{self, Dsh};
 use dsh_home::{Home, Location, names};
 use dsh_log::Encoding;
 use dsh_log::attachment::Digest;
 
 use crate::Environment;
-use crate::api::{DshStatus, Error, Result, Skipped};
+use crate::api::{Error, Result, Skipped};
 use crate::catalogue::{Contents, Entry};
 use crate::change::{Record, State, Store};
+use crate::presence::Presence;
 
 pub struct Snapshot {
     pub home: Home,
@@ -36,39 +35,6 @@ pub struct Snapshot {
     /// The real path of each session's folder, if that exists.
     folders: HashMap<String, Option<String>>,
     presets: OnceLock<HashSet<String>>,
-}
-
-/// The signs of a DSH on a home.
-#[derive(PartialEq)]
-pub struct Presence {
-    pub processes: Vec<Dsh>,
-    pub held: HashSet<Location>,
-}
-
-impl Presence {
-    pub fn now(home: &Home, env: &Environment, contents: &Contents) -> Self {
-        let holders = Holders::now();
-        let held = contents.entries.values().filter(|entry| holders.holds(&entry.path));
-        Self {
-            processes: running::find(home, &env.user_home),
-            held: held.map(|entry| entry.location.clone()).collect(),
-        }
-    }
-
-    pub fn status(&self) -> DshStatus {
-        if !self.held.is_empty() || self.processes.iter().any(|dsh| dsh.is_certain) {
-            DshStatus::Running
-        } else if self.processes.is_empty() {
-            DshStatus::Stopped
-        } else {
-            DshStatus::Unsure
-        }
-    }
-
-    /// Doubt counts as running.
-    pub fn is_running(&self) -> bool {
-        self.status() != DshStatus::Stopped
-    }
 }
 
 impl Snapshot {

@@ -18,7 +18,8 @@ use crate::Drydock;
 use crate::api::{Job, Overview, Result, Session, Update};
 use crate::browse::Rows;
 use crate::catalogue::Scope;
-use crate::snapshot::{Presence, Snapshot};
+use crate::presence::{Door, Presence};
+use crate::snapshot::Snapshot;
 
 /// How long events are gathered, since DSH writes in bursts.
 const GATHER: Duration = Duration::from_millis(120);
@@ -46,7 +47,7 @@ enum Signal {
 }
 
 /// Calls `listener`, on a thread of its own, whenever the overview changes. It also finishes
-/// interrupted operations, and replays the queue once DSH has quit.
+/// interrupted operations, and replays the queue once DSH has quit or the link answers.
 pub fn watch(drydock: Arc<Drydock>, listener: impl Fn(Update) + Send + 'static) -> Watcher {
     let (signals, inbox) = mpsc::channel();
     let events = signals.clone();
@@ -159,12 +160,7 @@ impl Watch {
         self.checked = Instant::now();
         let drydock = &self.drydock;
         let mut snapshot = drydock.refresh(scope, &self.job)?;
-        let has_just_stopped =
-            self.seen.as_ref().is_none_or(|seen| seen.snapshot.presence.is_running());
-        // An operation in conflict is tried again when DSH quits, not at every look.
-        let is_due =
-            snapshot.queue.iter().any(|record| record.conflict.is_none() || has_just_stopped);
-        if is_due && (!snapshot.presence.is_running() || self.seen.is_none()) {
+        if self.should_replay(&snapshot) {
             if let Err(error) = drydock.sync(&self.job) {
                 tracing::warn!(code = error.code(), "the queue could not be replayed");
             }
@@ -183,6 +179,17 @@ impl Watch {
         };
         self.seen = Some(now);
         Ok(update)
+    }
+
+    /// What could not be made is tried again when DSH has changed, not at every look.
+    fn should_replay(&self, snapshot: &Snapshot) -> bool {
+        let Some(seen) = &self.seen else { return !snapshot.queue.is_empty() };
+        let has_dsh_changed = seen.snapshot.presence != snapshot.presence;
+        snapshot.queue.iter().any(|record| match snapshot.presence.door() {
+            Door::Files => has_dsh_changed || record.conflict.is_none(),
+            Door::Link(_) => has_dsh_changed || !seen.snapshot.queue.contains(record),
+            Door::Shut => false,
+        })
     }
 
     /// Whether DSH and the history are as they were at the last look.
@@ -243,12 +250,14 @@ impl Watch {
 }
 
 fn difference(before: &Overview, after: &Overview) -> Option<Update> {
-    let Overview { home: _, dsh, workspaces, sessions, pending, trash_entries, problems } = after;
+    let Overview { home: _, dsh, link, workspaces, sessions, pending, trash_entries, problems } =
+        after;
     let rows: HashMap<_, _> =
         before.sessions.iter().map(|session| (&session.id, session)).collect();
-    let only_rows_differ = (dsh, workspaces, pending, trash_entries, problems)
+    let only_rows_differ = (dsh, link, workspaces, pending, trash_entries, problems)
         == (
             &before.dsh,
+            &before.link,
             &before.workspaces,
             &before.pending,
             &before.trash_entries,

@@ -70,6 +70,11 @@ impl Home {
         if self.stands_alone() { &self.sessions } else { &self.root }
     }
 
+    /// Where Drydock keeps what belongs to this home.
+    pub fn own_folder(&self) -> PathBuf {
+        self.root.join("drydock")
+    }
+
     pub fn storages(&self) -> PathBuf {
         self.root.join("storages")
     }

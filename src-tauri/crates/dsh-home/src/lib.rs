@@ -6,9 +6,11 @@
 pub mod attachments;
 pub mod files;
 mod layout;
+pub mod link;
 mod listing;
 pub mod lock;
 pub mod names;
+mod patch;
 pub mod registry;
 pub mod running;
 mod settings;
@@ -17,6 +19,7 @@ pub mod title_cache;
 pub use files::{At, FileError};
 pub use layout::{Home, Location};
 pub use listing::{Folder, Listing, LogFile};
+pub use patch::PatchError;
 pub use settings::PatchFault;
 
 use base64::Engine as _;

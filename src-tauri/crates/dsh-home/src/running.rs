@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::{FIRST_V4_RELEASE, Home, files};
 
 /// A DSH that uses a home, or may.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Dsh {
+    /// Its process, and the one that started that.
+    pub pid: Option<u32>,
+    pub parent: Option<u32>,
     /// False if its home could not be learned.
     pub is_certain: bool,
     /// Its release, if that is too old to open what Drydock writes.
@@ -18,7 +21,7 @@ pub struct Dsh {
 /// `user_home` is the user's home directory, which holds DSH's default home.
 pub fn find(home: &Home, user_home: &Path) -> Vec<Dsh> {
     let (Ok(mut system), Ok(mut afterwards)) = (System::new(), System::new()) else {
-        return vec![Dsh { is_certain: false, outdated_release: None }];
+        return vec![Dsh::default()];
     };
     let command_line = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, command_line);
@@ -62,15 +65,16 @@ fn examine(process: &Process, home: &Home, user_home: &Path) -> Option<Dsh> {
         }
     };
     let resolve = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let (pid, parent) = (Some(process.pid().as_u32()), process.parent().map(Pid::as_u32));
+    let found = Dsh { pid, parent, ..Dsh::default() };
     match its_home {
         Some(its_home) if resolve(&its_home) != resolve(home.root()) => None,
         Some(_) => Some(Dsh {
             is_certain: true,
             outdated_release: launch.release().filter(|release| is_outdated(release)),
+            ..found
         }),
-        None => {
-            may_write(process, home).then_some(Dsh { is_certain: false, outdated_release: None })
-        }
+        None => may_write(process, home).then_some(found),
     }
 }
 

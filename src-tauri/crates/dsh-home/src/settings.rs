@@ -1,4 +1,4 @@
-//! What DSH's own settings say about sessions. Drydock only reads these.
+//! What DSH's own settings say about sessions.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use dsh_log::Encoding;
 use dsh_log::json::Json;
-use saphyr_parser::{Event, Parser};
 use serde_json::Value;
 
+use crate::patch::{FILE_NAME as PATCH, list_start, values_of};
 use crate::{Home, files};
 
 const BUILT_IN_PRESETS: [&str; 4] = ["standard", "minimal", "ptc", "cordis"];
-const PATCH: &str = "cordis.patch.yml";
 
 /// Something wrong with a `cordis.patch.yml`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,7 +61,7 @@ impl Home {
     pub fn patch_faults(&self) -> Vec<PatchFault> {
         let mut faults = Vec::new();
         for (patch, text) in self.patches() {
-            if let Err(detail) = check_shape(&text) {
+            if let Err(detail) = list_start(&text) {
                 faults.push(PatchFault::Invalid { patch, detail });
                 continue;
             }
@@ -121,46 +120,6 @@ impl Home {
 
 fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
-}
-
-/// Every text that `yaml` gives to `key`, at any depth.
-fn values_of(yaml: &str, key: &str) -> Vec<String> {
-    let (mut values, mut follows_key) = (Vec::new(), false);
-    for (event, _) in Parser::new_from_str(yaml).map_while(Result::ok) {
-        let scalar = if let Event::Scalar(text, ..) = event { Some(text) } else { None };
-        let is_key = !follows_key && scalar.as_deref() == Some(key);
-        values.extend(scalar.filter(|_| follows_key).map(String::from));
-        follows_key = is_key;
-    }
-    values
-}
-
-/// A patch is one YAML list of mappings.
-fn check_shape(yaml: &str) -> Result<(), String> {
-    let (mut depth, mut lists) = (0, 0);
-    for event in Parser::new_from_str(yaml) {
-        let (event, span) = event.map_err(|error| error.to_string())?;
-        match (depth, &event) {
-            (0, Event::SequenceStart(..)) => lists += 1,
-            (0, Event::MappingStart(..) | Event::Scalar(..)) => {
-                return Err("it is not a list".to_owned());
-            }
-            (1, Event::SequenceStart(..) | Event::Scalar(..)) => {
-                return Err(format!("the entry on line {} is not a mapping", span.start.line()));
-            }
-            _ => {}
-        }
-        match event {
-            Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
-            Event::SequenceEnd | Event::MappingEnd => depth -= 1,
-            _ => {}
-        }
-    }
-    if lists == 1 {
-        Ok(())
-    } else {
-        Err("it is not one list; an empty patch is written []".to_owned())
-    }
 }
 
 #[cfg(test)]

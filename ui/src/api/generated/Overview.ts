@@ -2,6 +2,7 @@
 import type { DshStatus } from "./DshStatus";
 import type { Failure } from "./Failure";
 import type { HomeFolder } from "./HomeFolder";
+import type { LinkStatus } from "./LinkStatus";
 import type { Operation } from "./Operation";
 import type { Session } from "./Session";
 import type { Workspace } from "./Workspace";
@@ -9,7 +10,7 @@ import type { Workspace } from "./Workspace";
 /**
  * Everything the sidebar and the list show. Queued changes to the registry appear as made.
  */
-export type Overview = { home: HomeFolder, dsh: DshStatus, 
+export type Overview = { home: HomeFolder, dsh: DshStatus, link: LinkStatus, 
 /**
  * In DSH's order.
  */

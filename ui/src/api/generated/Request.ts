@@ -5,6 +5,8 @@ import type { Mode } from "./Mode";
 
 /**
  * A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
+ *
+ * Agents get a tool for each variant, with its doc comment, but not what `schemars` skips.
  */
 export type Request = { "action": "import", paths: Array<string>, 
 /**

@@ -13,10 +13,11 @@ import { Button } from "@/components/Button";
 import { closeDialog, Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Failed, Loading } from "@/components/States";
+import { InstallButton } from "@/features/link/InstallButton";
 import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { actionOf } from "./describe";
-import { hasWork, shownSessions } from "./preview";
+import { hasWork, isHeldUp, shownSessions } from "./preview";
 import { BatchList, Remarks } from "./Remarks";
 import { KeptAndLost, Remedies } from "./RepairEffect";
 import { applyPlan } from "./run";
@@ -84,13 +85,14 @@ export function PlanDialog(props: Props) {
       {query.isFetching && (listsSessions || !preview) && <Loading job="preview" />}
       {!query.isFetching && query.isError && <Failed error={query.error} retry={query.refetch} />}
       {!query.isFetching && query.isSuccess && (
-        <Effect preview={query.data} listsSessions={listsSessions} />
+        <Effect preview={query.data} listsSessions={listsSessions} replan={query.refetch} />
       )}
     </Dialog>
   );
 }
 
-function Effect({ preview, listsSessions }: { preview: Preview; listsSessions: boolean }) {
+function Effect(props: { preview: Preview; listsSessions: boolean; replan: () => unknown }) {
+  const { preview, listsSessions, replan } = props;
   const { t } = useTranslation();
   const { action, sessions, skipped, notes, waits } = preview;
   if (!hasWork(preview) && skipped.length + notes.length === 0) {
@@ -98,9 +100,10 @@ function Effect({ preview, listsSessions }: { preview: Preview; listsSessions: b
   }
   return (
     <>
-      {waits !== "nothing" && (
-        <Notice tone="info">
-          {t(`waits.${waits}`)} {action === "repair" && t("health.howToQuit")}
+      {isHeldUp(preview) && (
+        <Notice tone="info" action={<InstallButton onConnected={replan} />}>
+          {t(waits === "nothing" ? "blocked.held" : `waits.${waits}`)}{" "}
+          {action === "repair" && t("health.howToQuit")}
         </Notice>
       )}
       {/* What a repair does to the home would be lost below a long list. */}

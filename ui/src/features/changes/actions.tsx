@@ -22,6 +22,7 @@ import { call } from "@/api/shell";
 import { showDialog } from "@/components/Dialog";
 import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
+import { linkOffer } from "@/features/link/install";
 import { type Obstacle, obstacle } from "./availability";
 import { CompactDialog } from "./CompactDialog";
 import { EraseDialog } from "./EraseDialog";
@@ -52,21 +53,21 @@ const ACTIONS = {
     icon: Wrench,
     asks: true,
     offered: (sessions) => sessions.some(({ repairable }) => repairable),
-    obstacles: ["held"],
+    obstacles: ["held", "busy"],
     run: (sessions) => showRepair(sessions.filter(({ repairable }) => repairable)),
   },
   upgrade: {
     icon: CircleArrowUp,
     asks: true,
     offered: (sessions) => sessions.some(isOld),
-    obstacles: ["held"],
+    obstacles: ["held", "busy"],
     run: (sessions) => showUpgrade(sessions.filter(isOld)),
   },
   compact: {
     icon: Shrink,
     asks: true,
     offered: single,
-    obstacles: ["held", "newer", "damaged"],
+    obstacles: ["held", "busy", "newer", "damaged"],
     run: (_, session) => showDialog(<CompactDialog session={session} />),
   },
   export: {
@@ -77,14 +78,14 @@ const ACTIONS = {
   move: {
     icon: FolderInput,
     asks: true,
-    obstacles: ["subagent", "newer", "damaged"],
+    obstacles: ["busy", "subagent", "newer", "damaged"],
     run: (sessions) => showDialog(<MoveDialog sessions={sessions} />),
   },
   rename: {
     icon: Pencil,
     asks: true,
     offered: single,
-    obstacles: ["held", "newer", "damaged"],
+    obstacles: ["held", "busy", "newer", "damaged"],
     run: (_, session) => showDialog(<RenameDialog session={session} />),
   },
   pin: {
@@ -101,7 +102,7 @@ const ACTIONS = {
   archive: {
     icon: Archive,
     offered: (sessions) => sessions.some(({ archived }) => !archived),
-    obstacles: ["subagent"],
+    obstacles: ["busy", "subagent"],
     run: (sessions) => perform({ action: "archive", ids: idsOf(sessions) }),
   },
   unarchive: {
@@ -131,14 +132,14 @@ const ACTIONS = {
   },
   delete: {
     icon: Trash2,
-    obstacles: ["held"],
+    obstacles: ["held", "busy"],
     run: (sessions) => perform({ action: "delete", ids: idsOf(sessions) }),
   },
   "delete-permanently": {
     icon: OctagonX,
     asks: true,
     danger: true,
-    obstacles: ["held"],
+    obstacles: ["held", "busy"],
     run: (sessions) =>
       showDialog(<EraseDialog request={{ action: "delete-permanently", ids: idsOf(sessions) }} />),
   },
@@ -153,17 +154,24 @@ const MENU: ActionName[][] = [
   ["compact", "delete", "delete-permanently"],
 ];
 
-export function whyBlocked(name: ActionName, sessions: Session[]): string | undefined {
+function obstacleTo(name: ActionName, sessions: Session[]): Obstacle | undefined {
   const { obstacles = [] }: SessionAction = ACTIONS[name];
-  const found = obstacle(sessions, obstacles);
-  return found && t(`blocked.${found}`);
+  return obstacle(sessions, obstacles);
+}
+
+/** An action that the link would make possible stays usable, so that it can offer the link. */
+export function whyBlocked(name: ActionName, sessions: Session[]): string | undefined {
+  const found = obstacleTo(name, sessions);
+  return found === "held" && linkOffer().length > 0 ? undefined : found && t(`blocked.${found}`);
 }
 
 export function runAction(name: ActionName, sessions: Session[]) {
   const { run }: SessionAction = ACTIONS[name];
+  const go = () => sessions[0] && run(sessions, sessions[0]);
   const blocked = whyBlocked(name, sessions);
   if (blocked) showToast({ message: blocked });
-  else if (sessions[0]) run(sessions, sessions[0]);
+  else if (obstacleTo(name, sessions) !== "held") go();
+  else showToast({ message: t("link.held"), hint: t("link.offer"), actions: linkOffer(go) });
 }
 
 export function actionMenu(sessions: Session[]): MenuItem[][] {

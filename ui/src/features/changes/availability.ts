@@ -1,9 +1,10 @@
 import type { Session } from "@/api/generated/Session";
 
-export type Obstacle = "held" | "subagent" | "archived" | "damaged" | "newer";
+export type Obstacle = "held" | "busy" | "subagent" | "archived" | "damaged" | "newer";
 
 const APPLIES: Record<Obstacle, (session: Session) => boolean> = {
   held: ({ held }) => held,
+  busy: ({ activity }) => activity !== null && activity !== "idle",
   subagent: ({ kind }) => kind === "subagent",
   archived: ({ archived }) => archived,
   damaged: ({ repairable, trouble }) => repairable && trouble !== null,

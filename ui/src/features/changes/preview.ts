@@ -28,3 +28,8 @@ function losesSomething({ repair }: Affected): boolean {
   const { messagesBefore, messagesAfter, turnsWithLoss, turnsUnverified } = repair;
   return messagesAfter < messagesBefore || turnsWithLoss.length + turnsUnverified.length > 0;
 }
+
+/** Whether a running DSH makes some of a change wait, or keeps it out. */
+export function isHeldUp({ waits, skipped }: Pick<Preview, "waits" | "skipped">): boolean {
+  return waits !== "nothing" || skipped.some(({ reason }) => reason === "session-held");
+}

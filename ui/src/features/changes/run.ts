@@ -6,7 +6,9 @@ import { runJob } from "@/api/jobs";
 import { call } from "@/api/shell";
 import { refreshHome } from "@/api/updates";
 import { dismissToastOf, showToast } from "@/components/toasts";
+import { linkOffer } from "@/features/link/install";
 import { actionOf, describeOperation, describeQueued } from "./describe";
+import { isHeldUp } from "./preview";
 import { report } from "./report";
 
 /** The keyboard undoes only these, so that a slip cannot reverse something from last week. */
@@ -60,7 +62,10 @@ function announce(action: Action, outcome: Outcome) {
       message: operation.state === "cancelled" ? t("outcome.undone") : message,
       operation: operation.id,
       hint: waits === "registry" ? t("waits.registry") : undefined,
-      actions: undoable ? [{ label: t("common.undo"), run: () => undo(operation.id) }] : [],
+      actions: [
+        ...(isHeldUp(outcome) ? linkOffer() : []),
+        ...(undoable ? [{ label: t("common.undo"), run: () => undo(operation.id) }] : []),
+      ],
     },
     outcome,
   );

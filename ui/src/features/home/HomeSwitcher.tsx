@@ -2,15 +2,17 @@ import "./home.css";
 import { useQuery } from "@tanstack/react-query";
 import { FlaskConical, FolderOpen } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import type { DshStatus } from "@/api/generated/DshStatus";
 import type { HomeFolder } from "@/api/generated/HomeFolder";
 import { knownHomesQuery } from "@/api/queries";
 import { DropdownMenu } from "@/components/Menu";
+import { useLinkState } from "@/features/link/InstallButton";
 import { chooseHome, openHome, openSampleHome } from "./open";
 
-export function HomeSwitcher({ home, dsh }: { home: HomeFolder; dsh: DshStatus | undefined }) {
+export function HomeSwitcher({ home }: { home: HomeFolder }) {
   const { t } = useTranslation();
   const homes = useQuery(knownHomesQuery);
+  const { dsh, link } = useLinkState() ?? {};
+  const status = dsh && t(link?.connected ? "link.connected" : `home.dsh.${dsh}`);
   const groups = () => [
     (homes.data ?? [home]).map(({ path, label }) => ({
       label,
@@ -30,8 +32,8 @@ export function HomeSwitcher({ home, dsh }: { home: HomeFolder; dsh: DshStatus |
         title={t("home.switch")}
         onPointerEnter={() => homes.refetch()}
       >
-        <span className="dsh-status clip" data-status={dsh}>
-          {dsh ? t(`home.dsh.${dsh}`) : t("common.loading")}
+        <span className="dsh-status clip" data-status={link?.limit ? "unsure" : dsh}>
+          {status ?? t("common.loading")}
         </span>
         <span className="clip">{home.label}</span>
       </button>

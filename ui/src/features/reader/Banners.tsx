@@ -8,6 +8,7 @@ import { Notice } from "@/components/Notice";
 import { ActionButton } from "@/features/changes/ActionButtons";
 import { whyBlocked } from "@/features/changes/actions";
 import { showRepair } from "@/features/changes/RepairDialog";
+import { InstallButton } from "@/features/link/InstallButton";
 import { useSession } from "@/features/sessions/useSession";
 import { adviseOn, explainFinding } from "@/i18n/explain";
 import { titleOf } from "@/i18n/format";
@@ -45,7 +46,11 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
           {t("reader.old", { format: session.format })}
         </Notice>
       )}
-      {session.held && <Notice icon={Lock}>{t("reader.held")}</Notice>}
+      {session.held && (
+        <Notice icon={Lock} action={<InstallButton />}>
+          {t("reader.held")}
+        </Notice>
+      )}
       {session.pending && (
         <Notice
           tone="info"

@@ -10,6 +10,7 @@ import { Boundary } from "@/components/Boundary";
 import { IconButton } from "@/components/Button";
 import { Empty } from "@/components/States";
 import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
+import { Composer } from "@/features/link/Composer";
 import { useSession } from "@/features/sessions/useSession";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
@@ -47,6 +48,7 @@ function Conversation({ session }: { session: Session }) {
       {showDetails && details && <DetailsPanel session={session} details={details} />}
       <Banners session={session} findings={details?.findings ?? []} />
       <Reading address={session.id} query={query} />
+      <Composer session={session} />
     </>
   );
 }

@@ -5,10 +5,11 @@ import { Badge, type Tone } from "@/components/Badge";
 /** Two at most, the most pressing first, so that the title keeps its room. */
 export function SessionBadges({ session }: { session: Session }) {
   const { t } = useTranslation();
-  const { trouble, formatAge, kind } = session;
+  const { trouble, activity, formatAge, kind } = session;
   const badges: [label: string | false | null, tone?: Tone][] = [
     [trouble && t(`badge.trouble.${trouble}`), trouble === "stops-dsh" ? "danger" : "warn"],
     [session.held && t("badge.held"), "ok"],
+    [activity && t(`link.activity.${activity}`), activity === "idle" ? "plain" : "ok"],
     [session.pending && t("badge.pending"), "info"],
     [formatAge !== "current" && t(`badge.${formatAge}`)],
     [session.pinned && t("badge.pinned")],

@@ -9,6 +9,7 @@ import { queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
+import { LinkSettings } from "@/features/link/LinkSettings";
 
 export function showSettings() {
   showDialog(<SettingsDialog />);
@@ -23,9 +24,9 @@ export function SettingsButton() {
 
 function SettingsDialog() {
   const { t } = useTranslation();
-  const settings = useQuery(startupQuery).data?.settings;
-  if (!settings) return null;
-  const { language, theme } = settings;
+  const startup = useQuery(startupQuery).data;
+  if (!startup) return null;
+  const { language, theme } = startup.settings;
   return (
     <Dialog title={t("settings.title")}>
       <Choice<Language>
@@ -48,6 +49,7 @@ function SettingsDialog() {
         ]}
         onChange={(chosen) => save(language, chosen)}
       />
+      {startup.home && <LinkSettings />}
     </Dialog>
   );
 }

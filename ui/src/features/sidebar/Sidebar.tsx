@@ -84,7 +84,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
       />
 
       <footer>
-        <HomeSwitcher home={home} dsh={overview?.dsh} />
+        <HomeSwitcher home={home} />
         <SettingsButton />
       </footer>
     </nav>

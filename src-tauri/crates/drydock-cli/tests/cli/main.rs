@@ -7,6 +7,10 @@ mod beside_dsh;
 mod browsing;
 mod compacting;
 mod doctor;
+mod link;
+mod link_guards;
+mod mcp;
+mod messages;
 mod moving;
 mod old_formats;
 mod repairing;
@@ -43,7 +47,7 @@ impl Drydock for Scratch {
     fn run(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(PROGRAM);
         command.env("DSH_HOME", self.home()).env("DRYDOCK_DIR", self.folder("own"));
-        command.args(arguments).output().unwrap()
+        command.env_remove("DSH_SESSION_ID").args(arguments).output().unwrap()
     }
 
     #[track_caller]

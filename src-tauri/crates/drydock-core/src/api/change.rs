@@ -2,43 +2,40 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Error, Failure, RepairSummary, SessionKind};
 
 /// A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+///
+/// Agents get a tool for each variant, with its doc comment, but not what `schemars` skips.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[ts(export)]
 pub enum Request {
+    /// Adds the sessions in files, under new ids.
     Import {
         paths: Vec<PathBuf>,
         /// Where all sessions go. Without it, each returns to its own folder.
         workspace: Option<PathBuf>,
         /// Where a session goes whose own folder is not on this machine.
         fallback: Option<PathBuf>,
+        #[serde(default)]
         duplicates: Duplicates,
     },
     /// Moves sessions and their subagents to the trash.
-    Delete {
-        ids: Vec<String>,
-    },
-    DeletePermanently {
-        ids: Vec<String>,
-    },
-    Restore {
-        entries: Vec<String>,
-    },
-    Purge {
-        entries: Vec<String>,
-    },
-    /// Moves sessions and their subagents to the workspace of a folder, creating it if need be.
-    Move {
-        ids: Vec<String>,
-        to: PathBuf,
-    },
-    /// With no ids, repairs every session that needs it, and the home itself.
+    Delete { ids: Vec<String> },
+    #[schemars(skip)]
+    DeletePermanently { ids: Vec<String> },
+    /// Brings back entries of the trash, each named by its id or by that of its session.
+    Restore { entries: Vec<String> },
+    #[schemars(skip)]
+    Purge { entries: Vec<String> },
+    /// Moves sessions and their subagents to the workspace of a folder.
+    Move { ids: Vec<String>, to: PathBuf },
+    /// Mends damaged sessions. With an empty list, all that need it, and the home itself.
     Repair {
         ids: Vec<String>,
         /// Gives each of two writers a session, rather than keeping their turns in one.
@@ -48,40 +45,28 @@ pub enum Request {
         /// What to do about a project folder that is not there. Without it, nothing.
         #[serde(default)]
         #[ts(optional)]
+        #[schemars(skip)]
         folders: Option<FolderRemedy>,
     },
     /// Mends only the findings that have no session id.
+    #[schemars(skip)]
     RepairHome,
-    /// Writes v4 beside old logs, which stay as they are. With no ids, all of them.
-    Upgrade {
-        ids: Vec<String>,
-    },
+    /// Writes v4 beside old logs, which stay as they are. With an empty list, all of them.
+    Upgrade { ids: Vec<String> },
     /// Makes a session smaller. With neither option, the mode is `compressed`.
-    Compact {
-        id: String,
-        keep_last_turns: Option<u32>,
-        mode: Option<Mode>,
-    },
-    Rename {
-        id: String,
-        title: String,
-    },
-    Archive {
-        ids: Vec<String>,
-    },
-    Unarchive {
-        ids: Vec<String>,
-    },
-    Pin {
-        ids: Vec<String>,
-    },
-    Unpin {
-        ids: Vec<String>,
-    },
+    Compact { id: String, keep_last_turns: Option<u32>, mode: Option<Mode> },
+    /// Gives a session a title.
+    Rename { id: String, title: String },
+    /// Archives sessions, which also unpins them.
+    Archive { ids: Vec<String> },
+    /// Takes sessions out of the archive.
+    Unarchive { ids: Vec<String> },
+    /// Pins sessions to the top of the sidebar.
+    Pin { ids: Vec<String> },
+    /// Unpins sessions.
+    Unpin { ids: Vec<String> },
     /// Reverses an operation, or cancels a queued one. The default is the latest that can be.
-    Undo {
-        operation: Option<u64>,
-    },
+    Undo { operation: Option<u64> },
 }
 
 impl Request {
@@ -105,6 +90,33 @@ impl Request {
         }
     }
 
+    /// The folders in which it would put sessions.
+    pub fn destinations(&self) -> impl Iterator<Item = &PathBuf> {
+        let folders = match self {
+            Self::Import { workspace, fallback, .. } => [workspace.as_ref(), fallback.as_ref()],
+            Self::Move { to, .. }
+            | Self::Repair { folders: Some(FolderRemedy::MoveTo { path: to }), .. } => {
+                [Some(to), None]
+            }
+            // No wildcard: a new request must say here whether it names a folder.
+            Self::Repair { .. }
+            | Self::Delete { .. }
+            | Self::DeletePermanently { .. }
+            | Self::Restore { .. }
+            | Self::Purge { .. }
+            | Self::RepairHome
+            | Self::Upgrade { .. }
+            | Self::Compact { .. }
+            | Self::Rename { .. }
+            | Self::Archive { .. }
+            | Self::Unarchive { .. }
+            | Self::Pin { .. }
+            | Self::Unpin { .. }
+            | Self::Undo { .. } => [None, None],
+        };
+        folders.into_iter().flatten()
+    }
+
     /// Makes it concern exactly these sessions, so that it means the same when it is replayed.
     pub(crate) fn name_sessions(&mut self, sessions: Vec<String>) {
         match self {
@@ -122,7 +134,7 @@ impl Request {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Duplicates {
     #[default]
@@ -141,7 +153,7 @@ pub enum FolderRemedy {
 }
 
 /// How a session is made smaller.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     /// Conversation only: no reasoning, tools or injected context.
@@ -203,7 +215,7 @@ pub struct Effect {
     pub waits: Waits,
 }
 
-/// How much of a change is queued until DSH quits.
+/// How much of a change is queued until DSH quits, or the link answers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Waits {
@@ -296,6 +308,8 @@ pub enum Note {
     FolderCreated { path: String },
     #[error("This brings back a fault that stops DSH from listing any session.")]
     StopsDshAgain,
+    #[error("DSH's sidebar may lag until DSH is restarted: {detail}")]
+    SidebarStale { detail: String },
     #[error("{path} could not be brought up to date: {detail}")]
     NotCleared { path: String, detail: String },
 }

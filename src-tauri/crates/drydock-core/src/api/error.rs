@@ -3,10 +3,13 @@
 use std::io;
 use std::path::Path;
 
-use dsh_home::FileError;
+use dsh_home::link::LinkError;
 use dsh_home::registry::RegistryError;
+use dsh_home::{FileError, PatchError};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use super::Activity;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -37,6 +40,8 @@ pub enum Error {
     SessionHeld { id: String },
     #[error("DSH is running and may be writing to {id}, whose old format has no lock.")]
     DshRunning { id: String },
+    #[error("{id} {activity}.")]
+    SessionBusy { id: String, activity: Activity },
     #[error("The running DSH is release {release}, which cannot open what Drydock writes.")]
     DshTooOld { release: String },
     #[error("{id} is damaged.")]
@@ -63,6 +68,33 @@ pub enum Error {
     EmptyTitle,
     #[error("DSH's list of workspaces, {path}, is broken: {detail}")]
     BrokenRegistry { path: String, detail: String },
+
+    #[error("This needs one running DSH that has Drydock's link.")]
+    LinkNeeded,
+    #[error("DSH did not do what was asked through the link: {detail}")]
+    LinkFailed { detail: String },
+    #[error("{path} is a sessions folder whose DSH home is unknown.")]
+    HomeUnknown { path: String },
+    #[error("Drydock cannot safely edit {path}: {detail}")]
+    PatchNotEditable { path: String, detail: String },
+    #[error("A message needs some text, and at most {limit} bytes of it.")]
+    BadMessage { limit: u32 },
+    #[error("{id} cannot send a message to itself.")]
+    SendToSelf { id: String },
+    #[error("{id} is archived, and DSH drops messages to archived sessions.")]
+    SendToArchived { id: String },
+    #[error("{request} is not a request that this sender made to {id}.")]
+    NotTheSender { id: String, request: String },
+    #[error("{id} has not taken the message, and is not working on it.")]
+    NotDelivered { id: String },
+    #[error("The `drydock` command, which is the MCP server, is not at {path}.")]
+    NoCommand { path: String },
+    #[error("The user has not allowed this use of {tool}.")]
+    NotAllowed { tool: String },
+    #[error("The tool was called wrongly: {detail}")]
+    BadToolCall { detail: String },
+    #[error("{path} is not a workspace, and a tool cannot make it one.")]
+    NotAWorkspace { path: String },
 
     #[error("Operation {operation} was interrupted, and some sessions may be out of the home.")]
     Interrupted { operation: u64 },
@@ -130,7 +162,26 @@ impl Error {
             Self::FolderNotEmpty { .. } => "Choose a new or empty folder.",
             Self::InsideHome { .. } => "Choose a place outside the DSH home.",
             Self::SessionHeld { .. } | Self::DshRunning { .. } => {
-                "Quit DSH (the desktop app from its tray or Dock), then try again."
+                "Install the link, or quit DSH (the desktop app from its tray or Dock)."
+            }
+            Self::SessionBusy { .. } => "Let it finish, or stop it in DSH, then try again.",
+            Self::LinkNeeded => {
+                "Start DSH, and install the link in Settings or with `drydock link install`."
+            }
+            Self::LinkFailed { .. } => "Check that DSH is running and responds, then try again.",
+            Self::HomeUnknown { .. } => "Open the DSH home itself.",
+            Self::PatchNotEditable { .. } => "Correct that in an editor. The file is untouched.",
+            Self::BadMessage { .. } => "Put a long text in a file, and send its path.",
+            Self::NoCommand { .. } => "Put it beside the app, or run `drydock mcp install`.",
+            Self::NotAllowed { .. } => "The user can turn it on in Drydock's Settings.",
+            Self::BadToolCall { .. } => "Follow the tool's schema.",
+            Self::NotAWorkspace { .. } => "Choose a listed workspace, or ask the user to add it.",
+            Self::SendToSelf { .. } => "Choose another session.",
+            Self::NotTheSender { .. } => {
+                "Only the sender can wait, with the request id it was given."
+            }
+            Self::NotDelivered { .. } => {
+                "It was withdrawn, or DSH quit first. Look at the session in DSH."
             }
             Self::DshTooOld { .. } => "Upgrade DSH, then try again.",
             Self::SessionDamaged { .. } | Self::OlderDshWrote { .. } => "Repair it first.",
@@ -139,7 +190,7 @@ impl Error {
             }
             Self::NewerFormat { .. } => "Upgrade Drydock. The log is left as it is.",
             Self::IsSubagent { .. } => "Choose its parent instead.",
-            Self::IsArchived { .. } => "Unarchive it first.",
+            Self::IsArchived { .. } | Self::SendToArchived { .. } => "Unarchive it first.",
             Self::Unchanged { .. } | Self::Cancelled => "Nothing more needs doing.",
             Self::SessionExists { .. } => "Delete that one first, or leave this one where it is.",
             Self::Unrepairable { .. } => {
@@ -215,6 +266,23 @@ impl From<Error> for Failure {
 impl From<FileError> for Error {
     fn from(error: FileError) -> Self {
         Self::io(&error.path, &error.source)
+    }
+}
+
+impl From<LinkError> for Error {
+    fn from(error: LinkError) -> Self {
+        Self::LinkFailed { detail: error.to_string() }
+    }
+}
+
+impl From<PatchError> for Error {
+    fn from(error: PatchError) -> Self {
+        match error {
+            PatchError::File(error) => error.into(),
+            PatchError::NotEditable { path, detail } => {
+                Self::PatchNotEditable { path: path.display().to_string(), detail }
+            }
+        }
     }
 }
 

@@ -92,6 +92,24 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
 }
 
+#[derive(Debug, Clone, Serialize)]
+pub struct AttachmentReport {
+    /// How many files sessions refer to.
+    pub checked: u32,
+    pub missing: Vec<LostAttachment>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LostAttachment {
+    pub session_id: String,
+    pub id: String,
+    /// None for an image.
+    pub name: Option<String>,
+    /// A file is there, with other bytes.
+    pub corrupt: bool,
+}
+
 /// The files of one session.
 #[derive(Debug, Clone, Serialize, TS)]
 #[ts(export)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Failure, Operation, Session};
+use super::{Failure, LinkStatus, Operation, Permission, Session};
 
 /// Everything the sidebar and the list show. Queued changes to the registry appear as made.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -14,6 +14,7 @@ use super::{Failure, Operation, Session};
 pub struct Overview {
     pub home: HomeFolder,
     pub dsh: DshStatus,
+    pub link: LinkStatus,
     /// In DSH's order.
     pub workspaces: Vec<Workspace>,
     /// Subagents included, last updated first.
@@ -70,6 +71,7 @@ pub struct Settings {
     pub theme: Theme,
     /// The homes that the user opened, most recent first.
     pub homes: Vec<PathBuf>,
+    pub agents_may: Vec<Permission>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

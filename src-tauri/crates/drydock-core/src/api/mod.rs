@@ -2,20 +2,25 @@
 //!
 //! Times are milliseconds since the Unix epoch. Sizes are bytes on disk.
 
+mod agents;
 mod change;
 mod error;
 mod health;
 mod home;
 mod job;
 mod search;
+mod link;
+mod plain;
 mod session;
 mod transcript;
 
+pub use agents::*;
 pub use change::*;
 pub use error::*;
 pub use health::*;
 pub use home::*;
 pub use job::*;
 pub use search::*;
+pub use link::*;
 pub use session::*;
 pub use transcript::*;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Finding, Severity};
+use super::{Activity, Finding, Severity};
 
 /// One row of the session list.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -31,8 +31,10 @@ pub struct Session {
     pub archived: bool,
     pub pinned: bool,
     pub imported: bool,
-    /// DSH holds its lock: it can be read and exported, but its files cannot be changed.
+    /// A DSH without the link holds its lock: it can be read and exported, but not changed.
     pub held: bool,
+    /// What it is doing, if a DSH with the link has it loaded.
+    pub activity: Option<Activity>,
     /// A queued change concerns it.
     pub pending: bool,
     /// The worst of its findings that is not harmless.

@@ -29,10 +29,14 @@ impl Drydock {
         self.check_fresh(&plan, &snapshot)?;
         let id = queued.map_or_else(|| self.store.next_id(), |queued| Ok(queued.id))?;
         let mut record = Record { id, ..plan.record.clone() };
-        if plan.needs_dsh_stopped && snapshot.presence.is_running() {
+        if plan.must_wait(&snapshot.presence) {
             if let Some(erased) = record.erases.first() {
                 // DSH may add to it meanwhile, and the user agreed to erase only what is there now.
-                return Err(Error::DshRunning { id: erased.clone() });
+                let id = erased.clone();
+                return Err(match snapshot.presence.activity(erased) {
+                    Some(_) => Error::SessionHeld { id },
+                    None => Error::DshRunning { id },
+                });
             }
             record = record.queued(plan.request);
             self.store.save(turn, &record)?;
@@ -94,11 +98,12 @@ impl Drydock {
         job: &Job,
     ) -> Result<Vec<Note>> {
         let attachments = self.stage(plan, record, job)?;
-        let locks = self.lock(&record.steps)?;
-        if !self.are_as_expected(plan)? || plan.needs_dsh_stopped && self.is_dsh_running(snapshot) {
+        let locks = self.lock(&record.steps, &self.presence(snapshot))?;
+        let presence = self.presence(snapshot);
+        if !self.are_as_expected(plan)? || plan.must_wait(&presence) {
             return Err(Error::StalePlan);
         }
-        let amendment = self.draft_amendment(snapshot, record)?;
+        let amendment = self.draft_amendment(&presence, record)?;
         if let Some(conflict) =
             record.conflict.clone().filter(|_| record.steps.is_empty() && plan.undone.is_none())
         {

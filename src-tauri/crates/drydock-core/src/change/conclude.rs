@@ -1,10 +1,10 @@
 //! What follows the point of no return. Each part can be done again after a crash.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use dsh_home::{FileError, files, title_cache};
 
-use super::{Area, Direction, Record, Shelf, State, Turn};
+use super::{Area, Direction, Record, Shelf, State, Step, Turn};
 use crate::Drydock;
 use crate::api::{Action, Job, Note, Result};
 use crate::snapshot::Snapshot;
@@ -13,15 +13,12 @@ impl Drydock {
     /// Completes an operation whose steps are all taken. Returns what it could not clear.
     pub(super) fn conclude(&self, turn: &Turn, record: &mut Record) -> Result<Vec<Note>> {
         let snapshot = self.snapshot(&Job::default())?;
-        let sessions: BTreeSet<_> = record
-            .steps
-            .iter()
-            .map(|step| step.session.as_str())
-            .filter(|id| !id.is_empty())
-            .collect();
+        let sessions = Step::sessions(&record.steps);
+        let unannounced = self.announce(&snapshot, &sessions);
         let failures = sessions.into_iter().filter_map(|id| self.update_title(&snapshot, id).err());
         let mut notes: Vec<_> =
             failures.map(|error| not_cleared(&error.path, &error.source)).collect();
+        notes.extend(unannounced);
         notes.extend(
             record
                 .conflict
@@ -58,12 +55,14 @@ impl Drydock {
             Some(request) => self.store.save(turn, &record.queued(request))?,
             None => self.store.forget(turn, record)?,
         }
-        self.tidy(turn, &record.steps, !self.snapshot(&Job::default())?.presence.is_running());
+        let snapshot = self.snapshot(&Job::default())?;
+        self.announce(&snapshot, &Step::sessions(&record.steps));
+        self.tidy(turn, &record.steps, !snapshot.presence.is_running());
         Ok(())
     }
 
     /// Empty folders do no harm, so it is no error if they stay.
-    fn tidy(&self, turn: &Turn, steps: &[super::Step], is_dsh_stopped: bool) {
+    fn tidy(&self, turn: &Turn, steps: &[Step], is_dsh_stopped: bool) {
         for shelf in steps.iter().map(|step| &step.shelf).collect::<HashSet<_>>() {
             let _ = self.store.clear_if_empty(turn, shelf);
         }

@@ -1,45 +1,44 @@
-//! The one door to DSH's registry. It writes `workspace.json` when no DSH uses the home, and
-//! otherwise leaves the intents in their record, to be made once DSH has quit.
+//! The one door to DSH's registry. It writes `workspace.json` when no DSH uses the home, goes
+//! through the link when one answers, and otherwise leaves the intents in their record for later.
 
-use dsh_home::registry::Registry;
+use dsh_home::link::Link;
+use dsh_home::registry::{Intent, Registry};
 
 use super::{Record, Turn};
 use crate::Drydock;
-use crate::api::{Error, Result};
-use crate::snapshot::{Presence, Snapshot};
+use crate::api::{Error, Note, Result};
+use crate::presence::{Door, Presence};
+use crate::snapshot::Snapshot;
 
-/// A registry with a record's intents made, yet to be written.
-pub struct Amendment(Option<Registry>);
+/// How a record's intents are to be made.
+pub enum Amendment {
+    NotNow,
+    /// The registry with them made, yet to be written.
+    File(Box<Registry>),
+    Link(Link),
+}
 
 impl Drydock {
     /// Works out what the intents of `record` change, and notes in it what reverses that. The
     /// record is to be saved before [`Self::amend`], so that a crash loses neither.
     pub(super) fn draft_amendment(
         &self,
-        snapshot: &Snapshot,
+        presence: &Presence,
         record: &mut Record,
     ) -> Result<Amendment> {
         record.conflict = None;
         if record.intents.is_empty() {
-            return Ok(Amendment(None));
+            return Ok(Amendment::NotNow);
         }
         let mut registry = match self.home.read_registry().map_err(Error::from) {
             Ok(registry) => registry,
             Err(error @ Error::BrokenRegistry { .. }) => {
                 record.conflict = Some(error);
-                return Ok(Amendment(None));
+                return Ok(Amendment::NotNow);
             }
             Err(error) => return Err(error),
         };
-        let is_cancelled =
-            |other: &Record| record.undoes.is_some_and(|(undone, _)| undone == other.id);
-        let ahead = self
-            .store
-            .queue()
-            .0
-            .into_iter()
-            .filter(|other| other.id < record.id && !is_cancelled(other));
-        let ahead: Vec<_> = ahead.flat_map(|other| other.waiting_intents().to_vec()).collect();
+        let ahead = self.intents_ahead_of(record);
         for intent in &ahead {
             registry.apply(intent, self.env.now());
         }
@@ -48,15 +47,35 @@ impl Drydock {
             record.intents.iter().map(|intent| registry.apply(intent, self.env.now())).collect();
         if registry == before {
             record.intents.clear();
+            return Ok(Amendment::NotNow);
         }
-        if registry == before || !ahead.is_empty() || self.is_dsh_running(snapshot) {
-            return Ok(Amendment(None));
-        }
-        record.inverse.splice(..0, inverses.into_iter().rev().flatten());
-        Ok(Amendment(Some(registry)))
+        let amendment = match presence.door() {
+            Door::Files if ahead.is_empty() => Amendment::File(registry.into()),
+            Door::Link(link) if !record.intents.iter().any(|own| own.follows_any(&ahead)) => {
+                // The link cannot tell which workspace is DSH's default, and so must stay.
+                record.intents.retain(|intent| {
+                    !matches!(intent, Intent::DropEmptyWorkspace { path } if registry.workspace_at(path).is_some())
+                });
+                Amendment::Link(link.clone())
+            }
+            _ => return Ok(Amendment::NotNow),
+        };
+        // An earlier attempt may have noted some of them.
+        let mut inverse: Vec<_> = inverses.into_iter().rev().flatten().collect();
+        inverse.retain(|intent| !record.inverse.contains(intent));
+        record.inverse.splice(..0, inverse);
+        Ok(amendment)
     }
 
-    /// Writes the registry, and clears the intents that are now safely made.
+    fn intents_ahead_of(&self, record: &Record) -> Vec<Intent> {
+        let is_cancelled =
+            |other: &Record| record.undoes.is_some_and(|(undone, _)| undone == other.id);
+        let (queue, _) = self.store.queue();
+        let ahead = queue.iter().filter(|other| other.id < record.id && !is_cancelled(other));
+        ahead.flat_map(Record::waiting_intents).cloned().collect()
+    }
+
+    /// Changes the registry, and clears the intents that are now safely made.
     pub(super) fn amend(
         &self,
         _: &Turn,
@@ -64,19 +83,33 @@ impl Drydock {
         record: &mut Record,
         amendment: Amendment,
     ) -> Result<()> {
-        let Amendment(Some(registry)) = amendment else { return Ok(()) };
-        if !self.is_dsh_running(snapshot) {
-            self.home.write_registry(&registry)?;
-            // A DSH that started just now may have read the old file, and would write that back.
-            if !self.is_dsh_running(snapshot) {
-                record.intents.clear();
+        match amendment {
+            Amendment::File(registry) if !self.presence(snapshot).is_running() => {
+                self.home.write_registry(&registry)?;
+                // A DSH that started just now may have read the old file, and would write that back.
+                if !self.presence(snapshot).is_running() {
+                    record.intents.clear();
+                }
             }
+            // If DSH quit half-way, they all wait: making one twice changes nothing.
+            Amendment::Link(link) => {
+                if let Ok(refused) = link.amend(&record.intents) {
+                    record.intents = refused;
+                }
+            }
+            Amendment::File(_) | Amendment::NotNow => {}
         }
         Ok(())
     }
 
+    /// Tells a linked DSH that the files of `sessions` have changed. Says so if that failed.
+    pub(super) fn announce(&self, snapshot: &Snapshot, sessions: &[&str]) -> Option<Note> {
+        let Door::Link(link) = snapshot.presence.door() else { return None };
+        link.refresh(sessions).err().map(|error| Note::SidebarStale { detail: error.to_string() })
+    }
+
     /// Looks again, now.
-    pub(super) fn is_dsh_running(&self, snapshot: &Snapshot) -> bool {
-        Presence::now(&self.home, &self.env, &snapshot.contents).is_running()
+    pub(super) fn presence(&self, snapshot: &Snapshot) -> Presence {
+        Presence::now(&self.home, &self.env, &snapshot.contents)
     }
 }

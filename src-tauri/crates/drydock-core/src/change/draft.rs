@@ -12,6 +12,7 @@ use super::plan::{Plan, Recipe, Seen};
 use super::{Area, Direction, Label, Record, Shelf, Stamp, State, Step, Store, Trashed};
 use crate::api::*;
 use crate::catalogue::Entry;
+use crate::presence::Door;
 use crate::snapshot::Snapshot;
 use crate::{Drydock, health};
 
@@ -65,6 +66,7 @@ impl<'a> Draft<'a> {
             labels: Vec::new(),
             undone: None,
             needs_dsh_stopped: false,
+            needs_link: false,
         };
         Self { drydock, snapshot, job, plan, leaving: HashSet::new(), entering: HashSet::new() }
     }
@@ -116,9 +118,9 @@ impl<'a> Draft<'a> {
                 self.note(Note::NewWorkspace { path: path.clone() });
             }
         }
-        self.plan.effect.waits = match snapshot.presence.is_running() {
-            true if self.plan.needs_dsh_stopped => Waits::Everything,
-            true if !inverse.is_empty() => Waits::Registry,
+        self.plan.effect.waits = match snapshot.presence.door() {
+            _ if self.plan.must_wait(&snapshot.presence) => Waits::Everything,
+            Door::Shut if !inverse.is_empty() => Waits::Registry,
             _ => Waits::Nothing,
         };
         let ids = self.plan.record.subjects.iter().map(|subject| subject.id.clone());
@@ -191,10 +193,18 @@ impl<'a> Draft<'a> {
     }
 
     pub fn check_not_held(&self, entry: &Entry) -> Result<()> {
-        if self.snapshot.presence.held.contains(&entry.location) {
+        if self.snapshot.presence.bars(entry) {
             return Err(Error::SessionHeld { id: entry.id() });
         }
-        Ok(())
+        self.check_idle(entry)
+    }
+
+    pub fn check_idle(&self, entry: &Entry) -> Result<()> {
+        let id = entry.id();
+        match self.snapshot.presence.activity(&id) {
+            Some(Activity::Idle) | None => Ok(()),
+            Some(activity) => Err(Error::SessionBusy { id, activity }),
+        }
     }
 
     pub fn is_entering(&self, id: &str) -> bool {
@@ -256,7 +266,9 @@ impl<'a> Draft<'a> {
 
     fn take_out(&mut self, entry: &Entry, shelf: Shelf) {
         // DSH may be writing to it without holding a lock.
-        self.plan.needs_dsh_stopped |= entry.summary.format < FIRST_LOCKED_FORMAT;
+        self.plan.needs_link |= entry.summary.format < FIRST_LOCKED_FORMAT;
+        self.plan.needs_link |= self.snapshot.presence.held.contains(&entry.location);
+        self.plan.needs_dsh_stopped |= self.snapshot.presence.bars(entry);
         self.plan.expected.push((entry.path.clone(), Seen::Folder(entry.folder.clone())));
         self.add_step(Direction::Out, Area::Session, &entry.id(), &entry.location, shelf);
     }

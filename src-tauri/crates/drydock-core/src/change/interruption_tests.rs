@@ -19,7 +19,8 @@ fn interrupt(drydock: &Drydock, request: Request, taken: usize) -> usize {
     let plan = drydock.plan(request, &job).unwrap();
     let mut record = Record { id: drydock.store.next_id().unwrap(), ..plan.record.clone() };
     drydock.stage(&plan, &mut record, &job).unwrap();
-    let locks = drydock.lock(&record.steps).unwrap();
+    let locks =
+        drydock.lock(&record.steps, &drydock.snapshot(&Job::default()).unwrap().presence).unwrap();
     drydock.store.save(&turn, &record).unwrap();
     for (entry, label) in &plan.labels {
         drydock.store.write_label(&turn, entry, label.clone()).unwrap();

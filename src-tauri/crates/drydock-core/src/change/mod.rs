@@ -75,7 +75,7 @@ impl Drydock {
         fresh.unwrap_or(Err(Error::StalePlan))
     }
 
-    /// Finishes or rolls back an interrupted operation, and replays the queue if DSH has quit.
+    /// Finishes or rolls back an interrupted operation, and replays as much of the queue as can be.
     pub fn sync(&self, job: &Job) -> Result<Synced> {
         if !self.store.has_unfinished_work() {
             return Ok(Synced::default());

@@ -7,6 +7,7 @@ use dsh_log::attachment::Reference;
 
 use super::{Label, Record, Stamp};
 use crate::api::{Action, Effect, Job, Preview, Request, Result};
+use crate::presence::{Door, Presence};
 
 /// Creates the folder or file at the path it is given.
 pub type Recipe = Box<dyn Fn(&Path, &Job) -> Result<()> + Send + Sync>;
@@ -42,9 +43,20 @@ pub struct Plan {
     pub undone: Option<Record>,
     /// Its steps cannot be taken under a running DSH.
     pub needs_dsh_stopped: bool,
+    /// They can, but only if the link tells DSH of them.
+    pub needs_link: bool,
 }
 
 impl Plan {
+    /// Whether none of it can be done now.
+    pub fn must_wait(&self, presence: &Presence) -> bool {
+        match presence.door() {
+            Door::Files => false,
+            Door::Link(_) => self.needs_dsh_stopped,
+            Door::Shut => self.needs_dsh_stopped || self.needs_link,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         let record = &self.record;
         record.steps.is_empty()

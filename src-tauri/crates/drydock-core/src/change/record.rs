@@ -43,11 +43,11 @@ pub struct Record {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// Nothing has been done. It is planned afresh once DSH has quit.
+    /// Nothing has been done. It is planned afresh once DSH has quit, or the link answers.
     Queued(Request),
     /// Its steps are under way. Found at rest, it was interrupted.
     Applying,
-    /// Its steps are done, and its intents wait for DSH to quit.
+    /// Its steps are done, and its intents wait likewise.
     Waiting,
     Done,
     Undone,
@@ -132,6 +132,12 @@ impl Stamp {
 }
 
 impl Step {
+    /// The sessions whose files `steps` move, once each.
+    pub fn sessions(steps: &[Self]) -> Vec<&str> {
+        let ids = steps.iter().map(|step| step.session.as_str()).filter(|id| !id.is_empty());
+        ids.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
     pub fn reversed(&self) -> Self {
         let direction =
             if self.direction == Direction::In { Direction::Out } else { Direction::In };
@@ -154,7 +160,7 @@ impl Record {
         }
     }
 
-    /// The registry changes that wait for DSH to quit.
+    /// The registry changes that wait for the door to open.
     pub fn waiting_intents(&self) -> &[Intent] {
         if self.state == State::Waiting { &self.intents } else { &[] }
     }

@@ -2,9 +2,10 @@
 
 use dsh_home::registry::Intent;
 
-use super::{Record, State, Turn};
+use super::{Plan, Record, State, Step, Turn};
 use crate::Drydock;
-use crate::api::{Error, Job, OperationState, Result, Skipped, Subject, Synced};
+use crate::api::{Error, Job, OperationState, Result, Skipped, Subject, Synced, Waits};
+use crate::presence::Door;
 use crate::snapshot::Snapshot;
 
 impl Drydock {
@@ -31,11 +32,15 @@ impl Drydock {
             else {
                 continue;
             };
-            if snapshot.presence.is_running() {
+            if matches!(snapshot.presence.door(), Door::Shut) {
                 break;
             }
-            let replayed = match record.state {
-                State::Queued(_) => self.replay(turn, &record, job),
+            let replayed = match &record.state {
+                State::Queued(request) => match self.plan(request.clone(), job) {
+                    // Not even the link helps it, and what follows may depend on it.
+                    Ok(plan) if plan.effect.waits == Waits::Everything => break,
+                    plan => plan.and_then(|plan| self.replay(turn, &record, plan, job)),
+                },
                 State::Applying => continue,
                 _ => self.make_intents(turn, &snapshot, record.clone()),
             };
@@ -69,7 +74,8 @@ impl Drydock {
             synced.applied.extend(record.is_settled().then(|| record.view(&self.store)));
             return Ok(());
         }
-        self.go_back(turn, &self.lock(&way_back)?, &way_back)?;
+        let locks = self.lock(&way_back, &self.snapshot(&Job::default())?.presence)?;
+        self.go_back(turn, &locks, &way_back)?;
         synced.rolled_back += 1;
         self.abandon(turn, &record)
     }
@@ -85,21 +91,21 @@ impl Drydock {
                 *intent = Intent::attach(session, &folder);
             }
         }
-        let amendment = self.draft_amendment(snapshot, &mut record)?;
+        let amendment = self.draft_amendment(&self.presence(snapshot), &mut record)?;
         record.conflict.clone().map_or(Ok(()), Err)?;
         self.store.save(turn, &record)?;
         self.amend(turn, snapshot, &mut record, amendment)?;
         if record.intents.is_empty() {
+            // Its files changed while there was no link to tell.
+            self.announce(snapshot, &Step::sessions(&record.steps));
             record.state = State::Done;
-            self.store.save(turn, &record)?;
         }
-        Ok(())
+        self.store.save(turn, &record)
     }
 
-    /// Plans a queued request afresh. Sessions that now fail stay queued, with the reason.
-    fn replay(&self, turn: &Turn, queued: &Record, job: &Job) -> Result<()> {
+    /// Runs the fresh plan of a queued request. Sessions that now fail stay queued, with the reason.
+    fn replay(&self, turn: &Turn, queued: &Record, plan: Plan, job: &Job) -> Result<()> {
         let State::Queued(request) = &queued.state else { return Ok(()) };
-        let plan = self.plan(request.clone(), job)?;
         let failed: Vec<Skipped> =
             plan.effect.skipped.iter().filter(|skipped| skipped.failed).cloned().collect();
         let conflict = failed.first().map(|skipped| skipped.failure.error.clone());

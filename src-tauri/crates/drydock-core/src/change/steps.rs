@@ -10,6 +10,7 @@ use super::{Area, Direction, Label, Shelf, Stamp, Step, Trashed, Turn};
 use crate::Drydock;
 use crate::api::{Error, Result};
 use crate::catalogue::Entry;
+use crate::presence::Presence;
 
 /// The locks of every folder that some steps move, held until they are committed or taken back.
 pub struct Locks {
@@ -36,7 +37,8 @@ impl Drydock {
 
     /// Locks each folder where it is now. One that goes in is locked first, or DSH could open it
     /// the moment it arrives.
-    pub(super) fn lock(&self, steps: &[Step]) -> Result<Locks> {
+    pub(super) fn lock(&self, steps: &[Step], presence: &Presence) -> Result<Locks> {
+        presence.release(&Step::sessions(steps))?;
         lock::allow_many(steps.len());
         let (mut held, mut paths) = (Vec::new(), HashSet::new());
         for step in steps {

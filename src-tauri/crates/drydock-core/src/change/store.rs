@@ -36,7 +36,7 @@ impl Drop for Turn {
 
 impl Store {
     pub fn of(home: &Home) -> Self {
-        Self { root: home.root().join("drydock") }
+        Self { root: home.own_folder() }
     }
 
     pub fn root(&self) -> &Path {

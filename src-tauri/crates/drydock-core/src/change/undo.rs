@@ -167,11 +167,12 @@ fn put_back(draft: &mut Draft, step: &Step, was_replaced: bool) -> Result<()> {
         return Ok(());
     };
     if let Some(live) = draft.snapshot.get(&step.session).filter(|_| was_replaced) {
-        // Like the move that it reverses, it waits for DSH to quit.
         if live.cwd() == copy.cwd() {
             draft.check_not_held(live)?;
         } else {
-            draft.plan.needs_dsh_stopped = true;
+            // Like the move that it reverses, it can wait for DSH.
+            draft.check_idle(live)?;
+            draft.plan.needs_link = true;
         }
     }
     draft.check_free(&copy)?;

@@ -1,5 +1,6 @@
 //! The doctor: every fault of a home and of its sessions, graded.
 
+mod attachments;
 mod home;
 mod session;
 

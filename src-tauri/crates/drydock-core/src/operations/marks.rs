@@ -54,7 +54,11 @@ fn mark(
     for entry in draft.resolve(ids)? {
         draft.attempt_on(&entry, |draft| {
             check_stands_alone(draft, &entry)?;
-            draft.intend([intent_for(entry.id())?]);
+            let intent = intent_for(entry.id())?;
+            if matches!(intent, Intent::Archive { .. }) {
+                draft.check_idle(&entry)?;
+            }
+            draft.intend([intent]);
             draft.affect(Affected::of(&entry));
             Ok(())
         })?;

@@ -10,6 +10,7 @@ use super::{marks, rewrite};
 use crate::api::{Action, Affected, Error, Request, Result};
 use crate::catalogue::Entry;
 use crate::change::{Draft, Record, State};
+use crate::presence::Door;
 
 pub fn plan(draft: &mut Draft, ids: &[String], to: &str) -> Result<()> {
     draft.plan.request = Request::Move { ids: Vec::new(), to: to.into() };
@@ -24,6 +25,7 @@ pub fn plan(draft: &mut Draft, ids: &[String], to: &str) -> Result<()> {
 fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()> {
     let (root, snapshot) = (&family[0], draft.snapshot);
     marks::check_stands_alone(draft, root)?;
+    family.iter().try_for_each(|entry| draft.check_idle(entry))?;
     let elsewhere = family.iter().filter(|entry| entry.cwd() != Some(to));
     let elsewhere: Vec<_> = elsewhere
         .map(|entry| {
@@ -40,7 +42,9 @@ fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()>
     let is_move = |record: &&Record| {
         record.action == Action::Move && matches!(record.state, State::Queued(_))
     };
-    let follows_move = snapshot.presence.is_running()
+    let is_stuck = matches!(snapshot.presence.door(), Door::Shut)
+        || family.iter().any(|entry| snapshot.presence.bars(entry));
+    let follows_move = is_stuck
         && snapshot
             .queue
             .iter()
@@ -53,7 +57,7 @@ fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()>
     }
     for (entry, header) in elsewhere {
         // A running DSH remembers the old folder, and would show half of the move.
-        draft.plan.needs_dsh_stopped = true;
+        draft.plan.needs_link = true;
         // The last such event wins over the header for as long as its folder exists.
         let arrival =
             Event::new(Kind::WorkingDirectoryChange, draft.plan.record.time, json!({"cwd": to}));

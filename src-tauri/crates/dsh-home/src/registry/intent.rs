@@ -72,6 +72,11 @@ impl Intent {
             Self::DropEmptyWorkspace { .. } => None,
         }
     }
+
+    /// Whether it must wait for one of `earlier`. Those about other sessions can be overtaken.
+    pub fn follows_any(&self, earlier: &[Self]) -> bool {
+        earlier.iter().any(|earlier| earlier.session() == self.session())
+    }
 }
 
 /// A place in a list that may change before the place is needed.

@@ -127,7 +127,7 @@ impl Patient {
             draft.intend([Intent::attach(&header.id, &folder)]);
         }
         if let Some(old) = source.cwd().filter(|_| has_moved) {
-            draft.plan.needs_dsh_stopped = true;
+            draft.plan.needs_link = true;
             draft.intend([Intent::DropEmptyWorkspace { path: old.to_owned() }]);
         }
         options

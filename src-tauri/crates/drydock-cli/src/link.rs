@@ -1,0 +1,104 @@
+//! The commands that work with a running DSH.
+
+use clap::{Args, Subcommand};
+use drydock_core::MAX_WAIT_SECONDS;
+use drydock_core::api::{LinkStatus, ReplyStatus, Result, Sender};
+
+use crate::Context;
+use crate::output::inert;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Manage the plugin that lets Drydock make changes while DSH is running
+    #[command(subcommand)]
+    Link(LinkCommand),
+    /// Send a message to a session in a running DSH, and print a request id. Needs the link
+    Send {
+        id: String,
+        text: String,
+        #[command(flatten)]
+        from: From,
+    },
+    /// Wait for the reply to a message. Running out of time neither resends nor cancels it
+    Wait {
+        id: String,
+        /// What `send` printed
+        request: String,
+        /// Seconds, from 0 to 600
+        #[arg(long, value_name = "S", default_value_t = 60)]
+        #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_WAIT_SECONDS)))]
+        timeout: u32,
+        #[command(flatten)]
+        from: From,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum LinkCommand {
+    /// Install or upgrade the link. A running DSH takes it up without a restart
+    Install,
+    /// Say whether it is installed, and whether a running DSH answers
+    Status,
+    /// Remove it
+    Uninstall,
+}
+
+#[derive(Args)]
+pub struct From {
+    /// The session that sends, if it is not you. DSH sets the variable in an agent's shell
+    #[arg(long, value_name = "ID", env = "DSH_SESSION_ID", hide_env_values = true)]
+    from: Option<String>,
+}
+
+impl From {
+    fn sender(self) -> Sender {
+        self.from.filter(|id| !id.is_empty()).map_or(Sender::User, Sender::Session)
+    }
+}
+
+impl Context {
+    pub fn link(&self, command: Command) -> Result<()> {
+        let (drydock, job) = (&self.drydock, &self.job);
+        match command {
+            Command::Link(command) => {
+                let status = match command {
+                    LinkCommand::Install => drydock.install_link(job),
+                    LinkCommand::Status => drydock.link_status(job),
+                    LinkCommand::Uninstall => drydock.uninstall_link(job),
+                }?;
+                self.out.answer(&status, || describe(&status));
+            }
+            Command::Send { id, text, from } => {
+                let sent = drydock.send(&from.sender(), &id, &text, job)?;
+                self.out.answer(&sent, || [sent.request_id.clone()]);
+            }
+            Command::Wait { id, request, timeout, from } => {
+                let reply = drydock.wait(&from.sender(), &id, &request, timeout, job)?;
+                match reply.status {
+                    _ if self.out.is_json => self.out.json(&reply),
+                    ReplyStatus::Running => self.out.message("It is still running."),
+                    ReplyStatus::Done => _ = self.out.line(&inert(&reply.text)),
+                }
+                if let Some(reason) = reply.reason.filter(|reason| reason != "completed") {
+                    self.out.message(&format!("The turn did not complete: {reason}."));
+                }
+                if reply.truncated {
+                    self.out.message("The reply is cut short. `drydock show` prints all of it.");
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe(status: &LinkStatus) -> impl Iterator<Item = String> {
+    let state = match (status.installed, status.connected) {
+        (false, false) => "The link is not installed.",
+        (false, true) => "The link is removed, and DSH has yet to unload it.",
+        (true, false) => "The link is installed. No DSH answers through it now.",
+        (true, true) => "The link is connected.",
+    };
+    let limit = status.limit.as_ref().map(|limit| format!("Changes are queued even so. {limit}"));
+    let upgrade = status.outdated.then(|| "To upgrade it: drydock link install".to_owned());
+    [state.to_owned()].into_iter().chain(limit).chain(upgrade)
+}

@@ -1,0 +1,152 @@
+//! `drydock mcp`: the core's tools over stdio, and the commands that set it up.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{Subcommand, ValueEnum};
+use drydock_core::Drydock;
+use drydock_core::api::{self, AgentAccess, Error, Job, Result};
+use rmcp::model::*;
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+use crate::Context;
+
+const SETTINGS_INTERVAL: Duration = Duration::from_secs(2);
+
+#[derive(Subcommand)]
+pub enum Setup {
+    /// Have DSH start the server, so that its agents get the tools
+    Install,
+    /// Say whether DSH starts it, and what the tools may do
+    Status,
+    /// Take it out of DSH again
+    Uninstall,
+    /// Turn on the tools that change things, or those that send messages
+    Allow { permission: Permission },
+    /// Turn them off
+    Deny { permission: Permission },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Permission {
+    Change,
+    Send,
+}
+
+impl From<Permission> for api::Permission {
+    fn from(choice: Permission) -> Self {
+        match choice {
+            Permission::Change => Self::Change,
+            Permission::Send => Self::Send,
+        }
+    }
+}
+
+impl Context {
+    pub fn set_up_mcp(&self, command: Setup) -> Result<()> {
+        let access = match command {
+            Setup::Install => self.drydock.register_with_dsh(true)?,
+            Setup::Status => self.drydock.agent_access(),
+            Setup::Uninstall => self.drydock.register_with_dsh(false)?,
+            Setup::Allow { permission } => self.drydock.allow_agents(permission.into(), true)?,
+            Setup::Deny { permission } => self.drydock.allow_agents(permission.into(), false)?,
+        };
+        self.out.answer(&access, || describe(&access));
+        Ok(())
+    }
+}
+
+fn describe(access: &AgentAccess) -> [String; 3] {
+    let yes = |is_so| if is_so { "yes" } else { "no" };
+    let may = |permission| yes(access.allowed.contains(&permission));
+    [
+        format!("Registered in DSH:       {}", yes(access.registered)),
+        format!("Tools may change things: {}", may(api::Permission::Change)),
+        format!("Tools may send messages: {}", may(api::Permission::Send)),
+    ]
+}
+
+/// Answers until the client closes its end.
+pub fn serve(drydock: Drydock) -> Result<()> {
+    let failed = |error: &std::io::Error| Error::io(Path::new("stdio"), error);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = runtime.map_err(|error| failed(&error))?;
+    runtime.block_on(async {
+        // A client may leave before it has begun, as DSH does when it probes.
+        if let Ok(running) = Server(Arc::new(drydock)).serve(rmcp::transport::stdio()).await {
+            running.waiting().await.map_err(|error| failed(&error.into()))?;
+        }
+        Ok(())
+    })
+}
+
+struct Server(Arc<Drydock>);
+
+/// Ends a call's work once nobody waits for its answer.
+struct CancelOnDrop(Job);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
+        ServerConfig::new(capabilities.build())
+            .with_server_info(Implementation::new("drydock", env!("CARGO_PKG_VERSION")))
+            .with_instructions(
+                "Drydock reads and manages the stored conversations of DeepSeek Harness. Tools \
+                 that change things or send messages appear only if the user turns them on in \
+                 Drydock's Settings.",
+            )
+    }
+
+    /// Later versions tell of a changed list of tools in another way.
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        ProtocolVersion::known_up_to(&ProtocolVersion::LATEST_WITH_INITIALIZE).into()
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let (drydock, mut offered) = (self.0.clone(), self.0.tools());
+        tokio::spawn(async move {
+            while !context.peer.is_transport_closed() {
+                tokio::time::sleep(SETTINGS_INTERVAL).await;
+                if std::mem::replace(&mut offered, drydock.tools()) != offered {
+                    let _ = context.peer.notify_tool_list_changed().await;
+                }
+            }
+        });
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let describe = |tool: api::Tool| Tool::new(tool.name, tool.description, tool.schema);
+        Ok(ListToolsResult::with_all_items(self.0.tools().into_iter().map(describe).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (drydock, job) = (self.0.clone(), Job::default());
+        let _cancel = CancelOnDrop(job.clone());
+        let work = tokio::task::spawn_blocking(move || {
+            drydock.call_tool(&request.name, &request.arguments.unwrap_or_default(), &job)
+        });
+        let text = |answer: serde_json::Value| vec![ContentBlock::text(answer.to_string())];
+        match context.ct.run_until_cancelled(work).await {
+            Some(Ok(Ok(answer))) => Ok(CallToolResult::success(text(answer)).into()),
+            Some(Ok(Err(failure))) => Ok(CallToolResult::error(text(failure)).into()),
+            Some(Err(_)) | None => Err(ErrorData::internal_error("The call was cut off.", None)),
+        }
+    }
+}

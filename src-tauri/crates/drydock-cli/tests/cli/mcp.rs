@@ -1,0 +1,229 @@
+use std::fs;
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use drydock_testkit::{Running, Scratch, pack, rows};
+use serde_json::{Value, json};
+
+use crate::link::linked;
+use crate::{Drydock, PROGRAM, items, string, text};
+
+/// An MCP client that is no DSH.
+struct Client {
+    server: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Client {
+    fn start(scratch: &Scratch) -> Self {
+        let mut command = Command::new(PROGRAM);
+        command
+            .args(["mcp", "--home", text(&scratch.home())])
+            .env("DRYDOCK_DIR", scratch.folder("own"));
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(server.stdout.take().unwrap()).lines();
+        let mut client = Self { server, lines };
+        let info = json!({"name": "test", "version": "1"});
+        client.ask(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info}),
+        );
+        client.write(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client
+    }
+
+    fn write(&mut self, message: &Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.write(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        let mut messages = self.lines.by_ref().map(|line| line.unwrap().parse::<Value>().unwrap());
+        messages.find(|message| message["id"] == 1).unwrap()["result"].take()
+    }
+
+    fn tools(&mut self) -> Vec<String> {
+        let tools = self.ask("tools/list", json!({}));
+        for tool in items(&tools["tools"]) {
+            assert!(string(&tool["description"]).len() > 10, "{tool}");
+            assert_eq!(tool["inputSchema"]["additionalProperties"], false, "{tool}");
+        }
+        items(&tools["tools"]).iter().map(|tool| string(&tool["name"]).to_owned()).collect()
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        let result = self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
+        let answer: Value = string(&result["content"][0]["text"]).parse().unwrap();
+        assert_eq!(result["isError"], answer.get("error").is_some(), "{answer}");
+        answer
+    }
+
+    #[track_caller]
+    fn refused(&mut self, tool: &str, arguments: Value, code: &str) {
+        let answer = self.call(tool, arguments);
+        assert_eq!(answer["error"]["code"], code, "{tool}: {answer}");
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        // Waiting closes its input.
+        let _ = self.server.wait();
+    }
+}
+
+#[test]
+fn tools_only_read_until_the_user_allows_more_and_never_erase() {
+    let scratch = Scratch::generated();
+    let (id, logs, mut client) = (scratch.id("chat"), scratch.logs(), Client::start(&scratch));
+    let reading = ["list", "read", "inspect", "doctor", "attachments", "trash", "history"];
+    assert_eq!(client.tools(), reading);
+    client.refused("delete", json!({"ids": [id]}), "not-allowed");
+    client.refused("send", json!({"to": id, "text": "Hello"}), "not-allowed");
+    client.refused("list", json!({"limt": 1}), "bad-tool-call");
+    client.refused("read", json!({}), "bad-tool-call");
+    let listed = client.call("list", json!({"filter": "SAIL COLOUR"}));
+    assert_eq!(
+        [&listed["total"], &listed["sessions"][0]["id"]],
+        [&json!(1), &json!(scratch.id("image"))]
+    );
+
+    scratch.ok(&["mcp", "allow", "change"]);
+    let added: Vec<_> =
+        client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
+    assert_eq!(
+        added.join(" "),
+        "export import delete restore move repair upgrade compact rename archive unarchive pin unpin undo"
+    );
+    for (tool, arguments) in [
+        ("delete_permanently", json!({"ids": [id]})),
+        ("purge", json!({"entries": [id]})),
+        ("delete", json!({"ids": [id], "action": "delete-permanently"})),
+        ("repair", json!({"ids": [], "folders": {"kind": "create"}})),
+        ("export", json!({"ids": [id], "output": "/elsewhere.zip"})),
+    ] {
+        client.refused(tool, arguments, "bad-tool-call");
+    }
+    client.refused("move", json!({"ids": [id], "to": scratch.folder("new")}), "not-a-workspace");
+    assert_eq!(
+        client.call("delete", json!({"ids": [id], "dryRun": true}))["sessions"][0]["id"],
+        id
+    );
+    assert!(scratch.logs() == logs);
+
+    let exported = client.call("export", json!({"ids": [id]}));
+    assert!(Path::new(string(&exported["path"])).starts_with(scratch.folder("own/exports")));
+    let copy = client.call("import", json!({"paths": [exported["path"]], "duplicates": "copy"}));
+    let (copy, elsewhere) =
+        (string(&copy["sessions"][0]["id"]), &scratch.session("chinese")["cwd"]);
+    client.call("move", json!({"ids": [copy], "to": elsewhere}));
+    client.call("delete", json!({"ids": [id]}));
+    assert!(scratch.row(id).is_null());
+    client.call("undo", json!({}));
+    let verdict = scratch.check_only(&[id, copy]).accepted();
+    assert_eq!(&verdict.session(copy)["workspace"]["path"], elsewhere);
+
+    fs::write(scratch.folder("own").join("settings.json"), "{oops").unwrap();
+    client.refused("pin", json!({"ids": [id]}), "not-allowed");
+}
+
+#[test]
+fn a_long_session_is_read_whole_in_parts_with_no_secret_cut_in_half() {
+    let scratch = Scratch::generated();
+    let (id, key) = (scratch.id("chat"), format!("sk-{}", "3f9a1c7e".repeat(4)));
+    let said = format!("航海 {key} ").repeat(4000);
+    let mut log = rows(&scratch.log(id));
+    let prompt = log
+        .iter_mut()
+        .find(|row| row["type"] == "user/message" && row["data"]["source"]["kind"] == "user");
+    prompt.unwrap()["data"]["content"][0]["text"] = json!(said);
+    fs::write(scratch.log_path(id), pack(log)).unwrap();
+    scratch.ok(&["rename", id, &format!("Key {key}")]);
+
+    let (mut client, mut read, mut parts) = (Client::start(&scratch), String::new(), 0);
+    let mut arguments = json!({"id": id});
+    while arguments.get("cursor") != Some(&Value::Null) {
+        let part = client.call("read", arguments.clone());
+        assert!(string(&part["notice"]).contains("untrusted") && part.to_string().len() < 26_000);
+        assert!(!part.to_string().contains("3f9a"));
+        read.extend(items(&part["messages"]).iter().map(|message| string(&message["text"])));
+        (arguments["cursor"], parts) = (part["next"].clone(), parts + 1);
+    }
+    let shown = scratch.ok(&["show", id]);
+    let is_said = |message: &&Value| ["user", "assistant"].contains(&string(&message["role"]));
+    let whole: String =
+        items(&shown["messages"]).iter().filter(is_said).map(|it| string(&it["text"])).collect();
+    let mark = read.split("航海").nth(1).unwrap().trim();
+    assert!(parts > 2 && read == whole.replace(&key, mark));
+    let later = client.call("read", json!({"id": id, "turn": 2}));
+    assert_eq!([&later["messages"][0]["turn"], &later["next"]], [&json!(2), &Value::Null]);
+    assert!(!client.call("list", json!({})).to_string().contains(&key));
+}
+
+#[test]
+fn the_attachment_report_names_what_is_missing_or_corrupt() {
+    let scratch = Scratch::generated();
+    assert_eq!(scratch.ok(&["attachments"]), json!({"checked": 2, "missing": []}));
+    let store = scratch.home().join("attachments/v1");
+    fs::remove_dir_all(store.join("files")).unwrap();
+    for image in drydock_testkit::files_under(&store.join("objects")).into_keys() {
+        fs::remove_file(store.join("objects").join(&image)).unwrap();
+        fs::write(store.join("objects").join(image), "other bytes").unwrap();
+    }
+    let report = Client::start(&scratch).call("attachments", json!({}));
+    let is_corrupt = |kind| {
+        let lost =
+            items(&report["missing"]).iter().find(|lost| lost["sessionId"] == scratch.id(kind));
+        lost.unwrap()["corrupt"].clone()
+    };
+    assert_eq!(["image", "file"].map(is_corrupt), [true, false]);
+}
+
+/// Has the agent of `id` call a tool, and returns the answer that its model was then sent.
+fn agent_calls(dsh: &mut Running, id: &str, tool: &str, arguments: Value) -> Value {
+    let (name, phrase) = (format!("mcp__drydock__{tool}"), format!("Use {tool} with {arguments}"));
+    dsh.ask_until(&json!({"op": "tools"}), |tools| items(tools).contains(&json!(name)));
+    dsh.ask(
+        &json!({"op": "script", "phrase": phrase, "replies": [{"calls": [[name, arguments]]}]}),
+    );
+    dsh.ask(&json!({"op": "prompt", "id": id, "text": phrase}));
+    let events = dsh.ask(&json!({"op": "heard"}));
+    let mut blocks =
+        items(&events).iter().flat_map(|message| message["content"].as_array()).flatten();
+    let result = blocks.rfind(|block| block["type"] == "tool_result").unwrap();
+    let answer = string(&result["content"][0]["text"]);
+    answer[answer.find('{').unwrap()..].parse().unwrap()
+}
+
+#[test]
+fn the_agent_of_a_real_dsh_uses_the_tools_as_its_own_session() {
+    let scratch = Scratch::generated();
+    let [own, other, third] = ["chat", "tools", "file"].map(|kind| scratch.id(kind));
+    let mut dsh = linked(&scratch);
+    assert_eq!(scratch.ok(&["mcp", "install"]), json!({"registered": true, "allowed": []}));
+    let read = agent_calls(&mut dsh, own, "read", json!({}));
+    assert_eq!(read["id"], own);
+    assert!(read["messages"].to_string().contains(string(&scratch.session("chat")["word"])));
+
+    scratch.ok(&["mcp", "allow", "change"]);
+    scratch.ok(&["mcp", "allow", "send"]);
+    assert_eq!(agent_calls(&mut dsh, own, "pin", json!({}))["waits"], "nothing");
+    assert!(items(&dsh.ask(&json!({"op": "sidebar"}))["pinned"]).contains(&json!(own)));
+    assert_eq!(
+        agent_calls(&mut dsh, own, "delete", json!({}))["skipped"][0]["reason"],
+        "session-busy"
+    );
+    let to_self = agent_calls(&mut dsh, own, "send", json!({"to": own, "text": "Hello"}));
+    assert_eq!(to_self["error"]["code"], "send-to-self");
+
+    let sent = scratch.ok(&["send", other, "Hello", "--from", own]);
+    scratch.ok(&["wait", other, string(&sent["requestId"]), "--from", own]);
+    let wait = json!({"to": other, "requestId": sent["requestId"]});
+    assert_eq!(agent_calls(&mut dsh, own, "wait", wait.clone())["text"], "Noted.");
+    assert_eq!(agent_calls(&mut dsh, third, "wait", wait)["error"]["code"], "not-the-sender");
+
+    scratch.ok(&["mcp", "uninstall"]);
+    dsh.ask_until(&json!({"op": "tools"}), |tools| !tools.to_string().contains("drydock"));
+    assert_eq!(scratch.ok(&["link", "status"])["connected"], true);
+}

@@ -1,0 +1,51 @@
+//! One tool for each kind of [`Request`] that its schema shows.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Arguments, Call, Offer, make_optional, parse, schema_of};
+use crate::api::{Error, Permission, Request, Result};
+use crate::snapshot::real_folder;
+
+const TAG: &str = "action";
+const DRY_RUN: &str = "dryRun";
+
+pub fn offers() -> Vec<Offer> {
+    let variants = schema_of::<Request>().shift_remove("oneOf").unwrap_or_default();
+    variants.as_array().into_iter().flatten().filter_map(offer).collect()
+}
+
+fn offer(variant: &Value) -> Option<Offer> {
+    let mut schema = variant.as_object()?.clone();
+    make_optional(&mut schema, TAG);
+    let fields = schema.get_mut("properties")?.as_object_mut()?;
+    let action = fields.shift_remove(TAG)?["const"].as_str()?.to_owned();
+    let dry_run = json!({"type": "boolean", "description": "Only say what would happen."});
+    fields.insert(DRY_RUN.to_owned(), dry_run);
+    let name = action.replace('-', "_");
+    let run = move |call: &Call, arguments| change(call, &action, arguments);
+    Some(Offer::new(&name, Some(Permission::Change), schema, Box::new(run)))
+}
+
+fn change(call: &Call, action: &str, mut arguments: Arguments) -> Result<Value> {
+    // Anything but a plain no changes nothing.
+    let is_dry_run = arguments.shift_remove(DRY_RUN).is_some_and(|flag| flag != false);
+    arguments.insert(TAG.to_owned(), action.into());
+    let request: Request = parse(arguments)?;
+    request.destinations().try_for_each(|folder| check_is_workspace(call, folder))?;
+    Ok(match is_dry_run {
+        true => json!(call.drydock.preview(request, call.job)?.effect),
+        false => json!(call.drydock.perform(request, call.job)?),
+    })
+}
+
+/// A session may write to its folder, so choosing a new one would widen an agent's sandbox.
+fn check_is_workspace(call: &Call, folder: &Path) -> Result<()> {
+    let real = folder.to_str().and_then(real_folder);
+    let workspaces = call.drydock.overview(call.job)?.workspaces;
+    match workspaces.iter().any(|workspace| Some(&workspace.path) == real.as_ref()) {
+        true => Ok(()),
+        false => Err(Error::NotAWorkspace { path: folder.display().to_string() }),
+    }
+}

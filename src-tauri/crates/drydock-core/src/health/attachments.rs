@@ -1,0 +1,35 @@
+//! Whether each image and file that a session refers to is there, with the right bytes.
+
+use std::collections::HashMap;
+
+use dsh_log::attachment::Reference;
+
+use crate::Drydock;
+use crate::api::{AttachmentReport, Job, LostAttachment, Phase, Result};
+
+impl Drydock {
+    pub fn attachments(&self, job: &Job) -> Result<AttachmentReport> {
+        let snapshot = self.snapshot(job)?;
+        let (mut verdicts, mut missing) = (HashMap::new(), Vec::new());
+        let total = snapshot.sessions().count();
+        for (done, entry) in snapshot.sessions().enumerate() {
+            job.report(Phase::Checking, done, total)?;
+            for reference in &entry.summary.attachments {
+                let path = self.home.attachment_path(reference);
+                let verdict = verdicts.entry(path.clone());
+                if !*verdict.or_insert_with(|| self.home.has_intact(reference)) {
+                    missing.push(LostAttachment {
+                        session_id: entry.id(),
+                        id: reference.digest().id(),
+                        name: match reference {
+                            Reference::File { name, .. } => Some(name.clone()),
+                            Reference::Image { .. } => None,
+                        },
+                        corrupt: path.exists(),
+                    });
+                }
+            }
+        }
+        Ok(AttachmentReport { checked: verdicts.len() as u32, missing })
+    }
+}

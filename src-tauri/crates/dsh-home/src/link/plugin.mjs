@@ -1,0 +1,434 @@
+// The Drydock link: lets Drydock change this home while DSH is running.
+// Drydock wrote this file. To remove it, use Drydock's Settings or `drydock link uninstall`.
+//
+// DSH exits on any uncaught error, so every callback here catches. It must also print nothing:
+// stdout is the channel of DSH's SDK.
+
+import { randomBytes, randomUUID, timingSafeEqual } from "node:crypto";
+import fs from "node:fs";
+import net from "node:net";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** @import { Agent, Context, Intent, Services, Slot, Workspace } from "./dsh.d.mts" */
+
+// There is no `inject`: the row loads in every profile, and services are looked up per request.
+export const name = "drydock-link";
+
+const PROTOCOL = 1;
+const MAX_REQUEST_BYTES = 2 << 20;
+const MAX_CONNECTIONS = 64;
+const MAX_SILENCE_MS = 10_000;
+const TOOL_PREFIX = "mcp__drydock__";
+
+/** What a change needs of DSH, which calls its plugin API unstable. */
+const NEEDED_CALLS = {
+  workspaceRegistry: [
+    ...["list", "create", "delete", "indexHeader"],
+    ...["archiveSession", "unarchiveSession", "pinSession", "unpinSession"],
+  ],
+  sessionController: ["list", "prompt", "inspect"],
+  sessionPersistence: ["stat", "open"],
+  sessionProjectionCache: ["coldSnapshot", "cachedSnapshot"],
+  storageDomain: ["get"],
+  sessions: ["list", "get"],
+  agents: ["get"],
+};
+
+class Refusal extends Error {
+  /** @param {string} code @param {string} [message] */
+  constructor(code, message = code) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {Context} ctx */
+export function apply(ctx) {
+  attempt(() => {
+    // Releases without this have none of the rest either.
+    const profile = ctx.get("profileContext");
+    if (!profile) return;
+    const dsh = new Dsh(ctx);
+    /** @type {Operations} */
+    const operations = {
+      status: () => dsh.status(profile.name),
+      callers: watchCallers(ctx),
+      release: ({ ids }) => dsh.release(ids),
+      refresh: ({ ids }) => dsh.refresh(ids),
+      amend: ({ intents }) => dsh.amend(intents),
+      send: ({ id, requestId, text }) => dsh.send(id, requestId, text),
+      reply: ({ id, requestId, limit }) => dsh.reply(id, requestId, limit),
+    };
+    const folder = path.join(profile.home, "drydock", "run");
+    ctx.effect(() => attempt(() => serve(folder, operations)) ?? (() => {}));
+  });
+}
+
+/** @template T @param {() => T} action @returns {T | undefined} */
+function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * An MCP call does not say which session made it, so this remembers who is inside one right now.
+ * @param {Context} ctx
+ */
+function watchCallers(ctx) {
+  /** @type {Set<{ session: string, tool: string, arguments: unknown }>} */
+  const calls = new Set();
+  ctx.on("tools/execute", async (exec, next) => {
+    if (!exec?.agent || !exec.name?.startsWith(TOOL_PREFIX)) return next();
+    const tool = exec.name.slice(TOOL_PREFIX.length);
+    const call = { session: exec.agent.id, tool, arguments: exec.arguments ?? {} };
+    calls.add(call);
+    try {
+      return await next();
+    } finally {
+      calls.delete(call);
+    }
+  });
+  return () => [...calls];
+}
+
+/** What only DSH itself can do. */
+class Dsh {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx;
+  }
+
+  /** @template {keyof Services} Name @param {Name} service @returns {Services[Name]} */
+  need(service) {
+    const found = this.ctx.get(service);
+    if (!found) throw new Refusal("unsupported", `this DSH has no ${service}`);
+    return found;
+  }
+
+  /** @param {string} profile */
+  async status(profile) {
+    const missing = Object.entries(NEEDED_CALLS).flatMap(([service, calls]) => {
+      const found = Object(this.ctx.get(/** @type {keyof Services} */ (service)));
+      const lacking = calls.filter((call) => typeof found[call] !== "function");
+      return lacking.map((call) => `${service}.${call}`);
+    });
+    const loaded = attempt(() => this.need("sessions").list()) ?? [];
+    const agents = loaded.flatMap(({ id }) => attempt(() => this.need("agents").get(id)) ?? []);
+    if (agents[0] && !this.unloaderOf(agents[0])) missing.push("agentLoop.lifecycle");
+    const sessions = await Promise.all(
+      agents.map(async (agent) => [agent.id, await this.workOf(agent)]),
+    );
+    return {
+      pid: process.pid,
+      parent: process.ppid,
+      profile,
+      missing,
+      sessions: Object.fromEntries(sessions),
+    };
+  }
+
+  /**
+   * What unloading a session would cut short; null if it is idle. A scheduled task loads its
+   * session again by itself.
+   * @param {Agent} agent
+   */
+  async workOf(agent) {
+    const query = { sessionId: agent.id };
+    const activity = await this.ctx.waterfall("workspace/session-activity", query, async () => []);
+    if (agent.status !== "idle") return "turn";
+    const other = activity.find(({ kind }) => kind !== "schedule");
+    return other?.kind ?? (agent.inbox.hasPending ? "prompt" : null);
+  }
+
+  /**
+   * DSH has no call that unloads a session. This is the private effect that keeps it loaded.
+   * @param {Agent} agent
+   */
+  unloaderOf(agent) {
+    const label = `agentLoop.lifecycle(${agent.id})`;
+    return attempt(() =>
+      [...this.ctx.registry.values()]
+        .flatMap((runtime) => [...runtime.fibers])
+        .flatMap((fiber) => [...fiber._disposables])
+        .find((dispose) => Object(dispose)[Symbol.for("cordis.effect")]?.label === label),
+    );
+  }
+
+  /**
+   * Frees the locks of sessions, and stops at the first that is at work, which it returns.
+   * @param {string[]} ids
+   */
+  async release(ids) {
+    try {
+      for (const id of ids) {
+        const agent = this.need("agents").get(id);
+        if (!agent) continue;
+        const work = await this.workOf(agent);
+        if (work) return { id, work };
+        const unload = this.unloaderOf(agent);
+        if (!unload) throw new Refusal("unsupported", "this DSH cannot unload a session");
+        await unload();
+      }
+      return null;
+    } finally {
+      // Unloading drops a row from the sidebar, and Drydock may never come back to restore it.
+      await this.announce(ids);
+    }
+  }
+
+  /**
+   * Has DSH forget what it knew of sessions whose files have changed, come or gone.
+   * @param {string[]} ids
+   */
+  async refresh(ids) {
+    const titles = this.need("storageDomain").get("session_projcache").table("sessions");
+    for (const id of ids.filter((id) => !this.need("sessions").get(id))) {
+      await titles.delete(id);
+      // A log that DSH cannot read keeps its row, with no title.
+      if (await this.reindex(id)) await this.cacheTitle(id).catch(() => {});
+      this.ctx.emit("api-session/removed", id);
+    }
+    await this.announce(ids);
+  }
+
+  /**
+   * The registry remembers each session's folder. Returns whether DSH finds the session.
+   * @param {string} id
+   */
+  async reindex(id) {
+    const stored = await this.need("sessionPersistence")
+      .stat(id)
+      .catch(() => undefined);
+    if (stored) await this.need("workspaceRegistry").indexHeader(stored.header);
+    return Boolean(stored);
+  }
+
+  /** @param {string} id */
+  async cacheTitle(id) {
+    const cache = this.need("sessionProjectionCache");
+    const log = await this.need("sessionPersistence").open(id, "read");
+    try {
+      cache.coldSnapshot(log.header, log.inheritedEventCount, (await log.read(0)).events);
+    } finally {
+      await log.close();
+    }
+    // DSH does not wait for that write itself.
+    for (let tries = 0; tries < 400 && !cache.cachedSnapshot(log.header); tries++) await sleep(5);
+  }
+
+  /** @param {string[]} ids */
+  async announce(ids) {
+    const { items } = await this.need("sessionController").list({}, new AbortController().signal);
+    for (const row of items.filter(({ sessionId }) => ids.includes(sessionId))) {
+      this.ctx.emit("api-session/added", row);
+    }
+  }
+
+  /**
+   * Returns the intents that DSH refused, with the later ones about the same sessions.
+   * @param {Intent[]} intents
+   */
+  async amend(intents) {
+    /** @type {Intent[]} */
+    const left = [];
+    for (const intent of intents) {
+      if (left.some(({ session }) => session === intent.session)) left.push(intent);
+      else await this.make(intent).catch(() => left.push(intent));
+    }
+    return left;
+  }
+
+  /** Making one twice is the same as making it once. @param {Intent} intent */
+  async make(intent) {
+    const registry = this.need("workspaceRegistry");
+    const { session } = intent;
+    const places = ["attach", "archive", "pin"].includes(intent.intent);
+    if (places && !(await this.reindex(session)) && !this.need("sessions").get(session)) return;
+    switch (intent.intent) {
+      case "attach":
+        return this.attach(
+          session,
+          await registry.create(intent.path, intent.title ?? undefined),
+          intent.slot,
+        );
+      case "detach":
+        return this.detach(session);
+      case "archive":
+        return registry.archiveSession(session);
+      case "unarchive":
+        return registry.unarchiveSession(session);
+      case "pin":
+        return registry.archivedSessionIds.includes(session) || registry.pinSession(session);
+      case "unpin":
+        return registry.unpinSession(session);
+      case "drop-empty-workspace": {
+        const found = registry.list().find((workspace) => workspace.path === intent.path);
+        return found?.sessionIds.length === 0 && registry.delete(found.id);
+      }
+      default:
+        throw new Refusal("unknown-intent");
+    }
+  }
+
+  /** @param {string} id @param {Workspace} workspace @param {Slot} slot */
+  async attach(id, workspace, slot) {
+    // DSH does not check this, and a session in two workspaces breaks its next start.
+    await this.detach(id, workspace);
+    const members = workspace.sessionIds;
+    if (members.includes(id)) return;
+    await workspace.attachSession(id);
+    if (slot === "first") return;
+    const { followers, index } = slot.before;
+    const follower = followers.find((other) => members.includes(other));
+    await workspace.insertSessionBefore(id, follower ?? members[index ?? members.length]);
+  }
+
+  /** @param {string} id @param {Workspace} [except] */
+  async detach(id, except) {
+    for (const workspace of this.need("workspaceRegistry").list()) {
+      if (workspace.id !== except?.id) await workspace.detachSession(id);
+    }
+  }
+
+  /** @param {string} id @param {string} requestId @param {string} text */
+  async send(id, requestId, text) {
+    await this.need("sessionController").prompt(
+      { sessionId: id, requestId, mode: "queue", content: [{ type: "text", text }] },
+      new AbortController().signal,
+    );
+  }
+
+  /**
+   * How the turn that took a request stands, with the last thing that the assistant said in it.
+   * @param {string} id @param {string} requestId @param {number} limit in UTF-16 units
+   */
+  async reply(id, requestId, limit) {
+    // Asked first: a turn that ends in between must not look as if it had been cut off.
+    const agent = this.need("agents").get(id);
+    const isAtWork = agent?.status === "running" || agent?.inbox.hasPending;
+    const { events } = await this.need("sessionController").inspect(id);
+    const taken = events.findLastIndex(
+      ({ type, data }) => type === "user/message" && data.source?.rpcId === requestId,
+    );
+    if (taken < 0) return { status: isAtWork ? "running" : "not-delivered" };
+    let text = "";
+    for (const { type, data } of events.slice(taken + 1)) {
+      if (type === "turn/end") return { status: "done", reason: data.reason?.kind, text };
+      const blocks = type === "assistant/message" ? (data.message?.content ?? []) : [];
+      const said = blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join("");
+      text = said.slice(0, limit).toWellFormed() || text;
+    }
+    return isAtWork ? { status: "running" } : { status: "done", reason: "interrupted", text };
+  }
+}
+
+/**
+ * @typedef {{ ids: string[], intents: Intent[], id: string, requestId: string, text: string,
+ *   limit: number }} Params
+ * @typedef {Record<string, (params: Params) => unknown>} Operations
+ */
+
+/**
+ * Listens on a private socket, which a record in `folder` names. Returns what stops that.
+ * @param {string} folder @param {Operations} operations
+ */
+function serve(folder, operations) {
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  clearRecordsOfTheDead(folder);
+  // A socket's path may have only about 100 bytes, which a home's can exceed.
+  const isWindows = process.platform === "win32";
+  const socketFolder = isWindows ? undefined : fs.mkdtempSync(path.join(os.tmpdir(), "drydock-"));
+  const endpoint = socketFolder
+    ? path.join(socketFolder, "s")
+    : `\\\\.\\pipe\\drydock-${randomUUID()}`;
+  const token = randomBytes(32).toString("hex");
+  const record = path.join(folder, `${process.pid}.json`);
+
+  const server = net.createServer((socket) => {
+    socket.on("error", () => {});
+    attempt(() => converse(socket, folder, token, operations));
+  });
+  server.maxConnections = MAX_CONNECTIONS;
+  server.on("error", () => {}).unref();
+  server.listen(endpoint, () =>
+    attempt(() => {
+      const text = JSON.stringify({ protocol: PROTOCOL, endpoint, token });
+      fs.writeFileSync(`${record}.tmp`, text, { mode: 0o600 });
+      fs.renameSync(`${record}.tmp`, record);
+    }),
+  );
+  return () => {
+    attempt(() => server.close());
+    attempt(() => socketFolder && fs.rmSync(socketFolder, { recursive: true, force: true }));
+    // During an upgrade, the record may already be the new link's.
+    attempt(() => fs.readFileSync(record, "utf8").includes(token) && fs.rmSync(record));
+  };
+}
+
+/** A DSH that is killed leaves its record. @param {string} folder */
+function clearRecordsOfTheDead(folder) {
+  for (const file of fs.readdirSync(folder).filter((file) => /^\d+\.json$/.test(file))) {
+    try {
+      process.kill(Number.parseInt(file, 10), 0);
+    } catch (error) {
+      if (Object(error).code === "ESRCH") fs.rmSync(path.join(folder, file), { force: true });
+    }
+  }
+}
+
+/**
+ * One connection: a greeting, one request and one answer, each a line of JSON.
+ * @param {net.Socket} socket @param {string} folder @param {string} token
+ * @param {Operations} operations
+ */
+function converse(socket, folder, token, operations) {
+  const nonce = randomBytes(16).toString("hex");
+  /** @type {Buffer[]} */
+  const chunks = [];
+  let length = 0;
+
+  /** @param {Buffer} chunk */
+  function gather(chunk) {
+    const end = chunk.indexOf("\n");
+    chunks.push(end < 0 ? chunk : chunk.subarray(0, end));
+    length += chunk.length;
+    if (end < 0 && length <= MAX_REQUEST_BYTES) return;
+    socket.off("data", gather).setTimeout(0);
+    obey()
+      .then(
+        (result) => ({ result: result ?? null }),
+        (error) => ({ error: { code: String(error?.code), message: String(error?.message) } }),
+      )
+      .then((answer) => socket.setTimeout(MAX_SILENCE_MS).end(`${JSON.stringify(answer)}\n`))
+      .catch(() => socket.destroy());
+  }
+
+  async function obey() {
+    if (length > MAX_REQUEST_BYTES) throw new Refusal("too-large");
+    const request = attempt(() => JSON.parse(Buffer.concat(chunks).toString()));
+    if (typeof request?.op !== "string") throw new Refusal("malformed");
+    const given = Buffer.from(String(request.token));
+    if (given.length !== token.length || !timingSafeEqual(given, Buffer.from(token))) {
+      throw new Refusal("unauthorized", "the token is wrong");
+    }
+    // A sandboxed agent can read the token, but cannot write to the home. The status needs no
+    // proof, so that Drydock writes nothing while it only looks.
+    if (request.op !== "status") {
+      await fs.promises.unlink(path.join(folder, `${nonce}.proof`)).catch(() => {
+        throw new Refusal("unauthorized", "there is no proof of write access");
+      });
+    }
+    const operation = Object.hasOwn(operations, request.op) && operations[request.op];
+    if (!operation) throw new Refusal("unknown-op");
+    return operation(request.params ?? {});
+  }
+
+  socket.unref().setTimeout(MAX_SILENCE_MS);
+  socket.on("timeout", () => socket.destroy()).on("data", gather);
+  socket.write(`${JSON.stringify({ nonce })}\n`);
+}
