@@ -147,7 +147,8 @@ export const en = {
     "copy-id": "Copy id",
     "copy-mention": "Copy mention",
     reveal: "Show in folder",
-  } satisfies Words<Action | "export" | "copy-id" | "copy-mention" | "reveal">,
+    salvage: "Salvage",
+  } satisfies Words<Action | "export" | "copy-id" | "copy-mention" | "reveal" | "salvage">,
   blocked: {
     held: "DSH has it open. Quit DSH first.",
     busy: "It is at work in DSH. Let it finish, or stop it there.",
@@ -220,7 +221,7 @@ export const en = {
       "{{session}} is damaged. The archive holds a repaired log and the original file.",
     "goes-to-trash": "The sessions go to the trash, where they can be restored.",
     "original-in-trash":
-      "{{session}} cannot be rebuilt in place. What can be read of it becomes a new session, and its file goes to the trash.",
+      "{{session}} is not rebuilt in place. What can be read of it becomes a new session, and its file goes to the trash.",
     "older-dsh-wrote":
       "An older DSH has added turns to the old file of {{session}}. Repair keeps them as a new session.",
     "registry-rebuilt":
@@ -349,6 +350,9 @@ export const en = {
     turn: "turn {{turn}}",
     opening: "the opening",
     beforeAfter: "{{before, number}} before → {{after, number}} after",
+    salvageTitle: "Salvage into a new session",
+    salvageLead:
+      "The last resort, if DSH refuses this session even after a repair. Prompts and replies are copied as they are, and tool calls as plain notes.",
     twoWriters: "written by two",
     newSession: "new session",
     homeTitle: "Repair the DSH home",

@@ -128,6 +128,7 @@ export const zh: Translation = {
     export: "导出",
     "copy-id": "复制 ID",
     "copy-mention": "复制引用",
+    salvage: "抢救",
     reveal: "在文件夹中显示",
   },
   blocked: {
@@ -199,7 +200,7 @@ export const zh: Translation = {
     "attachments-missing": "{{session}} 缺少 {{count, number}} 个附件。",
     "exported-repaired": "{{session}} 已损坏。压缩包中同时包含修复后的日志和原始文件。",
     "goes-to-trash": "这些会话会移到回收站，之后仍可恢复。",
-    "original-in-trash": "{{session}} 无法原地重建。能读出的内容会存为新会话，原文件移到回收站。",
+    "original-in-trash": "{{session}} 不会原地重建。能读出的内容会存为新会话，原文件移到回收站。",
     "older-dsh-wrote": "旧版 DSH 又向 {{session}} 的旧文件写入了对话。修复可将它们存为新会话。",
     "registry-rebuilt":
       "重建 DSH 的工作区列表，保留 {{workspaces, number}} 个工作区、{{pinned, number}} 个置顶会话和 {{archived, number}} 个归档会话。",
@@ -324,6 +325,9 @@ export const zh: Translation = {
     turn: "第 {{turn}} 轮",
     opening: "会话开头",
     beforeAfter: "修复前 {{before, number}} 条 → 修复后 {{after, number}} 条",
+    salvageTitle: "抢救到新会话",
+    salvageLead:
+      "修复后 DSH 仍打不开时的最后手段。提问和回答原样复制，工具调用转为普通的说明文字。",
     twoWriters: "双方写入",
     newSession: "新会话",
     homeTitle: "修复 DSH 目录",

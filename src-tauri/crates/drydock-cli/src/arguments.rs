@@ -124,6 +124,12 @@ pub enum Command {
         #[command(flatten)]
         when: OnRequest,
     },
+    /// If DSH refuses a session even after repair: copy its words to a new one, and trash it
+    Salvage {
+        id: String,
+        #[command(flatten)]
+        when: OnRequest,
+    },
     /// Write the current format beside old logs, which stay as they are
     Upgrade {
         /// [default: every old log]

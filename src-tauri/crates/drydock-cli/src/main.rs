@@ -114,6 +114,7 @@ impl Context {
                     .or(create_folders.then_some(FolderRemedy::Create));
                 self.change(Request::Repair { ids, split, folders }, when.apply)
             }
+            Command::Salvage { id, when } => self.change(Request::Salvage { id }, when.apply),
             Command::Upgrade { ids, when } => self.change(Request::Upgrade { ids }, when.apply),
             Command::Compact { id, keep_last_turns, mode, when } => self.change(
                 Request::Compact { id, keep_last_turns, mode: mode.map(Into::into) },

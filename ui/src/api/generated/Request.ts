@@ -24,4 +24,4 @@ split?: boolean,
 /**
  * What to do about a project folder that is not there. Without it, nothing.
  */
-folders?: FolderRemedy, } | { "action": "repair-home" } | { "action": "upgrade", ids: Array<string>, } | { "action": "compact", id: string, keepLastTurns: number | null, mode: Mode | null, } | { "action": "rename", id: string, title: string, } | { "action": "archive", ids: Array<string>, } | { "action": "unarchive", ids: Array<string>, } | { "action": "pin", ids: Array<string>, } | { "action": "unpin", ids: Array<string>, } | { "action": "undo", operation: number | null, };
+folders?: FolderRemedy, } | { "action": "salvage", id: string, } | { "action": "repair-home" } | { "action": "upgrade", ids: Array<string>, } | { "action": "compact", id: string, keepLastTurns: number | null, mode: Mode | null, } | { "action": "rename", id: string, title: string, } | { "action": "archive", ids: Array<string>, } | { "action": "unarchive", ids: Array<string>, } | { "action": "pin", ids: Array<string>, } | { "action": "unpin", ids: Array<string>, } | { "action": "undo", operation: number | null, };

@@ -7,6 +7,7 @@ import {
   Copy,
   FolderInput,
   FolderOpen,
+  LifeBuoy,
   type LucideIcon,
   OctagonX,
   Pencil,
@@ -28,6 +29,7 @@ import { CompactDialog } from "./CompactDialog";
 import { EraseDialog } from "./EraseDialog";
 import { exportSessions } from "./export";
 import { MoveDialog } from "./MoveDialog";
+import { PlanDialog } from "./PlanDialog";
 import { RenameDialog } from "./RenameDialog";
 import { showRepair } from "./RepairDialog";
 import { perform } from "./run";
@@ -55,6 +57,21 @@ const ACTIONS = {
     offered: (sessions) => sessions.some(({ repairable }) => repairable),
     obstacles: ["held", "busy"],
     run: (sessions) => showRepair(sessions.filter(({ repairable }) => repairable)),
+  },
+  salvage: {
+    icon: LifeBuoy,
+    asks: true,
+    offered: single,
+    obstacles: ["held", "busy", "subagent", "newer"],
+    run: (_, { id }) =>
+      showDialog(
+        <PlanDialog
+          request={{ action: "salvage", id }}
+          title={t("repair.salvageTitle")}
+          lead={t("repair.salvageLead")}
+          confirmLabel={() => t("action.salvage")}
+        />,
+      ),
   },
   upgrade: {
     icon: CircleArrowUp,
@@ -151,7 +168,7 @@ const MENU: ActionName[][] = [
   ["repair", "upgrade"],
   ["export", "move", "rename", "pin", "unpin", "archive", "unarchive"],
   ["copy-mention", "copy-id", "reveal"],
-  ["compact", "delete", "delete-permanently"],
+  ["compact", "salvage", "delete", "delete-permanently"],
 ];
 
 function obstacleTo(name: ActionName, sessions: Session[]): Obstacle | undefined {

@@ -8,7 +8,7 @@ import { formatList, nameSessions } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 
 export function actionOf({ action }: Request): Action {
-  return action === "repair-home" ? "repair" : action;
+  return action === "repair-home" || action === "salvage" ? "repair" : action;
 }
 
 export function describeOperation(operation: Operation): string {

@@ -94,7 +94,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
     assert_eq!(
         added.join(" "),
-        "export import delete restore move repair upgrade compact rename archive unarchive pin unpin undo"
+        "export import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin undo"
     );
     for (tool, arguments) in [
         ("delete_permanently", json!({"ids": [id]})),

@@ -111,3 +111,32 @@ fn two_writers_can_be_split_into_a_session_each() {
         (&scratch.expected()["id"], BTreeSet::from([1, 2]))
     );
 }
+
+#[test]
+fn a_salvage_is_a_new_session_in_the_same_place_and_the_original_can_come_back() {
+    let scratch = Scratch::generated();
+    let kinds = ["tools", "image", "fork", "compacted"];
+    let torn = scratch.id("tools");
+    fs::write(scratch.log_path(torn), [scratch.log(torn), vec![0; 64]].concat()).unwrap();
+    let (logs, registry) = (scratch.logs(), scratch.registry());
+    let salvaged = kinds.map(|kind| {
+        let answer = scratch.ok(&["salvage", scratch.id(kind), "--apply"]);
+        assert!(scratch.row(scratch.id(kind)).is_null());
+        let is_new = |session: &&Value| session["sourceId"] == scratch.id(kind);
+        string(&items(&answer["sessions"]).iter().find(is_new).unwrap()["id"]).to_owned()
+    });
+    assert_eq!(items(&scratch.ok(&["trash", "list"])["entries"]).len(), kinds.len());
+    let verdict = scratch.check_only(&salvaged.each_ref().map(String::as_str)).accepted();
+    for (id, was) in salvaged.iter().zip(kinds.map(|kind| scratch.session(kind))) {
+        let now = verdict.session(id);
+        assert_eq!(
+            [&now["sidebar_title"], &now["workspace"]["path"]],
+            [&was["title"], &was["cwd"]]
+        );
+        assert!(verdict.sent_to_model(id).contains(string(&was["word"])), "{was}");
+    }
+    for _ in kinds {
+        scratch.ok(&["undo"]);
+    }
+    assert_eq!((scratch.logs() == logs, scratch.registry()), (true, registry));
+}

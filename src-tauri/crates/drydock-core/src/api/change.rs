@@ -48,6 +48,9 @@ pub enum Request {
         #[schemars(skip)]
         folders: Option<FolderRemedy>,
     },
+    /// The last resort for a session that DSH refuses even after repair: copies its words to a
+    /// plain new session, and moves it to the trash.
+    Salvage { id: String },
     /// Mends only the findings that have no session id.
     #[schemars(skip)]
     RepairHome,
@@ -78,7 +81,7 @@ impl Request {
             Self::Restore { .. } => Action::Restore,
             Self::Purge { .. } => Action::Purge,
             Self::Move { .. } => Action::Move,
-            Self::Repair { .. } | Self::RepairHome => Action::Repair,
+            Self::Repair { .. } | Self::Salvage { .. } | Self::RepairHome => Action::Repair,
             Self::Upgrade { .. } => Action::Upgrade,
             Self::Compact { .. } => Action::Compact,
             Self::Rename { .. } => Action::Rename,
@@ -104,6 +107,7 @@ impl Request {
             | Self::DeletePermanently { .. }
             | Self::Restore { .. }
             | Self::Purge { .. }
+            | Self::Salvage { .. }
             | Self::RepairHome
             | Self::Upgrade { .. }
             | Self::Compact { .. }
@@ -125,7 +129,7 @@ impl Request {
                 *self = Self::RepairHome
             }
             Self::Repair { ids, .. } | Self::Upgrade { ids } if !ids.is_empty() => *ids = sessions,
-            Self::Rename { id, .. } | Self::Compact { id, .. } => {
+            Self::Rename { id, .. } | Self::Compact { id, .. } | Self::Salvage { id } => {
                 *id = sessions.into_iter().next().unwrap_or_default()
             }
             // The others either are never queued whole, or name no session.
@@ -287,7 +291,7 @@ pub enum Note {
     #[error("The sessions go to the trash, where they can be restored.")]
     GoesToTrash,
     #[error(
-        "{session} cannot be rebuilt in place. Its file goes to the trash; what can be read of it becomes a new session."
+        "{session} is not rebuilt in place. Its file goes to the trash; what can be read of it becomes a new session."
     )]
     OriginalInTrash { session: String },
     #[error(

@@ -46,9 +46,10 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
             repair::sessions(
                 draft,
                 &ids,
-                &repair::Options { split, create_folders, move_to, upgrade: false },
+                &repair::Options { split, create_folders, move_to, ..Default::default() },
             )
         }
+        Request::Salvage { id } => repair::salvage(draft, &id),
         Request::RepairHome => repair::home(draft),
         Request::Upgrade { ids } => repair::upgrade(draft, &ids),
         Request::Compact { id, keep_last_turns, mode } => {

@@ -58,6 +58,11 @@ pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<
     draft.attempt("workspace.json", None, mend_registry)
 }
 
+pub fn salvage(draft: &mut Draft, id: &str) -> Result<()> {
+    let chosen = [draft.snapshot.resolve(id)?.clone()];
+    treat(draft, &chosen, BTreeMap::new(), &Options { salvage: true, ..Options::default() })
+}
+
 /// Only the faults that belong to no session in the list.
 pub fn home(draft: &mut Draft) -> Result<()> {
     treat(draft, &[], health::strays_by_id(draft.snapshot), &Options::default())?;

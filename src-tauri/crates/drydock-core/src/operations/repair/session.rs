@@ -24,6 +24,8 @@ pub struct Options {
     pub move_to: Option<String>,
     /// Write the current format also where the old log is sound.
     pub upgrade: bool,
+    /// Keep only the words, also where the log could be rebuilt.
+    pub salvage: bool,
 }
 
 impl Options {
@@ -80,6 +82,7 @@ impl Patient {
                 .any(|finding| finding.repairable && is_about_files(finding.cause))
                 || entry.summary.unreadable.is_some()
                 || options.upgrade
+                || options.salvage
                 || options.new_folder(snapshot, entry.cwd()).is_some();
             if !needs_files {
                 return treat_surroundings(draft, entry, options);
@@ -184,9 +187,10 @@ fn prepare(
     let is_fallback = snapshot.get(&source.id()).is_some_and(|shown| {
         shown.header().is_some() && shown.summary.format > source.summary.format
     });
+    let is_asked_for = options.salvage || options.upgrade && source.summary.format < FORMAT;
     let can_be_copied = keeps_id
         && !is_fallback
-        && !(options.upgrade && source.summary.format < FORMAT)
+        && !is_asked_for
         && new_folder.is_none()
         && source.log.generation.encoding == snapshot.encoding
         && source.summary.unreadable.is_none()
@@ -205,6 +209,7 @@ fn prepare(
     }
 
     let mut remedy = Remedy::prepare(snapshot, source)?;
+    remedy.is_salvage = options.salvage;
     if !options.upgrade {
         remedy = remedy.fit_to(snapshot);
     }
