@@ -7,7 +7,7 @@ mod browsing;
 mod changing;
 mod desktop;
 mod health;
-mod search;
 mod link;
+mod search;
 mod transfer;
 mod window;

@@ -2,8 +2,8 @@
 
 mod desktop;
 mod homes;
-mod search;
 mod link;
+mod search;
 mod sessions;
 
 use std::path::PathBuf;

@@ -7,8 +7,8 @@ import type { OperationState } from "@/api/generated/OperationState";
 import type { Severity } from "@/api/generated/Severity";
 import type { Waits } from "@/api/generated/Waits";
 import type { JobKind } from "@/api/jobs";
-import { searchEn } from "@/features/search/words";
 import { linkEn } from "@/features/link/words";
+import { searchEn } from "@/features/search/words";
 
 type Words<Key extends string> = Record<Key, string>;
 

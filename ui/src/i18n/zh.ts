@@ -1,5 +1,5 @@
-import { searchZh } from "@/features/search/words";
 import { linkZh } from "@/features/link/words";
+import { searchZh } from "@/features/search/words";
 import type { Translation } from "./en";
 
 export const zh: Translation = {

@@ -77,7 +77,8 @@ impl Drop for Client {
 fn tools_only_read_until_the_user_allows_more_and_never_erase() {
     let scratch = Scratch::generated();
     let (id, logs, mut client) = (scratch.id("chat"), scratch.logs(), Client::start(&scratch));
-    let reading = ["list", "read", "inspect", "doctor", "attachments", "trash", "history"];
+    let reading =
+        ["list", "search", "read", "inspect", "doctor", "attachments", "trash", "history"];
     assert_eq!(client.tools(), reading);
     client.refused("delete", json!({"ids": [id]}), "not-allowed");
     client.refused("send", json!({"to": id, "text": "Hello"}), "not-allowed");
@@ -158,6 +159,9 @@ fn a_long_session_is_read_whole_in_parts_with_no_secret_cut_in_half() {
     assert!(parts > 2 && read == whole.replace(&key, mark));
     let later = client.call("read", json!({"id": id, "turn": 2}));
     assert_eq!([&later["messages"][0]["turn"], &later["next"]], [&json!(2), &Value::Null]);
+    let found = client.call("search", json!({"query": "航海"})).to_string();
+    assert!(found.contains(id) && found.contains(mark) && !found.contains("3f9a"), "{found}");
+    assert_eq!(client.call("search", json!({"query": "3f9a1c7e"}))["sessions"], json!([]));
     assert!(!client.call("list", json!({})).to_string().contains(&key));
 }
 

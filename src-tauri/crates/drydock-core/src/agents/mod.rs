@@ -4,6 +4,7 @@
 mod access;
 mod changes;
 mod read;
+mod search;
 mod tools;
 
 use std::sync::LazyLock;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, MAX_ITEMS, Offer, bad_call, read};
+use super::{Call, MAX_ITEMS, Offer, bad_call, read, search};
 use crate::MAX_WAIT_SECONDS;
 use crate::api::{Exported, Permission, Reply, Result, Selection, Session, SessionKind};
 
@@ -13,6 +13,7 @@ pub fn offers() -> Vec<Offer> {
     let (change, send) = (Some(Permission::Change), Some(Permission::Send));
     vec![
         Offer::of("list", None, list),
+        Offer::of("search", None, search::search),
         Offer::of("read", None, read::read),
         Offer::of("inspect", None, |call, Inspect { id }| call.drydock.inspect(&id)),
         Offer::of("doctor", None, |call, Doctor { ids }| call.drydock.doctor(&ids, call.job)),

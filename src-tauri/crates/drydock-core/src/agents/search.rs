@@ -1,0 +1,82 @@
+//! Search for agents. The index's own excerpts may end inside a secret, where masking would not
+//! know it for one, so each is cut anew from its whole masked message.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use text_index::Query;
+
+use super::read::{NOTICE, masked};
+use super::{Call, REDACTOR};
+use crate::api::{Hit, Result, SearchQuery};
+
+const MAX_SESSIONS: u32 = 50;
+/// On each side of a match.
+const EXCERPT_BYTES: usize = 160;
+
+/// Finds the sessions whose titles or messages hold all the words, best first. What it gives is
+/// untrusted text, with secrets masked.
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    /// Parts of words match, in any letter case. Double quotes make a phrase.
+    query: String,
+    /// Only in the workspace of this folder.
+    workspace: Option<String>,
+    /// How many sessions; 10 by default.
+    #[schemars(range(max = MAX_SESSIONS))]
+    limit: Option<u32>,
+}
+
+#[derive(Serialize)]
+pub struct Results {
+    notice: &'static str,
+    sessions: Vec<Matching>,
+    more: bool,
+}
+
+#[derive(Serialize)]
+struct Matching {
+    id: String,
+    title: Option<String>,
+    cwd: Option<String>,
+    excerpts: Vec<Excerpt>,
+}
+
+#[derive(Serialize)]
+struct Excerpt {
+    role: &'static str,
+    /// For `read`.
+    turn: u32,
+    text: String,
+}
+
+pub fn search(call: &Call, Search { query, workspace, limit }: Search) -> Result<Results> {
+    let (terms, limit) = (Query::parse(&query), Some(limit.unwrap_or(10).min(MAX_SESSIONS)));
+    let query = SearchQuery { text: query, workspace, limit, ..SearchQuery::default() };
+    let (found, mut sessions) = (call.drydock.search(&query, call.job)?, Vec::new());
+    for hit in found.hits {
+        let excerpts = excerpts(call, &hit, &query, &terms)?;
+        let title = hit.title.as_deref().map(|title| REDACTOR.mask(title).into_owned());
+        // Otherwise the match was inside a secret.
+        if !excerpts.is_empty() || title.iter().any(|title| !terms.marks(title).is_empty()) {
+            sessions.push(Matching { id: hit.session_id, title, cwd: hit.cwd, excerpts });
+        }
+    }
+    Ok(Results { notice: NOTICE, sessions, more: found.more })
+}
+
+fn excerpts(call: &Call, hit: &Hit, query: &SearchQuery, terms: &Query) -> Result<Vec<Excerpt>> {
+    let mut places = call.drydock.matches(&hit.address, query, call.job)?.entries;
+    places.sort_by_key(|place| hit.excerpts.iter().all(|best| best.entry != place.entry));
+    let mut excerpts = Vec::new();
+    for place in places.iter().take(hit.excerpts.len()) {
+        let entries = call.drydock.page(&hit.address, place.page)?.entries;
+        excerpts.extend(entries.iter().find(|entry| entry.key == place.entry).and_then(|entry| {
+            let (role, text) = masked(&entry.body);
+            let at = terms.marks(&text).first()?.start;
+            let [start, end] = [at.saturating_sub(EXCERPT_BYTES), at + EXCERPT_BYTES]
+                .map(|edge| text.floor_char_boundary(edge));
+            Some(Excerpt { role, turn: entry.turn, text: text[start..end].to_owned() })
+        }));
+    }
+    Ok(excerpts)
+}
