@@ -48,6 +48,57 @@ pub fn create_folder(path: &Path) -> Result {
     sync_parent(path)
 }
 
+/// Whether `path` is a folder, or the user may make it one.
+pub fn can_be_folder(path: &Path) -> bool {
+    let nearest = path.ancestors().find(|folder| folder.symlink_metadata().is_ok());
+    nearest
+        .filter(|folder| folder.is_dir())
+        .is_some_and(|folder| folder == path || is_writable(folder))
+}
+
+#[cfg(unix)]
+fn is_writable(folder: &Path) -> bool {
+    rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok()
+}
+
+#[cfg(not(unix))]
+fn is_writable(_: &Path) -> bool {
+    true
+}
+
+/// `path` with the links resolved in as much of it as exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut real = PathBuf::new();
+    for part in path.components() {
+        if part == std::path::Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+        }
+        real = dunce::canonicalize(&real).ok().filter(|_| real.has_root()).unwrap_or(real);
+    }
+    real
+}
+
+/// Whether one disk holds both, as far as its partitions show. They need not exist.
+pub fn share_a_disk(one: &Path, other: &Path) -> bool {
+    #[cfg(unix)]
+    let disk = |path: &Path| {
+        let nearest = path.ancestors().find_map(|folder| folder.metadata().ok());
+        nearest.as_ref().map(std::os::unix::fs::MetadataExt::dev)
+    };
+    #[cfg(not(unix))]
+    let disk = |path: &Path| resolve(path).iter().next().map(|drive| drive.to_ascii_uppercase());
+    disk(one) == disk(other)
+}
+
+/// A private file beside `path`, which is removed unless it is given a name.
+pub fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).suffix(".tmp").tempfile_in(folder).at(path)
+}
+
 /// Options for writing a file that only the user can read.
 pub fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
@@ -77,13 +128,8 @@ pub fn is_temporary(name: &str) -> bool {
 
 /// Replaces a file whole, so that a reader or a crash sees the old one or the new one.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result {
-    let folder = path.parent().unwrap_or(path);
-    create_folder(folder)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(TEMPORARY_PREFIX)
-        .suffix(".tmp")
-        .tempfile_in(folder)
-        .at(path)?;
+    path.parent().map_or(Ok(()), create_folder)?;
+    let mut file = temporary_beside(path)?;
     file.as_file_mut().write_all(bytes).and_then(|()| file.as_file().sync_all()).at(path)?;
     let temporary = file.into_temp_path();
     patiently(|| fs::rename(&temporary, path)).at(path)?;

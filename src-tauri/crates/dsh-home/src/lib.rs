@@ -9,6 +9,7 @@ mod layout;
 mod listing;
 pub mod lock;
 pub mod names;
+mod presets;
 pub mod registry;
 pub mod running;
 mod settings;
@@ -17,6 +18,7 @@ pub mod title_cache;
 pub use files::{At, FileError};
 pub use layout::{Home, Location};
 pub use listing::{Folder, Listing, LogFile};
+pub use presets::Setup;
 pub use settings::PatchFault;
 
 use base64::Engine as _;

@@ -94,7 +94,8 @@ pub fn safe_leaf(name: &str) -> String {
     if leaf.is_empty() { "file" } else { leaf }.to_owned()
 }
 
-fn is_windows_device(name: &str) -> bool {
+/// Whether Windows would open a device in place of a file of this name.
+pub fn is_windows_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
     matches!(stem.as_str(), "CON" | "PRN" | "AUX" | "NUL")
         || matches!(

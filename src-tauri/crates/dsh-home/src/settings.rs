@@ -83,7 +83,7 @@ impl Home {
     }
 
     /// The patches of the home, of its profiles, and of the plugin bundles installed in those.
-    fn patches(&self) -> impl Iterator<Item = (PathBuf, String)> {
+    pub(crate) fn patches(&self) -> impl Iterator<Item = (PathBuf, String)> {
         let profiles = self.root().join("profiles");
         let mut patches = vec![self.root().join(PATCH)];
         for profile in
@@ -119,7 +119,7 @@ impl Home {
     }
 }
 
-fn read_json(path: &Path) -> Value {
+pub(crate) fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
 }
 
@@ -136,7 +136,7 @@ fn values_of(yaml: &str, key: &str) -> Vec<String> {
 }
 
 /// A patch is one YAML list of mappings.
-fn check_shape(yaml: &str) -> Result<(), String> {
+pub(crate) fn check_shape(yaml: &str) -> Result<(), String> {
     let (mut depth, mut lists) = (0, 0);
     for event in Parser::new_from_str(yaml) {
         let (event, span) = event.map_err(|error| error.to_string())?;

@@ -35,6 +35,13 @@ pub enum Intent {
     Unpin {
         session: String,
     },
+    /// Makes a workspace at `path`, first in the list, unless there is one.
+    AddWorkspace {
+        path: String,
+        title: String,
+    },
+    /// Keeps DSH from grouping and ordering all sessions anew, as it does at its first start.
+    KeepGrouping,
     /// Removes the workspace at `path`, unless a session is in it.
     DropEmptyWorkspace {
         path: String,
@@ -69,7 +76,9 @@ impl Intent {
             | Self::Unarchive { session }
             | Self::Pin { session, .. }
             | Self::Unpin { session } => Some(session),
-            Self::DropEmptyWorkspace { .. } => None,
+            Self::AddWorkspace { .. } | Self::KeepGrouping | Self::DropEmptyWorkspace { .. } => {
+                None
+            }
         }
     }
 }
@@ -89,7 +98,8 @@ pub enum Slot {
 impl Slot {
     const FOLLOWERS: usize = 16;
 
-    fn of(list: &[String], id: &str) -> Option<Self> {
+    /// The place that `id` has in `list`.
+    pub fn of(list: &[String], id: &str) -> Option<Self> {
         let index = list.iter().position(|member| member == id)?;
         let followers: Vec<_> = list[index + 1..].iter().take(Self::FOLLOWERS).cloned().collect();
         // If all that followed are known and gone, it belongs last.
@@ -161,6 +171,17 @@ impl Registry {
                 vec![Intent::Unpin { session: session.clone() }]
             }
             Intent::Unpin { session } => self.unpin(session).into_iter().collect(),
+            Intent::AddWorkspace { path, title } => {
+                self.add_workspace(path, title, &now).into_iter().collect()
+            }
+            Intent::KeepGrouping => {
+                let listed = &mut self.global.workspace_ids;
+                let unlisted: Vec<_> =
+                    self.tables.workspaces.keys().filter(|id| !listed.contains(id)).collect();
+                listed.extend(unlisted.into_iter().cloned());
+                self.global.initialized = true;
+                Vec::new()
+            }
             Intent::DropEmptyWorkspace { path } => {
                 self.drop_empty(path);
                 Vec::new()
@@ -177,31 +198,35 @@ impl Registry {
         slot: &Slot,
         now: &str,
     ) -> Vec<Intent> {
-        let existing = self.tables.workspaces.iter().find(|(_, workspace)| workspace.path == path);
-        if existing
-            .is_some_and(|(_, workspace)| workspace.session_ids.iter().any(|id| id == session))
-        {
+        if self.workspace_at(path).is_some_and(|it| it.session_ids.iter().any(|id| id == session)) {
             return Vec::new();
         }
-        let id = existing.map_or_else(|| uuid::Uuid::new_v4().to_string(), |(id, _)| id.clone());
         let mut inverse = vec![
             self.detach(session, now).unwrap_or(Intent::Detach { session: session.to_owned() }),
         ];
-        let workspace = self.tables.workspaces.entry(id.clone()).or_insert_with(|| {
-            self.global.workspace_ids.insert(0, id);
-            inverse.push(Intent::DropEmptyWorkspace { path: path.to_owned() });
-            Workspace {
+        inverse.extend(self.add_workspace(path, title.unwrap_or(names::last_part(path)), now));
+        if let Some(workspace) = self.tables.workspaces.values_mut().find(|it| it.path == path) {
+            slot.insert(&mut workspace.session_ids, session);
+            now.clone_into(&mut workspace.updated_at);
+        }
+        inverse
+    }
+
+    fn add_workspace(&mut self, path: &str, title: &str, now: &str) -> Option<Intent> {
+        self.workspace_at(path).is_none().then(|| {
+            let id = uuid::Uuid::new_v4().to_string();
+            let workspace = Workspace {
                 path: path.to_owned(),
-                title: title.unwrap_or(names::last_part(path)).to_owned(),
+                title: title.to_owned(),
                 session_ids: Vec::new(),
                 created_at: now.to_owned(),
-                updated_at: String::new(),
+                updated_at: now.to_owned(),
                 other: Map::new(),
-            }
-        });
-        slot.insert(&mut workspace.session_ids, session);
-        now.clone_into(&mut workspace.updated_at);
-        inverse
+            };
+            self.global.workspace_ids.insert(0, id.clone());
+            self.tables.workspaces.insert(id, workspace);
+            Intent::DropEmptyWorkspace { path: path.to_owned() }
+        })
     }
 
     fn detach(&mut self, session: &str, now: &str) -> Option<Intent> {

@@ -114,7 +114,7 @@ impl Registry {
         Self { global: Global { initialized: true, ..Global::default() }, ..Self::default() }
     }
 
-    fn parse(file: &[u8]) -> Result<Self, String> {
+    pub fn parse(file: &[u8]) -> Result<Self, String> {
         if file.starts_with("\u{feff}".as_bytes()) {
             return Err("it starts with a byte order mark".to_owned());
         }

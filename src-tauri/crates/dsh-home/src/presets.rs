@@ -1,0 +1,122 @@
+//! The agent presets and skills that the user added to a home.
+//!
+//! A preset is a row in one of DSH's settings files, or in a plugin bundle. The other rows can hold
+//! keys, so they are never handed out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use dsh_log::json::Json;
+
+use crate::Home;
+use crate::settings::{check_shape, read_json};
+
+const PRESET_PLUGIN: &str = "@deepseek-ai/dsh-agent-preset";
+const INSTRUCTIONS: &str = "AGENTS.md";
+/// Releases before 0.2 kept presets in the second.
+const FOLDERS: [&str; 2] = ["skills", ".agent-presets"];
+
+/// Names are relative to the home, with `/` between their parts.
+#[derive(Debug, Default)]
+pub struct Setup {
+    pub folders: BTreeSet<String>,
+    pub texts: BTreeMap<String, Vec<u8>>,
+}
+
+impl Setup {
+    /// Whether a file of this name can be part of one.
+    pub fn can_hold(name: &std::path::Path) -> bool {
+        let others = [INSTRUCTIONS, "cordis.patch.yml", "profiles"];
+        FOLDERS.iter().chain(&others).any(|start| name.starts_with(start))
+    }
+}
+
+impl Home {
+    pub fn setup(&self) -> Setup {
+        let mut setup = Setup::default();
+        let folders = FOLDERS.into_iter().filter(|name| self.root().join(name).is_dir());
+        setup.folders.extend(folders.map(str::to_owned));
+        if let Ok(text) = fs::read(self.root().join(INSTRUCTIONS)) {
+            setup.texts.insert(INSTRUCTIONS.to_owned(), text);
+        }
+        let mut bundles = BTreeMap::<String, Vec<String>>::new();
+        for (patch, text) in self.patches().filter(|(_, text)| text.contains(PRESET_PLUGIN)) {
+            let inner = patch.strip_prefix(self.root()).into_iter().flatten();
+            let parts: Vec<_> = inner.filter_map(|part| part.to_str()).collect();
+            let (profile, bundle) = match parts[..] {
+                [] | [_, _, "node_modules", "@deepseek-ai", ..] => continue,
+                [_, profile, "node_modules", scope, name, _, ..] if scope.starts_with('@') => {
+                    (profile, format!("{scope}/{name}"))
+                }
+                [_, profile, "node_modules", name, ..] => (profile, name.to_owned()),
+                _ => {
+                    setup
+                        .texts
+                        .extend(preset_rows(&text).map(|rows| (parts.join("/"), rows.into())));
+                    continue;
+                }
+            };
+            setup.folders.insert(format!("profiles/{profile}/node_modules/{bundle}"));
+            bundles.entry(profile.to_owned()).or_default().push(bundle);
+        }
+        for (profile, kept) in bundles {
+            // DSH does not start if its profile names a bundle that is not there.
+            let name = format!("profiles/{profile}/package.json");
+            let mut package = read_json(&self.root().join(&name));
+            if let Some(listed) = package["dsh"]["profile"]["bundles"].as_array_mut() {
+                listed.retain(|bundle| {
+                    bundle.text().starts_with("@deepseek-ai/") || kept.iter().any(|it| bundle == it)
+                });
+            }
+            setup.texts.insert(name, format!("{package:#}\n").into());
+        }
+        setup
+    }
+}
+
+/// `patch` with only the entries that declare presets, as they were written.
+fn preset_rows(patch: &str) -> Option<String> {
+    let mut entries = vec![String::new()];
+    for line in patch.split_inclusive('\n') {
+        entries.extend((line.starts_with("- ") || line.trim_end() == "-").then(String::new));
+        entries.last_mut()?.push_str(line);
+    }
+    let others = entries.split_off(1).into_iter().filter(|entry| entry.contains(PRESET_PLUGIN));
+    let rows: String = entries.into_iter().chain(others).collect();
+    check_shape(&rows).is_ok().then_some(rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setup_has_the_presets_and_no_other_settings() {
+        let scratch = tempfile::tempdir().unwrap();
+        let preset = format!("# Mine\n- insert:\n    - {{id: a, name: '{PRESET_PLUGIN}'}}\n");
+        let package =
+            r#"{"dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base", "mine", "theme"]}}}"#;
+        for (name, text) in [
+            ("cordis.patch.yml", &*format!("{preset}- id: llm\n  config: {{apiKey: hidden}}\n")),
+            ("profiles/web/cordis.patch.yml", "- id: llm\n"),
+            ("profiles/web/package.json", package),
+            (
+                "profiles/web/node_modules/mine/package.json",
+                r#"{"dsh": {"bundle": {"patch": "./p.yml"}}}"#,
+            ),
+            ("profiles/web/node_modules/mine/p.yml", &preset),
+            ("skills/tides/SKILL.md", ""),
+        ] {
+            crate::files::replace(&scratch.path().join(name), text.as_bytes()).unwrap();
+        }
+        let Setup { folders, texts } = Home::at(scratch.path().to_owned()).setup();
+        assert_eq!(Vec::from_iter(folders), ["profiles/web/node_modules/mine", "skills"]);
+        assert_eq!((texts.len(), &texts["cordis.patch.yml"][..]), (2, preset.as_bytes()));
+        let package: serde_json::Value =
+            serde_json::from_slice(&texts["profiles/web/package.json"]).unwrap();
+        assert_eq!(
+            package["dsh"]["profile"]["bundles"],
+            serde_json::json!(["@deepseek-ai/dsh-base", "mine"])
+        );
+    }
+}
