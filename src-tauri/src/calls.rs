@@ -9,7 +9,7 @@ use tauri::{AppHandle, Manager};
 use ts_rs::TS;
 
 use crate::jobs::JobId;
-use crate::shell::{Shell, Startup};
+use crate::shell::{Place, Residence, Shell, Startup};
 
 /// Declares each call once, for the dispatcher and for the UI's `Call` and `Replies` types.
 macro_rules! calls {
@@ -43,6 +43,7 @@ calls! {
     known_homes() -> Vec<HomeFolder>;
     open_home(folder: PathBuf) -> HomeFolder;
     open_sample_home() -> HomeFolder;
+    open_empty_home() -> HomeFolder;
     set_appearance(language: Language, theme: Theme) -> Settings;
 
     overview(job: JobId) -> Overview;
@@ -59,8 +60,26 @@ calls! {
     preview(request: Request, job: JobId) -> Preview;
     apply(plan: String, job: JobId) -> Outcome;
     perform(request: Request, job: JobId) -> Outcome;
-    export(selection: Selection, job: JobId) -> Option<Exported>;
+    preview_export(selection: Selection, options: ExportOptions, job: JobId) -> ExportPreview;
+    export(selection: Selection, options: ExportOptions, job: JobId) -> Option<Exported>;
     cancel(job: JobId) -> ();
+
+    backup_status() -> BackupStatus;
+    destination(folder: Option<PathBuf>) -> Destination;
+    set_backup_settings(settings: BackupSettings) -> BackupStatus;
+    backups(job: JobId) -> Vec<BackupFile>;
+    preview_backup(job: JobId) -> BackupReport;
+    back_up(job: JobId) -> BackupReport;
+    verify_backup(path: PathBuf, job: JobId) -> Vec<BackupFile>;
+    holds_backups(path: PathBuf) -> bool;
+    backup_contents(path: PathBuf, job: JobId) -> Vec<BackupContents>;
+    backup_page(path: PathBuf, id: String, number: u32, job: JobId) -> BackupPage;
+    close_backup() -> ();
+    backup_offers(job: JobId) -> Vec<BackupOffer>;
+
+    residence() -> Residence;
+    set_residence(close_to_tray: bool, start_at_login: bool) -> Residence;
+    take_place() -> Option<Place>;
 
     pick_folder(title: String) -> Option<PathBuf>;
     pick_archives(title: String) -> Vec<PathBuf>;

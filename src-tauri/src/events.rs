@@ -25,10 +25,9 @@ pub enum Event {
     FilesDrop {
         paths: Vec<PathBuf>,
     },
-    /// The user asked to quit while this many changes are queued.
-    QuitWithPending {
-        count: usize,
-    },
+    /// The tray has something for the window to show, which `take_place` gives.
+    PlaceWaiting,
+    BackupsChanged,
 }
 
 impl Event {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_core::api::{Error, FolderRemedy, Request, Result};
+use drydock_core::api::{Error, FolderRemedy, Request, Restoration, Result};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -34,9 +34,13 @@ impl Grants {
             self.check(folder).or_else(|denied| is_workspace(folder).then_some(()).ok_or(denied))
         };
         match request {
-            Request::Import { paths, workspace, fallback, duplicates: _ } => {
+            Request::Import { paths, workspace, fallback, duplicates: _, files: _ } => {
                 paths.iter().try_for_each(|file| self.check(file))?;
                 workspace.iter().chain(fallback).try_for_each(check_destination)
+            }
+            Request::RestoreBackup(Restoration { paths, mappings, .. }) => {
+                paths.iter().try_for_each(|file| self.check(file))?;
+                mappings.iter().try_for_each(|mapping| check_destination(&mapping.to))
             }
             Request::Move { to, ids: _ } => check_destination(to),
             Request::Repair { folders, ids: _, split: _ } => match folders {
@@ -63,7 +67,7 @@ impl Grants {
 
 #[cfg(test)]
 mod tests {
-    use drydock_core::api::Duplicates;
+    use drydock_core::api::{Duplicates, Mapping};
 
     use super::*;
 
@@ -79,6 +83,7 @@ mod tests {
             workspace: None,
             fallback: fallback.map(PathBuf::from),
             duplicates: Duplicates::Skip,
+            files: false,
         }
     }
 
@@ -95,6 +100,13 @@ mod tests {
         for (folder, allowed) in [("/picked", true), ("/workspace", true), ("/picked/..", false)] {
             assert_eq!(allows(Request::Move { ids: vec![], to: folder.into() }), allowed);
             assert_eq!(allows(import("/dropped.zip", Some(folder))), allowed);
+            let mappings = vec![Mapping { from: "/old".to_owned(), to: folder.into() }];
+            let restoration = Restoration {
+                paths: vec!["/dropped.zip".into()],
+                mappings,
+                ..Restoration::default()
+            };
+            assert_eq!(allows(Request::RestoreBackup(restoration)), allowed);
             let folders = Some(FolderRemedy::MoveTo { path: folder.into() });
             assert_eq!(allows(Request::Repair { ids: vec![], split: false, folders }), allowed);
         }

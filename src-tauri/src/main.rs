@@ -8,6 +8,7 @@ mod grants;
 mod images;
 mod jobs;
 mod shell;
+mod tray;
 mod window;
 
 use std::path::PathBuf;
@@ -24,12 +25,25 @@ struct Args {
     /// A DSH home or sessions folder [default: $DSH_HOME, the last one opened, or ~/.dsh]
     #[arg(long, visible_alias = "dsh-home", value_name = "FOLDER")]
     home: Option<PathBuf>,
+    /// Start in the tray, without a window, if the desktop has a tray
+    #[arg(long)]
+    tray: bool,
 }
 
 fn main() -> tauri::Result<()> {
     let args = Args::parse();
     let env = Environment::from_process();
-    let app = tauri::Builder::default()
+    let mut builder = tauri::Builder::default();
+    // Starting Drydock again finds the one in the tray. One that is given a home stands by itself.
+    if args.home.is_none() && env.dsh_home.is_none() {
+        builder = builder.plugin(tauri_plugin_single_instance::init(|app, _, _| {
+            let handle = app.clone();
+            window::in_background(app, move |_| window::bring_up(&handle));
+        }));
+    }
+    let app = builder
+        .plugin(tauri_plugin_autostart::Builder::new().arg("--tray").build())
+        .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_clipboard_manager::init())
         .plugin(tauri_plugin_dialog::init())
         .plugin(window::remembered_placement(&env))
@@ -39,16 +53,19 @@ fn main() -> tauri::Result<()> {
         .setup(move |app| {
             let data_dir = env.data_dir.clone();
             app.manage(Shell::new(app.handle().clone(), env, args.home));
-            Ok(window::open(app.handle(), &data_dir)?)
+            Shell::start_background(app.handle());
+            Ok(if args.tray { Ok(()) } else { window::open(app.handle(), &data_dir) }?)
         })
         .build(tauri::generate_context!())?;
-    app.run(|app, event| {
-        if let RunEvent::ExitRequested { code: None, api, .. } = event
-            && app.get_webview_window(window::LABEL).is_some()
-        {
+    app.run(|app, event| match event {
+        RunEvent::ExitRequested { code: None, api, .. } => {
             api.prevent_exit();
-            window::request_quit(app);
+            if !app.state::<Shell>().has_just_closed_to_tray() {
+                window::in_background(app, Shell::quit_unless_pending);
+            }
         }
+        RunEvent::Exit => drop(app.state::<Shell>().close_backup()),
+        _ => {}
     });
     Ok(())
 }

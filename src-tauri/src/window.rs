@@ -32,6 +32,15 @@ pub fn open(app: &AppHandle, data_dir: &Path) -> tauri::Result<()> {
     Ok(())
 }
 
+/// Shows the window, and makes it anew if it was closed to the tray.
+pub fn bring_up(app: &AppHandle) {
+    // There is nowhere to report that a window cannot be shown.
+    let _ = match app.get_webview_window(LABEL) {
+        Some(window) => window.unminimize().and_then(|()| window.set_focus()),
+        None => open(app, &app.state::<Shell>().env.data_dir),
+    };
+}
+
 pub fn remembered_placement(env: &Environment) -> TauriPlugin<Wry> {
     let file = env.data_dir.join("window.json");
     tauri_plugin_window_state::Builder::new().with_filename(file.to_string_lossy()).build()
@@ -42,7 +51,7 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
     match event {
         WindowEvent::CloseRequested { api, .. } => {
             api.prevent_close();
-            request_quit(app);
+            in_background(app, Shell::close_window);
         }
         WindowEvent::DragDrop(DragDropEvent::Enter { paths, .. }) if !paths.is_empty() => {
             Event::FilesHover.send(app);
@@ -56,10 +65,10 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
     }
 }
 
-/// Looking at the queue reads files, which the main thread must not wait for.
-pub fn request_quit(app: &AppHandle) {
+/// For what reads files, which the main thread must not wait for.
+pub fn in_background(app: &AppHandle, work: impl FnOnce(&Shell) + Send + 'static) {
     let app = app.clone();
-    tauri::async_runtime::spawn_blocking(move || app.state::<Shell>().quit_unless_pending());
+    tauri::async_runtime::spawn_blocking(move || work(&app.state()));
 }
 
 /// The web view would otherwise be first to create Drydock's folder, and leave it open to all.

@@ -23,7 +23,11 @@ impl ProcessGroup {
         Self(child.unwrap_or_else(|error| panic!("{command:?}: {error}. Run `cargo xtask test`.")))
     }
 
-    fn first_line(&mut self) -> String {
+    pub fn has_ended(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_some()
+    }
+
+    pub fn first_line(&mut self) -> String {
         BufReader::new(self.0.stdout.take().unwrap()).lines().next().unwrap().unwrap()
     }
 }
@@ -120,6 +124,11 @@ impl Desktop {
         }
         self.xdotool(&["mouseup", "1"]);
         pause();
+    }
+
+    pub fn shows_the_app(&self) -> bool {
+        let find = ["search", "--onlyvisible", "--name", "^Drydock$"];
+        self.command("xdotool").args(find).output().unwrap().status.success()
     }
 
     /// Where the app's page begins on the screen.

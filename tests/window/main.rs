@@ -3,10 +3,13 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod backups;
 mod browsing;
 mod changing;
 mod desktop;
 mod health;
+mod panel;
 mod search;
 mod transfer;
+mod tray;
 mod window;

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use drydock_core::api::{Job, Request};
+use drydock_core::{Drydock, Environment};
 use drydock_testkit::{Scratch, files_under};
 
 use crate::window::*;
@@ -15,6 +17,8 @@ async fn an_export_dropped_on_another_home_continues_there() {
     let window = Window::on(&source).await;
     window.open(source.id("tools")).await;
     window.click(MAIN, "Export").await;
+    window.sees(DIALOG, "exact copy").await;
+    window.click(DIALOG, "Export…").await;
     window.desktop.choose_file("Save", &archive);
     window.sees(TOASTS, "Exported").await;
     drop(window);
@@ -49,4 +53,30 @@ async fn a_dropped_file_that_is_no_archive_is_refused_with_the_cause() {
     window.desktop.drop_file(&file);
     window.sees(DIALOG, "notes.zip is not a ZIP file").await;
     assert!(files_under(&scratch.home()).is_empty());
+}
+
+#[tokio::test]
+async fn a_document_shows_what_it_masks_before_it_is_saved() {
+    let scratch = Scratch::generated();
+    let drydock = Drydock::open(Environment::under(&scratch.folder("other")), &scratch.home());
+    let rename = Request::Rename {
+        id: scratch.id("chat").to_owned(),
+        title: "PASSWORD=low-water".to_owned(),
+    };
+    drydock.unwrap().perform(rename, &Job::default()).unwrap();
+    let file = scratch.folder("out").join("chat.md");
+    let window = Window::on(&scratch).await;
+    window.open(scratch.id("chat")).await;
+    window.click(MAIN, "Export").await;
+    window.click(DIALOG, "Markdown").await;
+    window.sees(DIALOG, "passwords × 1").await;
+    window.click(DIALOG, "Export…").await;
+    window.desktop.choose_file("Save", &file);
+    window.sees(TOASTS, "Exported").await;
+
+    let saved = fs::read_to_string(file).unwrap();
+    assert!(
+        saved.contains(scratch.session("chat")["word"].as_str().unwrap())
+            && !saved.contains("low-water")
+    );
 }

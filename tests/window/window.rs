@@ -137,7 +137,7 @@ impl Window {
     }
 }
 
-async fn eventually<T>(attempt: impl AsyncFn() -> Option<T>) -> Option<T> {
+pub async fn eventually<T>(attempt: impl AsyncFn() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
         if let Some(found) = attempt().await {

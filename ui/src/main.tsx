@@ -5,7 +5,7 @@ import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/queries";
 import { onShellEvent } from "./api/shell";
 import { App } from "./app/App";
-import { handleShellEvent } from "./app/events";
+import { handleShellEvent, showWaitingPlace } from "./app/events";
 import { showFailure } from "./components/toasts";
 
 // A click handler that fails needs no code of its own to say so.
@@ -19,6 +19,7 @@ window.addEventListener("contextmenu", (event) => {
 
 // Listening starts before the home opens, so that no change is missed.
 await onShellEvent(handleShellEvent);
+void showWaitingPlace();
 
 createRoot(document.getElementById("root") ?? document.body).render(
   <StrictMode>

@@ -8,8 +8,7 @@ use tauri::{Manager, Url, Wry};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
 
-use super::Shell;
-use crate::events::Event;
+use super::{Place, Shell};
 use crate::window;
 
 impl Shell {
@@ -20,14 +19,15 @@ impl Shell {
     }
 
     pub fn pick_archives(&self, title: String) -> Result<Vec<PathBuf>> {
-        let picked = self.archive_dialog().set_title(title).blocking_pick_files();
+        let picked = self.dialog().set_title(title).blocking_pick_files();
         let files = picked.into_iter().flatten().filter_map(local_path).collect();
         self.grants.add(&files);
         Ok(files)
     }
 
-    pub(super) fn pick_archive_to_save(&self, name: &str) -> Option<PathBuf> {
-        self.archive_dialog().set_file_name(name).blocking_save_file().and_then(local_path)
+    pub(super) fn pick_file_to_save(&self, name: &str, extension: &str) -> Option<PathBuf> {
+        let dialog = self.dialog().add_filter(extension.to_uppercase(), &[extension]);
+        dialog.set_file_name(name).blocking_save_file().and_then(local_path)
     }
 
     pub fn copy_text(&self, text: String) -> Result<()> {
@@ -58,12 +58,8 @@ impl Shell {
         let history = self.history().unwrap_or_default();
         match history.iter().filter(|it| it.state == OperationState::Pending).count() {
             0 => self.app.exit(0),
-            count => Event::QuitWithPending { count }.send(&self.app),
+            pending => self.show(Place::Quit { pending }),
         }
-    }
-
-    fn archive_dialog(&self) -> FileDialogBuilder<Wry> {
-        self.dialog().add_filter("ZIP", &["zip"])
     }
 
     fn dialog(&self) -> FileDialogBuilder<Wry> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use drydock_core::Drydock;
 use drydock_core::api::{Error, Failure, HomeFolder, Language, Result, Settings, Theme};
 use serde::Serialize;
+use tauri::Manager;
 use ts_rs::TS;
 
 use super::{OpenHome, Shell};
@@ -68,6 +69,7 @@ impl Shell {
             settings.theme = theme;
         })?;
         self.tint_frame(theme);
+        self.wake();
         Ok(settings)
     }
 
@@ -88,16 +90,27 @@ impl Shell {
     }
 
     fn open(&self, folder: &Path) -> Result<HomeFolder> {
-        let drydock = Arc::new(Drydock::open(self.env.clone(), folder)?);
+        self.keep_open(Drydock::open(self.env.clone(), folder)?)
+    }
+
+    /// To restore into, where DSH's own folder is gone. It is made only once something is restored.
+    pub fn open_empty_home(&self) -> Result<HomeFolder> {
+        self.keep_open(Drydock::open_or_empty(self.env.clone(), &self.first_home())?)
+    }
+
+    fn keep_open(&self, drydock: Drydock) -> Result<HomeFolder> {
+        let drydock = Arc::new(drydock);
         let folder = drydock.folder();
         let app = self.app.clone();
         let watcher = drydock_core::watch(drydock.clone(), move |update| {
             Event::HomeChanged { update }.send(&app);
+            app.state::<Self>().wake();
         });
         let home = OpenHome { drydock, _watcher: watcher };
         // Stopping a watcher can take a moment, so the old home is dropped outside the lock.
         let previous = self.home.lock().replace(home);
         drop(previous);
+        self.wake();
         Ok(folder)
     }
 

@@ -1,5 +1,7 @@
 //! The app's state, and the methods behind [`crate::calls`]. All of them may block.
 
+mod background;
+mod backups;
 mod desktop;
 mod homes;
 mod search;
@@ -13,6 +15,8 @@ use drydock_core::{Drydock, Environment, Watcher};
 use parking_lot::Mutex;
 use tauri::AppHandle;
 
+use self::background::Background;
+pub use self::background::{Place, Residence};
 pub use self::homes::Startup;
 use crate::events::Event;
 use crate::grants::Grants;
@@ -20,11 +24,12 @@ use crate::jobs::{JobId, Jobs};
 
 pub struct Shell {
     app: AppHandle,
-    env: Environment,
+    pub env: Environment,
     /// The `--home` argument.
     asked_home: Option<PathBuf>,
     home: Mutex<Option<OpenHome>>,
     jobs: Jobs,
+    background: Background,
     pub grants: Grants,
 }
 
@@ -35,8 +40,8 @@ struct OpenHome {
 
 impl Shell {
     pub fn new(app: AppHandle, env: Environment, asked_home: Option<PathBuf>) -> Self {
-        let (home, jobs, grants) = Default::default();
-        Self { app, env, asked_home, home, jobs, grants }
+        let (home, jobs, background, grants) = Default::default();
+        Self { app, env, asked_home, home, jobs, background, grants }
     }
 
     pub fn cancel(&self, job: JobId) -> Result<()> {

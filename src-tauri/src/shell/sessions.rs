@@ -21,7 +21,8 @@ impl Shell {
     }
 
     pub fn image(&self, id: &str) -> Result<Image> {
-        self.drydock()?.image(id)
+        let drydock = self.drydock()?;
+        drydock.image(id).or_else(|_| drydock.backup_image(id))
     }
 
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
@@ -54,11 +55,28 @@ impl Shell {
         self.run(job, |drydock, job| drydock.perform(request, job))
     }
 
+    pub fn preview_export(
+        &self,
+        selection: Selection,
+        options: ExportOptions,
+        job: JobId,
+    ) -> Result<ExportPreview> {
+        self.run(job, |drydock, job| drydock.preview_export(&selection, &options, job))
+    }
+
     /// Asks where to save. None if the user closes the dialog.
-    pub fn export(&self, selection: Selection, job: JobId) -> Result<Option<Exported>> {
-        let name = self.drydock()?.export_name(&selection)?;
-        let Some(file) = self.pick_archive_to_save(&name) else { return Ok(None) };
-        let exported = self.run(job, |drydock, job| drydock.export(&selection, &file, job))?;
+    pub fn export(
+        &self,
+        selection: Selection,
+        options: ExportOptions,
+        job: JobId,
+    ) -> Result<Option<Exported>> {
+        let name = self.drydock()?.export_name(&selection, &options)?;
+        let Some(file) = self.pick_file_to_save(&name, options.format.extension()) else {
+            return Ok(None);
+        };
+        let exported =
+            self.run(job, |drydock, job| drydock.export_as(&selection, &options, &file, job))?;
         self.grants.add([&exported.path]);
         Ok(Some(exported))
     }

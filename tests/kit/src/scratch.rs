@@ -50,6 +50,17 @@ impl Scratch {
         Self::copy_of(&shared.join("home"), &shared.join("expected.json"))
     }
 
+    /// A home that the current DSH writes now, with project folders of its own under `work`.
+    pub fn written_afresh() -> Self {
+        let mut scratch = Self::empty();
+        fs::remove_dir_all(scratch.home()).unwrap();
+        let made = host::command("make-home", &scratch.root).output().unwrap();
+        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        scratch.expected =
+            serde_json::from_slice(&fs::read(scratch.root.join("expected.json")).unwrap()).unwrap();
+        scratch
+    }
+
     /// The names of the folders in `tests/damage`.
     pub fn damage_cases() -> Vec<String> {
         let entries = fs::read_dir(tests_folder().join("damage")).unwrap().map(Result::unwrap);

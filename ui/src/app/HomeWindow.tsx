@@ -1,6 +1,7 @@
 import type { ComponentType } from "react";
 import type { HomeFolder } from "@/api/generated/HomeFolder";
 import { Boundary } from "@/components/Boundary";
+import { BackupsScreen } from "@/features/backups/BackupsScreen";
 import { undoLatest } from "@/features/changes/run";
 import { HealthScreen } from "@/features/health/HealthScreen";
 import { HistoryScreen } from "@/features/history/HistoryScreen";
@@ -22,6 +23,7 @@ const SCREENS: Record<ScreenName, ComponentType> = {
       <Reader />
     </>
   ),
+  backups: BackupsScreen,
   health: HealthScreen,
   trash: TrashScreen,
   history: HistoryScreen,

@@ -1,10 +1,14 @@
 import type { ShellEvent } from "@/api/generated/ShellEvent";
 import { recordProgress } from "@/api/jobs";
+import { call } from "@/api/shell";
 import { applyUpdate } from "@/api/updates";
 import { showDialog } from "@/components/Dialog";
+import { showFailure } from "@/components/toasts";
+import { refreshBackups } from "@/features/backups/queries";
 import { useFilesHover } from "@/features/import/DropHint";
 import { importFiles } from "@/features/import/ImportDialog";
 import { QuitDialog } from "./QuitDialog";
+import { openSession, showScreen } from "./view";
 
 export function handleShellEvent(event: ShellEvent): unknown {
   switch (event.kind) {
@@ -19,7 +23,25 @@ export function handleShellEvent(event: ShellEvent): unknown {
     case "files-drop":
       useFilesHover.setState(false);
       return importFiles(event.paths);
-    case "quit-with-pending":
-      return showDialog(<QuitDialog count={event.count} />);
+    case "place-waiting":
+      return showWaitingPlace();
+    case "backups-changed":
+      return refreshBackups();
+  }
+}
+
+/** Goes where the tray has asked to, perhaps before this window was there. */
+export async function showWaitingPlace() {
+  const place = await call("take_place", {});
+  switch (place?.kind) {
+    case "session":
+      return openSession(place.id);
+    case "backups":
+      return showScreen("backups");
+    case "failed-backup":
+      showScreen("backups");
+      return showFailure(place.failure);
+    case "quit":
+      return showDialog(<QuitDialog count={place.pending} />);
   }
 }

@@ -2,7 +2,7 @@ import { create } from "zustand";
 import type { ListOptions, Scope } from "@/features/sessions/listing";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
-export type ScreenName = "sessions" | "health" | "trash" | "history";
+export type ScreenName = "sessions" | "backups" | "health" | "trash" | "history";
 
 /** What the user is looking at in the open home. The selection's cursor is the session being read. */
 interface View extends ListOptions {

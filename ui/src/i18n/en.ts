@@ -7,11 +7,15 @@ import type { OperationState } from "@/api/generated/OperationState";
 import type { Severity } from "@/api/generated/Severity";
 import type { Waits } from "@/api/generated/Waits";
 import type { JobKind } from "@/api/jobs";
+import { backupNotes, backupWords } from "@/features/backups/words";
+import { exportWords } from "@/features/export/words";
 import { searchEn } from "@/features/search/words";
 
 type Words<Key extends string> = Record<Key, string>;
 
 export const en = {
+  ...backupWords.en,
+  ...exportWords.en,
   common: {
     cancel: "Cancel",
     close: "Close",
@@ -127,6 +131,7 @@ export const en = {
     } satisfies Words<Severity>,
   },
   action: {
+    "restore-backup": "Restore",
     import: "Import",
     delete: "Delete",
     "delete-permanently": "Delete permanently",
@@ -155,6 +160,9 @@ export const en = {
     newer: "A newer DSH wrote it. Upgrade Drydock first.",
   },
   working: {
+    backup: "Backing up…",
+    verify: "Verifying…",
+    "restore-backup": "Restoring…",
     scan: "Reading sessions…",
     preview: "Checking…",
     export: "Exporting…",
@@ -175,6 +183,7 @@ export const en = {
     undo: "Undoing…",
   } satisfies Words<JobKind>,
   done: {
+    "restore-backup": "Restored {{what}} from a backup",
     import: "Imported {{what}}",
     delete: "Moved {{what}} to the trash",
     "delete-permanently": "Permanently deleted {{what}}",
@@ -206,6 +215,7 @@ export const en = {
     everything: "DSH is running, so this waits until it quits.",
   } satisfies Words<Exclude<Waits, "nothing">>,
   note: {
+    ...backupNotes.en,
     "new-workspace": "A new workspace is made for {{path}}.",
     "needs-newer-dsh":
       "This home holds only older logs. What Drydock writes needs DSH {{release}} or later.",
@@ -481,8 +491,11 @@ export const en = {
   import: {
     title: "Import sessions",
     lead: "Imported sessions get new ids. Nothing in this home is overwritten.",
-    pickTitle: "Choose archives to import",
-    drop: "Drop to import",
+    files: "Exports, backups or logs…",
+    folder: "A session folder or another DSH home…",
+    pickTitle: "Choose files to import",
+    pickFolderTitle: "Choose a folder to import",
+    drop: "Drop to import or restore",
     dropHint: "You see what it holds before anything changes.",
     needsHome: "Open a home first, then drop the archive again.",
     workspace: "Put them in",

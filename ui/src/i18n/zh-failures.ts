@@ -6,7 +6,7 @@ const QUIT_DSH = "请退出 DSH（桌面版需从托盘或程序坞退出），�
 const PICK_SESSION = "请从列表中选择一个会话。";
 const SEE_HISTORY = "可以在操作历史中查看哪些操作能撤销。";
 const NOTHING_TO_DO = "无需其他操作。";
-const CHOOSE_ARCHIVE = "请选择由 Drydock 或 dsh-session-kit 导出的 ZIP。";
+const CHOOSE_ARCHIVE = "请选择导出文件、备份、会话日志、会话文件夹或 DSH 目录。";
 const EXPORT_AGAIN = "请重新复制或导出这个压缩包。";
 const DISTRUST = "正常导出的压缩包不会有这种条目，请勿信任此文件。";
 
@@ -92,6 +92,27 @@ export const zhFailures: {
     "如仍要导入，请选择作为副本导入。",
   ],
   "workspace-needed": (f) => [`${f.id} 的文件夹 ${f.path} 不在本机。`, "请为它选择一个工作区。"],
+  "device-entry": (f) => [`${f.path} 中的 ${f.entry} 使用了 Windows 设备名。`, DISTRUST],
+  "already-here": (f) => [`备份中 ${f.id} 的内容在这个目录里都已存在。`, NOTHING_TO_DO],
+  "not-backup": (f) => [`${f.path} 不是 Drydock 制作的备份。`, "如果它是导出文件，请改用导入。"],
+  "no-backup": (f) => [`${f.path} 里没有备份。`, "请选择存放备份的文件夹。"],
+  "backup-folder-missing": (f) => [
+    `找不到备份文件夹 ${f.path}。`,
+    "请接上它所在的磁盘，或另选一个文件夹。",
+  ],
+  "bad-pattern": (f) => [`无法理解规则 ${f.pattern}：${f.detail}`, "请按 .gitignore 的写法填写。"],
+  "unused-mapping": (f) => [
+    `备份中没有位于 ${f.path} 的文件夹。`,
+    "请使用预览中某个文件夹的开头部分。",
+  ],
+  "mapping-needed": (f) => [
+    `无法在本机创建 ${f.id} 的文件夹 ${f.path}。`,
+    "请为它指定一个本机的文件夹。",
+  ],
+  "sensitive-folder": (f) => [
+    `程序会自动运行 ${f.path} 里的内容，因此外来的文件不会放到那里。`,
+    "请为这些文件另选一个文件夹。",
+  ],
   "disk-full": (f) => [`磁盘已满，无法写入 ${f.path}。`, "请释放一些空间后重试。"],
   "permission-denied": (f) => [
     `${f.path} 是只读的，或你没有访问权限。`,

@@ -1,7 +1,11 @@
+import { backupNotes, backupWords } from "@/features/backups/words";
+import { exportWords } from "@/features/export/words";
 import { searchZh } from "@/features/search/words";
 import type { Translation } from "./en";
 
 export const zh: Translation = {
+  ...backupWords.zh,
+  ...exportWords.zh,
   common: {
     cancel: "取消",
     close: "关闭",
@@ -109,6 +113,7 @@ export const zh: Translation = {
     },
   },
   action: {
+    "restore-backup": "恢复",
     import: "导入",
     delete: "删除",
     "delete-permanently": "永久删除",
@@ -137,6 +142,9 @@ export const zh: Translation = {
     newer: "它由更新版本的 DSH 写入，请先升级 Drydock。",
   },
   working: {
+    backup: "正在备份…",
+    verify: "正在校验…",
+    "restore-backup": "正在恢复…",
     scan: "正在读取会话…",
     preview: "正在检查…",
     export: "正在导出…",
@@ -157,6 +165,7 @@ export const zh: Translation = {
     undo: "正在撤销…",
   },
   done: {
+    "restore-backup": "已从备份恢复：{{what}}",
     import: "已导入：{{what}}",
     delete: "已移到回收站：{{what}}",
     "delete-permanently": "已永久删除：{{what}}",
@@ -188,6 +197,7 @@ export const zh: Translation = {
     everything: "DSH 正在运行，此操作将在它退出后执行。",
   },
   note: {
+    ...backupNotes.zh,
     "new-workspace": "将为 {{path}} 新建工作区。",
     "needs-newer-dsh":
       "这个目录里只有旧格式的日志。Drydock 写入的内容需要 DSH {{release}} 或更高版本。",
@@ -441,7 +451,10 @@ export const zh: Translation = {
   import: {
     title: "导入会话",
     lead: "导入的会话会获得新的 ID，不会覆盖任何现有内容。",
-    pickTitle: "选择要导入的压缩包",
+    files: "导出文件、备份或日志…",
+    folder: "会话文件夹或另一个 DSH 目录…",
+    pickTitle: "选择要导入的文件",
+    pickFolderTitle: "选择要导入的文件夹",
     drop: "松开即可导入",
     dropHint: "导入前可以先预览其中的内容。",
     needsHome: "请先打开一个 DSH 目录，再拖入压缩包。",

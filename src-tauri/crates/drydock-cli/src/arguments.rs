@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use drydock_core::api;
 
+use crate::backups::BackupCommand;
+use crate::exporting::Export;
+
 /// Browse, export, import, repair, trash and move the conversations of DeepSeek Harness (DSH).
 ///
 /// An ID may leave out `session-` or be any unique prefix. Exit status: 0 done or queued,
@@ -39,28 +42,9 @@ pub enum Command {
     Info { id: String },
     /// Print text that lets a new DSH chat continue from a session
     Mention { id: String },
-    /// Write sessions, with their subagents and attachments, to a ZIP
-    #[command(group(ArgGroup::new("selection").required(true).args(["ids", "workspace", "all"])))]
-    Export {
-        #[arg(value_name = "ID")]
-        ids: Vec<String>,
-        /// Every session of this workspace
-        #[arg(long, value_name = "DIR")]
-        workspace: Option<PathBuf>,
-        /// Every session
-        #[arg(long)]
-        all: bool,
-        /// The file to write or replace
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
-        /// How much of each session to keep
-        #[arg(long, value_parser = ["full"], default_value = "full")]
-        mode: String,
-        /// The kind of file
-        #[arg(long, value_parser = ["zip"], default_value = "zip")]
-        format: String,
-    },
-    /// Add the sessions of exported ZIPs, under new ids
+    /// Write sessions to a ZIP, or to a document with its secrets masked
+    Export(Export),
+    /// Add sessions under new ids, from exports, backups, logs, session folders or other homes
     Import {
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<PathBuf>,
@@ -70,9 +54,14 @@ pub enum Command {
         /// What to do with a session that is already here
         #[arg(long, value_enum, default_value_t = Duplicates::Skip)]
         duplicates: Duplicates,
+        /// Also the project files that came along, where none is in their place
+        #[arg(long)]
+        files: bool,
         #[command(flatten)]
         when: AtOnce,
     },
+    #[command(flatten)]
+    Backups(BackupCommand),
     /// Move sessions and their subagents to the trash
     Delete {
         #[arg(value_name = "ID", required = true)]

@@ -1,11 +1,10 @@
 //! The commands that write something.
 
-use std::path::Path;
-
 use drydock_core::api::*;
 use serde_json::{Value, json};
 
 use crate::Context;
+use crate::exporting::describe_files;
 use crate::output::{count, size, title, words};
 use crate::reading::describe_operation;
 
@@ -33,6 +32,9 @@ impl Context {
         if action == Action::Import {
             answer["imported"] = json!(effect.sessions);
         }
+        if action == Action::RestoreBackup {
+            answer["restored"] = json!(effect.sessions);
+        }
         self.add_remarks(&mut answer, &effect.skipped, &effect.notes);
 
         let waits = match effect.waits {
@@ -56,6 +58,7 @@ impl Context {
             None if applied
                 || effect.sessions.is_empty()
                     && effect.notes.is_empty()
+                    && effect.files.is_empty()
                     && action != Action::Undo =>
             {
                 "Nothing was changed.".to_owned()
@@ -77,13 +80,26 @@ impl Context {
             None => format!("This is the plan to {verb}. Nothing was changed."),
         };
         let rows = effect.sessions.iter().flat_map(|session| describe(session, action));
-        self.out.answer(&answer, || rows.chain([verdict]).chain(waits.map(str::to_owned)));
+        let files = effect.files.iter().flat_map(|Arriving { files, existing, .. }| {
+            let kept = format!("    already there, and left alone: {}", count(*existing, "file"));
+            describe_files(files).into_iter().chain((*existing > 0).then_some(kept))
+        });
+        self.out
+            .answer(&answer, || rows.chain(files).chain([verdict]).chain(waits.map(str::to_owned)));
     }
 
     /// Says what was skipped and noted. A failed part fails the command.
-    fn add_remarks(&self, answer: &mut Value, skipped: &[Skipped], notes: &[Note]) {
+    pub fn add_remarks(&self, answer: &mut Value, skipped: &[Skipped], notes: &[Note]) {
         notes.iter().for_each(|note| self.out.message(&note.to_string()));
-        for Skipped { failure, failed, .. } in skipped {
+        let (present, others): (Vec<_>, Vec<_>) =
+            skipped.iter().partition(|it| matches!(it.failure.error, Error::AlreadyHere { .. }));
+        if !present.is_empty() {
+            self.out.message(&format!(
+                "Skipped, as already here: {}.",
+                count(present.len(), "session")
+            ));
+        }
+        for Skipped { failure, failed, .. } in others {
             match failed {
                 true => self.out.complain(&format!("{} {}", failure.message, failure.hint)),
                 false => self.out.message(&format!("Skipped: {}", failure.message)),
@@ -121,22 +137,6 @@ impl Context {
             return Ok(());
         }
         self.change(Request::Purge { entries }, apply)
-    }
-
-    pub fn export(&self, selection: &Selection, to: &Path) -> Result<()> {
-        let exported = self.drydock.export(selection, to, &self.job)?;
-        let mut answer = json!(exported);
-        self.add_remarks(&mut answer, &exported.skipped, &exported.notes);
-        let (sessions, attachments) =
-            (count(exported.sessions.len(), "session"), count(exported.attachments, "attachment"));
-        self.out.answer(&answer, || {
-            [format!(
-                "Wrote {sessions} and {attachments} to {} ({}).",
-                exported.path.display(),
-                size(exported.bytes)
-            )]
-        });
-        Ok(())
     }
 
     pub fn sync(&self, apply: bool) -> Result<()> {
@@ -177,7 +177,10 @@ fn state(operation: &Operation) -> &'static str {
 
 fn describe(session: &Affected, action: Action) -> Vec<String> {
     let subagent = if session.kind == SessionKind::Subagent { " [subagent]" } else { "" };
-    let folder = session.cwd.as_ref().filter(|_| matches!(action, Action::Import | Action::Move));
+    let folder = session
+        .cwd
+        .as_ref()
+        .filter(|_| matches!(action, Action::Import | Action::RestoreBackup | Action::Move));
     let mut lines = vec![format!(
         "{}  {}{subagent}{}",
         session.id,
@@ -197,7 +200,7 @@ fn describe(session: &Affected, action: Action) -> Vec<String> {
         lines.push(format!("  a new session, from {source}"));
     }
     if let Some(repair) = &session.repair {
-        if repair.writers > 1 {
+        if repair.writers > 1 && action == Action::Repair {
             lines.push(format!(
                 "  {} copies of DSH each added turns; all are kept here, or apart with --split",
                 repair.writers

@@ -3,6 +3,7 @@
 use drydock_core::api::*;
 
 use crate::Context;
+use crate::backups::describe_offer;
 use crate::output::{count, size, time, words};
 
 /// `inspect` lists this many sound frames. Its JSON has them all.
@@ -33,14 +34,28 @@ impl Context {
             count(serious, "fault"),
             findings.len() - serious
         );
-        self.out.answer(&diagnosis, || {
+        let mut offers = self.drydock.backup_offers(&self.job)?;
+        let is_asked = |id: &String| {
+            ids.iter().any(|given| {
+                id.trim_start_matches("session-").starts_with(given.trim_start_matches("session-"))
+            })
+        };
+        offers.retain(|offer| ids.is_empty() || offer.session_id.as_ref().is_none_or(is_asked));
+        let mut answer = serde_json::json!(diagnosis);
+        answer["offers"] = serde_json::json!(offers);
+        self.out.answer(&answer, || {
             let headline =
                 stops_dsh.then(|| "DSH will not start, or will list no session.".to_owned());
             let advice = advice
                 .into_iter()
                 .filter(|(applies, _)| *applies)
                 .map(|(_, advice)| advice.to_owned());
-            headline.into_iter().chain(findings.iter().map(describe)).chain([verdict]).chain(advice)
+            headline
+                .into_iter()
+                .chain(findings.iter().map(describe))
+                .chain([verdict])
+                .chain(advice)
+                .chain(offers.iter().map(describe_offer))
         });
         if serious > 0 {
             self.out.mark_failed();

@@ -1,7 +1,9 @@
 //! The `drydock` command: arguments in, one call to the core, text or JSON out.
 
 mod arguments;
+mod backups;
 mod changing;
+mod exporting;
 mod health;
 mod output;
 mod reading;
@@ -10,11 +12,12 @@ mod search;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use drydock_core::api::{FolderRemedy, Job, Request, Result, Selection};
+use drydock_core::api::{FolderRemedy, Job, Request, Result};
 use drydock_core::{Drydock, Environment};
 use serde_json::json;
 
 use self::arguments::{Arguments, Command, TrashCommand, WorkspaceCommand};
+use self::backups::BackupCommand;
 use self::output::Output;
 
 /// What a command has to work with.
@@ -25,7 +28,7 @@ struct Context {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+    let arguments = Arguments::try_parse().and_then(check_usage).unwrap_or_else(|error| {
         if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
             let failure = json!({"code": "usage", "message": error.kind().to_string(), "hint": "See `drydock --help`."});
             Output::new(true).json(&json!({"error": failure}));
@@ -36,6 +39,16 @@ fn main() -> ExitCode {
     let result = run(arguments, &out);
     result.unwrap_or_else(|error| out.fail(error.into()));
     out.exit_code()
+}
+
+/// What clap cannot say by itself.
+fn check_usage(arguments: Arguments) -> Result<Arguments, clap::Error> {
+    match &arguments.command {
+        Command::Export(export) if let Some(misuse) = export.misuse() => {
+            Err(Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, misuse))
+        }
+        _ => Ok(arguments),
+    }
 }
 
 fn run(arguments: Arguments, out: &Output) -> Result<()> {
@@ -52,10 +65,17 @@ fn run(arguments: Arguments, out: &Output) -> Result<()> {
             clap_complete::generate(*shell, &mut Arguments::command(), "drydock", &mut script);
             out.line(&String::from_utf8_lossy(&script));
         }
-        _ => {
+        Command::Backups(BackupCommand::Verify { paths }) => backups::verify(&env, paths, out),
+        command => {
             let home = env.home_folder(arguments.home.as_deref());
-            let context =
-                Context { drydock: Drydock::open(env, &home)?, job: out.job(), out: out.clone() };
+            // These are for when the home is gone.
+            let drydock = match command {
+                Command::Backups(BackupCommand::Restore(_) | BackupCommand::Backups { .. }) => {
+                    Drydock::open_or_empty(env, &home)?
+                }
+                _ => Drydock::open(env, &home)?,
+            };
+            let context = Context { drydock, job: out.job(), out: out.clone() };
             context.run(arguments.command)?;
         }
     }
@@ -74,18 +94,18 @@ impl Context {
             Command::Workspace(WorkspaceCommand::List) => self.workspaces(),
             Command::History => self.history(),
             Command::Sync(when) => self.sync(!when.dry_run),
-            Command::Export { ids, workspace, all, output, .. } => {
-                let selection = match workspace {
-                    Some(path) => Selection::Workspace { path },
-                    None if all => Selection::All,
-                    None => Selection::Sessions { ids },
-                };
-                self.export(&selection, &output)
-            }
-            Command::Import { paths, workspace, duplicates, when } => self.change(
-                Request::Import { paths, workspace, fallback: None, duplicates: duplicates.into() },
+            Command::Export(export) => self.export(export),
+            Command::Import { paths, workspace, duplicates, files, when } => self.change(
+                Request::Import {
+                    paths,
+                    workspace,
+                    fallback: None,
+                    duplicates: duplicates.into(),
+                    files,
+                },
                 !when.dry_run,
             ),
+            Command::Backups(command) => self.run_backup_command(command),
             Command::Delete { ids, permanent: false, when } => {
                 self.change(Request::Delete { ids }, when.apply)
             }

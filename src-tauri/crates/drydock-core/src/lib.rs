@@ -4,13 +4,16 @@
 
 pub mod api;
 mod archive;
+mod backup;
 mod browse;
 mod catalogue;
 mod change;
 mod demo;
 mod environment;
+mod export;
 mod health;
 mod operations;
+mod project;
 mod search;
 mod snapshot;
 mod transcript;
@@ -39,6 +42,8 @@ pub struct Drydock {
     /// The plans of the last few previews.
     plans: Mutex<Vec<Plan>>,
     tail: Mutex<Option<transcript::Tail>>,
+    /// The conversation in a backup that is being read.
+    peek: Mutex<Option<Arc<backup::Peek>>>,
 }
 
 impl Drydock {
@@ -51,16 +56,29 @@ impl Drydock {
         }
         let home = Home::find(folder)
             .ok_or_else(|| Error::NoHome { path: folder.display().to_string() })?;
-        Ok(Self {
+        Ok(Self::of(env, home))
+    }
+
+    /// Like [`Self::open`], but a folder that is not there is an empty home, to restore into.
+    pub fn open_or_empty(env: Environment, folder: &Path) -> Result<Self> {
+        match std::path::absolute(folder) {
+            Ok(root) if root.symlink_metadata().is_err() => Ok(Self::of(env, Home::at(root))),
+            _ => Self::open(env, folder),
+        }
+    }
+
+    fn of(env: Environment, home: Home) -> Self {
+        Self {
             store: Store::of(&home),
             catalogue: Mutex::new(Catalogue::new(&home, &env.cache_dir)),
             search: search::Index::new(&home, &env.cache_dir),
             latest: Mutex::default(),
             plans: Mutex::default(),
             tail: Mutex::default(),
+            peek: Mutex::default(),
             env,
             home,
-        })
+        }
     }
 
     /// The folder that was opened, named as [`Environment::known_homes`] names it.

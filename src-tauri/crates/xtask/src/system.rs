@@ -21,6 +21,11 @@ const TO_BUILD: &[Need] = &[
     need("pkg-config", &["pkg-config"], "command -v pkg-config"),
     need("WebKitGTK 4.1 headers", &["libwebkit2gtk-4.1-dev"], "pkg-config webkit2gtk-4.1"),
     need("D-Bus headers", &["libdbus-1-dev"], "pkg-config dbus-1"),
+    need(
+        "the AppIndicator library, for the tray",
+        &["libayatana-appindicator3-1"],
+        "PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -q appindicator3",
+    ),
 ];
 
 const TO_TEST: &[Need] = &[

@@ -3,4 +3,4 @@
 /**
  * A [`Request`] without its arguments.
  */
-export type Action = "import" | "delete" | "delete-permanently" | "restore" | "purge" | "move" | "repair" | "upgrade" | "compact" | "rename" | "archive" | "unarchive" | "pin" | "unpin" | "undo";
+export type Action = "import" | "restore-backup" | "delete" | "delete-permanently" | "restore" | "purge" | "move" | "repair" | "upgrade" | "compact" | "rename" | "archive" | "unarchive" | "pin" | "unpin" | "undo";

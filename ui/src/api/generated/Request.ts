@@ -2,6 +2,7 @@
 import type { Duplicates } from "./Duplicates";
 import type { FolderRemedy } from "./FolderRemedy";
 import type { Mode } from "./Mode";
+import type { Restoration } from "./Restoration";
 
 /**
  * A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
@@ -14,7 +15,11 @@ workspace: string | null,
 /**
  * Where a session goes whose own folder is not on this machine.
  */
-fallback: string | null, duplicates: Duplicates, } | { "action": "delete", ids: Array<string>, } | { "action": "delete-permanently", ids: Array<string>, } | { "action": "restore", entries: Array<string>, } | { "action": "purge", entries: Array<string>, } | { "action": "move", ids: Array<string>, to: string, } | { "action": "repair", ids: Array<string>, 
+fallback: string | null, duplicates: Duplicates, 
+/**
+ * Also the project files that came along.
+ */
+files?: boolean, } | { "action": "restore-backup" } & Restoration | { "action": "delete", ids: Array<string>, } | { "action": "delete-permanently", ids: Array<string>, } | { "action": "restore", entries: Array<string>, } | { "action": "purge", entries: Array<string>, } | { "action": "move", ids: Array<string>, to: string, } | { "action": "repair", ids: Array<string>, 
 /**
  * Gives each of two writers a session, rather than keeping their turns in one.
  */

@@ -2,4 +2,4 @@
 import type { Progress } from "./Progress";
 import type { Update } from "./Update";
 
-export type ShellEvent = { "kind": "home-changed", update: Update, } | { "kind": "progress", job: number, progress: Progress, } | { "kind": "files-hover" } | { "kind": "files-leave" } | { "kind": "files-drop", paths: Array<string>, } | { "kind": "quit-with-pending", count: number, };
+export type ShellEvent = { "kind": "home-changed", update: Update, } | { "kind": "progress", job: number, progress: Progress, } | { "kind": "files-hover" } | { "kind": "files-leave" } | { "kind": "files-drop", paths: Array<string>, } | { "kind": "place-waiting" } | { "kind": "backups-changed" };

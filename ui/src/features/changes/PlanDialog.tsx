@@ -16,6 +16,7 @@ import { Failed, Loading } from "@/components/States";
 import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { actionOf } from "./describe";
+import { FileLists } from "./FileLists";
 import { hasWork, shownSessions } from "./preview";
 import { BatchList, Remarks } from "./Remarks";
 import { KeptAndLost, Remedies } from "./RepairEffect";
@@ -93,9 +94,11 @@ export function PlanDialog(props: Props) {
 function Effect({ preview, listsSessions }: { preview: Preview; listsSessions: boolean }) {
   const { t } = useTranslation();
   const { action, sessions, skipped, notes, waits } = preview;
-  if (!hasWork(preview) && skipped.length + notes.length === 0) {
+  if (!hasWork(preview) && skipped.length + notes.length + preview.files.length === 0) {
     return <Notice>{t("outcome.nothing")}</Notice>;
   }
+  // What these do to the home would be lost below a long list.
+  const leadsWithNotes = action === "repair" || action === "restore-backup";
   return (
     <>
       {waits !== "nothing" && (
@@ -103,8 +106,8 @@ function Effect({ preview, listsSessions }: { preview: Preview; listsSessions: b
           {t(`waits.${waits}`)} {action === "repair" && t("health.howToQuit")}
         </Notice>
       )}
-      {/* What a repair does to the home would be lost below a long list. */}
-      {action === "repair" && <Remarks skipped={[]} notes={notes} />}
+      {leadsWithNotes && <Remarks skipped={[]} notes={notes} />}
+      <FileLists folders={preview.files} />
       <BatchList items={listsSessions ? shownSessions(preview) : []}>
         {(session) => (
           <AffectedRow key={session.id} session={session} all={sessions} action={action} />
@@ -112,7 +115,7 @@ function Effect({ preview, listsSessions }: { preview: Preview; listsSessions: b
       </BatchList>
       <Remarks
         skipped={skipped.filter(({ failed }) => failed || listsSessions)}
-        notes={action === "repair" ? [] : notes}
+        notes={leadsWithNotes ? [] : notes}
       />
     </>
   );

@@ -34,10 +34,14 @@ export function BatchList<Item>({
 export function Remarks({ skipped, notes }: { skipped: Skipped[]; notes: Note[] }) {
   const { t } = useTranslation();
   const sentences = [...new Set(notes.map(explainNote))];
+  const listed = skipped.filter(({ reason }) => reason !== "already-here");
+  if (listed.length < skipped.length) {
+    sentences.push(t("restore.alreadyHere", { count: skipped.length - listed.length }));
+  }
   return (
     <>
-      {skipped.length > 0 && <small>{t("outcome.leftOut")}</small>}
-      <BatchList items={skipped}>
+      {listed.length > 0 && <small>{t("outcome.leftOut")}</small>}
+      <BatchList items={listed}>
         {({ subject, title, failure, failed }) => {
           const { message, hint } = explain(failure, title);
           return (

@@ -29,6 +29,9 @@ export function describeQueued(operation: Operation): string {
 
 function nameSubject({ action, undoes, sessions }: Operation): string {
   const isOfHome = (undoes ?? action) === "repair" && sessions.length === 0;
+  const isOfFiles =
+    ["import", "restore-backup"].includes(undoes ?? action) && sessions.length === 0;
+  if (isOfFiles) return t("files.some");
   return isOfHome ? t("repair.theHome") : nameSessions(sessions);
 }
 

@@ -9,10 +9,16 @@ const WORK_ON_THE_HOME: Note["code"][] = [
   "stale-entries-cleared",
   "set-aside",
   "original-in-trash",
+  "attachments-restored",
+  "new-workspace",
 ];
 
-export function hasWork({ sessions, notes }: Preview): boolean {
-  return sessions.length > 0 || notes.some(({ code }) => WORK_ON_THE_HOME.includes(code));
+export function hasWork({ sessions, notes, files }: Preview): boolean {
+  return (
+    sessions.length > 0 ||
+    files.some(({ files }) => files > 0) ||
+    notes.some(({ code }) => WORK_ON_THE_HOME.includes(code))
+  );
 }
 
 /** The rows of a preview. Those that lose something come first, since a long list is cut. */

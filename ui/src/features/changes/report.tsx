@@ -15,7 +15,9 @@ export function report(
   done: Omit<Toast, "id"> | null,
   effect: { skipped: Skipped[]; notes: Note[] },
 ) {
-  const skipped = effect.skipped.filter(({ reason }) => !done || reason !== "unchanged");
+  const skipped = effect.skipped.filter(
+    ({ reason }) => !done || (reason !== "unchanged" && reason !== "already-here"),
+  );
   const { notes } = effect;
   const [first] = skipped;
   const toast = done ?? (first && { ...explain(first.failure, first.title), failed: first.failed });

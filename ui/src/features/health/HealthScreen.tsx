@@ -9,6 +9,8 @@ import { useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
+import { BackupOffers } from "@/features/backups/BackupOffers";
+import { offersQuery } from "@/features/backups/queries";
 import { showRepairAll } from "@/features/changes/RepairDialog";
 import { showUpgradeAll } from "@/features/changes/UpgradeDialog";
 import { FolderRemedies, FolderRow } from "./FolderRow";
@@ -46,12 +48,14 @@ function Report({ diagnosis }: { diagnosis: Diagnosis }) {
     () => healthRows(findings, old, showHarmless),
     [findings, old, showHarmless],
   );
-  if (rows.length === 0) {
+  const offers = useQuery(offersQuery).data ?? [];
+  if (rows.length + offers.length === 0) {
     return <Empty icon={ShieldCheck} title={t("health.sound")} hint={t("health.soundHint")} />;
   }
   return (
     <div className="health">
-      <Verdict diagnosis={diagnosis} />
+      {findings.length > 0 || offers.length === 0 ? <Verdict diagnosis={diagnosis} /> : null}
+      <BackupOffers offers={offers} />
       <RecordList items={rows}>{(row) => <HealthRow row={row} />}</RecordList>
     </div>
   );

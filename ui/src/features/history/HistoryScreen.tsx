@@ -12,6 +12,7 @@ import {
   Pin,
   PinOff,
   RotateCcw,
+  Shield,
   Shrink,
   Trash2,
   Undo2,
@@ -34,6 +35,7 @@ import { shortPath } from "@/lib/paths";
 
 const ICONS: Record<Action, LucideIcon> = {
   import: Download,
+  "restore-backup": Shield,
   delete: Trash2,
   "delete-permanently": OctagonX,
   restore: RotateCcw,

@@ -7,6 +7,7 @@ import { knownHomesQuery } from "@/api/queries";
 import { Button } from "@/components/Button";
 import { Logo } from "@/components/Logo";
 import { Notice } from "@/components/Notice";
+import { pickFolderAndRestore } from "@/features/backups/RestoreDialog";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
 import { explain } from "@/i18n/explain";
 import { chooseHome, openHome, openSampleHome } from "./open";
@@ -30,6 +31,9 @@ export function Welcome({ failure }: { failure: Failure | null }) {
           {t("home.choose")}
         </Button>
         <Button onClick={() => opening.mutate(openSampleHome)}>{t("home.sample")}</Button>
+        <Button onClick={() => opening.mutate(pickFolderAndRestore)}>
+          {t("restore.fromBackup")}
+        </Button>
       </fieldset>
       {problem ? (
         <Notice tone="warn">

@@ -21,6 +21,12 @@ export async function openSampleHome() {
   enter(await call("open_sample_home", {}));
 }
 
+/** Where DSH's folder is gone, a backup still needs a home to go to. */
+export async function ensureHome() {
+  const isOpen = queryClient.getQueryData(startupQuery.queryKey)?.home;
+  if (!isOpen) enter(await call("open_empty_home", {}));
+}
+
 function enter(home: HomeFolder) {
   const startup = queryClient.getQueryData(startupQuery.queryKey);
   if (!startup || startup.home?.path === home.path) return void refreshHome();

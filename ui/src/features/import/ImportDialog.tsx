@@ -1,28 +1,35 @@
 import "./import.css";
-import { useQuery } from "@tanstack/react-query";
 import { t } from "i18next";
-import { ChevronDown, FolderPlus } from "lucide-react";
-import { useId, useState } from "react";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Preview } from "@/api/generated/Preview";
 import type { Request } from "@/api/generated/Request";
-import { overviewQuery, queryClient, startupQuery } from "@/api/queries";
+import { queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
+import { Checkbox } from "@/components/Checkbox";
 import { showDialog } from "@/components/Dialog";
-import { DropdownMenu } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
+import { restoreFrom } from "@/features/backups/RestoreDialog";
 import { principals } from "@/features/changes/describe";
 import { PlanDialog } from "@/features/changes/PlanDialog";
-import { shortPath } from "@/lib/paths";
+import { FolderChoice } from "./FolderChoice";
 
 type Import = Extract<Request, { action: "import" }>;
 
 export async function pickAndImport() {
-  importFiles(await call("pick_archives", { title: t("import.pickTitle") }));
+  await importFiles(await call("pick_archives", { title: t("import.pickTitle") }));
 }
 
-export function importFiles(paths: string[]) {
+export async function pickFolderAndImport() {
+  const folder = await call("pick_folder", { title: t("import.pickFolderTitle") });
+  if (folder) await importFiles([folder]);
+}
+
+/** Backups are restored instead, unless they come with other files. */
+export async function importFiles(paths: string[]) {
   if (paths.length === 0) return;
+  const areBackups = await Promise.all(paths.map((path) => call("holds_backups", { path })));
+  if (areBackups.every(Boolean)) return restoreFrom(paths);
   if (!queryClient.getQueryData(startupQuery.queryKey)?.home) {
     return showToast({ message: t("import.needsHome") });
   }
@@ -69,7 +76,7 @@ interface OptionsProps {
 
 /** Each choice appears only when the archives give it a meaning. */
 function Options({
-  request: { workspace, fallback, duplicates },
+  request: { workspace, fallback, duplicates, files = false },
   preview,
   onChange,
 }: OptionsProps) {
@@ -77,8 +84,9 @@ function Options({
   const skips = (code: string) => preview.skipped.some(({ reason }) => reason === code);
   const asksFallback = workspace === null && (fallback !== null || skips("workspace-needed"));
   const asksCopies = duplicates === "copy" || skips("duplicate");
-  if (preview.sessions.length === 0 && workspace === null && !asksFallback && !asksCopies)
-    return null;
+  const asksFiles = files || preview.notes.some(({ code }) => code === "files-not-asked");
+  const asks = asksFallback || asksCopies || asksFiles;
+  if (preview.sessions.length === 0 && workspace === null && !asks) return null;
   return (
     <div className="import-options">
       <FolderChoice
@@ -96,57 +104,20 @@ function Options({
         />
       )}
       {asksCopies && (
-        <label className="import-copies">
-          <input
-            type="checkbox"
-            checked={duplicates === "copy"}
-            onChange={({ target }) => onChange({ duplicates: target.checked ? "copy" : "skip" })}
-          />
-          {t("import.copyDuplicates")}
-        </label>
+        <Checkbox
+          label={t("import.copyDuplicates")}
+          checked={duplicates === "copy"}
+          onChange={(copies) => onChange({ duplicates: copies ? "copy" : "skip" })}
+        />
+      )}
+      {asksFiles && (
+        <Checkbox
+          label={t("files.bring")}
+          hint={t("files.bringHint")}
+          checked={files}
+          onChange={(files) => onChange({ files })}
+        />
       )}
     </div>
-  );
-}
-
-interface FolderChoiceProps {
-  label: string;
-  /** What choosing no folder means. */
-  none: string;
-  value: string | null;
-  onChange: (folder: string | null) => void;
-}
-
-function FolderChoice({ label, none, value, onChange }: FolderChoiceProps) {
-  const { t } = useTranslation();
-  const id = useId();
-  const workspaces = useQuery(overviewQuery).data?.workspaces ?? [];
-
-  async function pickFolder() {
-    const folder = await call("pick_folder", { title: t("move.chooseTitle") });
-    if (folder) onChange(folder);
-  }
-
-  const groups = () => [
-    [{ label: none, checked: value === null, run: () => onChange(null) }],
-    workspaces
-      .filter(({ missing }) => !missing)
-      .map(({ path }) => ({
-        label: shortPath(path),
-        checked: value === path,
-        run: () => onChange(path),
-      })),
-    [{ label: t("move.other"), icon: FolderPlus, run: pickFolder }],
-  ];
-  return (
-    <>
-      <label htmlFor={id}>{label}</label>
-      <DropdownMenu groups={groups} align="start">
-        <button id={id} type="button" className="field">
-          <span className="clip">{value === null ? none : shortPath(value)}</span>
-          <ChevronDown />
-        </button>
-      </DropdownMenu>
-    </>
   );
 }

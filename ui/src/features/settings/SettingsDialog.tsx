@@ -1,7 +1,5 @@
-import "./settings.css";
 import { useQuery } from "@tanstack/react-query";
 import { Settings } from "lucide-react";
-import { useId } from "react";
 import { useTranslation } from "react-i18next";
 import type { Language } from "@/api/generated/Language";
 import type { Theme } from "@/api/generated/Theme";
@@ -9,6 +7,8 @@ import { queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
+import { Segments } from "@/components/Segments";
+import { ResidenceChoices } from "@/features/backups/ResidenceChoices";
 
 export function showSettings() {
   showDialog(<SettingsDialog />);
@@ -28,7 +28,7 @@ function SettingsDialog() {
   const { language, theme } = settings;
   return (
     <Dialog title={t("settings.title")}>
-      <Choice<Language>
+      <Segments<Language>
         label={t("settings.language")}
         value={language}
         options={[
@@ -38,7 +38,7 @@ function SettingsDialog() {
         ]}
         onChange={(chosen) => save(chosen, theme)}
       />
-      <Choice<Theme>
+      <Segments<Theme>
         label={t("settings.theme")}
         value={theme}
         options={[
@@ -48,6 +48,7 @@ function SettingsDialog() {
         ]}
         onChange={(chosen) => save(language, chosen)}
       />
+      <ResidenceChoices />
     </Dialog>
   );
 }
@@ -55,33 +56,4 @@ function SettingsDialog() {
 async function save(language: Language, theme: Theme) {
   const settings = await call("set_appearance", { language, theme });
   queryClient.setQueryData(startupQuery.queryKey, (startup) => startup && { ...startup, settings });
-}
-
-interface ChoiceProps<Value> {
-  label: string;
-  value: Value;
-  options: [value: Value, label: string][];
-  onChange: (value: Value) => void;
-}
-
-function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>) {
-  const id = useId();
-  return (
-    <div className="setting">
-      <span id={id}>{label}</span>
-      <div className="segments" role="radiogroup" aria-labelledby={id}>
-        {options.map(([option, text]) => (
-          <label key={option}>
-            <input
-              type="radio"
-              name={id}
-              checked={option === value}
-              onChange={() => onChange(option)}
-            />
-            {text}
-          </label>
-        ))}
-      </div>
-    </div>
-  );
 }

@@ -5,12 +5,14 @@ import {
   Archive,
   Clock,
   Download,
+  FileArchive,
   Folder,
   FolderX,
   Inbox,
   type LucideIcon,
   MessageSquare,
   Pin,
+  Shield,
   Trash2,
 } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
@@ -21,9 +23,11 @@ import { overviewQuery } from "@/api/queries";
 import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
 import { Logo } from "@/components/Logo";
+import { DropdownMenu } from "@/components/Menu";
+import { BackupsBadge } from "@/features/backups/BackupsBadge";
 import { HealthBadge } from "@/features/health/HealthBadge";
 import { HomeSwitcher } from "@/features/home/HomeSwitcher";
-import { pickAndImport } from "@/features/import/ImportDialog";
+import { pickAndImport, pickFolderAndImport } from "@/features/import/ImportDialog";
 import { useDrag } from "@/features/sessions/drag";
 import { countIn, type Scope, sameScope } from "@/features/sessions/listing";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
@@ -57,7 +61,23 @@ export function Sidebar({ home }: { home: HomeFolder }) {
       </div>
 
       <h2>{t("sidebar.tools")}</h2>
-      <Entry icon={Download} label={t("sidebar.import")} onClick={pickAndImport} />
+      <DropdownMenu
+        align="start"
+        groups={() => [
+          [
+            { label: t("import.files"), icon: FileArchive, run: pickAndImport },
+            { label: t("import.folder"), icon: Folder, run: pickFolderAndImport },
+          ],
+        ]}
+      >
+        <Entry icon={Download} label={t("sidebar.import")} />
+      </DropdownMenu>
+      <ScreenEntry
+        screen="backups"
+        icon={Shield}
+        label={t("backups.title")}
+        aside={<BackupsBadge />}
+      />
       <ScreenEntry
         screen="health"
         icon={Activity}

@@ -29,13 +29,17 @@ pub fn zip(path: &str, entries: &Entries) {
     zip.finish().unwrap();
 }
 
-fn manifest(entries: &Entries) -> Value {
+pub fn manifest(entries: &Entries) -> Value {
     serde_json::from_slice(&entries.iter().find(|(name, _)| name == "manifest.json").unwrap().1)
         .unwrap()
 }
 
 /// Appends events to a session's log.
-fn append(scratch: &Scratch, id: &str, events: impl IntoIterator<Item = (&'static str, Value)>) {
+pub fn append(
+    scratch: &Scratch,
+    id: &str,
+    events: impl IntoIterator<Item = (&'static str, Value)>,
+) {
     let mut rows = rows(&scratch.log(id));
     for (kind, data) in events {
         rows.push(json!({"type": kind, "seq": rows.len() - 1, "time": 1, "data": data}));
@@ -43,7 +47,7 @@ fn append(scratch: &Scratch, id: &str, events: impl IntoIterator<Item = (&'stati
     fs::write(scratch.log_path(id), pack(rows)).unwrap();
 }
 
-fn new_id<'a>(answer: &'a Value, source: &str) -> &'a str {
+pub fn new_id<'a>(answer: &'a Value, source: &str) -> &'a str {
     string(&items(&answer["imported"]).iter().find(|row| row["sourceId"] == source).unwrap()["id"])
 }
 

@@ -44,14 +44,15 @@ fn a_bad_archive_is_refused_before_anything_is_written() {
         zip(text(&path), &[entries.clone(), vec![(name.to_owned(), Vec::new())]].concat());
         refuse("unsafe-entry");
     }
-    for (left_out, code) in [("manifest.json", "not-session-archive"), (".png", "damaged-archive")]
-    {
-        zip(
-            text(&path),
-            &entries.iter().filter(|(name, _)| !name.ends_with(left_out)).cloned().collect(),
-        );
-        refuse(code);
+    for name in ["workspaces/a/NUL", "sessions/com1.txt/a"] {
+        zip(text(&path), &[entries.clone(), vec![(name.to_owned(), Vec::new())]].concat());
+        refuse("device-entry");
     }
+    let without = |end| entries.iter().filter(|(name, _)| !name.ends_with(end)).cloned().collect();
+    zip(text(&path), &without(".png"));
+    refuse("damaged-archive");
+    zip(text(&path), &vec![("notes.txt".to_owned(), Vec::new())]);
+    refuse("not-session-archive");
     zip(text(&path), &entries);
     let mut linked =
         zip::ZipWriter::new_append(File::options().read(true).write(true).open(&path).unwrap())

@@ -2,14 +2,19 @@
 #![allow(clippy::unwrap_used)]
 
 mod archives;
+mod backups;
 mod bad_input;
 mod beside_dsh;
 mod browsing;
 mod compacting;
 mod doctor;
+mod exports;
+mod imports;
+mod limits;
 mod moving;
 mod old_formats;
 mod repairing;
+mod restoring;
 mod search;
 mod trash;
 
@@ -43,6 +48,7 @@ impl Drydock for Scratch {
     fn run(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(PROGRAM);
         command.env("DSH_HOME", self.home()).env("DRYDOCK_DIR", self.folder("own"));
+        command.env("HOME", self.folder("user"));
         command.args(arguments).output().unwrap()
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Error, Failure, RepairSummary, SessionKind};
+use super::{Arriving, Error, Failure, RepairSummary, Restoration, SessionKind};
 
 /// A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -19,7 +19,12 @@ pub enum Request {
         /// Where a session goes whose own folder is not on this machine.
         fallback: Option<PathBuf>,
         duplicates: Duplicates,
+        /// Also the project files that came along.
+        #[serde(default)]
+        #[ts(as = "Option<bool>", optional)]
+        files: bool,
     },
+    RestoreBackup(Restoration),
     /// Moves sessions and their subagents to the trash.
     Delete {
         ids: Vec<String>,
@@ -88,6 +93,7 @@ impl Request {
     pub fn action(&self) -> Action {
         match self {
             Self::Import { .. } => Action::Import,
+            Self::RestoreBackup(_) => Action::RestoreBackup,
             Self::Delete { .. } => Action::Delete,
             Self::DeletePermanently { .. } => Action::DeletePermanently,
             Self::Restore { .. } => Action::Restore,
@@ -155,6 +161,7 @@ pub enum Mode {
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Import,
+    RestoreBackup,
     Delete,
     DeletePermanently,
     Restore,
@@ -200,6 +207,8 @@ pub struct Effect {
     /// What is left out of the batch, and why. The rest goes ahead.
     pub skipped: Vec<Skipped>,
     pub notes: Vec<Note>,
+    /// Project files, presets and skills.
+    pub files: Vec<Arriving>,
     pub waits: Waits,
 }
 
@@ -250,7 +259,10 @@ impl Skipped {
             subject: subject.to_owned(),
             title,
             reason: error.code(),
-            failed: !matches!(error, Error::Duplicate { .. } | Error::Unchanged { .. }),
+            failed: !matches!(
+                error,
+                Error::Duplicate { .. } | Error::Unchanged { .. } | Error::AlreadyHere { .. }
+            ),
             failure: error.into(),
         }
     }
@@ -272,6 +284,24 @@ pub enum Note {
     AttachmentsMissing { session: String, count: u32 },
     #[error("{session} is damaged. The archive holds a repaired log and the original file.")]
     ExportedRepaired { session: String },
+    #[error("This is more than dsh-session-kit imports at once. Drydock imports it all.")]
+    BeyondKit,
+    #[error("{count} project files are in the archive, and were not asked for.")]
+    FilesNotAsked { count: u64 },
+    #[error(
+        "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets and skills stay out, unless you say that it is yours."
+    )]
+    NotOwnBackup,
+    #[error("{path} is here already and differs from the backup's, so it stays as it is.")]
+    SetupDiffers { path: String },
+    #[error("{session} needs the agent preset {preset}. Install it, or repair the session.")]
+    PresetNeeded { session: String, preset: String },
+    #[error("The backup's copy takes the place of {session}, which is kept for undo.")]
+    Replaced { session: String },
+    #[error("{session} has messages that the backup lacks, so the backup's comes back as a copy.")]
+    CannotReplace { session: String },
+    #[error("{count} attachments are put back.")]
+    AttachmentsRestored { count: u32 },
     #[error("The sessions go to the trash, where they can be restored.")]
     GoesToTrash,
     #[error(
@@ -362,27 +392,6 @@ pub struct TrashEntry {
     pub session_ids: Vec<String>,
     pub turns: u32,
     pub bytes: u64,
-}
-
-/// The sessions to export. Subagents always come along.
-#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-#[ts(export)]
-pub enum Selection {
-    Sessions { ids: Vec<String> },
-    Workspace { path: PathBuf },
-    All,
-}
-
-#[derive(Debug, Clone, Serialize, TS)]
-#[ts(export)]
-pub struct Exported {
-    pub path: PathBuf,
-    pub bytes: u64,
-    pub sessions: Vec<Subject>,
-    pub attachments: u32,
-    pub skipped: Vec<Skipped>,
-    pub notes: Vec<Note>,
 }
 
 /// What recovering and replaying the queue did.

@@ -91,12 +91,31 @@ pub enum Error {
     UnsafeEntry { path: String, entry: String },
     #[error("{entry} in {path} is a symbolic link.")]
     LinkEntry { path: String, entry: String },
+    #[error("{entry} in {path} has the name of a Windows device.")]
+    DeviceEntry { path: String, entry: String },
     #[error("{path} is too large: {detail}")]
     TooLarge { path: String, detail: String },
     #[error("{id} is a duplicate: this home has the same conversation, as {existing}.")]
     Duplicate { id: String, existing: String },
     #[error("The folder of {id}, {path}, is not on this machine.")]
     WorkspaceNeeded { id: String, path: String },
+
+    #[error("This home already has all that the backup has of {id}.")]
+    AlreadyHere { id: String },
+    #[error("{path} is not a backup that Drydock made.")]
+    NotBackup { path: String },
+    #[error("There is no backup in {path}.")]
+    NoBackup { path: String },
+    #[error("The backup folder {path} is not there.")]
+    BackupFolderMissing { path: String },
+    #[error("The pattern {pattern} cannot be read: {detail}")]
+    BadPattern { pattern: String, detail: String },
+    #[error("No folder in the backup is {path}, or lies under it.")]
+    UnusedMapping { path: String },
+    #[error("The folder of {id}, {path}, cannot be made on this machine.")]
+    MappingNeeded { id: String, path: String },
+    #[error("Programs run what they find in {path}, so files from elsewhere are not put there.")]
+    SensitiveFolder { path: String },
 
     #[error("The disk is full; {path} could not be written.")]
     DiskFull { path: String },
@@ -140,7 +159,9 @@ impl Error {
             Self::NewerFormat { .. } => "Upgrade Drydock. The log is left as it is.",
             Self::IsSubagent { .. } => "Choose its parent instead.",
             Self::IsArchived { .. } => "Unarchive it first.",
-            Self::Unchanged { .. } | Self::Cancelled => "Nothing more needs doing.",
+            Self::Unchanged { .. } | Self::AlreadyHere { .. } | Self::Cancelled => {
+                "Nothing more needs doing."
+            }
             Self::SessionExists { .. } => "Delete that one first, or leave this one where it is.",
             Self::Unrepairable { .. } => {
                 "The file is untouched, and can still be read and exported."
@@ -161,17 +182,24 @@ impl Error {
                 "Undo later changes first, or make the opposite change by hand."
             }
             Self::NotZip { .. } | Self::NotSessionArchive { .. } => {
-                "Choose a ZIP that Drydock or dsh-session-kit exported."
+                "Choose an export or a backup, a session's log or folder, or a DSH home."
             }
             Self::DamagedArchive { .. } | Self::ChecksumMismatch { .. } => {
                 "Copy or export the archive again."
             }
-            Self::UnsafeEntry { .. } | Self::LinkEntry { .. } => {
+            Self::UnsafeEntry { .. } | Self::LinkEntry { .. } | Self::DeviceEntry { .. } => {
                 "No export holds such an entry. Do not trust this file."
             }
             Self::TooLarge { .. } => "Export fewer sessions at a time.",
             Self::Duplicate { .. } => "Ask for a copy to import it anyway.",
             Self::WorkspaceNeeded { .. } => "Choose a workspace for it.",
+            Self::NotBackup { .. } => "If it is an export, import it.",
+            Self::NoBackup { .. } => "Choose the folder that the backups were written to.",
+            Self::BackupFolderMissing { .. } => "Plug its drive in, or choose another folder.",
+            Self::BadPattern { .. } => "Write it as in a .gitignore.",
+            Self::UnusedMapping { .. } => "Give the start of a folder that the preview shows.",
+            Self::MappingNeeded { .. } => "Map it to a folder here.",
+            Self::SensitiveFolder { .. } => "Choose another folder for them.",
             Self::DiskFull { .. } => "Free some space, then try again.",
             Self::PermissionDenied { .. } => {
                 "Check its owner and permissions, and how the disk is mounted."

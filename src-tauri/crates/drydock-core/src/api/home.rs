@@ -1,11 +1,12 @@
 //! A home as a whole, and the user's settings.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Failure, Operation, Session};
+use super::{BackupSettings, Failure, Operation, Session};
 
 /// Everything the sidebar and the list show. Queued changes to the registry appear as made.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -70,6 +71,10 @@ pub struct Settings {
     pub theme: Theme,
     /// The homes that the user opened, most recent first.
     pub homes: Vec<PathBuf>,
+    /// By the real path of the home.
+    pub backups: BTreeMap<String, BackupSettings>,
+    /// Closing the window leaves Drydock in the tray, if the desktop has one.
+    pub close_to_tray: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

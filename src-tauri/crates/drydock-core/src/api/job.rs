@@ -42,6 +42,11 @@ impl Job {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
+    /// For a part of the work whose progress would only confuse that of the whole.
+    pub(crate) fn silent(&self) -> Self {
+        Self { cancelled: self.cancelled.clone(), listener: None }
+    }
+
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }

@@ -2,8 +2,11 @@
 //!
 //! Times are milliseconds since the Unix epoch. Sizes are bytes on disk.
 
+mod backup;
 mod change;
 mod error;
+mod export;
+mod files;
 mod health;
 mod home;
 mod job;
@@ -11,8 +14,11 @@ mod search;
 mod session;
 mod transcript;
 
+pub use backup::*;
 pub use change::*;
 pub use error::*;
+pub use export::*;
+pub use files::*;
 pub use health::*;
 pub use home::*;
 pub use job::*;

@@ -1,56 +1,100 @@
-//! ZIP archives of sessions, in the layout of dsh-session-kit. See `docs/archives.md`.
+//! Reading and writing the containers that sessions travel in. See `docs/archives.md`.
 
-mod export;
-mod manifest;
-mod read;
+mod blob;
+mod bundle;
+pub mod entry_name;
+pub mod kit;
+mod limits;
+mod log;
+mod packer;
+mod tree;
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use dsh_log::attachment::Digest;
 use sha2::{Digest as _, Sha256};
 
-pub use self::manifest::SessionRow;
-pub use self::read::Archive;
-use crate::api::Job;
+pub use self::blob::{Blob, Verified};
+pub use self::bundle::{Bundle, Parcel};
+pub use self::log::{Conversation, Listener, Log};
+pub use self::packer::Packer;
+pub use self::tree::{Checked, Tree};
 
-/// Hashes all that passes through it, and stops when its job is cancelled.
-struct Hashing<'a, T> {
+const BUFFER_BYTES: usize = 128 << 10;
+
+/// Hashes all that passes through it.
+struct Hashing<T> {
     inner: T,
     hasher: Sha256,
-    job: &'a Job,
 }
 
-impl<'a, T> Hashing<'a, T> {
-    fn new(inner: T, job: &'a Job) -> Self {
-        Self { inner, hasher: Sha256::new(), job }
+impl<T> Hashing<T> {
+    fn new(inner: T) -> Self {
+        Self { inner, hasher: Sha256::new() }
     }
 
-    fn note(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.job.proceed().map_err(io::Error::other)?;
-        self.hasher.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn digest(&self) -> Digest {
-        self.hasher.clone().into()
+    fn digest(self) -> Digest {
+        self.hasher.into()
     }
 }
 
-impl<T: Read> Read for Hashing<'_, T> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.inner.read(buffer)?;
-        self.note(&buffer[..length])
-    }
-}
-
-impl<T: Write> Write for Hashing<'_, T> {
+impl<T: Write> Write for Hashing<T> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let length = self.inner.write(bytes)?;
-        self.note(&bytes[..length])
+        self.hasher.update(&bytes[..length]);
+        Ok(length)
     }
 
     /// Flushing a ZIP entry would only make it pack worse.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// A file that is never written, to learn how long it would be.
+#[derive(Default)]
+pub struct Tally {
+    pub length: u64,
+    position: u64,
+}
+
+impl Write for Tally {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.position += bytes.len() as u64;
+        self.length = self.length.max(self.position);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Seek for Tally {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.position = match to {
+            SeekFrom::Start(position) => position,
+            SeekFrom::End(offset) => self.length.saturating_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
+        };
+        Ok(self.position)
+    }
+}
+
+pub fn digest_of(bytes: &[u8]) -> Digest {
+    Sha256::new_with_prefix(bytes).into()
+}
+
+/// Copies all of `from`, and tells a failure to read, outside, from a failure to write, inside.
+fn pour(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<io::Result<u64>> {
+    let (mut from, mut total) = (io::BufReader::with_capacity(BUFFER_BYTES, from), 0);
+    while let chunk @ [_, ..] = io::BufRead::fill_buf(&mut from)? {
+        let length = chunk.len();
+        if let Err(error) = to.write_all(chunk) {
+            return Ok(Err(error));
+        }
+        io::BufRead::consume(&mut from, length);
+        total += length as u64;
+    }
+    Ok(Ok(total))
 }

@@ -10,7 +10,7 @@ use super::conclude::not_cleared;
 use super::door::Amendment;
 use super::plan::Seen;
 use super::steps::Locks;
-use super::{Area, Direction, Plan, Record, Shelf, Stamp, State, Step, Turn};
+use super::{Area, Direction, Plan, Record, Shelf, Stamp, State, Step, Turn, delivery};
 use crate::Drydock;
 use crate::api::{Error, Job, Note, Outcome, Phase, Result, Severity, Waits};
 use crate::catalogue::Entry;
@@ -106,13 +106,15 @@ impl Drydock {
         }
         job.proceed()?;
         self.store.save(turn, record)?;
-        if let Err(error) =
+        if let Err(error) = delivery::carry_out(plan, job).and_then(|()| {
             self.advance(turn, &locks, snapshot, plan, record, &attachments, amendment)
-        {
+        }) {
+            delivery::take_back(record);
             self.go_back(turn, &locks, &self.way_back(&record.steps))?;
             self.abandon(turn, record)?;
             return Err(error);
         }
+        plan.undone.iter().for_each(delivery::take_back);
         match self.conclude(turn, record) {
             // The change is made, and recovery completes its bookkeeping. An erasure is not made.
             Err(error) if record.purges.is_empty() => {
@@ -154,18 +156,25 @@ impl Drydock {
                 }
                 let entry = Entry::read(&path, &step.location)?;
                 step.stamp = entry.as_ref().map(Stamp::of);
-                if step.shelf == shelf { self.check_built(step, entry.as_ref()) } else { Ok(()) }
+                match entry {
+                    _ if step.shelf != shelf => Ok(()),
+                    None if plan.copies.contains(&step.location) => Ok(()),
+                    _ => {
+                        self.check_built(step, entry.as_ref(), plan.copies.contains(&step.location))
+                    }
+                }
             })?;
         Ok(attachments)
     }
 
-    fn check_built(&self, step: &Step, entry: Option<&Entry>) -> Result<()> {
+    fn check_built(&self, step: &Step, entry: Option<&Entry>, is_copy: bool) -> Result<()> {
+        let tolerated = if is_copy { Severity::WillNotOpen } else { Severity::Harmless };
         let faults = entry.map(|entry| {
             [crate::health::in_log(entry), crate::health::in_placement(entry, &self.home, None)]
                 .concat()
         });
         let detail = match faults
-            .map(|faults| faults.into_iter().find(|fault| fault.severity > Severity::Harmless))
+            .map(|faults| faults.into_iter().find(|fault| fault.severity > tolerated))
         {
             Some(None) => return Ok(()),
             Some(Some(fault)) => fault.detail,

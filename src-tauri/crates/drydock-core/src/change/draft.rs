@@ -49,6 +49,7 @@ impl<'a> Draft<'a> {
             intents: Vec::new(),
             inverse: Vec::new(),
             folders: Vec::new(),
+            delivered: Vec::new(),
             purges: Vec::new(),
             erases: Vec::new(),
             conflict: None,
@@ -62,6 +63,8 @@ impl<'a> Draft<'a> {
             expected: Vec::new(),
             builds: Vec::new(),
             attachments: Vec::new(),
+            copies: HashSet::new(),
+            deliveries: Vec::new(),
             labels: Vec::new(),
             undone: None,
             needs_dsh_stopped: false,
@@ -313,6 +316,12 @@ impl<'a> Draft<'a> {
             Shelf::Staging(self.plan.name.clone()),
         );
         self.plan.builds.push((location, recipe));
+    }
+
+    /// Adds session `id` exactly as it once was. Only where it lies is checked.
+    pub fn build_copy(&mut self, id: &str, location: Location, recipe: Recipe) {
+        self.build(&Header::new(id, 0, None), location.clone(), recipe);
+        self.plan.copies.insert(location);
     }
 
     /// Adds a file to the home, outside the sessions root.

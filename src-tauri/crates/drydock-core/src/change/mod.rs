@@ -6,6 +6,7 @@
 
 mod apply;
 mod conclude;
+mod delivery;
 mod door;
 mod draft;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod store;
 pub mod undo;
 pub mod versioned;
 
+pub use self::delivery::Goods;
 pub use self::draft::Draft;
 pub use self::plan::Plan;
 pub use self::record::*;

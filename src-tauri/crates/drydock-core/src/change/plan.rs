@@ -1,10 +1,12 @@
 //! A plan says all that an operation will do. Making one writes nothing.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use dsh_home::{Folder, Location};
 use dsh_log::attachment::Reference;
 
+use super::delivery::Delivery;
 use super::{Label, Record, Stamp};
 use crate::api::{Action, Effect, Job, Preview, Request, Result};
 
@@ -37,6 +39,9 @@ pub struct Plan {
     pub expected: Vec<(PathBuf, Seen)>,
     pub builds: Vec<(Location, Recipe)>,
     pub attachments: Vec<(Vec<Reference>, Recipe)>,
+    /// Those of `builds` that are exact copies, and so may be damaged inside.
+    pub copies: HashSet<Location>,
+    pub deliveries: Vec<Delivery>,
     pub labels: Vec<(String, Label)>,
     /// The operation that it undoes, as that stood.
     pub undone: Option<Record>,
@@ -53,6 +58,7 @@ impl Plan {
             && record.folders.is_empty()
             && self.undone.is_none()
             && self.attachments.is_empty()
+            && self.deliveries.is_empty()
     }
 
     pub fn preview(&self) -> Preview {

@@ -7,6 +7,7 @@ use dsh_home::{Home, Location};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::delivery::Delivered;
 use crate::api::{Action, Error, NoUndo, Operation, OperationState, Request, Subject};
 use crate::catalogue::Entry;
 
@@ -31,6 +32,9 @@ pub struct Record {
     pub inverse: Vec<Intent>,
     /// Project folders that it makes. An undo removes them, if they are still empty.
     pub folders: Vec<PathBuf>,
+    /// Files that it adds outside the sessions. An undo removes those that are unchanged.
+    #[serde(default)]
+    pub delivered: Vec<Delivered>,
     /// Trash entries that it destroys once its steps are done.
     pub purges: Vec<String>,
     /// Sessions whose every trace goes with them.
@@ -142,13 +146,14 @@ impl Step {
 impl Record {
     /// The same operation with nothing done, to be planned again from `request`.
     pub fn queued(&self, request: Request) -> Self {
-        let (steps, intents, inverse, folders, replaying) = Default::default();
+        let (steps, intents, inverse, folders, delivered, replaying) = Default::default();
         Self {
             state: State::Queued(request),
             steps,
             intents,
             inverse,
             folders,
+            delivered,
             replaying,
             ..self.clone()
         }

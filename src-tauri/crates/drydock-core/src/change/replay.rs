@@ -70,6 +70,7 @@ impl Drydock {
             return Ok(());
         }
         self.go_back(turn, &self.lock(&way_back)?, &way_back)?;
+        super::delivery::take_back(&record);
         synced.rolled_back += 1;
         self.abandon(turn, &record)
     }

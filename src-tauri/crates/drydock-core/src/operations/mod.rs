@@ -6,11 +6,13 @@ mod marks;
 mod provenance;
 mod relocate;
 mod repair;
+mod restore;
 mod rewrite;
 mod trash;
 
 use std::path::Path;
 
+pub use self::compact::write_smaller;
 pub use self::provenance::Provenance;
 pub use self::repair::{Remedy, distinct};
 pub use self::rewrite::{Stop, each_event, new_id, write_log};
@@ -19,15 +21,16 @@ use crate::change::{Draft, undo};
 
 pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
     match request {
-        Request::Import { paths, workspace, fallback, duplicates } => {
+        Request::Import { paths, workspace, fallback, duplicates, files } => {
             let [workspace, fallback] = [workspace, fallback]
                 .map(|folder| folder.map(|folder| workspace_path(draft, &folder)).transpose());
             import::plan(
                 draft,
                 &paths,
-                &import::Options { workspace: workspace?, fallback: fallback?, duplicates },
+                &import::Options { workspace: workspace?, fallback: fallback?, duplicates, files },
             )
         }
+        Request::RestoreBackup(restoration) => restore::plan(draft, restoration),
         Request::Delete { ids } => trash::delete(draft, &ids),
         Request::DeletePermanently { ids } => trash::delete_permanently(draft, &ids),
         Request::Restore { entries } => trash::restore(draft, &entries),

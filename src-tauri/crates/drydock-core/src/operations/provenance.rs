@@ -1,12 +1,16 @@
 //! Where an imported session came from. It is recorded in the log itself, so it leaves the home
 //! with the session, and nothing else has to be kept in step.
 
+use std::collections::HashMap;
+
 use dsh_log::attachment::Digest;
 use dsh_log::json::Json;
 use dsh_log::{Event, Kind};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
+
+use crate::snapshot::Snapshot;
 
 const EVENT_TYPE: &str = "plugin:drydock/import";
 
@@ -17,6 +21,14 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// The session that holds each conversation that was imported.
+    pub fn all_in(snapshot: &Snapshot) -> HashMap<Self, String> {
+        let sessions = snapshot.sessions();
+        sessions
+            .flat_map(|entry| entry.summary.imports.iter().map(|it| (it.clone(), entry.id())))
+            .collect()
+    }
+
     pub fn recorded_in(event: &Event) -> Option<Self> {
         (event.kind.as_str() == EVENT_TYPE).then_some(())?;
         Some(Self {

@@ -3,7 +3,7 @@
 mod bound;
 mod sieve;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 use dsh_home::At;
@@ -13,6 +13,7 @@ use dsh_log::{Encoding, Header};
 use self::sieve::Sieve;
 use super::rewrite::{self, Log, Stop};
 use crate::api::{Affected, Error, Job, Mode, Result};
+use crate::archive::Tally;
 use crate::catalogue::Entry;
 use crate::change::Draft;
 
@@ -34,7 +35,7 @@ pub fn plan(
         Compaction { entry: entry.clone(), header: header.clone(), survey, dropped_turns, mode };
 
     draft.attempt_on(entry, |draft| {
-        let mut size = Tally(0);
+        let mut size = Tally::default();
         let changed = compaction
             .write(&mut size, draft.snapshot.encoding, draft.job)
             .map_err(|stop| stop.explain(&header.id, &entry.file))?;
@@ -42,7 +43,7 @@ pub fn plan(
             return Err(Error::Unchanged { id: entry.id() });
         }
         let logs: u64 = entry.folder.logs.iter().map(|log| log.length).sum();
-        let bytes_after = Some(entry.folder.bytes - logs + size.0);
+        let bytes_after = Some(entry.folder.bytes - logs + size.length);
         draft.affect(Affected {
             bytes_after,
             turns: entry.summary.turns - dropped_turns,
@@ -78,16 +79,22 @@ impl Compaction {
     }
 }
 
-/// Counts bytes.
-struct Tally(u64);
-
-impl Write for Tally {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len() as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+/// Writes the sound log of `entry` as text, made smaller in `mode`.
+pub fn write_smaller(
+    entry: &Arc<Entry>,
+    header: &Header,
+    mode: Mode,
+    out: &mut dyn Write,
+    job: &Job,
+) -> Result<(), Stop> {
+    let survey =
+        Survey::of(entry.open_to_rewrite()?, |_| {}).at(&entry.file).map_err(Error::from)?;
+    let compaction = Compaction {
+        entry: entry.clone(),
+        header: header.clone(),
+        survey,
+        dropped_turns: 0,
+        mode: Some(mode),
+    };
+    compaction.write(out, Encoding::Raw, job).map(drop)
 }

@@ -1,111 +1,170 @@
-//! One session on its way in: what is learned from its log, and how that log is rewritten.
+//! One session on its way in: how its log is rewritten for this home.
 
-use std::collections::{BTreeSet, HashMap};
-use std::io::Write;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_log::attachment::{self, Digest, Reference};
+use dsh_home::Location;
+use dsh_log::attachment::{Digest, Reference};
 use dsh_log::json::Json;
-use dsh_log::repair::{Mender, Survey};
-use dsh_log::{Encoding, Event, FORMAT, Header, Kind};
-use serde_json::Value;
+use dsh_log::repair::{self, Mender, Report};
+use dsh_log::{BuildError, Child, Encoding, Event, Header, Kind};
+use serde_json::{Value, json};
 
-use crate::api::{Error, Job, Result};
-use crate::archive::{Archive, SessionRow};
-use crate::operations::provenance::{ContentHasher, Provenance};
-use crate::operations::rewrite::Stop;
+use super::Incoming;
+use crate::api::{Affected, Job, Note, RepairSummary, Result, SessionKind};
+use crate::archive::{Bundle, Verified};
+use crate::change::Draft;
+use crate::operations::rewrite::{self, Stop};
 
-/// A session in an archive.
-pub struct Incoming {
-    pub row: SessionRow,
-    pub header: Header,
-    pub provenance: Provenance,
-    pub title: Option<String>,
-    pub turns: u32,
-    pub attachments: BTreeSet<Reference>,
-    pub presets: BTreeSet<String>,
-    survey: Survey,
-}
-
-impl Incoming {
-    pub fn survey(archive: &Archive, row: &SessionRow, job: &Job) -> Result<Self> {
-        let (mut title, mut turns, mut hasher) = (None, 0, ContentHasher::default());
-        let (mut attachments, mut presets) = (BTreeSet::new(), BTreeSet::new());
-        let survey = archive.read_log(row, job, |reader| {
-            if reader.version() > FORMAT {
-                return Ok(Err(Error::NewerFormat {
-                    id: row.id.clone(),
-                    format: reader.version(),
-                }));
-            }
-            Survey::of(reader, |event| {
-                hasher.note(event);
-                attachments.extend(attachment::references(event));
-                match event.kind {
-                    Kind::TurnStart => turns += 1,
-                    Kind::Title => title = event.data["title"].name().map(str::to_owned),
-                    Kind::AgentPresetSelected => {
-                        presets.extend(event.data["agentPreset"].as_str().map(str::to_owned))
-                    }
-                    _ => {}
-                }
-            })
-            .map(Ok)
-        })??;
-        let header = survey.header.clone().ok_or_else(|| Error::Unrepairable {
-            id: row.id.clone(),
-            detail: "its log has no header".to_owned(),
-        })?;
-        presets.extend(header.agent_preset.clone());
-        let provenance = Provenance { source_id: header.id.clone(), content: hasher.finish() };
-        Ok(Self {
-            row: row.clone(),
-            header,
-            provenance,
-            title,
-            turns,
-            attachments,
-            presets,
-            survey,
-        })
-    }
-}
-
-/// An incoming session, and all that has been decided about it.
-pub struct Arrival {
-    pub archive: Arc<Archive>,
-    pub incoming: Arc<Incoming>,
-    pub header: Header,
-    /// From each id in the archive to the id that it has here.
+/// What has been decided about an incoming session.
+pub struct Terms {
+    pub id: String,
+    pub cwd: Option<String>,
+    /// It has no parent here to be reached from, and DSH would hide it if it stayed a subagent.
+    pub stands_alone: bool,
+    /// From each id that changes to the id that it has here.
     pub new_ids: Arc<HashMap<String, String>>,
-    /// Attachments that are neither in the archive nor in the home.
-    pub missing: BTreeSet<Digest>,
+    /// Its subagents, which an old log does not list by itself.
+    pub children: Vec<Child>,
+    /// It is the user's own, and keeps its permissions, queued prompts and preset.
+    pub is_trusted: bool,
+    /// What plugins kept beside its log.
+    pub extras: Vec<(PathBuf, Verified)>,
+}
+
+pub struct Arrival {
+    incoming: Arc<Incoming>,
+    terms: Terms,
+    pub header: Header,
+    /// Attachments that neither came along nor are in the home.
+    missing: BTreeSet<Digest>,
     /// DSH would not open a session that names one of these.
-    pub unknown_presets: BTreeSet<String>,
-    pub time: i64,
+    unknown_presets: BTreeSet<String>,
+    time: i64,
+    /// The log cannot be rebuilt, so only its words are kept.
+    is_salvage: bool,
+    repair: Option<RepairSummary>,
 }
 
 impl Arrival {
-    pub fn write(&self, out: &mut dyn Write, encoding: Encoding, job: &Job) -> Result<(), Stop> {
-        let agent_preset = self
-            .header
-            .agent_preset
-            .clone()
-            .filter(|preset| !self.unknown_presets.contains(preset));
-        let header = Header { agent_preset, ..self.header.clone() };
-        let mut mender = Mender::new(out, encoding, &header, &self.incoming.survey)?;
-        self.archive.read_log(&self.incoming.row, job, |mut reader| {
-            let pushed = reader.try_for_each(|event| mender.push(self.adapt(event)));
-            reader.finish().map(|_| pushed)
+    /// Rehearses it, so that what cannot be written fails before the plan has any of it.
+    pub fn prepare(
+        draft: &Draft,
+        bundle: &Bundle,
+        incoming: &Arc<Incoming>,
+        terms: Terms,
+    ) -> Result<Self> {
+        let (snapshot, job) = (draft.snapshot, draft.job);
+        let is_missing =
+            |it: &&Reference| bundle.attachment(it, job).is_none() && !snapshot.home.has_intact(it);
+        let is_unknown = |preset: &&String| !terms.is_trusted && snapshot.lacks_preset(preset);
+        let unknown_presets: BTreeSet<_> =
+            incoming.presets.iter().filter(is_unknown).cloned().collect();
+        let mut header = new_header(&incoming.header, &terms);
+        header.agent_preset.take_if(|preset| unknown_presets.contains(preset));
+        let mut arrival = Self {
+            missing: incoming
+                .attachments
+                .iter()
+                .filter(is_missing)
+                .map(|it| it.digest().clone())
+                .collect(),
+            incoming: incoming.clone(),
+            time: draft.plan.record.time,
+            is_salvage: false,
+            repair: None,
+            terms,
+            header,
+            unknown_presets,
+        };
+        let mut rehearsal = arrival.write(&mut io::sink(), Encoding::Raw, job);
+        if matches!(rehearsal, Err(Stop::Build(BuildError::Invalid(_)))) {
+            arrival.is_salvage = true;
+            rehearsal = arrival.write(&mut io::sink(), Encoding::Raw, job);
+        }
+        let report = rehearsal
+            .map_err(|stop| stop.explain(&incoming.header.id, incoming.parcel.log.blob.path()))?;
+        arrival.repair = (incoming.conversation.is_damaged || arrival.is_salvage)
+            .then(|| RepairSummary::of(report, &incoming.survey));
+        Ok(arrival)
+    }
+
+    pub fn add_to(self, draft: &mut Draft) {
+        let (header, incoming, encoding) =
+            (self.header.clone(), &self.incoming, draft.snapshot.encoding);
+        let Some(location) = Location::of(&header) else { return };
+        for preset in &self.unknown_presets {
+            draft.note(Note::PresetReplaced { session: header.id.clone(), preset: preset.clone() });
+        }
+        if let count @ 1.. = self.missing.len() as u32 {
+            draft.note(Note::AttachmentsMissing { session: header.id.clone(), count });
+        }
+        draft.affect(Affected {
+            id: header.id.clone(),
+            title: incoming.title.clone(),
+            kind: SessionKind::of(&header),
+            parent: header.parent.clone(),
+            cwd: header.cwd.clone(),
+            turns: incoming.turns,
+            bytes: incoming.parcel.log.blob.size,
+            bytes_after: None,
+            source_id: Some(incoming.header.id.clone()).filter(|id| *id != header.id),
+            repair: self.repair.clone(),
+        });
+        let recipe = move |folder: &Path, job: &Job| {
+            rewrite::write_log(folder, encoding, &self.header.id, |out| {
+                self.write(out, encoding, job).map(drop)
+            })?;
+            self.terms
+                .extras
+                .iter()
+                .try_for_each(|(name, file)| file.extract(&folder.join(name), job))
+        };
+        draft.build(&header, location, Box::new(recipe));
+    }
+
+    fn write(&self, out: &mut dyn Write, encoding: Encoding, job: &Job) -> Result<Report, Stop> {
+        let incoming = &*self.incoming;
+        let (mut builder, report) = incoming.parcel.log.read(job, |reader| {
+            let mut reader = reader.with_children(self.terms.children.clone());
+            let mended = if self.is_salvage {
+                repair::salvage(out, encoding, &self.header, &mut reader)
+            } else {
+                Mender::new(out, encoding, &self.header, &incoming.survey)
+                    .map_err(Into::into)
+                    .and_then(|mut mender| {
+                        reader.try_for_each(|event| mender.push(self.adapt(event)))?;
+                        mender.finish()
+                    })
+            };
+            reader.finish().map(|_| mended)
         })??;
-        let (mut builder, _) = mender.finish()?;
         builder.withhold_images(|digest| self.missing.contains(digest))?;
-        builder.append(self.incoming.provenance.record(self.time))?;
-        Ok(builder.finish().map(drop)?)
+        // The last such event wins over the header for as long as its folder exists.
+        if self.terms.is_trusted
+            && incoming.changed_directory
+            && incoming.header.cwd != self.header.cwd
+        {
+            builder.append(Event::new(
+                Kind::WorkingDirectoryChange,
+                self.time,
+                json!({"cwd": self.header.cwd}),
+            ))?;
+        }
+        // By its id and its words alone, it would not be known again.
+        if incoming.header.id != self.header.id
+            || incoming.conversation.is_damaged
+            || self.is_salvage
+        {
+            builder.append(incoming.provenance.record(self.time))?;
+        }
+        Ok(builder.finish().map(|_| report)?)
     }
 
     fn adapt(&self, mut event: Event) -> Event {
-        if self.must_not_travel(&event) {
+        if !self.terms.is_trusted && self.must_not_travel(&event) {
             event.disarm();
         } else {
             self.rename_sessions(&mut event);
@@ -153,8 +212,11 @@ impl Arrival {
     /// Renames each string in `value` that is exactly an id.
     fn rename(&self, value: &mut Value) {
         match value {
+            Value::String(text) if *text == self.incoming.header.id => {
+                text.clone_from(&self.header.id)
+            }
             Value::String(text) => {
-                if let Some(id) = self.new_ids.get(text) {
+                if let Some(id) = self.terms.new_ids.get(text) {
                     text.clone_from(id);
                 }
             }
@@ -164,6 +226,32 @@ impl Arrival {
                 .filter(|(key, _)| *key != "content")
                 .for_each(|(_, field)| self.rename(field)),
             _ => {}
+        }
+    }
+}
+
+fn new_header(old: &Header, terms: &Terms) -> Header {
+    let parent = old.parent.as_ref().map(|id| terms.new_ids.get(id).unwrap_or(id).clone());
+    let header = Header { id: terms.id.clone(), cwd: terms.cwd.clone(), parent, ..old.clone() };
+    if terms.stands_alone && old.subagent {
+        Header { subagent: false, depth: 0, parent: header.parent.filter(|_| old.seeded), ..header }
+    } else {
+        header
+    }
+}
+
+/// Plans to store those of `references` that came along, and that the home lacks.
+pub fn add_attachments(draft: &mut Draft, bundle: &Bundle, references: BTreeSet<Reference>) {
+    let mut wanted = BTreeMap::<Digest, Vec<_>>::new();
+    for reference in references.into_iter().filter(|it| !draft.snapshot.home.has_intact(it)) {
+        wanted.entry(reference.digest().clone()).or_default().push(reference);
+    }
+    for references in wanted.into_values() {
+        if let Some(file) = references.iter().find_map(|it| bundle.attachment(it, draft.job)) {
+            draft
+                .plan
+                .attachments
+                .push((references, Box::new(move |to, job| file.extract(to, job))));
         }
     }
 }

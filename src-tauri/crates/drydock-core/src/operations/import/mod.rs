@@ -1,27 +1,29 @@
-//! Imports archives. Sessions get new ids, so nothing is ever overwritten.
+//! Imports sessions from outside. They get new ids, so nothing is ever overwritten.
 
 mod arrival;
+mod incoming;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_home::Location;
+use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
-use dsh_log::attachment::{Digest, Reference};
-use dsh_log::{Encoding, Header};
+use indexmap::IndexMap;
 
-use self::arrival::{Arrival, Incoming};
+pub use self::arrival::{Arrival, Terms, add_attachments};
+pub use self::incoming::Incoming;
 use super::provenance::{ContentHasher, Provenance};
 use super::rewrite;
-use crate::api::{Affected, Duplicates, Error, Job, Note, Phase, Result, SessionKind};
-use crate::archive::Archive;
-use crate::change::Draft;
+use crate::api::{Duplicates, Error, Note, Phase, Result};
+use crate::archive::Bundle;
+use crate::change::{Draft, Goods};
 
 pub struct Options {
     pub workspace: Option<String>,
     pub fallback: Option<String>,
     pub duplicates: Duplicates,
+    pub files: bool,
 }
 
 pub fn plan(draft: &mut Draft, paths: &[PathBuf], options: &Options) -> Result<()> {
@@ -31,17 +33,15 @@ pub fn plan(draft: &mut Draft, paths: &[PathBuf], options: &Options) -> Result<(
         .map(|name| name.to_string_lossy())
         .collect();
     draft.plan.record.target = Some(names.join(", "));
-    let imported = draft
-        .snapshot
-        .sessions()
-        .flat_map(|entry| entry.summary.imports.iter().map(|source| (source.clone(), entry.id())));
-    let mut import = Import { options, known: imported.collect(), created: HashMap::new() };
-    match paths {
+    let mut import =
+        Import { options, known: Provenance::all_in(draft.snapshot), created: HashMap::new() };
+    let mut add =
+        |draft: &mut Draft, path: &Path| import.add(draft, path, &Bundle::open(path, draft.job)?);
+    match &paths.iter().flat_map(|path| Bundle::expand(path)).collect::<Vec<_>>()[..] {
         [] => Err(Error::NothingSelected),
-        [path] => import.add_archive(draft, path),
-        _ => paths.iter().try_for_each(|path| {
-            draft
-                .attempt(&path.display().to_string(), None, |draft| import.add_archive(draft, path))
+        [path] => add(draft, path),
+        paths => paths.iter().try_for_each(|path| {
+            draft.attempt(&path.display().to_string(), None, |draft| add(draft, path))
         }),
     }?;
     draft.plan.effect.sessions.sort_by_key(|session| import.created.get(&session.id).copied());
@@ -57,25 +57,39 @@ struct Import<'a> {
 }
 
 impl Import<'_> {
-    fn add_archive(&mut self, draft: &mut Draft, path: &Path) -> Result<()> {
-        let archive = Arc::new(Archive::open(path, draft.job)?);
-        let mut sessions = indexmap::IndexMap::new();
-        for (done, row) in archive.sessions().iter().enumerate() {
-            draft.job.report(Phase::Reading, done, archive.sessions().len())?;
-            draft.attempt(&row.id, row.title.as_deref(), |draft| {
-                let incoming = Incoming::survey(&archive, row, draft.job)?;
-                match sessions.entry(incoming.header.id.clone()) {
-                    indexmap::map::Entry::Vacant(slot) => _ = slot.insert(Arc::new(incoming)),
-                    indexmap::map::Entry::Occupied(slot) => {
-                        return Err(Error::Duplicate {
-                            id: row.id.clone(),
-                            existing: slot.key().clone(),
-                        });
-                    }
-                }
+    fn add(&mut self, draft: &mut Draft, path: &Path, bundle: &Bundle) -> Result<()> {
+        let mut versions = IndexMap::<_, Vec<_>>::new();
+        for (done, parcel) in bundle.parcels.iter().enumerate() {
+            draft.job.report(Phase::Reading, done, bundle.parcels.len())?;
+            draft.attempt(&parcel.id, parcel.title.as_deref(), |draft| {
+                let incoming = Incoming::survey(parcel, draft.job)?;
+                let others = versions.entry(incoming.header.id.clone()).or_default();
+                incoming.join(others);
                 Ok(())
             })?;
         }
+        // Logs that share an id, each with words of its own, come in one after another.
+        while !versions.is_empty() {
+            let next = versions.iter_mut().map(|(id, logs)| (id.clone(), Arc::new(logs.remove(0))));
+            self.add_sessions(draft, bundle, next.collect())?;
+            versions.retain(|_, logs| !logs.is_empty());
+        }
+        if self.options.files {
+            self.add_files(draft, path, bundle)?;
+        } else if let count @ 1.. =
+            bundle.projects.iter().map(|(_, it)| it.files.len() as u64).sum()
+        {
+            draft.note(Note::FilesNotAsked { count });
+        }
+        Ok(())
+    }
+
+    fn add_sessions(
+        &mut self,
+        draft: &mut Draft,
+        bundle: &Bundle,
+        mut sessions: IndexMap<String, Arc<Incoming>>,
+    ) -> Result<()> {
         sessions.sort_by_key(|_, incoming| incoming.header.created_at);
 
         // A fork may be older than its parent by a wrong clock, so all ids are settled first.
@@ -100,11 +114,42 @@ impl Import<'_> {
         for (family, cwd) in accepted {
             let root = &family[0];
             draft.attempt(&root.header.id, root.title.as_deref(), |draft| {
-                add_family(draft, &archive, &family, &cwd, &new_ids)
+                add_family(draft, bundle, &family, &cwd, &new_ids)
             })?;
         }
-        add_attachments(draft, &archive, attachments);
+        add_attachments(draft, bundle, attachments);
         Ok(())
+    }
+
+    /// A project's files go where its sessions go. Projects that would share a folder each get one
+    /// of their own inside it.
+    fn add_files(&self, draft: &mut Draft, path: &Path, bundle: &Bundle) -> Result<()> {
+        let folders: Vec<_> =
+            bundle.projects.iter().map(|(root, _)| self.folder_for(draft, Some(root))).collect();
+        let mut taken = HashSet::new();
+        for ((root, packed), folder) in bundle.projects.iter().zip(&folders) {
+            // Its sessions have said that they need one.
+            let Some(folder) = folder else { continue };
+            let mut to = PathBuf::from(folder);
+            if folder != root
+                && folders.iter().flatten().filter(|other| *other == folder).count() > 1
+            {
+                let name = names::safe_leaf(names::last_part(root));
+                let names =
+                    std::iter::once(name.clone()).chain((2..).map(|n| format!("{name}-{n}")));
+                to.extend(names.into_iter().find(|name| taken.insert(name.to_lowercase())));
+            }
+            draft.attempt(root, None, |draft| {
+                draft.deliver(path, packed, &to, Goods::StrangersProject).map(drop)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn folder_for(&self, draft: &Draft, own: Option<&str>) -> Option<String> {
+        let own = own.and_then(|cwd| draft.snapshot.resolve_folder(cwd));
+        let own = own.filter(|folder| draft.drydock.check_outside(folder.as_ref()).is_ok());
+        self.options.workspace.clone().or(own).or_else(|| self.options.fallback.clone())
     }
 
     /// Gives a family its new ids and returns its folder, unless it is a duplicate or has none.
@@ -127,13 +172,11 @@ impl Import<'_> {
                 });
             }
         }
-        let own = root.cwd.as_deref().and_then(|cwd| draft.snapshot.resolve_folder(cwd));
-        let own = own.filter(|folder| draft.drydock.check_outside(folder.as_ref()).is_ok());
-        let cwd = self.options.workspace.clone().or(own).or_else(|| self.options.fallback.clone());
-        let cwd = cwd.ok_or_else(|| Error::WorkspaceNeeded {
-            id: root.id.clone(),
-            path: root.cwd.clone().unwrap_or_default(),
-        })?;
+        let cwd =
+            self.folder_for(draft, root.cwd.as_deref()).ok_or_else(|| Error::WorkspaceNeeded {
+                id: root.id.clone(),
+                path: root.cwd.clone().unwrap_or_default(),
+            })?;
         for (at, member) in family.iter().enumerate() {
             let id = rewrite::new_id(at > 0);
             self.known.insert(member.provenance.clone(), id.clone());
@@ -159,7 +202,7 @@ impl Import<'_> {
 }
 
 /// Each session with its subagents. A subagent whose parent is not there is a session of its own.
-fn families(sessions: &indexmap::IndexMap<String, Arc<Incoming>>) -> Vec<Vec<Arc<Incoming>>> {
+fn families(sessions: &IndexMap<String, Arc<Incoming>>) -> Vec<Vec<Arc<Incoming>>> {
     let delegator = |session: &Incoming| {
         session
             .header
@@ -171,11 +214,11 @@ fn families(sessions: &indexmap::IndexMap<String, Arc<Incoming>>) -> Vec<Vec<Arc
     for session in sessions.values() {
         subagents.entry(delegator(session)).or_default().push(session.clone());
     }
-    let mut placed = std::collections::HashSet::new();
+    let mut placed = HashSet::new();
     let mut families = Vec::new();
     // After the true roots come any that name each other as parents.
     for root in subagents.remove(&None).into_iter().flatten().chain(sessions.values().cloned()) {
-        let (mut family, mut waiting) = (Vec::new(), std::collections::VecDeque::from([root]));
+        let (mut family, mut waiting) = (Vec::new(), VecDeque::from([root]));
         while let Some(member) = waiting.pop_front() {
             if placed.insert(member.header.id.clone()) {
                 waiting.extend(
@@ -191,122 +234,38 @@ fn families(sessions: &indexmap::IndexMap<String, Arc<Incoming>>) -> Vec<Vec<Arc
 
 fn add_family(
     draft: &mut Draft,
-    archive: &Arc<Archive>,
+    bundle: &Bundle,
     family: &[Arc<Incoming>],
     cwd: &str,
     new_ids: &Arc<HashMap<String, String>>,
 ) -> Result<()> {
-    let snapshot = draft.snapshot;
-    let is_missing = |reference: &&Reference| {
-        !archive.has(reference.digest()) && !snapshot.home.has_intact(reference)
-    };
-    let mut arrivals = Vec::new();
-    for (at, incoming) in family.iter().enumerate() {
-        let arrival = Arrival {
-            header: new_header(&incoming.header, at == 0, cwd, new_ids),
-            archive: archive.clone(),
-            incoming: incoming.clone(),
+    let prepare = |(at, incoming): (usize, &Arc<Incoming>)| {
+        let id = &incoming.header.id;
+        let subagents = family.iter().filter(|member| member.header.parent.as_ref() == Some(id));
+        let terms = Terms {
+            id: new_ids[id].clone(),
+            cwd: Some(cwd.to_owned()),
+            stands_alone: at == 0,
             new_ids: new_ids.clone(),
-            missing: incoming
-                .attachments
-                .iter()
-                .filter(is_missing)
-                .map(|reference| reference.digest().clone())
-                .collect(),
-            unknown_presets: incoming
-                .presets
-                .iter()
-                .filter(|preset| snapshot.lacks_preset(preset))
-                .cloned()
-                .collect(),
-            time: draft.plan.record.time,
+            children: subagents.filter_map(|member| member.child.clone()).collect(),
+            is_trusted: false,
+            extras: Vec::new(),
         };
-        arrival
-            .write(&mut std::io::sink(), Encoding::Raw, draft.job)
-            .map_err(|stop| stop.explain(&incoming.header.id, archive.path()))?;
-        arrivals.push(arrival);
-    }
-    let (root, row) = (arrivals[0].header.id.clone(), &family[0].row);
+        Arrival::prepare(draft, bundle, incoming, terms)
+    };
+    let arrivals = family.iter().enumerate().map(prepare).collect::<Result<Vec<_>>>()?;
+    let (root, parcel) = (arrivals[0].header.id.clone(), &family[0].parcel);
     let title =
-        row.workspace_title.clone().filter(|_| family[0].header.cwd.as_deref() == Some(cwd));
+        parcel.workspace_title.clone().filter(|_| family[0].header.cwd.as_deref() == Some(cwd));
     draft.intend([Intent::Attach {
         session: root.clone(),
         path: cwd.to_owned(),
         title,
         slot: Slot::First,
     }]);
-    draft.intend(row.pinned.then(|| Intent::Pin { session: root.clone(), slot: Slot::First }));
-    draft.intend(row.archived.then(|| Intent::Archive { session: root.clone() }));
+    draft.intend(parcel.pinned.then(|| Intent::Pin { session: root.clone(), slot: Slot::First }));
+    draft.intend(parcel.archived.then(|| Intent::Archive { session: root.clone() }));
     draft.concern(&root, family[0].title.as_deref());
-    arrivals.into_iter().for_each(|arrival| add_session(draft, arrival));
+    arrivals.into_iter().for_each(|arrival| arrival.add_to(draft));
     Ok(())
-}
-
-fn new_header(old: &Header, is_root: bool, cwd: &str, new_ids: &HashMap<String, String>) -> Header {
-    let rename = |id: &String| new_ids.get(id).unwrap_or(id).clone();
-    let mut header = Header {
-        id: rename(&old.id),
-        cwd: Some(cwd.to_owned()),
-        parent: old.parent.as_ref().map(rename),
-        ..old.clone()
-    };
-    // DSH hides a subagent, and this one has no parent to be reached from.
-    if is_root && old.subagent {
-        header = Header {
-            subagent: false,
-            depth: 0,
-            parent: header.parent.filter(|_| old.seeded),
-            ..header
-        };
-    }
-    header
-}
-
-fn add_session(draft: &mut Draft, arrival: Arrival) {
-    let (header, incoming, encoding) =
-        (arrival.header.clone(), arrival.incoming.clone(), draft.snapshot.encoding);
-    let Some(location) = Location::of(&header) else { return };
-    for preset in &arrival.unknown_presets {
-        draft.note(Note::PresetReplaced { session: header.id.clone(), preset: preset.clone() });
-    }
-    if !arrival.missing.is_empty() {
-        draft.note(Note::AttachmentsMissing {
-            session: header.id.clone(),
-            count: arrival.missing.len() as u32,
-        });
-    }
-    draft.affect(Affected {
-        id: header.id.clone(),
-        title: incoming.title.clone(),
-        kind: SessionKind::of(&header),
-        parent: header.parent.clone(),
-        cwd: header.cwd.clone(),
-        turns: incoming.turns,
-        bytes: arrival.archive.stored_size(&incoming.row),
-        bytes_after: None,
-        source_id: Some(incoming.header.id.clone()),
-        repair: None,
-    });
-    let recipe = move |folder: &Path, job: &Job| {
-        rewrite::write_log(folder, encoding, &arrival.header.id, |out| {
-            arrival.write(out, encoding, job)
-        })
-    };
-    draft.build(&header, location, Box::new(recipe));
-}
-
-fn add_attachments(draft: &mut Draft, archive: &Arc<Archive>, references: BTreeSet<Reference>) {
-    let mut wanted = BTreeMap::<Digest, Vec<_>>::new();
-    for reference in references {
-        if archive.has(reference.digest()) && !draft.snapshot.home.has_intact(&reference) {
-            wanted.entry(reference.digest().clone()).or_default().push(reference);
-        }
-    }
-    for (digest, references) in wanted {
-        let archive = archive.clone();
-        draft
-            .plan
-            .attachments
-            .push((references, Box::new(move |file, job| archive.extract(&digest, file, job))));
-    }
 }

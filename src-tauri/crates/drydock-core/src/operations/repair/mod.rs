@@ -139,7 +139,7 @@ fn clear_leftovers(draft: &mut Draft) -> Result<()> {
 }
 
 /// The door cannot amend a broken registry, so the new one has this plan's intents made already.
-fn mend_registry(draft: &mut Draft) -> Result<()> {
+pub fn mend_registry(draft: &mut Draft) -> Result<()> {
     let (home, now) = (&draft.snapshot.home, draft.drydock.env.now());
     let Some(error @ Error::BrokenRegistry { .. }) = draft.snapshot.registry_error.clone() else {
         return Ok(());

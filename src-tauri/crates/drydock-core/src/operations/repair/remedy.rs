@@ -158,9 +158,6 @@ impl Remedy {
     }
 
     fn summarise(&self, report: Report) -> RepairSummary {
-        let turns = |turns: BTreeSet<u64>| turns.into_iter().map(|turn| turn as u32).collect();
-        let describe =
-            |(change, times)| if times == 1 { change } else { format!("{change} ({times} times)") };
         let faults = self
             .entry
             .summary
@@ -169,13 +166,23 @@ impl Remedy {
             .filter(|finding| finding.code != Code::ReasoningOnly);
         let faults: indexmap::IndexSet<_> =
             faults.map(|finding| format!("mended {}", finding.code.name())).collect();
-        RepairSummary {
+        let summary = RepairSummary::of(report, &self.survey);
+        RepairSummary { changes: faults.into_iter().chain(summary.changes).collect(), ..summary }
+    }
+}
+
+impl RepairSummary {
+    pub(crate) fn of(report: Report, survey: &Survey) -> Self {
+        let turns = |turns: BTreeSet<u64>| turns.into_iter().map(|turn| turn as u32).collect();
+        let describe =
+            |(change, times)| if times == 1 { change } else { format!("{change} ({times} times)") };
+        Self {
             messages_before: report.messages_before,
             messages_after: report.messages_after,
             turns_with_loss: turns(report.turns_with_loss),
             turns_unverified: turns(report.turns_unverified),
-            writers: self.writers() as u32,
-            changes: faults.into_iter().chain(report.changes.into_iter().map(describe)).collect(),
+            writers: survey.sides.len().max(1) as u32,
+            changes: report.changes.into_iter().map(describe).collect(),
         }
     }
 }

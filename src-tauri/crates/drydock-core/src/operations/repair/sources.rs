@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use dsh_home::names::Generation;
-use dsh_log::json::Json;
-use dsh_log::{Code, Encoding, Kind};
+use dsh_log::{Code, Encoding};
 
 use crate::api::{Job, Result};
+use crate::archive::Conversation;
 use crate::catalogue::Entry;
 use crate::health::Stray;
 use crate::operations::rewrite;
@@ -100,11 +100,7 @@ fn current_logs(copy: &Arc<Entry>) -> Vec<Arc<Entry>> {
 fn said(file: &Entry, job: &Job) -> Result<Vec<u64>> {
     let mut said = Vec::new();
     let read = rewrite::each_event(file, job, |event| {
-        let is_output =
-            matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult) && !event.is_closer();
-        said.extend(
-            (is_output || event.is_human()).then(|| event.message()["content"].fingerprint()),
-        );
+        said.extend(Conversation::fingerprint(&event));
         Ok(())
     });
     read.map(|()| said).map_err(|stop| stop.explain(&file.id(), &file.file))

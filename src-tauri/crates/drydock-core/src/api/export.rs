@@ -1,0 +1,156 @@
+//! Exports: exact archives for another home, and documents for people and other tools.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Language, Mode, Note, ProjectFiles, Skipped, Subject};
+
+#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[ts(export)]
+pub enum Selection {
+    Sessions { ids: Vec<String> },
+    Workspace { path: PathBuf },
+    All,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct ExportOptions {
+    pub format: Format,
+    /// None keeps everything.
+    pub mode: Option<Mode>,
+    pub attachments: bool,
+    pub subagents: bool,
+    /// The files of each session's project. Only a ZIP holds them.
+    pub files: bool,
+    /// A ZIP is an exact copy, and is never masked.
+    pub masking: Masking,
+    /// Of a document's own few words.
+    pub language: Language,
+}
+
+impl Default for ExportOptions {
+    fn default() -> Self {
+        Self {
+            format: Format::Zip,
+            mode: None,
+            attachments: true,
+            subagents: true,
+            files: false,
+            masking: Masking::Secrets,
+            language: Language::En,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    Zip,
+    Markdown,
+    Html,
+    Text,
+    Json,
+    Jsonl,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Zip => "zip",
+            Self::Markdown => "md",
+            Self::Html => "html",
+            Self::Text => "txt",
+            Self::Json => "json",
+            Self::Jsonl => "jsonl",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Masking {
+    Nothing,
+    Secrets,
+    SecretsAndPersonal,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum MaskedKind {
+    PrivateKey,
+    ApiKey,
+    Token,
+    Password,
+    HomePath,
+    Email,
+    NationalId,
+    BankCard,
+    Phone,
+    IpAddress,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+pub struct Masked {
+    pub kind: MaskedKind,
+    pub count: u64,
+}
+
+impl Masked {
+    pub(crate) fn all(found: redact::Found) -> Vec<Self> {
+        use redact::Kind;
+        let kind = |kind| match kind {
+            Kind::PrivateKey => MaskedKind::PrivateKey,
+            Kind::ApiKey => MaskedKind::ApiKey,
+            Kind::Token => MaskedKind::Token,
+            Kind::Password => MaskedKind::Password,
+            Kind::HomePath => MaskedKind::HomePath,
+            Kind::Email => MaskedKind::Email,
+            Kind::NationalId => MaskedKind::NationalId,
+            Kind::BankCard => MaskedKind::BankCard,
+            Kind::Phone => MaskedKind::Phone,
+            Kind::IpAddress => MaskedKind::IpAddress,
+        };
+        found.into_iter().map(|(found, count)| Self { kind: kind(found), count }).collect()
+    }
+}
+
+/// What an export holds.
+#[derive(Debug, Clone, Default, Serialize, TS)]
+pub struct ExportContents {
+    pub sessions: Vec<Subject>,
+    pub attachments: u32,
+    pub files: Vec<ProjectFiles>,
+    pub masked: Vec<Masked>,
+    pub skipped: Vec<Skipped>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct Exported {
+    pub path: PathBuf,
+    pub bytes: u64,
+    #[serde(flatten)]
+    pub contents: ExportContents,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct ExportPreview {
+    pub sizes: Sizes,
+    #[serde(flatten)]
+    pub contents: ExportContents,
+}
+
+/// Of the file in each mode. Project files count as they are, though they will pack smaller.
+#[derive(Debug, Clone, Copy, Serialize, TS)]
+pub struct Sizes {
+    pub full: u64,
+    pub compact: u64,
+    pub compressed: u64,
+}

@@ -1,0 +1,95 @@
+//! Writes a ZIP as a stream, and notes the checksum of each entry.
+
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
+
+use dsh_log::attachment::Digest;
+use indexmap::IndexMap;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, DateTime, ZipWriter};
+
+use super::{BUFFER_BYTES, Blob, Hashing, pour};
+use crate::api::{Error, Job, Result};
+use crate::operations::Stop;
+
+/// ZIP64, which dsh-session-kit cannot read, is used only for an entry that may be this large.
+const LARGE_ENTRY: u64 = 2 << 30;
+
+pub struct Packer<'a, W: Write + Seek> {
+    zip: ZipWriter<BufWriter<W>>,
+    options: SimpleFileOptions,
+    /// Where the ZIP will be, to name in an error.
+    path: &'a Path,
+    job: &'a Job,
+    /// In hex, by name.
+    pub checksums: IndexMap<String, String>,
+}
+
+impl<'a, W: Write + Seek> Packer<'a, W> {
+    pub fn storing(out: W, path: &'a Path, job: &'a Job) -> Self {
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Stored)
+            .last_modified_time(DateTime::default())
+            .unix_permissions(0o600);
+        let zip = ZipWriter::new(BufWriter::with_capacity(BUFFER_BYTES, out));
+        Self { zip, options, path, job, checksums: IndexMap::new() }
+    }
+
+    pub fn deflating(out: W, path: &'a Path, job: &'a Job) -> Self {
+        let packer = Self::storing(out, path, job);
+        let options = packer.options.compression_method(CompressionMethod::Deflated);
+        Self { options: options.compression_level(Some(3)), ..packer }
+    }
+
+    /// Adds one entry of about `size` bytes. The inner error is that of its source, which leaves no
+    /// entry, and the ZIP fit for more.
+    pub fn add(
+        &mut self,
+        name: &str,
+        size: u64,
+        write: impl FnOnce(&mut dyn Write) -> Result<(), Stop>,
+    ) -> Result<Result<Digest>> {
+        let options = self.options.large_file(size >= LARGE_ENTRY);
+        self.zip.start_file(name, options).map_err(|error| self.failure(error))?;
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, Hashing::new(&mut self.zip));
+        let written = write(&mut out).and_then(|()| Ok(out.flush()?));
+        let digest = out.into_parts().0.digest();
+        self.job.proceed()?;
+        match written {
+            Ok(()) => _ = self.checksums.insert(name.to_owned(), digest.hex().to_owned()),
+            Err(Stop::Build(dsh_log::BuildError::Io(error))) => return Err(self.failure(error)),
+            Err(stop) => {
+                self.zip.abort_file().map_err(|error| self.failure(error))?;
+                return Ok(Err(stop.explain(name, self.path)));
+            }
+        }
+        Ok(Ok(digest))
+    }
+
+    /// Adds the first `length` bytes of a file that may be growing. See [`Self::add`].
+    pub fn add_file(&mut self, name: &str, path: &Path, length: u64) -> Result<Result<Digest>> {
+        let job = self.job;
+        self.add(name, length, |out| {
+            let blob = Blob::of_file(path)?.cut_to(length);
+            Ok(blob.read(job, |from| pour(from, out))?.map(drop)?)
+        })
+    }
+
+    pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<Digest> {
+        self.add(name, bytes.len() as u64, |out| Ok(out.write_all(bytes)?))?
+    }
+
+    /// Returns the size of the ZIP.
+    pub fn finish(self) -> Result<u64> {
+        let flushed = self
+            .zip
+            .finish()
+            .map_err(io::Error::from)
+            .and_then(|mut out| out.flush().and(out.stream_position()));
+        flushed.map_err(|error| Error::io(self.path, &error))
+    }
+
+    fn failure(&self, error: impl Into<io::Error>) -> Error {
+        Error::io(self.path, &error.into())
+    }
+}

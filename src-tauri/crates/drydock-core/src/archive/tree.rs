@@ -1,0 +1,175 @@
+//! The files of a ZIP or a folder from outside, which is untrusted.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dsh_home::{At, Home};
+use dsh_log::attachment::Digest;
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use zip::ZipArchive;
+
+use super::blob::{Zip, damaged};
+use super::{Blob, Verified, entry_name, limits};
+use crate::api::{Error, Job, Phase, Result};
+
+/// Every name in it is relative, stays in its folder, and is no link and no device.
+pub struct Tree {
+    pub path: PathBuf,
+    /// Names have forward slashes.
+    pub files: IndexMap<String, Blob>,
+}
+
+/// A tree that has been read whole, and matches its checksums.
+#[derive(Default)]
+pub struct Checked {
+    pub by_name: IndexMap<String, Verified>,
+    pub by_content: HashMap<Digest, Verified>,
+}
+
+impl Tree {
+    pub fn open(path: &Path) -> Result<Self> {
+        if path.is_dir() { Self::of_folder(path) } else { Self::of_zip(path) }
+    }
+
+    pub fn is_zip(path: &Path) -> Result<bool> {
+        Ok(path.is_file() && Blob::of_file(path)?.start(2, &Job::default())? == b"PK")
+    }
+
+    fn of_zip(path: &Path) -> Result<Self> {
+        let shown = || path.display().to_string();
+        let size = path.metadata().at(path)?.len();
+        if !Self::is_zip(path)? {
+            return Err(Error::NotZip { path: shown() });
+        }
+        let entries = ZipArchive::new(BufReader::new(File::open(path).at(path)?));
+        let entries = entries.map_err(|error| damaged(path, &error))?;
+        limits::check_entries(entries.len()).at(path)?;
+        let listed = entries.metadata();
+        let zip = Arc::new(Zip { path: path.to_owned(), entries: Mutex::new(entries) });
+        let (mut files, mut unpacked) = (IndexMap::new(), 0_u64);
+        for index in 0..listed.len() {
+            let entry = listed.entry(index).map_err(|error| damaged(path, &error))?;
+            let name = entry.name().map_err(|error| damaged(path, &error))?.replace('\\', "/");
+            limits::check_name(&name).at(path)?;
+            if entry_name::leaves_its_folder(&name) {
+                return Err(Error::UnsafeEntry { path: shown(), entry: name });
+            }
+            if entry_name::names_a_device(&name) {
+                return Err(Error::DeviceEntry { path: shown(), entry: name });
+            }
+            if entry.is_symlink() {
+                return Err(Error::LinkEntry { path: shown(), entry: name });
+            }
+            unpacked = unpacked.saturating_add(entry.size());
+            if !name.ends_with('/') && !name.starts_with("__MACOSX/") {
+                let name = name.trim_start_matches("./").to_owned();
+                files.insert(name, Blob::of_entry(&zip, index, entry.size()));
+            }
+        }
+        limits::check_unpacked(unpacked, size).at(path)?;
+        Ok(Self { path: path.to_owned(), files })
+    }
+
+    /// Links are passed over. Of a DSH home, only the sessions and their registry are listed.
+    fn of_folder(path: &Path) -> Result<Self> {
+        let is_home = path.join("sessions").is_dir() && !path.join(super::kit::MANIFEST).exists();
+        let registry = Home::at(path.to_owned()).registry_path();
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let found = entry.path();
+            !is_home || registry.starts_with(found) || found.starts_with(path.join("sessions"))
+        };
+        let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
+        let mut files = IndexMap::new();
+        for (seen, entry) in walk.filter_entry(is_wanted).enumerate() {
+            limits::check_entries(seen).at(path)?;
+            let entry = entry.map_err(|error| {
+                let at = error.path().unwrap_or(path).to_owned();
+                Error::io(&at, &error.into())
+            })?;
+            let parts = entry.path().strip_prefix(path).into_iter().flatten();
+            let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+            if entry.file_type().is_file() && !name.starts_with("__MACOSX/") {
+                files.insert(name, Blob::of_file(entry.path())?);
+            }
+        }
+        Ok(Self { path: path.to_owned(), files })
+    }
+
+    /// The folder, with its slash, of the one file called `name` that lies highest. Unpacking and
+    /// zipping again puts everything in a folder.
+    pub fn folder_of(&self, name: &str) -> Option<&str> {
+        let folders = self.files.keys().filter_map(|file| file.strip_suffix(name));
+        let mut folders: Vec<_> =
+            folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).collect();
+        let depth = |folder: &&str| folder.matches('/').count();
+        folders.sort_by_key(depth);
+        match folders[..] {
+            [first, second, ..] if depth(&first) == depth(&second) => None,
+            _ => folders.first().copied(),
+        }
+    }
+
+    /// Only what is in `folder`, named from there.
+    pub fn within(&self, folder: &str) -> Self {
+        let inner = |(name, blob): (&String, &Blob)| {
+            Some((name.strip_prefix(folder)?.to_owned(), blob.clone()))
+        };
+        Self { path: self.path.clone(), files: self.files.iter().filter_map(inner).collect() }
+    }
+
+    pub fn get(&self, name: &str) -> Result<&Blob> {
+        self.files.get(name).ok_or_else(|| self.damaged(&format!("{name} is missing")))
+    }
+
+    /// The whole of a file that describes the others.
+    pub fn manifest_bytes(&self, name: &str, job: &Job) -> Result<Vec<u8>> {
+        let blob = self.get(name)?;
+        limits::check_manifest(blob.size).at(&self.path)?;
+        blob.start(limits::MAX_MANIFEST_BYTES + 1, job)
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, name: &str, bytes: &[u8]) -> Result<T> {
+        serde_json::from_slice(bytes).map_err(|error| self.damaged(&format!("{name}: {error}")))
+    }
+
+    /// Reads every file. `expected` gives names and their SHA-256, which may be empty.
+    pub fn verify<'a>(
+        &self,
+        expected: impl IntoIterator<Item = (&'a String, &'a String)>,
+        job: &Job,
+    ) -> Result<Checked> {
+        let mut checked = Checked::default();
+        for (done, (name, blob)) in self.files.iter().enumerate() {
+            job.report(Phase::Checking, done, self.files.len())?;
+            let file = Verified { digest: blob.digest(job)?, blob: blob.clone() };
+            checked.by_content.insert(file.digest.clone(), file.clone());
+            checked.by_name.insert(name.clone(), file);
+        }
+        for (name, hex) in expected {
+            let digest = Digest::from_id(&format!("sha256:{}", hex.to_ascii_lowercase()));
+            match checked.by_name.get(name) {
+                Some(found) if hex.is_empty() || digest.as_ref() == Some(&found.digest) => {}
+                Some(_) => return Err(self.mismatch(name)),
+                // Unpacking changes colons, and the spelling of letters outside ASCII.
+                None => match digest.and_then(|digest| checked.by_content.get(&digest).cloned()) {
+                    Some(renamed) => _ = checked.by_name.insert(name.clone(), renamed),
+                    None => return Err(self.damaged(&format!("{name} is missing"))),
+                },
+            }
+        }
+        Ok(checked)
+    }
+
+    pub fn mismatch(&self, entry: &str) -> Error {
+        Error::ChecksumMismatch { path: self.path.display().to_string(), entry: entry.to_owned() }
+    }
+
+    pub fn damaged(&self, detail: &str) -> Error {
+        damaged(&self.path, &detail)
+    }
+}

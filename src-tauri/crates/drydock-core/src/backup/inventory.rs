@@ -1,0 +1,206 @@
+//! Every session of a home, sorted into its workspaces.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use dsh_home::names::{self, Generation};
+use dsh_home::registry::Registry;
+use dsh_home::{At, Home, Listing, Location, lock};
+use dsh_log::Encoding;
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::manifest::{Facts, FileRow, Row, Workspace};
+use super::skim::skim;
+use crate::Drydock;
+use crate::api::{Error, Job, Phase, Result, Skipped};
+use crate::archive::entry_name;
+use crate::change::{Record, State};
+use crate::snapshot::real_folder;
+
+pub struct Inventory {
+    /// In DSH's order, and then the ungrouped sessions if there are any.
+    pub groups: Vec<(Option<Workspace>, Vec<Row>)>,
+    pub registry_is_broken: bool,
+    pub skipped: Vec<Skipped>,
+}
+
+pub fn fingerprint(value: &impl Hash) -> String {
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// Where a file of `row` lies in `home`.
+pub fn source_of(home: &Home, row: &Row, file: &FileRow) -> PathBuf {
+    let folder = home.session_folder(&row.location);
+    entry_name::unescape(&file.name).map_or(folder.clone(), |name| folder.join(name))
+}
+
+impl Drydock {
+    /// A session that is as it was in `earlier` is not opened.
+    pub(super) fn inventory(
+        &self,
+        earlier: &HashMap<&Location, &Row>,
+        job: &Job,
+    ) -> Result<Inventory> {
+        let Listing { mut locations, loose_files, links, linked_projects, errors } =
+            Listing::read(self.home.sessions())?;
+        locations.extend(links.into_iter().filter(|link| self.home.session_folder(link).is_dir()));
+        locations.extend(loose_files.into_iter().filter(|file| names::looks_like_log(file.name())));
+        let linked = linked_projects
+            .iter()
+            .map(|link| Error::LinkedFolder { path: link.display().to_string() });
+        let unlisted = errors.into_iter().map(Error::from).chain(linked);
+        let mut skipped: Vec<_> =
+            unlisted.map(|error| Skipped::new("sessions", None, error)).collect();
+
+        let done = AtomicUsize::new(0);
+        let look = |location: &Location| {
+            job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed), locations.len())?;
+            row_at(&self.home, location, earlier.get(location).copied())
+        };
+        let found: Vec<_> = locations.par_iter().map(look).collect();
+        job.proceed()?;
+        let mut rows = Vec::new();
+        for (location, row) in locations.iter().zip(found) {
+            match row {
+                Ok(row) => rows.extend(row),
+                Err(error) => skipped.push(Skipped::new(&location.id(), None, error)),
+            }
+        }
+
+        let read = self.home.read_registry();
+        let registry_is_broken = read.is_err();
+        let salvage =
+            |_| self.home.salvage_registry(self.env.now()).ok().flatten().unwrap_or_default();
+        let mut registry = read.unwrap_or_else(salvage);
+        let (queue, _) = self.store.queue();
+        for intent in queue.iter().flat_map(Record::waiting_intents) {
+            registry.apply(intent, self.env.now());
+        }
+        let half_done = queue.iter().find(|it| it.state == State::Applying && !it.steps.is_empty());
+        if let Some(record) = half_done.filter(|_| self.store.is_unattended()) {
+            skipped.push(Skipped::new(
+                "sessions",
+                None,
+                Error::Interrupted { operation: record.id },
+            ));
+        }
+        Ok(Inventory { groups: group(rows, &registry), registry_is_broken, skipped })
+    }
+}
+
+/// None if the folder holds nothing.
+fn row_at(home: &Home, location: &Location, earlier: Option<&Row>) -> Result<Option<Row>> {
+    let folder = home.session_folder(location);
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(&folder).sort_by_file_name() {
+        // DSH removes its temporary files at once.
+        let Some(entry) = entry.map_err(std::io::Error::from).if_exists(&folder)? else { continue };
+        let (path, kind) = (entry.path(), entry.file_type());
+        let name = entry_name::escape(path.strip_prefix(&folder).unwrap_or(path));
+        let generation = generation_of(path).filter(|_| entry.depth() <= 1);
+        // DSH reads a log through a link.
+        let is_wanted =
+            kind.is_file() && name != lock::FILE_NAME || kind.is_symlink() && generation.is_some();
+        if is_wanted
+            && let Some(metadata) = path.metadata().if_exists(path)?.filter(|it| it.is_file())
+        {
+            found.push((name, generation, metadata.len(), metadata.modified().ok()));
+        }
+    }
+    let stamp = fingerprint(&found);
+    if let Some(earlier) = earlier.filter(|earlier| earlier.stamp == stamp) {
+        return Ok(Some(earlier.clone()));
+    }
+    // What a crash left counts as a log only where DSH published none.
+    let is_published = |name: &str| Generation::parse(name).is_some();
+    let has_published = found.iter().any(|(name, ..)| is_published(name));
+    found
+        .iter_mut()
+        .filter(|(name, ..)| has_published && !is_published(name))
+        .for_each(|file| file.1 = None);
+    found.sort_by_key(|(_, generation, ..)| {
+        std::cmp::Reverse(generation.map(|it| (it.version, it.encoding == Encoding::Zstd)))
+    });
+    let mut row = Row {
+        location: location.clone(),
+        stamp,
+        facts: Facts { id: location.id(), ..Facts::default() },
+        files: Vec::new(),
+        lacks: Default::default(),
+        pin: None,
+        archived: false,
+    };
+    for (name, generation, bytes, _) in found {
+        let file = FileRow { name, is_log: generation.is_some(), bytes, sha256: String::new() };
+        if let Some(generation) = generation {
+            let path = source_of(home, &row, &file);
+            let mut facts = skim(&path, bytes, generation, location).at(&path)?;
+            facts.attachments.append(&mut row.facts.attachments);
+            // An older generation speaks only for a newer one that has lost its header.
+            row.facts = match row.facts.cwd {
+                None => facts,
+                Some(_) => Facts { attachments: facts.attachments, ..row.facts },
+            };
+        }
+        row.files.push(file);
+    }
+    Ok(Some(row).filter(|row| !row.files.is_empty()))
+}
+
+fn generation_of(path: &Path) -> Option<Generation> {
+    let name = path.file_name()?.to_str()?;
+    let encoding = if name.ends_with(".zstd") { Encoding::Zstd } else { Encoding::Raw };
+    let is_loose =
+        names::looks_like_log(name) && names::is_project_key(path.parent()?.file_name()?.to_str()?);
+    Generation::parse(name)
+        .or(Generation::of_temporary(name))
+        .or(is_loose.then(|| Generation::current(encoding)))
+}
+
+fn group(rows: Vec<Row>, registry: &Registry) -> Vec<(Option<Workspace>, Vec<Row>)> {
+    let listed: HashMap<_, _> = registry
+        .workspaces()
+        .flat_map(|workspace| workspace.session_ids.iter().map(|id| (id, &workspace.path)))
+        .collect();
+    let by_id: HashMap<_, _> = rows.iter().map(|row| (&row.facts.id, &row.facts)).collect();
+    let folder_of = |row: &Row| {
+        // Bounded, since damaged headers can name each other as parents.
+        let line = std::iter::successors(Some(&row.facts), |facts| {
+            by_id.get(facts.delegator.as_ref()?).copied()
+        });
+        let root = line.take(64).last()?;
+        let unsorted = root.cwd.as_deref().filter(|_| !registry.is_initialised());
+        listed.get(&root.id).map(|path| (*path).clone()).or_else(|| real_folder(unsorted?))
+    };
+    let folders: Vec<_> = rows.iter().map(folder_of).collect();
+
+    let pins: HashMap<_, _> = registry.pinned().iter().rev().zip(0..).collect();
+    let archived: HashSet<_> = registry.archived().iter().collect();
+    let mut groups: IndexMap<_, Vec<_>> =
+        registry.workspaces().map(|workspace| (Some(workspace.path.clone()), Vec::new())).collect();
+    for (folder, row) in folders.into_iter().zip(rows) {
+        let (pin, archived) = (pins.get(&row.facts.id).copied(), archived.contains(&row.facts.id));
+        groups.entry(folder).or_default().push(Row { pin, archived, ..row });
+    }
+    groups.sort_by_key(|folder, _| folder.is_none());
+    let count = groups.keys().flatten().count();
+    let describe = |at: usize, path: String| {
+        let known = registry.workspace_at(&path);
+        Workspace {
+            title: known.map_or(names::last_part(&path), |known| &known.title).to_owned(),
+            session_ids: known.map(|known| known.session_ids.clone()).unwrap_or_default(),
+            rank: count - at,
+            path,
+        }
+    };
+    groups
+        .into_iter()
+        .enumerate()
+        .map(|(at, (path, rows))| (path.map(|path| describe(at, path)), rows))
+        .collect()
+}

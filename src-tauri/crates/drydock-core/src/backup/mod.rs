@@ -1,0 +1,19 @@
+//! Backups: one ZIP for each workspace, with its logs byte for byte. See `docs/backups.md`.
+//!
+//! Nothing here needs the catalogue, so a backup costs what copying costs, even the first.
+
+mod inventory;
+mod ledger;
+mod losses;
+pub mod manifest;
+mod peek;
+mod read;
+mod retention;
+mod run;
+mod schedule;
+mod seal;
+mod shipment;
+mod skim;
+
+pub use self::peek::Peek;
+pub use self::read::{Backup, Sound};

@@ -1,0 +1,315 @@
+//! Opens, lists and verifies backups. Any of them may be a stranger's.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use dsh_home::{At, files};
+use dsh_log::attachment::Digest;
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::ledger::{Keeper, Ledger};
+use super::manifest::{self, FileRow, Index, Manifest, Row};
+use super::seal::Key;
+use crate::Environment;
+use crate::api::{BackupContents, BackupFile, BackupSession, Error, Job, Result};
+use crate::archive::{Bundle, Checked, Log, Parcel, Tree, Verified, digest_of};
+use crate::project::PackedFolder;
+
+/// Only its manifest has been read, and its file is closed.
+#[derive(Clone)]
+pub struct Backup {
+    pub path: PathBuf,
+    pub bytes: u64,
+    pub manifest: Manifest,
+    manifest_digest: Digest,
+    seal: String,
+}
+
+/// Files that are named like backups, and cannot be opened as such.
+pub type Unreadable = Vec<(PathBuf, Error)>;
+
+/// A backup whose every entry matches its checksum.
+pub struct Sound {
+    pub backup: Backup,
+    pub setup: PackedFolder,
+    pub project: PackedFolder,
+    checked: Checked,
+}
+
+impl Backup {
+    pub fn is_in(tree: &Tree) -> bool {
+        // A project may hold a backup that was unpacked there.
+        tree.folder_of(manifest::NAME).is_some_and(|folder| !folder.contains("workspaces/"))
+    }
+
+    pub fn open(path: &Path, job: &Job) -> Result<Self> {
+        Self::of_tree(&Tree::open(path)?, job)
+    }
+
+    pub fn of_tree(tree: &Tree, job: &Job) -> Result<Self> {
+        let tree = contents(tree)?;
+        let bytes = tree.manifest_bytes(manifest::NAME, job)?;
+        #[derive(serde::Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let manifest = tree.parse::<Manifest>(manifest::NAME, &bytes);
+        let version = match &manifest {
+            Ok(manifest) => manifest.version,
+            Err(_) => tree.parse::<Versioned>(manifest::NAME, &bytes)?.version,
+        };
+        if version != manifest::VERSION {
+            let detail = format!("its version is {version}, not {}", manifest::VERSION);
+            return Err(Error::BadRecord { path: tree.path.display().to_string(), detail });
+        }
+        let manifest = manifest?;
+        if !manifest.sessions.iter().all(Row::has_valid_digests) {
+            return Err(tree.damaged("the id of an attachment is no SHA-256"));
+        }
+        let (manifest_digest, lines) =
+            (digest_of(&bytes), tree.get(manifest::SEAL)?.start(256, job)?);
+        let seal = String::from_utf8_lossy(&lines);
+        let Some(seal) =
+            seal.strip_prefix(manifest_digest.hex()).map(str::trim).filter(|it| it.len() == 64)
+        else {
+            return Err(tree.mismatch(manifest::NAME));
+        };
+        Ok(Self {
+            bytes: tree.path.metadata().at(&tree.path)?.len(),
+            seal: seal.to_owned(),
+            manifest_digest,
+            manifest,
+            path: tree.path,
+        })
+    }
+
+    /// Newest first.
+    pub fn all_in(folder: &Path, job: &Job) -> Result<(Vec<Self>, Unreadable)> {
+        let mut names = files::names_in(folder)?;
+        names.retain(|name| name.to_ascii_lowercase().ends_with(".zip") && !name.starts_with('.'));
+        let open = |name: &String| (folder.join(name), Self::open(&folder.join(name), job));
+        let opened: Vec<_> = names.par_iter().map(open).collect();
+        job.proceed()?;
+        let (mut backups, mut broken) = (Vec::new(), Vec::new());
+        for (path, opened) in opened {
+            match opened {
+                Ok(backup) => backups.push(backup),
+                Err(error) if path.to_string_lossy().ends_with(manifest::SUFFIX) => {
+                    broken.push((path, error))
+                }
+                Err(_) => {}
+            }
+        }
+        backups.sort_by_key(|backup| Reverse(backup.manifest.created_at));
+        Ok((backups, broken))
+    }
+
+    /// A backup itself, or the backups of each workspace in a folder: newest first, and those of
+    /// `home` alone if it has any there.
+    pub fn series_at(path: &Path, home: &str, job: &Job) -> Result<(Vec<Vec<Self>>, Unreadable)> {
+        if !path.is_dir() || path.join(manifest::NAME).exists() {
+            return Ok((vec![vec![Self::open(path, job)?]], Vec::new()));
+        }
+        let (mut backups, broken) = Self::all_in(path, job)?;
+        if backups.iter().any(|backup| backup.manifest.home == home) {
+            backups.retain(|backup| backup.manifest.home == home);
+        }
+        if backups.is_empty() && broken.is_empty() {
+            return Err(Error::NoBackup { path: path.display().to_string() });
+        }
+        let mut series = IndexMap::<_, Vec<_>>::new();
+        for backup in backups {
+            let Manifest { home, workspace, .. } = &backup.manifest;
+            series
+                .entry((home.clone(), workspace.as_ref().map(|it| it.path.clone())))
+                .or_default()
+                .push(backup);
+        }
+        Ok((series.into_values().collect(), broken))
+    }
+
+    pub fn is_own(&self, env: &Environment) -> bool {
+        Key::find(env).is_some_and(|key| key.seal(&self.manifest_digest) == self.seal)
+    }
+
+    /// Opens its file again, to read single entries.
+    pub fn tree(&self) -> Result<Tree> {
+        contents(&Tree::open(&self.path)?)
+    }
+
+    pub fn verify(self, job: &Job) -> Result<Sound> {
+        let tree = self.tree()?;
+        let index = tree.manifest_bytes(manifest::INDEX, job)?;
+        if digest_of(&index).hex() != self.manifest.index_sha256 {
+            return Err(tree.mismatch(manifest::INDEX));
+        }
+        let index: Index = tree.parse(manifest::INDEX, &index)?;
+        let rows = self.manifest.sessions.iter();
+        let logs: Vec<_> = rows
+            .flat_map(|row| row.files.iter().map(|file| (row.entry(file), file.sha256.clone())))
+            .chain([(manifest::NAME.to_owned(), self.manifest_digest.hex().to_owned())])
+            .collect();
+        let expected = index.checksums.iter().chain(logs.iter().map(|(name, sum)| (name, sum)));
+        let checked = tree.verify(expected, job)?;
+        Ok(Sound {
+            setup: PackedFolder::described(&tree, &checked, manifest::HOME, &index.setup)?,
+            project: PackedFolder::described(&tree, &checked, manifest::PROJECT, &index.project)?,
+            backup: self,
+            checked,
+        })
+    }
+
+    pub(super) fn describe(&self, env: &Environment, ledger: &Ledger) -> BackupFile {
+        let check = ledger.check(&self.path);
+        BackupFile {
+            path: self.path.clone(),
+            bytes: self.bytes,
+            created_at: self.manifest.created_at,
+            workspace: self.manifest.describe_workspace(),
+            home: Some(self.manifest.home.clone()),
+            own: self.is_own(env),
+            sessions: self.manifest.sessions.len() as u32,
+            files: self.manifest.project_files(),
+            verified_at: check.filter(|check| check.failure.is_none()).map(|check| check.at),
+            failure: check.and_then(|check| check.failure.clone()).map(Into::into),
+        }
+    }
+
+    pub(super) fn list(&self, env: &Environment, ledger: &Ledger) -> BackupContents {
+        let row = |row: &Row| BackupSession {
+            id: row.facts.id.clone(),
+            title: row.facts.title.clone(),
+            cwd: row.facts.cwd.clone(),
+            subagent: row.facts.delegator.is_some(),
+            turns: row.facts.turns,
+            bytes: row.bytes(),
+        };
+        BackupContents {
+            file: self.describe(env, ledger),
+            rows: self.manifest.sessions.iter().map(row).collect(),
+            project: self.manifest.project.clone(),
+        }
+    }
+}
+
+impl Sound {
+    pub fn file(&self, row: &Row, file: &FileRow) -> &Verified {
+        &self.checked.by_name[&row.entry(file)]
+    }
+
+    /// Newest first.
+    pub fn parcels(&self, row: &Row) -> Vec<Parcel> {
+        let parcel = |file| Parcel {
+            title: row.facts.title.clone(),
+            workspace_title: self.backup.manifest.workspace.as_ref().map(|it| it.title.clone()),
+            pinned: row.pin.is_some(),
+            archived: row.archived,
+            ..Parcel::new(
+                Log::new(self.file(row, file).blob.clone(), &row.entry(file)),
+                row.facts.id.clone(),
+            )
+        };
+        row.logs().map(parcel).collect()
+    }
+
+    pub fn bundle(&self) -> Bundle {
+        let manifest = &self.backup.manifest;
+        let project = manifest.folder().filter(|_| manifest.project_files() > 0);
+        Bundle {
+            parcels: manifest.sessions.iter().flat_map(|row| self.parcels(row)).collect(),
+            contents: self.checked.by_content.clone(),
+            home: None,
+            projects: project
+                .map(|path| (path.to_owned(), self.project.clone()))
+                .into_iter()
+                .collect(),
+        }
+    }
+}
+
+fn contents(tree: &Tree) -> Result<Tree> {
+    let folder = tree.folder_of(manifest::NAME).filter(|_| Backup::is_in(tree));
+    Ok(tree
+        .within(folder.ok_or_else(|| Error::NotBackup { path: tree.path.display().to_string() })?))
+}
+
+pub(super) fn describe_broken(path: PathBuf, error: Error) -> BackupFile {
+    let metadata = path.metadata().ok();
+    let modified =
+        metadata.as_ref().and_then(|it| jiff::Timestamp::try_from(it.modified().ok()?).ok());
+    BackupFile {
+        bytes: metadata.map_or(0, |it| it.len()),
+        created_at: modified.map_or(0, |time| time.as_millisecond()),
+        workspace: None,
+        home: None,
+        own: false,
+        sessions: 0,
+        files: 0,
+        verified_at: None,
+        failure: Some(error.into()),
+        path,
+    }
+}
+
+impl Environment {
+    /// Reads every byte of a backup, of an export, or of each backup in a folder. It needs no home.
+    /// A workspace whose backup fails is written again by the next backup.
+    pub fn verify(&self, path: &Path, job: &Job) -> Result<Vec<BackupFile>> {
+        let path = files::resolve(path);
+        let paths = match path.is_dir() && !path.join(manifest::NAME).exists() {
+            false => vec![path],
+            true => match Backup::all_in(&path, job)? {
+                (good, broken) if good.is_empty() && broken.is_empty() => {
+                    return Err(Error::NoBackup { path: path.display().to_string() });
+                }
+                (good, broken) => good
+                    .into_iter()
+                    .map(|it| it.path)
+                    .chain(broken.into_iter().map(|it| it.0))
+                    .collect(),
+            },
+        };
+        let verify = |path: PathBuf| {
+            let file =
+                self.verify_file(&path, job).unwrap_or_else(|error| describe_broken(path, error));
+            job.proceed().map(|()| file)
+        };
+        let checked = paths.into_iter().map(verify).collect::<Result<Vec<_>>>()?;
+        let keeper = Keeper::wait(self)?;
+        let mut ledger = Ledger::read(self);
+        for BackupFile { path, failure, .. } in &checked {
+            ledger.note_check(
+                path,
+                self.now().as_millisecond(),
+                failure.clone().map(|it| it.error),
+            );
+        }
+        ledger.save(self, &keeper).map(|()| checked)
+    }
+
+    fn verify_file(&self, path: &Path, job: &Job) -> Result<BackupFile> {
+        let verified_at = Some(self.now().as_millisecond());
+        match Backup::open(path, job) {
+            Err(error @ Error::NotBackup { .. }) => {
+                let sessions = Bundle::open(path, job)?.parcels.len() as u32;
+                Ok(BackupFile {
+                    sessions,
+                    verified_at,
+                    failure: None,
+                    ..describe_broken(path.to_owned(), error)
+                })
+            }
+            opened => {
+                let backup = opened?.verify(job)?.backup;
+                Ok(BackupFile { verified_at, ..backup.describe(self, &Ledger::default()) })
+            }
+        }
+    }
+
+    /// Whether `path` is a backup, or a folder of backups.
+    pub fn holds_backups(&self, path: &Path) -> bool {
+        let is_named_so = path.to_string_lossy().ends_with(manifest::SUFFIX);
+        is_named_so || Backup::series_at(path, "", &Job::default()).is_ok()
+    }
+}

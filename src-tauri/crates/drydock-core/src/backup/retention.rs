@@ -1,0 +1,134 @@
+//! Removes older backups, and never one that holds what no newer one does.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use dsh_home::files;
+
+use super::losses::Removals;
+use super::manifest::Row;
+use super::read::Backup;
+use crate::Drydock;
+use crate::api::{BackupReport, Job, Result, Skipped};
+use crate::archive::{Log, Tree};
+
+impl Drydock {
+    /// Only for the workspaces of `report` that have just been written and read back.
+    pub(super) fn prune(&self, report: &mut BackupReport, keep: u32, job: &Job) -> Result<()> {
+        let written = report.archives.iter().filter(|archive| !archive.unchanged);
+        let written: Vec<_> = written.map(|archive| archive.path.clone()).collect();
+        if written.is_empty() {
+            return Ok(());
+        }
+        let mut own = self.own_backups(&report.folder, job)?;
+        // Even if the clock has been set back.
+        own.sort_by_key(|backup| !written.contains(&backup.path));
+        let mut judge = Judge {
+            removals: self.removals()?,
+            is_sound: written.iter().map(|path| (path.clone(), true)).collect(),
+            trees: HashMap::new(),
+            job: job.silent(),
+        };
+        let mut kept = Vec::<&Backup>::new();
+        for backup in &own {
+            let is_peer = |newer: &&&Backup| newer.manifest.folder() == backup.manifest.folder();
+            let peers: Vec<_> = kept.iter().filter(is_peer).copied().collect();
+            let is_due = peers.len() >= keep.max(1) as usize && written.contains(&peers[0].path);
+            if !is_due {
+                kept.push(backup);
+            } else if judge.is_superseded(backup, &peers, &kept) {
+                job.proceed()?;
+                // Windows removes no file that is open.
+                judge.trees.remove(&backup.path);
+                match files::remove(&backup.path) {
+                    Ok(()) => report.removed.push(backup.path.clone()),
+                    Err(error) => {
+                        report.skipped.push(Skipped::new("retention", None, error.into()))
+                    }
+                }
+            } else {
+                report.spared.push(backup.path.clone());
+                kept.push(backup);
+            }
+        }
+        Ok(())
+    }
+
+    /// Those that this installation made of this home, newest first.
+    pub(super) fn own_backups(&self, folder: &Path, job: &Job) -> Result<Vec<Backup>> {
+        let (home, (mut backups, _)) = (self.home_name(), Backup::all_in(folder, job)?);
+        backups.retain(|backup| backup.manifest.home == home && backup.is_own(&self.env));
+        Ok(backups)
+    }
+}
+
+struct Judge {
+    removals: Removals,
+    is_sound: HashMap<PathBuf, bool>,
+    trees: HashMap<PathBuf, Tree>,
+    job: Job,
+}
+
+impl Judge {
+    /// `peers` are the `newer` backups of its own workspace. A session may have moved to any other.
+    fn is_superseded(&mut self, old: &Backup, peers: &[&Backup], newer: &[&Backup]) -> bool {
+        let manifest = &old.manifest;
+        let mut some_peer = |has: fn(&Backup) -> bool| {
+            !has(old) || peers.iter().any(|peer| has(peer) && self.is_sound(peer))
+        };
+        some_peer(|backup| backup.manifest.project_files() > 0)
+            && some_peer(|backup| !backup.manifest.registry_was_broken)
+            && manifest.sessions.iter().all(|row| {
+                self.removals.excuses(&row.facts.id, manifest.created_at)
+                    || newer.iter().any(|witness| self.is_kept_by(witness, old, row))
+            })
+    }
+
+    fn is_kept_by(&mut self, witness: &Backup, old: &Backup, row: &Row) -> bool {
+        let lost_no_attachment = |copy: &&Row| {
+            copy.lacks
+                .iter()
+                .all(|it| row.lacks.contains(it) || !row.facts.attachments.contains(it))
+        };
+        let copies = witness.manifest.sessions.iter().filter(|copy| copy.facts.id == row.facts.id);
+        // What cannot be read is not known to be kept.
+        copies
+            .filter(lost_no_attachment)
+            .any(|copy| self.holds((witness, copy), (old, row)).unwrap_or(false))
+            && self.is_sound(witness)
+    }
+
+    fn holds(
+        &mut self,
+        (witness, copy): (&Backup, &Row),
+        (old, row): (&Backup, &Row),
+    ) -> Result<bool> {
+        for file in row.logs().filter(|file| !copy.logs().any(|it| it.sha256 == file.sha256)) {
+            let (part, mut is_held) = (self.log(old, &row.entry(file))?, false);
+            for whole in copy.logs() {
+                let whole = self.log(witness, &copy.entry(whole))?;
+                is_held = is_held || whole.starts_with(&part, &self.job)? || {
+                    let (whole, part) =
+                        (whole.conversation(&self.job)?, part.conversation(&self.job)?);
+                    whole.contains(&part) && (!whole.is_damaged || part.is_damaged)
+                };
+            }
+            if !is_held {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn log(&mut self, backup: &Backup, entry: &str) -> Result<Log> {
+        if !self.trees.contains_key(&backup.path) {
+            self.trees.insert(backup.path.clone(), backup.tree()?);
+        }
+        Ok(Log::new(self.trees[&backup.path].get(entry)?.clone(), entry))
+    }
+
+    fn is_sound(&mut self, backup: &Backup) -> bool {
+        let verify = || backup.clone().verify(&self.job).is_ok();
+        *self.is_sound.entry(backup.path.clone()).or_insert_with(verify)
+    }
+}

@@ -1,0 +1,43 @@
+//! Tells the backups that this installation wrote from all others.
+//!
+//! The key lives with Drydock's own data, so it outlasts the home, and it is in no backup.
+
+use std::path::PathBuf;
+
+use dsh_log::attachment::Digest;
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Keeper;
+use crate::Environment;
+use crate::api::Result;
+use crate::archive::digest_of;
+use crate::change::versioned;
+
+#[derive(Serialize, Deserialize)]
+pub struct Key {
+    key: String,
+}
+
+impl Key {
+    fn path(env: &Environment) -> PathBuf {
+        env.data_dir.join("backup-key.json")
+    }
+
+    /// None before the first backup.
+    pub fn find(env: &Environment) -> Option<Self> {
+        versioned::read(&Self::path(env)).ok().flatten()
+    }
+
+    pub fn find_or_make(env: &Environment, _: &Keeper) -> Result<Self> {
+        if let Some(key) = versioned::read(&Self::path(env))? {
+            return Ok(key);
+        }
+        let key = Self { key: uuid::Uuid::new_v4().to_string() };
+        versioned::write(&Self::path(env), &key).map(|()| key)
+    }
+
+    /// What is hashed has a fixed length, so no seal can be extended into another.
+    pub fn seal(&self, manifest: &Digest) -> String {
+        digest_of(format!("{}{}", self.key, manifest.hex()).as_bytes()).hex().to_owned()
+    }
+}

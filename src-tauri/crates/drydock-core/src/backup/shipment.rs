@@ -1,0 +1,250 @@
+//! One workspace on its way into one ZIP.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use dsh_home::{At, Home, files, names};
+use dsh_log::attachment::{Digest, Reference};
+use jiff::Timestamp;
+
+use super::inventory::{fingerprint, source_of};
+use super::manifest::{self, Index, Manifest, Row, Workspace};
+use super::read::Backup;
+use super::seal::Key;
+use crate::api::{BackedUp, Error, Job, Result, Skipped};
+use crate::archive::{Packer, entry_name};
+use crate::project::{Attribute, Listing, Rules};
+
+const TITLE_CHARS_IN_NAME: usize = 40;
+const README: &str = "# A backup of DSH sessions\n\n\
+    One workspace of DeepSeek Harness, saved by Drydock. Nothing in it is masked.\n\n\
+    To restore it, drop this file on Drydock's window, or run `drydock restore`. Without Drydock, \
+    `home` holds files as they lay in the DSH home, and `project` those of the project.\n";
+
+/// What all the backups of one run have in common.
+pub struct Common<'a> {
+    pub home: &'a Home,
+    pub home_name: String,
+    pub now: Timestamp,
+    pub registry_is_broken: bool,
+    pub setup: Setup,
+}
+
+/// The user's presets and skills. Each backup has them, so that any one is enough by itself.
+pub struct Setup {
+    folders: Vec<(String, Listing)>,
+    texts: BTreeMap<String, Vec<u8>>,
+}
+
+impl Setup {
+    pub fn of(home: &Home, rules: &Rules, job: &Job) -> Result<Self> {
+        let dsh_home::Setup { folders, texts } = home.setup();
+        let list =
+            |name: String| rules.list(&home.root().join(&name), job).map(|listing| (name, listing));
+        Ok(Self { folders: folders.into_iter().map(list).collect::<Result<_>>()?, texts })
+    }
+}
+
+pub struct Shipment<'a> {
+    common: &'a Common<'a>,
+    pub manifest: Manifest,
+    /// By entry name: where each is, its length, and what it should hash to.
+    attachments: BTreeMap<String, (PathBuf, u64, Digest)>,
+    project: Option<Listing>,
+}
+
+pub struct Shipped {
+    pub backed_up: BackedUp,
+    /// Sessions that could not be read after all.
+    pub skipped: Vec<Skipped>,
+}
+
+impl<'a> Shipment<'a> {
+    pub fn new(
+        common: &'a Common<'a>,
+        workspace: Option<Workspace>,
+        sessions: Vec<Row>,
+        project: Option<Listing>,
+    ) -> Self {
+        let references: BTreeSet<_> =
+            sessions.iter().flat_map(|row| &row.facts.attachments).collect();
+        let find = |reference: &Reference| {
+            let path = common.home.find_attachment(reference)?;
+            let name = entry_name::escape(path.strip_prefix(common.home.root()).ok()?);
+            let length = path.metadata().ok()?.len();
+            Some((format!("{}{name}", manifest::HOME), (path, length, reference.digest().clone())))
+        };
+        let attachments: BTreeMap<_, _> = references.into_iter().filter_map(find).collect();
+
+        // Ranks count only against each other: they shift when other workspaces change.
+        let mut pinned: Vec<_> =
+            sessions.iter().filter_map(|row| Some((row.pin?, &row.location))).collect();
+        pinned.sort();
+        let fingerprint = fingerprint(&(
+            workspace.as_ref().map(|it| (&it.title, &it.session_ids)),
+            Vec::from_iter(sessions.iter().map(|row| (&row.location, &row.stamp, row.archived))),
+            Vec::from_iter(pinned.iter().map(|(_, location)| location)),
+            &attachments,
+            Vec::from_iter(
+                common.setup.folders.iter().map(|(name, listing)| (name, &listing.items)),
+            ),
+            &common.setup.texts,
+            project.as_ref().map(|listing| (&listing.items, listing.summary.asks)),
+            common.registry_is_broken,
+        ));
+        let manifest = Manifest {
+            version: manifest::VERSION,
+            created_at: common.now.as_millisecond(),
+            home: common.home_name.clone(),
+            fingerprint,
+            registry_was_broken: common.registry_is_broken,
+            workspace,
+            sessions,
+            project: project.as_ref().map(|listing| listing.summary.clone()),
+            index_sha256: String::new(),
+        };
+        Self { common, manifest, attachments, project }
+    }
+
+    pub fn without_files(self) -> Self {
+        Self::new(self.common, self.manifest.workspace, self.manifest.sessions, None)
+    }
+
+    /// What writing it to `folder` would give.
+    pub fn preview(&self, folder: &Path) -> BackedUp {
+        let sessions = self.manifest.sessions.iter().map(Row::bytes);
+        let attachments = self.attachments.values().map(|(_, length, _)| *length);
+        let project = self.manifest.project.iter().map(|project| project.bytes);
+        describe(
+            &self.manifest,
+            self.path_in(folder),
+            sessions.chain(attachments).chain(project).sum(),
+        )
+    }
+
+    /// It gets its name only once it has been read back.
+    pub fn ship(&self, folder: &Path, key: &Key, job: &Job, tick: &dyn Fn()) -> Result<Shipped> {
+        let path = self.path_in(folder);
+        let file = tempfile::Builder::new()
+            .prefix(&unfinished_prefix(&self.common.home_name))
+            .suffix(".tmp")
+            .tempfile_in(folder)
+            .at(&path)?;
+        let mut packer = Packer::storing(file.as_file(), &path, job);
+        let (manifest, skipped) = self.pack(&mut packer, key, tick)?;
+        let bytes = packer.finish()?;
+        file.as_file().sync_all().at(&path)?;
+        Backup::open(file.path(), &job.silent())?.verify(&job.silent())?;
+        file.persist_noclobber(&path).map_err(|failure| failure.error).at(&path)?;
+        files::sync_parent(&path)?;
+        Ok(Shipped { backed_up: describe(&manifest, path, bytes), skipped })
+    }
+
+    fn pack(
+        &self,
+        packer: &mut Packer<&File>,
+        key: &Key,
+        tick: &dyn Fn(),
+    ) -> Result<(Manifest, Vec<Skipped>)> {
+        let (mut manifest, mut index, mut skipped) =
+            (self.manifest.clone(), Index::default(), Vec::new());
+        packer.add_bytes("README.md", README.as_bytes())?;
+        let mut intact = BTreeSet::new();
+        for (name, (path, length, digest)) in &self.attachments {
+            intact
+                .extend(packer.add_file(name, path, *length)?.ok().filter(|found| found == digest));
+        }
+        for mut row in std::mem::take(&mut manifest.sessions) {
+            for mut file in std::mem::take(&mut row.files) {
+                let source = source_of(self.common.home, &row, &file);
+                match packer.add_file(&row.entry(&file), &source, file.bytes)? {
+                    Ok(digest) => {
+                        digest.hex().clone_into(&mut file.sha256);
+                        row.files.push(file);
+                    }
+                    Err(Error::NoFile { .. }) if !file.is_log => {}
+                    Err(error) => {
+                        skipped.push(Skipped::new(&row.facts.id, row.facts.title.clone(), error))
+                    }
+                }
+            }
+            row.lacks = row
+                .facts
+                .attachments
+                .iter()
+                .filter(|it| !intact.contains(it.digest()))
+                .cloned()
+                .collect();
+            manifest.sessions.extend(Some(row).filter(|row| !row.files.is_empty()));
+            tick();
+        }
+        for (name, listing) in &self.common.setup.folders {
+            let name = entry_name::escape(name.as_ref());
+            let (attributes, _) = listing.pack(packer, &format!("{}{name}/", manifest::HOME))?;
+            index
+                .setup
+                .extend(attributes.into_iter().map(|(inner, it)| (format!("{name}/{inner}"), it)));
+        }
+        for (name, text) in &self.common.setup.texts {
+            let name = entry_name::escape(name.as_ref());
+            packer.add_bytes(&format!("{}{name}", manifest::HOME), text)?;
+            index.setup.insert(name, Attribute::PRIVATE_FILE);
+        }
+        if let Some(listing) = &self.project {
+            let (attributes, summary) = listing.pack(packer, manifest::PROJECT)?;
+            (index.project, manifest.project) = (attributes, Some(summary));
+        }
+        index.checksums = std::mem::take(&mut packer.checksums);
+        manifest.index_sha256 = add_json(packer, manifest::INDEX, &index)?.hex().to_owned();
+        let digest = add_json(packer, manifest::NAME, &manifest)?;
+        packer.add_bytes(
+            manifest::SEAL,
+            format!("{}\n{}", digest.hex(), key.seal(&digest)).as_bytes(),
+        )?;
+        Ok((manifest, skipped))
+    }
+
+    /// Two workspaces can have one title, and two homes one workspace.
+    fn path_in(&self, folder: &Path) -> PathBuf {
+        let Manifest { workspace, home, .. } = &self.manifest;
+        let title = workspace.as_ref().map_or("Ungrouped", |workspace| &workspace.title);
+        let title: String =
+            title.replace(['/', '\\', '.'], "_").chars().take(TITLE_CHARS_IN_NAME).collect();
+        let mark = &fingerprint(&(home, self.manifest.folder()))[..6];
+        let stem = format!(
+            "{}-{mark}-{}",
+            names::safe_leaf(&title),
+            self.common.now.strftime("%Y%m%d-%H%M%S")
+        );
+        let stems =
+            std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
+        let mut paths = stems.map(|stem| folder.join(stem + manifest::SUFFIX));
+        paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+    }
+}
+
+/// How the name starts of a backup of `home` that is still being written.
+pub fn unfinished_prefix(home: &str) -> String {
+    format!(".drydock-{}-", fingerprint(&home))
+}
+
+fn add_json(
+    packer: &mut Packer<&File>,
+    name: &str,
+    value: &impl serde::Serialize,
+) -> Result<Digest> {
+    packer.add_bytes(name, &serde_json::to_vec(value).map_err(io::Error::from).at(name.as_ref())?)
+}
+
+fn describe(manifest: &Manifest, path: PathBuf, bytes: u64) -> BackedUp {
+    BackedUp {
+        path,
+        workspace: manifest.describe_workspace(),
+        sessions: manifest.sessions.len() as u32,
+        bytes,
+        unchanged: false,
+        files: manifest.project.clone(),
+    }
+}

@@ -1,0 +1,59 @@
+//! The little that a backup must know of a log, found by parsing only the rows that can tell it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use dsh_home::Location;
+use dsh_home::names::Generation;
+use dsh_log::json::{self, Json};
+use dsh_log::{Code, Encoding, Event, Header, Kind, Lines, Reader, attachment};
+use memchr::memmem::Finder;
+
+use super::manifest::Facts;
+
+const TELLING_WORDS: [&str; 4] =
+    ["\"turn/start\"", "\"session/title\"", "\"agent-preset/selected\"", "\"attachmentId\""];
+
+/// Of the first `length` bytes of the log at `path`.
+pub fn skim(
+    path: &Path,
+    length: u64,
+    generation: Generation,
+    location: &Location,
+) -> io::Result<Facts> {
+    let mut lines = Lines::new(File::open(path)?.take(length), generation.encoding)?;
+    let mut facts = Facts { id: location.id(), ..Facts::default() };
+    match read(&mut lines, generation.version, &mut facts) {
+        // A row that is too long to read can still be copied.
+        Err(error) if error.kind() != io::ErrorKind::FileTooLarge => Err(error),
+        _ => Ok(facts),
+    }
+}
+
+fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut Facts) -> io::Result<()> {
+    let first = lines.next_line()?.unwrap_or_default();
+    let reader = Reader::open(first, Encoding::Raw, version)?;
+    let header = reader.header().filter(|header| !header.id.is_empty()).cloned();
+    if let Some(Header { id, cwd, parent, subagent, agent_preset, .. }) = header
+        && !reader.finish()?.findings.has(Code::CorruptHeader)
+    {
+        (facts.id, facts.cwd, facts.preset) = (id, cwd, agent_preset);
+        facts.delegator = parent.filter(|_| subagent);
+    }
+    let finders = TELLING_WORDS.map(Finder::new);
+    while let Some(line) = lines.next_line()? {
+        if finders.iter().any(|finder| finder.find(line).is_some())
+            && let Some(row) = json::parse(&String::from_utf8_lossy(line))
+        {
+            let text = |key| row["data"][key].name().map(str::to_owned);
+            match Kind::from(row["type"].text()) {
+                Kind::TurnStart => facts.turns += 1,
+                Kind::Title => facts.title = text("title"),
+                Kind::AgentPresetSelected => facts.preset = text("agentPreset"),
+                kind => facts.attachments.extend(attachment::references(&Event::new(kind, 0, row))),
+            }
+        }
+    }
+    Ok(())
+}

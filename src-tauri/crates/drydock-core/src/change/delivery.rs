@@ -1,0 +1,216 @@
+//! Files that a plan adds outside the sessions: a project's, and the user's presets and skills.
+//!
+//! They may go to another disk, so they are copied rather than renamed from a shelf. A file is only
+//! ever added where none is, and only taken back while it is unchanged.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use dsh_home::{At, files};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Draft, Plan, Record};
+use crate::api::{Arriving, Error, Job, LeftOutReason, Phase, ProjectFiles, Result};
+use crate::archive::{Blob, entry_name};
+use crate::project::{self, Attribute, PackedFile, PackedFolder};
+
+pub struct Delivery {
+    root: PathBuf,
+    /// Those that have to be made, outermost first.
+    folders: BTreeMap<PathBuf, Option<Attribute>>,
+    files: Vec<PackedFile>,
+}
+
+/// What the journal keeps of a [`Delivery`]. Names are escaped, since a path need not be Unicode.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Delivered {
+    /// The archive. Without it, the files are the only copy and stay.
+    source: PathBuf,
+    root: PathBuf,
+    folders: Vec<String>,
+    /// Each with its SHA-256.
+    files: Vec<(String, String)>,
+}
+
+/// What is being delivered, which decides where it may go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goods {
+    /// Presets and skills, which belong in the home.
+    Setup,
+    OwnProject,
+    StrangersProject,
+}
+
+impl Draft<'_> {
+    /// Adds the files of `packed` that `root` lacks. Returns those that are there and differ in size.
+    pub fn deliver(
+        &mut self,
+        source: &Path,
+        packed: &PackedFolder,
+        root: &Path,
+        goods: Goods,
+    ) -> Result<Vec<PathBuf>> {
+        let root = files::resolve(root);
+        let closed = self.closed_to(goods, &root)?;
+        let mut summary =
+            ProjectFiles { folder: root.display().to_string(), ..ProjectFiles::default() };
+        packed
+            .unnameable
+            .iter()
+            .for_each(|name| summary.leave_out(name.as_ref(), LeftOutReason::Name));
+        let earlier = self.plan.deliveries.iter();
+        let mut taken: HashSet<_> = earlier
+            .flat_map(|it| it.files.iter().map(|file| it.root.join(&file.relative)))
+            .collect();
+        let mut delivery = Delivery { root, folders: BTreeMap::new(), files: Vec::new() };
+        let (mut existing, mut differing) = (0, Vec::new());
+        let unfit = |relative: &Path, is_folder| {
+            project::is_unfit_to_receive(relative, is_folder)
+                .filter(|_| goods == Goods::StrangersProject)
+        };
+        for (folder, attribute) in packed.folders.iter().filter(|(it, _)| unfit(it, true).is_none())
+        {
+            if delivery.make_way(folder, &closed).is_none() {
+                delivery.folders.entry(folder.clone()).and_modify(|made| *made = Some(*attribute));
+            }
+        }
+        for file in &packed.files {
+            self.job.proceed()?;
+            let (path, folder) = (delivery.root.join(&file.relative), file.relative.parent());
+            let found = path.symlink_metadata().ok();
+            if found.is_some() || !taken.insert(path.clone()) {
+                existing += 1;
+                differing
+                    .extend(found.filter(|it| it.len() != file.content.blob.size).map(|_| path));
+                continue;
+            }
+            let refusal = unfit(&file.relative, false)
+                .or_else(|| delivery.make_way(folder.unwrap_or("".as_ref()), &closed));
+            match refusal {
+                Some(reason) => summary.leave_out(&file.relative, reason),
+                None => {
+                    (summary.files, summary.bytes) =
+                        (summary.files + 1, summary.bytes + file.content.blob.size);
+                    delivery.files.push(file.clone());
+                }
+            }
+        }
+        if goods != Goods::Setup || summary.files > 0 {
+            self.plan.effect.files.push(Arriving {
+                files: summary,
+                existing,
+                is_setup: goods == Goods::Setup,
+            });
+        }
+        if !delivery.files.is_empty() || !delivery.folders.is_empty() {
+            self.plan.record.delivered.push(delivery.record(source));
+            self.plan.deliveries.push(delivery);
+        }
+        Ok(differing)
+    }
+
+    pub fn delivers_to(&self, folder: &Path) -> bool {
+        self.plan.deliveries.iter().any(|delivery| delivery.root == folder)
+    }
+
+    /// The folders that `goods` may not enter. It is an error if `root` is in one.
+    fn closed_to(&self, goods: Goods, root: &Path) -> Result<Vec<PathBuf>> {
+        let (home, env, path) =
+            (&self.snapshot.home, &self.drydock.env, root.display().to_string());
+        let closed = [home.root(), home.sessions()].map(files::resolve);
+        let user_home = files::resolve(&env.user_home);
+        // Programs run what they find in the user's own directory, and in its hidden folders.
+        let is_sensitive = user_home.starts_with(root)
+            || root.strip_prefix(&user_home).is_ok_and(|inner| {
+                inner.to_string_lossy().starts_with('.')
+                    || inner.starts_with("AppData")
+                    || inner.starts_with("Library")
+            });
+        match goods {
+            Goods::Setup => Ok(Vec::new()),
+            _ if closed.iter().any(|closed| root.starts_with(closed)) => {
+                Err(Error::InsideHome { path })
+            }
+            Goods::StrangersProject if is_sensitive => Err(Error::SensitiveFolder { path }),
+            _ if !files::can_be_folder(root) => Err(Error::PermissionDenied { path }),
+            _ => Ok(closed.into()),
+        }
+    }
+}
+
+impl Delivery {
+    /// Notes the folders that `relative` lacks, or says why it cannot be one.
+    fn make_way(&mut self, relative: &Path, closed: &[PathBuf]) -> Option<LeftOutReason> {
+        if closed.iter().any(|closed| self.root.join(relative).starts_with(closed)) {
+            return Some(LeftOutReason::DshHome);
+        }
+        let mut lacking = Vec::new();
+        for folder in relative.ancestors().take_while(|it| !self.folders.contains_key(*it)) {
+            match self.root.join(folder).symlink_metadata() {
+                Ok(found) if found.is_symlink() => return Some(LeftOutReason::Link),
+                Ok(found) if !found.is_dir() => return Some(LeftOutReason::Name),
+                Ok(_) => {}
+                Err(_) => lacking.push((folder.to_owned(), None)),
+            }
+        }
+        self.folders.extend(lacking);
+        None
+    }
+
+    fn record(&self, source: &Path) -> Delivered {
+        let file = |file: &PackedFile| {
+            (entry_name::escape(&file.relative), file.content.digest.hex().to_owned())
+        };
+        Delivered {
+            source: source.to_owned(),
+            root: self.root.clone(),
+            folders: self.folders.keys().map(|folder| entry_name::escape(folder)).collect(),
+            files: self.files.iter().map(file).collect(),
+        }
+    }
+}
+
+pub(super) fn carry_out(plan: &Plan, job: &Job) -> Result<()> {
+    let total = plan.deliveries.iter().map(|delivery| delivery.files.len()).sum();
+    let done = AtomicUsize::new(0);
+    for Delivery { root, folders, files } in &plan.deliveries {
+        for (folder, attribute) in folders {
+            let folder = root.join(folder);
+            fs::create_dir_all(&folder).at(&folder)?;
+            attribute.inspect(|attribute| attribute.give_to_folder(&folder));
+        }
+        files.par_iter().try_for_each(|file| {
+            let path = root.join(&file.relative);
+            let temporary = files::temporary_beside(&path)?;
+            file.content.write(temporary.as_file(), &path, job)?;
+            file.attribute.give_to(temporary.as_file(), temporary.path());
+            temporary.persist_noclobber(&path).map_err(|failure| failure.error).at(&path)?;
+            job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total)
+        })?;
+    }
+    Ok(())
+}
+
+/// For a rollback and an undo. What cannot be removed does no harm, and stays.
+pub(super) fn take_back(record: &Record) {
+    for Delivered { root, folders, files, .. } in
+        record.delivered.iter().rev().filter(|it| it.source.exists())
+    {
+        for (name, checksum) in files {
+            let Some(path) = entry_name::unescape(name).map(|name| root.join(name)) else {
+                continue;
+            };
+            let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
+            let digest = || Blob::of_file(&path)?.digest(&Job::default());
+            if is_file && digest().is_ok_and(|digest| digest.hex() == checksum) {
+                let _ = fs::remove_file(&path);
+            }
+        }
+        for name in folders.iter().rev() {
+            let _ = fs::remove_dir(root.join(entry_name::unescape(name).unwrap_or_default()));
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! What all readable formats share: the transcript, cut to its mode and masked.
+//!
+//! A style is handed only [`Heading`] and [`Part`], which are made here, so none can leak a secret.
+
+use std::io::{self, BufWriter, Write};
+
+use base64::Engine as _;
+use dsh_home::At;
+use redact::{Found, Redactor};
+
+use super::Order;
+use super::words::Words;
+use crate::api::*;
+use crate::browse::Rows;
+
+/// What `compressed` keeps of tool text, reasoning and context.
+const SHORT_BYTES: usize = 8192;
+
+pub trait Style {
+    /// Whether it can show images.
+    const EMBEDS: bool = false;
+
+    /// `is_first` also starts the file.
+    fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()>;
+    fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()>;
+    fn close(&mut self, _: &mut dyn Write) -> io::Result<()> {
+        Ok(())
+    }
+    fn finish(&mut self, _: &mut dyn Write) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub struct Heading {
+    pub id: String,
+    pub title: Option<String>,
+    pub cwd: Option<String>,
+    pub parent: Option<String>,
+    pub is_subagent: bool,
+    pub created_at: jiff::Timestamp,
+}
+
+impl Heading {
+    pub fn title(&self, words: &Words) -> String {
+        let title = self.title.as_deref().unwrap_or(words.untitled);
+        one_line(&if self.is_subagent {
+            format!("{}: {title}", words.subagent)
+        } else {
+            title.to_owned()
+        })
+    }
+
+    pub fn facts(&self) -> String {
+        let time = self.created_at.strftime("%Y-%m-%d %H:%M UTC").to_string();
+        let facts = [Some(&time), self.cwd.as_ref(), Some(&self.id)];
+        one_line(&facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" · "))
+    }
+}
+
+pub enum Part {
+    Prompt(Message),
+    Reply(Message),
+    Reasoning(String),
+    Context {
+        source: String,
+        message: Message,
+    },
+    Summary(String),
+    Tool {
+        name: String,
+        arguments: String,
+        result: Option<Message>,
+        failed: bool,
+    },
+    /// A line about the conversation, in the document's language.
+    Remark(String),
+}
+
+pub struct Message {
+    pub text: String,
+    pub attachments: Vec<Attached>,
+}
+
+pub struct Attached {
+    pub name: String,
+    /// A `data:` URL, for an image that is in the home and is to be shown.
+    pub image: Option<String>,
+}
+
+pub fn write<S: Style>(
+    order: &Order,
+    out: impl Write,
+    mut style: S,
+    options: &ExportOptions,
+    job: &Job,
+) -> Result<ExportContents> {
+    let (mut out, mut contents) = (BufWriter::new(out), ExportContents::default());
+    let mut editor = Editor {
+        order,
+        options,
+        redactor: order.drydock.redactor(options),
+        embeds: S::EMBEDS && options.attachments,
+        found: Found::new(),
+        embedded: 0,
+    };
+    let rows = Rows::new(order.snapshot);
+    for (done, entry) in order.sessions.iter().enumerate() {
+        job.report(Phase::Writing, done, order.sessions.len())?;
+        let session = rows.row(entry);
+        style.open(&mut out, &editor.heading(&session), done == 0).at(order.path)?;
+        let mut written = Ok(());
+        let read = order.drydock.transcript(&session.id, |entry| {
+            written = editor.part(entry.body).map_or(Ok(()), |part| style.add(&mut out, part));
+            written.is_ok() && !job.is_cancelled()
+        });
+        written.and_then(|()| style.close(&mut out)).at(order.path)?;
+        match read {
+            Ok(()) => contents.sessions.push(Subject { id: session.id, title: session.title }),
+            Err(error) => contents.skipped.push(Skipped::new(&session.id, session.title, error)),
+        }
+    }
+    job.proceed()?;
+    style.finish(&mut out).and_then(|()| out.flush()).at(order.path)?;
+    Ok(ExportContents {
+        masked: Masked::all(editor.found),
+        attachments: editor.embedded,
+        ..contents
+    })
+}
+
+struct Editor<'a> {
+    order: &'a Order<'a>,
+    options: &'a ExportOptions,
+    redactor: Option<Redactor>,
+    embeds: bool,
+    found: Found,
+    embedded: u32,
+}
+
+impl Editor<'_> {
+    fn heading(&mut self, session: &Session) -> Heading {
+        Heading {
+            id: session.id.clone(),
+            title: session.title.clone().map(|title| self.mask_title(title, &session.id)),
+            cwd: session.cwd.clone().map(|cwd| self.mask(cwd)),
+            parent: session.parent.clone(),
+            is_subagent: session.kind == SessionKind::Subagent,
+            created_at: jiff::Timestamp::from_millisecond(session.created_at).unwrap_or_default(),
+        }
+    }
+
+    /// DSH makes a title by cutting the first prompt short, and half a key has no shape to go by.
+    fn mask_title(&mut self, title: String, id: &str) -> String {
+        let Some(redactor) = &self.redactor else { return title };
+        let (start, mut prompt) = (title.trim_end_matches(['…', '.']), String::new());
+        // A transcript that cannot be read is reported when its turn comes.
+        let _ = self.order.drydock.transcript(id, |entry| {
+            if let Body::User { text, .. } = entry.body {
+                prompt = one_line(&text);
+            }
+            prompt.is_empty()
+        });
+        let masked = redactor.mask(&prompt);
+        if prompt.starts_with(start) && !masked.starts_with(start) && prompt != title {
+            return masked.chars().take(start.chars().count()).collect();
+        }
+        self.mask(title)
+    }
+
+    fn part(&mut self, body: Body) -> Option<Part> {
+        let words = super::words::of(self.options.language);
+        Some(match body {
+            Body::User { text, attachments } => Part::Prompt(self.message(text, attachments)),
+            Body::Assistant { text, attachments } => Part::Reply(self.message(text, attachments)),
+            Body::Gap => Part::Remark(words.gap.to_owned()),
+            _ if self.options.mode == Some(Mode::Compact) => return None,
+            Body::Reasoning { text, .. } => Part::Reasoning(self.aside(text, Vec::new()).text),
+            Body::Compaction { summary } => Part::Summary(self.mask(summary)),
+            Body::Context { source, text, attachments } => {
+                Part::Context { source: self.label(source), message: self.aside(text, attachments) }
+            }
+            Body::Tool(ToolUse { name, arguments, output, failed, attachments, .. }) => {
+                Part::Tool {
+                    name: self.label(name),
+                    arguments: self.arguments(arguments),
+                    result: output.map(|output| self.aside(output, attachments)),
+                    failed,
+                }
+            }
+            Body::Subagent { session_id, label } => Part::Remark(format!(
+                "{}: {}",
+                words.subagent,
+                self.label(label.unwrap_or(session_id))
+            )),
+            Body::ForkPoint { .. } => Part::Remark(words.fork_point.to_owned()),
+            Body::Stopped { reason, message } => Part::Remark(format!(
+                "{} ({})",
+                words.stopped,
+                self.label(message.unwrap_or(reason))
+            )),
+        })
+    }
+
+    fn mask(&mut self, text: String) -> String {
+        match &self.redactor {
+            Some(redactor) => redactor.mask_counting(&text, &mut self.found).into_owned(),
+            None => text,
+        }
+    }
+
+    fn label(&mut self, text: String) -> String {
+        one_line(&self.mask(text))
+    }
+
+    /// They stay JSON, if they were.
+    fn arguments(&mut self, mut text: String) -> String {
+        if let Some(redactor) = &self.redactor {
+            text = redactor.mask_json_text(&text, &mut self.found).into_owned();
+        }
+        match self.shorten(&text) {
+            Some(start) => serde_json::json!({"text": start}).to_string(),
+            None => text,
+        }
+    }
+
+    fn message(&mut self, text: String, attachments: Vec<Attachment>) -> Message {
+        let attachments = attachments.into_iter().map(|it| self.attach(it)).collect();
+        Message { text: self.mask(text), attachments }
+    }
+
+    /// It is cut only once it is masked, or half a secret could slip through.
+    fn aside(&mut self, text: String, attachments: Vec<Attachment>) -> Message {
+        let message = self.message(text, attachments);
+        Message { text: self.shorten(&message.text).unwrap_or(message.text), ..message }
+    }
+
+    fn shorten(&self, text: &str) -> Option<String> {
+        (self.options.mode == Some(Mode::Compressed) && text.len() > SHORT_BYTES)
+            .then(|| format!("{}…", &text[..text.floor_char_boundary(SHORT_BYTES)]))
+    }
+
+    fn attach(&mut self, attachment: Attachment) -> Attached {
+        let (name, image) = match attachment {
+            Attachment::File { name, .. } => (name, None),
+            Attachment::Image { id, name, .. } => {
+                let image = self.embeds.then(|| self.order.drydock.image(&id).ok()).flatten();
+                (name.unwrap_or(id), image)
+            }
+        };
+        self.embedded += u32::from(image.is_some());
+        let url = |Image { media_type, bytes }| {
+            format!("data:{media_type};base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes))
+        };
+        Attached { name: self.label(name), image: image.map(url) }
+    }
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `text` with nothing in it that a terminal would obey when the file is printed.
+pub fn inert(text: &str) -> String {
+    let picture = |c: char| match c {
+        '\n' | '\t' => c,
+        '\0'..' ' => char::from_u32(0x2400 + u32::from(c)).unwrap_or(char::REPLACEMENT_CHARACTER),
+        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    text.replace("\r\n", "\n").chars().map(picture).collect()
+}
+
+/// The heading of a tool call.
+pub fn tool_label(words: &Words, name: &str, failed: bool) -> String {
+    let verdict = if failed { format!(" ({})", words.failed) } else { String::new() };
+    format!("{}: {name}{verdict}", words.tool)
+}

@@ -1,0 +1,113 @@
+//! Conversations as OpenAI-style `messages`, which most other tools read.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::document::{Heading, Message, Part, Style};
+
+/// One conversation is an object, and several are an array or a line each.
+pub struct Json {
+    is_lines: bool,
+    is_array: bool,
+    messages: u64,
+    calls: u64,
+    /// A step's reasoning, words and call are one message, so it waits for what follows.
+    reply: Option<Value>,
+}
+
+impl Json {
+    pub fn new(is_lines: bool, conversations: usize) -> Self {
+        Self {
+            is_lines,
+            is_array: !is_lines && conversations > 1,
+            messages: 0,
+            calls: 0,
+            reply: None,
+        }
+    }
+
+    fn put(&mut self, out: &mut dyn Write, message: Option<Value>) -> io::Result<()> {
+        for message in self.reply.take().into_iter().chain(message) {
+            let comma = if self.messages == 0 { "" } else { "," };
+            write!(out, "{comma}{}{message}", self.newline())?;
+            self.messages += 1;
+        }
+        Ok(())
+    }
+
+    /// Sets `key` of the reply in hand, or of a new one if that is past it.
+    fn set(&mut self, out: &mut dyn Write, key: &str, value: Value) -> io::Result<()> {
+        if self.reply.as_ref().is_some_and(|it| !it[key].is_null() || key == "reasoning_content") {
+            self.put(out, None)?;
+        }
+        self.reply.get_or_insert_with(|| json!({"role": "assistant", "content": null}))[key] =
+            value;
+        Ok(())
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.is_lines { "" } else { "\n" }
+    }
+}
+
+impl Style for Json {
+    const EMBEDS: bool = true;
+
+    fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()> {
+        let Heading { id, title, cwd, parent, is_subagent, created_at } = heading;
+        let facts = json!({"id": id, "title": title, "cwd": cwd, "created_at": created_at, "parent": parent, "subagent": is_subagent});
+        let before = if !self.is_array {
+            ""
+        } else if is_first {
+            "[\n"
+        } else {
+            ","
+        };
+        self.messages = 0;
+        let facts = facts.to_string();
+        write!(out, "{before}{},\"messages\":[", facts.strip_suffix('}').unwrap_or(&facts))
+    }
+
+    fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()> {
+        let said = |role, content: Value| Some(json!({"role": role, "content": content}));
+        match part {
+            Part::Prompt(message) => self.put(out, said("user", content(message))),
+            Part::Context { message, .. } => self.put(out, said("system", content(message))),
+            Part::Summary(text) => self.put(out, said("system", text.into())),
+            Part::Reasoning(text) => self.set(out, "reasoning_content", text.into()),
+            Part::Reply(message) => self.set(out, "content", content(message)),
+            Part::Tool { name, arguments, result, .. } => {
+                self.calls += 1;
+                let id = format!("call_{}", self.calls);
+                let call = json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}});
+                self.set(out, "tool_calls", json!([call]))?;
+                // A call without a result is refused by most readers.
+                let content = result.map_or_else(|| "".into(), content);
+                self.put(out, Some(json!({"role": "tool", "tool_call_id": id, "content": content})))
+            }
+            Part::Remark(_) => Ok(()),
+        }
+    }
+
+    fn close(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.put(out, None)?;
+        writeln!(out, "{}]}}", self.newline())
+    }
+
+    fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        if self.is_array { writeln!(out, "]") } else { Ok(()) }
+    }
+}
+
+fn content(Message { text, attachments }: Message) -> Value {
+    if attachments.is_empty() {
+        return text.into();
+    }
+    let attached = attachments.into_iter().map(|attached| match attached.image {
+        Some(url) => json!({"type": "image_url", "image_url": {"url": url}}),
+        None => json!({"type": "text", "text": format!("[{}]", attached.name)}),
+    });
+    let words = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
+    words.into_iter().chain(attached).collect()
+}

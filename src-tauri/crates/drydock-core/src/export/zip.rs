@@ -1,0 +1,382 @@
+//! An exact archive, in the layout of dsh-session-kit.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::sync::Arc;
+
+use dsh_home::At;
+use dsh_home::names::{self, Generation};
+use dsh_log::attachment::{self, Reference, image_extension};
+use dsh_log::{Encoding, Event, FORMAT, Kind, Lines};
+use serde_json::json;
+
+use super::{Order, project_of};
+use crate::api::*;
+use crate::archive::Packer;
+use crate::archive::kit::{self, AttachmentRow, Manifest, SessionRow, WorkspaceRow};
+use crate::browse::Rows;
+use crate::catalogue::Entry;
+use crate::health::{self, Stray};
+use crate::operations::{Remedy, Stop, distinct, each_event, new_id, write_smaller};
+use crate::project::Listing;
+use crate::snapshot::Snapshot;
+
+const README: &str = "# DSH sessions\n\n\
+    Conversations from DeepSeek Harness, exported by Drydock. Nothing in them is masked.\n\n\
+    To bring them into a DSH home, drop this file on Drydock's window, or run `drydock import`.\n";
+
+pub fn write(
+    order: &Order,
+    out: impl Write + Seek,
+    options: &ExportOptions,
+    job: &Job,
+) -> Result<ExportContents> {
+    let snapshot = order.snapshot;
+    let mut strays = health::strays_by_id(snapshot);
+    let mut ids: indexmap::IndexSet<_> = order.sessions.iter().map(|entry| entry.id()).collect();
+    ids.extend(strays.keys().filter(|_| order.takes_strays).cloned());
+    let mut archive = Archive {
+        packer: Packer::deflating(out, order.path, job),
+        manifest: Manifest::default(),
+        packed: BTreeMap::new(),
+        folders: HashSet::new(),
+        rows: Rows::new(snapshot),
+        contents: ExportContents::default(),
+        snapshot,
+        options,
+        job,
+    };
+    for (done, id) in ids.iter().enumerate() {
+        job.report(Phase::Writing, done, ids.len())?;
+        archive.add_conversations(id, &strays.remove(id).unwrap_or_default())?;
+    }
+    order.projects.iter().try_for_each(|listing| archive.add_project(order, listing))?;
+    archive.finish(order)
+}
+
+struct Archive<'a, W: Write + Seek> {
+    packer: Packer<'a, W>,
+    manifest: Manifest,
+    /// Each attachment met so far, and whether its file was there.
+    packed: BTreeMap<Reference, bool>,
+    /// In lower case, so that the archive unpacks whole on any file system.
+    folders: HashSet<String>,
+    rows: Rows<'a>,
+    snapshot: &'a Snapshot,
+    options: &'a ExportOptions,
+    contents: ExportContents,
+    job: &'a Job,
+}
+
+/// A log as it went in.
+struct Written {
+    name: String,
+    version: u32,
+    sha256: String,
+    census: Census,
+}
+
+impl<W: Write + Seek> Archive<'_, W> {
+    /// In a damaged home, several files can claim one id. Each that has words of its own goes in.
+    fn add_conversations(&mut self, id: &str, strays: &[Stray]) -> Result<()> {
+        match distinct(self.snapshot, id, strays, self.job) {
+            Ok(files) if files.is_empty() => {
+                self.snapshot.get(id).map_or(Ok(()), |empty| self.add_session(empty, id.to_owned()))
+            }
+            Ok(files) => (0..).zip(&files).try_for_each(|(at, file)| {
+                self.add_session(
+                    file,
+                    if at == 0 { id.to_owned() } else { new_id(file.delegator().is_some()) },
+                )
+            }),
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            Err(error) => {
+                self.contents.skipped.push(Skipped::new(id, None, error));
+                Ok(())
+            }
+        }
+    }
+
+    /// A session that cannot be read is skipped. An archive that cannot be written is an error.
+    fn add_session(&mut self, entry: &Arc<Entry>, id: String) -> Result<()> {
+        let (folder, session) = (self.folder_for(&id), Session { id, ..self.rows.row(entry) });
+        let Written { name: log, version, sha256, census } =
+            match self.add_log(entry, &session.id, &folder)? {
+                Ok(written) => written,
+                Err(error) => {
+                    self.contents.skipped.push(Skipped::new(&session.id, session.title, error));
+                    return Ok(());
+                }
+            };
+        let mut attachments = Vec::new();
+        if self.options.attachments {
+            for reference in &census.attachments {
+                attachments
+                    .extend(self.add_attachment(reference)?.then(|| reference.digest().id()));
+            }
+            if let count @ 1.. = (census.attachments.len() - attachments.len()) as u32 {
+                self.contents
+                    .notes
+                    .push(Note::AttachmentsMissing { session: session.id.clone(), count });
+            }
+        }
+        let workspace =
+            session.workspace.as_deref().and_then(|path| self.snapshot.registry.workspace_at(path));
+        let row = SessionRow {
+            id: session.id.clone(),
+            title: session.title.clone(),
+            cwd: session.cwd,
+            workspace_title: workspace.map(|workspace| workspace.title.clone()),
+            created_at: session.created_at,
+            updated_at: session.updated_at,
+            format_version: version,
+            mode: self.mode(),
+            event_count: census.lines.saturating_sub(1),
+            log,
+            log_sha256: sha256,
+            attachments,
+            archived: session.archived,
+            pinned: session.pinned,
+        };
+        let mut meta = json!(row);
+        meta["isSeeded"] = entry.header().is_some_and(|header| header.seeded).into();
+        self.packer.add_bytes(&format!("{folder}/meta.json"), format!("{meta:#}\n").as_bytes())?;
+        self.manifest.sessions.push(row);
+        self.contents.sessions.push(Subject { id: session.id, title: session.title });
+        Ok(())
+    }
+
+    fn folder_for(&mut self, id: &str) -> String {
+        let safe = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let mut names =
+            std::iter::once(safe.clone()).chain((2..).map(|number| format!("{safe}-{number}")));
+        format!(
+            "sessions/{}",
+            names.find(|name| self.folders.insert(name.to_lowercase())).unwrap_or_default()
+        )
+    }
+
+    fn mode(&self) -> &'static str {
+        match self.options.mode {
+            None => "full",
+            Some(Mode::Compact) => "compact",
+            Some(Mode::Compressed) => "compressed",
+        }
+    }
+
+    /// A damaged log goes in repaired, so that any importer takes it. In full, it also goes in as it is.
+    fn add_log(&mut self, entry: &Arc<Entry>, id: &str, folder: &str) -> Result<Result<Written>> {
+        let (job, summary) = (self.job, &entry.summary);
+        let is_sound = health::is_sound(entry);
+        let rehearsed = |mut remedy: Remedy| {
+            id.clone_into(&mut remedy.header.id);
+            remedy.rehearse(job).ok().map(|_| remedy)
+        };
+        let remedy = ((!is_sound || entry.id() != id) && summary.format <= FORMAT)
+            .then(|| rehearsed(Remedy::prepare(self.snapshot, entry).ok()?))
+            .flatten();
+        let version = if is_sound || remedy.is_some() { FORMAT } else { summary.format };
+        let mode = self.options.mode;
+        let leaf = Generation { version, encoding: Encoding::Raw }.to_string();
+        let name = match mode {
+            Some(_) => format!("{folder}/{}", leaf.replacen('.', &format!(".{}.", self.mode()), 1)),
+            None => format!("{folder}/{leaf}"),
+        };
+        let (size, mut census) =
+            (summary.text_bytes.saturating_add(summary.events * 256), Census::default());
+        let added = self.packer.add(&name, size, |out| {
+            let out = &mut Counting { out, census: &mut census, line: Vec::new() };
+            match (&remedy, entry.header().filter(|_| is_sound), mode) {
+                (Some(remedy), _, None) => remedy.write(out, Encoding::Raw, job).map(drop),
+                (Some(remedy), _, Some(mode)) => write_repaired_smaller(remedy, mode, out, job),
+                (None, Some(header), Some(mode)) => write_smaller(entry, header, mode, out, job),
+                (None, Some(header), None) => {
+                    writeln!(out, "{header}")?;
+                    each_event(entry, job, |event| Ok(writeln!(out, "{event}")?))
+                }
+                (None, None, None) => copy_lines(entry, out),
+                // It would go in whole, with what the user chose to leave out.
+                (None, None, Some(_)) if version > FORMAT => {
+                    Err(Error::NewerFormat { id: entry.id(), format: version }.into())
+                }
+                (None, None, Some(_)) => Err(Error::SessionDamaged { id: entry.id() }.into()),
+            }
+        })?;
+        if added.is_ok() && !is_sound && summary.format <= FORMAT && mode.is_none() {
+            let original = format!("{folder}/original/{}", entry.log.generation);
+            if self.packer.add_file(&original, &entry.file, entry.log.length)?.is_ok() {
+                self.contents
+                    .notes
+                    .extend(remedy.map(|_| Note::ExportedRepaired { session: entry.id() }));
+            }
+        }
+        Ok(added.map(|digest| Written { name, version, sha256: digest.hex().to_owned(), census }))
+    }
+
+    /// Returns whether the archive has it.
+    fn add_attachment(&mut self, reference: &Reference) -> Result<bool> {
+        if let Some(packed) = self.packed.get(reference) {
+            return Ok(*packed);
+        }
+        let digest = reference.digest();
+        let (kind, path, media_type, name) = match reference.clone() {
+            Reference::Image { media_type, .. } => {
+                let extension = image_extension(&media_type).unwrap_or_default();
+                (
+                    "image",
+                    format!("attachments/media/{}.{extension}", digest.id()),
+                    Some(media_type),
+                    None,
+                )
+            }
+            Reference::File { name, .. } => (
+                "file",
+                format!(
+                    "attachments/files/{}/{}/{}",
+                    digest.shard(),
+                    digest.hex(),
+                    names::safe_leaf(&name)
+                ),
+                None,
+                Some(name),
+            ),
+        };
+        if self.packer.checksums.contains_key(&path) {
+            return Ok(true);
+        }
+        let file = self.snapshot.home.find_attachment(reference);
+        let mut bytes = None;
+        if let Some((length, file)) =
+            file.and_then(|file| Some((file.metadata().ok()?.len(), file)))
+        {
+            bytes = self
+                .packer
+                .add_file(&path, &file, length)?
+                .is_ok_and(|it| it == *digest)
+                .then_some(length);
+        }
+        self.manifest.attachments.extend(bytes.map(|bytes| AttachmentRow {
+            id: digest.id(),
+            kind,
+            bytes,
+            media_type,
+            name,
+            path,
+        }));
+        self.packed.insert(reference.clone(), bytes.is_some());
+        Ok(bytes.is_some())
+    }
+
+    fn add_project(&mut self, order: &Order, listing: &Listing) -> Result<()> {
+        let path = listing.summary.folder.clone();
+        let archive_path = kit::archive_path(&path);
+        let (attributes, summary) = listing.pack(&mut self.packer, &format!("{archive_path}/"))?;
+        let members =
+            order.sessions.iter().filter(|it| project_of(order.snapshot, it) == Some(&path));
+        self.manifest.workspaces.push(WorkspaceRow {
+            session_ids: members.map(|entry| entry.id()).collect(),
+            bytes: summary.bytes,
+            files: summary.files,
+            skipped: summary.left_out_count,
+            attributes: Some(attributes),
+            path,
+            archive_path,
+        });
+        self.contents.files.push(summary);
+        Ok(())
+    }
+
+    /// The manifest goes last, since it holds every checksum. Readers find entries by name.
+    fn finish(mut self, order: &Order) -> Result<ExportContents> {
+        self.packer.add_bytes("README.md", README.as_bytes())?;
+        let files = std::mem::take(&mut self.packer.checksums);
+        let entries = files.len() + 1;
+        let manifest = Manifest {
+            manifest_version: kit::VERSION,
+            kind: kit::KIND.to_owned(),
+            created_at: dsh_home::registry::iso_time(order.drydock.env.now()),
+            source: json!({"sessionFormatVersion": FORMAT, "compression": "deflate"}),
+            mode: self.mode(),
+            checksums: kit::Checksums { algorithm: "sha256".to_owned(), files },
+            ..self.manifest
+        };
+        self.packer.add_bytes(kit::MANIFEST, format!("{:#}\n", json!(manifest)).as_bytes())?;
+        let bytes = self.packer.finish()?;
+        let main = order.sessions.iter().filter(|entry| entry.delegator().is_none()).count();
+        if main > kit::MAX_SESSIONS || entries > kit::MAX_ENTRIES || bytes > kit::MAX_BYTES {
+            self.contents.notes.push(Note::BeyondKit);
+        }
+        Ok(ExportContents { attachments: manifest.attachments.len() as u32, ..self.contents })
+    }
+}
+
+/// What a log holds once its mode has left things out.
+#[derive(Default)]
+struct Census {
+    lines: u64,
+    attachments: BTreeSet<Reference>,
+}
+
+struct Counting<'a> {
+    out: &'a mut dyn Write,
+    census: &'a mut Census,
+    line: Vec<u8>,
+}
+
+impl Write for Counting<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write_all(bytes)?;
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', bytes) {
+            self.line.extend(&bytes[std::mem::replace(&mut start, end + 1)..end]);
+            if memchr::memmem::find(&self.line, b"attachmentId").is_some() {
+                let row =
+                    dsh_log::json::parse(&String::from_utf8_lossy(&self.line)).unwrap_or_default();
+                self.census.attachments.extend(attachment::references(&Event::new(
+                    Kind::UserMessage,
+                    0,
+                    row,
+                )));
+            }
+            self.census.lines += 1;
+            self.line.clear();
+        }
+        self.line.extend(&bytes[start..]);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Only a sound log can be made smaller, so the repaired one is written out first.
+fn write_repaired_smaller(
+    remedy: &Remedy,
+    mode: Mode,
+    out: &mut dyn Write,
+    job: &Job,
+) -> Result<(), Stop> {
+    let file = tempfile::NamedTempFile::new().at(&std::env::temp_dir()).map_err(Error::from)?;
+    let mut repaired = BufWriter::new(file.as_file());
+    remedy.write(&mut repaired, Encoding::Zstd, job)?;
+    repaired.flush()?;
+    let entry =
+        Entry::of_file(file.path(), &remedy.entry.location, Generation::current(Encoding::Zstd));
+    let entry = entry.ok_or_else(|| Error::SessionDamaged { id: remedy.entry.id() })?;
+    write_smaller(&Arc::new(entry), &remedy.header, mode, out, job)
+}
+
+/// For a log that Drydock does not understand.
+fn copy_lines(entry: &Entry, out: &mut dyn Write) -> Result<(), Stop> {
+    let unreadable = |error| Error::io(&entry.file, &error);
+    let mut lines = File::open(&entry.file)
+        .and_then(|file| Lines::new(file, entry.log.generation.encoding))
+        .map_err(unreadable)?;
+    while let Some(line) = lines.next_line().map_err(unreadable)? {
+        out.write_all(line)?;
+        out.write_all(b"\n")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! Gives restored sessions their places in DSH's sidebar.
+
+use std::collections::HashSet;
+
+use dsh_home::registry::{Intent, Slot};
+
+use super::sessions::Placed;
+use super::{Source, provide};
+use crate::api::{Error, Result};
+use crate::backup::manifest::Row;
+use crate::change::Draft;
+use crate::operations::repair;
+
+/// `is_whole` also brings the workspaces that get no session.
+pub fn plan(
+    draft: &mut Draft,
+    sources: &[Source],
+    placed: &[Placed],
+    is_whole: bool,
+    replaces: bool,
+) -> Result<()> {
+    let (snapshot, registry) = (draft.snapshot, &draft.snapshot.registry);
+    let is_broken = matches!(snapshot.registry_error, Some(Error::BrokenRegistry { .. }));
+    // Then the sessions that are here have lost their places too.
+    let rebuilds = if is_broken { replaces } else { !registry.is_initialised() };
+    let listed: HashSet<_> = registry.workspaces().flat_map(|it| &it.session_ids).collect();
+    let mut seen: HashSet<_> = placed.iter().map(|placed| &placed.id).collect();
+
+    let mut members: Vec<_> = sources
+        .iter()
+        .map(|source| {
+            let arriving = placed.iter().filter(|it| it.backup == source.sound.backup.path);
+            let here = source.manifest().sessions.iter().filter(|row| {
+                rebuilds
+                    && row.facts.delegator.is_none()
+                    && is_where_it_was(draft, source, row)
+                    && seen.insert(&row.facts.id)
+            });
+            let here = here.map(|row| (&row.facts.id, row));
+            (source, arriving.map(|it| (&it.id, &it.row)).chain(here).collect::<Vec<_>>())
+        })
+        .collect();
+    // Each new workspace and pin goes first, so the last comes first.
+    members.sort_by_key(|(source, _)| source.manifest().workspace.as_ref().map(|it| it.rank));
+    for (source, sessions) in &mut members {
+        let (Some(workspace), Some(path)) = (&source.manifest().workspace, source.workspace())
+        else {
+            continue;
+        };
+        let is_wanted = !sessions.is_empty()
+            || if is_whole {
+                workspace.session_ids.is_empty() && provide(draft, &path)
+            } else {
+                rebuilds && replaces
+            };
+        if is_wanted && registry.workspace_at(&path).is_none() {
+            draft.intend([Intent::AddWorkspace {
+                path: path.clone(),
+                title: workspace.title.clone(),
+            }]);
+        }
+        let position = |id: &String| workspace.session_ids.iter().position(|member| member == id);
+        sessions.sort_by_cached_key(|(_, row)| std::cmp::Reverse(position(&row.facts.id)));
+        for (id, _) in sessions.iter().filter(|(id, _)| !listed.contains(id)) {
+            let slot = Slot::of(&workspace.session_ids, id).unwrap_or(Slot::First);
+            let title = Some(workspace.title.clone());
+            draft.intend([Intent::Attach {
+                session: (*id).clone(),
+                path: path.clone(),
+                title,
+                slot,
+            }]);
+        }
+    }
+    let mut marked: Vec<_> =
+        members.iter().flat_map(|(_, it)| it).filter(|(id, row)| **id == row.facts.id).collect();
+    marked.sort_by_key(|(_, row)| row.pin);
+    for (id, row) in marked {
+        draft.intend(row.pin.map(|_| Intent::Pin { session: (*id).clone(), slot: Slot::First }));
+        draft.intend(row.archived.then(|| Intent::Archive { session: (*id).clone() }));
+    }
+
+    if rebuilds && (is_broken || !draft.plan.record.intents.is_empty()) {
+        // As DSH would group those that are newer than the backup.
+        for entry in snapshot.sessions().filter(|entry| entry.delegator().is_none()) {
+            let id = entry.id();
+            let folder = entry.cwd().and_then(|cwd| snapshot.resolve_folder(cwd));
+            let folder = folder.filter(|_| !seen.contains(&id) && !listed.contains(&id));
+            draft.intend(folder.map(|folder| Intent::attach(&id, &folder)));
+        }
+        draft.intend([Intent::KeepGrouping]);
+    }
+    if rebuilds { repair::mend_registry(draft) } else { Ok(()) }
+}
+
+/// A log that has lost its header has not been moved.
+fn is_where_it_was(draft: &Draft, source: &Source, row: &Row) -> bool {
+    let then = row.facts.cwd.as_deref().map(|cwd| source.place(cwd));
+    draft
+        .snapshot
+        .get(&row.facts.id)
+        .is_some_and(|live| live.header().is_none() || live.cwd() == then.as_deref())
+}

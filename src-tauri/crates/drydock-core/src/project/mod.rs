@@ -1,0 +1,9 @@
+//! The files of a project: which go into an archive, and how they are described there.
+
+mod exclusions;
+mod listing;
+mod packed;
+
+pub use self::exclusions::{check_patterns, is_unfit_to_receive};
+pub use self::listing::{Listing, Rules};
+pub use self::packed::{Attribute, Attributes, PackedFile, PackedFolder};

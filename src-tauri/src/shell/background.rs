@@ -1,0 +1,174 @@
+//! Drydock without its window: the tray, the schedule, and starting at login.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use drydock_core::api::{Error, Failure, Job, Result, Session, SessionKind};
+use parking_lot::Mutex;
+use serde::Serialize;
+use tauri::{AppHandle, Manager};
+use tauri_plugin_autostart::ManagerExt;
+use ts_rs::TS;
+
+use super::Shell;
+use crate::events::Event;
+use crate::tray::words::{self, Words};
+use crate::tray::{News, Tray};
+use crate::window;
+
+/// How often the schedule is looked at, which is also how soon it catches up after sleep.
+const ROUND: Duration = Duration::from_secs(30);
+/// DSH appends many times a second. At login, this is also how long a panel has to appear.
+const PAUSE: Duration = Duration::from_secs(3);
+const RECENT_SESSIONS: usize = 5;
+
+#[derive(Default)]
+pub struct Background {
+    tray: OnceLock<Tray>,
+    thread: OnceLock<Thread>,
+    recent: Mutex<Vec<Session>>,
+    home_has_changed: AtomicBool,
+    pub(super) backups_under_way: AtomicUsize,
+    /// The last window is closing, and that is no request to quit.
+    is_retiring: AtomicBool,
+    /// Kept until a window asks, since a new one hears nothing before it has loaded.
+    place: Mutex<Option<Place>>,
+}
+
+/// Something for the window to show.
+#[derive(Clone, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Place {
+    Session {
+        id: String,
+    },
+    Backups,
+    FailedBackup {
+        failure: Failure,
+    },
+    /// The user asked to quit while this many changes are queued.
+    Quit {
+        pending: usize,
+    },
+}
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Residence {
+    pub has_tray: bool,
+    pub close_to_tray: bool,
+    pub start_at_login: bool,
+}
+
+impl Shell {
+    /// On the main thread, once the shell is managed.
+    pub fn start_background(app: &AppHandle) {
+        let shell = app.state::<Self>();
+        if let Some(tray) = Tray::add(app, shell.words()) {
+            shell.background.tray.get_or_init(|| tray);
+        }
+        shell.background.home_has_changed.store(true, Ordering::Relaxed);
+        let app = app.clone();
+        let rounds = thread::spawn(move || {
+            loop {
+                thread::sleep(PAUSE);
+                app.state::<Self>().do_round();
+                thread::park_timeout(ROUND - PAUSE);
+            }
+        });
+        shell.background.thread.get_or_init(|| rounds.thread().clone());
+    }
+
+    fn do_round(&self) {
+        if self.app.get_webview_window(window::LABEL).is_none() {
+            // Without a tray, nothing would show that Drydock runs, or bring it back.
+            if self.has_tray() { drop(self.startup()) } else { window::bring_up(&self.app) }
+        }
+        if self.background.tray.get().is_some()
+            && self.background.home_has_changed.swap(false, Ordering::Relaxed)
+            && let Ok(home) = self.drydock().and_then(|drydock| drydock.overview(&Job::default()))
+        {
+            let is_shown =
+                |it: &Session| it.kind != SessionKind::Subagent && !it.archived && it.turns > 0;
+            *self.background.recent.lock() =
+                home.sessions.into_iter().filter(is_shown).take(RECENT_SESSIONS).collect();
+        }
+        self.update_tray();
+        self.back_up_what_is_due();
+    }
+
+    /// Has the tray and the schedule looked at soon.
+    pub fn wake(&self) {
+        self.background.home_has_changed.store(true, Ordering::Relaxed);
+        self.background.thread.get().inspect(|thread| thread.unpark());
+    }
+
+    pub(super) fn update_tray(&self) {
+        let Some(tray) = self.background.tray.get() else { return };
+        let news = News {
+            status: self.drydock().and_then(|drydock| drydock.backup_status()).ok(),
+            is_backing_up: self.background.backups_under_way.load(Ordering::Relaxed) > 0,
+            recent: self.background.recent.lock().clone(),
+        };
+        tray.show(self.words(), &news);
+    }
+
+    pub(super) fn words(&self) -> &'static Words {
+        words::of(self.env.settings().unwrap_or_default().language)
+    }
+
+    fn has_tray(&self) -> bool {
+        self.background.tray.get().is_some_and(Tray::is_visible)
+    }
+
+    pub fn show(&self, place: Place) {
+        *self.background.place.lock() = Some(place);
+        window::bring_up(&self.app);
+        Event::PlaceWaiting.send(&self.app);
+    }
+
+    pub fn take_place(&self) -> Result<Option<Place>> {
+        Ok(self.background.place.lock().take())
+    }
+
+    /// Destroys the window rather than hiding it, which frees its web view.
+    pub fn close_window(&self) {
+        let stays = self.env.settings().is_ok_and(|it| it.close_to_tray) && self.has_tray();
+        match self.app.get_webview_window(window::LABEL).filter(|_| stays) {
+            Some(window) => {
+                self.background.is_retiring.store(true, Ordering::Relaxed);
+                let _ = (self.close_backup(), window.destroy());
+            }
+            None => self.quit_unless_pending(),
+        }
+    }
+
+    pub fn has_just_closed_to_tray(&self) -> bool {
+        self.background.is_retiring.swap(false, Ordering::Relaxed)
+    }
+
+    pub fn residence(&self) -> Result<Residence> {
+        Ok(Residence {
+            has_tray: self.has_tray(),
+            close_to_tray: self.env.settings()?.close_to_tray,
+            start_at_login: self.app.autolaunch().is_enabled().unwrap_or(false),
+        })
+    }
+
+    pub fn set_residence(&self, close_to_tray: bool, start_at_login: bool) -> Result<Residence> {
+        self.env.change_settings(|settings| settings.close_to_tray = close_to_tray)?;
+        let login = self.app.autolaunch();
+        match (self.residence()?.start_at_login, start_at_login) {
+            (false, true) => login.enable(),
+            (true, false) => login.disable(),
+            _ => Ok(()),
+        }
+        .map_err(|error| Error::Io {
+            path: "The list of login items".to_owned(),
+            detail: error.to_string(),
+        })?;
+        self.residence()
+    }
+}

@@ -1,0 +1,156 @@
+//! Backups, from the window, the tray and the schedule.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use drydock_core::Drydock;
+use drydock_core::api::*;
+use tauri_plugin_notification::NotificationExt;
+
+use super::{Place, Shell};
+use crate::events::Event;
+use crate::jobs::JobId;
+
+impl Shell {
+    pub fn backup_status(&self) -> Result<BackupStatus> {
+        let status = self.drydock()?.backup_status()?;
+        self.grants.add([&status.destination.folder]);
+        Ok(status)
+    }
+
+    pub fn destination(&self, folder: Option<PathBuf>) -> Result<Destination> {
+        self.check_backup_folder(&folder)?;
+        self.drydock()?.destination(folder)
+    }
+
+    pub fn set_backup_settings(&self, settings: BackupSettings) -> Result<BackupStatus> {
+        self.check_backup_folder(&settings.folder)?;
+        self.drydock()?.set_backup_settings(settings)?;
+        self.wake();
+        self.backup_status()
+    }
+
+    pub fn backups(&self, job: JobId) -> Result<Vec<BackupFile>> {
+        let backups = self.run(job, |drydock, job| drydock.backups(None, job))?;
+        self.grants.add(backups.iter().map(|backup| &backup.path));
+        Ok(backups)
+    }
+
+    pub fn preview_backup(&self, job: JobId) -> Result<BackupReport> {
+        self.run(job, |drydock, job| drydock.preview_backup(&drydock.backup_settings()?, job))
+    }
+
+    pub fn back_up(&self, job: JobId) -> Result<BackupReport> {
+        self.run(job, |drydock, job| self.write_backup(drydock, job))
+    }
+
+    pub fn verify_backup(&self, path: PathBuf, job: JobId) -> Result<Vec<BackupFile>> {
+        self.grants.check(&path)?;
+        self.run(job, |_, job| self.env.verify(&path, job))
+    }
+
+    pub fn holds_backups(&self, path: PathBuf) -> Result<bool> {
+        self.grants.check(&path).map(|()| self.env.holds_backups(&path))
+    }
+
+    pub fn backup_contents(&self, path: PathBuf, job: JobId) -> Result<Vec<BackupContents>> {
+        self.grants.check(&path)?;
+        let contents = self.run(job, |drydock, job| drydock.backup_contents(&path, job))?;
+        self.grants.add(contents.iter().map(|backup| &backup.file.path));
+        Ok(contents)
+    }
+
+    pub fn backup_page(
+        &self,
+        path: PathBuf,
+        id: String,
+        number: u32,
+        job: JobId,
+    ) -> Result<BackupPage> {
+        self.grants.check(&path)?;
+        self.run(job, |drydock, job| drydock.backup_page(&path, &id, number, job))
+    }
+
+    pub fn close_backup(&self) -> Result<()> {
+        self.drydock().map(|drydock| drydock.close_backup())
+    }
+
+    pub fn backup_offers(&self, job: JobId) -> Result<Vec<BackupOffer>> {
+        let offers = self.run(job, |drydock, job| drydock.backup_offers(job))?;
+        self.grants.add(offers.iter().flat_map(|offer| &offer.restoration.paths));
+        Ok(offers)
+    }
+
+    pub fn back_up_from_tray(&self) {
+        let drydock = self.startup().and_then(|_| self.drydock());
+        self.announce(&drydock.and_then(|drydock| self.write_backup(&drydock, &Job::default())));
+    }
+
+    /// For every home that has a schedule, whichever is open.
+    pub(super) fn back_up_what_is_due(&self) {
+        for home in self.env.scheduled_homes() {
+            let open = self.drydock().ok().filter(|open| home == open.home_name());
+            // One that is gone must get its turn too, to be reported.
+            let other = || Drydock::open_or_empty(self.env.clone(), &home).ok().map(Arc::new);
+            let Some(drydock) = open.or_else(other).filter(|it| it.is_backup_due() == Ok(true))
+            else {
+                continue;
+            };
+            let failures =
+                || drydock.backup_status().map(|status| status.failures).unwrap_or_default();
+            let (before, result) = (failures(), self.write_backup(&drydock, &Job::default()));
+            // The same failure is not announced at every retry, nor that nothing had changed.
+            let is_news = match failures() {
+                after if after.is_empty() => {
+                    result.as_ref().map_or(true, |it| it.archives.iter().any(|it| !it.unchanged))
+                }
+                after => !after
+                    .iter()
+                    .map(|it| it.error.code())
+                    .eq(before.iter().map(|it| it.error.code())),
+            };
+            if is_news {
+                self.announce(&result);
+            }
+        }
+    }
+
+    fn write_backup(&self, drydock: &Drydock, job: &Job) -> Result<BackupReport> {
+        self.background.backups_under_way.fetch_add(1, Ordering::Relaxed);
+        self.update_tray();
+        let report = drydock.backup_settings().and_then(|settings| drydock.back_up(&settings, job));
+        self.background.backups_under_way.fetch_sub(1, Ordering::Relaxed);
+        self.update_tray();
+        Event::BackupsChanged.send(&self.app);
+        report
+    }
+
+    /// A notification can pass unseen, so a failure also brings up the window.
+    fn announce(&self, result: &Result<BackupReport>) {
+        let words = self.words();
+        let (title, body) = match result {
+            Ok(BackupReport { archives, skipped, .. }) if skipped.is_empty() => {
+                let unchanged = archives.iter().filter(|archive| archive.unchanged).count();
+                let asks =
+                    archives.iter().flat_map(|it| &it.files).any(|files| files.asks.is_some());
+                let outcome = (words.outcome)(archives.len() - unchanged, unchanged);
+                (words.backed_up, if asks { format!("{outcome} {}", words.asks) } else { outcome })
+            }
+            failed => {
+                let error = failed
+                    .as_ref()
+                    .map_or_else(Clone::clone, |it| it.skipped[0].failure.error.clone());
+                self.show(Place::FailedBackup { failure: error.into() });
+                (words.failed, words.see_why.to_owned())
+            }
+        };
+        // A desktop may have nothing that shows notifications.
+        let _ = self.app.notification().builder().title(title).body(body).show();
+    }
+
+    fn check_backup_folder(&self, folder: &Option<PathBuf>) -> Result<()> {
+        let is_saved = *folder == self.drydock()?.backup_settings()?.folder;
+        folder.iter().filter(|_| !is_saved).try_for_each(|folder| self.grants.check(folder))
+    }
+}

@@ -1,0 +1,16 @@
+import { useQuery } from "@tanstack/react-query";
+import { useTranslation } from "react-i18next";
+import { Badge } from "@/components/Badge";
+import { formatAge } from "@/i18n/format";
+import { useNow } from "@/lib/useNow";
+import { statusQuery } from "./queries";
+
+export function BackupsBadge() {
+  const { t } = useTranslation();
+  const now = useNow();
+  const status = useQuery(statusQuery).data;
+  if (!status) return null;
+  if (status.failures.length > 0) return <Badge tone="danger">{t("backups.failed")}</Badge>;
+  if (status.overdue) return <Badge tone="warn">{t("backups.overdue")}</Badge>;
+  return status.backedUpAt === null ? null : formatAge(status.backedUpAt, now);
+}

@@ -1,0 +1,158 @@
+import "./backups.css";
+import { useQuery } from "@tanstack/react-query";
+import { ChevronDown, Ellipsis, FileArchive, FolderOpen, Shield, ShieldCheck } from "lucide-react";
+import { useMemo, useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { BackupFile } from "@/api/generated/BackupFile";
+import { useJobs } from "@/api/jobs";
+import { call } from "@/api/shell";
+import { Badge } from "@/components/Badge";
+import { Button, IconButton } from "@/components/Button";
+import { showDialog } from "@/components/Dialog";
+import { DropdownMenu } from "@/components/Menu";
+import { RecordList, Screen } from "@/components/Screen";
+import { Empty, Failed, Loading } from "@/components/States";
+import { explain } from "@/i18n/explain";
+import { facts, formatBytes, formatMoment } from "@/i18n/format";
+import { lastSegment, shortPath } from "@/lib/paths";
+import { backUp, verify } from "./actions";
+import { BackupReader } from "./BackupReader";
+import { backupsQuery, statusQuery } from "./queries";
+import { PreviewDialog } from "./ReportDialog";
+import { pickFilesAndRestore, pickFolderAndRestore, restoreFrom } from "./RestoreDialog";
+import { backupRows } from "./rows";
+import { Status } from "./Status";
+
+export function BackupsScreen() {
+  const { t } = useTranslation();
+  const [opened, setOpened] = useState<BackupFile>();
+  const query = useQuery(backupsQuery);
+  const rows = useMemo(() => backupRows(query.data ?? []), [query.data]);
+  if (opened) return <BackupReader backup={opened} onClose={() => setOpened(undefined)} />;
+  return (
+    <Screen
+      title={t("backups.title")}
+      lead={t("backups.lead")}
+      actions={<Actions hasBackups={rows.length > 0} />}
+    >
+      <Status />
+      {query.isPending && <Loading />}
+      {query.isError && <Failed error={query.error} retry={query.refetch} />}
+      {query.isSuccess && rows.length === 0 && (
+        <Empty icon={Shield} title={t("backups.empty")} hint={t("backups.emptyHint")} />
+      )}
+      {query.isSuccess && rows.length > 0 && (
+        <RecordList items={rows}>
+          {(row) =>
+            row.kind === "heading" ? (
+              <Heading backups={row.backups} />
+            ) : (
+              <BackupRow backup={row.backup} onOpen={() => setOpened(row.backup)} />
+            )
+          }
+        </RecordList>
+      )}
+    </Screen>
+  );
+}
+
+function Actions({ hasBackups }: { hasBackups: boolean }) {
+  const { t } = useTranslation();
+  const folder = useQuery(statusQuery).data?.destination.folder ?? "";
+  const isBusy = useJobs(({ jobs }) => jobs.some(({ kind }) => kind === "backup"));
+  const blocked = hasBackups ? undefined : t("backups.empty");
+  const restores = () => [
+    [{ label: t("restore.newest"), blocked, run: () => restoreFrom([folder]) }],
+    [
+      { label: t("restore.fromFile"), run: pickFilesAndRestore },
+      { label: t("restore.fromFolder"), run: pickFolderAndRestore },
+    ],
+  ];
+  const others = () => [
+    [
+      { label: t("backups.preview"), icon: FileArchive, run: () => showDialog(<PreviewDialog />) },
+      { label: t("backups.verifyAll"), icon: ShieldCheck, blocked, run: () => verify(folder) },
+      {
+        label: t("action.reveal"),
+        icon: FolderOpen,
+        blocked,
+        run: () => call("reveal_export", { path: folder }),
+      },
+    ],
+  ];
+  return (
+    <>
+      <DropdownMenu groups={restores}>
+        <Button>
+          {t("restore.menu")}
+          <ChevronDown />
+        </Button>
+      </DropdownMenu>
+      <Button tone="primary" blocked={isBusy ? t("working.backup") : undefined} onClick={backUp}>
+        {t("backups.now")}
+      </Button>
+      <DropdownMenu groups={others}>
+        <IconButton icon={Ellipsis} label={t("common.more")} />
+      </DropdownMenu>
+    </>
+  );
+}
+
+function Heading({ backups }: { backups: [BackupFile, ...BackupFile[]] }) {
+  const { t } = useTranslation();
+  const [{ workspace, home }] = backups;
+  const bytes = backups.reduce((total, { bytes }) => total + bytes, 0);
+  return (
+    <div className="backups-heading">
+      <h3 className="clip">
+        {workspace?.title ?? t(home === null ? "backups.unreadable" : "backups.ungrouped")}
+      </h3>
+      <small className="clip" title={home ?? undefined}>
+        {workspace && shortPath(workspace.path)}
+      </small>
+      <small>{facts(t("backups.count", { count: backups.length }), formatBytes(bytes))}</small>
+    </div>
+  );
+}
+
+function BackupRow({ backup, onOpen }: { backup: BackupFile; onOpen: () => void }) {
+  const { t } = useTranslation();
+  const { path, createdAt, sessions, files, bytes, own, home, verifiedAt, failure } = backup;
+  return (
+    <div className="record">
+      <FileArchive />
+      <div>
+        <div className="headline">
+          <span className="clip" title={lastSegment(path)}>
+            {formatMoment(createdAt)}
+          </span>
+          {failure && <Badge tone="danger">{t("backups.damaged")}</Badge>}
+          {verifiedAt !== null && (
+            <span title={t("backups.verifiedAt", { when: formatMoment(verifiedAt) })}>
+              <Badge tone="ok">{t("backups.verified")}</Badge>
+            </span>
+          )}
+          {!own && home !== null && <Badge>{t("backups.foreign")}</Badge>}
+        </div>
+        <small className={failure ? "selectable" : "clip"}>
+          {failure
+            ? explain(failure).message
+            : facts(
+                t("count.sessions", { count: sessions }),
+                files > 0 && t("files.count", { count: files }),
+                formatBytes(bytes),
+              )}
+        </small>
+      </div>
+      <Button tone="quiet" onClick={() => verify(path)}>
+        {t("backups.verify")}
+      </Button>
+      {home !== null && (
+        <>
+          <Button onClick={onOpen}>{t("backups.browse")}</Button>
+          <Button onClick={() => restoreFrom([path])}>{t("restore.one")}</Button>
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import { useQuery } from "@tanstack/react-query";
+import { ShieldAlert, ShieldCheck } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { Button } from "@/components/Button";
+import { showDialog } from "@/components/Dialog";
+import { Notice } from "@/components/Notice";
+import { explain } from "@/i18n/explain";
+import { facts, formatMoment } from "@/i18n/format";
+import { shortPath } from "@/lib/paths";
+import { backUp, saveSettings } from "./actions";
+import { statusQuery } from "./queries";
+import { ScheduleDialog } from "./ScheduleDialog";
+
+/** When the last backup was and the next will be, and anything that needs the user. */
+export function Status() {
+  const { t } = useTranslation();
+  const status = useQuery(statusQuery).data;
+  if (!status) return null;
+  const { settings, destination, backedUpAt, dueAt, overdue, failures, asking } = status;
+  const failure = failures[0] && explain(failures[0]);
+  const isWell = backedUpAt !== null && !failure && !overdue;
+
+  async function takeFiles(folder: string) {
+    await saveSettings({ ...settings, largeFolders: [...settings.largeFolders, folder] });
+    await backUp();
+  }
+
+  return (
+    <div className="backups-status">
+      <div className="backups-summary" data-well={isWell}>
+        {isWell ? <ShieldCheck /> : <ShieldAlert />}
+        <div>
+          <strong>
+            {backedUpAt === null
+              ? t("backups.never")
+              : t("backups.last", { when: formatMoment(backedUpAt) })}
+          </strong>
+          <small className="clip">
+            {facts(
+              dueAt === null
+                ? t("backups.unscheduled")
+                : t(`schedule.options.${settings.schedule}`),
+              dueAt !== null && !overdue && t("backups.next", { when: formatMoment(dueAt) }),
+              shortPath(destination.folder),
+            )}
+          </small>
+        </div>
+        <Button onClick={() => showDialog(<ScheduleDialog saved={settings} />)}>
+          {t("backups.settings")}
+        </Button>
+      </div>
+      {destination.missing ? (
+        <Notice tone="warn">{t("backups.missing")}</Notice>
+      ) : failure ? (
+        <Notice tone="danger">
+          {t("backups.failedLong", { why: `${failure.message} ${failure.hint}` })}
+        </Notice>
+      ) : (
+        overdue && <Notice tone="warn">{t("backups.overdueLong")}</Notice>
+      )}
+      {asking.map(({ folder, asks }) => (
+        <Notice
+          key={folder}
+          tone="info"
+          action={<Button onClick={() => takeFiles(folder)}>{t("backups.takeFiles")}</Button>}
+        >
+          {t("backups.asks", { folder: shortPath(folder), why: asks && t(`files.asks.${asks}`) })}
+        </Notice>
+      ))}
+    </div>
+  );
+}

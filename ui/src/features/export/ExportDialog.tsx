@@ -1,0 +1,156 @@
+import "./export.css";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { t } from "i18next";
+import { EyeOff, Lock } from "lucide-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { ExportOptions } from "@/api/generated/ExportOptions";
+import type { Format } from "@/api/generated/Format";
+import type { Masked } from "@/api/generated/Masked";
+import type { Selection } from "@/api/generated/Selection";
+import { runJob } from "@/api/jobs";
+import { HOME } from "@/api/queries";
+import { call } from "@/api/shell";
+import { Button } from "@/components/Button";
+import { Checkbox } from "@/components/Checkbox";
+import { Choice } from "@/components/Choice";
+import { closeDialog, Dialog } from "@/components/Dialog";
+import { Notice } from "@/components/Notice";
+import { Segments } from "@/components/Segments";
+import { Failed } from "@/components/States";
+import { FileLists } from "@/features/changes/FileLists";
+import { Remarks } from "@/features/changes/Remarks";
+import { report } from "@/features/changes/report";
+import { formatBytes, formatList, nameSessions } from "@/i18n/format";
+
+const FORMATS: Format[] = ["zip", "markdown", "html", "text", "json", "jsonl"];
+const MODES = ["full", "compressed", "compact"] as const;
+
+export function ExportDialog({ selection }: { selection: Selection }) {
+  const { t, i18n } = useTranslation();
+  const [options, setOptions] = useState<ExportOptions>({
+    format: "zip",
+    mode: null,
+    attachments: true,
+    subagents: true,
+    files: false,
+    masking: "secrets",
+    language: i18n.language === "en" ? "en" : "zh",
+  });
+  const change = (change: Partial<ExportOptions>) => setOptions({ ...options, ...change });
+  const query = useQuery({
+    queryKey: [...HOME, "export", selection, options],
+    queryFn: ({ signal }) =>
+      runJob("preview", (job) => call("preview_export", { selection, options, job }), signal),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const { format, masking } = options;
+  const preview = query.data;
+  const isZip = format === "zip";
+  return (
+    <Dialog
+      title={
+        preview ? t("export.title", { what: nameSessions(preview.sessions) }) : t("export.titleAny")
+      }
+      size="wide"
+      confirm={
+        <Button tone="primary" disabled={query.isError} onClick={() => save(selection, options)}>
+          {t("export.confirm")}
+        </Button>
+      }
+    >
+      <div className="export-format">
+        <Segments<Format>
+          label={t("export.format")}
+          value={format}
+          options={FORMATS.map((name) => [name, t(`export.formats.${name}`)])}
+          onChange={(format) => change({ format })}
+        />
+      </div>
+      <fieldset className="choices">
+        <legend>{t("export.keep")}</legend>
+        {MODES.map((name) => (
+          <Choice
+            key={name}
+            group="export"
+            label={t(`export.mode.${name}`)}
+            hint={t(`export.modeHint.${name}`)}
+            checked={(options.mode ?? "full") === name}
+            onChoose={() => change({ mode: name === "full" ? null : name })}
+          >
+            <span className="export-size" aria-busy={query.isFetching}>
+              {preview ? formatBytes(preview.sizes[name]) : "…"}
+            </span>
+          </Choice>
+        ))}
+      </fieldset>
+      <div className="export-parts">
+        <Checkbox
+          label={t("export.subagents")}
+          checked={options.subagents}
+          onChange={(subagents) => change({ subagents })}
+        />
+        {format !== "markdown" && format !== "text" && (
+          <Checkbox
+            label={t(isZip ? "export.attachments" : "export.images")}
+            checked={options.attachments}
+            onChange={(attachments) => change({ attachments })}
+          />
+        )}
+        {isZip && (
+          <Checkbox
+            label={t("export.files")}
+            checked={options.files}
+            onChange={(files) => change({ files })}
+          />
+        )}
+      </div>
+      {isZip ? (
+        <Notice icon={Lock}>{t("export.exact")}</Notice>
+      ) : (
+        <>
+          <Checkbox
+            label={t("export.secrets")}
+            hint={t("export.secretsHint")}
+            checked={masking !== "nothing"}
+            onChange={(masks) => change({ masking: masks ? "secrets" : "nothing" })}
+          />
+          <Checkbox
+            label={t("export.personal")}
+            hint={t("export.personalHint")}
+            checked={masking === "secrets-and-personal"}
+            onChange={(masks) => change({ masking: masks ? "secrets-and-personal" : "secrets" })}
+          />
+          {masking === "nothing" ? (
+            <Notice tone="warn">{t("export.unmasked")}</Notice>
+          ) : (
+            <Notice tone="info" icon={EyeOff}>
+              {preview && !query.isFetching ? describeMasked(preview.masked) : t("working.preview")}
+            </Notice>
+          )}
+        </>
+      )}
+      {query.isError && <Failed error={query.error} retry={query.refetch} />}
+      {preview && <FileLists folders={preview.files} />}
+      {preview && <Remarks skipped={preview.skipped} notes={preview.notes} />}
+    </Dialog>
+  );
+}
+
+function describeMasked(masked: Masked[]): string {
+  const parts = masked.map(({ kind, count }) => `${t(`export.kind.${kind}`)} × ${count}`);
+  return parts.length > 0
+    ? t("export.found", { what: formatList(parts) })
+    : t("export.foundNothing");
+}
+
+async function save(selection: Selection, options: ExportOptions) {
+  closeDialog();
+  const exported = await runJob("export", (job) => call("export", { selection, options, job }));
+  if (!exported) return;
+  const { sessions, bytes, path } = exported;
+  const message = t("outcome.exported", { what: nameSessions(sessions), size: formatBytes(bytes) });
+  const reveal = { label: t("action.reveal"), run: () => call("reveal_export", { path }) };
+  report({ message, actions: [reveal] }, exported);
+}
