@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_core::api::{Error, Request, Result};
+use drydock_core::api::{Error, Request, Restoration, Result};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -30,10 +30,12 @@ impl Grants {
         request: &Request,
         is_workspace: impl Fn(&Path) -> bool,
     ) -> Result<()> {
-        if let Request::Import { paths, .. } = request {
+        if let Request::Import { paths, .. } | Request::RestoreBackup(Restoration { paths, .. }) =
+            request
+        {
             paths.iter().try_for_each(|file| self.check(file))?;
         }
-        request.destinations().try_for_each(|folder| {
+        request.destinations().into_iter().try_for_each(|folder| {
             self.check(folder).or_else(|denied| is_workspace(folder).then_some(()).ok_or(denied))
         })
     }
@@ -41,7 +43,7 @@ impl Grants {
 
 #[cfg(test)]
 mod tests {
-    use drydock_core::api::{Duplicates, FolderRemedy};
+    use drydock_core::api::{Duplicates, FolderRemedy, Mapping};
 
     use super::*;
 
@@ -57,6 +59,7 @@ mod tests {
             workspace: None,
             fallback: fallback.map(PathBuf::from),
             duplicates: Duplicates::Skip,
+            files: false,
         }
     }
 
@@ -73,6 +76,13 @@ mod tests {
         for (folder, allowed) in [("/picked", true), ("/workspace", true), ("/picked/..", false)] {
             assert_eq!(allows(Request::Move { ids: vec![], to: folder.into() }), allowed);
             assert_eq!(allows(import("/dropped.zip", Some(folder))), allowed);
+            let mappings = vec![Mapping { from: "/old".to_owned(), to: folder.into() }];
+            let restoration = Restoration {
+                paths: vec!["/dropped.zip".into()],
+                mappings,
+                ..Restoration::default()
+            };
+            assert_eq!(allows(Request::RestoreBackup(restoration)), allowed);
             let folders = Some(FolderRemedy::MoveTo { path: folder.into() });
             assert_eq!(allows(Request::Repair { ids: vec![], split: false, folders }), allowed);
         }

@@ -11,6 +11,7 @@ mod listing;
 pub mod lock;
 pub mod names;
 mod patch;
+mod presets;
 pub mod registry;
 pub mod running;
 mod settings;
@@ -20,6 +21,7 @@ pub use files::{At, FileError};
 pub use layout::{Home, Location};
 pub use listing::{Folder, Listing, LogFile};
 pub use patch::PatchError;
+pub use presets::Setup;
 pub use settings::PatchFault;
 
 use base64::Engine as _;

@@ -82,7 +82,7 @@ impl Home {
     }
 
     /// The patches of the home, of its profiles, and of the plugin bundles installed in those.
-    fn patches(&self) -> impl Iterator<Item = (PathBuf, String)> {
+    pub(crate) fn patches(&self) -> impl Iterator<Item = (PathBuf, String)> {
         let profiles = self.root().join("profiles");
         let mut patches = vec![self.root().join(PATCH)];
         for profile in
@@ -118,7 +118,7 @@ impl Home {
     }
 }
 
-fn read_json(path: &Path) -> Value {
+pub(crate) fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
 }
 

@@ -17,6 +17,7 @@ import { InstallButton } from "@/features/link/InstallButton";
 import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { actionOf } from "./describe";
+import { FileLists } from "./FileLists";
 import { hasWork, isHeldUp, shownSessions } from "./preview";
 import { BatchList, Remarks } from "./Remarks";
 import { KeptAndLost, Remedies } from "./RepairEffect";
@@ -95,9 +96,11 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
   const { preview, listsSessions, replan } = props;
   const { t } = useTranslation();
   const { action, sessions, skipped, notes, waits } = preview;
-  if (!hasWork(preview) && skipped.length + notes.length === 0) {
+  if (!hasWork(preview) && skipped.length + notes.length + preview.files.length === 0) {
     return <Notice>{t("outcome.nothing")}</Notice>;
   }
+  // What these do to the home would be lost below a long list.
+  const leadsWithNotes = action === "repair" || action === "restore-backup";
   return (
     <>
       {isHeldUp(preview) && (
@@ -106,8 +109,8 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
           {action === "repair" && t("health.howToQuit")}
         </Notice>
       )}
-      {/* What a repair does to the home would be lost below a long list. */}
-      {action === "repair" && <Remarks skipped={[]} notes={notes} />}
+      {leadsWithNotes && <Remarks skipped={[]} notes={notes} />}
+      <FileLists folders={preview.files} />
       <BatchList items={listsSessions ? shownSessions(preview) : []}>
         {(session) => (
           <AffectedRow key={session.id} session={session} all={sessions} action={action} />
@@ -115,7 +118,7 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
       </BatchList>
       <Remarks
         skipped={skipped.filter(({ failed }) => failed || listsSessions)}
-        notes={action === "repair" ? [] : notes}
+        notes={leadsWithNotes ? [] : notes}
       />
     </>
   );

@@ -2,11 +2,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod archives;
+mod backups;
 mod bad_input;
 mod beside_dsh;
 mod browsing;
 mod compacting;
 mod doctor;
+mod exports;
+mod imports;
+mod limits;
 mod link;
 mod link_guards;
 mod mcp;
@@ -14,6 +18,7 @@ mod messages;
 mod moving;
 mod old_formats;
 mod repairing;
+mod restoring;
 mod search;
 mod trash;
 
@@ -47,7 +52,8 @@ impl Drydock for Scratch {
     fn run(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(PROGRAM);
         command.env("DSH_HOME", self.home()).env("DRYDOCK_DIR", self.folder("own"));
-        command.env_remove("DSH_SESSION_ID").args(arguments).output().unwrap()
+        command.env("HOME", self.folder("user")).env_remove("DSH_SESSION_ID");
+        command.args(arguments).output().unwrap()
     }
 
     #[track_caller]

@@ -21,6 +21,7 @@ impl Client {
         command
             .args(["mcp", "--home", text(&scratch.home())])
             .env("DRYDOCK_DIR", scratch.folder("own"));
+        command.env("HOME", scratch.folder("user"));
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(server.stdout.take().unwrap()).lines();
         let mut client = Self { server, lines };
@@ -77,11 +78,22 @@ impl Drop for Client {
 fn tools_only_read_until_the_user_allows_more_and_never_erase() {
     let scratch = Scratch::generated();
     let (id, logs, mut client) = (scratch.id("chat"), scratch.logs(), Client::start(&scratch));
-    let reading =
-        ["list", "search", "read", "inspect", "doctor", "attachments", "trash", "history"];
+    let reading = [
+        "list",
+        "search",
+        "read",
+        "inspect",
+        "doctor",
+        "attachments",
+        "trash",
+        "history",
+        "export",
+    ];
     assert_eq!(client.tools(), reading);
     client.refused("delete", json!({"ids": [id]}), "not-allowed");
     client.refused("send", json!({"to": id, "text": "Hello"}), "not-allowed");
+    client.refused("export", json!({"ids": [id], "format": "zip"}), "not-allowed");
+    assert!(string(&client.call("export", json!({"ids": [id]}))["path"]).ends_with(".md"));
     client.refused("list", json!({"limt": 1}), "bad-tool-call");
     client.refused("read", json!({}), "bad-tool-call");
     let listed = client.call("list", json!({"filter": "SAIL COLOUR"}));
@@ -95,10 +107,12 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
     assert_eq!(
         added.join(" "),
-        "export import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin undo"
+        "backup import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin undo"
     );
     for (tool, arguments) in [
         ("delete_permanently", json!({"ids": [id]})),
+        ("restore_backup", json!({"paths": []})),
+        ("import", json!({"paths": [], "files": true})),
         ("purge", json!({"entries": [id]})),
         ("delete", json!({"ids": [id], "action": "delete-permanently"})),
         ("repair", json!({"ids": [], "folders": {"kind": "create"}})),
@@ -113,7 +127,9 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
     );
     assert!(scratch.logs() == logs);
 
-    let exported = client.call("export", json!({"ids": [id]}));
+    let backup = client.call("backup", json!({}));
+    scratch.ok(&["verify", string(&backup["archives"][0]["path"])]);
+    let exported = client.call("export", json!({"ids": [id], "format": "zip"}));
     assert!(Path::new(string(&exported["path"])).starts_with(scratch.folder("own/exports")));
     let copy = client.call("import", json!({"paths": [exported["path"]], "duplicates": "copy"}));
     let (copy, elsewhere) =

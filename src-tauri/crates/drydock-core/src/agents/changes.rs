@@ -33,7 +33,7 @@ fn change(call: &Call, action: &str, mut arguments: Arguments) -> Result<Value> 
     let is_dry_run = arguments.shift_remove(DRY_RUN).is_some_and(|flag| flag != false);
     arguments.insert(TAG.to_owned(), action.into());
     let request: Request = parse(arguments)?;
-    request.destinations().try_for_each(|folder| check_is_workspace(call, folder))?;
+    request.destinations().into_iter().try_for_each(|folder| check_is_workspace(call, folder))?;
     Ok(match is_dry_run {
         true => json!(call.drydock.preview(request, call.job)?.effect),
         false => json!(call.drydock.perform(request, call.job)?),

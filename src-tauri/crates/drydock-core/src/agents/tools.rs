@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Call, MAX_ITEMS, Offer, bad_call, read, search};
 use crate::MAX_WAIT_SECONDS;
-use crate::api::{Exported, Permission, Reply, Result, Selection, Session, SessionKind};
+use crate::api::*;
 
 pub fn offers() -> Vec<Offer> {
     let (change, send) = (Some(Permission::Change), Some(Permission::Send));
@@ -22,7 +22,10 @@ pub fn offers() -> Vec<Offer> {
         Offer::of("history", None, |call, History {}| {
             Ok(json!({"operations": call.drydock.history()?}))
         }),
-        Offer::of("export", change, export),
+        Offer::of("export", None, export),
+        Offer::of("backup", change, |call, Backup {}| {
+            call.drydock.back_up(&call.drydock.backup_settings()?, call.job)
+        }),
         Offer::of("send", send, |call, Send { to, text }| {
             call.drydock.send(&call.caller()?, &to, &text, call.job)
         }),
@@ -87,16 +90,29 @@ struct History {}
 #[derive(Deserialize, JsonSchema)]
 struct Export {
     ids: Vec<String>,
+    /// Markdown by default. A ZIP is an exact, unmasked copy, and needs the user's permission.
+    format: Option<Format>,
+    /// Everything by default.
+    mode: Option<Mode>,
 }
 
-fn export(call: &Call, Export { ids }: Export) -> Result<Exported> {
+fn export(call: &Call, Export { ids, format, mode }: Export) -> Result<Exported> {
     let (drydock, selection) = (call.drydock, Selection::Sessions { ids });
+    let format = format.unwrap_or(Format::Markdown);
+    if format == Format::Zip {
+        call.require(Permission::Change)?;
+    }
+    let options = ExportOptions { format, mode, ..ExportOptions::default() };
     // A folder of its own, so that no export replaces another.
     let folder = drydock.env.data_dir.join("exports").join(drydock.new_shelf_name());
-    let file = folder.join(drydock.export_name(&selection)?);
+    let file = folder.join(drydock.export_name(&selection, &options)?);
     files::create_folder(&folder)?;
-    drydock.export(&selection, &file, call.job)
+    drydock.export_as(&selection, &options, &file, call.job)
 }
+
+/// Backs up each workspace that has changed, to the folder and with the settings that the user chose.
+#[derive(Deserialize, JsonSchema)]
+struct Backup {}
 
 /// Sends a message to another session, which takes it as a prompt after its current turn. Gives
 /// a request id for `wait`.

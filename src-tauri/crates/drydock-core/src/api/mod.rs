@@ -3,8 +3,11 @@
 //! Times are milliseconds since the Unix epoch. Sizes are bytes on disk.
 
 mod agents;
+mod backup;
 mod change;
 mod error;
+mod export;
+mod files;
 mod health;
 mod home;
 mod job;
@@ -15,8 +18,11 @@ mod session;
 mod transcript;
 
 pub use agents::*;
+pub use backup::*;
 pub use change::*;
 pub use error::*;
+pub use export::*;
+pub use files::*;
 pub use health::*;
 pub use home::*;
 pub use job::*;

@@ -76,6 +76,7 @@ impl Drydock {
         }
         let locks = self.lock(&way_back, &self.snapshot(&Job::default())?.presence)?;
         self.go_back(turn, &locks, &way_back)?;
+        super::delivery::take_back(&record);
         synced.rolled_back += 1;
         self.abandon(turn, &record)
     }

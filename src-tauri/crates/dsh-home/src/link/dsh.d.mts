@@ -72,6 +72,8 @@ export type Slot = "first" | { before: { followers: string[]; index: number | nu
 export type Intent = { session: string } & (
   | { intent: "attach"; path: string; title: string | null; slot: Slot }
   | { intent: "detach" | "archive" | "unarchive" | "pin" | "unpin" }
+  | { intent: "add-workspace"; path: string; title: string }
+  | { intent: "keep-grouping" }
   | { intent: "drop-empty-workspace"; path: string }
 );
 

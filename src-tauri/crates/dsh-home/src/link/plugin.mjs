@@ -266,6 +266,11 @@ class Dsh {
         return registry.archivedSessionIds.includes(session) || registry.pinSession(session);
       case "unpin":
         return registry.unpinSession(session);
+      case "add-workspace":
+        return registry.create(intent.path, intent.title);
+      // A running DSH has done its grouping.
+      case "keep-grouping":
+        return;
       case "drop-empty-workspace": {
         const found = registry.list().find((workspace) => workspace.path === intent.path);
         return found?.sessionIds.length === 0 && registry.delete(found.id);
