@@ -64,6 +64,10 @@ calls! {
     export(selection: Selection, options: ExportOptions, job: JobId) -> Option<Exported>;
     cancel(job: JobId) -> ();
 
+    discover(paths: Vec<PathBuf>, job: JobId) -> Discovery;
+    holds_chats(path: PathBuf, job: JobId) -> bool;
+    preview_chat(path: PathBuf, id: String, job: JobId) -> Vec<Entry>;
+
     install_link(job: JobId) -> LinkStatus;
     uninstall_link(job: JobId) -> LinkStatus;
     send(id: String, text: String) -> Sent;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_core::api::{Error, Request, Restoration, Result};
+use drydock_core::api::{Error, Importation, Request, Restoration, Result};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -30,8 +30,8 @@ impl Grants {
         request: &Request,
         is_workspace: impl Fn(&Path) -> bool,
     ) -> Result<()> {
-        if let Request::Import { paths, .. } | Request::RestoreBackup(Restoration { paths, .. }) =
-            request
+        if let Request::Import(Importation { paths, .. })
+        | Request::RestoreBackup(Restoration { paths, .. }) = request
         {
             paths.iter().try_for_each(|file| self.check(file))?;
         }
@@ -43,7 +43,7 @@ impl Grants {
 
 #[cfg(test)]
 mod tests {
-    use drydock_core::api::{Duplicates, FolderRemedy, Mapping};
+    use drydock_core::api::{FolderRemedy, Mapping};
 
     use super::*;
 
@@ -54,13 +54,11 @@ mod tests {
     }
 
     fn import(file: &str, fallback: Option<&str>) -> Request {
-        Request::Import {
+        Request::Import(Importation {
             paths: vec![file.into()],
-            workspace: None,
             fallback: fallback.map(PathBuf::from),
-            duplicates: Duplicates::Skip,
-            files: false,
-        }
+            ..Importation::default()
+        })
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod browsing;
 mod changing;
 mod desktop;
 mod health;
+mod import;
 mod link;
 mod panel;
 mod search;

@@ -2,6 +2,7 @@
 
 mod background;
 mod backups;
+mod chats;
 mod desktop;
 mod homes;
 mod link;

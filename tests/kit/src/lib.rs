@@ -14,6 +14,11 @@ pub use scratch::{Scratch, files_under};
 /// The pinned releases of DSH. The first writes v4 and is the judge; the others write v3, v0, v0.
 pub const RELEASES: [&str; 4] = ["0.2.1rc2", "0.1.5rc1", "0.1.2rc1", "0.1.1rc1"];
 
+/// The folder of other tools' chats. Copy a database before opening it.
+pub fn chat_samples() -> std::path::PathBuf {
+    tests_folder().join("chats")
+}
+
 fn tests_folder() -> &'static std::path::Path {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }

@@ -94,6 +94,15 @@ impl Scratch {
         }
     }
 
+    /// Adds the files under `from` to [`Self::folder`] `name`, and returns that.
+    pub fn copy_into(&self, name: &str, from: &Path) -> PathBuf {
+        let folder = self.folder(name);
+        self.write_all(
+            files_under(from).into_iter().map(|(name, bytes)| (folder.join(name), bytes)),
+        );
+        folder
+    }
+
     pub fn home(&self) -> PathBuf {
         self.root.join("home")
     }

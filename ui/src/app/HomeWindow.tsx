@@ -5,7 +5,8 @@ import { BackupsScreen } from "@/features/backups/BackupsScreen";
 import { undoLatest } from "@/features/changes/run";
 import { HealthScreen } from "@/features/health/HealthScreen";
 import { HistoryScreen } from "@/features/history/HistoryScreen";
-import { pickAndImport } from "@/features/import/ImportDialog";
+import { pickAndImport } from "@/features/import/bring";
+import { ImportScreen } from "@/features/import/ImportScreen";
 import { Reader } from "@/features/reader/Reader";
 import { SearchHost } from "@/features/search/SearchHost";
 import { SessionPane } from "@/features/sessions/SessionPane";
@@ -23,6 +24,7 @@ const SCREENS: Record<ScreenName, ComponentType> = {
       <Reader />
     </>
   ),
+  import: ImportScreen,
   backups: BackupsScreen,
   health: HealthScreen,
   trash: TrashScreen,

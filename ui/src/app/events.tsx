@@ -6,7 +6,7 @@ import { showDialog } from "@/components/Dialog";
 import { showFailure } from "@/components/toasts";
 import { refreshBackups } from "@/features/backups/queries";
 import { useFilesHover } from "@/features/import/DropHint";
-import { importFiles } from "@/features/import/ImportDialog";
+import { importFiles } from "@/features/import/bring";
 import { QuitDialog } from "./QuitDialog";
 import { openSession, showScreen } from "./view";
 

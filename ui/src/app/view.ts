@@ -2,7 +2,7 @@ import { create } from "zustand";
 import type { ListOptions, Scope } from "@/features/sessions/listing";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
-export type ScreenName = "sessions" | "backups" | "health" | "trash" | "history";
+export type ScreenName = "sessions" | "import" | "backups" | "health" | "trash" | "history";
 
 /** What the user is looking at in the open home. The selection's cursor is the session being read. */
 interface View extends ListOptions {
@@ -10,6 +10,8 @@ interface View extends ListOptions {
   selection: Selection;
   showDetails: boolean;
   showHarmless: boolean;
+  /** The files whose chats the import screen lists. With none, it looks in the usual places. */
+  brought: string[];
 }
 
 export const useView = create<View>(() => ({
@@ -22,6 +24,7 @@ export const useView = create<View>(() => ({
   selection: NO_SELECTION,
   showDetails: false,
   showHarmless: false,
+  brought: [],
 }));
 
 export function showScope(scope: Scope) {
@@ -33,7 +36,7 @@ export function showScope(scope: Scope) {
 }
 
 export function showScreen(screen: ScreenName) {
-  useView.setState({ screen });
+  useView.setState({ screen, brought: [] });
 }
 
 /** Follows a link. The session need not be in the list, so it is read without being selected. */

@@ -10,7 +10,7 @@ export function ToastHost() {
   const { t } = useTranslation();
   const { toasts } = useToasts();
   // Scans and previews show their progress in the place where their result will be.
-  const jobs = useJobs().jobs.filter(({ kind }) => kind !== "scan" && kind !== "preview");
+  const jobs = useJobs().jobs.filter(({ kind }) => !["scan", "discover", "preview"].includes(kind));
   return (
     <section className="toasts" aria-label={t("common.notifications")} aria-live="polite">
       {toasts.map((toast) => (

@@ -9,6 +9,7 @@ import type { Waits } from "@/api/generated/Waits";
 import type { JobKind } from "@/api/jobs";
 import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
+import { importNotes, importWords } from "@/features/import/words";
 import { linkEn } from "@/features/link/words";
 import { searchEn } from "@/features/search/words";
 
@@ -17,6 +18,7 @@ type Words<Key extends string> = Record<Key, string>;
 export const en = {
   ...backupWords.en,
   ...exportWords.en,
+  ...importWords.en,
   common: {
     cancel: "Cancel",
     close: "Close",
@@ -163,6 +165,7 @@ export const en = {
     newer: "A newer DSH wrote it. Upgrade Drydock first.",
   },
   working: {
+    discover: "Looking for chats…",
     backup: "Backing up…",
     verify: "Verifying…",
     "restore-backup": "Restoring…",
@@ -220,6 +223,7 @@ export const en = {
   } satisfies Words<Exclude<Waits, "nothing">>,
   note: {
     ...backupNotes.en,
+    ...importNotes.en,
     "new-workspace": "A new workspace is made for {{path}}.",
     "needs-newer-dsh":
       "This home holds only older logs. What Drydock writes needs DSH {{release}} or later.",
@@ -495,23 +499,6 @@ export const en = {
     title: "Delete permanently?",
     amount: "This erases {{what}} ({{size}}) from the disk. It cannot be undone.",
     withSubagents: "{{what}} and {{subagents}}",
-  },
-  import: {
-    title: "Import sessions",
-    lead: "Imported sessions get new ids. Nothing in this home is overwritten.",
-    files: "Exports, backups or logs…",
-    folder: "A session folder or another DSH home…",
-    pickTitle: "Choose files to import",
-    pickFolderTitle: "Choose a folder to import",
-    drop: "Drop to import or restore",
-    dropHint: "You see what it holds before anything changes.",
-    needsHome: "Open a home first, then drop the archive again.",
-    workspace: "Put them in",
-    ownFolder: "Each session's own folder",
-    fallback: "If that folder is not here",
-    leaveOut: "Leave the session out",
-    copyDuplicates: "Import duplicates as copies",
-    confirm: "Import {{what}}",
   },
   trash: {
     title: "Trash",

@@ -44,6 +44,14 @@ export function formatList(items: string[]): string {
   return new Intl.ListFormat(i18n.language).format(items);
 }
 
+/** A list of any length in a few words. */
+export function formatSome(items: string[]): string {
+  const most = 3;
+  if (items.length <= most) return formatList(items);
+  const first = new Intl.ListFormat(i18n.language, { style: "narrow" }).format(items.slice(0, most));
+  return `${first} ${t("count.more", { count: items.length - most })}`;
+}
+
 /** Joins the facts that are there, as in "9 turns · 412 KB". */
 export function facts(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");

@@ -1,5 +1,6 @@
 import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
+import { importNotes, importWords } from "@/features/import/words";
 import { linkZh } from "@/features/link/words";
 import { searchZh } from "@/features/search/words";
 import type { Translation } from "./en";
@@ -7,6 +8,7 @@ import type { Translation } from "./en";
 export const zh: Translation = {
   ...backupWords.zh,
   ...exportWords.zh,
+  ...importWords.zh,
   common: {
     cancel: "取消",
     close: "关闭",
@@ -145,6 +147,7 @@ export const zh: Translation = {
     newer: "它由更新版本的 DSH 写入，请先升级 Drydock。",
   },
   working: {
+    discover: "正在查找对话…",
     backup: "正在备份…",
     verify: "正在校验…",
     "restore-backup": "正在恢复…",
@@ -202,6 +205,7 @@ export const zh: Translation = {
   },
   note: {
     ...backupNotes.zh,
+    ...importNotes.zh,
     "new-workspace": "将为 {{path}} 新建工作区。",
     "needs-newer-dsh":
       "这个目录里只有旧格式的日志。Drydock 写入的内容需要 DSH {{release}} 或更高版本。",
@@ -455,23 +459,6 @@ export const zh: Translation = {
     title: "要永久删除吗？",
     amount: "将从磁盘上彻底删除：{{what}}（{{size}}）。此操作无法撤销。",
     withSubagents: "{{what}}及 {{subagents}}",
-  },
-  import: {
-    title: "导入会话",
-    lead: "导入的会话会获得新的 ID，不会覆盖任何现有内容。",
-    files: "导出文件、备份或日志…",
-    folder: "会话文件夹或另一个 DSH 目录…",
-    pickTitle: "选择要导入的文件",
-    pickFolderTitle: "选择要导入的文件夹",
-    drop: "松开即可导入",
-    dropHint: "导入前可以先预览其中的内容。",
-    needsHome: "请先打开一个 DSH 目录，再拖入压缩包。",
-    workspace: "导入到",
-    ownFolder: "各会话原来的文件夹",
-    fallback: "原文件夹不在本机时",
-    leaveOut: "跳过该会话",
-    copyDuplicates: "将重复的会话作为副本导入",
-    confirm: "导入 {{what}}",
   },
   trash: {
     title: "回收站",

@@ -44,21 +44,14 @@ pub enum Command {
     Mention { id: String },
     /// Write sessions to a ZIP, or to a document with its secrets masked
     Export(Export),
-    /// Add sessions under new ids, from exports, backups, logs, session folders or other homes
-    Import {
-        #[arg(value_name = "PATH", required = true)]
+    /// Add sessions under new ids, from exports, backups, logs, other homes, other tools' chats or
+    /// DeepSeek share links
+    Import(crate::importing::Import),
+    /// List the chats of other AI tools, and which are imported
+    Discover {
+        /// Files or folders to look in [default: each tool's usual places]
+        #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// Put them all in this workspace [default: each in its own folder]
-        #[arg(long, value_name = "DIR")]
-        workspace: Option<PathBuf>,
-        /// What to do with a session that is already here
-        #[arg(long, value_enum, default_value_t = Duplicates::Skip)]
-        duplicates: Duplicates,
-        /// Also the project files that came along, where none is in their place
-        #[arg(long)]
-        files: bool,
-        #[command(flatten)]
-        when: AtOnce,
     },
     #[command(flatten)]
     Backups(BackupCommand),
@@ -274,17 +267,23 @@ pub enum Sort {
     Size,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Duplicates {
-    Skip,
-    Copy,
+/// For a command that masks secrets by default.
+#[derive(Args)]
+pub struct Redaction {
+    /// Mask nothing
+    #[arg(long)]
+    no_redact: bool,
+    /// Also mask email and IP addresses, and phone, id and bank card numbers
+    #[arg(long, conflicts_with = "no_redact")]
+    redact_personal: bool,
 }
 
-impl From<Duplicates> for api::Duplicates {
-    fn from(choice: Duplicates) -> Self {
-        match choice {
-            Duplicates::Skip => Self::Skip,
-            Duplicates::Copy => Self::Copy,
+impl Redaction {
+    pub fn masking(&self) -> api::Masking {
+        match (self.no_redact, self.redact_personal) {
+            (true, _) => api::Masking::Nothing,
+            (_, false) => api::Masking::Secrets,
+            (_, true) => api::Masking::SecretsAndPersonal,
         }
     }
 }

@@ -9,6 +9,7 @@ use drydock_core::api::{
 use serde_json::json;
 
 use crate::Context;
+use crate::arguments::Redaction;
 use crate::output::{count, size, words};
 
 /// The JSON lists more.
@@ -43,12 +44,8 @@ pub struct Export {
     /// Leave subagents out
     #[arg(long)]
     no_subagents: bool,
-    /// Mask nothing
-    #[arg(long)]
-    no_redact: bool,
-    /// Also mask email and IP addresses, and phone, id and bank card numbers
-    #[arg(long, conflicts_with = "no_redact")]
-    redact_personal: bool,
+    #[command(flatten)]
+    redaction: Redaction,
     /// Only print the size in each mode, and what would be masked or left out
     #[arg(long)]
     dry_run: bool,
@@ -75,7 +72,7 @@ impl Export {
     /// A flag that the format cannot honour must not pass as if it had been.
     pub fn misuse(&self) -> Option<&'static str> {
         match self.format {
-            Format::Zip if self.redact_personal => {
+            Format::Zip if self.redaction.masking() == Masking::SecretsAndPersonal => {
                 Some("a ZIP is never masked: give --redact-personal another --format")
             }
             Format::Zip => None,
@@ -98,11 +95,7 @@ impl Export {
                 Mode::Compact => Some(api::Mode::Compact),
                 Mode::Compressed => Some(api::Mode::Compressed),
             },
-            masking: match (self.no_redact, self.redact_personal) {
-                (true, _) => Masking::Nothing,
-                (_, false) => Masking::Secrets,
-                (_, true) => Masking::SecretsAndPersonal,
-            },
+            masking: self.redaction.masking(),
             attachments: !self.no_attachments,
             subagents: !self.no_subagents,
             files: self.files,

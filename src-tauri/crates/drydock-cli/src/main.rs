@@ -5,6 +5,7 @@ mod backups;
 mod changing;
 mod exporting;
 mod health;
+mod importing;
 mod link;
 mod mcp;
 mod output;
@@ -101,16 +102,8 @@ impl Context {
             Command::History => self.history(),
             Command::Sync(when) => self.sync(!when.dry_run),
             Command::Export(export) => self.export(export),
-            Command::Import { paths, workspace, duplicates, files, when } => self.change(
-                Request::Import {
-                    paths,
-                    workspace,
-                    fallback: None,
-                    duplicates: duplicates.into(),
-                    files,
-                },
-                !when.dry_run,
-            ),
+            Command::Import(import) => self.import(import),
+            Command::Discover { paths } => self.discover(&paths),
             Command::Backups(command) => self.run_backup_command(command),
             Command::Delete { ids, permanent: false, when } => {
                 self.change(Request::Delete { ids }, when.apply)

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dsh_home::{At, Home, files, running};
+use importers::{Machine, share};
 use jiff::Timestamp;
 
 use crate::api::{HomeFolder, Result, Settings};
@@ -23,6 +24,10 @@ pub struct Environment {
     pub own_dir: Option<PathBuf>,
     /// Where the `drydock` command should be: beside the running program.
     pub command: PathBuf,
+    /// Where other tools keep their chats.
+    pub machine: Machine,
+    /// The server that DeepSeek shares are fetched from.
+    pub share_origin: String,
     pub clock: fn() -> Timestamp,
 }
 
@@ -37,9 +42,10 @@ impl Environment {
         };
         let program = std::env::current_exe().unwrap_or_default();
         let command = program.with_file_name(format!("drydock{}", std::env::consts::EXE_SUFFIX));
+        let machine = Machine::new(user_home.clone(), std::env::var_os);
         match std::env::var_os("DRYDOCK_DIR").filter(|value| !value.is_empty()) {
             Some(folder) => {
-                Self { dsh_home, user_home, command, ..Self::under(Path::new(&folder)) }
+                Self { dsh_home, user_home, command, machine, ..Self::under(Path::new(&folder)) }
             }
             None => Self {
                 config_dir: own(dirs::config_dir()),
@@ -47,6 +53,8 @@ impl Environment {
                 cache_dir: own(dirs::cache_dir()),
                 own_dir: None,
                 command,
+                machine,
+                share_origin: share::ORIGIN.to_owned(),
                 clock: Timestamp::now,
                 dsh_home,
                 user_home,
@@ -64,6 +72,8 @@ impl Environment {
             cache_dir: folder.join("cache"),
             own_dir: Some(folder.clone()),
             command: PathBuf::new(),
+            machine: Machine::new(folder.clone(), |_| None),
+            share_origin: share::ORIGIN.to_owned(),
             clock: Timestamp::now,
             user_home: folder,
         }

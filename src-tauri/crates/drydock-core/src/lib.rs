@@ -9,6 +9,7 @@ mod backup;
 mod browse;
 mod catalogue;
 mod change;
+mod chats;
 mod demo;
 mod environment;
 mod export;
@@ -49,6 +50,7 @@ pub struct Drydock {
     tail: Mutex<Option<transcript::Tail>>,
     /// The conversation in a backup that is being read.
     peek: Mutex<Option<Arc<backup::Peek>>>,
+    sightings: chats::Sightings,
 }
 
 impl Drydock {
@@ -81,6 +83,7 @@ impl Drydock {
             plans: Mutex::default(),
             tail: Mutex::default(),
             peek: Mutex::default(),
+            sightings: chats::Sightings::default(),
             env,
             home,
         }

@@ -42,6 +42,12 @@ impl Header {
         }
     }
 
+    /// The header of a new subagent of this session.
+    pub fn of_subagent(&self, id: String, created_at: u64) -> Self {
+        let (parent, depth) = (Some(self.id.clone()), self.depth + 1);
+        Self { parent, depth, subagent: true, ..Self::new(id, created_at, self.cwd.clone()) }
+    }
+
     /// Reads all it can from a line that claims to be a header, and reports what DSH would refuse.
     pub(crate) fn parse(line: &Value, findings: &mut Findings) -> Option<Self> {
         let id = line["id"].as_str().filter(|_| line["type"] == "session")?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::json::Json;
-use crate::{Event, Kind};
+use crate::{Event, Kind, SurfaceOp};
 
 /// DSH accepts a result for a call that never started only with these very words.
 pub(crate) const NOT_STARTED: &str = "The tool call was interrupted before the Harness recorded \
@@ -61,13 +61,7 @@ impl Place {
     }
 
     /// The error result, to be row `seq`, for a call that has none. `started` is the call's row.
-    pub(crate) fn missing_result(
-        self,
-        call_id: &str,
-        started: Option<u64>,
-        seq: u64,
-        time: i64,
-    ) -> Event {
+    pub fn missing_result(self, call_id: &str, started: Option<u64>, seq: u64, time: i64) -> Event {
         let (text, name, code) = match started {
             Some(_) => (OUTCOME_UNKNOWN, "ToolOutcomeUnknownError", "TOOL_OUTCOME_UNKNOWN"),
             None => (NOT_STARTED, "ToolNotStartedError", "TOOL_NOT_STARTED"),
@@ -110,6 +104,47 @@ pub fn user_message(id: &str, source_kind: &str, content: Value, time: i64) -> E
     let data =
         json!({"id": id, "role": "user", "source": {"kind": source_kind}, "content": content});
     Event::new(Kind::UserMessage, time, data)
+}
+
+/// Puts `summary` in the place of `shadowed`, a run of the surface. No rows if that is empty.
+pub fn compaction(
+    id: &str,
+    turn: Option<u64>,
+    summary: &str,
+    shadowed: Vec<u64>,
+    time: i64,
+) -> Vec<Event> {
+    let (Some(&start), Some(&end)) = (shadowed.first(), shadowed.last()) else { return Vec::new() };
+    let (content, edge) = (json!([text_block(summary)]), json!({"compactionId": id, "turn": turn}));
+    let record = json!({
+        "compactionId": id,
+        "summary": content,
+        "shadowedRange": {"start": start, "end": end},
+        "shadowedSeqs": shadowed,
+        "shadowedTokenCount": 0,
+    });
+    let mut checkpoint = user_message(id, "compact-checkpoint", content, time);
+    checkpoint.data.edit(|data| data["source"]["compactionId"] = id.into());
+    checkpoint.surface_op = Some(SurfaceOp::Replace { start, end });
+    checkpoint.sources = Some(shadowed);
+    vec![
+        Event::new(Kind::CompactionStart, time, edge.clone()),
+        Event::new(Kind::CompactionSummary, time, record),
+        checkpoint,
+        Event::new(Kind::CompactionEnd, time, edge),
+    ]
+}
+
+/// The first row of a subagent that is given one task.
+pub fn subagent_descriptor(label: &str, time: i64) -> Event {
+    let data = json!({"version": 3, "mode": "one-shot", "provider": "spawn", "label": label});
+    Event::new(Kind::SubagentDescriptor, time, data)
+}
+
+/// How its parent lists such a subagent.
+pub fn subagent_listing(id: &str, created_at: u64, label: &str, time: i64) -> Event {
+    let data = json!({"version": 0, "childId": id, "childCreatedAt": created_at, "mode": "one-shot", "label": label});
+    Event::new(Kind::SubagentCatalog, time, data)
 }
 
 pub fn turn_start(turn: u64, time: i64) -> Event {

@@ -20,6 +20,7 @@ const TO_BUILD: &[Need] = &[
     need("a C compiler", &["build-essential"], "command -v cc"),
     need("pkg-config", &["pkg-config"], "command -v pkg-config"),
     need("WebKitGTK 4.1 headers", &["libwebkit2gtk-4.1-dev"], "pkg-config webkit2gtk-4.1"),
+    need("OpenSSL headers", &["libssl-dev"], "pkg-config openssl"),
     need("D-Bus headers", &["libdbus-1-dev"], "pkg-config dbus-1"),
     need(
         "the AppIndicator library, for the tray",

@@ -1,4 +1,3 @@
-import "@/features/transcript/transcript.css";
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { ArrowLeft, Inbox, MessageSquare, MessageSquareDashed } from "lucide-react";
 import { useEffect, useState } from "react";
@@ -12,7 +11,7 @@ import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
 import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
-import { EntryView } from "@/features/transcript/EntryView";
+import { Excerpt } from "@/features/transcript/Excerpt";
 import { facts, formatBytes, formatMoment, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { contentsQuery } from "./queries";
@@ -95,22 +94,12 @@ function Conversation({ path, session: { id, cwd } }: { path: string; session: B
   if (entries.length === 0)
     return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
   return (
-    <div className="transcript-frame">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls from the keyboard */}
-      <section className="transcript selectable" aria-label={t("transcript.label")} tabIndex={0}>
-        <div>
-          {entries.map((entry) => (
-            <div key={entry.key} className="entry">
-              <EntryView entry={entry} cwd={cwd} />
-            </div>
-          ))}
+    <Excerpt entries={entries} cwd={cwd}>
           {query.hasNextPage && (
             <Button disabled={query.isFetching} onClick={() => query.fetchNextPage()}>
               {t("backups.showMore")}
             </Button>
           )}
-        </div>
-      </section>
-    </div>
+    </Excerpt>
   );
 }

@@ -4,7 +4,8 @@ import type { Affected } from "@/api/generated/Affected";
 import type { Operation } from "@/api/generated/Operation";
 import type { RepairSummary } from "@/api/generated/RepairSummary";
 import type { Request } from "@/api/generated/Request";
-import { formatList, nameSessions } from "@/i18n/format";
+import { overviewQuery, queryClient } from "@/api/queries";
+import { formatList, formatSome, nameSessions } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 
 export function actionOf({ action }: Request): Action {
@@ -25,6 +26,17 @@ export function describeQueued(operation: Operation): string {
     action: t(`action.${operation.action}`).toLowerCase(),
     what: nameSubject(operation),
   });
+}
+
+/** Which of DSH's workspaces have got `sessions`. */
+export function describeArrival(sessions: Affected[]): string {
+  const workspaces = queryClient.getQueryData(overviewQuery.queryKey)?.workspaces ?? [];
+  const folders = [...new Set(sessions.map(({ cwd }) => cwd ?? ""))];
+  const names = folders.map((folder) => {
+    const text = workspaces.find(({ path }) => path === folder)?.title ?? lastSegment(folder);
+    return t("common.quoted", { text });
+  });
+  return t("import.arrived", { workspaces: formatSome(names) });
 }
 
 function nameSubject({ action, undoes, sessions }: Operation): string {

@@ -5,9 +5,11 @@ import type { Request } from "@/api/generated/Request";
 import { runJob } from "@/api/jobs";
 import { call } from "@/api/shell";
 import { refreshHome } from "@/api/updates";
+import { openSession } from "@/app/view";
 import { dismissToastOf, showToast } from "@/components/toasts";
 import { linkOffer } from "@/features/link/install";
-import { actionOf, describeOperation, describeQueued } from "./describe";
+import { facts } from "@/i18n/format";
+import { actionOf, describeArrival, describeOperation, describeQueued, principals } from "./describe";
 import { isHeldUp } from "./preview";
 import { report } from "./report";
 
@@ -56,13 +58,16 @@ function announce(action: Action, outcome: Outcome) {
   }
   const message = waits === "everything" ? describeQueued(operation) : describeOperation(operation);
   const undoable = action !== "undo" && operation.noUndo === null;
+  const arrivals = action === "import" ? principals(outcome.sessions) : [];
+  const newest = arrivals.at(-1);
   if (undoable) madeHere.add(operation.id);
   report(
     {
       message: operation.state === "cancelled" ? t("outcome.undone") : message,
       operation: operation.id,
-      hint: waits === "registry" ? t("waits.registry") : undefined,
+      hint: facts(arrivals.length > 0 && describeArrival(arrivals), waits === "registry" && t("waits.registry")),
       actions: [
+        ...(newest ? [{ label: t("import.show"), run: () => openSession(newest.id) }] : []),
         ...(isHeldUp(outcome) ? linkOffer() : []),
         ...(undoable ? [{ label: t("common.undo"), run: () => undo(operation.id) }] : []),
       ],

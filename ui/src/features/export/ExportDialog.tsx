@@ -22,6 +22,7 @@ import { FileLists } from "@/features/changes/FileLists";
 import { Remarks } from "@/features/changes/Remarks";
 import { report } from "@/features/changes/report";
 import { formatBytes, formatList, nameSessions } from "@/i18n/format";
+import { MaskingChoice } from "./MaskingChoice";
 
 const FORMATS: Format[] = ["zip", "markdown", "html", "text", "json", "jsonl"];
 const MODES = ["full", "compressed", "compact"] as const;
@@ -110,18 +111,7 @@ export function ExportDialog({ selection }: { selection: Selection }) {
         <Notice icon={Lock}>{t("export.exact")}</Notice>
       ) : (
         <>
-          <Checkbox
-            label={t("export.secrets")}
-            hint={t("export.secretsHint")}
-            checked={masking !== "nothing"}
-            onChange={(masks) => change({ masking: masks ? "secrets" : "nothing" })}
-          />
-          <Checkbox
-            label={t("export.personal")}
-            hint={t("export.personalHint")}
-            checked={masking === "secrets-and-personal"}
-            onChange={(masks) => change({ masking: masks ? "secrets-and-personal" : "secrets" })}
-          />
+          <MaskingChoice value={masking} hint={t("export.secretsHint")} onChange={(masking) => change({ masking })} />
           {masking === "nothing" ? (
             <Notice tone="warn">{t("export.unmasked")}</Notice>
           ) : (

@@ -21,13 +21,16 @@ import {
 import { useTranslation } from "react-i18next";
 import type { Action } from "@/api/generated/Action";
 import type { Operation } from "@/api/generated/Operation";
+import type { Subject } from "@/api/generated/Subject";
 import { historyQuery } from "@/api/queries";
 import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
+import { Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Records, Screen } from "@/components/Screen";
 import { Empty } from "@/components/States";
 import { describeOperation, describeQueued } from "@/features/changes/describe";
+import { BatchList } from "@/features/changes/Remarks";
 import { undo } from "@/features/changes/run";
 import { explain } from "@/i18n/explain";
 import { facts, formatList, formatMoment, titleOf } from "@/i18n/format";
@@ -91,10 +94,13 @@ function HistoryRow({ operation }: { operation: Operation }) {
         <small className="clip">
           {facts(
             formatMoment(time),
-            target && shortPath(target),
+            (sessions.length === 1 && sessions[0]?.origin) || (target && shortPath(target)),
             sessions.length > 1 && formatList(sessions.slice(0, MOST_TITLES).map(titleOf)),
           )}
         </small>
+        {sessions.length > 1 && sessions.some(({ origin }) => origin) && (
+          <Origins sessions={sessions} />
+        )}
         {problem && (
           <Notice tone="warn">
             {problem.message} {problem.hint}
@@ -106,6 +112,33 @@ function HistoryRow({ operation }: { operation: Operation }) {
       ) : (
         <Button onClick={() => undo(id)}>{t(pending ? "history.cancel" : "common.undo")}</Button>
       )}
+    </div>
+  );
+}
+
+function Origins({ sessions }: { sessions: Subject[] }) {
+  const { t } = useTranslation();
+  const show = () =>
+    showDialog(
+      <Dialog title={t("import.origins")} size="wide">
+        <BatchList items={sessions}>
+          {(session) => (
+            <li key={session.id} className="selectable">
+              <Download />
+              <div>
+                {titleOf(session)}
+                <small>{session.origin}</small>
+              </div>
+            </li>
+          )}
+        </BatchList>
+      </Dialog>,
+    );
+  return (
+    <div>
+      <Button tone="link" onClick={show}>
+        {t("import.origins")}
+      </Button>
     </div>
   );
 }

@@ -1,67 +1,34 @@
 import "./import.css";
-import { t } from "i18next";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import type { Importation } from "@/api/generated/Importation";
 import type { Preview } from "@/api/generated/Preview";
-import type { Request } from "@/api/generated/Request";
-import { queryClient, startupQuery } from "@/api/queries";
-import { call } from "@/api/shell";
 import { Checkbox } from "@/components/Checkbox";
-import { showDialog } from "@/components/Dialog";
-import { showToast } from "@/components/toasts";
-import { restoreFrom } from "@/features/backups/RestoreDialog";
+import { Segments } from "@/components/Segments";
 import { principals } from "@/features/changes/describe";
 import { PlanDialog } from "@/features/changes/PlanDialog";
+import { MaskingChoice } from "@/features/export/MaskingChoice";
 import { FolderChoice } from "./FolderChoice";
 
-type Import = Extract<Request, { action: "import" }>;
-
-export async function pickAndImport() {
-  await importFiles(await call("pick_archives", { title: t("import.pickTitle") }));
-}
-
-export async function pickFolderAndImport() {
-  const folder = await call("pick_folder", { title: t("import.pickFolderTitle") });
-  if (folder) await importFiles([folder]);
-}
-
-/** Backups are restored instead, unless they come with other files. */
-export async function importFiles(paths: string[]) {
-  if (paths.length === 0) return;
-  const areBackups = await Promise.all(paths.map((path) => call("holds_backups", { path })));
-  if (areBackups.every(Boolean)) return restoreFrom(paths);
-  if (!queryClient.getQueryData(startupQuery.queryKey)?.home) {
-    return showToast({ message: t("import.needsHome") });
-  }
-  const request: Import = {
-    action: "import",
-    paths,
-    workspace: null,
-    fallback: null,
-    duplicates: "skip",
-  };
-  showDialog(<ImportDialog initial={request} />);
-}
-
-function ImportDialog({ initial, replanned }: { initial: Import; replanned?: boolean }) {
+export function ImportDialog(props: { initial: Importation; replanned?: boolean }) {
   const { t } = useTranslation();
-  const [request, setRequest] = useState(initial);
+  const [asked, setAsked] = useState(props.initial);
   const count = ({ sessions }: Preview) =>
     t("count.sessions", { count: principals(sessions).length });
   return (
     <PlanDialog
-      request={request}
+      request={{ action: "import", ...asked }}
       title={t("import.title")}
       lead={t("import.lead")}
       confirmLabel={(preview) => t("import.confirm", { what: count(preview) })}
-      replanned={replanned}
-      again={<ImportDialog initial={request} replanned />}
+      replanned={props.replanned}
+      again={<ImportDialog initial={asked} replanned />}
     >
       {(preview) => (
         <Options
-          request={request}
+          asked={asked}
           preview={preview}
-          onChange={(change) => setRequest({ ...request, ...change })}
+          onChange={(change) => setAsked({ ...asked, ...change })}
         />
       )}
     </PlanDialog>
@@ -69,24 +36,25 @@ function ImportDialog({ initial, replanned }: { initial: Import; replanned?: boo
 }
 
 interface OptionsProps {
-  request: Import;
+  asked: Importation;
   preview: Preview;
-  onChange: (change: Partial<Import>) => void;
+  onChange: (change: Partial<Importation>) => void;
 }
 
-/** Each choice appears only when the archives give it a meaning. */
-function Options({
-  request: { workspace, fallback, duplicates, files = false },
-  preview,
-  onChange,
-}: OptionsProps) {
+/** Each choice appears only when what was brought gives it a meaning. */
+function Options({ asked, preview, onChange }: OptionsProps) {
   const { t } = useTranslation();
+  const { workspace, fallback, duplicates, files, masking, keepOriginals } = asked;
   const skips = (code: string) => preview.skipped.some(({ reason }) => reason === code);
   const asksFallback = workspace === null && (fallback !== null || skips("workspace-needed"));
-  const asksCopies = duplicates === "copy" || skips("duplicate");
+  const asksGrown = duplicates === "append" || skips("chat-grown");
+  const asksCopies = duplicates === "copy" || skips("duplicate") || skips("chat-diverged");
   const asksFiles = files || preview.notes.some(({ code }) => code === "files-not-asked");
-  const asks = asksFallback || asksCopies || asksFiles;
+  const asks = asksFallback || asksGrown || asksCopies || asksFiles;
   if (preview.sessions.length === 0 && workspace === null && !asks) return null;
+  // The id of another tool's chat starts with that tool's name.
+  const hasChats = preview.sessions.some(({ sourceId }) => sourceId?.includes(":"));
+  const areChats = hasChats || asksGrown || asked.only !== null || asked.links.length > 0;
   return (
     <div className="import-options">
       <FolderChoice
@@ -103,7 +71,18 @@ function Options({
           onChange={(fallback) => onChange({ fallback })}
         />
       )}
-      {asksCopies && (
+      {areChats && (asksGrown || asksCopies) && (
+        <Segments
+          label={t("import.duplicates")}
+          value={duplicates}
+          options={(["skip", "append", "copy"] as const).map((each) => [
+            each,
+            t(`import.duplicate.${each}`),
+          ])}
+          onChange={(duplicates) => onChange({ duplicates })}
+        />
+      )}
+      {!areChats && asksCopies && (
         <Checkbox
           label={t("import.copyDuplicates")}
           checked={duplicates === "copy"}
@@ -117,6 +96,21 @@ function Options({
           checked={files}
           onChange={(files) => onChange({ files })}
         />
+      )}
+      {areChats && (
+        <>
+          <MaskingChoice
+            value={masking}
+            hint={t("import.maskHint")}
+            onChange={(masking) => onChange({ masking })}
+          />
+          <Checkbox
+            label={t("import.keepOriginals")}
+            hint={t("import.keepOriginalsHint")}
+            checked={keepOriginals}
+            onChange={(keepOriginals) => onChange({ keepOriginals })}
+          />
+        </>
       )}
     </div>
   );

@@ -21,7 +21,7 @@ import { actionMenu } from "@/features/changes/actions";
 import { exportSessions } from "@/features/changes/export";
 import { undoLatest } from "@/features/changes/run";
 import { chooseHome } from "@/features/home/open";
-import { pickAndImport } from "@/features/import/ImportDialog";
+import { pickAndImport } from "@/features/import/bring";
 import { showSettings } from "@/features/settings/SettingsDialog";
 import { workspaceQualifier } from "@/features/sidebar/qualifier";
 import { facts, nameSessions } from "@/i18n/format";
@@ -53,6 +53,7 @@ export function destinations({ workspaces }: Overview): Command[] {
     { label: t("sidebar.all"), icon: MessageSquare, run: () => showScope({ kind: "all" }) },
     { label: t("sidebar.pinned"), icon: Pin, run: () => showScope({ kind: "pinned" }) },
     { label: t("sidebar.archived"), icon: Archive, run: () => showScope({ kind: "archived" }) },
+    { label: t("sidebar.import"), icon: Download, run: () => showScreen("import") },
     { label: t("health.title"), icon: Activity, run: () => showScreen("health") },
     { label: t("trash.title"), icon: Trash2, run: () => showScreen("trash") },
     { label: t("history.title"), icon: Clock, run: () => showScreen("history") },
@@ -76,7 +77,7 @@ export function commands({ sessions }: Overview): Command[] {
     .map((item) => ({ ...item, aside: nameSessions(chosen) }));
   return [
     ...(chosen.length > 0 ? [{ ...find, aside: key("F") }, ...actions] : []),
-    { label: `${t("sidebar.import")}…`, icon: Download, aside: key("O"), run: pickAndImport },
+    { label: `${t("import.pickTitle")}…`, icon: Download, aside: key("O"), run: pickAndImport },
     { label: t("list.exportAll"), icon: Upload, run: () => exportSessions({ kind: "all" }) },
     { label: t("common.undo"), icon: Undo2, aside: key("Z"), run: undoLatest },
     { label: `${t("home.switch")}…`, icon: FolderOpen, run: chooseHome },

@@ -5,7 +5,6 @@ import {
   Archive,
   Clock,
   Download,
-  FileArchive,
   Folder,
   FolderX,
   Inbox,
@@ -23,11 +22,9 @@ import { overviewQuery } from "@/api/queries";
 import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
 import { Logo } from "@/components/Logo";
-import { DropdownMenu } from "@/components/Menu";
 import { BackupsBadge } from "@/features/backups/BackupsBadge";
 import { HealthBadge } from "@/features/health/HealthBadge";
 import { HomeSwitcher } from "@/features/home/HomeSwitcher";
-import { pickAndImport, pickFolderAndImport } from "@/features/import/ImportDialog";
 import { useDrag } from "@/features/sessions/drag";
 import { countIn, type Scope, sameScope } from "@/features/sessions/listing";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
@@ -61,17 +58,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
       </div>
 
       <h2>{t("sidebar.tools")}</h2>
-      <DropdownMenu
-        align="start"
-        groups={() => [
-          [
-            { label: t("import.files"), icon: FileArchive, run: pickAndImport },
-            { label: t("import.folder"), icon: Folder, run: pickFolderAndImport },
-          ],
-        ]}
-      >
-        <Entry icon={Download} label={t("sidebar.import")} />
-      </DropdownMenu>
+      <ScreenEntry screen="import" icon={Download} label={t("sidebar.import")} />
       <ScreenEntry
         screen="backups"
         icon={Shield}

@@ -6,6 +6,8 @@ mod backups;
 mod bad_input;
 mod beside_dsh;
 mod browsing;
+mod chat_samples;
+mod chats;
 mod compacting;
 mod doctor;
 mod exports;

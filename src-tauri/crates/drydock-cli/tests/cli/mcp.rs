@@ -107,7 +107,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
     assert_eq!(
         added.join(" "),
-        "backup import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin undo"
+        "discover backup import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin undo"
     );
     for (tool, arguments) in [
         ("delete_permanently", json!({"ids": [id]})),
@@ -126,6 +126,13 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         id
     );
     assert!(scratch.logs() == logs);
+
+    let chat = scratch.folder("new").join(".aider.chat.history.md");
+    fs::write(&chat, "# aider chat started at 2026-09-01 09:00:00\n\n#### Ahoy  \n\nAhoy.\n")
+        .unwrap();
+    assert_eq!(client.call("discover", json!({"paths": [chat]}))["found"][0]["title"], "Ahoy");
+    client.refused("import", json!({"paths": [chat]}), "not-a-workspace");
+    client.refused("import", json!({"paths": [chat], "masking": "nothing"}), "bad-tool-call");
 
     let backup = client.call("backup", json!({}));
     scratch.ok(&["verify", string(&backup["archives"][0]["path"])]);

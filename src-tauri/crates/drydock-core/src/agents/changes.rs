@@ -1,5 +1,6 @@
 //! One tool for each kind of [`Request`] that its schema shows.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -34,9 +35,19 @@ fn change(call: &Call, action: &str, mut arguments: Arguments) -> Result<Value> 
     arguments.insert(TAG.to_owned(), action.into());
     let request: Request = parse(arguments)?;
     request.destinations().into_iter().try_for_each(|folder| check_is_workspace(call, folder))?;
+    let is_import = matches!(request, Request::Import(_));
+    if !is_dry_run && !is_import {
+        return Ok(json!(call.drydock.perform(request, call.job)?));
+    }
+    let preview = call.drydock.preview(request, call.job)?;
+    // What is imported names a folder too, and the agent may have written that file.
+    let folders = preview.effect.sessions.iter().filter_map(|session| session.cwd.as_deref());
+    for folder in folders.filter(|_| is_import).collect::<HashSet<_>>() {
+        check_is_workspace(call, Path::new(folder))?;
+    }
     Ok(match is_dry_run {
-        true => json!(call.drydock.preview(request, call.job)?.effect),
-        false => json!(call.drydock.perform(request, call.job)?),
+        true => json!(preview.effect),
+        false => json!(call.drydock.apply(&preview.plan, call.job)?),
     })
 }
 

@@ -1,5 +1,7 @@
 //! The tools that are not changes to the home. A doc comment here is what the model reads.
 
+use std::path::PathBuf;
+
 use dsh_home::files;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,6 +25,9 @@ pub fn offers() -> Vec<Offer> {
             Ok(json!({"operations": call.drydock.history()?}))
         }),
         Offer::of("export", None, export),
+        Offer::of("discover", change, |call, Discover { paths }| {
+            call.drydock.discover(&paths, call.job)
+        }),
         Offer::of("backup", change, |call, Backup {}| {
             call.drydock.back_up(&call.drydock.backup_settings()?, call.job)
         }),
@@ -108,6 +113,15 @@ fn export(call: &Call, Export { ids, format, mode }: Export) -> Result<Exported>
     let file = folder.join(drydock.export_name(&selection, &options)?);
     files::create_folder(&folder)?;
     drydock.export_as(&selection, &options, &file, call.job)
+}
+
+/// Lists the chats of other AI tools on this machine, last updated first. To bring some in, give
+/// `import` their paths, and their ids as `only`.
+#[derive(Deserialize, JsonSchema)]
+struct Discover {
+    /// Files or folders to look in. Each tool's usual places by default.
+    #[serde(default)]
+    paths: Vec<PathBuf>,
 }
 
 /// Backs up each workspace that has changed, to the folder and with the settings that the user chose.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Arriving, Error, Failure, RepairSummary, Restoration, SessionKind};
+use super::{Arriving, Error, Failure, Importation, Loss, RepairSummary, Restoration, SessionKind};
 
 /// A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
 ///
@@ -15,21 +15,8 @@ use super::{Arriving, Error, Failure, RepairSummary, Restoration, SessionKind};
 #[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[ts(export)]
 pub enum Request {
-    /// Adds the sessions in files, under new ids.
-    Import {
-        paths: Vec<PathBuf>,
-        /// Where all sessions go. Without it, each returns to its own folder.
-        workspace: Option<PathBuf>,
-        /// Where a session goes whose own folder is not on this machine.
-        fallback: Option<PathBuf>,
-        #[serde(default)]
-        duplicates: Duplicates,
-        /// Also the project files that came along.
-        #[serde(default)]
-        #[ts(as = "Option<bool>", optional)]
-        #[schemars(skip)]
-        files: bool,
-    },
+    /// Adds DSH's sessions, or other tools' chats with their secrets masked, under new ids.
+    Import(Importation),
     #[schemars(skip)]
     RestoreBackup(Restoration),
     /// Moves sessions and their subagents to the trash.
@@ -82,7 +69,7 @@ pub enum Request {
 impl Request {
     pub fn action(&self) -> Action {
         match self {
-            Self::Import { .. } => Action::Import,
+            Self::Import(_) => Action::Import,
             Self::RestoreBackup(_) => Action::RestoreBackup,
             Self::Delete { .. } => Action::Delete,
             Self::DeletePermanently { .. } => Action::DeletePermanently,
@@ -104,7 +91,7 @@ impl Request {
     /// The folders in which it would put sessions.
     pub fn destinations(&self) -> Vec<&PathBuf> {
         match self {
-            Self::Import { workspace, fallback, .. } => workspace.iter().chain(fallback).collect(),
+            Self::Import(it) => it.workspace.iter().chain(&it.fallback).collect(),
             Self::RestoreBackup(it) => it.mappings.iter().map(|mapping| &mapping.to).collect(),
             Self::Move { to, .. }
             | Self::Repair { folders: Some(FolderRemedy::MoveTo { path: to }), .. } => vec![to],
@@ -142,14 +129,6 @@ impl Request {
             _ => {}
         }
     }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Duplicates {
-    #[default]
-    Skip,
-    Copy,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -246,6 +225,7 @@ pub struct Affected {
     pub title: Option<String>,
     pub kind: SessionKind,
     pub parent: Option<String>,
+    pub created_at: Option<u64>,
     /// Its folder after the change.
     pub cwd: Option<String>,
     pub turns: u32,
@@ -277,7 +257,11 @@ impl Skipped {
             reason: error.code(),
             failed: !matches!(
                 error,
-                Error::Duplicate { .. } | Error::Unchanged { .. } | Error::AlreadyHere { .. }
+                Error::Duplicate { .. }
+                    | Error::ChatGrown { .. }
+                    | Error::ChatDiverged { .. }
+                    | Error::Unchanged { .. }
+                    | Error::AlreadyHere { .. }
             ),
             failure: error.into(),
         }
@@ -302,6 +286,16 @@ pub enum Note {
     ExportedRepaired { session: String },
     #[error("This is more than dsh-session-kit imports at once. Drydock imports it all.")]
     BeyondKit,
+    #[error("Not carried over: {count} {loss}.")]
+    NotCarried { loss: Loss, count: u32 },
+    #[error("{count} secrets or personal details are masked.")]
+    Masked { count: u64 },
+    #[error(
+        "{count} chats are too long for a model. Their oldest turns can be read, and are not sent."
+    )]
+    Shadowed { count: u32 },
+    #[error("The new turns are added to {session}.")]
+    Appended { session: String },
     #[error("{count} project files are in the archive, and were not asked for.")]
     FilesNotAsked { count: u64 },
     #[error(
@@ -374,6 +368,20 @@ pub struct Subject {
     pub id: String,
     /// None if it has no title, or has been erased.
     pub title: Option<String>,
+    /// For another tool's chat: that tool, and the file or link. It is erased with the title.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub origin: Option<String>,
+}
+
+impl Subject {
+    pub(crate) fn new(id: String, title: Option<String>) -> Self {
+        Self { id, title, origin: None }
+    }
+
+    pub(crate) fn erase(&mut self) {
+        (self.title, self.origin) = (None, None);
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]

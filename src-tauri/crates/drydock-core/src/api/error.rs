@@ -129,8 +129,34 @@ pub enum Error {
     TooLarge { path: String, detail: String },
     #[error("{id} is a duplicate: this home has the same conversation, as {existing}.")]
     Duplicate { id: String, existing: String },
-    #[error("The folder of {id}, {path}, is not on this machine.")]
+    /// `path` is empty if the conversation names no folder.
+    #[error("{id} has no folder on this machine. {}", if path.is_empty() { "It names none.".to_owned() } else { format!("It was in {path}.") })]
     WorkspaceNeeded { id: String, path: String },
+
+    #[error("{path} holds no conversation that Drydock can read.")]
+    NoChat { path: String },
+    #[error("{path} cannot be read as a chat: {detail}")]
+    UnreadableChat { path: String, detail: String },
+    #[error("{path} holds only the links to an export, and none of its chats.")]
+    OnlyDownloadLinks { path: String },
+    #[error("Drydock knows no source called {name}.")]
+    UnknownSource { name: String },
+    #[error("One title was given for several chats.")]
+    TitleForMany,
+    #[error("{id} has grown since it was imported as {existing}.")]
+    ChatGrown { id: String, existing: String },
+    #[error("{id} was imported as {existing}, and the two have since gone different ways.")]
+    ChatDiverged { id: String, existing: String },
+    #[error("{link} is not a link to a DeepSeek share.")]
+    NotAShare { link: String },
+    #[error("The share {link} is private or deleted: {detail}")]
+    ShareUnavailable { link: String, detail: String },
+    #[error("The share {link} has no messages.")]
+    ShareBlank { link: String },
+    #[error("DeepSeek is limiting requests.")]
+    ShareRateLimited,
+    #[error("The share {link} could not be fetched: {detail}")]
+    ShareUnreachable { link: String, detail: String },
 
     #[error("This home already has all that the backup has of {id}.")]
     AlreadyHere { id: String },
@@ -233,7 +259,7 @@ impl Error {
                 "Undo later changes first, or make the opposite change by hand."
             }
             Self::NotZip { .. } | Self::NotSessionArchive { .. } => {
-                "Choose an export or a backup, a session's log or folder, or a DSH home."
+                "Choose an export or a backup, a session's log or folder, a DSH home, or another tool's chat."
             }
             Self::DamagedArchive { .. } | Self::ChecksumMismatch { .. } => {
                 "Copy or export the archive again."
@@ -242,7 +268,23 @@ impl Error {
                 "No export holds such an entry. Do not trust this file."
             }
             Self::TooLarge { .. } => "Export fewer sessions at a time.",
-            Self::Duplicate { .. } => "Ask for a copy to import it anyway.",
+            Self::Duplicate { .. } | Self::ChatDiverged { .. } => {
+                "Ask for a copy to import it anyway."
+            }
+            Self::ChatGrown { .. } => "Ask for its new turns to be appended, or for a copy.",
+            Self::NoChat { .. } => "Choose the file in which the tool keeps the messages.",
+            Self::UnreadableChat { .. } => "Copy or export it again.",
+            Self::OnlyDownloadLinks { .. } => "Download the files that it lists, and import those.",
+            Self::UnknownSource { .. } => "Leave the source out, and it is told by the content.",
+            Self::TitleForMany => "Import that chat by itself, or rename it afterwards.",
+            Self::NotAShare { .. } => {
+                "Give a link that starts with https://chat.deepseek.com/share/."
+            }
+            Self::ShareUnavailable { .. } | Self::ShareBlank { .. } => {
+                "Ask its owner to share it again."
+            }
+            Self::ShareRateLimited => "Wait a few minutes, then try again.",
+            Self::ShareUnreachable { .. } => "Check the connection, then try again.",
             Self::WorkspaceNeeded { .. } => "Choose a workspace for it.",
             Self::NotBackup { .. } => "If it is an export, import it.",
             Self::NoBackup { .. } => "Choose the folder that the backups were written to.",

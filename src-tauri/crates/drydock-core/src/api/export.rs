@@ -71,12 +71,21 @@ impl Format {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Masking {
     Nothing,
+    #[default]
     Secrets,
     SecretsAndPersonal,
+}
+
+impl Masking {
+    pub(crate) fn redactor(self, user_home: Option<&std::path::Path>) -> Option<redact::Redactor> {
+        let personal = self == Self::SecretsAndPersonal;
+        (self != Self::Nothing)
+            .then(|| redact::Redactor::new(redact::Options { personal, user_home }))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]

@@ -63,6 +63,24 @@ impl Bundle {
         }
     }
 
+    /// Whether `path` holds anything of DSH's. Less is read than [`Self::open`] reads.
+    pub fn is_at(path: &Path, job: &Job) -> bool {
+        let is_dshs = |blob: Blob, name: &str| is_dshs(&Log::new(blob, name), job).unwrap_or(false);
+        if !path.is_dir() && !Self::is_zip(path) {
+            return Blob::of_file(path).is_ok_and(|blob| is_dshs(blob, &path.to_string_lossy()));
+        }
+        Tree::open(path).is_ok_and(|tree| {
+            let mut logs = tree.files.iter().filter(|(name, _)| is_log(name));
+            Backup::is_in(&tree)
+                || matches!(kit_manifest(&tree, job), Ok(Some(_)))
+                || logs.any(|(name, blob)| is_dshs(blob.clone(), name))
+        })
+    }
+
+    pub fn is_zip(path: &Path) -> bool {
+        Tree::is_zip(path).unwrap_or(false)
+    }
+
     /// The bytes of `reference`, if they came along.
     pub fn attachment(&self, reference: &Reference, job: &Job) -> Option<Verified> {
         self.contents.get(reference.digest()).cloned().or_else(|| {
@@ -77,12 +95,7 @@ impl Bundle {
         let log = Log::new(Blob::of_file(path)?, &name);
         // A pipe or a device would be waited for without end.
         let start = if path.is_file() { log.blob.start(2, job)? } else { Vec::new() };
-        let is_log = !start.is_empty() && {
-            log.check_limits(job)?;
-            log.read(job, |mut reader| {
-                Ok(reader.header().is_some() || reader.any(|event| event.kind.role().is_some()))
-            })?
-        };
+        let is_log = !start.is_empty() && is_dshs(&log, job)?;
         match start[..] {
             _ if is_log => Ok(Self {
                 parcels: vec![Parcel::new(log, id_of(&name))],
@@ -94,7 +107,10 @@ impl Bundle {
             }
             [0xFF, 0xFE] | [0xFE, 0xFF] => Err(foreign(path, "it is saved as UTF-16, not UTF-8")),
             [] => Err(foreign(path, "it is empty")),
-            _ => Err(foreign(path, "it is neither a ZIP nor a session's log")),
+            _ => Err(foreign(
+                path,
+                "it is no ZIP, no session's log, and no chat of a tool that Drydock knows",
+            )),
         }
     }
 
@@ -179,6 +195,13 @@ impl Bundle {
             holds_logs().then(|| path.to_owned()).into_iter().chain(zips).collect()
         }
     }
+}
+
+fn is_dshs(log: &Log, job: &Job) -> Result<bool> {
+    log.check_limits(job)?;
+    log.read(job, |mut reader| {
+        Ok(reader.header().is_some() || reader.any(|event| event.kind.role().is_some()))
+    })
 }
 
 fn kit_manifest(tree: &Tree, job: &Job) -> Result<Option<(Tree, kit::Manifest)>> {

@@ -6,7 +6,7 @@ use dsh_home::{FileError, files, title_cache};
 
 use super::{Area, Direction, Record, Shelf, State, Step, Turn};
 use crate::Drydock;
-use crate::api::{Action, Job, Note, Result};
+use crate::api::{Action, Job, Note, Result, Subject};
 use crate::snapshot::Snapshot;
 
 impl Drydock {
@@ -116,7 +116,7 @@ impl Drydock {
 
         // From here on a crash must lead forward, though the steps' shelves are gone.
         record.steps.clear();
-        record.subjects.iter_mut().for_each(|subject| subject.title = None);
+        record.subjects.iter_mut().for_each(Subject::erase);
         self.store.save(turn, &Record { state: State::Applying, ..record.clone() })?;
         for id in self.store.operation_ids()?.into_iter().filter(|id| *id != record.id) {
             if let Some(earlier) = self.store.record(id)? {
@@ -154,7 +154,7 @@ impl Drydock {
             }
         }
         for subject in record.subjects.iter_mut().filter(|subject| erased.contains(&subject.id)) {
-            subject.title = None;
+            subject.erase();
             // An archive is named after its session.
             record.target.take_if(|_| record.action == Action::Import);
         }

@@ -174,10 +174,7 @@ impl<'a> Draft<'a> {
 
     /// Names a session in the history.
     pub fn concern(&mut self, id: &str, title: Option<&str>) {
-        self.plan
-            .record
-            .subjects
-            .push(Subject { id: id.to_owned(), title: title.map(str::to_owned) });
+        self.plan.record.subjects.push(Subject::new(id.to_owned(), title.map(str::to_owned)));
     }
 
     /// Lists a session in the preview.
@@ -330,6 +327,16 @@ impl<'a> Draft<'a> {
         self.plan.builds.push((location, recipe));
     }
 
+    /// Has `more` add to the folder that was last given a recipe.
+    pub fn extend_last_build(&mut self, more: Recipe) {
+        if let Some((location, recipe)) = self.plan.builds.pop() {
+            let both = move |folder: &Path, job: &Job| {
+                recipe(folder, job).and_then(|()| more(folder, job))
+            };
+            self.plan.builds.push((location, Box::new(both)));
+        }
+    }
+
     /// Adds session `id` exactly as it once was. Only where it lies is checked.
     pub fn build_copy(&mut self, id: &str, location: Location, recipe: Recipe) {
         self.build(&Header::new(id, 0, None), location.clone(), recipe);
@@ -375,12 +382,30 @@ impl<'a> Draft<'a> {
 }
 
 impl Affected {
+    /// A session that is yet to be written.
+    pub(crate) fn of_header(header: &Header) -> Self {
+        Self {
+            id: header.id.clone(),
+            title: None,
+            kind: SessionKind::of(header),
+            parent: header.parent.clone(),
+            created_at: Some(header.created_at),
+            cwd: header.cwd.clone(),
+            turns: 0,
+            bytes: 0,
+            bytes_after: None,
+            source_id: None,
+            repair: None,
+        }
+    }
+
     pub(crate) fn of(entry: &Entry) -> Self {
         Self {
             id: entry.id(),
             title: entry.summary.title.clone(),
             kind: entry.header().map_or(SessionKind::Main, SessionKind::of),
             parent: entry.header().and_then(|header| header.parent.clone()),
+            created_at: entry.header().map(|header| header.created_at),
             cwd: entry.cwd().map(str::to_owned),
             turns: entry.summary.turns,
             bytes: entry.folder.bytes,

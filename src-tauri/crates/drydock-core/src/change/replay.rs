@@ -129,7 +129,7 @@ impl Drydock {
         rest.name_sessions(failed.iter().map(|skipped| skipped.subject.clone()).collect());
         let subjects = failed
             .into_iter()
-            .map(|skipped| Subject { id: skipped.subject, title: skipped.title })
+            .map(|skipped| Subject::new(skipped.subject, skipped.title))
             .collect();
         let id = self.store.next_id()?;
         self.store.save(

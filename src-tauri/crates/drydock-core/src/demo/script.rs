@@ -4,7 +4,7 @@ use std::io::Write;
 
 use dsh_log::attachment::Digest;
 use dsh_log::rows::{self, Model, Place, text_block};
-use dsh_log::{BuildError, Builder, Encoding, Event, Header, Kind, SurfaceOp, title};
+use dsh_log::{BuildError, Builder, Encoding, Event, Header, Kind, title};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -90,10 +90,7 @@ impl Chat {
         let builder = Builder::new(out, Encoding::Zstd, header)?;
         let mut player = Player { builder, all, now, turn: 0, messages: Vec::new() };
         if header.subagent {
-            player.add(
-                Kind::SubagentDescriptor,
-                json!({"version": 3, "mode": "one-shot", "provider": "spawn", "label": self.title}),
-            )?;
+            player.builder.append(rows::subagent_descriptor(&self.title, player.time()))?;
         }
         if let Some(parent) = player.chat(self.fork_of.as_ref()) {
             player.play(&parent.turns[0])?;
@@ -178,27 +175,24 @@ impl<'a, W: Write> Player<'a, W> {
         let Some((call, block)) = step.call.as_ref().zip(block) else { return Ok(()) };
         self.builder.append(place.call(&block, self.time()))?;
         if let Some(child) = self.chat(call.starts.as_ref()) {
-            let entry = json!({"version": 0, "childId": child.id, "childCreatedAt": child.created_at(self.now), "mode": "one-shot", "label": child.title});
-            self.add(Kind::SubagentCatalog, entry)?;
+            let (created_at, time) = (child.created_at(self.now), self.time());
+            self.builder.append(rows::subagent_listing(
+                &child.id,
+                created_at,
+                &child.title,
+                time,
+            ))?;
         }
         self.say(place.result(&self.id(), &call_id, &call.output, self.time()))
     }
 
     fn compact(&mut self, summary: &str) -> Result<(), BuildError> {
         let shadowed = std::mem::take(&mut self.messages);
-        let (Some(&start), Some(&end)) = (shadowed.first(), shadowed.last()) else { return Ok(()) };
-        let (id, content) = (self.id(), json!([text_block(summary)]));
-        self.add(Kind::CompactionStart, json!({"compactionId": id, "turn": null}))?;
-        let range = json!({"start": start, "end": end});
-        let data = json!({"compactionId": id, "summary": content, "shadowedRange": range, "shadowedSeqs": shadowed, "shadowedTokenCount": 0});
-        self.add(Kind::CompactionSummary, data)?;
-        let mut checkpoint = rows::user_message(&id, "compact-checkpoint", content, self.time());
-        checkpoint.data.edit(|data| data["source"]["compactionId"] = id.as_str().into());
-        self.say(Event {
-            surface_op: Some(SurfaceOp::Replace { start, end }),
-            sources: Some(shadowed),
-            ..checkpoint
-        })?;
-        self.add(Kind::CompactionEnd, json!({"compactionId": id, "turn": null})).map(drop)
+        for row in rows::compaction(&self.id(), None, summary, shadowed, self.time()) {
+            let is_message = row.is_checkpoint();
+            let seq = self.builder.append(row)?;
+            self.messages.extend(is_message.then_some(seq));
+        }
+        Ok(())
     }
 }

@@ -115,7 +115,7 @@ pub fn write<S: Style>(
         });
         written.and_then(|()| style.close(&mut out)).at(order.path)?;
         match read {
-            Ok(()) => contents.sessions.push(Subject { id: session.id, title: session.title }),
+            Ok(()) => contents.sessions.push(Subject::new(session.id, session.title)),
             Err(error) => contents.skipped.push(Skipped::new(&session.id, session.title, error)),
         }
     }

@@ -156,10 +156,8 @@ impl Drydock {
     }
 
     fn redactor(&self, options: &ExportOptions) -> Option<Redactor> {
-        let personal = options.masking == Masking::SecretsAndPersonal;
-        (options.format != Format::Zip && options.masking != Masking::Nothing).then(|| {
-            Redactor::new(redact::Options { personal, user_home: Some(&self.env.user_home) })
-        })
+        (options.format != Format::Zip).then_some(())?;
+        options.masking.redactor(Some(&self.env.user_home))
     }
 }
 

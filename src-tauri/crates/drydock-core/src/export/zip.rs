@@ -143,7 +143,7 @@ impl<W: Write + Seek> Archive<'_, W> {
         meta["isSeeded"] = entry.header().is_some_and(|header| header.seeded).into();
         self.packer.add_bytes(&format!("{folder}/meta.json"), format!("{meta:#}\n").as_bytes())?;
         self.manifest.sessions.push(row);
-        self.contents.sessions.push(Subject { id: session.id, title: session.title });
+        self.contents.sessions.push(Subject::new(session.id, session.title));
         Ok(())
     }
 

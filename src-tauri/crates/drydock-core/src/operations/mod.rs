@@ -21,15 +21,7 @@ use crate::change::{Draft, undo};
 
 pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
     match request {
-        Request::Import { paths, workspace, fallback, duplicates, files } => {
-            let [workspace, fallback] = [workspace, fallback]
-                .map(|folder| folder.map(|folder| workspace_path(draft, &folder)).transpose());
-            import::plan(
-                draft,
-                &paths,
-                &import::Options { workspace: workspace?, fallback: fallback?, duplicates, files },
-            )
-        }
+        Request::Import(importation) => import::plan(draft, importation),
         Request::RestoreBackup(restoration) => restore::plan(draft, restoration),
         Request::Delete { ids } => trash::delete(draft, &ids),
         Request::DeletePermanently { ids } => trash::delete_permanently(draft, &ids),

@@ -106,6 +106,7 @@ pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {
                 title: session.title,
                 kind: if at == 0 { SessionKind::Main } else { SessionKind::Subagent },
                 parent: (at > 0).then(|| label.sessions[0].id.clone()),
+                created_at: None,
                 cwd: session.cwd,
                 turns: session.turns,
                 bytes: session.bytes,

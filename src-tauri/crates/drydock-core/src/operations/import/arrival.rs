@@ -13,7 +13,7 @@ use dsh_log::{BuildError, Child, Encoding, Event, Header, Kind};
 use serde_json::{Value, json};
 
 use super::Incoming;
-use crate::api::{Affected, Job, Note, RepairSummary, Result, SessionKind};
+use crate::api::{Affected, Job, Note, RepairSummary, Result};
 use crate::archive::{Bundle, Verified};
 use crate::change::Draft;
 use crate::operations::rewrite::{self, Stop};
@@ -102,16 +102,12 @@ impl Arrival {
             draft.note(Note::AttachmentsMissing { session: header.id.clone(), count });
         }
         draft.affect(Affected {
-            id: header.id.clone(),
             title: incoming.title.clone(),
-            kind: SessionKind::of(&header),
-            parent: header.parent.clone(),
-            cwd: header.cwd.clone(),
             turns: incoming.turns,
             bytes: incoming.parcel.log.blob.size,
-            bytes_after: None,
             source_id: Some(incoming.header.id.clone()).filter(|id| *id != header.id),
             repair: self.repair.clone(),
+            ..Affected::of_header(&header)
         });
         let recipe = move |folder: &Path, job: &Job| {
             rewrite::write_log(folder, encoding, &self.header.id, |out| {

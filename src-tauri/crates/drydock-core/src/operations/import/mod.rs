@@ -1,271 +1,148 @@
-//! Imports sessions from outside. They get new ids, so nothing is ever overwritten.
+//! Imports DSH's sessions and other tools' chats. They get new ids, so nothing is overwritten.
 
 mod arrival;
+mod chats;
 mod incoming;
+mod sessions;
+mod spool;
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use dsh_home::names;
-use dsh_home::registry::{Intent, Slot};
-use indexmap::IndexMap;
+use importers::Source;
 
 pub use self::arrival::{Arrival, Terms, add_attachments};
+use self::chats::Intake;
 pub use self::incoming::Incoming;
-use super::provenance::{ContentHasher, Provenance};
-use super::rewrite;
-use crate::api::{Duplicates, Error, Note, Phase, Result};
+use self::sessions::Import;
+use super::workspace_path;
+use crate::api::{Error, Importation, Result};
 use crate::archive::Bundle;
-use crate::change::{Draft, Goods};
+use crate::change::Draft;
 
-pub struct Options {
-    pub workspace: Option<String>,
-    pub fallback: Option<String>,
-    pub duplicates: Duplicates,
-    pub files: bool,
+/// How many of the files the history names.
+const NAMED_FILES: usize = 5;
+
+/// What was asked, with its folders and its source looked up.
+struct Options {
+    asked: Importation,
+    workspace: Option<String>,
+    fallback: Option<String>,
+    source: Option<&'static Source>,
 }
 
-pub fn plan(draft: &mut Draft, paths: &[PathBuf], options: &Options) -> Result<()> {
-    let names: Vec<_> = paths
-        .iter()
-        .filter_map(|path| path.file_name())
-        .map(|name| name.to_string_lossy())
-        .collect();
-    draft.plan.record.target = Some(names.join(", "));
-    let mut import =
-        Import { options, known: Provenance::all_in(draft.snapshot), created: HashMap::new() };
-    let mut add =
-        |draft: &mut Draft, path: &Path| import.add(draft, path, &Bundle::open(path, draft.job)?);
-    match &paths.iter().flat_map(|path| Bundle::expand(path)).collect::<Vec<_>>()[..] {
-        [] => Err(Error::NothingSelected),
-        [path] => add(draft, path),
-        paths => paths.iter().try_for_each(|path| {
-            draft.attempt(&path.display().to_string(), None, |draft| add(draft, path))
-        }),
-    }?;
-    draft.plan.effect.sessions.sort_by_key(|session| import.created.get(&session.id).copied());
+enum Brought {
+    Sessions(PathBuf),
+    Chats { file: PathBuf, is_named: bool },
+    Share(String),
+}
+
+pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
+    let options = Options::new(draft, asked)?;
+    draft.plan.record.target = Some(options.target());
+    let (mut sessions, mut chats) = (Import::new(draft, &options), None);
+    let mut add = |draft: &mut Draft, brought: &Brought| {
+        let intake = match (brought, &mut chats) {
+            (Brought::Sessions(path), _) => return sessions.add(draft, path),
+            (_, Some(intake)) => intake,
+            (_, none) => none.insert(Intake::new(draft, &options)?),
+        };
+        match brought {
+            Brought::Chats { file, is_named } => intake.add_file(draft, file, *is_named),
+            other => intake.add_share(draft, &other.name()),
+        }
+    };
+    let all = options.brought(draft);
+    if all.is_empty() {
+        return Err(Error::NothingSelected);
+    }
+    for brought in &all {
+        match add(draft, brought) {
+            Err(error) if all.len() == 1 && draft.plan.is_empty() => return Err(error),
+            result => draft.attempt(&brought.name(), None, |_| result)?,
+        }
+    }
+    chats.map_or(Ok(()), |intake| intake.finish(draft))?;
+    put_oldest_first(draft);
     Ok(())
 }
 
-struct Import<'a> {
-    options: &'a Options,
-    /// The session that holds each conversation imported before, or earlier in this plan.
-    known: HashMap<Provenance, String>,
-    /// When each new session was first created.
-    created: HashMap<String, u64>,
+/// Each new session goes to the top of its workspace, so the newest must be the last to go there.
+fn put_oldest_first(draft: &mut Draft) {
+    draft.plan.effect.sessions.sort_by_key(|session| session.created_at);
+    let sessions = draft.plan.effect.sessions.iter().enumerate();
+    let places: HashMap<_, _> = sessions.map(|(at, session)| (session.id.as_str(), at)).collect();
+    let place = |intent: &dsh_home::registry::Intent| places.get(intent.session()?).copied();
+    draft.plan.record.intents.sort_by_cached_key(place);
 }
 
-impl Import<'_> {
-    fn add(&mut self, draft: &mut Draft, path: &Path, bundle: &Bundle) -> Result<()> {
-        let mut versions = IndexMap::<_, Vec<_>>::new();
-        for (done, parcel) in bundle.parcels.iter().enumerate() {
-            draft.job.report(Phase::Reading, done, bundle.parcels.len())?;
-            draft.attempt(&parcel.id, parcel.title.as_deref(), |draft| {
-                let incoming = Incoming::survey(parcel, draft.job)?;
-                let others = versions.entry(incoming.header.id.clone()).or_default();
-                incoming.join(others);
-                Ok(())
-            })?;
-        }
-        // Logs that share an id, each with words of its own, come in one after another.
-        while !versions.is_empty() {
-            let next = versions.iter_mut().map(|(id, logs)| (id.clone(), Arc::new(logs.remove(0))));
-            self.add_sessions(draft, bundle, next.collect())?;
-            versions.retain(|_, logs| !logs.is_empty());
-        }
-        if self.options.files {
-            self.add_files(draft, path, bundle)?;
-        } else if let count @ 1.. =
-            bundle.projects.iter().map(|(_, it)| it.files.len() as u64).sum()
-        {
-            draft.note(Note::FilesNotAsked { count });
-        }
-        Ok(())
+impl Options {
+    fn new(draft: &Draft, asked: Importation) -> Result<Self> {
+        let real = |folder: &Option<PathBuf>| {
+            folder.as_ref().map(|folder| workspace_path(draft, folder)).transpose()
+        };
+        let named = |name: &String| {
+            Source::named(name).ok_or_else(|| Error::UnknownSource { name: name.clone() })
+        };
+        Ok(Self {
+            workspace: real(&asked.workspace)?,
+            fallback: real(&asked.fallback)?,
+            source: asked.source.as_ref().map(named).transpose()?,
+            asked,
+        })
     }
 
-    fn add_sessions(
-        &mut self,
-        draft: &mut Draft,
-        bundle: &Bundle,
-        mut sessions: IndexMap<String, Arc<Incoming>>,
-    ) -> Result<()> {
-        sessions.sort_by_key(|_, incoming| incoming.header.created_at);
-
-        // A fork may be older than its parent by a wrong clock, so all ids are settled first.
-        let mut new_ids = HashMap::new();
-        let (mut accepted, mut attachments) = (Vec::new(), BTreeSet::new());
-        for family in families(&sessions) {
-            let root = &family[0];
-            draft.attempt(&root.header.id, root.title.as_deref(), |draft| {
-                let cwd = self.accept(draft, &family, &mut new_ids);
-                // The session that a duplicate stands for may have lost its attachments.
-                if matches!(cwd, Ok(_) | Err(Error::Duplicate { .. })) {
-                    attachments.extend(
-                        family.iter().flat_map(|member| member.attachments.iter().cloned()),
-                    );
-                }
-                accepted.push((family.clone(), cwd?));
-                Ok(())
-            })?;
-        }
-        let new_ids = Arc::new(new_ids);
-
-        for (family, cwd) in accepted {
-            let root = &family[0];
-            draft.attempt(&root.header.id, root.title.as_deref(), |draft| {
-                add_family(draft, bundle, &family, &cwd, &new_ids)
-            })?;
-        }
-        add_attachments(draft, bundle, attachments);
-        Ok(())
+    fn target(&self) -> String {
+        let names = self.asked.paths.iter().filter_map(|path| path.file_name());
+        let names = names.map(|name| name.to_string_lossy().into_owned());
+        let mut names = names.chain(self.asked.links.iter().cloned());
+        let mut shown: Vec<_> = names.by_ref().take(NAMED_FILES).collect();
+        shown.extend(names.next().map(|_| "…".to_owned()));
+        shown.join(", ")
     }
 
-    /// A project's files go where its sessions go. Projects that would share a folder each get one
-    /// of their own inside it.
-    fn add_files(&self, draft: &mut Draft, path: &Path, bundle: &Bundle) -> Result<()> {
-        let folders: Vec<_> =
-            bundle.projects.iter().map(|(root, _)| self.folder_for(draft, Some(root))).collect();
-        let mut taken = HashSet::new();
-        for ((root, packed), folder) in bundle.projects.iter().zip(&folders) {
-            // Its sessions have said that they need one.
-            let Some(folder) = folder else { continue };
-            let mut to = PathBuf::from(folder);
-            if folder != root
-                && folders.iter().flatten().filter(|other| *other == folder).count() > 1
-            {
-                let name = names::safe_leaf(names::last_part(root));
-                let names =
-                    std::iter::once(name.clone()).chain((2..).map(|n| format!("{name}-{n}")));
-                to.extend(names.into_iter().find(|name| taken.insert(name.to_lowercase())));
-            }
-            draft.attempt(root, None, |draft| {
-                draft.deliver(path, packed, &to, Goods::StrangersProject).map(drop)
-            })?;
+    fn brought(&self, draft: &Draft) -> Vec<Brought> {
+        let (mut all, mut chat_files) = (Vec::new(), Vec::new());
+        for path in &self.asked.paths {
+            let files = match self.source {
+                Some(_) if !path.is_dir() => vec![path.clone()],
+                _ => crate::chats::files_at(path, draft.job),
+            };
+            // Beside chats, only a ZIP can hold sessions.
+            let is_left =
+                |other: &PathBuf| files.is_empty() || other != path && !files.contains(other);
+            all.extend(Bundle::expand(path).into_iter().filter(is_left).map(Brought::Sessions));
+            chat_files.extend(files);
         }
-        Ok(())
+        all.extend(
+            importers::best_first(chat_files)
+                .into_iter()
+                .map(|file| Brought::Chats { is_named: self.asked.paths.contains(&file), file }),
+        );
+        all.extend(self.asked.links.iter().cloned().map(Brought::Share));
+        all
     }
 
-    fn folder_for(&self, draft: &Draft, own: Option<&str>) -> Option<String> {
-        let own = own.and_then(|cwd| draft.snapshot.resolve_folder(cwd));
-        let own = own.filter(|folder| draft.drydock.check_outside(folder.as_ref()).is_ok());
-        self.options.workspace.clone().or(own).or_else(|| self.options.fallback.clone())
+    /// How many chats there will be, or 0 if that is not known.
+    fn expected(&self) -> usize {
+        self.asked.only.as_ref().map_or(0, Vec::len)
     }
 
-    /// Gives a family its new ids and returns its folder, unless it is a duplicate or has none.
-    fn accept(
-        &mut self,
-        draft: &Draft,
-        family: &[Arc<Incoming>],
-        new_ids: &mut HashMap<String, String>,
-    ) -> Result<String> {
-        let root = &family[0].header;
-        if self.options.duplicates == Duplicates::Skip {
-            let existing: Option<Vec<_>> =
-                family.iter().map(|member| self.existing(draft, &member.provenance)).collect();
-            if let Some(existing) = existing {
-                // Its forks are then forks of the copy that is here.
-                new_ids.insert(root.id.clone(), existing[0].clone());
-                return Err(Error::Duplicate {
-                    id: root.id.clone(),
-                    existing: existing[0].clone(),
-                });
-            }
-        }
-        let cwd =
-            self.folder_for(draft, root.cwd.as_deref()).ok_or_else(|| Error::WorkspaceNeeded {
-                id: root.id.clone(),
-                path: root.cwd.clone().unwrap_or_default(),
-            })?;
-        for (at, member) in family.iter().enumerate() {
-            let id = rewrite::new_id(at > 0);
-            self.known.insert(member.provenance.clone(), id.clone());
-            self.created.insert(id.clone(), member.header.created_at);
-            new_ids.insert(member.header.id.clone(), id);
-        }
-        Ok(cwd)
-    }
-
-    /// The session of this home that was imported from `source`, or is that source itself.
-    fn existing(&self, draft: &Draft, source: &Provenance) -> Option<String> {
-        self.known.get(source).cloned().or_else(|| {
-            let original = draft.snapshot.get(&source.source_id)?;
-            let mut hasher = ContentHasher::default();
-            rewrite::each_event(original, draft.job, |event| {
-                hasher.note(&event);
-                Ok(())
-            })
-            .ok()?;
-            (hasher.finish() == source.content).then(|| original.id())
+    /// Where the conversation `id` goes, which was held in the folder `own`.
+    fn folder_for(&self, draft: &Draft, id: &str, own: Option<&str>) -> Result<String> {
+        let here = own.and_then(|cwd| draft.snapshot.resolve_folder(cwd));
+        let here = here.filter(|folder| draft.drydock.check_outside(Path::new(folder)).is_ok());
+        self.workspace.clone().or(here).or_else(|| self.fallback.clone()).ok_or_else(|| {
+            Error::WorkspaceNeeded { id: id.to_owned(), path: own.unwrap_or_default().to_owned() }
         })
     }
 }
 
-/// Each session with its subagents. A subagent whose parent is not there is a session of its own.
-fn families(sessions: &IndexMap<String, Arc<Incoming>>) -> Vec<Vec<Arc<Incoming>>> {
-    let delegator = |session: &Incoming| {
-        session
-            .header
-            .parent
-            .clone()
-            .filter(|parent| session.header.subagent && sessions.contains_key(parent))
-    };
-    let mut subagents = HashMap::<_, Vec<_>>::new();
-    for session in sessions.values() {
-        subagents.entry(delegator(session)).or_default().push(session.clone());
-    }
-    let mut placed = HashSet::new();
-    let mut families = Vec::new();
-    // After the true roots come any that name each other as parents.
-    for root in subagents.remove(&None).into_iter().flatten().chain(sessions.values().cloned()) {
-        let (mut family, mut waiting) = (Vec::new(), VecDeque::from([root]));
-        while let Some(member) = waiting.pop_front() {
-            if placed.insert(member.header.id.clone()) {
-                waiting.extend(
-                    subagents.remove(&Some(member.header.id.clone())).into_iter().flatten(),
-                );
-                family.push(member);
-            }
+impl Brought {
+    fn name(&self) -> String {
+        match self {
+            Self::Sessions(path) | Self::Chats { file: path, .. } => path.display().to_string(),
+            Self::Share(link) => link.clone(),
         }
-        families.extend(Some(family).filter(|family| !family.is_empty()));
     }
-    families
-}
-
-fn add_family(
-    draft: &mut Draft,
-    bundle: &Bundle,
-    family: &[Arc<Incoming>],
-    cwd: &str,
-    new_ids: &Arc<HashMap<String, String>>,
-) -> Result<()> {
-    let prepare = |(at, incoming): (usize, &Arc<Incoming>)| {
-        let id = &incoming.header.id;
-        let subagents = family.iter().filter(|member| member.header.parent.as_ref() == Some(id));
-        let terms = Terms {
-            id: new_ids[id].clone(),
-            cwd: Some(cwd.to_owned()),
-            stands_alone: at == 0,
-            new_ids: new_ids.clone(),
-            children: subagents.filter_map(|member| member.child.clone()).collect(),
-            is_trusted: false,
-            extras: Vec::new(),
-        };
-        Arrival::prepare(draft, bundle, incoming, terms)
-    };
-    let arrivals = family.iter().enumerate().map(prepare).collect::<Result<Vec<_>>>()?;
-    let (root, parcel) = (arrivals[0].header.id.clone(), &family[0].parcel);
-    let title =
-        parcel.workspace_title.clone().filter(|_| family[0].header.cwd.as_deref() == Some(cwd));
-    draft.intend([Intent::Attach {
-        session: root.clone(),
-        path: cwd.to_owned(),
-        title,
-        slot: Slot::First,
-    }]);
-    draft.intend(parcel.pinned.then(|| Intent::Pin { session: root.clone(), slot: Slot::First }));
-    draft.intend(parcel.archived.then(|| Intent::Archive { session: root.clone() }));
-    draft.concern(&root, family[0].title.as_deref());
-    arrivals.into_iter().for_each(|arrival| arrival.add_to(draft));
-    Ok(())
 }

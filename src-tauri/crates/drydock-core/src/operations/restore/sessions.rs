@@ -346,6 +346,7 @@ fn add_exact_copy(draft: &mut Draft, source: &Source, row: &Row) {
         title: facts.title,
         kind: if facts.delegator.is_some() { SessionKind::Subagent } else { SessionKind::Main },
         parent: facts.delegator,
+        created_at: None,
         cwd: facts.cwd,
         turns: facts.turns,
         bytes: row.bytes(),

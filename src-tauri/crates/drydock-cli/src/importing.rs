@@ -1,0 +1,107 @@
+//! `import` and `discover`.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, ValueEnum};
+use drydock_core::api::{self, Candidate, ChatSource, Importation, Request, Result, Standing};
+use serde_json::json;
+
+use crate::Context;
+use crate::arguments::{AtOnce, Redaction};
+use crate::output::{count, size, time, title};
+
+#[derive(Args)]
+pub struct Import {
+    /// Files, folders, or the links or ids of DeepSeek shares
+    #[arg(value_name = "PATH|SHARE-LINK", required = true)]
+    names: Vec<PathBuf>,
+    /// Put them all in this workspace [default: each in its own folder]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Put only those here whose own folder is unknown or gone
+    #[arg(long, value_name = "DIR", conflicts_with = "workspace")]
+    fallback: Option<PathBuf>,
+    /// What to do with a conversation that is already here
+    #[arg(long, value_enum, default_value_t = Duplicates::Skip)]
+    duplicates: Duplicates,
+    /// Also the project files that came along, where none is in their place
+    #[arg(long)]
+    files: bool,
+    /// Only the chat with this id, as `discover` prints it. May be repeated
+    #[arg(long, value_name = "ID")]
+    only: Option<Vec<String>>,
+    /// Read the files as this tool's [default: by their content]
+    #[arg(long, value_name = "NAME", value_parser = sources())]
+    source: Option<String>,
+    /// The title for one chat
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    #[command(flatten)]
+    redaction: Redaction,
+    /// Keep each chat's source, unmasked, in the folder of its session
+    #[arg(long)]
+    keep_originals: bool,
+    #[command(flatten)]
+    when: AtOnce,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Duplicates {
+    Skip,
+    Copy,
+    Append,
+}
+
+fn sources() -> PossibleValuesParser {
+    ChatSource::all().map(|it| it.source).collect::<Vec<_>>().into()
+}
+
+impl Context {
+    pub fn import(&self, import: Import) -> Result<()> {
+        let mut importation = Importation {
+            workspace: import.workspace,
+            fallback: import.fallback,
+            duplicates: match import.duplicates {
+                Duplicates::Skip => api::Duplicates::Skip,
+                Duplicates::Copy => api::Duplicates::Copy,
+                Duplicates::Append => api::Duplicates::Append,
+            },
+            files: import.files,
+            only: import.only,
+            source: import.source,
+            title: import.title,
+            masking: import.redaction.masking(),
+            keep_originals: import.keep_originals,
+            ..Importation::default()
+        };
+        import.names.into_iter().for_each(|name| importation.add(name));
+        self.change(Request::Import(importation), !import.when.dry_run)
+    }
+
+    pub fn discover(&self, paths: &[PathBuf]) -> Result<()> {
+        let discovery = self.drydock.discover(paths, &self.job)?;
+        for skipped in &discovery.skipped {
+            self.out.message(&format!("Skipped: {}", skipped.failure.message));
+        }
+        let total = format!("Found {}.", count(discovery.found.len(), "chat"));
+        self.out
+            .answer(&json!(discovery), || discovery.found.iter().flat_map(describe).chain([total]));
+        Ok(())
+    }
+}
+
+fn describe(chat: &Candidate) -> [String; 3] {
+    let standing = match &chat.standing {
+        Standing::New => String::new(),
+        Standing::Imported { session } => format!(", imported as {session}"),
+        Standing::Grown { session } => format!(", grown since it was imported as {session}"),
+        Standing::Diverged { session } => format!(", differs from its import {session}"),
+    };
+    let (messages, bytes) = (count(chat.messages, "message"), size(chat.bytes));
+    [
+        format!("{}  {}  {}", time(chat.updated_at), chat.source.label, title(&chat.title)),
+        format!("  {}: {messages}, {bytes}{standing}", chat.id),
+        format!("  {}", chat.path.display()),
+    ]
+}

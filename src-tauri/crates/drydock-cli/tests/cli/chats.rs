@@ -1,0 +1,250 @@
+//! How another tool's chat becomes a session, whatever it holds.
+
+use std::fs;
+use std::path::PathBuf;
+
+use base64::prelude::*;
+use drydock_testkit::{Scratch, files_under};
+use serde_json::{Value, json};
+
+use crate::chat_samples::said_in;
+use crate::{Drydock, files_holding, items, string, text};
+
+const KEY: &str = "sk-ant-api03-Zq81hV0pLr5Tn2Wx7Yc4Bd9Ke6Mg3Js8Fu1Ao5Ri2";
+const PNG: &[u8] = include_bytes!("../../../drydock-core/src/demo/chart.png");
+
+/// A Claude Code log, whose project folder exists.
+struct Chat<'a> {
+    scratch: &'a Scratch,
+    name: &'a str,
+    lines: Vec<Value>,
+}
+
+impl<'a> Chat<'a> {
+    fn new(scratch: &'a Scratch, name: &'a str) -> Self {
+        Self { scratch, name, lines: Vec::new() }
+    }
+
+    fn say(&mut self, role: &str, content: Value) -> &mut Self {
+        let at = self.lines.len();
+        self.lines.push(json!({
+            "type": role,
+            "uuid": format!("u{at}"),
+            "parentUuid": at.checked_sub(1).map(|parent| format!("u{parent}")),
+            "sessionId": self.name,
+            "cwd": self.scratch.folder("project"),
+            "timestamp": jiff::Timestamp::from_second(1_780_000_000 + at as i64).unwrap(),
+            "message": {"id": format!("m{at}"), "role": role, "content": content},
+        }));
+        self
+    }
+
+    fn turn(&mut self, prompt: &str, reply: &str) -> &mut Self {
+        self.say("user", prompt.into()).say("assistant", json!([{"type": "text", "text": reply}]))
+    }
+
+    fn save_as(&self, name: &str) -> String {
+        let path: PathBuf = self.scratch.folder("chats").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, self.lines.iter().map(|line| format!("{line}\n")).collect::<String>())
+            .unwrap();
+        text(&path).to_owned()
+    }
+
+    fn save(&self) -> String {
+        self.save_as(&format!("{}.jsonl", self.name))
+    }
+}
+
+fn id_of(done: &Value) -> &str {
+    string(&done["imported"][0]["id"])
+}
+
+fn note<'a>(done: &'a Value, code: &str) -> &'a Value {
+    items(&done["notes"]).iter().find(|note| note["code"] == code).unwrap_or(&Value::Null)
+}
+
+fn image(bytes: &[u8]) -> Value {
+    json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": BASE64_STANDARD.encode(bytes)}})
+}
+
+#[test]
+fn loose_calls_images_subagents_and_long_chats_all_continue_in_dsh() {
+    let scratch = Scratch::empty();
+    let call = |id: &str, name: &str, input: Value| json!({"type": "tool_use", "id": id, "name": name, "input": input});
+    let result = |id: &str, content: Value| json!({"type": "tool_result", "tool_use_id": id, "content": content});
+    Chat::new(&scratch, "loose")
+        .say("assistant", json!([{"type": "text", "text": "I spoke first."}]))
+        .say(
+            "user",
+            json!([{"type": "text", "text": "Look."}, image(PNG), image(&PNG[..PNG.len() / 2])]),
+        )
+        .say(
+            "assistant",
+            json!([call("a", "mcp: 读 file", "plain".into()), call("never", "Bash", json!({}))]),
+        )
+        .say(
+            "user",
+            json!([result("a", "first answer".into()), result("orphan", "nobody asked".into())]),
+        )
+        .say("assistant", json!([call("a", "Read", json!({"path": "gauge.png"}))]))
+        .say("user", json!([result("a", json!([image(PNG)]))]))
+        .say("user", "And a prompt with no reply.".into())
+        .save();
+    let mut subagent = Chat::new(&scratch, "loose");
+    subagent.turn("Count the buoys.", "Eleven buoys.");
+    subagent.lines.iter_mut().for_each(|line| line["isSidechain"] = true.into());
+    subagent.save_as("loose/subagents/agent-1.jsonl");
+    let mut long = Chat::new(&scratch, "long");
+    for turn in 0..40 {
+        long.turn(&format!("Question {turn}."), &"ebb and flow ".repeat(1500));
+    }
+    long.save();
+
+    let done = scratch.ok(&["import", text(&scratch.folder("chats"))]);
+    let session =
+        |source: &str| items(&done["imported"]).iter().find(|it| it["sourceId"] == source).unwrap();
+    let [loose, long] =
+        ["claude-code:loose", "claude-code:long"].map(|it| string(&session(it)["id"]));
+    let subagent = items(&done["imported"]).iter().find(|it| it["parent"] == loose).unwrap();
+    assert_eq!(items(&done["imported"]).len(), 3);
+    assert_eq!(
+        note(&done, "not-carried"),
+        &json!({"code": "not-carried", "loss": "attachment", "count": 1})
+    );
+    assert_eq!(note(&done, "shadowed")["count"], 1);
+    assert_eq!(said_in(&scratch, string(&subagent["id"])), [(false, "Eleven buoys.".to_owned())]);
+    assert_eq!(said_in(&scratch, long).len(), 80);
+    assert_eq!(
+        files_under(&scratch.home().join("attachments")).into_values().collect::<Vec<_>>(),
+        [PNG]
+    );
+
+    let verdict = scratch.check().accepted();
+    let sent = verdict.sent_to_model(loose);
+    for words in ["I spoke first.", "first answer", "nobody asked", "And a prompt with no reply."] {
+        assert!(sent.contains(words), "{words}");
+    }
+    let sent = verdict.sent_to_model(long);
+    assert!(sent.contains("Question 25.") && !sent.contains("Question 24."));
+    assert_eq!(verdict.session(long)["workspace"]["path"], text(&scratch.folder("project")));
+    assert_eq!(verdict.session(long)["sidebar_title"], "Question 0.");
+
+    scratch.ok(&["undo"]);
+    assert!(scratch.logs().is_empty());
+}
+
+#[test]
+fn secrets_are_masked_by_default_and_an_original_is_erased_with_its_session() {
+    let scratch = Scratch::empty();
+    let padding = "x".repeat(60);
+    let file = Chat::new(&scratch, "keys")
+        .turn(&format!("{padding} {KEY}"), "Write to ann@example.org.")
+        .say(
+            "assistant",
+            json!([{"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": KEY}}]),
+        )
+        .say("user", json!([{"type": "tool_result", "tool_use_id": "a", "content": KEY}]))
+        .save();
+    let holders = |word: &str| files_holding(&scratch.home(), word).len();
+
+    let done = scratch.ok(&["import", &file]);
+    assert_eq!(note(&done, "masked")["count"], 3);
+    assert_eq!((holders(&KEY[..16]), holders("ann@example.org")), (0, 1));
+    scratch.ok(&["delete", id_of(&done), "--permanent", "--apply"]);
+
+    let done = scratch.ok(&["import", &file, "--redact-personal", "--keep-originals"]);
+    let [original] = &files_holding(&scratch.home(), "ann@example.org")[..] else { panic!() };
+    assert_eq!(fs::read(scratch.home().join(original)).unwrap(), fs::read(&file).unwrap());
+    assert!(string(&done["operation"]["sessions"][0]["origin"]).ends_with(&file));
+    scratch.check().accepted();
+    let mut export =
+        zip::ZipArchive::new(fs::File::open(scratch.export(&["--all"])).unwrap()).unwrap();
+    export.extract(scratch.folder("unzipped")).unwrap();
+    assert!(files_holding(&scratch.folder("unzipped"), KEY).is_empty());
+    scratch.ok(&["delete", id_of(&done), "--permanent", "--apply"]);
+    assert_eq!((holders(KEY), holders("keys.jsonl")), (0, 0));
+
+    let done = scratch.ok(&["import", &file, "--no-redact", "--title", "Keys"]);
+    assert!(said_in(&scratch, id_of(&done))[0].1.ends_with(KEY));
+    assert_eq!(done["imported"][0]["title"], "Keys");
+}
+
+#[test]
+fn a_chat_that_has_grown_is_skipped_copied_or_appended_until_dsh_continues_it() {
+    let scratch = Scratch::empty();
+    let mut chat = Chat::new(&scratch, "tides");
+    let file = chat.turn("When is high tide?", "At noon.").save();
+    let first = scratch.ok(&["import", &file]);
+    let id = id_of(&first);
+    let import = |how: &str| scratch.ok(&["import", &file, "--duplicates", how]);
+    let reason = |how: &str| import(how)["skipped"][0]["reason"].clone();
+    assert_eq!([reason("skip"), reason("append")], ["duplicate", "duplicate"]);
+
+    scratch.ok(&["rename", id, "Tide times"]);
+    chat.turn("And low tide?", "At six.").save();
+    assert_eq!(reason("skip"), "chat-grown");
+    let before = scratch.logs();
+    assert_eq!(id_of(&import("append")), id);
+    let said: Vec<_> = said_in(&scratch, id).into_iter().map(|(_, text)| text).collect();
+    assert_eq!(said, ["When is high tide?", "At noon.", "And low tide?", "At six."]);
+    assert_eq!(scratch.row(id)["title"], "Tide times");
+    scratch.ok(&["undo"]);
+    assert!(scratch.logs() == before);
+
+    // What is appended may push the first turns out of what the model is sent.
+    import("append");
+    chat.turn("All of this year's?", &"12:00 ".repeat(49_960)).save();
+    import("append");
+    let sent = scratch.check().accepted().sent_to_model(id);
+    assert!(sent.contains("All of this year's?") && !sent.contains("At noon."));
+
+    let dsh = scratch.hold(id);
+    let turns = scratch.row(id)["turns"].clone();
+    while scratch.row(id)["turns"] == turns {}
+    drop(dsh);
+    chat.turn("Thanks.", "Fair winds.").save();
+    assert_eq!(reason("append"), "chat-diverged");
+    assert_ne!(id_of(&import("copy")), id);
+    assert_eq!(reason("append"), "duplicate");
+}
+
+#[test]
+fn a_bad_file_is_skipped_with_its_reason_and_a_chat_with_no_folder_needs_one() {
+    let scratch = Scratch::empty();
+    let folder = scratch.folder("chats");
+    let good = Chat::new(&scratch, "good").turn("Ahoy", "Ahoy").save();
+    fs::write(folder.join("conversations.json"), r#"[{"title": "Cut off", "mapping": {"a"#)
+        .unwrap();
+    fs::write(folder.join("package.json"), r#"{"name": "no chat"}"#).unwrap();
+    let plain = folder.join("plain.json");
+    fs::write(
+        &plain,
+        r#"[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]"#,
+    )
+    .unwrap();
+
+    scratch.refused(&["import", text(&folder.join("package.json"))], "not-session-archive");
+    scratch.refused(
+        &["import", &good, text(&plain), "--workspace", text(&folder), "--title=One"],
+        "title-for-many",
+    );
+    let done = scratch.refused(&["import", text(&folder)], "unreadable-chat");
+    let reasons: Vec<_> = items(&done["skipped"]).iter().map(|it| string(&it["reason"])).collect();
+    assert_eq!(reasons, ["unreadable-chat", "workspace-needed"]);
+    assert_eq!(done["imported"][0]["title"], "Ahoy");
+
+    let done = scratch.ok(&["import", text(&plain), "--fallback", text(&folder)]);
+    assert_eq!(done["imported"][0]["cwd"], text(&folder));
+    scratch.refused(&["import", "https://example.invalid/share/abc"], "not-a-share");
+}
+
+#[test]
+fn a_json_export_comes_back_as_a_session() {
+    let scratch = Scratch::generated();
+    let (id, file) = (scratch.id("chat"), scratch.folder("exports").join("chat.json"));
+    scratch.ok(&["export", id, "--format=json", "--no-redact", "-o", text(&file)]);
+    let done = scratch.ok(&["import", text(&file), "--fallback", text(&scratch.folder("project"))]);
+    assert_eq!(said_in(&scratch, id_of(&done)), said_in(&scratch, id));
+    assert_eq!(done["imported"][0]["title"], scratch.row(id)["title"]);
+}

@@ -1,0 +1,164 @@
+//! Looks for other tools' chats. A file is read again only when it has changed.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::SystemTime;
+
+use importers::{Conversation, Machine, Part, Source};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use redact::Redactor;
+
+use super::{Fingerprint, Ledger};
+use crate::Drydock;
+use crate::api::*;
+
+/// How much of a chat its preview shows.
+const PREVIEW_MESSAGES: usize = 60;
+const PREVIEW_BYTES: usize = 8000;
+
+/// What each file held when it was last read.
+#[derive(Default)]
+pub struct Sightings(Mutex<HashMap<PathBuf, Arc<Sighting>>>);
+
+struct Sighting {
+    stamp: Stamp,
+    chats: Vec<(Candidate, Fingerprint)>,
+    fault: Option<Error>,
+}
+
+/// The size and time of a file, and of the journal that a database keeps its latest writes in.
+type Stamp = [Option<(u64, SystemTime)>; 2];
+
+impl Drydock {
+    /// The chats in `paths`, or with none, in every tool's usual places.
+    pub fn discover(&self, paths: &[PathBuf], job: &Job) -> Result<Discovery> {
+        let snapshot = self.snapshot(&job.silent())?;
+        let mut files: Vec<_> = paths.iter().flat_map(|path| super::files_at(path, job)).collect();
+        if paths.is_empty() {
+            files = self.env.machine.chat_files();
+            let projects = snapshot.registry.workspaces().map(|it| Path::new(&it.path));
+            files.extend(projects.filter_map(Machine::chat_file_in));
+        }
+        let mut sightings = self.sightings.of_all(&files, job)?;
+        if paths.is_empty() {
+            let chats = sightings.iter().flat_map(|(_, sighting)| &sighting.chats);
+            let projects = chats.filter_map(|(chat, _)| chat.folder.as_deref()).map(Path::new);
+            let projects = projects.collect::<HashSet<_>>().into_iter();
+            let more = projects.filter_map(Machine::chat_file_in).filter(|it| !files.contains(it));
+            sightings.extend(self.sightings.of_all(&more.collect::<Vec<_>>(), job)?);
+        }
+
+        let (ledger, mut seen, mut discovery) =
+            (Ledger::of(&snapshot), HashSet::new(), Discovery::default());
+        for (file, sighting) in &sightings {
+            for (chat, print) in sighting.chats.iter().filter(|(it, _)| seen.insert(&it.id)) {
+                discovery.found.push(Candidate {
+                    standing: ledger.standing(print, &snapshot, job),
+                    folder_exists: chat
+                        .folder
+                        .as_deref()
+                        .is_some_and(|it| snapshot.resolve_folder(it).is_some()),
+                    ..chat.clone()
+                });
+            }
+            let skipped = |fault| Skipped::new(&file.display().to_string(), None, fault);
+            discovery.skipped.extend(sighting.fault.clone().map(skipped));
+        }
+        discovery.found.sort_by_key(|chat| std::cmp::Reverse(chat.updated_at));
+        Ok(discovery)
+    }
+
+    /// Whether `path` is for [`Self::discover`], rather than an archive of DSH's sessions.
+    pub fn holds_chats(&self, path: &Path, job: &Job) -> bool {
+        !super::files_at(path, job).is_empty()
+    }
+
+    /// The first prompts and replies of the chat `id` in `path`, with secrets masked.
+    pub fn preview_chat(&self, path: &Path, id: &str, job: &Job) -> Result<Vec<Entry>> {
+        let mut preview = None;
+        let result = super::read(path, None, |source, chat| {
+            preview = (Fingerprint::id_of(source, &chat) == id).then(|| opening_of(&chat));
+            if preview.is_some() { Err(Error::Cancelled) } else { job.proceed() }
+        });
+        preview.ok_or_else(|| result.err().unwrap_or(Error::NoSession { id: id.to_owned() }))
+    }
+}
+
+impl Sightings {
+    fn of_all(&self, files: &[PathBuf], job: &Job) -> Result<Vec<(PathBuf, Arc<Sighting>)>> {
+        let done = AtomicUsize::new(0);
+        let look = |file: &PathBuf| {
+            let sighting = self.of(file, job)?;
+            job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, files.len())?;
+            Ok((file.clone(), sighting))
+        };
+        files.par_iter().map(look).collect()
+    }
+
+    fn of(&self, file: &Path, job: &Job) -> Result<Arc<Sighting>> {
+        let stamp = [file.to_owned(), format!("{}-wal", file.display()).into()].map(|file| {
+            let metadata = file.metadata().ok()?;
+            Some((metadata.len(), metadata.modified().ok()?))
+        });
+        if let Some(known) = self.0.lock().get(file).filter(|known| known.stamp == stamp) {
+            return Ok(known.clone());
+        }
+        let mut chats = Vec::new();
+        let result = super::read(file, None, |source, chat| {
+            chats.extend((!chat.is_subagent).then(|| describe(file, source, &chat)));
+            job.proceed()
+        });
+        job.proceed()?;
+        // Tools keep other files among their chats.
+        let fault = result.err().filter(|error| !matches!(error, Error::NoChat { .. }));
+        let sighting = Arc::new(Sighting { stamp, chats, fault });
+        self.0.lock().insert(file.to_owned(), sighting.clone());
+        Ok(sighting)
+    }
+}
+
+fn describe(file: &Path, source: &Source, chat: &Conversation) -> (Candidate, Fingerprint) {
+    let id = Fingerprint::id_of(source, chat);
+    let times = chat.entries.iter().filter_map(|entry| entry.time).chain(chat.started_at);
+    let candidate = Candidate {
+        id: id.clone(),
+        source: ChatSource::of(source),
+        path: file.to_owned(),
+        title: super::title_of(chat, Some(&Redactor::new(redact::Options::default()))),
+        folder: chat.folder.clone(),
+        folder_exists: false,
+        messages: chat.messages() as u32,
+        bytes: chat.bytes() as u64,
+        updated_at: times.max().unwrap_or_default(),
+        standing: Standing::New,
+    };
+    (candidate, Fingerprint::new(id, chat))
+}
+
+fn opening_of(chat: &Conversation) -> Vec<Entry> {
+    let redactor = Redactor::new(redact::Options::default());
+    let shown = |text: &str| {
+        let text = redactor.mask(text);
+        let start = &text[..text.floor_char_boundary(PREVIEW_BYTES)];
+        format!("{start}{}", if start.len() < text.len() { "…" } else { "" })
+    };
+    let mut turn = 0;
+    let messages = chat.entries.iter().enumerate().filter_map(|(at, entry)| {
+        let attachments = Vec::new();
+        let body = match &entry.body {
+            importers::Body::Prompt(parts) => {
+                turn += 1;
+                let text = parts.iter().filter_map(Part::text).collect::<Vec<_>>().join("\n");
+                Body::User { text: shown(&text), attachments }
+            }
+            importers::Body::Reply(text) => Body::Assistant { text: shown(text), attachments },
+            _ => return None,
+        };
+        let time = entry.time.or(chat.started_at).unwrap_or_default();
+        Some(Entry { key: at.to_string(), turn, time, body })
+    });
+    messages.take(PREVIEW_MESSAGES).collect()
+}

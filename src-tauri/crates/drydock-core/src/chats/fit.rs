@@ -1,0 +1,98 @@
+//! How much of a chat a model can be sent.
+
+use importers::{Body, Entry};
+
+/// About 96,000 tokens of code or English, and fewer of Chinese. That leaves a model with a window
+/// of 128,000 room for DSH's own prompt and a reply.
+const SENT_BYTES: usize = 300_000;
+const BYTES_PER_IMAGE: usize = 4000;
+/// For the role and the ids around each message.
+const BYTES_PER_ENTRY: usize = 40;
+
+/// The entry from which the model is sent the chat, if that is later than the source's own last
+/// compaction has it. It starts a turn if one fits, else a step, and is the end if nothing fits.
+pub fn first_sent(entries: &[Entry]) -> Option<usize> {
+    let (mut oldest, mut left) = (0, SENT_BYTES);
+    if let Some((at, text, kept)) = last_summary(entries) {
+        oldest = at.saturating_sub(kept);
+        left = left.saturating_sub(text.len());
+    }
+    let mut weights = entries.iter().enumerate().skip(oldest).rev();
+    let (too_old, _) = weights.find(|(_, entry)| {
+        let rest = left.checked_sub(weight(&entry.body));
+        left = rest.unwrap_or_default();
+        rest.is_none()
+    })?;
+    let fitting = too_old + 1..entries.len();
+    let starts_turn = |&at: &usize| matches!(entries[at].body, Body::Prompt(_));
+    let starts_step = |&at: &usize| {
+        let is_result = |at: usize| matches!(entries[at].body, Body::Result { .. });
+        is_result(at - 1) && !is_result(at)
+    };
+    let first = fitting.clone().find(starts_turn).or_else(|| fitting.clone().find(starts_step));
+    Some(first.unwrap_or(entries.len()))
+}
+
+/// What stands for all before [`first_sent`].
+pub fn stand_in(entries: &[Entry]) -> String {
+    const NOTE: &str = "The earlier part of this imported conversation is left out for length.";
+    match last_summary(entries) {
+        Some((_, text, _)) if text.len() < SENT_BYTES => format!("{text}\n\n{NOTE}").trim().into(),
+        _ => NOTE.to_owned(),
+    }
+}
+
+fn last_summary(entries: &[Entry]) -> Option<(usize, &str, usize)> {
+    entries.iter().enumerate().rev().find_map(|(at, entry)| match &entry.body {
+        Body::Summary { text, kept } => Some((at, text.as_str(), *kept)),
+        _ => None,
+    })
+}
+
+fn weight(body: &Body) -> usize {
+    match body {
+        Body::Model(_) | Body::Summary { .. } => 0,
+        _ => BYTES_PER_ENTRY + body.weigh(|part| part.text().map_or(BYTES_PER_IMAGE, str::len)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use importers::Part;
+
+    use super::*;
+
+    /// `p`rompt, `a`nswer, `c`all and `r`esult; a capital is a third of what can be sent. `s` is a
+    /// summary that keeps nothing.
+    fn first_sent_of(script: &str) -> Option<usize> {
+        let entry = |letter: char| {
+            let text = "x".repeat(if letter.is_uppercase() { SENT_BYTES / 3 } else { 1 });
+            let body = match letter.to_ascii_lowercase() {
+                'p' => Body::Prompt(vec![Part::Text(text)]),
+                'a' => Body::Reply(text),
+                'c' => Body::Call { id: String::new(), name: String::new(), arguments: text },
+                'r' => Body::Result {
+                    id: String::new(),
+                    output: vec![Part::Text(text)],
+                    failed: false,
+                },
+                _ => Body::Summary { text, kept: 0 },
+            };
+            Entry { time: None, body }
+        };
+        first_sent(&script.chars().map(entry).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_chat_that_fits_is_sent_whole() {
+        assert_eq!(first_sent_of("pApA"), None);
+        assert_eq!(first_sent_of("pApApAspApA"), None);
+    }
+
+    #[test]
+    fn a_long_chat_is_cut_at_a_turn_or_else_at_a_step() {
+        assert_eq!(first_sent_of("pApApApA"), Some(4));
+        assert_eq!(first_sent_of("pcRcRcRa"), Some(3));
+        assert_eq!(first_sent_of("pcccRRR"), Some(7));
+    }
+}

@@ -1,0 +1,101 @@
+//! Whether a chat has been imported, and how it has changed since.
+
+use std::collections::HashMap;
+
+use dsh_log::attachment::Digest;
+use dsh_log::{Event, Kind};
+use importers::{Conversation, Source};
+
+use crate::api::{Job, Standing};
+use crate::catalogue::Entry;
+use crate::operations::{Provenance, each_event};
+use crate::snapshot::Snapshot;
+
+/// Enough of a chat to know it again, and any earlier state of it.
+pub struct Fingerprint {
+    pub provenance: Provenance,
+    /// For each entry, the start of the digest that the chat had when that was its last.
+    earlier: Vec<u64>,
+}
+
+impl Fingerprint {
+    pub fn id_of(source: &Source, chat: &Conversation) -> String {
+        format!("{}:{}", source.name, chat.id)
+    }
+
+    pub fn new(id: String, chat: &Conversation) -> Self {
+        let mut content = Digest::from(sha2::Sha256::default());
+        let earlier = chat.digests().map(|digest| {
+            content = digest.into();
+            start_of(&content)
+        });
+        Self { earlier: earlier.collect(), provenance: Provenance { source_id: id, content } }
+    }
+
+    /// How many entries it had when its digest was `content`.
+    pub fn length_at(&self, content: &Digest) -> Option<usize> {
+        let start = start_of(content);
+        self.earlier.iter().position(|earlier| *earlier == start).map(|at| at + 1)
+    }
+}
+
+fn start_of(digest: &Digest) -> u64 {
+    u64::from_str_radix(&digest.hex()[..16], 16).unwrap_or_default()
+}
+
+/// For each chat that was imported, its sessions, and the digest of what each has of it.
+pub struct Ledger(HashMap<String, Vec<(String, Digest)>>);
+
+impl Ledger {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let mut ledger = Self(HashMap::new());
+        for entry in snapshot.sessions() {
+            entry.summary.imports.iter().for_each(|import| ledger.add(import, &entry.id()));
+        }
+        ledger
+    }
+
+    pub fn add(&mut self, import: &Provenance, session: &str) {
+        let sessions = self.0.entry(import.source_id.clone()).or_default();
+        sessions.push((session.to_owned(), import.content.clone()));
+    }
+
+    pub fn standing(&self, chat: &Fingerprint, snapshot: &Snapshot, job: &Job) -> Standing {
+        let Provenance { source_id, content } = &chat.provenance;
+        let sessions = self.0.get(source_id).map_or(&[][..], Vec::as_slice);
+        if let Some((session, _)) = sessions.iter().find(|(_, known)| known == content) {
+            return Standing::Imported { session: session.clone() };
+        }
+        let has_grown = |entry: &&std::sync::Arc<Entry>| {
+            chat.imported_into(entry).is_some() && is_as_imported(entry, job)
+        };
+        let entries = sessions.iter().filter_map(|(session, _)| snapshot.get(session));
+        match (entries.filter(has_grown).max_by_key(|it| it.summary.events), sessions.last()) {
+            (Some(entry), _) => Standing::Grown { session: entry.id() },
+            (None, Some((session, _))) => Standing::Diverged { session: session.clone() },
+            (None, None) => Standing::New,
+        }
+    }
+}
+
+impl Fingerprint {
+    /// How many of its entries `session` has, if that has no others.
+    pub fn imported_into(&self, session: &Entry) -> Option<usize> {
+        let mut imports = session.summary.imports.iter();
+        self.length_at(&imports.rfind(|it| it.source_id == self.provenance.source_id)?.content)
+    }
+}
+
+/// Nothing has been said or queued in it since it was last imported.
+fn is_as_imported(session: &Entry, job: &Job) -> bool {
+    let mut is_untouched = false;
+    let note = |event: Event| {
+        if Provenance::recorded_in(&event).is_some() {
+            is_untouched = true;
+        } else if event.kind.role().is_some() || event.kind == Kind::InboxSpliced {
+            is_untouched = false;
+        }
+        Ok(())
+    };
+    each_event(session, job, note).is_ok() && is_untouched
+}

@@ -1,0 +1,335 @@
+//! The chats of other tools on their way in, each with its subagents.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_home::registry::{Intent, Slot};
+use dsh_home::{Location, files, names};
+use dsh_log::attachment::Reference;
+use dsh_log::{Builder, Header, title};
+use importers::{Conversation, Original, Source};
+use redact::Redactor;
+
+use super::Options;
+use super::spool::{Piece, Spool};
+use crate::api::*;
+use crate::catalogue;
+use crate::change::Draft;
+use crate::chats::{self, Fingerprint, Ledger, Scribe, Tally};
+use crate::operations::rewrite::{self, Log, Stop};
+use crate::operations::{Provenance, new_id};
+
+/// In a session's folder, where its source is kept.
+const ORIGINAL: &str = "imported/original";
+
+pub struct Intake<'a> {
+    options: &'a Options,
+    redactor: Option<Redactor>,
+    spool: Spool,
+    ledger: Ledger,
+    tally: Tally,
+    /// The chats that this plan has seen, and the images that it stores.
+    seen: HashSet<Provenance>,
+    images: HashSet<Reference>,
+    /// The sessions that it makes or adds to, without subagents.
+    roots: HashSet<String>,
+}
+
+/// A session that is written, and not yet in the plan.
+struct Written {
+    header: Header,
+    title: Option<String>,
+    provenance: Provenance,
+    /// The session as it is now, if this adds to one.
+    before: Option<Arc<catalogue::Entry>>,
+    turns: u32,
+    log: Piece,
+    images: Vec<(Reference, Piece)>,
+    original: Option<(String, Piece)>,
+}
+
+impl<'a> Intake<'a> {
+    pub(super) fn new(draft: &Draft, options: &'a Options) -> Result<Self> {
+        Ok(Self {
+            options,
+            // Paths stay whole: the model must find the project's files by them.
+            redactor: options.asked.masking.redactor(None),
+            spool: Spool::new_in(&draft.drydock.env.cache_dir)?,
+            ledger: Ledger::of(draft.snapshot),
+            tally: Tally::default(),
+            seen: HashSet::new(),
+            images: HashSet::new(),
+            roots: HashSet::new(),
+        })
+    }
+
+    /// A subagent comes with its parent, unless the user has named a file that holds it alone.
+    pub fn add_file(&mut self, draft: &mut Draft, file: &Path, is_named: bool) -> Result<()> {
+        let mut is_empty = true;
+        chats::read(file, self.options.source, |source, chat| {
+            let is_asked_for = is_named && matches!(chat.original, Some(Original::File(_)));
+            if chat.is_subagent && !is_asked_for {
+                return Ok(());
+            }
+            is_empty = false;
+            self.add(draft, (source, &chat), &file.display().to_string())
+        })?;
+        match is_empty && is_named {
+            true => Err(Error::NoChat { path: file.display().to_string() }),
+            false => Ok(()),
+        }
+    }
+
+    pub fn add_share(&mut self, draft: &mut Draft, link: &str) -> Result<()> {
+        let (origin, now) = (&draft.drydock.env.share_origin, draft.plan.record.time);
+        let fetched = importers::share::fetch(origin, link, now);
+        let (source, chat) = fetched.map_err(|error| chats::explain(error, link.as_ref()))?;
+        self.add(draft, (source, &chat), link)
+    }
+
+    pub fn finish(self, draft: &mut Draft) -> Result<()> {
+        if self.options.asked.title.is_some() && self.roots.len() > 1 {
+            return Err(Error::TitleForMany);
+        }
+        let Tally { losses, masked, shadowed } = self.tally;
+        losses.into_iter().for_each(|(loss, count)| draft.note(Note::NotCarried { loss, count }));
+        if let count @ 1.. = masked.values().sum() {
+            draft.note(Note::Masked { count });
+        }
+        if shadowed > 0 {
+            draft.note(Note::Shadowed { count: shadowed });
+        }
+        Ok(())
+    }
+
+    fn add(
+        &mut self,
+        draft: &mut Draft,
+        (source, chat): (&Source, &Conversation),
+        place: &str,
+    ) -> Result<()> {
+        let id = Fingerprint::id_of(source, chat);
+        if self.options.asked.only.as_ref().is_some_and(|only| !only.contains(&id)) {
+            return draft.job.proceed();
+        }
+        let print = Fingerprint::new(id.clone(), chat);
+        if !self.seen.insert(print.provenance.clone()) {
+            return Ok(());
+        }
+        draft.job.report(Phase::Reading, self.seen.len(), self.options.expected())?;
+        let title = match &self.options.asked.title {
+            Some(title) => Some(title::normalise(title).ok_or(Error::EmptyTitle)?),
+            None => chats::title_of(chat, self.redactor.as_ref()),
+        };
+        draft.attempt(&id, title.clone().as_deref(), |draft| {
+            let before = self.session_to_grow(draft, &print)?;
+            let header = match &before {
+                Some(session) => rewrite::sound_header(draft, session)?,
+                None => {
+                    let cwd = self.options.folder_for(draft, &id, chat.folder.as_deref())?;
+                    Header::new(new_id(false), created_at(draft, chat), Some(cwd))
+                }
+            };
+            let mut family = Vec::new();
+            let root = Member { chat, print, header, title, before };
+            self.write(draft, source, root, &mut family)?;
+            self.enter(draft, family, format!("{}: {place}", source.label));
+            Ok(())
+        })
+    }
+
+    /// None if it becomes a new session, and an error if it is left out.
+    fn session_to_grow(
+        &self,
+        draft: &Draft,
+        print: &Fingerprint,
+    ) -> Result<Option<Arc<catalogue::Entry>>> {
+        let id = print.provenance.source_id.clone();
+        let standing = self.ledger.standing(print, draft.snapshot, draft.job);
+        match (standing, self.options.asked.duplicates) {
+            (Standing::New, _) | (_, Duplicates::Copy) => Ok(None),
+            (Standing::Imported { session }, _) => Err(Error::Duplicate { id, existing: session }),
+            (Standing::Grown { session }, Duplicates::Append) if !draft.is_entering(&session) => {
+                let session = draft.snapshot.resolve(&session)?;
+                draft.check_not_held(session).map(|()| Some(session.clone()))
+            }
+            (Standing::Grown { session }, _) => Err(Error::ChatGrown { id, existing: session }),
+            (Standing::Diverged { session }, _) => {
+                Err(Error::ChatDiverged { id, existing: session })
+            }
+        }
+    }
+
+    /// Adds `member` to `family`, and then its subagents.
+    fn write(
+        &mut self,
+        draft: &Draft,
+        source: &Source,
+        member: Member,
+        family: &mut Vec<Written>,
+    ) -> Result<()> {
+        let subagents = self.subagents_of(draft, &member);
+        let Member { chat, print, header, title, before } = member;
+        let start = before.as_ref().and_then(|session| print.imported_into(session));
+        let (now, encoding) = (draft.plan.record.time, draft.snapshot.encoding);
+        let label = |title: &Option<String>| title.clone().unwrap_or(source.label.to_owned());
+        let written = self.spool.keep(|out| {
+            let builder = Builder::new(out, encoding, &header)?;
+            let mut scribe =
+                Scribe::new(builder, (source, chat), self.redactor.as_ref(), &mut self.tally, now);
+            match &before {
+                Some(session) => rewrite::each_event(session, draft.job, |it| scribe.carry(it))?,
+                None if header.subagent => scribe.describe_as_subagent(&label(&title))?,
+                None => {}
+            }
+            for new in subagents.iter().filter(|subagent| subagent.before.is_none()) {
+                scribe.list_subagent(&new.header.id, new.header.created_at, &label(&new.title));
+            }
+            scribe.write(start.unwrap_or_default())?;
+            let Scribe { mut builder, images, turns, .. } = scribe;
+            if let Some(title) = title.as_ref().filter(|_| before.is_none()) {
+                builder.append(title::given_by_user(title, builder.time()))?;
+            }
+            builder.append(print.provenance.record(builder.time()))?;
+            builder.finish()?;
+            Ok::<_, Stop>((images, turns))
+        });
+        let cache = &draft.drydock.env.cache_dir;
+        let (log, (images, turns)) =
+            written.map_err(|stop| stop.explain(&print.provenance.source_id, cache))?;
+        let images = images.into_iter().map(|image| {
+            self.spool.keep(|out| out.write_all(image.bytes)).map(|it| (image.reference, it.0))
+        });
+        let images = images.collect::<io::Result<_>>().map_err(|it| Error::io(cache, &it))?;
+        let original = chat.original.as_ref().filter(|_| self.options.asked.keep_originals);
+        let original = original.map(|original| self.keep(original, cache)).transpose()?;
+        for (loss, count) in chat.losses.iter().filter(|_| before.is_none()) {
+            *self.tally.losses.entry((*loss).into()).or_default() += count;
+        }
+        family.push(Written {
+            title: before.as_ref().map_or(title, |session| session.summary.title.clone()),
+            provenance: print.provenance,
+            turns: turns as u32,
+            header,
+            before,
+            log,
+            images,
+            original,
+        });
+        subagents.into_iter().try_for_each(|subagent| self.write(draft, source, subagent, family))
+    }
+
+    /// Oldest first, without those that the parent's session has already and that have not grown.
+    fn subagents_of<'c>(&self, draft: &Draft, parent: &Member<'c>) -> Vec<Member<'c>> {
+        let known = draft.snapshot.children(&parent.header.id);
+        let member = |chat: &'c Conversation| {
+            let id = format!("{}/{}", parent.print.provenance.source_id, chat.id);
+            let (print, title) =
+                (Fingerprint::new(id, chat), chats::title_of(chat, self.redactor.as_ref()));
+            let is_known = |session: &str| known.iter().any(|child| child.id() == session);
+            let (header, before) = match self.ledger.standing(&print, draft.snapshot, draft.job) {
+                Standing::Imported { session } if is_known(&session) => return None,
+                Standing::Grown { session } if is_known(&session) => {
+                    let before = draft.snapshot.get(&session)?;
+                    (before.header()?.clone(), Some(before.clone()))
+                }
+                _ => (parent.header.of_subagent(new_id(true), created_at(draft, chat)), None),
+            };
+            Some(Member { chat, print, header, title, before })
+        };
+        let mut members: Vec<_> = parent.chat.subagents.iter().filter_map(member).collect();
+        members.sort_by_key(|member| member.header.created_at);
+        members
+    }
+
+    fn keep(&self, original: &Original, cache: &Path) -> Result<(String, Piece)> {
+        let (name, kept) = match original {
+            Original::File(path) => {
+                let mut file = File::open(path).map_err(|error| Error::io(path, &error))?;
+                let name = names::safe_leaf(names::last_part(&path.to_string_lossy()));
+                (name, self.spool.keep(|out| io::copy(&mut file, out).map(drop)))
+            }
+            Original::Records(records) => {
+                let write = |out: &mut dyn Write| Ok(serde_json::to_writer(out, records)?);
+                ("records.json".to_owned(), self.spool.keep(write))
+            }
+        };
+        kept.map(|(piece, ())| (name, piece)).map_err(|error| Error::io(cache, &error))
+    }
+
+    fn enter(&mut self, draft: &mut Draft, family: Vec<Written>, origin: String) {
+        let Written { header, title, before, .. } = &family[0];
+        self.roots.insert(header.id.clone());
+        let subject = Subject { id: header.id.clone(), title: title.clone(), origin: Some(origin) };
+        draft.plan.record.subjects.push(subject);
+        if let (None, Some(path)) = (before, header.cwd.clone()) {
+            let session = header.id.clone();
+            draft.intend([Intent::Attach { session, path, title: None, slot: Slot::First }]);
+        }
+        for mut session in family {
+            self.ledger.add(&session.provenance, &session.header.id);
+            for (reference, image) in std::mem::take(&mut session.images) {
+                if self.images.insert(reference.clone())
+                    && !draft.snapshot.home.has_intact(&reference)
+                {
+                    let recipe = Box::new(move |to: &Path, _: &Job| image.extract(to));
+                    draft.plan.attachments.push((vec![reference], recipe));
+                }
+            }
+            session.add_to(draft);
+        }
+    }
+}
+
+/// A chat, and the session that it is to be.
+struct Member<'c> {
+    chat: &'c Conversation,
+    print: Fingerprint,
+    header: Header,
+    title: Option<String>,
+    before: Option<Arc<catalogue::Entry>>,
+}
+
+impl Written {
+    fn add_to(self, draft: &mut Draft) {
+        let Self { header, log, original, .. } = self;
+        let Some(location) = Location::of(&header) else { return };
+        draft.affect(Affected {
+            title: self.title,
+            turns: self.turns,
+            bytes: log.size,
+            source_id: Some(self.provenance.source_id),
+            ..Affected::of_header(&header)
+        });
+        let (id, encoding) = (header.id.clone(), draft.snapshot.encoding);
+        match &self.before {
+            Some(before) => {
+                draft.set_aside(before);
+                draft.note(Note::Appended { session: id });
+                let log = Log::written(move |out, _, _| Ok(log.copy_to(out)?));
+                rewrite::build(draft, before, &header, log, true);
+            }
+            None => {
+                let recipe = move |folder: &Path, _: &Job| {
+                    rewrite::write_log(folder, encoding, &id, |out| Ok(log.copy_to(out)?))
+                };
+                draft.build(&header, location, Box::new(recipe));
+            }
+        }
+        if let Some((name, original)) = original {
+            draft.extend_last_build(Box::new(move |folder, _| {
+                let file = folder.join(ORIGINAL).join(&name);
+                files::remove(&file)?;
+                original.extract(&file)
+            }));
+        }
+    }
+}
+
+fn created_at(draft: &Draft, chat: &Conversation) -> u64 {
+    let now = draft.plan.record.time;
+    chat.started_at.unwrap_or(now).min(now).try_into().unwrap_or_default()
+}

@@ -1,0 +1,58 @@
+//! Holds what a plan has built until the plan is applied or dropped.
+//!
+//! A source is then read once, what is imported is what was previewed, and a batch of any size
+//! takes little memory.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_home::{At, files};
+use parking_lot::Mutex;
+
+use crate::api::Result;
+
+/// A file with no name, so that nothing of it outlives the process.
+pub struct Spool(Arc<Mutex<File>>);
+
+pub struct Piece {
+    spool: Arc<Mutex<File>>,
+    start: u64,
+    pub size: u64,
+}
+
+impl Spool {
+    pub fn new_in(folder: &Path) -> Result<Self> {
+        files::create_folder(folder)?;
+        Ok(Self(Arc::new(Mutex::new(tempfile::tempfile_in(folder).at(folder)?))))
+    }
+
+    /// Keeps what `write` writes, and passes on what it returns.
+    pub fn keep<T, E: From<io::Error>>(
+        &self,
+        write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
+    ) -> Result<(Piece, T), E> {
+        let mut file = self.0.lock();
+        let start = file.seek(SeekFrom::End(0))?;
+        let mut out = BufWriter::new(&mut *file);
+        let result = write(&mut out)?;
+        let size = out.stream_position()? - start;
+        Ok((Piece { spool: self.0.clone(), start, size }, result))
+    }
+}
+
+impl Piece {
+    pub fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut file = self.spool.lock();
+        file.seek(SeekFrom::Start(self.start))?;
+        io::copy(&mut (&*file).take(self.size), out).map(drop)
+    }
+
+    /// To a new file, which is private.
+    pub fn extract(&self, to: &Path) -> Result<()> {
+        let mut file = files::create_file(to)?;
+        self.copy_to(&mut file).and_then(|()| file.sync_all()).at(to)?;
+        Ok(files::sync_parent(to)?)
+    }
+}

@@ -1,0 +1,216 @@
+//! The shapes of content that many tools share, most of them OpenAI's or Anthropic's.
+
+use std::sync::LazyLock;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use regex::Regex;
+use serde_json::Value;
+
+use crate::json::Json;
+use crate::{Conversation, Loss, Part};
+
+/// Where a block of one tool or another has its bytes, as base64 or a data URL.
+const DATA: [&str; 7] = [
+    "/source/data",
+    "/inlineData/data",
+    "/data",
+    "/image_url/url",
+    "/image_url",
+    "/imageUrl/url",
+    "/url",
+];
+
+impl Conversation {
+    /// From a string, a block, or a list of either.
+    pub(crate) fn parts(&mut self, content: &Value) -> Vec<Part> {
+        match content {
+            Value::Null => Vec::new(),
+            Value::Array(blocks) => blocks.iter().flat_map(|block| self.parts(block)).collect(),
+            Value::Object(_) if content["text"].is_string() => vec![content["text"].text().into()],
+            Value::Object(_) => {
+                let image = image(content);
+                self.lose(Loss::Attachment, image.is_none().into());
+                image.into_iter().collect()
+            }
+            _ => vec![Part::Text(content.plain())],
+        }
+    }
+
+    /// Like [`Self::parts`], but a tool may answer with any JSON, which is kept as text.
+    pub(crate) fn output(&mut self, content: &Value) -> Vec<Part> {
+        match content {
+            Value::Array(blocks) => blocks.iter().flat_map(|block| self.output(block)).collect(),
+            Value::Object(_) if !content["text"].is_string() && !is_attachment(content) => {
+                vec![Part::Text(content.plain())]
+            }
+            _ => self.parts(content),
+        }
+    }
+
+    /// The user's slot. A text that starts with one of `wrappers` is the tool's, up to the end of
+    /// that element if it is one. No other markup is touched: people paste it.
+    pub(crate) fn user(&mut self, parts: Vec<Part>, wrappers: &[&str]) {
+        let (mut injected, mut typed) = (Vec::new(), Vec::new());
+        for part in parts {
+            let Some(mut rest) = part.text().filter(|text| is_wrapped(text, wrappers)) else {
+                typed.push(part);
+                continue;
+            };
+            while is_wrapped(rest, wrappers) {
+                let wrapped;
+                (wrapped, rest) = split_element(rest.trim_start());
+                injected.push(wrapped.into());
+            }
+            typed.push(rest.trim_start().into());
+        }
+        self.context(injected);
+        self.prompt(typed);
+    }
+
+    /// The user's slot, for a tool that puts what was typed inside the element `tag`.
+    pub(crate) fn user_within(&mut self, parts: Vec<Part>, tag: &str, wrappers: &[&str]) {
+        if parts.iter().filter_map(Part::text).all(|text| element(text, tag).is_none()) {
+            return self.user(parts, wrappers);
+        }
+        let (mut injected, mut typed) = (Vec::new(), Vec::new());
+        for part in parts {
+            match part.text().map(|text| element(text, tag)) {
+                Some(Some([before, inside, after])) => {
+                    injected.extend([before, after].map(Part::from));
+                    typed.push(inside.trim().into());
+                }
+                Some(None) => injected.push(part),
+                None => typed.push(part),
+            }
+        }
+        self.context(injected);
+        self.prompt(typed);
+    }
+
+    /// The assistant's slot: a string, or blocks.
+    pub(crate) fn assistant(&mut self, content: &Value) {
+        self.reply(content.text());
+        for block in content.items() {
+            match block["type"].text() {
+                "text" | "output_text" | "refusal" => {
+                    self.reply(block.any(&["text", "refusal"]).text())
+                }
+                "thinking" | "think" | "reasoning" => {
+                    self.reasoning(block.any(&["thinking", "think", "text"]).text());
+                }
+                "redacted_thinking" => self.lose(Loss::EncryptedReasoning, 1),
+                "tool_use" | "server_tool_use" | "toolCall" => {
+                    self.call(
+                        block["id"].text(),
+                        &block["name"],
+                        block.any(&["input", "arguments"]),
+                    );
+                }
+                kind if kind.ends_with("tool_result") => self.tool_result(block),
+                _ if block.is_string() => self.reply(block.text()),
+                _ if is_attachment(block) => self.lose(Loss::Attachment, 1),
+                _ => self.lose(Loss::UnknownRecord, 1),
+            }
+        }
+    }
+
+    pub(crate) fn tool_result(&mut self, block: &Value) {
+        self.result(block["tool_use_id"].text(), &block["content"], block["is_error"] == true);
+    }
+
+    /// One of OpenAI's chat messages.
+    pub(crate) fn chat_message(&mut self, message: &Value) {
+        let content = &message["content"];
+        match message["role"].text().to_lowercase().as_str() {
+            "user" | "human" => {
+                let parts = self.take_results(content);
+                self.prompt(parts);
+            }
+            "system" | "developer" => {
+                let parts = self.parts(content);
+                self.context(parts);
+            }
+            "assistant" => {
+                self.reasoning(message.any(&["reasoning_content", "reasoning"]).text());
+                self.assistant(content);
+                let calls = message.any(&["tool_calls", "toolCalls"]).items();
+                for call in
+                    calls.iter().chain(message.get("function_call").filter(|it| it.is_object()))
+                {
+                    let function = call.get("function").unwrap_or(call);
+                    self.call(call["id"].text(), &function["name"], &function["arguments"]);
+                }
+            }
+            "tool" | "function" => {
+                let failed = message["tool_run_state"] == "failed";
+                self.result(message.any(&["tool_call_id", "toolCallId"]).text(), content, failed);
+            }
+            _ => self.lose(Loss::UnknownRecord, 1),
+        }
+    }
+
+    /// Anthropic puts tool results in the user's slot. Adds those, and returns the rest.
+    pub(crate) fn take_results(&mut self, content: &Value) -> Vec<Part> {
+        let Value::Array(blocks) = content else { return self.parts(content) };
+        let mut rest = Vec::new();
+        for block in blocks {
+            match block["type"].text() {
+                "tool_result" => self.tool_result(block),
+                _ => rest.extend(self.parts(block)),
+            }
+        }
+        rest
+    }
+}
+
+fn is_attachment(block: &Value) -> bool {
+    block.has("inlineData")
+        || ["image", "file", "document"].iter().any(|kind| block["type"].text().contains(kind))
+}
+
+fn image(block: &Value) -> Option<Part> {
+    let data = DATA.iter().find_map(|pointer| block.pointer(pointer)?.as_str())?;
+    let data = data.split_once(";base64,").map_or(data, |(_, data)| data);
+    BASE64_STANDARD.decode(data).ok().map(Part::Image)
+}
+
+fn is_wrapped(text: &str, wrappers: &[&str]) -> bool {
+    wrappers.iter().any(|wrapper| text.trim_start().starts_with(wrapper))
+}
+
+/// After the element that `text` starts with; at the end if it starts with none that closes.
+fn split_element(text: &str) -> (&str, &str) {
+    let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    let close = tag.map(|tag| format!("</{tag}>"));
+    let end = close.and_then(|close| Some(text.find(&close)? + close.len()));
+    text.split_at(end.unwrap_or(text.len()))
+}
+
+/// The text before, inside and after the element `tag`, from its first start to its last end.
+pub fn element<'a>(text: &'a str, tag: &str) -> Option<[&'a str; 3]> {
+    let open = format!("<{tag}");
+    let is_whole_name = |at: &usize| text[at + open.len()..].starts_with(['>', ' ']);
+    let start = text.match_indices(&open).map(|(at, _)| at).find(is_whole_name)?;
+    let (inside, after) = text[start..].split_once('>')?.1.rsplit_once(&format!("</{tag}>"))?;
+    Some([&text[..start], inside, after])
+}
+
+/// The text of a string, or of a list of blocks.
+pub fn words(content: &Value) -> String {
+    let blocks = content.items().iter().map(|block| block.get("text").unwrap_or(block).text());
+    content.name().unwrap_or_else(|| blocks.collect::<Vec<_>>().join("\n\n"))
+}
+
+/// Several tools store a failed command as a success, and give its status only in its output.
+pub fn tells_of_failure(output: &str) -> bool {
+    static STATUS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^(?:Process exited with code|Exit [Cc]ode:) (-?\d+)")
+            .expect("the pattern is valid")
+    });
+    STATUS.captures(output).is_some_and(|found| &found[1] != "0")
+}
+
+/// Whether `status` is the exit status of a command that failed.
+pub fn is_failure(status: &Value) -> bool {
+    status.as_i64().is_some_and(|status| status != 0)
+}

@@ -1,0 +1,113 @@
+//! An account's export: a ZIP, which may hold more ZIPs. No name in it is ever used as a path.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use tempfile::{NamedTempFile, TempPath};
+use zip::ZipArchive;
+
+use crate::{Error, Result};
+
+/// Of all the ZIPs inside an export, which are unpacked to temporary files.
+const MAX_INNER_BYTES: u64 = 64 << 30;
+
+type Zip = ZipArchive<BufReader<File>>;
+
+#[derive(Default)]
+pub struct Archive {
+    zips: Vec<Part>,
+    /// Which ZIP, and which entry of it.
+    members: Vec<(usize, usize)>,
+    /// By file name, without folders and in lower case.
+    names: BTreeMap<(String, usize), usize>,
+}
+
+struct Part {
+    path: PathBuf,
+    /// Open handles that are not in use. An image is read while a list of chats is.
+    idle: RefCell<Vec<Zip>>,
+    _temporary: Option<TempPath>,
+}
+
+impl Archive {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut archive = Self::default();
+        archive.add(path.to_owned(), None)?;
+        let inner = archive.named(|name| name.ends_with(".zip")).collect::<Vec<_>>();
+        let mut allowance = MAX_INNER_BYTES;
+        for at in inner {
+            let (zip, entry) = archive.members[at];
+            let size = archive
+                .with_zip(zip, |zip| Ok(zip.by_index_raw(entry).map_err(damaged)?.size()))?;
+            allowance = allowance.checked_sub(size).ok_or_else(|| {
+                Error::TooLarge(format!(
+                    "the ZIPs in it have more than {} GiB",
+                    MAX_INNER_BYTES >> 30
+                ))
+            })?;
+            let mut file = NamedTempFile::new()?;
+            archive.with_member(at, |member| Ok(io::copy(&mut member.take(size), &mut file)?))?;
+            // A chat may have any file attached, whatever its name.
+            let _ = archive.add(file.path().to_owned(), Some(file.into_temp_path()));
+        }
+        Ok(archive)
+    }
+
+    fn add(&mut self, path: PathBuf, temporary: Option<TempPath>) -> Result {
+        let zip = open(&path)?;
+        for (entry, name) in zip.file_names().enumerate() {
+            let name = name.map_err(damaged)?;
+            let name = name.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+            if !name.starts_with("._") {
+                self.names.insert((name, self.members.len()), self.members.len());
+                self.members.push((self.zips.len(), entry));
+            }
+        }
+        self.zips.push(Part { path, idle: RefCell::new(vec![zip]), _temporary: temporary });
+        Ok(())
+    }
+
+    fn named(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = usize> {
+        self.names.iter().filter(move |((name, _), _)| is_wanted(name)).map(|(_, at)| *at)
+    }
+
+    /// The other members hold the account's details, and are never read.
+    pub fn chat_lists(&self) -> impl Iterator<Item = usize> {
+        self.named(|name| name.starts_with("conversations") && name.ends_with(".json"))
+    }
+
+    pub fn starting_with(&self, start: &str) -> Option<usize> {
+        let start = start.to_lowercase();
+        let ((name, _), at) = self.names.range((start.clone(), 0)..).next()?;
+        name.starts_with(&start).then_some(*at)
+    }
+
+    pub fn with_member<T>(
+        &self,
+        at: usize,
+        read: impl FnOnce(&mut dyn Read) -> Result<T>,
+    ) -> Result<T> {
+        let (zip, entry) = self.members[at];
+        self.with_zip(zip, |zip| read(&mut zip.by_index(entry).map_err(damaged)?))
+    }
+
+    fn with_zip<T>(&self, zip: usize, read: impl FnOnce(&mut Zip) -> Result<T>) -> Result<T> {
+        let part = &self.zips[zip];
+        let idle = part.idle.borrow_mut().pop();
+        let mut zip = idle.map_or_else(|| open(&part.path), Ok)?;
+        let result = read(&mut zip);
+        part.idle.borrow_mut().push(zip);
+        result
+    }
+}
+
+fn open(path: &Path) -> Result<Zip> {
+    ZipArchive::new(BufReader::new(File::open(path)?)).map_err(damaged)
+}
+
+fn damaged(error: zip::result::ZipError) -> Error {
+    Error::Damaged(error.to_string())
+}

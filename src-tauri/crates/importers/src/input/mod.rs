@@ -1,0 +1,217 @@
+//! One file, or one member of an export, as the sources look at it.
+
+mod archive;
+mod database;
+mod records;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde_json::Value;
+
+use self::archive::Archive;
+pub use self::database::Database;
+pub use self::records::{MAX_RECORD_BYTES, Record};
+use crate::json::Json;
+use crate::{Conversation, Error, Loss, Original, Result};
+
+const START_BYTES: u64 = 4096;
+/// A chat's first message can come after many other records.
+const HEAD_RECORDS: usize = 200;
+const HEAD_BYTES: usize = 1 << 20;
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+
+pub struct Input<'a> {
+    /// For a member of an export, the ZIP.
+    pub path: &'a Path,
+    member: Option<(&'a Archive, usize)>,
+    pub modified_at: i64,
+    /// Its first bytes, and those as text.
+    pub start: Vec<u8>,
+    pub opening: String,
+    /// Its first JSON records, if it has any.
+    pub head: Vec<Value>,
+    pub database: Option<Database>,
+    /// Why it has no head, though it starts as JSON does.
+    fault: std::cell::Cell<Option<Error>>,
+}
+
+impl Input<'_> {
+    /// The file itself, or each list of conversations in it if it is a ZIP.
+    pub fn each_in(path: &Path, visit: &mut dyn FnMut(&Input) -> Result) -> Result {
+        let file = Input::file(path)?;
+        if !file.start.starts_with(b"PK") {
+            return visit(&file);
+        }
+        let archive = Archive::open(path)?;
+        archive.chat_lists().try_for_each(|at| visit(&Input::new(path, Some((&archive, at)))?))
+    }
+
+    pub fn file(path: &Path) -> Result<Input<'_>> {
+        Input::new(path, None)
+    }
+
+    fn new<'a>(path: &'a Path, member: Option<(&'a Archive, usize)>) -> Result<Input<'a>> {
+        let metadata = path.metadata()?;
+        // A pipe or a device would be waited for without end.
+        if !metadata.is_file() {
+            return Err(Error::Unrecognised);
+        }
+        let modified_at = jiff::Timestamp::try_from(metadata.modified()?).unwrap_or_default();
+        let (start, opening, head, database, fault) = Default::default();
+        let modified_at = modified_at.as_millisecond().max(0);
+        let mut input = Input { path, member, modified_at, start, opening, head, database, fault };
+        input.start = input.with_bytes(|bytes| Ok(read_up_to(bytes, START_BYTES)?))?;
+        decode(&input.start[..]).read_to_string(&mut input.opening)?;
+        if member.is_none() && input.start.starts_with(b"SQLite format 3\0") {
+            input.database = Some(Database::open(path, &input.start)?);
+        } else if input.opening.trim_start().starts_with(['{', '[']) {
+            input.read_head();
+        }
+        Ok(input)
+    }
+
+    fn read_head(&mut self) {
+        let (mut head, mut bytes) = (Vec::new(), 0);
+        let result = self.records(&mut |record| {
+            if let Record::Value { value, length } = record {
+                head.push(value);
+                bytes += length;
+            }
+            let is_enough = head.len() >= HEAD_RECORDS || bytes > HEAD_BYTES && head.len() > 3;
+            if is_enough { Err(Error::Stopped) } else { Ok(()) }
+        });
+        self.fault.set(result.err().filter(|_| head.is_empty()));
+        self.head = head;
+    }
+
+    /// For a file that no source claims: why, if that is because it cannot be read.
+    pub fn fault(&self) -> Result {
+        self.fault.take().map_or(Ok(()), Err)
+    }
+
+    /// Unpacked, if it is packed with zstd.
+    pub fn with_bytes<T>(&self, read: impl FnOnce(&mut dyn BufRead) -> Result<T>) -> Result<T> {
+        if let Some((archive, at)) = self.member {
+            return archive.with_member(at, |member| read(&mut BufReader::new(member)));
+        }
+        let mut file = BufReader::with_capacity(1 << 16, File::open(self.path)?);
+        match file.fill_buf()?.starts_with(&ZSTD_MAGIC) {
+            true => read(&mut BufReader::new(zstd::Decoder::with_buffer(file)?)),
+            false => read(&mut file),
+        }
+    }
+
+    pub fn text(&self) -> Result<String> {
+        self.with_bytes(|bytes| read_text(bytes))
+    }
+
+    /// The members of an array, the lines of JSONL, or the one document.
+    pub fn records(&self, visit: &mut dyn FnMut(Record) -> Result) -> Result {
+        self.with_bytes(|bytes| records::each(decode(bytes), visit))
+    }
+
+    /// For a file of one chat: hands each record to `add`, with that chat.
+    pub fn chat(&self, mut add: impl FnMut(&mut Conversation, Value)) -> Result<Conversation> {
+        let mut chat = Conversation::default();
+        self.records(&mut |record| {
+            match record {
+                Record::Value { value, .. } => add(&mut chat, value),
+                Record::Unreadable => chat.lose(Loss::UnreadableRecord, 1),
+                Record::EndOfList => {}
+            }
+            Ok(())
+        })?;
+        chat.original = self.member.is_none().then(|| Original::File(self.path.to_owned()));
+        Ok(chat)
+    }
+
+    /// For a file with a chat in each record.
+    pub fn chats(&self, emit: crate::Sink, read: impl Fn(&Value) -> Conversation) -> Result {
+        self.records(&mut |record| match record {
+            Record::Value { value, .. } => {
+                let mut chat = read(&value);
+                chat.original = Some(Original::Records(value));
+                emit(chat)
+            }
+            Record::Unreadable | Record::EndOfList => Ok(()),
+        })
+    }
+
+    pub fn first(&self) -> &Value {
+        self.head.first().unwrap_or(&Value::Null)
+    }
+
+    /// Whether one of its first records has all of `keys`.
+    pub fn has_record_with(&self, keys: &[&str]) -> bool {
+        self.head.iter().any(|record| keys.iter().all(|key| record.has(key)))
+    }
+
+    pub fn has_table(&self, name: &str) -> bool {
+        self.database.as_ref().is_some_and(|database| !database.columns(name).is_empty())
+    }
+
+    /// Its name, up to the first dot.
+    pub fn stem(&self) -> String {
+        name_of(self.path).split('.').next().unwrap_or_default().to_owned()
+    }
+
+    /// `name` in the folder `levels` above it: 1 is its own.
+    pub fn near(&self, levels: usize, name: impl AsRef<Path>) -> PathBuf {
+        self.path.ancestors().nth(levels).unwrap_or(self.path).join(name)
+    }
+
+    /// The file of an export whose name starts with `id`, zipped or unzipped.
+    pub fn asset(&self, id: &str) -> Option<Vec<u8>> {
+        const MAX_BYTES: u64 = 64 << 20;
+        let is_plain =
+            id.len() > 8 && id.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let read = |bytes: &mut dyn Read| Ok(read_up_to(bytes, MAX_BYTES)?);
+        match self.member {
+            _ if !is_plain => None,
+            Some((archive, _)) => archive.with_member(archive.starting_with(id)?, read).ok(),
+            None => {
+                let files = crate::machine::matching(
+                    &self.near(1, ""),
+                    &[&format!("{id}*"), &format!("*/{id}*")],
+                );
+                read(&mut File::open(files.first()?).ok()?).ok()
+            }
+        }
+    }
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn text_of(path: &Path) -> Result<String> {
+    read_text(&mut File::open(path)?)
+}
+
+/// UTF-8, or what a byte order mark says.
+fn decode(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(bytes)
+}
+
+fn read_text(bytes: &mut dyn Read) -> Result<String> {
+    let mut text = String::new();
+    decode(bytes).take(MAX_RECORD_BYTES + 1).read_to_string(&mut text)?;
+    if text.len() as u64 > MAX_RECORD_BYTES { Err(records::too_large()) } else { Ok(text) }
+}
+
+fn read_up_to(bytes: &mut dyn Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut read = Vec::new();
+    bytes.take(limit).read_to_end(&mut read).map(|_| read)
+}
+
+/// One record that is packed by itself.
+pub fn unpack(packed: &[u8]) -> Result<String> {
+    read_text(&mut zstd::Decoder::with_buffer(packed)?)
+}

@@ -1,0 +1,115 @@
+//! Reads the chats of other AI tools into one neutral [`Conversation`]. It knows nothing of DSH,
+//! and never writes to what it reads.
+//!
+//! A source is one file in `sources`, and one line in [`SOURCES`].
+
+mod content;
+mod conversation;
+mod input;
+mod json;
+mod machine;
+pub mod share;
+mod sources;
+mod tree;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use self::conversation::{Body, Conversation, Entry, Loss, Original, Part};
+use self::input::Input;
+pub use self::machine::{Machine, Os};
+pub use self::sources::{SOURCES, Source};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("no tool that Drydock knows wrote it")]
+    Unrecognised,
+    #[error("{0}")]
+    Damaged(String),
+    #[error("{0}")]
+    TooLarge(String),
+    /// Claude.ai's list of the files to download.
+    #[error("it holds only download links")]
+    OnlyLinks,
+    #[error("{0}")]
+    Share(share::Fault),
+    /// The receiver asked for no more.
+    #[error("stopped")]
+    Stopped,
+}
+
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// Takes each conversation as soon as it is read, so that only one is in memory.
+type Sink<'a> = &'a mut dyn FnMut(Conversation) -> Result;
+
+/// Reads a file or an export's ZIP, as `source` or else as its content says. Those conversations
+/// that come before an error are still handed over.
+pub fn read(
+    path: &Path,
+    source: Option<&'static Source>,
+    mut receive: impl FnMut(&'static Source, Conversation) -> Result,
+) -> Result {
+    let mut is_recognised = false;
+    Input::each_in(path, &mut |input| {
+        let Some(source) = source.or_else(|| Source::claiming(input)) else {
+            return input.fault();
+        };
+        is_recognised = true;
+        (source.read)(input, &mut |chat| {
+            chat.finish(input.modified_at).map_or(Ok(()), |chat| receive(source, chat))
+        })
+    })?;
+    if is_recognised { Ok(()) } else { Err(Error::Unrecognised) }
+}
+
+/// The tool that wrote a file or an export's ZIP, going by its start alone.
+pub fn source_of(path: &Path) -> Result<&'static Source> {
+    let mut found = None;
+    Input::each_in(path, &mut |input| {
+        found = found.or_else(|| Source::claiming(input));
+        if found.is_some() { Ok(()) } else { input.fault() }
+    })?;
+    found.ok_or(Error::Unrecognised)
+}
+
+/// The files under `folder` that may hold chats, in the order of [`best_first`].
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let is_worth_entering = |entry: &walkdir::DirEntry| {
+        !["node_modules", ".git", "__MACOSX"].iter().any(|name| entry.file_name() == *name)
+    };
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+    let files =
+        entries.filter_entry(is_worth_entering).flatten().filter(|it| it.file_type().is_file());
+    best_first(
+        files.map(walkdir::DirEntry::into_path).filter(|file| rank(file).is_some()).collect(),
+    )
+}
+
+/// Tools leave their older storage on disk, and the newer holds more. Read in this order, the
+/// first copy of a chat is the one to keep.
+pub fn best_first(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    files.sort_by_cached_key(|file| rank(file));
+    files
+}
+
+fn rank(file: &Path) -> Option<usize> {
+    const ENDINGS: [&str; 10] = [
+        ".db",
+        ".sqlite",
+        ".vscdb",
+        ".frames",
+        ".jsonl",
+        ".jsonl.zst",
+        ".json",
+        ".zip",
+        ".history.md",
+        ".txt",
+    ];
+    let name = file.file_name()?.to_string_lossy().to_lowercase();
+    // An export's account details are none of Drydock's business.
+    let is_passed_over = name.starts_with("._") || ["user.json", "users.json"].contains(&&*name);
+    ENDINGS.iter().position(|ending| name.ends_with(ending)).filter(|_| !is_passed_over)
+}

@@ -1,0 +1,72 @@
+//! Fetches a chat that someone has shared from DeepSeek's web app. The service is undocumented.
+
+use std::time::Duration;
+
+use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
+
+use crate::sources::deepseek;
+use crate::{Conversation, Error, Result, Source, json};
+
+/// The one host that is ever asked.
+pub const ORIGIN: &str = "https://chat.deepseek.com";
+const TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_BYTES: u64 = 32 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("it is not a link to a DeepSeek share")]
+    NotALink,
+    #[error("the share is private or deleted: {0}")]
+    Unavailable(String),
+    #[error("the share has no messages")]
+    Blank,
+    #[error("DeepSeek is limiting requests")]
+    RateLimited,
+    #[error("{0}")]
+    Unreachable(String),
+}
+
+/// The id in a share's link, or the id itself.
+pub fn id_of(link: &str) -> Option<&str> {
+    let link = link.trim();
+    let path = link.split(['?', '#']).next()?.trim_end_matches('/');
+    let id =
+        path.strip_prefix(ORIGIN).and_then(|path| path.strip_prefix("/share/")).unwrap_or(link);
+    let is_id = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+    Some(id).filter(|id| !id.is_empty() && id.chars().all(is_id))
+}
+
+/// `origin` is [`ORIGIN`], but in tests. A redirect is never followed.
+pub fn fetch(origin: &str, link: &str, now: i64) -> Result<(&'static Source, Conversation)> {
+    let id = id_of(link).ok_or(Error::Share(Fault::NotALink))?;
+    let reply =
+        get(&format!("{origin}/api/v0/share/content?share_id={id}")).map_err(Error::Share)?;
+    let reply = json::parse(&reply)
+        .map_err(|_| Error::Share(Fault::Unreachable("its answer is not JSON".to_owned())))?;
+    Ok((&deepseek::SOURCE, deepseek::shared(reply, now)?))
+}
+
+fn get(url: &str) -> std::result::Result<String, Fault> {
+    // The system's certificates, which are those that a company's proxy is known by.
+    let tls = TlsConfig::builder()
+        .provider(TlsProvider::NativeTls)
+        .root_certs(RootCerts::PlatformVerifier);
+    let agent = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .max_redirects(0)
+        .timeout_global(Some(TIMEOUT))
+        .http_status_as_error(false)
+        .build()
+        .new_agent();
+    let unreachable = |error: ureq::Error| Fault::Unreachable(error.to_string());
+    let mut reply =
+        agent.get(url).header("Accept", "application/json").call().map_err(unreachable)?;
+    match reply.status().as_u16() {
+        200 => {
+            reply.body_mut().with_config().limit(MAX_BYTES).read_to_string().map_err(unreachable)
+        }
+        429 => Err(Fault::RateLimited),
+        status @ (401 | 403 | 404 | 410) => Err(Fault::Unavailable(format!("HTTP {status}"))),
+        status => Err(Fault::Unreachable(format!("it answered HTTP {status}"))),
+    }
+}

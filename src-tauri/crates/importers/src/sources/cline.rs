@@ -1,0 +1,216 @@
+//! Cline: Anthropic's messages. In the older extension, and in Roo Code and Kilo Code, calls may be
+//! markup in the text.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::Source;
+use crate::content::{element, words};
+use crate::input::{Input, name_of};
+use crate::json::{Json, sidecar};
+use crate::machine::matching;
+use crate::{Body, Conversation, Part, Result};
+
+pub const SOURCE: Source = Source {
+    name: "cline",
+    label: "Cline",
+    files: |machine| {
+        let data = machine
+            .variable("CLINE_DATA_DIR")
+            .unwrap_or(machine.folder("CLINE_DIR", ".cline").join("data"));
+        let sessions = machine.variable("CLINE_SESSION_DATA_DIR").unwrap_or(data.join("sessions"));
+        let tasks = "tasks/*/api_conversation_history.json";
+        let in_editors = machine.in_editors(&[&format!("globalStorage/*/{tasks}")]);
+        [matching(&sessions, &["*/*.messages.json"]), matching(&data, &[tasks]), in_editors]
+            .concat()
+    },
+    claims: |input| {
+        let is_task = input.first()["role"] == "user"
+            && words(&input.first()["content"]).contains("<environment_details>");
+        is_task || input.has_record_with(&["version", "agent", "messages"])
+    },
+    read: |input, emit| {
+        if !input.first().has("messages") {
+            return emit(read_task(input)?);
+        }
+        let mut chat = read_session(input)?;
+        if !chat.is_subagent {
+            let is_subagent =
+                |file: &std::path::PathBuf| file != input.path && sidecar(file)["agent"] != "lead";
+            let own_folder = matching(&input.near(2, &input.stem()), &["*.messages.json"]);
+            chat.adopt(own_folder.into_iter().filter(is_subagent).collect(), read_session);
+        }
+        emit(chat)
+    },
+};
+
+/// Tools whose argument is the model's word to the user, and whose result may be the user's answer.
+const SPEAKING_TOOLS: [(&str, &str); 4] = [
+    ("submit_and_exit", "summary"),
+    ("attempt_completion", "result"),
+    ("ask_followup_question", "question"),
+    ("plan_mode_respond", "response"),
+];
+const TYPED: [&str; 5] = ["user_input", "task", "feedback", "answer", "user_message"];
+const WRAPPERS: [&str; 5] =
+    ["<environment_details>", "[SYSTEM]", "[ERROR]", "[TASK RESUMPTION]", "# task_progress"];
+
+fn read_session(input: &Input) -> Result<Conversation> {
+    let name = name_of(input.path);
+    let beside =
+        |ending| sidecar(&input.near(1, name.to_lowercase().replace(".messages.json", ending)));
+    let (manifest, compaction) = (beside(".json"), beside(".compaction.json"));
+    input.chat(|chat, session| {
+        (chat.id, chat.is_subagent) = (session["sessionId"].plain(), session["agent"] != "lead");
+        (chat.title, chat.folder) = (manifest["metadata"]["title"].name(), manifest["cwd"].name());
+        let mut spoken = Vec::new();
+        for (count, message) in (1..).zip(session["messages"].items()) {
+            add(chat.at(&message["ts"]), message, &mut spoken);
+            if compaction["source_message_count"] == count {
+                let summary =
+                    compaction["messages"].items().iter().map(|message| words(&message["content"]));
+                chat.summary(summary.collect::<Vec<_>>().join("\n\n"), 0);
+            }
+        }
+    })
+}
+
+fn read_task(input: &Input) -> Result<Conversation> {
+    let (id, history) =
+        (name_of(&input.near(1, "")), sidecar(&input.near(3, "state/taskHistory.json")));
+    let listed = history.items().iter().find(|task| task["id"] == id).unwrap_or(&Value::Null);
+    let shown = sidecar(&input.near(1, "ui_messages.json"));
+    let mut requests = shown.items().iter().filter(|message| message["say"] == "api_req_started");
+    let mut spoken = Vec::new();
+    let mut chat = input.chat(|chat, message| {
+        let request = (message["role"] == "user").then(|| requests.next()).flatten();
+        chat.at(&listed["id"]).at(request.map_or(&message["ts"], |request| &request["ts"]));
+        add(chat, &message, &mut spoken);
+    })?;
+    (chat.title, chat.folder) = (listed["task"].name(), listed["cwdOnTaskInitialization"].name());
+    // A copy of the file elsewhere is not named by its folder.
+    if input.near(2, "").ends_with("tasks") {
+        chat.id = id;
+    }
+    Ok(chat)
+}
+
+/// `spoken` has the ids of the calls that were shown as replies.
+fn add(chat: &mut Conversation, message: &Value, spoken: &mut Vec<Value>) {
+    let content = &message["content"];
+    let blocks = if content.is_string() {
+        &[json!({"type": "text", "text": content})]
+    } else {
+        content.items()
+    };
+    if message["role"] == "assistant" {
+        chat.model(&message["modelInfo"]["id"]);
+        for block in blocks {
+            match SPEAKING_TOOLS.iter().find(|(tool, _)| block["name"] == *tool) {
+                Some((_, argument)) => {
+                    spoken.push(block["id"].clone());
+                    chat.reply(block["input"][argument].text());
+                }
+                None if block["type"] == "text" => add_marked_up_reply(chat, block["text"].text()),
+                None => chat.assistant(&json!([block])),
+            }
+        }
+        return;
+    }
+    let (mut rest, mut blocks) = (Vec::new(), blocks.iter());
+    while let Some(block) = blocks.next() {
+        match result_heading(block["text"].text()) {
+            _ if block["type"] == "tool_result" && spoken.contains(&block["tool_use_id"]) => {
+                rest.extend(
+                    chat.parts(&block["content"])
+                        .into_iter()
+                        .filter(|part| typed_tag(part).is_some()),
+                );
+            }
+            _ if block["type"] == "tool_result" => add_result(chat, block),
+            Some((tool, output)) if SPEAKING_TOOLS.iter().any(|(name, _)| *name == tool) => {
+                rest.push(output.into())
+            }
+            Some((tool, "")) => {
+                add_output(chat, tool, blocks.next().map_or("", |next| next["text"].text()))
+            }
+            Some((tool, output)) => add_output(chat, tool, output),
+            None => rest.extend(chat.parts(block)),
+        }
+    }
+    match rest.iter().find_map(typed_tag) {
+        Some(tag) => chat.user_within(rest, tag, &[]),
+        // The extension wraps all that is typed.
+        None if rest.iter().filter_map(Part::text).any(|text| text.contains(WRAPPERS[0])) => {
+            chat.context(rest)
+        }
+        None => chat.user(rest, &WRAPPERS),
+    }
+}
+
+fn typed_tag(part: &Part) -> Option<&'static str> {
+    let text = part.text().filter(|text| !text.starts_with(WRAPPERS[0]))?;
+    let before = |tag| element(text, tag).map(|[before, ..]| before.len());
+    TYPED.into_iter().filter(|tag| before(tag).is_some()).min_by_key(|tag| before(tag))
+}
+
+fn add_result(chat: &mut Conversation, block: &Value) {
+    let runs = block["content"].items();
+    if !runs.iter().any(|run| run.has("result")) {
+        return chat.tool_result(block);
+    }
+    let output =
+        runs.iter().flat_map(|run| [run["result"].clone(), run["error"].clone()]).collect();
+    chat.result(
+        block["tool_use_id"].text(),
+        &output,
+        runs.iter().any(|run| run["success"] == false),
+    );
+}
+
+/// When the user refuses a call, their reason is in its result.
+fn add_output(chat: &mut Conversation, tool: &str, output: &str) {
+    chat.push(Body::Result { id: tool.to_owned(), output: vec![output.into()], failed: false });
+    if let Some([_, reason, _]) =
+        element(output, "feedback").filter(|_| output.starts_with("The user "))
+    {
+        chat.prompt(vec![reason.trim().into()]);
+    }
+}
+
+/// From `[read_file for 'a.py'] Result:`, the tool and what follows.
+fn result_heading(text: &str) -> Option<(&str, &str)> {
+    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)\A\[([a-z_]+)(?: .*?)?\] Result:\s*(.*)").expect("the pattern is valid")
+    });
+    HEADING.captures(text).map(|found| found.extract().1.into())
+}
+
+/// A call is an element at the end of the text, named in snake case, with one for each argument.
+fn add_marked_up_reply(chat: &mut Conversation, text: &str) {
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"<([a-z_]+)>").expect("the pattern is valid"));
+    let thinking = element(text, "thinking").filter(|[before, ..]| before.trim().is_empty());
+    let [_, thought, text] = thinking.unwrap_or(["", "", text]);
+    chat.reasoning(thought.trim());
+    let closing = text.trim_end().strip_suffix('>').and_then(|rest| rest.rsplit_once("</"));
+    let tool = closing.map(|(_, tool)| tool).filter(|tool| tool.contains('_'));
+    let Some((tool, [said, mut inside, _])) =
+        tool.and_then(|tool| Some((tool, element(text, tool)?)))
+    else {
+        return chat.reply(text.trim());
+    };
+    chat.reply(said.trim());
+    let mut arguments = json!({});
+    while let Some(name) = OPENING.captures(inside).map(|found| found.extract::<1>().1[0])
+        && let Some([_, value, rest]) = element(inside, name)
+    {
+        (arguments[name], inside) = (value.trim().into(), rest);
+    }
+    match SPEAKING_TOOLS.iter().find(|(name, _)| *name == tool) {
+        Some((_, argument)) => chat.reply(arguments[argument].text()),
+        None => chat.call(tool, &tool.into(), &arguments),
+    }
+}

@@ -1,0 +1,241 @@
+//! OpenCode: sessions, messages and parts, as JSON files, as tables, and as the tables of 2.x.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Source;
+use crate::content::{is_failure, words};
+use crate::input::{Database, Input};
+use crate::json::{Json, sidecar};
+use crate::machine::matching;
+use crate::{Conversation, Loss, Original, Part, Result, Sink};
+
+pub const SOURCE: Source = Source {
+    name: "opencode",
+    label: "OpenCode",
+    files: |machine| {
+        let folder = machine.folder("XDG_DATA_HOME", ".local/share").join("opencode");
+        let chosen = machine
+            .variable("OPENCODE_DB")
+            .map(|file| folder.join(file))
+            .filter(|file| file.is_file());
+        chosen
+            .into_iter()
+            .chain(matching(&folder, &["opencode*.db", "storage/session/*/*.json"]))
+            .collect()
+    },
+    claims: |input| {
+        let is_session =
+            input.first()["id"].text().starts_with("ses_") && input.first()["time"].is_object();
+        input.has_table("session_v2") || has_tables(input) || is_session
+    },
+    read: |input, emit| match &input.database {
+        Some(database) => read_tables(database, emit),
+        None => read_files(input, emit),
+    },
+};
+
+const BOOKKEEPING: [&str; 9] = [
+    "step-start",
+    "step-finish",
+    "patch",
+    "snapshot",
+    "compaction",
+    "agent",
+    "retry",
+    "subtask",
+    "idle",
+];
+const MAX_DEPTH: u32 = 16;
+
+pub fn has_tables(input: &Input) -> bool {
+    ["session", "message", "part"].iter().all(|table| input.has_table(table))
+}
+
+pub fn read_tables(database: &Database, emit: Sink) -> Result {
+    let mut sessions = indexmap::IndexMap::new();
+    // A database that has been migrated keeps its old rows.
+    for table in
+        ["session", "session_v2"].into_iter().filter(|table| !database.columns(table).is_empty())
+    {
+        for session in database.rows(&format!("SELECT * FROM {table} ORDER BY time_created"), [])? {
+            sessions.insert(session["id"].plain(), (table, session));
+        }
+    }
+    sessions.retain(|_, (_, session)| session["time_deleted"].is_null());
+    let load = |session: &Value| {
+        let id = session["id"].text();
+        if sessions[id].0 == "session_v2" {
+            let rows = database
+                .rows("SELECT * FROM session_message WHERE session_id = ? ORDER BY seq", [id])?;
+            return Ok(rows.iter().map(unfold).collect());
+        }
+        let mut messages =
+            in_order(database.rows(
+                "SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id",
+                [id],
+            )?);
+        let mut parts = HashMap::<_, Vec<_>>::new();
+        for part in
+            in_order(database.rows("SELECT * FROM part WHERE session_id = ? ORDER BY id", [id])?)
+        {
+            parts.entry(part["message_id"].plain()).or_default().push(part);
+        }
+        for message in &mut messages {
+            message["parts"] = parts.remove(message["id"].text()).unwrap_or_default().into();
+        }
+        Ok(messages)
+    };
+    let all: Vec<_> = sessions.values().map(|(_, session)| session).collect();
+    let is_root = |session: &&&Value| !sessions.contains_key(session["parent_id"].text());
+    all.iter().filter(is_root).try_for_each(|root| emit(family(root, &all, &load, 0)?))
+}
+
+/// The JSON in a row's `data`, with the columns that place it.
+fn unfold(row: &Value) -> Value {
+    let mut record = Some(row["data"].parsed()).filter(Value::is_object).unwrap_or(json!({}));
+    for column in
+        ["id", "message_id", "sequence", "type"].into_iter().filter(|column| row.has(column))
+    {
+        record[column] = row[column].clone();
+    }
+    record
+}
+
+/// ZCode numbers its rows.
+fn in_order(rows: Vec<Value>) -> Vec<Value> {
+    let mut records: Vec<_> = rows.iter().map(unfold).collect();
+    records.sort_by_key(|record| record["sequence"].as_i64().unwrap_or(i64::MAX));
+    records
+}
+
+fn read_files(input: &Input, emit: Sink) -> Result {
+    let objects = |folder: &Path| {
+        let files = matching(folder, &["*.json"]);
+        files.iter().map(|file| sidecar(file)).filter(Value::is_object).collect::<Vec<_>>()
+    };
+    let stored = |kind: &str, owner: &Value| {
+        objects(&input.near(3, kind).join(owner["id"].text().replace(['/', '\\', '.', ':'], "_")))
+    };
+    let load = |session: &Value| {
+        let mut messages = stored("message", session);
+        messages.sort_by_key(|message| message["time"]["created"].time());
+        messages.iter_mut().for_each(|message| message["parts"] = stored("part", message).into());
+        Ok(messages)
+    };
+    let siblings = objects(&input.near(1, ""));
+    let mut chat = family(input.first(), &siblings.iter().collect::<Vec<_>>(), &load, 0)?;
+    chat.is_subagent = input.first()["parentID"].is_string();
+    emit(chat)
+}
+
+type Load<'a> = &'a dyn Fn(&Value) -> Result<Vec<Value>>;
+
+fn family(session: &Value, all: &[&Value], load: Load, depth: u32) -> Result<Conversation> {
+    let (mut chat, messages) = (Conversation::default(), load(session)?);
+    (chat.id, chat.folder) = (session["id"].plain(), session["directory"].name());
+    chat.title = session["title"].name().filter(|title| !title.starts_with("New session - "));
+    chat.at(session.get("time_created").unwrap_or(&session["time"]["created"]));
+
+    let revert = if session["revert"].is_string() {
+        &session["revert"].parsed()
+    } else {
+        &session["revert"]
+    };
+    let live =
+        messages.iter().position(|it| it["id"] == revert["messageID"]).unwrap_or(messages.len());
+    chat.lose(Loss::OtherBranch, messages.len() - live);
+    let mut starts = Vec::new();
+    for message in &messages[..live] {
+        starts.push(chat.entries.len());
+        match message.has("parts") {
+            true => add_message(chat.at(&message["time"]["created"]), message, &starts),
+            false => add_v2_message(chat.at(&message["time"]["created"]), message),
+        }
+    }
+    chat.original = Some(Original::Records(json!({"session": session, "messages": messages})));
+    let is_child = |other: &&&Value| {
+        depth < MAX_DEPTH && *other.any(&["parent_id", "parentID"]) == session["id"]
+    };
+    for child in all.iter().filter(is_child) {
+        chat.subagents.push(family(child, all, load, depth + 1)?);
+    }
+    Ok(chat)
+}
+
+/// `starts` has the first entry of each message so far, this one's too.
+fn add_message(chat: &mut Conversation, message: &Value, starts: &[usize]) {
+    let mut parts: Vec<_> =
+        message["parts"].items().iter().filter(|part| part["ignored"] != true).collect();
+    let texts =
+        || parts.iter().filter(|part| part["type"] == "text").map(|part| part["text"].text());
+    let boundary = parts.iter().find_map(|part| part.get("compactBoundary"));
+    if message["summary"] == true || boundary.is_some() && texts().next().is_some() {
+        let kept = boundary.and_then(|it| it["keptMessageCount"].as_u64()).unwrap_or_default();
+        let first_kept = starts[(starts.len() - 1).saturating_sub(kept as usize)];
+        return chat
+            .summary(texts().collect::<Vec<_>>().join("\n\n"), chat.entries.len() - first_kept);
+    }
+    if message["role"] == "assistant" {
+        let is_block = |part: &&&Value| !BOOKKEEPING.contains(&part["type"].text());
+        if parts.iter().filter(is_block).all(|part| part["blockIndex"].is_number()) {
+            parts.sort_by_key(|part| part["blockIndex"].as_u64());
+        }
+        chat.model(&message["modelID"]);
+        return add_reply(chat, &parts);
+    }
+    let is_hidden = message["semantics"]["uiVisibility"] == "hidden";
+    let (mut injected, mut typed) = (Vec::new(), Vec::new());
+    for part in parts.into_iter().filter(|part| !BOOKKEEPING.contains(&part["type"].text())) {
+        let slot = if is_hidden || part["synthetic"] == true { &mut injected } else { &mut typed };
+        // A text file's content follows as injected text.
+        if part["mime"] != "text/plain" {
+            slot.extend(chat.parts(part));
+        }
+    }
+    chat.user(typed, &["<system-reminder>"]);
+    chat.context(injected);
+}
+
+fn add_v2_message(chat: &mut Conversation, message: &Value) {
+    match message["type"].text() {
+        "user" => {
+            let parts = [chat.parts(&message["text"]), chat.parts(&message["files"])].concat();
+            chat.prompt(parts);
+        }
+        "assistant" => {
+            chat.model(&message["model"]["id"]);
+            add_reply(chat, &message["content"].items().iter().collect::<Vec<_>>());
+        }
+        "compaction" => chat
+            .summary([&message["summary"], &message["recent"]].map(words).join("\n\n").trim(), 0),
+        "synthetic" | "system" | "skill" | "shell" => {
+            let texts = ["text", "command", "output"].map(|key| Part::Text(message[key].plain()));
+            chat.context(texts.into());
+        }
+        kind => chat.lose(Loss::UnknownRecord, (!BOOKKEEPING.contains(&kind)).into()),
+    }
+}
+
+fn add_reply(chat: &mut Conversation, parts: &[&Value]) {
+    for part in parts {
+        let (id, state) = (part.any(&["callID", "id"]).text(), &part["state"]);
+        match part["type"].text() {
+            "text" => chat.reply(part["text"].text()),
+            "reasoning" => chat.reasoning(part["text"].text()),
+            "tool" => chat.call(id, part.any(&["tool", "name"]), &state["input"]),
+            kind => chat.lose(Loss::UnknownRecord, (!BOOKKEEPING.contains(&kind)).into()),
+        }
+        if matches!(state["status"].text(), "completed" | "error") {
+            let output =
+                json!([state.any(&["output", "content"]), state["error"], state["attachments"]]);
+            chat.result(
+                id,
+                &output,
+                state["status"] == "error" || is_failure(&state["metadata"]["exit"]),
+            );
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! WorkBuddy and CodeBuddy: a log of items for each session.
+
+use serde_json::Value;
+
+use super::Source;
+use super::claude_code::{WRAPPERS, as_typed};
+use crate::content::words;
+use crate::input::Input;
+use crate::json::Json;
+use crate::machine::matching;
+use crate::{Conversation, Loss, Result};
+
+pub const SOURCE: Source = Source {
+    name: "workbuddy",
+    label: "WorkBuddy",
+    files: |machine| {
+        matching(&machine.home, &[".workbuddy/projects/*/*.jsonl", ".codebuddy/projects/*/*.jsonl"])
+    },
+    claims: |input| input.has_record_with(&["type", "role", "sessionId", "content"]),
+    read: |input, emit| {
+        let mut chat = read(input)?;
+        chat.adopt(matching(&input.near(1, input.stem()), &["subagents/*.jsonl"]), read);
+        emit(chat)
+    },
+};
+
+fn read(input: &Input) -> Result<Conversation> {
+    let mut titles = [None, None];
+    let mut chat = input.chat(|chat, line| {
+        chat.id = line["sessionId"].name().unwrap_or(std::mem::take(&mut chat.id));
+        chat.folder = chat.folder.take().or(line["cwd"].name());
+        match line["type"].text() {
+            "custom-title" => titles[0] = line["customTitle"].name(),
+            "ai-title" => titles[1] = line["aiTitle"].name(),
+            kind => add(chat.at(&line["timestamp"]), kind, &line),
+        }
+    })?;
+    chat.title = titles.into_iter().flatten().next();
+    chat.is_subagent = input.near(1, "").ends_with("subagents");
+    if chat.is_subagent {
+        chat.id = format!("{}/{}", chat.id, input.stem());
+    }
+    Ok(chat)
+}
+
+fn add(chat: &mut Conversation, kind: &str, line: &Value) {
+    let is_flagged = |flags: [&str; 2]| {
+        flags.iter().any(|flag| line[flag] == true || line["providerData"][flag] == true)
+    };
+    match (kind, line["role"].text()) {
+        ("message", "user") => {
+            let parts = chat.parts(&line["content"]);
+            match is_flagged(["skipRun", "isMeta"]) {
+                true => chat.context(parts),
+                false => chat.user_within(
+                    parts.into_iter().map(as_typed).collect(),
+                    "user_query",
+                    &WRAPPERS,
+                ),
+            }
+        }
+        ("message", "assistant") => {
+            chat.model(&line["providerData"]["model"]);
+            chat.assistant(&line["content"]);
+        }
+        ("reasoning", _) => {
+            let texts = [&line["rawContent"], &line["content"]].map(words);
+            chat.reasoning(texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default());
+        }
+        ("function_call", _) if is_flagged(["isPartialAborted", "discard"]) => {}
+        ("function_call", _) => chat.call(line["callId"].text(), &line["name"], &line["arguments"]),
+        ("function_call_result", _) => {
+            chat.result(
+                line["callId"].text(),
+                &line["output"],
+                !matches!(line["status"].text(), "completed" | ""),
+            );
+        }
+        ("message" | "file-history-snapshot" | "summary" | "topic", _) => {}
+        _ => chat.lose(Loss::UnknownRecord, 1),
+    }
+}

@@ -1,0 +1,163 @@
+import { ChevronDown, MessageSquare, Search, SearchX } from "lucide-react";
+import { useMemo, useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { Candidate } from "@/api/generated/Candidate";
+import { Badge } from "@/components/Badge";
+import { Button } from "@/components/Button";
+import { Checkbox } from "@/components/Checkbox";
+import { DropdownMenu } from "@/components/Menu";
+import { RecordList } from "@/components/Screen";
+import { Empty } from "@/components/States";
+import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
+import { shortPath } from "@/lib/paths";
+import { useNow } from "@/lib/useNow";
+import { previewImport } from "./bring";
+import { ChatPreview } from "./ChatPreview";
+import { isFresh, matching, sourcesOf } from "./candidates";
+
+const EXPIRING = ["claude-code", "gemini"];
+
+/** A tick belongs to a chat as it stands, so importing the chat clears it. */
+const tickOf = ({ id, status }: Candidate) => `${status} ${id}`;
+
+export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; startsTicked: boolean }) {
+  const { t } = useTranslation();
+  const now = useNow();
+  const [filter, setFilter] = useState("");
+  const [source, setSource] = useState<string | null>(null);
+  const [shownId, setShownId] = useState<string>();
+  const [ticks, setTicks] = useState(
+    () => new Set(startsTicked ? chats.filter(isFresh).map(tickOf) : []),
+  );
+  const listed = useMemo(() => matching(chats, filter, source), [chats, filter, source]);
+  const isTicked = (chat: Candidate) => ticks.has(tickOf(chat));
+  const [fresh, chosen] = [listed.filter(isFresh), listed.filter(isTicked)];
+  const shown = chats.find(({ id }) => id === shownId);
+
+  function tick(some: Candidate[], wanted: boolean) {
+    const next = new Set(ticks);
+    for (const chat of some) next[wanted ? "add" : "delete"](tickOf(chat));
+    setTicks(next);
+  }
+
+  const start = () =>
+    previewImport({
+      paths: [...new Set(chosen.map(({ path }) => path))],
+      only: chosen.map(({ id }) => id),
+      duplicates: chosen.some(({ status }) => status === "grown") ? "append" : "skip",
+    });
+
+  return (
+    <div className="chat-picker">
+      <div className="chat-list">
+        <label className="filter-box">
+          <Search />
+          <input
+            type="text"
+            aria-label={t("import.filter")}
+            placeholder={t("import.filter")}
+            spellCheck={false}
+            value={filter}
+            onChange={({ target }) => setFilter(target.value)}
+          />
+        </label>
+        <header>
+          <Checkbox
+            label={t("import.tickAll")}
+            checked={fresh.length > 0 && fresh.every(isTicked)}
+            disabled={fresh.length === 0}
+            onChange={(wanted) => tick(wanted ? fresh : listed, wanted)}
+          />
+          <SourceMenu chats={chats} source={source} onChange={setSource} />
+        </header>
+        {listed.length === 0 && <Empty icon={SearchX} title={t("import.noMatch")} />}
+        {listed.length > 0 && (
+          <RecordList items={listed}>
+            {(chat) => (
+              <div className="chat-row" aria-current={chat === shown || undefined}>
+                <Checkbox
+                  label={t("import.tick", { title: titleOf(chat) })}
+                  checked={isTicked(chat)}
+                  onChange={(wanted) => tick([chat], wanted)}
+                />
+                <ChatFacts chat={chat} now={now} onClick={() => setShownId(chat.id)} />
+              </div>
+            )}
+          </RecordList>
+        )}
+        <footer>
+          <small>{t("import.chats", { count: listed.length })}</small>
+          <Button
+            tone="primary"
+            blocked={chosen.length === 0 ? t("import.tickSome") : undefined}
+            onClick={start}
+          >
+            {chosen.length === 0
+              ? t("action.import")
+              : t("import.confirm", { what: t("import.chats", { count: chosen.length }) })}
+            …
+          </Button>
+        </footer>
+      </div>
+      {shown ? (
+        <ChatPreview key={shown.id} chat={shown} />
+      ) : (
+        <Empty
+          icon={MessageSquare}
+          title={t("import.pick")}
+          hint={chats.some((it) => EXPIRING.includes(it.source)) ? t("import.expiry") : undefined}
+        />
+      )}
+    </div>
+  );
+}
+
+interface SourceProps {
+  chats: Candidate[];
+  source: string | null;
+  onChange: (source: string | null) => void;
+}
+
+function SourceMenu({ chats, source, onChange }: SourceProps) {
+  const { t } = useTranslation();
+  const groups = () => [
+    [{ label: t("import.allSources"), checked: source === null, run: () => onChange(null) }],
+    sourcesOf(chats).map((each) => ({
+      label: facts(each.label, String(each.count)),
+      checked: each.source === source,
+      run: () => onChange(each.source),
+    })),
+  ];
+  return (
+    <DropdownMenu groups={groups}>
+      <Button tone="quiet">
+        {chats.find((chat) => chat.source === source)?.label ?? t("import.allSources")}
+        <ChevronDown />
+      </Button>
+    </DropdownMenu>
+  );
+}
+
+function ChatFacts({ chat, now, onClick }: { chat: Candidate; now: number; onClick: () => void }) {
+  const { t } = useTranslation();
+  const { label, status, folder, messages, bytes, updatedAt } = chat;
+  return (
+    <button type="button" onClick={onClick}>
+      <span className="headline">
+        <span className="clip">{titleOf(chat)}</span>
+        {status !== "new" && (
+          <Badge tone={status === "grown" ? "info" : "plain"}>{t(`import.status.${status}`)}</Badge>
+        )}
+        <small>{formatAge(updatedAt, now)}</small>
+      </span>
+      <small className="clip">
+        {facts(
+          label,
+          t("import.messages", { count: messages }),
+          formatBytes(bytes),
+          folder ? shortPath(folder) : t("import.noFolder"),
+        )}
+      </small>
+    </button>
+  );
+}
