@@ -3,7 +3,8 @@ import type { Action } from "./generated/Action";
 import type { Progress } from "./generated/Progress";
 import { call } from "./shell";
 
-export type JobKind = Action | "export" | "backup" | "verify" | "link" | "scan" | "discover" | "preview";
+export type JobKind =
+  Action | "export" | "backup" | "verify" | "link" | "scan" | "discover" | "preview";
 
 export interface Job {
   id: number;

@@ -5,8 +5,8 @@ import { applyUpdate } from "@/api/updates";
 import { showDialog } from "@/components/Dialog";
 import { showFailure } from "@/components/toasts";
 import { refreshBackups } from "@/features/backups/queries";
-import { useFilesHover } from "@/features/import/DropHint";
 import { importFiles } from "@/features/import/bring";
+import { useFilesHover } from "@/features/import/DropHint";
 import { QuitDialog } from "./QuitDialog";
 import { openSession, showScreen } from "./view";
 

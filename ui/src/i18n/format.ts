@@ -48,7 +48,9 @@ export function formatList(items: string[]): string {
 export function formatSome(items: string[]): string {
   const most = 3;
   if (items.length <= most) return formatList(items);
-  const first = new Intl.ListFormat(i18n.language, { style: "narrow" }).format(items.slice(0, most));
+  const first = new Intl.ListFormat(i18n.language, { style: "narrow" }).format(
+    items.slice(0, most),
+  );
   return `${first} ${t("count.more", { count: items.length - most })}`;
 }
 

@@ -146,7 +146,10 @@ export const zhFailures: {
     `${f.path} 只有导出文件的下载链接，没有对话。`,
     "请下载其中列出的文件，再导入它们。",
   ],
-  "unknown-source": (f) => [`Drydock 不认识名为 ${f.name} 的来源。`, "不指定来源时，会按内容判断。"],
+  "unknown-source": (f) => [
+    `Drydock 不认识名为 ${f.name} 的来源。`,
+    "不指定来源时，会按内容判断。",
+  ],
   "title-for-many": () => ["为多个对话指定了同一个标题。", "请单独导入该对话，或在导入后重命名。"],
   "chat-grown": (f) => [
     `${f.id} 在导入为 ${f.existing} 之后有了新内容。`,

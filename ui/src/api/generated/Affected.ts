@@ -2,7 +2,7 @@
 import type { RepairSummary } from "./RepairSummary";
 import type { SessionKind } from "./SessionKind";
 
-export type Affected = { id: string, title: string | null, kind: SessionKind, parent: string | null, 
+export type Affected = { id: string, title: string | null, kind: SessionKind, parent: string | null, createdAt: number | null, 
 /**
  * Its folder after the change.
  */

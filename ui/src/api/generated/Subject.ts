@@ -4,4 +4,8 @@ export type Subject = { id: string,
 /**
  * None if it has no title, or has been erased.
  */
-title: string | null, };
+title: string | null, 
+/**
+ * For another tool's chat: that tool, and the file or link. It is erased with the title.
+ */
+origin?: string, };

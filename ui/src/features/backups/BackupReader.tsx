@@ -95,11 +95,11 @@ function Conversation({ path, session: { id, cwd } }: { path: string; session: B
     return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
   return (
     <Excerpt entries={entries} cwd={cwd}>
-          {query.hasNextPage && (
-            <Button disabled={query.isFetching} onClick={() => query.fetchNextPage()}>
-              {t("backups.showMore")}
-            </Button>
-          )}
+      {query.hasNextPage && (
+        <Button disabled={query.isFetching} onClick={() => query.fetchNextPage()}>
+          {t("backups.showMore")}
+        </Button>
+      )}
     </Excerpt>
   );
 }

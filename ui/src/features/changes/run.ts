@@ -9,7 +9,13 @@ import { openSession } from "@/app/view";
 import { dismissToastOf, showToast } from "@/components/toasts";
 import { linkOffer } from "@/features/link/install";
 import { facts } from "@/i18n/format";
-import { actionOf, describeArrival, describeOperation, describeQueued, principals } from "./describe";
+import {
+  actionOf,
+  describeArrival,
+  describeOperation,
+  describeQueued,
+  principals,
+} from "./describe";
 import { isHeldUp } from "./preview";
 import { report } from "./report";
 
@@ -65,7 +71,10 @@ function announce(action: Action, outcome: Outcome) {
     {
       message: operation.state === "cancelled" ? t("outcome.undone") : message,
       operation: operation.id,
-      hint: facts(arrivals.length > 0 && describeArrival(arrivals), waits === "registry" && t("waits.registry")),
+      hint: facts(
+        arrivals.length > 0 && describeArrival(arrivals),
+        waits === "registry" && t("waits.registry"),
+      ),
       actions: [
         ...(newest ? [{ label: t("import.show"), run: () => openSession(newest.id) }] : []),
         ...(isHeldUp(outcome) ? linkOffer() : []),

@@ -111,7 +111,11 @@ export function ExportDialog({ selection }: { selection: Selection }) {
         <Notice icon={Lock}>{t("export.exact")}</Notice>
       ) : (
         <>
-          <MaskingChoice value={masking} hint={t("export.secretsHint")} onChange={(masking) => change({ masking })} />
+          <MaskingChoice
+            value={masking}
+            hint={t("export.secretsHint")}
+            onChange={(masking) => change({ masking })}
+          />
           {masking === "nothing" ? (
             <Notice tone="warn">{t("export.unmasked")}</Notice>
           ) : (

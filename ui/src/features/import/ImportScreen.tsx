@@ -77,7 +77,9 @@ function Brought({ paths }: { paths: string[] }) {
       {t("import.lookEverywhere")}
     </Button>
   );
-  return <Notice action={back}>{t("import.from", { what: formatSome(paths.map(lastSegment)) })}</Notice>;
+  return (
+    <Notice action={back}>{t("import.from", { what: formatSome(paths.map(lastSegment)) })}</Notice>
+  );
 }
 
 function Unreadable({ files }: { files: Skipped[] }) {

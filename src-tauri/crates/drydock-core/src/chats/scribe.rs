@@ -118,10 +118,13 @@ impl<'a, W: Write> Scribe<'a, W> {
         let mut step = Step::default();
         for (at, entry) in entries.iter().enumerate() {
             let is_cut = first_sent.is_some_and(|first| first.max(start) == at);
-            let ends_step = match entry.body {
+            let ends_step = match &entry.body {
+                Body::Model(name) if *name == self.model.name => false,
                 Body::Reasoning(_) | Body::Reply(_) | Body::Call { .. } => false,
                 Body::Summary { .. } => true,
-                _ => !step.answer.is_empty(),
+                Body::Prompt(_) => !step.answer.is_empty(),
+                // Reasoning waits for the reply that it leads to.
+                _ => step.answer.iter().any(|at| !matches!(entries[*at].body, Body::Reasoning(_))),
             };
             if ends_step || is_cut {
                 self.write_step(std::mem::take(&mut step), &results)?;
