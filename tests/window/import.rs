@@ -16,7 +16,7 @@ async fn chats_are_found_previewed_ticked_and_continue_in_dsh() {
     window.click(SIDEBAR, "Import").await;
     window.sees(CHATS, "5 chats").await;
     window.type_into(CHATS, "claude").await;
-    window.click(CHATS, "Claude Code ·").await;
+    window.click(CHATS, "Tide table rounding").await;
     window.sees(TRANSCRIPT, "The function uses floor division").await;
 
     window.click(CHATS, "All new").await;
