@@ -105,7 +105,7 @@ impl Redactor {
         Cow::Owned(masked + &text[done..])
     }
 
-    /// Masks every string in `value`, and each whose key names a secret. Keys stay.
+    /// Masks every string in `value`, keys too, and each whose key names a secret.
     pub fn mask_json(&self, value: &mut Value, found: &mut Found) {
         match value {
             Value::String(text) => {
@@ -115,14 +115,15 @@ impl Redactor {
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item, found)),
             Value::Object(fields) => {
-                for (key, field) in fields {
-                    match field.as_str().and_then(|text| secrets::under_key(key, text)) {
+                for (key, mut field) in std::mem::take(fields) {
+                    match field.as_str().and_then(|text| secrets::under_key(&key, text)) {
                         Some(kind) => {
-                            *field = kind.mark().into();
+                            field = kind.mark().into();
                             *found.entry(kind).or_default() += 1;
                         }
-                        None => self.mask_json(field, found),
+                        None => self.mask_json(&mut field, found),
                     }
+                    fields.insert(self.mask_counting(&key, found).into_owned(), field);
                 }
             }
             _ => {}
@@ -136,6 +137,11 @@ impl Redactor {
         };
         let mut masked = original.clone();
         self.mask_json(&mut masked, found);
-        if masked == original { Cow::Borrowed(text) } else { Cow::Owned(masked.to_string()) }
+        // Parsing drops the first of two equal keys, with whatever it held.
+        if masked == original && self.mask(text) == text {
+            Cow::Borrowed(text)
+        } else {
+            Cow::Owned(masked.to_string())
+        }
     }
 }

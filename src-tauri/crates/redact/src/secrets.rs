@@ -114,7 +114,7 @@ fn password(found: &Captures) -> Option<Kind> {
 /// environment variable, it is the thing itself.
 fn assignment(found: &Captures) -> Option<Kind> {
     let (name, text) = (&found["name"], value(found));
-    let is_variable = &found["sign"] == "=" && !name.contains(char::is_lowercase);
+    let is_variable = matches!(&found["sign"], "=" | ": ") && !name.contains(char::is_lowercase);
     named(name, text, found.name("bare").is_none() || is_variable || !name.is_ascii())
 }
 

@@ -43,6 +43,7 @@ fn a_key_is_known_by_its_shape_wherever_it_stands() {
 fn a_value_is_known_by_its_name() {
     for (text, masked) in [
         ("DB_PASSWORD=lighthouse", "DB_PASSWORD=[redacted password]"),
+        ("POSTGRES_PASSWORD: harbour", "POSTGRES_PASSWORD: [redacted password]"),
         ("password: tide4ever\nuser: ann", "password: [redacted password]\nuser: ann"),
         (r#"{"password": "low water"}"#, r#"{"password": "[redacted password]"}"#),
         (r#"{\"apiKey\":\"9f8e7d6c5b\"}"#, r#"{\"apiKey\":\"[redacted API key]\"}"#),
@@ -129,4 +130,6 @@ fn json_stays_json() {
     let masked = secrets().mask_json_text(&text.to_string(), &mut found).parse::<Value>().ok();
     let expected = json!({"password": "[redacted password]", "env": ["HOME=~\nTOKEN=\"[redacted token]\""], "n": 1});
     assert_eq!((masked, found.len()), (Some(expected), 3));
+    let hidden = r#"{"a": "/home/ann", "a": 1, "/home/ann/b": 2}"#;
+    assert_eq!(secrets().mask_json_text(hidden, &mut found), r#"{"a":1,"~/b":2}"#);
 }
