@@ -45,6 +45,7 @@ const TO_TEST: &[Need] = &[
 const TO_BENCH: &[Need] = &[
     need("GNU time", &["time"], "test -x /usr/bin/time"),
     need("zstd", &["zstd"], "command -v zstd"),
+    need("zip", &["zip"], "command -v zip"),
 ];
 
 pub fn prepare_to_bench(sh: &Shell) -> Result<()> {
