@@ -77,8 +77,14 @@ impl Home {
 
 /// `patch` with only the entries that declare presets, as they were written.
 fn preset_rows(patch: &str) -> Option<String> {
-    let mut entries = vec![String::new()];
+    let (mut entries, mut is_drydocks) = (vec![String::new()], false);
     for line in patch.split_inclusive('\n') {
+        // Drydock's own rows go with the comments around them.
+        is_drydocks |= line.trim_start().starts_with("# >>> drydock");
+        if is_drydocks {
+            is_drydocks = !line.trim_start().starts_with("# <<< ");
+            continue;
+        }
         entries.extend((line.starts_with("- ") || line.trim_end() == "-").then(String::new));
         entries.last_mut()?.push_str(line);
     }
@@ -110,7 +116,9 @@ mod tests {
         ] {
             crate::files::replace(&scratch.path().join(name), text.as_bytes()).unwrap();
         }
-        let Setup { folders, texts } = Home::at(scratch.path().to_owned()).setup();
+        let home = Home::at(scratch.path().to_owned());
+        home.set_own_row("drydock-link", Some("{id: drydock-link-1}")).unwrap();
+        let Setup { folders, texts } = home.setup();
         assert_eq!(Vec::from_iter(folders), ["profiles/web/node_modules/mine", "skills"]);
         assert_eq!((texts.len(), &texts["cordis.patch.yml"][..]), (2, preset.as_bytes()));
         let package: serde_json::Value =

@@ -1,7 +1,7 @@
 import "@/features/transcript/transcript.css";
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { ArrowLeft, Inbox, MessageSquare, MessageSquareDashed } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { BackupFile } from "@/api/generated/BackupFile";
 import type { BackupSession } from "@/api/generated/BackupSession";
@@ -24,7 +24,10 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
   const { path, workspace, createdAt } = backup;
   const [chosen, setChosen] = useState<BackupSession>();
   const query = useQuery(contentsQuery([path]));
-  const sessions = query.data?.[0]?.rows ?? [];
+  const sessions = useMemo(
+    () => (query.data?.[0]?.rows ?? []).toSorted((a, b) => Number(a.subagent) - Number(b.subagent)),
+    [query.data],
+  );
   useEffect(() => () => void call("close_backup", {}), []);
   const actions = (
     <>

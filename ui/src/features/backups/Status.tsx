@@ -64,7 +64,7 @@ export function Status() {
           tone="info"
           action={<Button onClick={() => takeFiles(folder)}>{t("backups.takeFiles")}</Button>}
         >
-          {t("backups.asks", { folder: shortPath(folder), why: asks && t(`files.asks.${asks}`) })}
+          {t("backups.asks", { folder, why: asks && t(`files.asks.${asks}`) })}
         </Notice>
       ))}
     </div>

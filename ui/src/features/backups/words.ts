@@ -216,6 +216,8 @@ export const backupNotes = {
     replaced: "The backup's copy takes the place of {{session}}.",
     "cannot-replace":
       "{{session}} has messages that the backup lacks, so the backup's comes back as a copy.",
+    "older-backup-has-more":
+      "The older backup {{path}} has sessions that the newest lacks: {{count, number}}. Restore it too if you want them.",
     "attachments-restored": "Attachments that are put back: {{count, number}}.",
   },
   zh: {
@@ -227,6 +229,8 @@ export const backupNotes = {
     "preset-needed": "{{session}} 需要智能体预设 {{preset}}。请安装它，或修复这个会话。",
     replaced: "备份中的副本将替换{{session}}。",
     "cannot-replace": "{{session}}含有备份里没有的消息，因此备份中的版本会作为副本恢复。",
+    "older-backup-has-more":
+      "较早的备份 {{path}} 里有 {{count, number}} 个最新备份中没有的会话。如果需要，请一并恢复它。",
     "attachments-restored": "将恢复 {{count, number}} 个附件。",
   },
 };

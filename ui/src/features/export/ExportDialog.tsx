@@ -8,6 +8,7 @@ import type { ExportOptions } from "@/api/generated/ExportOptions";
 import type { Format } from "@/api/generated/Format";
 import type { Masked } from "@/api/generated/Masked";
 import type { Selection } from "@/api/generated/Selection";
+import type { Subject } from "@/api/generated/Subject";
 import { runJob } from "@/api/jobs";
 import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
@@ -21,7 +22,7 @@ import { Failed } from "@/components/States";
 import { FileLists } from "@/features/changes/FileLists";
 import { Remarks } from "@/features/changes/Remarks";
 import { report } from "@/features/changes/report";
-import { formatBytes, formatList, nameSessions } from "@/i18n/format";
+import { facts, formatBytes, nameSessions } from "@/i18n/format";
 
 const FORMATS: Format[] = ["zip", "markdown", "html", "text", "json", "jsonl"];
 const MODES = ["full", "compressed", "compact"] as const;
@@ -51,7 +52,7 @@ export function ExportDialog({ selection }: { selection: Selection }) {
   return (
     <Dialog
       title={
-        preview ? t("export.title", { what: nameSessions(preview.sessions) }) : t("export.titleAny")
+        preview ? t("export.title", { what: nameChosen(selection, preview) }) : t("export.titleAny")
       }
       size="wide"
       confirm={
@@ -138,19 +139,26 @@ export function ExportDialog({ selection }: { selection: Selection }) {
   );
 }
 
+/** Without the subagents that only come along. */
+function nameChosen(selection: Selection, { sessions }: { sessions: Subject[] }): string {
+  const ids = selection.kind === "sessions" && new Set(selection.ids);
+  return nameSessions(ids ? sessions.filter(({ id }) => ids.has(id)) : sessions);
+}
+
 function describeMasked(masked: Masked[]): string {
   const parts = masked.map(({ kind, count }) => `${t(`export.kind.${kind}`)} × ${count}`);
-  return parts.length > 0
-    ? t("export.found", { what: formatList(parts) })
-    : t("export.foundNothing");
+  return parts.length > 0 ? t("export.found", { what: facts(...parts) }) : t("export.foundNothing");
 }
 
 async function save(selection: Selection, options: ExportOptions) {
   closeDialog();
   const exported = await runJob("export", (job) => call("export", { selection, options, job }));
   if (!exported) return;
-  const { sessions, bytes, path } = exported;
-  const message = t("outcome.exported", { what: nameSessions(sessions), size: formatBytes(bytes) });
+  const { bytes, path } = exported;
+  const message = t("outcome.exported", {
+    what: nameChosen(selection, exported),
+    size: formatBytes(bytes),
+  });
   const reveal = { label: t("action.reveal"), run: () => call("reveal_export", { path }) };
   report({ message, actions: [reveal] }, exported);
 }

@@ -88,7 +88,7 @@ const en = {
 
 const zh: Translation<typeof en> = {
   export: {
-    title: "导出{{what}}",
+    title: "导出：{{what}}",
     titleAny: "导出",
     confirm: "导出…",
     format: "格式",

@@ -108,16 +108,56 @@ fn a_wiped_home_and_its_projects_come_back_byte_for_byte() {
 }
 
 #[test]
-fn a_session_that_needs_a_preset_opens_in_dsh_again() {
+fn sessions_that_need_presets_open_in_dsh_again() {
     let scratch = Scratch::generated();
-    let id = scratch.id("chat");
-    append(&scratch, id, [("agent-preset/selected", json!({"agentPreset": "review"}))]);
+    let (ids, profile) =
+        (["chat", "tools"].map(|kind| scratch.id(kind)), scratch.home().join("profiles/web"));
+    assert!(scratch.web_starts());
+    let mut package: Value =
+        fs::read_to_string(profile.join("package.json")).unwrap().parse().unwrap();
+    package["dsh"]["profile"]["bundles"]
+        .as_array_mut()
+        .unwrap()
+        .extend([json!("mine"), json!("not-saved")]);
+    let bundle =
+        json!({"name": "mine", "version": "1.0.0", "dsh": {"bundle": {"patch": "./p.yml"}}});
+    write(
+        &profile,
+        &[
+            ("package.json", &package.to_string()),
+            ("node_modules/mine/package.json", &bundle.to_string()),
+            ("node_modules/mine/p.yml", &PRESET.replace("review", "bundled")),
+        ],
+    );
     write(&scratch.home(), &[("cordis.patch.yml", PRESET)]);
+    for (id, preset) in ids.into_iter().zip(["review", "bundled"]) {
+        append(&scratch, id, [("agent-preset/selected", json!({"agentPreset": preset}))]);
+    }
     back_up(&scratch, &[]);
     fs::remove_dir_all(scratch.home()).unwrap();
-    let answer = restore(&scratch, &scratch, &["--session", id]);
-    assert!(items(&answer["restored"]).len() == 1 && !has_note(&answer, "preset-needed"));
-    scratch.web().ask(&json!({"op": "prompt", "id": id, "text": "Still there?"}));
+
+    let answer = restore(&scratch, &scratch, &["--session", ids[0], "--session", ids[1]]);
+    assert!(items(&answer["restored"]).len() == 2 && !has_note(&answer, "preset-needed"));
+    let mut dsh = scratch.web();
+    ids.iter()
+        .for_each(|id| drop(dsh.ask(&json!({"op": "prompt", "id": id, "text": "Still there?"}))));
+}
+
+#[test]
+fn a_running_dsh_with_the_link_shows_a_restore_at_once() {
+    let (source, target) = (Scratch::generated(), Scratch::empty());
+    back_up(&source, &[]);
+    let mut dsh = crate::link::linked(&target);
+    assert_eq!(restore(&target, &source, &["--mine"])["waits"], "nothing");
+    let shown = dsh.ask(&json!({"op": "sidebar"}));
+    let members =
+        |workspace: &Value| ["path", "title", "sessionIds"].map(|key| workspace[key].clone());
+    assert_eq!(
+        json!(items(&shown["workspaces"]).iter().map(members).collect::<Vec<_>>()),
+        sidebar(&source)[0]
+    );
+    assert_eq!(shown["pinned"], json!([source.id("pinned")]));
+    dsh.ask(&json!({"op": "prompt", "id": source.id("chat"), "text": "Still there?"}));
 }
 
 #[test]
@@ -323,4 +363,16 @@ fn a_damaged_newest_backup_is_reported_and_the_one_before_it_is_used() {
         (items(&answer["restored"]).len(), &*fs::read_to_string(project.join("a.txt")).unwrap()),
         (14, "old")
     );
+}
+
+#[test]
+fn a_session_that_only_an_older_backup_has_is_pointed_to_and_can_be_asked_for() {
+    let scratch = Scratch::generated();
+    let (id, log) = (scratch.id("tools"), scratch.log(scratch.id("tools")));
+    back_up(&scratch, &[]);
+    fs::remove_dir_all(scratch.log_path(id).parent().unwrap()).unwrap();
+    back_up(&scratch, &[]);
+    assert!(has_note(&restore(&scratch, &scratch, &[]), "older-backup-has-more"));
+    restore(&scratch, &scratch, &["--session", &id[..16]]);
+    assert!(scratch.log(id) == log);
 }

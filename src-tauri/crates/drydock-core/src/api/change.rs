@@ -316,6 +316,10 @@ pub enum Note {
     Replaced { session: String },
     #[error("{session} has messages that the backup lacks, so the backup's comes back as a copy.")]
     CannotReplace { session: String },
+    #[error(
+        "The older backup {path} has sessions that the newest lacks ({count}). Restore it too if you want them."
+    )]
+    OlderBackupHasMore { path: String, count: u32 },
     #[error("{count} attachments are put back.")]
     AttachmentsRestored { count: u32 },
     #[error("The sessions go to the trash, where they can be restored.")]

@@ -12,10 +12,6 @@ use crate::api::{Error, Job, Result};
 use crate::backup::Backup;
 use crate::project::PackedFolder;
 
-/// Folders that hold files named like logs, which are not the sessions of what holds them.
-const NOT_SESSIONS: [&str; 6] =
-    ["attachments", "files", "original", "workspaces", "node_modules", "session-kit-trash"];
-
 /// Sessions to import, from wherever they came.
 #[derive(Default)]
 pub struct Bundle {
@@ -116,11 +112,12 @@ impl Bundle {
             };
             projects.push((row.path.clone(), folder?));
         }
+        let backup_title = manifest.backup["title"].as_str().map(str::to_owned);
         let parcel = |row: kit::SessionRow| Parcel {
             log: Log::new(checked.by_name[&row.log].blob.clone(), &row.log),
             id: row.id,
             title: row.title,
-            workspace_title: row.workspace_title,
+            workspace_title: row.workspace_title.or(backup_title.clone()),
             pinned: row.pinned,
             archived: row.archived,
         };
@@ -182,7 +179,7 @@ impl Bundle {
 }
 
 fn kit_manifest(tree: &Tree, job: &Job) -> Result<Option<(Tree, kit::Manifest)>> {
-    let folder = tree.folder_of(kit::MANIFEST).filter(|folder| !is_among_other_files(folder));
+    let folder = tree.folder_of(kit::MANIFEST);
     let Some(tree) = folder.map(|folder| tree.within(folder)) else { return Ok(None) };
     let bytes = tree.manifest_bytes(kit::MANIFEST, job)?;
     limits::check_shape(&bytes).at(&tree.path)?;
@@ -203,22 +200,12 @@ fn kit_manifest(tree: &Tree, job: &Job) -> Result<Option<(Tree, kit::Manifest)>>
     Err(foreign(&tree.path, &detail))
 }
 
-/// The first folder may be one that zipping added, with any name.
-fn is_among_other_files(name: &str) -> bool {
-    let is_shelf = ["drydock/trash/", "drydock/undo/", "drydock/staging/"];
-    let parts: Vec<_> = name.split('/').collect();
-    let is_other = |(at, part): (usize, &&str)| {
-        NOT_SESSIONS.contains(part) && (at > 0 || parts.len() > 3 && parts[1] != "sessions")
-    };
-    parts.iter().enumerate().any(is_other) || is_shelf.iter().any(|shelf| name.contains(shelf))
-}
-
 fn is_log(name: &str) -> bool {
     let leaf = names::last_part(name).to_ascii_lowercase();
     let is_named_so = names::looks_like_log(&leaf) || leaf.ends_with(".jsonl.zst");
     // Deep in a folder, any other name is a plugin's file.
     let is_expected = leaf.starts_with("session") || name.matches('/').count() <= 1;
-    is_named_so && is_expected && !leaf.starts_with("._") && !is_among_other_files(name)
+    is_named_so && is_expected && !entry_name::is_litter(name) && !entry_name::is_cargo(name)
 }
 
 /// DSH names a session's folder after it, and the log in it `session`.

@@ -21,6 +21,24 @@ pub fn names_a_device(name: &str) -> bool {
     name.split(['/', ':']).any(names::is_windows_device)
 }
 
+/// Whether it is what a file manager leaves in a folder.
+pub fn is_litter(name: &str) -> bool {
+    let leaf = names::last_part(name);
+    leaf.starts_with("._") || [".DS_Store", "Thumbs.db", "desktop.ini"].contains(&leaf)
+}
+
+/// Whether it lies among attachments, project files or trash, where a name means nothing.
+pub fn is_cargo(name: &str) -> bool {
+    const FOLDERS: [&str; 6] =
+        ["attachments", "files", "original", "workspaces", "node_modules", "session-kit-trash"];
+    const SHELVES: [&str; 3] = ["drydock/trash/", "drydock/undo/", "drydock/staging/"];
+    let parts: Vec<_> = name.split('/').collect();
+    // Zipping adds a folder of any name around an export, or around its `sessions`.
+    let is_wrapped = parts.len() < 3 || parts[1] == "sessions";
+    parts.iter().skip(is_wrapped.into()).any(|part| FOLDERS.contains(part))
+        || SHELVES.iter().any(|shelf| name.contains(shelf))
+}
+
 pub fn escape(relative: &Path) -> String {
     relative.iter().map(escape_part).collect::<Vec<_>>().join("/")
 }

@@ -29,6 +29,9 @@ pub struct Manifest {
     pub attachments: Vec<AttachmentRow>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub workspaces: Vec<WorkspaceRow>,
+    /// The kit's backups name their workspace here.
+    #[serde(skip_serializing)]
+    pub backup: serde_json::Value,
     pub checksums: Checksums,
 }
 

@@ -1,6 +1,6 @@
 //! The files of a ZIP or a folder from outside, which is untrusted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -103,7 +103,10 @@ impl Tree {
     /// The folder, with its slash, of the one file called `name` that lies highest. Unpacking and
     /// zipping again puts everything in a folder.
     pub fn folder_of(&self, name: &str) -> Option<&str> {
-        let folders = self.files.keys().filter_map(|file| file.strip_suffix(name));
+        let folders = self
+            .files
+            .keys()
+            .filter_map(|file| file.strip_suffix(name).filter(|_| !entry_name::is_cargo(file)));
         let mut folders: Vec<_> =
             folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).collect();
         let depth = |folder: &&str| folder.matches('/').count();
@@ -150,18 +153,26 @@ impl Tree {
             checked.by_content.insert(file.digest.clone(), file.clone());
             checked.by_name.insert(name.clone(), file);
         }
+        let (mut listed, mut renamed) = (HashSet::new(), HashSet::new());
         for (name, hex) in expected {
+            listed.insert(name);
             let digest = Digest::from_id(&format!("sha256:{}", hex.to_ascii_lowercase()));
             match checked.by_name.get(name) {
                 Some(found) if hex.is_empty() || digest.as_ref() == Some(&found.digest) => {}
                 Some(_) => return Err(self.mismatch(name)),
                 // Unpacking changes colons, and the spelling of letters outside ASCII.
                 None => match digest.and_then(|digest| checked.by_content.get(&digest).cloned()) {
-                    Some(renamed) => _ = checked.by_name.insert(name.clone(), renamed),
+                    Some(file) => {
+                        renamed.insert(file.digest.clone());
+                        checked.by_name.insert(name.clone(), file);
+                    }
                     None => return Err(self.damaged(&format!("{name} is missing"))),
                 },
             }
         }
+        checked.by_name.retain(|name, file| {
+            listed.contains(name) || !renamed.contains(&file.digest) && !entry_name::is_litter(name)
+        });
         Ok(checked)
     }
 

@@ -21,7 +21,7 @@ impl Removals {
 }
 
 impl Drydock {
-    pub(super) fn removals(&self) -> Result<Removals> {
+    pub(crate) fn removals(&self) -> Result<Removals> {
         let ids = self.store.operation_ids()?.into_iter();
         let mut removals = HashMap::new();
         for record in ids.filter_map(|id| self.store.record(id).ok().flatten()) {

@@ -39,8 +39,7 @@ pub struct Sound {
 
 impl Backup {
     pub fn is_in(tree: &Tree) -> bool {
-        // A project may hold a backup that was unpacked there.
-        tree.folder_of(manifest::NAME).is_some_and(|folder| !folder.contains("workspaces/"))
+        tree.folder_of(manifest::NAME).is_some()
     }
 
     pub fn open(path: &Path, job: &Job) -> Result<Self> {
@@ -229,7 +228,7 @@ impl Sound {
 }
 
 fn contents(tree: &Tree) -> Result<Tree> {
-    let folder = tree.folder_of(manifest::NAME).filter(|_| Backup::is_in(tree));
+    let folder = tree.folder_of(manifest::NAME);
     Ok(tree
         .within(folder.ok_or_else(|| Error::NotBackup { path: tree.path.display().to_string() })?))
 }

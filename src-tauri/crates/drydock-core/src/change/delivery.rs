@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -187,7 +188,10 @@ pub(super) fn carry_out(plan: &Plan, job: &Job) -> Result<()> {
             let temporary = files::temporary_beside(&path)?;
             file.content.write(temporary.as_file(), &path, job)?;
             file.attribute.give_to(temporary.as_file(), temporary.path());
-            temporary.persist_noclobber(&path).map_err(|failure| failure.error).at(&path)?;
+            temporary.persist_noclobber(&path).map_err(|failure| match failure.error.kind() {
+                io::ErrorKind::AlreadyExists => Error::StalePlan,
+                _ => Error::io(&path, &failure.error),
+            })?;
             job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total)
         })?;
     }

@@ -207,10 +207,10 @@ impl Listing {
                 attributes.insert(format!("{name}/"), *attribute);
                 continue;
             };
-            if packer
-                .add_file(&format!("{prefix}{name}"), &self.root.join(relative), length)?
-                .is_ok()
-            {
+            // Unlike a log, a file that has grown since it was listed is of no use in part.
+            let path = self.root.join(relative);
+            let now = path.metadata().map_or(length, |metadata| metadata.len());
+            if packer.add_file(&format!("{prefix}{name}"), &path, now)?.is_ok() {
                 attributes.insert(name, *attribute);
             } else {
                 (summary.files, summary.bytes) = (summary.files - 1, summary.bytes - length);

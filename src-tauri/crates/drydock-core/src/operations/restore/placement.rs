@@ -49,7 +49,7 @@ pub fn plan(
         };
         let is_wanted = !sessions.is_empty()
             || if is_whole {
-                workspace.session_ids.is_empty() && provide(draft, &path)
+                source.manifest().sessions.is_empty() && provide(draft, source, &path)
             } else {
                 rebuilds && replaces
             };

@@ -1,22 +1,20 @@
-//! Decides what becomes of each session in a backup: it is here already, it comes back as it was, it
-//! is rewritten for this home, or it comes back as a copy.
+//! Plans the return of each session in a backup: as it was, or rewritten for this home.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use dsh_home::Location;
-use dsh_home::names::Generation;
-use dsh_log::{Code, FORMAT};
+use dsh_log::FORMAT;
 
-use super::{Source, provide};
-use crate::api::{Affected, Error, Job, Note, Phase, Result, SessionKind};
-use crate::archive::{Blob, Bundle, Log, Parcel, Verified, entry_name};
-use crate::backup::manifest::{FileRow, Row};
-use crate::catalogue::Entry;
+use super::fate::{Fate, Judge, versions};
+use super::{Source, exact, provide};
+use crate::api::{Error, Job, Note, Phase, Result};
+use crate::archive::Bundle;
+use crate::backup::manifest::Row;
 use crate::change::{Area, Draft};
 use crate::operations::import::{Arrival, Incoming, Terms, add_attachments};
-use crate::operations::{Provenance, rewrite};
+use crate::operations::rewrite;
 
 /// A session that the sidebar is to show, and what its backup says of it.
 pub struct Placed {
@@ -27,31 +25,19 @@ pub struct Placed {
 
 pub struct Returns {
     pub placed: Vec<Placed>,
-    replaces: bool,
-    known: HashMap<Provenance, String>,
-    /// The logs that this plan already brings, by their id in the backup.
-    planned: HashMap<String, Vec<Log>>,
-}
-
-enum Fate {
-    /// Its id is free.
-    Returns,
-    Replaces(Arc<Entry>),
-    Copy(String),
+    judge: Judge,
 }
 
 /// One backup's share of the work.
 struct Batch<'a> {
     source: &'a Source<'a>,
     bundle: Bundle,
-    /// From the id of each session that is or was brought back as a copy to the copy's.
-    new_ids: HashMap<String, String>,
+    copies: Arc<HashMap<String, String>>,
 }
 
 impl Returns {
     pub fn new(draft: &Draft, replaces: bool) -> Self {
-        let (placed, planned) = Default::default();
-        Self { known: Provenance::all_in(draft.snapshot), replaces, placed, planned }
+        Self { placed: Vec::new(), judge: Judge::new(draft, replaces) }
     }
 
     pub fn add(
@@ -61,21 +47,21 @@ impl Returns {
         only: Option<&HashSet<String>>,
     ) -> Result<()> {
         let rows = parents_first(&source.manifest().sessions, only);
-        let mut batch = Batch { source, bundle: source.sound.bundle(), new_ids: HashMap::new() };
         let mut fates = Vec::new();
         for (done, row) in rows.iter().enumerate() {
             draft.job.report(Phase::Reading, done, rows.len())?;
             draft.attempt(&row.facts.id, row.facts.title.as_deref(), |draft| {
-                fates.push((*row, self.decide(draft, &mut batch, row)?));
+                fates.push((*row, self.judge.decide(draft, row, &source.sound.parcels(row))?));
                 Ok(())
             })?;
         }
         // A parent names its subagents, so all ids are settled first.
-        let new_ids = Arc::new(std::mem::take(&mut batch.new_ids));
+        let copies = Arc::new(std::mem::take(&mut self.judge.copies));
+        let batch = Batch { source, bundle: source.sound.bundle(), copies };
         for (done, (row, fate)) in fates.iter().enumerate() {
             draft.job.report(Phase::Checking, done, fates.len())?;
             draft.attempt(&row.facts.id, row.facts.title.as_deref(), |draft| {
-                self.bring(draft, &batch, row, fate, &new_ids)
+                self.bring(draft, &batch, row, fate)
             })?;
         }
         // A session that is here may have lost its attachments.
@@ -96,68 +82,7 @@ impl Returns {
         Ok(())
     }
 
-    fn decide(&mut self, draft: &mut Draft, batch: &mut Batch, row: &Row) -> Result<Fate> {
-        let (snapshot, job, id) = (draft.snapshot, draft.job, &row.facts.id);
-        let parcels = batch.source.sound.parcels(row);
-        let mut here = self.planned.get(id).cloned().unwrap_or_default();
-        let is_planned = !here.is_empty();
-        for entry in snapshot.copies(id) {
-            for file in entry.folder.logs.iter().rev().map(|log| log.path_in(&entry.path)) {
-                here.push(Log::new(Blob::of_file(&file)?, &file.to_string_lossy()));
-            }
-        }
-        let has_log = row.logs().any(|file| Generation::parse(&file.name).is_some());
-        let follows_copy =
-            row.facts.delegator.as_ref().is_some_and(|it| batch.new_ids.contains_key(it));
-        let is_taken =
-            !here.is_empty() || !has_log && snapshot.home.session_folder(&row.location).exists();
-        if !is_taken && !follows_copy {
-            self.planned.insert(id.clone(), parcels.into_iter().map(|it| it.log).collect());
-            return Ok(Fate::Returns);
-        }
-        let parent_is_new = row
-            .facts
-            .delegator
-            .as_ref()
-            .and_then(|it| batch.new_ids.get(it))
-            .is_some_and(|it| snapshot.get(it).is_none());
-        if !parent_is_new && is_taken && (here.is_empty() || all_within(&parcels, &here, job)?) {
-            return Err(Error::AlreadyHere { id: id.clone() });
-        }
-        if self.replaces
-            && !is_planned
-            && !follows_copy
-            && let [live] = snapshot.copies(id)
-        {
-            let theirs: Vec<_> = parcels.iter().map(|parcel| parcel.log.clone()).collect();
-            let mine: Vec<_> =
-                here.iter().map(|log| Parcel::new(log.clone(), id.clone())).collect();
-            if all_within(&mine, &theirs, job)? {
-                draft.check_not_held(live)?;
-                self.planned.insert(id.clone(), theirs);
-                return Ok(Fate::Replaces(live.clone()));
-            }
-            draft.note(Note::CannotReplace { session: id.clone() });
-        }
-        let versions = versions(&parcels, job)?;
-        if !parent_is_new && let Some(existing) = self.known.get(&versions[0].provenance) {
-            batch.new_ids.extend((existing != id).then(|| (id.clone(), existing.clone())));
-            return Err(Error::AlreadyHere { id: id.clone() });
-        }
-        let copy = rewrite::new_id(follows_copy);
-        batch.new_ids.insert(id.clone(), copy.clone());
-        self.planned.entry(id.clone()).or_default().extend(parcels.into_iter().map(|it| it.log));
-        Ok(Fate::Copy(copy))
-    }
-
-    fn bring(
-        &mut self,
-        draft: &mut Draft,
-        batch: &Batch,
-        row: &Row,
-        fate: &Fate,
-        new_ids: &Arc<HashMap<String, String>>,
-    ) -> Result<()> {
+    fn bring(&mut self, draft: &mut Draft, batch: &Batch, row: &Row, fate: &Fate) -> Result<()> {
         let (source, facts) = (batch.source, &row.facts);
         let (id, is_copy) = match fate {
             Fate::Copy(id) => (id.clone(), true),
@@ -169,31 +94,11 @@ impl Returns {
             _ => facts.cwd.as_deref().map(|cwd| source.place(cwd)),
         };
         let is_trusted = source.is_trusted && !is_copy;
-        let is_exact = is_trusted && cwd == facts.cwd && can_go_back_as_it_is(draft, source, row)?;
-        let mut arrivals = Vec::new();
-        if !is_exact {
-            let follows_copy = facts.delegator.as_ref().is_some_and(|it| new_ids.contains_key(it));
-            for (at, incoming) in
-                versions(&source.sound.parcels(row), draft.job)?.into_iter().enumerate()
-            {
-                let own = incoming.header.cwd.as_deref().map(|cwd| source.place(cwd));
-                let terms = Terms {
-                    id: if at == 0 { id.clone() } else { rewrite::new_id(false) },
-                    cwd: cwd.clone().or(own).or(source.workspace()),
-                    stands_alone: at > 0 || is_copy && !follows_copy,
-                    new_ids: new_ids.clone(),
-                    children: children(source, &incoming, draft.job),
-                    is_trusted: is_trusted && at == 0,
-                    extras: files_of(source, row)
-                        .filter(|(name, _)| is_trusted && at == 0 && !is_dshs(name))
-                        .collect(),
-                };
-                arrivals.push(Arrival::prepare(draft, &batch.bundle, &Arc::new(incoming), terms)?);
-            }
-        }
+        let is_exact = is_trusted && cwd == facts.cwd && exact::is_possible(draft, source, row)?;
+        let arrivals = if is_exact { Vec::new() } else { batch.rewrite(draft, row, &id, &cwd)? };
         // In the user's own backup, a folder that was of no use then comes back as it was.
         let folder = arrivals.first().map_or(cwd.clone(), |it| it.header.cwd.clone());
-        if let Some(path) = folder.filter(|folder| !provide(draft, folder))
+        if let Some(path) = folder.filter(|folder| !provide(draft, source, folder))
             && !(is_exact && source.sound.backup.is_own(&draft.drydock.env))
         {
             return Err(Error::MappingNeeded { id: facts.id.clone(), path });
@@ -222,7 +127,7 @@ impl Returns {
             .map(|it| it.header.id.clone())
             .collect();
         if is_exact {
-            add_exact_copy(draft, source, row);
+            exact::add(draft, source, row);
             shown.extend(facts.delegator.is_none().then_some(id));
         }
         arrivals.into_iter().for_each(|arrival| arrival.add_to(draft));
@@ -237,6 +142,42 @@ impl Returns {
             }
         }
         Ok(())
+    }
+}
+
+impl Batch<'_> {
+    /// The session as `id`, and then any older generation of it that has words of its own.
+    fn rewrite(
+        &self,
+        draft: &Draft,
+        row: &Row,
+        id: &str,
+        cwd: &Option<String>,
+    ) -> Result<Vec<Arrival>> {
+        let source = self.source;
+        let follows_copy =
+            row.facts.delegator.as_ref().is_some_and(|it| self.copies.contains_key(it));
+        let prepare = |(at, incoming): (usize, Incoming)| {
+            let id = if at == 0 { id.to_owned() } else { rewrite::new_id(false) };
+            let is_copy = id != row.facts.id;
+            let is_trusted = source.is_trusted && !is_copy;
+            let own = incoming.header.cwd.as_deref().map(|cwd| source.place(cwd));
+            let terms = Terms {
+                cwd: cwd.clone().or(own).or(source.workspace()),
+                stands_alone: at > 0 || is_copy && !follows_copy,
+                new_ids: self.copies.clone(),
+                children: children(source, &incoming, draft.job),
+                extras: if is_trusted { exact::extras(source, row) } else { Vec::new() },
+                is_trusted,
+                id,
+            };
+            Arrival::prepare(draft, &self.bundle, &Arc::new(incoming), terms)
+        };
+        versions(&source.sound.parcels(row), draft.job)?
+            .into_iter()
+            .enumerate()
+            .map(prepare)
+            .collect()
     }
 }
 
@@ -256,38 +197,6 @@ fn parents_first<'a>(rows: &'a [Row], only: Option<&HashSet<String>>) -> Vec<&'a
     wanted
 }
 
-/// Whether each of `parts` says nothing that one of `wholes` does not.
-fn all_within(parts: &[Parcel], wholes: &[Log], job: &Job) -> Result<bool> {
-    let mut conversations = Vec::new();
-    for Parcel { log: part, .. } in parts {
-        if wholes.iter().any(|whole| whole.starts_with(part, job).unwrap_or(false)) {
-            continue;
-        }
-        if conversations.is_empty() {
-            let read = |whole: &Log| whole.check_limits(job).and_then(|()| whole.conversation(job));
-            conversations = wholes.iter().map(read).collect::<Result<_>>()?;
-        }
-        let said = part.check_limits(job).and_then(|()| part.conversation(job))?;
-        if !conversations.iter().any(|whole| whole.contains(&said)) {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
-
-/// Those of a session's logs that have words of their own. There is at least one.
-fn versions(parcels: &[Parcel], job: &Job) -> Result<Vec<Incoming>> {
-    let (mut versions, mut failure) = (Vec::new(), Error::NothingSelected);
-    for parcel in parcels {
-        match Incoming::survey(parcel, job) {
-            Ok(incoming) => incoming.join(&mut versions),
-            Err(error @ Error::Unrepairable { .. }) => failure = error,
-            Err(error) => return Err(error),
-        }
-    }
-    if versions.is_empty() { Err(failure) } else { Ok(versions) }
-}
-
 /// Only an old log needs to be told of its subagents.
 fn children(source: &Source, parent: &Incoming, job: &Job) -> Vec<dsh_log::Child> {
     let is_child = |row: &&Row| {
@@ -296,61 +205,4 @@ fn children(source: &Source, parent: &Incoming, job: &Job) -> Vec<dsh_log::Child
     let rows = source.manifest().sessions.iter().filter(is_child);
     rows.filter_map(|row| versions(&source.sound.parcels(row), job).ok()?.swap_remove(0).child)
         .collect()
-}
-
-/// Whether DSH would still list the other sessions with these very files in the home.
-fn can_go_back_as_it_is(draft: &Draft, source: &Source, row: &Row) -> Result<bool> {
-    let fits = |file: &FileRow| {
-        let (first, is_nested) =
-            file.name.split_once('/').map_or((&*file.name, false), |(first, _)| (first, true));
-        entry_name::unescape(&file.name).is_some()
-            && Generation::parse(first)
-                .is_none_or(|it| !is_nested && it.encoding == draft.snapshot.encoding)
-    };
-    let published =
-        row.files.iter().filter_map(|file| Some((Generation::parse(&file.name)?, file)));
-    let Some((generation, file)) = published.max_by_key(|(generation, _)| generation.version)
-    else {
-        return Ok(row.files.iter().all(fits));
-    };
-    let log = Log::new(source.sound.file(row, file).blob.clone(), &file.name);
-    let (header, findings) =
-        log.read(draft.job, |it| Ok((it.header().cloned(), it.finish()?.findings)))?;
-    let is_in_place = header.filter(|_| !findings.has(Code::CorruptHeader)).is_none_or(|header| {
-        header.id == row.facts.id
-            && header.version == generation.version
-            && (header.version > FORMAT || Location::of(&header).as_ref() == Some(&row.location))
-    });
-    Ok(row.files.iter().all(fits) && is_in_place && !findings.has(Code::RetiredHeaderField))
-}
-
-fn files_of(source: &Source, row: &Row) -> impl Iterator<Item = (PathBuf, Verified)> {
-    row.files.iter().filter_map(|file| {
-        Some((entry_name::unescape(&file.name)?, source.sound.file(row, file).clone()))
-    })
-}
-
-fn is_dshs(name: &Path) -> bool {
-    let first = name.iter().next().and_then(|first| first.to_str()).unwrap_or_default();
-    Generation::parse(first).or(Generation::of_temporary(first)).is_some()
-}
-
-fn add_exact_copy(draft: &mut Draft, source: &Source, row: &Row) {
-    let (facts, files) = (row.facts.clone(), files_of(source, row).collect::<Vec<_>>());
-    let recipe = move |folder: &Path, job: &Job| {
-        files.iter().try_for_each(|(name, file)| file.extract(&folder.join(name), job))
-    };
-    draft.build_copy(&facts.id, row.location.clone(), Box::new(recipe));
-    draft.affect(Affected {
-        id: facts.id,
-        title: facts.title,
-        kind: if facts.delegator.is_some() { SessionKind::Subagent } else { SessionKind::Main },
-        parent: facts.delegator,
-        cwd: facts.cwd,
-        turns: facts.turns,
-        bytes: row.bytes(),
-        bytes_after: None,
-        source_id: None,
-        repair: None,
-    });
 }

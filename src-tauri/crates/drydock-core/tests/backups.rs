@@ -1,10 +1,12 @@
-//! The schedule against a clock that the test sets.
+//! What the command cannot show of backups: the clock, reading inside one, and a stale preview.
 #![allow(clippy::unwrap_used)]
 
 use std::fs;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use drydock_core::api::{BackupSettings, Body, Error, Job, Schedule};
+use drydock_core::api::{
+    BackupSettings, Body, Error, Job, Mapping, Request, Restoration, Schedule,
+};
 use drydock_core::{Drydock, Environment};
 use drydock_testkit::{Scratch, files_under};
 use jiff::Timestamp;
@@ -73,4 +75,31 @@ fn a_conversation_is_read_in_its_backup_and_leaves_nothing_behind() {
     assert_eq!(drydock.backup_image(&image.unwrap()).unwrap().media_type, "image/png");
     drydock.close_backup();
     assert!(files_under(&env.cache_dir.join("unpacked")).is_empty() && !scratch.home().exists());
+}
+
+#[test]
+fn a_file_that_appears_after_the_preview_is_kept_and_the_restore_rolls_back() {
+    let (source, target, job) = (Scratch::generated(), Scratch::empty(), Job::default());
+    let open = |scratch: &Scratch| {
+        Drydock::open(Environment::under(&source.folder("own")), &scratch.home()).unwrap()
+    };
+    let paths = vec![open(&source).back_up(&BackupSettings::default(), &job).unwrap().folder];
+    let (from, to) =
+        (source.session("tools")["cwd"].as_str().unwrap().to_owned(), target.folder("new"));
+    let taken = files_under(from.as_ref()).into_keys().next_back().unwrap();
+    let mappings = vec![Mapping { from, to: to.clone() }];
+    let request = Request::RestoreBackup(Restoration {
+        paths,
+        mappings,
+        files: true,
+        ..Restoration::default()
+    });
+    let drydock = open(&target);
+    let preview = drydock.preview(request, &job).unwrap();
+    assert!(preview.effect.files.iter().any(|arriving| arriving.files.files > 1));
+
+    fs::write(to.join(&taken), "mine").unwrap();
+    assert_eq!(drydock.apply(&preview.plan, &job).map(drop), Err(Error::StalePlan));
+    assert_eq!(files_under(&to), [(taken, b"mine".to_vec())].into());
+    assert!(files_under(&target.home()).is_empty());
 }

@@ -1,0 +1,141 @@
+//! Which backups a restore draws on.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use super::mapping;
+use crate::api::{Error, Mapping, Note, Restoration, Result, Skipped};
+use crate::backup::{Backup, Sound};
+use crate::change::Draft;
+use crate::snapshot::resolve_id;
+
+pub struct Choice {
+    /// Newest first: a session that was moved is in those of two workspaces, and belongs in the later.
+    pub backups: Vec<Sound>,
+    /// The whole ids of the sessions that were asked for.
+    pub only: Option<HashSet<String>>,
+}
+
+/// Backups that can stand in for each other, newest first.
+type Series = Vec<Backup>;
+
+pub fn choose(draft: &mut Draft, asked: &Restoration) -> Result<Choice> {
+    let mut series = find(draft, asked)?;
+    check_mappings(&asked.mappings, &series)?;
+    let only = asked.only.as_ref().map(|ids| resolve(draft, ids, &series));
+    match &only {
+        None => point_to_older(draft, &series)?,
+        Some(ids) if ids.is_empty() => {
+            series
+                .iter_mut()
+                .for_each(|it| it.retain(|it| asked.replace && !it.manifest.registry_was_broken));
+        }
+        Some(ids) => series = holding(ids, &series),
+    }
+    let mut backups = Vec::new();
+    for candidates in series {
+        backups.extend(newest_sound(draft, candidates)?);
+    }
+    backups.sort_by_key(|sound| Reverse(sound.backup.manifest.created_at));
+    if backups.is_empty() {
+        let first = draft.plan.effect.skipped.first();
+        return Err(first.map_or(Error::NothingSelected, |skipped| skipped.failure.error.clone()));
+    }
+    Ok(Choice { backups, only })
+}
+
+/// One series for each workspace.
+fn find(draft: &mut Draft, asked: &Restoration) -> Result<Vec<Series>> {
+    let mut series = Vec::new();
+    for path in &asked.paths {
+        draft.attempt(&path.display().to_string(), None, |draft| {
+            let (found, unreadable) =
+                Backup::series_at(path, &draft.drydock.home_name(), draft.job)?;
+            for (path, error) in unreadable {
+                draft.plan.effect.skipped.push(Skipped::new(
+                    &path.display().to_string(),
+                    None,
+                    error,
+                ));
+            }
+            series.extend(found);
+            Ok(())
+        })?;
+    }
+    Ok(series)
+}
+
+fn ids_in(backup: &Backup) -> impl Iterator<Item = &str> {
+    backup.manifest.sessions.iter().map(|row| row.facts.id.as_str())
+}
+
+/// A mapping that does nothing was mistyped, and sessions would land where the user did not mean.
+fn check_mappings(mappings: &[Mapping], series: &[Series]) -> Result<()> {
+    let manifests = series.iter().flatten().map(|backup| &backup.manifest);
+    let folders: HashSet<_> = manifests
+        .flat_map(|it| {
+            it.sessions.iter().filter_map(|row| row.facts.cwd.as_deref()).chain(it.folder())
+        })
+        .collect();
+    let is_unused =
+        |it: &&Mapping| folders.iter().all(|folder| mapping::rest(folder, &it.from).is_none());
+    match mappings.iter().find(is_unused) {
+        Some(unused) if !series.is_empty() => {
+            Err(Error::UnusedMapping { path: unused.from.clone() })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn resolve(draft: &mut Draft, ids: &[String], series: &[Series]) -> HashSet<String> {
+    let known: HashSet<_> = series.iter().flatten().flat_map(ids_in).collect();
+    let resolve = |id: &String| {
+        let found = resolve_id(id, known.iter().copied())
+            .and_then(|found| found.ok_or_else(|| Error::NoSession { id: id.clone() }));
+        let skip = |error| draft.plan.effect.skipped.push(Skipped::new(id, None, error));
+        found.map_err(skip).unwrap_or(id).to_owned()
+    };
+    ids.iter().map(resolve).collect()
+}
+
+/// For each session, the backups that have it, however long ago it left the newest.
+fn holding(ids: &HashSet<String>, series: &[Series]) -> Vec<Series> {
+    let mut all: Vec<_> = series.iter().flatten().collect();
+    all.sort_by_key(|backup| Reverse(backup.manifest.created_at));
+    let mut newest = HashSet::new();
+    let holders =
+        ids.iter().map(|id| all.iter().filter(move |it| ids_in(it).any(|held| held == id)));
+    let distinct =
+        holders.filter(|it| it.clone().next().is_some_and(|first| newest.insert(&first.path)));
+    distinct.map(|holders| holders.map(|backup| (*backup).clone()).collect()).collect()
+}
+
+/// A schedule goes on after a loss, so the newest backup may be one of the loss.
+fn point_to_older(draft: &mut Draft, series: &[Series]) -> Result<()> {
+    let mut covered: HashSet<_> = series.iter().flat_map(|backups| ids_in(&backups[0])).collect();
+    let (snapshot, removals) = (draft.snapshot, draft.drydock.removals()?);
+    for backup in series.iter().flat_map(|backups| &backups[1..]) {
+        let is_lost = |id: &&str| {
+            snapshot.get(id).is_none() && !removals.excuses(id, backup.manifest.created_at)
+        };
+        if let count @ 1.. =
+            ids_in(backup).filter(|id| covered.insert(id)).filter(is_lost).count() as u32
+        {
+            draft.note(Note::OlderBackupHasMore { path: backup.path.display().to_string(), count });
+        }
+    }
+    Ok(())
+}
+
+/// One that is damaged is reported, and the one before it is tried.
+fn newest_sound(draft: &mut Draft, series: Series) -> Result<Option<Sound>> {
+    let mut sound = None;
+    for backup in series {
+        if sound.is_none() {
+            draft.attempt(&backup.path.display().to_string(), None, |draft| {
+                backup.verify(draft.job).map(|verified| sound = Some(verified))
+            })?;
+        }
+    }
+    Ok(sound)
+}
