@@ -59,18 +59,18 @@ export function usePaletteOptions(text: string): {
     .slice(0, MOST_SESSIONS)
     .map((session) => option(session.id, session));
   const isSearch = words.length > 0;
-  const groups = [
-    { name: t("search.palette.recent"), options: isSearch ? [] : recent },
-    {
-      name: t("search.palette.go"),
-      options: overview ? destinations(overview).filter(isNamed) : [],
-    },
-    {
-      name: t("search.palette.commands"),
-      options: overview ? commands(overview).filter(isNamed) : [],
-    },
-    { name: t("search.palette.sessions"), options: isSearch ? [...hits, showAll] : [] },
-  ];
+  const offered = [
+    { name: t("search.palette.go"), options: overview ? destinations(overview) : [] },
+    { name: t("search.palette.commands"), options: overview ? commands(overview) : [] },
+  ].map(({ name, options }) => ({ name, options: options.filter(isNamed) }));
+  const sessions = {
+    name: t(isSearch ? "search.palette.sessions" : "search.palette.recent"),
+    options: isSearch ? [...hits, showAll] : recent,
+  };
+  // Enter runs the first option, which must not be a command that only happens to hold the text.
+  const isMeant = ({ options }: { options: Option[] }) =>
+    isSearch && options[0]?.label.toLowerCase().startsWith(words.join(" "));
+  const groups = [...offered.filter(isMeant), sessions, ...offered.filter((it) => !isMeant(it))];
 
   function status() {
     if (found.isError) return explain(found.error).message;

@@ -58,13 +58,15 @@ export const SessionRow = memo(
         {excerpts.map((excerpt, at) => (
           <ExcerptLine key={excerpt.entry + excerpt.kind} excerpt={excerpt} index={at} />
         ))}
-        {session && excerpts.length === 0 && (
+        {session && found && !hit && (
+          <small className="excerpt">
+            <span>{t("search.byName")}</span>
+            <span className="clip">{facts(session.cwd && lastSegment(session.cwd), id)}</span>
+          </small>
+        )}
+        {session && (!found || hit?.excerpts.length === 0) && (
           <small className="clip">
-            {found && !hit ? (
-              facts(session.cwd && lastSegment(session.cwd), id)
-            ) : (
-              <Size session={session} />
-            )}
+            <Size session={session} />
           </small>
         )}
       </div>
