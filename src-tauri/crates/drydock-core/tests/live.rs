@@ -90,6 +90,24 @@ fn only_appended_frames_are_read_even_after_a_restart() {
 }
 
 #[test]
+fn following_a_log_rewrites_no_cache_and_search_keeps_up() {
+    let scratch = Scratch::generated();
+    let (drydock, id, job) = (open(&scratch), scratch.id("chat"), Job::default());
+    drydock.index(&job).unwrap();
+    let (cache, start) = (files_under(&scratch.folder("own")), rows(&scratch.log(id)).len());
+    for added in 0..3 {
+        append(&scratch, id, &more_turns(start + 3 * added, 3 + added, 1));
+        assert_eq!(drydock.details(id).unwrap().session.turns as usize, 4 + added);
+    }
+    assert!(files_under(&scratch.folder("own")) == cache);
+
+    let query = SearchQuery { text: "\"prompt 6\"".to_owned(), ..SearchQuery::default() };
+    assert_eq!(drydock.search_as_indexed(&query, &job).unwrap().unindexed, 1);
+    assert_eq!(drydock.index(&job).unwrap().read, 1);
+    assert_eq!(drydock.search_as_indexed(&query, &job).unwrap().hits[0].session_id, id);
+}
+
+#[test]
 fn a_transcript_has_diffs_images_compactions_and_links() {
     let scratch = Scratch::generated();
     let drydock = open(&scratch);

@@ -1,10 +1,8 @@
 import "./reader.css";
-import { useQuery } from "@tanstack/react-query";
 import { BookOpenText, Info } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { Session } from "@/api/generated/Session";
-import { detailsQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Boundary } from "@/components/Boundary";
 import { IconButton } from "@/components/Button";
@@ -18,6 +16,7 @@ import { Banners } from "./Banners";
 import { DetailsPanel } from "./DetailsPanel";
 import { Reading } from "./Reading";
 import { TrashedConversation, useTrashed } from "./TrashedConversation";
+import { useDetails } from "./useDetails";
 
 export function Reader() {
   const { t } = useTranslation();
@@ -39,7 +38,7 @@ export function Reader() {
 }
 
 function Conversation({ session }: { session: Session }) {
-  const query = useQuery(detailsQuery(session));
+  const query = useDetails(session);
   const showDetails = useView((view) => view.showDetails);
   const details = query.data;
   return (
@@ -47,7 +46,7 @@ function Conversation({ session }: { session: Session }) {
       <Header session={session} details={details} />
       {showDetails && details && <DetailsPanel session={session} details={details} />}
       <Banners session={session} findings={details?.findings ?? []} />
-      <Reading address={session.id} query={query} />
+      <Reading session={session} query={query} />
       <Composer session={session} />
     </>
   );

@@ -21,11 +21,7 @@ export function TrashedConversation({ address, entry }: { address: string; entry
   const { t } = useTranslation();
   const query = useQuery({
     queryKey: [...LIVE, "details", address],
-    queryFn: async () => {
-      const details = await call("details", { id: address });
-      // Its pages are fetched by this id.
-      return { ...details, session: { ...details.session, id: address } };
-    },
+    queryFn: () => call("details", { id: address }),
     gcTime: 0,
   });
   const restore = () =>
@@ -49,7 +45,7 @@ export function TrashedConversation({ address, entry }: { address: string; entry
       <div className="banners">
         <Notice icon={Trash2}>{t("search.trashNotice")}</Notice>
       </div>
-      <Reading address={address} query={query} />
+      <Reading session={{ id: address, revision: "trashed" }} query={query} />
     </>
   );
 }

@@ -16,9 +16,12 @@ import { usePagedScroll } from "./usePagedScroll";
 interface Props {
   details: Details;
   sought: Sought | null;
+  /** The log has pages that `details` does not know of. */
+  onOutdated: () => unknown;
 }
 
-export function Transcript({ details, sought }: Props) {
+export function Transcript(props: Props) {
+  const { details, sought } = props;
   const { t } = useTranslation();
   const scroll = usePagedScroll(details.pages);
   useHighlights(scroll.content, sought);
@@ -46,7 +49,7 @@ export function Transcript({ details, sought }: Props) {
         <div ref={scroll.content}>
           {pageNumbers(scroll.range).map((number) => (
             <div key={number} className="page" data-page={number}>
-              <Page details={details} number={number} sought={sought} />
+              <Page {...props} number={number} />
             </div>
           ))}
         </div>
@@ -61,9 +64,14 @@ export function Transcript({ details, sought }: Props) {
   );
 }
 
-const Page = memo(({ details, number, sought }: Props & { number: number }) => {
+const Page = memo(({ details, number, sought, onOutdated }: Props & { number: number }) => {
   const { t } = useTranslation();
   const query = useQuery(pageQuery(details, number));
+  const { pages = details.pages, edition = details.edition } = query.data ?? {};
+  const isOutdated = pages > details.pages || edition !== details.edition;
+  useEffect(() => {
+    if (isOutdated) onOutdated();
+  }, [isOutdated, onOutdated]);
   if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
   if (query.isPending) return <Loading />;
   const { entries } = query.data;

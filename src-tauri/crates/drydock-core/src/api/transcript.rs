@@ -8,6 +8,9 @@ use ts_rs::TS;
 pub struct Page {
     pub number: u32,
     pub entries: Vec<Entry>,
+    /// As in the session's details, so that whoever follows it can tell when those are outdated.
+    pub pages: u32,
+    pub edition: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

@@ -84,11 +84,13 @@ impl Catalogue {
                 |location: Location| (Folder::read(&home.session_folder(&location)), location);
             Ok((contents, locations.into_par_iter().map(read).collect()))
         };
-        let load = || if earlier.is_none() { cache.lock().entries() } else { BTreeMap::new() };
-        let (stored, looked) = rayon::join(load, look);
-        let known = earlier.as_ref().map_or(&stored, |earlier| &earlier.entries);
+        let recall = || match &earlier {
+            Some(earlier) => earlier.entries.clone(),
+            None => cache.lock().entries(),
+        };
+        let (mut known, looked) = rayon::join(recall, look);
         let (mut contents, folders) = looked?;
-        let tasks = self.compare(folders, known, &mut contents);
+        let tasks = self.compare(folders, &mut known, &mut contents);
         self.run(tasks, &mut contents, job)?;
         self.run(old_parents_to_reread(&contents), &mut contents, job)?;
         if known.keys().any(|location| !contents.entries.contains_key(location)) {
@@ -126,7 +128,7 @@ impl Catalogue {
     fn compare(
         &self,
         folders: Vec<(Result<Folder, FileError>, Location)>,
-        known: &BTreeMap<Location, Arc<Entry>>,
+        known: &mut BTreeMap<Location, Arc<Entry>>,
         contents: &mut Contents,
     ) -> Vec<Task> {
         let mut tasks = Vec::new();
@@ -143,8 +145,8 @@ impl Catalogue {
                     .extend((!folder.others.is_empty()).then_some((location, folder)));
                 continue;
             }
-            let known = known.get(&location).filter(|known| known.summary.unreadable.is_none());
-            if let Some(known) = known.filter(|known| known.folder == folder) {
+            let known = known.get_mut(&location).filter(|known| known.summary.unreadable.is_none());
+            if let Some(known) = known.as_deref().filter(|known| known.folder == folder) {
                 contents.entries.insert(location, known.clone());
                 continue;
             }
@@ -154,13 +156,13 @@ impl Catalogue {
                 (known.log.generation, known.log.identity, known.older)
                     == (entry.log.generation, entry.log.identity, entry.older)
             });
-            entry.children = known.map(|known| known.children.clone()).unwrap_or_default();
+            entry.children = known.as_ref().map(|known| known.children.clone()).unwrap_or_default();
             match known {
                 Some(known) if known.log == entry.log => {
-                    contents.entries.insert(
-                        location,
-                        Arc::new(Entry { summary: known.summary.clone(), ..entry }),
-                    );
+                    // The cache does not hold these.
+                    let Entry { folder, path, file, .. } = Arc::make_mut(known);
+                    (*folder, *path, *file) = (entry.folder, entry.path, entry.file);
+                    contents.entries.insert(location, known.clone());
                 }
                 _ => tasks.push(Task {
                     earlier: known.filter(|known| known.log.length < entry.log.length).cloned(),

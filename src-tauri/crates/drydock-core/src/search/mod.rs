@@ -16,7 +16,7 @@ pub use self::index::Index;
 use self::rank::Search;
 use self::scope::Scope;
 use self::source::Source;
-use self::update::{Place, is_current};
+use self::update::{Place, is_unindexed};
 use crate::Drydock;
 use crate::api::{Found, Indexed, Job, Match, Matches, Result, SearchQuery};
 use crate::snapshot::Snapshot;
@@ -97,7 +97,8 @@ impl Drydock {
         let query = Query::parse(&scope.query.text);
         let store = self.search.open()?.frozen()?;
         let stamps = store.stamps(EVERY_KEY)?;
-        let unindexed = sources.iter().filter(|source| !is_current(source, &stamps)).count() as u32;
+        let unindexed =
+            sources.iter().filter(|source| is_unindexed(source, &stamps)).count() as u32;
         let limit = scope.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
         let (hits, more) = match query.is_empty() {
             true => (Vec::new(), false),

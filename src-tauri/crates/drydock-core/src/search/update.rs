@@ -52,7 +52,13 @@ impl Stamp {
     }
 }
 
-pub fn is_current(source: &Source, stamps: &Stamps) -> bool {
+/// The index can be ahead of a snapshot, when the log has grown since that was taken.
+pub fn is_unindexed(source: &Source, stamps: &Stamps) -> bool {
+    let is_ahead = |stamp: Stamp| source.log_now().is_some_and(|now| stamp.covers(source, now));
+    !is_current(source, stamps) && !Stamp::of(source, stamps).is_some_and(is_ahead)
+}
+
+fn is_current(source: &Source, stamps: &Stamps) -> bool {
     Stamp::of(source, stamps).is_some_and(|stamp| stamp.covers(source, source.log))
 }
 

@@ -29,8 +29,9 @@ impl Drydock {
     /// Pages count from 0. One past the end is empty.
     pub fn page(&self, id: &str, number: u32) -> Result<Page> {
         let (_, session, depth) = self.find_to_read(id)?;
+        let (pages, edition) = (depth.index.pages(), format!("{:x}", depth.edition));
         let Some(start) = depth.index.start(number) else {
-            return Ok(Page { number, entries: Vec::new() });
+            return Ok(Page { number, entries: Vec::new(), pages, edition });
         };
         let end = depth.index.start(number + 1).map(|next| next.row);
         let page = (session.location.clone(), depth.edition, number);
@@ -57,7 +58,7 @@ impl Drydock {
         if let Some(mark) = ending.mark.filter(|_| end.is_none()) {
             *self.tail.lock() = Some(Tail { page, entries, mark });
         }
-        Ok(Page { number, entries: shown })
+        Ok(Page { number, entries: shown, pages, edition })
     }
 
     /// Hands the whole transcript to `visit`, in order and in bounded memory, until it says `false`.
