@@ -32,7 +32,9 @@ macro_rules! calls {
 
         fn dispatch(shell: &Shell, call: Call) -> Result<Response, InvokeError> {
             match call {
-                $(Call::$name { $($arg),* } => respond::<$reply>(shell.$name($($arg),*)),)*
+                $(Call::$name { $($arg),* } => {
+                    respond::<$reply>(stringify!($name), shell.$name($($arg),*))
+                })*
             }
         }
     };
@@ -106,7 +108,8 @@ pub async fn call(app: AppHandle, call: Call) -> Result<Response, InvokeError> {
     tauri::async_runtime::spawn_blocking(move || dispatch(&app.state(), call)).await?
 }
 
-fn respond<T: Serialize>(reply: Result<T>) -> Result<Response, InvokeError> {
-    let reply = reply.map_err(Failure::from)?;
+fn respond<T: Serialize>(call: &'static str, reply: Result<T>) -> Result<Response, InvokeError> {
+    let reply =
+        reply.inspect_err(|error| crate::log::failure(call, error)).map_err(Failure::from)?;
     serde_json::to_string(&reply).map(Response::new).map_err(InvokeError::from_error)
 }

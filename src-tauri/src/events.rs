@@ -25,7 +25,7 @@ pub enum Event {
     FilesDrop {
         paths: Vec<PathBuf>,
     },
-    /// The tray has something for the window to show, which `take_place` gives.
+    /// The tray, the menu bar or a launch has something for the window to show, which `take_place` gives.
     PlaceWaiting,
     BackupsChanged,
 }

@@ -4,7 +4,6 @@ use std::fs::DirBuilder;
 use std::io;
 use std::path::Path;
 
-use drydock_core::Environment;
 use tauri::plugin::TauriPlugin;
 use tauri::webview::NewWindowResponse;
 use tauri::{
@@ -22,7 +21,7 @@ pub fn open(app: &AppHandle, data_dir: &Path) -> tauri::Result<()> {
     WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
         .title("Drydock")
         .inner_size(1360.0, 860.0)
-        .min_inner_size(940.0, 560.0)
+        .min_inner_size(900.0, 520.0)
         .prevent_overflow()
         .center()
         .data_directory(data_dir.join("webview"))
@@ -34,16 +33,17 @@ pub fn open(app: &AppHandle, data_dir: &Path) -> tauri::Result<()> {
 
 /// Shows the window, and makes it anew if it was closed to the tray.
 pub fn bring_up(app: &AppHandle) {
-    // There is nowhere to report that a window cannot be shown.
-    let _ = match app.get_webview_window(LABEL) {
+    let shown = match app.get_webview_window(LABEL) {
         Some(window) => window.unminimize().and_then(|()| window.set_focus()),
         None => open(app, &app.state::<Shell>().env.data_dir),
     };
+    if let Err(cause) = shown {
+        tracing::warn!(%cause, "the window could not be shown");
+    }
 }
 
-pub fn remembered_placement(env: &Environment) -> TauriPlugin<Wry> {
-    let file = env.data_dir.join("window.json");
-    tauri_plugin_window_state::Builder::new().with_filename(file.to_string_lossy()).build()
+pub fn remembered_placement() -> TauriPlugin<Wry> {
+    tauri_plugin_window_state::Builder::new().with_filename("window.json").build()
 }
 
 pub fn on_event(window: &Window, event: &WindowEvent) {
@@ -72,7 +72,7 @@ pub fn in_background(app: &AppHandle, work: impl FnOnce(&Shell) + Send + 'static
 }
 
 /// The web view would otherwise be first to create Drydock's folder, and leave it open to all.
-fn create_private(folder: &Path) -> io::Result<()> {
+pub fn create_private(folder: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -131,13 +131,25 @@ impl Desktop {
         self.command("xdotool").args(find).output().unwrap().status.success()
     }
 
-    /// Where the app's page begins on the screen.
-    pub fn page_origin(&self) -> Point {
-        let find = ["search", "--sync", "--onlyvisible", "--name", "^Drydock$"];
-        let go_to_corner = ["mousemove", "--window", "%1", "0", "0", "getmouselocation", "--shell"];
-        let location = self.xdotool(&[&find[..], &go_to_corner].concat());
-        let mut numbers = location.lines().filter_map(|line| line.split_once('=')?.1.parse().ok());
-        (numbers.next().unwrap(), numbers.next().unwrap())
+    /// Where the app's window begins on the screen, inside its frame.
+    pub fn app_origin(&self) -> Point {
+        let corner = ["mousemove", "--window", "%1", "0", "0", "getmouselocation", "--shell"];
+        pair(&self.on_the_app(&corner), "X", "Y")
+    }
+
+    /// With the menu bar, and without the frame.
+    pub fn app_size(&self) -> Point {
+        pair(&self.on_the_app(&["getwindowgeometry", "--shell"]), "WIDTH", "HEIGHT")
+    }
+
+    pub fn resize_app(&self, (width, height): Point) {
+        self.on_the_app(&["windowsize", "--sync", "%1", &width.to_string(), &height.to_string()]);
+    }
+
+    fn on_the_app(&self, args: &[&str]) -> String {
+        self.xdotool(
+            &[&["search", "--sync", "--onlyvisible", "--name", "^Drydock$"], args].concat(),
+        )
     }
 
     fn xdotool(&self, args: &[&str]) -> String {
@@ -145,6 +157,14 @@ impl Desktop {
         assert!(output.status.success(), "xdotool {args:?}: {output:?}");
         String::from_utf8(output.stdout).unwrap()
     }
+}
+
+/// Two of the `NAME=number` lines that `xdotool` prints.
+fn pair(lines: &str, first: &str, second: &str) -> Point {
+    let number = |name: &str| {
+        lines.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
+    };
+    (number(first).unwrap(), number(second).unwrap())
 }
 
 /// Native drags and dialogs give no sign of having caught up with the pointer.

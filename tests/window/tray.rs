@@ -1,7 +1,6 @@
 //! The real tray menu, clicked as a panel clicks it.
 
 use std::fs;
-use std::process::Stdio;
 
 use drydock_core::api::{BackupSettings, Job, Schedule};
 use drydock_core::{Drydock, Environment};
@@ -9,13 +8,10 @@ use drydock_testkit::Scratch;
 
 use crate::desktop::{Desktop, ProcessGroup};
 use crate::panel::{Bus, Panel};
-use crate::window::eventually;
+use crate::window::{APP, as_user, eventually};
 
 fn start(scratch: &Scratch, desktop: &Desktop, bus: &Bus, arguments: &[&str]) -> ProcessGroup {
-    let mut command = desktop.command(env!("CARGO_BIN_EXE_drydock-app"));
-    command.args(arguments).env("DBUS_SESSION_BUS_ADDRESS", &bus.address).stderr(Stdio::null());
-    command.env("HOME", scratch.folder("user")).env("DRYDOCK_DIR", scratch.folder("drydock"));
-    ProcessGroup::spawn(&mut command)
+    ProcessGroup::spawn(as_user(APP, scratch, desktop, bus).args(arguments))
 }
 
 /// Drydock's own files, set to open the scratch home and to close to the tray.

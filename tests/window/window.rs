@@ -2,7 +2,7 @@
 
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use drydock_testkit::Scratch;
@@ -12,6 +12,9 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
 
 use crate::desktop::{Desktop, Point, ProcessGroup};
+use crate::panel::Bus;
+
+pub const APP: &str = env!("CARGO_BIN_EXE_drydock-app");
 
 pub const PAGE: &str = "body";
 pub const SIDEBAR: &str = "nav";
@@ -29,6 +32,7 @@ pub struct Window {
     client: Client,
     _driver: ProcessGroup,
     pub desktop: Desktop,
+    bus: Bus,
 }
 
 impl Window {
@@ -40,29 +44,30 @@ impl Window {
 
     /// Starts the app as a new user whose own directory is inside `scratch`.
     pub async fn start(scratch: &Scratch, home: Option<&Path>) -> Self {
-        let desktop = Desktop::start();
+        let (desktop, bus) = (Desktop::start(), Bus::start());
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let driver = ProcessGroup::spawn(
-            desktop
-                .command("dbus-run-session")
-                .args(["WebKitWebDriver", &format!("--port={}", address.port())])
+            as_user("WebKitWebDriver", scratch, &desktop, &bus)
+                .arg(format!("--port={}", address.port()))
                 .env("TAURI_WEBVIEW_AUTOMATION", "true")
-                .env("HOME", scratch.folder("user"))
-                .env("DRYDOCK_DIR", scratch.folder("drydock"))
-                .stdout(Stdio::null())
-                .stderr(Stdio::null()),
+                .stdout(Stdio::null()),
         );
         let listening = eventually(async || TcpStream::connect(address).ok()).await;
         drop(listening.expect("WebKitWebDriver starts"));
 
         let args: Vec<_> = home.iter().map(|home| format!("--home={}", home.display())).collect();
-        let app = json!({ "binary": env!("CARGO_BIN_EXE_drydock-app"), "args": args });
+        let app = json!({ "binary": APP, "args": args });
         let client = ClientBuilder::new(HttpConnector::new())
             .capabilities([("webkitgtk:browserOptions".to_owned(), app)].into_iter().collect())
             .connect(&format!("http://{address}"))
             .await
             .unwrap();
-        Self { client, _driver: driver, desktop }
+        Self { client, _driver: driver, desktop, bus }
+    }
+
+    /// Another start of the app on this desktop, by the user of `scratch`.
+    pub fn launcher(&self, scratch: &Scratch) -> Command {
+        as_user(APP, scratch, &self.desktop, &self.bus)
     }
 
     pub async fn run(&self, script: &str, args: &[Value]) -> Value {
@@ -111,13 +116,15 @@ impl Window {
     pub async fn position(&self, region: &str, label: &str) -> Point {
         let control = self.wait_for(label, async || self.control(region, label).await).await;
         let (x, y, width, height) = control.rectangle().await.unwrap();
-        let origin = self.desktop.page_origin();
-        (origin.0 + (x + width / 2.0) as i32, origin.1 + (y + height / 2.0) as i32)
+        let page_height = self.run("return innerHeight", &[]).await.as_i64().unwrap() as i32;
+        let menu_bar = self.desktop.app_size().1 - page_height;
+        let (left, top) = self.desktop.app_origin();
+        (left + (x + width / 2.0) as i32, top + menu_bar + (y + height / 2.0) as i32)
     }
 
     async fn control(&self, region: &str, label: &str) -> Option<Element> {
         let controls = format!(
-            "{region} :is(button:enabled, summary, label, [role=option], [role^=menuitem])"
+            "{region} :is(button:enabled, summary, label, [role=option], [role^=menuitem], hr[tabindex])"
         );
         for control in self.client.find_all(Locator::Css(&controls)).await.ok()? {
             let script = "return arguments[0].ariaLabel ?? arguments[0].textContent";
@@ -135,6 +142,14 @@ impl Window {
             None => panic!("never true: {what}\nThe window shows:\n{}", self.text(PAGE).await),
         }
     }
+}
+
+/// A program of a new user, whose own directory is inside `scratch`.
+pub fn as_user(program: &str, scratch: &Scratch, desktop: &Desktop, bus: &Bus) -> Command {
+    let mut command = desktop.command(program);
+    command.env("DBUS_SESSION_BUS_ADDRESS", &bus.address).stderr(Stdio::null());
+    command.env("HOME", scratch.folder("user")).env("DRYDOCK_DIR", scratch.folder("drydock"));
+    command
 }
 
 pub async fn eventually<T>(attempt: impl AsyncFn() -> Option<T>) -> Option<T> {

@@ -52,6 +52,17 @@ pub enum Place {
     Quit {
         pending: usize,
     },
+    /// Drydock was started with these.
+    Files {
+        paths: Vec<std::path::PathBuf>,
+    },
+    Menu {
+        command: crate::menu::MenuCommand,
+    },
+    About {
+        version: String,
+        log: String,
+    },
 }
 
 #[derive(Serialize, TS)]

@@ -141,6 +141,7 @@ impl Shell {
                 let error = failed
                     .as_ref()
                     .map_or_else(Clone::clone, |it| it.skipped[0].failure.error.clone());
+                crate::log::failure("back_up", &error);
                 self.show(Place::FailedBackup { failure: error.into() });
                 (words.failed, words.see_why.to_owned())
             }

@@ -69,6 +69,7 @@ impl Shell {
             settings.theme = theme;
         })?;
         self.tint_frame(theme);
+        crate::menu::show(&self.app, language);
         self.wake();
         Ok(settings)
     }

@@ -4,14 +4,21 @@ pub mod words;
 
 use drydock_core::api::{BackupStatus, Session};
 use parking_lot::Mutex;
-use tauri::AppHandle;
+use tauri::image::Image;
 use tauri::menu::{Menu, MenuEvent, MenuItem, PredefinedMenuItem};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
+use tauri::{AppHandle, include_image};
 
 use self::words::Words;
 use crate::shell::Place;
 use crate::window;
 
+/// macOS takes only an icon's outline, and colours it to suit the menu bar.
+const ICON: Image = if cfg!(target_os = "macos") {
+    include_image!("../icons/tray-template.png")
+} else {
+    include_image!("../icons/tray.png")
+};
 const TITLE_CHARS: usize = 48;
 const SESSION: &str = "session:";
 
@@ -33,9 +40,12 @@ pub struct News {
 
 impl Tray {
     pub fn add(app: &AppHandle, words: &Words) -> Option<Self> {
-        let image = app.default_window_icon().filter(|_| system::can_add_icon())?.clone();
+        if !system::can_add_icon() {
+            return None;
+        }
         let lines = lines(words, &News::default());
-        let builder = TrayIconBuilder::new().icon(image).tooltip("Drydock").on_menu_event(on_click);
+        let builder =
+            TrayIconBuilder::new().icon_templated(ICON).tooltip("Drydock").on_menu_event(on_click);
         let icon = builder.menu(&menu(app, &lines).ok()?).build(app).ok()?;
         Some(Self { icon, shown: Mutex::new(lines) })
     }
@@ -118,7 +128,9 @@ fn on_click(app: &AppHandle, event: MenuEvent) {
         id if let Some(id) = id.strip_prefix(SESSION) => {
             shell.show(Place::Session { id: id.to_owned() })
         }
-        _ => window::bring_up(&handle),
+        "open" => window::bring_up(&handle),
+        // The menu bar's clicks arrive here too.
+        _ => {}
     });
 }
 

@@ -20,12 +20,7 @@ pub struct Words {
 }
 
 pub fn of(language: Language) -> &'static Words {
-    let is_chinese = || sys_locale::get_locale().is_some_and(|locale| locale.starts_with("zh"));
-    match language {
-        Language::Zh => &ZH,
-        Language::System if is_chinese() => &ZH,
-        Language::System | Language::En => &EN,
-    }
+    crate::language::pick(language, &EN, &ZH)
 }
 
 static EN: Words = Words {

@@ -13,7 +13,6 @@ import { SessionPane } from "@/features/sessions/SessionPane";
 import { showSettings } from "@/features/settings/SettingsDialog";
 import { Sidebar } from "@/features/sidebar/Sidebar";
 import { TrashScreen } from "@/features/trash/TrashScreen";
-import { isTyping } from "@/lib/keys";
 import { useShortcut } from "@/lib/useShortcut";
 import { type ScreenName, useView } from "./view";
 
@@ -35,7 +34,7 @@ export function HomeWindow({ home }: { home: HomeFolder }) {
   const screen = useView((view) => view.screen);
   useShortcut("o", pickAndImport);
   useShortcut(",", showSettings);
-  useShortcut("z", (event) => isTyping(event) || undoLatest());
+  useShortcut("z", undoLatest);
   const Current = SCREENS[screen];
   return (
     <>

@@ -1,12 +1,15 @@
 import type { ShellEvent } from "@/api/generated/ShellEvent";
 import { recordProgress } from "@/api/jobs";
+import { queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { applyUpdate } from "@/api/updates";
 import { showDialog } from "@/components/Dialog";
 import { showFailure } from "@/components/toasts";
+import { AboutDialog } from "@/features/about/AboutDialog";
 import { refreshBackups } from "@/features/backups/queries";
 import { importFiles } from "@/features/import/bring";
 import { useFilesHover } from "@/features/import/DropHint";
+import { runMenuCommand } from "./menu";
 import { QuitDialog } from "./QuitDialog";
 import { openSession, showScreen } from "./view";
 
@@ -30,10 +33,13 @@ export function handleShellEvent(event: ShellEvent): unknown {
   }
 }
 
-/** Goes where the tray has asked to, perhaps before this window was there. */
+/** Goes where the shell has asked to, perhaps before this window was there. */
 export async function showWaitingPlace() {
   const place = await call("take_place", {});
-  switch (place?.kind) {
+  if (!place) return undefined;
+  // What follows needs to know which home is open.
+  await queryClient.ensureQueryData(startupQuery);
+  switch (place.kind) {
     case "session":
       return openSession(place.id);
     case "backups":
@@ -43,5 +49,11 @@ export async function showWaitingPlace() {
       return showFailure(place.failure);
     case "quit":
       return showDialog(<QuitDialog count={place.pending} />);
+    case "files":
+      return importFiles(place.paths);
+    case "menu":
+      return runMenuCommand(place.command);
+    case "about":
+      return showDialog(<AboutDialog version={place.version} log={place.log} />);
   }
 }

@@ -7,15 +7,19 @@ import type { OperationState } from "@/api/generated/OperationState";
 import type { Severity } from "@/api/generated/Severity";
 import type { Waits } from "@/api/generated/Waits";
 import type { JobKind } from "@/api/jobs";
+import { aboutWords } from "@/features/about/words";
 import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
 import { importNotes, importWords } from "@/features/import/words";
 import { linkEn } from "@/features/link/words";
+import { paneWords } from "@/features/panes/words";
 import { searchEn } from "@/features/search/words";
 
 type Words<Key extends string> = Record<Key, string>;
 
 export const en = {
+  ...aboutWords.en,
+  ...paneWords.en,
   ...backupWords.en,
   ...exportWords.en,
   ...importWords.en,

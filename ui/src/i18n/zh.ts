@@ -1,11 +1,15 @@
+import { aboutWords } from "@/features/about/words";
 import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
 import { importNotes, importWords } from "@/features/import/words";
 import { linkZh } from "@/features/link/words";
+import { paneWords } from "@/features/panes/words";
 import { searchZh } from "@/features/search/words";
 import type { Translation } from "./en";
 
 export const zh: Translation = {
+  ...aboutWords.zh,
+  ...paneWords.zh,
   ...backupWords.zh,
   ...exportWords.zh,
   ...importWords.zh,

@@ -3,6 +3,9 @@
 mod bench;
 mod bindings;
 mod checks;
+mod deb;
+mod icons;
+mod package;
 mod system;
 mod ui;
 
@@ -27,8 +30,16 @@ enum Task {
     Test,
     /// Time Drydock and DSH on a large home
     Bench(bench::Options),
-    /// Build `drydock` and `drydock-app` in target/release
+    /// Build `drydock` and `drydock-app` in target/release, and on Debian or Ubuntu a .deb
     Package,
+    /// Build this system's installer in target/release/bundle: an .exe, a .dmg or an AppImage
+    Installer {
+        /// Passed on to `tauri bundle`
+        #[arg(last = true)]
+        args: Vec<OsString>,
+    },
+    /// Draw every icon from icons/icon.svg
+    Icons,
 }
 
 fn main() -> Result<()> {
@@ -38,26 +49,17 @@ fn main() -> Result<()> {
     sh.change_dir(workspace_root()?);
     match task {
         Task::App { args } => {
-            let app = package(&sh)?.join(format!("drydock-app{EXE_SUFFIX}"));
+            let app = package::programs(&sh)?.join(format!("drydock-app{EXE_SUFFIX}"));
             sh.change_dir(invoked_from);
             cmd!(sh, "{app} {args...}").run()?;
         }
         Task::Test => checks::run_all(&sh)?,
         Task::Bench(options) => bench::run(&sh, &options)?,
-        Task::Package => {
-            println!("Built drydock and drydock-app in {}", package(&sh)?.display());
-        }
+        Task::Package => package::build(&sh)?,
+        Task::Installer { args } => package::installer(&sh, &args)?,
+        Task::Icons => icons::draw(&sh)?,
     }
     Ok(())
-}
-
-/// Returns the folder that holds both programs.
-fn package(sh: &Shell) -> Result<PathBuf> {
-    system::prepare_to_build(sh)?;
-    ui::install(sh)?;
-    ui::build(sh)?;
-    cmd!(sh, "cargo build --locked --release --package drydock-app --package drydock-cli").run()?;
-    Ok(target_dir(sh).join("release"))
 }
 
 fn workspace_root() -> Result<&'static Path> {

@@ -34,7 +34,7 @@ const TO_TEST: &[Need] = &[
     need("Xvfb", &["xvfb"], "command -v Xvfb"),
     need("xdotool", &["xdotool"], "command -v xdotool"),
     need("Openbox", &["openbox"], "command -v openbox"),
-    need("dbus-run-session", &["dbus"], "command -v dbus-run-session"),
+    need("dbus-daemon", &["dbus"], "command -v dbus-daemon"),
     need("Python's venv module", &["python3-venv"], "python3 -c 'import ensurepip'"),
     need(
         "PyGObject with GTK 3, for /usr/bin/python3",
@@ -48,6 +48,18 @@ const TO_BENCH: &[Need] = &[
     need("zstd", &["zstd"], "command -v zstd"),
     need("zip", &["zip"], "command -v zip"),
 ];
+
+const TO_MAKE_A_DEB: &[Need] =
+    &[need("dpkg-shlibdeps", &["dpkg-dev"], "command -v dpkg-shlibdeps")];
+
+/// False on a system that has no use for one.
+pub fn prepare_to_make_a_deb(sh: &Shell) -> Result<bool> {
+    let is_debian = cfg!(target_os = "linux") && shell_test(sh, "test -e /etc/debian_version");
+    if is_debian {
+        provide(sh, TO_MAKE_A_DEB.iter())?;
+    }
+    Ok(is_debian)
+}
 
 pub fn prepare_to_bench(sh: &Shell) -> Result<()> {
     provide(sh, TO_BENCH.iter())

@@ -1,9 +1,10 @@
 //! The web UI's packages and scripts.
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
+const TAURI_CLI: &str = "@tauri-apps/cli@2.13.1";
 /// A copy of the lock file that `node_modules` was installed from.
 const INSTALLED: &str = "ui/node_modules/.installed-lock.json";
 
@@ -27,6 +28,11 @@ pub fn build(sh: &Shell) -> Result<()> {
         .filter_map(|entry| entry.ok()?.metadata().ok()?.modified().ok())
         .max();
     if built <= edited { script(sh, "build") } else { Ok(()) }
+}
+
+/// Tauri's own tool. Only icons and installers need it, so it is fetched when they are made.
+pub fn tauri(sh: &Shell) -> Cmd<'_> {
+    cmd!(sh, "{NPM} exec --yes --package {TAURI_CLI} -- tauri")
 }
 
 pub fn script(sh: &Shell, name: &str) -> Result<()> {

@@ -15,14 +15,8 @@ const PAUSE_MS = 10_000;
 /** Search's shortcuts, and the indexing of the open home. It starts once the list is there. */
 export function SearchHost() {
   const { isSuccess: isListed, dataUpdatedAt: changedAt } = useQuery(overviewQuery);
-  useShortcut("k", (event) => {
-    event.preventDefault();
-    showPalette();
-  });
-  useShortcut("f", (event) => {
-    event.preventDefault();
-    findHere();
-  });
+  useShortcut("k", showPalette);
+  useShortcut("f", findHere);
 
   useEffect(() => {
     if (isListed) void updateIndex();

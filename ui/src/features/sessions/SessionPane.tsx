@@ -10,6 +10,7 @@ import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
 import { StoppedNotice } from "@/features/health/Verdict";
+import { Resizer } from "@/features/panes/Resizer";
 import { FilterBar } from "@/features/search/FilterBar";
 import { findHit, stopFinding } from "@/features/search/find";
 import { IndexFailure, IndexProgress } from "@/features/search/IndexStatus";
@@ -126,6 +127,7 @@ export function SessionPane() {
       <IndexProgress />
       {selected.length > 0 && <SelectionBar selected={selected} rows={sessions} />}
       <DragLabel />
+      <Resizer pane="list" />
     </section>
   );
 }

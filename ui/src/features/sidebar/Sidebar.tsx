@@ -25,6 +25,7 @@ import { Logo } from "@/components/Logo";
 import { BackupsBadge } from "@/features/backups/BackupsBadge";
 import { HealthBadge } from "@/features/health/HealthBadge";
 import { HomeSwitcher } from "@/features/home/HomeSwitcher";
+import { Resizer } from "@/features/panes/Resizer";
 import { useDrag } from "@/features/sessions/drag";
 import { countIn, type Scope, sameScope } from "@/features/sessions/listing";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
@@ -94,6 +95,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
         <HomeSwitcher home={home} />
         <SettingsButton />
       </footer>
+      <Resizer pane="sidebar" />
     </nav>
   );
 }

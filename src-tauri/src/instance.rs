@@ -1,0 +1,114 @@
+//! One running Drydock. Starting it again, or opening a file with it, reaches that one's window.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+
+use clap::Parser;
+use drydock_core::Environment;
+use tauri::plugin::TauriPlugin;
+use tauri::{AppHandle, Manager, Wry};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::shell::{Place, Shell};
+use crate::{Args, window};
+
+/// Copies find each other by this. One with a folder or a home of its own is another Drydock.
+pub fn identifier(usual: &str, env: &Environment, asked_home: Option<&Path>) -> String {
+    let home = (asked_home.is_some() || env.dsh_home.is_some()).then(|| {
+        let home = env.home_folder(asked_home);
+        home.canonicalize().unwrap_or(home)
+    });
+    match (&env.own_dir, home) {
+        (None, None) => usual.to_owned(),
+        // No part of a D-Bus name may start with a digit.
+        folders => format!("{usual}.x{:016x}", xxh3_64(format!("{folders:?}").as_bytes())),
+    }
+}
+
+/// Takes requests for the window, each with the files to offer there, if any.
+#[derive(Clone)]
+pub struct Launches(Sender<Vec<PathBuf>>);
+
+/// Holds those requests until the app is set up: they can arrive before.
+pub struct Inbox(Receiver<Vec<PathBuf>>);
+
+pub fn channel() -> (Launches, Inbox) {
+    let (sender, receiver) = mpsc::channel();
+    (Launches(sender), Inbox(receiver))
+}
+
+impl Launches {
+    /// In a later copy, this plugin hands over the arguments and ends the process.
+    pub fn listener(self) -> TauriPlugin<Wry> {
+        tauri_plugin_single_instance::init(move |_, args, folder| {
+            match Args::try_parse_from(args) {
+                Ok(args) => self.add(args, Path::new(&folder)),
+                // A newer release may have arguments that this one lacks.
+                Err(_) => self.open(Vec::new()),
+            }
+        })
+    }
+
+    /// For a start with `args`, whose paths are relative to `folder`.
+    pub fn add(&self, args: Args, folder: &Path) {
+        if !args.tray || !args.files.is_empty() {
+            self.open(args.files.iter().map(|file| folder.join(file)).collect());
+        }
+    }
+
+    pub fn open(&self, files: Vec<PathBuf>) {
+        // The inbox is gone only when the app is.
+        let _ = self.0.send(files);
+    }
+}
+
+impl Inbox {
+    pub fn serve(self, app: AppHandle) {
+        thread::spawn(move || {
+            for paths in self.0 {
+                if paths.is_empty() {
+                    window::bring_up(&app);
+                } else {
+                    let shell = app.state::<Shell>();
+                    shell.grants.add(&paths);
+                    shell.show(Place::Files { paths });
+                }
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_copies_with_the_same_folder_and_home_are_one() {
+        let name = |own_dir: Option<&str>, variable: Option<&str>, flag: Option<&str>| {
+            let (own_dir, dsh_home) = (own_dir.map(PathBuf::from), variable.map(PathBuf::from));
+            let env = Environment { own_dir, dsh_home, ..Environment::under(Path::new("user")) };
+            identifier("app", &env, flag.map(Path::new))
+        };
+        assert_eq!(name(None, None, None), "app");
+        assert_eq!(name(None, Some("/a"), None), name(None, Some("/b"), Some("/a")));
+        let apart = std::collections::HashSet::from([
+            name(None, None, None),
+            name(Some("/a"), None, None),
+            name(Some("/b"), None, None),
+            name(None, None, Some("/a")),
+            name(Some("/a"), None, Some("/a")),
+        ]);
+        assert_eq!(apart.len(), 5);
+    }
+
+    #[test]
+    fn a_start_at_login_leaves_the_window_alone() {
+        let (launches, inbox) = channel();
+        for args in [&["app", "--tray"][..], &["app"], &["app", "--tray", "a.zip"]] {
+            launches.add(Args::parse_from(args), Path::new("folder"));
+        }
+        let requests: Vec<_> = inbox.0.try_iter().collect();
+        assert_eq!(requests, [vec![], vec![Path::new("folder").join("a.zip")]]);
+    }
+}
