@@ -9,7 +9,7 @@ use tauri::{AppHandle, Manager};
 use ts_rs::TS;
 
 use crate::jobs::JobId;
-use crate::shell::{Place, Residence, Shell, Startup};
+use crate::shell::{Place, Residence, Shell, Startup, Upkeep};
 
 /// Declares each call once, for the dispatcher and for the UI's `Call` and `Replies` types.
 macro_rules! calls {
@@ -45,6 +45,8 @@ calls! {
     open_sample_home() -> HomeFolder;
     open_empty_home() -> HomeFolder;
     set_appearance(language: Language, theme: Theme) -> Settings;
+    set_upkeep(upkeep: Upkeep) -> Settings;
+    forget_home(folder: PathBuf) -> Settings;
 
     overview(job: JobId) -> Overview;
     details(id: String) -> Details;
@@ -67,6 +69,14 @@ calls! {
     discover(paths: Vec<PathBuf>, job: JobId) -> Discovery;
     holds_chats(path: PathBuf, job: JobId) -> bool;
     preview_chat(path: PathBuf, id: String, job: JobId) -> Vec<Entry>;
+
+    put_away_workspaces() -> Vec<PutAway>;
+    storage(job: JobId) -> Storage;
+    attachments(job: JobId) -> AttachmentReport;
+    related_files(ids: Vec<String>, job: JobId) -> Vec<RelatedFile>;
+    notes(query: MemoQuery, job: JobId) -> Vec<Memo>;
+    notes_as_markdown(selection: Selection, job: JobId) -> String;
+    save_notes(selection: Selection, job: JobId) -> Option<PathBuf>;
 
     install_link(job: JobId) -> LinkStatus;
     uninstall_link(job: JobId) -> LinkStatus;

@@ -4,7 +4,7 @@ use drydock_testkit::{Scratch, chat_samples};
 
 use crate::window::*;
 
-const CHATS: &str = ".chat-list";
+const CHATS: &str = ".tick-list";
 
 #[tokio::test]
 async fn chats_are_found_previewed_ticked_and_continue_in_dsh() {

@@ -1,9 +1,10 @@
 //! Drydock without its window: the tray, the schedule, and starting at login.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::{self, Thread};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use drydock_core::api::{Error, Failure, Job, Result, Session, SessionKind};
 use parking_lot::Mutex;
@@ -35,6 +36,8 @@ pub struct Background {
     is_retiring: AtomicBool,
     /// Kept until a window asks, since a new one hears nothing before it has loaded.
     place: Mutex<Option<Place>>,
+    /// Which home last had what has expired purged, and when.
+    pub(super) last_purge: Mutex<Option<(PathBuf, Instant)>>,
 }
 
 /// Something for the window to show.
@@ -97,6 +100,7 @@ impl Shell {
         }
         self.update_tray();
         self.back_up_what_is_due();
+        self.purge_expired();
     }
 
     /// Has the tray and the schedule looked at soon.

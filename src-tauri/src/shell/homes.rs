@@ -1,11 +1,12 @@
 //! Which home is open, and the user's settings.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use drydock_core::Drydock;
-use drydock_core::api::{Error, Failure, HomeFolder, Language, Result, Settings, Theme};
-use serde::Serialize;
+use drydock_core::api::{Error, Failure, HomeFolder, Language, Mode, Result, Settings, Theme};
+use serde::{Deserialize, Serialize};
 use tauri::Manager;
 use ts_rs::TS;
 
@@ -20,16 +21,30 @@ pub struct Startup {
     /// Why no home is open. None if this machine simply has no DSH.
     pub failure: Option<Failure>,
     pub settings: Settings,
+    /// Why those are only the defaults.
+    pub settings_failure: Option<Failure>,
     /// The operating system's, such as `zh-CN`.
     pub locale: Option<String>,
     /// The user's own directory, which is shown as `~`.
     pub user_home: PathBuf,
 }
 
+/// The settings for exports and the trash.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Upkeep {
+    export_mode: Option<Mode>,
+    trash_folder: Option<PathBuf>,
+    trash_days: Option<NonZeroU32>,
+    undo_days: Option<NonZeroU32>,
+}
+
 impl Shell {
     pub fn startup(&self) -> Result<Startup> {
-        // Unreadable settings must not keep the window shut. Changing one reports the fault.
-        let settings = self.env.settings().unwrap_or_default();
+        // Unreadable settings must not keep the window shut.
+        let settings = self.env.settings();
+        let settings_failure = settings.as_ref().err().cloned().map(Failure::from);
+        let settings = settings.unwrap_or_default();
         if settings.theme != Theme::System {
             self.tint_frame(settings.theme);
         }
@@ -40,7 +55,14 @@ impl Shell {
             Err(error) => (None, Some(error.into())),
         };
         let user_home = self.env.user_home.clone();
-        Ok(Startup { home, failure, settings, locale: sys_locale::get_locale(), user_home })
+        Ok(Startup {
+            home,
+            failure,
+            settings,
+            settings_failure,
+            locale: sys_locale::get_locale(),
+            user_home,
+        })
     }
 
     pub fn known_homes(&self) -> Result<Vec<HomeFolder>> {
@@ -71,6 +93,21 @@ impl Shell {
         self.tint_frame(theme);
         self.wake();
         Ok(settings)
+    }
+
+    pub fn set_upkeep(&self, upkeep: Upkeep) -> Result<Settings> {
+        if upkeep.trash_folder != self.env.settings()?.trash_folder {
+            upkeep.trash_folder.iter().try_for_each(|folder| self.grants.check(folder))?;
+            self.drydock()?.set_setting("trashFolder", serde_json::json!(upkeep.trash_folder))?;
+        }
+        self.env.change_settings(|settings| {
+            settings.export_mode = upkeep.export_mode;
+            (settings.trash_days, settings.undo_days) = (upkeep.trash_days, upkeep.undo_days);
+        })
+    }
+
+    pub fn forget_home(&self, folder: PathBuf) -> Result<Settings> {
+        self.env.change_settings(|settings| settings.homes.retain(|home| *home != folder))
     }
 
     pub(super) fn first_home(&self) -> PathBuf {

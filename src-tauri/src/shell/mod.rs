@@ -5,6 +5,7 @@ mod backups;
 mod chats;
 mod desktop;
 mod homes;
+mod housekeeping;
 mod link;
 mod search;
 mod sessions;
@@ -19,7 +20,7 @@ use tauri::AppHandle;
 
 use self::background::Background;
 pub use self::background::{Place, Residence};
-pub use self::homes::Startup;
+pub use self::homes::{Startup, Upkeep};
 use crate::events::Event;
 use crate::grants::Grants;
 use crate::jobs::{JobId, Jobs};

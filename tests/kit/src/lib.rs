@@ -6,10 +6,12 @@
 mod host;
 mod logs;
 mod scratch;
+mod startup;
 
 pub use host::{Running, Verdict};
 pub use logs::{frames, pack, project_key, rows};
 pub use scratch::{Scratch, files_under};
+pub use startup::fault_that_stops_dsh;
 
 /// The pinned releases of DSH. The first writes v4 and is the judge; the others write v3, v0, v0.
 pub const RELEASES: [&str; 4] = ["0.2.1rc2", "0.1.5rc1", "0.1.2rc1", "0.1.1rc1"];

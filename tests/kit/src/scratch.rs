@@ -103,6 +103,11 @@ impl Scratch {
         folder
     }
 
+    /// A folder that nothing can be renamed into from a scratch home, if the system has one.
+    pub fn other_volume() -> TempDir {
+        tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
+    }
+
     pub fn home(&self) -> PathBuf {
         self.root.join("home")
     }

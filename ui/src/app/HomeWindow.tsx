@@ -7,12 +7,15 @@ import { HealthScreen } from "@/features/health/HealthScreen";
 import { HistoryScreen } from "@/features/history/HistoryScreen";
 import { pickAndImport } from "@/features/import/bring";
 import { ImportScreen } from "@/features/import/ImportScreen";
+import { NotesScreen } from "@/features/notes/NotesScreen";
 import { Reader } from "@/features/reader/Reader";
 import { SearchHost } from "@/features/search/SearchHost";
 import { SessionPane } from "@/features/sessions/SessionPane";
 import { showSettings } from "@/features/settings/SettingsDialog";
 import { Sidebar } from "@/features/sidebar/Sidebar";
+import { StorageScreen } from "@/features/storage/StorageScreen";
 import { TrashScreen } from "@/features/trash/TrashScreen";
+import { WorkspacesScreen } from "@/features/workspaces/WorkspacesScreen";
 import { isTyping } from "@/lib/keys";
 import { useShortcut } from "@/lib/useShortcut";
 import { type ScreenName, useView } from "./view";
@@ -25,6 +28,9 @@ const SCREENS: Record<ScreenName, ComponentType> = {
     </>
   ),
   import: ImportScreen,
+  workspaces: WorkspacesScreen,
+  notes: NotesScreen,
+  storage: StorageScreen,
   backups: BackupsScreen,
   health: HealthScreen,
   trash: TrashScreen,

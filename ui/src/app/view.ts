@@ -1,8 +1,19 @@
 import { create } from "zustand";
+import type { MemoSource } from "@/api/generated/MemoSource";
+import type { Selection as Sessions } from "@/api/generated/Selection";
 import type { ListOptions, Scope } from "@/features/sessions/listing";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
-export type ScreenName = "sessions" | "import" | "backups" | "health" | "trash" | "history";
+export type ScreenName =
+  | "sessions"
+  | "workspaces"
+  | "import"
+  | "notes"
+  | "backups"
+  | "health"
+  | "storage"
+  | "trash"
+  | "history";
 
 /** What the user is looking at in the open home. The selection's cursor is the session being read. */
 interface View extends ListOptions {
@@ -12,6 +23,9 @@ interface View extends ListOptions {
   showHarmless: boolean;
   /** The files whose chats the import screen lists. With none, it looks in the usual places. */
   brought: string[];
+  notesOf: Sessions;
+  /** Where the transcript is to go once that session is open. */
+  wanted: MemoSource | null;
 }
 
 export const useView = create<View>(() => ({
@@ -25,6 +39,8 @@ export const useView = create<View>(() => ({
   showDetails: false,
   showHarmless: false,
   brought: [],
+  notesOf: { kind: "all" },
+  wanted: null,
 }));
 
 export function showScope(scope: Scope) {
@@ -42,6 +58,15 @@ export function showScreen(screen: ScreenName) {
 /** Follows a link. The session need not be in the list, so it is read without being selected. */
 export function openSession(id: string) {
   useView.setState({ screen: "sessions", selection: { ...NO_SELECTION, anchor: id, cursor: id } });
+}
+
+export function openMessage(wanted: MemoSource) {
+  openSession(wanted.sessionId);
+  useView.setState({ wanted });
+}
+
+export function showNotes(notesOf: Sessions) {
+  useView.setState({ screen: "notes", notesOf });
 }
 
 export function resetView() {

@@ -11,7 +11,11 @@ import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
 import { importNotes, importWords } from "@/features/import/words";
 import { linkEn } from "@/features/link/words";
+import { noteWords } from "@/features/notes/words";
 import { searchEn } from "@/features/search/words";
+import { storageWords } from "@/features/storage/words";
+import { upkeepWords } from "@/features/trash/words";
+import { workspaceWords } from "@/features/workspaces/words";
 
 type Words<Key extends string> = Record<Key, string>;
 
@@ -19,6 +23,10 @@ export const en = {
   ...backupWords.en,
   ...exportWords.en,
   ...importWords.en,
+  ...upkeepWords.en,
+  notes: noteWords.en,
+  storage: storageWords.en,
+  workspaces: workspaceWords.en,
   common: {
     cancel: "Cancel",
     close: "Close",
@@ -149,13 +157,38 @@ export const en = {
     unarchive: "Unarchive",
     pin: "Pin",
     unpin: "Unpin",
+    "purge-undo-copies": "Erase undo copies",
+    "erase-from-backups": "Erase from backups",
+    "put-away-workspace": "Put away",
+    "restore-workspace": "Restore workspace",
+    "forget-workspace": "Forget workspace",
+    "rename-workspace": "Rename workspace",
+    regroup: "Regroup",
+    clean: "Clean",
+    "recover-attachments": "Recover",
+    "keep-notes": "Keep",
+    "edit-note": "Edit note",
+    "drop-notes": "Drop",
+    related: "Related files",
+    "delete-with-files": "Delete with files",
+    notes: "Notes",
     undo: "Undo",
     export: "Export",
     "copy-id": "Copy id",
     "copy-mention": "Copy mention",
     reveal: "Show in folder",
     salvage: "Salvage",
-  } satisfies Words<Action | "export" | "copy-id" | "copy-mention" | "reveal" | "salvage">,
+  } satisfies Words<
+    | Action
+    | "export"
+    | "copy-id"
+    | "copy-mention"
+    | "reveal"
+    | "salvage"
+    | "related"
+    | "delete-with-files"
+    | "notes"
+  >,
   blocked: {
     held: "DSH has it open. Quit DSH first.",
     busy: "It is at work in DSH. Let it finish, or stop it there.",
@@ -187,6 +220,18 @@ export const en = {
     unarchive: "Unarchiving…",
     pin: "Pinning…",
     unpin: "Unpinning…",
+    "purge-undo-copies": "Erasing…",
+    "erase-from-backups": "Rewriting backups…",
+    "put-away-workspace": "Putting away…",
+    "restore-workspace": "Restoring…",
+    "forget-workspace": "Forgetting…",
+    "rename-workspace": "Renaming…",
+    regroup: "Regrouping…",
+    clean: "Cleaning…",
+    "recover-attachments": "Recovering…",
+    "keep-notes": "Saving…",
+    "edit-note": "Saving…",
+    "drop-notes": "Saving…",
     undo: "Undoing…",
   } satisfies Words<JobKind>,
   done: {
@@ -205,8 +250,21 @@ export const en = {
     unarchive: "Unarchived {{what}}",
     pin: "Pinned {{what}}",
     unpin: "Unpinned {{what}}",
+    "purge-undo-copies": "Erased old undo copies",
+    "erase-from-backups": "Erased sessions from the backups",
+    "put-away-workspace": "Put “{{target}}” away",
+    "restore-workspace": "Restored the workspace “{{target}}”",
+    "forget-workspace": "Forgot the workspace “{{target}}”. Its sessions stay archived",
+    "rename-workspace": "Renamed a workspace to “{{target}}”",
+    regroup: "Regrouped {{what}}",
+    clean: "Moved unused files to the trash",
+    "recover-attachments": "Recovered attachments from the backups",
+    "keep-notes": "Kept a note of {{what}}",
+    "edit-note": "Edited a note of {{what}}",
+    "drop-notes": "Dropped a note of {{what}}",
+    undoAny: "Undid “{{undone}}”",
     undo: "Undid “{{undone}}” for {{what}}",
-  } satisfies Words<Action>,
+  } satisfies Words<Action | "undoAny">,
   outcome: {
     undone: "Undone",
     queued: "Will {{action}} {{what}} once DSH quits",
@@ -247,6 +305,16 @@ export const en = {
     "stops-dsh-again": "This brings back a fault that keeps DSH from starting.",
     "sidebar-stale": "DSH's sidebar may lag until DSH is restarted.",
     "not-cleared": "DSH's record at {{path}} could not be updated: {{detail}}",
+    "in-no-backup": "Lost attachments that no backup has: {{count}}.",
+    "attachments-need-dsh-stopped":
+      "DSH is running, and may reuse any attachment. Quit it to clean those too.",
+    "attachments-spared": "Some of the attachments are in use again, so they go back instead.",
+    "attachments-wait":
+      "Attachments that nothing else uses are erased once DSH has quit and every log can be read.",
+    "undo-copies-erased":
+      "This frees {{size}}. Changes that can then no longer be undone: {{count}}.",
+    "workspace-stays": "The workspace of {{path}} stays, since some of its sessions do.",
+    "trash-stays-in-home": "The trash stays in the DSH home for now. {{detail}}",
   } satisfies Words<Note["code"]>,
   reader: {
     label: "Conversation",
@@ -406,7 +474,7 @@ export const en = {
     },
     turns: "Turns to keep",
     original:
-      "The original stays in the home's “drydock” folder so that you can undo this. DSH has less to load, but no disk space is freed yet.",
+      "The original stays in the home's “drydock” folder so that you can undo this. DSH has less to load, and the space is freed once you erase undo copies in Storage.",
   },
   health: {
     title: "Health",
@@ -498,7 +566,6 @@ export const en = {
   erase: {
     title: "Delete permanently?",
     amount: "This erases {{what}} ({{size}}) from the disk. It cannot be undone.",
-    withSubagents: "{{what}} and {{subagents}}",
   },
   trash: {
     title: "Trash",
@@ -525,7 +592,7 @@ export const en = {
     noUndo: {
       irreversible: "Cannot be undone",
       "already-undone": "Already undone",
-      erased: "The session was erased since",
+      erased: "What it needs was erased",
       restored: "Restored since",
     } satisfies Words<NoUndo>,
   },

@@ -7,6 +7,7 @@ import { isFailure } from "@/api/shell";
 import { shortPath } from "@/lib/paths";
 import { i18n } from ".";
 import { en } from "./en";
+import { formatBytes } from "./format";
 import { type FailureOf, zhFailures } from "./zh-failures";
 
 export interface Explanation {
@@ -25,7 +26,11 @@ export function explain(error: unknown, title?: string | null): Explanation {
 }
 
 export function explainNote(note: Note): string {
-  const replace = "path" in note ? { ...note, path: shortPath(note.path) } : note;
+  const replace = {
+    ...note,
+    ...("path" in note && { path: shortPath(note.path) }),
+    ...("bytes" in note && { size: formatBytes(note.bytes) }),
+  };
   const sentence = t(`note.${note.code}`, { replace });
   return "session" in note ? withTitle(sentence, note.session) : sentence;
 }

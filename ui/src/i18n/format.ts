@@ -40,6 +40,11 @@ export function formatMoment(time: number): string {
   return formatDate(time, { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** Of a day with no time zone, given as its start in UTC. */
+export function formatDay(time: number): string {
+  return formatDate(time, { dateStyle: "medium", timeZone: "UTC" });
+}
+
 export function formatList(items: string[]): string {
   return new Intl.ListFormat(i18n.language).format(items);
 }

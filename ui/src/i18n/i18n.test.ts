@@ -4,6 +4,7 @@ import { en } from "./en";
 import { explain } from "./explain";
 import { formatAge, formatBytes, nameSessions } from "./format";
 import { zh } from "./zh";
+import { zhFailures } from "./zh-failures";
 
 function placeholders(words: object, prefix = ""): [key: string, names: string[]][] {
   return Object.entries(words).flatMap(([key, value]) => {
@@ -15,6 +16,16 @@ function placeholders(words: object, prefix = ""): [key: string, names: string[]
 
 it("gives Chinese the same placeholders as English", () => {
   expect(Object.fromEntries(placeholders(zh))).toEqual(Object.fromEntries(placeholders(en)));
+});
+
+it("leaves no English sentence in the Chinese", () => {
+  const texts = (words: object): string[] =>
+    Object.values(words).flatMap((value) => (typeof value === "string" ? value : texts(value)));
+  const failure = new Proxy({}, { get: () => "x" }) as never;
+  const failures = Object.values(zhFailures).flatMap((explain) => explain(failure));
+  const isEnglish = (text: string) => /[a-z] [a-z]/.test(text) && !/\p{Script=Han}/u.test(text);
+  expect([...texts(zh), ...failures].filter(isEnglish)).toEqual([]);
+  expect(texts(en).filter(isEnglish).length).toBeGreaterThan(100);
 });
 
 it("follows the system unless a language is chosen", () => {

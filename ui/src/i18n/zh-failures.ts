@@ -140,6 +140,22 @@ export const zhFailures: {
     f.path ? `${f.id} 的文件夹 ${f.path} 不在本机。` : `${f.id} 没有记录所在的文件夹。`,
     "请为它选择一个工作区。",
   ],
+  "no-workspace": (f) => [`${f.path} 没有对应的工作区。`, "请从列表中选择一个工作区。"],
+  "no-note": (f) => [`没有笔记 ${f.id}。`, "会话可能已有变化，请重新查看笔记。"],
+  "empty-note": () => ["笔记不能为空。", "请输入内容，或丢弃这条笔记。"],
+  "not-related": (f) => [
+    `${f.path} 不是这些会话用到的项目文件。`,
+    "只有工作区内的普通文件才能随会话一起删除。",
+  ],
+  "file-exists": (f) => [
+    `${f.path} 已存在，因此同名文件留在回收站中。`,
+    "请先重命名或移走该文件，再恢复一次。",
+  ],
+  "trash-unreachable": (f) => [`找不到回收站文件夹 ${f.path}。`, "请接上它所在的磁盘。"],
+  "bad-setting": (f) => [
+    `无法这样设置 ${f.key}：${f.detail}`,
+    "可用 `drydock settings` 查看各项设置。",
+  ],
   "no-chat": (f) => [`${f.path} 中没有 Drydock 能读取的对话。`, "请选择该工具保存消息的文件。"],
   "unreadable-chat": (f) => [`无法把 ${f.path} 作为对话读取：${f.detail}`, "请重新复制或导出。"],
   "only-download-links": (f) => [

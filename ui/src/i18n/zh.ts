@@ -2,13 +2,21 @@ import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
 import { importNotes, importWords } from "@/features/import/words";
 import { linkZh } from "@/features/link/words";
+import { noteWords } from "@/features/notes/words";
 import { searchZh } from "@/features/search/words";
+import { storageWords } from "@/features/storage/words";
+import { upkeepWords } from "@/features/trash/words";
+import { workspaceWords } from "@/features/workspaces/words";
 import type { Translation } from "./en";
 
 export const zh: Translation = {
   ...backupWords.zh,
   ...exportWords.zh,
   ...importWords.zh,
+  ...upkeepWords.zh,
+  notes: noteWords.zh,
+  storage: storageWords.zh,
+  workspaces: workspaceWords.zh,
   common: {
     cancel: "取消",
     close: "关闭",
@@ -131,6 +139,21 @@ export const zh: Translation = {
     unarchive: "取消归档",
     pin: "置顶",
     unpin: "取消置顶",
+    "purge-undo-copies": "抹除撤销副本",
+    "erase-from-backups": "从备份中抹除",
+    "put-away-workspace": "收起",
+    "restore-workspace": "恢复工作区",
+    "forget-workspace": "不再记录此工作区",
+    "rename-workspace": "重命名工作区",
+    regroup: "重新分组",
+    clean: "清理",
+    "recover-attachments": "找回",
+    "keep-notes": "保留",
+    "edit-note": "编辑笔记",
+    "drop-notes": "丢弃",
+    related: "相关文件",
+    "delete-with-files": "连同文件删除",
+    notes: "笔记",
     undo: "撤销",
     export: "导出",
     "copy-id": "复制 ID",
@@ -169,6 +192,18 @@ export const zh: Translation = {
     unarchive: "正在取消归档…",
     pin: "正在置顶…",
     unpin: "正在取消置顶…",
+    "purge-undo-copies": "正在抹除…",
+    "erase-from-backups": "正在重写备份…",
+    "put-away-workspace": "正在收起…",
+    "restore-workspace": "正在恢复…",
+    "forget-workspace": "正在移除…",
+    "rename-workspace": "正在重命名…",
+    regroup: "正在分组…",
+    clean: "正在清理…",
+    "recover-attachments": "正在找回…",
+    "keep-notes": "正在保存…",
+    "edit-note": "正在保存…",
+    "drop-notes": "正在保存…",
     undo: "正在撤销…",
   },
   done: {
@@ -187,6 +222,19 @@ export const zh: Translation = {
     unarchive: "已取消归档：{{what}}",
     pin: "已置顶：{{what}}",
     unpin: "已取消置顶：{{what}}",
+    "purge-undo-copies": "已抹除旧的撤销副本",
+    "erase-from-backups": "已从备份中抹除会话",
+    "put-away-workspace": "已收起“{{target}}”",
+    "restore-workspace": "已恢复工作区“{{target}}”",
+    "forget-workspace": "已不再记录工作区“{{target}}”，其会话仍在归档中",
+    "rename-workspace": "已将工作区重命名为“{{target}}”",
+    regroup: "已重新分组：{{what}}",
+    clean: "已将无用文件移到回收站",
+    "recover-attachments": "已从备份找回附件",
+    "keep-notes": "已保留{{what}}的笔记",
+    "edit-note": "已编辑{{what}}的笔记",
+    "drop-notes": "已丢弃{{what}}的笔记",
+    undoAny: "已撤销“{{undone}}”",
     undo: "已撤销{{undone}}：{{what}}",
   },
   outcome: {
@@ -224,6 +272,13 @@ export const zh: Translation = {
     "stops-dsh-again": "导致 DSH 无法启动的问题会再次出现。",
     "sidebar-stale": "DSH 的侧边栏可能要到重启后才会更新。",
     "not-cleared": "无法更新 DSH 在 {{path}} 的记录：{{detail}}",
+    "in-no-backup": "有 {{count}} 个丢失的附件不在任何备份中。",
+    "attachments-need-dsh-stopped": "DSH 正在运行，随时可能复用附件。退出 DSH 后才能清理附件。",
+    "attachments-spared": "部分附件又被引用了，因此会放回原处。",
+    "attachments-wait": "别处未使用的附件会在 DSH 退出且所有日志都可读取后抹除。",
+    "undo-copies-erased": "将释放 {{size}}。此后有 {{count}} 项更改无法撤销。",
+    "workspace-stays": "{{path}} 的工作区会保留，因为仍有会话留在其中。",
+    "trash-stays-in-home": "回收站内容暂时留在 DSH 目录中。{{detail}}",
   },
   reader: {
     label: "对话",
@@ -375,7 +430,7 @@ export const zh: Translation = {
     },
     turns: "保留的轮数",
     original:
-      "为了能够撤销，原文件会留在 DSH 目录的“drydock”文件夹中。DSH 要加载的内容变少了，但磁盘空间暂时不会释放。",
+      "为了能够撤销，原文件会留在 DSH 目录的“drydock”文件夹中。DSH 要加载的内容变少了，在“存储空间”中抹除撤销副本后才会释放磁盘空间。",
   },
   health: {
     title: "健康检查",
@@ -458,7 +513,6 @@ export const zh: Translation = {
   erase: {
     title: "要永久删除吗？",
     amount: "将从磁盘上彻底删除：{{what}}（{{size}}）。此操作无法撤销。",
-    withSubagents: "{{what}}及 {{subagents}}",
   },
   trash: {
     title: "回收站",

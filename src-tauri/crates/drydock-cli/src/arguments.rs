@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use drydock_core::api;
 
 use crate::backups::BackupCommand;
@@ -62,12 +62,15 @@ pub enum Command {
         /// Erase them instead. This cannot be undone
         #[arg(long)]
         permanent: bool,
+        /// Move this related file to the trash too; see `files`. May be repeated
+        #[arg(long = "file", value_name = "PATH", conflicts_with = "permanent")]
+        files: Vec<PathBuf>,
         #[command(flatten)]
         when: OnRequest,
     },
     /// List, restore or erase deleted sessions
     #[command(subcommand)]
-    Trash(TrashCommand),
+    Trash(crate::trash::Command),
     /// Move sessions and their subagents to another workspace, keeping their ids
     Move {
         #[arg(value_name = "ID", required = true)]
@@ -88,7 +91,29 @@ pub enum Command {
     /// Print one session's generations, frames and faults
     Inspect { id: String },
     /// Report the images and files that sessions refer to, and that are missing or corrupt
-    Attachments,
+    Attachments {
+        /// Put those back that a backup has
+        #[arg(long)]
+        recover: bool,
+    },
+    /// Print what takes the space, or list sessions by age, size or emptiness
+    Storage(crate::storage::Options),
+    /// Move attachments that nothing refers to, and old temporary files, to the trash
+    Clean(OnRequest),
+    /// List the project files that sessions created, changed or only read
+    Files {
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+    },
+    /// List the decisions, conventions and snippets that a heuristic finds, and those you have kept
+    Notes(crate::notes::Options),
+    /// Print the settings, or change one
+    Settings {
+        #[arg(requires = "value")]
+        key: Option<String>,
+        /// JSON, such as 30, null or ["*.log"], or else text
+        value: Option<String>,
+    },
     /// Mend what `doctor` finds
     Repair {
         /// [default: the whole home]
@@ -120,9 +145,10 @@ pub enum Command {
         #[command(flatten)]
         when: OnRequest,
     },
-    /// Make a session smaller
+    /// Make sessions smaller
     Compact {
-        id: String,
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
         /// Drop all earlier turns
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
         keep_last_turns: Option<u32>,
@@ -150,7 +176,7 @@ pub enum Command {
     Unpin(Marked),
     /// Work with workspaces
     #[command(subcommand)]
-    Workspace(WorkspaceCommand),
+    Workspace(crate::workspaces::Command),
     /// List what Drydock has done to this home, newest first
     History,
     /// Reverse an operation, or cancel a queued one
@@ -176,41 +202,6 @@ pub enum Command {
     },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Subcommand)]
-pub enum TrashCommand {
-    /// List the entries, last deleted first
-    List,
-    /// Put sessions back exactly as they were
-    Restore {
-        /// The id of an entry, or of the session in it
-        #[arg(value_name = "ENTRY", required = true)]
-        entries: Vec<String>,
-        #[command(flatten)]
-        when: AtOnce,
-    },
-    /// Erase entries. This cannot be undone
-    #[command(group(ArgGroup::new("selection").required(true).args(["entries", "all"])))]
-    Purge {
-        /// The id of an entry, or of the session in it
-        #[arg(value_name = "ENTRY")]
-        entries: Vec<String>,
-        /// Every entry
-        #[arg(long)]
-        all: bool,
-        /// Only those deleted at least this long ago
-        #[arg(long, value_name = "N")]
-        older_than_days: Option<u32>,
-        #[command(flatten)]
-        when: OnRequest,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum WorkspaceCommand {
-    /// List the workspaces, in DSH's order
-    List,
 }
 
 #[derive(Args)]

@@ -8,23 +8,27 @@ use crate::exporting::describe_files;
 use crate::output::{count, size, title, words};
 use crate::reading::describe_operation;
 
-const MILLIS_PER_DAY: i64 = 86_400_000;
-
 impl Context {
     pub fn change(&self, request: Request, apply: bool) -> Result<()> {
         let action = request.action();
-        let Outcome { operation, effect } = match apply {
-            true => self.drydock.perform(request, &self.job)?,
-            false => Outcome {
-                operation: None,
-                effect: self.drydock.preview(request, &self.job)?.effect,
-            },
-        };
-        self.report(action, apply, operation, &effect);
+        if apply {
+            let Outcome { operation, effect } = self.drydock.perform(request, &self.job)?;
+            self.report(action, false, operation, &effect);
+        } else {
+            let Preview { has_work, effect, .. } = self.drydock.preview(request, &self.job)?;
+            self.report(action, has_work, None, &effect);
+        }
         Ok(())
     }
 
-    fn report(&self, action: Action, applied: bool, operation: Option<Operation>, effect: &Effect) {
+    /// `is_plan` if it only says what would be done.
+    pub fn report(
+        &self,
+        action: Action,
+        is_plan: bool,
+        operation: Option<Operation>,
+        effect: &Effect,
+    ) {
         let mut answer = json!({"action": action, "applied": operation.is_some(), "queued": operation.as_ref().is_some_and(|operation| operation.state == OperationState::Pending), "operation": operation});
         answer.as_object_mut().into_iter().for_each(|answer| {
             answer.extend(json!(effect).as_object().cloned().unwrap_or_default())
@@ -55,24 +59,18 @@ impl Context {
                 format!("{}: {verb}. To undo: drydock undo {}", state(done), done.id)
             }
             Some(done) => format!("{}: {verb}.", state(done)),
-            None if applied
-                || effect.sessions.is_empty()
-                    && effect.notes.is_empty()
-                    && effect.files.is_empty()
-                    && action != Action::Undo =>
-            {
-                "Nothing was changed.".to_owned()
-            }
-            None if matches!(action, Action::Purge | Action::DeletePermanently) => {
-                let bytes = size(effect.sessions.iter().map(|session| session.bytes).sum());
-                format!(
-                    "This would erase {} ({bytes}) for good. To do so, add --apply.",
-                    count(effect.sessions.len(), "session")
-                )
+            None if !is_plan => "Nothing was changed.".to_owned(),
+            None if action.erases() => {
+                format!("This would erase {} for good. To do so, add --apply.", amount(effect))
             }
             None if matches!(
                 action,
-                Action::Delete | Action::Move | Action::Repair | Action::Upgrade | Action::Compact
+                Action::Delete
+                    | Action::Move
+                    | Action::Repair
+                    | Action::Upgrade
+                    | Action::Compact
+                    | Action::Clean
             ) =>
             {
                 format!("This is the plan to {verb}. To carry it out, add --apply.")
@@ -84,8 +82,12 @@ impl Context {
             let kept = format!("    already there, and left alone: {}", count(*existing, "file"));
             describe_files(files).into_iter().chain((*existing > 0).then_some(kept))
         });
-        self.out
-            .answer(&answer, || rows.chain(files).chain([verdict]).chain(waits.map(str::to_owned)));
+        let singles = effect.single_files.iter();
+        let singles =
+            singles.map(|file| format!("{:>9}  {}", size(file.bytes), file.path.display()));
+        let traces = effect.traces.iter().map(|trace| describe_trace(trace, action, effect));
+        let lines = rows.chain(files).chain(singles).chain(traces);
+        self.out.answer(&answer, || lines.chain([verdict]).chain(waits.map(str::to_owned)));
     }
 
     /// Says what was skipped and noted. A failed part fails the command.
@@ -108,35 +110,6 @@ impl Context {
         if let Some(first) = skipped.iter().find(|skipped| skipped.failed) {
             answer["error"] = json!(first.failure);
         }
-    }
-
-    /// With no `entries`, all of them.
-    pub fn purge(
-        &self,
-        mut entries: Vec<String>,
-        older_than_days: Option<u32>,
-        apply: bool,
-    ) -> Result<()> {
-        if entries.is_empty() {
-            entries = self.drydock.trash()?.into_iter().map(|entry| entry.id).collect();
-        }
-        if let Some(days) = older_than_days {
-            let limit = jiff::Timestamp::now().as_millisecond() - i64::from(days) * MILLIS_PER_DAY;
-            let found = entries
-                .iter()
-                .map(|entry| self.drydock.trash_entry(entry))
-                .collect::<Result<Vec<_>>>()?;
-            entries = found
-                .into_iter()
-                .filter(|entry| entry.deleted_at <= limit)
-                .map(|entry| entry.id)
-                .collect();
-        }
-        if entries.is_empty() {
-            self.report(Action::Purge, apply, None, &Effect::default());
-            return Ok(());
-        }
-        self.change(Request::Purge { entries }, apply)
     }
 
     pub fn sync(&self, apply: bool) -> Result<()> {
@@ -168,6 +141,44 @@ impl Context {
                 .chain([verdict])
         });
         Ok(())
+    }
+}
+
+fn amount(Effect { sessions, single_files, .. }: &Effect) -> String {
+    let bytes = sessions.iter().map(|it| it.bytes).chain(single_files.iter().map(|it| it.bytes));
+    let counts = [(sessions.len(), "session"), (single_files.len(), "file")].into_iter();
+    let counts: Vec<_> = counts.filter(|it| it.0 > 0).map(|(n, noun)| count(n, noun)).collect();
+    if counts.is_empty() {
+        "that".into()
+    } else {
+        format!("{} ({})", counts.join(" and "), size(bytes.sum()))
+    }
+}
+
+/// With the command that erases it.
+fn describe_trace(trace: &Trace, action: Action, effect: &Effect) -> String {
+    match trace {
+        Trace::Backup { path, .. } if action == Action::EraseFromBackups => {
+            path.display().to_string()
+        }
+        Trace::Backup { path, .. } => {
+            let ids: Vec<_> = effect.sessions.iter().map(|session| session.id.as_str()).collect();
+            format!(
+                "Its text stays in the backup {}: drydock trash purge-backups {}",
+                path.display(),
+                ids.join(" ")
+            )
+        }
+        Trace::Session { relation, id, title: name, trash_entry } => {
+            let command = trash_entry
+                .as_ref()
+                .map_or(format!("delete --permanent {id}"), |it| format!("trash purge {it}"));
+            format!(
+                "Its text stays in the {} “{}”: drydock {command}",
+                words(relation),
+                title(name)
+            )
+        }
     }
 }
 

@@ -8,9 +8,13 @@ mod health;
 mod importing;
 mod link;
 mod mcp;
+mod notes;
 mod output;
 mod reading;
 mod search;
+mod storage;
+mod trash;
+mod workspaces;
 
 use std::process::ExitCode;
 
@@ -19,7 +23,7 @@ use drydock_core::api::{FolderRemedy, Job, Request, Result};
 use drydock_core::{Drydock, Environment};
 use serde_json::json;
 
-use self::arguments::{Arguments, Command, TrashCommand, WorkspaceCommand};
+use self::arguments::{Arguments, Command};
 use self::backups::BackupCommand;
 use self::output::Output;
 
@@ -95,29 +99,31 @@ impl Context {
             Command::Search(options) => self.search(options),
             Command::Info { id } => self.info(&id),
             Command::Mention { id } => self.mention(&id),
-            Command::Workspace(WorkspaceCommand::List) => self.workspaces(),
+            Command::Workspace(command) => self.workspace(command),
             Command::Link(command) => self.link(command),
             Command::Mcp { setup: Some(setup) } => self.set_up_mcp(setup),
-            Command::Attachments => self.attachments(),
+            Command::Attachments { recover: false } => self.attachments(),
+            Command::Attachments { recover: true } => {
+                self.change(Request::RecoverAttachments, true)
+            }
+            Command::Storage(options) => self.storage(&options),
+            Command::Clean(when) => self.change(Request::Clean, when.apply),
+            Command::Files { ids } => self.related_files(&ids),
+            Command::Notes(options) => self.notes(options),
+            Command::Settings { key, value } => self.settings(key.zip(value)),
             Command::History => self.history(),
             Command::Sync(when) => self.sync(!when.dry_run),
             Command::Export(export) => self.export(export),
             Command::Import(import) => self.import(import),
             Command::Discover { paths } => self.discover(&paths),
             Command::Backups(command) => self.run_backup_command(command),
-            Command::Delete { ids, permanent: false, when } => {
-                self.change(Request::Delete { ids }, when.apply)
+            Command::Delete { ids, permanent: false, files, when } => {
+                self.change(Request::Delete { ids, files }, when.apply)
             }
-            Command::Delete { ids, permanent: true, when } => {
+            Command::Delete { ids, permanent: true, when, .. } => {
                 self.change(Request::DeletePermanently { ids }, when.apply)
             }
-            Command::Trash(TrashCommand::List) => self.trash(),
-            Command::Trash(TrashCommand::Restore { entries, when }) => {
-                self.change(Request::Restore { entries }, !when.dry_run)
-            }
-            Command::Trash(TrashCommand::Purge { entries, older_than_days, when, .. }) => {
-                self.purge(entries, older_than_days, when.apply)
-            }
+            Command::Trash(command) => self.trash(command),
             Command::Move { ids, to, when } => self.change(Request::Move { ids, to }, when.apply),
             Command::Doctor { ids } => self.doctor(&ids),
             Command::Inspect { id } => self.inspect(&id),
@@ -129,8 +135,8 @@ impl Context {
             }
             Command::Salvage { id, when } => self.change(Request::Salvage { id }, when.apply),
             Command::Upgrade { ids, when } => self.change(Request::Upgrade { ids }, when.apply),
-            Command::Compact { id, keep_last_turns, mode, when } => self.change(
-                Request::Compact { id, keep_last_turns, mode: mode.map(Into::into) },
+            Command::Compact { ids, keep_last_turns, mode, when } => self.change(
+                Request::Compact { ids, keep_last_turns, mode: mode.map(Into::into) },
                 when.apply,
             ),
             Command::Rename { id, title, when } => {

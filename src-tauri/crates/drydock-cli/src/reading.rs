@@ -77,7 +77,7 @@ impl Context {
                 json!(session.title)
             ));
         }
-        self.drydock.transcript(&session.id, |entry| {
+        self.drydock.transcript(id, |entry| {
             let (role, text) = entry.body.role_and_text();
             let message = match self.out.is_json {
                 true => format!(
@@ -157,45 +157,12 @@ impl Context {
         Ok(())
     }
 
-    pub fn workspaces(&self) -> Result<()> {
-        let overview = self.drydock.overview(&self.job)?;
-        let members = |workspace: &Workspace| -> Vec<_> {
-            let is_member = |session: &&Session| {
-                session.kind != SessionKind::Subagent
-                    && session.workspace.as_ref() == Some(&workspace.path)
-            };
-            overview.sessions.iter().filter(is_member).map(|session| &session.id).collect()
-        };
-        let describe = |each: &Workspace| json!({"path": each.path, "title": each.title, "missing": each.missing, "sessionIds": members(each)});
-        let row = |each: &Workspace| {
-            let missing = if each.missing { " [folder missing]" } else { "" };
-            format!(
-                "{:>13}  {}  {}{missing}",
-                count(members(each).len(), "session"),
-                each.title,
-                each.path
-            )
-        };
-        let workspaces = &overview.workspaces;
-        self.out.answer(
-            &json!({"workspaces": workspaces.iter().map(describe).collect::<Vec<_>>()}),
-            || workspaces.iter().map(row),
-        );
-        Ok(())
-    }
-
-    pub fn trash(&self) -> Result<()> {
-        let entries = self.drydock.trash()?;
-        let row = |entry: &TrashEntry| {
-            format!(
-                "{}  {}  {:>8}  {}",
-                entry.id,
-                time(entry.deleted_at),
-                size(entry.bytes),
-                title(&entry.title)
-            )
-        };
-        self.out.answer(&json!({"entries": entries}), || entries.iter().map(row));
+    pub fn settings(&self, change: Option<(String, String)>) -> Result<()> {
+        if let Some((key, value)) = change {
+            self.drydock.set_setting(&key, value.parse().unwrap_or(json!(value)))?;
+        }
+        let all = self.drydock.settings_by_key()?;
+        self.out.answer(&all, || all.iter().map(|(key, value)| format!("{key}  {value}")));
         Ok(())
     }
 
@@ -213,6 +180,7 @@ pub fn describe_operation(operation: &Operation) -> String {
         + &operation.undoes.map(|undone| format!(" {}", words(&undone))).unwrap_or_default();
     let sessions = match &operation.sessions[..] {
         [one] => one.title.as_ref().unwrap_or(&one.id).clone(),
+        [] => String::new(),
         all => count(all.len(), "session"),
     };
     let target = operation.target.as_ref().map(|target| format!(" ({target})")).unwrap_or_default();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use dsh_home::{At, Home, files, running};
 use importers::{Machine, share};
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use crate::api::{HomeFolder, Result, Settings};
 use crate::change::versioned;
@@ -28,6 +29,9 @@ pub struct Environment {
     pub machine: Machine,
     /// The server that DeepSeek shares are fetched from.
     pub share_origin: String,
+    /// The OS's temporary folder, where DSH keeps long tool output.
+    pub temp_dir: PathBuf,
+    pub time_zone: TimeZone,
     pub clock: fn() -> Timestamp,
 }
 
@@ -43,10 +47,17 @@ impl Environment {
         let program = std::env::current_exe().unwrap_or_default();
         let command = program.with_file_name(format!("drydock{}", std::env::consts::EXE_SUFFIX));
         let machine = Machine::new(user_home.clone(), std::env::var_os);
+        let (temp_dir, time_zone) = (std::env::temp_dir(), TimeZone::system());
         match std::env::var_os("DRYDOCK_DIR").filter(|value| !value.is_empty()) {
-            Some(folder) => {
-                Self { dsh_home, user_home, command, machine, ..Self::under(Path::new(&folder)) }
-            }
+            Some(folder) => Self {
+                dsh_home,
+                user_home,
+                command,
+                machine,
+                temp_dir,
+                time_zone,
+                ..Self::under(Path::new(&folder))
+            },
             None => Self {
                 config_dir: own(dirs::config_dir()),
                 data_dir: own(dirs::data_dir()),
@@ -54,6 +65,8 @@ impl Environment {
                 own_dir: None,
                 command,
                 machine,
+                temp_dir,
+                time_zone,
                 share_origin: share::ORIGIN.to_owned(),
                 clock: Timestamp::now,
                 dsh_home,
@@ -72,6 +85,8 @@ impl Environment {
             cache_dir: folder.join("cache"),
             own_dir: Some(folder.clone()),
             command: PathBuf::new(),
+            temp_dir: folder.join("tmp"),
+            time_zone: TimeZone::UTC,
             machine: Machine::new(folder.clone(), |_| None),
             share_origin: share::ORIGIN.to_owned(),
             clock: Timestamp::now,

@@ -16,11 +16,16 @@ mod export;
 mod health;
 mod link;
 mod messages;
+mod notes;
 mod operations;
 mod presence;
 mod project;
+mod references;
+mod related;
 mod search;
+mod settings;
 mod snapshot;
+mod storage;
 mod transcript;
 mod watch;
 

@@ -179,6 +179,10 @@ impl Snapshot {
         self.folders.get(cwd).cloned().unwrap_or_else(|| real_folder(cwd))
     }
 
+    pub fn workspace_title<'a>(&'a self, path: &'a str) -> &'a str {
+        self.registry.workspace_at(path).map_or(names::last_part(path), |it| &it.title)
+    }
+
     /// A sessions folder that stands alone has its presets and attachments in a home unknown.
     pub fn lacks_preset(&self, preset: &str) -> bool {
         !self.home.stands_alone()

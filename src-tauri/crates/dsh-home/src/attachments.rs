@@ -10,14 +10,28 @@ use sha2::{Digest as _, Sha256};
 use crate::files::{self, Result};
 use crate::{At, Home, names};
 
+const STORE: &str = "attachments/v1";
+
 impl Home {
+    pub fn attachment_store(&self) -> PathBuf {
+        self.root().join(STORE)
+    }
+
+    /// What DSH derives from attachments, and can derive again.
+    pub fn attachment_cache(&self) -> PathBuf {
+        self.root().join("cache").join("attachments")
+    }
+
+    /// Every file in the store, under each of its names.
+    pub fn stored_attachments(&self) -> Vec<(Digest, PathBuf)> {
+        let found = walkdir::WalkDir::new(self.attachment_store()).sort_by_file_name();
+        let files = found.into_iter().flatten().filter(|it| it.file_type().is_file());
+        let stored = |path: PathBuf| Some((digest_at(path.strip_prefix(self.root()).ok()?)?, path));
+        files.filter_map(|file| stored(file.into_path())).collect()
+    }
+
     fn attachment_folder(&self, kind: &str, digest: &Digest) -> PathBuf {
-        self.root()
-            .join("attachments")
-            .join("v1")
-            .join(kind)
-            .join(digest.shard())
-            .join(digest.hex())
+        self.attachment_store().join(kind).join(digest.shard()).join(digest.hex())
     }
 
     pub fn image_path(&self, digest: &Digest) -> PathBuf {
@@ -57,6 +71,14 @@ impl Home {
         }
         link(source, &self.attachment_path(reference), reference.digest())
     }
+}
+
+/// The digest of the attachment at `path`, relative to a home; none if that is no attachment.
+pub fn digest_at(path: &Path) -> Option<Digest> {
+    path.to_str()?;
+    let mut parts = path.strip_prefix(STORE).ok()?.iter();
+    ["objects", "file-objects", "files"].contains(&parts.next()?.to_str()?).then_some(())?;
+    Digest::from_id(&format!("sha256:{}", parts.nth(1)?.to_str()?))
 }
 
 fn holds(path: &Path, digest: &Digest) -> bool {

@@ -146,6 +146,53 @@ pub fn rename(from: &Path, to: &Path) -> Result {
     sync_parent(to).and_then(|()| sync_parent(from))
 }
 
+/// Like [`rename`], but also to another volume. If it is cut off, the file may be in both places.
+pub fn move_file(from: &Path, to: &Path) -> Result {
+    match rename(from, to) {
+        Err(error) if error.source.kind() == io::ErrorKind::CrossesDevices => {
+            let copy = temporary_beside(to)?;
+            fill(copy.as_file(), from, to)?;
+            copy.persist_noclobber(to).map_err(|failure| failure.error).at(to)?;
+            // The copy goes only while the original is known to be there.
+            sync_parent(to).and_then(|()| remove(from)).inspect_err(|_| drop(remove(to)))?;
+            sync_parent(from)
+        }
+        renamed => renamed,
+    }
+}
+
+/// Copies a file, or all files under a folder, with their modes and times. Links are left out.
+pub fn copy_tree(from: &Path, to: &Path) -> Result {
+    for found in walkdir::WalkDir::new(from).follow_root_links(false) {
+        let found = found.map_err(io::Error::from).at(from)?;
+        if found.file_type().is_file() {
+            let inner = found.path().strip_prefix(from).unwrap_or(found.path());
+            let to: PathBuf = to.components().chain(inner.components()).collect();
+            fill(&create_file(&to)?, found.path(), &to)?;
+            sync_parent(&to)?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes `copy`, which is or will be at `to`, the same as the file `from`.
+fn fill(mut copy: &File, from: &Path, to: &Path) -> Result {
+    let mut original = File::open(from).at(from)?;
+    let metadata = original.metadata().at(from)?;
+    io::copy(&mut original, &mut copy).at(to)?;
+    // Not every file system has these.
+    let _ = metadata.modified().and_then(|time| copy.set_modified(time));
+    let _ = copy.set_permissions(metadata.permissions());
+    copy.sync_all().at(to)
+}
+
+/// Of the files under `path`. Links are not followed.
+pub fn size_of_tree(path: &Path) -> u64 {
+    let entries = walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.filter_map(|entry| entry.metadata().ok()).map(|file| file.len()).sum()
+}
+
 /// Removes a file, or a folder and all in it. A link is removed, never followed.
 pub fn remove(path: &Path) -> Result {
     let Some(found) = path.symlink_metadata().if_exists(path)? else { return Ok(()) };

@@ -15,6 +15,7 @@ mod presets;
 pub mod registry;
 pub mod running;
 mod settings;
+pub mod spill;
 pub mod title_cache;
 
 pub use files::{At, FileError};

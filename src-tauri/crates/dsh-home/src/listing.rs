@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use dsh_log::Encoding;
 use serde::{Deserialize, Serialize};
 
-use crate::files::Result;
+use crate::files::{Result, size_of_tree};
 use crate::names::Generation;
 use crate::{At, FileError, Location};
 
@@ -89,15 +89,6 @@ impl Folder {
     pub fn current(&self) -> Option<&LogFile> {
         self.logs.last()
     }
-}
-
-fn size_of_tree(path: &Path) -> u64 {
-    let entries = walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten();
-    entries
-        .filter(|entry| entry.file_type().is_file())
-        .filter_map(|entry| entry.metadata().ok())
-        .map(|file| file.len())
-        .sum()
 }
 
 /// The two levels of a sessions root. Like DSH, it takes every folder for a project or a session,

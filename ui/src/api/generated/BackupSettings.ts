@@ -24,4 +24,8 @@ exclude: Array<string>,
 /**
  * Workspaces whose files are to go in, though Drydock would ask first.
  */
-largeFolders: Array<string>, };
+largeFolders: Array<string>, 
+/**
+ * The size of a project past which it does.
+ */
+askAboveMegabytes: number, };

@@ -18,7 +18,7 @@ undoes: Action | null, time: number,
  */
 sessions: Array<Subject>, 
 /**
- * The folder of a move, or the files of an import.
+ * The folder of a move, the files of an import, or the title of a workspace.
  */
 target: string | null, state: OperationState, 
 /**

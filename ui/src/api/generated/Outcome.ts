@@ -3,7 +3,9 @@ import type { Affected } from "./Affected";
 import type { Arriving } from "./Arriving";
 import type { Note } from "./Note";
 import type { Operation } from "./Operation";
+import type { SingleFile } from "./SingleFile";
 import type { Skipped } from "./Skipped";
+import type { Trace } from "./Trace";
 import type { Waits } from "./Waits";
 
 /**
@@ -21,4 +23,12 @@ skipped: Array<Skipped>, notes: Array<Note>,
 /**
  * Project files, presets and skills.
  */
-files: Array<Arriving>, waits: Waits, };
+files: Array<Arriving>, 
+/**
+ * What goes to the trash, comes from it or is purged, beside the sessions.
+ */
+singleFiles: Array<SingleFile>, 
+/**
+ * What still holds the text of the sessions that it erases.
+ */
+traces: Array<Trace>, waits: Waits, };

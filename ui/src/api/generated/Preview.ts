@@ -3,7 +3,9 @@ import type { Action } from "./Action";
 import type { Affected } from "./Affected";
 import type { Arriving } from "./Arriving";
 import type { Note } from "./Note";
+import type { SingleFile } from "./SingleFile";
 import type { Skipped } from "./Skipped";
+import type { Trace } from "./Trace";
 import type { Waits } from "./Waits";
 
 /**
@@ -13,7 +15,11 @@ export type Preview = {
 /**
  * Names the plan, to apply it.
  */
-plan: string, action: Action, reversible: boolean, sessions: Array<Affected>, 
+plan: string, action: Action, reversible: boolean, 
+/**
+ * False if applying it would change nothing.
+ */
+hasWork: boolean, sessions: Array<Affected>, 
 /**
  * What is left out of the batch, and why. The rest goes ahead.
  */
@@ -21,4 +27,12 @@ skipped: Array<Skipped>, notes: Array<Note>,
 /**
  * Project files, presets and skills.
  */
-files: Array<Arriving>, waits: Waits, };
+files: Array<Arriving>, 
+/**
+ * What goes to the trash, comes from it or is purged, beside the sessions.
+ */
+singleFiles: Array<SingleFile>, 
+/**
+ * What still holds the text of the sessions that it erases.
+ */
+traces: Array<Trace>, waits: Waits, };

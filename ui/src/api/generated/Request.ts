@@ -9,7 +9,15 @@ import type { Restoration } from "./Restoration";
  *
  * Agents get a tool for each variant, with its doc comment, but not what `schemars` skips.
  */
-export type Request = { "action": "import" } & Importation | { "action": "restore-backup" } & Restoration | { "action": "delete", ids: Array<string>, } | { "action": "delete-permanently", ids: Array<string>, } | { "action": "restore", entries: Array<string>, } | { "action": "purge", entries: Array<string>, } | { "action": "move", ids: Array<string>, to: string, } | { "action": "repair", ids: Array<string>, 
+export type Request = { "action": "import" } & Importation | { "action": "restore-backup" } & Restoration | { "action": "delete", ids: Array<string>, 
+/**
+ * Those of their related files that go with them.
+ */
+files?: Array<string>, } | { "action": "delete-permanently", ids: Array<string>, } | { "action": "restore", entries: Array<string>, 
+/**
+ * Only these of its sessions, by id, and of its files, by path.
+ */
+only?: Array<string>, } | { "action": "purge", entries: Array<string>, } | { "action": "purge-undo-copies", olderThanDays: number, } | { "action": "erase-from-backups", ids: Array<string>, } | { "action": "move", ids: Array<string>, to: string, } | { "action": "repair", ids: Array<string>, 
 /**
  * Gives each of two writers a session, rather than keeping their turns in one.
  */
@@ -17,4 +25,4 @@ split?: boolean,
 /**
  * What to do about a project folder that is not there. Without it, nothing.
  */
-folders?: FolderRemedy, } | { "action": "salvage", id: string, } | { "action": "repair-home" } | { "action": "upgrade", ids: Array<string>, } | { "action": "compact", id: string, keepLastTurns: number | null, mode: Mode | null, } | { "action": "rename", id: string, title: string, } | { "action": "archive", ids: Array<string>, } | { "action": "unarchive", ids: Array<string>, } | { "action": "pin", ids: Array<string>, } | { "action": "unpin", ids: Array<string>, } | { "action": "undo", operation: number | null, };
+folders?: FolderRemedy, } | { "action": "salvage", id: string, } | { "action": "repair-home" } | { "action": "upgrade", ids: Array<string>, } | { "action": "compact", ids: Array<string>, keepLastTurns: number | null, mode: Mode | null, } | { "action": "rename", id: string, title: string, } | { "action": "archive", ids: Array<string>, } | { "action": "unarchive", ids: Array<string>, } | { "action": "pin", ids: Array<string>, } | { "action": "unpin", ids: Array<string>, } | { "action": "put-away-workspace", path: string, } | { "action": "restore-workspace", path: string, } | { "action": "forget-workspace", path: string, } | { "action": "rename-workspace", path: string, title: string, } | { "action": "relocate-workspace", from: string, to: string, } | { "action": "regroup" } | { "action": "clean" } | { "action": "recover-attachments" } | { "action": "keep-notes", ids: Array<string>, } | { "action": "edit-note", id: string, text: string, } | { "action": "drop-notes", ids: Array<string>, } | { "action": "undo", operation: number | null, };

@@ -12,6 +12,10 @@ export type Startup = { home: HomeFolder | null,
  */
 failure: Failure | null, settings: Settings, 
 /**
+ * Why those are only the defaults.
+ */
+settingsFailure: Failure | null, 
+/**
  * The operating system's, such as `zh-CN`.
  */
 locale: string | null, 

@@ -10,12 +10,16 @@ import { Checkbox } from "@/components/Checkbox";
 import { closeDialog, Dialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Segments } from "@/components/Segments";
+import { Select } from "@/components/Select";
 import { explain } from "@/i18n/explain";
+import { formatBytes } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { saveSettings } from "./actions";
 import { ResidenceChoices } from "./ResidenceChoices";
 
 const SCHEDULES: Schedule[] = ["off", "hourly", "daily", "weekly"];
+
+const CAPS = [100, 500, 2000, 10_000];
 
 export function ScheduleDialog({ saved }: { saved: BackupSettings }) {
   const { t } = useTranslation();
@@ -118,6 +122,18 @@ export function ScheduleDialog({ saved }: { saved: BackupSettings }) {
               }
             />
           ))}
+          <div className="setting">
+            {t("schedule.askAbove")}
+            <Select
+              label={t("schedule.askAbove")}
+              value={settings.askAboveMegabytes}
+              options={[...new Set([...CAPS, saved.askAboveMegabytes])].map((megabytes) => [
+                megabytes,
+                formatBytes(megabytes * 1e6),
+              ])}
+              onChange={(askAboveMegabytes) => change({ askAboveMegabytes })}
+            />
+          </div>
           <label>
             {t("schedule.exclude")}
             <textarea

@@ -65,6 +65,7 @@ const en = {
     filesHint: "Without what .gitignore names, dependency folders, links and credential files.",
     git: "Git history (.git)",
     exclude: "Also leave out",
+    askAbove: "Ask first if a project is larger than",
     excludeHint: "One pattern a line, as in .gitignore. With a leading !, it goes in after all.",
     large: "Files of {{folder}}",
     save: "Save",
@@ -163,6 +164,7 @@ const zh: Translation<typeof en> = {
     filesHint: "不含 .gitignore 忽略的内容、依赖文件夹、符号链接和凭据文件。",
     git: "Git 历史（.git）",
     exclude: "另外排除",
+    askAbove: "项目超过此大小时先询问",
     excludeHint: "每行一条规则，写法同 .gitignore。以 ! 开头表示仍要备份。",
     large: "{{folder}} 中的文件",
     save: "保存",
@@ -208,7 +210,7 @@ export const backupNotes = {
     "beyond-kit": "This is more than dsh-session-kit imports at once. Drydock imports it all.",
     "files-not-asked": "Project files that stay in the archive: {{count, number}}.",
     "not-own-backup":
-      "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets and skills stay out.",
+      "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets, skills and notes stay out.",
     "setup-differs":
       "{{path}} is here already and differs from the backup's, so it stays as it is.",
     "preset-needed":
@@ -224,7 +226,7 @@ export const backupNotes = {
     "beyond-kit": "内容超出了 dsh-session-kit 单次导入的上限。Drydock 可以全部导入。",
     "files-not-asked": "压缩包里还有 {{count, number}} 个项目文件，不会被导入。",
     "not-own-backup":
-      "这份备份不是本机的 Drydock 制作的。其中的会话会去掉权限设置和排队中的提问，预设和技能不会恢复。",
+      "这份备份不是本机的 Drydock 制作的。其中的会话会去掉权限设置和排队中的提问，预设、技能和笔记不会恢复。",
     "setup-differs": "{{path}} 已存在且与备份中的不同，将保持不变。",
     "preset-needed": "{{session}} 需要智能体预设 {{preset}}。请安装它，或修复这个会话。",
     replaced: "备份中的副本将替换{{session}}。",

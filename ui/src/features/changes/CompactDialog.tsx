@@ -12,31 +12,32 @@ const WAYS = ["compressed", "compact", "last"] as const;
 const USUAL_TURNS = 10;
 
 interface Props {
-  session: Session;
+  sessions: Session[];
   initial?: { way: Mode | "last"; typed: string };
   replanned?: boolean;
 }
 
-export function CompactDialog({ session, initial, replanned }: Props) {
+export function CompactDialog({ sessions, initial, replanned }: Props) {
   const { t } = useTranslation();
-  const suggested = Math.min(USUAL_TURNS, Math.ceil(session.turns / 2) || 1);
+  const longest = sessions.reduce((most, { turns }) => Math.max(most, turns), 0);
+  const suggested = Math.min(USUAL_TURNS, Math.ceil(longest / 2) || 1);
   const [way, setWay] = useState(initial?.way ?? "compressed");
   const [typed, setTyped] = useState(initial?.typed ?? String(suggested));
   // Half-typed input must not stand for a harsher cut than the user meant, so it keeps every turn.
-  const turns = Math.min(Number(typed) || Infinity, session.turns);
+  const turns = Math.min(Number(typed) || Infinity, longest);
   const options =
     way === "last" ? { keepLastTurns: turns, mode: null } : { keepLastTurns: null, mode: way };
   return (
     <PlanDialog
-      request={{ action: "compact", id: session.id, ...options }}
-      title={t("compact.title", { what: nameSessions([session]) })}
+      request={{ action: "compact", ids: sessions.map(({ id }) => id), ...options }}
+      title={t("compact.title", { what: nameSessions(sessions) })}
       replanned={replanned}
-      again={<CompactDialog session={session} initial={{ way, typed }} replanned />}
+      again={<CompactDialog sessions={sessions} initial={{ way, typed }} replanned />}
       listsSessions={false}
     >
       {(preview, outdated) => (
         <>
-          <Saving session={session} preview={preview} outdated={outdated} />
+          <Saving sessions={sessions} preview={preview} outdated={outdated} />
           <fieldset className="choices">
             <legend>{t("compact.keep")}</legend>
             {WAYS.map((name) => (
@@ -71,12 +72,15 @@ export function CompactDialog({ session, initial, replanned }: Props) {
   );
 }
 
-function Saving(props: { session: Session; preview: Preview; outdated: boolean }) {
+function Saving(props: { sessions: Session[]; preview: Preview; outdated: boolean }) {
   const { t } = useTranslation();
-  const { session, preview, outdated } = props;
-  const [compacted] = preview.sessions;
-  const { bytes, turns } = compacted ?? session;
-  const after = compacted?.bytesAfter ?? bytes;
+  const { sessions, preview, outdated } = props;
+  const compacted = new Map(preview.sessions.map((session) => [session.id, session]));
+  const sum = (amount: (session: Session) => number) =>
+    sessions.reduce((total, session) => total + amount(session), 0);
+  const bytes = sum((it) => compacted.get(it.id)?.bytes ?? it.bytes);
+  const after = sum((it) => compacted.get(it.id)?.bytesAfter ?? it.bytes);
+  const turns = sum((it) => compacted.get(it.id)?.turns ?? it.turns);
   return (
     <div className="saving" role="status" aria-busy={outdated}>
       <strong>
@@ -86,10 +90,10 @@ function Saving(props: { session: Session; preview: Preview; outdated: boolean }
       </strong>
       <small>
         {facts(
-          compacted ? `${formatBytes(bytes)} → ${formatBytes(after)}` : formatBytes(bytes),
+          compacted.size > 0 ? `${formatBytes(bytes)} → ${formatBytes(after)}` : formatBytes(bytes),
           t("compact.turnsKept", {
             kept: turns,
-            turns: t("count.turns", { count: session.turns }),
+            turns: t("count.turns", { count: sum((it) => it.turns) }),
           }),
         )}
       </small>

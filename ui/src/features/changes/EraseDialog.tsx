@@ -1,29 +1,115 @@
+import { MessageSquare, Shield } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import type { Affected } from "@/api/generated/Affected";
+import type { Preview } from "@/api/generated/Preview";
 import type { Request } from "@/api/generated/Request";
+import type { Trace } from "@/api/generated/Trace";
+import { Button } from "@/components/Button";
+import { Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
-import { formatBytes } from "@/i18n/format";
+import { formatBytes, formatList, formatMoment, titleOf } from "@/i18n/format";
+import { lastSegment } from "@/lib/paths";
 import { principals } from "./describe";
 import { PlanDialog } from "./PlanDialog";
+import { BatchList } from "./Remarks";
 
-type Erasure = Extract<Request, { action: "delete-permanently" | "purge" }>;
+type Erasure = Extract<Request, { action: "delete-permanently" | "purge" | "erase-from-backups" }>;
 
-export function EraseDialog({ request }: { request: Erasure }) {
+/** What has been erased so far, and what still holds its text. */
+interface Hunt {
+  erased: string[];
+  traces: Trace[];
+}
+
+export function EraseDialog({ request, hunt }: { request: Erasure; hunt?: Hunt }) {
   const { t } = useTranslation();
+  const ofBackups = request.action === "erase-from-backups";
+
+  function goOn({ sessions, traces }: Pick<Preview, "sessions" | "traces">) {
+    const gone = sessions.map(({ id }) => id);
+    const isLeft = (trace: Trace) =>
+      trace.kind === "backup" ? !ofBackups : !gone.includes(trace.id);
+    const left = new Map(
+      [...(hunt?.traces ?? []), ...traces].filter(isLeft).map((it) => [keyOf(it), it]),
+    );
+    const erased = [...(hunt?.erased ?? []), ...gone];
+    if (left.size > 0) showDialog(<TracesDialog erased={erased} traces={[...left.values()]} />);
+  }
+
   return (
-    <PlanDialog request={request} title={t("erase.title")}>
-      {({ sessions }) => sessions.length > 0 && <Amount sessions={sessions} />}
+    <PlanDialog
+      request={request}
+      title={t(ofBackups ? "traces.backupsTitle" : "erase.title")}
+      lead={ofBackups ? t("traces.backupsLead") : undefined}
+      onDone={goOn}
+    >
+      {(preview) =>
+        ofBackups ? <TraceList traces={preview.traces} /> : <Amount preview={preview} />
+      }
     </PlanDialog>
   );
 }
 
-function Amount({ sessions }: { sessions: Affected[] }) {
+function Amount({ preview: { sessions, singleFiles, traces } }: { preview: Preview }) {
   const { t } = useTranslation();
   const count = principals(sessions).length;
-  const counted = t("count.sessions", { count });
-  const subagents = t("count.subagents", { count: sessions.length - count });
-  const what =
-    sessions.length > count ? t("erase.withSubagents", { what: counted, subagents }) : counted;
-  const size = formatBytes(sessions.reduce((sum, { bytes }) => sum + bytes, 0));
-  return <Notice tone="danger">{t("erase.amount", { what, size })}</Notice>;
+  const parts = [
+    count > 0 && t("count.sessions", { count }),
+    sessions.length > count && t("count.subagents", { count: sessions.length - count }),
+    singleFiles.length > 0 && t("upkeep.files", { count: singleFiles.length }),
+  ].filter((part) => part !== false);
+  if (parts.length === 0) return null;
+  const size = formatBytes(
+    [...sessions, ...singleFiles].reduce((sum, { bytes }) => sum + bytes, 0),
+  );
+  return (
+    <>
+      <Notice tone="danger">{t("erase.amount", { what: formatList(parts), size })}</Notice>
+      {traces.length > 0 && <Notice>{t("traces.later", { count: traces.length })}</Notice>}
+    </>
+  );
+}
+
+const keyOf = (trace: Trace) =>
+  trace.kind === "backup" ? trace.path : `${trace.trashEntry} ${trace.id}`;
+
+function TracesDialog(hunt: Hunt) {
+  const { t } = useTranslation();
+  function erase(trace: Trace) {
+    const request: Erasure =
+      trace.kind === "backup"
+        ? { action: "erase-from-backups", ids: hunt.erased }
+        : trace.trashEntry
+          ? { action: "purge", entries: [trace.trashEntry] }
+          : { action: "delete-permanently", ids: [trace.id] };
+    showDialog(<EraseDialog request={request} hunt={hunt} />);
+  }
+  return (
+    <Dialog title={t("traces.title")} lead={t("traces.lead")} size="wide">
+      <TraceList traces={hunt.traces} onErase={erase} />
+    </Dialog>
+  );
+}
+
+function TraceList({ traces, onErase }: { traces: Trace[]; onErase?: (trace: Trace) => void }) {
+  const { t } = useTranslation();
+  return (
+    <BatchList items={traces}>
+      {(trace) => (
+        <li key={keyOf(trace)}>
+          {trace.kind === "backup" ? <Shield /> : <MessageSquare />}
+          <div>
+            <span className="clip">
+              {trace.kind === "backup" ? lastSegment(trace.path) : titleOf(trace)}
+            </span>
+            <small>
+              {trace.kind === "backup"
+                ? t("traces.backup", { when: formatMoment(trace.createdAt) })
+                : t(`traces.relation.${trace.relation}`)}
+            </small>
+          </div>
+          {onErase && <Button onClick={() => onErase(trace)}>{t("traces.erase")}</Button>}
+        </li>
+      )}
+    </BatchList>
+  );
 }

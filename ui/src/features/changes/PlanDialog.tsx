@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { Action } from "@/api/generated/Action";
 import type { Affected } from "@/api/generated/Affected";
+import type { Outcome } from "@/api/generated/Outcome";
 import type { Preview } from "@/api/generated/Preview";
 import type { Request } from "@/api/generated/Request";
 import { previewQuery } from "@/api/queries";
@@ -18,10 +19,11 @@ import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { actionOf } from "./describe";
 import { FileLists } from "./FileLists";
-import { hasWork, isHeldUp, shownSessions } from "./preview";
+import { isHeldUp, shownSessions } from "./preview";
 import { BatchList, Remarks } from "./Remarks";
 import { KeptAndLost, Remedies } from "./RepairEffect";
 import { applyPlan } from "./run";
+import { SingleFiles } from "./SingleFiles";
 
 interface Props {
   request: Request;
@@ -37,6 +39,7 @@ interface Props {
   replanned?: boolean;
   /** What to show in that case, if the request comes from choices that must stay open. */
   again?: ReactNode;
+  onDone?: (outcome: Outcome) => void;
 }
 
 /** Shows what a request would do, then applies that very plan. */
@@ -49,17 +52,19 @@ export function PlanDialog(props: Props) {
     children,
     replanned,
     again,
+    onDone,
     listsSessions = true,
   } = props;
   const { t } = useTranslation();
   const query = useQuery(previewQuery(request));
   const preview = query.data;
-  const applicable = preview !== undefined && hasWork(preview);
+  const applicable = preview?.hasWork === true;
 
   async function confirm({ action, plan }: Preview) {
     closeDialog();
     try {
-      await applyPlan(action, plan);
+      const outcome = await applyPlan(action, plan);
+      onDone?.(outcome);
     } catch (error) {
       if (!isFailure(error, "stale-plan")) throw error;
       showDialog(again ?? <PlanDialog {...props} replanned />);
@@ -77,7 +82,7 @@ export function PlanDialog(props: Props) {
           disabled={!applicable || query.isFetching || query.isError}
           onClick={() => preview && confirm(preview)}
         >
-          {(applicable && confirmLabel?.(preview)) || t(`action.${actionOf(request)}`)}
+          {(preview && applicable && confirmLabel?.(preview)) || t(`action.${actionOf(request)}`)}
         </Button>
       }
     >
@@ -96,7 +101,7 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
   const { preview, listsSessions, replan } = props;
   const { t } = useTranslation();
   const { action, sessions, skipped, notes, waits } = preview;
-  if (!hasWork(preview) && skipped.length + notes.length + preview.files.length === 0) {
+  if (!preview.hasWork && skipped.length + notes.length + preview.files.length === 0) {
     return <Notice>{t("outcome.nothing")}</Notice>;
   }
   // What these do to the home would be lost below a long list.
@@ -116,6 +121,7 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
           <AffectedRow key={session.id} session={session} all={sessions} action={action} />
         )}
       </BatchList>
+      <SingleFiles files={listsSessions ? preview.singleFiles : []} />
       <Remarks
         skipped={skipped.filter(({ failed }) => failed || listsSessions)}
         notes={leadsWithNotes ? [] : notes}

@@ -5,6 +5,8 @@ import {
   AtSign,
   CircleArrowUp,
   Copy,
+  Files,
+  FileX,
   FolderInput,
   FolderOpen,
   LifeBuoy,
@@ -14,18 +16,21 @@ import {
   Pin,
   PinOff,
   Shrink,
+  StickyNote,
   Trash2,
   Upload,
   Wrench,
 } from "lucide-react";
 import type { Session } from "@/api/generated/Session";
 import { call } from "@/api/shell";
+import { showNotes } from "@/app/view";
 import { showDialog } from "@/components/Dialog";
 import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
 import { linkOffer } from "@/features/link/install";
 import { type Obstacle, obstacle } from "./availability";
 import { CompactDialog } from "./CompactDialog";
+import { DeleteDialog, deleteSessions, RelatedDialog } from "./DeleteDialog";
 import { EraseDialog } from "./EraseDialog";
 import { exportSessions } from "./export";
 import { MoveDialog } from "./MoveDialog";
@@ -83,9 +88,8 @@ const ACTIONS = {
   compact: {
     icon: Shrink,
     asks: true,
-    offered: single,
     obstacles: ["held", "busy", "newer", "damaged"],
-    run: (_, session) => showDialog(<CompactDialog session={session} />),
+    run: (sessions) => showDialog(<CompactDialog sessions={sessions} />),
   },
   export: {
     icon: Upload,
@@ -150,7 +154,21 @@ const ACTIONS = {
   delete: {
     icon: Trash2,
     obstacles: ["held", "busy"],
-    run: (sessions) => perform({ action: "delete", ids: idsOf(sessions) }),
+    run: (sessions) => deleteSessions(idsOf(sessions)),
+  },
+  "delete-with-files": {
+    icon: FileX,
+    asks: true,
+    obstacles: ["held", "busy"],
+    run: (sessions) => showDialog(<DeleteDialog ids={idsOf(sessions)} />),
+  },
+  related: {
+    icon: Files,
+    run: (sessions) => showDialog(<RelatedDialog ids={idsOf(sessions)} />),
+  },
+  notes: {
+    icon: StickyNote,
+    run: (sessions) => showNotes({ kind: "sessions", ids: idsOf(sessions) }),
   },
   "delete-permanently": {
     icon: OctagonX,
@@ -167,8 +185,8 @@ export type ActionName = keyof typeof ACTIONS;
 const MENU: ActionName[][] = [
   ["repair", "upgrade"],
   ["export", "move", "rename", "pin", "unpin", "archive", "unarchive"],
-  ["copy-mention", "copy-id", "reveal"],
-  ["compact", "salvage", "delete", "delete-permanently"],
+  ["notes", "related", "copy-mention", "copy-id", "reveal"],
+  ["compact", "salvage", "delete", "delete-with-files", "delete-permanently"],
 ];
 
 function obstacleTo(name: ActionName, sessions: Session[]): Obstacle | undefined {

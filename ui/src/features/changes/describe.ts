@@ -9,14 +9,16 @@ import { formatList, formatSome, nameSessions } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 
 export function actionOf({ action }: Request): Action {
+  if (action === "relocate-workspace") return "move";
   return action === "repair-home" || action === "salvage" ? "repair" : action;
 }
 
 export function describeOperation(operation: Operation): string {
-  const { action, undoes, target } = operation;
-  return t(`done.${action}`, {
+  const { action, undoes, target, sessions } = operation;
+  const isUnnamed = action === "undo" && sessions.length === 0 && undoes !== "repair";
+  return t(isUnnamed ? "done.undoAny" : `done.${action}`, {
     what: nameSubject(operation),
-    target: lastSegment(target ?? ""),
+    target: action === "move" ? lastSegment(target ?? "") : target,
     undone: t(`action.${undoes ?? action}`),
   });
 }
@@ -41,10 +43,8 @@ export function describeArrival(sessions: Affected[]): string {
 
 function nameSubject({ action, undoes, sessions }: Operation): string {
   const isOfHome = (undoes ?? action) === "repair" && sessions.length === 0;
-  const isOfFiles =
-    ["import", "restore-backup"].includes(undoes ?? action) && sessions.length === 0;
-  if (isOfFiles) return t("files.some");
-  return isOfHome ? t("repair.theHome") : nameSessions(sessions);
+  if (isOfHome) return t("repair.theHome");
+  return sessions.length === 0 ? t("files.some") : nameSessions(sessions);
 }
 
 export function describeKept({ messagesBefore, messagesAfter }: RepairSummary): string {

@@ -1,25 +1,6 @@
 import type { Affected } from "@/api/generated/Affected";
-import type { Note } from "@/api/generated/Note";
 import type { Preview } from "@/api/generated/Preview";
 import { principals } from "./describe";
-
-/** A repair of the home alone affects no session: these notes are all that shows of its work. */
-const WORK_ON_THE_HOME: Note["code"][] = [
-  "registry-rebuilt",
-  "stale-entries-cleared",
-  "set-aside",
-  "original-in-trash",
-  "attachments-restored",
-  "new-workspace",
-];
-
-export function hasWork({ sessions, notes, files }: Preview): boolean {
-  return (
-    sessions.length > 0 ||
-    files.some(({ files }) => files > 0) ||
-    notes.some(({ code }) => WORK_ON_THE_HOME.includes(code))
-  );
-}
 
 /** The rows of a preview. Those that lose something come first, since a long list is cut. */
 export function shownSessions({ sessions }: Preview): Affected[] {

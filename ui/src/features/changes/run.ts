@@ -49,7 +49,9 @@ export function forgetChanges() {
 
 async function change(action: Action, work: (job: number) => Promise<Outcome>) {
   try {
-    announce(action, await runJob(action, work));
+    const outcome = await runJob(action, work);
+    announce(action, outcome);
+    return outcome;
   } finally {
     void refreshHome();
   }

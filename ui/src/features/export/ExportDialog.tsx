@@ -10,7 +10,7 @@ import type { Masked } from "@/api/generated/Masked";
 import type { Selection } from "@/api/generated/Selection";
 import type { Subject } from "@/api/generated/Subject";
 import { runJob } from "@/api/jobs";
-import { HOME } from "@/api/queries";
+import { HOME, queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Button } from "@/components/Button";
 import { Checkbox } from "@/components/Checkbox";
@@ -32,7 +32,7 @@ export function ExportDialog({ selection }: { selection: Selection }) {
   const { t, i18n } = useTranslation();
   const [options, setOptions] = useState<ExportOptions>({
     format: "zip",
-    mode: null,
+    mode: queryClient.getQueryData(startupQuery.queryKey)?.settings.exportMode ?? null,
     attachments: true,
     subagents: true,
     files: false,

@@ -61,7 +61,7 @@ const en = {
     count_other: "{{count, number}} files",
     some: "files",
     existing: "{{count, number}} already there and left alone",
-    setup: "Agent presets and skills",
+    setup: "Agent presets, skills and notes",
     bring: "Bring the project files too",
     bringHint: "A file that is already there is never overwritten.",
     asks: {
@@ -136,7 +136,7 @@ const zh: Translation<typeof en> = {
     count_other: "{{count, number}} 个文件",
     some: "文件",
     existing: "{{count, number}} 个已存在，保持不变",
-    setup: "智能体预设和技能",
+    setup: "智能体预设、技能和笔记",
     bring: "同时带上项目文件",
     bringHint: "已存在的文件不会被覆盖。",
     asks: {

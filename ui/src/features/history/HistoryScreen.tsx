@@ -14,6 +14,7 @@ import {
   RotateCcw,
   Shield,
   Shrink,
+  StickyNote,
   Trash2,
   Undo2,
   Wrench,
@@ -23,8 +24,9 @@ import type { Action } from "@/api/generated/Action";
 import type { Operation } from "@/api/generated/Operation";
 import type { Subject } from "@/api/generated/Subject";
 import { historyQuery } from "@/api/queries";
+import { showNotes } from "@/app/view";
 import { Badge } from "@/components/Badge";
-import { Button } from "@/components/Button";
+import { Button, IconButton } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Records, Screen } from "@/components/Screen";
@@ -32,6 +34,7 @@ import { Empty } from "@/components/States";
 import { describeOperation, describeQueued } from "@/features/changes/describe";
 import { BatchList } from "@/features/changes/Remarks";
 import { undo } from "@/features/changes/run";
+import { PurgeUndoDialog } from "@/features/trash/PurgeUndoDialog";
 import { explain } from "@/i18n/explain";
 import { facts, formatList, formatMoment, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
@@ -52,6 +55,18 @@ const ICONS: Record<Action, LucideIcon> = {
   unarchive: ArchiveRestore,
   pin: Pin,
   unpin: PinOff,
+  "purge-undo-copies": OctagonX,
+  "erase-from-backups": OctagonX,
+  "put-away-workspace": Archive,
+  "restore-workspace": ArchiveRestore,
+  "forget-workspace": Archive,
+  "rename-workspace": Pencil,
+  regroup: FolderInput,
+  clean: Trash2,
+  "recover-attachments": Shield,
+  "keep-notes": StickyNote,
+  "edit-note": StickyNote,
+  "drop-notes": StickyNote,
   undo: Undo2,
 };
 
@@ -61,8 +76,13 @@ const MOST_TITLES = 20;
 export function HistoryScreen() {
   const { t } = useTranslation();
   const query = useQuery(historyQuery);
+  const purge = query.data?.[0] && (
+    <Button onClick={() => showDialog(<PurgeUndoDialog />)}>
+      {t("action.purge-undo-copies")}…
+    </Button>
+  );
   return (
-    <Screen title={t("history.title")} lead={t("history.lead")}>
+    <Screen title={t("history.title")} lead={t("history.lead")} actions={purge}>
       <Records
         query={query}
         empty={<Empty icon={Clock} title={t("history.empty")} hint={t("history.emptyHint")} />}
@@ -94,7 +114,8 @@ function HistoryRow({ operation }: { operation: Operation }) {
         <small className="clip">
           {facts(
             formatMoment(time),
-            (sessions.length === 1 && sessions[0]?.origin) || (target && shortPath(target)),
+            (sessions.length === 1 && sessions[0]?.origin) ||
+              (target && !action.endsWith("-workspace") && shortPath(target)),
             sessions.length > 1 && formatList(sessions.slice(0, MOST_TITLES).map(titleOf)),
           )}
         </small>
@@ -107,6 +128,14 @@ function HistoryRow({ operation }: { operation: Operation }) {
           </Notice>
         )}
       </div>
+      {action === "import" && state === "done" && sessions.length > 0 && (
+        <IconButton
+          icon={StickyNote}
+          tone="quiet"
+          label={t("notes.title")}
+          onClick={() => showNotes({ kind: "sessions", ids: sessions.map(({ id }) => id) })}
+        />
+      )}
       {noUndo ? (
         state === "done" && <small>{t(`history.noUndo.${noUndo}`)}</small>
       ) : (

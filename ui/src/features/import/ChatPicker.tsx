@@ -11,6 +11,7 @@ import { Empty } from "@/components/States";
 import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { useNow } from "@/lib/useNow";
+import { useTicks } from "@/lib/useTicks";
 import { previewImport } from "./bring";
 import { ChatPreview } from "./ChatPreview";
 import { isFresh, matching, sourcesOf } from "./candidates";
@@ -26,19 +27,11 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
   const [filter, setFilter] = useState("");
   const [source, setSource] = useState<string | null>(null);
   const [shownId, setShownId] = useState<string>();
-  const [ticks, setTicks] = useState(
-    () => new Set(startsTicked ? chats.filter(isFresh).map(tickOf) : []),
-  );
+  const [ticks, tick] = useTicks(() => (startsTicked ? chats.filter(isFresh).map(tickOf) : []));
   const listed = useMemo(() => matching(chats, filter, source), [chats, filter, source]);
   const isTicked = (chat: Candidate) => ticks.has(tickOf(chat));
   const [fresh, chosen] = [listed.filter(isFresh), listed.filter(isTicked)];
   const shown = chats.find(({ id }) => id === shownId);
-
-  function tick(some: Candidate[], wanted: boolean) {
-    const next = new Set(ticks);
-    for (const chat of some) next[wanted ? "add" : "delete"](tickOf(chat));
-    setTicks(next);
-  }
 
   const start = () =>
     previewImport({
@@ -48,8 +41,8 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
     });
 
   return (
-    <div className="chat-picker">
-      <div className="chat-list">
+    <div className="split">
+      <div className="tick-list">
         <label className="filter-box">
           <Search />
           <input
@@ -66,7 +59,7 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
             label={t("import.tickAll")}
             checked={fresh.length > 0 && fresh.every(isTicked)}
             disabled={fresh.length === 0}
-            onChange={(wanted) => tick(wanted ? fresh : listed, wanted)}
+            onChange={(wanted) => tick((wanted ? fresh : listed).map(tickOf), wanted)}
           />
           <SourceMenu chats={chats} source={source} onChange={setSource} />
         </header>
@@ -74,11 +67,11 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
         {listed.length > 0 && (
           <RecordList items={listed}>
             {(chat) => (
-              <div className="chat-row" aria-current={chat === shown || undefined}>
+              <div className="tick-row" aria-current={chat === shown || undefined}>
                 <Checkbox
                   label={t("import.tick", { title: titleOf(chat) })}
                   checked={isTicked(chat)}
-                  onChange={(wanted) => tick([chat], wanted)}
+                  onChange={(wanted) => tick([tickOf(chat)], wanted)}
                 />
                 <ChatFacts chat={chat} now={now} onClick={() => setShownId(chat.id)} />
               </div>

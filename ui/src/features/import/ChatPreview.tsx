@@ -29,9 +29,11 @@ export function ChatPreview({ chat }: { chat: Candidate }) {
   );
   return (
     <Excerpt entries={query.data} cwd={chat.folder}>
-      <Notice action={open}>
-        {t("import.previewEnd")} {t("import.from", { what: shortPath(path) })}
-      </Notice>
+      <div className="entry">
+        <Notice action={open}>
+          {t("import.previewEnd")} {t("import.from", { what: shortPath(path) })}
+        </Notice>
+      </div>
     </Excerpt>
   );
 }

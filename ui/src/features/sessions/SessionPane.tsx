@@ -15,6 +15,8 @@ import { findHit, stopFinding } from "@/features/search/find";
 import { IndexFailure, IndexProgress } from "@/features/search/IndexStatus";
 import { NoResults } from "@/features/search/NoResults";
 import { useResults } from "@/features/search/useResults";
+import { SettingsFailure } from "@/features/settings/SettingsDialog";
+import { ScopeNotice } from "@/features/workspaces/ScopeNotice";
 import { explain } from "@/i18n/explain";
 import { DragLabel } from "./DragLabel";
 import { FilterBox } from "./FilterBox";
@@ -113,6 +115,8 @@ export function SessionPane() {
         <ListMenu rows={sessions} />
       </div>
       <StoppedNotice />
+      <SettingsFailure />
+      <ScopeNotice />
       {problems.map((problem) => {
         const { message, hint } = explain(problem);
         return (

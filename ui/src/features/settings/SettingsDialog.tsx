@@ -1,15 +1,25 @@
+import "./settings.css";
 import { useQuery } from "@tanstack/react-query";
-import { Settings } from "lucide-react";
+import { Settings as SettingsIcon, X } from "lucide-react";
+import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Language } from "@/api/generated/Language";
+import type { Settings } from "@/api/generated/Settings";
 import type { Theme } from "@/api/generated/Theme";
-import { queryClient, startupQuery } from "@/api/queries";
+import { startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
+import { Notice } from "@/components/Notice";
 import { Segments } from "@/components/Segments";
 import { ResidenceChoices } from "@/features/backups/ResidenceChoices";
 import { LinkSettings } from "@/features/link/LinkSettings";
+import { explain } from "@/i18n/explain";
+import { shortPath } from "@/lib/paths";
+import { adopt } from "./adopt";
+import { UpkeepSettings } from "./UpkeepSettings";
+
+const PAGES = ["general", "upkeep", "link"] as const;
 
 export function showSettings() {
   showDialog(<SettingsDialog />);
@@ -18,17 +28,54 @@ export function showSettings() {
 export function SettingsButton() {
   const { t } = useTranslation();
   return (
-    <IconButton icon={Settings} tone="quiet" label={t("settings.title")} onClick={showSettings} />
+    <IconButton
+      icon={SettingsIcon}
+      tone="quiet"
+      label={t("settings.title")}
+      onClick={showSettings}
+    />
   );
+}
+
+/** The file is left as it is, so the user has to know that it is not in force. */
+export function SettingsFailure() {
+  const failure = useQuery(startupQuery).data?.settingsFailure;
+  if (!failure) return null;
+  const { message, hint } = explain(failure);
+  return <Notice tone="warn">{`${message} ${hint}`}</Notice>;
 }
 
 function SettingsDialog() {
   const { t } = useTranslation();
+  const [page, setPage] = useState<(typeof PAGES)[number]>("general");
   const startup = useQuery(startupQuery).data;
   if (!startup) return null;
-  const { language, theme } = startup.settings;
   return (
-    <Dialog title={t("settings.title")}>
+    <Dialog title={t("settings.title")} size="wide">
+      <div className="settings">
+        {startup.home && (
+          <div className="settings-pages">
+            <Segments
+              label={t("settings.title")}
+              value={page}
+              options={PAGES.map((name) => [name, t(`upkeep.page.${name}`)])}
+              onChange={setPage}
+            />
+          </div>
+        )}
+        <SettingsFailure />
+        {page === "general" && <General settings={startup.settings} />}
+        {page === "upkeep" && <UpkeepSettings settings={startup.settings} />}
+        {page === "link" && <LinkSettings />}
+      </div>
+    </Dialog>
+  );
+}
+
+function General({ settings: { language, theme, homes } }: { settings: Settings }) {
+  const { t } = useTranslation();
+  return (
+    <>
       <Segments<Language>
         label={t("settings.language")}
         value={language}
@@ -37,7 +84,7 @@ function SettingsDialog() {
           ["en", "English"],
           ["zh", "简体中文"],
         ]}
-        onChange={(chosen) => save(chosen, theme)}
+        onChange={(language) => adopt(call("set_appearance", { language, theme }))}
       />
       <Segments<Theme>
         label={t("settings.theme")}
@@ -47,15 +94,21 @@ function SettingsDialog() {
           ["light", t("settings.light")],
           ["dark", t("settings.dark")],
         ]}
-        onChange={(chosen) => save(language, chosen)}
+        onChange={(theme) => adopt(call("set_appearance", { language, theme }))}
       />
       <ResidenceChoices />
-      {startup.home && <LinkSettings />}
-    </Dialog>
+      {homes.length > 0 && <small>{t("upkeep.homes")}</small>}
+      {homes.map((folder) => (
+        <div key={folder} className="setting">
+          <span className="clip">{shortPath(folder)}</span>
+          <IconButton
+            icon={X}
+            tone="quiet"
+            label={t("upkeep.forgetHome")}
+            onClick={() => adopt(call("forget_home", { folder }))}
+          />
+        </div>
+      ))}
+    </>
   );
-}
-
-async function save(language: Language, theme: Theme) {
-  const settings = await call("set_appearance", { language, theme });
-  queryClient.setQueryData(startupQuery.queryKey, (startup) => startup && { ...startup, settings });
 }

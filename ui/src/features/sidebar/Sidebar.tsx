@@ -5,13 +5,16 @@ import {
   Archive,
   Clock,
   Download,
+  Ellipsis,
   Folder,
   FolderX,
+  HardDrive,
   Inbox,
   type LucideIcon,
   MessageSquare,
   Pin,
   Shield,
+  StickyNote,
   Trash2,
 } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
@@ -21,13 +24,16 @@ import type { Workspace } from "@/api/generated/Workspace";
 import { overviewQuery } from "@/api/queries";
 import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
+import { IconButton } from "@/components/Button";
 import { Logo } from "@/components/Logo";
+import { ContextMenu } from "@/components/Menu";
 import { BackupsBadge } from "@/features/backups/BackupsBadge";
 import { HealthBadge } from "@/features/health/HealthBadge";
 import { HomeSwitcher } from "@/features/home/HomeSwitcher";
 import { useDrag } from "@/features/sessions/drag";
 import { countIn, type Scope, sameScope } from "@/features/sessions/listing";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
+import { workspaceMenu } from "@/features/workspaces/actions";
 import { shortPath } from "@/lib/paths";
 import { workspaceQualifier } from "./qualifier";
 
@@ -47,7 +53,15 @@ export function Sidebar({ home }: { home: HomeFolder }) {
       <ScopeEntry scope={{ kind: "pinned" }} icon={Pin} label={t("sidebar.pinned")} />
       <ScopeEntry scope={{ kind: "archived" }} icon={Archive} label={t("sidebar.archived")} />
 
-      {(workspaces.length > 0 || hasUngrouped) && <h2>{t("sidebar.workspaces")}</h2>}
+      <div className="sidebar-heading">
+        <h2>{t("sidebar.workspaces")}</h2>
+        <IconButton
+          icon={Ellipsis}
+          tone="quiet"
+          label={t("workspaces.manage")}
+          onClick={() => showScreen("workspaces")}
+        />
+      </div>
       <div className="sidebar-workspaces">
         {workspaces.map((workspace) => (
           <WorkspaceEntry key={workspace.path} workspace={workspace} all={workspaces} />
@@ -59,6 +73,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
 
       <h2>{t("sidebar.tools")}</h2>
       <ScreenEntry screen="import" icon={Download} label={t("sidebar.import")} />
+      <ScreenEntry screen="notes" icon={StickyNote} label={t("notes.title")} />
       <ScreenEntry
         screen="backups"
         icon={Shield}
@@ -71,6 +86,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
         label={t("health.title")}
         aside={<HealthBadge />}
       />
+      <ScreenEntry screen="storage" icon={HardDrive} label={t("storage.title")} />
       <ScreenEntry
         screen="trash"
         icon={Trash2}
@@ -141,14 +157,16 @@ function WorkspaceEntry({ workspace, all }: { workspace: Workspace; all: Workspa
   const { path, title, missing } = workspace;
   const isTarget = useDrag((drag) => drag?.target === path);
   return (
-    <ScopeEntry
-      scope={{ kind: "workspace", path }}
-      icon={missing ? FolderX : Folder}
-      label={title}
-      qualifier={workspaceQualifier(workspace, all)}
-      title={missing ? t("sidebar.missing", { path }) : shortPath(path)}
-      data-drop-folder={missing ? undefined : path}
-      data-drop-target={isTarget || undefined}
-    />
+    <ContextMenu groups={() => workspaceMenu(workspace)}>
+      <ScopeEntry
+        scope={{ kind: "workspace", path }}
+        icon={missing ? FolderX : Folder}
+        label={title}
+        qualifier={workspaceQualifier(workspace, all)}
+        title={missing ? t("sidebar.missing", { path }) : shortPath(path)}
+        data-drop-folder={missing ? undefined : path}
+        data-drop-target={isTarget || undefined}
+      />
+    </ContextMenu>
   );
 }

@@ -4,7 +4,9 @@ import { ArrowDown, MessageSquareDashed } from "lucide-react";
 import { type MouseEvent, memo, useEffect, useEffectEvent } from "react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
+import type { MemoSource } from "@/api/generated/MemoSource";
 import { pageQuery } from "@/api/queries";
+import { useView } from "@/app/view";
 import { IconButton } from "@/components/Button";
 import { Empty, Failed, Loading } from "@/components/States";
 import { EntryView } from "./EntryView";
@@ -26,6 +28,16 @@ export function Transcript({ details, sought }: Props) {
   useEffect(() => {
     if (sought) jumpToMatch(sought);
   }, [sought]);
+
+  const wanted = useView((view) => view.wanted?.sessionId === details.session.id && view.wanted);
+  const jumpToWanted = useEffectEvent(({ turn, key }: MemoSource) => {
+    const start = details.outline.find((each) => each.turn === turn);
+    if (start) scroll.jumpToTurn(start, key);
+    useView.setState({ wanted: null });
+  });
+  useEffect(() => {
+    if (wanted) jumpToWanted(wanted);
+  }, [wanted]);
 
   function onClickCapture({ target }: MouseEvent) {
     const unfolded = target instanceof Element && target.closest("summary, .show-more");

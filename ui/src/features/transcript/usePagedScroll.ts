@@ -98,8 +98,9 @@ export function usePagedScroll(pages: number) {
     onScroll,
     /** Keeps a fold that is being opened under the pointer, even at the end. */
     keepInPlace: (element: Element) => hold(at(element)),
-    jumpToTurn: ({ turn, page }: OutlineTurn) =>
-      jump({ kind: "awaited", page, find: (view) => atTurn(view, turn) }, page),
+    /** To its entry `key` instead, if that is loaded with it. */
+    jumpToTurn: ({ turn, page }: OutlineTurn, key?: string) =>
+      jump({ kind: "awaited", page, find: (view) => atTurn(view, turn, key) }, page),
     jumpToMatch: (sought: Sought) =>
       jump(
         { kind: "awaited", page: sought.page, find: (view) => atMatch(view, sought) },
@@ -113,8 +114,9 @@ function at(element: Element): Anchor {
   return { kind: "element", element, top: element.getBoundingClientRect().top };
 }
 
-function atTurn(view: HTMLElement, turn: number): Anchor {
-  const element = entries(view).find(({ dataset }) => Number(dataset.turn) >= turn);
+function atTurn(view: HTMLElement, turn: number, key?: string): Anchor {
+  const from = entries(view).filter(({ dataset }) => Number(dataset.turn) >= turn);
+  const element = from.find(({ dataset }) => dataset.entry === key) ?? from[0];
   const top = view.getBoundingClientRect().top + 16;
   return element ? { kind: "element", element, top } : { kind: "end" };
 }

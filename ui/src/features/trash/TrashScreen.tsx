@@ -1,33 +1,60 @@
 import { useQuery } from "@tanstack/react-query";
-import { MessageSquare, OctagonX, Trash2 } from "lucide-react";
+import { BookOpenText, ChevronDown, Files, MessageSquare, OctagonX, Trash2 } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { TrashEntry } from "@/api/generated/TrashEntry";
-import { trashQuery } from "@/api/queries";
+import { startupQuery, trashQuery } from "@/api/queries";
+import { openSession } from "@/app/view";
+import { Badge } from "@/components/Badge";
 import { Button, IconButton } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
+import { DropdownMenu } from "@/components/Menu";
 import { Records, Screen } from "@/components/Screen";
 import { Empty } from "@/components/States";
 import { EraseDialog } from "@/features/changes/EraseDialog";
-import { PlanDialog } from "@/features/changes/PlanDialog";
 import { facts, formatBytes, formatMoment, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
+import { AGES } from "./AgeChoice";
+import { RestoreDialog } from "./RestoreDialog";
 
-const restore = (entries: string[]) => showDialog(<RestoreDialog entries={entries} />);
-const purge = (entries: string[]) =>
-  showDialog(<EraseDialog request={{ action: "purge", entries }} />);
+const DAY = 86_400_000;
+
+const restore = (entries: TrashEntry[]) => showDialog(<RestoreDialog entries={entries} />);
+const purge = (entries: TrashEntry[]) =>
+  showDialog(<EraseDialog request={{ action: "purge", entries: entries.map(({ id }) => id) }} />);
 
 export function TrashScreen() {
   const { t } = useTranslation();
   const query = useQuery(trashQuery);
-  const all = query.data?.map(({ id }) => id) ?? [];
+  const period = useQuery(startupQuery).data?.settings.trashDays;
+  const all = query.data ?? [];
+  const byAge = () => [
+    AGES.map((count) => {
+      const old = all.filter(({ deletedAt }) => Date.now() - deletedAt >= count * DAY);
+      return {
+        label: `${t("storage.olderThan", { count })}…`,
+        blocked: old.length === 0 ? t("upkeep.noneSoOld") : undefined,
+        run: () => purge(old),
+      };
+    }),
+  ];
   const actions = all.length > 0 && (
     <>
       <Button onClick={() => restore(all)}>{t("trash.restoreAll")}</Button>
+      <DropdownMenu groups={byAge}>
+        <Button>
+          {t("upkeep.eraseOld")}
+          <ChevronDown />
+        </Button>
+      </DropdownMenu>
       <Button onClick={() => purge(all)}>{t("trash.emptyIt")}</Button>
     </>
   );
+  const lead = facts(
+    all.length > 0 && formatBytes(all.reduce((sum, { bytes }) => sum + bytes, 0)),
+    period ? t("upkeep.erasedAfter", { count: period }) : t("trash.lead"),
+  );
   return (
-    <Screen title={t("trash.title")} lead={t("trash.lead")} actions={actions}>
+    <Screen title={t("trash.title")} lead={lead} actions={actions}>
       <Records
         query={query}
         empty={<Empty icon={Trash2} title={t("trash.empty")} hint={t("trash.emptyHint")} />}
@@ -40,40 +67,43 @@ export function TrashScreen() {
 
 function TrashRow({ entry }: { entry: TrashEntry }) {
   const { t } = useTranslation();
-  const { id, deletedAt, turns, bytes, sessionIds, cwd } = entry;
+  const { id, deletedAt, turns, bytes, sessions, files, cwd, fromKit } = entry;
+  const [root] = sessions;
+  const countFiles = t("upkeep.files", { count: files.length });
   return (
     <div className="record">
-      <MessageSquare />
+      {root ? <MessageSquare /> : <Files />}
       <div>
-        <span className="clip">{titleOf(entry)}</span>
+        <div className="headline">
+          <span className="clip">{root ? titleOf(root) : countFiles}</span>
+          {fromKit && <Badge>dsh-session-kit</Badge>}
+        </div>
         <small className="clip">
           {facts(
             t("trash.deleted", { when: formatMoment(deletedAt) }),
             turns > 0 && t("count.turns", { count: turns }),
             formatBytes(bytes),
-            sessionIds.length > 1 && t("count.subagents", { count: sessionIds.length - 1 }),
-            cwd && shortPath(cwd),
+            sessions.length > 1 && t("count.subagents", { count: sessions.length - 1 }),
+            root && files.length > 0 && countFiles,
+            shortPath(cwd ?? files[0]?.path ?? ""),
           )}
         </small>
       </div>
-      <Button onClick={() => restore([id])}>{t("action.restore")}</Button>
+      {root && (
+        <IconButton
+          icon={BookOpenText}
+          tone="quiet"
+          label={t("upkeep.read")}
+          onClick={() => openSession(`trash:${id}:${root.id}`)}
+        />
+      )}
+      <Button onClick={() => restore([entry])}>{t("action.restore")}</Button>
       <IconButton
         icon={OctagonX}
         tone="quiet"
         label={t("action.purge")}
-        onClick={() => purge([id])}
+        onClick={() => purge([entry])}
       />
     </div>
-  );
-}
-
-function RestoreDialog({ entries }: { entries: string[] }) {
-  const { t } = useTranslation();
-  return (
-    <PlanDialog
-      request={{ action: "restore", entries }}
-      title={t("trash.restoreTitle")}
-      lead={t("trash.restoreLead")}
-    />
   );
 }

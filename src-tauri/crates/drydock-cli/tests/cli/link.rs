@@ -21,7 +21,7 @@ pub fn open(dsh: &mut Running, id: &str) {
 
 /// Runs a command that must not have to wait.
 #[track_caller]
-fn at_once(scratch: &Scratch, arguments: &[&str]) -> Value {
+pub fn at_once(scratch: &Scratch, arguments: &[&str]) -> Value {
     let answer = scratch.ok(arguments);
     let outcome = json!([answer["applied"], answer["queued"], answer["waits"]]);
     assert_eq!(outcome, json!([true, false, "nothing"]), "{arguments:?}: {answer}");

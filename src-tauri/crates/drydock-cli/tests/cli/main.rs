@@ -11,6 +11,8 @@ mod chats;
 mod compacting;
 mod doctor;
 mod exports;
+#[cfg(target_os = "linux")]
+mod faults;
 mod imports;
 mod limits;
 mod link;
@@ -18,11 +20,15 @@ mod link_guards;
 mod mcp;
 mod messages;
 mod moving;
+mod notes;
 mod old_formats;
 mod repairing;
 mod restoring;
 mod search;
+mod storage;
 mod trash;
+mod trash_upkeep;
+mod workspaces;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -55,6 +61,7 @@ impl Drydock for Scratch {
         let mut command = Command::new(PROGRAM);
         command.env("DSH_HOME", self.home()).env("DRYDOCK_DIR", self.folder("own"));
         command.env("HOME", self.folder("user")).env_remove("DSH_SESSION_ID");
+        command.env("TMPDIR", self.folder("tmp"));
         command.args(arguments).output().unwrap()
     }
 

@@ -87,6 +87,9 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         "attachments",
         "trash",
         "history",
+        "storage",
+        "related_files",
+        "notes",
         "export",
     ];
     assert_eq!(client.tools(), reading);
@@ -107,7 +110,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
     assert_eq!(
         added.join(" "),
-        "discover backup import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin undo"
+        "discover backup import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin put_away_workspace restore_workspace forget_workspace rename_workspace relocate_workspace regroup clean recover_attachments undo"
     );
     for (tool, arguments) in [
         ("delete_permanently", json!({"ids": [id]})),

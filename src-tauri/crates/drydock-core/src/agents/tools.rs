@@ -24,6 +24,11 @@ pub fn offers() -> Vec<Offer> {
         Offer::of("history", None, |call, History {}| {
             Ok(json!({"operations": call.drydock.history()?}))
         }),
+        Offer::of("storage", None, |call, Storage {}| call.drydock.storage(call.job)),
+        Offer::of("related_files", None, |call, RelatedFiles { ids }| {
+            Ok(json!({"files": call.drydock.related_files(&ids, call.job)?}))
+        }),
+        Offer::of("notes", None, notes),
         Offer::of("export", None, export),
         Offer::of("discover", change, |call, Discover { paths }| {
             call.drydock.discover(&paths, call.job)
@@ -62,7 +67,9 @@ fn list(call: &Call, List { filter, subagents, offset, limit }: List) -> Result<
     };
     let found = overview.sessions.iter().filter(is_wanted);
     let page: Vec<_> = found.clone().skip(offset).take(limit.unwrap_or(50)).collect();
-    Ok(json!({"total": found.count(), "sessions": page, "workspaces": overview.workspaces}))
+    Ok(
+        json!({"total": found.count(), "sessions": page, "workspaces": overview.workspaces, "putAway": call.drydock.put_away_workspaces()?}),
+    )
 }
 
 /// Shows the files of a session, their frames, and what is wrong with them.
@@ -90,6 +97,32 @@ struct Trash {}
 /// Lists the changes that Drydock has made, newest first, with the numbers that `undo` takes.
 #[derive(Deserialize, JsonSchema)]
 struct History {}
+
+/// Says what takes the home's space, in bytes, and gives its turns and tokens by day.
+#[derive(Deserialize, JsonSchema)]
+struct Storage {}
+
+/// Lists the project files that sessions created, changed or only read, with the evidence.
+#[derive(Deserialize, JsonSchema)]
+struct RelatedFiles {
+    ids: Vec<String>,
+}
+
+/// Gives the decisions, conventions and snippets that the user has kept from earlier sessions.
+#[derive(Deserialize, JsonSchema)]
+struct Notes {
+    /// The folder of a workspace. All of them by default.
+    workspace: Option<PathBuf>,
+    /// Only notes with all of these words.
+    #[serde(default)]
+    text: String,
+}
+
+fn notes(call: &Call, Notes { workspace, text }: Notes) -> Result<Value> {
+    let selection = workspace.map_or(Selection::All, |path| Selection::Workspace { path });
+    let query = MemoQuery { selection, text, suggestions: false };
+    Ok(json!({"notes": call.drydock.notes(&query, call.job)?}))
+}
 
 /// Writes sessions to a new file in Drydock's export folder, and gives its path.
 #[derive(Deserialize, JsonSchema)]

@@ -24,12 +24,23 @@ pub struct BackupSettings {
     pub exclude: Vec<String>,
     /// Workspaces whose files are to go in, though Drydock would ask first.
     pub large_folders: Vec<String>,
+    /// The size of a project past which it does.
+    pub ask_above_megabytes: u32,
 }
 
 impl Default for BackupSettings {
     fn default() -> Self {
         let (folder, schedule, exclude, large_folders) = Default::default();
-        Self { folder, schedule, keep: 10, files: true, git: false, exclude, large_folders }
+        Self {
+            folder,
+            schedule,
+            keep: 10,
+            files: true,
+            git: false,
+            exclude,
+            large_folders,
+            ask_above_megabytes: 2000,
+        }
     }
 }
 

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Arriving, Error, Failure, Importation, Loss, RepairSummary, Restoration, SessionKind};
+use super::{
+    Arriving, Error, Failure, Importation, Loss, RepairSummary, Restoration, SessionKind,
+    SingleFile, Trace,
+};
 
 /// A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
 ///
@@ -20,13 +23,30 @@ pub enum Request {
     #[schemars(skip)]
     RestoreBackup(Restoration),
     /// Moves sessions and their subagents to the trash.
-    Delete { ids: Vec<String> },
+    Delete {
+        ids: Vec<String>,
+        /// Those of their related files that go with them.
+        #[serde(default)]
+        #[ts(as = "Option<Vec<PathBuf>>", optional)]
+        #[schemars(skip)]
+        files: Vec<PathBuf>,
+    },
     #[schemars(skip)]
     DeletePermanently { ids: Vec<String> },
     /// Brings back entries of the trash, each named by its id or by that of its session.
-    Restore { entries: Vec<String> },
+    Restore {
+        entries: Vec<String>,
+        /// Only these of its sessions, by id, and of its files, by path.
+        #[ts(optional)]
+        only: Option<Vec<String>>,
+    },
     #[schemars(skip)]
     Purge { entries: Vec<String> },
+    #[schemars(skip)]
+    PurgeUndoCopies { older_than_days: u32 },
+    /// Takes the whole ids of sessions that are no longer in the home.
+    #[schemars(skip)]
+    EraseFromBackups { ids: Vec<String> },
     /// Moves sessions and their subagents to the workspace of a folder.
     Move { ids: Vec<String>, to: PathBuf },
     /// Mends damaged sessions. With an empty list, all that need it, and the home itself.
@@ -50,8 +70,8 @@ pub enum Request {
     RepairHome,
     /// Writes v4 beside old logs, which stay as they are. With an empty list, all of them.
     Upgrade { ids: Vec<String> },
-    /// Makes a session smaller. With neither option, the mode is `compressed`.
-    Compact { id: String, keep_last_turns: Option<u32>, mode: Option<Mode> },
+    /// Makes sessions smaller. With neither option, the mode is `compressed`.
+    Compact { ids: Vec<String>, keep_last_turns: Option<u32>, mode: Option<Mode> },
     /// Gives a session a title.
     Rename { id: String, title: String },
     /// Archives sessions, which also unpins them.
@@ -62,6 +82,29 @@ pub enum Request {
     Pin { ids: Vec<String> },
     /// Unpins sessions.
     Unpin { ids: Vec<String> },
+    /// Archives the sessions of a workspace, and takes it out of DSH's sidebar. No file moves.
+    PutAwayWorkspace { path: PathBuf },
+    /// Brings back a workspace that was put away, as it was.
+    RestoreWorkspace { path: PathBuf },
+    /// Drops a workspace from those that are put away. Its sessions stay archived.
+    ForgetWorkspace { path: PathBuf },
+    /// Gives a workspace a title.
+    RenameWorkspace { path: PathBuf, title: String },
+    /// Moves all sessions of a workspace to the folder that its project is in now.
+    RelocateWorkspace { from: PathBuf, to: PathBuf },
+    /// Puts each ungrouped session in the workspace of its folder.
+    Regroup,
+    /// Moves attachments that nothing refers to, and old temporary files, to the trash.
+    Clean,
+    /// Puts missing and corrupt attachments back from the backups.
+    RecoverAttachments,
+    #[schemars(skip)]
+    KeepNotes { ids: Vec<String> },
+    /// Also keeps it.
+    #[schemars(skip)]
+    EditNote { id: String, text: String },
+    #[schemars(skip)]
+    DropNotes { ids: Vec<String> },
     /// Reverses an operation, or cancels a queued one. The default is the latest that can be.
     Undo { operation: Option<u64> },
 }
@@ -75,7 +118,9 @@ impl Request {
             Self::DeletePermanently { .. } => Action::DeletePermanently,
             Self::Restore { .. } => Action::Restore,
             Self::Purge { .. } => Action::Purge,
-            Self::Move { .. } => Action::Move,
+            Self::PurgeUndoCopies { .. } => Action::PurgeUndoCopies,
+            Self::EraseFromBackups { .. } => Action::EraseFromBackups,
+            Self::Move { .. } | Self::RelocateWorkspace { .. } => Action::Move,
             Self::Repair { .. } | Self::Salvage { .. } | Self::RepairHome => Action::Repair,
             Self::Upgrade { .. } => Action::Upgrade,
             Self::Compact { .. } => Action::Compact,
@@ -84,6 +129,16 @@ impl Request {
             Self::Unarchive { .. } => Action::Unarchive,
             Self::Pin { .. } => Action::Pin,
             Self::Unpin { .. } => Action::Unpin,
+            Self::PutAwayWorkspace { .. } => Action::PutAwayWorkspace,
+            Self::RestoreWorkspace { .. } => Action::RestoreWorkspace,
+            Self::ForgetWorkspace { .. } => Action::ForgetWorkspace,
+            Self::RenameWorkspace { .. } => Action::RenameWorkspace,
+            Self::Regroup => Action::Regroup,
+            Self::Clean => Action::Clean,
+            Self::RecoverAttachments => Action::RecoverAttachments,
+            Self::KeepNotes { .. } => Action::KeepNotes,
+            Self::EditNote { .. } => Action::EditNote,
+            Self::DropNotes { .. } => Action::DropNotes,
             Self::Undo { .. } => Action::Undo,
         }
     }
@@ -94,6 +149,7 @@ impl Request {
             Self::Import(it) => it.workspace.iter().chain(&it.fallback).collect(),
             Self::RestoreBackup(it) => it.mappings.iter().map(|mapping| &mapping.to).collect(),
             Self::Move { to, .. }
+            | Self::RelocateWorkspace { to, .. }
             | Self::Repair { folders: Some(FolderRemedy::MoveTo { path: to }), .. } => vec![to],
             // No wildcard: a new request must say here whether it names a folder.
             Self::Repair { .. }
@@ -110,6 +166,18 @@ impl Request {
             | Self::Unarchive { .. }
             | Self::Pin { .. }
             | Self::Unpin { .. }
+            | Self::PurgeUndoCopies { .. }
+            | Self::EraseFromBackups { .. }
+            | Self::PutAwayWorkspace { .. }
+            | Self::RestoreWorkspace { .. }
+            | Self::ForgetWorkspace { .. }
+            | Self::RenameWorkspace { .. }
+            | Self::Regroup
+            | Self::Clean
+            | Self::RecoverAttachments
+            | Self::KeepNotes { .. }
+            | Self::EditNote { .. }
+            | Self::DropNotes { .. }
             | Self::Undo { .. } => Vec::new(),
         }
     }
@@ -117,12 +185,14 @@ impl Request {
     /// Makes it concern exactly these sessions, so that it means the same when it is replayed.
     pub(crate) fn name_sessions(&mut self, sessions: Vec<String>) {
         match self {
-            Self::Delete { ids } | Self::Move { ids, .. } => *ids = sessions,
+            Self::Delete { ids, .. } | Self::Move { ids, .. } | Self::Compact { ids, .. } => {
+                *ids = sessions
+            }
             Self::Repair { ids, .. } if !ids.is_empty() && sessions.is_empty() => {
                 *self = Self::RepairHome
             }
             Self::Repair { ids, .. } | Self::Upgrade { ids } if !ids.is_empty() => *ids = sessions,
-            Self::Rename { id, .. } | Self::Compact { id, .. } | Self::Salvage { id } => {
+            Self::Rename { id, .. } | Self::Salvage { id } => {
                 *id = sessions.into_iter().next().unwrap_or_default()
             }
             // The others either are never queued whole, or name no session.
@@ -161,6 +231,8 @@ pub enum Action {
     DeletePermanently,
     Restore,
     Purge,
+    PurgeUndoCopies,
+    EraseFromBackups,
     Move,
     Repair,
     Upgrade,
@@ -170,7 +242,31 @@ pub enum Action {
     Unarchive,
     Pin,
     Unpin,
+    PutAwayWorkspace,
+    RestoreWorkspace,
+    ForgetWorkspace,
+    RenameWorkspace,
+    Regroup,
+    Clean,
+    RecoverAttachments,
+    KeepNotes,
+    EditNote,
+    DropNotes,
     Undo,
+}
+
+impl Action {
+    pub fn erases(self) -> bool {
+        matches!(
+            self,
+            Self::DeletePermanently | Self::Purge | Self::PurgeUndoCopies | Self::EraseFromBackups
+        )
+    }
+
+    /// An attachment is never taken back, since any session may refer to it.
+    pub fn is_reversible(self) -> bool {
+        !self.erases() && !matches!(self, Self::Undo | Self::RecoverAttachments)
+    }
 }
 
 /// What a plan would do. Making one changes nothing.
@@ -182,6 +278,8 @@ pub struct Preview {
     pub plan: String,
     pub action: Action,
     pub reversible: bool,
+    /// False if applying it would change nothing.
+    pub has_work: bool,
     #[serde(flatten)]
     pub effect: Effect,
 }
@@ -197,6 +295,7 @@ pub struct Outcome {
 }
 
 #[derive(Debug, Clone, Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Effect {
     pub sessions: Vec<Affected>,
     /// What is left out of the batch, and why. The rest goes ahead.
@@ -204,6 +303,10 @@ pub struct Effect {
     pub notes: Vec<Note>,
     /// Project files, presets and skills.
     pub files: Vec<Arriving>,
+    /// What goes to the trash, comes from it or is purged, beside the sessions.
+    pub single_files: Vec<SingleFile>,
+    /// What still holds the text of the sessions that it erases.
+    pub traces: Vec<Trace>,
     pub waits: Waits,
 }
 
@@ -299,7 +402,7 @@ pub enum Note {
     #[error("{count} project files are in the archive, and were not asked for.")]
     FilesNotAsked { count: u64 },
     #[error(
-        "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets and skills stay out, unless you say that it is yours."
+        "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets, skills and notes stay out, unless you say that it is yours."
     )]
     NotOwnBackup,
     #[error("{path} is here already and differs from the backup's, so it stays as it is.")]
@@ -316,6 +419,24 @@ pub enum Note {
     OlderBackupHasMore { path: String, count: u32 },
     #[error("{count} attachments are put back.")]
     AttachmentsRestored { count: u32 },
+    #[error("{count} lost attachments are in no backup.")]
+    InNoBackup { count: u32 },
+    #[error("DSH is running, and may reuse any attachment. Quit it to clean those too.")]
+    AttachmentsNeedDshStopped,
+    #[error("Some of the attachments are referred to again, so they go back to the store.")]
+    AttachmentsSpared,
+    #[error(
+        "Attachments that nothing else refers to are erased once DSH has quit and every log can be read."
+    )]
+    AttachmentsWait,
+    #[error(
+        "The undo copies of {count} changes are erased. Those changes can no longer be undone."
+    )]
+    UndoCopiesErased { count: u32, bytes: u64 },
+    #[error("The workspace of {path} stays, since some of its sessions do.")]
+    WorkspaceStays { path: String },
+    #[error("The trash stays in the home for now. {detail}")]
+    TrashStaysInHome { detail: String },
     #[error("The sessions go to the trash, where they can be restored.")]
     GoesToTrash,
     #[error(
@@ -358,7 +479,7 @@ pub struct Operation {
     pub time: i64,
     /// The sessions concerned, without subagents that came along.
     pub sessions: Vec<Subject>,
-    /// The folder of a move, or the files of an import.
+    /// The folder of a move, the files of an import, or the title of a workspace.
     pub target: Option<String>,
     pub state: OperationState,
     /// Why a queued operation could not be applied. It stays queued until it is or is undone.
@@ -403,13 +524,13 @@ pub enum NoUndo {
     /// It erased something, or is itself an undo.
     Irreversible,
     AlreadyUndone,
-    /// A session that it needs has been erased.
+    /// A session or an undo copy that it needs has been erased.
     Erased,
     /// What it put in the trash has been restored.
     Restored,
 }
 
-/// A deleted session, with its subagents.
+/// A deleted session with its subagents and related files, or what one clean-up removed.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
@@ -420,8 +541,19 @@ pub struct TrashEntry {
     pub cwd: Option<String>,
     /// The session first, then its subagents.
     pub session_ids: Vec<String>,
+    pub sessions: Vec<Subject>,
+    pub files: Vec<SingleFile>,
+    /// It lies in the trash of dsh-session-kit.
+    pub from_kit: bool,
     pub turns: u32,
     pub bytes: u64,
+}
+
+impl TrashEntry {
+    /// What reads its first session, in the place of an id.
+    pub fn address(&self) -> String {
+        crate::search::address_in_trash(&self.id, self.session_ids.first().map_or("", |id| id))
+    }
 }
 
 /// What recovering and replaying the queue did.

@@ -27,6 +27,20 @@ pub enum Error {
     NoTrashEntry { id: String },
     #[error("The attachment {id} is not in this home.")]
     NoAttachment { id: String },
+    #[error("There is no workspace for {path}.")]
+    NoWorkspace { path: String },
+    #[error("There is no note {id}.")]
+    NoNote { id: String },
+    #[error("A note needs some text.")]
+    EmptyNote,
+    #[error("{path} is not a file of the project that these sessions touched.")]
+    NotRelated { path: String },
+    #[error("{path} exists, so the file of that name stays in the trash.")]
+    FileExists { path: String },
+    #[error("The trash folder {path} is not there.")]
+    TrashUnreachable { path: String },
+    #[error("The setting {key} cannot be set so: {detail}")]
+    BadSetting { key: String, detail: String },
     #[error("No session was selected.")]
     NothingSelected,
     #[error("The folder {path} does not exist.")]
@@ -198,6 +212,15 @@ impl Error {
         match self {
             Self::NoHome { .. } => "Choose the folder that holds `sessions`, usually ~/.dsh.",
             Self::NoSession { .. } | Self::NothingSelected => "Pick a session from the list.",
+            Self::NoWorkspace { .. } => "Pick a workspace from the list.",
+            Self::NoNote { .. } => "List the notes again: the session may have changed.",
+            Self::EmptyNote => "Type some, or drop the note.",
+            Self::NotRelated { .. } => {
+                "Only regular files inside the workspace can go with a session."
+            }
+            Self::FileExists { .. } => "Rename or move that file, then restore again.",
+            Self::TrashUnreachable { .. } => "Plug its drive in.",
+            Self::BadSetting { .. } => "See `drydock settings` for the keys and their values.",
             Self::AmbiguousId { .. } => "Give more of the id.",
             Self::NoTrashEntry { .. } => "List the trash to see what is in it.",
             Self::NoAttachment { .. } => {

@@ -92,14 +92,15 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
 pub struct AttachmentReport {
     /// How many files sessions refer to.
     pub checked: u32,
     pub missing: Vec<LostAttachment>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct LostAttachment {
     pub session_id: String,

@@ -1,12 +1,13 @@
 //! A home as a whole, and the user's settings.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{BackupSettings, Failure, LinkStatus, Operation, Permission, Session};
+use super::{BackupSettings, Failure, LinkStatus, Mode, Operation, Permission, Session};
 
 /// Everything the sidebar and the list show. Queued changes to the registry appear as made.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -77,6 +78,13 @@ pub struct Settings {
     pub backups: BTreeMap<String, BackupSettings>,
     /// Closing the window leaves Drydock in the tray, if the desktop has one.
     pub close_to_tray: bool,
+    /// What an export starts with. None is everything.
+    pub export_mode: Option<Mode>,
+    /// Where new entries of the trash are kept. None is in the home.
+    pub trash_folder: Option<PathBuf>,
+    /// After how many days the app purges an entry of the trash, and an undo copy. None is never.
+    pub trash_days: Option<NonZeroU32>,
+    pub undo_days: Option<NonZeroU32>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

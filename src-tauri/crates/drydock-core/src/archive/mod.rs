@@ -86,7 +86,7 @@ pub fn digest_of(bytes: &[u8]) -> Digest {
 }
 
 /// Copies all of `from`, and tells a failure to read, outside, from a failure to write, inside.
-fn pour(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<io::Result<u64>> {
+pub fn pour(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<io::Result<u64>> {
     let (mut from, mut total) = (io::BufReader::with_capacity(BUFFER_BYTES, from), 0);
     while let chunk @ [_, ..] = io::BufRead::fill_buf(&mut from)? {
         let length = chunk.len();

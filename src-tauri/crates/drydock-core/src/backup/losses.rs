@@ -42,16 +42,22 @@ impl Drydock {
         Ok(Removals(removals))
     }
 
-    /// For each log that has lost messages, and for a broken `workspace.json`, the newest of this
-    /// home's backups that has them.
-    pub fn backup_offers(&self, job: &Job) -> Result<Vec<BackupOffer>> {
+    /// This home's backups in every folder that it has been backed up to, newest first.
+    pub(crate) fn all_own_backups(&self, job: &Job) -> Vec<Backup> {
         let folders = Ledger::read(&self.env).runs.remove(&self.home_name()).unwrap_or_default();
         let found = folders.keys().filter_map(|folder| self.own_backups(folder, job).ok());
         let mut backups: Vec<_> = found.flatten().collect();
+        backups.sort_by_key(|backup| std::cmp::Reverse(backup.manifest.created_at));
+        backups
+    }
+
+    /// For each log that has lost messages, and for a broken `workspace.json`, the newest of this
+    /// home's backups that has them.
+    pub fn backup_offers(&self, job: &Job) -> Result<Vec<BackupOffer>> {
+        let backups = self.all_own_backups(job);
         if backups.is_empty() {
             return job.proceed().map(|()| Vec::new());
         }
-        backups.sort_by_key(|backup| std::cmp::Reverse(backup.manifest.created_at));
         let (snapshot, removals) = (self.snapshot(job)?, self.removals()?);
         let mut offers = Vec::new();
         if matches!(snapshot.registry_error, Some(Error::BrokenRegistry { .. }))

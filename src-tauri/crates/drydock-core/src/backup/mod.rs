@@ -11,6 +11,7 @@ mod read;
 mod retention;
 mod run;
 mod schedule;
+mod scrub;
 mod seal;
 mod shipment;
 mod skim;

@@ -103,6 +103,7 @@ impl Drydock {
             now: self.env.now(),
             registry_is_broken: inventory.registry_is_broken,
             setup: Setup::of(&self.home, &rules, job)?,
+            notes: crate::notes::BookFile::all_in(&self.home),
         };
         let total = inventory.groups.iter().map(|(_, rows)| rows.len()).sum();
         let done = AtomicUsize::new(0);

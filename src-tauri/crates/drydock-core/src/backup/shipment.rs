@@ -15,6 +15,7 @@ use super::read::Backup;
 use super::seal::Key;
 use crate::api::{BackedUp, Error, Job, Result, Skipped};
 use crate::archive::{Packer, entry_name};
+use crate::notes::{self, BookFile};
 use crate::project::{Attribute, Listing, Rules};
 
 const TITLE_CHARS_IN_NAME: usize = 40;
@@ -30,6 +31,7 @@ pub struct Common<'a> {
     pub now: Timestamp,
     pub registry_is_broken: bool,
     pub setup: Setup,
+    pub notes: Vec<BookFile>,
 }
 
 /// The user's presets and skills. Each backup has them, so that any one is enough by itself.
@@ -52,6 +54,8 @@ pub struct Shipment<'a> {
     pub manifest: Manifest,
     /// By entry name: where each is, its length, and what it should hash to.
     attachments: BTreeMap<String, (PathBuf, u64, Digest)>,
+    /// Those of its sessions, and of others that were in its workspace.
+    notes: Vec<(PathBuf, &'a [u8])>,
     project: Option<Listing>,
 }
 
@@ -78,6 +82,14 @@ impl<'a> Shipment<'a> {
         };
         let attachments: BTreeMap<_, _> = references.into_iter().filter_map(find).collect();
 
+        let is_its = |book: &&BookFile| {
+            sessions.iter().any(|row| row.facts.id == book.session)
+                || book.folder.is_some()
+                    && book.folder.as_ref() == workspace.as_ref().map(|it| &it.path)
+        };
+        let notes = common.notes.iter().filter(is_its);
+        let notes: Vec<_> = notes.map(|it| (notes::name_of(&it.session), &it.bytes[..])).collect();
+
         // Ranks count only against each other: they shift when other workspaces change.
         let mut pinned: Vec<_> =
             sessions.iter().filter_map(|row| Some((row.pin?, &row.location))).collect();
@@ -91,6 +103,7 @@ impl<'a> Shipment<'a> {
                 common.setup.folders.iter().map(|(name, listing)| (name, &listing.items)),
             ),
             &common.setup.texts,
+            &notes,
             project.as_ref().map(|listing| (&listing.items, listing.summary.asks)),
             common.registry_is_broken,
         ));
@@ -105,7 +118,7 @@ impl<'a> Shipment<'a> {
             project: project.as_ref().map(|listing| listing.summary.clone()),
             index_sha256: String::new(),
         };
-        Self { common, manifest, attachments, project }
+        Self { common, manifest, attachments, notes, project }
     }
 
     pub fn without_files(self) -> Self {
@@ -187,8 +200,9 @@ impl<'a> Shipment<'a> {
                 .setup
                 .extend(attributes.into_iter().map(|(inner, it)| (format!("{name}/{inner}"), it)));
         }
-        for (name, text) in &self.common.setup.texts {
-            let name = entry_name::escape(name.as_ref());
+        let texts = self.common.setup.texts.iter().map(|(name, text)| (name.into(), &text[..]));
+        for (name, text) in texts.chain(self.notes.iter().cloned()) {
+            let name = entry_name::escape(&name);
             packer.add_bytes(&format!("{}{name}", manifest::HOME), text)?;
             index.setup.insert(name, Attribute::PRIVATE_FILE);
         }
@@ -196,13 +210,7 @@ impl<'a> Shipment<'a> {
             let (attributes, summary) = listing.pack(packer, manifest::PROJECT)?;
             (index.project, manifest.project) = (attributes, Some(summary));
         }
-        index.checksums = std::mem::take(&mut packer.checksums);
-        manifest.index_sha256 = add_json(packer, manifest::INDEX, &index)?.hex().to_owned();
-        let digest = add_json(packer, manifest::NAME, &manifest)?;
-        packer.add_bytes(
-            manifest::SEAL,
-            format!("{}\n{}", digest.hex(), key.seal(&digest)).as_bytes(),
-        )?;
+        close(packer, &mut manifest, index, key)?;
         Ok((manifest, skipped))
     }
 
@@ -228,6 +236,20 @@ impl<'a> Shipment<'a> {
 /// How the name starts of a backup of `home` that is still being written.
 pub fn unfinished_prefix(home: &str) -> String {
     format!(".drydock-{}-", fingerprint(&home))
+}
+
+/// Adds the index, the manifest and the seal, each of which vouches for the one before.
+pub fn close(
+    packer: &mut Packer<&File>,
+    manifest: &mut Manifest,
+    mut index: Index,
+    key: &Key,
+) -> Result<()> {
+    index.checksums = std::mem::take(&mut packer.checksums);
+    manifest.index_sha256 = add_json(packer, manifest::INDEX, &index)?.hex().to_owned();
+    let digest = add_json(packer, manifest::NAME, manifest)?;
+    let seal = format!("{}\n{}", digest.hex(), key.seal(&digest));
+    packer.add_bytes(manifest::SEAL, seal.as_bytes()).map(drop)
 }
 
 fn add_json(

@@ -15,7 +15,7 @@ use super::Entry;
 use super::scan::Depth;
 
 /// Raise it when what a scan stores, or concludes, changes between two releases.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
 /// prompts, which a purge must erase.

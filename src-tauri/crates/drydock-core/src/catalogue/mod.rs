@@ -22,7 +22,7 @@ pub use self::cache::cache_name;
 use self::cache::{Cache, Packed};
 pub use self::entry::Entry;
 pub use self::scan::{Depth, Scan};
-pub use self::summary::{Kin, Summary};
+pub use self::summary::{Kin, SECONDS_PER_SPELL, Summary};
 use crate::api::{Error, Job, Phase, Result};
 
 /// Scans are stored this many at a time, which bounds memory and keeps a cancelled scan's work.

@@ -29,6 +29,10 @@ pub struct Summary {
     pub model: Option<String>,
     pub goal: Option<String>,
     pub tokens: Tokens,
+    /// By the number of the spell since the Unix epoch. What a fork inherited is not its own.
+    pub usage: BTreeMap<i64, Usage>,
+    /// The sessions of which DSH has put a snapshot in it.
+    pub mentions: BTreeSet<String>,
     pub attachments: BTreeSet<Reference>,
     pub imports: Vec<Provenance>,
     pub changed_directory: bool,
@@ -46,6 +50,15 @@ pub struct Summary {
     pub needs: Needs,
     /// Why the file could not be read to its end.
     pub unreadable: Option<String>,
+}
+
+/// Every time zone's days start where a spell does.
+pub const SECONDS_PER_SPELL: i64 = 900;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub turns: u32,
+    pub tokens: u64,
 }
 
 /// A subagent, as an old parent lists it.
@@ -88,11 +101,18 @@ impl Summary {
         let data = &event.data;
         let text = |value: &serde_json::Value| value.name().map(str::to_owned);
         match event.kind {
-            Kind::TurnStart => self.turns += 1,
+            Kind::TurnStart => {
+                self.turns += 1;
+                self.usage_at(event).turns += 1;
+            }
             Kind::Title => self.title = text(&data["title"]),
             Kind::GoalChange => self.goal = text(&data["goal"]["objective"]),
             Kind::WorkingDirectoryChange => self.changed_directory = true,
             Kind::UserMessage if event.is_human() => self.last_prompt_at = Some(event.time),
+            Kind::UserMessage if data["source"]["kind"] == "session-reference" => {
+                let references = data["source"]["references"].items().iter();
+                self.mentions.extend(references.filter_map(|it| text(&it["sessionId"])));
+            }
             Kind::AssistantMessage => {
                 self.model = text(&event.message()["source"]["model"]).or(self.model.take());
                 self.count_tokens(event);
@@ -104,6 +124,7 @@ impl Summary {
             Kind::EndSeed if event.is_fork_point() => {
                 self.inherited = self.events - 1;
                 self.imports.clear();
+                self.usage.clear();
                 self.delegated.clear();
             }
             _ => {}
@@ -125,8 +146,15 @@ impl Summary {
     fn count_tokens(&mut self, event: &Event) {
         let Tokens { input, output, cache_read, cache_write } = &mut self.tokens;
         let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
-        for (total, key) in [input, output, cache_read, cache_write].into_iter().zip(keys) {
-            *total = total.saturating_add(event.data["usage"][key].count().unwrap_or_default());
+        let counts = keys.map(|key| event.data["usage"][key].count().unwrap_or_default());
+        for (total, count) in [input, output, cache_read, cache_write].into_iter().zip(counts) {
+            *total = total.saturating_add(count);
         }
+        let usage = self.usage_at(event);
+        usage.tokens = counts.into_iter().fold(usage.tokens, u64::saturating_add);
+    }
+
+    fn usage_at(&mut self, event: &Event) -> &mut Usage {
+        self.usage.entry(event.time.div_euclid(SECONDS_PER_SPELL * 1000)).or_default()
     }
 }

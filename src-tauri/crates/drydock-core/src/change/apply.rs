@@ -26,7 +26,8 @@ impl Drydock {
         job: &Job,
     ) -> Result<Outcome> {
         let snapshot = self.snapshot(job)?;
-        self.check_fresh(&plan, &snapshot)?;
+        plan.record.trash_entries().into_iter().try_for_each(|it| self.store.fetch(turn, it))?;
+        self.check_fresh(&plan, &snapshot, job)?;
         let id = queued.map_or_else(|| self.store.next_id(), |queued| Ok(queued.id))?;
         let mut record = Record { id, ..plan.record.clone() };
         if plan.must_wait(&snapshot.presence) {
@@ -51,7 +52,7 @@ impl Drydock {
                 let _ = files::remove(&staging);
             }
             plan.effect.notes.extend(result?);
-            plan.effect.waits = if record.state == State::Waiting && record.conflict.is_none() {
+            plan.effect.waits = if !record.intents.is_empty() && record.conflict.is_none() {
                 Waits::Registry
             } else {
                 Waits::Nothing
@@ -61,7 +62,7 @@ impl Drydock {
     }
 
     /// The preview that the user confirmed is the plan that runs, or none does.
-    fn check_fresh(&self, plan: &Plan, snapshot: &Snapshot) -> Result<()> {
+    fn check_fresh(&self, plan: &Plan, snapshot: &Snapshot, job: &Job) -> Result<()> {
         let steps = &plan.record.steps;
         let leaving =
             steps.iter().filter(|step| step.direction == Direction::Out).map(|step| &step.location);
@@ -74,6 +75,8 @@ impl Drydock {
         };
         let is_fresh = steps.iter().filter(|step| step.direction == Direction::In).all(can_go_in)
             && self.are_as_expected(plan)?
+            && (plan.unneeded.is_empty()
+                || self.needed_attachments(job)?.is_disjoint(&plan.unneeded))
             && plan.undone.iter().all(|undone| {
                 self.store.record(undone.id).is_ok_and(|now| now.as_ref() == Some(undone))
             });
@@ -122,7 +125,7 @@ impl Drydock {
         plan.undone.iter().for_each(delivery::take_back);
         match self.conclude(turn, record) {
             // The change is made, and recovery completes its bookkeeping. An erasure is not made.
-            Err(error) if record.purges.is_empty() => {
+            Err(error) if !record.action.erases() => {
                 Ok(vec![not_cleared(self.store.root(), &error)])
             }
             concluded => concluded,
@@ -207,10 +210,7 @@ impl Drydock {
             self.store.write_label(turn, entry, label.clone())?;
         }
         for step in record.steps.iter().filter(|step| step.direction == Direction::In) {
-            step.area
-                .path(&self.home, &step.location)
-                .parent()
-                .map_or(Ok(()), files::create_folder)?;
+            step.live_path(&self.home).parent().map_or(Ok(()), files::create_folder)?;
         }
         for folder in record.folders.iter().filter(|_| record.undoes.is_none()) {
             std::fs::create_dir_all(folder).at(folder)?;

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use dsh_home::{FileError, files, title_cache};
+use dsh_home::{FileError, title_cache};
 
-use super::{Area, Direction, Record, Shelf, State, Step, Turn};
+use super::{Area, Record, State, Step, Turn};
 use crate::Drydock;
-use crate::api::{Action, Job, Note, Result, Subject};
+use crate::api::{Job, Note, Result};
 use crate::snapshot::Snapshot;
 
 impl Drydock {
@@ -29,21 +29,33 @@ impl Drydock {
         if let Some(mut undone) =
             record.undoes.map(|(id, _)| self.store.record(id)).transpose()?.flatten()
         {
-            let did_nothing =
-                undone.steps.is_empty() && undone.inverse.is_empty() && undone.folders.is_empty();
+            let did_nothing = undone.steps.is_empty()
+                && undone.delivered.is_empty()
+                && undone.inverse.is_empty()
+                && undone.folders.is_empty();
             remove_if_empty(&record.folders);
             (undone.state, undone.conflict) =
                 (if did_nothing { State::Cancelled } else { State::Undone }, None);
             undone.intents.clear();
             self.store.save(turn, &undone)?;
         }
-        record.state = if record.intents.is_empty() { State::Done } else { State::Waiting };
         record.replaying = None;
         let steps = record.steps.clone();
         self.erase(turn, &snapshot, record)?;
+        record.state = if record.waits() { State::Waiting } else { State::Done };
         self.store.save(turn, record)?;
         self.tidy(turn, &steps, !snapshot.presence.is_running());
+        notes.extend((!record.attachments.is_empty()).then_some(Note::AttachmentsWait));
+        notes.extend(self.send_trash_away(turn, record));
         Ok(notes)
+    }
+
+    /// An entry that cannot go to the user's trash folder is as safe where it is.
+    fn send_trash_away(&self, turn: &Turn, record: &Record) -> Option<Note> {
+        let folder = self.env.settings().ok()?.trash_folder?;
+        let mut entries = record.trash_entries().into_iter();
+        let error = entries.try_for_each(|it| self.store.send_away(turn, it, &folder)).err()?;
+        Some(Note::TrashStaysInHome { detail: error.to_string() })
     }
 
     /// Forgets an operation whose steps are all taken back, or returns it to the queue.
@@ -67,7 +79,10 @@ impl Drydock {
             let _ = self.store.clear_if_empty(turn, shelf);
         }
         // A running DSH may be about to put a session in one.
-        for step in steps.iter().filter(|step| is_dsh_stopped && step.area != Area::Home) {
+        for step in steps
+            .iter()
+            .filter(|step| is_dsh_stopped && matches!(step.area, Area::Session | Area::Sessions))
+        {
             let _ = std::fs::remove_dir(self.home.sessions().join(step.location.project()));
         }
     }
@@ -94,79 +109,6 @@ impl Drydock {
             has_turns: summary.turns > 0,
             last_prompt_at: summary.last_prompt_at,
         })
-    }
-
-    /// Destroys the purged trash entries, and every other copy of their sessions' text. A session
-    /// that is also in the home or in another entry keeps its history.
-    fn erase(&self, turn: &Turn, snapshot: &Snapshot, record: &mut Record) -> Result<()> {
-        if record.purges.is_empty() {
-            return Ok(());
-        }
-        let others =
-            self.store.trash_ids()?.into_iter().filter(|entry| !record.purges.contains(entry));
-        let labels = others.filter_map(|entry| self.store.label(&entry).ok().flatten());
-        let kept: HashSet<_> =
-            labels.flat_map(|label| label.sessions).map(|session| session.id).collect();
-        let erased: HashSet<_> = record
-            .erases
-            .iter()
-            .filter(|id| snapshot.get(id).is_none() && !kept.contains(*id))
-            .cloned()
-            .collect();
-
-        // From here on a crash must lead forward, though the steps' shelves are gone.
-        record.steps.clear();
-        record.subjects.iter_mut().for_each(Subject::erase);
-        self.store.save(turn, &Record { state: State::Applying, ..record.clone() })?;
-        for id in self.store.operation_ids()?.into_iter().filter(|id| *id != record.id) {
-            if let Some(earlier) = self.store.record(id)? {
-                self.erase_from(turn, earlier, &erased, &record.purges)?;
-            }
-        }
-        for entry in &record.purges {
-            files::remove(&self.store.shelf(&Shelf::Trash(entry.clone())))?;
-        }
-        erased.iter().try_for_each(|id| self.update_title(snapshot, id))?;
-        self.home.sweep_title_cache()?;
-        self.catalogue.lock().erase_absent();
-        self.erase_from_index(snapshot)?;
-        self.plans.lock().clear();
-        *self.tail.lock() = None;
-        Ok(())
-    }
-
-    fn erase_from(
-        &self,
-        turn: &Turn,
-        mut record: Record,
-        erased: &HashSet<String>,
-        purged: &[String],
-    ) -> Result<()> {
-        let before = record.clone();
-        for step in &before.steps {
-            let is_erased =
-                step.derived.iter().chain([&step.session]).any(|id| erased.contains(id));
-            record.erased |= is_erased
-                || matches!(&step.shelf, Shelf::Trash(entry) if purged.contains(entry) && step.direction == Direction::Out);
-            if is_erased && matches!(step.shelf, Shelf::Undo(_)) {
-                files::remove(&self.store.shelf_folder(&step.shelf, &step.location))?;
-                self.store.clear_if_empty(turn, &step.shelf)?;
-            }
-        }
-        for subject in record.subjects.iter_mut().filter(|subject| erased.contains(&subject.id)) {
-            subject.erase();
-            // An archive is named after its session.
-            record.target.take_if(|_| record.action == Action::Import);
-        }
-        if !record.subjects.is_empty()
-            && record.subjects.iter().all(|subject| erased.contains(&subject.id))
-        {
-            record.erased = true;
-            if matches!(record.state, State::Queued(_)) {
-                record.state = State::Cancelled;
-            }
-        }
-        if record == before { Ok(()) } else { self.store.save(turn, &record) }
     }
 }
 

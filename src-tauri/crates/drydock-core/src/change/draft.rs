@@ -1,6 +1,6 @@
 //! How an operation says what it wants done.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -53,6 +53,9 @@ impl<'a> Draft<'a> {
             delivered: Vec::new(),
             purges: Vec::new(),
             erases: Vec::new(),
+            attachments: BTreeSet::new(),
+            scrubs: Vec::new(),
+            expires: Vec::new(),
             conflict: None,
             erased: false,
         };
@@ -65,6 +68,7 @@ impl<'a> Draft<'a> {
             builds: Vec::new(),
             attachments: Vec::new(),
             copies: HashSet::new(),
+            unneeded: HashSet::new(),
             deliveries: Vec::new(),
             labels: Vec::new(),
             undone: None,
@@ -116,7 +120,8 @@ impl<'a> Draft<'a> {
             .iter()
             .flat_map(|intent| registry.apply(intent, self.drydock.env.now()))
             .collect();
-        for intent in &inverse {
+        let is_news = self.plan.record.action != Action::RestoreWorkspace;
+        for intent in inverse.iter().filter(|_| is_news) {
             if let Intent::DropEmptyWorkspace { path } = intent {
                 self.note(Note::NewWorkspace { path: path.clone() });
             }
@@ -236,7 +241,7 @@ impl<'a> Draft<'a> {
         !misplaced.is_empty() || copy.summary.has(Code::RetiredHeaderField)
     }
 
-    fn add_step(
+    pub(super) fn add_step(
         &mut self,
         direction: Direction,
         area: Area,
@@ -246,7 +251,7 @@ impl<'a> Draft<'a> {
     ) -> &mut Step {
         let (session, location) = (session.to_owned(), location.clone());
         match direction {
-            Direction::In => self.entering.insert(session.clone()),
+            Direction::In => area != Area::File && self.entering.insert(session.clone()),
             Direction::Out => self.leaving.insert(location.clone()),
         };
         self.plan.record.steps.push_mut(Step {
@@ -255,6 +260,7 @@ impl<'a> Draft<'a> {
             session,
             derived: Vec::new(),
             location,
+            file: None,
             shelf,
             stamp: None,
         })
@@ -375,9 +381,7 @@ impl<'a> Draft<'a> {
                 self.intend(Intent::forget(&entry.id()));
             }
         }
-        self.plan
-            .labels
-            .push((name.to_owned(), Label { deleted_at: self.plan.record.time, sessions }));
+        self.plan.labels.push((name.to_owned(), Label::of(self.plan.record.time, sessions)));
     }
 }
 

@@ -33,7 +33,7 @@ fn interrupt(drydock: &Drydock, request: Request, taken: usize) -> usize {
 fn after_recovery_an_operation_is_whole_or_absent() {
     let requests: [fn(&Scratch, Vec<String>) -> Request; 3] = [
         |scratch, ids| Request::Move { ids, to: scratch.folder("new") },
-        |_, ids| Request::Delete { ids },
+        |_, ids| Request::Delete { ids, files: Vec::new() },
         |_, ids| Request::DeletePermanently { ids },
     ];
     for request in requests {

@@ -9,13 +9,17 @@ mod conclude;
 mod delivery;
 mod door;
 mod draft;
+mod erase;
 #[cfg(test)]
 mod interruption_tests;
+mod kit_trash;
 mod plan;
 mod record;
 mod replay;
+mod single_files;
 mod steps;
 mod store;
+mod trash;
 pub mod undo;
 pub mod versioned;
 
@@ -24,6 +28,7 @@ pub use self::draft::Draft;
 pub use self::plan::Plan;
 pub use self::record::*;
 pub use self::store::{Store, Turn};
+pub use self::trash::LABEL;
 use crate::api::{Action, Error, Job, Operation, Outcome, Preview, Request, Result, Synced};
 use crate::{Drydock, operations};
 

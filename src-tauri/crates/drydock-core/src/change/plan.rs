@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use dsh_home::{Folder, Location};
-use dsh_log::attachment::Reference;
+use dsh_log::attachment::{Digest, Reference};
 
 use super::delivery::Delivery;
 use super::{Label, Record, Stamp};
-use crate::api::{Action, Effect, Job, Preview, Request, Result};
+use crate::api::{Effect, Job, Preview, Request, Result};
 use crate::presence::{Door, Presence};
 
 /// Creates the folder or file at the path it is given.
@@ -42,6 +42,8 @@ pub struct Plan {
     pub attachments: Vec<(Vec<Reference>, Recipe)>,
     /// Those of `builds` that are exact copies, and so may be damaged inside.
     pub copies: HashSet<Location>,
+    /// Attachments that it removes, since nothing referred to them when it was made.
+    pub unneeded: HashSet<Digest>,
     pub deliveries: Vec<Delivery>,
     pub labels: Vec<(String, Label)>,
     /// The operation that it undoes, as that stood.
@@ -67,6 +69,8 @@ impl Plan {
         record.steps.is_empty()
             && record.intents.is_empty()
             && record.purges.is_empty()
+            && record.scrubs.is_empty()
+            && record.expires.is_empty()
             && record.folders.is_empty()
             && self.undone.is_none()
             && self.attachments.is_empty()
@@ -75,8 +79,13 @@ impl Plan {
 
     pub fn preview(&self) -> Preview {
         let action = self.record.action;
-        let reversible =
-            !matches!(action, Action::Purge | Action::DeletePermanently | Action::Undo);
-        Preview { plan: self.name.clone(), action, reversible, effect: self.effect.clone() }
+        let (reversible, has_work) = (action.is_reversible(), !self.is_empty());
+        Preview {
+            plan: self.name.clone(),
+            action,
+            reversible,
+            has_work,
+            effect: self.effect.clone(),
+        }
     }
 }

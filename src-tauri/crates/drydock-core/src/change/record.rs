@@ -1,14 +1,19 @@
 //! What the journal and the trash keep on disk.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use dsh_home::registry::Intent;
-use dsh_home::{Home, Location};
+use dsh_home::{Home, Location, attachments, names};
+use dsh_log::attachment::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::delivery::Delivered;
-use crate::api::{Action, Error, NoUndo, Operation, OperationState, Request, Subject};
+use crate::api::{
+    Action, Error, Job, NoUndo, Operation, OperationState, Request, SingleFile, Subject,
+};
+use crate::archive::Blob;
 use crate::catalogue::Entry;
 
 /// One operation, from the moment before it first touches the home.
@@ -39,8 +44,14 @@ pub struct Record {
     pub purges: Vec<String>,
     /// Sessions whose every trace goes with them.
     pub erases: Vec<String>,
+    /// Their attachments, to be erased once DSH is stopped, unless something else refers to them.
+    pub attachments: BTreeSet<Digest>,
+    /// Backups that are written anew without them.
+    pub scrubs: Vec<PathBuf>,
+    /// Operations whose undo copies it destroys.
+    pub expires: Vec<u64>,
     pub conflict: Option<Error>,
-    /// A session that its undo needs has been erased.
+    /// Something that its undo needs has been erased.
     pub erased: bool,
 }
 
@@ -71,6 +82,9 @@ pub struct Step {
     pub derived: Vec<String>,
     /// The same on the shelf as in its area.
     pub location: Location,
+    /// For [`Area::File`], where the file belongs: relative if that is in the home.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
     pub shelf: Shelf,
     /// For a step in, what the folder held when it went in.
     pub stamp: Option<Stamp>,
@@ -91,8 +105,10 @@ pub enum Area {
     Session,
     /// A file that lies where such a folder should.
     Sessions,
-    /// A file elsewhere in the home.
+    /// One of DSH's files elsewhere in the home.
     Home,
+    /// Any other file. Its location is only that on the shelf.
+    File,
 }
 
 impl Area {
@@ -122,8 +138,8 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of_file(path: &Path) -> Option<Self> {
-        let content = xxhash_rust::xxh3::xxh3_64(&std::fs::read(path).ok()?);
-        Some(Self { content: format!("{content:016x}"), older: Vec::new() })
+        let digest = Blob::of_file(path).and_then(|file| file.digest(&Job::default())).ok()?;
+        Some(Self { content: digest.hex().to_owned(), older: Vec::new() })
     }
 
     pub fn of(entry: &Entry) -> Self {
@@ -138,8 +154,24 @@ impl Stamp {
 impl Step {
     /// The sessions whose files `steps` move, once each.
     pub fn sessions(steps: &[Self]) -> Vec<&str> {
-        let ids = steps.iter().map(|step| step.session.as_str()).filter(|id| !id.is_empty());
+        let steps = steps.iter().filter(|step| step.area != Area::File);
+        let ids = steps.map(|step| step.session.as_str()).filter(|id| !id.is_empty());
         ids.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    pub fn live_path(&self, home: &Home) -> PathBuf {
+        match &self.file {
+            Some(file) => home.root().join(file),
+            None => self.area.path(home, &self.location),
+        }
+    }
+
+    pub fn is_of_attachment(&self) -> bool {
+        self.file.as_deref().and_then(attachments::digest_at).is_some()
+    }
+
+    pub fn holds_text_of(&self, sessions: &HashSet<String>) -> bool {
+        self.derived.iter().chain([&self.session]).any(|id| sessions.contains(id))
     }
 
     pub fn reversed(&self) -> Self {
@@ -170,6 +202,31 @@ impl Record {
         if self.state == State::Waiting { &self.intents } else { &[] }
     }
 
+    /// The entries of the trash that it moves something to or from, once each.
+    pub fn trash_entries(&self) -> BTreeSet<&str> {
+        let entries = self.steps.iter().filter_map(|step| match &step.shelf {
+            Shelf::Trash(entry) => Some(entry.as_str()),
+            _ => None,
+        });
+        entries.collect()
+    }
+
+    pub fn undo_shelves(&self) -> impl Iterator<Item = &Shelf> {
+        let aside = self.steps.iter().filter(|step| step.direction == Direction::Out);
+        let shelves = aside.map(|step| &step.shelf).filter(|it| matches!(it, Shelf::Undo(_)));
+        shelves.collect::<HashSet<_>>().into_iter()
+    }
+
+    pub fn undo_copies_of(&self, sessions: &HashSet<String>) -> impl Iterator<Item = &Step> {
+        let copies = self.steps.iter().filter(|step| matches!(step.shelf, Shelf::Undo(_)));
+        copies.filter(|step| step.holds_text_of(sessions))
+    }
+
+    /// Whether anything is left to do once its steps are taken.
+    pub fn waits(&self) -> bool {
+        !self.intents.is_empty() || !self.attachments.is_empty()
+    }
+
     pub fn is_settled(&self) -> bool {
         matches!(self.state, State::Done | State::Undone | State::Cancelled)
     }
@@ -178,14 +235,13 @@ impl Record {
         let is_on_shelf = |step: &Step| store.shelf_folder(&step.shelf, &step.location).exists();
         let only_trashed = !self.steps.is_empty()
             && self.steps.iter().all(|step| step.direction == Direction::Out);
+        // Any session may refer to those by now.
+        let only_added_attachments =
+            self.action == Action::Restore && self.steps.iter().all(Step::is_of_attachment);
         match self.state {
             State::Queued(_) => None,
             State::Undone | State::Cancelled => Some(NoUndo::AlreadyUndone),
-            _ if matches!(
-                self.action,
-                Action::Undo | Action::Purge | Action::DeletePermanently
-            ) =>
-            {
+            _ if !self.action.is_reversible() || only_added_attachments => {
                 Some(NoUndo::Irreversible)
             }
             _ if self.erased => Some(NoUndo::Erased),
@@ -214,19 +270,63 @@ impl Record {
     }
 }
 
-/// Describes one entry of the trash: a session, then its subagents.
+/// On a shelf, the folder of the files that are no part of a session.
+pub const FILES: &str = "files";
+
+/// Describes one entry of the trash: a session, then its subagents, and single files.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Label {
     pub deleted_at: i64,
     pub sessions: Vec<Trashed>,
+    pub files: Vec<TrashedFile>,
+}
+
+impl Label {
+    pub fn of(deleted_at: i64, sessions: Vec<Trashed>) -> Self {
+        Self { deleted_at, sessions, files: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sessions.is_empty() && self.files.is_empty()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TrashedFile {
+    /// As [`Step::file`].
+    pub path: PathBuf,
+    pub location: Location,
+    pub bytes: u64,
+}
+
+impl TrashedFile {
+    pub fn new(path: PathBuf, bytes: u64) -> Self {
+        let text = path.to_string_lossy();
+        let leaf: String = names::last_part(&text).chars().take(40).collect();
+        let name = format!("{:016x}-{leaf}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+        let location = Location::new(FILES, &names::safe_leaf(&name)).expect("each is one name");
+        Self { path, location, bytes }
+    }
+
+    pub fn attachment(&self) -> Option<Digest> {
+        attachments::digest_at(&self.path)
+    }
+}
+
+impl SingleFile {
+    pub(crate) fn of(file: &TrashedFile, home: &Home) -> Self {
+        Self { path: home.root().join(&file.path), bytes: file.bytes }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Trashed {
     pub id: String,
     pub location: Location,
     pub title: Option<String>,
+    pub is_subagent: bool,
     pub cwd: Option<String>,
     pub turns: u32,
     pub bytes: u64,
@@ -246,6 +346,7 @@ impl Trashed {
             id: entry.id(),
             location: entry.location.clone(),
             title: entry.summary.title.clone(),
+            is_subagent: entry.delegator().is_some(),
             cwd: entry.cwd().map(str::to_owned),
             turns: entry.summary.turns,
             bytes: entry.folder.bytes,

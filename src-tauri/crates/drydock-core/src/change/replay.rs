@@ -96,7 +96,8 @@ impl Drydock {
         record.conflict.clone().map_or(Ok(()), Err)?;
         self.store.save(turn, &record)?;
         self.amend(turn, snapshot, &mut record, amendment)?;
-        if record.intents.is_empty() {
+        self.erase_attachments(snapshot, &mut record)?;
+        if !record.waits() {
             // Its files changed while there was no link to tell.
             self.announce(snapshot, &Step::sessions(&record.steps));
             record.state = State::Done;

@@ -20,10 +20,8 @@ pub struct Locks {
 impl Drydock {
     /// Where `step` takes a folder from, and where to.
     fn ends(&self, step: &Step) -> (PathBuf, PathBuf) {
-        let (live, shelved) = (
-            step.area.path(&self.home, &step.location),
-            self.store.shelf_folder(&step.shelf, &step.location),
-        );
+        let (live, shelved) =
+            (step.live_path(&self.home), self.store.shelf_folder(&step.shelf, &step.location));
         match step.direction {
             Direction::In => (shelved, live),
             Direction::Out => (live, shelved),
@@ -57,7 +55,8 @@ impl Drydock {
         if (step.direction, step.area) == (Direction::In, Area::Session) && !clear_husk(&to)? {
             return Err(Error::SessionExists { id: step.session.clone() });
         }
-        Ok(files::rename(&from, &to)?)
+        let take = if step.area == Area::File { files::move_file } else { files::rename };
+        Ok(take(&from, &to)?)
     }
 
     /// The steps that reverse those of `steps` that have been taken.
@@ -124,7 +123,7 @@ impl Drydock {
         self.store.write_label(
             turn,
             &name,
-            Label { deleted_at: self.env.now().as_millisecond(), sessions },
+            Label::of(self.env.now().as_millisecond(), sessions),
         )?;
         files::rename(&entry.path, &self.store.shelf_folder(&Shelf::Trash(name), &entry.location))?;
         if step.direction == Direction::Out {

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use dsh_home::{At, Home, Listing, Location, files, names};
+use dsh_home::{At, Home, Location, files, names};
 
-use super::{Label, Record, Shelf, Trashed, versioned};
+use super::trash::TRASH;
+use super::{Record, Shelf, kit_trash, versioned};
 use crate::api::{Error, Result};
-use crate::catalogue::Entry;
 
 /// Records of complete operations.
 const JOURNAL: &str = "journal";
@@ -16,12 +16,11 @@ const JOURNAL: &str = "journal";
 const QUEUE: &str = "queue";
 const STAGING: &str = "staging";
 const UNDO: &str = "undo";
-const TRASH: &str = "trash";
-const LABEL: &str = "entry.json";
 
 #[derive(Debug)]
 pub struct Store {
     root: PathBuf,
+    pub(super) kit_trash: PathBuf,
 }
 
 /// Proof that no other Drydock, in this process or another, is changing the home.
@@ -36,7 +35,7 @@ impl Drop for Turn {
 
 impl Store {
     pub fn of(home: &Home) -> Self {
-        Self { root: home.own_folder() }
+        Self { root: home.own_folder(), kit_trash: home.root().join(kit_trash::FOLDER) }
     }
 
     pub fn root(&self) -> &Path {
@@ -69,13 +68,9 @@ impl Store {
     /// Changes whenever the history or the trash does.
     pub fn revision(&self) -> u64 {
         let mut hasher = std::hash::DefaultHasher::new();
-        for folder in [JOURNAL, QUEUE, TRASH] {
-            self.root
-                .join(folder)
-                .metadata()
-                .and_then(|folder| folder.modified())
-                .ok()
-                .hash(&mut hasher);
+        let own = [JOURNAL, QUEUE, TRASH].map(|folder| self.root.join(folder));
+        for folder in own.iter().chain([&self.kit_trash]) {
+            folder.metadata().and_then(|folder| folder.modified()).ok().hash(&mut hasher);
         }
         hasher.finish()
     }
@@ -151,69 +146,26 @@ impl Store {
         let (folder, name) = match shelf {
             Shelf::Staging(name) => (STAGING, name),
             Shelf::Undo(name) => (UNDO, name),
-            Shelf::Trash(name) => (TRASH, name),
+            Shelf::Trash(entry) => return self.trash_shelf(entry),
         };
         // The name was read from a file, and removal must stay inside the store.
         self.root.join(folder).join(names::safe_leaf(name))
     }
 
     pub fn shelf_folder(&self, shelf: &Shelf, location: &Location) -> PathBuf {
-        location.under(&self.shelf(shelf))
-    }
-
-    /// Oldest first.
-    pub fn trash_ids(&self) -> Result<Vec<String>> {
-        let mut ids = self.names(TRASH)?;
-        ids.retain(|id| self.label_path(id).is_file());
-        Ok(ids)
-    }
-
-    fn label_path(&self, entry: &str) -> PathBuf {
-        self.shelf(&Shelf::Trash(entry.to_owned())).join(LABEL)
-    }
-
-    /// Lists only the sessions that are in the entry now; none if that leaves none.
-    pub fn label(&self, entry: &str) -> Result<Option<Label>> {
-        let shelf = Shelf::Trash(entry.to_owned());
-        let mut label = match versioned::read::<Label>(&self.label_path(entry)) {
-            Ok(Some(label)) => label,
-            Ok(None) => return Ok(None),
-            // The sessions matter more than their places in the sidebar.
-            Err(_) => self.label_from_folders(&shelf)?,
-        };
-        label.sessions.retain(|session| self.shelf_folder(&shelf, &session.location).is_dir());
-        Ok(Some(label).filter(|label| !label.sessions.is_empty()))
-    }
-
-    fn label_from_folders(&self, shelf: &Shelf) -> Result<Label> {
-        let locations = Listing::read(&self.shelf(shelf))?.locations;
-        let entries = locations.iter().filter_map(|location| {
-            Entry::read(&self.shelf_folder(shelf, location), location).transpose()
-        });
-        let mut entries = entries.collect::<Result<Vec<_>>>()?;
-        entries.sort_by_key(|entry| entry.header().map(|header| header.depth));
-        let deleted_at =
-            entries.iter().map(|entry| entry.log.modified_millis()).max().unwrap_or_default();
-        Ok(Label { deleted_at, sessions: entries.iter().map(Trashed::unplaced).collect() })
-    }
-
-    /// Adds to what the entry holds.
-    pub fn write_label(&self, _: &Turn, entry: &str, mut label: Label) -> Result<()> {
-        label.sessions.extend(self.label(entry)?.into_iter().flat_map(|earlier| earlier.sessions));
-        versioned::write(&self.label_path(entry), &label)
-    }
-
-    /// Removes a shelf that holds no session any more.
-    pub fn clear_if_empty(&self, _: &Turn, shelf: &Shelf) -> Result<()> {
-        let folder = self.shelf(shelf);
-        for name in files::names_in(&folder)? {
-            // This fails, as it should, for all but an empty project folder.
-            let _ = std::fs::remove_dir(folder.join(name));
+        match shelf {
+            Shelf::Trash(entry) => self.trash_folder(entry, location),
+            _ => location.under(&self.shelf(shelf)),
         }
-        if files::names_in(&folder)?.iter().all(|name| name == LABEL) {
-            files::remove(&folder)?;
-        }
-        Ok(())
+    }
+
+    pub fn undo_root(&self) -> PathBuf {
+        self.root.join(UNDO)
+    }
+
+    /// The folders of all that is on any shelf. It is an error if some of that is out of reach.
+    pub fn shelf_roots(&self) -> Result<Vec<PathBuf>> {
+        Ok([self.trash_roots()?, vec![self.undo_root(), self.root.join(STAGING)]].concat())
     }
 
     /// Removes what a crash left behind. No operation may be half done.

@@ -18,7 +18,7 @@ pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
         record
             .steps
             .iter()
-            .filter(|step| !left.contains(&step.session))
+            .filter(|step| step.area != Area::File && !left.contains(&step.session))
             .filter(move |step| step.direction == direction)
     };
     let [went_in, went_out] = [Direction::In, Direction::Out]
@@ -35,9 +35,10 @@ pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
             _ => put_back_file(draft, step),
         }
     }
+    draft.undo_file_steps(&record)?;
     if let Some(first) = record.steps.first().filter(|_| draft.plan.record.steps.is_empty()) {
         let id = if first.session.is_empty() {
-            first.location.to_string()
+            first.live_path(&draft.snapshot.home).display().to_string()
         } else {
             first.session.clone()
         };

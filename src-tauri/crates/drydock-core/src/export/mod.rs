@@ -192,7 +192,10 @@ fn project_of<'a>(snapshot: &'a Snapshot, entry: &'a Arc<Entry>) -> Option<&'a s
     snapshot.root_of(entry).cwd()
 }
 
-fn select(snapshot: &Snapshot, selection: &Selection) -> Result<(Vec<Arc<Entry>>, Vec<Skipped>)> {
+pub fn select(
+    snapshot: &Snapshot,
+    selection: &Selection,
+) -> Result<(Vec<Arc<Entry>>, Vec<Skipped>)> {
     let (roots, skipped) = match selection {
         Selection::Sessions { ids } => snapshot.resolve_all(ids),
         Selection::All => (snapshot.sessions().cloned().collect(), Vec::new()),

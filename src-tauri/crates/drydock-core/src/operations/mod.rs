@@ -1,6 +1,8 @@
 //! What each request means, as a plan.
 
+mod clean;
 mod compact;
+mod erase;
 mod import;
 mod marks;
 mod provenance;
@@ -9,6 +11,7 @@ mod repair;
 mod restore;
 mod rewrite;
 mod trash;
+mod workspace;
 
 use std::path::Path;
 
@@ -18,15 +21,20 @@ pub use self::repair::{Remedy, distinct};
 pub use self::rewrite::{Stop, each_event, new_id, write_log};
 use crate::api::{Error, FolderRemedy, Request, Result};
 use crate::change::{Draft, undo};
+use crate::notes::{self, Verdict};
 
 pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
     match request {
         Request::Import(importation) => import::plan(draft, importation),
         Request::RestoreBackup(restoration) => restore::plan(draft, restoration),
-        Request::Delete { ids } => trash::delete(draft, &ids),
-        Request::DeletePermanently { ids } => trash::delete_permanently(draft, &ids),
-        Request::Restore { entries } => trash::restore(draft, &entries),
-        Request::Purge { entries } => trash::purge(draft, &entries),
+        Request::Delete { ids, files } => trash::delete(draft, &ids, &files),
+        Request::DeletePermanently { ids } => erase::delete_permanently(draft, &ids),
+        Request::Restore { entries, only } => trash::restore(draft, &entries, only.as_deref()),
+        Request::Purge { entries } => erase::purge(draft, &entries),
+        Request::PurgeUndoCopies { older_than_days } => {
+            erase::purge_undo_copies(draft, older_than_days)
+        }
+        Request::EraseFromBackups { ids } => erase::erase_from_backups(draft, &ids),
         Request::Move { ids, to } => relocate::plan(draft, &ids, &workspace_path(draft, &to)?),
         Request::Repair { ids, split, folders } => {
             let move_to = match &folders {
@@ -47,14 +55,27 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
         Request::Salvage { id } => repair::salvage(draft, &id),
         Request::RepairHome => repair::home(draft),
         Request::Upgrade { ids } => repair::upgrade(draft, &ids),
-        Request::Compact { id, keep_last_turns, mode } => {
-            compact::plan(draft, &id, keep_last_turns, mode)
+        Request::Compact { ids, keep_last_turns, mode } => {
+            compact::plan(draft, &ids, keep_last_turns, mode)
         }
         Request::Rename { id, title } => marks::rename(draft, &id, &title),
         Request::Archive { ids } => marks::archive(draft, &ids, true),
         Request::Unarchive { ids } => marks::archive(draft, &ids, false),
         Request::Pin { ids } => marks::pin(draft, &ids, true),
         Request::Unpin { ids } => marks::pin(draft, &ids, false),
+        Request::PutAwayWorkspace { path } => workspace::put_away(draft, &path),
+        Request::RestoreWorkspace { path } => workspace::restore(draft, &path),
+        Request::ForgetWorkspace { path } => workspace::forget(draft, &path),
+        Request::RenameWorkspace { path, title } => workspace::rename(draft, &path, &title),
+        Request::RelocateWorkspace { from, to } => {
+            workspace::relocate(draft, &from, &workspace_path(draft, &to)?)
+        }
+        Request::Regroup => workspace::regroup(draft),
+        Request::Clean => clean::plan(draft),
+        Request::RecoverAttachments => clean::recover(draft),
+        Request::KeepNotes { ids } => notes::plan(draft, &ids, Verdict::Keep),
+        Request::EditNote { id, text } => notes::plan(draft, &[id], Verdict::Reword(&text)),
+        Request::DropNotes { ids } => notes::plan(draft, &ids, Verdict::Drop),
         Request::Undo { operation } => undo::plan(draft, operation),
     }
 }

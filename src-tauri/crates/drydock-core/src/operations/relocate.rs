@@ -22,7 +22,7 @@ pub fn plan(draft: &mut Draft, ids: &[String], to: &str) -> Result<()> {
     Ok(())
 }
 
-fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()> {
+pub fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()> {
     let (root, snapshot) = (&family[0], draft.snapshot);
     marks::check_stands_alone(draft, root)?;
     family.iter().try_for_each(|entry| draft.check_idle(entry))?;

@@ -188,22 +188,8 @@ pub fn build(draft: &mut Draft, source: &Arc<Entry>, header: &Header, log: Log, 
             .others
             .iter()
             .filter(|name| !is_dshs(name))
-            .try_for_each(|name| copy_tree(&source.path.join(name), &folder.join(name)))
+            // Links stay with the copy that is kept for undo.
+            .try_for_each(|name| Ok(files::copy_tree(&source.path.join(name), &folder.join(name))?))
     };
     draft.build(header, location, Box::new(recipe));
-}
-
-/// Links are not followed, and stay with the copy that is kept for undo.
-fn copy_tree(from: &Path, to: &Path) -> Result<()> {
-    for file in walkdir::WalkDir::new(from).follow_root_links(false) {
-        let file = file.map_err(std::io::Error::from).at(from)?;
-        if file.file_type().is_file() {
-            let inner = file.path().strip_prefix(from).unwrap_or(file.path());
-            files::copy(
-                file.path(),
-                &to.components().chain(inner.components()).collect::<std::path::PathBuf>(),
-            )?;
-        }
-    }
-    Ok(())
 }

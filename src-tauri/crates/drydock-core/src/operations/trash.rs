@@ -1,10 +1,11 @@
-//! Delete, restore and purge.
+//! Delete and restore.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::repair;
 use crate::Drydock;
-use crate::api::{Affected, Error, Note, Result, SessionKind, TrashEntry};
+use crate::api::{Error, Note, Request, Result, SingleFile, Subject, TrashEntry};
 use crate::catalogue::Entry;
 use crate::change::{Draft, Label, Shelf};
 use crate::snapshot::resolve_id;
@@ -12,17 +13,40 @@ use crate::snapshot::resolve_id;
 impl Drydock {
     /// Last deleted first.
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
-        let mut entries: Vec<_> = self.labels()?.iter().map(describe).collect();
+        let mut entries: Vec<_> = self.labels()?.iter().map(|it| self.describe(it)).collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.deleted_at));
         Ok(entries)
     }
 
     /// The entry with this id, or with the session that has it.
     pub fn trash_entry(&self, id: &str) -> Result<TrashEntry> {
-        find(&self.labels()?, id).map(describe)
+        find(&self.labels()?, id).map(|it| self.describe(it))
     }
 
-    fn labels(&self) -> Result<Vec<(String, Label)>> {
+    fn describe(
+        &self,
+        (id, Label { deleted_at, sessions, files }): &(String, Label),
+    ) -> TrashEntry {
+        let root = sessions.first();
+        let sizes = sessions.iter().map(|it| it.bytes).chain(files.iter().map(|it| it.bytes));
+        TrashEntry {
+            id: id.clone(),
+            deleted_at: *deleted_at,
+            title: root.and_then(|root| root.title.clone()),
+            cwd: root.and_then(|root| root.cwd.clone()),
+            turns: root.map_or(0, |root| root.turns),
+            bytes: sizes.sum(),
+            session_ids: sessions.iter().map(|session| session.id.clone()).collect(),
+            sessions: sessions
+                .iter()
+                .map(|it| Subject::new(it.id.clone(), it.title.clone()))
+                .collect(),
+            files: files.iter().map(|file| SingleFile::of(file, &self.home)).collect(),
+            from_kit: self.store.is_kits(id),
+        }
+    }
+
+    pub(super) fn labels(&self) -> Result<Vec<(String, Label)>> {
         let labels = self
             .store
             .trash_ids()?
@@ -32,16 +56,22 @@ impl Drydock {
     }
 }
 
-pub fn delete(draft: &mut Draft, ids: &[String]) -> Result<()> {
+/// Each of `files` goes with the first of the sessions that it is related to.
+pub fn delete(draft: &mut Draft, ids: &[String], files: &[PathBuf]) -> Result<()> {
     let (roots, snapshot) = (draft.resolve(ids)?, draft.snapshot);
     let scheduled = snapshot.home.scheduled_sessions();
+    let mut files: Vec<_> = files.iter().map(|file| real_path(file)).collect();
+    draft.plan.request = Request::Delete { ids: Vec::new(), files: files.clone() };
     for family in snapshot.families(&roots) {
         draft.attempt_on(&family[0], |draft| {
             family
                 .iter()
                 .flat_map(|entry| snapshot.copies(&entry.id()))
                 .try_for_each(|copy| draft.check_not_held(copy))?;
-            draft.trash(&family, &draft.drydock.new_shelf_name());
+            let (name, related) =
+                (draft.drydock.new_shelf_name(), take_related(draft, &family, &mut files)?);
+            draft.trash(&family, &name);
+            related.iter().try_for_each(|file| draft.trash_file(file, &name))?;
             for entry in &family {
                 // Two copies of one id cannot be restored together, so each is an entry.
                 for twin in snapshot.copies(&entry.id()).iter().skip(1) {
@@ -54,19 +84,36 @@ pub fn delete(draft: &mut Draft, ids: &[String]) -> Result<()> {
             Ok(())
         })?;
     }
-    Ok(())
+    files.iter().map(|file| file.display().to_string()).try_for_each(|path| {
+        draft.attempt(&path, None, |_| Err(Error::NotRelated { path: path.clone() }))
+    })
 }
 
-pub fn delete_permanently(draft: &mut Draft, ids: &[String]) -> Result<()> {
-    delete(draft, ids)?;
-    let record = &mut draft.plan.record;
-    record.purges = draft.plan.labels.iter().map(|(entry, _)| entry.clone()).collect();
-    record.erases = record.steps.iter().map(|step| step.session.clone()).collect();
-    Ok(())
+/// With links resolved in all but its last part.
+fn real_path(file: &Path) -> PathBuf {
+    let file = std::path::absolute(file).unwrap_or(file.to_owned());
+    let parts = file.parent().zip(file.file_name());
+    parts.map_or(file.clone(), |(folder, name)| dsh_home::files::resolve(folder).join(name))
 }
 
-pub fn restore(draft: &mut Draft, entries: &[String]) -> Result<()> {
+fn take_related(
+    draft: &Draft,
+    family: &[Arc<Entry>],
+    files: &mut Vec<PathBuf>,
+) -> Result<Vec<PathBuf>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut related = draft.drydock.related_to(draft.snapshot, family, draft.job)?;
+    related.retain(|file| file.hindrance.is_none() && files.contains(&file.path));
+    files.retain(|wanted| !related.iter().any(|file| file.path == *wanted));
+    Ok(related.into_iter().map(|file| file.path).collect())
+}
+
+/// `only` names sessions by their ids and files by their paths.
+pub fn restore(draft: &mut Draft, entries: &[String], only: Option<&[String]>) -> Result<()> {
     for_each_entry(draft, entries, |draft, entry, label| {
+        let label = only.map_or_else(|| Ok(label.clone()), |only| part_of(draft, label, only))?;
         let shelf = Shelf::Trash(entry.to_owned());
         let mut copies = Vec::new();
         for session in &label.sessions {
@@ -92,37 +139,36 @@ pub fn restore(draft: &mut Draft, entries: &[String]) -> Result<()> {
             }
             draft.intend(session.placement.iter().cloned());
         }
+        label.files.iter().for_each(|file| draft.return_file(file, shelf.clone(), ""));
         Ok(())
     })
 }
 
-pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {
-    for_each_entry(draft, entries, |draft, entry, label| {
-        draft.plan.record.purges.push(entry.to_owned());
-        for (at, session) in label.sessions.iter().cloned().enumerate() {
-            draft.plan.record.erases.push(session.id.clone());
-            draft.affect(Affected {
-                id: session.id,
-                title: session.title,
-                kind: if at == 0 { SessionKind::Main } else { SessionKind::Subagent },
-                parent: (at > 0).then(|| label.sessions[0].id.clone()),
-                created_at: None,
-                cwd: session.cwd,
-                turns: session.turns,
-                bytes: session.bytes,
-                bytes_after: None,
-                source_id: None,
-                repair: None,
-            });
+fn part_of(draft: &Draft, label: &Label, only: &[String]) -> Result<Label> {
+    let (mut ids, mut paths) = (Vec::new(), Vec::new());
+    let home = draft.snapshot.home.root();
+    for given in only {
+        let file = label
+            .files
+            .iter()
+            .find(|it| real_path(&home.join(&it.path)) == real_path(given.as_ref()));
+        let session = resolve_id(given, label.sessions.iter().map(|it| it.id.as_str()))?;
+        if file.is_none() && session.is_none() {
+            return Err(Error::NoTrashEntry { id: given.clone() });
         }
-        Ok(())
-    })
+        ids.extend(session);
+        paths.extend(file.map(|file| &file.path));
+    }
+    let mut part = label.clone();
+    part.sessions.retain(|session| ids.contains(&session.id.as_str()));
+    part.files.retain(|file| paths.contains(&&file.path));
+    Ok(part)
 }
 
-fn for_each_entry(
+pub fn for_each_entry(
     draft: &mut Draft,
     entries: &[String],
-    plan: impl Fn(&mut Draft, &str, &Label) -> Result<()>,
+    mut plan: impl FnMut(&mut Draft, &str, &Label) -> Result<()>,
 ) -> Result<()> {
     if entries.is_empty() {
         return Err(Error::NothingSelected);
@@ -131,12 +177,13 @@ fn for_each_entry(
     let mut planned = std::collections::HashSet::new();
     for given in entries {
         let found = find(&labels, given);
-        let title = found.as_ref().ok().and_then(|(_, label)| label.sessions[0].title.as_deref());
+        let title =
+            found.as_ref().ok().and_then(|(_, label)| label.sessions.first()?.title.as_deref());
         draft.attempt(given, title, |draft| {
             let (entry, label) = found?;
             if planned.insert(entry) {
                 plan(draft, entry, label)?;
-                draft.concern(&label.sessions[0].id, title);
+                label.sessions.first().inspect(|root| draft.concern(&root.id, title));
             }
             Ok(())
         })?;
@@ -146,11 +193,10 @@ fn for_each_entry(
 
 fn find<'a>(labels: &'a [(String, Label)], given: &str) -> Result<&'a (String, Label)> {
     let by_entry = resolve_id(given, labels.iter().map(|(entry, _)| entry.as_str()))?;
-    let by_session =
-        || resolve_id(given, labels.iter().map(|(_, label)| label.sessions[0].id.as_str()));
+    let by_session = || resolve_id(given, labels.iter().filter_map(|(_, label)| root_of(label)));
     let name = by_entry.map_or_else(by_session, |entry| Ok(Some(entry)))?;
     let is_named = |(entry, label): &&(String, Label)| {
-        name == Some(entry) || name == Some(&label.sessions[0].id)
+        name == Some(entry) || name.is_some() && name == root_of(label)
     };
     match labels.iter().filter(is_named).collect::<Vec<_>>()[..] {
         [found] => Ok(found),
@@ -159,15 +205,6 @@ fn find<'a>(labels: &'a [(String, Label)], given: &str) -> Result<&'a (String, L
     }
 }
 
-fn describe((id, label): &(String, Label)) -> TrashEntry {
-    let root = &label.sessions[0];
-    TrashEntry {
-        id: id.clone(),
-        deleted_at: label.deleted_at,
-        title: root.title.clone(),
-        cwd: root.cwd.clone(),
-        turns: root.turns,
-        bytes: label.sessions.iter().map(|session| session.bytes).sum(),
-        session_ids: label.sessions.iter().map(|session| session.id.clone()).collect(),
-    }
+fn root_of(label: &Label) -> Option<&str> {
+    label.sessions.first().map(|root| root.id.as_str())
 }

@@ -12,13 +12,13 @@ use crate::Drydock;
 use crate::api::{BackupSettings, Hesitation, Job, LeftOutReason, ProjectFiles, Result};
 use crate::archive::{Packer, entry_name};
 
-/// Past either, the user is asked first.
-const MAX_BYTES: u64 = 2 << 30;
+/// Past this, or the size that the user has set, the user is asked first.
 const MAX_FILES: u64 = 100_000;
 
 pub struct Rules {
     own: Gitignore,
     git: bool,
+    max_bytes: u64,
     /// Real paths, of which nothing is ever packed.
     forbidden: Vec<(PathBuf, LeftOutReason)>,
     /// The DSH home, which only its own skills are taken from.
@@ -58,6 +58,7 @@ impl Drydock {
         Ok(Rules {
             own: exclusions::check_patterns(&settings.exclude)?,
             git: settings.git,
+            max_bytes: u64::from(settings.ask_above_megabytes) * 1_000_000,
             forbidden: forbidden.map(|(path, reason)| (files::resolve(path), reason)).collect(),
             home: files::resolve(self.home.root()),
             user_home: files::resolve(&env.user_home),
@@ -128,7 +129,7 @@ impl Rules {
                 None => ignores.extend(ignore_in(entry.path()).map(|it| (entry.depth(), it))),
             }
             items.push(Item { relative, length, attribute: Attribute::of(&metadata) });
-            if is_bounded && (summary.files > MAX_FILES || summary.bytes > MAX_BYTES) {
+            if is_bounded && (summary.files > MAX_FILES || summary.bytes > self.max_bytes) {
                 return Ok(false);
             }
         }

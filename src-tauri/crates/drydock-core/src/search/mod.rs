@@ -16,6 +16,7 @@ pub use self::index::Index;
 use self::rank::Search;
 use self::scope::Scope;
 use self::source::Source;
+pub use self::source::address_in_trash;
 use self::update::{Place, is_current};
 use crate::Drydock;
 use crate::api::{Found, Indexed, Job, Match, Matches, Result, SearchQuery};

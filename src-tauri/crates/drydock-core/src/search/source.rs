@@ -88,7 +88,7 @@ impl Source {
 
     pub fn address(&self) -> String {
         let id = self.id();
-        self.trash_entry().map(|entry| format!("{TRASH_PREFIX}{entry}:{id}")).unwrap_or(id)
+        self.trash_entry().map(|entry| address_in_trash(entry, &id)).unwrap_or(id)
     }
 
     pub fn title(&self) -> Option<&str> {
@@ -115,6 +115,10 @@ impl Source {
         let now = LogFile::new(self.log.generation, &self.file.metadata().ok()?);
         (now.identity == self.log.identity).then_some(now)
     }
+}
+
+pub fn address_in_trash(entry: &str, id: &str) -> String {
+    format!("{TRASH_PREFIX}{entry}:{id}")
 }
 
 fn key(location: &Location, log: &LogFile) -> Key {

@@ -24,6 +24,14 @@ impl Drydock {
         Ok((snapshot, entry, depth))
     }
 
+    /// As [`Self::find_to_read`], without the pages.
+    pub(crate) fn find_anywhere(&self, id: &str) -> Result<Arc<Entry>> {
+        match id.starts_with(TRASH_PREFIX) {
+            true => self.find_to_read(id).map(|(_, entry, _)| entry),
+            false => self.find(id).map(|(_, entry)| entry),
+        }
+    }
+
     fn open_trashed(&self, address: &str) -> Result<Option<Opened>> {
         let found = self.trashed()?.into_iter().find(|source| source.address() == address);
         let Some(source) = found else { return Ok(None) };

@@ -61,16 +61,8 @@ impl Drydock {
     }
 
     /// Hands the whole transcript to `visit`, in order and in bounded memory, until it says `false`.
-    pub fn transcript(&self, id: &str, mut visit: impl FnMut(Entry) -> bool) -> Result<()> {
-        let (_, session) = self.find(id)?;
-        let (mut reader, mut entries) = (session.open()?, Entries::new(&session, 0, 0));
-        let is_wanted = reader.all(|event| {
-            entries.push(&event);
-            entries.take_settled().into_iter().all(&mut visit)
-        });
-        reader.finish().at(&session.file)?;
-        let _ = is_wanted && entries.all().iter().cloned().all(visit);
-        Ok(())
+    pub fn transcript(&self, id: &str, visit: impl FnMut(Entry) -> bool) -> Result<()> {
+        each_entry(self.find_anywhere(id)?.as_ref(), visit)
     }
 
     /// Hands each event to `visit` as a line of JSON, until it says `false`.
@@ -80,6 +72,17 @@ impl Drydock {
         reader.all(|event| visit(&event.to_string()));
         Ok(reader.finish().map(drop).at(&session.file)?)
     }
+}
+
+pub fn each_entry(session: &catalogue::Entry, mut visit: impl FnMut(Entry) -> bool) -> Result<()> {
+    let (mut reader, mut entries) = (session.open()?, Entries::new(session, 0, 0));
+    let is_wanted = reader.all(|event| {
+        entries.push(&event);
+        entries.take_settled().into_iter().all(&mut visit)
+    });
+    reader.finish().at(&session.file)?;
+    let _ = is_wanted && entries.all().iter().cloned().all(visit);
+    Ok(())
 }
 
 fn open_at(session: &catalogue::Entry, mark: Option<Mark>) -> Result<Reader<File>> {

@@ -43,6 +43,7 @@ export interface Services {
     list(): Workspace[];
     create(path: string, title?: string): Promise<Workspace>;
     delete(id: string): Promise<boolean>;
+    insertBefore(id: string, before: string | undefined): Promise<unknown>;
     archiveSession(id: string): Promise<void>;
     unarchiveSession(id: string): Promise<void>;
     pinSession(id: string): Promise<void>;
@@ -62,6 +63,7 @@ export interface Workspace {
   id: string;
   path: string;
   sessionIds: string[];
+  setTitle(title: string): Promise<void>;
   attachSession(id: string): Promise<void>;
   detachSession(id: string): Promise<void>;
   insertSessionBefore(id: string, before: string | undefined): Promise<void>;
@@ -72,9 +74,10 @@ export type Slot = "first" | { before: { followers: string[]; index: number | nu
 export type Intent = { session: string } & (
   | { intent: "attach"; path: string; title: string | null; slot: Slot }
   | { intent: "detach" | "archive" | "unarchive" | "pin" | "unpin" }
-  | { intent: "add-workspace"; path: string; title: string }
+  | { intent: "add-workspace" | "rename-workspace"; path: string; title: string }
   | { intent: "keep-grouping" }
-  | { intent: "drop-empty-workspace"; path: string }
+  | { intent: "order-workspace"; path: string; slot: Slot }
+  | { intent: "drop-empty-workspace" | "remove-workspace"; path: string }
 );
 
 interface ToolCall {

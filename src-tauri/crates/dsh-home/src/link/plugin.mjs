@@ -25,7 +25,7 @@ const TOOL_PREFIX = "mcp__drydock__";
 /** What a change needs of DSH, which calls its plugin API unstable. */
 const NEEDED_CALLS = {
   workspaceRegistry: [
-    ...["list", "create", "delete", "indexHeader"],
+    ...["list", "create", "delete", "insertBefore", "indexHeader"],
     ...["archiveSession", "unarchiveSession", "pinSession", "unpinSession"],
   ],
   sessionController: ["list", "prompt", "inspect"],
@@ -249,6 +249,7 @@ class Dsh {
     const { session } = intent;
     const places = ["attach", "archive", "pin"].includes(intent.intent);
     if (places && !(await this.reindex(session)) && !this.need("sessions").get(session)) return;
+    const found = registry.list().find((it) => "path" in intent && it.path === intent.path);
     switch (intent.intent) {
       case "attach":
         return this.attach(
@@ -271,9 +272,19 @@ class Dsh {
       // A running DSH has done its grouping.
       case "keep-grouping":
         return;
-      case "drop-empty-workspace": {
-        const found = registry.list().find((workspace) => workspace.path === intent.path);
+      case "drop-empty-workspace":
         return found?.sessionIds.length === 0 && registry.delete(found.id);
+      case "remove-workspace":
+        return found && registry.delete(found.id);
+      case "rename-workspace":
+        return found?.setTitle(intent.title);
+      case "order-workspace": {
+        const others = registry.list().filter((other) => other !== found);
+        const next = followerOf(
+          intent.slot,
+          others.map((other) => other.path),
+        );
+        return found && registry.insertBefore(found.id, others.find((it) => it.path === next)?.id);
       }
       default:
         throw new Refusal("unknown-intent");
@@ -287,10 +298,7 @@ class Dsh {
     const members = workspace.sessionIds;
     if (members.includes(id)) return;
     await workspace.attachSession(id);
-    if (slot === "first") return;
-    const { followers, index } = slot.before;
-    const follower = followers.find((other) => members.includes(other));
-    await workspace.insertSessionBefore(id, follower ?? members[index ?? members.length]);
+    if (slot !== "first") await workspace.insertSessionBefore(id, followerOf(slot, members));
   }
 
   /** @param {string} id @param {Workspace} [except] */
@@ -330,6 +338,13 @@ class Dsh {
     }
     return isAtWork ? { status: "running" } : { status: "done", reason: "interrupted", text };
   }
+}
+
+/** What comes after a new member of `list`; nothing if it is last. @param {Slot} slot @param {string[]} list */
+function followerOf(slot, list) {
+  if (slot === "first") return list[0];
+  const { followers, index } = slot.before;
+  return followers.find((other) => list.includes(other)) ?? list[index ?? list.length];
 }
 
 /**

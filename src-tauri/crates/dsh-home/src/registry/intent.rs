@@ -46,6 +46,19 @@ pub enum Intent {
     DropEmptyWorkspace {
         path: String,
     },
+    /// Removes the workspace at `path`. Its sessions are then ungrouped.
+    RemoveWorkspace {
+        path: String,
+    },
+    RenameWorkspace {
+        path: String,
+        title: String,
+    },
+    /// `slot` is among the paths of the workspaces.
+    OrderWorkspace {
+        path: String,
+        slot: Slot,
+    },
 }
 
 impl Intent {
@@ -76,9 +89,12 @@ impl Intent {
             | Self::Unarchive { session }
             | Self::Pin { session, .. }
             | Self::Unpin { session } => Some(session),
-            Self::AddWorkspace { .. } | Self::KeepGrouping | Self::DropEmptyWorkspace { .. } => {
-                None
-            }
+            Self::AddWorkspace { .. }
+            | Self::KeepGrouping
+            | Self::DropEmptyWorkspace { .. }
+            | Self::RemoveWorkspace { .. }
+            | Self::RenameWorkspace { .. }
+            | Self::OrderWorkspace { .. } => None,
         }
     }
 
@@ -101,6 +117,7 @@ pub enum Slot {
 }
 
 impl Slot {
+    pub const LAST: Self = Self::Before { followers: Vec::new(), index: None };
     const FOLLOWERS: usize = 16;
 
     /// The place that `id` has in `list`.
@@ -191,6 +208,13 @@ impl Registry {
                 self.drop_empty(path);
                 Vec::new()
             }
+            Intent::RemoveWorkspace { path } => self.remove_workspace(path).unwrap_or_default(),
+            Intent::RenameWorkspace { path, title } => {
+                self.rename_workspace(path, title, now).into_iter().collect()
+            }
+            Intent::OrderWorkspace { path, slot } => {
+                self.order_workspace(path, slot).into_iter().collect()
+            }
             Intent::Archive { .. } | Intent::Unarchive { .. } | Intent::Pin { .. } => Vec::new(),
         }
     }
@@ -232,6 +256,47 @@ impl Registry {
             self.tables.workspaces.insert(id, workspace);
             Intent::DropEmptyWorkspace { path: path.to_owned() }
         })
+    }
+
+    pub fn slot_of_workspace(&self, path: &str) -> Option<Slot> {
+        Slot::of(&self.workspace_paths(), path)
+    }
+
+    fn workspace_paths(&self) -> Vec<String> {
+        self.workspaces().map(|workspace| workspace.path.clone()).collect()
+    }
+
+    fn remove_workspace(&mut self, path: &str) -> Option<Vec<Intent>> {
+        let slot = self.slot_of_workspace(path).unwrap_or(Slot::First);
+        let at = self.tables.workspaces.values().position(|workspace| workspace.path == path)?;
+        let (id, Workspace { path, title, session_ids, .. }) =
+            self.tables.workspaces.shift_remove_index(at)?;
+        self.global.workspace_ids.retain(|listed| *listed != id);
+        let attach =
+            |session| Intent::Attach { session, path: path.clone(), title: None, slot: Slot::LAST };
+        let workspace = [
+            Intent::AddWorkspace { path: path.clone(), title },
+            Intent::OrderWorkspace { path: path.clone(), slot },
+        ];
+        Some(workspace.into_iter().chain(session_ids.into_iter().map(attach)).collect())
+    }
+
+    fn rename_workspace(&mut self, path: &str, title: &str, now: String) -> Option<Intent> {
+        let mut workspaces = self.tables.workspaces.values_mut();
+        let workspace = workspaces.find(|it| it.path == path && it.title != title)?;
+        workspace.updated_at = now;
+        let title = std::mem::replace(&mut workspace.title, title.to_owned());
+        Some(Intent::RenameWorkspace { path: path.to_owned(), title })
+    }
+
+    fn order_workspace(&mut self, path: &str, slot: &Slot) -> Option<Intent> {
+        let (before, old_slot) = (self.workspace_paths(), self.slot_of_workspace(path)?);
+        let mut paths: Vec<_> = before.iter().filter(|other| *other != path).cloned().collect();
+        slot.insert(&mut paths, path);
+        let records = &self.tables.workspaces;
+        let place = |id: &String| paths.iter().position(|path| *path == records[id].path);
+        self.global.workspace_ids.sort_by_cached_key(place);
+        (paths != before).then(|| Intent::OrderWorkspace { path: path.to_owned(), slot: old_slot })
     }
 
     fn detach(&mut self, session: &str, now: &str) -> Option<Intent> {

@@ -189,6 +189,10 @@ impl Registry {
         self.tables.workspaces.values().find(|workspace| workspace.path == path)
     }
 
+    pub fn workspace_with_id(&self, id: &str) -> Option<&Workspace> {
+        self.tables.workspaces.get(id)
+    }
+
     pub fn pinned(&self) -> &[String] {
         &self.global.pinned_session_ids
     }

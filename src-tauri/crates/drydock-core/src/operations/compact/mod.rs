@@ -12,18 +12,31 @@ use dsh_log::{Encoding, Header};
 
 use self::sieve::Sieve;
 use super::rewrite::{self, Log, Stop};
-use crate::api::{Affected, Error, Job, Mode, Result};
+use crate::api::{Affected, Error, Job, Mode, Phase, Result};
 use crate::archive::Tally;
 use crate::catalogue::Entry;
 use crate::change::Draft;
 
 pub fn plan(
     draft: &mut Draft,
-    id: &str,
+    ids: &[String],
     keep_last_turns: Option<u32>,
     mode: Option<Mode>,
 ) -> Result<()> {
-    let entry = draft.snapshot.resolve(id)?;
+    let entries = draft.resolve(ids)?;
+    for (done, entry) in entries.iter().enumerate() {
+        draft.job.report(Phase::Reading, done, entries.len())?;
+        draft.attempt_on(entry, |draft| plan_one(draft, entry, keep_last_turns, mode))?;
+    }
+    Ok(())
+}
+
+fn plan_one(
+    draft: &mut Draft,
+    entry: &Arc<Entry>,
+    keep_last_turns: Option<u32>,
+    mode: Option<Mode>,
+) -> Result<()> {
     draft.check_not_held(entry)?;
     let header = rewrite::sound_header(draft, entry)?;
     rewrite::check_older_is_stale(entry)?;
@@ -34,27 +47,25 @@ pub fn plan(
     let compaction =
         Compaction { entry: entry.clone(), header: header.clone(), survey, dropped_turns, mode };
 
-    draft.attempt_on(entry, |draft| {
-        let mut size = Tally::default();
-        let changed = compaction
-            .write(&mut size, draft.snapshot.encoding, draft.job)
-            .map_err(|stop| stop.explain(&header.id, &entry.file))?;
-        if !changed && entry.older.is_none() {
-            return Err(Error::Unchanged { id: entry.id() });
-        }
-        let logs: u64 = entry.folder.logs.iter().map(|log| log.length).sum();
-        let bytes_after = Some(entry.folder.bytes - logs + size.length);
-        draft.affect(Affected {
-            bytes_after,
-            turns: entry.summary.turns - dropped_turns,
-            ..Affected::of(entry)
-        });
-        draft.set_aside(entry);
-        let log =
-            Log::written(move |out, encoding, job| compaction.write(out, encoding, job).map(drop));
-        rewrite::build(draft, entry, &header, log, false);
-        Ok(())
-    })
+    let mut size = Tally::default();
+    let changed = compaction
+        .write(&mut size, draft.snapshot.encoding, draft.job)
+        .map_err(|stop| stop.explain(&header.id, &entry.file))?;
+    if !changed && entry.older.is_none() {
+        return Err(Error::Unchanged { id: entry.id() });
+    }
+    let logs: u64 = entry.folder.logs.iter().map(|log| log.length).sum();
+    let bytes_after = Some(entry.folder.bytes - logs + size.length);
+    draft.affect(Affected {
+        bytes_after,
+        turns: entry.summary.turns - dropped_turns,
+        ..Affected::of(entry)
+    });
+    draft.set_aside(entry);
+    let log =
+        Log::written(move |out, encoding, job| compaction.write(out, encoding, job).map(drop));
+    rewrite::build(draft, entry, &header, log, false);
+    Ok(())
 }
 
 struct Compaction {

@@ -17,6 +17,7 @@ use crate::api::{Error, Mapping, Note, Request, Restoration, Result};
 use crate::backup::Sound;
 use crate::backup::manifest::Manifest;
 use crate::change::{Draft, Goods};
+use crate::notes;
 
 /// Enough to show that the user's own presets and skills were kept.
 const MOST_DIFFERENCES: usize = 10;
@@ -79,7 +80,7 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
 /// Returns whether it has settings that declare presets, and all of them can go in.
 fn add_setup(draft: &mut Draft, source: &Source) -> Result<bool> {
     let mut setup = source.sound.setup.clone();
-    setup.files.retain(|file| Setup::can_hold(&file.relative));
+    setup.files.retain(|file| Setup::can_hold(&file.relative) || notes::is_book(&file.relative));
     setup.folders.retain(|folder, _| Setup::can_hold(folder));
     let differing = draft.deliver(
         &source.sound.backup.path,
@@ -90,8 +91,11 @@ fn add_setup(draft: &mut Draft, source: &Source) -> Result<bool> {
     for path in differing.iter().take(MOST_DIFFERENCES) {
         draft.note(Note::SetupDiffers { path: path.display().to_string() });
     }
-    let is_setting =
-        |path: &Path| path.extension().is_some_and(|end| end == "yml" || end == "json");
+    let home = files::resolve(draft.snapshot.home.root());
+    let is_setting = |path: &Path| {
+        !notes::is_book(path.strip_prefix(&home).unwrap_or(path))
+            && path.extension().is_some_and(|end| end == "yml" || end == "json")
+    };
     Ok(setup.files.iter().any(|file| is_setting(&file.relative))
         && !differing.iter().any(|it| is_setting(it)))
 }

@@ -1,0 +1,99 @@
+//! `notes` and its subcommands.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use drydock_core::api::{Error, Memo, MemoQuery, Request, Result, Selection};
+use serde_json::json;
+
+use crate::Context;
+use crate::arguments::Marked;
+use crate::output::{title, words};
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Options {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    scope: Scope,
+    /// Only those that you have kept
+    #[arg(long)]
+    kept: bool,
+    /// Only those with all of these words
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+struct Scope {
+    /// Of these sessions [default: the whole home]
+    #[arg(value_name = "SESSION")]
+    ids: Vec<String>,
+    /// Of this workspace
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Of the sessions that this import brought, by its number in the history
+    #[arg(long, value_name = "OPERATION")]
+    import: Option<u64>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Keep notes, by the ids that `notes` prints
+    Keep(Marked),
+    /// Keep a note in other words
+    Edit { id: String, text: String },
+    /// Drop notes, so that they are not suggested again
+    Drop(Marked),
+    /// Print the kept notes as Markdown for an AGENTS.md
+    Export(Scope),
+}
+
+impl Context {
+    pub fn notes(&self, options: Options) -> Result<()> {
+        match options.command {
+            None => {
+                let (selection, text) =
+                    (self.select(options.scope)?, options.search.unwrap_or_default());
+                let query = MemoQuery { selection, text, suggestions: !options.kept };
+                let notes = self.drydock.notes(&query, &self.job)?;
+                self.out.answer(&json!({"notes": notes}), || notes.iter().flat_map(describe));
+                Ok(())
+            }
+            Some(Command::Keep(it)) => {
+                self.change(Request::KeepNotes { ids: it.ids }, !it.when.dry_run)
+            }
+            Some(Command::Edit { id, text }) => self.change(Request::EditNote { id, text }, true),
+            Some(Command::Drop(it)) => {
+                self.change(Request::DropNotes { ids: it.ids }, !it.when.dry_run)
+            }
+            Some(Command::Export(scope)) => {
+                let markdown = self.drydock.notes_as_markdown(self.select(scope)?, &self.job)?;
+                self.out
+                    .answer(&json!({"markdown": markdown}), || markdown.lines().map(str::to_owned));
+                Ok(())
+            }
+        }
+    }
+
+    fn select(&self, Scope { mut ids, workspace, import }: Scope) -> Result<Selection> {
+        if let Some(number) = import {
+            let operation = self.drydock.history()?.into_iter().find(|it| it.id == number);
+            ids.extend(operation.into_iter().flat_map(|it| it.sessions).map(|session| session.id));
+            ids.first().ok_or(Error::NothingSelected)?;
+        }
+        let whole = workspace.map_or(Selection::All, |path| Selection::Workspace { path });
+        Ok(if ids.is_empty() { whole } else { Selection::Sessions { ids } })
+    }
+}
+
+fn describe(note: &Memo) -> Vec<String> {
+    let state = if note.kept { "kept" } else { "suggested" };
+    let head = format!("{}  {state} {}", note.id, words(&note.kind));
+    let text = note.text.lines().map(|line| format!("  {line}"));
+    let sources =
+        note.sources.iter().map(|it| format!("  from {}, turn {}", title(&it.title), it.turn));
+    [head].into_iter().chain(text).chain(sources).chain([String::new()]).collect()
+}

@@ -1,0 +1,117 @@
+//! `storage` and `files`: what takes space, and what belongs to a session.
+
+use bytesize::ByteSize;
+use drydock_core::api::{Hindrance, RelatedFile, Result, Session, SessionKind, Storage};
+use serde_json::json;
+
+use crate::Context;
+use crate::output::{count, size, time, title, words};
+
+const LARGEST_SHOWN: usize = 10;
+const DAYS_SHOWN: usize = 14;
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("choice").multiple(true)))]
+pub struct Options {
+    /// List the sessions that have not been updated for this long
+    #[arg(long, value_name = "N", group = "choice")]
+    older_than_days: Option<u32>,
+    /// List the sessions of at least this size, such as 5MB
+    #[arg(long, value_name = "SIZE", group = "choice")]
+    larger_than: Option<ByteSize>,
+    /// List the sessions that have no turn
+    #[arg(long, group = "choice")]
+    empty: bool,
+    /// Print only the ids of those, to pass to `delete`, `compact` or `export`
+    #[arg(long, requires = "choice")]
+    ids: bool,
+}
+
+impl Options {
+    fn chooses(&self) -> bool {
+        self.older_than_days.is_some() || self.larger_than.is_some() || self.empty
+    }
+
+    fn admits(&self, session: &Session) -> bool {
+        let age = jiff::Timestamp::now().as_millisecond() - session.updated_at;
+        session.kind != SessionKind::Subagent
+            && self.older_than_days.is_none_or(|days| age >= i64::from(days) * 86_400_000)
+            && self.larger_than.is_none_or(|least| session.bytes >= least.0)
+            // A log that cannot be read is not known to be empty.
+            && (!self.empty || session.turns == 0 && session.trouble.is_none())
+    }
+}
+
+impl Context {
+    pub fn storage(&self, options: &Options) -> Result<()> {
+        let storage = self.drydock.storage(&self.job)?;
+        let mut sessions = self.drydock.overview(&self.job)?.sessions;
+        sessions.retain(|session| options.admits(session));
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.bytes));
+        sessions.truncate(if options.chooses() { usize::MAX } else { LARGEST_SHOWN });
+        let row = |it: &Session| match options.ids {
+            true => it.id.clone(),
+            false => format!(
+                "{:>9}  {}  {}  {}",
+                size(it.bytes),
+                time(it.updated_at),
+                it.id,
+                title(&it.title)
+            ),
+        };
+        let mut answer = json!(storage);
+        answer["sessions"] = json!(sessions);
+        let summary = if options.chooses() { Vec::new() } else { summarise(&storage) };
+        self.out.answer(&answer, || summary.into_iter().chain(sessions.iter().map(row)));
+        Ok(())
+    }
+
+    pub fn related_files(&self, ids: &[String]) -> Result<()> {
+        let files = self.drydock.related_files(ids, &self.job)?;
+        self.out.answer(&json!({"files": files}), || files.iter().flat_map(describe_file));
+        Ok(())
+    }
+}
+
+fn summarise(Storage { total, workspaces, days }: &Storage) -> Vec<String> {
+    let kinds = [
+        (total.logs, "logs"),
+        (total.old_generations, "old generations"),
+        (total.attachments, "attachments"),
+        (total.trash, "trash"),
+        (total.undo_copies, "undo copies"),
+        (total.total(), "in all"),
+    ];
+    let mut lines: Vec<_> = kinds.map(|(bytes, kind)| format!("{:>9}  {kind}", size(bytes))).into();
+    lines.extend([String::new(), "Workspaces".to_owned()]);
+    lines.extend(workspaces.iter().map(|it| {
+        let title = it.title.as_deref().unwrap_or("Ungrouped");
+        format!("{:>9}  {title}, {}", size(it.space.total()), count(it.sessions, "session"))
+    }));
+    lines.extend([String::new(), "Last days of use".to_owned()]);
+    lines.extend(days[days.len().saturating_sub(DAYS_SHOWN)..].iter().map(|day| {
+        format!("{}  {:>11}  {}", day.date, count(day.turns, "turn"), count(day.tokens, "token"))
+    }));
+    lines.extend([String::new(), "Largest sessions".to_owned()]);
+    lines
+}
+
+fn describe_file(file: &RelatedFile) -> Vec<String> {
+    let hindrance = match file.hindrance {
+        None => "",
+        Some(Hindrance::Outside) => " [outside the workspace]",
+        Some(Hindrance::Gone) => " [gone]",
+        Some(Hindrance::NotAFile) => " [not a regular file]",
+    };
+    let evidence = file.evidence.iter().map(|it| format!("{} in turn {}", it.tool, it.turn));
+    let mut lines = vec![
+        format!("{:9}  {}{hindrance}", words(&file.touch), file.path.display()),
+        format!("           by {}", evidence.collect::<Vec<_>>().join(", ")),
+    ];
+    lines.extend(
+        file.others
+            .iter()
+            .map(|it| format!("           also touched by {}  {}", it.id, title(&it.title))),
+    );
+    lines
+}

@@ -1,0 +1,116 @@
+//! `trash` and its subcommands.
+
+use clap::{ArgGroup, Subcommand};
+use drydock_core::api::{Action, Effect, Request, Result, TrashEntry};
+use serde_json::json;
+
+use crate::Context;
+use crate::arguments::{AtOnce, OnRequest};
+use crate::output::{count, size, time, title};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the entries, last deleted first, with those of dsh-session-kit
+    List,
+    /// Print the conversation of a session in the trash
+    Show {
+        /// The id of an entry, or of the session in it
+        entry: String,
+    },
+    /// Put sessions and files back exactly as they were. Nothing is overwritten
+    Restore {
+        /// The id of an entry, or of the session in it
+        #[arg(value_name = "ENTRY", required = true)]
+        entries: Vec<String>,
+        /// Only this session or file of the entry. May be repeated
+        #[arg(long, value_name = "ID|PATH")]
+        only: Option<Vec<String>>,
+        #[command(flatten)]
+        when: AtOnce,
+    },
+    /// Erase entries. This cannot be undone
+    #[command(group(ArgGroup::new("selection").required(true).args(["entries", "all"])))]
+    Purge {
+        /// The id of an entry, or of the session in it
+        #[arg(value_name = "ENTRY")]
+        entries: Vec<String>,
+        /// Every entry
+        #[arg(long)]
+        all: bool,
+        /// Only those deleted at least this long ago
+        #[arg(long, value_name = "N")]
+        older_than_days: Option<u32>,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Erase the copies that undoing a change needs. This cannot be undone
+    PurgeUndo {
+        /// Only those of changes made at least this long ago
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        older_than_days: u32,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Write this home's backups anew without sessions that have been erased. This cannot be undone
+    PurgeBackups {
+        /// Whole ids
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+}
+
+impl Context {
+    pub fn trash(&self, command: Command) -> Result<()> {
+        match command {
+            Command::List => {
+                let entries = self.drydock.trash()?;
+                self.out.answer(&json!({"entries": entries}), || entries.iter().map(describe));
+                Ok(())
+            }
+            Command::Show { entry } => self.show(&self.drydock.trash_entry(&entry)?.address()),
+            Command::Restore { entries, only, when } => {
+                self.change(Request::Restore { entries, only }, !when.dry_run)
+            }
+            Command::Purge { entries, older_than_days, when, .. } => {
+                self.purge(&entries, older_than_days, when.apply)
+            }
+            Command::PurgeUndo { older_than_days, when } => {
+                self.change(Request::PurgeUndoCopies { older_than_days }, when.apply)
+            }
+            Command::PurgeBackups { ids, when } => {
+                self.change(Request::EraseFromBackups { ids }, when.apply)
+            }
+        }
+    }
+
+    /// With none `named`, all of them.
+    fn purge(&self, named: &[String], older_than_days: Option<u32>, apply: bool) -> Result<()> {
+        let mut entries = match older_than_days {
+            None if !named.is_empty() => {
+                return self.change(Request::Purge { entries: named.into() }, apply);
+            }
+            None => self.drydock.trash()?,
+            Some(days) => self.drydock.trash_older_than(days)?,
+        };
+        let named =
+            named.iter().map(|it| self.drydock.trash_entry(it)).collect::<Result<Vec<_>>>()?;
+        entries.retain(|entry| named.is_empty() || named.contains(entry));
+        if entries.is_empty() {
+            self.report(Action::Purge, false, None, &Effect::default());
+            return Ok(());
+        }
+        self.change(
+            Request::Purge { entries: entries.into_iter().map(|it| it.id).collect() },
+            apply,
+        )
+    }
+}
+
+fn describe(entry: &TrashEntry) -> String {
+    let session = entry.sessions.first().map(|_| title(&entry.title).to_owned());
+    let files = (!entry.files.is_empty()).then(|| count(entry.files.len(), "file"));
+    let contents = session.into_iter().chain(files).collect::<Vec<_>>().join(", and ");
+    format!("{}  {}  {:>8}  {contents}", entry.id, time(entry.deleted_at), size(entry.bytes))
+}

@@ -1,0 +1,92 @@
+//! `workspace` and its subcommands.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use drydock_core::api::{PutAway, Request, Result, Session, SessionKind, Workspace};
+use serde_json::json;
+
+use crate::Context;
+use crate::arguments::{AtOnce, OnRequest};
+use crate::output::count;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the workspaces in DSH's order, and then those that are put away
+    List,
+    /// Put a workspace away: archive its sessions, and take it out of DSH's sidebar
+    Archive(Named),
+    /// Bring back a workspace that was put away, as it was
+    Restore(Named),
+    /// Drop a workspace from those that are put away. Its sessions stay archived
+    Forget(Named),
+    /// Give a workspace a title
+    Rename {
+        #[command(flatten)]
+        workspace: Named,
+        title: String,
+    },
+    /// Follow a project that has moved: its sessions go to the new folder, with their ids
+    Relocate {
+        old: PathBuf,
+        new: PathBuf,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Put each ungrouped session in the workspace of its folder
+    Regroup(AtOnce),
+}
+
+#[derive(clap::Args)]
+pub struct Named {
+    /// The workspace's folder
+    #[arg(value_name = "DIR")]
+    path: PathBuf,
+    #[command(flatten)]
+    when: AtOnce,
+}
+
+impl Context {
+    pub fn workspace(&self, command: Command) -> Result<()> {
+        let (request, apply) = match command {
+            Command::List => return self.list_workspaces(),
+            Command::Archive(it) => (Request::PutAwayWorkspace { path: it.path }, !it.when.dry_run),
+            Command::Restore(it) => (Request::RestoreWorkspace { path: it.path }, !it.when.dry_run),
+            Command::Forget(it) => (Request::ForgetWorkspace { path: it.path }, !it.when.dry_run),
+            Command::Rename { workspace: Named { path, when }, title } => {
+                (Request::RenameWorkspace { path, title }, !when.dry_run)
+            }
+            Command::Relocate { old, new, when } => {
+                (Request::RelocateWorkspace { from: old, to: new }, when.apply)
+            }
+            Command::Regroup(when) => (Request::Regroup, !when.dry_run),
+        };
+        self.change(request, apply)
+    }
+
+    fn list_workspaces(&self) -> Result<()> {
+        let overview = self.drydock.overview(&self.job)?;
+        let put_away = self.drydock.put_away_workspaces()?;
+        let members = |workspace: &Workspace| -> Vec<_> {
+            let is_member = |session: &&Session| {
+                session.kind != SessionKind::Subagent
+                    && session.workspace.as_ref() == Some(&workspace.path)
+            };
+            overview.sessions.iter().filter(is_member).map(|session| &session.id).collect()
+        };
+        let describe = |each: &Workspace| json!({"path": each.path, "title": each.title, "missing": each.missing, "sessionIds": members(each)});
+        let row = |sessions: usize, title: &str, path: &str, missing: bool| {
+            let missing = if missing { " [folder missing]" } else { "" };
+            format!("{:>13}  {title}  {path}{missing}", count(sessions, "session"))
+        };
+        let present = |it: &Workspace| row(members(it).len(), &it.title, &it.path, it.missing);
+        let away = |it: &PutAway| {
+            row(it.sessions as usize, &it.title, &it.path, it.missing) + " [put away]"
+        };
+        let workspaces: Vec<_> = overview.workspaces.iter().map(describe).collect();
+        self.out.answer(&json!({"workspaces": workspaces, "putAway": put_away}), || {
+            overview.workspaces.iter().map(present).chain(put_away.iter().map(away))
+        });
+        Ok(())
+    }
+}

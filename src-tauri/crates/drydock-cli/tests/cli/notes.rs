@@ -1,0 +1,68 @@
+use std::fs;
+use std::path::PathBuf;
+
+use drydock_testkit::Scratch;
+use serde_json::{Value, json};
+
+use crate::{Drydock, files_holding, items, string, text};
+
+fn texts(answer: &Value) -> Vec<&str> {
+    items(&answer["notes"]).iter().map(|note| string(&note["text"])).collect()
+}
+
+#[test]
+fn notes_are_picked_merged_kept_backed_up_and_erased_with_their_session() {
+    let scratch = Scratch::empty();
+    let (project, file) = (scratch.folder("project"), scratch.folder("chats").join("chats.jsonl"));
+    let chat = |prompt: &str, reply: &str| json!({"messages": [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]});
+    let chats = [
+        chat(
+            "Hello. Always store heights in centimetres. Is it raining?",
+            "Round so:\n\n```python\ncm = 180\nm = cm / 100\n```",
+        ),
+        chat(
+            "always store heights in centimetres!\n我们决定使用 postgres://ann:ebbtide@db/port 保存数据。",
+            "好的。",
+        ),
+    ];
+    fs::write(&file, format!("{}\n{}\n", chats[0], chats[1])).unwrap();
+    scratch.ok(&["import", text(&file), "--workspace", text(&project), "--no-redact"]);
+
+    let all = scratch.ok(&["notes", "--import", "1"]);
+    let of_kind = |kind: &str| items(&all["notes"]).iter().find(|it| it["kind"] == kind).unwrap();
+    let [rule, decision, snippet] = ["convention", "decision", "snippet"].map(of_kind);
+    assert_eq!((texts(&all).len(), items(&rule["sources"]).len()), (3, 2));
+    assert_eq!(
+        decision["text"],
+        "我们决定使用 postgres://ann:[redacted password]@db/port 保存数据。"
+    );
+
+    scratch.ok(&["notes", "keep", string(&decision["id"])]);
+    scratch.ok(&["notes", "edit", string(&rule["id"]), "Heights are in centimetres."]);
+    scratch.ok(&["notes", "drop", string(&snippet["id"])]);
+    assert_eq!(texts(&scratch.ok(&["notes"])).len(), 2);
+    scratch.ok(&["undo"]);
+    assert_eq!(texts(&scratch.ok(&["notes", "--search", "ROUND cm"])), [string(&snippet["text"])]);
+    let markdown = format!(
+        "## Conventions\n\n- Heights are in centimetres.\n\n## Decisions\n\n- {}\n",
+        string(&decision["text"])
+    );
+    let exported =
+        || scratch.ok(&["notes", "export", "--workspace", text(&project)])["markdown"].clone();
+    assert_eq!(exported(), markdown);
+
+    let backups = scratch.folder("backups");
+    scratch.ok(&["backup", "--to", text(&backups)]);
+    fs::remove_dir_all(scratch.home()).unwrap();
+    fs::remove_dir_all(scratch.folder("own/cache")).unwrap();
+    scratch.ok(&["restore", text(&backups)]);
+    assert_eq!(exported(), markdown);
+    scratch.check().accepted();
+
+    let session = string(&decision["sources"][0]["sessionId"]);
+    scratch.ok(&["notes", "edit", string(&decision["id"]), "数据存在 PostgreSQL。"]);
+    scratch.ok(&["delete", session, "--apply"]);
+    assert!(string(&exported()).contains("数据存在"));
+    scratch.ok(&["trash", "purge", session, "--apply"]);
+    assert_eq!(files_holding(&scratch.home(), "数据"), [""; 0].map(PathBuf::from));
+}

@@ -1,0 +1,129 @@
+//! Steps for files that are no part of a session: attachments, a project's files, Drydock's own.
+
+use std::io::Write;
+use std::path::Path;
+
+use dsh_home::{At, files};
+use serde::Serialize;
+
+use super::plan::Seen;
+use super::{Area, Direction, Draft, Label, Record, Shelf, Stamp, Step, TrashedFile, versioned};
+use crate::api::{Error, Result, SingleFile, Skipped};
+
+impl Draft<'_> {
+    /// `owner` is the session whose text it holds, and with which it is erased; or empty.
+    fn add_file_step(
+        &mut self,
+        direction: Direction,
+        file: &TrashedFile,
+        shelf: Shelf,
+        owner: &str,
+    ) -> &mut Step {
+        let step = self.add_step(direction, Area::File, owner, &file.location, shelf);
+        step.file = Some(file.path.clone());
+        step
+    }
+
+    /// A path in the home is kept relative, since the home may be moved.
+    fn describe_file(&self, path: &Path) -> TrashedFile {
+        let bytes = path.metadata().map_or(0, |found| found.len());
+        TrashedFile::new(path.strip_prefix(self.snapshot.home.root()).unwrap_or(path).into(), bytes)
+    }
+
+    fn take_file(&mut self, path: &Path, shelf: Shelf, owner: &str) -> Result<TrashedFile> {
+        let file = self.describe_file(path);
+        self.plan.expected.push((path.to_owned(), Seen::at(path)?));
+        self.add_file_step(Direction::Out, &file, shelf, owner);
+        Ok(file)
+    }
+
+    /// Lists a file in the preview.
+    pub fn affect_file(&mut self, file: &TrashedFile) {
+        self.plan.effect.single_files.push(SingleFile::of(file, &self.snapshot.home));
+    }
+
+    /// Moves a file into the trash entry `name`.
+    pub fn trash_file(&mut self, path: &Path, name: &str) -> Result<()> {
+        let file = self.take_file(path, Shelf::Trash(name.to_owned()), "")?;
+        self.affect_file(&file);
+        let labels = &mut self.plan.labels;
+        let at = labels.iter().rposition(|(entry, _)| entry == name).unwrap_or_else(|| {
+            labels.push((name.to_owned(), Label::of(self.plan.record.time, Vec::new())));
+            labels.len() - 1
+        });
+        labels[at].1.files.push(file);
+        Ok(())
+    }
+
+    /// Brings a file back from a shelf. One whose place is taken stays there, and is skipped.
+    pub fn return_file(&mut self, file: &TrashedFile, shelf: Shelf, owner: &str) {
+        let path = self.snapshot.home.root().join(&file.path);
+        if path.symlink_metadata().is_ok() && !self.is_leaving(&file.location) {
+            let path = path.display().to_string();
+            let error = Error::FileExists { path: path.clone() };
+            return self.plan.effect.skipped.push(Skipped::new(&path, None, error));
+        }
+        if matches!(shelf, Shelf::Trash(_)) {
+            self.affect_file(file);
+        }
+        self.add_file_step(Direction::In, file, shelf, owner);
+    }
+
+    /// Replaces one of Drydock's own files with `body`, or with none removes it.
+    pub fn write_own_file(
+        &mut self,
+        path: &Path,
+        body: Option<&impl Serialize>,
+        owner: &str,
+    ) -> Result<()> {
+        if path.exists() {
+            self.take_file(path, Shelf::Undo(self.plan.name.clone()), owner)?;
+        } else {
+            self.plan.expected.push((path.to_owned(), Seen::at(path)?));
+        }
+        let Some(body) = body else { return Ok(()) };
+        let (file, text) = (self.describe_file(path), versioned::to_text(body).at(path)?);
+        self.add_file_step(Direction::In, &file, Shelf::Staging(self.plan.name.clone()), owner);
+        let write = move |to: &Path, _: &_| {
+            let mut file = files::create_file(to)?;
+            Ok(file.write_all(&text).and_then(|()| file.sync_all()).at(to)?)
+        };
+        self.plan.builds.push((file.location, Box::new(write)));
+        Ok(())
+    }
+
+    /// Plans the reverse of what `record` did to single files.
+    pub(super) fn undo_file_steps(&mut self, record: &Record) -> Result<()> {
+        let home = &self.snapshot.home;
+        let going = |direction| {
+            record.steps.iter().filter(move |it| (it.area, it.direction) == (Area::File, direction))
+        };
+        for step in going(Direction::In).filter(|step| !step.is_of_attachment()) {
+            let path = step.live_path(home);
+            match &step.shelf {
+                // A project's file that has been edited since is the user's new work.
+                Shelf::Trash(_) if step.stamp != Stamp::of_file(&path) => {}
+                Shelf::Trash(entry) => self.trash_file(&path, entry)?,
+                _ if step.stamp != Stamp::of_file(&path) => {
+                    return Err(Error::ChangedSince { id: path.display().to_string() });
+                }
+                _ => drop(self.take_file(
+                    &path,
+                    Shelf::Undo(self.plan.name.clone()),
+                    &step.session,
+                )?),
+            }
+        }
+        for step in going(Direction::Out) {
+            let shelved = self.store().shelf_folder(&step.shelf, &step.location);
+            if let (Some(path), Ok(found)) = (step.file.clone(), shelved.metadata()) {
+                self.return_file(
+                    &TrashedFile::new(path, found.len()),
+                    step.shelf.clone(),
+                    &step.session,
+                );
+            }
+        }
+        Ok(())
+    }
+}

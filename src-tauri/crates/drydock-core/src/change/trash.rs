@@ -1,0 +1,224 @@
+//! The entries of the trash, wherever they lie.
+//!
+//! Steps only ever rename within the home. So an entry that is in the user's own trash folder, or
+//! in dsh-session-kit's, is first fetched, and one is sent to that folder only when its operation
+//! is complete. At any moment exactly one copy of an entry counts.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use dsh_home::{Listing, Location, files, names};
+use serde::{Deserialize, Serialize};
+
+use super::{Label, Shelf, Store, Trashed, Turn, kit_trash, versioned};
+use crate::api::{Error, Result};
+use crate::catalogue::Entry;
+
+pub(super) const TRASH: &str = "trash";
+pub const LABEL: &str = "entry.json";
+/// Says where the entry is.
+const MOVED: &str = "moved.json";
+/// Says where there may be a copy of it that does not count.
+const COPIED: &str = "copied.json";
+
+#[derive(Serialize, Deserialize)]
+struct Pointer {
+    /// The user's trash folder at the time.
+    folder: PathBuf,
+}
+
+enum Place {
+    Here,
+    Away(PathBuf),
+    Kit(PathBuf),
+}
+
+impl Store {
+    /// The name was read from a file, and removal must stay inside the store.
+    fn here(&self, entry: &str) -> PathBuf {
+        self.root().join(TRASH).join(names::safe_leaf(entry))
+    }
+
+    fn pointed_at(&self, entry: &str, pointer: &str) -> Result<Option<PathBuf>> {
+        let pointer = versioned::read::<Pointer>(&self.here(entry).join(pointer))?;
+        Ok(pointer.map(|it| it.folder.join("drydock-trash").join(names::safe_leaf(entry))))
+    }
+
+    fn place(&self, entry: &str) -> Place {
+        if let Ok(Some(away)) = self.pointed_at(entry, MOVED) {
+            return Place::Away(away);
+        }
+        let kit = entry.strip_prefix(kit_trash::PREFIX).map(names::safe_leaf);
+        let kit = kit.map(|name| self.kit_trash.join(name)).filter(|folder| folder.is_dir());
+        kit.filter(|_| !self.here(entry).join(LABEL).exists()).map_or(Place::Here, Place::Kit)
+    }
+
+    pub(super) fn trash_shelf(&self, entry: &str) -> PathBuf {
+        match self.place(entry) {
+            Place::Here => self.here(entry),
+            Place::Away(folder) | Place::Kit(folder) => folder,
+        }
+    }
+
+    pub(super) fn trash_folder(&self, entry: &str, location: &Location) -> PathBuf {
+        match self.place(entry) {
+            Place::Here => location.under(&self.here(entry)),
+            Place::Away(folder) => location.under(&folder),
+            Place::Kit(folder) => folder.join(location.name()),
+        }
+    }
+
+    pub fn is_kits(&self, entry: &str) -> bool {
+        matches!(self.place(entry), Place::Kit(_))
+    }
+
+    /// Without those on a drive that is not there.
+    pub fn trash_ids(&self) -> Result<Vec<String>> {
+        let mut ids = files::names_in(&self.root().join(TRASH))?;
+        ids.retain(|id| self.trash_shelf(id).join(LABEL).is_file());
+        let kits = files::names_in(&self.kit_trash).unwrap_or_default().into_iter();
+        let kits = kits.filter(|name| kit_trash::holds_anything(&self.kit_trash.join(name)));
+        ids.extend(
+            kits.map(|it| format!("{}{it}", kit_trash::PREFIX)).filter(|it| self.is_kits(it)),
+        );
+        Ok(ids)
+    }
+
+    /// The folders of all that is in a trash. It is an error if some of that is out of reach.
+    pub fn trash_roots(&self) -> Result<Vec<PathBuf>> {
+        let mut roots = vec![self.root().join(TRASH), self.kit_trash.clone()];
+        for entry in files::names_in(&roots[0])? {
+            match self.pointed_at(&entry, MOVED)? {
+                Some(away) if !away.is_dir() => return Err(unreachable(&away)),
+                away => roots.extend(away),
+            }
+        }
+        Ok(roots)
+    }
+
+    /// Lists only what is in the entry now; none if that is nothing.
+    pub fn label(&self, entry: &str) -> Result<Option<Label>> {
+        if let Place::Kit(folder) = self.place(entry) {
+            return Ok(Some(kit_trash::read(&folder)?.label).filter(|label| !label.is_empty()));
+        }
+        let folder = self.trash_shelf(entry);
+        let mut label = match versioned::read::<Label>(&folder.join(LABEL)) {
+            Ok(Some(label)) => label,
+            Ok(None) => return Ok(None),
+            // The sessions matter more than their places in the sidebar.
+            Err(_) => label_from_folders(&folder)?,
+        };
+        label.sessions.retain(|session| session.location.under(&folder).is_dir());
+        label.files.retain(|file| file.location.under(&folder).is_file());
+        Ok(Some(label).filter(|label| !label.is_empty()))
+    }
+
+    /// Adds to what the entry holds.
+    pub fn write_label(&self, _: &Turn, entry: &str, mut label: Label) -> Result<()> {
+        if let Some(mut earlier) = self.label(entry)? {
+            // An entry is named after its first session, and a subagent may have been restored alone.
+            let new: HashSet<_> = label.sessions.iter().map(|it| it.id.clone()).collect();
+            if earlier
+                .sessions
+                .first()
+                .is_some_and(|root| !root.is_subagent && !new.contains(&root.id))
+            {
+                std::mem::swap(&mut label, &mut earlier);
+            }
+            label.sessions.extend(earlier.sessions);
+            label.files.extend(earlier.files);
+        }
+        versioned::write(&self.trash_shelf(entry).join(LABEL), &label)
+    }
+
+    /// Brings an entry into the store.
+    pub fn fetch(&self, _: &Turn, entry: &str) -> Result<()> {
+        let here = self.here(entry);
+        match self.place(entry) {
+            Place::Here => {}
+            Place::Away(away) if !away.is_dir() => return Err(unreachable(&away)),
+            Place::Away(away) => {
+                clear_all_but(&here, MOVED)?;
+                files::copy_tree(&away, &here)?;
+                files::rename(&here.join(MOVED), &here.join(COPIED))?;
+            }
+            Place::Kit(folder) => {
+                let kit_trash::Contents { label, sources } = kit_trash::read(&folder)?;
+                files::remove(&here)?;
+                for (location, source) in &sources {
+                    files::copy_tree(source, &location.under(&here))?;
+                }
+                versioned::write(&here.join(LABEL), &label)?;
+                kit_trash::remove(&folder, sources.iter().map(|(_, source)| source))?;
+            }
+        }
+        self.remove_copy(entry)
+    }
+
+    /// Moves an entry that is in the store to the user's trash folder.
+    pub fn send_away(&self, _: &Turn, entry: &str, folder: &Path) -> Result<()> {
+        let here = self.here(entry);
+        let mut contents = walkdir::WalkDir::new(&here).into_iter().flatten();
+        // A copy would lack a link.
+        if !here.join(LABEL).is_file() || contents.any(|it| it.path_is_symlink()) {
+            return Ok(());
+        }
+        if !folder.is_dir() {
+            return Err(unreachable(folder));
+        }
+        self.remove_copy(entry)?;
+        versioned::write(&here.join(COPIED), &Pointer { folder: folder.to_owned() })?;
+        let Some(away) = self.pointed_at(entry, COPIED)? else { return Ok(()) };
+        for name in files::names_in(&here)?.iter().filter(|name| *name != COPIED) {
+            files::copy_tree(&here.join(name), &away.join(name))?;
+        }
+        files::rename(&here.join(COPIED), &here.join(MOVED))?;
+        clear_all_but(&here, MOVED)
+    }
+
+    /// Removes every copy of an entry.
+    pub fn destroy(&self, _: &Turn, entry: &str) -> Result<()> {
+        self.remove_copy(entry)?;
+        files::remove(&self.trash_shelf(entry))?;
+        Ok(files::remove(&self.here(entry))?)
+    }
+
+    fn remove_copy(&self, entry: &str) -> Result<()> {
+        if let Some(copy) = self.pointed_at(entry, COPIED)? {
+            files::remove(&copy)?;
+            files::remove(&self.here(entry).join(COPIED))?;
+        }
+        Ok(())
+    }
+
+    /// Removes a shelf that holds nothing any more.
+    pub fn clear_if_empty(&self, _: &Turn, shelf: &Shelf) -> Result<()> {
+        let folder = self.shelf(shelf);
+        for name in files::names_in(&folder)? {
+            // This fails, as it should, for all but an empty project folder.
+            let _ = std::fs::remove_dir(folder.join(name));
+        }
+        if files::names_in(&folder)?.iter().all(|name| name == LABEL) {
+            files::remove(&folder)?;
+        }
+        Ok(())
+    }
+}
+
+fn unreachable(folder: &Path) -> Error {
+    Error::TrashUnreachable { path: folder.display().to_string() }
+}
+
+fn clear_all_but(folder: &Path, kept: &str) -> Result<()> {
+    let names = files::names_in(folder)?.into_iter();
+    Ok(names.filter(|name| name != kept).try_for_each(|name| files::remove(&folder.join(name)))?)
+}
+
+fn label_from_folders(shelf: &Path) -> Result<Label> {
+    let locations = Listing::read(shelf)?.locations;
+    let entries = locations.iter().filter_map(|it| Entry::read(&it.under(shelf), it).transpose());
+    let mut entries = entries.collect::<Result<Vec<_>>>()?;
+    entries.sort_by_key(|entry| entry.header().map(|header| header.depth));
+    let deleted_at = entries.iter().map(|it| it.log.modified_millis()).max().unwrap_or_default();
+    Ok(Label::of(deleted_at, entries.iter().map(Trashed::unplaced).collect()))
+}

@@ -1,0 +1,75 @@
+//! What the user has kept and dropped of one session's notes: one file, in the home.
+
+use std::path::{Path, PathBuf};
+
+use dsh_home::{Home, files, names};
+use serde::{Deserialize, Serialize};
+
+use crate::api::{MemoKind, Result};
+use crate::change::versioned;
+
+const FOLDER: &str = "drydock/notes";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Book {
+    pub session: String,
+    /// Where the session was, for when it is in the trash.
+    pub folder: Option<String>,
+    pub kept: Vec<Found>,
+    /// The gists of those that are not to be suggested again.
+    pub dropped: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Found {
+    /// Of the words as they were said. Editing does not change it.
+    pub gist: String,
+    pub kind: MemoKind,
+    pub text: String,
+    pub key: String,
+    pub turn: u32,
+}
+
+/// Relative to the home.
+pub fn name_of(session: &str) -> PathBuf {
+    Path::new(FOLDER).join(format!("{}.json", names::id_segment(session)))
+}
+
+/// Whether `path`, relative to a home, is where a book belongs.
+pub fn is_book(path: &Path) -> bool {
+    path.parent() == Some(FOLDER.as_ref())
+}
+
+pub fn path_of(home: &Home, session: &str) -> PathBuf {
+    home.root().join(name_of(session))
+}
+
+impl Book {
+    pub fn all_in(home: &Home) -> Result<Vec<Self>> {
+        let folder = home.root().join(FOLDER);
+        let names = files::names_in(&folder)?.into_iter().filter(|name| name.ends_with(".json"));
+        names.filter_map(|name| versioned::read(&folder.join(name)).transpose()).collect()
+    }
+}
+
+/// A book as it lies, for a backup: one that cannot be understood goes in too.
+pub struct BookFile {
+    pub session: String,
+    pub folder: Option<String>,
+    pub bytes: Vec<u8>,
+}
+
+impl BookFile {
+    pub fn all_in(home: &Home) -> Vec<Self> {
+        let folder = home.root().join(FOLDER);
+        let read = |name: String| {
+            let path = folder.join(&name);
+            Some(Self {
+                session: names::id_of_segment(name.strip_suffix(".json")?),
+                folder: versioned::read::<Book>(&path).ok().flatten().and_then(|book| book.folder),
+                bytes: std::fs::read(path).ok()?,
+            })
+        };
+        files::names_in(&folder).unwrap_or_default().into_iter().filter_map(read).collect()
+    }
+}

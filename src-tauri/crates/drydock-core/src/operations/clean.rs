@@ -1,0 +1,83 @@
+//! Frees the attachment store of what nothing refers to, and refills it from backups.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use dsh_home::files;
+use dsh_home::names::Generation;
+use jiff::{SignedDuration, Timestamp};
+
+use super::import::add_attachments;
+use crate::api::{Note, Result};
+use crate::change::Draft;
+
+/// No write takes this long, so an older temporary file belongs to none.
+const STALE: SignedDuration = SignedDuration::from_hours(24);
+
+pub fn plan(draft: &mut Draft) -> Result<()> {
+    let (snapshot, entry) = (draft.snapshot, draft.drydock.new_shelf_name());
+    snapshot.interruption().map_or(Ok(()), Err)?;
+    let mut stored = snapshot.home.stored_attachments();
+    if snapshot.presence.is_running() && !stored.is_empty() {
+        draft.note(Note::AttachmentsNeedDshStopped);
+    } else if !stored.is_empty() {
+        let needed = draft.drydock.needed_attachments(draft.job)?;
+        stored.retain(|(digest, _)| !needed.contains(digest));
+        draft.plan.needs_dsh_stopped |= !stored.is_empty();
+        for (digest, path) in stored {
+            draft.trash_file(&path, &entry)?;
+            draft.plan.unneeded.insert(digest);
+        }
+    }
+    stale_temporaries(draft).iter().try_for_each(|path| draft.trash_file(path, &entry))
+}
+
+fn stale_temporaries(draft: &Draft) -> Vec<PathBuf> {
+    let home = &draft.snapshot.home;
+    let named = |folder: &Path, is_wanted: fn(&str) -> bool| {
+        let names = files::names_in(folder).unwrap_or_default().into_iter();
+        names.filter(|name| is_wanted(name)).map(|name| folder.join(name)).collect::<Vec<_>>()
+    };
+    let mut paths = named(&home.attachment_store().join("tmp"), |_| true);
+    paths.extend(named(&home.storages(), |name| name.starts_with('.') && name.ends_with(".tmp")));
+    // Beside a sound log only: elsewhere it may be the one copy of a conversation, which repair uses.
+    for session in draft.snapshot.sessions().filter(|it| crate::health::is_sound(it)) {
+        let names = session.folder.others.iter();
+        let names = names.filter(|name| Generation::of_temporary(name).is_some());
+        paths.extend(names.map(|name| session.path.join(name)));
+    }
+    let is_stale = |path: &PathBuf| {
+        let modified = path.symlink_metadata().ok().filter(|it| it.is_file())?.modified().ok()?;
+        Some(draft.drydock.env.now().duration_since(Timestamp::try_from(modified).ok()?) > STALE)
+    };
+    paths.retain(|path| is_stale(path) == Some(true));
+    paths
+}
+
+pub fn recover(draft: &mut Draft) -> Result<()> {
+    let (home, job) = (&draft.snapshot.home, draft.job);
+    let sessions = draft.snapshot.sessions();
+    let mut lost: BTreeSet<_> = sessions.flat_map(|it| it.summary.attachments.clone()).collect();
+    lost.retain(|reference| !home.has_intact(reference));
+    let total = lost.len();
+    for backup in draft.drydock.all_own_backups(job) {
+        let rows = backup.manifest.sessions.iter();
+        let mut held = rows.flat_map(|row| row.facts.attachments.difference(&row.lacks));
+        if held.any(|reference| lost.contains(reference)) {
+            draft.attempt(&backup.path.display().to_string(), None, |draft| {
+                let bundle = backup.verify(job)?.bundle();
+                let found =
+                    lost.extract_if(.., |it| bundle.attachment(it, job).is_some()).collect();
+                add_attachments(draft, &bundle, found);
+                Ok(())
+            })?;
+        }
+    }
+    if lost.len() < total {
+        draft.note(Note::AttachmentsRestored { count: (total - lost.len()) as u32 });
+    }
+    if !lost.is_empty() {
+        draft.note(Note::InNoBackup { count: lost.len() as u32 });
+    }
+    Ok(())
+}

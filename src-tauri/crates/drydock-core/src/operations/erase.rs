@@ -1,0 +1,170 @@
+//! Plans what cannot be undone: deleting permanently, and purging the trash, undo copies and backups.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::trash;
+use crate::Drydock;
+use crate::api::*;
+use crate::catalogue::Entry;
+use crate::change::{Draft, Label, Shelf};
+
+const MILLIS_PER_DAY: i64 = 86_400_000;
+
+impl Drydock {
+    /// The entries of the trash that are at least `days` old.
+    pub fn trash_older_than(&self, days: u32) -> Result<Vec<TrashEntry>> {
+        let mut entries = self.trash()?;
+        entries.retain(|entry| entry.deleted_at <= self.days_ago(days));
+        Ok(entries)
+    }
+
+    /// Purges what has outlived the periods that the user has set, if any.
+    pub fn purge_expired(&self, job: &Job) -> Result<()> {
+        let Settings { trash_days, undo_days, .. } = self.env.settings()?;
+        if let Some(days) = trash_days {
+            // The period is no reason to touch another program's trash.
+            let own = self.trash_older_than(days.get())?.into_iter().filter(|it| !it.from_kit);
+            let entries: Vec<_> = own.map(|entry| entry.id).collect();
+            if !entries.is_empty() {
+                self.perform(Request::Purge { entries }, job)?;
+            }
+        }
+        let request =
+            undo_days.map(|days| Request::PurgeUndoCopies { older_than_days: days.get() });
+        request.map_or(Ok(()), |request| self.perform(request, job).map(drop))
+    }
+
+    fn days_ago(&self, days: u32) -> i64 {
+        self.env.now().as_millisecond() - i64::from(days) * MILLIS_PER_DAY
+    }
+}
+
+pub fn delete_permanently(draft: &mut Draft, ids: &[String]) -> Result<()> {
+    trash::delete(draft, ids, &[])?;
+    draft.plan.request = Request::DeletePermanently { ids: ids.to_vec() };
+    let record = &mut draft.plan.record;
+    record.purges = draft.plan.labels.iter().map(|(entry, _)| entry.clone()).collect();
+    record.erases = record.steps.iter().map(|step| step.session.clone()).collect();
+    find_traces(draft)
+}
+
+pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {
+    let mut needed = None;
+    trash::for_each_entry(draft, entries, |draft, entry, label| {
+        if needed.is_none() && label.files.iter().any(|file| file.attachment().is_some()) {
+            needed = Some(draft.drydock.needed_attachments(draft.job)?);
+        }
+        for file in &label.files {
+            let is_stored = draft.snapshot.home.root().join(&file.path).exists();
+            match file.attachment().filter(|_| !is_stored).zip(needed.as_ref()) {
+                // A session that refers to it has come since it was cleaned.
+                Some((digest, needed)) if needed.contains(&digest) => {
+                    draft.return_file(file, Shelf::Trash(entry.to_owned()), "");
+                    draft.plan.effect.single_files.pop();
+                    draft.note(Note::AttachmentsSpared);
+                }
+                attachment => {
+                    draft.plan.unneeded.extend(attachment.map(|(digest, _)| digest));
+                    draft.affect_file(file);
+                }
+            }
+        }
+        draft.plan.record.purges.push(entry.to_owned());
+        draft.plan.record.erases.extend(label.sessions.iter().map(|session| session.id.clone()));
+        draft.plan.effect.sessions.extend(sessions_of(label));
+        Ok(())
+    })?;
+    find_traces(draft)
+}
+
+fn sessions_of(label: &Label) -> impl Iterator<Item = Affected> {
+    label.sessions.iter().cloned().enumerate().map(|(at, session)| Affected {
+        id: session.id,
+        title: session.title,
+        kind: if at == 0 { SessionKind::Main } else { SessionKind::Subagent },
+        parent: (at > 0).then(|| label.sessions[0].id.clone()),
+        created_at: None,
+        cwd: session.cwd,
+        turns: session.turns,
+        bytes: session.bytes,
+        bytes_after: None,
+        source_id: None,
+        repair: None,
+    })
+}
+
+pub fn purge_undo_copies(draft: &mut Draft, older_than_days: u32) -> Result<()> {
+    let (store, limit, mut bytes) = (draft.store(), draft.drydock.days_ago(older_than_days), 0);
+    for record in store.operation_ids()?.into_iter().filter_map(|id| store.record(id).ok()?) {
+        let shelves: Vec<_> = record.undo_shelves().map(|shelf| store.shelf(shelf)).collect();
+        if record.is_settled() && record.time <= limit && shelves.iter().any(|it| it.exists()) {
+            bytes += shelves.iter().map(|shelf| dsh_home::files::size_of_tree(shelf)).sum::<u64>();
+            draft.plan.record.expires.push(record.id);
+        }
+    }
+    if let count @ 1.. = draft.plan.record.expires.len() as u32 {
+        draft.note(Note::UndoCopiesErased { count, bytes });
+    }
+    Ok(())
+}
+
+/// A session that is still here would be in the next backup again.
+pub fn erase_from_backups(draft: &mut Draft, ids: &[String]) -> Result<()> {
+    if let Some(id) = ids.iter().find(|id| draft.snapshot.get(id).is_some()) {
+        return Err(Error::SessionExists { id: id.clone() });
+    }
+    draft.plan.record.erases = ids.to_vec();
+    draft.plan.effect.traces = in_backups(draft, &ids.iter().collect());
+    let paths = draft.plan.effect.traces.iter().filter_map(|trace| match trace {
+        Trace::Backup { path, .. } => Some(path.clone()),
+        Trace::Session { .. } => None,
+    });
+    draft.plan.record.scrubs = paths.collect();
+    Ok(())
+}
+
+/// Lists what will still hold the text of the sessions that the plan erases.
+fn find_traces(draft: &mut Draft) -> Result<()> {
+    let (store, record) = (draft.store(), &draft.plan.record);
+    let erased: HashSet<_> = record.erases.iter().collect();
+    if erased.is_empty() {
+        return Ok(());
+    }
+    let trace = |entry: &Entry, trash_entry: Option<&String>| {
+        let (header, summary) = (entry.header(), &entry.summary);
+        let parent = header.filter(|header| header.seeded).and_then(|it| it.parent.as_ref());
+        let relation = if parent.is_some_and(|parent| erased.contains(parent)) {
+            Kinship::Fork
+        } else if summary.mentions.iter().any(|id| erased.contains(id)) {
+            Kinship::Mention
+        } else {
+            let is_copy = summary.imports.iter().any(|import| erased.contains(&import.source_id));
+            (is_copy || erased.contains(&entry.id())).then_some(Kinship::Copy)?
+        };
+        let (id, title, trash_entry) = (entry.id(), summary.title.clone(), trash_entry.cloned());
+        Some(Trace::Session { relation, id, title, trash_entry })
+    };
+    let staying = draft.snapshot.sessions().filter(|entry| !draft.is_leaving(&entry.location));
+    let mut traces: Vec<_> = staying.filter_map(|entry| trace(entry, None)).collect();
+    let mut labels = draft.drydock.labels()?;
+    labels.retain(|(entry, _)| !record.purges.contains(entry));
+    let trashed = labels.par_iter().flat_map_iter(|(name, label)| {
+        label.sessions.iter().filter_map(|session| {
+            let folder = store.shelf_folder(&Shelf::Trash(name.clone()), &session.location);
+            trace(&Entry::read(&folder, &session.location).ok()??, Some(name))
+        })
+    });
+    traces.par_extend(trashed);
+    traces.extend(in_backups(draft, &erased));
+    draft.plan.effect.traces = traces;
+    draft.job.proceed()
+}
+
+fn in_backups(draft: &Draft, ids: &HashSet<&String>) -> Vec<Trace> {
+    let backups = draft.drydock.all_own_backups(draft.job).into_iter();
+    let holders =
+        backups.filter(|it| it.manifest.sessions.iter().any(|row| ids.contains(&row.facts.id)));
+    holders.map(|it| Trace::Backup { created_at: it.manifest.created_at, path: it.path }).collect()
+}

@@ -1,0 +1,117 @@
+//! What can be done to a whole workspace.
+
+mod put_away;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use dsh_home::names;
+use dsh_home::registry::{Intent, Slot};
+use dsh_log::title;
+
+pub use self::put_away::{forget, put_away, restore};
+use super::relocate::move_family;
+use crate::api::{Affected, Error, Note, Request, Result};
+use crate::browse::Rows;
+use crate::catalogue::Entry;
+use crate::change::Draft;
+use crate::snapshot::Snapshot;
+
+pub fn rename(draft: &mut Draft, folder: &Path, title: &str) -> Result<()> {
+    let (path, title) =
+        (registered(draft, folder)?, title::normalise(title).ok_or(Error::EmptyTitle)?);
+    draft.plan.record.target = Some(title.clone());
+    draft.intend([Intent::RenameWorkspace { path, title }]);
+    Ok(())
+}
+
+/// The workspace keeps its title and its place, and its sessions their ids and their order.
+pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
+    let snapshot = draft.snapshot;
+    snapshot.registry_error.clone().map_or(Ok(()), Err)?;
+    let known = snapshot.registry.workspaces().map(|workspace| workspace.path.as_str());
+    let from = named_by(from, known.chain(snapshot.sessions().filter_map(|entry| entry.cwd())))?;
+    if from == to {
+        return Err(Error::Unchanged { id: from });
+    }
+    draft.plan.request = Request::RelocateWorkspace { from: from.clone().into(), to: to.into() };
+    draft.plan.record.target = Some(to.to_owned());
+    let old = snapshot.registry.workspace_at(&from);
+    if let Some(old) = old.filter(|_| snapshot.registry.workspace_at(to).is_none()) {
+        let is_default = old.title == names::last_part(&from);
+        let title = if is_default { names::last_part(to) } else { &old.title }.to_owned();
+        let slot = Slot::Before { followers: vec![from.clone()], index: None };
+        draft.intend([
+            Intent::AddWorkspace { path: to.to_owned(), title },
+            Intent::OrderWorkspace { path: to.to_owned(), slot },
+        ]);
+    }
+    let mut roots = members(snapshot, &from);
+    let is_left_over = |entry: &&Arc<Entry>| {
+        entry.cwd() == Some(&from)
+            && Arc::ptr_eq(snapshot.root_of(entry), entry)
+            && !roots.iter().any(|root| Arc::ptr_eq(root, entry))
+    };
+    roots.extend(snapshot.sessions().filter(is_left_over).cloned().collect::<Vec<_>>());
+    // Each goes to the top.
+    for family in snapshot.families(&roots).into_iter().rev() {
+        draft.attempt_on(&family[0], |draft| move_family(draft, &family, to))?;
+    }
+    match old {
+        Some(_) if draft.plan.effect.skipped.is_empty() => {
+            draft.intend([Intent::RemoveWorkspace { path: from }])
+        }
+        Some(_) => draft.note(Note::WorkspaceStays { path: from }),
+        None => {}
+    }
+    Ok(())
+}
+
+/// Puts each ungrouped session in the workspace of its folder.
+pub fn regroup(draft: &mut Draft) -> Result<()> {
+    let (snapshot, rows) = (draft.snapshot, Rows::new(draft.snapshot));
+    snapshot.registry_error.clone().map_or(Ok(()), Err)?;
+    let is_ungrouped =
+        |entry: &&Arc<Entry>| entry.delegator().is_none() && rows.workspace(entry).is_none();
+    let mut ungrouped: Vec<_> = snapshot.sessions().filter(is_ungrouped).collect();
+    ungrouped.sort_by_key(|entry| entry.updated_at());
+    for entry in ungrouped {
+        let (id, cwd) = (entry.id(), entry.cwd().unwrap_or_default());
+        let folder = snapshot.resolve_folder(cwd);
+        let has_workspace =
+            folder.as_ref().and_then(|it| snapshot.registry.workspace_at(it)).is_some();
+        // That is how a workspace that was put away leaves its sessions.
+        if rows.is_archived(&id) && !has_workspace {
+            continue;
+        }
+        draft.attempt_on(entry, |draft| {
+            let folder =
+                folder.ok_or_else(|| Error::FolderGone { id: id.clone(), path: cwd.into() })?;
+            draft.intend([Intent::attach(&id, &folder)]);
+            draft.affect(Affected::of(entry));
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// The sessions that DSH shows in the workspace at `path`, in its order.
+fn members(snapshot: &Snapshot, path: &str) -> Vec<Arc<Entry>> {
+    let (rows, workspace) = (Rows::new(snapshot), snapshot.registry.workspace_at(path));
+    let listed = workspace.iter().flat_map(|it| &it.session_ids).filter_map(|id| snapshot.get(id));
+    listed.filter(|entry| rows.workspace(entry).as_deref() == Some(path)).cloned().collect()
+}
+
+fn registered(draft: &Draft, folder: &Path) -> Result<String> {
+    draft.snapshot.registry_error.clone().map_or(Ok(()), Err)?;
+    named_by(folder, draft.snapshot.registry.workspaces().map(|it| it.path.as_str()))
+}
+
+/// The one of `known` that the user means. The folder may be gone, or of another OS.
+fn named_by<'a>(folder: &Path, mut known: impl Iterator<Item = &'a str>) -> Result<String> {
+    let real = dsh_home::files::resolve(folder);
+    let found = known.find(|path| Path::new(path) == folder || Path::new(path) == real);
+    found
+        .map(str::to_owned)
+        .ok_or_else(|| Error::NoWorkspace { path: folder.display().to_string() })
+}

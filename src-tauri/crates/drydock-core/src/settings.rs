@@ -1,0 +1,47 @@
+//! The user's settings, with this home's backup settings in the place of all homes'.
+
+use serde_json::{Value, json};
+
+use crate::Drydock;
+use crate::api::{BackupSettings, Error, Result, Settings};
+use crate::snapshot::real_folder;
+
+const BACKUPS: &str = "backups";
+
+impl Drydock {
+    /// Every setting by its key, such as `theme` or `backups.keep`.
+    pub fn settings_by_key(&self) -> Result<serde_json::Map<String, Value>> {
+        let mut all = std::mem::take(
+            json!(self.env.settings()?).as_object_mut().unwrap_or(&mut Default::default()),
+        );
+        all.shift_remove(BACKUPS);
+        let backups = json!(self.backup_settings()?);
+        let backups = backups.as_object().into_iter().flatten();
+        all.extend(backups.map(|(key, value)| (format!("{BACKUPS}.{key}"), value.clone())));
+        Ok(all)
+    }
+
+    pub fn set_setting(&self, key: &str, value: Value) -> Result<Settings> {
+        let bad = |detail: String| Error::BadSetting { key: key.to_owned(), detail };
+        if !self.settings_by_key()?.contains_key(key) {
+            return Err(bad("there is no such setting".to_owned()));
+        }
+        if let Some((BACKUPS, key)) = key.split_once('.') {
+            let mut backups = json!(self.backup_settings()?);
+            backups[key] = value;
+            let backups: BackupSettings =
+                serde_json::from_value(backups).map_err(|it| bad(it.to_string()))?;
+            return self.set_backup_settings(backups).and_then(|_| self.env.settings());
+        }
+        let mut all = json!(self.env.settings()?);
+        all[key] = value;
+        let mut settings: Settings =
+            serde_json::from_value(all).map_err(|it| bad(it.to_string()))?;
+        if let Some(folder) = settings.trash_folder.as_mut().filter(|_| key == "trashFolder") {
+            let path = dsh_home::files::resolve(folder).display().to_string();
+            *folder = real_folder(&path).ok_or(Error::NoFolder { path })?.into();
+            self.check_outside(folder)?;
+        }
+        self.env.change_settings(|stored| *stored = settings)
+    }
+}

@@ -1,0 +1,57 @@
+import { type KeyboardEvent, useState } from "react";
+import { isComposing } from "@/lib/keys";
+import { Button } from "./Button";
+import { closeDialog, Dialog } from "./Dialog";
+
+interface Props {
+  title: string;
+  lead?: string;
+  label: string;
+  confirmLabel: string;
+  initial?: string;
+  /** Enter then makes a new line. */
+  multiline?: boolean;
+  /** Not called for text that is blank or as it was. */
+  onConfirm: (text: string) => unknown;
+}
+
+/** Asks for one piece of text. */
+export function TextDialog(props: Props) {
+  const { title, lead, label, confirmLabel, initial = "", multiline, onConfirm } = props;
+  const [text, setText] = useState(initial);
+  const isBlank = text.trim() === "";
+
+  function confirm() {
+    closeDialog();
+    if (text !== initial) void onConfirm(text);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Enter" || multiline || isComposing(event.nativeEvent) || isBlank) return;
+    event.preventDefault();
+    confirm();
+  }
+
+  const Field = multiline ? "textarea" : "input";
+  return (
+    <Dialog
+      title={title}
+      lead={lead}
+      size={multiline ? "wide" : "narrow"}
+      confirm={
+        <Button tone="primary" disabled={isBlank} onClick={confirm}>
+          {confirmLabel}
+        </Button>
+      }
+    >
+      <Field
+        className={multiline ? "field tall" : "field"}
+        aria-label={label}
+        placeholder={label}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        onKeyDown={onKeyDown}
+      />
+    </Dialog>
+  );
+}

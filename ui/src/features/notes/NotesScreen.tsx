@@ -1,0 +1,185 @@
+import "./notes.css";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { ChevronDown, Copy, Pencil, Save, Search, StickyNote, X } from "lucide-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { Memo } from "@/api/generated/Memo";
+import type { Selection } from "@/api/generated/Selection";
+import { runJob } from "@/api/jobs";
+import { LIVE, overviewQuery } from "@/api/queries";
+import { call } from "@/api/shell";
+import { openMessage, showNotes, useView } from "@/app/view";
+import { Badge } from "@/components/Badge";
+import { Button, IconButton } from "@/components/Button";
+import { showDialog } from "@/components/Dialog";
+import { DropdownMenu } from "@/components/Menu";
+import { RecordList, Screen } from "@/components/Screen";
+import { Segments } from "@/components/Segments";
+import { Select } from "@/components/Select";
+import { Empty, Failed, Loading } from "@/components/States";
+import { TextDialog } from "@/components/TextDialog";
+import { showToast } from "@/components/toasts";
+import { perform } from "@/features/changes/run";
+import { Markdown } from "@/features/transcript/Markdown";
+import { nameSessions, titleOf } from "@/i18n/format";
+import { lastSegment } from "@/lib/paths";
+
+const MOST_SOURCES = 3;
+
+export function NotesScreen() {
+  const { t } = useTranslation();
+  const selection = useView((view) => view.notesOf);
+  const [shown, setShown] = useState<"all" | "kept">("all");
+  const [text, setText] = useState("");
+  const query = useQuery({
+    queryKey: [...LIVE, "notes", selection, shown],
+    queryFn: ({ signal }) => {
+      const query = { selection, text: "", suggestions: shown === "all" };
+      return runJob("scan", (job) => call("notes", { query, job }), signal);
+    },
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const words = text.toLowerCase().split(/\s+/);
+  const notes = query.data?.filter((note) =>
+    words.every((it) => note.text.toLowerCase().includes(it)),
+  );
+  const blocked = query.data?.some(({ kept }) => kept) ? undefined : t("notes.keepFirst");
+  return (
+    <Screen
+      title={t("notes.title")}
+      lead={t("notes.lead")}
+      actions={<ExportMenu selection={selection} blocked={blocked} />}
+    >
+      <div className="notes-bar">
+        <label className="filter-box">
+          <Search />
+          <input
+            type="text"
+            aria-label={t("notes.search")}
+            placeholder={t("notes.search")}
+            value={text}
+            onChange={({ target }) => setText(target.value)}
+          />
+        </label>
+        <ScopeChoice selection={selection} />
+        <Segments
+          label={t("notes.show")}
+          value={shown}
+          options={[
+            ["all", t("notes.all")],
+            ["kept", t("notes.kept")],
+          ]}
+          onChange={setShown}
+        />
+      </div>
+      {query.isPending && <Loading job="scan" />}
+      {query.isError && <Failed error={query.error} retry={query.refetch} />}
+      {notes?.length === 0 && (
+        <Empty icon={StickyNote} title={t("notes.none")} hint={t("notes.noneHint")} />
+      )}
+      {notes?.[0] && <RecordList items={notes}>{(note) => <NoteRow note={note} />}</RecordList>}
+    </Screen>
+  );
+}
+
+function ScopeChoice({ selection }: { selection: Selection }) {
+  const { t } = useTranslation();
+  const { workspaces = [], sessions = [] } = useQuery(overviewQuery).data ?? {};
+  const options: [string | null, string][] = [
+    ["", t("search.allWorkspaces")],
+    ...workspaces.map(({ path, title }): [string, string] => [path, title]),
+  ];
+  if (selection.kind === "sessions") {
+    options.push([null, nameSessions(sessions.filter(({ id }) => selection.ids.includes(id)))]);
+  }
+  return (
+    <Select
+      label={t("notes.of")}
+      value={selection.kind === "sessions" ? null : selection.kind === "all" ? "" : selection.path}
+      options={options}
+      onChange={(path) =>
+        path !== null && showNotes(path ? { kind: "workspace", path } : { kind: "all" })
+      }
+    />
+  );
+}
+
+function ExportMenu({ selection, blocked }: { selection: Selection; blocked?: string }) {
+  const { t } = useTranslation();
+  async function copy() {
+    const text = await runJob("scan", (job) => call("notes_as_markdown", { selection, job }));
+    await call("copy_text", { text });
+    showToast({ message: t("notes.copied") });
+  }
+  async function save() {
+    const path = await runJob("scan", (job) => call("save_notes", { selection, job }));
+    if (path) showToast({ message: t("notes.saved", { name: lastSegment(path) }) });
+  }
+  const items = [
+    { label: t("notes.copy"), icon: Copy, blocked, run: copy },
+    { label: t("notes.save"), icon: Save, blocked, run: save },
+  ];
+  return (
+    <DropdownMenu groups={() => [items]}>
+      <Button>
+        {t("action.export")}
+        <ChevronDown />
+      </Button>
+    </DropdownMenu>
+  );
+}
+
+function NoteRow({ note: { id, kind, text, kept, sources } }: { note: Memo }) {
+  const { t } = useTranslation();
+  const edit = () =>
+    showDialog(
+      <TextDialog
+        title={t("action.edit-note")}
+        label={t("notes.text")}
+        confirmLabel={t("action.keep-notes")}
+        initial={text}
+        multiline
+        onConfirm={(text) => perform({ action: "edit-note", id, text })}
+      />,
+    );
+  return (
+    <div className="record note">
+      <div>
+        <div className="selectable">
+          <Markdown text={text} />
+        </div>
+        <div className="headline">
+          <Badge>{t(`notes.kind.${kind}`)}</Badge>
+          {kept && <Badge tone="ok">{t("notes.isKept")}</Badge>}
+          {sources.slice(0, MOST_SOURCES).map((source) => (
+            <Button
+              key={source.sessionId + source.key}
+              tone="link"
+              onClick={() => openMessage(source)}
+            >
+              <span className="clip">
+                {t("notes.source", { title: titleOf(source), turn: source.turn })}
+              </span>
+            </Button>
+          ))}
+          {sources.length > MOST_SOURCES && (
+            <small>{t("count.more", { count: sources.length - MOST_SOURCES })}</small>
+          )}
+        </div>
+      </div>
+      {!kept && (
+        <Button onClick={() => perform({ action: "keep-notes", ids: [id] })}>
+          {t("action.keep-notes")}
+        </Button>
+      )}
+      <IconButton icon={Pencil} tone="quiet" label={t("action.edit-note")} onClick={edit} />
+      <IconButton
+        icon={X}
+        tone="quiet"
+        label={t("action.drop-notes")}
+        onClick={() => perform({ action: "drop-notes", ids: [id] })}
+      />
+    </div>
+  );
+}
