@@ -76,7 +76,7 @@ impl Shell {
             return Ok(None);
         };
         let exported =
-            self.run(job, |drydock, job| drydock.export_as(&selection, &options, &file, job))?;
+            self.run(job, |drydock, job| drydock.export(&selection, &options, &file, job))?;
         self.grants.add([&exported.path]);
         Ok(Some(exported))
     }

@@ -89,8 +89,6 @@ export const en = {
   },
   list: {
     label: "Sessions",
-    filter: "Filter by title, folder or id",
-    clearFilter: "Clear the filter",
     options: "Sort and show",
     sort: {
       updated: "Recently updated",
@@ -122,7 +120,6 @@ export const en = {
       workspace: "Drag sessions onto its name to move them here.",
     },
     noMatch: "No session matches",
-    noMatchHint: "The filter looks at titles, ids, folders and workspaces.",
   },
   badge: {
     held: "open in DSH",

@@ -71,8 +71,6 @@ export const zh: Translation = {
   },
   list: {
     label: "会话",
-    filter: "按标题、文件夹或 ID 筛选",
-    clearFilter: "清除筛选",
     options: "排序与显示",
     sort: {
       updated: "最近更新",
@@ -104,7 +102,6 @@ export const zh: Translation = {
       workspace: "把会话拖到工作区名称上，即可移到这里。",
     },
     noMatch: "没有匹配的会话",
-    noMatchHint: "筛选范围包括标题、ID、文件夹和工作区。",
   },
   badge: {
     held: "DSH 使用中",

@@ -31,7 +31,7 @@ impl Run {
         let drydock = Drydock::open(env, &scratch.home()).unwrap();
         let export = scratch.folder("out").join("one.zip");
         let one = Selection::Sessions { ids: vec!["sample-heights".to_owned()] };
-        drydock.export_as(&one, &ExportOptions::default(), &export, &Job::default()).unwrap();
+        drydock.export(&one, &ExportOptions::default(), &export, &Job::default()).unwrap();
         let rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
         Self { scratch, drydock, rng, export, done: Vec::new() }
     }

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
 use crate::system::{self, PYTHON};
-use crate::{target_dir, ui};
+use crate::{bench_backup, bench_import, target_dir, ui};
 
 const HOST: &str = "tests/host/dsh-host";
 const COLD_RUNS: usize = 3;
@@ -31,9 +31,17 @@ pub struct Options {
     /// Leave out DSH's own times, and so the ratios
     #[arg(long)]
     no_dsh: bool,
-    /// Leave out the window, which takes longest to build
-    #[arg(long)]
-    no_window: bool,
+    /// Run only these parts
+    #[arg(long, value_enum, value_delimiter = ',')]
+    only: Vec<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    Reading,
+    Backup,
+    Import,
+    Window,
 }
 
 struct Bench<'a> {
@@ -59,9 +67,19 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     let largest = expected["sessions"].as_array().and_then(|all| all.last()?["id"].as_str());
     let mut bench =
         Bench { sh, home: root.join("home"), own: root.join("own"), misses: Vec::new() };
-    let dsh = if options.no_dsh { Value::Null } else { bench.baselines()? };
-    bench.commands(&dsh, largest.context("the home has no session")?)?;
-    if !options.no_window {
+    let runs = |part| options.only.is_empty() || options.only.contains(&part);
+    let drydock = target_dir(sh).join("release/drydock");
+    if runs(Part::Reading) {
+        let dsh = if options.no_dsh { Value::Null } else { bench.baselines()? };
+        bench.commands(&dsh, largest.context("the home has no session")?)?;
+    }
+    if runs(Part::Backup) {
+        bench_backup::run(sh, &drydock, &root)?;
+    }
+    if runs(Part::Import) {
+        bench_import::run(sh, &drydock, &target_dir(sh).join("bench/import"))?;
+    }
+    if runs(Part::Window) {
         window(sh, &root)?;
     }
     ensure!(bench.misses.is_empty(), "Past their limits: {}", bench.misses.join("; "));

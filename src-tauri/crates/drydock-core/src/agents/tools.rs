@@ -145,7 +145,7 @@ fn export(call: &Call, Export { ids, format, mode }: Export) -> Result<Exported>
     let folder = drydock.env.data_dir.join("exports").join(drydock.new_shelf_name());
     let file = folder.join(drydock.export_name(&selection, &options)?);
     files::create_folder(&folder)?;
-    drydock.export_as(&selection, &options, &file, call.job)
+    drydock.export(&selection, &options, &file, call.job)
 }
 
 /// Lists the chats of other AI tools on this machine, last updated first. To bring some in, give

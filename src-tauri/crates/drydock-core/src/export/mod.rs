@@ -95,13 +95,8 @@ impl Drydock {
         Ok(ExportPreview { sizes, contents: ExportContents { files, ..contents } })
     }
 
-    /// To a ZIP, in full.
-    pub fn export(&self, selection: &Selection, to: &Path, job: &Job) -> Result<Exported> {
-        self.export_as(selection, &ExportOptions::default(), to, job)
-    }
-
     /// The file appears at `to` only once it is complete.
-    pub fn export_as(
+    pub fn export(
         &self,
         selection: &Selection,
         options: &ExportOptions,

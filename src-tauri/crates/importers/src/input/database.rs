@@ -66,7 +66,7 @@ impl Database {
     /// Each row is an object, so that a column that is missing reads as null. A blob is text.
     pub fn rows(&self, query: &str, params: impl Params) -> Result<Vec<Value>> {
         let mut statement = self.connection.prepare_cached(query)?;
-        let names: Vec<_> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let names: Vec<_> = statement.column_names().map(str::to_owned).collect();
         let rows = statement.query_and_then(params, |row| {
             let cell = |(at, name): (usize, &String)| Ok((name.clone(), value(row.get_ref(at)?)?));
             names.iter().enumerate().map(cell).collect::<Result<Value>>()
