@@ -130,7 +130,7 @@ impl Context {
                 preview.contents,
             )
         } else {
-            let done = self.drydock.export_as(&selection, &options, &export.output, &self.job)?;
+            let done = self.drydock.export(&selection, &options, &export.output, &self.job)?;
             let (what, path) = (amount(&done.contents), done.path.display());
             (json!(done), format!("Wrote {what} to {path} ({}).", size(done.bytes)), done.contents)
         };

@@ -211,7 +211,12 @@ fn cancelling_leaves_nothing_behind() {
     assert_eq!(drydock.perform(request, &cancelled_while_writing()).unwrap_err(), Error::Cancelled);
     assert_eq!(
         drydock
-            .export(&Selection::All, &exports.join("all.zip"), &cancelled_while_writing())
+            .export(
+                &Selection::All,
+                &Default::default(),
+                &exports.join("all.zip"),
+                &cancelled_while_writing()
+            )
             .unwrap_err(),
         Error::Cancelled
     );

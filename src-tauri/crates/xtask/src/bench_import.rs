@@ -51,11 +51,24 @@ fn measure(sh: &Shell, drydock: &Path, folder: &Path, file: &Path) -> Result<(f6
 
 /// About `bytes` of prose that differs with `seed`.
 fn prose(seed: u64, bytes: usize) -> String {
-    const WORDS: [&str; 12] =
-        ["the", "tide", "gauge", "reads", "潮汐", "Option<u8>", "key", "at", "noon", "and", "=", "\n"];
+    const WORDS: [&str; 12] = [
+        "the",
+        "tide",
+        "gauge",
+        "reads",
+        "潮汐",
+        "Option<u8>",
+        "key",
+        "at",
+        "noon",
+        "and",
+        "=",
+        "\n",
+    ];
     let (mut text, mut state) = (String::new(), seed);
     while text.len() < bytes {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         text.extend([WORDS[(state >> 33) as usize % WORDS.len()], " "]);
     }
     text
@@ -76,7 +89,8 @@ fn fill(file: &Path, bytes: usize, line: impl Fn(u64) -> String, end: &str) -> R
 
 fn chatgpt_export(sh: &Shell, folder: &Path, bytes: usize) -> Result<PathBuf> {
     let (list, export) = (folder.join("conversations.json"), folder.join("export.zip"));
-    let member = |number| format!("{}{}", if number == 0 { '[' } else { ',' }, chatgpt_chat(number));
+    let member =
+        |number| format!("{}{}", if number == 0 { '[' } else { ',' }, chatgpt_chat(number));
     fill(&list, bytes, member, "]")?;
     cmd!(sh, "zip -q -1 -j -m {export} {list}").quiet().run()?;
     Ok(export)
@@ -107,8 +121,14 @@ fn claude_code_line(number: u64) -> Value {
     let call = format!("call-{}", number / 4);
     let (role, block) = match number % 4 {
         0 => ("user", json!({"type": "text", "text": prose(number, 300)})),
-        1 => ("assistant", json!({"type": "tool_use", "id": call, "name": "Read", "input": {"file_path": "tides.py"}})),
-        2 => ("user", json!({"type": "tool_result", "tool_use_id": call, "content": prose(number, 9000)})),
+        1 => (
+            "assistant",
+            json!({"type": "tool_use", "id": call, "name": "Read", "input": {"file_path": "tides.py"}}),
+        ),
+        2 => (
+            "user",
+            json!({"type": "tool_result", "tool_use_id": call, "content": prose(number, 9000)}),
+        ),
         _ => ("assistant", json!({"type": "text", "text": prose(number, 1200)})),
     };
     json!({

@@ -1,6 +1,8 @@
 //! `cargo xtask`: the commands that build, run and test Drydock from a fresh checkout.
 
 mod bench;
+mod bench_backup;
+mod bench_import;
 mod bindings;
 mod checks;
 mod deb;

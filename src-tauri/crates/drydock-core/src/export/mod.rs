@@ -95,13 +95,8 @@ impl Drydock {
         Ok(ExportPreview { sizes, contents: ExportContents { files, ..contents } })
     }
 
-    /// To a ZIP, in full.
-    pub fn export(&self, selection: &Selection, to: &Path, job: &Job) -> Result<Exported> {
-        self.export_as(selection, &ExportOptions::default(), to, job)
-    }
-
     /// The file appears at `to` only once it is complete.
-    pub fn export_as(
+    pub fn export(
         &self,
         selection: &Selection,
         options: &ExportOptions,
@@ -192,7 +187,10 @@ fn project_of<'a>(snapshot: &'a Snapshot, entry: &'a Arc<Entry>) -> Option<&'a s
     snapshot.root_of(entry).cwd()
 }
 
-fn select(snapshot: &Snapshot, selection: &Selection) -> Result<(Vec<Arc<Entry>>, Vec<Skipped>)> {
+pub fn select(
+    snapshot: &Snapshot,
+    selection: &Selection,
+) -> Result<(Vec<Arc<Entry>>, Vec<Skipped>)> {
     let (roots, skipped) = match selection {
         Selection::Sessions { ids } => snapshot.resolve_all(ids),
         Selection::All => (snapshot.sessions().cloned().collect(), Vec::new()),

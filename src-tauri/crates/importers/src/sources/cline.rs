@@ -39,7 +39,7 @@ pub const SOURCE: Source = Source {
         if !chat.is_subagent {
             let is_subagent =
                 |file: &std::path::PathBuf| file != input.path && sidecar(file)["agent"] != "lead";
-            let own_folder = matching(&input.near(2, &input.stem()), &["*.messages.json"]);
+            let own_folder = matching(&input.near(2, input.stem()), &["*.messages.json"]);
             chat.adopt(own_folder.into_iter().filter(is_subagent).collect(), read_session);
         }
         emit(chat)
