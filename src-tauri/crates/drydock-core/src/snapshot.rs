@@ -198,7 +198,7 @@ pub fn real_folder(path: &str) -> Option<String> {
     let real = dunce::canonicalize(path)
         .ok()
         .filter(|real| names::is_absolute(path, cfg!(windows)) && real.is_dir())?;
-    real.into_os_string().into_string().ok()
+    real.to_str().map(|real| names::plain(real).into_owned())
 }
 
 /// How DSH expects the logs to be packed. Unpacking by hand is common and a raw root is rare, so

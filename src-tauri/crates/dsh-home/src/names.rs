@@ -1,5 +1,6 @@
 //! How DSH names its folders and files. These are plain functions of text, the same on every OS.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use dsh_log::Encoding;
@@ -74,6 +75,16 @@ pub fn is_absolute(path: &str, on_windows: bool) -> bool {
         [b'\\', ..] => on_windows,
         [drive, b':', b'/' | b'\\', ..] => on_windows && drive.is_ascii_alphabetic(),
         _ => false,
+    }
+}
+
+/// `path` as Node.js gives a real path: without the `\\?\` that Rust keeps on network shares and
+/// on long paths. To DSH, the other spelling would be another workspace.
+pub fn plain(path: &str) -> Cow<'_, str> {
+    match path.strip_prefix(r"\\?\") {
+        Some(rest) if let Some(share) = rest.strip_prefix(r"UNC\") => format!(r"\\{share}").into(),
+        Some(rest) if rest.get(1..2) == Some(":") => rest.into(),
+        _ => path.into(),
     }
 }
 
@@ -210,6 +221,48 @@ mod tests {
             paths.map(|path| is_absolute(path, false)),
             [true, false, false, false, false, false]
         );
+    }
+
+    #[test]
+    fn a_windows_path_has_one_spelling() {
+        let long = format!(r"D:\{}", r"deep\".repeat(60));
+        for (path, spelling, key) in [
+            (r"\\?\C:\", r"C:\", "--C---"),
+            (r"\\?\C:\Users\Ann", r"C:\Users\Ann", "--C-Users-Ann--"),
+            (r"\\?\UNC\srv\share\x", r"\\srv\share\x", "--srv-share-x--"),
+            (r"\\srv\share", r"\\srv\share", "--srv-share--"),
+            (&format!(r"\\?\{long}"), &long, &format!("--D-{}deep--", "deep-".repeat(49))),
+        ] {
+            assert_eq!(plain(path), spelling);
+            assert_eq!(project_key(Some(spelling)), key);
+            assert!(is_absolute(path, true) && is_absolute(spelling, true), "{path}");
+        }
+        // A volume with no letter has no other name, and on Unix a backslash is a character.
+        for path in [r"\\?\Volume{1}\a", r"\\?\项", r"/a/\\?\C:"] {
+            assert_eq!(plain(path), path);
+        }
+    }
+
+    #[test]
+    fn a_workspace_is_named_after_its_last_part() {
+        let paths = [r"C:\a\app\", r"\\srv\share", r"C:\", "/a/app/", "/"];
+        assert_eq!(paths.map(last_part), ["app", "share", "C:", "app", "/"]);
+    }
+
+    #[test]
+    fn devices_are_known_in_any_case_and_with_any_extension() {
+        for name in ["CON", "prn", "Aux.tar.gz", "nul .txt", "com1", "LPT9.log"] {
+            assert!(is_windows_device(name) && !is_windows_device(&safe_leaf(name)), "{name}");
+        }
+        for name in ["console", "com10", "a.nul", "lpt", ""] {
+            assert!(!is_windows_device(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_long_leaf_is_cut_between_characters() {
+        assert_eq!(safe_leaf(&format!("a{}", "潮".repeat(100))), format!("a{}", "潮".repeat(84)));
+        assert_eq!(safe_leaf(&format!("{}. b", "a".repeat(253))), "a".repeat(253));
     }
 
     #[test]

@@ -27,8 +27,9 @@ export function Resizer({ pane }: { pane: Pane }) {
   const grip = useRef(0);
   const resize = (width: number) => useWanted.setState({ [pane]: clamp(width, min, max) });
 
-  function onPointerDown(event: PointerEvent) {
+  function onPointerDown(event: PointerEvent<HTMLElement>) {
     if (event.button !== 0) return;
+    event.currentTarget.focus();
     grip.current = event.clientX - now;
     event.currentTarget.setPointerCapture(event.pointerId);
   }
@@ -56,6 +57,8 @@ export function Resizer({ pane }: { pane: Pane }) {
       aria-valuemax={max}
       onPointerDown={onPointerDown}
       onPointerMove={onPointerMove}
+      // The drag would also select the text that it crosses.
+      onMouseDown={(event) => event.preventDefault()}
       onKeyDown={onKeyDown}
       onDoubleClick={() => useWanted.setState({ [pane]: undefined })}
     />

@@ -83,7 +83,7 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
 /// The real path of `folder`, which is how DSH names a workspace.
 fn workspace_path(draft: &Draft, folder: &Path) -> Result<String> {
     let real = dunce::canonicalize(folder).ok().filter(|real| real.is_dir());
-    let real = real.and_then(|real| real.into_os_string().into_string().ok());
+    let real = real.and_then(|real| Some(dsh_home::names::plain(real.to_str()?).into_owned()));
     let real = real.ok_or_else(|| Error::NoFolder { path: folder.display().to_string() })?;
     draft.drydock.check_outside(real.as_ref()).map(|()| real)
 }

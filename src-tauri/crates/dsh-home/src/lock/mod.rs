@@ -9,8 +9,8 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 pub use self::os::{Holders, allow_many};
-use crate::At;
 use crate::files::Result;
+use crate::{At, names};
 
 pub const FILE_NAME: &str = "session.lock";
 
@@ -38,12 +38,8 @@ impl SessionLock {
 
 /// The name of the semaphore that stands for the lock file at `path` on Windows.
 pub fn semaphore_name(path: &str) -> String {
-    let path = path.replace('/', r"\");
-    let path = match path.strip_prefix(r"\\?\UNC\") {
-        Some(share) => format!(r"\\{share}"),
-        None => path.trim_start_matches(r"\\?\").to_owned(),
-    };
-    format!(r"Local\dsh-session-lock-{}", hex::encode(Sha256::digest(path.to_lowercase())))
+    let path = names::plain(&path.replace('/', r"\")).to_lowercase();
+    format!(r"Local\dsh-session-lock-{}", hex::encode(Sha256::digest(path)))
 }
 
 #[cfg(test)]
@@ -61,6 +57,7 @@ mod tests {
             semaphore_name(r"\\?\c:\users\ann\.dsh/sessions/--C-app--\session-1\session.lock"),
             name
         );
+        assert_eq!(semaphore_name(r"\\?\UNC\Srv\share\a"), semaphore_name(r"\\srv\SHARE\a"));
     }
 
     #[test]

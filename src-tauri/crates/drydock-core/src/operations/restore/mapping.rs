@@ -11,12 +11,13 @@ pub fn map(mappings: &[Mapping], path: &str) -> Option<String> {
     let found =
         mappings.iter().filter_map(|mapping| Some((rest(path, &mapping.from)?, &mapping.to)));
     let (rest, to) = found.min_by_key(|(rest, _)| rest.len())?;
-    let mapped: PathBuf = to.iter().chain(rest.into_iter().map(AsRef::as_ref)).collect();
-    Some(files::resolve(&mapped).display().to_string())
+    let mapped: PathBuf = to.iter().chain(rest.iter().map(AsRef::as_ref)).collect();
+    Some(names::plain(&files::resolve(&mapped).to_string_lossy()).into_owned())
 }
 
 /// The parts of `path` after `start`, if it starts so.
-pub fn rest<'a>(path: &'a str, start: &str) -> Option<Vec<&'a str>> {
+pub fn rest(path: &str, start: &str) -> Option<Vec<String>> {
+    let (path, start) = (&names::plain(path), names::plain(start));
     let is_windows = !path.starts_with('/') && names::is_absolute(path, true);
     let separators = if is_windows { &['/', '\\'][..] } else { &['/'] };
     let is_same = |one: &str, other: &str| {
@@ -26,8 +27,8 @@ pub fn rest<'a>(path: &'a str, start: &str) -> Option<Vec<&'a str>> {
     let mut wanted = start.split(separators).filter(|part| !part.is_empty());
     let starts_so =
         !start.is_empty() && wanted.all(|part| own.next().is_some_and(|own| is_same(own, part)));
-    let rest: Vec<_> = own.collect();
-    (starts_so && !rest.contains(&"..")).then_some(rest)
+    let rest: Vec<_> = own.map(str::to_owned).collect();
+    (starts_so && rest.iter().all(|part| part != "..")).then_some(rest)
 }
 
 #[cfg(test)]
@@ -37,14 +38,24 @@ mod tests {
 
     #[test]
     fn the_longest_whole_prefix_wins_in_the_spelling_of_its_own_os() {
-        let mappings = [("/old", "/a"), ("/old/app/", "/b"), (r"c:\users\ANN", "/c")]
-            .map(|(from, to)| Mapping { from: from.to_owned(), to: to.into() });
+        let mappings = [
+            ("/old", "/a"),
+            ("/old/app/", "/b"),
+            (r"c:\users\ANN", "/c"),
+            (r"D:\", "/d"),
+            (r"\\srv\share", "/e"),
+        ]
+        .map(|(from, to)| Mapping { from: from.to_owned(), to: to.into() });
         for (path, mapped) in [
             ("/old", Some("/a")),
             ("/old/apple", Some("/a/apple")),
             ("/old/app/src", Some("/b/src")),
             (r"C:\Users\Ann\My App", Some("/c/My App")),
             ("C:/Users/Ann", Some("/c")),
+            (r"\\?\C:\Users\Ann\x", Some("/c/x")),
+            (r"d:\app", Some("/d/app")),
+            (r"\\?\UNC\SRV\Share\app", Some("/e/app")),
+            (r"\\srv\shared", None),
             ("/older", None),
             ("/OLD", None),
             ("/old/../etc", None),
