@@ -54,9 +54,10 @@ async fn storage_cleans_and_deletes_its_rows_and_erasing_offers_the_fork() {
     window.sees(TOASTS, "Moved unused files").await;
     assert!(!scratch.home().join(orphan).exists());
 
-    window.click(MAIN, "Empty").await;
-    window.click(MAIN, "All 1 session").await;
+    window.click(MAIN, "Sail colour").await;
     window.click(MAIN, "Delete").await;
+    window.sees(MAIN, "All 12 sessions").await;
+    window.click(MAIN, "Empty").await;
     window.sees(MAIN, "No session matches").await;
 
     window.click(SIDEBAR, "All sessions").await;

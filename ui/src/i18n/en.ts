@@ -309,6 +309,9 @@ export const en = {
     "in-no-backup": "Lost attachments that no backup has: {{count}}.",
     "attachments-need-dsh-stopped":
       "DSH is running, and may reuse any attachment. Quit it to clean those too.",
+    "attachments-need-repair":
+      "Part of {{session}} cannot be read, and may refer to any attachment. Repair it to clean those too.",
+    "notes-erased": "The notes that you kept of it are erased too.",
     "attachments-spared": "Some of the attachments are in use again, so they go back instead.",
     "attachments-wait":
       "Attachments that nothing else uses are erased once DSH has quit and every log can be read.",

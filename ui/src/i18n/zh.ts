@@ -275,6 +275,9 @@ export const zh: Translation = {
     "not-cleared": "无法更新 DSH 在 {{path}} 的记录：{{detail}}",
     "in-no-backup": "有 {{count}} 个丢失的附件不在任何备份中。",
     "attachments-need-dsh-stopped": "DSH 正在运行，随时可能复用附件。退出 DSH 后才能清理附件。",
+    "attachments-need-repair":
+      "{{session}}有一部分无法读取，其中可能引用了任何附件。修复后才能清理附件。",
+    "notes-erased": "为它保留的笔记也会一并抹除。",
     "attachments-spared": "部分附件又被引用了，因此会放回原处。",
     "attachments-wait": "别处未使用的附件会在 DSH 退出且所有日志都可读取后抹除。",
     "undo-copies-erased": "将释放 {{size}}。此后有 {{count}} 项更改无法撤销。",

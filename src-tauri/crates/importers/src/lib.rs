@@ -68,11 +68,11 @@ pub fn read(
 /// The tool that wrote a file or an export's ZIP, going by its start alone.
 pub fn source_of(path: &Path) -> Result<&'static Source> {
     let mut found = None;
-    Input::each_in(path, &mut |input| {
-        found = found.or_else(|| Source::claiming(input));
-        if found.is_some() { Ok(()) } else { input.fault() }
-    })?;
-    found.ok_or(Error::Unrecognised)
+    let result = Input::each_in(path, &mut |input| {
+        found = Source::claiming(input);
+        if found.is_some() { Err(Error::Stopped) } else { input.fault() }
+    });
+    found.ok_or_else(|| result.err().unwrap_or(Error::Unrecognised))
 }
 
 /// The files under `folder` that may hold chats, in the order of [`best_first`].
@@ -84,32 +84,29 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let files =
         entries.filter_entry(is_worth_entering).flatten().filter(|it| it.file_type().is_file());
     best_first(
-        files.map(walkdir::DirEntry::into_path).filter(|file| rank(file).is_some()).collect(),
+        files
+            .map(walkdir::DirEntry::into_path)
+            .filter(|file| age_of_storage(file).is_some())
+            .collect(),
     )
 }
 
-/// Tools leave their older storage on disk, and the newer holds more. Read in this order, the
-/// first copy of a chat is the one to keep.
+/// Tools leave their older storage on disk, and the newer holds more.
 pub fn best_first(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
-    files.sort_by_cached_key(|file| rank(file));
+    files.sort_by_cached_key(|file| age_of_storage(file));
     files
 }
 
-fn rank(file: &Path) -> Option<usize> {
-    const ENDINGS: [&str; 10] = [
-        ".db",
-        ".sqlite",
-        ".vscdb",
-        ".frames",
-        ".jsonl",
-        ".jsonl.zst",
-        ".json",
-        ".zip",
-        ".history.md",
-        ".txt",
-    ];
+/// Lower for a kind of file that tools have moved to. None for one that holds no chat.
+pub fn age_of_storage(file: &Path) -> Option<usize> {
+    const ENDINGS: [&str; 9] =
+        [".db", ".sqlite", ".vscdb", ".frames", ".jsonl", ".json", ".zip", ".history.md", ".txt"];
     let name = file.file_name()?.to_string_lossy().to_lowercase();
     // An export's account details are none of Drydock's business.
-    let is_passed_over = name.starts_with("._") || ["user.json", "users.json"].contains(&&*name);
+    let is_passed_over = name.starts_with("._")
+        || ["user.json", "users.json"].contains(&&*name)
+        || name.contains(".checkpoint.");
+    // OpenClaw adds to the name of a session that was reset or deleted.
+    let name = name.split_once(".jsonl.").map_or(name.clone(), |(stem, _)| format!("{stem}.jsonl"));
     ENDINGS.iter().position(|ending| name.ends_with(ending)).filter(|_| !is_passed_over)
 }

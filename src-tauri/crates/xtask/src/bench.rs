@@ -62,28 +62,32 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "The benchmark reads peak memory as Linux reports it.");
     system::prepare_to_bench(sh)?;
     cmd!(sh, "cargo build --locked --release -p drydock-cli -p drydock-core --bin drydock --example newest_page").run()?;
-    let root = scale_home(sh, options)?;
-    let expected: Value = serde_json::from_str(&sh.read_file(root.join("expected.json"))?)?;
-    let largest = expected["sessions"].as_array().and_then(|all| all.last()?["id"].as_str());
-    let mut bench =
-        Bench { sh, home: root.join("home"), own: root.join("own"), misses: Vec::new() };
     let runs = |part| options.only.is_empty() || options.only.contains(&part);
     let drydock = target_dir(sh).join("release/drydock");
-    if runs(Part::Reading) {
-        let dsh = if options.no_dsh { Value::Null } else { bench.baselines()? };
-        bench.commands(&dsh, largest.context("the home has no session")?)?;
-    }
+    let misses = if runs(Part::Reading) { reading(sh, options)? } else { Vec::new() };
     if runs(Part::Backup) {
-        bench_backup::run(sh, &drydock, &root)?;
+        bench_backup::run(sh, &drydock, &scale_home(sh, options)?)?;
     }
     if runs(Part::Import) {
         bench_import::run(sh, &drydock, &target_dir(sh).join("bench/import"))?;
     }
     if runs(Part::Window) {
-        window(sh, &root)?;
+        window(sh, &scale_home(sh, options)?)?;
     }
-    ensure!(bench.misses.is_empty(), "Past their limits: {}", bench.misses.join("; "));
+    ensure!(misses.is_empty(), "Past their limits: {}", misses.join("; "));
     Ok(())
+}
+
+/// Returns the work that is past its limit.
+fn reading(sh: &Shell, options: &Options) -> Result<Vec<String>> {
+    let root = scale_home(sh, options)?;
+    let expected: Value = serde_json::from_str(&sh.read_file(root.join("expected.json"))?)?;
+    let largest = expected["sessions"].as_array().and_then(|all| all.last()?["id"].as_str());
+    let mut bench =
+        Bench { sh, home: root.join("home"), own: root.join("own"), misses: Vec::new() };
+    let dsh = if options.no_dsh { Value::Null } else { bench.baselines()? };
+    bench.commands(&dsh, largest.context("the home has no session")?)?;
+    Ok(bench.misses)
 }
 
 /// Made once for each size.

@@ -18,8 +18,11 @@ import { isFresh, matching, sourcesOf } from "./candidates";
 
 const EXPIRING = ["claude-code", "gemini"];
 
+/** Two files can hold different chats with one id. */
+const keyOf = ({ id, path }: Candidate) => `${id} ${path}`;
+
 /** A tick belongs to a chat as it stands, so importing the chat clears it. */
-const tickOf = ({ id, status }: Candidate) => `${status} ${id}`;
+const tickOf = (chat: Candidate) => `${chat.status} ${keyOf(chat)}`;
 
 export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; startsTicked: boolean }) {
   const { t } = useTranslation();
@@ -29,9 +32,10 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
   const [shownId, setShownId] = useState<string>();
   const [ticks, tick] = useTicks(() => (startsTicked ? chats.filter(isFresh).map(tickOf) : []));
   const listed = useMemo(() => matching(chats, filter, source), [chats, filter, source]);
+  const rows = useMemo(() => listed.map((chat) => ({ id: keyOf(chat), chat })), [listed]);
   const isTicked = (chat: Candidate) => ticks.has(tickOf(chat));
   const [fresh, chosen] = [listed.filter(isFresh), listed.filter(isTicked)];
-  const shown = chats.find(({ id }) => id === shownId);
+  const shown = chats.find((chat) => keyOf(chat) === shownId);
 
   const start = () =>
     previewImport({
@@ -65,15 +69,15 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
         </header>
         {listed.length === 0 && <Empty icon={SearchX} title={t("import.noMatch")} />}
         {listed.length > 0 && (
-          <RecordList items={listed}>
-            {(chat) => (
+          <RecordList items={rows}>
+            {({ chat }) => (
               <div className="tick-row" aria-current={chat === shown || undefined}>
                 <Checkbox
                   label={t("import.tick", { title: titleOf(chat) })}
                   checked={isTicked(chat)}
                   onChange={(wanted) => tick([tickOf(chat)], wanted)}
                 />
-                <ChatFacts chat={chat} now={now} onClick={() => setShownId(chat.id)} />
+                <ChatFacts chat={chat} now={now} onClick={() => setShownId(keyOf(chat))} />
               </div>
             )}
           </RecordList>
@@ -93,7 +97,7 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
         </footer>
       </div>
       {shown ? (
-        <ChatPreview key={shown.id} chat={shown} />
+        <ChatPreview key={shownId} chat={shown} />
       ) : (
         <Empty
           icon={MessageSquare}

@@ -248,3 +248,68 @@ fn a_json_export_comes_back_as_a_session() {
     assert_eq!(said_in(&scratch, id_of(&done)), said_in(&scratch, id));
     assert_eq!(done["imported"][0]["title"], scratch.row(id)["title"]);
 }
+
+#[test]
+fn of_several_copies_the_longest_and_each_that_differs_arrive_also_from_a_zip() {
+    let scratch = Scratch::empty();
+    let (mut longest, mut other) = (Chat::new(&scratch, "one"), Chat::new(&scratch, "one"));
+    longest.turn("High tide?", "At noon.").save_as("a-january.jsonl");
+    longest.turn("Low tide?", "At six.");
+    // It says nothing, and so is not where the chat was left.
+    longest
+        .lines
+        .push(json!({"type": "progress", "uuid": "p", "parentUuid": "u0", "sessionId": "one"}));
+    longest.save_as("b-june.jsonl");
+    other.turn("High tide?", "At noon.").turn("Any wind?", "None.").save_as("c-edited.jsonl");
+    let mut orphan = Chat::new(&scratch, "gone");
+    orphan
+        .turn("Count the buoys.", "Eleven.")
+        .lines
+        .iter_mut()
+        .for_each(|it| it["isSidechain"] = true.into());
+    orphan.save_as("gone/subagents/agent-1.jsonl");
+
+    let zipped = scratch.folder("out").join("chats.zip");
+    let mut zip = zip::ZipWriter::new(fs::File::create(&zipped).unwrap());
+    for (name, bytes) in files_under(&scratch.folder("chats")) {
+        zip.start_file(
+            format!("chats/{}", name.display()),
+            zip::write::SimpleFileOptions::default(),
+        )
+        .unwrap();
+        std::io::Write::write_all(&mut zip, &bytes).unwrap();
+    }
+    zip.finish().unwrap();
+
+    let done = scratch.ok(&["import", text(&zipped)]);
+    let last_words = |it: &Value| said_in(&scratch, string(&it["id"])).pop().unwrap().1;
+    let arrived: Vec<_> = items(&done["imported"]).iter().map(last_words).collect();
+    assert_eq!(arrived, ["At six.", "None.", "Eleven."]);
+    let found = scratch.ok(&["discover", text(&scratch.folder("chats"))]);
+    assert_eq!(
+        items(&found["found"]).iter().map(|it| &it["status"]).collect::<Vec<_>>(),
+        ["imported"; 3]
+    );
+    let erased = scratch.ok(&["delete", id_of(&done), "--permanent"]);
+    assert_eq!(erased["traces"][0]["id"], done["imported"][1]["id"]);
+    scratch.check().accepted();
+}
+
+#[test]
+fn a_relative_path_gives_the_same_chat() {
+    let scratch = Scratch::empty();
+    let home = scratch.copy_into("user", &drydock_testkit::chat_samples().join("kimi-code/home"));
+    let mut import = std::process::Command::new(crate::PROGRAM);
+    import.env("DSH_HOME", scratch.home()).env("DRYDOCK_DIR", scratch.folder("own"));
+    assert!(
+        import
+            .current_dir(&home)
+            .args(["import", ".", "--workspace", "."])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(items(&scratch.ok(&["list", "--subagents"])["sessions"]).len(), 1);
+    assert_eq!(scratch.ok(&["discover", text(&home)])["found"][0]["status"], "imported");
+}

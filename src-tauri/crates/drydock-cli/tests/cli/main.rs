@@ -26,6 +26,7 @@ mod repairing;
 mod restoring;
 mod search;
 mod storage;
+mod stored;
 mod trash;
 mod trash_upkeep;
 mod workspaces;

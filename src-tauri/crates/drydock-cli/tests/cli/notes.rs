@@ -63,6 +63,15 @@ fn notes_are_picked_merged_kept_backed_up_and_erased_with_their_session() {
     scratch.ok(&["notes", "edit", string(&decision["id"]), "数据存在 PostgreSQL。"]);
     scratch.ok(&["delete", session, "--apply"]);
     assert!(string(&exported()).contains("数据存在"));
-    scratch.ok(&["trash", "purge", session, "--apply"]);
+    let later = scratch.folder("later");
+    fs::remove_dir_all(backups).unwrap();
+    scratch.ok(&["backup", "--to", text(&later)]);
+    let purged = scratch.ok(&["trash", "purge", session, "--apply"]);
+    assert_eq!(
+        [&purged["notes"][0]["code"], &purged["traces"][0]["kind"]],
+        ["notes-erased", "backup"]
+    );
+    scratch.ok(&["trash", "purge-backups", session, "--apply"]);
+    assert_eq!(files_holding(&later, "数据"), [""; 0].map(PathBuf::from));
     assert_eq!(files_holding(&scratch.home(), "数据"), [""; 0].map(PathBuf::from));
 }

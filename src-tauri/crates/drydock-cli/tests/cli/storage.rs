@@ -72,7 +72,7 @@ fn clean_spares_what_only_a_trashed_old_damaged_or_replaced_log_refers_to() {
 }
 
 #[test]
-fn attachments_stay_while_dsh_runs_and_are_checked_again_at_purge() {
+fn attachments_stay_while_dsh_runs_or_a_frame_is_lost_and_are_checked_again_at_purge() {
     let scratch = Scratch::generated();
     let [(reused, reference), (orphan, _)] = ["reused", "orphan"].map(|it| store(&scratch, it));
     let dsh = scratch.hold(scratch.id("tools"));
@@ -82,6 +82,12 @@ fn attachments_stay_while_dsh_runs_and_are_checked_again_at_purge() {
         json!([false, "attachments-need-dsh-stopped"])
     );
     drop(dsh);
+    let (path, log) = (scratch.log_path(scratch.id("chat")), scratch.log(scratch.id("chat")));
+    let mut corrupt = log.clone();
+    corrupt[drydock_testkit::frames(&log)[0].len() + 20..][..16].fill(0);
+    fs::write(&path, corrupt).unwrap();
+    assert_eq!(scratch.ok(&["clean"])["notes"][0]["code"], "attachments-need-repair");
+    fs::write(path, log).unwrap();
 
     scratch.ok(&["clean", "--apply"]);
     append(&scratch, scratch.id("chat"), reference);

@@ -85,6 +85,10 @@ fn a_moved_project_is_followed_with_its_title_place_and_order() {
 
     scratch.ok(&["undo"]);
     assert_eq!((scratch.logs(), arrangement(&scratch.registry())), (logs, before));
+    scratch.ok(&["workspace", "archive", text(&old)]);
+    scratch.ok(&[&relocate[..], &["--apply"]].concat());
+    scratch.ok(&["workspace", "restore", text(&new)]);
+    assert_eq!(arrangement(&scratch.registry()).to_string(), expected);
     scratch.refused(&["workspace", "relocate", "/nowhere", text(&new)], "no-workspace");
 }
 

@@ -423,6 +423,12 @@ pub enum Note {
     InNoBackup { count: u32 },
     #[error("DSH is running, and may reuse any attachment. Quit it to clean those too.")]
     AttachmentsNeedDshStopped,
+    #[error(
+        "Part of {session} cannot be read, and may refer to any attachment. Repair it to clean those too."
+    )]
+    AttachmentsNeedRepair { session: String },
+    #[error("The notes that you kept of it are erased too.")]
+    NotesErased,
     #[error("Some of the attachments are referred to again, so they go back to the store.")]
     AttachmentsSpared,
     #[error(

@@ -16,7 +16,7 @@ use crate::operations::Stop;
 const LARGE_ENTRY: u64 = 2 << 30;
 
 pub struct Packer<'a, W: Write + Seek> {
-    zip: ZipWriter<BufWriter<W>>,
+    zip: ZipWriter<Fused<BufWriter<W>>>,
     options: SimpleFileOptions,
     /// Where the ZIP will be, to name in an error.
     path: &'a Path,
@@ -31,7 +31,7 @@ impl<'a, W: Write + Seek> Packer<'a, W> {
             .compression_method(CompressionMethod::Stored)
             .last_modified_time(DateTime::default())
             .unix_permissions(0o600);
-        let zip = ZipWriter::new(BufWriter::with_capacity(BUFFER_BYTES, out));
+        let zip = ZipWriter::new(Fused(BufWriter::with_capacity(BUFFER_BYTES, out), None));
         Self { zip, options, path, job, checksums: IndexMap::new() }
     }
 
@@ -91,5 +91,34 @@ impl<'a, W: Write + Seek> Packer<'a, W> {
 
     fn failure(&self, error: impl Into<io::Error>) -> Error {
         Error::io(self.path, &error.into())
+    }
+}
+
+/// Fails for good once it has failed. A dropped `ZipWriter` tries to finish, from a position that
+/// it no longer knows.
+struct Fused<W>(W, Option<io::ErrorKind>);
+
+impl<W> Fused<W> {
+    fn attempt<T>(&mut self, action: impl FnOnce(&mut W) -> io::Result<T>) -> io::Result<T> {
+        self.1.map_or(Ok(()), |kind| Err(io::Error::from(kind)))?;
+        action(&mut self.0).inspect_err(|error| {
+            self.1 = Some(error.kind()).filter(|kind| *kind != io::ErrorKind::Interrupted)
+        })
+    }
+}
+
+impl<W: Write> Write for Fused<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt(|out| out.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt(Write::flush)
+    }
+}
+
+impl<W: Seek> Seek for Fused<W> {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.attempt(|out| out.seek(to))
     }
 }

@@ -36,6 +36,8 @@ pub struct Manifest {
     /// None for the ungrouped sessions.
     pub workspace: Option<Workspace>,
     pub sessions: Vec<Row>,
+    /// The sessions whose notes it has. They may be in the trash.
+    pub notes: Vec<String>,
     pub project: Option<ProjectFiles>,
     pub index_sha256: String,
 }
@@ -43,6 +45,10 @@ pub struct Manifest {
 impl Manifest {
     pub fn folder(&self) -> Option<&str> {
         self.workspace.as_ref().map(|workspace| workspace.path.as_str())
+    }
+
+    pub fn has_text_of(&self, session: &String) -> bool {
+        self.notes.contains(session) || self.sessions.iter().any(|row| row.facts.id == *session)
     }
 
     pub fn describe_workspace(&self) -> Option<BackupWorkspace> {

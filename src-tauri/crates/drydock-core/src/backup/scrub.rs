@@ -22,12 +22,13 @@ impl Drydock {
         if !backup.is_own(&self.env) {
             return Err(Error::NotBackup { path: path.display().to_string() });
         }
+        if !ids.iter().any(|id| backup.manifest.has_text_of(id)) {
+            return Ok(());
+        }
         let (tree, mut manifest) = (backup.tree()?, backup.manifest);
         let gone: Vec<_> =
             manifest.sessions.extract_if(.., |row| ids.contains(&row.facts.id)).collect();
-        if gone.is_empty() {
-            return Ok(());
-        }
+        manifest.notes.retain(|id| !ids.contains(id));
         manifest.workspace.iter_mut().for_each(|it| it.session_ids.retain(|id| !ids.contains(id)));
         manifest.fingerprint.clear();
         let digests = |rows: &[manifest::Row]| -> HashSet<String> {

@@ -87,8 +87,9 @@ impl<'a> Shipment<'a> {
                 || book.folder.is_some()
                     && book.folder.as_ref() == workspace.as_ref().map(|it| &it.path)
         };
-        let notes = common.notes.iter().filter(is_its);
-        let notes: Vec<_> = notes.map(|it| (notes::name_of(&it.session), &it.bytes[..])).collect();
+        let books: Vec<_> = common.notes.iter().filter(is_its).collect();
+        let notes: Vec<_> =
+            books.iter().map(|it| (notes::name_of(&it.session), &it.bytes[..])).collect();
 
         // Ranks count only against each other: they shift when other workspaces change.
         let mut pinned: Vec<_> =
@@ -115,6 +116,7 @@ impl<'a> Shipment<'a> {
             registry_was_broken: common.registry_is_broken,
             workspace,
             sessions,
+            notes: books.iter().map(|book| book.session.clone()).collect(),
             project: project.as_ref().map(|listing| listing.summary.clone()),
             index_sha256: String::new(),
         };

@@ -85,7 +85,11 @@ impl Drydock {
     ) -> Result<()> {
         match amendment {
             Amendment::File(registry) if !self.presence(snapshot).is_running() => {
-                self.home.write_registry(&registry)?;
+                if let Err(error) = self.home.write_registry(&registry) {
+                    // If only its last sync failed, it stands, and the steps must too.
+                    let stands = self.home.read_registry().is_ok_and(|now| now == *registry);
+                    return if stands { Ok(()) } else { Err(error.into()) };
+                }
                 // A DSH that started just now may have read the old file, and would write that back.
                 if !self.presence(snapshot).is_running() {
                     record.intents.clear();

@@ -28,7 +28,7 @@ pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
     for step in replacements {
         set_aside(draft, step)?;
     }
-    trash_what_was_added(draft, &additions)?;
+    trash_what_was_added(draft, &additions, record.time)?;
     for step in going(Direction::Out) {
         match step.area {
             Area::Session => put_back(draft, step, went_in.contains(&step.session))?,
@@ -133,13 +133,15 @@ fn set_aside(draft: &mut Draft, step: &Step) -> Result<()> {
 
 /// What an operation added may be the only copy by now, or have been continued. So it goes to the
 /// trash, with the subagents it has had since; to the entry it came from, if it did.
-fn trash_what_was_added(draft: &mut Draft, steps: &[&Step]) -> Result<()> {
+fn trash_what_was_added(draft: &mut Draft, steps: &[&Step], time: i64) -> Result<()> {
     let snapshot = draft.snapshot;
     let (shelves, roots): (Vec<_>, Vec<_>) = steps
         .iter()
         .filter_map(|step| Some((&step.shelf, snapshot.get(&step.session)?.clone())))
         .unzip();
-    for family in snapshot.families(&roots) {
+    let added: HashSet<_> = roots.iter().map(|entry| &entry.location).collect();
+    for mut family in snapshot.families(&roots) {
+        family.retain(|entry| added.contains(&entry.location) || entry.created_at() >= time);
         family.iter().try_for_each(|entry| draft.check_not_held(entry))?;
         let name =
             match roots.iter().position(|root| Arc::ptr_eq(root, &family[0])).map(|at| shelves[at])

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
+use dsh_log::attachment::Digest;
 use importers::{Conversation, Machine, Part, Source};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use redact::Redactor;
 
-use super::{Fingerprint, Ledger};
+use super::{Fingerprint, Ledger, copies};
 use crate::Drydock;
 use crate::api::*;
+use crate::operations::Provenance;
 
 /// How much of a chat its preview shows.
 const PREVIEW_MESSAGES: usize = 60;
@@ -23,9 +25,11 @@ const PREVIEW_BYTES: usize = 8000;
 #[derive(Default)]
 pub struct Sightings(Mutex<HashMap<PathBuf, Arc<Sighting>>>);
 
-struct Sighting {
+pub(super) struct Sighting {
     stamp: Stamp,
-    chats: Vec<(Candidate, Fingerprint)>,
+    pub chats: Vec<(Candidate, Fingerprint)>,
+    /// The digests of those that its chats bring along.
+    pub subagents: Vec<Digest>,
     fault: Option<Error>,
 }
 
@@ -52,9 +56,11 @@ impl Drydock {
         }
 
         let (ledger, mut seen, mut discovery) =
-            (Ledger::of(&snapshot), HashSet::new(), Discovery::default());
+            (Ledger::of(&snapshot), copies::redundant(&sightings), Discovery::default());
         for (file, sighting) in &sightings {
-            for (chat, print) in sighting.chats.iter().filter(|(it, _)| seen.insert(&it.id)) {
+            for (chat, print) in
+                sighting.chats.iter().filter(|(_, it)| seen.insert(it.provenance.clone()))
+            {
                 discovery.found.push(Candidate {
                     standing: ledger.standing(print, &snapshot, job),
                     folder_exists: chat
@@ -88,6 +94,11 @@ impl Drydock {
 }
 
 impl Sightings {
+    /// The chats in `files` that are not to be imported, since others there say as much.
+    pub fn redundant_in(&self, files: &[PathBuf], job: &Job) -> Result<HashSet<Provenance>> {
+        Ok(copies::redundant(&self.of_all(files, job)?))
+    }
+
     fn of_all(&self, files: &[PathBuf], job: &Job) -> Result<Vec<(PathBuf, Arc<Sighting>)>> {
         let done = AtomicUsize::new(0);
         let look = |file: &PathBuf| {
@@ -99,24 +110,33 @@ impl Sightings {
     }
 
     fn of(&self, file: &Path, job: &Job) -> Result<Arc<Sighting>> {
-        let stamp = [file.to_owned(), format!("{}-wal", file.display()).into()].map(|file| {
+        let real = dsh_home::files::resolve(file);
+        let stamp = [format!("{}-wal", real.display()).into(), real].map(|file: PathBuf| {
             let metadata = file.metadata().ok()?;
             Some((metadata.len(), metadata.modified().ok()?))
         });
         if let Some(known) = self.0.lock().get(file).filter(|known| known.stamp == stamp) {
             return Ok(known.clone());
         }
-        let mut chats = Vec::new();
+        let (mut chats, mut subagents) = (Vec::new(), Vec::new());
         let result = super::read(file, None, |source, chat| {
-            chats.extend((!chat.is_subagent).then(|| describe(file, source, &chat)));
+            chats.push(describe(file, source, &chat));
+            add_subagents(&chat, &mut subagents);
             job.proceed()
         });
         job.proceed()?;
         // Tools keep other files among their chats.
         let fault = result.err().filter(|error| !matches!(error, Error::NoChat { .. }));
-        let sighting = Arc::new(Sighting { stamp, chats, fault });
+        let sighting = Arc::new(Sighting { stamp, chats, subagents, fault });
         self.0.lock().insert(file.to_owned(), sighting.clone());
         Ok(sighting)
+    }
+}
+
+fn add_subagents(chat: &Conversation, digests: &mut Vec<Digest>) {
+    for subagent in &chat.subagents {
+        digests.extend(subagent.digests().last().map(Digest::from));
+        add_subagents(subagent, digests);
     }
 }
 

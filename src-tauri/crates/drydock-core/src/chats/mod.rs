@@ -1,5 +1,6 @@
 //! The chats of other tools: finding them, and writing one as a DSH log.
 
+mod copies;
 mod discover;
 mod fit;
 mod images;

@@ -69,7 +69,8 @@ impl<'a, W: Write> Scribe<'a, W> {
         now: i64,
     ) -> Self {
         let model = Model { provider: source.name.to_owned(), name: source.label.to_owned() };
-        let (images, turns, open, has_head, surface, subagents, is_subagent) = Default::default();
+        let (images, turns, open, has_head, surface, subagents) = Default::default();
+        let is_subagent = chat.is_subagent;
         Self {
             builder,
             images,

@@ -14,6 +14,7 @@ use crate::snapshot::Snapshot;
 /// Enough of a chat to know it again, and any earlier state of it.
 pub struct Fingerprint {
     pub provenance: Provenance,
+    pub is_subagent: bool,
     /// For each entry, the start of the digest that the chat had when that was its last.
     earlier: Vec<u64>,
 }
@@ -29,11 +30,22 @@ impl Fingerprint {
             content = digest.into();
             start_of(&content)
         });
-        Self { earlier: earlier.collect(), provenance: Provenance { source_id: id, content } }
+        let earlier = earlier.collect();
+        Self {
+            earlier,
+            is_subagent: chat.is_subagent,
+            provenance: Provenance { source_id: id, content },
+        }
+    }
+
+    /// How many of its entries `session` has, if that has no others.
+    pub fn imported_into(&self, session: &Entry) -> Option<usize> {
+        let mut imports = session.summary.imports.iter();
+        self.length_at(&imports.rfind(|it| it.source_id == self.provenance.source_id)?.content)
     }
 
     /// How many entries it had when its digest was `content`.
-    pub fn length_at(&self, content: &Digest) -> Option<usize> {
+    pub(super) fn length_at(&self, content: &Digest) -> Option<usize> {
         let start = start_of(content);
         self.earlier.iter().position(|earlier| *earlier == start).map(|at| at + 1)
     }
@@ -75,14 +87,6 @@ impl Ledger {
             (None, Some((session, _))) => Standing::Diverged { session: session.clone() },
             (None, None) => Standing::New,
         }
-    }
-}
-
-impl Fingerprint {
-    /// How many of its entries `session` has, if that has no others.
-    pub fn imported_into(&self, session: &Entry) -> Option<usize> {
-        let mut imports = session.summary.imports.iter();
-        self.length_at(&imports.rfind(|it| it.source_id == self.provenance.source_id)?.content)
     }
 }
 

@@ -49,7 +49,10 @@ impl Drydock {
         let clean = |title: &str| {
             let title = redactor.as_ref().map_or(title.into(), |redactor| redactor.mask(title));
             let kept = title.chars().filter(|c| !r#"<>:"/\|?*"#.contains(*c));
-            kept.take(TITLE_CHARS_IN_NAME).collect::<String>()
+            // A leading dot would hide the file.
+            kept.skip_while(|c| *c == '.' || c.is_whitespace())
+                .take(TITLE_CHARS_IN_NAME)
+                .collect::<String>()
         };
         let is_zip = options.format == Format::Zip;
         let stem = match (selection, &snapshot.families(&roots)[..]) {

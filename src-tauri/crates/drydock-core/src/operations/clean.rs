@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use dsh_home::files;
 use dsh_home::names::Generation;
+use dsh_log::Code;
 use jiff::{SignedDuration, Timestamp};
 
 use super::import::add_attachments;
 use crate::api::{Note, Result};
+use crate::catalogue::Entry;
 use crate::change::Draft;
 
 /// No write takes this long, so an older temporary file belongs to none.
@@ -18,8 +21,14 @@ pub fn plan(draft: &mut Draft) -> Result<()> {
     let (snapshot, entry) = (draft.snapshot, draft.drydock.new_shelf_name());
     snapshot.interruption().map_or(Ok(()), Err)?;
     let mut stored = snapshot.home.stored_attachments();
-    if snapshot.presence.is_running() && !stored.is_empty() {
-        draft.note(Note::AttachmentsNeedDshStopped);
+    let has_lost_frames = |entry: &&Arc<Entry>| entry.summary.has(Code::CorruptMiddleFrame);
+    let unread = snapshot.contents.entries.values().find(has_lost_frames);
+    let obstacle = match unread {
+        _ if snapshot.presence.is_running() => Some(Note::AttachmentsNeedDshStopped),
+        unread => unread.map(|entry| Note::AttachmentsNeedRepair { session: entry.id() }),
+    };
+    if let Some(obstacle) = obstacle.filter(|_| !stored.is_empty()) {
+        draft.note(obstacle);
     } else if !stored.is_empty() {
         let needed = draft.drydock.needed_attachments(draft.job)?;
         stored.retain(|(digest, _)| !needed.contains(digest));

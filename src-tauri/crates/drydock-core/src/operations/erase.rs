@@ -1,14 +1,15 @@
 //! Plans what cannot be undone: deleting permanently, and purging the trash, undo copies and backups.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::trash;
-use crate::Drydock;
 use crate::api::*;
 use crate::catalogue::Entry;
 use crate::change::{Draft, Label, Shelf};
+use crate::{Drydock, notes};
 
 const MILLIS_PER_DAY: i64 = 86_400_000;
 
@@ -116,7 +117,7 @@ pub fn erase_from_backups(draft: &mut Draft, ids: &[String]) -> Result<()> {
         return Err(Error::SessionExists { id: id.clone() });
     }
     draft.plan.record.erases = ids.to_vec();
-    draft.plan.effect.traces = in_backups(draft, &ids.iter().collect());
+    draft.plan.effect.traces = in_backups(draft, ids);
     let paths = draft.plan.effect.traces.iter().filter_map(|trace| match trace {
         Trace::Backup { path, .. } => Some(path.clone()),
         Trace::Session { .. } => None,
@@ -125,14 +126,31 @@ pub fn erase_from_backups(draft: &mut Draft, ids: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Lists what will still hold the text of the sessions that the plan erases.
+/// Says what else goes with the sessions that the plan erases, and what will still hold their text.
 fn find_traces(draft: &mut Draft) -> Result<()> {
-    let (store, record) = (draft.store(), &draft.plan.record);
-    let erased: HashSet<_> = record.erases.iter().collect();
-    if erased.is_empty() {
+    let (store, record) = (draft.store(), draft.plan.record.clone());
+    if record.erases.is_empty() {
         return Ok(());
     }
-    let trace = |entry: &Entry, trash_entry: Option<&String>| {
+    let labels = draft.drydock.labels()?;
+    let trashed = labels.par_iter().flat_map_iter(|(name, label)| {
+        label.sessions.iter().filter_map(|session| {
+            let folder = store.shelf_folder(&Shelf::Trash(name.clone()), &session.location);
+            Some((Arc::new(Entry::read(&folder, &session.location).ok()??), Some(name.clone())))
+        })
+    });
+    let mut all: Vec<_> = draft.snapshot.sessions().map(|entry| (entry.clone(), None)).collect();
+    all.par_extend(trashed);
+    let (going, staying): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|(entry, name)| match name {
+            Some(name) => record.purges.contains(name),
+            None => draft.is_leaving(&entry.location),
+        });
+
+    let erased: HashSet<_> = record.erases.iter().collect();
+    let sources = going.iter().flat_map(|(entry, _)| &entry.summary.imports);
+    let same: HashSet<_> = sources.map(|import| &import.source_id).chain(&record.erases).collect();
+    let trace = |(entry, trash_entry): (Arc<Entry>, _)| {
         let (header, summary) = (entry.header(), &entry.summary);
         let parent = header.filter(|header| header.seeded).and_then(|it| it.parent.as_ref());
         let relation = if parent.is_some_and(|parent| erased.contains(parent)) {
@@ -140,31 +158,22 @@ fn find_traces(draft: &mut Draft) -> Result<()> {
         } else if summary.mentions.iter().any(|id| erased.contains(id)) {
             Kinship::Mention
         } else {
-            let is_copy = summary.imports.iter().any(|import| erased.contains(&import.source_id));
-            (is_copy || erased.contains(&entry.id())).then_some(Kinship::Copy)?
+            let is_copy = summary.imports.iter().any(|import| same.contains(&import.source_id));
+            (is_copy || same.contains(&entry.id())).then_some(Kinship::Copy)?
         };
-        let (id, title, trash_entry) = (entry.id(), summary.title.clone(), trash_entry.cloned());
-        Some(Trace::Session { relation, id, title, trash_entry })
+        Some(Trace::Session { relation, id: entry.id(), title: summary.title.clone(), trash_entry })
     };
-    let staying = draft.snapshot.sessions().filter(|entry| !draft.is_leaving(&entry.location));
-    let mut traces: Vec<_> = staying.filter_map(|entry| trace(entry, None)).collect();
-    let mut labels = draft.drydock.labels()?;
-    labels.retain(|(entry, _)| !record.purges.contains(entry));
-    let trashed = labels.par_iter().flat_map_iter(|(name, label)| {
-        label.sessions.iter().filter_map(|session| {
-            let folder = store.shelf_folder(&Shelf::Trash(name.clone()), &session.location);
-            trace(&Entry::read(&folder, &session.location).ok()??, Some(name))
-        })
-    });
-    traces.par_extend(trashed);
-    traces.extend(in_backups(draft, &erased));
-    draft.plan.effect.traces = traces;
+    draft.plan.effect.traces = staying.into_iter().filter_map(trace).collect();
+    let backups = in_backups(draft, &record.erases);
+    draft.plan.effect.traces.extend(backups);
+    if record.erases.iter().any(|id| notes::path_of(&draft.snapshot.home, id).exists()) {
+        draft.note(Note::NotesErased);
+    }
     draft.job.proceed()
 }
 
-fn in_backups(draft: &Draft, ids: &HashSet<&String>) -> Vec<Trace> {
+fn in_backups(draft: &Draft, ids: &[String]) -> Vec<Trace> {
     let backups = draft.drydock.all_own_backups(draft.job).into_iter();
-    let holders =
-        backups.filter(|it| it.manifest.sessions.iter().any(|row| ids.contains(&row.facts.id)));
+    let holders = backups.filter(|it| ids.iter().any(|id| it.manifest.has_text_of(id)));
     holders.map(|it| Trace::Backup { created_at: it.manifest.created_at, path: it.path }).collect()
 }

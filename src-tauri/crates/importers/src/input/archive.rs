@@ -1,4 +1,4 @@
-//! An account's export: a ZIP, which may hold more ZIPs. No name in it is ever used as a path.
+//! An account's export: a ZIP, which may hold more ZIPs.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -6,13 +6,16 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::{NamedTempFile, TempDir, TempPath};
 use zip::ZipArchive;
 
 use crate::{Error, Result};
 
 /// Of all the ZIPs inside an export, which are unpacked to temporary files.
 const MAX_INNER_BYTES: u64 = 64 << 30;
+
+/// Chats pack to about a tenth.
+const MAX_RATIO: u64 = 200;
 
 type Zip = ZipArchive<BufReader<File>>;
 
@@ -23,6 +26,8 @@ pub struct Archive {
     members: Vec<(usize, usize)>,
     /// By file name, without folders and in lower case.
     names: BTreeMap<(String, usize), usize>,
+    /// A part of it that cannot be opened.
+    pub fault: Option<Error>,
 }
 
 struct Part {
@@ -36,7 +41,11 @@ impl Archive {
     pub fn open(path: &Path) -> Result<Self> {
         let mut archive = Self::default();
         archive.add(path.to_owned(), None)?;
-        let inner = archive.named(|name| name.ends_with(".zip")).collect::<Vec<_>>();
+        // ChatGPT gives the files that were attached to a chat such names.
+        let is_part = |name: &str| {
+            name.ends_with(".zip") && !name.starts_with("file-") && !name.starts_with("file_")
+        };
+        let inner = archive.named(is_part).collect::<Vec<_>>();
         let mut allowance = MAX_INNER_BYTES;
         for at in inner {
             let (zip, entry) = archive.members[at];
@@ -50,8 +59,10 @@ impl Archive {
             })?;
             let mut file = NamedTempFile::new()?;
             archive.with_member(at, |member| Ok(io::copy(&mut member.take(size), &mut file)?))?;
-            // A chat may have any file attached, whatever its name.
-            let _ = archive.add(file.path().to_owned(), Some(file.into_temp_path()));
+            if let Err(error) = archive.add(file.path().to_owned(), Some(file.into_temp_path())) {
+                archive.fault =
+                    Some(Error::Damaged(format!("a ZIP inside it is damaged: {error}")));
+            }
         }
         Ok(archive)
     }
@@ -102,6 +113,30 @@ impl Archive {
         part.idle.borrow_mut().push(zip);
         result
     }
+}
+
+/// For a folder of chats that someone has zipped. None if no name in it could be a chat's.
+pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
+    let mut zip = open(path)?;
+    if !zip.file_names().flatten().any(|name| crate::age_of_storage(Path::new(&*name)).is_some()) {
+        return Ok(None);
+    }
+    let (folder, mut allowance) =
+        (TempDir::new()?, path.metadata()?.len().saturating_mul(MAX_RATIO));
+    for at in 0..zip.len() {
+        let entry = zip.by_index(at).map_err(damaged)?;
+        let (Some(name), size) = (entry.enclosed_name().filter(|_| entry.is_file()), entry.size())
+        else {
+            continue;
+        };
+        let too_large =
+            || Error::TooLarge(format!("it unpacks to over {MAX_RATIO} times its size"));
+        allowance = allowance.checked_sub(size).ok_or_else(too_large)?;
+        let file = folder.path().join(name);
+        file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        io::copy(&mut entry.take(size), &mut File::create(file)?)?;
+    }
+    Ok(Some(folder))
 }
 
 fn open(path: &Path) -> Result<Zip> {

@@ -30,7 +30,7 @@ impl Database {
     /// Even a read-only connection would create the log's index beside the database. So one that
     /// has no index, and so is not in use, is read without its log, or from a copy of both.
     pub fn open(path: &Path, header: &[u8]) -> Result<Self> {
-        let (mut path, mut copy) = (std::path::absolute(path)?, None);
+        let (mut path, mut copy) = (path.to_owned(), None);
         let options = if header.get(JOURNAL_MODE) != Some(&2) {
             "mode=ro"
         } else if !beside(&path, "-wal").exists() {

@@ -21,6 +21,7 @@ const START_BYTES: u64 = 4096;
 /// A chat's first message can come after many other records.
 const HEAD_RECORDS: usize = 200;
 const HEAD_BYTES: usize = 1 << 20;
+const MAX_ZIP_DEPTH: u32 = 2;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 pub struct Input<'a> {
@@ -39,14 +40,33 @@ pub struct Input<'a> {
 }
 
 impl Input<'_> {
-    /// The file itself, or each list of conversations in it if it is a ZIP.
+    /// The file itself; or if it is a ZIP, each list of conversations in it, or else each of its files.
     pub fn each_in(path: &Path, visit: &mut dyn FnMut(&Input) -> Result) -> Result {
+        Self::each_within(path, MAX_ZIP_DEPTH, visit)
+    }
+
+    fn each_within(path: &Path, depth: u32, visit: &mut dyn FnMut(&Input) -> Result) -> Result {
+        // Sources find a chat's other files from where it really lies.
+        let path = &dunce::canonicalize(path)?;
         let file = Input::file(path)?;
         if !file.start.starts_with(b"PK") {
             return visit(&file);
         }
         let archive = Archive::open(path)?;
-        archive.chat_lists().try_for_each(|at| visit(&Input::new(path, Some((&archive, at)))?))
+        if archive.chat_lists().next().is_none() && depth > 0 {
+            let Some(folder) = archive::unpack(path)? else { return Ok(()) };
+            // One bad file does not cost the others.
+            let mut fault = Ok(());
+            for file in crate::files_in(folder.path()) {
+                match Self::each_within(&file, depth - 1, visit) {
+                    Err(Error::Stopped) => return Err(Error::Stopped),
+                    result => fault = fault.and(result),
+                }
+            }
+            return fault;
+        }
+        archive.chat_lists().try_for_each(|at| visit(&Input::new(path, Some((&archive, at)))?))?;
+        archive.fault.map_or(Ok(()), Err)
     }
 
     pub fn file(path: &Path) -> Result<Input<'_>> {

@@ -53,6 +53,7 @@ fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Re
             visit(record)?;
         }
         line.clear();
+        next_byte(text)?;
         text.read_line(&mut line)?;
     }
     Ok(())

@@ -165,7 +165,9 @@ pub fn as_typed(part: Part) -> Part {
 impl Thread {
     /// Parallel calls and their results hang off the live branch, beside it.
     fn pour_into(self, chat: &mut Conversation) {
-        let live: HashSet<_> = self.tree.last_branch().into_iter().collect();
+        // Lines that say nothing, such as a tool's progress, may hang off any message.
+        let leaf = self.lines.iter().rposition(|line| !line.entries.is_empty());
+        let live: HashSet<_> = self.tree.branch(leaf).into_iter().collect();
         let replies: HashSet<_> =
             live.iter().filter_map(|at| self.lines[*at].reply_id.clone()).collect();
         let mut unanswered = HashSet::new();

@@ -36,7 +36,8 @@ pub const SOURCE: Source = Source {
     claims: |input| {
         input.start.starts_with(MAGIC)
             || input.first().has("role")
-                && (input.first().has("createdAt") || !meta(input).is_null())
+                && (input.first().has("createdAt") && input.near(1, "").ends_with("sessions")
+                    || !meta(input).is_null())
     },
     read: |input, emit| {
         emit(if input.start.starts_with(MAGIC) { read_frames(input)? } else { read_lines(input)? })

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dsh_home::registry::{Intent, Slot};
@@ -31,8 +31,10 @@ pub struct Intake<'a> {
     spool: Spool,
     ledger: Ledger,
     tally: Tally,
-    /// The chats that this plan has seen, and the images that it stores.
+    /// The chats that it has no more use for.
     seen: HashSet<Provenance>,
+    read: usize,
+    /// Those that it stores.
     images: HashSet<Reference>,
     /// The sessions that it makes or adds to, without subagents.
     roots: HashSet<String>,
@@ -52,7 +54,11 @@ struct Written {
 }
 
 impl<'a> Intake<'a> {
-    pub(super) fn new(draft: &Draft, options: &'a Options) -> Result<Self> {
+    pub(super) fn new(draft: &Draft, options: &'a Options, files: &[PathBuf]) -> Result<Self> {
+        // A lone log has one chat, and may be too large to read twice for nothing.
+        let is_lone_log =
+            matches!(files, [file] if file.extension().is_some_and(|it| it == "jsonl"));
+        let files = if is_lone_log { &[] } else { files };
         Ok(Self {
             options,
             // Paths stay whole: the model must find the project's files by them.
@@ -60,22 +66,19 @@ impl<'a> Intake<'a> {
             spool: Spool::new_in(&draft.drydock.env.cache_dir)?,
             ledger: Ledger::of(draft.snapshot),
             tally: Tally::default(),
-            seen: HashSet::new(),
+            seen: draft.drydock.sightings.redundant_in(files, draft.job)?,
+            read: 0,
             images: HashSet::new(),
             roots: HashSet::new(),
         })
     }
 
-    /// A subagent comes with its parent, unless the user has named a file that holds it alone.
+    /// A file that the user did not name may hold no chat.
     pub fn add_file(&mut self, draft: &mut Draft, file: &Path, is_named: bool) -> Result<()> {
-        let mut is_empty = true;
+        let (mut is_empty, place) = (true, files::resolve(file).display().to_string());
         chats::read(file, self.options.source, |source, chat| {
-            let is_asked_for = is_named && matches!(chat.original, Some(Original::File(_)));
-            if chat.is_subagent && !is_asked_for {
-                return Ok(());
-            }
             is_empty = false;
-            self.add(draft, (source, &chat), &file.display().to_string())
+            self.add(draft, (source, &chat), &place)
         })?;
         match is_empty && is_named {
             true => Err(Error::NoChat { path: file.display().to_string() }),
@@ -119,7 +122,8 @@ impl<'a> Intake<'a> {
         if !self.seen.insert(print.provenance.clone()) {
             return Ok(());
         }
-        draft.job.report(Phase::Reading, self.seen.len(), self.options.expected())?;
+        self.read += 1;
+        draft.job.report(Phase::Reading, self.read, self.options.expected())?;
         let title = match &self.options.asked.title {
             Some(title) => Some(title::normalise(title).ok_or(Error::EmptyTitle)?),
             None => chats::title_of(chat, self.redactor.as_ref()),
@@ -151,6 +155,8 @@ impl<'a> Intake<'a> {
         let standing = self.ledger.standing(print, draft.snapshot, draft.job);
         match (standing, self.options.asked.duplicates) {
             (Standing::New, _) | (_, Duplicates::Copy) => Ok(None),
+            // Another copy in this batch has gone its own way, and neither is to be lost.
+            (Standing::Diverged { session }, _) if draft.is_entering(&session) => Ok(None),
             (Standing::Imported { session }, _) => Err(Error::Duplicate { id, existing: session }),
             (Standing::Grown { session }, Duplicates::Append) if !draft.is_entering(&session) => {
                 let session = draft.snapshot.resolve(&session)?;

@@ -40,22 +40,27 @@ enum Brought {
 pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
     let options = Options::new(draft, asked)?;
     draft.plan.record.target = Some(options.target());
+    let all = options.brought(draft);
+    if all.is_empty() {
+        return Err(Error::NothingSelected);
+    }
+    let chat_files = all.iter().filter_map(|brought| match brought {
+        Brought::Chats { file, .. } => Some(file.clone()),
+        _ => None,
+    });
+    let chat_files: Vec<_> = chat_files.collect();
     let (mut sessions, mut chats) = (Import::new(draft, &options), None);
     let mut add = |draft: &mut Draft, brought: &Brought| {
         let intake = match (brought, &mut chats) {
             (Brought::Sessions(path), _) => return sessions.add(draft, path),
             (_, Some(intake)) => intake,
-            (_, none) => none.insert(Intake::new(draft, &options)?),
+            (_, none) => none.insert(Intake::new(draft, &options, &chat_files)?),
         };
         match brought {
             Brought::Chats { file, is_named } => intake.add_file(draft, file, *is_named),
             other => intake.add_share(draft, &other.name()),
         }
     };
-    let all = options.brought(draft);
-    if all.is_empty() {
-        return Err(Error::NothingSelected);
-    }
     for brought in &all {
         match add(draft, brought) {
             Err(error) if all.len() == 1 && draft.plan.is_empty() => return Err(error),

@@ -35,12 +35,14 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
         return Err(Error::Unchanged { id: from });
     }
     draft.plan.request = Request::RelocateWorkspace { from: from.clone().into(), to: to.into() };
+    let is_put_away = put_away::redirect(draft, &from, to)?;
     draft.plan.record.target = Some(to.to_owned());
     let old = snapshot.registry.workspace_at(&from);
     if let Some(old) = old.filter(|_| snapshot.registry.workspace_at(to).is_none()) {
         let is_default = old.title == names::last_part(&from);
         let title = if is_default { names::last_part(to) } else { &old.title }.to_owned();
-        let slot = Slot::Before { followers: vec![from.clone()], index: None };
+        // Not "before the old one": that is gone when recovery applies these a second time.
+        let slot = snapshot.registry.slot_of_workspace(&from).unwrap_or(Slot::First);
         draft.intend([
             Intent::AddWorkspace { path: to.to_owned(), title },
             Intent::OrderWorkspace { path: to.to_owned(), slot },
@@ -62,6 +64,8 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
             draft.intend([Intent::RemoveWorkspace { path: from }])
         }
         Some(_) => draft.note(Note::WorkspaceStays { path: from }),
+        // It stays out of the sidebar until it is restored.
+        None if is_put_away => draft.plan.record.intents.clear(),
         None => {}
     }
     Ok(())

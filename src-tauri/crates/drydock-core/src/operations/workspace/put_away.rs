@@ -133,6 +133,16 @@ pub fn restore(draft: &mut Draft, folder: &Path) -> Result<()> {
     draft.write_own_file(&new_file(draft), Some(&receipt).filter(|it| !it.sessions.is_empty()), "")
 }
 
+/// Points the receipt of `from`, if there is one, at `to`. Returns whether there was.
+pub(super) fn redirect(draft: &mut Draft, from: &str, to: &str) -> Result<bool> {
+    let receipt = match take_receipt(draft, from.as_ref()) {
+        Err(Error::NoWorkspace { .. }) => return Ok(false),
+        receipt => receipt?,
+    };
+    let receipt = Receipt { path: to.to_owned(), ..receipt };
+    draft.write_own_file(&new_file(draft), Some(&receipt), "").map(|()| true)
+}
+
 /// Its sessions stay archived.
 pub fn forget(draft: &mut Draft, folder: &Path) -> Result<()> {
     take_receipt(draft, folder).map(drop)

@@ -1,0 +1,57 @@
+//! The files that earlier releases stored still open, whole.
+
+use std::fs;
+use std::path::Path;
+
+use drydock_testkit::{Scratch, files_under};
+use serde_json::{Value, json};
+
+use crate::{Drydock, items, string, text};
+
+fn each(list: &Value, key: &str) -> Vec<Value> {
+    items(list).iter().map(|item| item[key].clone()).collect()
+}
+
+#[test]
+fn version_1() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/stored/v1");
+    let scratch = Scratch::empty();
+    let [_, _, backups, chats] =
+        ["home", "own", "backups", "chats"].map(|it| scratch.copy_into(it, &stored.join(it)));
+    // No test writes under /home, so the project's file is sent elsewhere.
+    let project = scratch.folder("project");
+    let labels =
+        files_under(&scratch.home()).into_iter().filter(|(name, _)| name.ends_with("entry.json"));
+    scratch.write_all(labels.map(|(name, label)| {
+        let label = String::from_utf8(label).unwrap();
+        (name, label.replace("/home/user/project/tides.py", text(&project.join("tides.py"))).into())
+    }));
+
+    let settings = scratch.ok(&["settings"]);
+    assert_eq!(json!([settings["theme"], settings["trashDays"]]), json!(["dark", 90]));
+    let actions =
+        ["pin", "rename", "delete", "put-away-workspace", "keep-notes", "import", "import"];
+    assert_eq!(each(&scratch.ok(&["history"])["operations"], "action"), actions);
+    assert_eq!(
+        each(&scratch.ok(&["notes", "--kept"])["notes"], "text"),
+        ["Always store heights in centimetres."]
+    );
+    assert_eq!(each(&scratch.ok(&["workspace", "list"])["putAway"], "title"), ["attic"]);
+
+    let synced = scratch.ok(&["sync"]);
+    let id = string(&synced["applied"][0]["sessions"][0]["id"]);
+    assert_eq!(scratch.registry()["global"]["pinnedSessionIds"], json!([id]));
+    scratch.ok(&["undo", "6"]);
+    assert_eq!(scratch.row(id)["title"], "Heights");
+    scratch.ok(&["trash", "restore", string(&scratch.ok(&["trash", "list"])["entries"][0]["id"])]);
+    assert_eq!(fs::read(project.join("tides.py")).unwrap(), b"ebb = 1\n");
+    assert_eq!(each(&scratch.ok(&["discover", text(&chats)])["found"], "status"), ["imported"; 3]);
+
+    assert_eq!(each(&scratch.ok(&["verify", text(&backups)])["archives"], "own"), [true; 2]);
+    fs::remove_dir_all(scratch.home()).unwrap();
+    let map = format!("/home/user={}", scratch.folder("user").display());
+    scratch.ok(&["restore", text(&backups), "--files", "--map", &map]);
+    assert_eq!(items(&scratch.ok(&["notes", "--kept"])["notes"]).len(), 1);
+    assert!(scratch.folder("user/project").join("tides.py").is_file());
+    assert_eq!(scratch.check().accepted().sessions().len(), 3);
+}

@@ -1,0 +1,39 @@
+//! Which copies of a chat say nothing that another, among the same files, does not.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Fingerprint;
+use super::discover::Sighting;
+use crate::operations::Provenance;
+
+/// An earlier state of a chat, its copy in a storage that its tool has left behind, and a subagent
+/// that its parent brings along. Copies that have gone different ways all count.
+pub fn redundant(sightings: &[(PathBuf, Arc<Sighting>)]) -> HashSet<Provenance> {
+    let adopted: HashSet<_> = sightings.iter().flat_map(|(_, it)| &it.subagents).collect();
+    let mut by_id = HashMap::<_, Vec<_>>::new();
+    for (file, sighting) in sightings {
+        for (_, print) in &sighting.chats {
+            let copies = by_id.entry(&print.provenance.source_id).or_default();
+            copies.push((importers::age_of_storage(file), print));
+        }
+    }
+    let extends = |longer: &Fingerprint, shorter: &Fingerprint| {
+        longer.length_at(&shorter.provenance.content).is_some()
+    };
+    let mut redundant = HashSet::new();
+    for copies in by_id.values() {
+        for (age, copy) in copies {
+            let is_better = |(other_age, other): &(_, &Fingerprint)| {
+                !extends(copy, other) && (extends(other, copy) || other_age < age)
+            };
+            if copies.iter().any(is_better)
+                || copy.is_subagent && adopted.contains(&copy.provenance.content)
+            {
+                redundant.insert(copy.provenance.clone());
+            }
+        }
+    }
+    redundant
+}
