@@ -91,7 +91,7 @@ export const linkZh: Translation<typeof linkEn> = {
   },
   agents: {
     title: "供智能体使用的工具",
-    lead: "让 DSH 的智能体通过 MCP 搜索和阅读你的会话，密钥会被遮盖。其他 MCP 客户端可以运行“drydock mcp”。",
+    lead: "让 DSH 的智能体通过 MCP 搜索和阅读你的会话，密钥会被隐去。其他 MCP 客户端可以运行“drydock mcp”。",
     register: "添加到 DSH",
     unregister: "移除",
     permission: { change: "允许改动", send: "允许会话之间发送消息" },

@@ -1,6 +1,6 @@
 //! The chats of other tools on their way in, each with its subagents.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -33,6 +33,8 @@ pub struct Intake<'a> {
     tally: Tally,
     /// The chats that it has no more use for.
     seen: HashSet<Provenance>,
+    /// The ids that were asked for and have not turned up.
+    awaited: BTreeSet<&'a String>,
     read: usize,
     /// Those that it stores.
     images: HashSet<Reference>,
@@ -67,6 +69,7 @@ impl<'a> Intake<'a> {
             ledger: Ledger::of(draft.snapshot),
             tally: Tally::default(),
             seen: draft.drydock.sightings.redundant_in(files, draft.job)?,
+            awaited: options.asked.only.iter().flatten().collect(),
             read: 0,
             images: HashSet::new(),
             roots: HashSet::new(),
@@ -97,6 +100,9 @@ impl<'a> Intake<'a> {
         if self.options.asked.title.is_some() && self.roots.len() > 1 {
             return Err(Error::TitleForMany);
         }
+        for id in self.awaited {
+            draft.attempt(id, None, |_| Err(Error::NoSession { id: id.clone() }))?;
+        }
         let Tally { losses, masked, shadowed } = self.tally;
         losses.into_iter().for_each(|(loss, count)| draft.note(Note::NotCarried { loss, count }));
         if let count @ 1.. = masked.values().sum() {
@@ -118,6 +124,7 @@ impl<'a> Intake<'a> {
         if self.options.asked.only.as_ref().is_some_and(|only| !only.contains(&id)) {
             return draft.job.proceed();
         }
+        self.awaited.remove(&id);
         let print = Fingerprint::new(id.clone(), chat);
         if !self.seen.insert(print.provenance.clone()) {
             return Ok(());
