@@ -9,9 +9,9 @@ trap 'cd / && rm -rf "$scratch"' EXIT
 cd "$scratch"
 export DRYDOCK_DIR=own
 
-# Every other line of the list would differ between the two homes.
-titles() {
-    "$drydock" --home "$1" list --json | grep -o '"title": *"[^"]*"' | sort -u
+# One line for each session, with its number of turns.
+turns() {
+    "$drydock" --home "$1" list --json | grep -o '"turns": *[0-9]*' | sort
 }
 
 "$drydock" demo sample
@@ -20,7 +20,8 @@ mkdir -p new/sessions project
 "$drydock" verify sessions.zip
 "$drydock" --home new import sessions.zip --workspace project
 "$drydock" --home new doctor
-test -n "$(titles new)"
+test -n "$(turns new)"
+test "$(turns new)" = "$(turns sample)"
 "$drydock" --home new undo
-test -z "$(titles new)"
+test -z "$(turns new)"
 echo "$("$drydock" --version) works."

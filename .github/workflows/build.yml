@@ -70,8 +70,6 @@ jobs:
       - name: Build the Debian package, install it and try it
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update
-          sudo apt-get install --yes libayatana-appindicator3-dev librsvg2-dev libfuse2 xdg-utils
           cargo xtask package
           sudo apt-get install --yes ./target/drydock_*.deb
           packaging/smoke.sh

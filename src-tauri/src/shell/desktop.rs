@@ -20,7 +20,7 @@ impl Shell {
 
     pub fn pick_archives(&self, title: String) -> Result<Vec<PathBuf>> {
         let picked = self.dialog().set_title(title).blocking_pick_files();
-        let files = picked.into_iter().flatten().filter_map(local_path).collect();
+        let files: Vec<_> = picked.into_iter().flatten().filter_map(local_path).collect();
         self.grants.add(&files);
         Ok(files)
     }

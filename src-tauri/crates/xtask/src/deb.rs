@@ -61,7 +61,7 @@ pub fn build(sh: &Shell, programs: &Path) -> Result<PathBuf> {
         .replace("@VERSION@", VERSION)
         .replace("@ARCHITECTURE@", &architecture)
         .replace("@SIZE@", usage.split_whitespace().next().unwrap_or_default())
-        .replace("@LIBRARIES@", &linked_libraries(sh, &work, programs)?);
+        .replace("@LIBRARIES@", &linked_libraries(sh, &work, &root)?);
     install_text(control.trim_end().to_owned(), "DEBIAN/control")?;
 
     let package = target_dir(sh).join(format!("drydock_{VERSION}_{architecture}.deb"));
@@ -70,12 +70,15 @@ pub fn build(sh: &Shell, programs: &Path) -> Result<PathBuf> {
 }
 
 /// The packages of the libraries that the programs link, with the versions that they need.
-fn linked_libraries(sh: &Shell, work: &Path, programs: &Path) -> Result<String> {
+fn linked_libraries(sh: &Shell, work: &Path, root: &Path) -> Result<String> {
     let _inside = sh.push_dir(work);
     // The tool runs only in what looks like a source package.
     sh.write_file("debian/control", "Source: drydock\n")?;
-    let programs = PROGRAMS.map(|name| programs.join(name));
-    let found = cmd!(sh, "dpkg-shlibdeps --warnings=0 -O {programs...}").read()?;
+    cmd!(sh, "install --directory {root}/DEBIAN").quiet().run()?;
+    let programs = PROGRAMS.map(|name| root.join("usr/bin").join(name));
+    // Cargo has pointed the library path at its own folders.
+    let search = cmd!(sh, "dpkg-shlibdeps -O {programs...}").env_remove("LD_LIBRARY_PATH");
+    let found = search.read()?;
     let depends = found.lines().find_map(|line| line.strip_prefix("shlibs:Depends="));
     depends.map(str::to_owned).context("dpkg-shlibdeps named no library")
 }

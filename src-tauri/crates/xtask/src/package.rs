@@ -31,6 +31,7 @@ pub fn build(sh: &Shell) -> Result<()> {
 
 /// The command is named only here: in `tauri.conf.json`, the app would not compile without it.
 pub fn installer(sh: &Shell, args: &[OsString]) -> Result<()> {
+    system::prepare_to_make_an_installer(sh)?;
     let programs = programs(sh)?;
     let host = cmd!(sh, "rustc --print host-tuple").read()?;
     let staging = sh.create_dir(target_dir(sh).join("sidecar"))?;

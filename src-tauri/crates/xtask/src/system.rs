@@ -52,6 +52,20 @@ const TO_BENCH: &[Need] = &[
 const TO_MAKE_A_DEB: &[Need] =
     &[need("dpkg-shlibdeps", &["dpkg-dev"], "command -v dpkg-shlibdeps")];
 
+const TO_MAKE_AN_APPIMAGE: &[Need] = &[
+    need(
+        "AppIndicator headers",
+        &["libayatana-appindicator3-dev"],
+        "pkg-config ayatana-appindicator3-0.1",
+    ),
+    need("librsvg headers", &["librsvg2-dev"], "pkg-config librsvg-2.0"),
+    need("xdg-open", &["xdg-utils"], "command -v xdg-open"),
+];
+
+pub fn prepare_to_make_an_installer(sh: &Shell) -> Result<()> {
+    provide(sh, TO_MAKE_AN_APPIMAGE.iter())
+}
+
 /// False on a system that has no use for one.
 pub fn prepare_to_make_a_deb(sh: &Shell) -> Result<bool> {
     let is_debian = cfg!(target_os = "linux") && shell_test(sh, "test -e /etc/debian_version");
