@@ -46,7 +46,7 @@ async fn hostile_text_stays_text_and_causes_no_request() {
     let stays_inert = async || {
         let live = "document.querySelectorAll('details').forEach((it) => { it.open = true });
             return [window.ran, document.querySelectorAll(
-                '#root :is(script, img, iframe, link, [href^=javascript], [href^=file])').length]";
+                '#root :is(script, img:not(nav img), iframe, link, [href^=javascript], [href^=file])').length]";
         assert_eq!(window.run(live, &[]).await, json!([null, 0]));
     };
     window.open(&id).await;

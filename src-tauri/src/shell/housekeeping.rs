@@ -37,9 +37,8 @@ impl Shell {
 
     /// None if the user chose no file. It is not named `AGENTS.md`, which it would replace.
     pub fn save_notes(&self, selection: Selection, job: JobId) -> Result<Option<PathBuf>> {
-        let markdown = self.notes_as_markdown(selection, job)?;
         let Some(file) = self.pick_file_to_save("notes.md", "md") else { return Ok(None) };
-        std::fs::write(&file, markdown).map_err(|error| Error::io(&file, &error))?;
+        self.run(job, |drydock, job| drydock.save_notes(selection, &file, job))?;
         self.grants.add([&file]);
         Ok(Some(file))
     }

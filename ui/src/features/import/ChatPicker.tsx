@@ -1,4 +1,4 @@
-import { ChevronDown, MessageSquare, Search, SearchX } from "lucide-react";
+import { ChevronDown, MessageSquare, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Candidate } from "@/api/generated/Candidate";
@@ -7,6 +7,7 @@ import { Button } from "@/components/Button";
 import { Checkbox } from "@/components/Checkbox";
 import { DropdownMenu } from "@/components/Menu";
 import { RecordList } from "@/components/Screen";
+import { SearchField } from "@/components/SearchField";
 import { Empty } from "@/components/States";
 import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
@@ -47,17 +48,7 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
   return (
     <div className="split">
       <div className="tick-list">
-        <label className="filter-box">
-          <Search />
-          <input
-            type="text"
-            aria-label={t("import.filter")}
-            placeholder={t("import.filter")}
-            spellCheck={false}
-            value={filter}
-            onChange={({ target }) => setFilter(target.value)}
-          />
-        </label>
+        <SearchField label={t("import.filter")} value={filter} onChange={setFilter} />
         <header>
           <Checkbox
             label={t("import.tickAll")}

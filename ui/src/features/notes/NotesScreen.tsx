@@ -1,6 +1,6 @@
 import "./notes.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { ChevronDown, Copy, Pencil, Save, Search, StickyNote, X } from "lucide-react";
+import { ChevronDown, Copy, Pencil, Save, StickyNote, X } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Memo } from "@/api/generated/Memo";
@@ -14,6 +14,7 @@ import { Button, IconButton } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
 import { DropdownMenu } from "@/components/Menu";
 import { RecordList, Screen } from "@/components/Screen";
+import { SearchField } from "@/components/SearchField";
 import { Segments } from "@/components/Segments";
 import { Select } from "@/components/Select";
 import { Empty, Failed, Loading } from "@/components/States";
@@ -52,16 +53,7 @@ export function NotesScreen() {
       actions={<ExportMenu selection={selection} blocked={blocked} />}
     >
       <div className="notes-bar">
-        <label className="filter-box">
-          <Search />
-          <input
-            type="text"
-            aria-label={t("notes.search")}
-            placeholder={t("notes.search")}
-            value={text}
-            onChange={({ target }) => setText(target.value)}
-          />
-        </label>
+        <SearchField label={t("notes.search")} value={text} onChange={setText} />
         <ScopeChoice selection={selection} />
         <Segments
           label={t("notes.show")}

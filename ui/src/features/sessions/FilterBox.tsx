@@ -1,8 +1,9 @@
-import { Search, X } from "lucide-react";
+import { X } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { useTranslation } from "react-i18next";
 import { useView } from "@/app/view";
 import { IconButton } from "@/components/Button";
+import { SearchField } from "@/components/SearchField";
 import { COMMAND_KEY, isComposing } from "@/lib/keys";
 
 const setFilter = (filter: string) => useView.setState({ filter });
@@ -21,22 +22,12 @@ export function FilterBox({ onLeave }: { onLeave: () => void }) {
   }
 
   return (
-    <label className="filter-box">
-      <Search />
-      <input
-        type="text"
-        aria-label={t("search.box")}
-        placeholder={t("search.box")}
-        spellCheck={false}
-        value={filter}
-        onChange={({ target }) => setFilter(target.value)}
-        onKeyDown={onKeyDown}
-      />
+    <SearchField label={t("search.box")} value={filter} onChange={setFilter} onKeyDown={onKeyDown}>
       {filter ? (
         <IconButton icon={X} tone="quiet" label={t("search.clear")} onClick={() => setFilter("")} />
       ) : (
         <kbd title={t("search.palette.label")}>{COMMAND_KEY} K</kbd>
       )}
-    </label>
+    </SearchField>
   );
 }

@@ -115,8 +115,7 @@ fn discover_finds_each_chat_in_its_tools_usual_place_and_marks_what_is_imported(
     let only = ["--only", string(&chat["id"]), "--workspace", text(&project)];
     let done = scratch.ok(&[&["import", text(&scratch.folder("user"))], &only[..]].concat());
     assert_eq!(done["imported"][0]["title"], chat["title"]);
-    let missed = scratch.ok(&["import", string(&chat["path"]), "--only", "codex:gone"]);
-    assert_eq!(missed["skipped"][0]["reason"], "no-session");
+    scratch.refused(&["import", string(&chat["path"]), "--only", "codex:gone"], "no-session");
 
     let after = found(&scratch);
     assert_eq!(after.len(), expected);

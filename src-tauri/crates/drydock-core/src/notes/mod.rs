@@ -5,6 +5,7 @@ mod pick;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -102,6 +103,12 @@ impl Drydock {
         }
         markdown.pop();
         Ok(markdown)
+    }
+
+    /// Replaces `file`, which may not be one of DSH's.
+    pub fn save_notes(&self, selection: Selection, file: &Path, job: &Job) -> Result<()> {
+        self.check_outside(file.parent().unwrap_or(file))?;
+        Ok(dsh_home::files::replace(file, self.notes_as_markdown(selection, job)?.as_bytes())?)
     }
 }
 
