@@ -1,6 +1,7 @@
 //! `drydock search`, and the life of its index.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
@@ -68,6 +69,7 @@ fn parts_of_words_code_and_chinese_are_found_and_nothing_else() {
     assert!(String::from_utf8(text).unwrap().contains("reply  Two coats of «marine enamel»."));
 
     assert!(files_under(&scratch.home()) == before, "searching wrote to the home");
+    #[cfg(unix)]
     assert_eq!(index_file(&scratch).metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
