@@ -151,12 +151,13 @@ impl Shell {
     /// Destroys the window rather than hiding it, which frees its web view.
     pub fn close_window(&self) {
         let stays = self.env.settings().is_ok_and(|it| it.close_to_tray) && self.has_tray();
-        match self.app.get_webview_window(window::LABEL).filter(|_| stays) {
-            Some(window) => {
-                self.background.is_retiring.store(true, Ordering::Relaxed);
-                let _ = (self.close_backup(), window.destroy());
-            }
-            None => self.quit_unless_pending(),
+        if !stays {
+            return self.quit_unless_pending();
+        }
+        // After a double click on its button, the second request finds no window.
+        if let Some(window) = self.app.get_webview_window(window::LABEL) {
+            self.background.is_retiring.store(true, Ordering::Relaxed);
+            let _ = (self.close_backup(), window.destroy());
         }
     }
 

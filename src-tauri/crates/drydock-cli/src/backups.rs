@@ -113,7 +113,12 @@ fn parse_mapping(text: &str) -> Result<Mapping, &'static str> {
         .split_once('=')
         .filter(|(from, to)| !from.is_empty() && !to.is_empty())
         .ok_or("write it as OLD=NEW")?;
-    Ok(Mapping { from: from.to_owned(), to: to.into() })
+    // A shell leaves a tilde alone in the middle of a word.
+    let to = match Path::new(to).strip_prefix("~") {
+        Ok(rest) => std::env::home_dir().ok_or("there is no home directory for ~")?.join(rest),
+        Err(_) => to.into(),
+    };
+    Ok(Mapping { from: from.to_owned(), to })
 }
 
 impl Choices {

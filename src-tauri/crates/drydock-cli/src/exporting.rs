@@ -32,9 +32,9 @@ pub struct Export {
     /// compact: the conversation only. compressed: long tool text and reasoning are cut
     #[arg(long, value_enum, default_value_t = Mode::Full)]
     mode: Mode,
-    /// A ZIP is an exact copy, to import. The others are for reading, and have their secrets masked
-    #[arg(long, value_enum, default_value_t = Format::Zip)]
-    format: Format,
+    /// A ZIP is an exact copy, to import. The others are for reading, and have their secrets masked [default: by the ending of FILE, or else zip]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Add the files of the sessions' projects to a ZIP
     #[arg(long)]
     files: bool,
@@ -69,9 +69,21 @@ enum Format {
 }
 
 impl Export {
+    fn format(&self) -> Format {
+        let ending = self.output.extension().unwrap_or_default().to_ascii_lowercase();
+        self.format.unwrap_or(match ending.to_str() {
+            Some("md" | "markdown") => Format::Markdown,
+            Some("html" | "htm") => Format::Html,
+            Some("txt") => Format::Text,
+            Some("json") => Format::Json,
+            Some("jsonl") => Format::Jsonl,
+            _ => Format::Zip,
+        })
+    }
+
     /// A flag that the format cannot honour must not pass as if it had been.
     pub fn misuse(&self) -> Option<&'static str> {
-        match self.format {
+        match self.format() {
             Format::Zip if self.redaction.masking() == Masking::SecretsAndPersonal => {
                 Some("a ZIP is never masked: give --redact-personal another --format")
             }
@@ -82,7 +94,7 @@ impl Export {
 
     fn options(&self) -> ExportOptions {
         ExportOptions {
-            format: match self.format {
+            format: match self.format() {
                 Format::Zip => api::Format::Zip,
                 Format::Markdown => api::Format::Markdown,
                 Format::Html => api::Format::Html,
@@ -137,7 +149,7 @@ impl Context {
         self.add_remarks(&mut answer, &contents.skipped, &contents.notes);
         let masked =
             contents.masked.iter().map(|it| format!("Masked: {} ({})", words(&it.kind), it.count));
-        let exact = (export.format == Format::Zip)
+        let exact = (options.format == api::Format::Zip)
             .then(|| "A ZIP is an exact copy: nothing in it is masked.".to_owned());
         let files = contents.files.iter().flat_map(describe_files);
         self.out.answer(&answer, || files.chain(masked).chain([verdict]).chain(exact));

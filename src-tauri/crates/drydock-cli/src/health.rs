@@ -25,7 +25,7 @@ impl Context {
             (has(|finding| finding.repairable), "`drydock repair` shows what can be mended."),
             (
                 has(|finding| finding.cause == Cause::FolderMissing),
-                "For missing folders, give it --create-folders or --to DIR.",
+                "For missing folders, run `drydock repair` with --create-folders or --to DIR.",
             ),
         ];
         let verdict = format!(

@@ -98,12 +98,14 @@ impl Conversation {
                 "thinking" | "think" | "reasoning" => {
                     self.reasoning(block.any(&["thinking", "think", "text"]).text());
                 }
-                "redacted_thinking" => self.lose(Loss::EncryptedReasoning, 1),
-                "tool_use" | "server_tool_use" | "toolCall" => {
+                "redacted_thinking" | "redacted-reasoning" => {
+                    self.lose(Loss::EncryptedReasoning, 1)
+                }
+                "tool_use" | "server_tool_use" | "toolCall" | "tool-call" => {
                     self.call(
-                        block["id"].text(),
-                        &block["name"],
-                        block.any(&["input", "arguments"]),
+                        block.any(&["id", "toolCallId"]).text(),
+                        block.any(&["name", "toolName"]),
+                        block.any(&["input", "arguments", "args"]),
                     );
                 }
                 kind if kind.ends_with("tool_result") => self.tool_result(block),

@@ -37,7 +37,7 @@ const TOKENS: &[&str] = &[
 
 /// How the name of a secret ends.
 const NAME: &str = concat!(
-    r"(?i:pass(?:word|wd|phrase)|[_-]p(?:wd|ass)|secret(?:[_-]?key(?:_base)?)?|token",
+    r"(?i:pass(?:word|wd|phrase)|[_;-]p(?:wd|ass)|secret(?:[_-]?key(?:_base)?)?|token",
     r"|(?:api|access|account|app|auth|private|signing|encryption|master)[ _-]?key)|_KEY|密码|口令|密钥|令牌"
 );
 /// Printable ASCII, less what ends a value in a shell, a URL or a program.
@@ -45,7 +45,9 @@ const BARE: &str = r#"[!-~&&[^"'`\\,;&<>()\[\]{}]]+"#;
 
 pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let armour = "[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----";
-    let quoted = r#"\\?"([^"\\\n]+)\\?"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'"#;
+    let quoted = r#"\\?"([^"\\\n]+)\\?"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|`([^`\s]+)`"#;
+    // The name may end a string, an index or Markdown's bold, and may have a type.
+    let sign = r#"(?:\\?["'`]\]?)?(?:\*\*)?[ \t]*(?:: *&?[A-Za-z]+ =|:=|=>|[:=：])(?:\*\*)?[ \t]*"#;
     vec![
         // Output that was cut short has no last line.
         Rule::new(
@@ -64,22 +66,27 @@ pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             |_| Some(Kind::Token),
         ),
         Rule::new(
-            r#"(?i:authorization\\?["']?\s*[:=]\s*\\?["']?(?:basic|bearer|token)) +([A-Za-z0-9._~+/=-]{8,})|\<Bearer +([A-Za-z0-9._~+/=-]{20,})"#,
+            r#"(?i:authorization\\?["']?\]?\s*[:=]\s*\\?["']?(?:basic|bearer|token)) +([A-Za-z0-9._~+/=-]{8,})|\<Bearer +([A-Za-z0-9._~+/=-]{20,})"#,
             |found| (!is_placeholder(value(found))).then_some(Kind::Token),
         ),
         Rule::new(r#"\<(?i:cookie): +([A-Za-z0-9_.-]+=[ -~&&[^"'\\]]{8,})"#, |_| Some(Kind::Token)),
-        // The password may hold an `@` of its own.
-        Rule::new(r#"://[^\s/:@"'<>]*:([^\s/"'<>]+)@"#, password),
+        // The password may hold an `@` of its own, or a slash where that does not end a port.
+        Rule::new(
+            r#"://[^\s/:@"'<>]*:([^\s/"'<>]+|[0-9]*[^\s0-9/"'<>][^\s@"'<>]{0,100})@"#,
+            password,
+        ),
         Rule::new(
             &format!(r#"\bcurl\b[^\n]{{0,200}}? (?:-u|--user) +["']?[^\s:]+:({BARE})"#),
             password,
         ),
         Rule::new(
-            &format!(
-                r#"(?<name>{NAME})(?<sign>\\?["']?[ \t]*(?::=|=>|[:=：])[ \t]*)(?:{quoted}|(?<bare>{BARE})|“([^”\n]+)”)"#
-            ),
+            &format!(r#"(?<name>{NAME})(?<sign>{sign})(?:{quoted}|(?<bare>{BARE})|“([^”\n]+)”)"#),
             assignment,
         ),
+        Rule::new(&format!(r#"(?<name>{NAME})=([!-~&&[^"'`\\]]*{BARE})"#), variable),
+        Rule::new(&format!(r"<[A-Za-z0-9_.-]*?(?<name>{NAME})>([^<\n]+)</"), |found| {
+            named(&found["name"], value(found), true)
+        }),
         Rule::new(&format!(r#"--[a-z-]*?(?<name>{NAME}) +["']?({BARE})"#), |found| {
             named(&found["name"], value(found), false)
         }),
@@ -114,8 +121,27 @@ fn password(found: &Captures) -> Option<Kind> {
 /// environment variable, it is the thing itself.
 fn assignment(found: &Captures) -> Option<Kind> {
     let (name, text) = (&found["name"], value(found));
-    let is_variable = matches!(&found["sign"], "=" | ": ") && !name.contains(char::is_lowercase);
-    named(name, text, found.name("bare").is_none() || is_variable || !name.is_ascii())
+    let is_setting = matches!(&*found["sign"].replace("**", ""), "=" | ": ");
+    let is_variable = is_setting && !name.contains(char::is_lowercase);
+    let is_literal = found.name("bare").is_none() || is_variable || !name.is_ascii();
+    let is_word = is_setting && text.len() >= 8 && !is_code(text);
+    named(name, text, is_literal)
+        .or_else(|| named(name, text, true).filter(|kind| is_word && *kind == Kind::Password))
+}
+
+/// The value of an environment variable runs to the next space, whatever signs it holds.
+fn variable(found: &Captures) -> Option<Kind> {
+    let (name, text) = (&found["name"], value(found));
+    let start = text.split([',', ';', '&', ')']).next().unwrap_or(text);
+    named(name, text, true).filter(|_| !name.contains(char::is_lowercase) && !is_placeholder(start))
+}
+
+/// What follows `password:` in a program, a schema or a message.
+fn is_code(text: &str) -> bool {
+    const PARTS: [&str; 9] =
+        [".", "_", "pass", "pwd", "string", "optional", "required", "undefined", "incorrect"];
+    let lower = text.to_ascii_lowercase();
+    PARTS.iter().any(|part| lower.contains(part))
 }
 
 fn named(name: &str, text: &str, is_literal: bool) -> Option<Kind> {
@@ -136,8 +162,8 @@ fn named(name: &str, text: &str, is_literal: bool) -> Option<Kind> {
 
 /// What only stands for a secret: a variable, a path, a blank to fill in, or a mask.
 fn is_placeholder(text: &str) -> bool {
-    const STARTS: [&str; 10] =
-        ["${", "{{", "<", "[redacted", "your", "process.env", "os.environ", "~/", "./", "="];
+    const STARTS: [&str; 11] =
+        ["${", "$(", "{{", "<", "[redacted", "your", "process.env", "os.environ", "~/", "./", "="];
     let is_variable = text.strip_prefix(['$', '%']).is_some_and(|name| {
         name.chars().all(|c| c.is_ascii_alphabetic() || matches!(c, '_' | '%'))
     });

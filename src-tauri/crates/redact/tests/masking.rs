@@ -62,10 +62,36 @@ fn a_value_is_known_by_its_name() {
 }
 
 #[test]
+fn a_name_counts_in_markdown_code_and_settings() {
+    let key = random(20);
+    for (before, secret, after, kind) in [
+        ("password: `", "low4tide", "`", Kind::Password),
+        ("**Password:** ", "low4tide", " now", Kind::Password),
+        ("**API_KEY**: ", &key, "", Kind::ApiKey),
+        ("`API key`: `", &key, "`", Kind::ApiKey),
+        ("DB_PASSWORD=", "Xk9(mP&2v;L8", " run", Kind::Password),
+        ("os.environ[\"API_KEY\"] = \"", &key, "\"", Kind::ApiKey),
+        ("const apiKey: string = '", &key, "';", Kind::ApiKey),
+        ("headers[\"Authorization\"] = \"Basic ", &key, "\"", Kind::Token),
+        ("<db.password>", "low tide", "</db.password>", Kind::Password),
+        ("Uid=ann;Pwd=", "low4tide", ";", Kind::Password),
+        ("password: ", "lighthouse", "\n", Kind::Password),
+        ("spring.datasource.password=", "lighthouse", "", Kind::Password),
+        ("postgres://ann:", "ab/cd12+x", "@host/db", Kind::Password),
+    ] {
+        let masked = format!("{before}{}{after}", kind.mark());
+        assert_eq!(secrets().mask(&format!("{before}{secret}{after}")), masked);
+        assert_eq!(secrets().mask(&masked), masked);
+    }
+}
+
+#[test]
 fn code_and_prose_stay_as_they_are() {
     for text in [
         "let token = lexer.next_token();",
         "password: string;",
+        "def f(password: Optional[str], token: str = None): connect(password=self.password)",
+        "DB_PASSWORD=$(cat file); API_KEY=$KEY;run PWD=/srv/app",
         "if (password === other1234) {}",
         "max_tokens: 4096, inputTokens=123456789",
         "api_key = os.environ[\"DEEPSEEK_API_KEY\"]",

@@ -219,7 +219,9 @@ export const backupNotes = {
     "cannot-replace":
       "{{session}} has messages that the backup lacks, so the backup's comes back as a copy.",
     "older-backup-has-more":
-      "The older backup {{path}} has sessions that the newest lacks: {{count, number}}. Restore it too if you want them.",
+      "The older backup {{path}} has sessions that the newest lacks, whole or in part: {{count, number}}. Restore it too if you want them.",
+    "files-from-older-backup":
+      "The project's files come from {{path}}, the last backup that has any.",
     "attachments-restored": "Attachments that are put back: {{count, number}}.",
   },
   zh: {
@@ -232,7 +234,8 @@ export const backupNotes = {
     replaced: "备份中的副本将替换{{session}}。",
     "cannot-replace": "{{session}}含有备份里没有的消息，因此备份中的版本会作为副本恢复。",
     "older-backup-has-more":
-      "较早的备份 {{path}} 里有 {{count, number}} 个最新备份中没有的会话。如果需要，请一并恢复它。",
+      "较早的备份 {{path}} 里有 {{count, number}} 个会话在最新备份中缺失或不完整。如果需要，请一并恢复它。",
+    "files-from-older-backup": "项目文件取自 {{path}}，它是最后一份含有项目文件的备份。",
     "attachments-restored": "将恢复 {{count, number}} 个附件。",
   },
 };

@@ -281,3 +281,25 @@ fn a_session_that_dsh_is_writing_is_saved_as_far_as_it_had_come() {
         matches!(&saved[..], [(_, log)] if !log.is_empty() && scratch.log(id).starts_with(log))
     );
 }
+
+#[test]
+fn a_deletion_or_compaction_does_not_excuse_a_later_loss() {
+    let scratch = Scratch::generated();
+    let backups = scratch.folder("backups");
+    for (kind, change) in
+        [("chat", ["delete", "--permanent"]), ("tools", ["compact", "--mode=compact"])]
+    {
+        let id = scratch.id(kind);
+        let project = own_project(&scratch, kind, &[]);
+        let whole = archive_of(&back_up(&scratch, &[]), &project)["path"].clone();
+        scratch.ok(&[change[0], id, change[1], "--apply"]);
+        if kind == "chat" {
+            scratch.ok(&["restore", text(&backups), "--session", id]);
+        }
+        fs::write(scratch.log_path(id), []).unwrap();
+        let report = back_up(&scratch, &["--keep", "1"]);
+        assert!(items(&report["spared"]).contains(&whole), "{kind}: {report}");
+        scratch.ok(&["restore", string(&whole), "--session", id, "--replace"]);
+    }
+    scratch.check().accepted();
+}

@@ -201,7 +201,7 @@ fn a_document_masks_secrets_everywhere_unless_told_not_to() {
         let whole = document(&scratch, format, &[id, "--no-redact"]);
         assert!(secrets.iter().all(|secret| whole.contains(secret)), "{format}");
     }
-    let preview = scratch.ok(&["export", id, "-o", "unused", "--format", "text", "--dry-run"]);
+    let preview = scratch.ok(&["export", id, "-o", "unused.TXT", "--dry-run"]);
     let kinds: Vec<_> = items(&preview["masked"]).iter().map(|it| string(&it["kind"])).collect();
     assert_eq!(kinds, ["api-key", "token", "password", "home-path"]);
     assert_eq!(

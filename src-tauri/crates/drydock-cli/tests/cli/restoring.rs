@@ -376,3 +376,16 @@ fn a_session_that_only_an_older_backup_has_is_pointed_to_and_can_be_asked_for() 
     restore(&scratch, &scratch, &["--session", &id[..16]]);
     assert!(scratch.log(id) == log);
 }
+
+#[test]
+fn a_backup_made_after_a_loss_does_not_hide_the_turns_and_files_of_the_one_before() {
+    let (scratch, laptop) = (Scratch::generated(), Scratch::empty());
+    let project = own_project(&scratch, "tools", &[("a.txt", "kept")]);
+    back_up(&scratch, &[]);
+    shorten(&scratch, scratch.id("tools"));
+    fs::remove_dir_all(&project).unwrap();
+    back_up(&scratch, &[]);
+    let answer = restore(&laptop, &scratch, &["--files", "--mine"]);
+    assert!(has_note(&answer, "older-backup-has-more"), "{answer}");
+    assert_eq!(fs::read_to_string(project.join("a.txt")).unwrap(), "kept");
+}

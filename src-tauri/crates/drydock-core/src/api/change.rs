@@ -402,7 +402,7 @@ pub enum Note {
     #[error("{count} project files are in the archive, and were not asked for.")]
     FilesNotAsked { count: u64 },
     #[error(
-        "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets, skills and notes stay out, unless you say that it is yours."
+        "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets, skills and notes stay out. If it is yours, restore it with --mine instead, after undoing this if it is done."
     )]
     NotOwnBackup,
     #[error("{path} is here already and differs from the backup's, so it stays as it is.")]
@@ -414,9 +414,11 @@ pub enum Note {
     #[error("{session} has messages that the backup lacks, so the backup's comes back as a copy.")]
     CannotReplace { session: String },
     #[error(
-        "The older backup {path} has sessions that the newest lacks ({count}). Restore it too if you want them."
+        "The older backup {path} has sessions that the newest lacks, whole or in part ({count}). Restore it too if you want them."
     )]
     OlderBackupHasMore { path: String, count: u32 },
+    #[error("The project's files come from {path}, the last backup that has any.")]
+    FilesFromOlderBackup { path: String },
     #[error("{count} attachments are put back.")]
     AttachmentsRestored { count: u32 },
     #[error("{count} lost attachments are in no backup.")]

@@ -4,42 +4,55 @@ use std::collections::{HashMap, HashSet};
 
 use super::ledger::Ledger;
 use super::manifest::Row;
-use super::read::Backup;
+use super::read::{Backup, OpenBackups};
 use crate::Drydock;
-use crate::api::{Action, BackupOffer, Error, Job, NoUndo, Restoration, Result};
+use crate::api::{Action, BackupOffer, Error, Job, Restoration, Result};
 use crate::archive::{Blob, Log};
 use crate::catalogue::Entry;
-use crate::change::State;
+use crate::change::{Area, Direction, State, Step};
 
-/// When the user last deleted or compacted each session.
-pub struct Removals(HashMap<String, i64>);
+/// When the user last deleted, and last compacted, each session.
+#[derive(Default)]
+pub struct Removals {
+    deleted: HashMap<String, i64>,
+    compacted: HashMap<String, i64>,
+}
 
 impl Removals {
-    pub fn excuses(&self, id: &str, backed_up_at: i64) -> bool {
-        self.0.get(id).is_some_and(|removed_at| *removed_at >= backed_up_at)
+    /// None if it has been brought back since.
+    pub fn deleted_after(&self, id: &str, backup: &Backup) -> Option<i64> {
+        self.deleted.get(id).copied().filter(|time| *time >= backup.manifest.created_at)
+    }
+
+    pub fn is_compacted_after(&self, id: &str, backup: &Backup) -> bool {
+        self.compacted.get(id).is_some_and(|time| *time >= backup.manifest.created_at)
     }
 }
 
 impl Drydock {
     pub(crate) fn removals(&self) -> Result<Removals> {
-        let ids = self.store.operation_ids()?.into_iter();
-        let mut removals = HashMap::new();
-        for record in ids.filter_map(|id| self.store.record(id).ok().flatten()) {
-            let is_removal = matches!(
-                record.action,
-                Action::Delete | Action::DeletePermanently | Action::Purge | Action::Compact
-            );
-            let stands = matches!(record.state, State::Done | State::Waiting)
-                && record.no_undo(&self.store) != Some(NoUndo::Restored);
-            let is_away = |step: &&crate::change::Step| {
-                self.store.shelf_folder(&step.shelf, &step.location).exists()
-            };
-            let ids =
-                record.steps.iter().filter(is_away).map(|step| &step.session).chain(&record.erases);
-            removals
-                .extend(ids.filter(|_| is_removal && stands).map(|id| (id.clone(), record.time)));
+        let (mut ids, mut removals) = (self.store.operation_ids()?, Removals::default());
+        ids.sort_unstable();
+        let records = ids.into_iter().filter_map(|id| self.store.record(id).ok().flatten());
+        for record in records.filter(|it| matches!(it.state, State::Done | State::Waiting)) {
+            let steps = || record.steps.iter().filter(|step| step.area == Area::Session);
+            let dated = |id: &String| (id.clone(), record.time);
+            for step in steps().filter(|step| step.direction == Direction::In) {
+                removals.deleted.remove(&step.session);
+            }
+            match record.action {
+                Action::Delete | Action::DeletePermanently | Action::Purge => {
+                    let is_away = |step: &&Step| {
+                        self.store.shelf_folder(&step.shelf, &step.location).exists()
+                    };
+                    let away = steps().filter(is_away).map(|step| &step.session);
+                    removals.deleted.extend(away.chain(&record.erases).map(dated));
+                }
+                Action::Compact => removals.compacted.extend(steps().map(|it| dated(&it.session))),
+                _ => {}
+            }
         }
-        Ok(Removals(removals))
+        Ok(removals)
     }
 
     /// This home's backups in every folder that it has been backed up to, newest first.
@@ -68,19 +81,21 @@ impl Drydock {
             offers.push(offer);
         }
         let (mut offered, mut compared) = (HashSet::new(), HashSet::new());
+        let mut open = OpenBackups::default();
         for backup in &backups {
             for row in &backup.manifest.sessions {
                 let id = &row.facts.id;
                 let (Some(live), Some(file)) = (snapshot.get(id), row.logs().next()) else {
                     continue;
                 };
-                let may_have_lost = live.log.length < file.bytes || !crate::health::is_sound(live);
+                let has_shrunk = live.log.length < file.bytes
+                    && (live.summary.turns == 0 || !removals.is_compacted_after(id, backup));
+                let may_have_lost = has_shrunk || !crate::health::is_sound(live);
                 if may_have_lost
                     && !offered.contains(id)
-                    && !removals.excuses(id, backup.manifest.created_at)
                     && compared.insert(&file.sha256)
                     && let Ok(Some((messages_here, messages_there))) =
-                        shortfall(live, backup, row, job)
+                        shortfall(live, &mut open, (backup, row), job)
                 {
                     offered.insert(id);
                     offers.push(BackupOffer {
@@ -96,9 +111,13 @@ impl Drydock {
 }
 
 /// How many messages each has, if the live log has fewer.
-fn shortfall(live: &Entry, backup: &Backup, row: &Row, job: &Job) -> Result<Option<(u64, u64)>> {
-    let Some(entry) = row.logs().next().map(|file| row.entry(file)) else { return Ok(None) };
-    let there = Log::new(backup.tree()?.get(&entry)?.clone(), &entry).conversation(job)?;
+fn shortfall(
+    live: &Entry,
+    open: &mut OpenBackups,
+    saved: (&Backup, &Row),
+    job: &Job,
+) -> Result<Option<(u64, u64)>> {
+    let there = open.conversation(saved, job)?;
     let here =
         Log::new(Blob::of_file(&live.file)?, &live.file.to_string_lossy()).conversation(job)?;
     Ok((!here.contains(&there))

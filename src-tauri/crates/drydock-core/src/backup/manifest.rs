@@ -121,6 +121,10 @@ impl Row {
         self.files.iter().filter(|file| file.is_log)
     }
 
+    pub fn log_bytes(&self) -> u64 {
+        self.logs().next().map_or(0, |file| file.bytes)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.files.iter().fold(0, |total, file| total.saturating_add(file.bytes))
     }

@@ -17,4 +17,4 @@ mod shipment;
 mod skim;
 
 pub use self::peek::Peek;
-pub use self::read::{Backup, Sound};
+pub use self::read::{Backup, OpenBackups, Sound};

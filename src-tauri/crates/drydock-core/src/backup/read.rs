@@ -1,6 +1,7 @@
 //! Opens, lists and verifies backups. Any of them may be a stranger's.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use dsh_home::{At, files};
@@ -13,7 +14,7 @@ use super::manifest::{self, FileRow, Index, Manifest, Row};
 use super::seal::Key;
 use crate::Environment;
 use crate::api::{BackupContents, BackupFile, BackupSession, Error, Job, Result};
-use crate::archive::{Bundle, Checked, Log, Parcel, Tree, Verified, digest_of};
+use crate::archive::{Bundle, Checked, Conversation, Log, Parcel, Tree, Verified, digest_of};
 use crate::project::PackedFolder;
 
 /// Only its manifest has been read, and its file is closed.
@@ -310,5 +311,34 @@ impl Environment {
     pub fn holds_backups(&self, path: &Path) -> bool {
         let is_named_so = path.to_string_lossy().ends_with(manifest::SUFFIX);
         is_named_so || Backup::series_at(path, "", &Job::default()).is_ok()
+    }
+}
+
+/// Reads logs out of backups, of which it opens each once.
+#[derive(Default)]
+pub struct OpenBackups(HashMap<PathBuf, Tree>);
+
+impl OpenBackups {
+    pub fn log(&mut self, backup: &Backup, entry: &str) -> Result<Log> {
+        if !self.0.contains_key(&backup.path) {
+            self.0.insert(backup.path.clone(), backup.tree()?);
+        }
+        Ok(Log::new(self.0[&backup.path].get(entry)?.clone(), entry))
+    }
+
+    /// Of the session's newest log.
+    pub fn conversation(
+        &mut self,
+        (backup, row): (&Backup, &Row),
+        job: &Job,
+    ) -> Result<Conversation> {
+        let file =
+            row.logs().next().ok_or_else(|| Error::NoSession { id: row.facts.id.clone() })?;
+        let log = self.log(backup, &row.entry(file))?;
+        log.check_limits(job).and_then(|()| log.conversation(job))
+    }
+
+    pub fn close(&mut self, backup: &Backup) {
+        self.0.remove(&backup.path);
     }
 }

@@ -7,10 +7,9 @@ use dsh_home::files;
 
 use super::losses::Removals;
 use super::manifest::Row;
-use super::read::Backup;
+use super::read::{Backup, OpenBackups};
 use crate::Drydock;
 use crate::api::{BackupReport, Job, Result, Skipped};
-use crate::archive::{Log, Tree};
 
 impl Drydock {
     /// Only for the workspaces of `report` that have just been written and read back.
@@ -26,7 +25,7 @@ impl Drydock {
         let mut judge = Judge {
             removals: self.removals()?,
             is_sound: written.iter().map(|path| (path.clone(), true)).collect(),
-            trees: HashMap::new(),
+            open: OpenBackups::default(),
             job: job.silent(),
         };
         let mut kept = Vec::<&Backup>::new();
@@ -39,7 +38,7 @@ impl Drydock {
             } else if judge.is_superseded(backup, &peers, &kept) {
                 job.proceed()?;
                 // Windows removes no file that is open.
-                judge.trees.remove(&backup.path);
+                judge.open.close(backup);
                 match files::remove(&backup.path) {
                     Ok(()) => report.removed.push(backup.path.clone()),
                     Err(error) => {
@@ -65,7 +64,7 @@ impl Drydock {
 struct Judge {
     removals: Removals,
     is_sound: HashMap<PathBuf, bool>,
-    trees: HashMap<PathBuf, Tree>,
+    open: OpenBackups,
     job: Job,
 }
 
@@ -79,9 +78,17 @@ impl Judge {
         some_peer(|backup| backup.manifest.project_files() > 0)
             && some_peer(|backup| !backup.manifest.registry_was_broken)
             && manifest.sessions.iter().all(|row| {
-                self.removals.excuses(&row.facts.id, manifest.created_at)
+                self.is_deleted(&row.facts.id, old, newer)
                     || newer.iter().any(|witness| self.is_kept_by(witness, old, row))
             })
+    }
+
+    /// It may have been put back by hand, which only a later backup shows.
+    fn is_deleted(&self, id: &str, old: &Backup, newer: &[&Backup]) -> bool {
+        self.removals.deleted_after(id, old).is_some_and(|time| {
+            let later = newer.iter().filter(|it| it.manifest.created_at > time);
+            later.flat_map(|it| &it.manifest.sessions).all(|row| row.facts.id != id)
+        })
     }
 
     fn is_kept_by(&mut self, witness: &Backup, old: &Backup, row: &Row) -> bool {
@@ -104,9 +111,9 @@ impl Judge {
         (old, row): (&Backup, &Row),
     ) -> Result<bool> {
         for file in row.logs().filter(|file| !copy.logs().any(|it| it.sha256 == file.sha256)) {
-            let (part, mut is_held) = (self.log(old, &row.entry(file))?, false);
+            let (part, mut is_held) = (self.open.log(old, &row.entry(file))?, false);
             for whole in copy.logs() {
-                let whole = self.log(witness, &copy.entry(whole))?;
+                let whole = self.open.log(witness, &copy.entry(whole))?;
                 is_held = is_held || whole.starts_with(&part, &self.job)? || {
                     let (whole, part) =
                         (whole.conversation(&self.job)?, part.conversation(&self.job)?);
@@ -118,13 +125,6 @@ impl Judge {
             }
         }
         Ok(true)
-    }
-
-    fn log(&mut self, backup: &Backup, entry: &str) -> Result<Log> {
-        if !self.trees.contains_key(&backup.path) {
-            self.trees.insert(backup.path.clone(), backup.tree()?);
-        }
-        Ok(Log::new(self.trees[&backup.path].get(entry)?.clone(), entry))
     }
 
     fn is_sound(&mut self, backup: &Backup) -> bool {

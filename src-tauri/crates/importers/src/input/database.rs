@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags, Params};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -72,6 +72,12 @@ impl Database {
             names.iter().enumerate().map(cell).collect::<Result<Value>>()
         })?;
         rows.collect()
+    }
+
+    /// The first cell of the first row, as it is.
+    pub fn bytes(&self, query: &str, params: impl Params) -> Result<Option<Vec<u8>>> {
+        let cell = |row: &rusqlite::Row| Ok(row.get_ref(0)?.as_bytes()?.to_vec());
+        Ok(self.connection.prepare_cached(query)?.query_row(params, cell).optional()?)
     }
 }
 

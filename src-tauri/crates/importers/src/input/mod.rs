@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::archive::Archive;
 pub use self::database::Database;
-pub use self::records::{MAX_RECORD_BYTES, Record};
+pub use self::records::{MAX_RECORD_BYTES, Record, too_large};
 use crate::json::Json;
 use crate::{Conversation, Error, Loss, Original, Result};
 
@@ -223,7 +223,7 @@ fn decode(bytes: impl Read) -> impl Read {
 fn read_text(bytes: &mut dyn Read) -> Result<String> {
     let mut text = String::new();
     decode(bytes).take(MAX_RECORD_BYTES + 1).read_to_string(&mut text)?;
-    if text.len() as u64 > MAX_RECORD_BYTES { Err(records::too_large()) } else { Ok(text) }
+    if text.len() as u64 > MAX_RECORD_BYTES { Err(too_large()) } else { Ok(text) }
 }
 
 fn read_up_to(bytes: &mut dyn Read, limit: u64) -> io::Result<Vec<u8>> {

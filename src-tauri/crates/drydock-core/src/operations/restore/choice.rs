@@ -1,17 +1,20 @@
 //! Which backups a restore draws on.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::mapping;
 use crate::api::{Error, Mapping, Note, Restoration, Result, Skipped};
-use crate::backup::{Backup, Sound};
+use crate::backup::manifest::Row;
+use crate::backup::{Backup, OpenBackups, Sound};
 use crate::change::Draft;
 use crate::snapshot::resolve_id;
 
 pub struct Choice {
     /// Newest first: a session that was moved is in those of two workspaces, and belongs in the later.
     pub backups: Vec<Sound>,
+    /// Older ones, for the files of projects that were gone when the newest was made.
+    pub projects: Vec<Sound>,
     /// The whole ids of the sessions that were asked for.
     pub only: Option<HashSet<String>>,
 }
@@ -23,8 +26,9 @@ pub fn choose(draft: &mut Draft, asked: &Restoration) -> Result<Choice> {
     let mut series = find(draft, asked)?;
     check_mappings(&asked.mappings, &series)?;
     let only = asked.only.as_ref().map(|ids| resolve(draft, ids, &series));
+    point_to_older(draft, &series, only.as_ref())?;
     match &only {
-        None => point_to_older(draft, &series)?,
+        None => {}
         Some(ids) if ids.is_empty() => {
             series
                 .iter_mut()
@@ -32,16 +36,22 @@ pub fn choose(draft: &mut Draft, asked: &Restoration) -> Result<Choice> {
         }
         Some(ids) => series = holding(ids, &series),
     }
-    let mut backups = Vec::new();
+    let (mut backups, mut projects) = (Vec::new(), Vec::new());
     for candidates in series {
-        backups.extend(newest_sound(draft, candidates)?);
+        let mut candidates = candidates.into_iter();
+        let Some(sound) = newest_sound(draft, &mut candidates)? else { continue };
+        if asked.files && only.is_none() && sound.project.files.is_empty() {
+            let with_files = candidates.filter(|it| it.manifest.project_files() > 0);
+            projects.extend(newest_sound(draft, with_files)?);
+        }
+        backups.push(sound);
     }
     backups.sort_by_key(|sound| Reverse(sound.backup.manifest.created_at));
     if backups.is_empty() {
         let first = draft.plan.effect.skipped.first();
         return Err(first.map_or(Error::NothingSelected, |skipped| skipped.failure.error.clone()));
     }
-    Ok(Choice { backups, only })
+    Ok(Choice { backups, projects, only })
 }
 
 /// One series for each workspace.
@@ -111,30 +121,56 @@ fn holding(ids: &HashSet<String>, series: &[Series]) -> Vec<Series> {
 }
 
 /// A schedule goes on after a loss, so the newest backup may be one of the loss.
-fn point_to_older(draft: &mut Draft, series: &[Series]) -> Result<()> {
-    let mut covered: HashSet<_> = series.iter().flat_map(|backups| ids_in(&backups[0])).collect();
-    let (snapshot, removals) = (draft.snapshot, draft.drydock.removals()?);
-    for backup in series.iter().flat_map(|backups| &backups[1..]) {
-        let is_lost = |id: &&str| {
-            snapshot.get(id).is_none() && !removals.excuses(id, backup.manifest.created_at)
-        };
-        if let count @ 1.. =
-            ids_in(backup).filter(|id| covered.insert(id)).filter(is_lost).count() as u32
-        {
+fn point_to_older(
+    draft: &mut Draft,
+    series: &[Series],
+    only: Option<&HashSet<String>>,
+) -> Result<()> {
+    let (snapshot, job, removals) = (draft.snapshot, draft.job, draft.drydock.removals()?);
+    let mut all: Vec<_> = series.iter().flat_map(|backups| backups.iter().enumerate()).collect();
+    all.sort_by_key(|(age, backup)| {
+        (only.is_none() && *age > 0, Reverse(backup.manifest.created_at))
+    });
+    let (mut best, mut open) = (HashMap::<_, (&Backup, &Row)>::new(), OpenBackups::default());
+    for (age, backup) in all {
+        let mut count = 0;
+        let rows = backup.manifest.sessions.iter();
+        for row in rows.filter(|row| only.is_none_or(|ids| ids.contains(&row.facts.id))) {
+            let (id, live) = (&row.facts.id, snapshot.get(&row.facts.id));
+            let is_missed = age > 0
+                && live.is_none_or(|live| live.log.length < row.log_bytes())
+                && removals.deleted_after(id, backup).is_none();
+            let Some(&newer) = best.get(id) else {
+                best.insert(id, (backup, row));
+                count += u32::from(is_missed && live.is_none() && only.is_none());
+                continue;
+            };
+            if is_missed
+                && newer.1.log_bytes() < row.log_bytes()
+                && !removals.is_compacted_after(id, backup)
+                && let Ok(whole) = open.conversation((backup, row), job)
+                && !open.conversation(newer, job).is_ok_and(|newer| newer.contains(&whole))
+            {
+                best.insert(id, (backup, row));
+                count += 1;
+            }
+        }
+        if count > 0 {
             draft.note(Note::OlderBackupHasMore { path: backup.path.display().to_string(), count });
         }
     }
-    Ok(())
+    job.proceed()
 }
 
 /// One that is damaged is reported, and the one before it is tried.
-fn newest_sound(draft: &mut Draft, series: Series) -> Result<Option<Sound>> {
+fn newest_sound(draft: &mut Draft, series: impl Iterator<Item = Backup>) -> Result<Option<Sound>> {
     let mut sound = None;
     for backup in series {
-        if sound.is_none() {
-            draft.attempt(&backup.path.display().to_string(), None, |draft| {
-                backup.verify(draft.job).map(|verified| sound = Some(verified))
-            })?;
+        draft.attempt(&backup.path.display().to_string(), None, |draft| {
+            backup.verify(draft.job).map(|verified| sound = Some(verified))
+        })?;
+        if sound.is_some() {
+            break;
         }
     }
     Ok(sound)

@@ -55,7 +55,7 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
         asked.paths.iter().filter_map(|path| path.file_name()).map(|name| name.to_string_lossy());
     draft.plan.record.target = Some(names.collect::<Vec<_>>().join(", "));
 
-    let Choice { backups, only } = choice::choose(draft, &asked)?;
+    let Choice { backups, projects, only } = choice::choose(draft, &asked)?;
     let source = |sound: Sound| Source {
         is_trusted: asked.mine || sound.backup.is_own(&draft.drydock.env),
         brings_presets: false,
@@ -63,6 +63,12 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
         sound,
     };
     let mut sources: Vec<_> = backups.into_iter().map(source).collect();
+    for older in projects.into_iter().map(source).collect::<Vec<_>>() {
+        draft.note(Note::FilesFromOlderBackup {
+            path: older.sound.backup.path.display().to_string(),
+        });
+        add_project(draft, &older, true)?;
+    }
 
     let mut returns = Returns::new(draft, asked.replace);
     for source in &mut sources {

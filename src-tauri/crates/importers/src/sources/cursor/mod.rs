@@ -1,4 +1,6 @@
-//! Cursor: the editor's database, and the transcripts that its agent writes.
+//! Cursor: the editor's database, the CLI's, and the transcripts that its agent writes.
+
+mod store;
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -16,22 +18,25 @@ pub const SOURCE: Source = Source {
     name: "cursor",
     label: "Cursor",
     files: |machine| {
-        let patterns = ["*.jsonl", "*.txt", "*/*.jsonl"]
-            .map(|name| format!("projects/*/agent-transcripts/{name}"));
-        let transcripts = matching(
-            &machine.folder("CURSOR_CONFIG_DIR", ".cursor"),
-            &patterns.each_ref().map(String::as_str),
-        );
-        [machine.in_editors(&["globalStorage/state.vscdb"]), transcripts].concat()
+        let patterns = [
+            "chats/*/*/store.db",
+            "projects/*/agent-transcripts/*.jsonl",
+            "projects/*/agent-transcripts/*.txt",
+            "projects/*/agent-transcripts/*/*.jsonl",
+        ];
+        let of_agent = matching(&machine.folder("CURSOR_CONFIG_DIR", ".cursor"), &patterns);
+        [machine.in_editors(&["globalStorage/state.vscdb"]), of_agent].concat()
     },
     claims: |input| {
         let is_text = input.opening.trim_start().starts_with("user:")
             && input.opening.contains("<user_query>");
         input.has_table("cursorDiskKV")
+            || is_store(input)
             || is_text
             || input.first().has("role") && input.first()["message"].has("content")
     },
     read: |input, emit| match &input.database {
+        Some(database) if is_store(input) => emit(store::read(database)?),
         Some(database) => read_database(input, database, emit),
         None => {
             let mut chat = read_transcript(input)?;
@@ -40,6 +45,10 @@ pub const SOURCE: Source = Source {
         }
     },
 };
+
+fn is_store(input: &Input) -> bool {
+    input.has_table("blobs") && input.has_table("meta")
+}
 
 /// The table can hold gigabytes, so it is only ever asked for keys.
 fn read_database(input: &Input, database: &Database, emit: Sink) -> Result {

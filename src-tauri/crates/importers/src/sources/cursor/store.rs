@@ -1,0 +1,151 @@
+//! The Cursor CLI's `store.db`: one chat, as blobs that name each other by hash.
+
+use prost::Message;
+use serde_json::{Value, json};
+
+use crate::input::{Database, MAX_RECORD_BYTES, too_large};
+use crate::json::Json;
+use crate::{Conversation, Error, Loss, Original, Result, content};
+
+/// The fields of Cursor's `ConversationStateStructure` that lead to messages.
+#[derive(Message)]
+struct State {
+    /// What the model is sent now.
+    #[prost(bytes, repeated, tag = "1")]
+    messages: Vec<Vec<u8>>,
+    #[prost(string, repeated, tag = "9")]
+    folders: Vec<String>,
+    #[prost(bytes, repeated, tag = "13")]
+    archives: Vec<Vec<u8>>,
+}
+
+/// The messages that one summary replaced.
+#[derive(Message)]
+struct Archive {
+    #[prost(bytes, repeated, tag = "1")]
+    messages: Vec<Vec<u8>>,
+}
+
+pub fn read(database: &Database) -> Result<Conversation> {
+    let row = database.rows("SELECT value FROM meta WHERE key = '0'", [])?.pop();
+    let meta = hex::decode(row.unwrap_or_default()["value"].text()).map_err(damaged)?;
+    let meta = parsed(&meta);
+    // One blob can be named any number of times, so the file's size is no bound.
+    let mut allowance = MAX_RECORD_BYTES;
+    let mut blob = |id: &str| {
+        let blob = database.bytes("SELECT data FROM blobs WHERE id = ?", [id])?.unwrap_or_default();
+        allowance = allowance.checked_sub((id.len() + blob.len()) as u64).ok_or_else(too_large)?;
+        Ok::<_, Error>(blob)
+    };
+    let state = State::decode(&*blob(meta["latestRootBlobId"].text())?).map_err(damaged)?;
+    let mut ids = Vec::new();
+    for archive in &state.archives {
+        ids.extend(Archive::decode(&*blob(&hex::encode(archive))?).map_err(damaged)?.messages);
+    }
+    let messages = ids.iter().chain(&state.messages).map(|id| Ok(parsed(&blob(&hex::encode(id))?)));
+    let messages = messages.collect::<Result<Vec<_>>>()?;
+
+    let mut chat = Conversation::default();
+    chat.id = meta["agentId"].plain();
+    chat.title = meta["name"].name().filter(|name| name != "New Agent");
+    chat.folder = state.folders.last().and_then(|folder| json!(folder).folder());
+    chat.at(&meta["createdAt"]).model(&meta["lastUsedModel"]);
+    messages.iter().for_each(|message| add_message(&mut chat, message));
+    chat.original = Some(Original::Records(json!({"meta": meta, "messages": messages})));
+    Ok(chat)
+}
+
+fn add_message(chat: &mut Conversation, message: &Value) {
+    let (content, extras) = (&message["content"], &message["providerOptions"]["cursor"]);
+    match message["role"].text() {
+        _ if extras["isSummary"] == true => chat.summary(content::words(content), 0),
+        "system" => {}
+        "user" => {
+            // What is typed is always inside `user_query`, so any other element is Cursor's.
+            let parts = chat.parts(content);
+            chat.user_within(parts, "user_query", &["<"]);
+        }
+        "assistant" => chat.assistant(content),
+        "tool" => {
+            let failed = extras["highLevelToolCallResult"]["isError"] == true;
+            for block in content.items() {
+                chat.result(block["toolCallId"].text(), &block["result"], failed);
+            }
+        }
+        _ => chat.lose(Loss::UnreadableRecord, 1),
+    }
+}
+
+fn parsed(blob: &[u8]) -> Value {
+    crate::json::parse(&String::from_utf8_lossy(blob)).unwrap_or_default()
+}
+
+fn damaged(error: impl ToString) -> Error {
+    Error::Damaged(error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Body;
+
+    fn read_store(blobs: &[(u8, Vec<u8>)]) -> Result<Conversation> {
+        let file = tempfile::NamedTempFile::new()?;
+        let store = rusqlite::Connection::open(&file)?;
+        store.execute_batch("CREATE TABLE meta (key, value); CREATE TABLE blobs (id, data)")?;
+        let meta = json!({"agentId": "a", "name": "New Agent", "latestRootBlobId": "00"});
+        store.execute("INSERT INTO meta VALUES ('0', ?)", [hex::encode(meta.to_string())])?;
+        for (id, blob) in blobs {
+            store.execute("INSERT INTO blobs VALUES (?, ?)", (hex::encode([*id]), blob))?;
+        }
+        let mut found = Conversation::default();
+        crate::read(file.path(), None, |_, chat| {
+            found = chat;
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    #[test]
+    fn summarised_messages_come_before_those_that_the_model_still_sees() {
+        let call = json!({"type": "tool-call", "toolCallId": "c", "toolName": "Shell", "args": {}});
+        let messages = [
+            json!({"role": "user", "content": "<user_info>linux</user_info><rules>be brief</rules>"}),
+            json!({"role": "user", "content": "<user_query>Run it</user_query>"}),
+            json!({"role": "assistant", "content": [call]}),
+            json!({"role": "tool", "content": [{"toolCallId": "c", "result": "No."}],
+                "providerOptions": {"cursor": {"highLevelToolCallResult": {"isError": true}}}}),
+            json!({"role": "user", "content": "It failed.", "providerOptions": {"cursor": {"isSummary": true}}}),
+            json!({"role": "assistant", "content": "Sorry."}),
+        ];
+        let mut blobs: Vec<_> = (1..).zip(messages.map(|it| it.to_string().into_bytes())).collect();
+        // Message 7 is missing, and field 10 is none of ours.
+        blobs.push((
+            0,
+            b"\x0a\x01\x05\x0a\x01\x06\x0a\x01\x07\x4a\x02/p\x50\x01\x6a\x01\x09".into(),
+        ));
+        blobs.push((9, b"\x0a\x01\x01\x0a\x01\x02\x0a\x01\x03\x0a\x01\x04".into()));
+
+        let chat = read_store(&blobs).unwrap();
+        assert_eq!([chat.title.unwrap(), chat.folder.unwrap()], ["Run it", "/p"]);
+        assert_eq!(chat.losses, [(Loss::UnreadableRecord, 1)].into());
+        let context = ["<user_info>linux</user_info>", "<rules>be brief</rules>"];
+        assert_eq!(
+            chat.entries.into_iter().map(|entry| entry.body).collect::<Vec<_>>(),
+            [
+                Body::Context(context.map(Into::into).into()),
+                Body::Prompt(vec!["Run it".into()]),
+                Body::Call { id: "c".into(), name: "Shell".into(), arguments: "{}".into() },
+                Body::Result { id: "c".into(), output: vec!["No.".into()], failed: true },
+                Body::Summary { text: "It failed.".into(), kept: 0 },
+                Body::Reply("Sorry.".into()),
+            ]
+        );
+    }
+
+    #[test]
+    fn a_blob_that_is_named_over_and_over_is_refused() {
+        let blobs = [(0, b"\x0a\x01\x01".repeat(1000)), (1, vec![b'x'; 1 << 20])];
+        assert!(matches!(read_store(&blobs), Err(Error::TooLarge(_))));
+    }
+}
