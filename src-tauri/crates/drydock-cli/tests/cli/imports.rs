@@ -189,7 +189,7 @@ fn a_bare_log_of_any_format_arrives_however_it_was_saved() {
     }
     let notes = inbox.join("notes.jsonl");
     for (bytes, cause) in
-        [(&b"{\"a\": 1}\n"[..], "no ZIP"), (b"\xff\xfe{\0", "UTF-16"), (b"", "empty")]
+        [(&b"{\"a\": 1}\n"[..], "no ZIP"), (b"\xff\xfe{\0}\0", "UTF-16"), (b"", "empty")]
     {
         fs::write(&notes, bytes).unwrap();
         assert!(string(&target.refused(&["import", text(&notes)], "not-session-archive")["error"]["message"]).contains(cause));
