@@ -83,6 +83,10 @@ pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             &format!(r#"(?<name>{NAME})(?<sign>{sign})(?:{quoted}|(?<bare>{BARE})|“([^”\n]+)”)"#),
             assignment,
         ),
+        Rule::new(
+            &format!(r#"(?mR)(?<name>{NAME})(?: *= *|: +)({BARE})[ \t]*(?:$|\\[rn])"#),
+            setting,
+        ),
         Rule::new(&format!(r#"(?<name>{NAME})=([!-~&&[^"'`\\]]*{BARE})"#), variable),
         Rule::new(&format!(r"<[A-Za-z0-9_.-]*?(?<name>{NAME})>([^<\n]+)</"), |found| {
             named(&found["name"], value(found), true)
@@ -129,6 +133,12 @@ fn assignment(found: &Captures) -> Option<Kind> {
         .or_else(|| named(name, text, true).filter(|kind| is_word && *kind == Kind::Password))
 }
 
+/// A word that ends its line, as in YAML or an INI file, is a password however short.
+fn setting(found: &Captures) -> Option<Kind> {
+    let text = value(found);
+    named(&found["name"], text, true).filter(|kind| *kind == Kind::Password && !is_code(text))
+}
+
 /// The value of an environment variable runs to the next space, whatever signs it holds.
 fn variable(found: &Captures) -> Option<Kind> {
     let (name, text) = (&found["name"], value(found));
@@ -140,15 +150,30 @@ fn variable(found: &Captures) -> Option<Kind> {
 fn is_code(text: &str) -> bool {
     const PARTS: [&str; 9] =
         [".", "_", "pass", "pwd", "string", "optional", "required", "undefined", "incorrect"];
+    const WORDS: [&str; 12] = [
+        "none", "null", "true", "false", "bool", "boolean", "text", "bytes", "value", "input",
+        "field", "hash",
+    ];
     let lower = text.to_ascii_lowercase();
-    PARTS.iter().any(|part| lower.contains(part))
+    WORDS.contains(&lower.as_str()) || PARTS.iter().any(|part| lower.contains(part))
+}
+
+/// No name in a program has this many capitals among its small letters.
+fn is_scrambled(text: &str) -> bool {
+    let is_common =
+        |case: fn(&u8) -> bool| text.bytes().filter(case).count() * 10 >= text.len() * 3;
+    text.len() >= 16
+        && text.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && is_common(u8::is_ascii_uppercase)
+        && is_common(u8::is_ascii_lowercase)
 }
 
 fn named(name: &str, text: &str, is_literal: bool) -> Option<Kind> {
     let name = name.to_ascii_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
     let is_mixed = text.contains(|c: char| c.is_ascii_digit())
-        && text.contains(|c: char| c.is_ascii_alphabetic());
+        && text.contains(|c: char| c.is_ascii_alphabetic())
+        || is_scrambled(text);
     let is_one_word = !text.contains(' ') && text.is_ascii();
     let (kind, is_secret) = if has(&["pass", "pwd", "密码", "口令"]) {
         (Kind::Password, if is_literal { text.len() >= 4 } else { is_mixed && text.len() >= 6 })

@@ -76,6 +76,9 @@ fn a_name_counts_in_markdown_code_and_settings() {
         ("<db.password>", "low tide", "</db.password>", Kind::Password),
         ("Uid=ann;Pwd=", "low4tide", ";", Kind::Password),
         ("password: ", "lighthouse", "\n", Kind::Password),
+        ("  password: ", "admin", "\r\n  host: db", Kind::Password),
+        ("db_password = ", "tide", r"\nport = 1", Kind::Password),
+        ("api_key = ", "qZwXeCrVtByNuMiKoLpA", " # mine", Kind::ApiKey),
         ("spring.datasource.password=", "lighthouse", "", Kind::Password),
         ("postgres://ann:", "ab/cd12+x", "@host/db", Kind::Password),
     ] {
@@ -90,6 +93,8 @@ fn code_and_prose_stay_as_they_are() {
     for text in [
         "let token = lexer.next_token();",
         "password: string;",
+        "password = None\nshow_password: false\nself.password = password\n  password: bytes",
+        "Type your password: then press Enter. token = currentAccessTokenOfUser",
         "def f(password: Optional[str], token: str = None): connect(password=self.password)",
         "DB_PASSWORD=$(cat file); API_KEY=$KEY;run PWD=/srv/app",
         "if (password === other1234) {}",
