@@ -25,6 +25,7 @@ async fn an_export_dropped_on_another_home_continues_there() {
 
     let target = Scratch::empty();
     let window = Window::on(&target).await;
+    window.sees(MAIN, "Import from other tools").await;
     window.desktop.drop_file(&archive);
     window.sees(DIALOG, title).await;
     window.click(DIALOG, "Import 1 session").await;

@@ -324,6 +324,8 @@ export const en = {
     label: "Conversation",
     none: "Pick a session to read it",
     noneHint: "Reading changes nothing, and is safe while DSH runs.",
+    bring: "Have conversations somewhere else?",
+    fromOtherTools: "Import from other tools",
     held: "DSH has this session open. You can read and export it; to change its files, link to DSH or quit it.",
     pending: "A change to this session waits until DSH quits.",
     old: "An older DSH wrote this session, in format v{{format}}. A current DSH upgrades it when you open it there.",

@@ -288,6 +288,8 @@ export const zh: Translation = {
     label: "对话",
     none: "选择一个会话开始阅读",
     noneHint: "阅读不会改动任何文件，DSH 运行时也可以放心使用。",
+    bring: "别处还有对话？",
+    fromOtherTools: "从其他工具导入",
     held: "DSH 正在使用这个会话。可以阅读和导出；要改动它的文件，需先连接或退出 DSH。",
     pending: "对这个会话的改动将在 DSH 退出后执行。",
     old: "这个会话由旧版 DSH 写入，格式为 v{{format}}。用新版 DSH 打开时会自动升级。",

@@ -1,12 +1,11 @@
 import "./reader.css";
-import { BookOpenText, Info } from "lucide-react";
+import { Info } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { Session } from "@/api/generated/Session";
 import { useView } from "@/app/view";
 import { Boundary } from "@/components/Boundary";
 import { IconButton } from "@/components/Button";
-import { Empty } from "@/components/States";
 import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
 import { Composer } from "@/features/link/Composer";
 import { useSession } from "@/features/sessions/useSession";
@@ -14,6 +13,7 @@ import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { Banners } from "./Banners";
 import { DetailsPanel } from "./DetailsPanel";
+import { NothingOpen } from "./NothingOpen";
 import { Reading } from "./Reading";
 import { TrashedConversation, useTrashed } from "./TrashedConversation";
 import { useDetails } from "./useDetails";
@@ -31,7 +31,7 @@ export function Reader() {
           {trashed && <TrashedConversation {...trashed} />}
         </Boundary>
       ) : (
-        <Empty icon={BookOpenText} title={t("reader.none")} hint={t("reader.noneHint")} />
+        <NothingOpen />
       )}
     </main>
   );

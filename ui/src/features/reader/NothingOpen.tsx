@@ -1,0 +1,27 @@
+import { useQuery } from "@tanstack/react-query";
+import { BookOpenText, Download } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { overviewQuery } from "@/api/queries";
+import { showScreen } from "@/app/view";
+import { Button } from "@/components/Button";
+import { Empty } from "@/components/States";
+import { pickFolderAndRestore } from "@/features/backups/RestoreDialog";
+
+export function NothingOpen() {
+  const { t } = useTranslation();
+  const isHomeEmpty = useQuery({
+    ...overviewQuery,
+    select: ({ sessions }) => sessions.length === 0,
+  }).data;
+  if (!isHomeEmpty) {
+    return <Empty icon={BookOpenText} title={t("reader.none")} hint={t("reader.noneHint")} />;
+  }
+  return (
+    <Empty icon={Download} title={t("reader.bring")}>
+      <Button tone="primary" onClick={() => showScreen("import")}>
+        {t("reader.fromOtherTools")}
+      </Button>
+      <Button onClick={pickFolderAndRestore}>{t("restore.fromBackup")}</Button>
+    </Empty>
+  );
+}
