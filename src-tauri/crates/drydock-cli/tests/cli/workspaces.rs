@@ -5,6 +5,7 @@ use std::fs;
 use drydock_testkit::{Running, Scratch};
 use serde_json::{Value, json};
 
+use crate::backups::back_up;
 use crate::link::{at_once, linked, open};
 use crate::{Drydock, items, string, text};
 
@@ -62,6 +63,36 @@ fn a_workspace_that_is_put_away_comes_back_as_it_was_even_in_two_goes() {
     assert_eq!(scratch.ok(&["workspace", "list"])["putAway"], json!([]));
     assert!(scratch.logs() == logs);
     assert_eq!(scratch.check_only(&[late]).accepted().session(late)["workspace"]["path"], folder);
+}
+
+#[test]
+fn a_workspace_that_is_put_away_travels_in_a_backup() {
+    let (scratch, laptop) = (Scratch::generated(), Scratch::empty());
+    let [archived, pinned] = ["archived", "renamed"].map(|it| scratch.id(it));
+    let (old, new) = (string(&scratch.session("archived")["cwd"]), laptop.folder("code"));
+    scratch.ok(&["pin", pinned]);
+    scratch.ok(&["workspace", "rename", old, "客户 app"]);
+    back_up(&scratch, &["--no-files"]);
+    scratch.ok(&["workspace", "archive", old]);
+    back_up(&scratch, &["--no-files"]);
+    let (backups, map) = (scratch.folder("backups"), format!("{old}={}", text(&new)));
+    let restore = || laptop.ok(&["restore", text(&backups), "--mine", "--map", &map]);
+    let put_away = || laptop.ok(&["workspace", "list"])["putAway"].clone();
+
+    restore();
+    assert_eq!((&restore()["applied"], items(&put_away()).len()), (&json!(false), 1));
+    laptop.ok(&["workspace", "restore", text(&new)]);
+    let marks = [&laptop.row(pinned)["pinned"], &laptop.row(archived)["archived"]];
+    assert_eq!((marks, put_away()), ([&json!(true); 2], json!([])));
+    let verdict = laptop.check_only(&[pinned]).accepted();
+    assert_eq!(verdict.session(pinned)["workspace"]["title"], "客户 app");
+
+    // The backup that has the receipt is now older than the workspace's own.
+    scratch.ok(&["workspace", "restore", old]);
+    back_up(&scratch, &["--no-files"]);
+    let other = Scratch::empty();
+    other.ok(&["restore", text(&backups), "--mine"]);
+    assert_eq!(other.ok(&["workspace", "list"])["putAway"], json!([]));
 }
 
 #[test]

@@ -18,11 +18,13 @@ use crate::Drydock;
 use crate::api::{Error, Job, Phase, Result, Skipped};
 use crate::archive::entry_name;
 use crate::change::{Record, State};
+use crate::operations::Receipt;
 use crate::snapshot::real_folder;
 
 pub struct Inventory {
     /// In DSH's order, and then the ungrouped sessions if there are any.
     pub groups: Vec<(Option<Workspace>, Vec<Row>)>,
+    pub put_away: Vec<Receipt>,
     pub registry_is_broken: bool,
     pub skipped: Vec<Skipped>,
 }
@@ -89,7 +91,12 @@ impl Drydock {
                 Error::Interrupted { operation: record.id },
             ));
         }
-        Ok(Inventory { groups: group(rows, &registry), registry_is_broken, skipped })
+        let receipts = self.receipts().unwrap_or_else(|error| {
+            skipped.push(Skipped::new("workspaces", None, error));
+            Vec::new()
+        });
+        let put_away = receipts.into_iter().map(|(_, receipt)| receipt).collect();
+        Ok(Inventory { groups: group(rows, &registry), put_away, registry_is_broken, skipped })
     }
 }
 

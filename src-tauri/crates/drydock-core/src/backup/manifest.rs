@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{BackupWorkspace, ProjectFiles};
 use crate::archive::entry_name;
+use crate::operations::Receipt;
 use crate::project::Attributes;
 
 pub const VERSION: u32 = 1;
@@ -36,6 +37,9 @@ pub struct Manifest {
     /// None for the ungrouped sessions.
     pub workspace: Option<Workspace>,
     pub sessions: Vec<Row>,
+    /// The workspaces that are put away, in the backup that has their sessions: the ungrouped one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub put_away: Vec<Receipt>,
     /// The sessions whose notes it has. They may be in the trash.
     pub notes: Vec<String>,
     pub project: Option<ProjectFiles>,

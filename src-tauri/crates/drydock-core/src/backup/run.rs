@@ -104,6 +104,7 @@ impl Drydock {
             registry_is_broken: inventory.registry_is_broken,
             setup: Setup::of(&self.home, &rules, job)?,
             notes: crate::notes::BookFile::all_in(&self.home),
+            put_away: inventory.put_away,
         };
         let total = inventory.groups.iter().map(|(_, rows)| rows.len()).sum();
         let done = AtomicUsize::new(0);

@@ -16,6 +16,7 @@ use super::seal::Key;
 use crate::api::{BackedUp, Error, Job, Result, Skipped};
 use crate::archive::{Packer, entry_name};
 use crate::notes::{self, BookFile};
+use crate::operations::Receipt;
 use crate::project::{Attribute, Listing, Rules};
 
 const TITLE_CHARS_IN_NAME: usize = 40;
@@ -32,6 +33,7 @@ pub struct Common<'a> {
     pub registry_is_broken: bool,
     pub setup: Setup,
     pub notes: Vec<BookFile>,
+    pub put_away: Vec<Receipt>,
 }
 
 /// The user's presets and skills. Each backup has them, so that any one is enough by itself.
@@ -91,6 +93,8 @@ impl<'a> Shipment<'a> {
         let notes: Vec<_> =
             books.iter().map(|it| (notes::name_of(&it.session), &it.bytes[..])).collect();
 
+        let put_away = if workspace.is_none() { common.put_away.clone() } else { Vec::new() };
+
         // Ranks count only against each other: they shift when other workspaces change.
         let mut pinned: Vec<_> =
             sessions.iter().filter_map(|row| Some((row.pin?, &row.location))).collect();
@@ -105,6 +109,7 @@ impl<'a> Shipment<'a> {
             ),
             &common.setup.texts,
             &notes,
+            &put_away,
             project.as_ref().map(|listing| (&listing.items, listing.summary.asks)),
             common.registry_is_broken,
         ));
@@ -116,6 +121,7 @@ impl<'a> Shipment<'a> {
             registry_was_broken: common.registry_is_broken,
             workspace,
             sessions,
+            put_away,
             notes: books.iter().map(|book| book.session.clone()).collect(),
             project: project.as_ref().map(|listing| listing.summary.clone()),
             index_sha256: String::new(),

@@ -19,6 +19,7 @@ pub use self::compact::write_smaller;
 pub use self::provenance::Provenance;
 pub use self::repair::{Remedy, distinct};
 pub use self::rewrite::{Stop, each_event, new_id, write_log};
+pub use self::workspace::Receipt;
 use crate::api::{Error, FolderRemedy, Request, Result};
 use crate::change::{Draft, undo};
 use crate::notes::{self, Verdict};

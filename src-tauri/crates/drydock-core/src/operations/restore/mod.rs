@@ -7,6 +7,7 @@ mod mapping;
 mod placement;
 mod sessions;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use dsh_home::{Setup, files, names};
@@ -18,6 +19,7 @@ use crate::backup::Sound;
 use crate::backup::manifest::Manifest;
 use crate::change::{Draft, Goods};
 use crate::notes;
+use crate::operations::{Receipt, workspace};
 
 /// Enough to show that the user's own presets and skills were kept.
 const MOST_DIFFERENCES: usize = 10;
@@ -80,7 +82,22 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
         add_project(draft, source, asked.files)?;
         returns.add(draft, source, only.as_ref())?;
     }
+    if let (None, receipts @ [_, ..]) = (&only, &still_put_away(&sources)[..]) {
+        draft.attempt("workspaces", None, |draft| workspace::adopt(draft, receipts))?;
+    }
     placement::plan(draft, &sources, &returns.placed, only.is_none(), asked.replace)
+}
+
+/// `sources` are newest first. A workspace with a later backup of its own has come back since.
+fn still_put_away(sources: &[Source]) -> Vec<Receipt> {
+    let (mut receipts, mut later) = (Vec::new(), HashSet::new());
+    for source in sources {
+        let moved = |receipt: &Receipt| receipt.clone().moved(|folder| source.place(folder));
+        let its = source.manifest().put_away.iter().map(moved);
+        receipts.extend(its.filter(|receipt| !later.contains(&receipt.path)));
+        later.extend(source.workspace());
+    }
+    receipts
 }
 
 /// Returns whether it has settings that declare presets, and all of them can go in.

@@ -9,7 +9,7 @@ use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
 use dsh_log::title;
 
-pub use self::put_away::{forget, put_away, restore};
+pub use self::put_away::{Receipt, adopt, forget, put_away, restore};
 use super::relocate::move_family;
 use crate::api::{Affected, Error, Note, Request, Result};
 use crate::browse::Rows;

@@ -1,5 +1,6 @@
 //! Takes a workspace out of DSH's sidebar, and brings it back. No file of a session moves.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use dsh_home::files;
@@ -17,10 +18,10 @@ const FOLDER: &str = "workspaces";
 const KIT_FOLDER: &str = "session-kit-workspace-archive";
 
 /// A workspace as it was.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Receipt {
-    path: String,
+pub struct Receipt {
+    pub path: String,
     title: String,
     put_away_at: i64,
     /// Among the paths of the other workspaces.
@@ -29,11 +30,22 @@ struct Receipt {
     sessions: Vec<Member>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
 struct Member {
     id: String,
     archived: bool,
     pin: Option<Slot>,
+}
+
+impl Receipt {
+    /// The same on a machine where each folder is at its `place`.
+    pub fn moved(mut self, place: impl Fn(&str) -> String) -> Self {
+        self.path = place(&self.path);
+        if let Slot::Before { followers, .. } = &mut self.slot {
+            followers.iter_mut().for_each(|folder| *folder = place(folder));
+        }
+        self
+    }
 }
 
 impl Drydock {
@@ -50,7 +62,7 @@ impl Drydock {
         Ok(self.receipts()?.into_iter().map(describe).collect())
     }
 
-    fn receipts(&self) -> Result<Vec<(PathBuf, Receipt)>> {
+    pub(crate) fn receipts(&self) -> Result<Vec<(PathBuf, Receipt)>> {
         let (own, kits) = (self.store.root().join(FOLDER), self.home.root().join(KIT_FOLDER));
         let mut receipts = Vec::new();
         for file in files::names_in(&own)?.iter().map(|name| own.join(name)) {
@@ -141,6 +153,17 @@ pub(super) fn redirect(draft: &mut Draft, from: &str, to: &str) -> Result<bool> 
     };
     let receipt = Receipt { path: to.to_owned(), ..receipt };
     draft.write_own_file(&new_file(draft), Some(&receipt), "").map(|()| true)
+}
+
+/// Takes in those of a backup, but for workspaces that the home knows of.
+pub fn adopt(draft: &mut Draft, receipts: &[Receipt]) -> Result<()> {
+    let mut known: HashSet<_> = draft.drydock.receipts()?.into_iter().map(|it| it.1.path).collect();
+    known.extend(draft.snapshot.registry.workspaces().map(|it| it.path.clone()));
+    let new = receipts.iter().filter(|receipt| known.insert(receipt.path.clone()));
+    new.enumerate().try_for_each(|(number, receipt)| {
+        let file = new_file(draft).with_extension(format!("{number}.json"));
+        draft.write_own_file(&file, Some(receipt), "")
+    })
 }
 
 /// Its sessions stay archived.
