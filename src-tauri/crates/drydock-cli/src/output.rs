@@ -57,10 +57,11 @@ impl Output {
     }
 
     pub fn json(&self, value: &impl Serialize) {
-        match serde_json::to_string(value) {
-            Ok(text) => _ = self.line(&text),
-            Err(error) => self.complain(&format!("The answer cannot be written as JSON: {error}")),
-        }
+        self.print(|out| {
+            let mut out = io::BufWriter::new(out);
+            serde_json::to_writer(&mut out, value)?;
+            writeln!(out).and_then(|()| out.flush())
+        });
     }
 
     /// Prints `text` as it is. False once stdout takes no more.
@@ -69,10 +70,14 @@ impl Output {
     }
 
     pub fn write(&self, text: &str) -> bool {
+        self.print(|mut out| out.write_all(text.as_bytes()))
+    }
+
+    fn print(&self, write: impl FnOnce(io::Stdout) -> io::Result<()>) -> bool {
         if !self.progress.is_finished() {
             self.progress.finish_and_clear();
         }
-        match io::stdout().write_all(text.as_bytes()) {
+        match write(io::stdout()) {
             Ok(()) => return true,
             // The reader has seen enough, as `head` does.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}

@@ -53,8 +53,10 @@ impl Drydock {
 fn days_of(snapshot: &Snapshot, zone: &TimeZone) -> Vec<Day> {
     let mut days = BTreeMap::<_, Day>::new();
     for entry in snapshot.sessions() {
-        for (spell, usage) in &entry.summary.usage {
-            let Ok(start) = Timestamp::from_second(spell * SECONDS_PER_SPELL) else { continue };
+        for usage in &entry.summary.usage {
+            let Ok(start) = Timestamp::from_second(usage.spell * SECONDS_PER_SPELL) else {
+                continue;
+            };
             let date = zone.to_datetime(start).date();
             let day =
                 days.entry(date).or_insert(Day { date: date.to_string(), turns: 0, tokens: 0 });

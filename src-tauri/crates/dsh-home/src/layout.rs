@@ -1,6 +1,7 @@
 //! Where things are in a home.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use dsh_log::Header;
 use serde::{Deserialize, Serialize};
@@ -88,8 +89,8 @@ impl Home {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Location {
-    project: String,
-    segment: String,
+    project: Arc<str>,
+    segment: Arc<str>,
 }
 
 impl Location {
@@ -99,7 +100,7 @@ impl Location {
             matches!((parts.next(), parts.next()), (Some(Component::Normal(part)), None) if part == name)
         };
         (is_one_name(project) && is_one_name(segment))
-            .then(|| Self { project: project.to_owned(), segment: segment.to_owned() })
+            .then(|| Self { project: project.into(), segment: segment.into() })
     }
 
     /// Where DSH expects the session that `header` describes; none for an empty id.
@@ -129,7 +130,7 @@ impl Location {
     }
 
     pub fn under(&self, root: &Path) -> PathBuf {
-        root.join(&self.project).join(&self.segment)
+        root.join(self.project()).join(self.name())
     }
 }
 

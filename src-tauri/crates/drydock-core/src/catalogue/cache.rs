@@ -5,25 +5,27 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_home::{Home, Location, files};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
+use dsh_home::{Home, Location, LogFile, files};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Entry;
-use super::scan::Depth;
+use super::scan::Resume;
+use super::{Depth, Entry, Scan};
 
 /// Raise it when what a scan stores, or concludes, changes between two releases.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
 /// prompts, which a purge must erase.
 const SCHEMA: &str = "
     PRAGMA secure_delete = ON;
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS entries (location TEXT PRIMARY KEY, entry BLOB NOT NULL);
-    CREATE TABLE IF NOT EXISTS depths (location TEXT PRIMARY KEY, depth BLOB NOT NULL);";
+    CREATE TABLE IF NOT EXISTS entries (location TEXT PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS depths (location TEXT PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS resumes (location TEXT PRIMARY KEY, value BLOB NOT NULL);";
+const TABLES: [&str; 3] = ["entries", "depths", "resumes"];
 
 pub struct Cache {
     path: PathBuf,
@@ -34,18 +36,17 @@ pub struct Cache {
 pub struct Packed {
     location: String,
     file: PathBuf,
-    entry: Vec<u8>,
-    depth: Vec<u8>,
+    /// One for each table.
+    values: [Vec<u8>; TABLES.len()],
 }
 
 impl Packed {
-    pub fn new(entry: &Entry, depth: &Depth) -> Self {
-        // Another process may store a later scan, so each depth says which entry it goes with.
+    pub fn new(entry: &Entry, depth: &Depth, resume: Option<&Resume>) -> Self {
+        // Another process may store a later scan, so each part says which entry it goes with.
         Self {
             location: entry.location.to_string(),
             file: entry.file.clone(),
-            entry: pack(entry),
-            depth: pack(&(entry.log, depth)),
+            values: [pack(entry), pack(&(entry.log, depth)), pack(&(entry.log, resume))],
         }
     }
 }
@@ -57,10 +58,8 @@ impl Cache {
 
     pub fn entries(&mut self) -> BTreeMap<Location, Arc<Entry>> {
         let load = |connection: &mut Connection| {
-            let mut statement = connection.prepare("SELECT entry FROM entries")?;
-            let rows = statement.query_map([], |row| {
-                Ok(unpack::<Entry>(row.get_ref(0)?.as_bytes().unwrap_or_default()))
-            })?;
+            let mut statement = connection.prepare("SELECT value FROM entries")?;
+            let rows = statement.query_map([], unpack::<Entry>)?;
             rows.filter_map(Result::transpose)
                 .map(|entry| entry.map(|entry| (entry.location.clone(), Arc::new(entry))))
                 .collect()
@@ -69,12 +68,21 @@ impl Cache {
     }
 
     pub fn depth(&mut self, entry: &Entry) -> Option<Depth> {
-        let query = "SELECT depth FROM depths WHERE location = ?1";
-        let bytes: Vec<u8> = self.with(|connection| {
-            connection.query_row(query, [entry.location.to_string()], |row| row.get(0)).optional()
-        })??;
-        let (log, depth): (dsh_home::LogFile, Depth) = unpack(&bytes)?;
-        (log == entry.log).then_some(depth)
+        self.part("depths", entry)
+    }
+
+    /// The whole scan that gave `entry`.
+    pub fn scan(&mut self, entry: &Entry) -> Option<Scan> {
+        let (depth, resume) = (self.depth(entry)?, self.part("resumes", entry)?);
+        Some(Scan { summary: entry.summary.clone(), depth, resume })
+    }
+
+    fn part<T: DeserializeOwned>(&mut self, table: &str, entry: &Entry) -> Option<T> {
+        let query = format!("SELECT value FROM {table} WHERE location = ?1");
+        let (log, part): (LogFile, T) = self.with(|connection| {
+            connection.query_row(&query, [entry.location.to_string()], unpack).optional()
+        })???;
+        (log == entry.log).then_some(part)
     }
 
     pub fn store(&mut self, scans: &[Packed]) {
@@ -86,14 +94,10 @@ impl Cache {
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             // Another process may have purged it since it was read, and cleared the cache already.
             for scan in scans.iter().filter(|scan| scan.file.exists()) {
-                transaction.execute(
-                    "REPLACE INTO entries VALUES (?1, ?2)",
-                    (&scan.location, &scan.entry),
-                )?;
-                transaction.execute(
-                    "REPLACE INTO depths VALUES (?1, ?2)",
-                    (&scan.location, &scan.depth),
-                )?;
+                for (table, value) in TABLES.iter().zip(&scan.values) {
+                    let replace = format!("REPLACE INTO {table} VALUES (?1, ?2)");
+                    transaction.execute(&replace, (&scan.location, value))?;
+                }
             }
             transaction.commit()
         });
@@ -103,7 +107,7 @@ impl Cache {
     pub fn keep_only<'a>(&mut self, locations: impl IntoIterator<Item = &'a Location>) {
         let kept = serde_json::json!(locations.into_iter().collect::<Vec<_>>()).to_string();
         let erased = self.with(|connection| {
-            for table in ["entries", "depths"] {
+            for table in TABLES {
                 connection.execute(&format!("DELETE FROM {table} WHERE location NOT IN (SELECT value FROM json_each(?1))"), [&kept])?;
             }
             Ok(())
@@ -166,7 +170,8 @@ fn pack(value: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let (value, _) = bytes.split_last_chunk().filter(|(value, found)| seal(value) == **found)?;
-    postcard::from_bytes(value).ok()
+fn unpack<T: DeserializeOwned>(row: &Row) -> rusqlite::Result<Option<T>> {
+    let bytes = row.get_ref(0)?.as_bytes().unwrap_or_default();
+    let sealed = bytes.split_last_chunk().filter(|(value, found)| seal(value) == **found);
+    Ok(sealed.and_then(|(value, _)| postcard::from_bytes(value).ok()))
 }

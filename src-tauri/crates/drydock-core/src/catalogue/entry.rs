@@ -33,15 +33,24 @@ pub struct Entry {
 
 impl Entry {
     /// With its log yet to be read. None if it has none.
-    pub(super) fn unread(path: PathBuf, location: Location, folder: Folder) -> Option<Self> {
+    pub(super) fn unread(
+        mut path: PathBuf,
+        location: Location,
+        mut folder: Folder,
+    ) -> Option<Self> {
         let log = *folder.current()?;
         let is_older = |other: &&LogFile| {
             other.generation.version < log.generation.version
                 && other.generation.encoding == log.generation.encoding
         };
         let older = folder.logs.iter().rfind(is_older).copied();
+        let mut file = log.path_in(&path);
+        // Every session of a home is in memory, and these would be mostly spare room.
+        path.shrink_to_fit();
+        file.shrink_to_fit();
+        folder.logs.shrink_to_fit();
         Some(Self {
-            file: log.path_in(&path),
+            file,
             children: Vec::new(),
             summary: Summary::default(),
             location,

@@ -5,13 +5,21 @@ use std::sync::Arc;
 use dsh_home::{Folder, Location};
 
 use super::cache::Packed;
-use super::{Catalogue, Entry, Scan};
+use super::scan::Resume;
+use super::{Catalogue, Depth, Entry, Scan};
+
+/// A log that has grown since the last refresh, and is not in the cache yet.
+pub(super) struct Followed {
+    pub entry: Arc<Entry>,
+    pub depth: Arc<Depth>,
+    resume: Option<Resume>,
+}
 
 impl Catalogue {
     /// The session as it is now. None if more has happened to it than that, which takes a refresh.
     pub fn follow(&mut self, location: &Location) -> Option<Arc<Entry>> {
         let known = match self.followed.get(location) {
-            Some((entry, _)) => entry.clone(),
+            Some(followed) => followed.entry.clone(),
             None => self.contents.as_ref()?.entries.get(location)?.clone(),
         };
         let folder = Folder::read(&known.path).ok()?;
@@ -25,18 +33,20 @@ impl Catalogue {
         if rest(&entry) != rest(&known) || entry.log.length <= known.log.length {
             return None;
         }
-        let depth = match self.followed.remove(location) {
-            Some((_, depth)) => Arc::unwrap_or_clone(depth),
-            None => self.cache.get_mut().depth(&known)?,
+        let earlier = match self.followed.remove(location) {
+            Some(Followed { depth, resume, .. }) => {
+                Scan { summary: known.summary.clone(), depth: Arc::unwrap_or_clone(depth), resume }
+            }
+            None => self.cache.get_mut().scan(&known)?,
         };
-        let Scan { summary, depth } =
-            Scan { summary: known.summary.clone(), depth }.extend(&entry)?;
+        let Scan { summary, depth, resume } = earlier.extend(&entry)?;
         // What an old parent says of this subagent would have to change too.
         if summary.kin != known.summary.kin {
             return None;
         }
         let entry = Arc::new(Entry { summary, ..entry });
-        self.followed.insert(location.clone(), (entry.clone(), Arc::new(depth)));
+        let followed = Followed { entry: entry.clone(), depth: Arc::new(depth), resume };
+        self.followed.insert(location.clone(), followed);
         Some(entry)
     }
 
@@ -47,8 +57,8 @@ impl Catalogue {
 
     pub(super) fn settle_followed(&mut self) {
         let Some(contents) = &mut self.contents else { return };
-        for (location, (entry, depth)) in self.followed.drain() {
-            self.cache.get_mut().store(&[Packed::new(&entry, &depth)]);
+        for (location, Followed { entry, depth, resume }) in self.followed.drain() {
+            self.cache.get_mut().store(&[Packed::new(&entry, &depth, resume.as_ref())]);
             Arc::make_mut(contents).entries.insert(location, entry);
         }
     }

@@ -21,6 +21,7 @@ pub use self::bookmark::Bookmark;
 pub use self::cache::cache_name;
 use self::cache::{Cache, Packed};
 pub use self::entry::Entry;
+use self::follow::Followed;
 pub use self::scan::{Depth, Scan};
 pub use self::summary::{Kin, SECONDS_PER_SPELL, Summary};
 use crate::api::{Error, Job, Phase, Result};
@@ -51,13 +52,12 @@ pub struct Catalogue {
     cache: Mutex<Cache>,
     /// None until the first refresh.
     contents: Option<Arc<Contents>>,
-    /// Logs that have grown since, and are neither in `contents` nor in the cache yet.
-    followed: HashMap<Location, (Arc<Entry>, Arc<Depth>)>,
+    followed: HashMap<Location, Followed>,
 }
 
 /// A log that has to be read.
 struct Task {
-    entry: Entry,
+    entry: Box<Entry>,
     /// What is known of the same file when it was shorter.
     earlier: Option<Arc<Entry>>,
 }
@@ -108,17 +108,17 @@ impl Catalogue {
     }
 
     pub fn depth(&mut self, entry: &Entry) -> Arc<Depth> {
-        if let Some((followed, depth)) = self.followed.get(&entry.location)
-            && followed.log == entry.log
+        if let Some(followed) = self.followed.get(&entry.location)
+            && followed.entry.log == entry.log
         {
-            return depth.clone();
+            return followed.depth.clone();
         }
         let cache = self.cache.get_mut();
         Arc::new(cache.depth(entry).unwrap_or_else(|| {
-            let Scan { summary, depth } = Scan::of(entry);
+            let Scan { summary, depth, resume } = Scan::of(entry);
             // The log may have grown, and a depth is only of use with the summary it goes with.
             if summary == entry.summary {
-                cache.store(&[Packed::new(entry, &depth)]);
+                cache.store(&[Packed::new(entry, &depth, resume.as_ref())]);
             }
             depth
         }))
@@ -147,7 +147,7 @@ impl Catalogue {
             }
             let known = known.get_mut(&location).filter(|known| known.summary.unreadable.is_none());
             if let Some(known) = known.as_deref().filter(|known| known.folder == folder) {
-                contents.entries.insert(location, known.clone());
+                contents.entries.insert(known.location.clone(), known.clone());
                 continue;
             }
             let path = self.home.session_folder(&location);
@@ -162,11 +162,11 @@ impl Catalogue {
                     // The cache does not hold these.
                     let Entry { folder, path, file, .. } = Arc::make_mut(known);
                     (*folder, *path, *file) = (entry.folder, entry.path, entry.file);
-                    contents.entries.insert(location, known.clone());
+                    contents.entries.insert(known.location.clone(), known.clone());
                 }
                 _ => tasks.push(Task {
                     earlier: known.filter(|known| known.log.length < entry.log.length).cloned(),
-                    entry,
+                    entry: Box::new(entry),
                 }),
             }
         }
@@ -187,7 +187,7 @@ impl Catalogue {
                 self.cache.lock().store(&std::mem::take(&mut *unstored));
             }
             job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, total)?;
-            Ok((entry.location.clone(), Arc::new(entry)))
+            Ok((entry.location.clone(), Arc::from(entry)))
         };
         let entries: Result<Vec<_>> = tasks.into_iter().par_bridge().map(read).collect();
         self.cache.lock().store(&unstored.into_inner());
@@ -195,14 +195,12 @@ impl Catalogue {
         Ok(())
     }
 
-    fn read(&self, Task { entry, earlier }: Task) -> (Entry, Packed) {
-        let extended = earlier.and_then(|earlier| {
-            let depth = self.cache.lock().depth(&earlier)?;
-            Scan { summary: earlier.summary.clone(), depth }.extend(&entry)
-        });
-        let Scan { summary, depth } = extended.unwrap_or_else(|| Scan::of(&entry));
-        let entry = Entry { summary, ..entry };
-        let packed = Packed::new(&entry, &depth);
+    fn read(&self, Task { mut entry, earlier }: Task) -> (Box<Entry>, Packed) {
+        let earlier = earlier.and_then(|earlier| self.cache.lock().scan(&earlier));
+        let extended = earlier.and_then(|earlier| earlier.extend(&entry));
+        let Scan { summary, depth, resume } = extended.unwrap_or_else(|| Scan::of(&entry));
+        entry.summary = summary;
+        let packed = Packed::new(&entry, &depth, resume.as_ref());
         (entry, packed)
     }
 }
@@ -222,15 +220,17 @@ fn list(home: &Home) -> Result<(Contents, Vec<Location>)> {
 fn old_parents_to_reread(contents: &Contents) -> Vec<Task> {
     let mut children = HashMap::<&str, Vec<Kin>>::new();
     for entry in contents.entries.values() {
-        if let Some((parent, child)) = entry.delegator().zip(entry.summary.kin.as_ref()) {
+        if let Some((parent, child)) = entry.delegator().zip(entry.summary.kin.as_deref()) {
             children.entry(parent).or_default().push(child.clone());
         }
     }
     let old = contents.entries.values().filter(|entry| entry.summary.format < FORMAT);
     let stale = old.filter_map(|entry| {
         let children = children.get(entry.id().as_str()).cloned().unwrap_or_default();
-        (children != entry.children)
-            .then(|| Task { entry: Entry { children, ..Entry::clone(entry) }, earlier: None })
+        (children != entry.children).then(|| Task {
+            entry: Box::new(Entry { children, ..Entry::clone(entry) }),
+            earlier: None,
+        })
     });
     stale.collect()
 }

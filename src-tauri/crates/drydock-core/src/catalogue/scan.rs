@@ -10,18 +10,17 @@ use serde::{Deserialize, Serialize};
 use super::{Bookmark, Entry, Summary};
 use crate::transcript::Index;
 
-/// The part of a scan that only a transcript or a later scan needs.
+/// The part of a scan that only a transcript needs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Depth {
     pub index: Index,
     /// Differs between two scans of which the later did not go on from the earlier.
     pub edition: u64,
-    /// None unless the log is healthy so far, in the current format.
-    resume: Option<Resume>,
 }
 
+/// The part of a scan that only a later scan needs. It has something of every message.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Resume {
+pub struct Resume {
     bookmark: Bookmark,
     validator: Validator,
 }
@@ -30,6 +29,8 @@ struct Resume {
 pub struct Scan {
     pub summary: Summary,
     pub depth: Depth,
+    /// None unless the log is healthy so far, in the current format.
+    pub resume: Option<Resume>,
 }
 
 /// The time and the type of a message, which an upgrade or a repair keeps.
@@ -39,8 +40,8 @@ impl Scan {
     /// Never fails: a file that cannot be read says so in its summary.
     pub fn of(entry: &Entry) -> Self {
         let file = &entry.log;
-        let mut scan =
-            Self { summary: Summary::new(None, file.generation.version), depth: Depth::default() };
+        let summary = Summary::new(None, file.generation.version);
+        let mut scan = Self { summary, depth: Depth::default(), resume: None };
         scan.depth.edition = file.identity ^ file.modified ^ file.length;
         let read = entry.reader(|kin| &kin.now).and_then(|reader| {
             scan.summary = Summary::new(reader.header(), reader.version());
@@ -56,10 +57,10 @@ impl Scan {
     /// Reads only what was appended. None if the log must be read again from its start.
     pub fn extend(mut self, entry: &Entry) -> Option<Self> {
         let is_in_step = self.depth.index.rows() == self.summary.events;
-        let Resume { bookmark, validator } = self.depth.resume.take().filter(|_| is_in_step)?;
+        let Resume { bookmark, validator } = self.resume.take().filter(|_| is_in_step)?;
         let reader = bookmark.open(&entry.file, entry.log.generation.encoding)?;
         self.read(reader, validator, &entry.file, None).ok()?;
-        self.depth.resume.is_some().then_some(self)
+        self.resume.is_some().then_some(self)
     }
 
     fn read(
@@ -98,7 +99,7 @@ impl Scan {
             kin.now.refuse();
         }
         if let Some(mark) = ending.mark.filter(|_| ending.findings.is_empty()) {
-            self.depth.resume = Some(Resume { bookmark: Bookmark::new(path, mark)?, validator });
+            self.resume = Some(Resume { bookmark: Bookmark::new(path, mark)?, validator });
         }
         Ok(())
     }

@@ -29,8 +29,8 @@ pub struct Summary {
     pub model: Option<String>,
     pub goal: Option<String>,
     pub tokens: Tokens,
-    /// By the number of the spell since the Unix epoch. What a fork inherited is not its own.
-    pub usage: BTreeMap<i64, Usage>,
+    /// What a fork inherited is not its own.
+    pub usage: Vec<Usage>,
     /// The sessions of which DSH has put a snapshot in it.
     pub mentions: BTreeSet<String>,
     pub attachments: BTreeSet<Reference>,
@@ -39,24 +39,30 @@ pub struct Summary {
     /// The subagents that it started itself, and when each was created.
     pub delegated: BTreeMap<String, u64>,
     /// What an old parent's events take from this log.
-    pub kin: Option<Kin>,
+    pub kin: Option<Box<Kin>>,
     /// The generation before this one has messages that this one lacks.
     pub older_has_grown: bool,
     /// A hash of every event but those that DSH appends when a session is merely opened.
     pub content: u64,
-    /// The types of which DSH appends a default if the log has none.
-    defaulted: BTreeSet<String>,
+    /// Whether it has an event of each of the [`DEFAULTED`] types.
+    has_setting: [bool; DEFAULTED.len()],
     pub findings: Vec<Finding>,
     pub needs: Needs,
     /// Why the file could not be read to its end.
     pub unreadable: Option<String>,
 }
 
+/// The types of which DSH appends a default if the log has none.
+const DEFAULTED: [Kind; 4] =
+    [Kind::PermissionPreset, Kind::SandboxMode, Kind::ApprovalPolicy, Kind::WorkingDirectoryChange];
+
 /// Every time zone's days start where a spell does.
 pub const SECONDS_PER_SPELL: i64 = 900;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
+    /// Counted from the Unix epoch.
+    pub spell: i64,
     pub turns: u32,
     pub tokens: u64,
 }
@@ -74,7 +80,7 @@ impl Summary {
             now: Child::new(header),
             once_repaired: Child::new(&Header { version: FORMAT, ..header.clone() }),
         });
-        Self { header: header.cloned(), format, kin, ..Self::default() }
+        Self { header: header.cloned(), format, kin: kin.map(Box::new), ..Self::default() }
     }
 
     pub fn has(&self, code: Code) -> bool {
@@ -132,11 +138,10 @@ impl Summary {
     }
 
     fn is_from_opening(&mut self, event: &Event) -> bool {
+        if let Some(at) = DEFAULTED.iter().position(|kind| *kind == event.kind) {
+            return !std::mem::replace(&mut self.has_setting[at], true);
+        }
         match event.kind {
-            Kind::PermissionPreset
-            | Kind::SandboxMode
-            | Kind::ApprovalPolicy
-            | Kind::WorkingDirectoryChange => self.defaulted.insert(event.kind.to_string()),
             // Reading an old log lists whichever of its subagents are there at the time.
             Kind::DeliveryAccepted | Kind::SubagentCatalog => true,
             _ => event.is_closer(),
@@ -155,6 +160,8 @@ impl Summary {
     }
 
     fn usage_at(&mut self, event: &Event) -> &mut Usage {
-        self.usage.entry(event.time.div_euclid(SECONDS_PER_SPELL * 1000)).or_default()
+        let spell = event.time.div_euclid(SECONDS_PER_SPELL * 1000);
+        let last = self.usage.pop_if(|last| last.spell == spell);
+        self.usage.push_mut(last.unwrap_or(Usage { spell, ..Usage::default() }))
     }
 }
