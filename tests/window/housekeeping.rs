@@ -48,6 +48,7 @@ async fn storage_cleans_and_deletes_its_rows_and_erasing_offers_the_fork() {
     let window = Window::on(&scratch).await;
     window.click(SIDEBAR, "Storage").await;
     window.sees(MAIN, "turns over time").await;
+    window.sees(MAIN, "tide-app · clients").await;
     window.click(MAIN, "Clean").await;
     window.sees(DIALOG, "1 file").await;
     window.click(DIALOG, "Clean").await;

@@ -43,6 +43,12 @@ async fn lands_on(window: &Window, words: &str, in_text: &str) {
     window.until(&format!("{words:?} is marked in {in_text:?}, and in sight"), is_there).await;
 }
 
+async fn offers_the_end(window: &Window, expected: bool) {
+    let script = "return document.querySelector('.jump-to-end') !== null";
+    let holds = async || window.run(script, &[]).await == expected;
+    window.until(&format!("a jump to the end is offered: {expected}"), holds).await;
+}
+
 #[tokio::test]
 async fn a_chinese_query_lands_on_its_match_far_up_a_long_session() {
     let scratch = Scratch::generated();
@@ -62,6 +68,7 @@ async fn a_chinese_query_lands_on_its_match_far_up_a_long_session() {
     window.sees(LIST_PANE, "1 session").await;
     window.click(LIST, "航前检查清单").await;
     lands_on(&window, "顺序", "先想清楚").await;
+    offers_the_end(&window, true).await;
 
     window.desktop.press("ctrl+f");
     let has_keyboard = "return document.activeElement.matches('.find-bar input')";
@@ -117,4 +124,12 @@ async fn the_palette_searches_and_runs_commands_and_the_trash_can_be_searched() 
     window.click(LIST_PANE, "All text").await;
     window.click(MENU, "Replies").await;
     window.sees(LIST_PANE, "Nothing matches").await;
+
+    // All of this session is in sight.
+    window.desktop.press("ctrl+k");
+    window.type_into(DIALOG, "pinnake").await;
+    window.sees(DIALOG, "Sail colour").await;
+    window.type_into(DIALOG, ENTER).await;
+    lands_on(&window, "pinnake", "What colour").await;
+    offers_the_end(&window, false).await;
 }

@@ -34,6 +34,7 @@ const TO_TEST: &[Need] = &[
     need("Xvfb", &["xvfb"], "command -v Xvfb"),
     need("xdotool", &["xdotool"], "command -v xdotool"),
     need("Openbox", &["openbox"], "command -v openbox"),
+    need("a font for Chinese", &["fonts-noto-cjk"], "fc-list :lang=zh-cn | grep -q ."),
     need("dbus-daemon", &["dbus"], "command -v dbus-daemon"),
     need("Python's venv module", &["python3-venv"], "python3 -c 'import ensurepip'"),
     need(

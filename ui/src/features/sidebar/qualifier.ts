@@ -1,8 +1,10 @@
-import type { Workspace } from "@/api/generated/Workspace";
+import type { WorkspaceSpace } from "@/api/generated/WorkspaceSpace";
+
+type Named = Pick<WorkspaceSpace, "title" | "path">;
 
 /** The nearest folder name that tells `workspace` from the others with its title, if there are any. */
-export function workspaceQualifier(workspace: Workspace, all: Workspace[]): string | undefined {
-  const upwards = ({ path }: Workspace) => path.split(/[\\/]/).filter(Boolean).reverse();
+export function workspaceQualifier(workspace: Named, all: Named[]): string | undefined {
+  const upwards = ({ path }: Named) => (path ?? "").split(/[\\/]/).filter(Boolean).reverse();
   const namesakes = all
     .filter(({ title, path }) => title === workspace.title && path !== workspace.path)
     .map(upwards);

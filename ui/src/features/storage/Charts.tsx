@@ -4,6 +4,7 @@ import type { Day } from "@/api/generated/Day";
 import type { Space } from "@/api/generated/Space";
 import type { Storage } from "@/api/generated/Storage";
 import { Segments } from "@/components/Segments";
+import { workspaceQualifier } from "@/features/sidebar/qualifier";
 import { facts, formatBytes, formatCompact, formatDay } from "@/i18n/format";
 import { barsOf } from "./choose";
 
@@ -50,7 +51,10 @@ export function SpaceChart({ storage: { total, workspaces } }: { storage: Storag
         {workspaces.slice(0, MOST_WORKSPACES).map((workspace) => (
           <li key={workspace.path}>
             <span className="clip" title={workspace.path ?? undefined}>
-              {workspace.title ?? t("sidebar.ungrouped")}
+              {facts(
+                workspace.title ?? t("sidebar.ungrouped"),
+                workspaceQualifier(workspace, workspaces),
+              )}
             </span>
             <SpaceBar space={workspace} whole={largest} />
             <small>{formatBytes(totalOf(workspace))}</small>

@@ -67,7 +67,7 @@ export function Transcript(props: Props) {
         </div>
       </section>
       <Outline turns={details.outline} current={scroll.turn} onJump={scroll.jumpToTurn} />
-      {!scroll.following && (
+      {!scroll.showsEnd && (
         <div className="jump-to-end">
           <IconButton icon={ArrowDown} label={t("transcript.latest")} onClick={scroll.jumpToEnd} />
         </div>

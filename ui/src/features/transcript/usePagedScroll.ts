@@ -23,16 +23,20 @@ export function usePagedScroll(pages: number) {
   const placedAt = useRef(0);
   const [range, setRange] = useState<PageRange>({ first: pages - 1, last: pages - 1 });
   const [turn, setTurn] = useState<number>();
-  const [following, setFollowing] = useState(true);
+  const [showsEnd, setShowsEnd] = useState(true);
 
   function hold(next: Anchor) {
     anchor.current = next;
-    setFollowing(next.kind === "end");
+  }
+
+  function isAtEnd(view: HTMLElement) {
+    return range.last === pages - 1 && distanceToEnd(view) < END_SLACK;
   }
 
   function survey(view: HTMLElement) {
     const entry = anchor.current.kind === "end" ? entries(view).at(-1) : topEntry(view);
     if (entry) setTurn(Number(entry.dataset.turn));
+    setShowsEnd(anchor.current.kind === "end" || isAtEnd(view));
     if (isLoading(view)) return;
     const [above, below] = [view.scrollTop, distanceToEnd(view)];
     const heights = [...view.querySelectorAll(".page")].map((page) => page.clientHeight);
@@ -63,7 +67,7 @@ export function usePagedScroll(pages: number) {
     if (!view || view.scrollTop === placedAt.current || anchor.current.kind === "awaited") return;
     placedAt.current = view.scrollTop;
     const element = topEntry(view);
-    if (range.last === pages - 1 && distanceToEnd(view) < END_SLACK) hold({ kind: "end" });
+    if (isAtEnd(view)) hold({ kind: "end" });
     else if (element) hold(at(element));
     survey(view);
   }
@@ -94,7 +98,7 @@ export function usePagedScroll(pages: number) {
     content,
     range,
     turn,
-    following,
+    showsEnd,
     onScroll,
     /** Keeps a fold that is being opened under the pointer, even at the end. */
     keepInPlace: (element: Element) => hold(at(element)),
