@@ -102,8 +102,13 @@ impl Window {
     /// Opens a session as a user who knows its id would.
     pub async fn open(&self, id: &str) {
         let row = format!("[id='row-{id}']");
-        let clicked = async || self.client.find(Locator::Css(&row)).await.ok()?.click().await.ok();
-        self.wait_for(&format!("{id} is listed"), clicked).await;
+        // The index's progress comes and goes at the foot of the list, and can take a click there.
+        let opened = async || {
+            let row = self.client.find(Locator::Css(&row)).await.ok()?;
+            row.click().await.ok()?;
+            row.attr("data-current").await.ok()?
+        };
+        self.wait_for(&format!("{id} is listed, and opens"), opened).await;
     }
 
     pub async fn type_into(&self, region: &str, keys: &str) {
