@@ -243,7 +243,10 @@ impl Ledger {
             Kind::AgentPresetSelected => {
                 self.agent_preset = data["agentPreset"].as_str().map(str::to_owned)
             }
-            Kind::Title => self.title_is_invalid = data["title"].name().is_none(),
+            Kind::Title => {
+                self.title_is_invalid =
+                    data.get("title").is_none_or(|title| !title.is_null() && title.name().is_none())
+            }
             Kind::SandboxMode => {
                 self.sandbox_mode_is_invalid =
                     !(data["mode"].is_null() || is_sandbox_mode(&data["mode"]))
