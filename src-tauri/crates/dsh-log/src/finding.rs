@@ -64,6 +64,7 @@ pub enum Code {
     UnknownBlock,
     UnpairedToolCall,
     InvalidSandboxMode,
+    NamelessTool,
     // The upgrade of an old log refuses it.
     LegacyExtraMember,
     LegacyMissingMember,

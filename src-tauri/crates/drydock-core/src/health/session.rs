@@ -230,7 +230,7 @@ fn severity(code: Code) -> Severity {
     match code {
         RetiredHeaderField => Severity::StopsDsh,
         MissingSystemHead | LoneSurrogate | UnknownBlock | UnpairedToolCall
-        | InvalidSandboxMode => Severity::CannotContinue,
+        | InvalidSandboxMode | NamelessTool => Severity::CannotContinue,
         _ if code.is_harmless() => Severity::Harmless,
         _ => Severity::WillNotOpen,
     }

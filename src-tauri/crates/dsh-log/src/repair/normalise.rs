@@ -158,6 +158,9 @@ fn mend_request(data: &mut Value) {
     }
     if let Some(header) = data.get_mut("header") {
         header.unset("system");
+        if let Some(Value::Array(tools)) = header.get_mut("tools") {
+            tools.retain(|tool| tool["name"].name().is_some());
+        }
         for (key, empty) in [("tools", json!([])), ("adapterDefaults", json!({}))] {
             if header[key] == empty {
                 header.unset(key);

@@ -23,6 +23,8 @@ pub(crate) struct Ledger {
     pub(super) agent_preset: Option<String>,
     title_is_invalid: bool,
     sandbox_mode_is_invalid: bool,
+    /// In the last request header. DSH would announce its removal, by name.
+    has_nameless_tool: bool,
     /// The seqs of what the human typed.
     pub humans: BTreeSet<u64>,
     /// The provider of the last request header.
@@ -254,7 +256,9 @@ impl Ledger {
             Kind::UserMessage if event.is_human() => drop(self.humans.insert(event.seq)),
             Kind::RequestHeader => {
                 self.provider = data["header"]["config"]["provider"].fingerprint();
-                self.tools.insert(event.seq, defined_tools(data["header"]["tools"].items()));
+                let tools = data["header"]["tools"].items();
+                self.has_nameless_tool = tools.iter().any(|tool| tool["name"].name().is_none());
+                self.tools.insert(event.seq, defined_tools(tools));
             }
             Kind::DispatchStart | Kind::Dispatch => {
                 let (root, settled) =
@@ -281,7 +285,7 @@ impl Ledger {
         }
     }
 
-    pub(super) fn check_end(&self) -> [Check; 3] {
+    pub(super) fn check_end(&self) -> [Check; 4] {
         [
             require(
                 !self.seeded || self.has_fork_point,
@@ -296,6 +300,7 @@ impl Ledger {
                 InvalidSandboxMode,
                 "the sandbox mode is unknown",
             ),
+            require(!self.has_nameless_tool, 46, NamelessTool, "a tool on offer has no name"),
         ]
     }
 }
