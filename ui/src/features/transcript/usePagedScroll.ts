@@ -25,10 +25,6 @@ export function usePagedScroll(pages: number) {
   const [turn, setTurn] = useState<number>();
   const [showsEnd, setShowsEnd] = useState(true);
 
-  function hold(next: Anchor) {
-    anchor.current = next;
-  }
-
   function isAtEnd(view: HTMLElement) {
     return range.last === pages - 1 && distanceToEnd(view) < END_SLACK;
   }
@@ -67,13 +63,13 @@ export function usePagedScroll(pages: number) {
     if (!view || view.scrollTop === placedAt.current || anchor.current.kind === "awaited") return;
     placedAt.current = view.scrollTop;
     const element = topEntry(view);
-    if (isAtEnd(view)) hold({ kind: "end" });
-    else if (element) hold(at(element));
+    if (isAtEnd(view)) anchor.current = { kind: "end" };
+    else if (element) anchor.current = at(element);
     survey(view);
   }
 
   function jump(to: Anchor, page: number) {
-    hold(to);
+    anchor.current = to;
     if (page >= range.first && page <= range.last) restore();
     else setRange({ first: page, last: page });
   }
@@ -101,7 +97,9 @@ export function usePagedScroll(pages: number) {
     showsEnd,
     onScroll,
     /** Keeps a fold that is being opened under the pointer, even at the end. */
-    keepInPlace: (element: Element) => hold(at(element)),
+    keepInPlace: (element: Element) => {
+      anchor.current = at(element);
+    },
     /** To its entry `key` instead, if that is loaded with it. */
     jumpToTurn: ({ turn, page }: OutlineTurn, key?: string) =>
       jump({ kind: "awaited", page, find: (view) => atTurn(view, turn, key) }, page),
