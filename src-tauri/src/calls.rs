@@ -53,9 +53,11 @@ calls! {
     overview(job: JobId) -> Overview;
     details(id: String) -> Details;
     page(id: String, number: u32) -> Page;
+    outline(id: String, first: u32, count: u32) -> Vec<OutlineTurn>;
     search(query: SearchQuery, job: JobId) -> Found;
     matches(id: String, query: SearchQuery, job: JobId) -> Matches;
     index(job: JobId) -> Indexed;
+    index_sessions(ids: Vec<String>, job: JobId) -> Indexed;
     trash() -> Vec<TrashEntry>;
     history() -> Vec<Operation>;
     doctor(job: JobId) -> Diagnosis;

@@ -1,6 +1,6 @@
 //! Reading a home, also while DSH writes to it.
 
-use drydock_testkit::{Scratch, files_under};
+use drydock_testkit::{Scratch, files_under, more_turns, rows};
 
 use crate::window::*;
 
@@ -33,6 +33,26 @@ async fn browsing_shows_what_dsh_wrote_and_changes_nothing() {
     window.sees(TRANSCRIPT, word(&scratch, "chinese")).await;
 
     assert!(files_under(&scratch.home()) == before, "browsing wrote to the home");
+}
+
+#[tokio::test]
+async fn the_outline_of_a_long_session_leads_to_a_turn_pages_away() {
+    const OUTLINE: &str = ".outline-list";
+    let scratch = Scratch::generated();
+    let (id, mut log) = (scratch.id("tools"), scratch.log(scratch.id("tools")));
+    log.extend(more_turns(rows(&log).len() - 1, 2, 600, |turn| format!("Question {turn}.")));
+    std::fs::write(scratch.log_path(id), log).unwrap();
+    let window = Window::on(&scratch).await;
+    window.open(id).await;
+    window.sees(TRANSCRIPT, "Question 602.").await;
+
+    window.click(MAIN, "Outline of turns").await;
+    window.sees(OUTLINE, "Question 602.").await;
+    window.run("document.querySelector('.outline-list').scrollTop = 3000", &[]).await;
+    window.sees(OUTLINE, "Question 105.").await;
+    window.click(OUTLINE, "105").await;
+    window.sees(TRANSCRIPT, "Question 105.").await;
+    window.no_longer_sees(TRANSCRIPT, "Question 602.").await;
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 mod speed;
 
-use drydock_testkit::{Scratch, pack, rows};
+use drydock_testkit::{Scratch, more_turns, rows};
 use serde_json::json;
 
 use crate::window::*;
@@ -10,27 +10,6 @@ use crate::window::*;
 const FIND: &str = ".find-bar";
 const ENTER: &str = "\u{E007}";
 const ESCAPE: &str = "\u{E00C}";
-
-/// `count` turns to follow `rows` events and `turns` turns, each with the prompt given for it.
-fn more_turns(
-    rows: usize,
-    turns: usize,
-    count: usize,
-    prompt: impl Fn(usize) -> String,
-) -> Vec<u8> {
-    let events = (turns + 1..=turns + count).flat_map(|turn| {
-        let message = json!({"id": "m", "role": "user", "source": {"kind": "user"}, "content": [{"type": "text", "text": prompt(turn)}]});
-        [
-            json!({"type": "turn/start", "data": {"turn": turn}}),
-            json!({"type": "user/message", "data": message, "surfaceOp": "append"}),
-            json!({"type": "turn/end", "data": {"turn": turn, "reason": {"kind": "completed"}}}),
-        ]
-    });
-    pack(events.zip(rows..).map(|(mut event, seq)| {
-        (event["seq"], event["time"]) = (seq.into(), 1.into());
-        event
-    }))
-}
 
 /// Waits until the current match is `words`, and is what one sees at its place on the screen.
 async fn lands_on(window: &Window, words: &str, in_text: &str) {

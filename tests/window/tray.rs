@@ -1,10 +1,12 @@
 //! The real tray menu, clicked as a panel clicks it.
 
 use std::fs;
+use std::io::Write;
 
-use drydock_core::api::{BackupSettings, Job, Schedule};
+use drydock_core::api::{BackupSettings, Job, Request, Schedule};
 use drydock_core::{Drydock, Environment};
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, pack, rows};
+use serde_json::json;
 
 use crate::desktop::{Desktop, ProcessGroup};
 use crate::panel::{Bus, Panel};
@@ -59,6 +61,36 @@ async fn back_up_now_leaves_a_verified_backup_and_the_window_comes_and_goes() {
     let mut second = start(&scratch, &desktop, &bus, &[]);
     until("the first is back, alone", || second.has_ended() && desktop.shows_the_app()).await;
     until("it quits", || app.has_ended() || panel.click("Quit").is_some() && app.has_ended()).await;
+}
+
+#[tokio::test]
+async fn the_recent_sessions_follow_a_new_title_and_an_archived_one_leaves() {
+    let (scratch, desktop, bus) = (Scratch::generated(), Desktop::start(), Bus::start());
+    let (env, panel) = (environment(&scratch), Panel::on(&bus).unwrap());
+    let _app = start(&scratch, &desktop, &bus, &["--tray"]);
+    let (id, title) = (scratch.id("pinned"), scratch.session("pinned")["title"].as_str().unwrap());
+    until("it is listed", || panel.item(title).is_some()).await;
+
+    let data = json!({"title": "Renamed by DSH", "messageSeqs": [], "source": {"kind": "user"}});
+    let seq = rows(&scratch.log(id)).len() - 1;
+    let renaming = pack([json!({"type": "session/title", "seq": seq, "time": 1, "data": data})]);
+    fs::File::options()
+        .append(true)
+        .open(scratch.log_path(id))
+        .unwrap()
+        .write_all(&renaming)
+        .unwrap();
+    until("it is renamed", || {
+        panel.item("Renamed by DSH").is_some() && panel.item(title).is_none()
+    })
+    .await;
+
+    let archive = Request::Archive { ids: vec![id.to_owned()] };
+    Drydock::open(env, &scratch.home()).unwrap().perform(archive, &Job::default()).unwrap();
+    until("it has left", || {
+        panel.item("Back up now").is_some() && panel.item("Renamed by DSH").is_none()
+    })
+    .await;
 }
 
 #[tokio::test]

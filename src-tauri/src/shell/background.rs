@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use drydock_core::api::{Error, Failure, Job, Result, Session, SessionKind};
+use drydock_core::api::{Error, Failure, Result, Update};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
@@ -14,6 +14,7 @@ use tauri_plugin_autostart::ManagerExt;
 use ts_rs::TS;
 
 use super::Shell;
+use super::recent::Recent;
 use crate::events::Event;
 use crate::tray::words::{self, Words};
 use crate::tray::{News, Tray};
@@ -23,14 +24,12 @@ use crate::window;
 const ROUND: Duration = Duration::from_secs(30);
 /// DSH appends many times a second. At login, this is also how long a panel has to appear.
 const PAUSE: Duration = Duration::from_secs(3);
-const RECENT_SESSIONS: usize = 5;
 
 #[derive(Default)]
 pub struct Background {
     tray: OnceLock<Tray>,
     thread: OnceLock<Thread>,
-    recent: Mutex<Vec<Session>>,
-    home_has_changed: AtomicBool,
+    recent: Recent,
     pub(super) backups_under_way: AtomicUsize,
     /// The last window is closing, and that is no request to quit.
     is_retiring: AtomicBool,
@@ -83,7 +82,6 @@ impl Shell {
         if let Some(tray) = Tray::add(app, shell.words()) {
             shell.background.tray.get_or_init(|| tray);
         }
-        shell.background.home_has_changed.store(true, Ordering::Relaxed);
         let app = app.clone();
         let rounds = thread::spawn(move || {
             loop {
@@ -101,13 +99,9 @@ impl Shell {
             if self.has_tray() { drop(self.startup()) } else { window::bring_up(&self.app) }
         }
         if self.background.tray.get().is_some()
-            && self.background.home_has_changed.swap(false, Ordering::Relaxed)
-            && let Ok(home) = self.drydock().and_then(|drydock| drydock.overview(&Job::default()))
+            && let Ok(drydock) = self.drydock()
         {
-            let is_shown =
-                |it: &Session| it.kind != SessionKind::Subagent && !it.archived && it.turns > 0;
-            *self.background.recent.lock() =
-                home.sessions.into_iter().filter(is_shown).take(RECENT_SESSIONS).collect();
+            self.background.recent.renew(&drydock);
         }
         self.update_tray();
         self.back_up_what_is_due();
@@ -116,7 +110,14 @@ impl Shell {
 
     /// Has the tray and the schedule looked at soon.
     pub fn wake(&self) {
-        self.background.home_has_changed.store(true, Ordering::Relaxed);
+        self.note(&Update::Everything);
+    }
+
+    pub(super) fn note(&self, update: &Update) {
+        match update {
+            Update::Sessions { sessions } => self.background.recent.note(sessions),
+            Update::Everything => self.background.recent.outdate(),
+        }
         self.background.thread.get().inspect(|thread| thread.unpark());
     }
 
@@ -125,7 +126,7 @@ impl Shell {
         let news = News {
             status: self.drydock().and_then(|drydock| drydock.backup_status()).ok(),
             is_backing_up: self.background.backups_under_way.load(Ordering::Relaxed) > 0,
-            recent: self.background.recent.lock().clone(),
+            recent: self.background.recent.sessions(),
         };
         tray.show(self.words(), &news);
     }

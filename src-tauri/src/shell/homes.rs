@@ -141,8 +141,8 @@ impl Shell {
         let folder = drydock.folder();
         let app = self.app.clone();
         let watcher = drydock_core::watch(drydock.clone(), move |update| {
+            app.state::<Self>().note(&update);
             Event::HomeChanged { update }.send(&app);
-            app.state::<Self>().wake();
         });
         let home = OpenHome { drydock, _watcher: watcher };
         // Stopping a watcher can take a moment, so the old home is dropped outside the lock.

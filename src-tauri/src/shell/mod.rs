@@ -7,6 +7,7 @@ mod desktop;
 mod homes;
 mod housekeeping;
 mod link;
+mod recent;
 mod search;
 mod sessions;
 

@@ -17,4 +17,8 @@ impl Shell {
     pub fn index(&self, job: JobId) -> Result<Indexed> {
         self.run(job, |drydock, job| drydock.index(job))
     }
+
+    pub fn index_sessions(&self, ids: Vec<String>, job: JobId) -> Result<Indexed> {
+        self.run(job, |drydock, job| drydock.index_sessions(&ids, job))
+    }
 }

@@ -20,6 +20,10 @@ impl Shell {
         self.drydock()?.page(&id, number)
     }
 
+    pub fn outline(&self, id: String, first: u32, count: u32) -> Result<Vec<OutlineTurn>> {
+        self.drydock()?.outline(&id, first, count)
+    }
+
     pub fn image(&self, id: &str) -> Result<Image> {
         let drydock = self.drydock()?;
         drydock.image(id).or_else(|_| drydock.backup_image(id))

@@ -9,7 +9,7 @@ mod scratch;
 mod startup;
 
 pub use host::{Running, Verdict};
-pub use logs::{frames, pack, project_key, rows};
+pub use logs::{frames, more_turns, pack, project_key, rows};
 pub use scratch::{Scratch, files_under};
 pub use startup::fault_that_stops_dsh;
 

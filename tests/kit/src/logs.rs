@@ -1,6 +1,6 @@
 //! Takes logs apart and puts them together, without any of the code under test.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The frames of a healthy zstd log.
 pub fn frames(mut log: &[u8]) -> Vec<&[u8]> {
@@ -25,6 +25,28 @@ pub fn pack(lines: impl IntoIterator<Item = impl ToString>) -> Vec<u8> {
     compressor.include_checksum(true).unwrap();
     let frame = |line: String| compressor.compress(format!("{line}\n").as_bytes()).unwrap();
     lines.into_iter().map(|line| line.to_string()).flat_map(frame).collect()
+}
+
+/// The frames of `count` turns to follow `events` events and `turns` turns, each with the prompt
+/// given for it.
+pub fn more_turns(
+    events: usize,
+    turns: usize,
+    count: usize,
+    prompt: impl Fn(usize) -> String,
+) -> Vec<u8> {
+    let more = (turns + 1..=turns + count).flat_map(|turn| {
+        let message = json!({"id": "m", "role": "user", "source": {"kind": "user"}, "content": [{"type": "text", "text": prompt(turn)}]});
+        [
+            json!({"type": "turn/start", "data": {"turn": turn}}),
+            json!({"type": "user/message", "data": message, "surfaceOp": "append"}),
+            json!({"type": "turn/end", "data": {"turn": turn, "reason": {"kind": "completed"}}}),
+        ]
+    });
+    pack(more.zip(events..).map(|(mut event, seq)| {
+        (event["seq"], event["time"]) = (seq.into(), 1.into());
+        event
+    }))
 }
 
 /// DSH's folder name for the sessions of `cwd`, a short POSIX path.

@@ -5,14 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use drydock_testkit::{Scratch, files_under, rows};
+use drydock_testkit::{Scratch, files_under, more_turns, rows};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::more_turns;
 use crate::window::*;
 
-const TURNS: usize = 40;
+const TURNS: usize = 100;
 /// The unit of processor time in `/proc`.
 const TICK_MS: f64 = 10.0;
 
@@ -60,9 +59,7 @@ async fn window_figures() {
         [("a small session", &sessions[0]), ("the largest", &sessions[sessions.len() - 1])]
     {
         let cost = cost_of_a_turn(&window, &scratch, session, &app).await;
-        println!(
-            "| `drydock-app`, a turn appended to {name} while it is shown | {cost:.0} ms of processor |"
-        );
+        println!("| A turn appended to {name} while it is shown | {cost} |");
     }
     let family = [vec![app.clone()], children(&app)].concat();
     let total: u64 = family.iter().map(|process| megabytes(process)).sum();
@@ -90,9 +87,7 @@ async fn window_figures() {
     let small = Scratch::generated();
     let window = Window::on(&small).await;
     let cost = cost_of_a_turn(&window, &small, small.session("image"), &app_process(&small)).await;
-    println!(
-        "| `drydock-app`, a turn appended in a home of 14 sessions | {cost:.0} ms of processor |"
-    );
+    println!("| A turn appended in a home of 14 sessions | {cost} |");
 }
 
 async fn launch(scratch: &Scratch, state: &str) -> Window {
@@ -118,8 +113,7 @@ async fn search(window: &Window, text: &str) -> f64 {
     took().await.unwrap()
 }
 
-/// In milliseconds of processor time.
-async fn cost_of_a_turn(window: &Window, scratch: &Scratch, session: &Value, app: &Path) -> f64 {
+async fn cost_of_a_turn(window: &Window, scratch: &Scratch, session: &Value, app: &Path) -> String {
     let (id, turns) =
         (session["id"].as_str().unwrap(), session["turns"].as_u64().unwrap() as usize);
     search(window, session["word"].as_str().unwrap()).await;
@@ -129,13 +123,16 @@ async fn cost_of_a_turn(window: &Window, scratch: &Scratch, session: &Value, app
     window.run("document.querySelector('.jump-to-end button')?.click()", &[]).await;
     let events = rows(&scratch.log(id)).len() - 1;
     let mut log = File::options().append(true).open(scratch.log_path(id)).unwrap();
-    let before = processor_ms(app);
+    let spent = || [processor_ms(app), children(app).iter().map(|it| processor_ms(it)).sum()];
+    let before = spent();
     for added in 0..TURNS {
         let prompt = |turn| format!("Turn {turn}.");
         log.write_all(&more_turns(events + 3 * added, turns + added, 1, prompt)).unwrap();
         window.sees(TRANSCRIPT, &prompt(turns + added + 1)).await;
     }
-    (processor_ms(app) - before) / TURNS as f64
+    let after = spent();
+    let [own, web] = [0, 1].map(|at| (after[at] - before[at]) / TURNS as f64);
+    format!("{own:.1} ms of processor in `drydock-app`, {web:.0} ms in WebKit")
 }
 
 fn processes() -> impl Iterator<Item = PathBuf> {

@@ -76,6 +76,19 @@ export function pageQuery({ session, edition, pages }: Details, number: number) 
   });
 }
 
+const OUTLINE_TURNS = 40;
+
+/** The part of a session's outline that has `turn`, which counts from 1. */
+export function outlineQuery({ session, edition }: Details, turn: number) {
+  const first = turn - ((turn - 1) % OUTLINE_TURNS);
+  const version = first + OUTLINE_TURNS > session.turns ? session.revision : "complete";
+  return queryOptions({
+    queryKey: [...HOME, "outline", session.id, edition, first, version],
+    queryFn: () => call("outline", { id: session.id, first, count: OUTLINE_TURNS }),
+    placeholderData: keepPreviousData,
+  });
+}
+
 export function previewQuery(request: Request) {
   return queryOptions({
     queryKey: [...HOME, "preview", request],

@@ -258,6 +258,26 @@ pub enum Sort {
     Size,
 }
 
+impl From<&ListOptions> for api::ListQuery {
+    fn from(options: &ListOptions) -> Self {
+        let ListOptions { subagents, pinned, archived, .. } = *options;
+        let sort = match options.sort {
+            Sort::Updated => api::Sort::Updated,
+            Sort::Created => api::Sort::Created,
+            Sort::Title => api::Sort::Title,
+            Sort::Folder => api::Sort::Folder,
+            Sort::Size => api::Sort::Size,
+        };
+        Self {
+            subagents,
+            pinned,
+            archived,
+            filter: options.filter.clone().unwrap_or_default(),
+            sort,
+        }
+    }
+}
+
 /// For a command that masks secrets by default.
 #[derive(Args)]
 pub struct Redaction {

@@ -1,59 +1,21 @@
 //! The commands that only look.
 
-use std::cmp::Reverse;
-
 use drydock_core::api::*;
 use serde_json::json;
 
 use crate::Context;
-use crate::arguments::{ListOptions, Sort};
+use crate::arguments::ListOptions;
 use crate::output::{count, inert, size, time, title, words};
 
 impl Context {
     pub fn list(&self, options: &ListOptions) -> Result<()> {
-        let mut overview = self.drydock.overview(&self.job)?;
-        let wanted = options.filter.as_deref().unwrap_or_default().to_lowercase();
-        let matches = |session: &Session| {
-            let workspace = overview
-                .workspaces
-                .iter()
-                .find(|workspace| session.workspace.as_ref() == Some(&workspace.path));
-            let texts = [
-                session.title.as_ref(),
-                Some(&session.id),
-                session.cwd.as_ref(),
-                workspace.map(|workspace| &workspace.title),
-            ];
-            texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&wanted))
-        };
-        overview.sessions.retain(|session| {
-            (options.subagents || session.kind != SessionKind::Subagent)
-                && (session.pinned || !options.pinned)
-                && (session.archived || !options.archived)
-                && (wanted.is_empty() || matches(session))
-        });
-        match options.sort {
-            Sort::Updated => overview.sessions.sort_by_key(|session| Reverse(session.updated_at)),
-            Sort::Created => overview.sessions.sort_by_key(|session| Reverse(session.created_at)),
-            Sort::Title => {
-                overview.sessions.sort_by_cached_key(|session| title(&session.title).to_lowercase())
-            }
-            Sort::Folder => overview.sessions.sort_by_cached_key(|session| session.cwd.clone()),
-            Sort::Size => overview.sessions.sort_by_key(|session| Reverse(session.bytes)),
-        }
+        let overview = self.drydock.list(&options.into(), &self.job)?;
         for problem in &overview.problems {
             self.out.message(&format!("{} {}", problem.message, problem.hint));
         }
-        let width = overview
-            .sessions
-            .iter()
-            .map(|session| session.id.len())
-            .max()
-            .unwrap_or_default()
-            .min(48);
-        let row = |session: &Session| {
+        let row = |session: Session, width: usize| {
             let badges: String =
-                badges(session).iter().map(|badge| format!(" [{badge}]")).collect();
+                badges(&session).iter().map(|badge| format!(" [{badge}]")).collect();
             let (updated, turns, bytes) =
                 (time(session.updated_at), count(session.turns, "turn"), size(session.bytes));
             format!(
@@ -62,7 +24,11 @@ impl Context {
                 title(&session.title)
             )
         };
-        self.out.answer(&overview, || overview.sessions.iter().map(row));
+        self.out.answer(&overview, || {
+            let width =
+                overview.sessions.ids().map(|id| id.len()).max().unwrap_or_default().min(48);
+            overview.sessions.iter().map(move |session| row(session, width))
+        });
         Ok(())
     }
 

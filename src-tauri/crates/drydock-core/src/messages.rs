@@ -33,7 +33,7 @@ impl Drydock {
             return Err(Error::SendToArchived { id });
         }
         let link = only_host(&snapshot)?;
-        if snapshot.presence.bars(recipient) {
+        if snapshot.presence.bars(&recipient) {
             return Err(Error::SessionHeld { id });
         }
         let request_id = request_id(&from, &id, &uuid::Uuid::new_v4().simple().to_string());

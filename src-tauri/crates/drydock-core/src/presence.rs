@@ -12,11 +12,26 @@ use crate::api::{Activity, DshStatus, Error, LinkLimit, Result};
 use crate::catalogue::{Contents, Entry};
 
 /// The signs of a DSH on a home.
-#[derive(PartialEq)]
 pub struct Presence {
     pub processes: Vec<Dsh>,
     pub held: HashSet<Location>,
     pub links: Vec<Link>,
+    /// What `held` was told from.
+    holders: Holders,
+}
+
+impl PartialEq for Presence {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.processes, &self.held, &self.links) == (&other.processes, &other.held, &other.links)
+    }
+}
+
+fn held_among(contents: &Contents, holders: &Holders) -> HashSet<Location> {
+    if !holders.may_hold_any() {
+        return HashSet::new();
+    }
+    let held = contents.entries.iter().filter(|entry| holders.holds(&entry.path));
+    held.map(|entry| entry.location.clone()).collect()
 }
 
 /// How the registry can be changed.
@@ -30,12 +45,22 @@ pub enum Door<'a> {
 impl Presence {
     pub fn now(home: &Home, env: &Environment, contents: &Contents) -> Self {
         let holders = Holders::now();
-        let held = contents.entries.values().filter(|entry| holders.holds(&entry.path));
-        Self {
-            processes: running::find(home, &env.user_home),
-            held: held.map(|entry| entry.location.clone()).collect(),
-            links: home.links(),
-        }
+        Self::with(held_among(contents, &holders), holders, home, env)
+    }
+
+    /// As [`Self::now`] with the same `contents`, but it goes through them only if a lock may have
+    /// been taken or let go.
+    pub fn again(&self, home: &Home, env: &Environment, contents: &Contents) -> Self {
+        let holders = Holders::now();
+        let held = match holders.may_differ_from(&self.holders) {
+            true => held_among(contents, &holders),
+            false => self.held.clone(),
+        };
+        Self::with(held, holders, home, env)
+    }
+
+    fn with(held: HashSet<Location>, holders: Holders, home: &Home, env: &Environment) -> Self {
+        Self { processes: running::find(home, &env.user_home), held, links: home.links(), holders }
     }
 
     pub fn status(&self) -> DshStatus {

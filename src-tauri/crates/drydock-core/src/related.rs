@@ -28,12 +28,11 @@ impl Drydock {
     /// Those of the sessions `ids` and of their subagents: first the created, last the only read.
     pub fn related_files(&self, ids: &[String], job: &Job) -> Result<Vec<RelatedFile>> {
         let snapshot = self.snapshot(job)?;
-        let roots =
-            ids.iter().map(|id| snapshot.resolve(id).cloned()).collect::<Result<Vec<_>>>()?;
+        let roots = ids.iter().map(|id| snapshot.resolve(id)).collect::<Result<Vec<_>>>()?;
         let sessions = snapshot.families(&roots).concat();
         let mut related = self.related_to(&snapshot, &sessions, job)?;
         let own: HashSet<_> = sessions.iter().map(|entry| entry.id()).collect();
-        let works_there = |entry: &&Arc<Entry>| {
+        let works_there = |entry: &Arc<Entry>| {
             let folder = entry.cwd().and_then(|cwd| snapshot.resolve_folder(cwd));
             folder.is_some_and(|folder| related.iter().any(|file| file.path.starts_with(&folder)))
         };

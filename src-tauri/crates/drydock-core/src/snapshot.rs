@@ -4,14 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use dsh_home::registry::Registry;
-use dsh_home::{Home, Location, names};
+use dsh_home::{Home, names};
 use dsh_log::Encoding;
 use dsh_log::attachment::Digest;
+use parking_lot::RwLock;
 
 use crate::Environment;
 use crate::api::{Error, Result, Skipped};
-use crate::catalogue::{Contents, Entry};
+use crate::catalogue::{Contents, Entry, Roll, Slot};
 use crate::change::{Record, State, Store};
+use crate::membership::Membership;
 use crate::presence::Presence;
 
 pub struct Snapshot {
@@ -28,12 +30,13 @@ pub struct Snapshot {
     pub presence: Presence,
     /// How this root's logs are packed.
     pub encoding: Encoding,
-    /// Every copy of each session. The first is the one that is shown.
-    by_id: HashMap<String, Vec<Arc<Entry>>>,
-    /// The subagents and forks of each session.
-    children: HashMap<String, Vec<Arc<Entry>>>,
-    /// The real path of each session's folder, if that exists.
-    folders: HashMap<String, Option<String>>,
+    pub membership: Membership,
+    /// The sessions that a queued change concerns.
+    pending: HashSet<String>,
+    roll: Roll,
+    /// The real path of each folder that was asked about, if that exists.
+    folders: RwLock<HashMap<String, Option<String>>>,
+    ids: OnceLock<Vec<String>>,
     presets: OnceLock<HashSet<String>>,
 }
 
@@ -50,44 +53,23 @@ impl Snapshot {
         for intent in queue.iter().flat_map(Record::waiting_intents) {
             registry.apply(intent, env.now());
         }
-        let (mut by_id, mut children, mut folders) =
-            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new(), HashMap::new());
-        for entry in contents.entries.values() {
-            by_id.entry(entry.id()).or_default().push(entry.clone());
-            if let Some(cwd) = entry.cwd().filter(|cwd| !folders.contains_key(*cwd)) {
-                folders.insert(cwd.to_owned(), real_folder(cwd));
-            }
-        }
-        for copies in by_id.values_mut() {
-            let is_in_place = |entry: &Entry| {
-                entry.header().and_then(Location::of).as_ref() == Some(&entry.location)
-            };
-            copies
-                .sort_by_key(|entry| std::cmp::Reverse((entry.summary.events, is_in_place(entry))));
-            if let Some(parent) = copies[0].header().and_then(|header| header.parent.clone()) {
-                children.entry(parent).or_default().push(copies[0].clone());
-            }
-        }
-        for siblings in children.values_mut() {
-            siblings.sort_by_key(|entry| {
-                (entry.header().map(|header| header.created_at), entry.location.clone())
-            });
-        }
         Self {
             home: home.clone(),
             presence: Presence::now(home, env, &contents),
             encoding: encoding_of(home, &contents),
+            ids: OnceLock::new(),
             presets: OnceLock::new(),
             is_unattended: queue.iter().any(|record| record.state == State::Applying)
                 && store.is_unattended(),
+            membership: Membership::of(&registry),
+            pending: queue.iter().flat_map(|it| &it.subjects).map(|it| it.id.clone()).collect(),
+            roll: Roll::of(contents.clone()),
+            folders: RwLock::default(),
             contents,
             registry,
             registry_error,
             queue,
             queue_errors,
-            by_id,
-            children,
-            folders,
         }
     }
 
@@ -100,28 +82,36 @@ impl Snapshot {
         self.is_unattended.then_some(Error::Interrupted { operation: record.id })
     }
 
+    pub fn is_pending(&self, id: &str) -> bool {
+        self.pending.contains(id)
+    }
+
     /// One entry for each id, in a stable order.
-    pub fn sessions(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.contents
-            .entries
-            .values()
-            .filter(|entry| self.get(&entry.id()).is_some_and(|shown| Arc::ptr_eq(shown, entry)))
+    pub fn sessions(&self) -> impl Iterator<Item = Arc<Entry>> {
+        self.slots().map(|slot| self.contents.entries.at(slot))
     }
 
-    pub fn get(&self, id: &str) -> Option<&Arc<Entry>> {
-        self.copies(id).first()
+    /// Where the [`Self::sessions`] are among the entries.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.roll.shown()
     }
 
-    pub fn copies(&self, id: &str) -> &[Arc<Entry>] {
-        self.by_id.get(id).map_or(&[], Vec::as_slice)
+    pub fn get(&self, id: &str) -> Option<Arc<Entry>> {
+        self.roll.copies(id).next()
+    }
+
+    /// The first is the one that is shown.
+    pub fn copies(&self, id: &str) -> Vec<Arc<Entry>> {
+        self.roll.copies(id).collect()
     }
 
     /// The session that the user means by `id`, which may be a prefix and may lack `session-`.
-    pub fn resolve(&self, id: &str) -> Result<&Arc<Entry>> {
-        let found = match self.by_id.get_key_value(id) {
-            Some((exact, _)) => Some(exact.as_str()),
-            None => resolve_id(id, self.by_id.keys().map(String::as_str))?,
-        };
+    pub fn resolve(&self, id: &str) -> Result<Arc<Entry>> {
+        if let Some(exact) = self.get(id) {
+            return Ok(exact);
+        }
+        let ids = self.ids.get_or_init(|| self.sessions().map(|entry| entry.id()).collect());
+        let found = resolve_id(id, ids.iter().map(String::as_str))?;
         found.and_then(|id| self.get(id)).ok_or_else(|| Error::NoSession { id: id.to_owned() })
     }
 
@@ -130,22 +120,32 @@ impl Snapshot {
         let (mut found, mut skipped) = (indexmap::IndexMap::new(), Vec::new());
         for id in ids {
             match self.resolve(id) {
-                Ok(entry) => _ = found.insert(&entry.location, entry.clone()),
+                Ok(entry) => _ = found.insert(entry.location.clone(), entry),
                 Err(error) => skipped.push(Skipped::new(id, None, error)),
             }
         }
         (found.into_values().collect(), skipped)
     }
 
-    pub fn children(&self, id: &str) -> &[Arc<Entry>] {
-        self.children.get(id).map_or(&[], Vec::as_slice)
+    /// Its subagents and forks, oldest first.
+    pub fn children(&self, id: &str) -> Vec<Arc<Entry>> {
+        self.roll.children(id)
+    }
+
+    pub fn count_subagents(&self, id: &str) -> usize {
+        self.roll.count_subagents(id)
     }
 
     /// The session that started `entry`, directly or not, or else `entry` itself.
-    pub fn root_of<'a>(&'a self, entry: &'a Arc<Entry>) -> &'a Arc<Entry> {
-        let parent = |entry: &&'a Arc<Entry>| self.get(entry.delegator()?);
+    pub fn root_of(&self, entry: &Arc<Entry>) -> Arc<Entry> {
+        let parent = |entry: &Arc<Entry>| self.get(entry.delegator()?);
         // Bounded, since damaged headers can name each other as parents.
-        std::iter::successors(Some(entry), parent).take(64).last().unwrap_or(entry)
+        let line = std::iter::successors(Some(entry.clone()), parent).take(64);
+        line.last().unwrap_or_else(|| entry.clone())
+    }
+
+    pub fn is_root(&self, entry: &Arc<Entry>) -> bool {
+        self.root_of(entry).location == entry.location
     }
 
     /// `root`, then its subagents and theirs. Forks stand alone.
@@ -153,8 +153,8 @@ impl Snapshot {
         let mut family = indexmap::IndexMap::from([(root.id(), root.clone())]);
         let mut next = 0;
         while let Some((id, _)) = family.get_index(next) {
-            for child in self.children(id).iter().filter(|child| child.delegator().is_some()) {
-                family.entry(child.id()).or_insert_with(|| child.clone());
+            for child in self.children(id).into_iter().filter(|child| child.delegator().is_some()) {
+                family.entry(child.id()).or_insert(child);
             }
             next += 1;
         }
@@ -176,7 +176,11 @@ impl Snapshot {
 
     /// The real path of a session's `cwd`; none if it is not a folder on this machine.
     pub fn resolve_folder(&self, cwd: &str) -> Option<String> {
-        self.folders.get(cwd).cloned().unwrap_or_else(|| real_folder(cwd))
+        if let Some(known) = self.folders.read().get(cwd) {
+            return known.clone();
+        }
+        let real = real_folder(cwd);
+        self.folders.write().entry(cwd.to_owned()).or_insert(real).clone()
     }
 
     pub fn workspace_title<'a>(&'a self, path: &'a str) -> &'a str {
@@ -204,11 +208,10 @@ pub fn real_folder(path: &str) -> Option<String> {
 /// How DSH expects the logs to be packed. Unpacking by hand is common and a raw root is rare, so
 /// raw logs prove one only where DSH's settings cannot be seen.
 fn encoding_of(home: &Home, contents: &Contents) -> Encoding {
-    let logs = || contents.entries.values().flat_map(|entry| &entry.folder.logs);
-    let raw = logs().filter(|log| log.generation.encoding == Encoding::Raw).count();
-    match (raw, logs().count() - raw) {
-        (0, 1..) => Encoding::Zstd,
-        (1.., 0) if !home.has_profiles() => Encoding::Raw,
+    let cards = || contents.entries.cards().map(|(_, card)| card);
+    match (cards().any(|card| card.has_raw_log), cards().any(|card| card.has_zstd_log)) {
+        (false, true) => Encoding::Zstd,
+        (true, false) if !home.has_profiles() => Encoding::Raw,
         _ => home.configured_encoding(),
     }
 }

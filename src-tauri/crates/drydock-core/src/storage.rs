@@ -9,17 +9,16 @@ use jiff::tz::TimeZone;
 
 use crate::Drydock;
 use crate::api::{Day, Job, Result, Space, Storage, WorkspaceSpace};
-use crate::browse::Rows;
 use crate::catalogue::SECONDS_PER_SPELL;
 use crate::snapshot::Snapshot;
 
 impl Drydock {
     pub fn storage(&self, job: &Job) -> Result<Storage> {
         let snapshot = self.snapshot(job)?;
-        let (rows, mut counted) = (Rows::new(&snapshot), HashSet::new());
+        let mut counted = HashSet::new();
         let (mut total, mut workspaces) = (Space::default(), IndexMap::<_, WorkspaceSpace>::new());
-        for entry in snapshot.contents.entries.values() {
-            let path = rows.workspace(entry);
+        for entry in snapshot.contents.entries.iter() {
+            let path = snapshot.workspace_of(&entry);
             let workspace = workspaces.entry(path.clone()).or_insert_with(|| WorkspaceSpace {
                 title: path.as_deref().map(|path| snapshot.workspace_title(path).to_owned()),
                 path,
@@ -29,7 +28,8 @@ impl Drydock {
             let all_logs: u64 = entry.folder.logs.iter().map(|log| log.length).sum();
             let old = all_logs - entry.log.length;
             // One that several share counts for the first.
-            let own = entry.summary.attachments.iter().filter(|it| counted.insert(it.digest()));
+            let own =
+                entry.summary.attachments.iter().filter(|it| counted.insert(it.digest().clone()));
             let own = own.filter_map(|it| self.home.attachment_path(it).metadata().ok());
             workspace.space.attachments += own.map(|file| file.len()).sum::<u64>();
             for space in [&mut workspace.space, &mut total] {

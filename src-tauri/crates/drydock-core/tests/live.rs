@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use drydock_core::api::*;
 use drydock_core::{Drydock, Environment, watch};
-use drydock_testkit::{Scratch, files_under, pack, rows};
+use drydock_testkit::{RELEASES, Scratch, files_under, pack, rows};
 use serde_json::{Value, json};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -19,18 +19,7 @@ fn open(scratch: &Scratch) -> Drydock {
 
 /// The frames of `count` more turns for a log that has `rows` and `turns`.
 fn more_turns(rows: usize, turns: usize, count: usize) -> Vec<u8> {
-    let events = (turns + 1..=turns + count).flat_map(|turn| {
-        let prompt = json!({"id": "m", "role": "user", "source": {"kind": "user"}, "content": [{"type": "text", "text": format!("Prompt {turn}")}]});
-        [
-            json!({"type": "turn/start", "data": {"turn": turn}}),
-            json!({"type": "user/message", "data": prompt, "surfaceOp": "append"}),
-            json!({"type": "turn/end", "data": {"turn": turn, "reason": {"kind": "completed"}}}),
-        ]
-    });
-    pack(events.zip(rows - 1..).map(|(mut event, seq): (Value, _)| {
-        (event["seq"], event["time"]) = (seq.into(), 1.into());
-        event
-    }))
+    drydock_testkit::more_turns(rows - 1, turns, count, |turn| format!("Prompt {turn}"))
 }
 
 fn append(scratch: &Scratch, id: &str, bytes: &[u8]) {
@@ -46,6 +35,104 @@ fn whole(drydock: &Drydock, id: &str) -> Vec<Entry> {
         })
         .unwrap();
     entries
+}
+
+/// The page on which each turn starts and its first prompt, as the pages have them.
+fn outline_of_pages(drydock: &Drydock, id: &str) -> Vec<OutlineTurn> {
+    let mut outline = Vec::<OutlineTurn>::new();
+    for page in 0..drydock.details(id).unwrap().pages {
+        for Entry { turn, body, .. } in drydock.page(id, page).unwrap().entries {
+            if let Body::User { text, .. } = body
+                && outline.last().is_none_or(|last| last.turn < turn)
+            {
+                outline.push(OutlineTurn { turn, page, prompt: text });
+            }
+        }
+    }
+    outline
+}
+
+#[test]
+fn the_outline_has_the_prompts_of_every_format() {
+    for release in RELEASES {
+        let scratch = Scratch::generated_by(release);
+        let drydock = open(&scratch);
+        for id in ["chat", "compacted", "fork"].map(|kind| scratch.id(kind)) {
+            let whole = outline_of_pages(&drydock, id);
+            assert_eq!(drydock.outline(id, 1, 99).unwrap(), whole, "{release}");
+            assert_eq!(drydock.outline(id, 2, 1).unwrap(), whole[1..2], "{release}");
+        }
+    }
+}
+
+#[test]
+fn a_replacement_is_judged_however_many_messages_ago_its_original_was() {
+    const TURNS: usize = 8200;
+    let scratch = Scratch::generated();
+    let (drydock, id) = (open(&scratch), scratch.id("chat"));
+    let start = rows(&scratch.log(id)).len();
+    append(&scratch, id, &more_turns(start, 3, TURNS));
+    assert_eq!(drydock.details(id).unwrap().findings, []);
+
+    let replace = |seq: usize, old: usize| {
+        let message = json!({"id": "r", "role": "user", "source": {"kind": "user"}, "content": []});
+        let op = json!({"op": "replace", "startSeq": old, "endSeq": old});
+        let event = json!({"type": "user/message", "seq": seq, "time": 1, "data": message, "surfaceOp": op, "sourceEventSeqs": [old]});
+        append(&scratch, id, &pack([event]));
+        drydock.details(id).unwrap().findings.into_iter().map(|it| it.code).collect::<Vec<_>>()
+    };
+    let (next, first_prompt) = (start - 1 + 3 * TURNS, start);
+    assert_eq!(replace(next, first_prompt), [""; 0]);
+    assert_eq!(replace(next + 1, first_prompt), ["stale-reference"]);
+}
+
+#[test]
+fn indexing_the_sessions_that_grew_looks_at_no_other_and_drops_none() {
+    let scratch = Scratch::generated();
+    let (drydock, job) = (open(&scratch), Job::default());
+    drydock.index(&job).unwrap();
+    let [named, other] = [("chat", 3), ("tools", 2)].map(|(kind, turns)| {
+        let id = scratch.id(kind);
+        append(&scratch, id, &more_turns(rows(&scratch.log(id)).len(), turns, 5));
+        id.to_owned()
+    });
+    let found = |text: &str| {
+        let query = SearchQuery { text: text.to_owned(), ..SearchQuery::default() };
+        let hits = drydock.search_as_indexed(&query, &job).unwrap().hits;
+        hits.into_iter().map(|hit| hit.session_id).collect::<Vec<_>>()
+    };
+    assert_eq!(drydock.index_sessions(std::slice::from_ref(&named), &job).unwrap().read, 1);
+    assert_eq!(found("\"prompt 5\""), [named]);
+    assert_eq!(found(scratch.session("tools")["word"].as_str().unwrap()), [other]);
+
+    assert_eq!(drydock.index_sessions(&["gone".to_owned()], &job).unwrap().read, 1);
+    assert_eq!(found("\"prompt 5\"").len(), 2);
+}
+
+#[test]
+fn a_home_that_stays_open_is_listed_as_one_that_is_opened_afresh() {
+    let scratch = Scratch::generated();
+    let (drydock, job) = (open(&scratch), Job::default());
+    let ids: Vec<_> =
+        drydock.overview(&job).unwrap().sessions.into_iter().map(|it| it.id).collect();
+    let logs: Vec<_> = ids.iter().map(|id| (scratch.log_path(id), scratch.log(id))).collect();
+    // Each round takes other logs away, replaces others, and brings back those of the last.
+    for round in 0..3 {
+        for (at, (path, log)) in logs.iter().enumerate() {
+            match (at + round) % 4 {
+                0 => fs::remove_file(path).unwrap(),
+                1 | 2 => fs::write(path, &log[..log.len() - round]).unwrap(),
+                _ => continue,
+            }
+            assert_eq!(drydock.details(&ids[at]).is_ok(), path.exists());
+        }
+        let own = scratch.folder(&format!("afresh-{round}"));
+        let afresh = Drydock::open(Environment::under(&own), &scratch.home()).unwrap();
+        assert_eq!(
+            drydock.overview(&job).unwrap().sessions,
+            afresh.overview(&job).unwrap().sessions
+        );
+    }
 }
 
 #[test]
@@ -64,11 +151,11 @@ fn the_pages_add_up_to_the_transcript_while_it_grows() {
         assert_eq!(details.findings, []);
     }
     let details = drydock.details(id).unwrap();
-    let last = details.outline.last().unwrap();
-    assert_eq!(
-        (details.pages, last.turn, last.page, last.prompt.as_str()),
-        (4, 302, 3, "Prompt 302")
-    );
+    assert_eq!(details.pages, 4);
+    assert_eq!(drydock.outline(id, 0, u32::MAX).unwrap(), outline_of_pages(&drydock, id));
+    let last = OutlineTurn { turn: 302, page: 3, prompt: "Prompt 302".to_owned() };
+    assert_eq!(drydock.outline(id, 302, 5).unwrap(), [last]);
+    assert_eq!(drydock.outline(id, 303, 5).unwrap(), []);
 }
 
 #[test]

@@ -95,12 +95,17 @@ pub struct Location {
 
 impl Location {
     pub fn new(project: &str, segment: &str) -> Option<Self> {
+        Self::in_project(project.into(), segment)
+    }
+
+    /// The sessions of a project can share its name.
+    pub(crate) fn in_project(project: Arc<str>, segment: &str) -> Option<Self> {
         let is_one_name = |name: &str| {
             let mut parts = Path::new(name).components();
             matches!((parts.next(), parts.next()), (Some(Component::Normal(part)), None) if part == name)
         };
-        (is_one_name(project) && is_one_name(segment))
-            .then(|| Self { project: project.into(), segment: segment.into() })
+        (is_one_name(&project) && is_one_name(segment))
+            .then(|| Self { project, segment: segment.into() })
     }
 
     /// Where DSH expects the session that `header` describes; none for an empty id.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, FileType, Metadata};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use dsh_log::Encoding;
@@ -48,7 +49,7 @@ impl LogFile {
 }
 
 /// A session's folder.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Folder {
     /// Lowest version first.
     pub logs: Vec<LogFile>,
@@ -113,7 +114,8 @@ impl Listing {
         listing.linked_projects =
             links.iter().map(|(name, _)| root.join(name)).filter(|link| link.is_dir()).collect();
         for (project, _) in others.into_iter().filter(|(_, kind)| kind.is_dir()) {
-            match entries(&root.join(&project)) {
+            let project = Arc::<str>::from(project);
+            match entries(&root.join(&*project)) {
                 Ok(entries) => {
                     entries.into_iter().for_each(|(name, kind)| listing.add(&project, &name, kind))
                 }
@@ -123,13 +125,13 @@ impl Listing {
         Ok(listing)
     }
 
-    fn add(&mut self, project: &str, name: &str, kind: FileType) {
+    fn add(&mut self, project: &Arc<str>, name: &str, kind: FileType) {
         let list = match kind {
             _ if kind.is_dir() => &mut self.locations,
             _ if kind.is_symlink() => &mut self.links,
             _ => &mut self.loose_files,
         };
-        list.extend(Location::new(project, name));
+        list.extend(Location::in_project(project.clone(), name));
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use memchr::memmem::Finder;
+use smallbitvec::SmallBitVec;
 
 use crate::{filter, fold};
 
@@ -23,27 +24,33 @@ struct Term {
 
 /// Some of a query's terms.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Terms(Vec<bool>);
+pub struct Terms(SmallBitVec);
 
 impl Terms {
     pub fn count(&self) -> usize {
-        self.0.iter().filter(|is_in| **is_in).count()
+        self.0.iter().filter(|is_in| *is_in).count()
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.0.contains(&true)
+        self.0.all_false()
     }
 
     pub fn is_all(&self) -> bool {
-        !self.0.contains(&false)
+        self.0.all_true()
     }
 
     pub fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours |= theirs);
+        self.0 = self.0.iter().zip(&other.0).map(|(ours, theirs)| ours || theirs).collect();
     }
 
     pub fn adds_to(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).any(|(ours, theirs)| *ours && !theirs)
+        self.0.iter().zip(&other.0).any(|(ours, theirs)| ours && !theirs)
+    }
+
+    /// Leaves none of them.
+    pub(crate) fn take(&mut self) -> Self {
+        let none = SmallBitVec::from_elem(self.0.len(), false);
+        Self(std::mem::replace(&mut self.0, none))
     }
 }
 

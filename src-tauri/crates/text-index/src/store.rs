@@ -1,6 +1,6 @@
 //! Documents in one SQLite file, which several processes may use at once.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::block::Block;
-use crate::{Change, Draft, Error, Key, Query, Result, Terms};
+use crate::{Change, Draft, EVERY_KEY, Error, Key, Query, Result, Terms};
 
 /// Raise it when anything that this crate stores changes.
 const FORMAT: u32 = 1;
@@ -56,6 +56,15 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn document(&self) -> Key {
+        self.address.document
+    }
+
+    /// Leaves one that holds no term.
+    pub fn take(&mut self) -> Self {
+        Self { address: self.address, terms: self.terms.take() }
+    }
+
     pub fn lane(&self) -> u8 {
         self.address.lane
     }
@@ -80,13 +89,18 @@ impl Store {
         Ok(self)
     }
 
-    pub fn stamps(&self, keys: RangeInclusive<Key>) -> Result<HashMap<Key, Vec<u8>>> {
-        Ok(self.records(keys)?.into_iter().map(|(key, record)| (key, record.stamp)).collect())
+    pub fn stamp(&self, key: Key) -> Result<Option<Vec<u8>>> {
+        Ok(self.records(key..=key, |_, record| record.stamp)?.pop())
+    }
+
+    /// What `read` makes of every stamp, in the order of their keys.
+    pub fn stamps<T>(&self, read: impl Fn(&[u8]) -> T) -> Result<Vec<(Key, T)>> {
+        self.records(EVERY_KEY, |key, record| (key, read(&record.stamp)))
     }
 
     /// A draft that adds to a stored document.
     pub fn resume<Label: Serialize + DeserializeOwned>(&self, key: Key) -> Result<Draft<Label>> {
-        let record = self.records(key..=key)?.remove(&key).ok_or(Error::Corrupt)?;
+        let record = self.records(key..=key, |_, record| record)?.pop().ok_or(Error::Corrupt)?;
         let last = record.blocks.iter().map(|(&lane, count)| {
             let address = Address { document: key, lane, number: count - 1 };
             Ok((address, self.block(address)?))
@@ -144,14 +158,10 @@ impl Store {
         if verdict == "ok" { Ok(()) } else { Err(Error::Corrupt) }
     }
 
-    /// For each of these documents, the blocks worth scanning, by lane and in order.
-    pub fn candidates(
-        &self,
-        query: &Query,
-        keys: RangeInclusive<Key>,
-    ) -> Result<HashMap<Key, Vec<Candidate>>> {
-        let records = self.records(keys.clone())?;
-        let expected: u32 = records.values().flat_map(|record| record.blocks.values()).sum();
+    /// The blocks of these documents that are worth scanning, by document and lane, and in order.
+    pub fn candidates(&self, query: &Query, keys: RangeInclusive<Key>) -> Result<Vec<Candidate>> {
+        let counts = self.records(keys.clone(), |_, record| record.blocks.values().sum::<u32>())?;
+        let expected: u32 = counts.into_iter().sum();
         let connection = self.connection.lock();
         // For many documents, it is quicker to read the table straight through.
         let by_index = if keys.start() == keys.end() { "" } else { "NOT INDEXED" };
@@ -159,18 +169,16 @@ impl Store {
             "SELECT * FROM filters {by_index} WHERE document BETWEEN ?1 AND ?2"
         ))?;
         let mut rows = statement.query(keys.into_inner())?;
-        let (mut candidates, mut seen) = (HashMap::<_, Vec<_>>::new(), 0);
+        let (mut candidates, mut seen) = (Vec::new(), 0);
         while let Some(row) = rows.next()? {
             let address = Address { document: row.get(0)?, lane: row.get(1)?, number: row.get(2)? };
             let terms = query.terms_allowed_by(self.unsealed(address, row, 3)?);
             if !terms.is_empty() {
-                candidates.entry(address.document).or_default().push(Candidate { address, terms });
+                candidates.push(Candidate { address, terms });
             }
             seen += 1;
         }
-        for blocks in candidates.values_mut() {
-            blocks.sort_by_key(|candidate| candidate.address);
-        }
+        candidates.sort_unstable_by_key(|candidate| candidate.address);
         if seen == expected { Ok(candidates) } else { Err(Error::Corrupt) }
     }
 
@@ -184,13 +192,18 @@ impl Store {
         self.block(candidate.address)?.scan(query, visit)
     }
 
-    fn records(&self, keys: RangeInclusive<Key>) -> Result<HashMap<Key, Record>> {
+    fn records<T>(
+        &self,
+        keys: RangeInclusive<Key>,
+        read: impl Fn(Key, Record) -> T,
+    ) -> Result<Vec<T>> {
         let connection = self.connection.lock();
-        let mut statement = connection
-            .prepare_cached("SELECT * FROM documents WHERE document BETWEEN ?1 AND ?2")?;
+        let mut statement = connection.prepare_cached(
+            "SELECT * FROM documents WHERE document BETWEEN ?1 AND ?2 ORDER BY document",
+        )?;
         let records = statement.query_and_then(keys.into_inner(), |row| {
             let key = row.get(0)?;
-            Ok((key, postcard::from_bytes(self.unsealed(Address::of(key), row, 1)?)?))
+            Ok(read(key, postcard::from_bytes(self.unsealed(Address::of(key), row, 1)?)?))
         })?;
         records.collect()
     }

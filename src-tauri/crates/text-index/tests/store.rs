@@ -29,10 +29,8 @@ fn filled() -> (NamedTempFile, Store) {
 
 fn find(store: &Store, typed: &str) -> Result<Vec<(Key, u32)>> {
     let (query, mut found) = (Query::parse(typed), Vec::new());
-    for (key, candidates) in store.candidates(&query, EVERY_KEY)? {
-        for candidate in candidates {
-            store.scan(&query, &candidate, |label, _, _| found.push((key, label)))?;
-        }
+    for candidate in store.candidates(&query, EVERY_KEY)? {
+        store.scan(&query, &candidate, |label, _, _| found.push((candidate.document(), label)))?;
     }
     found.sort_unstable();
     Ok(found)
@@ -45,7 +43,19 @@ fn every_passage_is_found_once_and_no_term_spans_two() {
     assert_eq!(find(&store, "第2999段 <9>").unwrap(), [(1, 9), (1, 2999)]);
     assert_eq!(find(&store, "\"filler passage\"").unwrap(), []);
     assert!(store.candidates(&Query::parse("spinnaker"), EVERY_KEY).unwrap().is_empty());
-    assert_eq!(store.stamps(EVERY_KEY).unwrap()[&1], b"stamp");
+    assert_eq!(store.stamps(<[u8]>::to_vec).unwrap(), [(1, b"stamp".to_vec())]);
+}
+
+#[test]
+fn a_query_may_have_more_terms_than_a_word_has_bits() {
+    let (_file, store) = filled();
+    let terms: Vec<_> = (0..200).map(|number| format!("<{number}>")).collect();
+    let query = Query::parse(&terms.join(" "));
+    let mut held = query.terms_in(&terms[..199].concat());
+    assert_eq!((held.count(), held.is_all()), (199, false));
+    held.add(&query.terms_in(&terms[199]));
+    assert!(held.is_all());
+    assert_eq!(find(&store, &terms.join(" ")).unwrap().len(), 200);
 }
 
 #[test]
@@ -69,7 +79,7 @@ fn damage_is_an_error_and_never_a_wrong_answer() {
 #[test]
 fn what_another_version_stored_is_not_used() {
     let (file, _) = filled();
-    let stamps = Store::open(file.path(), "2").unwrap().stamps(EVERY_KEY);
+    let stamps = Store::open(file.path(), "2").unwrap().stamp(1);
     assert!(matches!(stamps, Err(Error::Corrupt)));
 }
 

@@ -16,7 +16,7 @@ export type Overview = { home: HomeFolder, dsh: DshStatus, link: LinkStatus,
  */
 workspaces: Array<Workspace>, 
 /**
- * Subagents included, last updated first.
+ * Unless others were asked for: subagents included, last updated first.
  */
 sessions: Array<Session>, 
 /**

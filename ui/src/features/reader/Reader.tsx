@@ -1,8 +1,10 @@
+import { useQuery } from "@tanstack/react-query";
 import "./reader.css";
 import { Info } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { Session } from "@/api/generated/Session";
+import { detailsQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Boundary } from "@/components/Boundary";
 import { IconButton } from "@/components/Button";
@@ -16,7 +18,6 @@ import { DetailsPanel } from "./DetailsPanel";
 import { NothingOpen } from "./NothingOpen";
 import { Reading } from "./Reading";
 import { TrashedConversation, useTrashed } from "./TrashedConversation";
-import { useDetails } from "./useDetails";
 
 export function Reader() {
   const { t } = useTranslation();
@@ -38,7 +39,7 @@ export function Reader() {
 }
 
 function Conversation({ session }: { session: Session }) {
-  const query = useDetails(session);
+  const query = useQuery(detailsQuery(session));
   const showDetails = useView((view) => view.showDetails);
   const details = query.data;
   return (

@@ -7,7 +7,7 @@ import { findHere } from "./commands";
 import { NO_FILTERS, useFilters } from "./filters";
 import { stopFinding } from "./find";
 import { showPalette } from "./Palette";
-import { refreshResults, stopIndexing, updateIndex } from "./queries";
+import { indexChanges, refreshResults, stopIndexing, updateIndex } from "./queries";
 
 /** While DSH writes, the index waits for a pause. A search does not wait. */
 const PAUSE_MS = 10_000;
@@ -25,7 +25,7 @@ export function SearchHost() {
   useEffect(() => {
     if (!changedAt) return undefined;
     refreshResults();
-    const timer = setTimeout(updateIndex, PAUSE_MS);
+    const timer = setTimeout(indexChanges, PAUSE_MS);
     return () => clearTimeout(timer);
   }, [changedAt]);
 

@@ -5,6 +5,7 @@ import type { SearchQuery } from "@/api/generated/SearchQuery";
 import { cancelJob, runJob } from "@/api/jobs";
 import { LIVE, overviewQuery, queryClient } from "@/api/queries";
 import { call, isFailure } from "@/api/shell";
+import { takeChangedIds } from "@/api/updates";
 
 const SEARCH = [...LIVE, "search"] as const;
 /** How often results are fetched again while the index grows. */
@@ -15,18 +16,31 @@ export const useIndexing = create<{ job: number | null; error: unknown }>(() => 
   error: null,
 }));
 
-let isDue = false;
+/** Sessions that wait to be indexed, or the whole home. */
+let due: Set<string> | "all" = new Set();
 
-/** Runs in the background. Asked again meanwhile, it runs once more afterwards. */
-export async function updateIndex() {
-  isDue = true;
+export function updateIndex() {
+  due = "all";
+  return indexWhatIsDue();
+}
+
+/** Looks only at the sessions that DSH has written to, if nothing else has happened. */
+export function indexChanges() {
+  const ids = takeChangedIds();
+  due = ids && due !== "all" ? new Set([...due, ...ids]) : "all";
+  return indexWhatIsDue();
+}
+
+/** Runs in the background. What falls due meanwhile is done afterwards. */
+async function indexWhatIsDue() {
   if (useIndexing.getState().job !== null) return;
-  while (isDue) {
-    isDue = false;
+  while (due === "all" || due.size > 0) {
+    const ids = due === "all" ? null : [...due];
+    due = new Set();
     try {
       await runJob("scan", (job) => {
         useIndexing.setState({ job, error: null });
-        return call("index", { job });
+        return ids ? call("index_sessions", { ids, job }) : call("index", { job });
       });
     } catch (error) {
       if (!isFailure(error, "cancelled")) useIndexing.setState({ error });
@@ -37,7 +51,7 @@ export async function updateIndex() {
 }
 
 export function stopIndexing() {
-  isDue = false;
+  due = new Set();
   const { job } = useIndexing.getState();
   if (job !== null) cancelJob(job);
 }

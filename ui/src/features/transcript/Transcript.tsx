@@ -6,9 +6,11 @@ import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { MemoSource } from "@/api/generated/MemoSource";
 import { pageQuery } from "@/api/queries";
+import { call } from "@/api/shell";
 import { useView } from "@/app/view";
 import { IconButton } from "@/components/Button";
 import { Empty, Failed, Loading } from "@/components/States";
+import { showFailure } from "@/components/toasts";
 import { EntryView } from "./EntryView";
 import { Outline } from "./Outline";
 import { pageNumbers } from "./pageRange";
@@ -32,10 +34,15 @@ export function Transcript(props: Props) {
     if (sought) jumpToMatch(sought);
   }, [sought]);
 
+  function jumpToTurn(turn: number, key?: string) {
+    call("outline", { id: details.session.id, first: turn, count: 1 })
+      .then(([start]) => start && scroll.jumpToTurn(start, key))
+      .catch(showFailure);
+  }
+
   const wanted = useView((view) => view.wanted?.sessionId === details.session.id && view.wanted);
   const jumpToWanted = useEffectEvent(({ turn, key }: MemoSource) => {
-    const start = details.outline.find((each) => each.turn === turn);
-    if (start) scroll.jumpToTurn(start, key);
+    jumpToTurn(turn, key);
     useView.setState({ wanted: null });
   });
   useEffect(() => {
@@ -66,7 +73,7 @@ export function Transcript(props: Props) {
           ))}
         </div>
       </section>
-      <Outline turns={details.outline} current={scroll.turn} onJump={scroll.jumpToTurn} />
+      <Outline details={details} current={scroll.turn} onJump={jumpToTurn} />
       {!scroll.showsEnd && (
         <div className="jump-to-end">
           <IconButton icon={ArrowDown} label={t("transcript.latest")} onClick={scroll.jumpToEnd} />

@@ -54,7 +54,10 @@ pub fn read(call: &Call, Read { id, turn, cursor, workings }: Read) -> Result<Pa
     let session = details.session;
     let start = match cursor {
         Some(cursor) => parse_cursor(&cursor).ok_or_else(|| bad_call("no such cursor".into()))?,
-        None => (details.outline.iter().rfind(|it| it.turn < turn).map_or(0, |it| it.page), 0, 0),
+        None if turn == 0 => (0, 0, 0),
+        None => {
+            (call.drydock.outline(&id, turn, 1)?.pop().map_or(details.pages, |it| it.page), 0, 0)
+        }
     };
     let (mut messages, mut room, mut next) = (Vec::new(), MAX_BYTES, None);
     'pages: for page in start.0..details.pages {

@@ -12,20 +12,44 @@ use super::{BackupSettings, Failure, LinkStatus, Mode, Operation, Permission, Se
 /// Everything the sidebar and the list show. Queued changes to the registry appear as made.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(export)]
-pub struct Overview {
+#[ts(export, concrete(Sessions = Vec<Session>))]
+pub struct Overview<Sessions = Vec<Session>> {
     pub home: HomeFolder,
     pub dsh: DshStatus,
     pub link: LinkStatus,
     /// In DSH's order.
     pub workspaces: Vec<Workspace>,
-    /// Subagents included, last updated first.
-    pub sessions: Vec<Session>,
+    /// Unless others were asked for: subagents included, last updated first.
+    pub sessions: Sessions,
     /// Queued operations, oldest first.
     pub pending: Vec<Operation>,
     pub trash_entries: u32,
     /// What could not be read, such as a broken `workspace.json`.
     pub problems: Vec<Failure>,
+}
+
+/// Which sessions to list, and in what order.
+#[derive(Debug, Clone, Default)]
+pub struct ListQuery {
+    /// Them too.
+    pub subagents: bool,
+    /// Only those that are.
+    pub pinned: bool,
+    pub archived: bool,
+    /// Only those with this text in their title, id, folder or workspace, in either case.
+    pub filter: String,
+    pub sort: Sort,
+}
+
+/// The latest and the largest come first. Among equals, so does the last updated.
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Sort {
+    #[default]
+    Updated,
+    Created,
+    Title,
+    Folder,
+    Size,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

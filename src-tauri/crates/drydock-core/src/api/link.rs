@@ -26,7 +26,7 @@ pub enum LinkLimit {
 }
 
 /// What a session that DSH has loaded is doing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
 pub enum Activity {
     #[error("is idle")]

@@ -6,7 +6,7 @@ use ts_rs::TS;
 use super::{Activity, Finding, Severity};
 
 /// One row of the session list.
-#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Hash, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
 pub struct Session {
@@ -45,7 +45,7 @@ pub struct Session {
     pub revision: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum SessionKind {
     Main,
@@ -54,7 +54,7 @@ pub enum SessionKind {
 }
 
 /// How a log's format stands to the one Drydock writes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum FormatAge {
     Old,
@@ -83,7 +83,6 @@ pub struct Details {
     pub pages: u32,
     /// Changes when the log is rewritten, which makes pages fetched earlier stale.
     pub edition: String,
-    pub outline: Vec<OutlineTurn>,
 }
 
 /// Tokens over all of a session's requests.
@@ -97,7 +96,8 @@ pub struct Tokens {
 }
 
 /// Where a turn starts in the transcript.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[ts(export)]
 pub struct OutlineTurn {
     pub turn: u32,
     pub page: u32,

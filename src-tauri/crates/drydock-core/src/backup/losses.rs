@@ -90,12 +90,12 @@ impl Drydock {
                 };
                 let has_shrunk = live.log.length < file.bytes
                     && (live.summary.turns == 0 || !removals.is_compacted_after(id, backup));
-                let may_have_lost = has_shrunk || !crate::health::is_sound(live);
+                let may_have_lost = has_shrunk || !crate::health::is_sound(&live);
                 if may_have_lost
                     && !offered.contains(id)
                     && compared.insert(&file.sha256)
                     && let Ok(Some((messages_here, messages_there))) =
-                        shortfall(live, &mut open, (backup, row), job)
+                        shortfall(&live, &mut open, (backup, row), job)
                 {
                     offered.insert(id);
                     offers.push(BackupOffer {

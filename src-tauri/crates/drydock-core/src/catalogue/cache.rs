@@ -1,27 +1,28 @@
 //! Scans, kept between runs in SQLite. It is only a cache: whatever goes wrong with it, the logs
 //! are read again, so nothing here returns an error.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dsh_home::{Home, Location, LogFile, files};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::row::{Packer, Row, encode};
 use super::scan::Resume;
 use super::{Depth, Entry, Scan};
 
 /// Raise it when what a scan stores, or concludes, changes between two releases.
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
-/// prompts, which a purge must erase.
+/// goals, which a purge must erase. Most pages are read once, so few are kept in memory.
 const SCHEMA: &str = "
     PRAGMA secure_delete = ON;
     PRAGMA synchronous = OFF;
+    PRAGMA cache_size = 64;
     CREATE TABLE IF NOT EXISTS entries (location TEXT PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS depths (location TEXT PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS resumes (location TEXT PRIMARY KEY, value BLOB NOT NULL);";
@@ -56,15 +57,19 @@ impl Cache {
         Self { path: folder.join(cache_name("catalogue", home)), connection: None }
     }
 
-    pub fn entries(&mut self) -> BTreeMap<Location, Arc<Entry>> {
+    /// Every entry, in no order.
+    pub(super) fn rows(&mut self, packer: &Packer) -> Vec<Row> {
         let load = |connection: &mut Connection| {
             let mut statement = connection.prepare("SELECT value FROM entries")?;
-            let rows = statement.query_map([], unpack::<Entry>)?;
-            rows.filter_map(Result::transpose)
-                .map(|entry| entry.map(|entry| (entry.location.clone(), Arc::new(entry))))
-                .collect()
+            let entries = statement.query_map([], unpack)?.filter_map(Result::transpose);
+            entries.map(|entry| Ok(packer.pack(&entry?))).collect()
         };
         self.with(load).unwrap_or_default()
+    }
+
+    /// It lacks its paths.
+    pub fn entry(&mut self, location: &Location) -> Option<Entry> {
+        self.value("entries", location)
     }
 
     pub fn depth(&mut self, entry: &Entry) -> Option<Depth> {
@@ -78,11 +83,16 @@ impl Cache {
     }
 
     fn part<T: DeserializeOwned>(&mut self, table: &str, entry: &Entry) -> Option<T> {
-        let query = format!("SELECT value FROM {table} WHERE location = ?1");
-        let (log, part): (LogFile, T) = self.with(|connection| {
-            connection.query_row(&query, [entry.location.to_string()], unpack).optional()
-        })???;
+        let (log, part): (LogFile, T) = self.value(table, &entry.location)?;
         (log == entry.log).then_some(part)
+    }
+
+    fn value<T: DeserializeOwned>(&mut self, table: &str, location: &Location) -> Option<T> {
+        let query = format!("SELECT value FROM {table} WHERE location = ?1");
+        self.with(|connection| {
+            let mut statement = connection.prepare_cached(&query)?;
+            statement.query_row([location.to_string()], unpack).optional()
+        })??
     }
 
     pub fn store(&mut self, scans: &[Packed]) {
@@ -96,16 +106,17 @@ impl Cache {
             for scan in scans.iter().filter(|scan| scan.file.exists()) {
                 for (table, value) in TABLES.iter().zip(&scan.values) {
                     let replace = format!("REPLACE INTO {table} VALUES (?1, ?2)");
-                    transaction.execute(&replace, (&scan.location, value))?;
+                    transaction.prepare_cached(&replace)?.execute((&scan.location, value))?;
                 }
             }
             transaction.commit()
         });
     }
 
-    /// Erases every scan but those of `locations`.
-    pub fn keep_only<'a>(&mut self, locations: impl IntoIterator<Item = &'a Location>) {
-        let kept = serde_json::json!(locations.into_iter().collect::<Vec<_>>()).to_string();
+    /// Erases every scan but those of `entries`.
+    pub fn keep_only(&mut self, entries: impl Iterator<Item = Arc<Entry>>) {
+        let locations = entries.map(|entry| entry.location.to_string());
+        let kept = locations.collect::<serde_json::Value>().to_string();
         let erased = self.with(|connection| {
             for table in TABLES {
                 connection.execute(&format!("DELETE FROM {table} WHERE location NOT IN (SELECT value FROM json_each(?1))"), [&kept])?;
@@ -165,13 +176,13 @@ fn seal(bytes: &[u8]) -> [u8; 8] {
 }
 
 fn pack(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = postcard::to_stdvec(value).unwrap_or_default();
+    let mut bytes = encode(value);
     bytes.extend(seal(&bytes));
     bytes
 }
 
-fn unpack<T: DeserializeOwned>(row: &Row) -> rusqlite::Result<Option<T>> {
-    let bytes = row.get_ref(0)?.as_bytes().unwrap_or_default();
+fn unpack<T: DeserializeOwned>(stored: &rusqlite::Row) -> rusqlite::Result<Option<T>> {
+    let bytes = stored.get_ref(0)?.as_bytes().unwrap_or_default();
     let sealed = bytes.split_last_chunk().filter(|(value, found)| seal(value) == **found);
     Ok(sealed.and_then(|(value, _)| postcard::from_bytes(value).ok()))
 }

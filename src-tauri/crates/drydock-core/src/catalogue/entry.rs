@@ -22,7 +22,6 @@ pub struct Entry {
     /// The subagents that an old log was read with.
     pub children: Vec<Kin>,
     pub summary: Summary,
-    #[serde(skip)]
     pub folder: Folder,
     #[serde(skip)]
     pub path: PathBuf,
@@ -33,24 +32,15 @@ pub struct Entry {
 
 impl Entry {
     /// With its log yet to be read. None if it has none.
-    pub(super) fn unread(
-        mut path: PathBuf,
-        location: Location,
-        mut folder: Folder,
-    ) -> Option<Self> {
+    pub(super) fn unread(path: PathBuf, location: Location, folder: Folder) -> Option<Self> {
         let log = *folder.current()?;
         let is_older = |other: &&LogFile| {
             other.generation.version < log.generation.version
                 && other.generation.encoding == log.generation.encoding
         };
         let older = folder.logs.iter().rfind(is_older).copied();
-        let mut file = log.path_in(&path);
-        // Every session of a home is in memory, and these would be mostly spare room.
-        path.shrink_to_fit();
-        file.shrink_to_fit();
-        folder.logs.shrink_to_fit();
         Some(Self {
-            file,
+            file: log.path_in(&path),
             children: Vec::new(),
             summary: Summary::default(),
             location,
@@ -59,6 +49,13 @@ impl Entry {
             folder,
             path,
         })
+    }
+
+    /// With the paths that are not stored, given the home's sessions folder.
+    pub(super) fn under(mut self, root: &Path) -> Self {
+        self.path = self.location.under(root);
+        self.file = self.log.path_in(&self.path);
+        self
     }
 
     fn scanned(self) -> Self {

@@ -20,7 +20,7 @@ impl Catalogue {
     pub fn follow(&mut self, location: &Location) -> Option<Arc<Entry>> {
         let known = match self.followed.get(location) {
             Some(followed) => followed.entry.clone(),
-            None => self.contents.as_ref()?.entries.get(location)?.clone(),
+            None => self.contents.as_ref()?.entries.get(location)?,
         };
         let folder = Folder::read(&known.path).ok()?;
         if folder == known.folder {
@@ -56,10 +56,13 @@ impl Catalogue {
     }
 
     pub(super) fn settle_followed(&mut self) {
-        let Some(contents) = &mut self.contents else { return };
-        for (location, Followed { entry, depth, resume }) in self.followed.drain() {
+        let Some(contents) = self.contents.as_mut().filter(|_| !self.followed.is_empty()) else {
+            return;
+        };
+        let rows = self.followed.drain().map(|(location, Followed { entry, depth, resume })| {
             self.cache.get_mut().store(&[Packed::new(&entry, &depth, resume.as_ref())]);
-            Arc::make_mut(contents).entries.insert(location, entry);
-        }
+            (location, self.packer.pack(&entry))
+        });
+        Arc::make_mut(contents).entries.extend(rows.collect());
     }
 }

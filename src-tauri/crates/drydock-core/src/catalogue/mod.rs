@@ -2,28 +2,36 @@
 
 mod bookmark;
 mod cache;
+mod entries;
 mod entry;
 mod follow;
+mod roll;
+mod row;
 mod scan;
 mod summary;
+mod survey;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use dsh_home::{FileError, Folder, Home, Listing, Location};
-use dsh_log::FORMAT;
+use dsh_home::{Folder, Home, Location};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub use self::bookmark::Bookmark;
 pub use self::cache::cache_name;
 use self::cache::{Cache, Packed};
+pub use self::entries::{Entries, Slot};
 pub use self::entry::Entry;
 use self::follow::Followed;
+pub use self::roll::Roll;
+pub use self::row::fingerprint;
+use self::row::{Packer, Row};
 pub use self::scan::{Depth, Scan};
 pub use self::summary::{Kin, SECONDS_PER_SPELL, Summary};
+use self::survey::{Glance, Survey, folder_with_log};
 use crate::api::{Error, Job, Phase, Result};
 
 /// Scans are stored this many at a time, which bounds memory and keeps a cancelled scan's work.
@@ -32,7 +40,7 @@ const BATCH: usize = 256;
 /// All that a refresh found.
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
-    pub entries: BTreeMap<Location, Arc<Entry>>,
+    pub entries: Entries,
     /// Session folders that hold something, but no log.
     pub without_log: BTreeMap<Location, Folder>,
     /// Files and links that lie directly in a project's folder.
@@ -50,16 +58,10 @@ pub enum Scope {
 pub struct Catalogue {
     home: Home,
     cache: Mutex<Cache>,
+    packer: Packer,
     /// None until the first refresh.
     contents: Option<Arc<Contents>>,
     followed: HashMap<Location, Followed>,
-}
-
-/// A log that has to be read.
-struct Task {
-    entry: Box<Entry>,
-    /// What is known of the same file when it was shorter.
-    earlier: Option<Arc<Entry>>,
 }
 
 impl Catalogue {
@@ -67,6 +69,7 @@ impl Catalogue {
         Self {
             home: home.clone(),
             cache: Mutex::new(Cache::new(home, cache_folder)),
+            packer: Packer::default(),
             contents: None,
             followed: HashMap::new(),
         }
@@ -74,27 +77,28 @@ impl Catalogue {
 
     pub fn refresh(&mut self, scope: Scope, job: &Job) -> Result<Arc<Contents>> {
         self.settle_followed();
-        let (earlier, cache, home) = (self.contents.clone(), &self.cache, &self.home);
-        let look = || -> Result<_> {
-            let (contents, locations) = match (scope, &earlier) {
-                (Scope::Only(locations), Some(earlier)) => (Contents::clone(earlier), locations),
-                _ => list(home)?,
-            };
-            let read =
-                |location: Location| (Folder::read(&home.session_folder(&location)), location);
-            Ok((contents, locations.into_par_iter().map(read).collect()))
+        let (root, cache, packer) = (self.home.sessions(), &self.cache, &self.packer);
+        let Survey { contents, mut changed, outdated } = match (scope, &self.contents) {
+            (Scope::Only(locations), Some(earlier)) => Survey::of_some(root, earlier, locations),
+            (_, Some(earlier)) => Survey::of_all(root, || earlier.entries.rows().to_vec())?,
+            (_, None) => Survey::of_all(root, || cache.lock().rows(packer))?,
         };
-        let recall = || match &earlier {
-            Some(earlier) => earlier.entries.clone(),
-            None => cache.lock().entries(),
-        };
-        let (mut known, looked) = rayon::join(recall, look);
-        let (mut contents, folders) = looked?;
-        let tasks = self.compare(folders, &mut known, &mut contents);
-        self.run(tasks, &mut contents, job)?;
-        self.run(old_parents_to_reread(&contents), &mut contents, job)?;
-        if known.keys().any(|location| !contents.entries.contains_key(location)) {
-            self.cache.get_mut().keep_only(contents.entries.keys());
+        // The largest first, so that no core is left with one of them at the end.
+        changed.sort_unstable_by_key(|glance| std::cmp::Reverse(glance.bytes));
+        let contents = Mutex::new(contents);
+        let rows = self.run(changed, job, |Glance { location, .. }| {
+            let folder = folder_with_log(root, &location, &contents)?;
+            Some(self.catch_up(Entry::unread(location.under(root), location, folder)?))
+        })?;
+        let mut contents = contents.into_inner();
+        let entries = &mut contents.entries;
+        entries.extend(rows);
+        entries.extend(self.run(old_parents_to_reread(entries), job, |(slot, children)| {
+            let entry = Entry { children, ..Arc::unwrap_or_clone(entries.at(slot)) };
+            Some((Scan::of(&entry), entry))
+        })?);
+        if outdated.iter().any(|row| entries.slot(&row.unpack(root).location).is_none()) {
+            self.cache.get_mut().keep_only(entries.iter());
         }
         Ok(self.contents.insert(Arc::new(contents)).clone())
     }
@@ -102,9 +106,8 @@ impl Catalogue {
     /// Erases from the cache all sessions that have left the home, also those that only another
     /// process saw.
     pub fn erase_absent(&mut self) {
-        self.cache
-            .get_mut()
-            .keep_only(self.contents.iter().flat_map(|contents| contents.entries.keys()));
+        let present = self.contents.iter().flat_map(|contents| contents.entries.iter());
+        self.cache.get_mut().keep_only(present);
     }
 
     pub fn depth(&mut self, entry: &Entry) -> Arc<Depth> {
@@ -124,113 +127,68 @@ impl Catalogue {
         }))
     }
 
-    /// Keeps what is known of the folders that have not changed, and returns the others.
-    fn compare(
+    /// Does `tasks` side by side, and stores what each has read.
+    fn run<Task: Send>(
         &self,
-        folders: Vec<(Result<Folder, FileError>, Location)>,
-        known: &mut BTreeMap<Location, Arc<Entry>>,
-        contents: &mut Contents,
-    ) -> Vec<Task> {
-        let mut tasks = Vec::new();
-        for (folder, location) in folders {
-            contents.entries.remove(&location);
-            contents.without_log.remove(&location);
-            let folder = folder.unwrap_or_else(|error| {
-                contents.problems.push(error.into());
-                Folder::default()
-            });
-            if folder.current().is_none() {
-                contents
-                    .without_log
-                    .extend((!folder.others.is_empty()).then_some((location, folder)));
-                continue;
-            }
-            let known = known.get_mut(&location).filter(|known| known.summary.unreadable.is_none());
-            if let Some(known) = known.as_deref().filter(|known| known.folder == folder) {
-                contents.entries.insert(known.location.clone(), known.clone());
-                continue;
-            }
-            let path = self.home.session_folder(&location);
-            let Some(mut entry) = Entry::unread(path, location.clone(), folder) else { continue };
-            let known = known.filter(|known| {
-                (known.log.generation, known.log.identity, known.older)
-                    == (entry.log.generation, entry.log.identity, entry.older)
-            });
-            entry.children = known.as_ref().map(|known| known.children.clone()).unwrap_or_default();
-            match known {
-                Some(known) if known.log == entry.log => {
-                    // The cache does not hold these.
-                    let Entry { folder, path, file, .. } = Arc::make_mut(known);
-                    (*folder, *path, *file) = (entry.folder, entry.path, entry.file);
-                    contents.entries.insert(known.location.clone(), known.clone());
-                }
-                _ => tasks.push(Task {
-                    earlier: known.filter(|known| known.log.length < entry.log.length).cloned(),
-                    entry: Box::new(entry),
-                }),
-            }
-        }
-        tasks
-    }
-
-    fn run(&self, mut tasks: Vec<Task>, contents: &mut Contents, job: &Job) -> Result<()> {
-        // The largest first, so that no core is left with one of them at the end.
-        tasks.sort_by_key(|task| std::cmp::Reverse(task.entry.log.length));
+        tasks: Vec<Task>,
+        job: &Job,
+        read: impl Fn(Task) -> Option<(Scan, Entry)> + Sync,
+    ) -> Result<Vec<(Location, Row)>> {
         let (total, done) = (tasks.len(), AtomicUsize::new(0));
-        let unstored = Mutex::new(Vec::new());
-        let read = |task| {
+        let (rows, unstored) = (Mutex::new(Vec::with_capacity(total)), Mutex::new(Vec::new()));
+        let result = tasks.into_iter().par_bridge().try_for_each(|task| {
             job.proceed()?;
-            let (entry, packed) = self.read(task);
-            let mut unstored = unstored.lock();
-            unstored.push(packed);
-            if unstored.len() == BATCH {
-                self.cache.lock().store(&std::mem::take(&mut *unstored));
+            if let Some((Scan { summary, depth, resume }, entry)) = read(task) {
+                let entry = Entry { summary, ..entry };
+                let (row, packed) =
+                    (self.packer.pack(&entry), Packed::new(&entry, &depth, resume.as_ref()));
+                rows.lock().push((entry.location, row));
+                let mut unstored = unstored.lock();
+                unstored.push(packed);
+                if unstored.len() == BATCH {
+                    self.cache.lock().store(&std::mem::take(&mut *unstored));
+                }
             }
-            job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, total)?;
-            Ok((entry.location.clone(), Arc::from(entry)))
-        };
-        let entries: Result<Vec<_>> = tasks.into_iter().par_bridge().map(read).collect();
+            job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, total)
+        });
         self.cache.lock().store(&unstored.into_inner());
-        contents.entries.extend(entries?);
-        Ok(())
+        result.map(|()| rows.into_inner())
     }
 
-    fn read(&self, Task { mut entry, earlier }: Task) -> (Box<Entry>, Packed) {
-        let earlier = earlier.and_then(|earlier| self.cache.lock().scan(&earlier));
-        let extended = earlier.and_then(|earlier| earlier.extend(&entry));
-        let Scan { summary, depth, resume } = extended.unwrap_or_else(|| Scan::of(&entry));
-        entry.summary = summary;
-        let packed = Packed::new(&entry, &depth, resume.as_ref());
-        (entry, packed)
+    /// Reads as little of its log as the cache allows.
+    fn catch_up(&self, mut entry: Entry) -> (Scan, Entry) {
+        let file = |entry: &Entry| (entry.log.generation, entry.log.identity, entry.older);
+        let earlier = self.cache.lock().entry(&entry.location);
+        let earlier =
+            earlier.filter(|it| it.summary.unreadable.is_none() && file(it) == file(&entry));
+        let scan = earlier.and_then(|earlier| {
+            let scan = self.cache.lock().scan(&earlier);
+            entry.children = earlier.children;
+            match scan? {
+                scan if earlier.log == entry.log => Some(scan),
+                scan if earlier.log.length < entry.log.length => scan.extend(&entry),
+                _ => None,
+            }
+        });
+        (scan.unwrap_or_else(|| Scan::of(&entry)), entry)
     }
-}
-
-/// All but the sessions, and where those are.
-fn list(home: &Home) -> Result<(Contents, Vec<Location>)> {
-    let Listing { locations, loose_files, links, linked_projects, errors } =
-        Listing::read(home.sessions())?;
-    let problems = errors.into_iter().map(Error::from).collect();
-    Ok((
-        Contents { loose_files, links, linked_projects, problems, ..Contents::default() },
-        locations,
-    ))
 }
 
 /// The events of an old log depend on its subagents, which are known only once all are read.
-fn old_parents_to_reread(contents: &Contents) -> Vec<Task> {
-    let mut children = HashMap::<&str, Vec<Kin>>::new();
-    for entry in contents.entries.values() {
-        if let Some((parent, child)) = entry.delegator().zip(entry.summary.kin.as_deref()) {
-            children.entry(parent).or_default().push(child.clone());
-        }
+fn old_parents_to_reread(entries: &Entries) -> Vec<(Slot, Vec<Kin>)> {
+    let old: Vec<_> = entries.cards().filter(|(_, card)| card.is_old).collect();
+    let ids: HashSet<_> = old.iter().map(|(_, card)| card.id).collect();
+    let mut subagents = HashMap::<_, Vec<_>>::new();
+    for (slot, card) in entries.cards().filter(|(_, it)| it.is_subagent && ids.contains(&it.parent))
+    {
+        subagents.entry(card.parent).or_default().push(slot);
     }
-    let old = contents.entries.values().filter(|entry| entry.summary.format < FORMAT);
-    let stale = old.filter_map(|entry| {
-        let children = children.get(entry.id().as_str()).cloned().unwrap_or_default();
-        (children != entry.children).then(|| Task {
-            entry: Box::new(Entry { children, ..Entry::clone(entry) }),
-            earlier: None,
-        })
+    let stale = old.into_par_iter().filter_map(|(slot, card)| {
+        let parent = entries.at(slot);
+        let (id, slots) = (parent.id(), subagents.get(&card.id).into_iter().flatten());
+        let own = slots.map(|slot| entries.at(*slot)).filter(|it| it.delegator() == Some(&id));
+        let children: Vec<_> = own.filter_map(|it| it.summary.kin.as_deref().cloned()).collect();
+        (children != parent.children).then_some((slot, children))
     });
     stale.collect()
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use dsh_log::{FORMAT, Header, Kind, Reader, Validator};
@@ -9,6 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bookmark, Entry, Summary};
 use crate::transcript::Index;
+
+/// More messages than a model's context holds. A log that DSH compacts never has twice as many in
+/// sight, and one that does still takes a scan no more memory.
+const REMEMBERED_MESSAGES: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 
 /// The part of a scan that only a transcript needs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -18,7 +23,7 @@ pub struct Depth {
     pub edition: u64,
 }
 
-/// The part of a scan that only a later scan needs. It has something of every message.
+/// The part of a scan that only a later scan needs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Resume {
     bookmark: Bookmark,
@@ -36,9 +41,22 @@ pub struct Scan {
 /// The time and the type of a message, which an upgrade or a repair keeps.
 type Landmark = (i64, Kind);
 
+/// Why reading stopped.
+enum Reach {
+    End,
+    LostTrack,
+}
+
 impl Scan {
     /// Never fails: a file that cannot be read says so in its summary.
     pub fn of(entry: &Entry) -> Self {
+        match Self::with(entry, |header| Validator::forgetful(header, REMEMBERED_MESSAGES)) {
+            (_, Reach::LostTrack) => Self::with(entry, Validator::new).0,
+            (scan, Reach::End) => scan,
+        }
+    }
+
+    fn with(entry: &Entry, validator: fn(&Header) -> Validator) -> (Self, Reach) {
         let file = &entry.log;
         let summary = Summary::new(None, file.generation.version);
         let mut scan = Self { summary, depth: Depth::default(), resume: None };
@@ -48,10 +66,10 @@ impl Scan {
             let header = reader.header().cloned().unwrap_or_else(|| Header::new("", 0, None));
             let awaited = last_message_of_older(entry);
             scan.summary.older_has_grown = awaited.is_some();
-            scan.read(reader, Validator::new(&header), &entry.file, awaited)
+            scan.read(reader, validator(&header), &entry.file, awaited)
         });
-        scan.summary.unreadable = read.err().map(|error| error.to_string());
-        scan
+        scan.summary.unreadable = read.as_ref().err().map(io::Error::to_string);
+        (scan, read.unwrap_or(Reach::End))
     }
 
     /// Reads only what was appended. None if the log must be read again from its start.
@@ -69,13 +87,16 @@ impl Scan {
         mut validator: Validator,
         path: &Path,
         awaited: Option<Landmark>,
-    ) -> io::Result<()> {
+    ) -> io::Result<Reach> {
         loop {
             let mark = reader.mark();
             let Some(event) = reader.next() else { break };
             self.depth.index.note(&event, mark);
             self.summary.note(&event);
             validator.push(&event);
+            if validator.has_lost_track() {
+                return Ok(Reach::LostTrack);
+            }
             if awaited
                 .as_ref()
                 .is_some_and(|(time, kind)| (*time, kind) == (event.time, &event.kind))
@@ -101,7 +122,7 @@ impl Scan {
         if let Some(mark) = ending.mark.filter(|_| ending.findings.is_empty()) {
             self.resume = Some(Resume { bookmark: Bookmark::new(path, mark)?, validator });
         }
-        Ok(())
+        Ok(Reach::End)
     }
 }
 

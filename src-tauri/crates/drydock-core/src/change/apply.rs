@@ -69,8 +69,11 @@ impl Drydock {
         let leaving: std::collections::HashSet<_> = leaving.collect();
         let can_go_in = |step: &Step| {
             let is_there = matches!(step.shelf, Shelf::Staging(_)) || !self.is_taken(step);
-            let copies =
-                if step.area == Area::Session { snapshot.copies(&step.session) } else { &[] };
+            let copies = if step.area == Area::Session {
+                snapshot.copies(&step.session)
+            } else {
+                Vec::new()
+            };
             is_there && copies.iter().all(|copy| leaving.contains(&copy.location))
         };
         let is_fresh = steps.iter().filter(|step| step.direction == Direction::In).all(can_go_in)

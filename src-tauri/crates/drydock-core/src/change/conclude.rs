@@ -95,8 +95,8 @@ impl Drydock {
         {
             self.home.forget_title(short)?;
         }
-        let Some((entry, header)) =
-            snapshot.get(id).and_then(|entry| Some((entry, entry.header()?)))
+        let entry = snapshot.get(id);
+        let Some((entry, header)) = entry.as_ref().and_then(|entry| Some((entry, entry.header()?)))
         else {
             return self.home.forget_title(id);
         };

@@ -232,7 +232,7 @@ impl<'a> Draft<'a> {
     /// Whether DSH would list no session at all with an exact copy put back.
     pub fn would_stop_dsh(&self, copy: &Entry) -> bool {
         let stays =
-            self.snapshot.contents.entries.keys().any(|location| !self.is_leaving(location));
+            self.snapshot.contents.entries.iter().any(|entry| !self.is_leaving(&entry.location));
         let misplaced = health::in_placement(
             copy,
             &self.snapshot.home,

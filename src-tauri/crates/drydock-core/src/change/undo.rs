@@ -1,7 +1,6 @@
 //! Plans the reverse of any operation from its record alone.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::{Area, Direction, Draft, Record, Shelf, Stamp, State, Step};
 use crate::api::{Error, Note, Request, Result, Skipped};
@@ -88,7 +87,7 @@ fn leave_changed(draft: &mut Draft, record: &Record) -> HashSet<String> {
         let live = snapshot.contents.entries.get(&step.location);
         (step.direction, step.area) == (Direction::In, Area::Session)
             && replaced.contains(&step.session)
-            && live.is_none_or(|live| step.stamp != Some(Stamp::of(live)))
+            && live.is_none_or(|live| step.stamp != Some(Stamp::of(&live)))
     };
     let mut left = HashSet::new();
     for step in record.steps.iter().filter(has_changed) {
@@ -96,13 +95,13 @@ fn leave_changed(draft: &mut Draft, record: &Record) -> HashSet<String> {
         let error = Error::ChangedSince { id: step.session.clone() };
         draft.plan.effect.skipped.push(Skipped::new(
             &step.session,
-            live.and_then(|live| live.summary.title.clone()),
+            live.as_ref().and_then(|live| live.summary.title.clone()),
             error,
         ));
         left.insert(step.session.clone());
         left.extend(
             live.iter()
-                .flat_map(|live| snapshot.family(snapshot.root_of(live)))
+                .flat_map(|live| snapshot.family(&snapshot.root_of(live)))
                 .map(|member| member.id()),
         );
     }
@@ -126,7 +125,7 @@ fn set_aside(draft: &mut Draft, step: &Step) -> Result<()> {
         return Ok(());
     }
     if let Some(live) = draft.snapshot.contents.entries.get(&step.location) {
-        draft.set_aside(live);
+        draft.set_aside(&live);
     }
     Ok(())
 }
@@ -135,20 +134,20 @@ fn set_aside(draft: &mut Draft, step: &Step) -> Result<()> {
 /// trash, with the subagents it has had since; to the entry it came from, if it did.
 fn trash_what_was_added(draft: &mut Draft, steps: &[&Step], time: i64) -> Result<()> {
     let snapshot = draft.snapshot;
-    let (shelves, roots): (Vec<_>, Vec<_>) = steps
-        .iter()
-        .filter_map(|step| Some((&step.shelf, snapshot.get(&step.session)?.clone())))
-        .unzip();
+    let (shelves, roots): (Vec<_>, Vec<_>) =
+        steps.iter().filter_map(|step| Some((&step.shelf, snapshot.get(&step.session)?))).unzip();
     let added: HashSet<_> = roots.iter().map(|entry| &entry.location).collect();
     for mut family in snapshot.families(&roots) {
         family.retain(|entry| added.contains(&entry.location) || entry.created_at() >= time);
         family.iter().try_for_each(|entry| draft.check_not_held(entry))?;
-        let name =
-            match roots.iter().position(|root| Arc::ptr_eq(root, &family[0])).map(|at| shelves[at])
-            {
-                Some(Shelf::Trash(entry)) => entry.clone(),
-                _ => draft.drydock.new_shelf_name(),
-            };
+        let name = match roots
+            .iter()
+            .position(|root| root.location == family[0].location)
+            .map(|at| shelves[at])
+        {
+            Some(Shelf::Trash(entry)) => entry.clone(),
+            _ => draft.drydock.new_shelf_name(),
+        };
         draft.trash(&family, &name);
         draft.note(Note::GoesToTrash);
     }
@@ -171,10 +170,10 @@ fn put_back(draft: &mut Draft, step: &Step, was_replaced: bool) -> Result<()> {
     };
     if let Some(live) = draft.snapshot.get(&step.session).filter(|_| was_replaced) {
         if live.cwd() == copy.cwd() {
-            draft.check_not_held(live)?;
+            draft.check_not_held(&live)?;
         } else {
             // Like the move that it reverses, it can wait for DSH.
-            draft.check_idle(live)?;
+            draft.check_idle(&live)?;
             draft.plan.needs_link = true;
         }
     }

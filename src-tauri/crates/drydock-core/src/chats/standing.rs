@@ -78,7 +78,7 @@ impl Ledger {
         if let Some((session, _)) = sessions.iter().find(|(_, known)| known == content) {
             return Standing::Imported { session: session.clone() };
         }
-        let has_grown = |entry: &&std::sync::Arc<Entry>| {
+        let has_grown = |entry: &std::sync::Arc<Entry>| {
             chat.imported_into(entry).is_some() && is_as_imported(entry, job)
         };
         let entries = sessions.iter().filter_map(|(session, _)| snapshot.get(session));

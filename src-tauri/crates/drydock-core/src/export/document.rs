@@ -11,7 +11,6 @@ use redact::{Found, Redactor};
 use super::Order;
 use super::words::Words;
 use crate::api::*;
-use crate::browse::Rows;
 
 /// What `compressed` keeps of tool text, reasoning and context.
 const SHORT_BYTES: usize = 8192;
@@ -103,10 +102,9 @@ pub fn write<S: Style>(
         found: Found::new(),
         embedded: 0,
     };
-    let rows = Rows::new(order.snapshot);
     for (done, entry) in order.sessions.iter().enumerate() {
         job.report(Phase::Writing, done, order.sessions.len())?;
-        let session = rows.row(entry);
+        let session = order.snapshot.row(entry);
         style.open(&mut out, &editor.heading(&session), done == 0).at(order.path)?;
         let mut written = Ok(());
         let read = order.drydock.transcript(&session.id, |entry| {

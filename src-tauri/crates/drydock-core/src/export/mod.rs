@@ -19,7 +19,6 @@ use redact::Redactor;
 use crate::Drydock;
 use crate::api::*;
 use crate::archive::Tally;
-use crate::browse::Rows;
 use crate::catalogue::Entry;
 use crate::project::Listing;
 use crate::snapshot::Snapshot;
@@ -136,18 +135,17 @@ impl Drydock {
         let is_named = matches!(selection, Selection::Sessions { .. });
         let sessions = match options.subagents {
             true => snapshot.families(&roots).concat(),
-            false => roots
-                .into_iter()
-                .filter(|it| is_named || Arc::ptr_eq(snapshot.root_of(it), it))
-                .collect(),
+            false => roots.into_iter().filter(|it| is_named || snapshot.is_root(it)).collect(),
         };
         let mut projects = Vec::new();
         if options.files && options.format == Format::Zip {
             let rules = self.file_rules(&self.backup_settings()?, path)?;
             let folders: indexmap::IndexSet<_> =
                 sessions.iter().filter_map(|it| project_of(snapshot, it)).collect();
-            projects =
-                folders.into_iter().map(|it| rules.list_project(it, job)).collect::<Result<_>>()?;
+            projects = folders
+                .into_iter()
+                .map(|it| rules.list_project(&it, job))
+                .collect::<Result<_>>()?;
         }
         let takes_strays = *selection == Selection::All;
         Ok(Order { drydock: self, snapshot, sessions, takes_strays, projects, skipped, path })
@@ -186,8 +184,8 @@ impl Order<'_> {
 }
 
 /// The folder whose files belong with a session. A subagent's are those of its parent.
-fn project_of<'a>(snapshot: &'a Snapshot, entry: &'a Arc<Entry>) -> Option<&'a str> {
-    snapshot.root_of(entry).cwd()
+fn project_of(snapshot: &Snapshot, entry: &Arc<Entry>) -> Option<String> {
+    snapshot.root_of(entry).cwd().map(str::to_owned)
 }
 
 pub fn select(
@@ -196,17 +194,17 @@ pub fn select(
 ) -> Result<(Vec<Arc<Entry>>, Vec<Skipped>)> {
     let (roots, skipped) = match selection {
         Selection::Sessions { ids } => snapshot.resolve_all(ids),
-        Selection::All => (snapshot.sessions().cloned().collect(), Vec::new()),
+        Selection::All => (snapshot.sessions().collect(), Vec::new()),
         Selection::Workspace { path } => {
             let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).at(path)?;
-            let rows = Rows::new(snapshot);
-            let is_member = |entry: &&Arc<Entry>| {
-                rows.workspace(entry)
+            let is_member = |entry: &Arc<Entry>| {
+                snapshot
+                    .workspace_of(entry)
                     .as_deref()
                     .or(entry.cwd())
                     .is_some_and(|folder| Path::new(folder) == path)
             };
-            (snapshot.sessions().filter(is_member).cloned().collect(), Vec::new())
+            (snapshot.sessions().filter(is_member).collect(), Vec::new())
         }
     };
     match roots.is_empty() {

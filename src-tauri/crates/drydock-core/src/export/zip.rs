@@ -15,7 +15,6 @@ use super::{Order, project_of};
 use crate::api::*;
 use crate::archive::Packer;
 use crate::archive::kit::{self, AttachmentRow, Manifest, SessionRow, WorkspaceRow};
-use crate::browse::Rows;
 use crate::catalogue::Entry;
 use crate::health::{self, Stray};
 use crate::operations::{Remedy, Stop, distinct, each_event, new_id, write_smaller};
@@ -41,7 +40,6 @@ pub fn write(
         manifest: Manifest::default(),
         packed: BTreeMap::new(),
         folders: HashSet::new(),
-        rows: Rows::new(snapshot),
         contents: ExportContents::default(),
         snapshot,
         options,
@@ -62,7 +60,6 @@ struct Archive<'a, W: Write + Seek> {
     packed: BTreeMap<Reference, bool>,
     /// In lower case, so that the archive unpacks whole on any file system.
     folders: HashSet<String>,
-    rows: Rows<'a>,
     snapshot: &'a Snapshot,
     options: &'a ExportOptions,
     contents: ExportContents,
@@ -81,9 +78,10 @@ impl<W: Write + Seek> Archive<'_, W> {
     /// In a damaged home, several files can claim one id. Each that has words of its own goes in.
     fn add_conversations(&mut self, id: &str, strays: &[Stray]) -> Result<()> {
         match distinct(self.snapshot, id, strays, self.job) {
-            Ok(files) if files.is_empty() => {
-                self.snapshot.get(id).map_or(Ok(()), |empty| self.add_session(empty, id.to_owned()))
-            }
+            Ok(files) if files.is_empty() => self
+                .snapshot
+                .get(id)
+                .map_or(Ok(()), |empty| self.add_session(&empty, id.to_owned())),
             Ok(files) => (0..).zip(&files).try_for_each(|(at, file)| {
                 self.add_session(
                     file,
@@ -100,7 +98,7 @@ impl<W: Write + Seek> Archive<'_, W> {
 
     /// A session that cannot be read is skipped. An archive that cannot be written is an error.
     fn add_session(&mut self, entry: &Arc<Entry>, id: String) -> Result<()> {
-        let (folder, session) = (self.folder_for(&id), Session { id, ..self.rows.row(entry) });
+        let (folder, session) = (self.folder_for(&id), Session { id, ..self.snapshot.row(entry) });
         let Written { name: log, version, sha256, census } =
             match self.add_log(entry, &session.id, &folder)? {
                 Ok(written) => written,
@@ -272,8 +270,10 @@ impl<W: Write + Seek> Archive<'_, W> {
         let path = listing.summary.folder.clone();
         let archive_path = kit::archive_path(&path);
         let (attributes, summary) = listing.pack(&mut self.packer, &format!("{archive_path}/"))?;
-        let members =
-            order.sessions.iter().filter(|it| project_of(order.snapshot, it) == Some(&path));
+        let members = order
+            .sessions
+            .iter()
+            .filter(|it| project_of(order.snapshot, it).as_ref() == Some(&path));
         self.manifest.workspaces.push(WorkspaceRow {
             session_ids: members.map(|entry| entry.id()).collect(),
             bytes: summary.bytes,

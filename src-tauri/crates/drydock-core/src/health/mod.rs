@@ -18,21 +18,19 @@ impl Drydock {
     /// Checks the sessions `ids`, and what in the home stops DSH. With none, checks everything.
     pub fn doctor(&self, ids: &[String], job: &Job) -> Result<Diagnosis> {
         let snapshot = self.snapshot(job)?;
-        let (sessions, mut findings) = match ids {
-            [] => {
-                (snapshot.sessions().cloned().collect(), home::findings(&snapshot, self.env.now()))
+        let mut findings = home::findings(&snapshot, self.env.now());
+        let sessions = if ids.is_empty() {
+            findings.extend(snapshot.sessions().flat_map(|entry| in_full(&snapshot, &entry)));
+            snapshot.slots().count()
+        } else {
+            findings.retain(|finding| finding.severity == Severity::StopsDsh);
+            for id in ids {
+                findings.extend(in_full(&snapshot, &*snapshot.resolve(id)?));
             }
-            _ => (
-                ids.iter().map(|id| snapshot.resolve(id).cloned()).collect::<Result<Vec<_>>>()?,
-                home::findings(&snapshot, self.env.now())
-                    .into_iter()
-                    .filter(|finding| finding.severity == Severity::StopsDsh)
-                    .collect(),
-            ),
+            ids.len()
         };
-        findings.extend(sessions.iter().flat_map(|entry| in_full(&snapshot, entry)));
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        Ok(Diagnosis { sessions: sessions.len() as u32, dsh: snapshot.presence.status(), findings })
+        Ok(Diagnosis { sessions: sessions as u32, dsh: snapshot.presence.status(), findings })
     }
 
     /// The files and the frames of one session.

@@ -73,9 +73,9 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
 pub fn is_ungrouped(snapshot: &Snapshot, entry: &Entry) -> Option<String> {
     let header =
         entry.header().filter(|header| !header.subagent && snapshot.registry.is_initialised())?;
-    let workspace =
-        snapshot.registry.workspace_at(&snapshot.resolve_folder(header.cwd.as_deref()?)?)?;
-    (!workspace.session_ids.contains(&header.id)).then(|| workspace.path.clone())
+    let path = snapshot.resolve_folder(header.cwd.as_deref()?)?;
+    let is_listed = snapshot.membership.workspace(&header.id) == Some(&path);
+    (!is_listed && snapshot.registry.workspace_at(&path).is_some()).then_some(path)
 }
 
 /// Whether DSH accepts its log.

@@ -31,7 +31,7 @@ impl Drydock {
     pub fn notes(&self, query: &MemoQuery, job: &Job) -> Result<Vec<Memo>> {
         let snapshot = self.snapshot(job)?;
         let (mut sessions, skipped) = match query.selection {
-            Selection::All => (snapshot.sessions().cloned().collect(), Vec::new()),
+            Selection::All => (snapshot.sessions().collect(), Vec::new()),
             _ => match export::select(&snapshot, &query.selection) {
                 // A workspace's notes outlast its sessions.
                 Err(Error::NothingSelected) => Default::default(),
@@ -136,8 +136,8 @@ impl<'a> Memos<'a> {
 }
 
 fn folder_of(snapshot: &Snapshot, session: &str) -> Option<String> {
-    let cwd = snapshot.get(session)?.cwd()?;
-    snapshot.resolve_folder(cwd).or(Some(cwd.to_owned()))
+    let cwd = snapshot.get(session)?.cwd()?.to_owned();
+    snapshot.resolve_folder(&cwd).or(Some(cwd))
 }
 
 fn found_in(session: &Arc<catalogue::Entry>) -> Result<Vec<Found>> {
@@ -187,7 +187,7 @@ pub fn plan(draft: &mut Draft, ids: &[String], verdict: Verdict) -> Result<()> {
             Some(at) => at,
             None => {
                 if suggested.is_none() {
-                    *suggested = Some(found_in(snapshot.get(&session).ok_or_else(unknown)?)?);
+                    *suggested = Some(found_in(&snapshot.get(&session).ok_or_else(unknown)?)?);
                 }
                 let found = suggested.iter().flatten().find(|found| found.gist == gist);
                 book.kept.push(found.ok_or_else(unknown)?.clone());
@@ -204,7 +204,10 @@ pub fn plan(draft: &mut Draft, ids: &[String], verdict: Verdict) -> Result<()> {
     }
     for (session, (book, _)) in books.into_iter().filter(|(_, (book, _))| !stored.contains(book)) {
         draft.write_own_file(&path_of(&snapshot.home, &session), Some(&book), &session)?;
-        draft.concern(&session, snapshot.get(&session).and_then(|it| it.summary.title.as_deref()));
+        draft.concern(
+            &session,
+            snapshot.get(&session).as_ref().and_then(|it| it.summary.title.as_deref()),
+        );
     }
     Ok(())
 }

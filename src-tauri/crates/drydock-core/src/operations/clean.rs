@@ -21,8 +21,8 @@ pub fn plan(draft: &mut Draft) -> Result<()> {
     let (snapshot, entry) = (draft.snapshot, draft.drydock.new_shelf_name());
     snapshot.interruption().map_or(Ok(()), Err)?;
     let mut stored = snapshot.home.stored_attachments();
-    let has_lost_frames = |entry: &&Arc<Entry>| entry.summary.has(Code::CorruptMiddleFrame);
-    let unread = snapshot.contents.entries.values().find(has_lost_frames);
+    let has_lost_frames = |entry: &Arc<Entry>| entry.summary.has(Code::CorruptMiddleFrame);
+    let unread = snapshot.contents.entries.iter().find(has_lost_frames);
     let obstacle = match unread {
         _ if snapshot.presence.is_running() => Some(Note::AttachmentsNeedDshStopped),
         unread => unread.map(|entry| Note::AttachmentsNeedRepair { session: entry.id() }),

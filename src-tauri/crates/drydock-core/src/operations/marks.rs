@@ -10,7 +10,7 @@ use crate::change::Draft;
 
 pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
     let title = title::normalise(title).ok_or(Error::EmptyTitle)?;
-    let entry = draft.snapshot.resolve(id)?;
+    let entry = &draft.snapshot.resolve(id)?;
     draft.check_not_held(entry)?;
     let header = rewrite::sound_header(draft, entry)?;
     rewrite::carry_over(

@@ -23,10 +23,11 @@ pub struct Provenance {
 impl Provenance {
     /// The session that holds each conversation that was imported.
     pub fn all_in(snapshot: &Snapshot) -> HashMap<Self, String> {
-        let sessions = snapshot.sessions();
-        sessions
-            .flat_map(|entry| entry.summary.imports.iter().map(|it| (it.clone(), entry.id())))
-            .collect()
+        let mut all = HashMap::new();
+        for entry in snapshot.sessions() {
+            all.extend(entry.summary.imports.iter().map(|it| (it.clone(), entry.id())));
+        }
+        all
     }
 
     pub fn recorded_in(event: &Event) -> Option<Self> {

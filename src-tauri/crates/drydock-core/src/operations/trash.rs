@@ -67,7 +67,7 @@ pub fn delete(draft: &mut Draft, ids: &[String], files: &[PathBuf]) -> Result<()
             family
                 .iter()
                 .flat_map(|entry| snapshot.copies(&entry.id()))
-                .try_for_each(|copy| draft.check_not_held(copy))?;
+                .try_for_each(|copy| draft.check_not_held(&copy))?;
             let (name, related) =
                 (draft.drydock.new_shelf_name(), take_related(draft, &family, &mut files)?);
             draft.trash(&family, &name);

@@ -1,6 +1,5 @@
 //! The index's file: opening it, taking turns at it, and starting it afresh.
 
-use std::collections::HashSet;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +8,7 @@ use dsh_home::{At, FileError, Home, files};
 use parking_lot::Mutex;
 use text_index::Store;
 
-use super::source::Source;
+use super::sources::Sources;
 use super::trashed::Opened;
 use crate::api::{self, Error, Job};
 use crate::catalogue::cache_name;
@@ -94,9 +93,9 @@ impl Index {
     }
 
     /// If there is any doubt that all else is gone, the whole index goes.
-    pub(super) fn erase_all_but(&self, sources: &[Source]) -> api::Result<()> {
+    pub(super) fn erase_all_but(&self, sources: &Sources) -> api::Result<()> {
         *self.opened.lock() = None;
-        let kept: HashSet<_> = sources.iter().map(|source| source.key).collect();
+        let kept = sources.keys();
         let erased = Store::open(&self.path, VERSION)
             .and_then(|store| store.retain(|key| kept.contains(&key)).and_then(|()| store.check()));
         erased.or_else(|_| if self.path.exists() { self.discard() } else { Ok(()) })

@@ -5,19 +5,23 @@ mod index;
 mod rank;
 mod scope;
 mod source;
+mod sources;
+mod stamp;
 mod trashed;
 mod update;
 
 use std::collections::BTreeMap;
 
-use text_index::{EVERY_KEY, Query};
+use text_index::Query;
 
 pub use self::index::Index;
 use self::rank::Search;
 use self::scope::Scope;
 use self::source::Source;
 pub use self::source::address_in_trash;
-use self::update::{Place, is_unindexed};
+use self::sources::{Lead, Sources};
+use self::stamp::Extents;
+use self::update::Place;
 use crate::Drydock;
 use crate::api::{Found, Indexed, Job, Match, Matches, Result, SearchQuery};
 use crate::snapshot::Snapshot;
@@ -26,9 +30,22 @@ use crate::transcript::position_of;
 impl Drydock {
     /// Brings the index up to date with the home and its trash, newest session first.
     pub fn index(&self, job: &Job) -> Result<Indexed> {
-        let sources = self.sources(&*self.snapshot(job)?)?;
-        let all: Vec<_> = sources.iter().collect();
-        self.search.mending(|| self.search.update(&all, Some(&sources), job))
+        self.index_all(&self.sources(&*self.snapshot(job)?)?, job)
+    }
+
+    /// As [`Self::index`] when nothing else has changed, at a cost that is that of their new rows.
+    pub fn index_sessions(&self, ids: &[String], job: &Job) -> Result<Indexed> {
+        let sources = ids.iter().map(|id| Ok(Source::of(&self.find(id)?.1)));
+        match sources.collect::<Result<_>>() {
+            Ok(sources) => self.index_all(&Sources::only(sources), job),
+            // One has gone, so more has changed.
+            Err(_) => self.index(job),
+        }
+    }
+
+    fn index_all(&self, sources: &Sources, job: &Job) -> Result<Indexed> {
+        let all: Vec<_> = sources.leads.iter().collect();
+        self.search.mending(|| self.search.update(sources, &all, job))
     }
 
     /// Searches the home as it is now, indexing first whatever that takes.
@@ -37,8 +54,8 @@ impl Drydock {
         let (sources, scope) = (self.sources(&snapshot)?, Scope::of(query));
         let chosen = scope.choose(&sources, &snapshot);
         self.search.mending(|| {
-            self.search.update(&chosen, Some(&sources), job)?;
-            self.search_among(&chosen, &scope, job)
+            self.search.update(&sources, &chosen, job)?;
+            self.search_among(&sources, &chosen, &scope, job)
         })
     }
 
@@ -48,7 +65,7 @@ impl Drydock {
         let snapshot = self.last_seen(job)?;
         let (sources, scope) = (self.sources(&snapshot)?, Scope::of(query));
         let chosen = scope.choose(&sources, &snapshot);
-        self.search.mending(|| self.search_among(&chosen, &scope, job))
+        self.search.mending(|| self.search_among(&sources, &chosen, &scope, job))
     }
 
     /// The entries of one transcript that hold all the query's terms, or failing that any.
@@ -56,10 +73,11 @@ impl Drydock {
         let (_, session, pages) = self.find_to_read(id)?;
         let (source, scope) = (Source::of(&session), Scope::of(query));
         let (terms, keys) = (Query::parse(&query.text), source.key..=source.key);
+        let only = Sources::only(vec![source]);
         let mut found = self.search.mending(|| {
-            self.search.update(&[&source], None, job)?;
+            self.search.update(&only, &Vec::from_iter(&only.leads), job)?;
             let store = self.search.open()?.frozen()?;
-            let candidates = store.candidates(&terms, keys.clone())?.into_values().flatten();
+            let candidates = store.candidates(&terms, keys.clone())?.into_iter();
             let mut found = BTreeMap::new();
             for candidate in candidates.filter(|candidate| scope.has_lane(candidate.lane())) {
                 job.proceed()?;
@@ -94,16 +112,25 @@ impl Drydock {
         self.search.erase_all_but(&self.sources(snapshot)?)
     }
 
-    fn search_among(&self, sources: &[&Source], scope: &Scope, job: &Job) -> index::Result<Found> {
+    fn search_among(
+        &self,
+        sources: &Sources,
+        leads: &[&Lead],
+        scope: &Scope,
+        job: &Job,
+    ) -> index::Result<Found> {
         let query = Query::parse(&scope.query.text);
         let store = self.search.open()?.frozen()?;
-        let stamps = store.stamps(EVERY_KEY)?;
+        let extents = Extents::read(&store, sources)?;
         let unindexed =
-            sources.iter().filter(|source| is_unindexed(source, &stamps)).count() as u32;
+            leads.iter().filter(|lead| extents.is_unindexed(lead, sources)).count() as u32;
+        drop(extents);
         let limit = scope.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
         let (hits, more) = match query.is_empty() {
             true => (Vec::new(), false),
-            false => Search { store: &store, query: &query, scope, job }.best(sources, limit)?,
+            false => {
+                Search { store: &store, sources, query: &query, scope, job }.best(leads, limit)?
+            }
         };
         Ok(Found { hits, more, unindexed })
     }

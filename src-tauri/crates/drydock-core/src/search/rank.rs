@@ -4,6 +4,7 @@
 //! word that is everywhere costs a block or two for each hit, and no block is scanned twice.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use rayon::prelude::*;
 use text_index::{Candidate, EVERY_KEY, Query, Store, Terms};
@@ -11,7 +12,7 @@ use text_index::{Candidate, EVERY_KEY, Query, Store, Terms};
 use super::excerpt;
 use super::index::Result;
 use super::scope::Scope;
-use super::source::Source;
+use super::sources::{Lead, Sources};
 use super::update::Place;
 use crate::api::{Excerpt, Hit, Job, Span, TextKind};
 
@@ -46,6 +47,7 @@ const ROUNDS: [Standard; 10] = {
 
 pub struct Search<'a> {
     pub store: &'a Store,
+    pub sources: &'a Sources,
     pub query: &'a Query,
     pub scope: &'a Scope<'a>,
     pub job: &'a Job,
@@ -53,8 +55,9 @@ pub struct Search<'a> {
 
 /// A session that may be a hit.
 struct Contender<'a> {
-    source: &'a Source,
-    unscanned: Vec<Candidate>,
+    lead: &'a Lead,
+    /// One that has been scanned holds no term any more.
+    blocks: &'a mut [Candidate],
     is_title_enough: bool,
     seen: Seen,
 }
@@ -68,10 +71,17 @@ struct Seen {
 
 impl Search<'_> {
     /// The first `limit` hits, and whether there are more.
-    pub fn best(&self, sources: &[&Source], limit: usize) -> Result<(Vec<Hit>, bool)> {
-        let mut candidates = self.store.candidates(self.query, EVERY_KEY)?;
-        let contenders = sources.iter().filter_map(|source| {
-            self.contender(source, candidates.remove(&source.key).unwrap_or_default())
+    pub fn best(&self, leads: &[&Lead], limit: usize) -> Result<(Vec<Hit>, bool)> {
+        let (blocks, titles) = rayon::join(
+            || self.store.candidates(self.query, EVERY_KEY),
+            || leads.par_iter().map(|lead| self.terms_in_title(lead)).collect::<Vec<_>>(),
+        );
+        let mut blocks = blocks?;
+        blocks.retain(|block| self.scope.has_lane(block.lane()));
+        let by_document = blocks.chunk_by_mut(|one, other| one.document() == other.document());
+        let mut blocks: HashMap<_, _> = by_document.map(|own| (own[0].document(), own)).collect();
+        let contenders = leads.iter().zip(titles).filter_map(move |(lead, title)| {
+            Contender::new(lead, title, blocks.remove(&lead.key).unwrap_or_default())
         });
         let (mut waiting, mut chosen): (Vec<_>, _) = (contenders.collect(), Vec::new());
         for standard in ROUNDS {
@@ -95,23 +105,10 @@ impl Search<'_> {
         Ok((hits.collect::<Result<_>>()?, more))
     }
 
-    /// None if the filters show that it lacks a term.
-    fn contender<'s>(
-        &self,
-        source: &'s Source,
-        mut blocks: Vec<Candidate>,
-    ) -> Option<Contender<'s>> {
-        blocks.retain(|block| self.scope.has_lane(block.lane()));
-        let title = source.title().filter(|_| self.scope.has_title_of(source));
-        let terms = self.query.terms_in(title.unwrap_or_default());
-        let mut possible = terms.clone();
-        blocks.iter().for_each(|block| possible.add(&block.terms));
-        possible.is_all().then(|| Contender {
-            source,
-            unscanned: blocks,
-            is_title_enough: terms.is_all(),
-            seen: Seen { terms, excerpts: Vec::new() },
-        })
+    fn terms_in_title(&self, lead: &Lead) -> Terms {
+        let source = self.sources.follow(lead);
+        let title = source.title().filter(|_| self.scope.has_title_of(&source));
+        self.query.terms_in(title.unwrap_or_default())
     }
 
     fn meets(&self, contender: &mut Contender, standard: Standard) -> Result<bool> {
@@ -133,15 +130,15 @@ impl Search<'_> {
     /// False if the blocks worth scanning run out first. It takes more of them at each go.
     fn scan_until(
         &self,
-        Contender { unscanned, seen, .. }: &mut Contender,
+        Contender { blocks, seen, .. }: &mut Contender,
         is_enough: impl Fn(&Seen) -> bool,
         is_worth: impl Fn(&Candidate, &Seen) -> bool,
     ) -> Result<bool> {
         let mut at_once = 1;
         while !is_enough(seen) {
             self.job.proceed()?;
-            let blocks: Vec<_> =
-                unscanned.extract_if(.., |block| is_worth(block, seen)).take(at_once).collect();
+            let worthy = blocks.iter_mut().filter(|block| is_worth(block, seen));
+            let blocks: Vec<_> = worthy.take(at_once).map(Candidate::take).collect();
             if blocks.is_empty() {
                 return Ok(false);
             }
@@ -173,7 +170,8 @@ impl Search<'_> {
     fn hit(&self, mut contender: Contender) -> Result<Hit> {
         let has_enough = |seen: &Seen| seen.excerpts.len() == EXCERPTS;
         self.scan_until(&mut contender, has_enough, |block, _| block.terms.is_all())?;
-        let Contender { source, seen: Seen { mut excerpts, .. }, .. } = contender;
+        let Contender { lead, seen: Seen { mut excerpts, .. }, .. } = contender;
+        let source = self.sources.follow(lead);
         // As in the transcript, passages with some of the terms count only if none has them all.
         if excerpts.first().is_some_and(|(terms, _)| terms.is_all()) {
             excerpts.retain(|(terms, _)| terms.is_all());
@@ -191,6 +189,20 @@ impl Search<'_> {
             snippet: best.iter().map(|span| span.text.as_str()).collect(),
             heading,
             excerpts,
+        })
+    }
+}
+
+impl<'a> Contender<'a> {
+    /// None if the filters show that it lacks a term.
+    fn new(lead: &'a Lead, title: Terms, blocks: &'a mut [Candidate]) -> Option<Self> {
+        let mut possible = title.clone();
+        blocks.iter().for_each(|block| possible.add(&block.terms));
+        possible.is_all().then(|| Self {
+            lead,
+            blocks,
+            is_title_enough: title.is_all(),
+            seen: Seen { terms: title, excerpts: Vec::new() },
         })
     }
 }

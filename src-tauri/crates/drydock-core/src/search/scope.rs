@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::source::{Origin, Source};
+use super::sources::{Lead, Sources};
 use crate::api::{Inclusion, SearchQuery, TextKind};
-use crate::browse::Rows;
 use crate::snapshot::Snapshot;
 
 pub struct Scope<'a> {
@@ -39,25 +41,31 @@ impl<'a> Scope<'a> {
     }
 
     /// A subagent is where the session that started it is.
-    pub fn choose<'s>(&self, sources: &'s [Source], snapshot: &Snapshot) -> Vec<&'s Source> {
+    pub fn choose<'s>(&self, sources: &'s Sources, snapshot: &Snapshot) -> Vec<&'s Lead> {
         let SearchQuery { workspace, ungrouped, pinned, archived, trash, .. } = self.query;
-        let rows = Rows::new(snapshot);
+        let (trash, archived) =
+            (trash.unwrap_or(Inclusion::Without), archived.unwrap_or(Inclusion::With));
         let folders = workspace.as_deref().map(spellings);
-        let is_chosen = |source: &&Source| {
-            let (root, workspace) = match &source.origin {
-                Origin::Home(entry) => (Some(snapshot.root_of(entry).id()), rows.workspace(entry)),
-                Origin::Trash { session, .. } => (None, session.cwd.clone()),
+        let is_narrowed = archived != Inclusion::With || *pinned || *ungrouped || folders.is_some();
+        let is_inside = |source: Source| {
+            let (root, workspace) = match source.origin {
+                Origin::Home(entry) => {
+                    (Some(snapshot.root_of(&entry).id()), snapshot.workspace_of(&entry))
+                }
+                Origin::Trash { session, .. } => (None, session.cwd),
             };
-            let is_archived = root.as_ref().is_some_and(|root| rows.is_archived(root));
-            admits(trash.unwrap_or(Inclusion::Without), root.is_none())
-                && admits(archived.unwrap_or(Inclusion::With), is_archived)
-                && (!pinned || root.as_ref().is_some_and(|root| rows.is_pinned(root)))
+            let (root, membership) = (root.as_deref(), &snapshot.membership);
+            admits(archived, root.is_some_and(|root| membership.is_archived(root)))
+                && (!pinned || root.is_some_and(|root| membership.is_pinned(root)))
                 && (!ungrouped || workspace.is_none())
                 && folders.as_ref().is_none_or(|folders| {
                     workspace.is_some_and(|workspace| folders.contains(Path::new(&workspace)))
                 })
         };
-        sources.iter().filter(is_chosen).collect()
+        let is_chosen = |lead: &&Lead| {
+            admits(trash, lead.is_in_trash) && (!is_narrowed || is_inside(sources.follow(lead)))
+        };
+        sources.leads.par_iter().filter(is_chosen).collect()
     }
 }
 

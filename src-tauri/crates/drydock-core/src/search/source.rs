@@ -1,6 +1,5 @@
 //! The logs that can be searched: those of the home, and those in its trash.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,11 +11,11 @@ use crate::Drydock;
 use crate::api::Result;
 use crate::catalogue::Entry;
 use crate::change::{Shelf, Trashed};
-use crate::snapshot::Snapshot;
 
 /// What the address of a session in the trash starts with.
 pub const TRASH_PREFIX: &str = "trash:";
 
+#[derive(Clone)]
 pub struct Source {
     /// The same while a log grows, or goes to the trash and back; another once it is replaced.
     pub key: Key,
@@ -26,22 +25,13 @@ pub struct Source {
     pub origin: Origin,
 }
 
+#[derive(Clone)]
 pub enum Origin {
     Home(Arc<Entry>),
     Trash { entry: String, session: Trashed },
 }
 
 impl Drydock {
-    /// Newest first.
-    pub(super) fn sources(&self, snapshot: &Snapshot) -> Result<Vec<Source>> {
-        let mut sources: Vec<_> = snapshot.sessions().map(Source::of).collect();
-        // The snapshot may be older than a deletion.
-        let present: HashSet<_> = sources.iter().map(|source| source.key).collect();
-        sources.extend(self.trashed()?.into_iter().filter(|source| !present.contains(&source.key)));
-        sources.sort_by_key(|source| std::cmp::Reverse(source.updated_at));
-        Ok(sources)
-    }
-
     /// An entry that cannot be read hides no other.
     pub(super) fn trashed(&self) -> Result<Vec<Source>> {
         let entries = self.store.trash_ids()?.into_iter();
@@ -105,7 +95,6 @@ impl Source {
         }
     }
 
-    /// Whether the catalogue has read it to its end.
     pub fn is_known_readable(&self) -> bool {
         matches!(&self.origin, Origin::Home(entry) if entry.summary.unreadable.is_none())
     }

@@ -1,19 +1,20 @@
 //! Reads into the index what it lacks.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use dsh_home::LogFile;
 use dsh_log::Reader;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use text_index::{Change, Draft, EVERY_KEY, Key, Store};
+use text_index::{Change, Draft, Key, Store};
 
 use super::index::{Index, Result};
 use super::source::Source;
+use super::sources::{Lead, Sources};
+use super::stamp::{Extent, Extents, Stamp};
 use crate::api::{Error, Indexed, Job, Phase};
 use crate::catalogue::Bookmark;
 use crate::transcript::{Passage, Passages};
@@ -22,8 +23,6 @@ use crate::transcript::{Passage, Passages};
 const BATCH_BYTES: usize = 2 << 20;
 const BATCH_TIME: Duration = Duration::from_millis(250);
 
-type Stamps = HashMap<Key, Vec<u8>>;
-
 /// The label of a passage. Its kind is its lane.
 #[derive(Serialize, Deserialize)]
 pub struct Place {
@@ -31,55 +30,16 @@ pub struct Place {
     pub time: i64,
 }
 
-/// What a document was made from.
-#[derive(Serialize, Deserialize)]
-struct Stamp {
-    log: LogFile,
-    /// False if reading it failed on the way.
-    is_whole: bool,
-    rows: u64,
-    /// At or before the last of those rows. None if the log is damaged or in another format.
-    bookmark: Option<Bookmark>,
-}
-
-impl Stamp {
-    fn of(source: &Source, stamps: &Stamps) -> Option<Self> {
-        postcard::from_bytes(stamps.get(&source.key)?).ok()
-    }
-
-    fn covers(&self, source: &Source, log: LogFile) -> bool {
-        self.log == log && (self.is_whole || !source.is_known_readable())
-    }
-}
-
-/// The index can be ahead of a snapshot, when the log has grown since that was taken.
-pub fn is_unindexed(source: &Source, stamps: &Stamps) -> bool {
-    let is_ahead = |stamp: Stamp| source.log_now().is_some_and(|now| stamp.covers(source, now));
-    !is_current(source, stamps) && !Stamp::of(source, stamps).is_some_and(is_ahead)
-}
-
-fn is_current(source: &Source, stamps: &Stamps) -> bool {
-    Stamp::of(source, stamps).is_some_and(|stamp| stamp.covers(source, source.log))
-}
-
 impl Index {
-    /// Indexes `wanted` in that order. Given `all` that there is, it also drops what is gone.
-    pub(super) fn update(
-        &self,
-        wanted: &[&Source],
-        all: Option<&[Source]>,
-        job: &Job,
-    ) -> Result<Indexed> {
-        let store = self.open()?;
-        let kept: Option<HashSet<_>> = all.map(|all| all.iter().map(|source| source.key).collect());
-        let is_kept = |key| kept.as_ref().is_none_or(|kept| kept.contains(&key));
-        let keys = match (wanted, all) {
-            ([only], None) => only.key..=only.key,
-            _ => EVERY_KEY,
+    /// Indexes `wanted` in that order. If `sources` is everything, it also drops what is gone.
+    pub(super) fn update(&self, sources: &Sources, wanted: &[&Lead], job: &Job) -> Result<Indexed> {
+        let lacks = |store: &Store| -> Result<_> {
+            let extents = Extents::read(store, sources)?;
+            let stale = wanted.iter().copied().filter(|lead| !extents.is_current(lead));
+            Ok((stale.collect::<Vec<_>>(), extents.has_leftovers(sources)))
         };
-        let stamps = store.stamps(keys.clone())?;
-        let has_leftovers = !stamps.keys().copied().all(is_kept);
-        if !has_leftovers && wanted.iter().all(|source| is_current(source, &stamps)) {
+        let (stale, has_leftovers) = lacks(&self.open()?)?;
+        if stale.is_empty() && !has_leftovers {
             return Ok(Indexed { read: 0 });
         }
 
@@ -87,77 +47,73 @@ impl Index {
         // Whoever had the turn may have done the work, or started a new file.
         let store = self.open()?;
         if has_leftovers {
-            store.retain(is_kept)?;
+            let kept = sources.keys();
+            store.retain(|key| kept.contains(&key))?;
         }
-        let stamps = store.stamps(keys)?;
-        let mut stale = wanted.to_vec();
-        stale.retain(|source| !is_current(source, &stamps));
+        let (mut stale, _) = lacks(&store)?;
         start_with_any_giant(&mut stale);
-        Update::new(&store, &stamps, &stale, job).run(&stale)?;
+        Update { store: &store, sources, job, batch: Mutex::new(Batch::new()) }.run(&stale)?;
         Ok(Indexed { read: stale.len() as u32 })
     }
 }
 
 /// Or else one core would be left with it at the end, while the others idle.
-fn start_with_any_giant(sources: &mut [&Source]) {
-    let total: u64 = sources.iter().map(|source| source.log.length).sum();
-    if let Some(giant) = sources.iter().position(|source| source.log.length > total / 4) {
-        sources[..=giant].rotate_right(1);
+fn start_with_any_giant(leads: &mut [&Lead]) {
+    let total: u64 = leads.iter().map(|lead| lead.log.length).sum();
+    if let Some(giant) = leads.iter().position(|lead| lead.log.length > total / 4) {
+        leads[..=giant].rotate_right(1);
     }
 }
 
 struct Update<'a> {
     store: &'a Store,
-    stamps: &'a Stamps,
-    sources: HashMap<Key, &'a Source>,
+    sources: &'a Sources,
     job: &'a Job,
     batch: Mutex<Batch>,
 }
 
 struct Batch {
     changes: Vec<Change>,
+    /// What those were read from.
+    sources: HashMap<Key, Source>,
     bytes: usize,
     begun: Instant,
 }
 
 impl Batch {
     fn new() -> Self {
-        Self { changes: Vec::new(), bytes: 0, begun: Instant::now() }
+        Self { changes: Vec::new(), sources: HashMap::new(), bytes: 0, begun: Instant::now() }
     }
 }
 
-impl<'a> Update<'a> {
-    fn new(store: &'a Store, stamps: &'a Stamps, sources: &[&'a Source], job: &'a Job) -> Self {
-        let sources = sources.iter().map(|source| (source.key, *source)).collect();
-        Self { store, stamps, sources, job, batch: Mutex::new(Batch::new()) }
-    }
-
-    fn run(&self, sources: &[&Source]) -> Result<()> {
+impl Update<'_> {
+    fn run(&self, leads: &[&Lead]) -> Result<()> {
         // Threads of its own, since the list and searches would have to queue for the shared ones.
         let pool = rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::Io {
             path: "The search index".to_owned(),
             detail: error.to_string(),
         })?;
         let done = AtomicUsize::new(0);
-        let read = |source: &&Source| {
-            self.read(source)?;
+        let read = |lead: &&Lead| {
+            self.read(lead)?;
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            Ok(self.job.report(Phase::Reading, done, sources.len())?)
+            Ok(self.job.report(Phase::Reading, done, leads.len())?)
         };
-        let result: Result<()> = pool.install(|| sources.iter().par_bridge().try_for_each(read));
+        let result: Result<()> = pool.install(|| leads.iter().par_bridge().try_for_each(read));
         // The work of a cancelled update is kept.
         result.and(self.commit(&mut self.batch.lock()))
     }
 
-    fn read(&self, source: &Source) -> Result<()> {
+    fn read(&self, lead: &Lead) -> Result<()> {
+        let source = &self.sources.follow(lead);
         let Some(log) = source.log_now() else { return Ok(()) };
-        let earlier = Stamp::of(source, self.stamps);
-        if earlier.as_ref().is_some_and(|stamp| stamp.covers(source, log)) {
+        let earlier = Stamp::of(source.key, self.store)?;
+        if earlier.as_ref().is_some_and(|stamp| stamp.extent.covers(lead, log)) {
             return Ok(());
         }
         let encoding = log.generation.encoding;
         let resumed = earlier
-            .filter(|stamp| stamp.log.length < log.length)
+            .filter(|stamp| stamp.extent.log.length < log.length)
             .and_then(|stamp| Some((stamp.bookmark?.open(&source.file, encoding)?, stamp.rows)));
         let (reader, known_rows, mut draft) = match resumed {
             Some((reader, rows)) => (Ok(reader), rows, self.store.resume(source.key)?),
@@ -166,7 +122,7 @@ impl<'a> Update<'a> {
                 (File::open(&source.file).and_then(open), 0, Draft::new(source.key))
             }
         };
-        let mut stamp = Stamp { log, is_whole: false, rows: 0, bookmark: None };
+        let mut stamp = Stamp { extent: Extent { log, is_whole: false }, rows: 0, bookmark: None };
         if let Ok(mut reader) = reader {
             let mut settled = reader.mark();
             let mut passages = Passages::new(settled);
@@ -178,24 +134,25 @@ impl<'a> Update<'a> {
                 for Passage { entry, kind, time, text } in new {
                     draft.push(kind as u8, Place { entry, time }, &text)?;
                 }
-                draft.take_full().map_or(Ok(()), |full| self.add(full))?;
+                draft.take_full().map_or(Ok(()), |full| self.add(source, full))?;
                 settled = reader.mark().filter(|_| passages.is_settled()).or(settled);
             }
             if let Ok(ending) = reader.finish() {
                 let mark = ending.mark.filter(|_| passages.is_settled()).or(settled);
-                stamp.is_whole = true;
+                stamp.extent.is_whole = true;
                 stamp.bookmark = mark
                     .filter(|_| ending.findings.is_empty())
                     .and_then(|mark| Bookmark::new(&source.file, mark).ok());
             }
         }
-        self.add(draft.finish(postcard::to_stdvec(&stamp).unwrap_or_default())?)
+        self.add(source, draft.finish(stamp.encode())?)
     }
 
-    fn add(&self, change: Change) -> Result<()> {
+    fn add(&self, source: &Source, change: Change) -> Result<()> {
         let mut batch = self.batch.lock();
         batch.bytes += change.bytes();
         batch.changes.push(change);
+        batch.sources.entry(source.key).or_insert_with(|| source.clone());
         if batch.bytes >= BATCH_BYTES || batch.begun.elapsed() >= BATCH_TIME {
             self.commit(&mut batch)?;
         }
@@ -205,8 +162,8 @@ impl<'a> Update<'a> {
     /// A purge removes the log and then clears the index, so text that was read before it is
     /// either cleared with the rest or turned away here.
     fn commit(&self, batch: &mut Batch) -> Result<()> {
-        let is_there =
-            |key| self.sources.get(&key).is_some_and(|source| source.log_now().is_some());
-        Ok(self.store.commit(&std::mem::replace(batch, Batch::new()).changes, is_there)?)
+        let Batch { changes, sources, .. } = std::mem::replace(batch, Batch::new());
+        let is_there = |key| sources.get(&key).is_some_and(|source| source.log_now().is_some());
+        Ok(self.store.commit(&changes, is_there)?)
     }
 }

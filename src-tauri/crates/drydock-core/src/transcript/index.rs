@@ -1,21 +1,18 @@
-//! Where a transcript's pages and turns start in its log.
+//! Where a transcript's pages start in its log.
 
-use dsh_log::{Event, Kind, Mark, text_of};
+use dsh_log::{Event, Kind, Mark};
 use serde::{Deserialize, Serialize};
-
-use crate::api::OutlineTurn;
 
 /// A page ends at the first turn or step after this many events or bytes.
 const PAGE_EVENTS: u64 = 240;
 const PAGE_BYTES: usize = 768 << 10;
-const PROMPT_CHARS: usize = 80;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Index {
     /// Of every page but the first.
     starts: Vec<Start>,
-    pub outline: Vec<OutlineTurn>,
     rows: u64,
+    turns: u32,
     bytes_on_page: usize,
     in_first_step: bool,
 }
@@ -47,6 +44,11 @@ impl Index {
         self.starts.partition_point(|start| start.row <= row) as u32
     }
 
+    /// The page on which it starts. Turns count from 1.
+    pub fn page_of_turn(&self, turn: u32) -> u32 {
+        self.starts.partition_point(|start| start.turn < turn) as u32
+    }
+
     /// `mark` is the place before `event`.
     pub fn note(&mut self, event: &Event, mark: Option<Mark>) {
         // A call and its result are in one step, and so never on two pages.
@@ -54,28 +56,15 @@ impl Index {
             event.kind == Kind::TurnStart || event.kind == Kind::StepStart && !self.in_first_step;
         let events_on_page = self.rows - self.starts.last().map_or(0, |start| start.row);
         if can_break && (events_on_page >= PAGE_EVENTS || self.bytes_on_page >= PAGE_BYTES) {
-            self.starts.push(Start { row: self.rows, turn: self.outline.len() as u32, mark });
+            self.starts.push(Start { row: self.rows, turn: self.turns, mark });
             self.bytes_on_page = 0;
         }
         self.rows += 1;
         self.bytes_on_page += event.data.as_json().len();
         match event.kind {
-            Kind::TurnStart => {
-                self.in_first_step = true;
-                let turn = self.outline.len() as u32 + 1;
-                self.outline.push(OutlineTurn {
-                    turn,
-                    page: self.pages() - 1,
-                    prompt: String::new(),
-                });
-            }
+            Kind::TurnStart => (self.in_first_step, self.turns) = (true, self.turns + 1),
             Kind::StepEnd => self.in_first_step = false,
             _ => {}
-        }
-        if let Some(turn) =
-            self.outline.last_mut().filter(|turn| turn.prompt.is_empty() && event.is_human())
-        {
-            turn.prompt = super::one_line(&text_of(event.blocks()), PROMPT_CHARS);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod entries;
 mod index;
+mod outline;
 mod passages;
 mod tools;
 

@@ -55,6 +55,7 @@ pub fn allow_many(count: usize) {
 pub struct Holders(Vec<Holder>);
 
 #[cfg(target_os = "linux")]
+#[derive(PartialEq)]
 struct Holder {
     pid: u32,
     device: u64,
@@ -74,10 +75,17 @@ impl Holders {
         )
     }
 
+    /// False if no session can be locked, so that none need be asked about.
+    pub fn may_hold_any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// False if every lock is sure to be as it was.
+    pub fn may_differ_from(&self, earlier: &Self) -> bool {
+        self.0.len() != earlier.0.len() || !self.0.iter().all(|it| earlier.0.contains(it))
+    }
+
     pub fn holds(&self, folder: &Path) -> bool {
-        if self.0.is_empty() {
-            return false;
-        }
         let Ok(lock) = folder.join(FILE_NAME).metadata() else { return false };
         let mut candidates = self.0.iter().filter(|holder| holder.inode == lock.ino());
         candidates.any(|holder| holder.device == lock.dev() || holder.has_open(&lock))
@@ -119,6 +127,14 @@ pub struct Holders;
 impl Holders {
     pub fn now() -> Self {
         Self
+    }
+
+    pub fn may_hold_any(&self) -> bool {
+        true
+    }
+
+    pub fn may_differ_from(&self, _earlier: &Self) -> bool {
+        true
     }
 
     /// On macOS and the BSDs, `F_GETLK` also reports `flock` locks.

@@ -59,6 +59,14 @@ impl Holders {
         Self
     }
 
+    pub fn may_hold_any(&self) -> bool {
+        true
+    }
+
+    pub fn may_differ_from(&self, _earlier: &Self) -> bool {
+        true
+    }
+
     /// A semaphore exists only while some process has it open.
     pub fn holds(&self, folder: &Path) -> bool {
         let name = wide_name(&folder.join(FILE_NAME));

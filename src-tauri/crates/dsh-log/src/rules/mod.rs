@@ -8,10 +8,13 @@ mod harmless;
 mod inbox;
 mod ledger;
 mod payload;
+mod request;
 mod settings;
 mod streams;
 mod surface;
 mod turns;
+
+use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
 
@@ -90,6 +93,9 @@ pub struct Validator {
     findings: Findings,
     unless_inherited: Findings,
     unless_abandoned: Findings,
+    /// How many of the newest messages it is sure to remember. None is all.
+    memory: Option<NonZeroUsize>,
+    has_lost_track: bool,
 }
 
 impl Validator {
@@ -104,7 +110,20 @@ impl Validator {
             findings: Findings::default(),
             unless_inherited: Findings::default(),
             unless_abandoned: Findings::default(),
+            memory: None,
+            has_lost_track: false,
         }
+    }
+
+    /// One that keeps only a tally of what is before the model's newest `messages`, so that a log
+    /// of any length takes it little room. It finds the same unless it [`Self::has_lost_track`].
+    pub fn forgetful(header: &Header, messages: NonZeroUsize) -> Self {
+        Self { memory: Some(messages), ..Self::new(header) }
+    }
+
+    /// Whether an event may have named a message that it had forgotten, which voids its findings.
+    pub fn has_lost_track(&self) -> bool {
+        self.has_lost_track
     }
 
     /// The first rule that `event` would break as the next row.
@@ -124,8 +143,12 @@ impl Validator {
 
     /// Takes `event` as the next row. After a violation it goes on as the event claims things are.
     pub fn push(&mut self, event: &Event) {
+        self.has_lost_track |= self.surface.cannot_judge(event);
         let verdict = self.check(event);
         self.record(event, verdict);
+        if let Some(messages) = self.memory {
+            self.surface.let_go(messages.get());
+        }
     }
 
     pub(crate) fn record(&mut self, event: &Event, verdict: Check) {
@@ -157,7 +180,8 @@ impl Validator {
 
     /// All that is wrong with the log if it ends here. An open turn is not wrong.
     pub fn findings(&self) -> Vec<Finding> {
-        let at_end = self.ledger.check_end().into_iter().chain(self.surface.check_end(&self.turns));
+        let request = self.surface.next_request().check(&self.turns);
+        let at_end = self.ledger.check_end().into_iter().chain(request);
         let at_end = at_end.chain([self.settings.check_end()]);
         let at_end = at_end.filter_map(Result::err).map(|rule| rule.code.with(rule.to_string()));
         let so_far = [&self.findings, &self.unless_inherited, &self.unless_abandoned];
@@ -165,10 +189,7 @@ impl Validator {
     }
 
     pub fn needs(&self) -> Needs {
-        let mut images: Vec<_> =
-            self.surface.sent_images().map(|image| image.digest.clone()).collect();
-        images.sort();
-        images.dedup();
+        let images = self.surface.next_request().images.into_iter().collect();
         Needs { agent_preset: self.ledger.agent_preset.clone(), images }
     }
 }

@@ -1,4 +1,4 @@
-//! The surface: the messages that the model sees, in order (rules 34 to 37, 39, 44, 46 and 47).
+//! The surface: the messages that the model sees, in order (rules 34 to 37, 39 and 44).
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::turns::Turns;
+use super::request::Request;
 use super::{Check, broken, require};
 use crate::Code::*;
 use crate::attachment::Digest;
@@ -16,6 +16,8 @@ use crate::{Event, Kind, SurfaceOp};
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Surface {
     pub nodes: Vec<Node>,
+    /// What is left of the nodes before those, if any have been let go.
+    past: Option<Request>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -23,8 +25,8 @@ pub(crate) struct Node {
     pub seq: u64,
     pub role: Role,
     images: Vec<Image>,
-    has_unknown_block: bool,
-    has_lone_surrogate: bool,
+    pub(super) has_unknown_block: bool,
+    pub(super) has_lone_surrogate: bool,
 }
 
 /// Call ids are kept as fingerprints.
@@ -100,6 +102,13 @@ impl Node {
             })),
         }
     }
+
+    pub fn sent_images(&self) -> impl Iterator<Item = SentImage<'_>> {
+        let sent = self.images.iter().enumerate().filter(|(_, image)| !image.offloaded);
+        sent.filter_map(|(index, image)| {
+            Some(SentImage { seq: self.seq, index, digest: image.digest.as_ref()? })
+        })
+    }
 }
 
 fn envelope(result: &Event) -> u64 {
@@ -113,7 +122,14 @@ fn envelope(result: &Event) -> u64 {
 
 impl Surface {
     pub fn has_head(&self) -> bool {
-        self.nodes.first().is_some_and(|node| node.role == Role::System)
+        match &self.past {
+            Some(past) => past.has_head == Some(true),
+            None => self.nodes.first().is_some_and(|node| node.role == Role::System),
+        }
+    }
+
+    fn covers_head(&self, span: &RangeInclusive<usize>) -> bool {
+        *span.start() == 0 && self.past.is_none() && self.has_head()
     }
 
     pub fn position(&self, seq: u64) -> Option<usize> {
@@ -159,12 +175,7 @@ impl Surface {
     }
 
     pub fn sent_images(&self) -> impl Iterator<Item = SentImage<'_>> {
-        self.nodes.iter().flat_map(|node| {
-            let sent = node.images.iter().enumerate().filter(|(_, image)| !image.offloaded);
-            sent.filter_map(|(index, image)| {
-                Some(SentImage { seq: node.seq, index, digest: image.digest.as_ref()? })
-            })
-        })
+        self.nodes.iter().flat_map(Node::sent_images)
     }
 
     pub(super) fn check(&self, event: &Event) -> Check {
@@ -201,9 +212,8 @@ impl Surface {
             let is_same = matches!(replaced, [Node { role: Role::Result { envelope: old, .. }, .. }] if *old == envelope(event));
             require(is_same, 35, StaleReference, "it changes more than the content of one result")?;
         }
-        let spares_head = *span.start() > 0
-            || !self.has_head()
-            || event.kind == Kind::SystemMessage && replaced.len() == 1;
+        let spares_head =
+            !self.covers_head(&span) || event.kind == Kind::SystemMessage && replaced.len() == 1;
         require(spares_head, 37, StaleReference, "it replaces the system prompt")
     }
 
@@ -222,12 +232,7 @@ impl Surface {
             StaleReference,
             "shadowedSeqs is not its range",
         )?;
-        require(
-            *span.start() > 0 || !self.has_head(),
-            37,
-            StaleReference,
-            "it shadows the system prompt",
-        )
+        require(!self.covers_head(&span), 37, StaleReference, "it shadows the system prompt")
     }
 
     fn can_offload(&self, data: &Value) -> bool {
@@ -281,54 +286,22 @@ impl Surface {
         }
     }
 
-    /// What would make the next turn fail.
-    pub(super) fn check_end(&self, turns: &Turns) -> [Check; 4] {
-        let none = |flaw: fn(&Node) -> bool| !self.nodes.iter().any(flaw);
-        [
-            require(
-                self.nodes.is_empty() || self.has_head(),
-                36,
-                MissingSystemHead,
-                "no system message comes first",
-            ),
-            require(
-                none(|node| node.has_unknown_block),
-                46,
-                UnknownBlock,
-                "a message has a block that cannot be sent",
-            ),
-            require(
-                none(|node| node.has_lone_surrogate),
-                46,
-                LoneSurrogate,
-                "a message has half of a character",
-            ),
-            require(
-                self.pairs_calls(turns),
-                47,
-                UnpairedToolCall,
-                "a tool call is not followed by its result",
-            ),
-        ]
+    /// Keeps only the newest `kept` nodes, once there are twice as many.
+    pub(super) fn let_go(&mut self, kept: usize) {
+        if self.nodes.len() >= kept.saturating_mul(2) {
+            let past = self.past.get_or_insert_default();
+            self.nodes.drain(..self.nodes.len() - kept).for_each(|node| past.push(&node));
+        }
     }
 
-    /// DSH joins neighbours of one side, so results may come anywhere before the next reply.
-    fn pairs_calls(&self, turns: &Turns) -> bool {
-        let mut waiting = HashSet::new();
-        let mut answered = false;
-        for node in &self.nodes {
-            match &node.role {
-                Role::Reply { .. } if answered && !waiting.is_empty() => return false,
-                Role::Reply { calls } => {
-                    waiting.extend(calls.iter().copied());
-                    answered = false;
-                }
-                Role::Result { call, .. } if !waiting.remove(call) => return false,
-                Role::Result { .. } | Role::User => answered = true,
-                Role::System | Role::Aside => {}
-            }
-        }
-        // DSH closes the calls of an open step when it resumes.
-        waiting == turns.calls.keys().map(|id| json::fingerprint_text(id)).collect()
+    /// Whether `event` may name a node that has been let go.
+    pub(super) fn cannot_judge(&self, event: &Event) -> bool {
+        self.past.is_some() && self.check(event).is_err()
+    }
+
+    pub(super) fn next_request(&self) -> Request {
+        let mut request = self.past.clone().unwrap_or_default();
+        self.nodes.iter().for_each(|node| request.push(node));
+        request
     }
 }

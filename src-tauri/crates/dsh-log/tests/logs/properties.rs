@@ -1,10 +1,12 @@
 //! Real logs of every format, damaged at random. The seed is fixed; `PROPTEST_RNG_SEED` and
 //! `PROPTEST_CASES` ask for other cases, or more.
 
+use std::cell::Cell;
+
 use drydock_testkit::Scratch;
 use dsh_log::json::Json;
 use dsh_log::repair::Survey;
-use dsh_log::{Code, Finding};
+use dsh_log::{Code, Finding, Validator};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
@@ -80,6 +82,32 @@ proptest! {
         }
         prop_assert!(sides.is_empty() || intact_words.iter().all(|words| kept.contains(words)));
     }
+}
+
+#[test]
+fn a_forgetful_validator_finds_the_same_unless_it_says_that_it_has_lost_track() {
+    let (kept_track, lost_track) = (Cell::new(0), Cell::new(0));
+    let faults = prop::collection::vec(prop_oneof![edit(), fault()], 0..=2);
+    proptest!(config(400), |(sample: Index, faults in faults, memory in 1..4usize)| {
+        let log = damaged(sample, &faults).log;
+        let reader = open(&log);
+        let header = reader.header().unwrap();
+        let (mut thorough, mut forgetful) =
+            (Validator::new(header), Validator::forgetful(header, memory.try_into().unwrap()));
+        for event in reader {
+            thorough.push(&event);
+            forgetful.push(&event);
+        }
+        prop_assert!(!thorough.has_lost_track());
+        if forgetful.has_lost_track() {
+            lost_track.update(|count| count + 1);
+        } else {
+            kept_track.update(|count| count + 1);
+            prop_assert_eq!(forgetful.findings(), thorough.findings());
+            prop_assert_eq!(forgetful.needs(), thorough.needs());
+        }
+    });
+    assert!(lost_track.get() > 0 && kept_track > lost_track, "{kept_track:?} {lost_track:?}");
 }
 
 /// Damaged logs, each under an id of its own.

@@ -167,7 +167,7 @@ impl<'a> Intake<'a> {
             (Standing::Imported { session }, _) => Err(Error::Duplicate { id, existing: session }),
             (Standing::Grown { session }, Duplicates::Append) if !draft.is_entering(&session) => {
                 let session = draft.snapshot.resolve(&session)?;
-                draft.check_not_held(session).map(|()| Some(session.clone()))
+                draft.check_not_held(&session).map(|()| Some(session))
             }
             (Standing::Grown { session }, _) => Err(Error::ChatGrown { id, existing: session }),
             (Standing::Diverged { session }, _) => {

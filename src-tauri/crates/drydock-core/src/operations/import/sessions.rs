@@ -153,7 +153,7 @@ impl<'a> Import<'a> {
         self.known.get(source).cloned().or_else(|| {
             let original = draft.snapshot.get(&source.source_id)?;
             let mut hasher = ContentHasher::default();
-            rewrite::each_event(original, draft.job, |event| {
+            rewrite::each_event(&original, draft.job, |event| {
                 hasher.note(&event);
                 Ok(())
             })

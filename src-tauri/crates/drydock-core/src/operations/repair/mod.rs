@@ -4,7 +4,7 @@ mod remedy;
 mod session;
 mod sources;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use dsh_home::registry::Intent;
@@ -26,11 +26,8 @@ use crate::snapshot::resolve_id;
 pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<()> {
     let snapshot = draft.snapshot;
     if ids.is_empty() {
-        let chosen: Vec<_> = snapshot
-            .sessions()
-            .filter(|entry| options.has_work(snapshot, entry))
-            .cloned()
-            .collect();
+        let chosen: Vec<_> =
+            snapshot.sessions().filter(|entry| options.has_work(snapshot, entry)).collect();
         return treat(draft, &chosen, health::strays_by_id(snapshot), options)
             .and_then(|()| mend_home(draft));
     }
@@ -46,11 +43,9 @@ pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<
     // Subagents go with their parent, also to its new folder.
     let subagents =
         snapshot.families(&chosen).into_iter().flat_map(|family| family.into_iter().skip(1));
+    let locations: HashSet<_> = chosen.iter().map(|entry| &entry.location).collect();
     let subagents: Vec<_> = subagents
-        .filter(|entry| {
-            options.has_work(snapshot, entry)
-                && !chosen.iter().any(|named| Arc::ptr_eq(named, entry))
-        })
+        .filter(|entry| options.has_work(snapshot, entry) && !locations.contains(&entry.location))
         .collect();
     chosen.extend(subagents);
     treat(draft, &chosen, named, options)?;
@@ -74,7 +69,7 @@ pub fn upgrade(draft: &mut Draft, ids: &[String]) -> Result<()> {
     let snapshot = draft.snapshot;
     let is_old = |entry: &Arc<Entry>| entry.summary.format < FORMAT;
     let roots = match ids {
-        [] => snapshot.sessions().filter(|entry| is_old(entry)).cloned().collect(),
+        [] => snapshot.sessions().filter(is_old).collect(),
         _ => draft.resolve(ids)?,
     };
     let mut chosen = Vec::new();
@@ -88,7 +83,7 @@ pub fn upgrade(draft: &mut Draft, ids: &[String]) -> Result<()> {
             old => chosen.extend(old),
         }
     }
-    let asked = if ids.is_empty() { snapshot.sessions().cloned().collect() } else { roots };
+    let asked = if ids.is_empty() { snapshot.sessions().collect() } else { roots };
     for entry in asked.iter().filter(|entry| entry.summary.older_has_grown) {
         draft.note(Note::OlderDshWrote { session: entry.id() });
     }
@@ -111,8 +106,8 @@ fn treat(
     patients.extend(strays.into_iter().map(|(id, strays)| Patient { id, strays }));
     for (done, patient) in patients.iter().enumerate() {
         draft.job.report(Phase::Checking, done, patients.len())?;
-        let title =
-            draft.snapshot.get(&patient.id).and_then(|entry| entry.summary.title.as_deref());
+        let shown = draft.snapshot.get(&patient.id);
+        let title = shown.as_ref().and_then(|entry| entry.summary.title.as_deref());
         draft.attempt(&patient.id, title, |draft| {
             patient.treat(draft, options).map(|()| draft.concern(&patient.id, title))
         })?;

@@ -197,25 +197,20 @@ fn rebuild_header(snapshot: &Snapshot, entry: &Entry, survey: &Survey) -> Header
     let (id, project) = (entry.id(), entry.location.project());
     let listing =
         snapshot.registry.workspaces().filter(|workspace| workspace.session_ids.contains(&id));
-    let mut folders = (listing.map(|workspace| workspace.path.as_str()))
-        .chain(survey.folders.iter().map(String::as_str))
-        .chain(snapshot.sessions().filter_map(|neighbour| neighbour.cwd()))
-        .chain(snapshot.registry.workspaces().map(|workspace| workspace.path.as_str()));
+    let mut folders = (listing.map(|workspace| workspace.path.clone()))
+        .chain(survey.folders.iter().cloned())
+        .chain(snapshot.sessions().filter_map(|neighbour| neighbour.cwd().map(str::to_owned)))
+        .chain(snapshot.registry.workspaces().map(|workspace| workspace.path.clone()));
     let cwd = folders
         .find(|folder| names::project_key(Some(folder)) == project)
-        .or(survey.folders.first().map(String::as_str));
-    let mut header = Header::new(&id, started_at(survey), cwd.map(str::to_owned));
-    let parent =
-        snapshot.sessions().find_map(|parent| Some((parent, parent.summary.delegated.get(&id)?)));
-    if let Some((parent, created_at)) = parent.filter(|_| survey.is_subagent) {
+        .or_else(|| survey.folders.first().cloned());
+    let mut header = Header::new(&id, started_at(survey), cwd);
+    let delegated = |parent: Arc<Entry>| Some((*parent.summary.delegated.get(&id)?, parent));
+    if survey.is_subagent
+        && let Some((created_at, parent)) = snapshot.sessions().find_map(delegated)
+    {
         let depth = parent.header().map_or(0, |header| header.depth) + 1;
-        header = Header {
-            parent: Some(parent.id()),
-            subagent: true,
-            depth,
-            created_at: *created_at,
-            ..header
-        };
+        header = Header { parent: Some(parent.id()), subagent: true, depth, created_at, ..header };
     }
     header
 }

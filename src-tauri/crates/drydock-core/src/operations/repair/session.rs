@@ -74,7 +74,7 @@ impl Patient {
         let files =
             || copies.iter().map(Arc::as_ref).chain(self.strays.iter().map(|stray| &stray.entry));
         files().try_for_each(rewrite::check_not_newer)?;
-        if let ([entry], []) = (copies, &self.strays[..]) {
+        if let ([entry], []) = (&copies[..], &self.strays[..]) {
             let is_about_files =
                 |cause| !matches!(cause, Cause::NotInWorkspace | Cause::FolderMissing);
             let needs_files = health::in_full(snapshot, entry)

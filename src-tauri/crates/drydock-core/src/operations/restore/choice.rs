@@ -138,7 +138,7 @@ fn point_to_older(
         for row in rows.filter(|row| only.is_none_or(|ids| ids.contains(&row.facts.id))) {
             let (id, live) = (&row.facts.id, snapshot.get(&row.facts.id));
             let is_missed = age > 0
-                && live.is_none_or(|live| live.log.length < row.log_bytes())
+                && live.as_ref().is_none_or(|live| live.log.length < row.log_bytes())
                 && removals.deleted_after(id, backup).is_none();
             let Some(&newer) = best.get(id) else {
                 best.insert(id, (backup, row));

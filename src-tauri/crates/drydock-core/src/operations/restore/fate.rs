@@ -83,7 +83,7 @@ impl Judge {
         if self.replaces
             && !is_planned
             && !follows_copy
-            && let [live] = snapshot.copies(id)
+            && let [live] = &snapshot.copies(id)[..]
         {
             if all_within(&here, logs, job)? {
                 return draft.check_not_held(live).map(|()| Fate::Replaces(live.clone()));

@@ -2,6 +2,7 @@
 
 mod put_away;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,7 +13,6 @@ use dsh_log::title;
 pub use self::put_away::{Receipt, adopt, forget, put_away, restore};
 use super::relocate::move_family;
 use crate::api::{Affected, Error, Note, Request, Result};
-use crate::browse::Rows;
 use crate::catalogue::Entry;
 use crate::change::Draft;
 use crate::snapshot::Snapshot;
@@ -30,7 +30,9 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
     let snapshot = draft.snapshot;
     snapshot.registry_error.clone().map_or(Ok(()), Err)?;
     let known = snapshot.registry.workspaces().map(|workspace| workspace.path.as_str());
-    let from = named_by(from, known.chain(snapshot.sessions().filter_map(|entry| entry.cwd())))?;
+    let folders: indexmap::IndexSet<_> =
+        snapshot.sessions().filter_map(|it| it.cwd().map(str::to_owned)).collect();
+    let from = named_by(from, known.chain(folders.iter().map(String::as_str)))?;
     if from == to {
         return Err(Error::Unchanged { id: from });
     }
@@ -49,12 +51,11 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
         ]);
     }
     let mut roots = members(snapshot, &from);
-    let is_left_over = |entry: &&Arc<Entry>| {
-        entry.cwd() == Some(&from)
-            && Arc::ptr_eq(snapshot.root_of(entry), entry)
-            && !roots.iter().any(|root| Arc::ptr_eq(root, entry))
+    let listed: HashSet<_> = roots.iter().map(|root| root.location.clone()).collect();
+    let is_left_over = |entry: &Arc<Entry>| {
+        entry.cwd() == Some(&from) && snapshot.is_root(entry) && !listed.contains(&entry.location)
     };
-    roots.extend(snapshot.sessions().filter(is_left_over).cloned().collect::<Vec<_>>());
+    roots.extend(snapshot.sessions().filter(is_left_over));
     // Each goes to the top.
     for family in snapshot.families(&roots).into_iter().rev() {
         draft.attempt_on(&family[0], |draft| move_family(draft, &family, to))?;
@@ -73,19 +74,19 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
 
 /// Puts each ungrouped session in the workspace of its folder.
 pub fn regroup(draft: &mut Draft) -> Result<()> {
-    let (snapshot, rows) = (draft.snapshot, Rows::new(draft.snapshot));
+    let snapshot = draft.snapshot;
     snapshot.registry_error.clone().map_or(Ok(()), Err)?;
     let is_ungrouped =
-        |entry: &&Arc<Entry>| entry.delegator().is_none() && rows.workspace(entry).is_none();
+        |entry: &Arc<Entry>| entry.delegator().is_none() && snapshot.workspace_of(entry).is_none();
     let mut ungrouped: Vec<_> = snapshot.sessions().filter(is_ungrouped).collect();
     ungrouped.sort_by_key(|entry| entry.updated_at());
-    for entry in ungrouped {
+    for entry in &ungrouped {
         let (id, cwd) = (entry.id(), entry.cwd().unwrap_or_default());
         let folder = snapshot.resolve_folder(cwd);
         let has_workspace =
             folder.as_ref().and_then(|it| snapshot.registry.workspace_at(it)).is_some();
         // That is how a workspace that was put away leaves its sessions.
-        if rows.is_archived(&id) && !has_workspace {
+        if snapshot.membership.is_archived(&id) && !has_workspace {
             continue;
         }
         draft.attempt_on(entry, |draft| {
@@ -101,9 +102,9 @@ pub fn regroup(draft: &mut Draft) -> Result<()> {
 
 /// The sessions that DSH shows in the workspace at `path`, in its order.
 fn members(snapshot: &Snapshot, path: &str) -> Vec<Arc<Entry>> {
-    let (rows, workspace) = (Rows::new(snapshot), snapshot.registry.workspace_at(path));
+    let workspace = snapshot.registry.workspace_at(path);
     let listed = workspace.iter().flat_map(|it| &it.session_ids).filter_map(|id| snapshot.get(id));
-    listed.filter(|entry| rows.workspace(entry).as_deref() == Some(path)).cloned().collect()
+    listed.filter(|entry| snapshot.workspace_of(entry).as_deref() == Some(path)).collect()
 }
 
 fn registered(draft: &Draft, folder: &Path) -> Result<String> {

@@ -139,7 +139,7 @@ pub fn restore(draft: &mut Draft, folder: &Path) -> Result<()> {
             draft.intend([Intent::Unarchive { session: session() }]);
             pins.extend(member.pin.clone().map(|slot| Intent::Pin { session: session(), slot }));
         }
-        draft.affect(Affected::of(entry));
+        draft.affect(Affected::of(&entry));
     }
     draft.intend(pins);
     draft.write_own_file(&new_file(draft), Some(&receipt).filter(|it| !it.sessions.is_empty()), "")

@@ -4,6 +4,8 @@
 //! folder, and a large home can exceed the watch limit, so the whole home is also compared now and
 //! then, and all the time if it cannot be watched.
 
+mod rows;
+
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,11 +16,12 @@ use dsh_home::Location;
 use dsh_home::lock::Holders;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
+use self::rows::Rows;
 use crate::Drydock;
 use crate::api::{Job, Overview, Result, Session, Update};
-use crate::browse::Rows;
 use crate::catalogue::Scope;
-use crate::presence::{Door, Presence};
+use crate::list::SessionList;
+use crate::presence::Door;
 use crate::snapshot::Snapshot;
 
 /// How long events are gathered, since DSH writes in bursts.
@@ -27,6 +30,8 @@ const GATHER: Duration = Duration::from_millis(120);
 const PRESENCE_INTERVAL: Duration = Duration::from_secs(2);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(600);
+/// Those two stretch for a home of more sessions, so that waiting costs the same in any.
+const USUAL_SESSIONS: usize = 2500;
 
 /// Stops watching when dropped.
 pub struct Watcher {
@@ -107,7 +112,8 @@ struct Watch {
 /// What the last look found.
 struct Seen {
     snapshot: Arc<Snapshot>,
-    overview: Overview,
+    overview: Overview<()>,
+    rows: Rows,
     /// Of the history and the trash.
     revision: u64,
 }
@@ -115,9 +121,11 @@ struct Seen {
 impl Watch {
     /// Where to look next; none if it is time to stop.
     fn wait(&mut self, inbox: &Receiver<Signal>) -> Option<Scope> {
-        let mut deadline =
-            Instant::now() + if self.source.is_some() { PRESENCE_INTERVAL } else { POLL_INTERVAL };
-        let mut sweep = self.source.is_none() || self.swept.elapsed() > SWEEP_INTERVAL;
+        let sessions = self.seen.as_ref().map_or(0, |seen| seen.snapshot.contents.entries.len());
+        let stretch = sessions.div_ceil(USUAL_SESSIONS).max(1) as u32;
+        let pause = if self.source.is_some() { PRESENCE_INTERVAL } else { POLL_INTERVAL * stretch };
+        let mut deadline = Instant::now() + pause;
+        let mut sweep = self.source.is_none() || self.swept.elapsed() > SWEEP_INTERVAL * stretch;
         let mut locations = BTreeSet::new();
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             match inbox.recv_timeout(left) {
@@ -166,18 +174,18 @@ impl Watch {
             }
             snapshot = drydock.snapshot(&self.job)?;
         }
-        let now = Seen {
-            overview: drydock.overview_of(&snapshot),
-            revision: drydock.store.revision(),
-            snapshot,
+        let (overview, revision) = (drydock.overview_with(&snapshot, ()), drydock.store.revision());
+        let (is_rest_as_seen, mut rows) = match self.seen.take() {
+            Some(seen) => ((seen.revision, &seen.overview) == (revision, &overview), seen.rows),
+            None => (false, Rows::default()),
         };
-        let update = match &self.seen {
-            Some(seen) if seen.revision == now.revision => {
-                difference(&seen.overview, &now.overview)
+        let update = match rows.replace(SessionList::of_all(&snapshot).iter()) {
+            Some(sessions) if is_rest_as_seen => {
+                (!sessions.is_empty()).then_some(Update::Sessions { sessions })
             }
             _ => Some(Update::Everything),
         };
-        self.seen = Some(now);
+        self.seen = Some(Seen { snapshot, overview, rows, revision });
         Ok(update)
     }
 
@@ -195,9 +203,9 @@ impl Watch {
     /// Whether DSH and the history are as they were at the last look.
     fn is_idle(&self) -> bool {
         let Drydock { home, env, store, .. } = &*self.drydock;
-        self.seen.as_ref().is_some_and(|seen| {
-            seen.revision == store.revision()
-                && seen.snapshot.presence == Presence::now(home, env, &seen.snapshot.contents)
+        self.seen.as_ref().is_some_and(|Seen { snapshot, revision, .. }| {
+            *revision == store.revision()
+                && snapshot.presence == snapshot.presence.again(home, env, &snapshot.contents)
         })
     }
 
@@ -208,21 +216,17 @@ impl Watch {
             self.checked = Instant::now();
             self.is_idle().then_some(())?;
         }
-        let Seen { snapshot, overview, .. } =
-            self.seen.as_mut().filter(|_| !locations.is_empty())?;
-        let (rows, holders) = (Rows::new(snapshot), Holders::now());
+        let Seen { snapshot, rows, .. } = self.seen.as_mut().filter(|_| !locations.is_empty())?;
+        let holders = Holders::now();
         let follow = |location| {
             let entry = self.drydock.catalogue.lock().follow(location)?;
             let is_as_seen = holders.holds(&entry.path)
                 == snapshot.presence.held.contains(location)
-                && matches!(snapshot.copies(&entry.id()), [only] if only.location == *location);
-            is_as_seen.then(|| rows.row(&entry))
+                && matches!(&snapshot.copies(&entry.id())[..], [only] if only.location == *location);
+            is_as_seen.then(|| snapshot.row(&entry))
         };
         let mut sessions = locations.iter().map(follow).collect::<Option<Vec<_>>>()?;
-        sessions.retain(|session| {
-            let row = overview.sessions.iter_mut().find(|row| row.id == session.id);
-            row.is_some_and(|row| std::mem::replace(row, session.clone()) != *session)
-        });
+        sessions.retain(|session| rows.update(session) != Some(false));
         Some(sessions)
     }
 
@@ -247,30 +251,6 @@ impl Watch {
             }
         }
     }
-}
-
-fn difference(before: &Overview, after: &Overview) -> Option<Update> {
-    let Overview { home: _, dsh, link, workspaces, sessions, pending, trash_entries, problems } =
-        after;
-    let rows: HashMap<_, _> =
-        before.sessions.iter().map(|session| (&session.id, session)).collect();
-    let only_rows_differ = (dsh, link, workspaces, pending, trash_entries, problems)
-        == (
-            &before.dsh,
-            &before.link,
-            &before.workspaces,
-            &before.pending,
-            &before.trash_entries,
-            &before.problems,
-        )
-        && sessions.len() == rows.len()
-        && sessions.iter().all(|session| rows.contains_key(&session.id));
-    if !only_rows_differ {
-        return Some(Update::Everything);
-    }
-    let changed: Vec<_> =
-        sessions.iter().filter(|session| rows[&session.id] != *session).cloned().collect();
-    (!changed.is_empty()).then_some(Update::Sessions { sessions: changed })
 }
 
 #[cfg(test)]

@@ -1,0 +1,88 @@
+//! The entries of a home, in the order of their locations.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dsh_home::Location;
+
+use super::Entry;
+use super::row::{Card, Row};
+
+/// An entry's number in one [`Entries`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot(u32);
+
+/// Each entry is unpacked when it is asked for, so to go through a home takes little memory.
+#[derive(Debug, Clone, Default)]
+pub struct Entries {
+    root: PathBuf,
+    rows: Vec<Row>,
+}
+
+impl Entries {
+    pub(super) fn new(root: &Path, rows: Vec<Row>) -> Self {
+        Self { root: root.to_owned(), rows }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn at(&self, slot: Slot) -> Arc<Entry> {
+        Arc::new(self.rows[slot.0 as usize].unpack(&self.root))
+    }
+
+    pub fn card(&self, slot: Slot) -> &Card {
+        &self.rows[slot.0 as usize].card
+    }
+
+    pub fn cards(&self) -> impl Iterator<Item = (Slot, &Card)> + Clone {
+        (0..).map(Slot).zip(self.rows.iter().map(|row| &row.card))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Arc<Entry>> {
+        self.cards().map(|(slot, _)| self.at(slot))
+    }
+
+    pub fn slot(&self, location: &Location) -> Option<Slot> {
+        self.search(location).ok().map(|at| Slot(at as u32))
+    }
+
+    pub fn get(&self, location: &Location) -> Option<Arc<Entry>> {
+        self.slot(location).map(|slot| self.at(slot))
+    }
+
+    /// Each takes the place of any other at its location.
+    pub(super) fn extend(&mut self, mut rows: Vec<(Location, Row)>) {
+        if rows.is_empty() {
+            return;
+        }
+        rows.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        let spots: Vec<_> = rows.iter().map(|(location, _)| self.search(location)).collect();
+        let mut earlier = std::mem::take(&mut self.rows).into_iter();
+        let count = earlier.len();
+        self.rows.reserve_exact(count + rows.len());
+        for ((_, row), spot) in rows.into_iter().zip(spots) {
+            let (Ok(at) | Err(at)) = spot;
+            let before = at - (count - earlier.len());
+            self.rows.extend(earlier.by_ref().take(before));
+            if spot.is_ok() {
+                earlier.next();
+            }
+            self.rows.push(row);
+        }
+        self.rows.extend(earlier);
+    }
+
+    pub(super) fn remove(&mut self, slot: Slot) -> Row {
+        self.rows.remove(slot.0 as usize)
+    }
+
+    pub(super) fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    fn search(&self, location: &Location) -> Result<usize, usize> {
+        self.rows.binary_search_by(|row| row.unpack(&self.root).location.cmp(location))
+    }
+}

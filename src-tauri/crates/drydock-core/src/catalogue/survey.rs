@@ -1,0 +1,113 @@
+//! Finds the folders that are not as the catalogue knows them, without opening any log.
+
+use std::path::Path;
+
+use dsh_home::{Folder, Listing, Location};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::row::{Card, Row, stamp};
+use super::{Contents, Entries};
+use crate::api::{Error, Result};
+
+pub(super) struct Survey {
+    /// Without the entries that have changed.
+    pub contents: Contents,
+    pub changed: Vec<Glance>,
+    /// What was known, and is so no longer.
+    pub outdated: Vec<Row>,
+}
+
+/// A folder that holds a log.
+pub(super) struct Glance {
+    pub location: Location,
+    pub bytes: u64,
+    stamp: u64,
+}
+
+impl Glance {
+    fn at(root: &Path, location: Location, contents: &Mutex<Contents>) -> Option<Self> {
+        let folder = folder_with_log(root, &location, contents)?;
+        Some(Self { bytes: folder.bytes, stamp: stamp(&location, &folder), location })
+    }
+
+    /// A log that could not be read is tried again each time.
+    fn confirms(&self, card: &Card) -> bool {
+        card.stamp == self.stamp && card.is_readable
+    }
+}
+
+impl Survey {
+    /// `recall` runs while the folders are looked at.
+    pub fn of_all(root: &Path, recall: impl FnOnce() -> Vec<Row> + Send) -> Result<Self> {
+        let (mut known, looked) = rayon::join(recall, || look_at_all(root));
+        let (mut contents, glances) = looked?;
+        known.sort_unstable_by_key(|row| row.card.stamp);
+        let mut is_confirmed = vec![false; known.len()];
+        let (mut rows, mut changed) = (Vec::with_capacity(known.len()), Vec::new());
+        for glance in glances {
+            match known.binary_search_by_key(&glance.stamp, |row| row.card.stamp) {
+                Ok(at) if glance.confirms(&known[at].card) => {
+                    is_confirmed[at] = true;
+                    rows.push(known[at].clone());
+                }
+                _ => changed.push(glance),
+            }
+        }
+        contents.entries = Entries::new(root, rows);
+        let outdated = known.into_iter().zip(is_confirmed).filter(|(_, is_so)| !is_so);
+        Ok(Self { contents, changed, outdated: outdated.map(|(row, _)| row).collect() })
+    }
+
+    /// All but `locations` is taken to be as in `earlier`.
+    pub fn of_some(root: &Path, earlier: &Contents, locations: Vec<Location>) -> Self {
+        let contents = Mutex::new(earlier.clone());
+        let (mut changed, mut outdated) = (Vec::new(), Vec::new());
+        for location in locations {
+            contents.lock().without_log.remove(&location);
+            let slot = contents.lock().entries.slot(&location);
+            let glance = Glance::at(root, location, &contents);
+            let entries = &mut contents.lock().entries;
+            let is_confirmed =
+                |slot| glance.as_ref().is_some_and(|it| it.confirms(entries.card(slot)));
+            if !slot.is_some_and(is_confirmed) {
+                outdated.extend(slot.map(|slot| entries.remove(slot)));
+                changed.extend(glance);
+            }
+        }
+        Self { contents: contents.into_inner(), changed, outdated }
+    }
+}
+
+/// All but the entries, and the folders of those in order.
+fn look_at_all(root: &Path) -> Result<(Contents, Vec<Glance>)> {
+    let Listing { locations, loose_files, links, linked_projects, errors } = Listing::read(root)?;
+    let contents = Mutex::new(Contents {
+        loose_files,
+        links,
+        linked_projects,
+        problems: errors.into_iter().map(Error::from).collect(),
+        ..Contents::default()
+    });
+    let glances = locations.into_par_iter().map(|location| Glance::at(root, location, &contents));
+    let glances = glances.collect::<Vec<_>>().into_iter().flatten().collect();
+    let mut contents = contents.into_inner();
+    // They came in no order, and a watcher compares one look with the next.
+    contents.problems.sort_by_cached_key(Error::to_string);
+    Ok((contents, glances))
+}
+
+/// Any other folder is noted in `contents`.
+pub(super) fn folder_with_log(
+    root: &Path,
+    location: &Location,
+    contents: &Mutex<Contents>,
+) -> Option<Folder> {
+    match Folder::read(&location.under(root)) {
+        Ok(folder) if folder.current().is_some() => return Some(folder),
+        Ok(folder) if folder.others.is_empty() => {}
+        Ok(folder) => _ = contents.lock().without_log.insert(location.clone(), folder),
+        Err(error) => contents.lock().problems.push(error.into()),
+    }
+    None
+}
