@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use drydock_testkit::{Scratch, files_under, more_turns, rows};
+use drydock_testkit::{Scratch, files_under, more_turns, pack, rows};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -120,14 +120,18 @@ async fn cost_of_a_turn(window: &Window, scratch: &Scratch, session: &Value, app
     window.open(id).await;
     window.click(MAIN, "Stop finding").await;
     window.click(LIST_PANE, "Clear the search").await;
-    window.run("document.querySelector('.jump-to-end button')?.click()", &[]).await;
     let events = rows(&scratch.log(id)).len() - 1;
     let mut log = File::options().append(true).open(scratch.log_path(id)).unwrap();
     let spent = || [processor_ms(app), children(app).iter().map(|it| processor_ms(it)).sum()];
     let before = spent();
     for added in 0..TURNS {
         let prompt = |turn| format!("Turn {turn}.");
-        log.write_all(&more_turns(events + 3 * added, turns + added, 1, prompt)).unwrap();
+        let mut turn = rows(&more_turns(events + 3 * added, turns + added, 1, prompt));
+        let now = UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+        turn.iter_mut().for_each(|event| event["time"] = now.into());
+        log.write_all(&pack(turn)).unwrap();
+        // The view stays at the match that opened it, until it is told to follow.
+        window.run("document.querySelector('.jump-to-end button')?.click()", &[]).await;
         window.sees(TRANSCRIPT, &prompt(turns + added + 1)).await;
     }
     let after = spent();

@@ -1,6 +1,7 @@
 import type { Session } from "./generated/Session";
 import type { Update } from "./generated/Update";
 import { diagnosisQuery, LIVE, overviewQuery, queryClient } from "./queries";
+import { updateRows } from "./rows";
 
 /** Null if more than rows has changed. */
 let changedIds: Set<string> | null = null;
@@ -19,15 +20,14 @@ export async function applyUpdate(update: Update) {
   }
   if (update.kind === "everything") return refreshHome();
   for (const { id } of update.sessions) changedIds?.add(id);
-  const known = queryClient.getQueryData(overviewQuery.queryKey)?.sessions ?? [];
+  const sessions = queryClient.getQueryData(overviewQuery.queryKey)?.sessions ?? [];
+  const changed = withKnown(update.sessions, sessions);
+  if (!changed) return refreshHome();
   // DSH appends many times a second. Only a new verdict is worth calling the doctor for.
-  if (update.sessions.some((session) => hasNewVerdict(session, known))) {
+  if (changed.some(hasNewVerdict)) {
     void queryClient.invalidateQueries({ queryKey: diagnosisQuery.queryKey });
   }
-  queryClient.setQueryData(
-    overviewQuery.queryKey,
-    (overview) => overview && { ...overview, sessions: merge(overview.sessions, update.sessions) },
-  );
+  updateRows(changed, sessions.length);
 }
 
 export function refreshHome() {
@@ -35,11 +35,18 @@ export function refreshHome() {
   return queryClient.invalidateQueries({ queryKey: LIVE });
 }
 
-function hasNewVerdict({ id, trouble, repairable }: Session, known: Session[]): boolean {
-  const before = known.find((session) => session.id === id);
-  return before?.trouble !== trouble || before.repairable !== repairable;
+/** Each row after the one that is known of it. Null if one is new. */
+function withKnown(rows: Session[], known: Session[]): [Session, Session][] | null {
+  const wanted = new Map(rows.map((row) => [row.id, row]));
+  const pairs: [Session, Session][] = [];
+  for (const before of known) {
+    const row = wanted.get(before.id);
+    if (row) pairs.push([before, row]);
+    if (pairs.length === wanted.size) return pairs;
+  }
+  return null;
 }
 
-function merge(sessions: Session[], changed: Session[]): Session[] {
-  return [...new Map([...sessions, ...changed].map((session) => [session.id, session])).values()];
+function hasNewVerdict([before, { trouble, repairable }]: [Session, Session]): boolean {
+  return before.trouble !== trouble || before.repairable !== repairable;
 }

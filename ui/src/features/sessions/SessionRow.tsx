@@ -1,6 +1,7 @@
 import { memo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Session } from "@/api/generated/Session";
+import { useLatest } from "@/api/rows";
 import { Badge } from "@/components/Badge";
 import { ExcerptLine, Marked } from "@/features/search/Marked";
 import type { Row } from "@/features/search/results";
@@ -33,7 +34,8 @@ interface Props {
 export const SessionRow = memo(
   ({ row, index, top, total, now, found, selected, current }: Props) => {
     const { t } = useTranslation();
-    const { id, session, hit } = row;
+    const { id, hit } = row;
+    const session = useLatest(row.session);
     const shown = row.session ? row.session : row.hit;
     const excerpts = hit?.excerpts ?? [];
     return (
@@ -53,7 +55,7 @@ export const SessionRow = memo(
             {hit?.title ? <Marked spans={hit.heading} /> : titleOf(shown)}
           </span>
           {session ? <SessionBadges session={session} /> : <Badge>{t("search.inTrash")}</Badge>}
-          <small>{formatAge(shown.updatedAt, now)}</small>
+          <small>{formatAge((session ?? shown).updatedAt, now)}</small>
         </div>
         {excerpts.map((excerpt, at) => (
           <ExcerptLine key={excerpt.entry + excerpt.kind} excerpt={excerpt} index={at} />
