@@ -11,7 +11,7 @@ const PAUSE_MS_PER_SESSION = 0.5;
 const GROWING: ReadonlySet<string> = new Set(["turns", "bytes", "images", "updatedAt", "revision"]);
 
 interface Growth {
-  /** The revision of the overview's row. Any other is newer than this growth. */
+  /** The revision of the overview's row, which may have been fetched again since. */
   since: string;
   row: Session;
 }
@@ -47,6 +47,11 @@ function hasOnlyGrown(known: Session, row: Session): boolean {
   return row.revision !== known.revision && Object.entries(row).every(isKept);
 }
 
+/** Takes all growth into the overview now, so that none can outlast what is fetched next. */
+export function joinGrowth() {
+  if (timer !== undefined) join([]);
+}
+
 function join(rows: Session[]) {
   clearTimeout(timer);
   [timer, joinedAt] = [undefined, performance.now()];
@@ -56,4 +61,5 @@ function join(rows: Session[]) {
     overviewQuery.queryKey,
     (overview) => overview && { ...overview, sessions: overview.sessions.map(renew) },
   );
+  useGrowth.setState(new Map(), true);
 }

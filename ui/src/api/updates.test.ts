@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { session } from "@/testing/session";
 import { overviewQuery, queryClient } from "./queries";
 import { latest } from "./rows";
-import { applyUpdate, takeChangedIds } from "./updates";
+import { applyUpdate, refreshHome, takeChangedIds } from "./updates";
 
 const KEY: readonly string[] = overviewQuery.queryKey;
 const listed = () => queryClient.getQueryData(overviewQuery.queryKey)?.sessions ?? [];
@@ -48,6 +48,21 @@ it("lets no growth hide a row that was fetched later", async () => {
   expect(shown()).toEqual([fetched]);
   vi.advanceTimersByTime(1100);
   expect(listed()).toEqual([fetched]);
+});
+
+it.each([
+  ["an update", () => update("s5", { pinned: true })],
+  [
+    "a fetch",
+    async () => {
+      await refreshHome();
+      queryClient.setQueryData(KEY, { sessions: [session("s5", { pinned: true })] });
+    },
+  ],
+])("forgets a growth when %s brings the old revision back", async (_, bringBack) => {
+  await update("s5", { bytes: 105, revision: "with a temporary file" });
+  await bringBack();
+  expect(shown().find(({ id }) => id === "s5")).toEqual(session("s5", { pinned: true }));
 });
 
 it("fetches and indexes the whole home for a row that it does not know", async () => {

@@ -1,7 +1,7 @@
 import type { Session } from "./generated/Session";
 import type { Update } from "./generated/Update";
 import { diagnosisQuery, LIVE, overviewQuery, queryClient } from "./queries";
-import { updateRows } from "./rows";
+import { joinGrowth, updateRows } from "./rows";
 
 /** Null if more than rows has changed. */
 let changedIds: Set<string> | null = null;
@@ -32,6 +32,7 @@ export async function applyUpdate(update: Update) {
 
 export function refreshHome() {
   changedIds = null;
+  joinGrowth();
   return queryClient.invalidateQueries({ queryKey: LIVE });
 }
 

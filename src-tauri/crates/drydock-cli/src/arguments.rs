@@ -35,6 +35,9 @@ pub enum Command {
         /// Print its v4 events as JSON lines instead
         #[arg(long)]
         events: bool,
+        /// Print only the start of each turn's prompt
+        #[arg(long, conflicts_with = "events")]
+        outline: bool,
     },
     /// Find text in titles and messages, archived sessions and subagents included
     Search(crate::search::Options),

@@ -94,8 +94,9 @@ impl Context {
     fn run(&self, command: Command) -> Result<()> {
         match command {
             Command::List(options) => self.list(&options),
-            Command::Show { id, events: true } => self.events(&id),
-            Command::Show { id, events: false } => self.show(&id),
+            Command::Show { id, events: true, .. } => self.events(&id),
+            Command::Show { id, outline: true, .. } => self.outline(&id),
+            Command::Show { id, .. } => self.show(&id),
             Command::Search(options) => self.search(options),
             Command::Info { id } => self.info(&id),
             Command::Mention { id } => self.mention(&id),

@@ -65,6 +65,13 @@ impl Context {
         self.drydock.events(id, |event| self.out.line(event))
     }
 
+    pub fn outline(&self, id: &str) -> Result<()> {
+        let turns = self.drydock.outline(id, 1, u32::MAX)?;
+        let line = |OutlineTurn { turn, prompt, .. }: &OutlineTurn| format!("{turn:>4}  {prompt}");
+        self.out.answer(&json!({"outline": turns}), || turns.iter().map(line));
+        Ok(())
+    }
+
     pub fn info(&self, id: &str) -> Result<()> {
         let details = self.drydock.details(id)?;
         let (session, tokens) = (&details.session, details.tokens);

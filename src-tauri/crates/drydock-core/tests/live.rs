@@ -101,7 +101,7 @@ fn indexing_the_sessions_that_grew_looks_at_no_other_and_drops_none() {
         let hits = drydock.search_as_indexed(&query, &job).unwrap().hits;
         hits.into_iter().map(|hit| hit.session_id).collect::<Vec<_>>()
     };
-    assert_eq!(drydock.index_sessions(std::slice::from_ref(&named), &job).unwrap().read, 1);
+    assert_eq!(drydock.index_sessions(&[named.clone(), named.clone()], &job).unwrap().read, 1);
     assert_eq!(found("\"prompt 5\""), [named]);
     assert_eq!(found(scratch.session("tools")["word"].as_str().unwrap()), [other]);
 

@@ -1,6 +1,6 @@
 use std::fs;
 
-use drydock_testkit::{RELEASES, Scratch, files_under, pack, rows};
+use drydock_testkit::{RELEASES, Scratch, files_under, more_turns, pack, rows};
 use serde_json::{Value, json};
 
 use crate::{Drydock, items, string, text};
@@ -89,6 +89,19 @@ fn text_from_a_log_never_controls_the_terminal() {
             "{arguments:?}"
         );
     }
+}
+
+#[test]
+fn the_outline_has_a_line_for_each_turn_with_the_start_of_its_prompt() {
+    let scratch = Scratch::generated();
+    let (id, mut log) = (scratch.id("chat"), scratch.log(scratch.id("chat")));
+    let prompts = ["Two\n  lines".to_owned(), String::new(), "潮".repeat(81)];
+    log.extend(more_turns(rows(&log).len() - 1, 3, 3, |turn| prompts[turn - 4].clone()));
+    fs::write(scratch.log_path(id), log).unwrap();
+    let printed = String::from_utf8(scratch.run(&["show", id, "--outline"]).stdout).unwrap();
+    let long = format!("   6  {}…", "潮".repeat(80));
+    assert_eq!(printed.lines().skip(3).collect::<Vec<_>>(), ["   4  Two lines", "   5  ", &long]);
+    assert_eq!(scratch.ok(&["show", id, "--outline"])["outline"][3]["prompt"], "Two lines");
 }
 
 #[test]

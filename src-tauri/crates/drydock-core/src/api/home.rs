@@ -31,17 +31,18 @@ pub struct Overview<Sessions = Vec<Session>> {
 /// Which sessions to list, and in what order.
 #[derive(Debug, Clone, Default)]
 pub struct ListQuery {
-    /// Them too.
+    /// Subagents are listed too.
     pub subagents: bool,
-    /// Only those that are.
+    /// Only pinned sessions.
     pub pinned: bool,
+    /// Only archived ones.
     pub archived: bool,
-    /// Only those with this text in their title, id, folder or workspace, in either case.
+    /// Only those with this text in their title, id, folder or workspace, ignoring case.
     pub filter: String,
     pub sort: Sort,
 }
 
-/// The latest and the largest come first. Among equals, so does the last updated.
+/// Times and sizes descend, and text ascends. Of two equals, the last updated comes first.
 #[derive(Debug, Clone, Copy, Default)]
 pub enum Sort {
     #[default]

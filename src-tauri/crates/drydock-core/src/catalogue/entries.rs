@@ -29,7 +29,7 @@ impl Entries {
     }
 
     pub fn at(&self, slot: Slot) -> Arc<Entry> {
-        Arc::new(self.rows[slot.0 as usize].unpack(&self.root))
+        self.rows[slot.0 as usize].unpack(&self.root)
     }
 
     pub fn card(&self, slot: Slot) -> &Card {

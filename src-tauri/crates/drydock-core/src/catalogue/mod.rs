@@ -69,7 +69,7 @@ impl Catalogue {
         Self {
             home: home.clone(),
             cache: Mutex::new(Cache::new(home, cache_folder)),
-            packer: Packer::default(),
+            packer: Packer::new(home.sessions()),
             contents: None,
             followed: HashMap::new(),
         }

@@ -1,7 +1,7 @@
-//! An entry, packed into a tenth of its size, since every session of a home has one in memory.
+//! An entry, packed small, since every session of a home has one in memory.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dsh_home::{Folder, Location};
@@ -13,14 +13,15 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Entry;
 
-/// All of a dictionary is read for each entry that is packed, and one entry can be long.
-const DICTIONARY_BYTES: usize = 1024;
+/// A longer entry is kept whole. It is that of a session with many subagents, say, each of which
+/// asks for it, and so unpacking it each time would cost the square of their number.
+const MOST_PACKED_BYTES: usize = 2048;
 
 /// What is asked of every session in turn, and so is known without unpacking it.
 #[derive(Debug, Clone, Copy)]
 pub struct Card {
-    /// See [`stamp`].
-    pub(super) stamp: u64,
+    /// See [`signature`].
+    pub(super) signature: u64,
     /// The [`fingerprint`] of its id, and of its parent's, which is empty if it has none.
     pub id: u64,
     pub parent: u64,
@@ -36,7 +37,7 @@ impl Card {
         let has = |encoding| entry.folder.logs.iter().any(|it| it.generation.encoding == encoding);
         let parent = entry.header().and_then(|header| header.parent.as_deref());
         Self {
-            stamp: stamp(&entry.location, &entry.folder),
+            signature: signature(&entry.location, &entry.folder),
             id: fingerprint(&entry.id()),
             parent: fingerprint(parent.unwrap_or_default()),
             is_subagent: entry.delegator().is_some(),
@@ -53,7 +54,7 @@ pub fn fingerprint(id: &str) -> u64 {
 }
 
 /// The same for as long as nothing happens to a session's folder.
-pub(super) fn stamp(location: &Location, folder: &Folder) -> u64 {
+pub(super) fn signature(location: &Location, folder: &Folder) -> u64 {
     xxh3_64(&encode(&(location.project(), location.name(), folder)))
 }
 
@@ -64,8 +65,13 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
 #[derive(Debug, Clone)]
 pub(super) struct Row {
     pub card: Card,
-    packed: Arc<[u8]>,
-    dictionary: Dictionary,
+    body: Body,
+}
+
+#[derive(Debug, Clone)]
+enum Body {
+    Packed { bytes: Arc<[u8]>, dictionary: Dictionary },
+    Whole(Arc<Entry>),
 }
 
 /// Another entry of the same project, which has most of its text in common with this one.
@@ -73,24 +79,38 @@ type Dictionary = Arc<Vec<u8>>;
 
 impl Row {
     /// `root` is the home's sessions folder.
-    pub fn unpack(&self, root: &Path) -> Entry {
-        let bytes = decompress_size_prepended_with_dict(&self.packed, &self.dictionary);
+    pub fn unpack(&self, root: &Path) -> Arc<Entry> {
+        let bytes = match &self.body {
+            Body::Packed { bytes, dictionary } => {
+                decompress_size_prepended_with_dict(bytes, dictionary)
+            }
+            Body::Whole(entry) => return entry.clone(),
+        };
         let entry = bytes.ok().and_then(|bytes| postcard::from_bytes::<Entry>(&bytes).ok());
-        entry.expect("a row holds what this process packed").under(root)
+        Arc::new(entry.expect("a row holds what this process packed").under(root))
     }
 }
 
-#[derive(Default)]
 pub(super) struct Packer {
+    root: PathBuf,
     by_project: Mutex<HashMap<String, Dictionary>>,
 }
 
 impl Packer {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), by_project: Mutex::default() }
+    }
+
     pub fn pack(&self, entry: &Entry) -> Row {
-        let bytes = encode(entry);
-        let dictionary = self.dictionary(entry.location.project(), &bytes);
-        let packed = compress_prepend_size_with_dict(&bytes, &dictionary).into();
-        Row { card: Card::of(entry), packed, dictionary }
+        let encoded = encode(entry);
+        let body = if encoded.len() > MOST_PACKED_BYTES {
+            Body::Whole(Arc::new(entry.clone().under(&self.root)))
+        } else {
+            let dictionary = self.dictionary(entry.location.project(), &encoded);
+            let bytes = compress_prepend_size_with_dict(&encoded, &dictionary).into();
+            Body::Packed { bytes, dictionary }
+        };
+        Row { card: Card::of(entry), body }
     }
 
     fn dictionary(&self, project: &str, entry: &[u8]) -> Dictionary {
@@ -98,8 +118,33 @@ impl Packer {
         if let Some(known) = by_project.get(project) {
             return known.clone();
         }
-        let dictionary = Arc::new(entry[..entry.len().min(DICTIONARY_BYTES)].to_vec());
+        let dictionary = Arc::new(entry.to_vec());
         by_project.insert(project.to_owned(), dictionary.clone());
         dictionary
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use drydock_testkit::Scratch;
+    use dsh_home::Listing;
+
+    use super::*;
+
+    #[test]
+    fn an_entry_comes_back_as_it_was_and_a_long_one_is_not_unpacked_twice() {
+        let scratch = Scratch::generated();
+        let root = scratch.home().join("sessions");
+        let packer = Packer::new(&root);
+        for location in Listing::read(&root).unwrap().locations {
+            let short = Entry::read(&location.under(&root), &location).unwrap().unwrap();
+            let mut long = short.clone();
+            long.summary.delegated.extend((0..500).map(|child| (format!("child-{child}"), child)));
+            for (entry, is_shared) in [(short, false), (long, true)] {
+                let row = packer.pack(&entry);
+                assert_eq!(format!("{:?}", row.unpack(&root)), format!("{entry:?}"));
+                assert_eq!(Arc::ptr_eq(&row.unpack(&root), &row.unpack(&root)), is_shared);
+            }
+        }
     }
 }

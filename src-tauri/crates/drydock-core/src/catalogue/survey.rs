@@ -6,7 +6,7 @@ use dsh_home::{Folder, Listing, Location};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::row::{Card, Row, stamp};
+use super::row::{Card, Row, signature};
 use super::{Contents, Entries};
 use crate::api::{Error, Result};
 
@@ -22,18 +22,18 @@ pub(super) struct Survey {
 pub(super) struct Glance {
     pub location: Location,
     pub bytes: u64,
-    stamp: u64,
+    signature: u64,
 }
 
 impl Glance {
     fn at(root: &Path, location: Location, contents: &Mutex<Contents>) -> Option<Self> {
         let folder = folder_with_log(root, &location, contents)?;
-        Some(Self { bytes: folder.bytes, stamp: stamp(&location, &folder), location })
+        Some(Self { bytes: folder.bytes, signature: signature(&location, &folder), location })
     }
 
     /// A log that could not be read is tried again each time.
     fn confirms(&self, card: &Card) -> bool {
-        card.stamp == self.stamp && card.is_readable
+        card.signature == self.signature && card.is_readable
     }
 }
 
@@ -42,11 +42,11 @@ impl Survey {
     pub fn of_all(root: &Path, recall: impl FnOnce() -> Vec<Row> + Send) -> Result<Self> {
         let (mut known, looked) = rayon::join(recall, || look_at_all(root));
         let (mut contents, glances) = looked?;
-        known.sort_unstable_by_key(|row| row.card.stamp);
+        known.sort_unstable_by_key(|row| row.card.signature);
         let mut is_confirmed = vec![false; known.len()];
         let (mut rows, mut changed) = (Vec::with_capacity(known.len()), Vec::new());
         for glance in glances {
-            match known.binary_search_by_key(&glance.stamp, |row| row.card.stamp) {
+            match known.binary_search_by_key(&glance.signature, |row| row.card.signature) {
                 Ok(at) if glance.confirms(&known[at].card) => {
                     is_confirmed[at] = true;
                     rows.push(known[at].clone());
@@ -79,7 +79,7 @@ impl Survey {
     }
 }
 
-/// All but the entries, and the folders of those in order.
+/// The contents without their entries, and each folder that holds a log, by location.
 fn look_at_all(root: &Path) -> Result<(Contents, Vec<Glance>)> {
     let Listing { locations, loose_files, links, linked_projects, errors } = Listing::read(root)?;
     let contents = Mutex::new(Contents {

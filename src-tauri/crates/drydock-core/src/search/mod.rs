@@ -10,7 +10,7 @@ mod stamp;
 mod trashed;
 mod update;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use text_index::Query;
 
@@ -35,7 +35,8 @@ impl Drydock {
 
     /// As [`Self::index`] when nothing else has changed, at a cost that is that of their new rows.
     pub fn index_sessions(&self, ids: &[String], job: &Job) -> Result<Indexed> {
-        let sources = ids.iter().map(|id| Ok(Source::of(&self.find(id)?.1)));
+        let sources =
+            BTreeSet::from_iter(ids).into_iter().map(|id| Ok(Source::of(&self.find(id)?.1)));
         match sources.collect::<Result<_>>() {
             Ok(sources) => self.index_all(&Sources::only(sources), job),
             // One has gone, so more has changed.

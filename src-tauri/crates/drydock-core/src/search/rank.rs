@@ -106,7 +106,7 @@ impl Search<'_> {
     }
 
     fn terms_in_title(&self, lead: &Lead) -> Terms {
-        let source = self.sources.follow(lead);
+        let source = self.sources.get(lead);
         let title = source.title().filter(|_| self.scope.has_title_of(&source));
         self.query.terms_in(title.unwrap_or_default())
     }
@@ -171,7 +171,7 @@ impl Search<'_> {
         let has_enough = |seen: &Seen| seen.excerpts.len() == EXCERPTS;
         self.scan_until(&mut contender, has_enough, |block, _| block.terms.is_all())?;
         let Contender { lead, seen: Seen { mut excerpts, .. }, .. } = contender;
-        let source = self.sources.follow(lead);
+        let source = self.sources.get(lead);
         // As in the transcript, passages with some of the terms count only if none has them all.
         if excerpts.first().is_some_and(|(terms, _)| terms.is_all()) {
             excerpts.retain(|(terms, _)| terms.is_all());

@@ -63,7 +63,7 @@ impl<'a> Scope<'a> {
                 })
         };
         let is_chosen = |lead: &&Lead| {
-            admits(trash, lead.is_in_trash) && (!is_narrowed || is_inside(sources.follow(lead)))
+            admits(trash, lead.is_in_trash) && (!is_narrowed || is_inside(sources.get(lead)))
         };
         sources.leads.par_iter().filter(is_chosen).collect()
     }

@@ -32,17 +32,17 @@ pub struct Lead {
     pub is_known_readable: bool,
     pub is_in_trash: bool,
     updated_at: i64,
-    held: Held,
+    whereabouts: Whereabouts,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Held {
+enum Whereabouts {
     Catalogue(Slot),
     Other(u32),
 }
 
 impl Lead {
-    fn to(source: &Source, held: Held) -> Self {
+    fn to(source: &Source, whereabouts: Whereabouts) -> Self {
         let Source { key, log, updated_at, .. } = *source;
         Self {
             key,
@@ -50,7 +50,7 @@ impl Lead {
             updated_at,
             is_known_readable: source.is_known_readable(),
             is_in_trash: source.trash_entry().is_some(),
-            held,
+            whereabouts,
         }
     }
 }
@@ -59,7 +59,7 @@ impl Drydock {
     /// Those of the home and of its trash.
     pub(super) fn sources(&self, snapshot: &Snapshot) -> Result<Sources> {
         let lead = |slot| {
-            Lead::to(&Source::of(&snapshot.contents.entries.at(slot)), Held::Catalogue(slot))
+            Lead::to(&Source::of(&snapshot.contents.entries.at(slot)), Whereabouts::Catalogue(slot))
         };
         let leads: Vec<_> =
             snapshot.slots().collect::<Vec<_>>().into_par_iter().map(lead).collect();
@@ -82,15 +82,17 @@ impl Sources {
     }
 
     fn new(contents: Arc<Contents>, mut leads: Vec<Lead>, others: Vec<Source>) -> Self {
-        leads.extend((0..).zip(&others).map(|(at, source)| Lead::to(source, Held::Other(at))));
-        leads.sort_unstable_by_key(|lead| (Reverse(lead.updated_at), lead.held));
+        leads.extend(
+            (0..).zip(&others).map(|(at, source)| Lead::to(source, Whereabouts::Other(at))),
+        );
+        leads.sort_unstable_by_key(|lead| (Reverse(lead.updated_at), lead.whereabouts));
         Self { contents, others, leads, is_everything: false }
     }
 
-    pub fn follow(&self, lead: &Lead) -> Source {
-        match lead.held {
-            Held::Catalogue(slot) => Source::of(&self.contents.entries.at(slot)),
-            Held::Other(at) => self.others[at as usize].clone(),
+    pub fn get(&self, lead: &Lead) -> Source {
+        match lead.whereabouts {
+            Whereabouts::Catalogue(slot) => Source::of(&self.contents.entries.at(slot)),
+            Whereabouts::Other(at) => self.others[at as usize].clone(),
         }
     }
 

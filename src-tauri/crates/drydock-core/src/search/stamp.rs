@@ -72,7 +72,7 @@ impl Extents {
 
     /// The index can be ahead of a snapshot, when the log has grown since that was taken.
     pub fn is_unindexed(&self, lead: &Lead, sources: &Sources) -> bool {
-        let is_ahead = || sources.follow(lead).log_now().is_some_and(|now| self.covers(lead, now));
+        let is_ahead = || sources.get(lead).log_now().is_some_and(|now| self.covers(lead, now));
         !self.is_current(lead) && (self.place(lead).is_none() || !is_ahead())
     }
 

@@ -36,7 +36,7 @@ impl Index {
         let lacks = |store: &Store| -> Result<_> {
             let extents = Extents::read(store, sources)?;
             let stale = wanted.iter().copied().filter(|lead| !extents.is_current(lead));
-            Ok((stale.collect::<Vec<_>>(), extents.has_leftovers(sources)))
+            Ok((stale.collect::<Vec<_>>(), sources.is_everything && extents.has_leftovers(sources)))
         };
         let (stale, has_leftovers) = lacks(&self.open()?)?;
         if stale.is_empty() && !has_leftovers {
@@ -105,7 +105,7 @@ impl Update<'_> {
     }
 
     fn read(&self, lead: &Lead) -> Result<()> {
-        let source = &self.sources.follow(lead);
+        let source = &self.sources.get(lead);
         let Some(log) = source.log_now() else { return Ok(()) };
         let earlier = Stamp::of(source.key, self.store)?;
         if earlier.as_ref().is_some_and(|stamp| stamp.extent.covers(lead, log)) {

@@ -1,9 +1,7 @@
 //! The prompts of a run of turns, read from the log when they are asked for.
 
-use std::fs::File;
-use std::iter::Peekable;
-
-use dsh_log::{Event, Kind, Reader, text_of};
+use dsh_home::At;
+use dsh_log::{Kind, text_of};
 
 use super::index::Start;
 use super::{one_line, open_at};
@@ -17,43 +15,38 @@ impl Drydock {
     pub fn outline(&self, id: &str, first: u32, count: u32) -> Result<Vec<OutlineTurn>> {
         let (_, session, depth) = self.find_to_read(id)?;
         let turns = (first.max(1)..=session.summary.turns).take(count as usize);
-        let (mut outline, mut cursor) = (Vec::<OutlineTurn>::new(), None);
-        for turn in turns {
-            let page = depth.index.page_of_turn(turn);
-            let start = depth.index.start(page).unwrap_or_default();
-            let can_leap = start.mark.is_some() && outline.last().is_some_and(|it| it.page < page);
-            let cursor = match &mut cursor {
-                Some(cursor) if !can_leap => cursor,
-                cursor => cursor.insert(Cursor::at(&session, start)?),
-            };
-            outline.push(OutlineTurn { turn, page, prompt: cursor.prompt_of(turn) });
+        let turn_at = |turn| OutlineTurn {
+            turn,
+            page: depth.index.page_of_turn(turn),
+            prompt: String::new(),
+        };
+        let mut outline: Vec<_> = turns.map(turn_at).collect();
+        let start = |turn: &OutlineTurn| depth.index.start(turn.page).unwrap_or_default();
+        // The rest of a long turn is leapt over, wherever the log can be entered.
+        for run in
+            outline.chunk_by_mut(|one, next| one.page == next.page || start(next).mark.is_none())
+        {
+            read_prompts(&session, start(&run[0]), run)?;
         }
         Ok(outline)
     }
 }
 
-struct Cursor {
-    events: Peekable<Reader<File>>,
-    /// How many turns have started before the next event.
-    turn: u32,
-}
-
-impl Cursor {
-    fn at(session: &catalogue::Entry, Start { turn, mark, .. }: Start) -> Result<Self> {
-        let turn = if mark.is_some() { turn } else { 0 };
-        Ok(Self { events: open_at(session, mark)?.peekable(), turn })
-    }
-
-    /// Empty if the turn has none.
-    fn prompt_of(&mut self, turn: u32) -> String {
-        let starts_turn = |event: &Event| event.kind == Kind::TurnStart;
-        while self.turn < turn && self.events.any(|event| starts_turn(&event)) {
-            self.turn += 1;
+/// Gives each of a run of `turns` its first prompt. It reads from `start`, which is before them.
+fn read_prompts(session: &catalogue::Entry, start: Start, turns: &mut [OutlineTurn]) -> Result<()> {
+    let mut reader = open_at(session, start.mark)?;
+    let (first, last) = (turns[0].turn, turns.len() - 1);
+    let mut turn = if start.mark.is_some() { start.turn } else { 0 };
+    for event in reader.by_ref() {
+        turn += u32::from(event.kind == Kind::TurnStart);
+        let Some(at) = turn.checked_sub(first) else { continue };
+        let Some(OutlineTurn { prompt, .. }) = turns.get_mut(at as usize) else { break };
+        if prompt.is_empty() && event.is_human() {
+            *prompt = one_line(&text_of(event.blocks()), PROMPT_CHARS);
         }
-        std::iter::from_fn(|| self.events.next_if(|event| !starts_turn(event)))
-            .filter(Event::is_human)
-            .map(|event| one_line(&text_of(event.blocks()), PROMPT_CHARS))
-            .find(|prompt| !prompt.is_empty())
-            .unwrap_or_default()
+        if !turns[last].prompt.is_empty() {
+            break;
+        }
     }
+    Ok(reader.finish().map(drop).at(&session.file)?)
 }

@@ -21,7 +21,7 @@ use crate::Drydock;
 use crate::api::{Job, Overview, Result, Session, Update};
 use crate::catalogue::Scope;
 use crate::list::SessionList;
-use crate::presence::Door;
+use crate::presence::{Door, Presence};
 use crate::snapshot::Snapshot;
 
 /// How long events are gathered, since DSH writes in bursts.
@@ -30,7 +30,7 @@ const GATHER: Duration = Duration::from_millis(120);
 const PRESENCE_INTERVAL: Duration = Duration::from_secs(2);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(600);
-/// Those two stretch for a home of more sessions, so that waiting costs the same in any.
+/// A larger home is swept and polled less often, so that this takes the same share of the time.
 const USUAL_SESSIONS: usize = 2500;
 
 /// Stops watching when dropped.
@@ -116,6 +116,8 @@ struct Seen {
     rows: Rows,
     /// Of the history and the trash.
     revision: u64,
+    /// As last checked, if it has been since the snapshot.
+    presence: Option<Presence>,
 }
 
 impl Watch {
@@ -185,7 +187,7 @@ impl Watch {
             }
             _ => Some(Update::Everything),
         };
-        self.seen = Some(Seen { snapshot, overview, rows, revision });
+        self.seen = Some(Seen { snapshot, overview, rows, revision, presence: None });
         Ok(update)
     }
 
@@ -201,11 +203,12 @@ impl Watch {
     }
 
     /// Whether DSH and the history are as they were at the last look.
-    fn is_idle(&self) -> bool {
+    fn is_idle(&mut self) -> bool {
         let Drydock { home, env, store, .. } = &*self.drydock;
-        self.seen.as_ref().is_some_and(|Seen { snapshot, revision, .. }| {
-            *revision == store.revision()
-                && snapshot.presence == snapshot.presence.again(home, env, &snapshot.contents)
+        self.seen.as_mut().is_some_and(|Seen { snapshot, revision, presence, .. }| {
+            let last = presence.as_ref().unwrap_or(&snapshot.presence);
+            let now = presence.insert(last.again(home, env, &snapshot.contents));
+            *revision == store.revision() && *now == snapshot.presence
         })
     }
 

@@ -14,7 +14,7 @@ use crate::json;
 /// All that these rules need of the messages so far, which is far less than the messages.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Request {
-    /// Whether a system message comes first. None until one does, or another.
+    /// Whether a system message comes first. None until the first message.
     pub has_head: Option<bool>,
     pub images: BTreeSet<Digest>,
     has_unknown_block: bool,
