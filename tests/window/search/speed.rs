@@ -68,8 +68,8 @@ async fn window_figures() {
         megabytes(&app)
     );
 
-    // The index catches up after a pause.
-    sleep(Duration::from_secs(15)).await;
+    // The list catches up after a pause, and the index after another.
+    sleep(Duration::from_secs(25)).await;
     let logs: Vec<_> = files_under(&scratch.home().join("sessions")).into_keys().collect();
     let logs: Vec<_> = logs.iter().map(|log| scratch.home().join("sessions").join(log)).collect();
     for log in &logs {

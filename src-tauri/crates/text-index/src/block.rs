@@ -1,6 +1,6 @@
 //! A run of passages that is compressed, filtered and scanned as one.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,6 +18,8 @@ thread_local! {
     // Making a context costs about as much as using it once.
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+    // For a block and its folded text. Freed after each, this would go to the system and back.
+    static ROOM: Cell<[Vec<u8>; 2]> = Cell::default();
 }
 
 pub struct Block<Label> {
@@ -60,25 +62,41 @@ impl<Label: Serialize + DeserializeOwned> Block<Label> {
     }
 
     pub fn unpack(bytes: &[u8]) -> Result<Self> {
-        let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten();
-        let length = length.ok_or(Error::Corrupt)? as usize;
-        let mut text = DECOMPRESSOR.with_borrow_mut(|it| it.decompress(bytes, length))?;
-        let (labels, rest) = postcard::take_from_bytes(&text)?;
-        text.drain(..text.len() - rest.len());
-        Ok(Self { labels, text })
+        let mut plain = Vec::new();
+        let (labels, text) = Self::unpack_in(&mut plain, bytes)?;
+        Ok(Self { labels, text: text.to_vec() })
     }
 
-    /// Visits the passages that hold any of the terms, in order.
-    pub fn scan(self, query: &Query, mut visit: impl FnMut(Label, &str, Terms)) -> Result<()> {
-        let folded = query.folded(&self.text);
+    fn unpack_in<'p>(plain: &'p mut Vec<u8>, bytes: &[u8]) -> Result<(Vec<Label>, &'p [u8])> {
+        let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten();
+        plain.clear();
+        plain.reserve(length.ok_or(Error::Corrupt)? as usize);
+        DECOMPRESSOR.with_borrow_mut(|it| it.decompress_to_buffer(bytes, plain))?;
+        Ok(postcard::take_from_bytes(plain)?)
+    }
+
+    /// Visits the passages of a packed block that hold any of the terms, in order.
+    pub fn scan(
+        bytes: &[u8],
+        query: &Query,
+        mut visit: impl FnMut(Label, &str, Terms),
+    ) -> Result<()> {
+        let [mut plain, mut folded] = ROOM.take();
+        let (labels, text) = Self::unpack_in(&mut plain, bytes)?;
+        text.clone_into(&mut folded);
+        query.fold(&mut folded);
         let mut start = 0;
-        for (label, end) in self.labels.into_iter().zip(memchr::memchr_iter(END, &folded)) {
+        for (label, end) in labels.into_iter().zip(memchr::memchr_iter(END, &folded)) {
             let terms = query.terms_in_folded(&folded[start..end]);
             if !terms.is_empty() {
-                let text = str::from_utf8(&self.text[start..end]).map_err(|_| Error::Corrupt)?;
+                let text = str::from_utf8(&text[start..end]).map_err(|_| Error::Corrupt)?;
                 visit(label, text, terms);
             }
             start = end + 1;
+        }
+        // One passage can be huge.
+        if plain.len() <= 4 * FULL_BYTES {
+            ROOM.set([plain, folded]);
         }
         Ok(())
     }

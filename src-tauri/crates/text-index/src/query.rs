@@ -103,12 +103,14 @@ impl Query {
         marks
     }
 
-    pub(crate) fn folded(&self, text: &[u8]) -> Vec<u8> {
-        let mut folded = text.to_ascii_lowercase();
-        if self.needs_unicode {
-            fold::fold(&mut folded);
-        }
+    fn folded(&self, text: &[u8]) -> Vec<u8> {
+        let mut folded = text.to_vec();
+        self.fold(&mut folded);
         folded
+    }
+
+    pub(crate) fn fold(&self, text: &mut [u8]) {
+        if self.needs_unicode { fold::fold(text) } else { text.make_ascii_lowercase() }
     }
 
     pub(crate) fn terms_in_folded(&self, folded: &[u8]) -> Terms {

@@ -103,7 +103,7 @@ impl Store {
         let record = self.records(key..=key, |_, record| record)?.pop().ok_or(Error::Corrupt)?;
         let last = record.blocks.iter().map(|(&lane, count)| {
             let address = Address { document: key, lane, number: count - 1 };
-            Ok((address, self.block(address)?))
+            Ok((address, Block::unpack(&self.packed_block(address)?)?))
         });
         let last = last.collect::<Result<_>>()?;
         Ok(Draft::after(key, record, last))
@@ -189,7 +189,7 @@ impl Store {
         candidate: &Candidate,
         visit: impl FnMut(Label, &str, Terms),
     ) -> Result<()> {
-        self.block(candidate.address)?.scan(query, visit)
+        Block::scan(&self.packed_block(candidate.address)?, query, visit)
     }
 
     fn records<T>(
@@ -208,16 +208,14 @@ impl Store {
         records.collect()
     }
 
-    fn block<Label: Serialize + DeserializeOwned>(&self, address: Address) -> Result<Block<Label>> {
+    fn packed_block(&self, address: Address) -> Result<Vec<u8>> {
         let query = "SELECT bytes FROM blocks WHERE (document, lane, number) = (?1, ?2, ?3)";
-        let bytes = self
-            .connection
+        self.connection
             .lock()
             .prepare_cached(query)?
             .query_row((address.document, address.lane, address.number), |row| {
                 Ok(self.unsealed(address, row, 0).map(<[u8]>::to_vec))
-            })??;
-        Block::unpack(&bytes)
+            })?
     }
 
     /// Any change to a value or to its place makes it unreadable rather than wrong.
