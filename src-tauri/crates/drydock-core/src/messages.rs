@@ -29,7 +29,7 @@ impl Drydock {
         if recipient.header().is_some_and(|header| header.subagent) {
             return Err(Error::IsSubagent { id });
         }
-        if snapshot.registry.archived().contains(&id) {
+        if snapshot.membership.is_archived(&id) {
             return Err(Error::SendToArchived { id });
         }
         let link = only_host(&snapshot)?;

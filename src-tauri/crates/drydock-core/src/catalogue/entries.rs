@@ -36,7 +36,7 @@ impl Entries {
         &self.rows[slot.0 as usize].card
     }
 
-    pub fn cards(&self) -> impl Iterator<Item = (Slot, &Card)> + Clone {
+    pub fn cards(&self) -> impl Iterator<Item = (Slot, &Card)> {
         (0..).map(Slot).zip(self.rows.iter().map(|row| &row.card))
     }
 

@@ -25,8 +25,8 @@ pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
 }
 
 pub fn archive(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
-    let registry = &draft.snapshot.registry;
-    mark(draft, ids, |session| match (wanted, registry.archived().contains(&session)) {
+    let membership = &draft.snapshot.membership;
+    mark(draft, ids, |session| match (wanted, membership.is_archived(&session)) {
         (true, false) => Ok(Intent::Archive { session }),
         (false, true) => Ok(Intent::Unarchive { session }),
         _ => Err(Error::Unchanged { id: session }),
@@ -34,11 +34,9 @@ pub fn archive(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
 }
 
 pub fn pin(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
-    let registry = &draft.snapshot.registry;
-    mark(draft, ids, |session| match (wanted, registry.pinned().contains(&session)) {
-        (true, false) if registry.archived().contains(&session) => {
-            Err(Error::IsArchived { id: session })
-        }
+    let membership = &draft.snapshot.membership;
+    mark(draft, ids, |session| match (wanted, membership.is_pinned(&session)) {
+        (true, false) if membership.is_archived(&session) => Err(Error::IsArchived { id: session }),
         (true, false) => Ok(Intent::Pin { session, slot: Slot::First }),
         (false, true) => Ok(Intent::Unpin { session }),
         _ => Err(Error::Unchanged { id: session }),

@@ -83,7 +83,7 @@ pub fn put_away(draft: &mut Draft, folder: &Path) -> Result<()> {
     let members = members(draft.snapshot, &path);
     members.iter().try_for_each(|entry| draft.check_idle(entry))?;
     let member = |id: String| Member {
-        archived: registry.archived().contains(&id),
+        archived: draft.snapshot.membership.is_archived(&id),
         pin: Slot::of(registry.pinned(), &id),
         id,
     };
