@@ -10,6 +10,7 @@ import type { JobKind } from "@/api/jobs";
 import { aboutWords } from "@/features/about/words";
 import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
+import { homeAdvice, homeCauses, homeNotes, homeWords } from "@/features/home/words";
 import { importNotes, importWords } from "@/features/import/words";
 import { linkEn } from "@/features/link/words";
 import { noteWords } from "@/features/notes/words";
@@ -26,6 +27,7 @@ export const en = {
   ...paneWords.en,
   ...backupWords.en,
   ...exportWords.en,
+  ...homeWords.en,
   ...importWords.en,
   ...upkeepWords.en,
   notes: noteWords.en,
@@ -282,6 +284,7 @@ export const en = {
   } satisfies Words<Exclude<Waits, "nothing">>,
   note: {
     ...backupNotes.en,
+    ...homeNotes.en,
     ...importNotes.en,
     "new-workspace": "A new workspace is made for {{path}}.",
     "needs-newer-dsh":
@@ -361,6 +364,7 @@ export const en = {
     "stops-dsh": "This session keeps DSH from starting: {{cause}}.",
   } satisfies Words<Severity>,
   cause: {
+    ...homeCauses.en,
     "damaged-bytes": "part of its file is corrupt",
     "damaged-header": "the start of its file is damaged",
     "rows-lost": "some of its records are missing",
@@ -541,6 +545,7 @@ export const en = {
     leftover: "The temporary file is set aside.",
   },
   advice: {
+    ...homeAdvice.en,
     "newer-format": "Upgrade DSH and Drydock. The file is left as it is.",
     unreadable: "Check its owner and permissions, and that the disk is connected.",
     link: "DSH follows no link to a project or a session. Put the folder itself in the link's place.",

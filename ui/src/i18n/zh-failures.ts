@@ -93,6 +93,10 @@ export const zhFailures: {
     `${f.id} 由更新版本的 DSH 写入，格式为 v${f.format}。`,
     "请升级 Drydock。日志未被改动。",
   ],
+  "from-newer-dsh": (f) => [
+    `${f.id} 含有更新版本的 DSH 写入的记录，此更改可能损坏它们。`,
+    "请升级 Drydock。日志未被改动。",
+  ],
   "is-subagent": (f) => [`${f.id} 是子智能体，跟随其父会话。`, "请改选它的父会话。"],
   "is-archived": (f) => [`${f.id} 已归档，DSH 不能置顶归档的会话。`, "请先取消归档。"],
   unchanged: (f) => [`${f.id} 已经是这个状态。`, NOTHING_TO_DO],
@@ -208,6 +212,10 @@ export const zhFailures: {
   "permission-denied": (f) => [
     `${f.path} 是只读的，或你没有访问权限。`,
     "请检查它的所有者、权限以及磁盘的挂载方式。",
+  ],
+  "file-in-use": (f) => [
+    `其他程序正在使用 ${f.path} 或其中的文件。`,
+    "请在那个程序中关闭它，然后重试。",
   ],
   "no-file": (f) => [`${f.path} 不存在。`, "请检查路径。"],
   io: (f) => [`无法读写 ${f.path}：${f.detail}`, "请检查磁盘后重试。"],

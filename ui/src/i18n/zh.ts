@@ -1,6 +1,7 @@
 import { aboutWords } from "@/features/about/words";
 import { backupNotes, backupWords } from "@/features/backups/words";
 import { exportWords } from "@/features/export/words";
+import { homeAdvice, homeCauses, homeNotes, homeWords } from "@/features/home/words";
 import { importNotes, importWords } from "@/features/import/words";
 import { linkZh } from "@/features/link/words";
 import { noteWords } from "@/features/notes/words";
@@ -16,6 +17,7 @@ export const zh: Translation = {
   ...paneWords.zh,
   ...backupWords.zh,
   ...exportWords.zh,
+  ...homeWords.zh,
   ...importWords.zh,
   ...upkeepWords.zh,
   notes: noteWords.zh,
@@ -254,6 +256,7 @@ export const zh: Translation = {
   },
   note: {
     ...backupNotes.zh,
+    ...homeNotes.zh,
     ...importNotes.zh,
     "new-workspace": "将为 {{path}} 新建工作区。",
     "needs-newer-dsh":
@@ -325,6 +328,7 @@ export const zh: Translation = {
     "stops-dsh": "这个会话导致 DSH 无法启动：{{cause}}。",
   },
   cause: {
+    ...homeCauses.zh,
     "damaged-bytes": "文件有一部分已损坏",
     "damaged-header": "文件开头已损坏",
     "rows-lost": "有部分记录丢失",
@@ -495,6 +499,7 @@ export const zh: Translation = {
     leftover: "移走临时文件。",
   },
   advice: {
+    ...homeAdvice.zh,
     "newer-format": "请升级 DSH 和 Drydock。文件不会被改动。",
     unreadable: "请检查它的所有者和权限，并确认磁盘已连接。",
     link: "DSH 不会通过链接读取会话。请用文件夹本身替换这个链接。",

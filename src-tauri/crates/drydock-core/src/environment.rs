@@ -10,6 +10,8 @@ use jiff::tz::TimeZone;
 use crate::api::{HomeFolder, Result, Settings};
 use crate::change::versioned;
 
+/// On Windows the programs are installed in the `Drydock` that lies beside it.
+const CACHE_NAME: &str = if cfg!(windows) { "drydock-cache" } else { "drydock" };
 const MAX_REMEMBERED_HOMES: usize = 12;
 
 /// The folders and the clock. The rest of the core reads neither the environment nor the time.
@@ -61,7 +63,7 @@ impl Environment {
             None => Self {
                 config_dir: own(dirs::config_dir()),
                 data_dir: own(dirs::data_dir()),
-                cache_dir: own(dirs::cache_dir()),
+                cache_dir: own(dirs::cache_dir()).with_file_name(CACHE_NAME),
                 own_dir: None,
                 command,
                 machine,

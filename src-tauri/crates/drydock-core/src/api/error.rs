@@ -68,6 +68,8 @@ pub enum Error {
     FolderGone { id: String, path: String },
     #[error("{id} was written by a newer DSH, in format v{format}.")]
     NewerFormat { id: String, format: u32 },
+    #[error("{id} holds records of a newer DSH, which this change could damage.")]
+    FromNewerDsh { id: String },
     #[error("{id} is a subagent, and follows its parent.")]
     IsSubagent { id: String },
     #[error("{id} is archived, and DSH does not pin archived sessions.")]
@@ -193,6 +195,8 @@ pub enum Error {
     DiskFull { path: String },
     #[error("{path} is read-only, or you lack permission for it.")]
     PermissionDenied { path: String },
+    #[error("Another program is using {path}, or a file in it.")]
+    FileInUse { path: String },
     #[error("{path} does not exist.")]
     NoFile { path: String },
     #[error("{path} could not be read or written: {detail}")]
@@ -256,7 +260,9 @@ impl Error {
             Self::FolderGone { .. } => {
                 "Have the folder made again, or move the session to another."
             }
-            Self::NewerFormat { .. } => "Upgrade Drydock. The log is left as it is.",
+            Self::NewerFormat { .. } | Self::FromNewerDsh { .. } => {
+                "Upgrade Drydock. The log is left as it is."
+            }
             Self::IsSubagent { .. } => "Choose its parent instead.",
             Self::IsArchived { .. } | Self::SendToArchived { .. } => "Unarchive it first.",
             Self::Unchanged { .. } | Self::AlreadyHere { .. } | Self::Cancelled => {
@@ -320,6 +326,7 @@ impl Error {
             Self::PermissionDenied { .. } => {
                 "Check its owner and permissions, and how the disk is mounted."
             }
+            Self::FileInUse { .. } => "Close it there, then try again.",
             Self::NoFile { .. } => "Check the path.",
             Self::Io { .. } => "Check the disk, then try again.",
             Self::BadRecord { .. } => "Upgrade Drydock, or move that file away.",
@@ -333,6 +340,7 @@ impl Error {
         match error.kind() {
             StorageFull | QuotaExceeded => Self::DiskFull { path },
             PermissionDenied | ReadOnlyFilesystem => Self::PermissionDenied { path },
+            ResourceBusy => Self::FileInUse { path },
             NotFound => Self::NoFile { path },
             FileTooLarge => Self::TooLarge { path, detail: error.to_string() },
             _ => Self::Io { path, detail: error.to_string() },

@@ -79,6 +79,8 @@ pub enum Cause {
     BrokenSettings,
     /// A `cordis.patch.yml` names a plugin file that is not there.
     PluginMissing,
+    /// DSH keeps sessions in its SQLite store, where Drydock neither checks nor changes them.
+    SqliteStore,
 }
 
 /// What the doctor found.

@@ -1,0 +1,1 @@
+//! Homes that a newer DSH has used.

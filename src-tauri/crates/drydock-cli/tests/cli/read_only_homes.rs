@@ -1,0 +1,1 @@
+//! Homes that Drydock only reads.

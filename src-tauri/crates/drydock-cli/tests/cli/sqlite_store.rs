@@ -1,0 +1,1 @@
+//! Homes whose DSH keeps sessions in SQLite.
