@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use dsh_home::link::{Busy, Link};
-use dsh_home::lock::Holders;
+use dsh_home::lock::{Holders, Spellings};
 use dsh_home::running::{self, Dsh};
 use dsh_home::{Home, Location};
 
@@ -30,8 +30,18 @@ fn held_among(contents: &Contents, holders: &Holders) -> HashSet<Location> {
     if !holders.may_hold_any() {
         return HashSet::new();
     }
-    let held = contents.entries.iter().filter(|entry| holders.holds(&entry.path));
-    held.map(|entry| entry.location.clone()).collect()
+    let locations = contents.entries.iter().map(|entry| entry.location.clone());
+    locations.filter(|location| holders.holds(location)).collect()
+}
+
+/// The DSH processes on a home, and their locks.
+fn look_for_dsh(home: &Home, env: &Environment) -> (Vec<Dsh>, Holders) {
+    let processes = running::find(home, &env.user_home);
+    // One that starts meanwhile, or whose home cannot be read, is likely to spell it as usual.
+    let usual = [env.home_folder(None), running::home_folder(None, &env.user_home)];
+    let seen = processes.iter().filter_map(|dsh| dsh.sessions.clone());
+    let spellings = Spellings::of(home, seen.chain(usual.map(|home| home.join("sessions"))));
+    (processes, Holders::now(spellings))
 }
 
 /// How the registry can be changed.
@@ -44,28 +54,30 @@ pub enum Door<'a> {
 
 impl Presence {
     pub fn now(home: &Home, env: &Environment, contents: &Contents) -> Self {
-        let holders = Holders::now();
-        Self::with(held_among(contents, &holders), holders, home, env)
+        let (processes, holders) = look_for_dsh(home, env);
+        Self { processes, held: held_among(contents, &holders), links: home.links(), holders }
     }
 
-    /// As [`Self::now`] with the same `contents`, but it goes through them only if a lock may have
-    /// been taken or let go.
+    /// As [`Self::now`] with the same `contents`, but unless the system shows that some lock has
+    /// changed, it asks only about those that were held. DSH writes to a session that it opens.
     pub fn again(&self, home: &Home, env: &Environment, contents: &Contents) -> Self {
-        let holders = Holders::now();
-        let held = match holders.may_differ_from(&self.holders) {
-            true => held_among(contents, &holders),
-            false => self.held.clone(),
+        let (processes, holders) = look_for_dsh(home, env);
+        let held = if holders.differs_from(&self.holders) {
+            held_among(contents, &holders)
+        } else {
+            self.held.iter().filter(|location| holders.holds(location)).cloned().collect()
         };
-        Self::with(held, holders, home, env)
+        Self { processes, held, links: home.links(), holders }
     }
 
-    fn with(held: HashSet<Location>, holders: Holders, home: &Home, env: &Environment) -> Self {
-        Self { processes: running::find(home, &env.user_home), held, links: home.links(), holders }
+    /// Under which the sessions' locks are looked for, and must be taken.
+    pub fn spellings(&self) -> &Spellings {
+        self.holders.spellings()
     }
 
     pub fn status(&self) -> DshStatus {
         let is_seen = !self.held.is_empty() || !self.links.is_empty();
-        if is_seen || self.processes.iter().any(|dsh| dsh.is_certain) {
+        if is_seen || self.processes.iter().any(|dsh| dsh.sessions.is_some()) {
             DshStatus::Running
         } else if self.processes.is_empty() {
             DshStatus::Stopped
@@ -114,9 +126,11 @@ impl Presence {
         Some(work.map_or(Activity::Idle, Activity::from))
     }
 
-    /// Whether its lock is held by a DSH that cannot be asked to let go.
+    /// Whether its lock is held by a DSH that cannot be asked to let go, or may be.
     pub fn bars(&self, entry: &Entry) -> bool {
-        self.held.contains(&entry.location) && self.activity(&entry.id()).is_none()
+        let may_be_held = self.held.contains(&entry.location)
+            || self.processes.iter().any(|dsh| dsh.has_hidden_locks);
+        may_be_held && self.activity(&entry.id()).is_none()
     }
 
     /// Has DSH let go of those of `ids` that it has loaded, if the link can.

@@ -65,7 +65,8 @@ impl Home {
         let mut permissions = source.metadata().at(source)?.permissions();
         // On Windows the flag would also keep `source` from being removed.
         permissions.set_readonly(cfg!(unix));
-        fs::set_permissions(source, permissions).at(source)?;
+        // Not every file system has modes.
+        let _ = fs::set_permissions(source, permissions);
         if let Reference::File { digest, .. } = reference {
             link(source, &self.attachment_folder("file-objects", digest), digest)?;
         }
@@ -99,9 +100,7 @@ fn link(source: &Path, target: &Path, digest: &Digest) -> Result {
         return Ok(());
     }
     files::remove(target)?;
-    target.parent().map_or(Ok(()), files::create_folder)?;
-    fs::hard_link(source, target).at(target)?;
-    files::sync_parent(target)
+    files::link_or_copy(source, target)
 }
 
 /// The media type of an image, from its first bytes. None if DSH would not accept it.

@@ -5,6 +5,7 @@ use std::fmt;
 
 use dsh_log::Encoding;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 const MAX_PROJECT_KEY: usize = 251;
 const MAX_LEAF_BYTES: usize = 255;
@@ -78,6 +79,40 @@ pub fn is_absolute(path: &str, on_windows: bool) -> bool {
     }
 }
 
+/// Whether `path` names one place on Windows or elsewhere, as DSH demands of a workspace. On
+/// Windows that takes a drive or a share.
+pub fn is_full_path(path: &str, on_windows: bool) -> bool {
+    let is_separator = |byte: &u8| matches!(byte, b'/' | b'\\');
+    match path.as_bytes() {
+        [first, second, ..] if on_windows && is_separator(first) && is_separator(second) => {
+            path.split(['/', '\\']).filter(|part| !part.is_empty()).nth(1).is_some()
+        }
+        [first, ..] if on_windows && is_separator(first) => false,
+        _ => is_absolute(path, on_windows),
+    }
+}
+
+pub fn is_full_path_here(path: &str) -> bool {
+    is_full_path(path, cfg!(windows))
+}
+
+/// An absolute, normalised path of Windows, in the form that may pass 260 characters.
+pub fn verbatim(path: &str) -> String {
+    if path.starts_with(r"\\?\") || path.starts_with(r"\\.\") {
+        return path.to_owned();
+    }
+    match path.strip_prefix(r"\\") {
+        Some(share) => format!(r"\\?\UNC\{share}"),
+        None => format!(r"\\?\{path}"),
+    }
+}
+
+/// What is left of a name on a disk that ignores case. Those of macOS also ignore how an accent
+/// is encoded.
+pub fn without_case(name: &str) -> String {
+    name.nfc().flat_map(char::to_lowercase).map(|c| if c == 'ς' { 'σ' } else { c }).collect()
+}
+
 /// `path` as Node.js gives a real path: without the `\\?\` that Rust keeps on network shares and
 /// on long paths. To DSH, the other spelling would be another workspace.
 pub fn plain(path: &str) -> Cow<'_, str> {
@@ -88,9 +123,13 @@ pub fn plain(path: &str) -> Cow<'_, str> {
     }
 }
 
-/// The last part of a path of any OS, which is the title that DSH gives a new workspace.
+/// The last part of a path of any OS, or all of a root. It is the title that DSH gives a new
+/// workspace.
 pub fn last_part(path: &str) -> &str {
-    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+    match path.as_bytes() {
+        [_, b':', b'/' | b'\\'] => path,
+        _ => path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path),
+    }
 }
 
 /// `name` as a file name that is safe on every OS. DSH stores attached files under these.
@@ -224,6 +263,26 @@ mod tests {
     }
 
     #[test]
+    fn a_workspace_on_windows_needs_a_drive_or_a_share() {
+        for path in [r"C:\a", "d:/", r"\\srv\share", "//srv/share/a", r"\\?\C:\a"] {
+            assert!(is_full_path(path, true), "{path}");
+        }
+        for path in ["/home/ann", r"\a", "/", r"\\srv", "C:a", "a", ""] {
+            assert!(!is_full_path(path, true), "{path}");
+        }
+        assert!(is_full_path("/home/ann", false) && !is_full_path(r"C:\a", false));
+    }
+
+    #[test]
+    fn names_that_a_disk_may_take_for_one_are_equal_without_case() {
+        for (one, other) in [("README", "readme"), ("Été", "e\u{301}te\u{301}"), ("ΟΣ", "ος")]
+        {
+            assert_eq!(without_case(one), without_case(other));
+        }
+        assert_ne!(without_case("été"), without_case("ete"));
+    }
+
+    #[test]
     fn a_windows_path_has_one_spelling() {
         let long = format!(r"D:\{}", r"deep\".repeat(60));
         for (path, spelling, key) in [
@@ -234,6 +293,9 @@ mod tests {
             (&format!(r"\\?\{long}"), &long, &format!("--D-{}deep--", "deep-".repeat(49))),
         ] {
             assert_eq!(plain(path), spelling);
+            assert!(
+                verbatim(spelling).starts_with(r"\\?\") && verbatim(path) == verbatim(spelling)
+            );
             assert_eq!(project_key(Some(spelling)), key);
             assert!(is_absolute(path, true) && is_absolute(spelling, true), "{path}");
         }
@@ -246,7 +308,7 @@ mod tests {
     #[test]
     fn a_workspace_is_named_after_its_last_part() {
         let paths = [r"C:\a\app\", r"\\srv\share", r"C:\", "/a/app/", "/"];
-        assert_eq!(paths.map(last_part), ["app", "share", "C:", "app", "/"]);
+        assert_eq!(paths.map(last_part), ["app", "share", r"C:\", "app", "/"]);
     }
 
     #[test]

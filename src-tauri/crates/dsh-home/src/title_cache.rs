@@ -97,7 +97,7 @@ impl Home {
 
     pub fn forget_title(&self, id: &str) -> Result {
         if let Some(path) = self.title_record(id) {
-            fs::remove_file(&path).if_exists(&path)?;
+            files::remove(&path)?;
         }
         let mut cache = self.read_old_title_cache()?;
         let records = cache.pointer_mut("/tables/sessions").and_then(Value::as_object_mut);
@@ -109,7 +109,7 @@ impl Home {
 }
 
 fn write(path: &Path, file: &Value) -> Result {
-    files::replace(path, format!("{file:#}\n").as_bytes())
+    files::replace_cached(path, format!("{file:#}\n").as_bytes())
 }
 
 #[cfg(test)]

@@ -110,7 +110,7 @@ impl Verified {
         if self.blob.copy(&mut file, to, job)? != self.digest {
             return Err(Error::StalePlan);
         }
-        Ok(file.sync_all().at(to)?)
+        Ok(files::flush(file).at(to)?)
     }
 
     /// To a new file, which is private.

@@ -48,7 +48,7 @@ impl Drydock {
             name.starts_with(manifest::HOME) && name.split('/').any(|part| unshared.contains(part))
         };
 
-        let file = files::temporary_beside(path)?;
+        let file = files::TemporaryFile::beside(path)?;
         let mut packer = Packer::storing(file.as_file(), path, &job);
         for (name, checksum) in &index.checksums {
             if !names.contains(name) && !is_attachment(name) {
@@ -68,10 +68,9 @@ impl Drydock {
             &Key::find_or_make(&self.env, &keeper)?,
         )?;
         packer.finish()?;
-        file.as_file().sync_all().at(path)?;
+        files::flush(file.as_file()).at(path)?;
         Backup::open(file.path(), &job)?.verify(&job)?;
         drop(tree);
-        file.persist(path).map_err(|failure| failure.error).at(path)?;
-        Ok(files::sync_parent(path)?)
+        Ok(file.save_as(path)?)
     }
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use dsh_home::lock::Locks;
 use dsh_home::{At, files};
 use rayon::prelude::*;
 
 use super::conclude::not_cleared;
 use super::door::Amendment;
 use super::plan::Seen;
-use super::steps::Locks;
 use super::{Area, Direction, Plan, Record, Shelf, Stamp, State, Step, Turn, delivery};
 use crate::Drydock;
 use crate::api::{Error, Job, Note, Outcome, Phase, Result, Severity, Waits};

@@ -3,7 +3,7 @@
 //! They may go to another disk, so they are copied rather than renamed from a shelf. A file is only
 //! ever added where none is, and only taken back while it is unchanged.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::{Draft, Plan, Record};
 use crate::api::{Arriving, Error, Job, LeftOutReason, Phase, ProjectFiles, Result};
 use crate::archive::{Blob, entry_name};
-use crate::project::{self, Attribute, PackedFile, PackedFolder};
+use crate::project::{self, Attribute, PackedFile, PackedFolder, PlannedNames};
 
 pub struct Delivery {
     root: PathBuf,
@@ -62,10 +62,13 @@ impl Draft<'_> {
             .unnameable
             .iter()
             .for_each(|name| summary.leave_out(name.as_ref(), LeftOutReason::Name));
-        let earlier = self.plan.deliveries.iter();
-        let mut taken: HashSet<_> = earlier
-            .flat_map(|it| it.files.iter().map(|file| it.root.join(&file.relative)))
-            .collect();
+        let mut names = PlannedNames::new(files::ignores_case(&root));
+        for earlier in &self.plan.deliveries {
+            earlier
+                .files
+                .iter()
+                .for_each(|file| names.add_file(&earlier.root.join(&file.relative)));
+        }
         let mut delivery = Delivery { root, folders: BTreeMap::new(), files: Vec::new() };
         let (mut existing, mut differing) = (0, Vec::new());
         let unfit = |relative: &Path, is_folder| {
@@ -75,6 +78,7 @@ impl Draft<'_> {
         for (folder, attribute) in packed.folders.iter().filter(|(it, _)| unfit(it, true).is_none())
         {
             if delivery.make_way(folder, &closed).is_none() {
+                names.add_folder(&delivery.root.join(folder));
                 delivery.folders.entry(folder.clone()).and_modify(|made| *made = Some(*attribute));
             }
         }
@@ -82,19 +86,21 @@ impl Draft<'_> {
             self.job.proceed()?;
             let (path, folder) = (delivery.root.join(&file.relative), file.relative.parent());
             let found = path.symlink_metadata().ok();
-            if found.is_some() || !taken.insert(path.clone()) {
+            if found.is_some() || names.has_file(&path) {
                 existing += 1;
                 differing
                     .extend(found.filter(|it| it.len() != file.content.blob.size).map(|_| path));
                 continue;
             }
             let refusal = unfit(&file.relative, false)
+                .or_else(|| (!names.is_free(&path)).then_some(LeftOutReason::Name))
                 .or_else(|| delivery.make_way(folder.unwrap_or("".as_ref()), &closed));
             match refusal {
                 Some(reason) => summary.leave_out(&file.relative, reason),
                 None => {
                     (summary.files, summary.bytes) =
                         (summary.files + 1, summary.bytes + file.content.blob.size);
+                    names.add_file(&path);
                     delivery.files.push(file.clone());
                 }
             }
@@ -185,12 +191,12 @@ pub(super) fn carry_out(plan: &Plan, job: &Job) -> Result<()> {
         }
         files.par_iter().try_for_each(|file| {
             let path = root.join(&file.relative);
-            let temporary = files::temporary_beside(&path)?;
+            let temporary = files::TemporaryFile::beside(&path)?;
             file.content.write(temporary.as_file(), &path, job)?;
             file.attribute.give_to(temporary.as_file(), temporary.path());
-            temporary.persist_noclobber(&path).map_err(|failure| match failure.error.kind() {
+            temporary.rename_to_new(&path).map_err(|error| match error.source.kind() {
                 io::ErrorKind::AlreadyExists => Error::StalePlan,
-                _ => Error::io(&path, &failure.error),
+                _ => error.into(),
             })?;
             job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total)
         })?;
@@ -210,7 +216,7 @@ pub(super) fn take_back(record: &Record) {
             let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
             let digest = || Blob::of_file(&path)?.digest(&Job::default());
             if is_file && digest().is_ok_and(|digest| digest.hex() == checksum) {
-                let _ = fs::remove_file(&path);
+                let _ = files::remove(&path);
             }
         }
         for name in folders.iter().rev() {

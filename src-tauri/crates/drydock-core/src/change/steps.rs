@@ -1,21 +1,16 @@
 //! Takes steps under DSH's locks, and takes them back. Rollback and crash recovery are one path.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use dsh_home::lock::{self, SessionLock};
-use dsh_home::{Folder, files};
+use dsh_home::lock::{self, Locks, Spellings};
+use dsh_home::{Folder, Home, Location, files};
 
 use super::{Area, Direction, Label, Shelf, Stamp, Step, Trashed, Turn};
 use crate::Drydock;
 use crate::api::{Error, Result};
 use crate::catalogue::Entry;
 use crate::presence::Presence;
-
-/// The locks of every folder that some steps move, held until they are committed or taken back.
-pub struct Locks {
-    _held: Vec<SessionLock>,
-}
 
 impl Drydock {
     /// Where `step` takes a folder from, and where to.
@@ -38,21 +33,21 @@ impl Drydock {
     pub(super) fn lock(&self, steps: &[Step], presence: &Presence) -> Result<Locks> {
         presence.release(&Step::sessions(steps))?;
         lock::allow_many(steps.len());
-        let (mut held, mut paths) = (Vec::new(), HashSet::new());
+        let mut locks = Locks::default();
         for step in steps {
-            let (from, live) = (self.ends(step).0, self.home.session_folder(&step.location));
-            // Where a lock stays with its path, a folder and its replacement share one.
-            if from.is_dir() && (SessionLock::TRAVELS || paths.insert(live.clone())) {
-                let lock = SessionLock::take_for(&from, &live)?;
-                held.push(lock.ok_or_else(|| Error::SessionHeld { id: step.session.clone() })?);
+            let from = self.ends(step).0;
+            if from.is_dir() && !locks.take(&from, &step.location, presence.spellings())? {
+                return Err(Error::SessionHeld { id: step.session.clone() });
             }
         }
-        Ok(Locks { _held: held })
+        Ok(locks)
     }
 
     pub(super) fn take(&self, _: &Locks, step: &Step) -> Result<()> {
         let (from, to) = self.ends(step);
-        if (step.direction, step.area) == (Direction::In, Area::Session) && !clear_husk(&to)? {
+        if (step.direction, step.area) == (Direction::In, Area::Session)
+            && !clear_husk(&self.home, &step.location)?
+        {
             return Err(Error::SessionExists { id: step.session.clone() });
         }
         let take = if step.area == Area::File { files::move_file } else { files::rename };
@@ -134,8 +129,9 @@ impl Drydock {
 }
 
 /// When DSH tries to open a session that is away, it leaves a folder with only a lock in it.
-/// Removes that, and returns whether `folder` is free.
-fn clear_husk(folder: &Path) -> Result<bool> {
+/// Removes that, and returns whether `location` is free.
+fn clear_husk(home: &Home, location: &Location) -> Result<bool> {
+    let folder = &home.session_folder(location);
     if !folder.exists() {
         return Ok(true);
     }
@@ -143,8 +139,8 @@ fn clear_husk(folder: &Path) -> Result<bool> {
         return Ok(false);
     }
     // Where a lock stays with its path, the caller holds it already.
-    let lock = if SessionLock::TRAVELS { SessionLock::take(folder)? } else { None };
-    if SessionLock::TRAVELS && lock.is_none() {
+    let mut locks = Locks::default();
+    if lock::TRAVELS && !locks.take(folder, location, &Spellings::of(home, []))? {
         return Ok(false);
     }
     files::remove(&folder.join(lock::FILE_NAME))?;

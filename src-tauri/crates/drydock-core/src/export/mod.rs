@@ -113,12 +113,10 @@ impl Drydock {
         self.check_outside(folder)?;
         let snapshot = self.snapshot(job)?;
         let order = self.order(&snapshot, selection, options, &to, job)?;
-        let file = files::temporary_beside(&to)?;
+        let file = files::TemporaryFile::beside(&to)?;
         let contents = order.write(file.as_file(), options, job)?;
-        let bytes =
-            file.as_file().sync_all().and_then(|()| file.as_file().metadata()).at(&to)?.len();
-        file.persist(&to).map_err(|error| error.error).at(&to)?;
-        files::sync_parent(&to)?;
+        let bytes = file.as_file().metadata().at(&to)?.len();
+        file.save_as(&to)?;
         Ok(Exported { path: to, bytes, contents })
     }
 

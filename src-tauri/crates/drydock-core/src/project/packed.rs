@@ -87,7 +87,8 @@ impl PackedFolder {
         for (name, attribute) in attributes {
             let folder = name.strip_suffix('/');
             let relative = entry_name::unescape(folder.unwrap_or(name));
-            let Some(relative) = packed.admit(tree, name, relative)? else { continue };
+            let shown = percent_encoding::percent_decode_str(name).decode_utf8_lossy();
+            let Some(relative) = packed.admit(tree, &shown, relative)? else { continue };
             if folder.is_some() {
                 packed.folders.insert(relative, *attribute);
                 continue;

@@ -220,11 +220,10 @@ impl Watch {
             self.is_idle().then_some(())?;
         }
         let Seen { snapshot, rows, .. } = self.seen.as_mut().filter(|_| !locations.is_empty())?;
-        let holders = Holders::now();
+        let holders = Holders::now(snapshot.presence.spellings().clone());
         let follow = |location| {
             let entry = self.drydock.catalogue.lock().follow(location)?;
-            let is_as_seen = holders.holds(&entry.path)
-                == snapshot.presence.held.contains(location)
+            let is_as_seen = holders.holds(location) == snapshot.presence.held.contains(location)
                 && matches!(&snapshot.copies(&entry.id())[..], [only] if only.location == *location);
             is_as_seen.then(|| snapshot.row(&entry))
         };

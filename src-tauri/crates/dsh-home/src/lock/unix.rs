@@ -7,10 +7,15 @@ use std::path::Path;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::FILE_NAME;
-
 /// As many as DSH makes, when the file is swapped between opening and locking it.
 const ATTEMPTS: usize = 3;
+
+/// The device and the inode of a lock file.
+pub(super) type Identity = (u64, u64);
+
+pub(super) fn identity(path: &Path) -> Option<Identity> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
 
 #[derive(Debug)]
 pub(super) struct Held(File);
@@ -22,7 +27,7 @@ impl Drop for Held {
     }
 }
 
-pub(super) fn take(path: &Path) -> io::Result<Option<Held>> {
+pub(super) fn take(path: &Path) -> io::Result<Option<(Held, Identity)>> {
     for _ in 0..ATTEMPTS {
         let file = crate::files::private().create(true).open(path)?;
         match file.try_lock() {
@@ -31,8 +36,9 @@ pub(super) fn take(path: &Path) -> io::Result<Option<Held>> {
             Err(TryLockError::Error(error)) => return Err(error),
         }
         let locked = file.metadata()?;
-        if path.metadata().is_ok_and(|now| (now.dev(), now.ino()) == (locked.dev(), locked.ino())) {
-            return Ok(Some(Held(file)));
+        let locked = (locked.dev(), locked.ino());
+        if identity(path) == Some(locked) {
+            return Ok(Some((Held(file), locked)));
         }
     }
     Ok(None)
@@ -49,13 +55,13 @@ pub fn allow_many(count: usize) {
     }
 }
 
-/// Tells which sessions other processes have locked, without taking any lock: DSH would refuse to
-/// open a session in that instant.
-#[cfg(target_os = "linux")]
-pub struct Holders(Vec<Holder>);
-
+/// The locks of other processes.
 #[cfg(target_os = "linux")]
 #[derive(PartialEq)]
+pub(super) struct Table(std::collections::BTreeSet<Holder>);
+
+#[cfg(target_os = "linux")]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Holder {
     pid: u32,
     device: u64,
@@ -63,30 +69,19 @@ struct Holder {
 }
 
 #[cfg(target_os = "linux")]
-impl Holders {
-    pub fn now() -> Self {
+impl Table {
+    pub fn read() -> Self {
         let table = std::fs::read_to_string("/proc/locks").unwrap_or_default();
-        Self(
-            table
-                .lines()
-                .filter_map(Holder::parse)
-                .filter(|holder| holder.pid != std::process::id())
-                .collect(),
-        )
+        let holders = table.lines().filter_map(Holder::parse);
+        Self(holders.filter(|holder| holder.pid != std::process::id()).collect())
     }
 
-    /// False if no session can be locked, so that none need be asked about.
-    pub fn may_hold_any(&self) -> bool {
+    pub fn may_have_any(&self) -> bool {
         !self.0.is_empty()
     }
 
-    /// False if every lock is sure to be as it was.
-    pub fn may_differ_from(&self, earlier: &Self) -> bool {
-        self.0.len() != earlier.0.len() || !self.0.iter().all(|it| earlier.0.contains(it))
-    }
-
-    pub fn holds(&self, folder: &Path) -> bool {
-        let Ok(lock) = folder.join(FILE_NAME).metadata() else { return false };
+    pub fn is_locked(&self, path: &Path) -> bool {
+        let Ok(lock) = path.metadata() else { return false };
         let mut candidates = self.0.iter().filter(|holder| holder.inode == lock.ino());
         candidates.any(|holder| holder.device == lock.dev() || holder.has_open(&lock))
     }
@@ -118,29 +113,25 @@ impl Holder {
     }
 }
 
-/// Tells which sessions are locked, without taking any lock: DSH would refuse to open a session in
-/// that instant.
+/// There is no list of locks, so each is asked about.
 #[cfg(not(target_os = "linux"))]
-pub struct Holders;
+#[derive(PartialEq)]
+pub(super) struct Table;
 
 #[cfg(not(target_os = "linux"))]
-impl Holders {
-    pub fn now() -> Self {
+impl Table {
+    pub fn read() -> Self {
         Self
     }
 
-    pub fn may_hold_any(&self) -> bool {
-        true
-    }
-
-    pub fn may_differ_from(&self, _earlier: &Self) -> bool {
+    pub fn may_have_any(&self) -> bool {
         true
     }
 
     /// On macOS and the BSDs, `F_GETLK` also reports `flock` locks.
-    pub fn holds(&self, folder: &Path) -> bool {
+    pub fn is_locked(&self, path: &Path) -> bool {
         use rustix::process::{FlockType, fcntl_getlk};
-        File::open(folder.join(FILE_NAME)).is_ok_and(|file| {
+        File::open(path).is_ok_and(|file| {
             matches!(fcntl_getlk(&file, &FlockType::WriteLock.into()), Ok(Some(_)))
         })
     }

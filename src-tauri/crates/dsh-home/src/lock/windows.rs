@@ -11,7 +11,14 @@ use windows_sys::Win32::System::Threading::{
     WaitForSingleObject,
 };
 
-use super::{FILE_NAME, semaphore_name};
+use super::semaphore_name;
+
+/// The name of a semaphore.
+pub(super) type Identity = String;
+
+pub(super) fn identity(path: &Path) -> Option<Identity> {
+    Some(name_of(path))
+}
 
 #[derive(Debug)]
 pub(super) struct Held(OwnedHandle);
@@ -23,8 +30,12 @@ impl Drop for Held {
     }
 }
 
+fn name_of(path: &Path) -> String {
+    semaphore_name(&path.to_string_lossy())
+}
+
 fn wide_name(path: &Path) -> Vec<u16> {
-    semaphore_name(&path.to_string_lossy()).encode_utf16().chain([0]).collect()
+    name_of(path).encode_utf16().chain([0]).collect()
 }
 
 fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
@@ -35,13 +46,21 @@ fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }
 
-pub(super) fn take(path: &Path) -> io::Result<Option<Held>> {
+/// A semaphore that DSH made while running as administrator may be closed to us.
+fn is_an_administrators(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied
+}
+
+pub(super) fn take(path: &Path) -> io::Result<Option<(Held, Identity)>> {
     let name = wide_name(path);
     // SAFETY: the name ends in a null and outlives the call; null attributes are allowed.
-    let semaphore = own(unsafe { CreateSemaphoreW(ptr::null(), 1, 1, name.as_ptr()) })?;
+    let semaphore = match own(unsafe { CreateSemaphoreW(ptr::null(), 1, 1, name.as_ptr()) }) {
+        Err(error) if is_an_administrators(&error) => return Ok(None),
+        created => created?,
+    };
     // SAFETY: the handle is open.
     match unsafe { WaitForSingleObject(semaphore.as_raw_handle(), 0) } {
-        WAIT_OBJECT_0 => Ok(Some(Held(semaphore))),
+        WAIT_OBJECT_0 => Ok(Some((Held(semaphore), name_of(path)))),
         WAIT_TIMEOUT => Ok(None),
         _ => Err(io::Error::last_os_error()),
     }
@@ -50,27 +69,26 @@ pub(super) fn take(path: &Path) -> io::Result<Option<Held>> {
 /// Windows sets no limit on handles that Drydock could reach.
 pub fn allow_many(_count: usize) {}
 
-/// Tells which sessions are locked, without taking any lock: DSH would refuse to open a session in
-/// that instant.
-pub struct Holders;
+/// There is no list of locks, so each is asked about.
+#[derive(PartialEq)]
+pub(super) struct Table;
 
-impl Holders {
-    pub fn now() -> Self {
+impl Table {
+    pub fn read() -> Self {
         Self
     }
 
-    pub fn may_hold_any(&self) -> bool {
-        true
-    }
-
-    pub fn may_differ_from(&self, _earlier: &Self) -> bool {
+    pub fn may_have_any(&self) -> bool {
         true
     }
 
     /// A semaphore exists only while some process has it open.
-    pub fn holds(&self, folder: &Path) -> bool {
-        let name = wide_name(&folder.join(FILE_NAME));
+    pub fn is_locked(&self, path: &Path) -> bool {
+        let name = wide_name(path);
         // SAFETY: the name ends in a null and outlives the call.
-        own(unsafe { OpenSemaphoreW(SYNCHRONIZATION_SYNCHRONIZE, 0, name.as_ptr()) }).is_ok()
+        match own(unsafe { OpenSemaphoreW(SYNCHRONIZATION_SYNCHRONIZE, 0, name.as_ptr()) }) {
+            Ok(_) => true,
+            Err(error) => is_an_administrators(&error),
+        }
     }
 }

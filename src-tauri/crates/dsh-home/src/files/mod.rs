@@ -1,10 +1,21 @@
-//! File operations that are private to the user and survive a power cut.
+//! File operations that are private to the user, survive a power cut, and work on every disk.
+//!
+//! All renaming, linking and syncing goes through here; Clippy refuses it anywhere else.
+
+mod open;
+mod paths;
+mod system;
+mod temporary;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-const TEMPORARY_PREFIX: &str = ".drydock-";
+pub use self::open::{OpenFile, open};
+pub use self::paths::{can_be_folder, ignores_case, is_same, real_path, resolve, share_a_disk};
+pub use self::temporary::{TemporaryFile, is_temporary};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {source}", path.display())]
@@ -48,57 +59,6 @@ pub fn create_folder(path: &Path) -> Result {
     sync_parent(path)
 }
 
-/// Whether `path` is a folder, or the user may make it one.
-pub fn can_be_folder(path: &Path) -> bool {
-    let nearest = path.ancestors().find(|folder| folder.symlink_metadata().is_ok());
-    nearest
-        .filter(|folder| folder.is_dir())
-        .is_some_and(|folder| folder == path || is_writable(folder))
-}
-
-#[cfg(unix)]
-fn is_writable(folder: &Path) -> bool {
-    rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok()
-}
-
-#[cfg(not(unix))]
-fn is_writable(_: &Path) -> bool {
-    true
-}
-
-/// `path` with the links resolved in as much of it as exists.
-pub fn resolve(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let mut real = PathBuf::new();
-    for part in path.components() {
-        if part == std::path::Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(part);
-        }
-        real = dunce::canonicalize(&real).ok().filter(|_| real.has_root()).unwrap_or(real);
-    }
-    real
-}
-
-/// Whether one disk holds both, as far as its partitions show. They need not exist.
-pub fn share_a_disk(one: &Path, other: &Path) -> bool {
-    #[cfg(unix)]
-    let disk = |path: &Path| {
-        let nearest = path.ancestors().find_map(|folder| folder.metadata().ok());
-        nearest.as_ref().map(std::os::unix::fs::MetadataExt::dev)
-    };
-    #[cfg(not(unix))]
-    let disk = |path: &Path| resolve(path).iter().next().map(|drive| drive.to_ascii_uppercase());
-    disk(one) == disk(other)
-}
-
-/// A private file beside `path`, which is removed unless it is given a name.
-pub fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).suffix(".tmp").tempfile_in(folder).at(path)
-}
-
 /// Options for writing a file that only the user can read.
 pub fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
@@ -118,31 +78,45 @@ pub fn create_file(path: &Path) -> Result<File> {
 pub fn copy(from: &Path, to: &Path) -> Result {
     let mut copy = create_file(to)?;
     io::copy(&mut File::open(from).at(from)?, &mut copy).at(to)?;
-    copy.sync_all().at(to)
+    flush(&copy).at(to)
 }
 
-/// Whether [`replace`] made it, and was cut off.
-pub fn is_temporary(name: &str) -> bool {
-    name.starts_with(TEMPORARY_PREFIX)
+/// Gives a file that never changes a second name, or a copy on a disk without hard links. It
+/// appears whole.
+pub fn link_or_copy(from: &Path, to: &Path) -> Result {
+    to.parent().map_or(Ok(()), create_folder)?;
+    if system::hard_link(from, to).is_err() {
+        let copy = TemporaryFile::beside(to)?;
+        fill(copy.as_file(), from, to)?;
+        flush(copy.as_file()).at(to)?;
+        copy.rename_to_new(to)?;
+    }
+    sync_parent(to)
 }
 
 /// Replaces a file whole, so that a reader or a crash sees the old one or the new one.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result {
     path.parent().map_or(Ok(()), create_folder)?;
-    let mut file = temporary_beside(path)?;
-    file.as_file_mut().write_all(bytes).and_then(|()| file.as_file().sync_all()).at(path)?;
-    let temporary = file.into_temp_path();
-    patiently(|| fs::rename(&temporary, path)).at(path)?;
-    sync_parent(path)
+    let file = TemporaryFile::beside(path)?;
+    file.as_file().write_all(bytes).at(path)?;
+    file.save_as(path)
+}
+
+/// As [`replace`], for a cache: a power cut may bring the old one back.
+pub fn replace_cached(path: &Path, bytes: &[u8]) -> Result {
+    path.parent().map_or(Ok(()), create_folder)?;
+    let file = TemporaryFile::beside(path)?;
+    file.as_file().write_all(bytes).and_then(|()| flush(file.as_file())).at(path)?;
+    file.rename_to(path)
 }
 
 /// Moves a file or folder to a name that is free, creating its parents.
 pub fn rename(from: &Path, to: &Path) -> Result {
     to.parent().map_or(Ok(()), create_folder)?;
-    if to.symlink_metadata().is_ok() {
-        return Err(io::ErrorKind::AlreadyExists.into()).at(to);
-    }
-    patiently(|| fs::rename(from, to)).at(from)?;
+    match system::rename_if_absent(from, to) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(error).at(to),
+        renamed => renamed.at(from),
+    }?;
     sync_parent(to).and_then(|()| sync_parent(from))
 }
 
@@ -150,29 +124,35 @@ pub fn rename(from: &Path, to: &Path) -> Result {
 pub fn move_file(from: &Path, to: &Path) -> Result {
     match rename(from, to) {
         Err(error) if error.source.kind() == io::ErrorKind::CrossesDevices => {
-            let copy = temporary_beside(to)?;
+            let copy = TemporaryFile::beside(to)?;
             fill(copy.as_file(), from, to)?;
-            copy.persist_noclobber(to).map_err(|failure| failure.error).at(to)?;
+            sync(copy.as_file()).at(to)?;
+            copy.rename_to_new(to)?;
             // The copy goes only while the original is known to be there.
-            sync_parent(to).and_then(|()| remove(from)).inspect_err(|_| drop(remove(to)))?;
+            sync_folder_of(to, system::full_sync)
+                .and_then(|()| remove(from))
+                .inspect_err(|_| drop(remove(to)))?;
             sync_parent(from)
         }
         renamed => renamed,
     }
 }
 
-/// Copies a file, or all files under a folder, with their modes and times. Links are left out.
+/// Durably copies a file, or all files under a folder, with their modes and times. Links are left
+/// out.
 pub fn copy_tree(from: &Path, to: &Path) -> Result {
     for found in walkdir::WalkDir::new(from).follow_root_links(false) {
         let found = found.map_err(io::Error::from).at(from)?;
         if found.file_type().is_file() {
             let inner = found.path().strip_prefix(from).unwrap_or(found.path());
             let to: PathBuf = to.components().chain(inner.components()).collect();
-            fill(&create_file(&to)?, found.path(), &to)?;
+            let copy = create_file(&to)?;
+            fill(&copy, found.path(), &to)?;
+            flush(&copy).at(&to)?;
             sync_parent(&to)?;
         }
     }
-    Ok(())
+    if to.exists() { sync_folder_of(to, system::full_sync) } else { Ok(()) }
 }
 
 /// Makes `copy`, which is or will be at `to`, the same as the file `from`.
@@ -183,7 +163,7 @@ fn fill(mut copy: &File, from: &Path, to: &Path) -> Result {
     // Not every file system has these.
     let _ = metadata.modified().and_then(|time| copy.set_modified(time));
     let _ = copy.set_permissions(metadata.permissions());
-    copy.sync_all().at(to)
+    Ok(())
 }
 
 /// Of the files under `path`. Links are not followed.
@@ -196,7 +176,9 @@ pub fn size_of_tree(path: &Path) -> u64 {
 /// Removes a file, or a folder and all in it. A link is removed, never followed.
 pub fn remove(path: &Path) -> Result {
     let Some(found) = path.symlink_metadata().if_exists(path)? else { return Ok(()) };
-    if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.at(path)
+    // To Windows, a link to a folder is a folder.
+    let is_folder = found.is_dir() || cfg!(windows) && path.is_dir();
+    system::remove(path, is_folder).at(path)
 }
 
 /// The names in a folder, sorted; none if it does not exist.
@@ -208,27 +190,27 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Makes the creation, removal or renaming of `path` durable.
+/// Makes a file durable, with all that was flushed to its drive before.
+pub fn sync(file: &File) -> io::Result<()> {
+    system::full_sync(file)
+}
+
+/// The quick form of [`sync`], for files that count only once the journal has been saved.
+pub fn flush(file: &File) -> io::Result<()> {
+    system::flush(file)
+}
+
+/// Flushes the creation, removal or renaming of `path`.
 pub fn sync_parent(path: &Path) -> Result {
+    sync_folder_of(path, system::flush)
+}
+
+fn sync_folder_of(path: &Path, sync: fn(&File) -> io::Result<()>) -> Result {
     match path.parent() {
         // Windows cannot open a folder for syncing, and NTFS journals its names.
         Some(folder) if cfg!(unix) && !folder.as_os_str().is_empty() => {
-            File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
+            File::open(folder).and_then(|folder| sync(&folder)).at(folder)
         }
         _ => Ok(()),
     }
-}
-
-/// On Windows, a virus scanner that is reading a file makes renaming it fail for a moment.
-fn patiently(mut action: impl FnMut() -> io::Result<()>) -> io::Result<()> {
-    let retries = if cfg!(windows) { 20 } else { 0 };
-    for _ in 0..retries {
-        match action() {
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                std::thread::sleep(std::time::Duration::from_millis(100));
-            }
-            done => return done,
-        }
-    }
-    action()
 }
