@@ -30,6 +30,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
+      - run: git config --global core.longpaths true
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
@@ -39,20 +40,33 @@ jobs:
       - name: Every check, with real DSH and the real window
         if: runner.os == 'Linux'
         run: cargo xtask test
-      # The harness around real DSH runs on Linux only, and the core's tests need it.
+      # Real DSH is driven from Linux only, so here each test ends where it would need it.
       - name: The tests that need no DSH
         if: runner.os != 'Linux'
         run: |
           npm --prefix ui ci
           npm --prefix ui test
           npm --prefix ui run build
-          cargo test --locked --workspace --exclude drydock-core --lib --bins
-          cargo build --locked --package drydock-cli
+          cargo test --locked --workspace --no-fail-fast
           packaging/smoke.sh "$PWD/target/debug/drydock"
+
+  wine:
+    runs-on: ubuntu-22.04
+    container: rust:1.95-bookworm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
+      - uses: Swatinem/rust-cache@v2
+      - name: The Windows build, judged by Windows DSH
+        run: cargo xtask windows
 
   package:
     if: github.event_name != 'pull_request'
-    needs: test
+    needs: [test, wine]
     strategy:
       fail-fast: false
       matrix:
@@ -61,6 +75,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
+      - run: git config --global core.longpaths true
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:

@@ -30,7 +30,9 @@ macro_rules! calls {
             $($name: $reply,)*
         }
 
-        fn dispatch(shell: &Shell, call: Call) -> Result<Response, InvokeError> {
+        /// Makes a call, and gives its reply as JSON. It blocks.
+        pub fn answer(app: &AppHandle, call: Call) -> Result<String, InvokeError> {
+            let shell = app.state::<Shell>();
             match call {
                 $(Call::$name { $($arg),* } => {
                     respond::<$reply>(stringify!($name), shell.$name($($arg),*))
@@ -117,11 +119,11 @@ calls! {
 /// The core and the dialogs block, so each call gets a thread.
 #[tauri::command]
 pub async fn call(app: AppHandle, call: Call) -> Result<Response, InvokeError> {
-    tauri::async_runtime::spawn_blocking(move || dispatch(&app.state(), call)).await?
+    tauri::async_runtime::spawn_blocking(move || answer(&app, call).map(Response::new)).await?
 }
 
-fn respond<T: Serialize>(call: &'static str, reply: Result<T>) -> Result<Response, InvokeError> {
+fn respond<T: Serialize>(call: &'static str, reply: Result<T>) -> Result<String, InvokeError> {
     let reply =
         reply.inspect_err(|error| crate::log::failure(call, error)).map_err(Failure::from)?;
-    serde_json::to_string(&reply).map(Response::new).map_err(InvokeError::from_error)
+    serde_json::to_string(&reply).map_err(InvokeError::from_error)
 }

@@ -13,17 +13,26 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::shell::{Place, Shell};
 use crate::{Args, window};
 
+/// What follows it in an identifier tells copies apart. No part of a D-Bus name may start with a
+/// digit.
+const SEPARATOR: &str = ".x";
+
 /// Copies find each other by this. One with a folder or a home of its own is another Drydock.
-pub fn identifier(usual: &str, env: &Environment, asked_home: Option<&Path>) -> String {
-    let home = (asked_home.is_some() || env.dsh_home.is_some()).then(|| {
-        let home = env.home_folder(asked_home);
-        home.canonicalize().unwrap_or(home)
-    });
-    match (&env.own_dir, home) {
-        (None, None) => usual.to_owned(),
-        // No part of a D-Bus name may start with a digit.
-        folders => format!("{usual}.x{:016x}", xxh3_64(format!("{folders:?}").as_bytes())),
+pub fn identifier(installed: &str, env: &Environment, asked_home: Option<&Path>) -> String {
+    let real = |home: PathBuf| home.canonicalize().unwrap_or(home);
+    let home = Some(real(env.home_folder(asked_home)));
+    match (&env.own_dir, home.filter(|home| *home != real(env.user_home.join(".dsh")))) {
+        (None, None) => installed.to_owned(),
+        folders => {
+            format!("{installed}{SEPARATOR}{:016x}", xxh3_64(format!("{folders:?}").as_bytes()))
+        }
     }
+}
+
+/// The one that an [`identifier`] was made from.
+#[cfg(any(test, not(target_os = "linux")))]
+pub fn installed_identifier(identifier: &str) -> &str {
+    identifier.split(SEPARATOR).next().unwrap_or(identifier)
 }
 
 /// Takes requests for the window, each with the files to offer there, if any.
@@ -91,6 +100,7 @@ mod tests {
             identifier("app", &env, flag.map(Path::new))
         };
         assert_eq!(name(None, None, None), "app");
+        assert_eq!(name(None, None, Some("~/.dsh")), "app");
         assert_eq!(name(None, Some("/a"), None), name(None, Some("/b"), Some("/a")));
         let apart = std::collections::HashSet::from([
             name(None, None, None),
@@ -100,6 +110,7 @@ mod tests {
             name(Some("/a"), None, Some("/a")),
         ]);
         assert_eq!(apart.len(), 5);
+        assert!(apart.iter().all(|name| installed_identifier(name) == "app"));
     }
 
     #[test]

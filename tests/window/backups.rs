@@ -22,6 +22,11 @@ async fn a_schedule_makes_a_backup_that_is_read_verified_and_offered_by_health()
     window.click(DIALOG, "Start Drydock when I log in").await;
     let login = scratch.folder("user/.config/autostart");
     window.until("it starts at login", async || !files_under(&login).is_empty()).await;
+    let entry = String::from_utf8(files_under(&login).into_values().next().unwrap()).unwrap();
+    assert!(
+        entry.contains(&format!(r#"" --tray "--home={}""#, scratch.home().display())),
+        "{entry}"
+    );
     window.click(DIALOG, "Save").await;
     window.sees(MAIN, "Last backed up").await;
     window.click(MAIN, "Verify").await;

@@ -6,6 +6,7 @@
 mod backups;
 mod browsing;
 mod changing;
+mod chromium;
 mod desktop;
 mod health;
 mod housekeeping;

@@ -11,6 +11,7 @@ use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
 
+use crate::chromium;
 use crate::desktop::{Desktop, Point, ProcessGroup};
 use crate::panel::Bus;
 
@@ -30,7 +31,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Window {
     client: Client,
-    _driver: ProcessGroup,
+    _programs: Vec<ProcessGroup>,
     pub desktop: Desktop,
     bus: Bus,
 }
@@ -46,23 +47,35 @@ impl Window {
     pub async fn start(scratch: &Scratch, home: Option<&Path>) -> Self {
         let (desktop, bus) = (Desktop::start(), Bus::start());
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let driver = ProcessGroup::spawn(
-            as_user("WebKitWebDriver", scratch, &desktop, &bus)
+        let args: Vec<_> = home.iter().map(|home| format!("--home={}", home.display())).collect();
+        let program = |name: &str| as_user(name, scratch, &desktop, &bus);
+        let mut programs = Vec::new();
+        let (driver, options) = if chromium::is_used() {
+            let mut host = program(chromium::host().to_str().unwrap());
+            let mut host =
+                ProcessGroup::spawn(host.arg("--tray").args(args).stdout(Stdio::piped()));
+            let options = chromium::options(&host.first_line(), &scratch.folder("chromium"));
+            programs.push(host);
+            ("chromedriver", ("goog:chromeOptions".to_owned(), options))
+        } else {
+            let options = json!({ "binary": APP, "args": args });
+            ("WebKitWebDriver", ("webkitgtk:browserOptions".to_owned(), options))
+        };
+        programs.push(ProcessGroup::spawn(
+            program(driver)
                 .arg(format!("--port={}", address.port()))
                 .env("TAURI_WEBVIEW_AUTOMATION", "true")
                 .stdout(Stdio::null()),
-        );
+        ));
         let listening = eventually(async || TcpStream::connect(address).ok()).await;
-        drop(listening.expect("WebKitWebDriver starts"));
+        drop(listening.expect("the driver starts"));
 
-        let args: Vec<_> = home.iter().map(|home| format!("--home={}", home.display())).collect();
-        let app = json!({ "binary": APP, "args": args });
         let client = ClientBuilder::new(HttpConnector::new())
-            .capabilities([("webkitgtk:browserOptions".to_owned(), app)].into_iter().collect())
+            .capabilities([options].into_iter().collect())
             .connect(&format!("http://{address}"))
             .await
             .unwrap();
-        Self { client, _driver: driver, desktop, bus }
+        Self { client, _programs: programs, desktop, bus }
     }
 
     /// Another start of the app on this desktop, by the user of `scratch`.
@@ -82,6 +95,16 @@ impl Window {
     pub async fn sees(&self, region: &str, words: &str) {
         let seen = async || self.text(region).await.contains(words);
         self.until(&format!("{region} shows {words:?}"), seen).await;
+        self.save_screenshot(words).await;
+    }
+
+    /// Into the folder that `DRYDOCK_TEST_SCREENSHOTS` names, if it is set.
+    async fn save_screenshot(&self, subject: &str) {
+        let Some(folder) = std::env::var_os("DRYDOCK_TEST_SCREENSHOTS") else { return };
+        let name = format!("{} {subject}", std::thread::current().name().unwrap_or_default());
+        let name = name.replace(|c: char| !c.is_alphanumeric(), "-") + ".png";
+        let image = self.client.screenshot().await.unwrap();
+        std::fs::write(Path::new(&folder).join(name), image).unwrap();
     }
 
     pub async fn no_longer_sees(&self, region: &str, words: &str) {

@@ -10,7 +10,6 @@ use drydock_core::api::{Error, Failure, Result, Update};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
-use tauri_plugin_autostart::ManagerExt;
 use ts_rs::TS;
 
 use super::Shell;
@@ -166,20 +165,25 @@ impl Shell {
         self.background.is_retiring.swap(false, Ordering::Relaxed)
     }
 
+    fn login_entry(&self) -> auto_launch::Result<auto_launch::AutoLaunch> {
+        let home = self.was_given_a_home().then(|| self.first_home());
+        crate::login::entry(&self.app, home.as_deref())
+    }
+
     pub fn residence(&self) -> Result<Residence> {
         Ok(Residence {
             has_tray: self.has_tray(),
             close_to_tray: self.env.settings()?.close_to_tray,
-            start_at_login: self.app.autolaunch().is_enabled().unwrap_or(false),
+            start_at_login: self.login_entry().and_then(|it| it.is_enabled()).unwrap_or(false),
         })
     }
 
     pub fn set_residence(&self, close_to_tray: bool, start_at_login: bool) -> Result<Residence> {
         self.env.change_settings(|settings| settings.close_to_tray = close_to_tray)?;
-        let login = self.app.autolaunch();
+        let login = self.login_entry();
         match (self.residence()?.start_at_login, start_at_login) {
-            (false, true) => login.enable(),
-            (true, false) => login.disable(),
+            (false, true) => login.and_then(|it| it.enable()),
+            (true, false) => login.and_then(|it| it.disable()),
             _ => Ok(()),
         }
         .map_err(|error| Error::Io {

@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering;
 
 use drydock_core::Drydock;
 use drydock_core::api::*;
-use tauri_plugin_notification::NotificationExt;
 
 use super::{Place, Shell};
 use crate::events::Event;
@@ -146,8 +145,7 @@ impl Shell {
                 (words.failed, words.see_why.to_owned())
             }
         };
-        // A desktop may have nothing that shows notifications.
-        let _ = self.app.notification().builder().title(title).body(body).show();
+        crate::notification::show(&self.app, title, &body);
     }
 
     fn check_backup_folder(&self, folder: &Option<PathBuf>) -> Result<()> {

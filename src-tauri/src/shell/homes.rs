@@ -119,7 +119,7 @@ impl Shell {
         remembered.into_iter().find(|home| home.is_dir()).unwrap_or(self.env.home_folder(None))
     }
 
-    fn was_given_a_home(&self) -> bool {
+    pub(super) fn was_given_a_home(&self) -> bool {
         self.asked_home.is_some() || self.env.dsh_home.is_some()
     }
 

@@ -1,17 +1,11 @@
-//! Calls `dsh-host`.
+//! What real DSH says and does, through `dsh-host`.
 
-use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-pub(crate) fn command(name: &str, path: &Path) -> Command {
-    let mut command = Command::new("python3");
-    command.arg(crate::tests_folder().join("host/dsh-host")).arg(name).arg(path);
-    command
-}
+use crate::process::Process;
 
 /// What `dsh-host check --continue --json` said.
 #[derive(Debug)]
@@ -19,10 +13,9 @@ pub struct Verdict(pub Value);
 
 impl Verdict {
     pub(crate) fn of(home: &Path, ids: &[&str]) -> Self {
-        let output =
-            command("check", home).args(ids).args(["--continue", "--json"]).output().unwrap();
-        let report = serde_json::from_slice(&output.stdout);
-        Self(report.unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr))))
+        let ended =
+            Process::start("check", home, &[ids, &["--continue", "--json"]].concat()).wait();
+        Self(serde_json::from_slice(&ended.output).unwrap_or_else(|_| panic!("{}", ended.errors)))
     }
 
     pub fn sessions(&self) -> &[Value] {
@@ -62,25 +55,19 @@ impl Verdict {
 }
 
 /// A DSH that is using a home. It quits when this is dropped.
-pub struct Running {
-    process: Child,
-    output: BufReader<ChildStdout>,
-}
+pub struct Running(Process);
 
 impl Running {
-    pub(crate) fn start(mut command: Command) -> Self {
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let output = BufReader::new(process.stdout.take().unwrap());
-        let mut running = Self { process, output };
-        assert!(!running.read_line().is_empty(), "DSH did not start");
-        running
+    pub(crate) fn start(mut process: Process) -> Self {
+        assert!(process.read_line().is_some(), "DSH did not start: {}", process.wait().errors);
+        Self(process)
     }
 
     /// Sends one request to `dsh-host web`, and returns its value.
     #[track_caller]
     pub fn ask(&mut self, request: &Value) -> Value {
-        writeln!(self.process.stdin.as_mut().unwrap(), "{request}").unwrap();
-        let mut answer: Value = serde_json::from_str(&self.read_line()).unwrap();
+        self.0.write_line(&request.to_string());
+        let mut answer: Value = serde_json::from_str(&self.0.read_line().unwrap()).unwrap();
         assert!(answer["error"].is_null(), "{request}: {answer}");
         answer["value"].take()
     }
@@ -94,17 +81,10 @@ impl Running {
             std::thread::sleep(Duration::from_millis(100));
         }
     }
-
-    fn read_line(&mut self) -> String {
-        let mut line = String::new();
-        self.output.read_line(&mut line).unwrap();
-        line
-    }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        // Waiting closes its input, which is its signal to quit.
-        let _ = self.process.wait();
+        eprint!("{}", self.0.wait().errors);
     }
 }

@@ -3,13 +3,16 @@
 //! Everything here panics on failure, as a test should.
 #![allow(clippy::unwrap_used)]
 
+mod homes;
 mod host;
 mod logs;
+mod process;
 mod scratch;
 mod startup;
 
 pub use host::{Running, Verdict};
 pub use logs::{frames, more_turns, pack, project_key, rows};
+pub use process::may_go_on_with_dsh;
 pub use scratch::{Scratch, files_under};
 pub use startup::fault_that_stops_dsh;
 
@@ -21,6 +24,22 @@ pub fn chat_samples() -> std::path::PathBuf {
     tests_folder().join("chats")
 }
 
-fn tests_folder() -> &'static std::path::Path {
-    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+/// A backup that was made on Linux, and the folder of its project. See `tests/homes`.
+pub fn linux_backup() -> (std::path::PathBuf, &'static str) {
+    (tests_folder().join("homes").join("linux-backup"), "/tmp/dsh-sample/project")
+}
+
+/// Ends a test here where real DSH cannot be run. It goes before a test's first use of DSH.
+#[macro_export]
+macro_rules! needs_dsh {
+    () => {
+        if !$crate::may_go_on_with_dsh() {
+            return;
+        }
+    };
+}
+
+/// Tests for Windows are built on Linux, so this may have been spelled for that.
+fn tests_folder() -> std::path::PathBuf {
+    std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap().parent().unwrap().to_owned()
 }

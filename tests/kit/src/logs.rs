@@ -49,12 +49,13 @@ pub fn more_turns(
     }))
 }
 
-/// DSH's folder name for the sessions of `cwd`, a short POSIX path.
+/// DSH's folder name for the sessions of `cwd`, a short path.
 pub fn project_key(cwd: &str) -> String {
     let unit = |unit: u16| match char::from_u32(unit.into()) {
-        Some('/') => "-".to_owned(),
+        Some('/' | '\\') => "-".to_owned(),
         Some(kept) if kept.is_ascii_alphanumeric() || "._-".contains(kept) => kept.to_string(),
         _ => format!("~{unit:04X}"),
     };
-    format!("-{}--", cwd.encode_utf16().map(unit).collect::<String>())
+    let flat: String = cwd.replacen(":\\", "/", 1).encode_utf16().map(unit).collect();
+    format!("--{}--", flat.trim_start_matches('-'))
 }

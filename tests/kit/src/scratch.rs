@@ -1,16 +1,16 @@
 //! A home that one test may do anything to.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::host::{self, Running, Verdict};
-use crate::{RELEASES, pack, project_key, tests_folder};
+use crate::host::{Running, Verdict};
+use crate::process::Process;
+use crate::{RELEASES, homes, pack, project_key, tests_folder};
 
 /// Where the sessions of `tests/damage` say they live.
 const SAMPLE_FOLDER: &str = "/home/user/project";
@@ -24,9 +24,13 @@ pub struct Scratch {
 impl Scratch {
     /// A home with an empty `sessions` folder.
     pub fn empty() -> Self {
-        let guard = tempfile::tempdir().unwrap();
-        let root = guard.path().canonicalize().unwrap();
-        fs::create_dir_all(root.join("home/sessions")).unwrap();
+        Self::empty_in(&std::env::temp_dir())
+    }
+
+    pub fn empty_in(folder: &Path) -> Self {
+        let guard = tempfile::tempdir_in(folder).unwrap();
+        let root = dunce::canonicalize(guard.path()).unwrap();
+        fs::create_dir_all(root.join("home").join("sessions")).unwrap();
         Self { _guard: guard, root, expected: Value::Null }
     }
 
@@ -36,17 +40,7 @@ impl Scratch {
     }
 
     pub fn generated_by(release: &str) -> Self {
-        let homes = tests_folder().with_file_name("target").join("tmp/dsh-homes");
-        let shared = homes.join(release);
-        fs::create_dir_all(&homes).unwrap();
-        let lock = File::create(homes.join(format!("{release}.lock"))).unwrap();
-        lock.lock().unwrap();
-        if !shared.join("expected.json").exists() {
-            let _ = fs::remove_dir_all(&shared);
-            let made =
-                host::command("make-home", &shared).args(["--version", release]).output().unwrap();
-            assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
-        }
+        let shared = homes::written_by(release);
         Self::copy_of(&shared.join("home"), &shared.join("expected.json"))
     }
 
@@ -54,8 +48,7 @@ impl Scratch {
     pub fn written_afresh() -> Self {
         let mut scratch = Self::empty();
         fs::remove_dir_all(scratch.home()).unwrap();
-        let made = host::command("make-home", &scratch.root).output().unwrap();
-        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        Process::start("make-home", &scratch.root, &[]).wait().unwrap();
         scratch.expected =
             serde_json::from_slice(&fs::read(scratch.root.join("expected.json")).unwrap()).unwrap();
         scratch
@@ -105,7 +98,8 @@ impl Scratch {
 
     /// A folder that nothing can be renamed into from a scratch home, if the system has one.
     pub fn other_volume() -> TempDir {
-        tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
+        let volume = if cfg!(windows) { r"D:\" } else { "/dev/shm" };
+        tempfile::tempdir_in(volume).or_else(|_| tempfile::tempdir()).unwrap()
     }
 
     pub fn home(&self) -> PathBuf {
@@ -114,7 +108,7 @@ impl Scratch {
 
     /// A folder beside the home, made on first use.
     pub fn folder(&self, name: &str) -> PathBuf {
-        let path = self.root.join(name);
+        let path: PathBuf = self.root.join(name).components().collect();
         fs::create_dir_all(&path).unwrap();
         path
     }
@@ -204,11 +198,11 @@ impl Scratch {
 
     /// The events that DSH reads, after its own migration; or its refusal.
     pub fn events(&self, id: &str) -> Result<Vec<Value>, String> {
-        let output = host::command("events", &self.home()).arg(id).output().unwrap();
-        if !output.status.success() {
-            return Err(String::from_utf8_lossy(&output.stderr).into_owned());
+        let ended = Process::start("events", &self.home(), &[id]).wait();
+        if !ended.succeeded {
+            return Err(ended.errors);
         }
-        Ok(serde_json::Deserializer::from_slice(&output.stdout)
+        Ok(serde_json::Deserializer::from_slice(&ended.output)
             .into_iter()
             .map(Result::unwrap)
             .collect())
@@ -216,32 +210,33 @@ impl Scratch {
 
     /// As [`Self::events`], for every session at once: by id, a list or the refusal as a string.
     pub fn all_events(&self) -> Value {
-        let output = host::command("events", &self.home()).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        serde_json::from_slice(&output.stdout).unwrap()
+        serde_json::from_slice(&Process::start("events", &self.home(), &[]).wait().unwrap())
+            .unwrap()
     }
 
     /// A DSH that holds the lock of `id`, and adds a turn to it every second.
     pub fn hold(&self, id: &str) -> Running {
-        let mut command = host::command("hold", &self.home());
-        command.arg(id);
-        Running::start(command)
+        self.hold_as(&self.home(), id)
+    }
+
+    /// As [`Self::hold`], by a DSH that has another name for the home.
+    pub fn hold_as(&self, home: &Path, id: &str) -> Running {
+        Running::start(Process::start("hold", home, &[id]))
     }
 
     /// Whether `dsh web` starts with this home's settings.
     pub fn web_starts(&self) -> bool {
-        host::command("web", &self.home()).stdin(Stdio::null()).output().unwrap().status.success()
+        Process::start("web", &self.home(), &[]).wait().succeeded
     }
 
     /// Whether a release's `sdk` profile starts with this home's settings.
     pub fn starts(&self, release: &str) -> bool {
-        let mut boot = host::command("boot", &self.home());
-        boot.args(["--version", release]).output().unwrap().status.success()
+        Process::start("boot", &self.home(), &["--version", release]).wait().succeeded
     }
 
     /// `dsh web`, running on this home.
     pub fn web(&self) -> Running {
-        Running::start(host::command("web", &self.home()))
+        Running::start(Process::start("web", &self.home(), &[]))
     }
 }
 

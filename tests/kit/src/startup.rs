@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{files_under, project_key};
 
-/// Far quicker than asking DSH, for a home of zstd logs with short POSIX folders.
+/// Far quicker than asking DSH, for a home of zstd logs with short folders.
 pub fn fault_that_stops_dsh(home: &Path) -> Option<String> {
     let mut owners = HashSet::new();
     for (path, log) in files_under(&home.join("sessions")) {

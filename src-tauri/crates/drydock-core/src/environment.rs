@@ -40,7 +40,8 @@ pub struct Environment {
 impl Environment {
     /// For a program's `main`: from `DSH_HOME`, `DRYDOCK_DIR` and the folders of the OS.
     pub fn from_process() -> Self {
-        let user_home = dirs::home_dir().unwrap_or_default();
+        // As DSH finds it: on Windows, `USERPROFILE` comes first.
+        let user_home = std::env::home_dir().unwrap_or_default();
         let dsh_home = std::env::var("DSH_HOME").ok().filter(|value| !value.trim().is_empty());
         let dsh_home = dsh_home.map(|value| running::home_folder(Some(&value), &user_home));
         let own = |folder: Option<PathBuf>| {

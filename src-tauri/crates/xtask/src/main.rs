@@ -10,6 +10,7 @@ mod icons;
 mod package;
 mod system;
 mod ui;
+mod windows;
 
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
@@ -30,6 +31,11 @@ enum Task {
     },
     /// Check formatting, lints and types, then run every test
     Test,
+    /// Build both programs for Windows, and run the tests under Wine beside Windows DSH
+    Windows {
+        /// Run only the tests whose names hold one of these
+        filters: Vec<String>,
+    },
     /// Time Drydock and DSH on a large home
     Bench(bench::Options),
     /// Build `drydock` and `drydock-app` in target/release, and on Debian or Ubuntu a .deb
@@ -56,6 +62,7 @@ fn main() -> Result<()> {
             cmd!(sh, "{app} {args...}").run()?;
         }
         Task::Test => checks::run_all(&sh)?,
+        Task::Windows { filters } => windows::run(&sh, &filters)?,
         Task::Bench(options) => bench::run(&sh, &options)?,
         Task::Package => package::build(&sh)?,
         Task::Installer { args } => package::installer(&sh, &args)?,

@@ -1,5 +1,7 @@
 //! What the operating system must provide. Debian and Ubuntu get it installed; others get a list.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail, ensure};
 use xshell::{Shell, cmd};
 
@@ -16,8 +18,10 @@ const fn need(name: &'static str, packages: &'static [&'static str], probe: &'st
     Need { name, packages, probe }
 }
 
+const C_COMPILER: Need = need("a C compiler", &["build-essential"], "command -v cc");
+
 const TO_BUILD: &[Need] = &[
-    need("a C compiler", &["build-essential"], "command -v cc"),
+    C_COMPILER,
     need("pkg-config", &["pkg-config"], "command -v pkg-config"),
     need("WebKitGTK 4.1 headers", &["libwebkit2gtk-4.1-dev"], "pkg-config webkit2gtk-4.1"),
     need("OpenSSL headers", &["libssl-dev"], "pkg-config openssl"),
@@ -31,6 +35,7 @@ const TO_BUILD: &[Need] = &[
 
 const TO_TEST: &[Need] = &[
     need("WebKitWebDriver", &["webkit2gtk-driver"], "command -v WebKitWebDriver"),
+    need("Chromium and its driver", &["chromium", "chromium-driver"], "command -v chromedriver"),
     need("Xvfb", &["xvfb"], "command -v Xvfb"),
     need("xdotool", &["xdotool"], "command -v xdotool"),
     need("Openbox", &["openbox"], "command -v openbox"),
@@ -42,6 +47,17 @@ const TO_TEST: &[Need] = &[
         &["python3-gi", "gir1.2-gtk-3.0"],
         "/usr/bin/python3 -c 'import gi; gi.require_version(\"Gtk\", \"3.0\")'",
     ),
+];
+
+const FOR_WINDOWS: &[Need] = &[
+    need("MinGW-w64", &["gcc-mingw-w64-x86-64-win32"], "command -v x86_64-w64-mingw32-gcc"),
+    need("patchelf", &["patchelf"], "command -v patchelf"),
+    need(
+        "libunwind",
+        &["libunwind8"],
+        "PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -q libunwind.so.8",
+    ),
+    need("pip", &["python3-pip"], "python3 -m pip --version"),
 ];
 
 const TO_BENCH: &[Need] = &[
@@ -74,6 +90,18 @@ pub fn prepare_to_make_a_deb(sh: &Shell) -> Result<bool> {
         provide(sh, TO_MAKE_A_DEB.iter())?;
     }
     Ok(is_debian)
+}
+
+pub fn prepare_for_windows(sh: &Shell) -> Result<()> {
+    require_node(sh)?;
+    provide(sh, [&C_COMPILER].into_iter().chain(FOR_WINDOWS))
+}
+
+pub fn put_on_path(sh: &Shell, folder: &Path) -> Result<()> {
+    let path = sh.var_os("PATH").unwrap_or_default();
+    let folders = [folder.to_owned()].into_iter().chain(std::env::split_paths(&path));
+    sh.set_var("PATH", std::env::join_paths(folders)?);
+    Ok(())
 }
 
 pub fn prepare_to_bench(sh: &Shell) -> Result<()> {

@@ -102,7 +102,8 @@ fn discover_finds_each_chat_in_its_tools_usual_place_and_marks_what_is_imported(
     let found = |scratch: &Scratch| {
         // No variable of whoever runs the tests may lead to their own chats.
         let mut command = Command::new(PROGRAM);
-        command.env_clear().env("HOME", scratch.folder("user")).env("DSH_HOME", scratch.home());
+        let own = scratch.command();
+        command.env_clear().envs(own.get_envs().filter_map(|(name, value)| Some((name, value?))));
         let output = command.args(["discover", "--json"]).output().unwrap();
         items(&serde_json::from_slice::<Value>(&output.stdout).unwrap()["found"]).to_vec()
     };

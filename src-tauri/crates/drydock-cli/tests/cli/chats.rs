@@ -299,8 +299,7 @@ fn of_several_copies_the_longest_and_each_that_differs_arrive_also_from_a_zip() 
 fn a_relative_path_gives_the_same_chat() {
     let scratch = Scratch::empty();
     let home = scratch.copy_into("user", &drydock_testkit::chat_samples().join("kimi-code/home"));
-    let mut import = std::process::Command::new(crate::PROGRAM);
-    import.env("DSH_HOME", scratch.home()).env("DRYDOCK_DIR", scratch.folder("own"));
+    let mut import = scratch.command();
     assert!(
         import
             .current_dir(&home)

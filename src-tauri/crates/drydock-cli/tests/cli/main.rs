@@ -30,6 +30,7 @@ mod search;
 mod sqlite_store;
 mod storage;
 mod stored;
+mod systems;
 mod trash;
 mod trash_upkeep;
 mod workspaces;
@@ -46,6 +47,8 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_drydock");
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 trait Drydock {
+    /// The command, as run by a user who has only this scratch folder.
+    fn command(&self) -> Command;
     fn run(&self, arguments: &[&str]) -> Output;
     /// The JSON of a command that must succeed.
     fn ok(&self, arguments: &[&str]) -> Value;
@@ -61,12 +64,17 @@ trait Drydock {
 }
 
 impl Drydock for Scratch {
-    fn run(&self, arguments: &[&str]) -> Output {
+    fn command(&self) -> Command {
         let mut command = Command::new(PROGRAM);
         command.env("DSH_HOME", self.home()).env("DRYDOCK_DIR", self.folder("own"));
-        command.env("HOME", self.folder("user")).env_remove("DSH_SESSION_ID");
-        command.env("TMPDIR", self.folder("tmp"));
-        command.args(arguments).output().unwrap()
+        command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.folder("user"))));
+        command.envs(["TMPDIR", "TMP"].map(|name| (name, self.folder("tmp"))));
+        command.env_remove("DSH_SESSION_ID");
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> Output {
+        self.command().args(arguments).output().unwrap()
     }
 
     #[track_caller]

@@ -1,13 +1,13 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 
 use drydock_testkit::{Running, Scratch, pack, rows};
 use serde_json::{Value, json};
 
 use crate::link::linked;
-use crate::{Drydock, PROGRAM, items, string, text};
+use crate::{Drydock, items, string, text};
 
 /// An MCP client that is no DSH.
 struct Client {
@@ -17,11 +17,8 @@ struct Client {
 
 impl Client {
     fn start(scratch: &Scratch) -> Self {
-        let mut command = Command::new(PROGRAM);
-        command
-            .args(["mcp", "--home", text(&scratch.home())])
-            .env("DRYDOCK_DIR", scratch.folder("own"));
-        command.env("HOME", scratch.folder("user"));
+        let mut command = scratch.command();
+        command.args(["mcp", "--home", text(&scratch.home())]).env_remove("DSH_HOME");
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(server.stdout.take().unwrap()).lines();
         let mut client = Self { server, lines };

@@ -1,0 +1,66 @@
+//! Builds both programs for Windows on Linux, and runs the tests under Wine beside Windows DSH.
+
+mod toolchain;
+mod wine;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use self::toolchain::TARGET;
+use self::wine::Wine;
+use crate::system::{self, PYTHON};
+use crate::{target_dir, ui};
+
+/// `dsh-log` knows no system, and `xtask` stays on Linux.
+const PACKAGES: [&str; 5] = ["--workspace", "--exclude", "dsh-log", "--exclude", "xtask"];
+
+/// With `filters`, it runs only the tests that they name.
+pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "This needs Linux. On Windows, run `cargo test`.");
+    system::prepare_for_windows(sh)?;
+    ui::install(sh)?;
+    ui::build(sh)?;
+    let folder = sh.create_dir(target_dir(sh).join("windows"))?;
+    let flags = &toolchain::prepare(sh, &folder)?;
+    let cargo = |command: &str| cmd!(sh, "cargo {command} --locked {flags...} {PACKAGES...}");
+    if filters.is_empty() {
+        cargo("clippy").args(["--all-targets", "--", "-D", "warnings"]).run()?;
+    }
+    cargo("test").args(["--tests", "--no-run"]).run()?;
+
+    let _wine = Wine::start(sh, &folder)?;
+    let _host = DshHost::start(sh)?;
+    let tests = cargo("test").args(["--tests", "--no-fail-fast", "--"]);
+    tests.args(["--skip", "export_bindings"]).args(filters).run()?;
+    if filters.is_empty() {
+        let command = target_dir(sh).join(TARGET).join("debug/drydock.exe");
+        cmd!(sh, "packaging/smoke.sh wine {command}").run()?;
+    }
+    Ok(())
+}
+
+/// A program under Wine cannot talk to one of Linux that it starts, so the tests reach `dsh-host`
+/// through a port.
+struct DshHost(Child);
+
+impl DshHost {
+    fn start(sh: &Shell) -> Result<Self> {
+        let mut command = Command::from(cmd!(sh, "{PYTHON} tests/host/dsh-host serve"));
+        let mut host = Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
+        let mut port = String::new();
+        BufReader::new(host.0.stdout.take().context("no output")?).read_line(&mut port)?;
+        ensure!(!port.is_empty(), "dsh-host did not start.");
+        sh.set_var("DSH_HOST_SERVER", port.trim());
+        Ok(host)
+    }
+}
+
+impl Drop for DshHost {
+    fn drop(&mut self) {
+        // Waiting closes its input, which is its signal to quit.
+        let _ = self.0.wait();
+    }
+}

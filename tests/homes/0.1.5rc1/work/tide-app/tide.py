@@ -1,0 +1,2 @@
+def height(hour):
+    return 2.0 + hour % 6
