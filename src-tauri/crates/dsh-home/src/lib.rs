@@ -16,7 +16,9 @@ pub mod registry;
 pub mod running;
 mod settings;
 pub mod spill;
+pub mod sqlite_store;
 pub mod title_cache;
+pub mod wsl;
 
 pub use files::{At, FileError};
 pub use layout::{Home, Location};
