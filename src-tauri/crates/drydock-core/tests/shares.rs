@@ -1,8 +1,9 @@
 //! DeepSeek share links, against a server on loopback.
 #![allow(clippy::unwrap_used)]
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
 use std::sync::mpsc::{Receiver, channel};
 
 use drydock_core::api::{Body, Importation, Job, Outcome, Request, Result};
@@ -47,19 +48,27 @@ fn answer(id: &str) -> (&'static str, String) {
     }
 }
 
+/// What the next HTTP request asks for.
+fn read_target(client: &TcpStream) -> String {
+    let lines = BufReader::new(client).lines().map_while(Result::ok);
+    let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    request[0].split(' ').nth(1).unwrap().to_owned()
+}
+
+fn reply(mut client: &TcpStream, target: &str) {
+    let (status, body) = answer(target.rsplit('=').next().unwrap());
+    let _ = write!(client, "HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+}
+
 /// A Drydock whose shares come from [`answer`], and the paths that it asks for.
 fn open(scratch: &Scratch) -> (Drydock, Receiver<String>) {
     let (listener, (log, asked)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
     let share_origin = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
-        for mut client in listener.incoming().flatten() {
-            let lines = BufReader::new(&client).lines().map_while(Result::ok);
-            let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-            let path = request[0].split(' ').nth(1).unwrap();
-            let (status, body) = answer(path.rsplit('=').next().unwrap());
-            let _ = log.send(path.to_owned());
-            let _ =
-                write!(client, "HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        for client in listener.incoming().flatten() {
+            let path = read_target(&client);
+            let _ = log.send(path.clone());
+            reply(&client, &path);
         }
     });
     let env = Environment { share_origin, ..Environment::under(&scratch.folder("own")) };
@@ -132,4 +141,54 @@ fn each_failure_names_its_cause_and_only_a_share_is_ever_asked_for() {
         assert_eq!(code(other), "not-a-share", "{other}");
     }
     assert_eq!(asked.try_iter().count(), cases.len());
+}
+
+/// Plays a proxy for one request, and answers it in the server's place.
+fn serve_as_proxy(mut client: &TcpStream, scheme: &str) {
+    if scheme == "socks5" {
+        let mut greeting = [0; 2];
+        client.read_exact(&mut greeting).unwrap();
+        client.read_exact(&mut vec![0; greeting[1].into()]).unwrap();
+        client.write_all(&[5, 0]).unwrap();
+        let mut connect = [0; 10];
+        client.read_exact(&mut connect).unwrap();
+        assert_eq!(connect[..8], [5, 1, 0, 1, 127, 0, 0, 1]);
+        client.write_all(&[5, 0, 0, 1, 127, 0, 0, 1, 0, 0]).unwrap();
+    }
+    let mut target = read_target(client);
+    // A request for a tunnel names only the host.
+    if !target.contains("share_id") {
+        client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+        target = read_target(client);
+    }
+    reply(client, &target);
+}
+
+/// The proxy is named by the environment, so this test runs itself again with one.
+#[test]
+fn a_share_is_fetched_through_the_proxy() {
+    if std::env::var_os("DRYDOCK_TEST_HAS_PROXY").is_some() {
+        let scratch = Scratch::empty();
+        let (drydock, asked) = open(&scratch);
+        assert_eq!(import(&drydock, &scratch, link("flat")).unwrap().effect.sessions.len(), 1);
+        assert_eq!(asked.try_iter().count(), 0);
+        return;
+    }
+    for scheme in ["socks5", "http"] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("{scheme}://{}", listener.local_addr().unwrap());
+        let (log, served) = channel();
+        std::thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let _ = log.send(());
+                serve_as_proxy(&client, scheme);
+            }
+        });
+        let mut test = Command::new(std::env::current_exe().unwrap());
+        test.args(["--exact", "a_share_is_fetched_through_the_proxy"]);
+        test.env("DRYDOCK_TEST_HAS_PROXY", "1").env("ALL_PROXY", address);
+        let output = test.env("NO_PROXY", "none.invalid").output().unwrap();
+        assert!(output.status.success(), "{scheme}: {}", String::from_utf8_lossy(&output.stdout));
+        assert!(served.try_recv().is_ok(), "{scheme}");
+    }
 }

@@ -8,6 +8,7 @@ mod conversation;
 mod input;
 mod json;
 mod machine;
+mod proxy;
 pub mod share;
 mod sources;
 mod tree;

@@ -60,13 +60,18 @@ impl Machine {
         self.variable(name).unwrap_or_else(|| self.home.join(usual))
     }
 
-    /// The files that match `patterns` in the `User` folder of each editor of VS Code's family.
-    pub(crate) fn in_editors(&self, patterns: &[&str]) -> Vec<PathBuf> {
-        let base = match self.os {
+    /// The folder in which desktop apps keep their data.
+    pub fn app_data(&self) -> PathBuf {
+        match self.os {
             Os::Linux => self.folder("XDG_CONFIG_HOME", ".config"),
             Os::Mac => self.home.join("Library/Application Support"),
             Os::Windows => self.folder("APPDATA", "AppData/Roaming"),
-        };
+        }
+    }
+
+    /// The files that match `patterns` in the `User` folder of each editor of VS Code's family.
+    pub(crate) fn in_editors(&self, patterns: &[&str]) -> Vec<PathBuf> {
+        let base = self.app_data();
         EDITORS
             .iter()
             .flat_map(|editor| matching(&base.join(editor).join("User"), patterns))

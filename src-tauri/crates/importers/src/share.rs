@@ -53,6 +53,7 @@ fn get(url: &str) -> std::result::Result<String, Fault> {
         .root_certs(RootCerts::PlatformVerifier);
     let agent = ureq::Agent::config_builder()
         .tls_config(tls.build())
+        .proxy(crate::proxy::find())
         .max_redirects(0)
         .timeout_global(Some(TIMEOUT))
         .http_status_as_error(false)
