@@ -29,6 +29,8 @@ pub struct Arguments {
 pub enum Command {
     /// List the sessions, archived ones included
     List(ListOptions),
+    /// List the DSH homes on this machine, with those of desktop apps and those across WSL
+    Homes,
     /// Print a conversation
     Show {
         id: String,

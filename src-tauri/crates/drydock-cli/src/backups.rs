@@ -231,7 +231,8 @@ impl Context {
         let backups = self.drydock.backup_contents(path, &self.job)?;
         let sessions: Vec<_> = backups.iter().flat_map(|backup| &backup.rows).collect();
         let row = |row: &&BackupSession| {
-            format!("{}  {:>10}  {}", row.id, count(row.turns, "turn"), title(&row.title))
+            let stale = if row.in_store { " [continues in SQLite store]" } else { "" };
+            format!("{}  {:>10}  {}{stale}", row.id, count(row.turns, "turn"), title(&row.title))
         };
         let files: Vec<_> = backups.iter().map(|backup| &backup.file).collect();
         let lines = sessions.iter().map(row).chain(files.iter().copied().map(describe));

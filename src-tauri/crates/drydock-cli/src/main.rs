@@ -5,6 +5,7 @@ mod backups;
 mod changing;
 mod exporting;
 mod health;
+mod homes;
 mod importing;
 mod link;
 mod mcp;
@@ -19,7 +20,7 @@ mod workspaces;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use drydock_core::api::{FolderRemedy, Job, Request, Result};
+use drydock_core::api::{Error, FolderRemedy, Job, Request, Result};
 use drydock_core::{Drydock, Environment};
 use serde_json::json;
 
@@ -43,8 +44,14 @@ fn main() -> ExitCode {
         error.exit()
     });
     let out = Output::new(arguments.json);
-    let result = run(arguments, &out);
-    result.unwrap_or_else(|error| out.fail(error.into()));
+    let (env, was_given_a_home) = (Environment::from_process(), arguments.home.is_some());
+    match run(arguments, env.clone(), &out) {
+        Ok(()) => {}
+        Err(error @ Error::NoHome { .. }) if !was_given_a_home => {
+            homes::offer_others(&env, &error.into(), &out);
+        }
+        Err(error) => out.fail(error.into()),
+    }
     out.exit_code()
 }
 
@@ -58,8 +65,7 @@ fn check_usage(arguments: Arguments) -> Result<Arguments, clap::Error> {
     }
 }
 
-fn run(arguments: Arguments, out: &Output) -> Result<()> {
-    let env = Environment::from_process();
+fn run(arguments: Arguments, env: Environment, out: &Output) -> Result<()> {
     let home = env.home_folder(arguments.home.as_deref());
     match &arguments.command {
         Command::Demo { folder } => {
@@ -68,6 +74,7 @@ fn run(arguments: Arguments, out: &Output) -> Result<()> {
                 [format!("Made a sample home. Try: drydock --home {} list", folder.display())]
             });
         }
+        Command::Homes => homes::list(&env, &home, out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "drydock", &mut script);
@@ -97,7 +104,12 @@ impl Context {
             Command::Show { id, events: true, .. } => self.events(&id),
             Command::Show { id, outline: true, .. } => self.outline(&id),
             Command::Show { id, .. } => self.show(&id),
-            Command::Search(options) => self.search(options),
+            Command::Search(options) => {
+                if let Some(store) = self.drydock.sqlite_store(&self.job)? {
+                    self.out.message(&store.to_string());
+                }
+                self.search(options)
+            }
             Command::Info { id } => self.info(&id),
             Command::Mention { id } => self.mention(&id),
             Command::Workspace(command) => self.workspace(command),
@@ -159,7 +171,10 @@ impl Context {
                 self.change(Request::Undo { operation }, !when.dry_run)
             }
             // These have been run.
-            Command::Demo { .. } | Command::Completions { .. } | Command::Mcp { .. } => Ok(()),
+            Command::Demo { .. }
+            | Command::Homes
+            | Command::Completions { .. }
+            | Command::Mcp { .. } => Ok(()),
         }
     }
 }

@@ -13,6 +13,9 @@ impl Context {
         for problem in &overview.problems {
             self.out.message(&format!("{} {}", problem.message, problem.hint));
         }
+        if let Some(store) = &overview.sqlite_store {
+            self.out.message(&store.to_string());
+        }
         let row = |session: Session, width: usize| {
             let badges: String =
                 badges(&session).iter().map(|badge| format!(" [{badge}]")).collect();
@@ -32,15 +35,25 @@ impl Context {
         Ok(())
     }
 
+    /// Says so first if its log is not all of it.
+    fn session_to_read(&self, id: &str) -> Result<Session> {
+        let session = self.drydock.details(id)?.session;
+        if session.in_store {
+            self.out.message(&Note::LogIsStale { session: session.id.clone() }.to_string());
+        }
+        Ok(session)
+    }
+
     /// Streams, since a conversation can be hundreds of megabytes.
     pub fn show(&self, id: &str) -> Result<()> {
-        let session = self.drydock.details(id)?.session;
+        let session = self.session_to_read(id)?;
         let mut separator = "";
         if self.out.is_json {
             self.out.write(&format!(
-                r#"{{"id":{},"title":{},"messages":["#,
+                r#"{{"id":{},"title":{},"inStore":{},"messages":["#,
                 json!(session.id),
-                json!(session.title)
+                json!(session.title),
+                session.in_store
             ));
         }
         self.drydock.transcript(id, |entry| {
@@ -62,10 +75,12 @@ impl Context {
     }
 
     pub fn events(&self, id: &str) -> Result<()> {
+        self.session_to_read(id)?;
         self.drydock.events(id, |event| self.out.line(event))
     }
 
     pub fn outline(&self, id: &str) -> Result<()> {
+        self.session_to_read(id)?;
         let turns = self.drydock.outline(id, 1, u32::MAX)?;
         let line = |OutlineTurn { turn, prompt, .. }: &OutlineTurn| format!("{turn:>4}  {prompt}");
         self.out.answer(&json!({"outline": turns}), || turns.iter().map(line));
@@ -178,6 +193,7 @@ fn badges(session: &Session) -> Vec<String> {
         (session.kind == SessionKind::Subagent, "subagent"),
         (session.format_age == FormatAge::Old, "old format"),
         (session.format_age == FormatAge::Newer, "newer format"),
+        (session.in_store, "continues in SQLite store"),
         (session.held, "open in DSH"),
         (session.activity == Some(Activity::Idle), "idle"),
         (session.activity.is_some_and(|activity| activity != Activity::Idle), "running"),

@@ -37,6 +37,8 @@ impl Options {
         session.kind != SessionKind::Subagent
             && self.older_than_days.is_none_or(|days| age >= i64::from(days) * 86_400_000)
             && self.larger_than.is_none_or(|least| session.bytes >= least.0)
+            // Its log tells neither its age nor its size.
+            && !(session.in_store && self.chooses())
             // A log that cannot be read is not known to be empty.
             && (!self.empty || session.turns == 0 && session.trouble.is_none())
     }
@@ -77,12 +79,15 @@ fn summarise(Storage { total, workspaces, days }: &Storage) -> Vec<String> {
     let kinds = [
         (total.logs, "logs"),
         (total.old_generations, "old generations"),
+        (total.sqlite_store, "SQLite store"),
         (total.attachments, "attachments"),
         (total.trash, "trash"),
         (total.undo_copies, "undo copies"),
         (total.total(), "in all"),
     ];
-    let mut lines: Vec<_> = kinds.map(|(bytes, kind)| format!("{:>9}  {kind}", size(bytes))).into();
+    let kinds = kinds.into_iter().filter(|kind| *kind != (0, "SQLite store"));
+    let mut lines: Vec<_> =
+        kinds.map(|(bytes, kind)| format!("{:>9}  {kind}", size(bytes))).collect();
     lines.extend([String::new(), "Workspaces".to_owned()]);
     lines.extend(workspaces.iter().map(|it| {
         let title = it.title.as_deref().unwrap_or("Ungrouped");

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use dsh_home::{At, Home, files, running};
+use dsh_home::{At, running, wsl};
 use importers::{Machine, share};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::api::{HomeFolder, Result, Settings};
+use crate::api::{Result, Settings};
 use crate::change::versioned;
 
 /// On Windows the programs are installed in the `Drydock` that lies beside it.
@@ -20,6 +20,12 @@ pub struct Environment {
     pub user_home: PathBuf,
     /// The home that `DSH_HOME` names.
     pub dsh_home: Option<PathBuf>,
+    /// The sessions folder that `DSH_TUI_SESSION_ROOT` names.
+    pub tui_sessions: Option<PathBuf>,
+    /// Inside WSL, these tell which folders are those of Windows.
+    pub mounts: wsl::Mounts,
+    /// On Windows, finds the roots of the WSL distributions that run.
+    pub wsl_distributions: fn() -> Vec<PathBuf>,
     pub config_dir: PathBuf,
     pub data_dir: PathBuf,
     pub cache_dir: PathBuf,
@@ -50,9 +56,16 @@ impl Environment {
         let command = program.with_file_name(format!("drydock{}", std::env::consts::EXE_SUFFIX));
         let machine = Machine::new(user_home.clone(), std::env::var_os);
         let (temp_dir, time_zone) = (std::env::temp_dir(), TimeZone::system());
+        let tui_sessions = std::env::var_os("DSH_TUI_SESSION_ROOT").filter(|it| !it.is_empty());
+        let (tui_sessions, mounts) =
+            (tui_sessions.map(PathBuf::from), wsl::Mounts::of_this_system());
+        let wsl_distributions = wsl::running_distributions;
         match std::env::var_os("DRYDOCK_DIR").filter(|value| !value.is_empty()) {
             Some(folder) => Self {
                 dsh_home,
+                tui_sessions,
+                mounts,
+                wsl_distributions,
                 user_home,
                 command,
                 machine,
@@ -72,6 +85,9 @@ impl Environment {
                 share_origin: share::ORIGIN.to_owned(),
                 clock: Timestamp::now,
                 dsh_home,
+                tui_sessions,
+                mounts,
+                wsl_distributions,
                 user_home,
             },
         }
@@ -82,6 +98,9 @@ impl Environment {
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
         Self {
             dsh_home: None,
+            tui_sessions: None,
+            mounts: wsl::Mounts::default(),
+            wsl_distributions: Vec::new,
             config_dir: folder.clone(),
             data_dir: folder.clone(),
             cache_dir: folder.join("cache"),
@@ -112,37 +131,6 @@ impl Environment {
         }
     }
 
-    pub fn describe(&self, path: &Path) -> HomeFolder {
-        let label = path
-            .strip_prefix(&self.user_home)
-            .map_or_else(|_| path.to_owned(), |rest| Path::new("~").join(rest));
-        HomeFolder { path: path.to_owned(), label: label.display().to_string() }
-    }
-
-    /// The homes to offer: `current`, those opened before, the default, and any beside these two.
-    pub fn known_homes(&self, current: Option<&Path>) -> Vec<HomeFolder> {
-        let usual: Vec<_> = current
-            .map(Path::to_owned)
-            .into_iter()
-            .chain([self.home_folder(None), self.user_home.join(".dsh")])
-            .collect();
-        let beside = usual.iter().filter_map(|home| home.parent()).flat_map(|parent| {
-            let names = files::names_in(parent).unwrap_or_default();
-            names.into_iter().map(|name| parent.join(name)).filter(|folder| holds_sessions(folder))
-        });
-        let remembered = self.settings().map(|settings| settings.homes).unwrap_or_default();
-        let candidates = usual[..usize::from(current.is_some())]
-            .iter()
-            .chain(&remembered)
-            .chain(&usual)
-            .cloned()
-            .chain(beside);
-        let homes: indexmap::IndexSet<_> = candidates
-            .filter_map(|folder| Some(Home::find(&folder)?.folder().to_owned()))
-            .collect();
-        homes.iter().map(|home| self.describe(home)).collect()
-    }
-
     fn settings_path(&self) -> PathBuf {
         self.config_dir.join("settings.json")
     }
@@ -170,37 +158,12 @@ impl Environment {
     }
 }
 
-/// Other tools have a `sessions` folder too, but only DSH names projects like this.
-fn holds_sessions(folder: &Path) -> bool {
-    let projects = files::names_in(&folder.join("sessions")).unwrap_or_default();
-    projects.iter().any(|name| dsh_home::names::is_project_key(name))
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
 
     use super::*;
     use crate::api::Error;
-
-    #[test]
-    fn known_homes_are_the_remembered_the_default_and_their_neighbours() {
-        let scratch = tempfile::tempdir().unwrap();
-        let env = Environment::under(scratch.path());
-        for folder in [
-            ".dsh/sessions",
-            ".dsh-work/sessions/--a--",
-            ".codex/sessions/2026",
-            "far/away/sessions",
-        ] {
-            fs::create_dir_all(scratch.path().join(folder)).unwrap();
-        }
-        env.remember_home(&scratch.path().join("unplugged")).unwrap();
-        env.remember_home(&scratch.path().join("far/away")).unwrap();
-        let labels: Vec<_> =
-            env.known_homes(None).into_iter().map(|home| PathBuf::from(home.label)).collect();
-        assert_eq!(labels, ["~/far/away", "~/.dsh", "~/.dsh-work"].map(PathBuf::from));
-    }
 
     #[test]
     fn settings_saved_by_an_editor_are_read_and_broken_ones_are_kept() {

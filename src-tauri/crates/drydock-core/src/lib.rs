@@ -14,6 +14,7 @@ mod demo;
 mod environment;
 mod export;
 mod health;
+mod homes;
 mod link;
 mod list;
 mod membership;
@@ -27,6 +28,7 @@ mod related;
 mod search;
 mod settings;
 mod snapshot;
+mod sqlite_store;
 mod storage;
 mod transcript;
 mod watch;
@@ -35,6 +37,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use dsh_home::Home;
+pub use dsh_home::wsl::Mounts;
 use parking_lot::Mutex;
 
 use self::api::{Error, HomeFolder, Job, Result};
@@ -49,6 +52,7 @@ pub use self::watch::{Watcher, watch};
 pub struct Drydock {
     env: Environment,
     home: Home,
+    folder: HomeFolder,
     store: Store,
     catalogue: Mutex<Catalogue>,
     search: search::Index,
@@ -83,8 +87,12 @@ impl Drydock {
     }
 
     fn of(env: Environment, home: Home) -> Self {
+        let folder = env.describe(home.folder());
+        let path = home.folder().display().to_string();
+        let refusal = folder.read_only.map(|reason| Error::ReadOnlyHome { path, reason });
         Self {
-            store: Store::of(&home),
+            store: Store::of(&home, refusal),
+            folder,
             catalogue: Mutex::new(Catalogue::new(&home, &env.cache_dir)),
             search: search::Index::new(&home, &env.cache_dir),
             latest: Mutex::default(),
@@ -99,7 +107,7 @@ impl Drydock {
 
     /// The folder that was opened, named as [`Environment::known_homes`] names it.
     pub fn folder(&self) -> HomeFolder {
-        self.env.describe(self.home.folder())
+        self.folder.clone()
     }
 
     /// The home as it is now.
@@ -116,9 +124,12 @@ impl Drydock {
         Ok(snapshot)
     }
 
-    /// Refuses a path among the files that DSH or Drydock manage.
+    /// Refuses a path among the files that DSH or Drydock manage, and any in a read-only home.
     fn check_outside(&self, path: &Path) -> Result<()> {
         let resolve = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        if resolve(path).starts_with(resolve(self.home.root())) {
+            self.store.check_writable()?;
+        }
         let managed = [
             self.home.sessions(),
             &self.home.storages(),

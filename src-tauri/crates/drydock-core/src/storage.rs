@@ -42,6 +42,7 @@ impl Drydock {
         let stored: BTreeMap<_, _> =
             stored.filter_map(|(it, path)| Some((it, path.metadata().ok()?.len()))).collect();
         total.attachments = stored.values().sum();
+        total.sqlite_store = size_of_tree(&self.home.sqlite_folder());
         total.trash = self.trash()?.iter().map(|entry| entry.bytes).sum();
         total.undo_copies = size_of_tree(&self.store.undo_root());
         let mut workspaces: Vec<_> = workspaces.into_values().collect();

@@ -93,7 +93,7 @@ impl Folder {
 }
 
 /// The two levels of a sessions root. Like DSH, it takes every folder for a project or a session,
-/// and follows no link.
+/// and follows no link. The folder of the SQLite store is neither.
 #[derive(Debug, Default)]
 pub struct Listing {
     pub locations: Vec<Location>,
@@ -109,8 +109,10 @@ pub struct Listing {
 impl Listing {
     pub fn read(root: &Path) -> Result<Self> {
         let mut listing = Self::default();
+        let mut projects = entries(root)?;
+        projects.remove(crate::sqlite_store::FOLDER);
         let (links, others): (Vec<_>, Vec<_>) =
-            entries(root)?.into_iter().partition(|(_, kind)| kind.is_symlink());
+            projects.into_iter().partition(|(_, kind)| kind.is_symlink());
         listing.linked_projects =
             links.iter().map(|(name, _)| root.join(name)).filter(|link| link.is_dir()).collect();
         for (project, _) in others.into_iter().filter(|(_, kind)| kind.is_dir()) {

@@ -1,7 +1,7 @@
-//! The agent presets and skills that the user added to a home.
+//! The agent presets, skills and plugins that the user added to a home.
 //!
-//! A preset is a row in one of DSH's settings files, or in a plugin bundle. The other rows can hold
-//! keys, so they are never handed out.
+//! A preset is a row in one of DSH's settings files, or in a plugin bundle. Beside those, only
+//! the rows that load a created plugin or choose the SQLite store are handed out: others can hold keys.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -13,6 +13,10 @@ use crate::patch::list_start;
 use crate::settings::read_json;
 
 const PRESET_PLUGIN: &str = "@deepseek-ai/dsh-agent-preset";
+/// DSH reads its SQLite store only while a row names this plugin.
+const SQLITE_PLUGIN: &str = "dsh-session-persistence-sqlite";
+/// In a profile, the plugins that the user had DSH write.
+const CREATED_PLUGINS: &str = "created-plugins";
 const INSTRUCTIONS: &str = "AGENTS.md";
 /// Releases before 0.2 kept presets in the second.
 const FOLDERS: [&str; 2] = ["skills", ".agent-presets"];
@@ -40,8 +44,14 @@ impl Home {
         if let Ok(text) = fs::read(self.root().join(INSTRUCTIONS)) {
             setup.texts.insert(INSTRUCTIONS.to_owned(), text);
         }
+        for profile in crate::files::names_in(&self.root().join("profiles")).unwrap_or_default() {
+            let name = format!("profiles/{profile}/{CREATED_PLUGINS}");
+            if self.root().join(&name).is_dir() {
+                setup.folders.insert(name);
+            }
+        }
         let mut bundles = BTreeMap::<String, Vec<String>>::new();
-        for (patch, text) in self.patches().filter(|(_, text)| text.contains(PRESET_PLUGIN)) {
+        for (patch, text) in self.patches().filter(|(_, text)| is_wanted(text)) {
             let inner = patch.strip_prefix(self.root()).into_iter().flatten();
             let parts: Vec<_> = inner.filter_map(|part| part.to_str()).collect();
             let (profile, bundle) = match parts[..] {
@@ -53,7 +63,7 @@ impl Home {
                 _ => {
                     setup
                         .texts
-                        .extend(preset_rows(&text).map(|rows| (parts.join("/"), rows.into())));
+                        .extend(wanted_rows(&text).map(|rows| (parts.join("/"), rows.into())));
                     continue;
                 }
             };
@@ -75,8 +85,12 @@ impl Home {
     }
 }
 
-/// `patch` with only the entries that declare presets, as they were written.
-fn preset_rows(patch: &str) -> Option<String> {
+fn is_wanted(text: &str) -> bool {
+    [PRESET_PLUGIN, SQLITE_PLUGIN, CREATED_PLUGINS].iter().any(|word| text.contains(word))
+}
+
+/// `patch` with only the entries that belong in a setup, as they were written.
+fn wanted_rows(patch: &str) -> Option<String> {
     let (mut entries, mut is_drydocks) = (vec![String::new()], false);
     for line in patch.split_inclusive('\n') {
         // Drydock's own rows go with the comments around them.
@@ -88,7 +102,10 @@ fn preset_rows(patch: &str) -> Option<String> {
         entries.extend((line.starts_with("- ") || line.trim_end() == "-").then(String::new));
         entries.last_mut()?.push_str(line);
     }
-    let others = entries.split_off(1).into_iter().filter(|entry| entry.contains(PRESET_PLUGIN));
+    // The row that switches the JSONL plugin off goes with the one that switches SQLite on.
+    let chooses_store =
+        |entry: &str| patch.contains(SQLITE_PLUGIN) && entry.contains("session-persistence");
+    let others = entries.split_off(1).into_iter().filter(|it| is_wanted(it) || chooses_store(it));
     let rows: String = entries.into_iter().chain(others).collect();
     list_start(&rows).is_ok().then_some(rows)
 }

@@ -4,9 +4,9 @@ import type { ProjectFiles } from "./ProjectFiles";
 
 export type BackedUp = { path: string, 
 /**
- * None for the ungrouped sessions.
+ * None for the ungrouped sessions, and for DSH's SQLite store.
  */
-workspace: BackupWorkspace | null, sessions: number, bytes: number, 
+workspace: BackupWorkspace | null, sqliteStore: boolean, sessions: number, bytes: number, 
 /**
  * Nothing had changed, so it was not written again.
  */

@@ -6,6 +6,10 @@ import type { ProjectFiles } from "./ProjectFiles";
 
 export type BackupContents = { rows: Array<BackupSession>, project: ProjectFiles | null, path: string, bytes: number, createdAt: number, workspace: BackupWorkspace | null, 
 /**
+ * It holds DSH's SQLite store, whose sessions it does not list.
+ */
+sqliteStore: boolean, 
+/**
  * The home that it was made from; none if it cannot be read.
  */
 home: string | null, 

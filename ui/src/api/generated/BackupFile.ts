@@ -7,6 +7,10 @@ import type { Failure } from "./Failure";
  */
 export type BackupFile = { path: string, bytes: number, createdAt: number, workspace: BackupWorkspace | null, 
 /**
+ * It holds DSH's SQLite store, whose sessions it does not list.
+ */
+sqliteStore: boolean, 
+/**
  * The home that it was made from; none if it cannot be read.
  */
 home: string | null, 

@@ -5,12 +5,13 @@ import type { HomeFolder } from "./HomeFolder";
 import type { LinkStatus } from "./LinkStatus";
 import type { Operation } from "./Operation";
 import type { Session } from "./Session";
+import type { SqliteStore } from "./SqliteStore";
 import type { Workspace } from "./Workspace";
 
 /**
  * Everything the sidebar and the list show. Queued changes to the registry appear as made.
  */
-export type Overview = { home: HomeFolder, dsh: DshStatus, link: LinkStatus, 
+export type Overview = { home: HomeFolder, sqliteStore: SqliteStore | null, dsh: DshStatus, link: LinkStatus, 
 /**
  * In DSH's order.
  */

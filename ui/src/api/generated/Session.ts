@@ -25,6 +25,10 @@ parent: string | null, format: number, formatAge: FormatAge, turns: number, byte
  */
 subagents: number, createdAt: number, updatedAt: number, archived: boolean, pinned: boolean, imported: boolean, 
 /**
+ * It has moved to DSH's SQLite store, and this row tells only of its log from before.
+ */
+inStore: boolean, 
+/**
  * A DSH without the link holds its lock: it can be read and exported, but not changed.
  */
 held: boolean, 

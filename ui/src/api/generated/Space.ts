@@ -4,4 +4,8 @@ export type Space = {
 /**
  * With all else that is in the sessions' folders.
  */
-logs: number, oldGenerations: number, attachments: number, trash: number, undoCopies: number, };
+logs: number, oldGenerations: number, 
+/**
+ * Counted only for the whole home.
+ */
+sqliteStore: number, attachments: number, trash: number, undoCopies: number, };

@@ -8,4 +8,8 @@ path: string | null, title: string | null, sessions: number,
 /**
  * With all else that is in the sessions' folders.
  */
-logs: number, oldGenerations: number, attachments: number, trash: number, undoCopies: number, };
+logs: number, oldGenerations: number, 
+/**
+ * Counted only for the whole home.
+ */
+sqliteStore: number, attachments: number, trash: number, undoCopies: number, };

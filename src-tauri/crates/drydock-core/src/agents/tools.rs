@@ -15,7 +15,13 @@ pub fn offers() -> Vec<Offer> {
     let (change, send) = (Some(Permission::Change), Some(Permission::Send));
     vec![
         Offer::of("list", None, list),
-        Offer::of("search", None, search::search),
+        Offer::of("search", None, |call, arguments| {
+            let mut answer = json!(search::search(call, arguments)?);
+            if let Some(store) = call.drydock.sqlite_store(call.job)? {
+                answer["warning"] = store.to_string().into();
+            }
+            Ok(answer)
+        }),
         Offer::of("read", None, read::read),
         Offer::of("inspect", None, |call, Inspect { id }| call.drydock.inspect(&id)),
         Offer::of("doctor", None, |call, Doctor { ids }| call.drydock.doctor(&ids, call.job)),
@@ -67,9 +73,15 @@ fn list(call: &Call, List { filter, subagents, offset, limit }: List) -> Result<
     };
     let found = overview.sessions.iter().filter(is_wanted);
     let page: Vec<_> = found.clone().skip(offset).take(limit.unwrap_or(50)).collect();
-    Ok(
-        json!({"total": found.count(), "sessions": page, "workspaces": overview.workspaces, "putAway": call.drydock.put_away_workspaces()?}),
-    )
+    let mut answer = json!({"total": found.count(), "sessions": page, "workspaces": overview.workspaces, "putAway": call.drydock.put_away_workspaces()?});
+    if let Some(store) = &overview.sqlite_store {
+        answer["sqliteStore"] = json!(store);
+        answer["warning"] = store.to_string().into();
+    }
+    if let Some(reason) = overview.home.read_only {
+        answer["readOnly"] = json!(reason);
+    }
+    Ok(answer)
 }
 
 /// Shows the files of a session, their frames, and what is wrong with them.

@@ -96,10 +96,12 @@ pub struct BackupReport {
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct BackedUp {
     pub path: PathBuf,
-    /// None for the ungrouped sessions.
+    /// None for the ungrouped sessions, and for DSH's SQLite store.
     pub workspace: Option<BackupWorkspace>,
+    pub sqlite_store: bool,
     pub sessions: u32,
     pub bytes: u64,
     /// Nothing had changed, so it was not written again.
@@ -122,6 +124,8 @@ pub struct BackupFile {
     pub bytes: u64,
     pub created_at: i64,
     pub workspace: Option<BackupWorkspace>,
+    /// It holds DSH's SQLite store, whose sessions it does not list.
+    pub sqlite_store: bool,
     /// The home that it was made from; none if it cannot be read.
     pub home: Option<String>,
     /// This installation wrote it.
@@ -143,11 +147,14 @@ pub struct BackupContents {
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct BackupSession {
     pub id: String,
     pub title: Option<String>,
     pub cwd: Option<String>,
     pub subagent: bool,
+    /// It had moved to DSH's SQLite store, and this is only the log from before.
+    pub in_store: bool,
     pub turns: u32,
     pub bytes: u64,
 }

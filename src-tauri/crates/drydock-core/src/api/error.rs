@@ -9,7 +9,7 @@ use dsh_home::{FileError, PatchError};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Activity;
+use super::{Activity, ReadOnly};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -49,6 +49,10 @@ pub enum Error {
     FolderNotEmpty { path: String },
     #[error("{path} is among DSH's or Drydock's own files.")]
     InsideHome { path: String },
+    #[error("Drydock only reads the home {path}: {reason}.")]
+    ReadOnlyHome { path: String, reason: ReadOnly },
+    #[error("{id} is in DSH's SQLite store, which Drydock does not read or change.")]
+    InSqliteStore { id: String },
 
     #[error("DSH has {id} open.")]
     SessionHeld { id: String },
@@ -190,6 +194,20 @@ pub enum Error {
     MappingNeeded { id: String, path: String },
     #[error("Programs run what they find in {path}, so files from elsewhere are not put there.")]
     SensitiveFolder { path: String },
+    #[error("DSH's SQLite store in {path} is damaged, and was copied as it is: {detail}")]
+    StoreDamaged { path: String, detail: String },
+    #[error("This home has a SQLite store of its own, {path}, and two cannot be merged.")]
+    StoreExists { path: String },
+    #[error(
+        "This Drydock did not write the backup, and cannot check a SQLite store from elsewhere."
+    )]
+    StoreNotOwn,
+    #[error("The log of {id} may have turns that the backup's SQLite store lacks, and would hide.")]
+    StoreWouldHide { id: String },
+    #[error(
+        "Sessions in DSH's SQLite store need their folder {path}, and cannot be given another."
+    )]
+    StoreKeepsFolder { path: String },
 
     #[error("The disk is full; {path} could not be written.")]
     DiskFull { path: String },
@@ -233,6 +251,26 @@ impl Error {
             Self::NoFolder { .. } => "Create the folder, or choose another.",
             Self::FolderNotEmpty { .. } => "Choose a new or empty folder.",
             Self::InsideHome { .. } => "Choose a place outside the DSH home.",
+            Self::ReadOnlyHome { reason: ReadOnly::CherryStudio, .. } => {
+                "Make the change in Cherry Studio, or import the sessions into another home."
+            }
+            Self::ReadOnlyHome { reason: ReadOnly::AcrossWsl, .. } => {
+                "Run Drydock on the same side as that DSH, or import the sessions into another home."
+            }
+            Self::InSqliteStore { .. } => {
+                "Use DSH for that. Drydock backs the store up and restores it only as a whole."
+            }
+            Self::StoreDamaged { .. } => "Keep the earlier backups of the store.",
+            Self::StoreExists { .. } => {
+                "Restore into an empty home, or quit DSH and move that folder away first."
+            }
+            Self::StoreNotOwn => "If the backup is yours, say so (--mine).",
+            Self::StoreWouldHide { .. } => {
+                "Restore the store's backup by itself, into an empty home."
+            }
+            Self::StoreKeepsFolder { .. } => {
+                "To continue them, restore the store where that folder can exist."
+            }
             Self::SessionHeld { .. } | Self::DshRunning { .. } => {
                 "Install the link, or quit DSH (the desktop app from its tray or Dock)."
             }

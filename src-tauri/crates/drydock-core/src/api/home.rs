@@ -15,6 +15,7 @@ use super::{BackupSettings, Failure, LinkStatus, Mode, Operation, Permission, Se
 #[ts(export, concrete(Sessions = Vec<Session>))]
 pub struct Overview<Sessions = Vec<Session>> {
     pub home: HomeFolder,
+    pub sqlite_store: Option<SqliteStore>,
     pub dsh: DshStatus,
     pub link: LinkStatus,
     /// In DSH's order.
@@ -54,11 +55,59 @@ pub enum Sort {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(export)]
 pub struct HomeFolder {
     pub path: PathBuf,
     /// The path with the user's home directory as `~`.
     pub label: String,
+    /// The program that keeps it, unless that is DSH itself.
+    pub app: Option<HomeApp>,
+    /// Why Drydock changes nothing in it.
+    pub read_only: Option<ReadOnly>,
+}
+
+/// A program that runs DSH with a home of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS, thiserror::Error)]
+#[serde(rename_all = "kebab-case")]
+pub enum HomeApp {
+    #[error("DSH Desktop by anywhere-labs")]
+    AnywhereLabs,
+    #[error("DSH Desktop by dataelement")]
+    Dataelement,
+    #[error("Cherry Studio")]
+    CherryStudio,
+    #[error("dsh-TUI")]
+    Tui,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReadOnly {
+    #[error("Cherry Studio keeps its own index of these sessions")]
+    CherryStudio,
+    #[error("it lies across WSL, where Drydock cannot see whether DSH is using it")]
+    AcrossWsl,
+}
+
+/// The database in which DSH keeps sessions, if the user has chosen that in place of logs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct SqliteStore {
+    pub path: PathBuf,
+    pub sessions: u32,
+    /// How many of them have no log, and so no row. The rows of the others are `inStore`.
+    pub unlisted: u32,
+}
+
+impl std::fmt::Display for SqliteStore {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (unlisted, stale) = (self.unlisted, self.sessions.saturating_sub(self.unlisted));
+        write!(
+            out,
+            "DSH keeps sessions in its SQLite store, which Drydock backs up and does not read or \
+             change. Not shown: {unlisted}. Shown only as they were before DSH moved them there: {stale}."
+        )
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]

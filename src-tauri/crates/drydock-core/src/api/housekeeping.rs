@@ -38,6 +38,8 @@ pub struct Space {
     /// With all else that is in the sessions' folders.
     pub logs: u64,
     pub old_generations: u64,
+    /// Counted only for the whole home.
+    pub sqlite_store: u64,
     pub attachments: u64,
     pub trash: u64,
     pub undo_copies: u64,
@@ -45,7 +47,8 @@ pub struct Space {
 
 impl Space {
     pub fn total(&self) -> u64 {
-        self.logs + self.old_generations + self.attachments + self.trash + self.undo_copies
+        let sessions = self.logs + self.old_generations + self.sqlite_store;
+        sessions + self.attachments + self.trash + self.undo_copies
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use dsh_home::registry::Registry;
-use dsh_home::{At, Home, names};
+use dsh_home::{At, Home, names, sqlite_store};
 use dsh_log::attachment::{Digest, Reference};
 
 use super::{Blob, Checked, Log, Tree, Verified, entry_name, kit, limits};
@@ -22,6 +22,8 @@ pub struct Bundle {
     pub home: Option<Home>,
     /// Project files, with the folder that they were packed from.
     pub projects: Vec<(String, PackedFolder)>,
+    /// The sessions that DSH had moved to its SQLite store where they came from.
+    pub in_store: Vec<String>,
 }
 
 /// One log, and what its container says of it.
@@ -51,7 +53,14 @@ impl Bundle {
         }
         let tree = Tree::open(path)?;
         if Backup::is_in(&tree) {
-            return Backup::of_tree(&tree, job)?.verify(job).map(|sound| sound.bundle());
+            let backup = Backup::of_tree(&tree, job)?;
+            if backup.manifest.store.is_some() {
+                return Err(foreign(
+                    path,
+                    "it holds DSH's SQLite store, which can only be restored",
+                ));
+            }
+            return backup.verify(job).map(|sound| sound.bundle());
         }
         match kit_manifest(&tree, job)? {
             Some((tree, manifest)) => Self::of_kit(&tree, manifest, job),
@@ -138,7 +147,7 @@ impl Bundle {
             archived: row.archived,
         };
         let parcels = manifest.sessions.into_iter().map(parcel).collect();
-        Ok(Self { parcels, contents: checked.by_content, home: None, projects })
+        Ok(Self { parcels, contents: checked.by_content, projects, ..Self::default() })
     }
 
     /// With no manifest: DSH's own export, or folders as DSH keeps them.
@@ -175,6 +184,7 @@ impl Bundle {
             contents: by_content,
             home: home_around(&tree.path),
             projects: Vec::new(),
+            in_store: marked_sessions(tree, job),
         })
     }
 
@@ -192,6 +202,17 @@ impl Bundle {
             holds_logs().then(|| path.to_owned()).into_iter().chain(zips).collect()
         }
     }
+}
+
+/// The ids in the markers of a SQLite store.
+fn marked_sessions(tree: &Tree, job: &Job) -> Vec<String> {
+    const MAX_MARKER_BYTES: u64 = 64 << 10;
+    let markers =
+        tree.files.iter().filter(|(name, _)| sqlite_store::is_marker(names::last_part(name)));
+    let markers = markers.filter(|(name, _)| name.contains(sqlite_store::FOLDER));
+    markers
+        .filter_map(|(_, it)| sqlite_store::id_in_marker(&it.start(MAX_MARKER_BYTES, job).ok()?))
+        .collect()
 }
 
 fn is_dshs(log: &Log, job: &Job) -> Result<bool> {

@@ -7,23 +7,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dsh_home::names::{self, Generation};
 use dsh_home::registry::Registry;
-use dsh_home::{At, Home, Listing, Location, lock};
+use dsh_home::{At, Home, Listing, Location, lock, sqlite_store};
 use dsh_log::Encoding;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::manifest::{Facts, FileRow, Row, Workspace};
 use super::skim::skim;
+use super::store::LiveStore;
 use crate::Drydock;
 use crate::api::{Error, Job, Phase, Result, Skipped};
 use crate::archive::entry_name;
 use crate::change::{Record, State};
 use crate::operations::Receipt;
 use crate::snapshot::real_folder;
+use crate::sqlite_store::StoreIndex;
 
 pub struct Inventory {
     /// In DSH's order, and then the ungrouped sessions if there are any.
     pub groups: Vec<(Option<Workspace>, Vec<Row>)>,
+    pub store: Option<LiveStore>,
     pub put_away: Vec<Receipt>,
     pub registry_is_broken: bool,
     pub skipped: Vec<Skipped>,
@@ -74,6 +77,11 @@ impl Drydock {
             }
         }
 
+        let index = StoreIndex::read(&self.home);
+        for row in &mut rows {
+            row.in_store = index.as_ref().is_some_and(|index| index.holds(&row.facts.id));
+        }
+
         let read = self.home.read_registry();
         let registry_is_broken = read.is_err();
         let salvage =
@@ -96,7 +104,15 @@ impl Drydock {
             Vec::new()
         });
         let put_away = receipts.into_iter().map(|(_, receipt)| receipt).collect();
-        Ok(Inventory { groups: group(rows, &registry), put_away, registry_is_broken, skipped })
+        let (groups, mut store) = (group(rows, &registry), None);
+        if let Some(index) = &index {
+            let staging = self.env.cache_dir.join("store-copy");
+            match LiveStore::list(&self.home, index, &registry, &groups, staging, job) {
+                Ok(listed) => store = Some(listed),
+                Err(error) => skipped.push(Skipped::new(sqlite_store::FOLDER, None, error)),
+            }
+        }
+        Ok(Inventory { groups, store, put_away, registry_is_broken, skipped })
     }
 }
 
@@ -141,6 +157,7 @@ fn row_at(home: &Home, location: &Location, earlier: Option<&Row>) -> Result<Opt
         lacks: Default::default(),
         pin: None,
         archived: false,
+        in_store: false,
     };
     for (name, generation, bytes, _) in found {
         let file = FileRow { name, is_log: generation.is_some(), bytes, sha256: String::new() };

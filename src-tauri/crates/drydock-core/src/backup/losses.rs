@@ -92,6 +92,7 @@ impl Drydock {
                     && (live.summary.turns == 0 || !removals.is_compacted_after(id, backup));
                 let may_have_lost = has_shrunk || !crate::health::is_sound(&live);
                 if may_have_lost
+                    && !snapshot.is_in_store(id)
                     && !offered.contains(id)
                     && compared.insert(&file.sha256)
                     && let Ok(Some((messages_here, messages_there))) =

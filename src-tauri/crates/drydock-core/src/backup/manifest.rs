@@ -1,8 +1,8 @@
 //! How a backup describes itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use dsh_home::Location;
+use dsh_home::{Location, sqlite_store};
 use dsh_log::attachment::{Digest, Reference};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -11,8 +11,12 @@ use crate::api::{BackupWorkspace, ProjectFiles};
 use crate::archive::entry_name;
 use crate::operations::Receipt;
 use crate::project::Attributes;
+use crate::sqlite_store::database::StoredSession;
 
 pub const VERSION: u32 = 1;
+/// That of a backup of the SQLite store. A release that knows only version 1 would take it for an
+/// empty backup of the ungrouped sessions, and prune it.
+pub const STORE_VERSION: u32 = 2;
 pub const NAME: &str = "drydock-backup.json";
 pub const INDEX: &str = "checksums.json";
 /// The SHA-256 of the manifest, and on a second line the seal of the installation that wrote it.
@@ -34,8 +38,10 @@ pub struct Manifest {
     pub fingerprint: String,
     /// Titles, order and pins are then only what could be read of `workspace.json`.
     pub registry_was_broken: bool,
-    /// None for the ungrouped sessions.
+    /// None for the ungrouped sessions, and for the SQLite store.
     pub workspace: Option<Workspace>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub store: Option<StorePart>,
     pub sessions: Vec<Row>,
     /// The workspaces that are put away, in the backup that has their sessions: the ungrouped one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -46,7 +52,34 @@ pub struct Manifest {
     pub index_sha256: String,
 }
 
+/// What a backup is of. A later one of the same takes its place.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Series {
+    Workspace(String),
+    Ungrouped,
+    Store,
+}
+
 impl Manifest {
+    pub fn series(&self) -> Series {
+        match (&self.store, &self.workspace) {
+            (Some(_), _) => Series::Store,
+            (None, Some(workspace)) => Series::Workspace(workspace.path.clone()),
+            (None, None) => Series::Ungrouped,
+        }
+    }
+
+    pub fn count_sessions(&self) -> u32 {
+        self.store.as_ref().map_or(self.sessions.len(), |store| store.sessions.len()) as u32
+    }
+
+    /// A digest becomes part of a path, and these were read from a file.
+    pub fn has_valid_digests(&self) -> bool {
+        let of_rows = self.sessions.iter().flat_map(|row| &row.facts.attachments);
+        let mut all = of_rows.chain(self.store.iter().flat_map(|store| &store.attachments));
+        all.all(|it| Digest::from_id(&it.digest().id()).is_some())
+    }
+
     pub fn folder(&self) -> Option<&str> {
         self.workspace.as_ref().map(|workspace| workspace.path.as_str())
     }
@@ -91,6 +124,9 @@ pub struct Row {
     /// Counted from the end of DSH's list of pins.
     pub pin: Option<usize>,
     pub archived: bool,
+    /// It had moved to the SQLite store, so its logs may lack its later turns.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_store: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -132,10 +168,65 @@ impl Row {
     pub fn bytes(&self) -> u64 {
         self.files.iter().fold(0, |total, file| total.saturating_add(file.bytes))
     }
+}
 
-    /// A digest becomes part of a path, and these were read from a file.
-    pub fn has_valid_digests(&self) -> bool {
-        self.facts.attachments.iter().all(|it| Digest::from_id(&it.digest().id()).is_some())
+/// DSH's SQLite store, and what its sessions need around them.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct StorePart {
+    /// 0 if it is not known.
+    pub schema: u32,
+    pub sessions: Vec<StoreRow>,
+    /// Named within the store's folder.
+    pub files: Vec<FileRow>,
+    pub attachments: BTreeSet<Reference>,
+    /// The whole sidebar, in DSH's order.
+    pub workspaces: Vec<Workspace>,
+    pub pinned: Vec<String>,
+    pub archived: Vec<String>,
+    /// What was wrong with it in the home.
+    pub damage: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StoreRow {
+    #[serde(flatten)]
+    pub session: StoredSession,
+    /// Grows with its events. None if the schema is not known.
+    pub length: Option<i64>,
+    /// The length of the log that it had from before the store.
+    pub log_bytes: Option<u64>,
+}
+
+impl StorePart {
+    pub fn entry(name: &str) -> String {
+        format!("{HOME}sessions/{}/{name}", sqlite_store::FOLDER)
+    }
+
+    /// How many of its sessions `newer` is not known to have whole. DSH only ever adds events.
+    pub fn count_lacking_in(&self, newer: &Self) -> usize {
+        let lengths: HashMap<_, _> =
+            newer.sessions.iter().map(|row| (&row.session.id, row.length)).collect();
+        let is_kept = |row: &&StoreRow| {
+            let kept = lengths.get(&row.session.id).copied().flatten();
+            newer.schema == self.schema && row.length.is_some() && kept >= row.length
+        };
+        self.sessions.len() - self.sessions.iter().filter(is_kept).count()
+    }
+
+    /// Whether `newer` has all that this has.
+    pub fn is_within(&self, newer: &Self) -> bool {
+        // DSH sets a damaged database aside, where it may be the only copy of its sessions.
+        let is_set_aside = |file: &&FileRow| {
+            file.name.starts_with(&format!("{}.", sqlite_store::DATABASE))
+                && !file.name.starts_with(sqlite_store::COLD)
+        };
+        let is_kept = |file: &FileRow| newer.files.iter().any(|it| it.sha256 == file.sha256);
+        let has_sessions = newer.damage.is_none()
+            && self.count_lacking_in(newer) == 0
+            && self.files.iter().filter(is_set_aside).all(is_kept);
+        self.attachments.is_subset(&newer.attachments)
+            && (has_sessions || self.files.iter().all(is_kept))
     }
 }
 

@@ -1,4 +1,5 @@
-//! Backups: one ZIP for each workspace, with its logs byte for byte. See `docs/backups.md`.
+//! Backups: one ZIP for each workspace, with its logs byte for byte, and one for DSH's SQLite store.
+//! See `docs/backups.md`.
 //!
 //! Nothing here needs the catalogue, so a backup costs what copying costs, even the first.
 
@@ -15,6 +16,7 @@ mod scrub;
 mod seal;
 mod shipment;
 mod skim;
+mod store;
 
 pub use self::peek::Peek;
 pub use self::read::{Backup, OpenBackups, Sound};

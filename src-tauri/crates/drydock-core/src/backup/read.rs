@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::ledger::{Keeper, Ledger};
-use super::manifest::{self, FileRow, Index, Manifest, Row};
+use super::manifest::{self, FileRow, Index, Manifest, Row, StorePart};
 use super::seal::Key;
 use crate::Environment;
 use crate::api::{BackupContents, BackupFile, BackupSession, Error, Job, Result};
@@ -59,12 +59,12 @@ impl Backup {
             Ok(manifest) => manifest.version,
             Err(_) => tree.parse::<Versioned>(manifest::NAME, &bytes)?.version,
         };
-        if version != manifest::VERSION {
-            let detail = format!("its version is {version}, not {}", manifest::VERSION);
+        if ![manifest::VERSION, manifest::STORE_VERSION].contains(&version) {
+            let detail = format!("its version is {version}, which this Drydock does not know");
             return Err(Error::BadRecord { path: tree.path.display().to_string(), detail });
         }
         let manifest = manifest?;
-        if !manifest.sessions.iter().all(Row::has_valid_digests) {
+        if !manifest.has_valid_digests() {
             return Err(tree.damaged("the id of an attachment is no SHA-256"));
         }
         let (manifest_digest, lines) =
@@ -120,11 +120,8 @@ impl Backup {
         }
         let mut series = IndexMap::<_, Vec<_>>::new();
         for backup in backups {
-            let Manifest { home, workspace, .. } = &backup.manifest;
-            series
-                .entry((home.clone(), workspace.as_ref().map(|it| it.path.clone())))
-                .or_default()
-                .push(backup);
+            let key = (backup.manifest.home.clone(), backup.manifest.series());
+            series.entry(key).or_default().push(backup);
         }
         Ok((series.into_values().collect(), broken))
     }
@@ -146,8 +143,10 @@ impl Backup {
         }
         let index: Index = tree.parse(manifest::INDEX, &index)?;
         let rows = self.manifest.sessions.iter();
+        let stored = self.manifest.store.iter().flat_map(|store| &store.files);
         let logs: Vec<_> = rows
             .flat_map(|row| row.files.iter().map(|file| (row.entry(file), file.sha256.clone())))
+            .chain(stored.map(|file| (StorePart::entry(&file.name), file.sha256.clone())))
             .chain([(manifest::NAME.to_owned(), self.manifest_digest.hex().to_owned())])
             .collect();
         let expected = index.checksums.iter().chain(logs.iter().map(|(name, sum)| (name, sum)));
@@ -169,7 +168,8 @@ impl Backup {
             workspace: self.manifest.describe_workspace(),
             home: Some(self.manifest.home.clone()),
             own: self.is_own(env),
-            sessions: self.manifest.sessions.len() as u32,
+            sqlite_store: self.manifest.store.is_some(),
+            sessions: self.manifest.count_sessions(),
             files: self.manifest.project_files(),
             verified_at: check.filter(|check| check.failure.is_none()).map(|check| check.at),
             failure: check.and_then(|check| check.failure.clone()).map(Into::into),
@@ -182,6 +182,7 @@ impl Backup {
             title: row.facts.title.clone(),
             cwd: row.facts.cwd.clone(),
             subagent: row.facts.delegator.is_some(),
+            in_store: row.in_store,
             turns: row.facts.turns,
             bytes: row.bytes(),
         };
@@ -196,6 +197,10 @@ impl Backup {
 impl Sound {
     pub fn file(&self, row: &Row, file: &FileRow) -> &Verified {
         &self.checked.by_name[&row.entry(file)]
+    }
+
+    pub fn store_file(&self, file: &FileRow) -> &Verified {
+        &self.checked.by_name[&StorePart::entry(&file.name)]
     }
 
     /// Newest first.
@@ -220,6 +225,9 @@ impl Sound {
             parcels: manifest.sessions.iter().flat_map(|row| self.parcels(row)).collect(),
             contents: self.checked.by_content.clone(),
             home: None,
+            in_store: (manifest.sessions.iter().filter(|row| row.in_store))
+                .map(|row| row.facts.id.clone())
+                .collect(),
             projects: project
                 .map(|path| (path.to_owned(), self.project.clone()))
                 .into_iter()
@@ -242,6 +250,7 @@ pub(super) fn describe_broken(path: PathBuf, error: Error) -> BackupFile {
         bytes: metadata.map_or(0, |it| it.len()),
         created_at: modified.map_or(0, |time| time.as_millisecond()),
         workspace: None,
+        sqlite_store: false,
         home: None,
         own: false,
         sessions: 0,

@@ -30,7 +30,7 @@ impl Drydock {
         };
         let mut kept = Vec::<&Backup>::new();
         for backup in &own {
-            let is_peer = |newer: &&&Backup| newer.manifest.folder() == backup.manifest.folder();
+            let is_peer = |newer: &&&Backup| newer.manifest.series() == backup.manifest.series();
             let peers: Vec<_> = kept.iter().filter(is_peer).copied().collect();
             let is_due = peers.len() >= keep.max(1) as usize && written.contains(&peers[0].path);
             if !is_due {
@@ -72,6 +72,12 @@ impl Judge {
     /// `peers` are the `newer` backups of its own workspace. A session may have moved to any other.
     fn is_superseded(&mut self, old: &Backup, peers: &[&Backup], newer: &[&Backup]) -> bool {
         let manifest = &old.manifest;
+        if let Some(store) = &manifest.store {
+            let has_all = |peer: &Backup| peer.manifest.store.iter().any(|it| store.is_within(it));
+            if !peers.iter().any(|peer| has_all(peer) && self.is_sound(peer)) {
+                return false;
+            }
+        }
         let mut some_peer = |has: fn(&Backup) -> bool| {
             !has(old) || peers.iter().any(|peer| has(peer) && self.is_sound(peer))
         };

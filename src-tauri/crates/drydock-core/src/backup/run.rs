@@ -8,9 +8,10 @@ use dsh_home::files;
 use rayon::prelude::*;
 
 use super::ledger::{Keeper, Ledger, Run};
+use super::manifest::{Series, Workspace};
 use super::read::Backup;
 use super::seal::Key;
-use super::shipment::{Common, Setup, Shipment, Shipped, unfinished_prefix};
+use super::shipment::{Common, Setup, Shipment, Shipped, describe, unfinished_prefix};
 use crate::Drydock;
 use crate::api::{BackupReport, BackupSettings, Error, Job, Phase, ProjectFiles, Result, Skipped};
 
@@ -111,22 +112,29 @@ impl Drydock {
         let tick =
             || drop(job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total));
 
-        let subjects: Vec<_> =
-            inventory.groups.iter().map(|(workspace, _)| workspace.clone()).collect();
-        let send = |(workspace, rows): (Option<super::manifest::Workspace>, _)| {
-            let path = workspace.as_ref().map(|workspace| workspace.path.clone());
-            let project = path.as_ref().filter(|_| settings.files);
-            let project = project.map(|path| rules.list_project(path, job)).transpose()?;
-            let shipment = Shipment::new(&common, workspace, rows, project);
-            match current
-                .get(&path)
-                .filter(|it| it.manifest.fingerprint == shipment.manifest.fingerprint)
-            {
-                Some(backup) => Ok(unchanged(backup, shipment.manifest.project)),
-                None => carry_even_without_files(shipment, carry, &tick),
-            }
+        let subject_of = |workspace: &Option<Workspace>| match workspace {
+            Some(workspace) => (workspace.path.clone(), Some(workspace.title.clone())),
+            None => ("ungrouped".to_owned(), None),
         };
-        let results: Vec<_> = inventory.groups.into_par_iter().with_max_len(1).map(send).collect();
+        let mut subjects: Vec<_> =
+            inventory.groups.iter().map(|(workspace, _)| subject_of(workspace)).collect();
+        let carry_if_changed = |shipment: Shipment| match current.get(&shipment.manifest.series()) {
+            Some(backup) if backup.manifest.fingerprint == shipment.manifest.fingerprint => {
+                Ok(unchanged(backup, shipment.manifest.project))
+            }
+            _ => carry_even_without_files(shipment, carry, &tick),
+        };
+        let send = |(workspace, rows): (Option<Workspace>, _)| {
+            let project = workspace.as_ref().filter(|_| settings.files);
+            let project = project.map(|it| rules.list_project(&it.path, job)).transpose()?;
+            carry_if_changed(Shipment::new(&common, workspace, rows, project))
+        };
+        let mut results: Vec<_> =
+            inventory.groups.into_par_iter().with_max_len(1).map(send).collect();
+        if let Some(store) = inventory.store {
+            subjects.push((dsh_home::sqlite_store::FOLDER.to_owned(), None));
+            results.push(carry_if_changed(Shipment::of_store(&common, store)));
+        }
         job.proceed()?;
 
         let (archives, removed, spared, mut complete) = <(_, _, _, Vec<_>)>::default();
@@ -137,38 +145,31 @@ impl Drydock {
             removed,
             spared,
         };
-        for (workspace, result) in subjects.into_iter().zip(results) {
+        for ((subject, title), result) in subjects.into_iter().zip(results) {
             match result {
                 Ok(Shipped { backed_up, skipped }) => {
                     complete.extend(skipped.is_empty().then(|| backed_up.path.clone()));
                     report.archives.push(backed_up);
                     report.skipped.extend(skipped);
                 }
-                Err(error) => {
-                    let (path, title) = workspace.map(|it| (it.path, it.title)).unzip();
-                    report.skipped.push(Skipped::new(
-                        path.as_deref().unwrap_or("ungrouped"),
-                        title,
-                        error,
-                    ));
-                }
+                Err(error) => report.skipped.push(Skipped::new(&subject, title, error)),
             }
         }
         Ok((report, complete))
     }
 
-    /// By workspace, the newest backups that were good when last read, and are untouched since.
+    /// Of each series, the newest backups that were good when last read, and are untouched since.
     fn current_backups(
         &self,
         folder: &Path,
         ledger: &Ledger,
         job: &Job,
-    ) -> HashMap<Option<String>, Backup> {
+    ) -> HashMap<Series, Backup> {
         let is_good =
             |path: &PathBuf| ledger.check(path).is_some_and(|check| check.failure.is_none());
         let paths = ledger.run(&self.home_name(), folder).current.into_par_iter().filter(is_good);
         let backups = paths.filter_map(|path| Backup::open(&path, job).ok());
-        backups.map(|backup| (backup.manifest.folder().map(str::to_owned), backup)).collect()
+        backups.map(|backup| (backup.manifest.series(), backup)).collect()
     }
 }
 
@@ -180,12 +181,9 @@ fn unchanged(backup: &Backup, listed: Option<ProjectFiles>) -> Shipped {
         .clone()
         .filter(|packed| Some(packed.files) != listed.as_ref().map(|it| it.files));
     let backed_up = crate::api::BackedUp {
-        path: backup.path.clone(),
-        workspace: manifest.describe_workspace(),
-        sessions: manifest.sessions.len() as u32,
-        bytes: backup.bytes,
         unchanged: true,
         files: files.or(listed),
+        ..describe(manifest, backup.path.clone(), backup.bytes)
     };
     Shipped { backed_up, skipped: Vec::new() }
 }

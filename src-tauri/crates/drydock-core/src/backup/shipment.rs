@@ -1,4 +1,4 @@
-//! One workspace on its way into one ZIP.
+//! One workspace, or the SQLite store, on its way into one ZIP.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -13,6 +13,7 @@ use super::inventory::{fingerprint, source_of};
 use super::manifest::{self, Index, Manifest, Row, Workspace};
 use super::read::Backup;
 use super::seal::Key;
+use super::store::{LiveStore, damage_error};
 use crate::api::{BackedUp, Error, Job, Result, Skipped};
 use crate::archive::{Packer, entry_name};
 use crate::notes::{self, BookFile};
@@ -21,7 +22,8 @@ use crate::project::{Attribute, Listing, Rules};
 
 const TITLE_CHARS_IN_NAME: usize = 40;
 const README: &str = "# A backup of DSH sessions\n\n\
-    One workspace of DeepSeek Harness, saved by Drydock. Nothing in it is masked.\n\n\
+    One workspace of DeepSeek Harness, or its SQLite store, saved by Drydock. Nothing in it is \
+    masked.\n\n\
     To restore it, drop this file on Drydock's window, or run `drydock restore`. Without Drydock, \
     `home` holds files as they lay in the DSH home, and `project` those of the project.\n";
 
@@ -51,14 +53,27 @@ impl Setup {
     }
 }
 
+/// By entry name: where each is, its length, and what it should hash to.
+type Attachments = BTreeMap<String, (PathBuf, u64, Digest)>;
+
+fn find_attachments(home: &Home, references: BTreeSet<&Reference>) -> Attachments {
+    let find = |reference: &Reference| {
+        let path = home.find_attachment(reference)?;
+        let name = entry_name::escape(path.strip_prefix(home.root()).ok()?);
+        let length = path.metadata().ok()?.len();
+        Some((format!("{}{name}", manifest::HOME), (path, length, reference.digest().clone())))
+    };
+    references.into_iter().filter_map(find).collect()
+}
+
 pub struct Shipment<'a> {
     common: &'a Common<'a>,
     pub manifest: Manifest,
-    /// By entry name: where each is, its length, and what it should hash to.
-    attachments: BTreeMap<String, (PathBuf, u64, Digest)>,
+    attachments: Attachments,
     /// Those of its sessions, and of others that were in its workspace.
     notes: Vec<(PathBuf, &'a [u8])>,
     project: Option<Listing>,
+    store: Option<LiveStore>,
 }
 
 pub struct Shipped {
@@ -74,15 +89,8 @@ impl<'a> Shipment<'a> {
         sessions: Vec<Row>,
         project: Option<Listing>,
     ) -> Self {
-        let references: BTreeSet<_> =
-            sessions.iter().flat_map(|row| &row.facts.attachments).collect();
-        let find = |reference: &Reference| {
-            let path = common.home.find_attachment(reference)?;
-            let name = entry_name::escape(path.strip_prefix(common.home.root()).ok()?);
-            let length = path.metadata().ok()?.len();
-            Some((format!("{}{name}", manifest::HOME), (path, length, reference.digest().clone())))
-        };
-        let attachments: BTreeMap<_, _> = references.into_iter().filter_map(find).collect();
+        let references = sessions.iter().flat_map(|row| &row.facts.attachments).collect();
+        let attachments = find_attachments(common.home, references);
 
         let is_its = |book: &&BookFile| {
             sessions.iter().any(|row| row.facts.id == book.session)
@@ -99,7 +107,7 @@ impl<'a> Shipment<'a> {
         let mut pinned: Vec<_> =
             sessions.iter().filter_map(|row| Some((row.pin?, &row.location))).collect();
         pinned.sort();
-        let fingerprint = fingerprint(&(
+        let mut mark = fingerprint(&(
             workspace.as_ref().map(|it| (&it.title, &it.session_ids)),
             Vec::from_iter(sessions.iter().map(|row| (&row.location, &row.stamp, row.archived))),
             Vec::from_iter(pinned.iter().map(|(_, location)| location)),
@@ -113,20 +121,40 @@ impl<'a> Shipment<'a> {
             project.as_ref().map(|listing| (&listing.items, listing.summary.asks)),
             common.registry_is_broken,
         ));
+        for row in sessions.iter().filter(|row| row.in_store) {
+            mark = fingerprint(&(mark, &row.location));
+        }
         let manifest = Manifest {
             version: manifest::VERSION,
             created_at: common.now.as_millisecond(),
             home: common.home_name.clone(),
-            fingerprint,
+            fingerprint: mark,
             registry_was_broken: common.registry_is_broken,
             workspace,
+            store: None,
             sessions,
             put_away,
             notes: books.iter().map(|book| book.session.clone()).collect(),
             project: project.as_ref().map(|listing| listing.summary.clone()),
             index_sha256: String::new(),
         };
-        Self { common, manifest, attachments, notes, project }
+        Self { common, manifest, attachments, notes, project, store: None }
+    }
+
+    pub fn of_store(common: &'a Common<'a>, store: LiveStore) -> Self {
+        let empty = Self::new(common, None, Vec::new(), None);
+        let attachments = find_attachments(common.home, store.part.attachments.iter().collect());
+        let manifest = Manifest {
+            version: manifest::STORE_VERSION,
+            fingerprint: fingerprint(&(
+                empty.manifest.fingerprint,
+                &store.fingerprint,
+                &attachments,
+            )),
+            store: Some(store.part.clone()),
+            ..empty.manifest
+        };
+        Self { manifest, attachments, store: Some(store), ..empty }
     }
 
     pub fn without_files(self) -> Self {
@@ -138,28 +166,25 @@ impl<'a> Shipment<'a> {
         let sessions = self.manifest.sessions.iter().map(Row::bytes);
         let attachments = self.attachments.values().map(|(_, length, _)| *length);
         let project = self.manifest.project.iter().map(|project| project.bytes);
+        let store = self.store.iter().map(|store| store.bytes);
         describe(
             &self.manifest,
             self.path_in(folder),
-            sessions.chain(attachments).chain(project).sum(),
+            sessions.chain(attachments).chain(project).chain(store).sum(),
         )
     }
 
     /// It gets its name only once it has been read back.
     pub fn ship(&self, folder: &Path, key: &Key, job: &Job, tick: &dyn Fn()) -> Result<Shipped> {
         let path = self.path_in(folder);
-        let file = tempfile::Builder::new()
-            .prefix(&unfinished_prefix(&self.common.home_name))
-            .suffix(".tmp")
-            .tempfile_in(folder)
-            .at(&path)?;
+        let file =
+            files::TemporaryFile::with_prefix(&path, &unfinished_prefix(&self.common.home_name))?;
         let mut packer = Packer::storing(file.as_file(), &path, job);
-        let (manifest, skipped) = self.pack(&mut packer, key, tick)?;
+        let (manifest, skipped) = self.pack(&mut packer, key, job, tick)?;
         let bytes = packer.finish()?;
-        file.as_file().sync_all().at(&path)?;
+        files::flush(file.as_file()).at(&path)?;
         Backup::open(file.path(), &job.silent())?.verify(&job.silent())?;
-        file.persist_noclobber(&path).map_err(|failure| failure.error).at(&path)?;
-        files::sync_parent(&path)?;
+        file.save_as_new(&path)?;
         Ok(Shipped { backed_up: describe(&manifest, path, bytes), skipped })
     }
 
@@ -167,6 +192,7 @@ impl<'a> Shipment<'a> {
         &self,
         packer: &mut Packer<&File>,
         key: &Key,
+        job: &Job,
         tick: &dyn Fn(),
     ) -> Result<(Manifest, Vec<Skipped>)> {
         let (mut manifest, mut index, mut skipped) =
@@ -176,6 +202,15 @@ impl<'a> Shipment<'a> {
         for (name, (path, length, digest)) in &self.attachments {
             intact
                 .extend(packer.add_file(name, path, *length)?.ok().filter(|found| found == digest));
+        }
+        if let Some(store) = &self.store {
+            let mut part = store.pack(self.common.home, packer, job)?;
+            part.attachments.retain(|reference| intact.contains(reference.digest()));
+            if let Some(detail) = &part.damage {
+                let error = damage_error(self.common.home, detail);
+                skipped.push(Skipped::new(dsh_home::sqlite_store::FOLDER, None, error));
+            }
+            manifest.store = Some(part);
         }
         for mut row in std::mem::take(&mut manifest.sessions) {
             for mut file in std::mem::take(&mut row.files) {
@@ -225,7 +260,8 @@ impl<'a> Shipment<'a> {
     /// Two workspaces can have one title, and two homes one workspace.
     fn path_in(&self, folder: &Path) -> PathBuf {
         let Manifest { workspace, home, .. } = &self.manifest;
-        let title = workspace.as_ref().map_or("Ungrouped", |workspace| &workspace.title);
+        let otherwise = if self.store.is_some() { "SQLite store" } else { "Ungrouped" };
+        let title = workspace.as_ref().map_or(otherwise, |workspace| &workspace.title);
         let title: String =
             title.replace(['/', '\\', '.'], "_").chars().take(TITLE_CHARS_IN_NAME).collect();
         let mark = &fingerprint(&(home, self.manifest.folder()))[..6];
@@ -268,11 +304,12 @@ fn add_json(
     packer.add_bytes(name, &serde_json::to_vec(value).map_err(io::Error::from).at(name.as_ref())?)
 }
 
-fn describe(manifest: &Manifest, path: PathBuf, bytes: u64) -> BackedUp {
+pub fn describe(manifest: &Manifest, path: PathBuf, bytes: u64) -> BackedUp {
     BackedUp {
         path,
         workspace: manifest.describe_workspace(),
-        sessions: manifest.sessions.len() as u32,
+        sqlite_store: manifest.store.is_some(),
+        sessions: manifest.count_sessions(),
         bytes,
         unchanged: false,
         files: manifest.project.clone(),

@@ -1,6 +1,5 @@
 //! The little that a backup must know of a log, found by parsing only the rows that can tell it.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -22,7 +21,7 @@ pub fn skim(
     generation: Generation,
     location: &Location,
 ) -> io::Result<Facts> {
-    let mut lines = Lines::new(File::open(path)?.take(length), generation.encoding)?;
+    let mut lines = Lines::new(dsh_home::files::open(path)?.take(length), generation.encoding)?;
     let mut facts = Facts { id: location.id(), ..Facts::default() };
     match read(&mut lines, generation.version, &mut facts) {
         // A row that is too long to read can still be copied.

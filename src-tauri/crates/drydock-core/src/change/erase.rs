@@ -27,14 +27,16 @@ impl Drydock {
     }
 
     /// Destroys the purged trash entries, and every other copy of their sessions' text. A session
-    /// that is also in the home or in another entry keeps its history.
+    /// that is also in the home, in its SQLite store or in another entry keeps its history.
     fn purge(&self, turn: &Turn, snapshot: &Snapshot, record: &mut Record) -> Result<()> {
         let others =
             self.store.trash_ids()?.into_iter().filter(|entry| !record.purges.contains(entry));
         let labels = others.filter_map(|entry| self.store.label(&entry).ok().flatten());
         let kept: HashSet<_> =
             labels.flat_map(|label| label.sessions).map(|session| session.id).collect();
-        let is_gone = |id: &&String| snapshot.get(id).is_none() && !kept.contains(*id);
+        let is_gone = |id: &&String| {
+            snapshot.get(id).is_none() && !snapshot.is_in_store(id) && !kept.contains(*id)
+        };
         let erased: HashSet<_> = record.erases.iter().filter(is_gone).cloned().collect();
         let ids = self.store.operation_ids()?.into_iter().filter(|id| *id != record.id);
         let earlier = ids.filter_map(|id| self.store.record(id).transpose());

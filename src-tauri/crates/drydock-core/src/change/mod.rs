@@ -25,7 +25,7 @@ pub mod versioned;
 
 pub use self::delivery::Goods;
 pub use self::draft::Draft;
-pub use self::plan::Plan;
+pub use self::plan::{Plan, Seen};
 pub use self::record::*;
 pub use self::store::{Store, Turn};
 pub use self::trash::LABEL;
@@ -103,9 +103,11 @@ impl Drydock {
     }
 
     fn plan(&self, request: Request, job: &Job) -> Result<Plan> {
+        self.store.check_writable()?;
         let snapshot = self.snapshot(job)?;
         let mut draft = Draft::new(self, &snapshot, job, request.clone());
         operations::plan(&mut draft, request)?;
+        draft.guard_store()?;
         draft.finish()
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use dsh_home::{At, files};
 use serde::Serialize;
 
-use super::plan::Seen;
+use super::plan::{Recipe, Seen};
 use super::{Area, Direction, Draft, Label, Record, Shelf, Stamp, Step, TrashedFile, versioned};
 use crate::api::{Error, Result, SingleFile, Skipped};
 
@@ -69,6 +69,15 @@ impl Draft<'_> {
         self.add_file_step(Direction::In, file, shelf, owner);
     }
 
+    /// Adds a file that `recipe` builds, where none is or where the plan has taken one away.
+    pub fn add_file(&mut self, path: &Path, recipe: Recipe) -> Result<()> {
+        let file = self.describe_file(path);
+        self.plan.expected.push((path.to_owned(), Seen::at(path)?));
+        self.add_file_step(Direction::In, &file, Shelf::Staging(self.plan.name.clone()), "");
+        self.plan.builds.push((file.location, recipe));
+        Ok(())
+    }
+
     /// Replaces one of Drydock's own files with `body`, or with none removes it.
     pub fn write_own_file(
         &mut self,
@@ -106,6 +115,10 @@ impl Draft<'_> {
                 Shelf::Trash(entry) => self.trash_file(&path, entry)?,
                 _ if step.stamp != Stamp::of_file(&path) => {
                     return Err(Error::ChangedSince { id: path.display().to_string() });
+                }
+                // DSH's SQLite store may be the only copy of its conversations by now.
+                _ if path.starts_with(home.sqlite_folder()) => {
+                    self.trash_file(&path, &self.plan.name.clone())?;
                 }
                 _ => drop(self.take_file(
                     &path,

@@ -21,6 +21,8 @@ const UNDO: &str = "undo";
 pub struct Store {
     root: PathBuf,
     pub(super) kit_trash: PathBuf,
+    /// The answer to every change, if the home is read-only.
+    refusal: Option<Error>,
 }
 
 /// Proof that no other Drydock, in this process or another, is changing the home.
@@ -34,15 +36,21 @@ impl Drop for Turn {
 }
 
 impl Store {
-    pub fn of(home: &Home) -> Self {
-        Self { root: home.own_folder(), kit_trash: home.root().join(kit_trash::FOLDER) }
+    pub fn of(home: &Home, refusal: Option<Error>) -> Self {
+        Self { root: home.own_folder(), kit_trash: home.root().join(kit_trash::FOLDER), refusal }
+    }
+
+    pub fn check_writable(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), Err)
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
+    /// All that writes in a home takes a turn first, so a read-only home gives none.
     pub fn wait_for_turn(&self) -> Result<Turn> {
+        self.check_writable()?;
         files::create_folder(&self.root)?;
         let path = self.root.join("lock");
         let file = files::private().create(true).open(&path).at(&path)?;

@@ -8,6 +8,7 @@ mod text;
 mod words;
 mod zip;
 
+use std::collections::HashSet;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -129,12 +130,13 @@ impl Drydock {
         job: &Job,
     ) -> Result<Order<'a>> {
         snapshot.interruption().map_or(Ok(()), Err)?;
-        let (roots, skipped) = select(snapshot, selection)?;
+        let (roots, mut skipped) = select(snapshot, selection)?;
         let is_named = matches!(selection, Selection::Sessions { .. });
         let sessions = match options.subagents {
             true => snapshot.families(&roots).concat(),
             false => roots.into_iter().filter(|it| is_named || snapshot.is_root(it)).collect(),
         };
+        skipped.extend(left_in_store(snapshot, selection, &sessions, options));
         let mut projects = Vec::new();
         if options.files && options.format == Format::Zip {
             let rules = self.file_rules(&self.backup_settings()?, path)?;
@@ -174,11 +176,41 @@ impl Order<'_> {
             }
         }?;
         contents.skipped.splice(..0, self.skipped.iter().cloned());
+        let stale =
+            self.sessions.iter().map(|it| it.id()).filter(|id| self.snapshot.is_in_store(id));
+        contents.notes.extend(stale.map(|session| Note::LogIsStale { session }));
         match contents.skipped.first() {
             Some(skipped) if contents.sessions.is_empty() => Err(skipped.failure.error.clone()),
             _ => Ok(contents),
         }
     }
+}
+
+/// The sessions that were asked for, and are only in DSH's SQLite store.
+fn left_in_store(
+    snapshot: &Snapshot,
+    selection: &Selection,
+    exported: &[Arc<Entry>],
+    options: &ExportOptions,
+) -> Vec<Skipped> {
+    let exported: HashSet<_> = exported.iter().map(|entry| entry.id()).collect();
+    let mut skipped = Vec::new();
+    for session in snapshot.only_in_store().filter(|it| options.subagents || !it.subagent) {
+        let is_asked_for = match selection {
+            Selection::All => true,
+            Selection::Workspace { path } => {
+                session.cwd.as_ref().is_some_and(|cwd| Path::new(cwd) == files::resolve(path))
+            }
+            Selection::Sessions { .. } => {
+                session.subagent && session.parent.as_ref().is_some_and(|id| exported.contains(id))
+            }
+        };
+        if is_asked_for {
+            let error = Error::InSqliteStore { id: session.id.clone() };
+            skipped.push(Skipped::new(&session.id, None, error));
+        }
+    }
+    skipped
 }
 
 /// The folder whose files belong with a session. A subagent's are those of its parent.

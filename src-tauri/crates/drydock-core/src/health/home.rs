@@ -40,7 +40,7 @@ fn strays(snapshot: &Snapshot) -> Vec<Stray> {
             })
         })
     });
-    loose.chain(unpublished).collect()
+    loose.chain(unpublished.filter(|it| !snapshot.is_in_store(&it.entry.id()))).collect()
 }
 
 pub fn strays_by_id(snapshot: &Snapshot) -> BTreeMap<String, Vec<Stray>> {
@@ -51,11 +51,17 @@ pub fn strays_by_id(snapshot: &Snapshot) -> BTreeMap<String, Vec<Stray>> {
     by_id
 }
 
-/// Files and folders that hold no conversation and are in the way, with the finding about each.
+/// Those of [`all_leftovers`] that a repair may set aside.
 pub fn leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
+    all_leftovers(snapshot).into_iter().filter(|(.., finding)| finding.repairable).collect()
+}
+
+/// Files and folders that hold no conversation and are in the way, with the finding about each.
+fn all_leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
     let (home, mut leftovers) = (&snapshot.home, Vec::new());
     let mut report = |area: Area, location: Location, code, cause, severity, detail: &str| {
-        let finding = about(&area.path(home, &location), code, cause, severity, true, detail);
+        let repairable = area == Area::Home || !snapshot.is_in_store(&location.id());
+        let finding = about(&area.path(home, &location), code, cause, severity, repairable, detail);
         leftovers.push((area, location, finding));
     };
     for location in
@@ -109,6 +115,7 @@ pub fn stale_ids(snapshot: &Snapshot) -> indexmap::IndexSet<String> {
         || !contents.linked_projects.is_empty()
         || snapshot.interruption().is_some()
         || snapshot.presence.is_running()
+        || snapshot.sqlite_store().is_some_and(|store| store.failure.is_some())
     {
         return indexmap::IndexSet::new();
     }
@@ -120,7 +127,8 @@ pub fn stale_ids(snapshot: &Snapshot) -> indexmap::IndexSet<String> {
         .flat_map(|workspace| &workspace.session_ids)
         .chain(registry.pinned())
         .chain(registry.archived());
-    listed.filter(|id| snapshot.get(id).is_none() && !elsewhere.contains(id)).cloned().collect()
+    let unknown = listed.filter(|id| snapshot.get(id).is_none() && !elsewhere.contains(id));
+    unknown.filter(|id| !snapshot.is_in_store(id)).cloned().collect()
 }
 
 pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding> {
@@ -211,7 +219,20 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
             "DSH follows no link to a project or a session",
         )
     }));
-    findings.extend(leftovers(snapshot).into_iter().map(|(.., finding)| finding));
+    findings.extend(all_leftovers(snapshot).into_iter().map(|(.., finding)| finding));
+    findings.extend(super::store::finding(snapshot));
+    for workspace in snapshot.registry.workspaces() {
+        if !names::is_full_path_here(&workspace.path) {
+            findings.push(about(
+                workspace.path.as_ref(),
+                "foreign-workspace",
+                Cause::ForeignWorkspace,
+                Severity::Harmless,
+                false,
+                "a workspace has a path of another OS, so DSH shows no session in it",
+            ));
+        }
+    }
     for id in stale_ids(snapshot) {
         findings.push(about(
             &home.registry_path(),
@@ -225,7 +246,7 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
     findings
 }
 
-fn about(
+pub(super) fn about(
     path: &Path,
     code: &str,
     cause: Cause,

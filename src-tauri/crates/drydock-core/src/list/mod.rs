@@ -35,6 +35,14 @@ impl Drydock {
         Ok(self.overview_with(&snapshot, SessionList::of(&snapshot, query)))
     }
 
+    /// None unless DSH keeps sessions of this home in SQLite.
+    pub fn sqlite_store(&self, job: &Job) -> Result<Option<SqliteStore>> {
+        if !self.home.sqlite_folder().exists() {
+            return Ok(None);
+        }
+        Ok(self.snapshot(job)?.describe_store())
+    }
+
     pub(crate) fn overview_with<S>(&self, snapshot: &Arc<Snapshot>, sessions: S) -> Overview<S> {
         let problems = snapshot
             .registry_error
@@ -42,7 +50,8 @@ impl Drydock {
             .chain(&snapshot.contents.problems)
             .chain(&snapshot.queue_errors);
         Overview {
-            home: self.env.describe(self.home.folder()),
+            home: self.folder(),
+            sqlite_store: snapshot.describe_store(),
             dsh: snapshot.presence.status(),
             link: self.link_status_with(&snapshot.presence),
             workspaces: workspaces(snapshot),

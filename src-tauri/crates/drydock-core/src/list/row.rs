@@ -47,6 +47,7 @@ impl Snapshot {
             archived: self.membership.is_archived(&id),
             pinned: self.membership.is_pinned(&id),
             imported: !summary.imports.is_empty(),
+            in_store: self.is_in_store(&id),
             held: self.presence.bars(entry),
             activity: self.presence.activity(&id),
             pending: self.is_pending(&id),

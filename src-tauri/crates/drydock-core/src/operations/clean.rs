@@ -24,6 +24,7 @@ pub fn plan(draft: &mut Draft) -> Result<()> {
     let has_lost_frames = |entry: &Arc<Entry>| entry.summary.has(Code::CorruptMiddleFrame);
     let unread = snapshot.contents.entries.iter().find(has_lost_frames);
     let obstacle = match unread {
+        _ if snapshot.sqlite_store().is_some() => Some(Note::AttachmentsKeptForStore),
         _ if snapshot.presence.is_running() => Some(Note::AttachmentsNeedDshStopped),
         unread => unread.map(|entry| Note::AttachmentsNeedRepair { session: entry.id() }),
     };
@@ -50,7 +51,8 @@ fn stale_temporaries(draft: &Draft) -> Vec<PathBuf> {
     let mut paths = named(&home.attachment_store().join("tmp"), |_| true);
     paths.extend(named(&home.storages(), |name| name.starts_with('.') && name.ends_with(".tmp")));
     // Beside a sound log only: elsewhere it may be the one copy of a conversation, which repair uses.
-    for session in draft.snapshot.sessions().filter(|it| crate::health::is_sound(it)) {
+    let sessions = draft.snapshot.sessions().filter(|it| !draft.snapshot.is_in_store(&it.id()));
+    for session in sessions.filter(|it| crate::health::is_sound(it)) {
         let names = session.folder.others.iter();
         let names = names.filter(|name| Generation::of_temporary(name).is_some());
         paths.extend(names.map(|name| session.path.join(name)));

@@ -23,6 +23,9 @@ impl Drydock {
 
     /// Purges what has outlived the periods that the user has set, if any.
     pub fn purge_expired(&self, job: &Job) -> Result<()> {
+        if self.folder.read_only.is_some() {
+            return Ok(());
+        }
         let Settings { trash_days, undo_days, .. } = self.env.settings()?;
         if let Some(days) = trash_days {
             // The period is no reason to touch another program's trash.
@@ -116,6 +119,10 @@ pub fn erase_from_backups(draft: &mut Draft, ids: &[String]) -> Result<()> {
     if let Some(id) = ids.iter().find(|id| draft.snapshot.get(id).is_some()) {
         return Err(Error::SessionExists { id: id.clone() });
     }
+    ids.iter().try_for_each(|id| draft.snapshot.check_not_in_store(id))?;
+    for (path, id) in in_store_backups(draft, ids) {
+        draft.plan.effect.skipped.push(Skipped::new(&path, None, Error::InSqliteStore { id }));
+    }
     draft.plan.record.erases = ids.to_vec();
     draft.plan.effect.traces = in_backups(draft, ids);
     let paths = draft.plan.effect.traces.iter().filter_map(|trace| match trace {
@@ -169,7 +176,38 @@ fn find_traces(draft: &mut Draft) -> Result<()> {
     if record.erases.iter().any(|id| notes::path_of(&draft.snapshot.home, id).exists()) {
         draft.note(Note::NotesErased);
     }
+    note_store(draft, &record.erases);
     draft.job.proceed()
+}
+
+/// Nothing is erased from DSH's SQLite store, or from a backup of it.
+fn note_store(draft: &mut Draft, ids: &[String]) {
+    if let Some(store) = draft.snapshot.sqlite_store() {
+        let path = store.database.display().to_string();
+        for id in ids {
+            if store.holds(id) || store.sessions.values().any(|it| it.is_or_forks(id)) {
+                draft.note(Note::TextStaysInStore { session: id.clone(), path: path.clone() });
+            }
+        }
+        draft.note(Note::StoreNotErased { path });
+    }
+    for (path, session) in in_store_backups(draft, ids) {
+        draft.note(Note::TextStaysInStore { session, path });
+    }
+}
+
+/// Each backup of the store that has the text of one of `ids`, with that id.
+fn in_store_backups(draft: &Draft, ids: &[String]) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    for backup in draft.drydock.all_own_backups(draft.job) {
+        let Some(store) = &backup.manifest.store else { continue };
+        for id in ids {
+            if store.sessions.iter().any(|row| row.session.is_or_forks(id)) {
+                found.push((backup.path.display().to_string(), id.clone()));
+            }
+        }
+    }
+    found
 }
 
 fn in_backups(draft: &Draft, ids: &[String]) -> Vec<Trace> {

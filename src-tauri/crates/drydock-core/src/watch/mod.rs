@@ -132,8 +132,8 @@ impl Watch {
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             match inbox.recv_timeout(left) {
                 Ok(Signal::Event(Ok(event))) => {
-                    let located: Option<Vec<_>> =
-                        event.paths.iter().map(|path| self.locate(path)).collect();
+                    let paths = event.paths.iter().filter(|path| !self.is_store_data(path));
+                    let located: Option<Vec<_>> = paths.map(|path| self.locate(path)).collect();
                     sweep |= event.need_rescan() || located.is_none();
                     locations.extend(located.into_iter().flatten());
                 }
@@ -145,6 +145,12 @@ impl Watch {
             deadline = deadline.min(Instant::now() + GATHER);
         }
         Some(if sweep { Scope::Everything } else { Scope::Only(locations.into_iter().collect()) })
+    }
+
+    /// Of DSH's SQLite store, only a marker tells of a change to the list.
+    fn is_store_data(&self, path: &Path) -> bool {
+        let name = path.strip_prefix(self.drydock.home.sqlite_folder());
+        name.is_ok_and(|name| !dsh_home::sqlite_store::is_marker(&name.to_string_lossy()))
     }
 
     /// The session whose file `path` is.

@@ -28,7 +28,7 @@ pub fn choose(draft: &mut Draft, asked: &Restoration) -> Result<Choice> {
     let only = asked.only.as_ref().map(|ids| resolve(draft, ids, &series));
     point_to_older(draft, &series, only.as_ref())?;
     match &only {
-        None => {}
+        None => point_to_older_stores(draft, &series),
         Some(ids) if ids.is_empty() => {
             series
                 .iter_mut()
@@ -84,7 +84,9 @@ fn check_mappings(mappings: &[Mapping], series: &[Series]) -> Result<()> {
     let manifests = series.iter().flatten().map(|backup| &backup.manifest);
     let folders: HashSet<_> = manifests
         .flat_map(|it| {
-            it.sessions.iter().filter_map(|row| row.facts.cwd.as_deref()).chain(it.folder())
+            let stored = it.store.iter().flat_map(|store| &store.sessions);
+            let folders = it.sessions.iter().filter_map(|row| row.facts.cwd.as_deref());
+            folders.chain(stored.filter_map(|row| row.session.cwd.as_deref())).chain(it.folder())
         })
         .collect();
     let is_unused =
@@ -99,9 +101,16 @@ fn check_mappings(mappings: &[Mapping], series: &[Series]) -> Result<()> {
 
 fn resolve(draft: &mut Draft, ids: &[String], series: &[Series]) -> HashSet<String> {
     let known: HashSet<_> = series.iter().flatten().flat_map(ids_in).collect();
+    let stores = series.iter().flatten().flat_map(|backup| &backup.manifest.store);
+    let stored: HashSet<_> =
+        stores.flat_map(|store| &store.sessions).map(|row| row.session.id.as_str()).collect();
+    let no_session = |id: &String| match resolve_id(id, stored.iter().copied()) {
+        Ok(Some(id)) => Error::InSqliteStore { id: id.to_owned() },
+        _ => Error::NoSession { id: id.clone() },
+    };
     let resolve = |id: &String| {
         let found = resolve_id(id, known.iter().copied())
-            .and_then(|found| found.ok_or_else(|| Error::NoSession { id: id.clone() }));
+            .and_then(|found| found.ok_or_else(|| no_session(id)));
         let skip = |error| draft.plan.effect.skipped.push(Skipped::new(id, None, error));
         found.map_err(skip).unwrap_or(id).to_owned()
     };
@@ -160,6 +169,27 @@ fn point_to_older(
         }
     }
     job.proceed()
+}
+
+/// DSH starts a new store when it finds its own damaged, so the newest backup may lack sessions.
+fn point_to_older_stores(draft: &mut Draft, series: &[Series]) {
+    for backups in series {
+        for (newer, older) in backups.iter().zip(backups.iter().skip(1)) {
+            let (Some(kept), Some(store)) = (&newer.manifest.store, &older.manifest.store) else {
+                continue;
+            };
+            let ids: HashSet<_> = kept.sessions.iter().map(|row| &row.session.id).collect();
+            let count = if kept.schema == store.schema && store.schema > 0 {
+                store.count_lacking_in(kept)
+            } else {
+                store.sessions.iter().filter(|row| !ids.contains(&row.session.id)).count()
+            };
+            if count > 0 {
+                let path = older.path.display().to_string();
+                draft.note(Note::OlderBackupHasMore { path, count: count as u32 });
+            }
+        }
+    }
 }
 
 /// One that is damaged is reported, and the one before it is tried.

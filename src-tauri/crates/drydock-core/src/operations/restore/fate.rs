@@ -72,16 +72,25 @@ impl Judge {
             }
         }
         let has_log = row.logs().any(|file| Generation::parse(&file.name).is_some());
+        // The store took the log over whole. Any other log of that id can only be a copy.
+        let is_in_store = snapshot.is_in_store(id);
+        if is_in_store
+            && row.in_store
+            && snapshot.sqlite_store().is_some_and(|it| it.failure.is_none())
+        {
+            return already_here();
+        }
         match here[..] {
             [] if !has_log && snapshot.contents.without_log.contains_key(&row.location) => {
                 return already_here();
             }
-            [] if !follows_copy => return Ok(Fate::Returns),
+            [] if !follows_copy && !is_in_store => return Ok(Fate::Returns),
             [_, ..] if all_within(logs, &here, job)? => return already_here(),
             _ => {}
         }
         if self.replaces
             && !is_planned
+            && !is_in_store
             && !follows_copy
             && let [live] = &snapshot.copies(id)[..]
         {

@@ -6,6 +6,7 @@ mod fate;
 mod mapping;
 mod placement;
 mod sessions;
+mod store;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -43,6 +44,10 @@ impl Source<'_> {
         mapping::map(self.mappings, folder).unwrap_or_else(|| folder.to_owned())
     }
 
+    fn is_of_another_os(&self) -> bool {
+        !names::is_full_path_here(&self.manifest().home)
+    }
+
     fn workspace(&self) -> Option<String> {
         self.manifest().folder().map(|folder| self.place(folder))
     }
@@ -72,7 +77,8 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
         add_project(draft, &older, true)?;
     }
 
-    let mut returns = Returns::new(draft, asked.replace);
+    let stored = if only.is_none() { store::plan(draft, &sources)? } else { HashSet::new() };
+    let mut returns = Returns::new(draft, asked.replace, &stored);
     for source in &mut sources {
         if !source.is_trusted {
             draft.note(Note::NotOwnBackup);
@@ -85,7 +91,8 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
     if let (None, receipts @ [_, ..]) = (&only, &still_put_away(&sources)[..]) {
         draft.attempt("workspaces", None, |draft| workspace::adopt(draft, receipts))?;
     }
-    placement::plan(draft, &sources, &returns.placed, only.is_none(), asked.replace)
+    let placed = placement::Arrivals { logs: &returns.placed, stored: &stored };
+    placement::plan(draft, &sources, placed, only.is_none(), asked.replace)
 }
 
 /// `sources` are newest first. A workspace with a later backup of its own has come back since.
@@ -94,6 +101,7 @@ fn still_put_away(sources: &[Source]) -> Vec<Receipt> {
     for source in sources {
         let moved = |receipt: &Receipt| receipt.clone().moved(|folder| source.place(folder));
         let its = source.manifest().put_away.iter().map(moved);
+        let its = its.filter(|receipt| names::is_full_path_here(&receipt.path));
         receipts.extend(its.filter(|receipt| !later.contains(&receipt.path)));
         later.extend(source.workspace());
     }
@@ -130,7 +138,7 @@ fn add_project(draft: &mut Draft, source: &Source, is_wanted: bool) -> Result<()
     };
     let goods = if source.is_trusted { Goods::OwnProject } else { Goods::StrangersProject };
     draft.attempt(&folder, None, |draft| {
-        if !names::is_absolute(&folder, cfg!(windows)) {
+        if !names::is_full_path_here(&folder) {
             return Err(Error::MappingNeeded {
                 id: names::last_part(&folder).to_owned(),
                 path: folder.clone(),
@@ -146,7 +154,7 @@ fn provide(draft: &mut Draft, source: &Source, folder: &str) -> bool {
     let path = Path::new(folder);
     let is_in_home =
         || files::resolve(path).starts_with(files::resolve(draft.snapshot.home.root()));
-    let can_be = names::is_absolute(folder, cfg!(windows))
+    let can_be = names::is_full_path_here(folder)
         && (source.is_trusted || path.is_dir() || !is_in_home())
         && files::can_be_folder(path)
         && draft.drydock.check_outside(&files::resolve(path)).is_ok();

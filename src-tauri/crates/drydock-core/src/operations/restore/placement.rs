@@ -2,20 +2,28 @@
 
 use std::collections::HashSet;
 
+use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
 
 use super::sessions::Placed;
-use super::{Source, provide};
-use crate::api::{Error, Result};
+use super::{Source, provide, store};
+use crate::api::{Error, Result, Skipped};
 use crate::backup::manifest::Row;
 use crate::change::Draft;
 use crate::operations::repair;
+
+/// The sessions that a restore brings.
+pub struct Arrivals<'a> {
+    pub logs: &'a [Placed],
+    /// The ids of those in the SQLite store.
+    pub stored: &'a HashSet<String>,
+}
 
 /// `is_whole` also brings the workspaces that get no session.
 pub fn plan(
     draft: &mut Draft,
     sources: &[Source],
-    placed: &[Placed],
+    Arrivals { logs: placed, stored }: Arrivals,
     is_whole: bool,
     replaces: bool,
 ) -> Result<()> {
@@ -24,7 +32,7 @@ pub fn plan(
     // Then the sessions that are here have lost their places too.
     let rebuilds = if is_broken { replaces } else { !registry.is_initialised() };
     let listed: HashSet<_> = registry.workspaces().flat_map(|it| &it.session_ids).collect();
-    let mut seen: HashSet<_> = placed.iter().map(|placed| &placed.id).collect();
+    let mut seen: HashSet<_> = placed.iter().map(|placed| &placed.id).chain(stored).collect();
 
     let mut members: Vec<_> = sources
         .iter()
@@ -47,6 +55,20 @@ pub fn plan(
         else {
             continue;
         };
+        if !names::is_full_path_here(&path) && source.is_of_another_os() {
+            // Each of its sessions has said so already.
+            if is_whole && source.manifest().sessions.is_empty() {
+                let error =
+                    Error::MappingNeeded { id: workspace.title.clone(), path: path.clone() };
+                draft.plan.effect.skipped.push(Skipped::new(&path, None, error));
+            }
+            continue;
+        }
+        // Those that are only in the home's SQLite store have no row in this backup.
+        let is_only_in_store =
+            |id: &&String| snapshot.get(id).is_none() && snapshot.is_in_store(id);
+        let mut unlisted: Vec<_> = workspace.session_ids.iter().filter(is_only_in_store).collect();
+        unlisted.retain(|id| rebuilds && seen.insert(id));
         let is_wanted = !sessions.is_empty()
             || if is_whole {
                 source.manifest().sessions.is_empty() && provide(draft, source, &path)
@@ -61,15 +83,11 @@ pub fn plan(
         }
         let position = |id: &String| workspace.session_ids.iter().position(|member| member == id);
         sessions.sort_by_cached_key(|(_, row)| std::cmp::Reverse(position(&row.facts.id)));
-        for (id, _) in sessions.iter().filter(|(id, _)| !listed.contains(id)) {
+        let ids = sessions.iter().map(|(id, _)| *id).chain(unlisted.into_iter().rev());
+        for id in ids.filter(|id| !listed.contains(id)) {
             let slot = Slot::of(&workspace.session_ids, id).unwrap_or(Slot::First);
             let title = Some(workspace.title.clone());
-            draft.intend([Intent::Attach {
-                session: (*id).clone(),
-                path: path.clone(),
-                title,
-                slot,
-            }]);
+            draft.intend([Intent::Attach { session: id.clone(), path: path.clone(), title, slot }]);
         }
     }
     let mut marked: Vec<_> =
@@ -79,12 +97,15 @@ pub fn plan(
         draft.intend(row.pin.map(|_| Intent::Pin { session: (*id).clone(), slot: Slot::First }));
         draft.intend(row.archived.then(|| Intent::Archive { session: (*id).clone() }));
     }
+    store::place(draft, sources, stored);
 
     if rebuilds && (is_broken || !draft.plan.record.intents.is_empty()) {
         // As DSH would group those that are newer than the backup.
-        for entry in snapshot.sessions().filter(|entry| entry.delegator().is_none()) {
-            let id = entry.id();
-            let folder = entry.cwd().and_then(|cwd| snapshot.resolve_folder(cwd));
+        let logs = snapshot.sessions().filter(|entry| entry.delegator().is_none());
+        let logs = logs.map(|entry| (entry.id(), entry.cwd().map(str::to_owned)));
+        let in_store = snapshot.only_in_store().filter(|session| !session.subagent);
+        for (id, cwd) in logs.chain(in_store.map(|it| (it.id.clone(), it.cwd.clone()))) {
+            let folder = cwd.and_then(|cwd| snapshot.resolve_folder(&cwd));
             let folder = folder.filter(|_| !seen.contains(&id) && !listed.contains(&id));
             draft.intend(folder.map(|folder| Intent::attach(&id, &folder)));
         }

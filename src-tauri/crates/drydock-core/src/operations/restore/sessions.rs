@@ -23,8 +23,10 @@ pub struct Placed {
     pub backup: PathBuf,
 }
 
-pub struct Returns {
+pub struct Returns<'a> {
     pub placed: Vec<Placed>,
+    /// The sessions that come back with the SQLite store.
+    stored: &'a HashSet<String>,
     judge: Judge,
 }
 
@@ -35,9 +37,9 @@ struct Batch<'a> {
     copies: Arc<HashMap<String, String>>,
 }
 
-impl Returns {
-    pub fn new(draft: &Draft, replaces: bool) -> Self {
-        Self { placed: Vec::new(), judge: Judge::new(draft, replaces) }
+impl<'a> Returns<'a> {
+    pub fn new(draft: &Draft, replaces: bool, stored: &'a HashSet<String>) -> Self {
+        Self { placed: Vec::new(), stored, judge: Judge::new(draft, replaces) }
     }
 
     pub fn add(
@@ -99,7 +101,9 @@ impl Returns {
         // In the user's own backup, a folder that was of no use then comes back as it was.
         let folder = arrivals.first().map_or(cwd.clone(), |it| it.header.cwd.clone());
         if let Some(path) = folder.filter(|folder| !provide(draft, source, folder))
-            && !(is_exact && source.sound.backup.is_own(&draft.drydock.env))
+            && !(is_exact
+                && source.sound.backup.is_own(&draft.drydock.env)
+                && !source.is_of_another_os())
         {
             return Err(Error::MappingNeeded { id: facts.id.clone(), path });
         }
@@ -120,6 +124,9 @@ impl Returns {
             .filter(|it| is_trusted && !source.brings_presets && draft.snapshot.lacks_preset(it))
         {
             draft.note(Note::PresetNeeded { session: id.clone(), preset });
+        }
+        if row.in_store && (is_copy || !self.stored.contains(&id)) {
+            draft.note(Note::LogIsStale { session: id.clone() });
         }
         let mut shown: Vec<_> = arrivals
             .iter()

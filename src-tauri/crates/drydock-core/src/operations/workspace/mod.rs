@@ -60,6 +60,9 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
     for family in snapshot.families(&roots).into_iter().rev() {
         draft.attempt_on(&family[0], |draft| move_family(draft, &family, to))?;
     }
+    for session in snapshot.only_in_store().filter(|it| it.cwd.as_ref() == Some(&from)) {
+        draft.attempt(&session.id, None, |_| snapshot.check_not_in_store(&session.id))?;
+    }
     match old {
         Some(_) if draft.plan.effect.skipped.is_empty() => {
             draft.intend([Intent::RemoveWorkspace { path: from }])

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{members, named_by, registered};
 use crate::Drydock;
 use crate::api::{Affected, Error, PutAway, Result};
+use crate::catalogue::Entry;
 use crate::change::{Draft, versioned};
 
 const FOLDER: &str = "workspaces";
@@ -82,6 +83,12 @@ pub fn put_away(draft: &mut Draft, folder: &Path) -> Result<()> {
     let (path, registry) = (registered(draft, folder)?, &draft.snapshot.registry);
     let members = members(draft.snapshot, &path);
     members.iter().try_for_each(|entry| draft.check_idle(entry))?;
+    // Those that are only in the SQLite store have no entry, and go with the others.
+    let shown: HashSet<_> = members.iter().map(|entry| entry.id()).collect();
+    let mut ids = registry.workspace_at(&path).map(|it| it.session_ids.clone()).unwrap_or_default();
+    ids.retain(|id| {
+        shown.contains(id) || draft.snapshot.get(id).is_none() && draft.snapshot.is_in_store(id)
+    });
     let member = |id: String| Member {
         archived: draft.snapshot.membership.is_archived(&id),
         pin: Slot::of(registry.pinned(), &id),
@@ -91,15 +98,13 @@ pub fn put_away(draft: &mut Draft, folder: &Path) -> Result<()> {
         title: registry.workspace_at(&path).map(|it| it.title.clone()).unwrap_or_default(),
         put_away_at: draft.plan.record.time,
         slot: registry.slot_of_workspace(&path).unwrap_or(Slot::First),
-        sessions: members.iter().map(|entry| member(entry.id())).collect(),
+        sessions: ids.iter().cloned().map(member).collect(),
         path: path.clone(),
     };
     draft.write_own_file(&new_file(draft), Some(&receipt), "")?;
     draft.plan.record.target = Some(receipt.title);
-    for entry in members {
-        draft.intend([Intent::Archive { session: entry.id() }]);
-        draft.affect(Affected::of(&entry));
-    }
+    draft.intend(ids.into_iter().map(|session| Intent::Archive { session }));
+    members.iter().for_each(|entry| draft.affect(Affected::of(entry)));
     draft.intend([Intent::RemoveWorkspace { path }]);
     Ok(())
 }
@@ -120,13 +125,15 @@ pub fn restore(draft: &mut Draft, folder: &Path) -> Result<()> {
     let mut pins = Vec::new();
     for member in std::mem::take(&mut receipt.sessions) {
         let session = || member.id.clone();
-        let Some(entry) = snapshot.get(&member.id) else {
+        let entry = snapshot.get(&member.id);
+        if entry.is_none() && !snapshot.is_in_store(&member.id) {
             draft.attempt(&member.id, None, |_| Err(Error::NoSession { id: session() }))?;
             receipt.sessions.push(member);
             continue;
-        };
+        }
         // One that has been moved since stays where it is.
-        if entry.cwd().and_then(|cwd| snapshot.resolve_folder(cwd)).as_ref() == Some(&path) {
+        let folder_of = |entry: &Entry| entry.cwd().and_then(|cwd| snapshot.resolve_folder(cwd));
+        if entry.as_ref().is_none_or(|entry| folder_of(entry).as_ref() == Some(&path)) {
             let path = path.clone();
             draft.intend([Intent::Attach {
                 session: session(),
@@ -139,7 +146,9 @@ pub fn restore(draft: &mut Draft, folder: &Path) -> Result<()> {
             draft.intend([Intent::Unarchive { session: session() }]);
             pins.extend(member.pin.clone().map(|slot| Intent::Pin { session: session(), slot }));
         }
-        draft.affect(Affected::of(&entry));
+        if let Some(entry) = entry {
+            draft.affect(Affected::of(&entry));
+        }
     }
     draft.intend(pins);
     draft.write_own_file(&new_file(draft), Some(&receipt).filter(|it| !it.sessions.is_empty()), "")
