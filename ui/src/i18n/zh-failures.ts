@@ -97,6 +97,40 @@ export const zhFailures: {
     `${f.id} 含有更新版本的 DSH 写入的记录，此更改可能损坏它们。`,
     "请升级 Drydock。日志未被改动。",
   ],
+  "read-only-home": (f) =>
+    f.reason === "cherry-studio"
+      ? [
+          `${f.path} 是只读的：Cherry Studio 为这些会话维护着自己的索引。`,
+          "请在 Cherry Studio 中修改，或把会话导入另一个 DSH 目录。",
+        ]
+      : [
+          `${f.path} 是只读的：隔着 WSL，Drydock 无法判断 DSH 是否正在使用它。`,
+          "请在那个 DSH 所在的一侧运行 Drydock，或把会话导入另一个 DSH 目录。",
+        ],
+  "in-sqlite-store": (f) => [
+    `${f.id} 在 DSH 的 SQLite 存储中，Drydock 不会读取或改动它。`,
+    "请在 DSH 中操作。Drydock 只能整体备份和恢复该存储。",
+  ],
+  "store-damaged": (f) => [
+    `${f.path} 中的 SQLite 存储已损坏，已按原样复制：${f.detail}`,
+    "请保留该存储较早的备份。",
+  ],
+  "store-exists": (f) => [
+    `这个 DSH 目录已有自己的 SQLite 存储 ${f.path}，两者无法合并。`,
+    "请恢复到空的 DSH 目录，或先退出 DSH 并移走该文件夹。",
+  ],
+  "store-not-own": () => [
+    "这份备份不是本机的 Drydock 写入的，而外来的 SQLite 存储无法检查。",
+    "如果备份是你自己的，请勾选确认。",
+  ],
+  "store-would-hide": (f) => [
+    `${f.id} 的日志可能含有备份的 SQLite 存储中没有的轮次，恢复存储会遮住它们。`,
+    "请把存储的备份单独恢复到空的 DSH 目录。",
+  ],
+  "store-keeps-folder": (f) => [
+    `SQLite 存储中的会话需要文件夹 ${f.path}，无法改用其他文件夹。`,
+    "如需继续这些会话，请在能有该文件夹的电脑上恢复存储。",
+  ],
   "is-subagent": (f) => [`${f.id} 是子智能体，跟随其父会话。`, "请改选它的父会话。"],
   "is-archived": (f) => [`${f.id} 已归档，DSH 不能置顶归档的会话。`, "请先取消归档。"],
   unchanged: (f) => [`${f.id} 已经是这个状态。`, NOTHING_TO_DO],

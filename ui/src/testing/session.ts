@@ -19,6 +19,7 @@ export function session(id: string, fields: Partial<Session> = {}): Session {
     archived: false,
     pinned: false,
     imported: false,
+    inStore: false,
     held: false,
     activity: null,
     pending: false,

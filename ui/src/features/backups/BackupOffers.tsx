@@ -6,6 +6,7 @@ import { Button } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { PlanDialog } from "@/features/changes/PlanDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { formatMoment, nameSessions } from "@/i18n/format";
 
 /** What the home has lost and a backup still has, for the Health screen. */
@@ -30,7 +31,11 @@ export function BackupOffers({ offers }: { offers: BackupOffer[] }) {
             key={sessionId}
             tone="info"
             icon={ArchiveRestore}
-            action={<Button onClick={() => accept(offer)}>{t("restore.accept")}</Button>}
+            action={
+              <Button blocked={whyReadOnly()} onClick={() => accept(offer)}>
+                {t("restore.accept")}
+              </Button>
+            }
           >
             {sessionId === null
               ? t("restore.offerRegistry", { when })

@@ -11,6 +11,7 @@ import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
 import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { Excerpt } from "@/features/transcript/Excerpt";
 import { facts, formatBytes, formatMoment, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
@@ -35,9 +36,13 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
         {t("backups.back")}
       </Button>
       {chosen && (
-        <Button onClick={() => restoreFrom([path], [chosen.id])}>{t("restore.session")}</Button>
+        <Button blocked={whyReadOnly()} onClick={() => restoreFrom([path], [chosen.id])}>
+          {t("restore.session")}
+        </Button>
       )}
-      <Button onClick={() => restoreFrom([path])}>{t("restore.whole")}</Button>
+      <Button blocked={whyReadOnly()} onClick={() => restoreFrom([path])}>
+        {t("restore.whole")}
+      </Button>
     </>
   );
   return (
@@ -62,6 +67,7 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
               >
                 <span className="headline">
                   <span className="clip">{titleOf(session)}</span>
+                  {session.inStore && <Badge tone="info">{t("sqliteStore.badge")}</Badge>}
                   {session.subagent && <Badge>{t("badge.subagent")}</Badge>}
                 </span>
                 <small>

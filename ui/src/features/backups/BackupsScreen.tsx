@@ -12,6 +12,7 @@ import { showDialog } from "@/components/Dialog";
 import { DropdownMenu } from "@/components/Menu";
 import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { explain } from "@/i18n/explain";
 import { facts, formatBytes, formatMoment } from "@/i18n/format";
 import { lastSegment, shortPath } from "@/lib/paths";
@@ -20,7 +21,7 @@ import { BackupReader } from "./BackupReader";
 import { backupsQuery, statusQuery } from "./queries";
 import { PreviewDialog } from "./ReportDialog";
 import { pickFilesAndRestore, pickFolderAndRestore, restoreFrom } from "./RestoreDialog";
-import { backupRows } from "./rows";
+import { backupRows, subjectOf } from "./rows";
 import { Status } from "./Status";
 
 export function BackupsScreen() {
@@ -62,10 +63,16 @@ function Actions({ hasBackups }: { hasBackups: boolean }) {
   const isBusy = useJobs(({ jobs }) => jobs.some(({ kind }) => kind === "backup"));
   const blocked = hasBackups ? undefined : t("backups.empty");
   const restores = () => [
-    [{ label: t("restore.newest"), blocked, run: () => restoreFrom([folder]) }],
     [
-      { label: t("restore.fromFile"), run: pickFilesAndRestore },
-      { label: t("restore.fromFolder"), run: pickFolderAndRestore },
+      {
+        label: t("restore.newest"),
+        blocked: whyReadOnly() ?? blocked,
+        run: () => restoreFrom([folder]),
+      },
+    ],
+    [
+      { label: t("restore.fromFile"), blocked: whyReadOnly(), run: pickFilesAndRestore },
+      { label: t("restore.fromFolder"), blocked: whyReadOnly(), run: pickFolderAndRestore },
     ],
   ];
   const others = () => [
@@ -104,9 +111,7 @@ function Heading({ backups }: { backups: [BackupFile, ...BackupFile[]] }) {
   const bytes = backups.reduce((total, { bytes }) => total + bytes, 0);
   return (
     <div className="backups-heading">
-      <h3 className="clip">
-        {workspace?.title ?? t(home === null ? "backups.unreadable" : "backups.ungrouped")}
-      </h3>
+      <h3 className="clip">{home === null ? t("backups.unreadable") : subjectOf(backups[0])}</h3>
       <small className="clip" title={home ?? undefined}>
         {workspace && shortPath(workspace.path)}
       </small>
@@ -149,8 +154,15 @@ function BackupRow({ backup, onOpen }: { backup: BackupFile; onOpen: () => void 
       </Button>
       {home !== null && (
         <>
-          <Button onClick={onOpen}>{t("backups.browse")}</Button>
-          <Button onClick={() => restoreFrom([path])}>{t("restore.one")}</Button>
+          <Button
+            blocked={backup.sqliteStore ? t("sqliteStore.wholeOnly") : undefined}
+            onClick={onOpen}
+          >
+            {t("backups.browse")}
+          </Button>
+          <Button blocked={whyReadOnly()} onClick={() => restoreFrom([path])}>
+            {t("restore.one")}
+          </Button>
         </>
       )}
     </div>

@@ -13,6 +13,7 @@ import { FileSummary } from "@/features/changes/FileLists";
 import { BatchList, Remarks } from "@/features/changes/Remarks";
 import { facts, formatBytes } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
+import { subjectOf } from "./rows";
 
 export function ReportDialog({ title, report }: { title: string; report: BackupReport }) {
   return (
@@ -47,12 +48,12 @@ function Report({ report: { archives, skipped, removed, spared } }: { report: Ba
       {removed.length > 0 && <Notice>{t("backups.removed", { count: removed.length })}</Notice>}
       {spared.length > 0 && <Notice>{t("backups.spared", { count: spared.length })}</Notice>}
       <BatchList items={archives}>
-        {({ path, workspace, sessions, bytes, unchanged, files }) => (
+        {({ path, workspace, sqliteStore, sessions, bytes, unchanged, files }) => (
           <li key={path}>
             <FileArchive />
             <div>
               <div className="headline">
-                <span className="clip">{workspace?.title ?? t("backups.ungrouped")}</span>
+                <span className="clip">{subjectOf({ workspace, sqliteStore })}</span>
                 {unchanged && <Badge>{t("backups.unchanged")}</Badge>}
                 <small>{facts(t("count.sessions", { count: sessions }), formatBytes(bytes))}</small>
               </div>

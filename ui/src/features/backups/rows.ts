@@ -1,4 +1,13 @@
+import { t } from "i18next";
 import type { BackupFile } from "@/api/generated/BackupFile";
+
+/** What a backup is of. */
+export function subjectOf({
+  workspace,
+  sqliteStore,
+}: Pick<BackupFile, "workspace" | "sqliteStore">) {
+  return workspace?.title ?? t(sqliteStore ? "sqliteStore.name" : "backups.ungrouped");
+}
 
 export type Row =
   | { kind: "heading"; id: string; backups: [BackupFile, ...BackupFile[]] }
@@ -8,7 +17,7 @@ export type Row =
 export function backupRows(backups: BackupFile[]): Row[] {
   const groups = new Map<string, [BackupFile, ...BackupFile[]]>();
   for (const backup of backups) {
-    const key = JSON.stringify([backup.home, backup.workspace?.path]);
+    const key = JSON.stringify([backup.home, backup.workspace?.path, backup.sqliteStore]);
     const group = groups.get(key);
     if (group) group.push(backup);
     else groups.set(key, [backup]);

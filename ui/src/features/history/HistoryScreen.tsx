@@ -34,6 +34,7 @@ import { Empty } from "@/components/States";
 import { describeOperation, describeQueued } from "@/features/changes/describe";
 import { BatchList } from "@/features/changes/Remarks";
 import { undo } from "@/features/changes/run";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { PurgeUndoDialog } from "@/features/trash/PurgeUndoDialog";
 import { explain } from "@/i18n/explain";
 import { facts, formatList, formatMoment, titleOf } from "@/i18n/format";
@@ -77,7 +78,7 @@ export function HistoryScreen() {
   const { t } = useTranslation();
   const query = useQuery(historyQuery);
   const purge = query.data?.[0] && (
-    <Button onClick={() => showDialog(<PurgeUndoDialog />)}>
+    <Button blocked={whyReadOnly()} onClick={() => showDialog(<PurgeUndoDialog />)}>
       {t("action.purge-undo-copies")}…
     </Button>
   );
@@ -139,7 +140,9 @@ function HistoryRow({ operation }: { operation: Operation }) {
       {noUndo ? (
         state === "done" && <small>{t(`history.noUndo.${noUndo}`)}</small>
       ) : (
-        <Button onClick={() => undo(id)}>{t(pending ? "history.cancel" : "common.undo")}</Button>
+        <Button blocked={whyReadOnly()} onClick={() => undo(id)}>
+          {t(pending ? "history.cancel" : "common.undo")}
+        </Button>
       )}
     </div>
   );

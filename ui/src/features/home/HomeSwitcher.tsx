@@ -6,6 +6,7 @@ import type { HomeFolder } from "@/api/generated/HomeFolder";
 import { knownHomesQuery } from "@/api/queries";
 import { DropdownMenu } from "@/components/Menu";
 import { useLinkState } from "@/features/link/InstallButton";
+import { describeHome } from "./describe";
 import { chooseHome, openHome, openSampleHome } from "./open";
 
 export function HomeSwitcher({ home }: { home: HomeFolder }) {
@@ -14,10 +15,10 @@ export function HomeSwitcher({ home }: { home: HomeFolder }) {
   const { dsh, link } = useLinkState() ?? {};
   const status = dsh && t(link?.connected ? "link.connected" : `home.dsh.${dsh}`);
   const groups = () => [
-    (homes.data ?? [home]).map(({ path, label }) => ({
-      label,
-      checked: path === home.path,
-      run: () => path === home.path || openHome(path),
+    (homes.data ?? [home]).map((known) => ({
+      label: describeHome(known),
+      checked: known.path === home.path,
+      run: () => known.path === home.path || openHome(known.path),
     })),
     [
       { label: t("home.choose"), icon: FolderOpen, run: chooseHome },
@@ -35,7 +36,7 @@ export function HomeSwitcher({ home }: { home: HomeFolder }) {
         <span className="dsh-status clip" data-status={link?.limit ? "unsure" : dsh}>
           {status ?? t("common.loading")}
         </span>
-        <span className="clip">{home.label}</span>
+        <span className="clip">{describeHome(home)}</span>
       </button>
     </DropdownMenu>
   );

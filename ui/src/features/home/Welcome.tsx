@@ -10,6 +10,7 @@ import { Notice } from "@/components/Notice";
 import { pickFolderAndRestore } from "@/features/backups/RestoreDialog";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
 import { explain } from "@/i18n/explain";
+import { describeHome } from "./describe";
 import { chooseHome, openHome, openSampleHome } from "./open";
 
 export function Welcome({ failure }: { failure: Failure | null }) {
@@ -45,10 +46,14 @@ export function Welcome({ failure }: { failure: Failure | null }) {
       {homes.length > 0 && (
         <section aria-label={t("welcome.found")}>
           <small>{t("welcome.found")}</small>
-          {homes.map(({ path, label }) => (
-            <Button key={path} onClick={() => opening.mutate(() => openHome(path))}>
+          {homes.map((home) => (
+            <Button
+              key={home.path}
+              title={home.path}
+              onClick={() => opening.mutate(() => openHome(home.path))}
+            >
               <HardDrive />
-              <span className="clip">{label}</span>
+              <span className="clip">{describeHome(home)}</span>
             </Button>
           ))}
         </section>

@@ -9,6 +9,7 @@ import { DropdownMenu } from "@/components/Menu";
 import { RecordList } from "@/components/Screen";
 import { SearchField } from "@/components/SearchField";
 import { Empty } from "@/components/States";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { useNow } from "@/lib/useNow";
@@ -77,7 +78,7 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
           <small>{t("import.chats", { count: listed.length })}</small>
           <Button
             tone="primary"
-            blocked={chosen.length === 0 ? t("import.tickSome") : undefined}
+            blocked={whyReadOnly() ?? (chosen.length === 0 ? t("import.tickSome") : undefined)}
             onClick={start}
           >
             {chosen.length === 0

@@ -14,6 +14,8 @@ import { Notice } from "@/components/Notice";
 import { Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
 import { Remarks } from "@/features/changes/Remarks";
+import { ReadOnlyNotice } from "@/features/home/HomeNotices";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { formatSome } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { pickAndImport, pickFolderAndImport } from "./bring";
@@ -30,9 +32,14 @@ export function ImportScreen() {
   });
   const others = () => [
     [
-      { label: t("import.files"), icon: FileArchive, run: pickAndImport },
-      { label: t("import.folder"), icon: Folder, run: pickFolderAndImport },
-      { label: t("import.share"), icon: Link, run: () => showDialog(<ShareDialog />) },
+      { label: t("import.files"), icon: FileArchive, blocked: whyReadOnly(), run: pickAndImport },
+      { label: t("import.folder"), icon: Folder, blocked: whyReadOnly(), run: pickFolderAndImport },
+      {
+        label: t("import.share"),
+        icon: Link,
+        blocked: whyReadOnly(),
+        run: () => showDialog(<ShareDialog />),
+      },
     ],
   ];
   const actions = (
@@ -55,6 +62,7 @@ export function ImportScreen() {
   return (
     <Screen title={t("sidebar.import")} lead={t("import.screenLead")} actions={actions}>
       <div className="import-notices">
+        <ReadOnlyNotice />
         {paths.length > 0 && <Brought paths={paths} />}
         {skipped.length > 0 && <Unreadable files={skipped} />}
       </div>

@@ -8,6 +8,7 @@ import type { Session } from "@/api/generated/Session";
 import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
 import { showFailure, showToast } from "@/components/toasts";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { isComposing } from "@/lib/keys";
 import { InstallButton, useLinkState } from "./InstallButton";
 import { describeLink } from "./install";
@@ -19,7 +20,7 @@ const useDrafts = create<Record<string, string>>(() => ({}));
 export function Composer({ session }: { session: Session }) {
   const { t } = useTranslation();
   const state = useLinkState();
-  if (!state || session.kind === "subagent" || session.trouble) return null;
+  if (!state || session.kind === "subagent" || session.trouble || whyReadOnly()) return null;
   const { link, dsh } = state;
   const obstacle =
     (session.archived && t("link.composer.archived")) ||

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useJobs } from "@/api/jobs";
 import { overviewQuery } from "@/api/queries";
 import { Button } from "@/components/Button";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { installLabel, installLink, type LinkState } from "./install";
 
 export function useLinkState(): LinkState | undefined {
@@ -15,7 +16,11 @@ export function InstallButton({ onConnected }: { onConnected?: () => unknown }) 
   const label = state && installLabel(state);
   if (!label) return null;
   return (
-    <Button disabled={isBusy} onClick={async () => (await installLink()) && onConnected?.()}>
+    <Button
+      disabled={isBusy}
+      blocked={whyReadOnly()}
+      onClick={async () => (await installLink()) && onConnected?.()}
+    >
       {label}
     </Button>
   );

@@ -6,6 +6,7 @@ import type { Permission } from "@/api/generated/Permission";
 import { HOME, queryClient } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Button } from "@/components/Button";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { InstallButton, useLinkState } from "./InstallButton";
 import { describeLink, uninstallLink } from "./install";
 
@@ -31,7 +32,11 @@ export function LinkSettings() {
         <div className="setting">
           <h3>{t("link.title")}</h3>
           <InstallButton />
-          {state.link.installed && <Button onClick={uninstallLink}>{t("link.uninstall")}</Button>}
+          {state.link.installed && (
+            <Button blocked={whyReadOnly()} onClick={uninstallLink}>
+              {t("link.uninstall")}
+            </Button>
+          )}
         </div>
         <small>{t("link.lead")}</small>
         <p role="status">{describeLink(state)}</p>
@@ -40,6 +45,7 @@ export function LinkSettings() {
         <div className="setting">
           <h3>{t("link.agents.title")}</h3>
           <Button
+            blocked={whyReadOnly()}
             onClick={() => call("register_with_dsh", { wanted: !access.registered }).then(remember)}
           >
             {t(access.registered ? "link.agents.unregister" : "link.agents.register")}

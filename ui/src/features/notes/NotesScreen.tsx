@@ -21,6 +21,7 @@ import { Empty, Failed, Loading } from "@/components/States";
 import { TextDialog } from "@/components/TextDialog";
 import { showToast } from "@/components/toasts";
 import { perform } from "@/features/changes/run";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { Markdown } from "@/features/transcript/Markdown";
 import { nameSessions, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
@@ -161,15 +162,25 @@ function NoteRow({ note: { id, kind, text, kept, sources } }: { note: Memo }) {
         </div>
       </div>
       {!kept && (
-        <Button onClick={() => perform({ action: "keep-notes", ids: [id] })}>
+        <Button
+          blocked={whyReadOnly()}
+          onClick={() => perform({ action: "keep-notes", ids: [id] })}
+        >
           {t("action.keep-notes")}
         </Button>
       )}
-      <IconButton icon={Pencil} tone="quiet" label={t("action.edit-note")} onClick={edit} />
+      <IconButton
+        icon={Pencil}
+        tone="quiet"
+        label={t("action.edit-note")}
+        blocked={whyReadOnly()}
+        onClick={edit}
+      />
       <IconButton
         icon={X}
         tone="quiet"
         label={t("action.drop-notes")}
+        blocked={whyReadOnly()}
         onClick={() => perform({ action: "drop-notes", ids: [id] })}
       />
     </div>

@@ -10,6 +10,7 @@ import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
 import { StoppedNotice } from "@/features/health/Verdict";
+import { ReadOnlyNotice, StoreNotice } from "@/features/home/HomeNotices";
 import { Resizer } from "@/features/panes/Resizer";
 import { FilterBar } from "@/features/search/FilterBar";
 import { findHit, stopFinding } from "@/features/search/find";
@@ -117,6 +118,8 @@ export function SessionPane() {
       </div>
       <StoppedNotice />
       <SettingsFailure />
+      <ReadOnlyNotice />
+      {overview?.sqliteStore && <StoreNotice store={overview.sqliteStore} />}
       <ScopeNotice />
       {problems.map((problem) => {
         const { message, hint } = explain(problem);

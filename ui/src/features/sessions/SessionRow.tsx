@@ -54,6 +54,7 @@ export const SessionRow = memo(
           <span className="clip">
             {hit?.title ? <Marked spans={hit.heading} /> : titleOf(shown)}
           </span>
+          {session?.inStore && <Badge tone="info">{t("sqliteStore.badge")}</Badge>}
           {session ? <SessionBadges session={session} /> : <Badge>{t("search.inTrash")}</Badge>}
           <small>{formatAge((session ?? shown).updatedAt, now)}</small>
         </div>

@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import type { Session } from "@/api/generated/Session";
 import { moveSessions } from "@/features/changes/MoveDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 
 interface Drag {
   sessions: Session[];
@@ -20,6 +21,7 @@ const SLACK = 6;
  * because taking files from the desktop switches HTML drag and drop off on Windows.
  */
 export function followPress(press: { clientX: number; clientY: number }, sessions: Session[]) {
+  if (whyReadOnly()) return;
   const listening = new AbortController();
   const options = { signal: listening.signal, capture: true };
   const stop = () => {

@@ -11,6 +11,7 @@ import { Notice } from "@/components/Notice";
 import { Failed, Loading } from "@/components/States";
 import { PlanDialog } from "@/features/changes/PlanDialog";
 import { BatchList } from "@/features/changes/Remarks";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { useSession } from "@/features/sessions/useSession";
 import { facts, titleOf } from "@/i18n/format";
 
@@ -27,7 +28,7 @@ export function AttachmentsDialog() {
       <PlanDialog request={{ action: "recover-attachments" }} title={t("storage.recover")} />,
     );
   const confirm = (
-    <Button tone="primary" onClick={recover}>
+    <Button tone="primary" blocked={whyReadOnly()} onClick={recover}>
       {t("storage.recover")}…
     </Button>
   );

@@ -8,7 +8,14 @@ import { workspaceQualifier } from "@/features/sidebar/qualifier";
 import { facts, formatBytes, formatCompact, formatDay } from "@/i18n/format";
 import { barsOf } from "./choose";
 
-const KINDS = ["logs", "oldGenerations", "attachments", "trash", "undoCopies"] as const;
+const KINDS = [
+  "logs",
+  "oldGenerations",
+  "sqliteStore",
+  "attachments",
+  "trash",
+  "undoCopies",
+] as const;
 const MOST_WORKSPACES = 8;
 
 const totalOf = (space: Space) => KINDS.reduce((sum, kind) => sum + space[kind], 0);
@@ -40,7 +47,7 @@ export function SpaceChart({ storage: { total, workspaces } }: { storage: Storag
       <h3>{t("storage.inAll", { size: formatBytes(totalOf(total)) })}</h3>
       <SpaceBar space={total} whole={totalOf(total)} />
       <ul className="legend">
-        {KINDS.map((kind) => (
+        {KINDS.filter((kind) => kind !== "sqliteStore" || total[kind] > 0).map((kind) => (
           <li key={kind}>
             <i data-kind={kind} />
             {t(`storage.kind.${kind}`)} <small>{formatBytes(total[kind])}</small>

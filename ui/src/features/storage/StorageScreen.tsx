@@ -12,6 +12,7 @@ import { DropdownMenu } from "@/components/Menu";
 import { Screen } from "@/components/Screen";
 import { Failed, Loading } from "@/components/States";
 import { PlanDialog } from "@/features/changes/PlanDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { PurgeUndoDialog } from "@/features/trash/PurgeUndoDialog";
 import { AttachmentsDialog } from "./AttachmentsDialog";
 import { ActivityChart, SpaceChart } from "./Charts";
@@ -45,6 +46,7 @@ export function StorageScreen() {
       {
         label: `${t("action.purge-undo-copies")}…`,
         icon: History,
+        blocked: whyReadOnly(),
         run: () => showDialog(<PurgeUndoDialog />),
       },
     ],
@@ -57,7 +59,7 @@ export function StorageScreen() {
           <ChevronDown />
         </Button>
       </DropdownMenu>
-      <Button tone="primary" onClick={clean}>
+      <Button tone="primary" blocked={whyReadOnly()} onClick={clean}>
         {t("action.clean")}…
       </Button>
     </>

@@ -11,10 +11,13 @@ export interface Criteria {
   empty: boolean;
 }
 
-/** Largest first. A subagent goes with its parent, and a log that cannot be read is not empty. */
+/**
+ * Largest first. A subagent goes with its parent, a log that cannot be read is not empty, and that
+ * of a session in the SQLite store tells neither its age nor its size.
+ */
 export function choose(sessions: Session[], { days, bytes, empty }: Criteria, now: number) {
   return sessions
-    .filter((it) => it.kind !== "subagent" && it.bytes >= bytes)
+    .filter((it) => it.kind !== "subagent" && !it.inStore && it.bytes >= bytes)
     .filter((it) => days === 0 || now - it.updatedAt >= days * DAY)
     .filter((it) => !empty || (it.turns === 0 && it.trouble === null))
     .sort((a, b) => b.bytes - a.bytes);

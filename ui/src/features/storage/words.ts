@@ -9,6 +9,7 @@ const en = {
   kind: {
     logs: "Logs",
     oldGenerations: "Old generations",
+    sqliteStore: "SQLite store",
     attachments: "Attachments",
     trash: "Trash",
     undoCopies: "Undo copies",
@@ -46,6 +47,7 @@ const zh: Translation<typeof en> = {
   kind: {
     logs: "日志",
     oldGenerations: "旧版日志",
+    sqliteStore: "SQLite 存储",
     attachments: "附件",
     trash: "回收站",
     undoCopies: "撤销副本",

@@ -11,6 +11,7 @@ import { DropdownMenu } from "@/components/Menu";
 import { Records, Screen } from "@/components/Screen";
 import { Empty } from "@/components/States";
 import { EraseDialog } from "@/features/changes/EraseDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { facts, formatBytes, formatMoment, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { AGES } from "./AgeChoice";
@@ -32,21 +33,25 @@ export function TrashScreen() {
       const old = all.filter(({ deletedAt }) => Date.now() - deletedAt >= count * DAY);
       return {
         label: `${t("storage.olderThan", { count })}…`,
-        blocked: old.length === 0 ? t("upkeep.noneSoOld") : undefined,
+        blocked: whyReadOnly() ?? (old.length === 0 ? t("upkeep.noneSoOld") : undefined),
         run: () => purge(old),
       };
     }),
   ];
   const actions = all.length > 0 && (
     <>
-      <Button onClick={() => restore(all)}>{t("trash.restoreAll")}</Button>
+      <Button blocked={whyReadOnly()} onClick={() => restore(all)}>
+        {t("trash.restoreAll")}
+      </Button>
       <DropdownMenu groups={byAge}>
         <Button>
           {t("upkeep.eraseOld")}
           <ChevronDown />
         </Button>
       </DropdownMenu>
-      <Button onClick={() => purge(all)}>{t("trash.emptyIt")}</Button>
+      <Button blocked={whyReadOnly()} onClick={() => purge(all)}>
+        {t("trash.emptyIt")}
+      </Button>
     </>
   );
   const lead = facts(
@@ -97,11 +102,14 @@ function TrashRow({ entry }: { entry: TrashEntry }) {
           onClick={() => openSession(`trash:${id}:${root.id}`)}
         />
       )}
-      <Button onClick={() => restore([entry])}>{t("action.restore")}</Button>
+      <Button blocked={whyReadOnly()} onClick={() => restore([entry])}>
+        {t("action.restore")}
+      </Button>
       <IconButton
         icon={OctagonX}
         tone="quiet"
         label={t("action.purge")}
+        blocked={whyReadOnly()}
         onClick={() => purge([entry])}
       />
     </div>

@@ -4,6 +4,7 @@ import { overviewQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { locate, regroup } from "./actions";
 
 /** What can be done about the sessions in the list, if their workspace is lost or they have none. */
@@ -12,7 +13,7 @@ export function ScopeNotice() {
   const scope = useView((view) => view.scope);
   const workspaces = useQuery(overviewQuery).data?.workspaces ?? [];
   const link = (label: string, run: () => unknown) => (
-    <Button tone="link" onClick={run}>
+    <Button tone="link" blocked={whyReadOnly()} onClick={run}>
       {label}
     </Button>
   );

@@ -11,6 +11,7 @@ import { DropdownMenu } from "@/components/Menu";
 import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
 import { perform } from "@/features/changes/run";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { countIn } from "@/features/sessions/listing";
 import { facts, formatMoment } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
@@ -35,7 +36,9 @@ export function WorkspacesScreen() {
     })),
   ];
   const actions = countIn(sessions, { kind: "ungrouped" }, false) > 0 && (
-    <Button onClick={regroup}>{t("workspaces.regroup")}</Button>
+    <Button blocked={whyReadOnly()} onClick={regroup}>
+      {t("workspaces.regroup")}
+    </Button>
   );
   return (
     <Screen title={t("sidebar.workspaces")} lead={t("workspaces.lead")} actions={actions}>
@@ -62,7 +65,11 @@ function Present({ workspace, count }: { workspace: Workspace; count: number }) 
         </div>
         <small className="clip">{facts(t("count.sessions", { count }), shortPath(path))}</small>
       </div>
-      {missing && <Button onClick={() => locate(workspace)}>{t("workspaces.locate")}</Button>}
+      {missing && (
+        <Button blocked={whyReadOnly()} onClick={() => locate(workspace)}>
+          {t("workspaces.locate")}
+        </Button>
+      )}
       <DropdownMenu groups={() => workspaceMenu(workspace)}>
         <IconButton icon={Ellipsis} label={t("workspaces.actions", { title })} />
       </DropdownMenu>
@@ -92,9 +99,14 @@ function Away({ workspace }: { workspace: PutAway }) {
         </small>
       </div>
       {missing ? (
-        <Button onClick={() => locate(workspace)}>{t("workspaces.locate")}</Button>
+        <Button blocked={whyReadOnly()} onClick={() => locate(workspace)}>
+          {t("workspaces.locate")}
+        </Button>
       ) : (
-        <Button onClick={() => perform({ action: "restore-workspace", path })}>
+        <Button
+          blocked={whyReadOnly()}
+          onClick={() => perform({ action: "restore-workspace", path })}
+        >
           {t("action.restore")}
         </Button>
       )}
@@ -102,6 +114,7 @@ function Away({ workspace }: { workspace: PutAway }) {
         icon={X}
         tone="quiet"
         label={t("action.forget-workspace")}
+        blocked={whyReadOnly()}
         onClick={() => perform({ action: "forget-workspace", path })}
       />
     </div>

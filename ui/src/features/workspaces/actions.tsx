@@ -9,6 +9,7 @@ import { TextDialog } from "@/components/TextDialog";
 import { exportSessions } from "@/features/changes/export";
 import { PlanDialog } from "@/features/changes/PlanDialog";
 import { perform } from "@/features/changes/run";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { shortPath } from "@/lib/paths";
 
 export async function locate({ path, title }: Pick<Workspace, "path" | "title">) {
@@ -59,13 +60,30 @@ export function workspaceMenu(workspace: Workspace): MenuItem[][] {
   const selection = { kind: "workspace", path: workspace.path } as const;
   return [
     [
-      { label: `${t("action.rename")}…`, icon: Pencil, run: () => rename(workspace) },
-      { label: t("workspaces.locate"), icon: FolderSearch, run: () => locate(workspace) },
+      {
+        label: `${t("action.rename")}…`,
+        icon: Pencil,
+        blocked: whyReadOnly(),
+        run: () => rename(workspace),
+      },
+      {
+        label: t("workspaces.locate"),
+        icon: FolderSearch,
+        blocked: whyReadOnly(),
+        run: () => locate(workspace),
+      },
     ],
     [
       { label: t("notes.title"), icon: StickyNote, run: () => showNotes(selection) },
       { label: t("list.exportWorkspace"), icon: Upload, run: () => exportSessions(selection) },
     ],
-    [{ label: `${t("action.put-away-workspace")}…`, icon: Archive, run: () => putAway(workspace) }],
+    [
+      {
+        label: `${t("action.put-away-workspace")}…`,
+        icon: Archive,
+        blocked: whyReadOnly(),
+        run: () => putAway(workspace),
+      },
+    ],
   ];
 }
