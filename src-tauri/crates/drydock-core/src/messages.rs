@@ -17,6 +17,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(200);
 impl Drydock {
     /// DSH takes it as a prompt, after the turn that is running.
     pub fn send(&self, from: &Sender, to: &str, text: &str, job: &Job) -> Result<Sent> {
+        self.store.check_writable()?;
         if text.trim().is_empty() || text.len() > MAX_MESSAGE_BYTES {
             return Err(Error::BadMessage { limit: MAX_MESSAGE_BYTES as u32 });
         }

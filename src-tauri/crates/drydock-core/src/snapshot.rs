@@ -38,6 +38,7 @@ pub struct Snapshot {
     folders: RwLock<HashMap<String, Option<String>>>,
     ids: OnceLock<Vec<String>>,
     presets: OnceLock<HashSet<String>>,
+    pub sqlite_store: OnceLock<Option<crate::sqlite_store::StoreIndex>>,
 }
 
 impl Snapshot {
@@ -59,6 +60,7 @@ impl Snapshot {
             encoding: encoding_of(home, &contents),
             ids: OnceLock::new(),
             presets: OnceLock::new(),
+            sqlite_store: OnceLock::new(),
             is_unattended: queue.iter().any(|record| record.state == State::Applying)
                 && store.is_unattended(),
             membership: Membership::of(&registry),
@@ -112,7 +114,7 @@ impl Snapshot {
         }
         let ids = self.ids.get_or_init(|| self.sessions().map(|entry| entry.id()).collect());
         let found = resolve_id(id, ids.iter().map(String::as_str))?;
-        found.and_then(|id| self.get(id)).ok_or_else(|| Error::NoSession { id: id.to_owned() })
+        found.and_then(|id| self.get(id)).ok_or_else(|| self.no_session(id))
     }
 
     /// The sessions that `ids` name, once each, and the ids that name none.

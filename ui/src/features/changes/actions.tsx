@@ -27,6 +27,7 @@ import { showNotes } from "@/app/view";
 import { showDialog } from "@/components/Dialog";
 import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
+import { whyHomeBlocks } from "@/features/home/blocked";
 import { linkOffer } from "@/features/link/install";
 import { type Obstacle, obstacle } from "./availability";
 import { CompactDialog } from "./CompactDialog";
@@ -196,6 +197,8 @@ function obstacleTo(name: ActionName, sessions: Session[]): Obstacle | undefined
 
 /** An action that the link would make possible stays usable, so that it can offer the link. */
 export function whyBlocked(name: ActionName, sessions: Session[]): string | undefined {
+  const byHome = whyHomeBlocks(name, sessions);
+  if (byHome) return byHome;
   const found = obstacleTo(name, sessions);
   return found === "held" && linkOffer().length > 0 ? undefined : found && t(`blocked.${found}`);
 }

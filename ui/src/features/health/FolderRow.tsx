@@ -5,6 +5,7 @@ import type { Finding } from "@/api/generated/Finding";
 import { call } from "@/api/shell";
 import { Button } from "@/components/Button";
 import { showFolderRemedy } from "@/features/changes/RepairDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { shortPath } from "@/lib/paths";
 import { SessionLink } from "./ProblemRows";
 import { canBeMadeAgain, sessionIdsOf } from "./problems";
@@ -57,11 +58,16 @@ export function FolderRemedies({ scope, findings }: { scope: "one" | "all"; find
   return (
     <>
       {makeable.length > 0 && (
-        <Button onClick={() => showFolderRemedy(makeable, { kind: "create" })}>
+        <Button
+          blocked={whyReadOnly()}
+          onClick={() => showFolderRemedy(makeable, { kind: "create" })}
+        >
           {t(`health.makeAgain.${scope}`)}
         </Button>
       )}
-      <Button onClick={choose}>{t(`health.chooseFolder.${scope}`)}</Button>
+      <Button blocked={whyReadOnly()} onClick={choose}>
+        {t(`health.chooseFolder.${scope}`)}
+      </Button>
     </>
   );
 }

@@ -13,6 +13,7 @@ import { BackupOffers } from "@/features/backups/BackupOffers";
 import { offersQuery } from "@/features/backups/queries";
 import { showRepairAll } from "@/features/changes/RepairDialog";
 import { showUpgradeAll } from "@/features/changes/UpgradeDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { FolderRemedies, FolderRow } from "./FolderRow";
 import { HomeRow, SessionRow } from "./ProblemRows";
 import { isRepairable, type Problem } from "./problems";
@@ -25,7 +26,7 @@ export function HealthScreen() {
   const query = useDiagnosis({ watchful: true });
   const diagnosis = query.data;
   const actions = diagnosis && isRepairable(diagnosis) && (
-    <Button tone="primary" onClick={showRepairAll}>
+    <Button tone="primary" blocked={whyReadOnly()} onClick={showRepairAll}>
       {t("health.repairAll")}
     </Button>
   );
@@ -120,7 +121,9 @@ function OldSessions({ count }: { count: number }) {
           {t("health.old", { count })}
           <small>{t("health.oldHint")}</small>
         </div>
-        <Button onClick={showUpgradeAll}>{t("health.upgradeAll")}</Button>
+        <Button blocked={whyReadOnly()} onClick={showUpgradeAll}>
+          {t("health.upgradeAll")}
+        </Button>
       </div>
     </>
   );

@@ -6,6 +6,7 @@ import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
 import { whyBlocked } from "@/features/changes/actions";
 import { showRepair, showRepairHome } from "@/features/changes/RepairDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { useSession } from "@/features/sessions/useSession";
 import { adviseOn, explainCause } from "@/i18n/explain";
 import { facts, formatMoment, titleOf } from "@/i18n/format";
@@ -63,7 +64,7 @@ export function HomeRow({ findings }: { findings: Finding[] }) {
         <Explanation findings={findings} />
       </div>
       {isRepairable({ findings }) && (
-        <Button aria-label={t("repair.homeTitle")} onClick={showRepairHome}>
+        <Button aria-label={t("repair.homeTitle")} blocked={whyReadOnly()} onClick={showRepairHome}>
           {t("action.repair")}
         </Button>
       )}

@@ -46,6 +46,7 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
           {t("reader.old", { format: session.format })}
         </Notice>
       )}
+      {session.inStore && <Notice tone="info">{t("sqliteStore.banner")}</Notice>}
       {session.held && (
         <Notice icon={Lock} action={<InstallButton />}>
           {t("reader.held")}

@@ -7,6 +7,7 @@ import { Button } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { PlanDialog } from "@/features/changes/PlanDialog";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { titleOf } from "@/i18n/format";
 import { Reading } from "./Reading";
 
@@ -38,7 +39,7 @@ export function TrashedConversation({ address, entry }: { address: string; entry
         <div className="selectable">
           <h2 className="clip">{query.data && titleOf(query.data.session)}</h2>
         </div>
-        <Button tone="primary" onClick={restore}>
+        <Button tone="primary" blocked={whyReadOnly()} onClick={restore}>
           {t("action.restore")}
         </Button>
       </header>

@@ -168,6 +168,22 @@ pub enum Note {
         "Part of {session} cannot be read, and may refer to any attachment. Repair it to clean those too."
     )]
     AttachmentsNeedRepair { session: String },
+    #[error("DSH's SQLite store may refer to any attachment, so none is cleaned.")]
+    AttachmentsKeptForStore,
+    #[error(
+        "{session} has moved to DSH's SQLite store. This is its log from before, without any later turns."
+    )]
+    LogIsStale { session: String },
+    #[error(
+        "DSH's SQLite store comes back, with {count} sessions. DSH reads it only while its settings choose that store."
+    )]
+    StoreRestored { count: u32 },
+    #[error("The text of {session} stays in DSH's SQLite store, at {path}.")]
+    TextStaysInStore { session: String, path: String },
+    #[error(
+        "Attachments stay, and so does any quotation in {path}: Drydock does not read or change DSH's SQLite store."
+    )]
+    StoreNotErased { path: String },
     #[error("The notes that you kept of it are erased too.")]
     NotesErased,
     #[error("Some of the attachments are referred to again, so they go back to the store.")]

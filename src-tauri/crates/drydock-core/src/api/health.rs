@@ -75,6 +75,8 @@ pub enum Cause {
     BrokenRegistry,
     /// `workspace.json` lists a session that is not there.
     StaleEntry,
+    /// `workspace.json` has a workspace with a path of another OS.
+    ForeignWorkspace,
     /// A `cordis.patch.yml` is invalid.
     BrokenSettings,
     /// A `cordis.patch.yml` names a plugin file that is not there.

@@ -31,6 +31,8 @@ pub struct Session {
     pub archived: bool,
     pub pinned: bool,
     pub imported: bool,
+    /// It has moved to DSH's SQLite store, and this row tells only of its log from before.
+    pub in_store: bool,
     /// A DSH without the link holds its lock: it can be read and exported, but not changed.
     pub held: bool,
     /// What it is doing, if a DSH with the link has it loaded.

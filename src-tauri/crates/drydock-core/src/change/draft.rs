@@ -198,6 +198,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn check_not_held(&self, entry: &Entry) -> Result<()> {
+        self.check_not_in_store(&entry.id())?;
         if self.snapshot.presence.bars(entry) {
             return Err(Error::SessionHeld { id: entry.id() });
         }
@@ -218,6 +219,7 @@ impl<'a> Draft<'a> {
 
     /// Checks that an exact copy can be put back without overwriting anything.
     pub fn check_free(&self, copy: &Entry) -> Result<()> {
+        self.check_not_in_store(&copy.id())?;
         let occupant = self.snapshot.contents.entries.get(&copy.location);
         match occupant
             .into_iter()

@@ -3,6 +3,7 @@
 mod attachments;
 mod home;
 mod session;
+mod store;
 
 use std::fs::File;
 

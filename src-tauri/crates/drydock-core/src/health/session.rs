@@ -66,6 +66,7 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             ..harmless("missing-attachment", Cause::AttachmentMissing, detail)
         });
     }
+    super::store::keep_what_matters(snapshot, entry, &mut findings);
     findings
 }
 
@@ -98,6 +99,7 @@ pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         findings.extend(in_placement(twin, &snapshot.home, Some(snapshot.encoding)));
     }
     findings.extend(in_surroundings(snapshot, entry));
+    super::store::keep_what_matters(snapshot, entry, &mut findings);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings
 }

@@ -111,6 +111,7 @@ pub fn check_older_is_stale(entry: &Entry) -> Result<()> {
 
 /// The header of a session whose log can be carried over as it is.
 pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
+    draft.check_not_in_store(&entry.id())?;
     check_not_newer(entry)?;
     let snapshot = draft.snapshot;
     let is_in_place =

@@ -32,7 +32,12 @@ impl Drop for RemovedOnDrop {
 impl TemporaryFile {
     /// In the folder of `path`, the name that it is meant to have.
     pub fn beside(path: &Path) -> Result<Self> {
-        let name = path.with_file_name(format!("{PREFIX}{}.tmp", uuid::Uuid::new_v4().simple()));
+        Self::with_prefix(path, PREFIX)
+    }
+
+    /// For a folder that others write to as well, where a caller must know its own leftovers.
+    pub fn with_prefix(path: &Path, prefix: &str) -> Result<Self> {
+        let name = path.with_file_name(format!("{prefix}{}.tmp", uuid::Uuid::new_v4().simple()));
         let file = private().read(true).create_new(true).open(&name).at(path)?;
         Ok(Self { file, name: RemovedOnDrop(name) })
     }

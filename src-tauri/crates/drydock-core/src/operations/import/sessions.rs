@@ -28,6 +28,7 @@ impl<'a> Import<'a> {
 
     pub fn add(&mut self, draft: &mut Draft, path: &Path) -> Result<()> {
         let bundle = &Bundle::open(path, draft.job)?;
+        draft.note_stored_sessions(bundle);
         let mut versions = IndexMap::<_, Vec<_>>::new();
         for (done, parcel) in bundle.parcels.iter().enumerate() {
             draft.job.report(Phase::Reading, done, bundle.parcels.len())?;

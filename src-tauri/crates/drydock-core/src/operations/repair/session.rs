@@ -70,6 +70,7 @@ pub struct Product {
 impl Patient {
     pub fn treat(&self, draft: &mut Draft, options: &Options) -> Result<()> {
         let snapshot = draft.snapshot;
+        draft.check_not_in_store(&self.id)?;
         let copies = snapshot.copies(&self.id);
         let files =
             || copies.iter().map(Arc::as_ref).chain(self.strays.iter().map(|stray| &stray.entry));
