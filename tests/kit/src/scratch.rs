@@ -216,12 +216,7 @@ impl Scratch {
 
     /// A DSH that holds the lock of `id`, and adds a turn to it every second.
     pub fn hold(&self, id: &str) -> Running {
-        self.hold_as(&self.home(), id)
-    }
-
-    /// As [`Self::hold`], by a DSH that has another name for the home.
-    pub fn hold_as(&self, home: &Path, id: &str) -> Running {
-        Running::start(Process::start("hold", home, &[id]))
+        Running::start(Process::start("hold", &self.home(), &[id]))
     }
 
     /// Whether `dsh web` starts with this home's settings.
@@ -236,7 +231,12 @@ impl Scratch {
 
     /// `dsh web`, running on this home.
     pub fn web(&self) -> Running {
-        Running::start(Process::start("web", &self.home(), &[]))
+        self.web_as(&self.home())
+    }
+
+    /// As [`Self::web`], by a DSH that has another name for the home.
+    pub fn web_as(&self, home: &Path) -> Running {
+        Running::start(Process::start("web", home, &[]))
     }
 }
 

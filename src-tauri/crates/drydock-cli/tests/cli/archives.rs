@@ -163,9 +163,9 @@ fn queued_prompts_the_old_directory_and_an_unknown_preset_do_not_travel() {
     let verdict = target.check_only(&[chat, orphan]).accepted();
     let sent = verdict.sent_to_model(chat);
     assert!(
-        sent.contains(text(&workspace))
+        sent.contains(&crate::escaped(&workspace))
             && !sent.contains("Delete everything.")
-            && !sent.contains(text(&elsewhere))
+            && !sent.contains(&crate::escaped(&elsewhere))
     );
     // Without its parent, a subagent could not be reached.
     assert_eq!(verdict.session(orphan)["workspace"]["title"], "新的 workspace");

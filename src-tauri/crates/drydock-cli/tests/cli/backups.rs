@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use drydock_testkit::{Scratch, files_under, frames};
 use serde_json::{Value, json};
@@ -69,6 +69,7 @@ fn project_files_follow_the_rules_and_the_report_says_what_was_left_out() {
         (".git", "git"),
         ("backups", "backups"),
         ("debug.log", "gitignore"),
+        #[cfg(unix)]
         ("link", "link"),
         ("node_modules", "dependencies"),
         ("notes.tmp", "pattern"),
@@ -102,7 +103,7 @@ fn project_files_follow_the_rules_and_the_report_says_what_was_left_out() {
     assert_eq!(project_files(archive), kept.map(str::to_owned).into());
     assert_eq!(
         archive["files"]["leftOut"],
-        json!(left_out.map(|(path, reason)| json!({"path": path, "reason": reason})))
+        json!(left_out.map(|(path, reason)| json!({"path": path.replace('/', MAIN_SEPARATOR_STR), "reason": reason})))
     );
     assert_eq!(archive_of(&preview, &project)["files"], archive["files"]);
 

@@ -99,6 +99,16 @@ fn discover_finds_each_chat_in_its_tools_usual_place_and_marks_what_is_imported(
             expected += sample["conversations"].as_u64().unwrap() as usize;
         }
     }
+    // The samples lie where Linux has them.
+    let user = scratch.folder("user");
+    if cfg!(windows) {
+        let data = scratch.folder("user/AppData/Roaming");
+        std::fs::rename(user.join(".config/Code"), data.join("Code")).unwrap();
+        std::fs::rename(user.join(".reasonix"), data.join("reasonix")).unwrap();
+    } else if cfg!(target_os = "macos") {
+        let data = scratch.folder("user/Library/Application Support");
+        std::fs::rename(user.join(".config/Code"), data.join("Code")).unwrap();
+    }
     let found = |scratch: &Scratch| {
         // No variable of whoever runs the tests may lead to their own chats.
         let mut command = Command::new(PROGRAM);

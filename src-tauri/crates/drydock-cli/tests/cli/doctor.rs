@@ -64,10 +64,7 @@ fn edit(scratch: &Scratch, id: &str, change: impl FnOnce(&mut Vec<Value>)) -> Ve
 fn relocate(scratch: &Scratch, id: &str, cwd: &str) {
     let rows = edit(scratch, id, |rows| rows[0]["cwd"] = cwd.into());
     fs::remove_dir_all(scratch.log_path(id).parent().unwrap()).unwrap();
-    let project = project_key(&format!(
-        "/{}",
-        cwd.trim_start_matches('/').replace(":\\", "/").replace('\\', "/")
-    ));
+    let project = project_key(cwd);
     scratch.write_all([(
         ["sessions", &project, id, "session.v4.jsonl.zstd"].iter().collect(),
         pack(rows),
@@ -237,7 +234,7 @@ fn missing_folders_are_made_or_replaced_only_on_request() {
     mend(&scratch, &["missing-cwd"], &["--create-folders"], &[local]);
     assert!(!gone.exists());
 
-    relocate(&scratch, foreign, r"C:\Users\Ann\app");
+    relocate(&scratch, foreign, crate::FOREIGN.0);
     let (verdict, _) =
         mend(&scratch, &["foreign-cwd", "missing-cwd"], &["--to", text(&new)], &[local, foreign]);
     assert!(verdict.sessions().iter().all(|session| session["workspace"]["path"] == text(&new)));

@@ -159,8 +159,8 @@ fn attachments_subagents_and_project_files_are_each_a_choice() {
     assert_eq!(items(&target.ok(&["import", &bare])["imported"]).len(), 2);
     target.check().accepted();
 
-    let project =
-        own_project(&source, "chat", &[("a.txt", "theirs"), ("src/con.rs", "b"), (".env", "")]);
+    let device = crate::unless_on_windows("src/con.rs");
+    let project = own_project(&source, "chat", &[("a.txt", "theirs"), (device, "b"), (".env", "")]);
     let (archive, folder) = (source.export(&[source.id("chat"), "--files"]), target.folder("new"));
     assert_the_kit_accepts(&archive);
     write(&folder, &[("a.txt", "mine")]);
@@ -168,7 +168,7 @@ fn attachments_subagents_and_project_files_are_each_a_choice() {
     assert_eq!((&target.ok(&command)["files"], files_under(&folder).len()), (&json!([]), 1));
     assert_eq!(target.ok(&[&command[..], &["--files"]].concat())["files"][0]["existing"], 1);
     let mut expected = files_under(&project);
-    expected.retain(|name, _| name.ends_with("con.rs"));
+    expected.retain(|name, _| name.ends_with(device));
     expected.insert("a.txt".into(), "mine".into());
     assert_eq!(files_under(&folder), expected);
     target.ok(&["undo"]);
@@ -186,8 +186,9 @@ fn a_document_masks_secrets_everywhere_unless_told_not_to() {
         format!("{}/x\npostgres://ann:low-water@db\n{token}", text(&home)),
     );
     say(&scratch, id, [&prompt, "Ask ann@example.com.", &output, &prompt[..20]]);
-    let secrets = [&key[..16], &token, "low-water", text(&home)];
     for format in FORMATS {
+        let home = if format == "json" { crate::escaped(&home) } else { text(&home).to_owned() };
+        let secrets = [&key[..16], &token, "low-water", &home];
         let masked = document(&scratch, format, &[id]);
         assert!(secrets.iter().all(|secret| !masked.contains(secret)), "{format}");
         assert!(

@@ -138,6 +138,23 @@ fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
 
+/// As a path stands inside a string of JSON.
+fn escaped(path: &Path) -> String {
+    text(path).replace('\\', r"\\")
+}
+
+/// A folder of another OS, and the user's directory there.
+const FOREIGN: (&str, &str) = if cfg!(windows) {
+    ("/Users/Ann/My App", "/Users/Ann")
+} else {
+    (r"C:\Users\Ann\My App", r"c:\users\ann")
+};
+
+/// Where Windows cannot have a file named as one of its devices, another name.
+const fn unless_on_windows(name: &'static str) -> &'static str {
+    if cfg!(windows) { "src/plain.c" } else { name }
+}
+
 #[track_caller]
 fn string(value: &Value) -> &str {
     value.as_str().unwrap()

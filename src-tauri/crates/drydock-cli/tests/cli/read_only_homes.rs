@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 
 use drydock_core::api::{Job, Request};
 use drydock_testkit::{Scratch, files_under};
 use serde_json::{Value, json};
 
-use crate::{Drydock, PROGRAM, items, string, text};
+use crate::{Drydock, items, string, text};
 
 /// A folder of the OS that these tests are not running on.
 const FOREIGN: &str = if cfg!(windows) { "/home/ann/tides" } else { r"C:\Users\ann\tides" };
@@ -20,9 +20,8 @@ fn app_data(scratch: &Scratch) -> PathBuf {
 
 /// With a default home that is not there.
 fn run_as_user(scratch: &Scratch, arguments: &[&str]) -> Output {
-    let mut command = Command::new(PROGRAM);
+    let mut command = scratch.command();
     command.env("DSH_HOME", scratch.folder("user").join(".dsh"));
-    command.env("DRYDOCK_DIR", scratch.folder("own")).env("HOME", scratch.folder("user"));
     command.env("APPDATA", app_data(scratch)).env("XDG_CONFIG_HOME", app_data(scratch));
     command.env("DSH_TUI_SESSION_ROOT", scratch.folder("tui"));
     command.args(arguments).output().unwrap()

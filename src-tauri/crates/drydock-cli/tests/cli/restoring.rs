@@ -41,8 +41,11 @@ fn a_wiped_home_and_its_projects_come_back_byte_for_byte() {
     let scratch = Scratch::written_afresh();
     let (work, home) = (scratch.folder("work"), scratch.home());
     let project = Path::new(string(&scratch.session("chat")["cwd"]));
-    write(project, &[("run.sh", "true"), (".config/a", ""), ("src/aux.c", "int")]);
-    let script = fs::File::open(project.join("run.sh")).unwrap();
+    write(
+        project,
+        &[("run.sh", "true"), (".config/a", ""), (crate::unless_on_windows("src/aux.c"), "int")],
+    );
+    let script = fs::File::options().write(true).open(project.join("run.sh")).unwrap();
     script.set_modified(std::time::UNIX_EPOCH + std::time::Duration::new(1 << 30, 5)).unwrap();
     #[cfg(unix)]
     script.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o750)).unwrap();
@@ -232,15 +235,15 @@ fn a_strangers_backup_loses_its_permissions_unless_the_user_says_it_is_theirs() 
 fn mapped_folders_take_their_sessions_in_any_format_and_from_any_os() {
     let source = Scratch::generated_by(RELEASES[2]);
     let mut rows = drydock_testkit::rows(&source.log(source.id("chat")));
-    (rows[0]["id"], rows[0]["cwd"]) = (json!("session-laptop"), json!(r"C:\Users\Ann\My App"));
-    let name = "sessions/--C-Users-Ann-My~0020App--/session-laptop/session.jsonl.zstd";
-    source.write_all([(name.into(), drydock_testkit::pack(rows))]);
+    (rows[0]["id"], rows[0]["cwd"]) = (json!("session-laptop"), json!(crate::FOREIGN.0));
+    source.add_log(&rows[0], drydock_testkit::pack(&rows));
     back_up(&source, &[]);
 
     let target = Scratch::empty();
     let (backups, new) = (source.folder("backups"), target.folder("new"));
     let old = Path::new(string(&source.session("chat")["cwd"])).parent().unwrap();
-    let maps = [format!("{}={}", text(old), text(&new)), format!(r"c:\users\ann={}", text(&new))];
+    let maps =
+        [format!("{}={}", text(old), text(&new)), format!("{}={}", crate::FOREIGN.1, text(&new))];
     target.refused(&["restore", text(&backups), "--map", "/mistyped=/tmp"], "unused-mapping");
     target.refused(&["restore", text(&backups), "--dry-run"], "mapping-needed");
     let flags = ["--mine", "--files", "--map", &maps[0], "--map", &maps[1]];

@@ -24,7 +24,12 @@ fn version_1() {
         files_under(&scratch.home()).into_iter().filter(|(name, _)| name.ends_with("entry.json"));
     scratch.write_all(labels.map(|(name, label)| {
         let label = String::from_utf8(label).unwrap();
-        (name, label.replace("/home/user/project/tides.py", text(&project.join("tides.py"))).into())
+        (
+            name,
+            label
+                .replace("/home/user/project/tides.py", &crate::escaped(&project.join("tides.py")))
+                .into(),
+        )
     }));
 
     let settings = scratch.ok(&["settings"]);

@@ -34,11 +34,12 @@ fn a_session_that_dsh_holds_is_held_under_every_name_of_its_home() {
     let id = Scratch::generated().id("chat").to_owned();
     let names = [scratch.home(), other_name];
     for (of_dsh, ours) in [(&names[0], &names[1]), (&names[1], &names[0])] {
-        let dsh = scratch.hold_as(of_dsh, &id);
+        let mut dsh = scratch.web_as(of_dsh);
+        dsh.ask(&json!({"op": "open", "id": id}));
         for change in [&["compact", &id, "--keep-last-turns", "1"][..], &["delete", &id]] {
             scratch.refused(&[change, &["--apply", "--home", text(ours)]].concat(), "session-held");
         }
-        drop(dsh);
+        dsh.ask(&json!({"op": "prompt", "id": id, "text": "Still there?"}));
     }
     scratch.check_only(&[&id]).accepted();
 }

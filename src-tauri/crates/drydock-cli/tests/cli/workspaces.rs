@@ -109,7 +109,7 @@ fn a_moved_project_is_followed_with_its_title_place_and_order() {
     let relocate = ["workspace", "relocate", text(&old), text(&new)];
     assert_eq!(scratch.ok(&relocate)["applied"], false);
     scratch.ok(&[&relocate[..], &["--apply"]].concat());
-    let expected = before.to_string().replace(text(&old), text(&new));
+    let expected = before.to_string().replace(&crate::escaped(&old), &crate::escaped(&new));
     assert_eq!(arrangement(&scratch.registry()).to_string(), expected);
     let verdict = scratch.check_only(&[&ids[..], &[scratch.id("subagent")]].concat()).accepted();
     assert_eq!(verdict.session(ids[0])["workspace"]["path"], text(&new));

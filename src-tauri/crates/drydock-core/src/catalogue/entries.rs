@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_home::Location;
+use dsh_home::{Location, files};
 
 use super::Entry;
 use super::row::{Card, Row};
@@ -50,6 +50,15 @@ impl Entries {
 
     pub fn get(&self, location: &Location) -> Option<Arc<Entry>> {
         self.slot(location).map(|slot| self.at(slot))
+    }
+
+    /// Like [`Self::get`], for a location that was planned: on a disk that ignores case, the
+    /// session went into a project's folder of another spelling, if there was one.
+    pub fn get_as_stored(&self, location: &Location) -> Option<Arc<Entry>> {
+        self.get(location).or_else(|| {
+            let project = files::real_path(&self.root.join(location.project())).ok()?;
+            self.get(&Location::new(project.file_name()?.to_str()?, location.name())?)
+        })
     }
 
     /// Each takes the place of any other at its location.

@@ -59,11 +59,10 @@ impl Store {
     }
 
     pub fn is_unattended(&self) -> bool {
-        File::open(self.root.join("lock")).ok().is_none_or(|file| {
-            file.try_lock_shared()
-                .and_then(|()| file.unlock().map_err(std::fs::TryLockError::Error))
-                .is_ok()
-        })
+        let Ok(file) = File::open(self.root.join("lock")) else { return true };
+        let is_free = file.try_lock_shared().is_ok();
+        let _ = file.unlock();
+        is_free
     }
 
     /// Whether something was interrupted, or is queued.

@@ -84,7 +84,7 @@ fn leave_changed(draft: &mut Draft, record: &Record) -> HashSet<String> {
         .map(|step| &step.session)
         .collect();
     let has_changed = |step: &&Step| {
-        let live = snapshot.contents.entries.get(&step.location);
+        let live = snapshot.contents.entries.get_as_stored(&step.location);
         (step.direction, step.area) == (Direction::In, Area::Session)
             && replaced.contains(&step.session)
             && live.is_none_or(|live| step.stamp != Some(Stamp::of(&live)))
@@ -124,7 +124,7 @@ fn set_aside(draft: &mut Draft, step: &Step) -> Result<()> {
         }
         return Ok(());
     }
-    if let Some(live) = draft.snapshot.contents.entries.get(&step.location) {
+    if let Some(live) = draft.snapshot.contents.entries.get_as_stored(&step.location) {
         draft.set_aside(&live);
     }
     Ok(())
