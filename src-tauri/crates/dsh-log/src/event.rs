@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Kind;
 use crate::json::{self, Data, Json};
+use crate::newer::PluginRecord;
 
 /// What a disarmed event's type starts with. DSH skips such rows.
 const DISARMED: &str = "plugin:drydock/disarmed";
@@ -97,9 +98,25 @@ impl Event {
         });
     }
 
-    /// Whether the human typed it. Other user messages are injected by DSH or a plugin.
+    /// Whether a person typed it, in DSH or in a chat app. Other user messages are injected by DSH
+    /// or a plugin.
     pub fn is_human(&self) -> bool {
-        self.kind == Kind::UserMessage && self.data["source"]["kind"] == "user"
+        self.kind == Kind::UserMessage && is_from_person(&self.data)
+    }
+
+    /// The blocks of a prompt: a person's message, or a task from `delegator` without the line
+    /// that names its sender.
+    pub fn prompt(&self, delegator: Option<&str>) -> Option<&[Value]> {
+        if self.is_human() {
+            return Some(self.blocks());
+        }
+        if self.kind != Kind::UserMessage || !is_task(&self.data, delegator) {
+            return None;
+        }
+        match self.blocks() {
+            [sender, task @ ..] if !task.is_empty() && sender["type"] == "text" => Some(task),
+            task => Some(task),
+        }
     }
 
     pub fn is_replacement(&self) -> bool {
@@ -142,6 +159,9 @@ impl Event {
     /// Keeps the payload in the log, under a type that DSH skips.
     pub fn disarm(&mut self) {
         let kind = match &self.kind {
+            Kind::Other(name) if PluginRecord::of(self).is_some() => {
+                format!("{DISARMED}/{}", name.trim_start_matches("plugin:"))
+            }
             Kind::Other(_) => DISARMED.to_owned(),
             known => format!("{DISARMED}/{known}"),
         };
@@ -173,6 +193,16 @@ impl fmt::Display for Event {
         }
         out.write_str(if self.ignorable { r#","ignorable":true}"# } else { "}" })
     }
+}
+
+pub fn is_from_person(message: &Value) -> bool {
+    matches!(message["source"]["kind"].text(), "user" | "im")
+}
+
+/// Whether `delegator`, the session that started this subagent, sent `message`.
+pub fn is_task(message: &Value, delegator: Option<&str>) -> bool {
+    let source = &message["source"];
+    source["kind"] == "agent-message" && delegator.is_some_and(|id| source["senderSessionId"] == id)
 }
 
 /// The text blocks of a message's content, joined by blank lines.

@@ -79,12 +79,33 @@ pub enum Code {
     EmptyToolName,
     NullTurnReason,
     ReasoningOnly,
+    OddTokenCount,
+}
+
+/// What DSH does with a log, from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grade {
+    Harmless,
+    /// It opens and continues without its last rows. See [`crate::DroppedTail`].
+    OpensInPart,
+    CannotContinue,
+    WillNotOpen,
 }
 
 impl Code {
-    /// Whether DSH opens and continues a log that has only such findings.
+    /// What DSH does with a log that has only such findings, in rows that it reads.
+    pub fn grade(self) -> Grade {
+        use Code::*;
+        match self {
+            EmptyToolName | NullTurnReason | ReasoningOnly | OddTokenCount => Grade::Harmless,
+            MissingSystemHead | LoneSurrogate | UnknownBlock | UnpairedToolCall
+            | InvalidSandboxMode | NamelessTool => Grade::CannotContinue,
+            _ => Grade::WillNotOpen,
+        }
+    }
+
     pub fn is_harmless(self) -> bool {
-        matches!(self, Self::EmptyToolName | Self::NullTurnReason | Self::ReasoningOnly)
+        self.grade() == Grade::Harmless
     }
 
     /// Such as `seq-gap`.

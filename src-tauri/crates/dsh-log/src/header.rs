@@ -21,8 +21,12 @@ pub struct Header {
     /// events, so it is none in a header that the reader gives.
     pub seed_length: Option<u64>,
     pub subagent: bool,
+    /// A side chat: a fork that DSH keeps out of its sidebar.
+    pub side: bool,
     pub depth: u64,
     pub agent_preset: Option<String>,
+    /// A key that no known DSH writes, or whose value none does. It is not written back.
+    pub unknown_key: Option<String>,
 }
 
 impl Header {
@@ -37,8 +41,10 @@ impl Header {
             seeded: false,
             seed_length: None,
             subagent: false,
+            side: false,
             depth: 0,
             agent_preset: None,
+            unknown_key: None,
         }
     }
 
@@ -48,14 +54,20 @@ impl Header {
         Self { parent, depth, subagent: true, ..Self::new(id, created_at, self.cwd.clone()) }
     }
 
+    /// The session that started it, if it is a subagent.
+    pub fn delegator(&self) -> Option<&str> {
+        self.parent.as_deref().filter(|_| self.subagent)
+    }
+
     /// Reads all it can from a line that claims to be a header, and reports what DSH would refuse.
     pub(crate) fn parse(line: &Value, findings: &mut Findings) -> Option<Self> {
         let id = line["id"].as_str().filter(|_| line["type"] == "session")?;
         let version = line["version"].count()?.try_into().ok()?;
+        let mut unknown_key = None;
         if version > FORMAT {
             findings.push(Code::FutureVersion.with(format!("the log has format v{version}")));
         } else {
-            check_keys(line, version, findings);
+            unknown_key = check_keys(line, version, findings);
         }
         let text = |key: &str| line[key].as_str().map(str::to_owned);
         let seed_length = line["seedLength"].count().filter(|_| version < 2);
@@ -68,26 +80,34 @@ impl Header {
             seeded: line["isSeeded"] == true || seed_length.is_some(),
             seed_length,
             subagent: line["origin"] == "subagent",
+            side: version >= FORMAT && line["origin"] == "side",
             depth: line["delegationDepth"].count().unwrap_or_default(),
             agent_preset: text("agentPreset"),
+            unknown_key,
         })
     }
 }
 
-fn check_keys(line: &Value, version: u32, findings: &mut Findings) {
+/// Returns a key that may be a newer DSH's.
+fn check_keys(line: &Value, version: u32, findings: &mut Findings) -> Option<String> {
+    let mut unknown_key = None;
     for (key, value) in line.as_object().into_iter().flatten() {
         let valid = match key.as_str() {
             "type" | "version" | "id" => true,
             "createdAt" | "delegationDepth" => value.count().is_some(),
             "cwd" | "parentSession" | "agentPreset" => value.is_string(),
-            "origin" => value == "subagent",
+            "origin" if value == "subagent" || version == FORMAT && value == "side" => true,
+            "origin" if value.name().is_none() => false,
             "isSeeded" => version >= 2 && value.is_boolean(),
             "seedLength" => version < 2 && value.count().is_some(),
             "sandboxMode" | "approvalPolicy" => {
                 findings.push(Code::RetiredHeaderField.with(format!("the header has {key}")));
                 true
             }
-            _ => false,
+            _ => {
+                unknown_key = Some(key.clone());
+                false
+            }
         };
         if !valid {
             findings.push(Code::HeaderField.with(format!("the header's {key} is not allowed")));
@@ -97,6 +117,7 @@ fn check_keys(line: &Value, version: u32, findings: &mut Findings) {
     for key in required.chain((version >= 2).then_some("isSeeded")).filter(|key| !line.has(key)) {
         findings.push(Code::HeaderField.with(format!("the header lacks {key}")));
     }
+    unknown_key
 }
 
 /// The header as one line of the format that this crate writes, with keys in DSH's order.
@@ -110,7 +131,7 @@ impl fmt::Display for Header {
             "cwd": self.cwd,
             "parentSession": self.parent,
             "isSeeded": self.seeded,
-            "origin": self.subagent.then_some("subagent"),
+            "origin": self.subagent.then_some("subagent").or(self.side.then_some("side")),
             "delegationDepth": self.depth,
             "agentPreset": self.agent_preset,
         });

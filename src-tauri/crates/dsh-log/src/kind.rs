@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::FORMAT;
+
 macro_rules! kinds {
     ($($variant:ident = $name:literal,)*) => {
         /// An event's `type`.
@@ -95,9 +97,32 @@ kinds! {
     WebSearchRequest = "web/deepseek-search-llm-request",
     WorkingDirectoryChange = "working-directory/change",
     WorkspaceChanges = "workspace/changes",
+    // Only a newer DSH knows these.
+    AgentRetry = "agent/retry",
+    CardDecision = "action-cards/decision",
+    SubagentNameBound = "subagent-name/bound",
+    TeamMode = "team/mode",
+    WorkspaceRootChange = "workspace-root/change",
 }
 
 impl Kind {
+    /// No newer DSH writes an old format, so there its types can only be a plugin's.
+    pub(crate) fn in_format(name: &str, format: u32) -> Self {
+        match Self::from(name) {
+            kind if format < FORMAT && kind.is_newer() => Self::Other(name.to_owned()),
+            kind => kind,
+        }
+    }
+
+    /// Whether it came after [`crate::newer::TESTED_RELEASE`].
+    pub fn is_newer(&self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            AgentRetry | CardDecision | SubagentNameBound | TeamMode | WorkspaceRootChange
+        )
+    }
+
     /// The role of the message it carries, for the five types that the model sees.
     pub fn role(&self) -> Option<&'static str> {
         match self {

@@ -11,6 +11,7 @@ mod finding;
 mod header;
 pub mod json;
 mod kind;
+pub mod newer;
 mod read;
 mod references;
 pub mod repair;
@@ -23,11 +24,11 @@ mod upgrade;
 mod write;
 
 pub use child::Child;
-pub use event::{Event, SurfaceOp, text_of};
-pub use finding::{Code, Finding, Findings};
+pub use event::{Event, SurfaceOp, is_from_person, is_task, text_of};
+pub use finding::{Code, Finding, Findings, Grade};
 pub use header::Header;
 pub use kind::Kind;
-pub use read::{Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side, anatomy};
+pub use read::{DroppedTail, Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side, anatomy};
 pub use rules::{Needs, Validator, Violation};
 pub use write::{BuildError, Builder};
 

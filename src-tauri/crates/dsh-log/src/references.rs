@@ -3,10 +3,13 @@
 use serde_json::Value;
 
 use crate::json::Json;
+use crate::newer::PluginRecord;
 use crate::{Event, FORMAT, Kind, SurfaceOp};
 
 /// Stands for a replaced row that is gone. It is on no surface.
 const LOST: u64 = u64::MAX;
+/// Bounds the search for a row that is still there, since a log may cite any seq.
+const MAX_LOOK_BACK: usize = 4096;
 
 /// Translates the seqs that `event`, the row after `rows` others, cites. One that `new_seq` does
 /// not know is left out of a list and invalid elsewhere, so the validator still sees the loss.
@@ -17,6 +20,7 @@ pub(crate) fn rebind(event: &mut Event, rows: u64, new_seq: impl Fn(u64) -> Opti
     if let Some(SurfaceOp::Replace { start, end }) = &mut event.surface_op {
         (*start, *end) = (new_seq(*start).unwrap_or(LOST), new_seq(*end).unwrap_or(LOST));
     }
+    rebind_positions(event, rows, &new_seq);
     let one = |holder: &mut Value, key| {
         if let Some(seq) = holder.get_mut(key) {
             *seq = seq.count().and_then(&new_seq).into();
@@ -50,6 +54,35 @@ pub(crate) fn rebind(event: &mut Event, rows: u64, new_seq: impl Fn(u64) -> Opti
             event.data.edit(|data| data.set("throughSeq", through));
         }
         _ => {}
+    }
+}
+
+/// Translates the seqs that say how far the log had come. If that row is gone, the nearest one
+/// before it does as well.
+fn rebind_positions(event: &mut Event, rows: u64, new_seq: impl Fn(u64) -> Option<u64>) {
+    let own_seq = event.seq;
+    let rebind = |position: Option<&mut Value>| {
+        let Some((seq, position)) = position.and_then(|it| Some((it.count()?, it))) else { return };
+        *position = match seq.checked_sub(own_seq) {
+            Some(ahead) => rows + ahead,
+            None => (0..=seq).rev().take(MAX_LOOK_BACK).find_map(&new_seq).unwrap_or_default(),
+        }
+        .into();
+    };
+    let is_card_status = |message: &Value| message["source"]["kind"] == "action-cards";
+    if PluginRecord::of(event) == Some(PluginRecord::Timeline) {
+        event.data.edit(|data| {
+            rebind(data.get_mut("contextSeq"));
+            rebind(data.pointer_mut("/report/contextSeq"));
+        });
+    } else if !matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult)
+        && event.messages().iter().any(is_card_status)
+    {
+        event.edit_messages(|message| {
+            if is_card_status(message) {
+                rebind(message.pointer_mut("/source/through"));
+            }
+        });
     }
 }
 

@@ -70,9 +70,9 @@ pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event,
     let data = Data::from_raw(fields.take("data")?);
     let mut take = |key| fields.take(key).and_then(|raw| json::parse(raw.get()));
     let mut flaws = Vec::new();
-    let mut flaw = |key| flaws.push(format!("{key} is missing or invalid"));
+    let mut flaw = |key| flaws.push(flaw_of(key));
 
-    let kind = Kind::from(take("type")?.as_str()?);
+    let kind = Kind::in_format(take("type")?.as_str()?, format);
     let is_packed = format < 2 && stream::members_key(kind.as_str()).is_some();
     let (seq_key, time_key) = if is_packed { ("seq0", "time0") } else { ("seq", "time") };
     let seq = take(seq_key).and_then(|seq| seq.count()).unwrap_or_else(|| {
@@ -107,6 +107,10 @@ pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event,
     });
     flaws.extend(fields.0.iter().map(|(Key(key), _)| format!("{key} is not allowed")));
     Some((Event { kind, seq, time, data, surface_op, sources, ignorable }, flaws))
+}
+
+pub(super) fn flaw_of(key: &str) -> String {
+    format!("{key} is missing or invalid")
 }
 
 /// Whole rows inside a line that is not one, as when a write began in the middle of another.

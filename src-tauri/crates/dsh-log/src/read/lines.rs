@@ -10,6 +10,8 @@ use crate::{Code, Encoding, Findings};
 /// A longer row ends the reading with an error. Real rows stay below a few megabytes.
 pub const MAX_LINE_BYTES: usize = 128 << 20;
 
+pub(super) const NO_LAST_NEWLINE: &str = "the last row has no newline";
+
 /// Where a line starts: `skip` lines after a byte that starts both a line and a frame.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Position {
@@ -34,6 +36,8 @@ pub struct Lines<R> {
     to_skip: u64,
     pub(super) in_first_frame: bool,
     ended: bool,
+    /// The last line has been reached, and had no newline.
+    pub(super) is_unterminated: bool,
     /// Lines handed out since the last frame that was whole.
     pub(super) unverified: u64,
     /// How many lines each damaged frame gave, until the reader collects them.
@@ -60,10 +64,15 @@ impl<R: Read> Lines<R> {
             to_skip: from.skip,
             in_first_frame: from.offset == 0,
             ended: false,
+            is_unterminated: false,
             unverified: 0,
             damage: Vec::new(),
             findings: Findings::default(),
         })
+    }
+
+    pub(super) fn is_raw(&self) -> bool {
+        matches!(self.source, Source::Raw(_))
     }
 
     /// Where the next line starts.
@@ -127,7 +136,8 @@ impl<R: Read> Lines<R> {
             Step::End { torn } => {
                 self.ended = true;
                 if (!torn || self.was_saved_unterminated()) && self.end_line() {
-                    self.findings.push(Code::TextLayout.with("the last row has no newline"));
+                    self.findings.push(Code::TextLayout.with(NO_LAST_NEWLINE));
+                    self.is_unterminated = true;
                 }
             }
         }
@@ -138,7 +148,7 @@ impl<R: Read> Lines<R> {
     /// holds the header, which DSH writes at once.
     fn was_saved_unterminated(&self) -> bool {
         let is_whole = || serde_json::from_slice::<serde::de::IgnoredAny>(&self.text).is_ok();
-        matches!(self.source, Source::Raw(_)) && (self.position.offset == 0 || is_whole())
+        self.is_raw() && (self.position.offset == 0 || is_whole())
     }
 
     fn pass_boundary(&mut self, offset: u64) {

@@ -4,6 +4,7 @@ pub mod anatomy;
 mod envelope;
 mod frames;
 mod lines;
+mod tail;
 mod writers;
 
 use std::collections::VecDeque;
@@ -15,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use self::envelope::Context;
 use self::lines::Position;
 pub use self::lines::{Lines, MAX_LINE_BYTES};
+pub use self::tail::DroppedTail;
+use self::tail::TailFilter;
 pub use self::writers::Side;
 use self::writers::Writers;
 use crate::untangle::Dropped;
@@ -77,6 +80,8 @@ pub struct Reader<R> {
     /// The first line, if it is no header.
     stray_line: Option<String>,
     writers: Option<Writers>,
+    /// Set to read only the rows that DSH would.
+    tail: Option<TailFilter>,
     upgrade: Option<Upgrade>,
     ready: VecDeque<Event>,
     /// How many events have been made ready: in all, and before the frame in hand.
@@ -127,6 +132,7 @@ impl<R: Read> Reader<R> {
             context: Context { rows: mark.rows, next_seq: mark.next_seq, time: mark.time },
             stray_line: None,
             writers: None,
+            tail: None,
             upgrade: None,
             ready: VecDeque::new(),
             events: mark.rows,
@@ -222,6 +228,14 @@ impl<R: Read> Reader<R> {
                 self.events_before_frame = self.events;
             }
             let Some(mut line) = line else { return Ok(None) };
+            if let Some(tail) = &mut self.tail {
+                if self.lines.is_unterminated {
+                    tail.drop_unterminated();
+                } else if tail.keeps(&line, self.version, self.context) {
+                    return Ok(Some(line));
+                }
+                continue;
+            }
             if line.starts_with('\u{feff}') {
                 self.report(Code::TextLayout, "a row starts with a byte order mark".to_owned());
                 line.remove(0);

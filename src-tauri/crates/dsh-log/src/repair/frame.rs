@@ -85,11 +85,36 @@ impl<W: Write> Mender<'_, W> {
     }
 
     pub(super) fn mend_prompt(&mut self, event: Event) -> Mended {
-        self.deliver(&event)?;
+        self.deliver(&event.data["id"])?;
         if event.is_human() {
             self.make_room_for_prompt()?;
         }
         self.add_head()?;
+        self.keep(event).map(drop)
+    }
+
+    /// It stands in the place of its turn's prompt, and follows that turn's new number.
+    pub(super) fn mend_agent_retry(&mut self, mut event: Event) -> Mended {
+        self.deliver(&event.data["inputId"])?;
+        let (turn, step) = (event.data["turn"].count(), event.data["step"].count());
+        if self.frame.after_gap {
+            self.make_room_for_prompt()?;
+            self.enter_turn(turn)?;
+        }
+        self.frame.prompted = true;
+        let turns = &self.builder.state.turns;
+        let names_this_turn = turn == self.frame.named_turn;
+        let names_open_step = turns.in_step && step == self.frame.named_step;
+        event.data.edit(|data| {
+            if names_this_turn {
+                data.set("turn", turns.turn);
+            } else if !turns.in_turn {
+                data.set("turn", turns.turn + 1);
+            }
+            if names_this_turn && names_open_step {
+                data.set("step", turns.step);
+            }
+        });
         self.keep(event).map(drop)
     }
 

@@ -91,9 +91,9 @@ impl<W: Write> Mender<'_, W> {
         Ok(())
     }
 
-    /// Takes `prompt` out of the inbox if the row that did so is lost. It would be sent twice.
-    pub(super) fn deliver(&mut self, prompt: &Event) -> Mended {
-        match self.inbox.find(|waiting| waiting.message["id"] == prompt.data["id"]) {
+    /// Takes message `id` out of the inbox if the row that did so is lost. It would be sent twice.
+    pub(super) fn deliver(&mut self, id: &Value) -> Mended {
+        match self.inbox.find(|waiting| waiting.message["id"] == *id) {
             Some((queue, at)) => self.withdraw(queue, at).map(drop),
             None => Ok(()),
         }
@@ -120,6 +120,10 @@ impl<W: Write> Mender<'_, W> {
     }
 
     fn restore(&mut self, message: Value) -> Mended {
+        // A request to retry has no words, and never becomes a message.
+        if message["source"]["kind"] == "retry" {
+            return Ok(());
+        }
         let prompt = Event::new(Kind::UserMessage, self.builder.time(), message);
         if prompt.is_human() {
             self.make_room_for_prompt()?;

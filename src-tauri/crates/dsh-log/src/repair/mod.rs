@@ -22,7 +22,7 @@ pub use self::survey::Survey;
 use crate::json::Json;
 use crate::rows::{self, Model};
 use crate::untangle::{Row, Untangler};
-use crate::{BuildError, Builder, Encoding, Event, Header, Kind};
+use crate::{BuildError, Builder, Code, Encoding, Event, Header, Kind};
 
 /// The source kind of what a repair had to take out of its place.
 const NOTICE: &str = "plugin:drydock/recovered";
@@ -50,6 +50,8 @@ pub struct Mender<'a, W> {
     report: Report,
     rows_read: u64,
     fork_points: usize,
+    /// Its header was a fork's before the repair.
+    is_stated_fork: bool,
     /// The time and the seq, in the damaged log, of the row in hand.
     time: i64,
     old_seq: u64,
@@ -70,7 +72,9 @@ impl<'a, W: Write> Mender<'a, W> {
         header: &Header,
         survey: &'a Survey,
     ) -> io::Result<Self> {
-        let header = Header { seeded: !survey.fork_points.is_empty(), ..header.clone() };
+        let is_stated_fork = header.seeded || header.parent.is_some();
+        let seeded = !survey.fork_points.is_empty();
+        let header = Header { seeded, side: header.side && seeded, ..header.clone() };
         let builder = Builder::new(out, encoding, &header)?;
         Ok(Self {
             survey,
@@ -80,6 +84,7 @@ impl<'a, W: Write> Mender<'a, W> {
             report: Report::default(),
             rows_read: 0,
             fork_points: 0,
+            is_stated_fork,
             old_seq: 0,
             model: survey.model.clone().unwrap_or_else(Model::unknown),
             made_up: HashSet::new(),
@@ -145,6 +150,7 @@ impl<'a, W: Write> Mender<'a, W> {
             Kind::ToolCall => self.mend_call(event),
             Kind::ToolResult => self.mend_result(event),
             Kind::InboxSpliced => self.mend_splice(event),
+            Kind::AgentRetry => self.mend_agent_retry(event),
             Kind::CompactionStart
             | Kind::CompactionSummary
             | Kind::CompactionEnd
@@ -190,10 +196,10 @@ impl<'a, W: Write> Mender<'a, W> {
 
     fn fits(&self, event: &mut Event) -> bool {
         let is_inherited = self.fork_points < self.survey.fork_points.len();
-        self.builder
-            .check(event)
-            .err()
-            .is_none_or(|violation| is_inherited && violation.is_lawful_if_inherited())
+        let Err(violation) = self.builder.check(event) else { return true };
+        // Keeping these would make it a fork without a parent, which only a newer DSH opens.
+        let needs_parent = violation.code == Code::ForeignReceipt && !self.is_stated_fork;
+        is_inherited && violation.is_lawful_if_inherited() && !needs_parent
     }
 
     fn set_aside(&mut self, mut event: Event) -> Mended<u64> {

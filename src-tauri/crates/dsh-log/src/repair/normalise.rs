@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use crate::json::Json;
 use crate::rows::{Model, text_block};
-use crate::rules::{can_send, is_turn_reason, is_usable_stream, is_usage};
+use crate::rules::{
+    can_send, is_request_reason, is_turn_reason, is_usable_stream, is_usage, usage_of,
+};
 use crate::upgrade::producer_kind;
 use crate::{Event, Kind, SurfaceOp, stream};
 
@@ -46,7 +48,10 @@ pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) {
             if !event.data.get("usage").is_none_or(is_usage) {
                 event.data.edit(|data| drop(data.unset("usage")));
             }
-            if !stream::is_exact(&event.data["stream"]) || !is_usable_stream(&event.data) {
+            if !stream::is_exact(&event.data["stream"])
+                || !is_usable_stream(&event.data)
+                || !usage_of(event).is_none_or(is_usage)
+            {
                 event.data.edit(|data| data.set("stream", json!([])));
             }
         }
@@ -105,6 +110,10 @@ fn mend_message(message: &mut Value, role: &str, model: &Model) {
     if message["content"].as_array() != Some(&blocks) {
         // It runs parallel to the blocks.
         message["source"].unset("replayState");
+        if role == "system" {
+            // They give positions among the blocks.
+            message["source"].unset("sections");
+        }
         message.set("content", blocks);
     }
     if !withheld.is_empty() {
@@ -153,7 +162,7 @@ fn sort_blocks(content: &Value, role: &str, blocks: &mut Vec<Value>, withheld: &
 }
 
 fn mend_request(data: &mut Value) {
-    if !matches!(data["reason"].text(), "initial" | "resume" | "change" | "series") {
+    if !is_request_reason(&data["reason"]) {
         data.set("reason", "change");
     }
     if let Some(header) = data.get_mut("header") {

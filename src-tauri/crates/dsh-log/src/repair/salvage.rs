@@ -20,8 +20,14 @@ pub fn salvage<W: Write>(
     header: &Header,
     events: impl IntoIterator<Item = Event>,
 ) -> Result<(Builder<W>, Report), BuildError> {
-    let builder = Builder::new(out, encoding, &Header { seeded: false, ..header.clone() })?;
-    let mut copier = Copier { builder, copies: HashMap::new(), replied: false };
+    let builder =
+        Builder::new(out, encoding, &Header { seeded: false, side: false, ..header.clone() })?;
+    let mut copier = Copier {
+        builder,
+        copies: HashMap::new(),
+        replied: false,
+        delegator: header.delegator().map(str::to_owned),
+    };
     let mut report = Report::default();
     let mut seen = HashSet::new();
     let mut last_title = None;
@@ -51,11 +57,13 @@ struct Copier<W> {
     copies: HashMap<u64, Vec<u64>>,
     /// The open step has a reply.
     replied: bool,
+    delegator: Option<String>,
 }
 
 impl<W: Write> Copier<W> {
     fn message(&mut self, event: &Event) -> Mended {
-        let is_prompt = event.is_human() && !event.is_replacement();
+        let is_prompt =
+            event.prompt(self.delegator.as_deref()).is_some() && !event.is_replacement();
         if is_prompt && self.replied {
             self.end_turn()?;
         }

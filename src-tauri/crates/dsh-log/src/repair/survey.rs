@@ -33,9 +33,10 @@ pub struct Survey {
     pub(super) fork_points: HashSet<u64>,
     /// The first model that replied.
     pub(super) model: Option<Model>,
-    /// The fingerprints of the ids of all user messages.
+    /// The fingerprints of the ids of all messages that a turn took from the inbox.
     pub(super) delivered: HashSet<u64>,
-    pub(super) damaged_frames: Vec<Range<u64>>,
+    /// See [`Ending::damaged_frames`].
+    pub damaged_frames: Vec<Range<u64>>,
     pub(super) rows: u64,
     ends_in_bad_line: bool,
 }
@@ -87,6 +88,7 @@ impl Survey {
             Kind::AssistantMessage if self.model.is_none() => self.model = model_of(event),
             Kind::WorkingDirectoryChange => self.note_folder(data["cwd"].as_str()),
             Kind::ToolResult => self.note_folder(data["meta"]["cwd"].as_str()),
+            Kind::AgentRetry => drop(self.delivered.insert(data["inputId"].fingerprint())),
             Kind::UserMessage => {
                 self.delivered.insert(data["id"].fingerprint());
                 for section in data["source"]["sections"].items() {

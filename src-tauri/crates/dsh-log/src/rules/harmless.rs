@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::{is_usage, usage_of};
 use crate::json::Json;
 use crate::{Code, Event, Finding, Kind};
 
@@ -15,6 +16,9 @@ pub(super) fn find(event: &Event) -> Option<Finding> {
         }
         Kind::AssistantMessage if is_reasoning_only(event.blocks()) => {
             (Code::ReasoningOnly, "the reply has reasoning and nothing else")
+        }
+        _ if !usage_of(event).is_none_or(is_usage) => {
+            (Code::OddTokenCount, "one of its token counts is not a count")
         }
         _ => return None,
     };

@@ -11,21 +11,22 @@ use super::turns::Turns;
 use super::{Check, Excuse, broken, require, unless};
 use crate::Code::*;
 use crate::json::{self, Json};
-use crate::{Event, FORMAT, Header, Kind};
+use crate::{Event, FORMAT, Header, Kind, newer};
 
 /// Ids and names that are only ever compared are kept as fingerprints.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     id: String,
     seeded: bool,
-    has_parent: bool,
+    /// It may inherit delivery markers. A newer DSH's fork does, although it names no parent.
+    may_inherit: bool,
     has_fork_point: bool,
     pub(super) agent_preset: Option<String>,
     title_is_invalid: bool,
     sandbox_mode_is_invalid: bool,
     /// In the last request header. DSH would announce its removal, by name.
     has_nameless_tool: bool,
-    /// The seqs of what the human typed.
+    /// The seqs of what the user typed in DSH, which is all that a title may cite.
     pub humans: BTreeSet<u64>,
     /// The provider of the last request header.
     provider: u64,
@@ -69,7 +70,7 @@ impl Ledger {
         Self {
             id: header.id.clone(),
             seeded: header.seeded,
-            has_parent: header.parent.is_some(),
+            may_inherit: header.parent.is_some() || header.seeded && header.version == FORMAT,
             agent_preset: header.agent_preset.clone(),
             ..Self::default()
         }
@@ -213,13 +214,17 @@ impl Ledger {
         require(is_valid, 42, ForeignReceipt, "it is malformed")?;
         let is_own =
             require(data["sessionId"] == self.id, 42, ForeignReceipt, "it names another session");
-        if self.has_parent { unless(Excuse::ForkPoint, is_own) } else { is_own }
+        if self.may_inherit { unless(Excuse::ForkPoint, is_own) } else { is_own }
     }
 
     fn check_catalog(&self, data: &Value) -> Check {
+        if newer::only_names_a_subagent(data) {
+            let is_valid = names_all(data, &["childId", "name"]);
+            return require(is_valid, 43, InvalidCatalog, "the entry is malformed");
+        }
         let mode_fits = match (data["version"].count(), data["mode"].text()) {
-            (Some(0 | 1), "continuable") => data.has("label"),
-            (Some(0 | 1), "one-shot") | (Some(1), "unknown") | (Some(2), "external") => true,
+            (Some(0 | 1 | 3), "continuable") => data.has("label"),
+            (Some(0 | 1), "one-shot") | (Some(1), "unknown") | (Some(2 | 3), "external") => true,
             _ => false,
         };
         let is_valid = mode_fits
@@ -253,7 +258,9 @@ impl Ledger {
                 self.sandbox_mode_is_invalid =
                     !(data["mode"].is_null() || is_sandbox_mode(&data["mode"]))
             }
-            Kind::UserMessage if event.is_human() => drop(self.humans.insert(event.seq)),
+            Kind::UserMessage if data["source"]["kind"] == "user" => {
+                self.humans.insert(event.seq);
+            }
             Kind::RequestHeader => {
                 self.provider = data["header"]["config"]["provider"].fingerprint();
                 let tools = data["header"]["tools"].items();
@@ -280,7 +287,9 @@ impl Ledger {
                 self.commands.insert(data["commandId"].fingerprint());
                 self.command_seqs.insert(event.seq);
             }
-            Kind::SubagentCatalog => drop(self.children.insert(data["childId"].fingerprint())),
+            Kind::SubagentCatalog if !newer::only_names_a_subagent(data) => {
+                self.children.insert(data["childId"].fingerprint());
+            }
             _ => {}
         }
     }

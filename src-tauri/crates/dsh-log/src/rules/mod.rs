@@ -12,6 +12,7 @@ mod request;
 mod settings;
 mod streams;
 mod surface;
+mod tokens;
 mod turns;
 
 use std::num::NonZeroUsize;
@@ -21,10 +22,13 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::harmless::is_turn_reason;
 pub(crate) use self::inbox::Splice;
 pub(crate) use self::ledger::is_sandbox_mode;
+pub(crate) use self::payload::{has_valid_surface_keys, is_request_reason};
 use self::settings::Settings;
 pub(crate) use self::settings::is_usable_setting;
-pub(crate) use self::streams::{is_usable_stream, is_usage};
+pub(crate) use self::streams::is_usable_stream;
 pub(crate) use self::surface::{Role, can_send};
+use self::tokens::Tokens;
+pub(crate) use self::tokens::{is_usage, usage_of};
 use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};
 use crate::attachment::Digest;
 use crate::{Code, Event, Finding, Findings, Header, Kind};
@@ -90,6 +94,7 @@ pub struct Validator {
     pub(crate) ledger: Ledger,
     inbox: Inbox,
     settings: Settings,
+    tokens: Tokens,
     findings: Findings,
     unless_inherited: Findings,
     unless_abandoned: Findings,
@@ -107,6 +112,7 @@ impl Validator {
             ledger: Ledger::new(header),
             inbox: Inbox::default(),
             settings: Settings::default(),
+            tokens: Tokens::default(),
             findings: Findings::default(),
             unless_inherited: Findings::default(),
             unless_abandoned: Findings::default(),
@@ -175,6 +181,7 @@ impl Validator {
         self.surface.record(event);
         self.inbox.record(event);
         self.settings.record(event);
+        self.tokens.record(event);
         self.ledger.record(event);
     }
 
@@ -182,7 +189,7 @@ impl Validator {
     pub fn findings(&self) -> Vec<Finding> {
         let request = self.surface.next_request().check(&self.turns);
         let at_end = self.ledger.check_end().into_iter().chain(request);
-        let at_end = at_end.chain([self.settings.check_end()]);
+        let at_end = at_end.chain([self.settings.check_end(), self.tokens.check_end()]);
         let at_end = at_end.filter_map(Result::err).map(|rule| rule.code.with(rule.to_string()));
         let so_far = [&self.findings, &self.unless_inherited, &self.unless_abandoned];
         so_far.into_iter().flat_map(|findings| findings.iter().cloned()).chain(at_end).collect()

@@ -4,17 +4,14 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Check, is_usable_stream, is_usage, require};
+use super::{Check, is_usable_stream, require};
 use crate::Code::*;
 use crate::attachment::image_extension;
 use crate::json::Json;
 use crate::{Event, Kind, SurfaceOp};
 
 pub(super) fn check(event: &Event) -> Check {
-    let sources = event.sources.as_deref().unwrap_or_default();
-    let mut seen = HashSet::new();
-    let are_earlier = sources.iter().all(|seq| *seq < event.seq && seen.insert(seq));
-    require(are_earlier, 4, StaleReference, "its sources are not distinct earlier rows")?;
+    check_sources(event)?;
     if !event.kind.is_known() {
         return require(
             event.ignorable,
@@ -48,6 +45,18 @@ pub(super) fn check(event: &Event) -> Check {
         }
         _ => Ok(()),
     }
+}
+
+/// Rules 4, 7 and 8.
+pub(crate) fn has_valid_surface_keys(event: &Event) -> bool {
+    check_sources(event).is_ok() && check_surface_keys(event).is_ok()
+}
+
+fn check_sources(event: &Event) -> Check {
+    let mut seen = HashSet::new();
+    let are_earlier =
+        event.sources.iter().flatten().all(|seq| *seq < event.seq && seen.insert(seq));
+    require(are_earlier, 4, StaleReference, "its sources are not distinct earlier rows")
 }
 
 fn check_surface_keys(event: &Event) -> Check {
@@ -157,12 +166,6 @@ fn check_settlement(data: &Value) -> Check {
         && data["step"].count().is_some()
         && data["stream"].is_array();
     require(settled, 17, InvalidSettlement, "it lacks turn, step or stream")?;
-    require(
-        data.get("usage").is_none_or(is_usage),
-        45,
-        InvalidSettlement,
-        "its usage is malformed",
-    )?;
     require(is_usable_stream(data), 45, InvalidStream, "its stream is malformed")
 }
 
@@ -214,8 +217,12 @@ fn check_request(data: &Value) -> Check {
         && is_true_or_absent(data, "startsSeries")
         && defaults_fit;
     require(valid, 18, InvalidRequest, "the request header is malformed")?;
-    let has_reason = matches!(data["reason"].text(), "initial" | "resume" | "change" | "series");
+    let has_reason = is_request_reason(&data["reason"]);
     require(has_reason, 19, InvalidRequest, "the request header's reason is unknown")
+}
+
+pub(crate) fn is_request_reason(reason: &Value) -> bool {
+    matches!(reason.text(), "initial" | "resume" | "change" | "series")
 }
 
 pub(super) fn names_all(value: &Value, keys: &[&str]) -> bool {

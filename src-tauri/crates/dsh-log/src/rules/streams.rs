@@ -7,30 +7,23 @@ use super::payload::is_tool_change;
 use crate::json::Json;
 use crate::stream;
 
-pub(crate) fn is_usage(usage: &Value) -> bool {
-    let is_count = |key: &str| usage[key].count().is_some();
-    let is_optional_count = |key| usage[key].is_null() || is_count(key);
-    ["inputTokens", "outputTokens"].into_iter().all(is_count)
-        && ["cacheReadTokens", "cacheWriteTokens"].into_iter().all(is_optional_count)
-}
-
 /// `data` is that of a reply or an attempt.
 pub(crate) fn is_usable_stream(data: &Value) -> bool {
     let records = data["stream"].items();
     let is_retired = |block_type: &Value| block_type == "tool-result" || is_tool_change(block_type);
     !stream::block_types(&data["stream"]).any(is_retired)
         && records.iter().find_map(times_first_token).unwrap_or(true)
-        && (data.has("usage") || records.iter().rev().find_map(gives_usage).unwrap_or(true))
+        && (data.has("usage") || records.iter().rev().find_map(reaches_usage).unwrap_or(true))
 }
 
 fn is_hollow(record: &Value) -> bool {
     record.is_null() || record["type"] == "chunk" && record["chunk"].is_null()
 }
 
-/// None if the search goes on past `record`.
-fn gives_usage(record: &Value) -> Option<bool> {
+/// None if the search for the usage goes on past `record`.
+fn reaches_usage(record: &Value) -> Option<bool> {
     let is_it = record["type"] == "chunk" && record["chunk"]["type"] == "usage";
-    (is_it || is_hollow(record)).then(|| is_it && record["chunk"].get("usage").is_none_or(is_usage))
+    (is_it || is_hollow(record)).then_some(is_it)
 }
 
 /// None if the search goes on past `record`.

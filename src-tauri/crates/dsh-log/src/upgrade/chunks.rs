@@ -19,6 +19,12 @@ pub(super) fn is_packed(row: &Event) -> bool {
     stream::members_key(row.kind.as_str()).is_some()
 }
 
+/// None if it is no packed row.
+pub(crate) fn is_valid_packed_row(row: &Event) -> Option<bool> {
+    let has_place = || row.data["turn"].count().is_some() && row.data["step"].count().is_some();
+    is_packed(row).then(|| has_place() && packed_run(row).is_ok())
+}
+
 /// How many seqs a row of v0 or v1 stands for.
 pub(crate) fn span(row: &Event) -> u64 {
     let key = stream::members_key(row.kind.as_str());

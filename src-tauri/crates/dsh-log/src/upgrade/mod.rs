@@ -18,7 +18,7 @@ mod v3;
 use std::cell::Cell;
 use std::collections::HashMap;
 
-pub(crate) use self::chunks::span;
+pub(crate) use self::chunks::{is_valid_packed_row, span};
 pub(crate) use self::v3::producer_kind;
 use self::{catalog::Catalog, receipts::Receipts, restarts::Restarts};
 use crate::untangle::{Dropped, Row, Untangler};

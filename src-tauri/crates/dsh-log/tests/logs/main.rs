@@ -5,6 +5,8 @@ mod corpus;
 mod damage;
 mod draft;
 mod families;
+mod grades;
+mod newer;
 mod old_faults;
 mod old_formats;
 mod properties;

@@ -4,9 +4,8 @@
 use std::cell::Cell;
 
 use drydock_testkit::Scratch;
-use dsh_log::json::Json;
 use dsh_log::repair::Survey;
-use dsh_log::{Code, Finding, Validator};
+use dsh_log::{Finding, Validator};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
@@ -14,6 +13,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::corpus::{CORPUS, renamed};
 use crate::damage::{Damaged, Fault, damage, edit, fault};
+use crate::grades::{grade, grade_by_dsh};
 use crate::old_formats::rarities;
 use crate::{is_subsequence, lines, mend, open, read, repair, salvaged, store, values, words};
 
@@ -139,24 +139,26 @@ fn dsh_continues_what_a_repair_or_a_salvage_writes() {
 
 #[test]
 fn dsh_refuses_exactly_the_logs_in_which_we_find_harm() {
-    let scratch = Scratch::empty();
+    // DSH lists the whole home for each old log that it opens, so a large home takes far longer.
+    const CASES_PER_HOME: usize = 70;
     let cases = cases(60, prop_oneof![3 => edit(), 1 => fault()].prop_map(|fault| vec![fault]));
-    cases.iter().for_each(|(_, log, _)| store(&scratch, log.clone()));
-    let verdict = scratch.check();
-    let mut disputed = Vec::new();
-    for (id, log, story) in &cases {
-        let theirs = verdict.session(id);
-        // DSH drops a bad tail without a word. That is a loss, and we report it.
-        let (events, findings) = read(log);
-        let rows = events.len()
-            + findings.iter().filter(|finding| finding.code == Code::UnparsableLine).count();
-        let is_cut_short = theirs["events"].count().is_some_and(|read| read < rows as u64);
-        if (theirs["ok"] == true && !is_cut_short) != harmful(log).is_empty() {
-            disputed.push(format!("{id} {story}: {} against {:?}", theirs["errors"], harmful(log)));
+    let (mut disputed, mut accepted) = (Vec::new(), 0);
+    for batch in cases.chunks(CASES_PER_HOME) {
+        let scratch = Scratch::empty();
+        batch.iter().for_each(|(_, log, _)| store(&scratch, log.clone()));
+        let verdict = scratch.check();
+        for (id, log, story) in batch {
+            let (theirs, ours) = (verdict.session(id), grade(|| open(log)));
+            accepted += usize::from(theirs["ok"] == true);
+            if grade_by_dsh(theirs, open(log)) != ours {
+                let (errors, events, findings) =
+                    (&theirs["errors"], &theirs["events"], harmful(log));
+                disputed
+                    .push(format!("{id} {story}: {errors} {events} against {ours:?} {findings:?}"));
+            }
         }
     }
     assert!(disputed.is_empty(), "{}", disputed.join("\n"));
-    let accepted = verdict.sessions().iter().filter(|session| session["ok"] == true).count();
     assert!((5..cases.len() - 5).contains(&accepted), "{accepted}");
 }
 
