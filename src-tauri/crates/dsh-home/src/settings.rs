@@ -50,14 +50,6 @@ impl Home {
         presets
     }
 
-    /// The sessions that have a scheduled task.
-    pub fn scheduled_sessions(&self) -> HashSet<String> {
-        let schedule = read_json(&self.storages().join("schedule.json"));
-        let tasks =
-            schedule["tables"]["tasks"].as_object().into_iter().flat_map(|tasks| tasks.values());
-        tasks.filter_map(|task| Some(task["sessionId"].as_str()?.to_owned())).collect()
-    }
-
     pub fn patch_faults(&self) -> Vec<PatchFault> {
         let mut faults = Vec::new();
         for (patch, text) in self.patches() {

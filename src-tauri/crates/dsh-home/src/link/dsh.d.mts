@@ -17,6 +17,13 @@ export interface Context {
 
 export interface Services {
   profileContext: { name: string; home: string };
+  loader: {
+    import(name: "@deepseek-ai/dsh-session"): Promise<{ KNOWN_SESSION_EVENT_TYPES: Set<string> }>;
+    import(name: "@deepseek-ai/dsh-app-boot"): Promise<{ getDshRuntimeVersion(): string }>;
+  };
+  sessionQuery: {
+    observeSession(id: string): Promise<{ events: Event[]; [Symbol.dispose](): void }>;
+  };
   agents: { get(id: string): Agent | undefined };
   sessions: { list(): { id: string }[]; get(id: string): object | undefined };
   storageDomain: {

@@ -3,7 +3,7 @@
 mod install;
 mod wire;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,8 @@ use crate::{Home, files};
 const GLANCE: Duration = Duration::from_secs(5);
 /// DSH may have to read large logs.
 const PATIENCE: Duration = Duration::from_secs(300);
+/// A list waits for this, so it is short of that.
+const VERDICT_PATIENCE: Duration = Duration::from_secs(30);
 /// Keeps a request well below the size that the plugin takes.
 const BATCH: usize = 200;
 /// These profiles keep no list of workspaces.
@@ -34,6 +36,7 @@ pub struct Link {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Status {
     pub pid: u32,
     pub parent: u32,
@@ -42,6 +45,22 @@ pub struct Status {
     pub missing: Vec<String>,
     /// The sessions that it has loaded, and what each is doing.
     pub sessions: BTreeMap<String, Option<Work>>,
+    /// None if this DSH, or an older link, does not say.
+    pub release: Option<String>,
+    pub event_types: Option<BTreeSet<String>>,
+}
+
+/// DSH's own word on a stored log.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(tag = "verdict", rename_all = "kebab-case")]
+pub enum Verdict {
+    /// It read this many events, which are too few if it dropped the log's end.
+    Opens {
+        events: u64,
+    },
+    Refuses {
+        reason: String,
+    },
 }
 
 /// What unloading a session would cut short.
@@ -102,6 +121,11 @@ impl Link {
         let Status { profile, missing, .. } = &self.status;
         !PROFILES_WITHOUT_SIDEBAR.contains(&profile.as_str())
             || !missing.iter().any(|call| call == "workspaceRegistry.list")
+    }
+
+    /// Whether DSH opens session `id`; none if it cannot tell. It does not load the session.
+    pub fn verdict(&self, id: &str) -> Result<Option<Verdict>> {
+        self.address.call("verdict", json!({"id": id}), VERDICT_PATIENCE)
     }
 
     /// Has DSH unload sessions and free their locks. It stops at the first that is at work.

@@ -21,6 +21,21 @@ const MAX_REQUEST_BYTES = 2 << 20;
 const MAX_CONNECTIONS = 64;
 const MAX_SILENCE_MS = 10_000;
 const TOOL_PREFIX = "mcp__drydock__";
+const MAX_IMPORT_MS = 1000;
+const SEND_ATTEMPTS = 50;
+const SEND_INTERVAL_MS = 100;
+
+/** These change nothing, and so need no proof of write access. */
+const ONLY_LOOKING = ["status", "verdict"];
+
+/** The codes and names of the errors by which DSH refuses a stored log. */
+const REFUSALS = [
+  "SESSION_QUERY_PERSISTENCE_FAILED",
+  "SESSION_QUERY_CORRUPT_SESSION",
+  "SESSION_QUERY_SESSION_NOT_FOUND",
+  "SessionFormatUnsupportedError",
+  "SessionPersistenceCorruptionError",
+];
 
 /** What a change needs of DSH, which calls its plugin API unstable. */
 const NEEDED_CALLS = {
@@ -54,6 +69,7 @@ export function apply(ctx) {
     /** @type {Operations} */
     const operations = {
       status: () => dsh.status(profile.name),
+      verdict: ({ id }) => dsh.verdict(id, profile.home),
       callers: watchCallers(ctx),
       release: ({ ids }) => dsh.release(ids),
       refresh: ({ ids }) => dsh.refresh(ids),
@@ -73,6 +89,14 @@ function attempt(action) {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * What a module of DSH says; null if it is missing, or too slow for a status to wait for.
+ * @template T @param {() => Promise<T>} ask @returns {Promise<T | null>}
+ */
+function askModule(ask) {
+  return Promise.race([ask().catch(() => null), sleep(MAX_IMPORT_MS, null, { ref: false })]);
 }
 
 /**
@@ -123,13 +147,62 @@ class Dsh {
     const sessions = await Promise.all(
       agents.map(async (agent) => [agent.id, await this.workOf(agent)]),
     );
+    // A plain import would look for these in the home.
+    const [release, eventTypes] = await Promise.all([
+      askModule(async () => {
+        const boot = await this.need("loader").import("@deepseek-ai/dsh-app-boot");
+        return String(boot.getDshRuntimeVersion());
+      }),
+      askModule(async () => {
+        const session = await this.need("loader").import("@deepseek-ai/dsh-session");
+        return [...session.KNOWN_SESSION_EVENT_TYPES].map(String);
+      }),
+    ]);
     return {
       pid: process.pid,
       parent: process.ppid,
       profile,
       missing,
       sessions: Object.fromEntries(sessions),
+      release,
+      eventTypes,
     };
+  }
+
+  /**
+   * Whether DSH opens the stored log of a session; null if that cannot be told.
+   * @param {string} id @param {string} home
+   */
+  async verdict(id, home) {
+    if (typeof id !== "string") throw new Refusal("malformed");
+    // The SQLite store imports each log that is read.
+    if (fs.existsSync(path.join(home, "sessions", ".segments"))) return null;
+    try {
+      return { verdict: "opens", events: await this.countStoredEvents(id) };
+    } catch (error) {
+      const { code, name, message } = Object(error);
+      const isRefusal = REFUSALS.includes(code) || REFUSALS.includes(name);
+      return isRefusal ? { verdict: "refuses", reason: String(message).toWellFormed() } : null;
+    }
+  }
+
+  /** @param {string} id */
+  async countStoredEvents(id) {
+    // Observing a loaded session would tell what is in memory, not what is in its file.
+    if (this.need("sessions").get(id)) {
+      const log = await this.need("sessionPersistence").open(id, "read");
+      try {
+        return (await log.read(0)).events.length;
+      } finally {
+        await log.close();
+      }
+    }
+    const observation = await this.need("sessionQuery").observeSession(id);
+    try {
+      return observation.events.length;
+    } finally {
+      observation[Symbol.dispose]();
+    }
   }
 
   /**
@@ -310,10 +383,24 @@ class Dsh {
 
   /** @param {string} id @param {string} requestId @param {string} text */
   async send(id, requestId, text) {
-    await this.need("sessionController").prompt(
-      { sessionId: id, requestId, mode: "queue", content: [{ type: "text", text }] },
-      new AbortController().signal,
-    );
+    // A newer DSH takes an empty prompt as a request to retry the last turn.
+    if (!text.trim()) throw new Refusal("empty-prompt", "the message is empty");
+    for (let attempts = 1; ; attempts++) {
+      try {
+        await this.need("sessionController").prompt(
+          { sessionId: id, requestId, mode: "queue", content: [{ type: "text", text }] },
+          new AbortController().signal,
+        );
+        return;
+      } catch (error) {
+        // An agent that is being unloaded takes nothing. Once it is gone, DSH loads a new one.
+        const isClosing = [error, Object(error).cause].some(
+          (it) => Object(it).code === "AGENT_CLOSED",
+        );
+        if (!isClosing || attempts === SEND_ATTEMPTS) throw error;
+        await sleep(SEND_INTERVAL_MS);
+      }
+    }
   }
 
   /**
@@ -436,9 +523,8 @@ function converse(socket, folder, token, operations) {
     if (given.length !== token.length || !timingSafeEqual(given, Buffer.from(token))) {
       throw new Refusal("unauthorized", "the token is wrong");
     }
-    // A sandboxed agent can read the token, but cannot write to the home. The status needs no
-    // proof, so that Drydock writes nothing while it only looks.
-    if (request.op !== "status") {
+    // A sandboxed agent can read the token, but cannot write to the home.
+    if (!ONLY_LOOKING.includes(request.op)) {
       await fs.promises.unlink(path.join(folder, `${nonce}.proof`)).catch(() => {
         throw new Refusal("unauthorized", "there is no proof of write access");
       });

@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use crate::files;
 
 const PROTOCOL: u32 = 1;
+/// These change nothing, and so need no proof that the caller may write to the home.
+const ONLY_LOOKING: [&str; 2] = ["status", "verdict"];
 const MAX_LINE: u64 = 16 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -71,7 +73,7 @@ impl Address {
     fn exchange(&self, op: &str, params: &Value, patience: Duration) -> io::Result<Answer> {
         let mut stream = BufReader::new(connect(&self.endpoint, patience)?);
         let Greeting { nonce } = read_line(&mut stream)?;
-        let _proof = (op != "status").then(|| self.prove(&nonce)).transpose()?;
+        let _proof = (!ONLY_LOOKING.contains(&op)).then(|| self.prove(&nonce)).transpose()?;
         let request = json!({"token": self.token, "op": op, "params": params});
         stream.get_mut().write_all(format!("{request}\n").as_bytes())?;
         read_line(&mut stream)
