@@ -133,13 +133,15 @@ export const en = {
     pinned: "pinned",
     archived: "archived",
     fork: "fork",
+    side: "side chat",
     subagent: "subagent",
     imported: "imported",
     old: "old format",
-    newer: "newer format",
+    newer: "from a newer DSH",
     trouble: {
       harmless: "harmless fault",
       "cannot-continue": "cannot continue",
+      "opens-in-part": "opens in part",
       "will-not-open": "will not open",
       "stops-dsh": "stops DSH",
     } satisfies Words<Severity>,
@@ -269,6 +271,9 @@ export const en = {
     undo: "Undid “{{undone}}” for {{what}}",
   } satisfies Words<Action | "undoAny">,
   outcome: {
+    worktreeTitle: "DSH may remove a worktree",
+    worktreeLead:
+      "To keep a worktree, lock it first with “git worktree lock”. Its branch stays in any case.",
     undone: "Undone",
     queued: "Will {{action}} {{what}} once DSH quits",
     exported: "Exported {{what}} ({{size}})",
@@ -290,6 +295,11 @@ export const en = {
     "needs-newer-dsh":
       "This home holds only older logs. What Drydock writes needs DSH {{release}} or later.",
     "scheduled-task": "{{session}} has a scheduled task, which cannot run without it.",
+    "schedule-follows":
+      "Scheduled tasks that start their sessions in the new folder: {{count, number}}.",
+    "worktree-at-risk":
+      "{{session}} made the worktree {{path}}. DSH may remove it, with its ignored files, when the session is archived. Undo does not bring it back.",
+    "has-newer-records": "{{session}} has records of a newer DSH, and opens only in such a DSH.",
     "preset-replaced":
       "{{session}} used the agent preset {{preset}}, which is not here. It gets the default.",
     "attachments-missing": "Attachments missing from {{session}}: {{count, number}}.",
@@ -337,6 +347,9 @@ export const en = {
       "An older DSH has added turns to this session's old file since it was upgraded. They are not shown here or in a current DSH. Repair keeps them as a new session.",
     subagentOf: "Subagent of",
     forkOf: "Forked from",
+    fromNewerDsh:
+      "A newer DSH wrote this session. You can read, search, export and back it up. To change it, upgrade Drydock.",
+    side: "This is a side chat. DSH keeps it out of its sidebar.",
     gone: "a session that is no longer here",
   },
   details: {
@@ -360,6 +373,7 @@ export const en = {
   finding: {
     harmless: "DSH copes with this: {{cause}}.",
     "cannot-continue": "DSH cannot continue this session: {{cause}}.",
+    "opens-in-part": "DSH opens only part of this session: {{cause}}.",
     "will-not-open": "This session will not open in DSH: {{cause}}.",
     "stops-dsh": "This session keeps DSH from starting: {{cause}}.",
   } satisfies Words<Severity>,
@@ -373,6 +387,9 @@ export const en = {
     "invalid-content": "it holds something that DSH rejects",
     "unknown-event": "a plugin wrote a record that DSH does not know",
     "newer-format": "a newer DSH wrote it",
+    "from-newer-dsh": "it has records of a newer DSH, which Drydock does not know",
+    "needs-newer-dsh": "a DSH newer than the running one wrote it",
+    "dsh-refuses": "the running DSH refuses it, though Drydock finds no fault",
     unreadable: "its file cannot be read",
     misplaced: "it is not where DSH expects it",
     duplicate: "another folder holds a session with the same id",
@@ -401,6 +418,8 @@ export const en = {
     thought: "Thought",
     thoughtFor: "Thought for {{seconds, number}} s",
     context: "Context from {{source}}",
+    timeline: "Timeline",
+    timelineNote: "Your note on the timeline",
     compacted: "Earlier turns were compacted for the model; they are still here",
     summary: "What the model sees instead",
     subagent: "Subagent",
@@ -512,6 +531,7 @@ export const en = {
       "stops-dsh": "Stops DSH",
       "will-not-open": "Will not open",
       "cannot-continue": "Opens, but cannot continue",
+      "opens-in-part": "Opens only in part",
       folders: "Missing project folders",
       old: "Old format",
       harmless: "Harmless",
@@ -547,6 +567,10 @@ export const en = {
   advice: {
     ...homeAdvice.en,
     "newer-format": "Upgrade DSH and Drydock. The file is left as it is.",
+    "from-newer-dsh":
+      "That is no damage. You can read, search, export and back it up. To change it, upgrade Drydock.",
+    "needs-newer-dsh": "Upgrade DSH. The file is left as it is.",
+    "dsh-refuses": "Details has DSH's reason. Salvage copies its words into a new session.",
     unreadable: "Check its owner and permissions, and that the disk is connected.",
     link: "DSH follows no link to a project or a session. Put the folder itself in the link's place.",
     "attachment-missing":

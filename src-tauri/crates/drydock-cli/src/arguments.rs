@@ -172,7 +172,12 @@ pub enum Command {
         when: AtOnce,
     },
     /// Archive sessions, which also unpins them
-    Archive(Marked),
+    Archive {
+        #[command(flatten)]
+        marked: Marked,
+        #[command(flatten)]
+        worktrees: Worktrees,
+    },
     /// Take sessions out of the archive
     Unarchive(Marked),
     /// Pin sessions
@@ -190,6 +195,8 @@ pub enum Command {
         operation: Option<u64>,
         #[command(flatten)]
         when: AtOnce,
+        #[command(flatten)]
+        worktrees: Worktrees,
     },
     /// Finish what was interrupted, and apply queued changes if DSH has quit or has the link
     Sync(AtOnce),
@@ -234,6 +241,13 @@ pub struct Marked {
     pub ids: Vec<String>,
     #[command(flatten)]
     pub when: AtOnce,
+}
+
+#[derive(Args)]
+pub struct Worktrees {
+    /// Go ahead although DSH may remove the worktree of a session that is archived
+    #[arg(long)]
+    pub risk_worktrees: bool,
 }
 
 /// For a command that acts at once.

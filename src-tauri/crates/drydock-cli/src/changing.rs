@@ -4,6 +4,7 @@ use drydock_core::api::*;
 use serde_json::{Value, json};
 
 use crate::Context;
+use crate::arguments::Worktrees;
 use crate::exporting::describe_files;
 use crate::output::{count, size, title, words};
 use crate::reading::describe_operation;
@@ -19,6 +20,26 @@ impl Context {
             self.report(action, has_work, None, &effect);
         }
         Ok(())
+    }
+
+    /// For a command that acts at once, and may archive sessions.
+    pub fn change_minding_worktrees(
+        &self,
+        request: Request,
+        apply: bool,
+        worktrees: &Worktrees,
+    ) -> Result<()> {
+        if apply
+            && !worktrees.risk_worktrees
+            && let Some(preview) = self.drydock.preview_if_worktree_at_risk(&request, &self.job)
+        {
+            self.report(request.action(), true, None, &preview.effect);
+            self.out.complain(
+                "Nothing was changed. To go ahead, add --risk-worktrees. `git worktree lock DIR` keeps a worktree.",
+            );
+            return Ok(());
+        }
+        self.change(request, apply)
     }
 
     /// `is_plan` if it only says what would be done.

@@ -27,6 +27,18 @@ impl Context {
                 has(|finding| finding.cause == Cause::FolderMissing),
                 "For missing folders, run `drydock repair` with --create-folders or --to DIR.",
             ),
+            (
+                has(|finding| finding.cause == Cause::FromNewerDsh),
+                "Logs from a newer DSH can be read, searched, exported and backed up. To change them, upgrade Drydock.",
+            ),
+            (
+                has(|finding| finding.cause == Cause::NeedsNewerDsh),
+                "The running DSH is older than the one that wrote some logs. Upgrade it to open them.",
+            ),
+            (
+                has(|finding| finding.cause == Cause::DshRefuses),
+                "`drydock salvage ID` copies the words of a log that DSH refuses into a new session.",
+            ),
         ];
         let verdict = format!(
             "Checked {}: {}, {} harmless.",

@@ -155,8 +155,9 @@ impl Context {
             Command::Rename { id, title, when } => {
                 self.change(Request::Rename { id, title }, !when.dry_run)
             }
-            Command::Archive(marked) => {
-                self.change(Request::Archive { ids: marked.ids }, !marked.when.dry_run)
+            Command::Archive { marked, worktrees } => {
+                let request = Request::Archive { ids: marked.ids };
+                self.change_minding_worktrees(request, !marked.when.dry_run, &worktrees)
             }
             Command::Unarchive(marked) => {
                 self.change(Request::Unarchive { ids: marked.ids }, !marked.when.dry_run)
@@ -167,8 +168,9 @@ impl Context {
             Command::Unpin(marked) => {
                 self.change(Request::Unpin { ids: marked.ids }, !marked.when.dry_run)
             }
-            Command::Undo { operation, when } => {
-                self.change(Request::Undo { operation }, !when.dry_run)
+            Command::Undo { operation, when, worktrees } => {
+                let request = Request::Undo { operation };
+                self.change_minding_worktrees(request, !when.dry_run, &worktrees)
             }
             // These have been run.
             Command::Demo { .. }

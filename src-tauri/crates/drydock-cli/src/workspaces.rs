@@ -7,7 +7,7 @@ use drydock_core::api::{PutAway, Request, Result, Session, SessionKind, Workspac
 use serde_json::json;
 
 use crate::Context;
-use crate::arguments::{AtOnce, OnRequest};
+use crate::arguments::{AtOnce, OnRequest, Worktrees};
 use crate::output::count;
 
 #[derive(Subcommand)]
@@ -15,7 +15,12 @@ pub enum Command {
     /// List the workspaces in DSH's order, and then those that are put away
     List,
     /// Put a workspace away: archive its sessions, and take it out of DSH's sidebar
-    Archive(Named),
+    Archive {
+        #[command(flatten)]
+        workspace: Named,
+        #[command(flatten)]
+        worktrees: Worktrees,
+    },
     /// Bring back a workspace that was put away, as it was
     Restore(Named),
     /// Drop a workspace from those that are put away. Its sessions stay archived
@@ -50,7 +55,10 @@ impl Context {
     pub fn workspace(&self, command: Command) -> Result<()> {
         let (request, apply) = match command {
             Command::List => return self.list_workspaces(),
-            Command::Archive(it) => (Request::PutAwayWorkspace { path: it.path }, !it.when.dry_run),
+            Command::Archive { workspace: Named { path, when }, worktrees } => {
+                let request = Request::PutAwayWorkspace { path };
+                return self.change_minding_worktrees(request, !when.dry_run, &worktrees);
+            }
             Command::Restore(it) => (Request::RestoreWorkspace { path: it.path }, !it.when.dry_run),
             Command::Forget(it) => (Request::ForgetWorkspace { path: it.path }, !it.when.dry_run),
             Command::Rename { workspace: Named { path, when }, title } => {

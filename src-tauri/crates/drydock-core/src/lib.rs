@@ -19,6 +19,7 @@ mod link;
 mod list;
 mod membership;
 mod messages;
+mod newer_dsh;
 mod notes;
 mod operations;
 mod presence;
@@ -63,6 +64,7 @@ pub struct Drydock {
     /// The conversation in a backup that is being read.
     peek: Mutex<Option<Arc<backup::Peek>>>,
     sightings: chats::Sightings,
+    verdicts: Arc<Mutex<newer_dsh::Verdicts>>,
 }
 
 impl Drydock {
@@ -100,6 +102,7 @@ impl Drydock {
             tail: Mutex::default(),
             peek: Mutex::default(),
             sightings: chats::Sightings::default(),
+            verdicts: Arc::default(),
             env,
             home,
         }
@@ -119,7 +122,9 @@ impl Drydock {
     fn refresh(&self, scope: Scope, job: &Job) -> Result<Arc<Snapshot>> {
         let mut catalogue = self.catalogue.lock();
         let contents = catalogue.refresh(scope, job)?;
-        let snapshot = Arc::new(Snapshot::new(&self.home, &self.env, &self.store, contents));
+        let newer_dsh = newer_dsh::NewerDsh::new(self.verdicts.clone());
+        let snapshot =
+            Arc::new(Snapshot::new(&self.home, &self.env, &self.store, contents, newer_dsh));
         *self.latest.lock() = Some(snapshot.clone());
         Ok(snapshot)
     }

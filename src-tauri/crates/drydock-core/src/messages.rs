@@ -18,7 +18,9 @@ impl Drydock {
     /// DSH takes it as a prompt, after the turn that is running.
     pub fn send(&self, from: &Sender, to: &str, text: &str, job: &Job) -> Result<Sent> {
         self.store.check_writable()?;
-        if text.trim().is_empty() || text.len() > MAX_MESSAGE_BYTES {
+        // A newer DSH takes an empty prompt as a request to retry, and counts a BOM as white space.
+        let is_blank = text.chars().all(|letter| letter.is_whitespace() || letter == '\u{feff}');
+        if is_blank || text.len() > MAX_MESSAGE_BYTES {
             return Err(Error::BadMessage { limit: MAX_MESSAGE_BYTES as u32 });
         }
         let snapshot = self.snapshot(job)?;

@@ -14,6 +14,7 @@ use crate::api::{Error, Result, Skipped};
 use crate::catalogue::{Contents, Entry, Roll, Slot};
 use crate::change::{Record, State, Store};
 use crate::membership::Membership;
+use crate::newer_dsh::NewerDsh;
 use crate::presence::Presence;
 
 pub struct Snapshot {
@@ -31,6 +32,7 @@ pub struct Snapshot {
     /// How this root's logs are packed.
     pub encoding: Encoding,
     pub membership: Membership,
+    pub newer_dsh: NewerDsh,
     /// The sessions that a queued change concerns.
     pending: HashSet<String>,
     roll: Roll,
@@ -42,7 +44,13 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn new(home: &Home, env: &Environment, store: &Store, contents: Arc<Contents>) -> Self {
+    pub fn new(
+        home: &Home,
+        env: &Environment,
+        store: &Store,
+        contents: Arc<Contents>,
+        newer_dsh: NewerDsh,
+    ) -> Self {
         let (queue, queue_errors) = store.queue();
         let (mut registry, registry_error) = match home.read_registry() {
             Ok(registry) => (registry, None),
@@ -67,6 +75,7 @@ impl Snapshot {
             pending: queue.iter().flat_map(|it| &it.subjects).map(|it| it.id.clone()).collect(),
             roll: Roll::of(contents.clone()),
             folders: RwLock::default(),
+            newer_dsh,
             contents,
             registry,
             registry_error,

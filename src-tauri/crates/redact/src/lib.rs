@@ -19,6 +19,7 @@ mod secrets;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::Value;
@@ -46,6 +47,8 @@ pub enum Kind {
     BankCard,
     Phone,
     IpAddress,
+    /// The name or id of someone who joined a shared session.
+    Guest,
 }
 
 impl Kind {
@@ -62,6 +65,7 @@ impl Kind {
             Self::BankCard => "[redacted bank card]",
             Self::Phone => "[redacted phone]",
             Self::IpAddress => "[redacted IP address]",
+            Self::Guest => "[redacted guest]",
         }
     }
 }
@@ -69,15 +73,32 @@ impl Kind {
 /// How often each kind was masked.
 pub type Found = BTreeMap<Kind, u64>;
 
+/// Words end where ASCII letters and digits do, since Chinese puts no space around a name.
+fn find_word(word: &str, text: &str) -> impl Iterator<Item = Range<usize>> {
+    let splits_word = |at: usize| {
+        let is_letter = |letter: char| letter.is_ascii_alphanumeric();
+        text[..at].ends_with(is_letter) && text[at..].starts_with(is_letter)
+    };
+    let spans = text.match_indices(word).map(|(at, found)| at..at + found.len());
+    spans.filter(move |span| !splits_word(span.start) && !splits_word(span.end))
+}
+
 #[derive(Debug, Clone)]
 pub struct Redactor {
     personal: bool,
     home: Option<Rule>,
+    guests: Vec<String>,
 }
 
 impl Redactor {
     pub fn new(options: Options) -> Self {
-        Self { personal: options.personal, home: options.user_home.and_then(secrets::home_rule) }
+        let home = options.user_home.and_then(secrets::home_rule);
+        Self { personal: options.personal, home, guests: Vec::new() }
+    }
+
+    /// Also masks these names and ids, wherever one stands as a word.
+    pub fn with_guests(self, guests: impl IntoIterator<Item = String>) -> Self {
+        Self { guests: guests.into_iter().filter(|it| !it.trim().is_empty()).collect(), ..self }
     }
 
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
@@ -89,6 +110,8 @@ impl Redactor {
         let personal = if self.personal { &personal::RULES[..] } else { &[] };
         let rules = secrets::RULES.iter().chain(&self.home).chain(personal);
         let mut matches: Vec<_> = rules.flat_map(|rule| rule.find(text)).collect();
+        let guests = self.guests.iter().flat_map(|guest| find_word(guest, text));
+        matches.extend(guests.map(|span| (span, Kind::Guest)));
         if matches.is_empty() {
             return Cow::Borrowed(text);
         }

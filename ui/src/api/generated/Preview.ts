@@ -19,7 +19,12 @@ plan: string, action: Action, reversible: boolean,
 /**
  * False if applying it would change nothing.
  */
-hasWork: boolean, sessions: Array<Affected>, 
+hasWork: boolean, 
+/**
+ * The running DSH may answer it by removing a worktree, which undo cannot bring back. So the
+ * user must confirm it, even if it is an action that otherwise runs at once.
+ */
+risksWorktree: boolean, sessions: Array<Affected>, 
 /**
  * What is left out of the batch, and why. The rest goes ahead.
  */

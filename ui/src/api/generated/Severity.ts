@@ -3,4 +3,4 @@
 /**
  * Ordered from mildest to worst.
  */
-export type Severity = "harmless" | "cannot-continue" | "will-not-open" | "stops-dsh";
+export type Severity = "harmless" | "opens-in-part" | "cannot-continue" | "will-not-open" | "stops-dsh";

@@ -78,7 +78,7 @@ export function PlanDialog(props: Props) {
       size="wide"
       confirm={
         <Button
-          tone={preview?.reversible === false ? "danger" : "primary"}
+          tone={preview?.reversible === false || preview?.risksWorktree ? "danger" : "primary"}
           disabled={!applicable || query.isFetching || query.isError}
           onClick={() => preview && confirm(preview)}
         >

@@ -18,12 +18,14 @@ import {
 } from "./describe";
 import { isHeldUp } from "./preview";
 import { report } from "./report";
+import { askIfWorktreeAtRisk } from "./worktrees";
 
 /** The keyboard undoes only these, so that a slip cannot reverse something from last week. */
 const madeHere = new Set<number>();
 
 /** Runs a reversible change at once, and leaves a toast that can undo it. */
-export function perform(request: Request) {
+export async function perform(request: Request) {
+  if (await askIfWorktreeAtRisk(request)) return null;
   return change(actionOf(request), (job) => call("perform", { request, job }));
 }
 

@@ -54,6 +54,7 @@ const en = {
       "bank-card": "bank cards",
       phone: "phone numbers",
       "ip-address": "IP addresses",
+      guest: "guests' names and ids",
     } satisfies Record<MaskedKind, string>,
   },
   files: {
@@ -130,6 +131,7 @@ const zh: Translation<typeof en> = {
       "bank-card": "银行卡号",
       phone: "电话号码",
       "ip-address": "IP 地址",
+      guest: "访客的名称和 ID",
     },
   },
   files: {

@@ -1,7 +1,14 @@
 import type { Finding } from "@/api/generated/Finding";
 import { groupFindings, type Problem } from "./problems";
 
-const SECTIONS = ["stops-dsh", "will-not-open", "cannot-continue", "folders", "harmless"] as const;
+const SECTIONS = [
+  "stops-dsh",
+  "will-not-open",
+  "cannot-continue",
+  "opens-in-part",
+  "folders",
+  "harmless",
+] as const;
 export type Section = (typeof SECTIONS)[number];
 
 export type Row =

@@ -41,6 +41,7 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
           {t("reader.olderWrote")}
         </Notice>
       )}
+      {session.formatAge === "newer" && !worst && <Notice>{t("reader.fromNewerDsh")}</Notice>}
       {session.formatAge === "old" && (
         <Notice action={<ActionButton name="upgrade" sessions={[session]} />}>
           {t("reader.old", { format: session.format })}
@@ -61,9 +62,10 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
           {t("reader.pending")}
         </Notice>
       )}
-      {session.kind !== "main" && (
+      {session.kind === "side" && <Notice>{t("reader.side")}</Notice>}
+      {session.parent !== null && (
         <Notice icon={CornerLeftUp}>
-          {t(session.kind === "fork" ? "reader.forkOf" : "reader.subagentOf")}{" "}
+          {t(session.kind === "subagent" ? "reader.subagentOf" : "reader.forkOf")}{" "}
           {parent ? (
             <Button tone="link" onClick={() => openSession(parent.id)}>
               {titleOf(parent)}

@@ -62,6 +62,12 @@ export const EntryView = memo(
             <Attachments attachments={entry.attachments} />
           </Fold>
         );
+      case "timeline":
+        return (
+          <Fold summary={t(entry.byUser ? "transcript.timelineNote" : "transcript.timeline")}>
+            <LongText text={entry.text} render={asPlain} />
+          </Fold>
+        );
       case "compaction":
         return (
           <>

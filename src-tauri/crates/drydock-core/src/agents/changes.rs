@@ -37,6 +37,11 @@ fn change(call: &Call, action: &str, mut arguments: Arguments) -> Result<Value> 
     request.destinations().into_iter().try_for_each(|folder| check_is_workspace(call, folder))?;
     let is_import = matches!(request, Request::Import(_));
     if !is_dry_run && !is_import {
+        if let Some(preview) = call.drydock.preview_if_worktree_at_risk(&request, call.job) {
+            let mut answer = json!(preview.effect);
+            answer["notDone"] = "DSH may remove a worktree, so only the user can do this.".into();
+            return Ok(answer);
+        }
         return Ok(json!(call.drydock.perform(request, call.job)?));
     }
     let preview = call.drydock.preview(request, call.job)?;

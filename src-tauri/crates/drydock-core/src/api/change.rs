@@ -19,6 +19,9 @@ pub struct Preview {
     pub reversible: bool,
     /// False if applying it would change nothing.
     pub has_work: bool,
+    /// The running DSH may answer it by removing a worktree, which undo cannot bring back. So the
+    /// user must confirm it, even if it is an action that otherwise runs at once.
+    pub risks_worktree: bool,
     #[serde(flatten)]
     pub effect: Effect,
 }
@@ -120,6 +123,14 @@ pub enum Note {
     NeedsNewerDsh { release: String },
     #[error("{session} has a scheduled task, which cannot run without it.")]
     ScheduledTask { session: String },
+    #[error("{count} scheduled tasks start their sessions in the new folder.")]
+    ScheduleFollows { count: u32 },
+    #[error(
+        "{session} made the worktree {path}. DSH may remove it, with its ignored files, when the session is archived. Undo does not bring it back."
+    )]
+    WorktreeAtRisk { session: String, path: String },
+    #[error("{session} has records of a newer DSH, and opens only in such a DSH.")]
+    HasNewerRecords { session: String },
     #[error("{session} used the agent preset {preset}, which is not here. It gets the default.")]
     PresetReplaced { session: String, preset: String },
     #[error("{count} attachments of {session} are missing.")]

@@ -101,6 +101,7 @@ pub enum MaskedKind {
     BankCard,
     Phone,
     IpAddress,
+    Guest,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
@@ -123,6 +124,7 @@ impl Masked {
             Kind::BankCard => MaskedKind::BankCard,
             Kind::Phone => MaskedKind::Phone,
             Kind::IpAddress => MaskedKind::IpAddress,
+            Kind::Guest => MaskedKind::Guest,
         };
         found.into_iter().map(|(found, count)| Self { kind: kind(found), count }).collect()
     }

@@ -24,6 +24,8 @@ pub struct Finding {
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Harmless,
+    /// DSH opens and continues it, without some of its rows, and does not say so.
+    OpensInPart,
     CannotContinue,
     WillNotOpen,
     StopsDsh,
@@ -49,6 +51,12 @@ pub enum Cause {
     UnknownEvent,
     /// A newer DSH wrote it.
     NewerFormat,
+    /// It has something that Drydock does not know and a newer DSH may, so it is left as it is.
+    FromNewerDsh,
+    /// It has records of a DSH that is newer than the one that is running.
+    NeedsNewerDsh,
+    /// The running DSH refuses it, though Drydock finds no reason.
+    DshRefuses,
     /// The file cannot be read at all.
     Unreadable,
     /// It is not where, or not named as, DSH expects.

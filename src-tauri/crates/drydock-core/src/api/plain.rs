@@ -33,6 +33,7 @@ impl Body {
                 ),
             ),
             Self::Context { text, attachments, .. } => ("context", with(text, attachments)),
+            Self::Timeline { text, .. } => ("context", format!("On the timeline:\n{text}")),
             Self::Compaction { summary } => {
                 ("context", format!("Earlier turns were compacted for the model into:\n{summary}"))
             }

@@ -52,6 +52,8 @@ pub struct Session {
 pub enum SessionKind {
     Main,
     Fork,
+    /// A fork that a newer DSH keeps out of its sidebar.
+    Side,
     Subagent,
 }
 
@@ -61,6 +63,7 @@ pub enum SessionKind {
 pub enum FormatAge {
     Old,
     Current,
+    /// A later format, or the current one with something that only a newer DSH may know.
     Newer,
 }
 

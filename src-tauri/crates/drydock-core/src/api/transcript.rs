@@ -27,7 +27,7 @@ pub struct Entry {
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Body {
-    /// What the human typed.
+    /// What a person typed, or the task that a subagent was given.
     User {
         text: String,
         attachments: Vec<Attachment>,
@@ -42,11 +42,16 @@ pub enum Body {
         millis: Option<u64>,
     },
     Tool(ToolUse),
-    /// Text that DSH or a plugin put before the model. `source` is DSH's name for the producer.
+    /// Text that DSH or a plugin added, mostly for the model. `source` is DSH's name for the producer.
     Context {
         source: String,
         text: String,
         attachments: Vec<Attachment>,
+    },
+    /// Tasks, a note, a reply or a report on the session's timeline.
+    Timeline {
+        text: String,
+        by_user: bool,
     },
     /// From here on, the model sees `summary` in place of earlier turns.
     Compaction {

@@ -119,7 +119,7 @@ impl Entry {
 
     /// The session that delegated to it, if it is a subagent.
     pub fn delegator(&self) -> Option<&str> {
-        self.header().filter(|header| header.subagent)?.parent.as_deref()
+        self.header()?.delegator()
     }
 
     /// Its events as DSH would read them.

@@ -27,6 +27,8 @@ pub struct Card {
     pub parent: u64,
     pub is_subagent: bool,
     pub is_old: bool,
+    /// Its log shows that a newer DSH has used the home.
+    pub is_sign_of_newer_dsh: bool,
     pub is_readable: bool,
     pub has_raw_log: bool,
     pub has_zstd_log: bool,
@@ -42,6 +44,8 @@ impl Card {
             parent: fingerprint(parent.unwrap_or_default()),
             is_subagent: entry.delegator().is_some(),
             is_old: entry.summary.format < FORMAT,
+            is_sign_of_newer_dsh: entry.summary.traces.has_newer_record
+                || entry.summary.format > FORMAT,
             is_readable: entry.summary.unreadable.is_none(),
             has_raw_log: has(Encoding::Raw),
             has_zstd_log: has(Encoding::Zstd),

@@ -3,9 +3,8 @@
 use std::fs::File;
 use std::io;
 use std::num::NonZeroUsize;
-use std::path::Path;
 
-use dsh_log::{FORMAT, Header, Kind, Reader, Validator};
+use dsh_log::{DroppedTail, FORMAT, Header, Kind, Reader, Validator};
 use serde::{Deserialize, Serialize};
 
 use super::{Bookmark, Entry, Summary};
@@ -66,7 +65,7 @@ impl Scan {
             let header = reader.header().cloned().unwrap_or_else(|| Header::new("", 0, None));
             let awaited = last_message_of_older(entry);
             scan.summary.older_has_grown = awaited.is_some();
-            scan.read(reader, validator(&header), &entry.file, awaited)
+            scan.read(reader, validator(&header), entry, awaited)
         });
         scan.summary.unreadable = read.as_ref().err().map(io::Error::to_string);
         (scan, read.unwrap_or(Reach::End))
@@ -77,7 +76,7 @@ impl Scan {
         let is_in_step = self.depth.index.rows() == self.summary.events;
         let Resume { bookmark, validator } = self.resume.take().filter(|_| is_in_step)?;
         let reader = bookmark.open(&entry.file, entry.log.generation.encoding)?;
-        self.read(reader, validator, &entry.file, None).ok()?;
+        self.read(reader, validator, entry, None).ok()?;
         self.resume.is_some().then_some(self)
     }
 
@@ -85,7 +84,7 @@ impl Scan {
         &mut self,
         mut reader: Reader<File>,
         mut validator: Validator,
-        path: &Path,
+        entry: &Entry,
         awaited: Option<Landmark>,
     ) -> io::Result<Reach> {
         loop {
@@ -111,18 +110,33 @@ impl Scan {
             self.summary.findings.extend(validator.findings());
             self.summary.needs = validator.needs();
         }
-        if let Some(kin) = self
-            .summary
-            .kin
-            .as_mut()
-            .filter(|_| ending.findings.iter().any(|finding| !finding.code.is_harmless()))
+        self.summary.traces.finish(&ending.damaged_frames, &ending.findings);
+        self.look_for_dropped_tail(entry)?;
+        if let Some(kin) = &mut self.summary.kin
+            && self.summary.dropped_tail.is_none()
+            && ending.findings.iter().any(|finding| !finding.code.is_harmless())
         {
             kin.now.refuse();
         }
         if let Some(mark) = ending.mark.filter(|_| ending.findings.is_empty()) {
-            self.resume = Some(Resume { bookmark: Bookmark::new(path, mark)?, validator });
+            self.resume = Some(Resume { bookmark: Bookmark::new(&entry.file, mark)?, validator });
         }
         Ok(Reach::End)
+    }
+
+    /// Only a damaged log is read a second time for this, and only if it is old or uncompressed.
+    fn look_for_dropped_tail(&mut self, entry: &Entry) -> io::Result<()> {
+        let summary = &mut self.summary;
+        summary.dropped_tail = None;
+        if summary.findings.iter().any(|finding| !finding.code.is_harmless()) {
+            summary.dropped_tail = DroppedTail::of(entry.reader(|kin| &kin.now)?)?;
+        }
+        for finding in summary.dropped_tail.iter().flat_map(|tail| &tail.findings) {
+            if !summary.findings.iter().any(|known| known.code == finding.code) {
+                summary.findings.push(finding.clone());
+            }
+        }
+        Ok(())
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dsh_log::attachment::{self, Reference};
 use dsh_log::json::Json;
-use dsh_log::{Child, Code, Event, FORMAT, Finding, Header, Kind, Needs};
+use dsh_log::newer::{PluginRecord, Traces};
+use dsh_log::{Child, Code, DroppedTail, Event, FORMAT, Finding, Header, Kind, Needs};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -36,6 +37,11 @@ pub struct Summary {
     pub attachments: BTreeSet<Reference>,
     pub imports: Vec<Provenance>,
     pub changed_directory: bool,
+    /// The worktrees that it made itself.
+    pub worktrees: BTreeSet<String>,
+    /// The names and ids of those who wrote in it through a share link.
+    pub guests: BTreeSet<String>,
+    pub traces: Traces,
     /// The subagents that it started itself, and when each was created.
     pub delegated: BTreeMap<String, u64>,
     /// What an old parent's events take from this log.
@@ -47,6 +53,8 @@ pub struct Summary {
     /// Whether it has an event of each of the [`DEFAULTED`] types.
     has_setting: [bool; DEFAULTED.len()],
     pub findings: Vec<Finding>,
+    /// Set if DSH opens it despite those findings, without the rows that have them.
+    pub dropped_tail: Option<DroppedTail>,
     pub needs: Needs,
     /// Why the file could not be read to its end.
     pub unreadable: Option<String>,
@@ -80,7 +88,8 @@ impl Summary {
             now: Child::new(header),
             once_repaired: Child::new(&Header { version: FORMAT, ..header.clone() }),
         });
-        Self { header: header.cloned(), format, kin: kin.map(Box::new), ..Self::default() }
+        let traces = Traces::new(header, format);
+        Self { header: header.cloned(), format, kin: kin.map(Box::new), traces, ..Self::default() }
     }
 
     pub fn has(&self, code: Code) -> bool {
@@ -93,6 +102,8 @@ impl Summary {
         self.started_at.get_or_insert(event.time);
         self.attachments.extend(attachment::references(event));
         self.imports.extend(Provenance::recorded_in(event));
+        self.traces.note(event);
+        self.note_guests(event);
         if let Some(kin) = &mut self.kin {
             kin.now.note(event);
             kin.once_repaired.note(event);
@@ -132,8 +143,25 @@ impl Summary {
                 self.imports.clear();
                 self.usage.clear();
                 self.delegated.clear();
+                self.worktrees.clear();
+            }
+            _ if PluginRecord::of(event) == Some(PluginRecord::WorktreeCreated) => {
+                self.worktrees.extend(text(&data["path"]));
             }
             _ => {}
+        }
+    }
+
+    fn note_guests(&mut self, event: &Event) {
+        let retry = (event.kind == Kind::AgentRetry).then(|| &*event.data);
+        for message in event.messages().iter().chain(retry) {
+            let principal = &message["source"]["principal"];
+            if principal["kind"] == "share-viewer" {
+                let actor =
+                    ["displayName", "subjectId", "tenantId"].map(|key| &principal["actor"][key]);
+                let names = actor.into_iter().chain([&principal["shareId"]]).filter_map(Json::name);
+                self.guests.extend(names.map(str::to_owned));
+            }
         }
     }
 

@@ -74,6 +74,7 @@ impl<'a> Draft<'a> {
             undone: None,
             needs_dsh_stopped: false,
             needs_link: false,
+            risks_worktree: false,
         };
         Self { drydock, snapshot, job, plan, leaving: HashSet::new(), entering: HashSet::new() }
     }
@@ -112,6 +113,7 @@ impl<'a> Draft<'a> {
                 self.note(Note::NeedsNewerDsh { release: dsh_home::FIRST_V4_RELEASE.to_owned() });
             }
         }
+        self.warn_of_worktrees();
         let mut registry = snapshot.registry.clone();
         let inverse: Vec<_> = self
             .plan
@@ -134,6 +136,27 @@ impl<'a> Draft<'a> {
         let ids = self.plan.record.subjects.iter().map(|subject| subject.id.clone());
         self.plan.request.name_sessions(ids.collect());
         Ok(self.plan)
+    }
+
+    /// A newer DSH removes the worktrees that a session made when it archives that session.
+    fn warn_of_worktrees(&mut self) {
+        let snapshot = self.snapshot;
+        let mut notes = Vec::new();
+        for intent in &self.plan.record.intents {
+            if let Intent::Archive { session } = intent
+                && !snapshot.membership.is_archived(session)
+                && let Some(entry) = snapshot.get(session)
+            {
+                for path in &entry.summary.worktrees {
+                    if snapshot.resolve_folder(path).is_some() {
+                        let (session, path) = (session.clone(), path.clone());
+                        notes.push(Note::WorktreeAtRisk { session, path });
+                    }
+                }
+            }
+        }
+        self.plan.risks_worktree = !notes.is_empty() && snapshot.presence.is_running();
+        self.plan.effect.notes.extend(notes);
     }
 
     /// The sessions that `ids` name, once each. One that is not there is skipped.

@@ -52,6 +52,8 @@ pub struct Plan {
     pub needs_dsh_stopped: bool,
     /// They can, but only if the link tells DSH of them.
     pub needs_link: bool,
+    /// See [`Preview::risks_worktree`].
+    pub risks_worktree: bool,
 }
 
 impl Plan {
@@ -85,6 +87,7 @@ impl Plan {
             action,
             reversible,
             has_work,
+            risks_worktree: self.risks_worktree,
             effect: self.effect.clone(),
         }
     }

@@ -1,8 +1,10 @@
-//! Steps for files that are no part of a session: attachments, a project's files, Drydock's own.
+//! Steps for files that are no part of a session: attachments, a project's files, the schedule,
+//! Drydock's own.
 
 use std::io::Write;
 use std::path::Path;
 
+use dsh_home::schedule::Schedule;
 use dsh_home::{At, files};
 use serde::Serialize;
 
@@ -85,13 +87,25 @@ impl Draft<'_> {
         body: Option<&impl Serialize>,
         owner: &str,
     ) -> Result<()> {
+        let text = body.map(versioned::to_text).transpose().at(path)?;
+        self.write_file(path, text, owner)
+    }
+
+    /// Replaces DSH's scheduled tasks. A running DSH would write its own over them again.
+    pub fn write_schedule(&mut self, schedule: &Schedule) -> Result<()> {
+        self.plan.needs_dsh_stopped = true;
+        let text = schedule.to_text().into_bytes();
+        self.write_file(&self.snapshot.home.schedule_path(), Some(text), "")
+    }
+
+    fn write_file(&mut self, path: &Path, text: Option<Vec<u8>>, owner: &str) -> Result<()> {
         if path.exists() {
             self.take_file(path, Shelf::Undo(self.plan.name.clone()), owner)?;
         } else {
             self.plan.expected.push((path.to_owned(), Seen::at(path)?));
         }
-        let Some(body) = body else { return Ok(()) };
-        let (file, text) = (self.describe_file(path), versioned::to_text(body).at(path)?);
+        let Some(text) = text else { return Ok(()) };
+        let file = self.describe_file(path);
         self.add_file_step(Direction::In, &file, Shelf::Staging(self.plan.name.clone()), owner);
         let write = move |to: &Path, _: &_| {
             let mut file = files::create_file(to)?;
@@ -101,12 +115,27 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// DSH writes the schedule whenever a task runs, so only the tasks' folders are put back.
+    /// `step` set the earlier file aside, when the project moved `to` its new folder.
+    fn undo_schedule(&mut self, step: &Step, to: &str) -> Result<()> {
+        let earlier = Schedule::read(&self.store().shelf_folder(&step.shelf, &step.location));
+        let mut schedule = Schedule::read(&self.snapshot.home.schedule_path());
+        if schedule.restore_folders(&earlier, to) > 0 {
+            self.write_schedule(&schedule)?;
+        }
+        Ok(())
+    }
+
     /// Plans the reverse of what `record` did to single files.
     pub(super) fn undo_file_steps(&mut self, record: &Record) -> Result<()> {
         let home = &self.snapshot.home;
-        let going = |direction| {
-            record.steps.iter().filter(move |it| (it.area, it.direction) == (Area::File, direction))
-        };
+        let file_steps = record.steps.iter().filter(|step| step.area == Area::File);
+        let (schedule, others): (Vec<_>, Vec<_>) =
+            file_steps.partition(|step| step.live_path(home) == home.schedule_path());
+        if let (Some(step), Some(to)) = (schedule.first(), &record.target) {
+            self.undo_schedule(step, to)?;
+        }
+        let going = |direction| others.iter().filter(move |step| step.direction == direction);
         for step in going(Direction::In).filter(|step| !step.is_of_attachment()) {
             let path = step.live_path(home);
             match &step.shelf {

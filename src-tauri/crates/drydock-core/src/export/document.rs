@@ -2,6 +2,7 @@
 //!
 //! A style is handed only [`Heading`] and [`Part`], which are made here, so none can leak a secret.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use base64::Engine as _;
@@ -94,10 +95,12 @@ pub fn write<S: Style>(
     job: &Job,
 ) -> Result<ExportContents> {
     let (mut out, mut contents) = (BufWriter::new(out), ExportContents::default());
+    let guests = order.sessions.iter().flat_map(|entry| &entry.summary.guests);
+    let guests: BTreeSet<_> = guests.cloned().collect();
     let mut editor = Editor {
         order,
         options,
-        redactor: order.drydock.redactor(options),
+        redactor: order.drydock.redactor(options).map(|redactor| redactor.with_guests(guests)),
         embeds: S::EMBEDS && options.attachments,
         found: Found::new(),
         embedded: 0,
@@ -177,6 +180,10 @@ impl Editor<'_> {
             Body::Context { source, text, attachments } => {
                 Part::Context { source: self.label(source), message: self.aside(text, attachments) }
             }
+            Body::Timeline { text, .. } => Part::Context {
+                source: "timeline".to_owned(),
+                message: self.message(text, Vec::new()),
+            },
             Body::Tool(ToolUse { name, arguments, output, failed, attachments, .. }) => {
                 Part::Tool {
                     name: self.label(name),

@@ -164,14 +164,16 @@ impl<W: Write + Seek> Archive<'_, W> {
     }
 
     /// A damaged log goes in repaired, so that any importer takes it. In full, it also goes in as it is.
+    /// A newer DSH's goes in line for line.
     fn add_log(&mut self, entry: &Arc<Entry>, id: &str, folder: &str) -> Result<Result<Written>> {
         let (job, summary) = (self.job, &entry.summary);
-        let is_sound = health::is_sound(entry);
+        let is_newer = summary.format > FORMAT || self.snapshot.newer_dsh_reason(entry).is_some();
+        let is_sound = !is_newer && health::is_sound(entry);
         let rehearsed = |mut remedy: Remedy| {
             id.clone_into(&mut remedy.header.id);
             remedy.rehearse(job).ok().map(|_| remedy)
         };
-        let remedy = ((!is_sound || entry.id() != id) && summary.format <= FORMAT)
+        let remedy = ((!is_sound || entry.id() != id) && !is_newer)
             .then(|| rehearsed(Remedy::prepare(self.snapshot, entry).ok()?))
             .flatten();
         let version = if is_sound || remedy.is_some() { FORMAT } else { summary.format };
@@ -198,10 +200,13 @@ impl<W: Write + Seek> Archive<'_, W> {
                 (None, None, Some(_)) if version > FORMAT => {
                     Err(Error::NewerFormat { id: entry.id(), format: version }.into())
                 }
+                (None, None, Some(_)) if is_newer => {
+                    Err(Error::FromNewerDsh { id: entry.id() }.into())
+                }
                 (None, None, Some(_)) => Err(Error::SessionDamaged { id: entry.id() }.into()),
             }
         })?;
-        if added.is_ok() && !is_sound && summary.format <= FORMAT && mode.is_none() {
+        if added.is_ok() && !is_sound && !is_newer && mode.is_none() {
             let original = format!("{folder}/original/{}", entry.log.generation);
             if self.packer.add_file(&original, &entry.file, entry.log.length)?.is_ok() {
                 self.contents

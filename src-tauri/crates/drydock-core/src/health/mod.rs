@@ -2,6 +2,7 @@
 
 mod attachments;
 mod home;
+mod newer;
 mod session;
 mod store;
 
@@ -17,6 +18,7 @@ use crate::api::{Diagnosis, Frame, FrameState, Inspection, Job, LogGeneration, R
 
 impl Drydock {
     /// Checks the sessions `ids`, and what in the home stops DSH. With none, checks everything.
+    /// A linked DSH is asked about each of `ids`, however sound it looks.
     pub fn doctor(&self, ids: &[String], job: &Job) -> Result<Diagnosis> {
         let snapshot = self.snapshot(job)?;
         let mut findings = home::findings(&snapshot, self.env.now());
@@ -26,7 +28,9 @@ impl Drydock {
         } else {
             findings.retain(|finding| finding.severity == Severity::StopsDsh);
             for id in ids {
-                findings.extend(in_full(&snapshot, &*snapshot.resolve(id)?));
+                let entry = snapshot.resolve(id)?;
+                snapshot.ask_dsh(&entry);
+                findings.extend(in_full(&snapshot, &entry));
             }
             ids.len()
         };
@@ -37,6 +41,7 @@ impl Drydock {
     /// The files and the frames of one session.
     pub fn inspect(&self, id: &str) -> Result<Inspection> {
         let (snapshot, entry) = self.find(id)?;
+        snapshot.ask_dsh(&entry);
         let found = match entry.log.generation.encoding {
             Encoding::Zstd => File::open(&entry.file).and_then(anatomy::frames).at(&entry.file)?,
             Encoding::Raw => Vec::new(),

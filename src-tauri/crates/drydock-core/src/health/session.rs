@@ -3,13 +3,20 @@
 use dsh_home::names::{self, Generation};
 use dsh_home::{Home, Location};
 use dsh_log::attachment::Reference;
-use dsh_log::{Code, Encoding, FORMAT};
+use dsh_log::{Code, Encoding, FORMAT, Grade, Header};
 
+use super::newer;
 use crate::api::{Cause, Finding, Severity};
 use crate::catalogue::Entry;
 use crate::snapshot::Snapshot;
 
-fn finding(entry: &Entry, code: &str, cause: Cause, severity: Severity, detail: String) -> Finding {
+pub(super) fn finding(
+    entry: &Entry,
+    code: &str,
+    cause: Cause,
+    severity: Severity,
+    detail: String,
+) -> Finding {
     let is_ours_to_write = entry.summary.format <= FORMAT && entry.summary.unreadable.is_none();
     // Only the user can say where a folder has gone.
     let path = entry.cwd().filter(|_| cause == Cause::FolderMissing).map(str::to_owned);
@@ -66,27 +73,32 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             ..harmless("missing-attachment", Cause::AttachmentMissing, detail)
         });
     }
+    newer::limit_repair(snapshot, entry, &mut findings);
     super::store::keep_what_matters(snapshot, entry, &mut findings);
     findings
 }
 
 /// The workspace of its folder, if there is one and it does not list the session.
 pub fn is_ungrouped(snapshot: &Snapshot, entry: &Entry) -> Option<String> {
+    let is_in_sidebar = |header: &&Header| !header.subagent && !header.side;
     let header =
-        entry.header().filter(|header| !header.subagent && snapshot.registry.is_initialised())?;
+        entry.header().filter(is_in_sidebar).filter(|_| snapshot.registry.is_initialised())?;
     let path = snapshot.resolve_folder(header.cwd.as_deref()?)?;
     let is_listed = snapshot.membership.workspace(&header.id) == Some(&path);
     (!is_listed && snapshot.registry.workspace_at(&path).is_some()).then_some(path)
 }
 
-/// Whether DSH accepts its log.
+/// Whether its events are valid as they are read.
 pub fn is_sound(entry: &Entry) -> bool {
-    in_log(entry).iter().all(|finding| finding.severity == Severity::Harmless)
+    // The reader drops repeated rows only from an old log.
+    let has_stray_rows = entry.summary.dropped_tail.is_some() && entry.summary.format == FORMAT;
+    !has_stray_rows && in_log(entry).iter().all(|finding| finding.severity == Severity::Harmless)
 }
 
 /// All that keeps DSH from opening or continuing a session, worst first.
 pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
     let mut findings = in_log(entry);
+    newer::correct(snapshot, entry, &mut findings);
     findings.extend(in_placement(entry, &snapshot.home, Some(snapshot.encoding)));
     for twin in snapshot.copies(&entry.id()).iter().filter(|twin| twin.location != entry.location) {
         findings.push(finding(
@@ -99,11 +111,14 @@ pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         findings.extend(in_placement(twin, &snapshot.home, Some(snapshot.encoding)));
     }
     findings.extend(in_surroundings(snapshot, entry));
+    findings.extend(newer::refusal(snapshot, entry, &findings));
+    newer::limit_repair(snapshot, entry, &mut findings);
     super::store::keep_what_matters(snapshot, entry, &mut findings);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings
 }
 
+/// By the rules that Drydock knows, whichever DSH wrote it.
 pub fn in_log(entry: &Entry) -> Vec<Finding> {
     // DSH reads every header to make its list.
     let if_unreadable =
@@ -117,7 +132,7 @@ pub fn in_log(entry: &Entry) -> Vec<Finding> {
             entry,
             &found.code.name(),
             cause(found.code),
-            severity(found.code),
+            severity(entry, found.code),
             found.detail.clone(),
         );
         // To mend a reply that has only reasoning would be to invent words.
@@ -131,7 +146,7 @@ pub fn in_log(entry: &Entry) -> Vec<Finding> {
             entry,
             "empty-log",
             Cause::RowsLost,
-            Severity::WillNotOpen,
+            Severity::OpensInPart,
             "it has only a header, and hides an older generation".to_owned(),
         )
     });
@@ -227,14 +242,14 @@ fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
     findings
 }
 
-fn severity(code: Code) -> Severity {
-    use Code::*;
-    match code {
-        RetiredHeaderField => Severity::StopsDsh,
-        MissingSystemHead | LoneSurrogate | UnknownBlock | UnpairedToolCall
-        | InvalidSandboxMode | NamelessTool => Severity::CannotContinue,
-        _ if code.is_harmless() => Severity::Harmless,
-        _ => Severity::WillNotOpen,
+fn severity(entry: &Entry, code: Code) -> Severity {
+    let tail = entry.summary.dropped_tail.as_ref();
+    match tail.map_or(code.grade(), |tail| tail.grade(code)) {
+        _ if code == Code::RetiredHeaderField => Severity::StopsDsh,
+        Grade::Harmless => Severity::Harmless,
+        Grade::OpensInPart => Severity::OpensInPart,
+        Grade::CannotContinue => Severity::CannotContinue,
+        Grade::WillNotOpen => Severity::WillNotOpen,
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dsh_log::FORMAT;
 use dsh_log::attachment::Reference;
 
-use crate::api::{FormatAge, Session, SessionKind, Severity};
+use crate::api::{Cause, FormatAge, Session, SessionKind, Severity};
 use crate::catalogue::Entry;
 use crate::health;
 use crate::snapshot::Snapshot;
@@ -34,6 +34,9 @@ impl Snapshot {
             parent: header.and_then(|header| header.parent.clone()),
             format: summary.format,
             format_age: match summary.format {
+                FORMAT if findings.iter().any(|it| it.cause == Cause::FromNewerDsh) => {
+                    FormatAge::Newer
+                }
                 FORMAT => FormatAge::Current,
                 ..FORMAT => FormatAge::Old,
                 _ => FormatAge::Newer,
@@ -70,10 +73,14 @@ impl Snapshot {
 
 impl SessionKind {
     pub(crate) fn of(header: &dsh_log::Header) -> Self {
-        match (header.subagent, &header.parent) {
-            (true, _) => Self::Subagent,
-            (false, Some(_)) => Self::Fork,
-            (false, None) => Self::Main,
+        if header.subagent {
+            Self::Subagent
+        } else if header.side {
+            Self::Side
+        } else if header.parent.is_some() || header.seeded {
+            Self::Fork
+        } else {
+            Self::Main
         }
     }
 }

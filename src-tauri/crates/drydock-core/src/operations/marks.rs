@@ -4,9 +4,26 @@ use dsh_home::registry::{Intent, Slot};
 use dsh_log::title;
 
 use super::rewrite;
-use crate::api::{Affected, Error, Result};
+use crate::Drydock;
+use crate::api::{Affected, Error, Job, Preview, Request, Result};
 use crate::catalogue::Entry;
 use crate::change::Draft;
+
+impl Drydock {
+    /// For a caller that is about to perform `request` unconfirmed: the preview that the user must
+    /// see first, if there is one. See [`Preview::risks_worktree`].
+    pub fn preview_if_worktree_at_risk(&self, request: &Request, job: &Job) -> Option<Preview> {
+        let may_archive = matches!(
+            request,
+            Request::Archive { .. } | Request::PutAwayWorkspace { .. } | Request::Undo { .. }
+        );
+        if !may_archive {
+            return None;
+        }
+        // Performing it reports any error, after finishing what was interrupted.
+        self.preview(request.clone(), job).ok().filter(|preview| preview.risks_worktree)
+    }
+}
 
 pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
     let title = title::normalise(title).ok_or(Error::EmptyTitle)?;
@@ -17,6 +34,7 @@ pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
         draft,
         entry,
         header,
+        |_| {},
         Some(title::given_by_user(&title, draft.plan.record.time)),
     );
     draft.concern(&entry.id(), Some(&title));

@@ -3,6 +3,7 @@
 mod clean;
 mod compact;
 mod erase;
+mod folder_records;
 mod import;
 mod marks;
 mod provenance;
@@ -10,6 +11,7 @@ mod relocate;
 mod repair;
 mod restore;
 mod rewrite;
+mod timeline;
 mod trash;
 mod workspace;
 

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use dsh_home::registry::Intent;
+use dsh_home::schedule::Schedule;
 use dsh_log::{Event, Header, Kind};
 use serde_json::json;
 
-use super::{marks, rewrite};
-use crate::api::{Action, Affected, Error, Request, Result};
+use super::{folder_records, marks, rewrite};
+use crate::api::{Action, Affected, Error, Note, Request, Result};
 use crate::catalogue::Entry;
 use crate::change::{Draft, Record, State};
 use crate::presence::Door;
@@ -22,7 +23,27 @@ pub fn plan(draft: &mut Draft, ids: &[String], to: &str) -> Result<()> {
     Ok(())
 }
 
+/// Has the scheduled tasks that start sessions in a project follow it.
+pub fn move_schedule(draft: &mut Draft, from: &str, to: &str) -> Result<()> {
+    let mut schedule = Schedule::read(&draft.snapshot.home.schedule_path());
+    if let count @ 1.. = schedule.follow_project(from, to) {
+        draft.note(Note::ScheduleFollows { count });
+        draft.write_schedule(&schedule)?;
+    }
+    Ok(())
+}
+
 pub fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()> {
+    move_with_project(draft, family, None, to)
+}
+
+/// `project` is the folder that has itself moved, if the sessions only follow it.
+pub fn move_with_project(
+    draft: &mut Draft,
+    family: &[Arc<Entry>],
+    project: Option<&str>,
+    to: &str,
+) -> Result<()> {
     let (root, snapshot) = (&family[0], draft.snapshot);
     marks::check_stands_alone(draft, root)?;
     family.iter().try_for_each(|entry| draft.check_idle(entry))?;
@@ -62,10 +83,19 @@ pub fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result
         let arrival =
             Event::new(Kind::WorkingDirectoryChange, draft.plan.record.time, json!({"cwd": to}));
         let header = Header { cwd: Some(to.to_owned()), ..header };
+        // The header may name the project through a link.
+        let from =
+            project.map(|project| [project, root.cwd().unwrap_or(project)].map(str::to_owned));
+        let to = to.to_owned();
+        let adapt = move |event: &mut Event| match &from {
+            Some(from) => folder_records::follow_project(event, from, &to),
+            None => folder_records::leave_folder(event),
+        };
         rewrite::carry_over(
             draft,
             entry,
             header,
+            adapt,
             entry.summary.changed_directory.then_some(arrival),
         );
     }

@@ -114,6 +114,7 @@ pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
     draft.check_not_in_store(&entry.id())?;
     check_not_newer(entry)?;
     let snapshot = draft.snapshot;
+    snapshot.check_not_from_newer_dsh(entry)?;
     let is_in_place =
         health::in_placement(entry, &snapshot.home, Some(snapshot.encoding)).is_empty();
     let is_sound =
@@ -125,12 +126,22 @@ pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
         .ok_or_else(|| Error::SessionDamaged { id: entry.id() })
 }
 
-/// Replaces a sound session with one that has `header`, the same events, and then `last`.
-pub fn carry_over(draft: &mut Draft, entry: &Arc<Entry>, header: Header, last: Option<Event>) {
+/// Replaces a sound session with one that has `header`, the same events as `adapt` leaves them,
+/// and then `last`.
+pub fn carry_over(
+    draft: &mut Draft,
+    entry: &Arc<Entry>,
+    header: Header,
+    adapt: impl Fn(&mut Event) + Send + Sync + 'static,
+    last: Option<Event>,
+) {
     let (source, new_header) = (entry.clone(), header.clone());
     let log = Log::written(move |out, encoding, job| {
         let mut builder = Builder::new(out, encoding, &new_header)?;
-        each_event(&source, job, |event| builder.carry(event).map(drop))?;
+        each_event(&source, job, |mut event| {
+            adapt(&mut event);
+            builder.carry(event).map(drop)
+        })?;
         last.clone().map(|event| builder.append(event)).transpose()?;
         Ok(builder.finish().map(drop)?)
     });
@@ -160,6 +171,10 @@ pub fn build(draft: &mut Draft, source: &Arc<Entry>, header: &Header, log: Log, 
     let location = Location::of(header).unwrap_or_else(|| source.location.clone());
     let (source, id, encoding) = (source.clone(), header.id.clone(), draft.snapshot.encoding);
     let version = if matches!(log, Log::Copied) { source.summary.format } else { FORMAT };
+    if matches!(log, Log::Copied) && draft.snapshot.newer_dsh_reason(&source).is_some() {
+        // Drydock's rules cannot judge it.
+        draft.plan.copies.insert(location.clone());
+    }
     // An older DSH would find the old folder in the header of an older generation.
     let keeps_older = keeps_older && source.cwd() == header.cwd.as_deref();
     let recipe = move |folder: &Path, job: &Job| {

@@ -1,9 +1,12 @@
 //! The logs that can be searched: those of the home, and those in its trash.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use dsh_home::names::Generation;
 use dsh_home::{Folder, Location, LogFile};
+use dsh_log::Reader;
 use text_index::Key;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -92,6 +95,19 @@ impl Source {
         match &self.origin {
             Origin::Home(entry) => entry.cwd(),
             Origin::Trash { session, .. } => session.cwd.as_deref(),
+        }
+    }
+
+    /// The session that started it, if it is a subagent.
+    pub fn delegator(&self) -> Option<String> {
+        match &self.origin {
+            Origin::Home(entry) => entry.delegator().map(str::to_owned),
+            Origin::Trash { session, .. } if session.is_subagent => {
+                let Generation { version, encoding } = self.log.generation;
+                let reader = Reader::open(File::open(&self.file).ok()?, encoding, version).ok()?;
+                reader.header()?.delegator().map(str::to_owned)
+            }
+            Origin::Trash { .. } => None,
         }
     }
 

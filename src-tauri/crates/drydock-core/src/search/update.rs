@@ -125,7 +125,7 @@ impl Update<'_> {
         let mut stamp = Stamp { extent: Extent { log, is_whole: false }, rows: 0, bookmark: None };
         if let Ok(mut reader) = reader {
             let mut settled = reader.mark();
-            let mut passages = Passages::new(settled);
+            let mut passages = Passages::new(settled, source.delegator());
             stamp.rows = settled.map_or(0, |mark| mark.rows());
             while let Some(event) = reader.next() {
                 self.job.proceed()?;

@@ -2,6 +2,7 @@
 
 use dsh_log::attachment::Reference;
 use dsh_log::json::Json;
+use dsh_log::newer::{self, PluginRecord};
 use dsh_log::{Event, Kind, Mark, text_of};
 use serde_json::Value;
 
@@ -17,6 +18,8 @@ pub struct Entries {
     /// The summary of the compaction whose checkpoint comes next.
     summary: Option<String>,
     parent: Option<String>,
+    /// The parent, if this is a subagent. Its messages are the prompts.
+    delegator: Option<String>,
     rows: u64,
     /// How many entries the event in hand has made.
     made: usize,
@@ -32,13 +35,21 @@ impl Entries {
     /// Starts after `rows` events, which hold `turn` turns.
     pub fn new(session: &catalogue::Entry, rows: u64, turn: u32) -> Self {
         let parent = session.header().and_then(|header| header.parent.clone());
-        Self { parent, rows, turn, next_seq: (rows == 0).then_some(0), ..Self::default() }
+        let delegator = session.delegator().map(str::to_owned);
+        Self {
+            parent,
+            delegator,
+            rows,
+            turn,
+            next_seq: (rows == 0).then_some(0),
+            ..Self::default()
+        }
     }
 
-    pub(super) fn for_words(from: Option<Mark>) -> Self {
+    pub(super) fn for_words(from: Option<Mark>, delegator: Option<String>) -> Self {
         let from = from.unwrap_or_default();
         let next_seq = Some(from.next_seq());
-        Self { rows: from.rows(), next_seq, is_words_only: true, ..Self::default() }
+        Self { rows: from.rows(), next_seq, delegator, is_words_only: true, ..Self::default() }
     }
 
     pub(super) fn is_settled(&self) -> bool {
@@ -86,12 +97,27 @@ impl Entries {
             }
             Kind::Dispatch => self.add_result(event, data["subCallId"].text(), data),
             Kind::CompactionSummary => self.summary = Some(text_of(data["summary"].items())),
-            Kind::SubagentCatalog if data["mode"] != "external" => {
-                let label = data["label"].name().map(str::to_owned);
+            Kind::SubagentCatalog
+                if data["mode"] != "external" && !newer::only_names_a_subagent(data) =>
+            {
+                let label = joined(&[&data["name"], &data["label"]], ": ");
                 self.add(
                     event,
                     Body::Subagent { session_id: data["childId"].text().to_owned(), label },
                 );
+            }
+            Kind::SubagentCatalog | Kind::SubagentNameBound if data.has("name") => {
+                self.add_record(event, &[&data["name"], &data["label"]]);
+            }
+            Kind::WorkspaceRootChange => self.add_record(event, &[&data["cwd"]]),
+            Kind::TeamTask => {
+                self.add_record(
+                    event,
+                    &["subject", "description", "ownerName"].map(|key| &data["task"][key]),
+                );
+            }
+            _ if PluginRecord::of(event) == Some(PluginRecord::Timeline) => {
+                self.add_timeline(event)
             }
             Kind::EndSeed if event.is_fork_point() => {
                 self.add(event, Body::ForkPoint { parent: self.parent.clone() })
@@ -105,6 +131,21 @@ impl Entries {
         let key = format!("{}.{}", self.rows, self.made);
         self.entries.push(Entry { key, turn: self.turn, time: event.time, body });
         self.made += 1;
+    }
+
+    /// Shows those of `texts` that a record has, under the record's type.
+    fn add_record(&mut self, event: &Event, texts: &[&Value]) {
+        if let Some(text) = joined(texts, "\n") {
+            let source = event.kind.to_string();
+            self.add(event, Body::Context { source, text, attachments: Vec::new() });
+        }
+    }
+
+    fn add_timeline(&mut self, event: &Event) {
+        let text = newer::timeline_text(&event.data);
+        if !text.is_empty() {
+            self.add(event, Body::Timeline { text, by_user: event.data.has("annotation") });
+        }
     }
 
     fn add_ending(&mut self, event: &Event) {
@@ -124,6 +165,8 @@ impl Entries {
             self.add(event, Body::Compaction { summary });
         } else if event.is_human() {
             self.add(event, Body::User { text, attachments });
+        } else if let Some(task) = event.prompt(self.delegator.as_deref()) {
+            self.add(event, Body::User { text: text_of(task), attachments });
         } else if !text.is_empty() || !attachments.is_empty() {
             let source = event.message()["source"]["kind"].name().unwrap_or("unknown").to_owned();
             self.add(event, Body::Context { source, text, attachments });
@@ -182,6 +225,12 @@ impl Entries {
 pub fn position_of(key: &str) -> (u64, u32) {
     let (row, made) = key.split_once('.').unwrap_or_default();
     (row.parse().unwrap_or_default(), made.parse().unwrap_or_default())
+}
+
+/// None if none of `texts` is there.
+fn joined(texts: &[&Value], separator: &str) -> Option<String> {
+    let texts: Vec<_> = texts.iter().filter_map(|text| text.name()).collect();
+    (!texts.is_empty()).then(|| texts.join(separator))
 }
 
 fn content_of(message: &Value) -> (String, Vec<Attachment>) {

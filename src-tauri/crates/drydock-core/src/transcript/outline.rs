@@ -41,8 +41,10 @@ fn read_prompts(session: &catalogue::Entry, start: Start, turns: &mut [OutlineTu
         turn += u32::from(event.kind == Kind::TurnStart);
         let Some(at) = turn.checked_sub(first) else { continue };
         let Some(OutlineTurn { prompt, .. }) = turns.get_mut(at as usize) else { break };
-        if prompt.is_empty() && event.is_human() {
-            *prompt = one_line(&text_of(event.blocks()), PROMPT_CHARS);
+        if prompt.is_empty()
+            && let Some(blocks) = event.prompt(session.delegator())
+        {
+            *prompt = one_line(&text_of(blocks), PROMPT_CHARS);
         }
         if !turns[last].prompt.is_empty() {
             break;

@@ -18,8 +18,8 @@ pub struct Passages(Entries);
 
 impl Passages {
     /// From the start of a log, or from a mark at which the passages were settled.
-    pub fn new(from: Option<Mark>) -> Self {
-        Self(Entries::for_words(from))
+    pub fn new(from: Option<Mark>, delegator: Option<String>) -> Self {
+        Self(Entries::for_words(from, delegator))
     }
 
     /// Whether no later event depends on an earlier one.
@@ -65,7 +65,10 @@ fn said_in(entry: &Entry) -> Option<(TextKind, String)> {
         }
         Body::Compaction { summary } => (TextKind::Context, summary.clone()),
         Body::Stopped { message, .. } => (TextKind::Context, message.clone()?),
-        Body::Subagent { .. } | Body::ForkPoint { .. } | Body::Gap => return None,
+        Body::Timeline { text, by_user: true } => (TextKind::Prompt, text.clone()),
+        Body::Timeline { text, by_user: false } => (TextKind::Reply, text.clone()),
+        Body::Subagent { label, .. } => (TextKind::Context, label.clone()?),
+        Body::ForkPoint { .. } | Body::Gap => return None,
     })
 }
 

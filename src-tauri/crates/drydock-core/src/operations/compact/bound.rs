@@ -4,7 +4,7 @@
 //! result and its replacement) stay equal.
 
 use dsh_log::json::{self, Json};
-use dsh_log::{Event, Kind};
+use dsh_log::{Event, Kind, is_from_person, is_task};
 use serde_json::{Value, json};
 
 /// Strings are cut to the first of these, in bytes, that makes their value fit [`MAX_VALUE`].
@@ -12,9 +12,11 @@ const STRING_LIMITS: [usize; 6] = [8192, 4096, 2048, 1024, 512, 256];
 const MAX_VALUE: usize = 16 << 10;
 
 /// Returns true: every event is kept.
-pub fn shorten(event: &mut Event) -> bool {
+pub fn shorten(event: &mut Event, delegator: Option<&str>) -> bool {
     let is_injected = |message: &Value| {
-        !matches!(message["source"]["kind"].text(), "user" | "compact-checkpoint")
+        !is_from_person(message)
+            && !is_task(message, delegator)
+            && message["source"]["kind"] != "compact-checkpoint"
     };
     match event.kind {
         Kind::AssistantMessage | Kind::AssistantAttempt => {

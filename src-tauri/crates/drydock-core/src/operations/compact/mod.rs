@@ -80,7 +80,7 @@ impl Compaction {
     /// Repair rebuilds turns and references around what is left. Returns whether anything went.
     fn write(&self, out: &mut dyn Write, encoding: Encoding, job: &Job) -> Result<bool, Stop> {
         let mut mender = Mender::new(out, encoding, &self.header, &self.survey)?;
-        let mut sieve = Sieve::new(self.dropped_turns, self.mode);
+        let mut sieve = Sieve::new(self.dropped_turns, self.mode, self.header.delegator());
         rewrite::each_event(&self.entry, job, |event| {
             sieve.pass(event).into_iter().try_for_each(|kept| mender.push(kept))
         })?;

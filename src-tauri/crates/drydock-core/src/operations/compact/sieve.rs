@@ -3,16 +3,19 @@
 use std::collections::HashMap;
 
 use dsh_log::json::Json;
+use dsh_log::newer::PluginRecord;
 use dsh_log::{Event, Kind, SurfaceOp};
 use serde_json::{Value, json};
 
 use super::bound;
 use crate::api::Mode;
-use crate::operations::Provenance;
+use crate::operations::{Provenance, timeline};
 
 /// Kept events are numbered without gaps, or repair would take the rest for lost and bring back
 /// what it could. They cite each other by those numbers.
-pub struct Sieve {
+pub struct Sieve<'a> {
+    /// The session whose tasks are this one's prompts.
+    delegator: Option<&'a str>,
     dropped_turns: u32,
     mode: Option<Mode>,
     turns_ended: u32,
@@ -23,9 +26,10 @@ pub struct Sieve {
     pub has_changed: bool,
 }
 
-impl Sieve {
-    pub fn new(dropped_turns: u32, mode: Option<Mode>) -> Self {
+impl<'a> Sieve<'a> {
+    pub fn new(dropped_turns: u32, mode: Option<Mode>, delegator: Option<&'a str>) -> Self {
         Self {
+            delegator,
             dropped_turns,
             mode,
             turns_ended: 0,
@@ -40,6 +44,9 @@ impl Sieve {
         let is_dropped_turn = self.turns_ended < self.dropped_turns;
         self.turns_ended += u32::from(event.kind == Kind::TurnEnd);
         let size = event.data.as_json().len();
+        if is_dropped_turn || self.mode == Some(Mode::Compact) {
+            timeline::drop_queued_prompt(&mut event);
+        }
         let is_kept = match event.kind {
             _ if is_state(&event) => true,
             // What is left is no duplicate of the archive that it came from.
@@ -50,9 +57,15 @@ impl Sieve {
                 return self.hold(event, |sieve| &mut sieve.request);
             }
             _ if is_dropped_turn => false,
+            // It only updates a system prompt that is gone. DSH supplies the whole one again.
+            Kind::SystemMessage
+                if self.dropped_turns > 0 && event.message()["source"].has("sections") =>
+            {
+                false
+            }
             _ => match self.mode {
-                Some(Mode::Compact) => keep_words(&mut event),
-                Some(Mode::Compressed) => bound::shorten(&mut event),
+                Some(Mode::Compact) => keep_words(&mut event, self.delegator),
+                Some(Mode::Compressed) => bound::shorten(&mut event, self.delegator),
                 None => true,
             },
         };
@@ -97,22 +110,32 @@ fn is_state(event: &Event) -> bool {
         | ModelSelection
         | AgentPresetSelected
         | WorkingDirectoryChange
-        | PlanMode => true,
+        | PlanMode
+        | WorkspaceRootChange => true,
+        TeamMode | TeamMember | TeamTask | SubagentNameBound | CardDecision => true,
         SubagentDescriptor | SubagentCatalog | SubagentModelSelectionPolicy | ScheduleChange => {
             true
         }
         EndSeed => event.is_fork_point(),
-        _ => false,
+        _ => match PluginRecord::of(event) {
+            // These two belong to the turn that they stand in.
+            Some(PluginRecord::Translation) => false,
+            Some(PluginRecord::Timeline) => !event.data.has("request"),
+            record => record.is_some(),
+        },
     }
 }
 
 /// Conversation only. What hides earlier text from the model stays, so that it stays hidden.
-fn keep_words(event: &mut Event) -> bool {
+fn keep_words(event: &mut Event, delegator: Option<&str>) -> bool {
     match event.kind {
-        Kind::TurnStart | Kind::TurnEnd | Kind::Title | Kind::ImageOffload => true,
+        Kind::TurnStart | Kind::TurnEnd | Kind::Title | Kind::ImageOffload | Kind::AgentRetry => {
+            true
+        }
         Kind::CompactionStart | Kind::CompactionSummary | Kind::CompactionEnd => true,
         Kind::UserMessage => {
-            event.is_human() || matches!(event.surface_op, Some(SurfaceOp::Replace { .. }))
+            event.prompt(delegator).is_some()
+                || matches!(event.surface_op, Some(SurfaceOp::Replace { .. }))
         }
         Kind::RequestHeader => {
             event.data.edit(|data| drop(data["header"].unset("tools")));
@@ -130,6 +153,6 @@ fn keep_words(event: &mut Event) -> bool {
             });
             is_kept
         }
-        _ => false,
+        _ => PluginRecord::of(event) == Some(PluginRecord::Translation),
     }
 }

@@ -8,15 +8,17 @@ use std::sync::Arc;
 use dsh_home::Location;
 use dsh_log::attachment::{Digest, Reference};
 use dsh_log::json::Json;
+use dsh_log::newer::PluginRecord;
 use dsh_log::repair::{self, Mender, Report};
-use dsh_log::{BuildError, Child, Encoding, Event, Header, Kind};
+use dsh_log::{BuildError, Child, Encoding, Event, Header, Kind, is_task};
 use serde_json::{Value, json};
 
 use super::Incoming;
-use crate::api::{Affected, Job, Note, RepairSummary, Result};
+use crate::api::{Affected, Error, Job, Note, RepairSummary, Result};
 use crate::archive::{Bundle, Verified};
 use crate::change::Draft;
 use crate::operations::rewrite::{self, Stop};
+use crate::operations::{folder_records, timeline};
 
 /// What has been decided about an incoming session.
 pub struct Terms {
@@ -46,6 +48,8 @@ pub struct Arrival {
     /// The log cannot be rebuilt, so only its words are kept.
     is_salvage: bool,
     repair: Option<RepairSummary>,
+    /// It keeps records that only a newer DSH opens, and the home shows no sign of one.
+    needs_newer_dsh: bool,
 }
 
 impl Arrival {
@@ -57,6 +61,10 @@ impl Arrival {
         terms: Terms,
     ) -> Result<Self> {
         let (snapshot, job) = (draft.snapshot, draft.job);
+        // What is unknown may hold seqs, ids or permissions, and there is no telling which.
+        if snapshot.unknown_of_newer_dsh(&incoming.traces).is_some() {
+            return Err(Error::FromNewerDsh { id: incoming.header.id.clone() });
+        }
         let is_missing =
             |it: &&Reference| bundle.attachment(it, job).is_none() && !snapshot.home.has_intact(it);
         let is_unknown = |preset: &&String| !terms.is_trusted && snapshot.lacks_preset(preset);
@@ -75,6 +83,7 @@ impl Arrival {
             time: draft.plan.record.time,
             is_salvage: false,
             repair: None,
+            needs_newer_dsh: false,
             terms,
             header,
             unknown_presets,
@@ -88,6 +97,12 @@ impl Arrival {
             .map_err(|stop| stop.explain(&incoming.header.id, incoming.parcel.log.blob.path()))?;
         arrival.repair = (incoming.conversation.is_damaged || arrival.is_salvage)
             .then(|| RepairSummary::of(report, &incoming.survey));
+        let traces = &incoming.traces;
+        let is_kept =
+            |name: &String| arrival.terms.is_trusted || !is_permission(&name.as_str().into());
+        arrival.needs_newer_dsh = (traces.needs_newer_rules
+            || traces.needed_types.iter().any(is_kept))
+            && !snapshot.has_signs_of_newer_dsh();
         Ok(arrival)
     }
 
@@ -97,6 +112,9 @@ impl Arrival {
         let Some(location) = Location::of(&header) else { return };
         for preset in &self.unknown_presets {
             draft.note(Note::PresetReplaced { session: header.id.clone(), preset: preset.clone() });
+        }
+        if self.needs_newer_dsh {
+            draft.note(Note::HasNewerRecords { session: header.id.clone() });
         }
         if let count @ 1.. = self.missing.len() as u32 {
             draft.note(Note::AttachmentsMissing { session: header.id.clone(), count });
@@ -160,7 +178,22 @@ impl Arrival {
     }
 
     fn adapt(&self, mut event: Event) -> Event {
-        if !self.terms.is_trusted && self.must_not_travel(&event) {
+        let is_trusted = self.terms.is_trusted;
+        if !is_trusted || self.incoming.header.cwd != self.header.cwd {
+            folder_records::leave_folder(&mut event);
+        }
+        if !is_trusted {
+            timeline::drop_queued_prompt(&mut event);
+            timeline::drop_work_request(&mut event);
+        }
+        // With no parent to have sent it, a task would no longer count as a prompt.
+        if !self.header.subagent
+            && event.kind == Kind::UserMessage
+            && is_task(&event.data, self.incoming.header.delegator())
+        {
+            event.data.edit(|message| message.set("source", json!({"kind": "user"})));
+        }
+        if !is_trusted && self.must_not_travel(&event) {
             event.disarm();
         } else {
             self.rename_sessions(&mut event);
@@ -172,7 +205,7 @@ impl Arrival {
     fn must_not_travel(&self, event: &Event) -> bool {
         match event.kind {
             // DSH then applies the user's defaults.
-            Kind::PermissionPreset | Kind::SandboxMode | Kind::ApprovalPolicy => true,
+            _ if is_permission(&event.kind) => true,
             // All splices or none: what is left in the inbox would go to the model next turn.
             Kind::InboxSpliced | Kind::ScheduleChange => true,
             Kind::WorkingDirectoryChange => true,
@@ -180,18 +213,23 @@ impl Arrival {
                 self.unknown_presets.contains(event.data["agentPreset"].text())
             }
             Kind::SubagentDescriptor => !self.header.subagent,
-            _ => false,
+            _ => PluginRecord::of(event) == Some(PluginRecord::PullRequest),
         }
     }
 
     /// Ids in prose stay as they were said, and so do references to other sessions' contents.
     fn rename_sessions(&self, event: &mut Event) {
         match event.kind {
-            Kind::UserMessage if event.data["source"].has("senderSessionId") => {
-                event.data.edit(|message| self.rename(&mut message["source"]["senderSessionId"]));
+            Kind::UserMessage | Kind::DeveloperMessage | Kind::InboxSpliced => {
+                event.edit_messages(|message| {
+                    for pointer in ["/source/senderSessionId", "/source/rootSessionId"] {
+                        message.pointer_mut(pointer).into_iter().for_each(|id| self.rename(id));
+                    }
+                });
             }
             Kind::DeliveryAccepted
             | Kind::SubagentCatalog
+            | Kind::SubagentNameBound
             | Kind::FeedbackMessagePut
             | Kind::FeedbackMessageDelete
             | Kind::JobRegistered
@@ -201,6 +239,9 @@ impl Arrival {
             | Kind::TeamTask
             | Kind::TeamMessageQueued
             | Kind::TeamMessageDelivered => event.data.edit(|data| self.rename(data)),
+            _ if PluginRecord::of(event) == Some(PluginRecord::Timeline) => {
+                event.data.edit(|data| self.rename(data));
+            }
             _ => {}
         }
     }
@@ -224,6 +265,12 @@ impl Arrival {
             _ => {}
         }
     }
+}
+
+/// Whether events of this type say what the agent may do.
+fn is_permission(kind: &Kind) -> bool {
+    use Kind::*;
+    matches!(kind, PermissionPreset | SandboxMode | ApprovalPolicy | WorkspaceRootChange | TeamMode)
 }
 
 fn new_header(old: &Header, terms: &Terms) -> Header {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use dsh_log::attachment::{self, Reference};
 use dsh_log::json::Json;
+use dsh_log::newer::Traces;
 use dsh_log::repair::Survey;
 use dsh_log::{Child, FORMAT, Header, Kind};
 
@@ -23,6 +24,7 @@ pub struct Incoming {
     pub changed_directory: bool,
     /// How the upgrade of an old parent lists it, if it is a subagent.
     pub child: Option<Child>,
+    pub traces: Traces,
     pub survey: Survey,
 }
 
@@ -39,10 +41,12 @@ impl Incoming {
         let (mut hasher, mut listener) = (ContentHasher::default(), Listener::new(header.as_ref()));
         let subagent = header.as_ref().filter(|header| header.subagent);
         let mut child = subagent.map(|it| Child::new(&Header { version: FORMAT, ..it.clone() }));
+        let mut traces = Traces::new(header.as_ref(), format);
         let survey = log.read(job, |reader| {
             Survey::of(reader, |event| {
                 hasher.note(event);
                 listener.note(event);
+                traces.note(event);
                 child.iter_mut().for_each(|child| child.note(event));
                 attachments.extend(attachment::references(event));
                 match event.kind {
@@ -56,6 +60,7 @@ impl Incoming {
                 }
             })
         })?;
+        traces.finish(&survey.damaged_frames, &survey.findings);
         let conversation = listener.finish(&survey.findings);
         let header = match header.filter(|header| !header.id.is_empty()) {
             Some(header) => header,
@@ -82,6 +87,7 @@ impl Incoming {
             presets,
             changed_directory,
             child,
+            traces,
             survey,
         })
     }

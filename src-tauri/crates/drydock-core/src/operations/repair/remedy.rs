@@ -15,6 +15,7 @@ use serde_json::json;
 
 use crate::api::{Error, Job, RepairSummary, Result};
 use crate::catalogue::Entry;
+use crate::operations::folder_records;
 use crate::operations::rewrite::{self, Stop};
 use crate::snapshot::Snapshot;
 
@@ -33,6 +34,7 @@ pub struct Remedy {
 
 impl Remedy {
     pub fn prepare(snapshot: &Snapshot, entry: &Arc<Entry>) -> Result<Self> {
+        snapshot.check_not_from_newer_dsh(entry)?;
         let survey = Survey::of(entry.open_to_rewrite()?, |_| {}).at(&entry.file)?;
         let header = match entry.header() {
             Some(header) if header.created_at > 0 || !survey.findings.has(Code::HeaderField) => {
@@ -125,9 +127,7 @@ impl Remedy {
                 .changes
                 .insert(format!("replaced the agent preset {preset} with the default"), 1);
         }
-        if self.entry.summary.changed_directory
-            && self.entry.cwd().is_some_and(|old| Some(old) != header.cwd.as_deref())
-        {
+        if self.entry.summary.changed_directory && self.has_moved() {
             builder.append(Event::new(
                 Kind::WorkingDirectoryChange,
                 builder.time(),
@@ -146,8 +146,15 @@ impl Remedy {
         })
     }
 
-    /// All selections go, or an earlier one would take the place of the missing preset.
+    fn has_moved(&self) -> bool {
+        self.entry.cwd().is_some_and(|old| Some(old) != self.header.cwd.as_deref())
+    }
+
     fn adapt(&self, mut event: Event) -> Event {
+        if self.has_moved() {
+            folder_records::leave_folder(&mut event);
+        }
+        // All selections go, or an earlier one would take the place of the missing preset.
         if event.kind == Kind::AgentPresetSelected
             && self.missing_preset.is_some()
             && event.data["agentPreset"].name().is_some()

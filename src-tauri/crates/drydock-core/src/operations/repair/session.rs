@@ -89,6 +89,10 @@ impl Patient {
                 return treat_surroundings(draft, entry, options);
             }
         }
+        // To choose between files takes knowing all that each holds.
+        if files().count() > 1 || files().any(|file| file.older.is_some()) {
+            files().try_for_each(|file| snapshot.check_not_from_newer_dsh(file))?;
+        }
         copies.iter().try_for_each(|copy| draft.check_not_held(copy))?;
 
         let mut products = Vec::new();
@@ -189,16 +193,17 @@ fn prepare(
         shown.header().is_some() && shown.summary.format > source.summary.format
     });
     let is_asked_for = options.salvage || options.upgrade && source.summary.format < FORMAT;
+    let needs_mending = || {
+        health::in_log(source).iter().any(|finding| finding.repairable)
+            || health::of_session(snapshot, source).iter().any(|it| is_about_the_log(it.cause))
+    };
     let can_be_copied = keeps_id
         && !is_fallback
         && !is_asked_for
         && new_folder.is_none()
         && source.log.generation.encoding == snapshot.encoding
         && source.summary.unreadable.is_none()
-        && !health::in_log(source).iter().any(|finding| finding.repairable)
-        && !health::of_session(snapshot, source)
-            .iter()
-            .any(|finding| is_about_the_log(finding.cause));
+        && (snapshot.newer_dsh_reason(source).is_some() || !needs_mending());
     if let Some(header) = source.header().filter(|_| can_be_copied) {
         return Ok(vec![Product {
             source: source.clone(),
@@ -247,6 +252,7 @@ fn treat_surroundings(draft: &mut Draft, entry: &Entry, options: &Options) -> Re
         options.folder_to_create(draft.snapshot, entry.cwd()),
     );
     if workspace.is_none() && folder.is_none() {
+        draft.snapshot.check_not_from_newer_dsh(entry)?;
         let needs_folder = entry.cwd().filter(|cwd| draft.snapshot.resolve_folder(cwd).is_none());
         return Err(needs_folder.map_or(Error::Unchanged { id: entry.id() }, |cwd| {
             Error::FolderGone { id: entry.id(), path: cwd.to_owned() }
