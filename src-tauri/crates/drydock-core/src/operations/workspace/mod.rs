@@ -11,7 +11,7 @@ use dsh_home::registry::{Intent, Slot};
 use dsh_log::title;
 
 pub use self::put_away::{Receipt, adopt, forget, put_away, restore};
-use super::relocate::move_family;
+use super::relocate::{move_schedule, move_with_project};
 use crate::api::{Affected, Error, Note, Request, Result};
 use crate::catalogue::Entry;
 use crate::change::Draft;
@@ -58,11 +58,12 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
     roots.extend(snapshot.sessions().filter(is_left_over));
     // Each goes to the top.
     for family in snapshot.families(&roots).into_iter().rev() {
-        draft.attempt_on(&family[0], |draft| move_family(draft, &family, to))?;
+        draft.attempt_on(&family[0], |draft| move_with_project(draft, &family, Some(&from), to))?;
     }
     for session in snapshot.only_in_store().filter(|it| it.cwd.as_ref() == Some(&from)) {
         draft.attempt(&session.id, None, |_| snapshot.check_not_in_store(&session.id))?;
     }
+    move_schedule(draft, &from, to)?;
     match old {
         Some(_) if draft.plan.effect.skipped.is_empty() => {
             draft.intend([Intent::RemoveWorkspace { path: from }])
