@@ -80,6 +80,9 @@ fn check_message(message: &Value, kind: &Kind) -> Check {
         require(message["id"].name().is_some(), 9, MissingMessageId, "the message has no id")?;
         require(message["role"] == role, 9, InvalidMessage, "the message has the wrong role")?;
         require(message["content"].is_array(), 9, InvalidMessage, "the content is not a list")?;
+        // Rule 12 asks more of a system message.
+        let has_sizes = role == "system" || message["content"].items().iter().all(has_size);
+        require(has_sizes, 45, InvalidMessage, "a block lacks its text")?;
     }
     let source = message["source"]["kind"].name();
     require(source.is_some(), 10, MissingSource, "a message has no source kind")?;
@@ -99,6 +102,16 @@ fn check_message(message: &Value, kind: &Kind) -> Check {
         "the developer role is out of place",
     )?;
     check_blocks(&message["content"])
+}
+
+/// Whether DSH can estimate the tokens of `block`, as it does for every message on opening.
+fn has_size(block: &Value) -> bool {
+    let has_length = |key: &str| block[key].is_string() || block[key].is_array();
+    match block["type"].text() {
+        "text" | "reasoning" => has_length("text"),
+        "tool-call" => has_length("name") && has_length("arguments"),
+        _ => !block.is_null(),
+    }
 }
 
 fn check_blocks(content: &Value) -> Check {
@@ -129,14 +142,14 @@ fn check_system(message: &Value) -> Check {
 }
 
 fn is_image(attachment: &Value) -> bool {
-    let has_size =
+    let has_sides =
         |size: &Value| ["width", "height"].iter().all(|side| size[side].count() > Some(0));
     attachment["attachmentId"].name().is_some()
         && image_extension(attachment["mediaType"].text()).is_some()
         && attachment["bytes"].count().is_some()
-        && has_size(attachment)
+        && has_sides(attachment)
         && attachment.get("name").is_none_or(Value::is_string)
-        && attachment.get("originalDimensions").is_none_or(has_size)
+        && attachment.get("originalDimensions").is_none_or(has_sides)
 }
 
 fn check_developer(event: &Event) -> Check {
