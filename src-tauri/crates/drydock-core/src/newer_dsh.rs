@@ -10,7 +10,7 @@ use dsh_home::link::{Link, Verdict};
 use dsh_home::newer::is_newer_release;
 use dsh_home::{Location, LogFile};
 use dsh_log::newer::{Traces, Unknown};
-use dsh_log::{Encoding, FORMAT, Grade, Kind};
+use dsh_log::{Code, FORMAT, Grade, Kind};
 use parking_lot::Mutex;
 
 use crate::api::{Error, Result};
@@ -110,8 +110,9 @@ impl Snapshot {
     pub fn ask_dsh(&self, entry: &Entry) -> Option<Verdict> {
         let (link, id) = (self.link_to_ask()?, entry.id());
         let is_what_dsh_reads = matches!(&self.copies(&id)[..], [only] if only.file == entry.file);
+        // With the SQLite store, DSH imports each log that it reads.
         if !is_what_dsh_reads
-            || self.home.has_sqlite_folder()
+            || self.home.sqlite_folder().is_dir()
             || self.newer_dsh.is_silent.load(Ordering::Relaxed)
         {
             return None;
@@ -130,9 +131,10 @@ impl Snapshot {
     /// Whether the linked DSH opens `entry`, and drops none of its rows.
     pub fn dsh_opens_whole(&self, entry: &Entry) -> bool {
         let Some(Verdict::Opens { events }) = self.dsh_verdict(entry) else { return false };
-        let may_drop_rows =
-            entry.summary.format < FORMAT || entry.log.generation.encoding == Encoding::Raw;
-        !may_drop_rows || events >= entry.summary.events && entry.summary.dropped_tail.is_none()
+        let summary = &entry.summary;
+        let has_unread_bytes =
+            summary.has(Code::CorruptMiddleFrame) || summary.has(Code::UnparsableLine);
+        events >= summary.events && summary.dropped_tail.is_none() && !has_unread_bytes
     }
 
     fn link_to_ask(&self) -> Option<&Link> {

@@ -6,19 +6,11 @@ use dsh_log::newer::TESTED_RELEASE;
 use crate::Home;
 use crate::settings::read_json;
 
-/// The folder of DSH's SQLite store, in the sessions root.
-const SQLITE_FOLDER: &str = ".segments";
-
 impl Home {
     /// Whether it has files that only a newer DSH writes.
     pub fn has_newer_files(&self) -> bool {
-        self.has_sqlite_folder()
+        self.sqlite_folder().is_dir()
             || read_json(&self.schedule_path())["unit"]["version"].count() > Some(1)
-    }
-
-    /// With that store, DSH copies a log into it on merely reading the log.
-    pub fn has_sqlite_folder(&self) -> bool {
-        self.sessions().join(SQLITE_FOLDER).is_dir()
     }
 }
 

@@ -80,6 +80,7 @@ pub enum Code {
     NullTurnReason,
     ReasoningOnly,
     OddTokenCount,
+    TextIsList,
 }
 
 /// What DSH does with a log, from best to worst.
@@ -97,7 +98,9 @@ impl Code {
     pub fn grade(self) -> Grade {
         use Code::*;
         match self {
-            EmptyToolName | NullTurnReason | ReasoningOnly | OddTokenCount => Grade::Harmless,
+            EmptyToolName | NullTurnReason | ReasoningOnly | OddTokenCount | TextIsList => {
+                Grade::Harmless
+            }
             MissingSystemHead | LoneSurrogate | UnknownBlock | UnpairedToolCall
             | InvalidSandboxMode | NamelessTool => Grade::CannotContinue,
             _ => Grade::WillNotOpen,

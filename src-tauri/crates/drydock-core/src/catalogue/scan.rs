@@ -124,12 +124,13 @@ impl Scan {
         Ok(Reach::End)
     }
 
-    /// Only a damaged log is read a second time for this, and only if it is old or uncompressed.
+    /// Only a damaged log is opened a second time for this.
     fn look_for_dropped_tail(&mut self, entry: &Entry) -> io::Result<()> {
         let summary = &mut self.summary;
         summary.dropped_tail = None;
         if summary.findings.iter().any(|finding| !finding.code.is_harmless()) {
-            summary.dropped_tail = DroppedTail::of(entry.reader(|kin| &kin.now)?)?;
+            summary.dropped_tail =
+                DroppedTail::of(entry.reader(|kin| &kin.now)?, &summary.findings)?;
         }
         for finding in summary.dropped_tail.iter().flat_map(|tail| &tail.findings) {
             if !summary.findings.iter().any(|known| known.code == finding.code) {

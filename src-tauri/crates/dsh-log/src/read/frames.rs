@@ -10,6 +10,7 @@ use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 use crate::{Code, Finding};
 
 const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+const RESERVED_FLAGS: u8 = 0b1_1000;
 const CHECKSUM_BYTES: usize = 4;
 const MAX_BLOCK_BYTES: usize = 128 << 10;
 pub(super) const CHUNK_BYTES: usize = 128 << 10;
@@ -65,12 +66,24 @@ pub(super) struct Frames<R> {
     offset: u64,
     decoder: Decoder<'static>,
     current: Option<Current>,
+    /// Set to stop, as DSH does, at a damaged frame that seems to run past the end of the file.
+    pub ends_like_dsh: bool,
+    pub has_ended_early: bool,
 }
 
 impl<R: Read> Frames<R> {
     pub fn new(source: R, offset: u64) -> io::Result<Self> {
         let decoder = Decoder::new()?;
-        Ok(Self { source, window: Vec::new(), front: 0, offset, decoder, current: None })
+        Ok(Self {
+            source,
+            window: Vec::new(),
+            front: 0,
+            offset,
+            decoder,
+            current: None,
+            ends_like_dsh: false,
+            has_ended_early: false,
+        })
     }
 
     /// Appends at most one chunk of text to `out`.
@@ -121,6 +134,10 @@ impl<R: Read> Frames<R> {
     }
 
     fn skip_damage(&mut self) -> io::Result<Step> {
+        if self.ends_like_dsh && self.offset > 0 && self.is_torn_to_dsh()? {
+            self.has_ended_early = true;
+            return Ok(Step::End { torn: true });
+        }
         let (start, next) = (self.offset, self.find_frame()?);
         let length = next.unwrap_or(self.unread().len());
         let code = match next {
@@ -132,6 +149,13 @@ impl<R: Read> Frames<R> {
         self.advance(length);
         let finding = code.with(format!("{length} bytes at byte {start} are not a valid frame"));
         Ok(Step::Fault { finding, resume: self.offset })
+    }
+
+    /// DSH follows the length of a block, however unlikely that is.
+    fn is_torn_to_dsh(&mut self) -> io::Result<bool> {
+        let is_torn = matches!(self.shape_by(0, |_| true)?, Shape::Torn);
+        Ok(is_torn
+            && self.unread().get(MAGIC.len()).is_none_or(|flags| flags & RESERVED_FLAGS == 0))
     }
 
     /// The next place after the front where text decodes. The magic number alone proves nothing:
@@ -166,6 +190,12 @@ impl<R: Read> Frames<R> {
     }
 
     fn shape(&mut self, start: usize) -> io::Result<Shape> {
+        // No encoder writes an empty block before the last, but a zeroed stretch reads as one.
+        self.shape_by(start, |header| header != 0 && header >> 3 <= MAX_BLOCK_BYTES)
+    }
+
+    /// `is_likely` judges the header of each block.
+    fn shape_by(&mut self, start: usize, is_likely: fn(usize) -> bool) -> io::Result<Shape> {
         let complete = self.fill(start + MAGIC.len() + 1)?;
         let head = &self.unread()[start..];
         if head.len() >= MAGIC.len() && !head.starts_with(&MAGIC) {
@@ -185,8 +215,7 @@ impl<R: Read> Frames<R> {
             let bytes = &self.unread()[at..];
             let header = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]) as usize;
             let (last, kind, size) = (header & 1 == 1, header >> 1 & 3, header >> 3);
-            // No encoder writes an empty block before the last, but a zeroed stretch reads as one.
-            if kind == 3 || size > MAX_BLOCK_BYTES || header == 0 {
+            if kind == 3 || !is_likely(header) {
                 return Ok(Shape::Broken { length: at - start });
             }
             at += 3 + if kind == 1 { 1 } else { size };

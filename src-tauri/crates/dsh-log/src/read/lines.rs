@@ -75,6 +75,14 @@ impl<R: Read> Lines<R> {
         matches!(self.source, Source::Raw(_))
     }
 
+    /// None for an uncompressed log.
+    pub(super) fn frames(&mut self) -> Option<&mut Frames<R>> {
+        match &mut self.source {
+            Source::Zstd(frames) => Some(frames),
+            Source::Raw(_) => None,
+        }
+    }
+
     /// Where the next line starts.
     pub(super) fn position(&self) -> Position {
         Position { skip: self.position.skip + self.to_skip, ..self.position }

@@ -230,7 +230,7 @@ impl<R: Read> Reader<R> {
             let Some(mut line) = line else { return Ok(None) };
             if let Some(tail) = &mut self.tail {
                 if self.lines.is_unterminated {
-                    tail.drop_unterminated();
+                    tail.drop_unread();
                 } else if tail.keeps(&line, self.version, self.context) {
                     return Ok(Some(line));
                 }

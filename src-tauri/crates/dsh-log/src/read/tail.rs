@@ -2,6 +2,7 @@
 //!
 //! In an old or an uncompressed log, DSH takes a row that it cannot decode for a write that was
 //! cut off. It opens the log without that row and all after it, unless a turn ends among them.
+//! In a compressed log it does the same at a damaged frame that seems to run past the file's end.
 
 use std::collections::HashSet;
 use std::io::{self, Read};
@@ -24,16 +25,25 @@ pub struct DroppedTail {
 }
 
 impl DroppedTail {
-    /// None if DSH reads every row, or refuses the log. `reader` must be at the log's start.
-    pub fn of(mut reader: Reader<impl Read>) -> io::Result<Option<Self>> {
+    /// None if DSH reads every row, or refuses the log. `reader` must be at the start of the log,
+    /// and `found` is what an earlier reading found. Most logs need not be read again.
+    pub fn of<R: Read>(mut reader: Reader<R>, found: &[Finding]) -> io::Result<Option<Self>> {
         let is_raw = reader.lines.is_raw();
-        let may_drop = reader.version < FORMAT || is_raw && reader.version == FORMAT;
+        let drops_rows = reader.version < FORMAT || is_raw;
+        let has_bad_frame = found.iter().any(|finding| finding.code == Code::CorruptMiddleFrame);
+        let may_drop = reader.version <= FORMAT && (drops_rows || has_bad_frame);
         let Some(mut validator) = reader.header().filter(|_| may_drop).map(Validator::new) else {
             return Ok(None);
         };
-        reader.tail = Some(TailFilter::default());
+        reader.tail = drops_rows.then(TailFilter::default);
+        if let Some(frames) = reader.lines.frames() {
+            frames.ends_like_dsh = true;
+        }
         reader.by_ref().for_each(|event| validator.push(&event));
-        let filter = reader.tail.take().unwrap_or_default();
+        let mut filter = reader.tail.take().unwrap_or_default();
+        if reader.lines.frames().is_some_and(|frames| frames.has_ended_early) {
+            filter.drop_unread();
+        }
         let mut findings = reader.finish()?.findings.to_vec();
         findings.retain(|finding| !(is_raw && finding.detail == NO_LAST_NEWLINE));
         findings.extend(validator.findings());
@@ -89,8 +99,8 @@ impl TailFilter {
         false
     }
 
-    /// DSH never looks into a last line that has no newline.
-    pub fn drop_unterminated(&mut self) {
+    /// For what DSH never looks into: a last line without a newline, or what follows a torn frame.
+    pub fn drop_unread(&mut self) {
         (self.has_begun, self.loses_rows) = (true, true);
     }
 }

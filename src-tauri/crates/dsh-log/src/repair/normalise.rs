@@ -167,8 +167,10 @@ fn mend_request(data: &mut Value) {
     }
     if let Some(header) = data.get_mut("header") {
         header.unset("system");
-        if let Some(Value::Array(tools)) = header.get_mut("tools") {
-            tools.retain(|tool| tool["name"].name().is_some());
+        match header.get_mut("tools") {
+            Some(Value::Array(tools)) => tools.retain(|tool| tool["name"].name().is_some()),
+            Some(_) => drop(header.unset("tools")),
+            None => {}
         }
         for (key, empty) in [("tools", json!([])), ("adapterDefaults", json!({}))] {
             if header[key] == empty {

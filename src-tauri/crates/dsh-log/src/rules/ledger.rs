@@ -26,6 +26,8 @@ pub(crate) struct Ledger {
     sandbox_mode_is_invalid: bool,
     /// In the last request header. DSH would announce its removal, by name.
     has_nameless_tool: bool,
+    /// In any request header. DSH goes through them all for each request.
+    has_unreadable_tools: bool,
     /// The seqs of what the user typed in DSH, which is all that a title may cite.
     pub humans: BTreeSet<u64>,
     /// The provider of the last request header.
@@ -265,6 +267,9 @@ impl Ledger {
                 self.provider = data["header"]["config"]["provider"].fingerprint();
                 let tools = data["header"]["tools"].items();
                 self.has_nameless_tool = tools.iter().any(|tool| tool["name"].name().is_none());
+                let list = &data["header"]["tools"];
+                self.has_unreadable_tools |=
+                    !list.is_null() && !list.is_array() || tools.contains(&Value::Null);
                 self.tools.insert(event.seq, defined_tools(tools));
             }
             Kind::DispatchStart | Kind::Dispatch => {
@@ -294,7 +299,7 @@ impl Ledger {
         }
     }
 
-    pub(super) fn check_end(&self) -> [Check; 4] {
+    pub(super) fn check_end(&self) -> [Check; 5] {
         [
             require(
                 !self.seeded || self.has_fork_point,
@@ -310,6 +315,7 @@ impl Ledger {
                 "the sandbox mode is unknown",
             ),
             require(!self.has_nameless_tool, 46, NamelessTool, "a tool on offer has no name"),
+            require(!self.has_unreadable_tools, 46, NamelessTool, "a list of tools is malformed"),
         ]
     }
 }

@@ -16,6 +16,22 @@ pub(crate) fn is_usable_stream(data: &Value) -> bool {
         && (data.has("usage") || records.iter().rev().find_map(reaches_usage).unwrap_or(true))
 }
 
+/// Whether JavaScript makes a number of it in a subtraction.
+fn reads_as_number(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(_) | Value::Number(_) => true,
+        Value::String(text) => {
+            text.trim().is_empty() || text.trim().parse().is_ok_and(f64::is_finite)
+        }
+        Value::Array(items) => match &items[..] {
+            [] => true,
+            [only] => !only.is_boolean() && reads_as_number(only),
+            _ => false,
+        },
+        Value::Object(_) => false,
+    }
+}
+
 fn is_hollow(record: &Value) -> bool {
     record.is_null() || record["type"] == "chunk" && record["chunk"].is_null()
 }
@@ -28,7 +44,7 @@ fn reaches_usage(record: &Value) -> Option<bool> {
 
 /// None if the search goes on past `record`.
 fn times_first_token(record: &Value) -> Option<bool> {
-    let is_time = |time: Option<&Value>| time.is_none_or(|time| time.is_number() || time.is_null());
+    let is_time = |time: Option<&Value>| time.is_none_or(reads_as_number);
     let chunk = &record["chunk"];
     match record["type"].text() {
         _ if is_hollow(record) => Some(false),
@@ -50,7 +66,7 @@ fn times_first_token(record: &Value) -> Option<bool> {
             let gaps = record["dt"].items().get(..first);
             Some(
                 is_time(record.get("time0"))
-                    && gaps.is_some_and(|gaps| gaps.iter().all(Value::is_number)),
+                    && gaps.is_some_and(|gaps| gaps.iter().all(reads_as_number)),
             )
         }
     }

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::harmless::has_list_as_text;
 use super::request::Request;
 use super::{Check, broken, require};
 use crate::Code::*;
@@ -93,7 +94,9 @@ impl Node {
                     offloaded: block["offloaded"] == true,
                 })
                 .collect(),
-            has_unknown_block: !event.blocks().iter().all(|block| can_send(role, block)),
+            has_unknown_block: !event.blocks().iter().all(|block| {
+                can_send(role, block) || role == "assistant" && has_list_as_text(block)
+            }),
             // A stream may split a pair between two chunks, and is never sent.
             has_lone_surrogate: event.data.has_lone_surrogate(Some(if role == "user" {
                 "content"

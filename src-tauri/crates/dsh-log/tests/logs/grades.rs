@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use drydock_testkit::{Scratch, pack};
+use drydock_testkit::{Scratch, frames, pack};
 use dsh_log::Grade::*;
 use dsh_log::json::Json;
 use dsh_log::{Code, DroppedTail, Encoding, FORMAT, Grade, Reader};
@@ -13,7 +13,8 @@ use crate::draft::Draft;
 use crate::{drain, open, read, repair, store};
 
 pub fn grade<'a>(open: impl Fn() -> Reader<&'a [u8]>) -> Grade {
-    let (findings, tail) = (drain(open()).1, DroppedTail::of(open()).unwrap());
+    let findings = drain(open()).1;
+    let tail = DroppedTail::of(open(), &findings).unwrap();
     let grades = match &tail {
         Some(tail) => findings.iter().chain(&tail.findings).map(|it| tail.grade(it.code)).max(),
         None => findings.iter().map(|finding| finding.code.grade()).max(),
@@ -70,11 +71,7 @@ fn an_old_log_with_a_bad_row_in_its_last_turn_opens_without_its_end() {
             cases.push((id, log.pack(), *expected));
         }
     }
-    let verdict = scratch.check();
-    for (id, log, expected) in cases {
-        let theirs = grade_by_dsh(verdict.session(&id), open(&log));
-        assert_eq!([grade(|| open(&log)), theirs], [expected; 2], "{id}");
-    }
+    assert_grades(&scratch, &cases);
 }
 
 #[test]
@@ -117,10 +114,85 @@ fn a_bad_token_count_matters_only_if_it_spoils_a_total() {
         store(&scratch, pack(&rows));
         logs.push((id, pack(&rows), expected));
     }
-    let verdict = scratch.check();
-    for (id, log, expected) in logs {
-        let theirs = grade_by_dsh(verdict.session(&id), open(&log));
-        assert_eq!([grade(|| open(&log)), theirs], [expected; 2], "{id}");
+    assert_grades(&scratch, &logs);
+    for (id, log, _) in logs {
         assert_eq!(read(&repair(&log).0).1, [], "{id}");
     }
+}
+
+#[test]
+fn a_frame_whose_length_runs_past_the_end_costs_the_rest_of_the_log() {
+    let scratch = Scratch::empty();
+    // Where in a frame bytes are overwritten, and with what. The last has a reserved flag set.
+    let faults: [(usize, &[u8], Grade); 3] = [
+        (0, &[0; 4], WillNotOpen),
+        (4, &[0x04, 0x48, 0xF8, 0xFF, 0xFF], OpensInPart),
+        (4, &[0x0C, 0x48, 0xF8, 0xFF, 0xFF], WillNotOpen),
+    ];
+    let mut cases = Vec::new();
+    for format in [3, 4] {
+        for (at, (kept, bytes, expected)) in faults.iter().enumerate() {
+            let id = format!("v{format}-{at}");
+            let rows = renamed(sample("chat", format), &id);
+            let second_turn = rows.iter().position(|row| row["data"]["turn"] == 2).unwrap();
+            let mut log = pack(&rows);
+            let start = frames(&log)[..second_turn].concat().len() + kept;
+            log[start..][..bytes.len()].copy_from_slice(bytes);
+            store(&scratch, log.clone());
+            cases.push((id, log, *expected));
+        }
+    }
+    assert_grades(&scratch, &cases);
+}
+
+#[test]
+fn a_time_or_a_text_of_the_wrong_type_is_graded_by_what_javascript_makes_of_it() {
+    let scratch = Scratch::empty();
+    let edits = [
+        ("assistant/message", "/data/stream/1/time0", json!([]), Harmless),
+        ("assistant/message", "/data/stream/1/time0", json!(true), Harmless),
+        ("assistant/message", "/data/stream/1/time0", json!("7"), Harmless),
+        ("assistant/message", "/data/stream/1/time0", json!({}), WillNotOpen),
+        ("assistant/message", "/data/message/content/0/text", json!([]), Harmless),
+        ("user/message", "/data/content/0/text", json!(["a"]), CannotContinue),
+        ("assistant/message", "/data/message/content/0/text", json!(0), WillNotOpen),
+    ];
+    let mut cases = Vec::new();
+    for (at, (kind, pointer, value, expected)) in edits.into_iter().enumerate() {
+        let id = format!("edit-{at}");
+        let mut rows = renamed(sample("tools", 4), &id);
+        let row = rows.iter_mut().rfind(|row| row["type"] == kind).unwrap();
+        *row.pointer_mut(pointer).unwrap() = value;
+        store(&scratch, pack(&rows));
+        cases.push((id, pack(&rows), expected));
+    }
+    assert_grades(&scratch, &cases);
+}
+
+/// Asserts that Drydock and DSH both give each stored log its expected grade.
+#[track_caller]
+fn assert_grades(scratch: &Scratch, cases: &[(String, Vec<u8>, Grade)]) {
+    let verdict = scratch.check();
+    let mut disputed = Vec::new();
+    for (id, log, expected) in cases {
+        let grades = [grade(|| open(log)), grade_by_dsh(verdict.session(id), open(log))];
+        if grades != [*expected; 2] {
+            disputed.push(format!("{id}: {grades:?} {}", verdict.session(id)["errors"]));
+        }
+    }
+    assert_eq!(disputed, [""; 0]);
+}
+
+#[test]
+fn an_unknown_block_stops_the_upgrade_of_a_log_before_v3() {
+    let scratch = Scratch::empty();
+    let cases =
+        [(0, WillNotOpen), (2, WillNotOpen), (3, CannotContinue)].map(|(format, expected)| {
+            let id = format!("v{format}");
+            let mut log = with_open_turn(&id, format, &scratch.folder("project"));
+            log.last("user/message")["data"]["content"] = json!([{"type": "card"}]);
+            store(&scratch, log.pack());
+            (id, log.pack(), expected)
+        });
+    assert_grades(&scratch, &cases);
 }

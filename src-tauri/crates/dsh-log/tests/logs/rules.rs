@@ -201,6 +201,8 @@ const FAULTS: &[(&str, Edit)] = &[
     ("(rule 46)", |log| log.data(PROMPT)["content"] = json!([{"type": "plugin:card", "text": "What is here?"}])),
     ("(rule 46)", |log| _ = log.add("sandbox/mode", json!({"mode": "anything"}))),
     ("(rule 46)", |log| log.data(HEADER)["header"]["tools"][0]["name"] = Value::Null),
+    ("(rule 46)", |log| log.data(HEADER)["header"]["tools"] = (-1).into()),
+    ("(rule 46)", |log| log.data(HEADER)["header"]["tools"] = json!({})),
     ("(rule 47)", |log| _ = log.note(&[PROMPT, REPLY])),
 ];
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::shape::Shape::{self, *};
 use super::shape::*;
-use crate::Code::{EmptyToolCallId, LegacySourceForm, LegacySourceKind, UnknownBlock};
+use crate::Code::{EmptyToolCallId, LegacySourceForm, LegacySourceKind};
 use crate::attachment::image_extension;
 use crate::json::Json;
 
@@ -62,7 +62,7 @@ fn block(block: &Value) -> Shape {
         "tool-result" => {
             record! {"type": ANY, "toolCallId": CALL_ID, "content": BLOCKS, "isError?": FLAG}
         }
-        _ => Coded(UnknownBlock, &NEVER),
+        _ => NEVER,
     }
 }
 
