@@ -4,17 +4,14 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Check, is_usable_stream, is_usage, require};
+use super::{Check, is_usable_stream, require};
 use crate::Code::*;
 use crate::attachment::image_extension;
 use crate::json::Json;
 use crate::{Event, Kind, SurfaceOp};
 
 pub(super) fn check(event: &Event) -> Check {
-    let sources = event.sources.as_deref().unwrap_or_default();
-    let mut seen = HashSet::new();
-    let are_earlier = sources.iter().all(|seq| *seq < event.seq && seen.insert(seq));
-    require(are_earlier, 4, StaleReference, "its sources are not distinct earlier rows")?;
+    check_sources(event)?;
     if !event.kind.is_known() {
         return require(
             event.ignorable,
@@ -50,6 +47,18 @@ pub(super) fn check(event: &Event) -> Check {
     }
 }
 
+/// Rules 4, 7 and 8.
+pub(crate) fn has_valid_surface_keys(event: &Event) -> bool {
+    check_sources(event).is_ok() && check_surface_keys(event).is_ok()
+}
+
+fn check_sources(event: &Event) -> Check {
+    let mut seen = HashSet::new();
+    let are_earlier =
+        event.sources.iter().flatten().all(|seq| *seq < event.seq && seen.insert(seq));
+    require(are_earlier, 4, StaleReference, "its sources are not distinct earlier rows")
+}
+
 fn check_surface_keys(event: &Event) -> Check {
     if event.kind.role().is_none() {
         let has_none = event.surface_op.is_none() && event.sources.is_none();
@@ -71,6 +80,9 @@ fn check_message(message: &Value, kind: &Kind) -> Check {
         require(message["id"].name().is_some(), 9, MissingMessageId, "the message has no id")?;
         require(message["role"] == role, 9, InvalidMessage, "the message has the wrong role")?;
         require(message["content"].is_array(), 9, InvalidMessage, "the content is not a list")?;
+        // Rule 12 asks more of a system message.
+        let has_sizes = role == "system" || message["content"].items().iter().all(has_size);
+        require(has_sizes, 45, InvalidMessage, "a block lacks its text")?;
     }
     let source = message["source"]["kind"].name();
     require(source.is_some(), 10, MissingSource, "a message has no source kind")?;
@@ -90,6 +102,16 @@ fn check_message(message: &Value, kind: &Kind) -> Check {
         "the developer role is out of place",
     )?;
     check_blocks(&message["content"])
+}
+
+/// Whether DSH can estimate the tokens of `block`, as it does for every message on opening.
+fn has_size(block: &Value) -> bool {
+    let has_length = |key: &str| block[key].is_string() || block[key].is_array();
+    match block["type"].text() {
+        "text" | "reasoning" => has_length("text"),
+        "tool-call" => has_length("name") && has_length("arguments"),
+        _ => !block.is_null(),
+    }
 }
 
 fn check_blocks(content: &Value) -> Check {
@@ -120,14 +142,14 @@ fn check_system(message: &Value) -> Check {
 }
 
 fn is_image(attachment: &Value) -> bool {
-    let has_size =
+    let has_sides =
         |size: &Value| ["width", "height"].iter().all(|side| size[side].count() > Some(0));
     attachment["attachmentId"].name().is_some()
         && image_extension(attachment["mediaType"].text()).is_some()
         && attachment["bytes"].count().is_some()
-        && has_size(attachment)
+        && has_sides(attachment)
         && attachment.get("name").is_none_or(Value::is_string)
-        && attachment.get("originalDimensions").is_none_or(has_size)
+        && attachment.get("originalDimensions").is_none_or(has_sides)
 }
 
 fn check_developer(event: &Event) -> Check {
@@ -157,12 +179,6 @@ fn check_settlement(data: &Value) -> Check {
         && data["step"].count().is_some()
         && data["stream"].is_array();
     require(settled, 17, InvalidSettlement, "it lacks turn, step or stream")?;
-    require(
-        data.get("usage").is_none_or(is_usage),
-        45,
-        InvalidSettlement,
-        "its usage is malformed",
-    )?;
     require(is_usable_stream(data), 45, InvalidStream, "its stream is malformed")
 }
 
@@ -214,8 +230,12 @@ fn check_request(data: &Value) -> Check {
         && is_true_or_absent(data, "startsSeries")
         && defaults_fit;
     require(valid, 18, InvalidRequest, "the request header is malformed")?;
-    let has_reason = matches!(data["reason"].text(), "initial" | "resume" | "change" | "series");
+    let has_reason = is_request_reason(&data["reason"]);
     require(has_reason, 19, InvalidRequest, "the request header's reason is unknown")
+}
+
+pub(crate) fn is_request_reason(reason: &Value) -> bool {
+    matches!(reason.text(), "initial" | "resume" | "change" | "series")
 }
 
 pub(super) fn names_all(value: &Value, keys: &[&str]) -> bool {

@@ -193,10 +193,16 @@ const FAULTS: &[(&str, Edit)] = &[
     ("(rule 45)", |log| log.data(REPLY)["usage"] = json!({"inputTokens": 1})),
     ("(rule 45)", |log| _ = log.add("permission/preset", json!(null))),
     ("(rule 45)", |log| _ = log.add("plan/mode", json!({}))),
+    ("(rule 45)", |log| log.data(PROMPT)["content"] = json!([{"type": "text"}])),
+    ("(rule 45)", |log| log.data(RESULT)["message"]["content"] = json!([{"type": "text", "text": true}])),
+    ("(rule 45)", |log| log.data(PROMPT)["content"] = json!([null])),
+    ("(rule 45)", |log| { log.data(REPLY)["message"]["content"][0]["name"] = Value::Null; log.data(CALL)["name"] = Value::Null }),
     ("(rule 45)", |log| _ = log.add("model/selection", json!({"provider": "p"}))),
     ("(rule 46)", |log| log.data(PROMPT)["content"] = json!([{"type": "plugin:card", "text": "What is here?"}])),
     ("(rule 46)", |log| _ = log.add("sandbox/mode", json!({"mode": "anything"}))),
     ("(rule 46)", |log| log.data(HEADER)["header"]["tools"][0]["name"] = Value::Null),
+    ("(rule 46)", |log| log.data(HEADER)["header"]["tools"] = (-1).into()),
+    ("(rule 46)", |log| log.data(HEADER)["header"]["tools"] = json!({})),
     ("(rule 47)", |log| _ = log.note(&[PROMPT, REPLY])),
 ];
 
