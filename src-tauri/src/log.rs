@@ -68,6 +68,10 @@ fn subscriber(path: PathBuf) -> impl Subscriber + Send + Sync {
 /// Once for each line, so that two running copies can share the file.
 fn open(path: &Path) -> io::Result<File> {
     if path.metadata().is_ok_and(|file| file.len() >= FULL_BYTES) {
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "a line of the log must not wait for a file"
+        )]
         fs::rename(path, path.with_extension("old.log"))?;
     }
     let mut options = OpenOptions::new();

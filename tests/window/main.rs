@@ -1,7 +1,7 @@
 //! Drives the real window on a virtual desktop, and lets real DSH judge what it changed.
 
 #![cfg(target_os = "linux")]
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
 mod backups;
 mod browsing;

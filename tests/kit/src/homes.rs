@@ -27,7 +27,7 @@ pub(crate) fn written_by(release: &str) -> PathBuf {
     if !root.join("expected.json").exists() {
         let _ = fs::remove_dir_all(&root);
         if is_written_here {
-            Process::start("make-home", &root, &["--version", release]).wait().unwrap();
+            Process::start_unchecked("make-home", &root, &["--version", release]).wait().unwrap();
         } else {
             copy_committed(release, &root);
         }

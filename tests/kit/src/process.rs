@@ -1,5 +1,6 @@
 //! One run of `dsh-host`: a child on Linux, and under Wine a connection to `dsh-host serve`.
 
+use std::cell::Cell;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::path::Path;
@@ -9,6 +10,10 @@ use serde_json::{Value, json};
 
 const SERVER: &str = "DSH_HOST_SERVER";
 
+thread_local! {
+    static HAS_ASKED_FOR_DSH: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Whether real DSH can be run. `DRYDOCK_TEST_WITHOUT_DSH` says no, as on Windows and macOS.
 pub(crate) fn has_dsh() -> bool {
     let is_set = |name| std::env::var_os(name).is_some();
@@ -17,6 +22,7 @@ pub(crate) fn has_dsh() -> bool {
 
 #[doc(hidden)]
 pub fn may_go_on_with_dsh() -> bool {
+    HAS_ASKED_FOR_DSH.set(true);
     if !has_dsh() {
         eprintln!("The rest of this test needs real DSH, and is passed over.");
     }
@@ -40,7 +46,14 @@ pub(crate) struct Ended {
 }
 
 impl Process {
+    /// It insists on `needs_dsh!()`, so that a test which passes here passes where DSH is absent.
     pub fn start(command: &str, path: &Path, more: &[&str]) -> Self {
+        let is_test_thread = std::thread::current().name().is_some();
+        assert!(HAS_ASKED_FOR_DSH.get() || !is_test_thread, "`needs_dsh!()` must come first");
+        Self::start_unchecked(command, path, more)
+    }
+
+    pub fn start_unchecked(command: &str, path: &Path, more: &[&str]) -> Self {
         let arguments = [&[command, path.to_str().unwrap()], more].concat();
         if let Ok(port) = std::env::var(SERVER) {
             let mut server = TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use dsh_home::{Home, files, names, wsl};
-use indexmap::IndexSet;
 
 use crate::Environment;
 use crate::api::{HomeApp, HomeFolder, ReadOnly};
@@ -57,10 +56,12 @@ impl Environment {
         }
         others.splice(..0, app_homes.iter().map(|(_, home)| home.clone()));
         candidates.extend(others.into_iter().filter(|home| sessions_of(home).is_dir()));
-        let homes: IndexSet<_> = candidates
-            .into_iter()
-            .filter_map(|folder| Some(Home::find(&folder)?.folder().to_owned()))
-            .collect();
+        let mut homes: Vec<PathBuf> = Vec::new();
+        for home in candidates.iter().filter_map(|folder| Home::find(folder)) {
+            if !homes.iter().any(|known| files::is_same(known, home.folder())) {
+                homes.push(home.folder().to_owned());
+            }
+        }
         homes.iter().map(|home| self.describe_among(home, &app_homes)).collect()
     }
 

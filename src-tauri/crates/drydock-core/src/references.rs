@@ -4,7 +4,6 @@
 //! SHA-256 counts, wherever it stands: sparing a file too many costs only space.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -68,13 +67,13 @@ pub fn named_in(roots: &[PathBuf], job: &Job) -> Result<HashSet<Digest>> {
 }
 
 fn named_by(path: &Path) -> io::Result<HashSet<Digest>> {
-    let mut file = BufReader::new(File::open(path)?);
+    let mut file = BufReader::new(files::open(path)?);
     // A log whose start is damaged still has its name.
     let is_packed =
         file.fill_buf()?.starts_with(&ZSTD_MAGIC) || path.to_string_lossy().ends_with(".zstd");
     let mut digests = HashSet::new();
     for encoding in [Encoding::Raw].into_iter().chain(is_packed.then_some(Encoding::Zstd)) {
-        let mut lines = Lines::new(File::open(path)?, encoding)?;
+        let mut lines = Lines::new(files::open(path)?, encoding)?;
         while let Some(line) = lines.next_line()? {
             let words = line.split(|byte| !matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
             let words = words.filter(|word| word.len() == 64).map(String::from_utf8_lossy);

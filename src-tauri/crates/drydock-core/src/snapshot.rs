@@ -212,7 +212,7 @@ impl Snapshot {
 pub fn real_folder(path: &str) -> Option<String> {
     let real = dunce::canonicalize(path)
         .ok()
-        .filter(|real| names::is_absolute(path, cfg!(windows)) && real.is_dir())?;
+        .filter(|real| names::is_full_path_here(path) && real.is_dir())?;
     real.to_str().map(|real| names::plain(real).into_owned())
 }
 

@@ -1,5 +1,5 @@
 //! What the command cannot show of backups: the clock, reading inside one, and a stale preview.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
 use std::fs;
 use std::sync::atomic::{AtomicI64, Ordering};

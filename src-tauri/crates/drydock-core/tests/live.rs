@@ -1,5 +1,5 @@
 //! What the window relies on: pages, live updates, and previews that are applied later.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use drydock_core::api::*;
 use drydock_core::{Drydock, Environment, watch};
-use drydock_testkit::{RELEASES, Scratch, files_under, pack, rows};
+use drydock_testkit::{RELEASES, Scratch, files_under, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -243,6 +243,7 @@ fn the_watcher_follows_dsh_and_replays_the_queue_when_it_quits() {
     let has_row = |update: &Update, test: &dyn Fn(&Session) -> bool| matches!(update, Update::Sessions { sessions } if sessions.iter().any(test));
     until(&|_| true);
 
+    needs_dsh!();
     let dsh = scratch.hold(id);
     until(&|update| {
         has_row(update, &|session| {

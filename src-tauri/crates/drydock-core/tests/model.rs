@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use drydock_core::api::*;
 use drydock_core::{Drydock, Environment};
-use drydock_testkit::{Scratch, fault_that_stops_dsh, files_under};
+use drydock_testkit::{Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -127,6 +127,7 @@ fn seeds() -> std::ops::Range<u64> {
 
 #[test]
 fn no_order_of_operations_and_undos_loses_a_conversation() {
+    needs_dsh!();
     for seed in seeds() {
         let mut run = Run::new(seed);
         run.play(true);

@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use drydock_core::api::{Body, Importation, Job, Outcome, Request, Result};
 use drydock_core::{Drydock, Environment};
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, needs_dsh};
 use serde_json::{Value, json};
 
 fn share(messages: Value) -> String {
@@ -105,6 +105,7 @@ fn both_shapes_arrive_with_thinking_and_citations_and_a_saved_reply_is_the_same_
     );
     assert_eq!(words_of("flat"), ["Why waves?", "Friction.", "Wind."]);
     assert_eq!(asked.recv().unwrap(), "/api/v0/share/content?share_id=fragments");
+    needs_dsh!();
     assert_eq!(scratch.check().accepted().sessions().len(), 2);
 
     let saved = scratch.folder("saved").join("reply.json");

@@ -1,15 +1,15 @@
 //! What lies in a sessions root, found without opening any log.
 
 use std::collections::BTreeMap;
-use std::fs::{self, FileType, Metadata};
+use std::fs::{self, FileType};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
 use dsh_log::Encoding;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{Result, size_of_tree};
+use crate::files::{self, Result, size_of_tree};
 use crate::names::Generation;
 use crate::{At, FileError, Location};
 
@@ -25,18 +25,11 @@ pub struct LogFile {
 }
 
 impl LogFile {
-    pub fn new(generation: Generation, metadata: &Metadata) -> Self {
-        let nanos = |time: std::io::Result<std::time::SystemTime>| {
-            time.ok()
-                .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
-                .map_or(0, |age| age.as_nanos() as u64)
-        };
-        // Inodes are reused at once, so the time of birth counts too.
-        #[cfg(unix)]
-        let identity = std::os::unix::fs::MetadataExt::ino(metadata) ^ nanos(metadata.created());
-        #[cfg(not(unix))]
-        let identity = nanos(metadata.created());
-        Self { generation, length: metadata.len(), modified: nanos(metadata.modified()), identity }
+    /// Links are followed.
+    pub fn read(generation: Generation, path: &Path) -> io::Result<Self> {
+        let (metadata, identity) = files::identify(path)?;
+        let modified = files::nanoseconds(metadata.modified());
+        Ok(Self { generation, length: metadata.len(), modified, identity })
     }
 
     pub fn modified_millis(&self) -> i64 {
@@ -69,14 +62,19 @@ impl Folder {
                 continue;
             }
             // A file may be gone by now: DSH removes its temporary ones at once.
-            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-            let metadata = if is_link { fs::metadata(entry.path()) } else { entry.metadata() };
-            let Some(metadata) = metadata.if_exists(&entry.path())? else { continue };
-            folder.bytes +=
-                if metadata.is_dir() { size_of_tree(&entry.path()) } else { metadata.len() };
-            match Generation::parse(&name).filter(|_| metadata.is_file()) {
-                Some(generation) => folder.logs.push(LogFile::new(generation, &metadata)),
-                None => folder.others.push(name),
+            let path = entry.path();
+            let Some(mut kind) = entry.file_type().if_exists(&path)? else { continue };
+            if kind.is_symlink() {
+                let Some(target) = fs::metadata(&path).if_exists(&path)? else { continue };
+                kind = target.file_type();
+            }
+            if let Some(generation) = Generation::parse(&name).filter(|_| kind.is_file()) {
+                let log = LogFile::read(generation, &path).if_exists(&path)?;
+                folder.bytes += log.map_or(0, |log| log.length);
+                folder.logs.extend(log);
+            } else if let Some(metadata) = fs::metadata(&path).if_exists(&path)? {
+                folder.bytes += if kind.is_dir() { size_of_tree(&path) } else { metadata.len() };
+                folder.others.push(name);
             }
         }
         folder
@@ -143,5 +141,5 @@ fn entries(folder: &Path) -> Result<BTreeMap<String, FileType>> {
         let entry = entry?;
         Ok((entry.file_name().to_string_lossy().into_owned(), entry.file_type()?))
     });
-    entries.collect::<std::io::Result<_>>().at(folder)
+    entries.collect::<io::Result<_>>().at(folder)
 }

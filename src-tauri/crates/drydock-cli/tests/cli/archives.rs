@@ -1,7 +1,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 
-use drydock_testkit::{Scratch, pack, rows};
+use drydock_testkit::{Scratch, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
@@ -97,6 +97,7 @@ fn an_export_has_the_kits_layout_and_a_checksum_for_every_entry() {
 fn everything_arrives_in_another_home_but_the_permissions() {
     let (source, target) = (Scratch::generated(), Scratch::empty());
     let answer = target.ok(&["import", &source.export(&["--all"])]);
+    needs_dsh!();
     let verdict = target.check().accepted();
     for expected in items(&source.expected()["sessions"]) {
         let (id, kind) = (new_id(&answer, string(&expected["id"])), &expected["kind"]);
@@ -160,6 +161,7 @@ fn queued_prompts_the_old_directory_and_an_unknown_preset_do_not_travel() {
     assert!(items(&answer["notes"]).iter().any(|note| note["code"] == "preset-replaced"));
 
     let (chat, orphan) = (new_id(&answer, id), new_id(&answer, source.id("subagent")));
+    needs_dsh!();
     let verdict = target.check_only(&[chat, orphan]).accepted();
     let sent = verdict.sent_to_model(chat);
     assert!(
@@ -191,6 +193,7 @@ fn a_duplicate_is_skipped_unless_it_has_grown_or_left_the_home() {
         [new_id(&first, id)]
     );
 
+    needs_dsh!();
     let mut dsh = source.web();
     dsh.ask(&json!({"op": "open", "id": id}));
     assert_eq!(count(&target.ok(&["import", &source.export(&[id])]), "imported"), 0);
@@ -230,6 +233,7 @@ fn an_archive_that_was_unpacked_and_zipped_again_imports_the_same() {
     });
     zip(&archive, &rezipped.collect());
     let answer = target.ok(&["import", &archive]);
+    needs_dsh!();
     assert_eq!(
         (items(&answer["imported"]).len(), target.check().accepted().sessions().len()),
         (2, 2)
@@ -250,6 +254,7 @@ fn a_damaged_session_and_one_that_lost_its_image_still_travel() {
     assert!(unzip(&archive).iter().any(|(_, bytes)| *bytes == source.log(damaged)));
     let answer = target.ok(&["import", &archive]);
     assert!(items(&answer["notes"]).iter().any(|note| note["code"] == "attachments-missing"));
+    needs_dsh!();
     assert!(
         target
             .check()

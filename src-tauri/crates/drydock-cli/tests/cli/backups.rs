@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
-use drydock_testkit::{Scratch, files_under, frames};
+use drydock_testkit::{Scratch, files_under, frames, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::archives::{append, unzip, zip};
@@ -272,6 +272,7 @@ fn what_cannot_be_read_is_reported_and_stops_nothing_else() {
 
 #[test]
 fn a_session_that_dsh_is_writing_is_saved_as_far_as_it_had_come() {
+    needs_dsh!();
     let scratch = Scratch::generated();
     let (id, dsh) = (scratch.id("chat"), scratch.hold(scratch.id("chat")));
     let answer = back_up(&scratch, &[]);
@@ -302,5 +303,6 @@ fn a_deletion_or_compaction_does_not_excuse_a_later_loss() {
         assert!(items(&report["spared"]).contains(&whole), "{kind}: {report}");
         scratch.ok(&["restore", string(&whole), "--session", id, "--replace"]);
     }
+    needs_dsh!();
     scratch.check().accepted();
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use drydock_testkit::{RELEASES, Scratch};
+use drydock_testkit::{RELEASES, Scratch, needs_dsh};
 use serde_json::json;
 
 use crate::{Drydock, items, string, text};
@@ -11,6 +11,7 @@ fn under_a_running_dsh_the_registry_is_queued_and_lands_when_it_quits() {
     let [chat, tools, image, parent, file] =
         ["chat", "tools", "image", "parent", "file"].map(|kind| scratch.id(kind));
     let (archive, new) = (scratch.export(&[image]), scratch.folder("new"));
+    needs_dsh!();
     let mut dsh = scratch.web();
     // It is idle, and holds no lock.
     assert_eq!(scratch.ok(&["list"])["dsh"], "running");
@@ -64,6 +65,7 @@ fn under_a_running_dsh_the_registry_is_queued_and_lands_when_it_quits() {
 fn a_session_that_dsh_holds_is_read_and_exported_but_not_changed() {
     let scratch = Scratch::generated();
     let [held, child, other] = ["parent", "subagent", "chat"].map(|kind| scratch.id(kind));
+    needs_dsh!();
     let dsh = scratch.hold(held);
     assert_eq!([held, other].map(|id| scratch.row(id)["held"].clone()), [true, false]);
     assert!(scratch.ok(&["show", held]).to_string().contains("windlass"));
@@ -84,6 +86,7 @@ fn a_queued_change_that_cannot_be_made_stays_until_it_is_settled() {
     let scratch = Scratch::generated();
     let [chat, tools, pinned] = ["chat", "tools", "pinned"].map(|kind| scratch.id(kind));
     let (gone, new) = (scratch.folder("gone"), scratch.folder("new"));
+    needs_dsh!();
     let dsh = scratch.hold(scratch.id("file"));
     scratch.ok(&["move", chat, "--to", text(&gone), "--apply"]);
     scratch.ok(&["move", tools, pinned, "--to", text(&new), "--apply"]);
@@ -107,6 +110,7 @@ fn a_queued_change_that_cannot_be_made_stays_until_it_is_settled() {
 fn logs_that_dsh_writes_without_a_lock_wait_for_it_to_quit() {
     let scratch = Scratch::generated_by(RELEASES[2]);
     let (id, logs) = (scratch.id("chat"), scratch.logs());
+    needs_dsh!();
     let dsh = scratch.web();
     assert_eq!(scratch.ok(&["delete", id, "--apply"])["waits"], "everything");
     scratch.refused(&["delete", scratch.id("tools"), "--permanent", "--apply"], "dsh-running");
@@ -122,6 +126,7 @@ fn queued_changes_to_one_session_land_in_order() {
     let ([returned, restored], new) =
         (["chat", "tools"].map(|kind| scratch.id(kind)), scratch.folder("new"));
     let old = string(&scratch.session("chat")["cwd"]);
+    needs_dsh!();
     let dsh = scratch.hold(scratch.id("file"));
     scratch.ok(&["move", returned, restored, "--to", text(&new), "--apply"]);
     scratch.ok(&["move", returned, "--to", old, "--apply"]);

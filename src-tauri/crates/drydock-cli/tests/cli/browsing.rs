@@ -1,6 +1,6 @@
 use std::fs;
 
-use drydock_testkit::{RELEASES, Scratch, files_under, more_turns, pack, rows};
+use drydock_testkit::{RELEASES, Scratch, files_under, more_turns, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 
 use crate::{Drydock, items, string, text};
@@ -148,6 +148,7 @@ fn a_raw_root_is_read_and_written_raw() {
         let log = String::from_utf8(scratch.log(string(&row["id"]))).unwrap();
         judged.add_log(&log.lines().next().unwrap().parse().unwrap(), pack(log.lines()));
     }
+    needs_dsh!();
     assert_eq!(
         judged
             .check()
@@ -181,6 +182,7 @@ fn dsh_continues_the_sample_home() {
     scratch.refused(&["demo", text(&scratch.home())], "folder-not-empty");
     fs::remove_dir(scratch.home().join("sessions")).unwrap();
     scratch.ok(&["demo", text(&scratch.home())]);
+    needs_dsh!();
     let verdict = scratch.check().accepted();
     for row in items(&scratch.ok(&["list"])["sessions"]) {
         let session = verdict.session(string(&row["id"]));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use drydock_testkit::{Scratch, chat_samples, files_under};
+use drydock_testkit::{Scratch, chat_samples, files_under, needs_dsh};
 use serde_json::Value;
 
 use crate::{Drydock, PROGRAM, items, string, text};
@@ -79,6 +79,7 @@ fn every_sample_gives_its_expected_result_and_dsh_continues_it() {
     assert!(sources.len() >= 18, "{sources:?}");
     assert!(files_under(&scratch.folder("samples-0")) == sources_before, "a source was written to");
 
+    needs_dsh!();
     let verdict = scratch.check().accepted();
     for (id, words) in last_words {
         assert!(verdict.sent_to_model(&id).contains(&words), "{id} was not sent {words:?}");

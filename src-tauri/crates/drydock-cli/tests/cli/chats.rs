@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use base64::prelude::*;
-use drydock_testkit::{Scratch, files_under};
+use drydock_testkit::{Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::chat_samples::said_in;
@@ -120,6 +120,7 @@ fn loose_calls_images_subagents_and_long_chats_all_continue_in_dsh() {
         [PNG]
     );
 
+    needs_dsh!();
     let verdict = scratch.check().accepted();
     let sent = verdict.sent_to_model(loose);
     for words in ["I spoke first.", "first answer", "nobody asked", "And a prompt with no reply."] {
@@ -157,6 +158,7 @@ fn secrets_are_masked_by_default_and_an_original_is_erased_with_its_session() {
     let [original] = &files_holding(&scratch.home(), "ann@example.org")[..] else { panic!() };
     assert_eq!(fs::read(scratch.home().join(original)).unwrap(), fs::read(&file).unwrap());
     assert!(string(&done["operation"]["sessions"][0]["origin"]).ends_with(&file));
+    needs_dsh!();
     scratch.check().accepted();
     let mut export =
         zip::ZipArchive::new(fs::File::open(scratch.export(&["--all"])).unwrap()).unwrap();
@@ -196,6 +198,7 @@ fn a_chat_that_has_grown_is_skipped_copied_or_appended_until_dsh_continues_it() 
     import("append");
     chat.turn("All of this year's?", &"12:00 ".repeat(49_960)).save();
     import("append");
+    needs_dsh!();
     let sent = scratch.check().accepted().sent_to_model(id);
     assert!(sent.contains("All of this year's?") && !sent.contains("At noon."));
 
@@ -292,6 +295,7 @@ fn of_several_copies_the_longest_and_each_that_differs_arrive_also_from_a_zip() 
     );
     let erased = scratch.ok(&["delete", id_of(&done), "--permanent"]);
     assert_eq!(erased["traces"][0]["id"], done["imported"][1]["id"]);
+    needs_dsh!();
     scratch.check().accepted();
 }
 

@@ -1,6 +1,6 @@
 use std::fs;
 
-use drydock_testkit::{Scratch, pack, rows};
+use drydock_testkit::{Scratch, needs_dsh, pack, rows};
 use serde_json::Value;
 
 use crate::{Drydock, items, string};
@@ -35,6 +35,7 @@ fn keeping_the_last_turns_keeps_title_lineage_and_permissions() {
     );
     compact(&scratch, &ids, &["--keep-last-turns", "1"]);
     assert_eq!(of_role(&scratch, ids[0], "user"), ["Thanks, that is all."]);
+    needs_dsh!();
     let verdict = scratch.check_only(&ids).accepted();
     for expected in items(&scratch.expected()["sessions"])
         .iter()
@@ -73,6 +74,7 @@ fn conversation_only_keeps_every_prompt_and_answer_and_hides_what_was_compacted(
     assert_eq!(words(), before);
     assert!(ids.iter().all(|id| of_role(&scratch, id, "tool").is_empty()
         && of_role(&scratch, id, "reasoning").is_empty()));
+    needs_dsh!();
     let sent = scratch.check_only(&ids).accepted().sent_to_model(ids[1]);
     assert!(sent.contains("Two bowsprit legs are planned") && !sent.contains("Leave on the ebb"));
 }
@@ -105,6 +107,7 @@ fn compressing_cuts_tool_text_but_no_prompt_or_answer_and_arguments_stay_json() 
                 .is_none_or(|arguments| arguments.parse::<Value>().unwrap().is_object())
         );
     }
+    needs_dsh!();
     assert!(scratch.check_only(&[id]).accepted().sent_to_model(id).contains("[cut by Drydock"));
     assert_eq!(scratch.ok(&["compact", id, "--apply"])["applied"], false);
 }

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use drydock_testkit::{RELEASES, Scratch, Verdict, files_under, frames, pack, project_key, rows};
+use drydock_testkit::{
+    RELEASES, Scratch, Verdict, files_under, frames, needs_dsh, pack, project_key, rows,
+};
 use serde_json::{Value, json};
 
 use crate::{Drydock, Files, items, string, text};
@@ -116,6 +118,7 @@ fn every_misplaced_log_goes_where_dsh_expects_it() {
         "wrong-directory",
         "wrong-filename",
     ];
+    needs_dsh!();
     let (verdict, added) = mend(&scratch, &codes, &[], &ids);
     assert_eq!(added, [""; 0]);
     for expected in items(&scratch.expected()["sessions"])
@@ -150,6 +153,7 @@ fn of_two_copies_the_longer_stays_and_one_that_differs_gets_a_new_id() {
         ),
     );
 
+    needs_dsh!();
     let (verdict, added) =
         mend(&scratch, &["duplicate-id", "wrong-directory"], &[], &[shorter, differing]);
     assert_eq!(verdict.session(shorter)["turns"], 3);
@@ -172,6 +176,7 @@ fn a_broken_registry_keeps_the_names_and_pins_that_can_be_read() {
     fs::write(&path, cut).unwrap();
     let ids = ["pinned", "archived", "chat", "chinese"].map(|kind| scratch.id(kind));
 
+    needs_dsh!();
     let (verdict, _) = mend(&scratch, &["broken-workspace-json"], &[], &ids);
     assert_eq!(
         (&verdict.session(ids[0])["pinned"], &verdict.session(ids[1])["archived"]),
@@ -208,6 +213,7 @@ fn what_is_missing_around_sessions_is_mended_in_bulk() {
     .unwrap();
     fs::write(scratch.home().join("storages/.0f0f.tmp"), "{").unwrap();
     fs::write(scratch.log_path(image).with_added_extension("0123456789ab.tmp"), "x").unwrap();
+    needs_dsh!();
     let refusals = scratch.check_only(&[image, preset]);
     assert!(refusals.sessions().iter().all(|session| session["ok"] == false));
 
@@ -231,6 +237,7 @@ fn missing_folders_are_made_or_replaced_only_on_request() {
     relocate(&scratch, local, text(&gone));
     assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], false);
     scratch.refused(&["repair", local, "--apply"], "folder-gone");
+    needs_dsh!();
     mend(&scratch, &["missing-cwd"], &["--create-folders"], &[local]);
     assert!(!gone.exists());
 
@@ -242,6 +249,7 @@ fn missing_folders_are_made_or_replaced_only_on_request() {
 
 #[test]
 fn a_patch_is_called_invalid_exactly_when_dsh_will_not_start_with_it() {
+    needs_dsh!();
     for (patch, codes) in [
         ("[]\n- insert: []\n", &["invalid-patch"][..]),
         ("# only a comment\n", &["invalid-patch"]),

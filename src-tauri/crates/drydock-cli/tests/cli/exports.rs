@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 
-use drydock_testkit::{Scratch, files_under, pack, rows};
+use drydock_testkit::{Scratch, files_under, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -128,6 +128,7 @@ fn every_mode_has_the_size_it_promised_passes_the_kits_checks_and_continues() {
         target.ok(&["import", &archive, "--duplicates", "copy"])
     };
     let answers = ["full", "compact", "compressed"].map(import);
+    needs_dsh!();
     let verdict = target.check().accepted();
     for (answer, expected) in answers
         .iter()
@@ -157,6 +158,7 @@ fn attachments_subagents_and_project_files_are_each_a_choice() {
                 && !name.contains(source.id("subagent")))
     );
     assert_eq!(items(&target.ok(&["import", &bare])["imported"]).len(), 2);
+    needs_dsh!();
     target.check().accepted();
 
     let device = crate::unless_on_windows("src/con.rs");

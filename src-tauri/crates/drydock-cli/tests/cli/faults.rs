@@ -7,7 +7,7 @@ use std::process::Command;
 
 use drydock_core::api::{Job, MemoQuery, Selection};
 use drydock_core::{Drydock as Core, Environment};
-use drydock_testkit::{RELEASES, Scratch, fault_that_stops_dsh, files_under};
+use drydock_testkit::{RELEASES, Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::{Drydock, Files, PROGRAM, string, text};
@@ -191,6 +191,7 @@ fn moving_marking_and_undoing() {
     for mark in ["pin", "unpin", "archive", "unarchive"] {
         world.try_to_break(&[mark, WRITER]);
     }
+    needs_dsh!();
     world.scratch.check().accepted();
 }
 
@@ -206,6 +207,7 @@ fn rewriting() {
     world.try_to_break(&["compact", WRITER, "--mode=compact", "--apply"]);
     world.try_to_break(&["salvage", WRITER, "--apply"]);
     world.try_to_break(&["trash", "purge-undo", "--apply"]);
+    needs_dsh!();
     world.scratch.check().accepted();
 }
 
@@ -219,6 +221,7 @@ fn deleting_restoring_and_erasing() {
     world.try_to_break(&["trash", "purge", TRASHED, "--apply"]);
     world.try_to_break(&["delete", IMAGE, "--permanent", "--apply"]);
     world.try_to_break(&["clean", "--apply"]);
+    needs_dsh!();
     world.scratch.check().accepted();
 }
 
@@ -235,6 +238,7 @@ fn with_the_trash_and_a_project_on_another_volume() {
     world.try_to_break(&["delete", WRITER, "--file", text(&file), "--apply"]);
     world.try_to_break(&["trash", "restore", WRITER]);
     assert_eq!(fs::read(file).unwrap(), PROJECT_FILE);
+    needs_dsh!();
     world.scratch.check().accepted();
 }
 
@@ -280,6 +284,7 @@ fn changing_workspaces() {
     world.try_to_break(&["workspace", "forget", text(&new)]);
     world.scratch.ok(&["unarchive", "sample-retries"]);
     world.try_to_break(&["workspace", "regroup"]);
+    needs_dsh!();
     world.scratch.check().accepted();
 }
 
@@ -298,5 +303,6 @@ fn using_backups_and_mending_the_registry() {
     let registry = home.join("storages/workspace.json");
     fs::write(&registry, [b"\xEF\xBB\xBF", &fs::read(&registry).unwrap()[..]].concat()).unwrap();
     world.try_to_break(&["repair", "--apply"]);
+    needs_dsh!();
     world.scratch.check().accepted();
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::{RELEASES, Scratch, files_under, rows};
+use drydock_testkit::{RELEASES, Scratch, files_under, needs_dsh, rows};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -107,6 +107,7 @@ fn the_kits_archives_continue_in_every_mode_and_each_project_gets_its_own_folder
         text(&folder),
         "--files",
     ]);
+    needs_dsh!();
     let verdict = target.check().accepted();
     let says_it = |row: &Value| {
         verdict.sent_to_model(string(&row["id"])).contains(string(&source.session("tools")["word"]))
@@ -122,6 +123,7 @@ fn the_kits_archives_continue_in_every_mode_and_each_project_gets_its_own_folder
 #[test]
 fn dshs_own_export_arrives_with_its_subagents_forks_and_attachments() {
     let (source, target) = (Scratch::generated(), Scratch::empty());
+    needs_dsh!();
     let (mut dsh, downloads) = (source.web(), source.folder("downloads"));
     let paths = ["parent", "chat", "image", "file"].map(|kind| {
         let path = text(&downloads.join(format!("{kind} (1).download"))).to_owned();
@@ -181,6 +183,7 @@ fn a_bare_log_of_any_format_arrives_however_it_was_saved() {
         .into_iter()
         .chain(words.iter().map(|(path, _)| path.as_str()))
         .collect::<Vec<_>>());
+    needs_dsh!();
     let verdict = target.check().accepted();
     for (path, expected) in &words {
         let id = new_id(&answer, string(&expected["id"]));
@@ -220,6 +223,7 @@ fn another_home_arrives_with_its_pins_and_without_its_trash() {
         .find(|row| row["type"] == "subagent/catalog");
     assert_eq!(catalog.unwrap()["data"]["childId"], new_id(&answer, old.id("subagent")));
     let judged = [source.id("image"), old.id("chat"), old.id("parent"), old.id("subagent")];
+    needs_dsh!();
     target.check_only(&judged.map(|id| new_id(&answer, id))).accepted();
 
     let alone = Scratch::empty();
@@ -240,6 +244,7 @@ fn a_damaged_log_goes_through_repair_on_its_way_in() {
     let repaired = items(&answer["imported"]).iter().filter(|row| row["repair"].is_object());
     let repaired: Vec<_> = repaired.map(|row| string(&row["id"])).collect();
     assert!(repaired.len() >= homes.len() / 2);
+    needs_dsh!();
     // Restoring rewrites logs the same way, and has DSH judge every one of these.
     target.check_only(&repaired[..4]).accepted();
     target.ok(&["doctor"]);

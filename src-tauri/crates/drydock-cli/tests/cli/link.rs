@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{RELEASES, Running, Scratch};
+use drydock_testkit::{RELEASES, Running, Scratch, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::{Drydock, files_holding, items, string, text};
@@ -50,6 +50,7 @@ fn every_operation_shows_in_the_sidebar_and_survives_a_pin_and_a_restart() {
     let was = |kind: &str| json!([scratch.session(kind)["title"], scratch.session(kind)["cwd"]]);
     let (archive, new) = (scratch.export(&[exported]), scratch.folder("new"));
     fs::write(scratch.log_path(damaged), [scratch.log(damaged), vec![0; 64]].concat()).unwrap();
+    needs_dsh!();
     let mut dsh = linked(&scratch);
     for id in [renamed, deleted, moved, archived, compacted, erased] {
         open(&mut dsh, id);
@@ -111,6 +112,7 @@ fn every_operation_shows_in_the_sidebar_and_survives_a_pin_and_a_restart() {
 #[test]
 fn old_logs_are_upgraded_and_moved_under_a_linked_dsh() {
     let (scratch, mut ids) = (Scratch::generated_by(RELEASES[2]), Vec::new());
+    needs_dsh!();
     let (mut dsh, new) = (linked(&scratch), scratch.folder("new"));
     for (kind, change) in [("chat", &["upgrade"][..]), ("tools", &["move", "--to", text(&new)])] {
         let id = scratch.id(kind);
@@ -134,6 +136,7 @@ fn it_is_installed_upgraded_and_removed_with_no_restart_and_no_trace() {
         (scratch.id("chat"), scratch.folder("new"), scratch.home().join("cordis.patch.yml"));
     let own = "# 我的设置\r\n[ {id: tool-todo, disabled: !!js \"1 > 2\"} ] # end";
     fs::write(&patch, own).unwrap();
+    needs_dsh!();
     let mut dsh = scratch.web();
     dsh.ask(&json!({"op": "page"}));
     open(&mut dsh, id);
@@ -178,6 +181,7 @@ fn it_is_installed_upgraded_and_removed_with_no_restart_and_no_trace() {
 fn a_change_queues_if_two_hosts_share_the_home_or_a_call_is_missing() {
     let scratch = Scratch::generated();
     let [held, other] = ["chat", "tools"].map(|kind| scratch.id(kind));
+    needs_dsh!();
     let mut dsh = linked(&scratch);
     open(&mut dsh, held);
     let second = scratch.web();
@@ -209,6 +213,7 @@ fn a_dsh_that_is_killed_at_any_stage_of_a_move_loses_nothing() {
         ("parent", "sessionPersistence", "open"),
     ];
     let new = scratch.folder("new");
+    needs_dsh!();
     for (kind, service, call) in stages {
         let (id, mut dsh) = (scratch.id(kind), linked(&scratch));
         open(&mut dsh, id);

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use drydock_testkit::{RELEASES, Scratch, files_under};
+use drydock_testkit::{RELEASES, Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::link::linked;
@@ -15,6 +15,7 @@ use crate::{Drydock, string};
 
 #[test]
 fn bad_requests_are_refused_and_dsh_stays_up() {
+    needs_dsh!();
     let scratch = Scratch::generated();
     let (id, mut dsh, run) =
         (scratch.id("chat"), linked(&scratch), scratch.home().join("drydock/run"));
@@ -71,6 +72,7 @@ fn every_release_starts_with_the_link_and_without_its_file() {
     let scratch = Scratch::empty();
     scratch.ok(&["link", "install"]);
     scratch.ok(&["mcp", "install"]);
+    needs_dsh!();
     for has_file in [true, false] {
         for release in RELEASES {
             assert!(scratch.starts(release), "{release} {has_file}");

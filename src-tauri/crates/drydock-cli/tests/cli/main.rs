@@ -1,5 +1,5 @@
 //! The real `drydock` command on homes that real DSH wrote, with real DSH judging each write.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
 mod archives;
 mod backups;

@@ -3,7 +3,7 @@ use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 
-use drydock_testkit::{Running, Scratch, pack, rows};
+use drydock_testkit::{Running, Scratch, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 
 use crate::link::linked;
@@ -145,6 +145,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
     client.call("delete", json!({"ids": [id]}));
     assert!(scratch.row(id).is_null());
     client.call("undo", json!({}));
+    needs_dsh!();
     let verdict = scratch.check_only(&[id, copy]).accepted();
     assert_eq!(&verdict.session(copy)["workspace"]["path"], elsewhere);
 
@@ -227,6 +228,7 @@ fn agent_calls(dsh: &mut Running, id: &str, tool: &str, arguments: Value) -> Val
 fn the_agent_of_a_real_dsh_uses_the_tools_as_its_own_session() {
     let scratch = Scratch::generated();
     let [own, other, third] = ["chat", "tools", "file"].map(|kind| scratch.id(kind));
+    needs_dsh!();
     let mut dsh = linked(&scratch);
     assert_eq!(scratch.ok(&["mcp", "install"]), json!({"registered": true, "allowed": []}));
     let read = agent_calls(&mut dsh, own, "read", json!({}));

@@ -1,4 +1,4 @@
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, needs_dsh};
 use serde_json::json;
 
 use crate::link::linked;
@@ -10,6 +10,7 @@ fn a_message_gets_its_own_reply_and_a_session_in_mid_turn_is_not_changed() {
     let [to, from, subagent, archived] =
         ["chat", "tools", "subagent", "archived"].map(|kind| scratch.id(kind));
     scratch.refused(&["send", to, "Hello"], "link-needed");
+    needs_dsh!();
     let mut dsh = linked(&scratch);
     scratch.refused(&["send", to, " "], "bad-message");
     scratch.refused(&["send", to, "Hello", "--from", to], "send-to-self");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{Scratch, pack, rows};
+use drydock_testkit::{Scratch, needs_dsh, pack, rows};
 use serde_json::json;
 
 use crate::{Drydock, items, string, text};
@@ -22,6 +22,7 @@ fn a_moved_session_and_its_subagent_continue_in_the_new_folder() {
     scratch.refused(&["move", child, "--to", text(&new), "--apply"], "is-subagent");
     scratch.refused(&["move", parent, "--to", text(&new.join("absent")), "--apply"], "no-folder");
     scratch.ok(&["move", parent, pinned, chat, "--to", text(&new), "--apply"]);
+    needs_dsh!();
     let verdict = scratch.check_only(&[parent, child, pinned, chat, fork]).accepted();
     for id in [parent, child, pinned, chat] {
         assert_eq!(verdict.session(id)["cwd"], text(&new));
@@ -68,6 +69,7 @@ fn undoing_everything_in_turn_restores_the_home() {
     ];
     changes.iter().for_each(|arguments| drop(scratch.ok(arguments)));
 
+    needs_dsh!();
     let verdict = scratch.check_only(&[chat, killed, pinned, archived]).accepted();
     let marks =
         |id| (verdict.session(id)["pinned"] == true, verdict.session(id)["archived"] == true);
@@ -91,6 +93,7 @@ fn undo_survives_a_click_in_dsh_and_refuses_to_lose_a_turn() {
     for id in [clicked, crashed, continued] {
         scratch.ok(&["rename", id, "Renamed"]);
     }
+    needs_dsh!();
     let mut dsh = scratch.web();
     dsh.ask(&json!({"op": "open", "id": clicked}));
     dsh.ask(&json!({"op": "open", "id": crashed}));

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::{Drydock, files_holding, items, string, text};
@@ -57,6 +57,7 @@ fn notes_are_picked_merged_kept_backed_up_and_erased_with_their_session() {
     fs::remove_dir_all(scratch.folder("own/cache")).unwrap();
     scratch.ok(&["restore", text(&backups)]);
     assert_eq!(exported(), markdown);
+    needs_dsh!();
     scratch.check().accepted();
 
     let session = string(&decision["sources"][0]["sessionId"]);

@@ -1,6 +1,6 @@
 use std::fs;
 
-use drydock_testkit::{RELEASES, Scratch, frames, rows};
+use drydock_testkit::{RELEASES, Scratch, frames, needs_dsh, rows};
 use serde_json::Value;
 
 use crate::doctor::diagnose;
@@ -8,6 +8,7 @@ use crate::{Drydock, items, string, text};
 
 #[test]
 fn show_events_equals_what_dsh_reads_for_every_release() {
+    needs_dsh!();
     for release in RELEASES {
         let scratch = Scratch::generated_by(release);
         let theirs = scratch.all_events();
@@ -29,6 +30,7 @@ fn show_events_equals_what_dsh_reads_for_every_release() {
 
 #[test]
 fn an_upgrade_writes_v4_beside_the_old_files_and_dsh_continues_it() {
+    needs_dsh!();
     for release in &RELEASES[1..] {
         let scratch = Scratch::generated_by(release);
         let old = scratch.logs();
@@ -74,6 +76,7 @@ fn an_old_session_is_renamed_moved_and_exported_like_any_other() {
     let ([chat, parent, child], new) =
         (["chat", "parent", "subagent"].map(|kind| scratch.id(kind)), scratch.folder("new"));
     target.ok(&["import", &scratch.export(&[parent, scratch.id("image")])]);
+    needs_dsh!();
     assert_eq!(target.check().accepted().sessions().len(), 3);
 
     scratch.ok(&["rename", chat, "Old and renamed"]);
@@ -104,6 +107,7 @@ fn turns_that_an_older_dsh_adds_after_an_upgrade_are_noticed_and_kept() {
 
     let repaired = scratch.ok(&["repair", id, "--apply"]);
     let copy = string(&repaired["sessions"][1]["id"]);
+    needs_dsh!();
     let verdict = scratch.check_only(&[id, copy]).accepted();
     assert_eq!([id, copy].map(|id| verdict.session(id)["turns"].clone()), [2, 3]);
 }

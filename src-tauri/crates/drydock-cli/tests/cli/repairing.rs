@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use drydock_testkit::{Scratch, files_under, frames};
+use drydock_testkit::{Scratch, files_under, frames, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::{Drydock, items, string};
@@ -54,11 +54,13 @@ fn every_damaged_log_is_readable_and_one_repair_mends_them_all() {
         cases.push(case.clone());
     }
     assert_eq!(cases.len(), 24);
+    needs_dsh!();
     repair_samples(&scratch, &cases);
 }
 
 #[test]
 fn every_damaged_home_is_mended() {
+    needs_dsh!();
     for name in JUDGED_ALONE {
         let scratch = Scratch::damaged(name);
         let (codes, _) = crate::doctor::diagnose(&scratch);
@@ -75,6 +77,7 @@ fn a_lost_header_is_rebuilt_for_a_session_a_fork_and_a_subagent() {
         fs::write(scratch.log_path(id), frames(&scratch.log(id))[1..].concat()).unwrap();
     }
     scratch.ok(&["repair", "--apply"]);
+    needs_dsh!();
     let verdict = scratch.check_only(&ids).accepted();
     assert_eq!(verdict.session(ids[0])["workspace"]["title"], "航海 笔记");
     assert_eq!(verdict.session(ids[1])["sidebar_title"], "Rule of twelfths");
@@ -96,6 +99,7 @@ fn two_writers_can_be_split_into_a_session_each() {
     let scratch = Scratch::damaged("forked-writers");
     assert_eq!(scratch.ok(&["repair"])["sessions"][0]["repair"]["writers"], 2);
     let answer = scratch.ok(&["repair", "--split", "--apply"]);
+    needs_dsh!();
     let verdict = scratch.check().accepted();
     let sent: Vec<_> = items(&answer["sessions"])
         .iter()
@@ -126,6 +130,7 @@ fn a_salvage_is_a_new_session_in_the_same_place_and_the_original_can_come_back()
         string(&items(&answer["sessions"]).iter().find(is_new).unwrap()["id"]).to_owned()
     });
     assert_eq!(items(&scratch.ok(&["trash", "list"])["entries"]).len(), kinds.len());
+    needs_dsh!();
     let verdict = scratch.check_only(&salvaged.each_ref().map(String::as_str)).accepted();
     for (id, was) in salvaged.iter().zip(kinds.map(|kind| scratch.session(kind))) {
         let now = verdict.session(id);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::{RELEASES, Scratch, files_under};
+use drydock_testkit::{RELEASES, Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::archives::{append, new_id, unzip};
@@ -38,6 +38,7 @@ fn sidebar(scratch: &Scratch) -> Value {
 
 #[test]
 fn a_wiped_home_and_its_projects_come_back_byte_for_byte() {
+    needs_dsh!();
     let scratch = Scratch::written_afresh();
     let (work, home) = (scratch.folder("work"), scratch.home());
     let project = Path::new(string(&scratch.session("chat")["cwd"]));
@@ -115,6 +116,7 @@ fn sessions_that_need_presets_open_in_dsh_again() {
     let scratch = Scratch::generated();
     let (ids, profile) =
         (["chat", "tools"].map(|kind| scratch.id(kind)), scratch.home().join("profiles/web"));
+    needs_dsh!();
     assert!(scratch.web_starts());
     let mut package: Value =
         fs::read_to_string(profile.join("package.json")).unwrap().parse().unwrap();
@@ -150,6 +152,7 @@ fn sessions_that_need_presets_open_in_dsh_again() {
 fn a_running_dsh_with_the_link_shows_a_restore_at_once() {
     let (source, target) = (Scratch::generated(), Scratch::empty());
     back_up(&source, &[]);
+    needs_dsh!();
     let mut dsh = crate::link::linked(&target);
     assert_eq!(restore(&target, &source, &["--mine"])["waits"], "nothing");
     let shown = dsh.ask(&json!({"op": "sidebar"}));
@@ -184,6 +187,7 @@ fn what_is_here_is_skipped_and_what_differs_comes_back_as_a_copy_once() {
         (2, &json!(copy))
     );
     assert!(before.iter().all(|(name, log)| scratch.logs()[name] == *log));
+    needs_dsh!();
     assert_eq!(
         scratch.check_only(&[copy, subagent]).accepted().session(copy)["turns"],
         scratch.session("parent")["turns"]
@@ -209,6 +213,7 @@ fn a_strangers_backup_loses_its_permissions_unless_the_user_says_it_is_theirs() 
 
     let target = Scratch::empty();
     assert!(has_note(&target.ok(&["restore", backup, "--files"]), "not-own-backup"));
+    needs_dsh!();
     let verdict = target.check().accepted();
     assert_eq!(verdict.session(id)["sandbox"], "workspace-write");
     assert!(
@@ -249,6 +254,7 @@ fn mapped_folders_take_their_sessions_in_any_format_and_from_any_os() {
     let flags = ["--mine", "--files", "--map", &maps[0], "--map", &maps[1]];
     restore(&target, &source, &flags);
 
+    needs_dsh!();
     let verdict = target.check().accepted();
     for expected in items(&source.expected()["sessions"]) {
         let id = string(&expected["id"]);
@@ -285,6 +291,7 @@ fn every_damaged_home_is_saved_as_it_is_and_can_be_moved_to_where_dsh_continues_
         );
         assert_eq!(restore(&target, &scratch, &["--map", &map])["applied"], false, "{case}");
     }
+    needs_dsh!();
     target.check().accepted();
 }
 
@@ -313,6 +320,7 @@ fn damage_comes_back_as_it_was_unless_it_would_stop_dsh() {
     fs::remove_dir_all(scratch.home()).unwrap();
     restore(&scratch, &scratch, &[]);
     assert!(exact.iter().all(|(name, log)| scratch.logs()[name] == *log));
+    needs_dsh!();
     scratch.check_only(&[twice, unpacked, upgraded]).accepted();
 }
 
@@ -343,6 +351,7 @@ fn the_doctor_offers_the_backups_copy_of_a_shortened_log_and_of_a_broken_registr
     }
     assert!(scratch.logs() == before && offers() == json!([]));
     assert_eq!(sidebar(&scratch), places);
+    needs_dsh!();
     scratch.check_only(&[cut, emptied]).accepted();
     scratch.ok(&["undo"]);
     scratch.ok(&["undo"]);

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use drydock_testkit::{RELEASES, Scratch, files_under, pack};
+use drydock_testkit::{RELEASES, Scratch, files_under, needs_dsh, pack};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -68,6 +68,7 @@ fn clean_spares_what_only_a_trashed_old_damaged_or_replaced_log_refers_to() {
     assert!(files_under(&scratch.home().join("attachments")) == before);
     scratch.ok(&["clean", "--apply"]);
     scratch.ok(&["trash", "restore", image]);
+    needs_dsh!();
     scratch.check_only(&[image]).accepted();
 }
 
@@ -75,6 +76,7 @@ fn clean_spares_what_only_a_trashed_old_damaged_or_replaced_log_refers_to() {
 fn attachments_stay_while_dsh_runs_or_a_frame_is_lost_and_are_checked_again_at_purge() {
     let scratch = Scratch::generated();
     let [(reused, reference), (orphan, _)] = ["reused", "orphan"].map(|it| store(&scratch, it));
+    needs_dsh!();
     let dsh = scratch.hold(scratch.id("tools"));
     let answer = scratch.ok(&["clean", "--apply"]);
     assert_eq!(
@@ -117,6 +119,7 @@ fn a_lost_or_corrupt_attachment_is_reported_by_session_and_comes_back_from_a_bac
 
     scratch.ok(&["attachments", "--recover"]);
     assert!(files_under(&store) == before);
+    needs_dsh!();
     scratch.check_only(&ids).accepted();
 }
 
@@ -160,5 +163,6 @@ fn storage_adds_up_and_its_rows_can_be_compacted_for_real_space() {
     scratch.ok(&["trash", "purge-undo", "--apply"]);
     assert_eq!(size("drydock/undo"), 0);
     scratch.refused(&["undo"], "nothing-to-undo");
+    needs_dsh!();
     scratch.check_only(&ids).accepted();
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::{Scratch, files_under};
+use drydock_testkit::{Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::{Drydock, items, string, text};
@@ -58,5 +58,6 @@ fn version_1() {
     scratch.ok(&["restore", text(&backups), "--files", "--map", &map]);
     assert_eq!(items(&scratch.ok(&["notes", "--kept"])["notes"]).len(), 1);
     assert!(scratch.folder("user/project").join("tides.py").is_file());
+    needs_dsh!();
     assert_eq!(scratch.check().accepted().sessions().len(), 3);
 }

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use drydock_testkit::{RELEASES, Scratch, files_under};
+use drydock_testkit::{RELEASES, Scratch, files_under, needs_dsh};
 use serde_json::json;
 
 use crate::{Drydock, files_holding, items, string, text};
@@ -19,6 +19,7 @@ fn delete_takes_subagents_leaves_forks_and_restore_puts_all_back() {
     scratch.ok(&[&["delete"], &ids[..]].concat());
     assert_eq!(files_under(&scratch.home()), whole);
     scratch.ok(&[&["delete", "--apply"], &ids[..]].concat());
+    needs_dsh!();
     let verdict = scratch.check().accepted();
     assert_eq!(verdict.sessions().len(), 14 - 5);
     assert!(verdict.sent_to_model(scratch.id("fork")).contains("barnacle"));
@@ -63,6 +64,7 @@ fn the_cache_record_of_another_session_is_spared() {
 
 #[test]
 fn old_logs_are_trashed_and_restored_byte_for_byte() {
+    needs_dsh!();
     for release in &RELEASES[1..] {
         let scratch = Scratch::generated_by(release);
         let logs = scratch.logs();
@@ -104,6 +106,7 @@ fn restore_never_overwrites_and_never_stops_dsh() {
 
 #[test]
 fn erasing_leaves_no_trace_of_the_text_or_the_title() {
+    needs_dsh!();
     for by_purge in [true, false] {
         let scratch = Scratch::generated();
         let (id, kept) = (scratch.id("failing-tool"), scratch.id("chat"));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use drydock_testkit::{Scratch, files_under};
+use drydock_testkit::{Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -16,6 +16,7 @@ fn trash(scratch: &Scratch) -> Vec<Value> {
 
 #[test]
 fn related_files_go_only_when_named_and_come_back_without_overwriting() {
+    needs_dsh!();
     let scratch = Scratch::written_afresh();
     let (id, project) = (scratch.id("tools"), Path::new(string(&scratch.session("tools")["cwd"])));
     let (written, unrelated) = (project.join("test_tide.py"), project.join("diary.md"));
@@ -68,6 +69,7 @@ fn related_files_go_only_when_named_and_come_back_without_overwriting() {
 fn permanent_delete_leads_to_every_copy_of_the_text() {
     let scratch = Scratch::generated();
     let [id, fork, mentioner] = ["chat", "fork", "renamed"].map(|kind| scratch.id(kind));
+    needs_dsh!();
     let mut dsh = linked(&scratch);
     let mention = scratch.ok(&["mention", id]);
     let request = scratch.ok(&["send", mentioner, string(&mention["mention"])]);
@@ -119,6 +121,7 @@ fn an_attachment_is_erased_with_its_last_session_once_dsh_has_quit() {
         scratch.ok(&["delete", id, "--permanent", "--apply"])["traces"][0]["relation"],
         "copy"
     );
+    needs_dsh!();
     scratch.check_only(&[copy]).accepted();
 
     let dsh = linked(&scratch);
@@ -161,6 +164,7 @@ fn the_kits_trash_is_listed_read_restored_and_purged() {
     assert!(scratch.logs() == logs && files_under(&kit).is_empty());
     assert_eq!(files_under(&project), [("a/notes.md".into(), b"kept".into())].into());
     assert_eq!([&scratch.row(parent)["pinned"], &scratch.row(old)["pinned"]], [true, false]);
+    needs_dsh!();
     scratch.check_only(&[parent, subagent, old]).accepted();
     scratch.ok(&["undo"]);
     assert_eq!(trash(&scratch).len(), 2);
@@ -201,6 +205,7 @@ fn the_trash_can_be_on_another_volume_that_is_not_always_there() {
     scratch.ok(&["settings", "trashFolder", "null"]);
     scratch.ok(&["trash", "restore", id]);
     assert!(scratch.logs() == logs && files_under(&drive).is_empty());
+    needs_dsh!();
     scratch.check_only(&[id]).accepted();
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{Running, Scratch};
+use drydock_testkit::{Running, Scratch, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::backups::back_up;
@@ -40,6 +40,7 @@ fn a_workspace_that_is_put_away_comes_back_as_it_was_even_in_two_goes() {
     let (logs, before) = (scratch.logs(), arrangement(&scratch.registry()));
 
     scratch.ok(&["workspace", "archive", folder]);
+    needs_dsh!();
     let verdict = scratch.check_only(&[pinned]).accepted();
     assert_eq!(verdict.session(pinned)["workspace"], Value::Null);
     assert_eq!(scratch.row(pinned)["archived"], true);
@@ -84,6 +85,7 @@ fn a_workspace_that_is_put_away_travels_in_a_backup() {
     laptop.ok(&["workspace", "restore", text(&new)]);
     let marks = [&laptop.row(pinned)["pinned"], &laptop.row(archived)["archived"]];
     assert_eq!((marks, put_away()), ([&json!(true); 2], json!([])));
+    needs_dsh!();
     let verdict = laptop.check_only(&[pinned]).accepted();
     assert_eq!(verdict.session(pinned)["workspace"]["title"], "客户 app");
 
@@ -111,6 +113,7 @@ fn a_moved_project_is_followed_with_its_title_place_and_order() {
     scratch.ok(&[&relocate[..], &["--apply"]].concat());
     let expected = before.to_string().replace(&crate::escaped(&old), &crate::escaped(&new));
     assert_eq!(arrangement(&scratch.registry()).to_string(), expected);
+    needs_dsh!();
     let verdict = scratch.check_only(&[&ids[..], &[scratch.id("subagent")]].concat()).accepted();
     assert_eq!(verdict.session(ids[0])["workspace"]["path"], text(&new));
 
@@ -146,6 +149,7 @@ fn the_kits_record_restores_a_workspace_and_regrouping_does_the_rest() {
     assert_eq!(arrangement(&scratch.registry())[0][1], json!([folder, "shop", [pinned]]));
     assert_eq!(scratch.row(pinned)["pinned"], true);
     scratch.ok(&["workspace", "regroup"]);
+    needs_dsh!();
     assert_eq!(scratch.check_only(&[other]).accepted().session(other)["workspace"]["path"], folder);
     scratch.ok(&["undo"]);
     assert_eq!(scratch.row(other)["workspace"], Value::Null);
@@ -156,6 +160,7 @@ fn a_running_dsh_follows_through_the_link_or_once_it_has_quit() {
     let scratch = Scratch::generated();
     let (id, folder) = (scratch.id("renamed"), string(&scratch.session("renamed")["cwd"]));
     let (new, before) = (scratch.folder("new"), arrangement(&scratch.registry()));
+    needs_dsh!();
     let dsh = scratch.web();
     assert_eq!(scratch.ok(&["workspace", "archive", folder])["queued"], true);
     drop(dsh);

@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use dsh_home::files::OpenFile;
 use dsh_home::{At, files};
 use dsh_log::attachment::Digest;
 use parking_lot::Mutex;
@@ -15,7 +16,7 @@ use crate::api::{Error, Job, Result};
 
 pub struct Zip {
     pub path: PathBuf,
-    pub entries: Mutex<ZipArchive<BufReader<File>>>,
+    pub entries: Mutex<ZipArchive<BufReader<OpenFile>>>,
 }
 
 /// It can be read many times, and never past the size that it had when it was found.
@@ -54,7 +55,7 @@ impl Blob {
         read: impl FnOnce(&mut dyn Read) -> io::Result<T>,
     ) -> Result<T> {
         let result = match &self.place {
-            Place::File(path) => File::open(path)
+            Place::File(path) => files::open(path)
                 .and_then(|file| read(&mut Cancellable(file.take(self.size), job)))
                 .map_err(|error| Error::io(path, &error)),
             Place::Entry(zip, index) => {

@@ -1,9 +1,9 @@
 //! A place in a log, from which to read on if the log has only grown since.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use dsh_home::files::{self, OpenFile};
 use dsh_log::{Encoding, Mark, Reader};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -19,7 +19,7 @@ pub struct Bookmark {
 
 impl Bookmark {
     pub fn new(path: &Path, mark: Mark) -> io::Result<Self> {
-        let mut file = File::open(path)?;
+        let mut file = files::open(path)?;
         let start = file.seek(SeekFrom::Start(mark.offset().saturating_sub(WITNESS_BYTES)))?;
         let mut bytes = Vec::new();
         file.take(mark.offset() - start).read_to_end(&mut bytes)?;
@@ -27,8 +27,8 @@ impl Bookmark {
     }
 
     /// None if the log must be read from its start.
-    pub fn open(self, path: &Path, encoding: Encoding) -> Option<Reader<File>> {
+    pub fn open(self, path: &Path, encoding: Encoding) -> Option<Reader<OpenFile>> {
         Self::new(path, self.mark).ok().filter(|now| *now == self)?;
-        Reader::resume(File::open(path).ok()?, encoding, self.mark).ok()
+        Reader::resume(files::open(path).ok()?, encoding, self.mark).ok()
     }
 }

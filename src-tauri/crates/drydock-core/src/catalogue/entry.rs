@@ -1,9 +1,9 @@
 //! One session in the catalogue.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use dsh_home::files::{self, OpenFile};
 use dsh_home::names::Generation;
 use dsh_home::{At, Folder, Location, LogFile};
 use dsh_log::{Child, Code, Header, Reader};
@@ -69,7 +69,7 @@ impl Entry {
 
     /// Reads a log that is not named as one, as if it were alone in a folder at `location`.
     pub fn of_file(file: &Path, location: &Location, generation: Generation) -> Option<Self> {
-        let log = LogFile::new(generation, &file.metadata().ok()?);
+        let log = LogFile::read(generation, file).ok()?;
         let folder = Folder { logs: vec![log], others: Vec::new(), bytes: log.length };
         Some(
             Self {
@@ -123,18 +123,18 @@ impl Entry {
     }
 
     /// Its events as DSH would read them.
-    pub fn open(&self) -> Result<Reader<File>> {
+    pub fn open(&self) -> Result<Reader<OpenFile>> {
         Ok(self.reader(|kin| &kin.now).at(&self.file)?)
     }
 
     /// DSH records a subagent that it cannot read as unknown, for good. Drydock never does.
-    pub fn open_to_rewrite(&self) -> Result<Reader<File>> {
+    pub fn open_to_rewrite(&self) -> Result<Reader<OpenFile>> {
         Ok(self.reader(|kin| &kin.once_repaired).at(&self.file)?)
     }
 
-    pub(super) fn reader(&self, child: fn(&Kin) -> &Child) -> io::Result<Reader<File>> {
+    pub(super) fn reader(&self, child: fn(&Kin) -> &Child) -> io::Result<Reader<OpenFile>> {
         let Generation { version, encoding } = self.log.generation;
-        let reader = Reader::open(File::open(&self.file)?, encoding, version)?;
+        let reader = Reader::open(files::open(&self.file)?, encoding, version)?;
         Ok(reader.with_children(self.children.iter().map(child).cloned().collect()))
     }
 }

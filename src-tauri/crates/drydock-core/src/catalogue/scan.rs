@@ -1,9 +1,9 @@
 //! Reads a log once, in a way that can go on from where it stopped when the log has grown.
 
-use std::fs::File;
 use std::io;
 use std::num::NonZeroUsize;
 
+use dsh_home::files::{self, OpenFile};
 use dsh_log::{DroppedTail, FORMAT, Header, Kind, Reader, Validator};
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +82,7 @@ impl Scan {
 
     fn read(
         &mut self,
-        mut reader: Reader<File>,
+        mut reader: Reader<OpenFile>,
         mut validator: Validator,
         entry: &Entry,
         awaited: Option<Landmark>,
@@ -144,7 +144,7 @@ impl Scan {
 fn last_message_of_older(entry: &Entry) -> Option<Landmark> {
     let older = entry.older?;
     let reader = Reader::open(
-        File::open(older.path_in(&entry.path)).ok()?,
+        files::open(older.path_in(&entry.path)).ok()?,
         older.generation.encoding,
         older.generation.version,
     )

@@ -243,7 +243,7 @@ impl<'a> Draft<'a> {
     /// Checks that an exact copy can be put back without overwriting anything.
     pub fn check_free(&self, copy: &Entry) -> Result<()> {
         self.check_not_in_store(&copy.id())?;
-        let occupant = self.snapshot.contents.entries.get(&copy.location);
+        let occupant = self.snapshot.contents.entries.get_as_stored(&copy.location);
         match occupant
             .into_iter()
             .chain(self.snapshot.copies(&copy.id()))

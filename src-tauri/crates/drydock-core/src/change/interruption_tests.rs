@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{Scratch, files_under, pack, rows};
+use drydock_testkit::{Scratch, files_under, needs_dsh, pack, rows};
 use serde_json::json;
 
 use super::Record;
@@ -36,6 +36,7 @@ fn after_recovery_an_operation_is_whole_or_absent() {
         |_, ids| Request::Delete { ids, files: Vec::new() },
         |_, ids| Request::DeletePermanently { ids },
     ];
+    needs_dsh!();
     for request in requests {
         for taken in 0.. {
             let (scratch, job) = (Scratch::generated(), Job::default());

@@ -109,7 +109,7 @@ impl Draft<'_> {
         self.add_file_step(Direction::In, &file, Shelf::Staging(self.plan.name.clone()), owner);
         let write = move |to: &Path, _: &_| {
             let mut file = files::create_file(to)?;
-            Ok(file.write_all(&text).and_then(|()| file.sync_all()).at(to)?)
+            Ok(file.write_all(&text).and_then(|()| files::flush(&file)).at(to)?)
         };
         self.plan.builds.push((file.location, Box::new(write)));
         Ok(())

@@ -1,11 +1,11 @@
 //! An exact archive, in the layout of dsh-session-kit.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::sync::Arc;
 
 use dsh_home::At;
+use dsh_home::files;
 use dsh_home::names::{self, Generation};
 use dsh_log::attachment::{self, Reference, image_extension};
 use dsh_log::{Encoding, Event, FORMAT, Kind, Lines};
@@ -376,7 +376,7 @@ fn write_repaired_smaller(
 /// For a log that Drydock does not understand.
 fn copy_lines(entry: &Entry, out: &mut dyn Write) -> Result<(), Stop> {
     let unreadable = |error| Error::io(&entry.file, &error);
-    let mut lines = File::open(&entry.file)
+    let mut lines = files::open(&entry.file)
         .and_then(|file| Lines::new(file, entry.log.generation.encoding))
         .map_err(unreadable)?;
     while let Some(line) = lines.next_line().map_err(unreadable)? {

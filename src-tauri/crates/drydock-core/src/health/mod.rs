@@ -6,9 +6,8 @@ mod newer;
 mod session;
 mod store;
 
-use std::fs::File;
-
 use dsh_home::At;
+use dsh_home::files;
 use dsh_log::{Encoding, anatomy};
 
 pub use self::home::{Stray, leftovers, stale_ids, strays_by_id};
@@ -43,7 +42,7 @@ impl Drydock {
         let (snapshot, entry) = self.find(id)?;
         snapshot.ask_dsh(&entry);
         let found = match entry.log.generation.encoding {
-            Encoding::Zstd => File::open(&entry.file).and_then(anatomy::frames).at(&entry.file)?,
+            Encoding::Zstd => files::open(&entry.file).and_then(anatomy::frames).at(&entry.file)?,
             Encoding::Raw => Vec::new(),
         };
         let ends = found.iter().skip(1).map(|next| next.offset).chain([entry.log.length]);

@@ -195,11 +195,13 @@ fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         findings.push(finding(entry, code, cause, severity, detail))
     };
     match entry.cwd() {
-        Some(cwd) if !names::is_absolute(cwd, cfg!(windows)) => {
+        Some(cwd) if !names::is_full_path_here(cwd) => {
+            // On Windows, DSH opens a session of `/home/x`, but no workspace can hold it.
+            let opens = names::is_absolute(cwd, cfg!(windows));
             report(
                 "foreign-cwd",
                 Cause::FolderMissing,
-                Severity::WillNotOpen,
+                if opens { Severity::CannotContinue } else { Severity::WillNotOpen },
                 format!("{cwd} is not a path on this OS"),
             );
         }

@@ -5,6 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use dsh_home::files::OpenFile;
 use dsh_home::names::Generation;
 use dsh_home::{At, Location, LogFile, files};
 use dsh_log::{BuildError, Builder, Encoding, Event, FORMAT, Header, Reader};
@@ -62,7 +63,7 @@ pub fn write_log(
     let file = files::create_file(&path)?;
     let mut out = BufWriter::<&File>::new(&file);
     write(&mut out).map_err(|stop| stop.explain(id, &path))?;
-    out.flush().and_then(|()| file.sync_all()).at(&path)?;
+    out.flush().and_then(|()| files::flush(&file)).at(&path)?;
     Ok(files::sync_parent(&path)?)
 }
 
@@ -76,7 +77,7 @@ pub fn each_event(
 }
 
 pub fn drain(
-    mut reader: Reader<File>,
+    mut reader: Reader<OpenFile>,
     entry: &Entry,
     job: &Job,
     mut visit: impl FnMut(Event) -> Result<(), BuildError>,
@@ -194,7 +195,7 @@ pub fn build(draft: &mut Draft, source: &Arc<Entry>, header: &Header, log: Log, 
             let (from, to) = (older.path_in(&source.path), older.path_in(folder));
             // Linked, it is the very same file, and takes no more space.
             if from.is_file() && (source.file != from || version > source.summary.format) {
-                std::fs::hard_link(&from, &to).or_else(|_| files::copy(&from, &to))?;
+                files::link_or_copy(&from, &to)?;
             }
         }
         let is_dshs =

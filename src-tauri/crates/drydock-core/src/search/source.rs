@@ -1,9 +1,9 @@
 //! The logs that can be searched: those of the home, and those in its trash.
 
-use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use dsh_home::files;
 use dsh_home::names::Generation;
 use dsh_home::{Folder, Location, LogFile};
 use dsh_log::Reader;
@@ -104,7 +104,7 @@ impl Source {
             Origin::Home(entry) => entry.delegator().map(str::to_owned),
             Origin::Trash { session, .. } if session.is_subagent => {
                 let Generation { version, encoding } = self.log.generation;
-                let reader = Reader::open(File::open(&self.file).ok()?, encoding, version).ok()?;
+                let reader = Reader::open(files::open(&self.file).ok()?, encoding, version).ok()?;
                 reader.header()?.delegator().map(str::to_owned)
             }
             Origin::Trash { .. } => None,
@@ -117,7 +117,7 @@ impl Source {
 
     /// The file as it is now, unless it is gone or another has taken its place.
     pub fn log_now(&self) -> Option<LogFile> {
-        let now = LogFile::new(self.log.generation, &self.file.metadata().ok()?);
+        let now = LogFile::read(self.log.generation, &self.file).ok()?;
         (now.identity == self.log.identity).then_some(now)
     }
 }

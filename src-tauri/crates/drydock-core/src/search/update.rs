@@ -1,10 +1,10 @@
 //! Reads into the index what it lacks.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use dsh_home::files;
 use dsh_log::Reader;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -119,7 +119,7 @@ impl Update<'_> {
             Some((reader, rows)) => (Ok(reader), rows, self.store.resume(source.key)?),
             None => {
                 let open = |file| Reader::open(file, encoding, log.generation.version);
-                (File::open(&source.file).and_then(open), 0, Draft::new(source.key))
+                (files::open(&source.file).and_then(open), 0, Draft::new(source.key))
             }
         };
         let mut stamp = Stamp { extent: Extent { log, is_whole: false }, rows: 0, bookmark: None };

@@ -6,8 +6,7 @@ mod outline;
 mod passages;
 mod tools;
 
-use std::fs::File;
-
+use dsh_home::files::{self, OpenFile};
 use dsh_home::{At, Location};
 use dsh_log::{Mark, Reader};
 
@@ -87,10 +86,10 @@ pub fn each_entry(session: &catalogue::Entry, mut visit: impl FnMut(Entry) -> bo
     Ok(())
 }
 
-fn open_at(session: &catalogue::Entry, mark: Option<Mark>) -> Result<Reader<File>> {
+fn open_at(session: &catalogue::Entry, mark: Option<Mark>) -> Result<Reader<OpenFile>> {
     let Some(mark) = mark else { return session.open() };
     let path = &session.file;
-    Ok(File::open(path)
+    Ok(files::open(path)
         .and_then(|file| Reader::resume(file, session.log.generation.encoding, mark))
         .at(path)?)
 }

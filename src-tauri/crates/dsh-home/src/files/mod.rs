@@ -2,6 +2,7 @@
 //!
 //! All renaming, linking and syncing goes through here; Clippy refuses it anywhere else.
 
+mod identity;
 mod open;
 mod paths;
 mod system;
@@ -13,6 +14,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::identity::{identify, nanoseconds};
 pub use self::open::{OpenFile, open};
 pub use self::paths::{can_be_folder, ignores_case, is_same, real_path, resolve, share_a_disk};
 pub use self::temporary::{TemporaryFile, is_temporary};

@@ -1,6 +1,6 @@
 //! Kinds of damage that need more said about their repair than that DSH accepts it.
 
-use drydock_testkit::{Scratch, frames, pack};
+use drydock_testkit::{Scratch, frames, needs_dsh, pack};
 use dsh_log::Code::*;
 use dsh_log::repair::{Mender, Survey};
 use dsh_log::{Encoding, Header, Kind, Reader};
@@ -158,6 +158,7 @@ fn dsh_continues_a_log_whose_findings_are_harmless() {
     assert!(codes(&log.pack()).iter().all(|code| code.is_harmless()));
     assert_eq!(codes(&repair(&log.pack()).0), [ReasoningOnly]);
     store(&scratch, log.pack());
+    needs_dsh!();
     scratch.check().accepted();
 }
 
@@ -180,6 +181,7 @@ fn a_salvage_has_the_words_of_calls_and_keeps_compacted_text_hidden() {
             salvaged(&pack(renamed(sample(kind, format), &format!("{kind}-{format}")))),
         );
     }
+    needs_dsh!();
     let verdict = scratch.check().accepted();
     for id in ["compacted-3", "compacted-4"] {
         let sent = verdict.sent_to_model(id);

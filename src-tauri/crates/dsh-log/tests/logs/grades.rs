@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use drydock_testkit::{Scratch, frames, pack};
+use drydock_testkit::{Scratch, frames, needs_dsh, pack};
 use dsh_log::Grade::*;
 use dsh_log::json::Json;
 use dsh_log::{Code, DroppedTail, Encoding, FORMAT, Grade, Reader};
@@ -71,6 +71,7 @@ fn an_old_log_with_a_bad_row_in_its_last_turn_opens_without_its_end() {
             cases.push((id, log.pack(), *expected));
         }
     }
+    needs_dsh!();
     assert_grades(&scratch, &cases);
 }
 
@@ -114,6 +115,7 @@ fn a_bad_token_count_matters_only_if_it_spoils_a_total() {
         store(&scratch, pack(&rows));
         logs.push((id, pack(&rows), expected));
     }
+    needs_dsh!();
     assert_grades(&scratch, &logs);
     for (id, log, _) in logs {
         assert_eq!(read(&repair(&log).0).1, [], "{id}");
@@ -142,6 +144,7 @@ fn a_frame_whose_length_runs_past_the_end_costs_the_rest_of_the_log() {
             cases.push((id, log, *expected));
         }
     }
+    needs_dsh!();
     assert_grades(&scratch, &cases);
 }
 
@@ -166,6 +169,7 @@ fn a_time_or_a_text_of_the_wrong_type_is_graded_by_what_javascript_makes_of_it()
         store(&scratch, pack(&rows));
         cases.push((id, pack(&rows), expected));
     }
+    needs_dsh!();
     assert_grades(&scratch, &cases);
 }
 
@@ -194,5 +198,6 @@ fn an_unknown_block_stops_the_upgrade_of_a_log_before_v3() {
             store(&scratch, log.pack());
             (id, log.pack(), expected)
         });
+    needs_dsh!();
     assert_grades(&scratch, &cases);
 }

@@ -1,7 +1,7 @@
 //! Each fault is made once in an otherwise healthy log of an old format. Real DSH must refuse the
 //! log, we must name the fault, and real DSH must continue the repair with every message.
 
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, needs_dsh};
 use dsh_log::Code::{self, *};
 use dsh_log::json::Json;
 use serde_json::{Value, json};
@@ -155,6 +155,7 @@ fn each_fault_is_refused_by_dsh_named_by_us_and_mended() {
             expected.push((id, json!(log.rows).to_string().contains("Kept.")));
         }
     }
+    needs_dsh!();
     let (before, after) = (damaged.check(), mended.check().accepted());
     assert_eq!(before.0["errors"], json!({}));
     for (id, has_more) in expected {
@@ -204,6 +205,7 @@ fn a_bad_tail_that_dsh_drops_in_silence_is_kept_and_reported() {
         assert_eq!(prompts(&repair(&log.pack()).0), ["What is here?", "Kept."]);
         store(&scratch, log.pack());
     }
+    needs_dsh!();
     let theirs = scratch.all_events();
     assert!(theirs["v0"].is_array() && theirs["v3"].is_array());
     assert!(!theirs.to_string().contains("Kept."));

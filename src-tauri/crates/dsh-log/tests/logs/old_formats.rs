@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use drydock_testkit::{RELEASES, Scratch, pack};
+use drydock_testkit::{RELEASES, Scratch, needs_dsh, pack};
 use dsh_log::json::Json;
 use dsh_log::{Child, Code, Event, Kind};
 use serde_json::{Value, json};
@@ -47,6 +47,7 @@ fn compare_with_dsh(scratch: &Scratch, logs: &[Vec<u8>]) -> Vec<Vec<Code>> {
 
 #[test]
 fn the_homes_of_all_releases_read_as_dsh_reads_them() {
+    needs_dsh!();
     for release in RELEASES {
         let scratch = Scratch::generated_by(release);
         let sessions = scratch.expected()["sessions"].items().iter();
@@ -58,6 +59,7 @@ fn the_homes_of_all_releases_read_as_dsh_reads_them() {
 
 #[test]
 fn v1_and_v2_logs_read_as_dsh_reads_them() {
+    needs_dsh!();
     for format in [1, 2] {
         let scratch = Scratch::empty();
         let samples = CORPUS.iter().filter(|sample| sample.format == format);
@@ -341,6 +343,7 @@ fn what_no_pinned_release_writes_reads_as_dsh_reads_it() {
     let scratch = Scratch::empty();
     let logs = rarities(&scratch.folder("app"));
     logs.iter().for_each(|log| store(&scratch, log.clone()));
+    needs_dsh!();
     assert_eq!(compare_with_dsh(&scratch, &logs), [[]; 0]);
 }
 

@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, needs_dsh};
 use dsh_log::repair::Survey;
 use dsh_log::{Finding, Validator};
 use proptest::prelude::*;
@@ -134,6 +134,7 @@ fn dsh_continues_what_a_repair_or_a_salvage_writes() {
     for (at, (_, log, _)) in cases(40, faults()).into_iter().enumerate() {
         store(&scratch, if at % 4 == 3 { salvaged(&log) } else { repair(&log).0 });
     }
+    needs_dsh!();
     scratch.check().accepted();
 }
 
@@ -143,6 +144,7 @@ fn dsh_refuses_exactly_the_logs_in_which_we_find_harm() {
     const CASES_PER_HOME: usize = 70;
     let cases = cases(60, prop_oneof![3 => edit(), 1 => fault()].prop_map(|fault| vec![fault]));
     let (mut disputed, mut accepted) = (Vec::new(), 0);
+    needs_dsh!();
     for batch in cases.chunks(CASES_PER_HOME) {
         let scratch = Scratch::empty();
         batch.iter().for_each(|(_, log, _)| store(&scratch, log.clone()));
@@ -183,6 +185,7 @@ fn dsh_upgrades_an_edited_old_log_as_we_do_or_refuses_it_as_we_do() {
         store(&scratch, damaged.log.clone());
         cases.push((id, damaged));
     }
+    needs_dsh!();
     let theirs = scratch.all_events();
     let is_disputed = |(id, damaged): &&(String, Damaged)| {
         let (events, findings) = read(&damaged.log);

@@ -1,4 +1,4 @@
-use drydock_testkit::{Scratch, pack, rows};
+use drydock_testkit::{Scratch, needs_dsh, pack, rows};
 use dsh_log::Kind;
 use serde_json::{Value, json};
 
@@ -93,6 +93,7 @@ fn compacted_text_stays_hidden_whichever_row_is_lost() {
         left[0]["id"] = format!("lost-{lost}").into();
         judged.add_log(&left[0], repair(&pack(&left)).0);
     }
+    needs_dsh!();
     let verdict = judged.check().accepted();
     assert!(verdict.sessions().len() >= 9);
     for session in verdict.sessions() {

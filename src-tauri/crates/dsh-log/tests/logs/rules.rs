@@ -1,7 +1,7 @@
 //! Each rule is broken once in an otherwise healthy log. Our validator and real DSH must both
 //! refuse every such log, and both accept its repair.
 
-use drydock_testkit::{Scratch, pack};
+use drydock_testkit::{Scratch, needs_dsh, pack};
 use serde_json::{Value, json};
 
 use crate::{read, repair};
@@ -254,6 +254,7 @@ fn the_validator_agrees_with_dsh_on_each_rule_and_on_its_repair() {
         scratch.add_log(&header, log);
     }
 
+    needs_dsh!();
     let verdict = scratch.check();
     assert_eq!(verdict.0["errors"], json!({}));
     let disputed = verdict

@@ -1,6 +1,6 @@
 //! The damaged homes in `tests/damage` whose fault lies within one log that has its header.
 
-use drydock_testkit::{Scratch, rows};
+use drydock_testkit::{Scratch, needs_dsh, rows};
 use dsh_log::Code::{self, *};
 use dsh_log::json::Json;
 
@@ -45,6 +45,7 @@ fn dsh_continues_each_repaired_sample_with_all_its_words() {
         judged.add_log(&repaired[0], drydock_testkit::pack(&repaired));
         expected.push((case, sample.expected()["must_keep"].clone()));
     }
+    needs_dsh!();
     let verdict = judged.check().accepted();
     for (case, must_keep) in expected {
         let sent = verdict.sent_to_model(case);

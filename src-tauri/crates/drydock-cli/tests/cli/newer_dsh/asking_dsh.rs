@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::{Running, Scratch};
+use drydock_testkit::{Running, Scratch, needs_dsh};
 use serde_json::{Value, json};
 
 use super::{Log, append, findings};
@@ -41,6 +41,7 @@ fn a_type_that_dsh_knows_is_no_damage_and_one_that_it_lacks_is_a_plugins() {
     let teach = r#"
         const session = await ctx.get("loader").import("@deepseek-ai/dsh-session");
         session.KNOWN_SESSION_EVENT_TYPES.add("session/mood");"#;
+    needs_dsh!();
     let mut dsh = linked_with_plugin(&scratch, &format!("{teach}{RECORD_QUESTIONS}"));
 
     assert_eq!(findings(&scratch, &[], known), json!([["from-newer-dsh", "harmless", false]]));
@@ -70,6 +71,7 @@ fn a_log_that_dsh_opens_by_other_rules_is_no_damage() {
         const query = ctx.get("sessionQuery"), observe = query.observeSession;
         query.observeSession = function (id) { return observe.call(this, id, { projectionMode: "none" }); };
     });"#;
+    needs_dsh!();
     let _dsh = linked_with_plugin(&scratch, relax);
     assert_eq!(findings(&scratch, &[], id), json!([["from-newer-dsh", "harmless", false]]));
     assert_eq!(scratch.row(id)["trouble"], Value::Null);
@@ -87,6 +89,7 @@ fn a_log_that_dsh_refuses_will_not_open_however_sound_it_looks() {
     append(&scratch, odd, "todo/write", json!({"todos": [7]}));
     assert_eq!(scratch.ok(&["doctor"])["findings"], json!([]));
 
+    needs_dsh!();
     let mut dsh = linked(&scratch);
     for id in [typed, side] {
         assert_eq!(
@@ -107,6 +110,7 @@ fn a_log_that_dsh_refuses_will_not_open_however_sound_it_looks() {
 fn asking_writes_nothing_and_spares_a_sqlite_store() {
     let scratch = Scratch::generated();
     let id = scratch.id("chat");
+    needs_dsh!();
     let _dsh = linked_with_plugin(&scratch, RECORD_QUESTIONS);
     let (run, asked) =
         (scratch.home().join(Path::new("drydock").join("run")), scratch.home().join("asked.txt"));
@@ -133,6 +137,7 @@ fn a_message_outlasts_a_closing_agent_and_is_never_empty() {
             return prompt.apply(this, request);
         };
     });"#;
+    needs_dsh!();
     let _dsh = linked_with_plugin(&scratch, close_twice);
     scratch.refused(&["send", id, " \u{feff}\u{3000}"], "bad-message");
     let sent = scratch.ok(&["send", id, "Still there?"]);

@@ -1,5 +1,6 @@
 //! A newer DSH's logs are healthy, and their words are shown, found and masked.
 
+use drydock_testkit::needs_dsh;
 use std::fs;
 
 use serde_json::json;
@@ -18,6 +19,7 @@ fn every_known_record_is_healthy_and_repair_leaves_it_alone() {
     let ids = [&*parent, &child, &side, &parentless_fork];
     assert_eq!(ids.map(|id| scratch.row(id)["kind"].clone()), ["main", "subagent", "side", "fork"]);
     assert!(items(&scratch.ok(&["list"])["sessions"]).iter().any(|row| row["id"] == side));
+    needs_dsh!();
     judge(&scratch, &ids);
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, needs_dsh};
 use serde_json::{Value, json};
 
 use super::records::{Newer, judge};
@@ -56,6 +56,7 @@ fn renaming_changes_no_row() {
         scratch.ok(&["rename", id, "Renamed"]);
         assert_eq!(Log::of(&scratch, id).rows.split_last().unwrap().1, before);
     }
+    needs_dsh!();
     judge(&scratch, &ids);
 }
 
@@ -73,6 +74,7 @@ fn a_moved_session_leaves_its_sandbox_root_and_its_worktree_behind() {
         assert!(old == new || FOLDER_TYPES.contains(&string(&old["type"])), "{old}");
     }
     assert_eq!(Log::of(scratch, &newer.side).rows[0]["origin"], "side");
+    needs_dsh!();
     judge(scratch, &[&ids[..], &[&newer.child]].concat());
     scratch.ok(&["undo"]);
     assert!(scratch.logs() == files);
@@ -93,6 +95,7 @@ fn worktrees_follow_a_project_that_has_moved() {
     );
     assert_eq!(log.data_of("plugin:client-ui-forge/worktree")[1]["worktree"], created);
     assert_has_none(&log, &["workspace-root/change"]);
+    needs_dsh!();
     judge(scratch, &[&newer.parent, &newer.child]);
 }
 
@@ -132,6 +135,7 @@ fn an_import_keeps_the_history_under_new_ids_and_nothing_that_would_act() {
     let receipts = ["session-log-deepseek/delivery-accepted"];
     assert_same(&Log::of(&newer.scratch, &newer.parentless_fork), &fork, &receipts);
     assert_eq!(other.ok(&["doctor"])["findings"], json!([]));
+    needs_dsh!();
     judge(&other, &ids);
 }
 
@@ -156,6 +160,7 @@ fn compacting_keeps_the_records_and_renumbers_what_they_cite() {
         "plugin:forge-session/binding",
         "plugin:timeline/annotation",
     ];
+    needs_dsh!();
     let compact = |options: &[&str]| {
         scratch.ok(&[&["compact", &newer.parent, &newer.child, "--apply"], options].concat());
         let (log, child) = (newer.log(), Log::of(scratch, &newer.child));
@@ -205,6 +210,7 @@ fn repairing_a_real_fault_keeps_the_records() {
             .data_of("session-log-deepseek/delivery-accepted")
             .is_empty()
     );
+    needs_dsh!();
     judge(scratch, &[&newer.parent, &newer.side, &newer.parentless_fork]);
 }
 
@@ -230,5 +236,6 @@ fn a_restore_is_exact_and_one_to_another_folder_leaves_the_old_one_behind() {
         &[&PLAIN_TYPES[..], &["team/mode", "plugin:timeline/import"]].concat(),
     );
     assert_eq!(cited_types(&log), CITED_TYPES);
+    needs_dsh!();
     judge(scratch, &[&newer.parent, &newer.child]);
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, needs_dsh};
 use serde_json::{Value, json};
 
 use super::{append, note_codes};
@@ -65,6 +65,7 @@ fn tasks_follow_a_project_and_undo_keeps_what_dsh_wrote_since() {
 fn the_schedule_waits_until_dsh_has_quit_even_with_the_link() {
     let scratch = Scratch::generated();
     let (old, new) = (Path::new(string(&scratch.session("chat")["cwd"])), scratch.folder("new"));
+    needs_dsh!();
     let dsh = linked(&scratch);
     write_schedule(&scratch, 2, &json!({"a": starts_in(old)}));
     let answer = scratch.ok(&["workspace", "relocate", text(old), text(&new), "--apply"]);
@@ -93,6 +94,7 @@ fn an_archive_that_may_cost_a_worktree_must_be_confirmed() {
         json!([{"code": "worktree-at-risk", "session": creator, "path": worktree}])
     );
 
+    needs_dsh!();
     let _dsh = linked(&scratch);
     at_once(&scratch, &["archive", gone, heir]);
     let project = string(&scratch.session("chat")["cwd"]);

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Read;
 use std::path::Path;
 
-use drydock_testkit::{RELEASES, Scratch, pack, rows};
+use drydock_testkit::{RELEASES, Scratch, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 
 use super::{Log, append, findings};
@@ -31,6 +31,7 @@ fn with_no_sign_an_unknown_event_is_a_plugins_and_is_marked_where_it_stands() {
     scratch.ok(&["repair", "--apply"]);
     expected.last_mut().unwrap()["ignorable"] = true.into();
     assert_eq!(Log::of(&scratch, id).rows, expected);
+    needs_dsh!();
     scratch.check_only(&[id]).accepted();
 }
 
@@ -141,6 +142,7 @@ fn an_old_log_whose_end_dsh_drops_is_not_said_to_be_refused() {
     }
     assert_eq!(findings(&scratch, &[], repeated), json!([["seq-overlap", "harmless", true]]));
     assert_eq!(findings(&scratch, &[], cut)[0], json!(["seq-overlap", "opens-in-part", true]));
+    needs_dsh!();
     scratch.check_only(&[repeated, cut]).accepted();
 
     scratch.ok(&["rename", repeated, "Renamed"]);

@@ -52,7 +52,7 @@ impl Piece {
     /// To a new file, which is private.
     pub fn extract(&self, to: &Path) -> Result<()> {
         let mut file = files::create_file(to)?;
-        self.copy_to(&mut file).and_then(|()| file.sync_all()).at(to)?;
+        self.copy_to(&mut file).and_then(|()| files::flush(&file)).at(to)?;
         Ok(files::sync_parent(to)?)
     }
 }

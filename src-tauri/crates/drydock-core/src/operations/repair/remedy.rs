@@ -2,10 +2,10 @@
 //! it gets what only the home knows.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use dsh_home::files::OpenFile;
 use dsh_home::{At, names};
 use dsh_log::attachment::Digest;
 use dsh_log::json::Json;
@@ -138,7 +138,7 @@ impl Remedy {
         Ok(report)
     }
 
-    fn open(&self) -> Result<Reader<File>> {
+    fn open(&self) -> Result<Reader<OpenFile>> {
         let reader = self.entry.open_to_rewrite()?;
         Ok(match &self.side {
             Some(side) => reader.only(side),

@@ -38,9 +38,8 @@ impl Options {
     }
 
     fn folder_to_create(&self, snapshot: &Snapshot, cwd: Option<&str>) -> Option<String> {
-        let is_gone = |cwd: &&str| {
-            names::is_absolute(cwd, cfg!(windows)) && snapshot.resolve_folder(cwd).is_none()
-        };
+        let is_gone =
+            |cwd: &&str| names::is_full_path_here(cwd) && snapshot.resolve_folder(cwd).is_none();
         cwd.filter(|_| self.create_folders).filter(is_gone).map(str::to_owned)
     }
 

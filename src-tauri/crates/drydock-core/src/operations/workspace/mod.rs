@@ -117,10 +117,12 @@ fn registered(draft: &Draft, folder: &Path) -> Result<String> {
 }
 
 /// The one of `known` that the user means. The folder may be gone, or of another OS.
-fn named_by<'a>(folder: &Path, mut known: impl Iterator<Item = &'a str>) -> Result<String> {
-    let real = dsh_home::files::resolve(folder);
-    let found = known.find(|path| Path::new(path) == folder || Path::new(path) == real);
+fn named_by<'a>(folder: &Path, known: impl Iterator<Item = &'a str>) -> Result<String> {
+    let known: Vec<_> = known.collect();
+    // After a change of case alone, the old spelling and the new one lead to the same folder.
+    let spellings = [folder.to_owned(), dsh_home::files::resolve(folder)];
+    let found = spellings.iter().find_map(|name| known.iter().find(|path| Path::new(path) == name));
     found
-        .map(str::to_owned)
+        .map(|path| (*path).to_owned())
         .ok_or_else(|| Error::NoWorkspace { path: folder.display().to_string() })
 }
