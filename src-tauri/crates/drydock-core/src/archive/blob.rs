@@ -16,7 +16,7 @@ use crate::api::{Error, Job, Result};
 
 pub struct Zip {
     pub path: PathBuf,
-    pub entries: Mutex<ZipArchive<BufReader<OpenFile>>>,
+    pub entries: Mutex<ZipArchive<BufReader<File>>>,
 }
 
 /// It can be read many times, and never past the size that it had when it was found.

@@ -144,7 +144,7 @@ impl Scan {
 fn last_message_of_older(entry: &Entry) -> Option<Landmark> {
     let older = entry.older?;
     let reader = Reader::open(
-        files::open(older.path_in(&entry.path)).ok()?,
+        files::open(&older.path_in(&entry.path)).ok()?,
         older.generation.encoding,
         older.generation.version,
     )
