@@ -62,10 +62,14 @@ calls! {
     index_sessions(ids: Vec<String>, job: JobId) -> Indexed;
     trash() -> Vec<TrashEntry>;
     history() -> Vec<Operation>;
+    versions(id: String, job: JobId) -> Versions;
+    version_page(id: String, version: String, number: u32, job: JobId) -> BackupPage;
     doctor(job: JobId) -> Diagnosis;
+    quick_doctor(job: JobId) -> Diagnosis;
     inspect(id: String) -> Inspection;
 
     preview(request: Request, job: JobId) -> Preview;
+    discard(plan: String) -> ();
     apply(plan: String, job: JobId) -> Outcome;
     perform(request: Request, job: JobId) -> Outcome;
     preview_export(selection: Selection, options: ExportOptions, job: JobId) -> ExportPreview;

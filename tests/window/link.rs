@@ -8,6 +8,7 @@ use crate::window::*;
 async fn the_link_is_offered_when_dsh_is_in_the_way_and_then_carries_a_message() {
     let scratch = Scratch::generated();
     let [held, other] = ["tools", "chat"].map(|kind| scratch.id(kind));
+    drydock_testkit::needs_dsh!();
     let mut dsh = scratch.web();
     dsh.ask(&json!({"op": "open", "id": held}));
     let window = Window::on(&scratch).await;

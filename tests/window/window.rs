@@ -45,6 +45,7 @@ impl Window {
 
     /// Starts the app as a new user whose own directory is inside `scratch`.
     pub async fn start(scratch: &Scratch, home: Option<&Path>) -> Self {
+        assert!(drydock_testkit::may_go_on_with_dsh(), "the window is tested beside real DSH");
         let (desktop, bus) = (Desktop::start(), Bus::start());
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let args: Vec<_> = home.iter().map(|home| format!("--home={}", home.display())).collect();

@@ -1,5 +1,6 @@
 //! Drydock without its window: the tray, the schedule, and starting at login.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -30,6 +31,8 @@ pub struct Background {
     thread: OnceLock<Thread>,
     recent: Recent,
     pub(super) backups_under_way: AtomicUsize,
+    /// Why the schedule could not be kept in the last round.
+    schedule_trouble: Mutex<Option<Error>>,
     /// The last window is closing, and that is no request to quit.
     is_retiring: AtomicBool,
     /// Kept until a window asks, since a new one hears nothing before it has loaded.
@@ -74,6 +77,11 @@ pub struct Residence {
     pub start_at_login: bool,
 }
 
+/// The panic hook has logged the cause.
+pub(super) fn surviving<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Internal))
+}
+
 impl Shell {
     /// On the main thread, once the shell is managed.
     pub fn start_background(app: &AppHandle) {
@@ -92,7 +100,25 @@ impl Shell {
         shell.background.thread.get_or_init(|| rounds.thread().clone());
     }
 
+    /// A panic ends only its own part of one round, or backups would stop for good.
     fn do_round(&self) {
+        let _ = surviving(|| {
+            self.keep_tray();
+            Ok(())
+        });
+        let trouble = surviving(|| self.back_up_what_is_due()).err();
+        let before =
+            std::mem::replace(&mut *self.background.schedule_trouble.lock(), trouble.clone());
+        if let Some(error) = trouble.filter(|error| before.as_ref() != Some(error)) {
+            self.announce(&Err(error));
+        }
+        let _ = surviving(|| {
+            self.purge_expired();
+            Ok(())
+        });
+    }
+
+    fn keep_tray(&self) {
         if self.app.get_webview_window(window::LABEL).is_none() {
             // Without a tray, nothing would show that Drydock runs, or bring it back.
             if self.has_tray() { drop(self.startup()) } else { window::bring_up(&self.app) }
@@ -103,8 +129,6 @@ impl Shell {
             self.background.recent.renew(&drydock);
         }
         self.update_tray();
-        self.back_up_what_is_due();
-        self.purge_expired();
     }
 
     /// Has the tray and the schedule looked at soon.

@@ -1,12 +1,13 @@
 //! Backups, from the window, the tray and the schedule.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use drydock_core::Drydock;
 use drydock_core::api::*;
 
+use super::background::surviving;
 use super::{Place, Shell};
 use crate::events::Event;
 use crate::jobs::JobId;
@@ -86,39 +87,50 @@ impl Shell {
         self.announce(&drydock.and_then(|drydock| self.write_backup(&drydock, &Job::default())));
     }
 
-    /// For every home that has a schedule, whichever is open.
-    pub(super) fn back_up_what_is_due(&self) {
-        for home in self.env.scheduled_homes() {
-            let open = self.drydock().ok().filter(|open| home == open.home_name());
+    /// For every home that has a schedule, whichever is open. It is an error if the schedule of any
+    /// cannot be kept at all.
+    pub(super) fn back_up_what_is_due(&self) -> Result<()> {
+        let homes = self.env.scheduled_homes()?;
+        let results: Vec<_> =
+            homes.iter().map(|home| surviving(|| self.back_up_if_due(home))).collect();
+        results.into_iter().collect()
+    }
+
+    fn back_up_if_due(&self, home: &Path) -> Result<()> {
+        let drydock = match self.drydock().ok().filter(|open| *home == open.home_name()) {
+            Some(open) => open,
             // One that is gone must get its turn too, to be reported.
-            let other = || Drydock::open_or_empty(self.env.clone(), &home).ok().map(Arc::new);
-            let Some(drydock) = open.or_else(other).filter(|it| it.is_backup_due() == Ok(true))
-            else {
-                continue;
-            };
-            let failures =
-                || drydock.backup_status().map(|status| status.failures).unwrap_or_default();
-            let (before, result) = (failures(), self.write_backup(&drydock, &Job::default()));
-            // The same failure is not announced at every retry, nor that nothing had changed.
-            let is_news = match failures() {
-                after if after.is_empty() => {
-                    result.as_ref().map_or(true, |it| it.archives.iter().any(|it| !it.unchanged))
-                }
-                after => !after
-                    .iter()
-                    .map(|it| it.error.code())
-                    .eq(before.iter().map(|it| it.error.code())),
-            };
-            if is_news {
-                self.announce(&result);
+            None => Arc::new(Drydock::open_or_empty(self.env.clone(), home)?),
+        };
+        if !drydock.is_backup_due()? {
+            return Ok(());
+        }
+        let failures = || drydock.backup_status().map(|status| status.failures).unwrap_or_default();
+        let (before, result) = (failures(), self.write_backup(&drydock, &Job::default()));
+        // The same failure is not announced at every retry, nor that nothing had changed.
+        let is_news = match failures() {
+            _ if matches!(result, Err(Error::Internal)) => false,
+            after if after.is_empty() => {
+                result.as_ref().map_or(true, |it| it.archives.iter().any(|it| !it.unchanged))
             }
+            after => {
+                !after.iter().map(|it| it.error.code()).eq(before.iter().map(|it| it.error.code()))
+            }
+        };
+        if is_news {
+            self.announce(&result);
+        }
+        // The ledger has no word of a panic, so the round announces that, once.
+        match result {
+            Err(Error::Internal) => Err(Error::Internal),
+            _ => Ok(()),
         }
     }
 
     fn write_backup(&self, drydock: &Drydock, job: &Job) -> Result<BackupReport> {
         self.background.backups_under_way.fetch_add(1, Ordering::Relaxed);
         self.update_tray();
-        let report = drydock.backup_settings().and_then(|settings| drydock.back_up(&settings, job));
+        let report = surviving(|| drydock.back_up(&drydock.backup_settings()?, job));
         self.background.backups_under_way.fetch_sub(1, Ordering::Relaxed);
         self.update_tray();
         Event::BackupsChanged.send(&self.app);
@@ -126,7 +138,7 @@ impl Shell {
     }
 
     /// A notification can pass unseen, so a failure also brings up the window.
-    fn announce(&self, result: &Result<BackupReport>) {
+    pub(super) fn announce(&self, result: &Result<BackupReport>) {
         let words = self.words();
         let (title, body) = match result {
             Ok(BackupReport { archives, skipped, .. }) if skipped.is_empty() => {
@@ -135,6 +147,14 @@ impl Shell {
                     archives.iter().flat_map(|it| &it.files).any(|files| files.asks.is_some());
                 let outcome = (words.outcome)(archives.len() - unchanged, unchanged);
                 (words.backed_up, if asks { format!("{outcome} {}", words.asks) } else { outcome })
+            }
+            // The user may have deleted them in DSH, so this does not bring up the window.
+            Ok(BackupReport { skipped, .. })
+                if skipped
+                    .iter()
+                    .all(|it| matches!(it.failure.error, Error::SessionsGone { .. })) =>
+            {
+                (words.backed_up, words.sessions_gone.to_owned())
             }
             failed => {
                 let error = failed

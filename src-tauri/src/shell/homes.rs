@@ -137,6 +137,8 @@ impl Shell {
     }
 
     fn keep_open(&self, drydock: Drydock) -> Result<HomeFolder> {
+        // If the settings cannot be changed, the window says so by itself.
+        let _ = drydock.follow_move();
         let drydock = Arc::new(drydock);
         let folder = drydock.folder();
         let app = self.app.clone();

@@ -41,6 +41,28 @@ impl Shell {
         self.run(job, |drydock, job| drydock.doctor(&[], job))
     }
 
+    pub fn quick_doctor(&self, job: JobId) -> Result<Diagnosis> {
+        self.run(job, |drydock, job| drydock.quick_doctor(job))
+    }
+
+    pub fn versions(&self, id: String, job: JobId) -> Result<Versions> {
+        self.run(job, |drydock, job| drydock.versions(&id, job))
+    }
+
+    pub fn version_page(
+        &self,
+        id: String,
+        version: String,
+        number: u32,
+        job: JobId,
+    ) -> Result<BackupPage> {
+        self.run(job, |drydock, job| drydock.version_page(&id, &version, number, job))
+    }
+
+    pub fn discard(&self, plan: String) -> Result<()> {
+        self.drydock().map(|drydock| drydock.discard(&plan))
+    }
+
     pub fn inspect(&self, id: String) -> Result<Inspection> {
         self.drydock()?.inspect(&id)
     }

@@ -14,6 +14,7 @@ pub struct Words {
     pub quit: &'static str,
     pub backed_up: &'static str,
     pub see_why: &'static str,
+    pub sessions_gone: &'static str,
     pub asks: &'static str,
     /// From how many workspaces were written, and how many had not changed.
     pub outcome: fn(usize, usize) -> String,
@@ -35,6 +36,7 @@ static EN: Words = Words {
     quit: "Quit",
     backed_up: "Backed up",
     see_why: "Drydock's Backups screen says why.",
+    sessions_gone: "Some sessions are gone from DSH. Health can restore them.",
     asks: "Some project files wait for your say in Drydock.",
     outcome: |written, unchanged| {
         format!("Workspaces written and verified: {written}. Unchanged: {unchanged}.")
@@ -53,6 +55,7 @@ static ZH: Words = Words {
     quit: "退出",
     backed_up: "备份完成",
     see_why: "原因见 Drydock 的“备份”页面。",
+    sessions_gone: "有些会话已从 DSH 中消失，可以在“健康检查”中恢复。",
     asks: "有些项目文件需要你在 Drydock 中确认后才会备份。",
     outcome: |written, unchanged| {
         format!("已写入并校验 {written} 个工作区，{unchanged} 个没有变化。")

@@ -11,7 +11,7 @@ mod scratch;
 mod startup;
 
 pub use host::{Running, Verdict};
-pub use logs::{frames, more_turns, pack, project_key, rows};
+pub use logs::{frames, more_turns, pack, project_key, rows, with_turn};
 pub use process::may_go_on_with_dsh;
 pub use scratch::{Scratch, files_under};
 pub use startup::fault_that_stops_dsh;

@@ -49,6 +49,14 @@ pub fn more_turns(
     }))
 }
 
+/// A healthy zstd log in the current format, with one more turn that has only `prompt`.
+pub fn with_turn(mut log: Vec<u8>, prompt: &str) -> Vec<u8> {
+    let rows = rows(&log);
+    let turns = rows.iter().filter(|row| row["type"] == "turn/start").count();
+    log.extend(more_turns(rows.len() - 1, turns, 1, |_| prompt.to_owned()));
+    log
+}
+
 /// DSH's folder name for the sessions of `cwd`, a short path.
 pub fn project_key(cwd: &str) -> String {
     let unit = |unit: u16| match char::from_u32(unit.into()) {

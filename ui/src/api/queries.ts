@@ -1,6 +1,5 @@
 import { keepPreviousData, QueryClient, queryOptions } from "@tanstack/react-query";
 import type { Details } from "./generated/Details";
-import type { Request } from "./generated/Request";
 import type { Session } from "./generated/Session";
 import { runJob } from "./jobs";
 import { call } from "./shell";
@@ -45,7 +44,7 @@ export const historyQuery = queryOptions({
 
 export const diagnosisQuery = queryOptions({
   queryKey: [...LIVE, "diagnosis"],
-  queryFn: () => runJob("scan", (job) => call("doctor", { job })),
+  queryFn: () => runJob("scan", (job) => call("quick_doctor", { job })),
 });
 
 export function inspectionQuery({ id, revision }: Session) {
@@ -86,14 +85,5 @@ export function outlineQuery({ session, edition }: Details, turn: number) {
     queryKey: [...HOME, "outline", session.id, edition, first, version],
     queryFn: () => call("outline", { id: session.id, first, count: OUTLINE_TURNS }),
     placeholderData: keepPreviousData,
-  });
-}
-
-export function previewQuery(request: Request) {
-  return queryOptions({
-    queryKey: [...HOME, "preview", request],
-    queryFn: ({ signal }) => runJob("preview", (job) => call("preview", { request, job }), signal),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
   });
 }

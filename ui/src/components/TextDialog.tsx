@@ -2,6 +2,7 @@ import { type KeyboardEvent, useState } from "react";
 import { isComposing } from "@/lib/keys";
 import { Button } from "./Button";
 import { closeDialog, Dialog } from "./Dialog";
+import { Notice } from "./Notice";
 
 interface Props {
   title: string;
@@ -11,6 +12,8 @@ interface Props {
   initial?: string;
   /** Enter then makes a new line. */
   multiline?: boolean;
+  /** Why the text cannot be taken, if it cannot. */
+  objection?: (text: string) => string | undefined;
   /** Not called for text that is blank or as it was. */
   onConfirm: (text: string) => unknown;
 }
@@ -19,7 +22,8 @@ interface Props {
 export function TextDialog(props: Props) {
   const { title, lead, label, confirmLabel, initial = "", multiline, onConfirm } = props;
   const [text, setText] = useState(initial);
-  const isBlank = text.trim() === "";
+  const objection = props.objection?.(text);
+  const isUnfit = text.trim() === "" || objection !== undefined;
 
   function confirm() {
     closeDialog();
@@ -27,7 +31,7 @@ export function TextDialog(props: Props) {
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key !== "Enter" || multiline || isComposing(event.nativeEvent) || isBlank) return;
+    if (event.key !== "Enter" || multiline || isComposing(event.nativeEvent) || isUnfit) return;
     event.preventDefault();
     confirm();
   }
@@ -39,7 +43,7 @@ export function TextDialog(props: Props) {
       lead={lead}
       size={multiline ? "wide" : "narrow"}
       confirm={
-        <Button tone="primary" disabled={isBlank} onClick={confirm}>
+        <Button tone="primary" disabled={isUnfit} onClick={confirm}>
           {confirmLabel}
         </Button>
       }
@@ -52,6 +56,7 @@ export function TextDialog(props: Props) {
         onChange={({ target }) => setText(target.value)}
         onKeyDown={onKeyDown}
       />
+      {objection && <Notice tone="warn">{objection}</Notice>}
     </Dialog>
   );
 }

@@ -18,6 +18,7 @@ import { paneWords } from "@/features/panes/words";
 import { searchEn } from "@/features/search/words";
 import { storageWords } from "@/features/storage/words";
 import { upkeepWords } from "@/features/trash/words";
+import { versionNotes, versionWords } from "@/features/versions/words";
 import { workspaceWords } from "@/features/workspaces/words";
 
 type Words<Key extends string> = Record<Key, string>;
@@ -29,6 +30,7 @@ export const en = {
   ...exportWords.en,
   ...homeWords.en,
   ...importWords.en,
+  ...versionWords.en,
   ...upkeepWords.en,
   notes: noteWords.en,
   storage: storageWords.en,
@@ -125,6 +127,8 @@ export const en = {
       ungrouped: "Sessions that DSH shows in no workspace would be here.",
       workspace: "Drag sessions onto its name to move them here.",
     },
+    gone: "The sessions are not there",
+    goneHint: "If they are on a drive, plug it in. Otherwise see Health, or restore them from Backups.",
     noMatch: "No session matches",
   },
   badge: {
@@ -148,6 +152,9 @@ export const en = {
   },
   action: {
     "restore-backup": "Restore",
+    "restore-version": "Restore",
+    "forget-sessions": "Forget",
+    versions: "Versions",
     import: "Import",
     delete: "Delete",
     "delete-permanently": "Delete permanently",
@@ -193,6 +200,7 @@ export const en = {
     | "related"
     | "delete-with-files"
     | "notes"
+    | "versions"
   >,
   blocked: {
     held: "DSH has it open. Quit DSH first.",
@@ -207,6 +215,8 @@ export const en = {
     backup: "Backing up…",
     verify: "Verifying…",
     "restore-backup": "Restoring…",
+    "restore-version": "Restoring…",
+    "forget-sessions": "Forgetting…",
     scan: "Reading sessions…",
     preview: "Checking…",
     export: "Exporting…",
@@ -241,6 +251,8 @@ export const en = {
   } satisfies Words<JobKind>,
   done: {
     "restore-backup": "Restored {{what}} from a backup",
+    "restore-version": "Restored a version as {{what}}",
+    "forget-sessions": "Forgot sessions that are gone",
     import: "Imported {{what}}",
     delete: "Moved {{what}} to the trash",
     "delete-permanently": "Permanently deleted {{what}}",
@@ -275,13 +287,24 @@ export const en = {
     worktreeLead:
       "To keep a worktree, lock it first with “git worktree lock”. Its branch stays in any case.",
     undone: "Undone",
-    queued: "Will {{action}} {{what}} once DSH quits",
+    stopsDshTitle: "DSH will not start after this",
+    stopsDshLead: "Undoing puts the files back as they were, with the fault that stopped DSH.",
     exported: "Exported {{what}} ({{size}})",
     mentionCopied: "Copied. Paste it into a new DSH chat to carry on from here.",
     nothing: "There was nothing to do.",
     skipped: "{{count, number}} left out",
     leftOut: "Left out",
     stale: "The files changed after the preview was made. This is what would happen now.",
+  },
+  queued: {
+    move: "Will move {{what}} to {{target}} once DSH quits",
+    "put-away-workspace": "Will put “{{target}}” away once DSH quits",
+    "restore-workspace": "Will restore the workspace “{{target}}” once DSH quits",
+    "forget-workspace": "Will forget the workspace “{{target}}” once DSH quits",
+    "rename-workspace": "Will rename a workspace to “{{target}}” once DSH quits",
+    clean: "Will move unused files to the trash once DSH quits",
+    undo: "Will undo “{{undone}}” once DSH quits",
+    other: "Will {{action}} {{what}} once DSH quits",
   },
   waits: {
     registry: "Workspaces, pins and the archive follow once DSH quits.",
@@ -291,6 +314,13 @@ export const en = {
     ...backupNotes.en,
     ...homeNotes.en,
     ...importNotes.en,
+    ...versionNotes.en,
+    "text-may-stay":
+      "{{path}} may still hold the erased text: Drydock cannot reach, read or change it.",
+    "files-stay":
+      "Files that stay in {{path}}, since their archive no longer has them: {{count, number}}.",
+    "attachments-kept-for-gone":
+      "Sessions that are gone from the home may refer to any attachment: {{count, number}}. Restore or forget them in Health to clean those too.",
     "new-workspace": "A new workspace is made for {{path}}.",
     "needs-newer-dsh":
       "This home holds only older logs. What Drydock writes needs DSH {{release}} or later.",
@@ -329,7 +359,7 @@ export const en = {
     "attachments-wait":
       "Attachments that nothing else uses are erased once DSH has quit and every log can be read.",
     "undo-copies-erased":
-      "This frees {{size}}. Changes that can then no longer be undone: {{count}}.",
+      "This frees {{size}}. Changes that can then no longer be undone: {{count}}. Turns that exist nowhere else, and are lost: {{turns, number}}.",
     "workspace-stays": "The workspace of {{path}} stays, since some of its sessions do.",
     "trash-stays-in-home": "The trash stays in the DSH home for now. {{detail}}",
   } satisfies Words<Note["code"]>,
@@ -403,6 +433,8 @@ export const en = {
     leftover: "a crash left a temporary file",
     unpublished: "a crash left a conversation in a temporary file",
     "broken-registry": "DSH's list of workspaces is broken",
+    "session-gone": "it is gone from the home, and Drydock did not delete it",
+    "conflict-copy": "a sync tool has put some of its turns in a second file",
     "stale-entry": "DSH's list of workspaces names a session that is gone",
     "broken-settings": "one of DSH's settings files is invalid",
     "plugin-missing": "DSH's settings name a plugin file that is not there",
@@ -440,7 +472,7 @@ export const en = {
     output: "Output",
   },
   search: searchEn,
-  rename: { title: "Rename session", label: "Title" },
+  rename: { title: "Rename session", label: "Title", tooLong: "Too long for DSH, which keeps 80 letters or 26 Chinese characters." },
   move: {
     title: "Move {{what}}",
     lead: "Subagents come along, and the next turn runs in the new folder. Project files stay where they are.",
@@ -529,6 +561,7 @@ export const en = {
       "Closing DSH Desktop's window does not quit it: quit from its tray or Dock icon. In a terminal, press Ctrl+C.",
     section: {
       "stops-dsh": "Stops DSH",
+      gone: "Gone from the home",
       "will-not-open": "Will not open",
       "cannot-continue": "Opens, but cannot continue",
       "opens-in-part": "Opens only in part",
@@ -537,6 +570,14 @@ export const en = {
       harmless: "Harmless",
     },
     home: "DSH home",
+    gone: {
+      title: "{{what}} left the home, and Drydock did not delete them",
+      backedUp: "The backups have {{titles}}.",
+      noBackup: "Drydock knows of no backup that has them. If they are on another drive, plug it in.",
+      forgetTitle: "Forget {{what}}?",
+      forgetLead:
+        "Do this if you deleted them yourself. They lose their pins and places in DSH's sidebar. Their backups stay.",
+    },
     noFolder: "No folder",
     folder: {
       gone: "This folder is gone, so DSH cannot continue {{what}}.",
@@ -557,6 +598,7 @@ export const en = {
     rebuild: "The log is rebuilt around its messages.",
     misplaced: "Its files are put where, and packed as, DSH expects.",
     duplicate: "The fuller copy keeps the id; one with messages of its own becomes a new session.",
+    "conflict-copy": "The fuller file keeps the id; one with messages of its own becomes a new session.",
     "unknown-event": "The plugin's record stays, marked so that DSH skips it.",
     "attachment-missing": "The missing image is no longer sent to the model.",
     "preset-missing": "It gets the default agent preset.",
@@ -618,6 +660,7 @@ export const en = {
     lead: "Every change that Drydock made to this home, from this window or the command line.",
     empty: "No changes yet",
     emptyHint: "What you import, move, repair or delete is listed here, ready to be undone.",
+    partlyUndone: "undone in part",
     cancel: "Cancel it",
     state: {
       pending: "pending",
@@ -628,6 +671,7 @@ export const en = {
       irreversible: "Cannot be undone",
       "already-undone": "Already undone",
       erased: "What it needs was erased",
+      unreachable: "Its trash drive is unplugged",
       restored: "Restored since",
     } satisfies Words<NoUndo>,
   },

@@ -160,8 +160,26 @@ export const zhFailures: {
   "cannot-undo": (f) => [`操作 ${f.operation} 不存在或无法撤销。`, SEE_HISTORY],
   "changed-since": (f) => [
     `${f.id} 之后又有变化，撤销会丢失这些内容。`,
-    "请先撤销之后的改动，或保持现状。",
+    f.earlier ? "它之前的版本可以恢复为副本。" : "请先撤销之后的改动，或保持现状。",
   ],
+  "continued-since": (f) => [
+    `排队之后 ${f.id} 又有了新的对话，这项改动会影响到预览之外的内容。`,
+    "请取消这项改动；如仍需要，请重新操作。",
+  ],
+  "whole-id-needed": (f) => [`抹除需要完整的 ID，而 ${f.id} 只是开头部分。`, "请从列表中复制 ID。"],
+  "no-version": (f) => [`${f.id} 没有版本 ${f.version}。`, "请重新打开历史版本。"],
+  "title-too-long": () => ["标题太长：DSH 最多保留 26 个汉字或 80 个英文字母。", "请缩短标题。"],
+  "backup-lost": (f) => [`备份 ${f.path} 已丢失、被改动或损坏。`, "请重新备份。"],
+  "sessions-gone": (f) => [
+    `有 ${f.count} 个会话已从目录中消失，且不是 Drydock 删除的。`,
+    "它们之前的备份仍然保留。可以在健康检查中恢复，或不再提示。",
+  ],
+  "deleted-since": (f) => [`${f.id} 在备份之后已被删除。`, "如果仍要恢复，请单独选择这个会话。"],
+  "not-erased": (f) => [
+    `被抹除的会话内容仍留在 ${f.path} 中：${f.detail}`,
+    "不再需要其中的其他内容后，请删除这个文件。",
+  ],
+  internal: () => ["Drydock 自身出现了故障。", "请重试。如果再次出现，请附上 Drydock 的日志反馈。"],
   cancelled: () => ["已取消，没有任何改动。", NOTHING_TO_DO],
   "not-zip": (f) => [`${f.path} 不是 ZIP 文件。`, CHOOSE_ARCHIVE],
   "damaged-archive": (f) => [`${f.path} 不完整或已损坏：${f.detail}`, EXPORT_AGAIN],
@@ -227,7 +245,7 @@ export const zhFailures: {
   "no-backup": (f) => [`${f.path} 里没有备份。`, "请选择存放备份的文件夹。"],
   "backup-folder-missing": (f) => [
     `找不到备份文件夹 ${f.path}。`,
-    "请接上它所在的磁盘，或另选一个文件夹。",
+    "请接上它所在的磁盘、自行创建它，或另选一个文件夹。",
   ],
   "bad-pattern": (f) => [`无法理解规则 ${f.pattern}：${f.detail}`, "请按 .gitignore 的写法填写。"],
   "unused-mapping": (f) => [

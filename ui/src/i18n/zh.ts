@@ -9,6 +9,7 @@ import { paneWords } from "@/features/panes/words";
 import { searchZh } from "@/features/search/words";
 import { storageWords } from "@/features/storage/words";
 import { upkeepWords } from "@/features/trash/words";
+import { versionNotes, versionWords } from "@/features/versions/words";
 import { workspaceWords } from "@/features/workspaces/words";
 import type { Translation } from "./en";
 
@@ -19,6 +20,7 @@ export const zh: Translation = {
   ...exportWords.zh,
   ...homeWords.zh,
   ...importWords.zh,
+  ...versionWords.zh,
   ...upkeepWords.zh,
   notes: noteWords.zh,
   storage: storageWords.zh,
@@ -107,6 +109,8 @@ export const zh: Translation = {
       ungrouped: "不属于任何工作区的会话会显示在这里。",
       workspace: "把会话拖到工作区名称上，即可移到这里。",
     },
+    gone: "找不到会话",
+    goneHint: "如果它们在外接磁盘上，请先接上。否则请查看健康检查，或从备份恢复。",
     noMatch: "没有匹配的会话",
   },
   badge: {
@@ -130,6 +134,9 @@ export const zh: Translation = {
   },
   action: {
     "restore-backup": "恢复",
+    "restore-version": "恢复",
+    "forget-sessions": "不再提示",
+    versions: "历史版本",
     import: "导入",
     delete: "删除",
     "delete-permanently": "永久删除",
@@ -179,6 +186,8 @@ export const zh: Translation = {
     backup: "正在备份…",
     verify: "正在校验…",
     "restore-backup": "正在恢复…",
+    "restore-version": "正在恢复…",
+    "forget-sessions": "正在处理…",
     scan: "正在读取会话…",
     preview: "正在检查…",
     export: "正在导出…",
@@ -213,6 +222,8 @@ export const zh: Translation = {
   },
   done: {
     "restore-backup": "已从备份恢复：{{what}}",
+    "restore-version": "已恢复历史版本：{{what}}",
+    "forget-sessions": "已不再提示消失的会话",
     import: "已导入：{{what}}",
     delete: "已移到回收站：{{what}}",
     "delete-permanently": "已永久删除：{{what}}",
@@ -246,13 +257,24 @@ export const zh: Translation = {
     worktreeTitle: "DSH 可能删除工作树",
     worktreeLead: "如需保留工作树，请先用“git worktree lock”锁定它。它的 Git 分支总会保留。",
     undone: "已撤销",
-    queued: "将在 DSH 退出后{{action}}：{{what}}",
+    stopsDshTitle: "撤销后 DSH 将无法启动",
+    stopsDshLead: "撤销会把文件恢复原样，导致 DSH 无法启动的问题也会随之回来。",
     exported: "已导出：{{what}}（{{size}}）",
     mentionCopied: "已复制。粘贴到 DSH 的新对话中，即可接着聊。",
     nothing: "没有需要处理的内容。",
     skipped: "跳过 {{count, number}} 项",
     leftOut: "已跳过",
     stale: "预览之后文件有变化，以下是最新的预览。",
+  },
+  queued: {
+    move: "将在 DSH 退出后移到 {{target}}：{{what}}",
+    "put-away-workspace": "将在 DSH 退出后收起“{{target}}”",
+    "restore-workspace": "将在 DSH 退出后恢复工作区“{{target}}”",
+    "forget-workspace": "将在 DSH 退出后不再记录工作区“{{target}}”",
+    "rename-workspace": "将在 DSH 退出后把工作区重命名为“{{target}}”",
+    clean: "将在 DSH 退出后把无用文件移到回收站",
+    undo: "将在 DSH 退出后撤销“{{undone}}”",
+    other: "将在 DSH 退出后{{action}}：{{what}}",
   },
   waits: {
     registry: "工作区、置顶和归档状态将在 DSH 退出后更新。",
@@ -262,6 +284,11 @@ export const zh: Translation = {
     ...backupNotes.zh,
     ...homeNotes.zh,
     ...importNotes.zh,
+    ...versionNotes.zh,
+    "text-may-stay": "{{path}} 中可能仍留有被抹除的内容：Drydock 无法访问、读取或修改它。",
+    "files-stay": "{{path}} 中有 {{count, number}} 个文件会保留，因为原压缩包里已经没有它们了。",
+    "attachments-kept-for-gone":
+      "有 {{count, number}} 个会话已从目录中消失，它们可能引用了任何附件。在健康检查中恢复或不再提示后才能清理附件。",
     "new-workspace": "将为 {{path}} 新建工作区。",
     "needs-newer-dsh":
       "这个目录里只有旧格式的日志。Drydock 写入的内容需要 DSH {{release}} 或更高版本。",
@@ -291,7 +318,7 @@ export const zh: Translation = {
     "notes-erased": "为它保留的笔记也会一并抹除。",
     "attachments-spared": "部分附件又被引用了，因此会放回原处。",
     "attachments-wait": "别处未使用的附件会在 DSH 退出且所有日志都可读取后抹除。",
-    "undo-copies-erased": "将释放 {{size}}。此后有 {{count}} 项更改无法撤销。",
+    "undo-copies-erased": "将释放 {{size}}。此后有 {{count}} 项更改无法撤销；有 {{turns, number}} 轮对话别处没有副本，将会丢失。",
     "workspace-stays": "{{path}} 的工作区会保留，因为仍有会话留在其中。",
     "trash-stays-in-home": "回收站内容暂时留在 DSH 目录中。{{detail}}",
   },
@@ -364,6 +391,8 @@ export const zh: Translation = {
     leftover: "程序崩溃后留下了临时文件",
     unpublished: "程序崩溃后，有一段对话只留在临时文件里",
     "broken-registry": "DSH 的工作区列表已损坏",
+    "session-gone": "它已从目录中消失，且不是 Drydock 删除的",
+    "conflict-copy": "同步工具把它的部分对话存到了另一个文件里",
     "stale-entry": "DSH 的工作区列表里有已不存在的会话",
     "broken-settings": "DSH 的一个配置文件有误",
     "plugin-missing": "DSH 配置中的插件文件不存在",
@@ -401,7 +430,7 @@ export const zh: Translation = {
     output: "输出",
   },
   search: searchZh,
-  rename: { title: "重命名会话", label: "标题" },
+  rename: { title: "重命名会话", label: "标题", tooLong: "太长了：DSH 最多保留 26 个汉字或 80 个英文字母。" },
   move: {
     title: "移动：{{what}}",
     lead: "子智能体会一并移动，下一轮对话将在新文件夹中进行。项目文件不会被移动。",
@@ -485,11 +514,19 @@ export const zh: Translation = {
       "will-not-open": "无法打开",
       "cannot-continue": "能打开，但无法继续",
       "opens-in-part": "只能打开一部分",
+      gone: "已从目录中消失",
       folders: "找不到项目文件夹",
       old: "旧格式",
       harmless: "不影响使用",
     },
     home: "DSH 目录",
+    gone: {
+      title: "{{what}}已从目录中消失，且不是 Drydock 删除的",
+      backedUp: "备份里有：{{titles}}。",
+      noBackup: "Drydock 没有找到含有它们的备份。如果它们在另一块磁盘上，请先接上。",
+      forgetTitle: "不再提示这 {{what}}？",
+      forgetLead: "如果是你自己删除的，可以这样做。它们的置顶和侧边栏位置会被清除，备份仍会保留。",
+    },
     noFolder: "没有文件夹",
     folder: {
       gone: "文件夹已不存在，DSH 无法继续其中的 {{what}}。",
@@ -511,6 +548,7 @@ export const zh: Translation = {
     duplicate: "内容更全的一份沿用原 ID；另一份如有独有的消息，则存为新会话。",
     "unknown-event": "保留插件的记录，并标记为让 DSH 跳过。",
     "attachment-missing": "不再把丢失的图片发送给模型。",
+    "conflict-copy": "内容更全的文件保留原 ID；另一个若有独有的消息，会存为新会话。",
     "preset-missing": "改用默认的智能体预设。",
     "older-dsh-wrote": "把旧文件存为独立的会话。",
     "not-in-workspace": "把它加入所属的工作区。",
@@ -564,10 +602,12 @@ export const zh: Translation = {
     emptyHint: "导入、移动、修复和删除都会记录在这里，可随时撤销。",
     cancel: "取消执行",
     state: { pending: "待执行", undone: "已撤销", cancelled: "已取消" },
+    partlyUndone: "已部分撤销",
     noUndo: {
       irreversible: "无法撤销",
       "already-undone": "已经撤销",
       erased: "会话已被永久删除",
+      unreachable: "回收站所在的磁盘未连接",
       restored: "已从回收站恢复",
     },
   },

@@ -64,7 +64,7 @@ pub enum Command {
     Delete {
         #[arg(value_name = "ID", required = true)]
         ids: Vec<String>,
-        /// Erase them instead. This cannot be undone
+        /// Erase them instead. This takes whole ids, and cannot be undone
         #[arg(long)]
         permanent: bool,
         /// Move this related file to the trash too; see `files`. May be repeated
@@ -187,11 +187,23 @@ pub enum Command {
     /// Work with workspaces
     #[command(subcommand)]
     Workspace(crate::workspaces::Command),
+    /// List a session's earlier versions, in undo copies and backups, or read or restore one
+    Versions(crate::versions::Options),
+    /// Accept that sessions which `doctor` reports as gone are deleted. Their backups stay
+    Forget {
+        #[arg(value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// Every session that is gone
+        #[arg(long, conflicts_with = "ids")]
+        all: bool,
+        #[command(flatten)]
+        when: OnRequest,
+    },
     /// List what Drydock has done to this home, newest first
     History,
     /// Reverse an operation, or cancel a queued one
     Undo {
-        /// Its number in the history [default: the latest that can be undone]
+        /// Its number in the history [default: the latest that is still in effect]
         operation: Option<u64>,
         #[command(flatten)]
         when: AtOnce,

@@ -75,7 +75,7 @@ pub struct Choices {
 
 #[derive(Args)]
 pub struct Restore {
-    /// A backup, or a folder of which the newest backup of each workspace is taken
+    /// A backup, or a folder of which the newest sound copy of each session is taken
     #[arg(value_name = "FILE|DIR", required = true)]
     paths: Vec<PathBuf>,
     /// Only this session and its subagents
@@ -256,7 +256,10 @@ impl Context {
             self.drydock.set_backup_settings(settings)?
         };
         let BackupStatus { settings, destination, .. } = &status;
+        let unsaved = format!("Not in a sound backup: {}.", count(status.unsaved, "session"));
         let remarks = [
+            (status.is_safe, "Every session has a sound backup."),
+            (status.unsaved > 0, &unsaved),
             (status.overdue, "A backup is overdue."),
             (destination.missing, "That folder is not there. Is its drive plugged in?"),
             (destination.on_home_disk, "That is the disk that the home is on. Another is safer."),
@@ -284,7 +287,7 @@ impl Context {
         let failures = status
             .failures
             .iter()
-            .map(|failure| format!("The last backup failed: {}", failure.message));
+            .map(|failure| format!("The last backup is not whole: {}", failure.message));
         self.out.answer(&status, || lines.into_iter().chain(remarks).chain(failures));
         Ok(())
     }
@@ -322,6 +325,9 @@ pub fn describe_offer(offer: &BackupOffer) -> String {
     match &offer.session_id {
         None => format!(
             "The backups of {when} can mend workspace.json. Use `drydock restore --registry` on {from}"
+        ),
+        Some(id) if offer.is_gone => format!(
+            "{id} is gone, and was backed up on {when}. Use `drydock restore --session ID` on {from}"
         ),
         Some(id) => format!(
             "{id} has {}, and had {} on {when}. Use `drydock restore --replace --session ID` on {from}",

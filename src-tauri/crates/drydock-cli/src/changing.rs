@@ -57,7 +57,7 @@ impl Context {
         if action == Action::Import {
             answer["imported"] = json!(effect.sessions);
         }
-        if action == Action::RestoreBackup {
+        if matches!(action, Action::RestoreBackup | Action::RestoreVersion) {
             answer["restored"] = json!(effect.sessions);
         }
         self.add_remarks(&mut answer, &effect.skipped, &effect.notes);
@@ -92,6 +92,7 @@ impl Context {
                     | Action::Upgrade
                     | Action::Compact
                     | Action::Clean
+                    | Action::ForgetSessions
             ) =>
             {
                 format!("This is the plan to {verb}. To carry it out, add --apply.")
@@ -124,7 +125,7 @@ impl Context {
         }
         for Skipped { failure, failed, .. } in others {
             match failed {
-                true => self.out.complain(&format!("{} {}", failure.message, failure.hint)),
+                true => self.out.complain_of(failure),
                 false => self.out.message(&format!("Skipped: {}", failure.message)),
             }
         }

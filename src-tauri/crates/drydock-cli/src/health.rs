@@ -28,6 +28,10 @@ impl Context {
                 "For missing folders, run `drydock repair` with --create-folders or --to DIR.",
             ),
             (
+                has(|finding| finding.cause == Cause::SessionGone),
+                "Restore the sessions that are gone, or if you deleted them, run `drydock forget`.",
+            ),
+            (
                 has(|finding| finding.cause == Cause::FromNewerDsh),
                 "Logs from a newer DSH can be read, searched, exported and backed up. To change them, upgrade Drydock.",
             ),

@@ -15,6 +15,7 @@ mod reading;
 mod search;
 mod storage;
 mod trash;
+mod versions;
 mod workspaces;
 
 use std::process::ExitCode;
@@ -81,7 +82,9 @@ fn run(arguments: Arguments, env: Environment, out: &Output) -> Result<()> {
             out.line(&String::from_utf8_lossy(&script));
         }
         Command::Backups(BackupCommand::Verify { paths }) => backups::verify(&env, paths, out),
-        Command::Mcp { setup: None } => mcp::serve(Drydock::open(env, &home)?)?,
+        Command::Mcp { setup: None } => {
+            mcp::serve(Drydock::open(env, &home)?.taking_id_prefixes())?
+        }
         command => {
             // These are for when the home is gone.
             let drydock = match command {
@@ -90,6 +93,7 @@ fn run(arguments: Arguments, env: Environment, out: &Output) -> Result<()> {
                 }
                 _ => Drydock::open(env, &home)?,
             };
+            let drydock = drydock.taking_id_prefixes();
             let context = Context { drydock, job: out.job(), out: out.clone() };
             context.run(arguments.command)?;
         }
@@ -124,6 +128,10 @@ impl Context {
             Command::Files { ids } => self.related_files(&ids),
             Command::Notes(options) => self.notes(options),
             Command::Settings { key, value } => self.settings(key.zip(value)),
+            Command::Versions(options) => self.versions(options),
+            Command::Forget { ids, when, .. } => {
+                self.change(Request::ForgetSessions { ids }, when.apply)
+            }
             Command::History => self.history(),
             Command::Sync(when) => self.sync(!when.dry_run),
             Command::Export(export) => self.export(export),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use drydock_core::api::{Failure, Job};
+use drydock_core::api::{Error, Failure, Job};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
@@ -101,8 +101,15 @@ impl Output {
         self.message(text);
     }
 
-    pub fn fail(&self, failure: Failure) {
+    pub fn complain_of(&self, failure: &Failure) {
         self.complain(&format!("{} {}", failure.message, failure.hint));
+        if let Error::ChangedSince { id, earlier: Some(version) } = &failure.error {
+            self.message(&format!("To do so: drydock versions restore {id} {version}"));
+        }
+    }
+
+    pub fn fail(&self, failure: Failure) {
+        self.complain_of(&failure);
         if self.is_json {
             self.json(&json!({"error": failure}));
         }

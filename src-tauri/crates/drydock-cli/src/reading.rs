@@ -1,5 +1,6 @@
 //! The commands that only look.
 
+use drydock_core::Drydock;
 use drydock_core::api::*;
 use serde_json::json;
 
@@ -36,17 +37,21 @@ impl Context {
     }
 
     /// Says so first if its log is not all of it.
-    fn session_to_read(&self, id: &str) -> Result<Session> {
-        let session = self.drydock.details(id)?.session;
+    fn session_to_read(&self, drydock: &Drydock, id: &str) -> Result<Session> {
+        let session = drydock.details(id)?.session;
         if session.in_store {
             self.out.message(&Note::LogIsStale { session: session.id.clone() }.to_string());
         }
         Ok(session)
     }
 
-    /// Streams, since a conversation can be hundreds of megabytes.
     pub fn show(&self, id: &str) -> Result<()> {
-        let session = self.session_to_read(id)?;
+        self.show_in(&self.drydock, id)
+    }
+
+    /// Streams, since a conversation can be hundreds of megabytes.
+    pub fn show_in(&self, drydock: &Drydock, id: &str) -> Result<()> {
+        let session = self.session_to_read(drydock, id)?;
         let mut separator = "";
         if self.out.is_json {
             self.out.write(&format!(
@@ -56,7 +61,7 @@ impl Context {
                 session.in_store
             ));
         }
-        self.drydock.transcript(id, |entry| {
+        drydock.transcript(id, |entry| {
             let (role, text) = entry.body.role_and_text();
             let message = match self.out.is_json {
                 true => format!(
@@ -75,12 +80,12 @@ impl Context {
     }
 
     pub fn events(&self, id: &str) -> Result<()> {
-        self.session_to_read(id)?;
+        self.session_to_read(&self.drydock, id)?;
         self.drydock.events(id, |event| self.out.line(event))
     }
 
     pub fn outline(&self, id: &str) -> Result<()> {
-        self.session_to_read(id)?;
+        self.session_to_read(&self.drydock, id)?;
         let turns = self.drydock.outline(id, 1, u32::MAX)?;
         let line = |OutlineTurn { turn, prompt, .. }: &OutlineTurn| format!("{turn:>4}  {prompt}");
         self.out.answer(&json!({"outline": turns}), || turns.iter().map(line));
@@ -177,8 +182,9 @@ pub fn describe_operation(operation: &Operation) -> String {
         .as_ref()
         .map(|conflict| format!(": {}", conflict.message))
         .unwrap_or_default();
+    let partly = if operation.partly_undone { " [undone in part]" } else { "" };
     format!(
-        "{:>4}  {}  {:9}  {action}  {sessions}{target}{conflict}",
+        "{:>4}  {}  {:9}  {action}  {sessions}{target}{partly}{conflict}",
         operation.id,
         time(operation.time),
         words(&operation.state)

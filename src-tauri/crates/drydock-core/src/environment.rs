@@ -1,18 +1,14 @@
-//! What Drydock knows of the machine, and the user's settings.
+//! What Drydock knows of the machine.
 
 use std::path::{Path, PathBuf};
 
-use dsh_home::{At, running, wsl};
+use dsh_home::{running, wsl};
 use importers::{Machine, share};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::api::{Result, Settings};
-use crate::change::versioned;
-
 /// On Windows the programs are installed in the `Drydock` that lies beside it.
 const CACHE_NAME: &str = if cfg!(windows) { "drydock-cache" } else { "drydock" };
-const MAX_REMEMBERED_HOMES: usize = 12;
 
 /// The folders and the clock. The rest of the core reads neither the environment nor the time.
 #[derive(Debug, Clone)]
@@ -29,6 +25,8 @@ pub struct Environment {
     pub config_dir: PathBuf,
     pub data_dir: PathBuf,
     pub cache_dir: PathBuf,
+    /// Where earlier releases kept the cache, which erasing must reach too.
+    pub former_cache_dir: Option<PathBuf>,
     /// The folder that stands in for those three, if one does.
     pub own_dir: Option<PathBuf>,
     /// Where the `drydock` command should be: beside the running program.
@@ -78,6 +76,7 @@ impl Environment {
                 config_dir: own(dirs::config_dir()),
                 data_dir: own(dirs::data_dir()),
                 cache_dir: own(dirs::cache_dir()).with_file_name(CACHE_NAME),
+                former_cache_dir: cfg!(windows).then(|| own(dirs::cache_dir())),
                 own_dir: None,
                 command,
                 machine,
@@ -105,6 +104,7 @@ impl Environment {
             config_dir: folder.clone(),
             data_dir: folder.clone(),
             cache_dir: folder.join("cache"),
+            former_cache_dir: None,
             own_dir: Some(folder.clone()),
             command: PathBuf::new(),
             temp_dir: folder.join("tmp"),
@@ -132,50 +132,8 @@ impl Environment {
         }
     }
 
-    fn settings_path(&self) -> PathBuf {
-        self.config_dir.join("settings.json")
-    }
-
-    pub fn settings(&self) -> Result<Settings> {
-        Ok(versioned::read(&self.settings_path())?.unwrap_or_default())
-    }
-
-    /// A settings file that cannot be read is reported, never replaced.
-    pub fn change_settings(&self, change: impl FnOnce(&mut Settings)) -> Result<Settings> {
-        let mut settings = self.settings()?;
-        change(&mut settings);
-        versioned::write(&self.settings_path(), &settings)?;
-        Ok(settings)
-    }
-
-    pub fn remember_home(&self, home: &Path) -> Result<()> {
-        let home = std::path::absolute(home).at(home)?;
-        let remember = |settings: &mut Settings| {
-            settings.homes.retain(|known| *known != home);
-            settings.homes.insert(0, home);
-            settings.homes.truncate(MAX_REMEMBERED_HOMES);
-        };
-        self.change_settings(remember).map(drop)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-    use crate::api::Error;
-
-    #[test]
-    fn settings_saved_by_an_editor_are_read_and_broken_ones_are_kept() {
-        let scratch = tempfile::tempdir().unwrap();
-        let env = Environment::under(scratch.path());
-        fs::write(env.settings_path(), "\u{feff}{\r\n\"version\": 1, \"theme\": \"dark\"}\r\n")
-            .unwrap();
-        assert_eq!(env.settings().unwrap().theme, crate::api::Theme::Dark);
-
-        fs::write(env.settings_path(), "{oops").unwrap();
-        assert!(matches!(env.remember_home(scratch.path()), Err(Error::BadRecord { .. })));
-        assert_eq!(fs::read_to_string(env.settings_path()).unwrap(), "{oops");
+    /// The parent of each [`dsh_home::files::ScratchFolder`].
+    pub(crate) fn scratch_dir(&self) -> PathBuf {
+        self.cache_dir.join("unpacked")
     }
 }

@@ -15,6 +15,7 @@ mod environment;
 mod export;
 mod health;
 mod homes;
+mod identity;
 mod link;
 mod list;
 mod membership;
@@ -32,6 +33,7 @@ mod snapshot;
 mod sqlite_store;
 mod storage;
 mod transcript;
+mod versions;
 mod watch;
 
 use std::path::Path;
@@ -42,6 +44,7 @@ pub use dsh_home::wsl::Mounts;
 use parking_lot::Mutex;
 
 use self::api::{Error, HomeFolder, Job, Result};
+pub use self::backup::Peek;
 use self::catalogue::{Catalogue, Scope};
 use self::change::{Plan, Store};
 pub use self::environment::Environment;
@@ -61,8 +64,10 @@ pub struct Drydock {
     /// The plans of the last few previews.
     plans: Mutex<Vec<Plan>>,
     tail: Mutex<Option<transcript::Tail>>,
-    /// The conversation in a backup that is being read.
-    peek: Mutex<Option<Arc<backup::Peek>>>,
+    /// The conversation in a backup, or the version, that is being read.
+    peek: Mutex<Option<Arc<Peek>>>,
+    backed_up: backup::SessionLists,
+    takes_id_prefixes: bool,
     sightings: chats::Sightings,
     verdicts: Arc<Mutex<newer_dsh::Verdicts>>,
 }
@@ -89,6 +94,8 @@ impl Drydock {
     }
 
     fn of(env: Environment, home: Home) -> Self {
+        // What a killed Drydock had unpacked. If it stays, erasing tries again and says so.
+        let _ = dsh_home::files::ScratchFolder::sweep(&env.scratch_dir());
         let folder = env.describe(home.folder());
         let path = home.folder().display().to_string();
         let refusal = folder.read_only.map(|reason| Error::ReadOnlyHome { path, reason });
@@ -101,11 +108,19 @@ impl Drydock {
             plans: Mutex::default(),
             tail: Mutex::default(),
             peek: Mutex::default(),
+            backed_up: backup::SessionLists::default(),
+            takes_id_prefixes: false,
             sightings: chats::Sightings::default(),
             verdicts: Arc::default(),
             env,
             home,
         }
+    }
+
+    /// For ids that a person or a model types: a change then takes a unique start of one, unless it
+    /// erases.
+    pub fn taking_id_prefixes(self) -> Self {
+        Self { takes_id_prefixes: true, ..self }
     }
 
     /// The folder that was opened, named as [`Environment::known_homes`] names it.

@@ -35,6 +35,10 @@ impl Drydock {
         if snapshot.membership.is_archived(&id) {
             return Err(Error::SendToArchived { id });
         }
+        // DSH would take the message, and lose it when the turn fails.
+        if let Some(path) = recipient.cwd().filter(|cwd| snapshot.resolve_folder(cwd).is_none()) {
+            return Err(Error::FolderGone { id, path: path.to_owned() });
+        }
         let link = only_host(&snapshot)?;
         if snapshot.presence.bars(&recipient) {
             return Err(Error::SessionHeld { id });

@@ -64,6 +64,20 @@ pub fn is_project_key(name: &str) -> bool {
     name == "_no-cwd" || name.len() > 4 && name.starts_with("--") && name.ends_with("--")
 }
 
+/// Whether a file manager or a file server leaves files of this name wherever it looks.
+pub fn is_litter(name: &str) -> bool {
+    const NAMES: [&str; 7] = [
+        ".DS_Store",
+        ".localized",
+        ".directory",
+        "Thumbs.db",
+        "ehthumbs.db",
+        "desktop.ini",
+        "@eaDir",
+    ];
+    name.starts_with("._") || NAMES.iter().any(|litter| litter.eq_ignore_ascii_case(name))
+}
+
 /// Whether DSH, finding it directly in a project's folder, refuses the whole root.
 pub fn looks_like_log(name: &str) -> bool {
     name.ends_with(".jsonl") || name.ends_with(".jsonl.zstd")
@@ -177,6 +191,20 @@ impl Generation {
         }
     }
 
+    /// For the name that a sync tool gives to the other side of a conflict over a log. It marks
+    /// the name before its extension, or adds the word "conflict".
+    pub fn of_conflict_copy(file_name: &str) -> Option<Self> {
+        let name = file_name.to_lowercase();
+        let is_marked =
+            name.ends_with(".zstd") || name.ends_with(".jsonl") || name.contains("conflict");
+        let is_of_a_log = name.starts_with("session") && name.contains(".jsonl");
+        if !is_marked || !is_of_a_log || Self::parse(file_name).is_some() || name.ends_with(".tmp")
+        {
+            return None;
+        }
+        Some(Self::current(if name.contains(".zstd") { Encoding::Zstd } else { Encoding::Raw }))
+    }
+
     pub fn parse(file_name: &str) -> Option<Self> {
         let (rest, encoding) = match file_name.strip_suffix(".zstd") {
             Some(rest) => (rest, Encoding::Zstd),
@@ -203,6 +231,25 @@ impl fmt::Display for Generation {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_conflict_copies_of_each_sync_tool_are_known_by_name() {
+        for name in [
+            "session.v4.jsonl-LAPTOP.zstd",
+            "session.v4.jsonl (Ann's conflicted copy 2027-01-01).zstd",
+            "session.v4.jsonl.sync-conflict-20270101-101010-ABCDEFG.zstd",
+            "session.v4.jsonl 2.zstd",
+            "session.v4 (1).jsonl.zstd",
+            "session.jsonl(冲突副本).zstd",
+            "session.v4.jsonl.zstd.conflict1",
+            "session.v4-LAPTOP.jsonl",
+        ] {
+            assert!(Generation::of_conflict_copy(name).is_some(), "{name}");
+        }
+        for name in ["session.v4.jsonl.zstd", "session.v4.jsonl.zstd.bak", "export.jsonl"] {
+            assert_eq!(Generation::of_conflict_copy(name), None, "{name}");
+        }
+    }
 
     #[test]
     fn project_keys_are_those_of_dsh() {

@@ -60,7 +60,7 @@ fn edit(file: Option<&str>, name: &str, row: Option<&str>) -> Result<Option<Stri
 
 fn without(text: &str, name: &str) -> Result<Option<String>, String> {
     let Some(section) = section(text, name) else { return Ok(Some(text.to_owned())) };
-    let own = text[section.clone()].lines().filter(|line| !line.trim().is_empty());
+    let own = lines_of(&text[section.clone()]).into_iter().filter(|line| !line.trim().is_empty());
     if own.count() != 3 {
         return Err(format!("the lines between the comments `{name}` have been edited"));
     }
@@ -69,7 +69,7 @@ fn without(text: &str, name: &str) -> Result<Option<String>, String> {
     Ok(match rest.trim() {
         "" => None,
         // DSH does not start with a file of only comments.
-        _ if rest.lines().all(is_bare) => Some(format!("{}\n[]\n", rest.trim_end())),
+        _ if lines_of(&rest).into_iter().all(is_bare) => Some(format!("{}\n[]\n", rest.trim_end())),
         _ => Some(rest),
     })
 }
@@ -87,8 +87,10 @@ fn with(text: Option<&str>, name: &str, row: &str) -> Result<String, String> {
         return Err(format!("it has a row `{name}` outside Drydock's comments"));
     }
     let start = list_start(text)?;
-    let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let (above, line) = (&lines[..start.line() - 1], lines[start.line() - 1]);
+    let lines = lines_of(text);
+    let Some((line, above)) = lines.get(..start.line()).and_then(<[_]>::split_last) else {
+        return Err("the start of its list cannot be found".to_owned());
+    };
     let length = |lines: &[&str]| lines.iter().map(|line| line.len()).sum::<usize>();
     let (at, section) = match line.char_indices().nth(start.col()) {
         Some((bracket, '[')) => {
@@ -110,7 +112,23 @@ fn with(text: Option<&str>, name: &str, row: &str) -> Result<String, String> {
 fn section(text: &str, name: &str) -> Option<Range<usize>> {
     let start = text[..text.find(&format!("# >>> {name}"))?].trim_end_matches(' ').len();
     let last = start + text[start..].find(&format!("# <<< {name}"))?;
-    Some(start..text[last..].find('\n').map_or(text.len(), |end| last + end + 1))
+    Some(start..last + lines_of(&text[last..]).first()?.len())
+}
+
+/// Each with its end, which to YAML is LF, CRLF or a lone CR.
+fn lines_of(mut text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    while !text.is_empty() {
+        let end = match text.find(['\r', '\n']) {
+            Some(at) if text[at..].starts_with("\r\n") => at + 2,
+            Some(at) => at + 1,
+            None => text.len(),
+        };
+        let (line, rest) = text.split_at(end);
+        lines.push(line);
+        text = rest;
+    }
+    lines
 }
 
 /// A patch is one YAML list of mappings. Says where that starts, or else what is wrong.
@@ -174,6 +192,8 @@ mod tests {
             r#"[{"id": "own", "config": {"a": [1]}}]"#,
             "--- [\n  {id: own},\n]\n",
             "- id: own",
+            "# why\r# 为什么\r\r- id: own\r",
+            "# why\r[{id: own}]\n",
             "\u{feff}# 我的设置\r\n\r\n# why\r\n- id: own\r\n  disabled: !!js \"1 > 2\"\r\n",
             "%YAML 1.2\n---\n  - id: own\n    text: |+\n      kept\n\n...\n",
         ];

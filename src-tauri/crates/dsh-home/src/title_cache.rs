@@ -86,6 +86,12 @@ impl Home {
         write(&path, &file)
     }
 
+    /// Whether the cache says that the session has had a turn.
+    pub fn has_cached_turns(&self, id: &str) -> bool {
+        let file = self.title_record(id).map(|path| crate::settings::read_json(&path));
+        file.is_some_and(|it| it["record"]["rows"]["sessionListMetadata"]["val"]["blank"] == false)
+    }
+
     /// Removes the records that a crash left half written.
     pub fn sweep_title_cache(&self) -> Result {
         let names = files::names_in(&self.title_records())?;

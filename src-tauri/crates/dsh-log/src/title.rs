@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{Event, Kind};
 
-const MAX_BYTES: usize = 80;
+pub const MAX_BYTES: usize = 80;
 
 /// Terminal escape sequences, control characters that are not white space, and invisible marks.
 static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,9 +22,18 @@ static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The title that DSH would store for `text`; none if nothing visible is left.
 pub fn normalise(text: &str) -> Option<String> {
-    let line = INVISIBLE.replace_all(text, "").split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = clean(text);
     let title = line[..line.floor_char_boundary(MAX_BYTES)].trim_end();
     (!title.is_empty()).then(|| title.to_owned())
+}
+
+/// Whether [`normalise`] keeps all that is visible of `text`.
+pub fn fits(text: &str) -> bool {
+    clean(text).len() <= MAX_BYTES
+}
+
+fn clean(text: &str) -> String {
+    INVISIBLE.replace_all(text, "").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The event of a user naming the session, which also stops DSH from renaming it.

@@ -1,20 +1,18 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { ArrowLeft, Inbox, MessageSquare, MessageSquareDashed } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import { ArrowLeft, Inbox, MessageSquare } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { BackupFile } from "@/api/generated/BackupFile";
 import type { BackupSession } from "@/api/generated/BackupSession";
-import { runJob } from "@/api/jobs";
-import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
 import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
 import { whyReadOnly } from "@/features/home/readOnly";
-import { Excerpt } from "@/features/transcript/Excerpt";
 import { facts, formatBytes, formatMoment, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
+import { PagedExcerpt } from "./PagedExcerpt";
 import { contentsQuery } from "./queries";
 import { restoreFrom } from "./RestoreDialog";
 
@@ -77,38 +75,12 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
             )}
           </RecordList>
           {chosen ? (
-            <Conversation key={chosen.id} path={path} session={chosen} />
+            <PagedExcerpt key={chosen.id} name={[path, chosen.id]} cwd={chosen.cwd} read={(number, job) => call("backup_page", { path, id: chosen.id, number, job })} />
           ) : (
             <Empty icon={MessageSquare} title={t("backups.pick")} hint={t("backups.pickHint")} />
           )}
         </div>
       )}
     </Screen>
-  );
-}
-
-function Conversation({ path, session: { id, cwd } }: { path: string; session: BackupSession }) {
-  const { t } = useTranslation();
-  const query = useInfiniteQuery({
-    queryKey: [...HOME, "backup-pages", path, id],
-    queryFn: ({ pageParam: number, signal }) =>
-      runJob("preview", (job) => call("backup_page", { path, id, number, job }), signal),
-    initialPageParam: 0,
-    getNextPageParam: ({ pages }, loaded) => (loaded.length < pages ? loaded.length : undefined),
-    gcTime: 0,
-  });
-  if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
-  if (query.isPending) return <Loading />;
-  const entries = query.data.pages.flatMap(({ entries }) => entries);
-  if (entries.length === 0)
-    return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
-  return (
-    <Excerpt entries={entries} cwd={cwd}>
-      {query.hasNextPage && (
-        <Button disabled={query.isFetching} onClick={() => query.fetchNextPage()}>
-          {t("backups.showMore")}
-        </Button>
-      )}
-    </Excerpt>
   );
 }

@@ -8,9 +8,9 @@ import { statusQuery } from "./queries";
 export function BackupsBadge() {
   const { t } = useTranslation();
   const now = useNow();
-  const status = useQuery(statusQuery).data;
+  const { data: status, isError } = useQuery(statusQuery);
+  if (isError || status?.failures[0]) return <Badge tone="danger">{t("backups.failed")}</Badge>;
   if (!status) return null;
-  if (status.failures.length > 0) return <Badge tone="danger">{t("backups.failed")}</Badge>;
   if (status.overdue) return <Badge tone="warn">{t("backups.overdue")}</Badge>;
   return status.backedUpAt === null ? null : formatAge(status.backedUpAt, now);
 }

@@ -14,11 +14,18 @@ import { ScheduleDialog } from "./ScheduleDialog";
 /** When the last backup was and the next will be, and anything that needs the user. */
 export function Status() {
   const { t } = useTranslation();
-  const status = useQuery(statusQuery).data;
+  const { data: status, error } = useQuery(statusQuery);
+  if (error) {
+    const { message, hint } = explain(error);
+    return (
+      <div className="backups-status">
+        <Notice tone="danger">{t("backups.stopped", { why: `${message} ${hint}` })}</Notice>
+      </div>
+    );
+  }
   if (!status) return null;
-  const { settings, destination, backedUpAt, dueAt, overdue, failures, asking } = status;
+  const { settings, destination, isSafe, unsaved, backedUpAt, dueAt, overdue, failures, asking } = status;
   const failure = failures[0] && explain(failures[0]);
-  const isWell = backedUpAt !== null && !failure && !overdue;
 
   async function takeFiles(folder: string) {
     await saveSettings({ ...settings, largeFolders: [...settings.largeFolders, folder] });
@@ -27,16 +34,17 @@ export function Status() {
 
   return (
     <div className="backups-status">
-      <div className="backups-summary" data-well={isWell}>
-        {isWell ? <ShieldCheck /> : <ShieldAlert />}
+      <div className="backups-summary" data-well={isSafe}>
+        {isSafe ? <ShieldCheck /> : <ShieldAlert />}
         <div>
           <strong>
             {backedUpAt === null
-              ? t("backups.never")
+              ? t(failure ? "backups.noneSound" : "backups.never")
               : t("backups.last", { when: formatMoment(backedUpAt) })}
           </strong>
           <small className="clip">
             {facts(
+              backedUpAt !== null && unsaved > 0 && t("backups.unsaved", { what: t("count.sessions", { count: unsaved }) }),
               dueAt === null
                 ? t("backups.unscheduled")
                 : t(`schedule.options.${settings.schedule}`),

@@ -3,6 +3,7 @@ import { t } from "i18next";
 import { useTranslation } from "react-i18next";
 import type { RelatedFile } from "@/api/generated/RelatedFile";
 import { runJob } from "@/api/jobs";
+import { glance } from "@/api/previews";
 import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Badge } from "@/components/Badge";
@@ -20,7 +21,7 @@ import { perform } from "./run";
 /** At once, since it can be undone; but a scheduled task would stop unnoticed. */
 export async function deleteSessions(ids: string[]) {
   const request = { action: "delete", ids } as const;
-  const { notes } = await runJob("preview", (job) => call("preview", { request, job }));
+  const { notes } = await glance(request);
   if (notes.some(({ code }) => code === "scheduled-task")) {
     showDialog(<PlanDialog request={request} title={t("related.deleteTitle")} />);
   } else {

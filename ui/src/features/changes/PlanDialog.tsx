@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { MessageSquare } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import type { Action } from "@/api/generated/Action";
 import type { Affected } from "@/api/generated/Affected";
 import type { Outcome } from "@/api/generated/Outcome";
 import type { Preview } from "@/api/generated/Preview";
 import type { Request } from "@/api/generated/Request";
-import { previewQuery } from "@/api/queries";
+import { discard, previewQuery } from "@/api/previews";
 import { isFailure } from "@/api/shell";
 import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
@@ -60,11 +60,21 @@ export function PlanDialog(props: Props) {
   const preview = query.data;
   const applicable = preview?.hasWork === true;
 
+  const applied = useRef<string>(undefined);
+  const shownPlan = preview?.plan;
+  useEffect(
+    () => () => {
+      if (shownPlan !== undefined && shownPlan !== applied.current) discard(shownPlan);
+    },
+    [shownPlan],
+  );
+
   async function confirm({ action, plan }: Preview) {
+    applied.current = plan;
     closeDialog();
     try {
       const outcome = await applyPlan(action, plan);
-      onDone?.(outcome);
+      if (outcome) onDone?.(outcome);
     } catch (error) {
       if (!isFailure(error, "stale-plan")) throw error;
       showDialog(again ?? <PlanDialog {...props} replanned />);
@@ -105,7 +115,7 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
     return <Notice>{t("outcome.nothing")}</Notice>;
   }
   // What these do to the home would be lost below a long list.
-  const leadsWithNotes = action === "repair" || action === "restore-backup";
+  const leadsWithNotes = ["repair", "restore-backup", "restore-version", "undo"].includes(action);
   return (
     <>
       {isHeldUp(preview) && (

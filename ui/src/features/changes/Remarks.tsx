@@ -4,6 +4,8 @@ import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { Note } from "@/api/generated/Note";
 import type { Skipped } from "@/api/generated/Skipped";
+import { Button } from "@/components/Button";
+import { versionOffer } from "@/features/versions/VersionsDialog";
 import { explain, explainNote } from "@/i18n/explain";
 
 const MOST_ROWS = 200;
@@ -51,6 +53,11 @@ export function Remarks({ skipped, notes }: { skipped: Skipped[]; notes: Note[] 
                 {message}
                 <small>{hint}</small>
               </div>
+              {versionOffer(failure).map(({ label, run }) => (
+                <Button key={label} onClick={run}>
+                  {label}
+                </Button>
+              ))}
             </li>
           );
         }}

@@ -4,6 +4,7 @@ import {
   ArchiveRestore,
   AtSign,
   CircleArrowUp,
+  Clock,
   Copy,
   Files,
   FileX,
@@ -29,6 +30,7 @@ import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
 import { whyHomeBlocks } from "@/features/home/blocked";
 import { linkOffer } from "@/features/link/install";
+import { showVersions } from "@/features/versions/VersionsDialog";
 import { type Obstacle, obstacle } from "./availability";
 import { CompactDialog } from "./CompactDialog";
 import { DeleteDialog, deleteSessions, RelatedDialog } from "./DeleteDialog";
@@ -167,6 +169,12 @@ const ACTIONS = {
     icon: Files,
     run: (sessions) => showDialog(<RelatedDialog ids={idsOf(sessions)} />),
   },
+  versions: {
+    icon: Clock,
+    asks: true,
+    offered: single,
+    run: (_, { id }) => showVersions(id),
+  },
   notes: {
     icon: StickyNote,
     run: (sessions) => showNotes({ kind: "sessions", ids: idsOf(sessions) }),
@@ -186,7 +194,7 @@ export type ActionName = keyof typeof ACTIONS;
 const MENU: ActionName[][] = [
   ["repair", "upgrade"],
   ["export", "move", "rename", "pin", "unpin", "archive", "unarchive"],
-  ["notes", "related", "copy-mention", "copy-id", "reveal"],
+  ["versions", "notes", "related", "copy-mention", "copy-id", "reveal"],
   ["compact", "salvage", "delete", "delete-with-files", "delete-permanently"],
 ];
 

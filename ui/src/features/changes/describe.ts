@@ -18,27 +18,40 @@ export function describeOperation(operation: Operation): string {
   const isUnnamed = action === "undo" && sessions.length === 0 && undoes !== "repair";
   return t(isUnnamed ? "done.undoAny" : `done.${action}`, {
     what: nameSubject(operation),
-    target: action === "move" ? lastSegment(target ?? "") : target,
+    target: action === "move" ? nameWorkspace(target ?? "") : target,
     undone: t(`action.${undoes ?? action}`),
   });
 }
 
+/** These concern no session, so "Will pin …" has no words for them. */
+const QUEUED_WHOLE = [
+  "put-away-workspace",
+  "restore-workspace",
+  "forget-workspace",
+  "rename-workspace",
+  "clean",
+  "undo",
+] as const;
+
 export function describeQueued(operation: Operation): string {
-  return t("outcome.queued", {
-    action: t(`action.${operation.action}`).toLowerCase(),
-    what: nameSubject(operation),
-  });
+  const { action, undoes, target } = operation;
+  const what = nameSubject(operation);
+  if (action === "move") return t("queued.move", { what, target: nameWorkspace(target ?? "") });
+  const whole = QUEUED_WHOLE.find((name) => name === action);
+  if (whole) return t(`queued.${whole}`, { target, undone: t(`action.${undoes ?? action}`) });
+  return t("queued.other", { action: t(`action.${action}`).toLowerCase(), what });
 }
 
 /** Which of DSH's workspaces have got `sessions`. */
 export function describeArrival(sessions: Affected[]): string {
-  const workspaces = queryClient.getQueryData(overviewQuery.queryKey)?.workspaces ?? [];
   const folders = [...new Set(sessions.map(({ cwd }) => cwd ?? ""))];
-  const names = folders.map((folder) => {
-    const text = workspaces.find(({ path }) => path === folder)?.title ?? lastSegment(folder);
-    return t("common.quoted", { text });
-  });
+  const names = folders.map((folder) => t("common.quoted", { text: nameWorkspace(folder) }));
   return t("import.arrived", { workspaces: formatSome(names) });
+}
+
+function nameWorkspace(folder: string): string {
+  const workspaces = queryClient.getQueryData(overviewQuery.queryKey)?.workspaces ?? [];
+  return workspaces.find(({ path }) => path === folder)?.title ?? lastSegment(folder);
 }
 
 function nameSubject({ action, undoes, sessions }: Operation): string {

@@ -3,11 +3,13 @@ import type { Action } from "@/api/generated/Action";
 import type { Outcome } from "@/api/generated/Outcome";
 import type { Request } from "@/api/generated/Request";
 import { runJob } from "@/api/jobs";
-import { call } from "@/api/shell";
+import { call, isFailure } from "@/api/shell";
 import { refreshHome } from "@/api/updates";
 import { openSession } from "@/app/view";
 import { dismissToastOf, showToast } from "@/components/toasts";
 import { linkOffer } from "@/features/link/install";
+import { versionOffer } from "@/features/versions/VersionsDialog";
+import { explain } from "@/i18n/explain";
 import { facts } from "@/i18n/format";
 import {
   actionOf,
@@ -18,14 +20,14 @@ import {
 } from "./describe";
 import { isHeldUp } from "./preview";
 import { report } from "./report";
-import { askIfWorktreeAtRisk } from "./worktrees";
+import { askIfRisky } from "./risks";
 
 /** The keyboard undoes only these, so that a slip cannot reverse something from last week. */
 const madeHere = new Set<number>();
 
 /** Runs a reversible change at once, and leaves a toast that can undo it. */
 export async function perform(request: Request) {
-  if (await askIfWorktreeAtRisk(request)) return null;
+  if (await askIfRisky(request)) return null;
   return change(actionOf(request), (job) => call("perform", { request, job }));
 }
 
@@ -54,6 +56,11 @@ async function change(action: Action, work: (job: number) => Promise<Outcome>) {
     const outcome = await runJob(action, work);
     announce(action, outcome);
     return outcome;
+  } catch (error) {
+    const actions = isFailure(error) ? versionOffer(error) : [];
+    if (actions.length === 0) throw error;
+    showToast({ ...explain(error), failed: true, actions });
+    return null;
   } finally {
     void refreshHome();
   }
@@ -68,7 +75,8 @@ function announce(action: Action, outcome: Outcome) {
   }
   const message = waits === "everything" ? describeQueued(operation) : describeOperation(operation);
   const undoable = action !== "undo" && operation.noUndo === null;
-  const arrivals = action === "import" ? principals(outcome.sessions) : [];
+  const arrives = action === "import" || action === "restore-version";
+  const arrivals = arrives ? principals(outcome.sessions) : [];
   const newest = arrivals.at(-1);
   if (undoable) madeHere.add(operation.id);
   report(
@@ -76,11 +84,12 @@ function announce(action: Action, outcome: Outcome) {
       message: operation.state === "cancelled" ? t("outcome.undone") : message,
       operation: operation.id,
       hint: facts(
-        arrivals.length > 0 && describeArrival(arrivals),
+        action === "import" && arrivals.length > 0 && describeArrival(arrivals),
         waits === "registry" && t("waits.registry"),
       ),
       actions: [
         ...(newest ? [{ label: t("import.show"), run: () => openSession(newest.id) }] : []),
+        ...versionOffer(skipped[0]?.failure),
         ...(isHeldUp(outcome) ? linkOffer() : []),
         ...(undoable ? [{ label: t("common.undo"), run: () => undo(operation.id) }] : []),
       ],

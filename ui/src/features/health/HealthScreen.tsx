@@ -15,15 +15,17 @@ import { showRepairAll } from "@/features/changes/RepairDialog";
 import { showUpgradeAll } from "@/features/changes/UpgradeDialog";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { FolderRemedies, FolderRow } from "./FolderRow";
+import { GoneRow } from "./GoneRow";
 import { HomeRow, SessionRow } from "./ProblemRows";
 import { isRepairable, type Problem } from "./problems";
 import { healthRows, type Row, type Section } from "./rows";
-import { useDiagnosis } from "./useDiagnosis";
+import { useDiagnosis, useThoroughCheck } from "./useDiagnosis";
 import { Verdict } from "./Verdict";
 
 export function HealthScreen() {
   const { t } = useTranslation();
   const query = useDiagnosis({ watchful: true });
+  useThoroughCheck();
   const diagnosis = query.data;
   const actions = diagnosis && isRepairable(diagnosis) && (
     <Button tone="primary" blocked={whyReadOnly()} onClick={showRepairAll}>
@@ -49,7 +51,7 @@ function Report({ diagnosis }: { diagnosis: Diagnosis }) {
     () => healthRows(findings, old, showHarmless),
     [findings, old, showHarmless],
   );
-  const offers = useQuery(offersQuery).data ?? [];
+  const offers = (useQuery(offersQuery).data ?? []).filter(({ isGone }) => !isGone);
   if (rows.length + offers.length === 0) {
     return <Empty icon={ShieldCheck} title={t("health.sound")} hint={t("health.soundHint")} />;
   }
@@ -70,6 +72,8 @@ const HealthRow = memo(function HealthRow({ row }: { row: Row }) {
       return <SessionRow id={row.sessionId} findings={row.findings} />;
     case "home":
       return <HomeRow findings={row.findings} />;
+    case "gone":
+      return <GoneRow findings={row.findings} />;
     case "folder":
       return <FolderRow path={row.path} findings={row.findings} />;
     case "old":

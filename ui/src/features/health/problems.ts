@@ -7,6 +7,7 @@ export type Problem = { id: string; severity: Severity; findings: Finding[] } & 
 type Subject =
   | { kind: "session"; sessionId: string }
   | { kind: "folder"; path: string | null }
+  | { kind: "gone" }
   | { kind: "home" };
 
 /** Relies on the doctor's order, worst first, and keeps it. */
@@ -28,6 +29,7 @@ export function groupFindings(findings: Finding[]): Problem[] {
 
 function subjectOf({ sessionId, cause, path, severity, repairable }: Finding): [string, Subject] {
   if (cause === "folder-missing") return [`folder ${path}`, { kind: "folder", path }];
+  if (cause === "session-gone") return ["gone", { kind: "gone" }];
   if (sessionId !== null) return [`session ${sessionId}`, { kind: "session", sessionId }];
   return [`home ${cause} ${severity} ${repairable}`, { kind: "home" }];
 }

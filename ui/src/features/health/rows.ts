@@ -3,6 +3,7 @@ import { groupFindings, type Problem } from "./problems";
 
 const SECTIONS = [
   "stops-dsh",
+  "gone",
   "will-not-open",
   "cannot-continue",
   "opens-in-part",
@@ -29,5 +30,6 @@ export function healthRows(findings: Finding[], oldSessions: number, showHarmles
 }
 
 function sectionOf({ kind, severity }: Problem): Section {
+  if (kind === "gone") return "gone";
   return kind === "folder" ? "folders" : severity;
 }

@@ -43,6 +43,8 @@ import { shortPath } from "@/lib/paths";
 const ICONS: Record<Action, LucideIcon> = {
   import: Download,
   "restore-backup": Shield,
+  "restore-version": Clock,
+  "forget-sessions": Trash2,
   delete: Trash2,
   "delete-permanently": OctagonX,
   restore: RotateCcw,
@@ -96,7 +98,7 @@ export function HistoryScreen() {
 
 function HistoryRow({ operation }: { operation: Operation }) {
   const { t } = useTranslation();
-  const { id, action, time, sessions, target, state, conflict, noUndo } = operation;
+  const { id, action, time, sessions, target, state, waits, partlyUndone, conflict, noUndo } = operation;
   const Icon = ICONS[action];
   const pending = state === "pending";
   const problem = conflict && explain(conflict);
@@ -106,15 +108,17 @@ function HistoryRow({ operation }: { operation: Operation }) {
       <div>
         <div className="headline">
           <span className="clip">
-            {pending ? describeQueued(operation) : describeOperation(operation)}
+            {waits === "everything" ? describeQueued(operation) : describeOperation(operation)}
           </span>
           {state !== "done" && (
             <Badge tone={pending ? "info" : "plain"}>{t(`history.state.${state}`)}</Badge>
           )}
+          {partlyUndone && <Badge>{t("history.partlyUndone")}</Badge>}
         </div>
         <small className="clip">
           {facts(
             formatMoment(time),
+            waits === "registry" && t("waits.registry"),
             (sessions.length === 1 && sessions[0]?.origin) ||
               (target && !action.endsWith("-workspace") && shortPath(target)),
             sessions.length > 1 && formatList(sessions.slice(0, MOST_TITLES).map(titleOf)),
@@ -141,7 +145,7 @@ function HistoryRow({ operation }: { operation: Operation }) {
         state === "done" && <small>{t(`history.noUndo.${noUndo}`)}</small>
       ) : (
         <Button blocked={whyReadOnly()} onClick={() => undo(id)}>
-          {t(pending ? "history.cancel" : "common.undo")}
+          {t(waits === "everything" ? "history.cancel" : "common.undo")}
         </Button>
       )}
     </div>

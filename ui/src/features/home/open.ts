@@ -21,7 +21,7 @@ export async function openSampleHome() {
   enter(await call("open_sample_home", {}));
 }
 
-/** Where DSH's folder is gone, a backup still needs a home to go to. */
+/** Where DSH's folder is gone, a backup or an export still needs a home to go to. */
 export async function ensureHome() {
   const isOpen = queryClient.getQueryData(startupQuery.queryKey)?.home;
   if (!isOpen) enter(await call("open_empty_home", {}));

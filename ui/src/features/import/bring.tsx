@@ -1,12 +1,11 @@
 import { t } from "i18next";
 import type { Importation } from "@/api/generated/Importation";
 import { runJob } from "@/api/jobs";
-import { queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { useView } from "@/app/view";
 import { showDialog } from "@/components/Dialog";
-import { showToast } from "@/components/toasts";
 import { restoreFrom } from "@/features/backups/RestoreDialog";
+import { ensureHome } from "@/features/home/open";
 import { ImportDialog } from "./ImportDialog";
 
 const DEFAULTS: Importation = {
@@ -42,9 +41,7 @@ export async function importFiles(paths: string[]) {
   const allAre = async (test: (path: string) => Promise<boolean>) =>
     (await Promise.all(paths.map(test))).every(Boolean);
   if (await allAre((path) => call("holds_backups", { path }))) return restoreFrom(paths);
-  if (!queryClient.getQueryData(startupQuery.queryKey)?.home) {
-    return showToast({ message: t("import.needsHome") });
-  }
+  await ensureHome();
   if (await allAre((path) => runJob("discover", (job) => call("holds_chats", { path, job })))) {
     return useView.setState({ screen: "import", brought: paths });
   }

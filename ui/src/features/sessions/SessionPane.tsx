@@ -1,6 +1,6 @@
 import "./sessions.css";
 import { useQuery } from "@tanstack/react-query";
-import { MessagesSquare } from "lucide-react";
+import { FolderX, MessagesSquare } from "lucide-react";
 import { useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useShallow } from "zustand/shallow";
@@ -91,6 +91,11 @@ export function SessionPane() {
     }
     if (isSearch)
       return found.data ? <NoResults isComplete={found.data.unindexed === 0} /> : <Loading />;
+    if (problems.some(({ code }) => code === "no-home" || code === "sessions-gone")) {
+      return (
+        <Empty icon={FolderX} title={t("list.gone")} hint={t("list.goneHint")} />
+      );
+    }
     return (
       <Empty
         icon={MessagesSquare}

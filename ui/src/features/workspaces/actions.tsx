@@ -9,6 +9,7 @@ import { TextDialog } from "@/components/TextDialog";
 import { exportSessions } from "@/features/changes/export";
 import { PlanDialog } from "@/features/changes/PlanDialog";
 import { perform } from "@/features/changes/run";
+import { objectToTitle } from "@/features/changes/titles";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { shortPath } from "@/lib/paths";
 
@@ -31,6 +32,7 @@ function rename({ path, title }: Workspace) {
       label={t("rename.label")}
       confirmLabel={t("action.rename")}
       initial={title}
+      objection={objectToTitle}
       onConfirm={(title) => perform({ action: "rename-workspace", path, title })}
     />,
   );

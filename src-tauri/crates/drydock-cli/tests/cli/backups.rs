@@ -14,6 +14,13 @@ pub fn back_up(scratch: &Scratch, flags: &[&str]) -> Value {
     scratch.ok(&[&["backup", "--to", text(&scratch.folder("backups"))], flags].concat())
 }
 
+/// For a home that may have lost sessions, which fails the command.
+pub fn back_up_anyway(scratch: &Scratch, flags: &[&str]) -> Value {
+    let folder = scratch.folder("backups");
+    let output = scratch.run(&[&["backup", "--json", "--to", text(&folder)], flags].concat());
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
 /// Moves a session to a project folder that is this test's alone, and returns that.
 pub fn own_project(scratch: &Scratch, kind: &str, files: &[(&str, &str)]) -> PathBuf {
     let project = scratch.folder("projects/tide");
@@ -220,7 +227,7 @@ fn retention_spares_the_last_copy_of_turns_unless_the_user_removed_them() {
     let mut next = || {
         round += 1;
         write(&project, &[("count.txt", &"|".repeat(round))]);
-        back_up(&scratch, &["--keep", "1"])
+        back_up_anyway(&scratch, &["--keep", "1"])
     };
 
     let first = next();
@@ -232,7 +239,7 @@ fn retention_spares_the_last_copy_of_turns_unless_the_user_removed_them() {
         text(&scratch.folder("elsewhere")),
         "--apply",
     ]);
-    scratch.ok(&["delete", scratch.id("renamed"), "--apply"]);
+    scratch.ok(&["delete", scratch.id("renamed"), "--permanent", "--apply"]);
     let whole = next();
     assert!(items(&whole["removed"]).contains(&path(&first)));
 

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
 mod archives;
+mod backup_truth;
 mod backups;
 mod bad_input;
 mod beside_dsh;
@@ -10,6 +11,7 @@ mod chat_samples;
 mod chats;
 mod compacting;
 mod doctor;
+mod erasing;
 mod exports;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -17,6 +19,7 @@ mod imports;
 mod limits;
 mod link;
 mod link_guards;
+mod litter;
 mod mcp;
 mod messages;
 mod moving;
@@ -26,6 +29,7 @@ mod old_formats;
 mod read_only_homes;
 mod repairing;
 mod restoring;
+mod restoring_folders;
 mod search;
 mod sqlite_store;
 mod storage;
@@ -33,6 +37,8 @@ mod stored;
 mod systems;
 mod trash;
 mod trash_upkeep;
+mod undoing;
+mod versions;
 mod workspaces;
 
 use std::collections::BTreeMap;
@@ -127,6 +133,37 @@ impl Drydock for Scratch {
         }
         registry
     }
+}
+
+/// Sessions of the sample home, with 3, 2 and 2 turns. The first has a subagent.
+const HEIGHTS: &str = "session-sample-heights";
+const OFFLINE: &str = "session-sample-offline";
+const HARMONICS: &str = "session-sample-harmonics";
+
+/// The home that `drydock demo` makes, with its projects in `home/projects`.
+fn sample() -> Scratch {
+    let scratch = Scratch::empty();
+    std::fs::remove_dir_all(scratch.home()).unwrap();
+    scratch.ok(&["demo", text(&scratch.home())]);
+    scratch
+}
+
+/// As DSH would, with a log in the current format.
+fn add_turn(scratch: &Scratch, id: &str, prompt: &str) {
+    let log = drydock_testkit::with_turn(scratch.log(id), prompt);
+    std::fs::write(scratch.log_path(id), log).unwrap();
+}
+
+fn has_note(answer: &Value, code: &str) -> bool {
+    items(&answer["notes"]).iter().any(|note| note["code"] == code)
+}
+
+/// The JSON of a command that must exit with 1, whatever it says.
+#[track_caller]
+fn failed(scratch: &Scratch, arguments: &[&str]) -> Value {
+    let output = scratch.run(&[arguments, &["--json"]].concat());
+    assert_eq!(output.status.code(), Some(1), "{arguments:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[track_caller]

@@ -256,3 +256,25 @@ fn the_agent_of_a_real_dsh_uses_the_tools_as_its_own_session() {
     dsh.ask_until(&json!({"op": "tools"}), |tools| !tools.to_string().contains("drydock"));
     assert_eq!(scratch.ok(&["link", "status"])["connected"], true);
 }
+
+#[test]
+fn an_agent_removes_no_backup_and_its_exports_are_erased_with_their_session() {
+    let scratch = crate::sample();
+    scratch.ok(&["schedule", "--to", text(&scratch.folder("backups")), "--keep", "1"]);
+    scratch.ok(&["mcp", "allow", "change"]);
+    let mut client = Client::start(&scratch);
+    assert!(
+        !client
+            .tools()
+            .iter()
+            .any(|tool| ["restore_version", "forget_sessions"].contains(&&**tool))
+    );
+    for prompt in ["First.", "Second."] {
+        crate::add_turn(&scratch, crate::OFFLINE, prompt);
+        assert_eq!(client.call("backup", json!({}))["removed"], json!([]));
+    }
+    let exports = [crate::OFFLINE, crate::HEIGHTS]
+        .map(|id| client.call("export", json!({"ids": [id]}))["path"].take());
+    scratch.ok(&["delete", crate::OFFLINE, "--permanent", "--apply"]);
+    assert_eq!(exports.map(|path| std::path::Path::new(string(&path)).exists()), [false, true]);
+}

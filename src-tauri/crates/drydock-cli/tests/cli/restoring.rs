@@ -8,17 +8,13 @@ use serde_json::{Value, json};
 
 use crate::archives::{append, new_id, unzip};
 use crate::backups::{archive_of, back_up, own_project, shorten, write};
-use crate::{Drydock, items, string, text};
+use crate::{Drydock, has_note, items, string, text};
 
 const PRESET: &str = "- insert:\n    - id: preset-review\n      name: '@deepseek-ai/dsh-agent-preset'\n      \
     config: {id: review, name: Review, plugins: []}\n";
 
 fn restore(scratch: &Scratch, from: &Scratch, flags: &[&str]) -> Value {
     scratch.ok(&[&["restore", text(&from.folder("backups"))], flags].concat())
-}
-
-fn has_note(answer: &Value, code: &str) -> bool {
-    items(&answer["notes"]).iter().any(|note| note["code"] == code)
 }
 
 /// The sidebar, without the ids and times that DSH makes up.
@@ -174,7 +170,8 @@ fn what_is_here_is_skipped_and_what_differs_comes_back_as_a_copy_once() {
     let places = sidebar(&scratch);
     scratch.ok(&["rename", grown, "Renamed since"]);
     scratch.ok(&["delete", gone, "--permanent", "--apply"]);
-    restore(&scratch, &scratch, &[]);
+    assert_eq!(restore(&scratch, &scratch, &[])["restored"], json!([]));
+    restore(&scratch, &scratch, &["--session", &gone[..16]]);
     assert_eq!(sidebar(&scratch), places);
 
     shorten(&scratch, cut);
@@ -378,26 +375,15 @@ fn a_damaged_newest_backup_is_reported_and_the_one_before_it_is_used() {
 }
 
 #[test]
-fn a_session_that_only_an_older_backup_has_is_pointed_to_and_can_be_asked_for() {
-    let scratch = Scratch::generated();
-    let (id, log) = (scratch.id("tools"), scratch.log(scratch.id("tools")));
-    back_up(&scratch, &[]);
-    fs::remove_dir_all(scratch.log_path(id).parent().unwrap()).unwrap();
-    back_up(&scratch, &[]);
-    assert!(has_note(&restore(&scratch, &scratch, &[]), "older-backup-has-more"));
-    restore(&scratch, &scratch, &["--session", &id[..16]]);
-    assert!(scratch.log(id) == log);
-}
-
-#[test]
 fn a_backup_made_after_a_loss_does_not_hide_the_turns_and_files_of_the_one_before() {
     let (scratch, laptop) = (Scratch::generated(), Scratch::empty());
     let project = own_project(&scratch, "tools", &[("a.txt", "kept")]);
+    let whole = scratch.log(scratch.id("tools"));
     back_up(&scratch, &[]);
     shorten(&scratch, scratch.id("tools"));
     fs::remove_dir_all(&project).unwrap();
     back_up(&scratch, &[]);
     let answer = restore(&laptop, &scratch, &["--files", "--mine"]);
-    assert!(has_note(&answer, "older-backup-has-more"), "{answer}");
+    assert!(has_note(&answer, "from-older-backup") && laptop.log(scratch.id("tools")) == whole);
     assert_eq!(fs::read_to_string(project.join("a.txt")).unwrap(), "kept");
 }

@@ -162,7 +162,7 @@ fn storage_adds_up_and_its_rows_can_be_compacted_for_real_space() {
     );
     scratch.ok(&["trash", "purge-undo", "--apply"]);
     assert_eq!(size("drydock/undo"), 0);
-    scratch.refused(&["undo"], "nothing-to-undo");
+    scratch.refused(&["undo"], "cannot-undo");
     needs_dsh!();
     scratch.check_only(&ids).accepted();
 }

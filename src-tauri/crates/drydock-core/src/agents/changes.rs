@@ -1,4 +1,4 @@
-//! One tool for each kind of [`Request`] that its schema shows.
+//! One tool for each kind of [`Request`] that agents may make.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,6 +11,31 @@ use crate::snapshot::real_folder;
 
 const TAG: &str = "action";
 const DRY_RUN: &str = "dryRun";
+/// A new kind of request is closed to agents until it is named here.
+const OFFERED: [&str; 22] = [
+    "import",
+    "delete",
+    "restore",
+    "move",
+    "repair",
+    "salvage",
+    "upgrade",
+    "compact",
+    "rename",
+    "archive",
+    "unarchive",
+    "pin",
+    "unpin",
+    "put-away-workspace",
+    "restore-workspace",
+    "forget-workspace",
+    "rename-workspace",
+    "relocate-workspace",
+    "regroup",
+    "clean",
+    "recover-attachments",
+    "undo",
+];
 
 pub fn offers() -> Vec<Offer> {
     let variants = schema_of::<Request>().shift_remove("oneOf").unwrap_or_default();
@@ -22,6 +47,9 @@ fn offer(variant: &Value) -> Option<Offer> {
     make_optional(&mut schema, TAG);
     let fields = schema.get_mut("properties")?.as_object_mut()?;
     let action = fields.shift_remove(TAG)?["const"].as_str()?.to_owned();
+    if !OFFERED.contains(&action.as_str()) {
+        return None;
+    }
     let dry_run = json!({"type": "boolean", "description": "Only say what would happen."});
     fields.insert(DRY_RUN.to_owned(), dry_run);
     let name = action.replace('-', "_");
@@ -47,13 +75,14 @@ fn change(call: &Call, action: &str, mut arguments: Arguments) -> Result<Value> 
     let preview = call.drydock.preview(request, call.job)?;
     // What is imported names a folder too, and the agent may have written that file.
     let folders = preview.effect.sessions.iter().filter_map(|session| session.cwd.as_deref());
-    for folder in folders.filter(|_| is_import).collect::<HashSet<_>>() {
-        check_is_workspace(call, Path::new(folder))?;
-    }
-    Ok(match is_dry_run {
-        true => json!(preview.effect),
-        false => json!(call.drydock.apply(&preview.plan, call.job)?),
-    })
+    let mut folders = folders.filter(|_| is_import).collect::<HashSet<_>>().into_iter();
+    let answer = match folders.try_for_each(|folder| check_is_workspace(call, Path::new(folder))) {
+        Ok(()) if is_dry_run => Ok(json!(preview.effect)),
+        Ok(()) => call.drydock.apply(&preview.plan, call.job).map(|outcome| json!(outcome)),
+        Err(error) => Err(error),
+    };
+    call.drydock.discard(&preview.plan);
+    answer
 }
 
 /// A session may write to its folder, so choosing a new one would widen an agent's sandbox.

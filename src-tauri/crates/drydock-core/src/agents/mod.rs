@@ -3,6 +3,7 @@
 
 mod access;
 mod changes;
+mod exports;
 mod read;
 mod search;
 mod tools;

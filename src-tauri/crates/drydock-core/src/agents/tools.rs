@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use dsh_home::files;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -40,7 +39,9 @@ pub fn offers() -> Vec<Offer> {
             call.drydock.discover(&paths, call.job)
         }),
         Offer::of("backup", change, |call, Backup {}| {
-            call.drydock.back_up(&call.drydock.backup_settings()?, call.job)
+            // Removing an older backup cannot be undone, so it is left to the user's own runs.
+            let settings = BackupSettings { keep: u32::MAX, ..call.drydock.backup_settings()? };
+            call.drydock.back_up(&settings, call.job)
         }),
         Offer::of("send", send, |call, Send { to, text }| {
             call.drydock.send(&call.caller()?, &to, &text, call.job)
@@ -147,17 +148,12 @@ struct Export {
 }
 
 fn export(call: &Call, Export { ids, format, mode }: Export) -> Result<Exported> {
-    let (drydock, selection) = (call.drydock, Selection::Sessions { ids });
     let format = format.unwrap_or(Format::Markdown);
     if format == Format::Zip {
         call.require(Permission::Change)?;
     }
     let options = ExportOptions { format, mode, ..ExportOptions::default() };
-    // A folder of its own, so that no export replaces another.
-    let folder = drydock.env.data_dir.join("exports").join(drydock.new_shelf_name());
-    let file = folder.join(drydock.export_name(&selection, &options)?);
-    files::create_folder(&folder)?;
-    drydock.export(&selection, &options, &file, call.job)
+    call.drydock.export_for_agent(ids, &options, call.job)
 }
 
 /// Lists the chats of other AI tools on this machine, last updated first. To bring some in, give

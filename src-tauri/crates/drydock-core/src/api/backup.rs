@@ -60,9 +60,13 @@ pub enum Schedule {
 pub struct BackupStatus {
     pub settings: BackupSettings,
     pub destination: Destination,
-    /// When every workspace was last found to have a good backup there.
+    /// Every session has a sound backup there, and no backup is overdue.
+    pub is_safe: bool,
+    /// When every workspace was last found to have a good backup there, unless one is lost since.
     pub backed_up_at: Option<i64>,
-    /// What went wrong in the last attempt.
+    /// How many sessions are in none of the sound backups that the last run left.
+    pub unsaved: u32,
+    /// What went wrong in the last attempt, or has happened to its backups since.
     pub failures: Vec<Failure>,
     pub due_at: Option<i64>,
     pub overdue: bool,
@@ -168,7 +172,7 @@ pub struct BackupPage {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Restoration {
-    /// Backups, or folders of which the newest of each workspace is taken.
+    /// Backups, or folders of which the newest sound copy of each session is taken.
     pub paths: Vec<PathBuf>,
     /// Only these sessions and their subagents.
     pub only: Option<Vec<String>>,
@@ -198,6 +202,8 @@ pub struct BackupOffer {
     /// None for `workspace.json`.
     pub session_id: Option<String>,
     pub title: Option<String>,
+    /// The whole session has gone from the home. Its messages are then not counted.
+    pub is_gone: bool,
     pub backed_up_at: i64,
     pub messages_here: u64,
     pub messages_there: u64,

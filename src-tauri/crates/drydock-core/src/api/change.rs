@@ -107,6 +107,7 @@ impl Skipped {
                     | Error::ChatDiverged { .. }
                     | Error::Unchanged { .. }
                     | Error::AlreadyHere { .. }
+                    | Error::DeletedSince { .. }
             ),
             failure: error.into(),
         }
@@ -164,9 +165,23 @@ pub enum Note {
     #[error("{session} has messages that the backup lacks, so the backup's comes back as a copy.")]
     CannotReplace { session: String },
     #[error(
-        "The older backup {path} has sessions that the newest lacks, whole or in part ({count}). Restore it too if you want them."
+        "The older backup {path} has sessions of the SQLite store that the newest lacks, whole or in part ({count})."
     )]
     OlderBackupHasMore { path: String, count: u32 },
+    #[error(
+        "{count} sessions come from the older backup {path}, since no newer one has them whole."
+    )]
+    FromOlderBackup { path: String, count: u32 },
+    #[error("The backups of this computer's other home, {path}, are left out.")]
+    OtherHomeLeftOut { path: String },
+    #[error("The workspace of {path} is left out, since it has been moved or removed.")]
+    WorkspaceLeftOut { path: String },
+    #[error("What was in {path} goes to {to}, as it did before.")]
+    MappedAsBefore { path: String, to: String },
+    #[error("This version takes the place of {session}, whose present state becomes a version.")]
+    VersionInPlace { session: String },
+    #[error("{session} stays as it is, and this version becomes a new session.")]
+    VersionAsCopy { session: String },
     #[error("The project's files come from {path}, the last backup that has any.")]
     FilesFromOlderBackup { path: String },
     #[error("{count} attachments are put back.")]
@@ -204,9 +219,17 @@ pub enum Note {
     )]
     AttachmentsWait,
     #[error(
-        "The undo copies of {count} changes are erased. Those changes can no longer be undone."
+        "The undo copies of {count} changes are erased. Those changes can no longer be undone. Turns that exist nowhere else: {turns}."
     )]
-    UndoCopiesErased { count: u32, bytes: u64 },
+    UndoCopiesErased { count: u32, bytes: u64, turns: u32 },
+    #[error("{path} may still hold the erased text: Drydock cannot reach, read or change it.")]
+    TextMayStay { path: String },
+    #[error("{count} files stay in {path}, since their archive no longer has them.")]
+    FilesStay { path: String, count: u32 },
+    #[error(
+        "{count} sessions are gone from the home, and may refer to any attachment. Restore or forget them to clean those too."
+    )]
+    AttachmentsKeptForGone { count: u32 },
     #[error("The workspace of {path} stays, since some of its sessions do.")]
     WorkspaceStays { path: String },
     #[error("The trash stays in the home for now. {detail}")]

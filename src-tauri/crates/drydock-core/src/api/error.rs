@@ -23,6 +23,10 @@ pub enum Error {
     NoSession { id: String },
     #[error("{id} matches {count} sessions or entries.")]
     AmbiguousId { id: String, count: u32 },
+    #[error("Erasing takes a whole id, and {id} is only the start of one.")]
+    WholeIdNeeded { id: String },
+    #[error("{id} has no version {version}.")]
+    NoVersion { id: String, version: String },
     #[error("The trash has no entry {id}.")]
     NoTrashEntry { id: String },
     #[error("The attachment {id} is not in this home.")]
@@ -86,6 +90,8 @@ pub enum Error {
     Unrepairable { id: String, detail: String },
     #[error("A title needs at least one visible character.")]
     EmptyTitle,
+    #[error("The title is too long: DSH keeps {limit} bytes, which is {} Chinese characters.", limit / 3)]
+    TitleTooLong { limit: u32 },
     #[error("DSH's list of workspaces, {path}, is broken: {detail}")]
     BrokenRegistry { path: String, detail: String },
 
@@ -127,7 +133,16 @@ pub enum Error {
     #[error("Operation {operation} does not exist or cannot be undone.")]
     CannotUndo { operation: u64 },
     #[error("{id} has changed since, and undoing would lose that.")]
-    ChangedSince { id: String },
+    ChangedSince {
+        id: String,
+        /// The version of the session that the undo would have put back.
+        #[serde(default)]
+        earlier: Option<String>,
+    },
+    #[error(
+        "{id} has been continued since this change was queued, so the change would take more than its preview showed."
+    )]
+    ContinuedSince { id: String },
     #[error("Cancelled. Nothing was changed.")]
     Cancelled,
 
@@ -186,6 +201,14 @@ pub enum Error {
     NoBackup { path: String },
     #[error("The backup folder {path} is not there.")]
     BackupFolderMissing { path: String },
+    #[error("The backup {path} is gone, altered or damaged.")]
+    BackupLost { path: String },
+    #[error("Sessions are gone from the home, and Drydock did not delete them: {count}.")]
+    SessionsGone { count: u32 },
+    #[error("{id} has been deleted since it was backed up.")]
+    DeletedSince { id: String },
+    #[error("The text of an erased session stays in {path}: {detail}")]
+    NotErased { path: String, detail: String },
     #[error("The pattern {pattern} cannot be read: {detail}")]
     BadPattern { pattern: String, detail: String },
     #[error("No folder in the backup is {path}, or lies under it.")]
@@ -221,6 +244,8 @@ pub enum Error {
     Io { path: String, detail: String },
     #[error("Drydock's own file {path} is damaged or from a newer Drydock: {detail}")]
     BadRecord { path: String, detail: String },
+    #[error("Drydock met a fault of its own.")]
+    Internal,
 }
 
 impl Error {
@@ -244,6 +269,8 @@ impl Error {
             Self::TrashUnreachable { .. } => "Plug its drive in.",
             Self::BadSetting { .. } => "See `drydock settings` for the keys and their values.",
             Self::AmbiguousId { .. } => "Give more of the id.",
+            Self::WholeIdNeeded { .. } => "Copy the id from the list.",
+            Self::NoVersion { .. } => "List its versions again.",
             Self::NoTrashEntry { .. } => "List the trash to see what is in it.",
             Self::NoAttachment { .. } => {
                 "Copy `attachments` from the home that the session came from."
@@ -311,6 +338,7 @@ impl Error {
                 "The file is untouched, and can still be read and exported."
             }
             Self::EmptyTitle => "Type a title.",
+            Self::TitleTooLong { .. } => "Shorten it.",
             Self::BrokenRegistry { .. } => {
                 "Repair the home, which keeps the names and pins that can be read."
             }
@@ -322,6 +350,10 @@ impl Error {
             Self::NothingToUndo | Self::CannotUndo { .. } => {
                 "The history shows what can be undone."
             }
+            Self::ChangedSince { earlier: Some(_), .. } => {
+                "Its earlier version can be restored as a copy."
+            }
+            Self::ContinuedSince { .. } => "Cancel the change, and make it again if you want it.",
             Self::ChangedSince { .. } => {
                 "Undo later changes first, or make the opposite change by hand."
             }
@@ -355,7 +387,15 @@ impl Error {
             Self::WorkspaceNeeded { .. } => "Choose a workspace for it.",
             Self::NotBackup { .. } => "If it is an export, import it.",
             Self::NoBackup { .. } => "Choose the folder that the backups were written to.",
-            Self::BackupFolderMissing { .. } => "Plug its drive in, or choose another folder.",
+            Self::BackupFolderMissing { .. } => {
+                "Plug its drive in, make the folder yourself, or choose another."
+            }
+            Self::BackupLost { .. } => "Back up again.",
+            Self::SessionsGone { .. } => {
+                "Their older backups are kept. Health, or `drydock doctor`, restores or forgets them."
+            }
+            Self::DeletedSince { .. } => "To restore it all the same, choose that session.",
+            Self::NotErased { .. } => "Remove that file once you need nothing else of it.",
             Self::BadPattern { .. } => "Write it as in a .gitignore.",
             Self::UnusedMapping { .. } => "Give the start of a folder that the preview shows.",
             Self::MappingNeeded { .. } => "Map it to a folder here.",
@@ -368,7 +408,12 @@ impl Error {
             Self::NoFile { .. } => "Check the path.",
             Self::Io { .. } => "Check the disk, then try again.",
             Self::BadRecord { .. } => "Upgrade Drydock, or move that file away.",
+            Self::Internal => "Try again. If it comes back, report it with Drydock's log.",
         }
+    }
+
+    pub(crate) fn changed_since(id: impl ToString) -> Self {
+        Self::ChangedSince { id: id.to_string(), earlier: None }
     }
 
     /// Names the cause of a failed read or write of `path`.

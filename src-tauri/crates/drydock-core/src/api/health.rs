@@ -81,7 +81,11 @@ pub enum Cause {
     Interrupted,
     /// `workspace.json` is broken.
     BrokenRegistry,
-    /// `workspace.json` lists a session that is not there.
+    /// A session has gone from the home, and Drydock did not delete it.
+    SessionGone,
+    /// A sync tool has put messages in a second file beside the log.
+    ConflictCopy,
+    /// `workspace.json` lists a session of which there is no sign that it ever had a turn.
     StaleEntry,
     /// `workspace.json` has a workspace with a path of another OS.
     ForeignWorkspace,

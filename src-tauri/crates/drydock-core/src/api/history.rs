@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Action, Failure, SingleFile};
+use super::{Action, Failure, SingleFile, Waits};
 
 /// One line of the history.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -20,6 +20,10 @@ pub struct Operation {
     /// The folder of a move, the files of an import, or the title of a workspace.
     pub target: Option<String>,
     pub state: OperationState,
+    /// How much of it waits for DSH.
+    pub waits: Waits,
+    /// It has been undone for some of its sessions, and can still be for the others.
+    pub partly_undone: bool,
     /// Why a queued operation could not be applied. It stays queued until it is or is undone.
     pub conflict: Option<Failure>,
     /// Why it cannot be undone; none if it can.
@@ -66,6 +70,8 @@ pub enum NoUndo {
     Erased,
     /// What it put in the trash has been restored.
     Restored,
+    /// What it put in the trash is on a drive that is not there.
+    Unreachable,
 }
 
 /// A deleted session with its subagents and related files, or what one clean-up removed.

@@ -21,6 +21,7 @@ mod request;
 mod search;
 mod session;
 mod transcript;
+mod versions;
 
 pub use agents::*;
 pub use backup::*;
@@ -40,3 +41,4 @@ pub use request::*;
 pub use search::*;
 pub use session::*;
 pub use transcript::*;
+pub use versions::*;

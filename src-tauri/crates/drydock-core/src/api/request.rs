@@ -8,9 +8,9 @@ use ts_rs::TS;
 
 use super::{Importation, Restoration};
 
-/// A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
+/// A change that the user asks for. Ids are whole, but see [`crate::Drydock::taking_id_prefixes`].
 ///
-/// Agents get a tool for each variant, with its doc comment, but not what `schemars` skips.
+/// Where a variant is one of the agents' tools, its doc comment is what the model reads.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[ts(export)]
@@ -19,6 +19,15 @@ pub enum Request {
     Import(Importation),
     #[schemars(skip)]
     RestoreBackup(Restoration),
+    /// In place if that loses nothing, and otherwise as a new session.
+    RestoreVersion {
+        id: String,
+        version: String,
+    },
+    /// Accepts that sessions have gone from the home by other means. With an empty list, all of them.
+    ForgetSessions {
+        ids: Vec<String>,
+    },
     /// Moves sessions and their subagents to the trash.
     Delete {
         ids: Vec<String>,
@@ -28,8 +37,9 @@ pub enum Request {
         #[schemars(skip)]
         files: Vec<PathBuf>,
     },
-    #[schemars(skip)]
-    DeletePermanently { ids: Vec<String> },
+    DeletePermanently {
+        ids: Vec<String>,
+    },
     /// Brings back entries of the trash, each named by its id or by that of its session.
     Restore {
         entries: Vec<String>,
@@ -37,15 +47,21 @@ pub enum Request {
         #[ts(optional)]
         only: Option<Vec<String>>,
     },
-    #[schemars(skip)]
-    Purge { entries: Vec<String> },
-    #[schemars(skip)]
-    PurgeUndoCopies { older_than_days: u32 },
+    Purge {
+        entries: Vec<String>,
+    },
+    PurgeUndoCopies {
+        older_than_days: u32,
+    },
     /// Takes the whole ids of sessions that are no longer in the home.
-    #[schemars(skip)]
-    EraseFromBackups { ids: Vec<String> },
+    EraseFromBackups {
+        ids: Vec<String>,
+    },
     /// Moves sessions and their subagents to the workspace of a folder.
-    Move { ids: Vec<String>, to: PathBuf },
+    Move {
+        ids: Vec<String>,
+        to: PathBuf,
+    },
     /// Mends damaged sessions. With an empty list, all that need it, and the home itself.
     Repair {
         ids: Vec<String>,
@@ -61,49 +77,85 @@ pub enum Request {
     },
     /// The last resort for a session that DSH refuses even after repair: copies its words to a
     /// plain new session, and moves it to the trash.
-    Salvage { id: String },
+    Salvage {
+        id: String,
+    },
     /// Mends only the findings that have no session id.
-    #[schemars(skip)]
     RepairHome,
     /// Writes v4 beside old logs, which stay as they are. With an empty list, all of them.
-    Upgrade { ids: Vec<String> },
+    Upgrade {
+        ids: Vec<String>,
+    },
     /// Makes sessions smaller. With neither option, the mode is `compressed`.
-    Compact { ids: Vec<String>, keep_last_turns: Option<u32>, mode: Option<Mode> },
+    Compact {
+        ids: Vec<String>,
+        keep_last_turns: Option<u32>,
+        mode: Option<Mode>,
+    },
     /// Gives a session a title.
-    Rename { id: String, title: String },
+    Rename {
+        id: String,
+        title: String,
+    },
     /// Archives sessions, which also unpins them.
-    Archive { ids: Vec<String> },
+    Archive {
+        ids: Vec<String>,
+    },
     /// Takes sessions out of the archive.
-    Unarchive { ids: Vec<String> },
+    Unarchive {
+        ids: Vec<String>,
+    },
     /// Pins sessions to the top of the sidebar.
-    Pin { ids: Vec<String> },
+    Pin {
+        ids: Vec<String>,
+    },
     /// Unpins sessions.
-    Unpin { ids: Vec<String> },
+    Unpin {
+        ids: Vec<String>,
+    },
     /// Archives the sessions of a workspace, and takes it out of DSH's sidebar. No file moves.
-    PutAwayWorkspace { path: PathBuf },
+    PutAwayWorkspace {
+        path: PathBuf,
+    },
     /// Brings back a workspace that was put away, as it was.
-    RestoreWorkspace { path: PathBuf },
+    RestoreWorkspace {
+        path: PathBuf,
+    },
     /// Drops a workspace from those that are put away. Its sessions stay archived.
-    ForgetWorkspace { path: PathBuf },
+    ForgetWorkspace {
+        path: PathBuf,
+    },
     /// Gives a workspace a title.
-    RenameWorkspace { path: PathBuf, title: String },
+    RenameWorkspace {
+        path: PathBuf,
+        title: String,
+    },
     /// Moves all sessions of a workspace to the folder that its project is in now.
-    RelocateWorkspace { from: PathBuf, to: PathBuf },
+    RelocateWorkspace {
+        from: PathBuf,
+        to: PathBuf,
+    },
     /// Puts each ungrouped session in the workspace of its folder.
     Regroup,
     /// Moves attachments that nothing refers to, and old temporary files, to the trash.
     Clean,
     /// Puts missing and corrupt attachments back from the backups.
     RecoverAttachments,
-    #[schemars(skip)]
-    KeepNotes { ids: Vec<String> },
+    KeepNotes {
+        ids: Vec<String>,
+    },
     /// Also keeps it.
-    #[schemars(skip)]
-    EditNote { id: String, text: String },
-    #[schemars(skip)]
-    DropNotes { ids: Vec<String> },
-    /// Reverses an operation, or cancels a queued one. The default is the latest that can be.
-    Undo { operation: Option<u64> },
+    EditNote {
+        id: String,
+        text: String,
+    },
+    DropNotes {
+        ids: Vec<String>,
+    },
+    /// Reverses an operation, or cancels a queued one. The default is the latest that is still in effect.
+    Undo {
+        operation: Option<u64>,
+    },
 }
 
 impl Request {
@@ -111,6 +163,8 @@ impl Request {
         match self {
             Self::Import(_) => Action::Import,
             Self::RestoreBackup(_) => Action::RestoreBackup,
+            Self::RestoreVersion { .. } => Action::RestoreVersion,
+            Self::ForgetSessions { .. } => Action::ForgetSessions,
             Self::Delete { .. } => Action::Delete,
             Self::DeletePermanently { .. } => Action::DeletePermanently,
             Self::Restore { .. } => Action::Restore,
@@ -150,6 +204,8 @@ impl Request {
             | Self::Repair { folders: Some(FolderRemedy::MoveTo { path: to }), .. } => vec![to],
             // No wildcard: a new request must say here whether it names a folder.
             Self::Repair { .. }
+            | Self::RestoreVersion { .. }
+            | Self::ForgetSessions { .. }
             | Self::Delete { .. }
             | Self::DeletePermanently { .. }
             | Self::Restore { .. }
@@ -176,6 +232,19 @@ impl Request {
             | Self::EditNote { .. }
             | Self::DropNotes { .. }
             | Self::Undo { .. } => Vec::new(),
+        }
+    }
+
+    /// The sessions in the home without which it means nothing.
+    pub(crate) fn named_sessions(&self) -> &[String] {
+        match self {
+            Self::Delete { ids, .. }
+            | Self::Move { ids, .. }
+            | Self::Compact { ids, .. }
+            | Self::Repair { ids, .. }
+            | Self::Upgrade { ids } => ids,
+            Self::Rename { id, .. } | Self::Salvage { id } => std::slice::from_ref(id),
+            _ => &[],
         }
     }
 
@@ -224,6 +293,8 @@ pub enum Mode {
 pub enum Action {
     Import,
     RestoreBackup,
+    RestoreVersion,
+    ForgetSessions,
     Delete,
     DeletePermanently,
     Restore,

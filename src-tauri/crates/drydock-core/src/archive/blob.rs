@@ -5,7 +5,6 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_home::files::OpenFile;
 use dsh_home::{At, files};
 use dsh_log::attachment::Digest;
 use parking_lot::Mutex;

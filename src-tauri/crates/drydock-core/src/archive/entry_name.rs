@@ -23,8 +23,7 @@ pub fn names_a_device(name: &str) -> bool {
 
 /// Whether it is what a file manager leaves in a folder.
 pub fn is_litter(name: &str) -> bool {
-    let leaf = names::last_part(name);
-    leaf.starts_with("._") || [".DS_Store", "Thumbs.db", "desktop.ini"].contains(&leaf)
+    names::is_litter(names::last_part(name))
 }
 
 /// Whether it lies among attachments, project files or trash, where a name means nothing.

@@ -1,6 +1,7 @@
 //! A log from outside, in any format and either encoding.
 
 use std::io::{self, Read};
+use std::path::Path;
 
 use dsh_home::names::{self, Generation};
 use dsh_log::json::Json;
@@ -23,6 +24,10 @@ impl Log {
         let leaf = names::last_part(name).to_ascii_lowercase();
         let encoding = if leaf.contains(".zst") { Encoding::Zstd } else { Encoding::Raw };
         Self { blob, named: Generation::parse(&leaf).unwrap_or(Generation::current(encoding)) }
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self> {
+        Ok(Self::new(Blob::of_file(path)?, &path.to_string_lossy()))
     }
 
     pub fn read<T>(

@@ -176,6 +176,22 @@ impl Tree {
         Ok(checked)
     }
 
+    /// Those of `expected`, by name, that can be read and have their SHA-256.
+    pub fn matching(&self, expected: &HashMap<String, String>, job: &Job) -> Result<Checked> {
+        let mut checked = Checked::default();
+        for (done, (name, blob)) in self.files.iter().enumerate() {
+            job.report(Phase::Checking, done, self.files.len())?;
+            let is_expected =
+                |digest: &Digest| expected.get(name).is_some_and(|hex| hex == digest.hex());
+            if let Some(digest) = blob.digest(job).ok().filter(is_expected) {
+                let file = Verified { digest, blob: blob.clone() };
+                checked.by_content.insert(file.digest.clone(), file.clone());
+                checked.by_name.insert(name.clone(), file);
+            }
+        }
+        job.proceed().map(|()| checked)
+    }
+
     pub fn mismatch(&self, entry: &str) -> Error {
         Error::ChecksumMismatch { path: self.path.display().to_string(), entry: entry.to_owned() }
     }

@@ -1,6 +1,6 @@
 //! Every session of a home, sorted into its workspaces.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use super::manifest::{Facts, FileRow, Row, Workspace};
 use super::skim::skim;
+use super::spilled::Spilled;
 use super::store::LiveStore;
 use crate::Drydock;
 use crate::api::{Error, Job, Phase, Result, Skipped};
@@ -29,6 +30,8 @@ pub struct Inventory {
     pub store: Option<LiveStore>,
     pub put_away: Vec<Receipt>,
     pub registry_is_broken: bool,
+    /// The sessions that should be here.
+    pub gone: BTreeSet<String>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -49,6 +52,8 @@ impl Drydock {
     pub(super) fn inventory(
         &self,
         earlier: &HashMap<&Location, &Row>,
+        spilled: &Spilled,
+        has_turn: bool,
         job: &Job,
     ) -> Result<Inventory> {
         let Listing { mut locations, loose_files, links, linked_projects, errors } =
@@ -79,6 +84,7 @@ impl Drydock {
 
         let index = StoreIndex::read(&self.home);
         for row in &mut rows {
+            row.spilled = spilled.list(&row.facts.id);
             row.in_store = index.as_ref().is_some_and(|index| index.holds(&row.facts.id));
         }
 
@@ -92,17 +98,28 @@ impl Drydock {
             registry.apply(intent, self.env.now());
         }
         let half_done = queue.iter().find(|it| it.state == State::Applying && !it.steps.is_empty());
-        if let Some(record) = half_done.filter(|_| self.store.is_unattended()) {
+        if let Some(record) = half_done.filter(|_| has_turn || self.store.is_unattended()) {
             skipped.push(Skipped::new(
                 "sessions",
                 None,
                 Error::Interrupted { operation: record.id },
             ));
         }
-        let receipts = self.receipts().unwrap_or_else(|error| {
-            skipped.push(Skipped::new("workspaces", None, error));
-            Vec::new()
-        });
+        // With part of the home out of sight, none is sure to be gone.
+        let mut gone = BTreeSet::new();
+        if skipped.is_empty()
+            && half_done.is_none()
+            && index.as_ref().is_none_or(|it| it.failure.is_none())
+        {
+            let with_log = rows.iter().filter(|row| row.logs().next().is_some());
+            let ids: HashSet<_> = with_log.map(|row| row.facts.id.as_str()).collect();
+            let is_here =
+                |id: &str| ids.contains(id) || index.as_ref().is_some_and(|it| it.holds(id));
+            gone = self.absent_from(&registry, is_here).gone;
+        }
+        let (receipts, errors) =
+            self.receipts_and_errors().unwrap_or_else(|error| (Vec::new(), vec![error]));
+        skipped.extend(errors.into_iter().map(|error| Skipped::new("workspaces", None, error)));
         let put_away = receipts.into_iter().map(|(_, receipt)| receipt).collect();
         let (groups, mut store) = (group(rows, &registry), None);
         if let Some(index) = &index {
@@ -112,7 +129,7 @@ impl Drydock {
                 Err(error) => skipped.push(Skipped::new(sqlite_store::FOLDER, None, error)),
             }
         }
-        Ok(Inventory { groups, store, put_away, registry_is_broken, skipped })
+        Ok(Inventory { groups, store, put_away, registry_is_broken, gone, skipped })
     }
 }
 
@@ -154,6 +171,7 @@ fn row_at(home: &Home, location: &Location, earlier: Option<&Row>) -> Result<Opt
         stamp,
         facts: Facts { id: location.id(), ..Facts::default() },
         files: Vec::new(),
+        spilled: Vec::new(),
         lacks: Default::default(),
         pin: None,
         archived: false,

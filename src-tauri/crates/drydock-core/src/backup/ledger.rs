@@ -1,22 +1,22 @@
 //! What Drydock remembers of backups. If it is lost, the next backup is simply written in full.
 
-use std::collections::BTreeMap;
-use std::fs::File;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use dsh_home::{At, files};
+use dsh_home::files::FileLock;
 use serde::{Deserialize, Serialize};
 
 use crate::Environment;
 use crate::api::{Error, ProjectFiles, Result};
 use crate::change::versioned;
+use crate::identity::Identity;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
     checks: BTreeMap<PathBuf, Check>,
     /// By home, then by backup folder.
-    pub runs: BTreeMap<String, BTreeMap<PathBuf, Run>>,
+    runs: BTreeMap<String, BTreeMap<PathBuf, Run>>,
 }
 
 /// What reading a backup whole showed.
@@ -37,24 +37,33 @@ pub struct Run {
     pub asking: Vec<ProjectFiles>,
     /// The newest complete backup of each workspace.
     pub current: Vec<PathBuf>,
+    /// The sessions that earlier backups have, and that had gone from the home by other means.
+    #[serde(default)]
+    pub gone: BTreeSet<String>,
+    /// Of the folder's disk.
+    #[serde(default)]
+    pub mount_point: Option<PathBuf>,
 }
 
 /// Proof that no other Drydock is writing backups, or to the ledger.
-pub struct Keeper(File);
+pub struct Keeper {
+    _lock: FileLock,
+}
 
 impl Keeper {
     pub fn wait(env: &Environment) -> Result<Self> {
-        files::create_folder(&env.data_dir)?;
-        let path = env.data_dir.join("backups.lock");
-        let file = files::private().create(true).open(&path).at(&path)?;
-        Ok(file.lock().at(&path).map(|()| Self(file))?)
+        Ok(Self { _lock: FileLock::wait(&env.data_dir.join("backups.lock"))? })
     }
 }
 
-impl Drop for Keeper {
-    fn drop(&mut self) {
-        // Closing alone would leave it held by a child that was forked meanwhile.
-        let _ = self.0.unlock();
+impl Environment {
+    /// For a home that has moved.
+    pub(crate) fn move_backup_runs(&self, from: &str, to: &str) -> Result<()> {
+        let keeper = Keeper::wait(self)?;
+        let mut ledger = Ledger::read(self);
+        let Some(runs) = ledger.runs.remove(from) else { return Ok(()) };
+        ledger.runs.entry(to.to_owned()).or_default().extend(runs);
+        ledger.save(self, &keeper)
     }
 }
 
@@ -74,8 +83,28 @@ impl Ledger {
         versioned::write(&Self::path(env), &self)
     }
 
-    pub fn run(&self, home: &str, folder: &Path) -> Run {
-        self.runs.get(home).and_then(|runs| runs.get(folder)).cloned().unwrap_or_default()
+    /// By backup folder.
+    pub fn runs_of(&self, home: &Identity) -> impl Iterator<Item = (&PathBuf, &Run)> {
+        home.keys().filter_map(|key| self.runs.get(key)).flatten()
+    }
+
+    pub fn run(&self, home: &Identity, folder: &Path) -> Run {
+        let found = self.runs_of(home).find(|(known, _)| *known == folder);
+        found.map(|(_, run)| run.clone()).unwrap_or_default()
+    }
+
+    pub fn note_run(&mut self, home: &Identity, folder: PathBuf, run: Run) {
+        self.runs.entry(home.path.clone()).or_default().insert(folder, run);
+    }
+
+    /// Whether it was good when last read whole, and is untouched since.
+    pub fn is_good(&self, path: &Path) -> bool {
+        self.check(path).is_some_and(|check| check.failure.is_none())
+    }
+
+    pub fn damaged(&self) -> BTreeSet<PathBuf> {
+        let failed = self.checks.iter().filter(|(_, check)| check.failure.is_some());
+        failed.map(|(path, _)| path.clone()).collect()
     }
 
     pub fn note_check(&mut self, path: &Path, at: i64, failure: Option<Error>) {
@@ -90,7 +119,8 @@ impl Ledger {
     }
 }
 
-fn look_at(path: &Path) -> Option<(u64, SystemTime)> {
+/// The length and the time of a file.
+pub fn look_at(path: &Path) -> Option<(u64, SystemTime)> {
     let metadata = path.metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
 }

@@ -7,6 +7,7 @@ use dsh_log::attachment::{Digest, Reference};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::Removals;
 use crate::api::{BackupWorkspace, ProjectFiles};
 use crate::archive::entry_name;
 use crate::operations::Receipt;
@@ -24,6 +25,8 @@ pub const SEAL: &str = "seal.txt";
 /// Under these, files lie as they did in the home and in the project.
 pub const HOME: &str = "home/";
 pub const PROJECT: &str = "project/";
+/// Under this, as they lay in the OS's temporary folder.
+pub const SPILLED: &str = "spilled/";
 /// How the name of a backup ends.
 pub const SUFFIX: &str = ".drydock.zip";
 
@@ -33,7 +36,19 @@ pub const SUFFIX: &str = ".drydock.zip";
 pub struct Manifest {
     pub version: u32,
     pub created_at: i64,
+    /// The path of the home.
     pub home: String,
+    #[serde(default)]
+    pub home_id: Option<String>,
+    /// The installation that wrote it.
+    #[serde(default)]
+    pub computer: Option<String>,
+    /// The folders of all the home's workspaces, also those that are put away. None if not known.
+    #[serde(default)]
+    pub all_workspaces: Option<BTreeSet<String>>,
+    /// These outlast the home's own journal, for a restore to go by.
+    #[serde(default)]
+    pub removals: Removals,
     /// Equal for two backups of a workspace between which nothing changed.
     pub fingerprint: String,
     /// Titles, order and pins are then only what could be read of `workspace.json`.
@@ -67,6 +82,15 @@ impl Manifest {
             (None, Some(workspace)) => Series::Workspace(workspace.path.clone()),
             (None, None) => Series::Ungrouped,
         }
+    }
+
+    /// Whether both were made of one home. What an older backup does not say counts as equal.
+    pub fn has_origin_of(&self, other: &Self) -> bool {
+        let agree = |one: &Option<String>, other: &Option<String>| {
+            one.as_ref().zip(other.as_ref()).map(|(one, other)| one == other)
+        };
+        agree(&self.computer, &other.computer).unwrap_or(true)
+            && agree(&self.home_id, &other.home_id).unwrap_or(self.home == other.home)
     }
 
     pub fn count_sessions(&self) -> u32 {
@@ -119,6 +143,9 @@ pub struct Row {
     pub facts: Facts,
     /// The logs come first, newest first.
     pub files: Vec<FileRow>,
+    /// Tool output that was too long for the log, named within the OS's temporary folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spilled: Vec<FileRow>,
     /// The attachments that were missing or corrupt.
     pub lacks: BTreeSet<Reference>,
     /// Counted from the end of DSH's list of pins.
@@ -155,6 +182,10 @@ impl Row {
     pub fn entry(&self, file: &FileRow) -> String {
         let folder = entry_name::escape(&self.location.under("sessions".as_ref()));
         format!("{HOME}{folder}/{}", file.name).trim_end_matches('/').to_owned()
+    }
+
+    pub fn spilled_entry(file: &FileRow) -> String {
+        format!("{SPILLED}{}", file.name)
     }
 
     pub fn logs(&self) -> impl Iterator<Item = &FileRow> {

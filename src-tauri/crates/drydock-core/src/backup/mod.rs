@@ -3,12 +3,15 @@
 //!
 //! Nothing here needs the catalogue, so a backup costs what copying costs, even the first.
 
+mod destination;
 mod inventory;
+mod known;
 mod ledger;
-mod losses;
 pub mod manifest;
+mod offers;
 mod peek;
 mod read;
+mod removals;
 mod retention;
 mod run;
 mod schedule;
@@ -16,7 +19,12 @@ mod scrub;
 mod seal;
 mod shipment;
 mod skim;
+mod spilled;
+mod status;
 mod store;
 
-pub use self::peek::Peek;
+pub use self::known::KnownBackups;
+pub use self::peek::{Peek, unpack};
 pub use self::read::{Backup, OpenBackups, Sound};
+pub use self::removals::Removals;
+pub use self::status::SessionLists;

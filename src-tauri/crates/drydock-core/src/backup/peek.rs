@@ -1,33 +1,48 @@
-//! Reads a conversation in a backup, by unpacking that one session into a home of its own.
+//! Reads a conversation that is not in the home, by unpacking it into a home of its own.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use dsh_home::Home;
+use dsh_home::files::{self, ScratchFolder};
 use dsh_home::names::Generation;
-use dsh_home::{At, Home, files};
 use dsh_log::attachment::{Digest, Reference};
 
-use super::manifest;
+use super::manifest::{self, Row};
 use super::read::Backup;
 use crate::api::{BackupPage, Error, Image, Job, Result};
 use crate::archive::{Log, Verified, entry_name};
 use crate::snapshot::resolve_id;
 use crate::{Drydock, Environment};
 
+/// A home that holds one session.
 pub struct Peek {
+    /// Where the session was asked for, and by what id.
     asked: (PathBuf, String),
-    id: String,
-    drydock: Drydock,
+    pub id: String,
+    pub drydock: Drydock,
     /// Removed when this is dropped, after the files in it are closed.
-    _folder: tempfile::TempDir,
+    _folder: ScratchFolder,
+}
+
+impl Peek {
+    pub(crate) fn page(&self, number: u32) -> Result<BackupPage> {
+        let pages = self.drydock.details(&self.id)?.pages;
+        Ok(BackupPage { pages, entries: self.drydock.page(&self.id, number)?.entries })
+    }
 }
 
 impl Drydock {
     /// Pages count from 0.
     pub fn backup_page(&self, path: &Path, id: &str, number: u32, job: &Job) -> Result<BackupPage> {
-        let peek = self.peek_into(path, id, job)?;
-        let pages = peek.drydock.details(&peek.id)?.pages;
-        Ok(BackupPage { pages, entries: peek.drydock.page(&peek.id, number)?.entries })
+        let peek = self.peek((path.to_owned(), id.to_owned()), |home| {
+            let backup = Backup::open(path, job)?;
+            let rows = &backup.manifest.sessions;
+            let whole = resolve_id(id, rows.iter().map(|row| row.facts.id.as_str()))?;
+            let row = rows.iter().find(|row| Some(row.facts.id.as_str()) == whole);
+            unpack(&backup, row.ok_or_else(|| Error::NoSession { id: id.to_owned() })?, home, job)
+        })?;
+        peek.page(number)
     }
 
     /// An image of the conversation that is being read.
@@ -41,30 +56,30 @@ impl Drydock {
         *self.peek.lock() = None;
     }
 
-    fn peek_into(&self, path: &Path, id: &str, job: &Job) -> Result<Arc<Peek>> {
-        let asked = (path.to_owned(), id.to_owned());
+    /// Unless the last one was `asked` for likewise, `fill` gets a new home, and returns the id of
+    /// the session that it puts there.
+    pub(crate) fn peek(
+        &self,
+        asked: (PathBuf, String),
+        fill: impl FnOnce(&Home) -> Result<String>,
+    ) -> Result<Arc<Peek>> {
         let mut slot = self.peek.lock();
         if let Some(peek) = slot.take().filter(|peek| peek.asked == asked) {
             return Ok(slot.insert(peek).clone());
         }
-        // Also what an earlier Drydock left when it was killed.
-        let shelf = self.env.cache_dir.join("unpacked");
-        files::remove(&shelf).and_then(|()| files::create_folder(&shelf))?;
-        let folder = tempfile::tempdir_in(&shelf).at(&shelf)?;
+        let folder = ScratchFolder::new(&self.env.scratch_dir())?;
         let home = Home::at(folder.path().join("home"));
-        let id = unpack(&Backup::open(path, job)?, id, &home, job)?;
-        let drydock = Drydock::open(Environment::under(folder.path()), home.root())?;
+        files::create_folder(home.sessions())?;
+        let id = fill(&home)?;
+        let drydock = Drydock::open(Environment::under(&folder.path()), home.root())?;
         Ok(slot.insert(Arc::new(Peek { asked, id, drydock, _folder: folder })).clone())
     }
 }
 
-fn unpack(backup: &Backup, given: &str, home: &Home, job: &Job) -> Result<String> {
-    let (rows, tree) = (&backup.manifest.sessions, backup.tree()?);
-    let id = resolve_id(given, rows.iter().map(|row| row.facts.id.as_str()))?;
-    let row = rows.iter().find(|row| Some(row.facts.id.as_str()) == id);
-    let (row, file) = row
-        .and_then(|row| Some((row, row.logs().find(|file| file.bytes > 0)?)))
-        .ok_or_else(|| Error::NoSession { id: given.to_owned() })?;
+/// Returns the id of the session.
+pub fn unpack(backup: &Backup, row: &Row, home: &Home, job: &Job) -> Result<String> {
+    let (tree, file) = (backup.tree()?, row.logs().find(|file| file.bytes > 0));
+    let file = file.ok_or_else(|| Error::NoSession { id: row.facts.id.clone() })?;
     let entry = row.entry(file);
     let blob = tree.get(&entry)?.clone();
     let digest = blob.digest(job)?;

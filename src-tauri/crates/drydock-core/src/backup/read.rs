@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use dsh_home::{At, files};
 use dsh_log::attachment::Digest;
-use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::ledger::{Keeper, Ledger};
@@ -30,9 +29,11 @@ pub struct Backup {
 /// Files that are named like backups, and cannot be opened as such.
 pub type Unreadable = Vec<(PathBuf, Error)>;
 
-/// A backup whose every entry matches its checksum.
+/// What matches its checksums of a backup. Its manifest lists only such sessions.
 pub struct Sound {
     pub backup: Backup,
+    /// Why that is not all of it.
+    pub damage: Option<Error>,
     pub setup: PackedFolder,
     pub project: PackedFolder,
     checked: Checked,
@@ -105,25 +106,21 @@ impl Backup {
         Ok((backups, broken))
     }
 
-    /// A backup itself, or the backups of each workspace in a folder: newest first, and those of
-    /// `home` alone if it has any there.
-    pub fn series_at(path: &Path, home: &str, job: &Job) -> Result<(Vec<Vec<Self>>, Unreadable)> {
-        if !path.is_dir() || path.join(manifest::NAME).exists() {
-            return Ok((vec![vec![Self::open(path, job)?]], Vec::new()));
+    /// A backup itself, or those in a folder.
+    pub fn all_at(path: &Path, job: &Job) -> Result<(Vec<Self>, Unreadable)> {
+        if !Self::is_folder_of_them(path) {
+            return Ok((vec![Self::open(path, job)?], Vec::new()));
         }
-        let (mut backups, broken) = Self::all_in(path, job)?;
-        if backups.iter().any(|backup| backup.manifest.home == home) {
-            backups.retain(|backup| backup.manifest.home == home);
-        }
+        let (backups, broken) = Self::all_in(path, job)?;
         if backups.is_empty() && broken.is_empty() {
             return Err(Error::NoBackup { path: path.display().to_string() });
         }
-        let mut series = IndexMap::<_, Vec<_>>::new();
-        for backup in backups {
-            let key = (backup.manifest.home.clone(), backup.manifest.series());
-            series.entry(key).or_default().push(backup);
-        }
-        Ok((series.into_values().collect(), broken))
+        Ok((backups, broken))
+    }
+
+    /// False for one backup, also if it is unpacked.
+    pub fn is_folder_of_them(path: &Path) -> bool {
+        path.is_dir() && !path.join(manifest::NAME).exists()
     }
 
     pub fn is_own(&self, env: &Environment) -> bool {
@@ -137,26 +134,55 @@ impl Backup {
 
     pub fn verify(self, job: &Job) -> Result<Sound> {
         let tree = self.tree()?;
+        let index = self.index(&tree, job)?;
+        let listed = self.listed_checksums();
+        let expected = index.checksums.iter().chain(listed.iter().map(|(name, sum)| (name, sum)));
+        let checked = tree.verify(expected, job)?;
+        Sound::new(self, &tree, checked, &index, None)
+    }
+
+    /// As [`Self::verify`], but of a damaged backup it gives the sessions and the files that still
+    /// match their checksums. A SQLite store is of use only whole.
+    pub fn salvage(mut self, job: &Job) -> Result<Sound> {
+        let damage = match self.clone().verify(job) {
+            Err(error) if error != Error::Cancelled && self.manifest.store.is_none() => error,
+            verified => return verified,
+        };
+        let tree = self.tree()?;
+        let mut index = self.index(&tree, job).unwrap_or_default();
+        let mut expected: HashMap<_, _> =
+            std::mem::take(&mut index.checksums).into_iter().collect();
+        expected.extend(self.listed_checksums());
+        let checked = tree.matching(&expected, job)?;
+        for (prefix, names) in
+            [(manifest::HOME, &mut index.setup), (manifest::PROJECT, &mut index.project)]
+        {
+            names.retain(|name, _| {
+                name.ends_with('/') || checked.by_name.contains_key(&format!("{prefix}{name}"))
+            });
+        }
+        let is_whole =
+            |row: &Row| row.files.iter().all(|it| checked.by_name.contains_key(&row.entry(it)));
+        self.manifest.sessions.retain(is_whole);
+        Sound::new(self, &tree, checked, &index, Some(damage))
+    }
+
+    pub(super) fn index(&self, tree: &Tree, job: &Job) -> Result<Index> {
         let index = tree.manifest_bytes(manifest::INDEX, job)?;
         if digest_of(&index).hex() != self.manifest.index_sha256 {
             return Err(tree.mismatch(manifest::INDEX));
         }
-        let index: Index = tree.parse(manifest::INDEX, &index)?;
+        tree.parse(manifest::INDEX, &index)
+    }
+
+    /// By entry name, those that the manifest itself gives.
+    fn listed_checksums(&self) -> Vec<(String, String)> {
         let rows = self.manifest.sessions.iter();
         let stored = self.manifest.store.iter().flat_map(|store| &store.files);
-        let logs: Vec<_> = rows
-            .flat_map(|row| row.files.iter().map(|file| (row.entry(file), file.sha256.clone())))
+        rows.flat_map(|row| row.files.iter().map(|file| (row.entry(file), file.sha256.clone())))
             .chain(stored.map(|file| (StorePart::entry(&file.name), file.sha256.clone())))
             .chain([(manifest::NAME.to_owned(), self.manifest_digest.hex().to_owned())])
-            .collect();
-        let expected = index.checksums.iter().chain(logs.iter().map(|(name, sum)| (name, sum)));
-        let checked = tree.verify(expected, job)?;
-        Ok(Sound {
-            setup: PackedFolder::described(&tree, &checked, manifest::HOME, &index.setup)?,
-            project: PackedFolder::described(&tree, &checked, manifest::PROJECT, &index.project)?,
-            backup: self,
-            checked,
-        })
+            .collect()
     }
 
     pub(super) fn describe(&self, env: &Environment, ledger: &Ledger) -> BackupFile {
@@ -195,6 +221,30 @@ impl Backup {
 }
 
 impl Sound {
+    fn new(
+        backup: Backup,
+        tree: &Tree,
+        checked: Checked,
+        index: &Index,
+        damage: Option<Error>,
+    ) -> Result<Self> {
+        Ok(Self {
+            setup: PackedFolder::described(tree, &checked, manifest::HOME, &index.setup)?,
+            project: PackedFolder::described(tree, &checked, manifest::PROJECT, &index.project)?,
+            backup,
+            damage,
+            checked,
+        })
+    }
+
+    pub fn has(&self, row: &Row) -> bool {
+        self.backup.manifest.sessions.iter().any(|own| own.location == row.location)
+    }
+
+    pub fn spilled_file(&self, file: &FileRow) -> Option<&Verified> {
+        self.checked.by_name.get(&Row::spilled_entry(file))
+    }
+
     pub fn file(&self, row: &Row, file: &FileRow) -> &Verified {
         &self.checked.by_name[&row.entry(file)]
     }
@@ -266,19 +316,15 @@ impl Environment {
     /// A workspace whose backup fails is written again by the next backup.
     pub fn verify(&self, path: &Path, job: &Job) -> Result<Vec<BackupFile>> {
         let path = files::resolve(path);
-        let paths = match path.is_dir() && !path.join(manifest::NAME).exists() {
-            false => vec![path],
-            true => match Backup::all_in(&path, job)? {
-                (good, broken) if good.is_empty() && broken.is_empty() => {
-                    return Err(Error::NoBackup { path: path.display().to_string() });
-                }
-                (good, broken) => good
-                    .into_iter()
-                    .map(|it| it.path)
-                    .chain(broken.into_iter().map(|it| it.0))
-                    .collect(),
-            },
-        };
+        let mut paths = vec![path];
+        if Backup::is_folder_of_them(&paths[0]) {
+            let (good, broken) = Backup::all_at(&paths[0], job)?;
+            paths = good
+                .into_iter()
+                .map(|it| it.path)
+                .chain(broken.into_iter().map(|it| it.0))
+                .collect();
+        }
         let verify = |path: PathBuf| {
             let file =
                 self.verify_file(&path, job).unwrap_or_else(|error| describe_broken(path, error));
@@ -319,7 +365,7 @@ impl Environment {
     /// Whether `path` is a backup, or a folder of backups.
     pub fn holds_backups(&self, path: &Path) -> bool {
         let is_named_so = path.to_string_lossy().ends_with(manifest::SUFFIX);
-        is_named_so || Backup::series_at(path, "", &Job::default()).is_ok()
+        is_named_so || Backup::all_at(path, &Job::default()).is_ok()
     }
 }
 

@@ -1,12 +1,13 @@
 //! Removes older backups, and never one that holds what no newer one does.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use dsh_home::files;
+use dsh_home::names::{self, Generation};
 
-use super::losses::Removals;
-use super::manifest::Row;
+use super::Removals;
+use super::manifest::{FileRow, Row};
 use super::read::{Backup, OpenBackups};
 use crate::Drydock;
 use crate::api::{BackupReport, Job, Result, Skipped};
@@ -52,13 +53,6 @@ impl Drydock {
         }
         Ok(())
     }
-
-    /// Those that this installation made of this home, newest first.
-    pub(super) fn own_backups(&self, folder: &Path, job: &Job) -> Result<Vec<Backup>> {
-        let (home, (mut backups, _)) = (self.home_name(), Backup::all_in(folder, job)?);
-        backups.retain(|backup| backup.manifest.home == home && backup.is_own(&self.env));
-        Ok(backups)
-    }
 }
 
 struct Judge {
@@ -84,14 +78,15 @@ impl Judge {
         some_peer(|backup| backup.manifest.project_files() > 0)
             && some_peer(|backup| !backup.manifest.registry_was_broken)
             && manifest.sessions.iter().all(|row| {
-                self.is_deleted(&row.facts.id, old, newer)
+                self.is_erased(&row.facts.id, old, newer)
                     || newer.iter().any(|witness| self.is_kept_by(witness, old, row))
             })
     }
 
-    /// It may have been put back by hand, which only a later backup shows.
-    fn is_deleted(&self, id: &str, old: &Backup, newer: &[&Backup]) -> bool {
-        self.removals.deleted_after(id, old).is_some_and(|time| {
+    /// It may have been put back by hand, which only a later backup shows. One that is only in the
+    /// trash is in no newer backup, and is not erased yet.
+    fn is_erased(&self, id: &str, old: &Backup, newer: &[&Backup]) -> bool {
+        self.removals.erased_after(id, old).is_some_and(|time| {
             let later = newer.iter().filter(|it| it.manifest.created_at > time);
             later.flat_map(|it| &it.manifest.sessions).all(|row| row.facts.id != id)
         })
@@ -107,6 +102,7 @@ impl Judge {
         // What cannot be read is not known to be kept.
         copies
             .filter(lost_no_attachment)
+            .filter(|copy| has_other_files_of(copy, row))
             .any(|copy| self.holds((witness, copy), (old, row)).unwrap_or(false))
             && self.is_sound(witness)
     }
@@ -137,4 +133,17 @@ impl Judge {
         let verify = || backup.clone().verify(&self.job).is_ok();
         *self.is_sound.entry(backup.path.clone()).or_insert_with(verify)
     }
+}
+
+/// Whether `copy` has, in some state, each file that a plugin kept beside the log of `row`, and its
+/// spilled tool output.
+fn has_other_files_of(copy: &Row, row: &Row) -> bool {
+    let is_among = |file: &FileRow, files: &[FileRow]| files.iter().any(|it| it.name == file.name);
+    let matters = |file: &&FileRow| {
+        !file.is_log
+            && Generation::of_temporary(&file.name).is_none()
+            && !names::is_litter(names::last_part(&file.name))
+    };
+    row.files.iter().filter(matters).all(|file| is_among(file, &copy.files))
+        && row.spilled.iter().all(|file| is_among(file, &copy.spilled))
 }

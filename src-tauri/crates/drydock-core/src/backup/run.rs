@@ -1,6 +1,6 @@
 //! Backs up a whole home. One workspace that fails does not stop the others.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -8,43 +8,79 @@ use dsh_home::files;
 use rayon::prelude::*;
 
 use super::ledger::{Keeper, Ledger, Run};
-use super::manifest::{Series, Workspace};
+use super::manifest::{Row, Series, Workspace};
 use super::read::Backup;
 use super::seal::Key;
 use super::shipment::{Common, Setup, Shipment, Shipped, describe, unfinished_prefix};
+use super::spilled::Spilled;
 use crate::Drydock;
 use crate::api::{BackupReport, BackupSettings, Error, Job, Phase, ProjectFiles, Result, Skipped};
+
+/// A backup that has not changed is read again this often, since a disk can rot in silence.
+const RECHECK_AFTER: i64 = 7 * 24 * 3_600_000;
 
 /// Writes a shipment, or only says what it would be.
 type Carrier<'a> = dyn Fn(&Shipment, &dyn Fn()) -> Result<Shipped> + Sync + 'a;
 
+/// One run's place, and what it starts from.
+struct Start<'a> {
+    settings: &'a BackupSettings,
+    folder: PathBuf,
+    /// Of each series, the newest backup, if it is good.
+    current: HashMap<Series, Backup>,
+    /// No change to the home can be under way.
+    has_turn: bool,
+}
+
+struct Dispatched {
+    report: BackupReport,
+    /// The backups that lack nothing, and so need not be written again.
+    complete: Vec<PathBuf>,
+    gone: BTreeSet<String>,
+}
+
 impl Drydock {
     /// Says what [`Self::back_up`] would write, and writes nothing.
     pub fn preview_backup(&self, settings: &BackupSettings, job: &Job) -> Result<BackupReport> {
-        let folder = self.check_backup_folder(settings)?;
+        let (folder, ledger) = (self.check_backup_folder(settings)?, Ledger::read(&self.env));
+        let current = current_backups(&ledger.run(&self.identity(), &folder), &ledger, job);
+        let start = Start { settings, folder, current, has_turn: false };
         let look = |shipment: &Shipment, _: &dyn Fn()| {
-            Ok(Shipped { backed_up: shipment.preview(&folder), skipped: Vec::new() })
+            Ok(Shipped { backed_up: shipment.preview(&start.folder), skipped: Vec::new() })
         };
-        Ok(self.dispatch(settings, &folder, &Ledger::read(&self.env), &look, job)?.0)
+        Ok(self.dispatch(&start, &look, job)?.into_report())
     }
 
-    /// A folder other than the saved one is made if need be. The saved one may be on a drive that is
-    /// unplugged, so it never is.
+    /// Changes to the home wait until it is done: in the middle of one, a session is in neither place.
     pub fn back_up(&self, settings: &BackupSettings, job: &Job) -> Result<BackupReport> {
         let folder = self.check_backup_folder(settings)?;
-        let keeper = Keeper::wait(&self.env)?;
+        // A home that cannot be written to is not being changed.
+        let turn = self.home.folder().is_dir().then(|| self.store.wait_for_turn().ok()).flatten();
+        self.store_identity()?;
+        let (keeper, identity) = (Keeper::wait(&self.env)?, self.identity());
         let mut ledger = Ledger::read(&self.env);
-        let (now, earlier) =
-            (self.env.now().as_millisecond(), ledger.run(&self.home_name(), &folder));
-        let mut run = Run { attempted_at: Some(now), ..earlier };
-        let result = self.write_all(settings, &folder, &keeper, &ledger, job);
+        let now = self.env.now().as_millisecond();
+        let mut run = Run { attempted_at: Some(now), ..ledger.run(&identity, &folder) };
+        let result = self.prepare_folder(&folder, &run, &keeper).and_then(|key| {
+            recheck(&run, &mut ledger, now, job);
+            let current = current_backups(&run, &ledger, job);
+            let start =
+                Start { settings, folder: folder.clone(), current, has_turn: turn.is_some() };
+            let write =
+                |shipment: &Shipment, tick: &dyn Fn()| shipment.ship(&folder, &key, job, tick);
+            let mut dispatched = self.dispatch(&start, &write, job)?;
+            drop(turn);
+            self.prune(&mut dispatched.report, settings.keep, job)?;
+            Ok(dispatched)
+        });
         match &result {
             Err(Error::Cancelled) => {}
             Err(error) => run.failures = vec![error.clone()],
-            Ok((report, complete)) => {
+            Ok(Dispatched { report, complete, gone }) => {
                 run.failures = report.skipped.iter().map(|it| it.failure.error.clone()).collect();
                 run.succeeded_at = run.failures.is_empty().then_some(now).or(run.succeeded_at);
-                run.current.clone_from(complete);
+                (run.current, run.gone) = (complete.clone(), gone.clone());
+                run.mount_point = Some(files::mount_point(&folder).to_owned());
                 let asking = report.archives.iter().flat_map(|archive| &archive.files);
                 run.asking = asking.filter(|files| files.asks.is_some()).cloned().collect();
                 for archive in report.archives.iter().filter(|archive| !archive.unchanged) {
@@ -52,19 +88,13 @@ impl Drydock {
                 }
             }
         }
-        ledger.runs.entry(self.home_name()).or_default().insert(folder, run);
+        ledger.note_run(&identity, folder, run);
         let saved = ledger.save(&self.env, &keeper);
-        result.and_then(|(report, _)| saved.map(|()| report))
+        result.and_then(|dispatched| saved.map(|()| dispatched.into_report()))
     }
 
-    fn write_all(
-        &self,
-        settings: &BackupSettings,
-        folder: &Path,
-        keeper: &Keeper,
-        ledger: &Ledger,
-        job: &Job,
-    ) -> Result<(BackupReport, Vec<PathBuf>)> {
+    /// The saved folder may be on a drive that is unplugged, so that one is never made again.
+    fn prepare_folder(&self, folder: &Path, run: &Run, keeper: &Keeper) -> Result<Key> {
         if !self.home.folder().is_dir() {
             return Err(Error::NoHome { path: self.home_name() });
         }
@@ -73,41 +103,45 @@ impl Drydock {
         {
             return Err(Error::BackupFolderMissing { path: folder.display().to_string() });
         }
-        files::create_folder(folder)?;
-        let unfinished = unfinished_prefix(&self.home_name());
+        self.make_backup_folder(folder, run)?;
+        let key = Key::find_or_make(&self.env, keeper)?;
+        let unfinished = unfinished_prefix(&self.identity(), &key);
         for name in files::names_in(folder)?.iter().filter(|name| name.starts_with(&unfinished)) {
             files::remove(&folder.join(name))?;
         }
-        let key = Key::find_or_make(&self.env, keeper)?;
-        let write = |shipment: &Shipment, tick: &dyn Fn()| shipment.ship(folder, &key, job, tick);
-        let (mut report, complete) = self.dispatch(settings, folder, ledger, &write, job)?;
-        self.prune(&mut report, settings.keep, job)?;
-        Ok((report, complete))
+        Ok(key)
     }
 
-    /// Also returns the backups that lack nothing, and so need not be written again.
-    fn dispatch(
-        &self,
-        settings: &BackupSettings,
-        folder: &Path,
-        ledger: &Ledger,
-        carry: &Carrier,
-        job: &Job,
-    ) -> Result<(BackupReport, Vec<PathBuf>)> {
+    fn dispatch(&self, start: &Start, carry: &Carrier, job: &Job) -> Result<Dispatched> {
+        let Start { settings, folder, current, has_turn } = start;
         let rules = self.file_rules(settings, folder)?;
-        let current = self.current_backups(folder, ledger, job);
         let earlier = current.values().flat_map(|backup| &backup.manifest.sessions);
-        let inventory = self.inventory(&earlier.map(|row| (&row.location, row)).collect(), job)?;
+        let earlier = earlier.map(|row| (&row.location, row)).collect();
+        let spilled = Spilled::new(&self.env.temp_dir, current.values());
+        let inventory = self.inventory(&earlier, &spilled, *has_turn, job)?;
+        let mut removals = self.removals()?;
+        for row in inventory.groups.iter().flat_map(|(_, rows)| rows) {
+            removals.note_return(&row.facts.id);
+        }
+        let shown = inventory.groups.iter().flat_map(|(workspace, _)| workspace).map(|it| &it.path);
+        let all_workspaces =
+            shown.chain(inventory.put_away.iter().map(|it| &it.path)).cloned().collect();
         let common = Common {
             home: &self.home,
-            home_name: self.home_name(),
+            identity: self.identity(),
+            computer: Key::find(&self.env).map(|key| key.computer()),
+            all_workspaces: (!inventory.registry_is_broken).then_some(all_workspaces),
+            removals,
+            spilled,
             now: self.env.now(),
             registry_is_broken: inventory.registry_is_broken,
             setup: Setup::of(&self.home, &rules, job)?,
             notes: crate::notes::BookFile::all_in(&self.home),
             put_away: inventory.put_away,
         };
-        let total = inventory.groups.iter().map(|(_, rows)| rows.len()).sum();
+        let mut groups = inventory.groups;
+        let forced = series_to_carry_removals(&mut groups, current, &common);
+        let total = groups.iter().map(|(_, rows)| rows.len()).sum();
         let done = AtomicUsize::new(0);
         let tick =
             || drop(job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total));
@@ -117,9 +151,12 @@ impl Drydock {
             None => ("ungrouped".to_owned(), None),
         };
         let mut subjects: Vec<_> =
-            inventory.groups.iter().map(|(workspace, _)| subject_of(workspace)).collect();
+            groups.iter().map(|(workspace, _)| subject_of(workspace)).collect();
         let carry_if_changed = |shipment: Shipment| match current.get(&shipment.manifest.series()) {
-            Some(backup) if backup.manifest.fingerprint == shipment.manifest.fingerprint => {
+            Some(backup)
+                if backup.manifest.fingerprint == shipment.manifest.fingerprint
+                    && forced != Some(backup.manifest.series()) =>
+            {
                 Ok(unchanged(backup, shipment.manifest.project))
             }
             _ => carry_even_without_files(shipment, carry, &tick),
@@ -129,8 +166,7 @@ impl Drydock {
             let project = project.map(|it| rules.list_project(&it.path, job)).transpose()?;
             carry_if_changed(Shipment::new(&common, workspace, rows, project))
         };
-        let mut results: Vec<_> =
-            inventory.groups.into_par_iter().with_max_len(1).map(send).collect();
+        let mut results: Vec<_> = groups.into_par_iter().with_max_len(1).map(send).collect();
         if let Some(store) = inventory.store {
             subjects.push((dsh_home::sqlite_store::FOLDER.to_owned(), None));
             results.push(carry_if_changed(Shipment::of_store(&common, store)));
@@ -155,22 +191,73 @@ impl Drydock {
                 Err(error) => report.skipped.push(Skipped::new(&subject, title, error)),
             }
         }
-        Ok((report, complete))
+        Ok(Dispatched { report, complete, gone: inventory.gone })
     }
+}
 
-    /// Of each series, the newest backups that were good when last read, and are untouched since.
-    fn current_backups(
-        &self,
-        folder: &Path,
-        ledger: &Ledger,
-        job: &Job,
-    ) -> HashMap<Series, Backup> {
-        let is_good =
-            |path: &PathBuf| ledger.check(path).is_some_and(|check| check.failure.is_none());
-        let paths = ledger.run(&self.home_name(), folder).current.into_par_iter().filter(is_good);
-        let backups = paths.filter_map(|path| Backup::open(&path, job).ok());
-        backups.map(|backup| (backup.manifest.series(), backup)).collect()
+impl Dispatched {
+    /// The backup has worked, and yet is not all that the user takes it for.
+    fn into_report(mut self) -> BackupReport {
+        if let count @ 1.. = self.gone.len() as u32 {
+            self.report.skipped.push(Skipped::new("sessions", None, Error::SessionsGone { count }));
+        }
+        self.report
     }
+}
+
+fn recheck(run: &Run, ledger: &mut Ledger, now: i64, job: &Job) {
+    for path in &run.current {
+        if ledger
+            .check(path)
+            .is_some_and(|check| check.failure.is_none() && check.at < now - RECHECK_AFTER)
+        {
+            match Backup::open(path, job).and_then(|backup| backup.verify(&job.silent())) {
+                Err(Error::Cancelled) => return,
+                verified => ledger.note_check(path, now, verified.err()),
+            }
+        }
+    }
+}
+
+fn current_backups(run: &Run, ledger: &Ledger, job: &Job) -> HashMap<Series, Backup> {
+    let paths = run.current.par_iter().filter(|path| ledger.is_good(path));
+    let backups = paths.filter_map(|path| Backup::open(path, job).ok());
+    backups.map(|backup| (backup.manifest.series(), backup)).collect()
+}
+
+/// A restore must learn of each deleted session and each removed workspace from some backup. If none
+/// says so yet, and none is about to be written, this names the smallest to write again.
+fn series_to_carry_removals(
+    groups: &mut Vec<(Option<Workspace>, Vec<Row>)>,
+    current: &HashMap<Series, Backup>,
+    common: &Common,
+) -> Option<Series> {
+    let newest = &current.values().max_by_key(|backup| backup.manifest.created_at)?.manifest;
+    let has_new_deletes =
+        common.removals.deleted.keys().any(|id| !newest.removals.deleted.contains_key(id));
+    let has_fewer_workspaces = newest
+        .all_workspaces
+        .as_ref()
+        .zip(common.all_workspaces.as_ref())
+        .is_some_and(|(then, now)| !then.is_subset(now));
+    if !has_new_deletes && !has_fewer_workspaces {
+        return None;
+    }
+    if groups.is_empty() {
+        groups.push((None, Vec::new()));
+    }
+    let mut sizes = Vec::new();
+    for (workspace, rows) in groups {
+        let series =
+            workspace.as_ref().map_or(Series::Ungrouped, |it| Series::Workspace(it.path.clone()));
+        let backup = current.get(&series)?;
+        let stamps = |rows: &[Row]| rows.iter().map(|row| row.stamp.clone()).collect::<Vec<_>>();
+        if stamps(rows) != stamps(&backup.manifest.sessions) {
+            return None;
+        }
+        sizes.push((backup.bytes, series));
+    }
+    sizes.into_iter().min_by_key(|(bytes, _)| *bytes).map(|(_, series)| series)
 }
 
 fn unchanged(backup: &Backup, listed: Option<ProjectFiles>) -> Shipped {

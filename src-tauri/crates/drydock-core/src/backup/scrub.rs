@@ -5,8 +5,8 @@ use std::path::Path;
 
 use dsh_home::{At, files};
 
-use super::ledger::Keeper;
-use super::manifest::{self, Index};
+use super::ledger::{Keeper, Ledger};
+use super::manifest;
 use super::seal::Key;
 use super::{Backup, shipment};
 use crate::api::{Error, Job, Result};
@@ -17,6 +17,9 @@ impl Drydock {
     /// Their logs, notes and titles go, and the attachments that none of its other sessions has.
     pub(crate) fn erase_from_backup(&self, path: &Path, ids: &[String]) -> Result<()> {
         let (keeper, job) = (Keeper::wait(&self.env)?, Job::default());
+        if !path.exists() && path.parent().is_some_and(Path::is_dir) {
+            return Ok(());
+        }
         let backup = Backup::open(path, &job)?;
         // Sealing it anew would vouch for it.
         if !backup.is_own(&self.env) {
@@ -25,7 +28,8 @@ impl Drydock {
         if !ids.iter().any(|id| backup.manifest.has_text_of(id)) {
             return Ok(());
         }
-        let (tree, mut manifest) = (backup.tree()?, backup.manifest);
+        let tree = backup.tree()?;
+        let (mut index, mut manifest) = (backup.index(&tree, &job)?, backup.manifest);
         let gone: Vec<_> =
             manifest.sessions.extract_if(.., |row| ids.contains(&row.facts.id)).collect();
         manifest.notes.retain(|id| !ids.contains(id));
@@ -38,8 +42,7 @@ impl Drydock {
         let unshared = &digests(&gone) - &digests(&manifest.sessions);
         let mut names: HashSet<_> =
             gone.iter().flat_map(|row| row.files.iter().map(|file| row.entry(file))).collect();
-        let mut index: Index =
-            tree.parse(manifest::INDEX, &tree.manifest_bytes(manifest::INDEX, &job)?)?;
+        names.extend(gone.iter().flat_map(|row| &row.spilled).map(manifest::Row::spilled_entry));
         for name in ids.iter().map(|id| entry_name::escape(&notes::name_of(id))) {
             index.setup.retain(|known, _| *known != name);
             names.insert(format!("{}{name}", manifest::HOME));
@@ -71,6 +74,9 @@ impl Drydock {
         files::flush(file.as_file()).at(path)?;
         Backup::open(file.path(), &job)?.verify(&job)?;
         drop(tree);
-        Ok(file.save_as(path)?)
+        file.save_as(path)?;
+        let mut ledger = Ledger::read(&self.env);
+        ledger.note_check(path, self.env.now().as_millisecond(), None);
+        ledger.save(&self.env, &keeper)
     }
 }

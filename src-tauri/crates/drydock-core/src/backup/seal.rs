@@ -36,6 +36,11 @@ impl Key {
         versioned::write(&Self::path(env), &key).map(|()| key)
     }
 
+    /// Names this installation, and gives nothing of the key away.
+    pub fn computer(&self) -> String {
+        digest_of(self.key.as_bytes()).hex()[..16].to_owned()
+    }
+
     /// What is hashed has a fixed length, so no seal can be extended into another.
     pub fn seal(&self, manifest: &Digest) -> String {
         digest_of(format!("{}{}", self.key, manifest.hex()).as_bytes()).hex().to_owned()

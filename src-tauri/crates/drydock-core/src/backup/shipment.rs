@@ -9,13 +9,16 @@ use dsh_home::{At, Home, files, names};
 use dsh_log::attachment::{Digest, Reference};
 use jiff::Timestamp;
 
+use super::Removals;
 use super::inventory::{fingerprint, source_of};
 use super::manifest::{self, Index, Manifest, Row, Workspace};
-use super::read::Backup;
+use super::read::{Backup, OpenBackups};
 use super::seal::Key;
+use super::spilled::Spilled;
 use super::store::{LiveStore, damage_error};
 use crate::api::{BackedUp, Error, Job, Result, Skipped};
 use crate::archive::{Packer, entry_name};
+use crate::identity::Identity;
 use crate::notes::{self, BookFile};
 use crate::operations::Receipt;
 use crate::project::{Attribute, Listing, Rules};
@@ -30,7 +33,12 @@ const README: &str = "# A backup of DSH sessions\n\n\
 /// What all the backups of one run have in common.
 pub struct Common<'a> {
     pub home: &'a Home,
-    pub home_name: String,
+    pub identity: Identity,
+    /// None in a preview before the first backup.
+    pub computer: Option<String>,
+    pub all_workspaces: Option<BTreeSet<String>>,
+    pub removals: Removals,
+    pub spilled: Spilled<'a>,
     pub now: Timestamp,
     pub registry_is_broken: bool,
     pub setup: Setup,
@@ -124,10 +132,17 @@ impl<'a> Shipment<'a> {
         for row in sessions.iter().filter(|row| row.in_store) {
             mark = fingerprint(&(mark, &row.location));
         }
+        for file in sessions.iter().flat_map(|row| &row.spilled) {
+            mark = fingerprint(&(mark, &file.name, file.bytes));
+        }
         let manifest = Manifest {
             version: manifest::VERSION,
             created_at: common.now.as_millisecond(),
-            home: common.home_name.clone(),
+            home: common.identity.path.clone(),
+            home_id: common.identity.id.clone(),
+            computer: common.computer.clone(),
+            all_workspaces: common.all_workspaces.clone(),
+            removals: common.removals.clone(),
             fingerprint: mark,
             registry_was_broken: common.registry_is_broken,
             workspace,
@@ -177,8 +192,10 @@ impl<'a> Shipment<'a> {
     /// It gets its name only once it has been read back.
     pub fn ship(&self, folder: &Path, key: &Key, job: &Job, tick: &dyn Fn()) -> Result<Shipped> {
         let path = self.path_in(folder);
-        let file =
-            files::TemporaryFile::with_prefix(&path, &unfinished_prefix(&self.common.home_name))?;
+        let file = files::TemporaryFile::with_prefix(
+            &path,
+            &unfinished_prefix(&self.common.identity, key),
+        )?;
         let mut packer = Packer::storing(file.as_file(), &path, job);
         let (manifest, skipped) = self.pack(&mut packer, key, job, tick)?;
         let bytes = packer.finish()?;
@@ -212,7 +229,9 @@ impl<'a> Shipment<'a> {
             }
             manifest.store = Some(part);
         }
+        let mut earlier = OpenBackups::default();
         for mut row in std::mem::take(&mut manifest.sessions) {
+            self.common.spilled.pack(&mut row, packer, &mut earlier, job)?;
             for mut file in std::mem::take(&mut row.files) {
                 let source = source_of(self.common.home, &row, &file);
                 match packer.add_file(&row.entry(&file), &source, file.bytes)? {
@@ -257,14 +276,14 @@ impl<'a> Shipment<'a> {
         Ok((manifest, skipped))
     }
 
-    /// Two workspaces can have one title, and two homes one workspace.
+    /// Two workspaces can have one title, two homes one workspace, and two computers one home.
     fn path_in(&self, folder: &Path) -> PathBuf {
-        let Manifest { workspace, home, .. } = &self.manifest;
+        let Manifest { workspace, home, computer, .. } = &self.manifest;
         let otherwise = if self.store.is_some() { "SQLite store" } else { "Ungrouped" };
         let title = workspace.as_ref().map_or(otherwise, |workspace| &workspace.title);
         let title: String =
             title.replace(['/', '\\', '.'], "_").chars().take(TITLE_CHARS_IN_NAME).collect();
-        let mark = &fingerprint(&(home, self.manifest.folder()))[..6];
+        let mark = &fingerprint(&(computer, home, self.manifest.folder()))[..6];
         let stem = format!(
             "{}-{mark}-{}",
             names::safe_leaf(&title),
@@ -278,8 +297,8 @@ impl<'a> Shipment<'a> {
 }
 
 /// How the name starts of a backup of `home` that is still being written.
-pub fn unfinished_prefix(home: &str) -> String {
-    format!(".drydock-{}-", fingerprint(&home))
+pub fn unfinished_prefix(home: &Identity, key: &Key) -> String {
+    format!(".drydock-{}-", fingerprint(&(key.computer(), &home.path)))
 }
 
 /// Adds the index, the manifest and the seal, each of which vouches for the one before.

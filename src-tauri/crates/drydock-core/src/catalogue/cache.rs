@@ -165,8 +165,13 @@ impl Cache {
 
 /// The name of the file in which `what` is kept for `home`.
 pub fn cache_name(what: &str, home: &Home) -> String {
+    format!("{what}-{}.sqlite", cache_mark(home))
+}
+
+/// The part of a cache's name that says whose it is.
+pub fn cache_mark(home: &Home) -> String {
     let folder = dunce::canonicalize(home.folder()).unwrap_or_else(|_| home.folder().to_owned());
-    format!("{what}-{:016x}.sqlite", xxh3_64(folder.as_os_str().as_encoded_bytes()))
+    format!("{:016x}", xxh3_64(folder.as_os_str().as_encoded_bytes()))
 }
 
 /// Any change to a value, or to the program that wrote it, makes it unreadable rather than wrong.

@@ -122,6 +122,25 @@ impl Entry {
         self.header()?.delegator()
     }
 
+    /// What lies beside the logs, less DSH's temporary files.
+    pub fn names_not_dshs(&self) -> impl Iterator<Item = &String> {
+        let is_dshs =
+            |name: &str| Generation::parse(name).or(Generation::of_temporary(name)).is_some();
+        self.folder.others.iter().filter(move |name| !is_dshs(name))
+    }
+
+    /// The other sides of conflicts over its log, which a sync tool has put beside it.
+    pub fn conflict_copies(&self) -> Vec<Self> {
+        let read = |name: &String| {
+            let generation = Generation::of_conflict_copy(name)?;
+            let mut copy = Self::of_file(&self.path.join(name), &self.location, generation)?;
+            copy.folder.others.clone_from(&self.folder.others);
+            // A plugin's file may have such a name too.
+            (copy.summary.header.as_ref()?.id == self.id()).then_some(copy)
+        };
+        self.folder.others.iter().filter_map(read).collect()
+    }
+
     /// Its events as DSH would read them.
     pub fn open(&self) -> Result<Reader<OpenFile>> {
         Ok(self.reader(|kin| &kin.now).at(&self.file)?)

@@ -21,8 +21,8 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub use self::bookmark::Bookmark;
-pub use self::cache::cache_name;
 use self::cache::{Cache, Packed};
+pub use self::cache::{cache_mark, cache_name};
 pub use self::entries::{Entries, Slot};
 pub use self::entry::Entry;
 use self::follow::Followed;
@@ -53,6 +53,11 @@ pub struct Contents {
 pub enum Scope {
     Everything,
     Only(Vec<Location>),
+    /// As `Everything`, and each log is read from its start: bytes can rot while its length and
+    /// its time stay the same.
+    EveryByte,
+    /// Likewise, for only these.
+    EveryByteOf(Vec<Location>),
 }
 
 pub struct Catalogue {
@@ -78,7 +83,16 @@ impl Catalogue {
     pub fn refresh(&mut self, scope: Scope, job: &Job) -> Result<Arc<Contents>> {
         self.settle_followed();
         let (root, cache, packer) = (self.home.sessions(), &self.cache, &self.packer);
+        let trusts_cache = matches!(scope, Scope::Everything | Scope::Only(_));
         let Survey { contents, mut changed, outdated } = match (scope, &self.contents) {
+            (Scope::EveryByteOf(locations), Some(earlier)) => {
+                let mut earlier = Contents::clone(earlier);
+                for location in &locations {
+                    earlier.entries.slot(location).map(|slot| earlier.entries.remove(slot));
+                }
+                Survey::of_some(root, &earlier, locations)
+            }
+            _ if !trusts_cache => Survey::of_all(root, Vec::new)?,
             (Scope::Only(locations), Some(earlier)) => Survey::of_some(root, earlier, locations),
             (_, Some(earlier)) => Survey::of_all(root, || earlier.entries.rows().to_vec())?,
             (_, None) => Survey::of_all(root, || cache.lock().rows(packer))?,
@@ -88,7 +102,8 @@ impl Catalogue {
         let contents = Mutex::new(contents);
         let rows = self.run(changed, job, |Glance { location, .. }| {
             let folder = folder_with_log(root, &location, &contents)?;
-            Some(self.catch_up(Entry::unread(location.under(root), location, folder)?))
+            let entry = Entry::unread(location.under(root), location, folder)?;
+            Some(if trusts_cache { self.catch_up(entry) } else { (Scan::of(&entry), entry) })
         })?;
         let mut contents = contents.into_inner();
         let entries = &mut contents.entries;
@@ -97,7 +112,9 @@ impl Catalogue {
             let entry = Entry { children, ..Arc::unwrap_or_clone(entries.at(slot)) };
             Some((Scan::of(&entry), entry))
         })?);
-        if outdated.iter().any(|row| entries.slot(&row.unpack(root).location).is_none()) {
+        if !trusts_cache
+            || outdated.iter().any(|row| entries.slot(&row.unpack(root).location).is_none())
+        {
             self.cache.get_mut().keep_only(entries.iter());
         }
         Ok(self.contents.insert(Arc::new(contents)).clone())

@@ -12,7 +12,7 @@ use super::door::Amendment;
 use super::plan::Seen;
 use super::{Area, Direction, Plan, Record, Shelf, Stamp, State, Step, Turn, delivery};
 use crate::Drydock;
-use crate::api::{Error, Job, Note, Outcome, Phase, Result, Severity, Waits};
+use crate::api::{Effect, Error, Job, Outcome, Phase, Result, Severity, Waits};
 use crate::catalogue::Entry;
 use crate::snapshot::Snapshot;
 
@@ -40,18 +40,25 @@ impl Drydock {
                 });
             }
             record = record.queued(plan.request);
+            record.previewed = queued.map_or(plan.extents, |queued| queued.previewed.clone());
             self.store.save(turn, &record)?;
             plan.effect.waits = Waits::Everything;
         } else {
             let staging = self.store.shelf(&Shelf::Staging(plan.name.clone()));
-            record.replaying = queued.map(|_| plan.request.clone());
+            if let Some(queued) = queued {
+                // A rollback returns it to the queue.
+                record.replaying = Some(plan.request.clone());
+                record.previewed.clone_from(&queued.previewed);
+            }
             let result = self.carry_out(turn, &snapshot, &plan, &mut record, job);
             // After a rollback that failed, recovery still needs to see what is staged.
             let saved = self.store.record(record.id).ok().flatten();
             if saved.is_none_or(|saved| saved.state != State::Applying) {
                 let _ = files::remove(&staging);
             }
-            plan.effect.notes.extend(result?);
+            let Effect { notes, skipped, .. } = result?;
+            plan.effect.notes.extend(notes);
+            plan.effect.skipped.extend(skipped);
             plan.effect.waits = if !record.intents.is_empty() && record.conflict.is_none() {
                 Waits::Registry
             } else {
@@ -95,6 +102,7 @@ impl Drydock {
         Ok(true)
     }
 
+    /// Returns only what the preview could not know.
     fn carry_out(
         &self,
         turn: &Turn,
@@ -102,7 +110,7 @@ impl Drydock {
         plan: &Plan,
         record: &mut Record,
         job: &Job,
-    ) -> Result<Vec<Note>> {
+    ) -> Result<Effect> {
         let attachments = self.stage(plan, record, job)?;
         let locks = self.lock(&record.steps, &self.presence(snapshot))?;
         let presence = self.presence(snapshot);
@@ -125,14 +133,16 @@ impl Drydock {
             self.abandon(turn, record)?;
             return Err(error);
         }
-        plan.undone.iter().for_each(delivery::take_back);
-        match self.conclude(turn, record) {
-            // The change is made, and recovery completes its bookkeeping. An erasure is not made.
-            Err(error) if !record.action.erases() => {
-                Ok(vec![not_cleared(self.store.root(), &error)])
+        let notes = plan.undone.iter().flat_map(delivery::take_back).collect();
+        let mut effect = Effect { notes, ..Effect::default() };
+        if let Err(error) = self.conclude(turn, record, &mut effect) {
+            if record.action.erases() {
+                return Err(error);
             }
-            concluded => concluded,
+            // The change is made, and recovery completes its bookkeeping.
+            effect.notes.push(not_cleared(self.store.root(), &error));
         }
+        Ok(effect)
     }
 
     /// Builds all that is new, outside the sessions root, and reads it back. Returns the files of

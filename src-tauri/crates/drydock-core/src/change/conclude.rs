@@ -6,48 +6,81 @@ use dsh_home::{FileError, title_cache};
 
 use super::{Area, Record, State, Step, Turn};
 use crate::Drydock;
-use crate::api::{Job, Note, Result};
+use crate::api::{Action, Effect, Job, Note, Result};
 use crate::snapshot::Snapshot;
 
 impl Drydock {
-    /// Completes an operation whose steps are all taken. Returns what it could not clear.
-    pub(super) fn conclude(&self, turn: &Turn, record: &mut Record) -> Result<Vec<Note>> {
+    /// Completes an operation whose steps are all taken. Tells `effect` what it could not clear.
+    pub(super) fn conclude(
+        &self,
+        turn: &Turn,
+        record: &mut Record,
+        effect: &mut Effect,
+    ) -> Result<()> {
         let snapshot = self.snapshot(&Job::default())?;
         let sessions = Step::sessions(&record.steps);
         let unannounced = self.announce(&snapshot, &sessions);
         let failures = sessions.into_iter().filter_map(|id| self.update_title(&snapshot, id).err());
-        let mut notes: Vec<_> =
-            failures.map(|error| not_cleared(&error.path, &error.source)).collect();
-        notes.extend(unannounced);
-        notes.extend(
-            record
-                .conflict
-                .iter()
-                .map(|conflict| not_cleared(&self.home.registry_path(), conflict)),
-        );
-
-        if let Some(mut undone) =
-            record.undoes.map(|(id, _)| self.store.record(id)).transpose()?.flatten()
-        {
-            let did_nothing = undone.steps.is_empty()
-                && undone.delivered.is_empty()
-                && undone.inverse.is_empty()
-                && undone.folders.is_empty();
-            remove_if_empty(&record.folders);
-            (undone.state, undone.conflict) =
-                (if did_nothing { State::Cancelled } else { State::Undone }, None);
-            undone.intents.clear();
-            self.store.save(turn, &undone)?;
+        effect.notes.extend(failures.map(|error| not_cleared(&error.path, &error.source)));
+        effect.notes.extend(unannounced);
+        if let Some(conflict) = &record.conflict {
+            effect.notes.push(not_cleared(&self.home.registry_path(), conflict));
         }
+        self.mark_undone(turn, record)?;
+        self.cancel_for_deleted(turn, &snapshot, record)?;
         record.replaying = None;
+        record.previewed.clear();
         let steps = record.steps.clone();
-        self.erase(turn, &snapshot, record)?;
+        self.erase(turn, &snapshot, record, effect)?;
         record.state = if record.waits() { State::Waiting } else { State::Done };
         self.store.save(turn, record)?;
         self.tidy(turn, &steps, !snapshot.presence.is_running());
-        notes.extend((!record.attachments.is_empty()).then_some(Note::AttachmentsWait));
-        notes.extend(self.send_trash_away(turn, record));
-        Ok(notes)
+        effect.notes.extend((!record.attachments.is_empty()).then_some(Note::AttachmentsWait));
+        effect.notes.extend(self.send_trash_away(turn, record));
+        Ok(())
+    }
+
+    /// Notes in the operation that `undo` reverses, if any, how much of it is reversed.
+    fn mark_undone(&self, turn: &Turn, undo: &Record) -> Result<()> {
+        let Some((id, _)) = undo.undoes else { return Ok(()) };
+        let Some(mut undone) = self.store.record(id)? else { return Ok(()) };
+        remove_if_empty(&undo.folders);
+        let did_nothing = undone.steps.is_empty()
+            && undone.delivered.is_empty()
+            && undone.inverse.is_empty()
+            && undone.folders.is_empty()
+            && undone.action != Action::ForgetSessions;
+        undone.conflict = None;
+        undone.intents.retain(|it| it.session().is_some_and(|id| undo.leaves.contains(id)));
+        if undo.leaves.is_empty() {
+            undone.state = if did_nothing { State::Cancelled } else { State::Undone };
+        } else {
+            undone.closed.extend(&undone.parts() - &undo.leaves);
+            undone.state = if undone.waits() { State::Waiting } else { State::Done };
+        }
+        self.store.save(turn, &undone)
+    }
+
+    /// Takes the sessions that `record` has removed out of the queued changes, which would
+    /// otherwise wait for ever, or act on a session that is restored much later.
+    fn cancel_for_deleted(&self, turn: &Turn, snapshot: &Snapshot, record: &Record) -> Result<()> {
+        let moved = Step::sessions(&record.steps);
+        let is_deleted = |id: &str| moved.contains(&id) && snapshot.get(id).is_none();
+        for mut queued in self.store.queue().0 {
+            let State::Queued(request) = &mut queued.state else { continue };
+            let mut ids = request.named_sessions().to_vec();
+            if ids.extract_if(.., |id| is_deleted(id)).count() == 0 {
+                continue;
+            }
+            if ids.is_empty() {
+                (queued.state, queued.conflict) = (State::Cancelled, None);
+            } else {
+                request.name_sessions(ids);
+                queued.subjects.retain(|subject| !is_deleted(&subject.id));
+            }
+            self.store.save(turn, &queued)?;
+        }
+        Ok(())
     }
 
     /// An entry that cannot go to the user's trash folder is as safe where it is.

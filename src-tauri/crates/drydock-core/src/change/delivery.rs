@@ -3,19 +3,20 @@
 //! They may go to another disk, so they are copied rather than renamed from a shelf. A file is only
 //! ever added where none is, and only taken back while it is unchanged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dsh_home::{At, files};
+use dsh_log::attachment::Digest;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Draft, Plan, Record};
-use crate::api::{Arriving, Error, Job, LeftOutReason, Phase, ProjectFiles, Result};
-use crate::archive::{Blob, entry_name};
+use crate::api::{Arriving, Error, Job, LeftOutReason, Note, Phase, ProjectFiles, Result};
+use crate::archive::{Blob, Tree, Verified, entry_name};
 use crate::project::{self, Attribute, PackedFile, PackedFolder, PlannedNames};
 
 pub struct Delivery {
@@ -28,7 +29,7 @@ pub struct Delivery {
 /// What the journal keeps of a [`Delivery`]. Names are escaped, since a path need not be Unicode.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Delivered {
-    /// The archive. Without it, the files are the only copy and stay.
+    /// The archive. A file that it no longer has may be the only copy, and stays.
     source: PathBuf,
     root: PathBuf,
     folders: Vec<String>,
@@ -41,6 +42,8 @@ pub struct Delivered {
 pub enum Goods {
     /// Presets and skills, which belong in the home.
     Setup,
+    /// Long tool output, which belongs in the OS's temporary folder.
+    ToolOutput,
     OwnProject,
     StrangersProject,
 }
@@ -105,7 +108,7 @@ impl Draft<'_> {
                 }
             }
         }
-        if goods != Goods::Setup || summary.files > 0 {
+        if goods != Goods::ToolOutput && (goods != Goods::Setup || summary.files > 0) {
             self.plan.effect.files.push(Arriving {
                 files: summary,
                 existing,
@@ -137,7 +140,7 @@ impl Draft<'_> {
                     || inner.starts_with("Library")
             });
         match goods {
-            Goods::Setup => Ok(Vec::new()),
+            Goods::Setup | Goods::ToolOutput => Ok(Vec::new()),
             _ if closed.iter().any(|closed| root.starts_with(closed)) => {
                 Err(Error::InsideHome { path })
             }
@@ -205,22 +208,42 @@ pub(super) fn carry_out(plan: &Plan, job: &Job) -> Result<()> {
 }
 
 /// For a rollback and an undo. What cannot be removed does no harm, and stays.
-pub(super) fn take_back(record: &Record) {
-    for Delivered { root, folders, files, .. } in
-        record.delivered.iter().rev().filter(|it| it.source.exists())
-    {
-        for (name, checksum) in files {
-            let Some(path) = entry_name::unescape(name).map(|name| root.join(name)) else {
-                continue;
-            };
-            let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
-            let digest = || Blob::of_file(&path)?.digest(&Job::default());
-            if is_file && digest().is_ok_and(|digest| digest.hex() == checksum) {
-                let _ = files::remove(&path);
+pub(super) fn take_back(record: &Record) -> Vec<Note> {
+    let (job, mut notes) = (Job::default(), Vec::new());
+    for Delivered { source, root, folders, files } in record.delivered.iter().rev() {
+        let unchanged = |(name, checksum): &(String, String)| {
+            let path = root.join(entry_name::unescape(name)?);
+            path.symlink_metadata().ok().filter(|found| found.is_file())?;
+            let blob = Blob::of_file(&path).ok()?;
+            let digest = blob.digest(&job).ok().filter(|digest| digest.hex() == checksum)?;
+            Some(Verified { blob, digest })
+        };
+        let unchanged: Vec<_> = files.par_iter().filter_map(unchanged).collect();
+        let (in_archive, mut count) = (contents_among(source, &unchanged), 0);
+        for Verified { blob, digest } in &unchanged {
+            if in_archive.contains(digest) {
+                let _ = files::remove(blob.path());
+            } else {
+                count += 1;
             }
+        }
+        if count > 0 {
+            notes.push(Note::FilesStay { path: root.display().to_string(), count });
         }
         for name in folders.iter().rev() {
             let _ = fs::remove_dir(root.join(entry_name::unescape(name).unwrap_or_default()));
         }
     }
+    notes
+}
+
+/// The contents that `archive` has now, of the sizes that `wanted` have.
+fn contents_among(archive: &Path, wanted: &[Verified]) -> HashSet<Digest> {
+    let sizes: HashSet<_> = wanted.iter().map(|file| file.blob.size).collect();
+    let paths: HashSet<_> = wanted.iter().map(|file| file.blob.path()).collect();
+    let Ok(tree) = Tree::open(archive) else { return HashSet::new() };
+    // An archive that is a folder may have the delivered files themselves in it.
+    let blobs =
+        tree.files.values().filter(|it| sizes.contains(&it.size) && !paths.contains(it.path()));
+    blobs.filter_map(|blob| blob.digest(&Job::default()).ok()).collect()
 }

@@ -1,6 +1,6 @@
 //! How an operation says what it wants done.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use dsh_home::registry::Intent;
 use dsh_log::{Code, FORMAT, Header};
 
 use super::plan::{Plan, Recipe, Seen};
-use super::{Area, Direction, Label, Record, Shelf, Stamp, State, Step, Store, Trashed};
+use super::{Area, Direction, Extent, Label, Record, Shelf, Stamp, State, Step, Store, Trashed};
 use crate::api::*;
 use crate::catalogue::Entry;
 use crate::presence::Door;
@@ -25,6 +25,8 @@ pub struct Draft<'a> {
     pub snapshot: &'a Snapshot,
     pub job: &'a Job,
     pub plan: Plan,
+    /// The record of the request, if that is being replayed.
+    queued: Option<&'a Record>,
     /// The folders that leave the home, and the ids that enter it.
     leaving: HashSet<Location>,
     entering: HashSet<String>,
@@ -36,6 +38,7 @@ impl<'a> Draft<'a> {
         snapshot: &'a Snapshot,
         job: &'a Job,
         request: Request,
+        queued: Option<&'a Record>,
     ) -> Self {
         let record = Record {
             id: 0,
@@ -58,6 +61,10 @@ impl<'a> Draft<'a> {
             expires: Vec::new(),
             conflict: None,
             erased: false,
+            closed: BTreeSet::new(),
+            leaves: BTreeSet::new(),
+            previewed: BTreeMap::new(),
+            mappings: Vec::new(),
         };
         let plan = Plan {
             name: drydock.new_shelf_name(),
@@ -65,6 +72,7 @@ impl<'a> Draft<'a> {
             record,
             effect: Effect::default(),
             expected: Vec::new(),
+            extents: BTreeMap::new(),
             builds: Vec::new(),
             attachments: Vec::new(),
             copies: HashSet::new(),
@@ -76,7 +84,8 @@ impl<'a> Draft<'a> {
             needs_link: false,
             risks_worktree: false,
         };
-        Self { drydock, snapshot, job, plan, leaving: HashSet::new(), entering: HashSet::new() }
+        let (leaving, entering) = Default::default();
+        Self { drydock, snapshot, job, plan, queued, leaving, entering }
     }
 
     pub fn store(&self) -> &'a Store {
@@ -164,9 +173,52 @@ impl<'a> Draft<'a> {
         if ids.is_empty() {
             return Err(Error::NothingSelected);
         }
-        let (found, skipped) = self.snapshot.resolve_all(ids);
-        self.plan.effect.skipped.extend(skipped);
-        Ok(found)
+        let mut found = indexmap::IndexMap::new();
+        for id in ids {
+            match self.session(id) {
+                Ok(entry) => _ = found.insert(entry.location.clone(), entry),
+                Err(error) => self.plan.effect.skipped.push(Skipped::new(id, None, error)),
+            }
+        }
+        Ok(found.into_values().collect())
+    }
+
+    pub fn session(&self, id: &str) -> Result<Arc<Entry>> {
+        if let Some(exact) = self.snapshot.get(id) {
+            return Ok(exact);
+        }
+        let entry = self.snapshot.resolve(id)?;
+        if self.may_stand_for(id, &entry.id())? {
+            return Ok(entry);
+        }
+        Err(Error::NoSession { id: id.to_owned() })
+    }
+
+    /// Whether `given`, which matches only `whole`, is taken to mean it.
+    pub fn may_stand_for(&self, given: &str, whole: &str) -> Result<bool> {
+        let names = |id: &str| id == given || id.strip_prefix("session-") == Some(given);
+        if names(whole) {
+            return Ok(true);
+        }
+        if !self.drydock.takes_id_prefixes || self.queued.is_some() {
+            return Ok(false);
+        }
+        // The whole id of a session that has gone can be the start of another's.
+        if self.store().records()?.any(|record| record.parts().iter().any(|id| names(id))) {
+            return Ok(false);
+        }
+        if self.plan.record.action.erases() {
+            return Err(Error::WholeIdNeeded { id: given.to_owned() });
+        }
+        Ok(true)
+    }
+
+    /// For what drops messages: a queued change may drop only those that its preview showed.
+    pub fn check_not_continued(&self, entry: &Entry) -> Result<()> {
+        if self.queued.is_some_and(|queued| queued.is_outdated_by(entry)) {
+            return Err(Error::ContinuedSince { id: entry.id() });
+        }
+        Ok(())
     }
 
     /// Plans one part of a batch. If that fails, the part is skipped and the rest goes on, so
@@ -301,6 +353,7 @@ impl<'a> Draft<'a> {
         self.plan.needs_link |= self.snapshot.presence.held.contains(&entry.location);
         self.plan.needs_dsh_stopped |= self.snapshot.presence.bars(entry);
         self.plan.expected.push((entry.path.clone(), Seen::Folder(entry.folder.clone())));
+        self.plan.extents.insert(entry.id(), Extent::of(entry));
         self.add_step(Direction::Out, Area::Session, &entry.id(), &entry.location, shelf);
     }
 

@@ -1,51 +1,68 @@
-//! The only code that destroys anything of the user's. Each part can be done again after a crash.
+//! The only code that destroys anything of the user's. It is a list of tasks, each of which may
+//! fail alone, and can be done again after a crash.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use dsh_home::{files, spill};
+use dsh_home::files;
 
 use super::{Direction, Record, Shelf, State, Turn};
-use crate::api::{Action, Job, Result, Subject};
+use crate::api::{Action, Effect, Error, Job, Note, Result, Skipped, Subject};
 use crate::snapshot::Snapshot;
-use crate::{Drydock, notes, references};
+use crate::{Drydock, references};
 
 impl Drydock {
+    /// If a task fails, the others are done all the same, and the operation is tried again later.
     pub(super) fn erase(
         &self,
         turn: &Turn,
         snapshot: &Snapshot,
         record: &mut Record,
+        effect: &mut Effect,
     ) -> Result<()> {
-        for backup in &record.scrubs {
-            self.erase_from_backup(backup, &record.erases)?;
-        }
-        record.expires.iter().try_for_each(|operation| self.expire(turn, *operation))?;
+        let mut results = Vec::new();
         if !record.purges.is_empty() {
-            self.purge(turn, snapshot, record)?;
+            results = self.purge(turn, snapshot, record, &mut effect.notes)?;
         }
-        self.erase_attachments(snapshot, record)
+        for backup in &record.scrubs {
+            match self.erase_from_backup(backup, &record.erases) {
+                Err(error) if is_lasting(&error) => {
+                    let path = backup.display().to_string();
+                    let error = Error::NotErased { path: path.clone(), detail: error.to_string() };
+                    effect.skipped.push(Skipped::new(&path, None, error.clone()));
+                    record.conflict = Some(error);
+                }
+                result => results.push(result),
+            }
+        }
+        results.extend(record.expires.iter().map(|operation| self.expire(turn, *operation)));
+        results.push(self.erase_attachments(snapshot, record));
+        results.into_iter().collect()
     }
 
     /// Destroys the purged trash entries, and every other copy of their sessions' text. A session
     /// that is also in the home, in its SQLite store or in another entry keeps its history.
-    fn purge(&self, turn: &Turn, snapshot: &Snapshot, record: &mut Record) -> Result<()> {
+    fn purge(
+        &self,
+        turn: &Turn,
+        snapshot: &Snapshot,
+        record: &mut Record,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<Result<()>>> {
         let others =
             self.store.trash_ids()?.into_iter().filter(|entry| !record.purges.contains(entry));
         let labels = others.filter_map(|entry| self.store.label(&entry).ok().flatten());
         let kept: HashSet<_> =
             labels.flat_map(|label| label.sessions).map(|session| session.id).collect();
-        let is_gone = |id: &&String| {
-            snapshot.get(id).is_none() && !snapshot.is_in_store(id) && !kept.contains(*id)
-        };
-        let erased: HashSet<_> = record.erases.iter().filter(is_gone).cloned().collect();
-        let ids = self.store.operation_ids()?.into_iter().filter(|id| *id != record.id);
-        let earlier = ids.filter_map(|id| self.store.record(id).transpose());
-        let earlier = earlier.collect::<Result<Vec<_>>>()?;
+        record.erases.retain(|id| {
+            snapshot.get(id).is_none() && !snapshot.is_in_store(id) && !kept.contains(id)
+        });
+        let erased: HashSet<_> = record.erases.iter().cloned().collect();
+        let earlier: Vec<_> = self.store.records()?.filter(|it| it.id != record.id).collect();
+        let copies = self.copies_on_shelves(&earlier, &erased)?;
 
-        let mut doomed: Vec<_> =
-            record.purges.iter().map(|it| self.store.shelf(&Shelf::Trash(it.clone()))).collect();
-        let copies = earlier.iter().flat_map(|earlier| earlier.undo_copies_of(&erased));
-        doomed.extend(copies.map(|step| self.store.shelf_folder(&step.shelf, &step.location)));
+        let entries = record.purges.iter().map(|it| self.store.shelf(&Shelf::Trash(it.clone())));
+        let doomed: Vec<_> = entries.chain(copies.iter().map(|(_, path)| path.clone())).collect();
         // A log that cannot be read is erased all the same.
         let named = references::named_in(&doomed, &Job::default()).unwrap_or_default();
         let stored = self.home.stored_attachments().into_iter().map(|(digest, _)| digest);
@@ -55,22 +72,47 @@ impl Drydock {
         record.steps.clear();
         record.subjects.iter_mut().for_each(Subject::erase);
         self.store.save(turn, &Record { state: State::Applying, ..record.clone() })?;
+
+        let mut results = Vec::new();
         for earlier in earlier {
-            self.erase_from(turn, earlier, &erased, &record.purges)?;
+            results.push(self.erase_from_record(turn, earlier, &erased, &record.purges));
         }
-        record.purges.iter().try_for_each(|entry| self.store.destroy(turn, entry))?;
-        for id in &erased {
-            self.update_title(snapshot, id)?;
-            files::remove(&notes::path_of(&self.home, id))?;
-            // Another user's cannot be removed, and is none of this session's.
-            spill::folders_of(id, &self.env.temp_dir).iter().for_each(|it| drop(files::remove(it)));
+        for (shelf, path) in copies {
+            let removed = files::remove(&path).map_err(Error::from);
+            results.push(removed.and_then(|()| self.store.clear_if_empty(turn, &shelf)));
         }
-        self.home.sweep_title_cache()?;
-        self.catalogue.lock().erase_absent();
-        self.erase_from_index(snapshot)?;
-        self.plans.lock().clear();
-        *self.tail.lock() = None;
-        Ok(())
+        results.extend(record.purges.iter().map(|entry| self.store.destroy(turn, entry)));
+        results.extend(self.erase_elsewhere(snapshot, &erased, notes));
+        for path in self.store.unreadable_records().iter().filter(|it| names_any(it, &erased)) {
+            notes.push(Note::TextMayStay { path: path.display().to_string() });
+        }
+        Ok(results)
+    }
+
+    /// What holds the text of `sessions` among the undo copies, and among what is still staged.
+    fn copies_on_shelves(
+        &self,
+        records: &[Record],
+        sessions: &HashSet<String>,
+    ) -> Result<HashSet<(Shelf, PathBuf)>> {
+        let mut copies = HashSet::new();
+        for step in records.iter().flat_map(|record| record.undo_copies_of(sessions)) {
+            copies
+                .insert((step.shelf.clone(), self.store.shelf_folder(&step.shelf, &step.location)));
+        }
+        for copy in self.store.undo_copies()? {
+            if sessions.contains(&copy.session) {
+                copies.insert((Shelf::Undo(copy.shelf), copy.folder));
+            }
+        }
+        for name in files::names_in(&self.store.staging_root())? {
+            let shelf = Shelf::Staging(name);
+            let staged = dsh_home::Listing::read(&self.store.shelf(&shelf)).unwrap_or_default();
+            for location in staged.locations.iter().filter(|it| sessions.contains(&it.id())) {
+                copies.insert((shelf.clone(), self.store.shelf_folder(&shelf, location)));
+            }
+        }
+        Ok(copies)
     }
 
     /// Removes those of the record's attachments that nothing else refers to. DSH reuses one without
@@ -95,7 +137,8 @@ impl Drydock {
         Ok(())
     }
 
-    fn erase_from(
+    /// Takes their titles out of an earlier record, and ends its undo for them alone.
+    fn erase_from_record(
         &self,
         turn: &Turn,
         mut record: Record,
@@ -103,22 +146,25 @@ impl Drydock {
         purged: &[String],
     ) -> Result<()> {
         let before = record.clone();
-        for step in before.undo_copies_of(erased) {
-            files::remove(&self.store.shelf_folder(&step.shelf, &step.location))?;
-            self.store.clear_if_empty(turn, &step.shelf)?;
-        }
-        record.erased |= before.steps.iter().any(|step| {
+        let mut loses_files = false;
+        for step in &before.steps {
             let is_purged = matches!(&step.shelf, Shelf::Trash(entry) if purged.contains(entry));
-            step.holds_text_of(erased) || is_purged && step.direction == Direction::Out
-        });
+            if step.holds_text_of(erased) || is_purged && step.direction == Direction::Out {
+                loses_files = true;
+                // What was made from it could be undone only by putting it back.
+                let sessions = step.derived.iter().chain([&step.session]);
+                record.closed.extend(sessions.filter(|id| !id.is_empty()).cloned());
+            }
+        }
+        record.closed.extend(before.parts().into_iter().filter(|id| erased.contains(id)));
         for subject in record.subjects.iter_mut().filter(|subject| erased.contains(&subject.id)) {
             subject.erase();
             // An archive is named after its session.
             record.target.take_if(|_| record.action == Action::Import);
         }
-        if !record.subjects.is_empty()
-            && record.subjects.iter().all(|subject| erased.contains(&subject.id))
-        {
+        let is_closed = |subject: &Subject| record.closed.contains(&subject.id);
+        let is_affected = loses_files || record.subjects.iter().any(is_closed);
+        if is_affected && record.subjects.iter().all(is_closed) {
             record.erased = true;
             if matches!(record.state, State::Queued(_)) {
                 record.state = State::Cancelled;
@@ -133,4 +179,22 @@ impl Drydock {
         self.store.save(turn, &Record { erased: true, ..record.clone() })?;
         Ok(record.undo_shelves().try_for_each(|shelf| files::remove(&self.store.shelf(shelf)))?)
     }
+}
+
+/// Whether trying again would fail in the same way.
+fn is_lasting(error: &Error) -> bool {
+    matches!(
+        error,
+        Error::DamagedArchive { .. }
+            | Error::ChecksumMismatch { .. }
+            | Error::NotZip { .. }
+            | Error::NotBackup { .. }
+            | Error::BadRecord { .. }
+    )
+}
+
+/// Whether the file at `path` has one of the `ids` in plain text.
+pub(super) fn names_any(path: &Path, ids: &HashSet<String>) -> bool {
+    let bytes = std::fs::read(path).unwrap_or_default();
+    ids.iter().any(|id| memchr::memmem::find(&bytes, id.as_bytes()).is_some())
 }

@@ -16,7 +16,7 @@ fn open(scratch: &Scratch) -> Drydock {
 /// Does all that comes before the steps of `request`, then `taken` of them. Returns how many it has.
 fn interrupt(drydock: &Drydock, request: Request, taken: usize) -> usize {
     let (job, turn) = (Job::default(), drydock.store.wait_for_turn().unwrap());
-    let plan = drydock.plan(request, &job).unwrap();
+    let plan = drydock.plan(request, None, &job).unwrap();
     let mut record = Record { id: drydock.store.next_id().unwrap(), ..plan.record.clone() };
     drydock.stage(&plan, &mut record, &job).unwrap();
     let locks =

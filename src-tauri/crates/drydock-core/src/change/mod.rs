@@ -10,10 +10,12 @@ mod delivery;
 mod door;
 mod draft;
 mod erase;
+mod erase_elsewhere;
 #[cfg(test)]
 mod interruption_tests;
 mod kit_trash;
 mod plan;
+mod plugin_files;
 mod record;
 mod replay;
 mod single_files;
@@ -21,6 +23,7 @@ mod steps;
 mod store;
 mod trash;
 pub mod undo;
+mod undo_copies;
 pub mod versioned;
 
 pub use self::delivery::Goods;
@@ -29,6 +32,7 @@ pub use self::plan::{Plan, Seen};
 pub use self::record::*;
 pub use self::store::{Store, Turn};
 pub use self::trash::LABEL;
+pub use self::undo_copies::UndoCopy;
 use crate::api::{Action, Error, Job, Operation, Outcome, Preview, Request, Result, Synced};
 use crate::{Drydock, operations};
 
@@ -38,12 +42,17 @@ const KEPT_PLANS: usize = 8;
 impl Drydock {
     /// Says what `request` would do. It changes nothing, and replays nothing.
     pub fn preview(&self, request: Request, job: &Job) -> Result<Preview> {
-        let plan = self.plan(request, job)?;
+        let plan = self.plan(request, None, job)?;
         let preview = plan.preview();
         let mut plans = self.plans.lock();
         plans.insert(0, plan);
         plans.truncate(KEPT_PLANS);
         Ok(preview)
+    }
+
+    /// Drops the plan of a preview that is not wanted, with the files that it has unpacked or opened.
+    pub fn discard(&self, plan: &str) {
+        self.plans.lock().retain(|kept| kept.name != plan);
     }
 
     /// Runs the plan of a preview, unless the files have changed since.
@@ -92,20 +101,17 @@ impl Drydock {
 
     /// Newest first.
     pub fn history(&self) -> Result<Vec<Operation>> {
-        // A record that cannot be read hides no other. If it is still to be done, the overview says so.
-        let records = self
-            .store
-            .operation_ids()?
-            .into_iter()
-            .rev()
-            .filter_map(|id| self.store.record(id).ok().flatten());
-        Ok(records.map(|record| record.view(&self.store)).collect())
+        Ok(self.store.records()?.rev().map(|record| record.view(&self.store)).collect())
     }
 
-    fn plan(&self, request: Request, job: &Job) -> Result<Plan> {
+    /// `queued` is the record of the request, if that is being replayed.
+    fn plan(&self, request: Request, queued: Option<&Record>, job: &Job) -> Result<Plan> {
         self.store.check_writable()?;
-        let snapshot = self.snapshot(job)?;
-        let mut draft = Draft::new(self, &snapshot, job, request.clone());
+        let snapshot = match &request {
+            Request::Repair { ids, .. } => self.reread(ids, job)?,
+            _ => self.snapshot(job)?,
+        };
+        let mut draft = Draft::new(self, &snapshot, job, request.clone(), queued);
         operations::plan(&mut draft, request)?;
         draft.guard_store()?;
         draft.finish()

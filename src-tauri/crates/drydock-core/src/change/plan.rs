@@ -1,14 +1,14 @@
 //! A plan says all that an operation will do. Making one writes nothing.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use dsh_home::{Folder, Location};
 use dsh_log::attachment::{Digest, Reference};
 
 use super::delivery::Delivery;
-use super::{Label, Record, Stamp};
-use crate::api::{Effect, Job, Preview, Request, Result};
+use super::{Extent, Label, Record, Stamp};
+use crate::api::{Action, Effect, Job, Preview, Request, Result};
 use crate::presence::{Door, Presence};
 
 /// Creates the folder or file at the path it is given.
@@ -38,6 +38,8 @@ pub struct Plan {
     pub effect: Effect,
     /// All that goes out, and what it held when the plan was made.
     pub expected: Vec<(PathBuf, Seen)>,
+    /// How far the sessions that go out had got.
+    pub extents: BTreeMap<String, Extent>,
     pub builds: Vec<(Location, Recipe)>,
     pub attachments: Vec<(Vec<Reference>, Recipe)>,
     /// Those of `builds` that are exact copies, and so may be damaged inside.
@@ -74,6 +76,7 @@ impl Plan {
             && record.scrubs.is_empty()
             && record.expires.is_empty()
             && record.folders.is_empty()
+            && (record.action != Action::ForgetSessions || record.subjects.is_empty())
             && self.undone.is_none()
             && self.attachments.is_empty()
             && self.deliveries.is_empty()

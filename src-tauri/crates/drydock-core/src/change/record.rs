@@ -1,6 +1,6 @@
 //! What the journal and the trash keep on disk.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use dsh_home::registry::Intent;
@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::delivery::Delivered;
 use crate::api::{
-    Action, Error, Job, NoUndo, Operation, OperationState, Request, SingleFile, Subject,
+    Action, Error, Job, Mapping, NoUndo, Operation, OperationState, Request, SingleFile, Subject,
+    Waits,
 };
 use crate::archive::Blob;
 use crate::catalogue::Entry;
@@ -51,8 +52,37 @@ pub struct Record {
     /// Operations whose undo copies it destroys.
     pub expires: Vec<u64>,
     pub conflict: Option<Error>,
-    /// Something that its undo needs has been erased.
+    /// What its undo needs has been erased, for all of its sessions.
     pub erased: bool,
+    /// The sessions whose part has been undone or erased already. See [`NO_SESSION`].
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub closed: BTreeSet<String>,
+    /// For an undo, the sessions that it leaves as they are, for a later undo.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub leaves: BTreeSet<String>,
+    /// While it is queued, how far each session had got in the preview.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub previewed: BTreeMap<String, Extent>,
+    /// The folders that it sent elsewhere, which later restores follow.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mappings: Vec<Mapping>,
+}
+
+/// Stands for the part of an operation that belongs to no session.
+pub const NO_SESSION: &str = "";
+
+/// How far a session has got. Opening, renaming and moving it do not add to that.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Extent {
+    pub turns: u32,
+    pub last_message_at: Option<i64>,
+}
+
+impl Extent {
+    pub fn of(entry: &Entry) -> Self {
+        Self { turns: entry.summary.turns, last_message_at: entry.summary.last_message_at }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -197,6 +227,28 @@ impl Record {
         }
     }
 
+    /// Whether `entry` has had a turn or a message since this was queued, or is new since.
+    pub fn is_outdated_by(&self, entry: &Entry) -> bool {
+        let now = Extent::of(entry);
+        match self.previewed.get(&entry.id()) {
+            Some(then) => now.turns > then.turns || now.last_message_at > then.last_message_at,
+            None => now.last_message_at > Some(self.time),
+        }
+    }
+
+    /// Every session that has a part in it, and [`NO_SESSION`].
+    pub fn parts(&self) -> BTreeSet<String> {
+        let steps = self.steps.iter().map(|step| step.session.as_str());
+        let intents = self.intents.iter().chain(&self.inverse).filter_map(Intent::session);
+        let subjects = self.subjects.iter().map(|subject| subject.id.as_str());
+        steps.chain(intents).chain(subjects).chain([NO_SESSION]).map(str::to_owned).collect()
+    }
+
+    /// The steps that are neither undone nor erased.
+    pub fn open_steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| !self.closed.contains(&step.session))
+    }
+
     /// The registry changes that wait for the door to open.
     pub fn waiting_intents(&self) -> &[Intent] {
         if self.state == State::Waiting { &self.intents } else { &[] }
@@ -231,6 +283,11 @@ impl Record {
         matches!(self.state, State::Done | State::Undone | State::Cancelled)
     }
 
+    /// It is an error if some of what it trashed is on a drive that is not there.
+    pub fn check_reachable(&self, store: &Store) -> Result<(), Error> {
+        self.trash_entries().into_iter().try_for_each(|entry| store.check_reachable(entry))
+    }
+
     pub fn no_undo(&self, store: &Store) -> Option<NoUndo> {
         let is_on_shelf = |step: &Step| store.shelf_folder(&step.shelf, &step.location).exists();
         let only_trashed = !self.steps.is_empty()
@@ -245,7 +302,8 @@ impl Record {
                 Some(NoUndo::Irreversible)
             }
             _ if self.erased => Some(NoUndo::Erased),
-            _ if only_trashed && !self.steps.iter().any(is_on_shelf) => Some(NoUndo::Restored),
+            _ if self.check_reachable(store).is_err() => Some(NoUndo::Unreachable),
+            _ if only_trashed && !self.open_steps().any(is_on_shelf) => Some(NoUndo::Restored),
             _ => None,
         }
     }
@@ -264,6 +322,16 @@ impl Record {
                 State::Undone => OperationState::Undone,
                 State::Cancelled => OperationState::Cancelled,
             },
+            waits: match self.state {
+                State::Queued(_) => Waits::Everything,
+                State::Waiting if self.intents.is_empty() => Waits::Nothing,
+                State::Waiting if self.steps.is_empty() && !self.action.erases() => {
+                    Waits::Everything
+                }
+                State::Waiting => Waits::Registry,
+                _ => Waits::Nothing,
+            },
+            partly_undone: self.closed.contains(NO_SESSION) && self.state != State::Undone,
             conflict: self.conflict.clone().map(Into::into),
             no_undo: self.no_undo(store),
         }

@@ -4,16 +4,15 @@ use dsh_home::registry::Intent;
 
 use super::{Plan, Record, State, Step, Turn};
 use crate::Drydock;
-use crate::api::{Error, Job, OperationState, Result, Skipped, Subject, Synced, Waits};
+use crate::api::{Effect, Error, Job, OperationState, Result, Skipped, Subject, Synced, Waits};
 use crate::presence::Door;
 use crate::snapshot::Snapshot;
 
 impl Drydock {
     pub(super) fn settle(&self, turn: &Turn, job: &Job) -> Result<Synced> {
         let mut synced = Synced::default();
-        let (queue, unreadable) = self.store.queue();
-        // It may be half done, and nothing else can be safe until that is known.
-        unreadable.into_iter().next().map_or(Ok(()), Err)?;
+        // One that cannot be read stays as it is, with its shelves, and the overview names it.
+        let (queue, _) = self.store.queue();
         for record in queue.into_iter().filter(|record| record.state == State::Applying) {
             match self.recover(turn, record.clone(), &mut synced) {
                 // With no step to take back, such as in a purge, it need not hold up other changes.
@@ -36,7 +35,7 @@ impl Drydock {
                 break;
             }
             let replayed = match &record.state {
-                State::Queued(request) => match self.plan(request.clone(), job) {
+                State::Queued(request) => match self.plan(request.clone(), Some(&record), job) {
                     // Not even the link helps it, and what follows may depend on it.
                     Ok(plan) if plan.effect.waits == Waits::Everything => break,
                     plan => plan.and_then(|plan| self.replay(turn, &record, plan, job)),
@@ -70,7 +69,11 @@ impl Drydock {
     fn recover(&self, turn: &Turn, mut record: Record, synced: &mut Synced) -> Result<()> {
         let way_back = self.way_back(&record.steps);
         if way_back.len() == record.steps.len() {
-            self.conclude(turn, &mut record)?;
+            if record.steps.is_empty() {
+                // It says why the last attempt at this failed.
+                record.conflict = None;
+            }
+            self.conclude(turn, &mut record, &mut Effect::default())?;
             synced.applied.extend(record.is_settled().then(|| record.view(&self.store)));
             return Ok(());
         }

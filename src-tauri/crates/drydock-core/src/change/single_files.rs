@@ -126,10 +126,10 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Plans the reverse of what `record` did to single files.
-    pub(super) fn undo_file_steps(&mut self, record: &Record) -> Result<()> {
+    /// Plans the reverse of what those `steps` of `record` did to single files.
+    pub(super) fn undo_file_steps(&mut self, record: &Record, steps: &[&Step]) -> Result<()> {
         let home = &self.snapshot.home;
-        let file_steps = record.steps.iter().filter(|step| step.area == Area::File);
+        let file_steps = steps.iter().copied().filter(|step| step.area == Area::File);
         let (schedule, others): (Vec<_>, Vec<_>) =
             file_steps.partition(|step| step.live_path(home) == home.schedule_path());
         if let (Some(step), Some(to)) = (schedule.first(), &record.target) {
@@ -143,7 +143,7 @@ impl Draft<'_> {
                 Shelf::Trash(_) if step.stamp != Stamp::of_file(&path) => {}
                 Shelf::Trash(entry) => self.trash_file(&path, entry)?,
                 _ if step.stamp != Stamp::of_file(&path) => {
-                    return Err(Error::ChangedSince { id: path.display().to_string() });
+                    return Err(Error::changed_since(path.display()));
                 }
                 // DSH's SQLite store may be the only copy of its conversations by now.
                 _ if path.starts_with(home.sqlite_folder()) => {

@@ -1,10 +1,10 @@
 //! `<home>/drydock`: the journal, the queue and the shelves, on the same volume as the logs.
 
-use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use dsh_home::{At, Home, Location, files, names};
+use dsh_home::files::{self, FileLock};
+use dsh_home::{Home, Location, names};
 
 use super::trash::TRASH;
 use super::{Record, Shelf, kit_trash, versioned};
@@ -16,6 +16,7 @@ const JOURNAL: &str = "journal";
 const QUEUE: &str = "queue";
 const STAGING: &str = "staging";
 const UNDO: &str = "undo";
+const LOCK: &str = "lock";
 
 #[derive(Debug)]
 pub struct Store {
@@ -26,13 +27,8 @@ pub struct Store {
 }
 
 /// Proof that no other Drydock, in this process or another, is changing the home.
-pub struct Turn(File);
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        // Closing alone would leave it held by a child that was forked meanwhile.
-        let _ = self.0.unlock();
-    }
+pub struct Turn {
+    _lock: FileLock,
 }
 
 impl Store {
@@ -51,18 +47,11 @@ impl Store {
     /// All that writes in a home takes a turn first, so a read-only home gives none.
     pub fn wait_for_turn(&self) -> Result<Turn> {
         self.check_writable()?;
-        files::create_folder(&self.root)?;
-        let path = self.root.join("lock");
-        let file = files::private().create(true).open(&path).at(&path)?;
-        file.lock().at(&path)?;
-        Ok(Turn(file))
+        Ok(Turn { _lock: FileLock::wait(&self.root.join(LOCK))? })
     }
 
     pub fn is_unattended(&self) -> bool {
-        let Ok(file) = File::open(self.root.join("lock")) else { return true };
-        let is_free = file.try_lock_shared().is_ok();
-        let _ = file.unlock();
-        is_free
+        !FileLock::is_held(&self.root.join(LOCK))
     }
 
     /// Whether something was interrupted, or is queued.
@@ -118,6 +107,19 @@ impl Store {
         Ok(ids)
     }
 
+    /// Oldest first. One that cannot be read hides no other.
+    pub fn records(&self) -> Result<impl DoubleEndedIterator<Item = Record>> {
+        Ok(self.operation_ids()?.into_iter().filter_map(|id| self.record(id).ok().flatten()))
+    }
+
+    /// The files that [`Self::records`] passes over.
+    pub fn unreadable_records(&self) -> Vec<PathBuf> {
+        let ids = self.operation_ids().unwrap_or_default().into_iter();
+        let ids = ids.filter(|id| self.record(*id).is_err());
+        let paths = ids.flat_map(|id| [QUEUE, JOURNAL].map(|folder| self.record_path(folder, id)));
+        paths.filter(|path| path.exists()).collect()
+    }
+
     pub fn next_id(&self) -> Result<u64> {
         Ok(self.operation_ids()?.last().map_or(1, |last| last + 1))
     }
@@ -170,14 +172,21 @@ impl Store {
         self.root.join(UNDO)
     }
 
+    pub fn staging_root(&self) -> PathBuf {
+        self.root.join(STAGING)
+    }
+
     /// The folders of all that is on any shelf. It is an error if some of that is out of reach.
     pub fn shelf_roots(&self) -> Result<Vec<PathBuf>> {
-        Ok([self.trash_roots()?, vec![self.undo_root(), self.root.join(STAGING)]].concat())
+        Ok([self.trash_roots()?, vec![self.undo_root(), self.staging_root()]].concat())
     }
 
     /// Removes what a crash left behind. No operation may be half done.
     pub fn sweep(&self, turn: &Turn) -> Result<()> {
-        files::remove(&self.root.join(STAGING))?;
+        // A record that cannot be read may be half done, and need what it has staged.
+        if self.queue().1.is_empty() {
+            files::remove(&self.staging_root())?;
+        }
         for folder in [QUEUE, JOURNAL] {
             for name in self.names(folder)?.iter().filter(|name| files::is_temporary(name)) {
                 files::remove(&self.root.join(folder).join(name))?;

@@ -72,6 +72,13 @@ impl Store {
         matches!(self.place(entry), Place::Kit(_))
     }
 
+    pub fn check_reachable(&self, entry: &str) -> Result<()> {
+        match self.place(entry) {
+            Place::Away(away) if !away.is_dir() => Err(unreachable(&away)),
+            _ => Ok(()),
+        }
+    }
+
     /// Without those on a drive that is not there.
     pub fn trash_ids(&self) -> Result<Vec<String>> {
         let mut ids = files::names_in(&self.root().join(TRASH))?;
@@ -88,6 +95,9 @@ impl Store {
     pub fn trash_roots(&self) -> Result<Vec<PathBuf>> {
         let mut roots = vec![self.root().join(TRASH), self.kit_trash.clone()];
         for entry in files::names_in(&roots[0])? {
+            if !self.here(&entry).is_dir() {
+                continue;
+            }
             match self.pointed_at(&entry, MOVED)? {
                 Some(away) if !away.is_dir() => return Err(unreachable(&away)),
                 away => roots.extend(away),

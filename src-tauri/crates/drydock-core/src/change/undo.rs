@@ -1,24 +1,25 @@
-//! Plans the reverse of any operation from its record alone.
+//! Plans the reverse of any operation from its record alone, session by session.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Area, Direction, Draft, Record, Shelf, Stamp, State, Step};
-use crate::api::{Error, Note, Request, Result, Skipped};
+use dsh_home::names::Generation;
+use dsh_home::registry::Intent;
+
+use super::{Area, Direction, Draft, NO_SESSION, Record, Shelf, Stamp, State, Step, plugin_files};
+use crate::api::{Action, Error, Note, Request, Result, Skipped};
 use crate::catalogue::Entry;
+use crate::versions;
 
 pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
     let record = find(draft, operation)?;
     draft.plan.request = Request::Undo { operation: Some(record.id) };
     draft.plan.record.undoes = Some((record.id, record.action));
-    draft.plan.record.subjects.clone_from(&record.subjects);
 
-    let left = leave_changed(draft, &record);
+    let left = leave_out(draft, &record)?;
+    let is_undone = |id: &str| !left.contains(id) && !record.closed.contains(id);
+    let steps: Vec<_> = record.steps.iter().filter(|step| is_undone(&step.session)).collect();
     let going = |direction| {
-        record
-            .steps
-            .iter()
-            .filter(|step| step.area != Area::File && !left.contains(&step.session))
-            .filter(move |step| step.direction == direction)
+        steps.iter().copied().filter(move |it| it.area != Area::File && it.direction == direction)
     };
     let [went_in, went_out] = [Direction::In, Direction::Out]
         .map(|direction| going(direction).map(|step| &step.session).collect::<HashSet<_>>());
@@ -34,85 +35,120 @@ pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
             _ => put_back_file(draft, step),
         }
     }
-    draft.undo_file_steps(&record)?;
-    if let Some(first) = record.steps.first().filter(|_| draft.plan.record.steps.is_empty()) {
-        let id = if first.session.is_empty() {
-            first.live_path(&draft.snapshot.home).display().to_string()
-        } else {
-            first.session.clone()
-        };
-        return Err(Error::ChangedSince { id });
+    draft.undo_file_steps(&record, &steps)?;
+    if let Some(first) = record.open_steps().next().filter(|_| draft.plan.record.steps.is_empty()) {
+        return Err(match draft.plan.effect.skipped.first() {
+            Some(skipped) if !left.is_empty() => skipped.failure.error.clone(),
+            _ if first.session.is_empty() => {
+                Error::changed_since(first.live_path(&draft.snapshot.home).display())
+            }
+            _ => Error::changed_since(&first.session),
+        });
     }
-    draft.intend(
-        record
-            .inverse
-            .iter()
-            .filter(|intent| intent.session().is_none_or(|id| !left.contains(id)))
-            .cloned(),
-    );
-    draft.plan.record.folders.clone_from(&record.folders);
+    let is_wanted = |intent: &&Intent| {
+        // Only the last of its sessions to leave empties a workspace.
+        matches!(intent, Intent::DropEmptyWorkspace { .. })
+            || is_undone(intent.session().unwrap_or(NO_SESSION))
+    };
+    draft.intend(record.inverse.iter().filter(is_wanted).cloned());
+    let undo = &mut draft.plan.record;
+    undo.subjects = record.subjects.iter().filter(|it| is_undone(&it.id)).cloned().collect();
+    undo.folders.clone_from(&record.folders);
+    undo.leaves = left;
     draft.plan.undone = Some(record);
     Ok(())
 }
 
 fn find(draft: &Draft, operation: Option<u64>) -> Result<Record> {
     let store = draft.store();
-    let can_be_undone =
-        |record: &Record| record.state != State::Applying && record.no_undo(store).is_none();
-    if let Some(operation) = operation {
-        return store
-            .record(operation)?
-            .filter(can_be_undone)
-            .ok_or(Error::CannotUndo { operation });
+    let operation = operation.map_or_else(|| latest_in_effect(draft), Ok)?;
+    let record = store.record(operation)?.ok_or(Error::CannotUndo { operation })?;
+    record.check_reachable(store)?;
+    if record.state == State::Applying || record.no_undo(store).is_some() {
+        return Err(Error::CannotUndo { operation });
     }
-    for id in store.operation_ids()?.into_iter().rev() {
-        if let Some(record) = store.record(id)?.filter(can_be_undone) {
-            return Ok(record);
+    Ok(record)
+}
+
+/// It may be one that cannot be undone. Passing over that would reverse a change that was not meant.
+fn latest_in_effect(draft: &Draft) -> Result<u64> {
+    for id in draft.store().operation_ids()?.into_iter().rev() {
+        let Some(record) = draft.store().record(id)? else { continue };
+        let is_made_undo =
+            record.action == Action::Undo && !matches!(record.state, State::Queued(_));
+        if !is_made_undo && !matches!(record.state, State::Undone | State::Cancelled) {
+            return Ok(id);
         }
     }
     Err(Error::NothingToUndo)
 }
 
-/// An older copy can come back only if that loses nothing that was written since. Returns the
-/// sessions that stay as they are for that reason, with their parents, subagents and offshoots.
-fn leave_changed(draft: &mut Draft, record: &Record) -> HashSet<String> {
+/// The sessions that must stay as they are for now, with their parents, subagents and offshoots.
+fn leave_out(draft: &mut Draft, record: &Record) -> Result<BTreeSet<String>> {
     let snapshot = draft.snapshot;
-    let replaced: HashSet<_> = record
-        .steps
-        .iter()
-        .filter(|step| step.direction == Direction::Out)
-        .map(|step| &step.session)
-        .collect();
-    let has_changed = |step: &&Step| {
-        let live = snapshot.contents.entries.get_as_stored(&step.location);
-        (step.direction, step.area) == (Direction::In, Area::Session)
-            && replaced.contains(&step.session)
-            && live.is_none_or(|live| step.stamp != Some(Stamp::of(&live)))
-    };
-    let mut left = HashSet::new();
-    for step in record.steps.iter().filter(has_changed) {
+    let steps =
+        || record.open_steps().filter(|it| it.area != Area::File && it.session != NO_SESSION);
+    let went = |direction| steps().filter(move |step| step.direction == direction);
+    let went_in: HashMap<_, _> = went(Direction::In).map(|step| (&step.session, step)).collect();
+    let mut left = BTreeSet::new();
+    for step in went(Direction::Out) {
+        if left.contains(&step.session) {
+            continue;
+        }
+        let Err(error) = check_can_return(draft, step, went_in.get(&step.session).copied()) else {
+            continue;
+        };
         let live = snapshot.get(&step.session);
-        let error = Error::ChangedSince { id: step.session.clone() };
-        draft.plan.effect.skipped.push(Skipped::new(
-            &step.session,
-            live.as_ref().and_then(|live| live.summary.title.clone()),
-            error,
-        ));
+        let title = live.as_ref().and_then(|live| live.summary.title.clone());
+        draft.plan.effect.skipped.push(Skipped::new(&step.session, title, error));
         left.insert(step.session.clone());
-        left.extend(
-            live.iter()
-                .flat_map(|live| snapshot.family(&snapshot.root_of(live)))
-                .map(|member| member.id()),
-        );
+        let family = live.iter().flat_map(|live| snapshot.family(&snapshot.root_of(live)));
+        left.extend(family.map(|member| member.id()));
+        if let Shelf::Trash(_) = step.shelf {
+            let with_it = went(Direction::Out).filter(|other| other.shelf == step.shelf);
+            left.extend(with_it.map(|other| other.session.clone()));
+        }
     }
-    let offshoots: Vec<_> = record
-        .steps
-        .iter()
-        .filter(|step| left.contains(&step.session))
-        .flat_map(|step| step.derived.clone())
-        .collect();
+    let offshoots = steps().filter(|step| left.contains(&step.session)).flat_map(|it| &it.derived);
+    let offshoots: Vec<_> = offshoots.cloned().collect();
     left.extend(offshoots);
-    left
+    draft.job.proceed()?;
+    Ok(&left & &record.parts())
+}
+
+/// An older copy can come back only if that loses nothing that was written since. `step` took it
+/// out, and `replacement` put another in its place.
+fn check_can_return(draft: &Draft, step: &Step, replacement: Option<&Step>) -> Result<()> {
+    let is_on_shelf = draft.store().shelf_folder(&step.shelf, &step.location).exists();
+    let Some(replacement) = replacement else {
+        // Otherwise it has been restored since.
+        if is_on_shelf
+            && matches!(step.shelf, Shelf::Trash(_))
+            && draft.snapshot.get(&step.session).is_some()
+        {
+            return Err(Error::SessionExists { id: step.session.clone() });
+        }
+        return Ok(());
+    };
+    let live = draft.snapshot.contents.entries.get_as_stored(&replacement.location);
+    match live {
+        Some(live) if is_on_shelf && replacement.stamp == Some(Stamp::of(&live)) => {
+            if replacement.location == step.location {
+                draft.check_not_held(&live)
+            } else {
+                draft.check_idle(&live)
+            }
+        }
+        _ => {
+            let earlier = match &step.shelf {
+                Shelf::Undo(shelf) if is_on_shelf && step.area == Area::Session => {
+                    Some(versions::id_of_undo_copy(shelf, &step.location))
+                }
+                _ => None,
+            };
+            Err(Error::ChangedSince { id: step.session.clone(), earlier })
+        }
+    }
 }
 
 fn set_aside(draft: &mut Draft, step: &Step) -> Result<()> {
@@ -139,7 +175,10 @@ fn trash_what_was_added(draft: &mut Draft, steps: &[&Step], time: i64) -> Result
     let added: HashSet<_> = roots.iter().map(|entry| &entry.location).collect();
     for mut family in snapshot.families(&roots) {
         family.retain(|entry| added.contains(&entry.location) || entry.created_at() >= time);
-        family.iter().try_for_each(|entry| draft.check_not_held(entry))?;
+        for entry in &family {
+            draft.check_not_held(entry)?;
+            draft.check_not_continued(entry)?;
+        }
         let name = match roots
             .iter()
             .position(|root| root.location == family[0].location)
@@ -157,32 +196,37 @@ fn trash_what_was_added(draft: &mut Draft, steps: &[&Step], time: i64) -> Result
 fn put_back(draft: &mut Draft, step: &Step, was_replaced: bool) -> Result<()> {
     let folder = draft.store().shelf_folder(&step.shelf, &step.location);
     if !folder.exists() {
-        // It has been restored since, unless it is an undo copy that is gone.
-        return if was_replaced {
-            Err(Error::ChangedSince { id: step.session.clone() })
-        } else {
-            Ok(())
-        };
+        return Ok(());
     }
     let Some(copy) = Entry::read(&folder, &step.location)? else {
+        if dsh_home::files::names_in(&folder)?.iter().any(|name| Generation::parse(name).is_some())
+        {
+            draft.note(Note::StopsDshAgain);
+        }
         draft.put_back_other(step);
         return Ok(());
     };
-    if let Some(live) = draft.snapshot.get(&step.session).filter(|_| was_replaced) {
+    let live = draft.snapshot.get(&step.session).filter(|_| was_replaced);
+    if let Some(live) = &live {
         if live.cwd() == copy.cwd() {
-            draft.check_not_held(&live)?;
+            draft.check_not_held(live)?;
         } else {
             // Like the move that it reverses, it can wait for DSH.
-            draft.check_idle(&live)?;
             draft.plan.needs_link = true;
         }
     }
     draft.check_free(&copy)?;
     // To undo is to ask for things as they were, even if they stopped DSH.
-    if draft.would_stop_dsh(&copy) || draft.is_entering(&step.session) {
+    let stops_dsh = draft.would_stop_dsh(&copy) || draft.is_entering(&step.session);
+    if stops_dsh {
         draft.note(Note::StopsDshAgain);
     }
-    draft.put_back(&copy, step.shelf.clone());
+    match live {
+        Some(live) if !stops_dsh && plugin_files::have_changed(&live, &copy) => {
+            draft.put_back_with_plugin_files(&copy, &live);
+        }
+        _ => draft.put_back(&copy, step.shelf.clone()),
+    }
     Ok(())
 }
 

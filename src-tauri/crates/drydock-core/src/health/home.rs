@@ -19,7 +19,7 @@ pub struct Stray {
     pub is_loose: bool,
 }
 
-fn strays(snapshot: &Snapshot) -> Vec<Stray> {
+pub(super) fn strays(snapshot: &Snapshot) -> Vec<Stray> {
     let loose = snapshot.contents.loose_files.iter().filter_map(|location| {
         let path = snapshot.home.session_folder(location);
         let encoding = if path.extension()? == "zstd" { Encoding::Zstd } else { Encoding::Raw };
@@ -34,10 +34,12 @@ fn strays(snapshot: &Snapshot) -> Vec<Stray> {
     let unpublished = folders.flat_map(|(location, folder)| {
         folder.others.iter().filter_map(move |name| {
             let path = snapshot.home.session_folder(location).join(name);
-            Some(Stray {
-                entry: Entry::of_file(&path, location, Generation::of_temporary(name)?)?,
-                is_loose: false,
-            })
+            let entry = match Generation::of_temporary(name) {
+                Some(generation) => Entry::of_file(&path, location, generation)?,
+                None => Entry::of_file(&path, location, Generation::of_conflict_copy(name)?)
+                    .filter(|copy| copy.header().is_some())?,
+            };
+            Some(Stray { entry, is_loose: false })
         })
     });
     loose.chain(unpublished.filter(|it| !snapshot.is_in_store(&it.entry.id()))).collect()
@@ -105,30 +107,6 @@ fn all_leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
         }
     }
     leftovers
-}
-
-/// The ids that the registry lists, and that have no folder anywhere.
-pub fn stale_ids(snapshot: &Snapshot) -> indexmap::IndexSet<String> {
-    let (registry, contents) = (&snapshot.registry, &snapshot.contents);
-    // With part of the home out of sight, or under a DSH that has yet to save a new session, none is sure.
-    if !contents.problems.is_empty()
-        || !contents.linked_projects.is_empty()
-        || snapshot.interruption().is_some()
-        || snapshot.presence.is_running()
-        || snapshot.sqlite_store().is_some_and(|store| store.failure.is_some())
-    {
-        return indexmap::IndexSet::new();
-    }
-    let elsewhere = contents.without_log.keys().chain(&contents.links).map(Location::id);
-    let elsewhere: Vec<_> =
-        elsewhere.chain(strays(snapshot).iter().map(|stray| stray.entry.id())).collect();
-    let listed = registry
-        .workspaces()
-        .flat_map(|workspace| &workspace.session_ids)
-        .chain(registry.pinned())
-        .chain(registry.archived());
-    let unknown = listed.filter(|id| snapshot.get(id).is_none() && !elsewhere.contains(id));
-    unknown.filter(|id| !snapshot.is_in_store(id)).cloned().collect()
 }
 
 pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding> {
@@ -232,16 +210,6 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
                 "a workspace has a path of another OS, so DSH shows no session in it",
             ));
         }
-    }
-    for id in stale_ids(snapshot) {
-        findings.push(about(
-            &home.registry_path(),
-            "stale-registry-entry",
-            Cause::StaleEntry,
-            Severity::Harmless,
-            true,
-            &format!("{id} is listed, and is not in the home"),
-        ));
     }
     findings
 }

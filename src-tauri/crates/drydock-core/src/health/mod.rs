@@ -1,35 +1,67 @@
 //! The doctor: every fault of a home and of its sessions, graded.
 
+mod absent;
 mod attachments;
 mod home;
 mod newer;
 mod session;
 mod store;
 
+use std::sync::Arc;
+
 use dsh_home::At;
 use dsh_home::files;
 use dsh_log::{Encoding, anatomy};
 
-pub use self::home::{Stray, leftovers, stale_ids, strays_by_id};
-pub use self::session::{in_full, in_log, in_placement, is_sound, is_ungrouped, of_session};
+pub use self::home::{Stray, leftovers, strays_by_id};
+pub use self::session::{
+    conflicts, in_full, in_log, in_placement, is_sound, is_ungrouped, of_session,
+};
 use crate::Drydock;
 use crate::api::{Diagnosis, Frame, FrameState, Inspection, Job, LogGeneration, Result, Severity};
+use crate::catalogue::Scope;
+use crate::snapshot::Snapshot;
 
 impl Drydock {
     /// Checks the sessions `ids`, and what in the home stops DSH. With none, checks everything.
-    /// A linked DSH is asked about each of `ids`, however sound it looks.
+    /// It reads their logs anew, and asks a linked DSH about each of `ids`, however sound it looks.
     pub fn doctor(&self, ids: &[String], job: &Job) -> Result<Diagnosis> {
+        self.diagnose(&*self.reread(ids, job)?, ids)
+    }
+
+    /// As [`Self::doctor`] of everything, but it reads only the logs that have changed.
+    pub fn quick_doctor(&self, job: &Job) -> Result<Diagnosis> {
+        self.diagnose(&*self.snapshot(job)?, &[])
+    }
+
+    /// The home, with the logs of `ids` and their subagents read anew. With none, all logs.
+    pub(crate) fn reread(&self, ids: &[String], job: &Job) -> Result<Arc<Snapshot>> {
+        if ids.is_empty() {
+            return self.refresh(Scope::EveryByte, job);
+        }
         let snapshot = self.snapshot(job)?;
-        let mut findings = home::findings(&snapshot, self.env.now());
+        let families = snapshot.families(&snapshot.resolve_all(ids).0);
+        let locations = families.iter().flatten().map(|entry| entry.location.clone());
+        self.refresh(Scope::EveryByteOf(locations.collect()), job)
+    }
+
+    fn diagnose(&self, snapshot: &Snapshot, ids: &[String]) -> Result<Diagnosis> {
+        let mut findings = home::findings(snapshot, self.env.now());
+        let absent = self.absent_sessions(snapshot);
         let sessions = if ids.is_empty() {
-            findings.extend(snapshot.sessions().flat_map(|entry| in_full(&snapshot, &entry)));
+            findings.extend(snapshot.sessions().flat_map(|entry| in_full(snapshot, &entry)));
+            findings.extend(absent.findings(snapshot));
             snapshot.slots().count()
         } else {
             findings.retain(|finding| finding.severity == Severity::StopsDsh);
             for id in ids {
+                if absent.gone.contains(id) {
+                    findings.push(absent::gone_finding(id));
+                    continue;
+                }
                 let entry = snapshot.resolve(id)?;
                 snapshot.ask_dsh(&entry);
-                findings.extend(in_full(&snapshot, &entry));
+                findings.extend(in_full(snapshot, &entry));
             }
             ids.len()
         };

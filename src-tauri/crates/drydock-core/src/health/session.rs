@@ -6,7 +6,8 @@ use dsh_log::attachment::Reference;
 use dsh_log::{Code, Encoding, FORMAT, Grade, Header};
 
 use super::newer;
-use crate::api::{Cause, Finding, Severity};
+use crate::api::{Cause, Finding, Job, Severity};
+use crate::archive::Log;
 use crate::catalogue::Entry;
 use crate::snapshot::Snapshot;
 
@@ -32,7 +33,7 @@ pub(super) fn finding(
     }
 }
 
-/// [`of_session`], and then the harmless faults that take longer to look for.
+/// [`of_session`], and then the faults that take longer to look for.
 pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
     let mut findings = of_session(snapshot, entry);
     let harmless = |code, cause, detail| finding(entry, code, cause, Severity::Harmless, detail);
@@ -42,6 +43,16 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         let detail =
             format!("{} has messages that {} lacks", older.generation, entry.log.generation);
         findings.push(harmless("older-generation-grew", Cause::OlderDshWrote, detail));
+    }
+    for name in conflicts(entry) {
+        let detail = format!("{name} has messages that {} lacks", entry.log.generation);
+        findings.push(finding(
+            entry,
+            "conflict-copy",
+            Cause::ConflictCopy,
+            Severity::OpensInPart,
+            detail,
+        ));
     }
     if let Some(workspace) = is_ungrouped(snapshot, entry) {
         findings.push(harmless(
@@ -76,6 +87,18 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
     newer::limit_repair(snapshot, entry, &mut findings);
     super::store::keep_what_matters(snapshot, entry, &mut findings);
     findings
+}
+
+/// The names of its conflict copies that have messages of their own.
+pub fn conflicts(entry: &Entry) -> Vec<String> {
+    let read = |entry: &Entry| Log::of_file(&entry.file)?.conversation(&Job::default());
+    let mut copies = entry.conflict_copies();
+    if !copies.is_empty()
+        && let Ok(own) = read(entry)
+    {
+        copies.retain(|copy| !read(copy).is_ok_and(|said| own.contains(&said)));
+    }
+    copies.iter().map(|copy| names::last_part(&copy.file.to_string_lossy()).to_owned()).collect()
 }
 
 /// The workspace of its folder, if there is one and it does not list the session.

@@ -49,6 +49,7 @@ impl Drydock {
             .iter()
             .chain(&snapshot.contents.problems)
             .chain(&snapshot.queue_errors);
+        let problems = problems.cloned().chain(snapshot.interruption());
         Overview {
             home: self.folder(),
             sqlite_store: snapshot.describe_store(),
@@ -58,8 +59,20 @@ impl Drydock {
             sessions,
             pending: snapshot.queue.iter().map(|record| record.view(&self.store)).collect(),
             trash_entries: self.store.trash_ids().unwrap_or_default().len() as u32,
-            problems: problems.cloned().chain(snapshot.interruption()).map(Failure::from).collect(),
+            problems: problems.chain(self.why_empty(snapshot)).map(Failure::from).collect(),
         }
+    }
+
+    /// None if the home has sessions, or simply has had none yet.
+    fn why_empty(&self, snapshot: &Snapshot) -> Option<Error> {
+        if snapshot.slots().next().is_some() {
+            return None;
+        }
+        if !self.home.folder().is_dir() {
+            return Some(Error::NoHome { path: self.home.folder().display().to_string() });
+        }
+        let count = self.gone_sessions(snapshot).len() as u32;
+        (count > 0).then_some(Error::SessionsGone { count })
     }
 }
 

@@ -23,7 +23,9 @@ pub fn plan(draft: &mut Draft) -> Result<()> {
     let mut stored = snapshot.home.stored_attachments();
     let has_lost_frames = |entry: &Arc<Entry>| entry.summary.has(Code::CorruptMiddleFrame);
     let unread = snapshot.contents.entries.iter().find(has_lost_frames);
+    let gone = draft.drydock.gone_sessions(snapshot).len() as u32;
     let obstacle = match unread {
+        _ if gone > 0 => Some(Note::AttachmentsKeptForGone { count: gone }),
         _ if snapshot.sqlite_store().is_some() => Some(Note::AttachmentsKeptForStore),
         _ if snapshot.presence.is_running() => Some(Note::AttachmentsNeedDshStopped),
         unread => unread.map(|entry| Note::AttachmentsNeedRepair { session: entry.id() }),
@@ -71,7 +73,7 @@ pub fn recover(draft: &mut Draft) -> Result<()> {
     let mut lost: BTreeSet<_> = sessions.flat_map(|it| it.summary.attachments.clone()).collect();
     lost.retain(|reference| !home.has_intact(reference));
     let total = lost.len();
-    for backup in draft.drydock.all_own_backups(job) {
+    for backup in draft.drydock.known_backups(job).own {
         let rows = backup.manifest.sessions.iter();
         let mut held = rows.flat_map(|row| row.facts.attachments.difference(&row.lacks));
         if held.any(|reference| lost.contains(reference)) {

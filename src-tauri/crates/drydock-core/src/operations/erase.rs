@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::trash;
 use crate::api::*;
+use crate::backup::{Backup, KnownBackups};
 use crate::catalogue::Entry;
 use crate::change::{Draft, Label, Shelf};
 use crate::{Drydock, notes};
@@ -100,16 +101,20 @@ fn sessions_of(label: &Label) -> impl Iterator<Item = Affected> {
 }
 
 pub fn purge_undo_copies(draft: &mut Draft, older_than_days: u32) -> Result<()> {
-    let (store, limit, mut bytes) = (draft.store(), draft.drydock.days_ago(older_than_days), 0);
-    for record in store.operation_ids()?.into_iter().filter_map(|id| store.record(id).ok()?) {
+    let (store, limit) = (draft.store(), draft.drydock.days_ago(older_than_days));
+    let mut doomed = Vec::new();
+    for record in store.records()? {
         let shelves: Vec<_> = record.undo_shelves().map(|shelf| store.shelf(shelf)).collect();
         if record.is_settled() && record.time <= limit && shelves.iter().any(|it| it.exists()) {
-            bytes += shelves.iter().map(|shelf| dsh_home::files::size_of_tree(shelf)).sum::<u64>();
+            doomed.extend(shelves);
             draft.plan.record.expires.push(record.id);
         }
     }
-    if let count @ 1.. = draft.plan.record.expires.len() as u32 {
-        draft.note(Note::UndoCopiesErased { count, bytes });
+    let expires = &draft.plan.record.expires;
+    if let count @ 1.. = expires.len() as u32 {
+        let bytes = doomed.iter().map(|shelf| dsh_home::files::size_of_tree(shelf)).sum();
+        let turns = draft.drydock.count_turns_only_in(draft.snapshot, expires, draft.job)?;
+        draft.note(Note::UndoCopiesErased { count, bytes, turns });
     }
     Ok(())
 }
@@ -120,11 +125,16 @@ pub fn erase_from_backups(draft: &mut Draft, ids: &[String]) -> Result<()> {
         return Err(Error::SessionExists { id: id.clone() });
     }
     ids.iter().try_for_each(|id| draft.snapshot.check_not_in_store(id))?;
-    for (path, id) in in_store_backups(draft, ids) {
+    let backups = draft.drydock.known_backups(draft.job);
+    for (path, id) in in_store_backups(&backups, ids) {
         draft.plan.effect.skipped.push(Skipped::new(&path, None, Error::InSqliteStore { id }));
     }
+    for (path, detail) in backups.out_of_reach(ids) {
+        let error = Error::NotErased { path: path.clone(), detail };
+        draft.plan.effect.skipped.push(Skipped::new(&path, None, error));
+    }
     draft.plan.record.erases = ids.to_vec();
-    draft.plan.effect.traces = in_backups(draft, ids);
+    draft.plan.effect.traces = in_backups(&backups, ids);
     let paths = draft.plan.effect.traces.iter().filter_map(|trace| match trace {
         Trace::Backup { path, .. } => Some(path.clone()),
         Trace::Session { .. } => None,
@@ -171,17 +181,20 @@ fn find_traces(draft: &mut Draft) -> Result<()> {
         Some(Trace::Session { relation, id: entry.id(), title: summary.title.clone(), trash_entry })
     };
     draft.plan.effect.traces = staying.into_iter().filter_map(trace).collect();
-    let backups = in_backups(draft, &record.erases);
-    draft.plan.effect.traces.extend(backups);
+    let backups = draft.drydock.known_backups(draft.job);
+    draft.plan.effect.traces.extend(in_backups(&backups, &record.erases));
+    for (path, _) in backups.out_of_reach(&record.erases) {
+        draft.note(Note::TextMayStay { path });
+    }
     if record.erases.iter().any(|id| notes::path_of(&draft.snapshot.home, id).exists()) {
         draft.note(Note::NotesErased);
     }
-    note_store(draft, &record.erases);
+    note_store(draft, &backups, &record.erases);
     draft.job.proceed()
 }
 
 /// Nothing is erased from DSH's SQLite store, or from a backup of it.
-fn note_store(draft: &mut Draft, ids: &[String]) {
+fn note_store(draft: &mut Draft, backups: &KnownBackups, ids: &[String]) {
     if let Some(store) = draft.snapshot.sqlite_store() {
         let path = store.database.display().to_string();
         for id in ids {
@@ -191,15 +204,15 @@ fn note_store(draft: &mut Draft, ids: &[String]) {
         }
         draft.note(Note::StoreNotErased { path });
     }
-    for (path, session) in in_store_backups(draft, ids) {
+    for (path, session) in in_store_backups(backups, ids) {
         draft.note(Note::TextStaysInStore { session, path });
     }
 }
 
 /// Each backup of the store that has the text of one of `ids`, with that id.
-fn in_store_backups(draft: &Draft, ids: &[String]) -> Vec<(String, String)> {
+fn in_store_backups(backups: &KnownBackups, ids: &[String]) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    for backup in draft.drydock.all_own_backups(draft.job) {
+    for backup in &backups.own {
         let Some(store) = &backup.manifest.store else { continue };
         for id in ids {
             if store.sessions.iter().any(|row| row.session.is_or_forks(id)) {
@@ -210,8 +223,9 @@ fn in_store_backups(draft: &Draft, ids: &[String]) -> Vec<(String, String)> {
     found
 }
 
-fn in_backups(draft: &Draft, ids: &[String]) -> Vec<Trace> {
-    let backups = draft.drydock.all_own_backups(draft.job).into_iter();
-    let holders = backups.filter(|it| ids.iter().any(|id| it.manifest.has_text_of(id)));
-    holders.map(|it| Trace::Backup { created_at: it.manifest.created_at, path: it.path }).collect()
+fn in_backups(backups: &KnownBackups, ids: &[String]) -> Vec<Trace> {
+    let holders = backups.own.iter().filter(|it| ids.iter().any(|id| it.manifest.has_text_of(id)));
+    let trace =
+        |it: &Backup| Trace::Backup { created_at: it.manifest.created_at, path: it.path.clone() };
+    holders.map(trace).collect()
 }

@@ -21,13 +21,23 @@ impl Drydock {
             return None;
         }
         // Performing it reports any error, after finishing what was interrupted.
-        self.preview(request.clone(), job).ok().filter(|preview| preview.risks_worktree)
+        let preview = self.preview(request.clone(), job).ok()?;
+        self.discard(&preview.plan);
+        preview.risks_worktree.then_some(preview)
     }
 }
 
+/// A title that the user chose is refused rather than cut.
+pub fn typed_title(text: &str) -> Result<String> {
+    if !title::fits(text) {
+        return Err(Error::TitleTooLong { limit: title::MAX_BYTES as u32 });
+    }
+    title::normalise(text).ok_or(Error::EmptyTitle)
+}
+
 pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
-    let title = title::normalise(title).ok_or(Error::EmptyTitle)?;
-    let entry = &draft.snapshot.resolve(id)?;
+    let title = typed_title(title)?;
+    let entry = &draft.session(id)?;
     draft.check_not_held(entry)?;
     let header = rewrite::sound_header(draft, entry)?;
     rewrite::carry_over(

@@ -4,6 +4,7 @@ mod clean;
 mod compact;
 mod erase;
 mod folder_records;
+mod forget;
 mod import;
 mod marks;
 mod provenance;
@@ -13,6 +14,7 @@ mod restore;
 mod rewrite;
 mod timeline;
 mod trash;
+mod version;
 mod workspace;
 
 use std::path::Path;
@@ -30,6 +32,8 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
     match request {
         Request::Import(importation) => import::plan(draft, importation),
         Request::RestoreBackup(restoration) => restore::plan(draft, restoration),
+        Request::RestoreVersion { id, version } => version::restore(draft, &id, &version),
+        Request::ForgetSessions { ids } => forget::plan(draft, &ids),
         Request::Delete { ids, files } => trash::delete(draft, &ids, &files),
         Request::DeletePermanently { ids } => erase::delete_permanently(draft, &ids),
         Request::Restore { entries, only } => trash::restore(draft, &entries, only.as_deref()),

@@ -118,8 +118,8 @@ pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
     snapshot.check_not_from_newer_dsh(entry)?;
     let is_in_place =
         health::in_placement(entry, &snapshot.home, Some(snapshot.encoding)).is_empty();
-    let is_sound =
-        health::is_sound(entry) && is_in_place && snapshot.copies(&entry.id()).len() == 1;
+    let is_alone = snapshot.copies(&entry.id()).len() == 1 && health::conflicts(entry).is_empty();
+    let is_sound = health::is_sound(entry) && is_in_place && is_alone;
     entry
         .header()
         .filter(|_| is_sound)
@@ -198,15 +198,15 @@ pub fn build(draft: &mut Draft, source: &Arc<Entry>, header: &Header, log: Log, 
                 files::link_or_copy(&from, &to)?;
             }
         }
-        let is_dshs =
-            |name: &&String| Generation::parse(name).or(Generation::of_temporary(name)).is_some();
-        source
-            .folder
-            .others
-            .iter()
-            .filter(|name| !is_dshs(name))
-            // Links stay with the copy that is kept for undo.
-            .try_for_each(|name| Ok(files::copy_tree(&source.path.join(name), &folder.join(name))?))
+        let conflicts: Vec<_> = source.conflict_copies().into_iter().map(|it| it.file).collect();
+        for name in source.names_not_dshs() {
+            let path = source.path.join(name);
+            // Those copies, and links, stay with the folder that is kept for undo.
+            if !conflicts.contains(&path) {
+                files::copy_tree(&path, &folder.join(name))?;
+            }
+        }
+        Ok(())
     };
     draft.build(header, location, Box::new(recipe));
 }

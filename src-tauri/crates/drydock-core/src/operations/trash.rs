@@ -46,7 +46,7 @@ impl Drydock {
         }
     }
 
-    pub(super) fn labels(&self) -> Result<Vec<(String, Label)>> {
+    pub(crate) fn labels(&self) -> Result<Vec<(String, Label)>> {
         let labels = self
             .store
             .trash_ids()?
@@ -68,6 +68,7 @@ pub fn delete(draft: &mut Draft, ids: &[String], files: &[PathBuf]) -> Result<()
                 .iter()
                 .flat_map(|entry| snapshot.copies(&entry.id()))
                 .try_for_each(|copy| draft.check_not_held(&copy))?;
+            family.iter().try_for_each(|entry| draft.check_not_continued(entry))?;
             let (name, related) =
                 (draft.drydock.new_shelf_name(), take_related(draft, &family, &mut files)?);
             draft.trash(&family, &name);
@@ -176,7 +177,14 @@ pub fn for_each_entry(
     let labels = draft.drydock.labels()?;
     let mut planned = std::collections::HashSet::new();
     for given in entries {
-        let found = find(&labels, given);
+        let found = find(&labels, given).and_then(|found| {
+            let (entry, label) = found;
+            let whole = root_of(label).filter(|_| !entry.starts_with(given)).unwrap_or(entry);
+            if draft.may_stand_for(given, whole)? {
+                return Ok(found);
+            }
+            Err(Error::NoTrashEntry { id: given.clone() })
+        });
         let title =
             found.as_ref().ok().and_then(|(_, label)| label.sessions.first()?.title.as_deref());
         draft.attempt(given, title, |draft| {

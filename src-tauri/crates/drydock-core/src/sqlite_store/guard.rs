@@ -66,7 +66,7 @@ impl Draft<'_> {
         }
         let path = folder.display().to_string();
         if self.moves_database(steps, Direction::Out) {
-            Err(Error::ChangedSince { id: path })
+            Err(Error::changed_since(path))
         } else {
             Err(Error::StoreExists { path })
         }

@@ -3,8 +3,10 @@
 //! All renaming, linking and syncing goes through here; Clippy refuses it anywhere else.
 
 mod identity;
+mod lock;
 mod open;
 mod paths;
+mod scratch;
 mod system;
 mod temporary;
 #[cfg(test)]
@@ -15,8 +17,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::identity::{identify, nanoseconds};
+pub use self::lock::FileLock;
 pub use self::open::{OpenFile, open};
-pub use self::paths::{can_be_folder, ignores_case, is_same, real_path, resolve, share_a_disk};
+pub use self::paths::{
+    can_be_folder, ignores_case, is_same, mount_point, real_path, resolve, share_a_disk,
+};
+pub use self::scratch::ScratchFolder;
 pub use self::temporary::{TemporaryFile, is_temporary};
 
 #[derive(Debug, thiserror::Error)]
@@ -183,11 +189,13 @@ pub fn remove(path: &Path) -> Result {
     system::remove(path, is_folder).at(path)
 }
 
-/// The names in a folder, sorted; none if it does not exist.
+/// The names in a folder, sorted and without [litter](crate::names::is_litter); none if it does
+/// not exist.
 pub fn names_in(folder: &Path) -> Result<Vec<String>> {
     let entries = fs::read_dir(folder).if_exists(folder)?.into_iter().flatten();
     let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
     let mut names = names.collect::<io::Result<Vec<_>>>().at(folder)?;
+    names.retain(|name| !crate::names::is_litter(name));
     names.sort();
     Ok(names)
 }

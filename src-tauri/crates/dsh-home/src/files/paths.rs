@@ -62,6 +62,11 @@ pub fn share_a_disk(one: &Path, other: &Path) -> bool {
     disk(one) == disk(other)
 }
 
+/// The outermost folder of the disk that holds `path`, which need not exist.
+pub fn mount_point(path: &Path) -> &Path {
+    path.ancestors().take_while(|folder| share_a_disk(folder, path)).last().unwrap_or(path)
+}
+
 /// Whether names that differ only in case are one name in `folder`, which need not exist. It asks
 /// for some file by another spelling, and writes nothing.
 pub fn ignores_case(folder: &Path) -> bool {

@@ -1,8 +1,9 @@
 //! A file that gets its name only once it is whole.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::scratch::RemovedOnDrop;
 use super::{At, Result, private, sync, sync_folder_of, system};
 
 const PREFIX: &str = ".drydock-";
@@ -18,15 +19,6 @@ pub struct TemporaryFile {
     // Fields are dropped in this order, and a file server may not remove what is open.
     file: File,
     name: RemovedOnDrop,
-}
-
-#[derive(Debug)]
-struct RemovedOnDrop(PathBuf);
-
-impl Drop for RemovedOnDrop {
-    fn drop(&mut self) {
-        let _ = super::remove(&self.0);
-    }
 }
 
 impl TemporaryFile {

@@ -35,7 +35,7 @@ pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
     let _host = DshHost::start(sh)?;
     let tests = cargo("test").args(["--tests", "--no-fail-fast", "--"]);
     // Each look at Wine's processes is slow, and Linux has played all the seeds.
-    let tests = tests.env("MODEL_SEEDS", "1");
+    let tests = tests.env("MODEL_SEEDS", "0..1");
     tests.args(["--skip", "export_bindings"]).args(filters).run()?;
     if filters.is_empty() {
         let command = target_dir(sh).join(TARGET).join("debug/drydock.exe");

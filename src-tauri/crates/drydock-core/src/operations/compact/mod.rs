@@ -38,6 +38,7 @@ fn plan_one(
     mode: Option<Mode>,
 ) -> Result<()> {
     draft.check_not_held(entry)?;
+    draft.check_not_continued(entry)?;
     let header = rewrite::sound_header(draft, entry)?;
     rewrite::check_older_is_stale(entry)?;
     let dropped_turns =

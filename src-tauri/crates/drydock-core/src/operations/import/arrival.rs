@@ -24,6 +24,8 @@ use crate::operations::{folder_records, timeline};
 pub struct Terms {
     pub id: String,
     pub cwd: Option<String>,
+    /// In the place of its own.
+    pub title: Option<String>,
     /// It has no parent here to be reached from, and DSH would hide it if it stayed a subagent.
     pub stands_alone: bool,
     /// From each id that changes to the id that it has here.
@@ -120,7 +122,7 @@ impl Arrival {
             draft.note(Note::AttachmentsMissing { session: header.id.clone(), count });
         }
         draft.affect(Affected {
-            title: incoming.title.clone(),
+            title: self.terms.title.clone().or(incoming.title.clone()),
             turns: incoming.turns,
             bytes: incoming.parcel.log.blob.size,
             source_id: Some(incoming.header.id.clone()).filter(|id| *id != header.id),
@@ -166,6 +168,9 @@ impl Arrival {
                 self.time,
                 json!({"cwd": self.header.cwd}),
             ))?;
+        }
+        if let Some(title) = &self.terms.title {
+            builder.append(dsh_log::title::given_by_user(title, self.time))?;
         }
         // By its id and its words alone, it would not be known again.
         if incoming.header.id != self.header.id

@@ -132,7 +132,7 @@ impl<'a> Intake<'a> {
         self.read += 1;
         draft.job.report(Phase::Reading, self.read, self.options.expected())?;
         let title = match &self.options.asked.title {
-            Some(title) => Some(title::normalise(title).ok_or(Error::EmptyTitle)?),
+            Some(title) => Some(crate::operations::marks::typed_title(title)?),
             None => chats::title_of(chat, self.redactor.as_ref()),
         };
         draft.attempt(&id, title.clone().as_deref(), |draft| {
@@ -166,7 +166,7 @@ impl<'a> Intake<'a> {
             (Standing::Diverged { session }, _) if draft.is_entering(&session) => Ok(None),
             (Standing::Imported { session }, _) => Err(Error::Duplicate { id, existing: session }),
             (Standing::Grown { session }, Duplicates::Append) if !draft.is_entering(&session) => {
-                let session = draft.snapshot.resolve(&session)?;
+                let session = draft.session(&session)?;
                 draft.check_not_held(&session).map(|()| Some(session))
             }
             (Standing::Grown { session }, _) => Err(Error::ChatGrown { id, existing: session }),

@@ -208,6 +208,7 @@ fn add_family(
         let terms = Terms {
             id: new_ids[id].clone(),
             cwd: Some(cwd.to_owned()),
+            title: None,
             stands_alone: at == 0,
             new_ids: new_ids.clone(),
             children: subagents.filter_map(|member| member.child.clone()).collect(),

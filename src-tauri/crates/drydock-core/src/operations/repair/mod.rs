@@ -54,7 +54,7 @@ pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<
 }
 
 pub fn salvage(draft: &mut Draft, id: &str) -> Result<()> {
-    let chosen = [draft.snapshot.resolve(id)?.clone()];
+    let chosen = [draft.session(id)?];
     treat(draft, &chosen, BTreeMap::new(), &Options { salvage: true, ..Options::default() })
 }
 
@@ -117,7 +117,7 @@ fn treat(
 
 fn mend_home(draft: &mut Draft) -> Result<()> {
     clear_leftovers(draft)?;
-    let stale = health::stale_ids(draft.snapshot);
+    let stale = draft.drydock.absent_sessions(draft.snapshot).stale;
     draft.intend(stale.iter().flat_map(|id| Intent::forget(id)));
     if !stale.is_empty() {
         draft.note(Note::StaleEntriesCleared { count: stale.len() as u32 });

@@ -23,6 +23,7 @@ pub fn distinct(
     let mut files: Vec<_> = copies
         .iter()
         .flat_map(current_logs)
+        .chain(copies.iter().flat_map(|copy| copy.conflict_copies()).map(Arc::new))
         .chain(strays.iter().map(|stray| Arc::new(stray.entry.clone())))
         .collect();
     files.retain(|file| holds_something(file));

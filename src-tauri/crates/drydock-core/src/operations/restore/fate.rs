@@ -6,7 +6,7 @@ use std::sync::Arc;
 use dsh_home::names::Generation;
 
 use crate::api::{Error, Job, Note, Result};
-use crate::archive::{Blob, Log, Parcel};
+use crate::archive::{Log, Parcel};
 use crate::backup::manifest::Row;
 use crate::catalogue::Entry;
 use crate::change::Draft;
@@ -68,7 +68,7 @@ impl Judge {
         let is_planned = !here.is_empty();
         for entry in snapshot.copies(id) {
             for file in entry.folder.logs.iter().rev().map(|log| log.path_in(&entry.path)) {
-                here.push(Log::new(Blob::of_file(&file)?, &file.to_string_lossy()));
+                here.push(Log::of_file(&file)?);
             }
         }
         let has_log = row.logs().any(|file| Generation::parse(&file.name).is_some());

@@ -4,10 +4,44 @@ use std::path::PathBuf;
 
 use dsh_home::{files, names};
 
-use crate::api::Mapping;
+use crate::api::{Mapping, Result};
+use crate::backup::Backup;
+use crate::change::{Draft, State};
+
+/// Those that the user gives now, and those that earlier restores and relocations made.
+pub struct Mappings {
+    given: Vec<Mapping>,
+    /// Oldest first, each with its time.
+    earlier: Vec<(i64, Vec<Mapping>)>,
+}
+
+impl Mappings {
+    pub fn new(draft: &Draft, given: &[Mapping]) -> Result<Self> {
+        let records = draft.store().records()?.filter(|record| !record.mappings.is_empty());
+        let made = records.filter(|record| matches!(record.state, State::Done | State::Waiting));
+        Ok(Self { given: given.to_vec(), earlier: made.map(|it| (it.time, it.mappings)).collect() })
+    }
+
+    /// The folder here for one that `backup` names.
+    pub fn place(&self, backup: &Backup, is_own: bool, folder: &str) -> String {
+        if let Some(mapped) = map(&self.given, folder) {
+            return mapped;
+        }
+        // What this installation backed up later is where it belongs already.
+        let since =
+            self.earlier.iter().filter(|(time, _)| !is_own || *time >= backup.manifest.created_at);
+        since.fold(folder.to_owned(), |folder, (_, mappings)| {
+            map(mappings, &folder).unwrap_or(folder)
+        })
+    }
+
+    pub fn is_given_for(&self, folder: &str) -> bool {
+        map(&self.given, folder).is_some()
+    }
+}
 
 /// Where `path` is now, by the longest of `mappings` that it starts with.
-pub fn map(mappings: &[Mapping], path: &str) -> Option<String> {
+fn map(mappings: &[Mapping], path: &str) -> Option<String> {
     let found =
         mappings.iter().filter_map(|mapping| Some((rest(path, &mapping.from)?, &mapping.to)));
     let (rest, to) = found.min_by_key(|(rest, _)| rest.len())?;

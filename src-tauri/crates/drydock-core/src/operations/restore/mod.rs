@@ -1,37 +1,47 @@
 //! Brings sessions back from backups, under their own ids. Nothing that exists is overwritten.
 
 mod choice;
+mod copies;
 mod exact;
 mod fate;
+mod library;
 mod mapping;
 mod placement;
 mod sessions;
 mod store;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
-use dsh_home::{Setup, files, names};
+use dsh_home::{Setup, files, names, spill};
 
 use self::choice::Choice;
+use self::mapping::Mappings;
 use self::sessions::Returns;
-use crate::api::{Error, Mapping, Note, Request, Restoration, Result};
+use crate::api::{Error, Note, Request, Restoration, Result};
+use crate::archive::entry_name;
 use crate::backup::Sound;
 use crate::backup::manifest::Manifest;
 use crate::change::{Draft, Goods};
 use crate::notes;
+use crate::operations::import::add_attachments;
 use crate::operations::{Receipt, workspace};
+use crate::project::{Attribute, PackedFile, PackedFolder};
 
 /// Enough to show that the user's own presets and skills were kept.
 const MOST_DIFFERENCES: usize = 10;
 
 /// One backup, and how it is to be taken.
 struct Source<'a> {
-    sound: Sound,
+    sound: Arc<Sound>,
+    /// The ids of the sessions that come from it.
+    sessions: HashSet<String>,
+    is_own: bool,
     is_trusted: bool,
     /// It has presets, and nothing here is in their way.
     brings_presets: bool,
-    mappings: &'a [Mapping],
+    mappings: &'a Mappings,
 }
 
 impl Source<'_> {
@@ -41,7 +51,7 @@ impl Source<'_> {
 
     /// The folder here for one that the backup names.
     fn place(&self, folder: &str) -> String {
-        mapping::map(self.mappings, folder).unwrap_or_else(|| folder.to_owned())
+        self.mappings.place(&self.sound.backup, self.is_own, folder)
     }
 
     fn is_of_another_os(&self) -> bool {
@@ -62,37 +72,99 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
         asked.paths.iter().filter_map(|path| path.file_name()).map(|name| name.to_string_lossy());
     draft.plan.record.target = Some(names.collect::<Vec<_>>().join(", "));
 
-    let Choice { backups, projects, only } = choice::choose(draft, &asked)?;
-    let source = |sound: Sound| Source {
-        is_trusted: asked.mine || sound.backup.is_own(&draft.drydock.env),
-        brings_presets: false,
-        mappings: &asked.mappings,
-        sound,
+    draft.plan.record.mappings.clone_from(&asked.mappings);
+
+    let mappings = Mappings::new(draft, &asked.mappings)?;
+    let Choice { backups, projects } = choice::choose(draft, &asked, &mappings)?;
+    let env = &draft.drydock.env;
+    let source = |sound: Arc<Sound>, sessions| {
+        let is_own = sound.backup.is_own(env);
+        let is_trusted = is_own || asked.mine;
+        Source { sound, sessions, is_own, is_trusted, brings_presets: false, mappings: &mappings }
     };
-    let mut sources: Vec<_> = backups.into_iter().map(source).collect();
-    for older in projects.into_iter().map(source).collect::<Vec<_>>() {
-        draft.note(Note::FilesFromOlderBackup {
-            path: older.sound.backup.path.display().to_string(),
-        });
-        add_project(draft, &older, true)?;
+    let mut sources: Vec<_> = backups.into_iter().map(|(sound, ids)| source(sound, ids)).collect();
+    for sound in projects {
+        add_project(draft, &source(sound, HashSet::new()))?;
     }
 
-    let stored = if only.is_none() { store::plan(draft, &sources)? } else { HashSet::new() };
+    let is_whole = asked.only.is_none();
+    let stored = if is_whole { store::plan(draft, &sources)? } else { HashSet::new() };
     let mut returns = Returns::new(draft, asked.replace, &stored);
     for source in &mut sources {
         if !source.is_trusted {
             draft.note(Note::NotOwnBackup);
-        } else if only.as_ref().is_none_or(|only| !only.is_empty()) {
+        } else if asked.only.as_ref().is_none_or(|only| !only.is_empty()) {
             source.brings_presets = add_setup(draft, source)?;
         }
-        add_project(draft, source, asked.files)?;
-        returns.add(draft, source, only.as_ref())?;
+        let before = draft.plan.effect.sessions.len();
+        returns.add(draft, source)?;
+        if draft.plan.effect.sessions.len() > before {
+            note_earlier_mapping(draft, source);
+        }
+        add_spilled(draft, source)?;
     }
-    if let (None, receipts @ [_, ..]) = (&only, &still_put_away(&sources)[..]) {
+    fill_gaps_in_attachments(draft, &sources);
+    if let (true, receipts @ [_, ..]) = (is_whole, &still_put_away(&sources)[..]) {
         draft.attempt("workspaces", None, |draft| workspace::adopt(draft, receipts))?;
     }
     let placed = placement::Arrivals { logs: &returns.placed, stored: &stored };
-    placement::plan(draft, &sources, placed, only.is_none(), asked.replace)
+    placement::plan(draft, &sources, placed, is_whole, asked.replace)
+}
+
+fn note_earlier_mapping(draft: &mut Draft, source: &Source) {
+    if let Some(path) = source.manifest().folder().filter(|it| !source.mappings.is_given_for(it))
+        && let Some(to) = source.workspace().filter(|to| to != path)
+    {
+        draft.note(Note::MappedAsBefore { path: path.to_owned(), to });
+    }
+}
+
+/// What a damaged backup has lost, another may have.
+fn fill_gaps_in_attachments(draft: &mut Draft, sources: &[Source]) {
+    let damaged = sources.iter().filter(|source| source.sound.damage.is_some());
+    let rows = damaged.flat_map(|it| {
+        it.manifest().sessions.iter().filter(|row| it.sessions.contains(&row.facts.id))
+    });
+    let mut wanted: BTreeSet<_> = rows.flat_map(|row| row.facts.attachments.clone()).collect();
+    for source in sources {
+        for planned in draft.plan.attachments.iter().flat_map(|(references, _)| references) {
+            wanted.remove(planned);
+        }
+        if !wanted.is_empty() {
+            add_attachments(draft, &source.sound.bundle(), wanted.clone());
+        }
+    }
+}
+
+/// A log names its long tool output by a path in the OS's temporary folder, so it goes back there.
+fn add_spilled(draft: &mut Draft, source: &Source) -> Result<()> {
+    let mut spilled = PackedFolder::default();
+    for row in &source.manifest().sessions {
+        let id = &row.facts.id;
+        if !source.is_trusted || !source.sessions.contains(id) || !draft.is_entering(id) {
+            continue;
+        }
+        for file in &row.spilled {
+            let relative =
+                entry_name::unescape(&file.name).filter(|it| spill::is_output_of(id, it));
+            let Some((relative, content)) = relative.zip(source.sound.spilled_file(file).cloned())
+            else {
+                continue;
+            };
+            let folders = relative.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
+            spilled.folders.extend(folders.map(|it| (it.to_owned(), Attribute::PRIVATE_FILE)));
+            spilled.files.push(PackedFile {
+                relative,
+                content,
+                attribute: Attribute::PRIVATE_FILE,
+            });
+        }
+    }
+    if !spilled.files.is_empty() {
+        let temp_dir = &draft.drydock.env.temp_dir;
+        draft.deliver(&source.sound.backup.path, &spilled, temp_dir, Goods::ToolOutput)?;
+    }
+    Ok(())
 }
 
 /// `sources` are newest first. A workspace with a later backup of its own has come back since.
@@ -131,11 +203,12 @@ fn add_setup(draft: &mut Draft, source: &Source) -> Result<bool> {
         && !differing.iter().any(|it| is_setting(it)))
 }
 
-fn add_project(draft: &mut Draft, source: &Source, is_wanted: bool) -> Result<()> {
+fn add_project(draft: &mut Draft, source: &Source) -> Result<()> {
     let (project, backup) = (&source.sound.project, &source.sound.backup);
-    let Some(folder) = source.workspace().filter(|_| is_wanted && !project.files.is_empty()) else {
+    let Some(folder) = source.workspace().filter(|_| !project.files.is_empty()) else {
         return Ok(());
     };
+    note_earlier_mapping(draft, source);
     let goods = if source.is_trusted { Goods::OwnProject } else { Goods::StrangersProject };
     draft.attempt(&folder, None, |draft| {
         if !names::is_full_path_here(&folder) {

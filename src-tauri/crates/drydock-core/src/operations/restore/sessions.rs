@@ -42,13 +42,8 @@ impl<'a> Returns<'a> {
         Self { placed: Vec::new(), stored, judge: Judge::new(draft, replaces) }
     }
 
-    pub fn add(
-        &mut self,
-        draft: &mut Draft,
-        source: &Source,
-        only: Option<&HashSet<String>>,
-    ) -> Result<()> {
-        let rows = parents_first(&source.manifest().sessions, only);
+    pub fn add(&mut self, draft: &mut Draft, source: &Source) -> Result<()> {
+        let rows = parents_first(&source.manifest().sessions, &source.sessions);
         let mut fates = Vec::new();
         for (done, row) in rows.iter().enumerate() {
             draft.job.report(Phase::Reading, done, rows.len())?;
@@ -101,9 +96,7 @@ impl<'a> Returns<'a> {
         // In the user's own backup, a folder that was of no use then comes back as it was.
         let folder = arrivals.first().map_or(cwd.clone(), |it| it.header.cwd.clone());
         if let Some(path) = folder.filter(|folder| !provide(draft, source, folder))
-            && !(is_exact
-                && source.sound.backup.is_own(&draft.drydock.env)
-                && !source.is_of_another_os())
+            && !(is_exact && source.is_own && !source.is_of_another_os())
         {
             return Err(Error::MappingNeeded { id: facts.id.clone(), path });
         }
@@ -171,6 +164,7 @@ impl Batch<'_> {
             let own = incoming.header.cwd.as_deref().map(|cwd| source.place(cwd));
             let terms = Terms {
                 cwd: cwd.clone().or(own).or(source.workspace()),
+                title: None,
                 stands_alone: at > 0 || is_copy && !follows_copy,
                 new_ids: self.copies.clone(),
                 children: children(source, &incoming, draft.job),
@@ -188,17 +182,15 @@ impl Batch<'_> {
     }
 }
 
-/// The rows that are wanted, with their subagents, each after its parent.
-fn parents_first<'a>(rows: &'a [Row], only: Option<&HashSet<String>>) -> Vec<&'a Row> {
+/// The rows of the sessions `ids`, each after its parent.
+fn parents_first<'a>(rows: &'a [Row], ids: &HashSet<String>) -> Vec<&'a Row> {
     let by_id: HashMap<_, _> = rows.iter().map(|row| (&row.facts.id, row)).collect();
     // Bounded, since damaged headers can name each other as parents.
     let line = |row: &'a Row| {
         std::iter::successors(Some(row), |row| by_id.get(row.facts.delegator.as_ref()?).copied())
             .take(64)
     };
-    let is_wanted =
-        |row: &&'a Row| only.is_none_or(|only| line(row).any(|it| only.contains(&it.facts.id)));
-    let mut wanted: Vec<_> = rows.iter().filter(is_wanted).collect();
+    let mut wanted: Vec<_> = rows.iter().filter(|row| ids.contains(&row.facts.id)).collect();
     // Of two folders with one id, the fuller keeps it.
     wanted.sort_by_cached_key(|row| (line(row).count(), std::cmp::Reverse(row.facts.turns)));
     wanted

@@ -8,18 +8,17 @@ use std::sync::Arc;
 
 use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
-use dsh_log::title;
 
 pub use self::put_away::{Receipt, adopt, forget, put_away, restore};
+use super::marks::typed_title;
 use super::relocate::{move_schedule, move_with_project};
-use crate::api::{Affected, Error, Note, Request, Result};
+use crate::api::{Affected, Error, Mapping, Note, Request, Result};
 use crate::catalogue::Entry;
 use crate::change::Draft;
 use crate::snapshot::Snapshot;
 
 pub fn rename(draft: &mut Draft, folder: &Path, title: &str) -> Result<()> {
-    let (path, title) =
-        (registered(draft, folder)?, title::normalise(title).ok_or(Error::EmptyTitle)?);
+    let (path, title) = (registered(draft, folder)?, typed_title(title)?);
     draft.plan.record.target = Some(title.clone());
     draft.intend([Intent::RenameWorkspace { path, title }]);
     Ok(())
@@ -39,6 +38,7 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
     draft.plan.request = Request::RelocateWorkspace { from: from.clone().into(), to: to.into() };
     let is_put_away = put_away::redirect(draft, &from, to)?;
     draft.plan.record.target = Some(to.to_owned());
+    draft.plan.record.mappings = vec![Mapping { from: from.clone(), to: to.into() }];
     let old = snapshot.registry.workspace_at(&from);
     if let Some(old) = old.filter(|_| snapshot.registry.workspace_at(to).is_none()) {
         let is_default = old.title == names::last_part(&from);

@@ -64,10 +64,19 @@ impl Drydock {
     }
 
     pub(crate) fn receipts(&self) -> Result<Vec<(PathBuf, Receipt)>> {
+        Ok(self.receipts_and_errors()?.0)
+    }
+
+    /// One that cannot be read hides no other.
+    pub(crate) fn receipts_and_errors(&self) -> Result<(Vec<(PathBuf, Receipt)>, Vec<Error>)> {
         let (own, kits) = (self.store.root().join(FOLDER), self.home.root().join(KIT_FOLDER));
-        let mut receipts = Vec::new();
-        for file in files::names_in(&own)?.iter().map(|name| own.join(name)) {
-            receipts.extend(versioned::read(&file)?.map(|receipt| (file, receipt)));
+        let (mut receipts, mut errors) = (Vec::new(), Vec::new());
+        for name in files::names_in(&own)?.iter().filter(|name| name.ends_with(".json")) {
+            let file = own.join(name);
+            match versioned::read(&file) {
+                Ok(receipt) => receipts.extend(receipt.map(|receipt| (file, receipt))),
+                Err(error) => errors.push(error),
+            }
         }
         let registry = self.home.read_registry().unwrap_or_default();
         for file in files::names_in(&kits)?.iter().map(|name| kits.join(name).join("record.json")) {
@@ -75,7 +84,7 @@ impl Drydock {
             receipts.extend(record.and_then(|it| of_kit(&it, &registry)).map(|it| (file, it)));
         }
         receipts.sort_by_key(|(_, receipt)| std::cmp::Reverse(receipt.put_away_at));
-        Ok(receipts)
+        Ok((receipts, errors))
     }
 }
 

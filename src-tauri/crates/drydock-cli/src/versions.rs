@@ -1,0 +1,61 @@
+//! `versions` and its subcommands.
+
+use clap::{Args, Subcommand};
+use drydock_core::api::{Request, Result, Version};
+
+use crate::Context;
+use crate::arguments::AtOnce;
+use crate::output::{count, time, title, words};
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+pub struct Options {
+    /// A session, which need not be in the home any more
+    #[arg(required = true)]
+    id: Option<String>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the conversation as it was in a version
+    Show { id: String, version: String },
+    /// Restore a version: in place if that loses nothing, and otherwise as a new session
+    Restore {
+        id: String,
+        version: String,
+        #[command(flatten)]
+        when: AtOnce,
+    },
+}
+
+impl Context {
+    pub fn versions(&self, options: Options) -> Result<()> {
+        match options.command {
+            None => {
+                let found = self.drydock.versions(&options.id.unwrap_or_default(), &self.job)?;
+                let total = count(found.versions.len(), "earlier version");
+                self.out.answer(&found, || found.versions.iter().map(describe).chain([total]));
+                Ok(())
+            }
+            Some(Command::Show { id, version }) => {
+                let opened = self.drydock.open_version(&id, &version, &self.job)?;
+                self.show_in(&opened.drydock, &opened.id)
+            }
+            Some(Command::Restore { id, version, when }) => {
+                self.change(Request::RestoreVersion { id, version }, !when.dry_run)
+            }
+        }
+    }
+}
+
+fn describe(version: &Version) -> String {
+    let source = match (&version.path, &version.before) {
+        (Some(backup), _) => format!("in {}", backup.display()),
+        (None, Some(action)) => format!("before {}", words(action)),
+        (None, None) => "an undo copy".to_owned(),
+    };
+    let (when, turns) = (time(version.time), count(version.turns, "turn"));
+    format!("{:17}  {when}  {turns:>10}  {}  ({source})", version.id, title(&version.title))
+}

@@ -1,0 +1,91 @@
+//! Erasing takes what was named and no more, leaves nothing, and is held up by nothing.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::backups::{archive_of, back_up};
+use crate::{
+    Drydock, HARMONICS, HEIGHTS, OFFLINE, add_turn, failed, files_holding, has_note, sample,
+    string, text,
+};
+
+#[test]
+fn an_id_is_never_taken_for_the_start_of_another() {
+    let scratch = sample();
+    scratch.refused(&["delete", "sample-off", "--permanent", "--apply"], "whole-id-needed");
+    scratch.ok(&["delete", "sample-harmonics", "--permanent", "--apply"]);
+    scratch.refused(&["delete", HARMONICS, "--permanent", "--apply"], "no-session");
+    scratch.refused(&["delete", HARMONICS, "--apply"], "no-session");
+
+    scratch.ok(&["delete", "sample-harmonics-ag", "--apply"]);
+    scratch.refused(&["trash", "purge", HARMONICS, "--apply"], "no-trash-entry");
+    scratch.refused(&["trash", "purge", "sample-harmonics-ag", "--apply"], "whole-id-needed");
+    scratch.ok(&["trash", "restore", "sample-harmonics-ag"]);
+}
+
+#[test]
+fn a_damaged_record_holds_nothing_up_and_hides_no_undo_copy() {
+    for folder in ["journal", "queue"] {
+        let scratch = sample();
+        add_turn(&scratch, OFFLINE, "barnacle");
+        scratch.ok(&["rename", OFFLINE, "Renamed"]);
+        fs::remove_file(scratch.home().join("drydock/journal/00000001.json")).unwrap();
+        scratch.write_all([(format!("drydock/{folder}/00000001.json").into(), Vec::new())]);
+        assert_eq!(scratch.ok(&["versions", OFFLINE])["versions"][0]["turns"], 3);
+
+        scratch.ok(&["delete", OFFLINE, "--permanent", "--apply"]);
+        assert_eq!(
+            files_holding(&scratch.home(), "barnacle"),
+            [""; 0].map(std::path::PathBuf::from)
+        );
+        scratch.ok(&["rename", HEIGHTS, "Still possible"]);
+        scratch.export(&[HEIGHTS]);
+        assert_eq!(scratch.ok(&["list"])["pending"], json!([]));
+    }
+}
+
+#[test]
+fn a_damaged_backup_is_named_and_the_others_are_cleared() {
+    let scratch = sample();
+    let project = string(&scratch.row(OFFLINE)["cwd"]).to_owned();
+    let paths = ["First.", "Second."].map(|prompt| {
+        add_turn(&scratch, OFFLINE, prompt);
+        string(&archive_of(&back_up(&scratch, &[]), project.as_ref())["path"]).to_owned()
+    });
+    let mut bytes = fs::read(&paths[1]).unwrap();
+    bytes[100] ^= 1;
+    fs::write(&paths[1], bytes).unwrap();
+    scratch.ok(&["delete", OFFLINE, "--permanent", "--apply"]);
+
+    let answer = scratch.refused(&["trash", "purge-backups", OFFLINE, "--apply"], "not-erased");
+    assert_eq!(answer["error"]["path"], paths[1]);
+    assert!(!scratch.ok(&["backups", &paths[0]]).to_string().contains(OFFLINE));
+    assert_eq!(scratch.ok(&["list"])["pending"], json!([]));
+}
+
+#[test]
+fn backups_on_an_unplugged_drive_are_not_taken_for_cleared() {
+    let scratch = sample();
+    let drive = scratch.folder("drive");
+    scratch.ok(&["backup", "--to", text(&drive.join("dsh"))]);
+    fs::rename(&drive, drive.with_file_name("unplugged")).unwrap();
+    assert!(has_note(&scratch.ok(&["delete", OFFLINE, "--permanent", "--apply"]), "text-may-stay"));
+    assert_eq!(
+        failed(&scratch, &["trash", "purge-backups", OFFLINE, "--apply"])["error"]["code"],
+        "not-erased"
+    );
+}
+
+#[test]
+fn the_index_of_a_home_that_was_renamed_is_erased_too() {
+    let scratch = sample();
+    add_turn(&scratch, OFFLINE, "barnacle");
+    scratch.ok(&["search", "barnacle"]);
+    let caches = || fs::read_dir(scratch.folder("own/cache")).unwrap().map(|it| it.unwrap().path());
+    let old: Vec<_> = caches().collect();
+    let renamed = scratch.home().with_file_name("renamed");
+    fs::rename(scratch.home(), &renamed).unwrap();
+    scratch.ok(&["--home", text(&renamed), "delete", OFFLINE, "--permanent", "--apply"]);
+    assert!(old.len() >= 2 && caches().all(|path| !old.contains(&path)));
+}

@@ -1,0 +1,104 @@
+//! What the user has taken out of the home on purpose.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Backup;
+use crate::Drydock;
+use crate::api::{Action, Result};
+use crate::change::{Area, Direction, Record, Shelf, State};
+
+/// When each session was last deleted, and last compacted. Backups carry this, so a session is
+/// named by a hash of its id, which says nothing once it is erased.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Removals {
+    pub(super) deleted: BTreeMap<String, i64>,
+    compacted: BTreeMap<String, i64>,
+    #[serde(skip)]
+    erased: HashSet<String>,
+    /// Undoing a restore put them in the trash. That is no wish never to restore them.
+    #[serde(skip)]
+    unrestored: HashSet<String>,
+}
+
+fn key(id: &str) -> String {
+    format!("{:016x}", xxh3_64(id.as_bytes()))
+}
+
+impl Removals {
+    /// Whether Drydock took it out of the home, and has not brought it back.
+    pub fn is_removed(&self, id: &str) -> bool {
+        self.deleted.contains_key(&key(id)) || self.unrestored.contains(id)
+    }
+
+    pub fn is_deleted_after(&self, id: &str, backup: &Backup) -> bool {
+        self.deleted.get(&key(id)) >= Some(&backup.manifest.created_at)
+    }
+
+    pub fn erased_after(&self, id: &str, backup: &Backup) -> Option<i64> {
+        let time = self.deleted.get(&key(id)).filter(|_| self.erased.contains(id));
+        time.copied().filter(|time| *time >= backup.manifest.created_at)
+    }
+
+    pub fn is_compacted_after(&self, id: &str, backup: &Backup) -> bool {
+        self.compacted.get(&key(id)) >= Some(&backup.manifest.created_at)
+    }
+
+    /// Adds what a backup knew.
+    pub fn merge(&mut self, other: &Self) {
+        let pairs = [(&mut self.deleted, &other.deleted), (&mut self.compacted, &other.compacted)];
+        for (own, others) in pairs {
+            for (id, time) in others {
+                own.entry(id.clone()).and_modify(|own| *own = *time.max(own)).or_insert(*time);
+            }
+        }
+    }
+
+    /// For a session that is in the home, however it came back.
+    pub fn note_return(&mut self, id: &str) {
+        self.deleted.remove(&key(id));
+        self.erased.remove(id);
+        self.unrestored.remove(id);
+    }
+
+    fn note(&mut self, record: &Record) {
+        let undoes_restore =
+            matches!(record.undoes, Some((_, Action::RestoreBackup | Action::RestoreVersion)));
+        for step in record.open_steps().filter(|step| step.area == Area::Session) {
+            let id = &step.session;
+            match (step.direction, &step.shelf) {
+                (Direction::In, _) => self.note_return(id),
+                (_, Shelf::Trash(_)) if undoes_restore => _ = self.unrestored.insert(id.clone()),
+                (_, Shelf::Trash(_)) => _ = self.deleted.insert(key(id), record.time),
+                _ if record.action == Action::Compact => {
+                    _ = self.compacted.insert(key(id), record.time)
+                }
+                _ => {}
+            }
+        }
+        if record.action == Action::ForgetSessions {
+            self.deleted
+                .extend(record.subjects.iter().map(|subject| (key(&subject.id), record.time)));
+        }
+        for id in &record.erases {
+            self.deleted.insert(key(id), record.time);
+            self.erased.insert(id.clone());
+        }
+    }
+}
+
+impl Drydock {
+    pub(crate) fn removals(&self) -> Result<Removals> {
+        let mut removals = Removals::default();
+        for record in self.store.records()? {
+            // An erasure that has a task left has removed its sessions all the same.
+            let has_erased = record.state == State::Applying && record.steps.is_empty();
+            if matches!(record.state, State::Done | State::Waiting) || has_erased {
+                removals.note(&record);
+            }
+        }
+        Ok(removals)
+    }
+}

@@ -1,0 +1,98 @@
+//! The backups that a restore can choose from. Each is read whole only once it is needed.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::api::{Note, Restoration, Result, Skipped};
+use crate::backup::manifest::Series;
+use crate::backup::{Backup, Sound};
+use crate::change::Draft;
+
+pub struct Library {
+    /// Newest first. Other fields and methods name a backup by its place here.
+    pub all: Vec<Backup>,
+    /// Those that the user named one by one, and so wants as they are.
+    named: HashSet<PathBuf>,
+    /// Single sessions are wanted, which may be sound in a backup that is not.
+    takes_parts: bool,
+    read: HashMap<usize, Option<Arc<Sound>>>,
+}
+
+impl Library {
+    pub fn find(draft: &mut Draft, asked: &Restoration) -> Result<Self> {
+        let (mut all, mut named) = (Vec::new(), HashSet::new());
+        for path in &asked.paths {
+            draft.attempt(&path.display().to_string(), None, |draft| {
+                let (found, unreadable) = Backup::all_at(path, draft.job)?;
+                for (path, error) in unreadable {
+                    draft.plan.effect.skipped.push(Skipped::new(
+                        &path.display().to_string(),
+                        None,
+                        error,
+                    ));
+                }
+                if !Backup::is_folder_of_them(path) {
+                    named.extend(found.iter().map(|backup| backup.path.clone()));
+                }
+                let (found, other_homes) = draft.drydock.without_other_homes(found);
+                other_homes
+                    .into_iter()
+                    .for_each(|path| draft.note(Note::OtherHomeLeftOut { path }));
+                all.extend(found);
+                Ok(())
+            })?;
+        }
+        let mut seen = HashSet::new();
+        all.retain(|backup| seen.insert(backup.path.clone()));
+        all.sort_by_key(|backup| Reverse(backup.manifest.created_at));
+        Ok(Self { all, named, takes_parts: asked.only.is_some(), read: HashMap::new() })
+    }
+
+    pub fn is_named(&self, at: usize) -> bool {
+        self.named.contains(&self.all[at].path)
+    }
+
+    /// What is sound of it, if anything. Its damage is reported once. A named one comes whole or not
+    /// at all.
+    pub fn sound(&mut self, draft: &mut Draft, at: usize) -> Result<Option<Arc<Sound>>> {
+        if !self.read.contains_key(&at) {
+            let (backup, mut sound) = (&self.all[at], None);
+            draft.attempt(&backup.path.display().to_string(), None, |draft| {
+                let read = if self.is_named(at) && !self.takes_parts {
+                    Backup::verify
+                } else {
+                    Backup::salvage
+                };
+                let read = sound.insert(Arc::new(read(backup.clone(), draft.job)?));
+                read.damage.clone().map_or(Ok(()), Err)
+            })?;
+            self.read.insert(at, sound);
+        }
+        Ok(self.read[&at].clone())
+    }
+
+    /// Whether `newer` is a later backup of the same workspace of the same home as `older`.
+    pub fn takes_place_of(&self, newer: usize, older: usize) -> bool {
+        let (one, other) = (&self.all[newer].manifest, &self.all[older].manifest);
+        !self.is_named(older) && one.series() == other.series() && one.has_origin_of(other)
+    }
+
+    /// Whether later backups show that its workspace has been moved or removed.
+    pub fn is_of_former_workspace(&self, at: usize) -> bool {
+        let manifest = &self.all[at].manifest;
+        let Some(folder) = manifest.folder().filter(|_| !self.is_named(at)) else { return false };
+        let later = self.all[..at].iter().map(|backup| &backup.manifest);
+        let same_home = later.clone().filter(|it| it.has_origin_of(manifest));
+        if let Some(all) = same_home.filter_map(|it| it.all_workspaces.as_ref()).next() {
+            return !all.contains(folder);
+        }
+        let elsewhere =
+            later.filter(|it| matches!(it.series(), Series::Workspace(path) if path != folder));
+        let moved: HashSet<_> =
+            elsewhere.flat_map(|it| &it.sessions).map(|row| &row.facts.id).collect();
+        !manifest.sessions.is_empty()
+            && manifest.sessions.iter().all(|row| moved.contains(&row.facts.id))
+    }
+}

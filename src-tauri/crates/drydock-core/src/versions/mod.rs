@@ -1,0 +1,152 @@
+//! A session's earlier states: its undo copies, and its copies in backups.
+
+mod turns;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use dsh_home::{Location, files};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Drydock;
+use crate::api::{BackupPage, Error, Job, Result, Version, VersionSource, Versions};
+use crate::backup::manifest::Row;
+use crate::backup::{self, Backup, Peek};
+use crate::catalogue::Entry;
+use crate::change::UndoCopy;
+use crate::snapshot::{Snapshot, resolve_id};
+
+/// A version, and where it is kept.
+pub struct Kept {
+    pub version: Version,
+    pub place: Place,
+}
+
+pub enum Place {
+    Undo(UndoCopy, Box<Entry>),
+    Backup(Box<Backup>, Box<Row>),
+}
+
+pub fn id_of_undo_copy(shelf: &str, location: &Location) -> String {
+    format!("undo-{}", short_hash(&format!("{shelf}/{location}")))
+}
+
+fn short_hash(text: &str) -> String {
+    format!("{:010x}", xxh3_64(text.as_bytes()) >> 24)
+}
+
+impl Kept {
+    /// None if the folder has no log.
+    fn of_undo_copy(copy: UndoCopy) -> Option<Self> {
+        let entry = Entry::read(&copy.folder, &copy.location).ok()??;
+        let change = copy.replaced_by.as_ref();
+        let version = Version {
+            id: id_of_undo_copy(&copy.shelf, &copy.location),
+            time: change.map_or(entry.log.modified_millis(), |change| change.time),
+            turns: entry.summary.turns,
+            source: VersionSource::Undo,
+            title: entry.summary.title.clone(),
+            cwd: entry.cwd().map(str::to_owned),
+            bytes: entry.folder.bytes,
+            before: change.map(|change| change.action),
+            path: None,
+        };
+        Some(Self { version, place: Place::Undo(copy, entry.into()) })
+    }
+
+    fn in_backup(backup: &Backup, row: &Row) -> Self {
+        let name = backup.path.file_name().unwrap_or_default().to_string_lossy();
+        let version = Version {
+            id: format!("backup-{}", short_hash(&format!("{name}/{}", row.location))),
+            time: backup.manifest.created_at,
+            turns: row.facts.turns,
+            source: VersionSource::Backup,
+            title: row.facts.title.clone(),
+            cwd: row.facts.cwd.clone(),
+            bytes: row.bytes(),
+            before: None,
+            path: Some(backup.path.clone()),
+        };
+        Self { version, place: Place::Backup(backup.clone().into(), row.clone().into()) }
+    }
+}
+
+impl Drydock {
+    /// The session need not be in the home any more. Of equal copies in backups, only the newest
+    /// that is not known to be damaged is listed.
+    pub fn versions(&self, id: &str, job: &Job) -> Result<Versions> {
+        let (id, mut all) = self.kept_versions(&*self.snapshot(job)?, id, job)?;
+        let (damaged, mut seen) = (self.env.damaged_backups(), HashSet::new());
+        all.retain(|kept| match &kept.place {
+            Place::Undo(..) => true,
+            Place::Backup(backup, row) => {
+                let checksum = row.logs().next().map(|log| log.sha256.clone());
+                if damaged.contains(&backup.path) {
+                    !seen.contains(&checksum)
+                } else {
+                    seen.insert(checksum)
+                }
+            }
+        });
+        Ok(Versions { id, versions: all.into_iter().map(|kept| kept.version).collect() })
+    }
+
+    /// A home of its own that holds just this version, to read it like any session.
+    pub fn open_version(&self, id: &str, version: &str, job: &Job) -> Result<Arc<Peek>> {
+        self.peek((version.into(), id.to_owned()), |home| {
+            let (id, all) = self.kept_versions(&*self.snapshot(job)?, id, job)?;
+            match &all[position(&all, &id, version)?].place {
+                Place::Backup(backup, row) => backup::unpack(backup, row, home, job),
+                Place::Undo(copy, entry) => {
+                    files::copy_tree(&copy.folder, &home.session_folder(&copy.location))?;
+                    Ok(entry.id())
+                }
+            }
+        })
+    }
+
+    /// Pages count from 0.
+    pub fn version_page(
+        &self,
+        id: &str,
+        version: &str,
+        number: u32,
+        job: &Job,
+    ) -> Result<BackupPage> {
+        self.open_version(id, version, job)?.page(number)
+    }
+
+    /// The whole id of the session that `given` names, and all its versions, newest first.
+    pub(crate) fn kept_versions(
+        &self,
+        snapshot: &Snapshot,
+        given: &str,
+        job: &Job,
+    ) -> Result<(String, Vec<Kept>)> {
+        let (copies, known) = (self.store.undo_copies()?, self.known_backups(job));
+        let backups = || known.own.iter().chain(&known.others);
+        let rows =
+            || backups().flat_map(|it| it.manifest.sessions.iter().map(move |row| (it, row)));
+
+        let mut ids: HashSet<_> = snapshot.sessions().map(|entry| entry.id()).collect();
+        ids.extend(copies.iter().map(|copy| copy.session.clone()));
+        ids.extend(rows().map(|(_, row)| row.facts.id.clone()));
+        ids.extend(self.trash()?.into_iter().flat_map(|entry| entry.session_ids));
+        let id = resolve_id(given, ids.iter().map(String::as_str))?;
+        let id = id.ok_or_else(|| snapshot.no_session(given))?.to_owned();
+
+        let copies = copies.into_iter().rev().filter(|copy| copy.session == id);
+        let mut all: Vec<_> = copies.filter_map(Kept::of_undo_copy).collect();
+        let rows = rows().filter(|(_, row)| row.facts.id == id && row.logs().next().is_some());
+        all.extend(rows.map(|(backup, row)| Kept::in_backup(backup, row)));
+        all.sort_by_key(|kept| std::cmp::Reverse(kept.version.time));
+        job.proceed()?;
+        Ok((id, all))
+    }
+}
+
+/// Where `version` is among those of the session `id`.
+pub fn position(all: &[Kept], id: &str, version: &str) -> Result<usize> {
+    let found = all.iter().position(|kept| kept.version.id == version);
+    found.ok_or_else(|| Error::NoVersion { id: id.to_owned(), version: version.to_owned() })
+}
