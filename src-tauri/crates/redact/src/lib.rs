@@ -1,7 +1,7 @@
 //! Masks secrets, and on request personal data, in text that is about to be shared.
 //!
-//! It goes by the shape of a value, or by the name that it is given. A password that stands alone in
-//! a sentence has neither, and stays. Time is linear in the length of the text.
+//! It goes by the shape of a value, the name that it is given, or its place in a command or an
+//! address. A password that stands alone has none of these, and stays. Time is linear in the length of the text.
 //!
 //! ```
 //! use redact::{Found, Kind, Options, Redactor};
@@ -13,9 +13,17 @@
 //! assert_eq!(found[&Kind::Password], 1);
 //! ```
 
+mod gate;
+mod home;
+mod issuers;
+mod named;
+mod names;
 mod personal;
+mod places;
 mod rule;
-mod secrets;
+mod tables;
+mod values;
+mod words;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -24,7 +32,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use self::names::Name;
 use self::rule::Rule;
+use self::values::Context;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options<'a> {
@@ -34,7 +44,6 @@ pub struct Options<'a> {
     pub user_home: Option<&'a Path>,
 }
 
-/// Where two kinds claim the same text, it counts as the earlier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     PrivateKey,
@@ -70,6 +79,9 @@ impl Kind {
     }
 }
 
+/// Where something is in a text, and what it is.
+type Finding = (Range<usize>, Kind);
+
 /// How often each kind was masked.
 pub type Found = BTreeMap<Kind, u64>;
 
@@ -83,6 +95,15 @@ fn find_word(word: &str, text: &str) -> impl Iterator<Item = Range<usize>> {
     spans.filter(move |span| !splits_word(span.start) && !splits_word(span.end))
 }
 
+fn secret_in(name: Name, field: &Value) -> Option<Kind> {
+    let is_secret = match field {
+        Value::String(text) => values::is_secret(name, text, Context::Quoted),
+        Value::Number(number) => values::is_secret(name, &number.to_string(), Context::Unclear),
+        _ => false,
+    };
+    is_secret.then_some(name.kind)
+}
+
 #[derive(Debug, Clone)]
 pub struct Redactor {
     personal: bool,
@@ -92,7 +113,7 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new(options: Options) -> Self {
-        let home = options.user_home.and_then(secrets::home_rule);
+        let home = options.user_home.and_then(home::rule);
         Self { personal: options.personal, home, guests: Vec::new() }
     }
 
@@ -108,14 +129,19 @@ impl Redactor {
     /// Like [`Self::mask`], and adds what it masked to `found`.
     pub fn mask_counting<'t>(&self, text: &'t str, found: &mut Found) -> Cow<'t, str> {
         let personal = if self.personal { &personal::RULES[..] } else { &[] };
-        let rules = secrets::RULES.iter().chain(&self.home).chain(personal);
-        let mut matches: Vec<_> = rules.flat_map(|rule| rule.find(text)).collect();
+        let mut matches = issuers::find(text);
+        matches.extend(places::rules_for(text).flat_map(|rule| rule.find(text)));
+        matches.extend(named::find(text));
+        matches.extend(tables::find_in_drawn(text));
+        matches.extend(tables::find_in_inserts(text));
+        matches.extend(self.home.iter().chain(personal).flat_map(|rule| rule.find(text)));
         let guests = self.guests.iter().flat_map(|guest| find_word(guest, text));
         matches.extend(guests.map(|span| (span, Kind::Guest)));
         if matches.is_empty() {
             return Cow::Borrowed(text);
         }
-        matches.sort_by_key(|(span, kind)| (span.start, *kind));
+        // Of those that start together the first found gives the kind, so a shape outranks a name.
+        matches.sort_by_key(|(span, _)| span.start);
         let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
         for (span, kind) in matches {
             // Matches that overlap share one mark, which covers them all.
@@ -138,8 +164,12 @@ impl Redactor {
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item, found)),
             Value::Object(fields) => {
+                // As in `{"name": "DB_PASSWORD", "value": "…"}`.
+                let label = ["name", "key"].iter().find_map(|key| fields.get(*key)?.as_str());
+                let label = label.and_then(Name::parse);
                 for (key, mut field) in std::mem::take(fields) {
-                    match field.as_str().and_then(|text| secrets::under_key(&key, text)) {
+                    let name = if key == "value" { label } else { Name::parse(&key) };
+                    match name.and_then(|name| secret_in(name, &field)) {
                         Some(kind) => {
                             field = kind.mark().into();
                             *found.entry(kind).or_default() += 1;

@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::time::Instant;
 
 use redact::{Found, Kind, Options, Redactor};
 use serde_json::{Value, json};
@@ -111,6 +112,45 @@ fn code_and_prose_stay_as_they_are() {
 }
 
 #[test]
+fn code_messages_and_names_that_mention_a_secret_stay() {
+    for text in include_str!("harmless.txt").lines().map(|line| line.replace('⏎', "\n")) {
+        assert_eq!(secrets().mask(&text), text);
+    }
+}
+
+#[test]
+fn a_password_goes_whole_whatever_signs_it_holds() {
+    for password in ["Ab&9xKq27Lm", "t,1;de(9", "Keel's#77", "%9{tide}x", "john.smith1984"] {
+        for before in ["password: ", "  db_pass: ", "DB_PASSWORD=", "spring.redis.password="] {
+            let masked = format!("{before}[redacted password]\nport: 1");
+            assert_eq!(secrets().mask(&format!("{before}{password}\nport: 1")), masked);
+        }
+    }
+}
+
+#[test]
+fn the_words_of_a_wallet_are_a_private_key() {
+    let words = ["tide keel mast buoy"; 3].join(" ");
+    assert_eq!(secrets().mask(&format!("助记词：{words}。")), "助记词：[redacted private key]。");
+}
+
+#[test]
+fn time_grows_with_the_length_and_no_faster() {
+    let pieces = "key=|password=“|password: a1 |token|sk-|eyJ1.|://a:|mysql -x |echo a |<password>\
+        |密码是|'pwd', '|INSERT INTO a (b) VALUES (|-----BEGIN PRIVATE KEY-----|Cookie: a=|\u{1b}[1m";
+    for piece in pieces.split('|') {
+        let time = |bytes: usize| {
+            let (text, start) = (piece.repeat(bytes / piece.len()), Instant::now());
+            secrets().mask(&text);
+            start.elapsed()
+        };
+        // The best of three, since other tests run meanwhile.
+        let is_linear = (0..3).any(|_| time(4_000) * 48 > time(64_000));
+        assert!(is_linear, "{piece}");
+    }
+}
+
+#[test]
 fn a_private_key_goes_whole_even_if_it_is_cut_short() {
     let line = |word| format!("-----{word} OPENSSH PRIVATE KEY-----");
     let (begin, end, body) = (line("BEGIN"), line("END"), random(64));
@@ -161,6 +201,9 @@ fn json_stays_json() {
     let masked = secrets().mask_json_text(&text.to_string(), &mut found).parse::<Value>().ok();
     let expected = json!({"password": "[redacted password]", "env": ["HOME=~\nTOKEN=\"[redacted token]\""], "n": 1});
     assert_eq!((masked, found.len()), (Some(expected), 3));
+    let mut variable = json!({"name": "DB_PASSWORD", "value": "low4tide", "pwd": 246810});
+    secrets().mask_json(&mut variable, &mut found);
+    assert_eq!([&variable["value"], &variable["pwd"]], ["[redacted password]"; 2]);
     let hidden = r#"{"a": "/home/ann", "a": 1, "/home/ann/b": 2}"#;
     assert_eq!(secrets().mask_json_text(hidden, &mut found), r#"{"a":1,"~/b":2}"#);
 }

@@ -37,14 +37,17 @@ impl Random {
             _ => DIGITS.to_owned(),
         };
         let length = blank[1..].parse().expect("the blank has a length");
-        let drawn: String =
-            (0..length).map(|_| char::from(alphabet.as_bytes()[self.below(alphabet.len())])).collect();
+        let drawn: String = (0..length)
+            .map(|_| char::from(alphabet.as_bytes()[self.below(alphabet.len())]))
+            .collect();
         format!("{before}{drawn}{}", self.fill(after))
     }
 
     fn secret(&mut self, heading: &str) -> String {
         let shape = self.word(match heading {
-            "any password" => "Keel{d5}x {a12} Tide@{d4} {a2}&{d1}{a8} {a1}{s12}{d1}{a1} Mast#{d3}!",
+            "any password" => {
+                "Keel{d5}x {a12} Tide@{d4} {a2}&{d1}{a8} {a1}{s12}{d1}{a1} Mast#{d3}!"
+            }
             "plain password" => "Keel{d5}x {a7}{d1}{a4} Tide@{d4} haiyang{d3} Mast_{d4} Buoy.{d3}q",
             "word password" => "lighthouse haiyang {l16} {d6} {d8}",
             "key" => "{a32} {h32} {h64} {b43}= {a1}{u38}{a1} {h8}-{h4}-{h4}-{h4}-{h12} {U24}",
@@ -82,9 +85,9 @@ fn is_masked_whole(place: &str, secret: &str, masked: &str) -> bool {
     let address = secret.rfind('/').filter(|_| secret.starts_with("https:")).map_or(0, |at| at + 1);
     let before = [before, &secret[..address]].concat();
     masked.match_indices("[redacted ").any(|(at, _)| {
-        let left = masked[..at].rsplit_once("[redacted ").map_or(&masked[..at], |(_, left)| {
-            left.split_once(']').map_or(left, |(_, left)| left)
-        });
+        let left = masked[..at]
+            .rsplit_once("[redacted ")
+            .map_or(&masked[..at], |(_, left)| left.split_once(']').map_or(left, |(_, left)| left));
         let right = masked[at..].split_once(']').map_or("", |(_, right)| right);
         let right = right.split("[redacted ").next().unwrap_or(right);
         before.contains(left) && after.contains(right) && !masked.contains(secret)

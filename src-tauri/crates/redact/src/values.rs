@@ -1,0 +1,225 @@
+//! Whether what follows the name of a secret is the secret, and not code, a message or a blank.
+
+use crate::Kind;
+use crate::names::{Name, Sign};
+use crate::words::{self, has_digit, has_letter, is_among, is_random};
+
+/// How sure the surroundings make it that a value is meant as it is written.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Context {
+    /// In an environment variable, a command or an address, where nothing else can stand.
+    Literal,
+    /// In quotes, which may also hold a message or another name.
+    Quoted,
+    /// The rest of a line that starts with the name: a setting, or at times a statement.
+    Line,
+    /// Within code or prose.
+    Unclear,
+}
+
+/// What programs, schemas and messages put where a password would be.
+const CODE_WORDS: &str = "none null nil undefined true false bool boolean str string text bytes \
+    byte int uint number any object unknown array buffer value val input field hash hashed raw \
+    data self this arg args param var optional required incorrect invalid wrong empty unset \
+    hidden masked redacted omitted passed failed skipped error never always default auto enabled \
+    disabled prompt file stdin plain encrypted name result type utf sha argon base pbkdf bcrypt \
+    scrypt varchar char todo";
+const DUMMIES: &str = "password passwd pass pwd secret token key apikey passphrase foo bar baz \
+    foobar test dummy fake example sample placeholder";
+/// A phrase with one of these is a sentence, and not a passphrase.
+const SMALL_WORDS: &str = "a an the is are be to of for in on or and not no your must if with de";
+
+pub fn is_secret(name: Name, text: &str, context: Context) -> bool {
+    if is_placeholder(text) || is_among(text, CODE_WORDS) || is_among(text, DUMMIES) {
+        return false;
+    }
+    match name.kind {
+        Kind::Password => is_password(name.sign, text, context),
+        _ => is_key(name, text, context),
+    }
+}
+
+fn is_password(sign: Sign, text: &str, context: Context) -> bool {
+    if text.len() < 4 || text.trim() != text {
+        return false;
+    }
+    if sign != Sign::Strong {
+        return looks_like_password(text) && has_letter(text);
+    }
+    match context {
+        Context::Literal => text.is_ascii() || has_digit(text),
+        Context::Quoted if text.contains(' ') => is_passphrase(text),
+        Context::Quoted if !text.is_ascii() => has_digit(text),
+        Context::Quoted => has_digit(text) || looks_like_password(text) || !names_a_field(text),
+        Context::Line => looks_like_password(text) || is_chosen_word(text),
+        Context::Unclear => looks_like_password(text),
+    }
+}
+
+/// Has what no word has, and is no name of a variable or a type such as `pwd2` or `Uint8Array`.
+fn looks_like_password(text: &str) -> bool {
+    if text.len() < 6 || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return false;
+    }
+    if text.bytes().skip(1).any(|byte| b"!@#$%^&*+~".contains(&byte)) {
+        return has_digit(text) || has_letter(text);
+    }
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    let is_code_word = |word| is_among(word, CODE_WORDS) || is_among(word, DUMMIES);
+    match digits {
+        0 => text.len() >= 10 && is_random(text),
+        1 | 2 => !words::split(text).any(is_code_word) && !text.contains('_'),
+        _ => !words::split(text).next().is_some_and(|it| is_among(it, "sha aes int uint utf rfc")),
+    }
+}
+
+/// A word or a few, but not written as those of a variable or a type are.
+fn is_chosen_word(text: &str) -> bool {
+    let is_letters = text.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+    let has_humps = text.chars().skip(1).any(char::is_uppercase);
+    let is_phrase = words::split(text).count() >= 3
+        && text.starts_with(char::is_uppercase)
+        && !words::split(text).any(|word| is_among(word, CODE_WORDS));
+    let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
+    is_number || is_letters && (!has_humps || is_phrase) && !names_a_field(text)
+}
+
+fn is_passphrase(text: &str) -> bool {
+    let is_plain = |word: &str| {
+        let is_lower = word.bytes().all(|byte| byte.is_ascii_lowercase());
+        (is_lower || has_digit(word)) && !is_among(word, SMALL_WORDS) && !is_among(word, CODE_WORDS)
+    };
+    text.split(' ').all(is_plain) && !names_a_field(text)
+}
+
+/// As `new-password` or `client_secret` do, and `supersecret` does not.
+fn names_a_field(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    if ["my", "super", "top", "very", "dev-"].iter().any(|start| lower.starts_with(start)) {
+        return false;
+    }
+    ["pass", "pwd", "secret", "token", "key", "auth", "cred"].iter().any(|it| lower.contains(it))
+}
+
+fn is_key(Name { kind, sign }: Name, text: &str, context: Context) -> bool {
+    if text.len() < 6 || !text.bytes().all(|byte| byte.is_ascii_graphic()) || is_counting(text) {
+        return false;
+    }
+    let is_plain =
+        text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_.:|%~-".contains(&byte));
+    let is_drawn = text.len() >= 16 && is_plain && is_random(text) && !text.contains("%20");
+    let is_mixed = text.len() >= 8 && has_letter(text) && looks_like_password(text);
+    match (sign, context) {
+        (Sign::Strong, Context::Literal) => true,
+        (Sign::Strong, Context::Quoted | Context::Line) => {
+            is_drawn || is_mixed || text.len() >= 11 && is_chosen_word(text)
+        }
+        (Sign::Strong, Context::Unclear) => is_drawn || is_mixed && !text.contains('_'),
+        (Sign::Weak, Context::Literal) => is_drawn || is_mixed && text.contains(char::is_lowercase),
+        (Sign::Weak, _) | (Sign::Faint, Context::Literal) => is_drawn,
+        // Hexadecimal under such a name is mostly a digest, or a test of a cipher.
+        (Sign::Faint, _) if kind == Kind::ApiKey => {
+            let has_both_cases =
+                text.contains(char::is_lowercase) && text.contains(char::is_uppercase);
+            let is_setting = context == Context::Line && text.len() == 32;
+            is_drawn && text.len() >= 24 && has_digit(text) && (has_both_cases || is_setting)
+        }
+        (Sign::Faint, _) => false,
+    }
+}
+
+/// As `0123456789abcdef` is, which examples and tests are full of.
+fn is_counting(text: &str) -> bool {
+    text.len() >= 16 && ["0001020304", "0102030405"].iter().any(|start| text.starts_with(start))
+}
+
+/// What only stands for a secret: a variable, a path, a blank to fill in, or a mask.
+pub fn is_placeholder(text: &str) -> bool {
+    const STARTS: &str = "${ $( $env: {{ #{ %( [redacted your process.env os.environ ~/ ./ ../ \
+        file: arn: /^ id_ enc( \\x \\u";
+    let starts_with =
+        |start: &str| text.get(..start.len()).is_some_and(|ours| ours.eq_ignore_ascii_case(start));
+    let is_enclosed = [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')]
+        .iter()
+        .any(|(open, close)| text.starts_with(*open) && text.ends_with(*close));
+    let is_blank = text.chars().all(|letter| "*xX.…•-_#?0".contains(letter))
+        || ["xxxx", "XXXX", "****", "..."].iter().any(|run| text.contains(run));
+    is_enclosed
+        || is_blank
+        || is_variable(text)
+        || is_path(text)
+        || is_dotted_name(text)
+        || text.contains("://")
+        || STARTS.split(' ').any(starts_with)
+        || text.starts_with('<') && !has_digit(text)
+        || ["%s", "{}"].iter().any(|blank| text.starts_with(blank) && text.ends_with(blank))
+}
+
+/// `$NAME`, `$1`, `%s` and their like.
+fn is_variable(text: &str) -> bool {
+    text.strip_prefix(['$', '%']).is_some_and(|name| {
+        let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_one_case = !name.contains(char::is_lowercase) || !has_digit(name);
+        is_name && is_one_case
+    })
+}
+
+/// As `2.5.4.35` and `fs.s3.kms.keyId` are.
+fn is_dotted_name(text: &str) -> bool {
+    let is_name = |part: &str| {
+        let is_plain = part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        is_plain && part.len() <= 12 && !part.starts_with(char::is_uppercase)
+    };
+    text.split('.').count() >= 4 && text.split('.').all(is_name)
+}
+
+fn is_path(text: &str) -> bool {
+    const ENDINGS: &str = "pem key json txt p12 pfx crt der jks yaml yml";
+    let is_file = text.rsplit_once('.').is_some_and(|(_, ending)| is_among(ending, ENDINGS));
+    let is_absolute =
+        text.strip_prefix('/').is_some_and(|rest| rest.contains('/') || !has_digit(rest))
+            || matches!(text.get(1..3), Some(":\\" | ":/"));
+    is_file || is_absolute && !(text.len() >= 16 && is_random(text))
+}
+
+/// Whether an unquoted value reads as the start of an expression, such as `argon2.hash(raw)`.
+pub fn is_expression(text: &str) -> bool {
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "_$".contains(letter);
+    let mut rest = text.trim_start_matches(['&', '*', '!', '(', '[', '{', '@', '-', '+', ':']);
+    let has_operator = rest.len() < text.len();
+    let (start, mut names) = (rest, 0);
+    while rest.starts_with(|letter: char| is_in_name(letter) && !letter.is_ascii_digit()) {
+        rest = rest.trim_start_matches(is_in_name);
+        names += 1;
+        match [".", "::", "->", "?."].iter().find_map(|dot| rest.strip_prefix(dot)) {
+            Some(member) if member.starts_with(char::is_alphabetic) || member.starts_with('_') => {
+                rest = member;
+            }
+            _ => break,
+        }
+    }
+    let path = &start[..start.len() - rest.len()];
+    if names == 0 {
+        return text.starts_with(['(', '[', '{']) || text.starts_with("0x") && text.len() <= 18;
+    }
+    let is_readable = path.split(['.', ':', '>', '-', '?']).all(is_name_in_code);
+    let is_closed = text.ends_with(['(', ')', '[', ']', '>', ',', ';', '?', '{', '}']);
+    // `john.smith1984` is no member of anything.
+    let ends_in_number = path.bytes().rev().take_while(u8::is_ascii_digit).count() >= 3;
+    let has_odd_sign = rest.contains(['@', '#', '$', '%', '^', '~']);
+    match rest.chars().next() {
+        None if path.starts_with('_') => is_readable,
+        None => is_readable && (names > 1 && !ends_in_number || has_operator && !has_digit(path)),
+        _ if has_odd_sign => is_readable && names > 1 && is_closed,
+        Some('(' | '[' | '<') => is_closed || is_readable && path.len() > 3,
+        Some('!') => rest.starts_with("!(") || is_readable && names > 1 && rest.len() <= 2,
+        Some(_) => is_readable && (names > 1 || is_closed),
+    }
+}
+
+/// As `b64decode` and `u8` are, and `Xk9mP2` is not.
+fn is_name_in_code(name: &str) -> bool {
+    let is_short =
+        name.split('_').all(|part| part.len() <= 7) && !name.contains(char::is_uppercase);
+    is_short || !has_digit(name) && name.len() < 12 || !is_random(name)
+}
