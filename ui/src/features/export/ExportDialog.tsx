@@ -121,7 +121,8 @@ export function ExportDialog({ selection }: { selection: Selection }) {
             <Notice tone="warn">{t("export.unmasked")}</Notice>
           ) : (
             <Notice tone="info" icon={EyeOff}>
-              {preview && !query.isFetching ? describeMasked(preview.masked) : t("working.preview")}
+              {preview && !query.isFetching ? describeMasked(preview.masked) : t("working.preview")}{" "}
+              {t("export.canMiss")}
             </Notice>
           )}
         </>

@@ -39,10 +39,11 @@ const en = {
     personal: "Mask personal data too",
     personalHint: "Email and IP addresses, and phone, id and bank card numbers.",
     exact:
-      "A ZIP is an exact copy, to import into a DSH home. Nothing in it is masked, so it is private to you.",
+      "A ZIP is an exact copy, to import into a DSH home. Nothing in it is masked: it may hold your keys.",
     unmasked: "Nothing is masked. Read the file before you share it.",
     found: "Masked: {{what}}.",
     foundNothing: "Nothing that looks like a secret was found.",
+    canMiss: "Masking can miss a secret. Read the file before you share it.",
     kind: {
       "private-key": "private keys",
       "api-key": "API keys",
@@ -116,10 +117,11 @@ const zh: Translation<typeof en> = {
     secretsHint: "API 密钥、令牌、私钥、密码和你的主目录路径。不会检查图片里的内容。",
     personal: "同时隐去个人信息",
     personalHint: "邮箱、IP 地址、电话号码、身份证号和银行卡号。",
-    exact: "ZIP 是原样副本，用于导入 DSH 目录。其中的内容不会被隐去，请只留给自己使用。",
+    exact: "ZIP 是原样副本，用于导入 DSH 目录。其中的内容不会被隐去，可能含有你的密钥。",
     unmasked: "不会隐去任何内容。分享前请先检查文件。",
     found: "将隐去：{{what}}。",
     foundNothing: "没有发现疑似机密的内容。",
+    canMiss: "自动隐去可能有遗漏，分享前请先检查文件。",
     kind: {
       "private-key": "私钥",
       "api-key": "API 密钥",

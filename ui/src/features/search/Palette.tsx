@@ -17,11 +17,12 @@ export function showPalette() {
 function Palette() {
   const { t } = useTranslation();
   const [text, setText] = useState("");
-  const [chosen, setChosen] = useState(0);
+  // By key, since results that arrive later move the options to other rows.
+  const [chosen, setChosen] = useState<string>();
   const [opener] = useState(document.activeElement);
   const { groups, status } = usePaletteOptions(text);
   const options = groups.flatMap((group) => group.options);
-  const active = options[Math.min(chosen, options.length - 1)];
+  const active = options.find(({ key }) => key === chosen) ?? options[0];
   const idOf = (option: Option) => `palette-${options.indexOf(option)}`;
 
   function run(option: Option) {
@@ -32,7 +33,7 @@ function Palette() {
   function onKeyDown(event: KeyboardEvent) {
     if (isComposing(event.nativeEvent) || !active) return;
     const step = STEPS[event.key];
-    if (step) setChosen((options.indexOf(active) + step + options.length) % options.length);
+    if (step) setChosen(options.at((options.indexOf(active) + step) % options.length)?.key);
     else if (event.key === "Enter") run(active);
     else return;
     event.preventDefault();
@@ -67,7 +68,7 @@ function Palette() {
                 value={text}
                 onChange={({ target }) => {
                   setText(target.value);
-                  setChosen(0);
+                  setChosen(undefined);
                 }}
                 onKeyDown={onKeyDown}
               />
@@ -82,7 +83,7 @@ function Palette() {
                       id={idOf(option)}
                       option={option}
                       isActive={option === active}
-                      onPoint={() => setChosen(options.indexOf(option))}
+                      onPoint={() => setChosen(option.key)}
                       onRun={() => run(option)}
                     />
                   ))}

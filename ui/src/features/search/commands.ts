@@ -34,6 +34,8 @@ import { startFinding } from "./find";
 export interface Command extends MenuItem {
   /** Its shortcut, or what it acts on. */
   aside?: string;
+  /** It acts on sessions or on the home, so the user must pick it. Enter alone never runs it. */
+  acts?: boolean;
 }
 
 /** Finds in the session that is being read. With none, goes to the search box. */
@@ -81,12 +83,12 @@ export function commands({ sessions }: Overview): Command[] {
   const key = (letter: string) => `${COMMAND_KEY} ${letter}`;
   const actions = actionMenu(chosen)
     .flat()
-    .map((item) => ({ ...item, aside: nameSessions(chosen) }));
+    .map((item) => ({ ...item, aside: nameSessions(chosen), acts: true }));
   return [
     ...(chosen.length > 0 ? [{ ...find, aside: key("F") }, ...actions] : []),
     { label: `${t("import.pickTitle")}…`, icon: Download, aside: key("O"), run: pickAndImport },
     { label: t("list.exportAll"), icon: Upload, run: () => exportSessions({ kind: "all" }) },
-    { label: t("common.undo"), icon: Undo2, aside: key("Z"), run: undoLatest },
+    { label: t("common.undo"), icon: Undo2, aside: key("Z"), run: undoLatest, acts: true },
     { label: `${t("home.switch")}…`, icon: FolderOpen, run: chooseHome },
     { label: t("settings.title"), icon: Settings, aside: key(","), run: showSettings },
   ];

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { NO_FILTERS, toQuery } from "./filters";
 import { patternOf, placeAt, positionOf } from "./find";
+import { inPaletteOrder } from "./paletteOrder";
 
 it("steps through every match and wraps at both ends", () => {
   const matches = [
@@ -35,4 +36,14 @@ it("counts periods in local days, both ends included", () => {
   expect(range({ period: "week" })).toEqual([day(2, 25), null]);
   expect(range({ period: "custom", until: "2026-01-31" })).toEqual([null, day(2, 1)]);
   expect(range({ period: "any", from: "2026-01-01" })).toEqual([null, null]);
+});
+
+it("never puts first in the palette a command that acts on something", () => {
+  const first = (typed: string, option: { label: string; acts?: boolean }) =>
+    inPaletteOrder(typed, { options: [{ label: "a result" }] }, [{ options: [option] }])[0]
+      ?.options[0]?.label;
+  expect(first("删除", { label: "删除", acts: true })).toBe("a result");
+  expect(first("undo", { label: "Undo", acts: true })).toBe("a result");
+  expect(first("sett", { label: "Settings" })).toBe("Settings");
+  expect(first("", { label: "Settings" })).toBe("a result");
 });

@@ -10,17 +10,25 @@ import { useNow } from "@/lib/useNow";
 import { type Command, commands, destinations, focusSoon } from "./commands";
 import { NO_FILTERS, toQuery, useFilters } from "./filters";
 import { changeFind, findHit } from "./find";
+import { inPaletteOrder } from "./paletteOrder";
 import { useFound } from "./queries";
 
 const MOST_SESSIONS = 6;
 
 export interface Option extends Command {
+  /** The same for as long as the option is offered. */
+  key: string;
   hit?: Hit;
+}
+
+interface Group {
+  name: string;
+  options: Option[];
 }
 
 /** What the palette offers for `text`, and what there is to say about the search. */
 export function usePaletteOptions(text: string): {
-  groups: { name: string; options: Option[] }[];
+  groups: Group[];
   status: string | null;
 } {
   const { t } = useTranslation();
@@ -32,6 +40,7 @@ export function usePaletteOptions(text: string): {
   const isNamed = ({ label }: Command) => words.every((word) => label.toLowerCase().includes(word));
 
   const option = (id: string, session: { title: string | null; updatedAt: number }, hit?: Hit) => ({
+    key: id,
     hit,
     label: titleOf(session),
     icon: MessageSquare,
@@ -43,6 +52,7 @@ export function usePaletteOptions(text: string): {
     },
   });
   const showAll = {
+    key: "show-all",
     label: t("search.palette.showAll", { text: text.trim() }),
     icon: List,
     run() {
@@ -62,15 +72,15 @@ export function usePaletteOptions(text: string): {
   const offered = [
     { name: t("search.palette.go"), options: overview ? destinations(overview) : [] },
     { name: t("search.palette.commands"), options: overview ? commands(overview) : [] },
-  ].map(({ name, options }) => ({ name, options: options.filter(isNamed) }));
+  ].map(({ name, options }) => ({
+    name,
+    options: options.map((it, at) => ({ ...it, key: `${name} ${at} ${it.label}` })).filter(isNamed),
+  }));
   const sessions = {
     name: t(isSearch ? "search.palette.sessions" : "search.palette.recent"),
     options: isSearch ? [...hits, showAll] : recent,
   };
-  // Enter runs the first option, which must not be a command that only happens to hold the text.
-  const isMeant = ({ options }: { options: Option[] }) =>
-    isSearch && options[0]?.label.toLowerCase().startsWith(words.join(" "));
-  const groups = [...offered.filter(isMeant), sessions, ...offered.filter((it) => !isMeant(it))];
+  const groups = inPaletteOrder<Group>(words.join(" "), sessions, offered);
 
   function status() {
     if (found.isError) return explain(found.error).message;
@@ -78,5 +88,5 @@ export function usePaletteOptions(text: string): {
     if (found.data?.hits.length !== 0) return null;
     return t(found.data.unindexed > 0 ? "search.noMatchYet" : "search.noMatch");
   }
-  return { groups: groups.filter(({ options }) => options.length > 0), status: status() };
+  return { groups, status: status() };
 }

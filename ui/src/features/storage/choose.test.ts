@@ -19,6 +19,17 @@ test("sessions are chosen by age, size and emptiness together", () => {
   expect(ids({ empty: true })).toEqual(["small"]);
 });
 
+test("a session's size includes that of its subagents, but not of its forks", () => {
+  const all = [
+    session("parent", { bytes: 1 }),
+    session("helper", { bytes: 20, kind: "subagent", parent: "parent" }),
+    session("helper's helper", { bytes: 300, kind: "subagent", parent: "helper" }),
+    session("fork", { bytes: 50, kind: "fork", parent: "parent" }),
+  ];
+  const chosen = choose(all, { days: 0, bytes: 40, empty: false }, 0);
+  expect(chosen.map(({ id, bytes }) => `${id} ${bytes}`)).toEqual(["parent 321", "fork 50"]);
+});
+
 test("bars lose no day, however long the time", () => {
   const day = (date: string) => ({ date, turns: 2, tokens: 10 });
   for (const [first, length] of [

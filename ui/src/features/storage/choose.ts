@@ -16,11 +16,30 @@ export interface Criteria {
  * of a session in the SQLite store tells neither its age nor its size.
  */
 export function choose(sessions: Session[], { days, bytes, empty }: Criteria, now: number) {
-  return sessions
+  return withSubagentBytes(sessions)
     .filter((it) => it.kind !== "subagent" && !it.inStore && it.bytes >= bytes)
     .filter((it) => days === 0 || now - it.updatedAt >= days * DAY)
     .filter((it) => !empty || (it.turns === 0 && it.trouble === null))
     .sort((a, b) => b.bytes - a.bytes);
+}
+
+/** Each session's size with that of its subagents, and of theirs. */
+function withSubagentBytes(sessions: Session[]): Session[] {
+  const subagentsOf = new Map<string | null, Session[]>();
+  for (const subagent of sessions.filter(({ kind }) => kind === "subagent")) {
+    const siblings = subagentsOf.get(subagent.parent) ?? [];
+    siblings.push(subagent);
+    subagentsOf.set(subagent.parent, siblings);
+  }
+  return sessions.map((session) => {
+    const family = new Set([session]);
+    let bytes = 0;
+    for (const member of family) {
+      bytes += member.bytes;
+      for (const subagent of subagentsOf.get(member.id) ?? []) family.add(subagent);
+    }
+    return { ...session, bytes };
+  });
 }
 
 export interface Bar {

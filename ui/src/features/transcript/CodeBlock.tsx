@@ -10,11 +10,18 @@ const Highlighted = lazy(() => import("./Highlighted"));
 /** Colouring more characters than this would stall the window. */
 const MOST_HIGHLIGHTED = 30_000;
 
-export function CodeBlock({ code, language }: { code: string; language?: string }) {
+interface Props {
+  code: string;
+  language?: string;
+  /** What Copy takes, since `code` may be only the start of it. */
+  wholeCode: () => string;
+}
+
+export function CodeBlock({ code, language, wholeCode }: Props) {
   const { t } = useTranslation();
 
   async function copy() {
-    await call("copy_text", { text: code });
+    await call("copy_text", { text: wholeCode() });
     showToast({ message: t("common.copied") });
   }
 

@@ -12,7 +12,7 @@ import { LongText } from "./LongText";
 import { Markdown } from "./Markdown";
 import { ToolView } from "./ToolView";
 
-const asMarkdown = (text: string) => <Markdown text={text} />;
+const asMarkdown = (shown: string, whole: string) => <Markdown text={shown} whole={whole} />;
 const asPlain = (text: string) => <p className="plain-text">{text}</p>;
 
 export const EntryView = memo(
@@ -37,7 +37,7 @@ export const EntryView = memo(
       case "assistant":
         return (
           <article className="reply">
-            <LongText text={entry.text} render={asMarkdown} />
+            <LongMarkdown text={entry.text} />
             <Attachments attachments={entry.attachments} />
           </article>
         );
@@ -49,7 +49,7 @@ export const EntryView = memo(
               seconds > 0 ? t("transcript.thoughtFor", { seconds }) : t("transcript.thought")
             }
           >
-            <LongText text={entry.text} render={asMarkdown} />
+            <LongMarkdown text={entry.text} />
           </Fold>
         );
       }
@@ -73,7 +73,7 @@ export const EntryView = memo(
           <>
             <p className="mark">{t("transcript.compacted")}</p>
             <Fold summary={t("transcript.summary")}>
-              <LongText text={entry.summary} render={asMarkdown} />
+              <LongMarkdown text={entry.summary} />
             </Fold>
           </>
         );
@@ -110,6 +110,10 @@ export const EntryView = memo(
     }
   },
 );
+
+function LongMarkdown({ text }: { text: string }) {
+  return <LongText text={text} isMarkdown render={asMarkdown} />;
+}
 
 function SessionLink({ id, label }: { id: string | null; label: string }) {
   const session = useSession(id);

@@ -9,23 +9,27 @@ const AFTER_MATCH = 500;
 interface Props {
   text: string;
   limit?: number;
-  render: (text: string) => ReactNode;
+  isMarkdown?: boolean;
+  render: (shown: string, whole: string) => ReactNode;
 }
 
 /** Shows the start of a text, and more on request. One message can hold megabytes. */
-export function LongText({ text, limit = 20_000, render }: Props) {
+export function LongText({ text, limit = 20_000, isMarkdown = false, render }: Props) {
   const { t } = useTranslation();
   const [length, setLength] = useState(limit);
   const sought = use(Revealed);
-  if (text.length <= length) return render(text);
+  if (text.length <= length) return render(text, text);
   const matches = sought ? [...text.matchAll(sought.pattern)] : [];
   const match = sought && (matches[sought.nth] ?? matches.at(-1));
-  const end = match ? match.index + match[0].length : 0;
+  // A match that runs through Markdown's marks shows only once that is drawn.
+  const isAnywhere = isMarkdown && sought !== null && matches.length <= sought.nth;
+  const matchEnd = match ? match.index + match[0].length : 0;
+  const end = isAnywhere ? text.length : matchEnd;
   if (end > length) setLength(end + AFTER_MATCH);
   const shown = text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
   return (
     <>
-      {render(shown)}
+      {render(shown, text)}
       <p className="show-more">
         <Button tone="link" onClick={() => setLength(length * 5)}>
           {t("transcript.showMore", { count: text.length - shown.length })}

@@ -29,3 +29,8 @@ it("renders tables and keeps code as written", () => {
   expect(html).toContain("<td>1</td>");
   expect(html).toContain("<pre>if a &lt; b:\n  **c**</pre>");
 });
+
+it("strikes out only between two tildes", () => {
+  const html = render("10~20 度，水深 3~5 米，~~旧值~~");
+  expect(html).toContain("<p>10~20 度，水深 3~5 米，<del>旧值</del></p>");
+});

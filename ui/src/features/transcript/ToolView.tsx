@@ -57,16 +57,18 @@ function Exchange({ tool: { arguments: input, output } }: { tool: ToolUse }) {
   return (
     <>
       {input && <small>{t("transcript.input")}</small>}
-      {input && (
-        <LongText
-          text={indented(input)}
-          render={(code) => <CodeBlock code={code} language="json" />}
-        />
-      )}
+      {input && <LongCode text={indented(input)} language="json" />}
       {output && <small>{t("transcript.output")}</small>}
-      {output && <LongText text={output} render={(code) => <CodeBlock code={code} />} />}
+      {output && <LongCode text={output} />}
     </>
   );
+}
+
+function LongCode({ text, language }: { text: string; language?: string }) {
+  const asCode = (shown: string) => (
+    <CodeBlock code={shown} language={language} wholeCode={() => text} />
+  );
+  return <LongText text={text} render={asCode} />;
 }
 
 function indented(json: string): string {
