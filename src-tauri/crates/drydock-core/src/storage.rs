@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use dsh_home::files::size_of_tree;
+use dsh_home::files::{freed_by_removing, size_of_tree};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::Drydock;
-use crate::api::{Day, Job, Result, Space, Storage, WorkspaceSpace};
+use crate::api::{Day, Job, Result, Session, Space, Storage, WorkspaceSpace};
 use crate::catalogue::SECONDS_PER_SPELL;
 use crate::snapshot::Snapshot;
 
@@ -44,10 +44,22 @@ impl Drydock {
         total.attachments = stored.values().sum();
         total.sqlite_store = size_of_tree(&self.home.sqlite_folder());
         total.trash = self.trash()?.iter().map(|entry| entry.bytes).sum();
-        total.undo_copies = size_of_tree(&self.store.undo_root());
+        // An old generation in an undo copy is a link to one that is counted above.
+        total.undo_copies = freed_by_removing([self.store.undo_root()]);
         let mut workspaces: Vec<_> = workspaces.into_values().collect();
         workspaces.sort_by_key(|workspace| std::cmp::Reverse(workspace.space.total()));
         Ok(Storage { total, workspaces, days: days_of(&snapshot, &self.env.time_zone) })
+    }
+
+    /// Every session, with the bytes of its subagents added to its own, since they go where it goes.
+    pub fn sessions_with_subagent_bytes(&self, job: &Job) -> Result<Vec<Session>> {
+        let (mut sessions, snapshot) = (self.overview(job)?.sessions, self.snapshot(job)?);
+        for session in sessions.iter_mut().filter(|session| session.subagents > 0) {
+            if let Some(entry) = snapshot.get(&session.id) {
+                session.bytes = snapshot.family(&entry).iter().map(|it| it.folder.bytes).sum();
+            }
+        }
+        Ok(sessions)
     }
 }
 
@@ -66,4 +78,26 @@ fn days_of(snapshot: &Snapshot, zone: &TimeZone) -> Vec<Day> {
         }
     }
     days.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use drydock_testkit::Scratch;
+
+    use super::*;
+    use crate::Environment;
+
+    #[test]
+    fn a_sessions_size_includes_its_subagents() {
+        let (scratch, job) = (Scratch::generated(), Job::default());
+        let drydock =
+            Drydock::open(Environment::under(&scratch.folder("own")), &scratch.home()).unwrap();
+        let bytes = |sessions: &[Session], kind| {
+            sessions.iter().find(|session| session.id == scratch.id(kind)).unwrap().bytes
+        };
+        let alone = drydock.overview(&job).unwrap().sessions;
+        let together = drydock.sessions_with_subagent_bytes(&job).unwrap();
+        assert_eq!(bytes(&together, "parent"), bytes(&alone, "parent") + bytes(&alone, "subagent"));
+        assert_eq!(bytes(&together, "chat"), bytes(&alone, "chat"));
+    }
 }

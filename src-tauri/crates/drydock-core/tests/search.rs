@@ -75,11 +75,14 @@ fn all_said(drydock: &Drydock, session: &Session) -> Vec<Said> {
         let mut add = |kind, text| said.push((Some(key.clone()), kind, text));
         match body {
             Body::User { text, attachments } => add(TextKind::Prompt, named(text, attachments)),
-            Body::Assistant { text, attachments } => add(TextKind::Reply, named(text, attachments)),
-            Body::Reasoning { text, .. } => add(TextKind::Reasoning, text),
-            Body::Context { text, .. }
-            | Body::Compaction { summary: text }
-            | Body::Stopped { message: Some(text), .. } => add(TextKind::Context, text),
+            Body::Assistant { text, attachments } => {
+                add(TextKind::Reply, named(shown_text(&text), attachments))
+            }
+            Body::Reasoning { text, .. } => add(TextKind::Reasoning, shown_text(&text)),
+            Body::Compaction { summary } => add(TextKind::Context, shown_text(&summary)),
+            Body::Context { text, .. } | Body::Stopped { message: Some(text), .. } => {
+                add(TextKind::Context, text)
+            }
             Body::Tool(tool) => {
                 let arguments: serde_json::Map<_, _> =
                     serde_json::from_str(&tool.arguments).unwrap_or_default();
@@ -318,4 +321,43 @@ fn indexing_goes_newest_first_and_a_cancelled_run_keeps_its_work() {
     let begun = found.hits.len() + rayon::current_num_threads();
     assert!(found.hits.iter().all(|hit| hit.updated_at as usize + begun >= SESSIONS));
     assert_eq!(drydock.index(&Job::default()).unwrap().read, found.unindexed);
+}
+
+fn ask_as_agent(drydock: &Drydock, tool: &str, arguments: Value) -> Value {
+    drydock.call_tool(tool, arguments.as_object().unwrap(), &Job::default()).unwrap()
+}
+
+#[test]
+fn a_phrase_is_found_and_marked_through_inline_markdown() {
+    let scratch = Scratch::empty();
+    let reply = "请留意**浅滩**，用`sonar`测深，见[海图](https://example.com/chart)第三页。";
+    Log::new("s", 1).turn(["a", reply, "mind *the* shoal", "b", "c"]).store(&scratch);
+    let drydock = open(&scratch);
+    for phrase in ["留意浅滩", "用sonar测深", "见海图第三页", "example.com/chart", "mind the shoal"]
+    {
+        let typed = format!("\"{phrase}\"");
+        let hits = drydock.search(&query(&typed), &Job::default()).unwrap().hits;
+        let marked = hits[0].excerpts[0].spans.iter().filter(|span| span.marked);
+        assert_eq!(marked.map(|span| &span.text).collect::<Vec<_>>(), [phrase]);
+        let found = ask_as_agent(&drydock, "search", json!({"query": typed}));
+        assert!(found["sessions"][0]["excerpts"][0]["text"].as_str().unwrap().contains(phrase));
+    }
+}
+
+#[test]
+fn an_agent_neither_reads_nor_finds_a_password() {
+    let (scratch, password) = (Scratch::empty(), "Ab&9xKq27Lm");
+    let said = [
+        "数据库密码是§",
+        "**Password:** `§`",
+        "the password is §",
+        "mysql -uroot -p'§'",
+        "db:\n  pass: §\n",
+    ];
+    let said = said.map(|text| text.replace('§', password));
+    Log::new("s", 1).turn(said.each_ref().map(String::as_str)).store(&scratch);
+    let drydock = open(&scratch);
+    let read = ask_as_agent(&drydock, "read", json!({"id": "s"})).to_string();
+    assert!(read.contains("数据库密码是[redacted password]") && !read.contains("9xKq"), "{read}");
+    assert_eq!(ask_as_agent(&drydock, "search", json!({"query": "9xKq"}))["sessions"], json!([]));
 }

@@ -173,6 +173,27 @@ fn secrets_are_masked_by_default_and_an_original_is_erased_with_its_session() {
 }
 
 #[test]
+fn import_and_export_mask_secrets_by_name_and_place_and_leave_code_alone() {
+    let said = "db:\n  password: §\nmysql -uroot -p§ shop\nIDENTIFIED BY '§';\n服务器密码是§，别外传\n\
+        password = base64.b64decode(raw)";
+    let (whole, masked) =
+        (said.replace('§', "Ab&9xKq27Lm"), said.replace('§', "[redacted password]"));
+    let scratch = Scratch::empty();
+    let file = Chat::new(&scratch, "keys").turn("Why?", &whole).save();
+
+    let done = scratch.ok(&["import", &file]);
+    assert_eq!(said_in(&scratch, id_of(&done))[1].1, masked);
+    scratch.ok(&["undo"]);
+
+    let done = scratch.ok(&["import", &file, "--no-redact"]);
+    let exported = fs::read(scratch.export(&[id_of(&done), "--format", "json"])).unwrap();
+    assert_eq!(
+        serde_json::from_slice::<Value>(&exported).unwrap()["messages"][1]["content"],
+        masked
+    );
+}
+
+#[test]
 fn a_chat_that_has_grown_is_skipped_copied_or_appended_until_dsh_continues_it() {
     let scratch = Scratch::empty();
     let mut chat = Chat::new(&scratch, "tides");

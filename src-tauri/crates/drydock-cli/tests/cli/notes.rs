@@ -76,3 +76,37 @@ fn notes_are_picked_merged_kept_backed_up_and_erased_with_their_session() {
     assert_eq!(files_holding(&later, "数据"), [""; 0].map(PathBuf::from));
     assert_eq!(files_holding(&scratch.home(), "数据"), [""; 0].map(PathBuf::from));
 }
+
+/// A home with one session, of this prompt.
+fn home_with(prompt: &str) -> Scratch {
+    let scratch = Scratch::empty();
+    let file = scratch.folder("chats").join("chats.jsonl");
+    let messages =
+        json!([{"role": "user", "content": prompt}, {"role": "assistant", "content": "OK."}]);
+    fs::write(&file, json!({"messages": messages}).to_string()).unwrap();
+    scratch.ok(&["import", text(&file), "--workspace", text(&scratch.folder("project"))]);
+    scratch
+}
+
+#[test]
+fn notes_on_like_names_stay_apart_and_what_the_user_types_is_kept_as_typed() {
+    let said = ["Always write tests in C++.", "Always write tests in C#."];
+    let scratch = home_with(&said.join(" "));
+    let notes = scratch.ok(&["notes"]);
+    assert_eq!(texts(&notes), said);
+
+    let typed = "  The test database has password: low4tide\n";
+    scratch.ok(&["notes", "edit", string(&notes["notes"][1]["id"]), typed]);
+    assert_eq!(texts(&scratch.ok(&["notes"])), [typed, said[0]]);
+}
+
+#[test]
+fn a_note_that_an_older_drydock_dropped_stays_dropped() {
+    let scratch = home_with("Always write tests in C++. Always keep heights in centimetres.");
+    let session = scratch.ok(&["list"])["sessions"][0]["id"].clone();
+    // The gist of "alwayswritetestsinc".
+    let book = json!({"version": 1, "session": session, "folder": null, "kept": [], "dropped": ["2b869aae"]});
+    let path = format!("drydock/notes/{}.json", string(&session));
+    scratch.write_all([(PathBuf::from(path), book.to_string().into_bytes())]);
+    assert_eq!(texts(&scratch.ok(&["notes"])), ["Always keep heights in centimetres."]);
+}

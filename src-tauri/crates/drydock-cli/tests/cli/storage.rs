@@ -166,3 +166,19 @@ fn storage_adds_up_and_its_rows_can_be_compacted_for_real_space() {
     needs_dsh!();
     scratch.check_only(&ids).accepted();
 }
+
+#[test]
+fn an_old_generation_that_an_undo_copy_links_to_counts_once() {
+    let scratch = Scratch::generated_by(RELEASES[1]);
+    scratch.ok(&["upgrade", "--apply"]);
+    let size = |folder: &str| {
+        files_under(&scratch.home().join(folder)).values().map(Vec::len).sum::<usize>()
+    };
+    assert!(size("drydock/undo") > 0);
+    assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], 0);
+
+    let linked = size("drydock/undo");
+    scratch.ok(&["compact", scratch.id("tools"), "--keep-last-turns=1", "--apply"]);
+    let own = scratch.ok(&["storage"])["total"]["undoCopies"].as_u64().unwrap();
+    assert!(0 < own && own <= (size("drydock/undo") - linked) as u64, "{own}");
+}

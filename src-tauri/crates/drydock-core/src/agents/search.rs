@@ -7,7 +7,7 @@ use text_index::Query;
 
 use super::read::{NOTICE, masked};
 use super::{Call, REDACTOR};
-use crate::api::{Hit, Result, SearchQuery};
+use crate::api::{Hit, Result, SearchQuery, shown_text};
 
 const MAX_SESSIONS: u32 = 50;
 /// On each side of a match.
@@ -71,7 +71,11 @@ fn excerpts(call: &Call, hit: &Hit, query: &SearchQuery, terms: &Query) -> Resul
     for place in places.iter().take(hit.excerpts.len()) {
         let entries = call.drydock.page(&hit.address, place.page)?.entries;
         excerpts.extend(entries.iter().find(|entry| entry.key == place.entry).and_then(|entry| {
-            let (role, text) = masked(&entry.body);
+            let (role, mut text) = masked(&entry.body);
+            // The match may run through Markdown's marks, and so may a secret.
+            if terms.marks(&text).is_empty() {
+                text = REDACTOR.mask(&shown_text(&text)).into_owned();
+            }
             let at = terms.marks(&text).first()?.start;
             let [start, end] = [at.saturating_sub(EXCERPT_BYTES), at + EXCERPT_BYTES]
                 .map(|edge| text.floor_char_boundary(edge));

@@ -42,6 +42,7 @@ pub struct Space {
     pub sqlite_store: u64,
     pub attachments: u64,
     pub trash: u64,
+    /// What erasing them would free: a file that they share with a session counts for that.
     pub undo_copies: u64,
 }
 

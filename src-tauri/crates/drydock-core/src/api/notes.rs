@@ -22,7 +22,7 @@ pub struct Memo {
     /// Its first session's id, a colon, and a digest of its words as they were said.
     pub id: String,
     pub kind: MemoKind,
-    /// Markdown, with secrets masked.
+    /// Markdown. Secrets are masked in what was picked from a conversation, not in what the user typed.
     pub text: String,
     pub kept: bool,
     /// The folder of its sessions.

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use crate::transcript::shown_text;
+
 /// What to find, and where. The default looks in the whole home but not in the trash.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]

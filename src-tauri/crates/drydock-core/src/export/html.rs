@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Tag, TagEnd};
 
 use super::document::{Attached, Heading, Message, Part, Style, tool_label};
 use super::words::Words;
+use crate::transcript::markdown_events;
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
@@ -118,10 +119,8 @@ fn render(markdown: &str) -> String {
         }
         other => Some(other),
     };
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, Parser::new_ext(markdown, options).filter_map(tame));
+    pulldown_cmark::html::push_html(&mut html, markdown_events(markdown).filter_map(tame));
     html
 }
 
@@ -132,6 +131,14 @@ mod tests {
         assert_eq!(
             super::render("*a* <b onclick=x> [c](javascript:x) ![d](https://example.com/d)"),
             "<p><em>a</em> &lt;b onclick=x&gt; c <a href=\"https://example.com/d\">d</a></p>\n"
+        );
+    }
+
+    #[test]
+    fn only_two_tildes_strike_out() {
+        assert_eq!(
+            super::render("10~20 度，水深 3~5 米，约 ~3~ 节，~~旧值~~"),
+            "<p>10~20 度，水深 3~5 米，约 ~3~ 节，<del>旧值</del></p>\n"
         );
     }
 }

@@ -45,6 +45,11 @@ pub fn path_of(home: &Home, session: &str) -> PathBuf {
 }
 
 impl Book {
+    /// Of the notes that the user has kept or dropped.
+    pub fn gists(&self) -> impl Iterator<Item = &String> {
+        self.kept.iter().map(|found| &found.gist).chain(&self.dropped)
+    }
+
     pub fn all_in(home: &Home) -> Result<Vec<Self>> {
         let folder = home.root().join(FOLDER);
         let names = files::names_in(&folder)?.into_iter().filter(|name| name.ends_with(".json"));

@@ -44,8 +44,9 @@ impl Drydock {
         let selected: HashSet<_> = sessions.iter().map(|entry| entry.id()).collect();
 
         let (mut memos, mut settled) = (Memos::new(&snapshot), HashSet::new());
-        for book in Book::all_in(&self.home)? {
-            let folder = folder_of(&snapshot, &book.session).or(book.folder);
+        let books = Book::all_in(&self.home)?;
+        for book in &books {
+            let folder = folder_of(&snapshot, &book.session).or(book.folder.clone());
             let is_selected = match &query.selection {
                 Selection::All => true,
                 Selection::Sessions { .. } => selected.contains(&book.session),
@@ -53,18 +54,18 @@ impl Drydock {
                     folder.as_deref().is_some_and(|it| *it == *dsh_home::files::resolve(path))
                 }
             };
-            let gists = book.dropped.into_iter().chain(book.kept.iter().map(|it| it.gist.clone()));
-            settled.extend(gists.map(|gist| (folder.clone(), gist)));
-            for found in book.kept.into_iter().filter(|_| is_selected) {
-                memos.add(&book.session, &folder, found, true);
+            settled.extend(book.gists().map(|gist| (folder.clone(), gist.clone())));
+            for found in book.kept.iter().filter(|_| is_selected) {
+                memos.add(&book.session, &folder, found.clone(), true);
             }
         }
         sessions.retain(|_| query.suggestions);
         let done = AtomicUsize::new(0);
         let suggested = sessions.par_iter().map(|entry| {
             job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed), sessions.len())?;
+            let id = entry.id();
             // One log that cannot be read hides no other's notes.
-            Ok(found_in(entry).unwrap_or_default())
+            Ok(found_in(entry, books.iter().find(|book| book.session == id)).unwrap_or_default())
         });
         for (entry, all) in sessions.iter().zip(suggested.collect::<Result<Vec<_>>>()?) {
             let (id, folder) = (entry.id(), folder_of(&snapshot, &entry.id()));
@@ -140,7 +141,7 @@ fn folder_of(snapshot: &Snapshot, session: &str) -> Option<String> {
     snapshot.resolve_folder(&cwd).or(Some(cwd))
 }
 
-fn found_in(session: &Arc<catalogue::Entry>) -> Result<Vec<Found>> {
+fn found_in(session: &Arc<catalogue::Entry>, book: Option<&Book>) -> Result<Vec<Found>> {
     let mut all = Vec::new();
     transcript::each_entry(session, |Entry { key, turn, body, .. }| {
         let notes = match &body {
@@ -158,6 +159,14 @@ fn found_in(session: &Arc<catalogue::Entry>) -> Result<Vec<Found>> {
     let surplus =
         all.iter().filter(|it| is_snippet(it)).count().saturating_sub(SNIPPETS_PER_SESSION);
     all.extract_if(.., |found| is_snippet(found)).take(surplus).for_each(drop);
+    // A note that was kept or dropped under its older gist goes on under that.
+    for gist in book.into_iter().flat_map(Book::gists) {
+        if all.iter().all(|found| found.gist != *gist)
+            && let Some(found) = all.iter_mut().find(|it| pick::older_gist_of(&it.text) == *gist)
+        {
+            found.gist.clone_from(gist);
+        }
+    }
     Ok(all)
 }
 
@@ -187,7 +196,8 @@ pub fn plan(draft: &mut Draft, ids: &[String], verdict: Verdict) -> Result<()> {
             Some(at) => at,
             None => {
                 if suggested.is_none() {
-                    *suggested = Some(found_in(&snapshot.get(&session).ok_or_else(unknown)?)?);
+                    let entry = snapshot.get(&session).ok_or_else(unknown)?;
+                    *suggested = Some(found_in(&entry, Some(book))?);
                 }
                 let found = suggested.iter().flatten().find(|found| found.gist == gist);
                 book.kept.push(found.ok_or_else(unknown)?.clone());
@@ -198,7 +208,7 @@ pub fn plan(draft: &mut Draft, ids: &[String], verdict: Verdict) -> Result<()> {
         match verdict {
             Verdict::Keep => {}
             Verdict::Reword(text) if text.trim().is_empty() => return Err(Error::EmptyNote),
-            Verdict::Reword(text) => book.kept[at].text = REDACTOR.mask(text.trim()).into_owned(),
+            Verdict::Reword(text) => book.kept[at].text = text.to_owned(),
             Verdict::Drop => book.dropped.push(book.kept.remove(at).gist),
         }
     }

@@ -119,12 +119,29 @@ fn snippet(kind: &CodeBlockKind, code: &str, lead: &str) -> Option<String> {
     })
 }
 
-/// The same for notes that differ only in case, spacing, punctuation, or what leads to their code.
+/// The same for notes that differ only in case, spacing, the punctuation of their sentence, or what
+/// leads to their code. Any other sign tells them apart, as in `C++` and `C#`, or `3.10` and `31.0`.
 pub fn gist_of(note: &str) -> String {
-    let core = note.split_once("```").map_or(note, |(_, code)| code);
-    let is_meant =
-        |c: &char| if core.len() < note.len() { !c.is_whitespace() } else { c.is_alphanumeric() };
-    let letters: String = core.chars().filter(is_meant).flat_map(char::to_lowercase).collect();
+    if let Some((_, code)) = note.split_once("```") {
+        return hash(code.chars().filter(|letter| !letter.is_whitespace()));
+    }
+    let is_meant = |(at, letter): &(usize, char)| {
+        if ".,;:!?".contains(*letter) {
+            note[at + 1..].starts_with(|next: char| next.is_ascii_alphanumeric() || next == '=')
+        } else {
+            !letter.is_whitespace() && !"`'\"()‘’“”（）「」《》，。、；：！？…—".contains(*letter)
+        }
+    };
+    hash(note.char_indices().filter(is_meant).map(|(_, letter)| letter))
+}
+
+/// The gist that Drydock 0.1.0 gave a sentence, and that its books hold: that of the letters alone.
+pub fn older_gist_of(note: &str) -> String {
+    hash(note.chars().filter(|letter| letter.is_alphanumeric()))
+}
+
+fn hash(letters: impl Iterator<Item = char>) -> String {
+    let letters: String = letters.flat_map(char::to_lowercase).collect();
     format!("{:08x}", xxhash_rust::xxh3::xxh3_64(letters.as_bytes()) >> 32)
 }
 
@@ -193,5 +210,22 @@ mod tests {
         assert_eq!(gist_of("Always use UTC."), gist_of("always  use `UTC`!"));
         assert_eq!(gist_of("So:\n```c\na + b\n```"), gist_of("```c\na+b\n```"));
         assert_ne!(gist_of("```c\na + b\n```"), gist_of("```c\na - b\n```"));
+        assert_eq!(
+            gist_of("时间一律用 UTC，不用本地时间。"),
+            gist_of("时间一律用UTC, 不用本地时间")
+        );
+        for (one, other) in [
+            ("C++", "C#"),
+            ("C", "C#"),
+            ("3.10", "31.0"),
+            ("a < b", "a > b"),
+            ("-1", "1"),
+            ("a != b", "a = b"),
+        ] {
+            assert_ne!(
+                gist_of(&format!("Always use {one}.")),
+                gist_of(&format!("Always use {other}."))
+            );
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! What is left out whatever a project's `.gitignore` says. No rule here matches source by its name.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -10,13 +11,27 @@ use crate::api::{Error, LeftOutReason, Result};
 const DEPENDENCIES: &str = "node_modules/ bower_components/ .pnpm-store/ **/.yarn/cache/ .venv/ \
     __pycache__/ .mypy_cache/ .pytest_cache/ .ruff_cache/ .tox/ .gradle/ .next/ .nuxt/ .terraform/";
 
-const CREDENTIALS: &str = ".env .env.* *.env !*.example !*.sample !*.template !*.dist \
-    !example.env !sample.env !.env.example.* !.env.d.ts \
-    *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore id_rsa id_dsa id_ecdsa id_ed25519 \
-    .npmrc .netrc _netrc .pypirc .pgpass .git-credentials .htpasswd \
-    credentials credentials.json credentials.yaml credentials.yml credentials.toml \
-    secrets.json secrets.yaml secrets.yml secrets.toml client_secret*.json !*/ \
-    .ssh/ .aws/ .gnupg/ .kube/ .azure/ **/.config/gcloud/ **/.config/gh/ **/.docker/config.json";
+const CREDENTIALS: &str = ".env .env.* .env-* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.* \
+    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.ovpn \
+    id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk \
+    .npmrc .netrc _netrc .pypirc .pgpass pgpass.conf .my.cnf .mylogin.cnf .git-credentials \
+    .htpasswd .s3cfg .boto .ossutilconfig .cos.conf .cos.yaml .dockercfg .databrickscfg rclone.conf \
+    .vault-token .vault_pass .vault_pass.txt .vault-password .sentryclirc .secrets \
+    kubeconfig kubeconfig.yaml kubeconfig.yml kubeconfig-*.yaml *.kubeconfig *-kubeconfig \
+    *-kubeconfig.yaml k3s.yaml \
+    *.tfstate *.tfstate.* *.tfvars *.tfvars.json *.tfplan *.pkrvars.hcl .terraformrc terraform.rc \
+    credentials credentials.json credentials.yaml credentials.yml credentials.toml credentials.csv \
+    *_credentials.json *-credentials.json credentials.tfrc.json *accesskeys.csv accesskey.csv \
+    service-account*.json service_account*.json serviceaccount*.json *-service-account.json \
+    *-firebase-adminsdk-*.json *.publishsettings keystore.properties key.properties \
+    secrets.json secrets.yaml secrets.yml secrets.toml client_secret*.json \
+    !*.example !*.sample !*.template !*.dist !example.env !sample.env !.env.example.* !.env.d.ts \
+    !example.tfvars !*.example.tfvars !*/ \
+    .ssh/ .aws/ .gnupg/ .kube/ .azure/ .aliyun/ .tccli/ .oci/ .secrets/ terraform.tfstate.d/ \
+    **/.config/gcloud/ **/.config/gh/ **/.docker/config.json";
+
+/// In bytes: a key of 1,024 bits makes about the least, and one of 4,096 half the most.
+const SERVICE_ACCOUNT_SIZES: RangeInclusive<u64> = 1000..=8000;
 
 /// No pattern of the user's brings these in.
 const DSH_CREDENTIALS: [&str; 2] = [".credentials.yaml", ".anonymous-user-id"];
@@ -47,8 +62,20 @@ pub(super) fn by_default(path: &Path, relative: &Path, is_folder: bool) -> Optio
     if IS_DEPENDENCY.matched(relative, is_folder).is_ignore() || is_folder && is_built() {
         Some(LeftOutReason::Dependencies)
     } else {
-        IS_CREDENTIAL.matched(relative, is_folder).is_ignore().then_some(LeftOutReason::Credentials)
+        let is_named = IS_CREDENTIAL.matched(relative, is_folder).is_ignore();
+        (is_named || is_service_account_key(path)).then_some(LeftOutReason::Credentials)
     }
+}
+
+/// Google names such a file after its project, so only what it holds tells.
+fn is_service_account_key(path: &Path) -> bool {
+    let may_be = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+        && path
+            .symlink_metadata()
+            .is_ok_and(|file| file.is_file() && SERVICE_ACCOUNT_SIZES.contains(&file.len()));
+    may_be
+        && std::fs::read_to_string(path)
+            .is_ok_and(|text| text.contains("\"private_key\"") && text.contains("PRIVATE KEY-----"))
 }
 
 /// Why a file from a stranger's archive is not written: Git would run its hooks, and other programs
@@ -86,15 +113,33 @@ mod tests {
             let path = Path::new(name.trim_end_matches('/'));
             by_default(&Path::new("/nowhere").join(path), path, name.ends_with('/'))
         };
-        for name in
-            [".env", "api/.ENV.local", "prod.env", "tls/site.key", ".ssh/", "a/.config/gcloud/"]
-        {
+        let keys = ".env api/.ENV.local prod.env tls/site.key .ssh/ a/.config/gcloud/ .envrc \
+            ops/kubeconfig terraform.tfstate terraform.tfstate.backup prod.auto.tfvars \
+            serviceAccountKey.json AuthKey_1.p8";
+        for name in keys.split_whitespace() {
             assert_eq!(reason(name), Some(LeftOutReason::Credentials), "{name}");
         }
         let source = "src/secrets.rs src/build/ .env.example src/credentials/ credentials.py \
-            src/target/ dist/ venv/ id_rsa.pub";
+            src/target/ dist/ venv/ id_rsa.pub main.tf terraform.tfvars.example .envrc.example \
+            kubeconfig.go serviceaccount.yaml";
         for name in source.split_whitespace() {
             assert_eq!(reason(name), None, "{name}");
         }
+    }
+
+    #[test]
+    fn a_service_account_key_is_known_under_any_name() {
+        let project = tempfile::tempdir().unwrap();
+        let reason = |field: &str| {
+            let (name, key) = (Path::new("tides-4f2a.json"), "A".repeat(1600));
+            let text = format!(
+                r#"{{"{field}": "-----BEGIN {} KEY-----{key}"}}"#,
+                field.replace("_key", "").to_uppercase()
+            );
+            std::fs::write(project.path().join(name), text).unwrap();
+            by_default(&project.path().join(name), name, false)
+        };
+        assert_eq!(reason("private_key"), Some(LeftOutReason::Credentials));
+        assert_eq!(reason("public_key"), None);
     }
 }

@@ -14,7 +14,7 @@ use crate::api::{self, Error, Job};
 use crate::catalogue::cache_name;
 
 /// Raise the number when the passages of a log, or their stamp, change between two releases.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 2");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 3");
 const TURN_POLL: Duration = Duration::from_millis(20);
 
 pub struct Index {

@@ -2,6 +2,7 @@
 
 mod entries;
 mod index;
+mod markdown;
 mod outline;
 mod passages;
 mod tools;
@@ -13,6 +14,7 @@ use dsh_log::{Mark, Reader};
 use self::entries::Entries;
 pub use self::entries::position_of;
 pub use self::index::Index;
+pub use self::markdown::{markdown_events, shown_text};
 pub use self::passages::{Passage, Passages};
 use crate::api::{Entry, Page, Result};
 use crate::{Drydock, catalogue};

@@ -4,6 +4,7 @@ use dsh_log::{Event, Kind, Mark, json};
 use serde_json::Value;
 
 use super::entries::Entries;
+use super::markdown::shown_text;
 use crate::api::{Attachment, Body, Entry, TextKind};
 
 pub struct Passage {
@@ -52,8 +53,10 @@ impl Passages {
 fn said_in(entry: &Entry) -> Option<(TextKind, String)> {
     Some(match &entry.body {
         Body::User { text, attachments } => (TextKind::Prompt, with_names(text, attachments)),
-        Body::Assistant { text, attachments } => (TextKind::Reply, with_names(text, attachments)),
-        Body::Reasoning { text, .. } => (TextKind::Reasoning, text.clone()),
+        Body::Assistant { text, attachments } => {
+            (TextKind::Reply, with_names(&shown_text(text), attachments))
+        }
+        Body::Reasoning { text, .. } => (TextKind::Reasoning, shown_text(text)),
         Body::Tool(tool) => {
             let mut text = tool.name.clone();
             let arguments = json::parse(&tool.arguments);
@@ -63,7 +66,7 @@ fn said_in(entry: &Entry) -> Option<(TextKind, String)> {
         Body::Context { text, attachments, .. } => {
             (TextKind::Context, with_names(text, attachments))
         }
-        Body::Compaction { summary } => (TextKind::Context, summary.clone()),
+        Body::Compaction { summary } => (TextKind::Context, shown_text(summary)),
         Body::Stopped { message, .. } => (TextKind::Context, message.clone()?),
         Body::Timeline { text, by_user: true } => (TextKind::Prompt, text.clone()),
         Body::Timeline { text, by_user: false } => (TextKind::Reply, text.clone()),

@@ -5,6 +5,7 @@
 mod identity;
 mod open;
 mod paths;
+mod space;
 mod system;
 mod temporary;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::identity::{identify, nanoseconds};
 pub use self::open::{OpenFile, open};
 pub use self::paths::{can_be_folder, ignores_case, is_same, real_path, resolve, share_a_disk};
+pub use self::space::freed_by_removing;
 pub use self::temporary::{TemporaryFile, is_temporary};
 
 #[derive(Debug, thiserror::Error)]
