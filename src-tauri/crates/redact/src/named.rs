@@ -150,14 +150,7 @@ impl<'t> Mention<'t> {
             None => return None,
         };
         let (joint, rest) = after.split_at(length);
-        // `pass` is a verb too, `$PASSWORD` an argument, and `:secret:` part of a resource's name.
-        let last_member = self.spelling.rsplit(['.', '-']).next()?;
-        let is_verb = words::split(last_member).next() == Some("pass")
-            && matches!(link, Link::Argument | Link::Verb | Link::Space)
-            && !self.is_flag()
-            && !self.follows_user();
-        let is_read = self.before.ends_with('$') && link == Link::Space;
-        if is_verb || is_read || joint == ":" && self.before.ends_with(':') {
+        if self.names_something_else(link, joint) {
             return None;
         }
         let value = if link == Link::Element {
@@ -169,6 +162,24 @@ impl<'t> Mention<'t> {
             self.unquoted(link, joint, rest)?
         };
         Some(length + value.start..length + value.end)
+    }
+
+    /// The verb in `pass it on`, the argument `$PASSWORD`, a part of `arn:…:secret:name`, a
+    /// choice as in `ok ? "pass" : "fail"` and `ok ? getPassword(user) : null`, or an item of a list.
+    fn names_something_else(&self, link: Link, joint: &str) -> bool {
+        let last_member = self.spelling.rsplit(['.', '-']).next().unwrap_or_default();
+        let is_verb = words::split(last_member).next() == Some("pass")
+            && matches!(link, Link::Argument | Link::Verb | Link::Space)
+            && !self.is_flag()
+            && !self.follows_user();
+        let is_argument = self.before.ends_with('$') && link == Link::Space;
+        let is_in_resource = joint == ":" && self.before.ends_with(':');
+        let is_choice = match self.before.strip_suffix(['"', '\'']) {
+            Some(before) => before.trim_end().ends_with('?') && joint.contains(':'),
+            None => joint.starts_with('(') && link == Link::Sign && self.spelling.is_ascii(),
+        };
+        let is_listed = link == Link::Argument && joint.contains(',') && !self.is_first_argument();
+        is_verb || is_argument || is_in_resource || is_choice || is_listed && !self.is_variable()
     }
 
     fn is_secret(&self, link: Link, value: &str, context: Context) -> bool {
@@ -197,6 +208,10 @@ impl<'t> Mention<'t> {
         self.spelling.is_ascii() && !self.spelling.contains(char::is_lowercase)
     }
 
+    fn is_first_argument(&self) -> bool {
+        self.before.trim_end_matches(['"', '\'', '\\', ' ', '\n']).ends_with('(')
+    }
+
     fn is_flag(&self) -> bool {
         self.spelling.starts_with('-')
     }
@@ -217,11 +232,10 @@ impl<'t> Mention<'t> {
     }
 
     fn quoted_context(&self, link: Link, joint: &str) -> Context {
-        let is_first_argument = self.before.trim_end_matches(['"', '\'', ' ']).ends_with('(');
         match link {
             Link::Sign if joint == "=" && self.is_variable() || self.is_flag() => Context::Literal,
             Link::Sign | Link::Pair => Context::Quoted,
-            Link::Argument if self.is_variable() && is_first_argument => Context::Quoted,
+            Link::Argument if self.is_variable() && self.is_first_argument() => Context::Quoted,
             Link::Space | Link::Verb if self.is_variable() || !self.spelling.is_ascii() => {
                 Context::Quoted
             }
@@ -244,8 +258,10 @@ impl<'t> Mention<'t> {
         if is_operator || values::is_expression(value) || !self.is_secret(link, value, context) {
             return None;
         }
-        let is_cut = value.len() == start.len();
-        Some(skipped..skipped + if is_cut { word_in(&rest[skipped..]).len() } else { value.len() })
+        // A long value was judged by its start, which may have lost a dot or two at its end.
+        let is_cut = skipped + start.len() < rest.len() && value.len() + 2 >= start.len();
+        let whole = if is_cut { word_in(&rest[skipped..]).len() } else { 0 };
+        Some(skipped..skipped + whole.max(value.len()))
     }
 
     /// The value that `rest` starts with. Where it ends depends on the manner of writing.
@@ -258,7 +274,10 @@ impl<'t> Mention<'t> {
         let (word, line) = (word_in(rest), only_word_in_line(rest));
         let is_next_setting = joint.contains('\n') && line.is_none_or(|it| it.contains([':', '(']));
         let has_type = joint.starts_with(':') && joint.contains(" =");
-        if link == Link::Argument || is_next_setting || has_type {
+        // In PHP, Perl and C's macros, a string would be in quotes.
+        let is_in_code =
+            self.before.ends_with('$') && joint != "=" || self.before.ends_with("#define ");
+        if link == Link::Argument || is_next_setting || has_type || is_in_code {
             return None;
         }
         if joint == "=" {
@@ -285,6 +304,9 @@ impl<'t> Mention<'t> {
                 let is_code = is_statement || self.before.ends_with('(');
                 return Some((line, if is_code { Context::Unclear } else { Context::Line }));
             }
+        }
+        if link == Link::Space && !words::has_digit(word) {
+            return None;
         }
         // No Chinese name is followed by code.
         let is_chinese = !self.spelling.is_ascii() && link != Link::Space;

@@ -51,7 +51,12 @@ fn is_password(sign: Sign, text: &str, context: Context) -> bool {
         Context::Quoted if text.contains(' ') => is_passphrase(text),
         Context::Quoted if !text.is_ascii() => has_digit(text),
         Context::Quoted => has_digit(text) || looks_like_password(text) || !names_a_field(text),
+        Context::Line if has_digit(text) && text.contains('_') => {
+            looks_like_password(&text.replace('_', ""))
+        }
         Context::Line => looks_like_password(text) || is_chosen_word(text),
+        // A sentence may end in `required!`.
+        Context::Unclear if !has_digit(text) => looks_like_password(text.trim_end_matches('!')),
         Context::Unclear => looks_like_password(text),
     }
 }
@@ -65,12 +70,25 @@ fn looks_like_password(text: &str) -> bool {
         return has_digit(text) || has_letter(text);
     }
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
-    let is_code_word = |word| is_among(word, CODE_WORDS) || is_among(word, DUMMIES);
     match digits {
-        0 => text.len() >= 10 && is_random(text),
-        1 | 2 => !words::split(text).any(is_code_word) && !text.contains('_'),
+        0 => text.len() >= 10 && !text.contains(['-', '_']) && is_random(text),
+        1 | 2 => !is_numbered_name(text),
         _ => !words::split(text).next().is_some_and(|it| is_among(it, "sha aes int uint utf rfc")),
     }
+}
+
+/// As `pwd2`, `raw_1` and `Bytes32` are, and `Password1` and `Str0ng_Pass` are not.
+fn is_numbered_name(text: &str) -> bool {
+    let has_digit_for_letter =
+        |[digit, next]: &[u8; 2]| digit.is_ascii_digit() && next.is_ascii_lowercase();
+    let has_both_cases = text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
+    if has_both_cases && text.as_bytes().array_windows().any(has_digit_for_letter) {
+        return false;
+    }
+    let is_variable = text.starts_with(char::is_lowercase);
+    text.contains('_') && !has_both_cases
+        || words::split(text)
+            .any(|word| is_among(word, CODE_WORDS) || is_variable && is_among(word, DUMMIES))
 }
 
 /// A word or a few, but not written as those of a variable or a type are.
@@ -142,11 +160,11 @@ pub fn is_placeholder(text: &str) -> bool {
     let is_enclosed = [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')]
         .iter()
         .any(|(open, close)| text.starts_with(*open) && text.ends_with(*close));
-    let is_blank = text.chars().all(|letter| "*xX.…•-_#?0".contains(letter))
+    let is_blank = text.chars().all(|letter| "*xX.…•-_#?".contains(letter))
         || ["xxxx", "XXXX", "****", "..."].iter().any(|run| text.contains(run));
     is_enclosed
         || is_blank
-        || is_variable(text)
+        || text.rsplit([':', '=']).next().is_some_and(is_variable)
         || is_path(text)
         || is_dotted_name(text)
         || text.contains("://")
@@ -191,7 +209,7 @@ pub fn is_expression(text: &str) -> bool {
     while rest.starts_with(|letter: char| is_in_name(letter) && !letter.is_ascii_digit()) {
         rest = rest.trim_start_matches(is_in_name);
         names += 1;
-        match [".", "::", "->", "?."].iter().find_map(|dot| rest.strip_prefix(dot)) {
+        match [".#", ".", "::", "->", "?."].iter().find_map(|dot| rest.strip_prefix(dot)) {
             Some(member) if member.starts_with(char::is_alphabetic) || member.starts_with('_') => {
                 rest = member;
             }
@@ -202,7 +220,7 @@ pub fn is_expression(text: &str) -> bool {
     if names == 0 {
         return text.starts_with(['(', '[', '{']) || text.starts_with("0x") && text.len() <= 18;
     }
-    let is_readable = path.split(['.', ':', '>', '-', '?']).all(is_name_in_code);
+    let is_readable = path.split(['.', ':', '>', '-', '?', '#']).all(is_name_in_code);
     let is_closed = text.ends_with(['(', ')', '[', ']', '>', ',', ';', '?', '{', '}']);
     // `john.smith1984` is no member of anything.
     let ends_in_number = path.bytes().rev().take_while(u8::is_ascii_digit).count() >= 3;
@@ -212,6 +230,7 @@ pub fn is_expression(text: &str) -> bool {
         None => is_readable && (names > 1 && !ends_in_number || has_operator && !has_digit(path)),
         _ if has_odd_sign => is_readable && names > 1 && is_closed,
         Some('(' | '[' | '<') => is_closed || is_readable && path.len() > 3,
+        Some(')') if has_operator => is_readable,
         Some('!') => rest.starts_with("!(") || is_readable && names > 1 && rest.len() <= 2,
         Some(_) => is_readable && (names > 1 || is_closed),
     }

@@ -120,12 +120,29 @@ fn code_messages_and_names_that_mention_a_secret_stay() {
 
 #[test]
 fn a_password_goes_whole_whatever_signs_it_holds() {
-    for password in ["Ab&9xKq27Lm", "t,1;de(9", "Keel's#77", "%9{tide}x", "john.smith1984"] {
+    for password in [
+        "Ab&9xKq27Lm",
+        "t,1;de(9",
+        "Keel's#77",
+        "%9{tide}x",
+        "john.smith1984",
+        "Str0ng_Pass",
+        "tide_4ever",
+        "NewPassword1",
+    ] {
         for before in ["password: ", "  db_pass: ", "DB_PASSWORD=", "spring.redis.password="] {
-            let masked = format!("{before}[redacted password]\nport: 1");
-            assert_eq!(secrets().mask(&format!("{before}{password}\nport: 1")), masked);
+            for after in ["", "\nport: 1"] {
+                let masked = format!("{before}[redacted password]{after}");
+                assert_eq!(secrets().mask(&format!("{before}{password}{after}")), masked);
+            }
         }
     }
+}
+
+#[test]
+fn a_long_key_goes_whole() {
+    let text = format!("client-key-data: {}==\nuser: ann", random(2000));
+    assert_eq!(secrets().mask(&text), "client-key-data: [redacted API key]\nuser: ann");
 }
 
 #[test]

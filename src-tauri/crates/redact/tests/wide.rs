@@ -112,3 +112,21 @@ fn nearly_all_secrets_are_masked_whole_in_text_and_in_json() {
     println!("{}\n{} of {} were missed", missed.join("\n"), missed.len(), cases.len());
     assert!(missed.len() * 100 <= cases.len(), "over one in a hundred were missed");
 }
+
+#[test]
+fn places_that_are_cut_and_joined_anywhere_cause_no_panic_and_are_counted_right() {
+    let (redactor, mut random) = (Redactor::new(Options::default()), Random(7));
+    let cases = cases(7);
+    for _ in 0..5000 {
+        let mut text = String::new();
+        for _ in 0..4 {
+            let (place, secret) = &cases[random.below(cases.len())];
+            let piece = place.replace('§', secret) + &"潮".repeat(random.below(2) * 70);
+            let start = random.below(piece.len());
+            text.extend(piece.chars().skip(start / 4).take(1 + random.below(120)));
+        }
+        let mut found = Found::new();
+        let marks = redactor.mask_counting(&text, &mut found).matches("[redacted ").count();
+        assert_eq!(marks as u64, found.values().sum::<u64>(), "{text}");
+    }
+}
