@@ -17,8 +17,9 @@ const COMPLETIONS: [(&str, &str); 3] = [
 ];
 
 /// From the checkout to `/usr/share`.
-const SHARED: [(&str, &str); 8] = [
+const SHARED: [(&str, &str); 9] = [
     ("LICENSE", "doc/drydock/copyright"),
+    ("NOTICE", "doc/drydock/NOTICE"),
     ("packaging/drydock-app.desktop", "applications/drydock-app.desktop"),
     ("icons/32x32.png", "icons/hicolor/32x32/apps/drydock-app.png"),
     ("icons/64x64.png", "icons/hicolor/64x64/apps/drydock-app.png"),

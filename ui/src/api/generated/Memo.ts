@@ -8,7 +8,7 @@ export type Memo = {
  */
 id: string, kind: MemoKind, 
 /**
- * Markdown, with secrets masked.
+ * Markdown. Secrets are masked in what was picked from a conversation, not in what the user typed.
  */
 text: string, kept: boolean, 
 /**

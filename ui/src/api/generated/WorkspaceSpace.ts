@@ -12,4 +12,8 @@ logs: number, oldGenerations: number,
 /**
  * Counted only for the whole home.
  */
-sqliteStore: number, attachments: number, trash: number, undoCopies: number, };
+sqliteStore: number, attachments: number, trash: number, 
+/**
+ * What erasing them would free: a file that they share with a session counts for that.
+ */
+undoCopies: number, };

@@ -155,7 +155,10 @@ fn storage_adds_up_and_its_rows_can_be_compacted_for_real_space() {
         items(&scratch.ok(&[&["compact", "--apply"], &ids[..]].concat())["sessions"]).len(),
         2
     );
-    assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], size("drydock/undo"));
+    // The copies from before the upgrade are links to the old generations, which count once.
+    let total = scratch.ok(&["storage"])["total"].take();
+    let undo_copies = total["undoCopies"].as_u64().unwrap() as usize;
+    assert!(0 < undo_copies && undo_copies < size("drydock/undo"), "{total}");
     assert_eq!(
         scratch.ok(&["trash", "purge-undo", "--older-than-days=1", "--apply"])["applied"],
         false
@@ -177,8 +180,8 @@ fn an_old_generation_that_an_undo_copy_links_to_counts_once() {
     assert!(size("drydock/undo") > 0);
     assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], 0);
 
-    let linked = size("drydock/undo");
-    scratch.ok(&["compact", scratch.id("tools"), "--keep-last-turns=1", "--apply"]);
-    let own = scratch.ok(&["storage"])["total"]["undoCopies"].as_u64().unwrap();
-    assert!(0 < own && own <= (size("drydock/undo") - linked) as u64, "{own}");
+    let (before, log) = (size("drydock/undo"), scratch.log(scratch.id("tools")));
+    scratch.ok(&["rename", scratch.id("tools"), "Tides"]);
+    assert!(size("drydock/undo") > before + log.len());
+    assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], log.len());
 }
