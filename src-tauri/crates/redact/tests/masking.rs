@@ -161,8 +161,9 @@ fn time_grows_with_the_length_and_no_faster() {
             secrets().mask(&text);
             start.elapsed()
         };
-        // The best of three, since other tests run meanwhile.
-        let is_linear = (0..3).any(|_| time(4_000) * 48 > time(64_000));
+        // The first run compiles patterns. Of the others the best counts, since the machine may be busy.
+        time(4_000);
+        let is_linear = (0..5).any(|_| time(4_000) * 64 > time(64_000));
         assert!(is_linear, "{piece}");
     }
 }
