@@ -155,7 +155,10 @@ fn storage_adds_up_and_its_rows_can_be_compacted_for_real_space() {
         items(&scratch.ok(&[&["compact", "--apply"], &ids[..]].concat())["sessions"]).len(),
         2
     );
-    assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], size("drydock/undo"));
+    // The copies from before the upgrade are links to the old generations, which count once.
+    let total = scratch.ok(&["storage"])["total"].take();
+    let undo_copies = total["undoCopies"].as_u64().unwrap() as usize;
+    assert!(0 < undo_copies && undo_copies < size("drydock/undo"), "{total}");
     assert_eq!(
         scratch.ok(&["trash", "purge-undo", "--older-than-days=1", "--apply"])["applied"],
         false
@@ -165,4 +168,20 @@ fn storage_adds_up_and_its_rows_can_be_compacted_for_real_space() {
     scratch.refused(&["undo"], "cannot-undo");
     needs_dsh!();
     scratch.check_only(&ids).accepted();
+}
+
+#[test]
+fn an_old_generation_that_an_undo_copy_links_to_counts_once() {
+    let scratch = Scratch::generated_by(RELEASES[1]);
+    scratch.ok(&["upgrade", "--apply"]);
+    let size = |folder: &str| {
+        files_under(&scratch.home().join(folder)).values().map(Vec::len).sum::<usize>()
+    };
+    assert!(size("drydock/undo") > 0);
+    assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], 0);
+
+    let (before, log) = (size("drydock/undo"), scratch.log(scratch.id("tools")));
+    scratch.ok(&["rename", scratch.id("tools"), "Tides"]);
+    assert!(size("drydock/undo") > before + log.len());
+    assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], log.len());
 }

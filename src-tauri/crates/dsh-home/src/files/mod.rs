@@ -7,6 +7,7 @@ mod lock;
 mod open;
 mod paths;
 mod scratch;
+mod space;
 mod system;
 mod temporary;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub use self::paths::{
     can_be_folder, ignores_case, is_same, mount_point, real_path, resolve, share_a_disk,
 };
 pub use self::scratch::ScratchFolder;
+pub use self::space::freed_by_removing;
 pub use self::temporary::{TemporaryFile, is_temporary};
 
 #[derive(Debug, thiserror::Error)]
