@@ -90,6 +90,9 @@ async fn the_palette_searches_and_runs_commands_and_the_trash_can_be_searched() 
 
     window.desktop.press("ctrl+k");
     window.type_into(DIALOG, &format!("delete{ENTER}")).await;
+    // A word that is searched for must not act on the open session by Enter alone.
+    assert!(!scratch.home().join("drydock/trash").exists());
+    window.click(DIALOG, "Delete").await;
     window.sees(TOASTS, "to the trash").await;
 
     window.type_into(LIST_PANE, "halyard").await;

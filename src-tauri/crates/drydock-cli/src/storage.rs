@@ -47,7 +47,7 @@ impl Options {
 impl Context {
     pub fn storage(&self, options: &Options) -> Result<()> {
         let storage = self.drydock.storage(&self.job)?;
-        let mut sessions = self.drydock.overview(&self.job)?.sessions;
+        let mut sessions = self.drydock.sessions_with_subagent_bytes(&self.job)?;
         sessions.retain(|session| options.admits(session));
         sessions.sort_by_key(|session| std::cmp::Reverse(session.bytes));
         sessions.truncate(if options.chooses() { usize::MAX } else { LARGEST_SHOWN });

@@ -36,10 +36,11 @@ mod transcript;
 mod versions;
 mod watch;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dsh_home::Home;
+use dsh_home::files::ScratchFolder;
 pub use dsh_home::wsl::Mounts;
 use parking_lot::Mutex;
 
@@ -68,6 +69,7 @@ pub struct Drydock {
     peek: Mutex<Option<Arc<Peek>>>,
     backed_up: backup::SessionLists,
     takes_id_prefixes: bool,
+    scratch: Mutex<Option<ScratchFolder>>,
     sightings: chats::Sightings,
     verdicts: Arc<Mutex<newer_dsh::Verdicts>>,
 }
@@ -95,7 +97,7 @@ impl Drydock {
 
     fn of(env: Environment, home: Home) -> Self {
         // What a killed Drydock had unpacked. If it stays, erasing tries again and says so.
-        let _ = dsh_home::files::ScratchFolder::sweep(&env.scratch_dir());
+        let _ = ScratchFolder::sweep(&env.scratch_dir());
         let folder = env.describe(home.folder());
         let path = home.folder().display().to_string();
         let refusal = folder.read_only.map(|reason| Error::ReadOnlyHome { path, reason });
@@ -110,6 +112,7 @@ impl Drydock {
             peek: Mutex::default(),
             backed_up: backup::SessionLists::default(),
             takes_id_prefixes: false,
+            scratch: Mutex::default(),
             sightings: chats::Sightings::default(),
             verdicts: Arc::default(),
             env,
@@ -126,6 +129,15 @@ impl Drydock {
     /// The folder that was opened, named as [`Environment::known_homes`] names it.
     pub fn folder(&self) -> HomeFolder {
         self.folder.clone()
+    }
+
+    /// A private folder for files that are needed only during a call.
+    fn scratch(&self) -> Result<PathBuf> {
+        let mut scratch = self.scratch.lock();
+        // The cache can be deleted at any time.
+        let kept = scratch.take().filter(|folder| folder.path().is_dir());
+        let folder = kept.map_or_else(|| ScratchFolder::new(&self.env.scratch_dir()), Ok)?;
+        Ok(scratch.insert(folder).path())
     }
 
     /// The home as it is now.

@@ -47,14 +47,16 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 type Sink<'a> = &'a mut dyn FnMut(Conversation) -> Result;
 
 /// Reads a file or an export's ZIP, as `source` or else as its content says. Those conversations
-/// that come before an error are still handed over.
+/// that come before an error are still handed over. What must be unpacked goes in `scratch` for
+/// the time being, so that folder should be private.
 pub fn read(
     path: &Path,
+    scratch: &Path,
     source: Option<&'static Source>,
     mut receive: impl FnMut(&'static Source, Conversation) -> Result,
 ) -> Result {
     let mut is_recognised = false;
-    Input::each_in(path, &mut |input| {
+    Input::each_in(path, scratch, &mut |input| {
         let Some(source) = source.or_else(|| Source::claiming(input)) else {
             return input.fault();
         };
@@ -67,9 +69,9 @@ pub fn read(
 }
 
 /// The tool that wrote a file or an export's ZIP, going by its start alone.
-pub fn source_of(path: &Path) -> Result<&'static Source> {
+pub fn source_of(path: &Path, scratch: &Path) -> Result<&'static Source> {
     let mut found = None;
-    let result = Input::each_in(path, &mut |input| {
+    let result = Input::each_in(path, scratch, &mut |input| {
         found = Source::claiming(input);
         if found.is_some() { Err(Error::Stopped) } else { input.fault() }
     });

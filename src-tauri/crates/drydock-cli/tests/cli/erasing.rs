@@ -89,3 +89,29 @@ fn the_index_of_a_home_that_was_renamed_is_erased_too() {
     scratch.ok(&["--home", text(&renamed), "delete", OFFLINE, "--permanent", "--apply"]);
     assert!(old.len() >= 2 && caches().all(|path| !old.contains(&path)));
 }
+
+#[test]
+fn zipped_chats_are_unpacked_in_private_and_swept_after_a_kill() {
+    let scratch = sample();
+    let chat =
+        json!([{"role": "user", "content": "barnacle"}, {"role": "assistant", "content": "Yes."}]);
+    let archive = scratch.folder("downloads").join("chats.zip");
+    crate::archives::zip(
+        text(&archive),
+        &vec![("chats/one.json".to_owned(), chat.to_string().into())],
+    );
+    // Nothing can be unpacked in a temporary folder that is not there.
+    let nowhere = scratch.folder("downloads").join("absent");
+    let mut discover = scratch.command();
+    discover
+        .args(["discover", text(&archive), "--json"])
+        .envs(["TMPDIR", "TMP"].map(|name| (name, &nowhere)));
+    let found: serde_json::Value =
+        serde_json::from_slice(&discover.output().unwrap().stdout).unwrap();
+    assert_eq!(crate::items(&found["found"]).len(), 1, "{found}");
+
+    let left = scratch.folder("own/cache/unpacked/killed/files").join("one.json");
+    fs::write(&left, chat.to_string()).unwrap();
+    scratch.ok(&["list"]);
+    assert!(!left.exists());
+}

@@ -15,7 +15,7 @@ pub enum Amendment {
     NotNow,
     /// The registry with them made, yet to be written.
     File(Box<Registry>),
-    Link(Link),
+    Link(Box<Link>),
 }
 
 impl Drydock {
@@ -56,7 +56,7 @@ impl Drydock {
                 record.intents.retain(|intent| {
                     !matches!(intent, Intent::DropEmptyWorkspace { path } if registry.workspace_at(path).is_some())
                 });
-                Amendment::Link(link.clone())
+                Amendment::Link(link.clone().into())
             }
             _ => return Ok(Amendment::NotNow),
         };

@@ -40,19 +40,21 @@ impl Drydock {
     /// The chats in `paths`, or with none, in every tool's usual places.
     pub fn discover(&self, paths: &[PathBuf], job: &Job) -> Result<Discovery> {
         let snapshot = self.snapshot(&job.silent())?;
-        let mut files: Vec<_> = paths.iter().flat_map(|path| super::files_at(path, job)).collect();
+        let scratch = &self.scratch()?;
+        let mut files: Vec<_> =
+            paths.iter().flat_map(|path| super::files_at(path, scratch, job)).collect();
         if paths.is_empty() {
             files = self.env.machine.chat_files();
             let projects = snapshot.registry.workspaces().map(|it| Path::new(&it.path));
             files.extend(projects.filter_map(Machine::chat_file_in));
         }
-        let mut sightings = self.sightings.of_all(&files, job)?;
+        let mut sightings = self.sightings.of_all(&files, scratch, job)?;
         if paths.is_empty() {
             let chats = sightings.iter().flat_map(|(_, sighting)| &sighting.chats);
             let projects = chats.filter_map(|(chat, _)| chat.folder.as_deref()).map(Path::new);
             let projects = projects.collect::<HashSet<_>>().into_iter();
             let more = projects.filter_map(Machine::chat_file_in).filter(|it| !files.contains(it));
-            sightings.extend(self.sightings.of_all(&more.collect::<Vec<_>>(), job)?);
+            sightings.extend(self.sightings.of_all(&more.collect::<Vec<_>>(), scratch, job)?);
         }
 
         let (ledger, mut seen, mut discovery) =
@@ -79,13 +81,13 @@ impl Drydock {
 
     /// Whether `path` is for [`Self::discover`], rather than an archive of DSH's sessions.
     pub fn holds_chats(&self, path: &Path, job: &Job) -> bool {
-        !super::files_at(path, job).is_empty()
+        self.scratch().is_ok_and(|scratch| !super::files_at(path, &scratch, job).is_empty())
     }
 
     /// The first prompts and replies of the chat `id` in `path`, with secrets masked.
     pub fn preview_chat(&self, path: &Path, id: &str, job: &Job) -> Result<Vec<Entry>> {
         let mut preview = None;
-        let result = super::read(path, None, |source, chat| {
+        let result = super::read(path, &self.scratch()?, None, |source, chat| {
             preview = (Fingerprint::id_of(source, &chat) == id).then(|| opening_of(&chat));
             if preview.is_some() { Err(Error::Cancelled) } else { job.proceed() }
         });
@@ -95,21 +97,31 @@ impl Drydock {
 
 impl Sightings {
     /// The chats in `files` that are not to be imported, since others there say as much.
-    pub fn redundant_in(&self, files: &[PathBuf], job: &Job) -> Result<HashSet<Provenance>> {
-        Ok(copies::redundant(&self.of_all(files, job)?))
+    pub fn redundant_in(
+        &self,
+        files: &[PathBuf],
+        scratch: &Path,
+        job: &Job,
+    ) -> Result<HashSet<Provenance>> {
+        Ok(copies::redundant(&self.of_all(files, scratch, job)?))
     }
 
-    fn of_all(&self, files: &[PathBuf], job: &Job) -> Result<Vec<(PathBuf, Arc<Sighting>)>> {
+    fn of_all(
+        &self,
+        files: &[PathBuf],
+        scratch: &Path,
+        job: &Job,
+    ) -> Result<Vec<(PathBuf, Arc<Sighting>)>> {
         let done = AtomicUsize::new(0);
         let look = |file: &PathBuf| {
-            let sighting = self.of(file, job)?;
+            let sighting = self.of(file, scratch, job)?;
             job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, files.len())?;
             Ok((file.clone(), sighting))
         };
         files.par_iter().map(look).collect()
     }
 
-    fn of(&self, file: &Path, job: &Job) -> Result<Arc<Sighting>> {
+    fn of(&self, file: &Path, scratch: &Path, job: &Job) -> Result<Arc<Sighting>> {
         let real = dsh_home::files::resolve(file);
         let stamp = [format!("{}-wal", real.display()).into(), real].map(|file: PathBuf| {
             let metadata = file.metadata().ok()?;
@@ -119,7 +131,7 @@ impl Sightings {
             return Ok(known.clone());
         }
         let (mut chats, mut subagents) = (Vec::new(), Vec::new());
-        let result = super::read(file, None, |source, chat| {
+        let result = super::read(file, scratch, None, |source, chat| {
             chats.push(describe(file, source, &chat));
             add_subagents(&chat, &mut subagents);
             job.proceed()

@@ -24,11 +24,12 @@ use crate::archive::Bundle;
 /// Reads `path`, and hands each chat to `receive` until that fails.
 pub fn read(
     path: &Path,
+    scratch: &Path,
     source: Option<&'static Source>,
     mut receive: impl FnMut(&'static Source, Conversation) -> Result<()>,
 ) -> Result<()> {
     let mut stop = None;
-    let result = importers::read(path, source, |source, chat| {
+    let result = importers::read(path, scratch, source, |source, chat| {
         stop = receive(source, chat).err();
         if stop.is_some() { Err(importers::Error::Stopped) } else { Ok(()) }
     });
@@ -36,8 +37,8 @@ pub fn read(
 }
 
 /// The files at `path` that hold other tools' chats, or that may and cannot be read.
-pub fn files_at(path: &Path, job: &Job) -> Vec<PathBuf> {
-    let may_hold_chats = |file: &PathBuf| match importers::source_of(file) {
+pub fn files_at(path: &Path, scratch: &Path, job: &Job) -> Vec<PathBuf> {
+    let may_hold_chats = |file: &PathBuf| match importers::source_of(file, scratch) {
         Ok(_) => true,
         Err(importers::Error::Damaged(_) | importers::Error::TooLarge(_)) => {
             !Bundle::is_zip(file) && !Bundle::is_at(file, job)

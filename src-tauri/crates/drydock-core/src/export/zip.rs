@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use dsh_home::At;
@@ -12,6 +13,7 @@ use dsh_log::{Encoding, Event, FORMAT, Kind, Lines};
 use serde_json::json;
 
 use super::{Order, project_of};
+use crate::Drydock;
 use crate::api::*;
 use crate::archive::Packer;
 use crate::archive::kit::{self, AttachmentRow, Manifest, SessionRow, WorkspaceRow};
@@ -41,6 +43,7 @@ pub fn write(
         packed: BTreeMap::new(),
         folders: HashSet::new(),
         contents: ExportContents::default(),
+        drydock: order.drydock,
         snapshot,
         options,
         job,
@@ -60,6 +63,7 @@ struct Archive<'a, W: Write + Seek> {
     packed: BTreeMap<Reference, bool>,
     /// In lower case, so that the archive unpacks whole on any file system.
     folders: HashSet<String>,
+    drydock: &'a Drydock,
     snapshot: &'a Snapshot,
     options: &'a ExportOptions,
     contents: ExportContents,
@@ -189,7 +193,9 @@ impl<W: Write + Seek> Archive<'_, W> {
             let out = &mut Counting { out, census: &mut census, line: Vec::new() };
             match (&remedy, entry.header().filter(|_| is_sound), mode) {
                 (Some(remedy), _, None) => remedy.write(out, Encoding::Raw, job).map(drop),
-                (Some(remedy), _, Some(mode)) => write_repaired_smaller(remedy, mode, out, job),
+                (Some(remedy), _, Some(mode)) => {
+                    write_repaired_smaller(remedy, mode, &self.drydock.scratch()?, out, job)
+                }
                 (None, Some(header), Some(mode)) => write_smaller(entry, header, mode, out, job),
                 (None, Some(header), None) => {
                     writeln!(out, "{header}")?;
@@ -360,10 +366,11 @@ impl Write for Counting<'_> {
 fn write_repaired_smaller(
     remedy: &Remedy,
     mode: Mode,
+    scratch: &Path,
     out: &mut dyn Write,
     job: &Job,
 ) -> Result<(), Stop> {
-    let file = tempfile::NamedTempFile::new().at(&std::env::temp_dir()).map_err(Error::from)?;
+    let file = tempfile::NamedTempFile::new_in(scratch).at(scratch).map_err(Error::from)?;
     let mut repaired = BufWriter::new(file.as_file());
     remedy.write(&mut repaired, Encoding::Zstd, job)?;
     repaired.flush()?;

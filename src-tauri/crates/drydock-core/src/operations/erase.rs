@@ -112,7 +112,7 @@ pub fn purge_undo_copies(draft: &mut Draft, older_than_days: u32) -> Result<()> 
     }
     let expires = &draft.plan.record.expires;
     if let count @ 1.. = expires.len() as u32 {
-        let bytes = doomed.iter().map(|shelf| dsh_home::files::size_of_tree(shelf)).sum();
+        let bytes = dsh_home::files::freed_by_removing(doomed);
         let turns = draft.drydock.count_turns_only_in(draft.snapshot, expires, draft.job)?;
         draft.note(Note::UndoCopiesErased { count, bytes, turns });
     }

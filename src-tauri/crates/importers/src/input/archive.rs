@@ -38,7 +38,7 @@ struct Part {
 }
 
 impl Archive {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, scratch: &Path) -> Result<Self> {
         let mut archive = Self::default();
         archive.add(path.to_owned(), None)?;
         // ChatGPT gives the files that were attached to a chat such names.
@@ -57,7 +57,7 @@ impl Archive {
                     MAX_INNER_BYTES >> 30
                 ))
             })?;
-            let mut file = NamedTempFile::new()?;
+            let mut file = NamedTempFile::new_in(scratch)?;
             archive.with_member(at, |member| Ok(io::copy(&mut member.take(size), &mut file)?))?;
             if let Err(error) = archive.add(file.path().to_owned(), Some(file.into_temp_path())) {
                 archive.fault =
@@ -116,13 +116,13 @@ impl Archive {
 }
 
 /// For a folder of chats that someone has zipped. None if no name in it could be a chat's.
-pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
+pub fn unpack(path: &Path, scratch: &Path) -> Result<Option<TempDir>> {
     let mut zip = open(path)?;
     if !zip.file_names().flatten().any(|name| crate::age_of_storage(Path::new(&*name)).is_some()) {
         return Ok(None);
     }
     let (folder, mut allowance) =
-        (TempDir::new()?, path.metadata()?.len().saturating_mul(MAX_RATIO));
+        (TempDir::new_in(scratch)?, path.metadata()?.len().saturating_mul(MAX_RATIO));
     for at in 0..zip.len() {
         let entry = zip.by_index(at).map_err(damaged)?;
         let (Some(name), size) = (entry.enclosed_name().filter(|_| entry.is_file()), entry.size())

@@ -29,7 +29,7 @@ impl From<rusqlite::Error> for Error {
 impl Database {
     /// Even a read-only connection would create the log's index beside the database. So one that
     /// has no index, and so is not in use, is read without its log, or from a copy of both.
-    pub fn open(path: &Path, header: &[u8]) -> Result<Self> {
+    pub fn open(path: &Path, header: &[u8], scratch: &Path) -> Result<Self> {
         let (mut path, mut copy) = (path.to_owned(), None);
         let options = if header.get(JOURNAL_MODE) != Some(&2) {
             "mode=ro"
@@ -38,7 +38,7 @@ impl Database {
         } else if beside(&path, "-shm").exists() {
             "mode=ro&readonly_shm=1"
         } else {
-            let private = copy.insert(TempDir::new()?).path().join("copy");
+            let private = copy.insert(TempDir::new_in(scratch)?).path().join("copy");
             std::fs::copy(&path, &private)?;
             std::fs::copy(beside(&path, "-wal"), beside(&private, "-wal"))?;
             path = private;

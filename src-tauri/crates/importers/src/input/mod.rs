@@ -27,6 +27,8 @@ const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 pub struct Input<'a> {
     /// For a member of an export, the ZIP.
     pub path: &'a Path,
+    /// Where anything is unpacked or copied.
+    scratch: &'a Path,
     member: Option<(&'a Archive, usize)>,
     pub modified_at: i64,
     /// Its first bytes, and those as text.
@@ -41,39 +43,51 @@ pub struct Input<'a> {
 
 impl Input<'_> {
     /// The file itself; or if it is a ZIP, each list of conversations in it, or else each of its files.
-    pub fn each_in(path: &Path, visit: &mut dyn FnMut(&Input) -> Result) -> Result {
-        Self::each_within(path, MAX_ZIP_DEPTH, visit)
+    pub fn each_in(path: &Path, scratch: &Path, visit: &mut dyn FnMut(&Input) -> Result) -> Result {
+        Self::each_within(path, scratch, MAX_ZIP_DEPTH, visit)
     }
 
-    fn each_within(path: &Path, depth: u32, visit: &mut dyn FnMut(&Input) -> Result) -> Result {
+    fn each_within(
+        path: &Path,
+        scratch: &Path,
+        depth: u32,
+        visit: &mut dyn FnMut(&Input) -> Result,
+    ) -> Result {
         // Sources find a chat's other files from where it really lies.
         let path = &dunce::canonicalize(path)?;
-        let file = Input::file(path)?;
+        let file = Input::new(path, scratch, None)?;
         if !file.start.starts_with(b"PK") {
             return visit(&file);
         }
-        let archive = Archive::open(path)?;
+        let archive = Archive::open(path, scratch)?;
         if archive.chat_lists().next().is_none() && depth > 0 {
-            let Some(folder) = archive::unpack(path)? else { return Ok(()) };
+            let Some(folder) = archive::unpack(path, scratch)? else { return Ok(()) };
             // One bad file does not cost the others.
             let mut fault = Ok(());
             for file in crate::files_in(folder.path()) {
-                match Self::each_within(&file, depth - 1, visit) {
+                match Self::each_within(&file, scratch, depth - 1, visit) {
                     Err(Error::Stopped) => return Err(Error::Stopped),
                     result => fault = fault.and(result),
                 }
             }
             return fault;
         }
-        archive.chat_lists().try_for_each(|at| visit(&Input::new(path, Some((&archive, at)))?))?;
+        archive
+            .chat_lists()
+            .try_for_each(|at| visit(&Input::new(path, scratch, Some((&archive, at)))?))?;
         archive.fault.map_or(Ok(()), Err)
     }
 
-    pub fn file(path: &Path) -> Result<Input<'_>> {
-        Input::new(path, None)
+    /// Another file of the same chat.
+    pub fn other<'a>(&'a self, path: &'a Path) -> Result<Input<'a>> {
+        Input::new(path, self.scratch, None)
     }
 
-    fn new<'a>(path: &'a Path, member: Option<(&'a Archive, usize)>) -> Result<Input<'a>> {
+    fn new<'a>(
+        path: &'a Path,
+        scratch: &'a Path,
+        member: Option<(&'a Archive, usize)>,
+    ) -> Result<Input<'a>> {
         let metadata = path.metadata()?;
         // A pipe or a device would be waited for without end.
         if !metadata.is_file() {
@@ -82,11 +96,12 @@ impl Input<'_> {
         let modified_at = jiff::Timestamp::try_from(metadata.modified()?).unwrap_or_default();
         let (start, opening, head, database, fault) = Default::default();
         let modified_at = modified_at.as_millisecond().max(0);
-        let mut input = Input { path, member, modified_at, start, opening, head, database, fault };
+        let mut input =
+            Input { path, scratch, member, modified_at, start, opening, head, database, fault };
         input.start = input.with_bytes(|bytes| Ok(read_up_to(bytes, START_BYTES)?))?;
         decode(&input.start[..]).read_to_string(&mut input.opening)?;
         if member.is_none() && input.start.starts_with(b"SQLite format 3\0") {
-            input.database = Some(Database::open(path, &input.start)?);
+            input.database = Some(Database::open(path, &input.start, scratch)?);
         } else if input.opening.trim_start().starts_with(['{', '[']) {
             input.read_head();
         }

@@ -24,7 +24,7 @@ pub const SOURCE: Source = Source {
     read: |input, emit| {
         let mut chat = read(input)?;
         if !chat.is_subagent {
-            chat.adopt(subagent_files(input, &chat.id), read);
+            chat.adopt(input, subagent_files(input, &chat.id), read);
         }
         emit(chat)
     },

@@ -40,7 +40,7 @@ pub const SOURCE: Source = Source {
             let is_subagent =
                 |file: &std::path::PathBuf| file != input.path && sidecar(file)["agent"] != "lead";
             let own_folder = matching(&input.near(2, input.stem()), &["*.messages.json"]);
-            chat.adopt(own_folder.into_iter().filter(is_subagent).collect(), read_session);
+            chat.adopt(input, own_folder.into_iter().filter(is_subagent).collect(), read_session);
         }
         emit(chat)
     },

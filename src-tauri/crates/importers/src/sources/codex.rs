@@ -54,7 +54,7 @@ fn read(input: &Input, end: u64, depth: u32) -> Result<Conversation> {
     };
     let (base, mut spawned, mut position) = (&meta["history_base"], Vec::new(), 0);
     let mut inherited = file_of(&base["thread_id"]).and_then(|file| {
-        read(&Input::file(&file).ok()?, base["end_ordinal_exclusive"].as_u64()?, depth + 1).ok()
+        read(&input.other(&file).ok()?, base["end_ordinal_exclusive"].as_u64()?, depth + 1).ok()
     });
     let is_base_lost = base.is_object() && inherited.is_none();
     let mut chat = input.chat(|chat, line| {
@@ -67,13 +67,13 @@ fn read(input: &Input, end: u64, depth: u32) -> Result<Conversation> {
     chat.lose(Loss::UnreadableRecord, is_base_lost.into());
     (chat.id, chat.folder) = (meta["id"].text().to_owned(), meta["cwd"].name());
     chat.is_subagent = meta["source"].has("subagent");
-    chat.title = home.and_then(|home| title(home, &chat.id));
+    chat.title = home.and_then(|home| title(input, home, &chat.id));
     if end == u64::MAX {
         let mut files: Vec<_> = spawned.iter().filter_map(file_of).collect();
         files.sort();
         files.dedup();
         // A subagent that starts with a copy of its parent's turns names its siblings too.
-        chat.adopt(files, |child| {
+        chat.adopt(input, files, |child| {
             let parent =
                 &child.first()["payload"]["source"]["subagent"]["thread_spawn"]["parent_thread_id"];
             if parent.is_null() || *parent == meta["id"] {
@@ -156,9 +156,9 @@ fn add_prompt(chat: &mut Conversation, item: &Value) {
     chat.user(rest, &WRAPPERS);
 }
 
-fn title(home: &std::path::Path, thread: &str) -> Option<String> {
+fn title(input: &Input, home: &std::path::Path, thread: &str) -> Option<String> {
     let in_database = |file: &PathBuf| {
-        let database = Input::file(file).ok()?.database?;
+        let database = input.other(file).ok()?.database?;
         let row = database.rows("SELECT * FROM threads WHERE id = ?", [thread]).ok()?.pop()?;
         row["name"].name().or(row["title"].name())
     };

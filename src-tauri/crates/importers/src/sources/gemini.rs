@@ -22,7 +22,7 @@ pub const SOURCE: Source = Source {
         let mut chat = read(input)?;
         let files =
             format!("{}/*.json*", glob::Pattern::escape(&chat.id.replace(['/', '\\', '.'], "_")));
-        chat.adopt(matching(&input.near(1, ""), &[&files]), read);
+        chat.adopt(input, matching(&input.near(1, ""), &[&files]), read);
         emit(chat)
     },
 };

@@ -56,7 +56,7 @@ fn read(input: &Input, emit: Sink) -> Result {
             let others = matching(&input.near(2, ""), &["*/wire.jsonl"])
                 .into_iter()
                 .filter(|file| file != input.path);
-            chat.adopt(others.collect(), read_agent);
+            chat.adopt(input, others.collect(), read_agent);
         }
     }
     emit(chat)

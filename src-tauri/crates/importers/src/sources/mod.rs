@@ -70,9 +70,9 @@ impl Source {
 
 impl Conversation {
     /// Adds a subagent for each of `files`. One that cannot be read does not cost the parent.
-    fn adopt(&mut self, files: Vec<PathBuf>, read: impl Fn(&Input) -> Result<Self>) {
+    fn adopt(&mut self, input: &Input, files: Vec<PathBuf>, read: impl Fn(&Input) -> Result<Self>) {
         for file in files {
-            match Input::file(&file).and_then(|input| read(&input)) {
+            match input.other(&file).and_then(|input| read(&input)) {
                 Ok(subagent) => self.subagents.push(subagent),
                 Err(_) => self.lose(Loss::UnreadableRecord, 1),
             }

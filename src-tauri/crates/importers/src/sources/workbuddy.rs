@@ -19,7 +19,7 @@ pub const SOURCE: Source = Source {
     claims: |input| input.has_record_with(&["type", "role", "sessionId", "content"]),
     read: |input, emit| {
         let mut chat = read(input)?;
-        chat.adopt(matching(&input.near(1, input.stem()), &["subagents/*.jsonl"]), read);
+        chat.adopt(input, matching(&input.near(1, input.stem()), &["subagents/*.jsonl"]), read);
         emit(chat)
     },
 };

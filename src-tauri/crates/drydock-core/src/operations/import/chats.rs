@@ -68,7 +68,11 @@ impl<'a> Intake<'a> {
             spool: Spool::new_in(&draft.drydock.env.cache_dir)?,
             ledger: Ledger::of(draft.snapshot),
             tally: Tally::default(),
-            seen: draft.drydock.sightings.redundant_in(files, draft.job)?,
+            seen: draft.drydock.sightings.redundant_in(
+                files,
+                &draft.drydock.scratch()?,
+                draft.job,
+            )?,
             awaited: options.asked.only.iter().flatten().collect(),
             read: 0,
             images: HashSet::new(),
@@ -79,7 +83,7 @@ impl<'a> Intake<'a> {
     /// A file that the user did not name may hold no chat.
     pub fn add_file(&mut self, draft: &mut Draft, file: &Path, is_named: bool) -> Result<()> {
         let (mut is_empty, place) = (true, files::resolve(file).display().to_string());
-        chats::read(file, self.options.source, |source, chat| {
+        chats::read(file, &draft.drydock.scratch()?, self.options.source, |source, chat| {
             is_empty = false;
             self.add(draft, (source, &chat), &place)
         })?;

@@ -40,7 +40,7 @@ enum Brought {
 pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
     let options = Options::new(draft, asked)?;
     draft.plan.record.target = Some(options.target());
-    let all = options.brought(draft);
+    let all = options.brought(draft, &draft.drydock.scratch()?);
     if all.is_empty() {
         return Err(Error::NothingSelected);
     }
@@ -106,12 +106,12 @@ impl Options {
         shown.join(", ")
     }
 
-    fn brought(&self, draft: &Draft) -> Vec<Brought> {
+    fn brought(&self, draft: &Draft, scratch: &Path) -> Vec<Brought> {
         let (mut all, mut chat_files) = (Vec::new(), Vec::new());
         for path in &self.asked.paths {
             let files = match self.source {
                 Some(_) if !path.is_dir() => vec![path.clone()],
-                _ => crate::chats::files_at(path, draft.job),
+                _ => crate::chats::files_at(path, scratch, draft.job),
             };
             // Beside chats, only a ZIP can hold sessions.
             let is_left =

@@ -40,7 +40,7 @@ pub const SOURCE: Source = Source {
         Some(database) => read_database(input, database, emit),
         None => {
             let mut chat = read_transcript(input)?;
-            chat.adopt(matching(&input.near(1, "subagents"), &["*.jsonl"]), read_transcript);
+            chat.adopt(input, matching(&input.near(1, "subagents"), &["*.jsonl"]), read_transcript);
             emit(chat)
         }
     },
@@ -122,7 +122,7 @@ fn workspace_folders(input: &Input) -> HashMap<String, String> {
         let folder = sidecar(&file.with_file_name("workspace.json"))["folder"].folder()?;
         let query = "SELECT value FROM ItemTable WHERE key = 'composer.composerData'";
         let listed =
-            Input::file(file).ok()?.database?.rows(query, []).ok()?.pop()?["value"].parsed();
+            input.other(file).ok()?.database?.rows(query, []).ok()?.pop()?["value"].parsed();
         let ids = listed["allComposers"]
             .items()
             .iter()

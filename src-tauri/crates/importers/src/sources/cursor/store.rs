@@ -99,7 +99,7 @@ mod tests {
             store.execute("INSERT INTO blobs VALUES (?, ?)", (hex::encode([*id]), blob))?;
         }
         let mut found = Conversation::default();
-        crate::read(file.path(), None, |_, chat| {
+        crate::read(file.path(), &std::env::temp_dir(), None, |_, chat| {
             found = chat;
             Ok(())
         })?;
