@@ -128,7 +128,8 @@ export const en = {
       workspace: "Drag sessions onto its name to move them here.",
     },
     gone: "The sessions are not there",
-    goneHint: "If they are on a drive, plug it in. Otherwise see Health, or restore them from Backups.",
+    goneHint:
+      "If they are on a drive, plug it in. Otherwise see Health, or restore them from Backups.",
     noMatch: "No session matches",
   },
   badge: {
@@ -472,7 +473,11 @@ export const en = {
     output: "Output",
   },
   search: searchEn,
-  rename: { title: "Rename session", label: "Title", tooLong: "Too long for DSH, which keeps 80 letters or 26 Chinese characters." },
+  rename: {
+    title: "Rename session",
+    label: "Title",
+    tooLong: "Too long for DSH, which keeps 80 letters or 26 Chinese characters.",
+  },
   move: {
     title: "Move {{what}}",
     lead: "Subagents come along, and the next turn runs in the new folder. Project files stay where they are.",
@@ -573,7 +578,8 @@ export const en = {
     gone: {
       title: "{{what}} left the home, and Drydock did not delete them",
       backedUp: "The backups have {{titles}}.",
-      noBackup: "Drydock knows of no backup that has them. If they are on another drive, plug it in.",
+      noBackup:
+        "Drydock knows of no backup that has them. If they are on another drive, plug it in.",
       forgetTitle: "Forget {{what}}?",
       forgetLead:
         "Do this if you deleted them yourself. They lose their pins and places in DSH's sidebar. Their backups stay.",
@@ -598,7 +604,8 @@ export const en = {
     rebuild: "The log is rebuilt around its messages.",
     misplaced: "Its files are put where, and packed as, DSH expects.",
     duplicate: "The fuller copy keeps the id; one with messages of its own becomes a new session.",
-    "conflict-copy": "The fuller file keeps the id; one with messages of its own becomes a new session.",
+    "conflict-copy":
+      "The fuller file keeps the id; one with messages of its own becomes a new session.",
     "unknown-event": "The plugin's record stays, marked so that DSH skips it.",
     "attachment-missing": "The missing image is no longer sent to the model.",
     "preset-missing": "It gets the default agent preset.",

@@ -318,7 +318,8 @@ export const zh: Translation = {
     "notes-erased": "为它保留的笔记也会一并抹除。",
     "attachments-spared": "部分附件又被引用了，因此会放回原处。",
     "attachments-wait": "别处未使用的附件会在 DSH 退出且所有日志都可读取后抹除。",
-    "undo-copies-erased": "将释放 {{size}}。此后有 {{count}} 项更改无法撤销；有 {{turns, number}} 轮对话别处没有副本，将会丢失。",
+    "undo-copies-erased":
+      "将释放 {{size}}。此后有 {{count}} 项更改无法撤销；有 {{turns, number}} 轮对话别处没有副本，将会丢失。",
     "workspace-stays": "{{path}} 的工作区会保留，因为仍有会话留在其中。",
     "trash-stays-in-home": "回收站内容暂时留在 DSH 目录中。{{detail}}",
   },
@@ -430,7 +431,11 @@ export const zh: Translation = {
     output: "输出",
   },
   search: searchZh,
-  rename: { title: "重命名会话", label: "标题", tooLong: "太长了：DSH 最多保留 26 个汉字或 80 个英文字母。" },
+  rename: {
+    title: "重命名会话",
+    label: "标题",
+    tooLong: "太长了：DSH 最多保留 26 个汉字或 80 个英文字母。",
+  },
   move: {
     title: "移动：{{what}}",
     lead: "子智能体会一并移动，下一轮对话将在新文件夹中进行。项目文件不会被移动。",

@@ -8,7 +8,11 @@ export type BackupOffer = {
 /**
  * None for `workspace.json`.
  */
-sessionId: string | null, title: string | null, backedUpAt: number, messagesHere: number, messagesThere: number, 
+sessionId: string | null, title: string | null, 
+/**
+ * The whole session has gone from the home. Its messages are then not counted.
+ */
+isGone: boolean, backedUpAt: number, messagesHere: number, messagesThere: number, 
 /**
  * What accepts the offer.
  */

@@ -6,11 +6,19 @@ import type { ProjectFiles } from "./ProjectFiles";
 
 export type BackupStatus = { settings: BackupSettings, destination: Destination, 
 /**
- * When every workspace was last found to have a good backup there.
+ * Every session has a sound backup there, and no backup is overdue.
+ */
+isSafe: boolean, 
+/**
+ * When every workspace was last found to have a good backup there, unless one is lost since.
  */
 backedUpAt: number | null, 
 /**
- * What went wrong in the last attempt.
+ * How many sessions are in none of the sound backups that the last run left.
+ */
+unsaved: number, 
+/**
+ * What went wrong in the last attempt, or has happened to its backups since.
  */
 failures: Array<Failure>, dueAt: number | null, overdue: boolean, 
 /**

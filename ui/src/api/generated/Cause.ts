@@ -3,4 +3,4 @@
 /**
  * The families of faults, as they are explained to people.
  */
-export type Cause = "damaged-bytes" | "damaged-header" | "rows-lost" | "two-writers" | "broken-structure" | "invalid-content" | "unknown-event" | "newer-format" | "unreadable" | "misplaced" | "duplicate" | "folder-missing" | "attachment-missing" | "preset-missing" | "oddity" | "older-dsh-wrote" | "not-in-workspace" | "leftover" | "unpublished" | "interrupted" | "broken-registry" | "stale-entry" | "foreign-workspace" | "broken-settings" | "plugin-missing" | "sqlite-store";
+export type Cause = "damaged-bytes" | "damaged-header" | "rows-lost" | "two-writers" | "broken-structure" | "invalid-content" | "unknown-event" | "newer-format" | "from-newer-dsh" | "needs-newer-dsh" | "dsh-refuses" | "unreadable" | "misplaced" | "duplicate" | "folder-missing" | "attachment-missing" | "preset-missing" | "oddity" | "older-dsh-wrote" | "not-in-workspace" | "leftover" | "unpublished" | "interrupted" | "broken-registry" | "session-gone" | "conflict-copy" | "stale-entry" | "foreign-workspace" | "broken-settings" | "plugin-missing" | "sqlite-store";

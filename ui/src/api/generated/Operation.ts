@@ -4,6 +4,7 @@ import type { Failure } from "./Failure";
 import type { NoUndo } from "./NoUndo";
 import type { OperationState } from "./OperationState";
 import type { Subject } from "./Subject";
+import type { Waits } from "./Waits";
 
 /**
  * One line of the history.
@@ -21,6 +22,14 @@ sessions: Array<Subject>,
  * The folder of a move, the files of an import, or the title of a workspace.
  */
 target: string | null, state: OperationState, 
+/**
+ * How much of it waits for DSH.
+ */
+waits: Waits, 
+/**
+ * It has been undone for some of its sessions, and can still be for the others.
+ */
+partlyUndone: boolean, 
 /**
  * Why a queued operation could not be applied. It stays queued until it is or is undone.
  */

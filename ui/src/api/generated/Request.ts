@@ -5,11 +5,11 @@ import type { Mode } from "./Mode";
 import type { Restoration } from "./Restoration";
 
 /**
- * A change that the user asks for. An id may be a unique prefix, and may leave out `session-`.
+ * A change that the user asks for. Ids are whole, but see [`crate::Drydock::taking_id_prefixes`].
  *
- * Agents get a tool for each variant, with its doc comment, but not what `schemars` skips.
+ * Where a variant is one of the agents' tools, its doc comment is what the model reads.
  */
-export type Request = { "action": "import" } & Importation | { "action": "restore-backup" } & Restoration | { "action": "delete", ids: Array<string>, 
+export type Request = { "action": "import" } & Importation | { "action": "restore-backup" } & Restoration | { "action": "restore-version", id: string, version: string, } | { "action": "forget-sessions", ids: Array<string>, } | { "action": "delete", ids: Array<string>, 
 /**
  * Those of their related files that go with them.
  */

@@ -3,7 +3,7 @@ import type { Mapping } from "./Mapping";
 
 export type Restoration = { 
 /**
- * Backups, or folders of which the newest of each workspace is taken.
+ * Backups, or folders of which the newest sound copy of each session is taken.
  */
 paths: Array<string>, 
 /**

@@ -75,7 +75,12 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
             )}
           </RecordList>
           {chosen ? (
-            <PagedExcerpt key={chosen.id} name={[path, chosen.id]} cwd={chosen.cwd} read={(number, job) => call("backup_page", { path, id: chosen.id, number, job })} />
+            <PagedExcerpt
+              key={chosen.id}
+              name={[path, chosen.id]}
+              cwd={chosen.cwd}
+              read={(number, job) => call("backup_page", { path, id: chosen.id, number, job })}
+            />
           ) : (
             <Empty icon={MessageSquare} title={t("backups.pick")} hint={t("backups.pickHint")} />
           )}

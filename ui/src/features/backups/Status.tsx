@@ -24,7 +24,8 @@ export function Status() {
     );
   }
   if (!status) return null;
-  const { settings, destination, isSafe, unsaved, backedUpAt, dueAt, overdue, failures, asking } = status;
+  const { settings, destination, isSafe, unsaved, backedUpAt, dueAt, overdue, failures, asking } =
+    status;
   const failure = failures[0] && explain(failures[0]);
 
   async function takeFiles(folder: string) {
@@ -44,7 +45,9 @@ export function Status() {
           </strong>
           <small className="clip">
             {facts(
-              backedUpAt !== null && unsaved > 0 && t("backups.unsaved", { what: t("count.sessions", { count: unsaved }) }),
+              backedUpAt !== null &&
+                unsaved > 0 &&
+                t("backups.unsaved", { what: t("count.sessions", { count: unsaved }) }),
               dueAt === null
                 ? t("backups.unscheduled")
                 : t(`schedule.options.${settings.schedule}`),

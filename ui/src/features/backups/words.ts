@@ -229,7 +229,8 @@ export const backupNotes = {
     "from-older-backup":
       "Sessions that come from the older backup {{path}}, since no newer one has them whole: {{count, number}}.",
     "other-home-left-out": "The backups of this computer's other home, {{path}}, are left out.",
-    "workspace-left-out": "The workspace of {{path}} is left out, since it has been moved or removed.",
+    "workspace-left-out":
+      "The workspace of {{path}} is left out, since it has been moved or removed.",
     "mapped-as-before": "What was in {{path}} goes to {{to}}, as it did before.",
     "files-from-older-backup":
       "The project's files come from {{path}}, the last backup that has any.",

@@ -16,7 +16,11 @@ export async function askIfRisky(request: Request): Promise<boolean> {
   if (!stopsDsh && !preview?.risksWorktree) return false;
   const risk = stopsDsh ? "stopsDsh" : "worktree";
   showDialog(
-    <PlanDialog request={request} title={t(`outcome.${risk}Title`)} lead={t(`outcome.${risk}Lead`)} />,
+    <PlanDialog
+      request={request}
+      title={t(`outcome.${risk}Title`)}
+      lead={t(`outcome.${risk}Lead`)}
+    />,
   );
   return true;
 }

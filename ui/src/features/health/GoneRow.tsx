@@ -21,7 +21,8 @@ export function GoneRow({ findings }: { findings: Finding[] }) {
   const offered = offers.flatMap(({ sessionId }) => sessionId ?? []);
   const what = t("count.sessions", { count: ids.length });
 
-  const restore = () => (offers.length > 0 ? restoreFrom(folders, offered) : pickFolderAndRestore());
+  const restore = () =>
+    offers.length > 0 ? restoreFrom(folders, offered) : pickFolderAndRestore();
   const forget = () =>
     showDialog(
       <PlanDialog

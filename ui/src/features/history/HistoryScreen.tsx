@@ -98,7 +98,8 @@ export function HistoryScreen() {
 
 function HistoryRow({ operation }: { operation: Operation }) {
   const { t } = useTranslation();
-  const { id, action, time, sessions, target, state, waits, partlyUndone, conflict, noUndo } = operation;
+  const { id, action, time, sessions, target, state, waits, partlyUndone, conflict, noUndo } =
+    operation;
   const Icon = ICONS[action];
   const pending = state === "pending";
   const problem = conflict && explain(conflict);

@@ -3,7 +3,15 @@ import type { Session } from "@/api/generated/Session";
 import type { ActionName } from "@/features/changes/actions";
 import { whyReadOnly } from "./readOnly";
 
-const ONLY_READ: ActionName[] = ["export", "copy-mention", "copy-id", "reveal", "related", "notes", "versions"];
+const ONLY_READ: ActionName[] = [
+  "export",
+  "copy-mention",
+  "copy-id",
+  "reveal",
+  "related",
+  "notes",
+  "versions",
+];
 /** These change DSH's sidebar, and no session. */
 const ONLY_MARK: ActionName[] = ["pin", "unpin", "archive", "unarchive"];
 

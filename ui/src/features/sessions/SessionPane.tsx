@@ -92,9 +92,7 @@ export function SessionPane() {
     if (isSearch)
       return found.data ? <NoResults isComplete={found.data.unindexed === 0} /> : <Loading />;
     if (problems.some(({ code }) => code === "no-home" || code === "sessions-gone")) {
-      return (
-        <Empty icon={FolderX} title={t("list.gone")} hint={t("list.goneHint")} />
-      );
+      return <Empty icon={FolderX} title={t("list.gone")} hint={t("list.goneHint")} />;
     }
     return (
       <Empty

@@ -39,7 +39,8 @@ export const versionNotes = {
     "version-as-copy": "{{session}} stays as it is, and this version becomes a new session.",
   },
   zh: {
-    "version-in-place": "不会丢失任何内容，因此这个版本将替换{{session}}，当前状态会保留为一个版本。",
+    "version-in-place":
+      "不会丢失任何内容，因此这个版本将替换{{session}}，当前状态会保留为一个版本。",
     "version-as-copy": "{{session}}保持不变，这个版本将成为一个新会话。",
   },
 };

@@ -33,7 +33,7 @@ fn every_message_that_was_not_erased_can_be_reached() {
     for seed in seeds() {
         let (mut world, mut reader) = (World::new(seed), Reader::default());
         world.add_old_sessions();
-        let mut said = reader.everything(&mut world);
+        let mut said = reader.find(&world, &BTreeSet::new());
         for (name, play) in world.shuffled([&all[..], &all].concat()) {
             world.story.push((*name).to_owned());
             *successes.get_mut(name).unwrap() += u32::from(play(&mut world) == Some(true));
@@ -43,7 +43,7 @@ fn every_message_that_was_not_erased_can_be_reached() {
                 "seed {seed}: {:#?}",
                 world.story
             );
-            let now = reader.everything(&mut world);
+            let now = reader.find(&world, &said);
             let lost: Vec<_> = said.difference(&now).filter(|it| !world.may_lose(it)).collect();
             assert!(lost.is_empty(), "seed {seed}: {lost:?} {:#?}", world.story);
             (said, world.has_agreed_to_lose_undo_copies) = (now, false);

@@ -15,32 +15,31 @@ pub struct Message {
 
 #[derive(Default)]
 pub struct Reader {
-    ids: BTreeSet<String>,
     /// By a name that changes whenever the conversation does.
     texts: HashMap<String, Vec<String>>,
 }
 
 impl Reader {
-    /// With the drive plugged in for the moment.
-    pub fn everything(&mut self, world: &mut World) -> BTreeSet<Message> {
+    /// All in the home and the trash, and among the versions what else it takes to cover `wanted`.
+    /// The drive is plugged in for the moment.
+    pub fn find(&mut self, world: &World, wanted: &BTreeSet<Message>) -> BTreeSet<Message> {
         let was_plugged_in = world.set_drive(true);
         let (drydock, job, mut found) = (&world.drydock, Job::default(), BTreeSet::new());
-        let mut note = |session: &String, texts: &Vec<String>| {
-            found.extend(
-                texts.iter().map(|text| Message { session: session.clone(), text: text.clone() }),
-            );
-        };
         for session in world.overview().sessions {
             let name = format!("{} {}", session.id, session.revision);
-            note(&session.id, self.texts.entry(name).or_insert_with(|| read(drydock, &session.id)));
-            self.ids.insert(session.id);
+            add(
+                &mut found,
+                &session.id,
+                self.texts.entry(name).or_insert_with(|| read(drydock, &session.id)),
+            );
         }
         for entry in drydock.trash().unwrap() {
             for id in &entry.session_ids {
-                note(id, &read(drydock, &format!("trash:{}:{id}", entry.id)));
+                add(&mut found, id, &read(drydock, &format!("trash:{}:{id}", entry.id)));
             }
         }
-        for id in &self.ids {
+        let ids: BTreeSet<_> = wanted.difference(&found).map(|it| it.session.clone()).collect();
+        for id in &ids {
             let versions = match drydock.versions(id, &job) {
                 Ok(found) if found.id == *id => found.versions,
                 Ok(_) | Err(Error::NoSession { .. }) => continue,
@@ -51,7 +50,7 @@ impl Reader {
                     let opened = drydock.open_version(id, &version.id, &job).unwrap();
                     read(&opened.drydock, &opened.id)
                 });
-                note(id, texts);
+                add(&mut found, id, texts);
             }
         }
         world.set_drive(was_plugged_in);
@@ -71,4 +70,10 @@ fn read(drydock: &Drydock, address: &str) -> Vec<String> {
     drydock.transcript(address, note).unwrap();
     texts.retain(|text| !text.is_empty());
     texts
+}
+
+fn add(found: &mut BTreeSet<Message>, session: &str, texts: &[String]) {
+    found.extend(
+        texts.iter().map(|text| Message { session: session.to_owned(), text: text.clone() }),
+    );
 }
