@@ -19,4 +19,5 @@ mod search;
 mod sizes;
 mod transfer;
 mod tray;
+mod versions;
 mod window;

@@ -9,7 +9,7 @@ use drydock_testkit::{Scratch, files_under};
 use crate::window::*;
 
 #[tokio::test]
-async fn an_export_dropped_on_another_home_continues_there() {
+async fn an_export_dropped_where_there_is_no_home_continues_there() {
     let source = Scratch::generated();
     let session = source.session("tools");
     let title = session["title"].as_str().unwrap();
@@ -24,8 +24,9 @@ async fn an_export_dropped_on_another_home_continues_there() {
     drop(window);
 
     let target = Scratch::empty();
-    let window = Window::on(&target).await;
-    window.sees(MAIN, "Import from other tools").await;
+    fs::remove_dir_all(target.home()).unwrap();
+    let window = Window::start(&target, Some(&target.home())).await;
+    window.sees(MAIN, "Welcome").await;
     window.desktop.drop_file(&archive);
     window.sees(DIALOG, title).await;
     window.click(DIALOG, "Import 1 session").await;

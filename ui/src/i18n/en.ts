@@ -576,7 +576,7 @@ export const en = {
     },
     home: "DSH home",
     gone: {
-      title: "{{what}} left the home, and Drydock did not delete them",
+      title: "{{what}} left the home by other means than Drydock",
       backedUp: "The backups have {{titles}}.",
       noBackup:
         "Drydock knows of no backup that has them. If they are on another drive, plug it in.",

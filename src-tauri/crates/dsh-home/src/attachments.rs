@@ -62,11 +62,13 @@ impl Home {
     /// Stores `source`, a file on the home's volume with the bytes of `reference`. What is there
     /// already is left alone, unless it is corrupt.
     pub fn store_attachment(&self, reference: &Reference, source: &Path) -> Result {
-        let mut permissions = source.metadata().at(source)?.permissions();
         // On Windows the flag would also keep `source` from being removed.
-        permissions.set_readonly(cfg!(unix));
-        // Not every file system has modes.
-        let _ = fs::set_permissions(source, permissions);
+        if cfg!(unix) {
+            let mut permissions = source.metadata().at(source)?.permissions();
+            permissions.set_readonly(true);
+            // Not every file system has modes.
+            let _ = fs::set_permissions(source, permissions);
+        }
         if let Reference::File { digest, .. } = reference {
             link(source, &self.attachment_folder("file-objects", digest), digest)?;
         }

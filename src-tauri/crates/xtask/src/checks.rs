@@ -8,7 +8,7 @@ use crate::{bindings, target_dir, ui};
 
 /// The window's tests that are run again with the engine of Windows. The others need Tauri's own
 /// window, for its drops, its menu or its tray.
-const CHROMIUM_JOURNEYS: [&str; 9] = [
+const CHROMIUM_JOURNEYS: [&str; 10] = [
     "browsing::",
     "changing::",
     "health::",
@@ -18,6 +18,7 @@ const CHROMIUM_JOURNEYS: [&str; 9] = [
     "promises::",
     "search::",
     "transfer::a_document",
+    "versions::",
 ];
 
 pub fn run_all(sh: &Shell) -> Result<()> {
