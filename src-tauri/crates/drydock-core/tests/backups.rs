@@ -26,7 +26,7 @@ fn a_backup_catches_up_after_sleep_and_after_its_drive_returns() {
     };
     let back_up =
         || drydock.back_up(&drydock.backup_settings().unwrap(), &Job::default()).map(drop);
-    assert_eq!((after(0), env.scheduled_homes().len()), ((false, false), 0));
+    assert_eq!((after(0), env.scheduled_homes().unwrap().len()), ((false, false), 0));
 
     let folder = Some(drive.join("backups"));
     let status = drydock.set_backup_settings(BackupSettings {
@@ -35,7 +35,7 @@ fn a_backup_catches_up_after_sleep_and_after_its_drive_returns() {
         ..Default::default()
     });
     assert!(status.unwrap().destination.on_home_disk);
-    assert_eq!((after(0), env.scheduled_homes()), ((true, false), vec![scratch.home()]));
+    assert_eq!((after(0), env.scheduled_homes().unwrap()), ((true, false), vec![scratch.home()]));
     back_up().unwrap();
     assert_eq!([after(59), after(1), after(600)], [(false, false), (true, false), (true, true)]);
     back_up().unwrap();

@@ -49,10 +49,12 @@ impl Receipt {
     }
 }
 
+type ReceiptFile = (PathBuf, Receipt);
+
 impl Drydock {
     /// Last put away first, with those of dsh-session-kit.
     pub fn put_away_workspaces(&self) -> Result<Vec<PutAway>> {
-        let describe = |(file, receipt): (PathBuf, Receipt)| PutAway {
+        let describe = |(file, receipt): ReceiptFile| PutAway {
             from_kit: !file.starts_with(self.store.root()),
             missing: crate::snapshot::real_folder(&receipt.path).is_none(),
             sessions: receipt.sessions.len() as u32,
@@ -63,12 +65,12 @@ impl Drydock {
         Ok(self.receipts()?.into_iter().map(describe).collect())
     }
 
-    pub(crate) fn receipts(&self) -> Result<Vec<(PathBuf, Receipt)>> {
+    pub(crate) fn receipts(&self) -> Result<Vec<ReceiptFile>> {
         Ok(self.receipts_and_errors()?.0)
     }
 
     /// One that cannot be read hides no other.
-    pub(crate) fn receipts_and_errors(&self) -> Result<(Vec<(PathBuf, Receipt)>, Vec<Error>)> {
+    pub(crate) fn receipts_and_errors(&self) -> Result<(Vec<ReceiptFile>, Vec<Error>)> {
         let (own, kits) = (self.store.root().join(FOLDER), self.home.root().join(KIT_FOLDER));
         let (mut receipts, mut errors) = (Vec::new(), Vec::new());
         for name in files::names_in(&own)?.iter().filter(|name| name.ends_with(".json")) {
