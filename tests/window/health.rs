@@ -31,6 +31,8 @@ async fn repair_all_mends_a_home_that_stops_dsh() {
 
     window.click(SIDEBAR, "History").await;
     window.click(MAIN, "Undo").await;
+    window.sees(DIALOG, "DSH will not start after this").await;
+    window.click(DIALOG, "Undo").await;
     window.click(SIDEBAR, "Health").await;
     window.sees(MAIN, "DSH will not start").await;
     assert!(logs() == damaged, "undo brings both copies back");

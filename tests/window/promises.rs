@@ -126,8 +126,8 @@ async fn the_window_and_another_drydock_change_the_home_at_once_beside_dsh() {
     let scratch = Scratch::generated();
     let (held, before) =
         (scratch.id("tools"), scratch.expected()["sessions"].as_array().unwrap().len());
-    let dsh = scratch.hold(held);
     let window = Window::on(&scratch).await;
+    let dsh = scratch.hold(held);
     let (drydock, renamed) = (beside(&scratch), scratch.id("chinese").to_owned());
     let (stop, stopped) = std::sync::mpsc::channel::<()>();
     let other = std::thread::spawn(move || {

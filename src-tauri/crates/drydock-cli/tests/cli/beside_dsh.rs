@@ -135,8 +135,7 @@ fn queued_changes_to_one_session_land_in_order() {
     drop(dsh);
     assert_eq!(items(&scratch.ok(&["sync", "--dry-run"])["pending"]).len(), 4);
     scratch.ok(&["sync"]);
-    assert_eq!(
-        [returned, restored].map(|id| scratch.row(id)["workspace"].clone()),
-        [old, text(&new)]
-    );
+    // The delete has cancelled the move that waited for that session.
+    let places = [returned, restored].map(|id| scratch.row(id)["workspace"].clone());
+    assert_eq!(places, ["chat", "tools"].map(|kind| scratch.session(kind)["cwd"].clone()));
 }

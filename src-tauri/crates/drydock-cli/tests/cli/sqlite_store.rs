@@ -490,7 +490,7 @@ fn a_backup_has_created_plugins_and_the_choice_of_store_and_no_consent_or_cache(
 
 #[test]
 fn the_stored_backup_of_version_2_opens() {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/stored/v2");
+    let stored = crate::stored::stored("v2");
     let scratch = Scratch::empty();
     let backups = scratch.copy_into("backups", &stored.join("backups"));
     assert_eq!(column(&scratch.ok(&["verify", text(&backups)])["archives"], "sessions"), [2, 1]);

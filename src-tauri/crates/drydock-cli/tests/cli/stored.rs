@@ -1,7 +1,7 @@
 //! The files that earlier releases stored still open, whole.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use drydock_testkit::{Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
@@ -12,9 +12,13 @@ fn each(list: &Value, key: &str) -> Vec<Value> {
     items(list).iter().map(|item| item[key].clone()).collect()
 }
 
+pub fn stored(version: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/stored").join(version)
+}
+
 #[test]
 fn version_1() {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/stored/v1");
+    let stored = stored("v1");
     let scratch = Scratch::empty();
     let [_, _, backups, chats] =
         ["home", "own", "backups", "chats"].map(|it| scratch.copy_into(it, &stored.join(it)));
@@ -60,4 +64,37 @@ fn version_1() {
     assert!(scratch.folder("user/project").join("tides.py").is_file());
     needs_dsh!();
     assert_eq!(scratch.check().accepted().sessions().len(), 3);
+}
+
+#[test]
+fn version_3() {
+    let (stored, scratch) = (stored("v3"), Scratch::empty());
+    let [_, _, backups] =
+        ["home", "own", "backups"].map(|it| scratch.copy_into(it, &stored.join(it)));
+    let turns = || {
+        let mut rows = items(&scratch.ok(&["list"])["sessions"]).to_vec();
+        rows.sort_by_key(|row| row["title"].to_string());
+        Value::from_iter(rows.iter().map(|row| json!([row["title"], row["turns"]])))
+    };
+    let as_stored = json!([["Buoys", 2], ["Charts, renamed", 1], ["Tides", 2]]);
+    assert_eq!(turns(), as_stored);
+    assert_eq!(scratch.ok(&["schedule"])["settings"]["schedule"], "daily");
+    let history = scratch.ok(&["history"])["operations"].take();
+    let actions =
+        ["forget-sessions", "restore-version", "compact", "undo", "rename", "compact", "import"];
+    assert_eq!(each(&history, "action"), actions);
+    assert_eq!(history[5]["partlyUndone"], true);
+    for operation in ["6", "3", "2"] {
+        scratch.ok(&["undo", operation]);
+    }
+    assert_eq!(turns(), json!([["Buoys", 1], ["Charts", 2], ["Tides", 2]]));
+
+    fs::remove_dir_all(scratch.home()).unwrap();
+    let map = format!("/home/user={}", scratch.folder("user").display());
+    scratch.ok(&["restore", text(&backups), "--map", &map]);
+    assert_eq!(turns(), as_stored);
+    let spilled: Vec<_> = files_under(&scratch.folder("tmp")).into_values().collect();
+    assert_eq!(spilled, [b"high water at noon\n"]);
+    needs_dsh!();
+    scratch.check().accepted();
 }
