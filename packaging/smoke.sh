@@ -56,6 +56,6 @@ is_whole "$@"
 
 "$@" --home new backup --to backups
 rm -r new/sessions/*
-"$@" --home new restore backups --apply
+"$@" --home new restore backups
 is_whole "$@"
 echo "$("$@" --version | tr -d '\r') works."

@@ -79,9 +79,11 @@ async fn a_held_session_is_followed_live_and_changes_wait_for_dsh() {
     window.click(MAIN, "More actions").await;
     window.click(MENU, "Pin").await;
     window.sees(SIDEBAR, "1 pending").await;
-    window.desktop.press("alt+F4");
-    window.sees(DIALOG, "still waiting for DSH to quit").await;
-    window.click(DIALOG, "Cancel").await;
+    if window.is_the_app() {
+        window.desktop.press("alt+F4");
+        window.sees(DIALOG, "still waiting for DSH to quit").await;
+        window.click(DIALOG, "Cancel").await;
+    }
 
     drop(dsh);
     window.no_longer_sees(SIDEBAR, "pending").await;

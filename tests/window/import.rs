@@ -39,7 +39,9 @@ async fn chats_are_found_previewed_ticked_and_continue_in_dsh() {
         verdict.sessions().iter().any(|it| it["workspace"]["path"] == harbour.to_str().unwrap())
     );
 
-    window.desktop.drop_file(&chat_samples().join("chatgpt/chatgpt-export-split.zip"));
-    window.sees(MAIN, "From chatgpt-export-split.zip").await;
-    window.sees(CHATS, "Import 2 chats").await;
+    if window.is_the_app() {
+        window.desktop.drop_file(&chat_samples().join("chatgpt/chatgpt-export-split.zip"));
+        window.sees(MAIN, "From chatgpt-export-split.zip").await;
+        window.sees(CHATS, "Import 2 chats").await;
+    }
 }

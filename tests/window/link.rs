@@ -36,7 +36,11 @@ async fn the_link_is_offered_when_dsh_is_in_the_way_and_then_carries_a_message()
     window.click(DIALOG, "DSH and agents").await;
     window.click(DIALOG, "Add to DSH").await;
     window.click(DIALOG, "Allow changes").await;
-    dsh.ask_until(&json!({"op": "tools"}), |tools| tools.to_string().contains("drydock__delete"));
+    if window.is_the_app() {
+        dsh.ask_until(&json!({"op": "tools"}), |tools| {
+            tools.to_string().contains("drydock__delete")
+        });
+    }
     window.click(DIALOG, "Remove").await;
     window.sees(DIALOG, "Not installed").await;
 }

@@ -61,10 +61,12 @@ async fn hostile_text_stays_text_and_causes_no_request() {
         window.sees(MAIN, title).await;
         stays_inert().await;
     }
-    window.desktop.drop_file(&chat);
-    window.click(MAIN, title).await;
-    window.sees(TRANSCRIPT, "the end").await;
-    stays_inert().await;
+    if window.is_the_app() {
+        window.desktop.drop_file(&chat);
+        window.click(MAIN, title).await;
+        window.sees(TRANSCRIPT, "the end").await;
+        stays_inert().await;
+    }
     server.set_nonblocking(true).unwrap();
     assert!(server.accept().is_err());
 }

@@ -79,6 +79,11 @@ impl Window {
         Self { client, _programs: programs, desktop, bus }
     }
 
+    /// False in Chromium, which takes no drop, asks nothing on closing and has no command beside it.
+    pub fn is_the_app(&self) -> bool {
+        !chromium::is_used()
+    }
+
     /// Another start of the app on this desktop, by the user of `scratch`.
     pub fn launcher(&self, scratch: &Scratch) -> Command {
         as_user(APP, scratch, &self.desktop, &self.bus)

@@ -360,7 +360,7 @@ export const en = {
     "attachments-wait":
       "Attachments that nothing else uses are erased once DSH has quit and every log can be read.",
     "undo-copies-erased":
-      "This frees {{size}}. Changes that can then no longer be undone: {{count}}. Turns that exist nowhere else, and are lost: {{turns, number}}.",
+      "This frees {{size}}. Changes that can then no longer be undone: {{count}}. Turns that exist nowhere else, in whole or in part, and are lost: {{turns, number}}.",
     "workspace-stays": "The workspace of {{path}} stays, since some of its sessions do.",
     "trash-stays-in-home": "The trash stays in the DSH home for now. {{detail}}",
   } satisfies Words<Note["code"]>,

@@ -319,7 +319,7 @@ export const zh: Translation = {
     "attachments-spared": "部分附件又被引用了，因此会放回原处。",
     "attachments-wait": "别处未使用的附件会在 DSH 退出且所有日志都可读取后抹除。",
     "undo-copies-erased":
-      "将释放 {{size}}。此后有 {{count}} 项更改无法撤销；有 {{turns, number}} 轮对话别处没有副本，将会丢失。",
+      "将释放 {{size}}。此后有 {{count}} 项更改无法撤销；有 {{turns, number}} 轮对话的全部或部分内容别处没有副本，将会丢失。",
     "workspace-stays": "{{path}} 的工作区会保留，因为仍有会话留在其中。",
     "trash-stays-in-home": "回收站内容暂时留在 DSH 目录中。{{detail}}",
   },

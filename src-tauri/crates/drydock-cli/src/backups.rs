@@ -270,9 +270,9 @@ impl Context {
         ];
         let lines = [
             format!(
-                "Schedule: {}. Last backup: {}.",
+                "Schedule: {}. Last whole backup in this folder: {}.",
                 words(&settings.schedule),
-                status.backed_up_at.map_or("never".to_owned(), time)
+                status.backed_up_at.map_or("none".to_owned(), time)
             ),
             format!(
                 "Folder: {}, with {} of each workspace.",

@@ -29,7 +29,7 @@ impl Context {
             ),
             (
                 has(|finding| finding.cause == Cause::SessionGone),
-                "Restore the sessions that are gone, or if you deleted them, run `drydock forget`.",
+                "Restore the sessions that are gone, or if you deleted them, run `drydock forget`. A backup on a drive that is unplugged is not offered.",
             ),
             (
                 has(|finding| finding.cause == Cause::FromNewerDsh),
@@ -44,12 +44,6 @@ impl Context {
                 "`drydock salvage ID` copies the words of a log that DSH refuses into a new session.",
             ),
         ];
-        let verdict = format!(
-            "Checked {}: {}, {} harmless.",
-            count(diagnosis.sessions, "session"),
-            count(serious, "fault"),
-            findings.len() - serious
-        );
         let mut offers = self.drydock.backup_offers(&self.job)?;
         let is_asked = |id: &String| {
             ids.iter().any(|given| {
@@ -57,6 +51,18 @@ impl Context {
             })
         };
         offers.retain(|offer| ids.is_empty() || offer.session_id.as_ref().is_none_or(is_asked));
+        // Such a log breaks no rule, and has lost messages all the same.
+        let is_unreported = |id: &&String| {
+            let mut its = findings.iter().filter(|it| it.session_id.as_ref() == Some(id));
+            its.all(|finding| finding.severity == Severity::Harmless)
+        };
+        let shrunk = offers.iter().flat_map(|it| &it.session_id).filter(is_unreported).count();
+        let verdict = format!(
+            "Checked {}: {}, {} harmless.",
+            count(diagnosis.sessions, "session"),
+            count(serious + shrunk, "fault"),
+            findings.len() - serious
+        );
         let mut answer = serde_json::json!(diagnosis);
         answer["offers"] = serde_json::json!(offers);
         self.out.answer(&answer, || {
@@ -73,7 +79,7 @@ impl Context {
                 .chain(advice)
                 .chain(offers.iter().map(describe_offer))
         });
-        if serious > 0 {
+        if serious + shrunk > 0 {
             self.out.mark_failed();
         }
         Ok(())

@@ -102,7 +102,9 @@ impl Output {
     }
 
     pub fn complain_of(&self, failure: &Failure) {
-        self.complain(&format!("{} {}", failure.message, failure.hint));
+        // A message may end in another program's words.
+        let message = failure.message.trim_end_matches('.');
+        self.complain(&format!("{message}. {}", failure.hint));
         if let Error::ChangedSince { id, earlier: Some(version) } = &failure.error {
             self.message(&format!("To do so: drydock versions restore {id} {version}"));
         }

@@ -97,14 +97,16 @@ impl Context {
         let named =
             named.iter().map(|it| self.drydock.trash_entry(it)).collect::<Result<Vec<_>>>()?;
         entries.retain(|entry| named.is_empty() || named.contains(entry));
+        let mut entries: Vec<_> = entries.into_iter().map(|it| it.id).collect();
+        if named.is_empty() {
+            // Named by its folder, each is reported as out of reach, and is kept.
+            entries.extend(self.drydock.unreachable_trash()?);
+        }
         if entries.is_empty() {
             self.report(Action::Purge, false, None, &Effect::default());
             return Ok(());
         }
-        self.change(
-            Request::Purge { entries: entries.into_iter().map(|it| it.id).collect() },
-            apply,
-        )
+        self.change(Request::Purge { entries }, apply)
     }
 }
 

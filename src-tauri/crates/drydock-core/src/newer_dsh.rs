@@ -38,6 +38,12 @@ impl NewerDsh {
     }
 }
 
+impl Entry {
+    pub fn is_sign_of_newer_dsh(&self) -> bool {
+        self.summary.traces.has_newer_record || self.summary.format > FORMAT
+    }
+}
+
 impl Snapshot {
     /// Why `entry` counts as a newer DSH's, and so is never rewritten. None if it does not.
     pub fn newer_dsh_reason(&self, entry: &Entry) -> Option<String> {

@@ -3,14 +3,22 @@
 use dsh_log::json::Json;
 use dsh_log::newer::TESTED_RELEASE;
 
-use crate::Home;
 use crate::settings::read_json;
+use crate::{Home, files};
+
+const MARKER: &str = "newer-dsh-seen";
 
 impl Home {
-    /// Whether it has files that only a newer DSH writes.
+    /// Whether it has files that only a newer DSH writes, or [has had some](Self::remember_newer_dsh).
     pub fn has_newer_files(&self) -> bool {
         self.sqlite_folder().is_dir()
             || read_json(&self.schedule_path())["unit"]["version"].count() > Some(1)
+            || self.own_folder().join(MARKER).exists()
+    }
+
+    /// For when the last sign is about to go, while logs of that DSH stay.
+    pub fn remember_newer_dsh(&self) -> files::Result {
+        files::replace(&self.own_folder().join(MARKER), b"")
     }
 }
 

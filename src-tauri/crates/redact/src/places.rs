@@ -15,7 +15,8 @@ use crate::words;
 const PARTS: [(&str, &str); 5] = [
     // One argument of a command, which is the secret.
     ("WORD", r#"(?:STRING|([!-~&&[^-"'`\\]](?:[!-~&&[^"'`\\]]*[!-~&&[^"'`\\;,)]])?))"#),
-    ("STRING", r#"(?:'([^'\n]+)'|"([^"\n]+)"|\\"([^"\\\n]+)\\")"#),
+    // SQL doubles a quote within a string.
+    ("STRING", r#"(?:'([^'\n](?:[^'\n]|'')*)'|"([^"\n]+)"|\\"([^"\\\n]+)\\")"#),
     // Any other arguments of the same command, up to the space before the next.
     ("ARGS", r"(?:\.exe)?(?: (?:[^\n|;]|\\\r?\n)*?)? +"),
     // An argument of a call that is not the secret.
@@ -130,7 +131,7 @@ const PATTERNS: &[(&str, &str, Judge)] = &[
     ),
     (
         "password ",
-        r"(?i:\b(?:user|role) +[!-~]+ +(?:[a-z]+ +){0,5}password +)'([^'\n]+)'",
+        r"(?i:\b(?:user|role) +[!-~]+ +(?:[a-z]+ +){0,5}password +)'([^'\n](?:[^'\n]|'')*)'",
         password,
     ),
     ("set password", r"(?i:set +password +(?:for +[!-~]+ *)?= *(?:password\()?)STRING", password),

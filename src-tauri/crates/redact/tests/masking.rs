@@ -140,6 +140,14 @@ fn a_password_goes_whole_whatever_signs_it_holds() {
 }
 
 #[test]
+fn a_doubled_quote_does_not_end_a_password_in_sql() {
+    for start in ["CREATE USER app IDENTIFIED BY", "ALTER ROLE app WITH PASSWORD"] {
+        let query = format!("{start} 'Ab92kd''lqPx';");
+        assert_eq!(secrets().mask(&query), format!("{start} '{}';", Kind::Password.mark()));
+    }
+}
+
+#[test]
 fn a_long_key_goes_whole() {
     let text = format!("client-key-data: {}==\nuser: ann", random(2000));
     assert_eq!(secrets().mask(&text), "client-key-data: [redacted API key]\nuser: ann");

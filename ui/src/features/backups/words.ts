@@ -234,6 +234,8 @@ export const backupNotes = {
     "mapped-as-before": "What was in {{path}} goes to {{to}}, as it did before.",
     "files-from-older-backup":
       "The project's files come from {{path}}, the last backup that has any.",
+    "restored-damaged":
+      "{{session}} was already damaged when it was backed up. Health can repair it.",
     "attachments-restored": "Attachments that are put back: {{count, number}}.",
   },
   zh: {
@@ -253,6 +255,7 @@ export const backupNotes = {
     "workspace-left-out": "{{path}} 的工作区已被移动或移除，不会恢复。",
     "mapped-as-before": "原先位于 {{path}} 的内容会和之前一样放到 {{to}}。",
     "files-from-older-backup": "项目文件取自 {{path}}，它是最后一份含有项目文件的备份。",
+    "restored-damaged": "{{session}}在备份时就已损坏，可以在“健康”中修复。",
     "attachments-restored": "将恢复 {{count, number}} 个附件。",
   },
 };

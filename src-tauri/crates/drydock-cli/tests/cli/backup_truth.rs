@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::{Scratch, files_under};
+use drydock_testkit::{Scratch, files_under, with_turn};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -95,6 +95,7 @@ fn no_backup_goes_to_the_system_disk_in_place_of_a_drive() {
     // Unplugging it can leave the empty folder that it was mounted on.
     fs::remove_dir_all(&folder).unwrap();
     scratch.refused(&["backup", "--to", text(&folder)], "backup-folder-missing");
+    scratch.refused(&["schedule", "daily", "--to", text(&folder)], "backup-folder-missing");
 }
 
 #[test]
@@ -183,4 +184,40 @@ fn spilled_tool_output_outlasts_dshs_sweep_comes_back_and_is_erased() {
     assert!(
         entries.iter().all(|(_, bytes)| bytes != b"barnacle") && files_under(&temporary).is_empty()
     );
+}
+
+#[test]
+fn retention_goes_by_the_turns_of_a_conflict_copy_and_not_by_its_name() {
+    let scratch = sample();
+    let copy = scratch.log_path(HEIGHTS).with_file_name("session.v4.jsonl-LAPTOP.zstd");
+    let spared = |log: Vec<u8>| {
+        fs::write(&copy, log).unwrap();
+        items(&back_up(&scratch, &["--keep", "1"])["spared"]).len()
+    };
+    let first = with_turn(scratch.log(HEIGHTS), "The first conflict.");
+    assert_eq!([spared(first.clone()), spared(with_turn(first, "It goes on."))], [0, 0]);
+    assert_eq!(spared(with_turn(scratch.log(HEIGHTS), "Another conflict.")), 1);
+}
+
+#[test]
+fn a_project_that_has_only_litter_left_is_empty() {
+    let scratch = sample();
+    let project = scratch.folder("project");
+    scratch.ok(&["move", OFFLINE, "--to", text(&project), "--apply"]);
+    fs::write(project.join("a.txt"), "ebb").unwrap();
+    back_up(&scratch, &[]);
+    fs::rename(project.join("a.txt"), project.join(".DS_Store")).unwrap();
+    assert_eq!(items(&back_up(&scratch, &["--keep", "1"])["spared"]).len(), 1);
+    scratch.ok(&["restore", text(&scratch.folder("backups")), "--files"]);
+    assert_eq!(fs::read(project.join("a.txt")).unwrap(), b"ebb");
+}
+
+#[test]
+fn a_log_that_has_lost_turns_fails_the_doctor() {
+    let scratch = sample();
+    let older = scratch.log(OFFLINE);
+    add_turn(&scratch, OFFLINE, "A sync tool takes this away.");
+    back_up(&scratch, &[]);
+    fs::write(scratch.log_path(OFFLINE), older).unwrap();
+    assert_eq!(failed(&scratch, &["doctor"])["offers"][0]["sessionId"], OFFLINE);
 }

@@ -115,3 +115,49 @@ fn zipped_chats_are_unpacked_in_private_and_swept_after_a_kill() {
     scratch.ok(&["list"]);
     assert!(!left.exists());
 }
+
+#[test]
+fn a_chosen_backup_folder_that_is_not_there_is_not_taken_for_cleared() {
+    let scratch = sample();
+    let drive = scratch.folder("drive");
+    scratch.ok(&["schedule", "daily", "--to", text(&drive)]);
+    scratch.ok(&["backup"]);
+    fs::rename(&drive, drive.with_file_name("unplugged")).unwrap();
+    assert!(has_note(&scratch.ok(&["delete", OFFLINE, "--permanent", "--apply"]), "text-may-stay"));
+    failed(&scratch, &["trash", "purge-backups", OFFLINE, "--apply"]);
+}
+
+#[test]
+fn an_entry_on_an_unplugged_drive_is_named_and_can_be_given_up() {
+    let scratch = sample();
+    let drive = scratch.folder("drive");
+    scratch.ok(&["settings", "trashFolder", text(&drive)]);
+    back_up(&scratch, &[]);
+    scratch.ok(&["delete", OFFLINE, "--apply"]);
+    let entry = scratch.ok(&["trash", "list"])["entries"][0]["id"].take();
+    scratch.ok(&["restore", text(&scratch.folder("backups")), "--session", OFFLINE]);
+    fs::rename(&drive, drive.with_file_name("unplugged")).unwrap();
+
+    scratch.refused(&["trash", "restore", OFFLINE], "trash-unreachable");
+    assert!(has_note(&scratch.ok(&["delete", OFFLINE, "--permanent", "--apply"]), "text-may-stay"));
+    scratch.ok(&["delete", HEIGHTS, "--apply"]);
+    let emptied = failed(&scratch, &["trash", "purge", "--all", "--apply"]);
+    assert_eq!(emptied["error"]["code"], "trash-unreachable");
+    assert_eq!(scratch.ok(&["trash", "list"])["entries"], json!([]));
+    assert!(has_note(&scratch.ok(&["trash", "purge", string(&entry), "--apply"]), "text-may-stay"));
+    scratch.ok(&["clean", "--apply"]);
+}
+
+#[test]
+fn sessions_that_were_made_from_the_erased_one_are_named() {
+    let scratch = sample();
+    let copy = scratch.log_path(HEIGHTS).with_file_name("session.v4.jsonl-LAPTOP.zstd");
+    fs::write(copy, drydock_testkit::with_turn(scratch.log(HEIGHTS), "On the laptop.")).unwrap();
+    add_turn(&scratch, HEIGHTS, "On the desktop.");
+    scratch.ok(&["repair", "--apply"]);
+    scratch.ok(&["salvage", OFFLINE, "--apply"]);
+    for erase in [["delete", HEIGHTS, "--permanent"], ["trash", "purge", OFFLINE]] {
+        let traces = scratch.ok(&erase)["traces"].take();
+        assert!(crate::items(&traces).iter().any(|it| it["relation"] == "copy"), "{erase:?}");
+    }
+}

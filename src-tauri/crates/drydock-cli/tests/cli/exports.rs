@@ -189,7 +189,8 @@ fn a_document_masks_secrets_everywhere_unless_told_not_to() {
     );
     say(&scratch, id, [&prompt, "Ask ann@example.com.", &output, &prompt[..20]]);
     for format in FORMATS {
-        let home = if format == "json" { crate::escaped(&home) } else { text(&home).to_owned() };
+        let home =
+            if format.starts_with("json") { crate::escaped(&home) } else { text(&home).to_owned() };
         let secrets = [&key[..16], &token, "low-water", &home];
         let masked = document(&scratch, format, &[id]);
         assert!(secrets.iter().all(|secret| !masked.contains(secret)), "{format}");

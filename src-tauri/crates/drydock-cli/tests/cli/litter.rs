@@ -88,3 +88,17 @@ fn a_log_that_has_rotted_without_a_change_of_size_or_time_is_found_and_repaired(
     rot(scratch.log_path(HARMONICS));
     assert_eq!(scratch.ok(&["repair", HARMONICS])["sessions"][0]["id"], HARMONICS);
 }
+
+#[test]
+fn litter_in_both_places_of_a_trash_entry_does_not_keep_it_from_coming_back() {
+    let scratch = sample();
+    let (drive, log) = (scratch.folder("drive"), scratch.log(OFFLINE));
+    scratch.ok(&["settings", "trashFolder", crate::text(&drive)]);
+    scratch.ok(&["delete", OFFLINE, "--apply"]);
+    let entry = scratch.ok(&["trash", "list"])["entries"][0]["id"].take();
+    for trash in [drive.join("drydock-trash"), scratch.home().join("drydock/trash")] {
+        fs::write(trash.join(crate::string(&entry)).join(".DS_Store"), "x").unwrap();
+    }
+    scratch.ok(&["trash", "restore", OFFLINE]);
+    assert!(scratch.log(OFFLINE) == log);
+}

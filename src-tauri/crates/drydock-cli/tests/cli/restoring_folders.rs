@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::Scratch;
+use drydock_testkit::{Scratch, frames, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::backups::{archive_of, back_up, write};
@@ -127,4 +127,73 @@ fn files_that_are_brought_later_follow_the_mapping_of_their_sessions() {
     restore(&target, &scratch, &["--map", &format!("{}={}", text(&old), text(&new))]);
     assert!(has_note(&restore(&target, &scratch, &["--files"]), "mapped-as-before"));
     assert!(new.join("a.txt").exists() && !old.exists());
+}
+
+#[test]
+fn what_one_computer_removes_hides_no_turn_of_another() {
+    let (desktop, laptop, target) = (sample(), Scratch::empty(), Scratch::empty());
+    back_up(&desktop, &[]);
+    restore(&laptop, &desktop, &[]);
+    for id in [OFFLINE, HEIGHTS] {
+        add_turn(&laptop, id, "Only on the laptop.");
+    }
+    laptop.ok(&["backup", "--to", text(&desktop.folder("backups"))]);
+    desktop.ok(&["delete", OFFLINE, "--apply"]);
+    desktop.ok(&["compact", HEIGHTS, "--keep-last-turns", "1", "--apply"]);
+    back_up(&desktop, &[]);
+
+    restore(&target, &desktop, &[]);
+    assert!(target.log(OFFLINE) == laptop.log(OFFLINE));
+    assert!(target.log(HEIGHTS) == laptop.log(HEIGHTS));
+}
+
+#[test]
+fn a_removal_that_was_undone_after_the_backup_counts_no_more() {
+    let scratch = sample();
+    let logs = scratch.logs();
+    back_up(&scratch, &[]);
+    scratch.ok(&["delete", OFFLINE, "--apply"]);
+    scratch.ok(&["compact", HEIGHTS, "--keep-last-turns", "1", "--apply"]);
+    back_up(&scratch, &[]);
+    for (undone, id) in [("1", OFFLINE), ("2", HEIGHTS)] {
+        scratch.ok(&["undo", undone]);
+        fs::remove_dir_all(scratch.log_path(id).parent().unwrap()).unwrap();
+    }
+    restore(&scratch, &scratch, &[]);
+    assert!(scratch.logs() == logs);
+}
+
+#[test]
+fn a_sound_copy_keeps_the_id_and_a_later_damaged_one_comes_beside_it() {
+    let (scratch, target) = (sample(), Scratch::empty());
+    let sound = scratch.log(OFFLINE);
+    let project = string(&scratch.row(OFFLINE)["cwd"]).to_owned();
+    back_up(&scratch, &[]);
+    add_turn(&scratch, OFFLINE, "After the damage.");
+    let mut log = scratch.log(OFFLINE);
+    let frames = frames(&sound);
+    let fullest = frames.iter().max_by_key(|frame| frame.len()).unwrap();
+    let start = log.windows(fullest.len()).position(|part| part == *fullest).unwrap();
+    log[start + 8..start + fullest.len() - 8].fill(0xff);
+    fs::write(scratch.log_path(OFFLINE), log).unwrap();
+    let newest = archive_of(&back_up(&scratch, &[]), project.as_ref())["path"].clone();
+
+    restore(&target, &scratch, &[]);
+    assert!(target.log(OFFLINE) == sound);
+    assert_eq!(items(&target.ok(&["search", "After the damage"])["hits"]).len(), 1);
+    let alone = Scratch::empty().ok(&["restore", string(&newest), "--mine"]);
+    assert!(has_note(&alone, "restored-damaged"), "{alone}");
+    needs_dsh!();
+    target.check().accepted();
+}
+
+#[test]
+fn a_new_computer_deletes_for_the_one_that_it_restored_from() {
+    let (old, new, target) = (sample(), Scratch::empty(), Scratch::empty());
+    back_up(&old, &[]);
+    restore(&new, &old, &[]);
+    new.ok(&["delete", OFFLINE, "--apply"]);
+    new.ok(&["backup", "--to", text(&old.folder("backups"))]);
+    restore(&target, &old, &[]);
+    assert!(target.logs() == new.logs());
 }

@@ -133,14 +133,11 @@ fn erasing_leaves_no_trace_of_the_text_or_the_title() {
         }
         assert_eq!(traces(), Vec::<PathBuf>::new());
         let history = scratch.ok(&["history"]);
-        assert!(
-            items(&history["operations"])
-                .iter()
-                .skip(1)
-                .all(|operation| operation["noUndo"] == "erased"),
-            "{history}"
-        );
-        scratch.refused(&["undo"], "nothing-to-undo");
+        // The move can still be undone for the session that is left.
+        for operation in &items(&history["operations"])[1..] {
+            assert_eq!(operation["noUndo"] == "erased", operation["action"] != "move", "{history}");
+        }
+        scratch.refused(&["undo"], "cannot-undo");
         scratch.check_only(&[kept]).accepted();
     }
 }

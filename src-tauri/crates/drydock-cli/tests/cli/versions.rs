@@ -81,9 +81,11 @@ fn copies_in_backups_are_versions_too_also_of_a_session_that_is_gone() {
 fn erasing_undo_copies_says_how_many_turns_exist_nowhere_else() {
     let scratch = sample();
     let turns = || scratch.ok(&["trash", "purge-undo"])["notes"][0]["turns"].take();
-    scratch.ok(&["compact", OFFLINE, "--mode", "compact", "--apply"]);
-    assert_eq!(turns(), 0);
+    scratch.ok(&["compact", HEIGHTS, "--mode", "compact", "--apply"]);
+    assert_ne!(turns(), 0, "their tools' output is gone");
+    scratch.ok(&["undo"]);
     scratch.ok(&["rename", HEIGHTS, "Two copies have the same turns"]);
+    assert_eq!(turns(), 0);
     scratch.ok(&["compact", HEIGHTS, "--keep-last-turns", "1", "--apply"]);
     assert_eq!(turns(), 2);
     scratch.ok(&["undo"]);

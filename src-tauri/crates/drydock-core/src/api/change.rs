@@ -124,7 +124,7 @@ pub enum Note {
     NeedsNewerDsh { release: String },
     #[error("{session} has a scheduled task, which cannot run without it.")]
     ScheduledTask { session: String },
-    #[error("{count} scheduled tasks start their sessions in the new folder.")]
+    #[error("Scheduled tasks that now start their sessions in the new folder: {count}.")]
     ScheduleFollows { count: u32 },
     #[error(
         "{session} made the worktree {path}. DSH may remove it, with its ignored files, when the session is archived. Undo does not bring it back."
@@ -134,7 +134,7 @@ pub enum Note {
     HasNewerRecords { session: String },
     #[error("{session} used the agent preset {preset}, which is not here. It gets the default.")]
     PresetReplaced { session: String, preset: String },
-    #[error("{count} attachments of {session} are missing.")]
+    #[error("Attachments of {session} that are missing: {count}.")]
     AttachmentsMissing { session: String, count: u32 },
     #[error("{session} is damaged. The archive holds a repaired log and the original file.")]
     ExportedRepaired { session: String },
@@ -142,15 +142,15 @@ pub enum Note {
     BeyondKit,
     #[error("Not carried over: {count} {loss}.")]
     NotCarried { loss: Loss, count: u32 },
-    #[error("{count} secrets or personal details are masked.")]
+    #[error("Secrets or personal details that are masked: {count}.")]
     Masked { count: u64 },
     #[error(
-        "{count} chats are too long for a model. Their oldest turns can be read, and are not sent."
+        "Chats that are too long for a model: {count}. Their oldest turns can be read, and are not sent."
     )]
     Shadowed { count: u32 },
     #[error("The new turns are added to {session}.")]
     Appended { session: String },
-    #[error("{count} project files are in the archive, and were not asked for.")]
+    #[error("Project files that are in the archive, and were not asked for: {count}.")]
     FilesNotAsked { count: u64 },
     #[error(
         "This Drydock did not write the backup. Its sessions lose their permissions and queued prompts, and its presets, skills and notes stay out. If it is yours, restore it with --mine instead, after undoing this if it is done."
@@ -169,7 +169,7 @@ pub enum Note {
     )]
     OlderBackupHasMore { path: String, count: u32 },
     #[error(
-        "{count} sessions come from the older backup {path}, since no newer one has them whole."
+        "Sessions that come from the older backup {path}, since no newer one has them whole: {count}."
     )]
     FromOlderBackup { path: String, count: u32 },
     #[error("The backups of this computer's other home, {path}, are left out.")]
@@ -184,9 +184,11 @@ pub enum Note {
     VersionAsCopy { session: String },
     #[error("The project's files come from {path}, the last backup that has any.")]
     FilesFromOlderBackup { path: String },
-    #[error("{count} attachments are put back.")]
+    #[error("{session} was already damaged when it was backed up, and needs repair.")]
+    RestoredDamaged { session: String },
+    #[error("Attachments that are put back: {count}.")]
     AttachmentsRestored { count: u32 },
-    #[error("{count} lost attachments are in no backup.")]
+    #[error("Lost attachments that are in no backup: {count}.")]
     InNoBackup { count: u32 },
     #[error("DSH is running, and may reuse any attachment. Quit it to clean those too.")]
     AttachmentsNeedDshStopped,
@@ -219,15 +221,15 @@ pub enum Note {
     )]
     AttachmentsWait,
     #[error(
-        "The undo copies of {count} changes are erased. Those changes can no longer be undone. Turns that exist nowhere else: {turns}."
+        "Changes that can no longer be undone: {count}. Turns that exist nowhere else, in whole or in part: {turns}."
     )]
     UndoCopiesErased { count: u32, bytes: u64, turns: u32 },
     #[error("{path} may still hold the erased text: Drydock cannot reach, read or change it.")]
     TextMayStay { path: String },
-    #[error("{count} files stay in {path}, since their archive no longer has them.")]
+    #[error("Files that stay in {path}, since their archive no longer has them: {count}.")]
     FilesStay { path: String, count: u32 },
     #[error(
-        "{count} sessions are gone from the home, and may refer to any attachment. Restore or forget them to clean those too."
+        "Sessions that are gone from the home, and may refer to any attachment: {count}. Restore or forget them to clean those too."
     )]
     AttachmentsKeptForGone { count: u32 },
     #[error("The workspace of {path} stays, since some of its sessions do.")]
@@ -248,9 +250,7 @@ pub enum Note {
         "DSH's list of workspaces is rebuilt with {workspaces} workspaces, {pinned} pinned and {archived} archived sessions."
     )]
     RegistryRebuilt { workspaces: u32, pinned: u32, archived: u32 },
-    #[error(
-        "{count} entries for sessions that are gone are cleared from DSH's list of workspaces."
-    )]
+    #[error("Entries for absent sessions that are cleared from DSH's list of workspaces: {count}.")]
     StaleEntriesCleared { count: u32 },
     #[error("{path} is moved into the home's `drydock` folder.")]
     SetAside { path: String },

@@ -130,7 +130,9 @@ pub enum Error {
     StalePlan,
     #[error("There is nothing to undo.")]
     NothingToUndo,
-    #[error("Operation {operation} does not exist or cannot be undone.")]
+    #[error(
+        "Operation {operation} cannot be undone: it is not in the history, is undone already, or has to do with something that was erased."
+    )]
     CannotUndo { operation: u64 },
     #[error("{id} has changed since, and undoing would lose that.")]
     ChangedSince {
@@ -266,7 +268,9 @@ impl Error {
                 "Only regular files inside the workspace can go with a session."
             }
             Self::FileExists { .. } => "Rename or move that file, then restore again.",
-            Self::TrashUnreachable { .. } => "Plug its drive in.",
+            Self::TrashUnreachable { .. } => {
+                "Plug its drive in. If that is lost, give the entry up with `drydock trash purge` and the last part of the path."
+            }
             Self::BadSetting { .. } => "See `drydock settings` for the keys and their values.",
             Self::AmbiguousId { .. } => "Give more of the id.",
             Self::WholeIdNeeded { .. } => "Copy the id from the list.",
@@ -395,7 +399,9 @@ impl Error {
                 "Their older backups are kept. Health, or `drydock doctor`, restores or forgets them."
             }
             Self::DeletedSince { .. } => "To restore it all the same, choose that session.",
-            Self::NotErased { .. } => "Remove that file once you need nothing else of it.",
+            Self::NotErased { .. } => {
+                "If its drive is unplugged, plug it in and try again. Otherwise remove it once you need nothing else of it."
+            }
             Self::BadPattern { .. } => "Write it as in a .gitignore.",
             Self::UnusedMapping { .. } => "Give the start of a folder that the preview shows.",
             Self::MappingNeeded { .. } => "Map it to a folder here.",

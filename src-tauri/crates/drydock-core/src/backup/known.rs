@@ -55,11 +55,14 @@ impl Drydock {
     pub(crate) fn known_backups(&self, job: &Job) -> KnownBackups {
         let (identity, ledger) = (self.identity(), Ledger::read(&self.env));
         let mut folders: BTreeSet<_> = ledger.runs_of(&identity).map(|it| it.0.clone()).collect();
-        folders.extend(self.backup_settings().map(|settings| self.backup_folder(&settings)));
+        let settings = self.backup_settings().unwrap_or_default();
+        folders.insert(self.backup_folder(&settings));
         let mut known = KnownBackups::default();
         for folder in folders {
             let run = ledger.run(&identity, &folder);
-            if !run.current.is_empty() && self.is_unplugged(&folder, &run) {
+            let is_chosen = settings.folder.is_some() && folder == self.backup_folder(&settings);
+            let is_missing = is_chosen && !folder.is_dir() || self.is_unplugged(&folder, &run);
+            if is_missing && !run.current.is_empty() {
                 let error = Error::BackupFolderMissing { path: folder.display().to_string() };
                 known.unreadable.push((folder, error));
                 continue;

@@ -49,6 +49,9 @@ pub struct Manifest {
     /// These outlast the home's own journal, for a restore to go by.
     #[serde(default)]
     pub removals: Removals,
+    /// The home showed a sign of a newer DSH.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub newer_dsh: bool,
     /// Equal for two backups of a workspace between which nothing changed.
     pub fingerprint: String,
     /// Titles, order and pins are then only what could be read of `workspace.json`.
@@ -166,6 +169,11 @@ pub struct Facts {
     pub preset: Option<String>,
     pub turns: u32,
     pub attachments: BTreeSet<Reference>,
+    /// It has a type of event that only a newer DSH writes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub newer: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub corrupt: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

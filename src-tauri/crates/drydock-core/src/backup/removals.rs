@@ -16,6 +16,9 @@ use crate::change::{Area, Direction, Record, Shelf, State};
 pub struct Removals {
     pub(super) deleted: BTreeMap<String, i64>,
     compacted: BTreeMap<String, i64>,
+    /// When each last came from a backup. What another home saved after that, this one never had.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    restored: BTreeMap<String, i64>,
     #[serde(skip)]
     erased: HashSet<String>,
     /// Undoing a restore put them in the trash. That is no wish never to restore them.
@@ -46,14 +49,8 @@ impl Removals {
         self.compacted.get(&key(id)) >= Some(&backup.manifest.created_at)
     }
 
-    /// Adds what a backup knew.
-    pub fn merge(&mut self, other: &Self) {
-        let pairs = [(&mut self.deleted, &other.deleted), (&mut self.compacted, &other.compacted)];
-        for (own, others) in pairs {
-            for (id, time) in others {
-                own.entry(id.clone()).and_modify(|own| *own = *time.max(own)).or_insert(*time);
-            }
-        }
+    pub fn is_restored_after(&self, id: &str, backup: &Backup) -> bool {
+        self.restored.get(&key(id)) >= Some(&backup.manifest.created_at)
     }
 
     /// For a session that is in the home, however it came back.
@@ -69,6 +66,10 @@ impl Removals {
         for step in record.open_steps().filter(|step| step.area == Area::Session) {
             let id = &step.session;
             match (step.direction, &step.shelf) {
+                (Direction::In, _) if record.action == Action::RestoreBackup => {
+                    self.note_return(id);
+                    self.restored.insert(key(id), record.time);
+                }
                 (Direction::In, _) => self.note_return(id),
                 (_, Shelf::Trash(_)) if undoes_restore => _ = self.unrestored.insert(id.clone()),
                 (_, Shelf::Trash(_)) => _ = self.deleted.insert(key(id), record.time),
@@ -99,6 +100,8 @@ impl Drydock {
                 removals.note(&record);
             }
         }
+        let Removals { deleted, compacted, restored, .. } = &mut removals;
+        restored.retain(|id, _| deleted.contains_key(id) || compacted.contains_key(id));
         Ok(removals)
     }
 }

@@ -112,9 +112,9 @@ impl Judge {
         (witness, copy): (&Backup, &Row),
         (old, row): (&Backup, &Row),
     ) -> Result<bool> {
-        for file in row.logs().filter(|file| !copy.logs().any(|it| it.sha256 == file.sha256)) {
+        for file in logs_of(row).filter(|file| !logs_of(copy).any(|it| it.sha256 == file.sha256)) {
             let (part, mut is_held) = (self.open.log(old, &row.entry(file))?, false);
-            for whole in copy.logs() {
+            for whole in logs_of(copy) {
                 let whole = self.open.log(witness, &copy.entry(whole))?;
                 is_held = is_held || whole.starts_with(&part, &self.job)? || {
                     let (whole, part) =
@@ -135,12 +135,21 @@ impl Judge {
     }
 }
 
+/// A sync tool gives its next conflict copy the same name, so those count by what they say.
+fn is_log(file: &FileRow) -> bool {
+    file.is_log || Generation::of_conflict_copy(&file.name).is_some()
+}
+
+fn logs_of(row: &Row) -> impl Iterator<Item = &FileRow> {
+    row.files.iter().filter(|file| is_log(file))
+}
+
 /// Whether `copy` has, in some state, each file that a plugin kept beside the log of `row`, and its
 /// spilled tool output.
 fn has_other_files_of(copy: &Row, row: &Row) -> bool {
     let is_among = |file: &FileRow, files: &[FileRow]| files.iter().any(|it| it.name == file.name);
     let matters = |file: &&FileRow| {
-        !file.is_log
+        !is_log(file)
             && Generation::of_temporary(&file.name).is_none()
             && !names::is_litter(names::last_part(&file.name))
     };

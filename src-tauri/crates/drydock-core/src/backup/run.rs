@@ -119,9 +119,10 @@ impl Drydock {
         let earlier = earlier.map(|row| (&row.location, row)).collect();
         let spilled = Spilled::new(&self.env.temp_dir, current.values());
         let inventory = self.inventory(&earlier, &spilled, *has_turn, job)?;
-        let mut removals = self.removals()?;
+        let (mut removals, mut newer_dsh) = (self.removals()?, self.home.has_newer_files());
         for row in inventory.groups.iter().flat_map(|(_, rows)| rows) {
             removals.note_return(&row.facts.id);
+            newer_dsh |= row.facts.newer;
         }
         let shown = inventory.groups.iter().flat_map(|(workspace, _)| workspace).map(|it| &it.path);
         let all_workspaces =
@@ -132,6 +133,7 @@ impl Drydock {
             computer: Key::find(&self.env).map(|key| key.computer()),
             all_workspaces: (!inventory.registry_is_broken).then_some(all_workspaces),
             removals,
+            newer_dsh,
             spilled,
             now: self.env.now(),
             registry_is_broken: inventory.registry_is_broken,

@@ -70,7 +70,7 @@ impl Drydock {
             project::check_patterns(&settings.exclude)?;
             let folder = self.check_backup_folder(&settings)?;
             if settings.folder.is_some() && settings.folder != saved.folder {
-                self.make_backup_folder(&folder, &Run::default())?;
+                self.make_backup_folder(&folder, &Ledger::read(&self.env).run(&identity, &folder))?;
                 settings.folder = Some(folder);
             }
             settings.keep = settings.keep.max(1);

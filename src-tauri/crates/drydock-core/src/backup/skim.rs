@@ -42,6 +42,7 @@ fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut Facts) -> io::Re
     }
     let finders = TELLING_WORDS.map(Finder::new);
     while let Some(line) = lines.next_line()? {
+        facts.newer = facts.newer || has_newer_type(line);
         if finders.iter().any(|finder| finder.find(line).is_some())
             && let Some(row) = json::parse(&String::from_utf8_lossy(line))
         {
@@ -54,5 +55,13 @@ fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut Facts) -> io::Re
             }
         }
     }
+    facts.corrupt = lines.has_corrupt_frame();
     Ok(())
+}
+
+/// DSH writes the type of a row first.
+fn has_newer_type(line: &[u8]) -> bool {
+    let rest = line.strip_prefix(br#"{"type":""#).unwrap_or_default();
+    let name = rest.split(|byte| *byte == b'"').next().unwrap_or_default();
+    str::from_utf8(name).is_ok_and(|name| Kind::from(name).is_newer())
 }

@@ -44,8 +44,7 @@ impl Card {
             parent: fingerprint(parent.unwrap_or_default()),
             is_subagent: entry.delegator().is_some(),
             is_old: entry.summary.format < FORMAT,
-            is_sign_of_newer_dsh: entry.summary.traces.has_newer_record
-                || entry.summary.format > FORMAT,
+            is_sign_of_newer_dsh: entry.is_sign_of_newer_dsh(),
             is_readable: entry.summary.unreadable.is_none(),
             has_raw_log: has(Encoding::Raw),
             has_zstd_log: has(Encoding::Zstd),

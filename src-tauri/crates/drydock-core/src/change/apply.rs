@@ -112,6 +112,9 @@ impl Drydock {
         job: &Job,
     ) -> Result<Effect> {
         let attachments = self.stage(plan, record, job)?;
+        if plan.saw_newer_dsh {
+            self.home.remember_newer_dsh()?;
+        }
         let locks = self.lock(&record.steps, &self.presence(snapshot))?;
         let presence = self.presence(snapshot);
         if !self.are_as_expected(plan)? || plan.must_wait(&presence) {

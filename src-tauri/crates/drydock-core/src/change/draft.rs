@@ -83,6 +83,7 @@ impl<'a> Draft<'a> {
             needs_dsh_stopped: false,
             needs_link: false,
             risks_worktree: false,
+            saw_newer_dsh: false,
         };
         let (leaving, entering) = Default::default();
         Self { drydock, snapshot, job, plan, queued, leaving, entering }
@@ -354,6 +355,8 @@ impl<'a> Draft<'a> {
         self.plan.needs_dsh_stopped |= self.snapshot.presence.bars(entry);
         self.plan.expected.push((entry.path.clone(), Seen::Folder(entry.folder.clone())));
         self.plan.extents.insert(entry.id(), Extent::of(entry));
+        self.plan.saw_newer_dsh |=
+            entry.is_sign_of_newer_dsh() && self.plan.record.undoes.is_none();
         self.add_step(Direction::Out, Area::Session, &entry.id(), &entry.location, shelf);
     }
 

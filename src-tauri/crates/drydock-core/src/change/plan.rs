@@ -56,6 +56,8 @@ pub struct Plan {
     pub needs_link: bool,
     /// See [`Preview::risks_worktree`].
     pub risks_worktree: bool,
+    /// It takes out a log that shows a newer DSH, or restores backups of a home that had one.
+    pub saw_newer_dsh: bool,
 }
 
 impl Plan {

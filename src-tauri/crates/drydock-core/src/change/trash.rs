@@ -79,6 +79,15 @@ impl Store {
         }
     }
 
+    /// The entries on a drive that is not there, each with its folder.
+    pub fn unreachable_entries(&self) -> Result<Vec<(String, PathBuf)>> {
+        let missing = |entry: String| match self.place(&entry) {
+            Place::Away(away) if !away.is_dir() => Some((entry, away)),
+            _ => None,
+        };
+        Ok(files::names_in(&self.root().join(TRASH))?.into_iter().filter_map(missing).collect())
+    }
+
     /// Without those on a drive that is not there.
     pub fn trash_ids(&self) -> Result<Vec<String>> {
         let mut ids = files::names_in(&self.root().join(TRASH))?;
@@ -149,7 +158,9 @@ impl Store {
             Place::Away(away) if !away.is_dir() => return Err(unreachable(&away)),
             Place::Away(away) => {
                 clear_all_but(&here, MOVED)?;
-                files::copy_tree(&away, &here)?;
+                for name in files::names_in(&away)? {
+                    files::copy_tree(&away.join(&name), &here.join(&name))?;
+                }
                 files::rename(&here.join(MOVED), &here.join(COPIED))?;
             }
             Place::Kit(folder) => {

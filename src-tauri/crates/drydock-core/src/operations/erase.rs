@@ -22,6 +22,12 @@ impl Drydock {
         Ok(entries)
     }
 
+    /// The folders of the entries that are not listed, since their drive is not there.
+    pub fn unreachable_trash(&self) -> Result<Vec<String>> {
+        let entries = self.store.unreachable_entries()?.into_iter();
+        Ok(entries.map(|(_, folder)| folder.display().to_string()).collect())
+    }
+
     /// Purges what has outlived the periods that the user has set, if any.
     pub fn purge_expired(&self, job: &Job) -> Result<()> {
         if self.folder.read_only.is_some() {
@@ -56,8 +62,19 @@ pub fn delete_permanently(draft: &mut Draft, ids: &[String]) -> Result<()> {
 }
 
 pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {
+    let mut entries = entries.to_vec();
+    // The drive may be lost for good, and Clean would wait for it for ever.
+    for (entry, folder) in draft.store().unreachable_entries()? {
+        if entries.extract_if(.., |given| *given == entry).count() > 0 {
+            draft.note(Note::TextMayStay { path: folder.display().to_string() });
+            draft.plan.record.purges.push(entry);
+        }
+    }
+    if entries.is_empty() && !draft.plan.record.purges.is_empty() {
+        return Ok(());
+    }
     let mut needed = None;
-    trash::for_each_entry(draft, entries, |draft, entry, label| {
+    trash::for_each_entry(draft, &entries, |draft, entry, label| {
         if needed.is_none() && label.files.iter().any(|file| file.attachment().is_some()) {
             needed = Some(draft.drydock.needed_attachments(draft.job)?);
         }
@@ -166,7 +183,11 @@ fn find_traces(draft: &mut Draft) -> Result<()> {
 
     let erased: HashSet<_> = record.erases.iter().collect();
     let sources = going.iter().flat_map(|(entry, _)| &entry.summary.imports);
-    let same: HashSet<_> = sources.map(|import| &import.source_id).chain(&record.erases).collect();
+    let mut same: HashSet<_> =
+        sources.map(|import| &import.source_id).chain(&record.erases).collect();
+    let steps = store.records()?.flat_map(|earlier| earlier.steps);
+    let steps: Vec<_> = steps.filter(|step| erased.contains(&step.session)).collect();
+    same.extend(steps.iter().flat_map(|step| &step.derived));
     let trace = |(entry, trash_entry): (Arc<Entry>, _)| {
         let (header, summary) = (entry.header(), &entry.summary);
         let parent = header.filter(|header| header.seeded).and_then(|it| it.parent.as_ref());
@@ -185,6 +206,11 @@ fn find_traces(draft: &mut Draft) -> Result<()> {
     draft.plan.effect.traces.extend(in_backups(&backups, &record.erases));
     for (path, _) in backups.out_of_reach(&record.erases) {
         draft.note(Note::TextMayStay { path });
+    }
+    for (entry, folder) in store.unreachable_entries()? {
+        if steps.iter().any(|step| step.shelf == Shelf::Trash(entry.clone())) {
+            draft.note(Note::TextMayStay { path: folder.display().to_string() });
+        }
     }
     if record.erases.iter().any(|id| notes::path_of(&draft.snapshot.home, id).exists()) {
         draft.note(Note::NotesErased);

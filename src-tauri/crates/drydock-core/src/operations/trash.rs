@@ -188,6 +188,12 @@ pub fn for_each_entry(
         let title =
             found.as_ref().ok().and_then(|(_, label)| label.sessions.first()?.title.as_deref());
         draft.attempt(given, title, |draft| {
+            if let Err(Error::NoTrashEntry { .. }) = found
+                && let unreachable @ [first, ..] = &draft.drydock.unreachable_trash()?[..]
+            {
+                let path = unreachable.iter().find(|path| *path == given).unwrap_or(first).clone();
+                return Err(Error::TrashUnreachable { path });
+            }
             let (entry, label) = found?;
             if planned.insert(entry) {
                 plan(draft, entry, label)?;

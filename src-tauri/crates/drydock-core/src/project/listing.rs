@@ -3,7 +3,7 @@
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
-use dsh_home::files;
+use dsh_home::{files, names};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -113,6 +113,10 @@ impl Rules {
                 }
             };
             let (relative, is_folder) = (relative(entry.path()), metadata.is_dir());
+            // With these, a folder that has been emptied would pass for a project.
+            if !is_folder && names::is_litter(&entry.file_name().to_string_lossy()) {
+                continue;
+            }
             ignores.retain(|(depth, _)| *depth < entry.depth());
             if let Some(reason) = self.judge(&entry, &relative, &ignores) {
                 summary.leave_out(&relative, reason);

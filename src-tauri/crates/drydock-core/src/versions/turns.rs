@@ -5,6 +5,7 @@ use std::path::Path;
 
 use dsh_home::Folder;
 use dsh_log::Kind;
+use dsh_log::json::Json;
 
 use crate::Drydock;
 use crate::api::{Job, Result};
@@ -13,13 +14,13 @@ use crate::backup::OpenBackups;
 use crate::change::{Shelf, UndoCopy};
 use crate::snapshot::Snapshot;
 
-/// The time of a turn's first message, and its text if it is a prompt. Renumbering, repair and
-/// compaction keep both.
-type Turn = (i64, Option<u64>);
+/// The time of a turn's first message, and the fingerprint of a block of one of its messages. Renumbering,
+/// repair and compaction keep the time.
+type Part = (i64, u64);
 
 impl Drydock {
-    /// Of the undo copies of `operations`: the turns that are not in the home, the trash, another
-    /// undo copy or a backup.
+    /// Of the undo copies of `operations`: the turns with a part that is not in the home, the
+    /// trash, another undo copy or a backup.
     pub(crate) fn count_turns_only_in(
         &self,
         snapshot: &Snapshot,
@@ -37,8 +38,8 @@ impl Drydock {
         let (copies_in_home, mut count) = (crate::operations::Provenance::all_in(snapshot), 0);
         for (id, copies) in by_session {
             let (doomed, staying): (Vec<_>, Vec<_>) = copies.iter().partition(|it| is_doomed(it));
-            let mut turns: HashSet<_> =
-                doomed.iter().flat_map(|it| turns_in(&it.folder, job)).collect();
+            let mut parts: HashSet<_> =
+                doomed.iter().flat_map(|it| parts_in(&it.folder, job)).collect();
 
             let changes = doomed.iter().flat_map(|copy| &copy.replaced_by);
             let mut ids: Vec<_> = changes.flat_map(|change| &change.derived).chain([&id]).collect();
@@ -52,20 +53,20 @@ impl Drydock {
                 folders.extend(trashed.map(|it| self.store.shelf_folder(&shelf, &it.location)));
             }
             for folder in folders {
-                if !turns.is_empty() {
-                    turns = &turns - &turns_in(&folder, job);
+                if !parts.is_empty() {
+                    parts = &parts - &parts_in(&folder, job);
                 }
             }
             for backup in &backups {
                 for row in backup.manifest.sessions.iter().filter(|row| row.facts.id == id) {
-                    if let Some(file) = row.logs().next().filter(|_| !turns.is_empty())
+                    if let Some(file) = row.logs().next().filter(|_| !parts.is_empty())
                         && let Ok(log) = OpenBackups::default().log(backup, &row.entry(file))
                     {
-                        turns = &turns - &turns_of(&log, job);
+                        parts = &parts - &parts_of(&log, job);
                     }
                 }
             }
-            count += turns.len() as u32;
+            count += parts.iter().map(|(turn, _)| turn).collect::<HashSet<_>>().len() as u32;
             job.proceed()?;
         }
         Ok(count)
@@ -73,24 +74,26 @@ impl Drydock {
 }
 
 /// Of every log in a session's folder.
-fn turns_in(folder: &Path, job: &Job) -> HashSet<Turn> {
+fn parts_in(folder: &Path, job: &Job) -> HashSet<Part> {
     let logs = Folder::read(folder).unwrap_or_default().logs;
     let logs = logs.iter().filter_map(|log| Log::of_file(&log.path_in(folder)).ok());
-    logs.flat_map(|log| turns_of(&log, job)).collect()
+    logs.flat_map(|log| parts_of(&log, job)).collect()
 }
 
 /// None if it cannot be read.
-fn turns_of(log: &Log, job: &Job) -> HashSet<Turn> {
+fn parts_of(log: &Log, job: &Job) -> HashSet<Part> {
     let read = log.read(job, |mut reader| {
-        let (mut turns, mut is_at_start) = (HashSet::new(), false);
+        let (mut parts, mut turn) = (HashSet::new(), None);
         for event in reader.by_ref() {
-            is_at_start |= event.kind == Kind::TurnStart;
-            if is_at_start && let Some(text) = Conversation::fingerprint(&event) {
-                turns.insert((event.time, event.is_human().then_some(text)));
-                is_at_start = false;
+            if event.kind == Kind::TurnStart {
+                turn = None;
+            }
+            if Conversation::fingerprint(&event).is_some() {
+                let time = *turn.get_or_insert(event.time);
+                parts.extend(event.blocks().iter().map(|block| (time, block.fingerprint())));
             }
         }
-        reader.finish().map(|_| turns)
+        reader.finish().map(|_| parts)
     });
     read.unwrap_or_default()
 }

@@ -83,6 +83,11 @@ impl<R: Read> Lines<R> {
         }
     }
 
+    /// Among those that have been read.
+    pub fn has_corrupt_frame(&self) -> bool {
+        self.findings.has(Code::CorruptMiddleFrame)
+    }
+
     /// Where the next line starts.
     pub(super) fn position(&self) -> Position {
         Position { skip: self.position.skip + self.to_skip, ..self.position }

@@ -150,3 +150,21 @@ fn an_old_log_whose_end_dsh_drops_is_not_said_to_be_refused() {
     assert_eq!(Log::of(&scratch, cut).data_of("plan/mode"), [&json!({"active": true})]);
     scratch.check_only(&[repeated, cut]).accepted();
 }
+
+#[test]
+fn the_sign_outlasts_the_log_that_gave_it_and_travels_with_backups() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    append(&scratch, id, "session/mood", json!({"mood": "calm"}));
+    add_sign(&scratch);
+    crate::backups::back_up(&scratch, &[]);
+    scratch.ok(&["delete", scratch.id("image"), "--apply"]);
+    assert_eq!(findings(&scratch, &[], id), json!([from_newer_dsh()]));
+
+    let (target, backups) = (Scratch::empty(), scratch.folder("backups"));
+    // As a stranger's, it would be rewritten.
+    let refused = crate::failed(&target, &["restore", text(&backups), "--session", id]);
+    assert_eq!(refused["error"]["code"], "from-newer-dsh");
+    target.ok(&["restore", text(&backups), "--session", id, "--mine"]);
+    assert_eq!(findings(&target, &[], id), json!([from_newer_dsh()]));
+}

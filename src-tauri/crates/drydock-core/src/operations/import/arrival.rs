@@ -64,7 +64,10 @@ impl Arrival {
     ) -> Result<Self> {
         let (snapshot, job) = (draft.snapshot, draft.job);
         // What is unknown may hold seqs, ids or permissions, and there is no telling which.
-        if snapshot.unknown_of_newer_dsh(&incoming.traces).is_some() {
+        let has_unknown = || incoming.traces.unknown().any(|unknown| !unknown.is_a_plugins());
+        if snapshot.unknown_of_newer_dsh(&incoming.traces).is_some()
+            || draft.plan.saw_newer_dsh && has_unknown()
+        {
             return Err(Error::FromNewerDsh { id: incoming.header.id.clone() });
         }
         let is_missing =

@@ -1,11 +1,11 @@
 //! Which backups a restore draws on, and for what.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::copies;
+use super::copies::{self, ByBackup};
 use super::library::Library;
 use super::mapping::{self, Mappings};
 use crate::api::{Error, Mapping, Note, Restoration, Result, Skipped};
@@ -15,7 +15,8 @@ use crate::change::Draft;
 use crate::snapshot::resolve_id;
 
 pub struct Choice {
-    /// Newest first, each with the ids of the sessions that come from it.
+    /// Each with the ids of the sessions that come from it. Newest first, and then again those
+    /// with a damaged copy: the first to bring a session keeps its id.
     pub backups: Vec<(Arc<Sound>, HashSet<String>)>,
     /// Those that project files come from.
     pub projects: Vec<Arc<Sound>>,
@@ -24,8 +25,9 @@ pub struct Choice {
 pub fn choose(draft: &mut Draft, asked: &Restoration, mappings: &Mappings) -> Result<Choice> {
     let mut library = Library::find(draft, asked)?;
     check_mappings(&asked.mappings, &library.all)?;
+    draft.plan.saw_newer_dsh |= library.all.iter().any(|backup| backup.manifest.newer_dsh);
     let only = asked.only.as_ref().map(|ids| resolve(draft, ids, &library.all));
-    let mut chosen = copies::choose(draft, &mut library, only.as_ref())?;
+    let (mut chosen, damaged) = copies::choose(draft, &mut library, only.as_ref())?;
     let with_sessions: Vec<_> = chosen.keys().copied().collect();
     match &only {
         None => {
@@ -43,7 +45,7 @@ pub fn choose(draft: &mut Draft, asked: &Restoration, mappings: &Mappings) -> Re
         projects = choose_projects(draft, &mut library, &with_sessions, only.is_none(), mappings)?;
     }
     let mut backups = Vec::new();
-    for (at, ids) in chosen {
+    for (at, ids) in chosen.into_iter().chain(damaged) {
         backups.extend(library.sound(draft, at)?.map(|sound| (sound, ids)));
     }
     if backups.is_empty() && draft.plan.effect.skipped.iter().all(|skipped| skipped.failed) {
@@ -57,7 +59,7 @@ pub fn choose(draft: &mut Draft, asked: &Restoration, mappings: &Mappings) -> Re
 fn add_newest_of_each_workspace(
     draft: &mut Draft,
     library: &mut Library,
-    chosen: &mut BTreeMap<usize, HashSet<String>>,
+    chosen: &mut ByBackup,
     is_fit: impl Fn(&Backup) -> bool,
 ) -> Result<()> {
     let mut whole = Vec::new();

@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::library::Library;
+use super::unwanted::Unwanted;
 use crate::api::{Error, Note, Result, Skipped};
 use crate::archive::Conversation;
+use crate::backup::OpenBackups;
 use crate::backup::manifest::Row;
-use crate::backup::{OpenBackups, Removals};
 use crate::change::Draft;
 
 /// A session in one backup.
@@ -20,24 +21,26 @@ struct Held {
     said: Option<Option<Conversation>>,
 }
 
+/// By backup, the sessions that come from it.
+pub type ByBackup = BTreeMap<usize, HashSet<String>>;
+
 struct Chooser<'a> {
     library: &'a mut Library,
-    removals: Removals,
+    unwanted: Unwanted,
     open: OpenBackups,
 }
 
-/// By backup, the sessions that come from it. With `only`, those and their subagents, even if
-/// they have been deleted since.
+/// With `only`, those and their subagents, even if they have been deleted since. The second part
+/// has the damaged copies that are to leave their id to an older, sound one.
 pub fn choose(
     draft: &mut Draft,
     library: &mut Library,
     only: Option<&HashSet<String>>,
-) -> Result<BTreeMap<usize, HashSet<String>>> {
-    let mut removals = draft.drydock.removals()?;
+) -> Result<(ByBackup, ByBackup)> {
+    let unwanted = Unwanted::find(draft, library)?;
     let (mut holders, mut subagents) =
         (IndexMap::<_, Vec<_>>::new(), HashMap::<_, HashSet<_>>::new());
     for (at, backup) in library.all.iter().enumerate() {
-        removals.merge(&backup.manifest.removals);
         for (index, row) in backup.manifest.sessions.iter().enumerate() {
             holders.entry(row.facts.id.clone()).or_default().push((at, index));
             if let Some(parent) = &row.facts.delegator {
@@ -49,22 +52,24 @@ pub fn choose(
         let wanted = with_subagents(only.iter(), &subagents);
         holders.retain(|id, _| wanted.contains(id));
     }
-    let mut chooser = Chooser { library, removals, open: OpenBackups::default() };
-    let (mut chosen, mut from_older) =
-        (BTreeMap::<_, HashSet<_>>::new(), BTreeMap::<_, u32>::new());
+    let mut chooser = Chooser { library, unwanted, open: OpenBackups::default() };
+    let (mut chosen, mut damaged) = (ByBackup::new(), ByBackup::new());
+    let mut from_older = BTreeMap::<_, u32>::new();
     for (id, places) in &holders {
         let is_asked_for = only.is_some_and(|only| only.contains(id));
         if !is_asked_for && chooser.is_deleted(draft, id, places, only.is_some()) {
             continue;
         }
-        for (rank, Held { backup, row, .. }) in chooser.pick(draft, places)?.iter().enumerate() {
+        let picked = chooser.pick(draft, places)?;
+        for (rank, Held { backup, row, .. }) in picked.iter().enumerate() {
             // A second copy of a session needs subagents of its own.
             let ids = if rank == 0 {
                 [id.clone()].into()
             } else {
                 with_subagents([id].into_iter(), &subagents)
             };
-            chosen.entry(*backup).or_default().extend(ids);
+            let part = if *backup < picked[0].backup { &mut damaged } else { &mut chosen };
+            part.entry(*backup).or_default().extend(ids);
             let is_older = *backup != places[0].0
                 || (0..*backup).any(|it| chooser.library.takes_place_of(it, *backup));
             if is_older && row.facts.delegator.is_none() && draft.snapshot.get(id).is_none() {
@@ -78,7 +83,7 @@ pub fn choose(
             count,
         });
     }
-    Ok(chosen)
+    Ok((chosen, damaged))
 }
 
 fn with_subagents<'a>(
@@ -104,10 +109,11 @@ impl Chooser<'_> {
         follows_parent: bool,
     ) -> bool {
         let newest = &self.library.all[places[0].0];
-        let is_deleted = self.removals.is_deleted_after(id, newest)
-            && !follows_parent
-            && draft.snapshot.get(id).is_none()
-            && !places.iter().any(|(at, _)| self.library.is_named(*at));
+        let is_deleted =
+            places.iter().all(|(at, _)| self.unwanted.is_deleted(id, self.library, *at))
+                && !follows_parent
+                && draft.snapshot.get(id).is_none()
+                && !places.iter().any(|(at, _)| self.library.is_named(*at));
         let facts = &newest.manifest.sessions[places[0].1].facts;
         if is_deleted && facts.delegator.is_none() {
             let error = Error::DeletedSince { id: id.to_owned() };
@@ -141,6 +147,7 @@ impl Chooser<'_> {
                 picked.splice(place..picked.len().min(place + 1), [copy]);
             }
         }
+        picked.sort_by_key(|copy| copy.said.iter().flatten().any(|said| said.is_damaged));
         Ok(picked)
     }
 
@@ -154,7 +161,7 @@ impl Chooser<'_> {
     ) -> Option<usize> {
         let (all, id) = (&self.library.all, &older.row.facts.id);
         let (backup, is_named) = (&all[older.backup], self.library.is_named(older.backup));
-        if !is_named && self.removals.is_compacted_after(id, backup) {
+        if !is_named && self.unwanted.is_compacted(id, self.library, older.backup) {
             return None;
         }
         let first = &mut newer[0];

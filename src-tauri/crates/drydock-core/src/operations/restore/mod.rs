@@ -9,6 +9,7 @@ mod mapping;
 mod placement;
 mod sessions;
 mod store;
+mod unwanted;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;

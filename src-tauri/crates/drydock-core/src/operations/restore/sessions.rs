@@ -128,6 +128,9 @@ impl<'a> Returns<'a> {
             .collect();
         if is_exact {
             exact::add(draft, source, row);
+            if facts.corrupt {
+                draft.note(Note::RestoredDamaged { session: id.clone() });
+            }
             shown.extend(facts.delegator.is_none().then_some(id));
         }
         arrivals.into_iter().for_each(|arrival| arrival.add_to(draft));

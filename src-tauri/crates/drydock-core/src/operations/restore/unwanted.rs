@@ -1,0 +1,57 @@
+//! Which copies in backups the user has deleted or compacted since. What was done in one home
+//! says nothing of the turns that only another has.
+
+use super::library::Library;
+use crate::api::Result;
+use crate::backup::{Backup, Removals};
+use crate::change::Draft;
+
+pub struct Unwanted {
+    here: Removals,
+    /// By backup, whether it is of this home.
+    is_of_here: Vec<bool>,
+    /// The newest backup of each other home, and of this one from before it was lost.
+    elsewhere: Vec<usize>,
+}
+
+impl Unwanted {
+    pub fn find(draft: &Draft, library: &Library) -> Result<Self> {
+        let (identity, env) = (draft.drydock.identity(), &draft.drydock.env);
+        let is_of_here: Vec<_> = library.all.iter().map(|it| it.is_of(&identity, env)).collect();
+        let mut elsewhere = Vec::<usize>::new();
+        for (at, Backup { manifest, .. }) in library.all.iter().enumerate() {
+            // The journal knows better, since a removal may have been undone after the backup.
+            let is_in_journal = is_of_here[at] && manifest.home_id == identity.id;
+            let is_same_home = |newer: &usize| library.all[*newer].manifest.has_origin_of(manifest);
+            if !is_in_journal && !elsewhere.iter().any(is_same_home) {
+                elsewhere.push(at);
+            }
+        }
+        Ok(Self { here: draft.drydock.removals()?, is_of_here, elsewhere })
+    }
+
+    pub fn is_deleted(&self, id: &str, library: &Library, at: usize) -> bool {
+        let is_deleted = |removals: &Removals| removals.is_deleted_after(id, &library.all[at]);
+        is_deleted(&self.here) || self.homes_that_had(id, library, at).any(is_deleted)
+    }
+
+    pub fn is_compacted(&self, id: &str, library: &Library, at: usize) -> bool {
+        self.homes_that_had(id, library, at).any(|it| it.is_compacted_after(id, &library.all[at]))
+    }
+
+    /// The removals of each home that made the copy of `id` in backup `at`, or restored it.
+    fn homes_that_had<'a>(
+        &'a self,
+        id: &'a str,
+        library: &'a Library,
+        at: usize,
+    ) -> impl Iterator<Item = &'a Removals> {
+        let backup = &library.all[at];
+        let others = self.elsewhere.iter().map(|newest| &library.all[*newest].manifest);
+        others
+            .map(|newest| (&newest.removals, newest.has_origin_of(&backup.manifest)))
+            .chain([(&self.here, self.is_of_here[at])])
+            .filter(move |(removals, made_it)| *made_it || removals.is_restored_after(id, backup))
+            .map(|(removals, _)| removals)
+    }
+}
