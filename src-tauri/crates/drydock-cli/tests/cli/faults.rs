@@ -128,7 +128,7 @@ impl World {
             "putAway": put_away.collect::<Value>(),
             "notes": core.notes(&query, &job).unwrap(),
             "backups": backups.collect::<Value>(),
-            "undoCopies": core.storage(&job).unwrap().total.undo_copies > 0,
+            "undoCopies": files_under(&self.scratch.home().join("drydock/undo")).values().any(|it| !it.is_empty()),
             "hasProjectFile": self.files.iter().any(|(root, _)| files_under(root).values().any(|it| it == PROJECT_FILE)),
             "lost": core.attachments(&job).unwrap().missing.len(),
         })
