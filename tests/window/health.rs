@@ -104,6 +104,14 @@ async fn old_sessions_are_upgraded_beside_their_untouched_files() {
     assert!(verdict.sent_to_model(chat).contains(word(&scratch, "chat")));
 }
 
+/// Of the open session, to its conversation only.
+pub async fn preview_compaction(window: &Window) {
+    window.click(MAIN, "More actions").await;
+    window.click(MENU, "Compact").await;
+    window.click(DIALOG, "The conversation only").await;
+    window.sees(DIALOG, "smaller").await;
+}
+
 #[tokio::test]
 async fn compacting_shows_the_saving_first_and_can_be_undone() {
     let scratch = Scratch::generated();
@@ -113,10 +121,7 @@ async fn compacting_shows_the_saving_first_and_can_be_undone() {
 
     window.open(id).await;
     window.sees(TRANSCRIPT, "Ran").await;
-    window.click(MAIN, "More actions").await;
-    window.click(MENU, "Compact").await;
-    window.click(DIALOG, "The conversation only").await;
-    window.sees(DIALOG, "smaller").await;
+    preview_compaction(&window).await;
     assert!(scratch.log(id) == original, "a preview changes nothing");
     window.click(DIALOG, "Compact").await;
     window.sees(TOASTS, "Compacted").await;

@@ -5,6 +5,7 @@ use std::fs;
 use drydock_testkit::{Scratch, with_turn};
 
 use crate::browsing::word;
+use crate::health::preview_compaction;
 use crate::window::*;
 
 #[tokio::test]
@@ -13,10 +14,7 @@ async fn an_undo_that_must_refuse_leads_to_the_earlier_version() {
     let id = scratch.id("tools");
     let window = Window::on(&scratch).await;
     window.open(id).await;
-    window.click(MAIN, "More actions").await;
-    window.click(MENU, "Compact").await;
-    window.click(DIALOG, "The conversation only").await;
-    window.sees(DIALOG, "smaller").await;
+    preview_compaction(&window).await;
     window.click(DIALOG, "Compact").await;
     window.sees(TOASTS, "Compacted").await;
     let continued = with_turn(scratch.log(id), "And the datum?");

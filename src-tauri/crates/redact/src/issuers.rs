@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::gate::Gate;
+use crate::prefilter::Prefilter;
 use crate::{Finding, Kind, values, words};
 
 /// From the rules of gitleaks and Kingfisher. `examples/update_shapes.rs` writes it.
@@ -61,8 +61,8 @@ static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
     families.into_iter().chain(maintained).collect()
 });
 
-static FIXED: LazyLock<Gate> =
-    LazyLock::new(|| Gate::new(SHAPES.iter().map(|shape| shape.fixed.split(' '))));
+static FIXED: LazyLock<Prefilter> =
+    LazyLock::new(|| Prefilter::new(SHAPES.iter().map(|shape| shape.fixed.split(' '))));
 
 pub fn find(text: &str) -> Vec<Finding> {
     let (mut found, mut start) = (Vec::new(), 0);
@@ -89,7 +89,7 @@ fn may_hold_key(word: &[u8]) -> bool {
 
 fn find_in_word(text: &str, span: Range<usize>, found: &mut Vec<Finding>) {
     let word = &text[span.clone()];
-    for shape in FIXED.open_for(word).map(|at| &SHAPES[at]) {
+    for shape in FIXED.candidates(word).map(|at| &SHAPES[at]) {
         if word.len() < shape.shortest {
             continue;
         }

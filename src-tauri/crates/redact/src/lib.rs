@@ -13,13 +13,13 @@
 //! assert_eq!(found[&Kind::Password], 1);
 //! ```
 
-mod gate;
 mod home;
 mod issuers;
 mod named;
 mod names;
 mod personal;
 mod places;
+mod prefilter;
 mod rule;
 mod tables;
 mod values;

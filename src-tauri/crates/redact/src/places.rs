@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Captures;
 
 use crate::Kind;
-use crate::gate::Gate;
 use crate::names::Name;
+use crate::prefilter::Prefilter;
 use crate::rule::{Judge, Rule, value};
 use crate::values::{self, Context};
 use crate::words;
@@ -182,17 +182,17 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     others.chain(commands).collect()
 });
 
-static NEEDED: LazyLock<Gate> = LazyLock::new(|| {
+static NEEDED: LazyLock<Prefilter> = LazyLock::new(|| {
     let commands = COMMANDS.iter().map(|(programs, _)| {
         programs.split(' ').flat_map(|it| [format!("{it} "), format!("{it}.exe ")]).collect()
     });
     let others = PATTERNS.iter().map(|(needed, ..)| needed.split(',').map(str::to_owned).collect());
-    Gate::new(others.chain(commands).map(Vec::into_iter))
+    Prefilter::new(others.chain(commands).map(Vec::into_iter))
 });
 
 /// Those that may match in `text`.
 pub fn rules_for<'r>(text: &str) -> impl Iterator<Item = &'r Rule> + use<'r> {
-    NEEDED.open_for(text).map(|at| &RULES[at])
+    NEEDED.candidates(text).map(|at| &RULES[at])
 }
 
 /// A program that reads keys has their first and last lines with nothing between.

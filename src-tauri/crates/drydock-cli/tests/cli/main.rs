@@ -154,6 +154,10 @@ fn add_turn(scratch: &Scratch, id: &str, prompt: &str) {
     std::fs::write(scratch.log_path(id), log).unwrap();
 }
 
+fn column(list: &Value, key: &str) -> Vec<Value> {
+    items(list).iter().map(|item| item[key].clone()).collect()
+}
+
 fn has_note(answer: &Value, code: &str) -> bool {
     items(&answer["notes"]).iter().any(|note| note["code"] == code)
 }

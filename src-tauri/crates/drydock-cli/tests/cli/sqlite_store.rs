@@ -14,7 +14,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{Drydock, items, string, text};
+use crate::{Drydock, column, has_note, items, string, text};
 
 /// A session that began in the store, and so has no log.
 const NEW: &str = "session-0a1b2c3d-only-in-the-store";
@@ -66,14 +66,6 @@ fn count_events(home: &Path, id: &str) -> i64 {
     assert_eq!(verdict, "ok");
     let query = "SELECT count(*) FROM session_events WHERE session_id = ?";
     database.query_row(query, [id], |row| row.get(0)).unwrap()
-}
-
-fn column(list: &Value, key: &str) -> Vec<Value> {
-    items(list).iter().map(|item| item[key].clone()).collect()
-}
-
-fn has_note(answer: &Value, code: &str) -> bool {
-    column(&answer["notes"], "code").contains(&json!(code))
 }
 
 /// A home with a log that has moved to the store, one that has not, and [`NEW`], which is pinned.

@@ -6,11 +6,7 @@ use std::path::{Path, PathBuf};
 use drydock_testkit::{Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
 
-use crate::{Drydock, items, string, text};
-
-fn each(list: &Value, key: &str) -> Vec<Value> {
-    items(list).iter().map(|item| item[key].clone()).collect()
-}
+use crate::{Drydock, column, items, string, text};
 
 pub fn stored(version: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/stored").join(version)
@@ -40,12 +36,12 @@ fn version_1() {
     assert_eq!(json!([settings["theme"], settings["trashDays"]]), json!(["dark", 90]));
     let actions =
         ["pin", "rename", "delete", "put-away-workspace", "keep-notes", "import", "import"];
-    assert_eq!(each(&scratch.ok(&["history"])["operations"], "action"), actions);
+    assert_eq!(column(&scratch.ok(&["history"])["operations"], "action"), actions);
     assert_eq!(
-        each(&scratch.ok(&["notes", "--kept"])["notes"], "text"),
+        column(&scratch.ok(&["notes", "--kept"])["notes"], "text"),
         ["Always store heights in centimetres."]
     );
-    assert_eq!(each(&scratch.ok(&["workspace", "list"])["putAway"], "title"), ["attic"]);
+    assert_eq!(column(&scratch.ok(&["workspace", "list"])["putAway"], "title"), ["attic"]);
 
     let synced = scratch.ok(&["sync"]);
     let id = string(&synced["applied"][0]["sessions"][0]["id"]);
@@ -54,9 +50,12 @@ fn version_1() {
     assert_eq!(scratch.row(id)["title"], "Heights");
     scratch.ok(&["trash", "restore", string(&scratch.ok(&["trash", "list"])["entries"][0]["id"])]);
     assert_eq!(fs::read(project.join("tides.py")).unwrap(), b"ebb = 1\n");
-    assert_eq!(each(&scratch.ok(&["discover", text(&chats)])["found"], "status"), ["imported"; 3]);
+    assert_eq!(
+        column(&scratch.ok(&["discover", text(&chats)])["found"], "status"),
+        ["imported"; 3]
+    );
 
-    assert_eq!(each(&scratch.ok(&["verify", text(&backups)])["archives"], "own"), [true; 2]);
+    assert_eq!(column(&scratch.ok(&["verify", text(&backups)])["archives"], "own"), [true; 2]);
     fs::remove_dir_all(scratch.home()).unwrap();
     let map = format!("/home/user={}", scratch.folder("user").display());
     scratch.ok(&["restore", text(&backups), "--files", "--map", &map]);
@@ -82,7 +81,7 @@ fn version_3() {
     let history = scratch.ok(&["history"])["operations"].take();
     let actions =
         ["forget-sessions", "restore-version", "compact", "undo", "rename", "compact", "import"];
-    assert_eq!(each(&history, "action"), actions);
+    assert_eq!(column(&history, "action"), actions);
     assert_eq!(history[5]["partlyUndone"], true);
     for operation in ["6", "3", "2"] {
         scratch.ok(&["undo", operation]);

@@ -94,10 +94,15 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn fingerprint(event: &Event) -> Option<u64> {
+    /// Whether it is a prompt, a reply or a tool's result.
+    pub fn is_said(event: &Event) -> bool {
         let is_output =
             matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult) && !event.is_closer();
-        (is_output || event.is_human()).then(|| event.message()["content"].fingerprint())
+        is_output || event.is_human()
+    }
+
+    pub fn fingerprint(event: &Event) -> Option<u64> {
+        Self::is_said(event).then(|| event.message()["content"].fingerprint())
     }
 
     pub fn messages(&self) -> usize {

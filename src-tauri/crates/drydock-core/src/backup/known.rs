@@ -56,11 +56,12 @@ impl Drydock {
         let (identity, ledger) = (self.identity(), Ledger::read(&self.env));
         let mut folders: BTreeSet<_> = ledger.runs_of(&identity).map(|it| it.0.clone()).collect();
         let settings = self.backup_settings().unwrap_or_default();
-        folders.insert(self.backup_folder(&settings));
+        let usual = self.backup_folder(&settings);
+        folders.insert(usual.clone());
         let mut known = KnownBackups::default();
         for folder in folders {
             let run = ledger.run(&identity, &folder);
-            let is_chosen = settings.folder.is_some() && folder == self.backup_folder(&settings);
+            let is_chosen = settings.folder.is_some() && folder == usual;
             let is_missing = is_chosen && !folder.is_dir() || self.is_unplugged(&folder, &run);
             if is_missing && !run.current.is_empty() {
                 let error = Error::BackupFolderMissing { path: folder.display().to_string() };

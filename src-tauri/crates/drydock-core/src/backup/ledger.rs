@@ -46,11 +46,11 @@ pub struct Run {
 }
 
 /// Proof that no other Drydock is writing backups, or to the ledger.
-pub struct Keeper {
+pub struct BackupLock {
     _lock: FileLock,
 }
 
-impl Keeper {
+impl BackupLock {
     pub fn wait(env: &Environment) -> Result<Self> {
         Ok(Self { _lock: FileLock::wait(&env.data_dir.join("backups.lock"))? })
     }
@@ -59,11 +59,11 @@ impl Keeper {
 impl Environment {
     /// For a home that has moved.
     pub(crate) fn move_backup_runs(&self, from: &str, to: &str) -> Result<()> {
-        let keeper = Keeper::wait(self)?;
+        let lock = BackupLock::wait(self)?;
         let mut ledger = Ledger::read(self);
         let Some(runs) = ledger.runs.remove(from) else { return Ok(()) };
         ledger.runs.entry(to.to_owned()).or_default().extend(runs);
-        ledger.save(self, &keeper)
+        ledger.save(self, &lock)
     }
 }
 
@@ -76,7 +76,7 @@ impl Ledger {
         versioned::read(&Self::path(env)).ok().flatten().unwrap_or_default()
     }
 
-    pub fn save(mut self, env: &Environment, _: &Keeper) -> Result<()> {
+    pub fn save(mut self, env: &Environment, _: &BackupLock) -> Result<()> {
         // The backups on an unplugged drive are not gone.
         let is_gone = |path: &Path| !path.exists() && path.parent().is_some_and(Path::is_dir);
         self.checks.retain(|path, _| !is_gone(path));

@@ -8,7 +8,7 @@ use dsh_home::{At, files};
 use dsh_log::attachment::Digest;
 use rayon::prelude::*;
 
-use super::ledger::{Keeper, Ledger};
+use super::ledger::{BackupLock, Ledger};
 use super::manifest::{self, FileRow, Index, Manifest, Row, StorePart};
 use super::seal::Key;
 use crate::Environment;
@@ -331,7 +331,7 @@ impl Environment {
             job.proceed().map(|()| file)
         };
         let checked = paths.into_iter().map(verify).collect::<Result<Vec<_>>>()?;
-        let keeper = Keeper::wait(self)?;
+        let lock = BackupLock::wait(self)?;
         let mut ledger = Ledger::read(self);
         for BackupFile { path, failure, .. } in &checked {
             ledger.note_check(
@@ -340,7 +340,7 @@ impl Environment {
                 failure.clone().map(|it| it.error),
             );
         }
-        ledger.save(self, &keeper).map(|()| checked)
+        ledger.save(self, &lock).map(|()| checked)
     }
 
     fn verify_file(&self, path: &Path, job: &Job) -> Result<BackupFile> {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use dsh_home::files;
 use rayon::prelude::*;
 
-use super::ledger::{Keeper, Ledger, Run};
+use super::ledger::{BackupLock, Ledger, Run};
 use super::manifest::{Row, Series, Workspace};
 use super::read::Backup;
 use super::seal::Key;
@@ -23,7 +23,7 @@ const RECHECK_AFTER: i64 = 7 * 24 * 3_600_000;
 type Carrier<'a> = dyn Fn(&Shipment, &dyn Fn()) -> Result<Shipped> + Sync + 'a;
 
 /// One run's place, and what it starts from.
-struct Start<'a> {
+struct RunInput<'a> {
     settings: &'a BackupSettings,
     folder: PathBuf,
     /// Of each series, the newest backup, if it is good.
@@ -32,7 +32,7 @@ struct Start<'a> {
     has_turn: bool,
 }
 
-struct Dispatched {
+struct RunResult {
     report: BackupReport,
     /// The backups that lack nothing, and so need not be written again.
     complete: Vec<PathBuf>,
@@ -44,11 +44,11 @@ impl Drydock {
     pub fn preview_backup(&self, settings: &BackupSettings, job: &Job) -> Result<BackupReport> {
         let (folder, ledger) = (self.check_backup_folder(settings)?, Ledger::read(&self.env));
         let current = current_backups(&ledger.run(&self.identity(), &folder), &ledger, job);
-        let start = Start { settings, folder, current, has_turn: false };
+        let input = RunInput { settings, folder, current, has_turn: false };
         let look = |shipment: &Shipment, _: &dyn Fn()| {
-            Ok(Shipped { backed_up: shipment.preview(&start.folder), skipped: Vec::new() })
+            Ok(Shipped { backed_up: shipment.preview(&input.folder), skipped: Vec::new() })
         };
-        Ok(self.dispatch(&start, &look, job)?.into_report())
+        Ok(self.dispatch(&input, &look, job)?.into_report())
     }
 
     /// Changes to the home wait until it is done: in the middle of one, a session is in neither place.
@@ -57,26 +57,26 @@ impl Drydock {
         // A home that cannot be written to is not being changed.
         let turn = self.home.folder().is_dir().then(|| self.store.wait_for_turn().ok()).flatten();
         self.store_identity()?;
-        let (keeper, identity) = (Keeper::wait(&self.env)?, self.identity());
+        let (lock, identity) = (BackupLock::wait(&self.env)?, self.identity());
         let mut ledger = Ledger::read(&self.env);
         let now = self.env.now().as_millisecond();
         let mut run = Run { attempted_at: Some(now), ..ledger.run(&identity, &folder) };
-        let result = self.prepare_folder(&folder, &run, &keeper).and_then(|key| {
+        let result = self.prepare_folder(&folder, &run, &lock).and_then(|key| {
             recheck(&run, &mut ledger, now, job);
             let current = current_backups(&run, &ledger, job);
-            let start =
-                Start { settings, folder: folder.clone(), current, has_turn: turn.is_some() };
+            let input =
+                RunInput { settings, folder: folder.clone(), current, has_turn: turn.is_some() };
             let write =
                 |shipment: &Shipment, tick: &dyn Fn()| shipment.ship(&folder, &key, job, tick);
-            let mut dispatched = self.dispatch(&start, &write, job)?;
+            let mut done = self.dispatch(&input, &write, job)?;
             drop(turn);
-            self.prune(&mut dispatched.report, settings.keep, job)?;
-            Ok(dispatched)
+            self.prune(&mut done.report, settings.keep, job)?;
+            Ok(done)
         });
         match &result {
             Err(Error::Cancelled) => {}
             Err(error) => run.failures = vec![error.clone()],
-            Ok(Dispatched { report, complete, gone }) => {
+            Ok(RunResult { report, complete, gone }) => {
                 run.failures = report.skipped.iter().map(|it| it.failure.error.clone()).collect();
                 run.succeeded_at = run.failures.is_empty().then_some(now).or(run.succeeded_at);
                 (run.current, run.gone) = (complete.clone(), gone.clone());
@@ -89,12 +89,12 @@ impl Drydock {
             }
         }
         ledger.note_run(&identity, folder, run);
-        let saved = ledger.save(&self.env, &keeper);
-        result.and_then(|dispatched| saved.map(|()| dispatched.into_report()))
+        let saved = ledger.save(&self.env, &lock);
+        result.and_then(|done| saved.map(|()| done.into_report()))
     }
 
     /// The saved folder may be on a drive that is unplugged, so that one is never made again.
-    fn prepare_folder(&self, folder: &Path, run: &Run, keeper: &Keeper) -> Result<Key> {
+    fn prepare_folder(&self, folder: &Path, run: &Run, lock: &BackupLock) -> Result<Key> {
         if !self.home.folder().is_dir() {
             return Err(Error::NoHome { path: self.home_name() });
         }
@@ -104,7 +104,7 @@ impl Drydock {
             return Err(Error::BackupFolderMissing { path: folder.display().to_string() });
         }
         self.make_backup_folder(folder, run)?;
-        let key = Key::find_or_make(&self.env, keeper)?;
+        let key = Key::find_or_make(&self.env, lock)?;
         let unfinished = unfinished_prefix(&self.identity(), &key);
         for name in files::names_in(folder)?.iter().filter(|name| name.starts_with(&unfinished)) {
             files::remove(&folder.join(name))?;
@@ -112,8 +112,8 @@ impl Drydock {
         Ok(key)
     }
 
-    fn dispatch(&self, start: &Start, carry: &Carrier, job: &Job) -> Result<Dispatched> {
-        let Start { settings, folder, current, has_turn } = start;
+    fn dispatch(&self, input: &RunInput, carry: &Carrier, job: &Job) -> Result<RunResult> {
+        let RunInput { settings, folder, current, has_turn } = input;
         let rules = self.file_rules(settings, folder)?;
         let earlier = current.values().flat_map(|backup| &backup.manifest.sessions);
         let earlier = earlier.map(|row| (&row.location, row)).collect();
@@ -193,11 +193,11 @@ impl Drydock {
                 Err(error) => report.skipped.push(Skipped::new(&subject, title, error)),
             }
         }
-        Ok(Dispatched { report, complete, gone: inventory.gone })
+        Ok(RunResult { report, complete, gone: inventory.gone })
     }
 }
 
-impl Dispatched {
+impl RunResult {
     /// The backup has worked, and yet is not all that the user takes it for.
     fn into_report(mut self) -> BackupReport {
         if let count @ 1.. = self.gone.len() as u32 {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use dsh_home::{At, files};
 
-use super::ledger::{Keeper, Ledger};
+use super::ledger::{BackupLock, Ledger};
 use super::manifest;
 use super::seal::Key;
 use super::{Backup, shipment};
@@ -16,7 +16,7 @@ use crate::{Drydock, notes};
 impl Drydock {
     /// Their logs, notes and titles go, and the attachments that none of its other sessions has.
     pub(crate) fn erase_from_backup(&self, path: &Path, ids: &[String]) -> Result<()> {
-        let (keeper, job) = (Keeper::wait(&self.env)?, Job::default());
+        let (lock, job) = (BackupLock::wait(&self.env)?, Job::default());
         if !path.exists() && path.parent().is_some_and(Path::is_dir) {
             return Ok(());
         }
@@ -64,12 +64,7 @@ impl Drydock {
                 }
             }
         }
-        shipment::close(
-            &mut packer,
-            &mut manifest,
-            index,
-            &Key::find_or_make(&self.env, &keeper)?,
-        )?;
+        shipment::close(&mut packer, &mut manifest, index, &Key::find_or_make(&self.env, &lock)?)?;
         packer.finish()?;
         files::flush(file.as_file()).at(path)?;
         Backup::open(file.path(), &job)?.verify(&job)?;
@@ -77,6 +72,6 @@ impl Drydock {
         file.save_as(path)?;
         let mut ledger = Ledger::read(&self.env);
         ledger.note_check(path, self.env.now().as_millisecond(), None);
-        ledger.save(&self.env, &keeper)
+        ledger.save(&self.env, &lock)
     }
 }

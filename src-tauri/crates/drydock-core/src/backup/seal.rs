@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use dsh_log::attachment::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::ledger::Keeper;
+use super::ledger::BackupLock;
 use crate::Environment;
 use crate::api::Result;
 use crate::archive::digest_of;
@@ -28,7 +28,7 @@ impl Key {
         versioned::read(&Self::path(env)).ok().flatten()
     }
 
-    pub fn find_or_make(env: &Environment, _: &Keeper) -> Result<Self> {
+    pub fn find_or_make(env: &Environment, _: &BackupLock) -> Result<Self> {
         if let Some(key) = versioned::read(&Self::path(env))? {
             return Ok(key);
         }

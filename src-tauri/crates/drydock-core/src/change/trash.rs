@@ -72,19 +72,21 @@ impl Store {
         matches!(self.place(entry), Place::Kit(_))
     }
 
-    pub fn check_reachable(&self, entry: &str) -> Result<()> {
+    /// Its folder, if that is on a drive that is not there.
+    fn missing_folder(&self, entry: &str) -> Option<PathBuf> {
         match self.place(entry) {
-            Place::Away(away) if !away.is_dir() => Err(unreachable(&away)),
-            _ => Ok(()),
+            Place::Away(away) if !away.is_dir() => Some(away),
+            _ => None,
         }
+    }
+
+    pub fn check_reachable(&self, entry: &str) -> Result<()> {
+        self.missing_folder(entry).map_or(Ok(()), |folder| Err(unreachable(&folder)))
     }
 
     /// The entries on a drive that is not there, each with its folder.
     pub fn unreachable_entries(&self) -> Result<Vec<(String, PathBuf)>> {
-        let missing = |entry: String| match self.place(&entry) {
-            Place::Away(away) if !away.is_dir() => Some((entry, away)),
-            _ => None,
-        };
+        let missing = |entry: String| self.missing_folder(&entry).map(|folder| (entry, folder));
         Ok(files::names_in(&self.root().join(TRASH))?.into_iter().filter_map(missing).collect())
     }
 

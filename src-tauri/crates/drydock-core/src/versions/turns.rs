@@ -14,8 +14,8 @@ use crate::backup::OpenBackups;
 use crate::change::{Shelf, UndoCopy};
 use crate::snapshot::Snapshot;
 
-/// The time of a turn's first message, and the fingerprint of a block of one of its messages. Renumbering,
-/// repair and compaction keep the time.
+/// The time of a turn's first message, and the fingerprint of a block of one of its messages.
+/// Renumbering, repair and compaction keep the time.
 type Part = (i64, u64);
 
 impl Drydock {
@@ -88,7 +88,7 @@ fn parts_of(log: &Log, job: &Job) -> HashSet<Part> {
             if event.kind == Kind::TurnStart {
                 turn = None;
             }
-            if Conversation::fingerprint(&event).is_some() {
+            if Conversation::is_said(&event) {
                 let time = *turn.get_or_insert(event.time);
                 parts.extend(event.blocks().iter().map(|block| (time, block.fingerprint())));
             }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::backup_set::BackupSet;
 use super::copies::{self, ByBackup};
-use super::library::Library;
 use super::mapping::{self, Mappings};
 use crate::api::{Error, Mapping, Note, Restoration, Result, Skipped};
 use crate::backup::manifest::Series;
@@ -23,30 +23,31 @@ pub struct Choice {
 }
 
 pub fn choose(draft: &mut Draft, asked: &Restoration, mappings: &Mappings) -> Result<Choice> {
-    let mut library = Library::find(draft, asked)?;
-    check_mappings(&asked.mappings, &library.all)?;
-    draft.plan.saw_newer_dsh |= library.all.iter().any(|backup| backup.manifest.newer_dsh);
-    let only = asked.only.as_ref().map(|ids| resolve(draft, ids, &library.all));
-    let (mut chosen, damaged) = copies::choose(draft, &mut library, only.as_ref())?;
+    let mut backup_set = BackupSet::find(draft, asked)?;
+    check_mappings(&asked.mappings, &backup_set.all)?;
+    draft.plan.saw_newer_dsh |= backup_set.all.iter().any(|backup| backup.manifest.newer_dsh);
+    let only = asked.only.as_ref().map(|ids| resolve(draft, ids, &backup_set.all));
+    let (mut chosen, damaged) = copies::choose(draft, &mut backup_set, only.as_ref())?;
     let with_sessions: Vec<_> = chosen.keys().copied().collect();
     match &only {
         None => {
-            add_newest_of_each_workspace(draft, &mut library, &mut chosen, |_| true)?;
-            point_to_older_stores(draft, &library.all);
+            add_newest_of_each_workspace(draft, &mut backup_set, &mut chosen, |_| true)?;
+            point_to_older_stores(draft, &backup_set.all);
         }
         Some(ids) if ids.is_empty() && asked.replace => {
             let has_registry = |backup: &Backup| !backup.manifest.registry_was_broken;
-            add_newest_of_each_workspace(draft, &mut library, &mut chosen, has_registry)?;
+            add_newest_of_each_workspace(draft, &mut backup_set, &mut chosen, has_registry)?;
         }
         Some(_) => {}
     }
     let mut projects = Vec::new();
     if asked.files {
-        projects = choose_projects(draft, &mut library, &with_sessions, only.is_none(), mappings)?;
+        projects =
+            choose_projects(draft, &mut backup_set, &with_sessions, only.is_none(), mappings)?;
     }
     let mut backups = Vec::new();
     for (at, ids) in chosen.into_iter().chain(damaged) {
-        backups.extend(library.sound(draft, at)?.map(|sound| (sound, ids)));
+        backups.extend(backup_set.sound(draft, at)?.map(|sound| (sound, ids)));
     }
     if backups.is_empty() && draft.plan.effect.skipped.iter().all(|skipped| skipped.failed) {
         let first = draft.plan.effect.skipped.first();
@@ -58,21 +59,21 @@ pub fn choose(draft: &mut Draft, asked: &Restoration, mappings: &Mappings) -> Re
 /// These have the sidebar, the presets and the skills, also where no session is wanted of them.
 fn add_newest_of_each_workspace(
     draft: &mut Draft,
-    library: &mut Library,
+    backup_set: &mut BackupSet,
     chosen: &mut ByBackup,
     is_fit: impl Fn(&Backup) -> bool,
 ) -> Result<()> {
     let mut whole = Vec::new();
-    for at in 0..library.all.len() {
-        let is_outdated = whole.iter().any(|newer| library.takes_place_of(*newer, at));
-        if is_outdated || !is_fit(&library.all[at]) {
+    for at in 0..backup_set.all.len() {
+        let is_outdated = whole.iter().any(|newer| backup_set.takes_place_of(*newer, at));
+        if is_outdated || !is_fit(&backup_set.all[at]) {
             continue;
         }
-        if library.is_of_former_workspace(at) && !chosen.contains_key(&at) {
-            let path = library.all[at].manifest.folder().unwrap_or_default().to_owned();
+        if backup_set.is_of_former_workspace(at) && !chosen.contains_key(&at) {
+            let path = backup_set.all[at].manifest.folder().unwrap_or_default().to_owned();
             draft.note(Note::WorkspaceLeftOut { path });
             whole.push(at);
-        } else if let Some(sound) = library.sound(draft, at)? {
+        } else if let Some(sound) = backup_set.sound(draft, at)? {
             chosen.entry(at).or_default();
             // The one before fills the gaps of one that is damaged.
             whole.extend(sound.damage.is_none().then_some(at));
@@ -84,7 +85,7 @@ fn add_newest_of_each_workspace(
 /// For each folder here, the newest backup that has files for it, and is not damaged if one is not.
 fn choose_projects(
     draft: &mut Draft,
-    library: &mut Library,
+    backup_set: &mut BackupSet,
     with_sessions: &[usize],
     is_whole: bool,
     mappings: &Mappings,
@@ -93,19 +94,19 @@ fn choose_projects(
     let place = |backup: &Backup| {
         Some(mappings.place(backup, backup.is_own(env), backup.manifest.folder()?))
     };
-    let places: Vec<_> = library.all.iter().map(place).collect();
+    let places: Vec<_> = backup_set.all.iter().map(place).collect();
     let wanted: HashSet<_> = with_sessions.iter().map(|at| &places[*at]).collect();
     let (mut projects, mut seen) = (IndexMap::<_, (Arc<Sound>, bool)>::new(), HashSet::new());
     for (at, place) in places.iter().enumerate() {
-        let (manifest, is_newest) = (&library.all[at].manifest, seen.insert(place));
+        let (manifest, is_newest) = (&backup_set.all[at].manifest, seen.insert(place));
         let would_revive =
-            library.is_of_former_workspace(at) && place.as_deref() == manifest.folder();
+            backup_set.is_of_former_workspace(at) && place.as_deref() == manifest.folder();
         let is_wanted = wanted.contains(place) || is_whole && !would_revive;
         let is_done = projects.get(place).is_some_and(|(sound, _)| sound.damage.is_none());
         if !is_wanted || manifest.project_files() == 0 || is_done {
             continue;
         }
-        if let Some(sound) = library.sound(draft, at)?
+        if let Some(sound) = backup_set.sound(draft, at)?
             && (sound.damage.is_none() || !projects.contains_key(place))
         {
             projects.insert(place, (sound, is_newest));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::library::Library;
+use super::backup_set::BackupSet;
 use super::unwanted::Unwanted;
 use crate::api::{Error, Note, Result, Skipped};
 use crate::archive::Conversation;
@@ -14,7 +14,7 @@ use crate::backup::manifest::Row;
 use crate::change::Draft;
 
 /// A session in one backup.
-struct Held {
+struct SavedCopy {
     backup: usize,
     row: Row,
     /// Read when it is first needed; none if it cannot be.
@@ -25,7 +25,7 @@ struct Held {
 pub type ByBackup = BTreeMap<usize, HashSet<String>>;
 
 struct Chooser<'a> {
-    library: &'a mut Library,
+    backup_set: &'a mut BackupSet,
     unwanted: Unwanted,
     open: OpenBackups,
 }
@@ -34,13 +34,13 @@ struct Chooser<'a> {
 /// has the damaged copies that are to leave their id to an older, sound one.
 pub fn choose(
     draft: &mut Draft,
-    library: &mut Library,
+    backup_set: &mut BackupSet,
     only: Option<&HashSet<String>>,
 ) -> Result<(ByBackup, ByBackup)> {
-    let unwanted = Unwanted::find(draft, library)?;
+    let unwanted = Unwanted::find(draft, backup_set)?;
     let (mut holders, mut subagents) =
         (IndexMap::<_, Vec<_>>::new(), HashMap::<_, HashSet<_>>::new());
-    for (at, backup) in library.all.iter().enumerate() {
+    for (at, backup) in backup_set.all.iter().enumerate() {
         for (index, row) in backup.manifest.sessions.iter().enumerate() {
             holders.entry(row.facts.id.clone()).or_default().push((at, index));
             if let Some(parent) = &row.facts.delegator {
@@ -52,7 +52,7 @@ pub fn choose(
         let wanted = with_subagents(only.iter(), &subagents);
         holders.retain(|id, _| wanted.contains(id));
     }
-    let mut chooser = Chooser { library, unwanted, open: OpenBackups::default() };
+    let mut chooser = Chooser { backup_set, unwanted, open: OpenBackups::default() };
     let (mut chosen, mut damaged) = (ByBackup::new(), ByBackup::new());
     let mut from_older = BTreeMap::<_, u32>::new();
     for (id, places) in &holders {
@@ -61,7 +61,7 @@ pub fn choose(
             continue;
         }
         let picked = chooser.pick(draft, places)?;
-        for (rank, Held { backup, row, .. }) in picked.iter().enumerate() {
+        for (rank, SavedCopy { backup, row, .. }) in picked.iter().enumerate() {
             // A second copy of a session needs subagents of its own.
             let ids = if rank == 0 {
                 [id.clone()].into()
@@ -71,7 +71,7 @@ pub fn choose(
             let part = if *backup < picked[0].backup { &mut damaged } else { &mut chosen };
             part.entry(*backup).or_default().extend(ids);
             let is_older = *backup != places[0].0
-                || (0..*backup).any(|it| chooser.library.takes_place_of(it, *backup));
+                || (0..*backup).any(|it| chooser.backup_set.takes_place_of(it, *backup));
             if is_older && row.facts.delegator.is_none() && draft.snapshot.get(id).is_none() {
                 *from_older.entry(*backup).or_default() += 1;
             }
@@ -79,7 +79,7 @@ pub fn choose(
     }
     for (at, count) in from_older {
         draft.note(Note::FromOlderBackup {
-            path: library.all[at].path.display().to_string(),
+            path: backup_set.all[at].path.display().to_string(),
             count,
         });
     }
@@ -108,12 +108,12 @@ impl Chooser<'_> {
         places: &[(usize, usize)],
         follows_parent: bool,
     ) -> bool {
-        let newest = &self.library.all[places[0].0];
+        let newest = &self.backup_set.all[places[0].0];
         let is_deleted =
-            places.iter().all(|(at, _)| self.unwanted.is_deleted(id, self.library, *at))
+            places.iter().all(|(at, _)| self.unwanted.is_deleted(id, self.backup_set, *at))
                 && !follows_parent
                 && draft.snapshot.get(id).is_none()
-                && !places.iter().any(|(at, _)| self.library.is_named(*at));
+                && !places.iter().any(|(at, _)| self.backup_set.is_named(*at));
         let facts = &newest.manifest.sessions[places[0].1].facts;
         if is_deleted && facts.delegator.is_none() {
             let error = Error::DeletedSince { id: id.to_owned() };
@@ -123,16 +123,16 @@ impl Chooser<'_> {
     }
 
     /// The copy that is to keep the id, and then each that has messages which those before lack.
-    fn pick(&mut self, draft: &mut Draft, places: &[(usize, usize)]) -> Result<Vec<Held>> {
-        let (mut picked, mut seen) = (Vec::<Held>::new(), HashSet::new());
+    fn pick(&mut self, draft: &mut Draft, places: &[(usize, usize)]) -> Result<Vec<SavedCopy>> {
+        let (mut picked, mut seen) = (Vec::<SavedCopy>::new(), HashSet::new());
         for &(backup, index) in places {
             draft.job.proceed()?;
-            let row = self.library.all[backup].manifest.sessions[index].clone();
+            let row = self.backup_set.all[backup].manifest.sessions[index].clone();
             let checksum = row.logs().next().map(|log| log.sha256.clone());
             if picked.iter().any(|it| it.backup == backup) || seen.contains(&checksum) {
                 continue;
             }
-            let mut copy = Held { backup, row, said: None };
+            let mut copy = SavedCopy { backup, row, said: None };
             let place = if picked.is_empty() {
                 Some(0)
             } else {
@@ -142,7 +142,7 @@ impl Chooser<'_> {
                 seen.insert(checksum);
                 continue;
             };
-            if self.library.sound(draft, backup)?.is_some_and(|sound| sound.has(&copy.row)) {
+            if self.backup_set.sound(draft, backup)?.is_some_and(|sound| sound.has(&copy.row)) {
                 seen.insert(checksum);
                 picked.splice(place..picked.len().min(place + 1), [copy]);
             }
@@ -156,12 +156,12 @@ impl Chooser<'_> {
     fn place_among(
         &mut self,
         draft: &Draft,
-        older: &mut Held,
-        newer: &mut [Held],
+        older: &mut SavedCopy,
+        newer: &mut [SavedCopy],
     ) -> Option<usize> {
-        let (all, id) = (&self.library.all, &older.row.facts.id);
-        let (backup, is_named) = (&all[older.backup], self.library.is_named(older.backup));
-        if !is_named && self.unwanted.is_compacted(id, self.library, older.backup) {
+        let (all, id) = (&self.backup_set.all, &older.row.facts.id);
+        let (backup, is_named) = (&all[older.backup], self.backup_set.is_named(older.backup));
+        if !is_named && self.unwanted.is_compacted(id, self.backup_set, older.backup) {
             return None;
         }
         let first = &mut newer[0];
@@ -188,9 +188,10 @@ impl Chooser<'_> {
         Some(place)
     }
 
-    fn said<'a>(&mut self, draft: &Draft, copy: &'a mut Held) -> Option<&'a Conversation> {
-        let read =
-            || self.open.conversation((&self.library.all[copy.backup], &copy.row), draft.job).ok();
+    fn said<'a>(&mut self, draft: &Draft, copy: &'a mut SavedCopy) -> Option<&'a Conversation> {
+        let read = || {
+            self.open.conversation((&self.backup_set.all[copy.backup], &copy.row), draft.job).ok()
+        };
         copy.said.get_or_insert_with(read).as_ref()
     }
 }

@@ -1,10 +1,10 @@
 //! Brings sessions back from backups, under their own ids. Nothing that exists is overwritten.
 
+mod backup_set;
 mod choice;
 mod copies;
 mod exact;
 mod fate;
-mod library;
 mod mapping;
 mod placement;
 mod sessions;

@@ -1,7 +1,7 @@
 //! Which copies in backups the user has deleted or compacted since. What was done in one home
 //! says nothing of the turns that only another has.
 
-use super::library::Library;
+use super::backup_set::BackupSet;
 use crate::api::Result;
 use crate::backup::{Backup, Removals};
 use crate::change::Draft;
@@ -15,14 +15,15 @@ pub struct Unwanted {
 }
 
 impl Unwanted {
-    pub fn find(draft: &Draft, library: &Library) -> Result<Self> {
+    pub fn find(draft: &Draft, backup_set: &BackupSet) -> Result<Self> {
         let (identity, env) = (draft.drydock.identity(), &draft.drydock.env);
-        let is_of_here: Vec<_> = library.all.iter().map(|it| it.is_of(&identity, env)).collect();
+        let is_of_here: Vec<_> = backup_set.all.iter().map(|it| it.is_of(&identity, env)).collect();
         let mut elsewhere = Vec::<usize>::new();
-        for (at, Backup { manifest, .. }) in library.all.iter().enumerate() {
+        for (at, Backup { manifest, .. }) in backup_set.all.iter().enumerate() {
             // The journal knows better, since a removal may have been undone after the backup.
             let is_in_journal = is_of_here[at] && manifest.home_id == identity.id;
-            let is_same_home = |newer: &usize| library.all[*newer].manifest.has_origin_of(manifest);
+            let is_same_home =
+                |newer: &usize| backup_set.all[*newer].manifest.has_origin_of(manifest);
             if !is_in_journal && !elsewhere.iter().any(is_same_home) {
                 elsewhere.push(at);
             }
@@ -30,24 +31,25 @@ impl Unwanted {
         Ok(Self { here: draft.drydock.removals()?, is_of_here, elsewhere })
     }
 
-    pub fn is_deleted(&self, id: &str, library: &Library, at: usize) -> bool {
-        let is_deleted = |removals: &Removals| removals.is_deleted_after(id, &library.all[at]);
-        is_deleted(&self.here) || self.homes_that_had(id, library, at).any(is_deleted)
+    pub fn is_deleted(&self, id: &str, backup_set: &BackupSet, at: usize) -> bool {
+        let is_deleted = |removals: &Removals| removals.is_deleted_after(id, &backup_set.all[at]);
+        is_deleted(&self.here) || self.homes_that_had(id, backup_set, at).any(is_deleted)
     }
 
-    pub fn is_compacted(&self, id: &str, library: &Library, at: usize) -> bool {
-        self.homes_that_had(id, library, at).any(|it| it.is_compacted_after(id, &library.all[at]))
+    pub fn is_compacted(&self, id: &str, backup_set: &BackupSet, at: usize) -> bool {
+        self.homes_that_had(id, backup_set, at)
+            .any(|it| it.is_compacted_after(id, &backup_set.all[at]))
     }
 
     /// The removals of each home that made the copy of `id` in backup `at`, or restored it.
     fn homes_that_had<'a>(
         &'a self,
         id: &'a str,
-        library: &'a Library,
+        backup_set: &'a BackupSet,
         at: usize,
     ) -> impl Iterator<Item = &'a Removals> {
-        let backup = &library.all[at];
-        let others = self.elsewhere.iter().map(|newest| &library.all[*newest].manifest);
+        let backup = &backup_set.all[at];
+        let others = self.elsewhere.iter().map(|newest| &backup_set.all[*newest].manifest);
         others
             .map(|newest| (&newest.removals, newest.has_origin_of(&backup.manifest)))
             .chain([(&self.here, self.is_of_here[at])])

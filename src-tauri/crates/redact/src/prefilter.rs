@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-pub struct Gate {
+pub struct Prefilter {
     needed: AhoCorasick,
     /// The pattern of each text in `needed`.
     owners: Vec<usize>,
 }
 
-impl Gate {
+impl Prefilter {
     /// For each pattern, the texts without one of which it cannot match. Case does not count.
     pub fn new(patterns: impl Iterator<Item = impl Iterator<Item: AsRef<[u8]>>>) -> Self {
         let texts = patterns.enumerate().flat_map(|(at, texts)| texts.map(move |text| (at, text)));
@@ -24,9 +24,9 @@ impl Gate {
     }
 
     /// The places of the patterns that may match in `text`, in order.
-    pub fn open_for(&self, text: &str) -> impl Iterator<Item = usize> + use<> {
-        let mut open = BTreeSet::new();
-        open.extend(self.needed.find_overlapping_iter(text).map(|hit| self.owners[hit.pattern()]));
-        open.into_iter()
+    pub fn candidates(&self, text: &str) -> impl Iterator<Item = usize> + use<> {
+        let mut found = BTreeSet::new();
+        found.extend(self.needed.find_overlapping_iter(text).map(|hit| self.owners[hit.pattern()]));
+        found.into_iter()
     }
 }

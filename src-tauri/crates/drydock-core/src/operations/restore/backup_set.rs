@@ -10,7 +10,7 @@ use crate::backup::manifest::Series;
 use crate::backup::{Backup, Sound};
 use crate::change::Draft;
 
-pub struct Library {
+pub struct BackupSet {
     /// Newest first. Other fields and methods name a backup by its place here.
     pub all: Vec<Backup>,
     /// Those that the user named one by one, and so wants as they are.
@@ -20,7 +20,7 @@ pub struct Library {
     read: HashMap<usize, Option<Arc<Sound>>>,
 }
 
-impl Library {
+impl BackupSet {
     pub fn find(draft: &mut Draft, asked: &Restoration) -> Result<Self> {
         let (mut all, mut named) = (Vec::new(), HashSet::new());
         for path in &asked.paths {
