@@ -165,7 +165,8 @@ impl<'t> Mention<'t> {
     }
 
     /// The verb in `pass it on`, the argument `$PASSWORD`, a part of `arn:…:secret:name`, a
-    /// choice as in `ok ? "pass" : "fail"` and `ok ? getPassword(user) : null`, or an item of a list.
+    /// choice as in `ok ? "pass" : "fail"` and `ok ? getPassword(user) : null`, a type that is
+    /// being declared, or an item of a list.
     fn names_something_else(&self, link: Link, joint: &str) -> bool {
         let last_member = self.spelling.rsplit(['.', '-']).next().unwrap_or_default();
         let is_verb = words::split(last_member).next() == Some("pass")
@@ -179,7 +180,9 @@ impl<'t> Mention<'t> {
             None => joint.starts_with('(') && link == Link::Sign && self.spelling.is_ascii(),
         };
         let is_listed = link == Link::Argument && joint.contains(',') && !self.is_first_argument();
-        is_verb || is_argument || is_in_resource || is_choice || is_listed && !self.is_variable()
+        let is_type = ["trait ", "class ", "struct "].iter().any(|it| self.before.ends_with(it));
+        let is_other = is_verb || is_argument || is_in_resource || is_choice || is_type;
+        is_other || is_listed && !self.is_variable()
     }
 
     fn is_secret(&self, link: Link, value: &str, context: Context) -> bool {

@@ -69,6 +69,12 @@ const PATTERNS: &[(&str, &str, Judge)] = &[
     ("curl ", r#"\<curlARGS(?:-b|--cookie) +["']?([A-Za-z0-9_.-]+=[ -~&&[^"'\\]]{8,})"#, cookies),
     // Addresses. A password may hold an `@` of its own, or a slash where that does not end a port.
     ("://", r#"://[^\s/:"'<>]*:([^\s/"'<>]+|[0-9]*[^\s0-9/"'<>][^\s@"'<>]{0,100})@"#, password),
+    // With both, what would be its host has no dot or port, and its path another `@`.
+    (
+        "://",
+        r#"://[^\s/:"'<>]*:([^\s/"'<>]*@[^\s.:/"'<>]*/(?::?[^\s:/"'<>]|/){0,60}[^\s:/="'<>])@"#,
+        password,
+    ),
     ("://", r"://([A-Za-z0-9_-]{20,})@", random_token),
     (
         "hook,infura.io,alchemy.com,ftqq.com",
@@ -146,6 +152,12 @@ const PATTERNS: &[(&str, &str, Judge)] = &[
         r"(?:getConnection|mysqli(?:_connect)?|new PDO)\(OTHEROTHERSTRING",
         password,
     ),
+    ("connect(", r"[cC]onnect\(OTHEROTHERSTRING[,)]", likely_password),
+    (
+        "'root',\"root\",'admin',\"admin\",'postgres',\"postgres\",'sa',\"sa\"",
+        r#"[(,] *["'](?:root|admin|postgres|sa)["'], *STRING[,)]"#,
+        likely_password,
+    ),
     ("jwt.", r"\<jwt\.(?:sign|verify|encode|decode)\((?:OTHER|\{[^{}\n]*\}, *)STRING", token),
     (
         "password').,password\").",
@@ -169,6 +181,12 @@ const PATTERNS: &[(&str, &str, Judge)] = &[
         r"(?:\b(?i:login|account|credentials|creds)(?:[:：]| is | are )|[账帐][号户]|用户名|密码)[是为:： ]*[A-Za-z][A-Za-z0-9_.@-]*(?: ?/ ?|:\b)WORD",
         likely_password,
     ),
+    (
+        "in with ,in as ,in using ,on with ,on as ",
+        r"\b(?i:(?:log|sign) ?[io]n (?:with|as|using)) USER(?: ?/ ?|:\b)WORD",
+        likely_password,
+    ),
+    ("登录,登陆", r"用 ?USER ?/ ?WORD ?登[录陆]", likely_password),
 ];
 
 static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {

@@ -103,9 +103,13 @@ fn is_chosen_word(text: &str) -> bool {
 }
 
 fn is_passphrase(text: &str) -> bool {
+    // A label has capitals too, but no word of both letters and digits.
+    let is_made_up = text.split(' ').any(|word| has_digit(word) && has_letter(word));
     let is_plain = |word: &str| {
         let is_lower = word.bytes().all(|byte| byte.is_ascii_lowercase());
-        (is_lower || has_digit(word)) && !is_among(word, SMALL_WORDS) && !is_among(word, CODE_WORDS)
+        (is_lower || has_digit(word) || is_made_up)
+            && !is_among(word, SMALL_WORDS)
+            && !is_among(word, CODE_WORDS)
     };
     text.split(' ').all(is_plain) && !names_a_field(text)
 }
@@ -154,7 +158,7 @@ fn is_counting(text: &str) -> bool {
 /// What only stands for a secret: a variable, a path, a blank to fill in, or a mask.
 pub fn is_placeholder(text: &str) -> bool {
     const STARTS: &str = "${ $( $env: {{ #{ %( [redacted your process.env os.environ ~/ ./ ../ \
-        file: arn: /^ id_ enc( \\x \\u";
+        file: arn: /^ id_ enc( &[ http/1. \\x \\u";
     let starts_with =
         |start: &str| text.get(..start.len()).is_some_and(|ours| ours.eq_ignore_ascii_case(start));
     let is_enclosed = [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')]
@@ -167,16 +171,18 @@ pub fn is_placeholder(text: &str) -> bool {
         || text.rsplit([':', '=']).next().is_some_and(is_variable)
         || is_path(text)
         || is_dotted_name(text)
+        || is_host_and_port(text)
         || text.contains("://")
         || STARTS.split(' ').any(starts_with)
         || text.starts_with('<') && !has_digit(text)
         || ["%s", "{}"].iter().any(|blank| text.starts_with(blank) && text.ends_with(blank))
 }
 
-/// `$NAME`, `$1`, `%s` and their like.
+/// `$NAME`, `$1`, `$a$b`, `%s` and their like.
 fn is_variable(text: &str) -> bool {
     text.strip_prefix(['$', '%']).is_some_and(|name| {
-        let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_name =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
         let is_one_case = !name.contains(char::is_lowercase) || !has_digit(name);
         is_name && is_one_case
     })
@@ -189,6 +195,13 @@ fn is_dotted_name(text: &str) -> bool {
         is_plain && part.len() <= 12 && !part.starts_with(char::is_uppercase)
     };
     text.split('.').count() >= 4 && text.split('.').all(is_name)
+}
+
+/// As `db.example.com:5432` is.
+fn is_host_and_port(text: &str) -> bool {
+    let Some((host, port)) = text.split_once(':') else { return false };
+    let is_label = |part: &str| part.bytes().all(|byte| byte.is_ascii_lowercase());
+    port.parse::<u16>().is_ok() && host.split('.').count() >= 3 && host.split('.').all(is_label)
 }
 
 fn is_path(text: &str) -> bool {
