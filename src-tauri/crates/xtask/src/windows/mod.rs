@@ -21,6 +21,9 @@ const PACKAGES: [&str; 5] = ["--workspace", "--exclude", "dsh-log", "--exclude",
 pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "This needs Linux. On Windows, run `cargo test`.");
     system::prepare_for_windows(sh)?;
+    if cmd!(sh, "cargo nextest --version").quiet().ignore_stdout().ignore_stderr().run().is_err() {
+        cmd!(sh, "cargo install --locked cargo-nextest@0.9.143").run()?;
+    }
     ui::install(sh)?;
     ui::build(sh)?;
     let folder = sh.create_dir(target_dir(sh).join("windows"))?;
@@ -33,10 +36,13 @@ pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
 
     let _wine = Wine::start(sh, &folder)?;
     let _host = DshHost::start(sh)?;
-    let tests = cargo("test").args(["--tests", "--no-fail-fast", "--"]);
-    // Each look at Wine's processes is slow, and Linux has played all the seeds.
-    let tests = tests.env("MODEL_SEEDS", "0..1");
-    tests.args(["--skip", "export_bindings"]).args(filters).run()?;
+    // Nextest gives each test a process, which the runner can end if Wine leaves it waiting.
+    cmd!(sh, "cargo nextest run --locked {flags...} {PACKAGES...} --tests --no-fail-fast")
+        .args(["--filterset", "not test(export_bindings)"])
+        .args(filters)
+        // Each look at Wine's processes is slow, and Linux has played all the seeds.
+        .env("MODEL_SEEDS", "0..1")
+        .run()?;
     if filters.is_empty() {
         let command = target_dir(sh).join(TARGET).join("debug/drydock.exe");
         cmd!(sh, "packaging/smoke.sh wine {command}").run()?;

@@ -43,16 +43,17 @@ impl<'a> Wine<'a> {
             ("USER", USER),
             ("DISPLAY", ""),
             ("WAYLAND_DISPLAY", ""),
-            // Debian's Wine 10 aborts if TMPDIR is set.
-            ("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "env -u TMPDIR wine"),
         ] {
             sh.set_var(name, value);
         }
         sh.set_var("WINEPREFIX", &prefix);
+        system::put_on_path(sh, &sh.current_dir().join("tests/host"))?;
+        sh.set_var("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine-test");
         let second_drive = SecondDrive(cmd!(sh, "mktemp -d /dev/shm/drydock-XXXXXX").read()?);
         let drive = second_drive.0.clone();
         let wine = Self { sh, _second_drive: second_drive, _prefix: scratch };
 
+        // Debian's Wine 10 aborts if TMPDIR is set.
         cmd!(sh, "wineserver --persistent").env_remove("TMPDIR").run()?;
         let run = |arguments: &[&str]| {
             cmd!(sh, "wine {arguments...}")
