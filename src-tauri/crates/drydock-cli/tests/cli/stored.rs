@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use drydock_testkit::{Scratch, files_under, needs_dsh};
+use drydock_testkit::{Scratch, files_under, needs_dsh, rows};
 use serde_json::{Value, json};
 
-use crate::{Drydock, column, items, string, text};
+use crate::{Drydock, column, has_note, items, string, text};
 
 pub fn stored(version: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/stored").join(version)
@@ -96,4 +96,17 @@ fn version_3() {
     assert_eq!(spilled, [b"high water at noon\n"]);
     needs_dsh!();
     scratch.check().accepted();
+}
+
+#[test]
+fn version_3_backups_of_a_newer_dshs_log_and_of_a_corrupt_one() {
+    let scratch = Scratch::empty();
+    let backups = scratch.copy_into("backups", &stored("v3").join("marked-backups"));
+    let map = format!("/home/user={}", scratch.folder("user").display());
+    let restored = scratch.ok(&["restore", text(&backups), "--mine", "--map", &map]);
+    assert_eq!(column(&restored["restored"], "title"), ["Tides", "Charts"]);
+    assert_eq!(column(&restored["skipped"], "reason"), ["deleted-since"]);
+    assert!(has_note(&restored, "from-older-backup"));
+    let newer = scratch.log(string(&restored["restored"][0]["id"]));
+    assert!(column(&json!(rows(&newer)), "type").contains(&json!("team/mode")));
 }
