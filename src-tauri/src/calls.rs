@@ -61,6 +61,7 @@ calls! {
     index(job: JobId) -> Indexed;
     index_sessions(ids: Vec<String>, job: JobId) -> Indexed;
     trash() -> Vec<TrashEntry>;
+    unreachable_trash() -> Vec<UnreachableEntry>;
     history() -> Vec<Operation>;
     versions(id: String, job: JobId) -> Versions;
     version_page(id: String, version: String, number: u32, job: JobId) -> BackupPage;
@@ -84,7 +85,7 @@ calls! {
     storage(job: JobId) -> Storage;
     attachments(job: JobId) -> AttachmentReport;
     related_files(ids: Vec<String>, job: JobId) -> Vec<RelatedFile>;
-    notes(query: MemoQuery, job: JobId) -> Vec<Memo>;
+    notes(query: MemoQuery, job: JobId) -> MemoList;
     notes_as_markdown(selection: Selection, job: JobId) -> String;
     save_notes(selection: Selection, job: JobId) -> Option<PathBuf>;
 

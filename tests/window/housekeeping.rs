@@ -124,3 +124,32 @@ async fn a_note_is_kept_saved_and_leads_to_its_message() {
             .contains(r#""trashDays": 30"#)
     );
 }
+
+#[tokio::test]
+async fn emptying_the_trash_spares_an_entry_on_an_unplugged_drive_until_it_is_given_up() {
+    let scratch = Scratch::generated();
+    let (drydock, drive) = (crate::promises::beside(&scratch), scratch.folder("drive"));
+    let delete = |kind| {
+        let request = Request::Delete { ids: vec![scratch.id(kind).into()], files: vec![] };
+        drydock.perform(request, &Job::default()).unwrap();
+    };
+    delete("image");
+    drydock.set_setting("trashFolder", serde_json::json!(drive)).unwrap();
+    delete("tools");
+    std::fs::remove_dir_all(drive).unwrap();
+
+    let window = Window::on(&scratch).await;
+    window.click(SIDEBAR, "Trash").await;
+    window.sees(MAIN, "One entry is on a drive that is not there").await;
+    window.click(MAIN, "Empty").await;
+    window.sees(DIALOG, "1 session").await;
+    window.click(DIALOG, "Delete permanently").await;
+    window.sees(MAIN, "The trash is empty").await;
+    assert_eq!(drydock.unreachable_trash().unwrap().len(), 1);
+    window.click(MAIN, "Give up").await;
+    window.sees(DIALOG, "drydock-trash").await;
+    window.click(DIALOG, "Delete permanently").await;
+    window.no_longer_sees(MAIN, "not there").await;
+    window.no_longer_sees(SIDEBAR, "pending").await;
+    assert_eq!(drydock.unreachable_trash().unwrap(), []);
+}

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::window::*;
 
-fn beside(scratch: &Scratch) -> Drydock {
+pub fn beside(scratch: &Scratch) -> Drydock {
     Drydock::open(Environment::under(&scratch.folder("other")), &scratch.home()).unwrap()
 }
 

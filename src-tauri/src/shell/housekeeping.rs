@@ -27,12 +27,12 @@ impl Shell {
         self.run(job, |drydock, job| drydock.related_files(&ids, job))
     }
 
-    pub fn notes(&self, query: MemoQuery, job: JobId) -> Result<Vec<Memo>> {
+    pub fn notes(&self, query: MemoQuery, job: JobId) -> Result<MemoList> {
         self.run(job, |drydock, job| drydock.notes(&query, job))
     }
 
     pub fn notes_as_markdown(&self, selection: Selection, job: JobId) -> Result<String> {
-        self.run(job, |drydock, job| drydock.notes_as_markdown(selection, job))
+        self.run(job, |drydock, job| Ok(drydock.kept_notes(selection, job)?.to_markdown()))
     }
 
     /// None if the user chose no file. It is not named `AGENTS.md`, which it would replace.

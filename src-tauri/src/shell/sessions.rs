@@ -29,6 +29,10 @@ impl Shell {
         drydock.image(id).or_else(|_| drydock.backup_image(id))
     }
 
+    pub fn unreachable_trash(&self) -> Result<Vec<UnreachableEntry>> {
+        self.drydock()?.unreachable_trash()
+    }
+
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
         self.drydock()?.trash()
     }

@@ -37,6 +37,11 @@ export const trashQuery = queryOptions({
   queryFn: () => call("trash", {}),
 });
 
+export const unreachableTrashQuery = queryOptions({
+  queryKey: [...LIVE, "unreachable-trash"],
+  queryFn: () => call("unreachable_trash", {}),
+});
+
 export const historyQuery = queryOptions({
   queryKey: [...LIVE, "history"],
   queryFn: () => call("history", {}),

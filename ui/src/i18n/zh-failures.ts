@@ -207,7 +207,10 @@ export const zhFailures: {
     `${f.path} 已存在，因此同名文件留在回收站中。`,
     "请先重命名或移走该文件，再恢复一次。",
   ],
-  "trash-unreachable": (f) => [`找不到回收站文件夹 ${f.path}。`, "请接上它所在的磁盘。"],
+  "trash-unreachable": (f) => [
+    `找不到回收站文件夹 ${f.path}。`,
+    "请接上它所在的磁盘；如果磁盘已丢失，可以在回收站中放弃这一项。",
+  ],
   "bad-setting": (f) => [
     `无法这样设置 ${f.key}：${f.detail}`,
     "可用 `drydock settings` 查看各项设置。",

@@ -280,6 +280,13 @@ impl Context {
                 count(settings.keep, "backup")
             ),
         ];
+        let elsewhere = status.elsewhere.iter().map(|it| {
+            format!(
+                "Last whole backup in another folder: {}, in {}.",
+                time(it.at),
+                it.folder.display()
+            )
+        });
         let remarks = remarks
             .into_iter()
             .filter(|(applies, _)| *applies)
@@ -288,7 +295,8 @@ impl Context {
             .failures
             .iter()
             .map(|failure| format!("The last backup is not whole: {}", failure.message));
-        self.out.answer(&status, || lines.into_iter().chain(remarks).chain(failures));
+        self.out
+            .answer(&status, || lines.into_iter().chain(elsewhere).chain(remarks).chain(failures));
         Ok(())
     }
 }
@@ -328,6 +336,10 @@ pub fn describe_offer(offer: &BackupOffer) -> String {
         ),
         Some(id) if offer.is_gone => format!(
             "{id} is gone, and was backed up on {when}. Use `drydock restore --session ID` on {from}"
+        ),
+        Some(id) if offer.messages_here >= offer.messages_there => format!(
+            "{id} has gone on without {} that it had on {when}. `drydock restore --session ID` on {from} brings that version back as a copy",
+            count(offer.turns_lost, "turn")
         ),
         Some(id) => format!(
             "{id} has {}, and had {} on {when}. Use `drydock restore --replace --session ID` on {from}",

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use drydock_core::api::{Error, Memo, MemoQuery, Request, Result, Selection};
-use serde_json::json;
+use drydock_core::api::{Error, Memo, MemoList, MemoQuery, Request, Result, Selection};
+use serde_json::{Value, json};
 
 use crate::Context;
 use crate::arguments::Marked;
@@ -58,8 +58,9 @@ impl Context {
                 let (selection, text) =
                     (self.select(options.scope)?, options.search.unwrap_or_default());
                 let query = MemoQuery { selection, text, suggestions: !options.kept };
-                let notes = self.drydock.notes(&query, &self.job)?;
-                self.out.answer(&json!({"notes": notes}), || notes.iter().flat_map(describe));
+                let list = self.drydock.notes(&query, &self.job)?;
+                let answer = self.with_unreadable(json!({"notes": list.notes}), &list);
+                self.out.answer(&answer, || list.notes.iter().flat_map(describe));
                 Ok(())
             }
             Some(Command::Keep(it)) => {
@@ -70,12 +71,22 @@ impl Context {
                 self.change(Request::DropNotes { ids: it.ids }, !it.when.dry_run)
             }
             Some(Command::Export(scope)) => {
-                let markdown = self.drydock.notes_as_markdown(self.select(scope)?, &self.job)?;
-                self.out
-                    .answer(&json!({"markdown": markdown}), || markdown.lines().map(str::to_owned));
+                let list = self.drydock.kept_notes(self.select(scope)?, &self.job)?;
+                let markdown = list.to_markdown();
+                let answer = self.with_unreadable(json!({"markdown": markdown}), &list);
+                self.out.answer(&answer, || markdown.lines().map(str::to_owned));
                 Ok(())
             }
         }
+    }
+
+    /// Notes that cannot be read fail the command, which still gives the others.
+    fn with_unreadable(&self, mut answer: Value, list: &MemoList) -> Value {
+        list.unreadable.iter().for_each(|failure| self.out.complain_of(failure));
+        if let Some(first) = list.unreadable.first() {
+            answer["error"] = json!(first);
+        }
+        answer
     }
 
     fn select(&self, Scope { mut ids, workspace, import }: Scope) -> Result<Selection> {

@@ -1,7 +1,7 @@
 //! `trash` and its subcommands.
 
 use clap::{ArgGroup, Subcommand};
-use drydock_core::api::{Action, Effect, Request, Result, TrashEntry};
+use drydock_core::api::{Action, Effect, Request, Result, TrashEntry, UnreachableEntry};
 use serde_json::json;
 
 use crate::Context;
@@ -66,7 +66,11 @@ impl Context {
         match command {
             Command::List => {
                 let entries = self.drydock.trash()?;
-                self.out.answer(&json!({"entries": entries}), || entries.iter().map(describe));
+                let unreachable = self.drydock.unreachable_trash()?;
+                let answer = json!({"entries": entries, "unreachable": unreachable});
+                self.out.answer(&answer, || {
+                    entries.iter().map(describe).chain(unreachable.iter().map(describe_unreachable))
+                });
                 Ok(())
             }
             Command::Show { entry } => self.show(&self.drydock.trash_entry(&entry)?.address()),
@@ -87,27 +91,27 @@ impl Context {
 
     /// With none `named`, all of them.
     fn purge(&self, named: &[String], older_than_days: Option<u32>, apply: bool) -> Result<()> {
-        let mut entries = match older_than_days {
-            None if !named.is_empty() => {
-                return self.change(Request::Purge { entries: named.into() }, apply);
-            }
-            None => self.drydock.trash()?,
-            Some(days) => self.drydock.trash_older_than(days)?,
+        if named.is_empty() {
+            let older_than_days = older_than_days.unwrap_or_default();
+            return self.change(Request::EmptyTrash { older_than_days }, apply);
+        }
+        let Some(days) = older_than_days else {
+            return self.change(Request::Purge { entries: named.into() }, apply);
         };
         let named =
             named.iter().map(|it| self.drydock.trash_entry(it)).collect::<Result<Vec<_>>>()?;
-        entries.retain(|entry| named.is_empty() || named.contains(entry));
-        let mut entries: Vec<_> = entries.into_iter().map(|it| it.id).collect();
-        if named.is_empty() {
-            // Named by its folder, each is reported as out of reach, and is kept.
-            entries.extend(self.drydock.unreachable_trash()?);
-        }
+        let old = self.drydock.trash_older_than(days)?.into_iter();
+        let entries: Vec<_> = old.filter(|it| named.contains(it)).map(|it| it.id).collect();
         if entries.is_empty() {
             self.report(Action::Purge, false, None, &Effect::default());
             return Ok(());
         }
         self.change(Request::Purge { entries }, apply)
     }
+}
+
+fn describe_unreachable(entry: &UnreachableEntry) -> String {
+    format!("{}  on a drive that is not there: {}", entry.id, entry.folder.display())
 }
 
 fn describe(entry: &TrashEntry) -> String {

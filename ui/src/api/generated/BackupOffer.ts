@@ -14,6 +14,10 @@ sessionId: string | null, title: string | null,
  */
 isGone: boolean, backedUpAt: number, messagesHere: number, messagesThere: number, 
 /**
+ * How many turns of the backup's copy the home lacks. The session may have gone on without them.
+ */
+turnsLost: number, 
+/**
  * What accepts the offer.
  */
 restoration: Restoration, };

@@ -2,11 +2,12 @@
 import type { BackupSettings } from "./BackupSettings";
 import type { Destination } from "./Destination";
 import type { Failure } from "./Failure";
+import type { LastBackup } from "./LastBackup";
 import type { ProjectFiles } from "./ProjectFiles";
 
 export type BackupStatus = { settings: BackupSettings, destination: Destination, 
 /**
- * Every session has a sound backup there, and no backup is overdue.
+ * Every session has a sound backup, and no backup is overdue.
  */
 isSafe: boolean, 
 /**
@@ -14,7 +15,11 @@ isSafe: boolean,
  */
 backedUpAt: number | null, 
 /**
- * How many sessions are in none of the sound backups that the last run left.
+ * A later one in another folder, as `backup --to` makes.
+ */
+elsewhere: LastBackup | null, 
+/**
+ * How many sessions are in none of the sound backups that the last run to each folder left.
  */
 unsaved: number, 
 /**

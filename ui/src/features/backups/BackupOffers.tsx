@@ -1,4 +1,3 @@
-import "./backups.css";
 import { ArchiveRestore } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { BackupOffer } from "@/api/generated/BackupOffer";
@@ -22,7 +21,7 @@ export function BackupOffers({ offers }: { offers: BackupOffer[] }) {
     );
   if (offers.length === 0) return null;
   return (
-    <div className="backup-offers">
+    <div className="screen-notices">
       {offers.map((offer) => {
         const { sessionId, messagesHere: here, messagesThere: there } = offer;
         const when = formatMoment(offer.backedUpAt);
@@ -39,7 +38,13 @@ export function BackupOffers({ offers }: { offers: BackupOffer[] }) {
           >
             {sessionId === null
               ? t("restore.offerRegistry", { when })
-              : t("restore.offerSession", { what: nameSessions([offer]), here, there, when })}
+              : here >= there
+                ? t("restore.offerTurns", {
+                    what: nameSessions([offer]),
+                    count: offer.turnsLost,
+                    when,
+                  })
+                : t("restore.offerSession", { what: nameSessions([offer]), here, there, when })}
           </Notice>
         );
       })}

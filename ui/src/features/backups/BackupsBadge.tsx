@@ -12,5 +12,6 @@ export function BackupsBadge() {
   if (isError || status?.failures[0]) return <Badge tone="danger">{t("backups.failed")}</Badge>;
   if (!status) return null;
   if (status.overdue) return <Badge tone="warn">{t("backups.overdue")}</Badge>;
-  return status.backedUpAt === null ? null : formatAge(status.backedUpAt, now);
+  const backedUpAt = status.elsewhere?.at ?? status.backedUpAt;
+  return backedUpAt === null ? null : formatAge(backedUpAt, now);
 }

@@ -18,14 +18,15 @@ export function Status() {
   if (error) {
     const { message, hint } = explain(error);
     return (
-      <div className="backups-status">
+      <div className="screen-notices">
         <Notice tone="danger">{t("backups.stopped", { why: `${message} ${hint}` })}</Notice>
       </div>
     );
   }
   if (!status) return null;
-  const { settings, destination, isSafe, unsaved, backedUpAt, dueAt, overdue, failures, asking } =
+  const { settings, destination, isSafe, unsaved, elsewhere, dueAt, overdue, failures, asking } =
     status;
+  const backedUpAt = elsewhere?.at ?? status.backedUpAt;
   const failure = failures[0] && explain(failures[0]);
 
   async function takeFiles(folder: string) {
@@ -34,7 +35,7 @@ export function Status() {
   }
 
   return (
-    <div className="backups-status">
+    <div className="screen-notices">
       <div className="backups-summary" data-well={isSafe}>
         {isSafe ? <ShieldCheck /> : <ShieldAlert />}
         <div>
@@ -45,6 +46,7 @@ export function Status() {
           </strong>
           <small className="clip">
             {facts(
+              elsewhere !== null && t("backups.elsewhere", { folder: shortPath(elsewhere.folder) }),
               backedUpAt !== null &&
                 unsaved > 0 &&
                 t("backups.unsaved", { what: t("count.sessions", { count: unsaved }) }),

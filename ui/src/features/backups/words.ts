@@ -7,11 +7,12 @@ const en = {
     lead: "One ZIP for each workspace. They are exact copies. Not masked: they may hold your keys.",
     now: "Back up now",
     settings: "Schedule and contents…",
-    empty: "No backups yet",
+    empty: "No backups in the backup folder yet",
     emptyHint:
       "A backup holds every session, its attachments and its project's files. It is checked after writing.",
     never: "Not backed up yet",
     noneSound: "Not fully backed up",
+    elsewhere: "That one went to {{folder}}",
     unsaved: "{{what}} not backed up yet",
     stopped: "No backup is being made. {{why}}",
     last: "Last backed up {{when}}",
@@ -102,6 +103,10 @@ const en = {
     alreadyHere: "Already here, and skipped: {{count, number}}.",
     offerSession:
       "{{what}} has lost messages. It has {{here, number}}, and the backup of {{when}} has {{there, number}}.",
+    offerTurns_one:
+      "{{what}} has gone on without a turn that the backup of {{when}} has. That version can come back as a copy.",
+    offerTurns_other:
+      "{{what}} has gone on without {{count, number}} turns that the backup of {{when}} has. That version can come back as a copy.",
     offerRegistry:
       "The backup of {{when}} has the workspaces, pins and archive that the broken list held.",
     accept: "Use the backup's copy",
@@ -115,10 +120,11 @@ const zh: Translation<typeof en> = {
     lead: "每个工作区一个 ZIP。备份是原样副本，不会隐去任何内容，请只留给自己使用。",
     now: "立即备份",
     settings: "计划与内容…",
-    empty: "还没有备份",
+    empty: "备份文件夹里还没有备份",
     emptyHint: "备份包含所有会话、附件和项目文件，写入后会重新读取校验，通过了才算数。",
     never: "尚未备份",
     noneSound: "备份不完整",
+    elsewhere: "那次备份到了 {{folder}}",
     unsaved: "{{what}}尚未备份",
     stopped: "备份已停止。{{why}}",
     last: "上次备份：{{when}}",
@@ -203,6 +209,8 @@ const zh: Translation<typeof en> = {
     alreadyHere: "有 {{count, number}} 个会话已经存在，将被跳过。",
     offerSession:
       "{{what}}丢失了消息：现在有 {{here, number}} 条，{{when}} 的备份里有 {{there, number}} 条。",
+    offerTurns_other:
+      "{{what}}缺少 {{when}} 的备份里的 {{count, number}} 轮对话，之后又有了新内容。那个版本可以恢复为副本。",
     offerRegistry: "{{when}} 的备份里有损坏的列表原先记录的工作区、置顶和归档状态。",
     accept: "使用备份中的副本",
     acceptLead: "被替换的文件都会保留，之后可以撤销。",

@@ -12,7 +12,10 @@ import { principals } from "./describe";
 import { PlanDialog } from "./PlanDialog";
 import { BatchList } from "./Remarks";
 
-type Erasure = Extract<Request, { action: "delete-permanently" | "purge" | "erase-from-backups" }>;
+type Erasure = Extract<
+  Request,
+  { action: "delete-permanently" | "purge" | "empty-trash" | "erase-from-backups" }
+>;
 
 /** What has been erased so far, and what still holds its text. */
 interface Hunt {

@@ -10,6 +10,7 @@ import { lastSegment } from "@/lib/paths";
 
 export function actionOf({ action }: Request): Action {
   if (action === "relocate-workspace") return "move";
+  if (action === "empty-trash") return "purge";
   return action === "repair-home" || action === "salvage" ? "repair" : action;
 }
 

@@ -13,6 +13,7 @@ import { Badge } from "@/components/Badge";
 import { Button, IconButton } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
 import { DropdownMenu } from "@/components/Menu";
+import { Notice } from "@/components/Notice";
 import { RecordList, Screen } from "@/components/Screen";
 import { SearchField } from "@/components/SearchField";
 import { Segments } from "@/components/Segments";
@@ -23,6 +24,7 @@ import { showToast } from "@/components/toasts";
 import { perform } from "@/features/changes/run";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { Markdown } from "@/features/transcript/Markdown";
+import { explain } from "@/i18n/explain";
 import { nameSessions, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 
@@ -43,10 +45,11 @@ export function NotesScreen() {
     gcTime: 0,
   });
   const words = text.toLowerCase().split(/\s+/);
-  const notes = query.data?.filter((note) =>
+  const notes = query.data?.notes.filter((note) =>
     words.every((it) => note.text.toLowerCase().includes(it)),
   );
-  const blocked = query.data?.some(({ kept }) => kept) ? undefined : t("notes.keepFirst");
+  const unreadable = query.data?.unreadable[0];
+  const blocked = query.data?.notes.some(({ kept }) => kept) ? undefined : t("notes.keepFirst");
   return (
     <Screen
       title={t("notes.title")}
@@ -66,6 +69,11 @@ export function NotesScreen() {
           onChange={setShown}
         />
       </div>
+      {unreadable && (
+        <div className="screen-notices">
+          <Notice tone="warn">{t("notes.unreadable", { why: explain(unreadable).message })}</Notice>
+        </div>
+      )}
       {query.isPending && <Loading job="scan" />}
       {query.isError && <Failed error={query.error} retry={query.refetch} />}
       {notes?.length === 0 && (

@@ -2,12 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { BookOpenText, ChevronDown, Files, MessageSquare, OctagonX, Trash2 } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { TrashEntry } from "@/api/generated/TrashEntry";
-import { startupQuery, trashQuery } from "@/api/queries";
+import { startupQuery, trashQuery, unreachableTrashQuery } from "@/api/queries";
 import { openSession } from "@/app/view";
 import { Badge } from "@/components/Badge";
 import { Button, IconButton } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
 import { DropdownMenu } from "@/components/Menu";
+import { Notice } from "@/components/Notice";
 import { Records, Screen } from "@/components/Screen";
 import { Empty } from "@/components/States";
 import { EraseDialog } from "@/features/changes/EraseDialog";
@@ -20,7 +21,9 @@ import { RestoreDialog } from "./RestoreDialog";
 const DAY = 86_400_000;
 
 const restore = (entries: TrashEntry[]) => showDialog(<RestoreDialog entries={entries} />);
-const purge = (entries: TrashEntry[]) =>
+const empty = (olderThanDays: number) =>
+  showDialog(<EraseDialog request={{ action: "empty-trash", olderThanDays }} />);
+const purge = (entries: { id: string }[]) =>
   showDialog(<EraseDialog request={{ action: "purge", entries: entries.map(({ id }) => id) }} />);
 
 export function TrashScreen() {
@@ -34,7 +37,7 @@ export function TrashScreen() {
       return {
         label: `${t("storage.olderThan", { count })}…`,
         blocked: whyReadOnly() ?? (old.length === 0 ? t("upkeep.noneSoOld") : undefined),
-        run: () => purge(old),
+        run: () => empty(count),
       };
     }),
   ];
@@ -49,7 +52,7 @@ export function TrashScreen() {
           <ChevronDown />
         </Button>
       </DropdownMenu>
-      <Button blocked={whyReadOnly()} onClick={() => purge(all)}>
+      <Button blocked={whyReadOnly()} onClick={() => empty(0)}>
         {t("trash.emptyIt")}
       </Button>
     </>
@@ -60,6 +63,7 @@ export function TrashScreen() {
   );
   return (
     <Screen title={t("trash.title")} lead={lead} actions={actions}>
+      <UnreachableEntries />
       <Records
         query={query}
         empty={<Empty icon={Trash2} title={t("trash.empty")} hint={t("trash.emptyHint")} />}
@@ -67,6 +71,24 @@ export function TrashScreen() {
         {(entry) => <TrashRow entry={entry} />}
       </Records>
     </Screen>
+  );
+}
+
+function UnreachableEntries() {
+  const { t } = useTranslation();
+  const entries = useQuery(unreachableTrashQuery).data ?? [];
+  if (!entries[0]) return null;
+  const giveUp = (
+    <Button blocked={whyReadOnly()} onClick={() => purge(entries)}>
+      {t("upkeep.giveUp")}
+    </Button>
+  );
+  return (
+    <div className="screen-notices">
+      <Notice tone="warn" action={giveUp}>
+        {t("upkeep.unreachable", { count: entries.length, folder: shortPath(entries[0].folder) })}
+      </Notice>
+    </div>
   );
 }
 

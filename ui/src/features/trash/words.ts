@@ -18,6 +18,11 @@ const en = {
     trashFolder: "Trash folder",
     inHome: "In the DSH home",
     erasedAfter: "What is here is erased after {{count}} days.",
+    unreachable_one:
+      "One entry is on a drive that is not there: {{folder}}. Plug it in, or give the entry up if the drive is lost.",
+    unreachable_other:
+      "{{count, number}} entries are on a drive that is not there: {{folder}}. Plug it in, or give them up if the drive is lost.",
+    giveUp: "Give up…",
     eraseOld: "Erase old",
     noneSoOld: "Nothing is that old.",
     olderThan: "Older than",
@@ -81,6 +86,9 @@ const zh: Translation<typeof en> = {
     trashFolder: "回收站文件夹",
     inHome: "在 DSH 目录中",
     erasedAfter: "这里的内容会在 {{count}} 天后抹除。",
+    unreachable_other:
+      "有 {{count, number}} 项在未连接的磁盘上：{{folder}}。请接上磁盘；如果磁盘已丢失，可以放弃它们。",
+    giveUp: "放弃…",
     eraseOld: "抹除旧内容",
     noneSoOld: "没有这么旧的内容。",
     olderThan: "早于",

@@ -35,9 +35,11 @@ fn sessions_that_are_gone_are_a_fault_and_nothing_of_theirs_is_cleared() {
     scratch.ok(&["repair", "--apply"]);
     assert!(has_note(&scratch.ok(&["clean", "--apply"]), "attachments-kept-for-gone"));
     assert_eq!(
-        (scratch.registry(), scratch.ok(&["trash", "list"])),
-        (registry.clone(), json!({"entries": []}))
+        (scratch.registry(), scratch.ok(&["trash", "list"])["entries"].take()),
+        (registry.clone(), json!([]))
     );
+    let titles = crate::column(&scratch.ok(&["forget", "--all"])["sessions"], "title");
+    assert!(titles.len() == 11 && titles.iter().all(Value::is_string), "{titles:?}");
     let folder = scratch.folder("backups");
     for _ in 0..2 {
         scratch.refused(&["backup", "--to", text(&folder), "--keep", "1"], "sessions-gone");
@@ -220,4 +222,36 @@ fn a_log_that_has_lost_turns_fails_the_doctor() {
     back_up(&scratch, &[]);
     fs::write(scratch.log_path(OFFLINE), older).unwrap();
     assert_eq!(failed(&scratch, &["doctor"])["offers"][0]["sessionId"], OFFLINE);
+}
+
+#[test]
+fn a_log_that_has_lost_turns_and_grown_again_fails_the_doctor_until_they_are_restored() {
+    let scratch = sample();
+    let older = scratch.log(OFFLINE);
+    add_turn(&scratch, OFFLINE, "A sync tool takes this away.");
+    back_up(&scratch, &[]);
+    add_turn(&scratch, HEIGHTS, "This one only grows.");
+    scratch.ok(&["move", HEIGHTS, "--to", text(&scratch.folder("elsewhere")), "--apply"]);
+    scratch.ok(&["doctor"]);
+
+    fs::write(scratch.log_path(OFFLINE), older).unwrap();
+    add_turn(&scratch, OFFLINE, "And then it goes on,");
+    add_turn(&scratch, OFFLINE, "past its old length.");
+    let offers = failed(&scratch, &["doctor"])["offers"].take();
+    assert_eq!(crate::column(&offers, "sessionId"), [OFFLINE]);
+    assert_eq!(offers[0]["turnsLost"], 1);
+    scratch.ok(&["restore", text(&scratch.folder("backups")), "--session", OFFLINE]);
+    assert_eq!(scratch.ok(&["doctor"])["offers"], json!([]));
+}
+
+#[test]
+fn a_backup_to_another_folder_counts_in_the_status_while_it_is_there() {
+    let scratch = sample();
+    back_up(&scratch, &[]);
+    let status = scratch.ok(&["schedule"]);
+    assert_eq!(status["elsewhere"]["folder"], text(&scratch.folder("backups")));
+    assert_eq!(json!([status["isSafe"], status["unsaved"]]), json!([true, 0]));
+    fs::remove_dir_all(scratch.folder("backups")).unwrap();
+    let status = scratch.ok(&["schedule"]);
+    assert_eq!(json!([status["isSafe"], status["elsewhere"]]), json!([false, null]));
 }

@@ -100,6 +100,7 @@ fn a_queued_change_that_cannot_be_made_stays_until_it_is_settled() {
     assert_eq!(conflicts, ["no-folder", "session-damaged"]);
     assert_eq!(scratch.row(pinned)["cwd"], text(&new));
 
+    assert_eq!(scratch.ok(&["undo", "1", "--dry-run"])["sessions"][0]["id"], chat);
     scratch.ok(&["undo", "1"]);
     scratch.ok(&["repair", tools, "--apply"]);
     assert_eq!(scratch.ok(&["list"])["pending"], json!([]));

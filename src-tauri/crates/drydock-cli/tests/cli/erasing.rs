@@ -143,7 +143,8 @@ fn an_entry_on_an_unplugged_drive_is_named_and_can_be_given_up() {
     scratch.ok(&["delete", HEIGHTS, "--apply"]);
     let emptied = failed(&scratch, &["trash", "purge", "--all", "--apply"]);
     assert_eq!(emptied["error"]["code"], "trash-unreachable");
-    assert_eq!(scratch.ok(&["trash", "list"])["entries"], json!([]));
+    let left = scratch.ok(&["trash", "list"]);
+    assert_eq!((&left["entries"], &left["unreachable"][0]["id"]), (&json!([]), &entry));
     assert!(has_note(&scratch.ok(&["trash", "purge", string(&entry), "--apply"]), "text-may-stay"));
     scratch.ok(&["clean", "--apply"]);
 }

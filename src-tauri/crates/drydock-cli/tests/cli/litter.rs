@@ -102,3 +102,22 @@ fn litter_in_both_places_of_a_trash_entry_does_not_keep_it_from_coming_back() {
     scratch.ok(&["trash", "restore", OFFLINE]);
     assert!(scratch.log(OFFLINE) == log);
 }
+
+#[test]
+fn a_damaged_file_of_notes_is_named_and_kept_and_hides_no_other_note() {
+    let scratch = sample();
+    crate::add_turn(&scratch, OFFLINE, "Always store heights in centimetres.");
+    crate::add_turn(&scratch, crate::HEIGHTS, "Never round a tide table by hand.");
+    let first_note = |id| scratch.ok(&["notes", id])["notes"][0]["id"].take();
+    let (sound, damaged) = (first_note(OFFLINE), first_note(crate::HEIGHTS));
+    scratch.ok(&["notes", "keep", string(&sound), string(&damaged)]);
+    let file = scratch.home().join(format!("drydock/notes/{}.json", crate::HEIGHTS));
+    fs::write(&file, "{").unwrap();
+
+    let list = scratch.refused(&["notes", "--kept"], "bad-record");
+    assert_eq!(crate::column(&list["notes"], "id"), std::slice::from_ref(&sound));
+    scratch.ok(&["notes", "export", OFFLINE]);
+    scratch.ok(&["notes", "drop", string(&sound)]);
+    scratch.refused(&["notes", "keep", string(&damaged)], "bad-record");
+    assert_eq!(fs::read(file).unwrap(), b"{");
+}

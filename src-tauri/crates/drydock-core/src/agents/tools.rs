@@ -134,7 +134,7 @@ struct Notes {
 fn notes(call: &Call, Notes { workspace, text }: Notes) -> Result<Value> {
     let selection = workspace.map_or(Selection::All, |path| Selection::Workspace { path });
     let query = MemoQuery { selection, text, suggestions: false };
-    Ok(json!({"notes": call.drydock.notes(&query, call.job)?}))
+    Ok(json!(call.drydock.notes(&query, call.job)?))
 }
 
 /// Writes sessions to a new file in Drydock's export folder, and gives its path.

@@ -60,11 +60,13 @@ pub enum Schedule {
 pub struct BackupStatus {
     pub settings: BackupSettings,
     pub destination: Destination,
-    /// Every session has a sound backup there, and no backup is overdue.
+    /// Every session has a sound backup, and no backup is overdue.
     pub is_safe: bool,
     /// When every workspace was last found to have a good backup there, unless one is lost since.
     pub backed_up_at: Option<i64>,
-    /// How many sessions are in none of the sound backups that the last run left.
+    /// A later one in another folder, as `backup --to` makes.
+    pub elsewhere: Option<LastBackup>,
+    /// How many sessions are in none of the sound backups that the last run to each folder left.
     pub unsaved: u32,
     /// What went wrong in the last attempt, or has happened to its backups since.
     pub failures: Vec<Failure>,
@@ -72,6 +74,12 @@ pub struct BackupStatus {
     pub overdue: bool,
     /// The workspaces whose files wait for the user to agree.
     pub asking: Vec<ProjectFiles>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct LastBackup {
+    pub folder: PathBuf,
+    pub at: i64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -207,6 +215,8 @@ pub struct BackupOffer {
     pub backed_up_at: i64,
     pub messages_here: u64,
     pub messages_there: u64,
+    /// How many turns of the backup's copy the home lacks. The session may have gone on without them.
+    pub turns_lost: u32,
     /// What accepts the offer.
     pub restoration: Restoration,
 }

@@ -269,7 +269,7 @@ impl Error {
             }
             Self::FileExists { .. } => "Rename or move that file, then restore again.",
             Self::TrashUnreachable { .. } => {
-                "Plug its drive in. If that is lost, give the entry up with `drydock trash purge` and the last part of the path."
+                "Plug its drive in. If that is lost, give the entry up on the Trash screen, or with `drydock trash purge ENTRY`."
             }
             Self::BadSetting { .. } => "See `drydock settings` for the keys and their values.",
             Self::AmbiguousId { .. } => "Give more of the id.",
@@ -337,7 +337,9 @@ impl Error {
             Self::Unchanged { .. } | Self::AlreadyHere { .. } | Self::Cancelled => {
                 "Nothing more needs doing."
             }
-            Self::SessionExists { .. } => "Delete that one first, or leave this one where it is.",
+            Self::SessionExists { .. } => {
+                "Delete the one in the home first, or leave things as they are."
+            }
             Self::Unrepairable { .. } => {
                 "The file is untouched, and can still be read and exported."
             }

@@ -100,6 +100,14 @@ impl TrashEntry {
     }
 }
 
+/// An entry of the trash on a drive that is not there. Purging it by its id gives it up.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export)]
+pub struct UnreachableEntry {
+    pub id: String,
+    pub folder: std::path::PathBuf,
+}
+
 /// What recovering and replaying the queue did.
 #[derive(Debug, Clone, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]

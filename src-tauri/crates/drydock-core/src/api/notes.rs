@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Selection;
+use super::{Failure, Selection};
 
 #[derive(Debug, Clone, PartialEq, Deserialize, TS)]
 #[ts(export)]
@@ -13,6 +13,14 @@ pub struct MemoQuery {
     pub text: String,
     /// Also those that the user has neither kept nor dropped. They take reading the logs.
     pub suggestions: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+#[ts(export)]
+pub struct MemoList {
+    pub notes: Vec<Memo>,
+    /// One for each session whose kept notes cannot be read.
+    pub unreadable: Vec<Failure>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

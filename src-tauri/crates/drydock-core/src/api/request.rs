@@ -50,6 +50,10 @@ pub enum Request {
     Purge {
         entries: Vec<String>,
     },
+    /// Purges every entry that is at least so old, and names those that are out of reach.
+    EmptyTrash {
+        older_than_days: u32,
+    },
     PurgeUndoCopies {
         older_than_days: u32,
     },
@@ -168,7 +172,7 @@ impl Request {
             Self::Delete { .. } => Action::Delete,
             Self::DeletePermanently { .. } => Action::DeletePermanently,
             Self::Restore { .. } => Action::Restore,
-            Self::Purge { .. } => Action::Purge,
+            Self::Purge { .. } | Self::EmptyTrash { .. } => Action::Purge,
             Self::PurgeUndoCopies { .. } => Action::PurgeUndoCopies,
             Self::EraseFromBackups { .. } => Action::EraseFromBackups,
             Self::Move { .. } | Self::RelocateWorkspace { .. } => Action::Move,
@@ -210,6 +214,7 @@ impl Request {
             | Self::DeletePermanently { .. }
             | Self::Restore { .. }
             | Self::Purge { .. }
+            | Self::EmptyTrash { .. }
             | Self::Salvage { .. }
             | Self::RepairHome
             | Self::Upgrade { .. }

@@ -1,14 +1,17 @@
 //! What the home has lost, and a backup still has.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use super::KnownBackups;
-use super::manifest::Row;
+use super::manifest::{FileRow, Row};
 use super::read::{Backup, OpenBackups};
 use crate::Drydock;
 use crate::api::{BackupOffer, Error, Job, Restoration, Result};
-use crate::archive::Log;
+use crate::archive::{Blob, Log};
 use crate::catalogue::Entry;
+use crate::snapshot::Snapshot;
+use crate::versions::count_turns_missing_from;
 
 impl Drydock {
     /// For each session that is gone, each log that has lost messages, and a broken
@@ -42,48 +45,92 @@ impl Drydock {
                 }
             }
         }
-        let mut open = OpenBackups::default();
+        let (mut open, offshoots) = (OpenBackups::default(), self.offshoots(&snapshot)?);
         for backup in &backups {
             for row in &backup.manifest.sessions {
                 let id = &row.facts.id;
                 let (Some(live), Some(file)) = (snapshot.get(id), row.logs().next()) else {
                     continue;
                 };
-                let has_shrunk = live.log.length < file.bytes
-                    && (live.summary.turns == 0 || !removals.is_compacted_after(id, backup));
-                let may_have_lost = has_shrunk || !crate::health::is_sound(&live);
-                if may_have_lost
-                    && !snapshot.is_in_store(id)
-                    && !offered.contains(id)
-                    && compared.insert(&file.sha256)
-                    && let Ok(Some((messages_here, messages_there))) =
-                        shortfall(&live, &mut open, (backup, row), job)
+                if snapshot.is_in_store(id)
+                    || offered.contains(id)
+                    || !compared.insert(&file.sha256)
                 {
+                    continue;
+                }
+                let is_sound = crate::health::is_sound(&live);
+                let is_compacted =
+                    live.summary.turns > 0 && removals.is_compacted_after(id, backup);
+                if is_sound && (is_compacted || has_only_grown(&live, backup, file, job)) {
+                    continue;
+                }
+                let may_be_cut = !is_sound || live.log.length < file.bytes;
+                let offshoots = offshoots.get(id).map_or(&[][..], Vec::as_slice);
+                let Ok(found) = compare(&live, offshoots, &mut open, (backup, row), job) else {
+                    continue;
+                };
+                // An offshoot may have what it lacks, and only the count of turns knows of those.
+                let is_cut = may_be_cut
+                    && offshoots.is_empty()
+                    && found.messages_here < found.messages_there;
+                if is_cut || found.turns_lost > 0 && !is_compacted {
                     offered.insert(id);
-                    offers.push(BackupOffer {
-                        messages_here,
-                        messages_there,
-                        ..offer(backup, Some(row))
-                    });
+                    offers.push(found);
                 }
             }
         }
         job.proceed().map(|()| offers)
     }
+
+    /// By the id of a session, the folders of its restored copies and of what was split from it.
+    fn offshoots(&self, snapshot: &Snapshot) -> Result<HashMap<String, Vec<PathBuf>>> {
+        let mut all = HashMap::<_, Vec<_>>::new();
+        for entry in snapshot.sessions() {
+            for import in entry.summary.imports.iter().filter(|it| it.source_id != entry.id()) {
+                all.entry(import.source_id.clone()).or_default().push(entry.path.clone());
+            }
+        }
+        for step in self.store.records()?.flat_map(|record| record.steps) {
+            for entry in step.derived.iter().filter_map(|id| snapshot.get(id)) {
+                all.entry(step.session.clone()).or_default().push(entry.path.clone());
+            }
+        }
+        Ok(all)
+    }
 }
 
-/// How many messages each has, if the live log has fewer.
-fn shortfall(
+/// Whether the live log starts with the very bytes of `file`.
+fn has_only_grown(live: &Entry, backup: &Backup, file: &FileRow, job: &Job) -> bool {
+    if live.log.length < file.bytes {
+        return false;
+    }
+    if live.log.length == file.bytes && live.log.modified_millis() <= backup.manifest.created_at {
+        return true;
+    }
+    let digest = Blob::of_file(&live.file).and_then(|log| log.cut_to(file.bytes).digest(job));
+    digest.is_ok_and(|digest| digest.hex() == file.sha256)
+}
+
+/// The offer of `saved`, with what it has and the live log has not.
+fn compare(
     live: &Entry,
+    offshoots: &[PathBuf],
     open: &mut OpenBackups,
     saved: (&Backup, &Row),
     job: &Job,
-) -> Result<Option<(u64, u64)>> {
+) -> Result<BackupOffer> {
+    let (backup, row) = saved;
     let there = open.conversation(saved, job)?;
     let here = Log::of_file(&live.file)?.conversation(job)?;
-    Ok((!here.contains(&there))
-        .then(|| (here.messages() as u64, there.messages() as u64))
-        .filter(|(here, there)| here < there))
+    let mut offer = offer(backup, Some(row));
+    if let Some(file) = row.logs().next().filter(|_| !here.contains(&there)) {
+        offer.messages_here = here.messages() as u64;
+        offer.messages_there = there.messages() as u64;
+        let folders: Vec<_> = offshoots.iter().chain([&live.path]).map(PathBuf::as_path).collect();
+        offer.turns_lost =
+            count_turns_missing_from(&folders, &open.log(backup, &row.entry(file))?, job);
+    }
+    Ok(offer)
 }
 
 fn offer(backup: &Backup, row: Option<&Row>) -> BackupOffer {
@@ -94,6 +141,7 @@ fn offer(backup: &Backup, row: Option<&Row>) -> BackupOffer {
         backed_up_at: backup.manifest.created_at,
         messages_here: 0,
         messages_there: 0,
+        turns_lost: 0,
         restoration: Restoration {
             paths: vec![backup.path.clone()],
             only: Some(session_id.iter().cloned().collect()),

@@ -12,6 +12,7 @@ use super::ledger::{Ledger, look_at};
 use super::read::{Backup, describe_broken};
 use crate::Drydock;
 use crate::api::*;
+use crate::identity::Identity;
 
 /// The sessions in each backup that has been asked about, kept while its file stays the same.
 #[derive(Default)]
@@ -57,20 +58,23 @@ impl Drydock {
         let settings = self.backup_settings()?;
         let destination = self.destination(settings.folder.clone())?;
         let ledger = Ledger::read(&self.env);
-        let mut run = ledger.run(&self.identity(), &destination.folder);
+        let identity = self.identity();
+        let mut run = ledger.run(&identity, &destination.folder);
         let mut unsaved = 0;
         if !destination.missing {
-            let (good, lost): (Vec<_>, Vec<_>) =
-                run.current.iter().partition(|it| ledger.is_good(it));
-            unsaved = self.count_unsaved(&good);
-            if let Some(path) = lost.first() {
+            let all = ledger.runs_of(&identity).flat_map(|(_, run)| &run.current);
+            unsaved = self.count_unsaved(&all.filter(|it| ledger.is_good(it)).collect::<Vec<_>>());
+            if let Some(path) = run.current.iter().find(|it| !ledger.is_good(it)) {
                 run.failures.push(Error::BackupLost { path: path.display().to_string() });
                 run.succeeded_at = None;
             }
         }
+        let elsewhere = newest_sound_run(&ledger, &identity)
+            .filter(|it| it.folder != destination.folder && Some(it.at) > run.succeeded_at);
         let now = self.env.now().as_millisecond();
         let overdue = settings.schedule.is_overdue(&run, now);
-        let has_worked = run.succeeded_at.is_some() && run.failures.is_empty();
+        let has_worked =
+            (run.succeeded_at.is_some() || elsewhere.is_some()) && run.failures.is_empty();
         let is_unanswered = |files: &ProjectFiles| {
             settings.files && !settings.large_folders.contains(&files.folder)
         };
@@ -80,6 +84,7 @@ impl Drydock {
             backed_up_at: run.succeeded_at,
             failures: run.failures.into_iter().map(Into::into).collect(),
             asking: run.asking.into_iter().filter(is_unanswered).collect(),
+            elsewhere,
             overdue,
             unsaved,
             destination,
@@ -148,4 +153,15 @@ impl Drydock {
         }
         Ok(contents)
     }
+}
+
+/// Among all folders that the home has been backed up to.
+fn newest_sound_run(ledger: &Ledger, home: &Identity) -> Option<LastBackup> {
+    let runs = ledger.runs_of(home).filter(|(_, run)| {
+        run.failures.is_empty() && run.current.iter().all(|path| ledger.is_good(path))
+    });
+    runs.filter_map(|(folder, run)| {
+        Some(LastBackup { folder: folder.clone(), at: run.succeeded_at? })
+    })
+    .max_by_key(|it| it.at)
 }

@@ -11,6 +11,7 @@ mod door;
 mod draft;
 mod erase;
 mod erase_elsewhere;
+mod ids;
 #[cfg(test)]
 mod interruption_tests;
 mod kit_trash;

@@ -6,7 +6,7 @@ use dsh_home::names::Generation;
 use dsh_home::registry::Intent;
 
 use super::{Area, Direction, Draft, NO_SESSION, Record, Shelf, Stamp, State, Step, plugin_files};
-use crate::api::{Action, Error, Note, Request, Result, Skipped};
+use crate::api::{Action, Affected, Error, Note, Request, Result, Skipped};
 use crate::catalogue::Entry;
 use crate::versions;
 
@@ -55,6 +55,13 @@ pub fn plan(draft: &mut Draft, operation: Option<u64>) -> Result<()> {
     undo.subjects = record.subjects.iter().filter(|it| is_undone(&it.id)).cloned().collect();
     undo.folders.clone_from(&record.folders);
     undo.leaves = left;
+    // A queued change has no steps that would name its sessions.
+    if matches!(record.state, State::Queued(_)) {
+        let snapshot = draft.snapshot;
+        for entry in record.subjects.iter().filter_map(|subject| snapshot.get(&subject.id)) {
+            draft.affect(Affected::of(&entry));
+        }
+    }
     draft.plan.undone = Some(record);
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! What the user has kept and dropped of one session's notes: one file, in the home.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use dsh_home::{Home, files, names};
 use serde::{Deserialize, Serialize};
 
-use crate::api::{MemoKind, Result};
+use crate::api::{Error, MemoKind, Result};
 use crate::change::versioned;
 
 const FOLDER: &str = "drydock/notes";
@@ -50,10 +51,18 @@ impl Book {
         self.kept.iter().map(|found| &found.gist).chain(&self.dropped)
     }
 
-    pub fn all_in(home: &Home) -> Result<Vec<Self>> {
+    /// Also returns, by session, why the others cannot be read.
+    pub fn all_in(home: &Home) -> Result<(Vec<Self>, BTreeMap<String, Error>)> {
         let folder = home.root().join(FOLDER);
-        let names = files::names_in(&folder)?.into_iter().filter(|name| name.ends_with(".json"));
-        names.filter_map(|name| versioned::read(&folder.join(name)).transpose()).collect()
+        let (mut books, mut unreadable) = (Vec::new(), BTreeMap::new());
+        for name in files::names_in(&folder)? {
+            let Some(segment) = name.strip_suffix(".json") else { continue };
+            match versioned::read(&folder.join(&name)) {
+                Ok(book) => books.extend(book),
+                Err(error) => _ = unreadable.insert(names::id_of_segment(segment), error),
+            }
+        }
+        Ok((books, unreadable))
     }
 }
 

@@ -28,7 +28,7 @@ static REDACTOR: LazyLock<Redactor> = LazyLock::new(|| Redactor::new(redact::Opt
 impl Drydock {
     /// Those that are kept, and then the suggestions of the last updated sessions. Notes of one
     /// folder that say the same are one.
-    pub fn notes(&self, query: &MemoQuery, job: &Job) -> Result<Vec<Memo>> {
+    pub fn notes(&self, query: &MemoQuery, job: &Job) -> Result<MemoList> {
         let snapshot = self.snapshot(job)?;
         let (mut sessions, skipped) = match query.selection {
             Selection::All => (snapshot.sessions().collect(), Vec::new()),
@@ -44,18 +44,19 @@ impl Drydock {
         let selected: HashSet<_> = sessions.iter().map(|entry| entry.id()).collect();
 
         let (mut memos, mut settled) = (Memos::new(&snapshot), HashSet::new());
-        let books = Book::all_in(&self.home)?;
+        let is_selected = |session: &String, folder: &Option<String>| match &query.selection {
+            Selection::All => true,
+            Selection::Sessions { .. } => selected.contains(session),
+            Selection::Workspace { path } => {
+                folder.as_deref().is_some_and(|it| *it == *dsh_home::files::resolve(path))
+            }
+        };
+        let (books, mut unreadable) = Book::all_in(&self.home)?;
+        unreadable.retain(|session, _| is_selected(session, &folder_of(&snapshot, session)));
         for book in &books {
             let folder = folder_of(&snapshot, &book.session).or(book.folder.clone());
-            let is_selected = match &query.selection {
-                Selection::All => true,
-                Selection::Sessions { .. } => selected.contains(&book.session),
-                Selection::Workspace { path } => {
-                    folder.as_deref().is_some_and(|it| *it == *dsh_home::files::resolve(path))
-                }
-            };
             settled.extend(book.gists().map(|gist| (folder.clone(), gist.clone())));
-            for found in book.kept.iter().filter(|_| is_selected) {
+            for found in book.kept.iter().filter(|_| is_selected(&book.session, &folder)) {
                 memos.add(&book.session, &folder, found.clone(), true);
             }
         }
@@ -79,15 +80,30 @@ impl Drydock {
         let text = query.text.to_lowercase();
         let has_words =
             |it: &Memo| text.split_whitespace().all(|word| it.text.to_lowercase().contains(word));
-        Ok(memos.all.into_values().filter(has_words).collect())
+        Ok(MemoList {
+            notes: memos.all.into_values().filter(has_words).collect(),
+            unreadable: unreadable.into_values().map(Into::into).collect(),
+        })
     }
 
-    /// The kept notes of `selection`, as a section for an `AGENTS.md`.
-    pub fn notes_as_markdown(&self, selection: Selection, job: &Job) -> Result<String> {
-        let query = MemoQuery { selection, text: String::new(), suggestions: false };
+    pub fn kept_notes(&self, selection: Selection, job: &Job) -> Result<MemoList> {
+        self.notes(&MemoQuery { selection, text: String::new(), suggestions: false }, job)
+    }
+
+    /// Replaces `file`, which may not be one of DSH's.
+    pub fn save_notes(&self, selection: Selection, file: &Path, job: &Job) -> Result<()> {
+        self.check_outside(file.parent().unwrap_or(file))?;
+        let markdown = self.kept_notes(selection, job)?.to_markdown();
+        Ok(dsh_home::files::replace(file, markdown.as_bytes())?)
+    }
+}
+
+impl MemoList {
+    /// As a section for an `AGENTS.md`.
+    pub fn to_markdown(&self) -> String {
         let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-        for memo in self.notes(&query, job)? {
-            by_kind.entry(memo.kind).or_default().push(memo.text);
+        for memo in &self.notes {
+            by_kind.entry(memo.kind).or_default().push(memo.text.as_str());
         }
         let mut markdown = String::new();
         for (kind, texts) in by_kind {
@@ -103,13 +119,7 @@ impl Drydock {
             };
         }
         markdown.pop();
-        Ok(markdown)
-    }
-
-    /// Replaces `file`, which may not be one of DSH's.
-    pub fn save_notes(&self, selection: Selection, file: &Path, job: &Job) -> Result<()> {
-        self.check_outside(file.parent().unwrap_or(file))?;
-        Ok(dsh_home::files::replace(file, self.notes_as_markdown(selection, job)?.as_bytes())?)
+        markdown
     }
 }
 
@@ -178,7 +188,8 @@ pub enum Verdict<'a> {
 }
 
 pub fn plan(draft: &mut Draft, ids: &[String], verdict: Verdict) -> Result<()> {
-    let (snapshot, stored) = (draft.snapshot, Book::all_in(&draft.snapshot.home)?);
+    let snapshot = draft.snapshot;
+    let (stored, unreadable) = Book::all_in(&snapshot.home)?;
     let mut books = IndexMap::<String, (Book, Option<Vec<Found>>)>::new();
     for id in ids {
         let unknown = || Error::NoNote { id: id.clone() };
@@ -187,6 +198,9 @@ pub fn plan(draft: &mut Draft, ids: &[String], verdict: Verdict) -> Result<()> {
             Some(trashed) if snapshot.resolve(session).is_err() => trashed.to_owned(),
             _ => snapshot.resolve(session)?.id(),
         };
+        if let Some(error) = unreadable.get(&session) {
+            return Err(error.clone());
+        }
         let (book, suggested) = books.entry(session.clone()).or_insert_with(|| {
             let book = stored.iter().find(|book| book.session == session).cloned();
             (book.unwrap_or(Book { session: session.clone(), ..Book::default() }), None)

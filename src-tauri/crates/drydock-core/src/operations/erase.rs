@@ -18,14 +18,15 @@ impl Drydock {
     /// The entries of the trash that are at least `days` old.
     pub fn trash_older_than(&self, days: u32) -> Result<Vec<TrashEntry>> {
         let mut entries = self.trash()?;
-        entries.retain(|entry| entry.deleted_at <= self.days_ago(days));
+        // No clock, however wrong, makes an entry younger than no days.
+        entries.retain(|entry| days == 0 || entry.deleted_at <= self.days_ago(days));
         Ok(entries)
     }
 
-    /// The folders of the entries that are not listed, since their drive is not there.
-    pub fn unreachable_trash(&self) -> Result<Vec<String>> {
+    /// The entries that are not listed, since their drive is not there.
+    pub fn unreachable_trash(&self) -> Result<Vec<UnreachableEntry>> {
         let entries = self.store.unreachable_entries()?.into_iter();
-        Ok(entries.map(|(_, folder)| folder.display().to_string()).collect())
+        Ok(entries.map(|(id, folder)| UnreachableEntry { id, folder }).collect())
     }
 
     /// Purges what has outlived the periods that the user has set, if any.
@@ -59,6 +60,17 @@ pub fn delete_permanently(draft: &mut Draft, ids: &[String]) -> Result<()> {
     record.purges = draft.plan.labels.iter().map(|(entry, _)| entry.clone()).collect();
     record.erases = record.steps.iter().map(|step| step.session.clone()).collect();
     find_traces(draft)
+}
+
+pub fn empty_trash(draft: &mut Draft, older_than_days: u32) -> Result<()> {
+    for UnreachableEntry { id, folder } in draft.drydock.unreachable_trash()? {
+        let error = Error::TrashUnreachable { path: folder.display().to_string() };
+        draft.plan.effect.skipped.push(Skipped::new(&id, None, error));
+    }
+    let old = draft.drydock.trash_older_than(older_than_days)?;
+    let entries: Vec<_> = old.into_iter().map(|entry| entry.id).collect();
+    draft.plan.request = Request::Purge { entries: entries.clone() };
+    if entries.is_empty() { Ok(()) } else { purge(draft, &entries) }
 }
 
 pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {

@@ -1,8 +1,11 @@
 //! Accepts that sessions are gone, so that they count as deleted.
 
-use dsh_home::registry::Intent;
+use std::collections::HashMap;
 
-use crate::api::{Error, Request, Result};
+use dsh_home::registry::Intent;
+use dsh_log::Header;
+
+use crate::api::{Affected, Error, Request, Result};
 use crate::change::Draft;
 use crate::snapshot::resolve_id;
 
@@ -22,8 +25,21 @@ pub fn plan(draft: &mut Draft, ids: &[String]) -> Result<()> {
             Ok(())
         })?;
     }
+    let backups = draft.drydock.known_backups(draft.job);
+    let rows = backups.own.iter().chain(&backups.others).flat_map(|it| &it.manifest.sessions);
+    // The newest backup is the last to be put in.
+    let rows: HashMap<_, _> = rows.rev().map(|row| (&row.facts.id, row)).collect();
     for id in &chosen {
-        draft.concern(id, None);
+        let mut affected = Affected::of_header(&Header::new(id, 0, None));
+        affected.created_at = None;
+        if let Some(row) = rows.get(id) {
+            affected.title.clone_from(&row.facts.title);
+            affected.cwd.clone_from(&row.facts.cwd);
+            affected.turns = row.facts.turns;
+            affected.bytes = row.files.iter().map(|file| file.bytes).sum();
+        }
+        draft.concern(id, affected.title.as_deref());
+        draft.affect(affected);
         draft.intend(Intent::forget(id));
     }
     draft.plan.request = Request::ForgetSessions { ids: chosen.into_iter().collect() };

@@ -38,6 +38,7 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
         Request::DeletePermanently { ids } => erase::delete_permanently(draft, &ids),
         Request::Restore { entries, only } => trash::restore(draft, &entries, only.as_deref()),
         Request::Purge { entries } => erase::purge(draft, &entries),
+        Request::EmptyTrash { older_than_days } => erase::empty_trash(draft, older_than_days),
         Request::PurgeUndoCopies { older_than_days } => {
             erase::purge_undo_copies(draft, older_than_days)
         }

@@ -189,10 +189,9 @@ pub fn for_each_entry(
             found.as_ref().ok().and_then(|(_, label)| label.sessions.first()?.title.as_deref());
         draft.attempt(given, title, |draft| {
             if let Err(Error::NoTrashEntry { .. }) = found
-                && let unreachable @ [first, ..] = &draft.drydock.unreachable_trash()?[..]
+                && let Some(entry) = draft.drydock.unreachable_trash()?.first()
             {
-                let path = unreachable.iter().find(|path| *path == given).unwrap_or(first).clone();
-                return Err(Error::TrashUnreachable { path });
+                return Err(Error::TrashUnreachable { path: entry.folder.display().to_string() });
             }
             let (entry, label) = found?;
             if planned.insert(entry) {

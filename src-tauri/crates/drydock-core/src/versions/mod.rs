@@ -2,6 +2,8 @@
 
 mod turns;
 
+pub use turns::count_turns_missing_from;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 

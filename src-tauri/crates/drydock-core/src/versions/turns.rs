@@ -1,4 +1,4 @@
-//! Counts the turns that only some undo copies still have.
+//! Counts the turns that only some earlier copies of a session still have.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -71,6 +71,16 @@ impl Drydock {
         }
         Ok(count)
     }
+}
+
+/// How many turns of `log` are in none of the sessions' `folders`, not even in part.
+pub fn count_turns_missing_from(folders: &[&Path], log: &Log, job: &Job) -> u32 {
+    let parts = parts_of(log, job);
+    let mut turns: HashSet<_> = parts.iter().map(|(turn, _)| *turn).collect();
+    for (turn, _) in folders.iter().flat_map(|folder| &parts & &parts_in(folder, job)) {
+        turns.remove(&turn);
+    }
+    turns.len() as u32
 }
 
 /// Of every log in a session's folder.
