@@ -192,7 +192,7 @@ fn compact_and_continue(world: &mut World) -> Option<bool> {
 fn note(world: &mut World) -> Option<String> {
     let selection = Selection::Sessions { ids: vec![add_turn(world)?] };
     let query = MemoQuery { selection, text: String::new(), suggestions: true };
-    Some(world.pick(world.drydock.notes(&query, &Job::default()).ok()?)?.id)
+    Some(world.pick(world.drydock.notes(&query, &Job::default()).ok()?.notes)?.id)
 }
 
 fn queue(world: &mut World) -> Option<bool> {
