@@ -39,7 +39,9 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - name: Every check, with real DSH and the real window
         if: runner.os == 'Linux'
-        run: cargo xtask test
+        run: |
+          cargo xtask test
+          cargo xtask chromium
       # Real DSH is driven from Linux only, so here each test ends where it would need it.
       - name: The tests that need no DSH
         if: runner.os != 'Linux'

@@ -6,21 +6,6 @@ use xshell::{Shell, cmd};
 use crate::system::{self, PYTHON};
 use crate::{bindings, target_dir, ui};
 
-/// The window's tests that are run again with the engine of Windows. The others need Tauri's own
-/// window, for its drops, its menu or its tray.
-const CHROMIUM_JOURNEYS: [&str; 10] = [
-    "browsing::",
-    "changing::",
-    "health::",
-    "housekeeping::",
-    "import::",
-    "link::",
-    "promises::",
-    "search::",
-    "transfer::a_document",
-    "versions::",
-];
-
 pub fn run_all(sh: &Shell) -> Result<()> {
     system::prepare_to_test(sh)?;
     cmd!(sh, "cargo fmt --all --check").run()?;
@@ -56,11 +41,5 @@ fn check_rust(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test --locked --workspace --no-fail-fast")
         .env("TS_RS_EXPORT_DIR", &fresh_bindings)
         .run()?;
-    bindings::ensure_current(sh, &fresh_bindings)?;
-    if cfg!(target_os = "linux") {
-        cmd!(sh, "cargo test --locked --workspace --test window -- {CHROMIUM_JOURNEYS...}")
-            .env("DRYDOCK_TEST_CHROMIUM", "1")
-            .run()?;
-    }
-    Ok(())
+    bindings::ensure_current(sh, &fresh_bindings)
 }

@@ -5,6 +5,7 @@ mod bench_backup;
 mod bench_import;
 mod bindings;
 mod checks;
+mod chromium;
 mod deb;
 mod icons;
 mod package;
@@ -31,6 +32,8 @@ enum Task {
     },
     /// Check formatting, lints and types, then run every test
     Test,
+    /// Run the window's main journeys in Chromium, the engine of Windows
+    Chromium,
     /// Build both programs for Windows, and run the tests under Wine beside Windows DSH
     Windows {
         /// Run only the tests whose names hold one of these
@@ -62,6 +65,7 @@ fn main() -> Result<()> {
             cmd!(sh, "{app} {args...}").run()?;
         }
         Task::Test => checks::run_all(&sh)?,
+        Task::Chromium => chromium::run(&sh)?,
         Task::Windows { filters } => windows::run(&sh, &filters)?,
         Task::Bench(options) => bench::run(&sh, &options)?,
         Task::Package => package::build(&sh)?,

@@ -35,7 +35,6 @@ const TO_BUILD: &[Need] = &[
 
 const TO_TEST: &[Need] = &[
     need("WebKitWebDriver", &["webkit2gtk-driver"], "command -v WebKitWebDriver"),
-    need("Chromium and its driver", &["chromium", "chromium-driver"], "command -v chromedriver"),
     need("Xvfb", &["xvfb"], "command -v Xvfb"),
     need("xdotool", &["xdotool"], "command -v xdotool"),
     need("Openbox", &["openbox"], "command -v openbox"),
@@ -48,6 +47,9 @@ const TO_TEST: &[Need] = &[
         "/usr/bin/python3 -c 'import gi; gi.require_version(\"Gtk\", \"3.0\")'",
     ),
 ];
+
+const FOR_CHROMIUM: &[Need] =
+    &[need("Chromium and its driver", &["chromium", "chromium-driver"], "command -v chromedriver")];
 
 const FOR_WINDOWS: &[Need] = &[
     need("MinGW-w64", &["gcc-mingw-w64-x86-64-win32"], "command -v x86_64-w64-mingw32-gcc"),
@@ -95,6 +97,11 @@ pub fn prepare_to_make_a_deb(sh: &Shell) -> Result<bool> {
 pub fn prepare_for_windows(sh: &Shell) -> Result<()> {
     require_node(sh)?;
     provide(sh, [&C_COMPILER].into_iter().chain(FOR_WINDOWS))
+}
+
+pub fn prepare_for_chromium(sh: &Shell) -> Result<()> {
+    prepare_to_test(sh)?;
+    provide(sh, FOR_CHROMIUM.iter())
 }
 
 pub fn put_on_path(sh: &Shell, folder: &Path) -> Result<()> {
