@@ -32,6 +32,10 @@ export function explainNote(note: Note): string {
     ...("bytes" in note && { size: formatBytes(note.bytes) }),
   };
   const sentence = t(`note.${note.code}`, { replace });
+  if (note.code === "accounted" && note.leftOut.length > 0) {
+    const each = note.leftOut.map((replace) => t("import.omittedOne", { replace }));
+    return t("import.omitted", { sentence, reasons: each.join(t("import.omittedJoin")) });
+  }
   return "session" in note ? withTitle(sentence, note.session) : sentence;
 }
 

@@ -213,6 +213,10 @@ export const zhFailures: {
     "可用 `drydock settings` 查看各项设置。",
   ],
   "no-chat": (f) => [`${f.path} 中没有 Drydock 能读取的对话。`, "请选择该工具保存消息的文件。"],
+  "not-utf8": (f) => [
+    `${f.path} 不是 UTF-8 文本，可能使用了 GBK 等其他编码。`,
+    "请用文本编辑器另存一份 UTF-8 编码的副本，再导入该副本。",
+  ],
   "unreadable-chat": (f) => [`无法把 ${f.path} 作为对话读取：${f.detail}`, "请重新复制或导出。"],
   "only-download-links": (f) => [
     `${f.path} 只有导出文件的下载链接，没有对话。`,

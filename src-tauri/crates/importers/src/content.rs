@@ -47,46 +47,6 @@ impl Conversation {
         }
     }
 
-    /// The user's slot. A text that starts with one of `wrappers` is the tool's, up to the end of
-    /// that element if it is one. No other markup is touched: people paste it.
-    pub(crate) fn user(&mut self, parts: Vec<Part>, wrappers: &[&str]) {
-        let (mut injected, mut typed) = (Vec::new(), Vec::new());
-        for part in parts {
-            let Some(mut rest) = part.text().filter(|text| is_wrapped(text, wrappers)) else {
-                typed.push(part);
-                continue;
-            };
-            while is_wrapped(rest, wrappers) {
-                let wrapped;
-                (wrapped, rest) = split_element(rest.trim_start());
-                injected.push(wrapped.into());
-            }
-            typed.push(rest.trim_start().into());
-        }
-        self.context(injected);
-        self.prompt(typed);
-    }
-
-    /// The user's slot, for a tool that puts what was typed inside the element `tag`.
-    pub(crate) fn user_within(&mut self, parts: Vec<Part>, tag: &str, wrappers: &[&str]) {
-        if parts.iter().filter_map(Part::text).all(|text| element(text, tag).is_none()) {
-            return self.user(parts, wrappers);
-        }
-        let (mut injected, mut typed) = (Vec::new(), Vec::new());
-        for part in parts {
-            match part.text().map(|text| element(text, tag)) {
-                Some(Some([before, inside, after])) => {
-                    injected.extend([before, after].map(Part::from));
-                    typed.push(inside.trim().into());
-                }
-                Some(None) => injected.push(part),
-                None => typed.push(part),
-            }
-        }
-        self.context(injected);
-        self.prompt(typed);
-    }
-
     /// The assistant's slot: a string, or blocks.
     pub(crate) fn assistant(&mut self, content: &Value) {
         self.reply(content.text());
@@ -127,6 +87,11 @@ impl Conversation {
             "user" | "human" => {
                 let parts = self.take_results(content);
                 self.prompt(parts);
+            }
+            // Drydock's own export marks what its session's model is not sent.
+            "system" if message["abandoned"] == true => {
+                let parts = self.parts(content);
+                self.add_abandoned(|chat| chat.context(parts));
             }
             "system" | "developer" => {
                 let parts = self.parts(content);
@@ -176,18 +141,6 @@ fn image(block: &Value) -> Option<Part> {
     BASE64_STANDARD.decode(data).ok().map(Part::Image)
 }
 
-fn is_wrapped(text: &str, wrappers: &[&str]) -> bool {
-    wrappers.iter().any(|wrapper| text.trim_start().starts_with(wrapper))
-}
-
-/// After the element that `text` starts with; at the end if it starts with none that closes.
-fn split_element(text: &str) -> (&str, &str) {
-    let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
-    let close = tag.map(|tag| format!("</{tag}>"));
-    let end = close.and_then(|close| Some(text.find(&close)? + close.len()));
-    text.split_at(end.unwrap_or(text.len()))
-}
-
 /// The text before, inside and after the element `tag`, from its first start to its last end.
 pub fn element<'a>(text: &'a str, tag: &str) -> Option<[&'a str; 3]> {
     let open = format!("<{tag}");
@@ -201,6 +154,17 @@ pub fn element<'a>(text: &'a str, tag: &str) -> Option<[&'a str; 3]> {
 pub fn words(content: &Value) -> String {
     let blocks = content.items().iter().map(|block| block.get("text").unwrap_or(block).text());
     content.name().unwrap_or_else(|| blocks.collect::<Vec<_>>().join("\n\n"))
+}
+
+/// None unless `address` is one of the web.
+pub fn markdown_link(label: &str, address: &str) -> Option<String> {
+    let url = url::Url::parse(address).ok().filter(|url| url.scheme().starts_with("http"))?;
+    Some(link_to(&url, &label.replace('[', r"\[").replace(']', r"\]")))
+}
+
+/// `label` is Markdown already.
+pub fn link_to(url: &url::Url, label: &str) -> String {
+    format!("[{label}]({})", url.as_str().replace('(', "%28").replace(')', "%29"))
 }
 
 /// Several tools store a failed command as a success, and give its status only in its output.

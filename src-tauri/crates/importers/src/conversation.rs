@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
+use crate::account::Fate;
 use crate::json::Json;
+use crate::limits::MAX_PIECES;
+use crate::{Account, Branch, Loss};
 
-/// The live branch of one chat, in order.
+/// One chat, in order.
 #[derive(Debug, Default)]
 pub struct Conversation {
     /// The same each time that it is read.
@@ -18,21 +20,34 @@ pub struct Conversation {
     pub folder: Option<String>,
     /// In milliseconds since the Unix epoch, as are all times here.
     pub started_at: Option<i64>,
+    /// All but what was abandoned. None is blank.
     pub entries: Vec<Entry>,
+    pub abandoned: Vec<Branch>,
     pub subagents: Vec<Conversation>,
     /// Another chat started it. That one brings it along.
     pub is_subagent: bool,
-    /// What the source had, and this has not.
+    /// Its tool copied it from another chat, to go on with that under a new id.
+    pub is_continuation: bool,
+    /// The id of its first message, which such a copy keeps.
+    pub first_message: Option<String>,
+    /// What the source had, and this has not: whole records, and parts of those that it has.
     pub losses: BTreeMap<Loss, u32>,
+    pub account: Account,
     pub original: Option<Original>,
     /// Of the entries that are added next.
-    time: Option<i64>,
+    pub(crate) time: Option<i64>,
+    /// Of the record that is being read.
+    pub(crate) fate: Fate,
+    /// How many entries and parts have been added.
+    pub(crate) pieces: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
     pub time: Option<i64>,
     pub body: Body,
+    /// What digests count in its place. See [`Conversation::correct`].
+    pub(crate) digested_as: Option<Box<[Body]>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -56,11 +71,18 @@ pub enum Body {
         output: Vec<Part>,
         failed: bool,
     },
-    /// From here on the model saw `text`, which may be empty, and only the last `kept` entries.
+    /// From here on the model saw `text`, which may be empty, in the place of earlier entries.
     Summary {
         text: String,
-        kept: usize,
+        replaces: Replaced,
     },
+}
+
+/// Which of the entries before it a summary stands for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Replaced {
+    AllButLast(usize),
+    Last(usize),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -70,30 +92,18 @@ pub enum Part {
     Image(Vec<u8>),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Loss {
-    /// The source has only its name, or it cannot be used.
-    Attachment,
-    EncryptedReasoning,
-    ToolResult,
-    /// A message that was edited, retried or undone.
-    OtherBranch,
-    UnknownRecord,
-    UnreadableRecord,
-}
-
 /// What to keep of the source, to have all of this chat and nothing of another.
 #[derive(Debug)]
 pub enum Original {
     File(PathBuf),
-    Records(Value),
+    /// JSON, as text: parsed, it would take many times the room.
+    Records(String),
 }
 
 impl Conversation {
     /// What the human and the model said.
     pub fn messages(&self) -> usize {
-        let is_said = |entry: &&Entry| matches!(entry.body, Body::Prompt(_) | Body::Reply(_));
-        self.entries.iter().filter(is_said).count()
+        self.entries.iter().filter(|entry| entry.body.is_message()).count()
     }
 
     /// Of its text and images, and those of its subagents.
@@ -102,22 +112,13 @@ impl Conversation {
             Part::Text(text) => text.len(),
             Part::Image(bytes) => bytes.len(),
         };
-        let own = self.entries.iter().map(|entry| entry.body.weigh(of_part));
+        let own = self.all_entries().map(|entry| entry.body.weigh(of_part));
         own.chain(self.subagents.iter().map(Self::bytes)).sum()
     }
 
-    /// For each entry, a digest of all up to and including it. Times and titles do not count.
-    pub fn digests(&self) -> impl Iterator<Item = Sha256> {
-        self.entries.iter().scan(Sha256::new(), |hasher, entry| {
-            entry.body.hash(hasher);
-            Some(hasher.clone())
-        })
-    }
-
-    pub fn lose(&mut self, loss: Loss, count: usize) {
-        if count > 0 {
-            *self.losses.entry(loss).or_default() += count as u32;
-        }
+    /// The live ones, and then the abandoned ones.
+    fn all_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().chain(self.abandoned.iter().flat_map(|branch| &branch.entries))
     }
 
     /// Takes the time of what follows, if `value` is one.
@@ -127,8 +128,19 @@ impl Conversation {
         self
     }
 
-    pub(crate) fn push(&mut self, body: Body) {
-        self.entries.push(Entry { time: self.time, body });
+    /// Adds `body`, unless it is blank.
+    pub(crate) fn push(&mut self, mut body: Body) {
+        if !body.drop_blanks() {
+            return;
+        }
+        if !matches!(body, Body::Model(_)) {
+            self.carry();
+        }
+        // Past the limit the chat is refused, so nothing more need be kept.
+        self.pieces += body.parts().len().max(1);
+        if self.pieces <= MAX_PIECES {
+            self.entries.push(Entry::new(self.time, body));
+        }
     }
 
     pub(crate) fn prompt(&mut self, parts: Vec<Part>) {
@@ -162,40 +174,28 @@ impl Conversation {
         self.push(Body::Result { id: id.to_owned(), output, failed });
     }
 
+    /// It stands for all entries but the last `kept`.
     pub(crate) fn summary(&mut self, text: impl Into<String>, kept: usize) {
-        self.push(Body::Summary { text: text.into(), kept });
+        self.push(Body::Summary { text: text.into(), replaces: Replaced::AllButLast(kept) });
     }
 
-    /// Takes back the last `count` prompts, and all that followed them.
-    pub(crate) fn undo_turns(&mut self, count: usize) {
-        let before = self.messages();
-        let prompts = self.entries.iter().enumerate().rev();
-        let prompts = prompts.filter(|(_, entry)| matches!(entry.body, Body::Prompt(_)));
-        if let Some((first, _)) = prompts.take(count).last() {
-            self.entries.truncate(first);
-        }
-        self.lose(Loss::OtherBranch, before - self.messages());
+    pub(crate) fn is_silent(&self) -> bool {
+        let is_answer = |entry: &Entry| matches!(entry.body, Body::Reply(_) | Body::Call { .. });
+        self.first_words().is_none() && !self.all_entries().any(is_answer)
     }
 
-    /// Drops what is blank, and fills in what the source lacks. None if nothing was said.
+    /// Fills in what the source lacks. None if nothing was said.
     pub(crate) fn finish(mut self, fallback_time: i64) -> Option<Self> {
-        let (mut entries, mut kept_up_to) = (Vec::new(), Vec::new());
-        for mut entry in std::mem::take(&mut self.entries) {
-            kept_up_to.push(entries.len());
-            if let Body::Summary { kept, .. } = &mut entry.body {
-                *kept = entries.len() - kept_up_to[(kept_up_to.len() - 1).saturating_sub(*kept)];
-            }
-            entries.extend(entry.body.drop_blanks().then_some(entry));
-        }
-        self.entries = entries;
-        let (first_words, has_answer) = (self.first_words(), self.has_answer());
-        if first_words.is_none() && !has_answer {
+        if self.is_silent() {
             return None;
         }
-        self.title = self.title.filter(|title| !title.trim().is_empty()).or(first_words);
+        self.entries.shrink_to_fit();
+        let title = self.title.take();
+        let title = title.filter(|title| !title.trim().is_empty() && !self.is_injected(title));
+        self.title = title.or_else(|| self.first_words().map(str::to_owned));
         self.folder = self.folder.filter(|folder| !folder.is_empty());
         if self.id.is_empty() {
-            self.id = hex::encode(&self.digests().last()?.finalize()[..12]);
+            self.id = self.id_from_content();
         }
         let started_at = *self.started_at.get_or_insert(fallback_time);
         self.subagents =
@@ -203,32 +203,52 @@ impl Conversation {
         Some(self)
     }
 
-    fn has_answer(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(entry.body, Body::Reply(_) | Body::Call { .. }))
-    }
-
     /// The first prompt that is more than a command. It is whole, so that it can be masked.
-    fn first_words(&self) -> Option<String> {
-        let prompts = self.entries.iter().filter_map(|entry| match &entry.body {
-            Body::Prompt(parts) => Some(parts),
-            _ => None,
-        });
-        let is_words = |text: &&str| !text.starts_with('/') || text.contains(char::is_whitespace);
-        prompts.flatten().filter_map(Part::text).map(str::trim).find(is_words).map(str::to_owned)
+    fn first_words(&self) -> Option<&str> {
+        let prompts = self.all_entries().filter(|entry| matches!(entry.body, Body::Prompt(_)));
+        prompts.flat_map(|entry| entry.body.texts()).map(str::trim).find(|text| !is_command(text))
+    }
+}
+
+impl Entry {
+    pub fn new(time: Option<i64>, body: Body) -> Self {
+        Self { time, body, digested_as: None }
     }
 }
 
 impl Body {
+    /// Whether it is a prompt or a reply.
+    pub fn is_message(&self) -> bool {
+        matches!(self, Self::Prompt(_) | Self::Reply(_))
+    }
+
+    /// Whether it is a prompt with nothing but a command, such as `/exit`.
+    pub fn is_command(&self) -> bool {
+        let Self::Prompt(parts) = self else { return false };
+        parts.iter().all(|part| part.text().is_some_and(is_command))
+    }
+
     /// The length of its text, and what `of_part` gives for each of its parts.
     pub fn weigh(&self, of_part: impl Fn(&Part) -> usize) -> usize {
         match self {
-            Self::Model(_) => 0,
-            Self::Prompt(parts) | Self::Context(parts) | Self::Result { output: parts, .. } => {
-                parts.iter().map(of_part).sum()
-            }
             Self::Reasoning(text) | Self::Reply(text) | Self::Summary { text, .. } => text.len(),
             Self::Call { name, arguments, .. } => name.len() + arguments.len(),
+            _ => self.parts().iter().map(of_part).sum(),
         }
+    }
+
+    pub(crate) fn parts(&self) -> &[Part] {
+        match self {
+            Self::Prompt(parts) | Self::Context(parts) | Self::Result { output: parts, .. } => {
+                parts
+            }
+            _ => &[],
+        }
+    }
+
+    /// The text of each of its parts.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.parts().iter().filter_map(Part::text)
     }
 
     /// Returns whether anything is left.
@@ -237,31 +257,17 @@ impl Body {
         match self {
             Self::Prompt(parts) | Self::Context(parts) => {
                 parts.retain(|part| part.text().is_none_or(has_words));
+                parts.shrink_to_fit();
                 !parts.is_empty()
             }
             Self::Model(text) | Self::Reasoning(text) | Self::Reply(text) => has_words(text),
             Self::Call { .. } | Self::Result { .. } | Self::Summary { .. } => true,
         }
     }
+}
 
-    /// Imported sessions record these digests, so what goes into one must not change.
-    fn hash(&self, hasher: &mut Sha256) {
-        let (tag, texts, parts): (_, &[&String], &[Part]) = match self {
-            Self::Model(_) | Self::Context(_) | Self::Reasoning(_) => return,
-            Self::Prompt(parts) => (b'p', &[], parts),
-            Self::Reply(text) => (b'a', &[text], &[]),
-            Self::Call { name, arguments, .. } => (b'c', &[name, arguments], &[]),
-            Self::Result { output, .. } => (b'r', &[], output),
-            Self::Summary { text, .. } => (b's', &[text], &[]),
-        };
-        hasher.update([tag]);
-        for text in
-            texts.iter().map(|text| text.as_str()).chain(parts.iter().filter_map(Part::text))
-        {
-            hasher.update((text.len() as u64).to_le_bytes());
-            hasher.update(text);
-        }
-    }
+fn is_command(text: &str) -> bool {
+    text.starts_with('/') && !text.contains(char::is_whitespace)
 }
 
 impl Part {

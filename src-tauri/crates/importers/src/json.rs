@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::{Error, Result, limits};
+
 /// A number below this is in seconds: as milliseconds it would be in 1973.
 const FIRST_MILLISECOND: f64 = 1e11;
 
@@ -79,15 +81,25 @@ impl Json for Value {
 }
 
 /// JavaScript writes half of a character when it cuts a string inside one. That becomes U+FFFD.
-pub fn parse(text: &str) -> serde_json::Result<Value> {
+pub fn parse(text: &str) -> Result<Value> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         let pair = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w";
         Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F]\w\w)")).expect("the pattern is valid")
     });
-    serde_json::from_str(text).or_else(|_| {
+    if limits::has_too_many_values(text) {
+        return Err(limits::too_many_values());
+    }
+    let parsed = serde_json::from_str(text).or_else(|_| {
         let mend = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
         serde_json::from_str(&ESCAPE.replace_all(text, mend))
-    })
+    });
+    parsed.map_err(|error| Error::Damaged(error.to_string()))
+}
+
+/// Itself, and all that it holds.
+pub fn count_values(value: &Value) -> usize {
+    let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
+    1 + fields.chain(value.items()).map(count_values).sum::<usize>()
 }
 
 /// A small file beside a chat. Null if it is not there or not JSON: the chat is read all the same.

@@ -3,20 +3,32 @@
 //!
 //! A source is one file in `sources`, and one line in [`SOURCES`].
 
+mod account;
+mod branch;
 mod content;
 mod conversation;
+mod digest;
+mod history;
+mod injected;
 mod input;
 mod json;
+mod limits;
 mod machine;
 mod proxy;
 pub mod share;
 mod sources;
+#[cfg(test)]
+mod testing;
+mod thread;
 mod tree;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use self::conversation::{Body, Conversation, Entry, Loss, Original, Part};
+pub use self::account::{Account, Loss};
+pub use self::branch::Branch;
+pub use self::conversation::{Body, Conversation, Entry, Original, Part, Replaced};
+pub use self::json::parse as parse_json;
 use self::input::Input;
 pub use self::machine::{Machine, Os};
 pub use self::sources::{SOURCES, Source};
@@ -31,6 +43,8 @@ pub enum Error {
     Damaged(String),
     #[error("{0}")]
     TooLarge(String),
+    #[error("it is not UTF-8 text")]
+    NotUtf8,
     /// Claude.ai's list of the files to download.
     #[error("it holds only download links")]
     OnlyLinks,
@@ -55,16 +69,22 @@ pub fn read(
     source: Option<&'static Source>,
     mut receive: impl FnMut(&'static Source, Conversation) -> Result,
 ) -> Result {
-    let mut is_recognised = false;
+    let (mut is_recognised, mut unread) = (false, 0);
     Input::each_in(path, scratch, &mut |input| {
         let Some(source) = source.or_else(|| Source::claiming(input)) else {
             return input.fault();
         };
         is_recognised = true;
         (source.read)(input, &mut |chat| {
+            limits::check_pieces(chat.pieces)?;
+            unread += usize::from(chat.account.has_unread_text && chat.is_silent());
             chat.finish(input.modified_at).map_or(Ok(()), |chat| receive(source, chat))
         })
     })?;
+    if unread > 0 {
+        let detail = format!("no message can be read in {unread} of its chats");
+        return Err(Error::Damaged(detail));
+    }
     if is_recognised { Ok(()) } else { Err(Error::Unrecognised) }
 }
 

@@ -58,13 +58,20 @@ const en = {
     shareLead: "Drydock fetches it from chat.deepseek.com, and sends nothing but its id.",
     shareLabel: "Link or id",
     shareFetch: "Fetch",
+    omitted: "{{sentence}} Left out: {{reasons}}.",
+    omittedOne: "$t(import.loss.{{reason}}) ({{count, number}})",
+    omittedJoin: "; ",
+    abandoned: "Edited, retried or undone. Not sent to the model",
     loss: {
       attachment: "attachments that the source only names, or that DSH cannot use",
       "encrypted-reasoning": "passages of encrypted reasoning",
-      "tool-result": "tool results that the source did not keep",
-      "other-branch": "messages that were edited, retried or undone",
       "unknown-record": "records of unknown kinds",
       "unreadable-record": "records that cannot be read",
+      repeat: "repeats of other records",
+      instructions: "instructions of the tool to its own model",
+      notice: "notices and commands of the tool",
+      bookkeeping: "settings, usage and other bookkeeping",
+      "no-text": "records with no text",
     } satisfies Record<Loss, string>,
   },
 };
@@ -123,13 +130,20 @@ const zh: Translation<typeof en> = {
     shareLead: "Drydock 会从 chat.deepseek.com 获取，只发送分享的 ID。",
     shareLabel: "链接或 ID",
     shareFetch: "获取",
+    omitted: "{{sentence}}略去：{{reasons}}。",
+    omittedOne: "$t(import.loss.{{reason}})（{{count, number}} 条）",
+    omittedJoin: "；",
+    abandoned: "已被编辑、重试或撤销，不会发送给模型",
     loss: {
       attachment: "来源中只有名称或 DSH 无法使用的附件",
       "encrypted-reasoning": "加密的思考内容",
-      "tool-result": "来源没有保存的工具结果",
-      "other-branch": "被编辑、重试或撤销的消息",
       "unknown-record": "类型未知的记录",
       "unreadable-record": "无法读取的记录",
+      repeat: "与其他记录重复的内容",
+      instructions: "原工具给自己模型的指令",
+      notice: "原工具的提示和命令",
+      bookkeeping: "设置、用量等辅助记录",
+      "no-text": "没有文字的记录",
     },
   },
 };
@@ -138,6 +152,9 @@ export const importWords = { en, zh };
 
 export const importNotes = {
   en: {
+    accounted: "Records in the source: {{records, number}}. Carried over: {{carried, number}}.",
+    abandoned:
+      "Branches that were edited, retried or undone: {{count}}. They can be read, folded, and are not sent.",
     "not-carried": "Not carried over: $t(import.loss.{{loss}}) ({{count}}).",
     masked: "Secrets or personal details masked: {{count}}.",
     shadowed:
@@ -145,6 +162,8 @@ export const importNotes = {
     appended: "The new turns are added to {{session}}.",
   },
   zh: {
+    accounted: "来源共有 {{records, number}} 条记录，带入 {{carried, number}} 条。",
+    abandoned: "有 {{count}} 个分支曾被编辑、重试或撤销。它们会折叠显示，仍可阅读，但不会发送。",
     "not-carried": "未能带入：$t(import.loss.{{loss}})（{{count}}）。",
     masked: "已隐去 {{count}} 处密钥或个人信息。",
     shadowed: "有 {{count}} 个对话超出模型的容量。其中最早的轮次仍可阅读，但不会发送。",

@@ -12,6 +12,9 @@ import { LongText } from "./LongText";
 import { Markdown } from "./Markdown";
 import { ToolView } from "./ToolView";
 
+/** The source of a branch that was abandoned in the tool that a chat was imported from. */
+const ABANDONED = "plugin:drydock/abandoned";
+
 const asMarkdown = (shown: string, whole: string) => <Markdown text={shown} whole={whole} />;
 const asPlain = (text: string) => <p className="plain-text">{text}</p>;
 
@@ -57,7 +60,13 @@ export const EntryView = memo(
         return <ToolView tool={entry} cwd={cwd} />;
       case "context":
         return (
-          <Fold summary={t("transcript.context", { source: entry.source })}>
+          <Fold
+            summary={
+              entry.source === ABANDONED
+                ? t("import.abandoned")
+                : t("transcript.context", { source: entry.source })
+            }
+          >
             <LongText text={entry.text} render={asPlain} />
             <Attachments attachments={entry.attachments} />
           </Fold>

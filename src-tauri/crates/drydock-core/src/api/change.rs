@@ -4,7 +4,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{
-    Action, Arriving, Error, Failure, Loss, Operation, RepairSummary, SessionKind, SingleFile,
+    Action, Arriving, Error, Failure, Omitted, Loss, Operation, RepairSummary, SessionKind, SingleFile,
     Trace,
 };
 
@@ -140,6 +140,13 @@ pub enum Note {
     ExportedRepaired { session: String },
     #[error("This is more than dsh-session-kit imports at once. Drydock imports it all.")]
     BeyondKit,
+    /// `records` is `carried` and all of `left_out` together.
+    #[error("Records in the source: {records}. Carried over: {carried}.{}", Omitted::in_words(.left_out))]
+    Accounted { records: u32, carried: u32, left_out: Vec<Omitted> },
+    #[error(
+        "Branches that were edited, retried or undone: {count}. They can be read, folded, and are not sent."
+    )]
+    Abandoned { count: u32 },
     #[error("Not carried over: {count} {loss}.")]
     NotCarried { loss: Loss, count: u32 },
     #[error("Secrets or personal details that are masked: {count}.")]

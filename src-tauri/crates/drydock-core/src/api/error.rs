@@ -174,6 +174,8 @@ pub enum Error {
     NoChat { path: String },
     #[error("{path} cannot be read as a chat: {detail}")]
     UnreadableChat { path: String, detail: String },
+    #[error("{path} is not UTF-8 text. It may be in another encoding, such as GBK.")]
+    NotUtf8 { path: String },
     #[error("{path} holds only the links to an export, and none of its chats.")]
     OnlyDownloadLinks { path: String },
     #[error("Drydock knows no source called {name}.")]
@@ -377,6 +379,7 @@ impl Error {
             Self::ChatGrown { .. } => "Ask for its new turns to be appended, or for a copy.",
             Self::NoChat { .. } => "Choose the file in which the tool keeps the messages.",
             Self::UnreadableChat { .. } => "Copy or export it again.",
+            Self::NotUtf8 { .. } => "Save a copy as UTF-8 in a text editor, and import that.",
             Self::OnlyDownloadLinks { .. } => "Download the files that it lists, and import those.",
             Self::UnknownSource { .. } => "Leave the source out, and it is told by the content.",
             Self::TitleForMany => "Import that chat by itself, or rename it afterwards.",

@@ -143,14 +143,35 @@ pub enum Loss {
     Attachment,
     #[error("passages of encrypted reasoning")]
     EncryptedReasoning,
-    #[error("tool results that the source did not keep")]
-    ToolResult,
-    #[error("messages that were edited, retried or undone")]
-    OtherBranch,
     #[error("records of unknown kinds")]
     UnknownRecord,
     #[error("records that cannot be read")]
     UnreadableRecord,
+    #[error("repeats of other records")]
+    Repeat,
+    #[error("instructions of the tool to its own model")]
+    Instructions,
+    #[error("notices and commands of the tool")]
+    Notice,
+    #[error("settings, usage and other bookkeeping")]
+    Bookkeeping,
+    #[error("records with no text")]
+    NoText,
+}
+
+/// How many records of a source were left out for one reason.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Omitted {
+    pub reason: Loss,
+    pub count: u32,
+}
+
+impl Omitted {
+    /// A sentence with a space before it, or nothing.
+    pub(super) fn in_words(all: &[Self]) -> String {
+        let each: Vec<_> = all.iter().map(|it| format!("{} ({})", it.reason, it.count)).collect();
+        if each.is_empty() { String::new() } else { format!(" Left out: {}.", each.join("; ")) }
+    }
 }
 
 impl From<importers::Loss> for Loss {
@@ -158,10 +179,13 @@ impl From<importers::Loss> for Loss {
         match loss {
             importers::Loss::Attachment => Self::Attachment,
             importers::Loss::EncryptedReasoning => Self::EncryptedReasoning,
-            importers::Loss::ToolResult => Self::ToolResult,
-            importers::Loss::OtherBranch => Self::OtherBranch,
             importers::Loss::UnknownRecord => Self::UnknownRecord,
             importers::Loss::UnreadableRecord => Self::UnreadableRecord,
+            importers::Loss::Repeat => Self::Repeat,
+            importers::Loss::Instructions => Self::Instructions,
+            importers::Loss::Notice => Self::Notice,
+            importers::Loss::Bookkeeping => Self::Bookkeeping,
+            importers::Loss::NoText => Self::NoText,
         }
     }
 }

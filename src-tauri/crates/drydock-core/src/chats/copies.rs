@@ -8,8 +8,9 @@ use super::Fingerprint;
 use super::discover::Sighting;
 use crate::operations::Provenance;
 
-/// An earlier state of a chat, its copy in a storage that its tool has left behind, and a subagent
-/// that its parent brings along. Copies that have gone different ways all count.
+/// An earlier state of a chat, its copy in a storage that its tool has left behind, one that goes on
+/// under another id, and a subagent that its parent brings along. Copies that have gone different
+/// ways all count.
 pub fn redundant(sightings: &[(PathBuf, Arc<Sighting>)]) -> HashSet<Provenance> {
     let adopted: HashSet<_> = sightings.iter().flat_map(|(_, it)| &it.subagents).collect();
     let mut by_id = HashMap::<_, Vec<_>>::new();
@@ -33,6 +34,35 @@ pub fn redundant(sightings: &[(PathBuf, Arc<Sighting>)]) -> HashSet<Provenance> 
             {
                 redundant.insert(copy.provenance.clone());
             }
+        }
+    }
+    let mut by_start = HashMap::<_, Vec<_>>::new();
+    for (_, chat) in by_id.into_values().flatten() {
+        if let Some(first) = &chat.first_message
+            && !redundant.contains(&chat.provenance)
+        {
+            by_start.entry(first).or_default().push(chat);
+        }
+    }
+    redundant.extend(by_start.into_values().flat_map(continued_elsewhere));
+    redundant
+}
+
+/// `chats` start with the same message. Of a continuation and another of them, one is redundant if
+/// the other says all that it says. A fork that the user asked for is no continuation.
+fn continued_elsewhere(mut chats: Vec<&Fingerprint>) -> Vec<Provenance> {
+    // Of two that say the same, the later in this order stays: a continuation is what will grow.
+    chats.sort_by_key(|chat| (chat.is_continuation, &chat.provenance.source_id));
+    let mut redundant = Vec::new();
+    for chat in &chats {
+        let takes_its_place = |other: &&Fingerprint| {
+            (chat.is_continuation || other.is_continuation)
+                && other.provenance != chat.provenance
+                && !redundant.contains(&other.provenance)
+                && other.says_all_of(chat)
+        };
+        if chats.iter().any(takes_its_place) {
+            redundant.push(chat.provenance.clone());
         }
     }
     redundant

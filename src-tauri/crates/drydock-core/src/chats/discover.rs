@@ -15,6 +15,7 @@ use redact::Redactor;
 use super::{Fingerprint, Ledger, copies};
 use crate::Drydock;
 use crate::api::*;
+use crate::archive::Bundle;
 use crate::operations::Provenance;
 
 /// How much of a chat its preview shows.
@@ -41,8 +42,14 @@ impl Drydock {
     pub fn discover(&self, paths: &[PathBuf], job: &Job) -> Result<Discovery> {
         let snapshot = self.snapshot(&job.silent())?;
         let scratch = &self.scratch()?;
-        let mut files: Vec<_> =
-            paths.iter().flat_map(|path| super::files_at(path, scratch, job)).collect();
+        let (mut files, mut discovery) = (Vec::new(), Discovery::default());
+        for path in paths {
+            let found = super::files_at(path, scratch, job);
+            if found.is_empty() {
+                discovery.skipped.extend(why_no_chat(path, scratch, job));
+            }
+            files.extend(found);
+        }
         if paths.is_empty() {
             files = self.env.machine.chat_files();
             let projects = snapshot.registry.workspaces().map(|it| Path::new(&it.path));
@@ -57,8 +64,7 @@ impl Drydock {
             sightings.extend(self.sightings.of_all(&more.collect::<Vec<_>>(), scratch, job)?);
         }
 
-        let (ledger, mut seen, mut discovery) =
-            (Ledger::of(&snapshot), copies::redundant(&sightings), Discovery::default());
+        let (ledger, mut seen) = (Ledger::of(&snapshot), copies::redundant(&sightings));
         for (file, sighting) in &sightings {
             for (chat, print) in
                 sighting.chats.iter().filter(|(_, it)| seen.insert(it.provenance.clone()))
@@ -143,6 +149,15 @@ impl Sightings {
         self.0.lock().insert(file.to_owned(), sighting.clone());
         Ok(sighting)
     }
+}
+
+/// For a file that the user named, unless it holds DSH's own sessions.
+fn why_no_chat(path: &Path, scratch: &Path, job: &Job) -> Option<Skipped> {
+    if path.is_dir() || Bundle::is_at(path, job) {
+        return None;
+    }
+    let error = super::explain(importers::source_of(path, scratch).err()?, path);
+    Some(Skipped::new(&path.display().to_string(), None, error))
 }
 
 fn add_subagents(chat: &Conversation, digests: &mut Vec<Digest>) {

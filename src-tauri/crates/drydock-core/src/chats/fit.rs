@@ -1,6 +1,6 @@
 //! How much of a chat a model can be sent.
 
-use importers::{Body, Entry};
+use importers::{Body, Entry, Replaced};
 
 /// About 96,000 tokens of code or English, and fewer of Chinese. That leaves a model with a window
 /// of 128,000 room for DSH's own prompt and a reply.
@@ -44,14 +44,14 @@ pub fn stand_in(entries: &[Entry]) -> String {
 
 fn last_summary(entries: &[Entry]) -> Option<(usize, &str, usize)> {
     entries.iter().enumerate().rev().find_map(|(at, entry)| match &entry.body {
-        Body::Summary { text, kept } => Some((at, text.as_str(), *kept)),
+        Body::Summary { text, replaces: Replaced::AllButLast(kept) } => Some((at, text.as_str(), *kept)),
         _ => None,
     })
 }
 
 fn weight(body: &Body) -> usize {
     match body {
-        Body::Model(_) | Body::Summary { .. } => 0,
+        Body::Model(_) | Body::Summary { replaces: Replaced::AllButLast(_), .. } => 0,
         _ => BYTES_PER_ENTRY + body.weigh(|part| part.text().map_or(BYTES_PER_IMAGE, str::len)),
     }
 }
@@ -76,9 +76,9 @@ mod tests {
                     output: vec![Part::Text(text)],
                     failed: false,
                 },
-                _ => Body::Summary { text, kept: 0 },
+                _ => Body::Summary { text, replaces: Replaced::AllButLast(0) },
             };
-            Entry { time: None, body }
+            Entry::new(None, body)
         };
         first_sent(&script.chars().map(entry).collect::<Vec<_>>())
     }

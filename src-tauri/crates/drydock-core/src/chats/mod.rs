@@ -1,5 +1,7 @@
 //! The chats of other tools: finding them, and writing one as a DSH log.
 
+mod abandoned;
+mod blocks;
 mod copies;
 mod discover;
 mod fit;
@@ -14,9 +16,11 @@ use importers::share::Fault;
 use importers::{Conversation, Source};
 use redact::Redactor;
 
+pub use self::abandoned::ABANDONED;
+pub use self::blocks::{Blocks, Tally};
 pub use self::discover::Sightings;
 pub use self::images::Image;
-pub use self::scribe::{Scribe, Tally};
+pub use self::scribe::Scribe;
 pub use self::standing::{Fingerprint, Ledger};
 use crate::api::{Error, Job, Result};
 use crate::archive::Bundle;
@@ -40,8 +44,10 @@ pub fn read(
 pub fn files_at(path: &Path, scratch: &Path, job: &Job) -> Vec<PathBuf> {
     let may_hold_chats = |file: &PathBuf| match importers::source_of(file, scratch) {
         Ok(_) => true,
-        Err(importers::Error::Damaged(_) | importers::Error::TooLarge(_)) => {
-            !Bundle::is_zip(file) && !Bundle::is_at(file, job)
+        Err(importers::Error::Damaged(_)) => !Bundle::is_zip(file) && !Bundle::is_at(file, job),
+        Err(importers::Error::TooLarge(_) | importers::Error::NotUtf8) => !Bundle::is_at(file, job),
+        Err(importers::Error::Io(error)) => {
+            file != path && error.kind() == std::io::ErrorKind::PermissionDenied
         }
         Err(_) => false,
     };
@@ -70,6 +76,7 @@ pub fn explain(error: importers::Error, place: &Path) -> Error {
         importers::Error::Unrecognised => Error::NoChat { path },
         importers::Error::Damaged(detail) => Error::UnreadableChat { path, detail },
         importers::Error::TooLarge(detail) => Error::TooLarge { path, detail },
+        importers::Error::NotUtf8 => Error::NotUtf8 { path },
         importers::Error::OnlyLinks => Error::OnlyDownloadLinks { path },
         importers::Error::Stopped => Error::Cancelled,
         importers::Error::Share(fault) => match fault {

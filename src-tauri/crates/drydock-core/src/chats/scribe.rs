@@ -2,44 +2,29 @@
 //!
 //! It writes no request header and no permissions, so DSH continues with the user's own.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::Write;
+use std::ops::Range;
 
 use dsh_log::json::Json;
 use dsh_log::rows::{self, Model, Place, text_block};
 use dsh_log::{BuildError, Builder, Event, Kind, SurfaceOp};
-use importers::{Body, Conversation, Entry, Part, Source};
-use redact::{Found, Redactor};
+use importers::{Body, Branch, Conversation, Entry, Replaced, Source};
 use serde_json::{Value, json};
 
-use super::{Image, fit};
-use crate::api::Loss;
+use super::{Blocks, abandoned, fit};
 
 const CONTEXT: &str = "plugin:drydock/context";
 const DELEGATION: &str = "plugin:drydock/delegation";
-/// The longest tool name that model APIs take.
-const MAX_NAME: usize = 64;
 
 type Result<T = ()> = std::result::Result<T, BuildError>;
 
-/// What writing did to chats.
-#[derive(Default)]
-pub struct Tally {
-    pub losses: BTreeMap<Loss, u32>,
-    pub masked: Found,
-    /// How many were too long to be sent whole.
-    pub shadowed: u32,
-}
-
 pub struct Scribe<'a, W> {
     pub builder: Builder<W>,
-    pub images: Vec<Image<'a>>,
+    pub blocks: Blocks<'a>,
     pub turns: u64,
     source: &'a Source,
     chat: &'a Conversation,
-    redactor: Option<&'a Redactor>,
-    tally: &'a mut Tally,
     /// No row is later than this.
     now: i64,
     model: Model,
@@ -51,6 +36,10 @@ pub struct Scribe<'a, W> {
     /// Catalog rows that are yet to be written, each with the time at which its subagent started.
     subagents: VecDeque<Event>,
     is_subagent: bool,
+    /// The abandoned branches that are yet to be passed.
+    branches: &'a [Branch],
+    /// The ids of those that an earlier import wrote.
+    carried_branches: HashSet<String>,
 }
 
 /// The entries of one request to the model.
@@ -64,21 +53,18 @@ impl<'a, W: Write> Scribe<'a, W> {
     pub fn new(
         builder: Builder<W>,
         (source, chat): (&'a Source, &'a Conversation),
-        redactor: Option<&'a Redactor>,
-        tally: &'a mut Tally,
+        blocks: Blocks<'a>,
         now: i64,
     ) -> Self {
         let model = Model { provider: source.name.to_owned(), name: source.label.to_owned() };
-        let (images, turns, open, has_head, surface, subagents) = Default::default();
+        let (turns, open, has_head, surface, subagents, carried_branches) = Default::default();
         let is_subagent = chat.is_subagent;
         Self {
             builder,
-            images,
+            blocks,
             turns,
             source,
             chat,
-            redactor,
-            tally,
             now,
             model,
             open,
@@ -86,6 +72,8 @@ impl<'a, W: Write> Scribe<'a, W> {
             surface,
             subagents,
             is_subagent,
+            branches: &chat.abandoned,
+            carried_branches,
         }
     }
 
@@ -94,6 +82,7 @@ impl<'a, W: Write> Scribe<'a, W> {
         let seq = self.builder.rows();
         self.turns += u64::from(event.kind == Kind::TurnStart);
         self.is_subagent |= event.kind == Kind::SubagentDescriptor;
+        self.carried_branches.extend(abandoned::id_in(&event).map(str::to_owned));
         self.follow(&event, seq);
         self.builder.carry(event).map(drop)
     }
@@ -131,31 +120,34 @@ impl<'a, W: Write> Scribe<'a, W> {
                 self.write_step(std::mem::take(&mut step), &results)?;
             }
             if let Some(first) = first_sent.filter(|_| is_cut) {
-                self.compact(&fit::stand_in(entries), first)?;
+                self.compact(&fit::stand_in(entries), 0..first)?;
             }
             match &entry.body {
                 Body::Model(name) => self.model.name.clone_from(name),
                 _ if at < start || answered.contains(&at) => {}
-                Body::Summary { text, kept } if self.sends_any_before(at.saturating_sub(*kept)) => {
-                    self.compact(text, at - kept)?
+                Body::Summary { text, replaces } if self.sends_any_of(range_of(*replaces, at)) => {
+                    self.write_branches_up_to(at)?;
+                    self.compact(text, range_of(*replaces, at))?
                 }
                 Body::Reasoning(_) | Body::Reply(_) | Body::Call { .. } => step.answer.push(at),
                 _ => step.inputs.push(at),
             }
         }
         self.write_step(step, &results)?;
+        self.write_branches_up_to(usize::MAX)?;
         self.list_subagents_up_to(i64::MAX)?;
         self.end_turn()?;
         if first_sent == Some(entries.len()) {
-            self.compact(&fit::stand_in(entries), entries.len())?;
+            self.compact(&fit::stand_in(entries), 0..entries.len())?;
         }
-        self.tally.shadowed += u32::from(first_sent.is_some());
+        self.blocks.tally.shadowed += u32::from(first_sent.is_some());
         Ok(())
     }
 
     fn write_step(&mut self, step: Step, results: &HashMap<usize, usize>) -> Result {
         let entries = &self.chat.entries;
         let Some(&first) = step.inputs.iter().chain(&step.answer).next() else { return Ok(()) };
+        self.write_branches_up_to(first)?;
         if step.inputs.iter().any(|at| matches!(entries[*at].body, Body::Prompt(_))) {
             self.end_turn()?;
         }
@@ -179,25 +171,41 @@ impl<'a, W: Write> Scribe<'a, W> {
         self.add(place.event(Kind::StepEnd, self.builder.time(), json!({}))).map(drop)
     }
 
+    /// Writes the abandoned branches that lie before the entry `at`.
+    fn write_branches_up_to(&mut self, at: usize) -> Result {
+        let due;
+        (due, self.branches) =
+            self.branches.split_at(self.branches.partition_point(|branch| branch.position <= at));
+        for branch in due {
+            let id = branch.id();
+            if !self.carried_branches.contains(&id) {
+                let blocks = self.blocks.of_branch(branch, self.source.label);
+                self.add(abandoned::record(&id, blocks, self.builder.time()))?;
+            }
+        }
+        Ok(())
+    }
+
     fn write_input(&mut self, at: usize) -> Result {
+        self.write_branches_up_to(at)?;
         let tool = self.source.label;
         let labelled = |label: String, blocks| [vec![text_block(&label)], blocks].concat();
         let (kind, content) = match &self.chat.entries[at].body {
-            Body::Prompt(parts) if self.is_subagent => (DELEGATION, self.blocks(parts)),
-            Body::Prompt(parts) => ("user", self.blocks(parts)),
+            Body::Prompt(parts) if self.is_subagent => (DELEGATION, self.blocks.of_parts(parts)),
+            Body::Prompt(parts) => ("user", self.blocks.of_parts(parts)),
             Body::Context(parts) => {
                 let label = format!("[Added by {tool}, not typed by the user]");
-                (CONTEXT, labelled(label, self.blocks(parts)))
+                (CONTEXT, labelled(label, self.blocks.of_parts(parts)))
             }
             // Model APIs refuse a result that has no call.
             Body::Result { output, .. } => {
                 let label = format!("[The result of a call that {tool} did not keep]");
-                (CONTEXT, labelled(label, self.blocks(output)))
+                (CONTEXT, labelled(label, self.blocks.of_parts(output)))
             }
             // It stands for nothing in this chat.
             Body::Summary { text, .. } if !text.trim().is_empty() => {
                 let label = format!("[A summary of what came before, by {tool}]");
-                (CONTEXT, labelled(label, vec![text_block(&self.mask(text))]))
+                (CONTEXT, labelled(label, vec![self.blocks.of_text(text)]))
             }
             _ => return Ok(()),
         };
@@ -212,6 +220,7 @@ impl<'a, W: Write> Scribe<'a, W> {
         results: &HashMap<usize, usize>,
     ) -> Result {
         let Some(&first) = answer.first() else { return Ok(()) };
+        self.write_branches_up_to(first)?;
         let blocks: Vec<_> = answer.iter().map(|at| self.block_of(*at)).collect();
         let (id, time) = (self.id_at(first), self.time_of(first));
         self.add(place.reply(&id, &self.model, json!(blocks), time))?;
@@ -221,7 +230,7 @@ impl<'a, W: Write> Scribe<'a, W> {
             let result = match results.get(at).map(|at| (*at, &self.chat.entries[*at].body)) {
                 Some((at, Body::Result { output, failed, .. })) => {
                     let mut result = place.result(&self.id_at(at), call_id, "", self.time_of(at));
-                    let content = self.blocks(output);
+                    let content = self.blocks.of_parts(output);
                     result.data.edit(|data| {
                         data["message"]["content"] = content.into();
                         data["message"]["isError"] = (*failed).into();
@@ -240,47 +249,25 @@ impl<'a, W: Write> Scribe<'a, W> {
 
     fn block_of(&mut self, at: usize) -> Value {
         match &self.chat.entries[at].body {
-            Body::Reasoning(text) => json!({"type": "reasoning", "text": self.mask(text)}),
+            Body::Reasoning(text) => json!({"type": "reasoning", "text": self.blocks.mask(text)}),
             Body::Call { name, arguments, .. } => {
-                let mut arguments = as_object(arguments);
-                if let Some(redactor) = self.redactor {
-                    redactor.mask_json(&mut arguments, &mut self.tally.masked);
-                }
                 // The source's own ids may repeat, and other providers may refuse their form.
                 let id = format!("call_{at}_{}", self.builder.rows());
-                json!({"type": "tool-call", "id": id, "name": tool_name(name), "arguments": arguments.to_string()})
+                self.blocks.of_call(&id, name, arguments)
             }
-            Body::Reply(text) => text_block(&self.mask(text)),
+            Body::Reply(text) => self.blocks.of_text(text),
             _ => Value::Null,
         }
     }
 
-    /// Never empty, since model APIs refuse a message that is.
-    fn blocks(&mut self, parts: &'a [Part]) -> Vec<Value> {
-        let mut blocks = Vec::new();
-        for part in parts {
-            match part {
-                Part::Text(text) if text.is_empty() => {}
-                Part::Text(text) => blocks.push(text_block(&self.mask(text))),
-                Part::Image(bytes) => match Image::check(bytes) {
-                    Some(image) => blocks.push(self.images.push_mut(image).block.take()),
-                    None => {
-                        *self.tally.losses.entry(Loss::Attachment).or_default() += 1;
-                        blocks.push(text_block("[An image that could not be imported]"));
-                    }
-                },
-            }
-        }
-        if blocks.is_empty() { vec![text_block("(no output)")] } else { blocks }
-    }
-
-    /// Puts `summary` in the place of all that the model is sent from before the entry `first`.
-    fn compact(&mut self, summary: &str, first: usize) -> Result {
-        let older = self.surface.iter().take_while(|(_, entry)| *entry < first);
-        let shadowed: Vec<_> = older.map(|(seq, _)| *seq).collect();
+    /// Puts `summary` in the place of all that the model is sent of those `entries`.
+    fn compact(&mut self, summary: &str, entries: Range<usize>) -> Result {
+        let rest = self.surface.iter().skip_while(|(_, entry)| *entry < entries.start);
+        let covered = rest.take_while(|(_, entry)| *entry < entries.end);
+        let shadowed: Vec<_> = covered.map(|(seq, _)| *seq).collect();
         let summary = match summary.trim() {
             "" => format!("{} compacted the earlier part of this conversation.", self.source.label),
-            summary => self.mask(summary).into_owned(),
+            summary => self.blocks.mask(summary).into_owned(),
         };
         let (id, time) = (self.id_at(0), self.builder.time());
         let turn = self.open.map(|place| place.turn);
@@ -288,8 +275,9 @@ impl<'a, W: Write> Scribe<'a, W> {
         rows.into_iter().try_for_each(|row| self.add(row).map(drop))
     }
 
-    fn sends_any_before(&self, entry: usize) -> bool {
-        self.surface.first().is_some_and(|(_, first)| *first < entry)
+    fn sends_any_of(&self, entries: Range<usize>) -> bool {
+        let first = self.surface.iter().find(|(_, entry)| *entry >= entries.start);
+        first.is_some_and(|(_, entry)| *entry < entries.end)
     }
 
     fn list_subagents_up_to(&mut self, time: i64) -> Result {
@@ -314,9 +302,12 @@ impl<'a, W: Write> Scribe<'a, W> {
         let last = self.surface.last().map_or(0, |(_, entry)| *entry);
         match (&event.kind, &event.surface_op) {
             (Kind::SystemMessage, _) => self.has_head = true,
-            (_, Some(SurfaceOp::Replace { end, .. })) => {
-                let count = self.surface.iter().position(|(seq, _)| seq == end).map(|at| at + 1);
-                self.surface.splice(..count.unwrap_or_default(), [(seq, 0)]);
+            (_, Some(SurfaceOp::Replace { start, end })) => {
+                let place = |row: &u64| self.surface.iter().position(|(seq, _)| seq == row);
+                if let (Some(first), Some(last)) = (place(start), place(end)) {
+                    let entry = self.surface[first].1;
+                    self.surface.splice(first..=last.max(first), [(seq, entry)]);
+                }
             }
             // A result is never parted from its call.
             (Kind::ToolResult, _) => self.surface.push((seq, last)),
@@ -335,10 +326,6 @@ impl<'a, W: Write> Scribe<'a, W> {
 
     fn time_of(&self, entry: usize) -> i64 {
         self.chat.entries[entry].time.unwrap_or_default().min(self.now).max(self.builder.time())
-    }
-
-    fn mask<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
-        self.redactor.map_or(text.into(), |it| it.mask_counting(text, &mut self.tally.masked))
     }
 }
 
@@ -361,16 +348,10 @@ fn results_of(entries: &[Entry], start: usize) -> HashMap<usize, usize> {
     results
 }
 
-/// Model APIs take only an object as a call's arguments.
-fn as_object(arguments: &str) -> Value {
-    match serde_json::from_str(arguments) {
-        Ok(Value::Object(fields)) => fields.into(),
-        _ if arguments.trim().is_empty() => json!({}),
-        _ => json!({"input": arguments}),
+/// The entries that a summary stands for, if it is the entry `at`.
+fn range_of(replaces: Replaced, at: usize) -> Range<usize> {
+    match replaces {
+        Replaced::AllButLast(kept) => 0..at.saturating_sub(kept),
+        Replaced::Last(count) => at.saturating_sub(count)..at,
     }
-}
-
-fn tool_name(name: &str) -> String {
-    let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    if name.is_empty() { "tool".into() } else { name.chars().take(MAX_NAME).map(allowed).collect() }
 }

@@ -1,10 +1,10 @@
 //! Whether a chat has been imported, and how it has changed since.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use dsh_log::attachment::Digest;
 use dsh_log::{Event, Kind};
-use importers::{Conversation, Source};
+use importers::{Body, Branch, Conversation, Source};
 
 use crate::api::{Job, Standing};
 use crate::catalogue::Entry;
@@ -15,6 +15,14 @@ use crate::snapshot::Snapshot;
 pub struct Fingerprint {
     pub provenance: Provenance,
     pub is_subagent: bool,
+    /// It goes on with another chat of its tool, under a new id.
+    pub is_continuation: bool,
+    pub first_message: Option<String>,
+    started_at: Option<u64>,
+    /// The ids of its abandoned branches.
+    branches: HashSet<String>,
+    /// How many of its entries there are up to the last that says something.
+    spoken: usize,
     /// For each entry, the start of the digest that the chat had when that was its last.
     earlier: Vec<u64>,
 }
@@ -31,8 +39,18 @@ impl Fingerprint {
             start_of(&content)
         });
         let earlier = earlier.collect();
+        // The command that sends a chat to the background is only in the original.
+        let says_something = |entry: &importers::Entry| match entry.body {
+            Body::Context(_) | Body::Model(_) => false,
+            _ => !entry.body.is_command(),
+        };
         Self {
             earlier,
+            is_continuation: chat.is_continuation,
+            first_message: chat.first_message.clone(),
+            started_at: chat.started_at.and_then(|time| time.try_into().ok()),
+            branches: chat.abandoned.iter().map(Branch::id).collect(),
+            spoken: chat.entries.iter().rposition(says_something).map_or(0, |last| last + 1),
             is_subagent: chat.is_subagent,
             provenance: Provenance { source_id: id, content },
         }
@@ -41,7 +59,19 @@ impl Fingerprint {
     /// How many of its entries `session` has, if that has no others.
     pub fn imported_into(&self, session: &Entry) -> Option<usize> {
         let mut imports = session.summary.imports.iter();
-        self.length_at(&imports.rfind(|it| it.source_id == self.provenance.source_id)?.content)
+        let last = imports.rfind(|it| self.is_of_same_tool(&it.source_id))?;
+        let is_own = self.is_continuation || last.source_id == self.provenance.source_id;
+        self.length_at(&last.content).filter(|_| is_own)
+    }
+
+    fn is_of_same_tool(&self, id: &str) -> bool {
+        id.split(':').next() == self.provenance.source_id.split(':').next()
+    }
+
+    /// Whether it has every message of `other`, also the abandoned ones.
+    pub(super) fn says_all_of(&self, other: &Self) -> bool {
+        let Some(last) = other.spoken.checked_sub(1) else { return false };
+        self.earlier.contains(&other.earlier[last]) && self.branches.is_superset(&other.branches)
     }
 
     /// How many entries it had when its digest was `content`.
@@ -73,8 +103,7 @@ impl Ledger {
     }
 
     pub fn standing(&self, chat: &Fingerprint, snapshot: &Snapshot, job: &Job) -> Standing {
-        let Provenance { source_id, content } = &chat.provenance;
-        let sessions = self.0.get(source_id).map_or(&[][..], Vec::as_slice);
+        let (content, sessions) = (&chat.provenance.content, self.sessions_of(chat, snapshot));
         if let Some((session, _)) = sessions.iter().find(|(_, known)| known == content) {
             return Standing::Imported { session: session.clone() };
         }
@@ -87,6 +116,20 @@ impl Ledger {
             (None, Some((session, _))) => Standing::Diverged { session: session.clone() },
             (None, None) => Standing::New,
         }
+    }
+
+    /// A continuation also has the sessions of the chat that it was copied from.
+    fn sessions_of(&self, chat: &Fingerprint, snapshot: &Snapshot) -> Vec<&(String, Digest)> {
+        let own = self.0.get(&chat.provenance.source_id).into_iter().flatten();
+        if !chat.is_continuation {
+            return own.collect();
+        }
+        let is_original = |(session, content): &&(String, Digest)| {
+            let created_at = snapshot.get(session).and_then(|it| Some(it.header()?.created_at));
+            created_at == chat.started_at && chat.length_at(content).is_some()
+        };
+        let of_tool = self.0.iter().filter(|(id, _)| chat.is_of_same_tool(id));
+        of_tool.flat_map(|(_, sessions)| sessions).filter(is_original).chain(own).collect()
     }
 }
 

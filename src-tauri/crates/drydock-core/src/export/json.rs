@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::document::{Heading, Message, Part, Style};
+use crate::chats::ABANDONED;
 
 /// One conversation is an object, and several are an array or a line each.
 pub struct Json {
@@ -73,6 +74,10 @@ impl Style for Json {
         let said = |role, content: Value| Some(json!({"role": role, "content": content}));
         match part {
             Part::Prompt(message) => self.put(out, said("user", content(message))),
+            Part::Context { source, message } if source == ABANDONED => {
+                let marked = json!({"role": "system", "content": content(message), "abandoned": true});
+                self.put(out, Some(marked))
+            }
             Part::Context { message, .. } => self.put(out, said("system", content(message))),
             Part::Summary(text) => self.put(out, said("system", text.into())),
             Part::Reasoning(text) => self.set(out, "reasoning_content", text.into()),

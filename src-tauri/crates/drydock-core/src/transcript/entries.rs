@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::tools;
 use crate::api::{Attachment, Body, Entry, ToolUse};
 use crate::catalogue;
+use crate::chats::ABANDONED;
 
 #[derive(Default)]
 pub struct Entries {
@@ -118,6 +119,10 @@ impl Entries {
             }
             _ if PluginRecord::of(event) == Some(PluginRecord::Timeline) => {
                 self.add_timeline(event)
+            }
+            _ if event.kind.as_str() == ABANDONED => {
+                let (text, attachments) = content_of(data);
+                self.add(event, Body::Context { source: ABANDONED.to_owned(), text, attachments });
             }
             Kind::EndSeed if event.is_fork_point() => {
                 self.add(event, Body::ForkPoint { parent: self.parent.clone() })

@@ -9,13 +9,11 @@ use std::path::{Path, PathBuf};
 use tempfile::{NamedTempFile, TempDir, TempPath};
 use zip::ZipArchive;
 
+use crate::limits::{max_unpacked, unpacks_too_far};
 use crate::{Error, Result};
 
 /// Of all the ZIPs inside an export, which are unpacked to temporary files.
 const MAX_INNER_BYTES: u64 = 64 << 30;
-
-/// Chats pack to about a tenth.
-const MAX_RATIO: u64 = 200;
 
 type Zip = ZipArchive<BufReader<File>>;
 
@@ -48,9 +46,7 @@ impl Archive {
         let inner = archive.named(is_part).collect::<Vec<_>>();
         let mut allowance = MAX_INNER_BYTES;
         for at in inner {
-            let (zip, entry) = archive.members[at];
-            let size = archive
-                .with_zip(zip, |zip| Ok(zip.by_index_raw(entry).map_err(damaged)?.size()))?;
+            let size = archive.size_of(at)?;
             allowance = allowance.checked_sub(size).ok_or_else(|| {
                 Error::TooLarge(format!(
                     "the ZIPs in it have more than {} GiB",
@@ -58,13 +54,23 @@ impl Archive {
                 ))
             })?;
             let mut file = NamedTempFile::new_in(scratch)?;
-            archive.with_member(at, |member| Ok(io::copy(&mut member.take(size), &mut file)?))?;
+            archive.with_member(at, |member| Ok(io::copy(member, &mut file)?))?;
             if let Err(error) = archive.add(file.path().to_owned(), Some(file.into_temp_path())) {
                 archive.fault =
                     Some(Error::Damaged(format!("a ZIP inside it is damaged: {error}")));
             }
         }
+        let mut allowance = max_unpacked(path.metadata()?.len());
+        for at in archive.chat_lists() {
+            allowance = allowance.checked_sub(archive.size_of(at)?).ok_or_else(unpacks_too_far)?;
+        }
         Ok(archive)
+    }
+
+    /// What the ZIP says that a member unpacks to. No more of it is ever read.
+    fn size_of(&self, at: usize) -> Result<u64> {
+        let (zip, entry) = self.members[at];
+        self.with_zip(zip, |zip| Ok(zip.by_index_raw(entry).map_err(damaged)?.size()))
     }
 
     fn add(&mut self, path: PathBuf, temporary: Option<TempPath>) -> Result {
@@ -101,8 +107,8 @@ impl Archive {
         at: usize,
         read: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<T> {
-        let (zip, entry) = self.members[at];
-        self.with_zip(zip, |zip| read(&mut zip.by_index(entry).map_err(damaged)?))
+        let ((zip, entry), size) = (self.members[at], self.size_of(at)?);
+        self.with_zip(zip, |zip| read(&mut zip.by_index(entry).map_err(damaged)?.take(size)))
     }
 
     fn with_zip<T>(&self, zip: usize, read: impl FnOnce(&mut Zip) -> Result<T>) -> Result<T> {
@@ -122,16 +128,14 @@ pub fn unpack(path: &Path, scratch: &Path) -> Result<Option<TempDir>> {
         return Ok(None);
     }
     let (folder, mut allowance) =
-        (TempDir::new_in(scratch)?, path.metadata()?.len().saturating_mul(MAX_RATIO));
+        (TempDir::new_in(scratch)?, max_unpacked(path.metadata()?.len()));
     for at in 0..zip.len() {
         let entry = zip.by_index(at).map_err(damaged)?;
         let (Some(name), size) = (entry.enclosed_name().filter(|_| entry.is_file()), entry.size())
         else {
             continue;
         };
-        let too_large =
-            || Error::TooLarge(format!("it unpacks to over {MAX_RATIO} times its size"));
-        allowance = allowance.checked_sub(size).ok_or_else(too_large)?;
+        allowance = allowance.checked_sub(size).ok_or_else(unpacks_too_far)?;
         let file = folder.path().join(name);
         file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         io::copy(&mut entry.take(size), &mut File::create(file)?)?;

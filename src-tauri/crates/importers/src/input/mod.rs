@@ -2,20 +2,24 @@
 
 mod archive;
 mod database;
+mod encoding;
+mod places;
 mod records;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
 use self::archive::Archive;
 pub use self::database::Database;
-pub use self::records::{MAX_RECORD_BYTES, Record, too_large};
+use self::encoding::{decode, decode_loosely, read_text};
+use self::records::Metered;
+pub use self::records::Record;
 use crate::json::Json;
-use crate::{Conversation, Error, Loss, Original, Result};
+use crate::{Conversation, Error, Original, Result, limits};
 
 const START_BYTES: u64 = 4096;
 /// A chat's first message can come after many other records.
@@ -34,11 +38,11 @@ pub struct Input<'a> {
     /// Its first bytes, and those as text.
     pub start: Vec<u8>,
     pub opening: String,
-    /// Its first JSON records, if it has any.
+    /// Its first JSON records, if it has any. Long lists in a large one are cut short.
     pub head: Vec<Value>,
     pub database: Option<Database>,
     /// Why it has no head, though it starts as JSON does.
-    fault: std::cell::Cell<Option<Error>>,
+    fault: Cell<Option<Error>>,
 }
 
 impl Input<'_> {
@@ -99,7 +103,7 @@ impl Input<'_> {
         let mut input =
             Input { path, scratch, member, modified_at, start, opening, head, database, fault };
         input.start = input.with_bytes(|bytes| Ok(read_up_to(bytes, START_BYTES)?))?;
-        decode(&input.start[..]).read_to_string(&mut input.opening)?;
+        decode_loosely(&input.start[..]).read_to_string(&mut input.opening)?;
         if member.is_none() && input.start.starts_with(b"SQLite format 3\0") {
             input.database = Some(Database::open(path, &input.start, scratch)?);
         } else if input.opening.trim_start().starts_with(['{', '[']) {
@@ -110,21 +114,45 @@ impl Input<'_> {
 
     fn read_head(&mut self) {
         let (mut head, mut bytes) = (Vec::new(), 0);
-        let result = self.records(&mut |record| {
-            if let Record::Value { value, length } = record {
+        let mut keep = |record: Record| {
+            if let Record::Value { mut value, text } = record {
+                if text.len() > HEAD_BYTES {
+                    value = start_of(&value);
+                }
                 head.push(value);
-                bytes += length;
+                bytes += text.len();
             }
             let is_enough = head.len() >= HEAD_RECORDS || bytes > HEAD_BYTES && head.len() > 3;
             if is_enough { Err(Error::Stopped) } else { Ok(()) }
-        });
+        };
+        let result = self.with_bytes(|bytes| records::each(decode_loosely(bytes), &mut keep));
         self.fault.set(result.err().filter(|_| head.is_empty()));
         self.head = head;
     }
 
     /// For a file that no source claims: why, if that is because it cannot be read.
     pub fn fault(&self) -> Result {
-        self.fault.take().map_or(Ok(()), Err)
+        if encoding::is_wide_json(&self.opening) {
+            return Err(Error::NotUtf8);
+        }
+        let is_blank = ["", "[]", "{}"].contains(&self.opening.trim());
+        let is_chat = !is_blank && (self.member.is_some() || places::is_place_of_a_chat(self.path));
+        let unknown = || Error::Damaged("it is in no format that Drydock knows".to_owned());
+        match self.fault.take().or(is_chat.then(unknown)) {
+            Some(error) => Err(self.blame_encoding(error)),
+            None => Ok(()),
+        }
+    }
+
+    /// Text in another encoding also breaks the JSON around it.
+    fn blame_encoding(&self, error: Error) -> Error {
+        let is_json = self.opening.trim_start().starts_with(['{', '[']);
+        match error {
+            Error::Damaged(_) if is_json && matches!(self.text(), Err(Error::NotUtf8)) => {
+                Error::NotUtf8
+            }
+            error => error,
+        }
     }
 
     /// Unpacked, if it is packed with zstd.
@@ -133,45 +161,58 @@ impl Input<'_> {
             return archive.with_member(at, |member| read(&mut BufReader::new(member)));
         }
         let mut file = BufReader::with_capacity(1 << 16, File::open(self.path)?);
-        match file.fill_buf()?.starts_with(&ZSTD_MAGIC) {
-            true => read(&mut BufReader::new(zstd::Decoder::with_buffer(file)?)),
-            false => read(&mut file),
+        if !file.fill_buf()?.starts_with(&ZSTD_MAGIC) {
+            return read(&mut file);
         }
+        let allowance = &Cell::new(self.max_unpacked()?);
+        let text = zstd::Decoder::with_buffer(file)?;
+        let result = read(&mut BufReader::new(Metered { text, allowance }));
+        if allowance.get() == 0 { Err(limits::unpacks_too_far()) } else { result }
+    }
+
+    pub fn max_unpacked(&self) -> Result<u64> {
+        Ok(limits::max_unpacked(self.path.metadata()?.len()))
     }
 
     pub fn text(&self) -> Result<String> {
-        self.with_bytes(|bytes| read_text(bytes))
+        self.with_bytes(|bytes| read_text(decode(bytes)))
     }
 
     /// The members of an array, the lines of JSONL, or the one document.
     pub fn records(&self, visit: &mut dyn FnMut(Record) -> Result) -> Result {
-        self.with_bytes(|bytes| records::each(decode(bytes), visit))
+        let result = self.with_bytes(|bytes| records::each(decode(bytes), visit));
+        result.map_err(|error| self.blame_encoding(error))
     }
 
-    /// For a file of one chat: hands each record to `add`, with that chat.
-    pub fn chat(&self, mut add: impl FnMut(&mut Conversation, Value)) -> Result<Conversation> {
+    /// For a file of one chat: hands each record to `add`, with that chat, and accounts for it.
+    pub fn chat(&self, mut add: impl FnMut(&mut Conversation, &Value)) -> Result<Conversation> {
         let mut chat = Conversation::default();
         self.records(&mut |record| {
             match record {
-                Record::Value { value, .. } => add(&mut chat, value),
-                Record::Unreadable => chat.lose(Loss::UnreadableRecord, 1),
+                Record::Value { value, .. } => chat.record(&value, |chat| add(chat, &value)),
+                Record::Unreadable => chat.unreadable_record(),
                 Record::EndOfList => {}
             }
-            Ok(())
+            limits::check_pieces(chat.pieces)
         })?;
         chat.original = self.member.is_none().then(|| Original::File(self.path.to_owned()));
         Ok(chat)
     }
 
     /// For a file with a chat in each record.
-    pub fn chats(&self, emit: crate::Sink, read: impl Fn(&Value) -> Conversation) -> Result {
-        self.records(&mut |record| match record {
-            Record::Value { value, .. } => {
-                let mut chat = read(&value);
-                chat.original = Some(Original::Records(value));
-                emit(chat)
+    pub fn chats(&self, emit: crate::Sink, read: impl Fn(&mut Conversation, &Value)) -> Result {
+        self.records(&mut |record| {
+            let mut chat = Conversation::default();
+            match record {
+                Record::Value { value, text } => {
+                    chat.record(&value, |chat| read(chat, &value));
+                    drop(value);
+                    chat.original = Some(Original::Records(text.to_owned()));
+                }
+                Record::Unreadable => chat.unreadable_record(),
+                Record::EndOfList => {}
             }
-            Record::Unreadable | Record::EndOfList => Ok(()),
+            emit(chat)
         })
     }
 
@@ -223,22 +264,18 @@ pub fn name_of(path: &Path) -> String {
 }
 
 pub fn text_of(path: &Path) -> Result<String> {
-    read_text(&mut File::open(path)?)
+    read_text(decode_loosely(File::open(path)?))
 }
 
-/// UTF-8, or what a byte order mark says.
-fn decode(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding_rs::UTF_8))
-        .bom_override(true)
-        .strip_bom(true)
-        .build(bytes)
-}
-
-fn read_text(bytes: &mut dyn Read) -> Result<String> {
-    let mut text = String::new();
-    decode(bytes).take(MAX_RECORD_BYTES + 1).read_to_string(&mut text)?;
-    if text.len() as u64 > MAX_RECORD_BYTES { Err(too_large()) } else { Ok(text) }
+/// A copy with only the first members of each list and object.
+fn start_of(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().take(HEAD_RECORDS).map(start_of).collect(),
+        Value::Object(fields) => {
+            fields.iter().take(HEAD_RECORDS).map(|(key, it)| (key.clone(), start_of(it))).collect()
+        }
+        other => other.clone(),
+    }
 }
 
 fn read_up_to(bytes: &mut dyn Read, limit: u64) -> io::Result<Vec<u8>> {
@@ -248,5 +285,5 @@ fn read_up_to(bytes: &mut dyn Read, limit: u64) -> io::Result<Vec<u8>> {
 
 /// One record that is packed by itself.
 pub fn unpack(packed: &[u8]) -> Result<String> {
-    read_text(&mut zstd::Decoder::with_buffer(packed)?)
+    read_text(decode_loosely(zstd::Decoder::with_buffer(packed)?))
 }

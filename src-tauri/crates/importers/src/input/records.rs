@@ -8,55 +8,59 @@ use serde::de::{self, Deserialize, Deserializer, SeqAccess};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::limits::{self, MAX_RECORD_BYTES};
 use crate::{Error, Result, json};
 
-pub const MAX_RECORD_BYTES: u64 = 256 << 20;
-
-pub enum Record {
+pub enum Record<'a> {
     Value {
         value: Value,
-        length: usize,
+        text: &'a str,
     },
-    /// A line that is not JSON, or a record nested too deeply. A half-written last line is not one.
+    /// A line that is not JSON, or a record nested too deeply.
     Unreadable,
     EndOfList,
 }
 
-pub fn too_large() -> Error {
-    Error::TooLarge(format!("one record of it has more than {} MiB", MAX_RECORD_BYTES >> 20))
-}
-
 pub fn each(text: impl Read, visit: &mut dyn FnMut(Record) -> Result) -> Result {
-    let allowance = Cell::new(MAX_RECORD_BYTES);
+    let (allowance, mut count) = (Cell::new(MAX_RECORD_BYTES), 0);
     let mut text = BufReader::with_capacity(1 << 16, Metered { text, allowance: &allowance });
     let result = split(&mut text, &mut |record| {
         allowance.set(MAX_RECORD_BYTES);
+        count += 1;
+        limits::check_records(count)?;
         visit(record)
     });
-    if allowance.get() == 0 { Err(too_large()) } else { result }
+    if allowance.get() == 0 { Err(limits::record_too_long()) } else { result }
 }
 
 fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Result {
     if next_byte(text)? == Some(b'[') {
         return documents(text, visit);
     }
-    let mut line = String::new();
-    text.read_line(&mut line)?;
+    let mut line = Vec::new();
+    text.read_until(b'\n', &mut line)?;
     // The first line of a document that is spread over many is JSON that ends too soon.
-    if serde_json::from_str::<de::IgnoredAny>(&line).is_err_and(|error| error.is_eof()) {
-        return documents(&mut line.as_bytes().chain(text), visit);
+    if serde_json::from_slice::<de::IgnoredAny>(&line).is_err_and(|error| error.is_eof()) {
+        return documents(&mut line.as_slice().chain(text), visit);
     }
     while !line.is_empty() {
-        let record = record(&line);
-        let is_torn = matches!(record, Record::Unreadable) && !line.ends_with('\n');
-        if !is_torn && !line.trim().is_empty() {
-            visit(record)?;
+        match str::from_utf8(&line) {
+            Ok(line) => visit(record(line)?)?,
+            Err(_) if is_cut_inside_a_character(&line) => visit(Record::Unreadable)?,
+            Err(_) => return Err(Error::NotUtf8),
         }
         line.clear();
         next_byte(text)?;
-        text.read_line(&mut line)?;
+        text.read_until(b'\n', &mut line)?;
     }
     Ok(())
+}
+
+/// A write that stopped short spoils one character and the JSON. Another encoding spoils more
+/// characters, or leaves the JSON whole.
+fn is_cut_inside_a_character(line: &[u8]) -> bool {
+    let spoilt = line.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty());
+    spoilt.count() == 1 && serde_json::from_slice::<de::IgnoredAny>(line).is_err()
 }
 
 fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Result {
@@ -68,15 +72,18 @@ fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -
             refusal.map_or(read.map_err(damaged), Err)?;
             visit(Record::EndOfList)?;
         } else {
-            visit(record(Box::<RawValue>::deserialize(&mut reader).map_err(damaged)?.get()))?;
+            visit(record(Box::<RawValue>::deserialize(&mut reader).map_err(damaged)?.get())?)?;
         }
     }
     Ok(())
 }
 
-fn record(text: &str) -> Record {
-    json::parse(text)
-        .map_or(Record::Unreadable, |value| Record::Value { value, length: text.len() })
+fn record(text: &str) -> Result<Record<'_>> {
+    match json::parse(text) {
+        Ok(value) => Ok(Record::Value { value, text }),
+        Err(error @ Error::TooLarge(_)) => Err(error),
+        Err(_) => Ok(Record::Unreadable),
+    }
 }
 
 fn damaged(error: serde_json::Error) -> Error {
@@ -108,7 +115,7 @@ impl<'de> de::Visitor<'de> for Members<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> std::result::Result<(), A::Error> {
         while let Some(member) = list.next_element::<Box<RawValue>>()? {
-            if let Err(refusal) = (self.visit)(record(member.get())) {
+            if let Err(refusal) = record(member.get()).and_then(&mut *self.visit) {
                 *self.refusal = Some(refusal);
                 return Err(de::Error::custom("stopped"));
             }
@@ -118,9 +125,9 @@ impl<'de> de::Visitor<'de> for Members<'_> {
 }
 
 /// Fails once its allowance is used up.
-struct Metered<'a, R> {
-    text: R,
-    allowance: &'a Cell<u64>,
+pub struct Metered<'a, R> {
+    pub text: R,
+    pub allowance: &'a Cell<u64>,
 }
 
 impl<R: Read> Read for Metered<'_, R> {

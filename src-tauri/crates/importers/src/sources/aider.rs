@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Source;
 use crate::content::element;
 use crate::input::Input;
-use crate::{Body, Conversation, Machine, Original, Result, Sink};
+use crate::{Body, Conversation, Loss, Machine, Original, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "aider",
@@ -32,6 +32,7 @@ enum Speaker {
 
 fn read(input: &Input, emit: Sink) -> Result {
     let text = input.text()?;
+    crate::limits::check_records(text.lines().count())?;
     let lines: Vec<_> = text.lines().collect();
     // Aider ends its own and the user's lines in two spaces, unless an editor has trimmed them.
     let is_trimmed = !lines.iter().any(|line| line.starts_with("#### ") && line.ends_with("  "));
@@ -46,10 +47,10 @@ fn read(input: &Input, emit: Sink) -> Result {
             .and_then(|it| it.to_zoned_datetime(jiff::tz::TimeZone::system()));
         chat.at(&json!(local.ok().map(|time| time.timestamp().as_millisecond())));
         for (speaker, text) in passages(&section[1..], is_trimmed) {
-            add(&mut chat, speaker, text.trim());
+            chat.record(&json!(text), |chat| add(chat, speaker, text.trim()));
         }
         (chat.id, chat.folder) = (started.replace(' ', "T"), folder.clone());
-        chat.original = Some(Original::Records(section.join("\n").into()));
+        chat.original = Some(Original::Records(json!(section.join("\n")).to_string()));
         emit(chat)?;
     }
     Ok(())
@@ -86,15 +87,19 @@ fn add(chat: &mut Conversation, speaker: Speaker, text: &str) {
             let is_command =
                 text.starts_with(['/', '!']) && !MODES.iter().any(|mode| text.starts_with(mode));
             // The prompt of such a command is logged again.
-            if !is_command && chat.entries.last().is_none_or(|last| last.body != prompt) {
+            if is_command {
+                chat.leave_out(Loss::Notice);
+            } else if chat.entries.last().is_some_and(|last| last.body == prompt) {
+                chat.leave_out(Loss::Repeat);
+            } else {
                 chat.push(prompt);
             }
         }
-        Speaker::Model if !text.is_empty() => {
+        Speaker::Model => {
             let [before, thought, after] = element(text, THINKING).unwrap_or(["", "", text]);
             chat.reasoning(thought.trim());
             chat.reply([before, after].concat().trim());
         }
-        Speaker::Model | Speaker::Aider => {}
+        Speaker::Aider => chat.leave_out(Loss::Notice),
     }
 }

@@ -26,25 +26,27 @@ fn is_manifest(input: &Input) -> bool {
     names_files && name_of(input.path).to_lowercase().starts_with("manifest-")
 }
 
-fn read(record: &Value) -> Conversation {
-    let mut chat = Conversation::default();
+fn read(chat: &mut Conversation, record: &Value) {
     (chat.id, chat.title) = (record["uuid"].plain(), record["name"].name());
     chat.at(&record["created_at"]);
     let mut messages: Vec<_> = record["chat_messages"].items().iter().collect();
     messages.sort_by_key(|message| message["created_at"].time());
-    let mut tree = Tree::default();
+    let (mut tree, root) = (Tree::default(), Value::from(ROOT));
+    // A node above the first messages, so that an edit of the very first is a fork like any other.
+    tree.add(&root, &Value::Null);
     for message in &messages {
         match &message["parent_message_uuid"] {
             // Older exports name no parents.
             Value::Null => tree.add_next(&message["uuid"]),
-            parent if parent.text().starts_with(ROOT) => tree.add(&message["uuid"], &Value::Null),
+            parent if parent.text().starts_with(ROOT) => tree.add(&message["uuid"], &root),
             parent => tree.add(&message["uuid"], parent),
         }
     }
-    let live = tree.last_branch();
-    chat.lose(Loss::OtherBranch, messages.len() - live.len());
-    live.into_iter().for_each(|at| add(chat.at(&messages[at]["created_at"]), messages[at]));
-    chat
+    tree.read(chat, tree.last(), |chat, node| {
+        if let Some(message) = node.checked_sub(1).map(|at| messages[at]) {
+            chat.record(message, |chat| add(chat.at(&message["created_at"]), message));
+        }
+    });
 }
 
 fn add(chat: &mut Conversation, message: &Value) {
@@ -66,6 +68,9 @@ fn add(chat: &mut Conversation, message: &Value) {
             })
             .collect(),
     );
+    let is_unknown =
+        |block: &&Value| !["text", "injected_prompt_block"].contains(&block["type"].text());
+    chat.lose(Loss::UnknownRecord, blocks.iter().filter(is_unknown).count());
     let typed = blocks.iter().filter(|block| block["type"] == "text").map(|block| &block["text"]);
     chat.prompt(
         typed

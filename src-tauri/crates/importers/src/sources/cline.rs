@@ -11,7 +11,7 @@ use crate::content::{element, words};
 use crate::input::{Input, name_of};
 use crate::json::{Json, sidecar};
 use crate::machine::matching;
-use crate::{Body, Conversation, Part, Result};
+use crate::{Body, Conversation, Loss, Part, Result};
 
 pub const SOURCE: Source = Source {
     name: "cline",
@@ -67,7 +67,7 @@ fn read_session(input: &Input) -> Result<Conversation> {
         (chat.title, chat.folder) = (manifest["metadata"]["title"].name(), manifest["cwd"].name());
         let mut spoken = Vec::new();
         for (count, message) in (1..).zip(session["messages"].items()) {
-            add(chat.at(&message["ts"]), message, &mut spoken);
+            chat.record(message, |chat| add(chat.at(&message["ts"]), message, &mut spoken));
             if compaction["source_message_count"] == count {
                 let summary =
                     compaction["messages"].items().iter().map(|message| words(&message["content"]));
@@ -78,23 +78,46 @@ fn read_session(input: &Input) -> Result<Conversation> {
 }
 
 fn read_task(input: &Input) -> Result<Conversation> {
-    let (id, history) =
-        (name_of(&input.near(1, "")), sidecar(&input.near(3, "state/taskHistory.json")));
-    let listed = history.items().iter().find(|task| task["id"] == id).unwrap_or(&Value::Null);
+    let id = name_of(&input.near(1, ""));
+    let listed = listing(input, &id).unwrap_or_default();
     let shown = sidecar(&input.near(1, "ui_messages.json"));
     let mut requests = shown.items().iter().filter(|message| message["say"] == "api_req_started");
     let mut spoken = Vec::new();
     let mut chat = input.chat(|chat, message| {
         let request = (message["role"] == "user").then(|| requests.next()).flatten();
         chat.at(&listed["id"]).at(request.map_or(&message["ts"], |request| &request["ts"]));
-        add(chat, &message, &mut spoken);
+        let start = chat.entries.len();
+        add(chat, message, &mut spoken);
+        // Roo Code keeps what it has condensed or cut, and puts one of these after it.
+        if message["isSummary"] == true || message["isTruncationMarker"] == true {
+            chat.correct(start, |chat, _| chat.summary(words(&message["content"]), 0));
+        }
     })?;
-    (chat.title, chat.folder) = (listed["task"].name(), listed["cwdOnTaskInitialization"].name());
+    chat.title = listed["task"].name();
+    let folder = listed.any(&["cwdOnTaskInitialization", "workspace"]).name();
+    chat.folder = folder.or_else(|| folder_in(&words(&input.first()["content"])));
     // A copy of the file elsewhere is not named by its folder.
     if input.near(2, "").ends_with("tasks") {
         chat.id = id;
     }
     Ok(chat)
+}
+
+/// What Cline's list of tasks says of this one, or Roo Code's list, or its file for each task.
+fn listing(input: &Input, id: &str) -> Option<Value> {
+    let find = |tasks: &Value| tasks.items().iter().find(|task| task["id"] == id).cloned();
+    find(&sidecar(&input.near(3, "state/taskHistory.json")))
+        .or_else(|| find(&sidecar(&input.near(2, "_index.json"))["entries"]))
+        .or_else(|| Some(sidecar(&input.near(1, "history_item.json"))).filter(Value::is_object))
+}
+
+/// The first message tells the model where it is.
+fn folder_in(message: &str) -> Option<String> {
+    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^# Current (?:Workspace|Working) Directory \((.+)\) Files")
+            .expect("the pattern is valid")
+    });
+    Some(HEADING.captures(element(message, "environment_details")?[1])?[1].to_owned())
 }
 
 /// `spoken` has the ids of the calls that were shown as replies.
@@ -123,6 +146,7 @@ fn add(chat: &mut Conversation, message: &Value, spoken: &mut Vec<Value>) {
     while let Some(block) = blocks.next() {
         match result_heading(block["text"].text()) {
             _ if block["type"] == "tool_result" && spoken.contains(&block["tool_use_id"]) => {
+                chat.leave_out(Loss::Notice);
                 rest.extend(
                     chat.parts(&block["content"])
                         .into_iter()

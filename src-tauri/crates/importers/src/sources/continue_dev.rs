@@ -9,7 +9,7 @@ use crate::content::words;
 use crate::input::Input;
 use crate::json::{Json, sidecar};
 use crate::machine::matching;
-use crate::{Conversation, Part};
+use crate::{Conversation, Loss, Part};
 
 pub const SOURCE: Source = Source {
     name: "continue",
@@ -18,7 +18,7 @@ pub const SOURCE: Source = Source {
         matching(&machine.folder("CONTINUE_GLOBAL_DIR", ".continue"), &["sessions/*.json"])
     },
     claims: |input| input.first().has("sessionId") && input.first()["history"].is_array(),
-    read: |input, emit| emit(input.chat(|chat, session| read(chat, input, &session))?),
+    read: |input, emit| emit(input.chat(|chat, session| read(chat, input, session))?),
 };
 
 fn read(chat: &mut Conversation, input: &Input, session: &Value) {
@@ -40,12 +40,18 @@ fn read(chat: &mut Conversation, input: &Input, session: &Value) {
         .map(|state| state["toolCallId"].text())
         .collect();
     for item in history {
+        chat.record(item, |chat| add(chat, item, &answered));
+    }
+}
+
+/// `answered` has the calls whose results are in their states.
+fn add(chat: &mut Conversation, item: &Value, answered: &HashSet<&str>) {
         let message = &item["message"];
         chat.reasoning(item["reasoning"]["text"].text());
         match message["role"].text() {
             "thinking" => chat.reasoning(words(&message["content"])),
-            "tool" if answered.contains(message["toolCallId"].text()) => {}
-            "system" => {}
+            "tool" if answered.contains(message["toolCallId"].text()) => chat.leave_out(Loss::Repeat),
+            "system" => chat.leave_out(Loss::Instructions),
             "user" => {
                 chat.context(contents(&item["contextItems"]).map(Part::from).collect());
                 chat.chat_message(message);
@@ -59,7 +65,6 @@ fn read(chat: &mut Conversation, input: &Input, session: &Value) {
         if let Some(summary) = item["conversationSummary"].name() {
             chat.summary(summary, 0);
         }
-    }
 }
 
 fn contents(items: &Value) -> impl Iterator<Item = &str> {

@@ -1,11 +1,14 @@
 //! GitHub Copilot Chat in VS Code: one JSON document for each session, or a log of changes to one.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::Source;
 use crate::input::Input;
-use crate::json::{Json, sidecar};
-use crate::{Conversation, Loss, Result};
+use crate::json::{Json, count_values, sidecar};
+use crate::limits::MAX_VALUES;
+use crate::{Conversation, Error, Loss, Result};
 
 pub const SOURCE: Source = Source {
     name: "copilot-chat",
@@ -25,30 +28,86 @@ pub const SOURCE: Source = Source {
 };
 
 fn read(input: &Input) -> Result<Conversation> {
-    let mut session = Value::Null;
-    let mut chat = input.chat(|chat, mut record| match record["kind"].as_u64() {
-        None => session = record,
-        Some(0) => session = record["v"].take(),
-        Some(kind) => {
-            chat.lose(Loss::UnreadableRecord, change(&mut session, kind, record).is_none().into())
+    // The requests that a change took out, each with the place that it had.
+    let (mut session, mut removed, mut values) = (Value::Null, Vec::new(), 0);
+    let mut chat = input.chat(|chat, record| {
+        values += count_values(record);
+        if values > MAX_VALUES {
+            return;
         }
+        removed.extend(take_replaced(&mut session, record));
+        match record["kind"].as_u64() {
+            None => session = record.clone(),
+            Some(0) => session = record["v"].clone(),
+            Some(kind) => {
+                chat.lose(Loss::UnreadableRecord, change(&mut session, kind, record).is_none().into())
+            }
+        }
+        chat.leave_out(Loss::Bookkeeping);
     })?;
+    // All its lines make up one document.
+    if values > MAX_VALUES {
+        return Err(Error::TooLarge(format!("it has more than {MAX_VALUES} JSON values")));
+    }
     (chat.id, chat.title) = (session["sessionId"].plain(), session["customTitle"].name());
     chat.folder = sidecar(&input.near(2, "workspace.json"))["folder"].folder();
     chat.at(&session["creationDate"]);
-    for request in session["requests"].items() {
-        chat.at(&request["timestamp"]).prompt(vec![request["message"]["text"].text().into()]);
-        let attached = request["variableData"]["variables"].items();
-        chat.lose(Loss::Attachment, attached.iter().filter(|it| it["kind"] == "image").count());
-        chat.model(&request["modelId"]);
-        add_response(&mut chat, request["response"].items(), &request["result"]["metadata"]);
+
+    let requests = session["requests"].items();
+    // A request that only changed is taken out and put in again.
+    let mut known: HashSet<_> = requests.iter().map(identity).collect();
+    removed.reverse();
+    removed.retain(|(_, request)| known.insert(identity(request)));
+    removed.reverse();
+    let mut undone = removed.chunk_by(|one, next| one.0 + 1 == next.0).collect::<Vec<_>>();
+    undone.sort_by_key(|run| run[0].0);
+    let mut undone = undone.into_iter().peekable();
+    for at in 0..=requests.len() {
+        while let Some(run) = undone.next_if(|run| run[0].0 <= at || at == requests.len()) {
+            chat.add_abandoned(|chat| run.iter().for_each(|(_, it)| add_request(chat, it)));
+        }
+        requests.get(at).into_iter().for_each(|request| add_request(&mut chat, request));
     }
     Ok(chat)
 }
 
+fn identity(request: &Value) -> String {
+    request.any(&["requestId", "message"]).plain()
+}
+
+/// Takes out of `session` the requests that `record` is about to replace, with their places.
+fn take_replaced(session: &mut Value, record: &Value) -> Vec<(usize, Value)> {
+    let Some(Value::Array(requests)) = session.get_mut("requests") else { return Vec::new() };
+    let is_of_list = record["k"] == json!(["requests"]);
+    let first = match record["kind"].as_u64() {
+        Some(0) => 0,
+        Some(1 | 3) if is_of_list => 0,
+        Some(2) if is_of_list => record["i"].as_u64().map_or(usize::MAX, |length| length as usize),
+        _ => usize::MAX,
+    };
+    let first = first.min(requests.len());
+    (first..).zip(requests.drain(first..)).collect()
+}
+
+fn add_request(chat: &mut Conversation, request: &Value) {
+    chat.record(request, |chat| {
+        let (start, metadata) = (chat.entries.len(), &request["result"]["metadata"]);
+        chat.at(&request["timestamp"]).prompt(vec![request["message"]["text"].text().into()]);
+        let attached = request["variableData"]["variables"].items();
+        chat.lose(Loss::Attachment, attached.iter().filter(|it| it["kind"] == "image").count());
+        chat.model(&request["modelId"]);
+        add_response(chat, request["response"].items(), metadata);
+        // It was made somewhere in this request, so all of that is still sent.
+        if let Some(summary) = metadata["summary"]["text"].name() {
+            let end = chat.entries.len();
+            chat.correct(end, |chat, _| chat.summary(summary, end - start));
+        }
+    });
+}
+
 /// Sets (1), appends to (2) or deletes (3) what is at the path `k`. None if there is no such path.
-fn change(session: &mut Value, kind: u64, mut record: Value) -> Option<()> {
-    let (value, path) = (record["v"].take(), record["k"].items());
+fn change(session: &mut Value, kind: u64, record: &Value) -> Option<()> {
+    let (value, path) = (record["v"].clone(), record["k"].items());
     // Drafts and the like, which an earlier line may never have made.
     if !["requests", "customTitle"].contains(&path.first()?.text()) {
         return Some(());

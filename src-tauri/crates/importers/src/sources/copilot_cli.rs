@@ -30,11 +30,15 @@ fn read(input: &Input) -> Result<Conversation> {
     // A subagent's events are among its parent's, and name the call that started it.
     let mut subagents = IndexMap::<_, Conversation>::new();
     let mut chat = input.chat(|chat, event| {
-        let chat = match event["data"]["parentToolCallId"].name() {
-            Some(call) => subagents.entry(call).or_default(),
-            None => chat,
+        let read = |chat: &mut Conversation| {
+            add(chat.at(&event["timestamp"]), event["type"].text(), &event["data"])
         };
-        add(chat.at(&event["timestamp"]), event["type"].text(), &event["data"]);
+        let Some(call) = event["data"]["parentToolCallId"].name() else { return read(chat) };
+        let subagent = subagents.entry(call).or_default();
+        let before = subagent.pieces;
+        subagent.record(event, read);
+        chat.pieces += (subagent.pieces - before).max(1);
+        chat.defer();
     })?;
     let start = &input.first()["data"];
     (chat.id, chat.folder) = (start["sessionId"].plain(), start["context"]["cwd"].name());
@@ -72,10 +76,10 @@ fn add(chat: &mut Conversation, kind: &str, data: &Value) {
                 chat.summary(summary, 0);
             }
         }
-        _ => chat.lose(
-            Loss::UnknownRecord,
-            (!FAMILIES.iter().any(|family| kind.starts_with(family))).into(),
-        ),
+        "system.message" => chat.leave_out(Loss::Instructions),
+        "tool.execution_start" | "assistant.reasoning" => chat.leave_out(Loss::Repeat),
+        _ if FAMILIES.iter().any(|it| kind.starts_with(it)) => chat.leave_out(Loss::Bookkeeping),
+        _ => chat.lose(Loss::UnknownRecord, 1),
     }
 }
 

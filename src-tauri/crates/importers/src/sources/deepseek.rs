@@ -6,7 +6,8 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::Source;
-use crate::json::Json;
+use crate::content::link_to;
+use crate::json::{self, Json};
 use crate::share::Fault;
 use crate::tree::Tree;
 use crate::{Conversation, Error, Loss, Original, Result};
@@ -17,7 +18,7 @@ pub const SOURCE: Source = Source {
     files: |_| Vec::new(),
     claims: |input| input.has_record_with(&["mapping", "inserted_at"]) || is_reply(input.first()),
     read: |input, emit| match is_reply(input.first()) {
-        true => emit(shared(input.first().clone(), input.modified_at)?),
+        true => emit(shared(json::parse(&input.text()?)?, input.modified_at)?),
         false => input.chats(emit, exported),
     },
 };
@@ -28,8 +29,7 @@ fn is_reply(record: &Value) -> bool {
     record["code"].is_number() && record.has("msg") && record.has("data")
 }
 
-fn exported(record: &Value) -> Conversation {
-    let mut chat = Conversation::default();
+fn exported(chat: &mut Conversation, record: &Value) {
     (chat.id, chat.title) = (record["id"].plain(), record["title"].name());
     let mut nodes: Vec<_> =
         record["mapping"].as_object().into_iter().flat_map(|nodes| nodes.values()).collect();
@@ -39,12 +39,11 @@ fn exported(record: &Value) -> Conversation {
     });
     let mut tree = Tree::default();
     nodes.iter().for_each(|node| tree.add(&node["id"], &node["parent"]));
-    add_branch(
+    add_all(
         chat.at(&record["inserted_at"]),
         &tree,
         &nodes.iter().map(|node| &node["message"]).collect::<Vec<_>>(),
     );
-    chat
 }
 
 /// Failures come as replies too.
@@ -71,16 +70,19 @@ pub fn shared(reply: Value, now: i64) -> Result<Conversation> {
             parent => tree.add(&message["message_id"], parent),
         }
     }
-    add_branch(&mut chat, &tree, &messages);
+    add_all(&mut chat, &tree, &messages);
     chat.title = data["biz_data"]["title"].name();
-    chat.original = Some(Original::Records(reply));
+    chat.original = Some(Original::Records(reply.to_string()));
     chat.finish(now).ok_or(Error::Share(Fault::Blank))
 }
 
-fn add_branch(chat: &mut Conversation, tree: &Tree, messages: &[&Value]) {
-    let live = tree.last_branch();
-    chat.lose(Loss::OtherBranch, messages.len() - live.len());
-    for message in live.into_iter().map(|at| messages[at]) {
+fn add_all(chat: &mut Conversation, tree: &Tree, messages: &[&Value]) {
+    tree.read(chat, tree.last(), |chat, at| {
+        chat.record(messages[at], |chat| add(chat, messages[at]));
+    });
+}
+
+fn add(chat: &mut Conversation, message: &Value) {
         chat.at(&message["inserted_at"]).model(&message["model"]);
         chat.lose(Loss::Attachment, message["files"].items().len());
         let fragments = message["fragments"].items();
@@ -107,7 +109,6 @@ fn add_branch(chat: &mut Conversation, tree: &Tree, messages: &[&Value]) {
                 chat.reply(with_links(message["content"].text(), &Value::Null, message));
             }
         }
-    }
 }
 
 /// Turns each mark whose source is known into a link.
@@ -130,7 +131,7 @@ fn with_links(text: &str, references: &Value, message: &Value) -> String {
     let link = |mark: &Captures| {
         let url = url::Url::parse(source(&mark[1], mark[2].parse().ok()?)?["url"].text()).ok()?;
         let url = Some(url).filter(|url| url.scheme().starts_with("http"))?;
-        Some(format!("[[{}]]({})", &mark[2], url.as_str().replace('(', "%28").replace(')', "%29")))
+        Some(link_to(&url, &format!("[{}]", &mark[2])))
     };
     MARK.replace_all(text, |mark: &Captures| link(mark).unwrap_or_else(|| mark[0].to_owned()))
         .into_owned()

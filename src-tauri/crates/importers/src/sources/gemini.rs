@@ -1,11 +1,14 @@
 //! Gemini CLI: one JSON document for each session, or in newer releases a log of changes to one.
 
-use indexmap::IndexMap;
+use std::collections::HashSet;
+
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::Source;
 use crate::content::tells_of_failure;
+use crate::history::{History, Sort};
+use crate::injected::{after_wrappers, is_wrapped};
 use crate::input::{Input, text_of};
 use crate::json::{Json, sidecar};
 use crate::machine::matching;
@@ -29,91 +32,136 @@ pub const SOURCE: Source = Source {
 
 const ATTACHED: &str = "--- Content from referenced files ---";
 
-#[derive(Default)]
+const WRAPPERS: [&str; 2] = ["<session_context>", "<hook_context>"];
+const MORE_WRAPPERS: [&str; 6] = [
+    "<state_snapshot>",
+    "This is the Gemini CLI. We are setting up the context",
+    "Here is the user's editor context as a JSON object",
+    "Here is a summary of changes in the user's editor context",
+    "System: Please continue.",
+    "System: Potential loop detected.",
+];
+/// Gemini CLI puts this in the model's mouth after the summary of a compression.
+const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
+
 struct Session {
     header: serde_json::Map<String, Value>,
-    messages: IndexMap<String, Value>,
+    history: History,
+}
+
+/// The ids of the calls and the results that have been added. Each is stored more than once.
+#[derive(Default)]
+struct Known {
+    calls: HashSet<String>,
+    results: HashSet<String>,
 }
 
 fn read(input: &Input) -> Result<Conversation> {
-    let mut session = Session::default();
-    let mut chat =
-        input.chat(|chat, record| chat.lose(Loss::OtherBranch, session.apply(record)))?;
+    let mut session = Session { header: serde_json::Map::new(), history: History::new(sort_of) };
+    let mut chat = input.chat(|chat, record| session.apply(chat, record))?;
     let header = Value::from(session.header);
     (chat.id, chat.title) = (header["sessionId"].text().to_owned(), header["summary"].name());
     chat.is_subagent = header["kind"] == "subagent";
     chat.folder = folder(input, header["projectHash"].text());
     chat.at(&header["startTime"]);
-    for message in session.messages.into_values() {
-        match message["type"].text() {
-            "user" => add_prompt(chat.at(&message["timestamp"]), &message),
-            "gemini" => add_reply(chat.at(&message["timestamp"]), &message),
-            "info" | "warning" | "error" => {}
+    let mut known = Known::default();
+    session.history.pour_into(&mut chat, |chat, message| {
+        chat.at(&message["timestamp"]);
+        match (message["type"].text(), sort_of(message)) {
+            ("info" | "warning" | "error", _) | (_, Sort::AfterSummary) => {
+                chat.leave_out(Loss::Notice)
+            }
+            ("user", _) => add_prompt(chat, message, &mut known),
+            ("gemini", _) => add_reply(chat, message, &mut known),
             _ => chat.lose(Loss::UnknownRecord, 1),
         }
-    }
+    });
     Ok(chat)
 }
 
-impl Session {
-    /// Returns how many messages it took back.
-    fn apply(&mut self, mut record: Value) -> usize {
-        let before = self.messages.len();
-        if let Some(id) = record["$rewindTo"].as_str() {
-            self.messages.truncate(self.messages.get_index_of(id).unwrap_or(before));
-        } else if record.has("$patch") {
-            self.patch(&record["$patch"]);
-        } else if record.has("id") {
-            self.messages.insert(record["id"].plain(), record);
-        } else if let Value::Object(mut fields) =
-            record.get_mut("$set").map(Value::take).unwrap_or(record)
-        {
-            if let Some(Value::Array(all)) = fields.shift_remove("messages") {
-                let key = |(at, message): (usize, Value)| {
-                    (message["id"].name().unwrap_or(at.to_string()), message)
-                };
-                self.messages = all.into_iter().enumerate().map(key).collect();
-            }
-            self.header.extend(fields);
+fn sort_of(message: &Value) -> Sort {
+    let content = &message["content"];
+    let parts = content.items().iter().filter(|part| part["thought"] != true);
+    let text: String = parts.map(|part| part["text"].text()).chain([content.text()]).collect();
+    // A reply that the model really gave has a count of its tokens.
+    let is_made_up = content.is_array() && message["tokens"].is_null();
+    match message["type"].text() {
+        "gemini" if text == AFTER_SUMMARY && is_made_up => Sort::AfterSummary,
+        "user" if is_wrapped(&text, &["<state_snapshot>"]) && !message.has("displayContent") => {
+            Sort::Summary
         }
-        before.saturating_sub(self.messages.len())
-    }
-
-    fn patch(&mut self, patch: &Value) {
-        for update in patch["updates"].items() {
-            let Some(Value::Object(message)) = self.messages.get_mut(update["id"].text()) else {
-                continue;
-            };
-            message.extend(
-                update.get("content").map(|content| ("content".to_owned(), content.clone())),
-            );
-            for call in
-                message.get_mut("toolCalls").and_then(Value::as_array_mut).into_iter().flatten()
-            {
-                let changed =
-                    update["toolCalls"].items().iter().find(|new| new["id"] == call["id"]);
-                if let (Some(Value::Object(fields)), Value::Object(call)) = (changed, call) {
-                    call.extend(fields.clone());
-                }
-            }
-        }
-        for id in patch["removeIds"].items() {
-            self.messages.shift_remove(id.text());
-        }
-        let order: IndexMap<_, _> =
-            patch["orderIds"].items().iter().map(|id| (id.text(), ())).collect();
-        if !order.is_empty() {
-            self.messages
-                .sort_by_cached_key(|id, _| order.get_index_of(id.as_str()).unwrap_or(usize::MAX));
-        }
+        "user" if typed_in(&text).trim().is_empty() => Sort::Other,
+        "user" | "gemini" => Sort::Said(text),
+        _ => Sort::Other,
     }
 }
 
-fn add_prompt(chat: &mut Conversation, message: &Value) {
+fn typed_in(text: &str) -> &str {
+    after_wrappers(text, &[&WRAPPERS, &MORE_WRAPPERS])
+}
+
+impl Session {
+    fn apply(&mut self, chat: &mut Conversation, record: &Value) {
+        if let Some(id) = record["$rewindTo"].as_str() {
+            self.history.rewind_to(id);
+        } else if let Some(patch) = record.get("$patch") {
+            for update in patch["updates"].items() {
+                if let Some(message) = self.history.get(update["id"].text()) {
+                    self.history.put(&updated(message, update));
+                }
+            }
+            self.history.rearrange(patch["removeIds"].items(), patch["orderIds"].items());
+        } else if record.has("id") {
+            self.history.put(record);
+            return chat.defer();
+        } else if let Some(fields) = record.get("$set").or(record.has("sessionId").then_some(record))
+        {
+            if let Value::Array(messages) = &fields["messages"] {
+                self.history.replace(messages, updated);
+            }
+            for key in ["sessionId", "projectHash", "summary", "kind", "startTime"] {
+                self.header.extend(fields.get(key).map(|value| (key.to_owned(), value.clone())));
+            }
+        } else {
+            return;
+        }
+        chat.leave_out(Loss::Bookkeeping);
+    }
+}
+
+/// A result stays as the user saw it: Gemini CLI later shortens it for its model.
+fn updated(mut message: Value, update: &Value) -> Value {
+    let Value::Object(fields) = &mut message else { return message };
+    fields.extend(update.get("content").map(|content| ("content".to_owned(), content.clone())));
+    let Value::Array(calls) = fields.entry("toolCalls").or_insert(Value::Array(Vec::new())) else {
+        return message;
+    };
+    for new in update["toolCalls"].items() {
+        match (calls.iter_mut().find(|call| call["id"] == new["id"]), new) {
+            (Some(Value::Object(call)), Value::Object(new)) => {
+                if call.get("result").is_none_or(Value::is_null) {
+                    call.extend(new.clone());
+                }
+            }
+            _ if new.has("name") => calls.push(new.clone()),
+            _ => {}
+        }
+    }
+    message
+}
+
+fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut Known) {
     let mut content = message["content"].clone();
     if let Value::Array(blocks) = &mut content {
-        // Each result is also in the reply that made the call.
-        blocks.retain(|block| !block.has("functionResponse"));
+        for block in blocks.extract_if(.., |block| block.has("functionResponse")) {
+            let (id, response) = (block["functionResponse"]["id"].text(), &block["functionResponse"]);
+            // As a rule, each result is also in the reply that made the call.
+            if id.is_empty() || known.results.contains(id) {
+                chat.leave_out(Loss::Repeat);
+            } else {
+                add_result(chat, id, response, response["response"].has("error"), known);
+            }
+        }
     }
     let (mut typed, mut attached) = (Vec::new(), Vec::new());
     for part in chat.parts(&content) {
@@ -130,11 +178,13 @@ fn add_prompt(chat: &mut Conversation, message: &Value) {
         typed.retain(|part| matches!(part, Part::Image(_)));
         typed.splice(..0, chat.parts(shown).into_iter().filter(|part| part.text().is_some()));
     }
-    chat.user(typed, &["<session_context>", "<hook_context>"]);
+    let start = chat.entries.len();
+    chat.user(typed, &WRAPPERS);
+    chat.separate_injected(start, typed_in);
     chat.context(attached);
 }
 
-fn add_reply(chat: &mut Conversation, message: &Value) {
+fn add_reply(chat: &mut Conversation, message: &Value, known: &mut Known) {
     chat.model(&message["model"]);
     let (content, thoughts) = (&message["content"], message["thoughts"].items());
     for thought in thoughts {
@@ -151,16 +201,34 @@ fn add_reply(chat: &mut Conversation, message: &Value) {
         }
     }
     let calls = message["toolCalls"].items();
-    calls.iter().for_each(|call| chat.call(call["id"].text(), &call["name"], &call["args"]));
+    for call in calls {
+        known.calls.insert(call["id"].plain());
+        chat.call(call["id"].text(), &call["name"], &call["args"]);
+    }
+    // A reply that was copied from the model's history has its calls only among its parts.
+    let parts = if calls.is_empty() { content.items() } else { &[] };
+    for call in parts.iter().filter_map(|part| part.get("functionCall")) {
+        if call["id"].name().is_some_and(|id| known.calls.insert(id)) {
+            chat.call(call["id"].text(), &call["name"], &call["args"]);
+        } else {
+            chat.leave_out(Loss::Repeat);
+        }
+    }
     for call in calls {
         let responses = || call["result"].items().iter().map(|part| &part["functionResponse"]);
         let own = responses().find(|response| response["id"] == call["id"]).or(responses().next());
-        if let Some(response) = own.map(|own| &own["response"]) {
-            let output = response.get("output").or(response.get("error")).unwrap_or(response);
-            let failed = call["status"] != "success" || tells_of_failure(output.text());
-            chat.result(call["id"].text(), output, failed);
+        if let Some(own) = own {
+            known.results.insert(own["id"].plain());
+            add_result(chat, call["id"].text(), own, call["status"] != "success", known);
         }
     }
+}
+
+fn add_result(chat: &mut Conversation, id: &str, result: &Value, failed: bool, known: &mut Known) {
+    let response = &result["response"];
+    let output = response.get("output").or(response.get("error")).unwrap_or(response);
+    known.results.insert(id.to_owned());
+    chat.result(id, output, failed || tells_of_failure(output.text()));
 }
 
 /// Older releases name a project only by the hash of its path.

@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::Source;
 use crate::content::words;
+use crate::injected::is_wrapped;
 use crate::input::{Input, name_of};
 use crate::json::{Json, sidecar};
 use crate::machine::matching;
-use crate::{Body, Conversation, Result, Sink};
+use crate::{Body, Conversation, Loss, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "kimi-code",
@@ -70,6 +71,7 @@ fn read_agent(input: &Input) -> Result<Conversation> {
         match record["type"].text() {
             "profile.bind" => chat.folder = record["environmentDisclosure"]["cwd"].name(),
             "llm.request" => chat.model(&record["model"]),
+            "agent.message.appended" => chat.leave_out(Loss::Repeat),
             "turn.prompt" | "turn.steer" => {
                 let parts = chat.parts(&record["input"]);
                 match record["origin"]["kind"].text() {
@@ -82,6 +84,7 @@ fn read_agent(input: &Input) -> Result<Conversation> {
                 let parts = chat.parts(&message["content"]);
                 chat.context(parts);
             }
+            "context.append_message" => chat.leave_out(Loss::Repeat),
             "context.append_loop_event" => match event["type"].text() {
                 "content.part" => chat.assistant(&json!([event["part"]])),
                 "tool.call" => {
@@ -106,22 +109,33 @@ fn read_agent(input: &Input) -> Result<Conversation> {
             }
             _ => {}
         }
+        match record["type"].text() {
+            "profile.bind" | "llm.tools_snapshot" => chat.leave_out(Loss::Instructions),
+            kind if !kind.starts_with("context.") => chat.leave_out(Loss::Bookkeeping),
+            _ => {}
+        }
     })
 }
 
 fn read_older(input: &Input) -> Result<Conversation> {
+    let mut blank = String::new();
     let mut chat = input.chat(|chat, record| match record["role"].text() {
         "" => add_streamed(
             chat.at(&record["timestamp"]),
             record["message"]["type"].text(),
             &record["message"]["payload"],
+            &mut blank,
         ),
         "user" => {
-            let parts = chat.parts(&record["content"]);
+            let (start, parts) = (chat.entries.len(), chat.parts(&record["content"]));
             chat.user(parts, &["<system>", "<system-reminder>"]);
+            let text = words(&record["content"]);
+            if is_wrapped(&text, &["<system>Previous context has been compacted"]) {
+                chat.correct(start, |chat, _| chat.summary(text, 0));
+            }
         }
-        role if role.starts_with('_') => {}
-        _ => chat.chat_message(&record),
+        role if role.starts_with('_') => chat.leave_out(Loss::Bookkeeping),
+        _ => chat.chat_message(record),
     })?;
     if input.near(3, "").ends_with("sessions") {
         let (known, project) = (sidecar(&input.near(4, "kimi.json")), name_of(&input.near(2, "")));
@@ -133,15 +147,22 @@ fn read_older(input: &Input) -> Result<Conversation> {
     Ok(chat)
 }
 
-/// Text and arguments come in pieces.
-fn add_streamed(chat: &mut Conversation, kind: &str, payload: &Value) {
+/// Text and arguments come in pieces. `blank` has the white space that a reply has started with.
+fn add_streamed(chat: &mut Conversation, kind: &str, payload: &Value, blank: &mut String) {
+    let before = std::mem::take(blank);
+    if kind == "ToolCallPart" || ["text", "think"].contains(&payload["type"].text()) {
+        chat.carry();
+    }
     match (kind, payload["type"].text(), chat.entries.last_mut().map(|last| &mut last.body)) {
         ("TurnBegin" | "SteerInput", ..) => {
             let parts = chat.parts(&payload["user_input"]);
             chat.prompt(parts);
         }
         ("ContentPart", "text", Some(Body::Reply(text))) => text.push_str(payload["text"].text()),
-        ("ContentPart", "text", _) => chat.reply(payload["text"].text()),
+        ("ContentPart", "text", _) => match before + payload["text"].text() {
+            text if text.trim().is_empty() => *blank = text,
+            text => chat.reply(text),
+        },
         ("ContentPart", "think", Some(Body::Reasoning(text))) => {
             text.push_str(payload["think"].text())
         }

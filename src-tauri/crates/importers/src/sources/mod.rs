@@ -23,7 +23,7 @@ mod zcode;
 use std::path::PathBuf;
 
 use crate::input::Input;
-use crate::{Conversation, Loss, Machine, Result, Sink};
+use crate::{Conversation, Machine, Result, Sink};
 
 /// The first that claims a file reads it, so the more particular come first.
 pub static SOURCES: &[Source] = &[
@@ -74,7 +74,7 @@ impl Conversation {
         for file in files {
             match input.other(&file).and_then(|input| read(&input)) {
                 Ok(subagent) => self.subagents.push(subagent),
-                Err(_) => self.lose(Loss::UnreadableRecord, 1),
+                Err(_) => self.unreadable_record(),
             }
         }
     }

@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::Source;
 use crate::input::{Input, Record};
 use crate::json::Json;
-use crate::{Conversation, Loss, Original, Result, Sink};
+use crate::limits::check_pieces;
+use crate::{Conversation, Original, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "openai-json",
@@ -31,42 +32,66 @@ fn messages_in(record: &Value) -> &[Value] {
 /// A chat is known by its words alone, as ids in these files are whatever their writer liked.
 fn read(input: &Input, emit: Sink) -> Result {
     // Single messages gather in one chat. A whole chat waits for the subagents that follow it.
-    let (mut loose, mut waiting, mut unreadable) = (Vec::new(), None, 0);
+    let (mut loose, mut waiting, mut unreadable) = (Loose::default(), None::<Conversation>, 0);
     let mut pass_on = |next: Option<Conversation>, waiting: &mut Option<Conversation>| {
         std::mem::replace(waiting, next).map_or(Ok(()), &mut *emit)
     };
     let read = input.records(&mut |record| match record {
-        Record::Value { value, .. } if value.has("role") => {
-            loose.push(value);
-            Ok(())
-        }
-        Record::Value { value, .. } => match &mut waiting {
-            Some(Conversation { subagents, .. }) if value["subagent"] == true => {
-                subagents.push(chat_of(value));
-                Ok(())
+        Record::Value { value, text } if value.has("role") => loose.add(&value, text),
+        Record::Value { value, text } => match &mut waiting {
+            Some(parent) if value["subagent"] == true => {
+                let pieces = parent.subagents.push_mut(chat_of(value, text)).pieces;
+                parent.pieces += pieces.max(1);
+                check_pieces(parent.pieces)
             }
-            _ => pass_on(Some(chat_of(value)), &mut waiting),
+            _ => pass_on(Some(chat_of(value, text)), &mut waiting),
         },
-        Record::EndOfList => {
-            pass_on(Some(chat_of(std::mem::take(&mut loose).into())), &mut waiting)
-        }
+        Record::EndOfList if loose.texts.is_empty() => Ok(()),
+        Record::EndOfList => pass_on(Some(std::mem::take(&mut loose).finish()), &mut waiting),
         Record::Unreadable => {
             unreadable += 1;
             Ok(())
         }
     });
-    if !loose.is_empty() && read.is_ok() {
-        pass_on(Some(chat_of(loose.into())), &mut waiting)?;
+    if !loose.texts.is_empty() && read.is_ok() {
+        pass_on(Some(loose.finish()), &mut waiting)?;
     }
-    waiting.iter_mut().for_each(|last| last.lose(Loss::UnreadableRecord, unreadable));
+    if let Some(last) = &mut waiting {
+        (0..unreadable).for_each(|_| last.unreadable_record());
+    }
     pass_on(None, &mut waiting).and(read)
 }
 
-fn chat_of(record: Value) -> Conversation {
+/// A chat of messages that are each a record.
+#[derive(Default)]
+struct Loose {
+    chat: Conversation,
+    /// Each message as JSON, with a comma after it.
+    texts: String,
+}
+
+impl Loose {
+    fn add(&mut self, message: &Value, text: &str) -> Result {
+        self.chat.record(message, |chat| chat.chat_message(message));
+        self.texts.extend([text.trim(), ","]);
+        check_pieces(self.chat.pieces)
+    }
+
+    fn finish(mut self) -> Conversation {
+        let list = format!("[{}]", self.texts.trim_end_matches(','));
+        self.chat.original = Some(Original::Records(list));
+        self.chat
+    }
+}
+
+fn chat_of(record: Value, text: &str) -> Conversation {
     let mut chat = Conversation::default();
     (chat.title, chat.folder) = (record["title"].name(), record["cwd"].name());
     chat.at(&record["created_at"]);
-    messages_in(&record).iter().for_each(|message| chat.chat_message(message));
-    chat.original = Some(Original::Records(record));
+    for message in messages_in(&record) {
+        chat.record(message, |chat| chat.chat_message(message));
+    }
+    drop(record);
+    chat.original = Some(Original::Records(text.to_owned()));
     chat
 }

@@ -1,5 +1,6 @@
 //! OpenClaw: a tree of entries for each session, in a database or in older releases as JSON lines.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -7,11 +8,12 @@ use serde_json::Value;
 
 use super::Source;
 use crate::content::is_failure;
+use crate::injected::is_wrapped;
 use crate::input::{Database, name_of};
 use crate::json::Json;
 use crate::machine::matching;
-use crate::tree::Tree;
-use crate::{Conversation, Loss, Original, Part, Result, Sink};
+use crate::thread::{Line, Role, Thread};
+use crate::{Body, Conversation, Loss, Original, Part, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "openclaw",
@@ -33,13 +35,30 @@ pub const SOURCE: Source = Source {
     read: |input, emit| match &input.database {
         Some(database) => read_database(database, emit),
         None => {
-            let mut entries = Vec::new();
-            let mut chat = input.chat(|_, entry| entries.push(entry))?;
-            add_all(&mut chat, &entries, &[]);
+            let mut log = Log::default();
+            let mut chat = input.chat(|chat, entry| log.add(chat, entry))?;
+            log.pour_into(&mut chat, &[]);
             emit(chat)
         }
     },
 };
+
+/// How the messages start that OpenClaw itself writes in the user's slot.
+const INJECTED: [&str; 11] = [
+    "[OpenClaw ",
+    "Read HEARTBEAT.md if it exists",
+    "[cron:",
+    "[System Message]",
+    "[Inter-session message]",
+    "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>",
+    "A new session was started via /new or /reset",
+    "A scheduled reminder has been triggered",
+    "An async command you ran earlier has completed",
+    "Pre-compaction memory flush",
+    "OpenClaw runtime context",
+];
+const BOOKKEEPING: [&str; 6] =
+    ["session", "model_change", "thinking_level_change", "custom", "label", "session_info"];
 
 fn read_database(database: &Database, emit: Sink) -> Result {
     // Only the events are sure to be there.
@@ -49,8 +68,6 @@ fn read_database(database: &Database, emit: Sink) -> Result {
             "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq",
             [id.text()],
         )?;
-        let entries: Vec<_> =
-            rows.iter().map(|row| row.any(&["event_json", "event_zstd"]).parsed()).collect();
         let active = optional(
             "SELECT * FROM session_transcript_active_events WHERE session_id = ? ORDER BY active_position",
             id,
@@ -59,13 +76,19 @@ fn read_database(database: &Database, emit: Sink) -> Result {
             rows.binary_search_by_key(&active["event_seq"].as_i64(), |row| row["seq"].as_i64()).ok()
         };
         let mut chat = Conversation::default();
-        add_all(&mut chat, &entries, &active.iter().filter_map(place).collect::<Vec<_>>());
+        let (mut log, mut texts) = (Log::default(), Vec::new());
+        for row in &rows {
+            let entry = row.any(&["event_json", "event_zstd"]).parsed();
+            chat.record(&entry, |chat| log.add(chat, &entry));
+            texts.push(entry.to_string());
+        }
+        log.pour_into(&mut chat, &active.iter().filter_map(place).collect::<Vec<_>>());
         let node =
             optional("SELECT * FROM session_nodes WHERE session_key = ?", &window["session_key"])
                 .pop()
                 .unwrap_or_default();
         (chat.id, chat.title) = (id.plain(), node.any(&["label", "display_name"]).name());
-        chat.original = Some(Original::Records(entries.into()));
+        chat.original = Some(Original::Records(format!("[{}]", texts.join(","))));
         Ok(chat)
     };
     for row in database.rows("SELECT DISTINCT session_id FROM transcript_events", [])? {
@@ -85,50 +108,74 @@ fn read_database(database: &Database, emit: Sink) -> Result {
     Ok(())
 }
 
-/// `active` is the live branch, if the source lists it.
-fn add_all(chat: &mut Conversation, entries: &[Value], active: &[usize]) {
-    let header = entries.first().unwrap_or(&Value::Null);
-    (chat.id, chat.folder) = (header["id"].plain(), header["cwd"].name());
-    let mut tree = Tree::default();
-    entries.iter().for_each(|entry| tree.add(&entry["id"], &entry["parentId"]));
-    let live = match active {
-        // The first format had no tree.
-        [] if !entries.iter().any(|entry| entry.has("parentId")) => (0..entries.len()).collect(),
-        [] => tree.last_branch(),
-        _ => active.to_vec(),
-    };
-    let is_message = |entry: &&Value| entry["type"] == "message";
-    let on_branch = live.iter().map(|at| &entries[*at]).filter(is_message).count();
-    chat.lose(
-        Loss::OtherBranch,
-        entries.iter().filter(is_message).count().saturating_sub(on_branch),
-    );
-    let mut starts = vec![None; entries.len()];
-    for at in live {
-        let entry = &entries[at];
-        starts[at] = Some(chat.at(&entry["timestamp"]).entries.len());
+#[derive(Default)]
+struct Log {
+    thread: Thread,
+    /// The last line that has the message with each role and time.
+    stamps: HashMap<(String, i64), usize>,
+    /// The lines whose messages a later line has again.
+    rewritten: Vec<usize>,
+}
+
+impl Log {
+    fn add(&mut self, chat: &mut Conversation, entry: &Value) {
+        let (at, message) = (self.thread.lines.len(), &entry["message"]);
+        if at == 0 {
+            (chat.id, chat.folder) = (entry["id"].plain(), entry["cwd"].name());
+        }
+        chat.at(&entry["timestamp"]);
         match entry["type"].text() {
-            "message" => add_message(chat, &entry["message"]),
-            "compaction" => {
-                let first_kept = tree.find(&entry["firstKeptEntryId"]).and_then(|at| starts[at]);
-                chat.summary(
-                    entry["summary"].text(),
-                    first_kept.map_or(0, |first| chat.entries.len() - first),
-                );
-            }
+            _ if entry.is_null() => chat.lose(Loss::UnreadableRecord, 1),
+            "message" => add_message(chat, message),
+            "compaction" => chat.summary(entry["summary"].text(), 0),
             "branch_summary" | "custom_message" => {
                 let parts = chat.parts(entry.any(&["summary", "content"]));
                 chat.context(parts);
             }
-            "session"
-            | "model_change"
-            | "thinking_level_change"
-            | "custom"
-            | "label"
-            | "session_info" => {}
-            _ => chat.lose(Loss::UnknownRecord, 1),
+            kind => chat.leave_out_kind(kind, &[(Loss::Bookkeeping, &BOOKKEEPING)]),
         }
+        let mut line = Line::take_from(chat);
+        if let Some(first) = self.thread.tree.find(&entry["firstKeptEntryId"]) {
+            line.role = Role::SummaryBefore(first);
+        } else if entry["type"] == "branch_summary" {
+            // It is written where the user went back to, and the next prompt hangs off it.
+            line.role = Role::Filler;
+        }
+        if let Some(time) = message["timestamp"].time() {
+            let earlier = self.stamps.insert((message["role"].plain(), time), at);
+            let says_same = |it: &usize| {
+                self.thread.lines[*it].bodies().filter(is_said).eq(line.bodies().filter(is_said))
+            };
+            self.rewritten.extend(earlier.filter(says_same));
+        }
+        // The first format had no tree.
+        match entry.get("parentId") {
+            Some(parent) => self.thread.tree.add(&entry["id"], parent),
+            None => self.thread.tree.add_next(&entry["id"]),
+        }
+        self.thread.lines.push(line);
     }
+
+    /// `active` is the live branch, if the source lists it.
+    fn pour_into(mut self, chat: &mut Conversation, active: &[usize]) {
+        let leaf = active.last().copied().or(self.thread.tree.last());
+        let mut is_live = vec![false; self.thread.lines.len()];
+        self.thread.tree.branch(leaf).iter().chain(active).for_each(|at| is_live[*at] = true);
+        if active.is_empty() {
+            self.thread.abandon_rewound();
+            // To shorten a result, OpenClaw forks there and writes all that followed it again.
+            for at in self.rewritten.into_iter().filter(|at| !is_live[*at]) {
+                self.thread.lines[at].is_abandoned = true;
+            }
+        } else {
+            self.thread.abandon_forks_off(&is_live);
+        }
+        self.thread.pour_into(chat);
+    }
+}
+
+fn is_said(body: &&Body) -> bool {
+    body.is_message()
 }
 
 fn add_message(chat: &mut Conversation, message: &Value) {
@@ -144,8 +191,13 @@ fn add_message(chat: &mut Conversation, message: &Value) {
                     None => typed.push(part),
                 }
             }
+            let start = chat.entries.len();
             chat.context(injected);
             chat.prompt(typed);
+            match message["provenance"]["kind"].text() {
+                "inter_session" | "internal_system" => chat.separate_injected(start, |_| ""),
+                _ => chat.separate_injected(start, typed_in),
+            }
         }
         "assistant" => {
             chat.model(&message["model"]);
@@ -155,8 +207,28 @@ fn add_message(chat: &mut Conversation, message: &Value) {
             let failed = message["isError"] == true || is_failure(&message["details"]["exitCode"]);
             chat.result(message["toolCallId"].text(), &message["content"], failed);
         }
+        "bashExecution" | "custom" => {
+            let texts = [&message["command"], &message["output"], &message["content"]];
+            let parts = texts.into_iter().flat_map(|text| chat.parts(text)).collect();
+            chat.context(parts);
+        }
         _ => chat.lose(Loss::UnknownRecord, 1),
     }
+}
+
+/// Events come as lines before the prompt, and any message may start with its time.
+fn typed_in(text: &str) -> &str {
+    static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
+        let events = r"(?:System(?: \(untrusted\))?: \[[^\n]*(?:\n+|\z))*";
+        let time = r"(?:\[\w{3} \d{4}-\d\d-\d\d [^\]\n]*\] )?";
+        Regex::new(&format!(r"\A({events}){time}")).expect("the pattern is valid")
+    });
+    let Some(preamble) = PREAMBLE.captures(text) else { return text };
+    if is_wrapped(&text[preamble[0].len()..], &INJECTED) {
+        return "";
+    }
+    let rest = &text[preamble[1].len()..];
+    &rest[unwrap_channel(rest).0.len()..]
 }
 
 /// A prompt from a chat channel has details of its sender before it, and its id after.

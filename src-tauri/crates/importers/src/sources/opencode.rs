@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::Source;
@@ -55,7 +56,7 @@ pub fn has_tables(input: &Input) -> bool {
 }
 
 pub fn read_tables(database: &Database, emit: Sink) -> Result {
-    let mut sessions = indexmap::IndexMap::new();
+    let mut sessions = IndexMap::new();
     // A database that has been migrated keeps its old rows.
     for table in
         ["session", "session_v2"].into_iter().filter(|table| !database.columns(table).is_empty())
@@ -144,18 +145,19 @@ fn family(session: &Value, all: &[&Value], load: Load, depth: u32) -> Result<Con
     } else {
         &session["revert"]
     };
-    let live =
-        messages.iter().position(|it| it["id"] == revert["messageID"]).unwrap_or(messages.len());
-    chat.lose(Loss::OtherBranch, messages.len() - live);
-    let mut starts = Vec::new();
+    let is_first_undone = |it: &Value| it["id"].is_string() && it["id"] == revert["messageID"];
+    let live = messages.iter().position(is_first_undone).unwrap_or(messages.len());
+    let mut starts = IndexMap::new();
     for message in &messages[..live] {
-        starts.push(chat.entries.len());
-        match message.has("parts") {
-            true => add_message(chat.at(&message["time"]["created"]), message, &starts),
-            false => add_v2_message(chat.at(&message["time"]["created"]), message),
-        }
+        starts.insert(message["id"].text(), chat.entries.len());
+        add(&mut chat, message, &messages, &starts);
     }
-    chat.original = Some(Original::Records(json!({"session": session, "messages": messages})));
+    chat.add_abandoned(|chat| {
+        messages[live..].iter().for_each(|message| add(chat, message, &[], &IndexMap::new()))
+    });
+    let records = json!({"session": session, "messages": messages});
+    chat.original = Some(Original::Records(records.to_string()));
+    drop((records, messages));
     let is_child = |other: &&&Value| {
         depth < MAX_DEPTH && *other.any(&["parent_id", "parentID"]) == session["id"]
     };
@@ -165,18 +167,46 @@ fn family(session: &Value, all: &[&Value], load: Load, depth: u32) -> Result<Con
     Ok(chat)
 }
 
-/// `starts` has the first entry of each message so far, this one's too.
-fn add_message(chat: &mut Conversation, message: &Value, starts: &[usize]) {
+/// The first entry of each of the live messages so far, by its id.
+type Starts<'a> = IndexMap<&'a str, usize>;
+
+fn add(chat: &mut Conversation, message: &Value, all: &[Value], starts: &Starts) {
+    chat.at(&message["time"]["created"]).record(message, |chat| match message.has("parts") {
+        true => add_message(chat, message, all, starts),
+        false => add_v2_message(chat, message),
+    });
+}
+
+/// The first entry that the compaction which `summary` ends has spared. ZCode counts the messages,
+/// and OpenCode names the first in the message that asked for the summary.
+fn first_kept(summary: &Value, boundary: Option<&Value>, all: &[Value], starts: &Starts) -> Option<usize> {
+    if let Some(kept) = boundary.and_then(|it| it["keptMessageCount"].as_u64()) {
+        let first = starts.len().checked_sub(1)?.saturating_sub(kept as usize);
+        return Some(starts[first]);
+    }
+    let asked = all.iter().find(|message| message["id"] == summary["parentID"])?;
+    asked["parts"].items().iter().find_map(|part| starts.get(part["tail_start_id"].as_str()?)).copied()
+}
+
+fn add_message(chat: &mut Conversation, message: &Value, all: &[Value], starts: &Starts) {
+    if message["parts"].items().iter().any(|part| part["ignored"] == true) {
+        chat.leave_out(Loss::Notice);
+    }
     let mut parts: Vec<_> =
         message["parts"].items().iter().filter(|part| part["ignored"] != true).collect();
     let texts =
         || parts.iter().filter(|part| part["type"] == "text").map(|part| part["text"].text());
     let boundary = parts.iter().find_map(|part| part.get("compactBoundary"));
     if message["summary"] == true || boundary.is_some() && texts().next().is_some() {
-        let kept = boundary.and_then(|it| it["keptMessageCount"].as_u64()).unwrap_or_default();
-        let first_kept = starts[(starts.len() - 1).saturating_sub(kept as usize)];
-        return chat
-            .summary(texts().collect::<Vec<_>>().join("\n\n"), chat.entries.len() - first_kept);
+        let (start, text) = (chat.entries.len(), texts().collect::<Vec<_>>().join("\n\n"));
+        let first = first_kept(message, boundary, all, starts).unwrap_or(start);
+        chat.summary(&text, start.saturating_sub(first));
+        // A compaction that failed has replaced nothing.
+        if !message["error"].is_null() {
+            let notice = vec!["A compaction failed here.".into(), Part::Text(text)];
+            chat.correct(start, |chat, _| chat.context(notice));
+        }
+        return;
     }
     if message["role"] == "assistant" {
         let is_block = |part: &&&Value| !BOOKKEEPING.contains(&part["type"].text());
@@ -215,7 +245,7 @@ fn add_v2_message(chat: &mut Conversation, message: &Value) {
             let texts = ["text", "command", "output"].map(|key| Part::Text(message[key].plain()));
             chat.context(texts.into());
         }
-        kind => chat.lose(Loss::UnknownRecord, (!BOOKKEEPING.contains(&kind)).into()),
+        kind => chat.leave_out_kind(kind, &[(Loss::Bookkeeping, &BOOKKEEPING)]),
     }
 }
 

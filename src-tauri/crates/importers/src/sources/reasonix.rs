@@ -3,11 +3,14 @@
 use std::io::{BufRead, Read};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::Source;
-use crate::input::{Input, MAX_RECORD_BYTES, name_of, unpack};
+use crate::content::words;
+use crate::history::{History, Sort};
+use crate::injected::is_wrapped;
+use crate::input::{Input, name_of, unpack};
+use crate::limits::{self, MAX_RECORD_BYTES};
 use crate::json::{self, Json, sidecar};
 use crate::machine::matching;
 use crate::{Conversation, Error, Loss, Original, Os, Result};
@@ -52,38 +55,48 @@ fn meta(input: &Input) -> Value {
 }
 
 fn read_lines(input: &Input) -> Result<Conversation> {
-    let (mut chat, meta) = (input.chat(|chat, message| add(chat, &message))?, meta(input));
+    let (mut chat, meta) = (input.chat(|chat, message| add(chat, message))?, meta(input));
     (chat.id, chat.title) = (input.stem(), meta.any(&["topic_title", "summary"]).name());
     chat.folder = meta.any(&["workspace_root", "workspace"]).name().or(chat.folder);
     Ok(chat)
 }
 
 fn read_frames(input: &Input) -> Result<Conversation> {
-    let (mut chat, mut messages, mut batch) =
-        (Conversation::default(), IndexMap::new(), Vec::new());
+    let (mut chat, mut history) = (Conversation::default(), History::new(sort_of));
+    let (mut batch, mut allowance, mut frames) = (Vec::new(), input.max_unpacked()?, 0);
     input.with_bytes(|bytes| {
-        while let Some(mut record) = next_frame(bytes)? {
+        while let Some(frame) = next_frame(bytes)? {
+            frames += 1;
+            limits::check_records(frames)?;
+            allowance =
+                allowance.checked_sub(frame.len() as u64).ok_or_else(limits::unpacks_too_far)?;
+            let record = json::parse(&frame)?;
+            let event = &record["event"];
             match record["recordType"].text() {
-                "batch/event" => batch.push(record["event"].take()),
+                "batch/event" => batch.push((event["kind"].plain(), event["payload"].plain())),
                 "batch/end" => {
-                    batch.drain(..).for_each(|event| apply(&mut chat, &mut messages, &event))
+                    for (kind, payload) in batch.drain(..) {
+                        let payload = decoded(&payload);
+                        chat.record(&payload, |chat| apply(chat, &mut history, &kind, &payload));
+                    }
                 }
                 // A batch that never ended did not happen.
-                _ => batch.clear(),
+                _ => batch.drain(..).for_each(|_| chat.unreadable_record()),
             }
         }
         Ok(())
     })?;
+    batch.iter().for_each(|_| chat.unreadable_record());
     let manifest = sidecar(&input.near(1, "manifest.json"));
     chat.id = manifest["sessionId"].name().unwrap_or(name_of(&input.near(1, "")));
     chat.at(&manifest["createdAt"]);
-    messages.values().for_each(|message| add(&mut chat, message));
+    history.pour_into(&mut chat, add);
     chat.original = Some(Original::File(input.path.to_owned()));
     Ok(chat)
 }
 
 /// None at the end, which may come inside a frame that is being written.
-fn next_frame(bytes: &mut dyn BufRead) -> Result<Option<Value>> {
+fn next_frame(bytes: &mut dyn BufRead) -> Result<Option<String>> {
     let mut header = [0; 12];
     if bytes.read_exact(&mut header).is_err() {
         return Ok(None);
@@ -96,39 +109,51 @@ fn next_frame(bytes: &mut dyn BufRead) -> Result<Option<Value>> {
     if (bytes.take(length).read_to_end(&mut packed)? as u64) < length {
         return Ok(None);
     }
-    json::parse(&unpack(&packed)?).map(Some).map_err(|error| Error::Damaged(error.to_string()))
+    unpack(&packed).map(Some)
 }
 
-fn apply(chat: &mut Conversation, messages: &mut IndexMap<String, Value>, event: &Value) {
-    let decoded = BASE64_STANDARD.decode(event["payload"].text()).unwrap_or_default();
-    let payload = json::parse(&String::from_utf8_lossy(&decoded)).unwrap_or_default();
-    let mut put = |message: &Value| {
-        messages.insert(
-            message["id"].name().unwrap_or(format!("#{}", messages.len())),
-            message.clone(),
-        );
-    };
-    match event["kind"].text() {
+fn decoded(payload: &str) -> Value {
+    let bytes = BASE64_STANDARD.decode(payload).unwrap_or_default();
+    json::parse(&String::from_utf8_lossy(&bytes)).unwrap_or_default()
+}
+
+fn apply(chat: &mut Conversation, history: &mut History, kind: &str, payload: &Value) {
+    match kind {
         "message/complete" | "message/upsert" if payload.is_null() => {
             chat.lose(Loss::UnreadableRecord, 1)
         }
-        "message/complete" | "message/upsert" => put(&payload["message"]),
+        "message/complete" | "message/upsert" => {
+            history.put(&payload["message"]);
+            chat.defer();
+        }
         "history/replace" if payload["messages"].is_array() => {
-            let keyed = |(at, message): (usize, &Value)| {
-                (message["id"].name().unwrap_or(format!("#{at}")), message.clone())
+            // A result stays as the user saw it: Reasonix later shortens it for its model.
+            let updated = |known: Value, new: &Value| match known["role"].text() {
+                "tool" => known,
+                _ => new.clone(),
             };
-            *messages = payload["messages"].items().iter().enumerate().map(keyed).collect();
+            history.replace(payload["messages"].items(), updated);
         }
         "message/retract" => {
             let ids =
                 payload["messageIds"].items().iter().chain([payload.any(&["messageId", "id"])]);
-            chat.lose(
-                Loss::OtherBranch,
-                ids.filter_map(|id| messages.shift_remove(id.text())).count(),
-            );
+            ids.for_each(|id| history.retract(id.text()));
         }
         "session/title" => chat.title = payload["title"].name(),
+        "tool/call" | "tool/result" => chat.leave_out(Loss::Repeat),
         _ => {}
+    }
+    chat.leave_out(Loss::Bookkeeping);
+}
+
+fn sort_of(message: &Value) -> Sort {
+    let text = words(message.any(&["raw_content", "content"]));
+    match message["role"].text() {
+        "user" if is_wrapped(&text, &["<compaction-summary>"]) => Sort::Summary,
+        "user" | "assistant" if message["origin"] != "host" => Sort::Said(text),
+        // With no id, only its text tells that a rewrite has it again.
+        "tool" if !message.has("id") => Sort::Said(text),
+        _ => Sort::Other,
     }
 }
 
@@ -136,7 +161,12 @@ fn add(chat: &mut Conversation, message: &Value) {
     chat.at(&message["createdAt"]);
     let text = message["content"].text();
     match message["role"].text() {
-        "system" => {}
+        "system" => chat.leave_out(Loss::Instructions),
+        "user" if matches!(sort_of(message), Sort::Summary) => {
+            let start = chat.entries.len();
+            chat.prompt(vec![text.into()]);
+            chat.correct(start, |chat, _| chat.summary(text, 0));
+        }
         "user" if message["origin"] == "host" => {
             let named =
                 text.lines().find_map(|line| line.trim().strip_prefix("Current workspace:"));

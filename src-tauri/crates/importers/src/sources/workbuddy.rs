@@ -3,11 +3,13 @@
 use serde_json::Value;
 
 use super::Source;
-use super::claude_code::{WRAPPERS, as_typed};
+use super::claude_code::message::{WRAPPERS, as_typed, typed_in};
 use crate::content::words;
+use crate::injected::is_wrapped;
 use crate::input::Input;
 use crate::json::Json;
 use crate::machine::matching;
+use crate::thread::{Line, Thread};
 use crate::{Conversation, Loss, Result};
 
 pub const SOURCE: Source = Source {
@@ -25,16 +27,23 @@ pub const SOURCE: Source = Source {
 };
 
 fn read(input: &Input) -> Result<Conversation> {
-    let mut titles = [None, None];
+    let (mut titles, mut thread) = ([None, None], Thread::default());
     let mut chat = input.chat(|chat, line| {
         chat.id = line["sessionId"].name().unwrap_or(std::mem::take(&mut chat.id));
         chat.folder = chat.folder.take().or(line["cwd"].name());
         match line["type"].text() {
             "custom-title" => titles[0] = line["customTitle"].name(),
             "ai-title" => titles[1] = line["aiTitle"].name(),
-            kind => add(chat.at(&line["timestamp"]), kind, &line),
+            kind => add(chat.at(&line["timestamp"]), kind, line),
         }
+        if line["type"].text().ends_with("-title") {
+            chat.leave_out(Loss::Bookkeeping);
+        }
+        thread.tree.add(&line["id"], &line["parentId"]);
+        thread.lines.push(Line::take_from(chat));
     })?;
+    thread.abandon_rewound();
+    thread.pour_into(&mut chat);
     chat.title = titles.into_iter().flatten().next();
     chat.is_subagent = input.near(1, "").ends_with("subagents");
     if chat.is_subagent {
@@ -49,7 +58,7 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
     };
     match (kind, line["role"].text()) {
         ("message", "user") => {
-            let parts = chat.parts(&line["content"]);
+            let (start, parts) = (chat.entries.len(), chat.parts(&line["content"]));
             match is_flagged(["skipRun", "isMeta"]) {
                 true => chat.context(parts),
                 false => chat.user_within(
@@ -57,6 +66,12 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
                     "user_query",
                     &WRAPPERS,
                 ),
+            }
+            let text = words(&line["content"]);
+            if is_wrapped(&text, &["<conversation_history_summary>", "<cb_summary>"]) {
+                chat.correct(start, |chat, _| chat.summary(text, 0));
+            } else {
+                chat.separate_injected(start, typed_in);
             }
         }
         ("message", "assistant") => {
@@ -67,7 +82,7 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
             let texts = [&line["rawContent"], &line["content"]].map(words);
             chat.reasoning(texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default());
         }
-        ("function_call", _) if is_flagged(["isPartialAborted", "discard"]) => {}
+        ("function_call", _) if is_flagged(["isPartialAborted", "discard"]) => chat.leave_out(Loss::Bookkeeping),
         ("function_call", _) => chat.call(line["callId"].text(), &line["name"], &line["arguments"]),
         ("function_call_result", _) => {
             chat.result(
@@ -76,7 +91,8 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
                 !matches!(line["status"].text(), "completed" | ""),
             );
         }
-        ("message" | "file-history-snapshot" | "summary" | "topic", _) => {}
+        ("message", "system" | "developer") => chat.leave_out(Loss::Instructions),
+        ("file-history-snapshot" | "summary" | "topic", _) => chat.leave_out(Loss::Bookkeeping),
         _ => chat.lose(Loss::UnknownRecord, 1),
     }
 }

@@ -18,7 +18,7 @@ use super::spool::{Piece, Spool};
 use crate::api::*;
 use crate::catalogue;
 use crate::change::Draft;
-use crate::chats::{self, Fingerprint, Ledger, Scribe, Tally};
+use crate::chats::{self, Blocks, Fingerprint, Ledger, Scribe, Tally};
 use crate::operations::rewrite::{self, Log, Stop};
 use crate::operations::{Provenance, new_id};
 
@@ -107,7 +107,16 @@ impl<'a> Intake<'a> {
         for id in self.awaited {
             draft.attempt(id, None, |_| Err(Error::NoSession { id: id.clone() }))?;
         }
-        let Tally { losses, masked, shadowed } = self.tally;
+        let Tally { account, losses, masked, shadowed, abandoned } = self.tally;
+        let left_out = account.left_out.into_iter();
+        let left_out: Vec<_> =
+            left_out.map(|(reason, count)| Omitted { reason: reason.into(), count }).collect();
+        if let records @ 1.. = account.carried + left_out.iter().map(|it| it.count).sum::<u32>() {
+            draft.note(Note::Accounted { records, carried: account.carried, left_out });
+        }
+        if abandoned > 0 {
+            draft.note(Note::Abandoned { count: abandoned });
+        }
         losses.into_iter().for_each(|(loss, count)| draft.note(Note::NotCarried { loss, count }));
         if let count @ 1.. = masked.values().sum() {
             draft.note(Note::Masked { count });
@@ -195,8 +204,8 @@ impl<'a> Intake<'a> {
         let label = |title: &Option<String>| title.clone().unwrap_or(source.label.to_owned());
         let written = self.spool.keep(|out| {
             let builder = Builder::new(out, encoding, &header)?;
-            let mut scribe =
-                Scribe::new(builder, (source, chat), self.redactor.as_ref(), &mut self.tally, now);
+            let blocks = Blocks::new(self.redactor.as_ref(), &mut self.tally);
+            let mut scribe = Scribe::new(builder, (source, chat), blocks, now);
             match &before {
                 Some(session) => rewrite::each_event(session, draft.job, |it| scribe.carry(it))?,
                 None if header.subagent => scribe.describe_as_subagent(&label(&title))?,
@@ -206,13 +215,13 @@ impl<'a> Intake<'a> {
                 scribe.list_subagent(&new.header.id, new.header.created_at, &label(&new.title));
             }
             scribe.write(start.unwrap_or_default())?;
-            let Scribe { mut builder, images, turns, .. } = scribe;
+            let Scribe { mut builder, blocks, turns, .. } = scribe;
             if let Some(title) = title.as_ref().filter(|_| before.is_none()) {
                 builder.append(title::given_by_user(title, builder.time()))?;
             }
             builder.append(print.provenance.record(builder.time()))?;
             builder.finish()?;
-            Ok::<_, Stop>((images, turns))
+            Ok::<_, Stop>((blocks.images, turns))
         });
         let cache = &draft.drydock.env.cache_dir;
         let (log, (images, turns)) =
@@ -223,7 +232,8 @@ impl<'a> Intake<'a> {
         let images = images.collect::<io::Result<_>>().map_err(|it| Error::io(cache, &it))?;
         let original = chat.original.as_ref().filter(|_| self.options.asked.keep_originals);
         let original = original.map(|original| self.keep(original, cache)).transpose()?;
-        for (loss, count) in chat.losses.iter().filter(|_| before.is_none()) {
+        self.tally.account.add(&chat.account);
+        for (loss, count) in &chat.losses {
             *self.tally.losses.entry((*loss).into()).or_default() += count;
         }
         family.push(Written {
@@ -270,7 +280,7 @@ impl<'a> Intake<'a> {
                 (name, self.spool.keep(|out| io::copy(&mut file, out).map(drop)))
             }
             Original::Records(records) => {
-                let write = |out: &mut dyn Write| Ok(serde_json::to_writer(out, records)?);
+                let write = |out: &mut dyn Write| out.write_all(records.as_bytes());
                 ("records.json".to_owned(), self.spool.keep(write))
             }
         };

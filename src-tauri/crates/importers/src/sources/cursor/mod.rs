@@ -3,7 +3,7 @@
 mod store;
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -52,10 +52,7 @@ fn is_store(input: &Input) -> bool {
 
 /// The table can hold gigabytes, so it is only ever asked for keys.
 fn read_database(input: &Input, database: &Database, emit: Sink) -> Result {
-    let value = |key: String| {
-        let row = database.rows("SELECT value FROM cursorDiskKV WHERE key = ?", [key])?.pop();
-        Ok(row.unwrap_or_default()["value"].parsed())
-    };
+    let value = |key| value_of(database, key);
     let read = |id: &str| -> Result<(Conversation, Value)> {
         let composer: Value = value(format!("composerData:{id}"))?;
         let listed = composer["fullConversationHeadersOnly"].items().iter();
@@ -68,8 +65,10 @@ fn read_database(input: &Input, database: &Database, emit: Sink) -> Result {
         let mut chat = Conversation::default();
         (chat.id, chat.title) = (id.to_owned(), composer["name"].name());
         chat.at(&composer["createdAt"]).model(&composer["modelConfig"]["modelName"]);
-        bubbles.iter().for_each(|bubble| add_bubble(chat.at(&bubble["createdAt"]), bubble));
-        chat.original = Some(Original::Records(json!({"name": chat.title, "bubbles": bubbles})));
+        let unlisted = unlisted_bubbles(database, id, &composer, &bubbles)?;
+        add_bubbles(&mut chat, &bubbles, &unlisted);
+        let records = json!({"name": chat.title, "bubbles": bubbles, "unlisted": unlisted});
+        chat.original = Some(Original::Records(records.to_string()));
         Ok((chat, composer))
     };
     let folders = LazyCell::new(|| workspace_folders(input));
@@ -88,6 +87,50 @@ fn read_database(input: &Input, database: &Database, emit: Sink) -> Result {
         emit(chat)?;
     }
     Ok(())
+}
+
+/// An edit takes bubbles off the chat's list, and leaves their rows. Oldest first.
+fn unlisted_bubbles(
+    database: &Database,
+    id: &str,
+    composer: &Value,
+    listed: &[Value],
+) -> Result<Vec<Value>> {
+    let headers = composer["fullConversationHeadersOnly"].items();
+    let listed: HashSet<_> = headers.iter().chain(listed).map(|it| it["bubbleId"].text()).collect();
+    let (start, mut bubbles) = (format!("bubbleId:{id}:"), Vec::new());
+    let keys = "SELECT key FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY rowid";
+    for row in database.rows(keys, [&start, &format!("bubbleId:{id};")])? {
+        if !listed.contains(row["key"].text().trim_start_matches(&start)) {
+            bubbles.push(value_of(database, row["key"].plain())?);
+        }
+    }
+    bubbles.retain(Value::is_object);
+    bubbles.sort_by_key(|bubble| bubble["createdAt"].time().unwrap_or(i64::MAX));
+    Ok(bubbles)
+}
+
+fn value_of(database: &Database, key: String) -> Result<Value> {
+    let row = database.rows("SELECT value FROM cursorDiskKV WHERE key = ?", [key])?.pop();
+    Ok(row.unwrap_or_default()["value"].parsed())
+}
+
+/// Each of the `unlisted` goes before the first prompt that is later, or else at the end.
+fn add_bubbles(chat: &mut Conversation, listed: &[Value], mut unlisted: &[Value]) {
+    let add = |chat: &mut Conversation, bubbles: &[Value]| {
+        for bubble in bubbles {
+            chat.record(bubble, |chat| add_bubble(chat.at(&bubble["createdAt"]), bubble));
+        }
+    };
+    for turn in listed.chunk_by(|_, next| next["type"] != 1) {
+        let start = turn[0]["createdAt"].time();
+        let is_earlier = |it: &Value| it["createdAt"].time().is_some_and(|it| Some(it) < start);
+        let earlier;
+        (earlier, unlisted) = unlisted.split_at(unlisted.partition_point(is_earlier));
+        chat.add_abandoned(|chat| add(chat, earlier));
+        add(chat, turn);
+    }
+    chat.add_abandoned(|chat| add(chat, unlisted));
 }
 
 fn add_bubble(chat: &mut Conversation, bubble: &Value) {
@@ -140,7 +183,8 @@ fn workspace_folders(input: &Input) -> HashMap<String, String> {
 fn read_transcript(input: &Input) -> Result<Conversation> {
     let mut chat = match input.head.is_empty() {
         true => read_text(input)?,
-        false => input.chat(|chat, mut line| {
+        false => input.chat(|chat, line| {
+            let mut line = line.clone();
             for block in line
                 .pointer_mut("/message/content")
                 .and_then(Value::as_array_mut)
@@ -156,6 +200,9 @@ fn read_transcript(input: &Input) -> Result<Conversation> {
                 }
             }
             add_line(chat, line["role"].text(), &line["message"]["content"]);
+            if line["type"] == "turn_ended" {
+                chat.leave_out(Loss::Bookkeeping);
+            }
         })?,
     };
     chat.id = input.stem();
@@ -183,6 +230,7 @@ fn add_line(chat: &mut Conversation, role: &str, content: &Value) {
 /// The oldest form: `user:` and `assistant:` on lines of their own. Tool calls stay in the text.
 fn read_text(input: &Input) -> Result<Conversation> {
     let (text, mut messages) = (input.text()?, Vec::<(_, Vec<_>)>::new());
+    crate::limits::check_records(text.lines().count())?;
     for line in text.lines() {
         match (line.trim_end().strip_suffix(':'), messages.last_mut()) {
             (Some(role @ ("user" | "assistant")), _) => messages.push((role, Vec::new())),
@@ -191,9 +239,10 @@ fn read_text(input: &Input) -> Result<Conversation> {
         }
     }
     let mut chat = Conversation::default();
-    messages
-        .iter()
-        .for_each(|(role, lines)| add_line(&mut chat, role, &lines.join("\n").trim().into()));
+    for (role, lines) in messages {
+        let content = lines.join("\n").trim().into();
+        chat.record(&content, |chat| add_line(chat, role, &content));
+    }
     chat.original = Some(Original::File(input.path.to_owned()));
     Ok(chat)
 }

@@ -3,7 +3,8 @@
 use prost::Message;
 use serde_json::{Value, json};
 
-use crate::input::{Database, MAX_RECORD_BYTES, too_large};
+use crate::input::Database;
+use crate::limits::{MAX_RECORD_BYTES, record_too_long};
 use crate::json::Json;
 use crate::{Conversation, Error, Loss, Original, Result, content};
 
@@ -34,7 +35,7 @@ pub fn read(database: &Database) -> Result<Conversation> {
     let mut allowance = MAX_RECORD_BYTES;
     let mut blob = |id: &str| {
         let blob = database.bytes("SELECT data FROM blobs WHERE id = ?", [id])?.unwrap_or_default();
-        allowance = allowance.checked_sub((id.len() + blob.len()) as u64).ok_or_else(too_large)?;
+        allowance = allowance.checked_sub((id.len() + blob.len()) as u64).ok_or_else(record_too_long)?;
         Ok::<_, Error>(blob)
     };
     let state = State::decode(&*blob(meta["latestRootBlobId"].text())?).map_err(damaged)?;
@@ -50,8 +51,8 @@ pub fn read(database: &Database) -> Result<Conversation> {
     chat.title = meta["name"].name().filter(|name| name != "New Agent");
     chat.folder = state.folders.last().and_then(|folder| json!(folder).folder());
     chat.at(&meta["createdAt"]).model(&meta["lastUsedModel"]);
-    messages.iter().for_each(|message| add_message(&mut chat, message));
-    chat.original = Some(Original::Records(json!({"meta": meta, "messages": messages})));
+    messages.iter().for_each(|message| chat.record(message, |chat| add_message(chat, message)));
+    chat.original = Some(Original::Records(json!({"meta": meta, "messages": messages}).to_string()));
     Ok(chat)
 }
 
@@ -59,7 +60,7 @@ fn add_message(chat: &mut Conversation, message: &Value) {
     let (content, extras) = (&message["content"], &message["providerOptions"]["cursor"]);
     match message["role"].text() {
         _ if extras["isSummary"] == true => chat.summary(content::words(content), 0),
-        "system" => {}
+        "system" => chat.leave_out(Loss::Instructions),
         "user" => {
             // What is typed is always inside `user_query`, so any other element is Cursor's.
             let parts = chat.parts(content);
@@ -87,7 +88,7 @@ fn damaged(error: impl ToString) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Body;
+    use crate::{Body, Replaced};
 
     fn read_store(blobs: &[(u8, Vec<u8>)]) -> Result<Conversation> {
         let file = tempfile::NamedTempFile::new()?;
@@ -137,7 +138,7 @@ mod tests {
                 Body::Prompt(vec!["Run it".into()]),
                 Body::Call { id: "c".into(), name: "Shell".into(), arguments: "{}".into() },
                 Body::Result { id: "c".into(), output: vec!["No.".into()], failed: true },
-                Body::Summary { text: "It failed.".into(), kept: 0 },
+                Body::Summary { text: "It failed.".into(), replaces: Replaced::AllButLast(0) },
                 Body::Reply("Sorry.".into()),
             ]
         );

@@ -1,11 +1,13 @@
 //! ChatGPT's export: a tree of messages for each conversation.
 
-use std::sync::LazyLock;
+mod marks;
 
-use regex::Regex;
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::Source;
+use crate::content::words;
 use crate::input::Input;
 use crate::json::Json;
 use crate::tree::Tree;
@@ -16,11 +18,13 @@ pub const SOURCE: Source = Source {
     label: "ChatGPT",
     files: |_| Vec::new(),
     claims: |input| input.has_record_with(&["mapping", "current_node"]),
-    read: |input, emit| input.chats(emit, |record| read(input, record)),
+    read: |input, emit| input.chats(emit, |chat, record| read(chat, input, record)),
 };
 
-fn read(input: &Input, record: &Value) -> Conversation {
-    let mut chat = Conversation::default();
+/// The key under which a widget's state has the report of a Deep Research task.
+const REPORT: &str = "report_message";
+
+fn read(chat: &mut Conversation, input: &Input, record: &Value) {
     (chat.id, chat.title) =
         (record.any(&["conversation_id", "id"]).plain(), record["title"].name());
     chat.at(&record["create_time"]);
@@ -29,23 +33,46 @@ fn read(input: &Input, record: &Value) -> Conversation {
     nodes.sort_by_key(|(_, node)| node["message"]["create_time"].time());
     let mut tree = Tree::default();
     nodes.iter().for_each(|(id, node)| tree.add(&id.as_str().into(), &node["parent"]));
-    let live = tree.branch(tree.find(&record["current_node"]).or(nodes.len().checked_sub(1)));
-    chat.lose(Loss::OtherBranch, nodes.len() - live.len());
-    for message in
-        live.into_iter().map(|at| &nodes[at].1["message"]).filter(|message| message.is_object())
-    {
-        if message["metadata"]["is_visually_hidden_from_conversation"] != true {
+    let mut reports = HashSet::new();
+    tree.read(chat, tree.find(&record["current_node"]).or(tree.last()), |chat, at| {
+        let message = &nodes[at].1["message"];
+        chat.record(message, |chat| {
             add(chat.at(&message["create_time"]), input, message);
-        }
+            // A widget's state is stored again each time that it changes.
+            for report in reports_in(&message["metadata"]) {
+                let text = words(&report["content"]["parts"]);
+                if reports.insert(text.clone()) {
+                    chat.reply(marks::spell_out(&text, &report["metadata"]));
+                } else {
+                    chat.leave_out(Loss::Repeat);
+                }
+            }
+        });
+    });
+}
+
+/// The state may be JSON in a string, and lies at no fixed depth.
+fn reports_in(state: &Value) -> Vec<Value> {
+    match state {
+        Value::String(text) if text.contains(REPORT) => reports_in(&state.parsed()),
+        Value::Object(fields) => match fields.get(REPORT) {
+            Some(report) if report.is_object() => vec![report.clone()],
+            _ => fields.values().flat_map(reports_in).collect(),
+        },
+        _ => state.items().iter().flat_map(reports_in).collect(),
     }
-    chat
 }
 
 fn add(chat: &mut Conversation, input: &Input, message: &Value) {
     let (content, author) = (&message["content"], &message["author"]);
     let kind = content["content_type"].text();
-    if ["user_editable_context", "model_editable_context", "reasoning_recap"].contains(&kind) {
-        return;
+    if kind == "reasoning_recap" {
+        return chat.leave_out(Loss::Notice);
+    }
+    if ["user_editable_context", "model_editable_context"].contains(&kind)
+        || message["metadata"]["is_visually_hidden_from_conversation"] == true
+    {
+        return chat.leave_out(Loss::Instructions);
     }
     let mut parts = parts_of(chat, input, content);
     let text = || parts.iter().filter_map(Part::text).collect::<Vec<_>>().join("\n");
@@ -67,14 +94,17 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
         }
         ("assistant", "all" | "") => {
             chat.model(&message["metadata"]["model_slug"]);
-            chat.reply(without_citations(&text()));
+            add_reply(chat, &text(), &message["metadata"]);
             parts.retain(|part| part.text().is_none());
             chat.context(parts);
         }
         ("assistant", _) => chat.call("", &message["recipient"], &text().into()),
         // Calls have no ids. A call's results are the messages after it.
         ("tool", _) => match chat.entries.last_mut().map(|last| &mut last.body) {
-            Some(Body::Result { output, .. }) => output.append(&mut parts),
+            Some(Body::Result { output, .. }) if !parts.is_empty() => {
+                output.append(&mut parts);
+                chat.carry();
+            }
             Some(Body::Call { .. }) => {
                 chat.push(Body::Result { id: String::new(), output: parts, failed: false })
             }
@@ -82,6 +112,12 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
         },
         _ => chat.context(parts),
     }
+}
+
+fn add_reply(chat: &mut Conversation, text: &str, metadata: &Value) {
+    let start = chat.entries.len();
+    chat.reply(marks::without_marks(text));
+    chat.correct(start, |chat, _| chat.reply(marks::spell_out(text, metadata)));
 }
 
 fn parts_of(chat: &mut Conversation, input: &Input, content: &Value) -> Vec<Part> {
@@ -103,13 +139,4 @@ fn parts_of(chat: &mut Conversation, input: &Input, content: &Value) -> Vec<Part
     }
     parts.retain(|part| part.text() != Some(""));
     parts
-}
-
-/// They are characters for private use, which only ChatGPT's page can show.
-fn without_citations(text: &str) -> String {
-    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("\u{E200}[^\u{E201}]*\u{E201}|[\u{E200}-\u{E204}]")
-            .expect("the pattern is valid")
-    });
-    MARKS.replace_all(text, "").into_owned()
 }

@@ -1,0 +1,111 @@
+//! The content of a chat as DSH's blocks, with its secrets masked and its images checked.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use dsh_log::rows::text_block;
+use importers::{Account, Body, Branch, Part};
+use redact::{Found, Redactor};
+use serde_json::{Value, json};
+
+use super::{Image, abandoned};
+use crate::api::Loss;
+
+/// The longest tool name that model APIs take.
+const MAX_NAME: usize = 64;
+
+/// What writing did to chats.
+#[derive(Default)]
+pub struct Tally {
+    pub account: Account,
+    pub losses: BTreeMap<Loss, u32>,
+    pub masked: Found,
+    /// How many were too long to be sent whole.
+    pub shadowed: u32,
+    /// How many abandoned branches were written.
+    pub abandoned: u32,
+}
+
+pub struct Blocks<'a> {
+    pub images: Vec<Image<'a>>,
+    pub tally: &'a mut Tally,
+    redactor: Option<&'a Redactor>,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(redactor: Option<&'a Redactor>, tally: &'a mut Tally) -> Self {
+        Self { images: Vec::new(), tally, redactor }
+    }
+
+    /// Never empty, since model APIs refuse a message that is.
+    pub fn of_parts(&mut self, parts: &'a [Part]) -> Vec<Value> {
+        let mut blocks = Vec::new();
+        for part in parts {
+            match part {
+                Part::Text(text) if text.is_empty() => {}
+                Part::Text(text) => blocks.push(self.of_text(text)),
+                Part::Image(bytes) => match Image::check(bytes) {
+                    Some(image) => blocks.push(self.images.push_mut(image).block.take()),
+                    None => {
+                        *self.tally.losses.entry(Loss::Attachment).or_default() += 1;
+                        blocks.push(text_block("[An image that could not be imported]"));
+                    }
+                },
+            }
+        }
+        if blocks.is_empty() { vec![text_block("(no output)")] } else { blocks }
+    }
+
+    pub fn of_text(&mut self, text: &str) -> Value {
+        text_block(&self.mask(text))
+    }
+
+    pub fn of_call(&mut self, id: &str, name: &str, arguments: &str) -> Value {
+        json!({"type": "tool-call", "id": id, "name": tool_name(name), "arguments": self.arguments(arguments)})
+    }
+
+    /// All as text and images, each entry under a line that says whose it is.
+    pub fn of_branch(&mut self, branch: &'a Branch, tool: &str) -> Vec<Value> {
+        self.tally.abandoned += 1;
+        let mut blocks = vec![text_block(&abandoned::label(tool))];
+        for entry in &branch.entries {
+            blocks.push(text_block(abandoned::heading(&entry.body)));
+            match &entry.body {
+                Body::Prompt(parts) | Body::Context(parts) | Body::Result { output: parts, .. } => {
+                    blocks.extend(self.of_parts(parts))
+                }
+                Body::Call { name, arguments, .. } => {
+                    let call = format!("{} {}", tool_name(name), self.arguments(arguments));
+                    blocks.push(text_block(&call));
+                }
+                Body::Model(text)
+                | Body::Reasoning(text)
+                | Body::Reply(text)
+                | Body::Summary { text, .. } => blocks.push(self.of_text(text)),
+            }
+        }
+        blocks
+    }
+
+    pub fn mask<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
+        self.redactor.map_or(text.into(), |it| it.mask_counting(text, &mut self.tally.masked))
+    }
+
+    /// Model APIs take only an object as a call's arguments.
+    fn arguments(&mut self, text: &str) -> String {
+        let mut object = match importers::parse_json(text) {
+            Ok(Value::Object(fields)) => fields.into(),
+            _ if text.trim().is_empty() => json!({}),
+            _ => json!({"input": text}),
+        };
+        if let Some(redactor) = self.redactor {
+            redactor.mask_json(&mut object, &mut self.tally.masked);
+        }
+        object.to_string()
+    }
+}
+
+fn tool_name(name: &str) -> String {
+    let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+    if name.is_empty() { "tool".into() } else { name.chars().take(MAX_NAME).map(allowed).collect() }
+}

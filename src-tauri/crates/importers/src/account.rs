@@ -1,0 +1,154 @@
+//! Accounts for every record of a source: it is carried over, or left out for a named reason.
+//!
+//! A record is a line of a log, a row of a database, or a message of a document. Each passes
+//! through [`Conversation::record`], so one that a source overlooks is counted all the same.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::Conversation;
+
+/// Why something of the source is not in the conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loss {
+    /// The source has only its name, or it cannot be used.
+    Attachment,
+    EncryptedReasoning,
+    UnknownRecord,
+    UnreadableRecord,
+    /// It says again what another record says.
+    Repeat,
+    /// What the tool told its own model. DSH has instructions of its own.
+    Instructions,
+    /// A status line, an error or a command of the tool's own.
+    Notice,
+    /// Settings, usage and the like.
+    Bookkeeping,
+    NoText,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Account {
+    pub carried: u32,
+    pub left_out: BTreeMap<Loss, u32>,
+    /// Whether a record that was not understood may have held something that was said.
+    pub(crate) has_unread_text: bool,
+}
+
+/// What became of one record.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Fate {
+    #[default]
+    Open,
+    LeftOut(Loss),
+    Carried,
+    /// It is counted later, or the records inside it are.
+    Deferred,
+}
+
+impl Account {
+    pub fn add(&mut self, other: &Self) {
+        self.carried += other.carried;
+        for (reason, count) in &other.left_out {
+            *self.left_out.entry(*reason).or_default() += count;
+        }
+    }
+
+    /// A record that was counted as carried over turns out to be left out.
+    pub(crate) fn recount(&mut self, reason: Loss) {
+        self.carried = self.carried.saturating_sub(1);
+        *self.left_out.entry(reason).or_default() += 1;
+    }
+}
+
+impl Conversation {
+    /// Has `read` take in `record`, and counts what became of it. If `read` adds nothing and names
+    /// no reason, a record with prose is reported as unknown.
+    pub(crate) fn record(&mut self, record: &Value, read: impl FnOnce(&mut Self)) {
+        self.fate = Fate::Open;
+        read(self);
+        if self.fate == Fate::Open && has_prose(record) {
+            self.lose(Loss::UnknownRecord, 1);
+        }
+        let reason = match std::mem::replace(&mut self.fate, Fate::Deferred) {
+            Fate::Deferred => return,
+            Fate::Carried => return self.account.carried += 1,
+            Fate::Open => Loss::NoText,
+            Fate::LeftOut(reason) => reason,
+        };
+        self.account.has_unread_text |=
+            reason == Loss::UnreadableRecord || reason == Loss::UnknownRecord && has_prose(record);
+        *self.account.left_out.entry(reason).or_default() += 1;
+    }
+
+    /// Counts a record that is not JSON.
+    pub(crate) fn unreadable_record(&mut self) {
+        self.record(&Value::Null, |chat| chat.lose(Loss::UnreadableRecord, 1));
+    }
+
+    /// Something of the record in hand is in the conversation. Adding an entry says so too.
+    pub(crate) fn carry(&mut self) {
+        self.fate = Fate::Carried;
+    }
+
+    /// The record in hand is kept aside, and passes through [`Self::record`] again later.
+    pub(crate) fn defer(&mut self) {
+        self.fate = Fate::Deferred;
+    }
+
+    /// Names the reason, should nothing of the record in hand be carried over.
+    pub(crate) fn leave_out(&mut self, reason: Loss) {
+        if self.fate == Fate::Open {
+            self.fate = Fate::LeftOut(reason);
+        }
+    }
+
+    /// Like [`Self::leave_out`], for what the user may miss even if the rest of its record arrives.
+    pub(crate) fn lose(&mut self, loss: Loss, count: usize) {
+        if count > 0 {
+            *self.losses.entry(loss).or_default() += count as u32;
+            self.leave_out(loss);
+        }
+    }
+
+    /// Leaves out a record of the type `kind`, for the reason that `known` gives for that type.
+    pub(crate) fn leave_out_kind(&mut self, kind: &str, known: &[(Loss, &[&str])]) {
+        match known.iter().find(|(_, kinds)| kinds.contains(&kind)) {
+            Some((reason, _)) => self.leave_out(*reason),
+            None => self.lose(Loss::UnknownRecord, 1),
+        }
+    }
+}
+
+/// Whether a string in it has several words, or is in a script that needs no spaces.
+fn has_prose(value: &Value) -> bool {
+    match value {
+        Value::String(text) => !text.is_ascii() || text.split_whitespace().nth(1).is_some(),
+        Value::Array(items) => items.iter().any(has_prose),
+        Value::Object(fields) => fields.values().any(has_prose),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_record_that_a_source_overlooks_is_reported_if_it_has_prose() {
+        let mut chat = Conversation::default();
+        chat.record(&json!({"messages": "is counted by its members"}), |chat| {
+            chat.record(&json!("Ahoy"), |chat| chat.reply("Ahoy"));
+            chat.record(&json!("Ahoy"), |chat| chat.leave_out(Loss::Repeat));
+            chat.record(&json!({"id": "a", "text": " "}), |chat| chat.reply(" "));
+            chat.record(&json!({"body": {"text": "两点涨潮"}}), |chat| chat.reply(""));
+        });
+        assert_eq!(chat.account.carried, 1);
+        let left_out = [(Loss::UnknownRecord, 1), (Loss::Repeat, 1), (Loss::NoText, 1)];
+        assert_eq!(chat.account.left_out, left_out.into());
+        assert_eq!(chat.losses, [(Loss::UnknownRecord, 1)].into());
+    }
+}

@@ -1,0 +1,47 @@
+//! Messages that the source proves were edited, retried or undone. They are kept beside the chat.
+
+use crate::{Body, Conversation, Entry};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Branch {
+    /// How many live entries come before it.
+    pub position: usize,
+    pub entries: Vec<Entry>,
+}
+
+impl Conversation {
+    /// What `add` adds becomes an abandoned branch.
+    pub(crate) fn add_abandoned(&mut self, add: impl FnOnce(&mut Self)) {
+        let (live, time) = (std::mem::take(&mut self.entries), self.time);
+        add(self);
+        let entries = std::mem::replace(&mut self.entries, live);
+        self.time = time;
+        self.keep_abandoned(entries);
+    }
+
+    pub(crate) fn keep_abandoned(&mut self, mut entries: Vec<Entry>) {
+        entries.retain(|entry| !matches!(entry.body, Body::Model(_)));
+        if !entries.is_empty() {
+            self.abandoned.push(Branch { position: self.entries.len(), entries });
+        }
+    }
+
+    /// Abandons the last `count` prompts, and all that followed them.
+    pub(crate) fn undo_turns(&mut self, count: usize) {
+        let prompts = self.entries.iter().enumerate().rev();
+        let prompts = prompts.filter(|(_, entry)| matches!(entry.body, Body::Prompt(_)));
+        let Some((mut first, prompt)) = prompts.take(count).last() else { return };
+        // What was injected into the prompt goes with it.
+        if prompt.digested_as.is_some()
+            && first > 0
+            && matches!(self.entries[first - 1].body, Body::Context(_))
+        {
+            first -= 1;
+        }
+        let undone = self.entries.split_off(first);
+        for later in self.abandoned.iter_mut().rev().take_while(|it| it.position > first) {
+            later.position = first;
+        }
+        self.keep_abandoned(undone);
+    }
+}

@@ -1,0 +1,77 @@
+//! How a chat is known again. Imported sessions record these digests, so what goes into one must
+//! not change.
+
+use sha2::{Digest, Sha256};
+
+use crate::{Body, Branch, Conversation, Entry};
+
+impl Conversation {
+    /// For each entry, a digest of all up to and including it. Times, titles and abandoned
+    /// branches do not count.
+    pub fn digests(&self) -> impl Iterator<Item = Sha256> {
+        self.entries.iter().scan(Sha256::new(), |hasher, entry| {
+            entry.hash(hasher);
+            Some(hasher.clone())
+        })
+    }
+
+    pub(crate) fn id_from_content(&self) -> String {
+        hex::encode(&self.digests().last().unwrap_or_default().finalize()[..12])
+    }
+
+    /// Takes out the entries from `start` on, and has `add` put better ones in their place.
+    /// Digests go on counting those that were taken out, so that a chat that was imported before
+    /// Drydock knew better is still known.
+    pub(crate) fn correct(&mut self, start: usize, add: impl FnOnce(&mut Self, &[Body])) {
+        let former: Box<[_]> = self.entries.drain(start..).map(|entry| entry.body).collect();
+        add(self, &former);
+        let added = &mut self.entries[start..];
+        if added.iter().map(|entry| &entry.body).eq(&former) {
+            return;
+        }
+        added.iter_mut().for_each(|entry| entry.digested_as = Some(Box::default()));
+        if let Some(last) = added.last_mut() {
+            last.digested_as = Some(former);
+        }
+    }
+}
+
+impl Branch {
+    /// Equal for branches that say the same.
+    pub fn id(&self) -> String {
+        let mut hasher = Sha256::new();
+        self.entries.iter().for_each(|entry| entry.hash(&mut hasher));
+        hex::encode(&hasher.finalize()[..8])
+    }
+}
+
+impl Entry {
+    /// Like [`Conversation::correct`], for one entry that keeps its place.
+    pub(crate) fn correct(&mut self, body: Body) {
+        let former = std::mem::replace(&mut self.body, body);
+        self.digested_as.get_or_insert_with(|| [former].into());
+    }
+
+    fn hash(&self, hasher: &mut Sha256) {
+        let bodies = self.digested_as.as_deref().unwrap_or(std::slice::from_ref(&self.body));
+        bodies.iter().for_each(|body| body.hash(hasher));
+    }
+}
+
+impl Body {
+    fn hash(&self, hasher: &mut Sha256) {
+        let (tag, texts): (_, &[&String]) = match self {
+            Self::Model(_) | Self::Context(_) | Self::Reasoning(_) => return,
+            Self::Prompt(_) => (b'p', &[]),
+            Self::Reply(text) => (b'a', &[text]),
+            Self::Call { name, arguments, .. } => (b'c', &[name, arguments]),
+            Self::Result { .. } => (b'r', &[]),
+            Self::Summary { text, .. } => (b's', &[text]),
+        };
+        hasher.update([tag]);
+        for text in texts.iter().map(|text| text.as_str()).chain(self.texts()) {
+            hasher.update((text.len() as u64).to_le_bytes());
+            hasher.update(text);
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Codex CLI: a rollout of JSON lines for each thread.
+
+mod prompt;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use self::prompt::TypedEvents;
+use super::Source;
+use crate::content::{element, is_failure, tells_of_failure, words};
+use crate::input::Input;
+use crate::json::Json;
+use crate::machine::matching;
+use crate::{Body, Conversation, Loss, Result};
+
+pub const SOURCE: Source = Source {
+    name: "codex",
+    label: "Codex",
+    files: |machine| rollouts(&machine.folder("CODEX_HOME", ".codex"), ""),
+    claims: |input| input.head.iter().any(is_own) || is_bare_header(input),
+    read: |input, emit| emit(read(input, u64::MAX, 0)?),
+};
+
+const LEFT_OUT: [(Loss, &[&str]); 2] = [
+    (Loss::Instructions, &["session_meta", "world_state"]),
+    (Loss::Bookkeeping, &["token_usage_record"]),
+];
+/// The events that say again what the items say.
+const REPEATING_EVENTS: [&str; 5] =
+    ["user_message", "agent_message", "agent_reasoning", "item_completed", "task_complete"];
+/// The length of the id that a rollout's name ends in.
+const ID_CHARS: usize = 36;
+/// How many rollouts deep a thread may point, through forks and subagents.
+const MAX_DEPTH: u32 = 8;
+
+fn rollouts(home: &std::path::Path, thread: &str) -> Vec<PathBuf> {
+    let name = format!("rollout-*{}.jsonl*", glob::Pattern::escape(thread));
+    matching(home, &[&format!("sessions/*/*/*/{name}"), &format!("archived_sessions/**/{name}")])
+}
+
+fn is_own(line: &Value) -> bool {
+    let kinds = ["session_meta", "response_item", "turn_context", "event_msg"];
+    kinds.contains(&line["type"].text()) && line.has("payload") || line["record_type"] == "state"
+}
+
+/// The first releases wrote a header and items with nothing around them.
+fn is_bare_header(input: &Input) -> bool {
+    let has_items = input.has_record_with(&["type", "role", "content"]);
+    let is_header = ["id", "timestamp", "instructions"].iter().all(|key| input.first().has(key));
+    is_header || has_items && input.stem().starts_with("rollout-")
+}
+
+/// Null for a rollout that has lost it, or never had one.
+fn header<'a>(input: &'a Input) -> &'a Value {
+    match input.head.iter().find(|line| line["type"] == "session_meta") {
+        Some(line) => &line["payload"],
+        None if !input.first().has("type") => input.first(),
+        None => &Value::Null,
+    }
+}
+
+/// Reads the lines before the ordinal `end`.
+fn read(input: &Input, end: u64, depth: u32) -> Result<Conversation> {
+    let meta = header(input);
+    let home = input
+        .path
+        .ancestors()
+        .find(|folder| folder.ends_with("sessions") || folder.ends_with("archived_sessions"));
+    let home = home.and_then(|folder| folder.parent());
+    let file_of = |thread: &Value| {
+        rollouts(home?, &thread.name()?)
+            .pop()
+            .filter(|file| depth < MAX_DEPTH && file != input.path)
+    };
+    let (base, mut spawned, mut position) = (&meta["history_base"], Vec::new(), 0);
+    let inherited = file_of(&base["thread_id"]).and_then(|file| {
+        read(&input.other(&file).ok()?, base["end_ordinal_exclusive"].as_u64()?, depth + 1).ok()
+    });
+    let is_base_lost = base.is_object() && inherited.is_none();
+    let inherited_entries = inherited.as_ref().map_or(0, |base| base.entries.len());
+    let (mut inherited, mut typed) = (inherited, TypedEvents::default());
+    let mut chat = input.chat(|chat, line| {
+        if let Some(base) = inherited.take() {
+            (chat.entries, chat.abandoned) = (base.entries, base.abandoned);
+            (chat.losses, chat.pieces) = (base.losses, base.pieces);
+            chat.account.add(&base.account);
+        }
+        position += 1;
+        if line["ordinal"].as_u64().unwrap_or(position - 1) >= end {
+            // It belongs to the rollout's own chat, and not to the one that starts from it.
+            return chat.defer();
+        }
+        typed.note(&line["payload"]);
+        spawned.extend(add(chat.at(&line["timestamp"]), line));
+    })?;
+    typed.separate_unlogged(&mut chat, inherited_entries);
+    if is_base_lost {
+        chat.unreadable_record();
+    }
+    chat.id = meta["id"].name().or_else(|| id_in_name(input)).unwrap_or_default();
+    chat.folder = meta["cwd"].name().or(chat.folder.take()).or_else(|| folder_in_context(&chat));
+    chat.is_subagent = meta["source"].has("subagent");
+    let title = home.filter(|_| !chat.id.is_empty()).and_then(|home| title(input, home, &chat.id));
+    chat.title = title.map(|title| prompt::typed_in(&title).trim().to_owned());
+    if end == u64::MAX {
+        let mut files: Vec<_> = spawned.iter().filter_map(file_of).collect();
+        files.sort();
+        files.dedup();
+        // A subagent that starts with a copy of its parent's turns names its siblings too.
+        chat.adopt(input, files, |child| {
+            let parent =
+                &header(child)["source"]["subagent"]["thread_spawn"]["parent_thread_id"];
+            if parent.is_null() || *parent == meta["id"] {
+                read(child, end, depth + 1)
+            } else {
+                Ok(Conversation::default())
+            }
+        });
+    }
+    Ok(chat)
+}
+
+fn id_in_name(input: &Input) -> Option<String> {
+    let name = input.stem();
+    let name = name.strip_prefix("rollout-")?;
+    Some(name.get(name.len().checked_sub(ID_CHARS)?..)?.to_owned())
+}
+
+fn folder_in_context(chat: &Conversation) -> Option<String> {
+    let contexts = chat.entries.iter().filter(|entry| matches!(entry.body, Body::Context(_)));
+    contexts.flat_map(|entry| entry.body.texts()).find_map(|text| {
+        let [_, inside, _] = element(text, "environment_context")?;
+        let named = || Some(inside.split_once("Current working directory:")?.1.lines().next()?);
+        let folder = element(inside, "cwd").map(|[_, folder, _]| folder).or_else(named)?;
+        Some(folder.trim().to_owned())
+    })
+}
+
+/// Returns the id of a subagent, if the line says that one was started.
+fn add(chat: &mut Conversation, line: &Value) -> Option<Value> {
+    let item = &line["payload"];
+    match line["type"].text() {
+        // The summary comes as a reply first.
+        "response_item" if line["metadata"]["compaction_output"] == true => chat.leave_out(Loss::Repeat),
+        "response_item" => return add_item(chat, item),
+        "turn_context" => {
+            chat.folder = chat.folder.take().or(item["cwd"].name());
+            chat.model(&item["model"]);
+            chat.leave_out(Loss::Bookkeeping);
+        }
+        // With no text it is encrypted, and the turns themselves have to stand in for it.
+        "compacted" if item["message"].text().is_empty() => chat.lose(Loss::EncryptedReasoning, 1),
+        "compacted" => {
+            let summary = item["message"].text();
+            let repeat = chat
+                .entries
+                .pop_if(|last| matches!(&last.body, Body::Reply(text) if summary.ends_with(text)));
+            if repeat.is_some() {
+                chat.account.recount(Loss::Repeat);
+            }
+            chat.summary(summary, 0);
+        }
+        "event_msg" if item["type"] == "thread_rolled_back" => {
+            chat.leave_out(Loss::Bookkeeping);
+            chat.undo_turns(item["num_turns"].as_u64()? as usize);
+        }
+        "event_msg" if REPEATING_EVENTS.contains(&item["type"].text()) => {
+            chat.leave_out(Loss::Repeat)
+        }
+        "event_msg" => chat.leave_out(Loss::Notice),
+        "" if line.has("record_type") || line.has("id") => chat.leave_out(Loss::Bookkeeping),
+        _ if item.is_null() => return add_item(chat, line),
+        kind => chat.leave_out_kind(kind, &LEFT_OUT),
+    }
+    None
+}
+
+fn add_item(chat: &mut Conversation, item: &Value) -> Option<Value> {
+    let call_id = item["call_id"].text();
+    match (item["type"].text(), item["role"].text()) {
+        ("message", "user") => prompt::add(chat, item),
+        ("message", "assistant") => chat.assistant(&item["content"]),
+        ("message", "developer" | "system") => chat.leave_out(Loss::Instructions),
+        ("ghost_snapshot", _) => chat.leave_out(Loss::Bookkeeping),
+        ("reasoning", _) => {
+            let text = [&item["summary"], &item["content"]].map(words).join("\n\n");
+            chat.lose(Loss::EncryptedReasoning, text.trim().is_empty().into());
+            chat.reasoning(text.trim());
+        }
+        ("function_call" | "custom_tool_call", _) => {
+            chat.call(call_id, &item["name"], item.any(&["arguments", "input"]));
+        }
+        ("local_shell_call", _) => chat.call(call_id, &json!("shell"), &item["action"]),
+        ("web_search_call", _) => chat.call(call_id, &json!("web_search"), &item["action"]),
+        ("function_call_output" | "custom_tool_call_output", _) => {
+            let (output, inner) = (&item["output"], item["output"].parsed());
+            let failed =
+                tells_of_failure(output.text()) || is_failure(&inner["metadata"]["exit_code"]);
+            chat.result(call_id, output, failed);
+            return inner.get("agent_id").cloned();
+        }
+        _ => chat.lose(Loss::UnknownRecord, 1),
+    }
+    None
+}
+
+fn title(input: &Input, home: &std::path::Path, thread: &str) -> Option<String> {
+    let in_database = |file: &PathBuf| {
+        let database = input.other(file).ok()?.database?;
+        let row = database.rows("SELECT * FROM threads WHERE id = ?", [thread]).ok()?.pop()?;
+        row["name"].name().or(row["title"].name())
+    };
+    matching(home, &["state_*.sqlite"]).iter().rev().find_map(in_database).or_else(|| {
+        let index = crate::input::text_of(&home.join("session_index.jsonl")).ok()?;
+        let line = index.lines().rfind(|line| line.contains(thread))?;
+        crate::json::parse(line).ok()?["thread_name"].name()
+    })
+}
