@@ -38,7 +38,12 @@ impl Conversation {
         {
             first -= 1;
         }
-        let undone = self.entries.split_off(first);
+        self.abandon_from(first);
+    }
+
+    /// Abandons the entry `first`, and all after it.
+    pub(crate) fn abandon_from(&mut self, first: usize) {
+        let undone = self.entries.split_off(first.min(self.entries.len()));
         for later in self.abandoned.iter_mut().rev().take_while(|it| it.position > first) {
             later.position = first;
         }

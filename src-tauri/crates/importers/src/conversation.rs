@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use sha2::Sha256;
 
 use crate::account::Fate;
 use crate::json::Json;
@@ -30,6 +31,8 @@ pub struct Conversation {
     pub is_continuation: bool,
     /// The id of its first message, which such a copy keeps.
     pub first_message: Option<String>,
+    /// The digests of what earlier files of this chat hold. It has all of that, live or abandoned.
+    pub former_states: Vec<Sha256>,
     /// What the source had, and this has not: whole records, and parts of those that it has.
     pub losses: BTreeMap<Loss, u32>,
     pub account: Account,

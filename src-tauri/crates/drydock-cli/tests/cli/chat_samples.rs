@@ -7,6 +7,7 @@ use std::process::Command;
 use drydock_testkit::{Scratch, chat_samples, files_under, needs_dsh};
 use serde_json::Value;
 
+use crate::chat_prose::lost_from;
 use crate::{Drydock, PROGRAM, items, string, text};
 
 /// Each sample's file, in a copy of its folder, with what is expected of it.
@@ -37,53 +38,129 @@ pub fn said_in(scratch: &Scratch, id: &str) -> Vec<(bool, String)> {
     said.collect()
 }
 
-#[test]
-fn every_sample_gives_its_expected_result_and_dsh_continues_it() {
-    let scratch = Scratch::empty();
-    let (project, samples) = (scratch.folder("project"), samples(&scratch));
-    let sources_before = files_under(&scratch.folder("samples-0"));
-    let (mut faults, mut last_words, mut sources) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for (file, expected) in &samples {
-        let mut fault = |what: String| faults.push(format!("{}: {what}", file.display()));
-        let done =
-            scratch.ok(&["import", text(file), "--workspace", text(&project), "--duplicates=copy"]);
-        let (mut words, mut typed, mut count) = (String::new(), String::new(), 0);
-        for session in items(&done["imported"]) {
-            let (id, said) = (string(&session["id"]), said_in(&scratch, string(&session["id"])));
-            sources.insert(string(&session["sourceId"]).split(':').next().unwrap().to_owned());
-            typed
-                .extend(said.iter().filter(|(is_user, _)| *is_user).map(|(_, text)| text.as_str()));
-            if session["parent"].is_null() {
-                count += 1;
-                words.extend(said.iter().map(|(_, text)| text.as_str()));
-                last_words.push((id.to_owned(), said.last().unwrap().1.clone()));
+/// What the sessions of one sample show.
+#[derive(Default)]
+struct Shown {
+    /// The main sessions, each with the last thing said in it.
+    last_words: Vec<(String, String)>,
+    /// The prompts and replies of those.
+    words: String,
+    typed: String,
+    folded: String,
+    /// Every title, and every message of every role.
+    all: String,
+}
+
+impl Shown {
+    fn of(scratch: &Scratch, sessions: &[Value]) -> Self {
+        let mut shown = Self::default();
+        for session in sessions {
+            let (id, mut last) = (string(&session["id"]), String::new());
+            shown.all.extend(session["title"].as_str());
+            for message in items(&scratch.ok(&["show", id])["messages"]) {
+                let (role, text) = (string(&message["role"]), string(&message["text"]));
+                shown.all.push_str(text);
+                if role == "user" {
+                    shown.typed.push_str(text);
+                }
+                if role == "context" && text.starts_with("[Edited, retried or undone in ") {
+                    shown.folded.push_str(text);
+                }
+                if session["parent"].is_null() && ["user", "assistant"].contains(&role) {
+                    shown.words.push_str(text);
+                    last = text.to_owned();
+                }
             }
+            shown.last_words.extend(session["parent"].is_null().then(|| (id.to_owned(), last)));
         }
-        if expected["conversations"] != count {
-            fault(format!("{count} conversations"));
+        shown
+    }
+
+    fn faults(&self, expected: &Value) -> Vec<String> {
+        let mut faults = Vec::new();
+        if expected["conversations"] != self.last_words.len() {
+            faults.push(format!("{} conversations", self.last_words.len()));
         }
-        let mut rest = words.as_str();
-        for kept in items(&expected["must_keep"]).iter().map(string) {
+        let mut rest = self.words.as_str();
+        for kept in strings(expected, "must_keep") {
             match rest.split_once(kept) {
                 Some((_, after)) => rest = after,
-                None => fault(format!("lacks {kept:?}")),
+                None => faults.push(format!("lacks {kept:?}")),
             }
         }
-        for foreign in items(&expected["must_not_be_user_text"]).iter().map(string) {
-            if typed.contains(foreign) {
-                fault(format!("shows {foreign:?} as typed"));
-            }
+        let typed = strings(expected, "must_not_be_user_text").filter(|it| self.typed.contains(it));
+        faults.extend(typed.map(|foreign| format!("shows {foreign:?} as typed")));
+        let is_folded = |text: &&str| self.folded.contains(text) && !self.words.contains(text);
+        let unfolded = strings(expected, "must_be_folded").filter(|it| !is_folded(it));
+        faults.extend(unfolded.map(|abandoned| format!("does not fold {abandoned:?}")));
+        faults
+    }
+}
+
+/// The list that a sample's `expected.json` may have at `key`.
+fn strings<'a>(expected: &'a Value, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    expected[key].as_array().into_iter().flatten().map(string)
+}
+
+/// Imports one sample. Returns its source, what it shows, and what is wrong with it.
+fn import(scratch: &Scratch, file: &Path, expected: &Value) -> (String, Shown, Vec<String>) {
+    let project = scratch.folder("project");
+    let arguments = ["--workspace", text(&project), "--duplicates=copy", "--no-redact"];
+    let done = scratch.ok(&[&["import", text(file)], &arguments[..]].concat());
+    let (first, shown) = (&done["imported"][0], Shown::of(scratch, items(&done["imported"])));
+    let source = string(&first["sourceId"]).split(':').next().unwrap();
+    let mut faults = shown.faults(expected);
+    if expected.get("title").is_some_and(|title| *title != first["title"]) {
+        faults.push(format!("has the title {}", first["title"]));
+    }
+
+    let account = items(&done["notes"]).iter().find(|it| it["code"] == "accounted").unwrap();
+    let reasons: Vec<_> = items(&account["leftOut"]).iter().map(|it| string(&it["reason"])).collect();
+    let not_understood = reasons.iter().filter(|reason| reason.ends_with("-record"));
+    faults.extend(not_understood.map(|reason| format!("has an {reason}")));
+    let lost = lost_from(file, source, &shown.all, &reasons);
+    faults.extend(lost.iter().map(|prose| format!("loses {prose}")));
+    (source.to_owned(), shown, faults)
+}
+
+#[test]
+fn every_sample_arrives_whole_and_dsh_sends_its_model_just_what_is_live() {
+    let scratch = Scratch::empty();
+    let samples = samples(&scratch);
+    let sources_before = files_under(&scratch.folder("samples-0"));
+    let (mut faults, mut imported, mut sources) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for (file, expected) in &samples {
+        let (source, shown, found) = import(&scratch, file, expected);
+        faults.extend(found.iter().map(|fault| format!("{}: {fault}", file.display())));
+        sources.insert(source);
+        imported.push((file, expected, shown.last_words));
+    }
+    let found = scratch.ok(&["discover", text(&scratch.folder("samples-0"))]);
+    assert_eq!(found["skipped"], serde_json::json!([]));
+    for (file, expected) in samples.iter().filter(|(_, it)| it.get("folder").is_some()) {
+        let ending = file.strip_prefix(scratch.folder("samples-0")).unwrap_or(file);
+        let is_its = |chat: &&Value| string(&chat["path"]).replace('\\', "/").contains(&text(ending).replace('\\', "/"));
+        let folder = items(&found["found"]).iter().find(is_its).map(|chat| &chat["folder"]);
+        if folder != Some(&expected["folder"]) {
+            faults.push(format!("{}: has the folder {folder:?}", file.display()));
         }
     }
-    assert_eq!(faults, [""; 0]);
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(sources.len() >= 18, "{sources:?}");
     assert!(files_under(&scratch.folder("samples-0")) == sources_before, "a source was written to");
 
     needs_dsh!();
     let verdict = scratch.check().accepted();
-    for (id, words) in last_words {
-        assert!(verdict.sent_to_model(&id).contains(&words), "{id} was not sent {words:?}");
+    for (file, expected, last_words) in imported {
+        let sent: String = last_words.iter().map(|(id, _)| verdict.sent_to_model(id)).collect();
+        let live = last_words.iter().map(|(_, words)| &**words).chain(strings(expected, "must_be_sent"));
+        let unsent = live.filter(|words| !sent.contains(words));
+        faults.extend(unsent.map(|words| format!("{}: does not send {words:?}", file.display())));
+        let gone = strings(expected, "must_not_be_sent").chain(strings(expected, "must_be_folded"));
+        let gone = gone.filter(|words| sent.contains(words));
+        faults.extend(gone.map(|words| format!("{}: sends {words:?}", file.display())));
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert_eq!(scratch.ok(&["doctor"])["findings"], serde_json::json!([]));
 }
 

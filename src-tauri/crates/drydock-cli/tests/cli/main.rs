@@ -7,6 +7,8 @@ mod backups;
 mod bad_input;
 mod beside_dsh;
 mod browsing;
+mod chat_limits;
+mod chat_prose;
 mod chat_samples;
 mod chats;
 mod compacting;

@@ -27,7 +27,11 @@ pub fn redundant(sightings: &[(PathBuf, Arc<Sighting>)]) -> HashSet<Provenance> 
     for copies in by_id.values() {
         for (age, copy) in copies {
             let is_better = |(other_age, other): &(_, &Fingerprint)| {
-                !extends(copy, other) && (extends(other, copy) || other_age < age)
+                if other.former_states.contains(&copy.provenance.content) {
+                    return other.provenance != copy.provenance;
+                }
+                let is_rewound = copy.former_states.contains(&other.provenance.content);
+                !is_rewound && !extends(copy, other) && (extends(other, copy) || other_age < age)
             };
             if copies.iter().any(is_better)
                 || copy.is_subagent && adopted.contains(&copy.provenance.content)

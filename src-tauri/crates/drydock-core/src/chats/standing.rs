@@ -18,6 +18,8 @@ pub struct Fingerprint {
     /// It goes on with another chat of its tool, under a new id.
     pub is_continuation: bool,
     pub first_message: Option<String>,
+    /// The digests of earlier files of it, from before a rewind.
+    pub former_states: Vec<Digest>,
     started_at: Option<u64>,
     /// The ids of its abandoned branches.
     branches: HashSet<String>,
@@ -48,6 +50,7 @@ impl Fingerprint {
             earlier,
             is_continuation: chat.is_continuation,
             first_message: chat.first_message.clone(),
+            former_states: chat.former_states.iter().cloned().map(Digest::from).collect(),
             started_at: chat.started_at.and_then(|time| time.try_into().ok()),
             branches: chat.abandoned.iter().map(Branch::id).collect(),
             spoken: chat.entries.iter().rposition(says_something).map_or(0, |last| last + 1),

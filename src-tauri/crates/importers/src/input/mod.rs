@@ -185,8 +185,13 @@ impl Input<'_> {
     }
 
     /// For a file of one chat: hands each record to `add`, with that chat, and accounts for it.
-    pub fn chat(&self, mut add: impl FnMut(&mut Conversation, &Value)) -> Result<Conversation> {
-        let mut chat = Conversation::default();
+    pub fn chat(&self, add: impl FnMut(&mut Conversation, &Value)) -> Result<Conversation> {
+        let mut chat = Conversation { original: self.original(), ..Conversation::default() };
+        self.add_to(&mut chat, add).map(|()| chat)
+    }
+
+    /// Like [`Self::chat`], for a file that has only a part of `chat`.
+    pub fn add_to(&self, chat: &mut Conversation, mut add: impl FnMut(&mut Conversation, &Value)) -> Result {
         self.records(&mut |record| {
             match record {
                 Record::Value { value, .. } => chat.record(&value, |chat| add(chat, &value)),
@@ -194,9 +199,11 @@ impl Input<'_> {
                 Record::EndOfList => {}
             }
             limits::check_pieces(chat.pieces)
-        })?;
-        chat.original = self.member.is_none().then(|| Original::File(self.path.to_owned()));
-        Ok(chat)
+        })
+    }
+
+    pub fn original(&self) -> Option<Original> {
+        self.member.is_none().then(|| Original::File(self.path.to_owned()))
     }
 
     /// For a file with a chat in each record.

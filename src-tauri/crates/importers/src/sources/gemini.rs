@@ -43,6 +43,8 @@ const MORE_WRAPPERS: [&str; 6] = [
 ];
 /// Gemini CLI puts this in the model's mouth after the summary of a compression.
 const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
+/// And this after a call that the user stopped.
+const AFTER_INTERRUPTION: &str = "[The previous response was interrupted before it completed.]";
 
 struct Session {
     header: serde_json::Map<String, Value>,
@@ -70,6 +72,11 @@ fn read(input: &Input) -> Result<Conversation> {
         match (message["type"].text(), sort_of(message)) {
             ("info" | "warning" | "error", _) | (_, Sort::AfterSummary) => {
                 chat.leave_out(Loss::Notice)
+            }
+            ("gemini", Sort::Said(text)) if text == AFTER_INTERRUPTION => {
+                let start = chat.entries.len();
+                chat.reply(text);
+                chat.correct(start, |chat, _| chat.context(vec![AFTER_INTERRUPTION.into()]));
             }
             ("user", _) => add_prompt(chat, message, &mut known),
             ("gemini", _) => add_reply(chat, message, &mut known),

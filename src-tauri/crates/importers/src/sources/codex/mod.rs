@@ -1,5 +1,6 @@
-//! Codex CLI: a rollout of JSON lines for each thread.
+//! Codex CLI: rollouts of JSON lines, one or more for each thread.
 
+mod files;
 mod prompt;
 
 use std::path::PathBuf;
@@ -17,9 +18,9 @@ use crate::{Body, Conversation, Loss, Result};
 pub const SOURCE: Source = Source {
     name: "codex",
     label: "Codex",
-    files: |machine| rollouts(&machine.folder("CODEX_HOME", ".codex"), ""),
+    files: |machine| files::rollouts(&machine.folder("CODEX_HOME", ".codex"), ""),
     claims: |input| input.head.iter().any(is_own) || is_bare_header(input),
-    read: |input, emit| emit(read(input, u64::MAX, 0)?),
+    read: |input, emit| emit(read(input, 0)?),
 };
 
 const LEFT_OUT: [(Loss, &[&str]); 2] = [
@@ -29,15 +30,8 @@ const LEFT_OUT: [(Loss, &[&str]); 2] = [
 /// The events that say again what the items say.
 const REPEATING_EVENTS: [&str; 5] =
     ["user_message", "agent_message", "agent_reasoning", "item_completed", "task_complete"];
-/// The length of the id that a rollout's name ends in.
-const ID_CHARS: usize = 36;
-/// How many rollouts deep a thread may point, through forks and subagents.
+/// How many threads deep a thread may point, through forks and subagents.
 const MAX_DEPTH: u32 = 8;
-
-fn rollouts(home: &std::path::Path, thread: &str) -> Vec<PathBuf> {
-    let name = format!("rollout-*{}.jsonl*", glob::Pattern::escape(thread));
-    matching(home, &[&format!("sessions/*/*/*/{name}"), &format!("archived_sessions/**/{name}")])
-}
 
 fn is_own(line: &Value) -> bool {
     let kinds = ["session_meta", "response_item", "turn_context", "event_msg"];
@@ -60,71 +54,95 @@ fn header<'a>(input: &'a Input) -> &'a Value {
     }
 }
 
-/// Reads the lines before the ordinal `end`.
-fn read(input: &Input, end: u64, depth: u32) -> Result<Conversation> {
-    let meta = header(input);
-    let home = input
-        .path
-        .ancestors()
-        .find(|folder| folder.ends_with("sessions") || folder.ends_with("archived_sessions"));
-    let home = home.and_then(|folder| folder.parent());
-    let file_of = |thread: &Value| {
-        rollouts(home?, &thread.name()?)
-            .pop()
-            .filter(|file| depth < MAX_DEPTH && file != input.path)
-    };
-    let (base, mut spawned, mut position) = (&meta["history_base"], Vec::new(), 0);
-    let inherited = file_of(&base["thread_id"]).and_then(|file| {
-        read(&input.other(&file).ok()?, base["end_ordinal_exclusive"].as_u64()?, depth + 1).ok()
-    });
-    let is_base_lost = base.is_object() && inherited.is_none();
-    let inherited_entries = inherited.as_ref().map_or(0, |base| base.entries.len());
-    let (mut inherited, mut typed) = (inherited, TypedEvents::default());
-    let mut chat = input.chat(|chat, line| {
-        if let Some(base) = inherited.take() {
-            (chat.entries, chat.abandoned) = (base.entries, base.abandoned);
-            (chat.losses, chat.pieces) = (base.losses, base.pieces);
-            chat.account.add(&base.account);
+/// Follows a thread through its rollouts.
+#[derive(Default)]
+struct Replay {
+    /// For each live line, its ordinal and how many entries come before it.
+    starts: Vec<(u64, usize)>,
+    /// The ids of the subagents that it started.
+    spawned: Vec<Value>,
+}
+
+impl Replay {
+    /// Adds the thread as it stood before the ordinal `end` of `rollout`.
+    fn add_thread(&mut self, chat: &mut Conversation, rollout: &Input, end: u64, depth: u32) -> Result {
+        for file in files::earlier(rollout.path) {
+            let added = rollout.other(&file).and_then(|it| self.add(chat, &it, u64::MAX, depth));
+            added.unwrap_or_else(|_| chat.unreadable_record());
         }
-        position += 1;
-        if line["ordinal"].as_u64().unwrap_or(position - 1) >= end {
-            // It belongs to the rollout's own chat, and not to the one that starts from it.
-            return chat.defer();
-        }
-        typed.note(&line["payload"]);
-        spawned.extend(add(chat.at(&line["timestamp"]), line));
-    })?;
-    typed.separate_unlogged(&mut chat, inherited_entries);
-    if is_base_lost {
-        chat.unreadable_record();
+        self.add(chat, rollout, end, depth)
     }
-    chat.id = meta["id"].name().or_else(|| id_in_name(input)).unwrap_or_default();
+
+    /// Adds the lines of `rollout` before the ordinal `end`, after what they go on from.
+    fn add(&mut self, chat: &mut Conversation, rollout: &Input, end: u64, depth: u32) -> Result {
+        let base = &header(rollout)["history_base"];
+        match base["end_ordinal_exclusive"].as_u64() {
+            Some(cut) if !self.starts.is_empty() => self.rewind(chat, cut),
+            Some(cut) => {
+                let file = files::named(rollout.path, base["thread_id"].text());
+                let added = file.filter(|_| depth < MAX_DEPTH).and_then(|file| {
+                    self.add_thread(chat, &rollout.other(&file).ok()?, cut, depth + 1).ok()
+                });
+                added.unwrap_or_else(|| chat.unreadable_record());
+                // Its subagents and its states are those of the thread that it was forked from.
+                self.spawned.clear();
+                chat.former_states.clear();
+                chat.started_at = None;
+            }
+            None => {}
+        }
+        let (start, mut typed, mut position) = (chat.entries.len(), TypedEvents::default(), 0);
+        rollout.add_to(chat, |chat, line| {
+            let ordinal = line["ordinal"].as_u64().unwrap_or(position);
+            position += 1;
+            if ordinal >= end {
+                // It belongs to the rollout's own chat, and not to the fork that starts from it.
+                return chat.defer();
+            }
+            self.starts.push((ordinal, chat.entries.len()));
+            typed.note(&line["payload"]);
+            self.spawned.extend(add(chat.at(&line["timestamp"]), line));
+        })?;
+        typed.separate_unlogged(chat, start);
+        Ok(())
+    }
+
+    fn rewind(&mut self, chat: &mut Conversation, cut: u64) {
+        chat.former_states.extend(chat.digests().last());
+        let kept = self.starts.partition_point(|(ordinal, _)| *ordinal < cut);
+        if let Some((_, first)) = self.starts.drain(kept..).next() {
+            chat.abandon_from(first);
+        }
+    }
+}
+
+fn read(input: &Input, depth: u32) -> Result<Conversation> {
+    let (meta, mut chat, mut replay) = (header(input), Conversation::default(), Replay::default());
+    replay.add_thread(&mut chat, input, u64::MAX, depth)?;
+    chat.original = input.original();
+    let named = || Some(files::ids_in_name(input.path)?.0);
+    chat.id = meta["id"].name().or_else(named).unwrap_or_default();
     chat.folder = meta["cwd"].name().or(chat.folder.take()).or_else(|| folder_in_context(&chat));
     chat.is_subagent = meta["source"].has("subagent");
-    let title = home.filter(|_| !chat.id.is_empty()).and_then(|home| title(input, home, &chat.id));
+    let home = files::home_of(input.path).filter(|_| !chat.id.is_empty());
+    let title = home.and_then(|home| title(input, home, &chat.id));
     chat.title = title.map(|title| prompt::typed_in(&title).trim().to_owned());
-    if end == u64::MAX {
-        let mut files: Vec<_> = spawned.iter().filter_map(file_of).collect();
+    if depth < MAX_DEPTH {
+        let spawned = replay.spawned.iter().filter_map(|id| files::named(input.path, id.text()));
+        let mut files: Vec<_> = spawned.collect();
         files.sort();
         files.dedup();
         // A subagent that starts with a copy of its parent's turns names its siblings too.
         chat.adopt(input, files, |child| {
-            let parent =
-                &header(child)["source"]["subagent"]["thread_spawn"]["parent_thread_id"];
+            let parent = &header(child)["source"]["subagent"]["thread_spawn"]["parent_thread_id"];
             if parent.is_null() || *parent == meta["id"] {
-                read(child, end, depth + 1)
+                read(child, depth + 1)
             } else {
                 Ok(Conversation::default())
             }
         });
     }
     Ok(chat)
-}
-
-fn id_in_name(input: &Input) -> Option<String> {
-    let name = input.stem();
-    let name = name.strip_prefix("rollout-")?;
-    Some(name.get(name.len().checked_sub(ID_CHARS)?..)?.to_owned())
 }
 
 fn folder_in_context(chat: &Conversation) -> Option<String> {
