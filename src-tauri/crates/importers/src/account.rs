@@ -15,6 +15,8 @@ pub enum Loss {
     /// The source has only its name, or it cannot be used.
     Attachment,
     EncryptedReasoning,
+    /// The pages that a search found. Those that a reply cites are links in it.
+    SearchResults,
     UnknownRecord,
     UnreadableRecord,
     /// It says again what another record says.

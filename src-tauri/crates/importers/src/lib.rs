@@ -28,8 +28,8 @@ use std::path::{Path, PathBuf};
 pub use self::account::{Account, Loss};
 pub use self::branch::Branch;
 pub use self::conversation::{Body, Conversation, Entry, Original, Part, Replaced};
-pub use self::json::parse as parse_json;
 use self::input::Input;
+pub use self::json::parse as parse_json;
 pub use self::machine::{Machine, Os};
 pub use self::sources::{SOURCES, Source};
 

@@ -3,4 +3,4 @@
 /**
  * What a chat had and its session has not.
  */
-export type Loss = "attachment" | "encrypted-reasoning" | "tool-result" | "other-branch" | "unknown-record" | "unreadable-record";
+export type Loss = "attachment" | "encrypted-reasoning" | "search-results" | "unknown-record" | "unreadable-record" | "repeat" | "instructions" | "notice" | "bookkeeping" | "no-text";

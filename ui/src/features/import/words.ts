@@ -65,6 +65,7 @@ const en = {
     loss: {
       attachment: "attachments that the source only names, or that DSH cannot use",
       "encrypted-reasoning": "passages of encrypted reasoning",
+      "search-results": "lists of search results",
       "unknown-record": "records of unknown kinds",
       "unreadable-record": "records that cannot be read",
       repeat: "repeats of other records",
@@ -137,6 +138,7 @@ const zh: Translation<typeof en> = {
     loss: {
       attachment: "来源中只有名称或 DSH 无法使用的附件",
       "encrypted-reasoning": "加密的思考内容",
+      "search-results": "搜索结果列表",
       "unknown-record": "类型未知的记录",
       "unreadable-record": "无法读取的记录",
       repeat: "与其他记录重复的内容",

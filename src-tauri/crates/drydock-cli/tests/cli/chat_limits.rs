@@ -43,7 +43,10 @@ fn a_small_file_that_unpacks_to_too_many_values_or_bytes_is_refused() {
         ("chat.jsonl.zst", "times its size"),
     ] {
         let error = import_within(200, &scratch, &file(name))["error"].take();
-        assert!(error["code"] == "too-large" && string(&error["message"]).contains(cause), "{error}");
+        assert!(
+            error["code"] == "too-large" && string(&error["message"]).contains(cause),
+            "{error}"
+        );
     }
     assert!(files_under(&scratch.home()).is_empty());
 }

@@ -23,7 +23,8 @@ pub fn lost_from(sample: &Path, source: &str, shown: &str, reported: &[&str]) ->
     let rules = std::fs::read(chat_samples().join("left-out.json")).unwrap();
     let rules: Value = serde_json::from_slice(&rules).unwrap();
     let is_excused = |passage: &Passage| {
-        let has = |places: &Value| items(places).iter().any(|it| passage.place.contains(string(it)));
+        let found = format!("{}: {}", passage.place, passage.text.lines().next().unwrap());
+        let has = |places: &Value| items(places).iter().any(|it| found.contains(string(it)));
         let of = |what: &str| rules[source][what].as_object().into_iter().flatten();
         of("fields").any(|(_, places)| has(places))
             || of("records").any(|(reason, places)| has(places) && reported.contains(&&**reason))
@@ -34,7 +35,8 @@ pub fn lost_from(sample: &Path, source: &str, shown: &str, reported: &[&str]) ->
     let mut lost = Vec::new();
     for passage in passages.iter().filter(|passage| !is_excused(passage)) {
         // Markup is stripped and marks are redrawn, so the text between them is looked for.
-        let pieces = passage.text.split(['\n', '<', '>', '[', ']', '\u{E200}', '\u{E201}', '\u{E202}']);
+        let pieces =
+            passage.text.split(['\n', '<', '>', '[', ']', '\u{E200}', '\u{E201}', '\u{E202}']);
         let missing = pieces.filter(|it| is_prose(it)).find(|it| !shown.contains(&letters(it)));
         lost.extend(missing.map(|piece| format!("{} {piece:?}", passage.place)));
     }
@@ -44,7 +46,8 @@ pub fn lost_from(sample: &Path, source: &str, shown: &str, reported: &[&str]) ->
 
 /// Three words in a row, or Chinese.
 fn is_prose(text: &str) -> bool {
-    let is_word = |word: &&str| word.trim_end_matches(['.', ',', '?']).chars().all(char::is_alphabetic);
+    let is_word =
+        |word: &&str| word.trim_end_matches(['.', ',', '?']).chars().all(char::is_alphabetic);
     let words: Vec<_> = text.split_whitespace().collect();
     words.windows(3).any(|three| three.iter().all(is_word))
         || text.contains(|letter| ('一'..='龥').contains(&letter))
@@ -123,7 +126,8 @@ fn frames_of(mut bytes: &[u8]) -> Vec<Value> {
     let mut records = Vec::new();
     while let Some((header, rest)) = bytes.split_at_checked(12) {
         let frame;
-        (frame, bytes) = rest.split_at(u32::from_be_bytes(header[4..8].try_into().unwrap()) as usize);
+        (frame, bytes) =
+            rest.split_at(u32::from_be_bytes(header[4..8].try_into().unwrap()) as usize);
         records.extend(documents_in(&zstd::decode_all(frame).unwrap()));
     }
     records

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use drydock_testkit::{Scratch, chat_samples, files_under, needs_dsh};
+use drydock_testkit::{Scratch, chat_samples, files_under, needs_dsh, rows};
 use serde_json::Value;
 
 use crate::chat_prose::lost_from;
@@ -113,9 +113,16 @@ fn import(scratch: &Scratch, file: &Path, expected: &Value) -> (String, Shown, V
     if expected.get("title").is_some_and(|title| *title != first["title"]) {
         faults.push(format!("has the title {}", first["title"]));
     }
+    let recorded =
+        rows(&scratch.log(string(&first["id"]))).pop().unwrap()["data"]["content"].take();
+    if expected.get("released_digest").is_some_and(|digest| *digest != recorded) {
+        faults.push("would not be known again where release 0.1.0 imported it".to_owned());
+    }
 
     let account = items(&done["notes"]).iter().find(|it| it["code"] == "accounted").unwrap();
-    let reasons: Vec<_> = items(&account["leftOut"]).iter().map(|it| string(&it["reason"])).collect();
+    let reasons = items(&account["leftOut"]).iter().map(|it| string(&it["reason"]));
+    let losses = items(&done["notes"]).iter().filter_map(|note| note["loss"].as_str());
+    let reasons: Vec<_> = reasons.chain(losses).collect();
     let not_understood = reasons.iter().filter(|reason| reason.ends_with("-record"));
     faults.extend(not_understood.map(|reason| format!("has an {reason}")));
     let lost = lost_from(file, source, &shown.all, &reasons);
@@ -137,9 +144,11 @@ fn every_sample_arrives_whole_and_dsh_sends_its_model_just_what_is_live() {
     }
     let found = scratch.ok(&["discover", text(&scratch.folder("samples-0"))]);
     assert_eq!(found["skipped"], serde_json::json!([]));
-    for (file, expected) in samples.iter().filter(|(_, it)| it.get("folder").is_some()) {
-        let ending = file.strip_prefix(scratch.folder("samples-0")).unwrap_or(file);
-        let is_its = |chat: &&Value| string(&chat["path"]).replace('\\', "/").contains(&text(ending).replace('\\', "/"));
+    let has_folder = |(file, expected): &&(PathBuf, Value)| {
+        expected["folder"].is_string() && file.starts_with(scratch.folder("samples-0"))
+    };
+    for (file, expected) in samples.iter().filter(has_folder) {
+        let is_its = |chat: &&Value| Path::new(string(&chat["path"])).starts_with(file);
         let folder = items(&found["found"]).iter().find(is_its).map(|chat| &chat["folder"]);
         if folder != Some(&expected["folder"]) {
             faults.push(format!("{}: has the folder {folder:?}", file.display()));
@@ -153,7 +162,8 @@ fn every_sample_arrives_whole_and_dsh_sends_its_model_just_what_is_live() {
     let verdict = scratch.check().accepted();
     for (file, expected, last_words) in imported {
         let sent: String = last_words.iter().map(|(id, _)| verdict.sent_to_model(id)).collect();
-        let live = last_words.iter().map(|(_, words)| &**words).chain(strings(expected, "must_be_sent"));
+        let live =
+            last_words.iter().map(|(_, words)| &**words).chain(strings(expected, "must_be_sent"));
         let unsent = live.filter(|words| !sent.contains(words));
         faults.extend(unsent.map(|words| format!("{}: does not send {words:?}", file.display())));
         let gone = strings(expected, "must_not_be_sent").chain(strings(expected, "must_be_folded"));

@@ -8,7 +8,7 @@ use drydock_testkit::{Scratch, files_under, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::chat_samples::said_in;
-use crate::{Drydock, files_holding, items, string, text};
+use crate::{Drydock, column, files_holding, items, string, text};
 
 const KEY: &str = "sk-ant-api03-Zq81hV0pLr5Tn2Wx7Yc4Bd9Ke6Mg3Js8Fu1Ao5Ri2";
 const PNG: &[u8] = include_bytes!("../../../drydock-core/src/demo/chart.png");
@@ -318,6 +318,97 @@ fn of_several_copies_the_longest_and_each_that_differs_arrive_also_from_a_zip() 
     assert_eq!(erased["traces"][0]["id"], done["imported"][1]["id"]);
     needs_dsh!();
     scratch.check().accepted();
+}
+
+#[test]
+fn an_abandoned_branch_is_masked_found_exported_and_appended_once_and_is_never_sent() {
+    let scratch = Scratch::empty();
+    let mut chat = Chat::new(&scratch, "tides");
+    chat.turn("High tide?", "At noon.");
+    let picture = json!([{"type": "text", "text": format!("In furlongs? {KEY}")}, image(PNG)]);
+    chat.say("user", picture).say("assistant", "Hardly.".into()).turn("Low tide?", "At six.");
+    chat.lines[4]["parentUuid"] = "u1".into();
+    chat.lines.push(json!({"type": "from-a-later-release", "text": "What might this be?"}));
+    let file = chat.save();
+
+    let said = String::from_utf8(scratch.run(&["import", &file, "--dry-run"]).stderr).unwrap();
+    let account =
+        "Records in the source: 7. Carried over: 6. Left out: records of unknown kinds (1).";
+    assert!(said.contains(account), "{said}");
+    let done = scratch.ok(&["import", &file]);
+    let (id, left_out) = (id_of(&done), json!([{"reason": "unknown-record", "count": 1}]));
+    assert_eq!(
+        note(&done, "accounted"),
+        &json!({"code": "accounted", "records": 7, "carried": 6, "leftOut": left_out})
+    );
+    assert_eq!(note(&done, "abandoned")["count"], 1);
+    assert!(files_holding(&scratch.home(), KEY).is_empty());
+    assert!(scratch.ok(&["search", "furlongs"]).to_string().contains(id));
+
+    chat.lines.pop();
+    chat.turn("Any wind?", "None.").turn("Any fog?", "Some.");
+    chat.lines[8]["parentUuid"] = "u5".into();
+    scratch.ok(&["import", &chat.save(), "--duplicates=append"]);
+    let exported = scratch.folder("exports").join("chat.json");
+    scratch.ok(&["export", id, "--format=json", "-o", text(&exported)]);
+    let again = scratch.ok(&["import", text(&exported)]);
+    for id in [id, id_of(&again)] {
+        let shown = scratch.ok(&["show", id])["messages"].take();
+        let roles =
+            ["user", "assistant", "context", "user", "assistant", "context", "user", "assistant"];
+        assert_eq!(column(&shown, "role"), roles);
+        assert!(string(&shown[2]["text"]).contains("Hardly.\n[image: "), "{shown}");
+    }
+
+    needs_dsh!();
+    let verdict = scratch.check().accepted();
+    for sent in [id, id_of(&again)].map(|id| verdict.sent_to_model(id)) {
+        assert!(
+            sent.contains("Any fog?") && !sent.contains("furlongs") && !sent.contains("Any wind?")
+        );
+    }
+}
+
+#[test]
+fn a_chat_that_goes_on_in_the_background_grows_its_session_and_a_fork_is_another_chat() {
+    let scratch = Scratch::empty();
+    let first =
+        scratch.ok(&["import", &Chat::new(&scratch, "front").turn("Tide?", "Noon.").save()]);
+    let mut copy = Chat::new(&scratch, "back");
+    copy.turn("Tide?", "Noon.").turn("Wind?", "None.");
+    copy.lines.iter_mut().for_each(|line| line["sessionKind"] = "bg".into());
+    copy.save();
+    Chat::new(&scratch, "fork").turn("Tide?", "Noon.").turn("Fog?", "Some.").save();
+
+    let done = scratch.ok(&["import", text(&scratch.folder("chats")), "--duplicates=append"]);
+    assert_eq!(column(&done["imported"], "sourceId"), ["claude-code:back", "claude-code:fork"]);
+    assert_eq!((id_of(&done), said_in(&scratch, id_of(&done)).len()), (id_of(&first), 4));
+}
+
+#[test]
+fn discover_and_import_say_which_files_they_cannot_read_and_why() {
+    let scratch = Scratch::empty();
+    let folder = scratch.folder("chats/sessions/2026/09/08");
+    let gbk = b"[{\"role\": \"user\", \"content\": \"\xD5\xC7\xB3\xB1\"}]";
+    let strange = br#"{"type": "turn_context", "payload": {}}
+        {"type": "said", "payload": "High tide?"}"#;
+    for (name, bytes) in [
+        ("a-gbk.json", &gbk[..]),
+        ("rollout-b.jsonl", br#"{"format": "unheard of"}"#),
+        ("rollout-c.jsonl", strange),
+        ("settings.json", br#"{"theme": "dark"}"#),
+    ] {
+        fs::write(folder.join(name), bytes).unwrap();
+    }
+    let skipped = |path: &str| column(&scratch.ok(&["discover", path])["skipped"], "reason");
+    assert_eq!(skipped(text(&folder)), ["unreadable-chat", "unreadable-chat", "not-utf8"]);
+    assert_eq!(skipped(text(&folder.join("settings.json"))), ["no-chat"]);
+
+    let zipped = scratch.folder("out").join("export.zip");
+    crate::archives::zip(text(&zipped), &vec![("conversations.json".to_owned(), gbk.to_vec())]);
+    for file in [folder.join("a-gbk.json"), zipped] {
+        scratch.refused(&["import", text(&file), "--workspace", text(&folder)], "not-utf8");
+    }
 }
 
 #[test]

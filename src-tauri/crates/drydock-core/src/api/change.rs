@@ -4,8 +4,8 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{
-    Action, Arriving, Error, Failure, Omitted, Loss, Operation, RepairSummary, SessionKind, SingleFile,
-    Trace,
+    Action, Arriving, Error, Failure, Loss, Omitted, Operation, RepairSummary, SessionKind,
+    SingleFile, Trace,
 };
 
 /// What a plan would do. Making one changes nothing.

@@ -143,6 +143,8 @@ pub enum Loss {
     Attachment,
     #[error("passages of encrypted reasoning")]
     EncryptedReasoning,
+    #[error("lists of search results")]
+    SearchResults,
     #[error("records of unknown kinds")]
     UnknownRecord,
     #[error("records that cannot be read")]
@@ -179,6 +181,7 @@ impl From<importers::Loss> for Loss {
         match loss {
             importers::Loss::Attachment => Self::Attachment,
             importers::Loss::EncryptedReasoning => Self::EncryptedReasoning,
+            importers::Loss::SearchResults => Self::SearchResults,
             importers::Loss::UnknownRecord => Self::UnknownRecord,
             importers::Loss::UnreadableRecord => Self::UnreadableRecord,
             importers::Loss::Repeat => Self::Repeat,

@@ -44,7 +44,9 @@ pub fn stand_in(entries: &[Entry]) -> String {
 
 fn last_summary(entries: &[Entry]) -> Option<(usize, &str, usize)> {
     entries.iter().enumerate().rev().find_map(|(at, entry)| match &entry.body {
-        Body::Summary { text, replaces: Replaced::AllButLast(kept) } => Some((at, text.as_str(), *kept)),
+        Body::Summary { text, replaces: Replaced::AllButLast(kept) } => {
+            Some((at, text.as_str(), *kept))
+        }
         _ => None,
     })
 }

@@ -75,7 +75,8 @@ impl Style for Json {
         match part {
             Part::Prompt(message) => self.put(out, said("user", content(message))),
             Part::Context { source, message } if source == ABANDONED => {
-                let marked = json!({"role": "system", "content": content(message), "abandoned": true});
+                let marked =
+                    json!({"role": "system", "content": content(message), "abandoned": true});
                 self.put(out, Some(marked))
             }
             Part::Context { message, .. } => self.put(out, said("system", content(message))),

@@ -127,8 +127,7 @@ pub fn unpack(path: &Path, scratch: &Path) -> Result<Option<TempDir>> {
     if !zip.file_names().flatten().any(|name| crate::age_of_storage(Path::new(&*name)).is_some()) {
         return Ok(None);
     }
-    let (folder, mut allowance) =
-        (TempDir::new_in(scratch)?, max_unpacked(path.metadata()?.len()));
+    let (folder, mut allowance) = (TempDir::new_in(scratch)?, max_unpacked(path.metadata()?.len()));
     for at in 0..zip.len() {
         let entry = zip.by_index(at).map_err(damaged)?;
         let (Some(name), size) = (entry.enclosed_name().filter(|_| entry.is_file()), entry.size())

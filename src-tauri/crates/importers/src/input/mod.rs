@@ -191,7 +191,11 @@ impl Input<'_> {
     }
 
     /// Like [`Self::chat`], for a file that has only a part of `chat`.
-    pub fn add_to(&self, chat: &mut Conversation, mut add: impl FnMut(&mut Conversation, &Value)) -> Result {
+    pub fn add_to(
+        &self,
+        chat: &mut Conversation,
+        mut add: impl FnMut(&mut Conversation, &Value),
+    ) -> Result {
         self.records(&mut |record| {
             match record {
                 Record::Value { value, .. } => chat.record(&value, |chat| add(chat, &value)),

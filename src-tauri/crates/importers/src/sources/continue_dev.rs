@@ -46,25 +46,25 @@ fn read(chat: &mut Conversation, input: &Input, session: &Value) {
 
 /// `answered` has the calls whose results are in their states.
 fn add(chat: &mut Conversation, item: &Value, answered: &HashSet<&str>) {
-        let message = &item["message"];
-        chat.reasoning(item["reasoning"]["text"].text());
-        match message["role"].text() {
-            "thinking" => chat.reasoning(words(&message["content"])),
-            "tool" if answered.contains(message["toolCallId"].text()) => chat.leave_out(Loss::Repeat),
-            "system" => chat.leave_out(Loss::Instructions),
-            "user" => {
-                chat.context(contents(&item["contextItems"]).map(Part::from).collect());
-                chat.chat_message(message);
-            }
-            _ => chat.chat_message(message),
+    let message = &item["message"];
+    chat.reasoning(item["reasoning"]["text"].text());
+    match message["role"].text() {
+        "thinking" => chat.reasoning(words(&message["content"])),
+        "tool" if answered.contains(message["toolCallId"].text()) => chat.leave_out(Loss::Repeat),
+        "system" => chat.leave_out(Loss::Instructions),
+        "user" => {
+            chat.context(contents(&item["contextItems"]).map(Part::from).collect());
+            chat.chat_message(message);
         }
-        for state in item["toolCallStates"].items().iter().filter(|state| state.has("output")) {
-            let output = contents(&state["output"]).collect();
-            chat.result(state["toolCallId"].text(), &output, state["status"] == "errored");
-        }
-        if let Some(summary) = item["conversationSummary"].name() {
-            chat.summary(summary, 0);
-        }
+        _ => chat.chat_message(message),
+    }
+    for state in item["toolCallStates"].items().iter().filter(|state| state.has("output")) {
+        let output = contents(&state["output"]).collect();
+        chat.result(state["toolCallId"].text(), &output, state["status"] == "errored");
+    }
+    if let Some(summary) = item["conversationSummary"].name() {
+        chat.summary(summary, 0);
+    }
 }
 
 fn contents(items: &Value) -> impl Iterator<Item = &str> {

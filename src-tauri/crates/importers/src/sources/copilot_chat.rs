@@ -39,9 +39,8 @@ fn read(input: &Input) -> Result<Conversation> {
         match record["kind"].as_u64() {
             None => session = record.clone(),
             Some(0) => session = record["v"].clone(),
-            Some(kind) => {
-                chat.lose(Loss::UnreadableRecord, change(&mut session, kind, record).is_none().into())
-            }
+            Some(kind) => chat
+                .lose(Loss::UnreadableRecord, change(&mut session, kind, record).is_none().into()),
         }
         chat.leave_out(Loss::Bookkeeping);
     })?;

@@ -83,32 +83,33 @@ fn add_all(chat: &mut Conversation, tree: &Tree, messages: &[&Value]) {
 }
 
 fn add(chat: &mut Conversation, message: &Value) {
-        chat.at(&message["inserted_at"]).model(&message["model"]);
-        chat.lose(Loss::Attachment, message["files"].items().len());
-        let fragments = message["fragments"].items();
-        for fragment in fragments {
-            let text = fragment["content"].text();
-            match fragment["type"].text() {
-                "REQUEST" => chat.prompt(vec![text.into()]),
-                "THINK" => chat.reasoning(text),
-                "RESPONSE" | "TEMPLATE_RESPONSE" => {
-                    chat.reply(with_links(text, &fragment["references"], message))
-                }
-                "FILE" => chat.lose(Loss::Attachment, fragment["files"].items().len()),
-                // What was found lives on in the links of the answer.
-                kind if kind.starts_with("TOOL_")
-                    || ["SEARCH", "READ_LINK", "TIP"].contains(&kind) => {}
-                _ => chat.lose(Loss::UnknownRecord, 1),
+    chat.at(&message["inserted_at"]).model(&message["model"]);
+    chat.lose(Loss::Attachment, message["files"].items().len());
+    let fragments = message["fragments"].items();
+    for fragment in fragments {
+        let text = fragment["content"].text();
+        match fragment["type"].text() {
+            "REQUEST" => chat.prompt(vec![text.into()]),
+            "THINK" => chat.reasoning(text),
+            "RESPONSE" | "TEMPLATE_RESPONSE" => {
+                chat.reply(with_links(text, &fragment["references"], message))
             }
-        }
-        match message["role"].text() {
-            _ if !fragments.is_empty() => {}
-            "USER" => chat.prompt(vec![message["content"].text().into()]),
-            _ => {
-                chat.reasoning(message["thinking_content"].text());
-                chat.reply(with_links(message["content"].text(), &Value::Null, message));
+            "FILE" => chat.lose(Loss::Attachment, fragment["files"].items().len()),
+            "TIP" => chat.leave_out(Loss::Notice),
+            kind if kind.starts_with("TOOL_") || ["SEARCH", "READ_LINK"].contains(&kind) => {
+                chat.lose(Loss::SearchResults, 1)
             }
+            _ => chat.lose(Loss::UnknownRecord, 1),
         }
+    }
+    match message["role"].text() {
+        _ if !fragments.is_empty() => {}
+        "USER" => chat.prompt(vec![message["content"].text().into()]),
+        _ => {
+            chat.reasoning(message["thinking_content"].text());
+            chat.reply(with_links(message["content"].text(), &Value::Null, message));
+        }
+    }
 }
 
 /// Turns each mark whose source is known into a link.

@@ -121,7 +121,8 @@ impl Session {
         } else if record.has("id") {
             self.history.put(record);
             return chat.defer();
-        } else if let Some(fields) = record.get("$set").or(record.has("sessionId").then_some(record))
+        } else if let Some(fields) =
+            record.get("$set").or(record.has("sessionId").then_some(record))
         {
             if let Value::Array(messages) = &fields["messages"] {
                 self.history.replace(messages, updated);
@@ -161,7 +162,8 @@ fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut Known) {
     let mut content = message["content"].clone();
     if let Value::Array(blocks) = &mut content {
         for block in blocks.extract_if(.., |block| block.has("functionResponse")) {
-            let (id, response) = (block["functionResponse"]["id"].text(), &block["functionResponse"]);
+            let (id, response) =
+                (block["functionResponse"]["id"].text(), &block["functionResponse"]);
             // As a rule, each result is also in the reply that made the call.
             if id.is_empty() || known.results.contains(id) {
                 chat.leave_out(Loss::Repeat);

@@ -17,6 +17,8 @@ mod openai;
 mod openclaw;
 mod opencode;
 mod reasonix;
+#[cfg(test)]
+mod tests;
 mod workbuddy;
 mod zcode;
 

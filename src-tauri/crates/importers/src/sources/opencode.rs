@@ -179,13 +179,22 @@ fn add(chat: &mut Conversation, message: &Value, all: &[Value], starts: &Starts)
 
 /// The first entry that the compaction which `summary` ends has spared. ZCode counts the messages,
 /// and OpenCode names the first in the message that asked for the summary.
-fn first_kept(summary: &Value, boundary: Option<&Value>, all: &[Value], starts: &Starts) -> Option<usize> {
+fn first_kept(
+    summary: &Value,
+    boundary: Option<&Value>,
+    all: &[Value],
+    starts: &Starts,
+) -> Option<usize> {
     if let Some(kept) = boundary.and_then(|it| it["keptMessageCount"].as_u64()) {
         let first = starts.len().checked_sub(1)?.saturating_sub(kept as usize);
         return Some(starts[first]);
     }
     let asked = all.iter().find(|message| message["id"] == summary["parentID"])?;
-    asked["parts"].items().iter().find_map(|part| starts.get(part["tail_start_id"].as_str()?)).copied()
+    asked["parts"]
+        .items()
+        .iter()
+        .find_map(|part| starts.get(part["tail_start_id"].as_str()?))
+        .copied()
 }
 
 fn add_message(chat: &mut Conversation, message: &Value, all: &[Value], starts: &Starts) {

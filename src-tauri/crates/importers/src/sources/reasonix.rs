@@ -10,8 +10,8 @@ use crate::content::words;
 use crate::history::{History, Sort};
 use crate::injected::is_wrapped;
 use crate::input::{Input, name_of, unpack};
-use crate::limits::{self, MAX_RECORD_BYTES};
 use crate::json::{self, Json, sidecar};
+use crate::limits::{self, MAX_RECORD_BYTES};
 use crate::machine::matching;
 use crate::{Conversation, Error, Loss, Original, Os, Result};
 

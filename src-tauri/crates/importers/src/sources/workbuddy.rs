@@ -82,7 +82,9 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
             let texts = [&line["rawContent"], &line["content"]].map(words);
             chat.reasoning(texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default());
         }
-        ("function_call", _) if is_flagged(["isPartialAborted", "discard"]) => chat.leave_out(Loss::Bookkeeping),
+        ("function_call", _) if is_flagged(["isPartialAborted", "discard"]) => {
+            chat.leave_out(Loss::Bookkeeping)
+        }
         ("function_call", _) => chat.call(line["callId"].text(), &line["name"], &line["arguments"]),
         ("function_call_result", _) => {
             chat.result(

@@ -13,7 +13,8 @@ use crate::json::{self, Json};
 /// `text` as Markdown, with what each mark showed in its place.
 pub fn spell_out(text: &str, metadata: &Value) -> String {
     static MARK: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = "\u{E200}([^\u{E200}\u{E201}]*)\u{E201}|[\u{E200}-\u{E204}]|【[^【】]*†[^【】]*】";
+        let pattern =
+            "\u{E200}([^\u{E200}\u{E201}]*)\u{E201}|[\u{E200}-\u{E204}]|【[^【】]*†[^【】]*】";
         Regex::new(pattern).expect("the pattern is valid")
     });
     let references = metadata["content_references"].items().iter();
@@ -119,7 +120,10 @@ mod tests {
         for (text, shown) in [
             (r#"At «entity¦["place", "青岛港", "port"]»."#, "At 青岛港."),
             (r#"«product_entity¦["turn0product1", "Tide Clock"]»"#, "Tide Clock"),
-            (r#"«products¦{"selections": [["turn0product1", "Oar"], ["x", "Sail"]]}»"#, "Oar, Sail"),
+            (
+                r#"«products¦{"selections": [["turn0product1", "Oar"], ["x", "Sail"]]}»"#,
+                "Oar, Sail",
+            ),
             (r#"«genui¦{"math_block": {"content": "h = a t"}}»"#, "h = a t"),
             ("«url¦the port¦https://example.org/»", "[the port](https://example.org/)"),
             ("«url¦the tables¦turn0search1»", "[the tables](https://example.org/a%28b%29)"),

@@ -74,6 +74,10 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
     {
         return chat.leave_out(Loss::Instructions);
     }
+    chat.lose(
+        Loss::SearchResults,
+        message["metadata"]["search_result_groups"].items().len().min(1),
+    );
     let mut parts = parts_of(chat, input, content);
     let text = || parts.iter().filter_map(Part::text).collect::<Vec<_>>().join("\n");
     match (author["role"].text(), message["recipient"].text()) {

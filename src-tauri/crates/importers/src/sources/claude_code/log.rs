@@ -102,7 +102,11 @@ impl Log {
         let Some((newest, earlier)) = self.main.lines.split_last_mut() else { return };
         let is_in_users_slot = |body: &&Body| matches!(body, Body::Prompt(_) | Body::Context(_));
         let has = |queued: &str| {
-            newest.bodies().filter(is_in_users_slot).flat_map(Body::texts).any(|it| it.contains(queued))
+            newest
+                .bodies()
+                .filter(is_in_users_slot)
+                .flat_map(Body::texts)
+                .any(|it| it.contains(queued))
         };
         self.queued.retain(|at| {
             let is_delivered = earlier[*at].bodies().flat_map(Body::texts).all(has);

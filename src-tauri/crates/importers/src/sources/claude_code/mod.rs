@@ -23,7 +23,8 @@ pub const SOURCE: Source = Source {
         matching(&machine.folder("CLAUDE_CONFIG_DIR", ".claude"), &["projects/*/*.jsonl"])
     },
     claims: |input| {
-        input.has_record_with(&["uuid", "parentUuid", "sessionId"]) || input.head.iter().any(is_own) && !input.has_record_with(&["role"])
+        input.has_record_with(&["uuid", "parentUuid", "sessionId"])
+            || input.head.iter().any(is_own) && !input.has_record_with(&["role"])
     },
     read: |input, emit| {
         let mut chat = read(input)?;

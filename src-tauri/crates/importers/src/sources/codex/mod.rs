@@ -28,8 +28,8 @@ const LEFT_OUT: [(Loss, &[&str]); 2] = [
     (Loss::Bookkeeping, &["token_usage_record"]),
 ];
 /// The events that say again what the items say.
-const REPEATING_EVENTS: [&str; 5] =
-    ["user_message", "agent_message", "agent_reasoning", "item_completed", "task_complete"];
+const REPEATING_EVENTS: [&str; 4] =
+    ["user_message", "agent_message", "agent_reasoning", "item_completed"];
 /// How many threads deep a thread may point, through forks and subagents.
 const MAX_DEPTH: u32 = 8;
 
@@ -65,7 +65,13 @@ struct Replay {
 
 impl Replay {
     /// Adds the thread as it stood before the ordinal `end` of `rollout`.
-    fn add_thread(&mut self, chat: &mut Conversation, rollout: &Input, end: u64, depth: u32) -> Result {
+    fn add_thread(
+        &mut self,
+        chat: &mut Conversation,
+        rollout: &Input,
+        end: u64,
+        depth: u32,
+    ) -> Result {
         for file in files::earlier(rollout.path) {
             let added = rollout.other(&file).and_then(|it| self.add(chat, &it, u64::MAX, depth));
             added.unwrap_or_else(|_| chat.unreadable_record());
@@ -160,7 +166,9 @@ fn add(chat: &mut Conversation, line: &Value) -> Option<Value> {
     let item = &line["payload"];
     match line["type"].text() {
         // The summary comes as a reply first.
-        "response_item" if line["metadata"]["compaction_output"] == true => chat.leave_out(Loss::Repeat),
+        "response_item" if line["metadata"]["compaction_output"] == true => {
+            chat.leave_out(Loss::Repeat)
+        }
         "response_item" => return add_item(chat, item),
         "turn_context" => {
             chat.folder = chat.folder.take().or(item["cwd"].name());

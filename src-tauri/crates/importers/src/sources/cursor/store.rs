@@ -4,8 +4,8 @@ use prost::Message;
 use serde_json::{Value, json};
 
 use crate::input::Database;
-use crate::limits::{MAX_RECORD_BYTES, record_too_long};
 use crate::json::Json;
+use crate::limits::{MAX_RECORD_BYTES, record_too_long};
 use crate::{Conversation, Error, Loss, Original, Result, content};
 
 /// The fields of Cursor's `ConversationStateStructure` that lead to messages.
@@ -35,7 +35,8 @@ pub fn read(database: &Database) -> Result<Conversation> {
     let mut allowance = MAX_RECORD_BYTES;
     let mut blob = |id: &str| {
         let blob = database.bytes("SELECT data FROM blobs WHERE id = ?", [id])?.unwrap_or_default();
-        allowance = allowance.checked_sub((id.len() + blob.len()) as u64).ok_or_else(record_too_long)?;
+        allowance =
+            allowance.checked_sub((id.len() + blob.len()) as u64).ok_or_else(record_too_long)?;
         Ok::<_, Error>(blob)
     };
     let state = State::decode(&*blob(meta["latestRootBlobId"].text())?).map_err(damaged)?;
@@ -52,7 +53,8 @@ pub fn read(database: &Database) -> Result<Conversation> {
     chat.folder = state.folders.last().and_then(|folder| json!(folder).folder());
     chat.at(&meta["createdAt"]).model(&meta["lastUsedModel"]);
     messages.iter().for_each(|message| chat.record(message, |chat| add_message(chat, message)));
-    chat.original = Some(Original::Records(json!({"meta": meta, "messages": messages}).to_string()));
+    chat.original =
+        Some(Original::Records(json!({"meta": meta, "messages": messages}).to_string()));
     Ok(chat)
 }
 

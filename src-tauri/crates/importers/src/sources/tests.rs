@@ -1,0 +1,239 @@
+//! Forks, rewrites and injected text, in shapes that the samples in `tests/chats` do not have.
+
+use serde_json::{Value, json};
+
+use crate::testing::{outline, read_file, read_lines};
+use crate::{Error, Loss};
+
+/// Each word of `script` is a line: `ID:PARENT:TEXT`. A text that starts with `>` is a prompt, `~`
+/// a line of that system subtype, and `[` a summary.
+fn claude_code(script: &str) -> String {
+    let line = |word: &str| {
+        let [id, parent, text] = word.splitn(3, ':').collect::<Vec<_>>()[..] else { panic!() };
+        let mut line = match text.split_at(1) {
+            (">", prompt) => json!({"type": "user", "message": {"content": prompt}}),
+            ("~", subtype) => json!({"type": "system", "subtype": subtype}),
+            ("[", summary) => {
+                json!({"type": "user", "isCompactSummary": true, "message": {"content": summary}})
+            }
+            _ => json!({"type": "assistant", "message": {"content": text}}),
+        };
+        (line["uuid"], line["sessionId"]) = (id.into(), "s".into());
+        line["parentUuid"] = Some(parent).filter(|parent| !parent.is_empty()).into();
+        line
+    };
+    outline(&read_lines(&script.split(' ').map(line).collect::<Vec<_>>()))
+}
+
+#[test]
+fn a_fork_in_a_log_is_a_rewind_only_between_two_typed_prompts() {
+    for (rest, read) in [
+        ("5:2:>c 6:5:C", "(>b B) >c C"),
+        ("5:2:~turn_duration 6:5:>c", "(>b B) >c"),
+        ("5:2:>c 6:5:C 7:2:>d", "(>b B >c C) >d"),
+        ("5:4:[S 6:5:>c 7:6:C 8:2:>d", "(>b B [S -0] >c C) >d"),
+        // A retried reply, a retry after an error, and a prompt that is sent again.
+        ("5:3:C", ">b B C"),
+        ("5:2:~api_error 6:5:>c", ">b B >c"),
+        ("5:2:>b 6:5:C", ">b B >b C"),
+        ("5:4:>c 6:2:>c 7:6:C", ">b B >c >c C"),
+        // A stale parent after a compaction, a stray command, and a second terminal.
+        ("5:4:[S 6:2:>c 7:6:C", ">b B [S -0] >c C"),
+        ("5:2:>/exit", ">b B >/exit"),
+        ("5:2:>c 6:5:C 7:4:>d", ">b B >c C >d"),
+        // A second root, a lost parent, and an id that is used again.
+        ("5::>c 6:lost:>d", ">b B >c >d"),
+        ("4:3:B 4:3:C", ">b B C"),
+    ] {
+        let script = format!("1::>a 2:1:A 3:2:>b 4:3:B {rest}");
+        assert_eq!(claude_code(&script), format!(">a A {read}"), "{rest}");
+    }
+}
+
+#[test]
+fn a_queued_prompt_arrives_once_and_is_folded_if_it_was_never_sent() {
+    let queue = |text| json!({"type": "queue-operation", "operation": "enqueue", "content": text});
+    let line = |kind, id: &str, parent: Option<&str>, text| json!({"type": kind, "uuid": id, "parentUuid": parent, "sessionId": "s", "message": {"content": text}});
+    let chat = read_lines(&[
+        line("user", "1", None, "a"),
+        queue("b"),
+        queue("never"),
+        line("assistant", "2", Some("1"), "A"),
+        line("user", "3", Some("2"), "b"),
+    ]);
+    assert_eq!(outline(&chat), ">a (>never) A >b");
+    assert_eq!((chat.account.carried, chat.account.left_out), (4, [(Loss::Repeat, 1)].into()));
+}
+
+#[test]
+fn the_logs_of_openclaw_and_workbuddy_fork_by_the_same_rule() {
+    let script = [
+        ("1", None, "user", "a"),
+        ("2", Some("1"), "assistant", "A"),
+        ("3", Some("1"), "assistant", "late"),
+        ("4", Some("3"), "user", "b"),
+        ("5", Some("3"), "user", "c"),
+    ];
+    let openclaw = script.map(|(id, parent, role, text)| json!({"type": "message", "id": id, "parentId": parent, "message": {"role": role, "content": text}}));
+    let header = json!({"type": "session", "id": "s", "timestamp": "2026-09-01T00:00:00Z"});
+    let workbuddy = script.map(|(id, parent, role, text)| json!({"type": "message", "id": id, "parentId": parent, "role": role, "content": text, "sessionId": "s"}));
+    for lines in [[&[header], &openclaw[..]].concat(), workbuddy.to_vec()] {
+        assert_eq!(outline(&read_lines(&lines)), ">a A late (>b) >c");
+    }
+}
+
+#[test]
+fn openclaws_own_messages_are_context() {
+    let texts = [
+        "[Tue 2026-09-01 09:00 UTC] [cron:1 tides] Look.",
+        "System: [09:01] Exec finished\n\nIs it done?",
+        "[Tue 2026-09-01 09:02 UTC] Thanks",
+    ];
+    let mut lines = vec![json!({"type": "session", "timestamp": "2026-09-01T00:00:00Z"})];
+    lines.extend(
+        texts.map(|it| json!({"type": "message", "message": {"role": "user", "content": it}})),
+    );
+    let chat = read_lines(&lines);
+    let read =
+        format!("{{{}}} {{System: [09:01] Exec finished}} >Is it done? >{}", texts[0], texts[2]);
+    assert_eq!((outline(&chat), chat.title), (read, Some("Is it done?".into())));
+}
+
+/// `ID:TEXT`, where a text that starts with `>` is the user's.
+fn gemini_message(word: &str) -> Value {
+    let (id, text) = word.split_once(':').unwrap();
+    let kind = if text.starts_with('>') { "user" } else { "gemini" };
+    json!({"id": id, "type": kind, "content": [{"text": text.trim_start_matches('>')}]})
+}
+
+#[test]
+fn a_rewrite_of_geminis_history_loses_nothing() {
+    const THANKS: &str = "6:Got it. Thanks for the additional context!";
+    let set = |words: &[&str]| json!({"$set": {"messages": Value::from_iter(words.iter().copied().map(gemini_message))}});
+    for (changes, read) in [
+        (vec![set(&["5:>S", THANKS, "3:>b", "4:B"])], ">a A >b B [S -2]"),
+        (
+            vec![set(&["5:>S", THANKS, "7:>b", "8:B"]), json!({"$rewindTo": "7"})],
+            ">a A (>b B) [S -0]",
+        ),
+        (vec![set(&["5:>a", "6:A", "7:>b", "8:B"])], ">a A >b B"),
+        (vec![set(&["1:>a", "2:A"])], ">a A (>b B)"),
+        (vec![set(&["3:>b", "4:B"])], ">a A >b B"),
+        (vec![set(&[]), json!({"$rewindTo": "unknown"})], ">a A >b B"),
+        (
+            vec![gemini_message("4:B and more"), gemini_message("2:other")],
+            ">a other >b B and more (A)",
+        ),
+    ] {
+        let mut lines = vec![json!({"sessionId": "s", "projectHash": "p"})];
+        lines.extend(["1:>a", "2:A", "3:>b", "4:B"].map(gemini_message));
+        lines.extend(changes);
+        assert_eq!(outline(&read_lines(&lines)), read);
+    }
+}
+
+#[test]
+fn reasonix_keeps_what_it_replaces_or_retracts() {
+    use base64::prelude::{BASE64_STANDARD, Engine as _};
+    let message = |id, role, text| json!({"id": id, "role": role, "content": text});
+    let [a, reply, b, c] =
+        [("1", "user", "a"), ("2", "assistant", "A"), ("3", "user", "b"), ("4", "user", "c")]
+            .map(|(id, role, text)| message(id, role, text));
+    let mut events =
+        [&a, &reply, &b].map(|it| ("message/complete", json!({"message": it}))).to_vec();
+    events.push(("history/replace", json!({"messages": [message("s", "user", "S"), b]})));
+    events.extend([
+        ("message/complete", json!({"message": c})),
+        ("message/retract", json!({"id": "4"})),
+    ]);
+    let records = events.iter().map(|(kind, payload)| json!({"recordType": "batch/event", "event": {"kind": kind, "payload": BASE64_STANDARD.encode(payload.to_string())}}));
+    let mut bytes = Vec::new();
+    for record in records.chain([json!({"recordType": "batch/end"})]) {
+        let packed = zstd::encode_all(record.to_string().as_bytes(), 1).unwrap();
+        bytes
+            .extend([b"RX4F", &(packed.len() as u32).to_be_bytes(), &[0; 4], &packed[..]].concat());
+    }
+    assert_eq!(outline(&read_file("events.frames", &bytes).unwrap()[0]), ">a A >b [S -1] (>c)");
+}
+
+#[test]
+fn codex_wrappers_are_told_from_pasted_markup_by_its_events() {
+    let item = |text| json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}});
+    let event = |payload| json!({"type": "event_msg", "payload": payload});
+    let chat = read_lines(&[
+        item("<new_wrapper>x</new_wrapper>"),
+        item("<p>pasted</p>"),
+        event(json!({"type": "user_message", "message": "<p>pasted</p>"})),
+        item("# Files mentioned by the user:\n## My request for Codex:\nb"),
+        event(json!({"type": "thread_rolled_back", "num_turns": 1})),
+    ]);
+    let undone = "({# Files mentioned by the user:\n## My request for Codex:} >b)";
+    assert_eq!(outline(&chat), format!("{{<new_wrapper>x</new_wrapper>}} ><p>pasted</p> {undone}"));
+}
+
+#[test]
+fn kimis_undone_turns_and_roos_condensed_ones_stay() {
+    let prompt = |text| json!({"type": "turn.prompt", "input": text, "origin": {"kind": "user"}});
+    let header = json!({"type": "metadata", "protocol_version": "1.5"});
+    let kimi = read_lines(&[header, prompt("a"), prompt("b"), json!({"type": "context.undo"})]);
+    assert_eq!(outline(&kimi), ">a (>b)");
+
+    let details =
+        "<environment_details>\n# Current Workspace Directory (/p) Files\n</environment_details>";
+    let roo = read_lines(&[json!([
+        {"role": "user", "content": format!("<task>a</task>{details}")},
+        {"role": "user", "content": "S", "isSummary": true},
+    ])]);
+    assert_eq!(
+        (outline(&roo), roo.folder),
+        (format!("{{{details}}} >a [S -0]"), Some("/p".into()))
+    );
+}
+
+#[test]
+fn opencodes_reverted_messages_and_cursors_unlisted_bubbles_are_folded() {
+    let read = |schema: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        rusqlite::Connection::open(&file).unwrap().execute_batch(schema).unwrap();
+        outline(&read_file("chats.db", &std::fs::read(file).unwrap()).unwrap()[0])
+    };
+    let opencode = r#"CREATE TABLE session_v2 (id, time_created, revert);
+        CREATE TABLE session_message (id, session_id, seq, type, data);
+        INSERT INTO session_v2 VALUES ('s', 1, '{"messageID": "2"}');
+        INSERT INTO session_message VALUES
+            ('1', 's', 1, 'user', '{"text": "a"}'), ('2', 's', 2, 'user', '{"text": "b"}')"#;
+    assert_eq!(read(opencode), ">a (>b)");
+    let cursor = r#"CREATE TABLE cursorDiskKV (key, value); INSERT INTO cursorDiskKV VALUES
+        ('composerData:s', '{"fullConversationHeadersOnly": [{"bubbleId": "1"}, {"bubbleId": "3"}]}'),
+        ('bubbleId:s:1', '{"type": 1, "text": "a", "createdAt": 1}'),
+        ('bubbleId:s:2', '{"type": 1, "text": "b", "createdAt": 2}'),
+        ('bubbleId:s:3', '{"type": 1, "text": "c", "createdAt": 3}')"#;
+    assert_eq!(read(cursor), ">a (>b) >c");
+}
+
+#[test]
+fn another_encoding_is_named_and_a_line_that_was_cut_short_is_not_taken_for_one() {
+    let line = "{\"role\": \"user\", \"content\": \"涨潮\"}\n";
+    // The second byte of the last character is a backslash.
+    let list = "[{\"role\": \"user\", \"content\": \"涨潮乗\"}]";
+    let aider = "# aider chat started at 2026-09-01 09:00:00\n#### 涨潮  \n";
+    let gbk = |text| encoding_rs::GBK.encode(text).0.into_owned();
+    let wide: Vec<_> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin = b"{\"role\": \"user\", \"content\": \"caf\xE9\"}".to_vec();
+    for bytes in [gbk(line), gbk(list), gbk(aider), latin, wide.clone()] {
+        assert!(matches!(read_file("chat", &bytes), Err(Error::NotUtf8)), "{bytes:?}");
+    }
+    let marked = [&[0xFF, 0xFE], &wide[..]].concat();
+    let cut = [line.as_bytes(), &line.as_bytes()[..line.len() - 4]].concat();
+    for bytes in [marked, cut] {
+        assert_eq!(outline(&read_file("chat", &bytes).unwrap()[0]), ">涨潮");
+    }
+}
+
+#[test]
+fn a_chat_with_too_many_pieces_is_refused() {
+    let parts = r#""a","#.repeat(crate::limits::MAX_PIECES);
+    let line = format!(r#"{{"role": "user", "content": [{parts}"a"]}}"#);
+    let lines = format!("{}\n", json!({"role": "user", "content": "a"})).repeat(200) + &line;
+    assert!(matches!(read_file("chat.jsonl", lines.as_bytes()), Err(Error::TooLarge(_))));
+}
