@@ -98,7 +98,7 @@ pub enum Part {
 /// What to keep of the source, to have all of this chat and nothing of another.
 #[derive(Debug)]
 pub enum Original {
-    File(PathBuf),
+    Files(Vec<PathBuf>),
     /// JSON, as text: parsed, it would take many times the room.
     Records(String),
 }

@@ -343,7 +343,7 @@ fn an_abandoned_branch_is_masked_found_exported_and_appended_once_and_is_never_s
     );
     assert_eq!(note(&done, "abandoned")["count"], 1);
     assert!(files_holding(&scratch.home(), KEY).is_empty());
-    assert!(scratch.ok(&["search", "furlongs"]).to_string().contains(id));
+    assert!(scratch.ok(&["search", "furlongs", "--kind=context"]).to_string().contains(id));
 
     chat.lines.pop();
     chat.turn("Any wind?", "None.").turn("Any fog?", "Some.");

@@ -206,8 +206,8 @@ impl Input<'_> {
         })
     }
 
-    pub fn original(&self) -> Option<Original> {
-        self.member.is_none().then(|| Original::File(self.path.to_owned()))
+    fn original(&self) -> Option<Original> {
+        self.member.is_none().then(|| Original::Files(vec![self.path.to_owned()]))
     }
 
     /// For a file with a chat in each record.

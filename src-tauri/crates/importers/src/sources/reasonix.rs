@@ -91,7 +91,7 @@ fn read_frames(input: &Input) -> Result<Conversation> {
     chat.id = manifest["sessionId"].name().unwrap_or(name_of(&input.near(1, "")));
     chat.at(&manifest["createdAt"]);
     history.pour_into(&mut chat, add);
-    chat.original = Some(Original::File(input.path.to_owned()));
+    chat.original = Some(Original::Files(vec![input.path.to_owned()]));
     Ok(chat)
 }
 

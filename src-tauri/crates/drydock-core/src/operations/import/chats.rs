@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -52,7 +52,7 @@ struct Written {
     turns: u32,
     log: Piece,
     images: Vec<(Reference, Piece)>,
-    original: Option<(String, Piece)>,
+    originals: Vec<(String, Piece)>,
 }
 
 impl<'a> Intake<'a> {
@@ -108,12 +108,6 @@ impl<'a> Intake<'a> {
             draft.attempt(id, None, |_| Err(Error::NoSession { id: id.clone() }))?;
         }
         let Tally { account, losses, masked, shadowed, abandoned } = self.tally;
-        let left_out = account.left_out.into_iter();
-        let left_out: Vec<_> =
-            left_out.map(|(reason, count)| Omitted { reason: reason.into(), count }).collect();
-        if let records @ 1.. = account.carried + left_out.iter().map(|it| it.count).sum::<u32>() {
-            draft.note(Note::Accounted { records, carried: account.carried, left_out });
-        }
         if abandoned > 0 {
             draft.note(Note::Abandoned { count: abandoned });
         }
@@ -123,6 +117,12 @@ impl<'a> Intake<'a> {
         }
         if shadowed > 0 {
             draft.note(Note::Shadowed { count: shadowed });
+        }
+        let left_out = account.left_out.into_iter();
+        let left_out: Vec<_> =
+            left_out.map(|(reason, count)| Omitted { reason: reason.into(), count }).collect();
+        if let records @ 1.. = account.carried + left_out.iter().map(|it| it.count).sum::<u32>() {
+            draft.note(Note::Accounted { records, carried: account.carried, left_out });
         }
         Ok(())
     }
@@ -231,7 +231,7 @@ impl<'a> Intake<'a> {
         });
         let images = images.collect::<io::Result<_>>().map_err(|it| Error::io(cache, &it))?;
         let original = chat.original.as_ref().filter(|_| self.options.asked.keep_originals);
-        let original = original.map(|original| self.keep(original, cache)).transpose()?;
+        let originals = original.map_or(Ok(Vec::new()), |original| self.keep(original, cache))?;
         self.tally.account.add(&chat.account);
         for (loss, count) in &chat.losses {
             *self.tally.losses.entry((*loss).into()).or_default() += count;
@@ -244,7 +244,7 @@ impl<'a> Intake<'a> {
             before,
             log,
             images,
-            original,
+            originals,
         });
         subagents.into_iter().try_for_each(|subagent| self.write(draft, source, subagent, family))
     }
@@ -272,19 +272,20 @@ impl<'a> Intake<'a> {
         members
     }
 
-    fn keep(&self, original: &Original, cache: &Path) -> Result<(String, Piece)> {
-        let (name, kept) = match original {
-            Original::File(path) => {
-                let mut file = File::open(path).map_err(|error| Error::io(path, &error))?;
-                let name = names::safe_leaf(names::last_part(&path.to_string_lossy()));
-                (name, self.spool.keep(|out| io::copy(&mut file, out).map(drop)))
-            }
-            Original::Records(records) => {
-                let write = |out: &mut dyn Write| out.write_all(records.as_bytes());
-                ("records.json".to_owned(), self.spool.keep(write))
-            }
+    /// Each file to be kept, with its name.
+    fn keep(&self, original: &Original, cache: &Path) -> Result<Vec<(String, Piece)>> {
+        let keep = |name: String, bytes: &mut dyn Read| {
+            let kept = self.spool.keep(|out| io::copy(bytes, out));
+            kept.map(|(piece, _)| (name, piece)).map_err(|error| Error::io(cache, &error))
         };
-        kept.map(|(piece, ())| (name, piece)).map_err(|error| Error::io(cache, &error))
+        let keep_file = |path: &PathBuf| {
+            let mut file = File::open(path).map_err(|error| Error::io(path, &error))?;
+            keep(names::safe_leaf(names::last_part(&path.to_string_lossy())), &mut file)
+        };
+        match original {
+            Original::Files(paths) => paths.iter().map(keep_file).collect(),
+            Original::Records(json) => Ok(vec![keep("records.json".into(), &mut json.as_bytes())?]),
+        }
     }
 
     fn enter(&mut self, draft: &mut Draft, family: Vec<Written>, origin: String) {
@@ -322,7 +323,7 @@ struct Member<'c> {
 
 impl Written {
     fn add_to(self, draft: &mut Draft) {
-        let Self { header, log, original, .. } = self;
+        let Self { header, log, originals, .. } = self;
         let Some(location) = Location::of(&header) else { return };
         draft.affect(Affected {
             title: self.title,
@@ -346,7 +347,7 @@ impl Written {
                 draft.build(&header, location, Box::new(recipe));
             }
         }
-        if let Some((name, original)) = original {
+        for (name, original) in originals {
             draft.extend_last_build(Box::new(move |folder, _| {
                 let file = folder.join(ORIGINAL).join(&name);
                 files::remove(&file)?;

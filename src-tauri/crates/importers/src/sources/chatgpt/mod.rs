@@ -23,6 +23,7 @@ pub const SOURCE: Source = Source {
 
 /// The key under which a widget's state has the report of a Deep Research task.
 const REPORT: &str = "report_message";
+const MAX_QUOTING: u32 = 2;
 
 fn read(chat: &mut Conversation, input: &Input, record: &Value) {
     (chat.id, chat.title) =
@@ -39,7 +40,7 @@ fn read(chat: &mut Conversation, input: &Input, record: &Value) {
         chat.record(message, |chat| {
             add(chat.at(&message["create_time"]), input, message);
             // A widget's state is stored again each time that it changes.
-            for report in reports_in(&message["metadata"]) {
+            for report in reports_in(&message["metadata"], MAX_QUOTING) {
                 let text = words(&report["content"]["parts"]);
                 if reports.insert(text.clone()) {
                     chat.reply(marks::spell_out(&text, &report["metadata"]));
@@ -51,15 +52,18 @@ fn read(chat: &mut Conversation, input: &Input, record: &Value) {
     });
 }
 
-/// The state may be JSON in a string, and lies at no fixed depth.
-fn reports_in(state: &Value) -> Vec<Value> {
+/// The state lies at no fixed depth, and may be JSON in a string, `quoting` times over.
+fn reports_in(state: &Value, quoting: u32) -> Vec<Value> {
+    let inside = |value| reports_in(value, quoting);
     match state {
-        Value::String(text) if text.contains(REPORT) => reports_in(&state.parsed()),
+        Value::String(text) if quoting > 0 && text.contains(REPORT) => {
+            reports_in(&state.parsed(), quoting - 1)
+        }
         Value::Object(fields) => match fields.get(REPORT) {
             Some(report) if report.is_object() => vec![report.clone()],
-            _ => fields.values().flat_map(reports_in).collect(),
+            _ => fields.values().flat_map(inside).collect(),
         },
-        _ => state.items().iter().flat_map(reports_in).collect(),
+        _ => state.items().iter().flat_map(inside).collect(),
     }
 }
 

@@ -13,7 +13,7 @@ use crate::content::{element, is_failure, tells_of_failure, words};
 use crate::input::Input;
 use crate::json::Json;
 use crate::machine::matching;
-use crate::{Body, Conversation, Loss, Result};
+use crate::{Body, Conversation, Loss, Original, Result};
 
 pub const SOURCE: Source = Source {
     name: "codex",
@@ -61,6 +61,7 @@ struct Replay {
     starts: Vec<(u64, usize)>,
     /// The ids of the subagents that it started.
     spawned: Vec<Value>,
+    files: Vec<PathBuf>,
 }
 
 impl Replay {
@@ -90,8 +91,9 @@ impl Replay {
                     self.add_thread(chat, &rollout.other(&file).ok()?, cut, depth + 1).ok()
                 });
                 added.unwrap_or_else(|| chat.unreadable_record());
-                // Its subagents and its states are those of the thread that it was forked from.
+                // Its subagents, files and states are those of the thread that it was forked from.
                 self.spawned.clear();
+                self.files.clear();
                 chat.former_states.clear();
                 chat.started_at = None;
             }
@@ -110,6 +112,7 @@ impl Replay {
             self.spawned.extend(add(chat.at(&line["timestamp"]), line));
         })?;
         typed.separate_unlogged(chat, start);
+        self.files.push(rollout.path.to_owned());
         Ok(())
     }
 
@@ -125,7 +128,7 @@ impl Replay {
 fn read(input: &Input, depth: u32) -> Result<Conversation> {
     let (meta, mut chat, mut replay) = (header(input), Conversation::default(), Replay::default());
     replay.add_thread(&mut chat, input, u64::MAX, depth)?;
-    chat.original = input.original();
+    chat.original = Some(Original::Files(replay.files));
     let named = || Some(files::ids_in_name(input.path)?.0);
     chat.id = meta["id"].name().or_else(named).unwrap_or_default();
     chat.folder = meta["cwd"].name().or(chat.folder.take()).or_else(|| folder_in_context(&chat));

@@ -243,7 +243,7 @@ fn read_text(input: &Input) -> Result<Conversation> {
         let content = lines.join("\n").trim().into();
         chat.record(&content, |chat| add_line(chat, role, &content));
     }
-    chat.original = Some(Original::File(input.path.to_owned()));
+    chat.original = Some(Original::Files(vec![input.path.to_owned()]));
     Ok(chat)
 }
 
