@@ -8,6 +8,7 @@ mod branch;
 mod content;
 mod conversation;
 mod digest;
+mod document;
 mod history;
 mod injected;
 mod input;

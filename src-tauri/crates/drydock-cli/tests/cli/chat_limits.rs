@@ -54,12 +54,20 @@ fn a_small_file_that_unpacks_to_too_many_values_or_bytes_is_refused() {
 #[test]
 fn a_long_chat_takes_little_more_memory_than_its_text() {
     let scratch = Scratch::empty();
-    let message = |at: usize| {
-        let (role, text) = (["user", "assistant"][at % 2], format!("{at} {}", "ebb ".repeat(30)));
-        format!("{}\n", json!({"role": role, "content": [{"type": "text", "text": text}]}))
+    let node = |at: usize| {
+        let (role, parent) =
+            (["user", "assistant"][at % 2], at.checked_sub(1).map(|it| it.to_string()));
+        let content = json!({"content_type": "text", "parts": [format!("Message {at}.")]});
+        (
+            at.to_string(),
+            json!({"parent": parent, "message": {"author": {"role": role}, "content": content}}),
+        )
     };
-    let file = scratch.folder("in").join("long.jsonl");
-    fs::write(&file, (0..20_000).map(message).collect::<String>()).unwrap();
+    let export =
+        json!([{"mapping": Value::from_iter((0..20_000).map(node)), "current_node": "19999"}]);
+    let file = scratch.folder("in").join("conversations.json");
+    fs::write(&file, export.to_string()).unwrap();
+    // Its 3 MB, parsed all at once, take more than this.
     let done = import_within(50, &scratch, &file);
     assert_eq!(items(&done["imported"])[0]["turns"], 10_000);
 }

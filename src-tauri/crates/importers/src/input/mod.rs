@@ -18,13 +18,15 @@ pub use self::database::Database;
 use self::encoding::{decode, decode_loosely, read_text};
 use self::records::Metered;
 pub use self::records::Record;
-use crate::json::Json;
+use crate::document::{Document, start_of};
+use crate::json::{self, Json};
 use crate::{Conversation, Error, Original, Result, limits};
 
 const START_BYTES: u64 = 4096;
 /// A chat's first message can come after many other records.
 const HEAD_RECORDS: usize = 200;
 const HEAD_BYTES: usize = 1 << 20;
+const HEAD_DEPTH: u32 = 6;
 const MAX_ZIP_DEPTH: u32 = 2;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
@@ -115,10 +117,9 @@ impl Input<'_> {
     fn read_head(&mut self) {
         let (mut head, mut bytes) = (Vec::new(), 0);
         let mut keep = |record: Record| {
-            if let Record::Value { mut value, text } = record {
-                if text.len() > HEAD_BYTES {
-                    value = start_of(&value);
-                }
+            if let Record::Text(text) = record
+                && let Ok(value) = start_of(text, HEAD_RECORDS, HEAD_DEPTH)
+            {
                 head.push(value);
                 bytes += text.len();
             }
@@ -197,10 +198,11 @@ impl Input<'_> {
         mut add: impl FnMut(&mut Conversation, &Value),
     ) -> Result {
         self.records(&mut |record| {
-            match record {
-                Record::Value { value, .. } => chat.record(&value, |chat| add(chat, &value)),
-                Record::Unreadable => chat.unreadable_record(),
-                Record::EndOfList => {}
+            if let Record::Text(text) = record {
+                match json::parse(text) {
+                    Ok(value) => chat.record(&value, |chat| add(chat, &value)),
+                    Err(_) => chat.unreadable_record(),
+                }
             }
             limits::check_pieces(chat.pieces)
         })
@@ -210,19 +212,21 @@ impl Input<'_> {
         self.member.is_none().then(|| Original::Files(vec![self.path.to_owned()]))
     }
 
-    /// For a file with a chat in each record.
-    pub fn chats(&self, emit: crate::Sink, read: impl Fn(&mut Conversation, &Value)) -> Result {
+    /// For a file with a chat in each record, whose messages are at `key`.
+    pub fn chats(
+        &self,
+        key: &str,
+        emit: crate::Sink,
+        read: impl Fn(&mut Conversation, Document),
+    ) -> Result {
         self.records(&mut |record| {
+            let Record::Text(text) = record else { return Ok(()) };
             let mut chat = Conversation::default();
-            match record {
-                Record::Value { value, text } => {
-                    chat.record(&value, |chat| read(chat, &value));
-                    drop(value);
-                    chat.original = Some(Original::Records(text.to_owned()));
-                }
-                Record::Unreadable => chat.unreadable_record(),
-                Record::EndOfList => {}
+            match Document::parse(text, key) {
+                Ok(document) => read(&mut chat, document),
+                Err(_) => chat.unreadable_record(),
             }
+            chat.original = Some(Original::Records(text.to_owned()));
             emit(chat)
         })
     }
@@ -276,17 +280,6 @@ pub fn name_of(path: &Path) -> String {
 
 pub fn text_of(path: &Path) -> Result<String> {
     read_text(decode_loosely(File::open(path)?))
-}
-
-/// A copy with only the first members of each list and object.
-fn start_of(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().take(HEAD_RECORDS).map(start_of).collect(),
-        Value::Object(fields) => {
-            fields.iter().take(HEAD_RECORDS).map(|(key, it)| (key.clone(), start_of(it))).collect()
-        }
-        other => other.clone(),
-    }
 }
 
 fn read_up_to(bytes: &mut dyn Read, limit: u64) -> io::Result<Vec<u8>> {

@@ -5,19 +5,14 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
 use serde::de::{self, Deserialize, Deserializer, SeqAccess};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::limits::{self, MAX_RECORD_BYTES};
-use crate::{Error, Result, json};
+use crate::{Error, Result};
 
 pub enum Record<'a> {
-    Value {
-        value: Value,
-        text: &'a str,
-    },
-    /// A line that is not JSON, or a record nested too deeply.
-    Unreadable,
+    /// Its text, which is within the limits and may not be JSON.
+    Text(&'a str),
     EndOfList,
 }
 
@@ -46,7 +41,9 @@ fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Re
     while !line.is_empty() {
         match str::from_utf8(&line) {
             Ok(line) => visit(record(line)?)?,
-            Err(_) if is_cut_inside_a_character(&line) => visit(Record::Unreadable)?,
+            Err(_) if is_cut_inside_a_character(&line) => {
+                visit(record(&String::from_utf8_lossy(&line))?)?
+            }
             Err(_) => return Err(Error::NotUtf8),
         }
         line.clear();
@@ -79,11 +76,10 @@ fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -
 }
 
 fn record(text: &str) -> Result<Record<'_>> {
-    match json::parse(text) {
-        Ok(value) => Ok(Record::Value { value, text }),
-        Err(error @ Error::TooLarge(_)) => Err(error),
-        Err(_) => Ok(Record::Unreadable),
+    if limits::has_too_many_values(text) {
+        return Err(limits::too_many_values());
     }
+    Ok(Record::Text(text))
 }
 
 fn damaged(error: serde_json::Error) -> Error {

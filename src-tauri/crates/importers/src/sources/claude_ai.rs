@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Source;
+use crate::document::{Document, Member};
 use crate::input::{Input, name_of};
 use crate::json::Json;
 use crate::tree::Tree;
@@ -14,7 +15,11 @@ pub const SOURCE: Source = Source {
     files: |_| Vec::new(),
     claims: |input| input.has_record_with(&["chat_messages"]) || is_manifest(input),
     read: |input, emit| {
-        if is_manifest(input) { Err(Error::OnlyLinks) } else { input.chats(emit, read) }
+        if is_manifest(input) {
+            Err(Error::OnlyLinks)
+        } else {
+            input.chats("chat_messages", emit, read)
+        }
     },
 };
 
@@ -26,15 +31,15 @@ fn is_manifest(input: &Input) -> bool {
     names_files && name_of(input.path).to_lowercase().starts_with("manifest-")
 }
 
-fn read(chat: &mut Conversation, record: &Value) {
+fn read(chat: &mut Conversation, document: Document) {
+    let Document { fields: record, mut messages } = document;
     (chat.id, chat.title) = (record["uuid"].plain(), record["name"].name());
     chat.at(&record["created_at"]);
-    let mut messages: Vec<_> = record["chat_messages"].items().iter().collect();
-    messages.sort_by_key(|message| message["created_at"].time());
+    messages.sort_by_cached_key(|message| message.value()["created_at"].time());
     let (mut tree, root) = (Tree::default(), Value::from(ROOT));
     // A node above the first messages, so that an edit of the very first is a fork like any other.
     tree.add(&root, &Value::Null);
-    for message in &messages {
+    for message in messages.iter().map(Member::value) {
         match &message["parent_message_uuid"] {
             // Older exports name no parents.
             Value::Null => tree.add_next(&message["uuid"]),
@@ -43,8 +48,8 @@ fn read(chat: &mut Conversation, record: &Value) {
         }
     }
     tree.read(chat, tree.last(), |chat, node| {
-        if let Some(message) = node.checked_sub(1).map(|at| messages[at]) {
-            chat.record(message, |chat| add(chat.at(&message["created_at"]), message));
+        if let Some(message) = node.checked_sub(1).map(|at| &messages[at]) {
+            message.add_to(chat, |chat, message| add(chat.at(&message["created_at"]), message));
         }
     });
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Source;
 use crate::content::link_to;
+use crate::document::{Document, Member};
 use crate::json::{self, Json};
 use crate::share::Fault;
 use crate::tree::Tree;
@@ -19,7 +20,7 @@ pub const SOURCE: Source = Source {
     claims: |input| input.has_record_with(&["mapping", "inserted_at"]) || is_reply(input.first()),
     read: |input, emit| match is_reply(input.first()) {
         true => emit(shared(json::parse(&input.text()?)?, input.modified_at)?),
-        false => input.chats(emit, exported),
+        false => input.chats("mapping", emit, exported),
     },
 };
 
@@ -29,21 +30,19 @@ fn is_reply(record: &Value) -> bool {
     record["code"].is_number() && record.has("msg") && record.has("data")
 }
 
-fn exported(chat: &mut Conversation, record: &Value) {
+fn exported(chat: &mut Conversation, document: Document) {
+    let Document { fields: record, messages: mut nodes } = document;
     (chat.id, chat.title) = (record["id"].plain(), record["title"].name());
-    let mut nodes: Vec<_> =
-        record["mapping"].as_object().into_iter().flat_map(|nodes| nodes.values()).collect();
     // A reply can be stamped a moment before its prompt, so the numbers decide.
-    nodes.sort_by_key(|node| {
+    nodes.sort_by_cached_key(|node| {
+        let node = node.value();
         (node["id"].text().parse::<u64>().ok(), node["message"]["inserted_at"].time())
     });
     let mut tree = Tree::default();
-    nodes.iter().for_each(|node| tree.add(&node["id"], &node["parent"]));
-    add_all(
-        chat.at(&record["inserted_at"]),
-        &tree,
-        &nodes.iter().map(|node| &node["message"]).collect::<Vec<_>>(),
-    );
+    nodes.iter().map(Member::value).for_each(|node| tree.add(&node["id"], &node["parent"]));
+    tree.read(chat.at(&record["inserted_at"]), tree.last(), |chat, at| {
+        nodes[at].add_to(chat, |chat, node| add(chat, &node["message"]))
+    });
 }
 
 /// Failures come as replies too.
@@ -70,16 +69,12 @@ pub fn shared(reply: Value, now: i64) -> Result<Conversation> {
             parent => tree.add(&message["message_id"], parent),
         }
     }
-    add_all(&mut chat, &tree, &messages);
+    tree.read(&mut chat, tree.last(), |chat, at| {
+        chat.record(messages[at], |chat| add(chat, messages[at]))
+    });
     chat.title = data["biz_data"]["title"].name();
     chat.original = Some(Original::Records(reply.to_string()));
     chat.finish(now).ok_or(Error::Share(Fault::Blank))
-}
-
-fn add_all(chat: &mut Conversation, tree: &Tree, messages: &[&Value]) {
-    tree.read(chat, tree.last(), |chat, at| {
-        chat.record(messages[at], |chat| add(chat, messages[at]));
-    });
 }
 
 fn add(chat: &mut Conversation, message: &Value) {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Source;
+use crate::document::Document;
 use crate::input::{Input, Record};
 use crate::json::Json;
 use crate::limits::check_pieces;
@@ -36,21 +37,26 @@ fn read(input: &Input, emit: Sink) -> Result {
     let mut pass_on = |next: Option<Conversation>, waiting: &mut Option<Conversation>| {
         std::mem::replace(waiting, next).map_or(Ok(()), &mut *emit)
     };
-    let read = input.records(&mut |record| match record {
-        Record::Value { value, text } if value.has("role") => loose.add(&value, text),
-        Record::Value { value, text } => match &mut waiting {
-            Some(parent) if value["subagent"] == true => {
-                let pieces = parent.subagents.push_mut(chat_of(value, text)).pieces;
+    let read = input.records(&mut |record| {
+        let text = match record {
+            Record::Text(text) => text,
+            Record::EndOfList if loose.texts.is_empty() => return Ok(()),
+            Record::EndOfList => {
+                return pass_on(Some(std::mem::take(&mut loose).finish()), &mut waiting);
+            }
+        };
+        match (Document::parse(text, "messages"), &mut waiting) {
+            (Ok(message), _) if message.fields.has("role") => loose.add(&message.fields, text),
+            (Ok(document), Some(parent)) if document.fields["subagent"] == true => {
+                let pieces = parent.subagents.push_mut(chat_of(document, text)).pieces;
                 parent.pieces += pieces.max(1);
                 check_pieces(parent.pieces)
             }
-            _ => pass_on(Some(chat_of(value, text)), &mut waiting),
-        },
-        Record::EndOfList if loose.texts.is_empty() => Ok(()),
-        Record::EndOfList => pass_on(Some(std::mem::take(&mut loose).finish()), &mut waiting),
-        Record::Unreadable => {
-            unreadable += 1;
-            Ok(())
+            (Ok(document), _) => pass_on(Some(chat_of(document, text)), &mut waiting),
+            (Err(_), _) => {
+                unreadable += 1;
+                Ok(())
+            }
         }
     });
     if !loose.texts.is_empty() && read.is_ok() {
@@ -84,14 +90,14 @@ impl Loose {
     }
 }
 
-fn chat_of(record: Value, text: &str) -> Conversation {
+fn chat_of(document: Document, text: &str) -> Conversation {
+    let Document { fields: record, messages } = document;
     let mut chat = Conversation::default();
     (chat.title, chat.folder) = (record["title"].name(), record["cwd"].name());
     chat.at(&record["created_at"]);
-    for message in messages_in(&record) {
-        chat.record(message, |chat| chat.chat_message(message));
+    for message in messages {
+        message.add_to(&mut chat, Conversation::chat_message);
     }
-    drop(record);
     chat.original = Some(Original::Records(text.to_owned()));
     chat
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Source;
 use crate::content::words;
+use crate::document::Document;
 use crate::input::Input;
 use crate::json::Json;
 use crate::tree::Tree;
@@ -18,26 +19,26 @@ pub const SOURCE: Source = Source {
     label: "ChatGPT",
     files: |_| Vec::new(),
     claims: |input| input.has_record_with(&["mapping", "current_node"]),
-    read: |input, emit| input.chats(emit, |chat, record| read(chat, input, record)),
+    read: |input, emit| input.chats("mapping", emit, |chat, document| read(chat, input, document)),
 };
 
 /// The key under which a widget's state has the report of a Deep Research task.
 const REPORT: &str = "report_message";
 const MAX_QUOTING: u32 = 2;
 
-fn read(chat: &mut Conversation, input: &Input, record: &Value) {
+fn read(chat: &mut Conversation, input: &Input, document: Document) {
+    let Document { fields: record, messages: mut nodes } = document;
     (chat.id, chat.title) =
         (record.any(&["conversation_id", "id"]).plain(), record["title"].name());
     chat.at(&record["create_time"]);
-    let mut nodes: Vec<_> = record["mapping"].as_object().into_iter().flatten().collect();
     // So that the newest is last, for a conversation that names no current node.
-    nodes.sort_by_key(|(_, node)| node["message"]["create_time"].time());
+    nodes.sort_by_cached_key(|node| node.value()["message"]["create_time"].time());
     let mut tree = Tree::default();
-    nodes.iter().for_each(|(id, node)| tree.add(&id.as_str().into(), &node["parent"]));
+    nodes.iter().for_each(|node| tree.add(&node.key.as_str().into(), &node.value()["parent"]));
     let mut reports = HashSet::new();
     tree.read(chat, tree.find(&record["current_node"]).or(tree.last()), |chat, at| {
-        let message = &nodes[at].1["message"];
-        chat.record(message, |chat| {
+        nodes[at].add_to(chat, |chat, node| {
+            let message = &node["message"];
             add(chat.at(&message["create_time"]), input, message);
             // A widget's state is stored again each time that it changes.
             for report in reports_in(&message["metadata"], MAX_QUOTING) {
