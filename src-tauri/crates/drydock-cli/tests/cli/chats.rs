@@ -360,8 +360,20 @@ fn an_abandoned_branch_is_masked_found_exported_and_appended_once_and_is_never_s
         assert!(string(&shown[2]["text"]).contains("Hardly.\n[image: "), "{shown}");
     }
 
+    let all_undone = scratch.folder("chats").join("undone.json");
+    let messages = json!([
+        {"type": "metadata", "protocol_version": "1.5"},
+        {"type": "turn.prompt", "input": "Never mind.", "origin": {"kind": "user"}},
+        {"type": "context.undo"},
+    ]);
+    fs::write(&all_undone, messages.to_string()).unwrap();
+    let undone =
+        scratch.ok(&["import", text(&all_undone), "--workspace", text(&scratch.folder("project"))]);
+    assert_eq!(column(&scratch.ok(&["show", id_of(&undone)])["messages"], "role"), ["context"]);
+
     needs_dsh!();
     let verdict = scratch.check().accepted();
+    assert!(!verdict.sent_to_model(id_of(&undone)).contains("Never mind."));
     for sent in [id, id_of(&again)].map(|id| verdict.sent_to_model(id)) {
         assert!(
             sent.contains("Any fog?") && !sent.contains("furlongs") && !sent.contains("Any wind?")

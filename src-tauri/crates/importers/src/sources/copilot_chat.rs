@@ -92,6 +92,9 @@ fn add_request(chat: &mut Conversation, request: &Value) {
     chat.record(request, |chat| {
         let (start, metadata) = (chat.entries.len(), &request["result"]["metadata"]);
         chat.at(&request["timestamp"]).prompt(vec![request["message"]["text"].text().into()]);
+        if request["isSystemInitiated"] == true {
+            chat.separate_injected(start, |_| "");
+        }
         let attached = request["variableData"]["variables"].items();
         chat.lose(Loss::Attachment, attached.iter().filter(|it| it["kind"] == "image").count());
         chat.model(&request["modelId"]);

@@ -145,13 +145,13 @@ fn updated(mut message: Value, update: &Value) -> Value {
         return message;
     };
     for new in update["toolCalls"].items() {
-        match (calls.iter_mut().find(|call| call["id"] == new["id"]), new) {
-            (Some(Value::Object(call)), Value::Object(new)) => {
-                if call.get("result").is_none_or(Value::is_null) {
-                    call.extend(new.clone());
-                }
+        let known = calls.iter_mut().find(|call| call["id"] == new["id"]);
+        let lacks_result = known.as_ref().is_some_and(|call| call["result"].is_null());
+        match (known, new) {
+            (Some(Value::Object(call)), Value::Object(new)) if lacks_result => {
+                call.extend(new.clone())
             }
-            _ if new.has("name") => calls.push(new.clone()),
+            (None, _) if new.has("name") => calls.push(new.clone()),
             _ => {}
         }
     }

@@ -55,7 +55,7 @@ fn meta(input: &Input) -> Value {
 }
 
 fn read_lines(input: &Input) -> Result<Conversation> {
-    let (mut chat, meta) = (input.chat(|chat, message| add(chat, message))?, meta(input));
+    let (mut chat, meta) = (input.chat(add)?, meta(input));
     (chat.id, chat.title) = (input.stem(), meta.any(&["topic_title", "summary"]).name());
     chat.folder = meta.any(&["workspace_root", "workspace"]).name().or(chat.folder);
     Ok(chat)

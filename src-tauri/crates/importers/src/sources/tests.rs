@@ -172,6 +172,14 @@ fn codex_wrappers_are_told_from_pasted_markup_by_its_events() {
 }
 
 #[test]
+fn a_codex_rollout_with_no_items_is_read_from_its_events() {
+    let event =
+        |kind, text| json!({"type": "event_msg", "payload": {"type": kind, "message": text}});
+    let chat = read_lines(&[event("user_message", "a"), event("agent_message", "A")]);
+    assert_eq!((outline(&chat), chat.account.carried), (">a A".into(), 2));
+}
+
+#[test]
 fn kimis_undone_turns_and_roos_condensed_ones_stay() {
     let prompt = |text| json!({"type": "turn.prompt", "input": text, "origin": {"kind": "user"}});
     let header = json!({"type": "metadata", "protocol_version": "1.5"});

@@ -100,6 +100,7 @@ impl Replay {
             None => {}
         }
         let (start, mut typed, mut position) = (chat.entries.len(), TypedEvents::default(), 0);
+        let has_only_events = has_only_events(rollout);
         rollout.add_to(chat, |chat, line| {
             let ordinal = line["ordinal"].as_u64().unwrap_or(position);
             position += 1;
@@ -110,6 +111,9 @@ impl Replay {
             self.starts.push((ordinal, chat.entries.len()));
             typed.note(&line["payload"]);
             self.spawned.extend(add(chat.at(&line["timestamp"]), line));
+            if has_only_events {
+                add_event(chat, &line["payload"]);
+            }
         })?;
         typed.separate_unlogged(chat, start);
         self.files.push(rollout.path.to_owned());
@@ -158,7 +162,7 @@ fn folder_in_context(chat: &Conversation) -> Option<String> {
     let contexts = chat.entries.iter().filter(|entry| matches!(entry.body, Body::Context(_)));
     contexts.flat_map(|entry| entry.body.texts()).find_map(|text| {
         let [_, inside, _] = element(text, "environment_context")?;
-        let named = || Some(inside.split_once("Current working directory:")?.1.lines().next()?);
+        let named = || inside.split_once("Current working directory:")?.1.lines().next();
         let folder = element(inside, "cwd").map(|[_, folder, _]| folder).or_else(named)?;
         Some(folder.trim().to_owned())
     })
@@ -203,6 +207,20 @@ fn add(chat: &mut Conversation, line: &Value) -> Option<Value> {
         kind => chat.leave_out_kind(kind, &LEFT_OUT),
     }
     None
+}
+
+/// As a rule, events only repeat the items.
+fn has_only_events(rollout: &Input) -> bool {
+    let has = |kind: &str| rollout.head.iter().any(|line| line["payload"]["type"] == kind);
+    has("agent_message") && !has("message")
+}
+
+fn add_event(chat: &mut Conversation, event: &Value) {
+    match event["type"].text() {
+        "user_message" => prompt::add(chat, &json!({"content": event["message"]})),
+        "agent_message" => chat.reply(event["message"].text()),
+        _ => {}
+    }
 }
 
 fn add_item(chat: &mut Conversation, item: &Value) -> Option<Value> {

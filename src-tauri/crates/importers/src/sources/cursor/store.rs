@@ -47,10 +47,12 @@ pub fn read(database: &Database) -> Result<Conversation> {
     let messages = ids.iter().chain(&state.messages).map(|id| Ok(parsed(&blob(&hex::encode(id))?)));
     let messages = messages.collect::<Result<Vec<_>>>()?;
 
-    let mut chat = Conversation::default();
-    chat.id = meta["agentId"].plain();
-    chat.title = meta["name"].name().filter(|name| name != "New Agent");
-    chat.folder = state.folders.last().and_then(|folder| json!(folder).folder());
+    let mut chat = Conversation {
+        id: meta["agentId"].plain(),
+        title: meta["name"].name().filter(|name| name != "New Agent"),
+        folder: state.folders.last().and_then(|folder| json!(folder).folder()),
+        ..Conversation::default()
+    };
     chat.at(&meta["createdAt"]).model(&meta["lastUsedModel"]);
     messages.iter().for_each(|message| chat.record(message, |chat| add_message(chat, message)));
     chat.original =
