@@ -112,7 +112,13 @@ impl Conversation {
                 let failed = message["tool_run_state"] == "failed";
                 self.result(message.any(&["tool_call_id", "toolCallId"]).text(), content, failed);
             }
-            _ => self.lose(Loss::UnknownRecord, 1),
+            "" => self.lose(Loss::UnknownRecord, 1),
+            // Who said it is unknown, so it is kept under the name that it has.
+            role => {
+                let parts = self.parts(content);
+                self.context([vec![Part::Text(format!("{role}:"))], parts].concat());
+                self.lose(Loss::UnknownRecord, message["tool_calls"].items().len());
+            }
         }
     }
 

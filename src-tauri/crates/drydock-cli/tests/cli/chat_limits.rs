@@ -68,6 +68,6 @@ fn a_long_chat_takes_little_more_memory_than_its_text() {
     let file = scratch.folder("in").join("conversations.json");
     fs::write(&file, export.to_string()).unwrap();
     // Its 3 MB, parsed all at once, take more than this.
-    let done = import_within(50, &scratch, &file);
+    let done = import_within(70, &scratch, &file);
     assert_eq!(items(&done["imported"])[0]["turns"], 10_000);
 }

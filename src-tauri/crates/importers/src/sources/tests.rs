@@ -220,6 +220,13 @@ fn opencodes_reverted_messages_and_cursors_unlisted_bubbles_are_folded() {
 }
 
 #[test]
+fn a_message_of_an_unknown_role_is_context() {
+    let said = [("user", "a"), ("narrator", "b")];
+    let chat = read_lines(&said.map(|(role, text)| json!({"role": role, "content": text})));
+    assert_eq!(outline(&chat), ">a {narrator:|b}");
+}
+
+#[test]
 fn another_encoding_is_named_and_a_line_that_was_cut_short_is_not_taken_for_one() {
     let line = "{\"role\": \"user\", \"content\": \"涨潮\"}\n";
     // The second byte of the last character is a backslash.
