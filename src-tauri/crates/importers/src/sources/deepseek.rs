@@ -6,7 +6,9 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::Source;
-use crate::json::Json;
+use crate::content::link_to;
+use crate::document::{Document, Member};
+use crate::json::{self, Json};
 use crate::share::Fault;
 use crate::tree::Tree;
 use crate::{Conversation, Error, Loss, Original, Result};
@@ -17,8 +19,8 @@ pub const SOURCE: Source = Source {
     files: |_| Vec::new(),
     claims: |input| input.has_record_with(&["mapping", "inserted_at"]) || is_reply(input.first()),
     read: |input, emit| match is_reply(input.first()) {
-        true => emit(shared(input.first().clone(), input.modified_at)?),
-        false => input.chats(emit, exported),
+        true => emit(shared(json::parse(&input.text()?)?, input.modified_at)?),
+        false => input.chats("mapping", emit, exported),
     },
 };
 
@@ -28,23 +30,19 @@ fn is_reply(record: &Value) -> bool {
     record["code"].is_number() && record.has("msg") && record.has("data")
 }
 
-fn exported(record: &Value) -> Conversation {
-    let mut chat = Conversation::default();
+fn exported(chat: &mut Conversation, document: Document) {
+    let Document { fields: record, messages: mut nodes } = document;
     (chat.id, chat.title) = (record["id"].plain(), record["title"].name());
-    let mut nodes: Vec<_> =
-        record["mapping"].as_object().into_iter().flat_map(|nodes| nodes.values()).collect();
     // A reply can be stamped a moment before its prompt, so the numbers decide.
-    nodes.sort_by_key(|node| {
+    nodes.sort_by_cached_key(|node| {
+        let node = node.value();
         (node["id"].text().parse::<u64>().ok(), node["message"]["inserted_at"].time())
     });
     let mut tree = Tree::default();
-    nodes.iter().for_each(|node| tree.add(&node["id"], &node["parent"]));
-    add_branch(
-        chat.at(&record["inserted_at"]),
-        &tree,
-        &nodes.iter().map(|node| &node["message"]).collect::<Vec<_>>(),
-    );
-    chat
+    nodes.iter().map(Member::value).for_each(|node| tree.add(&node["id"], &node["parent"]));
+    tree.read(chat.at(&record["inserted_at"]), tree.last(), |chat, at| {
+        nodes[at].add_to(chat, |chat, node| add(chat, &node["message"]))
+    });
 }
 
 /// Failures come as replies too.
@@ -71,41 +69,40 @@ pub fn shared(reply: Value, now: i64) -> Result<Conversation> {
             parent => tree.add(&message["message_id"], parent),
         }
     }
-    add_branch(&mut chat, &tree, &messages);
+    tree.read(&mut chat, tree.last(), |chat, at| {
+        chat.record(messages[at], |chat| add(chat, messages[at]))
+    });
     chat.title = data["biz_data"]["title"].name();
-    chat.original = Some(Original::Records(reply));
+    chat.original = Some(Original::Records(reply.to_string()));
     chat.finish(now).ok_or(Error::Share(Fault::Blank))
 }
 
-fn add_branch(chat: &mut Conversation, tree: &Tree, messages: &[&Value]) {
-    let live = tree.last_branch();
-    chat.lose(Loss::OtherBranch, messages.len() - live.len());
-    for message in live.into_iter().map(|at| messages[at]) {
-        chat.at(&message["inserted_at"]).model(&message["model"]);
-        chat.lose(Loss::Attachment, message["files"].items().len());
-        let fragments = message["fragments"].items();
-        for fragment in fragments {
-            let text = fragment["content"].text();
-            match fragment["type"].text() {
-                "REQUEST" => chat.prompt(vec![text.into()]),
-                "THINK" => chat.reasoning(text),
-                "RESPONSE" | "TEMPLATE_RESPONSE" => {
-                    chat.reply(with_links(text, &fragment["references"], message))
-                }
-                "FILE" => chat.lose(Loss::Attachment, fragment["files"].items().len()),
-                // What was found lives on in the links of the answer.
-                kind if kind.starts_with("TOOL_")
-                    || ["SEARCH", "READ_LINK", "TIP"].contains(&kind) => {}
-                _ => chat.lose(Loss::UnknownRecord, 1),
+fn add(chat: &mut Conversation, message: &Value) {
+    chat.at(&message["inserted_at"]).model(&message["model"]);
+    chat.lose(Loss::Attachment, message["files"].items().len());
+    let fragments = message["fragments"].items();
+    for fragment in fragments {
+        let text = fragment["content"].text();
+        match fragment["type"].text() {
+            "REQUEST" => chat.prompt(vec![text.into()]),
+            "THINK" => chat.reasoning(text),
+            "RESPONSE" | "TEMPLATE_RESPONSE" => {
+                chat.reply(with_links(text, &fragment["references"], message))
             }
+            "FILE" => chat.lose(Loss::Attachment, fragment["files"].items().len()),
+            "TIP" => chat.leave_out(Loss::Notice),
+            kind if kind.starts_with("TOOL_") || ["SEARCH", "READ_LINK"].contains(&kind) => {
+                chat.lose(Loss::SearchResults, 1)
+            }
+            _ => chat.lose(Loss::UnknownRecord, 1),
         }
-        match message["role"].text() {
-            _ if !fragments.is_empty() => {}
-            "USER" => chat.prompt(vec![message["content"].text().into()]),
-            _ => {
-                chat.reasoning(message["thinking_content"].text());
-                chat.reply(with_links(message["content"].text(), &Value::Null, message));
-            }
+    }
+    match message["role"].text() {
+        _ if !fragments.is_empty() => {}
+        "USER" => chat.prompt(vec![message["content"].text().into()]),
+        _ => {
+            chat.reasoning(message["thinking_content"].text());
+            chat.reply(with_links(message["content"].text(), &Value::Null, message));
         }
     }
 }
@@ -130,7 +127,7 @@ fn with_links(text: &str, references: &Value, message: &Value) -> String {
     let link = |mark: &Captures| {
         let url = url::Url::parse(source(&mark[1], mark[2].parse().ok()?)?["url"].text()).ok()?;
         let url = Some(url).filter(|url| url.scheme().starts_with("http"))?;
-        Some(format!("[[{}]]({})", &mark[2], url.as_str().replace('(', "%28").replace(')', "%29")))
+        Some(link_to(&url, &format!("[{}]", &mark[2])))
     };
     MARK.replace_all(text, |mark: &Captures| link(mark).unwrap_or_else(|| mark[0].to_owned()))
         .into_owned()

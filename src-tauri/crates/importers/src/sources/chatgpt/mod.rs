@@ -1,0 +1,151 @@
+//! ChatGPT's export: a tree of messages for each conversation.
+
+mod marks;
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::Source;
+use crate::content::words;
+use crate::document::Document;
+use crate::input::Input;
+use crate::json::Json;
+use crate::tree::Tree;
+use crate::{Body, Conversation, Loss, Part};
+
+pub const SOURCE: Source = Source {
+    name: "chatgpt",
+    label: "ChatGPT",
+    files: |_| Vec::new(),
+    claims: |input| input.has_record_with(&["mapping", "current_node"]),
+    read: |input, emit| input.chats("mapping", emit, |chat, document| read(chat, input, document)),
+};
+
+/// The key under which a widget's state has the report of a Deep Research task.
+const REPORT: &str = "report_message";
+const MAX_QUOTING: u32 = 2;
+
+fn read(chat: &mut Conversation, input: &Input, document: Document) {
+    let Document { fields: record, messages: mut nodes } = document;
+    (chat.id, chat.title) =
+        (record.any(&["conversation_id", "id"]).plain(), record["title"].name());
+    chat.at(&record["create_time"]);
+    // So that the newest is last, for a conversation that names no current node.
+    nodes.sort_by_cached_key(|node| node.value()["message"]["create_time"].time());
+    let mut tree = Tree::default();
+    nodes.iter().for_each(|node| tree.add(&node.key.as_str().into(), &node.value()["parent"]));
+    let mut reports = HashSet::new();
+    tree.read(chat, tree.find(&record["current_node"]).or(tree.last()), |chat, at| {
+        nodes[at].add_to(chat, |chat, node| {
+            let message = &node["message"];
+            add(chat.at(&message["create_time"]), input, message);
+            // A widget's state is stored again each time that it changes.
+            for report in reports_in(&message["metadata"], MAX_QUOTING) {
+                let text = words(&report["content"]["parts"]);
+                if reports.insert(text.clone()) {
+                    chat.reply(marks::spell_out(&text, &report["metadata"]));
+                } else {
+                    chat.leave_out(Loss::Repeat);
+                }
+            }
+        });
+    });
+}
+
+/// The state lies at no fixed depth, and may be JSON in a string, `quoting` times over.
+fn reports_in(state: &Value, quoting: u32) -> Vec<Value> {
+    let inside = |value| reports_in(value, quoting);
+    match state {
+        Value::String(text) if quoting > 0 && text.contains(REPORT) => {
+            reports_in(&state.parsed(), quoting - 1)
+        }
+        Value::Object(fields) => match fields.get(REPORT) {
+            Some(report) if report.is_object() => vec![report.clone()],
+            _ => fields.values().flat_map(inside).collect(),
+        },
+        _ => state.items().iter().flat_map(inside).collect(),
+    }
+}
+
+fn add(chat: &mut Conversation, input: &Input, message: &Value) {
+    let (content, author) = (&message["content"], &message["author"]);
+    let kind = content["content_type"].text();
+    if kind == "reasoning_recap" {
+        return chat.leave_out(Loss::Notice);
+    }
+    if ["user_editable_context", "model_editable_context"].contains(&kind)
+        || message["metadata"]["is_visually_hidden_from_conversation"] == true
+    {
+        return chat.leave_out(Loss::Instructions);
+    }
+    chat.lose(
+        Loss::SearchResults,
+        message["metadata"]["search_result_groups"].items().len().min(1),
+    );
+    let mut parts = parts_of(chat, input, content);
+    let text = || parts.iter().filter_map(Part::text).collect::<Vec<_>>().join("\n");
+    match (author["role"].text(), message["recipient"].text()) {
+        _ if kind == "thoughts" => {
+            content["thoughts"]
+                .items()
+                .iter()
+                .for_each(|thought| chat.reasoning(thought["content"].text()));
+        }
+        ("user", _) => {
+            let is_document =
+                |it: &&Value| !it.any(&["mime_type", "mimeType"]).text().starts_with("image/");
+            chat.lose(
+                Loss::Attachment,
+                message["metadata"]["attachments"].items().iter().filter(is_document).count(),
+            );
+            chat.prompt(parts);
+        }
+        ("assistant", "all" | "") => {
+            chat.model(&message["metadata"]["model_slug"]);
+            add_reply(chat, &text(), &message["metadata"]);
+            parts.retain(|part| part.text().is_none());
+            chat.context(parts);
+        }
+        ("assistant", _) => chat.call("", &message["recipient"], &text().into()),
+        // Calls have no ids. A call's results are the messages after it.
+        ("tool", _) => match chat.entries.last_mut().map(|last| &mut last.body) {
+            Some(Body::Result { output, .. }) if !parts.is_empty() => {
+                output.append(&mut parts);
+                chat.carry();
+            }
+            Some(Body::Call { .. }) => {
+                chat.push(Body::Result { id: String::new(), output: parts, failed: false })
+            }
+            _ => chat.context(parts),
+        },
+        _ => chat.context(parts),
+    }
+}
+
+fn add_reply(chat: &mut Conversation, text: &str, metadata: &Value) {
+    let start = chat.entries.len();
+    chat.reply(marks::without_marks(text));
+    chat.correct(start, |chat, _| chat.reply(marks::spell_out(text, metadata)));
+}
+
+fn parts_of(chat: &mut Conversation, input: &Input, content: &Value) -> Vec<Part> {
+    let mut parts = vec![Part::from(content.any(&["text", "result"]).text())];
+    for part in content["parts"].items() {
+        match part.as_str().or(part["text"].as_str()) {
+            Some(text) => parts.push(text.into()),
+            None => {
+                let id = part["asset_pointer"]
+                    .text()
+                    .rsplit('/')
+                    .next()
+                    .filter(|_| part["content_type"] == "image_asset_pointer");
+                let image = id.and_then(|id| input.asset(id));
+                chat.lose(Loss::Attachment, image.is_none().into());
+                parts.extend(image.map(Part::Image));
+            }
+        }
+    }
+    parts.retain(|part| part.text() != Some(""));
+    parts
+}
