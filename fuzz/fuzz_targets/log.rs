@@ -29,9 +29,10 @@ fn assert_valid(log: &[u8]) {
 
 libfuzzer_sys::fuzz_target!(|log: &[u8]| {
     let header = open(log).header().cloned().unwrap_or_else(|| Header::new("lost", 0, None));
-    if let Some(side) = mend(&header, || open(log)).sides.last() {
+    let survey = mend(&header, || open(log));
+    if let Some(side) = survey.sides.last() {
         mend(&header, || open(log).only(side));
     }
-    let (builder, _) = salvage(Vec::new(), Encoding::Raw, &header, open(log)).unwrap();
+    let (builder, _) = salvage(Vec::new(), Encoding::Raw, &header, &survey, open(log)).unwrap();
     assert_valid(&builder.finish().unwrap());
 });

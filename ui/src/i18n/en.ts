@@ -343,6 +343,8 @@ export const en = {
       "An older DSH has added turns to the old file of {{session}}. Repair keeps them as a new session.",
     "registry-rebuilt":
       "DSH's list of workspaces is rebuilt. Workspaces kept: {{workspaces, number}}; pinned sessions: {{pinned, number}}; archived: {{archived, number}}.",
+    "titles-restored":
+      "Titles that DSH's sidebar gets back: {{count, number}}. Without the link, a running DSH shows them once it is restarted.",
     "stale-entries-cleared":
       "Entries for sessions that are gone are cleared from DSH's list of workspaces: {{count, number}}.",
     "set-aside": "{{path}} is set aside in the home's “drydock” folder.",
@@ -426,6 +428,11 @@ export const en = {
     duplicate: "another folder holds a session with the same id",
     "folder-missing": "its project folder is gone",
     "attachment-missing": "one of its attachments is missing",
+    "image-damaged": "one of its images is cut short or altered",
+    "image-mismatch": "it records the wrong type or size for one of its images",
+    "title-missing": "DSH's sidebar shows it as untitled",
+    "inherited-prompt":
+      "a prompt that was queued before the fork would be sent with its next turn",
     "preset-missing": "its agent preset is not installed",
     oddity: "one unusual record may trouble a strict model provider",
     "older-dsh-wrote":
@@ -495,6 +502,14 @@ export const en = {
     keepsSome: "Repair keeps {{kept, number}} of {{count, number}} messages.",
     loss: "Some records were lost for good before this repair, in {{turns}}.",
     unverified: "Some text failed its checksum and may be altered, in {{turns}}.",
+    sent: {
+      changes: "This changes what the model is sent.",
+      added: "Messages that it gets from now on: {{count, number}}.",
+      dropped: "Messages that it no longer gets: {{count, number}}.",
+      altered: "Messages that it gets in another role or form: {{count, number}}.",
+      images: "Images that it no longer gets: {{count, number}}.",
+      queuedPrompt: "The queued prompt “{{text}}” is dropped.",
+    },
     turn: "turn {{turn}}",
     opening: "the opening",
     beforeAfter: "{{before, number}} before → {{after, number}} after",
@@ -607,7 +622,13 @@ export const en = {
     "conflict-copy":
       "The fuller file keeps the id; one with messages of its own becomes a new session.",
     "unknown-event": "The plugin's record stays, marked so that DSH skips it.",
-    "attachment-missing": "The missing image is no longer sent to the model.",
+    "attachment-missing": 
+      "The missing image comes from a backup. If none has it, it is no longer sent to the model.",
+    "image-damaged":
+      "The damaged image is replaced from a backup. If none has it, it is no longer sent to the model.",
+    "image-mismatch": "The image's type and size are corrected, and it is still sent.",
+    "title-missing": "Its title is put back in the sidebar.",
+    "inherited-prompt": "That prompt is taken out of the queue.",
     "preset-missing": "It gets the default agent preset.",
     "older-dsh-wrote": "The old file becomes a session of its own.",
     "not-in-workspace": "It joins its workspace.",

@@ -257,6 +257,7 @@ fn describe(session: &Affected, action: Action) -> Vec<String> {
                 turns(&repair.turns_unverified)
             ));
         }
+        lines.extend(crate::health::describe_sent(&repair.sent));
         lines.extend(repair.changes.iter().map(|change| format!("  {change}")));
     }
     lines

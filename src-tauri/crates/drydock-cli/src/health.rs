@@ -137,3 +137,20 @@ fn describe(finding: &Finding) -> String {
     let subject = finding.session_id.as_ref().or(finding.path.as_ref()).map_or("", String::as_str);
     format!("{:15}  {subject}  {}: {}", words(&finding.severity), finding.code, finding.detail)
 }
+
+/// For the preview of a repair. No line if the model is sent what it would have been.
+pub fn describe_sent(sent: &SentChanges) -> Vec<String> {
+    let counts = [
+        (sent.added, "message", "more"),
+        (sent.dropped, "message", "fewer"),
+        (sent.altered, "message", "in another role or form"),
+        (sent.images, "image", "fewer"),
+    ];
+    let counts = counts.into_iter().filter(|(number, ..)| *number > 0);
+    let changes = counts.map(|(number, noun, how)| format!("{} {how}", count(number, noun)));
+    let prompts = sent.queued_prompts.iter();
+    changes
+        .chain(prompts.map(|text| format!("the inherited queued prompt {text:?} is dropped")))
+        .map(|change| format!("  what the model is sent changes: {change}"))
+        .collect()
+}

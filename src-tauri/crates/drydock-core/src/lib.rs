@@ -72,6 +72,7 @@ pub struct Drydock {
     scratch: Mutex<Option<ScratchFolder>>,
     sightings: chats::Sightings,
     verdicts: Arc<Mutex<newer_dsh::Verdicts>>,
+    read_images: health::ReadImages,
 }
 
 impl Drydock {
@@ -115,6 +116,7 @@ impl Drydock {
             scratch: Mutex::default(),
             sightings: chats::Sightings::default(),
             verdicts: Arc::default(),
+            read_images: health::ReadImages::default(),
             env,
             home,
         }
@@ -150,8 +152,9 @@ impl Drydock {
         let mut catalogue = self.catalogue.lock();
         let contents = catalogue.refresh(scope, job)?;
         let newer_dsh = newer_dsh::NewerDsh::new(self.verdicts.clone());
+        let (home, images) = (&self.home, self.read_images.clone());
         let snapshot =
-            Arc::new(Snapshot::new(&self.home, &self.env, &self.store, contents, newer_dsh));
+            Arc::new(Snapshot::new(home, &self.env, &self.store, contents, newer_dsh, images));
         *self.latest.lock() = Some(snapshot.clone());
         Ok(snapshot)
     }

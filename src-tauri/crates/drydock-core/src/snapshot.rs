@@ -4,15 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use dsh_home::registry::Registry;
+use dsh_home::title_cache::TitleCache;
 use dsh_home::{Home, names};
 use dsh_log::Encoding;
-use dsh_log::attachment::Digest;
 use parking_lot::RwLock;
 
 use crate::Environment;
 use crate::api::{Error, Result, Skipped};
 use crate::catalogue::{Contents, Entry, Roll, Slot};
 use crate::change::{Record, State, Store};
+use crate::health::ReadImages;
 use crate::membership::Membership;
 use crate::newer_dsh::NewerDsh;
 use crate::presence::Presence;
@@ -33,6 +34,7 @@ pub struct Snapshot {
     pub encoding: Encoding,
     pub membership: Membership,
     pub newer_dsh: NewerDsh,
+    pub read_images: ReadImages,
     /// The sessions that a queued change concerns.
     pending: HashSet<String>,
     roll: Roll,
@@ -40,6 +42,7 @@ pub struct Snapshot {
     folders: RwLock<HashMap<String, Option<String>>>,
     ids: OnceLock<Vec<String>>,
     presets: OnceLock<HashSet<String>>,
+    title_cache: OnceLock<TitleCache>,
     pub sqlite_store: OnceLock<Option<crate::sqlite_store::StoreIndex>>,
 }
 
@@ -50,6 +53,7 @@ impl Snapshot {
         store: &Store,
         contents: Arc<Contents>,
         newer_dsh: NewerDsh,
+        read_images: ReadImages,
     ) -> Self {
         let (queue, queue_errors) = store.queue();
         let (mut registry, registry_error) = match home.read_registry() {
@@ -68,6 +72,7 @@ impl Snapshot {
             encoding: encoding_of(home, &contents),
             ids: OnceLock::new(),
             presets: OnceLock::new(),
+            title_cache: OnceLock::new(),
             sqlite_store: OnceLock::new(),
             is_unattended: queue.iter().any(|record| record.state == State::Applying)
                 && store.is_unattended(),
@@ -76,6 +81,7 @@ impl Snapshot {
             roll: Roll::of(contents.clone()),
             folders: RwLock::default(),
             newer_dsh,
+            read_images,
             contents,
             registry,
             registry_error,
@@ -198,14 +204,14 @@ impl Snapshot {
         self.registry.workspace_at(path).map_or(names::last_part(path), |it| &it.title)
     }
 
-    /// A sessions folder that stands alone has its presets and attachments in a home unknown.
+    /// A sessions folder that stands alone has its presets in a home unknown.
     pub fn lacks_preset(&self, preset: &str) -> bool {
         !self.home.stands_alone()
             && !self.presets.get_or_init(|| self.home.agent_presets()).contains(preset)
     }
 
-    pub fn lacks_image(&self, image: &Digest) -> bool {
-        !self.home.stands_alone() && !self.home.image_path(image).exists()
+    pub fn title_cache(&self) -> &TitleCache {
+        self.title_cache.get_or_init(|| self.home.title_cache())
     }
 }
 

@@ -5,12 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dsh_log::Header;
+use dsh_log::json::Json;
 use serde_json::{Value, json};
 
 use crate::files::{self, Result};
 use crate::{At, Home};
 
 const VERSION: u32 = 7;
+/// DSH passes over a record that is older.
+const OLDEST_VERSION: u64 = 3;
 
 /// What the sidebar shows of one session.
 #[derive(Debug, Clone)]
@@ -23,7 +26,45 @@ pub struct Record<'a> {
     pub last_prompt_at: Option<i64>,
 }
 
+/// The cache, as DSH would load it.
+pub struct TitleCache {
+    home: Home,
+    /// An older release's one file, if DSH would take it over. Otherwise null.
+    old: Value,
+}
+
+impl TitleCache {
+    /// Whether the sidebar says "Untitled" for the session, and a record would change that.
+    pub fn lacks_title(&self, header: &Header) -> bool {
+        let Some(path) = self.home.title_record(&header.id) else { return false };
+        let file = match &self.old["tables"]["sessions"][&header.id] {
+            Value::Null => crate::settings::read_json(&path),
+            record => json!({"version": self.old["unit"]["version"], "record": record}),
+        };
+        let (identity, title) = (&file["record"]["identity"], &file["record"]["rows"]["title"]);
+        let version = file["version"].count().unwrap_or_default();
+        if version > VERSION.into() || title["ver"].count() > Some(1) {
+            // A newer DSH wrote it, and knows better.
+            return false;
+        }
+        let is_of_this_log = identity["createdAt"].count() == Some(header.created_at)
+            && identity["cwd"].as_str() == header.cwd.as_deref()
+            && (identity["isSeeded"] == true) == header.seeded;
+        version < OLDEST_VERSION || !is_of_this_log || title["val"].name().is_none()
+    }
+}
+
 impl Home {
+    pub fn title_cache(&self) -> TitleCache {
+        let is_old = self.has_only_old_title_cache().unwrap_or(false);
+        let old = is_old.then(|| self.read_old_title_cache().unwrap_or_default());
+        TitleCache { home: self.clone(), old: old.unwrap_or_default() }
+    }
+
+    fn has_only_old_title_cache(&self) -> Result<bool> {
+        Ok(self.old_title_cache().exists() && files::names_in(&self.title_records())?.is_empty())
+    }
+
     fn title_records(&self) -> PathBuf {
         self.storages().join("session_projcache").join("sessions")
     }
@@ -49,7 +90,7 @@ impl Home {
     /// DSH takes over an older release's cache only while there is no record at all, so whoever
     /// writes the first record must do that for it.
     fn take_over_old_title_cache(&self) -> Result {
-        if !self.old_title_cache().exists() || !files::names_in(&self.title_records())?.is_empty() {
+        if !self.has_only_old_title_cache()? {
             return Ok(());
         }
         let cache = self.read_old_title_cache()?;
@@ -147,5 +188,32 @@ mod tests {
             serde_json::from_slice(&fs::read(home.title_record("kept").unwrap()).unwrap()).unwrap();
         assert_eq!(kept, json!({"version": 3, "record": {"rows": 1}}));
         assert!(!fs::read_to_string(home.old_title_cache()).unwrap().contains("erased"));
+    }
+
+    #[test]
+    fn a_title_is_lacking_unless_a_record_of_this_very_log_has_one() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = Home::at(scratch.path().to_owned());
+        let header = Header::new("s", 5, Some("/app".to_owned()));
+        let record = |cwd: &str, title: Value| {
+            json!({"identity": {"createdAt": 5, "cwd": cwd}, "rows": {"title": {"ver": 1, "val": title}}})
+        };
+        assert!(home.title_cache().lacks_title(&header));
+        let records = json!({"s": record("/app", "Tides".into())});
+        let old = json!({"unit": {"version": 3}, "tables": {"sessions": records}});
+        write(&home.old_title_cache(), &old).unwrap();
+        assert!(!home.title_cache().lacks_title(&header));
+
+        for (version, record, is_lacking) in [
+            (7, record("/app", "Tides".into()), false),
+            (7, record("/moved", "Tides".into()), true),
+            (7, record("/app", Value::Null), true),
+            (2, record("/app", "Tides".into()), true),
+            (8, Value::Null, false),
+        ] {
+            let file = json!({"version": version, "record": record});
+            write(&home.title_record("s").unwrap(), &file).unwrap();
+            assert_eq!(home.title_cache().lacks_title(&header), is_lacking, "{file}");
+        }
     }
 }

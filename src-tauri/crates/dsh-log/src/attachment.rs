@@ -73,6 +73,59 @@ impl Reference {
     }
 }
 
+/// What DSH compares between an image's file and each reference to it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ImageFacts {
+    pub media_type: String,
+    pub width: u64,
+    pub height: u64,
+    pub bytes: u64,
+}
+
+/// The `attachment` of an `image` block, however malformed.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ImageReference {
+    /// None if its id is no SHA-256.
+    pub digest: Option<Digest>,
+    pub facts: ImageFacts,
+}
+
+impl ImageReference {
+    pub fn of(attachment: &Value) -> Self {
+        let count = |key| attachment[key].count().unwrap_or_default();
+        let facts = ImageFacts {
+            media_type: attachment["mediaType"].text().to_owned(),
+            width: count("width"),
+            height: count("height"),
+            bytes: count("bytes"),
+        };
+        Self { digest: Digest::from_id(attachment["attachmentId"].text()), facts }
+    }
+}
+
+/// Gives each image in the messages of `event` the facts that `correct` returns for it, if any.
+pub fn correct_images(
+    event: &mut Event,
+    mut correct: impl FnMut(&ImageReference) -> Option<ImageFacts>,
+) {
+    let is_image = |block: &Value| block["type"] == "image" && block["attachment"].is_object();
+    if !event.messages().iter().any(|message| message["content"].items().iter().any(is_image)) {
+        return;
+    }
+    event.edit_messages(|message| {
+        let blocks = message.get_mut("content").map(Json::items_mut).unwrap_or_default();
+        for block in blocks.iter_mut().filter(|block| is_image(block)) {
+            let attachment = &mut block["attachment"];
+            if let Some(facts) = correct(&ImageReference::of(attachment)) {
+                attachment.set("mediaType", facts.media_type);
+                attachment.set("width", facts.width);
+                attachment.set("height", facts.height);
+                attachment.set("bytes", facts.bytes);
+            }
+        }
+    });
+}
+
 pub fn image_extension(media_type: &str) -> Option<&'static str> {
     IMAGE_TYPES.iter().find(|(known, _)| *known == media_type).map(|(_, extension)| *extension)
 }

@@ -9,6 +9,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::shape;
+
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 /// Anything nested deeper reads as null. It is still written back as it was.
 const MAX_DEPTH: usize = 100;
@@ -182,8 +184,13 @@ impl Deref for Data {
     }
 }
 
-/// Parses whatever JavaScript would. A lone surrogate reads as U+FFFD.
+/// Parses whatever JavaScript would, up to [`shape::MAX_VALUES`]. A lone surrogate reads as U+FFFD.
 pub fn parse(text: &str) -> Option<Value> {
+    if shape::has_too_many_values(text) { None } else { parse_any_size(text) }
+}
+
+/// For text that the caller has held to a limit of its own.
+pub fn parse_any_size(text: &str) -> Option<Value> {
     serde_json::from_str(text).ok().or_else(|| {
         let mended = mend_surrogates(text);
         Some(parse_by_level(serde_json::from_str(&mended).ok()?, 0))

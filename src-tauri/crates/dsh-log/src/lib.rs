@@ -17,6 +17,8 @@ mod references;
 pub mod repair;
 pub mod rows;
 mod rules;
+mod sent;
+pub mod shape;
 mod stream;
 pub mod title;
 mod untangle;
@@ -30,6 +32,7 @@ pub use header::Header;
 pub use kind::Kind;
 pub use read::{DroppedTail, Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side, anatomy};
 pub use rules::{Needs, Validator, Violation};
+pub use sent::SentChanges;
 pub use write::{BuildError, Builder};
 
 /// The log format that this crate writes.

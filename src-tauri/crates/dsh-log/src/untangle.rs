@@ -6,12 +6,14 @@ use crate::Event;
 
 /// DSH closes a turn with one row for each waiting call and three more.
 const MAX_HELD: usize = 256;
+/// Each of those rows is short.
+const MAX_CLOSER_BYTES: usize = 4096;
 
 /// An event, and what its place in the file says about it.
 pub(crate) struct Row {
     pub event: Event,
-    /// Rows are missing just before it.
-    pub after_gap: bool,
+    /// How many rows are missing just before it.
+    pub missing: u64,
     /// It came from a frame that failed its checksum.
     pub unverified: bool,
 }
@@ -46,11 +48,11 @@ impl Untangler {
         let goes_on = self.loose_ends.remove(&event.seq);
         self.loose_ends.insert(event.seq + span);
         let is_closer = event.is_closer();
-        let mut after_gap = !goes_on && event.seq > self.next_seq;
+        let mut missing = if goes_on { 0 } else { event.seq.saturating_sub(self.next_seq) };
         // Only a row that starts where a held one did shows that those were made up.
         match self.held.iter().position(|held| held.event.seq == event.seq) {
             Some(from) => {
-                after_gap |= self.held[from].after_gap;
+                missing = missing.max(self.held[from].missing);
                 self.dropped.closers += self.held.drain(from..).count() as u64;
             }
             None if is_closer && event.seq < self.next_seq => {
@@ -60,8 +62,9 @@ impl Untangler {
             None => {}
         }
         self.next_seq = event.seq + span;
-        self.held.push(Row { event, after_gap, unverified });
-        if is_closer && self.held.len() < MAX_HELD { Vec::new() } else { self.finish() }
+        let may_be_made_up = is_closer && event.data.as_json().len() <= MAX_CLOSER_BYTES;
+        self.held.push(Row { event, missing, unverified });
+        if may_be_made_up && self.held.len() < MAX_HELD { Vec::new() } else { self.finish() }
     }
 
     pub fn finish(&mut self) -> Vec<Row> {

@@ -5,7 +5,7 @@ import type { RepairSummary } from "@/api/generated/RepairSummary";
 import { diagnosisQuery } from "@/api/queries";
 import { Notice } from "@/components/Notice";
 import { explainRemedy } from "@/i18n/explain";
-import { describeKept, describeLosses } from "./describe";
+import { describeKept, describeLosses, describeSent } from "./describe";
 
 /** What a repair does to one session, in everyday words. */
 export function Remedies({ session: { id } }: { session: Affected }) {
@@ -20,6 +20,7 @@ export function Remedies({ session: { id } }: { session: Affected }) {
 export function KeptAndLost({ repair }: { repair: RepairSummary }) {
   const { t } = useTranslation();
   const { messagesBefore: before, messagesAfter: after, changes } = repair;
+  const sent = describeSent(repair.sent);
   return (
     <div className="repair-summary">
       <p>
@@ -30,6 +31,7 @@ export function KeptAndLost({ repair }: { repair: RepairSummary }) {
           {loss}
         </Notice>
       ))}
+      {sent.length > 0 && <Notice tone="warn">{sent.join(" ")}</Notice>}
       {changes.length > 0 && (
         <details className="technical">
           <summary>{t("common.details")}</summary>

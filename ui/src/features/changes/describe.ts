@@ -4,6 +4,7 @@ import type { Affected } from "@/api/generated/Affected";
 import type { Operation } from "@/api/generated/Operation";
 import type { RepairSummary } from "@/api/generated/RepairSummary";
 import type { Request } from "@/api/generated/Request";
+import type { SentChanges } from "@/api/generated/SentChanges";
 import { overviewQuery, queryClient } from "@/api/queries";
 import { formatList, formatSome, nameSessions } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
@@ -65,6 +66,16 @@ export function describeKept({ messagesBefore, messagesAfter }: RepairSummary): 
   return messagesAfter >= messagesBefore
     ? t("repair.keepsAll", { count: messagesAfter })
     : t("repair.keepsSome", { kept: messagesAfter, count: messagesBefore });
+}
+
+/** No sentence if the model is sent what it would have been. */
+export function describeSent(sent: SentChanges): string[] {
+  const counts = (["added", "dropped", "altered", "images"] as const)
+    .filter((change) => sent[change] > 0)
+    .map((change) => t(`repair.sent.${change}`, { count: sent[change] }));
+  const prompts = sent.queuedPrompts.map((text) => t("repair.sent.queuedPrompt", { text }));
+  const changes = [...counts, ...prompts];
+  return changes.length > 0 ? [t("repair.sent.changes"), ...changes] : [];
 }
 
 export function describeLosses({ turnsWithLoss, turnsUnverified }: RepairSummary): string[] {

@@ -1,6 +1,6 @@
 import type { Affected } from "@/api/generated/Affected";
 import type { Preview } from "@/api/generated/Preview";
-import { principals } from "./describe";
+import { describeSent, principals } from "./describe";
 
 /** The rows of a preview. Those that lose something come first, since a long list is cut. */
 export function shownSessions({ sessions }: Preview): Affected[] {
@@ -13,7 +13,11 @@ export function shownSessions({ sessions }: Preview): Affected[] {
 function losesSomething({ repair }: Affected): boolean {
   if (!repair) return false;
   const { messagesBefore, messagesAfter, turnsWithLoss, turnsUnverified } = repair;
-  return messagesAfter < messagesBefore || turnsWithLoss.length + turnsUnverified.length > 0;
+  return (
+    messagesAfter < messagesBefore ||
+    turnsWithLoss.length + turnsUnverified.length > 0 ||
+    describeSent(repair.sent).length > 0
+  );
 }
 
 /** Whether a running DSH makes some of a change wait, or keeps it out. */

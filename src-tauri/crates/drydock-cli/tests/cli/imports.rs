@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::{RELEASES, Scratch, files_under, needs_dsh, rows};
+use drydock_testkit::{RELEASES, Scratch, chat_samples, files_under, needs_dsh, rows};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::archives::{Entries, new_id, unzip, zip};
-use crate::{Drydock, items, string, text};
+use crate::{Drydock, has_note, items, string, text};
 
 fn lines(rows: &[Value]) -> Vec<u8> {
     rows.iter().flat_map(|row| format!("{row}\n").into_bytes()).collect()
@@ -248,4 +248,50 @@ fn a_damaged_log_goes_through_repair_on_its_way_in() {
     // Restoring rewrites logs the same way, and has DSH judge every one of these.
     target.check_only(&repaired[..4]).accepted();
     target.ok(&["doctor"]);
+}
+
+/// The files of a home with only the session of this `kind`, named from `folder`.
+fn home_with(source: &Scratch, kind: &str, folder: &str) -> Entries {
+    let files = files_under(&source.home()).into_iter();
+    let is_wanted = |name: &Path| !name.starts_with("sessions") || text(name).contains(source.id(kind));
+    let files = files.filter(|(name, _)| is_wanted(name));
+    files.map(|(name, bytes)| (format!("{folder}/{}", text(&name)), bytes)).collect()
+}
+
+#[test]
+fn a_folder_and_its_zip_give_every_home_export_and_chat_at_any_depth() {
+    let source = Scratch::generated();
+    let mut entries = [
+        home_with(&source, "tools", ".dsh"),
+        home_with(&source, "image", "old/workspaces/shop/.dsh"),
+        home_with(&source, "pinned", "old/files/dsh"),
+        home_with(&source, "file", "old/original/home"),
+    ]
+    .concat();
+    let export = unzip(&source.export(&[source.id("renamed")])).into_iter();
+    entries.extend(export.map(|(name, bytes)| (format!("saved/{}", name.replace(':', "_")), bytes)));
+    let chats = ["claude-code", "gemini"].map(|tool| chat_samples().join(tool).join("home"));
+    for (name, bytes) in chats.iter().flat_map(|home| files_under(home)) {
+        entries.push((text(&name).to_owned(), bytes));
+    }
+    entries.push(("old/manifest.json".to_owned(), b"// another program's".to_vec()));
+    let (folder, zipped) = (source.folder("all"), source.folder("out").join("all.zip"));
+    source.write_all(entries.iter().map(|(name, bytes)| (folder.join(name), bytes.clone())));
+    zip(text(&zipped), &entries);
+
+    let import = |target: &Scratch, paths: &[&str]| {
+        target.ok(&[&["import", "--workspace", text(&target.folder("new"))], paths].concat())
+    };
+    let only_chats = import(&Scratch::empty(), &chats.each_ref().map(|home| text(home)));
+    for path in [&folder, &zipped] {
+        let target = Scratch::empty();
+        let answer = import(&target, &[text(path)]);
+        assert_eq!(items(&answer["imported"]).len(), 5 + items(&only_chats["imported"]).len());
+        assert_eq!(target.row(new_id(&answer, source.id("pinned")))["pinned"], true);
+        assert!(!has_note(&answer, "attachments-missing"));
+        assert_eq!(
+            files_under(&target.home().join("attachments")),
+            files_under(&source.home().join("attachments"))
+        );
+    }
 }

@@ -1,35 +1,62 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use drydock_testkit::{Scratch, files_under, frames, needs_dsh};
+use drydock_testkit::{Scratch, Verdict, files_under, frames, needs_dsh};
 use serde_json::{Value, json};
 
-use crate::{Drydock, items, string};
+use crate::archives::append;
+use crate::backups::back_up;
+use crate::doctor::diagnose;
+use crate::{Drydock, column, has_note, items, string};
 
 /// The samples whose fault is in the home around the log, or that have none.
 const JUDGED_ALONE: [&str; 5] =
     ["broken-workspace-json", "duplicate-id", "mixed-encoding", "orphan-tmp", "torn-tail"];
 
+/// The samples that break no rule of a log, so that only the doctor finds their fault.
+const NOT_IN_THE_LIST: [(&str, &str); 3] = [
+    ("fork-replays-prompt", "inherited-prompt"),
+    ("image-reference-mismatch", "image-mismatch"),
+    ("untitled-in-sidebar", "missing-title"),
+];
+
+/// Asserts all that `case.json` says of the repaired session.
+fn assert_as_expected(verdict: &Verdict, case: &Value) {
+    let (id, code) = (string(&case["id"]), &case["code"]);
+    let (session, sent) = (verdict.session(id), verdict.sent_to_model(id));
+    let replies = items(&session["messages"]).iter().filter(|it| it["role"] == "assistant");
+    let replies = json!(replies.collect::<Vec<_>>()).to_string();
+    for (key, text, is_sent) in [
+        ("must_keep", &sent, true),
+        ("must_not_be_sent", &sent, false),
+        ("must_be_sent_as_assistant", &replies, true),
+    ] {
+        for words in case[key].as_array().into_iter().flatten() {
+            assert_eq!(text.contains(string(words)), is_sent, "{code}: {key}: {words}");
+        }
+    }
+    if let Some(title) = case.get("sidebar_title") {
+        assert_eq!(&session["sidebar_title"], title, "{code}");
+    }
+}
+
 /// Repairs the home of `cases`, has DSH continue it, and undoes the repair.
 fn repair_samples(scratch: &Scratch, cases: &[Value]) {
     let before = scratch.logs();
-    let is_damaged = cases[0]["code"] != "torn-tail";
+    // No sample has DSH's cache of titles, so there is always that to restore.
     scratch.ok(&["repair"]);
     assert!(scratch.logs() == before);
-    assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], is_damaged);
+    assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], true);
+    assert_eq!(scratch.logs() == before, cases[0]["code"] == "torn-tail");
     let verdict = scratch.check().accepted();
     for case in cases {
-        let sent = verdict.sent_to_model(string(&case["id"]));
-        let lost: Vec<_> = items(&case["must_keep"])
-            .iter()
-            .filter(|words| !sent.contains(string(words)))
-            .collect();
-        assert!(lost.is_empty(), "{}: {lost:?}", case["code"]);
+        assert_as_expected(&verdict, case);
+        if case["code"] == "image-reference-mismatch" {
+            assert!(verdict.sent_to_model(string(&case["id"])).contains("image/jpeg"));
+        }
     }
     assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], false);
-    if is_damaged {
-        scratch.ok(&["undo"]);
-    }
+    scratch.ok(&["undo"]);
     assert!(scratch.logs() == before);
 }
 
@@ -40,12 +67,13 @@ fn every_damaged_log_is_readable_and_one_repair_mends_them_all() {
     {
         let sample = Scratch::damaged(name);
         let (case, id) = (sample.expected(), string(&sample.expected()["id"]));
-        assert!(
-            items(&sample.ok(&["list", "--subagents"])["sessions"])
-                .iter()
-                .any(|row| row["repairable"] == true),
-            "{name}"
-        );
+        match NOT_IN_THE_LIST.iter().find(|(sample, _)| sample == name) {
+            Some((_, code)) => assert!(diagnose(&sample).0.iter().any(|found| found == code)),
+            None => {
+                let list = sample.ok(&["list", "--subagents"]);
+                assert!(items(&list["sessions"]).iter().any(|it| it["repairable"] == true), "{name}");
+            }
+        }
         assert!(
             sample.ok(&["show", id]).to_string().contains(string(&case["must_keep"][0])),
             "{name}"
@@ -53,7 +81,7 @@ fn every_damaged_log_is_readable_and_one_repair_mends_them_all() {
         scratch.write_all(files_under(&sample.home()));
         cases.push(case.clone());
     }
-    assert_eq!(cases.len(), 24);
+    assert_eq!(cases.len(), 30);
     needs_dsh!();
     repair_samples(&scratch, &cases);
 }
@@ -63,7 +91,7 @@ fn every_damaged_home_is_mended() {
     needs_dsh!();
     for name in JUDGED_ALONE {
         let scratch = Scratch::damaged(name);
-        let (codes, _) = crate::doctor::diagnose(&scratch);
+        let (codes, _) = diagnose(&scratch);
         assert_eq!(codes.iter().any(|code| code == name), name != "torn-tail", "{codes:?}");
         repair_samples(&scratch, std::slice::from_ref(scratch.expected()));
     }
@@ -92,6 +120,92 @@ fn the_preview_says_what_is_gone() {
     let repair = &Scratch::damaged("seq-gap").ok(&["repair"])["sessions"][0]["repair"];
     assert_eq!(repair["turnsWithLoss"], json!([2]));
     assert_eq!(repair["messagesAfter"], repair["messagesBefore"]);
+}
+
+#[test]
+fn the_preview_says_when_the_model_is_sent_something_else() {
+    let nothing = json!({"added": 0, "dropped": 0, "altered": 0, "images": 0, "queuedPrompts": []});
+    for (case, changes) in [
+        ("rolled-back-compaction", json!({})),
+        ("edited-reply", json!({})),
+        ("image-reference-mismatch", json!({})),
+        ("dangling-tool-call", json!({"added": 1})),
+        ("prune-outside-turn", json!({"altered": 1})),
+        ("image-file-damaged", json!({"images": 1})),
+        ("fork-replays-prompt", json!({"queuedPrompts": ["A prompt that the fork left behind."]})),
+    ] {
+        let (scratch, mut expected) = (Scratch::damaged(case), nothing.clone());
+        expected.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        assert_eq!(scratch.ok(&["repair"])["sessions"][0]["repair"]["sent"], expected, "{case}");
+        let said = String::from_utf8(scratch.run(&["repair"]).stdout).unwrap();
+        assert_eq!(said.contains("what the model is sent changes"), expected != nothing, "{said}");
+    }
+}
+
+#[test]
+fn a_fork_loses_only_the_queued_prompt_that_it_inherited() {
+    let scratch = Scratch::generated();
+    let (fork, parent) = (scratch.id("fork"), scratch.id("chat"));
+    let queue = |start: u32, words: &str| {
+        let content = json!([{"type": "text", "text": words}]);
+        let prompt = json!({"id": words, "role": "user", "source": {"kind": "user"}, "content": content});
+        ("agent/inbox/spliced", json!({"target": "next-turn", "start": start, "inserted": [prompt]}))
+    };
+    append(&scratch, parent, [queue(0, "The parent's own.")]);
+    append(&scratch, fork, [queue(0, "Inherited.")]);
+    assert_eq!(diagnose(&scratch), (Vec::new(), false));
+
+    let fork_point = ("session/end-seed", json!({"inherited": true}));
+    append(&scratch, fork, [fork_point, queue(1, "The fork's own.")]);
+    assert_eq!(diagnose(&scratch), (vec!["inherited-prompt".to_owned()], false));
+    let answer = scratch.ok(&["repair", "--apply"]);
+    assert_eq!(column(&answer["sessions"], "id"), [fork]);
+    assert_eq!(answer["sessions"][0]["repair"]["sent"]["queuedPrompts"], json!(["Inherited."]));
+    assert_eq!(diagnose(&scratch), (Vec::new(), false));
+}
+
+#[test]
+fn titles_come_back_without_a_log_being_touched() {
+    let scratch = Scratch::generated();
+    let records = scratch.home().join("storages/session_projcache/sessions");
+    let [gone, broken] = ["chat", "fork"].map(|kind| records.join(format!("{}.json", scratch.id(kind))));
+    fs::remove_file(&gone).unwrap();
+    fs::write(&broken, "{").unwrap();
+    let (logs, mut others) = (scratch.logs(), files_under(&records));
+    assert_eq!(diagnose(&scratch), (vec!["missing-title".to_owned()], false));
+
+    let answer = scratch.ok(&["repair", "--apply"]);
+    assert_eq!(answer["notes"], json!([{"code": "titles-restored", "count": 2}]));
+    assert_eq!(diagnose(&scratch), (Vec::new(), false));
+    assert!(fs::read_to_string(&gone).unwrap().contains(string(&scratch.session("chat")["title"])));
+    others.retain(|name, _| !broken.ends_with(name));
+    assert!(scratch.logs() == logs);
+    assert!(others.iter().all(|(name, bytes)| fs::read(records.join(name)).unwrap() == *bytes));
+}
+
+#[test]
+fn a_lost_image_comes_from_a_backup_and_its_log_stays_as_it_is() {
+    let scratch = Scratch::generated();
+    back_up(&scratch, &[]);
+    let folder = scratch.home().join("attachments/v1/objects");
+    let (name, whole) = files_under(&folder).pop_first().unwrap();
+    let (path, logs) = (folder.join(name), scratch.logs());
+    let mut altered = whole.clone();
+    altered[whole.len() / 2] ^= 1;
+    for (bytes, code) in [
+        (Some(whole[..whole.len() / 2].to_vec()), "damaged-image"),
+        (Some(altered), "damaged-image"),
+        (None, "missing-attachment"),
+    ] {
+        dsh_home::files::remove(&path).unwrap();
+        bytes.iter().for_each(|bytes| fs::write(&path, bytes).unwrap());
+        assert_eq!(diagnose(&scratch), (vec![code.to_owned()], true));
+        assert!(has_note(&scratch.ok(&["repair", "--apply"]), "attachments-restored"));
+        assert!(fs::read(&path).unwrap() == whole && scratch.logs() == logs);
+        assert_eq!(diagnose(&scratch), (Vec::new(), false));
+        scratch.ok(&["undo"]);
+        assert!(fs::read(&path).unwrap() == bytes.unwrap_or_else(|| whole.clone()));
+    }
 }
 
 #[test]

@@ -252,6 +252,10 @@ pub enum Note {
     RegistryRebuilt { workspaces: u32, pinned: u32, archived: u32 },
     #[error("Entries for absent sessions that are cleared from DSH's list of workspaces: {count}.")]
     StaleEntriesCleared { count: u32 },
+    #[error(
+        "Titles that DSH's sidebar gets back: {count}. Without the link, a running DSH shows them once it is restarted."
+    )]
+    TitlesRestored { count: u32 },
     #[error("{path} is moved into the home's `drydock` folder.")]
     SetAside { path: String },
     #[error("The folder {path} is made, empty.")]

@@ -66,6 +66,14 @@ pub enum Cause {
     /// The project folder is gone, or is a path of another OS. See [`super::FolderRemedy`].
     FolderMissing,
     AttachmentMissing,
+    /// The file of an image is cut short, or has other bytes than it had.
+    ImageDamaged,
+    /// An image is whole, and the log gives it another type or size.
+    ImageMismatch,
+    /// DSH's sidebar shows it as untitled, though its log has a title.
+    TitleMissing,
+    /// A fork would send a prompt that was queued in the session that it came from.
+    InheritedPrompt,
     PresetMissing,
     /// DSH opens it, but a strict provider or DSH's page may trip over one record.
     Oddity,
@@ -181,6 +189,24 @@ pub struct RepairSummary {
     pub turns_unverified: Vec<u32>,
     /// More than 1 if several copies of DSH each added turns. They can be split into sessions.
     pub writers: u32,
+    #[serde(default)]
+    pub sent: SentChanges,
     /// What is changed, for experts, in English.
     pub changes: Vec<String>,
+}
+
+/// How what the model is sent differs from what the readable rows of the damaged log would send.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SentChanges {
+    /// Messages that it is sent from now on.
+    pub added: u32,
+    /// Messages that it is no longer sent.
+    pub dropped: u32,
+    /// Messages that it is sent in another role, or with other content.
+    pub altered: u32,
+    /// Images that it is no longer sent.
+    pub images: u32,
+    /// The start of each queued prompt that a fork inherited, and no longer sends.
+    pub queued_prompts: Vec<String>,
 }

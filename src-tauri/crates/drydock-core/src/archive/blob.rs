@@ -1,5 +1,6 @@
 //! Bytes from outside, wherever they lie.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -10,12 +11,22 @@ use dsh_log::attachment::Digest;
 use parking_lot::Mutex;
 use zip::ZipArchive;
 
+use super::limits::{Amount, LogLimits};
 use super::{Hashing, pour};
 use crate::api::{Error, Job, Result};
 
 pub struct Zip {
     pub path: PathBuf,
-    pub entries: Mutex<ZipArchive<BufReader<File>>>,
+    size: u64,
+    entries: Mutex<ZipArchive<BufReader<File>>>,
+    /// The entries that have passed as logs, and how much they hold together.
+    logs: Mutex<(HashSet<usize>, Amount)>,
+}
+
+impl Zip {
+    pub fn new(path: &Path, size: u64, entries: ZipArchive<BufReader<File>>) -> Self {
+        Self { path: path.to_owned(), size, entries: Mutex::new(entries), logs: Mutex::default() }
+    }
 }
 
 /// It can be read many times, and never past the size that it had when it was found.
@@ -46,6 +57,29 @@ impl Blob {
             Place::File(path) => path,
             Place::Entry(zip, _) => &zip.path,
         }
+    }
+
+    /// The size of the file at [`Self::path`].
+    pub(super) fn packed_size(&self) -> u64 {
+        match &self.place {
+            Place::File(_) => self.size,
+            Place::Entry(zip, _) => zip.size,
+        }
+    }
+
+    /// Has `check` follow it as a log. The logs of one ZIP share their limits, and count once each.
+    pub(super) fn check_as_log(&self, check: impl FnOnce(&mut LogLimits) -> Result<()>) -> Result<()> {
+        let Place::Entry(zip, index) = &self.place else {
+            return check(&mut LogLimits::new(self.size, Amount::default()));
+        };
+        let (passed, total) = &mut *zip.logs.lock();
+        if !passed.contains(index) {
+            let mut limits = LogLimits::new(zip.size, *total);
+            check(&mut limits)?;
+            passed.insert(*index);
+            *total = limits.total;
+        }
+        Ok(())
     }
 
     pub fn read<T>(

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use dsh_home::registry::Registry;
-use dsh_home::{At, Home, names, sqlite_store};
+use dsh_home::{Home, names, sqlite_store};
 use dsh_log::attachment::{Digest, Reference};
 
-use super::{Blob, Checked, Log, Tree, Verified, entry_name, kit, limits};
+use super::layout::{foreign, home_of};
+use super::{Blob, Checked, Layout, Log, Tree, Verified, entry_name, kit};
 use crate::api::{Error, Job, Result};
 use crate::backup::Backup;
 use crate::project::PackedFolder;
@@ -18,8 +19,8 @@ pub struct Bundle {
     pub parcels: Vec<Parcel>,
     /// Anything that a log may refer to as an attachment.
     pub contents: HashMap<Digest, Verified>,
-    /// The home that the logs lie in, whose attachments are read as they are needed.
-    pub home: Option<Home>,
+    /// The homes that the logs lie in, whose attachments are read as they are needed.
+    pub homes: Vec<Home>,
     /// Project files, with the folder that they were packed from.
     pub projects: Vec<(String, PackedFolder)>,
     /// The sessions that DSH had moved to its SQLite store where they came from.
@@ -46,40 +47,46 @@ impl Parcel {
 
 impl Bundle {
     /// Takes an export of Drydock, the kit or DSH, a backup, a log, a session's folder or a home.
-    /// All but the log may be zipped or unpacked.
+    /// All but the log may be zipped or unpacked, and a folder or a ZIP may hold any number of them.
     pub fn open(path: &Path, job: &Job) -> Result<Self> {
         if !path.is_dir() && !Tree::is_zip(path)? {
             return Self::of_log(path, job);
         }
         let tree = Tree::open(path)?;
-        if Backup::is_in(&tree) {
-            let backup = Backup::of_tree(&tree, job)?;
-            if backup.manifest.store.is_some() {
-                return Err(foreign(
-                    path,
-                    "it holds DSH's SQLite store, which can only be restored",
-                ));
-            }
-            return backup.verify(job).map(|sound| sound.bundle());
+        let layout = Layout::of(&tree, job)?;
+        if let Some(fault) = layout.fault {
+            return Err(fault);
         }
-        match kit_manifest(&tree, job)? {
-            Some((tree, manifest)) => Self::of_kit(&tree, manifest, job),
-            None => Self::of_logs(&tree, job),
+        if layout.is_empty() {
+            return Err(foreign(path, "it holds no session's log"));
         }
+        let mut bundle = Self::default();
+        if layout.has_backup {
+            bundle.add(Self::of_backup(&tree, job)?);
+        }
+        for (folder, manifest) in layout.exports {
+            bundle.add(Self::of_kit(&tree.within(&folder), manifest, job)?);
+        }
+        if !layout.logs.is_empty() {
+            bundle.add(Self::of_logs(&tree, layout.logs, job)?);
+        }
+        Ok(bundle)
+    }
+
+    fn add(&mut self, other: Self) {
+        self.parcels.extend(other.parcels);
+        self.contents.extend(other.contents);
+        self.homes.extend(other.homes);
+        self.projects.extend(other.projects);
+        self.in_store.extend(other.in_store);
     }
 
     /// Whether `path` holds anything of DSH's. Less is read than [`Self::open`] reads.
     pub fn is_at(path: &Path, job: &Job) -> bool {
-        let is_dshs = |blob: Blob, name: &str| is_dshs(&Log::new(blob, name), job).unwrap_or(false);
         if !path.is_dir() && !Self::is_zip(path) {
-            return Blob::of_file(path).is_ok_and(|blob| is_dshs(blob, &path.to_string_lossy()));
+            return Log::of_file(path).and_then(|log| log.is_dshs(job)).unwrap_or(false);
         }
-        Tree::open(path).is_ok_and(|tree| {
-            let mut logs = tree.files.iter().filter(|(name, _)| is_log(name));
-            Backup::is_in(&tree)
-                || matches!(kit_manifest(&tree, job), Ok(Some(_)))
-                || logs.any(|(name, blob)| is_dshs(blob.clone(), name))
-        })
+        Layout::at(path, job).is_some()
     }
 
     pub fn is_zip(path: &Path) -> bool {
@@ -88,11 +95,21 @@ impl Bundle {
 
     /// The bytes of `reference`, if they came along.
     pub fn attachment(&self, reference: &Reference, job: &Job) -> Option<Verified> {
-        self.contents.get(reference.digest()).cloned().or_else(|| {
-            let blob = Blob::of_file(&self.home.as_ref()?.find_attachment(reference)?).ok()?;
+        let in_home = |home: &Home| {
+            let blob = Blob::of_file(&home.find_attachment(reference)?).ok()?;
             let digest = blob.digest(job).ok().filter(|digest| digest == reference.digest())?;
             Some(Verified { blob, digest })
-        })
+        };
+        self.contents.get(reference.digest()).cloned().or_else(|| self.homes.iter().find_map(in_home))
+    }
+
+    fn of_backup(tree: &Tree, job: &Job) -> Result<Self> {
+        let backup = Backup::of_tree(tree, job)?;
+        if backup.manifest.store.is_some() {
+            let detail = "it holds DSH's SQLite store, which can only be restored";
+            return Err(foreign(&tree.path, detail));
+        }
+        backup.verify(job).map(|sound| sound.bundle())
     }
 
     fn of_log(path: &Path, job: &Job) -> Result<Self> {
@@ -100,11 +117,11 @@ impl Bundle {
         let log = Log::new(Blob::of_file(path)?, &name);
         // A pipe or a device would be waited for without end.
         let start = if path.is_file() { log.blob.start(2, job)? } else { Vec::new() };
-        let is_log = !start.is_empty() && is_dshs(&log, job)?;
+        let is_log = !start.is_empty() && log.is_dshs(job)?;
         match start[..] {
             _ if is_log => Ok(Self {
                 parcels: vec![Parcel::new(log, id_of(&name))],
-                home: home_around(path),
+                homes: Vec::from_iter(home_around(path)),
                 ..Self::default()
             }),
             _ if name.to_ascii_lowercase().ends_with(".zip") => {
@@ -151,55 +168,48 @@ impl Bundle {
     }
 
     /// With no manifest: DSH's own export, or folders as DSH keeps them.
-    fn of_logs(tree: &Tree, job: &Job) -> Result<Self> {
-        let mut names: Vec<_> = tree.files.keys().filter(|name| is_log(name)).collect();
-        if names.is_empty() {
-            return Err(foreign(&tree.path, "it holds no session's log"));
-        }
+    fn of_logs(tree: &Tree, mut names: Vec<String>, job: &Job) -> Result<Self> {
         // Of a session's generations, the newest comes first.
-        names.sort_by_key(|name| std::cmp::Reverse(*name));
+        names.sort_by(|one, other| other.cmp(one));
         let mut rest = Tree { path: tree.path.clone(), files: tree.files.clone() };
         if tree.path.is_dir() {
-            rest.files.retain(|name, _| name.contains("media/") || name.contains("files/"));
+            // Where DSH's own export has its attachments. Those of a home are read as needed.
+            rest.files.retain(|name, _| {
+                name.rsplit('/').nth(1) == Some("media") || name.rsplit('/').nth(3) == Some("files")
+            });
         }
         let Checked { by_content, .. } = rest.verify([], job)?;
-        let registry = tree.folder_of("storages/workspace.json").and_then(|folder| {
-            let file =
-                tree.manifest_bytes(&format!("{folder}storages/workspace.json"), job).ok()?;
-            limits::check_shape(&file).ok().and_then(|()| Registry::parse(&file).ok())
-        });
-        let registry = registry.unwrap_or_default();
-        let parcel = |name: &String| {
-            let id = id_of(&format!("{}/{name}", tree.path.display()));
-            let workspace = registry.workspaces().find(|it| it.session_ids.contains(&id));
-            Parcel {
-                workspace_title: workspace.map(|workspace| workspace.title.clone()),
-                pinned: registry.pinned().contains(&id),
-                archived: registry.archived().contains(&id),
-                ..Parcel::new(Log::new(tree.files[name].clone(), name), id)
+        let mut bundle =
+            Self { contents: by_content, in_store: marked_sessions(tree, job), ..Self::default() };
+        for names in names.chunk_by(|one, other| home_of(one) == home_of(other)) {
+            let home = home_of(&names[0]).unwrap_or_default();
+            bundle.homes.extend(home_around(&tree.path.join(home)));
+            let file = tree.manifest_bytes(&format!("{home}storages/workspace.json"), job);
+            let registry = file.ok().and_then(|file| Registry::parse(&file).ok()).unwrap_or_default();
+            for name in names {
+                let id = id_of(&format!("{}/{name}", tree.path.display()));
+                let workspace = registry.workspaces().find(|it| it.session_ids.contains(&id));
+                bundle.parcels.push(Parcel {
+                    workspace_title: workspace.map(|workspace| workspace.title.clone()),
+                    pinned: registry.pinned().contains(&id),
+                    archived: registry.archived().contains(&id),
+                    ..Parcel::new(Log::new(tree.files[name].clone(), name), id)
+                });
             }
-        };
-        Ok(Self {
-            parcels: names.into_iter().map(parcel).collect(),
-            contents: by_content,
-            home: home_around(&tree.path),
-            projects: Vec::new(),
-            in_store: marked_sessions(tree, job),
-        })
+        }
+        Ok(bundle)
     }
 
     /// A folder of ZIPs stands for those ZIPs.
-    pub fn expand(path: &Path) -> Vec<PathBuf> {
+    pub fn expand(path: &Path, job: &Job) -> Vec<PathBuf> {
         let names = dsh_home::files::names_in(path).unwrap_or_default();
         let zips = names.iter().filter(|name| name.to_ascii_lowercase().ends_with(".zip"));
         let zips: Vec<_> =
             zips.filter(|name| !name.starts_with('.')).map(|name| path.join(name)).collect();
-        let holds_logs =
-            || Tree::open(path).is_ok_and(|tree| tree.files.keys().any(|name| is_log(name)));
         if zips.is_empty() {
             vec![path.to_owned()]
         } else {
-            holds_logs().then(|| path.to_owned()).into_iter().chain(zips).collect()
+            Self::is_at(path, job).then(|| path.to_owned()).into_iter().chain(zips).collect()
         }
     }
 }
@@ -215,43 +225,6 @@ fn marked_sessions(tree: &Tree, job: &Job) -> Vec<String> {
         .collect()
 }
 
-fn is_dshs(log: &Log, job: &Job) -> Result<bool> {
-    log.check_limits(job)?;
-    log.read(job, |mut reader| {
-        Ok(reader.header().is_some() || reader.any(|event| event.kind.role().is_some()))
-    })
-}
-
-fn kit_manifest(tree: &Tree, job: &Job) -> Result<Option<(Tree, kit::Manifest)>> {
-    let folder = tree.folder_of(kit::MANIFEST);
-    let Some(tree) = folder.map(|folder| tree.within(folder)) else { return Ok(None) };
-    let bytes = tree.manifest_bytes(kit::MANIFEST, job)?;
-    limits::check_shape(&bytes).at(&tree.path)?;
-    let value =
-        dsh_log::json::parse(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
-    let value = value.ok_or_else(|| foreign(&tree.path, "its manifest.json is not JSON"))?;
-    if value["kind"] != kit::KIND {
-        return Ok(None);
-    }
-    let detail = match serde_json::from_value::<kit::Manifest>(value) {
-        Err(error) => format!("its manifest is malformed: {error}"),
-        Ok(manifest) if manifest.manifest_version != kit::VERSION => {
-            format!("its manifest has version {}, not {}", manifest.manifest_version, kit::VERSION)
-        }
-        Ok(manifest) if manifest.sessions.is_empty() => "it lists no session".to_owned(),
-        Ok(manifest) => return Ok(Some((tree, manifest))),
-    };
-    Err(foreign(&tree.path, &detail))
-}
-
-fn is_log(name: &str) -> bool {
-    let leaf = names::last_part(name).to_ascii_lowercase();
-    let is_named_so = names::looks_like_log(&leaf) || leaf.ends_with(".jsonl.zst");
-    // Deep in a folder, any other name is a plugin's file.
-    let is_expected = leaf.starts_with("session") || name.matches('/').count() <= 1;
-    is_named_so && is_expected && !entry_name::is_litter(name) && !entry_name::is_cargo(name)
-}
-
 /// DSH names a session's folder after it, and the log in it `session`.
 fn id_of(path: &str) -> String {
     let mut parts = path.rsplit(['/', '\\']);
@@ -265,8 +238,4 @@ fn home_around(path: &Path) -> Option<Home> {
     let is_home = |folder: &&Path| *folder == path || path.starts_with(folder.join("sessions"));
     let mut homes = path.ancestors().filter(is_home);
     homes.find(|home| home.join("attachments").is_dir()).map(|home| Home::at(home.to_owned()))
-}
-
-fn foreign(path: &Path, detail: &str) -> Error {
-    Error::NotSessionArchive { path: path.display().to_string(), detail: detail.to_owned() }
 }

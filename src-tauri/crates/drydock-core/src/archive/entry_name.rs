@@ -26,16 +26,29 @@ pub fn is_litter(name: &str) -> bool {
     names::is_litter(names::last_part(name))
 }
 
-/// Whether it lies among attachments, project files or trash, where a name means nothing.
+/// The folders of a DSH home that hold neither its sessions nor its registry.
+pub const HOME_FOLDERS: [&str; 7] =
+    ["attachments", "cache", "drydock", "dsh-runtimes", "logs", "profiles", "session-kit-trash"];
+
+/// Whether it lies among attachments, project files or trash, where a name means nothing. People
+/// have folders called `files` or `workspaces` too, so what lies in the folder decides.
 pub fn is_cargo(name: &str) -> bool {
-    const FOLDERS: [&str; 6] =
-        ["attachments", "files", "original", "workspaces", "node_modules", "session-kit-trash"];
-    const SHELVES: [&str; 3] = ["drydock/trash/", "drydock/undo/", "drydock/staging/"];
+    let is_hex = |text: &str, length| {
+        text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
     let parts: Vec<_> = name.split('/').collect();
-    // Zipping adds a folder of any name around an export, or around its `sessions`.
-    let is_wrapped = parts.len() < 3 || parts[1] == "sessions";
-    parts.iter().skip(is_wrapped.into()).any(|part| FOLDERS.contains(part))
-        || SHELVES.iter().any(|shelf| name.contains(shelf))
+    (0..parts.len()).any(|at| match parts[at..] {
+        ["node_modules" | "session-kit-trash", _, ..]
+        | ["drydock", "trash" | "undo" | "staging", _, ..]
+        | ["attachments", "v1", _, ..]
+        | ["sessions", _, "original", _] => true,
+        ["files", shard, digest, _] => is_hex(shard, 2) && is_hex(digest, 64),
+        ["workspaces", key, _, ..] => {
+            let is_the_kits = key.rsplit_once('-').is_some_and(|(_, hash)| is_hex(hash, 12));
+            is_the_kits && !parts.iter().any(|part| names::is_project_key(part))
+        }
+        _ => false,
+    })
 }
 
 pub fn escape(relative: &Path) -> String {

@@ -1,22 +1,46 @@
 //! How much an archive or a log from outside may hold. All are far above real use.
+//!
+//! Packing can make a few kilobytes of gigabytes, so some limits grow with `packed`: the size on the
+//! disk of the ZIP or the file that holds the text.
 
 use std::io;
+
+use dsh_log::shape::{self, Shape, ensure};
 
 const MAX_ENTRIES: usize = 1_000_000;
 const MAX_NAME_BYTES: usize = 16 << 10;
 const MAX_NAME_DEPTH: usize = 256;
-/// A ZIP may unpack to this much, and [`MAX_RATIO`] times its own size more.
-const FREE_UNPACKED_BYTES: u64 = 2 << 30;
-const MAX_RATIO: u64 = 100;
-pub const MAX_MANIFEST_BYTES: u64 = 256 << 20;
+const MAX_MANIFEST_BYTES: u64 = 256 << 20;
+const MAX_MANIFEST_VALUES: u64 = 20_000_000;
 const MAX_LOG_BYTES: u64 = 4 << 30;
 const MAX_LOG_ROWS: u64 = 20_000_000;
 const MAX_NESTING: usize = 1000;
-/// A parsed value takes some forty times the two bytes that it needs as text.
-const MAX_VALUES_IN_ROW: usize = 4_000_000;
 
-fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> io::Result<()> {
-    if holds { Ok(()) } else { Err(io::Error::new(io::ErrorKind::FileTooLarge, otherwise())) }
+/// So much is always allowed, and `per_kilobyte` more for every 1000 packed bytes.
+struct Allowance {
+    free: u64,
+    per_kilobyte: u64,
+}
+
+const UNPACKED_BYTES: Allowance = Allowance { free: 2 << 30, per_kilobyte: 100_000 };
+/// Of one row or manifest, which is parsed whole.
+const JSON_BYTES: Allowance = Allowance { free: 16 << 20, per_kilobyte: 100_000 };
+const JSON_VALUES: Allowance = Allowance { free: 1_000_000, per_kilobyte: 500 };
+/// Of all the logs in one file.
+const LOG_BYTES: Allowance = Allowance { free: 64 << 20, per_kilobyte: 500_000 };
+const LOG_VALUES: Allowance = Allowance { free: 2_000_000, per_kilobyte: 50_000 };
+
+impl Allowance {
+    fn of(&self, packed: u64) -> u64 {
+        (packed.saturating_mul(self.per_kilobyte) / 1000).saturating_add(self.free)
+    }
+}
+
+/// How much text logs have.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Amount {
+    pub bytes: u64,
+    pub values: u64,
 }
 
 pub fn check_entries(count: usize) -> io::Result<()> {
@@ -30,42 +54,62 @@ pub fn check_name(name: &str) -> io::Result<()> {
 }
 
 pub fn check_unpacked(unpacked: u64, packed: u64) -> io::Result<()> {
-    let limit = packed.saturating_mul(MAX_RATIO).saturating_add(FREE_UNPACKED_BYTES);
+    let limit = UNPACKED_BYTES.of(packed);
     ensure(unpacked <= limit, || format!("it unpacks to more than {} GiB", limit >> 30))
 }
 
-pub fn check_manifest(bytes: u64) -> io::Result<()> {
-    ensure(bytes <= MAX_MANIFEST_BYTES, || {
-        format!("its manifest has more than {} MiB", MAX_MANIFEST_BYTES >> 20)
-    })
+pub fn check_manifest_size(bytes: u64, packed: u64) -> io::Result<()> {
+    let limit = JSON_BYTES.of(packed).min(MAX_MANIFEST_BYTES);
+    ensure(bytes <= limit, || format!("its manifest has more than {} MiB", limit >> 20))
 }
 
-pub fn check_log(rows: u64, bytes: u64) -> io::Result<()> {
-    ensure(rows <= MAX_LOG_ROWS, || format!("a log has more than {MAX_LOG_ROWS} rows"))?;
-    ensure(bytes <= MAX_LOG_BYTES, || format!("a log has more than {} GiB", MAX_LOG_BYTES >> 30))
+pub fn check_manifest(json: &[u8], packed: u64) -> io::Result<()> {
+    let limit = JSON_VALUES.of(packed).min(MAX_MANIFEST_VALUES);
+    check_shape("its manifest", json, limit).map(drop)
 }
 
-/// Looks at JSON without parsing it.
-pub fn check_shape(json: &[u8]) -> io::Result<()> {
-    let is_plain = json.len() <= MAX_VALUES_IN_ROW
-        && memchr::memchr2_iter(b'[', b'{', json).nth(MAX_NESTING).is_none();
-    let (mut depth, mut values, mut in_string) = (0_usize, 0, false);
-    let mut bytes = if is_plain { &[] } else { json }.iter();
-    while let Some(byte) = bytes.next() {
-        match (in_string, byte) {
-            (_, b'"') => in_string = !in_string,
-            (true, b'\\') => _ = bytes.next(),
-            (false, b'[' | b'{') => (depth, values) = (depth + 1, values + 1),
-            (false, b']' | b'}') => depth = depth.saturating_sub(1),
-            (false, b',') => values += 1,
-            _ => continue,
-        }
-        ensure(depth <= MAX_NESTING, || format!("it nests more than {MAX_NESTING} levels deep"))?;
-        ensure(values <= MAX_VALUES_IN_ROW, || {
-            format!("a row has more than {MAX_VALUES_IN_ROW} values")
-        })?;
+/// Follows one log, row by row.
+pub struct LogLimits {
+    packed: u64,
+    rows: u64,
+    bytes: u64,
+    /// With that of the file's other logs.
+    pub total: Amount,
+}
+
+impl LogLimits {
+    pub fn new(packed: u64, in_other_logs: Amount) -> Self {
+        Self { packed, rows: 0, bytes: 0, total: in_other_logs }
     }
-    Ok(())
+
+    pub fn check_row(&mut self, row: &[u8]) -> io::Result<()> {
+        let (packed, length) = (self.packed, row.len() as u64);
+        let limit = JSON_BYTES.of(packed);
+        ensure(length <= limit, || format!("a row is longer than {} MiB", limit >> 20))?;
+        let values = check_shape("a row", row, JSON_VALUES.of(packed).min(shape::MAX_VALUES as u64))?;
+
+        (self.rows, self.bytes) = (self.rows + 1, self.bytes + length);
+        ensure(self.rows <= MAX_LOG_ROWS, || format!("a log has more than {MAX_LOG_ROWS} rows"))?;
+        ensure(self.bytes <= MAX_LOG_BYTES, || {
+            format!("a log has more than {} GiB", MAX_LOG_BYTES >> 30)
+        })?;
+
+        self.total.bytes += length;
+        self.total.values += values + 1;
+        let (bytes, values) = (LOG_BYTES.of(packed), LOG_VALUES.of(packed));
+        ensure(self.total.bytes <= bytes && self.total.values <= values, || {
+            format!("its rows unpack to more than {} MiB or {values} values", bytes >> 20)
+        })
+    }
+}
+
+/// Returns how many values `json` has.
+fn check_shape(what: &str, json: &[u8], max_values: u64) -> io::Result<u64> {
+    let shape = Shape::of(json);
+    ensure(shape.depth <= MAX_NESTING, || format!("it nests more than {MAX_NESTING} levels deep"))?;
+    let values = shape.values as u64;
+    ensure(values <= max_values, || format!("{what} has more than {max_values} values"))?;
+    Ok(values)
 }
 
 #[cfg(test)]
@@ -73,11 +117,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_brackets_outside_strings_nest() {
-        let deep = "[".repeat(MAX_NESTING + 1);
-        assert!(check_shape(deep.as_bytes()).is_err());
-        assert!(check_shape(&deep.as_bytes()[1..]).is_ok());
-        assert!(check_shape(format!(r#"["\"{deep}"]"#).as_bytes()).is_ok());
-        assert!(check_shape("[],".repeat(MAX_NESTING * 2).as_bytes()).is_ok());
+    fn the_longest_reply_that_a_model_gives_passes_even_in_a_tiny_file() {
+        let list = |member: &str| vec![member; 384_000].join(",");
+        let reply = format!(r#"{{"stream":[{{"dt":[{}],"texts":[{}]}}]}}"#, list("9"), list("\"ab\""));
+        assert!(LogLimits::new(0, Amount::default()).check_row(reply.as_bytes()).is_ok());
+    }
+
+    #[test]
+    fn a_larger_file_may_hold_more() {
+        let row = format!("[{}0]", "0,".repeat(1_500_000));
+        let passes = |packed| LogLimits::new(packed, Amount::default()).check_row(row.as_bytes());
+        assert!(passes(10_000).is_err() && passes(2_000_000).is_ok());
     }
 }

@@ -9,7 +9,7 @@ use dsh_log::{
     Code, Encoding, Event, FORMAT, Finding, Findings, Header, Kind, Lines, Reader, Validator,
 };
 
-use super::{Blob, limits};
+use super::Blob;
 use crate::api::{Job, Result};
 
 #[derive(Clone)]
@@ -40,13 +40,22 @@ impl Log {
 
     /// Refuses a log that would take unreasonable time or memory to read.
     pub fn check_limits(&self, job: &Job) -> Result<()> {
-        self.decode(job, |from, encoding| {
-            let (mut lines, mut rows, mut bytes) = (Lines::new(from, encoding)?, 0, 0);
-            while let Some(line) = lines.next_line()? {
-                (rows, bytes) = (rows + 1, bytes + line.len() as u64);
-                limits::check_log(rows, bytes).and_then(|()| limits::check_shape(line))?;
-            }
-            Ok(())
+        self.blob.check_as_log(|limits| {
+            self.decode(job, |from, encoding| {
+                let mut lines = Lines::new(from, encoding)?;
+                while let Some(line) = lines.next_line()? {
+                    limits.check_row(line)?;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Whether it has DSH's header, or one of DSH's messages.
+    pub fn is_dshs(&self, job: &Job) -> Result<bool> {
+        self.check_limits(job)?;
+        self.read(job, |mut reader| {
+            Ok(reader.header().is_some() || reader.any(|event| event.kind.role().is_some()))
         })
     }
 

@@ -4,6 +4,7 @@ mod blob;
 mod bundle;
 pub mod entry_name;
 pub mod kit;
+mod layout;
 mod limits;
 mod log;
 mod packer;
@@ -16,6 +17,7 @@ use sha2::{Digest as _, Sha256};
 
 pub use self::blob::{Blob, Verified};
 pub use self::bundle::{Bundle, Parcel};
+pub use self::layout::Layout;
 pub use self::log::{Conversation, Listener, Log};
 pub use self::packer::Packer;
 pub use self::tree::{Checked, Tree};

@@ -6,10 +6,9 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_home::{At, Home};
+use dsh_home::At;
 use dsh_log::attachment::Digest;
 use indexmap::IndexMap;
-use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use zip::ZipArchive;
 
@@ -50,7 +49,7 @@ impl Tree {
         let entries = entries.map_err(|error| damaged(path, &error))?;
         limits::check_entries(entries.len()).at(path)?;
         let listed = entries.metadata();
-        let zip = Arc::new(Zip { path: path.to_owned(), entries: Mutex::new(entries) });
+        let zip = Arc::new(Zip::new(path, size, entries));
         let (mut files, mut unpacked) = (IndexMap::new(), 0_u64);
         for index in 0..listed.len() {
             let entry = listed.entry(index).map_err(|error| damaged(path, &error))?;
@@ -75,13 +74,12 @@ impl Tree {
         Ok(Self { path: path.to_owned(), files })
     }
 
-    /// Links are passed over. Of a DSH home, only the sessions and their registry are listed.
+    /// Links are passed over. Of a DSH home, what is large and holds no session is not listed.
     fn of_folder(path: &Path) -> Result<Self> {
         let is_home = path.join("sessions").is_dir() && !path.join(super::kit::MANIFEST).exists();
-        let registry = Home::at(path.to_owned()).registry_path();
         let is_wanted = |entry: &walkdir::DirEntry| {
-            let found = entry.path();
-            !is_home || registry.starts_with(found) || found.starts_with(path.join("sessions"))
+            let is_the_homes = entry_name::HOME_FOLDERS.iter().any(|it| entry.file_name() == *it);
+            !(is_home && entry.depth() == 1 && is_the_homes)
         };
         let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
         let mut files = IndexMap::new();
@@ -100,15 +98,18 @@ impl Tree {
         Ok(Self { path: path.to_owned(), files })
     }
 
-    /// The folder, with its slash, of the one file called `name` that lies highest. Unpacking and
+    /// The folder, with its slash, of each file called `name`.
+    pub fn folders_of(&self, name: &str) -> Vec<&str> {
+        let files = self.files.keys();
+        let folders =
+            files.filter_map(|file| file.strip_suffix(name).filter(|_| !entry_name::is_cargo(file)));
+        folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).collect()
+    }
+
+    /// The folder of the one file called `name` that lies highest. Unpacking and
     /// zipping again puts everything in a folder.
     pub fn folder_of(&self, name: &str) -> Option<&str> {
-        let folders = self
-            .files
-            .keys()
-            .filter_map(|file| file.strip_suffix(name).filter(|_| !entry_name::is_cargo(file)));
-        let mut folders: Vec<_> =
-            folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).collect();
+        let mut folders = self.folders_of(name);
         let depth = |folder: &&str| folder.matches('/').count();
         folders.sort_by_key(depth);
         match folders[..] {
@@ -132,8 +133,10 @@ impl Tree {
     /// The whole of a file that describes the others.
     pub fn manifest_bytes(&self, name: &str, job: &Job) -> Result<Vec<u8>> {
         let blob = self.get(name)?;
-        limits::check_manifest(blob.size).at(&self.path)?;
-        blob.start(limits::MAX_MANIFEST_BYTES + 1, job)
+        limits::check_manifest_size(blob.size, blob.packed_size()).at(&self.path)?;
+        let bytes = blob.start(blob.size + 1, job)?;
+        limits::check_manifest(&bytes, blob.packed_size()).at(&self.path)?;
+        Ok(bytes)
     }
 
     pub fn parse<T: DeserializeOwned>(&self, name: &str, bytes: &[u8]) -> Result<T> {

@@ -40,10 +40,6 @@ pub struct Sound {
 }
 
 impl Backup {
-    pub fn is_in(tree: &Tree) -> bool {
-        tree.folder_of(manifest::NAME).is_some()
-    }
-
     pub fn open(path: &Path, job: &Job) -> Result<Self> {
         Self::of_tree(&Tree::open(path)?, job)
     }
@@ -274,7 +270,7 @@ impl Sound {
         Bundle {
             parcels: manifest.sessions.iter().flat_map(|row| self.parcels(row)).collect(),
             contents: self.checked.by_content.clone(),
-            home: None,
+            homes: Vec::new(),
             in_store: (manifest.sessions.iter().filter(|row| row.in_store))
                 .map(|row| row.facts.id.clone())
                 .collect(),

@@ -109,6 +109,7 @@ impl Scan {
         if self.summary.header.is_some() && self.summary.format <= FORMAT {
             self.summary.findings.extend(validator.findings());
             self.summary.needs = validator.needs();
+            self.summary.inherited_prompts = validator.inherited_prompts();
         }
         self.summary.traces.finish(&ending.damaged_frames, &ending.findings);
         self.look_for_dropped_tail(entry)?;

@@ -56,6 +56,8 @@ pub struct Summary {
     /// Set if DSH opens it despite those findings, without the rows that have them.
     pub dropped_tail: Option<DroppedTail>,
     pub needs: Needs,
+    /// How many prompts wait in it that were queued before it was forked.
+    pub inherited_prompts: usize,
     /// Why the file could not be read to its end.
     pub unreadable: Option<String>,
 }

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use dsh_home::{FileError, title_cache};
+use indexmap::IndexSet;
 
 use super::{Area, Record, State, Step, Turn};
-use crate::Drydock;
 use crate::api::{Action, Effect, Job, Note, Result};
 use crate::snapshot::Snapshot;
+use crate::{Drydock, health};
 
 impl Drydock {
     /// Completes an operation whose steps are all taken. Tells `effect` what it could not clear.
@@ -18,7 +19,7 @@ impl Drydock {
         effect: &mut Effect,
     ) -> Result<()> {
         let snapshot = self.snapshot(&Job::default())?;
-        let sessions = Step::sessions(&record.steps);
+        let sessions = sessions_to_announce(&snapshot, record);
         let unannounced = self.announce(&snapshot, &sessions);
         let failures = sessions.into_iter().filter_map(|id| self.update_title(&snapshot, id).err());
         effect.notes.extend(failures.map(|error| not_cleared(&error.path, &error.source)));
@@ -143,6 +144,17 @@ impl Drydock {
             last_prompt_at: summary.last_prompt_at,
         })
     }
+}
+
+/// Those whose files `record` has moved, and those that a repair gives their titles back.
+fn sessions_to_announce<'a>(snapshot: &Snapshot, record: &'a Record) -> Vec<&'a str> {
+    let mut sessions = IndexSet::<_>::from_iter(Step::sessions(&record.steps));
+    if record.action == Action::Repair {
+        let is_untitled =
+            |id: &&str| snapshot.get(id).is_some_and(|entry| health::lacks_title(snapshot, &entry));
+        sessions.extend(record.subjects.iter().map(|it| it.id.as_str()).filter(is_untitled));
+    }
+    sessions.into_iter().collect()
 }
 
 pub(super) fn not_cleared(path: &std::path::Path, cause: &impl ToString) -> Note {

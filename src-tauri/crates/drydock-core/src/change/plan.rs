@@ -72,13 +72,15 @@ impl Plan {
 
     pub fn is_empty(&self) -> bool {
         let record = &self.record;
+        // A repair may only restore titles, which are a cache.
+        let acts_without_steps = matches!(record.action, Action::ForgetSessions | Action::Repair);
         record.steps.is_empty()
             && record.intents.is_empty()
             && record.purges.is_empty()
             && record.scrubs.is_empty()
             && record.expires.is_empty()
             && record.folders.is_empty()
-            && (record.action != Action::ForgetSessions || record.subjects.is_empty())
+            && (!acts_without_steps || record.subjects.is_empty())
             && self.undone.is_none()
             && self.attachments.is_empty()
             && self.deliveries.is_empty()

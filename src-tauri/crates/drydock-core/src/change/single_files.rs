@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::plan::{Recipe, Seen};
 use super::{Area, Direction, Draft, Label, Record, Shelf, Stamp, Step, TrashedFile, versioned};
-use crate::api::{Error, Result, SingleFile, Skipped};
+use crate::api::{Action, Error, Result, SingleFile, Skipped};
 
 impl Draft<'_> {
     /// `owner` is the session whose text it holds, and with which it is erased; or empty.
@@ -99,19 +99,26 @@ impl Draft<'_> {
     }
 
     fn write_file(&mut self, path: &Path, text: Option<Vec<u8>>, owner: &str) -> Result<()> {
+        let write = |text: Vec<u8>| -> Recipe {
+            Box::new(move |to, _| {
+                let mut file = files::create_file(to)?;
+                Ok(file.write_all(&text).and_then(|()| files::flush(&file)).at(to)?)
+            })
+        };
+        self.replace_file(path, text.map(write), owner)
+    }
+
+    /// Keeps the file at `path` for undo, and puts there what `recipe` builds, if anything.
+    pub fn replace_file(&mut self, path: &Path, recipe: Option<Recipe>, owner: &str) -> Result<()> {
         if path.exists() {
             self.take_file(path, Shelf::Undo(self.plan.name.clone()), owner)?;
         } else {
             self.plan.expected.push((path.to_owned(), Seen::at(path)?));
         }
-        let Some(text) = text else { return Ok(()) };
+        let Some(recipe) = recipe else { return Ok(()) };
         let file = self.describe_file(path);
         self.add_file_step(Direction::In, &file, Shelf::Staging(self.plan.name.clone()), owner);
-        let write = move |to: &Path, _: &_| {
-            let mut file = files::create_file(to)?;
-            Ok(file.write_all(&text).and_then(|()| files::flush(&file)).at(to)?)
-        };
-        self.plan.builds.push((file.location, Box::new(write)));
+        self.plan.builds.push((file.location, recipe));
         Ok(())
     }
 
@@ -136,7 +143,9 @@ impl Draft<'_> {
             self.undo_schedule(step, to)?;
         }
         let going = |direction| others.iter().filter(move |step| step.direction == direction);
-        for step in going(Direction::In).filter(|step| !step.is_of_attachment()) {
+        // Any session may refer to an attachment that was added. A repair only replaces one.
+        let stays = |step: &Step| step.is_of_attachment() && record.action != Action::Repair;
+        for step in going(Direction::In).filter(|step| !stays(step)) {
             let path = step.live_path(home);
             match &step.shelf {
                 // A project's file that has been edited since is the user's new work.

@@ -82,6 +82,7 @@ impl Drydock {
     /// Whether `path` is for [`Self::discover`], rather than an archive of DSH's sessions.
     pub fn holds_chats(&self, path: &Path, job: &Job) -> bool {
         self.scratch().is_ok_and(|scratch| !super::files_at(path, &scratch, job).is_empty())
+            && !(path.is_dir() && crate::archive::Bundle::is_at(path, job))
     }
 
     /// The first prompts and replies of the chat `id` in `path`, with secrets masked.

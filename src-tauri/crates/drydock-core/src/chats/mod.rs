@@ -19,7 +19,7 @@ pub use self::images::Image;
 pub use self::scribe::{Scribe, Tally};
 pub use self::standing::{Fingerprint, Ledger};
 use crate::api::{Error, Job, Result};
-use crate::archive::Bundle;
+use crate::archive::{Bundle, Layout};
 
 /// Reads `path`, and hands each chat to `receive` until that fails.
 pub fn read(
@@ -46,10 +46,10 @@ pub fn files_at(path: &Path, scratch: &Path, job: &Job) -> Vec<PathBuf> {
         Err(_) => false,
     };
     // DSH's side comes first: the project files in an export may hold anything.
-    let is_dshs = |path: &Path| (path.is_dir() || Bundle::is_zip(path)) && Bundle::is_at(path, job);
+    let is_dshs = |path: &Path| Bundle::is_zip(path) && Bundle::is_at(path, job);
     let files = match path.is_dir() {
-        _ if is_dshs(path) => return Vec::new(),
-        true => importers::files_in(path),
+        true => Layout::without_dshs_files(path, importers::files_in(path), job),
+        false if is_dshs(path) => return Vec::new(),
         false => vec![path.to_owned()],
     };
     let files = files.into_iter().take_while(|_| !job.is_cancelled());

@@ -3,6 +3,8 @@
 mod absent;
 mod attachments;
 mod home;
+mod image_file;
+mod images;
 mod newer;
 mod session;
 mod store;
@@ -14,8 +16,10 @@ use dsh_home::files;
 use dsh_log::{Encoding, anatomy};
 
 pub use self::home::{Stray, leftovers, strays_by_id};
+pub use self::image_file::ImageFile;
+pub use self::images::ReadImages;
 pub use self::session::{
-    conflicts, in_full, in_log, in_placement, is_sound, is_ungrouped, of_session,
+    conflicts, in_full, in_log, in_placement, is_sound, is_ungrouped, lacks_title, of_session,
 };
 use crate::Drydock;
 use crate::api::{Diagnosis, Frame, FrameState, Inspection, Job, LogGeneration, Result, Severity};
@@ -24,25 +28,30 @@ use crate::snapshot::Snapshot;
 
 impl Drydock {
     /// Checks the sessions `ids`, and what in the home stops DSH. With none, checks everything.
-    /// It reads their logs anew, and asks a linked DSH about each of `ids`, however sound it looks.
+    /// It reads their logs and images anew, and asks a linked DSH about each of `ids`, however sound it looks.
     pub fn doctor(&self, ids: &[String], job: &Job) -> Result<Diagnosis> {
         self.diagnose(&*self.reread(ids, job)?, ids)
     }
 
-    /// As [`Self::doctor`] of everything, but it reads only the logs that have changed.
+    /// As [`Self::doctor`] of everything, but it reads only the logs that have changed, and no image.
     pub fn quick_doctor(&self, job: &Job) -> Result<Diagnosis> {
         self.diagnose(&*self.snapshot(job)?, &[])
     }
 
-    /// The home, with the logs of `ids` and their subagents read anew. With none, all logs.
+    /// The home, with the logs and images of `ids` and their subagents read anew. With none, all.
     pub(crate) fn reread(&self, ids: &[String], job: &Job) -> Result<Arc<Snapshot>> {
         if ids.is_empty() {
-            return self.refresh(Scope::EveryByte, job);
+            let snapshot = self.refresh(Scope::EveryByte, job)?;
+            snapshot.read_images(snapshot.sessions(), job)?;
+            return Ok(snapshot);
         }
         let snapshot = self.snapshot(job)?;
         let families = snapshot.families(&snapshot.resolve_all(ids).0);
         let locations = families.iter().flatten().map(|entry| entry.location.clone());
-        self.refresh(Scope::EveryByteOf(locations.collect()), job)
+        let snapshot = self.refresh(Scope::EveryByteOf(locations.collect()), job)?;
+        let entries = families.iter().flatten().filter_map(|entry| snapshot.get(&entry.id()));
+        snapshot.read_images(entries, job)?;
+        Ok(snapshot)
     }
 
     fn diagnose(&self, snapshot: &Snapshot, ids: &[String]) -> Result<Diagnosis> {
@@ -73,6 +82,7 @@ impl Drydock {
     pub fn inspect(&self, id: &str) -> Result<Inspection> {
         let (snapshot, entry) = self.find(id)?;
         snapshot.ask_dsh(&entry);
+        snapshot.read_images([entry.clone()].into_iter(), &Job::default())?;
         let found = match entry.log.generation.encoding {
             Encoding::Zstd => files::open(&entry.file).and_then(anatomy::frames).at(&entry.file)?,
             Encoding::Raw => Vec::new(),

@@ -1,11 +1,13 @@
 //! Judges a session: its log, where it lies, and what it needs around it.
 
+use std::collections::HashSet;
+
 use dsh_home::names::{self, Generation};
 use dsh_home::{Home, Location};
 use dsh_log::attachment::Reference;
 use dsh_log::{Code, Encoding, FORMAT, Grade, Header};
 
-use super::newer;
+use super::{images, newer};
 use crate::api::{Cause, Finding, Job, Severity};
 use crate::archive::Log;
 use crate::catalogue::Entry;
@@ -71,8 +73,16 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             }),
         );
     }
-    let is_unsent =
-        |reference: &&Reference| !entry.summary.needs.images.contains(reference.digest());
+    if lacks_title(snapshot, entry) {
+        let detail = "DSH's cache has no title for it, so the sidebar says \"Untitled\"".to_owned();
+        findings.push(harmless("missing-title", Cause::TitleMissing, detail));
+    }
+    if let count @ 1.. = entry.summary.inherited_prompts {
+        let detail = format!("queued prompts from before the fork go with its next turn: {count}");
+        findings.push(harmless("inherited-prompt", Cause::InheritedPrompt, detail));
+    }
+    let sent: HashSet<_> = entry.summary.needs.images.iter().flat_map(|it| &it.digest).collect();
+    let is_unsent = |reference: &&Reference| !sent.contains(reference.digest());
     let is_missing = |reference: &&Reference| {
         !snapshot.home.stands_alone() && !snapshot.home.attachment_path(reference).exists()
     };
@@ -101,9 +111,24 @@ pub fn conflicts(entry: &Entry) -> Vec<String> {
     copies.iter().map(|copy| names::last_part(&copy.file.to_string_lossy()).to_owned()).collect()
 }
 
+fn is_in_sidebar(header: &&Header) -> bool {
+    !header.subagent && !header.side
+}
+
+/// Whether its log has a title that DSH's sidebar does not show.
+pub fn lacks_title(snapshot: &Snapshot, entry: &Entry) -> bool {
+    let Some(header) = entry.header().filter(is_in_sidebar) else { return false };
+    // DSH takes the title of a session that it has open from memory, and caches it later.
+    entry.summary.title.is_some()
+        && entry.summary.format <= FORMAT
+        && !snapshot.home.stands_alone()
+        && !snapshot.presence.held.contains(&entry.location)
+        && snapshot.title_cache().lacks_title(header)
+        && snapshot.newer_dsh_reason(entry).is_none()
+}
+
 /// The workspace of its folder, if there is one and it does not list the session.
 pub fn is_ungrouped(snapshot: &Snapshot, entry: &Entry) -> Option<String> {
-    let is_in_sidebar = |header: &&Header| !header.subagent && !header.side;
     let header =
         entry.header().filter(is_in_sidebar).filter(|_| snapshot.registry.is_initialised())?;
     let path = snapshot.resolve_folder(header.cwd.as_deref()?)?;
@@ -256,14 +281,7 @@ fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             format!("the agent preset {preset} is not installed"),
         );
     }
-    for image in needs.images.iter().filter(|image| snapshot.lacks_image(image)) {
-        report(
-            "missing-attachment",
-            Cause::AttachmentMissing,
-            Severity::CannotContinue,
-            format!("the image {} is missing", image.id()),
-        );
-    }
+    findings.extend(images::findings(snapshot, entry));
     findings
 }
 

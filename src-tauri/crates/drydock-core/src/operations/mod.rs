@@ -5,6 +5,7 @@ mod compact;
 mod erase;
 mod folder_records;
 mod forget;
+mod image_fixes;
 mod import;
 mod marks;
 mod provenance;

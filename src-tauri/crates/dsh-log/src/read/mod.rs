@@ -3,6 +3,7 @@
 pub mod anatomy;
 mod envelope;
 mod frames;
+mod limits;
 mod lines;
 mod tail;
 mod writers;
@@ -14,6 +15,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use self::envelope::Context;
+use self::limits::Limits;
 use self::lines::Position;
 pub use self::lines::{Lines, MAX_LINE_BYTES};
 pub use self::tail::DroppedTail;
@@ -67,16 +69,17 @@ pub struct Ending {
 /// Yields every event that can be decoded, in file order and with the seq it carries.
 ///
 /// A log of an older format comes out as DSH's upgrade would write it. Its seqs are new, so rows
-/// that a second writer repeated or made up are dropped here, and one seq is left out where rows
-/// are missing.
+/// that a second writer repeated or made up are dropped here, and a seq or two are left out
+/// where rows are missing.
 ///
-/// Damage never stops it. An I/O error does, and [`Reader::finish`] returns that error, so a log
-/// that was read only in part is never taken for a short one.
+/// Damage never stops it. An I/O error or a limit does, and [`Reader::finish`] returns that error,
+/// so a log that was read only in part is never taken for a short one.
 pub struct Reader<R> {
     lines: Lines<R>,
     header: Option<Header>,
     version: u32,
     context: Context,
+    limits: Limits,
     /// The first line, if it is no header.
     stray_line: Option<String>,
     writers: Option<Writers>,
@@ -130,6 +133,7 @@ impl<R: Read> Reader<R> {
             header: None,
             version,
             context: Context { rows: mark.rows, next_seq: mark.next_seq, time: mark.time },
+            limits: Limits::default(),
             stray_line: None,
             writers: None,
             tail: None,
@@ -228,6 +232,7 @@ impl<R: Read> Reader<R> {
                 self.events_before_frame = self.events;
             }
             let Some(mut line) = line else { return Ok(None) };
+            Limits::check_row(&line)?;
             if let Some(tail) = &mut self.tail {
                 if self.lines.is_unterminated {
                     tail.drop_unread();
@@ -247,23 +252,25 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    fn accept(&mut self, line: &str) {
-        if self.accept_row(line) || self.version > FORMAT {
-            return;
+    fn accept(&mut self, line: &str) -> io::Result<()> {
+        if self.accept_row(line)? || self.version > FORMAT {
+            return Ok(());
         }
         let detail = format!("the line before row {} is not an event", self.context.rows);
         self.report(Code::UnparsableLine, detail);
         self.ends_in_bad_line = true;
         for row in envelope::embedded_rows(line) {
-            self.accept_row(row);
+            self.accept_row(row)?;
         }
+        Ok(())
     }
 
-    fn accept_row(&mut self, line: &str) -> bool {
+    fn accept_row(&mut self, line: &str) -> io::Result<bool> {
         let Some((event, flaws)) = envelope::parse(line, self.version, self.context) else {
-            return false;
+            return Ok(false);
         };
         let Context { rows, next_seq, .. } = self.context;
+        self.limits.count_citations(&event, rows)?;
         // Rows of a later format follow rules that are not known yet.
         if self.version <= FORMAT {
             for flaw in flaws {
@@ -280,20 +287,30 @@ impl<R: Read> Reader<R> {
         if self.writers.as_mut().is_none_or(|writers| writers.admit(&event, span)) {
             let before = self.ready.len();
             match &mut self.upgrade {
-                Some(upgrade) => self.ready.extend(upgrade.push(event, span)),
+                Some(upgrade) => {
+                    if self.version < 2 {
+                        self.limits.hold(&event, span)?;
+                    }
+                    let events = upgrade.push(event, span);
+                    self.limits.release(&events)?;
+                    self.ready.extend(events);
+                }
                 None => self.ready.push_back(event),
             }
             self.events += (self.ready.len() - before) as u64;
         }
-        true
+        Ok(true)
     }
 
-    fn end(&mut self) {
+    fn end(&mut self) -> io::Result<()> {
         self.ended = true;
         if let Some(upgrade) = &mut self.upgrade {
-            self.ready.extend(upgrade.end(&self.children));
+            let events = upgrade.end(&self.children);
+            self.limits.release(&events)?;
+            self.ready.extend(events);
             self.events += self.ready.len() as u64;
         }
+        Ok(())
     }
 
     fn report(&mut self, code: Code, detail: String) {
@@ -314,14 +331,15 @@ impl<R: Read> Iterator for Reader<R> {
 
     fn next(&mut self) -> Option<Event> {
         if let Some(line) = self.stray_line.take() {
-            self.accept(&line);
+            self.error = self.accept(&line).err();
         }
         while self.ready.is_empty() && self.error.is_none() && !self.ended {
-            match self.next_line() {
+            let read = match self.next_line() {
                 Ok(Some(line)) => self.accept(&line),
                 Ok(None) => self.end(),
-                Err(error) => self.error = Some(error),
-            }
+                Err(error) => Err(error),
+            };
+            self.error = read.err();
         }
         self.ready.pop_front()
     }

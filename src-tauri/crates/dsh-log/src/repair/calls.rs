@@ -121,10 +121,7 @@ impl<W: Write> Mender<'_, W> {
         let call = self.calls.0.remove(at);
         let place = self.builder.state.turns.place();
         set_place(&mut event, place);
-        event.edit_messages(|message| {
-            message.set("toolCallId", call.id());
-            message["source"].set("callId", call.id());
-        });
+        set_call_id(&mut event, call.id());
         if call.started.is_none() && !self.fits(&mut event) {
             event.sources = Some(vec![self.add("tool/call", place.call(&call.block, self.time))?]);
         }
@@ -135,7 +132,7 @@ impl<W: Write> Mender<'_, W> {
             )?;
         }
         let seq = self.keep(event)?;
-        self.shadows.result_places.insert(seq, place);
+        self.shadows.results.insert(seq, (place, call.id().to_owned()));
         Ok(())
     }
 
@@ -158,7 +155,18 @@ impl<W: Write> Mender<'_, W> {
     }
 }
 
+pub(super) fn set_call_id(result: &mut Event, id: &str) {
+    result.edit_messages(|message| {
+        message.set("toolCallId", id);
+        message["source"].set("callId", id);
+    });
+}
+
 impl Calls {
+    pub fn are_waiting(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     /// Gives `block` an id of its own, a name and arguments, and starts waiting for it.
     fn announce(&mut self, block: &mut Value, fresh_id: &str) {
         let old_id = block["id"].text().to_owned();

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Mended, Mender};
 use crate::json::Json;
 use crate::rules::Splice;
-use crate::{Event, Kind};
+use crate::{Event, Kind, text_of};
 
 #[derive(Default)]
 pub(super) struct Inbox {
@@ -110,12 +110,24 @@ impl<W: Write> Mender<'_, W> {
         }
     }
 
+    /// They were meant for the session that was forked. Their text stays in the log.
+    pub(super) fn cancel_inherited_prompts(&mut self) -> Mended {
+        for (queue, at) in self.builder.state.inbox.inherited_prompts().into_iter().rev() {
+            let mut data = removal(queue, at);
+            data.set("outcome", "canceled");
+            let event = Event::new(Kind::InboxSpliced, self.builder.time(), data);
+            self.add("the withdrawal of a prompt that the fork inherited", event)?;
+            let waiting = self.inbox.queues[queue].get(at);
+            let text = waiting.map(|waiting| text_of(waiting.message["content"].items()));
+            self.report.dropped_prompts.push(text.unwrap_or_default());
+        }
+        self.report.dropped_prompts.reverse();
+        Ok(())
+    }
+
     fn withdraw(&mut self, queue: usize, at: usize) -> Mended<Value> {
-        let data = json!({"target": Splice::QUEUES[queue], "start": at, "removedCount": 1, "inserted": []});
-        self.add(
-            "the removal of a prompt from the inbox",
-            Event::new(Kind::InboxSpliced, self.time, data),
-        )?;
+        let event = Event::new(Kind::InboxSpliced, self.time, removal(queue, at));
+        self.add("the removal of a prompt from the inbox", event)?;
         Ok(self.inbox.queues[queue].remove(at).message)
     }
 
@@ -132,4 +144,8 @@ impl<W: Write> Mender<'_, W> {
         self.add_head()?;
         self.add("a prompt from its copy in the inbox", prompt).map(drop)
     }
+}
+
+fn removal(queue: usize, at: usize) -> Value {
+    json!({"target": Splice::QUEUES[queue], "start": at, "removedCount": 1, "inserted": []})
 }

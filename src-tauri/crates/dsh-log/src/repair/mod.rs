@@ -6,6 +6,7 @@
 //! stays in the log, disarmed.
 
 mod calls;
+mod edits;
 mod frame;
 mod inbox;
 mod normalise;
@@ -21,8 +22,9 @@ pub use self::salvage::salvage;
 pub use self::survey::Survey;
 use crate::json::Json;
 use crate::rows::{self, Model};
+use crate::sent::Sent;
 use crate::untangle::{Row, Untangler};
-use crate::{BuildError, Builder, Code, Encoding, Event, Header, Kind};
+use crate::{BuildError, Builder, Code, Encoding, Event, Header, Kind, SentChanges};
 
 /// The source kind of what a repair had to take out of its place.
 const NOTICE: &str = "plugin:drydock/recovered";
@@ -38,6 +40,11 @@ pub struct Report {
     pub messages_after: u64,
     pub turns_with_loss: BTreeSet<u64>,
     pub turns_unverified: BTreeSet<u64>,
+    pub sent: SentChanges,
+    /// The text of each prompt that was taken out of a fork's queue.
+    pub dropped_prompts: Vec<String>,
+    /// For the caller to fill in, since only the home knows which images are lost.
+    pub withheld_images: u64,
     /// How often each kind of change was made.
     pub changes: BTreeMap<String, u64>,
 }
@@ -47,6 +54,9 @@ pub struct Mender<'a, W> {
     survey: &'a Survey,
     builder: Builder<W>,
     untangler: Untangler,
+    edits: edits::EditMover<'a>,
+    sent_before: Sent,
+    drops_inherited_prompts: bool,
     report: Report,
     rows_read: u64,
     fork_points: usize,
@@ -75,12 +85,16 @@ impl<'a, W: Write> Mender<'a, W> {
         let is_stated_fork = header.seeded || header.parent.is_some();
         let seeded = !survey.fork_points.is_empty();
         let header = Header { seeded, side: header.side && seeded, ..header.clone() };
-        let builder = Builder::new(out, encoding, &header)?;
+        let mut builder = Builder::new(out, encoding, &header)?;
+        builder.sent = Some(Sent::default());
         Ok(Self {
             survey,
             time: builder.time(),
             builder,
             untangler: Untangler::default(),
+            edits: edits::EditMover::new(&survey.edits),
+            sent_before: Sent::default(),
+            drops_inherited_prompts: false,
             report: Report::default(),
             rows_read: 0,
             fork_points: 0,
@@ -94,6 +108,11 @@ impl<'a, W: Write> Mender<'a, W> {
             shadows: shadows::Shadows::default(),
             aliases: records::Aliases::default(),
         })
+    }
+
+    /// Also withdraws the prompts that [`crate::Validator::inherited_prompts`] counts.
+    pub fn drop_inherited_prompts(&mut self) {
+        self.drops_inherited_prompts = true;
     }
 
     pub fn push(&mut self, event: Event) -> Result<(), BuildError> {
@@ -112,18 +131,37 @@ impl<'a, W: Write> Mender<'a, W> {
         }
         self.flush_prune()?;
         self.end_compaction()?;
+        if self.drops_inherited_prompts {
+            self.cancel_inherited_prompts()?;
+        }
+        self.report.sent = self.sent_before.compare(&self.builder.sent.take().unwrap_or_default());
+        self.count("put an edited reply after its original", self.edits.count_moved());
         let (earlier, own) = (self.survey.dropped, self.untangler.dropped);
         self.count("dropped a repeated row", earlier.repeats + own.repeats);
         self.count("dropped a closing row from a second writer", earlier.closers + own.closers);
         Ok((self.builder, self.report))
     }
 
-    fn mend(&mut self, Row { mut event, after_gap, unverified }: Row) -> Mended {
-        (self.time, self.old_seq) = (event.time, event.seq);
-        if after_gap {
+    fn mend(&mut self, Row { event, missing, unverified }: Row) -> Mended {
+        if missing > 0 {
+            self.time = event.time;
+            self.shadows.note_lost_rows(missing);
             self.bridge_gap()?;
         }
+        self.sent_before.push(&event);
+        for event in self.edits.rewrite(event) {
+            self.mend_event(event)?;
+        }
+        if unverified {
+            self.report.turns_unverified.insert(self.builder.state.turns.turn);
+        }
+        Ok(())
+    }
+
+    fn mend_event(&mut self, mut event: Event) -> Mended {
+        (self.time, self.old_seq) = (event.time, event.seq);
         self.builder.bind(&mut event);
+        self.shadows.recognise_checkpoint(&mut event);
         let before = event.to_string();
         normalise::normalise(&mut event, &self.fresh_id(), &self.model);
         if event.to_string() != before {
@@ -156,11 +194,7 @@ impl<'a, W: Write> Mender<'a, W> {
             | Kind::CompactionEnd
             | Kind::CompactionPrune => self.mend_compaction(event),
             _ => self.mend_record(event),
-        }?;
-        if unverified {
-            self.report.turns_unverified.insert(self.builder.state.turns.turn);
         }
-        Ok(())
     }
 
     fn bridge_gap(&mut self) -> Mended {

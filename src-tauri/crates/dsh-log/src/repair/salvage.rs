@@ -5,9 +5,11 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use super::{Mended, NOTICE, Report, is_conversation, normalise};
+use super::edits::EditMover;
+use super::{Mended, NOTICE, Report, Survey, is_conversation, normalise};
 use crate::json::Json;
 use crate::rows::{self, Model, Place, text_block};
+use crate::sent::Sent;
 use crate::{BuildError, Builder, Encoding, Event, Header, Kind, SurfaceOp, title};
 
 /// Copies the messages among `events` into a log with one turn for each prompt.
@@ -18,10 +20,12 @@ pub fn salvage<W: Write>(
     out: W,
     encoding: Encoding,
     header: &Header,
+    survey: &Survey,
     events: impl IntoIterator<Item = Event>,
 ) -> Result<(Builder<W>, Report), BuildError> {
-    let builder =
+    let mut builder =
         Builder::new(out, encoding, &Header { seeded: false, side: false, ..header.clone() })?;
+    builder.sent = Some(Sent::default());
     let mut copier = Copier {
         builder,
         copies: HashMap::new(),
@@ -31,7 +35,10 @@ pub fn salvage<W: Write>(
     let mut report = Report::default();
     let mut seen = HashSet::new();
     let mut last_title = None;
-    for mut event in events.into_iter().filter(|event| seen.insert(event.identity())) {
+    let (mut sent_before, mut edits) = (Sent::default(), EditMover::new(&survey.edits));
+    let events = events.into_iter().filter(|event| seen.insert(event.identity()));
+    let events = events.inspect(|event| sent_before.push(event));
+    for mut event in events.flat_map(|event| edits.rewrite(event)) {
         normalise::normalise(&mut event, "", &Model::unknown());
         report.messages_before += u64::from(is_conversation(&event));
         match event.kind {
@@ -47,6 +54,7 @@ pub fn salvage<W: Write>(
         builder.append(title::given_by_user(&title, builder.time()))?;
     }
     report.messages_after = report.messages_before;
+    report.sent = sent_before.compare(&builder.sent.take().unwrap_or_default());
     report.changes.insert("copied a message into a plain log".to_owned(), report.messages_after);
     Ok((builder, report))
 }
@@ -71,7 +79,7 @@ impl<W: Write> Copier<W> {
         let mut blocks = event.blocks().to_vec();
         let mut seqs = Vec::new();
         let speaks = blocks.iter().any(|block| block["type"] == "text");
-        if event.kind == Kind::AssistantMessage && speaks && !event.is_replacement() {
+        if event.kind == Kind::AssistantMessage && speaks {
             let said = blocks.extract_if(.., |block| block["type"] != "tool-call").collect();
             seqs.push(self.reply(event, said)?);
         }

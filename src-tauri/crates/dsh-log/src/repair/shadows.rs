@@ -1,27 +1,59 @@
 //! Keeps compacted, pruned and withdrawn text hidden from the model, though rows around it changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use super::{Mended, Mender, set_place};
+use super::calls::set_call_id;
+use super::{Mended, Mender, NOTICE, set_place};
 use crate::json::Json;
 use crate::rows::{self, Place};
+use crate::rules::Role;
 use crate::{Event, Kind, SurfaceOp};
 
 #[derive(Default)]
 pub(super) struct Shadows {
-    /// The step of each result, which its replacement must repeat.
-    pub result_places: HashMap<u64, Place>,
+    /// The step and the call id of each result, which its replacement must repeat.
+    pub results: HashMap<u64, (Place, String)>,
     /// The keys that name the open compaction.
     open: Option<Value>,
     summarised: bool,
     /// The open compaction's summary, until its checkpoint has taken effect.
-    summary: Option<Value>,
+    summary: Option<Summary>,
     /// A prune, held until the replacement that it announces is known to fit.
     prune: Option<Event>,
+}
+
+/// A summary hides nothing by itself. Only its checkpoint, the next row, does, and a compaction that
+/// was abandoned has none.
+struct Summary {
+    data: Value,
+    /// How many rows are missing after it.
+    lost_rows: u64,
+    /// A tool made it. DSH's own compactions run between steps, and are not rolled back.
+    is_from_tool: bool,
+}
+
+impl Shadows {
+    pub fn note_lost_rows(&mut self, count: u64) {
+        if let Some(summary) = &mut self.summary {
+            summary.lost_rows = summary.lost_rows.saturating_add(count);
+        }
+    }
+
+    /// A checkpoint whose `surfaceOp` is damaged replaces what its summary says.
+    pub fn recognise_checkpoint(&self, event: &mut Event) {
+        let Some(summary) = &self.summary else { return };
+        let range = &summary.data["shadowedRange"];
+        if matches!(event.surface_op, None | Some(SurfaceOp::Other(_)))
+            && event.message()["source"]["kind"] == "compact-checkpoint"
+            && let Some((start, end)) = range["start"].count().zip(range["end"].count())
+        {
+            event.surface_op = Some(SurfaceOp::Replace { start, end });
+        }
+    }
 }
 
 impl<W: Write> Mender<'_, W> {
@@ -55,12 +87,16 @@ impl<W: Write> Mender<'_, W> {
                 }
                 if self.fits(&mut event) {
                     self.shadows.summarised = true;
-                    self.shadows.summary = Some(Value::clone(&event.data));
+                    self.shadows.summary = Some(Summary {
+                        data: Value::clone(&event.data),
+                        lost_rows: 0,
+                        is_from_tool: self.calls.are_waiting(),
+                    });
                 }
             }
             _ if self.builder.state.compactions.owns(&event.data) => {
                 if !event.data.has("error") {
-                    self.restore_checkpoint()?;
+                    self.restore_checkpoint_if(|summary| summary.lost_rows > 0)?;
                 }
                 self.close_compaction(&mut event);
             }
@@ -72,7 +108,8 @@ impl<W: Write> Mender<'_, W> {
     /// Ends the open compaction, whose own end is lost.
     pub(super) fn end_compaction(&mut self) -> Mended {
         let Some(owner) = self.shadows.open.clone() else { return Ok(()) };
-        self.restore_checkpoint()?;
+        // One of the lost rows is that end.
+        self.restore_checkpoint_if(|summary| summary.lost_rows > 1 && !summary.is_from_tool)?;
         let mut end = Event::new(Kind::CompactionEnd, self.builder.time(), owner);
         self.close_compaction(&mut end);
         self.add("compaction/end", end).map(drop)
@@ -102,8 +139,10 @@ impl<W: Write> Mender<'_, W> {
     }
 
     /// The summary holds the words of its checkpoint, so a lost checkpoint can be made again.
-    fn restore_checkpoint(&mut self) -> Mended {
-        let Some(summary) = self.shadows.summary.take() else { return Ok(()) };
+    fn restore_checkpoint_if(&mut self, is_lost: fn(&Summary) -> bool) -> Mended {
+        let Some(Summary { data: summary, .. }) = self.shadows.summary.take().filter(is_lost) else {
+            return Ok(());
+        };
         let mut checkpoint = rows::user_message(
             &self.fresh_id(),
             "",
@@ -127,32 +166,22 @@ impl<W: Write> Mender<'_, W> {
         if event.kind == Kind::ToolResult {
             return self.mend_pruned_result(event, start);
         }
-        if event.kind == Kind::AssistantMessage {
-            // A reply may cite nothing, so it cannot replace anything. Plugins that rewind try.
-            let sources = event.sources.take();
-            let content =
-                event.blocks().iter().filter(|block| block["type"] == "text").cloned().collect();
-            event = Event {
-                sources,
-                ..rows::user_message(
-                    event.message()["id"].text(),
-                    "plugin:rewind",
-                    content,
-                    event.time,
-                )
-            };
-        }
         if event.is_checkpoint() {
             self.enter_compaction(&event.data["source"])?;
-            self.shadows.summary = None;
         }
-        if event.kind != Kind::UserMessage {
+        if event.kind == Kind::UserMessage {
+            self.shadows.summary = None;
+        } else {
             self.enter_step(&mut event)?;
         }
         let surface = &self.builder.state.surface;
         let span = match (&event.kind, surface.position(start)) {
             (Kind::SystemMessage, None | Some(0)) if surface.has_head() => Some(0..=0),
             _ => self.find_span(Some(start), Some(end), event.sources.iter().flatten().copied()),
+        };
+        let span = match span {
+            Some(span) if !self.survey.sides.is_empty() => self.spare_other_writers(&event, span)?,
+            span => span,
         };
         match span {
             Some(span) => self.cover(&mut event, span),
@@ -166,19 +195,49 @@ impl<W: Write> Mender<'_, W> {
         self.keep(event).map(drop)
     }
 
+    /// Another writer's messages may lie within `span`, and `replacement` knew nothing of them. Returns
+    /// the first stretch that it cites, and hides the later ones.
+    fn spare_other_writers(
+        &mut self,
+        replacement: &Event,
+        span: RangeInclusive<usize>,
+    ) -> Mended<Option<RangeInclusive<usize>>> {
+        let cited: HashSet<_> = replacement.sources.iter().flatten().collect();
+        let seqs = self.builder.state.surface.seqs(span.clone());
+        let mut stretches = seqs.split(|seq| !cited.contains(seq)).filter(|it| !it.is_empty());
+        let Some(first) = stretches.next() else { return Ok(Some(span)) };
+        let find = |mender: &Self, seqs: &[u64]| {
+            mender.find_span(seqs.first().copied(), seqs.last().copied(), seqs.iter().copied())
+        };
+        for later in stretches {
+            if let Some(span) = find(self, later) {
+                let mut marker = rows::user_message(&self.fresh_id(), NOTICE, json!([]), self.time);
+                self.cover(&mut marker, span);
+                self.add("an empty message in the place of replaced ones", marker)?;
+            }
+        }
+        Ok(find(self, first))
+    }
+
     /// If the shorter result does not fit, both it and its prune go: the full one is still there.
     fn mend_pruned_result(&mut self, mut event: Event, original: u64) -> Mended {
-        let place = self.shadows.result_places.get(&original).copied();
-        place.inspect(|place| set_place(&mut event, *place));
+        let known = self.shadows.results.get(&original).cloned();
+        if let Some((place, call_id)) = &known {
+            set_place(&mut event, *place);
+            set_call_id(&mut event, call_id);
+        }
         if !self.fits(&mut event) {
             if let Some(prune) = self.shadows.prune.take() {
                 self.set_aside(prune)?;
+            }
+            if known.is_some() {
+                self.builder.label(self.old_seq, original);
             }
             return self.set_aside(event).map(drop);
         }
         self.flush_prune()?;
         let seq = self.keep(event)?;
-        self.shadows.result_places.extend(place.map(|place| (seq, place)));
+        self.shadows.results.extend(known.map(|known| (seq, known)));
         Ok(())
     }
 
@@ -206,7 +265,7 @@ impl<W: Write> Mender<'_, W> {
     }
 
     /// The stretch of today's surface that a range stands for. A lost end is found from the rows
-    /// that are `cited`. The stretch spares the system prompt, and never parts a call from its result.
+    /// that are `cited`. The stretch spares the system prompt, and leaves no call without its result.
     fn find_span(
         &self,
         start: Option<u64>,
@@ -230,6 +289,13 @@ impl<W: Write> Mender<'_, W> {
         }
         while last.is_none() && is_made_up(to + 1) {
             to += 1;
+        }
+        // Where such a log hides a call alone, a later row hides its result.
+        if self.survey.pairs_every_call && first.is_some() && last.is_some() {
+            while is_made_up(to + 1) && matches!(surface.nodes[to + 1].role, Role::Result { .. }) {
+                to += 1;
+            }
+            return Some(from..=to);
         }
         surface.whole_exchanges(from..=to)
     }

@@ -9,11 +9,19 @@ use serde_json::Value;
 use super::{Check, require};
 use crate::Code::InboxSplice;
 use crate::json::Json;
-use crate::{Event, Kind};
+use crate::{Event, Kind, is_from_person};
 
-/// The fingerprints of the waiting messages' ids.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Inbox([Vec<u64>; 2]);
+pub(crate) struct Inbox([Vec<Waiting>; 2]);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Waiting {
+    /// The fingerprint of its id.
+    id: u64,
+    /// It starts a turn, or a person typed it. Anything else is context for the next step.
+    is_prompt: bool,
+    is_inherited: bool,
+}
 
 /// Where an `agent/inbox/spliced` event cuts.
 pub(crate) struct Splice {
@@ -40,7 +48,7 @@ impl Splice {
 }
 
 impl Inbox {
-    pub fn check(&self, event: &Event) -> Check {
+    pub(super) fn check(&self, event: &Event) -> Check {
         if event.kind != Kind::InboxSpliced {
             return Ok(());
         }
@@ -51,19 +59,39 @@ impl Inbox {
         after.record(event);
         let mut ids = HashSet::new();
         require(
-            after.0.iter().flatten().all(|id| ids.insert(id)),
+            after.0.iter().flatten().all(|waiting| ids.insert(waiting.id)),
             44,
             InboxSplice,
             "a message waits twice",
         )
     }
 
-    pub fn record(&mut self, event: &Event) {
+    /// The queue and the place in it of each prompt that has waited since before the fork.
+    pub fn inherited_prompts(&self) -> Vec<(usize, usize)> {
+        let mut places = Vec::new();
+        for (queue, messages) in self.0.iter().enumerate() {
+            for (at, waiting) in messages.iter().enumerate() {
+                if waiting.is_prompt && waiting.is_inherited {
+                    places.push((queue, at));
+                }
+            }
+        }
+        places
+    }
+
+    pub(super) fn record(&mut self, event: &Event) {
+        if event.is_fork_point() {
+            self.0.iter_mut().flatten().for_each(|waiting| waiting.is_inherited = true);
+        }
         if event.kind == Kind::InboxSpliced
             && let Some(splice) = Splice::parse(&event.data)
         {
             let queue = &mut self.0[splice.queue];
-            let inserted = event.messages().iter().map(|message| message["id"].fingerprint());
+            let inserted = event.messages().iter().map(|message| Waiting {
+                id: message["id"].fingerprint(),
+                is_prompt: event.data["target"] == "next-turn" || is_from_person(message),
+                is_inherited: false,
+            });
             queue.splice(splice.within(queue.len()), inserted);
         }
     }

@@ -26,11 +26,11 @@ pub(crate) use self::payload::{has_valid_surface_keys, is_request_reason};
 use self::settings::Settings;
 pub(crate) use self::settings::is_usable_setting;
 pub(crate) use self::streams::is_usable_stream;
-pub(crate) use self::surface::{Role, can_send};
+pub(crate) use self::surface::{Role, Surface, can_send};
 use self::tokens::Tokens;
 pub(crate) use self::tokens::{is_usage, usage_of};
-use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};
-use crate::attachment::Digest;
+use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, turns::Turns};
+use crate::attachment::ImageReference;
 use crate::{Code, Event, Finding, Findings, Header, Kind};
 
 /// One broken rule.
@@ -82,7 +82,7 @@ impl Violation {
 pub struct Needs {
     pub agent_preset: Option<String>,
     /// The images that the next request sends.
-    pub images: Vec<Digest>,
+    pub images: Vec<ImageReference>,
 }
 
 /// Follows a log event by event. It can be stored, and taken up again when the log has grown.
@@ -92,7 +92,7 @@ pub struct Validator {
     pub(crate) surface: Surface,
     pub(crate) compactions: Compactions,
     pub(crate) ledger: Ledger,
-    inbox: Inbox,
+    pub(crate) inbox: Inbox,
     settings: Settings,
     tokens: Tokens,
     findings: Findings,
@@ -193,6 +193,11 @@ impl Validator {
         let at_end = at_end.filter_map(Result::err).map(|rule| rule.code.with(rule.to_string()));
         let so_far = [&self.findings, &self.unless_inherited, &self.unless_abandoned];
         so_far.into_iter().flat_map(|findings| findings.iter().cloned()).chain(at_end).collect()
+    }
+
+    /// How many prompts a fork inherited that still wait. DSH sends them with the next turn.
+    pub fn inherited_prompts(&self) -> usize {
+        self.inbox.inherited_prompts().len()
     }
 
     pub fn needs(&self) -> Needs {

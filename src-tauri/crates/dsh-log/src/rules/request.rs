@@ -8,15 +8,15 @@ use super::surface::{Node, Role};
 use super::turns::Turns;
 use super::{Check, require};
 use crate::Code::*;
-use crate::attachment::Digest;
+use crate::attachment::ImageReference;
 use crate::json;
 
 /// All that these rules need of the messages so far, which is far less than the messages.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Request {
+pub(crate) struct Request {
     /// Whether a system message comes first. None until the first message.
     pub has_head: Option<bool>,
-    pub images: BTreeSet<Digest>,
+    pub images: BTreeSet<ImageReference>,
     has_unknown_block: bool,
     has_lone_surrogate: bool,
     has_unpaired_call: bool,
@@ -27,7 +27,7 @@ pub(super) struct Request {
 impl Request {
     pub fn push(&mut self, node: &Node) {
         self.has_head.get_or_insert(node.role == Role::System);
-        self.images.extend(node.sent_images().map(|image| image.digest.clone()));
+        self.images.extend(node.sent_images().map(|image| image.reference.clone()));
         self.has_unknown_block |= node.has_unknown_block;
         self.has_lone_surrogate |= node.has_lone_surrogate;
         self.has_unpaired_call = self.has_unpaired_call || !self.pair(&node.role);
@@ -50,8 +50,12 @@ impl Request {
         true
     }
 
+    pub fn pairs_every_call(&self) -> bool {
+        !self.has_unpaired_call && self.waiting_calls.is_empty()
+    }
+
     /// What would make the next turn fail.
-    pub fn check(&self, turns: &Turns) -> [Check; 4] {
+    pub(super) fn check(&self, turns: &Turns) -> [Check; 4] {
         // DSH closes the calls of an open step when it resumes.
         let open_calls = turns.calls.keys().map(|id| json::fingerprint_text(id)).collect();
         [

@@ -10,7 +10,7 @@ use super::harmless::has_list_as_text;
 use super::request::Request;
 use super::{Check, broken, require};
 use crate::Code::*;
-use crate::attachment::Digest;
+use crate::attachment::ImageReference;
 use crate::json::{self, Json};
 use crate::{Event, Kind, SurfaceOp};
 
@@ -49,7 +49,7 @@ pub(crate) enum Role {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Image {
-    digest: Option<Digest>,
+    reference: ImageReference,
     offloaded: bool,
 }
 
@@ -57,7 +57,7 @@ struct Image {
 pub(crate) struct SentImage<'a> {
     pub seq: u64,
     pub index: usize,
-    pub digest: &'a Digest,
+    pub reference: &'a ImageReference,
 }
 
 /// Whether DSH can send `block` to a model in a message of `role`.
@@ -90,7 +90,7 @@ impl Node {
             },
             images: images
                 .map(|block| Image {
-                    digest: Digest::from_id(block["attachment"]["attachmentId"].text()),
+                    reference: ImageReference::of(&block["attachment"]),
                     offloaded: block["offloaded"] == true,
                 })
                 .collect(),
@@ -108,9 +108,7 @@ impl Node {
 
     pub fn sent_images(&self) -> impl Iterator<Item = SentImage<'_>> {
         let sent = self.images.iter().enumerate().filter(|(_, image)| !image.offloaded);
-        sent.filter_map(|(index, image)| {
-            Some(SentImage { seq: self.seq, index, digest: image.digest.as_ref()? })
-        })
+        sent.map(|(index, image)| SentImage { seq: self.seq, index, reference: &image.reference })
     }
 }
 
@@ -264,7 +262,7 @@ impl Surface {
             && targets.iter().all(|target| is_valid(target) == Some(true))
     }
 
-    pub(super) fn record(&mut self, event: &Event) {
+    pub fn record(&mut self, event: &Event) {
         if let Some(role) = event.kind.role() {
             let node = Node::of(event, role);
             match event.surface_op {
@@ -302,7 +300,7 @@ impl Surface {
         self.past.is_some() && self.check(event).is_err()
     }
 
-    pub(super) fn next_request(&self) -> Request {
+    pub fn next_request(&self) -> Request {
         let mut request = self.past.clone().unwrap_or_default();
         self.nodes.iter().for_each(|node| request.push(node));
         request

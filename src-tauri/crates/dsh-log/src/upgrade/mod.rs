@@ -18,7 +18,7 @@ mod v3;
 use std::cell::Cell;
 use std::collections::HashMap;
 
-pub(crate) use self::chunks::{is_valid_packed_row, span};
+pub(crate) use self::chunks::{is_chunk_row, is_valid_packed_row, span};
 pub(crate) use self::v3::producer_kind;
 use self::{catalog::Catalog, receipts::Receipts, restarts::Restarts};
 use crate::untangle::{Dropped, Row, Untangler};
@@ -29,8 +29,8 @@ enum Item {
     Stored(Event),
     /// An event that the upgrade adds. Its seq is that of the row which gave rise to it.
     Made(Event),
-    /// Rows are missing here.
-    Gap,
+    /// So many rows are missing here.
+    Gap(u64),
 }
 
 pub(crate) struct Upgrade {
@@ -102,10 +102,10 @@ impl Upgrade {
         (self.findings, self.untangler.dropped)
     }
 
-    fn convert(&mut self, Row { mut event, after_gap, .. }: Row) {
+    fn convert(&mut self, Row { mut event, missing, .. }: Row) {
         if self.format >= 2 {
-            if after_gap {
-                self.settle(Item::Gap);
+            if missing > 0 {
+                self.settle(Item::Gap(missing));
             }
             return self.settle(Item::Stored(event));
         }
@@ -114,7 +114,7 @@ impl Upgrade {
         }
         audit::before_v2(&event, self.format, &mut self.findings);
         self.inheritance.note(&event);
-        let gap = after_gap.then_some(Item::Gap);
+        let gap = (missing > 0).then_some(Item::Gap(missing));
         let turn_end = self.restarts.close_before(&event).map(Item::Made);
         let mut items = Vec::new();
         for item in gap.into_iter().chain(turn_end) {
@@ -142,9 +142,9 @@ impl Upgrade {
         let (stored_seq, mut event) = match item {
             Item::Stored(event) => (Some(event.seq), event),
             Item::Made(event) => (None, event),
-            Item::Gap => {
-                // A seq that is left out tells a repair where rows are missing.
-                self.next_seq += 1;
+            Item::Gap(missing) => {
+                // The seqs that are left out tell a repair where one row is missing, or several.
+                self.next_seq += missing.min(2);
                 return self.prompt.lose_place();
             }
         };

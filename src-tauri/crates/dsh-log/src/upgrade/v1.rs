@@ -47,7 +47,7 @@ impl Attempts {
                 return self.answer(reply, findings);
             }
             Item::Stored(ref event) | Item::Made(ref event) => self.follow(event),
-            Item::Gap => Vec::new(),
+            Item::Gap(_) => Vec::new(),
         };
         self.open.as_mut().map_or(&mut items, |attempt| &mut attempt.waiting).push(item);
         items
@@ -61,7 +61,7 @@ impl Attempts {
         let mut event = Event::new(Kind::AssistantAttempt, attempt.last_time, Value::Null);
         event.data = data.with("stream", &attempt.stream).into();
         event.seq = attempt.seqs.last().map_or(0, |seqs| seqs.end - 1);
-        let lost_rows = attempt.waiting.iter().any(|item| matches!(item, Item::Gap));
+        let lost_rows = attempt.waiting.iter().any(|item| matches!(item, Item::Gap(_)));
         let reply = lost_rows.then(|| self.rebuild_reply(&event)).flatten();
         let first = reply.map_or(Item::Made(event), Item::Stored);
         std::iter::once(first).chain(attempt.waiting).collect()

@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use self::encoder::Encoder;
-use crate::attachment::Digest;
+use crate::attachment::ImageReference;
+use crate::sent::Sent;
 use crate::{Encoding, Event, Finding, Header, Kind, Needs, Validator, Violation, references};
 
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +26,8 @@ pub enum BuildError {
 pub struct Builder<W> {
     encoder: Encoder<W>,
     pub(crate) state: Validator,
+    /// Followed only for a repair, which reports how it differs.
+    pub(crate) sent: Option<Sent>,
     /// From the seq that a carried event had to the seq it has now. The latest bearer wins.
     new_seqs: HashMap<u64, u64>,
     rows: u64,
@@ -37,7 +40,8 @@ impl<W: Write> Builder<W> {
         encoder.write_line(header)?;
         encoder.end_frame()?;
         let time = header.created_at.try_into().unwrap_or_default();
-        Ok(Self { encoder, state: Validator::new(header), new_seqs: HashMap::new(), rows: 0, time })
+        let state = Validator::new(header);
+        Ok(Self { encoder, state, sent: None, new_seqs: HashMap::new(), rows: 0, time })
     }
 
     /// Adds an event of another log. The seqs that it cites are those of events carried before it.
@@ -58,6 +62,9 @@ impl<W: Write> Builder<W> {
             ));
         }
         self.state.record(&event, verdict);
+        if let Some(sent) = &mut self.sent {
+            sent.push(&event);
+        }
         self.encoder.write_line(&event)?;
         if event.kind == Kind::TurnEnd {
             self.encoder.end_frame()?;
@@ -67,23 +74,23 @@ impl<W: Write> Builder<W> {
         Ok(event.seq)
     }
 
-    /// Keeps images from being sent, as DSH does when there are too many. A missing image would
-    /// otherwise fail every turn. Returns how many were withheld.
+    /// Keeps images from being sent, as DSH does when there are too many. One that is missing or
+    /// damaged would fail every turn. Returns how many were withheld.
     pub fn withhold_images(
         &mut self,
-        is_missing: impl Fn(&Digest) -> bool,
+        is_unusable: impl Fn(&ImageReference) -> bool,
     ) -> Result<usize, BuildError> {
-        let mut missing = IndexMap::<u64, Vec<usize>>::new();
-        for image in self.state.surface.sent_images().filter(|image| is_missing(image.digest)) {
-            missing.entry(image.seq).or_default().push(image.index);
+        let mut unusable = IndexMap::<u64, Vec<usize>>::new();
+        for image in self.state.surface.sent_images().filter(|image| is_unusable(image.reference)) {
+            unusable.entry(image.seq).or_default().push(image.index);
         }
-        if !missing.is_empty() {
+        if !unusable.is_empty() {
             let targets =
-                missing.iter().map(|(seq, indexes)| json!({"seq": seq, "imageIndexes": indexes}));
+                unusable.iter().map(|(seq, indexes)| json!({"seq": seq, "imageIndexes": indexes}));
             let data = json!({"targets": targets.collect::<Vec<_>>()});
             self.append(Event::new(Kind::ImageOffload, self.time, data))?;
         }
-        Ok(missing.values().map(Vec::len).sum())
+        Ok(unusable.values().map(Vec::len).sum())
     }
 
     /// The seq that the next event gets.

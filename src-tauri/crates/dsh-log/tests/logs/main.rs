@@ -15,6 +15,8 @@ mod repairing;
 mod rules;
 mod samples;
 mod seeds;
+mod sent;
+mod stories;
 
 use dsh_log::repair::{Mender, Report, Survey, salvage};
 use dsh_log::{Code, Encoding, Event, FORMAT, Finding, Kind, Reader, Validator, text_of};
@@ -67,8 +69,9 @@ fn mend<'a>(open: impl Fn() -> Reader<&'a [u8]>) -> (Vec<u8>, Report) {
 }
 
 fn salvaged(log: &[u8]) -> Vec<u8> {
-    let header = open(log).header().unwrap().clone();
-    salvage(Vec::new(), Encoding::Zstd, &header, open(log)).unwrap().0.finish().unwrap()
+    let survey = Survey::of(open(log), |_| {}).unwrap();
+    let header = survey.header.as_ref().unwrap();
+    salvage(Vec::new(), Encoding::Zstd, header, &survey, open(log)).unwrap().0.finish().unwrap()
 }
 
 /// The logs of every session in the generated home.

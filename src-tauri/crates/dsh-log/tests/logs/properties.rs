@@ -17,7 +17,7 @@ use crate::grades::{grade, grade_by_dsh};
 use crate::old_formats::rarities;
 use crate::{is_subsequence, lines, mend, open, read, repair, salvaged, store, values, words};
 
-fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     let asked = Config::default();
     Config {
         cases: if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases },

@@ -17,6 +17,8 @@ use super::Incoming;
 use crate::api::{Affected, Error, Job, Note, RepairSummary, Result};
 use crate::archive::{Bundle, Verified};
 use crate::change::Draft;
+use crate::health::ImageFile;
+use crate::operations::image_fixes::ImageFixes;
 use crate::operations::rewrite::{self, Stop};
 use crate::operations::{folder_records, timeline};
 
@@ -44,6 +46,7 @@ pub struct Arrival {
     pub header: Header,
     /// Attachments that neither came along nor are in the home.
     missing: BTreeSet<Digest>,
+    images: ImageFixes,
     /// DSH would not open a session that names one of these.
     unknown_presets: BTreeSet<String>,
     time: i64,
@@ -70,20 +73,28 @@ impl Arrival {
         {
             return Err(Error::FromNewerDsh { id: incoming.header.id.clone() });
         }
-        let is_missing =
-            |it: &&Reference| bundle.attachment(it, job).is_none() && !snapshot.home.has_intact(it);
+        let (mut missing, mut images) = (BTreeSet::new(), ImageFixes::default());
+        for reference in &incoming.attachments {
+            let digest = reference.digest();
+            let file = match (bundle.attachment(reference, job), reference) {
+                (None, _) if !snapshot.home.has_intact(reference) => {
+                    missing.insert(digest.clone());
+                    ImageFile::Missing
+                }
+                (_, Reference::File { .. }) => continue,
+                (Some(copy), _) => ImageFile::read(&copy.blob, digest, job),
+                (None, _) => snapshot.image_file(digest, job),
+            };
+            images.0.insert(digest.clone(), file);
+        }
         let is_unknown = |preset: &&String| !terms.is_trusted && snapshot.lacks_preset(preset);
         let unknown_presets: BTreeSet<_> =
             incoming.presets.iter().filter(is_unknown).cloned().collect();
         let mut header = new_header(&incoming.header, &terms);
         header.agent_preset.take_if(|preset| unknown_presets.contains(preset));
         let mut arrival = Self {
-            missing: incoming
-                .attachments
-                .iter()
-                .filter(is_missing)
-                .map(|it| it.digest().clone())
-                .collect(),
+            missing,
+            images,
             incoming: incoming.clone(),
             time: draft.plan.record.time,
             is_salvage: false,
@@ -100,7 +111,9 @@ impl Arrival {
         }
         let report = rehearsal
             .map_err(|stop| stop.explain(&incoming.header.id, incoming.parcel.log.blob.path()))?;
-        arrival.repair = (incoming.conversation.is_damaged || arrival.is_salvage)
+        // A note tells of the images that did not come along.
+        let has_damaged_image = report.withheld_images > 0 && arrival.missing.is_empty();
+        arrival.repair = (incoming.conversation.is_damaged || arrival.is_salvage || has_damaged_image)
             .then(|| RepairSummary::of(report, &incoming.survey));
         let traces = &incoming.traces;
         let is_kept =
@@ -146,21 +159,26 @@ impl Arrival {
 
     fn write(&self, out: &mut dyn Write, encoding: Encoding, job: &Job) -> Result<Report, Stop> {
         let incoming = &*self.incoming;
-        let (mut builder, report) = incoming.parcel.log.read(job, |reader| {
+        let mut corrected = BTreeSet::new();
+        let (mut builder, mut report) = incoming.parcel.log.read(job, |reader| {
             let mut reader = reader.with_children(self.terms.children.clone());
+            let mut events = reader.by_ref().map(|mut event| {
+                self.images.correct(&mut event, &mut corrected);
+                event
+            });
             let mended = if self.is_salvage {
-                repair::salvage(out, encoding, &self.header, &mut reader)
+                repair::salvage(out, encoding, &self.header, &incoming.survey, events)
             } else {
                 Mender::new(out, encoding, &self.header, &incoming.survey)
                     .map_err(Into::into)
                     .and_then(|mut mender| {
-                        reader.try_for_each(|event| mender.push(self.adapt(event)))?;
+                        events.try_for_each(|event| mender.push(self.adapt(event)))?;
                         mender.finish()
                     })
             };
             reader.finish().map(|_| mended)
         })??;
-        builder.withhold_images(|digest| self.missing.contains(digest))?;
+        self.images.finish(&mut builder, &corrected, &mut report)?;
         // The last such event wins over the header for as long as its folder exists.
         if self.terms.is_trusted
             && incoming.changed_directory

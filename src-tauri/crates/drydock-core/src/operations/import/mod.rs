@@ -1,6 +1,7 @@
 //! Imports DSH's sessions and other tools' chats. They get new ids, so nothing is overwritten.
 
 mod arrival;
+mod beside;
 mod chats;
 mod incoming;
 mod sessions;
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use importers::Source;
+use tempfile::TempDir;
 
 pub use self::arrival::{Arrival, Terms, add_attachments};
 use self::chats::Intake;
@@ -40,7 +42,14 @@ enum Brought {
 pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
     let options = Options::new(draft, asked)?;
     draft.plan.record.target = Some(options.target());
-    let all = options.brought(draft, &draft.drydock.scratch()?);
+    let (scratch, mut unpacked) = (draft.drydock.scratch()?, Vec::new());
+    for path in &options.asked.paths {
+        draft.attempt(&path.display().to_string(), None, |draft| {
+            unpacked.extend(beside::unpack_chats(path, &scratch, draft.job)?);
+            Ok(())
+        })?;
+    }
+    let all = options.brought(draft, &scratch, &unpacked);
     if all.is_empty() {
         return Err(Error::NothingSelected);
     }
@@ -106,17 +115,24 @@ impl Options {
         shown.join(", ")
     }
 
-    fn brought(&self, draft: &Draft, scratch: &Path) -> Vec<Brought> {
+    /// `unpacked` are folders of what lay beside the sessions in ZIPs.
+    fn brought(&self, draft: &Draft, scratch: &Path, unpacked: &[TempDir]) -> Vec<Brought> {
         let (mut all, mut chat_files) = (Vec::new(), Vec::new());
+        for folder in unpacked {
+            chat_files.extend(crate::chats::files_at(folder.path(), scratch, draft.job));
+        }
         for path in &self.asked.paths {
             let files = match self.source {
                 Some(_) if !path.is_dir() => vec![path.clone()],
                 _ => crate::chats::files_at(path, scratch, draft.job),
             };
-            // Beside chats, only a ZIP can hold sessions.
-            let is_left =
-                |other: &PathBuf| files.is_empty() || other != path && !files.contains(other);
-            all.extend(Bundle::expand(path).into_iter().filter(is_left).map(Brought::Sessions));
+            // With no chat either, opening it as sessions gives the error.
+            let may_hold_sessions = |other: &PathBuf| {
+                files.is_empty()
+                    || !files.contains(other) && (other != path || Bundle::is_at(path, draft.job))
+            };
+            let bundles = Bundle::expand(path, draft.job).into_iter().filter(may_hold_sessions);
+            all.extend(bundles.map(Brought::Sessions));
             chat_files.extend(files);
         }
         all.extend(

@@ -1,5 +1,6 @@
 //! Mends what the doctor finds, and upgrades old logs, which is the same work on a healthy one.
 
+mod images;
 mod remedy;
 mod session;
 mod sources;
@@ -11,6 +12,7 @@ use dsh_home::registry::Intent;
 use dsh_home::{Location, files};
 use dsh_log::FORMAT;
 
+use self::images::SavedImages;
 pub use self::remedy::Remedy;
 use self::session::Patient;
 pub use self::session::{Options, mended_copy};
@@ -104,15 +106,27 @@ fn treat(
         })
         .collect();
     patients.extend(strays.into_iter().map(|(id, strays)| Patient { id, strays }));
+    let mut options = options.clone();
+    if !options.upgrade {
+        options.saved_images = SavedImages::find(draft, chosen)?;
+    }
+    let mut repaired = Vec::new();
     for (done, patient) in patients.iter().enumerate() {
         draft.job.report(Phase::Checking, done, patients.len())?;
         let shown = draft.snapshot.get(&patient.id);
         let title = shown.as_ref().and_then(|entry| entry.summary.title.as_deref());
         draft.attempt(&patient.id, title, |draft| {
-            patient.treat(draft, options).map(|()| draft.concern(&patient.id, title))
+            patient.treat(draft, &options)?;
+            draft.concern(&patient.id, title);
+            repaired.extend(shown.clone());
+            Ok(())
         })?;
     }
-    Ok(())
+    let untitled = repaired.iter().filter(|entry| health::lacks_title(draft.snapshot, entry));
+    if let count @ 1.. = untitled.count() as u32 {
+        draft.note(Note::TitlesRestored { count });
+    }
+    options.saved_images.restore(draft, &repaired)
 }
 
 fn mend_home(draft: &mut Draft) -> Result<()> {

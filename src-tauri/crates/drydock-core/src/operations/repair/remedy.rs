@@ -7,17 +7,20 @@ use std::sync::Arc;
 
 use dsh_home::files::OpenFile;
 use dsh_home::{At, names};
-use dsh_log::attachment::Digest;
 use dsh_log::json::Json;
 use dsh_log::repair::{self, Mender, Report, Survey};
 use dsh_log::{BuildError, Code, Encoding, Event, Header, Kind, Reader, Side};
 use serde_json::json;
 
-use crate::api::{Error, Job, RepairSummary, Result};
+use crate::api::{Error, Job, RepairSummary, Result, SentChanges};
 use crate::catalogue::Entry;
 use crate::operations::folder_records;
+use crate::operations::image_fixes::ImageFixes;
 use crate::operations::rewrite::{self, Stop};
 use crate::snapshot::Snapshot;
+
+/// Of a queued prompt, in the preview.
+const SHOWN_CHARACTERS: usize = 200;
 
 #[derive(Clone)]
 pub struct Remedy {
@@ -28,7 +31,8 @@ pub struct Remedy {
     side: Option<Side>,
     /// The log cannot be rebuilt, so only its words are kept.
     pub is_salvage: bool,
-    missing_images: BTreeSet<Digest>,
+    images: ImageFixes,
+    drops_inherited_prompts: bool,
     missing_preset: Option<String>,
 }
 
@@ -55,17 +59,16 @@ impl Remedy {
             survey,
             side: None,
             is_salvage: false,
-            missing_images: BTreeSet::new(),
+            images: ImageFixes::default(),
+            drops_inherited_prompts: false,
             missing_preset: None,
         })
     }
 
-    /// Also does without the preset and the images that this home lacks.
-    pub fn fit_to(mut self, snapshot: &Snapshot) -> Self {
+    /// Also mends what lies outside the log's rules: its preset, its images, and a fork's queue.
+    pub fn fit_to(mut self, snapshot: &Snapshot, images: ImageFixes) -> Self {
         let summary = &self.entry.summary;
-        let attached = summary.attachments.iter().map(|reference| reference.digest());
-        self.missing_images =
-            attached.filter(|digest| snapshot.lacks_image(digest)).cloned().collect();
+        (self.images, self.drops_inherited_prompts) = (images, true);
         self.missing_preset =
             summary.needs.agent_preset.clone().filter(|preset| snapshot.lacks_preset(preset));
         self
@@ -107,21 +110,27 @@ impl Remedy {
         let agent_preset =
             self.header.agent_preset.clone().filter(|_| self.missing_preset.is_none());
         let header = Header { agent_preset, ..self.header.clone() };
+        let mut corrected = BTreeSet::new();
+        let mut correct = |mut event| {
+            self.images.correct(&mut event, &mut corrected);
+            event
+        };
         let (mut builder, mut report) = if self.is_salvage {
             let mut reader = self.open()?;
-            let salvaged = repair::salvage(out, encoding, &header, &mut reader)?;
+            let events = reader.by_ref().map(correct);
+            let salvaged = repair::salvage(out, encoding, &header, &self.survey, events)?;
             reader.finish().map_err(|error| Error::io(&self.entry.file, &error))?;
             salvaged
         } else {
             let mut mender = Mender::new(out, encoding, &header, &self.survey)?;
-            rewrite::drain(self.open()?, &self.entry, job, |event| mender.push(self.adapt(event)))?;
+            if self.drops_inherited_prompts {
+                mender.drop_inherited_prompts();
+            }
+            let push = |event| mender.push(self.adapt(correct(event)));
+            rewrite::drain(self.open()?, &self.entry, job, push)?;
             mender.finish()?
         };
-        if let count @ 1.. =
-            builder.withhold_images(|digest| self.missing_images.contains(digest))?
-        {
-            report.changes.insert("kept a missing image from being sent".to_owned(), count as u64);
-        }
+        self.images.finish(&mut builder, &corrected, &mut report)?;
         if let Some(preset) = &self.missing_preset {
             report
                 .changes
@@ -183,12 +192,20 @@ impl RepairSummary {
         let turns = |turns: BTreeSet<u64>| turns.into_iter().map(|turn| turn as u32).collect();
         let describe =
             |(change, times)| if times == 1 { change } else { format!("{change} ({times} times)") };
+        let start_of = |prompt: &String| prompt.chars().take(SHOWN_CHARACTERS).collect();
         Self {
             messages_before: report.messages_before,
             messages_after: report.messages_after,
             turns_with_loss: turns(report.turns_with_loss),
             turns_unverified: turns(report.turns_unverified),
             writers: survey.sides.len().max(1) as u32,
+            sent: SentChanges {
+                added: report.sent.added as u32,
+                dropped: report.sent.dropped as u32,
+                altered: report.sent.altered as u32,
+                images: report.withheld_images as u32,
+                queued_prompts: report.dropped_prompts.iter().map(start_of).collect(),
+            },
             changes: report.changes.into_iter().map(describe).collect(),
         }
     }

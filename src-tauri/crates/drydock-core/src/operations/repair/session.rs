@@ -7,7 +7,7 @@ use dsh_home::names;
 use dsh_home::registry::Intent;
 use dsh_log::{FORMAT, Header};
 
-use super::{Remedy, sources};
+use super::{Remedy, SavedImages, sources};
 use crate::api::{Affected, Cause, Error, Note, RepairSummary, Result};
 use crate::catalogue::Entry;
 use crate::change::{Area, Draft};
@@ -15,7 +15,7 @@ use crate::health::{self, Stray};
 use crate::operations::rewrite::{self, Log};
 use crate::snapshot::Snapshot;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// Each of two writers gets a session, rather than one following the other.
     pub split: bool,
@@ -26,6 +26,7 @@ pub struct Options {
     pub upgrade: bool,
     /// Keep only the words, also where the log could be rebuilt.
     pub salvage: bool,
+    pub saved_images: SavedImages,
 }
 
 impl Options {
@@ -35,6 +36,16 @@ impl Options {
         health::in_full(snapshot, entry).iter().any(|finding| {
             finding.repairable || mends_folders && finding.cause == Cause::FolderMissing
         })
+    }
+
+    /// Whether the log has to change for an image, even with those from backups put back.
+    fn has_unusable_image(&self, draft: &Draft, entry: &Entry) -> bool {
+        let images = &entry.summary.needs.images;
+        if images.is_empty() {
+            return false;
+        }
+        let fixes = self.saved_images.fixes_for(draft, entry);
+        images.iter().any(|image| fixes.applies_to(image))
     }
 
     fn folder_to_create(&self, snapshot: &Snapshot, cwd: Option<&str>) -> Option<String> {
@@ -75,8 +86,13 @@ impl Patient {
             || copies.iter().map(Arc::as_ref).chain(self.strays.iter().map(|stray| &stray.entry));
         files().try_for_each(rewrite::check_not_newer)?;
         if let ([entry], []) = (&copies[..], &self.strays[..]) {
-            let is_about_files =
-                |cause| !matches!(cause, Cause::NotInWorkspace | Cause::FolderMissing);
+            let is_about_files = |cause| match cause {
+                Cause::NotInWorkspace | Cause::FolderMissing | Cause::TitleMissing => false,
+                Cause::AttachmentMissing | Cause::ImageDamaged => {
+                    options.has_unusable_image(draft, entry)
+                }
+                _ => true,
+            };
             let needs_files = health::in_full(snapshot, entry)
                 .iter()
                 .any(|finding| finding.repairable && is_about_files(finding.cause))
@@ -185,7 +201,6 @@ fn prepare(
 ) -> Result<Vec<Product>> {
     let snapshot = draft.snapshot;
     let new_folder = options.new_folder(snapshot, source.cwd());
-    let is_about_the_log = |cause| matches!(cause, Cause::PresetMissing | Cause::AttachmentMissing);
     let keeps_older = keeps_id && !source.summary.older_has_grown;
     // It takes the place of a damaged newer generation, not of an empty one.
     let is_fallback = snapshot.get(&source.id()).is_some_and(|shown| {
@@ -194,7 +209,9 @@ fn prepare(
     let is_asked_for = options.salvage || options.upgrade && source.summary.format < FORMAT;
     let needs_mending = || {
         health::in_log(source).iter().any(|finding| finding.repairable)
-            || health::of_session(snapshot, source).iter().any(|it| is_about_the_log(it.cause))
+            || health::of_session(snapshot, source).iter().any(|it| it.cause == Cause::PresetMissing)
+            || source.summary.inherited_prompts > 0
+            || options.has_unusable_image(draft, source)
     };
     let can_be_copied = keeps_id
         && !is_fallback
@@ -216,7 +233,7 @@ fn prepare(
     let mut remedy = Remedy::prepare(snapshot, source)?;
     remedy.is_salvage = options.salvage;
     if !options.upgrade {
-        remedy = remedy.fit_to(snapshot);
+        remedy = remedy.fit_to(snapshot, options.saved_images.fixes_for(draft, source));
     }
     if let Some(folder) = options.new_folder(snapshot, remedy.header.cwd.as_deref()) {
         remedy.header.cwd = Some(folder);
@@ -250,7 +267,9 @@ fn treat_surroundings(draft: &mut Draft, entry: &Entry, options: &Options) -> Re
         health::is_ungrouped(draft.snapshot, entry),
         options.folder_to_create(draft.snapshot, entry.cwd()),
     );
-    if workspace.is_none() && folder.is_none() {
+    let has_other_work =
+        health::lacks_title(draft.snapshot, entry) || options.saved_images.has_any_of(entry);
+    if workspace.is_none() && folder.is_none() && !has_other_work {
         draft.snapshot.check_not_from_newer_dsh(entry)?;
         let needs_folder = entry.cwd().filter(|cwd| draft.snapshot.resolve_folder(cwd).is_none());
         return Err(needs_folder.map_or(Error::Unchanged { id: entry.id() }, |cwd| {

@@ -1,0 +1,107 @@
+//! The images that a session's next request sends. One that DSH cannot read fails every turn.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::Metadata;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use dsh_log::attachment::{Digest, ImageFacts, ImageReference};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::ImageFile;
+use super::session::finding;
+use crate::api::{Cause, Finding, Job, Result, Severity};
+use crate::archive::Blob;
+use crate::catalogue::Entry;
+use crate::snapshot::Snapshot;
+
+/// What reading each image showed, for as long as its file keeps its size and time.
+#[derive(Clone, Default)]
+pub struct ReadImages(Arc<Mutex<HashMap<Digest, (Stamp, ImageFile)>>>);
+
+type Stamp = (u64, Option<SystemTime>);
+
+fn stamp(file: &Metadata) -> Stamp {
+    (file.len(), file.modified().ok())
+}
+
+impl Snapshot {
+    /// Reads anew the images that `entries` send, so that later findings go by their contents.
+    pub fn read_images(&self, entries: impl Iterator<Item = Arc<Entry>>, job: &Job) -> Result<()> {
+        let mut digests = BTreeSet::new();
+        for entry in entries {
+            digests.extend(entry.summary.needs.images.iter().filter_map(|it| it.digest.clone()));
+        }
+        digests.par_iter().try_for_each(|digest| {
+            self.read_images.0.lock().remove(digest);
+            self.image_file(digest, job);
+            job.proceed()
+        })
+    }
+
+    /// The file is read, unless it has been since it last changed.
+    pub fn image_file(&self, digest: &Digest, job: &Job) -> ImageFile {
+        let stamp = match self.look_at_image(digest) {
+            Look::Known(file) => return file,
+            Look::Unread(stamp) => stamp,
+        };
+        let blob = Blob::of_file(&self.home.image_path(digest));
+        let file = blob.map_or(ImageFile::Unknown, |blob| ImageFile::read(&blob, digest, job));
+        if !job.is_cancelled() {
+            self.read_images.0.lock().insert(digest.clone(), (stamp, file.clone()));
+        }
+        file
+    }
+
+    fn look_at_image(&self, digest: &Digest) -> Look {
+        // Such a sessions folder has its attachments in a home unknown.
+        if self.home.stands_alone() {
+            return Look::Known(ImageFile::Unknown);
+        }
+        let file = self.home.image_path(digest).metadata().ok().filter(Metadata::is_file);
+        let Some(now) = file.as_ref().map(stamp) else { return Look::Known(ImageFile::Missing) };
+        match self.read_images.0.lock().get(digest) {
+            Some((then, file)) if *then == now => Look::Known(file.clone()),
+            _ => Look::Unread(now),
+        }
+    }
+}
+
+enum Look {
+    Known(ImageFile),
+    Unread(Stamp),
+}
+
+/// It reads no file, since every row of the list asks. An image not yet read is judged by its size.
+pub(super) fn findings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+    let faults = entry.summary.needs.images.iter().filter_map(|image| fault(snapshot, image));
+    faults
+        .map(|(code, cause, detail)| finding(entry, code, cause, Severity::CannotContinue, detail))
+        .collect()
+}
+
+fn fault(snapshot: &Snapshot, image: &ImageReference) -> Option<(&'static str, Cause, String)> {
+    let missing = |detail| Some(("missing-attachment", Cause::AttachmentMissing, detail));
+    let Some(digest) = &image.digest else { return missing("an image has no valid id".to_owned()) };
+    let (id, stated) = (digest.id(), &image.facts);
+    let damaged = |detail| Some(("damaged-image", Cause::ImageDamaged, detail));
+    match snapshot.look_at_image(digest) {
+        Look::Known(ImageFile::Missing) => missing(format!("the image {id} is missing")),
+        Look::Known(ImageFile::Damaged) => {
+            damaged(format!("the image {id} is cut short or has other bytes"))
+        }
+        Look::Unread((bytes, _)) if bytes != stated.bytes => {
+            damaged(format!("the image {id} has {bytes} bytes, not {}", stated.bytes))
+        }
+        Look::Known(ImageFile::Sound(real)) if real != *stated => {
+            let detail = format!("the image {id} is {}, not {}", describe(&real), describe(stated));
+            Some(("image-mismatch", Cause::ImageMismatch, detail))
+        }
+        _ => None,
+    }
+}
+
+fn describe(ImageFacts { media_type, width, height, bytes }: &ImageFacts) -> String {
+    format!("{media_type} of {width}x{height} in {bytes} bytes")
+}

@@ -1,0 +1,92 @@
+//! Takes the images that sessions have lost from backups, so that their logs need not change.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use dsh_log::attachment::{Digest, Reference};
+
+use crate::api::{Note, Result};
+use crate::archive::Verified;
+use crate::catalogue::Entry;
+use crate::change::Draft;
+use crate::health::ImageFile;
+use crate::operations::image_fixes::ImageFixes;
+
+/// Sound copies of images that are missing or damaged in the home.
+#[derive(Clone, Default)]
+pub struct SavedImages(BTreeMap<Digest, (Verified, ImageFile)>);
+
+impl SavedImages {
+    /// Of the images that `entries` send. A file is known by its hash, so any backup will do.
+    pub fn find(draft: &Draft, entries: &[Arc<Entry>]) -> Result<Self> {
+        let (mut saved, job) = (Self::default(), draft.job);
+        let mut lost: BTreeSet<_> = entries.iter().flat_map(|entry| sent_by(entry)).collect();
+        lost.retain(|digest| draft.snapshot.image_file(digest, job).is_lost());
+        if lost.is_empty() {
+            return Ok(saved);
+        }
+        let known = draft.drydock.known_backups(job);
+        for backup in known.own.iter().chain(&known.others) {
+            let mut held = backup.manifest.sessions.iter().flat_map(|row| &row.facts.attachments);
+            if !held.any(|reference| lost.contains(reference.digest())) {
+                continue;
+            }
+            let Ok(tree) = backup.tree() else { continue };
+            for (name, blob) in &tree.files {
+                let Some(digest) = lost.iter().copied().find(|it| name.ends_with(it.hex())) else {
+                    continue;
+                };
+                if let file @ ImageFile::Sound(_) = ImageFile::read(blob, digest, job) {
+                    let copy = Verified { blob: blob.clone(), digest: digest.clone() };
+                    saved.0.insert(digest.clone(), (copy, file));
+                    lost.remove(digest);
+                }
+            }
+        }
+        job.proceed().map(|()| saved)
+    }
+
+    /// What is left for the log of `entry` to do, once these are put back.
+    pub fn fixes_for(&self, draft: &Draft, entry: &Entry) -> ImageFixes {
+        // A repair may bring back a message that the damaged log does not send.
+        let images = entry.summary.attachments.iter().filter_map(|reference| match reference {
+            Reference::Image { digest, .. } => Some(digest),
+            Reference::File { .. } => None,
+        });
+        let file = |digest: &Digest| match self.0.get(digest) {
+            Some((_, file)) => file.clone(),
+            None => draft.snapshot.image_file(digest, draft.job),
+        };
+        ImageFixes(images.chain(sent_by(entry)).map(|it| (it.clone(), file(it))).collect())
+    }
+
+    pub fn has_any_of(&self, entry: &Entry) -> bool {
+        sent_by(entry).any(|digest| self.0.contains_key(digest))
+    }
+
+    /// Plans to put each back that one of `repaired` sends. A damaged file is kept for undo.
+    pub fn restore(&self, draft: &mut Draft, repaired: &[Arc<Entry>]) -> Result<()> {
+        let mut count = 0;
+        for (digest, (copy, _)) in &self.0 {
+            let sender = repaired.iter().find(|entry| sent_by(entry).any(|sent| sent == digest));
+            let Some(sender) = sender else { continue };
+            let (path, copy) = (draft.snapshot.home.image_path(digest), copy.clone());
+            let recipe = Box::new(move |to: &_, job: &_| copy.extract(to, job));
+            if path.is_file() {
+                draft.replace_file(&path, Some(recipe), &sender.id())?;
+            } else {
+                let image = Reference::Image { digest: digest.clone(), media_type: String::new() };
+                draft.plan.attachments.push((vec![image], recipe));
+            }
+            count += 1;
+        }
+        if count > 0 {
+            draft.note(Note::AttachmentsRestored { count });
+        }
+        Ok(())
+    }
+}
+
+fn sent_by(entry: &Entry) -> impl Iterator<Item = &Digest> {
+    entry.summary.needs.images.iter().flat_map(|image| &image.digest)
+}

@@ -1,0 +1,104 @@
+//! What a log has the model be sent, in just enough detail to compare two logs.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
+use serde_json::Value;
+
+use crate::json::{self, Json};
+use crate::{Event, Kind, SurfaceOp};
+
+/// How the messages that the model is sent differ after a repair.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct SentChanges {
+    pub added: u64,
+    pub dropped: u64,
+    /// With another role or other content.
+    pub altered: u64,
+}
+
+/// Unlike the validator's surface, it follows a damaged log as its writer meant it.
+#[derive(Default)]
+pub(crate) struct Sent(Vec<Message>);
+
+struct Message {
+    seq: u64,
+    id: u64,
+    /// The role and the fingerprint of the content. None if it says nothing.
+    words: Option<(&'static str, u64)>,
+}
+
+impl Sent {
+    pub fn push(&mut self, event: &Event) {
+        let Some(role) = event.kind.role() else { return };
+        let message = Message {
+            seq: event.seq,
+            id: event.message()["id"].fingerprint(),
+            words: fingerprint(event).map(|content| (role, content)),
+        };
+        let Some(SurfaceOp::Replace { start, end }) = event.surface_op else {
+            return self.0.push(message);
+        };
+        let cited: HashSet<_> = event.sources.iter().flatten().collect();
+        let position = |seq| self.0.iter().rposition(|found| found.seq == seq);
+        let (from, to) = match position(start).zip(position(end)) {
+            Some((from, to)) if from <= to => (from, to + 1),
+            // Rows are lost, and those that it cites are all that tells what it replaces.
+            _ if !cited.is_empty() => (0, self.0.len()),
+            _ => return self.0.push(message),
+        };
+        let is_replaced = |found: &Message| cited.is_empty() || cited.contains(&found.seq);
+        let at = self.0[from..to].iter().position(is_replaced).map_or(to, |at| from + at);
+        self.0.extract_if(from..to, |found| is_replaced(found)).for_each(drop);
+        self.0.insert(at, message);
+    }
+
+    pub fn compare(&self, after: &Self) -> SentChanges {
+        let [before, after] = [self, after]
+            .map(|sent| sent.0.iter().filter(|it| it.words.is_some()).collect::<Vec<_>>());
+        let [dropped, added] = unmatched(&before, &after, |message| (message.id, message.words));
+        // A repair may give a message its id.
+        let [dropped, added] = unmatched(&dropped, &added, |message| message.words);
+        let [only_dropped, only_added] = unmatched(&dropped, &added, |message| message.id);
+        SentChanges {
+            added: only_added.len() as u64,
+            dropped: only_dropped.len() as u64,
+            altered: (added.len() - only_added.len()) as u64,
+        }
+    }
+}
+
+/// DSH supplies the system prompt anew, and a tool call counts through its result.
+fn fingerprint(event: &Event) -> Option<u64> {
+    if event.kind == Kind::SystemMessage {
+        return None;
+    }
+    let content = &event.message()["content"];
+    if content.name().is_some() {
+        return Some(json::fingerprint_list([content]));
+    }
+    let blocks = content.items().iter().filter(|block| block["type"] != "tool-call");
+    let parts = blocks.map(|block| block.get("text").unwrap_or(&block["type"]));
+    let parts: Vec<&Value> = parts.filter(|part| *part != "").collect();
+    (!parts.is_empty()).then(|| json::fingerprint_list(parts))
+}
+
+/// Of each list, the messages that have no partner with the same `key` in the other.
+fn unmatched<'a, K: Hash + Eq>(
+    one: &[&'a Message],
+    other: &[&'a Message],
+    key: impl Fn(&Message) -> K,
+) -> [Vec<&'a Message>; 2] {
+    [(one, other), (other, one)].map(|(messages, partners)| {
+        let mut free = HashMap::<K, usize>::new();
+        partners.iter().for_each(|partner| *free.entry(key(partner)).or_default() += 1);
+        let mut left = Vec::new();
+        for message in messages {
+            match free.get_mut(&key(message)) {
+                Some(count @ 1..) => *count -= 1,
+                _ => left.push(*message),
+            }
+        }
+        left
+    })
+}
