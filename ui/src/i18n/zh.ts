@@ -390,7 +390,7 @@ export const zh: Translation = {
     "image-damaged": "有图片不完整或内容被改动",
     "image-mismatch": "有图片的类型或尺寸与记录不符",
     "title-missing": "它在 DSH 侧边栏中显示为“未命名”",
-    "inherited-prompt": "分叉前排队的提问会随下一轮对话发送出去",
+    "inherited-prompt": "创建分支前排队的提问会随下一轮对话发送出去",
     "preset-missing": "所用的智能体预设未安装",
     oddity: "有一条不常见的记录，校验严格的模型服务可能报错",
     "older-dsh-wrote": "旧版 DSH 又向旧文件写入了对话，新版 DSH 看不到这些内容",

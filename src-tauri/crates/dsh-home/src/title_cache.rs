@@ -195,9 +195,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let home = Home::at(scratch.path().to_owned());
         let header = Header::new("s", 5, Some("/app".to_owned()));
-        let record = |cwd: &str, title: Value| {
-            json!({"identity": {"createdAt": 5, "cwd": cwd}, "rows": {"title": {"ver": 1, "val": title}}})
-        };
+        let record = |cwd: &str, title: Value| json!({"identity": {"createdAt": 5, "cwd": cwd}, "rows": {"title": {"ver": 1, "val": title}}});
         assert!(home.title_cache().lacks_title(&header));
         let records = json!({"s": record("/app", "Tides".into())});
         let old = json!({"unit": {"version": 3}, "tables": {"sessions": records}});

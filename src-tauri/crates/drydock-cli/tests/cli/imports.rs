@@ -253,7 +253,8 @@ fn a_damaged_log_goes_through_repair_on_its_way_in() {
 /// The files of a home with only the session of this `kind`, named from `folder`.
 fn home_with(source: &Scratch, kind: &str, folder: &str) -> Entries {
     let files = files_under(&source.home()).into_iter();
-    let is_wanted = |name: &Path| !name.starts_with("sessions") || text(name).contains(source.id(kind));
+    let is_wanted =
+        |name: &Path| !name.starts_with("sessions") || text(name).contains(source.id(kind));
     let files = files.filter(|(name, _)| is_wanted(name));
     files.map(|(name, bytes)| (format!("{folder}/{}", text(&name)), bytes)).collect()
 }
@@ -269,7 +270,8 @@ fn a_folder_and_its_zip_give_every_home_export_and_chat_at_any_depth() {
     ]
     .concat();
     let export = unzip(&source.export(&[source.id("renamed")])).into_iter();
-    entries.extend(export.map(|(name, bytes)| (format!("saved/{}", name.replace(':', "_")), bytes)));
+    entries
+        .extend(export.map(|(name, bytes)| (format!("saved/{}", name.replace(':', "_")), bytes)));
     let chats = ["claude-code", "gemini"].map(|tool| chat_samples().join(tool).join("home"));
     for (name, bytes) in chats.iter().flat_map(|home| files_under(home)) {
         entries.push((text(&name).to_owned(), bytes));

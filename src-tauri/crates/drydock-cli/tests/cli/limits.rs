@@ -122,7 +122,8 @@ fn a_log_in_the_home_with_too_many_values_is_reported_and_not_parsed() {
         ("sessions/_no-cwd/b/session.jsonl.zstd".into(), log(old, &chunks, 100)),
     ]);
     let answer = run_capped(&scratch, &["doctor"]);
-    let is_refusal = |it: &&Value| it["code"] == "unreadable" && string(&it["detail"]).contains("values");
+    let is_refusal =
+        |it: &&Value| it["code"] == "unreadable" && string(&it["detail"]).contains("values");
     assert_eq!(items(&answer["findings"]).iter().filter(is_refusal).count(), 2, "{answer}");
 }
 

@@ -71,7 +71,10 @@ fn every_damaged_log_is_readable_and_one_repair_mends_them_all() {
             Some((_, code)) => assert!(diagnose(&sample).0.iter().any(|found| found == code)),
             None => {
                 let list = sample.ok(&["list", "--subagents"]);
-                assert!(items(&list["sessions"]).iter().any(|it| it["repairable"] == true), "{name}");
+                assert!(
+                    items(&list["sessions"]).iter().any(|it| it["repairable"] == true),
+                    "{name}"
+                );
             }
         }
         assert!(
@@ -148,8 +151,12 @@ fn a_fork_loses_only_the_queued_prompt_that_it_inherited() {
     let (fork, parent) = (scratch.id("fork"), scratch.id("chat"));
     let queue = |start: u32, words: &str| {
         let content = json!([{"type": "text", "text": words}]);
-        let prompt = json!({"id": words, "role": "user", "source": {"kind": "user"}, "content": content});
-        ("agent/inbox/spliced", json!({"target": "next-turn", "start": start, "inserted": [prompt]}))
+        let prompt =
+            json!({"id": words, "role": "user", "source": {"kind": "user"}, "content": content});
+        (
+            "agent/inbox/spliced",
+            json!({"target": "next-turn", "start": start, "inserted": [prompt]}),
+        )
     };
     append(&scratch, parent, [queue(0, "The parent's own.")]);
     append(&scratch, fork, [queue(0, "Inherited.")]);
@@ -168,7 +175,8 @@ fn a_fork_loses_only_the_queued_prompt_that_it_inherited() {
 fn titles_come_back_without_a_log_being_touched() {
     let scratch = Scratch::generated();
     let records = scratch.home().join("storages/session_projcache/sessions");
-    let [gone, broken] = ["chat", "fork"].map(|kind| records.join(format!("{}.json", scratch.id(kind))));
+    let [gone, broken] =
+        ["chat", "fork"].map(|kind| records.join(format!("{}.json", scratch.id(kind))));
     fs::remove_file(&gone).unwrap();
     fs::write(&broken, "{").unwrap();
     let (logs, mut others) = (scratch.logs(), files_under(&records));
@@ -197,7 +205,7 @@ fn a_lost_image_comes_from_a_backup_and_its_log_stays_as_it_is() {
         (Some(altered), "damaged-image"),
         (None, "missing-attachment"),
     ] {
-        dsh_home::files::remove(&path).unwrap();
+        fs::remove_file(&path).unwrap();
         bytes.iter().for_each(|bytes| fs::write(&path, bytes).unwrap());
         assert_eq!(diagnose(&scratch), (vec![code.to_owned()], true));
         assert!(has_note(&scratch.ok(&["repair", "--apply"]), "attachments-restored"));

@@ -68,7 +68,10 @@ impl Blob {
     }
 
     /// Has `check` follow it as a log. The logs of one ZIP share their limits, and count once each.
-    pub(super) fn check_as_log(&self, check: impl FnOnce(&mut LogLimits) -> Result<()>) -> Result<()> {
+    pub(super) fn check_as_log(
+        &self,
+        check: impl FnOnce(&mut LogLimits) -> Result<()>,
+    ) -> Result<()> {
         let Place::Entry(zip, index) = &self.place else {
             return check(&mut LogLimits::new(self.size, Amount::default()));
         };

@@ -100,7 +100,10 @@ impl Bundle {
             let digest = blob.digest(job).ok().filter(|digest| digest == reference.digest())?;
             Some(Verified { blob, digest })
         };
-        self.contents.get(reference.digest()).cloned().or_else(|| self.homes.iter().find_map(in_home))
+        self.contents
+            .get(reference.digest())
+            .cloned()
+            .or_else(|| self.homes.iter().find_map(in_home))
     }
 
     fn of_backup(tree: &Tree, job: &Job) -> Result<Self> {
@@ -185,7 +188,8 @@ impl Bundle {
             let home = home_of(&names[0]).unwrap_or_default();
             bundle.homes.extend(home_around(&tree.path.join(home)));
             let file = tree.manifest_bytes(&format!("{home}storages/workspace.json"), job);
-            let registry = file.ok().and_then(|file| Registry::parse(&file).ok()).unwrap_or_default();
+            let registry =
+                file.ok().and_then(|file| Registry::parse(&file).ok()).unwrap_or_default();
             for name in names {
                 let id = id_of(&format!("{}/{name}", tree.path.display()));
                 let workspace = registry.workspaces().find(|it| it.session_ids.contains(&id));

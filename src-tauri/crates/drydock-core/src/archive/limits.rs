@@ -86,7 +86,8 @@ impl LogLimits {
         let (packed, length) = (self.packed, row.len() as u64);
         let limit = JSON_BYTES.of(packed);
         ensure(length <= limit, || format!("a row is longer than {} MiB", limit >> 20))?;
-        let values = check_shape("a row", row, JSON_VALUES.of(packed).min(shape::MAX_VALUES as u64))?;
+        let values =
+            check_shape("a row", row, JSON_VALUES.of(packed).min(shape::MAX_VALUES as u64))?;
 
         (self.rows, self.bytes) = (self.rows + 1, self.bytes + length);
         ensure(self.rows <= MAX_LOG_ROWS, || format!("a log has more than {MAX_LOG_ROWS} rows"))?;
@@ -119,7 +120,8 @@ mod tests {
     #[test]
     fn the_longest_reply_that_a_model_gives_passes_even_in_a_tiny_file() {
         let list = |member: &str| vec![member; 384_000].join(",");
-        let reply = format!(r#"{{"stream":[{{"dt":[{}],"texts":[{}]}}]}}"#, list("9"), list("\"ab\""));
+        let reply =
+            format!(r#"{{"stream":[{{"dt":[{}],"texts":[{}]}}]}}"#, list("9"), list("\"ab\""));
         assert!(LogLimits::new(0, Amount::default()).check_row(reply.as_bytes()).is_ok());
     }
 

@@ -101,8 +101,8 @@ impl Tree {
     /// The folder, with its slash, of each file called `name`.
     pub fn folders_of(&self, name: &str) -> Vec<&str> {
         let files = self.files.keys();
-        let folders =
-            files.filter_map(|file| file.strip_suffix(name).filter(|_| !entry_name::is_cargo(file)));
+        let folders = files
+            .filter_map(|file| file.strip_suffix(name).filter(|_| !entry_name::is_cargo(file)));
         folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).collect()
     }
 

@@ -96,7 +96,8 @@ mod tests {
     use super::*;
 
     fn encoded(format: ImageFormat) -> Vec<u8> {
-        let picture = RgbImage::from_fn(40, 30, |x, y| Rgb([(x * y) as u8, (x * 5) as u8, y as u8]));
+        let picture =
+            RgbImage::from_fn(40, 30, |x, y| Rgb([(x * y) as u8, (x * 5) as u8, y as u8]));
         let mut bytes = Cursor::new(Vec::new());
         picture.write_to(&mut bytes, format).unwrap();
         bytes.into_inner()

@@ -167,6 +167,11 @@ impl Calls {
         !self.0.is_empty()
     }
 
+    /// As fingerprints.
+    pub fn waiting_ids(&self) -> Vec<u64> {
+        self.0.iter().map(|call| call.block["id"].fingerprint()).collect()
+    }
+
     /// Gives `block` an id of its own, a name and arguments, and starts waiting for it.
     fn announce(&mut self, block: &mut Value, fresh_id: &str) {
         let old_id = block["id"].text().to_owned();

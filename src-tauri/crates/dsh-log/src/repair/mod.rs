@@ -10,6 +10,7 @@ mod edits;
 mod frame;
 mod inbox;
 mod normalise;
+mod pairs;
 mod records;
 mod salvage;
 mod shadows;
@@ -131,6 +132,7 @@ impl<'a, W: Write> Mender<'a, W> {
         }
         self.flush_prune()?;
         self.end_compaction()?;
+        self.hide_unpaired()?;
         if self.drops_inherited_prompts {
             self.cancel_inherited_prompts()?;
         }

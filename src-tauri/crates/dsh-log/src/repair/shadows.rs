@@ -10,7 +10,7 @@ use super::calls::set_call_id;
 use super::{Mended, Mender, NOTICE, set_place};
 use crate::json::Json;
 use crate::rows::{self, Place};
-use crate::rules::Role;
+use crate::rules::{Node, Role};
 use crate::{Event, Kind, SurfaceOp};
 
 #[derive(Default)]
@@ -140,7 +140,8 @@ impl<W: Write> Mender<'_, W> {
 
     /// The summary holds the words of its checkpoint, so a lost checkpoint can be made again.
     fn restore_checkpoint_if(&mut self, is_lost: fn(&Summary) -> bool) -> Mended {
-        let Some(Summary { data: summary, .. }) = self.shadows.summary.take().filter(is_lost) else {
+        let Some(Summary { data: summary, .. }) = self.shadows.summary.take().filter(is_lost)
+        else {
             return Ok(());
         };
         let mut checkpoint = rows::user_message(
@@ -180,7 +181,9 @@ impl<W: Write> Mender<'_, W> {
             _ => self.find_span(Some(start), Some(end), event.sources.iter().flatten().copied()),
         };
         let span = match span {
-            Some(span) if !self.survey.sides.is_empty() => self.spare_other_writers(&event, span)?,
+            Some(span) if !self.survey.sides.is_empty() => {
+                self.spare_other_writers(&event, span)?
+            }
             span => span,
         };
         match span {
@@ -211,9 +214,7 @@ impl<W: Write> Mender<'_, W> {
         };
         for later in stretches {
             if let Some(span) = find(self, later) {
-                let mut marker = rows::user_message(&self.fresh_id(), NOTICE, json!([]), self.time);
-                self.cover(&mut marker, span);
-                self.add("an empty message in the place of replaced ones", marker)?;
+                self.hide(span)?;
             }
         }
         Ok(find(self, first))
@@ -253,6 +254,12 @@ impl<W: Write> Mender<'_, W> {
         Ok(())
     }
 
+    pub(super) fn hide(&mut self, span: RangeInclusive<usize>) -> Mended {
+        let mut marker = rows::user_message(&self.fresh_id(), NOTICE, json!([]), self.time);
+        self.cover(&mut marker, span);
+        self.add("an empty message that hides others", marker).map(drop)
+    }
+
     fn cover(&self, event: &mut Event, span: RangeInclusive<usize>) {
         let covered = self.builder.state.surface.seqs(span);
         if let (Some(&start), Some(&end)) = (covered.first(), covered.last()) {
@@ -265,7 +272,7 @@ impl<W: Write> Mender<'_, W> {
     }
 
     /// The stretch of today's surface that a range stands for. A lost end is found from the rows
-    /// that are `cited`. The stretch spares the system prompt, and leaves no call without its result.
+    /// that are `cited`. The stretch spares the system prompt, and a reply whose calls still run.
     fn find_span(
         &self,
         start: Option<u64>,
@@ -290,14 +297,14 @@ impl<W: Write> Mender<'_, W> {
         while last.is_none() && is_made_up(to + 1) {
             to += 1;
         }
-        // Where such a log hides a call alone, a later row hides its result.
-        if self.survey.pairs_every_call && first.is_some() && last.is_some() {
-            while is_made_up(to + 1) && matches!(surface.nodes[to + 1].role, Role::Result { .. }) {
-                to += 1;
+        if self.calls.are_waiting() {
+            let waiting = self.calls.waiting_ids();
+            let awaits = |node: &Node| matches!(&node.role, Role::Reply { calls } if calls.iter().any(|it| waiting.contains(it)));
+            if let Some(reply) = surface.nodes.iter().rposition(awaits).filter(|at| *at >= from) {
+                to = to.min(reply - 1);
             }
-            return Some(from..=to);
         }
-        surface.whole_exchanges(from..=to)
+        (from <= to).then_some(from..=to)
     }
 }
 

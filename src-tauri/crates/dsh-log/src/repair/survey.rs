@@ -7,7 +7,6 @@ use std::ops::Range;
 use super::edits::{EditFinder, Edits};
 use crate::json::Json;
 use crate::rows::Model;
-use crate::rules::Surface;
 use crate::untangle::Dropped;
 use crate::{Code, Ending, Event, Findings, Header, Kind, Reader, Side};
 
@@ -38,8 +37,6 @@ pub struct Survey {
     /// The fingerprints of the ids of all messages that a turn took from the inbox.
     pub(super) delivered: HashSet<u64>,
     pub(super) edits: Edits,
-    /// No row is lost or out of order, and in the end the model is sent each call with its result.
-    pub(super) pairs_every_call: bool,
     /// See [`Ending::damaged_frames`].
     pub damaged_frames: Vec<Range<u64>>,
     pub(super) rows: u64,
@@ -61,23 +58,19 @@ impl Survey {
             model: None,
             delivered: HashSet::new(),
             edits: Edits::default(),
-            pairs_every_call: false,
             damaged_frames: Vec::new(),
             rows: 0,
             ends_in_bad_line: false,
         };
         reader.follow_writers();
-        let (mut finder, mut surface) = (EditFinder::default(), Surface::default());
+        let mut finder = EditFinder::default();
         for event in &mut reader {
             survey.note(&event);
             finder.note(&event);
-            surface.record(&event);
             visit(&event);
         }
         let Ending { findings, damaged_frames, sides, dropped, ends_in_bad_line, .. } =
             reader.finish()?;
-        let is_in_order = !findings.has(Code::SeqGap) && !findings.has(Code::SeqOverlap);
-        survey.pairs_every_call = is_in_order && surface.next_request().pairs_every_call();
         survey.edits = finder.edits;
         Ok(Self { findings, damaged_frames, sides, dropped, ends_in_bad_line, ..survey })
     }

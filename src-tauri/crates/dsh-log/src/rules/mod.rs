@@ -26,10 +26,10 @@ pub(crate) use self::payload::{has_valid_surface_keys, is_request_reason};
 use self::settings::Settings;
 pub(crate) use self::settings::is_usable_setting;
 pub(crate) use self::streams::is_usable_stream;
-pub(crate) use self::surface::{Role, Surface, can_send};
+pub(crate) use self::surface::{Node, Role, can_send};
 use self::tokens::Tokens;
 pub(crate) use self::tokens::{is_usage, usage_of};
-use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, turns::Turns};
+use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};
 use crate::attachment::ImageReference;
 use crate::{Code, Event, Finding, Findings, Header, Kind};
 

@@ -13,7 +13,7 @@ use crate::json;
 
 /// All that these rules need of the messages so far, which is far less than the messages.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Request {
+pub(super) struct Request {
     /// Whether a system message comes first. None until the first message.
     pub has_head: Option<bool>,
     pub images: BTreeSet<ImageReference>,
@@ -50,12 +50,8 @@ impl Request {
         true
     }
 
-    pub fn pairs_every_call(&self) -> bool {
-        !self.has_unpaired_call && self.waiting_calls.is_empty()
-    }
-
     /// What would make the next turn fail.
-    pub(super) fn check(&self, turns: &Turns) -> [Check; 4] {
+    pub fn check(&self, turns: &Turns) -> [Check; 4] {
         // DSH closes the calls of an open step when it resumes.
         let open_calls = turns.calls.keys().map(|id| json::fingerprint_text(id)).collect();
         [

@@ -143,33 +143,6 @@ impl Surface {
         self.nodes[span].iter().map(|node| node.seq).collect()
     }
 
-    /// Widens `span` until it parts no call from its result. Calls that still wait are left out.
-    pub fn whole_exchanges(&self, span: RangeInclusive<usize>) -> Option<RangeInclusive<usize>> {
-        let takes_part =
-            |node: &Node| matches!(node.role, Role::Reply { .. } | Role::Result { .. });
-        if !self.nodes[span.clone()].iter().any(takes_part) {
-            return Some(span);
-        }
-        let (mut from, mut to, mut waiting) = (0, None, 0usize);
-        for (at, node) in self.nodes.iter().enumerate() {
-            if waiting == 0 && at <= *span.start() {
-                from = at;
-            }
-            match &node.role {
-                Role::Reply { calls } => waiting += calls.len(),
-                Role::Result { .. } => waiting = waiting.saturating_sub(1),
-                _ => {}
-            }
-            if waiting == 0 && at >= *span.start() {
-                to = Some(at);
-                if at >= *span.end() {
-                    break;
-                }
-            }
-        }
-        Some(from..=to?)
-    }
-
     fn span(&self, start: u64, end: u64) -> Option<RangeInclusive<usize>> {
         let (first, last) = (self.position(start)?, self.position(end)?);
         (first <= last).then_some(first..=last)
@@ -262,7 +235,7 @@ impl Surface {
             && targets.iter().all(|target| is_valid(target) == Some(true))
     }
 
-    pub fn record(&mut self, event: &Event) {
+    pub(super) fn record(&mut self, event: &Event) {
         if let Some(role) = event.kind.role() {
             let node = Node::of(event, role);
             match event.surface_op {
@@ -300,7 +273,7 @@ impl Surface {
         self.past.is_some() && self.check(event).is_err()
     }
 
-    pub fn next_request(&self) -> Request {
+    pub(super) fn next_request(&self) -> Request {
         let mut request = self.past.clone().unwrap_or_default();
         self.nodes.iter().for_each(|node| request.push(node));
         request

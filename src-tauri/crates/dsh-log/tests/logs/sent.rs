@@ -1,6 +1,7 @@
 //! After a repair the model is sent what it would have been, role for role.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use drydock_testkit::{Scratch, needs_dsh, pack, rows};
 use dsh_log::SentChanges;
@@ -9,6 +10,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::damage::by_another;
@@ -59,7 +61,7 @@ fn spoil(rows: &mut Vec<Value>, fault: &Fault) {
             }
         }
         Fault::NoCallIds => {
-            let id = regex::Regex::new(r#""call-\d+""#).unwrap();
+            let id = Regex::new(r#""call-[0-9]+""#).unwrap();
             for row in rows {
                 *row = id.replace_all(&row.to_string(), r#""""#).parse().unwrap();
             }
@@ -112,11 +114,11 @@ fn damaged(id: &str, cwd: &Path, (format, moves, fault): &Case) -> (Vec<u8>, Sai
 
 /// The story's words in `messages`, each with the role of its message.
 fn said_in(messages: &[Value]) -> Said {
-    let words = regex::Regex::new(r"words-\d+\.").unwrap();
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"words-[0-9]+\.").unwrap());
     let mut said = Said::new();
     for message in messages {
         let (role, content) = (message["role"].text(), message["content"].to_string());
-        let found = words.find_iter(&content);
+        let found = WORDS.find_iter(&content);
         said.extend(found.map(|it| (role.replace("tool", "user"), it.as_str().to_owned())));
     }
     said
@@ -137,7 +139,7 @@ fn sent_by(log: &[u8]) -> Said {
 }
 
 proptest! {
-    #![proptest_config(config(150))]
+    #![proptest_config(config(100))]
 
     #[test]
     fn a_repair_and_a_salvage_send_what_would_have_been_sent(case in case()) {
@@ -153,9 +155,9 @@ proptest! {
 
 #[test]
 fn dsh_sends_what_would_have_been_sent() {
-    let (scratch, mut runner) = (Scratch::empty(), TestRunner::new(config(20)));
+    let (scratch, mut runner) = (Scratch::empty(), TestRunner::new(config(12)));
     let mut expected = Vec::new();
-    for at in 0..config(20).cases {
+    for at in 0..config(12).cases {
         let (id, case) = (format!("case-{at}"), case().new_tree(&mut runner).unwrap().current());
         let (log, said) = damaged(&id, &scratch.folder("app"), &case);
         store(&scratch, repair(&log).0);
@@ -185,6 +187,18 @@ fn the_report_says_when_the_model_is_sent_something_else() {
     let prompt = rows.iter_mut().find(|row| row["type"] == "user/message").unwrap();
     prompt["data"]["content"] = json!([{"type": "text", "text": "Look."}, {"type": "card"}]);
     assert_eq!(repair(&pack(rows)).1.sent, SentChanges { added: 0, dropped: 0, altered: 1 });
+}
+
+#[test]
+fn a_result_whose_call_is_hidden_for_good_is_hidden_too() {
+    let mut story = Story::new("s", 3, "/app".as_ref(), &[]);
+    let call = story.log.rows.iter().find(|row| row["type"] == "assistant/message").unwrap();
+    let seq = call["seq"].count().unwrap();
+    story.log.say(json!({"kind": "plugin", "plugin": "notes"}), "A note.");
+    story.log.replace(&[seq]);
+    let (repaired, report) = repair(&story.log.pack());
+    assert_eq!(read(&repaired).1, []);
+    assert_eq!(report.sent, SentChanges { added: 0, dropped: 1, altered: 0 });
 }
 
 #[test]

@@ -113,8 +113,9 @@ impl Arrival {
             .map_err(|stop| stop.explain(&incoming.header.id, incoming.parcel.log.blob.path()))?;
         // A note tells of the images that did not come along.
         let has_damaged_image = report.withheld_images > 0 && arrival.missing.is_empty();
-        arrival.repair = (incoming.conversation.is_damaged || arrival.is_salvage || has_damaged_image)
-            .then(|| RepairSummary::of(report, &incoming.survey));
+        arrival.repair =
+            (incoming.conversation.is_damaged || arrival.is_salvage || has_damaged_image)
+                .then(|| RepairSummary::of(report, &incoming.survey));
         let traces = &incoming.traces;
         let is_kept =
             |name: &String| arrival.terms.is_trusted || !is_permission(&name.as_str().into());

@@ -209,7 +209,9 @@ fn prepare(
     let is_asked_for = options.salvage || options.upgrade && source.summary.format < FORMAT;
     let needs_mending = || {
         health::in_log(source).iter().any(|finding| finding.repairable)
-            || health::of_session(snapshot, source).iter().any(|it| it.cause == Cause::PresetMissing)
+            || health::of_session(snapshot, source)
+                .iter()
+                .any(|it| it.cause == Cause::PresetMissing)
             || source.summary.inherited_prompts > 0
             || options.has_unusable_image(draft, source)
     };
