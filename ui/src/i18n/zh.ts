@@ -306,7 +306,7 @@ export const zh: Translation = {
     "registry-rebuilt":
       "重建 DSH 的工作区列表，保留 {{workspaces, number}} 个工作区、{{pinned, number}} 个置顶会话和 {{archived, number}} 个归档会话。",
     "titles-restored":
-      "恢复 DSH 侧边栏中的 {{count, number}} 个标题。未安装联动插件时，正在运行的 DSH 要重启后才会显示。",
+      "恢复 DSH 侧边栏中的 {{count, number}} 个标题。正在运行的 DSH 如果未连接，要重启后才会显示。",
     "stale-entries-cleared": "从 DSH 的工作区列表中清除 {{count, number}} 条已失效的会话记录。",
     "set-aside": "把 {{path}} 移到 DSH 目录的“drydock”文件夹中保存。",
     "folder-created": "重新创建空文件夹 {{path}}。",

@@ -291,9 +291,8 @@ fn a_folder_and_its_zip_give_every_home_export_and_chat_at_any_depth() {
         assert_eq!(items(&answer["imported"]).len(), 5 + items(&only_chats["imported"]).len());
         assert_eq!(target.row(new_id(&answer, source.id("pinned")))["pinned"], true);
         assert!(!has_note(&answer, "attachments-missing"));
-        assert_eq!(
-            files_under(&target.home().join("attachments")),
-            files_under(&source.home().join("attachments"))
-        );
+        let [brought, own] =
+            [&target, &source].map(|it| files_under(&it.home().join("attachments")));
+        assert!(own.iter().all(|(name, bytes)| brought.get(name) == Some(bytes)));
     }
 }

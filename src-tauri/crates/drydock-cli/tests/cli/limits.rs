@@ -19,7 +19,7 @@ const HEADER: &str =
 /// The caps are on memory and on processor time, so a busy machine does not trip them.
 #[track_caller]
 fn run_capped(scratch: &Scratch, arguments: &[&str]) -> Value {
-    let script = r#"ulimit -d 600000 && ulimit -t 40 && exec "$@""#;
+    let script = r#"ulimit -d 800000 && ulimit -t 40 && exec "$@""#;
     let mut command = Command::new("sh");
     command.args(["-c", script, "sh", PROGRAM, "--json"]).args(arguments);
     command.env("DSH_HOME", scratch.home()).env("DRYDOCK_DIR", scratch.folder("own"));

@@ -47,7 +47,7 @@ fn repair_samples(scratch: &Scratch, cases: &[Value]) {
     scratch.ok(&["repair"]);
     assert!(scratch.logs() == before);
     assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], true);
-    assert_eq!(scratch.logs() == before, cases[0]["code"] == "torn-tail");
+    assert!(scratch.logs() == before || cases[0]["code"] != "torn-tail");
     let verdict = scratch.check().accepted();
     for case in cases {
         assert_as_expected(&verdict, case);

@@ -19,6 +19,8 @@ mod survey;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 
+use serde_json::json;
+
 pub use self::salvage::salvage;
 pub use self::survey::Survey;
 use crate::json::Json;
@@ -29,6 +31,9 @@ use crate::{BuildError, Builder, Code, Encoding, Event, Header, Kind, SentChange
 
 /// The source kind of what a repair had to take out of its place.
 const NOTICE: &str = "plugin:drydock/recovered";
+
+/// The type of a row that DSH skips, and that only keeps two others apart.
+const SPACER: &str = "plugin:drydock/spacer";
 
 type Mended<T = ()> = Result<T, BuildError>;
 
@@ -208,6 +213,7 @@ impl<'a, W: Write> Mender<'a, W> {
     /// Writes the row in hand. If it still breaks a rule, it is disarmed instead, and the words of
     /// a message go before the model as a notice.
     fn keep(&mut self, mut event: Event) -> Mended<u64> {
+        self.separate_from_announcement(&event)?;
         let is_message = is_conversation(&event);
         self.report.messages_after += u64::from(is_message);
         let seq = if self.fits(&mut event) {
@@ -246,10 +252,20 @@ impl<'a, W: Write> Mender<'a, W> {
 
     /// Writes a row that the damaged log did not have.
     fn add(&mut self, what: &str, event: Event) -> Mended<u64> {
+        self.separate_from_announcement(&event)?;
         self.note(format!("added {what}"));
         let seq = self.builder.append(event)?;
         self.made_up.insert(seq);
         Ok(seq)
+    }
+
+    /// A summary or a prune binds only the very next row to its range.
+    fn separate_from_announcement(&mut self, event: &Event) -> Mended {
+        if self.builder.state.surface.differs_from_announced(event) {
+            let spacer = Event::new(Kind::Other(SPACER.to_owned()), self.time, json!({}));
+            self.add("a row between a summary and a replacement of another range", spacer)?;
+        }
+        Ok(())
     }
 
     fn fresh_id(&self) -> String {

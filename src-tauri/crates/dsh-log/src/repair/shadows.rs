@@ -10,7 +10,7 @@ use super::calls::set_call_id;
 use super::{Mended, Mender, NOTICE, set_place};
 use crate::json::Json;
 use crate::rows::{self, Place};
-use crate::rules::{Node, Role};
+use crate::rules::{Node, Role, shadowed_range};
 use crate::{Event, Kind, SurfaceOp};
 
 #[derive(Default)]
@@ -46,10 +46,9 @@ impl Shadows {
     /// A checkpoint whose `surfaceOp` is damaged replaces what its summary says.
     pub fn recognise_checkpoint(&self, event: &mut Event) {
         let Some(summary) = &self.summary else { return };
-        let range = &summary.data["shadowedRange"];
         if matches!(event.surface_op, None | Some(SurfaceOp::Other(_)))
             && event.message()["source"]["kind"] == "compact-checkpoint"
-            && let Some((start, end)) = range["start"].count().zip(range["end"].count())
+            && let Some((start, end)) = shadowed_range(&summary.data)
         {
             event.surface_op = Some(SurfaceOp::Replace { start, end });
         }

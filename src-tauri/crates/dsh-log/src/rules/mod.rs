@@ -26,7 +26,7 @@ pub(crate) use self::payload::{has_valid_surface_keys, is_request_reason};
 use self::settings::Settings;
 pub(crate) use self::settings::is_usable_setting;
 pub(crate) use self::streams::is_usable_stream;
-pub(crate) use self::surface::{Node, Role, can_send};
+pub(crate) use self::surface::{Node, Role, can_send, shadowed_range};
 use self::tokens::Tokens;
 pub(crate) use self::tokens::{is_usage, usage_of};
 use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};

@@ -19,6 +19,8 @@ pub(crate) struct Surface {
     pub nodes: Vec<Node>,
     /// What is left of the nodes before those, if any have been let go.
     past: Option<Request>,
+    /// The range that the last row named, if that was a summary or a prune.
+    announced: Option<(u64, u64)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -112,6 +114,12 @@ impl Node {
     }
 }
 
+/// The first and the last seq that a summary or a prune names.
+pub(crate) fn shadowed_range(data: &Value) -> Option<(u64, u64)> {
+    let range = &data["shadowedRange"];
+    range["start"].count().zip(range["end"].count())
+}
+
 fn envelope(result: &Event) -> u64 {
     let without = |value: &Value, left_out: &str| {
         json::fingerprint_fields(
@@ -172,6 +180,16 @@ impl Surface {
         }
     }
 
+    /// DSH's token meter takes a summary or a prune for the price of the very next replacement.
+    pub fn differs_from_announced(&self, event: &Event) -> bool {
+        let (Some(range), Some(SurfaceOp::Replace { start, end })) =
+            (self.announced, &event.surface_op)
+        else {
+            return false;
+        };
+        event.kind.is_known() && (range != (*start, *end) || event.kind == Kind::SystemMessage)
+    }
+
     fn check_replacement(&self, event: &Event, start: u64, end: u64) -> Check {
         let span = self.span(start, end).ok_or(broken(
             34,
@@ -186,17 +204,15 @@ impl Surface {
             let is_same = matches!(replaced, [Node { role: Role::Result { envelope: old, .. }, .. }] if *old == envelope(event));
             require(is_same, 35, StaleReference, "it changes more than the content of one result")?;
         }
+        let is_as_announced = !self.differs_from_announced(event);
+        require(is_as_announced, 39, StaleReference, "the row before it names another range")?;
         let spares_head =
             !self.covers_head(&span) || event.kind == Kind::SystemMessage && replaced.len() == 1;
         require(spares_head, 37, StaleReference, "it replaces the system prompt")
     }
 
     fn check_shadow(&self, data: &Value) -> Check {
-        let range = &data["shadowedRange"];
-        let span = range["start"]
-            .count()
-            .zip(range["end"].count())
-            .and_then(|(start, end)| self.span(start, end));
+        let span = shadowed_range(data).and_then(|(start, end)| self.span(start, end));
         let span =
             span.ok_or(broken(39, StaleReference, "it shadows rows that are not on the surface"))?;
         let listed: Option<Vec<_>> = data["shadowedSeqs"].items().iter().map(Json::count).collect();
@@ -236,6 +252,10 @@ impl Surface {
     }
 
     pub(super) fn record(&mut self, event: &Event) {
+        self.announced = match event.kind {
+            Kind::CompactionSummary | Kind::CompactionPrune => shadowed_range(&event.data),
+            _ => None,
+        };
         if let Some(role) = event.kind.role() {
             let node = Node::of(event, role);
             match event.surface_op {

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use drydock_testkit::{Scratch, needs_dsh, pack, rows};
-use dsh_log::SentChanges;
 use dsh_log::json::Json;
+use dsh_log::{Code, SentChanges};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::damage::by_another;
 use crate::properties::config;
 use crate::stories::{Move, Said, Story, moves};
-use crate::{read, repair, salvaged, store, values};
+use crate::{codes, read, repair, salvaged, store, values};
 
 /// None of these takes a word from the log, or changes what is hidden.
 #[derive(Debug, Clone)]
@@ -199,6 +199,17 @@ fn a_result_whose_call_is_hidden_for_good_is_hidden_too() {
     let (repaired, report) = repair(&story.log.pack());
     assert_eq!(read(&repaired).1, []);
     assert_eq!(report.sent, SentChanges { added: 0, dropped: 1, altered: 0 });
+}
+
+#[test]
+fn a_checkpoint_that_differs_from_its_summary_is_a_fault_and_has_the_last_word() {
+    let mut story = compacted();
+    let summary = &mut story.log.last("compaction/summary")["data"];
+    summary["shadowedRange"]["end"] = summary["shadowedRange"]["start"].clone();
+    summary["shadowedSeqs"] = json!([summary["shadowedRange"]["start"]]);
+    assert_eq!(codes(&story.log.pack()), [Code::StaleReference]);
+    let repaired = repair(&story.log.pack()).0;
+    assert_eq!((codes(&repaired), sent_by(&repaired)), (Vec::new(), story.sent()));
 }
 
 #[test]
