@@ -431,8 +431,7 @@ export const en = {
     "image-damaged": "one of its images is cut short or altered",
     "image-mismatch": "it records the wrong type or size for one of its images",
     "title-missing": "DSH's sidebar shows it as untitled",
-    "inherited-prompt":
-      "a prompt that was queued before the fork would be sent with its next turn",
+    "inherited-prompt": "a prompt that was queued before the fork would be sent with its next turn",
     "preset-missing": "its agent preset is not installed",
     oddity: "one unusual record may trouble a strict model provider",
     "older-dsh-wrote":
@@ -622,7 +621,7 @@ export const en = {
     "conflict-copy":
       "The fuller file keeps the id; one with messages of its own becomes a new session.",
     "unknown-event": "The plugin's record stays, marked so that DSH skips it.",
-    "attachment-missing": 
+    "attachment-missing":
       "The missing image comes from a backup. If none has it, it is no longer sent to the model.",
     "image-damaged":
       "The damaged image is replaced from a backup. If none has it, it is no longer sent to the model.",

@@ -34,6 +34,10 @@ pub struct TitleCache {
 }
 
 impl TitleCache {
+    pub fn has_record(&self, id: &str) -> bool {
+        self.home.title_record(id).is_some_and(|path| path.exists())
+    }
+
     /// Whether the sidebar says "Untitled" for the session, and a record would change that.
     pub fn lacks_title(&self, header: &Header) -> bool {
         let Some(path) = self.home.title_record(&header.id) else { return false };

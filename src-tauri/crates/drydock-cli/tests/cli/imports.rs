@@ -276,7 +276,9 @@ fn a_folder_and_its_zip_give_every_home_export_and_chat_at_any_depth() {
     for (name, bytes) in chats.iter().flat_map(|home| files_under(home)) {
         entries.push((text(&name).to_owned(), bytes));
     }
-    entries.push(("old/manifest.json".to_owned(), b"// another program's".to_vec()));
+    for name in ["old/manifest.json", "old/workspaces/shop/tsconfig.json"] {
+        entries.push((name.to_owned(), b"{ // another program's\n}".to_vec()));
+    }
     let (folder, zipped) = (source.folder("all"), source.folder("out").join("all.zip"));
     source.write_all(entries.iter().map(|(name, bytes)| (folder.join(name), bytes.clone())));
     zip(text(&zipped), &entries);

@@ -78,9 +78,9 @@ fn a_tiny_zip_whose_text_would_fill_the_memory() {
     let in_log = |body: String, times| ("session.v4.jsonl.zstd", log(HEADER, &body, times));
     let citing_all = r#"{"type":"a","seq":70000,"time":1,"data":0,"sourceEventSeqs":[[0,60000]]}"#;
     for ((name, bytes), cause) in [
-        (in_log(row("user/message", &list(r#"{"a":0}"#, 1_900_000)), 1), "a row has more"),
-        (in_log(row("user/message", &list("[[[[0]]]]", 700_000)), 1), "a row has more"),
-        (in_log(row("user/message", &format!("\"{}\"", "a".repeat(30 << 20))), 1), "longer than"),
+        (in_log(row("user/message", &list(r#"{"a":0}"#, 500_000)), 1), "a row has more"),
+        (in_log(row("user/message", &list("[[[[0]]]]", 200_000)), 1), "a row has more"),
+        (in_log(row("user/message", &format!("\"{}\"", "a".repeat(20 << 20))), 1), "longer than"),
         (in_log(row("user/message", "{}").repeat(10_000), 1900), "rows unpack to more"),
         (in_log(format!("{citing_all}\n"), 1000), "cite too many"),
         (("manifest.json", list("{}", 1_000_000).into_bytes()), "its manifest has more"),
@@ -117,7 +117,7 @@ fn a_log_in_the_home_with_too_many_values_is_reported_and_not_parsed() {
     scratch.write_all([
         (
             "sessions/_no-cwd/a/session.v4.jsonl.zstd".into(),
-            log(HEADER, &row("user/message", &list("[0]", 3_000_000)), 1),
+            log(HEADER, &row("user/message", &list("[0]", 1_000_000)), 1),
         ),
         ("sessions/_no-cwd/b/session.jsonl.zstd".into(), log(old, &chunks, 100)),
     ]);

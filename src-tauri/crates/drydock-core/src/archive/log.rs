@@ -8,6 +8,7 @@ use dsh_log::json::Json;
 use dsh_log::{
     Code, Encoding, Event, FORMAT, Finding, Findings, Header, Kind, Lines, Reader, Validator,
 };
+use serde_json::Value;
 
 use super::Blob;
 use crate::api::{Job, Result};
@@ -111,7 +112,22 @@ impl Conversation {
     }
 
     pub fn fingerprint(event: &Event) -> Option<u64> {
-        Self::is_said(event).then(|| event.message()["content"].fingerprint())
+        if !Self::is_said(event) {
+            return None;
+        }
+        let is_image = |block: &Value| block["type"] == "image";
+        if !event.blocks().iter().any(is_image) {
+            return Some(event.message()["content"].fingerprint());
+        }
+        // An image is known by its id alone, since a repair may correct its type and size.
+        let essence = |block: &Value| {
+            if is_image(block) {
+                block["attachment"]["attachmentId"].clone()
+            } else {
+                block.clone()
+            }
+        };
+        Some(event.blocks().iter().map(essence).collect::<Value>().fingerprint())
     }
 
     pub fn messages(&self) -> usize {

@@ -125,6 +125,8 @@ pub fn lacks_title(snapshot: &Snapshot, entry: &Entry) -> bool {
         && !snapshot.presence.held.contains(&entry.location)
         && snapshot.title_cache().lacks_title(header)
         && snapshot.newer_dsh_reason(entry).is_none()
+        // A newer DSH may match a record to its log by other rules.
+        && !(entry.is_sign_of_newer_dsh() && snapshot.title_cache().has_record(&header.id))
 }
 
 /// The workspace of its folder, if there is one and it does not list the session.

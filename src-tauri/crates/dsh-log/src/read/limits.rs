@@ -8,7 +8,7 @@ use crate::shape::{self, MAX_VALUES, Shape, ensure};
 use crate::upgrade::is_chunk_row;
 
 /// A range of a few bytes may cite every row before it. Real logs cite each row a few times.
-const FREE_CITATIONS: u64 = 4_000_000;
+const FREE_CITATIONS: u64 = 1_000_000;
 const CITATIONS_PER_ROW: u64 = 256;
 
 #[derive(Default)]

@@ -288,7 +288,7 @@ impl<R: Read> Reader<R> {
             let before = self.ready.len();
             match &mut self.upgrade {
                 Some(upgrade) => {
-                    if self.version < 2 {
+                    if upgrade.awaits_reply() {
                         self.limits.hold(&event, span)?;
                     }
                     let events = upgrade.push(event, span);

@@ -83,6 +83,11 @@ impl Upgrade {
         std::mem::take(&mut self.ready)
     }
 
+    /// Whether it holds chunks, and the rows after them, until their reply comes.
+    pub fn awaits_reply(&self) -> bool {
+        self.attempts.is_open()
+    }
+
     /// Lets out all that was held back, and lists the subagents that the log does not.
     pub fn end(&mut self, children: &[Child]) -> Vec<Event> {
         self.untangler.finish().into_iter().for_each(|row| self.convert(row));

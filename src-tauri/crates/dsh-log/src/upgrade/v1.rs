@@ -39,6 +39,10 @@ impl Attempts {
         Self { cut: cut.unwrap_or_default(), model: Model::unknown(), open: None }
     }
 
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
     /// The items that can now be let through.
     pub fn push(&mut self, item: Item, findings: &mut Findings) -> Vec<Item> {
         let mut items = match item {

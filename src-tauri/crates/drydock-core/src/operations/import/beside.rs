@@ -1,19 +1,39 @@
-//! Other tools' chats that lie beside DSH's sessions in one ZIP.
+//! Other tools' chats that lie beside DSH's sessions, in one folder or ZIP.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use dsh_home::At;
 use tempfile::TempDir;
 
-use crate::api::{Job, Result};
-use crate::archive::{Bundle, Layout, Verified, entry_name};
+use crate::api::{Error, Job, Result};
+use crate::archive::{Bundle, Layout, Tree, Verified, entry_name};
+
+/// Such a folder often holds projects too, and a `tsconfig.json` with comments is no damaged chat.
+pub fn chats_in(folder: &Path, scratch: &Path, job: &Job) -> Vec<PathBuf> {
+    let mut files = crate::chats::files_at(folder, scratch, job);
+    files.retain(|file| {
+        let could_be_anything = file.extension().is_some_and(|it| it == "json" || it == "txt");
+        !could_be_anything || importers::source_of(file, scratch).is_ok()
+    });
+    files
+}
 
 /// Unpacks all that is not DSH's into a folder under `scratch`. None if no chat can be among it.
 pub fn unpack_chats(zip: &Path, scratch: &Path, job: &Job) -> Result<Option<TempDir>> {
-    let found = Bundle::is_zip(zip).then(|| Layout::at(zip, job)).flatten();
-    let Some((tree, layout)) = found else { return Ok(None) };
+    if !Bundle::is_zip(zip) {
+        return Ok(None);
+    }
+    let tree = match Tree::open(zip) {
+        Ok(tree) => tree,
+        Err(error @ Error::TooLarge { .. }) => return Err(error),
+        // It may still be another tool's export.
+        Err(_) => return Ok(None),
+    };
+    let layout = Layout::of(&tree, job)?;
     let names = layout.other_files(&tree);
-    if !names.iter().any(|name| importers::age_of_storage(Path::new(name)).is_some()) {
+    if layout.is_empty()
+        || !names.iter().any(|name| importers::age_of_storage(Path::new(name)).is_some())
+    {
         return Ok(None);
     }
     let folder = TempDir::new_in(scratch).at(scratch)?;

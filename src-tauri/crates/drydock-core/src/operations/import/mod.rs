@@ -37,19 +37,14 @@ enum Brought {
     Sessions(PathBuf),
     Chats { file: PathBuf, is_named: bool },
     Share(String),
+    Refused(PathBuf, Error),
 }
 
 pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
     let options = Options::new(draft, asked)?;
     draft.plan.record.target = Some(options.target());
-    let (scratch, mut unpacked) = (draft.drydock.scratch()?, Vec::new());
-    for path in &options.asked.paths {
-        draft.attempt(&path.display().to_string(), None, |draft| {
-            unpacked.extend(beside::unpack_chats(path, &scratch, draft.job)?);
-            Ok(())
-        })?;
-    }
-    let all = options.brought(draft, &scratch, &unpacked);
+    let mut unpacked = Vec::new();
+    let all = options.brought(draft, &draft.drydock.scratch()?, &mut unpacked);
     if all.is_empty() {
         return Err(Error::NothingSelected);
     }
@@ -62,6 +57,7 @@ pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
     let mut add = |draft: &mut Draft, brought: &Brought| {
         let intake = match (brought, &mut chats) {
             (Brought::Sessions(path), _) => return sessions.add(draft, path),
+            (Brought::Refused(_, error), _) => return Err(error.clone()),
             (_, Some(intake)) => intake,
             (_, none) => none.insert(Intake::new(draft, &options, &chat_files)?),
         };
@@ -115,23 +111,34 @@ impl Options {
         shown.join(", ")
     }
 
-    /// `unpacked` are folders of what lay beside the sessions in ZIPs.
-    fn brought(&self, draft: &Draft, scratch: &Path, unpacked: &[TempDir]) -> Vec<Brought> {
-        let (mut all, mut chat_files) = (Vec::new(), Vec::new());
-        for folder in unpacked {
-            chat_files.extend(crate::chats::files_at(folder.path(), scratch, draft.job));
-        }
+    /// `unpacked` gets the folders of chats that lay beside sessions in a ZIP.
+    fn brought(&self, draft: &Draft, scratch: &Path, unpacked: &mut Vec<TempDir>) -> Vec<Brought> {
+        let (mut all, mut chat_files, job) = (Vec::new(), Vec::new(), draft.job);
         for path in &self.asked.paths {
-            let files = match self.source {
-                Some(_) if !path.is_dir() => vec![path.clone()],
-                _ => crate::chats::files_at(path, scratch, draft.job),
+            let is_mixed = path.is_dir() && Bundle::is_at(path, job);
+            let files = if is_mixed {
+                beside::chats_in(path, scratch, job)
+            } else if self.source.is_some() && !path.is_dir() {
+                vec![path.clone()]
+            } else {
+                match beside::unpack_chats(path, scratch, job) {
+                    Ok(Some(folder)) => {
+                        chat_files.extend(beside::chats_in(folder.path(), scratch, job));
+                        unpacked.push(folder);
+                    }
+                    Ok(None) => {}
+                    Err(error) => {
+                        all.push(Brought::Refused(path.clone(), error));
+                        continue;
+                    }
+                }
+                crate::chats::files_at(path, scratch, job)
             };
-            // With no chat either, opening it as sessions gives the error.
+            // With no chat in it, opening it as sessions says what is wrong.
             let may_hold_sessions = |other: &PathBuf| {
-                files.is_empty()
-                    || !files.contains(other) && (other != path || Bundle::is_at(path, draft.job))
+                files.is_empty() || !files.contains(other) && (other != path || is_mixed)
             };
-            let bundles = Bundle::expand(path, draft.job).into_iter().filter(may_hold_sessions);
+            let bundles = Bundle::expand(path, job).into_iter().filter(may_hold_sessions);
             all.extend(bundles.map(Brought::Sessions));
             chat_files.extend(files);
         }
@@ -162,7 +169,9 @@ impl Options {
 impl Brought {
     fn name(&self) -> String {
         match self {
-            Self::Sessions(path) | Self::Chats { file: path, .. } => path.display().to_string(),
+            Self::Sessions(path) | Self::Chats { file: path, .. } | Self::Refused(path, _) => {
+                path.display().to_string()
+            }
             Self::Share(link) => link.clone(),
         }
     }

@@ -122,6 +122,9 @@ fn treat(
             Ok(())
         })?;
     }
+    if options.upgrade {
+        return Ok(());
+    }
     let untitled = repaired.iter().filter(|entry| health::lacks_title(draft.snapshot, entry));
     if let count @ 1.. = untitled.count() as u32 {
         draft.note(Note::TitlesRestored { count });

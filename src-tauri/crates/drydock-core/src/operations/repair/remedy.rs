@@ -31,7 +31,8 @@ pub struct Remedy {
     side: Option<Side>,
     /// The log cannot be rebuilt, so only its words are kept.
     pub is_salvage: bool,
-    images: ImageFixes,
+    /// None until it is fitted to the home. An export or an upgrade mends only the log itself.
+    images: Option<ImageFixes>,
     drops_inherited_prompts: bool,
     missing_preset: Option<String>,
 }
@@ -59,7 +60,7 @@ impl Remedy {
             survey,
             side: None,
             is_salvage: false,
-            images: ImageFixes::default(),
+            images: None,
             drops_inherited_prompts: false,
             missing_preset: None,
         })
@@ -68,7 +69,7 @@ impl Remedy {
     /// Also mends what lies outside the log's rules: its preset, its images, and a fork's queue.
     pub fn fit_to(mut self, snapshot: &Snapshot, images: ImageFixes) -> Self {
         let summary = &self.entry.summary;
-        (self.images, self.drops_inherited_prompts) = (images, true);
+        (self.images, self.drops_inherited_prompts) = (Some(images), true);
         self.missing_preset =
             summary.needs.agent_preset.clone().filter(|preset| snapshot.lacks_preset(preset));
         self
@@ -112,7 +113,9 @@ impl Remedy {
         let header = Header { agent_preset, ..self.header.clone() };
         let mut corrected = BTreeSet::new();
         let mut correct = |mut event| {
-            self.images.correct(&mut event, &mut corrected);
+            if let Some(images) = &self.images {
+                images.correct(&mut event, &mut corrected);
+            }
             event
         };
         let (mut builder, mut report) = if self.is_salvage {
@@ -130,7 +133,9 @@ impl Remedy {
             rewrite::drain(self.open()?, &self.entry, job, push)?;
             mender.finish()?
         };
-        self.images.finish(&mut builder, &corrected, &mut report)?;
+        if let Some(images) = &self.images {
+            images.finish(&mut builder, &corrected, &mut report)?;
+        }
         if let Some(preset) = &self.missing_preset {
             report
                 .changes
