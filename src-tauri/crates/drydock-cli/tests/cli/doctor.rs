@@ -8,7 +8,7 @@ use drydock_testkit::{
 };
 use serde_json::{Value, json};
 
-use crate::{Drydock, Files, items, string, text};
+use crate::{Drydock, Files, has_note, items, string, text};
 
 /// The codes that the doctor reports, sorted, and whether it exits with 1.
 pub fn diagnose(scratch: &Scratch) -> (Vec<String>, bool) {
@@ -71,6 +71,8 @@ fn relocate(scratch: &Scratch, id: &str, cwd: &str) {
         ["sessions", &project, id, "session.v4.jsonl.zstd"].iter().collect(),
         pack(rows),
     )]);
+    // DSH's record of its title is for the old folder.
+    assert!(has_note(&scratch.ok(&["repair", "--apply"]), "titles-restored"));
 }
 
 #[test]
