@@ -29,7 +29,8 @@ fn run_capped(scratch: &Scratch, arguments: &[&str]) -> Value {
 
 #[track_caller]
 fn assert_refused(scratch: &Scratch, file: &Path, cause: &str) {
-    let answer = run_capped(scratch, &["import", text(file)]);
+    let answer =
+        run_capped(scratch, &["import", text(file), "--workspace", text(&scratch.folder("new"))]);
     assert!(
         answer["error"]["code"] == "too-large"
             && string(&answer["error"]["message"]).contains(cause),
@@ -76,12 +77,14 @@ fn a_tiny_zip_whose_text_would_fill_the_memory() {
     let scratch = Scratch::empty();
     let file = scratch.folder("in").join("tiny.zip");
     let in_log = |body: String, times| ("session.v4.jsonl.zstd", log(HEADER, &body, times));
+    let bare_words = format!(r#"{{"content":[{}]}}"#, list("\"a\"", 100_000));
     let citing_all = r#"{"type":"a","seq":70000,"time":1,"data":0,"sourceEventSeqs":[[0,60000]]}"#;
     for ((name, bytes), cause) in [
         (in_log(row("user/message", &list(r#"{"a":0}"#, 500_000)), 1), "a row has more"),
         (in_log(row("user/message", &list("[[[[0]]]]", 200_000)), 1), "a row has more"),
         (in_log(row("user/message", &format!("\"{}\"", "a".repeat(20 << 20))), 1), "longer than"),
         (in_log(row("user/message", "{}").repeat(10_000), 1900), "rows unpack to more"),
+        (in_log(row("user/message", &bare_words), 1), "messages and blocks"),
         (in_log(format!("{citing_all}\n"), 1000), "cite too many"),
         (("manifest.json", list("{}", 1_000_000).into_bytes()), "its manifest has more"),
         (("drydock-backup.json", list("[]", 1_000_000).into_bytes()), "its manifest has more"),

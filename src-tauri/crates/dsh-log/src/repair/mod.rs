@@ -170,7 +170,7 @@ impl<'a, W: Write> Mender<'a, W> {
         self.builder.bind(&mut event);
         self.shadows.recognise_checkpoint(&mut event);
         let before = event.to_string();
-        normalise::normalise(&mut event, &self.fresh_id(), &self.model);
+        normalise::normalise(&mut event, &self.fresh_id(), &self.model)?;
         if event.to_string() != before {
             self.note(format!("mended the contents of {}", event.kind));
         }

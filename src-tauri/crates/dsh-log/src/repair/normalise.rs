@@ -1,5 +1,7 @@
 //! Mends what is wrong within one event, whatever surrounds it.
 
+use std::io;
+
 use serde_json::{Value, json};
 
 use crate::json::Json;
@@ -7,11 +9,14 @@ use crate::rows::{Model, text_block};
 use crate::rules::{
     can_send, is_request_reason, is_turn_reason, is_usable_stream, is_usage, usage_of,
 };
+use crate::shape::ensure;
 use crate::upgrade::producer_kind;
 use crate::{Event, Kind, SurfaceOp, stream};
 
 /// Where a message keeps the blocks that no model can be sent.
 const WITHHELD_BLOCKS: &str = "plugin:drydock:withheldBlocks";
+/// Mending makes a whole message or block of a single value, so a row may have only so many.
+const MAX_PARTS: usize = 20_000;
 const MESSAGE_KINDS: [Kind; 5] = [
     Kind::SystemMessage,
     Kind::DeveloperMessage,
@@ -21,7 +26,7 @@ const MESSAGE_KINDS: [Kind; 5] = [
 ];
 
 /// `fresh_id` is for a message that has none, and `model` for a reply that names none.
-pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) {
+pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) -> io::Result<()> {
     event.data.mend_surrogates();
     if !event.kind.is_known() && !event.ignorable {
         identify(event);
@@ -31,8 +36,10 @@ pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) {
         sources.retain(|seq| seen.insert(*seq));
     }
     if !event.kind.is_known() {
-        return;
+        return Ok(());
     }
+    let parts: usize = event.messages().iter().map(|it| 1 + count_blocks(&it["content"])).sum();
+    ensure(parts <= MAX_PARTS, || format!("a row has more than {MAX_PARTS} messages and blocks"))?;
     mend_surface_keys(event);
     let role = event.kind.role();
     let mut count = 0;
@@ -68,6 +75,15 @@ pub(super) fn normalise(event: &mut Event, fresh_id: &str, model: &Model) {
         }
         Kind::RequestHeader => event.data.edit(mend_request),
         _ => {}
+    }
+    Ok(())
+}
+
+fn count_blocks(content: &Value) -> usize {
+    match content {
+        Value::Array(items) => items.iter().map(count_blocks).sum(),
+        block if block["type"] == "tool-result" => count_blocks(&block["content"]),
+        _ => 1,
     }
 }
 

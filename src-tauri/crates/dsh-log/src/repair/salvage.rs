@@ -39,7 +39,7 @@ pub fn salvage<W: Write>(
     let events = events.into_iter().filter(|event| seen.insert(event.identity()));
     let events = events.inspect(|event| sent_before.push(event));
     for mut event in events.flat_map(|event| edits.rewrite(event)) {
-        normalise::normalise(&mut event, "", &Model::unknown());
+        normalise::normalise(&mut event, "", &Model::unknown())?;
         report.messages_before += u64::from(is_conversation(&event));
         match event.kind {
             Kind::Title => last_title = title::normalise(event.data["title"].text()).or(last_title),

@@ -152,7 +152,7 @@ impl<W: Write> Mender<'_, W> {
         let mut source = owner(&summary);
         source.set("kind", "compact-checkpoint");
         checkpoint.data.edit(|data| data.set("source", source));
-        super::normalise::normalise(&mut checkpoint, "", &self.model);
+        super::normalise::normalise(&mut checkpoint, "", &self.model)?;
         let range = &summary["shadowedRange"];
         if let Some(span) = self.find_span(range["start"].count(), range["end"].count(), []) {
             self.cover(&mut checkpoint, span);
