@@ -8,8 +8,9 @@ use dsh_log::json::Json;
 use dsh_log::{
     Code, Encoding, Event, FORMAT, Finding, Findings, Header, Kind, Lines, Reader, Validator,
 };
+use serde_json::Value;
 
-use super::{Blob, limits};
+use super::Blob;
 use crate::api::{Job, Result};
 
 #[derive(Clone)]
@@ -40,13 +41,22 @@ impl Log {
 
     /// Refuses a log that would take unreasonable time or memory to read.
     pub fn check_limits(&self, job: &Job) -> Result<()> {
-        self.decode(job, |from, encoding| {
-            let (mut lines, mut rows, mut bytes) = (Lines::new(from, encoding)?, 0, 0);
-            while let Some(line) = lines.next_line()? {
-                (rows, bytes) = (rows + 1, bytes + line.len() as u64);
-                limits::check_log(rows, bytes).and_then(|()| limits::check_shape(line))?;
-            }
-            Ok(())
+        self.blob.check_as_log(|limits| {
+            self.decode(job, |from, encoding| {
+                let mut lines = Lines::new(from, encoding)?;
+                while let Some(line) = lines.next_line()? {
+                    limits.check_row(line)?;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Whether it has DSH's header, or one of DSH's messages.
+    pub fn is_dshs(&self, job: &Job) -> Result<bool> {
+        self.check_limits(job)?;
+        self.read(job, |mut reader| {
+            Ok(reader.header().is_some() || reader.any(|event| event.kind.role().is_some()))
         })
     }
 
@@ -102,7 +112,22 @@ impl Conversation {
     }
 
     pub fn fingerprint(event: &Event) -> Option<u64> {
-        Self::is_said(event).then(|| event.message()["content"].fingerprint())
+        if !Self::is_said(event) {
+            return None;
+        }
+        let is_image = |block: &Value| block["type"] == "image";
+        if !event.blocks().iter().any(is_image) {
+            return Some(event.message()["content"].fingerprint());
+        }
+        // An image is known by its id alone, since a repair may correct its type and size.
+        let essence = |block: &Value| {
+            if is_image(block) {
+                block["attachment"]["attachmentId"].clone()
+            } else {
+                block.clone()
+            }
+        };
+        Some(event.blocks().iter().map(essence).collect::<Value>().fingerprint())
     }
 
     pub fn messages(&self) -> usize {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 use std::ops::Range;
 
+use super::edits::{EditFinder, Edits};
 use crate::json::Json;
 use crate::rows::Model;
 use crate::untangle::Dropped;
@@ -35,6 +36,7 @@ pub struct Survey {
     pub(super) model: Option<Model>,
     /// The fingerprints of the ids of all messages that a turn took from the inbox.
     pub(super) delivered: HashSet<u64>,
+    pub(super) edits: Edits,
     /// See [`Ending::damaged_frames`].
     pub damaged_frames: Vec<Range<u64>>,
     pub(super) rows: u64,
@@ -55,17 +57,21 @@ impl Survey {
             fork_points: HashSet::new(),
             model: None,
             delivered: HashSet::new(),
+            edits: Edits::default(),
             damaged_frames: Vec::new(),
             rows: 0,
             ends_in_bad_line: false,
         };
         reader.follow_writers();
+        let mut finder = EditFinder::default();
         for event in &mut reader {
             survey.note(&event);
+            finder.note(&event);
             visit(&event);
         }
         let Ending { findings, damaged_frames, sides, dropped, ends_in_bad_line, .. } =
             reader.finish()?;
+        survey.edits = finder.edits;
         Ok(Self { findings, damaged_frames, sides, dropped, ends_in_bad_line, ..survey })
     }
 

@@ -10,7 +10,7 @@ use super::harmless::has_list_as_text;
 use super::request::Request;
 use super::{Check, broken, require};
 use crate::Code::*;
-use crate::attachment::Digest;
+use crate::attachment::ImageReference;
 use crate::json::{self, Json};
 use crate::{Event, Kind, SurfaceOp};
 
@@ -19,6 +19,8 @@ pub(crate) struct Surface {
     pub nodes: Vec<Node>,
     /// What is left of the nodes before those, if any have been let go.
     past: Option<Request>,
+    /// The range that the last row named, if that was a summary or a prune.
+    announced: Option<(u64, u64)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -49,7 +51,7 @@ pub(crate) enum Role {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Image {
-    digest: Option<Digest>,
+    reference: ImageReference,
     offloaded: bool,
 }
 
@@ -57,7 +59,7 @@ struct Image {
 pub(crate) struct SentImage<'a> {
     pub seq: u64,
     pub index: usize,
-    pub digest: &'a Digest,
+    pub reference: &'a ImageReference,
 }
 
 /// Whether DSH can send `block` to a model in a message of `role`.
@@ -90,7 +92,7 @@ impl Node {
             },
             images: images
                 .map(|block| Image {
-                    digest: Digest::from_id(block["attachment"]["attachmentId"].text()),
+                    reference: ImageReference::of(&block["attachment"]),
                     offloaded: block["offloaded"] == true,
                 })
                 .collect(),
@@ -108,10 +110,14 @@ impl Node {
 
     pub fn sent_images(&self) -> impl Iterator<Item = SentImage<'_>> {
         let sent = self.images.iter().enumerate().filter(|(_, image)| !image.offloaded);
-        sent.filter_map(|(index, image)| {
-            Some(SentImage { seq: self.seq, index, digest: image.digest.as_ref()? })
-        })
+        sent.map(|(index, image)| SentImage { seq: self.seq, index, reference: &image.reference })
     }
+}
+
+/// The first and the last seq that a summary or a prune names.
+pub(crate) fn shadowed_range(data: &Value) -> Option<(u64, u64)> {
+    let range = &data["shadowedRange"];
+    range["start"].count().zip(range["end"].count())
 }
 
 fn envelope(result: &Event) -> u64 {
@@ -145,33 +151,6 @@ impl Surface {
         self.nodes[span].iter().map(|node| node.seq).collect()
     }
 
-    /// Widens `span` until it parts no call from its result. Calls that still wait are left out.
-    pub fn whole_exchanges(&self, span: RangeInclusive<usize>) -> Option<RangeInclusive<usize>> {
-        let takes_part =
-            |node: &Node| matches!(node.role, Role::Reply { .. } | Role::Result { .. });
-        if !self.nodes[span.clone()].iter().any(takes_part) {
-            return Some(span);
-        }
-        let (mut from, mut to, mut waiting) = (0, None, 0usize);
-        for (at, node) in self.nodes.iter().enumerate() {
-            if waiting == 0 && at <= *span.start() {
-                from = at;
-            }
-            match &node.role {
-                Role::Reply { calls } => waiting += calls.len(),
-                Role::Result { .. } => waiting = waiting.saturating_sub(1),
-                _ => {}
-            }
-            if waiting == 0 && at >= *span.start() {
-                to = Some(at);
-                if at >= *span.end() {
-                    break;
-                }
-            }
-        }
-        Some(from..=to?)
-    }
-
     fn span(&self, start: u64, end: u64) -> Option<RangeInclusive<usize>> {
         let (first, last) = (self.position(start)?, self.position(end)?);
         (first <= last).then_some(first..=last)
@@ -201,6 +180,16 @@ impl Surface {
         }
     }
 
+    /// DSH's token meter takes a summary or a prune for the price of the very next replacement.
+    pub fn differs_from_announced(&self, event: &Event) -> bool {
+        let (Some(range), Some(SurfaceOp::Replace { start, end })) =
+            (self.announced, &event.surface_op)
+        else {
+            return false;
+        };
+        event.kind.is_known() && (range != (*start, *end) || event.kind == Kind::SystemMessage)
+    }
+
     fn check_replacement(&self, event: &Event, start: u64, end: u64) -> Check {
         let span = self.span(start, end).ok_or(broken(
             34,
@@ -215,17 +204,15 @@ impl Surface {
             let is_same = matches!(replaced, [Node { role: Role::Result { envelope: old, .. }, .. }] if *old == envelope(event));
             require(is_same, 35, StaleReference, "it changes more than the content of one result")?;
         }
+        let is_as_announced = !self.differs_from_announced(event);
+        require(is_as_announced, 39, StaleReference, "the row before it names another range")?;
         let spares_head =
             !self.covers_head(&span) || event.kind == Kind::SystemMessage && replaced.len() == 1;
         require(spares_head, 37, StaleReference, "it replaces the system prompt")
     }
 
     fn check_shadow(&self, data: &Value) -> Check {
-        let range = &data["shadowedRange"];
-        let span = range["start"]
-            .count()
-            .zip(range["end"].count())
-            .and_then(|(start, end)| self.span(start, end));
+        let span = shadowed_range(data).and_then(|(start, end)| self.span(start, end));
         let span =
             span.ok_or(broken(39, StaleReference, "it shadows rows that are not on the surface"))?;
         let listed: Option<Vec<_>> = data["shadowedSeqs"].items().iter().map(Json::count).collect();
@@ -265,6 +252,10 @@ impl Surface {
     }
 
     pub(super) fn record(&mut self, event: &Event) {
+        self.announced = match event.kind {
+            Kind::CompactionSummary | Kind::CompactionPrune => shadowed_range(&event.data),
+            _ => None,
+        };
         if let Some(role) = event.kind.role() {
             let node = Node::of(event, role);
             match event.surface_op {

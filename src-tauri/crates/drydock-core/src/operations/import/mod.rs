@@ -1,6 +1,7 @@
 //! Imports DSH's sessions and other tools' chats. They get new ids, so nothing is overwritten.
 
 mod arrival;
+mod beside;
 mod chats;
 mod incoming;
 mod sessions;
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use importers::Source;
+use tempfile::TempDir;
 
 pub use self::arrival::{Arrival, Terms, add_attachments};
 use self::chats::Intake;
@@ -35,12 +37,14 @@ enum Brought {
     Sessions(PathBuf),
     Chats { file: PathBuf, is_named: bool },
     Share(String),
+    Refused(PathBuf, Error),
 }
 
 pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
     let options = Options::new(draft, asked)?;
     draft.plan.record.target = Some(options.target());
-    let all = options.brought(draft, &draft.drydock.scratch()?);
+    let mut unpacked = Vec::new();
+    let all = options.brought(draft, &draft.drydock.scratch()?, &mut unpacked);
     if all.is_empty() {
         return Err(Error::NothingSelected);
     }
@@ -53,6 +57,7 @@ pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
     let mut add = |draft: &mut Draft, brought: &Brought| {
         let intake = match (brought, &mut chats) {
             (Brought::Sessions(path), _) => return sessions.add(draft, path),
+            (Brought::Refused(_, error), _) => return Err(error.clone()),
             (_, Some(intake)) => intake,
             (_, none) => none.insert(Intake::new(draft, &options, &chat_files)?),
         };
@@ -106,17 +111,35 @@ impl Options {
         shown.join(", ")
     }
 
-    fn brought(&self, draft: &Draft, scratch: &Path) -> Vec<Brought> {
-        let (mut all, mut chat_files) = (Vec::new(), Vec::new());
+    /// `unpacked` gets the folders of chats that lay beside sessions in a ZIP.
+    fn brought(&self, draft: &Draft, scratch: &Path, unpacked: &mut Vec<TempDir>) -> Vec<Brought> {
+        let (mut all, mut chat_files, job) = (Vec::new(), Vec::new(), draft.job);
         for path in &self.asked.paths {
-            let files = match self.source {
-                Some(_) if !path.is_dir() => vec![path.clone()],
-                _ => crate::chats::files_at(path, scratch, draft.job),
+            let is_mixed = path.is_dir() && Bundle::is_at(path, job);
+            let files = if is_mixed {
+                beside::chats_in(path, scratch, job)
+            } else if self.source.is_some() && !path.is_dir() {
+                vec![path.clone()]
+            } else {
+                match beside::unpack_chats(path, scratch, job) {
+                    Ok(Some(folder)) => {
+                        chat_files.extend(beside::chats_in(folder.path(), scratch, job));
+                        unpacked.push(folder);
+                    }
+                    Ok(None) => {}
+                    Err(error) => {
+                        all.push(Brought::Refused(path.clone(), error));
+                        continue;
+                    }
+                }
+                crate::chats::files_at(path, scratch, job)
             };
-            // Beside chats, only a ZIP can hold sessions.
-            let is_left =
-                |other: &PathBuf| files.is_empty() || other != path && !files.contains(other);
-            all.extend(Bundle::expand(path).into_iter().filter(is_left).map(Brought::Sessions));
+            // With no chat in it, opening it as sessions says what is wrong.
+            let may_hold_sessions = |other: &PathBuf| {
+                files.is_empty() || !files.contains(other) && (other != path || is_mixed)
+            };
+            let bundles = Bundle::expand(path, job).into_iter().filter(may_hold_sessions);
+            all.extend(bundles.map(Brought::Sessions));
             chat_files.extend(files);
         }
         all.extend(
@@ -146,7 +169,9 @@ impl Options {
 impl Brought {
     fn name(&self) -> String {
         match self {
-            Self::Sessions(path) | Self::Chats { file: path, .. } => path.display().to_string(),
+            Self::Sessions(path) | Self::Chats { file: path, .. } | Self::Refused(path, _) => {
+                path.display().to_string()
+            }
             Self::Share(link) => link.clone(),
         }
     }
