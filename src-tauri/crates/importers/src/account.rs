@@ -40,7 +40,7 @@ pub struct Account {
 
 /// What became of one record.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Fate {
+pub enum Outcome {
     #[default]
     Open,
     LeftOut(Loss),
@@ -68,16 +68,16 @@ impl Conversation {
     /// Has `read` take in `record`, and counts what became of it. If `read` adds nothing and names
     /// no reason, a record with prose is reported as unknown.
     pub(crate) fn record(&mut self, record: &Value, read: impl FnOnce(&mut Self)) {
-        self.fate = Fate::Open;
+        self.outcome = Outcome::Open;
         read(self);
-        if self.fate == Fate::Open && has_prose(record) {
+        if self.outcome == Outcome::Open && has_prose(record) {
             self.lose(Loss::UnknownRecord, 1);
         }
-        let reason = match std::mem::replace(&mut self.fate, Fate::Deferred) {
-            Fate::Deferred => return,
-            Fate::Carried => return self.account.carried += 1,
-            Fate::Open => Loss::NoText,
-            Fate::LeftOut(reason) => reason,
+        let reason = match std::mem::replace(&mut self.outcome, Outcome::Deferred) {
+            Outcome::Deferred => return,
+            Outcome::Carried => return self.account.carried += 1,
+            Outcome::Open => Loss::NoText,
+            Outcome::LeftOut(reason) => reason,
         };
         self.account.has_unread_text |=
             reason == Loss::UnreadableRecord || reason == Loss::UnknownRecord && has_prose(record);
@@ -91,18 +91,18 @@ impl Conversation {
 
     /// Something of the record in hand is in the conversation. Adding an entry says so too.
     pub(crate) fn carry(&mut self) {
-        self.fate = Fate::Carried;
+        self.outcome = Outcome::Carried;
     }
 
     /// The record in hand is kept aside, and passes through [`Self::record`] again later.
     pub(crate) fn defer(&mut self) {
-        self.fate = Fate::Deferred;
+        self.outcome = Outcome::Deferred;
     }
 
     /// Names the reason, should nothing of the record in hand be carried over.
     pub(crate) fn leave_out(&mut self, reason: Loss) {
-        if self.fate == Fate::Open {
-            self.fate = Fate::LeftOut(reason);
+        if self.outcome == Outcome::Open {
+            self.outcome = Outcome::LeftOut(reason);
         }
     }
 

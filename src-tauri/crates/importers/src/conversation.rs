@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::account::Fate;
+use crate::account::Outcome;
 use crate::json::Json;
 use crate::limits::MAX_PIECES;
 use crate::{Account, Branch, Loss};
@@ -40,7 +40,7 @@ pub struct Conversation {
     /// Of the entries that are added next.
     pub(crate) time: Option<i64>,
     /// Of the record that is being read.
-    pub(crate) fate: Fate,
+    pub(crate) outcome: Outcome,
     /// How many entries and parts have been added.
     pub(crate) pieces: usize,
 }

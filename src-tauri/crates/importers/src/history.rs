@@ -218,11 +218,7 @@ impl History {
     }
 
     /// Hands each message but the summaries and the copies to `add`.
-    pub fn pour_into(
-        self,
-        chat: &mut Conversation,
-        mut add: impl FnMut(&mut Conversation, &Value),
-    ) {
+    pub fn add_to(self, chat: &mut Conversation, mut add: impl FnMut(&mut Conversation, &Value)) {
         for _ in 0..self.repeats {
             chat.record(&Value::Null, |chat| chat.leave_out(Loss::Repeat));
         }

@@ -153,7 +153,7 @@ impl Thread {
         latest
     }
 
-    pub fn pour_into(self, chat: &mut Conversation) {
+    pub fn add_to(self, chat: &mut Conversation) {
         let Self { tree, lines } = self;
         drop(tree);
         chat.entries.reserve_exact(lines.iter().map(|line| line.entries.len()).sum());

@@ -204,17 +204,27 @@ impl Bundle {
         Ok(bundle)
     }
 
-    /// A folder of ZIPs stands for those ZIPs.
+    /// A folder stands for the ZIPs in it too, and for those further down that hold sessions.
     pub fn expand(path: &Path, job: &Job) -> Vec<PathBuf> {
         let names = dsh_home::files::names_in(path).unwrap_or_default();
         let zips = names.iter().filter(|name| name.to_ascii_lowercase().ends_with(".zip"));
-        let zips: Vec<_> =
+        let mut zips: Vec<_> =
             zips.filter(|name| !name.starts_with('.')).map(|name| path.join(name)).collect();
+        zips.extend(Self::zips_in_subfolders(path, job));
         if zips.is_empty() {
             vec![path.to_owned()]
         } else {
             Self::is_at(path, job).then(|| path.to_owned()).into_iter().chain(zips).collect()
         }
+    }
+
+    fn zips_in_subfolders(folder: &Path, job: &Job) -> Vec<PathBuf> {
+        let mut zips = importers::files_in(folder);
+        zips.retain(|file| {
+            let is_zip = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip"));
+            is_zip && file != folder && file.parent() != Some(folder) && Self::is_at(file, job)
+        });
+        if zips.is_empty() { zips } else { Layout::without_dshs_files(folder, zips, job) }
     }
 }
 

@@ -67,7 +67,7 @@ fn read(input: &Input) -> Result<Conversation> {
     chat.folder = folder(input, header["projectHash"].text());
     chat.at(&header["startTime"]);
     let mut known = Known::default();
-    session.history.pour_into(&mut chat, |chat, message| {
+    session.history.add_to(&mut chat, |chat, message| {
         chat.at(&message["timestamp"]);
         match (message["type"].text(), sort_of(message)) {
             ("info" | "warning" | "error", _) | (_, Sort::AfterSummary) => {

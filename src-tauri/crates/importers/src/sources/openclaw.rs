@@ -37,7 +37,7 @@ pub const SOURCE: Source = Source {
         None => {
             let mut log = Log::default();
             let mut chat = input.chat(|chat, entry| log.add(chat, entry))?;
-            log.pour_into(&mut chat, &[]);
+            log.add_to(&mut chat, &[]);
             emit(chat)
         }
     },
@@ -82,7 +82,7 @@ fn read_database(database: &Database, emit: Sink) -> Result {
             chat.record(&entry, |chat| log.add(chat, &entry));
             texts.push(entry.to_string());
         }
-        log.pour_into(&mut chat, &active.iter().filter_map(place).collect::<Vec<_>>());
+        log.add_to(&mut chat, &active.iter().filter_map(place).collect::<Vec<_>>());
         let node =
             optional("SELECT * FROM session_nodes WHERE session_key = ?", &window["session_key"])
                 .pop()
@@ -157,7 +157,7 @@ impl Log {
     }
 
     /// `active` is the live branch, if the source lists it.
-    fn pour_into(mut self, chat: &mut Conversation, active: &[usize]) {
+    fn add_to(mut self, chat: &mut Conversation, active: &[usize]) {
         let leaf = active.last().copied().or(self.thread.tree.last());
         let mut is_live = vec![false; self.thread.lines.len()];
         self.thread.tree.branch(leaf).iter().chain(active).for_each(|at| is_live[*at] = true);
@@ -170,7 +170,7 @@ impl Log {
         } else {
             self.thread.abandon_forks_off(&is_live);
         }
-        self.thread.pour_into(chat);
+        self.thread.add_to(chat);
     }
 }
 

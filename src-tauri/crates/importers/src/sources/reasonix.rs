@@ -90,7 +90,7 @@ fn read_frames(input: &Input) -> Result<Conversation> {
     let manifest = sidecar(&input.near(1, "manifest.json"));
     chat.id = manifest["sessionId"].name().unwrap_or(name_of(&input.near(1, "")));
     chat.at(&manifest["createdAt"]);
-    history.pour_into(&mut chat, add);
+    history.add_to(&mut chat, add);
     chat.original = Some(Original::Files(vec![input.path.to_owned()]));
     Ok(chat)
 }

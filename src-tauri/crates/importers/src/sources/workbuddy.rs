@@ -43,7 +43,7 @@ fn read(input: &Input) -> Result<Conversation> {
         thread.lines.push(Line::take_from(chat));
     })?;
     thread.abandon_rewound();
-    thread.pour_into(&mut chat);
+    thread.add_to(&mut chat);
     chat.title = titles.into_iter().flatten().next();
     chat.is_subagent = input.near(1, "").ends_with("subagents");
     if chat.is_subagent {

@@ -119,7 +119,7 @@ impl Log {
     }
 
     /// `file_stem` names a subagent that has a file to itself.
-    pub fn pour_into(mut self, chat: &mut Conversation, file_stem: &str) {
+    pub fn add_to(mut self, chat: &mut Conversation, file_stem: &str) {
         let summary = self.summaries.into_iter().rfind(|it| self.main.tree.find(&it.0).is_some());
         chat.title = self.titles.into_iter().flatten().next().or(summary.and_then(|it| it.1));
         if self.main.lines.is_empty() && !self.sides.is_empty() {
@@ -127,10 +127,10 @@ impl Log {
             (chat.is_subagent, chat.id) = (true, format!("{}/{file_stem}", chat.id));
         }
         self.main.abandon_rewound();
-        self.main.pour_into(chat);
+        self.main.add_to(chat);
         for side in self.sides {
             let subagent = chat.subagents.push_mut(Conversation::default());
-            side.pour_into(subagent);
+            side.add_to(subagent);
             subagent.started_at = subagent.entries.first().and_then(|entry| entry.time);
         }
     }

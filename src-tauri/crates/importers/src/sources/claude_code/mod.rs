@@ -50,7 +50,7 @@ fn is_own(line: &Value) -> bool {
 fn read(input: &Input) -> Result<Conversation> {
     let mut log = Log::default();
     let mut chat = input.chat(|chat, line| log.add(chat, line))?;
-    log.pour_into(&mut chat, &input.stem());
+    log.add_to(&mut chat, &input.stem());
     Ok(chat)
 }
 
