@@ -57,6 +57,14 @@ impl Account {
         }
     }
 
+    /// A record that was counted as left out for `reason` turns out to be carried over.
+    pub(crate) fn recount_as_carried(&mut self, reason: Loss) {
+        if let Some(count) = self.left_out.remove(&reason) {
+            self.left_out.extend((count > 1).then_some((reason, count - 1)));
+            self.carried += 1;
+        }
+    }
+
     /// A record that was counted as carried over turns out to be left out.
     pub(crate) fn recount(&mut self, reason: Loss) {
         self.carried = self.carried.saturating_sub(1);

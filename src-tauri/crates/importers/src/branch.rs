@@ -26,11 +26,11 @@ impl Conversation {
         }
     }
 
-    /// Abandons the last `count` prompts, and all that followed them.
+    /// Abandons the last `count` turns.
     pub(crate) fn undo_turns(&mut self, count: usize) {
-        let prompts = self.entries.iter().enumerate().rev();
-        let prompts = prompts.filter(|(_, entry)| matches!(entry.body, Body::Prompt(_)));
-        let Some((mut first, prompt)) = prompts.take(count).last() else { return };
+        let starts = (0..self.entries.len()).rev().filter(|at| self.starts_turn(*at));
+        let Some(mut first) = starts.take(count).last() else { return };
+        let prompt = &self.entries[first];
         // What was injected into the prompt goes with it.
         if prompt.digested_as.is_some()
             && first > 0
@@ -39,6 +39,19 @@ impl Conversation {
             first -= 1;
         }
         self.abandon_from(first);
+    }
+
+    /// A prompt does, and so does a heartbeat or the like that is answered in the place of one.
+    fn starts_turn(&self, at: usize) -> bool {
+        let is_prompt = |body: &Body| matches!(body, Body::Prompt(_));
+        let entry = &self.entries[at];
+        let mut later = self.entries[at + 1..].iter().map(|entry| &entry.body);
+        is_prompt(&entry.body)
+            || entry.digested_as.as_deref().is_some_and(|former| former.iter().any(is_prompt))
+                && matches!(
+                    later.find(|body| !matches!(body, Body::Model(_))),
+                    Some(Body::Reply(_) | Body::Reasoning(_) | Body::Call { .. })
+                )
     }
 
     /// Abandons the entry `first`, and all after it.

@@ -122,13 +122,18 @@ impl Thread {
     /// Whether the prompt `new` has no other reason to lie beside the prompt `old`.
     fn is_rewind(&self, old: usize, new: usize, latest: &[Latest]) -> bool {
         let (side, prompt) = (latest[old], self.lines[new].prompt());
-        let is_same = |line: usize| self.lines[line].prompt() == prompt;
-        let repeats_unanswered = side.prompt > side.answer && side.prompt.is_some_and(is_same);
-        let is_resent = side.answer.is_some() && (is_same(old) || repeats_unanswered);
+        let is_same = |line: usize| match (self.lines[line].prompt(), prompt) {
+            (Some(earlier), Some(later)) if later.texts().next().is_some() => {
+                earlier.texts().map(str::trim).eq(later.texts().map(str::trim))
+            }
+            (earlier, later) => earlier == later,
+        };
+        let is_resent = side.answer.is_some() && (is_same(old) || side.prompt.is_some_and(is_same));
+        let goes_on = side.answer > Some(new);
         // The first line after a compaction can name a stale parent.
         let follows_compaction = side.summary > side.answer;
         let is_stray_command = prompt.is_some_and(Body::is_command) && latest[new].answer.is_none();
-        !is_resent && !follows_compaction && !is_stray_command
+        !is_resent && !goes_on && !follows_compaction && !is_stray_command
     }
 
     fn latest(&self) -> Vec<Latest> {

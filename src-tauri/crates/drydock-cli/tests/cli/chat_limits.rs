@@ -37,9 +37,9 @@ fn a_small_file_that_unpacks_to_too_many_values_or_bytes_is_refused() {
     fs::write(file("chat.jsonl.zst"), packed).unwrap();
     fs::write(file("chat.json"), some).unwrap();
     for (name, cause) in [
-        ("export.zip", "JSON values"),
-        ("folder.zip", "JSON values"),
-        ("chat.json", "JSON values"),
+        ("export.zip", " values"),
+        ("folder.zip", " values"),
+        ("chat.json", " values"),
         ("chat.jsonl.zst", "times its size"),
     ] {
         let error = import_within(200, &scratch, &file(name))["error"].take();

@@ -398,6 +398,35 @@ fn a_chat_that_goes_on_in_the_background_grows_its_session_and_a_fork_is_another
 }
 
 #[test]
+fn appending_brings_a_new_folded_prompt_a_new_subagent_and_both_of_two_copies_that_grew() {
+    let scratch = Scratch::empty();
+    let append = |path: &str| {
+        let done = scratch.ok(&["import", path, "--duplicates=append"]);
+        items(&done["imported"]).len()
+    };
+    let mut chat = Chat::new(&scratch, "front");
+    append(&chat.turn("Tide?", "Noon.").save());
+    chat.lines.push(json!({"type": "queue-operation", "operation": "enqueue", "content": "Later"}));
+    let file = chat.save();
+    assert_eq!([append(&file), append(&file)], [1, 0]);
+
+    let mut subagent = Chat::new(&scratch, "agent-1");
+    subagent.turn("Look.", "Looked.").lines.iter_mut().for_each(|line| {
+        (line["isSidechain"], line["sessionId"]) = (true.into(), "front".into());
+    });
+    subagent.save();
+    assert_eq!([append(&file), append(&file)], [2, 0]);
+
+    let mut copy = Chat::new(&scratch, "back");
+    copy.turn("Tide?", "Noon.").turn("Wind?", "None.");
+    copy.lines.iter_mut().for_each(|line| line["sessionKind"] = "bg".into());
+    copy.save();
+    chat.turn("Fog?", "Some.").save();
+    append(text(&scratch.folder("chats")));
+    assert_eq!(column(&scratch.ok(&["list"])["sessions"], "turns"), [2, 2]);
+}
+
+#[test]
 fn discover_and_import_say_which_files_they_cannot_read_and_why() {
     let scratch = Scratch::empty();
     let folder = scratch.folder("chats/sessions/2026/09/08");

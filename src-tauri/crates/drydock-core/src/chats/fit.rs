@@ -1,10 +1,12 @@
 //! How much of a chat a model can be sent.
 
-use importers::{Body, Entry, Replaced};
+use importers::{Body, Entry, Part, Replaced};
 
 /// About 96,000 tokens of code or English, and fewer of Chinese. That leaves a model with a window
 /// of 128,000 room for DSH's own prompt and a reply.
 const SENT_BYTES: usize = 300_000;
+/// A prompt of up to this size is sent beside those, if only the end of its turn fits.
+const PROMPT_BYTES: usize = 20_000;
 const BYTES_PER_IMAGE: usize = 4000;
 /// For the role and the ids around each message.
 const BYTES_PER_ENTRY: usize = 40;
@@ -33,13 +35,22 @@ pub fn first_sent(entries: &[Entry]) -> Option<usize> {
     Some(first.unwrap_or(entries.len()))
 }
 
-/// What stands for all before [`first_sent`].
-pub fn stand_in(entries: &[Entry]) -> String {
+/// What stands for all before `first`, the [`first_sent`]. A turn that is cut keeps its prompt.
+pub fn stand_in(entries: &[Entry], first: usize) -> String {
     const NOTE: &str = "The earlier part of this imported conversation is left out for length.";
-    match last_summary(entries) {
-        Some((_, text, _)) if text.len() < SENT_BYTES => format!("{text}\n\n{NOTE}").trim().into(),
-        _ => NOTE.to_owned(),
+    let summary = last_summary(entries).map(|(_, text, _)| text).filter(|it| it.len() < SENT_BYTES);
+    let mut text = format!("{}\n\n{NOTE}", summary.unwrap_or_default());
+    let prompt = entries.iter().enumerate().take(first + 1).rev().find_map(|(at, entry)| {
+        if let Body::Prompt(parts) = &entry.body { Some((at, parts)) } else { None }
+    });
+    if let Some((at, parts)) = prompt
+        && at < first
+        && weight(&entries[at].body) <= PROMPT_BYTES
+    {
+        text.push_str(" The user had last said:");
+        text.extend(parts.iter().filter_map(Part::text).flat_map(|it| ["\n\n", it]));
     }
+    text.trim().to_owned()
 }
 
 fn last_summary(entries: &[Entry]) -> Option<(usize, &str, usize)> {
@@ -60,8 +71,6 @@ fn weight(body: &Body) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use importers::Part;
-
     use super::*;
 
     /// `p`rompt, `a`nswer, `c`all and `r`esult; a capital is a third of what can be sent. `s` is a
@@ -96,5 +105,14 @@ mod tests {
         assert_eq!(first_sent_of("pApApApA"), Some(4));
         assert_eq!(first_sent_of("pcRcRcRa"), Some(3));
         assert_eq!(first_sent_of("pcccRRR"), Some(7));
+    }
+
+    #[test]
+    fn a_turn_that_is_cut_keeps_its_prompt() {
+        let prompt = |text: &str| Entry::new(None, Body::Prompt(vec![text.into()]));
+        let reply = || Entry::new(None, Body::Reply(String::new()));
+        let entries = [prompt("Old"), reply(), prompt("The task"), reply(), reply()];
+        assert!(stand_in(&entries, 4).ends_with("last said:\n\nThe task"));
+        assert!(stand_in(&entries, 2).ends_with("for length."));
     }
 }

@@ -120,7 +120,7 @@ impl<'a, W: Write> Scribe<'a, W> {
                 self.write_step(std::mem::take(&mut step), &results)?;
             }
             if let Some(first) = first_sent.filter(|_| is_cut) {
-                self.compact(&fit::stand_in(entries), 0..first)?;
+                self.compact(&fit::stand_in(entries, first), 0..first)?;
             }
             match &entry.body {
                 Body::Model(name) => self.model.name.clone_from(name),
@@ -138,7 +138,7 @@ impl<'a, W: Write> Scribe<'a, W> {
         self.list_subagents_up_to(i64::MAX)?;
         self.end_turn()?;
         if first_sent == Some(entries.len()) {
-            self.compact(&fit::stand_in(entries), 0..entries.len())?;
+            self.compact(&fit::stand_in(entries, entries.len()), 0..entries.len())?;
         }
         self.blocks.tally.shadowed += u32::from(first_sent.is_some());
         Ok(())

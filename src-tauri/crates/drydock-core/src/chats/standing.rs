@@ -6,6 +6,7 @@ use dsh_log::attachment::Digest;
 use dsh_log::{Event, Kind};
 use importers::{Body, Branch, Conversation, Source};
 
+use super::abandoned;
 use crate::api::{Job, Standing};
 use crate::catalogue::Entry;
 use crate::operations::{Provenance, each_event};
@@ -23,6 +24,8 @@ pub struct Fingerprint {
     started_at: Option<u64>,
     /// The ids of its abandoned branches.
     branches: HashSet<String>,
+    /// The digests of its subagents.
+    subagents: Vec<Digest>,
     /// How many of its entries there are up to the last that says something.
     spoken: usize,
     /// For each entry, the start of the digest that the chat had when that was its last.
@@ -53,6 +56,12 @@ impl Fingerprint {
             former_states: chat.former_states.iter().cloned().map(Digest::from).collect(),
             started_at: chat.started_at.and_then(|time| time.try_into().ok()),
             branches: chat.abandoned.iter().map(Branch::id).collect(),
+            subagents: chat
+                .subagents
+                .iter()
+                .flat_map(|it| it.digests().last())
+                .map(Digest::from)
+                .collect(),
             spoken: chat.entries.iter().rposition(says_something).map_or(0, |last| last + 1),
             is_subagent: chat.is_subagent,
             provenance: Provenance { source_id: id, content },
@@ -65,6 +74,22 @@ impl Fingerprint {
         let last = imports.rfind(|it| self.is_of_same_tool(&it.source_id))?;
         let is_own = self.is_continuation || last.source_id == self.provenance.source_id;
         self.length_at(&last.content).filter(|_| is_own)
+    }
+
+    /// Whether `session` has its subagents and its abandoned branches too.
+    fn has_no_more_beside(&self, session: &Entry, snapshot: &Snapshot, job: &Job) -> bool {
+        let children = snapshot.children(&session.id());
+        let imports = children.iter().flat_map(|child| &child.summary.imports);
+        let imported: HashSet<_> = imports.map(|import| &import.content).collect();
+        if !self.subagents.iter().all(|subagent| imported.contains(subagent)) {
+            return false;
+        }
+        let mut missing = self.branches.clone();
+        let note = |event: Event| {
+            abandoned::id_in(&event).inspect(|id| _ = missing.remove(*id));
+            Ok(())
+        };
+        self.branches.is_empty() || each_event(session, job, note).is_err() || missing.is_empty()
     }
 
     fn is_of_same_tool(&self, id: &str) -> bool {
@@ -107,7 +132,13 @@ impl Ledger {
 
     pub fn standing(&self, chat: &Fingerprint, snapshot: &Snapshot, job: &Job) -> Standing {
         let (content, sessions) = (&chat.provenance.content, self.sessions_of(chat, snapshot));
-        if let Some((session, _)) = sessions.iter().find(|(_, known)| known == content) {
+        let has_all = |(session, known): &&&(String, Digest)| {
+            known == content
+                && snapshot
+                    .get(session)
+                    .is_none_or(|it| chat.has_no_more_beside(&it, snapshot, job))
+        };
+        if let Some((session, _)) = sessions.iter().find(has_all) {
             return Standing::Imported { session: session.clone() };
         }
         let has_grown = |entry: &std::sync::Arc<Entry>| {

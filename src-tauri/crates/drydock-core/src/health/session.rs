@@ -124,6 +124,8 @@ pub fn lacks_title(snapshot: &Snapshot, entry: &Entry) -> bool {
         && !snapshot.home.stands_alone()
         && !snapshot.presence.held.contains(&entry.location)
         && snapshot.title_cache().lacks_title(header)
+        // The cache has one record for an id, which can match only one of its copies.
+        && snapshot.copies(&header.id).len() == 1
         && snapshot.newer_dsh_reason(entry).is_none()
         // A newer DSH may match a record to its log by other rules.
         && !(entry.is_sign_of_newer_dsh() && snapshot.title_cache().has_record(&header.id))

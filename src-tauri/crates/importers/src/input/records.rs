@@ -38,10 +38,12 @@ fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Re
     if serde_json::from_slice::<de::IgnoredAny>(&line).is_err_and(|error| error.is_eof()) {
         return documents(&mut line.as_slice().chain(text), visit);
     }
+    let mut is_surely_utf8 = false;
     while !line.is_empty() {
+        is_surely_utf8 = is_surely_utf8 || has_long_character(&line);
         match str::from_utf8(&line) {
             Ok(line) => visit(record(line)?)?,
-            Err(_) if is_cut_inside_a_character(&line) => {
+            Err(_) if has_one_damaged_character(&line, is_surely_utf8) => {
                 visit(record(&String::from_utf8_lossy(&line))?)?
             }
             Err(_) => return Err(Error::NotUtf8),
@@ -55,9 +57,16 @@ fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Re
 
 /// A write that stopped short spoils one character and the JSON. Another encoding spoils more
 /// characters, or leaves the JSON whole.
-fn is_cut_inside_a_character(line: &[u8]) -> bool {
+fn has_one_damaged_character(line: &[u8], is_surely_utf8: bool) -> bool {
     let spoilt = line.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty());
-    spoilt.count() == 1 && serde_json::from_slice::<de::IgnoredAny>(line).is_err()
+    spoilt.count() == 1
+        && (is_surely_utf8 || serde_json::from_slice::<de::IgnoredAny>(line).is_err())
+}
+
+/// Other encodings seldom make three bytes of UTF-8 by chance.
+fn has_long_character(line: &[u8]) -> bool {
+    !line.is_ascii()
+        && line.utf8_chunks().any(|chunk| chunk.valid().chars().any(|it| it.len_utf8() > 2))
 }
 
 fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Result {

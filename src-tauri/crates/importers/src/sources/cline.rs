@@ -134,7 +134,7 @@ fn add(chat: &mut Conversation, message: &Value, spoken: &mut Vec<Value>) {
             match SPEAKING_TOOLS.iter().find(|(tool, _)| block["name"] == *tool) {
                 Some((_, argument)) => {
                     spoken.push(block["id"].clone());
-                    chat.reply(block["input"][argument].text());
+                    add_spoken(chat, &block["input"], argument);
                 }
                 None if block["type"] == "text" => add_marked_up_reply(chat, block["text"].text()),
                 None => chat.assistant(&json!([block])),
@@ -227,14 +227,39 @@ fn add_marked_up_reply(chat: &mut Conversation, text: &str) {
         return chat.reply(text.trim());
     };
     chat.reply(said.trim());
-    let mut arguments = json!({});
+    let (mut arguments, mut between) = (json!({}), String::new());
     while let Some(name) = OPENING.captures(inside).map(|found| found.extract::<1>().1[0])
-        && let Some([_, value, rest]) = element(inside, name)
+        && let Some([before, value, rest]) = element(inside, name)
     {
+        between.push_str(before);
         (arguments[name], inside) = (value.trim().into(), rest);
     }
     match SPEAKING_TOOLS.iter().find(|(name, _)| *name == tool) {
-        Some((_, argument)) => chat.reply(arguments[argument].text()),
-        None => chat.call(tool, &tool.into(), &arguments),
+        Some((_, argument)) => add_spoken(chat, &arguments, argument),
+        None => {
+            let start = chat.entries.len();
+            chat.call(tool, &tool.into(), &arguments);
+            // A call has nothing but its arguments, so this is markup in a reply.
+            if !between.trim().is_empty() || !inside.trim().is_empty() {
+                chat.correct(start, |chat, _| chat.reply(text[said.len()..].trim()));
+            }
+        }
+    }
+}
+
+/// What the model says through a tool, with the answers that it offers.
+fn add_spoken(chat: &mut Conversation, arguments: &Value, argument: &str) {
+    let (start, mut text) = (chat.entries.len(), arguments[argument].text().to_owned());
+    chat.reply(text.clone());
+    let offered = arguments.any(&["options", "follow_up"]);
+    let list = if offered.is_string() { offered.parsed() } else { offered.clone() };
+    let mut choices: Vec<_> =
+        list.items().iter().map(|it| it.as_str().unwrap_or(it["text"].text())).collect();
+    let suggested = offered.text().split_inclusive("</suggest>");
+    choices.extend(suggested.filter_map(|it| Some(element(it, "suggest")?[1])));
+    if !choices.is_empty() {
+        text.push('\n');
+        text.extend(choices.iter().flat_map(|choice| ["\n- ", choice.trim()]));
+        chat.correct(start, |chat, _| chat.reply(text));
     }
 }

@@ -94,16 +94,21 @@ fn sort_of(message: &Value) -> Sort {
     let is_made_up = content.is_array() && message["tokens"].is_null();
     match message["type"].text() {
         "gemini" if text == AFTER_SUMMARY && is_made_up => Sort::AfterSummary,
-        "user" if is_wrapped(&text, &["<state_snapshot>"]) && !message.has("displayContent") => {
-            Sort::Summary
-        }
+        "user" if is_snapshot(&text) && !message.has("displayContent") => Sort::Summary,
         "user" if typed_in(&text).trim().is_empty() => Sort::Other,
         "user" | "gemini" => Sort::Said(text),
         _ => Sort::Other,
     }
 }
 
+fn is_snapshot(text: &str) -> bool {
+    is_wrapped(text, &["<state_snapshot>"]) && text.contains("</state_snapshot>")
+}
+
 fn typed_in(text: &str) -> &str {
+    if is_wrapped(text, &["<state_snapshot>"]) && !is_snapshot(text) {
+        return text;
+    }
     after_wrappers(text, &[&WRAPPERS, &MORE_WRAPPERS])
 }
 

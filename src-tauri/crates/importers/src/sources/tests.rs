@@ -41,6 +41,10 @@ fn a_fork_in_a_log_is_a_rewind_only_between_two_typed_prompts() {
         ("5:4:[S 6:2:>c 7:6:C", ">b B [S -0] >c C"),
         ("5:2:>/exit", ">b B >/exit"),
         ("5:2:>c 6:5:C 7:4:>d", ">b B >c C >d"),
+        ("5:2:>c 6:3:late", ">b B >c late"),
+        // The last prompt again on a stale parent, and a reply that is written before its prompt.
+        ("5:4:>c 6:5:C 7:2:>c", ">b B >c C >c"),
+        ("6:5:C 5:4:>c 7:6:>d", ">b B >c C >d"),
         // A second root, a lost parent, and an id that is used again.
         ("5::>c 6:lost:>d", ">b B >c >d"),
         ("4:3:B 4:3:C", ">b B C"),
@@ -251,4 +255,116 @@ fn a_chat_with_too_many_pieces_is_refused() {
     let line = format!(r#"{{"role": "user", "content": [{parts}"a"]}}"#);
     let lines = format!("{}\n", json!({"role": "user", "content": "a"})).repeat(200) + &line;
     assert!(matches!(read_file("chat.jsonl", lines.as_bytes()), Err(Error::TooLarge(_))));
+}
+
+#[test]
+fn one_damaged_character_does_not_make_another_encoding_of_utf8() {
+    let bytes = [r#"{"role": "user", "content": "涨"#.as_bytes(), b"\xE6\xBD", br#""}"#].concat();
+    assert_eq!(outline(&read_file("chat.jsonl", &bytes).unwrap()[0]), ">涨\u{FFFD}");
+}
+
+fn claude_line(id: &str, session: &str, kind: &str, text: &str) -> Value {
+    json!({"type": kind, "uuid": id, "parentUuid": null, "sessionId": session, "message": {"content": text}})
+}
+
+#[test]
+fn what_was_typed_in_claude_code_is_kept_however_it_starts() {
+    let queue = |text| json!({"type": "queue-operation", "operation": "enqueue", "content": text});
+    let chat = read_lines(&[
+        claude_line("1", "s", "user", "Stop hook feedback: why?"),
+        queue("/etc/hosts is it"),
+        queue("<p> too"),
+        queue("stop"),
+        claude_line("2", "s", "user", "[Request interrupted by user]\nA stopwatch"),
+    ]);
+    let read = ">Stop hook feedback: why? (>/etc/hosts is it ><p> too >stop) \
+        {[Request interrupted by user]} >A stopwatch";
+    assert_eq!(outline(&chat), read);
+}
+
+#[test]
+fn a_chat_in_the_background_has_the_subagents_of_its_original() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |name: &str, mut line: Value, key: &str, value: Value| {
+        line[key] = value;
+        let file = folder.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(&file, format!("{line}\n")).unwrap();
+        file
+    };
+    for (session, first) in [("front", "1"), ("other", "2")] {
+        let (main, side) =
+            (claude_line(first, session, "user", "a"), claude_line("9", session, "user", session));
+        save(&format!("{session}.jsonl"), main, "isSidechain", false.into());
+        save(&format!("{session}/subagents/agent-1.jsonl"), side, "isSidechain", true.into());
+    }
+    let copy =
+        save("back.jsonl", claude_line("1", "back", "user", "a"), "sessionKind", "bg".into());
+    let mut subagents = Vec::new();
+    let note = |_, chat: crate::Conversation| {
+        subagents.extend(chat.subagents.iter().map(outline));
+        Ok(())
+    };
+    crate::read(&copy, folder.path(), None, note).unwrap();
+    assert_eq!(subagents, [">front"]);
+}
+
+#[test]
+fn clines_markup_and_the_answers_that_it_offers_stay_in_its_replies() {
+    let ask = json!([{"type": "tool_use", "id": "1", "name": "ask_followup_question", "input": {"question": "Port?", "options": ["Oslo", "Bergen"]}}]);
+    let replies = [
+        json!("Use: <release_notes>Fixed.</release_notes>"),
+        json!(
+            "<ask_followup_question><question>Which?</question><follow_up><suggest>Ebb</suggest><suggest>Flood</suggest></follow_up></ask_followup_question>"
+        ),
+        ask,
+    ];
+    let mut messages =
+        vec![json!({"role": "user", "content": "<task>a</task><environment_details>"})];
+    messages.extend(replies.map(|content| json!({"role": "assistant", "content": content})));
+    let read = ">a Use: <release_notes>Fixed.</release_notes> Which?\n\n- Ebb\n- Flood Port?\n\n- Oslo\n- Bergen";
+    assert_eq!(
+        outline(&read_lines(&[messages.into()])),
+        format!("{{<environment_details>}} {read}")
+    );
+}
+
+#[test]
+fn codexs_events_add_what_no_item_has_and_a_heartbeat_is_a_turn() {
+    let item = |role, text| json!({"type": "response_item", "payload": {"type": "message", "role": role, "content": [{"type": "text", "text": text}]}});
+    let event = |payload| json!({"type": "event_msg", "payload": payload});
+    let rules = "# AGENTS.md instructions?";
+    let chat = read_lines(&[
+        item("user", rules),
+        event(json!({"type": "user_message", "message": rules})),
+        event(json!({"type": "agent_message", "message": "A"})),
+        item("assistant", "A"),
+        event(json!({"type": "item_completed", "item": {"type": "Plan", "text": "Plan"}})),
+        item("user", "<heartbeat>Look</heartbeat>"),
+        item("assistant", "Fine"),
+        event(json!({"type": "thread_rolled_back", "num_turns": 1})),
+    ]);
+    assert_eq!(outline(&chat), format!(">{rules} A Plan ({{<heartbeat>Look</heartbeat>}} Fine)"));
+    assert_eq!((chat.account.carried, chat.account.left_out[&Loss::Repeat]), (5, 2));
+}
+
+#[test]
+fn a_question_about_geminis_snapshot_is_no_compaction() {
+    let mut lines = vec![json!({"sessionId": "s", "projectHash": "p"})];
+    lines.extend(["1:>a", "2:A", "3:><state_snapshot> is what?"].map(gemini_message));
+    assert_eq!(outline(&read_lines(&lines)), ">a A ><state_snapshot> is what?");
+}
+
+#[test]
+fn chatgpts_report_is_live_though_an_abandoned_branch_has_it_too() {
+    let node = |parent, role, text, metadata| json!({"parent": parent, "message": {"author": {"role": role}, "content": {"parts": [text]}, "metadata": metadata}});
+    let report = json!({"report_message": {"content": {"parts": ["R"]}}});
+    let mapping = json!({
+        "1": node("", "user", "a", json!({"targeted_reply": "quoted"})),
+        "2": node("1", "tool", "", report.clone()),
+        "3": node("1", "tool", "", report.clone()),
+        "4": node("3", "tool", "", report),
+    });
+    let chat = read_lines(&[json!([{"mapping": mapping, "current_node": "4"}])]);
+    assert_eq!(outline(&chat), "{quoted} >a (R) R");
 }

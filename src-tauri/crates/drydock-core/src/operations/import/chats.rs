@@ -176,9 +176,13 @@ impl<'a> Intake<'a> {
         match (standing, self.options.asked.duplicates) {
             (Standing::New, _) | (_, Duplicates::Copy) => Ok(None),
             // Another copy in this batch has gone its own way, and neither is to be lost.
-            (Standing::Diverged { session }, _) if draft.is_entering(&session) => Ok(None),
+            (Standing::Diverged { session } | Standing::Grown { session }, _)
+                if draft.is_entering(&session) =>
+            {
+                Ok(None)
+            }
             (Standing::Imported { session }, _) => Err(Error::Duplicate { id, existing: session }),
-            (Standing::Grown { session }, Duplicates::Append) if !draft.is_entering(&session) => {
+            (Standing::Grown { session }, Duplicates::Append) => {
                 let session = draft.session(&session)?;
                 draft.check_not_held(&session).map(|()| Some(session))
             }
@@ -257,12 +261,17 @@ impl<'a> Intake<'a> {
             let (print, title) =
                 (Fingerprint::new(id, chat), chats::title_of(chat, self.redactor.as_ref()));
             let is_known = |session: &str| known.iter().any(|child| child.id() == session);
+            let has_its_content = |child: &Arc<catalogue::Entry>| {
+                child.summary.imports.iter().any(|it| it.content == print.provenance.content)
+            };
             let (header, before) = match self.ledger.standing(&print, draft.snapshot, draft.job) {
                 Standing::Imported { session } if is_known(&session) => return None,
                 Standing::Grown { session } if is_known(&session) => {
                     let before = draft.snapshot.get(&session)?;
                     (before.header()?.clone(), Some(before.clone()))
                 }
+                // The chat that this one goes on from has brought it.
+                Standing::New if known.iter().any(has_its_content) => return None,
                 _ => (parent.header.of_subagent(new_id(true), created_at(draft, chat)), None),
             };
             Some(Member { chat, print, header, title, before })

@@ -10,6 +10,9 @@ use serde_json::Value;
 use crate::content::markdown_link;
 use crate::json::{self, Json};
 
+/// What the marks that a message repeats may add to it, beyond four times its length.
+const REPEATED_BYTES: usize = 16 << 10;
+
 /// `text` as Markdown, with what each mark showed in its place.
 pub fn spell_out(text: &str, metadata: &Value) -> String {
     static MARK: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,7 +21,9 @@ pub fn spell_out(text: &str, metadata: &Value) -> String {
         Regex::new(pattern).expect("the pattern is valid")
     });
     let references = metadata["content_references"].items().iter();
-    let references: HashMap<_, _> = references.map(|it| (it["matched_text"].text(), it)).collect();
+    let references = references.map(|it| (it["matched_text"].text(), it));
+    let references: HashMap<_, _> =
+        citations(text, metadata).into_iter().chain(references).collect();
     let shown = |mark: &Captures| {
         let reference = references.get(&mark[0]).copied().unwrap_or(&Value::Null);
         match mark.get(1) {
@@ -28,7 +33,31 @@ pub fn spell_out(text: &str, metadata: &Value) -> String {
             None => String::new(),
         }
     };
-    MARK.replace_all(text, shown).into_owned()
+    // One mark may stand for much, and be repeated without end.
+    let (mut known, mut left) = (HashMap::<_, String>::new(), REPEATED_BYTES + 4 * text.len());
+    let shown_within_limit = |mark: &Captures| match known.get(&mark[0]) {
+        None => known.entry(mark[0].to_owned()).or_insert(shown(mark)).clone(),
+        Some(words) if words.len() <= left => {
+            left -= words.len();
+            words.clone()
+        }
+        Some(_) => String::new(),
+    };
+    MARK.replace_all(text, shown_within_limit).into_owned()
+}
+
+/// Older replies give the place of each citation, in characters, and the page that it names.
+fn citations<'a>(text: &'a str, metadata: &'a Value) -> Vec<(&'a str, &'a Value)> {
+    const MAX_MARK_BYTES: usize = 200;
+    let citations = metadata["citations"].items();
+    let starts = text.char_indices().map(|(at, _)| at).chain([text.len()]);
+    let starts: Vec<_> = starts.take_while(|_| !citations.is_empty()).collect();
+    let byte = |place: &Value| starts.get(usize::try_from(place.as_u64()?).ok()?).copied();
+    let mark = |citation: &'a Value| {
+        let mark = text.get(byte(&citation["start_ix"])?..byte(&citation["end_ix"])?)?;
+        (mark.len() <= MAX_MARK_BYTES).then_some((mark, &citation["metadata"]))
+    };
+    citations.iter().filter_map(mark).collect()
 }
 
 /// `text` as digests count it.
@@ -135,5 +164,19 @@ mod tests {
         ] {
             assert_eq!(spell_out(&marked(text), &metadata), shown);
         }
+    }
+
+    #[test]
+    fn an_older_citation_is_found_by_its_place() {
+        let page = json!({"title": "Tides", "url": "https://example.org/"});
+        let metadata = json!({"citations": [{"start_ix": 2, "end_ix": 7, "metadata": page}]});
+        assert_eq!(spell_out("涨潮【1†a】", &metadata), "涨潮([Tides](https://example.org/))");
+    }
+
+    #[test]
+    fn a_long_mark_is_not_repeated_without_end() {
+        let (mark, alt) = ("\u{E200}cite\u{E201}", "word ".repeat(20_000));
+        let metadata = json!({"content_references": [{"matched_text": mark, "alt": alt}]});
+        assert_eq!(spell_out(&mark.repeat(1000), &metadata).trim(), alt.trim());
     }
 }

@@ -2,8 +2,6 @@
 
 mod marks;
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
 use super::Source;
@@ -12,7 +10,7 @@ use crate::document::Document;
 use crate::input::Input;
 use crate::json::Json;
 use crate::tree::Tree;
-use crate::{Body, Conversation, Loss, Part};
+use crate::{Body, Conversation, Entry, Loss, Part};
 
 pub const SOURCE: Source = Source {
     name: "chatgpt",
@@ -24,6 +22,8 @@ pub const SOURCE: Source = Source {
 
 /// The key under which a widget's state has the report of a Deep Research task.
 const REPORT: &str = "report_message";
+/// How many entries back a report is looked for.
+const REPORT_REACH: usize = 1000;
 const MAX_QUOTING: u32 = 2;
 
 fn read(chat: &mut Conversation, input: &Input, document: Document) {
@@ -35,18 +35,19 @@ fn read(chat: &mut Conversation, input: &Input, document: Document) {
     nodes.sort_by_cached_key(|node| node.value()["message"]["create_time"].time());
     let mut tree = Tree::default();
     nodes.iter().for_each(|node| tree.add(&node.key.as_str().into(), &node.value()["parent"]));
-    let mut reports = HashSet::new();
     tree.read(chat, tree.find(&record["current_node"]).or(tree.last()), |chat, at| {
         nodes[at].add_to(chat, |chat, node| {
             let message = &node["message"];
             add(chat.at(&message["create_time"]), input, message);
             // A widget's state is stored again each time that it changes.
             for report in reports_in(&message["metadata"], MAX_QUOTING) {
-                let text = words(&report["content"]["parts"]);
-                if reports.insert(text.clone()) {
-                    chat.reply(marks::spell_out(&text, &report["metadata"]));
-                } else {
+                let text =
+                    marks::spell_out(&words(&report["content"]["parts"]), &report["metadata"]);
+                let is_same = |entry: &Entry| matches!(&entry.body, Body::Reply(it) if *it == text);
+                if chat.entries.iter().rev().take(REPORT_REACH).any(is_same) {
                     chat.leave_out(Loss::Repeat);
+                } else {
+                    chat.reply(text);
                 }
             }
         });
@@ -87,10 +88,10 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
     let text = || parts.iter().filter_map(Part::text).collect::<Vec<_>>().join("\n");
     match (author["role"].text(), message["recipient"].text()) {
         _ if kind == "thoughts" => {
-            content["thoughts"]
-                .items()
-                .iter()
-                .for_each(|thought| chat.reasoning(thought["content"].text()));
+            for thought in content["thoughts"].items() {
+                let (heading, text) = (thought["summary"].text(), thought["content"].text());
+                chat.reasoning(format!("{heading}\n\n{text}").trim());
+            }
         }
         ("user", _) => {
             let is_document =
@@ -99,7 +100,7 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
                 Loss::Attachment,
                 message["metadata"]["attachments"].items().iter().filter(is_document).count(),
             );
-            chat.prompt(parts);
+            add_prompt(chat, parts, &message["metadata"]);
         }
         ("assistant", "all" | "") => {
             chat.model(&message["metadata"]["model_slug"]);
@@ -120,6 +121,23 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
             _ => chat.context(parts),
         },
         _ => chat.context(parts),
+    }
+}
+
+fn add_prompt(chat: &mut Conversation, parts: Vec<Part>, metadata: &Value) {
+    // The words of a reply that the user selected, to ask about them.
+    chat.context(vec![metadata["targeted_reply"].text().into()]);
+    let start = chat.entries.len();
+    chat.prompt(parts);
+    if chat.entries[start..].iter().flat_map(|it| it.body.texts()).any(|it| it.contains('\u{E200}'))
+    {
+        chat.correct(start, |chat, prompt| {
+            let spelt_out = |part: &Part| match part.text() {
+                Some(text) => Part::Text(marks::spell_out(text, metadata)),
+                None => part.clone(),
+            };
+            chat.prompt(prompt.iter().flat_map(Body::parts).map(spelt_out).collect());
+        });
     }
 }
 

@@ -12,6 +12,7 @@ use crate::{Body, Conversation, Loss};
 
 /// The leaf that a `last-prompt` line names straight after the first prompt that follows a rewind.
 const REWOUND: &str = "00000000-0000-0000-0000-000000000000";
+const CONTINUE: &str = "Continue from where you left off.";
 /// How many queued prompts are looked for in later lines.
 const MAX_QUEUED: usize = 32;
 
@@ -50,6 +51,11 @@ impl Log {
         chat.leave_out(Loss::Bookkeeping);
     }
 
+    pub fn has(&self, id: &Value) -> bool {
+        let mut threads = [&self.main].into_iter().chain(self.sides.iter().rev());
+        threads.any(|thread| thread.tree.find(id).is_some())
+    }
+
     fn add_to_thread(&mut self, chat: &mut Conversation, line: &Value) {
         chat.id = line["sessionId"].name().unwrap_or(std::mem::take(&mut chat.id));
         chat.folder = chat.folder.take().or(line["cwd"].name());
@@ -83,8 +89,8 @@ impl Log {
     /// A prompt that is typed during a turn, and then taken back, is in no other line.
     fn queue(&mut self, chat: &mut Conversation, line: &Value) {
         let text = words(&line["content"]);
-        // Commands and notifications come again in another form.
-        if text.trim().is_empty() || text.trim_start().starts_with(['/', '<', '!']) {
+        // Notifications come again in another form.
+        if message::typed_in(&text).trim().is_empty() {
             return chat.leave_out(Loss::Bookkeeping);
         }
         chat.at(&line["timestamp"]).prompt(vec![text.trim().into()]);
@@ -106,7 +112,8 @@ impl Log {
                 .bodies()
                 .filter(is_in_users_slot)
                 .flat_map(Body::texts)
-                .any(|it| it.contains(queued))
+                // Several are sent as one message, each on lines of its own.
+                .any(|it| format!("\n{}\n", it.trim()).contains(&format!("\n{queued}\n")))
         };
         self.queued.retain(|at| {
             let is_delivered = earlier[*at].bodies().flat_map(Body::texts).all(has);
@@ -154,13 +161,16 @@ fn is_repeat(known: &Line, line: &Value) -> bool {
 
 /// `usual` is the role that its entries give it.
 fn role_of(line: &Value, usual: Role) -> Role {
-    let is_caveat = || words(&line["message"]["content"]).starts_with("<local-command-caveat>");
+    let text = || words(&line["message"]["content"]);
+    let is_caveat = || text().starts_with("<local-command-caveat>");
     match line["type"].text() {
         // These are written late, so a retry that hangs off one has a stale place.
         "progress" => Role::Other,
         "system" if line["subtype"] == "api_error" => Role::Other,
         "attachment" if usual == Role::Prompt => Role::Other,
         "user" if line["isMeta"] == true && is_caveat() => Role::Filler,
+        // Claude Code types this itself when it resumes.
+        "user" if usual == Role::Prompt && text() == CONTINUE => Role::Other,
         _ => usual,
     }
 }

@@ -2,6 +2,7 @@
 
 mod log;
 pub mod message;
+mod order;
 
 use std::io::{BufRead, Read};
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use self::log::Log;
+use self::order::Order;
 use super::Source;
 use crate::input::Input;
 use crate::json::{self, Json};
@@ -29,7 +31,11 @@ pub const SOURCE: Source = Source {
     read: |input, emit| {
         let mut chat = read(input)?;
         if !chat.is_subagent {
-            chat.adopt(input, subagent_files(input, &chat.id), read);
+            let mut files = subagent_files(input, &chat.id);
+            if let Some(first) = chat.first_message.as_ref().filter(|_| chat.is_continuation) {
+                files.extend(subagent_files_of_original(input, first));
+            }
+            chat.adopt(input, files, read);
         }
         emit(chat)
     },
@@ -49,7 +55,9 @@ fn is_own(line: &Value) -> bool {
 
 fn read(input: &Input) -> Result<Conversation> {
     let mut log = Log::default();
-    let mut chat = input.chat(|chat, line| log.add(chat, line))?;
+    let mut order = Order::default();
+    let mut chat = input.chat(|chat, line| order.add(&mut log, chat, line))?;
+    order.release(&mut log, &mut chat);
     log.add_to(&mut chat, &input.stem());
     Ok(chat)
 }
@@ -63,5 +71,20 @@ fn subagent_files(input: &Input, session: &str) -> Vec<PathBuf> {
     let mut files = matching(&input.near(1, ""), &["agent-*.jsonl"]);
     files.retain(|file| is_subagent(file) == Some(true));
     files.extend(matching(&input.near(1, input.stem()), &["subagents/**/agent-*.jsonl"]));
+    files
+}
+
+/// A chat that goes to the background is copied without its subagents.
+fn subagent_files_of_original(copy: &Input, first_message: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for log in matching(&copy.near(1, ""), &["*.jsonl"]) {
+        if log != copy.path
+            && log.with_extension("").join("subagents").is_dir()
+            && let Ok(original) = copy.other(&log)
+            && original.head.iter().any(|line| line["uuid"] == first_message)
+        {
+            files.extend(subagent_files(&original, &original.stem()));
+        }
+    }
     files
 }

@@ -2,12 +2,14 @@
 
 mod files;
 mod prompt;
+mod replies;
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use self::prompt::TypedEvents;
+use self::replies::ReplyEvents;
 use super::Source;
 use crate::content::{element, is_failure, tells_of_failure, words};
 use crate::input::Input;
@@ -100,7 +102,7 @@ impl Replay {
             None => {}
         }
         let (start, mut typed, mut position) = (chat.entries.len(), TypedEvents::default(), 0);
-        let has_only_events = has_only_events(rollout);
+        let (has_only_events, mut replies) = (has_only_events(rollout), ReplyEvents::default());
         rollout.add_to(chat, |chat, line| {
             let ordinal = line["ordinal"].as_u64().unwrap_or(position);
             position += 1;
@@ -108,13 +110,16 @@ impl Replay {
                 // It belongs to the rollout's own chat, and not to the fork that starts from it.
                 return chat.defer();
             }
+            replies.note(chat, line);
             self.starts.push((ordinal, chat.entries.len()));
             typed.note(&line["payload"]);
             self.spawned.extend(add(chat.at(&line["timestamp"]), line));
             if has_only_events {
                 add_event(chat, &line["payload"]);
             }
+            replies.follow(chat);
         })?;
+        replies.end_turn(chat);
         typed.separate_unlogged(chat, start);
         self.files.push(rollout.path.to_owned());
         Ok(())

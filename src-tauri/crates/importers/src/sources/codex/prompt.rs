@@ -9,8 +9,9 @@ use crate::injected::{after_wrappers, is_one_element, is_wrapped};
 use crate::json::Json;
 use crate::{Body, Conversation, Part};
 
+const RULES_HEADING: &str = "# AGENTS.md instructions";
 const WRAPPERS: [&str; 8] = [
-    "# AGENTS.md instructions",
+    RULES_HEADING,
     "<environment_context>",
     "<user_instructions>",
     "<turn_aborted>",
@@ -87,7 +88,8 @@ pub fn typed_in(text: &str) -> &str {
 #[derive(Default)]
 pub struct TypedEvents {
     is_logged: bool,
-    elements: HashSet<String>,
+    /// The typed texts that could be taken for Codex's own.
+    like_wrappers: HashSet<String>,
 }
 
 impl TypedEvents {
@@ -100,19 +102,29 @@ impl TypedEvents {
             _ => return,
         };
         self.is_logged = true;
-        self.elements.extend(is_one_element(&text).then(|| text.trim().to_owned()));
+        if is_one_element(&text) || is_wrapped(&text, &[RULES_HEADING]) {
+            self.like_wrappers.insert(text.trim().to_owned());
+        }
     }
 
-    /// Makes context of each prompt from `start` on that is only elements, and has no event.
+    /// Makes context of each prompt from `start` on that is only elements and has no event, and a
+    /// prompt of what only looks like the project's rules.
     pub fn separate_unlogged(&self, chat: &mut Conversation, start: usize) {
         let is_wrapper = |part: &Part| {
-            part.text().is_some_and(|it| is_one_element(it) && !self.elements.contains(it.trim()))
+            part.text()
+                .is_some_and(|it| is_one_element(it) && !self.like_wrappers.contains(it.trim()))
         };
         for entry in chat.entries.iter_mut().skip(start).filter(|_| self.is_logged) {
             if let Body::Prompt(parts) = &entry.body
                 && parts.iter().all(is_wrapper)
             {
                 entry.correct(Body::Context(parts.clone()));
+            } else if let Body::Context(parts) = &entry.body
+                && let [Part::Text(text)] = &parts[..]
+                && text.starts_with(RULES_HEADING)
+                && self.like_wrappers.contains(text.trim())
+            {
+                entry.correct(Body::Prompt(parts.clone()));
             }
         }
     }
