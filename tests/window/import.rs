@@ -25,6 +25,7 @@ async fn chats_are_found_previewed_ticked_and_continue_in_dsh() {
     window.click(DIALOG, "Leave the session out").await;
     window.click(MENU, "Another folder").await;
     window.desktop.choose_folder("Choose", &scratch.folder("harbour"));
+    window.sees(DIALOG, "Carried over").await;
     window.click(DIALOG, "Import 1 session").await;
     window.sees(TOASTS, "In DSH under “harbour”").await;
     window.sees(CHATS, "imported").await;
