@@ -305,7 +305,7 @@ fn a_folder_gives_the_exports_in_its_subfolders() {
     let (folder, deep) = (source.folder("all"), source.folder("all/2026/spring"));
     fs::copy(source.export(&[crate::OFFLINE]), folder.join("a.zip")).unwrap();
     fs::copy(source.export(&[crate::HARMONICS]), deep.join("B.ZIP")).unwrap();
-    zip(text(&deep.join("photos.zip")), &[("a.png".to_owned(), vec![0])]);
+    zip(text(&deep.join("photos.zip")), &vec![("a.png".to_owned(), vec![0])]);
     let mut sources = crate::column(&target.ok(&["import", text(&folder)])["imported"], "sourceId");
     sources.sort_by_key(|id| id.to_string());
     assert_eq!(sources, [crate::HARMONICS, crate::OFFLINE]);
