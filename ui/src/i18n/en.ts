@@ -343,6 +343,8 @@ export const en = {
       "An older DSH has added turns to the old file of {{session}}. Repair keeps them as a new session.",
     "registry-rebuilt":
       "DSH's list of workspaces is rebuilt. Workspaces kept: {{workspaces, number}}; pinned sessions: {{pinned, number}}; archived: {{archived, number}}.",
+    "backups-out-of-reach":
+      "The backups at {{path}} are out of reach, and may have a missing or damaged image. Repair again once they are back, and it is sent again.",
     "titles-restored":
       "Titles that DSH's sidebar gets back: {{count, number}}. Without the link, a running DSH shows them once it is restarted.",
     "stale-entries-cleared":
@@ -429,6 +431,7 @@ export const en = {
     "folder-missing": "its project folder is gone",
     "attachment-missing": "one of its attachments is missing",
     "image-damaged": "one of its images is cut short or altered",
+    "image-withheld": "one of its images is whole again, and is still not sent to the model",
     "image-mismatch": "it records the wrong type or size for one of its images",
     "title-missing": "DSH's sidebar shows it as untitled",
     "inherited-prompt": "a prompt that was queued before the fork would be sent with its next turn",
@@ -507,6 +510,7 @@ export const en = {
       dropped: "Messages that it no longer gets: {{count, number}}.",
       altered: "Messages that it gets in another role or form: {{count, number}}.",
       images: "Images that it no longer gets: {{count, number}}.",
+      restoredImages: "Images that it gets again: {{count, number}}.",
       queuedPrompt: "The queued prompt “{{text}}” is dropped.",
     },
     turn: "turn {{turn}}",
@@ -625,6 +629,7 @@ export const en = {
       "The missing image comes from a backup. If none has it, it is no longer sent to the model.",
     "image-damaged":
       "The damaged image is replaced from a backup. If none has it, it is no longer sent to the model.",
+    "image-withheld": "The image is sent again.",
     "image-mismatch": "The image's type and size are corrected, and it is still sent.",
     "title-missing": "Its title is put back in the sidebar.",
     "inherited-prompt": "That prompt is taken out of the queue.",

@@ -305,6 +305,8 @@ export const zh: Translation = {
     "older-dsh-wrote": "旧版 DSH 又向 {{session}} 的旧文件写入了对话。修复可将它们存为新会话。",
     "registry-rebuilt":
       "重建 DSH 的工作区列表，保留 {{workspaces, number}} 个工作区、{{pinned, number}} 个置顶会话和 {{archived, number}} 个归档会话。",
+    "backups-out-of-reach":
+      "无法访问 {{path}} 的备份，其中可能有丢失或损坏的图片。等它恢复访问后再修复一次，图片就会恢复发送。",
     "titles-restored":
       "恢复 DSH 侧边栏中的 {{count, number}} 个标题。正在运行的 DSH 如果未连接，要重启后才会显示。",
     "stale-entries-cleared": "从 DSH 的工作区列表中清除 {{count, number}} 条已失效的会话记录。",
@@ -388,6 +390,7 @@ export const zh: Translation = {
     "folder-missing": "项目文件夹已不存在",
     "attachment-missing": "有附件丢失",
     "image-damaged": "有图片不完整或内容被改动",
+    "image-withheld": "有图片已恢复完好，但仍未发送给模型",
     "image-mismatch": "有图片的类型或尺寸与记录不符",
     "title-missing": "它在 DSH 侧边栏中显示为“未命名”",
     "inherited-prompt": "创建分支前排队的提问会随下一轮对话发送出去",
@@ -464,6 +467,7 @@ export const zh: Translation = {
       dropped: "有 {{count, number}} 条消息不再发送。",
       altered: "有 {{count, number}} 条消息的角色或形式会改变。",
       images: "有 {{count, number}} 张图片不再发送。",
+      restoredImages: "有 {{count, number}} 张图片恢复发送。",
       queuedPrompt: "排队中的提问“{{text}}”不再发送。",
     },
     turn: "第 {{turn}} 轮",
@@ -568,6 +572,7 @@ export const zh: Translation = {
     "unknown-event": "保留插件的记录，并标记为让 DSH 跳过。",
     "attachment-missing": "从备份取回丢失的图片；备份里没有时，不再把它发送给模型。",
     "image-damaged": "用备份替换损坏的图片；备份里没有时，不再把它发送给模型。",
+    "image-withheld": "恢复发送这张图片。",
     "image-mismatch": "改正记录中图片的类型和尺寸，图片照常发送。",
     "title-missing": "恢复它在侧边栏中的标题。",
     "inherited-prompt": "把这条提问移出队列。",

@@ -145,6 +145,7 @@ pub fn describe_sent(sent: &SentChanges) -> Vec<String> {
         (sent.dropped, "message", "fewer"),
         (sent.altered, "message", "in another role or form"),
         (sent.images, "image", "fewer"),
+        (sent.restored_images, "image", "more"),
     ];
     let counts = counts.into_iter().filter(|(number, ..)| *number > 0);
     let changes = counts.map(|(number, noun, how)| format!("{} {how}", count(number, noun)));

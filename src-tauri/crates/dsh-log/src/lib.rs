@@ -14,6 +14,7 @@ mod kind;
 pub mod newer;
 mod read;
 mod references;
+mod reorder;
 pub mod repair;
 pub mod rows;
 mod rules;
@@ -32,7 +33,7 @@ pub use header::Header;
 pub use kind::Kind;
 pub use read::{DroppedTail, Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side, anatomy};
 pub use rules::{Needs, Validator, Violation};
-pub use sent::SentChanges;
+pub use sent::{Sent, SentChanges};
 pub use write::{BuildError, Builder};
 
 /// The log format that this crate writes.

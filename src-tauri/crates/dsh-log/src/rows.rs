@@ -10,6 +10,12 @@ pub(crate) const NOT_STARTED: &str = "The tool call was interrupted before the H
     it as started. Retry it if it is still needed.";
 const OUTCOME_UNKNOWN: &str = "No result was recorded for this tool call. Its outcome is unknown.";
 
+/// The type of the record that holds an abandoned branch of an imported chat.
+pub const ABANDONED: &str = "plugin:drydock/abandoned";
+/// The type of the record that says that the next row, an `image/offload`, is Drydock's and not
+/// DSH's. DSH allows no such mark in that row itself.
+pub const IMAGES_WITHHELD: &str = "plugin:drydock/images-withheld";
+
 /// A turn, and a step within it. Both count from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Place {

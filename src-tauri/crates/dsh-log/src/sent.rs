@@ -19,9 +19,14 @@ pub struct SentChanges {
 
 /// Unlike the validator's surface, it follows a damaged log as its writer meant it.
 #[derive(Default)]
-pub(crate) struct Sent(Vec<Message>);
+pub struct Sent {
+    messages: Vec<Message>,
+    rows: u64,
+}
 
 struct Message {
+    /// How many events came before it.
+    row: u64,
     seq: u64,
     id: u64,
     /// The role and the fingerprint of the content. None if it says nothing.
@@ -29,33 +34,48 @@ struct Message {
 }
 
 impl Sent {
-    pub fn push(&mut self, event: &Event) {
-        let Some(role) = event.kind.role() else { return };
+    /// Takes the next event, and returns the rows that it replaces. Rows count from 0.
+    pub fn push(&mut self, event: &Event) -> Vec<u64> {
+        let row = self.rows;
+        self.rows += 1;
+        let Some(role) = event.kind.role() else { return Vec::new() };
         let message = Message {
+            row,
             seq: event.seq,
             id: event.message()["id"].fingerprint(),
             words: fingerprint(event).map(|content| (role, content)),
         };
         let Some(SurfaceOp::Replace { start, end }) = event.surface_op else {
-            return self.0.push(message);
+            self.messages.push(message);
+            return Vec::new();
         };
         let cited: HashSet<_> = event.sources.iter().flatten().collect();
-        let position = |seq| self.0.iter().rposition(|found| found.seq == seq);
+        let position = |seq| self.messages.iter().rposition(|found| found.seq == seq);
         let (from, to) = match position(start).zip(position(end)) {
             Some((from, to)) if from <= to => (from, to + 1),
             // Rows are lost, and those that it cites are all that tells what it replaces.
-            _ if !cited.is_empty() => (0, self.0.len()),
-            _ => return self.0.push(message),
+            _ if !cited.is_empty() => (0, self.messages.len()),
+            _ => (self.messages.len(), self.messages.len()),
         };
         let is_replaced = |found: &Message| cited.is_empty() || cited.contains(&found.seq);
-        let at = self.0[from..to].iter().position(is_replaced).map_or(to, |at| from + at);
-        self.0.extract_if(from..to, |found| is_replaced(found)).for_each(drop);
-        self.0.insert(at, message);
+        let at = self.messages[from..to].iter().position(is_replaced).map_or(to, |at| from + at);
+        let replaced = self
+            .messages
+            .extract_if(from..to, |found| is_replaced(found))
+            .map(|it| it.row)
+            .collect();
+        self.messages.insert(at, message);
+        replaced
+    }
+
+    /// The rows of the messages that are sent, in the order in which they are.
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = u64> {
+        self.messages.iter().map(|message| message.row)
     }
 
     pub fn compare(&self, after: &Self) -> SentChanges {
         let [before, after] = [self, after]
-            .map(|sent| sent.0.iter().filter(|it| it.words.is_some()).collect::<Vec<_>>());
+            .map(|sent| sent.messages.iter().filter(|it| it.words.is_some()).collect::<Vec<_>>());
         let [dropped, added] = unmatched(&before, &after, |message| (message.id, message.words));
         // A repair may give a message its id.
         let [dropped, added] = unmatched(&dropped, &added, |message| message.words);

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::Event;
+use crate::reorder::{Reorderer, StoredRow};
 
 /// DSH closes a turn with one row for each waiting call and three more.
 const MAX_HELD: usize = 256;
@@ -26,9 +27,11 @@ pub(crate) struct Dropped {
 }
 
 /// Drops exact repeats, and closers that a second writer made up for a turn that was still running.
+/// Rows that came late get their place back.
 #[derive(Default)]
 pub(crate) struct Untangler {
     seen: HashSet<u64>,
+    reorderer: Reorderer,
     /// Closers, held back until the next row shows whether it takes their seqs.
     held: Vec<Row>,
     /// The seq after the last row that was kept.
@@ -45,6 +48,16 @@ impl Untangler {
             self.dropped.repeats += 1;
             return Vec::new();
         }
+        let rows = self.reorderer.push(StoredRow { event, span, unverified });
+        rows.into_iter().flat_map(|row| self.follow(row)).collect()
+    }
+
+    /// Lets through the rows that wait behind a gap. From here on, every gap is taken for a loss.
+    pub fn stop_reordering(&mut self) -> Vec<Row> {
+        self.reorderer.stop().into_iter().flat_map(|row| self.follow(row)).collect()
+    }
+
+    fn follow(&mut self, StoredRow { event, span, unverified }: StoredRow) -> Vec<Row> {
         let goes_on = self.loose_ends.remove(&event.seq);
         self.loose_ends.insert(event.seq + span);
         let is_closer = event.is_closer();
@@ -64,10 +77,15 @@ impl Untangler {
         self.next_seq = event.seq + span;
         let may_be_made_up = is_closer && event.data.as_json().len() <= MAX_CLOSER_BYTES;
         self.held.push(Row { event, missing, unverified });
-        if may_be_made_up && self.held.len() < MAX_HELD { Vec::new() } else { self.finish() }
+        if may_be_made_up && self.held.len() < MAX_HELD {
+            return Vec::new();
+        }
+        std::mem::take(&mut self.held)
     }
 
     pub fn finish(&mut self) -> Vec<Row> {
-        std::mem::take(&mut self.held)
+        let mut rows = self.stop_reordering();
+        rows.append(&mut self.held);
+        rows
     }
 }

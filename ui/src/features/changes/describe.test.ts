@@ -2,7 +2,7 @@ import "@/i18n";
 import { expect, it } from "vitest";
 import { describeSent } from "./describe";
 
-const same = { added: 0, dropped: 0, altered: 0, images: 0, queuedPrompts: [] };
+const same = { added: 0, dropped: 0, altered: 0, images: 0, restoredImages: 0, queuedPrompts: [] };
 
 it("says nothing while the model is sent what it would have been", () => {
   expect(describeSent(same)).toEqual([]);

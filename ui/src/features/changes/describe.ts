@@ -71,7 +71,7 @@ export function describeKept({ messagesBefore, messagesAfter }: RepairSummary): 
 
 /** No sentence if the model is sent what it would have been. */
 export function describeSent(sent: SentChanges): string[] {
-  const counts = (["added", "dropped", "altered", "images"] as const)
+  const counts = (["added", "dropped", "altered", "images", "restoredImages"] as const)
     .filter((change) => sent[change] > 0)
     .map((change) => t(`repair.sent.${change}`, { count: sent[change] }));
   const prompts = sent.queuedPrompts.map((text) => t("repair.sent.queuedPrompt", { text }));

@@ -1,8 +1,9 @@
 use std::fs;
 
 use drydock_testkit::{Scratch, needs_dsh, pack, rows};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::archives::append;
 use crate::{Drydock, items, string};
 
 fn of_role(scratch: &Scratch, id: &str, role: &str) -> Vec<String> {
@@ -110,4 +111,25 @@ fn compressing_cuts_tool_text_but_no_prompt_or_answer_and_arguments_stay_json() 
     needs_dsh!();
     assert!(scratch.check_only(&[id]).accepted().sent_to_model(id).contains("[cut by Drydock"));
     assert_eq!(scratch.ok(&["compact", id, "--apply"])["applied"], false);
+}
+
+#[test]
+fn an_abandoned_branch_outlasts_compacting_salvage_and_every_mode_of_export() {
+    let scratch = Scratch::generated();
+    let (id, words) = (scratch.id("tools"), format!("{}In furlongs?", "Well. ".repeat(2000)));
+    let branch = json!({"version": 1, "id": "b", "content": [{"type": "text", "text": words}]});
+    append(&scratch, id, [("plugin:drydock/abandoned", branch)]);
+    let mut marked = rows(&scratch.log(id));
+    marked.last_mut().unwrap()["ignorable"] = true.into();
+    fs::write(scratch.log_path(id), pack(marked)).unwrap();
+
+    for (format, mode) in [("markdown", "compact"), ("json", "compact"), ("text", "compressed")] {
+        let path = scratch.export(&[id, "--format", format, "--mode", mode]);
+        assert!(fs::read_to_string(path).unwrap().contains(&words), "{format}");
+    }
+    compact(&scratch, &[id], &["--mode", "compact"]);
+    assert_eq!(of_role(&scratch, id, "context"), [words.as_str()]);
+    let salvaged = scratch.ok(&["salvage", id, "--apply"]);
+    let new = items(&salvaged["sessions"]).iter().find(|it| it["sourceId"] == id).unwrap();
+    assert_eq!(of_role(&scratch, string(&new["id"]), "context"), [words]);
 }

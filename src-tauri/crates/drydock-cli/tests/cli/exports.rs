@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use drydock_testkit::{Scratch, files_under, needs_dsh, pack, rows};
+use dsh_log::{Encoding, Event, FORMAT, Kind, Reader, Sent, text_of};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -260,4 +261,87 @@ fn a_document_has_the_whole_conversation_and_what_was_said_stays_text() {
             .iter()
             .all(|it| it["content"].is_string() && it["role"] != "tool" && it["role"] != "system")
     );
+}
+
+fn events_of(scratch: &Scratch, id: &str) -> Vec<Event> {
+    Reader::open(&scratch.log(id)[..], Encoding::Zstd, FORMAT).unwrap().collect()
+}
+
+/// Each text that a session's model is sent, with its role. Context is left out.
+fn sent_by(scratch: &Scratch, id: &str) -> Vec<(&'static str, String)> {
+    let events = events_of(scratch, id);
+    let mut sent = Sent::default();
+    events.iter().for_each(|event| drop(sent.push(event)));
+    let mut said = Vec::new();
+    for row in sent.rows().map(|row| row as usize) {
+        let event = &events[row];
+        if event.is_checkpoint() {
+            said.push(("summary", text_of(items(&events[row - 1].data["summary"]))));
+        } else if event.is_human()
+            || matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult)
+        {
+            let texts = event.blocks().chunks(1).map(text_of);
+            said.extend(texts.map(|text| (event.kind.role().unwrap(), text)));
+        }
+    }
+    said.retain(|(_, text)| !text.is_empty());
+    said
+}
+
+/// In its session `tools`, a plugin has last of all edited the first reply that calls a tool.
+fn with_edited_call() -> Scratch {
+    let scratch = Scratch::generated();
+    let id = scratch.id("tools");
+    let mut rows = rows(&scratch.log(id));
+    let call = rows.iter().position(|row| row["type"] == "tool/call").unwrap();
+    let mut edit =
+        rows[..call].iter().rfind(|row| row["type"] == "assistant/message").unwrap().clone();
+    let draft = std::mem::replace(&mut edit["seq"], json!(rows.len() - 1));
+    edit["surfaceOp"] = json!({"op": "replace", "startSeq": draft, "endSeq": draft});
+    let blocks = edit["data"]["message"]["content"].as_array_mut().unwrap();
+    blocks.retain(|block| block["type"] == "tool-call");
+    blocks.insert(0, json!({"type": "text", "text": "In other words."}));
+    rows.push(edit);
+    fs::write(scratch.log_path(id), pack(rows)).unwrap();
+    scratch
+}
+
+/// Exports `id` as JSON and imports that. Returns the new home and id.
+fn through_json(source: &Scratch, id: &str, mode: &str) -> (Scratch, String) {
+    let (target, file) = (Scratch::empty(), source.folder("exports").join(format!("{mode}.json")));
+    source.ok(&["export", id, "--no-redact", "--mode", mode, "-o", text(&file)]);
+    let folder = target.folder("project");
+    let answer = target.ok(&["import", text(&file), "--no-redact", "--workspace", text(&folder)]);
+    let id = string(&answer["imported"][0]["id"]).to_owned();
+    (target, id)
+}
+
+#[test]
+fn a_json_export_that_is_imported_sends_the_same_and_keeps_the_rest_readable() {
+    for (source, kind) in [
+        (Scratch::generated(), Some("compacted")),
+        (with_edited_call(), Some("tools")),
+        (Scratch::damaged("edited-reply"), None),
+        (Scratch::damaged("prune-outside-turn"), None),
+    ] {
+        let id = kind.map_or_else(|| string(&source.expected()["id"]), |kind| source.id(kind));
+        let before = source.ok(&["show", id])["messages"].take();
+        let (target, new) = through_json(&source, id, "full");
+        let after = target.ok(&["show", &new]).to_string();
+        for message in
+            items(&before).iter().filter(|it| it["role"] == "user" || it["role"] == "assistant")
+        {
+            assert!(after.contains(message["text"].to_string().trim_matches('"')), "{message}");
+        }
+        let original = events_of(&source, id);
+        assert_eq!(sent_by(&target, &new), sent_by(&source, id));
+        let prompt = original.iter().rfind(|event| event.kind == Kind::SystemMessage).unwrap();
+        let prompt = json!(text_of(prompt.blocks())).to_string();
+        assert!(prompt.len() > 2 && !after.contains(prompt.trim_matches('"')));
+
+        let (target, new) = through_json(&source, id, "compact");
+        let mut words = sent_by(&source, id);
+        words.retain(|(role, _)| *role != "tool");
+        assert_eq!(sent_by(&target, &new), words);
+    }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::archives::append;
 use crate::backups::back_up;
 use crate::doctor::diagnose;
-use crate::{Drydock, column, has_note, items, string};
+use crate::{Drydock, column, has_note, items, string, text};
 
 /// The samples whose fault is in the home around the log, or that have none.
 const JUDGED_ALONE: [&str; 5] =
@@ -127,7 +127,7 @@ fn the_preview_says_what_is_gone() {
 
 #[test]
 fn the_preview_says_when_the_model_is_sent_something_else() {
-    let nothing = json!({"added": 0, "dropped": 0, "altered": 0, "images": 0, "queuedPrompts": []});
+    let nothing = json!({"added": 0, "dropped": 0, "altered": 0, "images": 0, "restoredImages": 0, "queuedPrompts": []});
     for (case, changes) in [
         ("rolled-back-compaction", json!({})),
         ("edited-reply", json!({})),
@@ -266,4 +266,57 @@ fn a_salvage_is_a_new_session_in_the_same_place_and_the_original_can_come_back()
         scratch.ok(&["undo"]);
     }
     assert_eq!((scratch.logs() == logs, scratch.registry()), (true, registry));
+}
+
+#[test]
+fn an_image_that_was_withheld_while_the_backups_were_away_is_sent_again() {
+    for recovers_first in [true, false] {
+        let scratch = Scratch::generated();
+        let (id, drive) = (scratch.id("image"), scratch.folder("drive"));
+        let (backups, away) = (scratch.folder("drive/backups"), drive.with_file_name("away"));
+        scratch.ok(&["backup", "--to", text(&backups)]);
+        let folder = scratch.home().join("attachments/v1/objects");
+        let (name, whole) = files_under(&folder).pop_first().unwrap();
+        let path = folder.join(name);
+        fs::remove_file(&path).unwrap();
+        fs::write(&path, &whole[..40]).unwrap();
+        let offloads = || {
+            let rows = drydock_testkit::rows(&scratch.log(id));
+            rows.iter().filter(|row| row["type"] == "image/offload").count()
+        };
+
+        fs::rename(&drive, &away).unwrap();
+        for command in [&["repair"][..], &["repair", "--apply"]] {
+            let notes = scratch.ok(command)["notes"].take();
+            assert_eq!(column(&notes, "code"), ["backups-out-of-reach"]);
+            assert!(string(&notes[0]["path"]).ends_with("backups"));
+        }
+        assert_eq!((offloads(), diagnose(&scratch)), (1, (Vec::new(), false)));
+        scratch.ok(&["compact", id, "--mode", "compact", "--apply"]);
+
+        fs::rename(&away, &drive).unwrap();
+        if recovers_first {
+            scratch.ok(&["attachments", "--recover"]);
+            assert_eq!(diagnose(&scratch), (vec!["withheld-image".to_owned()], false));
+        }
+        let answer = scratch.ok(&["repair", "--apply"]);
+        assert_eq!(answer["sessions"][0]["repair"]["sent"]["restoredImages"], 1);
+        assert!(fs::read(&path).unwrap() == whole);
+        assert_eq!((offloads(), diagnose(&scratch)), (0, (Vec::new(), false)));
+    }
+}
+
+#[test]
+fn an_image_that_dsh_offloaded_stays_so() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("image");
+    let has_image = |row: &Value| {
+        row["type"] == "user/message"
+            && column(&row["data"]["content"], "type").contains(&json!("image"))
+    };
+    let prompt = drydock_testkit::rows(&scratch.log(id)).into_iter().find(has_image).unwrap();
+    let targets = json!([{"seq": prompt["seq"], "imageIndexes": [0]}]);
+    append(&scratch, id, [("image/offload", json!({"targets": targets}))]);
+    assert_eq!(diagnose(&scratch), (Vec::new(), false));
+    assert_eq!(scratch.ok(&["repair", id, "--apply"])["applied"], false);
 }

@@ -197,6 +197,10 @@ pub enum Note {
     AttachmentsRestored { count: u32 },
     #[error("Lost attachments that are in no backup: {count}.")]
     InNoBackup { count: u32 },
+    #[error(
+        "The backups at {path} are out of reach, and may have a missing or damaged image. Repair again once they are back, and it is sent again."
+    )]
+    BackupsOutOfReach { path: String },
     #[error("DSH is running, and may reuse any attachment. Quit it to clean those too.")]
     AttachmentsNeedDshStopped,
     #[error(

@@ -70,6 +70,8 @@ pub enum Cause {
     ImageDamaged,
     /// An image is whole, and the log gives it another type or size.
     ImageMismatch,
+    /// Drydock keeps an image from being sent, and its file is sound again.
+    ImageWithheld,
     /// DSH's sidebar shows it as untitled, though its log has a title.
     TitleMissing,
     /// A fork would send a prompt that was queued in the session that it came from.
@@ -207,6 +209,9 @@ pub struct SentChanges {
     pub altered: u32,
     /// Images that it is no longer sent.
     pub images: u32,
+    /// Images that it is sent again, now that their files are sound.
+    #[serde(default)]
+    pub restored_images: u32,
     /// The start of each queued prompt that a fork inherited, and no longer sends.
     pub queued_prompts: Vec<String>,
 }

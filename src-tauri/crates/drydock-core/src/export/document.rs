@@ -12,6 +12,8 @@ use redact::{Found, Redactor};
 use super::Order;
 use super::words::Words;
 use crate::api::*;
+use crate::chats::ABANDONED;
+use crate::transcript::{Sending, Sendings};
 
 /// What `compressed` keeps of tool text, reasoning and context.
 const SHORT_BYTES: usize = 8192;
@@ -19,9 +21,20 @@ const SHORT_BYTES: usize = 8192;
 pub trait Style {
     /// Whether it can show images.
     const EMBEDS: bool = false;
+    /// Whether it says what the model is sent. That takes reading each log twice.
+    const MARKS: bool = false;
 
     /// `is_first` also starts the file.
     fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()>;
+    /// Says how the next part is sent. `shortened` is sent in the place of a tool's result.
+    fn mark(
+        &mut self,
+        _: &mut dyn Write,
+        _: Sending,
+        _shortened: Option<Message>,
+    ) -> io::Result<()> {
+        Ok(())
+    }
     fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()>;
     fn close(&mut self, _: &mut dyn Write) -> io::Result<()> {
         Ok(())
@@ -110,9 +123,18 @@ pub fn write<S: Style>(
         let session = order.snapshot.row(entry);
         style.open(&mut out, &editor.heading(&session), done == 0).at(order.path)?;
         let mut written = Ok(());
-        let read = order.drydock.transcript(&session.id, |entry| {
-            written = editor.part(entry.body).map_or(Ok(()), |part| style.add(&mut out, part));
-            written.is_ok() && !job.is_cancelled()
+        let sendings = if S::MARKS { Sendings::of(entry) } else { Ok(Sendings::default()) };
+        let read = sendings.and_then(|mut sendings| {
+            order.drydock.transcript(&session.id, |Entry { key, body, .. }| {
+                if let Some(part) = editor.part(body) {
+                    let shortened = sendings.take_shortened(&key);
+                    let shortened = shortened.map(|(text, attached)| editor.aside(text, attached));
+                    written = style
+                        .mark(&mut out, sendings.get(&key), shortened)
+                        .and_then(|()| style.add(&mut out, part));
+                }
+                written.is_ok() && !job.is_cancelled()
+            })
         });
         written.and_then(|()| style.close(&mut out)).at(order.path)?;
         match read {
@@ -174,9 +196,13 @@ impl Editor<'_> {
             Body::User { text, attachments } => Part::Prompt(self.message(text, attachments)),
             Body::Assistant { text, attachments } => Part::Reply(self.message(text, attachments)),
             Body::Gap => Part::Remark(words.gap.to_owned()),
+            Body::Compaction { summary } => Part::Summary(self.mask(summary)),
+            // It holds prompts and answers, which no mode drops or cuts.
+            Body::Context { source, text, attachments } if source == ABANDONED => {
+                Part::Context { source, message: self.message(text, attachments) }
+            }
             _ if self.options.mode == Some(Mode::Compact) => return None,
             Body::Reasoning { text, .. } => Part::Reasoning(self.aside(text, Vec::new()).text),
-            Body::Compaction { summary } => Part::Summary(self.mask(summary)),
             Body::Context { source, text, attachments } => {
                 Part::Context { source: self.label(source), message: self.aside(text, attachments) }
             }

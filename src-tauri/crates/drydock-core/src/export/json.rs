@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::document::{Heading, Message, Part, Style};
 use crate::chats::ABANDONED;
+use crate::transcript::{Sending, Visibility};
 
 /// One conversation is an object, and several are an array or a line each.
 pub struct Json {
@@ -15,6 +16,9 @@ pub struct Json {
     calls: u64,
     /// A step's reasoning, words and call are one message, so it waits for what follows.
     reply: Option<Value>,
+    /// Of the part in hand, and of `reply`.
+    sending: Sending,
+    shortened: Option<Message>,
 }
 
 impl Json {
@@ -25,11 +29,20 @@ impl Json {
             messages: 0,
             calls: 0,
             reply: None,
+            sending: Sending::default(),
+            shortened: None,
         }
     }
 
     fn put(&mut self, out: &mut dyn Write, message: Option<Value>) -> io::Result<()> {
-        for message in self.reply.take().into_iter().chain(message) {
+        for mut message in self.reply.take().into_iter().chain(message) {
+            let mut marks = marks(self.sending);
+            if let Some(shortened) = self.shortened.take_if(|_| message["role"] == "tool") {
+                marks.insert("sent_content".to_owned(), content(shortened));
+            }
+            if !marks.is_empty() {
+                message["drydock"] = marks.into();
+            }
             let comma = if self.messages == 0 { "" } else { "," };
             write!(out, "{comma}{}{message}", self.newline())?;
             self.messages += 1;
@@ -54,6 +67,7 @@ impl Json {
 
 impl Style for Json {
     const EMBEDS: bool = true;
+    const MARKS: bool = true;
 
     fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()> {
         let Heading { id, title, cwd, parent, is_subagent, created_at } = heading;
@@ -68,6 +82,19 @@ impl Style for Json {
         self.messages = 0;
         let facts = facts.to_string();
         write!(out, "{before}{},\"messages\":[", facts.strip_suffix('}').unwrap_or(&facts))
+    }
+
+    fn mark(
+        &mut self,
+        out: &mut dyn Write,
+        sending: Sending,
+        shortened: Option<Message>,
+    ) -> io::Result<()> {
+        if sending != self.sending {
+            self.put(out, None)?;
+        }
+        (self.sending, self.shortened) = (sending, shortened);
+        Ok(())
     }
 
     fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()> {
@@ -104,6 +131,26 @@ impl Style for Json {
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
         if self.is_array { writeln!(out, "]") } else { Ok(()) }
     }
+}
+
+/// What an import needs to have its model sent the same. Nothing, for an ordinary message.
+fn marks(Sending { visibility, position, summary_from }: Sending) -> Map<String, Value> {
+    let unsent = match visibility {
+        Visibility::Sent => None,
+        Visibility::Compacted => Some("compacted"),
+        Visibility::Hidden => Some("hidden"),
+        Visibility::SystemPrompt => Some("system-prompt"),
+    };
+    let marks = [
+        ("unsent", json!(unsent)),
+        ("position", json!(position)),
+        ("summary_from", json!(summary_from)),
+    ];
+    marks
+        .into_iter()
+        .filter(|(_, mark)| !mark.is_null())
+        .map(|(key, mark)| (key.to_owned(), mark))
+        .collect()
 }
 
 fn content(Message { text, attachments }: Message) -> Value {

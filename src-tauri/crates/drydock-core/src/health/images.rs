@@ -81,6 +81,19 @@ pub(super) fn findings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         .collect()
 }
 
+/// The images that Drydock keeps from being sent, and that are sound again. It reads their files.
+pub(super) fn needlessly_withheld(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+    let withheld = entry.summary.needs.withheld_images.iter().flat_map(|image| &image.digest);
+    let is_sound = |digest: &&Digest| {
+        matches!(snapshot.image_file(digest, &Job::default()), ImageFile::Sound(_))
+    };
+    let report = |digest: &Digest| {
+        let detail = format!("the image {} is sound again, and is still not sent", digest.id());
+        finding(entry, "withheld-image", Cause::ImageWithheld, Severity::Harmless, detail)
+    };
+    withheld.filter(is_sound).map(report).collect()
+}
+
 fn fault(snapshot: &Snapshot, image: &ImageReference) -> Option<(&'static str, Cause, String)> {
     let missing = |detail| Some(("missing-attachment", Cause::AttachmentMissing, detail));
     let Some(digest) = &image.digest else { return missing("an image has no valid id".to_owned()) };

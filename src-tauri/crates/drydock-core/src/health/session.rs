@@ -81,6 +81,7 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         let detail = format!("queued prompts from before the fork go with its next turn: {count}");
         findings.push(harmless("inherited-prompt", Cause::InheritedPrompt, detail));
     }
+    findings.extend(images::needlessly_withheld(snapshot, entry));
     let sent: HashSet<_> = entry.summary.needs.images.iter().flat_map(|it| &it.digest).collect();
     let is_unsent = |reference: &&Reference| !sent.contains(reference.digest());
     let is_missing = |reference: &&Reference| {

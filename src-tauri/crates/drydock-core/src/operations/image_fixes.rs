@@ -50,6 +50,12 @@ impl ImageFixes {
         self.is_lost(image) || self.correction(image).is_some()
     }
 
+    /// Those of the `withheld` images whose files are sound.
+    pub fn to_send_again(&self, withheld: &[ImageReference]) -> BTreeSet<Digest> {
+        let is_sound = |digest: &&Digest| matches!(self.0.get(digest), Some(ImageFile::Sound(_)));
+        withheld.iter().flat_map(|image| &image.digest).filter(is_sound).cloned().collect()
+    }
+
     fn is_lost(&self, image: &ImageReference) -> bool {
         image.digest.as_ref().is_none_or(|it| self.0.get(it).is_some_and(ImageFile::is_lost))
     }

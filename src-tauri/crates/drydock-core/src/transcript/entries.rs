@@ -238,7 +238,7 @@ fn joined(texts: &[&Value], separator: &str) -> Option<String> {
     (!texts.is_empty()).then(|| texts.join(separator))
 }
 
-fn content_of(message: &Value) -> (String, Vec<Attachment>) {
+pub(super) fn content_of(message: &Value) -> (String, Vec<Attachment>) {
     let content = &message["content"];
     let text = content.as_str().map_or_else(|| text_of(content.items()), str::to_owned);
     (text, content.items().iter().filter_map(attachment_of).collect())

@@ -5,6 +5,7 @@ mod index;
 mod markdown;
 mod outline;
 mod passages;
+mod sending;
 mod tools;
 
 use dsh_home::files::{self, OpenFile};
@@ -16,6 +17,7 @@ pub use self::entries::position_of;
 pub use self::index::Index;
 pub use self::markdown::{markdown_events, shown_text};
 pub use self::passages::{Passage, Passages};
+pub use self::sending::{Sending, Sendings, Visibility};
 use crate::api::{Entry, Page, Result};
 use crate::{Drydock, catalogue};
 

@@ -223,6 +223,9 @@ impl<R: Read> Reader<R> {
                 Err(_) => String::from_utf8_lossy(line).into_owned(),
             });
             let rows = self.context.rows;
+            if !self.lines.damage.is_empty() {
+                self.stop_reordering()?;
+            }
             for lines in self.lines.damage.drain(..) {
                 let first = if lines == 0 { self.events } else { self.events_before_frame };
                 self.damaged_frames.push(first..self.events);
@@ -302,13 +305,24 @@ impl<R: Read> Reader<R> {
         Ok(true)
     }
 
+    /// The events of a damaged frame are known by their count, so none of them may be held back.
+    fn stop_reordering(&mut self) -> io::Result<()> {
+        if let Some(upgrade) = &mut self.upgrade {
+            let events = upgrade.stop_reordering();
+            self.limits.release(&events)?;
+            self.events += events.len() as u64;
+            self.ready.extend(events);
+        }
+        Ok(())
+    }
+
     fn end(&mut self) -> io::Result<()> {
         self.ended = true;
         if let Some(upgrade) = &mut self.upgrade {
             let events = upgrade.end(&self.children);
             self.limits.release(&events)?;
+            self.events += events.len() as u64;
             self.ready.extend(events);
-            self.events += self.ready.len() as u64;
         }
         Ok(())
     }

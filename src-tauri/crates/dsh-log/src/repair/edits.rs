@@ -4,10 +4,11 @@
 //! nothing. So the new words move back to follow the last message that they replace, as an ordinary
 //! reply, and an empty message hides the old ones.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
+use super::lost_replies::{LostReplies, LostReply};
 use crate::json::{Data, Json};
 use crate::{Event, Kind, SurfaceOp, rows};
 
@@ -17,52 +18,114 @@ const MAX_BYTES: usize = 32 << 20;
 const NO_SEQ: u64 = u64::MAX - 1;
 
 /// A row's seq and time. Two writers use the same seqs.
-type Key = (u64, i64);
+pub(super) type Key = (u64, i64);
 
-fn key(event: &Event) -> Key {
+pub(super) fn key(event: &Event) -> Key {
     (event.seq, event.time)
 }
 
-/// A log's edits, each under the appended message that it is to follow.
+/// A log's edits, by the place that each moves to.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Edits(HashMap<Key, Vec<Edit>>);
+pub(super) struct Edits {
+    /// By the appended message that they follow.
+    after: HashMap<Key, Vec<Edit>>,
+    /// By the row after a gap, and then by the seq of the lost reply.
+    in_gaps: HashMap<Key, BTreeMap<u64, Vec<Edit>>>,
+    /// For an edit of one lost row, the earlier version that it hides instead, if there is one.
+    hides: HashMap<Key, Option<u64>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Destination {
+    After(Key),
+    InGap { next: Key, lost_seq: u64 },
+}
 
 #[derive(Debug, Clone)]
 struct Edit {
     key: Key,
     data: Data,
-    /// It takes the place of that message, which is a reply, or of an earlier edit of it.
+    /// It takes the place of the reply at its destination, or of an earlier edit of that.
     replaces_the_reply: bool,
+    /// It goes in the step that it names, and not in the one that is open.
+    keeps_its_step: bool,
 }
 
 #[derive(Default)]
 pub(super) struct EditFinder {
     pub edits: Edits,
-    /// By the seq of a message: the appended one that its place ends in, and whether it is that
-    /// reply or an edit of it.
-    places: HashMap<u64, (Key, bool)>,
+    /// By the seq of a message: where its place ends, and whether it is the reply there or an edit
+    /// of that.
+    places: HashMap<u64, (Destination, bool)>,
+    /// The seq of the latest edit of each reply.
+    latest_edits: HashMap<Destination, u64>,
+    lost_replies: LostReplies,
     seen: HashSet<Key>,
     bytes: usize,
 }
 
 impl EditFinder {
     pub fn note(&mut self, event: &Event) {
+        self.lost_replies.note(event);
         if event.kind.role().is_none() && !is_reply(event) {
             return;
         }
-        let Some(SurfaceOp::Replace { end, .. }) = event.surface_op else {
-            self.places.insert(event.seq, (key(event), is_reply(event)));
+        let Some(SurfaceOp::Replace { start, end }) = event.surface_op else {
+            self.places.insert(event.seq, (Destination::After(key(event)), is_reply(event)));
             return;
         };
-        let Some((follows, is_a_reply)) = self.places.get(&end).copied() else { return };
-        let replaces_the_reply = is_a_reply && is_edit(event);
-        self.places.insert(event.seq, (follows, replaces_the_reply));
-        if is_edit(event) && self.bytes < MAX_BYTES && self.seen.insert(key(event)) {
-            let text = event.data.as_json().to_owned();
-            self.bytes += text.len();
-            let edit = Edit { key: key(event), data: Data::from_text(text), replaces_the_reply };
-            self.edits.0.entry(follows).or_default().push(edit);
+        match self.places.get(&end).copied() {
+            Some((destination, is_a_reply)) if is_edit(event) => {
+                self.add(event, destination, is_a_reply, false)
+            }
+            Some((destination, _)) => drop(self.places.insert(event.seq, (destination, false))),
+            None if is_edit(event) => self.add_edit_of_lost_row(event, start, end),
+            None => {}
         }
+    }
+
+    fn add_edit_of_lost_row(&mut self, event: &Event, start: u64, end: u64) {
+        match self.lost_replies.find(event, start, end) {
+            Some(LostReply::EditOf(reply)) => {
+                let Some(&(destination, _)) = self.places.get(&reply) else { return };
+                let latest = self.latest_edits.get(&destination).copied().unwrap_or(reply);
+                self.edits.hides.entry(key(event)).or_insert(Some(latest));
+                self.add(event, destination, true, false);
+            }
+            Some(LostReply::InGap { next, is_in_named_step }) => {
+                if start == end {
+                    self.edits.hides.entry(key(event)).or_insert(None);
+                }
+                self.add(event, Destination::InGap { next, lost_seq: end }, true, is_in_named_step);
+            }
+            None => {}
+        }
+    }
+
+    fn add(
+        &mut self,
+        event: &Event,
+        to: Destination,
+        replaces_the_reply: bool,
+        keeps_its_step: bool,
+    ) {
+        self.places.insert(event.seq, (to, replaces_the_reply));
+        if replaces_the_reply {
+            self.latest_edits.insert(to, event.seq);
+        }
+        if self.bytes >= MAX_BYTES || !self.seen.insert(key(event)) {
+            return;
+        }
+        let text = event.data.as_json().to_owned();
+        self.bytes += text.len();
+        let edits = match to {
+            Destination::After(message) => self.edits.after.entry(message).or_default(),
+            Destination::InGap { next, lost_seq } => {
+                self.edits.in_gaps.entry(next).or_default().entry(lost_seq).or_default()
+            }
+        };
+        let data = Data::from_text(text);
+        edits.push(Edit { key: key(event), data, replaces_the_reply, keeps_its_step });
     }
 }
 
@@ -83,17 +146,27 @@ impl<'a> EditMover<'a> {
 
     /// The events that stand for `event`.
     pub fn rewrite(&mut self, event: Event) -> Vec<Event> {
-        if event.is_replacement() && is_reply(&event) {
-            return self.hide_replaced(event);
+        let (Edits { after, in_gaps, .. }, mut events) = (self.edits, Vec::new());
+        for edits in in_gaps.get(&key(&event)).into_iter().flat_map(BTreeMap::values) {
+            events.extend(self.follow_with(None, edits));
         }
-        let edits = self.edits.0.get(&key(&event)).map_or(&[][..], Vec::as_slice);
-        let mut events = vec![event];
+        if event.is_replacement() && is_reply(&event) {
+            events.extend(self.hide_replaced(event));
+        } else {
+            let edits = after.get(&key(&event)).map_or(&[][..], Vec::as_slice);
+            events.extend(self.follow_with(Some(event), edits));
+        }
+        events
+    }
+
+    fn follow_with(&mut self, original: Option<Event>, edits: &[Edit]) -> Vec<Event> {
+        let mut events = Vec::from_iter(original);
         let mut last_version = 0;
         for edit in edits.iter().filter(|edit| self.moved.insert(edit.key)) {
             if edit.replaces_the_reply {
                 last_version = events.len();
             }
-            events.push(as_appended_reply(edit.key, edit.data.clone()));
+            events.push(as_appended_reply(edit.key, edit.data.clone(), edit.keeps_its_step));
         }
         if last_version > 0 {
             pass_calls_on(&mut events[..=last_version]);
@@ -109,10 +182,18 @@ impl<'a> EditMover<'a> {
             return vec![Event { seq: reply.seq, ..marker }];
         }
         marker.seq = NO_SEQ;
-        if self.moved.contains(&key(&reply)) {
-            return vec![marker];
+        let mut events = match self.edits.hides.get(&key(&reply)) {
+            Some(&Some(seq)) => {
+                let surface_op = Some(SurfaceOp::Replace { start: seq, end: seq });
+                vec![Event { surface_op, sources: Some(vec![seq]), ..marker }]
+            }
+            Some(None) => Vec::new(),
+            None => vec![marker],
+        };
+        if !self.moved.contains(&key(&reply)) {
+            events.push(as_appended_reply(key(&reply), reply.data, false));
         }
-        vec![marker, as_appended_reply(key(&reply), reply.data)]
+        events
     }
 }
 
@@ -134,12 +215,14 @@ fn is_edit(event: &Event) -> bool {
     content.name().is_some() || !content.items().iter().all(is_blank)
 }
 
-/// It names no step, and so joins the one that is open.
-fn as_appended_reply((seq, time): Key, mut data: Data) -> Event {
-    data.edit(|data| {
-        data.unset("turn");
-        data.unset("step");
-    });
+/// One that names no step joins the step that is open.
+fn as_appended_reply((seq, time): Key, mut data: Data, keeps_its_step: bool) -> Event {
+    if !keeps_its_step {
+        data.edit(|data| {
+            data.unset("turn");
+            data.unset("step");
+        });
+    }
     Event { seq, data, ..Event::new(Kind::AssistantMessage, time, Value::Null) }
 }
 

@@ -9,6 +9,7 @@ mod calls;
 mod edits;
 mod frame;
 mod inbox;
+mod lost_replies;
 mod normalise;
 mod pairs;
 mod records;
@@ -23,6 +24,7 @@ use serde_json::json;
 
 pub use self::salvage::salvage;
 pub use self::survey::Survey;
+use crate::attachment::Digest;
 use crate::json::Json;
 use crate::rows::{self, Model};
 use crate::sent::Sent;
@@ -51,6 +53,8 @@ pub struct Report {
     pub dropped_prompts: Vec<String>,
     /// For the caller to fill in, since only the home knows which images are lost.
     pub withheld_images: u64,
+    /// Images that were withheld, and are sent again.
+    pub restored_images: u64,
     /// How often each kind of change was made.
     pub changes: BTreeMap<String, u64>,
 }
@@ -63,6 +67,7 @@ pub struct Mender<'a, W> {
     edits: edits::EditMover<'a>,
     sent_before: Sent,
     drops_inherited_prompts: bool,
+    images_to_send: BTreeSet<Digest>,
     report: Report,
     rows_read: u64,
     fork_points: usize,
@@ -101,6 +106,7 @@ impl<'a, W: Write> Mender<'a, W> {
             edits: edits::EditMover::new(&survey.edits),
             sent_before: Sent::default(),
             drops_inherited_prompts: false,
+            images_to_send: BTreeSet::new(),
             report: Report::default(),
             rows_read: 0,
             fork_points: 0,
@@ -119,6 +125,11 @@ impl<'a, W: Write> Mender<'a, W> {
     /// Also withdraws the prompts that [`crate::Validator::inherited_prompts`] counts.
     pub fn drop_inherited_prompts(&mut self) {
         self.drops_inherited_prompts = true;
+    }
+
+    /// Undoes [`Builder::withhold_images`] for `images`. What DSH itself offloaded stays so.
+    pub fn send_again(&mut self, images: BTreeSet<Digest>) {
+        self.images_to_send = images;
     }
 
     pub fn push(&mut self, event: Event) -> Result<(), BuildError> {
@@ -150,13 +161,16 @@ impl<'a, W: Write> Mender<'a, W> {
     }
 
     fn mend(&mut self, Row { event, missing, unverified }: Row) -> Mended {
+        self.shadows.note_row(missing);
         if missing > 0 {
             self.time = event.time;
-            self.shadows.note_lost_rows(missing);
             self.bridge_gap()?;
         }
         self.sent_before.push(&event);
+        let seq = event.seq;
         for event in self.edits.rewrite(event) {
+            // An edit that is put in the gap does not fill all of it.
+            self.frame.after_gap |= missing > 0 && event.seq == seq;
             self.mend_event(event)?;
         }
         if unverified {

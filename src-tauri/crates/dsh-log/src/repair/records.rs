@@ -39,12 +39,7 @@ impl<W: Write> Mender<'_, W> {
             Kind::SubagentDescriptor if self.survey.findings.has(Code::LegacyDescriptorVersion) => {
                 self.update_descriptor(&mut event);
             }
-            // An image whose row is lost must not make the others be sent again.
-            Kind::ImageOffload => event.data.edit(|data| {
-                if let Some(Value::Array(targets)) = data.get_mut("targets") {
-                    targets.retain(|target| !target["seq"].is_null());
-                }
-            }),
+            Kind::ImageOffload => self.mend_offload(&mut event),
             Kind::EndSeed => {
                 self.end_compaction()?;
                 if !event.data.is_object() {
@@ -54,6 +49,27 @@ impl<W: Write> Mender<'_, W> {
             _ => {}
         }
         self.keep(event).map(drop)
+    }
+
+    fn mend_offload(&mut self, offload: &mut Event) {
+        let surface = &self.builder.state.surface;
+        let is_back = |seq: &Value, index: &Value| {
+            let image = seq.count().zip(index.count()).and_then(|(seq, at)| surface.image(seq, at));
+            let digest = image.and_then(|image| image.digest.as_ref());
+            surface.is_withholding && digest.is_some_and(|it| self.images_to_send.contains(it))
+        };
+        offload.data.edit(|data| {
+            let Some(Value::Array(targets)) = data.get_mut("targets") else { return };
+            for target in targets.iter_mut() {
+                let seq = target["seq"].clone();
+                if let Some(Value::Array(indexes)) = target.get_mut("imageIndexes") {
+                    let back = indexes.extract_if(.., |index| is_back(&seq, index));
+                    self.report.restored_images += back.count() as u64;
+                }
+            }
+            // An image whose row is lost must not make the others be sent again.
+            targets.retain(|it| !it["seq"].is_null() && !it["imageIndexes"].items().is_empty());
+        });
     }
 
     /// The earlier versions differ only in that the first had a single mode, and did not name it.

@@ -10,12 +10,13 @@ use super::{Mended, NOTICE, Report, Survey, is_conversation, normalise};
 use crate::json::Json;
 use crate::rows::{self, Model, Place, text_block};
 use crate::sent::Sent;
-use crate::{BuildError, Builder, Encoding, Event, Header, Kind, SurfaceOp, title};
+use crate::{BuildError, Builder, Encoding, Event, Header, Kind, SurfaceOp, reorder, title};
 
 /// Copies the messages among `events` into a log with one turn for each prompt.
 ///
 /// Prompts and replies stay what they are. Tool calls, their output and injected text become
-/// notices, which need nothing around them. What was compacted or withdrawn stays hidden.
+/// notices, which need nothing around them. What was compacted or withdrawn stays hidden, and
+/// abandoned branches stay as they are.
 pub fn salvage<W: Write>(
     out: W,
     encoding: Encoding,
@@ -37,13 +38,16 @@ pub fn salvage<W: Write>(
     let mut last_title = None;
     let (mut sent_before, mut edits) = (Sent::default(), EditMover::new(&survey.edits));
     let events = events.into_iter().filter(|event| seen.insert(event.identity()));
-    let events = events.inspect(|event| sent_before.push(event));
+    let events = reorder::in_order(events).inspect(|event| drop(sent_before.push(event)));
     for mut event in events.flat_map(|event| edits.rewrite(event)) {
         normalise::normalise(&mut event, "", &Model::unknown())?;
         report.messages_before += u64::from(is_conversation(&event));
         match event.kind {
             Kind::Title => last_title = title::normalise(event.data["title"].text()).or(last_title),
             Kind::SystemMessage => {}
+            _ if event.kind.as_str() == rows::ABANDONED => {
+                copier.builder.append(Event { surface_op: None, sources: None, ..event })?;
+            }
             _ if event.kind.role().is_some() && !event.is_closer() => copier.message(&event)?,
             _ => {}
         }

@@ -30,17 +30,29 @@ pub(super) struct Shadows {
 /// was abandoned has none.
 struct Summary {
     data: Value,
-    /// How many rows are missing after it.
+    /// How many rows are missing right after it, where its checkpoint would be.
     lost_rows: u64,
+    /// How many have been read since, with the one in hand.
+    later_rows: u64,
     /// A tool made it. DSH's own compactions run between steps, and are not rolled back.
     is_from_tool: bool,
 }
 
+impl Summary {
+    /// `other_rows` is how many of the lost rows are known to be something else.
+    fn has_lost_its_checkpoint(&self, other_rows: u64) -> bool {
+        self.lost_rows > other_rows && !self.is_from_tool
+    }
+}
+
 impl Shadows {
-    pub fn note_lost_rows(&mut self, count: u64) {
-        if let Some(summary) = &mut self.summary {
-            summary.lost_rows = summary.lost_rows.saturating_add(count);
+    /// Takes note of a row, and of how many are `missing` before it.
+    pub fn note_row(&mut self, missing: u64) {
+        let Some(summary) = &mut self.summary else { return };
+        if summary.later_rows == 0 {
+            summary.lost_rows = missing;
         }
+        summary.later_rows += 1;
     }
 
     /// A checkpoint whose `surfaceOp` is damaged replaces what its summary says.
@@ -89,13 +101,17 @@ impl<W: Write> Mender<'_, W> {
                     self.shadows.summary = Some(Summary {
                         data: Value::clone(&event.data),
                         lost_rows: 0,
+                        later_rows: 0,
                         is_from_tool: self.calls.are_waiting(),
                     });
                 }
             }
             _ if self.builder.state.compactions.owns(&event.data) => {
                 if !event.data.has("error") {
-                    self.restore_checkpoint_if(|summary| summary.lost_rows > 0)?;
+                    // An end that comes after other rows may itself be the row that was missed.
+                    self.restore_checkpoint_if(|it| {
+                        it.has_lost_its_checkpoint(u64::from(it.later_rows > 1))
+                    })?;
                 }
                 self.close_compaction(&mut event);
             }
@@ -108,7 +124,7 @@ impl<W: Write> Mender<'_, W> {
     pub(super) fn end_compaction(&mut self) -> Mended {
         let Some(owner) = self.shadows.open.clone() else { return Ok(()) };
         // One of the lost rows is that end.
-        self.restore_checkpoint_if(|summary| summary.lost_rows > 1 && !summary.is_from_tool)?;
+        self.restore_checkpoint_if(|summary| summary.has_lost_its_checkpoint(1))?;
         let mut end = Event::new(Kind::CompactionEnd, self.builder.time(), owner);
         self.close_compaction(&mut end);
         self.add("compaction/end", end).map(drop)

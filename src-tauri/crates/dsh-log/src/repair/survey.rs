@@ -8,7 +8,7 @@ use super::edits::{EditFinder, Edits};
 use crate::json::Json;
 use crate::rows::Model;
 use crate::untangle::Dropped;
-use crate::{Code, Ending, Event, Findings, Header, Kind, Reader, Side};
+use crate::{Code, Ending, Event, Findings, Header, Kind, Reader, Side, reorder};
 
 const CWD_NOTICE: &str = "Current working directory: ";
 
@@ -64,11 +64,11 @@ impl Survey {
         };
         reader.follow_writers();
         let mut finder = EditFinder::default();
-        for event in &mut reader {
-            survey.note(&event);
-            finder.note(&event);
-            visit(&event);
-        }
+        let events = reader.by_ref().inspect(|event| {
+            survey.note(event);
+            visit(event);
+        });
+        reorder::in_order(events).for_each(|event| finder.note(&event));
         let Ending { findings, damaged_frames, sides, dropped, ends_in_bad_line, .. } =
             reader.finish()?;
         survey.edits = finder.edits;

@@ -83,6 +83,8 @@ pub struct Needs {
     pub agent_preset: Option<String>,
     /// The images that the next request sends.
     pub images: Vec<ImageReference>,
+    /// Those that it would send, had Drydock not found them missing or damaged.
+    pub withheld_images: Vec<ImageReference>,
 }
 
 /// Follows a log event by event. It can be stored, and taken up again when the log has grown.
@@ -201,7 +203,11 @@ impl Validator {
     }
 
     pub fn needs(&self) -> Needs {
-        let images = self.surface.next_request().images.into_iter().collect();
-        Needs { agent_preset: self.ledger.agent_preset.clone(), images }
+        let request = self.surface.next_request();
+        Needs {
+            agent_preset: self.ledger.agent_preset.clone(),
+            images: request.images.into_iter().collect(),
+            withheld_images: request.withheld_images.into_iter().collect(),
+        }
     }
 }

@@ -17,6 +17,7 @@ pub(super) struct Request {
     /// Whether a system message comes first. None until the first message.
     pub has_head: Option<bool>,
     pub images: BTreeSet<ImageReference>,
+    pub withheld_images: BTreeSet<ImageReference>,
     has_unknown_block: bool,
     has_lone_surrogate: bool,
     has_unpaired_call: bool,
@@ -28,6 +29,7 @@ impl Request {
     pub fn push(&mut self, node: &Node) {
         self.has_head.get_or_insert(node.role == Role::System);
         self.images.extend(node.sent_images().map(|image| image.reference.clone()));
+        self.withheld_images.extend(node.withheld_images().cloned());
         self.has_unknown_block |= node.has_unknown_block;
         self.has_lone_surrogate |= node.has_lone_surrogate;
         self.has_unpaired_call = self.has_unpaired_call || !self.pair(&node.role);

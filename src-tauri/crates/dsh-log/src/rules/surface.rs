@@ -12,7 +12,7 @@ use super::{Check, broken, require};
 use crate::Code::*;
 use crate::attachment::ImageReference;
 use crate::json::{self, Json};
-use crate::{Event, Kind, SurfaceOp};
+use crate::{Event, Kind, SurfaceOp, rows};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Surface {
@@ -21,6 +21,8 @@ pub(crate) struct Surface {
     past: Option<Request>,
     /// The range that the last row named, if that was a summary or a prune.
     announced: Option<(u64, u64)>,
+    /// The last row was [`rows::IMAGES_WITHHELD`].
+    pub is_withholding: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -53,6 +55,8 @@ pub(crate) enum Role {
 struct Image {
     reference: ImageReference,
     offloaded: bool,
+    /// Drydock offloaded it, because its file was lost.
+    withheld: bool,
 }
 
 /// An image that the next request would send, and its place.
@@ -94,6 +98,7 @@ impl Node {
                 .map(|block| Image {
                     reference: ImageReference::of(&block["attachment"]),
                     offloaded: block["offloaded"] == true,
+                    withheld: false,
                 })
                 .collect(),
             has_unknown_block: !event.blocks().iter().all(|block| {
@@ -106,6 +111,10 @@ impl Node {
                 "message"
             })),
         }
+    }
+
+    pub fn withheld_images(&self) -> impl Iterator<Item = &ImageReference> {
+        self.images.iter().filter(|image| image.withheld).map(|image| &image.reference)
     }
 
     pub fn sent_images(&self) -> impl Iterator<Item = SentImage<'_>> {
@@ -158,6 +167,12 @@ impl Surface {
 
     pub fn sent_images(&self) -> impl Iterator<Item = SentImage<'_>> {
         self.nodes.iter().flat_map(Node::sent_images)
+    }
+
+    /// The image that a target of an offload names.
+    pub fn image(&self, seq: u64, index: u64) -> Option<&ImageReference> {
+        let images = &self.nodes[self.position(seq)?].images;
+        Some(&images.get(usize::try_from(index).ok()?)?.reference)
     }
 
     pub(super) fn check(&self, event: &Event) -> Check {
@@ -252,6 +267,8 @@ impl Surface {
     }
 
     pub(super) fn record(&mut self, event: &Event) {
+        let is_drydocks = self.is_withholding;
+        self.is_withholding = event.kind.as_str() == rows::IMAGES_WITHHELD;
         self.announced = match event.kind {
             Kind::CompactionSummary | Kind::CompactionPrune => shadowed_range(&event.data),
             _ => None,
@@ -273,7 +290,7 @@ impl Surface {
                 };
                 for index in target["imageIndexes"].items().iter().filter_map(Json::count) {
                     if let Some(image) = self.nodes[at].images.get_mut(index as usize) {
-                        image.offloaded = true;
+                        (image.offloaded, image.withheld) = (true, is_drydocks);
                     }
                 }
             }

@@ -8,6 +8,7 @@ mod audit;
 mod catalog;
 mod chunks;
 mod fields;
+mod gaps;
 mod receipts;
 mod restarts;
 mod v0;
@@ -20,9 +21,9 @@ use std::collections::HashMap;
 
 pub(crate) use self::chunks::{is_chunk_row, is_valid_packed_row, span};
 pub(crate) use self::v3::producer_kind;
-use self::{catalog::Catalog, receipts::Receipts, restarts::Restarts};
+use self::{catalog::Catalog, gaps::Gaps, receipts::Receipts, restarts::Restarts};
 use crate::untangle::{Dropped, Row, Untangler};
-use crate::{Child, Code, Event, Finding, Findings, Header, Kind, references};
+use crate::{Child, Code, Event, Finding, Findings, Header, Kind, SurfaceOp, references};
 
 /// What one step of the upgrade hands to the next.
 enum Item {
@@ -44,6 +45,7 @@ pub(crate) struct Upgrade {
     restarts: Restarts,
     receipts: Receipts,
     catalog: Catalog,
+    gaps: Gaps,
     /// From stored seqs to new ones. The latest bearer wins.
     new_seqs: HashMap<u64, u64>,
     next_seq: u64,
@@ -69,6 +71,7 @@ impl Upgrade {
             restarts: Restarts::default(),
             receipts: Receipts::new(header),
             catalog: Catalog::default(),
+            gaps: Gaps::default(),
             new_seqs: HashMap::new(),
             next_seq: 0,
             time,
@@ -80,6 +83,12 @@ impl Upgrade {
     /// Takes a stored row that stands for `span` seqs, and returns the events that are now ready.
     pub fn push(&mut self, row: Event, span: u64) -> Vec<Event> {
         self.untangler.push(row, span, false).into_iter().for_each(|row| self.convert(row));
+        std::mem::take(&mut self.ready)
+    }
+
+    /// Returns the events that waited behind a gap for rows that might come late.
+    pub fn stop_reordering(&mut self) -> Vec<Event> {
+        self.untangler.stop_reordering().into_iter().for_each(|row| self.convert(row));
         std::mem::take(&mut self.ready)
     }
 
@@ -108,6 +117,9 @@ impl Upgrade {
     }
 
     fn convert(&mut self, Row { mut event, missing, .. }: Row) {
+        if missing > 0 {
+            self.gaps.add(event.seq.saturating_sub(missing)..event.seq);
+        }
         if self.format >= 2 {
             if missing > 0 {
                 self.settle(Item::Gap(missing));
@@ -148,6 +160,7 @@ impl Upgrade {
             Item::Stored(event) => (Some(event.seq), event),
             Item::Made(event) => (None, event),
             Item::Gap(missing) => {
+                self.gaps.number(self.next_seq);
                 // The seqs that are left out tell a repair where one row is missing, or several.
                 self.next_seq += missing.min(2);
                 return self.prompt.lose_place();
@@ -182,12 +195,17 @@ impl Upgrade {
     }
 
     fn rebind(&mut self, event: &mut Event) {
-        let lost = Cell::new(false);
+        let (lost, stored) = (Cell::new(false), event.surface_op.clone());
         references::rebind(event, self.next_seq, |seq| {
             let new_seq = self.new_seqs.get(&seq).copied();
             lost.set(lost.get() || new_seq.is_none());
             new_seq
         });
+        if let Some(SurfaceOp::Replace { start, end }) = stored
+            && !self.new_seqs.contains_key(&end)
+        {
+            self.gaps.rebind_lost_end(event, (start, end));
+        }
         if lost.get() {
             self.findings.push(fault(Code::StaleReference, event, "it cites a row that is gone"));
         }
@@ -196,6 +214,7 @@ impl Upgrade {
     fn emit(&mut self, mut event: Event) {
         (event.seq, self.time) = (self.next_seq, event.time);
         self.next_seq += 1;
+        self.gaps.note(&event);
         self.ready.push(event);
     }
 }

@@ -12,6 +12,9 @@ use crate::rows::{Model, Place};
 use crate::stream::Replay;
 use crate::{Code, Event, Findings, Kind};
 
+/// Starts the id of a reply that was made from its chunks.
+pub(super) const REBUILT_ID_PREFIX: &str = "drydock-chunks-";
+
 /// Gathers the chunks of one request to the model until it is clear whether a reply came of them.
 pub(super) struct Attempts {
     /// The seq of the first row that a fork did not inherit.
@@ -30,7 +33,7 @@ struct Attempt {
     waiting: Vec<Item>,
 }
 
-fn place(event: &Event) -> [Option<u64>; 2] {
+pub(super) fn place(event: &Event) -> [Option<u64>; 2] {
     ["turn", "step"].map(|key| event.data[key].count())
 }
 
@@ -156,7 +159,7 @@ impl Attempts {
         };
         let blocks = Some(replay.blocks(interrupted)).filter(|blocks| !blocks.is_empty())?;
         let [turn, step] = place(attempt);
-        let id = format!("drydock-chunks-{}-{}", attempt.time, attempt.seq);
+        let id = format!("{REBUILT_ID_PREFIX}{}-{}", attempt.time, attempt.seq);
         let place = Place { turn: turn?, step: step? };
         let mut reply = place.reply(&id, &self.model, blocks.into(), attempt.time);
         if interrupted {

@@ -11,7 +11,9 @@ use serde_json::json;
 use self::encoder::Encoder;
 use crate::attachment::ImageReference;
 use crate::sent::Sent;
-use crate::{Encoding, Event, Finding, Header, Kind, Needs, Validator, Violation, references};
+use crate::{
+    Encoding, Event, Finding, Header, Kind, Needs, Validator, Violation, references, rows,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
@@ -88,6 +90,11 @@ impl<W: Write> Builder<W> {
             let targets =
                 unusable.iter().map(|(seq, indexes)| json!({"seq": seq, "imageIndexes": indexes}));
             let data = json!({"targets": targets.collect::<Vec<_>>()});
+            self.append(Event::new(
+                rows::IMAGES_WITHHELD.into(),
+                self.time,
+                json!({"version": 1}),
+            ))?;
             self.append(Event::new(Kind::ImageOffload, self.time, data))?;
         }
         Ok(unusable.values().map(Vec::len).sum())

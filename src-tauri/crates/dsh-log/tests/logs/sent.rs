@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::damage::by_another;
 use crate::properties::config;
-use crate::stories::{Move, Said, Story, moves};
+use crate::stories::{Abandoned, Move, Said, Story, moves};
 use crate::{codes, read, repair, salvaged, store, values};
 
 /// None of these takes a word from the log, or changes what is hidden.
@@ -30,6 +30,8 @@ enum Fault {
     LostRecord(Index),
     /// Its summary has the same words.
     LostCheckpoint,
+    /// A row and the next.
+    SwappedRows(Index),
 }
 
 fn fault() -> impl Strategy<Value = Fault> {
@@ -41,6 +43,7 @@ fn fault() -> impl Strategy<Value = Fault> {
         1 => any::<Index>().prop_map(Fault::RepeatedRows),
         4 => any::<Index>().prop_map(Fault::LostRecord),
         1 => Just(Fault::LostCheckpoint),
+        3 => any::<Index>().prop_map(Fault::SwappedRows),
     ]
 }
 
@@ -72,6 +75,10 @@ fn spoil(rows: &mut Vec<Value>, fault: &Fault) {
             }
         }
         Fault::RepeatedRows(from) => rows.extend_from_within(1 + from.index(rows.len() - 1)..),
+        Fault::SwappedRows(pick) => {
+            let at = 1 + pick.index(rows.len() - 2);
+            rows.swap(at, at + 1);
+        }
         Fault::LostRecord(pick) => {
             let is_record = |row: &Value| !is_message(row) && row["type"] != "compaction/summary";
             let places: Vec<_> = (1..rows.len()).filter(|at| is_record(&rows[*at])).collect();
@@ -235,4 +242,80 @@ fn one_writers_compaction_leaves_the_other_writers_turn_in_sight() {
     let roles: Vec<_> = sent.iter().map(|(role, _)| role).collect();
     assert_eq!(sent[..1], story.sent());
     assert_eq!(roles, ["user", "user", "assistant"]);
+}
+
+#[test]
+fn no_two_swapped_rows_apply_an_abandoned_compaction_or_count_as_lost() {
+    for format in [0, 3, 4] {
+        let mut story = Story::new("s", format.min(3), "/app".as_ref(), &[]);
+        story.abandon_compacting_all(Abandoned::PlainEnd);
+        story.add_turn();
+        let rows = rows_in(format, &story);
+        for (at, distance) in (1..rows.len() - 3).flat_map(|at| [(at, 1), (at, 3)]) {
+            let mut rows = rows.clone();
+            rows.swap(at, at + distance);
+            let (repaired, report) = repair(&pack(rows));
+            assert_eq!(sent_by(&repaired), story.sent(), "v{format}, row {at}");
+            assert_eq!(report.turns_with_loss.len(), 0, "v{format}, row {at}");
+        }
+    }
+}
+
+#[test]
+fn a_tools_compaction_that_may_have_had_no_checkpoint_hides_nothing() {
+    let mut story = Story::new("s", 3, "/app".as_ref(), &[]);
+    story.log.start_turn("Compress.");
+    story.log.reply(json!([crate::draft::call("c", "compress")]));
+    story.abandon_compacting_all(Abandoned::PlainEnd);
+    story.log.last("compaction/end")["seq"] = story.log.next_seq.into();
+    assert_eq!(sent_by(&repair(&story.log.pack()).0), story.sent());
+}
+
+/// Repair and salvage send what `story` does, though the rows `lost` are gone.
+#[track_caller]
+fn assert_sent_without(story: &Story, format: u64, lost: &[u64]) -> SentChanges {
+    let mut rows = rows_in(format, story);
+    rows.retain(|row| !lost.iter().any(|seq| row["seq"] == *seq));
+    let log = pack(rows);
+    let (repaired, report) = repair(&log);
+    assert_eq!(sent_by(&repaired), story.sent(), "v{format} without {lost:?}");
+    assert_eq!(sent_by(&salvaged(&log)), story.sent(), "v{format} without {lost:?}");
+    report.sent
+}
+
+#[test]
+fn an_edit_of_a_lost_reply_takes_its_place() {
+    for format in [0, 2, 3, 4] {
+        let mut story = Story::new("s", format.min(3), "/app".as_ref(), &[]);
+        let draft = story.edit_first_answer();
+        story.add_turn();
+        assert_sent_without(&story, format, &[draft]);
+        // In v0 the first of these is the last chunk, and the draft is rebuilt from the others.
+        let first = if format == 0 { draft - 1 } else { draft };
+        assert_sent_without(&story, format, &Vec::from_iter(first..draft + 3));
+    }
+}
+
+#[test]
+fn a_second_edit_takes_the_place_of_the_draft_when_the_first_is_lost() {
+    for format in [0, 2, 3, 4] {
+        let mut story = Story::new("s", format.min(3), "/app".as_ref(), &[]);
+        let draft = story.edit_first_answer();
+        story.add_turn();
+        let first_edit = story.edit_first_answer();
+        let changes = assert_sent_without(&story, format, &[first_edit]);
+        assert_eq!(changes, SentChanges { added: 0, dropped: 1, altered: 0 });
+        assert_sent_without(&story, format, &[draft, first_edit]);
+
+        let second_edit = story.edit_first_answer();
+        assert_sent_without(&story, format, &[second_edit]);
+    }
+}
+
+#[test]
+fn a_compaction_hides_a_reply_that_is_rebuilt_from_its_chunks() {
+    let mut story = Story::new("s", 0, "/app".as_ref(), &[]);
+    let reply = story.log.last_seq("assistant/message");
+    story.compact_all();
+    assert_sent_without(&story, 0, &[reply - 1, reply]);
 }

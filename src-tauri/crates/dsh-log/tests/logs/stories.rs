@@ -84,6 +84,23 @@ impl Story {
         self.compact((0, self.in_sight.len() - 1), None);
     }
 
+    pub fn abandon_compacting_all(&mut self, way: Abandoned) {
+        self.compact((0, self.in_sight.len() - 1), Some(way));
+    }
+
+    pub fn add_turn(&mut self) {
+        self.play(&Move::Turn);
+    }
+
+    /// Edits the answer of the first turn, naming its step. Returns the seq of what it replaces.
+    pub fn edit_first_answer(&mut self) -> u64 {
+        let (replaced, edit) = (self.in_sight[3].seq, self.reply(None));
+        let data = &mut self.log.last("assistant/message")["data"];
+        (data["turn"], data["step"]) = (1.into(), 2.into());
+        self.replace((3, 3), edit);
+        replaced
+    }
+
     pub fn sent(&self) -> Said {
         let said = |it: &Message| Some((it.role.replace("tool", "user"), it.words.clone()?));
         self.in_sight.iter().filter_map(said).collect()

@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use super::Source;
-use crate::document::Document;
+use crate::content::words;
+use crate::document::{Document, Member};
 use crate::input::{Input, Record};
 use crate::json::Json;
 use crate::limits::check_pieces;
-use crate::{Conversation, Original, Result, Sink};
+use crate::{Body, Conversation, Loss, Original, Replaced, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "openai-json",
@@ -95,9 +96,62 @@ fn chat_of(document: Document, text: &str) -> Conversation {
     let mut chat = Conversation::default();
     (chat.title, chat.folder) = (record["title"].name(), record["cwd"].name());
     chat.at(&record["created_at"]);
-    for message in messages {
-        message.add_to(&mut chat, Conversation::chat_message);
-    }
+    add_messages(&mut chat, &messages);
     chat.original = Some(Original::Records(text.to_owned()));
     chat
+}
+
+/// A message, with what its field `drydock` says of it. Only Drydock's own export has that field.
+struct Marked<'a> {
+    message: &'a Member<'a>,
+    position: u64,
+    is_hidden: bool,
+}
+
+/// Adds them so that the model is sent what the exported session's was.
+fn add_messages(chat: &mut Conversation, messages: &[Member]) {
+    let (mut marked, mut position) = (Vec::new(), 0);
+    for message in messages {
+        let value = message.value();
+        // One that has no position stays behind the message before it.
+        position = value["drydock"]["position"].as_u64().unwrap_or(position);
+        // An abandoned branch folds itself.
+        let is_hidden = value["drydock"]["unsent"] == "hidden" && value["abandoned"] != true;
+        marked.push(Marked { message, position, is_hidden });
+    }
+    marked.sort_by_key(|it| it.position);
+    // For each position, how many entries come before it.
+    let mut starts = Vec::new();
+    for run in marked.chunk_by(|one, next| one.is_hidden && next.is_hidden) {
+        let Marked { message, position, is_hidden } = run[0];
+        if is_hidden {
+            chat.add_abandoned(|chat| {
+                run.iter().for_each(|it| it.message.add_to(chat, Conversation::chat_message));
+            });
+            continue;
+        }
+        if starts.last().is_none_or(|(last, _)| *last < position) {
+            starts.push((position, chat.entries.len()));
+        }
+        message.add_to(chat, |chat, message| add_message(chat, message, &starts));
+    }
+}
+
+fn add_message(chat: &mut Conversation, message: &Value, starts: &[(u64, usize)]) {
+    let marks = &message["drydock"];
+    if marks["unsent"] == "system-prompt" {
+        chat.leave_out(Loss::Instructions);
+    } else if let Some(from) = marks["summary_from"].as_u64() {
+        let first = starts.get(starts.partition_point(|(position, _)| *position < from));
+        let replaces = match first.map_or(chat.entries.len(), |(_, entry)| *entry) {
+            0 => Replaced::AllButLast(0),
+            first => Replaced::Last(chat.entries.len().saturating_sub(first)),
+        };
+        chat.push(Body::Summary { text: words(&message["content"]), replaces });
+    } else if let Some(shortened) = marks.get("sent_content") {
+        chat.result(message["tool_call_id"].text(), shortened, false);
+        chat.add_abandoned(|chat| chat.chat_message(message));
+    } else {
+        chat.chat_message(message);
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use dsh_log::json::Json;
 use dsh_log::newer::PluginRecord;
-use dsh_log::{Event, Kind, SurfaceOp};
+use dsh_log::{Event, Kind, SurfaceOp, rows};
 use serde_json::{Value, json};
 
 use super::bound;
@@ -153,6 +153,7 @@ fn keep_words(event: &mut Event, delegator: Option<&str>) -> bool {
             });
             is_kept
         }
+        _ if [rows::ABANDONED, rows::IMAGES_WITHHELD].contains(&event.kind.as_str()) => true,
         _ => PluginRecord::of(event) == Some(PluginRecord::Translation),
     }
 }

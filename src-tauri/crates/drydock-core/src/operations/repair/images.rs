@@ -14,13 +14,17 @@ use crate::operations::image_fixes::ImageFixes;
 
 /// Sound copies of images that are missing or damaged in the home.
 #[derive(Clone, Default)]
-pub struct SavedImages(BTreeMap<Digest, (Verified, ImageFile)>);
+pub struct SavedImages {
+    copies: BTreeMap<Digest, (Verified, ImageFile)>,
+    /// The backups that could not be searched for the images that have no copy.
+    out_of_reach: Vec<String>,
+}
 
 impl SavedImages {
-    /// Of the images that `entries` send. A file is known by its hash, so any backup will do.
+    /// Of the images that `entries` use. A file is known by its hash, so any backup will do.
     pub fn find(draft: &Draft, entries: &[Arc<Entry>]) -> Result<Self> {
         let (mut saved, job) = (Self::default(), draft.job);
-        let mut lost: BTreeSet<_> = entries.iter().flat_map(|entry| sent_by(entry)).collect();
+        let mut lost: BTreeSet<_> = entries.iter().flat_map(|entry| used_by(entry)).collect();
         lost.retain(|digest| draft.snapshot.image_file(digest, job).is_lost());
         if lost.is_empty() {
             return Ok(saved);
@@ -38,10 +42,14 @@ impl SavedImages {
                 };
                 if let file @ ImageFile::Sound(_) = ImageFile::read(blob, digest, job) {
                     let copy = Verified { blob: blob.clone(), digest: digest.clone() };
-                    saved.0.insert(digest.clone(), (copy, file));
+                    saved.copies.insert(digest.clone(), (copy, file));
                     lost.remove(digest);
                 }
             }
+        }
+        if !lost.is_empty() {
+            saved.out_of_reach =
+                known.out_of_reach(&[]).into_iter().map(|(path, _)| path).collect();
         }
         job.proceed().map(|()| saved)
     }
@@ -53,22 +61,22 @@ impl SavedImages {
             Reference::Image { digest, .. } => Some(digest),
             Reference::File { .. } => None,
         });
-        let file = |digest: &Digest| match self.0.get(digest) {
+        let file = |digest: &Digest| match self.copies.get(digest) {
             Some((_, file)) => file.clone(),
             None => draft.snapshot.image_file(digest, draft.job),
         };
-        ImageFixes(images.chain(sent_by(entry)).map(|it| (it.clone(), file(it))).collect())
+        ImageFixes(images.chain(used_by(entry)).map(|it| (it.clone(), file(it))).collect())
     }
 
     pub fn has_any_of(&self, entry: &Entry) -> bool {
-        sent_by(entry).any(|digest| self.0.contains_key(digest))
+        used_by(entry).any(|digest| self.copies.contains_key(digest))
     }
 
-    /// Plans to put each back that one of `repaired` sends. A damaged file is kept for undo.
+    /// Plans to put each back that one of `repaired` uses. A damaged file is kept for undo.
     pub fn restore(&self, draft: &mut Draft, repaired: &[Arc<Entry>]) -> Result<()> {
         let mut count = 0;
-        for (digest, (copy, _)) in &self.0 {
-            let sender = repaired.iter().find(|entry| sent_by(entry).any(|sent| sent == digest));
+        for (digest, (copy, _)) in &self.copies {
+            let sender = repaired.iter().find(|entry| used_by(entry).any(|sent| sent == digest));
             let Some(sender) = sender else { continue };
             let (path, copy) = (draft.snapshot.home.image_path(digest), copy.clone());
             let recipe = Box::new(move |to: &_, job: &_| copy.extract(to, job));
@@ -83,10 +91,15 @@ impl SavedImages {
         if count > 0 {
             draft.note(Note::AttachmentsRestored { count });
         }
+        for path in &self.out_of_reach {
+            draft.note(Note::BackupsOutOfReach { path: path.clone() });
+        }
         Ok(())
     }
 }
 
-fn sent_by(entry: &Entry) -> impl Iterator<Item = &Digest> {
-    entry.summary.needs.images.iter().flat_map(|image| &image.digest)
+/// The images that it sends, and those that it would if they were sound.
+fn used_by(entry: &Entry) -> impl Iterator<Item = &Digest> {
+    let needs = &entry.summary.needs;
+    needs.images.iter().chain(&needs.withheld_images).flat_map(|image| &image.digest)
 }

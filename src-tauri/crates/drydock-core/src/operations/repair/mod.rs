@@ -28,8 +28,13 @@ use crate::snapshot::resolve_id;
 pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<()> {
     let snapshot = draft.snapshot;
     if ids.is_empty() {
-        let chosen: Vec<_> =
-            snapshot.sessions().filter(|entry| options.has_work(snapshot, entry)).collect();
+        // The doctor reads no backup, so it cannot tell that one has a withheld image.
+        let withholds = |entry: &Arc<Entry>| !entry.summary.needs.withheld_images.is_empty();
+        let saved =
+            SavedImages::find(draft, &Vec::from_iter(snapshot.sessions().filter(withholds)))?;
+        let has_work =
+            |entry: &Arc<Entry>| options.has_work(snapshot, entry) || saved.has_any_of(entry);
+        let chosen: Vec<_> = snapshot.sessions().filter(has_work).collect();
         return treat(draft, &chosen, health::strays_by_id(snapshot), options)
             .and_then(|()| mend_home(draft));
     }

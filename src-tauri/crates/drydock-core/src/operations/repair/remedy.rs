@@ -129,6 +129,9 @@ impl Remedy {
             if self.drops_inherited_prompts {
                 mender.drop_inherited_prompts();
             }
+            if let Some(images) = &self.images {
+                mender.send_again(images.to_send_again(&self.entry.summary.needs.withheld_images));
+            }
             let push = |event| mender.push(self.adapt(correct(event)));
             rewrite::drain(self.open()?, &self.entry, job, push)?;
             mender.finish()?
@@ -209,6 +212,7 @@ impl RepairSummary {
                 dropped: report.sent.dropped as u32,
                 altered: report.sent.altered as u32,
                 images: report.withheld_images as u32,
+                restored_images: report.restored_images as u32,
                 queued_prompts: report.dropped_prompts.iter().map(start_of).collect(),
             },
             changes: report.changes.into_iter().map(describe).collect(),

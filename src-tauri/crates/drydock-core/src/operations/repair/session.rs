@@ -48,6 +48,13 @@ impl Options {
         images.iter().any(|image| fixes.applies_to(image))
     }
 
+    /// Whether an image that was withheld is sound again, or will be once it is put back.
+    fn has_image_to_send_again(&self, draft: &Draft, entry: &Entry) -> bool {
+        let withheld = &entry.summary.needs.withheld_images;
+        !withheld.is_empty()
+            && !self.saved_images.fixes_for(draft, entry).to_send_again(withheld).is_empty()
+    }
+
     fn folder_to_create(&self, snapshot: &Snapshot, cwd: Option<&str>) -> Option<String> {
         let is_gone =
             |cwd: &&str| names::is_full_path_here(cwd) && snapshot.resolve_folder(cwd).is_none();
@@ -97,6 +104,7 @@ impl Patient {
                 .iter()
                 .any(|finding| finding.repairable && is_about_files(finding.cause))
                 || entry.summary.unreadable.is_some()
+                || options.has_image_to_send_again(draft, entry)
                 || options.upgrade
                 || options.salvage
                 || options.new_folder(snapshot, entry.cwd()).is_some();
@@ -214,6 +222,7 @@ fn prepare(
                 .any(|it| it.cause == Cause::PresetMissing)
             || source.summary.inherited_prompts > 0
             || options.has_unusable_image(draft, source)
+            || options.has_image_to_send_again(draft, source)
     };
     let can_be_copied = keeps_id
         && !is_fallback

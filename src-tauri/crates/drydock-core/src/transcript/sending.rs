@@ -1,0 +1,148 @@
+//! Which entries of a transcript the model is sent, and in what order.
+
+use std::collections::{HashMap, HashSet};
+
+use dsh_home::At;
+use dsh_log::{Event, Kind, Sent};
+
+use super::entries::{Entries, content_of, position_of};
+use crate::api::{Attachment, Body, Entry, Result};
+use crate::catalogue;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Visibility {
+    Sent,
+    /// A summary stands for it.
+    Compacted,
+    /// It was edited away or withdrawn, or was never meant for the model.
+    #[default]
+    Hidden,
+    SystemPrompt,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Sending {
+    pub visibility: Visibility,
+    /// Its place in an order in which each replacement directly follows what it replaces. None if
+    /// it is no message, or if the log replaces nothing.
+    pub position: Option<u64>,
+    /// For a summary, the first position that it stands for.
+    pub summary_from: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Sendings {
+    by_row: HashMap<u64, Sending>,
+    /// By their keys, the tool calls that do not go with their row.
+    calls: HashMap<String, Sending>,
+    /// By the key of a tool's entry, the shorter result that is sent in the place of its own.
+    shortened: HashMap<String, (String, Vec<Attachment>)>,
+}
+
+impl Sendings {
+    pub fn of(session: &catalogue::Entry) -> Result<Self> {
+        let (mut reader, mut replacements) = (session.open()?, Replacements::default());
+        let mut entries = Entries::for_words(None, session.delegator().map(str::to_owned));
+        let mut calls = HashMap::new();
+        for event in &mut reader {
+            let (row, known) = (entries.rows(), entries.all().len());
+            entries.push(&event);
+            replacements.note(row, &event, entries.answered().map(|entry| entry.key.clone()));
+            if is_edit(&event) {
+                // It repeats the calls of the first draft, and those have the results.
+                let is_call = |entry: &&Entry| matches!(entry.body, Body::Tool(_));
+                let repeated = entries.all()[known..].iter().filter(is_call);
+                calls.extend(repeated.map(|entry| (entry.key.clone(), Sending::default())));
+            }
+            entries.take_settled();
+        }
+        reader.finish().at(&session.file)?;
+        let by_row = replacements.by_row();
+        for (result, key) in replacements.result_keys {
+            if replacements.edited.contains(&position_of(&key).0) {
+                calls.insert(key, by_row.get(&result).copied().unwrap_or_default());
+            }
+        }
+        Ok(Self { by_row, calls, shortened: replacements.shortened })
+    }
+
+    pub fn get(&self, key: &str) -> Sending {
+        self.calls.get(key).or(self.by_row.get(&position_of(key).0)).copied().unwrap_or_default()
+    }
+
+    pub fn take_shortened(&mut self, key: &str) -> Option<(String, Vec<Attachment>)> {
+        self.shortened.remove(key)
+    }
+}
+
+fn is_edit(event: &Event) -> bool {
+    event.kind == Kind::AssistantMessage && event.is_replacement()
+}
+
+/// All by row.
+#[derive(Default)]
+struct Replacements {
+    sent: Sent,
+    replaced: HashMap<u64, Vec<u64>>,
+    /// Those that a reply replaces.
+    edited: HashSet<u64>,
+    summaries: HashSet<u64>,
+    system_prompts: HashSet<u64>,
+    /// The key of the entry that shows each result.
+    result_keys: HashMap<u64, String>,
+    shortened: HashMap<String, (String, Vec<Attachment>)>,
+}
+
+impl Replacements {
+    /// `result_key` is that of the entry to which `event` gave a result.
+    fn note(&mut self, row: u64, event: &Event, mut result_key: Option<String>) {
+        let replaced = self.sent.push(event);
+        match event.kind {
+            Kind::SystemMessage => {
+                self.system_prompts.insert(row);
+                return;
+            }
+            Kind::ToolResult => {
+                if let Some(key) = replaced.first().and_then(|row| self.result_keys.remove(row)) {
+                    self.shortened.insert(key.clone(), content_of(event.message()));
+                    result_key = Some(key);
+                }
+                self.result_keys.extend(result_key.map(|key| (row, key)));
+            }
+            _ if is_edit(event) => self.edited.extend(&replaced),
+            _ if event.is_checkpoint() => drop(self.summaries.insert(row)),
+            _ => {}
+        }
+        if !replaced.is_empty() {
+            self.replaced.insert(row, replaced);
+        }
+    }
+
+    /// Walks from each message that is sent down to all that it replaces, and numbers those first.
+    fn by_row(&self) -> HashMap<u64, Sending> {
+        let mut by_row = HashMap::new();
+        // With each row, the position at which the walk below it began.
+        let mut stack: Vec<_> =
+            self.sent.rows().rev().map(|row| (row, Visibility::Sent, None)).collect();
+        while let Some((row, visibility, began_at)) = stack.pop() {
+            let (position, is_summary) = (by_row.len() as u64, self.summaries.contains(&row));
+            if began_at.is_some() {
+                let position = (!self.replaced.is_empty()).then_some(position);
+                let summary_from = began_at.filter(|_| is_summary);
+                by_row.insert(row, Sending { visibility, position, summary_from });
+                continue;
+            }
+            stack.push((row, visibility, Some(position)));
+            let below = if is_summary && visibility != Visibility::Hidden {
+                Visibility::Compacted
+            } else {
+                Visibility::Hidden
+            };
+            let replaced = self.replaced.get(&row).into_iter().flatten();
+            stack.extend(replaced.rev().map(|row| (*row, below, None)));
+        }
+        let system_prompt = Sending { visibility: Visibility::SystemPrompt, ..Sending::default() };
+        by_row.extend(self.system_prompts.iter().map(|row| (*row, system_prompt)));
+        by_row
+    }
+}
