@@ -12,7 +12,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::corpus::{CORPUS, renamed};
-use crate::damage::{Damaged, Fault, damage, edit, fault};
+use crate::damage::{Damaged, Fault, Shuffle, damage, edit, fault};
 use crate::grades::{grade, grade_by_dsh};
 use crate::old_formats::rarities;
 use crate::{is_subsequence, lines, mend, open, read, repair, salvaged, store, values, words};
@@ -43,6 +43,18 @@ fn harmful(log: &[u8]) -> Vec<Finding> {
     read(log).1.into_iter().filter(|finding| !finding.code.is_harmless()).collect()
 }
 
+/// Whether `kept` has all of `intact`, in file order unless rows were swapped, which repair undoes.
+fn keeps_all(mut intact: Vec<String>, mut kept: Vec<String>, faults: &[Fault]) -> bool {
+    let is_swap = |fault: &Fault| {
+        matches!(fault, Fault::Rows(Shuffle::Swap(_)) | Fault::Frames(Shuffle::Swap(_)))
+    };
+    if faults.iter().any(is_swap) {
+        intact.sort();
+        kept.sort();
+    }
+    is_subsequence(&intact, &kept)
+}
+
 proptest! {
     #![proptest_config(config(300))]
 
@@ -52,7 +64,7 @@ proptest! {
         let repaired = repair(&log).0;
         prop_assert_eq!(harmful(&repaired), []);
         let events = read(&repaired).0;
-        prop_assert!(is_subsequence(&intact_words, &words(&events)), "{:#?} {:#?}", intact_words, words(&events));
+        prop_assert!(keeps_all(intact_words.clone(), words(&events), &faults), "{:#?} {:#?}", intact_words, words(&events));
         let (again, report) = repair(&repaired);
         prop_assert!(report.changes.is_empty(), "{:?}", report);
         prop_assert_eq!(lines(&read(&again).0), lines(&events));
@@ -67,7 +79,7 @@ proptest! {
         let Damaged { log, intact_words, .. } = damaged(sample, &faults);
         let (events, findings) = read(&salvaged(&log));
         prop_assert_eq!(findings, []);
-        prop_assert!(is_subsequence(&intact_words, &words(&events)));
+        prop_assert!(keeps_all(intact_words, words(&events), &faults));
     }
 
     #[test]
