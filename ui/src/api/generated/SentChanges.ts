@@ -21,6 +21,10 @@ altered: number,
  */
 images: number, 
 /**
+ * Images that it is sent again, now that their files are sound.
+ */
+restoredImages: number, 
+/**
  * The start of each queued prompt that a fork inherited, and no longer sends.
  */
 queuedPrompts: Array<string>, };
