@@ -65,8 +65,9 @@ const LINKS: [(Link, &str); 6] = [
     (Link::Space, r"(?:\*\*|`)? *\| +|[ \t]+"),
 ];
 
-static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    rule::compile(&format!("^(?:{})", LINKS.map(|(_, pattern)| format!("({pattern})")).join("|")))
+/// Apart, since finding a match is many times quicker than finding its groups.
+static LINK_PATTERNS: LazyLock<[(Link, Regex); 6]> = LazyLock::new(|| {
+    LINKS.map(|(link, pattern)| (link, rule::compile(&format!("^(?:{pattern})"))))
 });
 
 /// The name of a secret, where it stands.
@@ -140,11 +141,10 @@ impl<'t> Mention<'t> {
 
     /// Where the secret is in `after`, the text that follows the name.
     fn secret_in(&self, after: &str) -> Option<Range<usize>> {
-        let (link, length) = match LINK.captures(start_of(after)) {
-            Some(found) => {
-                let group = found.iter().skip(1).position(|group| group.is_some())?;
-                (LINKS[group].0, found[0].len())
-            }
+        let mut links = LINK_PATTERNS.iter();
+        let found = links.find_map(|(link, it)| Some((*link, it.find(start_of(after))?.end())));
+        let (link, length) = match found {
+            Some(found) => found,
             // Chinese needs no space.
             None if !self.spelling.is_ascii() => (Link::Space, 0),
             None => return None,

@@ -21,7 +21,7 @@ fn ends_word(bytes: &[u8], at: usize) -> bool {
 
 /// Whether `word` is in `list`, whose entries are parted by spaces, in any case.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|byte| *byte == b' ').any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 pub fn has_digit(text: &str) -> bool {

@@ -2,12 +2,10 @@
 //! no model is sent it.
 
 use dsh_log::json::Json;
+use dsh_log::rows::ABANDONED;
 use dsh_log::{Event, Kind};
 use importers::Body;
 use serde_json::{Value, json};
-
-/// The record's type, and the source of the context that a transcript shows it as.
-pub const ABANDONED: &str = "plugin:drydock/abandoned";
 
 /// `id` is the branch's, so that it is written only once.
 pub fn record(id: &str, blocks: Vec<Value>, time: i64) -> Event {

@@ -16,7 +16,6 @@ use importers::share::Fault;
 use importers::{Conversation, Source};
 use redact::Redactor;
 
-pub use self::abandoned::ABANDONED;
 pub use self::blocks::{Blocks, Tally};
 pub use self::discover::Sightings;
 pub use self::images::Image;

@@ -7,12 +7,12 @@ use std::io::{self, BufWriter, Write};
 
 use base64::Engine as _;
 use dsh_home::At;
+use dsh_log::rows::ABANDONED;
 use redact::{Found, Redactor};
 
 use super::Order;
 use super::words::Words;
 use crate::api::*;
-use crate::chats::ABANDONED;
 use crate::transcript::{Sending, Sendings};
 
 /// What `compressed` keeps of tool text, reasoning and context.

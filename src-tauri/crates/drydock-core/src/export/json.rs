@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use dsh_log::rows::ABANDONED;
 use serde_json::{Map, Value, json};
 
 use super::document::{Heading, Message, Part, Style};
-use crate::chats::ABANDONED;
 use crate::transcript::{Sending, Visibility};
 
 /// One conversation is an object, and several are an array or a line each.

@@ -3,13 +3,13 @@
 use dsh_log::attachment::Reference;
 use dsh_log::json::Json;
 use dsh_log::newer::{self, PluginRecord};
+use dsh_log::rows::ABANDONED;
 use dsh_log::{Event, Kind, Mark, text_of};
 use serde_json::Value;
 
 use super::tools;
 use crate::api::{Attachment, Body, Entry, ToolUse};
 use crate::catalogue;
-use crate::chats::ABANDONED;
 
 #[derive(Default)]
 pub struct Entries {
