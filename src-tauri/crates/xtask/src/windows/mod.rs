@@ -39,6 +39,8 @@ pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
     // Nextest gives each test a process, which the runner can end if Wine leaves it waiting.
     cmd!(sh, "cargo nextest run --locked {flags...} {PACKAGES...} --tests --no-fail-fast")
         .args(["--filterset", "not test(export_bindings)"])
+        // Tests often wait for Wine's server, so one more than there are cores keeps them busy.
+        .arg(format!("--test-threads={}", std::thread::available_parallelism()?.get() + 1))
         .args(filters)
         // Each look at Wine's processes is slow, and Linux has played all the seeds.
         .env("MODEL_SEEDS", "0..1")
