@@ -40,6 +40,7 @@ jobs:
       - name: Every check, with real DSH and the real window
         if: runner.os == 'Linux'
         run: |
+          cargo xtask lint
           cargo xtask test
           cargo xtask chromium
       # Real DSH is driven from Linux only, so here each test ends where it would need it.

@@ -6,16 +6,24 @@ use xshell::{Shell, cmd};
 use crate::system::{self, PYTHON};
 use crate::{bindings, target_dir, ui};
 
-pub fn run_all(sh: &Shell) -> Result<()> {
+pub fn lint(sh: &Shell) -> Result<()> {
     system::prepare_to_test(sh)?;
     cmd!(sh, "cargo fmt --all --check").run()?;
     check_python(sh)?;
     ui::install(sh)?;
-    for script in ["lint", "types", "test"] {
+    for script in ["lint", "types"] {
         ui::script(sh, script)?;
     }
     ui::build(sh)?;
-    check_rust(sh)
+    Ok(cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?)
+}
+
+pub fn test(sh: &Shell) -> Result<()> {
+    system::prepare_to_test(sh)?;
+    ui::install(sh)?;
+    ui::script(sh, "test")?;
+    ui::build(sh)?;
+    test_rust(sh)
 }
 
 fn check_python(sh: &Shell) -> Result<()> {
@@ -33,9 +41,8 @@ fn check_python(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// Both commands cover the whole workspace, so that dependencies get one set of features.
-fn check_rust(sh: &Shell) -> Result<()> {
-    cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
+/// It covers the whole workspace, so that dependencies get one set of features.
+fn test_rust(sh: &Shell) -> Result<()> {
     let fresh_bindings = target_dir(sh).join("bindings");
     sh.remove_path(&fresh_bindings)?;
     cmd!(sh, "cargo test --locked --workspace --no-fail-fast")

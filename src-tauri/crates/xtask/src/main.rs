@@ -30,7 +30,9 @@ enum Task {
         #[arg(last = true)]
         args: Vec<OsString>,
     },
-    /// Check formatting, lints and types, then run every test
+    /// Check formatting, lints and types
+    Lint,
+    /// Run every test
     Test,
     /// Run the window's main journeys in Chromium, the engine of Windows
     Chromium,
@@ -64,7 +66,8 @@ fn main() -> Result<()> {
             sh.change_dir(invoked_from);
             cmd!(sh, "{app} {args...}").run()?;
         }
-        Task::Test => checks::run_all(&sh)?,
+        Task::Lint => checks::lint(&sh)?,
+        Task::Test => checks::test(&sh)?,
         Task::Chromium => chromium::run(&sh)?,
         Task::Windows { filters } => windows::run(&sh, &filters)?,
         Task::Bench(options) => bench::run(&sh, &options)?,
