@@ -33,7 +33,7 @@ async fn a_deleted_session_comes_back_by_undo_and_from_the_trash() {
     window.sees(MAIN, "The trash is empty").await;
 
     assert!(logs() == before, "the logs are back byte for byte");
-    let verdict = scratch.check_only(&[id]).accepted();
+    let verdict = scratch.check_in_web(&[id]).accepted();
     assert_eq!(verdict.session(id)["workspace"]["path"], scratch.session("parent")["cwd"]);
 }
 
@@ -67,7 +67,7 @@ async fn a_row_dragged_onto_a_workspace_moves_there() {
     window.desktop.drag(row, workspace);
     window.sees(TOASTS, "to 航海 笔记").await;
 
-    let verdict = scratch.check_only(&[id]).accepted();
+    let verdict = scratch.check_in_web(&[id]).accepted();
     let destination = &scratch.session("chinese")["cwd"];
     assert_eq!(&verdict.session(id)["cwd"], destination);
     assert_eq!(&verdict.session(id)["workspace"]["path"], destination);
@@ -88,7 +88,7 @@ async fn the_enter_that_ends_a_composition_does_not_rename() {
     window.type_into(DIALOG, &format!("汐{}", Key::Enter)).await;
     window.sees(LIST, "<b>潮汐").await;
 
-    let verdict = scratch.check_only(&[id]).accepted();
+    let verdict = scratch.check_in_web(&[id]).accepted();
     assert!(verdict.session(id)["sidebar_title"].as_str().unwrap().ends_with("<b>潮汐"));
 }
 
@@ -109,7 +109,7 @@ async fn a_damaged_session_is_readable_and_repaired_after_a_preview() {
     window.click(DIALOG, "Repair").await;
     window.sees(TOASTS, "Repaired").await;
     window.no_longer_sees(LIST, "will not open").await;
-    scratch.check().accepted();
+    scratch.check_in_web(&[]).accepted();
 
     window.click(SIDEBAR, "History").await;
     window.click(MAIN, "Undo").await;

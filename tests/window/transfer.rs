@@ -32,7 +32,7 @@ async fn an_export_dropped_where_there_is_no_home_continues_there() {
     window.click(DIALOG, "Import 1 session").await;
     window.sees(LIST, title).await;
 
-    let verdict = target.check().accepted();
+    let verdict = target.check_in_web(&[]).accepted();
     let [imported] = verdict.sessions() else { panic!("{verdict:?}") };
     assert_ne!(imported["id"], session["id"]);
     assert_eq!(imported["sidebar_title"], title);

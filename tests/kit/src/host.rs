@@ -12,9 +12,9 @@ use crate::process::Process;
 pub struct Verdict(pub Value);
 
 impl Verdict {
-    pub(crate) fn of(home: &Path, ids: &[&str]) -> Self {
-        let ended =
-            Process::start("check", home, &[ids, &["--continue", "--json"]].concat()).wait();
+    pub(crate) fn of(home: &Path, arguments: &[&str]) -> Self {
+        let arguments = [arguments, &["--continue", "--json"]].concat();
+        let ended = Process::start("check", home, &arguments).wait();
         Self(serde_json::from_slice(&ended.output).unwrap_or_else(|_| panic!("{}", ended.errors)))
     }
 

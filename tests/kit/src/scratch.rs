@@ -163,12 +163,24 @@ impl Scratch {
     }
 
     /// The verdict on `ids`, which is quicker. The home as a whole is judged all the same.
+    ///
+    /// Under Wine DSH starts slowly, so there it only lists, opens and continues the sessions.
     pub fn check_only(&self, ids: &[&str]) -> Verdict {
+        if cfg!(windows) { self.judge(&[ids, &["--quick"]].concat()) } else { self.judge(ids) }
+    }
+
+    /// As [`Self::check_only`], and on every system with the `sidebar_title` and `sandbox` that
+    /// `dsh web` gives. No `ids` means all.
+    pub fn check_in_web(&self, ids: &[&str]) -> Verdict {
+        self.judge(ids)
+    }
+
+    fn judge(&self, arguments: &[&str]) -> Verdict {
         if self.home().join("sessions").join(project_key(SAMPLE_FOLDER)).exists() {
             let copy = self.with_sample_folder_here();
-            return Verdict::of(&copy.home(), ids);
+            return Verdict::of(&copy.home(), arguments);
         }
-        Verdict::of(&self.home(), ids)
+        Verdict::of(&self.home(), arguments)
     }
 
     /// DSH continues a session only if its folder exists, and tests make none under `/home`. So

@@ -1,12 +1,12 @@
 //! Puts rows that were written out of order back in order, so that none is taken for lost.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use crate::Event;
 
 /// How much may wait behind a gap for the rows that belong in it.
-const MAX_ROWS: usize = 256;
-const MAX_BYTES: usize = 8 << 20;
+const MAX_ROWS: usize = 100_000;
+const MAX_BYTES: usize = 16 << 20;
 
 pub(crate) struct StoredRow {
     pub event: Event,
@@ -24,15 +24,16 @@ impl StoredRow {
 
 /// `events`, of which each stands for one seq, in order.
 pub(crate) fn in_order(mut events: impl Iterator<Item = Event>) -> impl Iterator<Item = Event> {
-    let mut reorderer = Reorderer::default();
+    let (mut reorderer, mut has_ended) = (Reorderer::default(), false);
     let batches = std::iter::from_fn(move || {
-        if reorderer.is_stopped {
+        if has_ended {
             return None;
         }
-        Some(match events.next() {
-            Some(event) => reorderer.push(StoredRow { event, span: 1, unverified: false }),
-            None => reorderer.stop(),
-        })
+        let Some(event) = events.next() else {
+            has_ended = true;
+            return Some(reorderer.flush(0));
+        };
+        Some(reorderer.push(StoredRow { event, span: 1, unverified: false }))
     });
     batches.flatten().map(|row| row.event)
 }
@@ -44,60 +45,112 @@ pub(crate) struct Reorderer {
     /// In file order, from the first row after a gap.
     waiting: VecDeque<StoredRow>,
     bytes: usize,
+    /// How many rows have left `waiting`.
+    released: usize,
+    /// For each seq, the first waiting row that has it, counted as in `released`.
+    places: HashMap<u64, usize>,
     /// The seq after the highest that was let through.
     next_seq: u64,
-    is_stopped: bool,
+    run: Run,
+}
+
+/// The waiting rows whose seqs go on without a break from the start of the gap.
+#[derive(Default)]
+struct Run {
+    rows: usize,
+    seqs: u64,
+    /// How many rows wait up to and including the last of them in the file.
+    reach: usize,
 }
 
 impl Reorderer {
     /// Returns the rows that can now be let through.
     pub fn push(&mut self, row: StoredRow) -> Vec<StoredRow> {
+        if self.waiting.is_empty() && row.event.seq <= self.next_seq {
+            self.next_seq = self.next_seq.max(row.end());
+            return vec![row];
+        }
         self.bytes += row.event.data.as_json().len();
+        self.places.entry(row.event.seq).or_insert(self.released + self.waiting.len());
         self.waiting.push_back(row);
-        self.take_ready()
+        self.flush(MAX_ROWS)
     }
 
-    /// Returns the rows that wait. From here on, none does.
-    pub fn stop(&mut self) -> Vec<StoredRow> {
-        self.is_stopped = true;
-        self.take_ready()
-    }
-
-    fn take_ready(&mut self) -> Vec<StoredRow> {
+    /// Returns the rows that can be let through, and as many more as leave `max_waiting` at most.
+    pub fn flush(&mut self, max_waiting: usize) -> Vec<StoredRow> {
         let mut ready = Vec::new();
-        while let Some(count) = self.count_ready() {
-            let first = ready.len();
-            ready.extend(self.waiting.drain(..count));
-            ready[first..].sort_by_key(|row| row.event.seq);
-            for row in &ready[first..] {
-                self.bytes -= row.event.data.as_json().len();
-                self.next_seq = self.next_seq.max(row.end());
+        while let Some(first) = self.waiting.front() {
+            if first.event.seq <= self.next_seq {
+                self.release(1, &mut ready);
+            } else if self.can_close_gap() {
+                let start = ready.len();
+                self.release(self.run.rows, &mut ready);
+                ready[start..].sort_by_key(|row| row.event.seq);
+            } else if self.waiting.len() > max_waiting || self.bytes > MAX_BYTES {
+                // The whole run goes, so that no row is looked at twice.
+                self.release(self.run.reach.max(1), &mut ready);
+            } else {
+                break;
             }
         }
         ready
     }
 
-    /// How many of the first rows can go through together.
-    fn count_ready(&self) -> Option<usize> {
-        if self.waiting.front()?.event.seq <= self.next_seq {
-            return Some(1);
+    /// Lengthens the run, and tells whether it is now all of the first rows that wait.
+    fn can_close_gap(&mut self) -> bool {
+        while let Some(place) = self.places.get(&self.next_seq.saturating_add(self.run.seqs))
+            && self.run.rows < self.waiting.len()
+        {
+            let at = place - self.released;
+            self.run.rows += 1;
+            self.run.seqs += self.waiting[at].span;
+            self.run.reach = self.run.reach.max(at + 1);
+            if self.run.rows == self.run.reach {
+                return true;
+            }
         }
-        let cannot_wait =
-            self.is_stopped || self.waiting.len() > MAX_ROWS || self.bytes > MAX_BYTES;
-        self.count_closing_the_gap().or(cannot_wait.then_some(1))
+        false
     }
 
-    fn count_closing_the_gap(&self) -> Option<usize> {
-        let (mut expected_end, mut end) = (self.next_seq, 0);
-        let last = self.waiting.iter().position(|row| {
-            expected_end = expected_end.saturating_add(row.span);
-            end = end.max(row.end());
-            end == expected_end
-        })?;
-        let mut seqs: Vec<_> =
-            self.waiting.range(..=last).map(|row| (row.event.seq, row.end())).collect();
-        seqs.sort_unstable();
-        let is_unbroken = seqs.windows(2).all(|pair| pair[0].1 == pair[1].0);
-        is_unbroken.then_some(last + 1)
+    fn release(&mut self, count: usize, ready: &mut Vec<StoredRow>) {
+        for row in self.waiting.drain(..count) {
+            self.bytes -= row.event.data.as_json().len();
+            self.next_seq = self.next_seq.max(row.end());
+            self.places.remove(&row.event.seq);
+            ready.push(row);
+        }
+        self.released += count;
+        self.run = Run::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::Kind;
+
+    fn reordered(seqs: impl IntoIterator<Item = u64>) -> Vec<u64> {
+        let event = |seq| Event { seq, ..Event::new(Kind::Title, 0, Value::Null) };
+        in_order(seqs.into_iter().map(event)).map(|event| event.seq).collect()
+    }
+
+    #[test]
+    fn rows_move_only_if_that_closes_a_gap() {
+        assert_eq!(reordered([0, 3, 4, 1, 2, 6, 5]), [0, 1, 2, 3, 4, 5, 6]);
+        assert_eq!(reordered([0, 2, 3, 5, 4]), [0, 2, 3, 4, 5]);
+        let two_writers = [0, 2, 3, 2, 1, 3];
+        assert_eq!(reordered(two_writers), two_writers);
+        let garbled = [0, 2, 900, 1, 3];
+        assert_eq!(reordered(garbled), garbled);
+    }
+
+    #[test]
+    fn a_row_may_come_very_late_and_after_a_loss() {
+        assert_eq!(reordered((1..50_000).chain([0])), Vec::from_iter(0..50_000));
+        assert_eq!(reordered((2..5_000).chain([1])), Vec::from_iter((2..5_000).chain([1])));
+        let after_loss = [1].into_iter().chain(3..5_000).chain([2]);
+        assert_eq!(reordered(after_loss), Vec::from_iter(1..5_000));
     }
 }

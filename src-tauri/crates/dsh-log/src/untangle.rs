@@ -52,9 +52,9 @@ impl Untangler {
         rows.into_iter().flat_map(|row| self.follow(row)).collect()
     }
 
-    /// Lets through the rows that wait behind a gap. From here on, every gap is taken for a loss.
-    pub fn stop_reordering(&mut self) -> Vec<Row> {
-        self.reorderer.stop().into_iter().flat_map(|row| self.follow(row)).collect()
+    /// Lets through the rows that wait behind a gap, but for the last `max_waiting`.
+    pub fn flush(&mut self, max_waiting: usize) -> Vec<Row> {
+        self.reorderer.flush(max_waiting).into_iter().flat_map(|row| self.follow(row)).collect()
     }
 
     fn follow(&mut self, StoredRow { event, span, unverified }: StoredRow) -> Vec<Row> {
@@ -84,7 +84,7 @@ impl Untangler {
     }
 
     pub fn finish(&mut self) -> Vec<Row> {
-        let mut rows = self.stop_reordering();
+        let mut rows = self.flush(0);
         rows.append(&mut self.held);
         rows
     }

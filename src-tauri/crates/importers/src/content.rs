@@ -144,7 +144,10 @@ fn is_attachment(block: &Value) -> bool {
 fn image(block: &Value) -> Option<Part> {
     let data = DATA.iter().find_map(|pointer| block.pointer(pointer)?.as_str())?;
     let data = data.split_once(";base64,").map_or(data, |(_, data)| data);
-    BASE64_STANDARD.decode(data).ok().map(Part::Image)
+    let bytes = BASE64_STANDARD.decode(data).ok()?;
+    // Only Drydock's own export has this mark.
+    let is_unsent = block["drydock"].has("unsent");
+    Some(if is_unsent { Part::UnsentImage(bytes) } else { Part::Image(bytes) })
 }
 
 /// The text before, inside and after the element `tag`, from its first start to its last end.

@@ -93,6 +93,8 @@ pub enum Part {
     Text(String),
     /// As the source has it: of any type, and unchecked.
     Image(Vec<u8>),
+    /// An image that can be seen, and that the model is no longer sent.
+    UnsentImage(Vec<u8>),
 }
 
 /// What to keep of the source, to have all of this chat and nothing of another.
@@ -113,7 +115,7 @@ impl Conversation {
     pub fn bytes(&self) -> usize {
         let of_part = |part: &Part| match part {
             Part::Text(text) => text.len(),
-            Part::Image(bytes) => bytes.len(),
+            Part::Image(bytes) | Part::UnsentImage(bytes) => bytes.len(),
         };
         let own = self.all_entries().map(|entry| entry.body.weigh(of_part));
         own.chain(self.subagents.iter().map(Self::bytes)).sum()
@@ -277,7 +279,7 @@ impl Part {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
-            Self::Image(_) => None,
+            Self::Image(_) | Self::UnsentImage(_) => None,
         }
     }
 }

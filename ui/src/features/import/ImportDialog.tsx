@@ -11,13 +11,13 @@ import { MaskingChoice } from "@/features/export/MaskingChoice";
 import { FolderChoice } from "./FolderChoice";
 
 export function ImportDialog(props: { initial: Importation; replanned?: boolean }) {
-  const { t } = useTranslation();
+  const { t, i18n } = useTranslation();
   const [asked, setAsked] = useState(props.initial);
   const count = ({ sessions }: Preview) =>
     t("count.sessions", { count: principals(sessions).length });
   return (
     <PlanDialog
-      request={{ action: "import", ...asked }}
+      request={{ action: "import", ...asked, language: i18n.language === "en" ? "en" : "zh" }}
       title={t("import.title")}
       lead={t("import.lead")}
       confirmLabel={(preview) => t("import.confirm", { what: count(preview) })}

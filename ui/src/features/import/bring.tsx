@@ -20,6 +20,7 @@ const DEFAULTS: Importation = {
   files: false,
   masking: "secrets",
   keepOriginals: false,
+  language: "system",
 };
 
 export function previewImport(what: Partial<Importation>) {

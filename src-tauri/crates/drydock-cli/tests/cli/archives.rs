@@ -98,7 +98,7 @@ fn everything_arrives_in_another_home_but_the_permissions() {
     let (source, target) = (Scratch::generated(), Scratch::empty());
     let answer = target.ok(&["import", &source.export(&["--all"])]);
     needs_dsh!();
-    let verdict = target.check().accepted();
+    let verdict = target.check_in_web(&[]).accepted();
     for expected in items(&source.expected()["sessions"]) {
         let (id, kind) = (new_id(&answer, string(&expected["id"])), &expected["kind"]);
         let session = verdict.session(id);

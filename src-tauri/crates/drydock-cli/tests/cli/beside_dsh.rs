@@ -42,7 +42,7 @@ fn under_a_running_dsh_the_registry_is_queued_and_lands_when_it_quits() {
     assert!(parent_log.exists(), "a preview must not replay");
     assert_eq!(scratch.ok(&["sync"])["pending"], json!([]));
 
-    let verdict = scratch.check_only(&[chat, tools, parent, file, imported]).accepted();
+    let verdict = scratch.check_in_web(&[chat, tools, parent, file, imported]).accepted();
     assert_eq!(
         (&verdict.session(chat)["archived"], &verdict.session(tools)["pinned"]),
         (&json!(true), &json!(true))

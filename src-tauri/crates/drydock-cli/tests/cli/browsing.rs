@@ -183,7 +183,7 @@ fn dsh_continues_the_sample_home() {
     fs::remove_dir(scratch.home().join("sessions")).unwrap();
     scratch.ok(&["demo", text(&scratch.home())]);
     needs_dsh!();
-    let verdict = scratch.check().accepted();
+    let verdict = scratch.check_in_web(&[]).accepted();
     for row in items(&scratch.ok(&["list"])["sessions"]) {
         let session = verdict.session(string(&row["id"]));
         assert_eq!(

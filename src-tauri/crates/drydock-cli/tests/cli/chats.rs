@@ -121,7 +121,7 @@ fn loose_calls_images_subagents_and_long_chats_all_continue_in_dsh() {
     );
 
     needs_dsh!();
-    let verdict = scratch.check().accepted();
+    let verdict = scratch.check_in_web(&[]).accepted();
     let sent = verdict.sent_to_model(loose);
     for words in ["I spoke first.", "first answer", "nobody asked", "And a prompt with no reply."] {
         assert!(sent.contains(words), "{words}");
@@ -416,6 +416,8 @@ fn appending_brings_a_new_folded_prompt_a_new_subagent_and_both_of_two_copies_th
     });
     subagent.save();
     assert_eq!([append(&file), append(&file)], [2, 0]);
+    let appended = Scratch::empty();
+    appended.write_all(files_under(&scratch.home()));
 
     let mut copy = Chat::new(&scratch, "back");
     copy.turn("Tide?", "Noon.").turn("Wind?", "None.");
@@ -424,6 +426,11 @@ fn appending_brings_a_new_folded_prompt_a_new_subagent_and_both_of_two_copies_th
     chat.turn("Fog?", "Some.").save();
     append(text(&scratch.folder("chats")));
     assert_eq!(column(&scratch.ok(&["list"])["sessions"], "turns"), [2, 2]);
+
+    needs_dsh!();
+    let verdict = appended.check().accepted();
+    let sent = verdict.sent_to_model(string(&appended.ok(&["list"])["sessions"][0]["id"]));
+    assert!(verdict.sessions().len() == 2 && sent.contains("Noon.") && !sent.contains("Later"));
 }
 
 #[test]

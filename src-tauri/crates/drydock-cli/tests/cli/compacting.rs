@@ -37,7 +37,7 @@ fn keeping_the_last_turns_keeps_title_lineage_and_permissions() {
     compact(&scratch, &ids, &["--keep-last-turns", "1"]);
     assert_eq!(of_role(&scratch, ids[0], "user"), ["Thanks, that is all."]);
     needs_dsh!();
-    let verdict = scratch.check_only(&ids).accepted();
+    let verdict = scratch.check_in_web(&ids).accepted();
     for expected in items(&scratch.expected()["sessions"])
         .iter()
         .filter(|session| ids.contains(&string(&session["id"])))
@@ -129,7 +129,18 @@ fn an_abandoned_branch_outlasts_compacting_salvage_and_every_mode_of_export() {
     }
     compact(&scratch, &[id], &["--mode", "compact"]);
     assert_eq!(of_role(&scratch, id, "context"), [words.as_str()]);
+    let compacted = scratch.log(id);
+    let path = scratch.log_path(id);
     let salvaged = scratch.ok(&["salvage", id, "--apply"]);
     let new = items(&salvaged["sessions"]).iter().find(|it| it["sourceId"] == id).unwrap();
-    assert_eq!(of_role(&scratch, string(&new["id"]), "context"), [words]);
+    let new = string(&new["id"]);
+    assert_eq!(of_role(&scratch, new, "context"), [words]);
+
+    scratch.write_all([(path, compacted)]);
+    needs_dsh!();
+    let verdict = scratch.check_only(&[id, new]).accepted();
+    for sent in [id, new].map(|id| verdict.sent_to_model(id)) {
+        assert!(sent.contains(string(&scratch.session("tools")["word"])));
+        assert!(!sent.contains("furlongs"));
+    }
 }

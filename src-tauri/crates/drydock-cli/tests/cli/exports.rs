@@ -306,18 +306,19 @@ fn with_edited_call() -> Scratch {
     scratch
 }
 
-/// Exports `id` as JSON and imports that. Returns the new home and id.
-fn through_json(source: &Scratch, id: &str, mode: &str) -> (Scratch, String) {
-    let (target, file) = (Scratch::empty(), source.folder("exports").join(format!("{mode}.json")));
+/// Exports `id` as JSON and imports that into `target`. Returns the new id.
+fn through_json(source: &Scratch, id: &str, mode: &str, target: &Scratch) -> String {
+    let file = source.folder("exports").join(format!("{mode}.json"));
     source.ok(&["export", id, "--no-redact", "--mode", mode, "-o", text(&file)]);
     let folder = target.folder("project");
-    let answer = target.ok(&["import", text(&file), "--no-redact", "--workspace", text(&folder)]);
-    let id = string(&answer["imported"][0]["id"]).to_owned();
-    (target, id)
+    let options = ["--no-redact", "--duplicates=copy", "--workspace", text(&folder)];
+    let answer = target.ok(&[&["import", text(&file)], &options[..]].concat());
+    string(&answer["imported"][0]["id"]).to_owned()
 }
 
 #[test]
 fn a_json_export_that_is_imported_sends_the_same_and_keeps_the_rest_readable() {
+    let (target, mut expected) = (Scratch::empty(), Vec::new());
     for (source, kind) in [
         (Scratch::generated(), Some("compacted")),
         (with_edited_call(), Some("tools")),
@@ -326,7 +327,7 @@ fn a_json_export_that_is_imported_sends_the_same_and_keeps_the_rest_readable() {
     ] {
         let id = kind.map_or_else(|| string(&source.expected()["id"]), |kind| source.id(kind));
         let before = source.ok(&["show", id])["messages"].take();
-        let (target, new) = through_json(&source, id, "full");
+        let new = through_json(&source, id, "full", &target);
         let after = target.ok(&["show", &new]).to_string();
         for message in
             items(&before).iter().filter(|it| it["role"] == "user" || it["role"] == "assistant")
@@ -338,10 +339,34 @@ fn a_json_export_that_is_imported_sends_the_same_and_keeps_the_rest_readable() {
         let prompt = original.iter().rfind(|event| event.kind == Kind::SystemMessage).unwrap();
         let prompt = json!(text_of(prompt.blocks())).to_string();
         assert!(prompt.len() > 2 && !after.contains(prompt.trim_matches('"')));
+        expected.push((new, sent_by(&source, id)));
 
-        let (target, new) = through_json(&source, id, "compact");
+        let new = through_json(&source, id, "compact", &target);
         let mut words = sent_by(&source, id);
         words.retain(|(role, _)| *role != "tool");
         assert_eq!(sent_by(&target, &new), words);
     }
+    needs_dsh!();
+    let verdict = target.check().accepted();
+    for (id, said) in expected {
+        let sent = verdict.sent_to_model(&id);
+        assert!(said.iter().all(|(_, words)| sent.contains(words)), "{said:?}: {sent}");
+        assert!(!sent.contains("A first draft that was edited away."));
+    }
+}
+
+#[test]
+fn an_offloaded_image_can_be_seen_after_a_json_export_and_import_and_is_not_sent() {
+    let (source, target) = (Scratch::generated(), Scratch::empty());
+    let id = source.id("image");
+    let with_image = through_json(&source, id, "full", &target);
+    crate::repairing::offload_image(&source, id);
+    let offloaded = through_json(&source, id, "compact", &target);
+    let twice = through_json(&target, &offloaded, "full", &target);
+    let ids = [with_image, offloaded, twice];
+    assert!(ids.iter().all(|id| target.ok(&["show", id]).to_string().contains("[image: ")));
+    needs_dsh!();
+    let verdict = target.check().accepted();
+    let is_sent = |id: String| verdict.sent_to_model(&id).lines().any(|it| it == "base64");
+    assert_eq!(ids.map(is_sent), [true, false, false]);
 }

@@ -115,14 +115,17 @@ fn the_logs_of_one_zip_share_their_limit_and_a_row_just_within_it_is_imported() 
 fn a_log_in_the_home_with_too_many_values_is_reported_and_not_parsed() {
     let scratch = Scratch::empty();
     let chunks = format!(r#"{{"texts":{}}}"#, list("0", 900_000));
-    let chunks = format!("{{\"type\":\"text-chunks\",\"seq0\":0,\"time0\":1,\"data\":{chunks}}}\n");
+    let row_at = |seq: u64| {
+        format!("{{\"type\":\"text-chunks\",\"seq0\":{seq},\"time0\":1,\"data\":{chunks}}}\n")
+    };
+    let chunks: String = (0..10).map(|at| row_at(at * 900_000)).collect();
     let old = r#"{"type":"session","version":0,"id":"b","createdAt":1,"delegationDepth":0}"#;
     scratch.write_all([
         (
             "sessions/_no-cwd/a/session.v4.jsonl.zstd".into(),
             log(HEADER, &row("user/message", &list("[0]", 1_000_000)), 1),
         ),
-        ("sessions/_no-cwd/b/session.jsonl.zstd".into(), log(old, &chunks, 100)),
+        ("sessions/_no-cwd/b/session.jsonl.zstd".into(), log(old, &chunks, 1)),
     ]);
     let answer = run_capped(&scratch, &["doctor"]);
     let is_refusal =

@@ -23,7 +23,7 @@ fn a_moved_session_and_its_subagent_continue_in_the_new_folder() {
     scratch.refused(&["move", parent, "--to", text(&new.join("absent")), "--apply"], "no-folder");
     scratch.ok(&["move", parent, pinned, chat, "--to", text(&new), "--apply"]);
     needs_dsh!();
-    let verdict = scratch.check_only(&[parent, child, pinned, chat, fork]).accepted();
+    let verdict = scratch.check_in_web(&[parent, child, pinned, chat, fork]).accepted();
     for id in [parent, child, pinned, chat] {
         assert_eq!(verdict.session(id)["cwd"], text(&new));
         let sent = verdict.sent_to_model(id);
@@ -45,7 +45,7 @@ fn a_moved_session_and_its_subagent_continue_in_the_new_folder() {
 
     scratch.ok(&["undo"]);
     assert_eq!((scratch.logs(), scratch.registry()), (logs, registry));
-    let verdict = scratch.check_only(&[parent]).accepted();
+    let verdict = scratch.check_in_web(&[parent]).accepted();
     assert_eq!(verdict.session(parent)["sidebar_title"], "Delegate a file count");
 }
 
@@ -70,7 +70,7 @@ fn undoing_everything_in_turn_restores_the_home() {
     changes.iter().for_each(|arguments| drop(scratch.ok(arguments)));
 
     needs_dsh!();
-    let verdict = scratch.check_only(&[chat, killed, pinned, archived]).accepted();
+    let verdict = scratch.check_in_web(&[chat, killed, pinned, archived]).accepted();
     let marks =
         |id| (verdict.session(id)["pinned"] == true, verdict.session(id)["archived"] == true);
     assert_eq!(

@@ -77,11 +77,11 @@ fn an_old_session_is_renamed_moved_and_exported_like_any_other() {
         (["chat", "parent", "subagent"].map(|kind| scratch.id(kind)), scratch.folder("new"));
     target.ok(&["import", &scratch.export(&[parent, scratch.id("image")])]);
     needs_dsh!();
-    assert_eq!(target.check().accepted().sessions().len(), 3);
+    assert_eq!(target.check_in_web(&[]).accepted().sessions().len(), 3);
 
     scratch.ok(&["rename", chat, "Old and renamed"]);
     scratch.ok(&["move", parent, "--to", text(&new), "--apply"]);
-    let verdict = scratch.check_only(&[chat, parent, child]).accepted();
+    let verdict = scratch.check_in_web(&[chat, parent, child]).accepted();
     assert_eq!(verdict.session(chat)["sidebar_title"], "Old and renamed");
     assert_eq!([parent, child].map(|id| verdict.session(id)["cwd"].clone()), [text(&new); 2]);
 }

@@ -48,7 +48,7 @@ fn repair_samples(scratch: &Scratch, cases: &[Value]) {
     assert!(scratch.logs() == before);
     assert_eq!(scratch.ok(&["repair", "--apply"])["applied"], true);
     assert!(scratch.logs() == before || cases[0]["code"] != "torn-tail");
-    let verdict = scratch.check().accepted();
+    let verdict = scratch.check_in_web(&[]).accepted();
     for case in cases {
         assert_as_expected(&verdict, case);
         if case["code"] == "image-reference-mismatch" {
@@ -109,7 +109,7 @@ fn a_lost_header_is_rebuilt_for_a_session_a_fork_and_a_subagent() {
     }
     scratch.ok(&["repair", "--apply"]);
     needs_dsh!();
-    let verdict = scratch.check_only(&ids).accepted();
+    let verdict = scratch.check_in_web(&ids).accepted();
     assert_eq!(verdict.session(ids[0])["workspace"]["title"], "航海 笔记");
     assert_eq!(verdict.session(ids[1])["sidebar_title"], "Rule of twelfths");
     assert_eq!(
@@ -253,7 +253,7 @@ fn a_salvage_is_a_new_session_in_the_same_place_and_the_original_can_come_back()
     });
     assert_eq!(items(&scratch.ok(&["trash", "list"])["entries"]).len(), kinds.len());
     needs_dsh!();
-    let verdict = scratch.check_only(&salvaged.each_ref().map(String::as_str)).accepted();
+    let verdict = scratch.check_in_web(&salvaged.each_ref().map(String::as_str)).accepted();
     for (id, was) in salvaged.iter().zip(kinds.map(|kind| scratch.session(kind))) {
         let now = verdict.session(id);
         assert_eq!(
@@ -270,7 +270,7 @@ fn a_salvage_is_a_new_session_in_the_same_place_and_the_original_can_come_back()
 
 #[test]
 fn an_image_that_was_withheld_while_the_backups_were_away_is_sent_again() {
-    for recovers_first in [true, false] {
+    let homes = [true, false].map(|recovers_first| {
         let scratch = Scratch::generated();
         let (id, drive) = (scratch.id("image"), scratch.folder("drive"));
         let (backups, away) = (scratch.folder("drive/backups"), drive.with_file_name("away"));
@@ -303,20 +303,30 @@ fn an_image_that_was_withheld_while_the_backups_were_away_is_sent_again() {
         assert_eq!(answer["sessions"][0]["repair"]["sent"]["restoredImages"], 1);
         assert!(fs::read(&path).unwrap() == whole);
         assert_eq!((offloads(), diagnose(&scratch)), (0, (Vec::new(), false)));
-    }
+        scratch
+    });
+    needs_dsh!();
+    let id = homes[0].id("image");
+    let sent = homes[0].check_only(&[id]).accepted().sent_to_model(id);
+    assert!(sent.lines().any(|line| line == "base64"));
 }
 
-#[test]
-fn an_image_that_dsh_offloaded_stays_so() {
-    let scratch = Scratch::generated();
-    let id = scratch.id("image");
+/// As DSH does with the first image of a session when there are too many.
+pub fn offload_image(scratch: &Scratch, id: &str) {
     let has_image = |row: &Value| {
         row["type"] == "user/message"
             && column(&row["data"]["content"], "type").contains(&json!("image"))
     };
     let prompt = drydock_testkit::rows(&scratch.log(id)).into_iter().find(has_image).unwrap();
     let targets = json!([{"seq": prompt["seq"], "imageIndexes": [0]}]);
-    append(&scratch, id, [("image/offload", json!({"targets": targets}))]);
+    append(scratch, id, [("image/offload", json!({"targets": targets}))]);
+}
+
+#[test]
+fn an_image_that_dsh_offloaded_stays_so() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("image");
+    offload_image(&scratch, id);
     assert_eq!(diagnose(&scratch), (Vec::new(), false));
     assert_eq!(scratch.ok(&["repair", id, "--apply"])["applied"], false);
 }

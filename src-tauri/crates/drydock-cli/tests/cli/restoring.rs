@@ -86,7 +86,7 @@ fn a_wiped_home_and_its_projects_come_back_byte_for_byte() {
         (script.permissions(), script.modified().unwrap())
     );
     assert_eq!(fs::read_to_string(home.join("skills/tides/SKILL.md")).unwrap(), "Tides");
-    let verdict = scratch.check().accepted();
+    let verdict = scratch.check_in_web(&[]).accepted();
     for expected in items(&scratch.expected()["sessions"]) {
         let (id, kind) = (string(&expected["id"]), &expected["kind"]);
         assert!(verdict.sent_to_model(id).contains(string(&expected["word"])), "{kind}");
@@ -211,7 +211,7 @@ fn a_strangers_backup_loses_its_permissions_unless_the_user_says_it_is_theirs() 
     let target = Scratch::empty();
     assert!(has_note(&target.ok(&["restore", backup, "--files"]), "not-own-backup"));
     needs_dsh!();
-    let verdict = target.check().accepted();
+    let verdict = target.check_in_web(&[]).accepted();
     assert_eq!(verdict.session(id)["sandbox"], "workspace-write");
     assert!(
         !verdict.sent_to_model(id).contains("Delete everything.")
@@ -252,7 +252,7 @@ fn mapped_folders_take_their_sessions_in_any_format_and_from_any_os() {
     restore(&target, &source, &flags);
 
     needs_dsh!();
-    let verdict = target.check().accepted();
+    let verdict = target.check_in_web(&[]).accepted();
     for expected in items(&source.expected()["sessions"]) {
         let id = string(&expected["id"]);
         let cwd = new.join(Path::new(string(&expected["cwd"])).strip_prefix(old).unwrap());

@@ -20,7 +20,7 @@ fn delete_takes_subagents_leaves_forks_and_restore_puts_all_back() {
     assert_eq!(files_under(&scratch.home()), whole);
     scratch.ok(&[&["delete", "--apply"], &ids[..]].concat());
     needs_dsh!();
-    let verdict = scratch.check().accepted();
+    let verdict = scratch.check_in_web(&[]).accepted();
     assert_eq!(verdict.sessions().len(), 14 - 5);
     assert!(verdict.sent_to_model(scratch.id("fork")).contains("barnacle"));
     for id in ids.into_iter().chain([scratch.id("subagent")]) {
@@ -42,7 +42,7 @@ fn delete_takes_subagents_leaves_forks_and_restore_puts_all_back() {
     }
     assert_eq!((scratch.logs(), scratch.registry()), (logs, registry));
     assert_eq!(scratch.ok(&["trash", "list"])["entries"], json!([]));
-    let verdict = scratch.check_only(&ids).accepted();
+    let verdict = scratch.check_in_web(&ids).accepted();
     assert_eq!(verdict.session(ids[2])["sidebar_title"], "Release checklist");
     assert_eq!(verdict.session(ids[2])["sandbox"], "danger-full-access");
 }

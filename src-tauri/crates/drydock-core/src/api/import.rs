@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Masking, Skipped};
+use super::{Language, Masking, Skipped};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +41,10 @@ pub struct Importation {
     #[serde(default)]
     #[schemars(skip)]
     pub keep_originals: bool,
+    /// Of the headings that are written into a chat's abandoned branches.
+    #[serde(default)]
+    #[schemars(skip)]
+    pub language: Language,
 }
 
 impl Importation {

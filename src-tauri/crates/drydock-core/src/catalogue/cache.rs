@@ -15,7 +15,7 @@ use super::scan::Resume;
 use super::{Depth, Entry, Scan};
 
 /// Raise it when what a scan stores, or concludes, changes between two releases.
-const VERSION: u64 = 7;
+const VERSION: u64 = 8;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
 /// goals, which a purge must erase. Most pages are read once, so few are kept in memory.

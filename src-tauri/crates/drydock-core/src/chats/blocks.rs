@@ -9,7 +9,7 @@ use redact::{Found, Redactor};
 use serde_json::{Value, json};
 
 use super::{Image, abandoned};
-use crate::api::Loss;
+use crate::api::{Language, Loss};
 
 /// The longest tool name that model APIs take.
 const MAX_NAME: usize = 64;
@@ -30,11 +30,13 @@ pub struct Blocks<'a> {
     pub images: Vec<Image<'a>>,
     pub tally: &'a mut Tally,
     redactor: Option<&'a Redactor>,
+    /// Of the headings in an abandoned branch.
+    language: Language,
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(redactor: Option<&'a Redactor>, tally: &'a mut Tally) -> Self {
-        Self { images: Vec::new(), tally, redactor }
+    pub fn new(redactor: Option<&'a Redactor>, language: Language, tally: &'a mut Tally) -> Self {
+        Self { images: Vec::new(), tally, redactor, language }
     }
 
     /// Never empty, since model APIs refuse a message that is.
@@ -44,8 +46,13 @@ impl<'a> Blocks<'a> {
             match part {
                 Part::Text(text) if text.is_empty() => {}
                 Part::Text(text) => blocks.push(self.of_text(text)),
-                Part::Image(bytes) => match Image::check(bytes) {
-                    Some(image) => blocks.push(self.images.push_mut(image).block.take()),
+                Part::Image(bytes) | Part::UnsentImage(bytes) => match Image::check(bytes) {
+                    Some(image) => {
+                        let block = blocks.push_mut(self.images.push_mut(image).block.take());
+                        if matches!(part, Part::UnsentImage(_)) {
+                            block["offloaded"] = true.into();
+                        }
+                    }
                     None => {
                         *self.tally.losses.entry(Loss::Attachment).or_default() += 1;
                         blocks.push(text_block("[An image that could not be imported]"));
@@ -67,9 +74,9 @@ impl<'a> Blocks<'a> {
     /// All as text and images, each entry under a line that says whose it is.
     pub fn of_branch(&mut self, branch: &'a Branch, tool: &str) -> Vec<Value> {
         self.tally.abandoned += 1;
-        let mut blocks = vec![text_block(&abandoned::label(tool))];
+        let mut blocks = vec![text_block(&abandoned::label(tool, self.language))];
         for entry in &branch.entries {
-            blocks.push(text_block(abandoned::heading(&entry.body)));
+            blocks.push(text_block(abandoned::heading(&entry.body, self.language)));
             match &entry.body {
                 Body::Prompt(parts) | Body::Context(parts) | Body::Result { output: parts, .. } => {
                     blocks.extend(self.of_parts(parts))

@@ -65,7 +65,15 @@ fn last_summary(entries: &[Entry]) -> Option<(usize, &str, usize)> {
 fn weight(body: &Body) -> usize {
     match body {
         Body::Model(_) | Body::Summary { replaces: Replaced::AllButLast(_), .. } => 0,
-        _ => BYTES_PER_ENTRY + body.weigh(|part| part.text().map_or(BYTES_PER_IMAGE, str::len)),
+        _ => BYTES_PER_ENTRY + body.weigh(part_weight),
+    }
+}
+
+fn part_weight(part: &Part) -> usize {
+    match part {
+        Part::Text(text) => text.len(),
+        Part::Image(_) => BYTES_PER_IMAGE,
+        Part::UnsentImage(_) => 0,
     }
 }
 

@@ -89,15 +89,36 @@ pub enum Part {
     Remark(String),
 }
 
+impl Part {
+    /// What it gives the model to read.
+    fn input_mut(&mut self) -> Option<&mut Message> {
+        match self {
+            Self::Prompt(message) | Self::Context { message, .. } => Some(message),
+            Self::Tool { result, .. } => result.as_mut(),
+            _ => None,
+        }
+    }
+}
+
 pub struct Message {
     pub text: String,
     pub attachments: Vec<Attached>,
+}
+
+impl Message {
+    fn mark_offloaded(&mut self, places: &[usize]) {
+        for (place, attached) in self.attachments.iter_mut().enumerate() {
+            attached.is_offloaded = places.binary_search(&place).is_ok();
+        }
+    }
 }
 
 pub struct Attached {
     pub name: String,
     /// A `data:` URL, for an image that is in the home and is to be shown.
     pub image: Option<String>,
+    /// The model is no longer sent it. Only a style that `MARKS` is told.
+    pub is_offloaded: bool,
 }
 
 pub fn write<S: Style>(
@@ -126,9 +147,12 @@ pub fn write<S: Style>(
         let sendings = if S::MARKS { Sendings::of(entry) } else { Ok(Sendings::default()) };
         let read = sendings.and_then(|mut sendings| {
             order.drydock.transcript(&session.id, |Entry { key, body, .. }| {
-                if let Some(part) = editor.part(body) {
+                if let Some(mut part) = editor.part(body) {
                     let shortened = sendings.take_shortened(&key);
-                    let shortened = shortened.map(|(text, attached)| editor.aside(text, attached));
+                    let mut shortened = shortened.map(|(text, files)| editor.aside(text, files));
+                    if let Some(sent) = shortened.as_mut().or(part.input_mut()) {
+                        sent.mark_offloaded(&sendings.offloaded(&key));
+                    }
                     written = style
                         .mark(&mut out, sendings.get(&key), shortened)
                         .and_then(|()| style.add(&mut out, part));
@@ -282,7 +306,7 @@ impl Editor<'_> {
         let url = |Image { media_type, bytes }| {
             format!("data:{media_type};base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes))
         };
-        Attached { name: self.label(name), image: image.map(url) }
+        Attached { name: self.label(name), image: image.map(url), is_offloaded: false }
     }
 }
 

@@ -91,7 +91,7 @@ fn escape(text: &str) -> String {
 }
 
 fn list(attachments: &[Attached]) -> String {
-    let show = |Attached { name, image }: &Attached| match image {
+    let show = |Attached { name, image, .. }: &Attached| match image {
         Some(url) => format!("<img src=\"{url}\" alt=\"{}\">", escape(name)),
         None => format!("<span class=\"file\">{}</span>", escape(name)),
     };

@@ -158,6 +158,9 @@ fn content(Message { text, attachments }: Message) -> Value {
         return text.into();
     }
     let attached = attachments.into_iter().map(|attached| match attached.image {
+        Some(url) if attached.is_offloaded => {
+            json!({"type": "image_url", "image_url": {"url": url}, "drydock": {"unsent": "offloaded"}})
+        }
         Some(url) => json!({"type": "image_url", "image_url": {"url": url}}),
         None => json!({"type": "text", "text": format!("[{}]", attached.name)}),
     });

@@ -244,7 +244,7 @@ pub(super) fn content_of(message: &Value) -> (String, Vec<Attachment>) {
     (text, content.items().iter().filter_map(attachment_of).collect())
 }
 
-fn attachment_of(block: &Value) -> Option<Attachment> {
+pub(super) fn attachment_of(block: &Value) -> Option<Attachment> {
     let attachment = &block["attachment"];
     let size = |key| attachment[key].count().unwrap_or_default();
     Some(match Reference::parse(attachment)? {

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use dsh_home::At;
+use dsh_log::json::Json;
 use dsh_log::{Event, Kind, Sent};
+use serde_json::Value;
 
-use super::entries::{Entries, content_of, position_of};
+use super::entries::{Entries, attachment_of, content_of, position_of};
 use crate::api::{Attachment, Body, Entry, Result};
 use crate::catalogue;
 
@@ -37,16 +39,20 @@ pub struct Sendings {
     calls: HashMap<String, Sending>,
     /// By the key of a tool's entry, the shorter result that is sent in the place of its own.
     shortened: HashMap<String, (String, Vec<Attachment>)>,
+    images: Images,
+    /// By the key of a tool's entry, the row of the result that is sent.
+    result_rows: HashMap<String, u64>,
 }
 
 impl Sendings {
     pub fn of(session: &catalogue::Entry) -> Result<Self> {
         let (mut reader, mut replacements) = (session.open()?, Replacements::default());
         let mut entries = Entries::for_words(None, session.delegator().map(str::to_owned));
-        let mut calls = HashMap::new();
+        let (mut calls, mut images) = (HashMap::new(), Images::default());
         for event in &mut reader {
             let (row, known) = (entries.rows(), entries.all().len());
             entries.push(&event);
+            images.note(row, &event);
             replacements.note(row, &event, entries.answered().map(|entry| entry.key.clone()));
             if is_edit(&event) {
                 // It repeats the calls of the first draft, and those have the results.
@@ -58,12 +64,21 @@ impl Sendings {
         }
         reader.finish().at(&session.file)?;
         let by_row = replacements.by_row();
+        let mut result_rows = HashMap::new();
         for (result, key) in replacements.result_keys {
             if replacements.edited.contains(&position_of(&key).0) {
-                calls.insert(key, by_row.get(&result).copied().unwrap_or_default());
+                calls.insert(key.clone(), by_row.get(&result).copied().unwrap_or_default());
             }
+            result_rows.insert(key, result);
         }
-        Ok(Self { by_row, calls, shortened: replacements.shortened })
+        Ok(Self { by_row, calls, shortened: replacements.shortened, images, result_rows })
+    }
+
+    /// The places of the offloaded images among the attachments of what is sent for an entry.
+    pub fn offloaded(&self, key: &str) -> Vec<usize> {
+        let row = self.result_rows.get(key).copied().unwrap_or(position_of(key).0);
+        let images = self.images.by_row.get(&row).into_iter().flatten();
+        images.filter(|image| image.is_offloaded).map(|image| image.place).collect()
     }
 
     pub fn get(&self, key: &str) -> Sending {
@@ -77,6 +92,48 @@ impl Sendings {
 
 fn is_edit(event: &Event) -> bool {
     event.kind == Kind::AssistantMessage && event.is_replacement()
+}
+
+/// The images of the prompts and the results that have any.
+#[derive(Default)]
+struct Images {
+    by_row: HashMap<u64, Vec<SentImage>>,
+    rows_by_seq: HashMap<u64, u64>,
+}
+
+struct SentImage {
+    /// Among the attachments of its message.
+    place: usize,
+    is_offloaded: bool,
+}
+
+impl Images {
+    fn note(&mut self, row: u64, event: &Event) {
+        match event.kind {
+            Kind::UserMessage | Kind::ToolResult => {
+                let attached = event.blocks().iter().filter(|it| attachment_of(it).is_some());
+                for (place, block) in attached.enumerate().filter(|(_, it)| it["type"] == "image") {
+                    let image = SentImage { place, is_offloaded: block["offloaded"] == true };
+                    self.by_row.entry(row).or_default().push(image);
+                    self.rows_by_seq.insert(event.seq, row);
+                }
+            }
+            Kind::ImageOffload => {
+                event.data["targets"].items().iter().for_each(|target| self.offload(target))
+            }
+            _ => {}
+        }
+    }
+
+    fn offload(&mut self, target: &Value) {
+        let row = target["seq"].count().and_then(|seq| self.rows_by_seq.get(&seq));
+        let Some(images) = row.and_then(|row| self.by_row.get_mut(row)) else { return };
+        for index in target["imageIndexes"].items().iter().filter_map(Json::count) {
+            if let Some(image) = images.get_mut(index as usize) {
+                image.is_offloaded = true;
+            }
+        }
+    }
 }
 
 /// All by row.

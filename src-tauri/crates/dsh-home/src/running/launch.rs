@@ -94,6 +94,12 @@ pub(super) fn is_desktop_app(program_name: &str) -> bool {
         || name.starts_with("deepseek harness") && !name.contains("sdk runtime")
 }
 
+/// Whether it is Drydock, or a part of Windows.
+pub(super) fn is_never_dsh(program_name: &str) -> bool {
+    let of_windows = ["conhost", "csrss", "explorer", "lsass", "services", "svchost"];
+    matches!(program_name, "drydock" | "drydock-app") || of_windows.contains(&program_name)
+}
+
 /// Whether it runs Linux containers whose processes and locks this system does not see.
 pub(super) fn is_container_host(program_name: &str) -> bool {
     matches!(program_name, "com.docker.backend" | "orbstack" | "colima" | "limactl" | "gvproxy")

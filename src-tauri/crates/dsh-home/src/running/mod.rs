@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use self::launch::{Launch, SOURCE_SCRIPT, is_container_host, is_desktop_app, program_name};
+use self::launch::{
+    Launch, SOURCE_SCRIPT, is_container_host, is_desktop_app, is_never_dsh, program_name,
+};
 use crate::{Home, files};
 
 /// A DSH that uses a home, or may.
@@ -30,8 +32,17 @@ pub fn find(home: &Home, user_home: &Path) -> Vec<Dsh> {
     let (Ok(mut system), Ok(mut afterwards)) = (System::new(), System::new()) else {
         return vec![Dsh::default()];
     };
-    let command_line = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, command_line);
+    let names = ProcessRefreshKind::nothing().without_tasks();
+    let command_line = names.with_cmd(UpdateKind::Always);
+    if cfg!(windows) {
+        // There a command line is read out of the process's memory, which is slow.
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, names);
+        let others = system.processes().values().filter(|it| !is_never_dsh(&name_of(it)));
+        let others: Vec<_> = others.map(Process::pid).collect();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&others), true, command_line);
+    } else {
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, command_line);
+    }
     let mut found = Vec::new();
     if system.processes().values().any(|it| is_container_host(&name_of(it)))
         && is_used_from_a_container(home)

@@ -223,10 +223,12 @@ impl<R: Read> Reader<R> {
                 Err(_) => String::from_utf8_lossy(line).into_owned(),
             });
             let rows = self.context.rows;
-            if !self.lines.damage.is_empty() {
-                self.stop_reordering()?;
-            }
-            for lines in self.lines.damage.drain(..) {
+            for lines in std::mem::take(&mut self.lines.damage) {
+                // A frame's events are known by their count, so none may wait behind a gap.
+                if self.upgrade_with(|upgrade| upgrade.flush(lines as usize))? > 0 {
+                    self.events_before_frame = self.events;
+                }
+                self.upgrade_with(|upgrade| upgrade.flush(0))?;
                 let first = if lines == 0 { self.events } else { self.events_before_frame };
                 self.damaged_frames.push(first..self.events);
                 self.ends_in_damage = true;
@@ -288,43 +290,32 @@ impl<R: Read> Reader<R> {
         self.context = Context { rows: rows + span, next_seq: event.seq + span, time: event.time };
         (self.ends_in_damage, self.ends_in_bad_line) = (false, false);
         if self.writers.as_mut().is_none_or(|writers| writers.admit(&event, span)) {
-            let before = self.ready.len();
-            match &mut self.upgrade {
-                Some(upgrade) => {
-                    if upgrade.awaits_reply() {
-                        self.limits.hold(&event, span)?;
-                    }
-                    let events = upgrade.push(event, span);
-                    self.limits.release(&events)?;
-                    self.ready.extend(events);
-                }
-                None => self.ready.push_back(event),
+            if self.upgrade.is_some() {
+                self.upgrade_with(|upgrade| upgrade.push(event, span))?;
+            } else {
+                self.ready.push_back(event);
+                self.events += 1;
             }
-            self.events += (self.ready.len() - before) as u64;
         }
         Ok(true)
     }
 
-    /// The events of a damaged frame are known by their count, so none of them may be held back.
-    fn stop_reordering(&mut self) -> io::Result<()> {
-        if let Some(upgrade) = &mut self.upgrade {
-            let events = upgrade.stop_reordering();
-            self.limits.release(&events)?;
-            self.events += events.len() as u64;
-            self.ready.extend(events);
-        }
-        Ok(())
+    /// For an old log, makes ready the events that `step` lets out, and counts them.
+    fn upgrade_with(&mut self, step: impl FnOnce(&mut Upgrade) -> Vec<Event>) -> io::Result<usize> {
+        let Some(upgrade) = &mut self.upgrade else { return Ok(0) };
+        let events = step(upgrade);
+        upgrade.check_limits()?;
+        events.iter().try_for_each(|event| Limits::check_row(event.data.as_json()))?;
+        let count = events.len();
+        self.events += count as u64;
+        self.ready.extend(events);
+        Ok(count)
     }
 
     fn end(&mut self) -> io::Result<()> {
         self.ended = true;
-        if let Some(upgrade) = &mut self.upgrade {
-            let events = upgrade.end(&self.children);
-            self.limits.release(&events)?;
-            self.events += events.len() as u64;
-            self.ready.extend(events);
-        }
-        Ok(())
+        let children = std::mem::take(&mut self.children);
+        self.upgrade_with(|upgrade| upgrade.end(&children)).map(drop)
     }
 
     fn report(&mut self, code: Code, detail: String) {

@@ -4,6 +4,7 @@
 //! never taken is restored only if rows are missing where it would have been. One that the user
 //! withdrew never is.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use serde_json::{Value, json};
@@ -64,8 +65,12 @@ impl<W: Write> Mender<'_, W> {
         let cut = splice.within(self.inbox.queues[splice.queue].len());
         let removed: Vec<_> = self.inbox.queues[splice.queue].drain(cut.clone()).collect();
         let mut inserted = Vec::new();
+        let (id_of, mut seen) = (|message: &Value| message["id"].fingerprint(), HashSet::new());
+        let freed: HashSet<_> = removed.iter().map(|waiting| id_of(&waiting.message)).collect();
         for message in event.messages() {
-            if self.inbox.find(|waiting| waiting.message["id"] == message["id"]).is_none() {
+            let still_waits =
+                self.builder.state.inbox.holds(&message["id"]) && !freed.contains(&id_of(message));
+            if !still_waits && seen.insert(id_of(message)) {
                 let waiting = Waiting { message: message.clone(), maybe_lost: false };
                 self.inbox.queues[splice.queue].insert(cut.start + inserted.len(), waiting);
                 inserted.push(message.clone());
@@ -93,6 +98,9 @@ impl<W: Write> Mender<'_, W> {
 
     /// Takes message `id` out of the inbox if the row that did so is lost. It would be sent twice.
     pub(super) fn deliver(&mut self, id: &Value) -> Mended {
+        if !self.builder.state.inbox.holds(id) {
+            return Ok(());
+        }
         match self.inbox.find(|waiting| waiting.message["id"] == *id) {
             Some((queue, at)) => self.withdraw(queue, at).map(drop),
             None => Ok(()),
@@ -101,13 +109,14 @@ impl<W: Write> Mender<'_, W> {
 
     /// Called before a reply: a turn that has no prompt took the first that may be lost.
     pub(super) fn restore_prompt(&mut self) -> Mended {
-        match self.inbox.find(|waiting| waiting.maybe_lost) {
-            Some((queue, at)) if !self.frame.prompted && !self.frame.replied => {
-                let message = self.withdraw(queue, at)?;
-                self.restore(message)
-            }
-            _ => Ok(()),
+        if !self.frame.prompted
+            && !self.frame.replied
+            && let Some((queue, at)) = self.inbox.find(|waiting| waiting.maybe_lost)
+        {
+            let message = self.withdraw(queue, at)?;
+            self.restore(message)?;
         }
+        Ok(())
     }
 
     /// They were meant for the session that was forked. Their text stays in the log.

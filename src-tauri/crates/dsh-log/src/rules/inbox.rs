@@ -12,7 +12,11 @@ use crate::json::Json;
 use crate::{Event, Kind, is_from_person};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Inbox([Vec<Waiting>; 2]);
+pub(crate) struct Inbox {
+    queues: [Vec<Waiting>; 2],
+    /// The fingerprints of the ids in both queues.
+    ids: HashSet<u64>,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Waiting {
@@ -52,24 +56,26 @@ impl Inbox {
         if event.kind != Kind::InboxSpliced {
             return Ok(());
         }
-        let fits = Splice::parse(&event.data)
-            .is_some_and(|splice| splice.removed.end <= self.0[splice.queue].len());
-        require(fits, 44, InboxSplice, "it removes a message that is not waiting")?;
-        let mut after = self.clone();
-        after.record(event);
-        let mut ids = HashSet::new();
-        require(
-            after.0.iter().flatten().all(|waiting| ids.insert(waiting.id)),
-            44,
-            InboxSplice,
-            "a message waits twice",
-        )
+        let splice = Splice::parse(&event.data);
+        let removed = splice.and_then(|splice| self.queues[splice.queue].get(splice.removed));
+        require(removed.is_some(), 44, InboxSplice, "it removes a message that is not waiting")?;
+        let removed: HashSet<_> = removed.into_iter().flatten().map(|it| it.id).collect();
+        let mut inserted = HashSet::new();
+        let is_new = |message: &Value| {
+            let id = message["id"].fingerprint();
+            inserted.insert(id) && (!self.ids.contains(&id) || removed.contains(&id))
+        };
+        require(event.messages().iter().all(is_new), 44, InboxSplice, "a message waits twice")
+    }
+
+    pub fn holds(&self, id: &Value) -> bool {
+        self.ids.contains(&id.fingerprint())
     }
 
     /// The queue and the place in it of each prompt that has waited since before the fork.
     pub fn inherited_prompts(&self) -> Vec<(usize, usize)> {
         let mut places = Vec::new();
-        for (queue, messages) in self.0.iter().enumerate() {
+        for (queue, messages) in self.queues.iter().enumerate() {
             for (at, waiting) in messages.iter().enumerate() {
                 if waiting.is_prompt && waiting.is_inherited {
                     places.push((queue, at));
@@ -81,18 +87,21 @@ impl Inbox {
 
     pub(super) fn record(&mut self, event: &Event) {
         if event.is_fork_point() {
-            self.0.iter_mut().flatten().for_each(|waiting| waiting.is_inherited = true);
+            self.queues.iter_mut().flatten().for_each(|waiting| waiting.is_inherited = true);
         }
         if event.kind == Kind::InboxSpliced
             && let Some(splice) = Splice::parse(&event.data)
         {
-            let queue = &mut self.0[splice.queue];
+            let queue = &mut self.queues[splice.queue];
             let inserted = event.messages().iter().map(|message| Waiting {
                 id: message["id"].fingerprint(),
                 is_prompt: event.data["target"] == "next-turn" || is_from_person(message),
                 is_inherited: false,
             });
-            queue.splice(splice.within(queue.len()), inserted);
+            for removed in queue.splice(splice.within(queue.len()), inserted) {
+                self.ids.remove(&removed.id);
+            }
+            self.ids.extend(event.messages().iter().map(|message| message["id"].fingerprint()));
         }
     }
 }

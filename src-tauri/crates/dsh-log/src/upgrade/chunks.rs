@@ -11,7 +11,7 @@ use crate::{Code, Event, stream};
 
 const CHUNK: &str = "assistant/chunk";
 
-pub(crate) fn is_chunk_row(row: &Event) -> bool {
+pub(super) fn is_chunk_row(row: &Event) -> bool {
     row.kind.as_str() == CHUNK || is_packed(row)
 }
 

@@ -9,6 +9,7 @@ mod catalog;
 mod chunks;
 mod fields;
 mod gaps;
+mod held;
 mod receipts;
 mod restarts;
 mod v0;
@@ -18,8 +19,10 @@ mod v3;
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::io;
 
-pub(crate) use self::chunks::{is_chunk_row, is_valid_packed_row, span};
+pub(crate) use self::chunks::{is_valid_packed_row, span};
+use self::held::HeldRows;
 pub(crate) use self::v3::producer_kind;
 use self::{catalog::Catalog, gaps::Gaps, receipts::Receipts, restarts::Restarts};
 use crate::untangle::{Dropped, Row, Untangler};
@@ -40,6 +43,7 @@ pub(crate) struct Upgrade {
     untangler: Untangler,
     spellings: v0::Spellings,
     attempts: v1::Attempts,
+    held: HeldRows,
     inheritance: v1::Inheritance,
     prompt: v2::Prompt,
     restarts: Restarts,
@@ -68,6 +72,7 @@ impl Upgrade {
             attempts: v1::Attempts::new(header.seed_length),
             inheritance: v1::Inheritance::new(header.seed_length.take(), time),
             prompt: v2::Prompt::new(&header.id),
+            held: HeldRows::default(),
             restarts: Restarts::default(),
             receipts: Receipts::new(header),
             catalog: Catalog::default(),
@@ -86,15 +91,15 @@ impl Upgrade {
         std::mem::take(&mut self.ready)
     }
 
-    /// Returns the events that waited behind a gap for rows that might come late.
-    pub fn stop_reordering(&mut self) -> Vec<Event> {
-        self.untangler.stop_reordering().into_iter().for_each(|row| self.convert(row));
+    /// Returns the events of the rows that wait behind a gap, but for the last `max_waiting` rows.
+    pub fn flush(&mut self, max_waiting: usize) -> Vec<Event> {
+        self.untangler.flush(max_waiting).into_iter().for_each(|row| self.convert(row));
         std::mem::take(&mut self.ready)
     }
 
-    /// Whether it holds chunks, and the rows after them, until their reply comes.
-    pub fn awaits_reply(&self) -> bool {
-        self.attempts.is_open()
+    /// Fails once the rows that wait for a reply have been more than the limits allow.
+    pub fn check_limits(&self) -> io::Result<()> {
+        self.held.check()
     }
 
     /// Lets out all that was held back, and lists the subagents that the log does not.
@@ -125,6 +130,9 @@ impl Upgrade {
                 self.settle(Item::Gap(missing));
             }
             return self.settle(Item::Stored(event));
+        }
+        if self.attempts.is_open() {
+            self.held.add(&event, self.next_seq);
         }
         if self.format == 0 {
             self.spellings.update(&mut event, &mut self.findings);

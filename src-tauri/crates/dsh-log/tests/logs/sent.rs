@@ -313,6 +313,27 @@ fn a_second_edit_takes_the_place_of_the_draft_when_the_first_is_lost() {
 }
 
 #[test]
+fn an_edit_of_a_lost_edit_that_names_the_latest_step_hides_only_the_reply_with_its_id() {
+    for (format, keeps_id) in [(0, true), (0, false), (4, true), (4, false)] {
+        let mut story = Story::new("s", format.min(3), "/app".as_ref(), &[]);
+        let (unedited, draft) = (story.sent(), story.edit_first_answer());
+        let first_edit = story.edit_first_answer();
+        let draft = story.log.rows.iter().find(|row| row["seq"] == draft).unwrap().clone();
+        let edit = &mut story.log.last("assistant/message")["data"];
+        (edit["turn"], edit["step"]) = (2.into(), 1.into());
+        if keeps_id {
+            edit["message"]["id"] = draft["data"]["message"]["id"].clone();
+            assert_sent_without(&story, format, &[first_edit]);
+            continue;
+        }
+        let mut rows = rows_in(format, &story);
+        rows.retain(|row| row["seq"] != first_edit);
+        let edited = story.sent().swap_remove(3);
+        assert_eq!(sent_by(&repair(&pack(rows)).0), [unedited, vec![edited]].concat());
+    }
+}
+
+#[test]
 fn a_compaction_hides_a_reply_that_is_rebuilt_from_its_chunks() {
     let mut story = Story::new("s", 0, "/app".as_ref(), &[]);
     let reply = story.log.last_seq("assistant/message");

@@ -44,6 +44,8 @@ pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
         .args(filters)
         // Each look at Wine's processes is slow, and Linux has played all the seeds.
         .env("MODEL_SEEDS", "0..1")
+        // Nothing in these samples depends on the system.
+        .env_remove("DRYDOCK_MORE_CHATS")
         .run()?;
     if filters.is_empty() {
         let command = target_dir(sh).join(TARGET).join("debug/drydock.exe");

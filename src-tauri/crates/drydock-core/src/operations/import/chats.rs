@@ -208,7 +208,8 @@ impl<'a> Intake<'a> {
         let label = |title: &Option<String>| title.clone().unwrap_or(source.label.to_owned());
         let written = self.spool.keep(|out| {
             let builder = Builder::new(out, encoding, &header)?;
-            let blocks = Blocks::new(self.redactor.as_ref(), &mut self.tally);
+            let blocks =
+                Blocks::new(self.redactor.as_ref(), self.options.asked.language, &mut self.tally);
             let mut scribe = Scribe::new(builder, (source, chat), blocks, now);
             match &before {
                 Some(session) => rewrite::each_event(session, draft.job, |it| scribe.carry(it))?,

@@ -1,11 +1,13 @@
 //! The Cursor CLI's `store.db`: one chat, as blobs that name each other by hash.
 
+use std::collections::{BTreeMap, HashMap};
+
 use prost::Message;
 use serde_json::{Value, json};
 
 use crate::input::Database;
 use crate::json::Json;
-use crate::limits::{MAX_RECORD_BYTES, record_too_long};
+use crate::limits::{MAX_PIECES, MAX_RECORD_BYTES, check_pieces, record_too_long};
 use crate::{Conversation, Error, Loss, Original, Result, content};
 
 /// The fields of Cursor's `ConversationStateStructure` that lead to messages.
@@ -44,8 +46,15 @@ pub fn read(database: &Database) -> Result<Conversation> {
     for archive in &state.archives {
         ids.extend(Archive::decode(&*blob(&hex::encode(archive))?).map_err(damaged)?.messages);
     }
-    let messages = ids.iter().chain(&state.messages).map(|id| Ok(parsed(&blob(&hex::encode(id))?)));
-    let messages = messages.collect::<Result<Vec<_>>>()?;
+    let ids: Vec<_> = ids.iter().chain(&state.messages).map(hex::encode).collect();
+    let messages = ids.iter().map(|id| Ok(parsed(&blob(id)?))).collect::<Result<Vec<_>>>()?;
+    let mut rewound = BTreeMap::<_, Vec<_>>::new();
+    for (position, id) in unlisted_blobs(database, &ids)? {
+        let message = parsed(&blob(&id)?);
+        if message["role"].is_string() {
+            rewound.entry(position).or_default().push(message);
+        }
+    }
 
     let mut chat = Conversation {
         id: meta["agentId"].plain(),
@@ -54,10 +63,39 @@ pub fn read(database: &Database) -> Result<Conversation> {
         ..Conversation::default()
     };
     chat.at(&meta["createdAt"]).model(&meta["lastUsedModel"]);
-    messages.iter().for_each(|message| chat.record(message, |chat| add_message(chat, message)));
-    chat.original =
-        Some(Original::Records(json!({"meta": meta, "messages": messages}).to_string()));
+    let add =
+        |chat: &mut Conversation, message| chat.record(message, |it| add_message(it, message));
+    for position in 0..=messages.len() {
+        if let Some(branch) = rewound.get(&position) {
+            chat.add_abandoned(|chat| branch.iter().for_each(|message| add(chat, message)));
+        }
+        if let Some(message) = messages.get(position) {
+            add(&mut chat, message);
+        }
+    }
+    let original = json!({"meta": meta, "messages": messages, "rewound": rewound});
+    chat.original = Some(Original::Records(original.to_string()));
     Ok(chat)
+}
+
+/// The JSON blobs that are not `listed`, such as the messages that a rewind took off the list.
+/// Each comes with how many listed ones precede it, going by the order in which they were stored.
+fn unlisted_blobs(database: &Database, listed: &[String]) -> Result<Vec<(usize, String)>> {
+    let query = "SELECT id FROM blobs WHERE substr(CAST(data AS BLOB), 1, 1) = x'7b'
+        ORDER BY rowid LIMIT ?";
+    let rows = database.rows(query, [MAX_PIECES as i64 + 1])?;
+    check_pieces(rows.len())?;
+    // A blob that is listed twice was stored the first time.
+    let places: HashMap<_, _> =
+        listed.iter().enumerate().rev().map(|(at, id)| (&**id, at)).collect();
+    let (mut unlisted, mut position) = (Vec::new(), 0);
+    for id in rows.iter().map(|row| row["id"].text()) {
+        match places.get(id) {
+            Some(at) => position = position.max(at + 1),
+            None => unlisted.push((position, id.to_owned())),
+        }
+    }
+    Ok(unlisted)
 }
 
 fn add_message(chat: &mut Conversation, message: &Value) {
@@ -146,6 +184,15 @@ mod tests {
                 Body::Reply("Sorry.".into()),
             ]
         );
+    }
+
+    #[test]
+    fn messages_that_a_rewind_took_off_the_list_are_folded_where_they_were_said() {
+        let said = ["a", "b", "c", "d", "e"].map(|it| json!({"role": "assistant", "content": it}));
+        let mut blobs: Vec<_> = (1..).zip(said.map(|it| it.to_string().into_bytes())).collect();
+        blobs.extend([(0, b"\x0a\x01\x01\x0a\x01\x04".into()), (9, br#"{"todos": []}"#.into())]);
+        let chat = read_store(&blobs).unwrap();
+        assert_eq!(crate::testing::outline(&chat), "a (b c) d (e)");
     }
 
     #[test]
