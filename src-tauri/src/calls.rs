@@ -9,7 +9,7 @@ use tauri::{AppHandle, Manager};
 use ts_rs::TS;
 
 use crate::jobs::JobId;
-use crate::shell::{Place, Residence, Shell, Startup, Upkeep};
+use crate::shell::{CleanupSettings, Shell, ShowRequest, Startup, TraySettings};
 
 /// Declares each call once, for the dispatcher and for the UI's `Call` and `Replies` types.
 macro_rules! calls {
@@ -18,7 +18,7 @@ macro_rules! calls {
         #[serde(tag = "name", content = "args")]
         #[ts(export)]
         #[expect(non_camel_case_types)]
-        pub enum Call {
+        pub enum WindowCall {
             $($name { $($arg: $type),* },)*
         }
 
@@ -31,10 +31,10 @@ macro_rules! calls {
         }
 
         /// Makes a call, and gives its reply as JSON. It blocks.
-        pub fn answer(app: &AppHandle, call: Call) -> Result<String, InvokeError> {
+        pub fn answer(app: &AppHandle, call: WindowCall) -> Result<String, InvokeError> {
             let shell = app.state::<Shell>();
             match call {
-                $(Call::$name { $($arg),* } => {
+                $(WindowCall::$name { $($arg),* } => {
                     respond::<$reply>(stringify!($name), shell.$name($($arg),*))
                 })*
             }
@@ -49,14 +49,14 @@ calls! {
     open_sample_home() -> HomeFolder;
     open_empty_home() -> HomeFolder;
     set_appearance(language: Language, theme: Theme) -> Settings;
-    set_upkeep(upkeep: Upkeep) -> Settings;
+    set_upkeep(upkeep: CleanupSettings) -> Settings;
     forget_home(folder: PathBuf) -> Settings;
 
     overview(job: JobId) -> Overview;
     details(id: String) -> Details;
     page(id: String, number: u32) -> Page;
     outline(id: String, first: u32, count: u32) -> Vec<OutlineTurn>;
-    search(query: SearchQuery, job: JobId) -> Found;
+    search(query: SearchQuery, job: JobId) -> SearchResults;
     matches(id: String, query: SearchQuery, job: JobId) -> Matches;
     index(job: JobId) -> Indexed;
     index_sessions(ids: Vec<String>, job: JobId) -> Indexed;
@@ -79,24 +79,24 @@ calls! {
 
     discover(paths: Vec<PathBuf>, job: JobId) -> Discovery;
     holds_chats(path: PathBuf, job: JobId) -> bool;
-    preview_chat(path: PathBuf, id: String, job: JobId) -> Vec<Entry>;
+    preview_chat(path: PathBuf, id: String, job: JobId) -> Vec<TranscriptEntry>;
 
-    put_away_workspaces() -> Vec<PutAway>;
+    put_away_workspaces() -> Vec<ArchivedWorkspace>;
     storage(job: JobId) -> Storage;
     attachments(job: JobId) -> AttachmentReport;
     related_files(ids: Vec<String>, job: JobId) -> Vec<RelatedFile>;
-    notes(query: MemoQuery, job: JobId) -> MemoList;
+    notes(query: NoteQuery, job: JobId) -> NoteList;
     notes_as_markdown(selection: Selection, job: JobId) -> String;
     save_notes(selection: Selection, job: JobId) -> Option<PathBuf>;
 
     install_link(job: JobId) -> LinkStatus;
     uninstall_link(job: JobId) -> LinkStatus;
-    send(id: String, text: String) -> Sent;
+    send(id: String, text: String) -> SentMessage;
     agent_access() -> AgentAccess;
     allow_agents(permission: Permission, allowed: bool) -> AgentAccess;
     register_with_dsh(wanted: bool) -> AgentAccess;
     backup_status() -> BackupStatus;
-    destination(folder: Option<PathBuf>) -> Destination;
+    destination(folder: Option<PathBuf>) -> BackupDestination;
     set_backup_settings(settings: BackupSettings) -> BackupStatus;
     backups(job: JobId) -> Vec<BackupFile>;
     preview_backup(job: JobId) -> BackupReport;
@@ -108,9 +108,9 @@ calls! {
     close_backup() -> ();
     backup_offers(job: JobId) -> Vec<BackupOffer>;
 
-    residence() -> Residence;
-    set_residence(close_to_tray: bool, start_at_login: bool) -> Residence;
-    take_place() -> Option<Place>;
+    residence() -> TraySettings;
+    set_residence(close_to_tray: bool, start_at_login: bool) -> TraySettings;
+    take_place() -> Option<ShowRequest>;
 
     pick_folder(title: String) -> Option<PathBuf>;
     pick_archives(title: String) -> Vec<PathBuf>;
@@ -123,7 +123,7 @@ calls! {
 
 /// The core and the dialogs block, so each call gets a thread.
 #[tauri::command]
-pub async fn call(app: AppHandle, call: Call) -> Result<Response, InvokeError> {
+pub async fn call(app: AppHandle, call: WindowCall) -> Result<Response, InvokeError> {
     tauri::async_runtime::spawn_blocking(move || answer(&app, call).map(Response::new)).await?
 }
 

@@ -12,7 +12,7 @@ use crate::jobs::JobId;
 #[derive(Clone, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[ts(export, rename = "ShellEvent")]
-pub enum Event {
+pub enum AppEvent {
     HomeChanged {
         update: Update,
     },
@@ -30,7 +30,7 @@ pub enum Event {
     BackupsChanged,
 }
 
-impl Event {
+impl AppEvent {
     pub fn send(self, app: &AppHandle) {
         // This fails for a closed window, or a path that is not Unicode. Neither can be answered.
         let _ = app.emit("shell", self);

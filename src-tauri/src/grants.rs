@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_core::api::{Error, Importation, Request, Restoration, Result};
+use drydock_core::api::{Error, ImportRequest, Request, RestoreRequest, Result};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -30,20 +30,21 @@ impl Grants {
         request: &Request,
         is_workspace: impl Fn(&Path) -> bool,
     ) -> Result<()> {
-        if let Request::Import(Importation { paths, .. })
-        | Request::RestoreBackup(Restoration { paths, .. }) = request
+        if let Request::Import(ImportRequest { paths, .. })
+        | Request::RestoreBackup(RestoreRequest { paths, .. }) = request
         {
             paths.iter().try_for_each(|file| self.check(file))?;
         }
         request.destinations().into_iter().try_for_each(|folder| {
-            self.check(folder).or_else(|denied| is_workspace(folder).then_some(()).ok_or(denied))
+            self.check(folder)
+                .or_else(|denied| if is_workspace(folder) { Ok(()) } else { Err(denied) })
         })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use drydock_core::api::{FolderRemedy, Mapping};
+    use drydock_core::api::{FolderFix, Mapping};
 
     use super::*;
 
@@ -54,10 +55,10 @@ mod tests {
     }
 
     fn import(file: &str, fallback: Option<&str>) -> Request {
-        Request::Import(Importation {
+        Request::Import(ImportRequest {
             paths: vec![file.into()],
             fallback: fallback.map(PathBuf::from),
-            ..Importation::default()
+            ..ImportRequest::default()
         })
     }
 
@@ -75,13 +76,13 @@ mod tests {
             assert_eq!(allows(Request::Move { ids: vec![], to: folder.into() }), allowed);
             assert_eq!(allows(import("/dropped.zip", Some(folder))), allowed);
             let mappings = vec![Mapping { from: "/old".to_owned(), to: folder.into() }];
-            let restoration = Restoration {
+            let restoration = RestoreRequest {
                 paths: vec!["/dropped.zip".into()],
                 mappings,
-                ..Restoration::default()
+                ..RestoreRequest::default()
             };
             assert_eq!(allows(Request::RestoreBackup(restoration)), allowed);
-            let folders = Some(FolderRemedy::MoveTo { path: folder.into() });
+            let folders = Some(FolderFix::MoveTo { path: folder.into() });
             assert_eq!(allows(Request::Repair { ids: vec![], split: false, folders }), allowed);
         }
     }

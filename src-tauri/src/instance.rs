@@ -10,7 +10,7 @@ use tauri::plugin::TauriPlugin;
 use tauri::{AppHandle, Manager, Wry};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::shell::{Place, Shell};
+use crate::shell::{Shell, ShowRequest};
 use crate::{Args, window};
 
 /// What follows it in an identifier tells copies apart. No part of a D-Bus name may start with a
@@ -40,11 +40,11 @@ pub fn installed_identifier(identifier: &str) -> &str {
 pub struct Launches(Sender<Vec<PathBuf>>);
 
 /// Holds those requests until the app is set up: they can arrive before.
-pub struct Inbox(Receiver<Vec<PathBuf>>);
+pub struct LaunchQueue(Receiver<Vec<PathBuf>>);
 
-pub fn channel() -> (Launches, Inbox) {
+pub fn channel() -> (Launches, LaunchQueue) {
     let (sender, receiver) = mpsc::channel();
-    (Launches(sender), Inbox(receiver))
+    (Launches(sender), LaunchQueue(receiver))
 }
 
 impl Launches {
@@ -72,7 +72,7 @@ impl Launches {
     }
 }
 
-impl Inbox {
+impl LaunchQueue {
     pub fn serve(self, app: AppHandle) {
         thread::spawn(move || {
             for paths in self.0 {
@@ -81,7 +81,7 @@ impl Inbox {
                 } else {
                     let shell = app.state::<Shell>();
                     shell.grants.add(&paths);
-                    shell.show(Place::Files { paths });
+                    shell.show(ShowRequest::Files { paths });
                 }
             }
         });

@@ -11,7 +11,7 @@ use tauri::{
     Wry,
 };
 
-use crate::events::Event;
+use crate::events::AppEvent;
 use crate::shell::Shell;
 
 pub const LABEL: &str = "main";
@@ -54,12 +54,12 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
             in_background(app, Shell::close_window);
         }
         WindowEvent::DragDrop(DragDropEvent::Enter { paths, .. }) if !paths.is_empty() => {
-            Event::FilesHover.send(app);
+            AppEvent::FilesHover.send(app);
         }
-        WindowEvent::DragDrop(DragDropEvent::Leave) => Event::FilesLeave.send(app),
+        WindowEvent::DragDrop(DragDropEvent::Leave) => AppEvent::FilesLeave.send(app),
         WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => {
             app.state::<Shell>().grants.add(paths);
-            Event::FilesDrop { paths: paths.clone() }.send(app);
+            AppEvent::FilesDrop { paths: paths.clone() }.send(app);
         }
         _ => {}
     }

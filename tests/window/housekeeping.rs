@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_core::api::{Importation, Job, Request};
+use drydock_core::api::{ImportRequest, Job, Request};
 use drydock_core::{Drydock, Environment};
 use drydock_testkit::{Scratch, files_under};
 use serde_json::json;
@@ -95,7 +95,7 @@ async fn a_note_is_kept_saved_and_leads_to_its_message() {
     let workspace = Some(scratch.folder("project"));
     perform(
         &scratch,
-        Request::Import(Importation { paths: vec![chat], workspace, ..Default::default() }),
+        Request::Import(ImportRequest { paths: vec![chat], workspace, ..Default::default() }),
     );
     let window = Window::on(&scratch).await;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::net::TcpListener;
 use std::path::Path;
 
-use drydock_core::api::{ExportOptions, Format, Importation, Job, Request, Selection};
+use drydock_core::api::{ExportOptions, Format, ImportRequest, Job, Request, Selection};
 use drydock_core::{Drydock, Environment};
 use drydock_testkit::{Scratch, chat_samples};
 use serde_json::json;
@@ -34,8 +34,11 @@ async fn hostile_text_stays_text_and_causes_no_request() {
     let chat = scratch.folder("in").join("chat.json");
     fs::write(&chat, json!({"title": title, "messages": messages}).to_string()).unwrap();
     let (drydock, workspace) = (beside(&scratch), Some(scratch.folder("<b>project")));
-    let import =
-        Request::Import(Importation { paths: vec![chat.clone()], workspace, ..Default::default() });
+    let import = Request::Import(ImportRequest {
+        paths: vec![chat.clone()],
+        workspace,
+        ..Default::default()
+    });
     let id = drydock.perform(import, &Job::default()).unwrap().effect.sessions.remove(0).id;
     let options = ExportOptions { format: Format::Html, ..Default::default() };
     let name =

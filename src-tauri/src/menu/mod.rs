@@ -8,8 +8,8 @@ use tauri::menu::{Menu, MenuBuilder, MenuEvent, MenuItem, SubmenuBuilder};
 use tauri::{AppHandle, Wry};
 use ts_rs::TS;
 
-use self::words::{EN, Words, ZH};
-use crate::shell::{Place, Shell};
+use self::words::{EN, MenuWords, ZH};
+use crate::shell::{Shell, ShowRequest};
 use crate::{language, log, window};
 
 /// What a menu item asks of the UI.
@@ -28,7 +28,7 @@ pub enum MenuCommand {
 
 /// An item's id is this as JSON, which no id in the tray's menu is.
 #[derive(Serialize, Deserialize)]
-enum Item {
+enum MenuEntry {
     Ui(MenuCommand),
     About,
     ShowLog,
@@ -42,12 +42,12 @@ pub fn show(app: &AppHandle, language: Language) {
     }
 }
 
-fn build(app: &AppHandle, words: &Words) -> tauri::Result<Menu<Wry>> {
-    let item = |item: Item, text: &str, key: Option<&str>| {
+fn build(app: &AppHandle, words: &MenuWords) -> tauri::Result<Menu<Wry>> {
+    let item = |item: MenuEntry, text: &str, key: Option<&str>| {
         let keys = key.map(|key| format!("CmdOrCtrl+{key}"));
         MenuItem::with_id(app, serde_json::to_string(&item)?, text, true, keys)
     };
-    let command = |command, text, key| item(Item::Ui(command), text, key);
+    let command = |command, text, key| item(MenuEntry::Ui(command), text, key);
     let submenu = |text| SubmenuBuilder::new(app, text);
 
     let file = submenu(words.file)
@@ -60,9 +60,9 @@ fn build(app: &AppHandle, words: &Words) -> tauri::Result<Menu<Wry>> {
     let find = command(MenuCommand::Find, words.find, Some("F"))?;
     let palette = command(MenuCommand::Palette, words.palette, Some("K"))?;
     let settings = command(MenuCommand::Settings, words.settings, Some(","))?;
-    let help = submenu(words.help).item(&item(Item::ShowLog, words.show_log, None)?);
-    let about = item(Item::About, words.about, None)?;
-    let quit = item(Item::Quit, words.quit, Some("Q"))?;
+    let help = submenu(words.help).item(&item(MenuEntry::ShowLog, words.show_log, None)?);
+    let about = item(MenuEntry::About, words.about, None)?;
+    let quit = item(MenuEntry::Quit, words.quit, Some("Q"))?;
 
     let submenus = if cfg!(target_os = "macos") {
         let mac = &words.mac;
@@ -98,19 +98,19 @@ fn build(app: &AppHandle, words: &Words) -> tauri::Result<Menu<Wry>> {
 pub fn on_click(app: &AppHandle, event: MenuEvent) {
     let Ok(item) = serde_json::from_str(event.id().as_ref()) else { return };
     window::in_background(app, move |shell| match item {
-        Item::Ui(command) => shell.show(Place::Menu { command }),
-        Item::About => show_about(shell),
-        Item::ShowLog => {
+        MenuEntry::Ui(command) => shell.show(ShowRequest::Menu { command }),
+        MenuEntry::About => show_about(shell),
+        MenuEntry::ShowLog => {
             // Without a file manager, About at least says where the file is.
             if tauri_plugin_opener::reveal_item_in_dir(log::path(&shell.env)).is_err() {
                 show_about(shell);
             }
         }
-        Item::Quit => shell.quit_unless_pending(),
+        MenuEntry::Quit => shell.quit_unless_pending(),
     });
 }
 
 fn show_about(shell: &Shell) {
     let log = log::path(&shell.env).display().to_string();
-    shell.show(Place::About { version: env!("CARGO_PKG_VERSION").to_owned(), log });
+    shell.show(ShowRequest::About { version: env!("CARGO_PKG_VERSION").to_owned(), log });
 }

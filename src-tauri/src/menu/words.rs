@@ -1,6 +1,6 @@
 //! What the menu bar says. An `&` marks the letter that opens a menu with Alt.
 
-pub struct Words {
+pub struct MenuWords {
     pub file: &'static str,
     pub import: &'static str,
     pub export_all: &'static str,
@@ -33,7 +33,7 @@ pub struct MacWords {
     pub close: &'static str,
 }
 
-pub static EN: Words = Words {
+pub static EN: MenuWords = MenuWords {
     file: "&File",
     import: "Import…",
     export_all: "Export every session…",
@@ -63,7 +63,7 @@ pub static EN: Words = Words {
     },
 };
 
-pub static ZH: Words = Words {
+pub static ZH: MenuWords = MenuWords {
     file: if cfg!(target_os = "macos") { "文件" } else { "文件(&F)" },
     import: "导入…",
     export_all: "导出全部会话…",

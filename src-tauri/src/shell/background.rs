@@ -15,8 +15,8 @@ use ts_rs::TS;
 
 use super::Shell;
 use super::recent::Recent;
-use crate::events::Event;
-use crate::tray::words::{self, Words};
+use crate::events::AppEvent;
+use crate::tray::words::{self, TrayWords};
 use crate::tray::{News, Tray};
 use crate::window;
 
@@ -36,7 +36,7 @@ pub struct Background {
     /// The last window is closing, and that is no request to quit.
     is_retiring: AtomicBool,
     /// Kept until a window asks, since a new one hears nothing before it has loaded.
-    place: Mutex<Option<Place>>,
+    place: Mutex<Option<ShowRequest>>,
     /// Which home last had what has expired purged, and when.
     pub(super) last_purge: Mutex<Option<(PathBuf, Instant)>>,
 }
@@ -44,7 +44,7 @@ pub struct Background {
 /// Something for the window to show.
 #[derive(Clone, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Place {
+pub enum ShowRequest {
     Session {
         id: String,
     },
@@ -71,7 +71,7 @@ pub enum Place {
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Residence {
+pub struct TraySettings {
     pub has_tray: bool,
     pub close_to_tray: bool,
     pub start_at_login: bool,
@@ -154,7 +154,7 @@ impl Shell {
         tray.show(self.words(), &news);
     }
 
-    pub(super) fn words(&self) -> &'static Words {
+    pub(super) fn words(&self) -> &'static TrayWords {
         words::of(self.env.settings().unwrap_or_default().language)
     }
 
@@ -162,13 +162,13 @@ impl Shell {
         self.background.tray.get().is_some_and(Tray::is_visible)
     }
 
-    pub fn show(&self, place: Place) {
+    pub fn show(&self, place: ShowRequest) {
         *self.background.place.lock() = Some(place);
         window::bring_up(&self.app);
-        Event::PlaceWaiting.send(&self.app);
+        AppEvent::PlaceWaiting.send(&self.app);
     }
 
-    pub fn take_place(&self) -> Result<Option<Place>> {
+    pub fn take_place(&self) -> Result<Option<ShowRequest>> {
         Ok(self.background.place.lock().take())
     }
 
@@ -194,15 +194,15 @@ impl Shell {
         crate::login::entry(&self.app, home.as_deref())
     }
 
-    pub fn residence(&self) -> Result<Residence> {
-        Ok(Residence {
+    pub fn residence(&self) -> Result<TraySettings> {
+        Ok(TraySettings {
             has_tray: self.has_tray(),
             close_to_tray: self.env.settings()?.close_to_tray,
             start_at_login: self.login_entry().and_then(|it| it.is_enabled()).unwrap_or(false),
         })
     }
 
-    pub fn set_residence(&self, close_to_tray: bool, start_at_login: bool) -> Result<Residence> {
+    pub fn set_residence(&self, close_to_tray: bool, start_at_login: bool) -> Result<TraySettings> {
         self.env.change_settings(|settings| settings.close_to_tray = close_to_tray)?;
         let login = self.login_entry();
         match (self.residence()?.start_at_login, start_at_login) {

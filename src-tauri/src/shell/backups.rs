@@ -8,8 +8,8 @@ use drydock_core::Drydock;
 use drydock_core::api::*;
 
 use super::background::surviving;
-use super::{Place, Shell};
-use crate::events::Event;
+use super::{Shell, ShowRequest};
+use crate::events::AppEvent;
 use crate::jobs::JobId;
 
 impl Shell {
@@ -19,7 +19,7 @@ impl Shell {
         Ok(status)
     }
 
-    pub fn destination(&self, folder: Option<PathBuf>) -> Result<Destination> {
+    pub fn destination(&self, folder: Option<PathBuf>) -> Result<BackupDestination> {
         self.check_backup_folder(&folder)?;
         self.drydock()?.destination(folder)
     }
@@ -133,7 +133,7 @@ impl Shell {
         let report = surviving(|| drydock.back_up(&drydock.backup_settings()?, job));
         self.background.backups_under_way.fetch_sub(1, Ordering::Relaxed);
         self.update_tray();
-        Event::BackupsChanged.send(&self.app);
+        AppEvent::BackupsChanged.send(&self.app);
         report
     }
 
@@ -161,7 +161,7 @@ impl Shell {
                     .as_ref()
                     .map_or_else(Clone::clone, |it| it.skipped[0].failure.error.clone());
                 crate::log::failure("back_up", &error);
-                self.show(Place::FailedBackup { failure: error.into() });
+                self.show(ShowRequest::FailedBackup { failure: error.into() });
                 (words.failed, words.see_why.to_owned())
             }
         };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use drydock_core::api::{Discovery, Entry, Result};
+use drydock_core::api::{Discovery, Result, TranscriptEntry};
 
 use super::Shell;
 use crate::jobs::JobId;
@@ -21,7 +21,12 @@ impl Shell {
         self.run(job, |drydock, job| Ok(drydock.holds_chats(&path, job)))
     }
 
-    pub fn preview_chat(&self, path: PathBuf, id: String, job: JobId) -> Result<Vec<Entry>> {
+    pub fn preview_chat(
+        &self,
+        path: PathBuf,
+        id: String,
+        job: JobId,
+    ) -> Result<Vec<TranscriptEntry>> {
         self.grants.check(&path)?;
         self.run(job, |drydock, job| drydock.preview_chat(&path, &id, job))
     }

@@ -8,7 +8,7 @@ use tauri::{Manager, Url, Wry};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
 
-use super::{Place, Shell};
+use super::{Shell, ShowRequest};
 use crate::window;
 
 impl Shell {
@@ -58,7 +58,7 @@ impl Shell {
         let history = self.history().unwrap_or_default();
         match history.iter().filter(|it| it.state == OperationState::Pending).count() {
             0 => self.app.exit(0),
-            pending => self.show(Place::Quit { pending }),
+            pending => self.show(ShowRequest::Quit { pending }),
         }
     }
 

@@ -11,7 +11,7 @@ use tauri::Manager;
 use ts_rs::TS;
 
 use super::{OpenHome, Shell};
-use crate::events::Event;
+use crate::events::AppEvent;
 
 /// What the UI needs before it draws anything.
 #[derive(Serialize, TS)]
@@ -32,7 +32,7 @@ pub struct Startup {
 /// The settings for exports and the trash.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Upkeep {
+pub struct CleanupSettings {
     export_mode: Option<Mode>,
     trash_folder: Option<PathBuf>,
     trash_days: Option<NonZeroU32>,
@@ -96,7 +96,7 @@ impl Shell {
         Ok(settings)
     }
 
-    pub fn set_upkeep(&self, upkeep: Upkeep) -> Result<Settings> {
+    pub fn set_upkeep(&self, upkeep: CleanupSettings) -> Result<Settings> {
         if upkeep.trash_folder != self.env.settings()?.trash_folder {
             upkeep.trash_folder.iter().try_for_each(|folder| self.grants.check(folder))?;
             self.drydock()?.set_setting("trashFolder", serde_json::json!(upkeep.trash_folder))?;
@@ -144,7 +144,7 @@ impl Shell {
         let app = self.app.clone();
         let watcher = drydock_core::watch(drydock.clone(), move |update| {
             app.state::<Self>().note(&update);
-            Event::HomeChanged { update }.send(&app);
+            AppEvent::HomeChanged { update }.send(&app);
         });
         let home = OpenHome { drydock, _watcher: watcher };
         // Stopping a watcher can take a moment, so the old home is dropped outside the lock.

@@ -11,7 +11,7 @@ use crate::jobs::JobId;
 const DAY: Duration = Duration::from_hours(24);
 
 impl Shell {
-    pub fn put_away_workspaces(&self) -> Result<Vec<PutAway>> {
+    pub fn put_away_workspaces(&self) -> Result<Vec<ArchivedWorkspace>> {
         self.drydock()?.put_away_workspaces()
     }
 
@@ -27,7 +27,7 @@ impl Shell {
         self.run(job, |drydock, job| drydock.related_files(&ids, job))
     }
 
-    pub fn notes(&self, query: MemoQuery, job: JobId) -> Result<MemoList> {
+    pub fn notes(&self, query: NoteQuery, job: JobId) -> Result<NoteList> {
         self.run(job, |drydock, job| drydock.notes(&query, job))
     }
 

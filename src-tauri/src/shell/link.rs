@@ -14,7 +14,7 @@ impl Shell {
         self.run(job, |drydock, job| drydock.uninstall_link(job))
     }
 
-    pub fn send(&self, id: String, text: String) -> Result<Sent> {
+    pub fn send(&self, id: String, text: String) -> Result<SentMessage> {
         self.drydock()?.send(&Sender::User, &id, &text, &Job::default())
     }
 

@@ -20,9 +20,9 @@ use parking_lot::Mutex;
 use tauri::AppHandle;
 
 use self::background::Background;
-pub use self::background::{Place, Residence};
-pub use self::homes::{Startup, Upkeep};
-use crate::events::Event;
+pub use self::background::{ShowRequest, TraySettings};
+pub use self::homes::{CleanupSettings, Startup};
+use crate::events::AppEvent;
 use crate::grants::Grants;
 use crate::jobs::{JobId, Jobs};
 
@@ -61,7 +61,7 @@ impl Shell {
     fn run<T>(&self, job: JobId, work: impl FnOnce(&Drydock, &Job) -> Result<T>) -> Result<T> {
         let drydock = self.drydock()?;
         let app = self.app.clone();
-        let report = move |progress| Event::Progress { job, progress }.send(&app);
+        let report = move |progress| AppEvent::Progress { job, progress }.send(&app);
         self.jobs.run(job, report, |job| work(&drydock, job))
     }
 }

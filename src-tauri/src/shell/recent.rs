@@ -35,7 +35,9 @@ impl Recent {
                     self.outdate();
                 }
             }
-            sessions.extend(is_offered(session).then(|| session.clone()));
+            if is_offered(session) {
+                sessions.push(session.clone());
+            }
         }
         sessions.sort_by_key(|session| Reverse(session.updated_at));
         sessions.truncate(MOST);

@@ -1,12 +1,12 @@
 //! Searching the open home. The window indexes in the background, so no keystroke waits for that.
 
-use drydock_core::api::{Found, Indexed, Matches, Result, SearchQuery};
+use drydock_core::api::{Indexed, Matches, Result, SearchQuery, SearchResults};
 
 use super::Shell;
 use crate::jobs::JobId;
 
 impl Shell {
-    pub fn search(&self, query: SearchQuery, job: JobId) -> Result<Found> {
+    pub fn search(&self, query: SearchQuery, job: JobId) -> Result<SearchResults> {
         self.run(job, |drydock, job| drydock.search_as_indexed(&query, job))
     }
 

@@ -9,8 +9,8 @@ use tauri::menu::{Menu, MenuEvent, MenuItem, PredefinedMenuItem};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
 use tauri::{AppHandle, include_image};
 
-use self::words::Words;
-use crate::shell::Place;
+use self::words::TrayWords;
+use crate::shell::ShowRequest;
 use crate::window;
 
 /// macOS takes only an icon's outline, and colours it to suit the menu bar.
@@ -39,7 +39,7 @@ pub struct News {
 }
 
 impl Tray {
-    pub fn add(app: &AppHandle, words: &Words) -> Option<Self> {
+    pub fn add(app: &AppHandle, words: &TrayWords) -> Option<Self> {
         if !system::can_add_icon() {
             return None;
         }
@@ -56,7 +56,7 @@ impl Tray {
     }
 
     /// A menu that is replaced closes under the pointer, so that happens only if it has changed.
-    pub fn show(&self, words: &Words, news: &News) {
+    pub fn show(&self, words: &TrayWords, news: &News) {
         let (lines, mut shown) = (lines(words, news), self.shown.lock());
         if lines != *shown
             && menu(self.icon.app_handle(), &lines)
@@ -68,7 +68,7 @@ impl Tray {
     }
 }
 
-fn lines(words: &Words, news: &News) -> Vec<Line> {
+fn lines(words: &TrayWords, news: &News) -> Vec<Line> {
     let line = |id: &str, text: &str| Some((id.to_owned(), text.to_owned(), true));
     let status = news.status.as_ref();
     let last = status.and_then(|it| jiff::Timestamp::from_millisecond(it.backed_up_at?).ok()).map(
@@ -87,7 +87,9 @@ fn lines(words: &Words, news: &News) -> Vec<Line> {
         line("backups", last.as_deref().unwrap_or(words.no_backup)),
     ];
     lines.extend(alarm.map(|alarm| line("alarm", &format!("⚠ {alarm}"))));
-    lines.extend((!news.recent.is_empty()).then_some(None));
+    if !news.recent.is_empty() {
+        lines.push(None);
+    }
     for Session { id, title, .. } in &news.recent {
         lines.push(line(
             &format!("{SESSION}{id}"),
@@ -123,10 +125,10 @@ fn on_click(app: &AppHandle, event: MenuEvent) {
     let handle = app.clone();
     window::in_background(app, move |shell| match event.id().as_ref() {
         "back-up" => shell.back_up_from_tray(),
-        "backups" | "alarm" => shell.show(Place::Backups),
+        "backups" | "alarm" => shell.show(ShowRequest::Backups),
         "quit" => shell.quit_unless_pending(),
         id if let Some(id) = id.strip_prefix(SESSION) => {
-            shell.show(Place::Session { id: id.to_owned() })
+            shell.show(ShowRequest::Session { id: id.to_owned() })
         }
         "open" => window::bring_up(&handle),
         // The menu bar's clicks arrive here too.

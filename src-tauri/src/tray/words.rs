@@ -2,7 +2,7 @@
 
 use drydock_core::api::Language;
 
-pub struct Words {
+pub struct TrayWords {
     pub back_up: &'static str,
     pub backing_up: &'static str,
     pub last_backup: &'static str,
@@ -20,11 +20,11 @@ pub struct Words {
     pub outcome: fn(usize, usize) -> String,
 }
 
-pub fn of(language: Language) -> &'static Words {
+pub fn of(language: Language) -> &'static TrayWords {
     crate::language::pick(language, &EN, &ZH)
 }
 
-static EN: Words = Words {
+static EN: TrayWords = TrayWords {
     back_up: "Back up now",
     backing_up: "Backing up…",
     last_backup: "Last backup: ",
@@ -43,7 +43,7 @@ static EN: Words = Words {
     },
 };
 
-static ZH: Words = Words {
+static ZH: TrayWords = TrayWords {
     back_up: "立即备份",
     backing_up: "正在备份…",
     last_backup: "上次备份：",

@@ -1,12 +1,12 @@
 import { convertFileSrc, invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
-import type { Call } from "./generated/Call";
 import type { Failure } from "./generated/Failure";
 import type { Replies } from "./generated/Replies";
 import type { ShellEvent } from "./generated/ShellEvent";
+import type { WindowCall } from "./generated/WindowCall";
 
-export type CallName = Call["name"];
-export type Args<Name extends CallName> = Extract<Call, { name: Name }>["args"];
+export type CallName = WindowCall["name"];
+export type Args<Name extends CallName> = Extract<WindowCall, { name: Name }>["args"];
 
 /** Calls the Rust side. A call that is refused rejects with a `Failure`. */
 export function call<Name extends CallName>(name: Name, args: Args<Name>): Promise<Replies[Name]> {

@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { MemoSource } from "@/api/generated/MemoSource";
+import type { NoteSource } from "@/api/generated/NoteSource";
 import type { Selection as Sessions } from "@/api/generated/Selection";
 import type { ListOptions, Scope } from "@/features/sessions/listing";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
@@ -25,7 +25,7 @@ interface View extends ListOptions {
   brought: string[];
   notesOf: Sessions;
   /** Where the transcript is to go once that session is open. */
-  wanted: MemoSource | null;
+  wanted: NoteSource | null;
 }
 
 export const useView = create<View>(() => ({
@@ -60,7 +60,7 @@ export function openSession(id: string) {
   useView.setState({ screen: "sessions", selection: { ...NO_SELECTION, anchor: id, cursor: id } });
 }
 
-export function openMessage(wanted: MemoSource) {
+export function openMessage(wanted: NoteSource) {
   openSession(wanted.sessionId);
   useView.setState({ wanted });
 }

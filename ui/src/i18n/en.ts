@@ -1,7 +1,7 @@
 import type { Action } from "@/api/generated/Action";
 import type { Cause } from "@/api/generated/Cause";
 import type { DshStatus } from "@/api/generated/DshStatus";
-import type { Note } from "@/api/generated/Note";
+import type { Notice } from "@/api/generated/Notice";
 import type { NoUndo } from "@/api/generated/NoUndo";
 import type { OperationState } from "@/api/generated/OperationState";
 import type { Severity } from "@/api/generated/Severity";
@@ -367,7 +367,7 @@ export const en = {
       "This frees {{size}}. Changes that can then no longer be undone: {{count}}. Turns that exist nowhere else, in whole or in part, and are lost: {{turns, number}}.",
     "workspace-stays": "The workspace of {{path}} stays, since some of its sessions do.",
     "trash-stays-in-home": "The trash stays in the DSH home for now. {{detail}}",
-  } satisfies Words<Note["code"]>,
+  } satisfies Words<Notice["code"]>,
   reader: {
     label: "Conversation",
     none: "Pick a session to read it",

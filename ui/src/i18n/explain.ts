@@ -1,7 +1,7 @@
 import { t } from "i18next";
 import type { Failure } from "@/api/generated/Failure";
 import type { Finding } from "@/api/generated/Finding";
-import type { Note } from "@/api/generated/Note";
+import type { Notice } from "@/api/generated/Notice";
 import { overviewQuery, queryClient } from "@/api/queries";
 import { isFailure } from "@/api/shell";
 import { shortPath } from "@/lib/paths";
@@ -25,7 +25,7 @@ export function explain(error: unknown, title?: string | null): Explanation {
   return { message, hint };
 }
 
-export function explainNote(note: Note): string {
+export function explainNote(note: Notice): string {
   const replace = {
     ...note,
     ...("path" in note && { path: shortPath(note.path) }),

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use drydock_core::api;
 
 use crate::backups::BackupCommand;
-use crate::exporting::Export;
+use crate::exporting::ExportArgs;
 
 /// Browse, export, import, repair, trash and move the conversations of DeepSeek Harness (DSH).
 ///
@@ -14,7 +14,7 @@ use crate::exporting::Export;
 /// 1 refused or failed in whole or part, 2 bad usage.
 #[derive(Parser)]
 #[command(name = "drydock", version)]
-pub struct Arguments {
+pub struct CommandLine {
     /// A DSH home or sessions folder [default: $DSH_HOME, else ~/.dsh]
     #[arg(long, visible_alias = "dsh-home", global = true, value_name = "DIR")]
     pub home: Option<PathBuf>,
@@ -42,16 +42,16 @@ pub enum Command {
         outline: bool,
     },
     /// Find text in titles and messages, archived sessions and subagents included
-    Search(crate::search::Options),
+    Search(crate::search::SearchArgs),
     /// Print a session's size, format, model, goal, tokens, relatives and faults
     Info { id: String },
     /// Print text that lets a new DSH chat continue from a session
     Mention { id: String },
     /// Write sessions to a ZIP, or to a document with its secrets masked
-    Export(Export),
+    Export(ExportArgs),
     /// Add sessions under new ids, from exports, backups, logs, other homes, other tools' chats or
     /// DeepSeek share links
-    Import(crate::importing::Import),
+    Import(crate::importing::ImportArgs),
     /// List the chats of other AI tools, and which are imported
     Discover {
         /// Files or folders to look in [default: each tool's usual places]
@@ -75,7 +75,7 @@ pub enum Command {
     },
     /// List, restore or erase deleted sessions
     #[command(subcommand)]
-    Trash(crate::trash::Command),
+    Trash(crate::trash::TrashCommand),
     /// Move sessions and their subagents to another workspace, keeping their ids
     Move {
         #[arg(value_name = "ID", required = true)]
@@ -102,7 +102,7 @@ pub enum Command {
         recover: bool,
     },
     /// Print what takes the space, or list sessions by age, size or emptiness
-    Storage(crate::storage::Options),
+    Storage(crate::storage::StorageArgs),
     /// Move attachments that nothing refers to, and old temporary files, to the trash
     Clean(OnRequest),
     /// List the project files that sessions created, changed or only read
@@ -111,7 +111,7 @@ pub enum Command {
         ids: Vec<String>,
     },
     /// List the decisions, conventions and snippets that a heuristic finds, and those you have kept
-    Notes(crate::notes::Options),
+    Notes(crate::notes::NotesArgs),
     /// Print the settings, or change one
     Settings {
         #[arg(requires = "value")]
@@ -160,7 +160,7 @@ pub enum Command {
         /// compact: the conversation only. compressed: all events, with long tool text and
         /// reasoning cut [default: compressed, unless turns are dropped]
         #[arg(long, value_enum)]
-        mode: Option<Mode>,
+        mode: Option<ModeArg>,
         #[command(flatten)]
         when: OnRequest,
     },
@@ -186,9 +186,9 @@ pub enum Command {
     Unpin(Marked),
     /// Work with workspaces
     #[command(subcommand)]
-    Workspace(crate::workspaces::Command),
+    Workspace(crate::workspaces::WorkspaceCommand),
     /// List a session's earlier versions, in undo copies and backups, or read or restore one
-    Versions(crate::versions::Options),
+    Versions(crate::versions::VersionsArgs),
     /// Accept that sessions which `doctor` reports as gone are deleted. Their backups stay
     Forget {
         #[arg(value_name = "ID", required_unless_present = "all")]
@@ -213,11 +213,11 @@ pub enum Command {
     /// Finish what was interrupted, and apply queued changes if DSH has quit or has the link
     Sync(AtOnce),
     #[command(flatten)]
-    Link(crate::link::Command),
+    Link(crate::link::DshCommand),
     /// Serve Drydock's tools to an MCP client on stdin and stdout, or set that up
     Mcp {
         #[command(subcommand)]
-        setup: Option<crate::mcp::Setup>,
+        setup: Option<crate::mcp::McpSetup>,
     },
     /// Make a sample home in a new or empty folder
     Demo {
@@ -243,8 +243,8 @@ pub struct ListOptions {
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
     /// The order
-    #[arg(long, value_enum, default_value_t = Sort::Updated)]
-    pub sort: Sort,
+    #[arg(long, value_enum, default_value_t = SortArg::Updated)]
+    pub sort: SortArg,
 }
 
 #[derive(Args)]
@@ -281,7 +281,7 @@ pub struct OnRequest {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Sort {
+pub enum SortArg {
     Updated,
     Created,
     Title,
@@ -293,11 +293,11 @@ impl From<&ListOptions> for api::ListQuery {
     fn from(options: &ListOptions) -> Self {
         let ListOptions { subagents, pinned, archived, .. } = *options;
         let sort = match options.sort {
-            Sort::Updated => api::Sort::Updated,
-            Sort::Created => api::Sort::Created,
-            Sort::Title => api::Sort::Title,
-            Sort::Folder => api::Sort::Folder,
-            Sort::Size => api::Sort::Size,
+            SortArg::Updated => api::Sort::Updated,
+            SortArg::Created => api::Sort::Created,
+            SortArg::Title => api::Sort::Title,
+            SortArg::Folder => api::Sort::Folder,
+            SortArg::Size => api::Sort::Size,
         };
         Self {
             subagents,
@@ -331,16 +331,16 @@ impl Redaction {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Mode {
+pub enum ModeArg {
     Compact,
     Compressed,
 }
 
-impl From<Mode> for api::Mode {
-    fn from(choice: Mode) -> Self {
+impl From<ModeArg> for api::Mode {
+    fn from(choice: ModeArg) -> Self {
         match choice {
-            Mode::Compact => Self::Compact,
-            Mode::Compressed => Self::Compressed,
+            ModeArg::Compact => Self::Compact,
+            ModeArg::Compressed => Self::Compressed,
         }
     }
 }
@@ -376,7 +376,7 @@ mod tests {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/cli.md");
         let written = std::fs::read_to_string(path).unwrap();
         let mut page = format!("{}{MARK}", written.split(MARK).next().unwrap());
-        let mut command = Arguments::command().disable_help_subcommand(true);
+        let mut command = CommandLine::command().disable_help_subcommand(true);
         command.build();
         describe(&mut command, "drydock", &mut page);
         if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -7,7 +7,7 @@ use drydock_core::Environment;
 use drydock_core::api::*;
 use serde_json::json;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::AtOnce;
 use crate::exporting::describe_files;
 use crate::output::{Output, count, size, time, title, words};
@@ -48,7 +48,7 @@ pub enum BackupCommand {
         paths: Vec<PathBuf>,
     },
     /// Bring back the sessions of backups, under their own ids
-    Restore(Restore),
+    Restore(RestoreArgs),
 }
 
 #[derive(Args)]
@@ -74,7 +74,7 @@ pub struct Choices {
 }
 
 #[derive(Args)]
-pub struct Restore {
+pub struct RestoreArgs {
     /// A backup, or a folder of which the newest sound copy of each session is taken
     #[arg(value_name = "FILE|DIR", required = true)]
     paths: Vec<PathBuf>,
@@ -137,7 +137,7 @@ impl Choices {
     }
 }
 
-impl Context {
+impl CommandContext {
     pub fn run_backup_command(&self, command: BackupCommand) -> Result<()> {
         match command {
             BackupCommand::Backup { if_due: true, .. } if !self.drydock.is_backup_due()? => {
@@ -161,7 +161,7 @@ impl Context {
             BackupCommand::Schedule { every, choices, reset } => {
                 self.schedule(every, choices, reset)
             }
-            BackupCommand::Restore(Restore {
+            BackupCommand::Restore(RestoreArgs {
                 paths,
                 sessions,
                 files,
@@ -172,7 +172,7 @@ impl Context {
                 when,
             }) => {
                 let only = Some(sessions).filter(|sessions| registry || !sessions.is_empty());
-                let restoration = Restoration {
+                let restoration = RestoreRequest {
                     paths,
                     only,
                     files,
@@ -188,9 +188,10 @@ impl Context {
     }
 
     fn back_up(&self, settings: &BackupSettings, dry_run: bool) -> Result<()> {
-        let report = match dry_run {
-            true => self.drydock.preview_backup(settings, &self.job)?,
-            false => self.drydock.back_up(settings, &self.job)?,
+        let report = if dry_run {
+            self.drydock.preview_backup(settings, &self.job)?
+        } else {
+            self.drydock.back_up(settings, &self.job)?
         };
         let mut answer = json!(report);
         self.add_remarks(&mut answer, &report.skipped, &[]);
@@ -222,7 +223,9 @@ impl Context {
         lines.extend(report.spared.iter().map(|path| {
             format!("Kept, since it has what no newer backup has: {}", path.display())
         }));
-        lines.extend(report.archives.is_empty().then(|| "Nothing was backed up.".to_owned()));
+        if report.archives.is_empty() {
+            lines.push("Nothing was backed up.".to_owned());
+        }
         self.out.answer(&answer, || lines);
         Ok(())
     }

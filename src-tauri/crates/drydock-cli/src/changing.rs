@@ -3,13 +3,13 @@
 use drydock_core::api::*;
 use serde_json::{Value, json};
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::Worktrees;
 use crate::exporting::describe_files;
 use crate::output::{count, size, title, words};
 use crate::reading::describe_operation;
 
-impl Context {
+impl CommandContext {
     pub fn change(&self, request: Request, apply: bool) -> Result<()> {
         let action = request.action();
         if apply {
@@ -100,7 +100,7 @@ impl Context {
             None => format!("This is the plan to {verb}. Nothing was changed."),
         };
         let rows = effect.sessions.iter().flat_map(|session| describe(session, action));
-        let files = effect.files.iter().flat_map(|Arriving { files, existing, .. }| {
+        let files = effect.files.iter().flat_map(|IncomingFiles { files, existing, .. }| {
             let kept = format!("    already there, and left alone: {}", count(*existing, "file"));
             describe_files(files).into_iter().chain((*existing > 0).then_some(kept))
         });
@@ -113,7 +113,7 @@ impl Context {
     }
 
     /// Says what was skipped and noted. A failed part fails the command.
-    pub fn add_remarks(&self, answer: &mut Value, skipped: &[Skipped], notes: &[Note]) {
+    pub fn add_remarks(&self, answer: &mut Value, skipped: &[Skipped], notes: &[Notice]) {
         notes.iter().for_each(|note| self.out.message(&note.to_string()));
         let (present, others): (Vec<_>, Vec<_>) =
             skipped.iter().partition(|it| matches!(it.failure.error, Error::AlreadyHere { .. }));
@@ -124,9 +124,10 @@ impl Context {
             ));
         }
         for Skipped { failure, failed, .. } in others {
-            match failed {
-                true => self.out.complain_of(failure),
-                false => self.out.message(&format!("Skipped: {}", failure.message)),
+            if failed {
+                self.out.complain_of(failure)
+            } else {
+                self.out.message(&format!("Skipped: {}", failure.message))
             }
         }
         if let Some(first) = skipped.iter().find(|skipped| skipped.failed) {
@@ -135,10 +136,12 @@ impl Context {
     }
 
     pub fn sync(&self, apply: bool) -> Result<()> {
-        let synced = match apply {
-            true => self.drydock.sync(&self.job)?,
-            false => {
-                Synced { pending: self.drydock.overview(&self.job)?.pending, ..Synced::default() }
+        let synced = if apply {
+            self.drydock.replay_queue(&self.job)?
+        } else {
+            ReplayResult {
+                pending: self.drydock.overview(&self.job)?.pending,
+                ..ReplayResult::default()
             }
         };
         let mut answer = json!(synced);
@@ -178,12 +181,12 @@ fn amount(Effect { sessions, single_files, .. }: &Effect) -> String {
 }
 
 /// With the command that erases it.
-fn describe_trace(trace: &Trace, action: Action, effect: &Effect) -> String {
+fn describe_trace(trace: &RemainingCopy, action: Action, effect: &Effect) -> String {
     match trace {
-        Trace::Backup { path, .. } if action == Action::EraseFromBackups => {
+        RemainingCopy::Backup { path, .. } if action == Action::EraseFromBackups => {
             path.display().to_string()
         }
-        Trace::Backup { path, .. } => {
+        RemainingCopy::Backup { path, .. } => {
             let ids: Vec<_> = effect.sessions.iter().map(|session| session.id.as_str()).collect();
             format!(
                 "Its text stays in the backup {}: drydock trash purge-backups {}",
@@ -191,7 +194,7 @@ fn describe_trace(trace: &Trace, action: Action, effect: &Effect) -> String {
                 ids.join(" ")
             )
         }
-        Trace::Session { relation, id, title: name, trash_entry } => {
+        RemainingCopy::Session { relation, id, title: name, trash_entry } => {
             let command = trash_entry
                 .as_ref()
                 .map_or(format!("delete --permanent {id}"), |it| format!("trash purge {it}"));

@@ -8,7 +8,7 @@ use drydock_core::api::{
 };
 use serde_json::json;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::Redaction;
 use crate::output::{count, size, words};
 
@@ -17,7 +17,7 @@ const LEFT_OUT_SHOWN: usize = 20;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("selection").required(true).args(["ids", "workspace", "all"])))]
-pub struct Export {
+pub struct ExportArgs {
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     /// Every session of this workspace
@@ -30,11 +30,11 @@ pub struct Export {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// compact: the conversation only. compressed: long tool text and reasoning are cut
-    #[arg(long, value_enum, default_value_t = Mode::Full)]
-    mode: Mode,
+    #[arg(long, value_enum, default_value_t = ExportModeArg::Full)]
+    mode: ExportModeArg,
     /// A ZIP is an exact copy, to import. The others are for reading, and have their secrets masked [default: by the ending of FILE, or else zip]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<FormatArg>,
     /// Add the files of the sessions' projects to a ZIP
     #[arg(long)]
     files: bool,
@@ -52,14 +52,14 @@ pub struct Export {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Mode {
+enum ExportModeArg {
     Full,
     Compact,
     Compressed,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+enum FormatArg {
     Zip,
     Markdown,
     Html,
@@ -68,26 +68,26 @@ enum Format {
     Jsonl,
 }
 
-impl Export {
-    fn format(&self) -> Format {
+impl ExportArgs {
+    fn format(&self) -> FormatArg {
         let ending = self.output.extension().unwrap_or_default().to_ascii_lowercase();
         self.format.unwrap_or(match ending.to_str() {
-            Some("md" | "markdown") => Format::Markdown,
-            Some("html" | "htm") => Format::Html,
-            Some("txt") => Format::Text,
-            Some("json") => Format::Json,
-            Some("jsonl") => Format::Jsonl,
-            _ => Format::Zip,
+            Some("md" | "markdown") => FormatArg::Markdown,
+            Some("html" | "htm") => FormatArg::Html,
+            Some("txt") => FormatArg::Text,
+            Some("json") => FormatArg::Json,
+            Some("jsonl") => FormatArg::Jsonl,
+            _ => FormatArg::Zip,
         })
     }
 
     /// A flag that the format cannot honour must not pass as if it had been.
     pub fn misuse(&self) -> Option<&'static str> {
         match self.format() {
-            Format::Zip if self.redaction.masking() == Masking::SecretsAndPersonal => {
+            FormatArg::Zip if self.redaction.masking() == Masking::SecretsAndPersonal => {
                 Some("a ZIP is never masked: give --redact-personal another --format")
             }
-            Format::Zip => None,
+            FormatArg::Zip => None,
             _ => self.files.then_some("only a ZIP holds --files"),
         }
     }
@@ -95,17 +95,17 @@ impl Export {
     fn options(&self) -> ExportOptions {
         ExportOptions {
             format: match self.format() {
-                Format::Zip => api::Format::Zip,
-                Format::Markdown => api::Format::Markdown,
-                Format::Html => api::Format::Html,
-                Format::Text => api::Format::Text,
-                Format::Json => api::Format::Json,
-                Format::Jsonl => api::Format::Jsonl,
+                FormatArg::Zip => api::Format::Zip,
+                FormatArg::Markdown => api::Format::Markdown,
+                FormatArg::Html => api::Format::Html,
+                FormatArg::Text => api::Format::Text,
+                FormatArg::Json => api::Format::Json,
+                FormatArg::Jsonl => api::Format::Jsonl,
             },
             mode: match self.mode {
-                Mode::Full => None,
-                Mode::Compact => Some(api::Mode::Compact),
-                Mode::Compressed => Some(api::Mode::Compressed),
+                ExportModeArg::Full => None,
+                ExportModeArg::Compact => Some(api::Mode::Compact),
+                ExportModeArg::Compressed => Some(api::Mode::Compressed),
             },
             masking: self.redaction.masking(),
             attachments: !self.no_attachments,
@@ -116,8 +116,8 @@ impl Export {
     }
 }
 
-impl Context {
-    pub fn export(&self, export: Export) -> Result<()> {
+impl CommandContext {
+    pub fn export(&self, export: ExportArgs) -> Result<()> {
         let options = export.options();
         let selection = match export.workspace {
             Some(path) => Selection::Workspace { path },

@@ -2,14 +2,14 @@
 
 use drydock_core::api::*;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::backups::describe_offer;
 use crate::output::{count, size, time, words};
 
 /// `inspect` lists this many sound frames. Its JSON has them all.
 const FRAMES_SHOWN: usize = 40;
 
-impl Context {
+impl CommandContext {
     pub fn doctor(&self, ids: &[String]) -> Result<()> {
         let diagnosis = self.drydock.doctor(ids, &self.job)?;
         let findings = &diagnosis.findings;

@@ -4,15 +4,17 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use drydock_core::api::{self, Candidate, ChatSource, Importation, Request, Result, Standing};
+use drydock_core::api::{
+    self, ChatSource, DiscoveredChat, ImportRequest, ImportStatus, Request, Result,
+};
 use serde_json::json;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::{AtOnce, Redaction};
 use crate::output::{count, size, time, title};
 
 #[derive(Args)]
-pub struct Import {
+pub struct ImportArgs {
     /// Files, folders, or the links or ids of DeepSeek shares
     #[arg(value_name = "PATH|SHARE-LINK", required = true)]
     names: Vec<PathBuf>,
@@ -23,8 +25,8 @@ pub struct Import {
     #[arg(long, value_name = "DIR", conflicts_with = "workspace")]
     fallback: Option<PathBuf>,
     /// What to do with a conversation that is already here
-    #[arg(long, value_enum, default_value_t = Duplicates::Skip)]
-    duplicates: Duplicates,
+    #[arg(long, value_enum, default_value_t = DuplicatesArg::Skip)]
+    duplicates: DuplicatesArg,
     /// Also the project files that came along, where none is in their place
     #[arg(long)]
     files: bool,
@@ -47,7 +49,7 @@ pub struct Import {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Duplicates {
+enum DuplicatesArg {
     Skip,
     Copy,
     Append,
@@ -57,15 +59,15 @@ fn sources() -> PossibleValuesParser {
     ChatSource::all().map(|it| it.source).collect::<Vec<_>>().into()
 }
 
-impl Context {
-    pub fn import(&self, import: Import) -> Result<()> {
-        let mut importation = Importation {
+impl CommandContext {
+    pub fn import(&self, import: ImportArgs) -> Result<()> {
+        let mut request = ImportRequest {
             workspace: import.workspace,
             fallback: import.fallback,
             duplicates: match import.duplicates {
-                Duplicates::Skip => api::Duplicates::Skip,
-                Duplicates::Copy => api::Duplicates::Copy,
-                Duplicates::Append => api::Duplicates::Append,
+                DuplicatesArg::Skip => api::Duplicates::Skip,
+                DuplicatesArg::Copy => api::Duplicates::Copy,
+                DuplicatesArg::Append => api::Duplicates::Append,
             },
             files: import.files,
             only: import.only,
@@ -73,10 +75,10 @@ impl Context {
             title: import.title,
             masking: import.redaction.masking(),
             keep_originals: import.keep_originals,
-            ..Importation::default()
+            ..ImportRequest::default()
         };
-        import.names.into_iter().for_each(|name| importation.add(name));
-        self.change(Request::Import(importation), !import.when.dry_run)
+        import.names.into_iter().for_each(|name| request.add(name));
+        self.change(Request::Import(request), !import.when.dry_run)
     }
 
     pub fn discover(&self, paths: &[PathBuf]) -> Result<()> {
@@ -91,17 +93,17 @@ impl Context {
     }
 }
 
-fn describe(chat: &Candidate) -> [String; 3] {
-    let standing = match &chat.standing {
-        Standing::New => String::new(),
-        Standing::Imported { session } => format!(", imported as {session}"),
-        Standing::Grown { session } => format!(", grown since it was imported as {session}"),
-        Standing::Diverged { session } => format!(", differs from its import {session}"),
+fn describe(chat: &DiscoveredChat) -> [String; 3] {
+    let status = match &chat.status {
+        ImportStatus::New => String::new(),
+        ImportStatus::Imported { session } => format!(", imported as {session}"),
+        ImportStatus::Grown { session } => format!(", grown since it was imported as {session}"),
+        ImportStatus::Diverged { session } => format!(", differs from its import {session}"),
     };
     let (messages, bytes) = (count(chat.messages, "message"), size(chat.bytes));
     [
         format!("{}  {}  {}", time(chat.updated_at), chat.source.label, title(&chat.title)),
-        format!("  {}: {messages}, {bytes}{standing}", chat.id),
+        format!("  {}: {messages}, {bytes}{status}", chat.id),
         format!("  {}", chat.path.display()),
     ]
 }

@@ -4,11 +4,11 @@ use clap::{Args, Subcommand};
 use drydock_core::MAX_WAIT_SECONDS;
 use drydock_core::api::{LinkStatus, ReplyStatus, Result, Sender};
 
-use crate::Context;
+use crate::CommandContext;
 use crate::output::inert;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum DshCommand {
     /// Manage the plugin that lets Drydock make changes while DSH is running
     #[command(subcommand)]
     Link(LinkCommand),
@@ -17,7 +17,7 @@ pub enum Command {
         id: String,
         text: String,
         #[command(flatten)]
-        from: From,
+        from: SenderArg,
     },
     /// Wait for the reply to a message. Running out of time neither resends nor cancels it
     Wait {
@@ -29,7 +29,7 @@ pub enum Command {
         #[arg(value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_WAIT_SECONDS)))]
         timeout: u32,
         #[command(flatten)]
-        from: From,
+        from: SenderArg,
     },
 }
 
@@ -44,23 +44,23 @@ pub enum LinkCommand {
 }
 
 #[derive(Args)]
-pub struct From {
+pub struct SenderArg {
     /// The session that sends, if it is not you. DSH sets the variable in an agent's shell
     #[arg(long, value_name = "ID", env = "DSH_SESSION_ID", hide_env_values = true)]
     from: Option<String>,
 }
 
-impl From {
+impl SenderArg {
     fn sender(self) -> Sender {
         self.from.filter(|id| !id.is_empty()).map_or(Sender::User, Sender::Session)
     }
 }
 
-impl Context {
-    pub fn link(&self, command: Command) -> Result<()> {
+impl CommandContext {
+    pub fn link(&self, command: DshCommand) -> Result<()> {
         let (drydock, job) = (&self.drydock, &self.job);
         match command {
-            Command::Link(command) => {
+            DshCommand::Link(command) => {
                 let status = match command {
                     LinkCommand::Install => drydock.install_link(job),
                     LinkCommand::Status => drydock.link_status(job),
@@ -68,11 +68,11 @@ impl Context {
                 }?;
                 self.out.answer(&status, || describe(&status));
             }
-            Command::Send { id, text, from } => {
+            DshCommand::Send { id, text, from } => {
                 let sent = drydock.send(&from.sender(), &id, &text, job)?;
                 self.out.answer(&sent, || [sent.request_id.clone()]);
             }
-            Command::Wait { id, request, timeout, from } => {
+            DshCommand::Wait { id, request, timeout, from } => {
                 let reply = drydock.wait(&from.sender(), &id, &request, timeout, job)?;
                 match reply.status {
                     _ if self.out.is_json => self.out.json(&reply),

@@ -21,23 +21,23 @@ mod workspaces;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use drydock_core::api::{Error, FolderRemedy, Job, Request, Result};
+use drydock_core::api::{Error, FolderFix, Job, Request, Result};
 use drydock_core::{Drydock, Environment};
 use serde_json::json;
 
-use self::arguments::{Arguments, Command};
+use self::arguments::{Command, CommandLine};
 use self::backups::BackupCommand;
 use self::output::Output;
 
 /// What a command has to work with.
-struct Context {
+struct CommandContext {
     drydock: Drydock,
     job: Job,
     out: Output,
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::try_parse().and_then(check_usage).unwrap_or_else(|error| {
+    let arguments = CommandLine::try_parse().and_then(check_usage).unwrap_or_else(|error| {
         if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
             let failure = json!({"code": "usage", "message": error.kind().to_string(), "hint": "See `drydock --help`."});
             Output::new(true).json(&json!({"error": failure}));
@@ -57,16 +57,16 @@ fn main() -> ExitCode {
 }
 
 /// What clap cannot say by itself.
-fn check_usage(arguments: Arguments) -> Result<Arguments, clap::Error> {
+fn check_usage(arguments: CommandLine) -> Result<CommandLine, clap::Error> {
     match &arguments.command {
         Command::Export(export) if let Some(misuse) = export.misuse() => {
-            Err(Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, misuse))
+            Err(CommandLine::command().error(clap::error::ErrorKind::ArgumentConflict, misuse))
         }
         _ => Ok(arguments),
     }
 }
 
-fn run(arguments: Arguments, env: Environment, out: &Output) -> Result<()> {
+fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
     let home = env.home_folder(arguments.home.as_deref());
     match &arguments.command {
         Command::Demo { folder } => {
@@ -78,7 +78,7 @@ fn run(arguments: Arguments, env: Environment, out: &Output) -> Result<()> {
         Command::Homes => homes::list(&env, &home, out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Arguments::command(), "drydock", &mut script);
+            clap_complete::generate(*shell, &mut CommandLine::command(), "drydock", &mut script);
             out.line(&String::from_utf8_lossy(&script));
         }
         Command::Backups(BackupCommand::Verify { paths }) => backups::verify(&env, paths, out),
@@ -94,14 +94,14 @@ fn run(arguments: Arguments, env: Environment, out: &Output) -> Result<()> {
                 _ => Drydock::open(env, &home)?,
             };
             let drydock = drydock.taking_id_prefixes();
-            let context = Context { drydock, job: out.job(), out: out.clone() };
+            let context = CommandContext { drydock, job: out.job(), out: out.clone() };
             context.run(arguments.command)?;
         }
     }
     Ok(())
 }
 
-impl Context {
+impl CommandContext {
     fn run(&self, command: Command) -> Result<()> {
         match command {
             Command::List(options) => self.list(&options),
@@ -150,8 +150,8 @@ impl Context {
             Command::Inspect { id } => self.inspect(&id),
             Command::Repair { ids, split, create_folders, to, when } => {
                 let folders = to
-                    .map(|path| FolderRemedy::MoveTo { path })
-                    .or(create_folders.then_some(FolderRemedy::Create));
+                    .map(|path| FolderFix::MoveTo { path })
+                    .or(create_folders.then_some(FolderFix::Create));
                 self.change(Request::Repair { ids, split, folders }, when.apply)
             }
             Command::Salvage { id, when } => self.change(Request::Salvage { id }, when.apply),

@@ -12,12 +12,12 @@ use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::Context;
+use crate::CommandContext;
 
 const SETTINGS_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Subcommand)]
-pub enum Setup {
+pub enum McpSetup {
     /// Have DSH start the server, so that its agents get the tools
     Install,
     /// Say whether DSH starts it, and what the tools may do
@@ -25,34 +25,34 @@ pub enum Setup {
     /// Take it out of DSH again
     Uninstall,
     /// Turn on the tools that change things, or those that send messages
-    Allow { permission: Permission },
+    Allow { permission: PermissionArg },
     /// Turn them off
-    Deny { permission: Permission },
+    Deny { permission: PermissionArg },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Permission {
+pub enum PermissionArg {
     Change,
     Send,
 }
 
-impl From<Permission> for api::Permission {
-    fn from(choice: Permission) -> Self {
+impl From<PermissionArg> for api::Permission {
+    fn from(choice: PermissionArg) -> Self {
         match choice {
-            Permission::Change => Self::Change,
-            Permission::Send => Self::Send,
+            PermissionArg::Change => Self::Change,
+            PermissionArg::Send => Self::Send,
         }
     }
 }
 
-impl Context {
-    pub fn set_up_mcp(&self, command: Setup) -> Result<()> {
+impl CommandContext {
+    pub fn set_up_mcp(&self, command: McpSetup) -> Result<()> {
         let access = match command {
-            Setup::Install => self.drydock.register_with_dsh(true)?,
-            Setup::Status => self.drydock.agent_access(),
-            Setup::Uninstall => self.drydock.register_with_dsh(false)?,
-            Setup::Allow { permission } => self.drydock.allow_agents(permission.into(), true)?,
-            Setup::Deny { permission } => self.drydock.allow_agents(permission.into(), false)?,
+            McpSetup::Install => self.drydock.register_with_dsh(true)?,
+            McpSetup::Status => self.drydock.agent_access(),
+            McpSetup::Uninstall => self.drydock.register_with_dsh(false)?,
+            McpSetup::Allow { permission } => self.drydock.allow_agents(permission.into(), true)?,
+            McpSetup::Deny { permission } => self.drydock.allow_agents(permission.into(), false)?,
         };
         self.out.answer(&access, || describe(&access));
         Ok(())
@@ -76,14 +76,14 @@ pub fn serve(drydock: Drydock) -> Result<()> {
     let runtime = runtime.map_err(|error| failed(&error))?;
     runtime.block_on(async {
         // A client may leave before it has begun, as DSH does when it probes.
-        if let Ok(running) = Server(Arc::new(drydock)).serve(rmcp::transport::stdio()).await {
+        if let Ok(running) = McpServer(Arc::new(drydock)).serve(rmcp::transport::stdio()).await {
             running.waiting().await.map_err(|error| failed(&error.into()))?;
         }
         Ok(())
     })
 }
 
-struct Server(Arc<Drydock>);
+struct McpServer(Arc<Drydock>);
 
 /// Ends a call's work once nobody waits for its answer.
 struct CancelOnDrop(Job);
@@ -94,7 +94,7 @@ impl Drop for CancelOnDrop {
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
         ServerConfig::new(capabilities.build())

@@ -3,20 +3,20 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use drydock_core::api::{Error, Memo, MemoList, MemoQuery, Request, Result, Selection};
+use drydock_core::api::{Error, Note, NoteList, NoteQuery, Request, Result, Selection};
 use serde_json::{Value, json};
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::Marked;
 use crate::output::{title, words};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
-pub struct Options {
+pub struct NotesArgs {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<NotesCommand>,
     #[command(flatten)]
-    scope: Scope,
+    scope: NotesScope,
     /// Only those that you have kept
     #[arg(long)]
     kept: bool,
@@ -27,7 +27,7 @@ pub struct Options {
 
 #[derive(Args)]
 #[group(multiple = false)]
-struct Scope {
+struct NotesScope {
     /// Of these sessions [default: the whole home]
     #[arg(value_name = "SESSION")]
     ids: Vec<String>,
@@ -40,7 +40,7 @@ struct Scope {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum NotesCommand {
     /// Keep notes, by the ids that `notes` prints
     Keep(Marked),
     /// Keep a note in other words
@@ -48,29 +48,31 @@ enum Command {
     /// Drop notes, so that they are not suggested again
     Drop(Marked),
     /// Print the kept notes as Markdown for an AGENTS.md
-    Export(Scope),
+    Export(NotesScope),
 }
 
-impl Context {
-    pub fn notes(&self, options: Options) -> Result<()> {
+impl CommandContext {
+    pub fn notes(&self, options: NotesArgs) -> Result<()> {
         match options.command {
             None => {
                 let (selection, text) =
                     (self.select(options.scope)?, options.search.unwrap_or_default());
-                let query = MemoQuery { selection, text, suggestions: !options.kept };
+                let query = NoteQuery { selection, text, suggestions: !options.kept };
                 let list = self.drydock.notes(&query, &self.job)?;
                 let answer = self.with_unreadable(json!({"notes": list.notes}), &list);
                 self.out.answer(&answer, || list.notes.iter().flat_map(describe));
                 Ok(())
             }
-            Some(Command::Keep(it)) => {
+            Some(NotesCommand::Keep(it)) => {
                 self.change(Request::KeepNotes { ids: it.ids }, !it.when.dry_run)
             }
-            Some(Command::Edit { id, text }) => self.change(Request::EditNote { id, text }, true),
-            Some(Command::Drop(it)) => {
+            Some(NotesCommand::Edit { id, text }) => {
+                self.change(Request::EditNote { id, text }, true)
+            }
+            Some(NotesCommand::Drop(it)) => {
                 self.change(Request::DropNotes { ids: it.ids }, !it.when.dry_run)
             }
-            Some(Command::Export(scope)) => {
+            Some(NotesCommand::Export(scope)) => {
                 let list = self.drydock.kept_notes(self.select(scope)?, &self.job)?;
                 let markdown = list.to_markdown();
                 let answer = self.with_unreadable(json!({"markdown": markdown}), &list);
@@ -81,7 +83,7 @@ impl Context {
     }
 
     /// Notes that cannot be read fail the command, which still gives the others.
-    fn with_unreadable(&self, mut answer: Value, list: &MemoList) -> Value {
+    fn with_unreadable(&self, mut answer: Value, list: &NoteList) -> Value {
         list.unreadable.iter().for_each(|failure| self.out.complain_of(failure));
         if let Some(first) = list.unreadable.first() {
             answer["error"] = json!(first);
@@ -89,7 +91,7 @@ impl Context {
         answer
     }
 
-    fn select(&self, Scope { mut ids, workspace, import }: Scope) -> Result<Selection> {
+    fn select(&self, NotesScope { mut ids, workspace, import }: NotesScope) -> Result<Selection> {
         if let Some(number) = import {
             let operation = self.drydock.history()?.into_iter().find(|it| it.id == number);
             ids.extend(operation.into_iter().flat_map(|it| it.sessions).map(|session| session.id));
@@ -100,7 +102,7 @@ impl Context {
     }
 }
 
-fn describe(note: &Memo) -> Vec<String> {
+fn describe(note: &Note) -> Vec<String> {
     let state = if note.kept { "kept" } else { "suggested" };
     let head = format!("{}  {state} {}", note.id, words(&note.kind));
     let text = note.text.lines().map(|line| format!("  {line}"));

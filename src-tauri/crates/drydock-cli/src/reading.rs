@@ -4,11 +4,11 @@ use drydock_core::Drydock;
 use drydock_core::api::*;
 use serde_json::json;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::ListOptions;
 use crate::output::{count, inert, size, time, title, words};
 
-impl Context {
+impl CommandContext {
     pub fn list(&self, options: &ListOptions) -> Result<()> {
         let overview = self.drydock.list(&options.into(), &self.job)?;
         for problem in &overview.problems {
@@ -40,7 +40,7 @@ impl Context {
     fn session_to_read(&self, drydock: &Drydock, id: &str) -> Result<Session> {
         let session = drydock.details(id)?.session;
         if session.in_store {
-            self.out.message(&Note::LogIsStale { session: session.id.clone() }.to_string());
+            self.out.message(&Notice::LogIsStale { session: session.id.clone() }.to_string());
         }
         Ok(session)
     }
@@ -63,12 +63,13 @@ impl Context {
         }
         drydock.transcript(id, |entry| {
             let (role, text) = entry.body.role_and_text();
-            let message = match self.out.is_json {
-                true => format!(
+            let message = if self.out.is_json {
+                format!(
                     "{separator}{}",
                     json!({"role": role, "text": text, "turn": entry.turn, "time": entry.time})
-                ),
-                false => format!("── {role}\n{}\n\n", inert(text.trim_end())),
+                )
+            } else {
+                format!("── {role}\n{}\n\n", inert(text.trim_end()))
             };
             separator = ",";
             self.out.write(&message)

@@ -5,11 +5,11 @@ use drydock_core::api::{Hit, Inclusion, Result, SearchQuery, Span, TextKind};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::output::{time, title, words};
 
 #[derive(Args)]
-pub struct Options {
+pub struct SearchArgs {
     /// Words that a session must all hold, in either case. Double quotes make a phrase
     #[arg(value_name = "QUERY", allow_hyphen_values = true)]
     query: String,
@@ -20,7 +20,7 @@ pub struct Options {
     limit: u32,
     /// Only these kinds of text [default: all but context]
     #[arg(long, value_enum, value_delimiter = ',')]
-    kind: Vec<Kind>,
+    kind: Vec<TextKindArg>,
     /// Only the sessions of this workspace
     #[arg(long, value_name = "DIR")]
     workspace: Option<String>,
@@ -46,7 +46,7 @@ pub struct Options {
 
 /// In the order of [`TextKind::ALL`].
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+enum TextKindArg {
     Title,
     Prompt,
     Reply,
@@ -56,8 +56,8 @@ enum Kind {
     Context,
 }
 
-impl From<Options> for SearchQuery {
-    fn from(options: Options) -> Self {
+impl From<SearchArgs> for SearchQuery {
+    fn from(options: SearchArgs) -> Self {
         // Only the first and last days of the calendar have no start.
         let start = |day: Date| match day.to_zoned_datetime(TimeZone::system()) {
             Ok(start) => start.timestamp().as_millisecond(),
@@ -79,8 +79,8 @@ impl From<Options> for SearchQuery {
     }
 }
 
-impl Context {
-    pub fn search(&self, options: Options) -> Result<()> {
+impl CommandContext {
+    pub fn search(&self, options: SearchArgs) -> Result<()> {
         let found = self.drydock.search(&options.into(), &self.job)?;
         self.out.answer(&found, || found.hits.iter().flat_map(describe));
         if found.more && !self.out.is_json {

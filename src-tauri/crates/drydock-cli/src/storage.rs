@@ -1,10 +1,10 @@
 //! `storage` and `files`: what takes space, and what belongs to a session.
 
 use bytesize::ByteSize;
-use drydock_core::api::{Hindrance, RelatedFile, Result, Session, SessionKind, Storage};
+use drydock_core::api::{BlockedReason, RelatedFile, Result, Session, SessionKind, Storage};
 use serde_json::json;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::output::{count, size, time, title, words};
 
 const LARGEST_SHOWN: usize = 10;
@@ -12,7 +12,7 @@ const DAYS_SHOWN: usize = 14;
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("choice").multiple(true)))]
-pub struct Options {
+pub struct StorageArgs {
     /// List the sessions that have not been updated for this long
     #[arg(long, value_name = "N", group = "choice")]
     older_than_days: Option<u32>,
@@ -27,7 +27,7 @@ pub struct Options {
     ids: bool,
 }
 
-impl Options {
+impl StorageArgs {
     fn chooses(&self) -> bool {
         self.older_than_days.is_some() || self.larger_than.is_some() || self.empty
     }
@@ -44,22 +44,25 @@ impl Options {
     }
 }
 
-impl Context {
-    pub fn storage(&self, options: &Options) -> Result<()> {
+impl CommandContext {
+    pub fn storage(&self, options: &StorageArgs) -> Result<()> {
         let storage = self.drydock.storage(&self.job)?;
         let mut sessions = self.drydock.sessions_with_subagent_bytes(&self.job)?;
         sessions.retain(|session| options.admits(session));
         sessions.sort_by_key(|session| std::cmp::Reverse(session.bytes));
         sessions.truncate(if options.chooses() { usize::MAX } else { LARGEST_SHOWN });
-        let row = |it: &Session| match options.ids {
-            true => it.id.clone(),
-            false => format!(
-                "{:>9}  {}  {}  {}",
-                size(it.bytes),
-                time(it.updated_at),
-                it.id,
-                title(&it.title)
-            ),
+        let row = |it: &Session| {
+            if options.ids {
+                it.id.clone()
+            } else {
+                format!(
+                    "{:>9}  {}  {}  {}",
+                    size(it.bytes),
+                    time(it.updated_at),
+                    it.id,
+                    title(&it.title)
+                )
+            }
         };
         let mut answer = json!(storage);
         answer["sessions"] = json!(sessions);
@@ -104,9 +107,9 @@ fn summarise(Storage { total, workspaces, days }: &Storage) -> Vec<String> {
 fn describe_file(file: &RelatedFile) -> Vec<String> {
     let hindrance = match file.hindrance {
         None => "",
-        Some(Hindrance::Outside) => " [outside the workspace]",
-        Some(Hindrance::Gone) => " [gone]",
-        Some(Hindrance::NotAFile) => " [not a regular file]",
+        Some(BlockedReason::Outside) => " [outside the workspace]",
+        Some(BlockedReason::Gone) => " [gone]",
+        Some(BlockedReason::NotAFile) => " [not a regular file]",
     };
     let evidence = file.evidence.iter().map(|it| format!("{} in turn {}", it.tool, it.turn));
     let mut lines = vec![

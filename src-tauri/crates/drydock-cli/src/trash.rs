@@ -4,12 +4,12 @@ use clap::{ArgGroup, Subcommand};
 use drydock_core::api::{Action, Effect, Request, Result, TrashEntry, UnreachableEntry};
 use serde_json::json;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::{AtOnce, OnRequest};
 use crate::output::{count, size, time, title};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum TrashCommand {
     /// List the entries, last deleted first, with those of dsh-session-kit
     List,
     /// Print the conversation of a session in the trash
@@ -61,10 +61,10 @@ pub enum Command {
     },
 }
 
-impl Context {
-    pub fn trash(&self, command: Command) -> Result<()> {
+impl CommandContext {
+    pub fn trash(&self, command: TrashCommand) -> Result<()> {
         match command {
-            Command::List => {
+            TrashCommand::List => {
                 let entries = self.drydock.trash()?;
                 let unreachable = self.drydock.unreachable_trash()?;
                 let answer = json!({"entries": entries, "unreachable": unreachable});
@@ -73,17 +73,17 @@ impl Context {
                 });
                 Ok(())
             }
-            Command::Show { entry } => self.show(&self.drydock.trash_entry(&entry)?.address()),
-            Command::Restore { entries, only, when } => {
+            TrashCommand::Show { entry } => self.show(&self.drydock.trash_entry(&entry)?.address()),
+            TrashCommand::Restore { entries, only, when } => {
                 self.change(Request::Restore { entries, only }, !when.dry_run)
             }
-            Command::Purge { entries, older_than_days, when, .. } => {
+            TrashCommand::Purge { entries, older_than_days, when, .. } => {
                 self.purge(&entries, older_than_days, when.apply)
             }
-            Command::PurgeUndo { older_than_days, when } => {
+            TrashCommand::PurgeUndo { older_than_days, when } => {
                 self.change(Request::PurgeUndoCopies { older_than_days }, when.apply)
             }
-            Command::PurgeBackups { ids, when } => {
+            TrashCommand::PurgeBackups { ids, when } => {
                 self.change(Request::EraseFromBackups { ids }, when.apply)
             }
         }

@@ -3,22 +3,22 @@
 use clap::{Args, Subcommand};
 use drydock_core::api::{Request, Result, Version};
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::AtOnce;
 use crate::output::{count, time, title, words};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
-pub struct Options {
+pub struct VersionsArgs {
     /// A session, which need not be in the home any more
     #[arg(required = true)]
     id: Option<String>,
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<VersionsCommand>,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum VersionsCommand {
     /// Print the conversation as it was in a version
     Show { id: String, version: String },
     /// Restore a version: in place if that loses nothing, and otherwise as a new session
@@ -30,8 +30,8 @@ enum Command {
     },
 }
 
-impl Context {
-    pub fn versions(&self, options: Options) -> Result<()> {
+impl CommandContext {
+    pub fn versions(&self, options: VersionsArgs) -> Result<()> {
         match options.command {
             None => {
                 let found = self.drydock.versions(&options.id.unwrap_or_default(), &self.job)?;
@@ -39,11 +39,11 @@ impl Context {
                 self.out.answer(&found, || found.versions.iter().map(describe).chain([total]));
                 Ok(())
             }
-            Some(Command::Show { id, version }) => {
+            Some(VersionsCommand::Show { id, version }) => {
                 let opened = self.drydock.open_version(&id, &version, &self.job)?;
                 self.show_in(&opened.drydock, &opened.id)
             }
-            Some(Command::Restore { id, version, when }) => {
+            Some(VersionsCommand::Restore { id, version, when }) => {
                 self.change(Request::RestoreVersion { id, version }, !when.dry_run)
             }
         }

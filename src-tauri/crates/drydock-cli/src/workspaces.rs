@@ -3,32 +3,32 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use drydock_core::api::{PutAway, Request, Result, Session, SessionKind, Workspace};
+use drydock_core::api::{ArchivedWorkspace, Request, Result, Session, SessionKind, Workspace};
 use serde_json::json;
 
-use crate::Context;
+use crate::CommandContext;
 use crate::arguments::{AtOnce, OnRequest, Worktrees};
 use crate::output::count;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum WorkspaceCommand {
     /// List the workspaces in DSH's order, and then those that are put away
     List,
     /// Put a workspace away: archive its sessions, and take it out of DSH's sidebar
     Archive {
         #[command(flatten)]
-        workspace: Named,
+        workspace: WorkspaceArg,
         #[command(flatten)]
         worktrees: Worktrees,
     },
     /// Bring back a workspace that was put away, as it was
-    Restore(Named),
+    Restore(WorkspaceArg),
     /// Drop a workspace from those that are put away. Its sessions stay archived
-    Forget(Named),
+    Forget(WorkspaceArg),
     /// Give a workspace a title
     Rename {
         #[command(flatten)]
-        workspace: Named,
+        workspace: WorkspaceArg,
         title: String,
     },
     /// Follow a project that has moved: its sessions go to the new folder, with their ids
@@ -43,7 +43,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-pub struct Named {
+pub struct WorkspaceArg {
     /// The workspace's folder
     #[arg(value_name = "DIR")]
     path: PathBuf,
@@ -51,23 +51,27 @@ pub struct Named {
     when: AtOnce,
 }
 
-impl Context {
-    pub fn workspace(&self, command: Command) -> Result<()> {
+impl CommandContext {
+    pub fn workspace(&self, command: WorkspaceCommand) -> Result<()> {
         let (request, apply) = match command {
-            Command::List => return self.list_workspaces(),
-            Command::Archive { workspace: Named { path, when }, worktrees } => {
+            WorkspaceCommand::List => return self.list_workspaces(),
+            WorkspaceCommand::Archive { workspace: WorkspaceArg { path, when }, worktrees } => {
                 let request = Request::PutAwayWorkspace { path };
                 return self.change_minding_worktrees(request, !when.dry_run, &worktrees);
             }
-            Command::Restore(it) => (Request::RestoreWorkspace { path: it.path }, !it.when.dry_run),
-            Command::Forget(it) => (Request::ForgetWorkspace { path: it.path }, !it.when.dry_run),
-            Command::Rename { workspace: Named { path, when }, title } => {
+            WorkspaceCommand::Restore(it) => {
+                (Request::RestoreWorkspace { path: it.path }, !it.when.dry_run)
+            }
+            WorkspaceCommand::Forget(it) => {
+                (Request::ForgetWorkspace { path: it.path }, !it.when.dry_run)
+            }
+            WorkspaceCommand::Rename { workspace: WorkspaceArg { path, when }, title } => {
                 (Request::RenameWorkspace { path, title }, !when.dry_run)
             }
-            Command::Relocate { old, new, when } => {
+            WorkspaceCommand::Relocate { old, new, when } => {
                 (Request::RelocateWorkspace { from: old, to: new }, when.apply)
             }
-            Command::Regroup(when) => (Request::Regroup, !when.dry_run),
+            WorkspaceCommand::Regroup(when) => (Request::Regroup, !when.dry_run),
         };
         self.change(request, apply)
     }
@@ -88,7 +92,7 @@ impl Context {
             format!("{:>13}  {title}  {path}{missing}", count(sessions, "session"))
         };
         let present = |it: &Workspace| row(members(it).len(), &it.title, &it.path, it.missing);
-        let away = |it: &PutAway| {
+        let away = |it: &ArchivedWorkspace| {
             row(it.sessions as usize, &it.title, &it.path, it.missing) + " [put away]"
         };
         let workspaces: Vec<_> = overview.workspaces.iter().map(describe).collect();

@@ -7,14 +7,14 @@ use dsh_home::{At, Folder, attachments};
 use dsh_log::attachment::Digest;
 
 use crate::api::*;
-use crate::catalogue::{self, Scope};
-use crate::snapshot::Snapshot;
+use crate::catalogue::{self, RefreshScope};
+use crate::snapshot::HomeView;
 use crate::{Drydock, health};
 
 impl Drydock {
     pub fn details(&self, id: &str) -> Result<Details> {
-        let (snapshot, entry, depth) = self.find_to_read(id)?;
-        let (session, summary) = (snapshot.row(&entry), &entry.summary);
+        let (view, entry, page_index) = self.find_to_read(id)?;
+        let (session, summary) = (view.row(&entry), &entry.summary);
         Ok(Details {
             log_path: entry.file.display().to_string(),
             model: summary.model.clone(),
@@ -29,14 +29,10 @@ impl Drydock {
                     .and_then(dsh_log::title::normalise)
                     .unwrap_or(session.id.clone()),
             ),
-            findings: health::in_full(&snapshot, &entry),
-            children: snapshot
-                .children(&session.id)
-                .iter()
-                .map(|child| snapshot.row(child))
-                .collect(),
-            pages: depth.index.pages(),
-            edition: format!("{:x}", depth.edition),
+            findings: health::in_full(&view, &entry),
+            children: view.children(&session.id).iter().map(|child| view.row(child)).collect(),
+            pages: page_index.starts.pages(),
+            edition: format!("{:x}", page_index.edition),
             session,
         })
     }
@@ -50,34 +46,34 @@ impl Drydock {
     }
 
     /// The home as last seen, which is as it is now while it is being watched.
-    pub(crate) fn last_seen(&self, job: &Job) -> Result<Arc<Snapshot>> {
+    pub(crate) fn last_seen(&self, job: &Job) -> Result<Arc<HomeView>> {
         let latest = self.latest.lock().clone();
-        // Whoever has the catalogue is about to say more, and is not worth waiting for.
+        // If the scanner is busy, a newer view is on its way, and the last one will do.
         let is_behind = self.catalogue.try_lock().is_some_and(|catalogue| catalogue.has_followed());
         match latest {
             Some(latest) if !is_behind => Ok(latest),
-            _ => self.refresh(Scope::Only(Vec::new()), job),
+            _ => self.refresh(RefreshScope::Only(Vec::new()), job),
         }
     }
 
     /// A session as it is now, without looking at the others again unless it has come or gone.
-    pub(crate) fn find(&self, id: &str) -> Result<(Arc<Snapshot>, Arc<catalogue::Entry>)> {
+    pub(crate) fn find(&self, id: &str) -> Result<(Arc<HomeView>, Arc<catalogue::SessionEntry>)> {
         let latest = self.latest.lock().clone();
-        let known = latest.and_then(|snapshot| Some((snapshot.get(id)?, snapshot)));
-        let snapshot = match known {
-            None => self.snapshot(&Job::default())?,
-            Some((entry, snapshot)) => match Folder::read(&entry.path) {
-                Ok(folder) if folder == entry.folder => snapshot,
+        let known = latest.and_then(|view| Some((view.get(id)?, view)));
+        let view = match known {
+            None => self.view(&Job::default())?,
+            Some((entry, view)) => match Folder::read(&entry.path) {
+                Ok(folder) if folder == entry.folder => view,
                 Ok(folder) if folder.current().is_some() => {
                     if let Some(grown) = self.catalogue.lock().follow(&entry.location) {
-                        return Ok((snapshot, grown));
+                        return Ok((view, grown));
                     }
-                    self.refresh(Scope::Only(vec![entry.location.clone()]), &Job::default())?
+                    self.refresh(RefreshScope::Only(vec![entry.location.clone()]), &Job::default())?
                 }
-                _ => self.snapshot(&Job::default())?,
+                _ => self.view(&Job::default())?,
             },
         };
-        let entry = snapshot.resolve(id)?;
-        Ok((snapshot, entry))
+        let entry = view.resolve(id)?;
+        Ok((view, entry))
     }
 }

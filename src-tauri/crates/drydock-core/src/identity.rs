@@ -11,7 +11,7 @@ use crate::change::versioned;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Identity {
+pub struct HomeIdentity {
     /// None until the home is first backed up, or given a schedule.
     pub id: Option<String>,
     /// Its real path.
@@ -22,7 +22,7 @@ pub struct Identity {
     moved_from: Option<String>,
 }
 
-impl Identity {
+impl HomeIdentity {
     /// The keys under which its settings and its runs may be, best first.
     pub fn keys(&self) -> impl Iterator<Item = &String> {
         [&self.path].into_iter().chain(&self.moved_from)
@@ -33,7 +33,7 @@ fn file_of(home: &Home) -> PathBuf {
     home.own_folder().join("home.json")
 }
 
-fn stored_in(home: &Home) -> Option<Identity> {
+fn stored_in(home: &Home) -> Option<HomeIdentity> {
     versioned::read(&file_of(home)).ok().flatten()
 }
 
@@ -43,7 +43,7 @@ impl Drydock {
         files::resolve(self.home.folder()).display().to_string()
     }
 
-    pub(crate) fn identity(&self) -> Identity {
+    pub(crate) fn identity(&self) -> HomeIdentity {
         let path = self.home_name();
         let mut identity = stored_in(&self.home).unwrap_or_default();
         let old = std::mem::replace(&mut identity.path, path.clone());
@@ -54,11 +54,11 @@ impl Drydock {
             Home::find(old.as_ref()).filter(|it| !files::is_same(it.root(), self.home.root()));
         if original.as_ref().and_then(stored_in).is_some_and(|it| it.id == identity.id) {
             // It is a copy, and a home of its own.
-            return Identity { path, ..Identity::default() };
+            return HomeIdentity { path, ..HomeIdentity::default() };
         }
         identity.former_paths.retain(|former| *former != path && *former != old);
         identity.former_paths.push(old.clone());
-        Identity { moved_from: Some(old), ..identity }
+        HomeIdentity { moved_from: Some(old), ..identity }
     }
 
     /// If the home has moved, its schedule goes on here.

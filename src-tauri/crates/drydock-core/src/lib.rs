@@ -45,34 +45,34 @@ pub use dsh_home::wsl::Mounts;
 use parking_lot::Mutex;
 
 use self::api::{Error, HomeFolder, Job, Result};
-pub use self::backup::Peek;
-use self::catalogue::{Catalogue, Scope};
-use self::change::{Plan, Store};
+pub use self::backup::UnpackedSession;
+use self::catalogue::{RefreshScope, Scanner};
+use self::change::{Journal, Plan};
 pub use self::environment::Environment;
 pub use self::list::SessionList;
 pub use self::messages::MAX_WAIT_SECONDS;
-use self::snapshot::Snapshot;
+use self::snapshot::HomeView;
 pub use self::watch::{Watcher, watch};
 
 pub struct Drydock {
     env: Environment,
     home: Home,
     folder: HomeFolder,
-    store: Store,
-    catalogue: Mutex<Catalogue>,
-    search: search::Index,
-    latest: Mutex<Option<Arc<Snapshot>>>,
+    journal: Journal,
+    catalogue: Mutex<Scanner>,
+    search: search::SearchIndex,
+    latest: Mutex<Option<Arc<HomeView>>>,
     /// The plans of the last few previews.
     plans: Mutex<Vec<Plan>>,
-    tail: Mutex<Option<transcript::Tail>>,
+    tail: Mutex<Option<transcript::LastPage>>,
     /// The conversation in a backup, or the version, that is being read.
-    peek: Mutex<Option<Arc<Peek>>>,
-    backed_up: backup::SessionLists,
+    unpacked: Mutex<Option<Arc<UnpackedSession>>>,
+    backed_up: backup::BackupContentsCache,
     takes_id_prefixes: bool,
     scratch: Mutex<Option<ScratchFolder>>,
-    sightings: chats::Sightings,
-    verdicts: Arc<Mutex<newer_dsh::Verdicts>>,
-    read_images: health::ReadImages,
+    chat_files: chats::DiscoveryCache,
+    verdicts: Arc<Mutex<newer_dsh::VerdictCache>>,
+    read_images: health::ImageCache,
 }
 
 impl Drydock {
@@ -103,20 +103,20 @@ impl Drydock {
         let path = home.folder().display().to_string();
         let refusal = folder.read_only.map(|reason| Error::ReadOnlyHome { path, reason });
         Self {
-            store: Store::of(&home, refusal),
+            journal: Journal::of(&home, refusal),
             folder,
-            catalogue: Mutex::new(Catalogue::new(&home, &env.cache_dir)),
-            search: search::Index::new(&home, &env.cache_dir),
+            catalogue: Mutex::new(Scanner::new(&home, &env.cache_dir)),
+            search: search::SearchIndex::new(&home, &env.cache_dir),
             latest: Mutex::default(),
             plans: Mutex::default(),
             tail: Mutex::default(),
-            peek: Mutex::default(),
-            backed_up: backup::SessionLists::default(),
+            unpacked: Mutex::default(),
+            backed_up: backup::BackupContentsCache::default(),
             takes_id_prefixes: false,
             scratch: Mutex::default(),
-            sightings: chats::Sightings::default(),
+            chat_files: chats::DiscoveryCache::default(),
             verdicts: Arc::default(),
-            read_images: health::ReadImages::default(),
+            read_images: health::ImageCache::default(),
             env,
             home,
         }
@@ -143,33 +143,33 @@ impl Drydock {
     }
 
     /// The home as it is now.
-    fn snapshot(&self, job: &Job) -> Result<Arc<Snapshot>> {
-        self.refresh(Scope::Everything, job)
+    fn view(&self, job: &Job) -> Result<Arc<HomeView>> {
+        self.refresh(RefreshScope::Everything, job)
     }
 
     /// The home as it is now within `scope`, and as last seen elsewhere.
-    fn refresh(&self, scope: Scope, job: &Job) -> Result<Arc<Snapshot>> {
+    fn refresh(&self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeView>> {
         let mut catalogue = self.catalogue.lock();
         let contents = catalogue.refresh(scope, job)?;
         let newer_dsh = newer_dsh::NewerDsh::new(self.verdicts.clone());
         let (home, images) = (&self.home, self.read_images.clone());
-        let snapshot =
-            Arc::new(Snapshot::new(home, &self.env, &self.store, contents, newer_dsh, images));
-        *self.latest.lock() = Some(snapshot.clone());
-        Ok(snapshot)
+        let view =
+            Arc::new(HomeView::new(home, &self.env, &self.journal, contents, newer_dsh, images));
+        *self.latest.lock() = Some(view.clone());
+        Ok(view)
     }
 
     /// Refuses a path among the files that DSH or Drydock manage, and any in a read-only home.
     fn check_outside(&self, path: &Path) -> Result<()> {
         let resolve = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         if resolve(path).starts_with(resolve(self.home.root())) {
-            self.store.check_writable()?;
+            self.journal.check_writable()?;
         }
         let managed = [
             self.home.sessions(),
             &self.home.storages(),
             &self.home.root().join("attachments"),
-            self.store.root(),
+            self.journal.root(),
         ];
         if managed.into_iter().any(|folder| resolve(path).starts_with(resolve(folder))) {
             return Err(Error::InsideHome { path: path.display().to_string() });

@@ -6,8 +6,8 @@ use dsh_home::link::Installed;
 
 use crate::Drydock;
 use crate::api::{Error, Job, LinkStatus, Result};
-use crate::change::Turn;
-use crate::presence::Presence;
+use crate::change::HomeLock;
+use crate::presence::DshPresence;
 
 /// DSH takes up a changed patch within about three seconds, unless it is too old to.
 const RELOAD_PATIENCE: Duration = Duration::from_secs(20);
@@ -15,10 +15,10 @@ const RELOAD_INTERVAL: Duration = Duration::from_millis(200);
 
 impl Drydock {
     pub fn link_status(&self, job: &Job) -> Result<LinkStatus> {
-        Ok(self.link_status_with(&self.snapshot(job)?.presence))
+        Ok(self.link_status_with(&self.view(job)?.presence))
     }
 
-    pub(crate) fn link_status_with(&self, presence: &Presence) -> LinkStatus {
+    pub(crate) fn link_status_with(&self, presence: &DshPresence) -> LinkStatus {
         let installed = self.home.installed_link();
         LinkStatus {
             installed: installed != Installed::No,
@@ -32,26 +32,26 @@ impl Drydock {
     pub fn install_link(&self, job: &Job) -> Result<LinkStatus> {
         let is_upgrade = self.home.installed_link() == Installed::Outdated;
         let old = if is_upgrade { self.home.links() } else { Vec::new() };
-        self.turn_to_edit_patch().and_then(|_turn| Ok(self.home.install_link()?))?;
-        if !self.snapshot(job)?.presence.processes.is_empty() {
+        self.lock_to_edit_patch().and_then(|_lock| Ok(self.home.install_link()?))?;
+        if !self.view(job)?.presence.processes.is_empty() {
             let is_new = |link: &_| !old.iter().any(|old| old.is_same_as(link));
             wait_until(job, || self.home.links().iter().any(is_new))?;
         }
-        self.sync(job)?;
+        self.replay_queue(job)?;
         self.link_status(job)
     }
 
     pub fn uninstall_link(&self, job: &Job) -> Result<LinkStatus> {
-        self.turn_to_edit_patch().and_then(|_turn| Ok(self.home.uninstall_link()?))?;
+        self.lock_to_edit_patch().and_then(|_lock| Ok(self.home.uninstall_link()?))?;
         wait_until(job, || self.home.links().is_empty())?;
         self.link_status(job)
     }
 
-    pub(crate) fn turn_to_edit_patch(&self) -> Result<Turn> {
+    pub(crate) fn lock_to_edit_patch(&self) -> Result<HomeLock> {
         if self.home.stands_alone() {
             return Err(Error::HomeUnknown { path: self.home.folder().display().to_string() });
         }
-        self.store.wait_for_turn()
+        self.journal.wait_for_lock()
     }
 }
 

@@ -6,8 +6,8 @@ use dsh_home::link::{self, Link};
 use sha2::{Digest, Sha256};
 
 use crate::Drydock;
-use crate::api::{Error, Job, Reply, ReplyStatus, Result, Sender, Sent};
-use crate::snapshot::Snapshot;
+use crate::api::{Error, Job, Reply, ReplyStatus, Result, Sender, SentMessage};
+use crate::snapshot::HomeView;
 
 pub const MAX_WAIT_SECONDS: u32 = 600;
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
@@ -16,36 +16,36 @@ const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 impl Drydock {
     /// DSH takes it as a prompt, after the turn that is running.
-    pub fn send(&self, from: &Sender, to: &str, text: &str, job: &Job) -> Result<Sent> {
-        self.store.check_writable()?;
+    pub fn send(&self, from: &Sender, to: &str, text: &str, job: &Job) -> Result<SentMessage> {
+        self.journal.check_writable()?;
         // A newer DSH takes an empty prompt as a request to retry, and counts a BOM as white space.
         let is_blank = text.chars().all(|letter| letter.is_whitespace() || letter == '\u{feff}');
         if is_blank || text.len() > MAX_MESSAGE_BYTES {
             return Err(Error::BadMessage { limit: MAX_MESSAGE_BYTES as u32 });
         }
-        let snapshot = self.snapshot(job)?;
-        let recipient = snapshot.resolve(to)?;
-        let (id, from) = (recipient.id(), resolve_sender(&snapshot, from));
+        let view = self.view(job)?;
+        let recipient = view.resolve(to)?;
+        let (id, from) = (recipient.id(), resolve_sender(&view, from));
         if from == Sender::Session(id.clone()) {
             return Err(Error::SendToSelf { id });
         }
         if recipient.header().is_some_and(|header| header.subagent) {
             return Err(Error::IsSubagent { id });
         }
-        if snapshot.membership.is_archived(&id) {
+        if view.membership.is_archived(&id) {
             return Err(Error::SendToArchived { id });
         }
         // DSH would take the message, and lose it when the turn fails.
-        if let Some(path) = recipient.cwd().filter(|cwd| snapshot.resolve_folder(cwd).is_none()) {
+        if let Some(path) = recipient.cwd().filter(|cwd| view.resolve_folder(cwd).is_none()) {
             return Err(Error::FolderGone { id, path: path.to_owned() });
         }
-        let link = only_host(&snapshot)?;
-        if snapshot.presence.bars(&recipient) {
+        let link = only_host(&view)?;
+        if view.presence.bars(&recipient) {
             return Err(Error::SessionHeld { id });
         }
         let request_id = request_id(&from, &id, &uuid::Uuid::new_v4().simple().to_string());
         link.send(&id, &request_id, &signed(&from, text))?;
-        Ok(Sent { session_id: id, request_id })
+        Ok(SentMessage { session_id: id, request_id })
     }
 
     /// Only looks: running out of time neither resends nor cancels anything.
@@ -58,17 +58,17 @@ impl Drydock {
         job: &Job,
     ) -> Result<Reply> {
         let deadline = Instant::now() + Duration::from_secs(seconds.min(MAX_WAIT_SECONDS).into());
-        let snapshot = self.snapshot(job)?;
-        let (id, link) = (snapshot.resolve(to)?.id(), only_host(&snapshot)?);
+        let view = self.view(job)?;
+        let (id, link) = (view.resolve(to)?.id(), only_host(&view)?);
         let serial = request.split('-').nth(1).unwrap_or_default();
-        if request != request_id(&resolve_sender(&snapshot, from), &id, serial) {
+        if request != request_id(&resolve_sender(&view, from), &id, serial) {
             return Err(Error::NotTheSender { id, request: request.to_owned() });
         }
         loop {
             let (status, mut text, reason) = match link.reply(&id, request, MAX_REPLY_BYTES)? {
-                link::Reply::NotDelivered => return Err(Error::NotDelivered { id }),
-                link::Reply::Running => (ReplyStatus::Running, String::new(), None),
-                link::Reply::Done { text, reason } => (ReplyStatus::Done, text, reason),
+                link::HostReply::NotDelivered => return Err(Error::NotDelivered { id }),
+                link::HostReply::Running => (ReplyStatus::Running, String::new(), None),
+                link::HostReply::Done { text, reason } => (ReplyStatus::Done, text, reason),
             };
             if status == ReplyStatus::Done || Instant::now() >= deadline {
                 let truncated = text.len() > MAX_REPLY_BYTES;
@@ -81,18 +81,18 @@ impl Drydock {
     }
 }
 
-fn only_host(snapshot: &Snapshot) -> Result<&Link> {
-    match snapshot.presence.hosts().collect::<Vec<_>>()[..] {
+fn only_host(view: &HomeView) -> Result<&Link> {
+    match view.presence.hosts().collect::<Vec<_>>()[..] {
         [link] => Ok(link),
         _ => Err(Error::LinkNeeded),
     }
 }
 
 /// A session's id may be given in part.
-fn resolve_sender(snapshot: &Snapshot, sender: &Sender) -> Sender {
+fn resolve_sender(view: &HomeView, sender: &Sender) -> Sender {
     match sender {
         Sender::Session(id) => {
-            Sender::Session(snapshot.resolve(id).map_or_else(|_| id.clone(), |entry| entry.id()))
+            Sender::Session(view.resolve(id).map_or_else(|_| id.clone(), |entry| entry.id()))
         }
         other => other.clone(),
     }

@@ -14,39 +14,39 @@ use dsh_log::{Code, FORMAT, Grade, Kind};
 use parking_lot::Mutex;
 
 use crate::api::{Error, Result};
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 
 /// What the linked DSH has said of each log, kept for as long as neither changes.
 #[derive(Default)]
-pub struct Verdicts {
+pub struct VerdictCache {
     link: Option<Link>,
     by_location: HashMap<Location, (LogFile, Option<Verdict>)>,
 }
 
 /// What one snapshot has learned of a newer DSH.
 pub struct NewerDsh {
-    verdicts: Arc<Mutex<Verdicts>>,
+    verdicts: Arc<Mutex<VerdictCache>>,
     has_signs: OnceLock<bool>,
     /// A DSH that has failed to answer is not waited for again.
     is_silent: AtomicBool,
 }
 
 impl NewerDsh {
-    pub fn new(verdicts: Arc<Mutex<Verdicts>>) -> Self {
+    pub fn new(verdicts: Arc<Mutex<VerdictCache>>) -> Self {
         Self { verdicts, has_signs: OnceLock::new(), is_silent: AtomicBool::new(false) }
     }
 }
 
-impl Entry {
+impl SessionEntry {
     pub fn is_sign_of_newer_dsh(&self) -> bool {
         self.summary.traces.has_newer_record || self.summary.format > FORMAT
     }
 }
 
-impl Snapshot {
+impl HomeView {
     /// Why `entry` counts as a newer DSH's, and so is never rewritten. None if it does not.
-    pub fn newer_dsh_reason(&self, entry: &Entry) -> Option<String> {
+    pub fn newer_dsh_reason(&self, entry: &SessionEntry) -> Option<String> {
         if let Some(unknown) = self.unknown_of_newer_dsh(&entry.summary.traces) {
             return Some(format!("Drydock does not know {unknown}"));
         }
@@ -57,7 +57,7 @@ impl Snapshot {
             .then(|| "the running DSH opens it by rules that Drydock does not know".to_owned())
     }
 
-    pub fn check_not_from_newer_dsh(&self, entry: &Entry) -> Result<()> {
+    pub fn check_not_from_newer_dsh(&self, entry: &SessionEntry) -> Result<()> {
         match self.newer_dsh_reason(entry) {
             Some(_) => Err(Error::FromNewerDsh { id: entry.id() }),
             None => Ok(()),
@@ -82,12 +82,12 @@ impl Snapshot {
             releases.any(is_newer_release)
                 || self.presence.links.iter().any(is_newer)
                 || self.home.has_newer_files()
-                || self.contents.entries.cards().any(|(_, card)| card.is_sign_of_newer_dsh)
+                || self.contents.entries.row_keys().any(|(_, row_key)| row_key.is_sign_of_newer_dsh)
         })
     }
 
     /// The linked DSH's word on `entry`. It is asked only where that may change the grade.
-    pub fn dsh_verdict(&self, entry: &Entry) -> Option<Verdict> {
+    pub fn dsh_verdict(&self, entry: &SessionEntry) -> Option<Verdict> {
         let link = self.link_to_ask()?;
         if let Some(name) = self.type_that_dsh_lacks(entry) {
             return Some(Verdict::Refuses {
@@ -113,7 +113,7 @@ impl Snapshot {
     }
 
     /// Asks now, whatever Drydock finds, and keeps the answer for [`Self::dsh_verdict`].
-    pub fn ask_dsh(&self, entry: &Entry) -> Option<Verdict> {
+    pub fn ask_dsh(&self, entry: &SessionEntry) -> Option<Verdict> {
         let (link, id) = (self.link_to_ask()?, entry.id());
         let is_what_dsh_reads = matches!(&self.copies(&id)[..], [only] if only.file == entry.file);
         // With the SQLite store, DSH imports each log that it reads.
@@ -128,14 +128,14 @@ impl Snapshot {
         let verdict = answer.ok().flatten();
         let mut verdicts = self.newer_dsh.verdicts.lock();
         if !verdicts.link.as_ref().is_some_and(|asked| asked.is_same_as(link)) {
-            *verdicts = Verdicts { link: Some(link.clone()), ..Verdicts::default() };
+            *verdicts = VerdictCache { link: Some(link.clone()), ..VerdictCache::default() };
         }
         verdicts.by_location.insert(entry.location.clone(), (entry.log, verdict.clone()));
         verdict
     }
 
     /// Whether the linked DSH opens `entry`, and drops none of its rows.
-    pub fn dsh_opens_whole(&self, entry: &Entry) -> bool {
+    pub fn dsh_opens_whole(&self, entry: &SessionEntry) -> bool {
         let Some(Verdict::Opens { events }) = self.dsh_verdict(entry) else { return false };
         let summary = &entry.summary;
         let has_unread_bytes =
@@ -151,7 +151,7 @@ impl Snapshot {
         self.link_to_ask()?.status.event_types.as_ref()
     }
 
-    fn type_that_dsh_lacks<'a>(&self, entry: &'a Entry) -> Option<&'a String> {
+    fn type_that_dsh_lacks<'a>(&self, entry: &'a SessionEntry) -> Option<&'a String> {
         let (known, traces) = (self.dsh_event_types()?, &entry.summary.traces);
         let unknown = traces.unknown().filter_map(|unknown| match unknown {
             Unknown::Type(name) => Some(name),
@@ -163,7 +163,7 @@ impl Snapshot {
     }
 }
 
-fn breaks_rules_for_opening(entry: &Entry) -> bool {
+fn breaks_rules_for_opening(entry: &SessionEntry) -> bool {
     entry.summary.findings.iter().any(|finding| finding.code.grade() == Grade::WillNotOpen)
 }
 

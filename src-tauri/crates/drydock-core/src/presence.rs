@@ -9,10 +9,10 @@ use dsh_home::{Home, Location};
 
 use crate::Environment;
 use crate::api::{Activity, DshStatus, Error, LinkLimit, Result};
-use crate::catalogue::{Contents, Entry};
+use crate::catalogue::{HomeContents, SessionEntry};
 
 /// The signs of a DSH on a home.
-pub struct Presence {
+pub struct DshPresence {
     pub processes: Vec<Dsh>,
     pub held: HashSet<Location>,
     pub links: Vec<Link>,
@@ -20,13 +20,13 @@ pub struct Presence {
     holders: Holders,
 }
 
-impl PartialEq for Presence {
+impl PartialEq for DshPresence {
     fn eq(&self, other: &Self) -> bool {
         (&self.processes, &self.held, &self.links) == (&other.processes, &other.held, &other.links)
     }
 }
 
-fn held_among(contents: &Contents, holders: &Holders) -> HashSet<Location> {
+fn held_among(contents: &HomeContents, holders: &Holders) -> HashSet<Location> {
     if !holders.may_hold_any() {
         return HashSet::new();
     }
@@ -45,22 +45,22 @@ fn look_for_dsh(home: &Home, env: &Environment) -> (Vec<Dsh>, Holders) {
 }
 
 /// How the registry can be changed.
-pub enum Door<'a> {
+pub enum RegistryAccess<'a> {
     /// No DSH uses the home.
-    Files,
-    Link(&'a Link),
-    Shut,
+    Direct,
+    ViaLink(&'a Link),
+    Blocked,
 }
 
-impl Presence {
-    pub fn now(home: &Home, env: &Environment, contents: &Contents) -> Self {
+impl DshPresence {
+    pub fn now(home: &Home, env: &Environment, contents: &HomeContents) -> Self {
         let (processes, holders) = look_for_dsh(home, env);
         Self { processes, held: held_among(contents, &holders), links: home.links(), holders }
     }
 
     /// As [`Self::now`] with the same `contents`, but unless the system shows that some lock has
     /// changed, it asks only about those that were held. DSH writes to a session that it opens.
-    pub fn again(&self, home: &Home, env: &Environment, contents: &Contents) -> Self {
+    pub fn again(&self, home: &Home, env: &Environment, contents: &HomeContents) -> Self {
         let (processes, holders) = look_for_dsh(home, env);
         let held = if holders.differs_from(&self.holders) {
             held_among(contents, &holders)
@@ -91,11 +91,11 @@ impl Presence {
         self.status() != DshStatus::Stopped
     }
 
-    pub fn door(&self) -> Door<'_> {
+    pub fn registry_access(&self) -> RegistryAccess<'_> {
         match self.hosts().next() {
-            Some(link) if self.limit().is_none() => Door::Link(link),
-            _ if self.is_running() => Door::Shut,
-            _ => Door::Files,
+            Some(link) if self.limit().is_none() => RegistryAccess::ViaLink(link),
+            _ if self.is_running() => RegistryAccess::Blocked,
+            _ => RegistryAccess::Direct,
         }
     }
 
@@ -127,7 +127,7 @@ impl Presence {
     }
 
     /// Whether its lock is held by a DSH that cannot be asked to let go, or may be.
-    pub fn bars(&self, entry: &Entry) -> bool {
+    pub fn bars(&self, entry: &SessionEntry) -> bool {
         let may_be_held = self.held.contains(&entry.location)
             || self.processes.iter().any(|dsh| dsh.has_hidden_locks);
         may_be_held && self.activity(&entry.id()).is_none()
@@ -135,7 +135,7 @@ impl Presence {
 
     /// Has DSH let go of those of `ids` that it has loaded, if the link can.
     pub fn release(&self, ids: &[&str]) -> Result<()> {
-        let Door::Link(link) = self.door() else { return Ok(()) };
+        let RegistryAccess::ViaLink(link) = self.registry_access() else { return Ok(()) };
         let loaded: Vec<_> = ids.iter().copied().filter(|id| self.activity(id).is_some()).collect();
         match link.release(&loaded) {
             Ok(Some(Busy { id, work })) => Err(Error::SessionBusy { id, activity: work.into() }),

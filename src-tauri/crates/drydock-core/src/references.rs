@@ -16,13 +16,13 @@ use walkdir::WalkDir;
 
 use crate::Drydock;
 use crate::api::{Job, Phase, Result};
-use crate::change::{FILES, LABEL};
+use crate::change::{FILES, TRASH_MANIFEST};
 use crate::sqlite_store::StoreIndex;
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 impl Drydock {
-    /// Those of every generation of every log, in the home and on any shelf, and of DSH's other
+    /// The attachments of every log, in the home and in any holding area, and of DSH's other
     /// storage. It is an error if any of that cannot be read to its end. The sessions of a SQLite
     /// store are not read, so where there is one, every stored attachment counts.
     pub(crate) fn needed_attachments(&self, job: &Job) -> Result<HashSet<Digest>> {
@@ -30,7 +30,7 @@ impl Drydock {
         let stores = files::names_in(&storages)?.into_iter().map(|name| storages.join(name));
         let mut roots: Vec<_> = stores.filter(|store| store.is_file()).collect();
         roots.push(self.home.sessions().to_owned());
-        roots.extend(self.store.shelf_roots()?);
+        roots.extend(self.journal.holding_roots()?);
         let mut needed = named_in(&roots, job)?;
         if StoreIndex::read(&self.home).is_some() {
             needed.extend(self.home.stored_attachments().into_iter().map(|(digest, _)| digest));
@@ -46,13 +46,16 @@ pub fn named_in(roots: &[PathBuf], job: &Job) -> Result<HashSet<Digest>> {
         // Trashed files are no logs, and a label lists the attachments that were cleaned.
         let may_refer = |it: &walkdir::DirEntry| {
             let is_store = it.depth() == 1 && it.file_name() == dsh_home::sqlite_store::FOLDER;
-            it.depth() > 2 || !is_store && it.file_name() != FILES && it.file_name() != LABEL
+            it.depth() > 2
+                || !is_store && it.file_name() != FILES && it.file_name() != TRASH_MANIFEST
         };
         for found in WalkDir::new(root).follow_links(true).into_iter().filter_entry(may_refer) {
             let place =
                 found.as_ref().err().and_then(|error| error.path()).unwrap_or(root).to_owned();
             let found = found.map_err(io::Error::from).at(&place)?;
-            paths.extend(found.file_type().is_file().then(|| found.into_path()));
+            if found.file_type().is_file() {
+                paths.push(found.into_path());
+            }
         }
     }
     let done = AtomicUsize::new(0);

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::Drydock;
-use crate::api::{Evidence, Hindrance, Job, RelatedFile, Result, Subject, Touch};
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::api::{BlockedReason, Evidence, FileUse, Job, RelatedFile, Result, Subject};
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 
 /// The arguments in which tools name a file.
 const PATH_KEYS: [&str; 8] =
@@ -27,20 +27,20 @@ type Touched = BTreeMap<PathBuf, Vec<Evidence>>;
 impl Drydock {
     /// Those of the sessions `ids` and of their subagents: first the created, last the only read.
     pub fn related_files(&self, ids: &[String], job: &Job) -> Result<Vec<RelatedFile>> {
-        let snapshot = self.snapshot(job)?;
-        let roots = ids.iter().map(|id| snapshot.resolve(id)).collect::<Result<Vec<_>>>()?;
-        let sessions = snapshot.families(&roots).concat();
-        let mut related = self.related_to(&snapshot, &sessions, job)?;
+        let view = self.view(job)?;
+        let roots = ids.iter().map(|id| view.resolve(id)).collect::<Result<Vec<_>>>()?;
+        let sessions = view.families(&roots).concat();
+        let mut related = self.related_to(&view, &sessions, job)?;
         let own: HashSet<_> = sessions.iter().map(|entry| entry.id()).collect();
-        let works_there = |entry: &Arc<Entry>| {
-            let folder = entry.cwd().and_then(|cwd| snapshot.resolve_folder(cwd));
+        let works_there = |entry: &Arc<SessionEntry>| {
+            let folder = entry.cwd().and_then(|cwd| view.resolve_folder(cwd));
             folder.is_some_and(|folder| related.iter().any(|file| file.path.starts_with(&folder)))
         };
         let others: Vec<_> =
-            snapshot.sessions().filter(|it| !own.contains(&it.id())).filter(works_there).collect();
+            view.sessions().filter(|it| !own.contains(&it.id())).filter(works_there).collect();
         let touched = others.par_iter().map(|entry| touched_by(entry, job));
         for (entry, touched) in others.iter().zip(touched.collect::<Result<Vec<_>>>()?) {
-            let root = snapshot.root_of(entry);
+            let root = view.root_of(entry);
             let other = Subject::new(root.id(), root.summary.title.clone());
             for file in related.iter_mut().filter(|file| touched.contains_key(&file.path)) {
                 file.others.extend(Some(other.clone()).filter(|it| !file.others.contains(it)));
@@ -52,23 +52,23 @@ impl Drydock {
     /// Without the other sessions that touched them.
     pub(crate) fn related_to(
         &self,
-        snapshot: &Snapshot,
-        sessions: &[Arc<Entry>],
+        view: &HomeView,
+        sessions: &[Arc<SessionEntry>],
         job: &Job,
     ) -> Result<Vec<RelatedFile>> {
         let mut related = BTreeMap::<PathBuf, RelatedFile>::new();
         for entry in sessions {
-            let project = snapshot.root_of(entry).cwd().and_then(|it| snapshot.resolve_folder(it));
+            let project = view.root_of(entry).cwd().and_then(|it| view.resolve_folder(it));
             for (path, evidence) in touched_by(entry, job)? {
                 let file = related.entry(path.clone()).or_insert_with(|| RelatedFile {
                     bytes: path.symlink_metadata().map_or(0, |found| found.len()),
                     hindrance: self.hindrance(&path, project.as_deref()),
-                    touch: Touch::Read,
+                    touch: FileUse::Read,
                     evidence: Vec::new(),
                     others: Vec::new(),
                     path,
                 });
-                file.touch = evidence.iter().map(|it| it.touch).fold(file.touch, Touch::max);
+                file.touch = evidence.iter().map(|it| it.touch).fold(file.touch, FileUse::max);
                 file.evidence.extend(evidence);
                 file.evidence.sort_by_key(|it| std::cmp::Reverse(it.touch));
                 file.evidence.truncate(MOST_EVIDENCE);
@@ -79,27 +79,27 @@ impl Drydock {
         Ok(related)
     }
 
-    fn hindrance(&self, path: &Path, project: Option<&str>) -> Option<Hindrance> {
+    fn hindrance(&self, path: &Path, project: Option<&str>) -> Option<BlockedReason> {
         let is_dshs = path.starts_with(files::resolve(self.home.root()))
             && project
                 .is_none_or(|it| !Path::new(it).starts_with(files::resolve(self.home.root())));
         match path.symlink_metadata() {
-            _ if is_dshs || self.check_outside(path).is_err() => Some(Hindrance::Outside),
+            _ if is_dshs || self.check_outside(path).is_err() => Some(BlockedReason::Outside),
             _ if project.is_none_or(|project| !path.starts_with(project)) => {
-                Some(Hindrance::Outside)
+                Some(BlockedReason::Outside)
             }
-            Err(_) => Some(Hindrance::Gone),
-            Ok(found) => (!found.is_file()).then_some(Hindrance::NotAFile),
+            Err(_) => Some(BlockedReason::Gone),
+            Ok(found) => (!found.is_file()).then_some(BlockedReason::NotAFile),
         }
     }
 }
 
 /// A log that cannot be read gives what comes before its fault.
-fn touched_by(entry: &Entry, job: &Job) -> Result<Touched> {
-    let mut walk = Walk {
+fn touched_by(entry: &SessionEntry, job: &Job) -> Result<Touched> {
+    let mut walk = FileUseFinder {
         session_id: entry.id(),
         base: entry.cwd().unwrap_or_default().into(),
-        ..Walk::default()
+        ..FileUseFinder::default()
     };
     entry
         .open()
@@ -111,7 +111,7 @@ fn touched_by(entry: &Entry, job: &Job) -> Result<Touched> {
 }
 
 #[derive(Default)]
-struct Walk {
+struct FileUseFinder {
     session_id: String,
     /// What relative paths start from.
     base: PathBuf,
@@ -121,7 +121,7 @@ struct Walk {
     touched: Touched,
 }
 
-impl Walk {
+impl FileUseFinder {
     fn note(&mut self, event: &Event) {
         let data = &event.data;
         let call = || {
@@ -142,7 +142,7 @@ impl Walk {
             Kind::DeliverablesPresented => data["files"]
                 .items()
                 .iter()
-                .for_each(|it| self.add(it, Touch::Presented, "present")),
+                .for_each(|it| self.add(it, FileUse::Presented, "present")),
             _ => {}
         }
     }
@@ -151,9 +151,9 @@ impl Walk {
     fn note_success(&mut self, (tool, arguments): (String, Value), meta: &Value) {
         let writes = WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word));
         let touch = match meta["operation"].text() {
-            "create" => Touch::Created,
-            _ if meta.has("diffs") || writes && arguments["command"] != "view" => Touch::Changed,
-            _ => Touch::Read,
+            "create" => FileUse::Created,
+            _ if meta.has("diffs") || writes && arguments["command"] != "view" => FileUse::Changed,
+            _ => FileUse::Read,
         };
         let mut named: Vec<_> = meta["path"]
             .name()
@@ -167,7 +167,7 @@ impl Walk {
     }
 
     /// `file` is a path, or an object with one.
-    fn add(&mut self, file: &Value, touch: Touch, tool: &str) {
+    fn add(&mut self, file: &Value, touch: FileUse, tool: &str) {
         let name = file.name().or(file["path"].name()).filter(|name| !name.contains("://"));
         let Some(path) = name.map(|name| self.base.join(name)) else { return };
         // Links are resolved in all but the file itself, which must not pass for its target.

@@ -11,16 +11,16 @@ use parking_lot::RwLock;
 
 use crate::Environment;
 use crate::api::{Error, Result, Skipped};
-use crate::catalogue::{Contents, Entry, Roll, Slot};
-use crate::change::{Record, State, Store};
-use crate::health::ReadImages;
+use crate::catalogue::{EntryIndex, HomeContents, IdIndex, SessionEntry};
+use crate::change::{Journal, Record, RecordState};
+use crate::health::ImageCache;
 use crate::membership::Membership;
 use crate::newer_dsh::NewerDsh;
-use crate::presence::Presence;
+use crate::presence::DshPresence;
 
-pub struct Snapshot {
+pub struct HomeView {
     pub home: Home,
-    pub contents: Arc<Contents>,
+    pub contents: Arc<HomeContents>,
     /// With the queued changes made. If it is broken, what can be read of it.
     pub registry: Registry,
     pub registry_error: Option<Error>,
@@ -29,15 +29,15 @@ pub struct Snapshot {
     pub queue_errors: Vec<Error>,
     /// No Drydock is working on the queue.
     is_unattended: bool,
-    pub presence: Presence,
+    pub presence: DshPresence,
     /// How this root's logs are packed.
     pub encoding: Encoding,
     pub membership: Membership,
     pub newer_dsh: NewerDsh,
-    pub read_images: ReadImages,
+    pub read_images: ImageCache,
     /// The sessions that a queued change concerns.
     pending: HashSet<String>,
-    roll: Roll,
+    id_index: IdIndex,
     /// The real path of each folder that was asked about, if that exists.
     folders: RwLock<HashMap<String, Option<String>>>,
     ids: OnceLock<Vec<String>>,
@@ -46,16 +46,16 @@ pub struct Snapshot {
     pub sqlite_store: OnceLock<Option<crate::sqlite_store::StoreIndex>>,
 }
 
-impl Snapshot {
+impl HomeView {
     pub fn new(
         home: &Home,
         env: &Environment,
-        store: &Store,
-        contents: Arc<Contents>,
+        journal: &Journal,
+        contents: Arc<HomeContents>,
         newer_dsh: NewerDsh,
-        read_images: ReadImages,
+        read_images: ImageCache,
     ) -> Self {
-        let (queue, queue_errors) = store.queue();
+        let (queue, queue_errors) = journal.queue();
         let (mut registry, registry_error) = match home.read_registry() {
             Ok(registry) => (registry, None),
             Err(error) => (
@@ -68,17 +68,17 @@ impl Snapshot {
         }
         Self {
             home: home.clone(),
-            presence: Presence::now(home, env, &contents),
+            presence: DshPresence::now(home, env, &contents),
             encoding: encoding_of(home, &contents),
             ids: OnceLock::new(),
             presets: OnceLock::new(),
             title_cache: OnceLock::new(),
             sqlite_store: OnceLock::new(),
-            is_unattended: queue.iter().any(|record| record.state == State::Applying)
-                && store.is_unattended(),
+            is_unattended: queue.iter().any(|record| record.state == RecordState::Applying)
+                && journal.is_unattended(),
             membership: Membership::of(&registry),
             pending: queue.iter().flat_map(|it| &it.subjects).map(|it| it.id.clone()).collect(),
-            roll: Roll::of(contents.clone()),
+            id_index: IdIndex::of(contents.clone()),
             folders: RwLock::default(),
             newer_dsh,
             read_images,
@@ -90,12 +90,12 @@ impl Snapshot {
         }
     }
 
-    /// An operation is half done, so some sessions may be on a shelf.
+    /// An operation is half done, so some sessions may be in a holding area.
     pub fn interruption(&self) -> Option<Error> {
         let record = self
             .queue
             .iter()
-            .find(|record| record.state == State::Applying && !record.steps.is_empty())?;
+            .find(|record| record.state == RecordState::Applying && !record.steps.is_empty())?;
         self.is_unattended.then_some(Error::Interrupted { operation: record.id })
     }
 
@@ -104,26 +104,26 @@ impl Snapshot {
     }
 
     /// One entry for each id, in a stable order.
-    pub fn sessions(&self) -> impl Iterator<Item = Arc<Entry>> {
-        self.slots().map(|slot| self.contents.entries.at(slot))
+    pub fn sessions(&self) -> impl Iterator<Item = Arc<SessionEntry>> {
+        self.indexes().map(|index| self.contents.entries.at(index))
     }
 
     /// Where the [`Self::sessions`] are among the entries.
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.roll.shown()
+    pub fn indexes(&self) -> impl Iterator<Item = EntryIndex> {
+        self.id_index.shown()
     }
 
-    pub fn get(&self, id: &str) -> Option<Arc<Entry>> {
-        self.roll.copies(id).next()
+    pub fn get(&self, id: &str) -> Option<Arc<SessionEntry>> {
+        self.id_index.copies(id).next()
     }
 
     /// The first is the one that is shown.
-    pub fn copies(&self, id: &str) -> Vec<Arc<Entry>> {
-        self.roll.copies(id).collect()
+    pub fn copies(&self, id: &str) -> Vec<Arc<SessionEntry>> {
+        self.id_index.copies(id).collect()
     }
 
     /// The session that the user means by `id`, which may be a prefix and may lack `session-`.
-    pub fn resolve(&self, id: &str) -> Result<Arc<Entry>> {
+    pub fn resolve(&self, id: &str) -> Result<Arc<SessionEntry>> {
         if let Some(exact) = self.get(id) {
             return Ok(exact);
         }
@@ -133,7 +133,7 @@ impl Snapshot {
     }
 
     /// The sessions that `ids` name, once each, and the ids that name none.
-    pub fn resolve_all(&self, ids: &[String]) -> (Vec<Arc<Entry>>, Vec<Skipped>) {
+    pub fn resolve_all(&self, ids: &[String]) -> (Vec<Arc<SessionEntry>>, Vec<Skipped>) {
         let (mut found, mut skipped) = (indexmap::IndexMap::new(), Vec::new());
         for id in ids {
             match self.resolve(id) {
@@ -145,28 +145,28 @@ impl Snapshot {
     }
 
     /// Its subagents and forks, oldest first.
-    pub fn children(&self, id: &str) -> Vec<Arc<Entry>> {
-        self.roll.children(id)
+    pub fn children(&self, id: &str) -> Vec<Arc<SessionEntry>> {
+        self.id_index.children(id)
     }
 
     pub fn count_subagents(&self, id: &str) -> usize {
-        self.roll.count_subagents(id)
+        self.id_index.count_subagents(id)
     }
 
     /// The session that started `entry`, directly or not, or else `entry` itself.
-    pub fn root_of(&self, entry: &Arc<Entry>) -> Arc<Entry> {
-        let parent = |entry: &Arc<Entry>| self.get(entry.delegator()?);
+    pub fn root_of(&self, entry: &Arc<SessionEntry>) -> Arc<SessionEntry> {
+        let parent = |entry: &Arc<SessionEntry>| self.get(entry.delegator()?);
         // Bounded, since damaged headers can name each other as parents.
         let line = std::iter::successors(Some(entry.clone()), parent).take(64);
         line.last().unwrap_or_else(|| entry.clone())
     }
 
-    pub fn is_root(&self, entry: &Arc<Entry>) -> bool {
+    pub fn is_root(&self, entry: &Arc<SessionEntry>) -> bool {
         self.root_of(entry).location == entry.location
     }
 
     /// `root`, then its subagents and theirs. Forks stand alone.
-    pub fn family(&self, root: &Arc<Entry>) -> Vec<Arc<Entry>> {
+    pub fn family(&self, root: &Arc<SessionEntry>) -> Vec<Arc<SessionEntry>> {
         let mut family = indexmap::IndexMap::from([(root.id(), root.clone())]);
         let mut next = 0;
         while let Some((id, _)) = family.get_index(next) {
@@ -179,7 +179,7 @@ impl Snapshot {
     }
 
     /// The families of `roots`, less those that are part of another.
-    pub fn families(&self, roots: &[Arc<Entry>]) -> Vec<Vec<Arc<Entry>>> {
+    pub fn families(&self, roots: &[Arc<SessionEntry>]) -> Vec<Vec<Arc<SessionEntry>>> {
         let mut families: Vec<_> = roots.iter().map(|root| self.family(root)).enumerate().collect();
         // A family is larger than any that is part of it.
         families.sort_by_key(|(_, family)| std::cmp::Reverse(family.len()));
@@ -224,9 +224,12 @@ pub fn real_folder(path: &str) -> Option<String> {
 
 /// How DSH expects the logs to be packed. Unpacking by hand is common and a raw root is rare, so
 /// raw logs prove one only where DSH's settings cannot be seen.
-fn encoding_of(home: &Home, contents: &Contents) -> Encoding {
-    let cards = || contents.entries.cards().map(|(_, card)| card);
-    match (cards().any(|card| card.has_raw_log), cards().any(|card| card.has_zstd_log)) {
+fn encoding_of(home: &Home, contents: &HomeContents) -> Encoding {
+    let row_keys = || contents.entries.row_keys().map(|(_, row_key)| row_key);
+    match (
+        row_keys().any(|row_key| row_key.has_raw_log),
+        row_keys().any(|row_key| row_key.has_zstd_log),
+    ) {
         (false, true) => Encoding::Zstd,
         (true, false) if !home.has_profiles() => Encoding::Raw,
         _ => home.configured_encoding(),

@@ -9,18 +9,18 @@ use jiff::tz::TimeZone;
 
 use crate::Drydock;
 use crate::api::{Day, Job, Result, Session, Space, Storage, WorkspaceSpace};
-use crate::catalogue::SECONDS_PER_SPELL;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SECONDS_PER_PERIOD;
+use crate::snapshot::HomeView;
 
 impl Drydock {
     pub fn storage(&self, job: &Job) -> Result<Storage> {
-        let snapshot = self.snapshot(job)?;
+        let view = self.view(job)?;
         let mut counted = HashSet::new();
         let (mut total, mut workspaces) = (Space::default(), IndexMap::<_, WorkspaceSpace>::new());
-        for entry in snapshot.contents.entries.iter() {
-            let path = snapshot.workspace_of(&entry);
+        for entry in view.contents.entries.iter() {
+            let path = view.workspace_of(&entry);
             let workspace = workspaces.entry(path.clone()).or_insert_with(|| WorkspaceSpace {
-                title: path.as_deref().map(|path| snapshot.workspace_title(path).to_owned()),
+                title: path.as_deref().map(|path| view.workspace_title(path).to_owned()),
                 path,
                 ..WorkspaceSpace::default()
             });
@@ -45,29 +45,29 @@ impl Drydock {
         total.sqlite_store = size_of_tree(&self.home.sqlite_folder());
         total.trash = self.trash()?.iter().map(|entry| entry.bytes).sum();
         // An old generation in an undo copy is a link to one that is counted above.
-        total.undo_copies = freed_by_removing([self.store.undo_root()]);
+        total.undo_copies = freed_by_removing([self.journal.undo_root()]);
         let mut workspaces: Vec<_> = workspaces.into_values().collect();
         workspaces.sort_by_key(|workspace| std::cmp::Reverse(workspace.space.total()));
-        Ok(Storage { total, workspaces, days: days_of(&snapshot, &self.env.time_zone) })
+        Ok(Storage { total, workspaces, days: days_of(&view, &self.env.time_zone) })
     }
 
     /// Every session, with the bytes of its subagents added to its own, since they go where it goes.
     pub fn sessions_with_subagent_bytes(&self, job: &Job) -> Result<Vec<Session>> {
-        let (mut sessions, snapshot) = (self.overview(job)?.sessions, self.snapshot(job)?);
+        let (mut sessions, view) = (self.overview(job)?.sessions, self.view(job)?);
         for session in sessions.iter_mut().filter(|session| session.subagents > 0) {
-            if let Some(entry) = snapshot.get(&session.id) {
-                session.bytes = snapshot.family(&entry).iter().map(|it| it.folder.bytes).sum();
+            if let Some(entry) = view.get(&session.id) {
+                session.bytes = view.family(&entry).iter().map(|it| it.folder.bytes).sum();
             }
         }
         Ok(sessions)
     }
 }
 
-fn days_of(snapshot: &Snapshot, zone: &TimeZone) -> Vec<Day> {
+fn days_of(view: &HomeView, zone: &TimeZone) -> Vec<Day> {
     let mut days = BTreeMap::<_, Day>::new();
-    for entry in snapshot.sessions() {
+    for entry in view.sessions() {
         for usage in &entry.summary.usage {
-            let Ok(start) = Timestamp::from_second(usage.spell * SECONDS_PER_SPELL) else {
+            let Ok(start) = Timestamp::from_second(usage.period * SECONDS_PER_PERIOD) else {
                 continue;
             };
             let date = zone.to_datetime(start).date();

@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use drydock_core::api::{
-    BackupSettings, Body, Error, Job, Mapping, Request, Restoration, Schedule,
+    BackupSettings, EntryBody, Error, Job, Mapping, Request, RestoreRequest, Schedule,
 };
 use drydock_core::{Drydock, Environment};
 use drydock_testkit::{Scratch, files_under};
@@ -67,7 +67,7 @@ fn a_conversation_is_read_in_its_backup_and_leaves_nothing_behind() {
         .unwrap();
     assert_eq!(page.entries, live);
     let image = live.iter().find_map(|entry| match &entry.body {
-        Body::User { attachments, .. } => {
+        EntryBody::User { attachments, .. } => {
             serde_json::json!(attachments)[0]["id"].as_str().map(str::to_owned)
         }
         _ => None,
@@ -88,11 +88,11 @@ fn a_file_that_appears_after_the_preview_is_kept_and_the_restore_rolls_back() {
         (source.session("tools")["cwd"].as_str().unwrap().to_owned(), target.folder("new"));
     let taken = files_under(from.as_ref()).into_keys().next_back().unwrap();
     let mappings = vec![Mapping { from, to: to.clone() }];
-    let request = Request::RestoreBackup(Restoration {
+    let request = Request::RestoreBackup(RestoreRequest {
         paths,
         mappings,
         files: true,
-        ..Restoration::default()
+        ..RestoreRequest::default()
     });
     let drydock = open(&target);
     let preview = drydock.preview(request, &job).unwrap();

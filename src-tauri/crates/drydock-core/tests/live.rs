@@ -26,7 +26,7 @@ fn append(scratch: &Scratch, id: &str, bytes: &[u8]) {
     File::options().append(true).open(scratch.log_path(id)).unwrap().write_all(bytes).unwrap();
 }
 
-fn whole(drydock: &Drydock, id: &str) -> Vec<Entry> {
+fn whole(drydock: &Drydock, id: &str) -> Vec<TranscriptEntry> {
     let mut entries = Vec::new();
     drydock
         .transcript(id, |entry| {
@@ -41,8 +41,8 @@ fn whole(drydock: &Drydock, id: &str) -> Vec<Entry> {
 fn outline_of_pages(drydock: &Drydock, id: &str) -> Vec<OutlineTurn> {
     let mut outline = Vec::<OutlineTurn>::new();
     for page in 0..drydock.details(id).unwrap().pages {
-        for Entry { turn, body, .. } in drydock.page(id, page).unwrap().entries {
-            if let Body::User { text, .. } = body
+        for TranscriptEntry { turn, body, .. } in drydock.page(id, page).unwrap().entries {
+            if let EntryBody::User { text, .. } = body
                 && outline.last().is_none_or(|last| last.turn < turn)
             {
                 outline.push(OutlineTurn { turn, page, prompt: text });
@@ -203,7 +203,7 @@ fn a_transcript_has_diffs_images_compactions_and_links() {
     };
     let tools: Vec<_> = bodies("tools")
         .into_iter()
-        .filter_map(|body| if let Body::Tool(tool) = body { Some(tool) } else { None })
+        .filter_map(|body| if let EntryBody::Tool(tool) = body { Some(tool) } else { None })
         .collect();
     assert_eq!(
         tools.iter().map(|tool| tool.subject.as_deref().unwrap()).collect::<Vec<_>>()[..3],
@@ -213,19 +213,20 @@ fn a_transcript_has_diffs_images_compactions_and_links() {
         tools[2].diffs[0].lines,
         [DiffLine { change: LineChange::Added, text: "assert 2.0 + 7 % 6 == 3.0".to_owned() }]
     );
-    assert!(bodies("compacted").contains(&Body::Compaction {
+    assert!(bodies("compacted").contains(&EntryBody::Compaction {
         summary: "Two bowsprit legs are planned; the landfall is open.".to_owned()
     }));
     assert!(
-        bodies("fork").contains(&Body::ForkPoint { parent: Some(scratch.id("chat").to_owned()) })
+        bodies("fork")
+            .contains(&EntryBody::ForkPoint { parent: Some(scratch.id("chat").to_owned()) })
     );
-    assert!(bodies("parent").contains(&Body::Subagent {
+    assert!(bodies("parent").contains(&EntryBody::Subagent {
         session_id: scratch.id("subagent").to_owned(),
         label: Some("Count the files".to_owned())
     }));
 
     let image = bodies("image").into_iter().find_map(|body| {
-        if let Body::User { mut attachments, .. } = body { attachments.pop() } else { None }
+        if let EntryBody::User { mut attachments, .. } = body { attachments.pop() } else { None }
     });
     let Some(Attachment::Image { id, width: 48, .. }) = image else { panic!("{image:?}") };
     assert_eq!(drydock.image(&id).unwrap().media_type, "image/png");

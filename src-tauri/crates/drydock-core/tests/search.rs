@@ -71,19 +71,21 @@ fn all_said(drydock: &Drydock, session: &Session) -> Vec<Said> {
         })
     };
     let mut said = vec![(None, TextKind::Title, session.title.clone().unwrap_or_default())];
-    let visit = |Entry { key, body, .. }| {
+    let visit = |TranscriptEntry { key, body, .. }| {
         let mut add = |kind, text| said.push((Some(key.clone()), kind, text));
         match body {
-            Body::User { text, attachments } => add(TextKind::Prompt, named(text, attachments)),
-            Body::Assistant { text, attachments } => {
+            EntryBody::User { text, attachments } => {
+                add(TextKind::Prompt, named(text, attachments))
+            }
+            EntryBody::Assistant { text, attachments } => {
                 add(TextKind::Reply, named(shown_text(&text), attachments))
             }
-            Body::Reasoning { text, .. } => add(TextKind::Reasoning, shown_text(&text)),
-            Body::Compaction { summary } => add(TextKind::Context, shown_text(&summary)),
-            Body::Context { text, .. } | Body::Stopped { message: Some(text), .. } => {
+            EntryBody::Reasoning { text, .. } => add(TextKind::Reasoning, shown_text(&text)),
+            EntryBody::Compaction { summary } => add(TextKind::Context, shown_text(&summary)),
+            EntryBody::Context { text, .. } | EntryBody::Stopped { message: Some(text), .. } => {
                 add(TextKind::Context, text)
             }
-            Body::Tool(tool) => {
+            EntryBody::Tool(tool) => {
                 let arguments: serde_json::Map<_, _> =
                     serde_json::from_str(&tool.arguments).unwrap_or_default();
                 let lines = arguments.iter().map(|(name, value)| {

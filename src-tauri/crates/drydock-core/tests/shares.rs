@@ -6,7 +6,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 use std::sync::mpsc::{Receiver, channel};
 
-use drydock_core::api::{Body, Importation, Job, Outcome, Request, Result};
+use drydock_core::api::{EntryBody, ImportRequest, Job, Outcome, Request, Result};
 use drydock_core::{Drydock, Environment};
 use drydock_testkit::{Scratch, needs_dsh};
 use serde_json::{Value, json};
@@ -75,13 +75,13 @@ fn open(scratch: &Scratch) -> (Drydock, Receiver<String>) {
     (Drydock::open(env, &scratch.home()).unwrap(), asked)
 }
 
-fn import(drydock: &Drydock, scratch: &Scratch, what: Importation) -> Result<Outcome> {
-    let what = Importation { workspace: Some(scratch.folder("project")), ..what };
+fn import(drydock: &Drydock, scratch: &Scratch, what: ImportRequest) -> Result<Outcome> {
+    let what = ImportRequest { workspace: Some(scratch.folder("project")), ..what };
     drydock.perform(Request::Import(what), &Job::default())
 }
 
-fn link(link: &str) -> Importation {
-    Importation { links: vec![link.to_owned()], ..Importation::default() }
+fn link(link: &str) -> ImportRequest {
+    ImportRequest { links: vec![link.to_owned()], ..ImportRequest::default() }
 }
 
 #[test]
@@ -92,9 +92,9 @@ fn both_shapes_arrive_with_thinking_and_citations_and_a_saved_reply_is_the_same_
         let id = import(&drydock, &scratch, link(name)).unwrap().effect.sessions.remove(0).id;
         let entries = drydock.page(&id, 0).unwrap().entries.into_iter();
         let words = entries.filter_map(|entry| match entry.body {
-            Body::User { text, .. }
-            | Body::Assistant { text, .. }
-            | Body::Reasoning { text, .. } => Some(text),
+            EntryBody::User { text, .. }
+            | EntryBody::Assistant { text, .. }
+            | EntryBody::Reasoning { text, .. } => Some(text),
             _ => None,
         });
         words.collect::<Vec<_>>()
@@ -111,7 +111,7 @@ fn both_shapes_arrive_with_thinking_and_citations_and_a_saved_reply_is_the_same_
     let saved = scratch.folder("saved").join("reply.json");
     std::fs::write(&saved, in_fragments()).unwrap();
     let again =
-        import(&drydock, &scratch, Importation { paths: vec![saved], ..Default::default() });
+        import(&drydock, &scratch, ImportRequest { paths: vec![saved], ..Default::default() });
     assert_eq!(again.unwrap().effect.skipped[0].reason, "duplicate");
 }
 

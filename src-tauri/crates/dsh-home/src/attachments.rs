@@ -80,7 +80,9 @@ impl Home {
 pub fn digest_at(path: &Path) -> Option<Digest> {
     path.to_str()?;
     let mut parts = path.strip_prefix(STORE).ok()?.iter();
-    ["objects", "file-objects", "files"].contains(&parts.next()?.to_str()?).then_some(())?;
+    if !["objects", "file-objects", "files"].contains(&parts.next()?.to_str()?) {
+        return None;
+    }
     Digest::from_id(&format!("sha256:{}", parts.nth(1)?.to_str()?))
 }
 

@@ -28,7 +28,7 @@ pub use layout::{Home, Location};
 pub use listing::{Folder, Listing, LogFile};
 pub use moved_path::path_after_move;
 pub use patch::PatchError;
-pub use presets::Setup;
+pub use presets::HomeSetup;
 pub use settings::PatchFault;
 
 use base64::Engine as _;

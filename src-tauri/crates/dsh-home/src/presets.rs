@@ -23,12 +23,12 @@ const FOLDERS: [&str; 2] = ["skills", ".agent-presets"];
 
 /// Names are relative to the home, with `/` between their parts.
 #[derive(Debug, Default)]
-pub struct Setup {
+pub struct HomeSetup {
     pub folders: BTreeSet<String>,
     pub texts: BTreeMap<String, Vec<u8>>,
 }
 
-impl Setup {
+impl HomeSetup {
     /// Whether a file of this name can be part of one.
     pub fn can_hold(name: &std::path::Path) -> bool {
         let others = [INSTRUCTIONS, "cordis.patch.yml", "profiles"];
@@ -37,8 +37,8 @@ impl Setup {
 }
 
 impl Home {
-    pub fn setup(&self) -> Setup {
-        let mut setup = Setup::default();
+    pub fn setup(&self) -> HomeSetup {
+        let mut setup = HomeSetup::default();
         let folders = FOLDERS.into_iter().filter(|name| self.root().join(name).is_dir());
         setup.folders.extend(folders.map(str::to_owned));
         if let Ok(text) = fs::read(self.root().join(INSTRUCTIONS)) {
@@ -99,7 +99,9 @@ fn wanted_rows(patch: &str) -> Option<String> {
             is_drydocks = !line.trim_start().starts_with("# <<< ");
             continue;
         }
-        entries.extend((line.starts_with("- ") || line.trim_end() == "-").then(String::new));
+        if line.starts_with("- ") || line.trim_end() == "-" {
+            entries.push(String::new());
+        }
         entries.last_mut()?.push_str(line);
     }
     // The row that switches the JSONL plugin off goes with the one that switches SQLite on.
@@ -135,7 +137,7 @@ mod tests {
         }
         let home = Home::at(scratch.path().to_owned());
         home.set_own_row("drydock-link", Some("{id: drydock-link-1}")).unwrap();
-        let Setup { folders, texts } = home.setup();
+        let HomeSetup { folders, texts } = home.setup();
         assert_eq!(Vec::from_iter(folders), ["profiles/web/node_modules/mine", "skills"]);
         assert_eq!((texts.len(), &texts["cordis.patch.yml"][..]), (2, preset.as_bytes()));
         let package: serde_json::Value =

@@ -13,7 +13,7 @@ use crate::{Home, path_after_move};
 const FOLDER_POINTER: &str = "/target/create/cwd";
 
 /// The whole file, so that it is written back with all that Drydock does not know.
-pub struct Schedule(Value);
+pub struct TaskSchedule(Value);
 
 impl Home {
     pub fn schedule_path(&self) -> PathBuf {
@@ -23,7 +23,7 @@ impl Home {
     /// The sessions that have a scheduled task.
     pub fn scheduled_sessions(&self) -> HashSet<String> {
         let mut sessions = HashSet::new();
-        for (_, task) in Schedule::read(&self.schedule_path()).tasks() {
+        for (_, task) in TaskSchedule::read(&self.schedule_path()).tasks() {
             let target = &task.get("target").unwrap_or(task)["sessionId"];
             let ids = [target, &task["pendingDelivery"]["targetSessionId"]];
             sessions.extend(ids.into_iter().filter_map(Json::name).map(str::to_owned));
@@ -32,7 +32,7 @@ impl Home {
     }
 }
 
-impl Schedule {
+impl TaskSchedule {
     /// A file that cannot be read has no tasks.
     pub fn read(path: &Path) -> Self {
         Self(read_json(path))

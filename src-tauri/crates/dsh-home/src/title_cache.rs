@@ -17,7 +17,7 @@ const OLDEST_VERSION: u64 = 3;
 
 /// What the sidebar shows of one session.
 #[derive(Debug, Clone)]
-pub struct Record<'a> {
+pub struct TitleRecord<'a> {
     pub header: &'a Header,
     pub inherited_events: u64,
     pub events: u64,
@@ -106,7 +106,7 @@ impl Home {
         Ok(())
     }
 
-    pub fn write_title(&self, record: &Record) -> Result {
+    pub fn write_title(&self, record: &TitleRecord) -> Result {
         let header = record.header;
         let (Some(path), Some(seq)) = (self.title_record(&header.id), record.events.checked_sub(1))
         else {
@@ -177,7 +177,7 @@ mod tests {
 
         home.forget_title("erased").unwrap();
         let header = &Header::new("new", 1, None);
-        let record = Record {
+        let record = TitleRecord {
             header,
             inherited_events: 0,
             events: 1,

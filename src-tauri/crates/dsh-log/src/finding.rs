@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 const MAX_PER_CODE: usize = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct LogFinding {
     pub code: Code,
     pub detail: String,
 }
@@ -116,17 +116,17 @@ impl Code {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
     }
 
-    pub fn with(self, detail: impl Into<String>) -> Finding {
-        Finding { code: self, detail: detail.into() }
+    pub fn with(self, detail: impl Into<String>) -> LogFinding {
+        LogFinding { code: self, detail: detail.into() }
     }
 }
 
 /// Findings in the order met, with a cap on repeats.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Findings(Vec<Finding>);
+pub struct LogFindings(Vec<LogFinding>);
 
-impl Findings {
-    pub fn push(&mut self, finding: Finding) {
+impl LogFindings {
+    pub fn push(&mut self, finding: LogFinding) {
         if self.0.iter().filter(|known| known.code == finding.code).count() < MAX_PER_CODE {
             self.0.push(finding);
         }
@@ -137,23 +137,23 @@ impl Findings {
     }
 }
 
-impl std::ops::Deref for Findings {
-    type Target = [Finding];
+impl std::ops::Deref for LogFindings {
+    type Target = [LogFinding];
 
-    fn deref(&self) -> &[Finding] {
+    fn deref(&self) -> &[LogFinding] {
         &self.0
     }
 }
 
-impl Extend<Finding> for Findings {
-    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+impl Extend<LogFinding> for LogFindings {
+    fn extend<I: IntoIterator<Item = LogFinding>>(&mut self, findings: I) {
         findings.into_iter().for_each(|finding| self.push(finding));
     }
 }
 
-impl IntoIterator for Findings {
-    type Item = Finding;
-    type IntoIter = std::vec::IntoIter<Finding>;
+impl IntoIterator for LogFindings {
+    type Item = LogFinding;
+    type IntoIter = std::vec::IntoIter<LogFinding>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.0.into_iter()

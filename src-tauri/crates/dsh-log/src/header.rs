@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::json::Json;
-use crate::{Code, FORMAT, Findings};
+use crate::{Code, FORMAT, LogFindings};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
@@ -60,7 +60,7 @@ impl Header {
     }
 
     /// Reads all it can from a line that claims to be a header, and reports what DSH would refuse.
-    pub(crate) fn parse(line: &Value, findings: &mut Findings) -> Option<Self> {
+    pub(crate) fn parse(line: &Value, findings: &mut LogFindings) -> Option<Self> {
         let id = line["id"].as_str().filter(|_| line["type"] == "session")?;
         let version = line["version"].count()?.try_into().ok()?;
         let mut unknown_key = None;
@@ -89,7 +89,7 @@ impl Header {
 }
 
 /// Returns a key that may be a newer DSH's.
-fn check_keys(line: &Value, version: u32, findings: &mut Findings) -> Option<String> {
+fn check_keys(line: &Value, version: u32, findings: &mut LogFindings) -> Option<String> {
     let mut unknown_key = None;
     for (key, value) in line.as_object().into_iter().flatten() {
         let valid = match key.as_str() {

@@ -51,12 +51,12 @@ pub(crate) struct Reorderer {
     places: HashMap<u64, usize>,
     /// The seq after the highest that was let through.
     next_seq: u64,
-    run: Run,
+    run: UnbrokenRun,
 }
 
 /// The waiting rows whose seqs go on without a break from the start of the gap.
 #[derive(Default)]
-struct Run {
+struct UnbrokenRun {
     rows: usize,
     seqs: u64,
     /// How many rows wait up to and including the last of them in the file.
@@ -120,7 +120,7 @@ impl Reorderer {
             ready.push(row);
         }
         self.released += count;
-        self.run = Run::default();
+        self.run = UnbrokenRun::default();
     }
 }
 

@@ -18,12 +18,12 @@ pub const IMAGES_WITHHELD: &str = "plugin:drydock/images-withheld";
 
 /// A turn, and a step within it. Both count from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Place {
+pub struct StepPlace {
     pub turn: u64,
     pub step: u64,
 }
 
-impl Place {
+impl StepPlace {
     /// An event of this step, with the keys of `data` after `turn` and `step`.
     pub fn event(self, kind: Kind, time: i64, data: Value) -> Event {
         let mut fields = serde_json::Map::new();

@@ -10,7 +10,7 @@ use crate::{Event, Kind, SurfaceOp};
 
 /// How the messages that the model is sent differ after a repair.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct SentChanges {
+pub struct SentDifference {
     pub added: u64,
     pub dropped: u64,
     /// With another role or other content.
@@ -19,12 +19,12 @@ pub struct SentChanges {
 
 /// Unlike the validator's surface, it follows a damaged log as its writer meant it.
 #[derive(Default)]
-pub struct Sent {
-    messages: Vec<Message>,
+pub struct SentMessages {
+    messages: Vec<ModelMessage>,
     rows: u64,
 }
 
-struct Message {
+struct ModelMessage {
     /// How many events came before it.
     row: u64,
     seq: u64,
@@ -33,13 +33,13 @@ struct Message {
     words: Option<(&'static str, u64)>,
 }
 
-impl Sent {
+impl SentMessages {
     /// Takes the next event, and returns the rows that it replaces. Rows count from 0.
     pub fn push(&mut self, event: &Event) -> Vec<u64> {
         let row = self.rows;
         self.rows += 1;
         let Some(role) = event.kind.role() else { return Vec::new() };
-        let message = Message {
+        let message = ModelMessage {
             row,
             seq: event.seq,
             id: event.message()["id"].fingerprint(),
@@ -57,7 +57,7 @@ impl Sent {
             _ if !cited.is_empty() => (0, self.messages.len()),
             _ => (self.messages.len(), self.messages.len()),
         };
-        let is_replaced = |found: &Message| cited.is_empty() || cited.contains(&found.seq);
+        let is_replaced = |found: &ModelMessage| cited.is_empty() || cited.contains(&found.seq);
         let at = self.messages[from..to].iter().position(is_replaced).map_or(to, |at| from + at);
         let replaced = self
             .messages
@@ -73,14 +73,14 @@ impl Sent {
         self.messages.iter().map(|message| message.row)
     }
 
-    pub fn compare(&self, after: &Self) -> SentChanges {
+    pub fn compare(&self, after: &Self) -> SentDifference {
         let [before, after] = [self, after]
             .map(|sent| sent.messages.iter().filter(|it| it.words.is_some()).collect::<Vec<_>>());
         let [dropped, added] = unmatched(&before, &after, |message| (message.id, message.words));
         // A repair may give a message its id.
         let [dropped, added] = unmatched(&dropped, &added, |message| message.words);
         let [only_dropped, only_added] = unmatched(&dropped, &added, |message| message.id);
-        SentChanges {
+        SentDifference {
             added: only_added.len() as u64,
             dropped: only_dropped.len() as u64,
             altered: (added.len() - only_added.len()) as u64,
@@ -105,10 +105,10 @@ fn fingerprint(event: &Event) -> Option<u64> {
 
 /// Of each list, the messages that have no partner with the same `key` in the other.
 fn unmatched<'a, K: Hash + Eq>(
-    one: &[&'a Message],
-    other: &[&'a Message],
-    key: impl Fn(&Message) -> K,
-) -> [Vec<&'a Message>; 2] {
+    one: &[&'a ModelMessage],
+    other: &[&'a ModelMessage],
+    key: impl Fn(&ModelMessage) -> K,
+) -> [Vec<&'a ModelMessage>; 2] {
     [(one, other), (other, one)].map(|(messages, partners)| {
         let mut free = HashMap::<K, usize>::new();
         partners.iter().for_each(|partner| *free.entry(key(partner)).or_default() += 1);

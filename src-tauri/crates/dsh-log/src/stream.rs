@@ -64,14 +64,14 @@ pub(crate) fn block_types(stream: &Value) -> impl Iterator<Item = &Value> {
 /// What a stream says that the reply was.
 #[derive(Default)]
 pub(crate) struct Replay<'a> {
-    parts: IndexMap<u64, Part<'a>>,
+    parts: IndexMap<u64, StreamPart<'a>>,
     pub usage: Option<&'a Value>,
     /// The `finish` chunk.
     pub finish: Option<&'a Value>,
 }
 
 #[derive(Default)]
-struct Part<'a> {
+struct StreamPart<'a> {
     block_type: &'a str,
     text: String,
     id: &'a str,
@@ -82,8 +82,9 @@ struct Part<'a> {
 impl<'a> Replay<'a> {
     /// None if DSH could not make a reply of it.
     pub fn of(stream: &'a Value) -> Option<Self> {
-        let is_whole =
-            |part: &Part| part.whole.is_some() || RUNS.iter().any(|run| run.1 == part.block_type);
+        let is_whole = |part: &StreamPart| {
+            part.whole.is_some() || RUNS.iter().any(|run| run.1 == part.block_type)
+        };
         Self::partial(stream).filter(|replay| replay.parts.values().all(is_whole))
     }
 
@@ -121,8 +122,8 @@ impl<'a> Replay<'a> {
         Some(())
     }
 
-    fn part(&mut self, chunk: &Value, block_type: &'a str) -> &mut Part<'a> {
-        let new = || Part { block_type, ..Part::default() };
+    fn part(&mut self, chunk: &Value, block_type: &'a str) -> &mut StreamPart<'a> {
+        let new = || StreamPart { block_type, ..StreamPart::default() };
         self.parts.entry(chunk["index"].fingerprint()).or_insert_with(new)
     }
 
@@ -143,7 +144,7 @@ impl<'a> Replay<'a> {
             matches!(block["type"].text(), "text" | "reasoning")
                 && !block["text"].text().trim().is_empty()
         };
-        let blocks = self.parts.values().map(Part::block);
+        let blocks = self.parts.values().map(StreamPart::block);
         blocks
             .filter(|block| if interrupted { has_words(block) } else { self.keeps(block) })
             .collect()
@@ -174,7 +175,7 @@ impl<'a> Replay<'a> {
     }
 }
 
-impl Part<'_> {
+impl StreamPart<'_> {
     fn block(&self) -> Value {
         let Self { block_type, text, id, name, .. } = self;
         match self.whole {

@@ -11,7 +11,7 @@ use crate::Conversation;
 
 /// Why something of the source is not in the conversation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Loss {
+pub enum LossReason {
     /// The source has only its name, or it cannot be used.
     Attachment,
     EncryptedReasoning,
@@ -33,17 +33,17 @@ pub enum Loss {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Account {
     pub carried: u32,
-    pub left_out: BTreeMap<Loss, u32>,
+    pub left_out: BTreeMap<LossReason, u32>,
     /// Whether a record that was not understood may have held something that was said.
     pub(crate) has_unread_text: bool,
 }
 
 /// What became of one record.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Outcome {
+pub enum RecordOutcome {
     #[default]
     Open,
-    LeftOut(Loss),
+    LeftOut(LossReason),
     Carried,
     /// It is counted later, or the records inside it are.
     Deferred,
@@ -58,15 +58,17 @@ impl Account {
     }
 
     /// A record that was counted as left out for `reason` turns out to be carried over.
-    pub(crate) fn recount_as_carried(&mut self, reason: Loss) {
+    pub(crate) fn recount_as_carried(&mut self, reason: LossReason) {
         if let Some(count) = self.left_out.remove(&reason) {
-            self.left_out.extend((count > 1).then_some((reason, count - 1)));
+            if count > 1 {
+                self.left_out.insert(reason, count - 1);
+            }
             self.carried += 1;
         }
     }
 
     /// A record that was counted as carried over turns out to be left out.
-    pub(crate) fn recount(&mut self, reason: Loss) {
+    pub(crate) fn recount(&mut self, reason: LossReason) {
         self.carried = self.carried.saturating_sub(1);
         *self.left_out.entry(reason).or_default() += 1;
     }
@@ -76,46 +78,46 @@ impl Conversation {
     /// Has `read` take in `record`, and counts what became of it. If `read` adds nothing and names
     /// no reason, a record with prose is reported as unknown.
     pub(crate) fn record(&mut self, record: &Value, read: impl FnOnce(&mut Self)) {
-        self.outcome = Outcome::Open;
+        self.outcome = RecordOutcome::Open;
         read(self);
-        if self.outcome == Outcome::Open && has_prose(record) {
-            self.lose(Loss::UnknownRecord, 1);
+        if self.outcome == RecordOutcome::Open && has_prose(record) {
+            self.lose(LossReason::UnknownRecord, 1);
         }
-        let reason = match std::mem::replace(&mut self.outcome, Outcome::Deferred) {
-            Outcome::Deferred => return,
-            Outcome::Carried => return self.account.carried += 1,
-            Outcome::Open => Loss::NoText,
-            Outcome::LeftOut(reason) => reason,
+        let reason = match std::mem::replace(&mut self.outcome, RecordOutcome::Deferred) {
+            RecordOutcome::Deferred => return,
+            RecordOutcome::Carried => return self.account.carried += 1,
+            RecordOutcome::Open => LossReason::NoText,
+            RecordOutcome::LeftOut(reason) => reason,
         };
-        self.account.has_unread_text |=
-            reason == Loss::UnreadableRecord || reason == Loss::UnknownRecord && has_prose(record);
+        self.account.has_unread_text |= reason == LossReason::UnreadableRecord
+            || reason == LossReason::UnknownRecord && has_prose(record);
         *self.account.left_out.entry(reason).or_default() += 1;
     }
 
     /// Counts a record that is not JSON.
     pub(crate) fn unreadable_record(&mut self) {
-        self.record(&Value::Null, |chat| chat.lose(Loss::UnreadableRecord, 1));
+        self.record(&Value::Null, |chat| chat.lose(LossReason::UnreadableRecord, 1));
     }
 
     /// Something of the record in hand is in the conversation. Adding an entry says so too.
     pub(crate) fn carry(&mut self) {
-        self.outcome = Outcome::Carried;
+        self.outcome = RecordOutcome::Carried;
     }
 
     /// The record in hand is kept aside, and passes through [`Self::record`] again later.
     pub(crate) fn defer(&mut self) {
-        self.outcome = Outcome::Deferred;
+        self.outcome = RecordOutcome::Deferred;
     }
 
     /// Names the reason, should nothing of the record in hand be carried over.
-    pub(crate) fn leave_out(&mut self, reason: Loss) {
-        if self.outcome == Outcome::Open {
-            self.outcome = Outcome::LeftOut(reason);
+    pub(crate) fn leave_out(&mut self, reason: LossReason) {
+        if self.outcome == RecordOutcome::Open {
+            self.outcome = RecordOutcome::LeftOut(reason);
         }
     }
 
     /// Like [`Self::leave_out`], for what the user may miss even if the rest of its record arrives.
-    pub(crate) fn lose(&mut self, loss: Loss, count: usize) {
+    pub(crate) fn lose(&mut self, loss: LossReason, count: usize) {
         if count > 0 {
             *self.losses.entry(loss).or_default() += count as u32;
             self.leave_out(loss);
@@ -123,10 +125,10 @@ impl Conversation {
     }
 
     /// Leaves out a record of the type `kind`, for the reason that `known` gives for that type.
-    pub(crate) fn leave_out_kind(&mut self, kind: &str, known: &[(Loss, &[&str])]) {
+    pub(crate) fn leave_out_kind(&mut self, kind: &str, known: &[(LossReason, &[&str])]) {
         match known.iter().find(|(_, kinds)| kinds.contains(&kind)) {
             Some((reason, _)) => self.leave_out(*reason),
-            None => self.lose(Loss::UnknownRecord, 1),
+            None => self.lose(LossReason::UnknownRecord, 1),
         }
     }
 }
@@ -152,13 +154,14 @@ mod tests {
         let mut chat = Conversation::default();
         chat.record(&json!({"messages": "is counted by its members"}), |chat| {
             chat.record(&json!("Ahoy"), |chat| chat.reply("Ahoy"));
-            chat.record(&json!("Ahoy"), |chat| chat.leave_out(Loss::Repeat));
+            chat.record(&json!("Ahoy"), |chat| chat.leave_out(LossReason::Repeat));
             chat.record(&json!({"id": "a", "text": " "}), |chat| chat.reply(" "));
             chat.record(&json!({"body": {"text": "两点涨潮"}}), |chat| chat.reply(""));
         });
         assert_eq!(chat.account.carried, 1);
-        let left_out = [(Loss::UnknownRecord, 1), (Loss::Repeat, 1), (Loss::NoText, 1)];
+        let left_out =
+            [(LossReason::UnknownRecord, 1), (LossReason::Repeat, 1), (LossReason::NoText, 1)];
         assert_eq!(chat.account.left_out, left_out.into());
-        assert_eq!(chat.losses, [(Loss::UnknownRecord, 1)].into());
+        assert_eq!(chat.losses, [(LossReason::UnknownRecord, 1)].into());
     }
 }

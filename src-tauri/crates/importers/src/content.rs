@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::json::Json;
-use crate::{Conversation, Loss, Part};
+use crate::json::ChatJson;
+use crate::{Conversation, LossReason, Part};
 
 /// Where a block of one tool or another has its bytes, as base64 or a data URL.
 const DATA: [&str; 7] = [
@@ -29,7 +29,7 @@ impl Conversation {
             Value::Object(_) if content["text"].is_string() => vec![content["text"].text().into()],
             Value::Object(_) => {
                 let image = image(content);
-                self.lose(Loss::Attachment, image.is_none().into());
+                self.lose(LossReason::Attachment, image.is_none().into());
                 image.into_iter().collect()
             }
             _ => vec![Part::Text(content.plain())],
@@ -59,7 +59,7 @@ impl Conversation {
                     self.reasoning(block.any(&["thinking", "think", "text"]).text());
                 }
                 "redacted_thinking" | "redacted-reasoning" => {
-                    self.lose(Loss::EncryptedReasoning, 1)
+                    self.lose(LossReason::EncryptedReasoning, 1)
                 }
                 "tool_use" | "server_tool_use" | "toolCall" | "tool-call" => {
                     self.call(
@@ -70,8 +70,8 @@ impl Conversation {
                 }
                 kind if kind.ends_with("tool_result") => self.tool_result(block),
                 _ if block.is_string() => self.reply(block.text()),
-                _ if is_attachment(block) => self.lose(Loss::Attachment, 1),
-                _ => self.lose(Loss::UnknownRecord, 1),
+                _ if is_attachment(block) => self.lose(LossReason::Attachment, 1),
+                _ => self.lose(LossReason::UnknownRecord, 1),
             }
         }
     }
@@ -112,12 +112,12 @@ impl Conversation {
                 let failed = message["tool_run_state"] == "failed";
                 self.result(message.any(&["tool_call_id", "toolCallId"]).text(), content, failed);
             }
-            "" => self.lose(Loss::UnknownRecord, 1),
+            "" => self.lose(LossReason::UnknownRecord, 1),
             // Who said it is unknown, so it is kept under the name that it has.
             role => {
                 let parts = self.parts(content);
                 self.context([vec![Part::Text(format!("{role}:"))], parts].concat());
-                self.lose(Loss::UnknownRecord, message["tool_calls"].items().len());
+                self.lose(LossReason::UnknownRecord, message["tool_calls"].items().len());
             }
         }
     }

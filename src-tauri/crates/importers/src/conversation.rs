@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::account::Outcome;
-use crate::json::Json;
+use crate::account::RecordOutcome;
+use crate::json::ChatJson;
 use crate::limits::MAX_PIECES;
-use crate::{Account, Branch, Loss};
+use crate::{Account, Branch, LossReason};
 
 /// One chat, in order.
 #[derive(Debug, Default)]
@@ -34,13 +34,13 @@ pub struct Conversation {
     /// The digests of what earlier files of this chat hold. It has all of that, live or abandoned.
     pub former_states: Vec<Sha256>,
     /// What the source had, and this has not: whole records, and parts of those that it has.
-    pub losses: BTreeMap<Loss, u32>,
+    pub losses: BTreeMap<LossReason, u32>,
     pub account: Account,
     pub original: Option<Original>,
     /// Of the entries that are added next.
     pub(crate) time: Option<i64>,
     /// Of the record that is being read.
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: RecordOutcome,
     /// How many entries and parts have been added.
     pub(crate) pieces: usize,
 }

@@ -9,11 +9,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::Value;
 
 use crate::content::words;
-use crate::json::{self, Json};
-use crate::{Conversation, Loss};
+use crate::json::{self, ChatJson};
+use crate::{Conversation, LossReason};
 
 /// What a source makes of one of its messages.
-pub enum Sort {
+pub enum MessageKind {
     /// A prompt or a reply, with its text.
     Said(String),
     Summary,
@@ -23,8 +23,8 @@ pub enum Sort {
 }
 
 pub struct History {
-    sort_of: fn(&Value) -> Sort,
-    messages: Vec<Message>,
+    kind_of: fn(&Value) -> MessageKind,
+    messages: Vec<HistoryMessage>,
     numbers: HashMap<String, usize>,
     /// Those that are in the tool's list now.
     listed: Vec<usize>,
@@ -34,7 +34,7 @@ pub struct History {
     repeats: usize,
 }
 
-struct Message {
+struct HistoryMessage {
     /// As text: parsed, it would take many times the room.
     json: String,
     /// A hash of what it says, if it is a prompt or a reply.
@@ -42,11 +42,11 @@ struct Message {
     is_summary: bool,
     /// For a summary, the first of the earlier messages that the model was still sent.
     first_kept: Option<usize>,
-    state: State,
+    state: MessageState,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum MessageState {
     Live,
     Abandoned,
     /// A rewrite gave an earlier message a new id.
@@ -54,9 +54,9 @@ enum State {
 }
 
 impl History {
-    pub fn new(sort_of: fn(&Value) -> Sort) -> Self {
+    pub fn new(kind_of: fn(&Value) -> MessageKind) -> Self {
         let (messages, numbers, listed, settled, repeats) = Default::default();
-        Self { sort_of, messages, numbers, listed, settled, repeats }
+        Self { kind_of, messages, numbers, listed, settled, repeats }
     }
 
     pub fn get(&self, id: &str) -> Option<Value> {
@@ -65,11 +65,14 @@ impl History {
 
     /// Adds `message`, or brings the one with its id up to date. Returns its number.
     pub fn put(&mut self, message: &Value) -> usize {
-        let (id, sort) = (message["id"].plain(), (self.sort_of)(message));
-        let text = if let Sort::Said(text) = &sort { without_spaces(text) } else { String::new() };
+        let (id, sort) = (message["id"].plain(), (self.kind_of)(message));
+        let text =
+            if let MessageKind::Said(text) = &sort { without_spaces(text) } else { String::new() };
         let (json, said) = (message.to_string(), (!text.is_empty()).then(|| hash(&text)));
         if let Some(&known) = self.numbers.get(&id) {
-            if std::mem::replace(&mut self.messages[known].state, State::Live) == State::Abandoned {
+            if std::mem::replace(&mut self.messages[known].state, MessageState::Live)
+                == MessageState::Abandoned
+            {
                 self.listed.push(known);
             }
             if !self.has_more_than(known, &text) {
@@ -80,16 +83,18 @@ impl History {
             // An edit, so the former text is kept beside the new.
             let former = std::mem::replace(&mut self.messages[known].json, json);
             self.messages[known].said = said;
-            self.messages.push(Message::new(former, None, State::Abandoned));
+            self.messages.push(HistoryMessage::new(former, None, MessageState::Abandoned));
             return known;
         }
-        if let (Sort::AfterSummary, Some(before)) = (&sort, self.messages.last_mut()) {
+        if let (MessageKind::AfterSummary, Some(before)) = (&sort, self.messages.last_mut()) {
             (before.is_summary, before.said) = (true, None);
         }
         let number = self.messages.len();
-        self.messages.push_mut(Message::new(json, said, State::Live)).is_summary =
-            matches!(sort, Sort::Summary);
-        self.numbers.extend((!id.is_empty()).then_some((id, number)));
+        self.messages.push_mut(HistoryMessage::new(json, said, MessageState::Live)).is_summary =
+            matches!(sort, MessageKind::Summary);
+        if !id.is_empty() {
+            self.numbers.insert(id, number);
+        }
         self.listed.push(number);
         number
     }
@@ -100,8 +105,8 @@ impl History {
         if message.said.is_none_or(|said| said == hash(text)) {
             return false;
         }
-        match (self.sort_of)(&json::parse(&message.json).unwrap_or_default()) {
-            Sort::Said(former) => !text.contains(&without_spaces(&former)),
+        match (self.kind_of)(&json::parse(&message.json).unwrap_or_default()) {
+            MessageKind::Said(former) => !text.contains(&without_spaces(&former)),
             _ => false,
         }
     }
@@ -110,13 +115,15 @@ impl History {
     pub fn rewind_to(&mut self, id: &str) {
         let number = self.numbers.get(id);
         if let Some(first) = self.listed.iter().rposition(|listed| Some(listed) == number) {
-            self.listed.drain(first..).for_each(|it| self.messages[it].state = State::Abandoned);
+            self.listed
+                .drain(first..)
+                .for_each(|it| self.messages[it].state = MessageState::Abandoned);
         }
     }
 
     pub fn retract(&mut self, id: &str) {
         if let Some(&number) = self.numbers.get(id) {
-            self.messages[number].state = State::Abandoned;
+            self.messages[number].state = MessageState::Abandoned;
             self.listed.retain(|listed| *listed != number);
         }
     }
@@ -162,7 +169,7 @@ impl History {
         let first_new = first_new.min(summary.unwrap_or(usize::MAX));
         let before = std::mem::take(&mut self.listed);
         self.merge_copies(self.missing(&before, &listed), &mut listed, first_new);
-        listed.iter().for_each(|number| self.messages[*number].state = State::Live);
+        listed.iter().for_each(|number| self.messages[*number].state = MessageState::Live);
 
         let is_said = |number: &usize| self.messages[*number].said.is_some();
         let is_kept = |number: &usize| *number < first_new && is_said(number);
@@ -174,7 +181,7 @@ impl History {
             summary = listed[..last_kept].iter().copied().find(|it| !is_kept(it) && is_said(it));
             if summary.is_none() && removed_from > listed[last_kept] {
                 let tail = removed.iter().filter(|number| **number >= removed_from);
-                tail.for_each(|number| self.messages[*number].state = State::Abandoned);
+                tail.for_each(|number| self.messages[*number].state = MessageState::Abandoned);
             }
         }
         if let Some(summary) = summary {
@@ -191,7 +198,7 @@ impl History {
     fn missing(&self, before: &[usize], listed: &[usize]) -> Vec<usize> {
         let listed: HashSet<_> = listed.iter().collect();
         let is_missing =
-            |it: &usize| !listed.contains(it) && self.messages[*it].state != State::Copy;
+            |it: &usize| !listed.contains(it) && self.messages[*it].state != MessageState::Copy;
         before.iter().copied().filter(is_missing).collect()
     }
 
@@ -206,7 +213,7 @@ impl History {
         for number in listed.iter_mut().rev().filter(|number| **number >= first_new) {
             let copy = &mut self.messages[*number];
             if let Some(original) = copy.said.and_then(|said| by_text.get_mut(&said)?.pop()) {
-                copy.state = State::Copy;
+                copy.state = MessageState::Copy;
                 originals.insert(std::mem::replace(number, original), original);
             }
         }
@@ -220,19 +227,19 @@ impl History {
     /// Hands each message but the summaries and the copies to `add`.
     pub fn add_to(self, chat: &mut Conversation, mut add: impl FnMut(&mut Conversation, &Value)) {
         for _ in 0..self.repeats {
-            chat.record(&Value::Null, |chat| chat.leave_out(Loss::Repeat));
+            chat.record(&Value::Null, |chat| chat.leave_out(LossReason::Repeat));
         }
         // For each message, how many live entries come before it.
         let mut starts = Vec::with_capacity(self.messages.len());
-        let mut add_one = |chat: &mut Conversation, message: &Message, kept: usize| {
+        let mut add_one = |chat: &mut Conversation, message: &HistoryMessage, kept: usize| {
             let value = json::parse(&message.json).unwrap_or_default();
             chat.record(&value, |chat| match message.state {
-                State::Copy => chat.leave_out(Loss::Repeat),
+                MessageState::Copy => chat.leave_out(LossReason::Repeat),
                 _ if message.is_summary => chat.summary(words(&value["content"]), kept),
                 _ => add(chat, &value),
             });
         };
-        let is_abandoned = |message: &Message| message.state == State::Abandoned;
+        let is_abandoned = |message: &HistoryMessage| message.state == MessageState::Abandoned;
         for run in self.messages.chunk_by(|one, next| is_abandoned(one) && is_abandoned(next)) {
             let live = chat.entries.len();
             starts.extend(std::iter::repeat_n(live, run.len()));
@@ -245,8 +252,8 @@ impl History {
     }
 }
 
-impl Message {
-    fn new(json: String, said: Option<u64>, state: State) -> Self {
+impl HistoryMessage {
+    fn new(json: String, said: Option<u64>, state: MessageState) -> Self {
         Self { json, said, is_summary: false, first_kept: None, state }
     }
 }

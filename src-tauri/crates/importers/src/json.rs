@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::{Error, Result, limits};
+use crate::{ChatError, Result, limits};
 
 /// A number below this is in seconds: as milliseconds it would be in 1973.
 const FIRST_MILLISECOND: f64 = 1e11;
 
-pub trait Json {
+pub trait ChatJson {
     /// The string, or an empty one.
     fn text(&self) -> &str;
     /// A string that is not empty.
@@ -31,7 +31,7 @@ pub trait Json {
     fn folder(&self) -> Option<String>;
 }
 
-impl Json for Value {
+impl ChatJson for Value {
     fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
@@ -93,7 +93,7 @@ pub fn parse(text: &str) -> Result<Value> {
         let mend = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
         serde_json::from_str(&ESCAPE.replace_all(text, mend))
     });
-    parsed.map_err(|error| Error::Damaged(error.to_string()))
+    parsed.map_err(|error| ChatError::Damaged(error.to_string()))
 }
 
 /// Itself, and all that it holds.

@@ -26,7 +26,7 @@ mod tree;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use self::account::{Account, Loss};
+pub use self::account::{Account, LossReason};
 pub use self::branch::Branch;
 pub use self::conversation::{Body, Conversation, Entry, Original, Part, Replaced};
 use self::input::Input;
@@ -35,7 +35,7 @@ pub use self::machine::{Machine, Os};
 pub use self::sources::{SOURCES, Source};
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum ChatError {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("no tool that Drydock knows wrote it")]
@@ -50,13 +50,13 @@ pub enum Error {
     #[error("it holds only download links")]
     OnlyLinks,
     #[error("{0}")]
-    Share(share::Fault),
+    Share(share::ShareError),
     /// The receiver asked for no more.
     #[error("stopped")]
     Stopped,
 }
 
-pub type Result<T = ()> = std::result::Result<T, Error>;
+pub type Result<T = ()> = std::result::Result<T, ChatError>;
 
 /// Takes each conversation as soon as it is read, so that only one is in memory.
 type Sink<'a> = &'a mut dyn FnMut(Conversation) -> Result;
@@ -84,9 +84,9 @@ pub fn read(
     })?;
     if unread > 0 {
         let detail = format!("no message can be read in {unread} of its chats");
-        return Err(Error::Damaged(detail));
+        return Err(ChatError::Damaged(detail));
     }
-    if is_recognised { Ok(()) } else { Err(Error::Unrecognised) }
+    if is_recognised { Ok(()) } else { Err(ChatError::Unrecognised) }
 }
 
 /// The tool that wrote a file or an export's ZIP, going by its start alone.
@@ -94,9 +94,9 @@ pub fn source_of(path: &Path, scratch: &Path) -> Result<&'static Source> {
     let mut found = None;
     let result = Input::each_in(path, scratch, &mut |input| {
         found = Source::claiming(input);
-        if found.is_some() { Err(Error::Stopped) } else { input.fault() }
+        if found.is_some() { Err(ChatError::Stopped) } else { input.fault() }
     });
-    found.ok_or_else(|| result.err().unwrap_or(Error::Unrecognised))
+    found.ok_or_else(|| result.err().unwrap_or(ChatError::Unrecognised))
 }
 
 /// The files under `folder` that may hold chats, in the order of [`best_first`].

@@ -1,6 +1,6 @@
 //! How much a chat file may hold. All are far above real use, and `docs/importers.md` states them.
 
-use crate::{Error, Result};
+use crate::{ChatError, Result};
 
 pub const MAX_RECORD_BYTES: u64 = 256 << 20;
 /// A parsed value takes some forty times the two bytes that it needs as text.
@@ -13,16 +13,16 @@ const FREE_UNPACKED_BYTES: u64 = 32 << 20;
 /// Chats pack to about a tenth.
 const MAX_RATIO: u64 = 200;
 
-pub fn record_too_long() -> Error {
-    Error::TooLarge(format!("one record of it has more than {} MiB", MAX_RECORD_BYTES >> 20))
+pub fn record_too_long() -> ChatError {
+    ChatError::TooLarge(format!("one record of it has more than {} MiB", MAX_RECORD_BYTES >> 20))
 }
 
-pub fn too_many_values() -> Error {
-    Error::TooLarge(format!("one record of it has more than {MAX_VALUES} JSON values"))
+pub fn too_many_values() -> ChatError {
+    ChatError::TooLarge(format!("one record of it has more than {MAX_VALUES} JSON values"))
 }
 
-pub fn unpacks_too_far() -> Error {
-    Error::TooLarge(format!("it unpacks to over {MAX_RATIO} times its size"))
+pub fn unpacks_too_far() -> ChatError {
+    ChatError::TooLarge(format!("it unpacks to over {MAX_RATIO} times its size"))
 }
 
 pub fn max_unpacked(packed: u64) -> u64 {
@@ -31,7 +31,7 @@ pub fn max_unpacked(packed: u64) -> u64 {
 
 pub fn check_records(count: usize) -> Result {
     if count > MAX_RECORDS {
-        return Err(Error::TooLarge(format!("it has more than {MAX_RECORDS} records")));
+        return Err(ChatError::TooLarge(format!("it has more than {MAX_RECORDS} records")));
     }
     Ok(())
 }
@@ -39,7 +39,7 @@ pub fn check_records(count: usize) -> Result {
 pub fn check_pieces(count: usize) -> Result {
     if count > MAX_PIECES {
         let detail = format!("one chat in it has more than {MAX_PIECES} messages or parts of them");
-        return Err(Error::TooLarge(detail));
+        return Err(ChatError::TooLarge(detail));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
 use crate::sources::deepseek;
-use crate::{Conversation, Error, Result, Source, json};
+use crate::{ChatError, Conversation, Result, Source, json};
 
 /// The one host that is ever asked.
 pub const ORIGIN: &str = "https://chat.deepseek.com";
@@ -13,7 +13,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum ShareError {
     #[error("it is not a link to a DeepSeek share")]
     NotALink,
     #[error("the share is private or deleted: {0}")]
@@ -38,15 +38,16 @@ pub fn id_of(link: &str) -> Option<&str> {
 
 /// `origin` is [`ORIGIN`], but in tests. A redirect is never followed.
 pub fn fetch(origin: &str, link: &str, now: i64) -> Result<(&'static Source, Conversation)> {
-    let id = id_of(link).ok_or(Error::Share(Fault::NotALink))?;
+    let id = id_of(link).ok_or(ChatError::Share(ShareError::NotALink))?;
     let reply =
-        get(&format!("{origin}/api/v0/share/content?share_id={id}")).map_err(Error::Share)?;
-    let reply = json::parse(&reply)
-        .map_err(|_| Error::Share(Fault::Unreachable("its answer is not JSON".to_owned())))?;
+        get(&format!("{origin}/api/v0/share/content?share_id={id}")).map_err(ChatError::Share)?;
+    let reply = json::parse(&reply).map_err(|_| {
+        ChatError::Share(ShareError::Unreachable("its answer is not JSON".to_owned()))
+    })?;
     Ok((&deepseek::SOURCE, deepseek::shared(reply, now)?))
 }
 
-fn get(url: &str) -> std::result::Result<String, Fault> {
+fn get(url: &str) -> std::result::Result<String, ShareError> {
     // The system's certificates, which are those that a company's proxy is known by.
     let tls = TlsConfig::builder()
         .provider(TlsProvider::NativeTls)
@@ -59,15 +60,15 @@ fn get(url: &str) -> std::result::Result<String, Fault> {
         .http_status_as_error(false)
         .build()
         .new_agent();
-    let unreachable = |error: ureq::Error| Fault::Unreachable(error.to_string());
+    let unreachable = |error: ureq::Error| ShareError::Unreachable(error.to_string());
     let mut reply =
         agent.get(url).header("Accept", "application/json").call().map_err(unreachable)?;
     match reply.status().as_u16() {
         200 => {
             reply.body_mut().with_config().limit(MAX_BYTES).read_to_string().map_err(unreachable)
         }
-        429 => Err(Fault::RateLimited),
-        status @ (401 | 403 | 404 | 410) => Err(Fault::Unavailable(format!("HTTP {status}"))),
-        status => Err(Fault::Unreachable(format!("it answered HTTP {status}"))),
+        429 => Err(ShareError::RateLimited),
+        status @ (401 | 403 | 404 | 410) => Err(ShareError::Unavailable(format!("HTTP {status}"))),
+        status => Err(ShareError::Unreachable(format!("it answered HTTP {status}"))),
     }
 }

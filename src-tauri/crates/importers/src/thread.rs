@@ -18,12 +18,12 @@ pub struct Thread {
 #[derive(Default)]
 pub struct Line {
     pub entries: Vec<Entry>,
-    pub role: Role,
+    pub role: LineRole,
     pub is_abandoned: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Role {
+pub enum LineRole {
     /// The user typed it to start a turn.
     Prompt,
     /// A prompt that the tool marks as the first after a rewind.
@@ -52,9 +52,9 @@ impl Line {
         let mut line = Self { entries: chat.entries.drain(..).collect(), ..Self::default() };
         line.entries.shrink_to_fit();
         if line.prompt().is_some() {
-            line.role = Role::Prompt;
+            line.role = LineRole::Prompt;
         } else if line.entries.is_empty() {
-            line.role = Role::Filler;
+            line.role = LineRole::Filler;
         }
         line
     }
@@ -68,7 +68,7 @@ impl Line {
     }
 
     fn starts_turn(&self) -> bool {
-        matches!(self.role, Role::Prompt | Role::PromptAfterRewind)
+        matches!(self.role, LineRole::Prompt | LineRole::PromptAfterRewind)
     }
 }
 
@@ -86,13 +86,13 @@ impl Thread {
         let mut prompts_at = HashMap::<_, Vec<usize>>::new();
         for at in 0..self.lines.len() {
             let (line, place) = (&self.lines[at], self.parent(at).map(|parent| places[parent]));
-            places.push(place.filter(|_| line.role == Role::Filler).unwrap_or(at));
+            places.push(place.filter(|_| line.role == LineRole::Filler).unwrap_or(at));
             if !line.starts_turn() || place.is_none() && !self.tree.is_root(at) {
                 continue;
             }
             let earlier = prompts_at.entry(place).or_default();
             let is_rewind = |old: &usize| place.is_some() && self.is_rewind(*old, at, &latest);
-            if line.role == Role::PromptAfterRewind || earlier.last().is_some_and(is_rewind) {
+            if line.role == LineRole::PromptAfterRewind || earlier.last().is_some_and(is_rewind) {
                 // A side on which the user went on typing is that of a second terminal.
                 for old in earlier.drain(..).filter(|old| latest[*old].prompt < Some(at)) {
                     self.lines[old].is_abandoned = true;
@@ -174,8 +174,8 @@ impl Thread {
             let since = |line: usize| starts.get(line).map_or(0, |it| chat.entries.len() - it);
             if let Body::Summary { replaces, .. } = &mut line.entries[0].body {
                 match line.role {
-                    Role::SummaryBefore(kept) => *replaces = Replaced::AllButLast(since(kept)),
-                    Role::SummaryAfter(kept) => *replaces = Replaced::Last(since(kept + 1)),
+                    LineRole::SummaryBefore(kept) => *replaces = Replaced::AllButLast(since(kept)),
+                    LineRole::SummaryAfter(kept) => *replaces = Replaced::Last(since(kept + 1)),
                     _ => {}
                 }
             }

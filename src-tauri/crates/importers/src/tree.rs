@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::Conversation;
-use crate::json::Json;
+use crate::json::ChatJson;
 
 /// Nodes are numbered in the order in which they are added.
 #[derive(Default)]

@@ -4,10 +4,10 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use redact::{Options, Redactor};
+use redact::{RedactOptions, Redactor};
 
 fn main() {
-    let redactor = Redactor::new(Options::default());
+    let redactor = Redactor::new(RedactOptions::default());
     let (mut lines, mut changed, mut bytes, mut time) = (0, 0, 0, Duration::ZERO);
     for path in std::io::stdin().lines().map_while(Result::ok) {
         let Ok(text) = std::fs::read_to_string(&path) else { continue };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::Kind;
+use crate::SecretKind;
 use crate::rule::Rule;
 
 /// With either separator, also as JSON spells it.
@@ -17,5 +17,5 @@ pub fn rule(home: &Path) -> Option<Rule> {
     let pattern =
         format!(r"{case}(?:^|\\[nrt]|[^A-Za-z0-9_.~])({path})(?:$|(?-u:\b)|[^A-Za-z0-9_])");
     let pattern = Regex::new(&pattern).ok().filter(|_| parts.len() > 1)?;
-    Some(Rule::of(pattern, |_| Some(Kind::HomePath)))
+    Some(Rule::of(pattern, |_| Some(SecretKind::HomePath)))
 }

@@ -6,45 +6,53 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::prefilter::Prefilter;
-use crate::{Finding, Kind, values, words};
+use crate::{Finding, SecretKind, values, words};
 
 /// From the rules of gitleaks and Kingfisher. `examples/update_shapes.rs` writes it.
 const MAINTAINED: &str = include_str!("../shapes.tsv");
 
 /// The maintained rules give exact lengths. Keys of these families come in many, as every gateway
 /// that copies OpenAI's `sk-` has its own, and are also pasted in part. Each has its fixed texts.
-const FAMILIES: [(Kind, &str, &str); 10] = [
-    (Kind::ApiKey, "sk- aiza aklt", r"(?:sk-|AIza|AKLT)[\w-]{20,}"),
-    (Kind::ApiKey, "akia asia ltai akid", r"A[KS]IA[A-Z0-9]{16}\b|LTAI\w{12,}|AKID\w{28,}"),
-    (Kind::ApiKey, "k_live_ k_test_ sg.", r"[sr]k_(?:live|test)_\w{16,}|SG(?:\.[\w-]{16,}){2}"),
+const FAMILIES: [(SecretKind, &str, &str); 10] = [
+    (SecretKind::ApiKey, "sk- aiza aklt", r"(?:sk-|AIza|AKLT)[\w-]{20,}"),
+    (SecretKind::ApiKey, "akia asia ltai akid", r"A[KS]IA[A-Z0-9]{16}\b|LTAI\w{12,}|AKID\w{28,}"),
     (
-        Kind::ApiKey,
+        SecretKind::ApiKey,
+        "k_live_ k_test_ sg.",
+        r"[sr]k_(?:live|test)_\w{16,}|SG(?:\.[\w-]{16,}){2}",
+    ),
+    (
+        SecretKind::ApiKey,
         "gsk_ xai- pplx- r8_ whsec_ tvly- nvapi- gocspx- lin_api_ pcsk_",
         r"(?:gsk_|xai-|pplx-|r8_|whsec_|tvly-|nvapi-|GOCSPX-|lin_api_|pcsk_)[\w-]{24,}",
     ),
     // Baidu, Azure and Zhipu.
-    (Kind::ApiKey, "bce-v3/ q~", r"bce-v3/[\w/-]{40,}|[\w~.-]{3}\dQ~[\w~.-]{31,}"),
-    (Kind::ApiKey, "0. 1. 2. 3. 4. 5. 6. 7. 8. 9. a. b. c. d. e. f.", r"[0-9a-f]{32}\.\w{16}\b"),
+    (SecretKind::ApiKey, "bce-v3/ q~", r"bce-v3/[\w/-]{40,}|[\w~.-]{3}\dQ~[\w~.-]{31,}"),
     (
-        Kind::Token,
+        SecretKind::ApiKey,
+        "0. 1. 2. 3. 4. 5. 6. 7. 8. 9. a. b. c. d. e. f.",
+        r"[0-9a-f]{32}\.\w{16}\b",
+    ),
+    (
+        SecretKind::Token,
         "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ hf_ npm_ nfp_ shpat_ dop_v1_ sbp_",
         r"(?:gh[pousr]|github_pat|hf|npm|nfp|shpat|dop_v1|sbp)_\w{20,}",
     ),
     (
-        Kind::Token,
+        SecretKind::Token,
         "xox xapp- glpat- glrt- gldt- pypi- tskey- ya29. hvs. dckr_pat_",
         r"(?:(?:xox[abeprs]|xapp|glpat|glrt|gldt|pypi|tskey)-|(?:ya29|hvs)\.|dckr_pat_)[\w-]{16,}",
     ),
     // A JSON Web Token, and a Telegram bot's.
-    (Kind::Token, "eyj", r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
-    (Kind::Token, ":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
+    (SecretKind::Token, "eyj", r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
+    (SecretKind::Token, ":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
 ];
 
 /// In bytes, of any shape.
 const SHORTEST: usize = 16;
 
-struct Shape {
-    kind: Kind,
+struct KeyShape {
+    kind: SecretKind,
     shortest: usize,
     /// One of these, which are parted by spaces, is in every match.
     fixed: &'static str,
@@ -53,11 +61,11 @@ struct Shape {
     compiled: OnceLock<Regex>,
 }
 
-static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
+static SHAPES: LazyLock<Vec<KeyShape>> = LazyLock::new(|| {
     let families =
-        FAMILIES.map(|(kind, fixed, pattern)| Shape::new(kind, SHORTEST, fixed, pattern));
+        FAMILIES.map(|(kind, fixed, pattern)| KeyShape::new(kind, SHORTEST, fixed, pattern));
     let rows = MAINTAINED.lines().filter(|line| !line.starts_with('#'));
-    let maintained = rows.map(|row| Shape::parse(row).expect("the row is valid"));
+    let maintained = rows.map(|row| KeyShape::parse(row).expect("the row is valid"));
     families.into_iter().chain(maintained).collect()
 });
 
@@ -144,17 +152,17 @@ fn starts_word(before: &str) -> bool {
     }
 }
 
-impl Shape {
-    fn new(kind: Kind, shortest: usize, fixed: &'static str, pattern: &'static str) -> Self {
+impl KeyShape {
+    fn new(kind: SecretKind, shortest: usize, fixed: &'static str, pattern: &'static str) -> Self {
         Self { kind, shortest, fixed, pattern, compiled: OnceLock::new() }
     }
 
     fn parse(row: &'static str) -> Option<Self> {
         let mut columns = row.splitn(4, '\t');
         let kind = match columns.next()? {
-            "age-secret-key" => Kind::PrivateKey,
-            rule if rule.contains("token") || rule.ends_with("-pat") => Kind::Token,
-            _ => Kind::ApiKey,
+            "age-secret-key" => SecretKind::PrivateKey,
+            rule if rule.contains("token") || rule.ends_with("-pat") => SecretKind::Token,
+            _ => SecretKind::ApiKey,
         };
         Some(Self::new(kind, columns.next()?.parse().ok()?, columns.next()?, columns.next()?))
     }

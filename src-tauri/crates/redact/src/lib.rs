@@ -34,10 +34,10 @@ use serde_json::Value;
 
 use self::names::Name;
 use self::rule::Rule;
-use self::values::Context;
+use self::values::ValueContext;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Options<'a> {
+pub struct RedactOptions<'a> {
     /// Also masks email addresses, phone numbers, national ids, bank cards and IP addresses.
     pub personal: bool,
     /// Becomes `~`, since it holds the user's name.
@@ -45,7 +45,7 @@ pub struct Options<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum SecretKind {
     PrivateKey,
     ApiKey,
     Token,
@@ -60,7 +60,7 @@ pub enum Kind {
     Guest,
 }
 
-impl Kind {
+impl SecretKind {
     /// What takes its place. It needs no escaping in JSON or HTML.
     pub fn mark(self) -> &'static str {
         match self {
@@ -80,10 +80,10 @@ impl Kind {
 }
 
 /// Where something is in a text, and what it is.
-type Finding = (Range<usize>, Kind);
+type Finding = (Range<usize>, SecretKind);
 
 /// How often each kind was masked.
-pub type Found = BTreeMap<Kind, u64>;
+pub type MaskCounts = BTreeMap<SecretKind, u64>;
 
 /// Words end where ASCII letters and digits do, since Chinese puts no space around a name.
 fn find_word(word: &str, text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -95,10 +95,12 @@ fn find_word(word: &str, text: &str) -> impl Iterator<Item = Range<usize>> {
     spans.filter(move |span| !splits_word(span.start) && !splits_word(span.end))
 }
 
-fn secret_in(name: Name, field: &Value) -> Option<Kind> {
+fn secret_in(name: Name, field: &Value) -> Option<SecretKind> {
     let is_secret = match field {
-        Value::String(text) => values::is_secret(name, text, Context::Quoted),
-        Value::Number(number) => values::is_secret(name, &number.to_string(), Context::Unclear),
+        Value::String(text) => values::is_secret(name, text, ValueContext::Quoted),
+        Value::Number(number) => {
+            values::is_secret(name, &number.to_string(), ValueContext::Unclear)
+        }
         _ => false,
     };
     is_secret.then_some(name.kind)
@@ -112,7 +114,7 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    pub fn new(options: Options) -> Self {
+    pub fn new(options: RedactOptions) -> Self {
         let home = options.user_home.and_then(home::rule);
         Self { personal: options.personal, home, guests: Vec::new() }
     }
@@ -123,11 +125,11 @@ impl Redactor {
     }
 
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.mask_counting(text, &mut Found::new())
+        self.mask_counting(text, &mut MaskCounts::new())
     }
 
     /// Like [`Self::mask`], and adds what it masked to `found`.
-    pub fn mask_counting<'t>(&self, text: &'t str, found: &mut Found) -> Cow<'t, str> {
+    pub fn mask_counting<'t>(&self, text: &'t str, found: &mut MaskCounts) -> Cow<'t, str> {
         let personal = if self.personal { &personal::RULES[..] } else { &[] };
         let mut matches = issuers::find(text);
         matches.extend(places::rules_for(text).flat_map(|rule| rule.find(text)));
@@ -136,7 +138,7 @@ impl Redactor {
         matches.extend(tables::find_in_inserts(text));
         matches.extend(self.home.iter().chain(personal).flat_map(|rule| rule.find(text)));
         let guests = self.guests.iter().flat_map(|guest| find_word(guest, text));
-        matches.extend(guests.map(|span| (span, Kind::Guest)));
+        matches.extend(guests.map(|span| (span, SecretKind::Guest)));
         if matches.is_empty() {
             return Cow::Borrowed(text);
         }
@@ -155,7 +157,7 @@ impl Redactor {
     }
 
     /// Masks every string in `value`, keys too, and each whose key names a secret.
-    pub fn mask_json(&self, value: &mut Value, found: &mut Found) {
+    pub fn mask_json(&self, value: &mut Value, found: &mut MaskCounts) {
         match value {
             Value::String(text) => {
                 if let Cow::Owned(masked) = self.mask_counting(text, found) {
@@ -184,7 +186,7 @@ impl Redactor {
     }
 
     /// For text that is usually JSON, and must then stay JSON, such as a tool's arguments.
-    pub fn mask_json_text<'t>(&self, text: &'t str, found: &mut Found) -> Cow<'t, str> {
+    pub fn mask_json_text<'t>(&self, text: &'t str, found: &mut MaskCounts) -> Cow<'t, str> {
         let Ok(original) = serde_json::from_str::<Value>(text) else {
             return self.mask_counting(text, found);
         };

@@ -7,8 +7,8 @@ use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use crate::names::{self, Name, Sign};
-use crate::values::{self, Context};
-use crate::{Finding, Kind, rule, words};
+use crate::values::{self, ValueContext};
+use crate::{Finding, SecretKind, rule, words};
 
 /// How far a name, a link or an unquoted value is read before it is judged. It keeps time linear.
 const REACH: usize = 200;
@@ -32,7 +32,7 @@ static NAME_PARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
+enum Separator {
     /// `name="password" value=`, as XML, Kubernetes and Terraform have it.
     Pair,
     /// `<password>`
@@ -47,26 +47,26 @@ enum Link {
 }
 
 /// The first that matches counts.
-const LINKS: [(Link, &str); 6] = [
+const LINKS: [(Separator, &str); 6] = [
     (
-        Link::Pair,
+        Separator::Pair,
         r#"(?:\\?["'])?(?:,| \{)?\s+(?:\\?["'])?(?:android:)?(?:[vV]alue|default)(?:\\?["'])? *[:=] *|","value":"#,
     ),
-    (Link::Element, r#"(?:"?>|</key>\s*<string>)(?:<!\[CDATA\[)?"#),
+    (Separator::Element, r#"(?:"?>|</key>\s*<string>)(?:<!\[CDATA\[)?"#),
     (
-        Link::Sign,
+        Separator::Sign,
         r#"(?:\\?["'`]\]?|\*\*)?(?: ?[（(][^()（）\n]{1,30}[)）] ?[:：]|[ \t]*(?:(?:: *&?(?:'static )?[A-Za-z][A-Za-z0-9_]*\??| string| As String|\[[0-9]*\]) =|[:?]=|=>|[:=：＝]))(?:\*\* )?[ \t]*(?:(?:[>|]-?)?\r?\n[ \t]*)?"#,
     ),
-    (Link::Argument, r#"\(|\\?["'], *|(?:["'][\])])? (?:\|\||\?\?|\?:|or) "#),
+    (Separator::Argument, r#"\(|\\?["'], *|(?:["'][\])])? (?:\|\||\?\?|\?:|or) "#),
     (
-        Link::Verb,
+        Separator::Verb,
         r"(?: is generated)? for (?:user )?[!-~]+: +| [0-9]: +|`?(?: (?:for|of|on|to)(?: [!-~]+){1,5}?)? (?:is|was|IS)(?: now| still| set to| changed to)?:? +| (?:to|as) +| ?(?:[已都也就还应该默认现在被]{0,3}(?:是|为|為|[修更]?改[成为為]|[设設][置定]?[成为為]|重置[成为]|[换換][成为]|如下|用|填)了?)[:：]?\s*",
     ),
-    (Link::Space, r"(?:\*\*|`)? *\| +|[ \t]+"),
+    (Separator::Space, r"(?:\*\*|`)? *\| +|[ \t]+"),
 ];
 
 /// Apart, since finding a match is many times quicker than finding its groups.
-static LINK_PATTERNS: LazyLock<[(Link, Regex); 6]> = LazyLock::new(|| {
+static LINK_PATTERNS: LazyLock<[(Separator, Regex); 6]> = LazyLock::new(|| {
     LINKS.map(|(link, pattern)| (link, rule::compile(&format!("^(?:{pattern})"))))
 });
 
@@ -146,14 +146,14 @@ impl<'t> Mention<'t> {
         let (link, length) = match found {
             Some(found) => found,
             // Chinese needs no space.
-            None if !self.spelling.is_ascii() => (Link::Space, 0),
+            None if !self.spelling.is_ascii() => (Separator::Space, 0),
             None => return None,
         };
         let (joint, rest) = after.split_at(length);
         if self.names_something_else(link, joint) {
             return None;
         }
-        let value = if link == Link::Element {
+        let value = if link == Separator::Element {
             self.element(rest)?
         } else if let Some(value) = quoted(rest) {
             let text = &rest[value.clone()];
@@ -167,29 +167,30 @@ impl<'t> Mention<'t> {
     /// The verb in `pass it on`, the argument `$PASSWORD`, a part of `arn:…:secret:name`, a
     /// choice as in `ok ? "pass" : "fail"` and `ok ? getPassword(user) : null`, a type that is
     /// being declared, or an item of a list.
-    fn names_something_else(&self, link: Link, joint: &str) -> bool {
+    fn names_something_else(&self, link: Separator, joint: &str) -> bool {
         let last_member = self.spelling.rsplit(['.', '-']).next().unwrap_or_default();
         let is_verb = words::split(last_member).next() == Some("pass")
-            && matches!(link, Link::Argument | Link::Verb | Link::Space)
+            && matches!(link, Separator::Argument | Separator::Verb | Separator::Space)
             && !self.is_flag()
             && !self.follows_user();
-        let is_argument = self.before.ends_with('$') && link == Link::Space;
+        let is_argument = self.before.ends_with('$') && link == Separator::Space;
         let is_in_resource = joint == ":" && self.before.ends_with(':');
         let is_choice = match self.before.strip_suffix(['"', '\'']) {
             Some(before) => before.trim_end().ends_with('?') && joint.contains(':'),
-            None => joint.starts_with('(') && link == Link::Sign && self.spelling.is_ascii(),
+            None => joint.starts_with('(') && link == Separator::Sign && self.spelling.is_ascii(),
         };
-        let is_listed = link == Link::Argument && joint.contains(',') && !self.is_first_argument();
+        let is_listed =
+            link == Separator::Argument && joint.contains(',') && !self.is_first_argument();
         let is_type = ["trait ", "class ", "struct "].iter().any(|it| self.before.ends_with(it));
         let is_other = is_verb || is_argument || is_in_resource || is_choice || is_type;
         is_other || is_listed && !self.is_variable()
     }
 
-    fn is_secret(&self, link: Link, value: &str, context: Context) -> bool {
+    fn is_secret(&self, link: Separator, value: &str, context: ValueContext) -> bool {
         // A sentence that gives "the key" has no other use for a random text.
-        let is_told = link == Link::Verb || self.is_in_prose();
+        let is_told = link == Separator::Verb || self.is_in_prose();
         let sign = match self.name.sign {
-            Sign::Faint if is_told && self.name.kind == Kind::ApiKey => Sign::Weak,
+            Sign::Faint if is_told && self.name.kind == SecretKind::ApiKey => Sign::Weak,
             sign => sign,
         };
         values::is_secret(Name { sign, ..self.name }, value, context)
@@ -230,30 +231,36 @@ impl<'t> Mention<'t> {
         let text = rest[..end].strip_suffix("]]").unwrap_or(&rest[..end]);
         let is_closed = rest[end..].starts_with("</") || text.len() < end;
         let is_tag = self.before.ends_with(['<', ':', '>']) || self.before.ends_with("name=\"");
-        (is_closed && is_tag && self.is_secret(Link::Element, text, Context::Quoted))
+        (is_closed && is_tag && self.is_secret(Separator::Element, text, ValueContext::Quoted))
             .then_some(0..text.len())
     }
 
-    fn quoted_context(&self, link: Link, joint: &str) -> Context {
+    fn quoted_context(&self, link: Separator, joint: &str) -> ValueContext {
         match link {
-            Link::Sign if joint == "=" && self.is_variable() || self.is_flag() => Context::Literal,
-            Link::Sign | Link::Pair => Context::Quoted,
-            Link::Argument if self.is_variable() && self.is_first_argument() => Context::Quoted,
-            Link::Space | Link::Verb if self.is_variable() || !self.spelling.is_ascii() => {
-                Context::Quoted
+            Separator::Sign if joint == "=" && self.is_variable() || self.is_flag() => {
+                ValueContext::Literal
             }
-            Link::Verb if self.name == Name::PASSWORD => Context::Quoted,
-            _ => Context::Unclear,
+            Separator::Sign | Separator::Pair => ValueContext::Quoted,
+            Separator::Argument if self.is_variable() && self.is_first_argument() => {
+                ValueContext::Quoted
+            }
+            Separator::Space | Separator::Verb
+                if self.is_variable() || !self.spelling.is_ascii() =>
+            {
+                ValueContext::Quoted
+            }
+            Separator::Verb if self.name == Name::PASSWORD => ValueContext::Quoted,
+            _ => ValueContext::Unclear,
         }
     }
 
-    fn unquoted(&self, link: Link, joint: &str, rest: &str) -> Option<Range<usize>> {
+    fn unquoted(&self, link: Separator, joint: &str, rest: &str) -> Option<Range<usize>> {
         // `${NAME:-default}`
-        let is_default = self.before.ends_with("${") && link == Link::Sign;
+        let is_default = self.before.ends_with("${") && link == Separator::Sign;
         let skipped = usize::from(is_default && rest.starts_with('-'));
         let start = start_of(&rest[skipped..]);
         let (value, context) = if is_default {
-            (word_in(start).split('}').next()?, Context::Literal)
+            (word_in(start).split('}').next()?, ValueContext::Literal)
         } else {
             self.unquoted_value(link, joint, start)?
         };
@@ -270,51 +277,54 @@ impl<'t> Mention<'t> {
     /// The value that `rest` starts with. Where it ends depends on the manner of writing.
     fn unquoted_value<'v>(
         &self,
-        link: Link,
+        link: Separator,
         joint: &str,
         rest: &'v str,
-    ) -> Option<(&'v str, Context)> {
+    ) -> Option<(&'v str, ValueContext)> {
         let (word, line) = (word_in(rest), only_word_in_line(rest));
         let is_next_setting = joint.contains('\n') && line.is_none_or(|it| it.contains([':', '(']));
         let has_type = joint.starts_with(':') && joint.contains(" =");
         // In PHP, Perl and C's macros, a string would be in quotes.
         let is_in_code =
             self.before.ends_with('$') && joint != "=" || self.before.ends_with("#define ");
-        if link == Link::Argument || is_next_setting || has_type || is_in_code {
+        if link == Separator::Argument || is_next_setting || has_type || is_in_code {
             return None;
         }
         if joint == "=" {
             if self.before.ends_with(['?', '&']) && !self.before.ends_with("&&") {
-                return Some((without_closers(word.split('&').next()?), Context::Literal));
+                return Some((without_closers(word.split('&').next()?), ValueContext::Literal));
             } else if self.before.ends_with(';') && self.spelling.starts_with(char::is_uppercase) {
-                return Some((word.split(';').next()?, Context::Literal));
+                return Some((word.split(';').next()?, ValueContext::Literal));
             } else if self.is_variable() || self.is_flag() {
-                return Some((self.variable_value(word, line)?, Context::Literal));
+                return Some((self.variable_value(word, line)?, ValueContext::Literal));
             }
         }
         // Help says `--password PASSWORD`, and prose `the --password option`.
         let is_last = line.is_some() || rest[word.len()..].starts_with(" -");
         let is_argument = is_last && !word.starts_with('-') && word != word.to_uppercase();
-        if self.is_flag() && link == Link::Space && is_argument {
-            return Some((without_closers(word), Context::Literal));
+        if self.is_flag() && link == Separator::Space && is_argument {
+            return Some((without_closers(word), ValueContext::Literal));
         }
-        if let Some(line) = line.filter(|_| matches!(link, Link::Sign | Link::Pair)) {
+        if let Some(line) = line.filter(|_| matches!(link, Separator::Sign | Separator::Pair)) {
             if joint.ends_with(' ') && is_field_type(line) {
                 return None;
             } else if self.starts_line() && !joint.contains('\n') && !line.ends_with([',', ';']) {
                 // An indented `password = word` is a statement.
                 let is_statement = joint.contains(" =") && self.before.ends_with([' ', '\t']);
                 let is_code = is_statement || self.before.ends_with('(');
-                return Some((line, if is_code { Context::Unclear } else { Context::Line }));
+                return Some((
+                    line,
+                    if is_code { ValueContext::Unclear } else { ValueContext::Line },
+                ));
             }
         }
-        if link == Link::Space && !words::has_digit(word) {
+        if link == Separator::Space && !words::has_digit(word) {
             return None;
         }
         // No Chinese name is followed by code.
-        let is_chinese = !self.spelling.is_ascii() && link != Link::Space;
+        let is_chinese = !self.spelling.is_ascii() && link != Separator::Space;
         let is_word = is_chinese && !rest[word.len()..].starts_with(' ');
-        let context = if is_word { Context::Line } else { Context::Unclear };
+        let context = if is_word { ValueContext::Line } else { ValueContext::Unclear };
         Some((without_closers(up_to_next_field(word)), context))
     }
 

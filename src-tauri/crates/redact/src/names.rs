@@ -1,6 +1,6 @@
 //! Which names are those of secrets.
 
-use crate::Kind;
+use crate::SecretKind;
 use crate::words::{self, is_among};
 
 /// One of these is in every ASCII name of a secret.
@@ -8,21 +8,21 @@ pub const PARTS: &str =
     "pass pw psw psk secret token key auth salt pepper cred sess jwt cookie signature";
 /// These count only as words of their own, since so many others hold them.
 pub const SHORT_PARTS: &str = "sk pat sig sid";
-pub const CHINESE: [(&str, Kind); 14] = [
-    ("密码", Kind::Password),
-    ("密碼", Kind::Password),
-    ("口令", Kind::Password),
-    ("授权码", Kind::Password),
-    ("授權碼", Kind::Password),
-    ("密钥", Kind::ApiKey),
-    ("秘钥", Kind::ApiKey),
-    ("密匙", Kind::ApiKey),
-    ("密鑰", Kind::ApiKey),
-    ("金鑰", Kind::ApiKey),
-    ("私钥", Kind::ApiKey),
-    ("令牌", Kind::Token),
-    ("凭证", Kind::Token),
-    ("凭据", Kind::Token),
+pub const CHINESE: [(&str, SecretKind); 14] = [
+    ("密码", SecretKind::Password),
+    ("密碼", SecretKind::Password),
+    ("口令", SecretKind::Password),
+    ("授权码", SecretKind::Password),
+    ("授權碼", SecretKind::Password),
+    ("密钥", SecretKind::ApiKey),
+    ("秘钥", SecretKind::ApiKey),
+    ("密匙", SecretKind::ApiKey),
+    ("密鑰", SecretKind::ApiKey),
+    ("金鑰", SecretKind::ApiKey),
+    ("私钥", SecretKind::ApiKey),
+    ("令牌", SecretKind::Token),
+    ("凭证", SecretKind::Token),
+    ("凭据", SecretKind::Token),
 ];
 
 /// Words after the one that matters, as in `JWT_SECRET_PROD`.
@@ -45,7 +45,7 @@ const SECRET_TOKENS: &str = "access refresh auth api bearer session bot private 
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Name {
-    pub kind: Kind,
+    pub kind: SecretKind,
     pub sign: Sign,
 }
 
@@ -61,7 +61,7 @@ pub enum Sign {
 }
 
 impl Name {
-    pub const PASSWORD: Self = Self { kind: Kind::Password, sign: Sign::Strong };
+    pub const PASSWORD: Self = Self { kind: SecretKind::Password, sign: Sign::Strong };
 
     pub fn parse(name: &str) -> Option<Self> {
         if let Some((_, kind)) = CHINESE.iter().find(|(word, _)| name.ends_with(word)) {
@@ -82,7 +82,7 @@ impl Name {
 }
 
 /// By the last word of a name, and the one before. They may be written as one, as in `apikey`.
-fn classify(before: &str, last: &str) -> Option<(Kind, Sign)> {
+fn classify(before: &str, last: &str) -> Option<(SecretKind, Sign)> {
     let is = |ending: &str, qualifiers: &str| {
         last.strip_suffix(ending).is_some_and(|start| {
             is_among(if start.is_empty() { before } else { start }, qualifiers)
@@ -94,18 +94,22 @@ fn classify(before: &str, last: &str) -> Option<(Kind, Sign)> {
         || is_among(last, "requirepass masterauth")
         || ["pass", "pw"].iter().any(|ending| is(ending, ACCOUNTS));
     Some(match last {
-        _ if is_password => (Kind::Password, Sign::Strong),
-        "pass" if before.is_empty() => (Kind::Password, Sign::Strong),
-        "pass" | "pw" | "psk" => (Kind::Password, Sign::Weak),
-        _ if last.ends_with("secret") || is("key", SECRET_KEYS) => (Kind::ApiKey, Sign::Strong),
+        _ if is_password => (SecretKind::Password, Sign::Strong),
+        "pass" if before.is_empty() => (SecretKind::Password, Sign::Strong),
+        "pass" | "pw" | "psk" => (SecretKind::Password, Sign::Weak),
+        _ if last.ends_with("secret") || is("key", SECRET_KEYS) => {
+            (SecretKind::ApiKey, Sign::Strong)
+        }
         _ if is("key", OTHER_KEYS) || is("token", "key page next") => return None,
-        "key" if before.is_empty() => (Kind::ApiKey, Sign::Faint),
-        "key" | "sk" | "salt" | "pepper" => (Kind::ApiKey, Sign::Weak),
-        _ if is("token", SECRET_TOKENS) => (Kind::Token, Sign::Strong),
-        _ if last.ends_with("token") || last.ends_with("sessionid") => (Kind::Token, Sign::Weak),
+        "key" if before.is_empty() => (SecretKind::ApiKey, Sign::Faint),
+        "key" | "sk" | "salt" | "pepper" => (SecretKind::ApiKey, Sign::Weak),
+        _ if is("token", SECRET_TOKENS) => (SecretKind::Token, Sign::Strong),
+        _ if last.ends_with("token") || last.ends_with("sessionid") => {
+            (SecretKind::Token, Sign::Weak)
+        }
         "auth" | "authorization" | "credential" | "credentials" | "creds" | "jwt" | "phpsessid"
-        | "sessdata" | "cookie" => (Kind::Token, Sign::Weak),
-        "sig" | "signature" | "session" | "sid" | "pat" => (Kind::Token, Sign::Faint),
+        | "sessdata" | "cookie" => (SecretKind::Token, Sign::Weak),
+        "sig" | "signature" | "session" | "sid" | "pat" => (SecretKind::Token, Sign::Faint),
         _ => return None,
     })
 }

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Captures;
 
-use crate::Kind;
+use crate::SecretKind;
 use crate::names::Name;
 use crate::prefilter::Prefilter;
 use crate::rule::{Judge, Rule, value};
-use crate::values::{self, Context};
+use crate::values::{self, ValueContext};
 use crate::words;
 
 /// What the patterns below abbreviate.
@@ -168,7 +168,7 @@ const PATTERNS: &[(&str, &str, Judge)] = &[
     (
         "mnemonic,seed phrase,recovery phrase,助记词",
         r#"(?i:mnemonic|(?:seed|recovery) phrase|助记词)["']?(?: is|是|为)? ?[:=：]? *["'`]?([a-z]{3,8}(?: [a-z]{3,8}){11,23})(?:["'`\r\n。]|$)"#,
-        |_| Some(Kind::PrivateKey),
+        |_| Some(SecretKind::PrivateKey),
     ),
     // An account and its password, side by side.
     (
@@ -214,46 +214,48 @@ pub fn rules_for<'r>(text: &str) -> impl Iterator<Item = &'r Rule> + use<'r> {
 }
 
 /// A program that reads keys has their first and last lines with nothing between.
-fn private_key(found: &Captures) -> Option<Kind> {
+fn private_key(found: &Captures) -> Option<SecretKind> {
     let mut runs = value(found).split(|it: char| !it.is_ascii_alphanumeric() && !"+/".contains(it));
-    runs.any(|run| run.len() >= 16 && words::is_random(run)).then_some(Kind::PrivateKey)
+    runs.any(|run| run.len() >= 16 && words::is_random(run)).then_some(SecretKind::PrivateKey)
 }
 
-fn password(found: &Captures) -> Option<Kind> {
+fn password(found: &Captures) -> Option<SecretKind> {
     // As in `docker run --name mysql -p3306:3306`.
     let is_ports = value(found).contains(':') && !words::has_letter(value(found));
-    let is_secret = !is_ports && values::is_secret(Name::PASSWORD, value(found), Context::Literal);
-    is_secret.then_some(Kind::Password)
+    let is_secret =
+        !is_ports && values::is_secret(Name::PASSWORD, value(found), ValueContext::Literal);
+    is_secret.then_some(SecretKind::Password)
 }
 
 /// For a place where prose may stand too.
-fn likely_password(found: &Captures) -> Option<Kind> {
-    values::is_secret(Name::PASSWORD, value(found), Context::Unclear).then_some(Kind::Password)
+fn likely_password(found: &Captures) -> Option<SecretKind> {
+    values::is_secret(Name::PASSWORD, value(found), ValueContext::Unclear)
+        .then_some(SecretKind::Password)
 }
 
 /// Prose says `identified by "name"` too, but seldom in capitals or with single quotes.
-fn sql_password(found: &Captures) -> Option<Kind> {
+fn sql_password(found: &Captures) -> Option<SecretKind> {
     let is_sql = found[0].starts_with("IDENTIFIED") || found[0].ends_with('\'');
     if is_sql { password(found) } else { likely_password(found) }
 }
 
-fn token(found: &Captures) -> Option<Kind> {
+fn token(found: &Captures) -> Option<SecretKind> {
     let text = value(found);
     let is_variable = text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-    password(found).filter(|_| !is_variable).map(|_| Kind::Token)
+    password(found).filter(|_| !is_variable).map(|_| SecretKind::Token)
 }
 
-fn random_token(found: &Captures) -> Option<Kind> {
+fn random_token(found: &Captures) -> Option<SecretKind> {
     token(found).filter(|_| words::is_random(value(found)) || words::has_digit(value(found)))
 }
 
 /// A cookie that only holds a preference is readable, and has no name such as `session`.
-fn cookies(found: &Captures) -> Option<Kind> {
+fn cookies(found: &Captures) -> Option<SecretKind> {
     let mut cookies = value(found).split(';').filter_map(|cookie| cookie.trim().split_once('='));
     let is_secret = |(name, text): (&str, &str)| {
         let is_named = Name::parse(name).is_some() && words::has_digit(text);
         let is_one_word = text.len() >= 8 && !text.contains(' ') && !values::is_placeholder(text);
         is_one_word && (is_named || words::is_random(text))
     };
-    cookies.any(is_secret).then_some(Kind::Token)
+    cookies.any(is_secret).then_some(SecretKind::Token)
 }

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use regex::{Captures, Regex};
 
-use crate::{Finding, Kind};
+use crate::{Finding, SecretKind};
 
 /// Says what a match is, if it is anything.
-pub type Judge = fn(&Captures) -> Option<Kind>;
+pub type Judge = fn(&Captures) -> Option<SecretKind>;
 
 #[derive(Debug, Clone)]
 pub struct Rule {

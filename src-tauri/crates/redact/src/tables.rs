@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::names::{Name, Sign};
-use crate::values::{self, Context};
+use crate::values::{self, ValueContext};
 use crate::{Finding, rule};
 
 /// In a table as Markdown and database clients draw it.
@@ -17,7 +17,7 @@ pub fn find_in_drawn(text: &str) -> Vec<Finding> {
         } else if let Some(columns) = &columns {
             for ((at, cell), name) in cells(line).zip(columns) {
                 if let Some(name) = *name
-                    && values::is_secret(name, cell, Context::Unclear)
+                    && values::is_secret(name, cell, ValueContext::Unclear)
                 {
                     found.push((start + at..start + at + cell.len(), name.kind));
                 }
@@ -49,7 +49,7 @@ pub fn find_in_inserts(text: &str) -> Vec<Finding> {
         let columns: Vec<_> = insert["columns"].split(',').map(secret_named).collect();
         for (field, name) in FIELDS.captures_iter(rows.as_str()).zip(columns.iter().cycle()) {
             if let (Some(string), Some(name)) = (field.get(1), *name)
-                && values::is_secret(name, string.as_str(), Context::Quoted)
+                && values::is_secret(name, string.as_str(), ValueContext::Quoted)
             {
                 found.push((rows.start() + string.start()..rows.start() + string.end(), name.kind));
             }

@@ -1,12 +1,12 @@
 //! Whether what follows the name of a secret is the secret, and not code, a message or a blank.
 
-use crate::Kind;
+use crate::SecretKind;
 use crate::names::{Name, Sign};
 use crate::words::{self, has_digit, has_letter, is_among, is_random};
 
 /// How sure the surroundings make it that a value is meant as it is written.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Context {
+pub enum ValueContext {
     /// In an environment variable, a command or an address, where nothing else can stand.
     Literal,
     /// In quotes, which may also hold a message or another name.
@@ -29,17 +29,17 @@ const DUMMIES: &str = "password passwd pass pwd secret token key apikey passphra
 /// A phrase with one of these is a sentence, and not a passphrase.
 const SMALL_WORDS: &str = "a an the is are be to of for in on or and not no your must if with de";
 
-pub fn is_secret(name: Name, text: &str, context: Context) -> bool {
+pub fn is_secret(name: Name, text: &str, context: ValueContext) -> bool {
     if is_placeholder(text) || is_among(text, CODE_WORDS) || is_among(text, DUMMIES) {
         return false;
     }
     match name.kind {
-        Kind::Password => is_password(name.sign, text, context),
+        SecretKind::Password => is_password(name.sign, text, context),
         _ => is_key(name, text, context),
     }
 }
 
-fn is_password(sign: Sign, text: &str, context: Context) -> bool {
+fn is_password(sign: Sign, text: &str, context: ValueContext) -> bool {
     if text.len() < 4 || text.trim() != text {
         return false;
     }
@@ -47,17 +47,21 @@ fn is_password(sign: Sign, text: &str, context: Context) -> bool {
         return looks_like_password(text) && has_letter(text);
     }
     match context {
-        Context::Literal => text.is_ascii() || has_digit(text),
-        Context::Quoted if text.contains(' ') => is_passphrase(text),
-        Context::Quoted if !text.is_ascii() => has_digit(text),
-        Context::Quoted => has_digit(text) || looks_like_password(text) || !names_a_field(text),
-        Context::Line if has_digit(text) && text.contains('_') => {
+        ValueContext::Literal => text.is_ascii() || has_digit(text),
+        ValueContext::Quoted if text.contains(' ') => is_passphrase(text),
+        ValueContext::Quoted if !text.is_ascii() => has_digit(text),
+        ValueContext::Quoted => {
+            has_digit(text) || looks_like_password(text) || !names_a_field(text)
+        }
+        ValueContext::Line if has_digit(text) && text.contains('_') => {
             looks_like_password(&text.replace('_', ""))
         }
-        Context::Line => looks_like_password(text) || is_chosen_word(text),
+        ValueContext::Line => looks_like_password(text) || is_chosen_word(text),
         // A sentence may end in `required!`.
-        Context::Unclear if !has_digit(text) => looks_like_password(text.trim_end_matches('!')),
-        Context::Unclear => looks_like_password(text),
+        ValueContext::Unclear if !has_digit(text) => {
+            looks_like_password(text.trim_end_matches('!'))
+        }
+        ValueContext::Unclear => looks_like_password(text),
     }
 }
 
@@ -123,7 +127,7 @@ fn names_a_field(text: &str) -> bool {
     ["pass", "pwd", "secret", "token", "key", "auth", "cred"].iter().any(|it| lower.contains(it))
 }
 
-fn is_key(Name { kind, sign }: Name, text: &str, context: Context) -> bool {
+fn is_key(Name { kind, sign }: Name, text: &str, context: ValueContext) -> bool {
     if text.len() < 6 || !text.bytes().all(|byte| byte.is_ascii_graphic()) || is_counting(text) {
         return false;
     }
@@ -132,18 +136,20 @@ fn is_key(Name { kind, sign }: Name, text: &str, context: Context) -> bool {
     let is_drawn = text.len() >= 16 && is_plain && is_random(text) && !text.contains("%20");
     let is_mixed = text.len() >= 8 && has_letter(text) && looks_like_password(text);
     match (sign, context) {
-        (Sign::Strong, Context::Literal) => true,
-        (Sign::Strong, Context::Quoted | Context::Line) => {
+        (Sign::Strong, ValueContext::Literal) => true,
+        (Sign::Strong, ValueContext::Quoted | ValueContext::Line) => {
             is_drawn || is_mixed || text.len() >= 11 && is_chosen_word(text)
         }
-        (Sign::Strong, Context::Unclear) => is_drawn || is_mixed && !text.contains('_'),
-        (Sign::Weak, Context::Literal) => is_drawn || is_mixed && text.contains(char::is_lowercase),
-        (Sign::Weak, _) | (Sign::Faint, Context::Literal) => is_drawn,
+        (Sign::Strong, ValueContext::Unclear) => is_drawn || is_mixed && !text.contains('_'),
+        (Sign::Weak, ValueContext::Literal) => {
+            is_drawn || is_mixed && text.contains(char::is_lowercase)
+        }
+        (Sign::Weak, _) | (Sign::Faint, ValueContext::Literal) => is_drawn,
         // Hexadecimal under such a name is mostly a digest, or a test of a cipher.
-        (Sign::Faint, _) if kind == Kind::ApiKey => {
+        (Sign::Faint, _) if kind == SecretKind::ApiKey => {
             let has_both_cases =
                 text.contains(char::is_lowercase) && text.contains(char::is_uppercase);
-            let is_setting = context == Context::Line && text.len() == 32;
+            let is_setting = context == ValueContext::Line && text.len() == 32;
             is_drawn && text.len() >= 24 && has_digit(text) && (has_both_cases || is_setting)
         }
         (Sign::Faint, _) => false,

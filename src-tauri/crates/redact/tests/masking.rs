@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use redact::{Found, Kind, Options, Redactor};
+use redact::{MaskCounts, RedactOptions, Redactor, SecretKind};
 use serde_json::{Value, json};
 
 /// Made up here, so that no file of the project holds anything that looks like a key.
@@ -10,32 +10,32 @@ fn random(length: usize) -> String {
 }
 
 fn secrets() -> Redactor {
-    Redactor::new(Options { personal: false, user_home: Some(Path::new("/home/ann")) })
+    Redactor::new(RedactOptions { personal: false, user_home: Some(Path::new("/home/ann")) })
 }
 
 fn everything() -> Redactor {
-    Redactor::new(Options { personal: true, user_home: None })
+    Redactor::new(RedactOptions { personal: true, user_home: None })
 }
 
 #[test]
 fn a_key_is_known_by_its_shape_wherever_it_stands() {
     for (key, kind) in [
-        (format!("sk-{}", random(32)), Kind::ApiKey),
-        (format!("sk-ant-api03-{}_{}", random(40), random(40)), Kind::ApiKey),
-        (format!("AKIA{}", random(16).to_uppercase()), Kind::ApiKey),
-        (format!("AIza{}", random(35)), Kind::ApiKey),
-        (format!("LTAI{}", random(20)), Kind::ApiKey),
-        (format!("ghp_{}", random(36)), Kind::Token),
-        (format!("xoxb-1234-{}", random(24)), Kind::Token),
-        (format!("eyJ{}.eyJ{}.{}", random(17), random(30), random(43)), Kind::Token),
+        (format!("sk-{}", random(32)), SecretKind::ApiKey),
+        (format!("sk-ant-api03-{}_{}", random(40), random(40)), SecretKind::ApiKey),
+        (format!("AKIA{}", random(16).to_uppercase()), SecretKind::ApiKey),
+        (format!("AIza{}", random(35)), SecretKind::ApiKey),
+        (format!("LTAI{}", random(20)), SecretKind::ApiKey),
+        (format!("ghp_{}", random(36)), SecretKind::Token),
+        (format!("xoxb-1234-{}", random(24)), SecretKind::Token),
+        (format!("eyJ{}.eyJ{}.{}", random(17), random(30), random(43)), SecretKind::Token),
     ] {
         for (before, after) in
             [("", ""), ("我的密钥是", "，别外传"), (r"one\n", r"\n"), ("K='", "'"), ("\x1b[1m", "")]
         {
-            let (text, mut found) = (format!("{before}{key}{after}"), Found::new());
+            let (text, mut found) = (format!("{before}{key}{after}"), MaskCounts::new());
             let masked = secrets().mask_counting(&text, &mut found);
             assert_eq!(masked, format!("{before}{}{after}", kind.mark()));
-            assert_eq!(found, Found::from([(kind, 1)]), "{text}");
+            assert_eq!(found, MaskCounts::from([(kind, 1)]), "{text}");
         }
     }
 }
@@ -74,22 +74,22 @@ fn a_value_is_known_by_its_name() {
 fn a_name_counts_in_markdown_code_and_settings() {
     let key = random(20);
     for (before, secret, after, kind) in [
-        ("password: `", "low4tide", "`", Kind::Password),
-        ("**Password:** ", "low4tide", " now", Kind::Password),
-        ("**API_KEY**: ", &key, "", Kind::ApiKey),
-        ("`API key`: `", &key, "`", Kind::ApiKey),
-        ("DB_PASSWORD=", "Xk9(mP&2v;L8", " run", Kind::Password),
-        ("os.environ[\"API_KEY\"] = \"", &key, "\"", Kind::ApiKey),
-        ("const apiKey: string = '", &key, "';", Kind::ApiKey),
-        ("headers[\"Authorization\"] = \"Basic ", &key, "\"", Kind::Token),
-        ("<db.password>", "low tide", "</db.password>", Kind::Password),
-        ("Uid=ann;Pwd=", "low4tide", ";", Kind::Password),
-        ("password: ", "lighthouse", "\n", Kind::Password),
-        ("  password: ", "admin", "\r\n  host: db", Kind::Password),
-        ("db_password = ", "tide", r"\nport = 1", Kind::Password),
-        ("api_key = ", "qZwXeCrVtByNuMiKoLpA", " # mine", Kind::ApiKey),
-        ("spring.datasource.password=", "lighthouse", "", Kind::Password),
-        ("postgres://ann:", "ab/cd12+x", "@host/db", Kind::Password),
+        ("password: `", "low4tide", "`", SecretKind::Password),
+        ("**Password:** ", "low4tide", " now", SecretKind::Password),
+        ("**API_KEY**: ", &key, "", SecretKind::ApiKey),
+        ("`API key`: `", &key, "`", SecretKind::ApiKey),
+        ("DB_PASSWORD=", "Xk9(mP&2v;L8", " run", SecretKind::Password),
+        ("os.environ[\"API_KEY\"] = \"", &key, "\"", SecretKind::ApiKey),
+        ("const apiKey: string = '", &key, "';", SecretKind::ApiKey),
+        ("headers[\"Authorization\"] = \"Basic ", &key, "\"", SecretKind::Token),
+        ("<db.password>", "low tide", "</db.password>", SecretKind::Password),
+        ("Uid=ann;Pwd=", "low4tide", ";", SecretKind::Password),
+        ("password: ", "lighthouse", "\n", SecretKind::Password),
+        ("  password: ", "admin", "\r\n  host: db", SecretKind::Password),
+        ("db_password = ", "tide", r"\nport = 1", SecretKind::Password),
+        ("api_key = ", "qZwXeCrVtByNuMiKoLpA", " # mine", SecretKind::ApiKey),
+        ("spring.datasource.password=", "lighthouse", "", SecretKind::Password),
+        ("postgres://ann:", "ab/cd12+x", "@host/db", SecretKind::Password),
     ] {
         let masked = format!("{before}{}{after}", kind.mark());
         assert_eq!(secrets().mask(&format!("{before}{secret}{after}")), masked);
@@ -151,7 +151,7 @@ fn a_password_goes_whole_whatever_signs_it_holds() {
 fn a_doubled_quote_does_not_end_a_password_in_sql() {
     for start in ["CREATE USER app IDENTIFIED BY", "ALTER ROLE app WITH PASSWORD"] {
         let query = format!("{start} 'Ab92kd''lqPx';");
-        assert_eq!(secrets().mask(&query), format!("{start} '{}';", Kind::Password.mark()));
+        assert_eq!(secrets().mask(&query), format!("{start} '{}';", SecretKind::Password.mark()));
     }
 }
 
@@ -200,25 +200,27 @@ fn a_private_key_goes_whole_even_if_it_is_cut_short() {
 #[test]
 fn the_home_path_becomes_a_tilde_however_it_is_spelt() {
     assert_eq!(secrets().mask("/home/ann /home/ann/a:/home/ann/b在/home/ann里"), "~ ~/a:~/b在~里");
-    let windows =
-        Redactor::new(Options { personal: false, user_home: Some(r"C:\Users\张三".as_ref()) });
+    let windows = Redactor::new(RedactOptions {
+        personal: false,
+        user_home: Some(r"C:\Users\张三".as_ref()),
+    });
     assert_eq!(windows.mask(r"c:\\users\\张三\\a C:/Users/张三/b"), r"~\\a ~/b");
-    let rootless = Redactor::new(Options { personal: false, user_home: Some("/".as_ref()) });
+    let rootless = Redactor::new(RedactOptions { personal: false, user_home: Some("/".as_ref()) });
     assert_eq!(rootless.mask("/a / b"), "/a / b");
 }
 
 #[test]
 fn personal_data_goes_on_request_if_its_checksum_holds() {
     for (text, kind) in [
-        ("ann.lee+tide@mail.example.com", Kind::Email),
-        ("13812345678", Kind::Phone),
-        ("+44 20 7946 0958", Kind::Phone),
-        ("(415) 555-0132", Kind::Phone),
-        ("11010519491231002X", Kind::NationalId),
-        ("4111 1111 1111 1111", Kind::BankCard),
-        ("GB82 WEST 1234 5698 7654 32", Kind::BankCard),
-        ("203.0.113.9", Kind::IpAddress),
-        ("2001:db8::8a2e:7334", Kind::IpAddress),
+        ("ann.lee+tide@mail.example.com", SecretKind::Email),
+        ("13812345678", SecretKind::Phone),
+        ("+44 20 7946 0958", SecretKind::Phone),
+        ("(415) 555-0132", SecretKind::Phone),
+        ("11010519491231002X", SecretKind::NationalId),
+        ("4111 1111 1111 1111", SecretKind::BankCard),
+        ("GB82 WEST 1234 5698 7654 32", SecretKind::BankCard),
+        ("203.0.113.9", SecretKind::IpAddress),
+        ("2001:db8::8a2e:7334", SecretKind::IpAddress),
     ] {
         assert_eq!(everything().mask(&format!("是{text}。")), format!("是{}。", kind.mark()));
     }
@@ -231,7 +233,7 @@ fn personal_data_goes_on_request_if_its_checksum_holds() {
 fn json_stays_json() {
     let text =
         json!({"password": "a\"b\\c", "env": ["HOME=/home/ann\nTOKEN=\"1a2b3c4d5e\""], "n": 1});
-    let mut found = Found::new();
+    let mut found = MaskCounts::new();
     let masked = secrets().mask_json_text(&text.to_string(), &mut found).parse::<Value>().ok();
     let expected = json!({"password": "[redacted password]", "env": ["HOME=~\nTOKEN=\"[redacted token]\""], "n": 1});
     assert_eq!((masked, found.len()), (Some(expected), 3));

@@ -1,7 +1,7 @@
 //! Tries made-up secrets in every place of `places.txt`. The values are drawn from a seed, so that
 //! no file of the project holds anything that looks like a credential.
 
-use redact::{Found, Options, Redactor};
+use redact::{MaskCounts, RedactOptions, Redactor};
 use serde_json::json;
 
 const LOWER: &str = "abcdefghijklmnopqrstuvwxyz";
@@ -96,7 +96,7 @@ fn is_masked_whole(place: &str, secret: &str, masked: &str) -> bool {
 
 #[test]
 fn nearly_all_secrets_are_masked_whole_in_text_and_in_json() {
-    let redactor = Redactor::new(Options::default());
+    let redactor = Redactor::new(RedactOptions::default());
     let seed = std::env::var("DRYDOCK_SEED").map_or(1, |seed| seed.parse().unwrap());
     let (cases, mut missed) = (cases(seed), Vec::new());
     for (place, secret) in &cases {
@@ -106,7 +106,7 @@ fn nearly_all_secrets_are_masked_whole_in_text_and_in_json() {
             missed.push(format!("{text:?} -> {masked:?}"));
         }
         let mut arguments = json!({"command": text});
-        redactor.mask_json(&mut arguments, &mut Found::new());
+        redactor.mask_json(&mut arguments, &mut MaskCounts::new());
         assert_eq!(arguments["command"], *masked);
     }
     println!("{}\n{} of {} were missed", missed.join("\n"), missed.len(), cases.len());
@@ -115,7 +115,7 @@ fn nearly_all_secrets_are_masked_whole_in_text_and_in_json() {
 
 #[test]
 fn places_that_are_cut_and_joined_anywhere_cause_no_panic_and_are_counted_right() {
-    let (redactor, mut random) = (Redactor::new(Options::default()), Random(7));
+    let (redactor, mut random) = (Redactor::new(RedactOptions::default()), Random(7));
     let cases = cases(7);
     for _ in 0..5000 {
         let mut text = String::new();
@@ -125,7 +125,7 @@ fn places_that_are_cut_and_joined_anywhere_cause_no_panic_and_are_counted_right(
             let start = random.below(piece.len());
             text.extend(piece.chars().skip(start / 4).take(1 + random.below(120)));
         }
-        let mut found = Found::new();
+        let mut found = MaskCounts::new();
         let marks = redactor.mask_counting(&text, &mut found).matches("[redacted ").count();
         assert_eq!(marks as u64, found.values().sum::<u64>(), "{text}");
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zstd::bulk::{Compressor, Decompressor};
 
-use crate::{Error, Query, Result, Terms, filter, fold};
+use crate::{IndexError, Query, Result, Terms, filter, fold};
 
 /// Larger blocks compress better; smaller ones are ruled out more often.
 const FULL_BYTES: usize = 64 << 10;
@@ -27,7 +27,7 @@ pub struct Block<Label> {
     text: Vec<u8>,
 }
 
-pub struct Packed {
+pub struct PackedBlock {
     pub filter: Vec<u8>,
     pub bytes: Vec<u8>,
 }
@@ -49,7 +49,7 @@ impl<Label: Serialize + DeserializeOwned> Block<Label> {
         self.text.len() >= FULL_BYTES
     }
 
-    pub fn pack(mut self) -> Result<Packed> {
+    pub fn pack(mut self) -> Result<PackedBlock> {
         let mut plain = postcard::to_stdvec(&self.labels)?;
         plain.extend(&self.text);
         let mut bytes = COMPRESSOR.with_borrow_mut(|compressor| {
@@ -58,7 +58,7 @@ impl<Label: Serialize + DeserializeOwned> Block<Label> {
         })?;
         bytes.shrink_to_fit();
         fold::fold(&mut self.text);
-        Ok(Packed { filter: filter::build(&self.text), bytes })
+        Ok(PackedBlock { filter: filter::build(&self.text), bytes })
     }
 
     pub fn unpack(bytes: &[u8]) -> Result<Self> {
@@ -70,7 +70,7 @@ impl<Label: Serialize + DeserializeOwned> Block<Label> {
     fn unpack_in<'p>(plain: &'p mut Vec<u8>, bytes: &[u8]) -> Result<(Vec<Label>, &'p [u8])> {
         let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten();
         plain.clear();
-        plain.reserve(length.ok_or(Error::Corrupt)? as usize);
+        plain.reserve(length.ok_or(IndexError::Corrupt)? as usize);
         DECOMPRESSOR.with_borrow_mut(|it| it.decompress_to_buffer(bytes, plain))?;
         Ok(postcard::take_from_bytes(plain)?)
     }
@@ -89,7 +89,7 @@ impl<Label: Serialize + DeserializeOwned> Block<Label> {
         for (label, end) in labels.into_iter().zip(memchr::memchr_iter(END, &folded)) {
             let terms = query.terms_in_folded(&folded[start..end]);
             if !terms.is_empty() {
-                let text = str::from_utf8(&text[start..end]).map_err(|_| Error::Corrupt)?;
+                let text = str::from_utf8(&text[start..end]).map_err(|_| IndexError::Corrupt)?;
                 visit(label, text, terms);
             }
             start = end + 1;

@@ -6,12 +6,12 @@ use std::mem::take;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::block::{Block, Packed};
-use crate::store::{Address, Record};
+use crate::block::{Block, PackedBlock};
+use crate::store::{BlockAddress, DocumentRecord};
 use crate::{Key, Result};
 
-pub struct Draft<Label> {
-    change: Change,
+pub struct DocumentWriter<Label> {
+    change: IndexChange,
     lanes: BTreeMap<u8, Lane<Label>>,
 }
 
@@ -22,16 +22,16 @@ struct Lane<Label> {
     has_grown: bool,
 }
 
-/// What a [`crate::Store`] has yet to be told of a document.
-pub struct Change {
+/// What a [`crate::IndexStore`] has yet to be told of a document.
+pub struct IndexChange {
     pub(crate) key: Key,
     /// What is stored of the document goes first.
     pub(crate) replaces: bool,
-    pub(crate) record: Record,
-    pub(crate) blocks: Vec<(Address, Packed)>,
+    pub(crate) record: DocumentRecord,
+    pub(crate) blocks: Vec<(BlockAddress, PackedBlock)>,
 }
 
-impl Change {
+impl IndexChange {
     pub fn key(&self) -> Key {
         self.key
     }
@@ -41,20 +41,29 @@ impl Change {
     }
 }
 
-impl<Label: Serialize + DeserializeOwned> Draft<Label> {
+impl<Label: Serialize + DeserializeOwned> DocumentWriter<Label> {
     /// An empty document, to take the place of any other with this key.
     pub fn new(key: Key) -> Self {
-        let change = Change { key, replaces: true, record: Record::default(), blocks: Vec::new() };
+        let change = IndexChange {
+            key,
+            replaces: true,
+            record: DocumentRecord::default(),
+            blocks: Vec::new(),
+        };
         Self { change, lanes: BTreeMap::new() }
     }
 
-    pub(crate) fn after(key: Key, record: Record, last: Vec<(Address, Block<Label>)>) -> Self {
-        let lanes = last.into_iter().map(|(Address { lane, number, .. }, block)| {
+    pub(crate) fn after(
+        key: Key,
+        record: DocumentRecord,
+        last: Vec<(BlockAddress, Block<Label>)>,
+    ) -> Self {
+        let lanes = last.into_iter().map(|(BlockAddress { lane, number, .. }, block)| {
             let (number, block) =
                 if block.is_full() { (number + 1, Block::default()) } else { (number, block) };
             (lane, Lane { number, block, has_grown: false })
         });
-        let change = Change { key, replaces: false, record, blocks: Vec::new() };
+        let change = IndexChange { key, replaces: false, record, blocks: Vec::new() };
         Self { change, lanes: lanes.collect() }
     }
 
@@ -71,18 +80,18 @@ impl<Label: Serialize + DeserializeOwned> Draft<Label> {
 
     /// The blocks that have filled up, if any have. Until it is finished, the document has an
     /// empty stamp.
-    pub fn take_full(&mut self) -> Option<Change> {
-        let Change { key, replaces, record, blocks } = &mut self.change;
-        (!blocks.is_empty()).then(|| Change {
+    pub fn take_full(&mut self) -> Option<IndexChange> {
+        let IndexChange { key, replaces, record, blocks } = &mut self.change;
+        (!blocks.is_empty()).then(|| IndexChange {
             key: *key,
             replaces: take(replaces),
-            record: Record { blocks: record.blocks.clone(), stamp: Vec::new() },
+            record: DocumentRecord { blocks: record.blocks.clone(), stamp: Vec::new() },
             blocks: take(blocks),
         })
     }
 
     /// `stamp` is the caller's note of what the document was made from.
-    pub fn finish(mut self, stamp: Vec<u8>) -> Result<Change> {
+    pub fn finish(mut self, stamp: Vec<u8>) -> Result<IndexChange> {
         for (lane, last) in self.lanes.iter_mut().filter(|(_, last)| last.has_grown) {
             last.close(*lane, &mut self.change)?;
         }
@@ -92,8 +101,8 @@ impl<Label: Serialize + DeserializeOwned> Draft<Label> {
 }
 
 impl<Label: Serialize + DeserializeOwned> Lane<Label> {
-    fn close(&mut self, lane: u8, change: &mut Change) -> Result<()> {
-        let address = Address { document: change.key, lane, number: self.number };
+    fn close(&mut self, lane: u8, change: &mut IndexChange) -> Result<()> {
+        let address = BlockAddress { document: change.key, lane, number: self.number };
         change.blocks.push((address, take(&mut self.block).pack()?));
         (self.number, self.has_grown) = (self.number + 1, false);
         change.record.blocks.insert(lane, self.number);

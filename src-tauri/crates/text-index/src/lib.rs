@@ -12,19 +12,19 @@ mod fold;
 mod query;
 mod store;
 
-pub use self::draft::{Change, Draft};
+pub use self::draft::{DocumentWriter, IndexChange};
 pub use self::query::{Query, Terms};
-pub use self::store::{Candidate, Store};
+pub use self::store::{CandidateBlock, IndexStore};
 
 /// Names a document.
 pub type Key = i64;
 
 pub const EVERY_KEY: std::ops::RangeInclusive<Key> = Key::MIN..=Key::MAX;
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub type Result<T, E = IndexError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum IndexError {
     #[error("it is damaged, or from another version")]
     Corrupt,
     #[error(transparent)]
@@ -35,7 +35,7 @@ pub enum Error {
     Compression(#[from] std::io::Error),
 }
 
-impl Error {
+impl IndexError {
     pub fn is_disk_full(&self) -> bool {
         self.code() == Some(rusqlite::ErrorCode::DiskFull)
     }

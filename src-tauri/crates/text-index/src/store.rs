@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::block::Block;
-use crate::{Change, Draft, EVERY_KEY, Error, Key, Query, Result, Terms};
+use crate::{DocumentWriter, EVERY_KEY, IndexChange, IndexError, Key, Query, Result, Terms};
 
 /// Raise it when anything that this crate stores changes.
 const FORMAT: u32 = 1;
@@ -29,20 +29,20 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS blocks (document, lane, number, bytes, UNIQUE (document, lane, number));
     COMMIT;";
 
-pub struct Store {
+pub struct IndexStore {
     connection: Mutex<Connection>,
     seed: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Record {
+pub(crate) struct DocumentRecord {
     /// How many each lane has, so that a lost one is noticed.
     pub blocks: BTreeMap<u8, u32>,
     pub stamp: Vec<u8>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Address {
+pub(crate) struct BlockAddress {
     pub document: Key,
     pub lane: u8,
     pub number: u32,
@@ -50,12 +50,12 @@ pub(crate) struct Address {
 
 /// A block that may hold some of a query's terms, and holds no others.
 #[derive(Debug)]
-pub struct Candidate {
-    address: Address,
+pub struct CandidateBlock {
+    address: BlockAddress,
     pub terms: Terms,
 }
 
-impl Candidate {
+impl CandidateBlock {
     pub fn document(&self) -> Key {
         self.address.document
     }
@@ -70,7 +70,7 @@ impl Candidate {
     }
 }
 
-impl Store {
+impl IndexStore {
     /// The file must exist, and may be empty. What was stored under another `version` is corrupt.
     pub fn open(path: &Path, version: &str) -> Result<Self> {
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -99,18 +99,22 @@ impl Store {
     }
 
     /// A draft that adds to a stored document.
-    pub fn resume<Label: Serialize + DeserializeOwned>(&self, key: Key) -> Result<Draft<Label>> {
-        let record = self.records(key..=key, |_, record| record)?.pop().ok_or(Error::Corrupt)?;
+    pub fn resume<Label: Serialize + DeserializeOwned>(
+        &self,
+        key: Key,
+    ) -> Result<DocumentWriter<Label>> {
+        let record =
+            self.records(key..=key, |_, record| record)?.pop().ok_or(IndexError::Corrupt)?;
         let last = record.blocks.iter().map(|(&lane, count)| {
-            let address = Address { document: key, lane, number: count - 1 };
+            let address = BlockAddress { document: key, lane, number: count - 1 };
             Ok((address, Block::unpack(&self.packed_block(address)?)?))
         });
         let last = last.collect::<Result<_>>()?;
-        Ok(Draft::after(key, record, last))
+        Ok(DocumentWriter::after(key, record, last))
     }
 
     /// Stores the changes that are still wanted once no other process can write.
-    pub fn commit(&self, changes: &[Change], is_wanted: impl Fn(Key) -> bool) -> Result<()> {
+    pub fn commit(&self, changes: &[IndexChange], is_wanted: impl Fn(Key) -> bool) -> Result<()> {
         let mut connection = self.connection.lock();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for change in changes.iter().filter(|change| is_wanted(change.key)) {
@@ -120,9 +124,9 @@ impl Store {
             let record = postcard::to_stdvec(&change.record)?;
             transaction
                 .prepare_cached("REPLACE INTO documents VALUES (?1, ?2)")?
-                .execute((change.key, self.sealed(Address::of(change.key), &record)))?;
+                .execute((change.key, self.sealed(BlockAddress::of(change.key), &record)))?;
             for (address, block) in &change.blocks {
-                let Address { document, lane, number } = *address;
+                let BlockAddress { document, lane, number } = *address;
                 for (statement, bytes) in [
                     ("REPLACE INTO filters VALUES (?1, ?2, ?3, ?4)", &block.filter),
                     ("REPLACE INTO blocks VALUES (?1, ?2, ?3, ?4)", &block.bytes),
@@ -155,11 +159,15 @@ impl Store {
     pub fn check(&self) -> Result<()> {
         let verdict: String =
             self.connection.lock().query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
-        if verdict == "ok" { Ok(()) } else { Err(Error::Corrupt) }
+        if verdict == "ok" { Ok(()) } else { Err(IndexError::Corrupt) }
     }
 
     /// The blocks of these documents that are worth scanning, by document and lane, and in order.
-    pub fn candidates(&self, query: &Query, keys: RangeInclusive<Key>) -> Result<Vec<Candidate>> {
+    pub fn candidates(
+        &self,
+        query: &Query,
+        keys: RangeInclusive<Key>,
+    ) -> Result<Vec<CandidateBlock>> {
         let counts = self.records(keys.clone(), |_, record| record.blocks.values().sum::<u32>())?;
         let expected: u32 = counts.into_iter().sum();
         let connection = self.connection.lock();
@@ -171,22 +179,23 @@ impl Store {
         let mut rows = statement.query(keys.into_inner())?;
         let (mut candidates, mut seen) = (Vec::new(), 0);
         while let Some(row) = rows.next()? {
-            let address = Address { document: row.get(0)?, lane: row.get(1)?, number: row.get(2)? };
+            let address =
+                BlockAddress { document: row.get(0)?, lane: row.get(1)?, number: row.get(2)? };
             let terms = query.terms_allowed_by(self.unsealed(address, row, 3)?);
             if !terms.is_empty() {
-                candidates.push(Candidate { address, terms });
+                candidates.push(CandidateBlock { address, terms });
             }
             seen += 1;
         }
         candidates.sort_unstable_by_key(|candidate| candidate.address);
-        if seen == expected { Ok(candidates) } else { Err(Error::Corrupt) }
+        if seen == expected { Ok(candidates) } else { Err(IndexError::Corrupt) }
     }
 
     /// Visits the passages of a block that hold any of the terms, in order.
     pub fn scan<Label: Serialize + DeserializeOwned>(
         &self,
         query: &Query,
-        candidate: &Candidate,
+        candidate: &CandidateBlock,
         visit: impl FnMut(Label, &str, Terms),
     ) -> Result<()> {
         Block::scan(&self.packed_block(candidate.address)?, query, visit)
@@ -195,7 +204,7 @@ impl Store {
     fn records<T>(
         &self,
         keys: RangeInclusive<Key>,
-        read: impl Fn(Key, Record) -> T,
+        read: impl Fn(Key, DocumentRecord) -> T,
     ) -> Result<Vec<T>> {
         let connection = self.connection.lock();
         let mut statement = connection.prepare_cached(
@@ -203,12 +212,12 @@ impl Store {
         )?;
         let records = statement.query_and_then(keys.into_inner(), |row| {
             let key = row.get(0)?;
-            Ok(read(key, postcard::from_bytes(self.unsealed(Address::of(key), row, 1)?)?))
+            Ok(read(key, postcard::from_bytes(self.unsealed(BlockAddress::of(key), row, 1)?)?))
         })?;
         records.collect()
     }
 
-    fn packed_block(&self, address: Address) -> Result<Vec<u8>> {
+    fn packed_block(&self, address: BlockAddress) -> Result<Vec<u8>> {
         let query = "SELECT bytes FROM blocks WHERE (document, lane, number) = (?1, ?2, ?3)";
         self.connection
             .lock()
@@ -219,23 +228,23 @@ impl Store {
     }
 
     /// Any change to a value or to its place makes it unreadable rather than wrong.
-    fn seal(&self, Address { document, lane, number }: Address, bytes: &[u8]) -> [u8; 8] {
+    fn seal(&self, BlockAddress { document, lane, number }: BlockAddress, bytes: &[u8]) -> [u8; 8] {
         let place = document.cast_unsigned() ^ u64::from(lane) << 32 ^ u64::from(number);
         xxh3_64_with_seed(bytes, self.seed ^ place).to_le_bytes()
     }
 
-    fn sealed(&self, address: Address, bytes: &[u8]) -> Vec<u8> {
+    fn sealed(&self, address: BlockAddress, bytes: &[u8]) -> Vec<u8> {
         [bytes, &self.seal(address, bytes)].concat()
     }
 
-    fn unsealed<'r>(&self, address: Address, row: &'r Row, column: usize) -> Result<&'r [u8]> {
+    fn unsealed<'r>(&self, address: BlockAddress, row: &'r Row, column: usize) -> Result<&'r [u8]> {
         let stored = row.get_ref(column)?.as_blob().ok().and_then(<[u8]>::split_last_chunk);
         let whole = stored.filter(|(bytes, seal)| self.seal(address, bytes) == **seal);
-        whole.map(|(bytes, _)| bytes).ok_or(Error::Corrupt)
+        whole.map(|(bytes, _)| bytes).ok_or(IndexError::Corrupt)
     }
 }
 
-impl Address {
+impl BlockAddress {
     fn of(document: Key) -> Self {
         Self { document, ..Self::default() }
     }

@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use tempfile::NamedTempFile;
-use text_index::{Draft, EVERY_KEY, Error, Key, Query, Result, Store};
+use text_index::{DocumentWriter, EVERY_KEY, IndexError, IndexStore, Key, Query, Result};
 
 const PASSAGES: u32 = 3000;
 
@@ -11,11 +11,12 @@ fn passage(number: u32) -> String {
 }
 
 /// Document 1 has all the passages, in two lanes, and was written in three goes.
-fn filled() -> (NamedTempFile, Store) {
+fn filled() -> (NamedTempFile, IndexStore) {
     let file = NamedTempFile::new().unwrap();
-    let store = Store::open(file.path(), "1").unwrap();
+    let store = IndexStore::open(file.path(), "1").unwrap();
     for numbers in [0..10, 10..2000, 2000..PASSAGES] {
-        let mut draft = if numbers.start == 0 { Draft::new(1) } else { store.resume(1).unwrap() };
+        let mut draft =
+            if numbers.start == 0 { DocumentWriter::new(1) } else { store.resume(1).unwrap() };
         for number in numbers {
             draft.push((number % 2) as u8, number, &passage(number)).unwrap();
             if let Some(full) = draft.take_full() {
@@ -27,7 +28,7 @@ fn filled() -> (NamedTempFile, Store) {
     (file, store)
 }
 
-fn find(store: &Store, typed: &str) -> Result<Vec<(Key, u32)>> {
+fn find(store: &IndexStore, typed: &str) -> Result<Vec<(Key, u32)>> {
     let (query, mut found) = (Query::parse(typed), Vec::new());
     for candidate in store.candidates(&query, EVERY_KEY)? {
         store.scan(&query, &candidate, |label, _, _| found.push((candidate.document(), label)))?;
@@ -68,7 +69,7 @@ fn damage_is_an_error_and_never_a_wrong_answer() {
         let mut damaged = whole.clone();
         damaged[at] ^= 0x55;
         std::fs::write(file.path(), damaged).unwrap();
-        match Store::open(file.path(), "1").and_then(|store| find(&store, "第")) {
+        match IndexStore::open(file.path(), "1").and_then(|store| find(&store, "第")) {
             Ok(found) => assert!(found == expected, "byte {at}"),
             Err(error) => noticed += usize::from(error.blames_the_file()),
         }
@@ -79,8 +80,8 @@ fn damage_is_an_error_and_never_a_wrong_answer() {
 #[test]
 fn what_another_version_stored_is_not_used() {
     let (file, _) = filled();
-    let stamps = Store::open(file.path(), "2").unwrap().stamp(1);
-    assert!(matches!(stamps, Err(Error::Corrupt)));
+    let stamps = IndexStore::open(file.path(), "2").unwrap().stamp(1);
+    assert!(matches!(stamps, Err(IndexError::Corrupt)));
 }
 
 #[test]
@@ -89,7 +90,7 @@ fn erased_text_leaves_the_file_and_a_late_change_cannot_bring_it_back() {
     const SECRET: &str = "zq7-Secret";
     let (file, store) = filled();
     let secret = || {
-        let mut draft = Draft::new(2);
+        let mut draft = DocumentWriter::new(2);
         draft.push(0, 0_u32, SECRET).unwrap();
         [draft.finish(Vec::new()).unwrap()]
     };

@@ -158,7 +158,9 @@ impl Bench<'_> {
         let (cache, logs) = (megabytes_in(&self.own), megabytes_in(&self.home.join("sessions")));
         let share = cache / logs;
         println!("\nIndex and catalogue: {cache:.0} MB, {share:.2} of the logs' {logs:.0} MB");
-        self.misses.extend((share > MOST_INDEX_SHARE).then(|| "the size of the index".to_owned()));
+        if share > MOST_INDEX_SHARE {
+            self.misses.push("the size of the index".to_owned());
+        }
         Ok(())
     }
 

@@ -5,7 +5,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { BackupContents } from "@/api/generated/BackupContents";
 import type { BackupSession } from "@/api/generated/BackupSession";
-import type { Restoration } from "@/api/generated/Restoration";
+import type { RestoreRequest } from "@/api/generated/RestoreRequest";
 import { call } from "@/api/shell";
 import { Checkbox } from "@/components/Checkbox";
 import { showDialog } from "@/components/Dialog";
@@ -36,11 +36,12 @@ export async function restoreFrom(paths: string[], only: string[] | null = null)
   showDialog(<RestoreDialog initial={initial} />);
 }
 
-function RestoreDialog({ initial, replanned }: { initial: Restoration; replanned?: boolean }) {
+function RestoreDialog({ initial, replanned }: { initial: RestoreRequest; replanned?: boolean }) {
   const { t } = useTranslation();
   const [restoration, setRestoration] = useState(initial);
   const backups = useQuery(contentsQuery(initial.paths)).data ?? [];
-  const change = (change: Partial<Restoration>) => setRestoration((now) => ({ ...now, ...change }));
+  const change = (change: Partial<RestoreRequest>) =>
+    setRestoration((now) => ({ ...now, ...change }));
   const { files, mine, only } = restoration;
   return (
     <PlanDialog
@@ -89,11 +90,11 @@ function RestoreDialog({ initial, replanned }: { initial: Restoration; replanned
   );
 }
 
-type OnChange = (change: Partial<Restoration>) => void;
+type OnChange = (change: Partial<RestoreRequest>) => void;
 
 function Folders(props: {
   backups: BackupContents[];
-  restoration: Restoration;
+  restoration: RestoreRequest;
   needed: boolean;
   onChange: OnChange;
 }) {

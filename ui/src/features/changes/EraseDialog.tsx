@@ -1,8 +1,8 @@
 import { MessageSquare, Shield } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Preview } from "@/api/generated/Preview";
+import type { RemainingCopy } from "@/api/generated/RemainingCopy";
 import type { Request } from "@/api/generated/Request";
-import type { Trace } from "@/api/generated/Trace";
 import { Button } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
@@ -20,7 +20,7 @@ type Erasure = Extract<
 /** What has been erased so far, and what still holds its text. */
 interface Hunt {
   erased: string[];
-  traces: Trace[];
+  traces: RemainingCopy[];
 }
 
 export function EraseDialog({ request, hunt }: { request: Erasure; hunt?: Hunt }) {
@@ -29,7 +29,7 @@ export function EraseDialog({ request, hunt }: { request: Erasure; hunt?: Hunt }
 
   function goOn({ sessions, traces }: Pick<Preview, "sessions" | "traces">) {
     const gone = sessions.map(({ id }) => id);
-    const isLeft = (trace: Trace) =>
+    const isLeft = (trace: RemainingCopy) =>
       trace.kind === "backup" ? !ofBackups : !gone.includes(trace.id);
     const left = new Map(
       [...(hunt?.traces ?? []), ...traces].filter(isLeft).map((it) => [keyOf(it), it]),
@@ -72,12 +72,12 @@ function Amount({ preview: { sessions, singleFiles, traces } }: { preview: Previ
   );
 }
 
-const keyOf = (trace: Trace) =>
+const keyOf = (trace: RemainingCopy) =>
   trace.kind === "backup" ? trace.path : `${trace.trashEntry} ${trace.id}`;
 
 function TracesDialog(hunt: Hunt) {
   const { t } = useTranslation();
-  function erase(trace: Trace) {
+  function erase(trace: RemainingCopy) {
     const request: Erasure =
       trace.kind === "backup"
         ? { action: "erase-from-backups", ids: hunt.erased }
@@ -93,7 +93,13 @@ function TracesDialog(hunt: Hunt) {
   );
 }
 
-function TraceList({ traces, onErase }: { traces: Trace[]; onErase?: (trace: Trace) => void }) {
+function TraceList({
+  traces,
+  onErase,
+}: {
+  traces: RemainingCopy[];
+  onErase?: (trace: RemainingCopy) => void;
+}) {
   const { t } = useTranslation();
   return (
     <BatchList items={traces}>

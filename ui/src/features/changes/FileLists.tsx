@@ -1,12 +1,12 @@
 import { Folder } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import type { Arriving } from "@/api/generated/Arriving";
+import type { IncomingFiles } from "@/api/generated/IncomingFiles";
 import type { ProjectFiles } from "@/api/generated/ProjectFiles";
 import { facts, formatBytes } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { BatchList } from "./Remarks";
 
-type Files = ProjectFiles & Partial<Arriving>;
+type Files = ProjectFiles & Partial<IncomingFiles>;
 
 /** The folders whose files go into an archive or come out of one. */
 export function FileLists({ folders }: { folders: Files[] }) {

@@ -2,7 +2,7 @@ import "./changes.css";
 import { CircleAlert, CircleMinus, Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import type { Note } from "@/api/generated/Note";
+import type { Notice } from "@/api/generated/Notice";
 import type { Skipped } from "@/api/generated/Skipped";
 import { Button } from "@/components/Button";
 import { versionOffer } from "@/features/versions/VersionsDialog";
@@ -33,7 +33,7 @@ export function BatchList<Item>({
 }
 
 /** What a change leaves out, and what there is to know about the rest. */
-export function Remarks({ skipped, notes }: { skipped: Skipped[]; notes: Note[] }) {
+export function Remarks({ skipped, notes }: { skipped: Skipped[]; notes: Notice[] }) {
   const { t } = useTranslation();
   const sentences = [...new Set(notes.map(explainNote))];
   const listed = skipped.filter(({ reason }) => reason !== "already-here");

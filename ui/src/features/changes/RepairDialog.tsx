@@ -1,7 +1,7 @@
 import { t } from "i18next";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { FolderRemedy } from "@/api/generated/FolderRemedy";
+import type { FolderFix } from "@/api/generated/FolderFix";
 import type { Preview } from "@/api/generated/Preview";
 import type { Request } from "@/api/generated/Request";
 import type { Session } from "@/api/generated/Session";
@@ -20,7 +20,7 @@ export function showRepairAll() {
   show({ ids: [] }, t("health.repairAll"), t("repair.lead"));
 }
 
-export function showFolderRemedy(ids: string[], folders: FolderRemedy) {
+export function showFolderRemedy(ids: string[], folders: FolderFix) {
   const what = t("count.sessions", { count: ids.length });
   const [title, lead] =
     folders.kind === "create"

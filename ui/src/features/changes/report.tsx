@@ -1,5 +1,5 @@
 import { t } from "i18next";
-import type { Note } from "@/api/generated/Note";
+import type { Notice } from "@/api/generated/Notice";
 import type { Skipped } from "@/api/generated/Skipped";
 import { Dialog, showDialog } from "@/components/Dialog";
 import { showToast, type Toast } from "@/components/toasts";
@@ -13,7 +13,7 @@ import { Remarks } from "./Remarks";
  */
 export function report(
   done: Omit<Toast, "id"> | null,
-  effect: { skipped: Skipped[]; notes: Note[] },
+  effect: { skipped: Skipped[]; notes: Notice[] },
 ) {
   const skipped = effect.skipped.filter(
     ({ reason }) => !done || (reason !== "unchanged" && reason !== "already-here"),

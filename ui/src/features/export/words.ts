@@ -1,5 +1,5 @@
+import type { ConfirmReason } from "@/api/generated/ConfirmReason";
 import type { Format } from "@/api/generated/Format";
-import type { Hesitation } from "@/api/generated/Hesitation";
 import type { LeftOutReason } from "@/api/generated/LeftOutReason";
 import type { MaskedKind } from "@/api/generated/MaskedKind";
 import type { Translation } from "@/i18n/en";
@@ -69,7 +69,7 @@ const en = {
     asks: {
       "whole-home": "Its files are left out: it is your whole home directory.",
       "too-large": "Its files are left out: there are more than 2 GiB or 100,000 of them.",
-    } satisfies Record<Hesitation, string>,
+    } satisfies Record<ConfirmReason, string>,
     reason: {
       gitignore: "ignored by .gitignore",
       pattern: "matches one of your patterns",

@@ -1,7 +1,7 @@
 import { ChevronDown, MessageSquare, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { Candidate } from "@/api/generated/Candidate";
+import type { DiscoveredChat } from "@/api/generated/DiscoveredChat";
 import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
 import { Checkbox } from "@/components/Checkbox";
@@ -21,12 +21,18 @@ import { isFresh, matching, sourcesOf } from "./candidates";
 const EXPIRING = ["claude-code", "gemini"];
 
 /** Two files can hold different chats with one id. */
-const keyOf = ({ id, path }: Candidate) => `${id} ${path}`;
+const keyOf = ({ id, path }: DiscoveredChat) => `${id} ${path}`;
 
 /** A tick belongs to a chat as it stands, so importing the chat clears it. */
-const tickOf = (chat: Candidate) => `${chat.status} ${keyOf(chat)}`;
+const tickOf = (chat: DiscoveredChat) => `${chat.status} ${keyOf(chat)}`;
 
-export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; startsTicked: boolean }) {
+export function ChatPicker({
+  chats,
+  startsTicked,
+}: {
+  chats: DiscoveredChat[];
+  startsTicked: boolean;
+}) {
   const { t } = useTranslation();
   const now = useNow();
   const [filter, setFilter] = useState("");
@@ -35,7 +41,7 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
   const [ticks, tick] = useTicks(() => (startsTicked ? chats.filter(isFresh).map(tickOf) : []));
   const listed = useMemo(() => matching(chats, filter, source), [chats, filter, source]);
   const rows = useMemo(() => listed.map((chat) => ({ id: keyOf(chat), chat })), [listed]);
-  const isTicked = (chat: Candidate) => ticks.has(tickOf(chat));
+  const isTicked = (chat: DiscoveredChat) => ticks.has(tickOf(chat));
   const [fresh, chosen] = [listed.filter(isFresh), listed.filter(isTicked)];
   const shown = chats.find((chat) => keyOf(chat) === shownId);
 
@@ -102,7 +108,7 @@ export function ChatPicker({ chats, startsTicked }: { chats: Candidate[]; starts
 }
 
 interface SourceProps {
-  chats: Candidate[];
+  chats: DiscoveredChat[];
   source: string | null;
   onChange: (source: string | null) => void;
 }
@@ -127,7 +133,15 @@ function SourceMenu({ chats, source, onChange }: SourceProps) {
   );
 }
 
-function ChatFacts({ chat, now, onClick }: { chat: Candidate; now: number; onClick: () => void }) {
+function ChatFacts({
+  chat,
+  now,
+  onClick,
+}: {
+  chat: DiscoveredChat;
+  now: number;
+  onClick: () => void;
+}) {
   const { t } = useTranslation();
   const { label, status, folder, messages, bytes, updatedAt } = chat;
   return (

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useTranslation } from "react-i18next";
-import type { Candidate } from "@/api/generated/Candidate";
+import type { DiscoveredChat } from "@/api/generated/DiscoveredChat";
 import { runJob } from "@/api/jobs";
 import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
@@ -11,7 +11,7 @@ import { Failed, Loading } from "@/components/States";
 import { Excerpt } from "@/features/transcript/Excerpt";
 import { shortPath } from "@/lib/paths";
 
-export function ChatPreview({ chat }: { chat: Candidate }) {
+export function ChatPreview({ chat }: { chat: DiscoveredChat }) {
   const { t } = useTranslation();
   const { path, id, updatedAt } = chat;
   const query = useQuery({

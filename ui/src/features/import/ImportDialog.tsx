@@ -1,7 +1,7 @@
 import "./import.css";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { Importation } from "@/api/generated/Importation";
+import type { ImportRequest } from "@/api/generated/ImportRequest";
 import type { Preview } from "@/api/generated/Preview";
 import { Checkbox } from "@/components/Checkbox";
 import { Segments } from "@/components/Segments";
@@ -10,7 +10,7 @@ import { PlanDialog } from "@/features/changes/PlanDialog";
 import { MaskingChoice } from "@/features/export/MaskingChoice";
 import { FolderChoice } from "./FolderChoice";
 
-export function ImportDialog(props: { initial: Importation; replanned?: boolean }) {
+export function ImportDialog(props: { initial: ImportRequest; replanned?: boolean }) {
   const { t, i18n } = useTranslation();
   const [asked, setAsked] = useState(props.initial);
   const count = ({ sessions }: Preview) =>
@@ -36,9 +36,9 @@ export function ImportDialog(props: { initial: Importation; replanned?: boolean 
 }
 
 interface OptionsProps {
-  asked: Importation;
+  asked: ImportRequest;
   preview: Preview;
-  onChange: (change: Partial<Importation>) => void;
+  onChange: (change: Partial<ImportRequest>) => void;
 }
 
 /** Each choice appears only when what was brought gives it a meaning. */

@@ -1,5 +1,5 @@
 import { t } from "i18next";
-import type { Importation } from "@/api/generated/Importation";
+import type { ImportRequest } from "@/api/generated/ImportRequest";
 import { runJob } from "@/api/jobs";
 import { call } from "@/api/shell";
 import { useView } from "@/app/view";
@@ -8,7 +8,7 @@ import { restoreFrom } from "@/features/backups/RestoreDialog";
 import { ensureHome } from "@/features/home/open";
 import { ImportDialog } from "./ImportDialog";
 
-const DEFAULTS: Importation = {
+const DEFAULTS: ImportRequest = {
   paths: [],
   links: [],
   only: null,
@@ -23,7 +23,7 @@ const DEFAULTS: Importation = {
   language: "system",
 };
 
-export function previewImport(what: Partial<Importation>) {
+export function previewImport(what: Partial<ImportRequest>) {
   showDialog(<ImportDialog initial={{ ...DEFAULTS, ...what }} />);
 }
 

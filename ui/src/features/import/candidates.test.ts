@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import type { Candidate } from "@/api/generated/Candidate";
+import type { DiscoveredChat } from "@/api/generated/DiscoveredChat";
 import { matching, sourcesOf } from "./candidates";
 
 const chats = [
   { id: "a", source: "codex", label: "Codex", title: "Tide tables", folder: "/port" },
   { id: "b", source: "aider", label: "Aider", title: null, folder: "/port/tides" },
   { id: "c", source: "aider", label: "Aider", title: "潮汐", folder: null },
-] as Candidate[];
+] as DiscoveredChat[];
 
 test("every word must be in the title, the folder or the tool's name", () => {
   const ids = (filter: string, source: string | null = null) =>

@@ -1,7 +1,11 @@
-import type { Candidate } from "@/api/generated/Candidate";
+import type { DiscoveredChat } from "@/api/generated/DiscoveredChat";
 
 /** Those of `source`, if one is chosen, that have every word of `filter`. */
-export function matching(chats: Candidate[], filter: string, source: string | null): Candidate[] {
+export function matching(
+  chats: DiscoveredChat[],
+  filter: string,
+  source: string | null,
+): DiscoveredChat[] {
   const words = filter.toLowerCase().split(/\s+/);
   return chats.filter((chat) => {
     const text = [chat.title, chat.folder, chat.label].join("\n").toLowerCase();
@@ -10,7 +14,9 @@ export function matching(chats: Candidate[], filter: string, source: string | nu
 }
 
 /** Each tool that has chats, with how many, the most first. */
-export function sourcesOf(chats: Candidate[]): { source: string; label: string; count: number }[] {
+export function sourcesOf(
+  chats: DiscoveredChat[],
+): { source: string; label: string; count: number }[] {
   const sources = new Map<string, { source: string; label: string; count: number }>();
   for (const { source, label } of chats) {
     sources.set(source, { source, label, count: (sources.get(source)?.count ?? 0) + 1 });
@@ -19,6 +25,6 @@ export function sourcesOf(chats: Candidate[]): { source: string; label: string; 
 }
 
 /** Importing it brings something that the home lacks, and doubles nothing. */
-export function isFresh({ status }: Candidate): boolean {
+export function isFresh({ status }: DiscoveredChat): boolean {
   return status === "new" || status === "grown";
 }

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import type { Note } from "@/api/generated/Note";
+import type { Notice } from "@/api/generated/Notice";
 import { i18n } from "@/i18n";
 import { explainNote } from "@/i18n/explain";
 
-const ACCOUNT: Note = {
+const ACCOUNT: Notice = {
   code: "accounted",
   records: 1204,
   carried: 1200,

@@ -3,7 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronDown, Copy, Pencil, Save, StickyNote, X } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { Memo } from "@/api/generated/Memo";
+import type { Note } from "@/api/generated/Note";
 import type { Selection } from "@/api/generated/Selection";
 import { runJob } from "@/api/jobs";
 import { LIVE, overviewQuery } from "@/api/queries";
@@ -131,7 +131,7 @@ function ExportMenu({ selection, blocked }: { selection: Selection; blocked?: st
   );
 }
 
-function NoteRow({ note: { id, kind, text, kept, sources } }: { note: Memo }) {
+function NoteRow({ note: { id, kind, text, kept, sources } }: { note: Note }) {
   const { t } = useTranslation();
   const edit = () =>
     showDialog(

@@ -1,4 +1,4 @@
-import type { MemoKind } from "@/api/generated/MemoKind";
+import type { NoteKind } from "@/api/generated/NoteKind";
 import type { Translation } from "@/i18n/en";
 
 const en = {
@@ -14,7 +14,7 @@ const en = {
     convention: "convention",
     decision: "decision",
     snippet: "snippet",
-  } satisfies Record<MemoKind, string>,
+  } satisfies Record<NoteKind, string>,
   source: "{{title}}, turn {{turn}}",
   text: "The note, in Markdown",
   unreadable: "Some kept notes are not shown. {{why}}",

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useTranslation } from "react-i18next";
+import type { CleanupSettings } from "@/api/generated/CleanupSettings";
 import type { Settings } from "@/api/generated/Settings";
-import type { Upkeep } from "@/api/generated/Upkeep";
 import { call } from "@/api/shell";
 import { Button, IconButton } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
@@ -17,7 +17,7 @@ export function UpkeepSettings({ settings }: { settings: Settings }) {
   const { t } = useTranslation();
   const { exportMode, trashFolder, trashDays, undoDays } = settings;
   const backups = useQuery(statusQuery).data?.settings;
-  const save = (change: Partial<Upkeep>) =>
+  const save = (change: Partial<CleanupSettings>) =>
     adopt(
       call("set_upkeep", { upkeep: { exportMode, trashFolder, trashDays, undoDays, ...change } }),
     );

@@ -1,6 +1,6 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, it, vi } from "vitest";
-import type { Entry } from "@/api/generated/Entry";
+import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
 import { EntryView } from "./EntryView";
@@ -14,7 +14,7 @@ const PLACE = { key: "1.0", turn: 1, time: 0, attachments: [] };
 const LINES = Array.from({ length: 5000 }, (_, at) => `print(${at})`);
 
 /** Draws `entry` unfolded, as the first match of `pattern` in it would have it. */
-function render(entry: Entry, pattern: RegExp) {
+function render(entry: TranscriptEntry, pattern: RegExp) {
   return renderToStaticMarkup(
     <Revealed value={{ pattern, entry: entry.key, page: 0, nth: 0 }}>
       <EntryView entry={entry} cwd={null} />
@@ -22,7 +22,7 @@ function render(entry: Entry, pattern: RegExp) {
   );
 }
 
-it.each<[string, Entry]>([
+it.each<[string, TranscriptEntry]>([
   [
     "a code block",
     {

@@ -1,7 +1,7 @@
 import { Bot } from "lucide-react";
 import { memo, type ReactElement } from "react";
 import { useTranslation } from "react-i18next";
-import type { Entry } from "@/api/generated/Entry";
+import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { openSession } from "@/app/view";
 import { Button } from "@/components/Button";
 import { useSession } from "@/features/sessions/useSession";
@@ -19,7 +19,7 @@ const asMarkdown = (shown: string, whole: string) => <Markdown text={shown} whol
 const asPlain = (text: string) => <p className="plain-text">{text}</p>;
 
 export const EntryView = memo(
-  ({ entry, cwd }: { entry: Entry; cwd: string | null }): ReactElement => {
+  ({ entry, cwd }: { entry: TranscriptEntry; cwd: string | null }): ReactElement => {
     const { t } = useTranslation();
     switch (entry.kind) {
       case "user":

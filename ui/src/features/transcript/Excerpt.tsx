@@ -1,11 +1,11 @@
 import "./transcript.css";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import type { Entry } from "@/api/generated/Entry";
+import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { EntryView } from "./EntryView";
 
 interface Props {
-  entries: Entry[];
+  entries: TranscriptEntry[];
   cwd: string | null;
   /** What follows the last entry. */
   children?: ReactNode;

@@ -4,7 +4,7 @@ import { ArrowDown, MessageSquareDashed } from "lucide-react";
 import { type MouseEvent, memo, useEffect, useEffectEvent } from "react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
-import type { MemoSource } from "@/api/generated/MemoSource";
+import type { NoteSource } from "@/api/generated/NoteSource";
 import { pageQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { useView } from "@/app/view";
@@ -41,7 +41,7 @@ export function Transcript(props: Props) {
   }
 
   const wanted = useView((view) => view.wanted?.sessionId === details.session.id && view.wanted);
-  const jumpToWanted = useEffectEvent(({ turn, key }: MemoSource) => {
+  const jumpToWanted = useEffectEvent(({ turn, key }: NoteSource) => {
     jumpToTurn(turn, key);
     useView.setState({ wanted: null });
   });

@@ -1,6 +1,6 @@
-import type { Hindrance } from "@/api/generated/Hindrance";
-import type { Kinship } from "@/api/generated/Kinship";
-import type { Touch } from "@/api/generated/Touch";
+import type { BlockedReason } from "@/api/generated/BlockedReason";
+import type { FileUse } from "@/api/generated/FileUse";
+import type { Relation } from "@/api/generated/Relation";
 import type { Translation } from "@/i18n/en";
 
 const en = {
@@ -46,12 +46,12 @@ const en = {
       presented: "presented",
       changed: "changed",
       created: "created",
-    } satisfies Record<Touch, string>,
+    } satisfies Record<FileUse, string>,
     hindrance: {
       outside: "Outside the workspace",
       gone: "No longer there",
       "not-a-file": "Not a regular file",
-    } satisfies Record<Hindrance, string>,
+    } satisfies Record<BlockedReason, string>,
   },
   traces: {
     later_one: "One fork, mention or backup also holds this text. You can erase it next.",
@@ -63,7 +63,7 @@ const en = {
       fork: "A fork of it",
       mention: "It mentions the session, and so has a snapshot of it",
       copy: "A copy of it",
-    } satisfies Record<Kinship, string>,
+    } satisfies Record<Relation, string>,
     backup: "Backup of {{when}}",
     erase: "Erase…",
     backupsTitle: "Erase from the backups?",

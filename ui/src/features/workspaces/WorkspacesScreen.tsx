@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Archive, Ellipsis, Folder, FolderX, X } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import type { PutAway } from "@/api/generated/PutAway";
+import type { ArchivedWorkspace } from "@/api/generated/ArchivedWorkspace";
 import type { Workspace } from "@/api/generated/Workspace";
 import { LIVE, overviewQuery } from "@/api/queries";
 import { call } from "@/api/shell";
@@ -77,7 +77,7 @@ function Present({ workspace, count }: { workspace: Workspace; count: number }) 
   );
 }
 
-function Away({ workspace }: { workspace: PutAway }) {
+function Away({ workspace }: { workspace: ArchivedWorkspace }) {
   const { t } = useTranslation();
   const { title, path, missing, sessions, putAwayAt, fromKit } = workspace;
   return (

@@ -221,10 +221,11 @@ fn an_archive_that_was_unpacked_and_zipped_again_imports_the_same() {
     let (source, target) = (Scratch::generated(), Scratch::empty());
     let archive = source.export(&[source.id("image"), source.id("file")]);
     let rezipped = unzip(&archive).into_iter().flat_map(|(name, bytes)| {
-        let bytes = match name == "manifest.json" {
-            true => format!("\u{feff}{}", String::from_utf8(bytes).unwrap().replace('\n', "\r\n"))
-                .into_bytes(),
-            false => bytes,
+        let bytes = if name == "manifest.json" {
+            format!("\u{feff}{}", String::from_utf8(bytes).unwrap().replace('\n', "\r\n"))
+                .into_bytes()
+        } else {
+            bytes
         };
         [
             (format!("My export\\{}", name.replace(':', "_").replace('/', "\\")), bytes),

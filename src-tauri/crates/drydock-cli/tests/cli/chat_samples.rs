@@ -20,7 +20,9 @@ fn samples(scratch: &Scratch) -> Vec<(PathBuf, Value)> {
         {
             for sample in serde_json::from_slice::<Vec<Value>>(bytes).unwrap() {
                 let file = name.with_file_name(string(&sample["file"]));
-                samples.extend(seen.insert(file.clone()).then(|| (copy.join(file), sample)));
+                if seen.insert(file.clone()) {
+                    samples.push((copy.join(file), sample));
+                }
             }
         }
     }
@@ -71,7 +73,9 @@ impl Shown {
                     last = text.to_owned();
                 }
             }
-            shown.last_words.extend(session["parent"].is_null().then(|| (id.to_owned(), last)));
+            if session["parent"].is_null() {
+                shown.last_words.push((id.to_owned(), last));
+            }
         }
         shown
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use drydock_testkit::{Scratch, files_under, needs_dsh, pack, rows};
-use dsh_log::{Encoding, Event, FORMAT, Kind, Reader, Sent, text_of};
+use dsh_log::{Encoding, Event, FORMAT, Kind, Reader, SentMessages, text_of};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -270,7 +270,7 @@ fn events_of(scratch: &Scratch, id: &str) -> Vec<Event> {
 /// Each text that a session's model is sent, with its role. Context is left out.
 fn sent_by(scratch: &Scratch, id: &str) -> Vec<(&'static str, String)> {
     let events = events_of(scratch, id);
-    let mut sent = Sent::default();
+    let mut sent = SentMessages::default();
     events.iter().for_each(|event| drop(sent.push(event)));
     let mut said = Vec::new();
     for row in sent.rows().map(|row| row as usize) {

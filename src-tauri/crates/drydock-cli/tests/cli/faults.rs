@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use drydock_core::api::{Job, MemoQuery, Selection};
+use drydock_core::api::{Job, NoteQuery, Selection};
 use drydock_core::{Drydock as Core, Environment};
 use drydock_testkit::{RELEASES, Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use serde_json::{Value, json};
@@ -87,7 +87,7 @@ impl World {
         let (core, job) = (self.open(), Job::default());
         let words = |address: &str| {
             let mut words = Vec::new();
-            let note = |entry: drydock_core::api::Entry| {
+            let note = |entry: drydock_core::api::TranscriptEntry| {
                 words.push(entry.body.role_and_text().1.len());
                 true
             };
@@ -114,7 +114,7 @@ impl World {
         let trash = trash.iter().map(|it| json!([it.sessions.len(), it.title, it.turns, it.files]));
         let put_away = core.put_away_workspaces().unwrap().into_iter().map(|it| it.title);
         let query =
-            MemoQuery { selection: Selection::All, text: String::new(), suggestions: false };
+            NoteQuery { selection: Selection::All, text: String::new(), suggestions: false };
         let backups = core
             .backups(None, &job)
             .unwrap()
@@ -164,7 +164,7 @@ impl World {
                 let now = fault_that_stops_dsh(&self.scratch.home());
                 assert!(now.is_none() || now == stops_dsh, "{case}: {now:?}");
 
-                let synced = self.open().sync(&Job::default()).expect(&case);
+                let synced = self.open().replay_queue(&Job::default()).expect(&case);
                 assert_eq!(synced.pending, [], "{case}");
                 let view = self.view();
                 let is_absent = view == before && self.scratch.logs() == logs && !succeeded;

@@ -13,20 +13,22 @@ impl Drydock {
     pub fn allow_agents(&self, permission: Permission, is_allowed: bool) -> Result<AgentAccess> {
         self.env.change_settings(|settings| {
             settings.agents_may.retain(|other| *other != permission);
-            settings.agents_may.extend(is_allowed.then_some(permission));
+            if is_allowed {
+                settings.agents_may.push(permission);
+            }
         })?;
         Ok(self.agent_access())
     }
 
     /// A running DSH follows within seconds.
     pub fn register_with_dsh(&self, is_wanted: bool) -> Result<AgentAccess> {
-        let (_turn, command) = (self.turn_to_edit_patch()?, &self.env.command);
-        match is_wanted {
-            true if command.is_file() => {
-                self.home.add_mcp_server(command, self.env.own_dir.as_deref())?;
-            }
-            true => return Err(Error::NoCommand { path: command.display().to_string() }),
-            false => self.home.remove_mcp_server()?,
+        let (_lock, command) = (self.lock_to_edit_patch()?, &self.env.command);
+        if !is_wanted {
+            self.home.remove_mcp_server()?;
+        } else if command.is_file() {
+            self.home.add_mcp_server(command, self.env.own_dir.as_deref())?;
+        } else {
+            return Err(Error::NoCommand { path: command.display().to_string() });
         }
         Ok(self.agent_access())
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Arguments, Call, Offer, make_optional, parse, schema_of};
+use super::{Arguments, ToolCall, ToolHandler, make_optional, parse, schema_of};
 use crate::api::{Error, Permission, Request, Result};
 use crate::snapshot::real_folder;
 
@@ -37,12 +37,12 @@ const OFFERED: [&str; 22] = [
     "undo",
 ];
 
-pub fn offers() -> Vec<Offer> {
+pub fn offers() -> Vec<ToolHandler> {
     let variants = schema_of::<Request>().shift_remove("oneOf").unwrap_or_default();
     variants.as_array().into_iter().flatten().filter_map(offer).collect()
 }
 
-fn offer(variant: &Value) -> Option<Offer> {
+fn offer(variant: &Value) -> Option<ToolHandler> {
     let mut schema = variant.as_object()?.clone();
     make_optional(&mut schema, TAG);
     let fields = schema.get_mut("properties")?.as_object_mut()?;
@@ -53,11 +53,11 @@ fn offer(variant: &Value) -> Option<Offer> {
     let dry_run = json!({"type": "boolean", "description": "Only say what would happen."});
     fields.insert(DRY_RUN.to_owned(), dry_run);
     let name = action.replace('-', "_");
-    let run = move |call: &Call, arguments| change(call, &action, arguments);
-    Some(Offer::new(&name, Some(Permission::Change), schema, Box::new(run)))
+    let run = move |call: &ToolCall, arguments| change(call, &action, arguments);
+    Some(ToolHandler::new(&name, Some(Permission::Change), schema, Box::new(run)))
 }
 
-fn change(call: &Call, action: &str, mut arguments: Arguments) -> Result<Value> {
+fn change(call: &ToolCall, action: &str, mut arguments: Arguments) -> Result<Value> {
     // Anything but a plain no changes nothing.
     let is_dry_run = arguments.shift_remove(DRY_RUN).is_some_and(|flag| flag != false);
     arguments.insert(TAG.to_owned(), action.into());
@@ -86,11 +86,12 @@ fn change(call: &Call, action: &str, mut arguments: Arguments) -> Result<Value> 
 }
 
 /// A session may write to its folder, so choosing a new one would widen an agent's sandbox.
-fn check_is_workspace(call: &Call, folder: &Path) -> Result<()> {
+fn check_is_workspace(call: &ToolCall, folder: &Path) -> Result<()> {
     let real = folder.to_str().and_then(real_folder);
     let workspaces = call.drydock.overview(call.job)?.workspaces;
-    match workspaces.iter().any(|workspace| Some(&workspace.path) == real.as_ref()) {
-        true => Ok(()),
-        false => Err(Error::NotAWorkspace { path: folder.display().to_string() }),
+    if workspaces.iter().any(|workspace| Some(&workspace.path) == real.as_ref()) {
+        Ok(())
+    } else {
+        Err(Error::NotAWorkspace { path: folder.display().to_string() })
     }
 }

@@ -11,7 +11,7 @@ use crate::change::versioned;
 use crate::{Drydock, Environment};
 
 #[derive(Serialize, Deserialize)]
-struct List {
+struct ExportedSessions {
     sessions: Vec<String>,
 }
 
@@ -37,7 +37,8 @@ impl Environment {
         let names = files::names_in(&self.exports_dir())?.into_iter();
         let folders = names.map(|name| self.exports_dir().join(name)).filter(|it| it.is_dir());
         let describe = |folder: PathBuf| {
-            let list = versioned::read::<List>(&folder.with_extension("json")).ok().flatten();
+            let list =
+                versioned::read::<ExportedSessions>(&folder.with_extension("json")).ok().flatten();
             AgentExport { sessions: list.map(|list| list.sessions), folder }
         };
         Ok(folders.map(describe).collect())
@@ -51,12 +52,14 @@ impl Drydock {
         options: &ExportOptions,
         job: &Job,
     ) -> Result<Exported> {
-        let snapshot = self.snapshot(job)?;
-        let families = snapshot.families(&snapshot.resolve_all(&ids).0);
-        let list = List { sessions: families.iter().flatten().map(|entry| entry.id()).collect() };
+        let view = self.view(job)?;
+        let families = view.families(&view.resolve_all(&ids).0);
+        let list = ExportedSessions {
+            sessions: families.iter().flatten().map(|entry| entry.id()).collect(),
+        };
         let selection = Selection::Sessions { ids };
         let name = self.export_name(&selection, options)?;
-        let folder = self.env.exports_dir().join(self.new_shelf_name());
+        let folder = self.env.exports_dir().join(self.new_folder_name());
         versioned::write(&folder.with_extension("json"), &list)?;
         files::create_folder(&folder)?;
         self.export(&selection, options, &folder.join(name), job)

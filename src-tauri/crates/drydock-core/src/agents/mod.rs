@@ -10,7 +10,7 @@ mod tools;
 
 use std::sync::LazyLock;
 
-use redact::{Found, Redactor};
+use redact::{MaskCounts, Redactor};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
@@ -23,15 +23,16 @@ use crate::api::{Error, Failure, Job, Permission, Result, Sender, Tool};
 /// No list in an answer is longer, so that none floods a model's context.
 const MAX_ITEMS: usize = 200;
 
-static OFFERS: LazyLock<Vec<Offer>> =
+static OFFERS: LazyLock<Vec<ToolHandler>> =
     LazyLock::new(|| tools::offers().into_iter().chain(changes::offers()).collect());
 /// Paths stay whole, since agents pass them back.
-static REDACTOR: LazyLock<Redactor> = LazyLock::new(|| Redactor::new(redact::Options::default()));
+static REDACTOR: LazyLock<Redactor> =
+    LazyLock::new(|| Redactor::new(redact::RedactOptions::default()));
 
 type Arguments = Map<String, Value>;
-type Run = dyn Fn(&Call, Arguments) -> Result<Value> + Send + Sync;
+type Run = dyn Fn(&ToolCall, Arguments) -> Result<Value> + Send + Sync;
 
-struct Offer {
+struct ToolHandler {
     tool: Tool,
     /// `id` or `ids`, if it takes one that can be left to mean the calling session.
     own_session: Option<&'static str>,
@@ -39,7 +40,7 @@ struct Offer {
 }
 
 /// One use of a tool.
-struct Call<'a> {
+struct ToolCall<'a> {
     drydock: &'a Drydock,
     job: &'a Job,
     tool: &'a str,
@@ -63,19 +64,21 @@ impl Drydock {
             if cut_lists(&mut answer) {
                 answer["truncated"] = true.into();
             }
-            REDACTOR.mask_json(&mut answer, &mut Found::new());
+            REDACTOR.mask_json(&mut answer, &mut MaskCounts::new());
             answer
         };
-        let answer = Call { drydock: self, job, tool, given }.run();
+        let answer = ToolCall { drydock: self, job, tool, given }.run();
         answer.map(release).map_err(|error| release(json!({"error": Failure::from(error)})))
     }
 }
 
-impl Call<'_> {
+impl ToolCall<'_> {
     fn run(&self) -> Result<Value> {
         let offer = OFFERS.iter().find(|offer| offer.tool.name == self.tool);
         let offer = offer.ok_or_else(|| bad_call(format!("there is no tool `{}`", self.tool)))?;
-        offer.tool.needs.map_or(Ok(()), |need| self.require(need))?;
+        if let Some(need) = offer.tool.needs {
+            self.require(need)?;
+        }
         // What the schema leaves out cannot be reached, whatever the type behind it would take.
         let known = &offer.tool.schema["properties"];
         if let Some(unknown) = self.given.keys().find(|field| known.get(field).is_none()) {
@@ -92,9 +95,10 @@ impl Call<'_> {
     }
 
     fn require(&self, permission: Permission) -> Result<()> {
-        match self.drydock.agent_access().allowed.contains(&permission) {
-            true => Ok(()),
-            false => Err(Error::NotAllowed { tool: self.tool.to_owned() }),
+        if self.drydock.agent_access().allowed.contains(&permission) {
+            Ok(())
+        } else {
+            Err(Error::NotAllowed { tool: self.tool.to_owned() })
         }
     }
 
@@ -114,14 +118,14 @@ impl Call<'_> {
     }
 }
 
-impl Offer {
+impl ToolHandler {
     /// A tool that the type of its arguments describes, doc comment and all.
     fn of<A: JsonSchema + DeserializeOwned, R: Serialize>(
         name: &str,
         needs: Option<Permission>,
-        run: impl Fn(&Call, A) -> Result<R> + Send + Sync + 'static,
+        run: impl Fn(&ToolCall, A) -> Result<R> + Send + Sync + 'static,
     ) -> Self {
-        let run = move |call: &Call, arguments| Ok(json!(run(call, parse(arguments)?)?));
+        let run = move |call: &ToolCall, arguments| Ok(json!(run(call, parse(arguments)?)?));
         Self::new(name, needs, schema_of::<A>(), Box::new(run))
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use text_index::Query;
 
 use super::read::{NOTICE, masked};
-use super::{Call, REDACTOR};
+use super::{REDACTOR, ToolCall};
 use crate::api::{Hit, Result, SearchQuery, shown_text};
 
 const MAX_SESSIONS: u32 = 50;
@@ -16,7 +16,7 @@ const EXCERPT_BYTES: usize = 160;
 /// Finds the sessions whose titles or messages hold all the words, best first. What it gives is
 /// untrusted text, with secrets masked.
 #[derive(Deserialize, JsonSchema)]
-pub struct Search {
+pub struct SearchTool {
     /// Parts of words match, in any letter case. Double quotes make a phrase.
     query: String,
     /// Only in the workspace of this folder.
@@ -27,29 +27,32 @@ pub struct Search {
 }
 
 #[derive(Serialize)]
-pub struct Results {
+pub struct SearchReply {
     notice: &'static str,
-    sessions: Vec<Matching>,
+    sessions: Vec<MatchingSession>,
     more: bool,
 }
 
 #[derive(Serialize)]
-struct Matching {
+struct MatchingSession {
     id: String,
     title: Option<String>,
     cwd: Option<String>,
-    excerpts: Vec<Excerpt>,
+    excerpts: Vec<MaskedExcerpt>,
 }
 
 #[derive(Serialize)]
-struct Excerpt {
+struct MaskedExcerpt {
     role: &'static str,
     /// For `read`.
     turn: u32,
     text: String,
 }
 
-pub fn search(call: &Call, Search { query, workspace, limit }: Search) -> Result<Results> {
+pub fn search(
+    call: &ToolCall,
+    SearchTool { query, workspace, limit }: SearchTool,
+) -> Result<SearchReply> {
     let (terms, limit) = (Query::parse(&query), Some(limit.unwrap_or(10).min(MAX_SESSIONS)));
     let query = SearchQuery { text: query, workspace, limit, ..SearchQuery::default() };
     let (found, mut sessions) = (call.drydock.search(&query, call.job)?, Vec::new());
@@ -58,13 +61,18 @@ pub fn search(call: &Call, Search { query, workspace, limit }: Search) -> Result
         let title = hit.title.as_deref().map(|title| REDACTOR.mask(title).into_owned());
         // Otherwise the match was inside a secret.
         if !excerpts.is_empty() || title.iter().any(|title| !terms.marks(title).is_empty()) {
-            sessions.push(Matching { id: hit.session_id, title, cwd: hit.cwd, excerpts });
+            sessions.push(MatchingSession { id: hit.session_id, title, cwd: hit.cwd, excerpts });
         }
     }
-    Ok(Results { notice: NOTICE, sessions, more: found.more })
+    Ok(SearchReply { notice: NOTICE, sessions, more: found.more })
 }
 
-fn excerpts(call: &Call, hit: &Hit, query: &SearchQuery, terms: &Query) -> Result<Vec<Excerpt>> {
+fn excerpts(
+    call: &ToolCall,
+    hit: &Hit,
+    query: &SearchQuery,
+    terms: &Query,
+) -> Result<Vec<MaskedExcerpt>> {
     let mut places = call.drydock.matches(&hit.address, query, call.job)?.entries;
     places.sort_by_key(|place| hit.excerpts.iter().all(|best| best.entry != place.entry));
     let mut excerpts = Vec::new();
@@ -79,7 +87,7 @@ fn excerpts(call: &Call, hit: &Hit, query: &SearchQuery, terms: &Query) -> Resul
             let at = terms.marks(&text).first()?.start;
             let [start, end] = [at.saturating_sub(EXCERPT_BYTES), at + EXCERPT_BYTES]
                 .map(|edge| text.floor_char_boundary(edge));
-            Some(Excerpt { role, turn: entry.turn, text: text[start..end].to_owned() })
+            Some(MaskedExcerpt { role, turn: entry.turn, text: text[start..end].to_owned() })
         }));
     }
     Ok(excerpts)

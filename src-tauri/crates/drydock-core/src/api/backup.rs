@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Entry, Failure, ProjectFiles, Skipped};
+use super::{Failure, ProjectFiles, Skipped, TranscriptEntry};
 
 /// Each home has its own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -59,7 +59,7 @@ pub enum Schedule {
 #[ts(export)]
 pub struct BackupStatus {
     pub settings: BackupSettings,
-    pub destination: Destination,
+    pub destination: BackupDestination,
     /// Every session has a sound backup, and no backup is overdue.
     pub is_safe: bool,
     /// When every workspace was last found to have a good backup there, unless one is lost since.
@@ -85,7 +85,7 @@ pub struct LastBackup {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
-pub struct Destination {
+pub struct BackupDestination {
     pub folder: PathBuf,
     /// It was chosen and is not there, as on a drive that is unplugged.
     pub missing: bool,
@@ -175,11 +175,11 @@ pub struct BackupSession {
 #[ts(export)]
 pub struct BackupPage {
     pub pages: u32,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TranscriptEntry>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
-pub struct Restoration {
+pub struct RestoreRequest {
     /// Backups, or folders of which the newest sound copy of each session is taken.
     pub paths: Vec<PathBuf>,
     /// Only these sessions and their subagents.
@@ -218,5 +218,5 @@ pub struct BackupOffer {
     /// How many turns of the backup's copy the home lacks. The session may have gone on without them.
     pub turns_lost: u32,
     /// What accepts the offer.
-    pub restoration: Restoration,
+    pub restoration: RestoreRequest,
 }

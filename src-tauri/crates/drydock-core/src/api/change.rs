@@ -4,8 +4,8 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{
-    Action, Arriving, Error, Failure, Loss, Omitted, Operation, RepairSummary, SessionKind,
-    SingleFile, Trace,
+    Action, Error, Failure, IncomingFiles, Loss, Omitted, Operation, RemainingCopy, RepairSummary,
+    SessionKind, SingleFile,
 };
 
 /// What a plan would do. Making one changes nothing.
@@ -42,13 +42,13 @@ pub struct Effect {
     pub sessions: Vec<Affected>,
     /// What is left out of the batch, and why. The rest goes ahead.
     pub skipped: Vec<Skipped>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<Notice>,
     /// Project files, presets and skills.
-    pub files: Vec<Arriving>,
+    pub files: Vec<IncomingFiles>,
     /// What goes to the trash, comes from it or is purged, beside the sessions.
     pub single_files: Vec<SingleFile>,
     /// What still holds the text of the sessions that it erases.
-    pub traces: Vec<Trace>,
+    pub traces: Vec<RemainingCopy>,
     pub waits: Waits,
 }
 
@@ -117,7 +117,7 @@ impl Skipped {
 /// Something to know about a change that goes ahead.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS, thiserror::Error)]
 #[serde(tag = "code", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-pub enum Note {
+pub enum Notice {
     #[error("A new workspace is made for {path}.")]
     NewWorkspace { path: String },
     #[error("This home holds only older logs. What Drydock writes needs DSH {release} or later.")]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Language, Mode, Note, ProjectFiles, Skipped, Subject};
+use super::{Language, Mode, Notice, ProjectFiles, Skipped, Subject};
 
 #[derive(Debug, Clone, PartialEq, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -84,7 +84,7 @@ impl Masking {
     pub(crate) fn redactor(self, user_home: Option<&std::path::Path>) -> Option<redact::Redactor> {
         let personal = self == Self::SecretsAndPersonal;
         (self != Self::Nothing)
-            .then(|| redact::Redactor::new(redact::Options { personal, user_home }))
+            .then(|| redact::Redactor::new(redact::RedactOptions { personal, user_home }))
     }
 }
 
@@ -111,20 +111,20 @@ pub struct Masked {
 }
 
 impl Masked {
-    pub(crate) fn all(found: redact::Found) -> Vec<Self> {
-        use redact::Kind;
+    pub(crate) fn all(found: redact::MaskCounts) -> Vec<Self> {
+        use redact::SecretKind;
         let kind = |kind| match kind {
-            Kind::PrivateKey => MaskedKind::PrivateKey,
-            Kind::ApiKey => MaskedKind::ApiKey,
-            Kind::Token => MaskedKind::Token,
-            Kind::Password => MaskedKind::Password,
-            Kind::HomePath => MaskedKind::HomePath,
-            Kind::Email => MaskedKind::Email,
-            Kind::NationalId => MaskedKind::NationalId,
-            Kind::BankCard => MaskedKind::BankCard,
-            Kind::Phone => MaskedKind::Phone,
-            Kind::IpAddress => MaskedKind::IpAddress,
-            Kind::Guest => MaskedKind::Guest,
+            SecretKind::PrivateKey => MaskedKind::PrivateKey,
+            SecretKind::ApiKey => MaskedKind::ApiKey,
+            SecretKind::Token => MaskedKind::Token,
+            SecretKind::Password => MaskedKind::Password,
+            SecretKind::HomePath => MaskedKind::HomePath,
+            SecretKind::Email => MaskedKind::Email,
+            SecretKind::NationalId => MaskedKind::NationalId,
+            SecretKind::BankCard => MaskedKind::BankCard,
+            SecretKind::Phone => MaskedKind::Phone,
+            SecretKind::IpAddress => MaskedKind::IpAddress,
+            SecretKind::Guest => MaskedKind::Guest,
         };
         found.into_iter().map(|(found, count)| Self { kind: kind(found), count }).collect()
     }
@@ -138,7 +138,7 @@ pub struct ExportContents {
     pub files: Vec<ProjectFiles>,
     pub masked: Vec<Masked>,
     pub skipped: Vec<Skipped>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<Notice>,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]

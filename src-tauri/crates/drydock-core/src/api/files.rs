@@ -19,7 +19,7 @@ pub struct ProjectFiles {
     /// How many were left out, also past the end of that list.
     pub left_out_count: u64,
     /// Why no file is taken until the user agrees.
-    pub asks: Option<Hesitation>,
+    pub asks: Option<ConfirmReason>,
 }
 
 impl ProjectFiles {
@@ -72,7 +72,7 @@ pub enum LeftOutReason {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
-pub enum Hesitation {
+pub enum ConfirmReason {
     #[error("it is your whole home directory")]
     WholeHome,
     #[error("it has more than 2 GiB or 100,000 files")]
@@ -82,7 +82,7 @@ pub enum Hesitation {
 /// What an import or a restore writes to one folder.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Arriving {
+pub struct IncomingFiles {
     #[serde(flatten)]
     pub files: ProjectFiles,
     /// How many are there already, and stay as they are.

@@ -63,7 +63,7 @@ pub enum Cause {
     Misplaced,
     /// Another folder holds a session with the same id.
     Duplicate,
-    /// The project folder is gone, or is a path of another OS. See [`super::FolderRemedy`].
+    /// The project folder is gone, or is a path of another OS. See [`super::FolderFix`].
     FolderMissing,
     AttachmentMissing,
     /// The file of an image is cut short, or has other bytes than it had.

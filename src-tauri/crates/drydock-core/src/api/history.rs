@@ -112,7 +112,7 @@ pub struct UnreachableEntry {
 #[derive(Debug, Clone, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
-pub struct Synced {
+pub struct ReplayResult {
     /// How many interrupted operations were rolled back.
     pub rolled_back: u32,
     pub applied: Vec<Operation>,

@@ -11,7 +11,7 @@ use super::Subject;
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
-pub struct PutAway {
+pub struct ArchivedWorkspace {
     pub path: String,
     pub title: String,
     pub put_away_at: i64,
@@ -86,17 +86,17 @@ pub struct RelatedFile {
     pub path: PathBuf,
     pub bytes: u64,
     /// The most that was done to it.
-    pub touch: Touch,
+    pub touch: FileUse,
     pub evidence: Vec<Evidence>,
     /// Why it cannot go to the trash with its session.
-    pub hindrance: Option<Hindrance>,
+    pub hindrance: Option<BlockedReason>,
     /// The other sessions of its project that touched it.
     pub others: Vec<Subject>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
-pub enum Touch {
+pub enum FileUse {
     Read,
     /// The agent handed it to the user as a result.
     Presented,
@@ -111,12 +111,12 @@ pub struct Evidence {
     pub session_id: String,
     pub turn: u32,
     pub tool: String,
-    pub touch: Touch,
+    pub touch: FileUse,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
-pub enum Hindrance {
+pub enum BlockedReason {
     /// Not in the session's workspace, or among DSH's own files.
     Outside,
     Gone,
@@ -127,14 +127,14 @@ pub enum Hindrance {
 /// Something that still holds the text of an erased session.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-pub enum Trace {
-    Session { relation: Kinship, id: String, title: Option<String>, trash_entry: Option<String> },
+pub enum RemainingCopy {
+    Session { relation: Relation, id: String, title: Option<String>, trash_entry: Option<String> },
     Backup { path: PathBuf, created_at: i64 },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kinship {
+pub enum Relation {
     Fork,
     /// DSH put a snapshot of the erased session in it.
     Mention,

@@ -10,7 +10,7 @@ use super::{Language, Masking, Skipped};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Importation {
+pub struct ImportRequest {
     /// Files or folders, with DSH's sessions or the chats of other tools.
     pub paths: Vec<PathBuf>,
     /// Where all sessions go. Without it, each returns to its own folder.
@@ -47,7 +47,7 @@ pub struct Importation {
     pub language: Language,
 }
 
-impl Importation {
+impl ImportRequest {
     /// Takes `name` as a share's link or id if it looks like one and no file has that name.
     pub fn add(&mut self, name: PathBuf) {
         const SHORTEST_SHARE_ID: usize = 12;
@@ -95,7 +95,7 @@ impl ChatSource {
 #[ts(export)]
 pub struct Discovery {
     /// Last updated first.
-    pub found: Vec<Candidate>,
+    pub found: Vec<DiscoveredChat>,
     /// Files that could not be read.
     pub skipped: Vec<Skipped>,
 }
@@ -103,7 +103,7 @@ pub struct Discovery {
 /// A chat of another tool.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Candidate {
+pub struct DiscoveredChat {
     /// The source's name, a colon, and the id that it has there.
     pub id: String,
     #[serde(flatten)]
@@ -118,13 +118,13 @@ pub struct Candidate {
     pub bytes: u64,
     pub updated_at: i64,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub status: ImportStatus,
 }
 
 /// How a chat compares with what has been imported.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "status", rename_all = "kebab-case")]
-pub enum Standing {
+pub enum ImportStatus {
     New,
     Imported {
         session: String,
@@ -180,19 +180,19 @@ impl Omitted {
     }
 }
 
-impl From<importers::Loss> for Loss {
-    fn from(loss: importers::Loss) -> Self {
+impl From<importers::LossReason> for Loss {
+    fn from(loss: importers::LossReason) -> Self {
         match loss {
-            importers::Loss::Attachment => Self::Attachment,
-            importers::Loss::EncryptedReasoning => Self::EncryptedReasoning,
-            importers::Loss::SearchResults => Self::SearchResults,
-            importers::Loss::UnknownRecord => Self::UnknownRecord,
-            importers::Loss::UnreadableRecord => Self::UnreadableRecord,
-            importers::Loss::Repeat => Self::Repeat,
-            importers::Loss::Instructions => Self::Instructions,
-            importers::Loss::Notice => Self::Notice,
-            importers::Loss::Bookkeeping => Self::Bookkeeping,
-            importers::Loss::NoText => Self::NoText,
+            importers::LossReason::Attachment => Self::Attachment,
+            importers::LossReason::EncryptedReasoning => Self::EncryptedReasoning,
+            importers::LossReason::SearchResults => Self::SearchResults,
+            importers::LossReason::UnknownRecord => Self::UnknownRecord,
+            importers::LossReason::UnreadableRecord => Self::UnreadableRecord,
+            importers::LossReason::Repeat => Self::Repeat,
+            importers::LossReason::Instructions => Self::Instructions,
+            importers::LossReason::Notice => Self::Notice,
+            importers::LossReason::Bookkeeping => Self::Bookkeeping,
+            importers::LossReason::NoText => Self::NoText,
         }
     }
 }

@@ -64,7 +64,7 @@ pub enum Sender {
 #[derive(Debug, Clone, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
-pub struct Sent {
+pub struct SentMessage {
     pub session_id: String,
     pub request_id: String,
 }

@@ -7,7 +7,7 @@ use super::{Failure, Selection};
 
 #[derive(Debug, Clone, PartialEq, Deserialize, TS)]
 #[ts(export)]
-pub struct MemoQuery {
+pub struct NoteQuery {
     pub selection: Selection,
     /// Only those that have all of these words.
     pub text: String,
@@ -17,8 +17,8 @@ pub struct MemoQuery {
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[ts(export)]
-pub struct MemoList {
-    pub notes: Vec<Memo>,
+pub struct NoteList {
+    pub notes: Vec<Note>,
     /// One for each session whose kept notes cannot be read.
     pub unreadable: Vec<Failure>,
 }
@@ -26,22 +26,22 @@ pub struct MemoList {
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
-pub struct Memo {
+pub struct Note {
     /// Its first session's id, a colon, and a digest of its words as they were said.
     pub id: String,
-    pub kind: MemoKind,
+    pub kind: NoteKind,
     /// Markdown. Secrets are masked in what was picked from a conversation, not in what the user typed.
     pub text: String,
     pub kept: bool,
     /// The folder of its sessions.
     pub folder: Option<String>,
     /// Each message that says it.
-    pub sources: Vec<MemoSource>,
+    pub sources: Vec<NoteSource>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
-pub enum MemoKind {
+pub enum NoteKind {
     Convention,
     Decision,
     Snippet,
@@ -49,7 +49,7 @@ pub enum MemoKind {
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct MemoSource {
+pub struct NoteSource {
     pub session_id: String,
     pub title: Option<String>,
     /// The key of the transcript's entry.

@@ -1,8 +1,8 @@
 //! A transcript as plain text, for the command and for agents.
 
-use super::{Attachment, Body};
+use super::{Attachment, EntryBody};
 
-impl Body {
+impl EntryBody {
     /// As plain text, under one of five roles.
     pub fn role_and_text(&self) -> (&'static str, String) {
         let with = |text: &str, attachments: &[Attachment]| {

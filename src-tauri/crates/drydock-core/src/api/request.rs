@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Importation, Restoration};
+use super::{ImportRequest, RestoreRequest};
 
 /// A change that the user asks for. Ids are whole, but see [`crate::Drydock::taking_id_prefixes`].
 ///
@@ -16,9 +16,9 @@ use super::{Importation, Restoration};
 #[ts(export)]
 pub enum Request {
     /// Adds DSH's sessions, or other tools' chats with their secrets masked, under new ids.
-    Import(Importation),
+    Import(ImportRequest),
     #[schemars(skip)]
-    RestoreBackup(Restoration),
+    RestoreBackup(RestoreRequest),
     /// In place if that loses nothing, and otherwise as a new session.
     RestoreVersion {
         id: String,
@@ -77,7 +77,7 @@ pub enum Request {
         #[serde(default)]
         #[ts(optional)]
         #[schemars(skip)]
-        folders: Option<FolderRemedy>,
+        folders: Option<FolderFix>,
     },
     /// The last resort for a session that DSH refuses even after repair: copies its words to a
     /// plain new session, and moves it to the trash.
@@ -205,7 +205,7 @@ impl Request {
             Self::RestoreBackup(it) => it.mappings.iter().map(|mapping| &mapping.to).collect(),
             Self::Move { to, .. }
             | Self::RelocateWorkspace { to, .. }
-            | Self::Repair { folders: Some(FolderRemedy::MoveTo { path: to }), .. } => vec![to],
+            | Self::Repair { folders: Some(FolderFix::MoveTo { path: to }), .. } => vec![to],
             // No wildcard: a new request must say here whether it names a folder.
             Self::Repair { .. }
             | Self::RestoreVersion { .. }
@@ -274,7 +274,7 @@ impl Request {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum FolderRemedy {
+pub enum FolderFix {
     /// Makes the folder again, empty. A path of another OS cannot be.
     Create,
     MoveTo {

@@ -68,7 +68,7 @@ impl TextKind {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
 #[ts(export)]
-pub struct Found {
+pub struct SearchResults {
     /// One for each session, best first.
     pub hits: Vec<Hit>,
     /// The limit left some out.

@@ -7,26 +7,26 @@ use ts_rs::TS;
 #[ts(export)]
 pub struct Page {
     pub number: u32,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TranscriptEntry>,
     /// As in the session's details, so that whoever follows it can tell when those are outdated.
     pub pages: u32,
     pub edition: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
-pub struct Entry {
+pub struct TranscriptEntry {
     /// Unique in the transcript, and stable while the log only grows.
     pub key: String,
     /// Counted from 1; 0 before the first turn.
     pub turn: u32,
     pub time: i64,
     #[serde(flatten)]
-    pub body: Body,
+    pub body: EntryBody,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-pub enum Body {
+pub enum EntryBody {
     /// What a person typed, or the task that a subagent was given.
     User {
         text: String,

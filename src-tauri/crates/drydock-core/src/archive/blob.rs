@@ -11,19 +11,19 @@ use dsh_log::attachment::Digest;
 use parking_lot::Mutex;
 use zip::ZipArchive;
 
-use super::limits::{Amount, LogLimits};
-use super::{Hashing, pour};
+use super::limits::{LogLimits, TextSize};
+use super::{Hashing, copy_all};
 use crate::api::{Error, Job, Result};
 
-pub struct Zip {
+pub struct OpenZip {
     pub path: PathBuf,
     size: u64,
     entries: Mutex<ZipArchive<BufReader<File>>>,
     /// The entries that have passed as logs, and how much they hold together.
-    logs: Mutex<(HashSet<usize>, Amount)>,
+    logs: Mutex<(HashSet<usize>, TextSize)>,
 }
 
-impl Zip {
+impl OpenZip {
     pub fn new(path: &Path, size: u64, entries: ZipArchive<BufReader<File>>) -> Self {
         Self { path: path.to_owned(), size, entries: Mutex::new(entries), logs: Mutex::default() }
     }
@@ -32,38 +32,38 @@ impl Zip {
 /// It can be read many times, and never past the size that it had when it was found.
 #[derive(Clone)]
 pub struct Blob {
-    place: Place,
+    place: BlobSource,
     pub size: u64,
 }
 
 #[derive(Clone)]
-enum Place {
+enum BlobSource {
     File(PathBuf),
-    Entry(Arc<Zip>, usize),
+    Entry(Arc<OpenZip>, usize),
 }
 
 impl Blob {
     pub fn of_file(path: &Path) -> Result<Self> {
-        Ok(Self { size: path.metadata().at(path)?.len(), place: Place::File(path.to_owned()) })
+        Ok(Self { size: path.metadata().at(path)?.len(), place: BlobSource::File(path.to_owned()) })
     }
 
-    pub(super) fn of_entry(zip: &Arc<Zip>, index: usize, size: u64) -> Self {
-        Self { place: Place::Entry(zip.clone(), index), size }
+    pub(super) fn of_entry(zip: &Arc<OpenZip>, index: usize, size: u64) -> Self {
+        Self { place: BlobSource::Entry(zip.clone(), index), size }
     }
 
     /// The file on the disk that holds it.
     pub fn path(&self) -> &Path {
         match &self.place {
-            Place::File(path) => path,
-            Place::Entry(zip, _) => &zip.path,
+            BlobSource::File(path) => path,
+            BlobSource::Entry(zip, _) => &zip.path,
         }
     }
 
     /// The size of the file at [`Self::path`].
     pub(super) fn packed_size(&self) -> u64 {
         match &self.place {
-            Place::File(_) => self.size,
-            Place::Entry(zip, _) => zip.size,
+            BlobSource::File(_) => self.size,
+            BlobSource::Entry(zip, _) => zip.size,
         }
     }
 
@@ -72,8 +72,8 @@ impl Blob {
         &self,
         check: impl FnOnce(&mut LogLimits) -> Result<()>,
     ) -> Result<()> {
-        let Place::Entry(zip, index) = &self.place else {
-            return check(&mut LogLimits::new(self.size, Amount::default()));
+        let BlobSource::Entry(zip, index) = &self.place else {
+            return check(&mut LogLimits::new(self.size, TextSize::default()));
         };
         let (passed, total) = &mut *zip.logs.lock();
         if !passed.contains(index) {
@@ -91,10 +91,10 @@ impl Blob {
         read: impl FnOnce(&mut dyn Read) -> io::Result<T>,
     ) -> Result<T> {
         let result = match &self.place {
-            Place::File(path) => files::open(path)
+            BlobSource::File(path) => files::open(path)
                 .and_then(|file| read(&mut Cancellable(file.take(self.size), job)))
                 .map_err(|error| Error::io(path, &error)),
-            Place::Entry(zip, index) => {
+            BlobSource::Entry(zip, index) => {
                 let mut entries = zip.entries.lock();
                 let entry = entries.by_index(*index).map_err(|error| damaged(&zip.path, &error))?;
                 // Asked for one byte more, the entry meets its end and checks its CRC.
@@ -126,7 +126,7 @@ impl Blob {
     /// `out` writes to the file `to`.
     fn copy(&self, out: &mut dyn Write, to: &Path, job: &Job) -> Result<Digest> {
         let mut out = Hashing::new(out);
-        match self.read(job, |from| pour(from, &mut out))?.at(to)? {
+        match self.read(job, |from| copy_all(from, &mut out))?.at(to)? {
             size if size == self.size => Ok(out.digest()),
             _ => Err(damaged(self.path(), &"an entry does not have the size that it claims")),
         }
@@ -135,12 +135,12 @@ impl Blob {
 
 /// A blob whose checksum is known.
 #[derive(Clone)]
-pub struct Verified {
+pub struct VerifiedBlob {
     pub blob: Blob,
     pub digest: Digest,
 }
 
-impl Verified {
+impl VerifiedBlob {
     /// Fills `file`, which is or will be at `to`.
     pub fn write(&self, mut file: &File, to: &Path, job: &Job) -> Result<()> {
         // Whoever can write to the archive could have changed it since the preview.

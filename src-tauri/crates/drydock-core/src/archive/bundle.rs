@@ -8,7 +8,7 @@ use dsh_home::{Home, names, sqlite_store};
 use dsh_log::attachment::{Digest, Reference};
 
 use super::layout::{foreign, home_of};
-use super::{Blob, Checked, Layout, Log, Tree, Verified, entry_name, kit};
+use super::{Blob, BundleLayout, FileTree, LogBlob, VerifiedBlob, VerifiedFiles, entry_name, kit};
 use crate::api::{Error, Job, Result};
 use crate::backup::Backup;
 use crate::project::PackedFolder;
@@ -16,9 +16,9 @@ use crate::project::PackedFolder;
 /// Sessions to import, from wherever they came.
 #[derive(Default)]
 pub struct Bundle {
-    pub parcels: Vec<Parcel>,
+    pub bundled_logs: Vec<BundledLog>,
     /// Anything that a log may refer to as an attachment.
-    pub contents: HashMap<Digest, Verified>,
+    pub contents: HashMap<Digest, VerifiedBlob>,
     /// The homes that the logs lie in, whose attachments are read as they are needed.
     pub homes: Vec<Home>,
     /// Project files, with the folder that they were packed from.
@@ -29,8 +29,8 @@ pub struct Bundle {
 
 /// One log, and what its container says of it.
 #[derive(Clone)]
-pub struct Parcel {
-    pub log: Log,
+pub struct BundledLog {
+    pub log: LogBlob,
     /// Names it until its header is read, or if that is lost.
     pub id: String,
     pub title: Option<String>,
@@ -39,8 +39,8 @@ pub struct Parcel {
     pub archived: bool,
 }
 
-impl Parcel {
-    pub fn new(log: Log, id: String) -> Self {
+impl BundledLog {
+    pub fn new(log: LogBlob, id: String) -> Self {
         Self { log, id, title: None, workspace_title: None, pinned: false, archived: false }
     }
 }
@@ -49,11 +49,11 @@ impl Bundle {
     /// Takes an export of Drydock, the kit or DSH, a backup, a log, a session's folder or a home.
     /// All but the log may be zipped or unpacked, and a folder or a ZIP may hold any number of them.
     pub fn open(path: &Path, job: &Job) -> Result<Self> {
-        if !path.is_dir() && !Tree::is_zip(path)? {
+        if !path.is_dir() && !FileTree::is_zip(path)? {
             return Self::of_log(path, job);
         }
-        let tree = Tree::open(path)?;
-        let layout = Layout::of(&tree, job)?;
+        let tree = FileTree::open(path)?;
+        let layout = BundleLayout::of(&tree, job)?;
         if let Some(fault) = layout.fault {
             return Err(fault);
         }
@@ -74,7 +74,7 @@ impl Bundle {
     }
 
     fn add(&mut self, other: Self) {
-        self.parcels.extend(other.parcels);
+        self.bundled_logs.extend(other.bundled_logs);
         self.contents.extend(other.contents);
         self.homes.extend(other.homes);
         self.projects.extend(other.projects);
@@ -84,21 +84,21 @@ impl Bundle {
     /// Whether `path` holds anything of DSH's. Less is read than [`Self::open`] reads.
     pub fn is_at(path: &Path, job: &Job) -> bool {
         if !path.is_dir() && !Self::is_zip(path) {
-            return Log::of_file(path).and_then(|log| log.is_dshs(job)).unwrap_or(false);
+            return LogBlob::of_file(path).and_then(|log| log.is_dshs(job)).unwrap_or(false);
         }
-        Layout::at(path, job).is_some()
+        BundleLayout::at(path, job).is_some()
     }
 
     pub fn is_zip(path: &Path) -> bool {
-        Tree::is_zip(path).unwrap_or(false)
+        FileTree::is_zip(path).unwrap_or(false)
     }
 
     /// The bytes of `reference`, if they came along.
-    pub fn attachment(&self, reference: &Reference, job: &Job) -> Option<Verified> {
+    pub fn attachment(&self, reference: &Reference, job: &Job) -> Option<VerifiedBlob> {
         let in_home = |home: &Home| {
             let blob = Blob::of_file(&home.find_attachment(reference)?).ok()?;
             let digest = blob.digest(job).ok().filter(|digest| digest == reference.digest())?;
-            Some(Verified { blob, digest })
+            Some(VerifiedBlob { blob, digest })
         };
         self.contents
             .get(reference.digest())
@@ -106,7 +106,7 @@ impl Bundle {
             .or_else(|| self.homes.iter().find_map(in_home))
     }
 
-    fn of_backup(tree: &Tree, job: &Job) -> Result<Self> {
+    fn of_backup(tree: &FileTree, job: &Job) -> Result<Self> {
         let backup = Backup::of_tree(tree, job)?;
         if backup.manifest.store.is_some() {
             let detail = "it holds DSH's SQLite store, which can only be restored";
@@ -117,13 +117,13 @@ impl Bundle {
 
     fn of_log(path: &Path, job: &Job) -> Result<Self> {
         let name = path.to_string_lossy();
-        let log = Log::new(Blob::of_file(path)?, &name);
+        let log = LogBlob::new(Blob::of_file(path)?, &name);
         // A pipe or a device would be waited for without end.
         let start = if path.is_file() { log.blob.start(2, job)? } else { Vec::new() };
         let is_log = !start.is_empty() && log.is_dshs(job)?;
         match start[..] {
             _ if is_log => Ok(Self {
-                parcels: vec![Parcel::new(log, id_of(&name))],
+                bundled_logs: vec![BundledLog::new(log, id_of(&name))],
                 homes: Vec::from_iter(home_around(path)),
                 ..Self::default()
             }),
@@ -139,7 +139,7 @@ impl Bundle {
         }
     }
 
-    fn of_kit(tree: &Tree, manifest: kit::Manifest, job: &Job) -> Result<Self> {
+    fn of_kit(tree: &FileTree, manifest: kit::ExportManifest, job: &Job) -> Result<Self> {
         let logs = manifest.sessions.iter().map(|row| (&row.log, &row.log_sha256));
         let checked = tree.verify(logs.chain(&manifest.checksums.files), job)?;
         let mut projects = Vec::new();
@@ -158,30 +158,30 @@ impl Bundle {
             projects.push((row.path.clone(), folder?));
         }
         let backup_title = manifest.backup["title"].as_str().map(str::to_owned);
-        let parcel = |row: kit::SessionRow| Parcel {
-            log: Log::new(checked.by_name[&row.log].blob.clone(), &row.log),
+        let bundled = |row: kit::SessionRow| BundledLog {
+            log: LogBlob::new(checked.by_name[&row.log].blob.clone(), &row.log),
             id: row.id,
             title: row.title,
             workspace_title: row.workspace_title.or(backup_title.clone()),
             pinned: row.pinned,
             archived: row.archived,
         };
-        let parcels = manifest.sessions.into_iter().map(parcel).collect();
-        Ok(Self { parcels, contents: checked.by_content, projects, ..Self::default() })
+        let bundled_logs = manifest.sessions.into_iter().map(bundled).collect();
+        Ok(Self { bundled_logs, contents: checked.by_content, projects, ..Self::default() })
     }
 
     /// With no manifest: DSH's own export, or folders as DSH keeps them.
-    fn of_logs(tree: &Tree, mut names: Vec<String>, job: &Job) -> Result<Self> {
+    fn of_logs(tree: &FileTree, mut names: Vec<String>, job: &Job) -> Result<Self> {
         // Of a session's generations, the newest comes first.
         names.sort_by(|one, other| other.cmp(one));
-        let mut rest = Tree { path: tree.path.clone(), files: tree.files.clone() };
+        let mut rest = FileTree { path: tree.path.clone(), files: tree.files.clone() };
         if tree.path.is_dir() {
             // Where DSH's own export has its attachments. Those of a home are read as needed.
             rest.files.retain(|name, _| {
                 name.rsplit('/').nth(1) == Some("media") || name.rsplit('/').nth(3) == Some("files")
             });
         }
-        let Checked { by_content, .. } = rest.verify([], job)?;
+        let VerifiedFiles { by_content, .. } = rest.verify([], job)?;
         let mut bundle =
             Self { contents: by_content, in_store: marked_sessions(tree, job), ..Self::default() };
         for names in names.chunk_by(|one, other| home_of(one) == home_of(other)) {
@@ -193,11 +193,11 @@ impl Bundle {
             for name in names {
                 let id = id_of(&format!("{}/{name}", tree.path.display()));
                 let workspace = registry.workspaces().find(|it| it.session_ids.contains(&id));
-                bundle.parcels.push(Parcel {
+                bundle.bundled_logs.push(BundledLog {
                     workspace_title: workspace.map(|workspace| workspace.title.clone()),
                     pinned: registry.pinned().contains(&id),
                     archived: registry.archived().contains(&id),
-                    ..Parcel::new(Log::new(tree.files[name].clone(), name), id)
+                    ..BundledLog::new(LogBlob::new(tree.files[name].clone(), name), id)
                 });
             }
         }
@@ -224,12 +224,12 @@ impl Bundle {
             let is_zip = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip"));
             is_zip && file != folder && file.parent() != Some(folder) && Self::is_at(file, job)
         });
-        if zips.is_empty() { zips } else { Layout::without_dshs_files(folder, zips, job) }
+        if zips.is_empty() { zips } else { BundleLayout::without_dshs_files(folder, zips, job) }
     }
 }
 
 /// The ids in the markers of a SQLite store.
-fn marked_sessions(tree: &Tree, job: &Job) -> Vec<String> {
+fn marked_sessions(tree: &FileTree, job: &Job) -> Vec<String> {
     const MAX_MARKER_BYTES: u64 = 64 << 10;
     let markers =
         tree.files.iter().filter(|(name, _)| sqlite_store::is_marker(names::last_part(name)));

@@ -32,7 +32,7 @@ pub const HOME_FOLDERS: [&str; 7] =
 
 /// Whether it lies among attachments, project files or trash, where a name means nothing. People
 /// have folders called `files` or `workspaces` too, so what lies in the folder decides.
-pub fn is_cargo(name: &str) -> bool {
+pub fn is_among_stored_files(name: &str) -> bool {
     let is_hex = |text: &str, length| {
         text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
     };
@@ -61,12 +61,13 @@ fn escape_part(part: &OsStr) -> String {
     let mut name = String::new();
     for chunk in part.as_encoded_bytes().utf8_chunks() {
         for c in chunk.valid().chars() {
-            match c.is_ascii_control()
+            if c.is_ascii_control()
                 || r#"%\:"#.contains(c)
                 || is_reserved && name.is_empty() && c.is_ascii()
             {
-                true => name.push_str(percent_encoding::percent_encode_byte(c as u8)),
-                false => name.push(c),
+                name.push_str(percent_encoding::percent_encode_byte(c as u8))
+            } else {
+                name.push(c)
             }
         }
         name.extend(chunk.invalid().iter().copied().map(percent_encoding::percent_encode_byte));

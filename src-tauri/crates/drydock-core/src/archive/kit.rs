@@ -15,7 +15,7 @@ pub const MAX_BYTES: u64 = 512 << 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Manifest {
+pub struct ExportManifest {
     pub manifest_version: u32,
     pub kind: String,
     #[serde(skip_deserializing)]

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use dsh_home::names::{self, Generation};
 use memchr::memmem;
 
-use super::{Log, Tree, entry_name, kit};
+use super::{FileTree, LogBlob, entry_name, kit};
 use crate::api::{Error, Job, Result};
 use crate::backup::manifest;
 
 /// Folders are named with their slash, and the top of the tree is the empty one.
 #[derive(Default)]
-pub struct Layout {
+pub struct BundleLayout {
     /// The folder and the manifest of each export of Drydock or the kit.
-    pub exports: Vec<(String, kit::Manifest)>,
+    pub exports: Vec<(String, kit::ExportManifest)>,
     pub has_backup: bool,
     /// The logs that are in none of those.
     pub logs: Vec<String>,
@@ -24,15 +24,15 @@ pub struct Layout {
     folders: HashSet<String>,
 }
 
-impl Layout {
+impl BundleLayout {
     /// None unless `path` is a folder or a ZIP that holds something of DSH's.
-    pub fn at(path: &Path, job: &Job) -> Option<(Tree, Self)> {
-        let tree = Tree::open(path).ok()?;
+    pub fn at(path: &Path, job: &Job) -> Option<(FileTree, Self)> {
+        let tree = FileTree::open(path).ok()?;
         let layout = Self::of(&tree, job).ok().filter(|layout| !layout.is_empty())?;
         Some((tree, layout))
     }
 
-    pub fn of(tree: &Tree, job: &Job) -> Result<Self> {
+    pub fn of(tree: &FileTree, job: &Job) -> Result<Self> {
         let mut layout = Self::default();
         layout.find_archives(tree, job);
         for (name, blob) in &tree.files {
@@ -40,7 +40,8 @@ impl Layout {
                 continue;
             }
             // Other tools have such names too. A log that is past a limit is refused later, by name.
-            if has_dshs_name(name) || Log::new(blob.clone(), name).is_dshs(job).unwrap_or(true) {
+            if has_dshs_name(name) || LogBlob::new(blob.clone(), name).is_dshs(job).unwrap_or(true)
+            {
                 layout.logs.push(name.clone());
             }
         }
@@ -69,10 +70,12 @@ impl Layout {
     }
 
     /// The names of the files in `tree` that have nothing to do with DSH.
-    pub fn other_files<'a>(&self, tree: &'a Tree) -> Vec<&'a String> {
+    pub fn other_files<'a>(&self, tree: &'a FileTree) -> Vec<&'a String> {
         let logs: HashSet<_> = self.logs.iter().collect();
         let is_other = |name: &&String| {
-            !logs.contains(name) && !self.is_in_its_folders(name) && !entry_name::is_cargo(name)
+            !logs.contains(name)
+                && !self.is_in_its_folders(name)
+                && !entry_name::is_among_stored_files(name)
         };
         tree.files.keys().filter(is_other).collect()
     }
@@ -83,7 +86,7 @@ impl Layout {
     }
 
     /// The outermost come first, since the project files in an archive may hold anything.
-    fn find_archives(&mut self, tree: &Tree, job: &Job) {
+    fn find_archives(&mut self, tree: &FileTree, job: &Job) {
         let (backup, highest) = (tree.folder_of(manifest::NAME), tree.folder_of(kit::MANIFEST));
         let mut folders = tree.folders_of(kit::MANIFEST);
         folders.splice(0..0, backup);
@@ -129,11 +132,14 @@ fn is_named_like_a_log(name: &str) -> bool {
     let is_named_so = names::looks_like_log(&leaf) || leaf.ends_with(".jsonl.zst");
     // Deep in a folder, any other name is a plugin's file.
     let is_expected = leaf.starts_with("session") || name.matches('/').count() <= 1;
-    is_named_so && is_expected && !entry_name::is_litter(name) && !entry_name::is_cargo(name)
+    is_named_so
+        && is_expected
+        && !entry_name::is_litter(name)
+        && !entry_name::is_among_stored_files(name)
 }
 
 /// None if it is another program's.
-fn read_manifest(tree: &Tree, folder: &str, job: &Job) -> Result<Option<kit::Manifest>> {
+fn read_manifest(tree: &FileTree, folder: &str, job: &Job) -> Result<Option<kit::ExportManifest>> {
     let bytes = tree.manifest_bytes(&format!("{folder}{}", kit::MANIFEST), job)?;
     let text = String::from_utf8_lossy(&bytes);
     let value = match dsh_log::json::parse_any_size(text.trim_start_matches('\u{feff}')) {
@@ -143,7 +149,7 @@ fn read_manifest(tree: &Tree, folder: &str, job: &Job) -> Result<Option<kit::Man
         }
         _ => return Ok(None),
     };
-    let detail = match serde_json::from_value::<kit::Manifest>(value) {
+    let detail = match serde_json::from_value::<kit::ExportManifest>(value) {
         Err(error) => format!("its manifest is malformed: {error}"),
         Ok(manifest) if manifest.manifest_version != kit::VERSION => {
             format!("its manifest has version {}, not {}", manifest.manifest_version, kit::VERSION)
@@ -154,7 +160,7 @@ fn read_manifest(tree: &Tree, folder: &str, job: &Job) -> Result<Option<kit::Man
     Err(foreign(&tree.path, &detail))
 }
 
-fn looks_like_an_export(tree: &Tree, folder: &str, manifest: &[u8]) -> bool {
+fn looks_like_an_export(tree: &FileTree, folder: &str, manifest: &[u8]) -> bool {
     let sessions = format!("{folder}sessions/");
     memmem::find(manifest, kit::KIND.as_bytes()).is_some()
         || tree.files.keys().any(|name| name.starts_with(&sessions) && home_of(name).is_none())

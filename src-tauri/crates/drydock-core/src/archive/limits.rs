@@ -17,20 +17,20 @@ const MAX_LOG_ROWS: u64 = 20_000_000;
 const MAX_NESTING: usize = 1000;
 
 /// So much is always allowed, and `per_kilobyte` more for every 1000 packed bytes.
-struct Allowance {
+struct SizeLimit {
     free: u64,
     per_kilobyte: u64,
 }
 
-const UNPACKED_BYTES: Allowance = Allowance { free: 2 << 30, per_kilobyte: 100_000 };
+const UNPACKED_BYTES: SizeLimit = SizeLimit { free: 2 << 30, per_kilobyte: 100_000 };
 /// Of one row or manifest, which is parsed whole.
-const JSON_BYTES: Allowance = Allowance { free: 16 << 20, per_kilobyte: 100_000 };
-const JSON_VALUES: Allowance = Allowance { free: 1_000_000, per_kilobyte: 500 };
+const JSON_BYTES: SizeLimit = SizeLimit { free: 16 << 20, per_kilobyte: 100_000 };
+const JSON_VALUES: SizeLimit = SizeLimit { free: 1_000_000, per_kilobyte: 500 };
 /// Of all the logs in one file.
-const LOG_BYTES: Allowance = Allowance { free: 64 << 20, per_kilobyte: 500_000 };
-const LOG_VALUES: Allowance = Allowance { free: 2_000_000, per_kilobyte: 50_000 };
+const LOG_BYTES: SizeLimit = SizeLimit { free: 64 << 20, per_kilobyte: 500_000 };
+const LOG_VALUES: SizeLimit = SizeLimit { free: 2_000_000, per_kilobyte: 50_000 };
 
-impl Allowance {
+impl SizeLimit {
     fn of(&self, packed: u64) -> u64 {
         (packed.saturating_mul(self.per_kilobyte) / 1000).saturating_add(self.free)
     }
@@ -38,7 +38,7 @@ impl Allowance {
 
 /// How much text logs have.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Amount {
+pub struct TextSize {
     pub bytes: u64,
     pub values: u64,
 }
@@ -74,11 +74,11 @@ pub struct LogLimits {
     rows: u64,
     bytes: u64,
     /// With that of the file's other logs.
-    pub total: Amount,
+    pub total: TextSize,
 }
 
 impl LogLimits {
-    pub fn new(packed: u64, in_other_logs: Amount) -> Self {
+    pub fn new(packed: u64, in_other_logs: TextSize) -> Self {
         Self { packed, rows: 0, bytes: 0, total: in_other_logs }
     }
 
@@ -122,13 +122,13 @@ mod tests {
         let list = |member: &str| vec![member; 384_000].join(",");
         let reply =
             format!(r#"{{"stream":[{{"dt":[{}],"texts":[{}]}}]}}"#, list("9"), list("\"ab\""));
-        assert!(LogLimits::new(0, Amount::default()).check_row(reply.as_bytes()).is_ok());
+        assert!(LogLimits::new(0, TextSize::default()).check_row(reply.as_bytes()).is_ok());
     }
 
     #[test]
     fn a_larger_file_may_hold_more() {
         let row = format!("[{}0]", "0,".repeat(1_500_000));
-        let passes = |packed| LogLimits::new(packed, Amount::default()).check_row(row.as_bytes());
+        let passes = |packed| LogLimits::new(packed, TextSize::default()).check_row(row.as_bytes());
         assert!(passes(10_000).is_err() && passes(2_000_000).is_ok());
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use dsh_home::names::{self, Generation};
 use dsh_log::json::Json;
 use dsh_log::{
-    Code, Encoding, Event, FORMAT, Finding, Findings, Header, Kind, Lines, Reader, Validator,
+    Code, Encoding, Event, FORMAT, Header, Kind, Lines, LogFinding, LogFindings, Reader, Validator,
 };
 use serde_json::Value;
 
@@ -14,13 +14,13 @@ use super::Blob;
 use crate::api::{Job, Result};
 
 #[derive(Clone)]
-pub struct Log {
+pub struct LogBlob {
     pub blob: Blob,
     /// What its name suggests. Its own bytes have the last word.
     named: Generation,
 }
 
-impl Log {
+impl LogBlob {
     pub fn new(blob: Blob, name: &str) -> Self {
         let leaf = names::last_part(name).to_ascii_lowercase();
         let encoding = if leaf.contains(".zst") { Encoding::Zstd } else { Encoding::Raw };
@@ -60,9 +60,9 @@ impl Log {
         })
     }
 
-    pub fn conversation(&self, job: &Job) -> Result<Conversation> {
+    pub fn conversation(&self, job: &Job) -> Result<MessageHashes> {
         self.read(job, |mut reader| {
-            let mut listener = Listener::new(reader.header());
+            let mut listener = MessageHasher::new(reader.header());
             reader.by_ref().for_each(|event| listener.note(&event));
             Ok(listener.finish(&reader.finish()?.findings))
         })
@@ -94,7 +94,7 @@ impl Log {
 
 /// What was said in a log, whatever its format, id or folder.
 #[derive(Debug, Clone, Default)]
-pub struct Conversation {
+pub struct MessageHashes {
     /// The fingerprints of its prompts, replies and tool results.
     said: Vec<u64>,
     /// It has a fault beyond the way that its text was saved.
@@ -103,7 +103,7 @@ pub struct Conversation {
     is_opaque: bool,
 }
 
-impl Conversation {
+impl MessageHashes {
     /// Whether it is a prompt, a reply or a tool's result.
     pub fn is_said(event: &Event) -> bool {
         let is_output =
@@ -140,32 +140,32 @@ impl Conversation {
     }
 }
 
-/// Makes a [`Conversation`] of the events that it is told.
-pub struct Listener {
+/// Makes a [`MessageHashes`] of the events that it is told.
+pub struct MessageHasher {
     said: Vec<u64>,
     /// None if there are no rules to go by.
     validator: Option<Validator>,
     is_opaque: bool,
 }
 
-impl Listener {
+impl MessageHasher {
     pub fn new(header: Option<&Header>) -> Self {
         let known = header.filter(|header| header.version <= FORMAT);
         Self { said: Vec::new(), validator: known.map(Validator::new), is_opaque: known != header }
     }
 
     pub fn note(&mut self, event: &Event) {
-        self.said.extend(Conversation::fingerprint(event));
+        self.said.extend(MessageHashes::fingerprint(event));
         self.validator.iter_mut().for_each(|validator| validator.push(event));
     }
 
     /// `read` is what the reader found.
-    pub fn finish(self, read: &Findings) -> Conversation {
+    pub fn finish(self, read: &LogFindings) -> MessageHashes {
         let broken = self.validator.map(|validator| validator.findings()).unwrap_or_default();
-        let is_damage = |Finding { code, .. }: &Finding| {
+        let is_damage = |LogFinding { code, .. }: &LogFinding| {
             !code.is_harmless() && !matches!(code, Code::TextLayout | Code::SingleFrame)
         };
         let is_damaged = read.iter().chain(&broken).any(is_damage);
-        Conversation { said: self.said, is_damaged, is_opaque: self.is_opaque }
+        MessageHashes { said: self.said, is_damaged, is_opaque: self.is_opaque }
     }
 }

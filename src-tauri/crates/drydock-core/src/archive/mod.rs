@@ -15,12 +15,12 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use dsh_log::attachment::Digest;
 use sha2::{Digest as _, Sha256};
 
-pub use self::blob::{Blob, Verified};
-pub use self::bundle::{Bundle, Parcel};
-pub use self::layout::Layout;
-pub use self::log::{Conversation, Listener, Log};
-pub use self::packer::Packer;
-pub use self::tree::{Checked, Tree};
+pub use self::blob::{Blob, VerifiedBlob};
+pub use self::bundle::{Bundle, BundledLog};
+pub use self::layout::BundleLayout;
+pub use self::log::{LogBlob, MessageHasher, MessageHashes};
+pub use self::packer::ZipPacker;
+pub use self::tree::{FileTree, VerifiedFiles};
 
 const BUFFER_BYTES: usize = 128 << 10;
 
@@ -55,12 +55,12 @@ impl<T: Write> Write for Hashing<T> {
 
 /// A file that is never written, to learn how long it would be.
 #[derive(Default)]
-pub struct Tally {
+pub struct ByteCounter {
     pub length: u64,
     position: u64,
 }
 
-impl Write for Tally {
+impl Write for ByteCounter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.position += bytes.len() as u64;
         self.length = self.length.max(self.position);
@@ -72,7 +72,7 @@ impl Write for Tally {
     }
 }
 
-impl Seek for Tally {
+impl Seek for ByteCounter {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.position = match to {
             SeekFrom::Start(position) => position,
@@ -88,7 +88,7 @@ pub fn digest_of(bytes: &[u8]) -> Digest {
 }
 
 /// Copies all of `from`, and tells a failure to read, outside, from a failure to write, inside.
-pub fn pour(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<io::Result<u64>> {
+pub fn copy_all(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<io::Result<u64>> {
     let (mut from, mut total) = (io::BufReader::with_capacity(BUFFER_BYTES, from), 0);
     while let chunk @ [_, ..] = io::BufRead::fill_buf(&mut from)? {
         let length = chunk.len();

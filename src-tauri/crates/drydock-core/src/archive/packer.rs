@@ -8,15 +8,15 @@ use indexmap::IndexMap;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
-use super::{BUFFER_BYTES, Blob, Hashing, pour};
+use super::{BUFFER_BYTES, Blob, Hashing, copy_all};
 use crate::api::{Error, Job, Result};
-use crate::operations::Stop;
+use crate::operations::WriteError;
 
 /// ZIP64, which dsh-session-kit cannot read, is used only for an entry that may be this large.
 const LARGE_ENTRY: u64 = 2 << 30;
 
-pub struct Packer<'a, W: Write + Seek> {
-    zip: ZipWriter<Fused<BufWriter<W>>>,
+pub struct ZipPacker<'a, W: Write + Seek> {
+    zip: ZipWriter<StopAfterError<BufWriter<W>>>,
     options: SimpleFileOptions,
     /// Where the ZIP will be, to name in an error.
     path: &'a Path,
@@ -25,13 +25,13 @@ pub struct Packer<'a, W: Write + Seek> {
     pub checksums: IndexMap<String, String>,
 }
 
-impl<'a, W: Write + Seek> Packer<'a, W> {
+impl<'a, W: Write + Seek> ZipPacker<'a, W> {
     pub fn storing(out: W, path: &'a Path, job: &'a Job) -> Self {
         let options = SimpleFileOptions::default()
             .compression_method(CompressionMethod::Stored)
             .last_modified_time(DateTime::default())
             .unix_permissions(0o600);
-        let zip = ZipWriter::new(Fused(BufWriter::with_capacity(BUFFER_BYTES, out), None));
+        let zip = ZipWriter::new(StopAfterError(BufWriter::with_capacity(BUFFER_BYTES, out), None));
         Self { zip, options, path, job, checksums: IndexMap::new() }
     }
 
@@ -47,7 +47,7 @@ impl<'a, W: Write + Seek> Packer<'a, W> {
         &mut self,
         name: &str,
         size: u64,
-        write: impl FnOnce(&mut dyn Write) -> Result<(), Stop>,
+        write: impl FnOnce(&mut dyn Write) -> Result<(), WriteError>,
     ) -> Result<Result<Digest>> {
         let options = self.options.large_file(size >= LARGE_ENTRY);
         self.zip.start_file(name, options).map_err(|error| self.failure(error))?;
@@ -57,7 +57,9 @@ impl<'a, W: Write + Seek> Packer<'a, W> {
         self.job.proceed()?;
         match written {
             Ok(()) => _ = self.checksums.insert(name.to_owned(), digest.hex().to_owned()),
-            Err(Stop::Build(dsh_log::BuildError::Io(error))) => return Err(self.failure(error)),
+            Err(WriteError::Build(dsh_log::BuildError::Io(error))) => {
+                return Err(self.failure(error));
+            }
             Err(stop) => {
                 self.zip.abort_file().map_err(|error| self.failure(error))?;
                 return Ok(Err(stop.explain(name, self.path)));
@@ -71,7 +73,7 @@ impl<'a, W: Write + Seek> Packer<'a, W> {
         let job = self.job;
         self.add(name, length, |out| {
             let blob = Blob::of_file(path)?.cut_to(length);
-            Ok(blob.read(job, |from| pour(from, out))?.map(drop)?)
+            Ok(blob.read(job, |from| copy_all(from, out))?.map(drop)?)
         })
     }
 
@@ -96,18 +98,20 @@ impl<'a, W: Write + Seek> Packer<'a, W> {
 
 /// Fails for good once it has failed. A dropped `ZipWriter` tries to finish, from a position that
 /// it no longer knows.
-struct Fused<W>(W, Option<io::ErrorKind>);
+struct StopAfterError<W>(W, Option<io::ErrorKind>);
 
-impl<W> Fused<W> {
+impl<W> StopAfterError<W> {
     fn attempt<T>(&mut self, action: impl FnOnce(&mut W) -> io::Result<T>) -> io::Result<T> {
-        self.1.map_or(Ok(()), |kind| Err(io::Error::from(kind)))?;
+        if let Some(kind) = self.1 {
+            Err(io::Error::from(kind))?;
+        }
         action(&mut self.0).inspect_err(|error| {
             self.1 = Some(error.kind()).filter(|kind| *kind != io::ErrorKind::Interrupted)
         })
     }
 }
 
-impl<W: Write> Write for Fused<W> {
+impl<W: Write> Write for StopAfterError<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.attempt(|out| out.write(bytes))
     }
@@ -117,7 +121,7 @@ impl<W: Write> Write for Fused<W> {
     }
 }
 
-impl<W: Seek> Seek for Fused<W> {
+impl<W: Seek> Seek for StopAfterError<W> {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         self.attempt(|out| out.seek(to))
     }

@@ -12,12 +12,12 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use zip::ZipArchive;
 
-use super::blob::{Zip, damaged};
-use super::{Blob, Verified, entry_name, limits};
+use super::blob::{OpenZip, damaged};
+use super::{Blob, VerifiedBlob, entry_name, limits};
 use crate::api::{Error, Job, Phase, Result};
 
 /// Every name in it is relative, stays in its folder, and is no link and no device.
-pub struct Tree {
+pub struct FileTree {
     pub path: PathBuf,
     /// Names have forward slashes.
     pub files: IndexMap<String, Blob>,
@@ -25,12 +25,12 @@ pub struct Tree {
 
 /// A tree that has been read whole, and matches its checksums.
 #[derive(Default)]
-pub struct Checked {
-    pub by_name: IndexMap<String, Verified>,
-    pub by_content: HashMap<Digest, Verified>,
+pub struct VerifiedFiles {
+    pub by_name: IndexMap<String, VerifiedBlob>,
+    pub by_content: HashMap<Digest, VerifiedBlob>,
 }
 
-impl Tree {
+impl FileTree {
     pub fn open(path: &Path) -> Result<Self> {
         if path.is_dir() { Self::of_folder(path) } else { Self::of_zip(path) }
     }
@@ -49,7 +49,7 @@ impl Tree {
         let entries = entries.map_err(|error| damaged(path, &error))?;
         limits::check_entries(entries.len()).at(path)?;
         let listed = entries.metadata();
-        let zip = Arc::new(Zip::new(path, size, entries));
+        let zip = Arc::new(OpenZip::new(path, size, entries));
         let (mut files, mut unpacked) = (IndexMap::new(), 0_u64);
         for index in 0..listed.len() {
             let entry = listed.entry(index).map_err(|error| damaged(path, &error))?;
@@ -101,8 +101,9 @@ impl Tree {
     /// The folder, with its slash, of each file called `name`.
     pub fn folders_of(&self, name: &str) -> Vec<&str> {
         let files = self.files.keys();
-        let folders = files
-            .filter_map(|file| file.strip_suffix(name).filter(|_| !entry_name::is_cargo(file)));
+        let folders = files.filter_map(|file| {
+            file.strip_suffix(name).filter(|_| !entry_name::is_among_stored_files(file))
+        });
         folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).collect()
     }
 
@@ -148,11 +149,11 @@ impl Tree {
         &self,
         expected: impl IntoIterator<Item = (&'a String, &'a String)>,
         job: &Job,
-    ) -> Result<Checked> {
-        let mut checked = Checked::default();
+    ) -> Result<VerifiedFiles> {
+        let mut checked = VerifiedFiles::default();
         for (done, (name, blob)) in self.files.iter().enumerate() {
             job.report(Phase::Checking, done, self.files.len())?;
-            let file = Verified { digest: blob.digest(job)?, blob: blob.clone() };
+            let file = VerifiedBlob { digest: blob.digest(job)?, blob: blob.clone() };
             checked.by_content.insert(file.digest.clone(), file.clone());
             checked.by_name.insert(name.clone(), file);
         }
@@ -180,14 +181,14 @@ impl Tree {
     }
 
     /// Those of `expected`, by name, that can be read and have their SHA-256.
-    pub fn matching(&self, expected: &HashMap<String, String>, job: &Job) -> Result<Checked> {
-        let mut checked = Checked::default();
+    pub fn matching(&self, expected: &HashMap<String, String>, job: &Job) -> Result<VerifiedFiles> {
+        let mut checked = VerifiedFiles::default();
         for (done, (name, blob)) in self.files.iter().enumerate() {
             job.report(Phase::Checking, done, self.files.len())?;
             let is_expected =
                 |digest: &Digest| expected.get(name).is_some_and(|hex| hex == digest.hex());
             if let Some(digest) = blob.digest(job).ok().filter(is_expected) {
-                let file = Verified { digest, blob: blob.clone() };
+                let file = VerifiedBlob { digest, blob: blob.clone() };
                 checked.by_content.insert(file.digest.clone(), file.clone());
                 checked.by_name.insert(name.clone(), file);
             }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use dsh_home::files;
 
-use super::ledger::{Ledger, Run};
+use super::ledger::{BackupLedger, BackupRun};
 use crate::Drydock;
-use crate::api::{BackupSettings, Destination, Error, Result};
+use crate::api::{BackupDestination, BackupSettings, Error, Result};
 
 const DEFAULT_FOLDER: &str = "Drydock Backups";
 /// Where Linux and macOS keep the folders on which drives are mounted.
@@ -32,18 +32,18 @@ impl Drydock {
     }
 
     /// What there is to know of `folder` as the place for this home's backups.
-    pub fn destination(&self, folder: Option<PathBuf>) -> Result<Destination> {
+    pub fn destination(&self, folder: Option<PathBuf>) -> Result<BackupDestination> {
         let settings = BackupSettings { folder, ..BackupSettings::default() };
         let folder = self.check_backup_folder(&settings)?;
-        let run = Ledger::read(&self.env).run(&self.identity(), &folder);
+        let run = BackupLedger::read(&self.env).run(&self.identity(), &folder);
         let missing =
             settings.folder.is_some() && (!folder.is_dir() || self.is_unplugged(&folder, &run));
         let on_home_disk = !missing && files::share_a_disk(&folder, self.home.sessions());
-        Ok(Destination { folder, missing, on_home_disk })
+        Ok(BackupDestination { folder, missing, on_home_disk })
     }
 
     /// Makes `folder` if need be, unless that would put it on the wrong disk.
-    pub(super) fn make_backup_folder(&self, folder: &Path, run: &Run) -> Result<()> {
+    pub(super) fn make_backup_folder(&self, folder: &Path, run: &BackupRun) -> Result<()> {
         if self.is_unplugged(folder, run) {
             return Err(Error::BackupFolderMissing { path: folder.display().to_string() });
         }
@@ -51,7 +51,7 @@ impl Drydock {
     }
 
     /// A drive that is unplugged leaves no folder at all, or an empty one on the system's disk.
-    pub(super) fn is_unplugged(&self, folder: &Path, run: &Run) -> bool {
+    pub(super) fn is_unplugged(&self, folder: &Path, run: &BackupRun) -> bool {
         if folder == self.backup_folder(&BackupSettings::default()) {
             return false;
         }

@@ -12,23 +12,23 @@ use dsh_log::Encoding;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::manifest::{Facts, FileRow, Row, Workspace};
+use super::manifest::{SavedFile, SavedSession, SavedWorkspace, SessionFacts};
 use super::skim::skim;
-use super::spilled::Spilled;
+use super::spilled::SpilledOutput;
 use super::store::LiveStore;
 use crate::Drydock;
 use crate::api::{Error, Job, Phase, Result, Skipped};
 use crate::archive::entry_name;
-use crate::change::{Record, State};
-use crate::operations::Receipt;
+use crate::change::{Record, RecordState};
+use crate::operations::WorkspaceRecord;
 use crate::snapshot::real_folder;
 use crate::sqlite_store::StoreIndex;
 
 pub struct Inventory {
     /// In DSH's order, and then the ungrouped sessions if there are any.
-    pub groups: Vec<(Option<Workspace>, Vec<Row>)>,
+    pub groups: Vec<(Option<SavedWorkspace>, Vec<SavedSession>)>,
     pub store: Option<LiveStore>,
-    pub put_away: Vec<Receipt>,
+    pub put_away: Vec<WorkspaceRecord>,
     pub registry_is_broken: bool,
     /// The sessions that should be here.
     pub gone: BTreeSet<String>,
@@ -42,7 +42,7 @@ pub fn fingerprint(value: &impl Hash) -> String {
 }
 
 /// Where a file of `row` lies in `home`.
-pub fn source_of(home: &Home, row: &Row, file: &FileRow) -> PathBuf {
+pub fn source_of(home: &Home, row: &SavedSession, file: &SavedFile) -> PathBuf {
     let folder = home.session_folder(&row.location);
     entry_name::unescape(&file.name).map_or(folder.clone(), |name| folder.join(name))
 }
@@ -51,9 +51,9 @@ impl Drydock {
     /// A session that is as it was in `earlier` is not opened.
     pub(super) fn inventory(
         &self,
-        earlier: &HashMap<&Location, &Row>,
-        spilled: &Spilled,
-        has_turn: bool,
+        earlier: &HashMap<&Location, &SavedSession>,
+        spilled: &SpilledOutput,
+        has_lock: bool,
         job: &Job,
     ) -> Result<Inventory> {
         let Listing { mut locations, loose_files, links, linked_projects, errors } =
@@ -93,19 +93,20 @@ impl Drydock {
         let salvage =
             |_| self.home.salvage_registry(self.env.now()).ok().flatten().unwrap_or_default();
         let mut registry = read.unwrap_or_else(salvage);
-        let (queue, _) = self.store.queue();
+        let (queue, _) = self.journal.queue();
         for intent in queue.iter().flat_map(Record::waiting_intents) {
             registry.apply(intent, self.env.now());
         }
-        let half_done = queue.iter().find(|it| it.state == State::Applying && !it.steps.is_empty());
-        if let Some(record) = half_done.filter(|_| has_turn || self.store.is_unattended()) {
+        let half_done =
+            queue.iter().find(|it| it.state == RecordState::Applying && !it.steps.is_empty());
+        if let Some(record) = half_done.filter(|_| has_lock || self.journal.is_unattended()) {
             skipped.push(Skipped::new(
                 "sessions",
                 None,
                 Error::Interrupted { operation: record.id },
             ));
         }
-        // With part of the home out of sight, none is sure to be gone.
+        // While part of the home cannot be seen, no session is surely gone.
         let mut gone = BTreeSet::new();
         if skipped.is_empty()
             && half_done.is_none()
@@ -115,12 +116,12 @@ impl Drydock {
             let ids: HashSet<_> = with_log.map(|row| row.facts.id.as_str()).collect();
             let is_here =
                 |id: &str| ids.contains(id) || index.as_ref().is_some_and(|it| it.holds(id));
-            gone = self.absent_from(&registry, is_here).gone;
+            gone = self.missing_from(&registry, is_here).gone;
         }
-        let (receipts, errors) =
-            self.receipts_and_errors().unwrap_or_else(|error| (Vec::new(), vec![error]));
+        let (workspace_records, errors) =
+            self.workspace_records_and_errors().unwrap_or_else(|error| (Vec::new(), vec![error]));
         skipped.extend(errors.into_iter().map(|error| Skipped::new("workspaces", None, error)));
-        let put_away = receipts.into_iter().map(|(_, receipt)| receipt).collect();
+        let put_away = workspace_records.into_iter().map(|(_, record)| record).collect();
         let (groups, mut store) = (group(rows, &registry), None);
         if let Some(index) = &index {
             let staging = self.env.cache_dir.join("store-copy");
@@ -134,7 +135,11 @@ impl Drydock {
 }
 
 /// None if the folder holds nothing.
-fn row_at(home: &Home, location: &Location, earlier: Option<&Row>) -> Result<Option<Row>> {
+fn row_at(
+    home: &Home,
+    location: &Location,
+    earlier: Option<&SavedSession>,
+) -> Result<Option<SavedSession>> {
     let folder = home.session_folder(location);
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(&folder).sort_by_file_name() {
@@ -166,10 +171,10 @@ fn row_at(home: &Home, location: &Location, earlier: Option<&Row>) -> Result<Opt
     found.sort_by_key(|(_, generation, ..)| {
         std::cmp::Reverse(generation.map(|it| (it.version, it.encoding == Encoding::Zstd)))
     });
-    let mut row = Row {
+    let mut row = SavedSession {
         location: location.clone(),
         stamp,
-        facts: Facts { id: location.id(), ..Facts::default() },
+        facts: SessionFacts { id: location.id(), ..SessionFacts::default() },
         files: Vec::new(),
         spilled: Vec::new(),
         lacks: Default::default(),
@@ -178,7 +183,7 @@ fn row_at(home: &Home, location: &Location, earlier: Option<&Row>) -> Result<Opt
         in_store: false,
     };
     for (name, generation, bytes, _) in found {
-        let file = FileRow { name, is_log: generation.is_some(), bytes, sha256: String::new() };
+        let file = SavedFile { name, is_log: generation.is_some(), bytes, sha256: String::new() };
         if let Some(generation) = generation {
             let path = source_of(home, &row, &file);
             let mut facts = skim(&path, bytes, generation, location).at(&path)?;
@@ -186,7 +191,7 @@ fn row_at(home: &Home, location: &Location, earlier: Option<&Row>) -> Result<Opt
             // An older generation speaks only for a newer one that has lost its header.
             row.facts = match row.facts.cwd {
                 None => facts,
-                Some(_) => Facts { attachments: facts.attachments, ..row.facts },
+                Some(_) => SessionFacts { attachments: facts.attachments, ..row.facts },
             };
         }
         row.files.push(file);
@@ -204,13 +209,16 @@ fn generation_of(path: &Path) -> Option<Generation> {
         .or(is_loose.then(|| Generation::current(encoding)))
 }
 
-fn group(rows: Vec<Row>, registry: &Registry) -> Vec<(Option<Workspace>, Vec<Row>)> {
+fn group(
+    rows: Vec<SavedSession>,
+    registry: &Registry,
+) -> Vec<(Option<SavedWorkspace>, Vec<SavedSession>)> {
     let listed: HashMap<_, _> = registry
         .workspaces()
         .flat_map(|workspace| workspace.session_ids.iter().map(|id| (id, &workspace.path)))
         .collect();
     let by_id: HashMap<_, _> = rows.iter().map(|row| (&row.facts.id, &row.facts)).collect();
-    let folder_of = |row: &Row| {
+    let folder_of = |row: &SavedSession| {
         // Bounded, since damaged headers can name each other as parents.
         let line = std::iter::successors(Some(&row.facts), |facts| {
             by_id.get(facts.delegator.as_ref()?).copied()
@@ -227,13 +235,13 @@ fn group(rows: Vec<Row>, registry: &Registry) -> Vec<(Option<Workspace>, Vec<Row
         registry.workspaces().map(|workspace| (Some(workspace.path.clone()), Vec::new())).collect();
     for (folder, row) in folders.into_iter().zip(rows) {
         let (pin, archived) = (pins.get(&row.facts.id).copied(), archived.contains(&row.facts.id));
-        groups.entry(folder).or_default().push(Row { pin, archived, ..row });
+        groups.entry(folder).or_default().push(SavedSession { pin, archived, ..row });
     }
     groups.sort_by_key(|folder, _| folder.is_none());
     let count = groups.keys().flatten().count();
     let describe = |at: usize, path: String| {
         let known = registry.workspace_at(&path);
-        Workspace {
+        SavedWorkspace {
             title: known.map_or(names::last_part(&path), |known| &known.title).to_owned(),
             session_ids: known.map(|known| known.session_ids.clone()).unwrap_or_default(),
             rank: count - at,

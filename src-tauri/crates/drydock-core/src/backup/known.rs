@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::ledger::Ledger;
+use super::ledger::BackupLedger;
 use super::read::{Backup, Unreadable};
 use crate::api::{Error, Job, Result};
-use crate::identity::Identity;
+use crate::identity::HomeIdentity;
 use crate::{Drydock, Environment};
 
 /// Each list has the newest first.
@@ -34,7 +34,7 @@ impl KnownBackups {
 
 impl Backup {
     /// A home that is lost and made again has a new id, and the same path.
-    pub fn is_of(&self, home: &Identity, env: &Environment) -> bool {
+    pub fn is_of(&self, home: &HomeIdentity, env: &Environment) -> bool {
         let manifest = &self.manifest;
         let has_moved = match &manifest.home_id {
             Some(id) => home.id.as_ref() == Some(id),
@@ -47,13 +47,13 @@ impl Backup {
 impl Environment {
     /// Those that failed when they were last read whole.
     pub(crate) fn damaged_backups(&self) -> BTreeSet<PathBuf> {
-        Ledger::read(self).damaged()
+        BackupLedger::read(self).damaged()
     }
 }
 
 impl Drydock {
     pub(crate) fn known_backups(&self, job: &Job) -> KnownBackups {
-        let (identity, ledger) = (self.identity(), Ledger::read(&self.env));
+        let (identity, ledger) = (self.identity(), BackupLedger::read(&self.env));
         let mut folders: BTreeSet<_> = ledger.runs_of(&identity).map(|it| it.0.clone()).collect();
         let settings = self.backup_settings().unwrap_or_default();
         let usual = self.backup_folder(&settings);

@@ -10,18 +10,18 @@ use serde::{Deserialize, Serialize};
 use crate::Environment;
 use crate::api::{Error, ProjectFiles, Result};
 use crate::change::versioned;
-use crate::identity::Identity;
+use crate::identity::HomeIdentity;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Ledger {
-    checks: BTreeMap<PathBuf, Check>,
+pub struct BackupLedger {
+    checks: BTreeMap<PathBuf, BackupCheck>,
     /// By home, then by backup folder.
-    runs: BTreeMap<String, BTreeMap<PathBuf, Run>>,
+    runs: BTreeMap<String, BTreeMap<PathBuf, BackupRun>>,
 }
 
 /// What reading a backup whole showed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Check {
+pub struct BackupCheck {
     pub at: i64,
     pub failure: Option<Error>,
     /// Its length and time then.
@@ -30,7 +30,7 @@ pub struct Check {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Run {
+pub struct BackupRun {
     pub attempted_at: Option<i64>,
     pub succeeded_at: Option<i64>,
     pub failures: Vec<Error>,
@@ -60,14 +60,14 @@ impl Environment {
     /// For a home that has moved.
     pub(crate) fn move_backup_runs(&self, from: &str, to: &str) -> Result<()> {
         let lock = BackupLock::wait(self)?;
-        let mut ledger = Ledger::read(self);
+        let mut ledger = BackupLedger::read(self);
         let Some(runs) = ledger.runs.remove(from) else { return Ok(()) };
         ledger.runs.entry(to.to_owned()).or_default().extend(runs);
         ledger.save(self, &lock)
     }
 }
 
-impl Ledger {
+impl BackupLedger {
     fn path(env: &Environment) -> PathBuf {
         env.data_dir.join("backups.json")
     }
@@ -84,16 +84,16 @@ impl Ledger {
     }
 
     /// By backup folder.
-    pub fn runs_of(&self, home: &Identity) -> impl Iterator<Item = (&PathBuf, &Run)> {
+    pub fn runs_of(&self, home: &HomeIdentity) -> impl Iterator<Item = (&PathBuf, &BackupRun)> {
         home.keys().filter_map(|key| self.runs.get(key)).flatten()
     }
 
-    pub fn run(&self, home: &Identity, folder: &Path) -> Run {
+    pub fn run(&self, home: &HomeIdentity, folder: &Path) -> BackupRun {
         let found = self.runs_of(home).find(|(known, _)| *known == folder);
         found.map(|(_, run)| run.clone()).unwrap_or_default()
     }
 
-    pub fn note_run(&mut self, home: &Identity, folder: PathBuf, run: Run) {
+    pub fn note_run(&mut self, home: &HomeIdentity, folder: PathBuf, run: BackupRun) {
         self.runs.entry(home.path.clone()).or_default().insert(folder, run);
     }
 
@@ -109,12 +109,12 @@ impl Ledger {
 
     pub fn note_check(&mut self, path: &Path, at: i64, failure: Option<Error>) {
         if path.to_str().is_some() {
-            self.checks.insert(path.to_owned(), Check { at, failure, file: look_at(path) });
+            self.checks.insert(path.to_owned(), BackupCheck { at, failure, file: look_at(path) });
         }
     }
 
     /// None if the file has changed since.
-    pub fn check(&self, path: &Path) -> Option<&Check> {
+    pub fn check(&self, path: &Path) -> Option<&BackupCheck> {
         self.checks.get(path).filter(|check| check.file.is_some() && check.file == look_at(path))
     }
 }

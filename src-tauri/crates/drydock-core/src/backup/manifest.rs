@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Removals;
 use crate::api::{BackupWorkspace, ProjectFiles};
 use crate::archive::entry_name;
-use crate::operations::Receipt;
+use crate::operations::WorkspaceRecord;
 use crate::project::Attributes;
 use crate::sqlite_store::database::StoredSession;
 
@@ -30,10 +30,10 @@ pub const SPILLED: &str = "spilled/";
 /// How the name of a backup ends.
 pub const SUFFIX: &str = ".drydock.zip";
 
-/// All that listing backups needs. It vouches for the [`Index`], and that for every other entry.
+/// All that listing backups needs. It vouches for the [`BackupIndex`], and that for every other entry.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Manifest {
+pub struct BackupManifest {
     pub version: u32,
     pub created_at: i64,
     /// The path of the home.
@@ -57,13 +57,13 @@ pub struct Manifest {
     /// Titles, order and pins are then only what could be read of `workspace.json`.
     pub registry_was_broken: bool,
     /// None for the ungrouped sessions, and for the SQLite store.
-    pub workspace: Option<Workspace>,
+    pub workspace: Option<SavedWorkspace>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub store: Option<StorePart>,
-    pub sessions: Vec<Row>,
+    pub store: Option<SavedStore>,
+    pub sessions: Vec<SavedSession>,
     /// The workspaces that are put away, in the backup that has their sessions: the ungrouped one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub put_away: Vec<Receipt>,
+    pub put_away: Vec<WorkspaceRecord>,
     /// The sessions whose notes it has. They may be in the trash.
     pub notes: Vec<String>,
     pub project: Option<ProjectFiles>,
@@ -72,18 +72,18 @@ pub struct Manifest {
 
 /// What a backup is of. A later one of the same takes its place.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Series {
+pub enum BackupSubject {
     Workspace(String),
     Ungrouped,
     Store,
 }
 
-impl Manifest {
-    pub fn series(&self) -> Series {
+impl BackupManifest {
+    pub fn series(&self) -> BackupSubject {
         match (&self.store, &self.workspace) {
-            (Some(_), _) => Series::Store,
-            (None, Some(workspace)) => Series::Workspace(workspace.path.clone()),
-            (None, None) => Series::Ungrouped,
+            (Some(_), _) => BackupSubject::Store,
+            (None, Some(workspace)) => BackupSubject::Workspace(workspace.path.clone()),
+            (None, None) => BackupSubject::Ungrouped,
         }
     }
 
@@ -116,7 +116,7 @@ impl Manifest {
     }
 
     pub fn describe_workspace(&self) -> Option<BackupWorkspace> {
-        let Workspace { path, title, .. } = self.workspace.clone()?;
+        let SavedWorkspace { path, title, .. } = self.workspace.clone()?;
         Some(BackupWorkspace { path, title })
     }
 
@@ -127,7 +127,7 @@ impl Manifest {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Workspace {
+pub struct SavedWorkspace {
     pub path: String,
     pub title: String,
     /// Counted from the end of DSH's list, which grows at its start.
@@ -138,17 +138,17 @@ pub struct Workspace {
 /// One session's folder, or a log that lay loose in the place of one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
+pub struct SavedSession {
     pub location: Location,
     /// Changes whenever one of its files does.
     pub stamp: String,
     #[serde(flatten)]
-    pub facts: Facts,
+    pub facts: SessionFacts,
     /// The logs come first, newest first.
-    pub files: Vec<FileRow>,
+    pub files: Vec<SavedFile>,
     /// Tool output that was too long for the log, named within the OS's temporary folder.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub spilled: Vec<FileRow>,
+    pub spilled: Vec<SavedFile>,
     /// The attachments that were missing or corrupt.
     pub lacks: BTreeSet<Reference>,
     /// Counted from the end of DSH's list of pins.
@@ -160,7 +160,7 @@ pub struct Row {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Facts {
+pub struct SessionFacts {
     pub id: String,
     pub title: Option<String>,
     pub cwd: Option<String>,
@@ -178,7 +178,7 @@ pub struct Facts {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct FileRow {
+pub struct SavedFile {
     /// Escaped, within the session's folder. Empty for a loose log.
     pub name: String,
     pub is_log: bool,
@@ -186,17 +186,17 @@ pub struct FileRow {
     pub sha256: String,
 }
 
-impl Row {
-    pub fn entry(&self, file: &FileRow) -> String {
+impl SavedSession {
+    pub fn entry(&self, file: &SavedFile) -> String {
         let folder = entry_name::escape(&self.location.under("sessions".as_ref()));
         format!("{HOME}{folder}/{}", file.name).trim_end_matches('/').to_owned()
     }
 
-    pub fn spilled_entry(file: &FileRow) -> String {
+    pub fn spilled_entry(file: &SavedFile) -> String {
         format!("{SPILLED}{}", file.name)
     }
 
-    pub fn logs(&self) -> impl Iterator<Item = &FileRow> {
+    pub fn logs(&self) -> impl Iterator<Item = &SavedFile> {
         self.files.iter().filter(|file| file.is_log)
     }
 
@@ -211,15 +211,15 @@ impl Row {
 
 /// DSH's SQLite store, and what its sessions need around them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct StorePart {
+pub struct SavedStore {
     /// 0 if it is not known.
     pub schema: u32,
-    pub sessions: Vec<StoreRow>,
+    pub sessions: Vec<SavedStoreSession>,
     /// Named within the store's folder.
-    pub files: Vec<FileRow>,
+    pub files: Vec<SavedFile>,
     pub attachments: BTreeSet<Reference>,
     /// The whole sidebar, in DSH's order.
-    pub workspaces: Vec<Workspace>,
+    pub workspaces: Vec<SavedWorkspace>,
     pub pinned: Vec<String>,
     pub archived: Vec<String>,
     /// What was wrong with it in the home.
@@ -228,7 +228,7 @@ pub struct StorePart {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct StoreRow {
+pub struct SavedStoreSession {
     #[serde(flatten)]
     pub session: StoredSession,
     /// Grows with its events. None if the schema is not known.
@@ -237,7 +237,7 @@ pub struct StoreRow {
     pub log_bytes: Option<u64>,
 }
 
-impl StorePart {
+impl SavedStore {
     pub fn entry(name: &str) -> String {
         format!("{HOME}sessions/{}/{name}", sqlite_store::FOLDER)
     }
@@ -246,7 +246,7 @@ impl StorePart {
     pub fn count_lacking_in(&self, newer: &Self) -> usize {
         let lengths: HashMap<_, _> =
             newer.sessions.iter().map(|row| (&row.session.id, row.length)).collect();
-        let is_kept = |row: &&StoreRow| {
+        let is_kept = |row: &&SavedStoreSession| {
             let kept = lengths.get(&row.session.id).copied().flatten();
             newer.schema == self.schema && row.length.is_some() && kept >= row.length
         };
@@ -256,11 +256,11 @@ impl StorePart {
     /// Whether `newer` has all that this has.
     pub fn is_within(&self, newer: &Self) -> bool {
         // DSH sets a damaged database aside, where it may be the only copy of its sessions.
-        let is_set_aside = |file: &&FileRow| {
+        let is_set_aside = |file: &&SavedFile| {
             file.name.starts_with(&format!("{}.", sqlite_store::DATABASE))
                 && !file.name.starts_with(sqlite_store::COLD)
         };
-        let is_kept = |file: &FileRow| newer.files.iter().any(|it| it.sha256 == file.sha256);
+        let is_kept = |file: &SavedFile| newer.files.iter().any(|it| it.sha256 == file.sha256);
         let has_sessions = newer.damage.is_none()
             && self.count_lacking_in(newer) == 0
             && self.files.iter().filter(is_set_aside).all(is_kept);
@@ -270,7 +270,7 @@ impl StorePart {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Index {
+pub struct BackupIndex {
     pub checksums: IndexMap<String, String>,
     /// The presets and skills under [`HOME`].
     pub setup: Attributes,

@@ -24,7 +24,7 @@ mod status;
 mod store;
 
 pub use self::known::KnownBackups;
-pub use self::peek::{Peek, unpack};
-pub use self::read::{Backup, OpenBackups, Sound};
+pub use self::peek::{UnpackedSession, unpack};
+pub use self::read::{Backup, OpenBackups, VerifiedBackup};
 pub use self::removals::Removals;
-pub use self::status::SessionLists;
+pub use self::status::BackupContentsCache;

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::KnownBackups;
-use super::manifest::{FileRow, Row};
+use super::manifest::{SavedFile, SavedSession};
 use super::read::{Backup, OpenBackups};
 use crate::Drydock;
-use crate::api::{BackupOffer, Error, Job, Restoration, Result};
-use crate::archive::{Blob, Log};
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::api::{BackupOffer, Error, Job, RestoreRequest, Result};
+use crate::archive::{Blob, LogBlob};
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 use crate::versions::count_turns_missing_from;
 
 impl Drydock {
@@ -21,16 +21,16 @@ impl Drydock {
         if backups.is_empty() && others.is_empty() {
             return job.proceed().map(|()| Vec::new());
         }
-        let (snapshot, removals) = (self.snapshot(job)?, self.removals()?);
+        let (view, removals) = (self.view(job)?, self.removals()?);
         let mut offers = Vec::new();
-        if matches!(snapshot.registry_error, Some(Error::BrokenRegistry { .. }))
+        if matches!(view.registry_error, Some(Error::BrokenRegistry { .. }))
             && let Some(backup) = backups.iter().find(|backup| !backup.manifest.registry_was_broken)
         {
             let mut offer = offer(backup, None);
             offer.restoration.paths = backup.path.parent().map(Into::into).into_iter().collect();
             offers.push(offer);
         }
-        let gone = self.gone_sessions(&snapshot);
+        let gone = self.gone_sessions(&view);
         let (mut offered, mut compared) = (HashSet::new(), HashSet::new());
         for backup in backups.iter().chain(&others) {
             for row in backup.manifest.sessions.iter().filter(|row| gone.contains(&row.facts.id)) {
@@ -45,17 +45,14 @@ impl Drydock {
                 }
             }
         }
-        let (mut open, offshoots) = (OpenBackups::default(), self.offshoots(&snapshot)?);
+        let (mut open, derived) = (OpenBackups::default(), self.derived(&view)?);
         for backup in &backups {
             for row in &backup.manifest.sessions {
                 let id = &row.facts.id;
-                let (Some(live), Some(file)) = (snapshot.get(id), row.logs().next()) else {
+                let (Some(live), Some(file)) = (view.get(id), row.logs().next()) else {
                     continue;
                 };
-                if snapshot.is_in_store(id)
-                    || offered.contains(id)
-                    || !compared.insert(&file.sha256)
-                {
+                if view.is_in_store(id) || offered.contains(id) || !compared.insert(&file.sha256) {
                     continue;
                 }
                 let is_sound = crate::health::is_sound(&live);
@@ -65,14 +62,13 @@ impl Drydock {
                     continue;
                 }
                 let may_be_cut = !is_sound || live.log.length < file.bytes;
-                let offshoots = offshoots.get(id).map_or(&[][..], Vec::as_slice);
-                let Ok(found) = compare(&live, offshoots, &mut open, (backup, row), job) else {
+                let derived = derived.get(id).map_or(&[][..], Vec::as_slice);
+                let Ok(found) = compare(&live, derived, &mut open, (backup, row), job) else {
                     continue;
                 };
-                // An offshoot may have what it lacks, and only the count of turns knows of those.
-                let is_cut = may_be_cut
-                    && offshoots.is_empty()
-                    && found.messages_here < found.messages_there;
+                // A derived session may have what the log lacks. Only `turns_lost` looks there.
+                let is_cut =
+                    may_be_cut && derived.is_empty() && found.messages_here < found.messages_there;
                 if is_cut || found.turns_lost > 0 && !is_compacted {
                     offered.insert(id);
                     offers.push(found);
@@ -83,15 +79,15 @@ impl Drydock {
     }
 
     /// By the id of a session, the folders of its restored copies and of what was split from it.
-    fn offshoots(&self, snapshot: &Snapshot) -> Result<HashMap<String, Vec<PathBuf>>> {
+    fn derived(&self, view: &HomeView) -> Result<HashMap<String, Vec<PathBuf>>> {
         let mut all = HashMap::<_, Vec<_>>::new();
-        for entry in snapshot.sessions() {
+        for entry in view.sessions() {
             for import in entry.summary.imports.iter().filter(|it| it.source_id != entry.id()) {
                 all.entry(import.source_id.clone()).or_default().push(entry.path.clone());
             }
         }
-        for step in self.store.records()?.flat_map(|record| record.steps) {
-            for entry in step.derived.iter().filter_map(|id| snapshot.get(id)) {
+        for step in self.journal.records()?.flat_map(|record| record.steps) {
+            for entry in step.derived.iter().filter_map(|id| view.get(id)) {
                 all.entry(step.session.clone()).or_default().push(entry.path.clone());
             }
         }
@@ -100,7 +96,7 @@ impl Drydock {
 }
 
 /// Whether the live log starts with the very bytes of `file`.
-fn has_only_grown(live: &Entry, backup: &Backup, file: &FileRow, job: &Job) -> bool {
+fn has_only_grown(live: &SessionEntry, backup: &Backup, file: &SavedFile, job: &Job) -> bool {
     if live.log.length < file.bytes {
         return false;
     }
@@ -113,27 +109,27 @@ fn has_only_grown(live: &Entry, backup: &Backup, file: &FileRow, job: &Job) -> b
 
 /// The offer of `saved`, with what it has and the live log has not.
 fn compare(
-    live: &Entry,
-    offshoots: &[PathBuf],
+    live: &SessionEntry,
+    derived: &[PathBuf],
     open: &mut OpenBackups,
-    saved: (&Backup, &Row),
+    saved: (&Backup, &SavedSession),
     job: &Job,
 ) -> Result<BackupOffer> {
     let (backup, row) = saved;
     let there = open.conversation(saved, job)?;
-    let here = Log::of_file(&live.file)?.conversation(job)?;
+    let here = LogBlob::of_file(&live.file)?.conversation(job)?;
     let mut offer = offer(backup, Some(row));
     if let Some(file) = row.logs().next().filter(|_| !here.contains(&there)) {
         offer.messages_here = here.messages() as u64;
         offer.messages_there = there.messages() as u64;
-        let folders: Vec<_> = offshoots.iter().chain([&live.path]).map(PathBuf::as_path).collect();
+        let folders: Vec<_> = derived.iter().chain([&live.path]).map(PathBuf::as_path).collect();
         offer.turns_lost =
             count_turns_missing_from(&folders, &open.log(backup, &row.entry(file))?, job);
     }
     Ok(offer)
 }
 
-fn offer(backup: &Backup, row: Option<&Row>) -> BackupOffer {
+fn offer(backup: &Backup, row: Option<&SavedSession>) -> BackupOffer {
     let session_id = row.map(|row| row.facts.id.clone());
     BackupOffer {
         title: row.and_then(|row| row.facts.title.clone()),
@@ -142,11 +138,11 @@ fn offer(backup: &Backup, row: Option<&Row>) -> BackupOffer {
         messages_here: 0,
         messages_there: 0,
         turns_lost: 0,
-        restoration: Restoration {
+        restoration: RestoreRequest {
             paths: vec![backup.path.clone()],
             only: Some(session_id.iter().cloned().collect()),
             replace: true,
-            ..Restoration::default()
+            ..RestoreRequest::default()
         },
         session_id,
     }

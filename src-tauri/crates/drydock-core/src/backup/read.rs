@@ -8,12 +8,14 @@ use dsh_home::{At, files};
 use dsh_log::attachment::Digest;
 use rayon::prelude::*;
 
-use super::ledger::{BackupLock, Ledger};
-use super::manifest::{self, FileRow, Index, Manifest, Row, StorePart};
-use super::seal::Key;
+use super::ledger::{BackupLedger, BackupLock};
+use super::manifest::{self, BackupIndex, BackupManifest, SavedFile, SavedSession, SavedStore};
+use super::seal::BackupKey;
 use crate::Environment;
 use crate::api::{BackupContents, BackupFile, BackupSession, Error, Job, Result};
-use crate::archive::{Bundle, Checked, Conversation, Log, Parcel, Tree, Verified, digest_of};
+use crate::archive::{
+    Bundle, BundledLog, FileTree, LogBlob, MessageHashes, VerifiedBlob, VerifiedFiles, digest_of,
+};
 use crate::project::PackedFolder;
 
 /// Only its manifest has been read, and its file is closed.
@@ -21,7 +23,7 @@ use crate::project::PackedFolder;
 pub struct Backup {
     pub path: PathBuf,
     pub bytes: u64,
-    pub manifest: Manifest,
+    pub manifest: BackupManifest,
     manifest_digest: Digest,
     seal: String,
 }
@@ -30,31 +32,31 @@ pub struct Backup {
 pub type Unreadable = Vec<(PathBuf, Error)>;
 
 /// What matches its checksums of a backup. Its manifest lists only such sessions.
-pub struct Sound {
+pub struct VerifiedBackup {
     pub backup: Backup,
     /// Why that is not all of it.
     pub damage: Option<Error>,
     pub setup: PackedFolder,
     pub project: PackedFolder,
-    checked: Checked,
+    checked: VerifiedFiles,
 }
 
 impl Backup {
     pub fn open(path: &Path, job: &Job) -> Result<Self> {
-        Self::of_tree(&Tree::open(path)?, job)
+        Self::of_tree(&FileTree::open(path)?, job)
     }
 
-    pub fn of_tree(tree: &Tree, job: &Job) -> Result<Self> {
+    pub fn of_tree(tree: &FileTree, job: &Job) -> Result<Self> {
         let tree = contents(tree)?;
         let bytes = tree.manifest_bytes(manifest::NAME, job)?;
         #[derive(serde::Deserialize)]
-        struct Versioned {
+        struct VersionOnly {
             version: u32,
         }
-        let manifest = tree.parse::<Manifest>(manifest::NAME, &bytes);
+        let manifest = tree.parse::<BackupManifest>(manifest::NAME, &bytes);
         let version = match &manifest {
             Ok(manifest) => manifest.version,
-            Err(_) => tree.parse::<Versioned>(manifest::NAME, &bytes)?.version,
+            Err(_) => tree.parse::<VersionOnly>(manifest::NAME, &bytes)?.version,
         };
         if ![manifest::VERSION, manifest::STORE_VERSION].contains(&version) {
             let detail = format!("its version is {version}, which this Drydock does not know");
@@ -120,26 +122,26 @@ impl Backup {
     }
 
     pub fn is_own(&self, env: &Environment) -> bool {
-        Key::find(env).is_some_and(|key| key.seal(&self.manifest_digest) == self.seal)
+        BackupKey::find(env).is_some_and(|key| key.seal(&self.manifest_digest) == self.seal)
     }
 
     /// Opens its file again, to read single entries.
-    pub fn tree(&self) -> Result<Tree> {
-        contents(&Tree::open(&self.path)?)
+    pub fn tree(&self) -> Result<FileTree> {
+        contents(&FileTree::open(&self.path)?)
     }
 
-    pub fn verify(self, job: &Job) -> Result<Sound> {
+    pub fn verify(self, job: &Job) -> Result<VerifiedBackup> {
         let tree = self.tree()?;
         let index = self.index(&tree, job)?;
         let listed = self.listed_checksums();
         let expected = index.checksums.iter().chain(listed.iter().map(|(name, sum)| (name, sum)));
         let checked = tree.verify(expected, job)?;
-        Sound::new(self, &tree, checked, &index, None)
+        VerifiedBackup::new(self, &tree, checked, &index, None)
     }
 
     /// As [`Self::verify`], but of a damaged backup it gives the sessions and the files that still
     /// match their checksums. A SQLite store is of use only whole.
-    pub fn salvage(mut self, job: &Job) -> Result<Sound> {
+    pub fn salvage(mut self, job: &Job) -> Result<VerifiedBackup> {
         let damage = match self.clone().verify(job) {
             Err(error) if error != Error::Cancelled && self.manifest.store.is_none() => error,
             verified => return verified,
@@ -157,13 +159,14 @@ impl Backup {
                 name.ends_with('/') || checked.by_name.contains_key(&format!("{prefix}{name}"))
             });
         }
-        let is_whole =
-            |row: &Row| row.files.iter().all(|it| checked.by_name.contains_key(&row.entry(it)));
+        let is_whole = |row: &SavedSession| {
+            row.files.iter().all(|it| checked.by_name.contains_key(&row.entry(it)))
+        };
         self.manifest.sessions.retain(is_whole);
-        Sound::new(self, &tree, checked, &index, Some(damage))
+        VerifiedBackup::new(self, &tree, checked, &index, Some(damage))
     }
 
-    pub(super) fn index(&self, tree: &Tree, job: &Job) -> Result<Index> {
+    pub(super) fn index(&self, tree: &FileTree, job: &Job) -> Result<BackupIndex> {
         let index = tree.manifest_bytes(manifest::INDEX, job)?;
         if digest_of(&index).hex() != self.manifest.index_sha256 {
             return Err(tree.mismatch(manifest::INDEX));
@@ -176,12 +179,12 @@ impl Backup {
         let rows = self.manifest.sessions.iter();
         let stored = self.manifest.store.iter().flat_map(|store| &store.files);
         rows.flat_map(|row| row.files.iter().map(|file| (row.entry(file), file.sha256.clone())))
-            .chain(stored.map(|file| (StorePart::entry(&file.name), file.sha256.clone())))
+            .chain(stored.map(|file| (SavedStore::entry(&file.name), file.sha256.clone())))
             .chain([(manifest::NAME.to_owned(), self.manifest_digest.hex().to_owned())])
             .collect()
     }
 
-    pub(super) fn describe(&self, env: &Environment, ledger: &Ledger) -> BackupFile {
+    pub(super) fn describe(&self, env: &Environment, ledger: &BackupLedger) -> BackupFile {
         let check = ledger.check(&self.path);
         BackupFile {
             path: self.path.clone(),
@@ -198,8 +201,8 @@ impl Backup {
         }
     }
 
-    pub(super) fn list(&self, env: &Environment, ledger: &Ledger) -> BackupContents {
-        let row = |row: &Row| BackupSession {
+    pub(super) fn list(&self, env: &Environment, ledger: &BackupLedger) -> BackupContents {
+        let row = |row: &SavedSession| BackupSession {
             id: row.facts.id.clone(),
             title: row.facts.title.clone(),
             cwd: row.facts.cwd.clone(),
@@ -216,12 +219,12 @@ impl Backup {
     }
 }
 
-impl Sound {
+impl VerifiedBackup {
     fn new(
         backup: Backup,
-        tree: &Tree,
-        checked: Checked,
-        index: &Index,
+        tree: &FileTree,
+        checked: VerifiedFiles,
+        index: &BackupIndex,
         damage: Option<Error>,
     ) -> Result<Self> {
         Ok(Self {
@@ -233,42 +236,42 @@ impl Sound {
         })
     }
 
-    pub fn has(&self, row: &Row) -> bool {
+    pub fn has(&self, row: &SavedSession) -> bool {
         self.backup.manifest.sessions.iter().any(|own| own.location == row.location)
     }
 
-    pub fn spilled_file(&self, file: &FileRow) -> Option<&Verified> {
-        self.checked.by_name.get(&Row::spilled_entry(file))
+    pub fn spilled_file(&self, file: &SavedFile) -> Option<&VerifiedBlob> {
+        self.checked.by_name.get(&SavedSession::spilled_entry(file))
     }
 
-    pub fn file(&self, row: &Row, file: &FileRow) -> &Verified {
+    pub fn file(&self, row: &SavedSession, file: &SavedFile) -> &VerifiedBlob {
         &self.checked.by_name[&row.entry(file)]
     }
 
-    pub fn store_file(&self, file: &FileRow) -> &Verified {
-        &self.checked.by_name[&StorePart::entry(&file.name)]
+    pub fn store_file(&self, file: &SavedFile) -> &VerifiedBlob {
+        &self.checked.by_name[&SavedStore::entry(&file.name)]
     }
 
     /// Newest first.
-    pub fn parcels(&self, row: &Row) -> Vec<Parcel> {
-        let parcel = |file| Parcel {
+    pub fn bundled_logs(&self, row: &SavedSession) -> Vec<BundledLog> {
+        let bundled = |file| BundledLog {
             title: row.facts.title.clone(),
             workspace_title: self.backup.manifest.workspace.as_ref().map(|it| it.title.clone()),
             pinned: row.pin.is_some(),
             archived: row.archived,
-            ..Parcel::new(
-                Log::new(self.file(row, file).blob.clone(), &row.entry(file)),
+            ..BundledLog::new(
+                LogBlob::new(self.file(row, file).blob.clone(), &row.entry(file)),
                 row.facts.id.clone(),
             )
         };
-        row.logs().map(parcel).collect()
+        row.logs().map(bundled).collect()
     }
 
     pub fn bundle(&self) -> Bundle {
         let manifest = &self.backup.manifest;
         let project = manifest.folder().filter(|_| manifest.project_files() > 0);
         Bundle {
-            parcels: manifest.sessions.iter().flat_map(|row| self.parcels(row)).collect(),
+            bundled_logs: manifest.sessions.iter().flat_map(|row| self.bundled_logs(row)).collect(),
             contents: self.checked.by_content.clone(),
             homes: Vec::new(),
             in_store: (manifest.sessions.iter().filter(|row| row.in_store))
@@ -282,7 +285,7 @@ impl Sound {
     }
 }
 
-fn contents(tree: &Tree) -> Result<Tree> {
+fn contents(tree: &FileTree) -> Result<FileTree> {
     let folder = tree.folder_of(manifest::NAME);
     Ok(tree
         .within(folder.ok_or_else(|| Error::NotBackup { path: tree.path.display().to_string() })?))
@@ -328,7 +331,7 @@ impl Environment {
         };
         let checked = paths.into_iter().map(verify).collect::<Result<Vec<_>>>()?;
         let lock = BackupLock::wait(self)?;
-        let mut ledger = Ledger::read(self);
+        let mut ledger = BackupLedger::read(self);
         for BackupFile { path, failure, .. } in &checked {
             ledger.note_check(
                 path,
@@ -343,7 +346,7 @@ impl Environment {
         let verified_at = Some(self.now().as_millisecond());
         match Backup::open(path, job) {
             Err(error @ Error::NotBackup { .. }) => {
-                let sessions = Bundle::open(path, job)?.parcels.len() as u32;
+                let sessions = Bundle::open(path, job)?.bundled_logs.len() as u32;
                 Ok(BackupFile {
                     sessions,
                     verified_at,
@@ -353,7 +356,7 @@ impl Environment {
             }
             opened => {
                 let backup = opened?.verify(job)?.backup;
-                Ok(BackupFile { verified_at, ..backup.describe(self, &Ledger::default()) })
+                Ok(BackupFile { verified_at, ..backup.describe(self, &BackupLedger::default()) })
             }
         }
     }
@@ -367,22 +370,22 @@ impl Environment {
 
 /// Reads logs out of backups, of which it opens each once.
 #[derive(Default)]
-pub struct OpenBackups(HashMap<PathBuf, Tree>);
+pub struct OpenBackups(HashMap<PathBuf, FileTree>);
 
 impl OpenBackups {
-    pub fn log(&mut self, backup: &Backup, entry: &str) -> Result<Log> {
+    pub fn log(&mut self, backup: &Backup, entry: &str) -> Result<LogBlob> {
         if !self.0.contains_key(&backup.path) {
             self.0.insert(backup.path.clone(), backup.tree()?);
         }
-        Ok(Log::new(self.0[&backup.path].get(entry)?.clone(), entry))
+        Ok(LogBlob::new(self.0[&backup.path].get(entry)?.clone(), entry))
     }
 
     /// Of the session's newest log.
     pub fn conversation(
         &mut self,
-        (backup, row): (&Backup, &Row),
+        (backup, row): (&Backup, &SavedSession),
         job: &Job,
-    ) -> Result<Conversation> {
+    ) -> Result<MessageHashes> {
         let file =
             row.logs().next().ok_or_else(|| Error::NoSession { id: row.facts.id.clone() })?;
         let log = self.log(backup, &row.entry(file))?;

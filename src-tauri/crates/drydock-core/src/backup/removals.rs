@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Backup;
 use crate::Drydock;
 use crate::api::{Action, Result};
-use crate::change::{Area, Direction, Record, Shelf, State};
+use crate::change::{Direction, HoldingArea, Record, RecordState, StepKind};
 
 /// When each session was last deleted, and last compacted. Backups carry this, so a session is
 /// named by a hash of its id, which says nothing once it is erased.
@@ -63,16 +63,18 @@ impl Removals {
     fn note(&mut self, record: &Record) {
         let undoes_restore =
             matches!(record.undoes, Some((_, Action::RestoreBackup | Action::RestoreVersion)));
-        for step in record.open_steps().filter(|step| step.area == Area::Session) {
+        for step in record.open_steps().filter(|step| step.area == StepKind::Session) {
             let id = &step.session;
-            match (step.direction, &step.shelf) {
+            match (step.direction, &step.holding) {
                 (Direction::In, _) if record.action == Action::RestoreBackup => {
                     self.note_return(id);
                     self.restored.insert(key(id), record.time);
                 }
                 (Direction::In, _) => self.note_return(id),
-                (_, Shelf::Trash(_)) if undoes_restore => _ = self.unrestored.insert(id.clone()),
-                (_, Shelf::Trash(_)) => _ = self.deleted.insert(key(id), record.time),
+                (_, HoldingArea::Trash(_)) if undoes_restore => {
+                    _ = self.unrestored.insert(id.clone())
+                }
+                (_, HoldingArea::Trash(_)) => _ = self.deleted.insert(key(id), record.time),
                 _ if record.action == Action::Compact => {
                     _ = self.compacted.insert(key(id), record.time)
                 }
@@ -93,10 +95,10 @@ impl Removals {
 impl Drydock {
     pub(crate) fn removals(&self) -> Result<Removals> {
         let mut removals = Removals::default();
-        for record in self.store.records()? {
+        for record in self.journal.records()? {
             // An erasure that has a task left has removed its sessions all the same.
-            let has_erased = record.state == State::Applying && record.steps.is_empty();
-            if matches!(record.state, State::Done | State::Waiting) || has_erased {
+            let has_erased = record.state == RecordState::Applying && record.steps.is_empty();
+            if matches!(record.state, RecordState::Done | RecordState::Waiting) || has_erased {
                 removals.note(&record);
             }
         }

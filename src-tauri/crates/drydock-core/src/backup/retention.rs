@@ -7,7 +7,7 @@ use dsh_home::files;
 use dsh_home::names::{self, Generation};
 
 use super::Removals;
-use super::manifest::{FileRow, Row};
+use super::manifest::{SavedFile, SavedSession};
 use super::read::{Backup, OpenBackups};
 use crate::Drydock;
 use crate::api::{BackupReport, Job, Result, Skipped};
@@ -23,7 +23,7 @@ impl Drydock {
         let mut own = self.own_backups(&report.folder, job)?;
         // Even if the clock has been set back.
         own.sort_by_key(|backup| !written.contains(&backup.path));
-        let mut judge = Judge {
+        let mut check = RetentionCheck {
             removals: self.removals()?,
             is_sound: written.iter().map(|path| (path.clone(), true)).collect(),
             open: OpenBackups::default(),
@@ -36,10 +36,10 @@ impl Drydock {
             let is_due = peers.len() >= keep.max(1) as usize && written.contains(&peers[0].path);
             if !is_due {
                 kept.push(backup);
-            } else if judge.is_superseded(backup, &peers, &kept) {
+            } else if check.is_superseded(backup, &peers, &kept) {
                 job.proceed()?;
                 // Windows removes no file that is open.
-                judge.open.close(backup);
+                check.open.close(backup);
                 match files::remove(&backup.path) {
                     Ok(()) => report.removed.push(backup.path.clone()),
                     Err(error) => {
@@ -55,14 +55,14 @@ impl Drydock {
     }
 }
 
-struct Judge {
+struct RetentionCheck {
     removals: Removals,
     is_sound: HashMap<PathBuf, bool>,
     open: OpenBackups,
     job: Job,
 }
 
-impl Judge {
+impl RetentionCheck {
     /// `peers` are the `newer` backups of its own workspace. A session may have moved to any other.
     fn is_superseded(&mut self, old: &Backup, peers: &[&Backup], newer: &[&Backup]) -> bool {
         let manifest = &old.manifest;
@@ -79,7 +79,7 @@ impl Judge {
             && some_peer(|backup| !backup.manifest.registry_was_broken)
             && manifest.sessions.iter().all(|row| {
                 self.is_erased(&row.facts.id, old, newer)
-                    || newer.iter().any(|witness| self.is_kept_by(witness, old, row))
+                    || newer.iter().any(|newer_backup| self.is_kept_by(newer_backup, old, row))
             })
     }
 
@@ -92,30 +92,31 @@ impl Judge {
         })
     }
 
-    fn is_kept_by(&mut self, witness: &Backup, old: &Backup, row: &Row) -> bool {
-        let lost_no_attachment = |copy: &&Row| {
+    fn is_kept_by(&mut self, newer_backup: &Backup, old: &Backup, row: &SavedSession) -> bool {
+        let lost_no_attachment = |copy: &&SavedSession| {
             copy.lacks
                 .iter()
                 .all(|it| row.lacks.contains(it) || !row.facts.attachments.contains(it))
         };
-        let copies = witness.manifest.sessions.iter().filter(|copy| copy.facts.id == row.facts.id);
+        let copies =
+            newer_backup.manifest.sessions.iter().filter(|copy| copy.facts.id == row.facts.id);
         // What cannot be read is not known to be kept.
         copies
             .filter(lost_no_attachment)
             .filter(|copy| has_other_files_of(copy, row))
-            .any(|copy| self.holds((witness, copy), (old, row)).unwrap_or(false))
-            && self.is_sound(witness)
+            .any(|copy| self.holds((newer_backup, copy), (old, row)).unwrap_or(false))
+            && self.is_sound(newer_backup)
     }
 
     fn holds(
         &mut self,
-        (witness, copy): (&Backup, &Row),
-        (old, row): (&Backup, &Row),
+        (newer_backup, copy): (&Backup, &SavedSession),
+        (old, row): (&Backup, &SavedSession),
     ) -> Result<bool> {
         for file in logs_of(row).filter(|file| !logs_of(copy).any(|it| it.sha256 == file.sha256)) {
             let (part, mut is_held) = (self.open.log(old, &row.entry(file))?, false);
             for whole in logs_of(copy) {
-                let whole = self.open.log(witness, &copy.entry(whole))?;
+                let whole = self.open.log(newer_backup, &copy.entry(whole))?;
                 is_held = is_held || whole.starts_with(&part, &self.job)? || {
                     let (whole, part) =
                         (whole.conversation(&self.job)?, part.conversation(&self.job)?);
@@ -136,19 +137,20 @@ impl Judge {
 }
 
 /// A sync tool gives its next conflict copy the same name, so those count by what they say.
-fn is_log(file: &FileRow) -> bool {
+fn is_log(file: &SavedFile) -> bool {
     file.is_log || Generation::of_conflict_copy(&file.name).is_some()
 }
 
-fn logs_of(row: &Row) -> impl Iterator<Item = &FileRow> {
+fn logs_of(row: &SavedSession) -> impl Iterator<Item = &SavedFile> {
     row.files.iter().filter(|file| is_log(file))
 }
 
 /// Whether `copy` has, in some state, each file that a plugin kept beside the log of `row`, and its
 /// spilled tool output.
-fn has_other_files_of(copy: &Row, row: &Row) -> bool {
-    let is_among = |file: &FileRow, files: &[FileRow]| files.iter().any(|it| it.name == file.name);
-    let matters = |file: &&FileRow| {
+fn has_other_files_of(copy: &SavedSession, row: &SavedSession) -> bool {
+    let is_among =
+        |file: &SavedFile, files: &[SavedFile]| files.iter().any(|it| it.name == file.name);
+    let matters = |file: &&SavedFile| {
         !is_log(file)
             && Generation::of_temporary(&file.name).is_none()
             && !names::is_litter(names::last_part(&file.name))

@@ -7,29 +7,31 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use dsh_home::files;
 use rayon::prelude::*;
 
-use super::ledger::{BackupLock, Ledger, Run};
-use super::manifest::{Row, Series, Workspace};
+use super::ledger::{BackupLedger, BackupLock, BackupRun};
+use super::manifest::{BackupSubject, SavedSession, SavedWorkspace};
 use super::read::Backup;
-use super::seal::Key;
-use super::shipment::{Common, Setup, Shipment, Shipped, describe, unfinished_prefix};
-use super::spilled::Spilled;
+use super::seal::BackupKey;
+use super::shipment::{
+    PresetsAndSkills, RunData, WorkspaceBackup, WrittenBackup, describe, unfinished_prefix,
+};
+use super::spilled::SpilledOutput;
 use crate::Drydock;
 use crate::api::{BackupReport, BackupSettings, Error, Job, Phase, ProjectFiles, Result, Skipped};
 
 /// A backup that has not changed is read again this often, since a disk can rot in silence.
 const RECHECK_AFTER: i64 = 7 * 24 * 3_600_000;
 
-/// Writes a shipment, or only says what it would be.
-type Carrier<'a> = dyn Fn(&Shipment, &dyn Fn()) -> Result<Shipped> + Sync + 'a;
+/// Writes one workspace's backup, or only previews it.
+type WriteBackupFn<'a> = dyn Fn(&WorkspaceBackup, &dyn Fn()) -> Result<WrittenBackup> + Sync + 'a;
 
 /// One run's place, and what it starts from.
 struct RunInput<'a> {
     settings: &'a BackupSettings,
     folder: PathBuf,
     /// Of each series, the newest backup, if it is good.
-    current: HashMap<Series, Backup>,
+    current: HashMap<BackupSubject, Backup>,
     /// No change to the home can be under way.
-    has_turn: bool,
+    has_lock: bool,
 }
 
 struct RunResult {
@@ -42,11 +44,11 @@ struct RunResult {
 impl Drydock {
     /// Says what [`Self::back_up`] would write, and writes nothing.
     pub fn preview_backup(&self, settings: &BackupSettings, job: &Job) -> Result<BackupReport> {
-        let (folder, ledger) = (self.check_backup_folder(settings)?, Ledger::read(&self.env));
+        let (folder, ledger) = (self.check_backup_folder(settings)?, BackupLedger::read(&self.env));
         let current = current_backups(&ledger.run(&self.identity(), &folder), &ledger, job);
-        let input = RunInput { settings, folder, current, has_turn: false };
-        let look = |shipment: &Shipment, _: &dyn Fn()| {
-            Ok(Shipped { backed_up: shipment.preview(&input.folder), skipped: Vec::new() })
+        let input = RunInput { settings, folder, current, has_lock: false };
+        let look = |pending: &WorkspaceBackup, _: &dyn Fn()| {
+            Ok(WrittenBackup { backed_up: pending.preview(&input.folder), skipped: Vec::new() })
         };
         Ok(self.dispatch(&input, &look, job)?.into_report())
     }
@@ -55,21 +57,27 @@ impl Drydock {
     pub fn back_up(&self, settings: &BackupSettings, job: &Job) -> Result<BackupReport> {
         let folder = self.check_backup_folder(settings)?;
         // A home that cannot be written to is not being changed.
-        let turn = self.home.folder().is_dir().then(|| self.store.wait_for_turn().ok()).flatten();
+        let home_lock =
+            self.home.folder().is_dir().then(|| self.journal.wait_for_lock().ok()).flatten();
         self.store_identity()?;
         let (lock, identity) = (BackupLock::wait(&self.env)?, self.identity());
-        let mut ledger = Ledger::read(&self.env);
+        let mut ledger = BackupLedger::read(&self.env);
         let now = self.env.now().as_millisecond();
-        let mut run = Run { attempted_at: Some(now), ..ledger.run(&identity, &folder) };
+        let mut run = BackupRun { attempted_at: Some(now), ..ledger.run(&identity, &folder) };
         let result = self.prepare_folder(&folder, &run, &lock).and_then(|key| {
             recheck(&run, &mut ledger, now, job);
             let current = current_backups(&run, &ledger, job);
-            let input =
-                RunInput { settings, folder: folder.clone(), current, has_turn: turn.is_some() };
-            let write =
-                |shipment: &Shipment, tick: &dyn Fn()| shipment.ship(&folder, &key, job, tick);
+            let input = RunInput {
+                settings,
+                folder: folder.clone(),
+                current,
+                has_lock: home_lock.is_some(),
+            };
+            let write = |pending: &WorkspaceBackup, tick: &dyn Fn()| {
+                pending.write(&folder, &key, job, tick)
+            };
             let mut done = self.dispatch(&input, &write, job)?;
-            drop(turn);
+            drop(home_lock);
             self.prune(&mut done.report, settings.keep, job)?;
             Ok(done)
         });
@@ -94,7 +102,12 @@ impl Drydock {
     }
 
     /// The saved folder may be on a drive that is unplugged, so that one is never made again.
-    fn prepare_folder(&self, folder: &Path, run: &Run, lock: &BackupLock) -> Result<Key> {
+    fn prepare_folder(
+        &self,
+        folder: &Path,
+        run: &BackupRun,
+        lock: &BackupLock,
+    ) -> Result<BackupKey> {
         if !self.home.folder().is_dir() {
             return Err(Error::NoHome { path: self.home_name() });
         }
@@ -104,7 +117,7 @@ impl Drydock {
             return Err(Error::BackupFolderMissing { path: folder.display().to_string() });
         }
         self.make_backup_folder(folder, run)?;
-        let key = Key::find_or_make(&self.env, lock)?;
+        let key = BackupKey::find_or_make(&self.env, lock)?;
         let unfinished = unfinished_prefix(&self.identity(), &key);
         for name in files::names_in(folder)?.iter().filter(|name| name.starts_with(&unfinished)) {
             files::remove(&folder.join(name))?;
@@ -112,13 +125,18 @@ impl Drydock {
         Ok(key)
     }
 
-    fn dispatch(&self, input: &RunInput, carry: &Carrier, job: &Job) -> Result<RunResult> {
-        let RunInput { settings, folder, current, has_turn } = input;
+    fn dispatch(
+        &self,
+        input: &RunInput,
+        write_backup: &WriteBackupFn,
+        job: &Job,
+    ) -> Result<RunResult> {
+        let RunInput { settings, folder, current, has_lock } = input;
         let rules = self.file_rules(settings, folder)?;
         let earlier = current.values().flat_map(|backup| &backup.manifest.sessions);
         let earlier = earlier.map(|row| (&row.location, row)).collect();
-        let spilled = Spilled::new(&self.env.temp_dir, current.values());
-        let inventory = self.inventory(&earlier, &spilled, *has_turn, job)?;
+        let spilled = SpilledOutput::new(&self.env.temp_dir, current.values());
+        let inventory = self.inventory(&earlier, &spilled, *has_lock, job)?;
         let (mut removals, mut newer_dsh) = (self.removals()?, self.home.has_newer_files());
         for row in inventory.groups.iter().flat_map(|(_, rows)| rows) {
             removals.note_return(&row.facts.id);
@@ -127,18 +145,18 @@ impl Drydock {
         let shown = inventory.groups.iter().flat_map(|(workspace, _)| workspace).map(|it| &it.path);
         let all_workspaces =
             shown.chain(inventory.put_away.iter().map(|it| &it.path)).cloned().collect();
-        let common = Common {
+        let common = RunData {
             home: &self.home,
             identity: self.identity(),
-            computer: Key::find(&self.env).map(|key| key.computer()),
+            computer: BackupKey::find(&self.env).map(|key| key.computer()),
             all_workspaces: (!inventory.registry_is_broken).then_some(all_workspaces),
             removals,
             newer_dsh,
             spilled,
             now: self.env.now(),
             registry_is_broken: inventory.registry_is_broken,
-            setup: Setup::of(&self.home, &rules, job)?,
-            notes: crate::notes::BookFile::all_in(&self.home),
+            setup: PresetsAndSkills::of(&self.home, &rules, job)?,
+            notes: crate::notes::NotesFile::all_in(&self.home),
             put_away: inventory.put_away,
         };
         let mut groups = inventory.groups;
@@ -148,30 +166,31 @@ impl Drydock {
         let tick =
             || drop(job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total));
 
-        let subject_of = |workspace: &Option<Workspace>| match workspace {
+        let subject_of = |workspace: &Option<SavedWorkspace>| match workspace {
             Some(workspace) => (workspace.path.clone(), Some(workspace.title.clone())),
             None => ("ungrouped".to_owned(), None),
         };
         let mut subjects: Vec<_> =
             groups.iter().map(|(workspace, _)| subject_of(workspace)).collect();
-        let carry_if_changed = |shipment: Shipment| match current.get(&shipment.manifest.series()) {
-            Some(backup)
-                if backup.manifest.fingerprint == shipment.manifest.fingerprint
-                    && forced != Some(backup.manifest.series()) =>
-            {
-                Ok(unchanged(backup, shipment.manifest.project))
-            }
-            _ => carry_even_without_files(shipment, carry, &tick),
-        };
-        let send = |(workspace, rows): (Option<Workspace>, _)| {
+        let write_if_changed =
+            |pending: WorkspaceBackup| match current.get(&pending.manifest.series()) {
+                Some(backup)
+                    if backup.manifest.fingerprint == pending.manifest.fingerprint
+                        && forced != Some(backup.manifest.series()) =>
+                {
+                    Ok(unchanged(backup, pending.manifest.project))
+                }
+                _ => write_even_without_files(pending, write_backup, &tick),
+            };
+        let send = |(workspace, rows): (Option<SavedWorkspace>, _)| {
             let project = workspace.as_ref().filter(|_| settings.files);
             let project = project.map(|it| rules.list_project(&it.path, job)).transpose()?;
-            carry_if_changed(Shipment::new(&common, workspace, rows, project))
+            write_if_changed(WorkspaceBackup::new(&common, workspace, rows, project))
         };
         let mut results: Vec<_> = groups.into_par_iter().with_max_len(1).map(send).collect();
         if let Some(store) = inventory.store {
             subjects.push((dsh_home::sqlite_store::FOLDER.to_owned(), None));
-            results.push(carry_if_changed(Shipment::of_store(&common, store)));
+            results.push(write_if_changed(WorkspaceBackup::of_store(&common, store)));
         }
         job.proceed()?;
 
@@ -185,8 +204,10 @@ impl Drydock {
         };
         for ((subject, title), result) in subjects.into_iter().zip(results) {
             match result {
-                Ok(Shipped { backed_up, skipped }) => {
-                    complete.extend(skipped.is_empty().then(|| backed_up.path.clone()));
+                Ok(WrittenBackup { backed_up, skipped }) => {
+                    if skipped.is_empty() {
+                        complete.push(backed_up.path.clone());
+                    }
                     report.archives.push(backed_up);
                     report.skipped.extend(skipped);
                 }
@@ -198,7 +219,7 @@ impl Drydock {
 }
 
 impl RunResult {
-    /// The backup has worked, and yet is not all that the user takes it for.
+    /// Sessions that have gone from the home count as a failure, since the backup lacks them.
     fn into_report(mut self) -> BackupReport {
         if let count @ 1.. = self.gone.len() as u32 {
             self.report.skipped.push(Skipped::new("sessions", None, Error::SessionsGone { count }));
@@ -207,7 +228,7 @@ impl RunResult {
     }
 }
 
-fn recheck(run: &Run, ledger: &mut Ledger, now: i64, job: &Job) {
+fn recheck(run: &BackupRun, ledger: &mut BackupLedger, now: i64, job: &Job) {
     for path in &run.current {
         if ledger
             .check(path)
@@ -221,7 +242,11 @@ fn recheck(run: &Run, ledger: &mut Ledger, now: i64, job: &Job) {
     }
 }
 
-fn current_backups(run: &Run, ledger: &Ledger, job: &Job) -> HashMap<Series, Backup> {
+fn current_backups(
+    run: &BackupRun,
+    ledger: &BackupLedger,
+    job: &Job,
+) -> HashMap<BackupSubject, Backup> {
     let paths = run.current.par_iter().filter(|path| ledger.is_good(path));
     let backups = paths.filter_map(|path| Backup::open(path, job).ok());
     backups.map(|backup| (backup.manifest.series(), backup)).collect()
@@ -230,10 +255,10 @@ fn current_backups(run: &Run, ledger: &Ledger, job: &Job) -> HashMap<Series, Bac
 /// A restore must learn of each deleted session and each removed workspace from some backup. If none
 /// says so yet, and none is about to be written, this names the smallest to write again.
 fn series_to_carry_removals(
-    groups: &mut Vec<(Option<Workspace>, Vec<Row>)>,
-    current: &HashMap<Series, Backup>,
-    common: &Common,
-) -> Option<Series> {
+    groups: &mut Vec<(Option<SavedWorkspace>, Vec<SavedSession>)>,
+    current: &HashMap<BackupSubject, Backup>,
+    common: &RunData,
+) -> Option<BackupSubject> {
     let newest = &current.values().max_by_key(|backup| backup.manifest.created_at)?.manifest;
     let has_new_deletes =
         common.removals.deleted.keys().any(|id| !newest.removals.deleted.contains_key(id));
@@ -250,10 +275,12 @@ fn series_to_carry_removals(
     }
     let mut sizes = Vec::new();
     for (workspace, rows) in groups {
-        let series =
-            workspace.as_ref().map_or(Series::Ungrouped, |it| Series::Workspace(it.path.clone()));
+        let series = workspace
+            .as_ref()
+            .map_or(BackupSubject::Ungrouped, |it| BackupSubject::Workspace(it.path.clone()));
         let backup = current.get(&series)?;
-        let stamps = |rows: &[Row]| rows.iter().map(|row| row.stamp.clone()).collect::<Vec<_>>();
+        let stamps =
+            |rows: &[SavedSession]| rows.iter().map(|row| row.stamp.clone()).collect::<Vec<_>>();
         if stamps(rows) != stamps(&backup.manifest.sessions) {
             return None;
         }
@@ -262,7 +289,7 @@ fn series_to_carry_removals(
     sizes.into_iter().min_by_key(|(bytes, _)| *bytes).map(|(_, series)| series)
 }
 
-fn unchanged(backup: &Backup, listed: Option<ProjectFiles>) -> Shipped {
+fn unchanged(backup: &Backup, listed: Option<ProjectFiles>) -> WrittenBackup {
     let manifest = &backup.manifest;
     // A file that could not be read has not become readable by staying the same.
     let files = manifest
@@ -274,22 +301,22 @@ fn unchanged(backup: &Backup, listed: Option<ProjectFiles>) -> Shipped {
         files: files.or(listed),
         ..describe(manifest, backup.path.clone(), backup.bytes)
     };
-    Shipped { backed_up, skipped: Vec::new() }
+    WrittenBackup { backed_up, skipped: Vec::new() }
 }
 
 /// Conversations matter most, and may fit where a project does not.
-fn carry_even_without_files(
-    shipment: Shipment,
-    carry: &Carrier,
+fn write_even_without_files(
+    pending: WorkspaceBackup,
+    write_backup: &WriteBackupFn,
     tick: &dyn Fn(),
-) -> Result<Shipped> {
-    match carry(&shipment, tick) {
-        Err(error) if error != Error::Cancelled && shipment.manifest.project_files() > 0 => {
-            let folder = shipment.manifest.folder().unwrap_or_default().to_owned();
-            let mut shipped = carry(&shipment.without_files(), &|| ())?;
-            shipped.skipped.push(Skipped::new(&folder, None, error));
-            Ok(shipped)
+) -> Result<WrittenBackup> {
+    match write_backup(&pending, tick) {
+        Err(error) if error != Error::Cancelled && pending.manifest.project_files() > 0 => {
+            let folder = pending.manifest.folder().unwrap_or_default().to_owned();
+            let mut written = write_backup(&pending.without_files(), &|| ())?;
+            written.skipped.push(Skipped::new(&folder, None, error));
+            Ok(written)
         }
-        carried => carried,
+        written => written,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::ledger::{Ledger, Run};
+use super::ledger::{BackupLedger, BackupRun};
 use crate::api::*;
 use crate::{Drydock, Environment, project};
 
@@ -22,12 +22,12 @@ impl Schedule {
     }
 
     /// By the wall clock, so that time asleep counts. A time in the future is a clock gone wrong.
-    pub(super) fn due_at(self, run: &Run, now: i64) -> Option<i64> {
+    pub(super) fn due_at(self, run: &BackupRun, now: i64) -> Option<i64> {
         let interval = self.interval()?;
         Some(run.succeeded_at.filter(|time| *time <= now).map_or(now, |time| time + interval))
     }
 
-    pub(super) fn is_overdue(self, run: &Run, now: i64) -> bool {
+    pub(super) fn is_overdue(self, run: &BackupRun, now: i64) -> bool {
         let grace = self.interval().map(|interval| (interval / 2).min(24 * HOUR));
         let has_never_worked = run.succeeded_at.is_none() && !run.failures.is_empty();
         self.due_at(run, now)
@@ -70,7 +70,10 @@ impl Drydock {
             project::check_patterns(&settings.exclude)?;
             let folder = self.check_backup_folder(&settings)?;
             if settings.folder.is_some() && settings.folder != saved.folder {
-                self.make_backup_folder(&folder, &Ledger::read(&self.env).run(&identity, &folder))?;
+                self.make_backup_folder(
+                    &folder,
+                    &BackupLedger::read(&self.env).run(&identity, &folder),
+                )?;
                 settings.folder = Some(folder);
             }
             settings.keep = settings.keep.max(1);
@@ -84,7 +87,7 @@ impl Drydock {
     /// its absence is reported, only once the backup is overdue.
     pub fn is_backup_due(&self) -> Result<bool> {
         let BackupStatus { destination, due_at, overdue, .. } = self.backup_status()?;
-        let run = Ledger::read(&self.env).run(&self.identity(), &destination.folder);
+        let run = BackupLedger::read(&self.env).run(&self.identity(), &destination.folder);
         let now = self.env.now().as_millisecond();
         let was_missing = matches!(run.failures[..], [Error::BackupFolderMissing { .. }]);
         let has_waited =

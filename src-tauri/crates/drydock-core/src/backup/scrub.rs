@@ -5,12 +5,12 @@ use std::path::Path;
 
 use dsh_home::{At, files};
 
-use super::ledger::{BackupLock, Ledger};
+use super::ledger::{BackupLedger, BackupLock};
 use super::manifest;
-use super::seal::Key;
+use super::seal::BackupKey;
 use super::{Backup, shipment};
 use crate::api::{Error, Job, Result};
-use crate::archive::{Packer, entry_name, pour};
+use crate::archive::{ZipPacker, copy_all, entry_name};
 use crate::{Drydock, notes};
 
 impl Drydock {
@@ -35,14 +35,16 @@ impl Drydock {
         manifest.notes.retain(|id| !ids.contains(id));
         manifest.workspace.iter_mut().for_each(|it| it.session_ids.retain(|id| !ids.contains(id)));
         manifest.fingerprint.clear();
-        let digests = |rows: &[manifest::Row]| -> HashSet<String> {
+        let digests = |rows: &[manifest::SavedSession]| -> HashSet<String> {
             let references = rows.iter().flat_map(|row| &row.facts.attachments);
             references.map(|reference| reference.digest().hex().to_owned()).collect()
         };
         let unshared = &digests(&gone) - &digests(&manifest.sessions);
         let mut names: HashSet<_> =
             gone.iter().flat_map(|row| row.files.iter().map(|file| row.entry(file))).collect();
-        names.extend(gone.iter().flat_map(|row| &row.spilled).map(manifest::Row::spilled_entry));
+        names.extend(
+            gone.iter().flat_map(|row| &row.spilled).map(manifest::SavedSession::spilled_entry),
+        );
         for name in ids.iter().map(|id| entry_name::escape(&notes::name_of(id))) {
             index.setup.retain(|known, _| *known != name);
             names.insert(format!("{}{name}", manifest::HOME));
@@ -52,25 +54,30 @@ impl Drydock {
         };
 
         let file = files::TemporaryFile::beside(path)?;
-        let mut packer = Packer::storing(file.as_file(), path, &job);
+        let mut packer = ZipPacker::storing(file.as_file(), path, &job);
         for (name, checksum) in &index.checksums {
             if !names.contains(name) && !is_attachment(name) {
                 let blob = tree.get(name)?;
                 let copy = |out: &mut dyn std::io::Write| {
-                    Ok(blob.read(&job, |from| pour(from, out))?.map(drop)?)
+                    Ok(blob.read(&job, |from| copy_all(from, out))?.map(drop)?)
                 };
                 if packer.add(name, blob.size, copy)??.hex() != checksum {
                     return Err(tree.mismatch(name));
                 }
             }
         }
-        shipment::close(&mut packer, &mut manifest, index, &Key::find_or_make(&self.env, &lock)?)?;
+        shipment::close(
+            &mut packer,
+            &mut manifest,
+            index,
+            &BackupKey::find_or_make(&self.env, &lock)?,
+        )?;
         packer.finish()?;
         files::flush(file.as_file()).at(path)?;
         Backup::open(file.path(), &job)?.verify(&job)?;
         drop(tree);
         file.save_as(path)?;
-        let mut ledger = Ledger::read(&self.env);
+        let mut ledger = BackupLedger::read(&self.env);
         ledger.note_check(path, self.env.now().as_millisecond(), None);
         ledger.save(&self.env, &lock)
     }

@@ -14,11 +14,11 @@ use crate::archive::digest_of;
 use crate::change::versioned;
 
 #[derive(Serialize, Deserialize)]
-pub struct Key {
+pub struct BackupKey {
     key: String,
 }
 
-impl Key {
+impl BackupKey {
     fn path(env: &Environment) -> PathBuf {
         env.data_dir.join("backup-key.json")
     }

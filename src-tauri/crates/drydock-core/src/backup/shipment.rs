@@ -11,17 +11,17 @@ use jiff::Timestamp;
 
 use super::Removals;
 use super::inventory::{fingerprint, source_of};
-use super::manifest::{self, Index, Manifest, Row, Workspace};
+use super::manifest::{self, BackupIndex, BackupManifest, SavedSession, SavedWorkspace};
 use super::read::{Backup, OpenBackups};
-use super::seal::Key;
-use super::spilled::Spilled;
+use super::seal::BackupKey;
+use super::spilled::SpilledOutput;
 use super::store::{LiveStore, damage_error};
 use crate::api::{BackedUp, Error, Job, Result, Skipped};
-use crate::archive::{Packer, entry_name};
-use crate::identity::Identity;
-use crate::notes::{self, BookFile};
-use crate::operations::Receipt;
-use crate::project::{Attribute, Listing, Rules};
+use crate::archive::{ZipPacker, entry_name};
+use crate::identity::HomeIdentity;
+use crate::notes::{self, NotesFile};
+use crate::operations::WorkspaceRecord;
+use crate::project::{Attribute, FileListing, FileRules};
 
 const TITLE_CHARS_IN_NAME: usize = 40;
 const README: &str = "# A backup of DSH sessions\n\n\
@@ -31,31 +31,31 @@ const README: &str = "# A backup of DSH sessions\n\n\
     `home` holds files as they lay in the DSH home, and `project` those of the project.\n";
 
 /// What all the backups of one run have in common.
-pub struct Common<'a> {
+pub struct RunData<'a> {
     pub home: &'a Home,
-    pub identity: Identity,
+    pub identity: HomeIdentity,
     /// None in a preview before the first backup.
     pub computer: Option<String>,
     pub all_workspaces: Option<BTreeSet<String>>,
     pub removals: Removals,
     pub newer_dsh: bool,
-    pub spilled: Spilled<'a>,
+    pub spilled: SpilledOutput<'a>,
     pub now: Timestamp,
     pub registry_is_broken: bool,
-    pub setup: Setup,
-    pub notes: Vec<BookFile>,
-    pub put_away: Vec<Receipt>,
+    pub setup: PresetsAndSkills,
+    pub notes: Vec<NotesFile>,
+    pub put_away: Vec<WorkspaceRecord>,
 }
 
 /// The user's presets and skills. Each backup has them, so that any one is enough by itself.
-pub struct Setup {
-    folders: Vec<(String, Listing)>,
+pub struct PresetsAndSkills {
+    folders: Vec<(String, FileListing)>,
     texts: BTreeMap<String, Vec<u8>>,
 }
 
-impl Setup {
-    pub fn of(home: &Home, rules: &Rules, job: &Job) -> Result<Self> {
-        let dsh_home::Setup { folders, texts } = home.setup();
+impl PresetsAndSkills {
+    pub fn of(home: &Home, rules: &FileRules, job: &Job) -> Result<Self> {
+        let dsh_home::HomeSetup { folders, texts } = home.setup();
         let list =
             |name: String| rules.list(&home.root().join(&name), job).map(|listing| (name, listing));
         Ok(Self { folders: folders.into_iter().map(list).collect::<Result<_>>()?, texts })
@@ -75,40 +75,40 @@ fn find_attachments(home: &Home, references: BTreeSet<&Reference>) -> Attachment
     references.into_iter().filter_map(find).collect()
 }
 
-pub struct Shipment<'a> {
-    common: &'a Common<'a>,
-    pub manifest: Manifest,
+pub struct WorkspaceBackup<'a> {
+    common: &'a RunData<'a>,
+    pub manifest: BackupManifest,
     attachments: Attachments,
     /// Those of its sessions, and of others that were in its workspace.
     notes: Vec<(PathBuf, &'a [u8])>,
-    project: Option<Listing>,
+    project: Option<FileListing>,
     store: Option<LiveStore>,
 }
 
-pub struct Shipped {
+pub struct WrittenBackup {
     pub backed_up: BackedUp,
     /// Sessions that could not be read after all.
     pub skipped: Vec<Skipped>,
 }
 
-impl<'a> Shipment<'a> {
+impl<'a> WorkspaceBackup<'a> {
     pub fn new(
-        common: &'a Common<'a>,
-        workspace: Option<Workspace>,
-        sessions: Vec<Row>,
-        project: Option<Listing>,
+        common: &'a RunData<'a>,
+        workspace: Option<SavedWorkspace>,
+        sessions: Vec<SavedSession>,
+        project: Option<FileListing>,
     ) -> Self {
         let references = sessions.iter().flat_map(|row| &row.facts.attachments).collect();
         let attachments = find_attachments(common.home, references);
 
-        let is_its = |book: &&BookFile| {
-            sessions.iter().any(|row| row.facts.id == book.session)
-                || book.folder.is_some()
-                    && book.folder.as_ref() == workspace.as_ref().map(|it| &it.path)
+        let is_its = |session_notes: &&NotesFile| {
+            sessions.iter().any(|row| row.facts.id == session_notes.session)
+                || session_notes.folder.is_some()
+                    && session_notes.folder.as_ref() == workspace.as_ref().map(|it| &it.path)
         };
-        let books: Vec<_> = common.notes.iter().filter(is_its).collect();
+        let all_notes: Vec<_> = common.notes.iter().filter(is_its).collect();
         let notes: Vec<_> =
-            books.iter().map(|it| (notes::name_of(&it.session), &it.bytes[..])).collect();
+            all_notes.iter().map(|it| (notes::name_of(&it.session), &it.bytes[..])).collect();
 
         let put_away = if workspace.is_none() { common.put_away.clone() } else { Vec::new() };
 
@@ -136,7 +136,7 @@ impl<'a> Shipment<'a> {
         for file in sessions.iter().flat_map(|row| &row.spilled) {
             mark = fingerprint(&(mark, &file.name, file.bytes));
         }
-        let manifest = Manifest {
+        let manifest = BackupManifest {
             version: manifest::VERSION,
             created_at: common.now.as_millisecond(),
             home: common.identity.path.clone(),
@@ -151,17 +151,17 @@ impl<'a> Shipment<'a> {
             store: None,
             sessions,
             put_away,
-            notes: books.iter().map(|book| book.session.clone()).collect(),
+            notes: all_notes.iter().map(|session_notes| session_notes.session.clone()).collect(),
             project: project.as_ref().map(|listing| listing.summary.clone()),
             index_sha256: String::new(),
         };
         Self { common, manifest, attachments, notes, project, store: None }
     }
 
-    pub fn of_store(common: &'a Common<'a>, store: LiveStore) -> Self {
+    pub fn of_store(common: &'a RunData<'a>, store: LiveStore) -> Self {
         let empty = Self::new(common, None, Vec::new(), None);
         let attachments = find_attachments(common.home, store.part.attachments.iter().collect());
-        let manifest = Manifest {
+        let manifest = BackupManifest {
             version: manifest::STORE_VERSION,
             fingerprint: fingerprint(&(
                 empty.manifest.fingerprint,
@@ -180,7 +180,7 @@ impl<'a> Shipment<'a> {
 
     /// What writing it to `folder` would give.
     pub fn preview(&self, folder: &Path) -> BackedUp {
-        let sessions = self.manifest.sessions.iter().map(Row::bytes);
+        let sessions = self.manifest.sessions.iter().map(SavedSession::bytes);
         let attachments = self.attachments.values().map(|(_, length, _)| *length);
         let project = self.manifest.project.iter().map(|project| project.bytes);
         let store = self.store.iter().map(|store| store.bytes);
@@ -192,30 +192,36 @@ impl<'a> Shipment<'a> {
     }
 
     /// It gets its name only once it has been read back.
-    pub fn ship(&self, folder: &Path, key: &Key, job: &Job, tick: &dyn Fn()) -> Result<Shipped> {
+    pub fn write(
+        &self,
+        folder: &Path,
+        key: &BackupKey,
+        job: &Job,
+        tick: &dyn Fn(),
+    ) -> Result<WrittenBackup> {
         let path = self.path_in(folder);
         let file = files::TemporaryFile::with_prefix(
             &path,
             &unfinished_prefix(&self.common.identity, key),
         )?;
-        let mut packer = Packer::storing(file.as_file(), &path, job);
+        let mut packer = ZipPacker::storing(file.as_file(), &path, job);
         let (manifest, skipped) = self.pack(&mut packer, key, job, tick)?;
         let bytes = packer.finish()?;
         files::flush(file.as_file()).at(&path)?;
         Backup::open(file.path(), &job.silent())?.verify(&job.silent())?;
         file.save_as_new(&path)?;
-        Ok(Shipped { backed_up: describe(&manifest, path, bytes), skipped })
+        Ok(WrittenBackup { backed_up: describe(&manifest, path, bytes), skipped })
     }
 
     fn pack(
         &self,
-        packer: &mut Packer<&File>,
-        key: &Key,
+        packer: &mut ZipPacker<&File>,
+        key: &BackupKey,
         job: &Job,
         tick: &dyn Fn(),
-    ) -> Result<(Manifest, Vec<Skipped>)> {
+    ) -> Result<(BackupManifest, Vec<Skipped>)> {
         let (mut manifest, mut index, mut skipped) =
-            (self.manifest.clone(), Index::default(), Vec::new());
+            (self.manifest.clone(), BackupIndex::default(), Vec::new());
         packer.add_bytes("README.md", README.as_bytes())?;
         let mut intact = BTreeSet::new();
         for (name, (path, length, digest)) in &self.attachments {
@@ -280,7 +286,7 @@ impl<'a> Shipment<'a> {
 
     /// Two workspaces can have one title, two homes one workspace, and two computers one home.
     fn path_in(&self, folder: &Path) -> PathBuf {
-        let Manifest { workspace, home, computer, .. } = &self.manifest;
+        let BackupManifest { workspace, home, computer, .. } = &self.manifest;
         let otherwise = if self.store.is_some() { "SQLite store" } else { "Ungrouped" };
         let title = workspace.as_ref().map_or(otherwise, |workspace| &workspace.title);
         let title: String =
@@ -299,16 +305,16 @@ impl<'a> Shipment<'a> {
 }
 
 /// How the name starts of a backup of `home` that is still being written.
-pub fn unfinished_prefix(home: &Identity, key: &Key) -> String {
+pub fn unfinished_prefix(home: &HomeIdentity, key: &BackupKey) -> String {
     format!(".drydock-{}-", fingerprint(&(key.computer(), &home.path)))
 }
 
 /// Adds the index, the manifest and the seal, each of which vouches for the one before.
 pub fn close(
-    packer: &mut Packer<&File>,
-    manifest: &mut Manifest,
-    mut index: Index,
-    key: &Key,
+    packer: &mut ZipPacker<&File>,
+    manifest: &mut BackupManifest,
+    mut index: BackupIndex,
+    key: &BackupKey,
 ) -> Result<()> {
     index.checksums = std::mem::take(&mut packer.checksums);
     manifest.index_sha256 = add_json(packer, manifest::INDEX, &index)?.hex().to_owned();
@@ -318,14 +324,14 @@ pub fn close(
 }
 
 fn add_json(
-    packer: &mut Packer<&File>,
+    packer: &mut ZipPacker<&File>,
     name: &str,
     value: &impl serde::Serialize,
 ) -> Result<Digest> {
     packer.add_bytes(name, &serde_json::to_vec(value).map_err(io::Error::from).at(name.as_ref())?)
 }
 
-pub fn describe(manifest: &Manifest, path: PathBuf, bytes: u64) -> BackedUp {
+pub fn describe(manifest: &BackupManifest, path: PathBuf, bytes: u64) -> BackedUp {
     BackedUp {
         path,
         workspace: manifest.describe_workspace(),

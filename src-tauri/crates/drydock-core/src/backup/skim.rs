@@ -9,7 +9,7 @@ use dsh_log::json::{self, Json};
 use dsh_log::{Code, Encoding, Event, Header, Kind, Lines, Reader, attachment};
 use memchr::memmem::Finder;
 
-use super::manifest::Facts;
+use super::manifest::SessionFacts;
 
 const TELLING_WORDS: [&str; 4] =
     ["\"turn/start\"", "\"session/title\"", "\"agent-preset/selected\"", "\"attachmentId\""];
@@ -20,9 +20,9 @@ pub fn skim(
     length: u64,
     generation: Generation,
     location: &Location,
-) -> io::Result<Facts> {
+) -> io::Result<SessionFacts> {
     let mut lines = Lines::new(dsh_home::files::open(path)?.take(length), generation.encoding)?;
-    let mut facts = Facts { id: location.id(), ..Facts::default() };
+    let mut facts = SessionFacts { id: location.id(), ..SessionFacts::default() };
     match read(&mut lines, generation.version, &mut facts) {
         // A row that is too long to read can still be copied.
         Err(error) if error.kind() != io::ErrorKind::FileTooLarge => Err(error),
@@ -30,7 +30,7 @@ pub fn skim(
     }
 }
 
-fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut Facts) -> io::Result<()> {
+fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut SessionFacts) -> io::Result<()> {
     let first = lines.next_line()?.unwrap_or_default();
     let reader = Reader::open(first, Encoding::Raw, version)?;
     let header = reader.header().filter(|header| !header.id.is_empty()).cloned();

@@ -7,19 +7,19 @@ use std::path::Path;
 
 use dsh_home::spill::SpillFolders;
 
-use super::manifest::{FileRow, Row};
+use super::manifest::{SavedFile, SavedSession};
 use super::read::{Backup, OpenBackups};
 use crate::api::{Job, Result};
-use crate::archive::{Packer, entry_name, pour};
+use crate::archive::{ZipPacker, copy_all, entry_name};
 
-pub struct Spilled<'a> {
+pub struct SpilledOutput<'a> {
     temp_dir: &'a Path,
     folders: SpillFolders,
     /// By session, the backup that has its output.
-    earlier: HashMap<&'a str, (&'a Backup, &'a Row)>,
+    earlier: HashMap<&'a str, (&'a Backup, &'a SavedSession)>,
 }
 
-impl<'a> Spilled<'a> {
+impl<'a> SpilledOutput<'a> {
     pub fn new(temp_dir: &'a Path, backups: impl Iterator<Item = &'a Backup>) -> Self {
         let mut earlier = HashMap::new();
         for backup in backups {
@@ -30,7 +30,7 @@ impl<'a> Spilled<'a> {
     }
 
     /// Sorted by name, and without checksums.
-    pub fn list(&self, id: &str) -> Vec<FileRow> {
+    pub fn list(&self, id: &str) -> Vec<SavedFile> {
         let earlier = self.earlier.get(id).into_iter().flat_map(|(_, row)| &row.spilled);
         let mut lengths: BTreeMap<_, _> = earlier.map(|it| (it.name.clone(), it.bytes)).collect();
         let walks =
@@ -42,20 +42,20 @@ impl<'a> Spilled<'a> {
                 lengths.insert(entry_name::escape(name), metadata.len());
             }
         }
-        let row = |(name, bytes)| FileRow { name, is_log: false, bytes, sha256: String::new() };
+        let row = |(name, bytes)| SavedFile { name, is_log: false, bytes, sha256: String::new() };
         lengths.into_iter().map(row).collect()
     }
 
     /// Leaves in `row` those of its files that went in.
     pub fn pack(
         &self,
-        row: &mut Row,
-        packer: &mut Packer<&File>,
+        row: &mut SavedSession,
+        packer: &mut ZipPacker<&File>,
         open: &mut OpenBackups,
         job: &Job,
     ) -> Result<()> {
         for mut file in std::mem::take(&mut row.spilled) {
-            let entry = Row::spilled_entry(&file);
+            let entry = SavedSession::spilled_entry(&file);
             let path = self.temp_dir.join(entry_name::unescape(&file.name).unwrap_or_default());
             let mut packed = packer.add_file(&entry, &path, file.bytes)?;
             if packed.is_err()
@@ -63,7 +63,7 @@ impl<'a> Spilled<'a> {
                 && let Ok(earlier) = open.log(backup, &entry)
             {
                 let copy = |out: &mut dyn std::io::Write| {
-                    Ok(earlier.blob.read(job, |from| pour(from, out))?.map(drop)?)
+                    Ok(earlier.blob.read(job, |from| copy_all(from, out))?.map(drop)?)
                 };
                 packed = packer.add(&entry, file.bytes, copy)?;
             }

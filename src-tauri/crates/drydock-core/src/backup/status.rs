@@ -8,31 +8,31 @@ use std::time::SystemTime;
 use dsh_home::{Folder, Listing, Location, files};
 use parking_lot::Mutex;
 
-use super::ledger::{Ledger, look_at};
+use super::ledger::{BackupLedger, look_at};
 use super::read::{Backup, describe_broken};
 use crate::Drydock;
 use crate::api::*;
-use crate::identity::Identity;
+use crate::identity::HomeIdentity;
 
 /// The sessions in each backup that has been asked about, kept while its file stays the same.
 #[derive(Default)]
-pub struct SessionLists(Mutex<HashMap<PathBuf, SessionList>>);
+pub struct BackupContentsCache(Mutex<HashMap<PathBuf, CachedContents>>);
 
-struct SessionList {
+struct CachedContents {
     file: Option<(u64, SystemTime)>,
-    sessions: Arc<[Listed]>,
+    sessions: Arc<[CachedSession]>,
 }
 
-struct Listed {
+struct CachedSession {
     id: String,
     /// It differs from the id only in a misplaced session.
     id_of_folder: String,
     has_turns: bool,
 }
 
-impl SessionLists {
+impl BackupContentsCache {
     /// Of all of `backups` that can be read. It forgets those that are gone.
-    fn of<'a>(&self, backups: impl Iterator<Item = &'a PathBuf>) -> Vec<Arc<[Listed]>> {
+    fn of<'a>(&self, backups: impl Iterator<Item = &'a PathBuf>) -> Vec<Arc<[CachedSession]>> {
         let mut lists = self.0.lock();
         lists.retain(|path, list| look_at(path) == list.file);
         let mut found = Vec::new();
@@ -40,12 +40,12 @@ impl SessionLists {
             if !lists.contains_key(path) {
                 let file = look_at(path);
                 let Ok(backup) = Backup::open(path, &Job::default()) else { continue };
-                let sessions = backup.manifest.sessions.into_iter().map(|row| Listed {
+                let sessions = backup.manifest.sessions.into_iter().map(|row| CachedSession {
                     id_of_folder: row.location.id(),
                     has_turns: row.facts.turns > 0,
                     id: row.facts.id,
                 });
-                lists.insert(path.clone(), SessionList { file, sessions: sessions.collect() });
+                lists.insert(path.clone(), CachedContents { file, sessions: sessions.collect() });
             }
             found.push(lists[path].sessions.clone());
         }
@@ -57,7 +57,7 @@ impl Drydock {
     pub fn backup_status(&self) -> Result<BackupStatus> {
         let settings = self.backup_settings()?;
         let destination = self.destination(settings.folder.clone())?;
-        let ledger = Ledger::read(&self.env);
+        let ledger = BackupLedger::read(&self.env);
         let identity = self.identity();
         let mut run = ledger.run(&identity, &destination.folder);
         let mut unsaved = 0;
@@ -111,7 +111,7 @@ impl Drydock {
 
     /// The sessions with turns that the last backup to each folder held, or missed.
     pub(crate) fn backed_up_sessions(&self) -> BTreeSet<String> {
-        let (identity, ledger) = (self.identity(), Ledger::read(&self.env));
+        let (identity, ledger) = (self.identity(), BackupLedger::read(&self.env));
         let mut ids = BTreeSet::new();
         for (_, run) in ledger.runs_of(&identity) {
             ids.extend(run.gone.iter().cloned());
@@ -126,7 +126,8 @@ impl Drydock {
     pub fn backups(&self, folder: Option<&Path>, job: &Job) -> Result<Vec<BackupFile>> {
         let usual = || self.backup_settings().map(|settings| self.backup_folder(&settings));
         let folder = folder.map_or_else(usual, |folder| Ok(files::resolve(folder)))?;
-        let (ledger, (backups, broken)) = (Ledger::read(&self.env), Backup::all_in(&folder, job)?);
+        let (ledger, (backups, broken)) =
+            (BackupLedger::read(&self.env), Backup::all_in(&folder, job)?);
         let broken = broken.into_iter().map(|(path, error)| describe_broken(path, error));
         let mut all: Vec<_> =
             backups.iter().map(|it| it.describe(&self.env, &ledger)).chain(broken).collect();
@@ -139,7 +140,7 @@ impl Drydock {
     pub fn backup_contents(&self, path: &Path, job: &Job) -> Result<Vec<BackupContents>> {
         let (backups, _) = Backup::all_at(&files::resolve(path), job)?;
         let (backups, _) = self.without_other_homes(backups);
-        let (ledger, mut contents) = (Ledger::read(&self.env), Vec::new());
+        let (ledger, mut contents) = (BackupLedger::read(&self.env), Vec::new());
         let (mut ids, mut series, mut projects) = (HashSet::new(), HashSet::new(), HashSet::new());
         for backup in &backups {
             let mut listed = backup.list(&self.env, &ledger);
@@ -156,7 +157,7 @@ impl Drydock {
 }
 
 /// Among all folders that the home has been backed up to.
-fn newest_sound_run(ledger: &Ledger, home: &Identity) -> Option<LastBackup> {
+fn newest_sound_run(ledger: &BackupLedger, home: &HomeIdentity) -> Option<LastBackup> {
     let runs = ledger.runs_of(home).filter(|(_, run)| {
         run.failures.is_empty() && run.current.iter().all(|path| ledger.is_good(path))
     });

@@ -10,12 +10,12 @@ use dsh_home::{At, Home, files};
 use dsh_log::attachment::Reference;
 
 use super::inventory::fingerprint;
-use super::manifest::{FileRow, Row, StorePart, StoreRow, Workspace};
+use super::manifest::{SavedFile, SavedSession, SavedStore, SavedStoreSession, SavedWorkspace};
 use crate::api::{Error, Job, Result};
-use crate::archive::{Blob, Packer, entry_name};
+use crate::archive::{Blob, ZipPacker, entry_name};
 use crate::sqlite_store::StoreIndex;
 use crate::sqlite_store::copy::{copy_database, wal_of};
-use crate::sqlite_store::database::Database;
+use crate::sqlite_store::database::StoreDatabase;
 
 /// DSH may take a cold archive back into the database while both are being copied.
 const ATTEMPTS: usize = 3;
@@ -23,7 +23,7 @@ const ATTEMPTS: usize = 3;
 /// The store as it is in the home.
 pub struct LiveStore {
     /// Has no files yet, and the sessions that were there when it was listed.
-    pub part: StorePart,
+    pub part: SavedStore,
     pub fingerprint: String,
     pub bytes: u64,
     /// By id, the length of each log in the home.
@@ -37,7 +37,7 @@ impl LiveStore {
         home: &Home,
         index: &StoreIndex,
         registry: &Registry,
-        groups: &[(Option<Workspace>, Vec<Row>)],
+        groups: &[(Option<SavedWorkspace>, Vec<SavedSession>)],
         staging: PathBuf,
         job: &Job,
     ) -> Result<Self> {
@@ -55,15 +55,15 @@ impl LiveStore {
         let rows = groups.iter().flat_map(|(_, rows)| rows);
         let log_bytes: HashMap<_, _> =
             rows.map(|row| (row.facts.id.clone(), row.log_bytes())).collect();
-        let mut part = StorePart {
+        let mut part = SavedStore {
             workspaces: groups.iter().filter_map(|(workspace, _)| workspace.clone()).collect(),
             pinned: registry.pinned().to_vec(),
             archived: registry.archived().to_vec(),
             attachments: stored_references(home),
-            ..StorePart::default()
+            ..SavedStore::default()
         };
         part.sessions = (index.sessions.values().cloned())
-            .map(|session| StoreRow { session, length: None, log_bytes: None })
+            .map(|session| SavedStoreSession { session, length: None, log_bytes: None })
             .collect();
         // What the sidebar says of other sessions is no reason to copy the database again.
         let own = |ids: &[String]| Vec::from_iter(ids.iter().filter(|id| index.holds(id)).cloned());
@@ -76,7 +76,12 @@ impl LiveStore {
     }
 
     /// Adds its files to a ZIP, as they were at one moment.
-    pub fn pack(&self, home: &Home, packer: &mut Packer<&File>, job: &Job) -> Result<StorePart> {
+    pub fn pack(
+        &self,
+        home: &Home,
+        packer: &mut ZipPacker<&File>,
+        job: &Job,
+    ) -> Result<SavedStore> {
         let packed = self.copy_and_pack(home, packer, job);
         let removed = files::remove(&self.staging);
         let part = packed?;
@@ -87,9 +92,9 @@ impl LiveStore {
     fn copy_and_pack(
         &self,
         home: &Home,
-        packer: &mut Packer<&File>,
+        packer: &mut ZipPacker<&File>,
         job: &Job,
-    ) -> Result<StorePart> {
+    ) -> Result<SavedStore> {
         let (mut part, mut sources) = self.copy(home, job)?;
         for _ in 1..ATTEMPTS {
             if part.damage.is_some() {
@@ -98,8 +103,8 @@ impl LiveStore {
         }
         for (name, path) in sources {
             let (name, bytes) = (entry_name::escape(&name), path.metadata().at(&path)?.len());
-            let digest = packer.add_file(&StorePart::entry(&name), &path, bytes)??;
-            part.files.push(FileRow {
+            let digest = packer.add_file(&SavedStore::entry(&name), &path, bytes)??;
+            part.files.push(SavedFile {
                 name,
                 is_log: false,
                 bytes,
@@ -110,7 +115,7 @@ impl LiveStore {
     }
 
     /// Copies the database. Returns what it holds, and the name and the source of each file to pack.
-    fn copy(&self, home: &Home, job: &Job) -> Result<(StorePart, Vec<(PathBuf, PathBuf)>)> {
+    fn copy(&self, home: &Home, job: &Job) -> Result<(SavedStore, Vec<(PathBuf, PathBuf)>)> {
         let (folder, copy) = (home.sqlite_folder(), self.staging.join(DATABASE));
         let is_marker = |name: &PathBuf| is_marker(&name.to_string_lossy());
         // DSH writes a session's marker after its row, and a cold archive before the row that names it.
@@ -127,7 +132,7 @@ impl LiveStore {
             .retain(|name| !is_marker(name) && ![DATABASE, WAL].map(Path::new).contains(&&**name));
         // A schema that is not known is copied all the same, and its markers name its sessions.
         if part.damage.is_none()
-            && let Ok(database) = Database::open(&copy)
+            && let Ok(database) = StoreDatabase::open(&copy)
             && let Ok(sessions) = database.sessions()
         {
             let lengths = database.lengths().unwrap_or_default();
@@ -135,7 +140,7 @@ impl LiveStore {
             part.sessions.clear();
             for session in sessions {
                 let length = lengths.get(&session.id).copied();
-                part.sessions.push(StoreRow { session, length, log_bytes: None });
+                part.sessions.push(SavedStoreSession { session, length, log_bytes: None });
             }
             let cold = database.cold_archives().unwrap_or_default();
             part.damage = find_missing(&part, &markers, &cold, &others);
@@ -152,7 +157,7 @@ impl LiveStore {
 }
 
 fn find_missing(
-    part: &StorePart,
+    part: &SavedStore,
     markers: &[PathBuf],
     cold: &[String],
     others: &[PathBuf],

@@ -10,9 +10,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::row::{Packer, Row, encode};
-use super::scan::Resume;
-use super::{Depth, Entry, Scan};
+use super::row::{EntryPacker, PackedEntry, encode};
+use super::scan::ResumePoint;
+use super::{PageIndex, Scan, SessionEntry};
 
 /// Raise it when what a scan stores, or concludes, changes between two releases.
 const VERSION: u64 = 8;
@@ -28,37 +28,37 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS resumes (location TEXT PRIMARY KEY, value BLOB NOT NULL);";
 const TABLES: [&str; 3] = ["entries", "depths", "resumes"];
 
-pub struct Cache {
+pub struct ScanCache {
     path: PathBuf,
     connection: Option<Connection>,
 }
 
 /// One scan, ready to store.
-pub struct Packed {
+pub struct EncodedScan {
     location: String,
     file: PathBuf,
     /// One for each table.
     values: [Vec<u8>; TABLES.len()],
 }
 
-impl Packed {
-    pub fn new(entry: &Entry, depth: &Depth, resume: Option<&Resume>) -> Self {
+impl EncodedScan {
+    pub fn new(entry: &SessionEntry, page_index: &PageIndex, resume: Option<&ResumePoint>) -> Self {
         // Another process may store a later scan, so each part says which entry it goes with.
         Self {
             location: entry.location.to_string(),
             file: entry.file.clone(),
-            values: [pack(entry), pack(&(entry.log, depth)), pack(&(entry.log, resume))],
+            values: [pack(entry), pack(&(entry.log, page_index)), pack(&(entry.log, resume))],
         }
     }
 }
 
-impl Cache {
+impl ScanCache {
     pub fn new(home: &Home, folder: &Path) -> Self {
         Self { path: folder.join(cache_name("catalogue", home)), connection: None }
     }
 
     /// Every entry, in no order.
-    pub(super) fn rows(&mut self, packer: &Packer) -> Vec<Row> {
+    pub(super) fn rows(&mut self, packer: &EntryPacker) -> Vec<PackedEntry> {
         let load = |connection: &mut Connection| {
             let mut statement = connection.prepare("SELECT value FROM entries")?;
             let entries = statement.query_map([], unpack)?.filter_map(Result::transpose);
@@ -68,21 +68,21 @@ impl Cache {
     }
 
     /// It lacks its paths.
-    pub fn entry(&mut self, location: &Location) -> Option<Entry> {
+    pub fn entry(&mut self, location: &Location) -> Option<SessionEntry> {
         self.value("entries", location)
     }
 
-    pub fn depth(&mut self, entry: &Entry) -> Option<Depth> {
+    pub fn page_index(&mut self, entry: &SessionEntry) -> Option<PageIndex> {
         self.part("depths", entry)
     }
 
     /// The whole scan that gave `entry`.
-    pub fn scan(&mut self, entry: &Entry) -> Option<Scan> {
-        let (depth, resume) = (self.depth(entry)?, self.part("resumes", entry)?);
-        Some(Scan { summary: entry.summary.clone(), depth, resume })
+    pub fn scan(&mut self, entry: &SessionEntry) -> Option<Scan> {
+        let (page_index, resume) = (self.page_index(entry)?, self.part("resumes", entry)?);
+        Some(Scan { summary: entry.summary.clone(), page_index, resume })
     }
 
-    fn part<T: DeserializeOwned>(&mut self, table: &str, entry: &Entry) -> Option<T> {
+    fn part<T: DeserializeOwned>(&mut self, table: &str, entry: &SessionEntry) -> Option<T> {
         let (log, part): (LogFile, T) = self.value(table, &entry.location)?;
         (log == entry.log).then_some(part)
     }
@@ -95,7 +95,7 @@ impl Cache {
         })??
     }
 
-    pub fn store(&mut self, scans: &[Packed]) {
+    pub fn store(&mut self, scans: &[EncodedScan]) {
         if scans.is_empty() {
             return;
         }
@@ -114,7 +114,7 @@ impl Cache {
     }
 
     /// Erases every scan but those of `entries`.
-    pub fn keep_only(&mut self, entries: impl Iterator<Item = Arc<Entry>>) {
+    pub fn keep_only(&mut self, entries: impl Iterator<Item = Arc<SessionEntry>>) {
         let locations = entries.map(|entry| entry.location.to_string());
         let kept = locations.collect::<serde_json::Value>().to_string();
         let erased = self.with(|connection| {

@@ -5,22 +5,22 @@ use std::sync::Arc;
 
 use dsh_home::{Location, files};
 
-use super::Entry;
-use super::row::{Card, Row};
+use super::SessionEntry;
+use super::row::{PackedEntry, RowKey};
 
-/// An entry's number in one [`Entries`].
+/// An entry's number in one [`SessionEntries`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot(u32);
+pub struct EntryIndex(u32);
 
 /// Each entry is unpacked when it is asked for, so to go through a home takes little memory.
 #[derive(Debug, Clone, Default)]
-pub struct Entries {
+pub struct SessionEntries {
     root: PathBuf,
-    rows: Vec<Row>,
+    rows: Vec<PackedEntry>,
 }
 
-impl Entries {
-    pub(super) fn new(root: &Path, rows: Vec<Row>) -> Self {
+impl SessionEntries {
+    pub(super) fn new(root: &Path, rows: Vec<PackedEntry>) -> Self {
         Self { root: root.to_owned(), rows }
     }
 
@@ -28,33 +28,33 @@ impl Entries {
         self.rows.len()
     }
 
-    pub fn at(&self, slot: Slot) -> Arc<Entry> {
-        self.rows[slot.0 as usize].unpack(&self.root)
+    pub fn at(&self, index: EntryIndex) -> Arc<SessionEntry> {
+        self.rows[index.0 as usize].unpack(&self.root)
     }
 
-    pub fn card(&self, slot: Slot) -> &Card {
-        &self.rows[slot.0 as usize].card
+    pub fn row_key(&self, index: EntryIndex) -> &RowKey {
+        &self.rows[index.0 as usize].row_key
     }
 
-    pub fn cards(&self) -> impl Iterator<Item = (Slot, &Card)> {
-        (0..).map(Slot).zip(self.rows.iter().map(|row| &row.card))
+    pub fn row_keys(&self) -> impl Iterator<Item = (EntryIndex, &RowKey)> {
+        (0..).map(EntryIndex).zip(self.rows.iter().map(|row| &row.row_key))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Arc<Entry>> {
-        self.cards().map(|(slot, _)| self.at(slot))
+    pub fn iter(&self) -> impl Iterator<Item = Arc<SessionEntry>> {
+        self.row_keys().map(|(index, _)| self.at(index))
     }
 
-    pub fn slot(&self, location: &Location) -> Option<Slot> {
-        self.search(location).ok().map(|at| Slot(at as u32))
+    pub fn index(&self, location: &Location) -> Option<EntryIndex> {
+        self.search(location).ok().map(|at| EntryIndex(at as u32))
     }
 
-    pub fn get(&self, location: &Location) -> Option<Arc<Entry>> {
-        self.slot(location).map(|slot| self.at(slot))
+    pub fn get(&self, location: &Location) -> Option<Arc<SessionEntry>> {
+        self.index(location).map(|index| self.at(index))
     }
 
     /// Like [`Self::get`], for a location that was planned: on a disk that ignores case, the
     /// session went into a project's folder of another spelling, if there was one.
-    pub fn get_as_stored(&self, location: &Location) -> Option<Arc<Entry>> {
+    pub fn get_as_stored(&self, location: &Location) -> Option<Arc<SessionEntry>> {
         self.get(location).or_else(|| {
             let project = files::real_path(&self.root.join(location.project())).ok()?;
             self.get(&Location::new(project.file_name()?.to_str()?, location.name())?)
@@ -62,7 +62,7 @@ impl Entries {
     }
 
     /// Each takes the place of any other at its location.
-    pub(super) fn extend(&mut self, mut rows: Vec<(Location, Row)>) {
+    pub(super) fn extend(&mut self, mut rows: Vec<(Location, PackedEntry)>) {
         if rows.is_empty() {
             return;
         }
@@ -83,11 +83,11 @@ impl Entries {
         self.rows.extend(earlier);
     }
 
-    pub(super) fn remove(&mut self, slot: Slot) -> Row {
-        self.rows.remove(slot.0 as usize)
+    pub(super) fn remove(&mut self, index: EntryIndex) -> PackedEntry {
+        self.rows.remove(index.0 as usize)
     }
 
-    pub(super) fn rows(&self) -> &[Row] {
+    pub(super) fn rows(&self) -> &[PackedEntry] {
         &self.rows
     }
 

@@ -9,19 +9,19 @@ use dsh_home::{At, Folder, Location, LogFile};
 use dsh_log::{Child, Code, Header, Reader};
 use serde::{Deserialize, Serialize};
 
-use super::{Kin, Scan, Summary};
+use super::{LogSummary, Scan, SubagentInfo};
 use crate::api::Result;
 
 /// One session's folder, and what its current log says.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Entry {
+pub struct SessionEntry {
     pub location: Location,
     pub log: LogFile,
     /// The generation before it, which an older DSH would write to.
     pub older: Option<LogFile>,
     /// The subagents that an old log was read with.
-    pub children: Vec<Kin>,
-    pub summary: Summary,
+    pub children: Vec<SubagentInfo>,
+    pub summary: LogSummary,
     pub folder: Folder,
     #[serde(skip)]
     pub path: PathBuf,
@@ -30,7 +30,7 @@ pub struct Entry {
     pub file: PathBuf,
 }
 
-impl Entry {
+impl SessionEntry {
     /// With its log yet to be read. None if it has none.
     pub(super) fn unread(path: PathBuf, location: Location, folder: Folder) -> Option<Self> {
         let log = *folder.current()?;
@@ -42,7 +42,7 @@ impl Entry {
         Some(Self {
             file: log.path_in(&path),
             children: Vec::new(),
-            summary: Summary::default(),
+            summary: LogSummary::default(),
             location,
             log,
             older,
@@ -143,15 +143,18 @@ impl Entry {
 
     /// Its events as DSH would read them.
     pub fn open(&self) -> Result<Reader<OpenFile>> {
-        Ok(self.reader(|kin| &kin.now).at(&self.file)?)
+        Ok(self.reader(|subagent_info| &subagent_info.now).at(&self.file)?)
     }
 
     /// DSH records a subagent that it cannot read as unknown, for good. Drydock never does.
     pub fn open_to_rewrite(&self) -> Result<Reader<OpenFile>> {
-        Ok(self.reader(|kin| &kin.once_repaired).at(&self.file)?)
+        Ok(self.reader(|subagent_info| &subagent_info.once_repaired).at(&self.file)?)
     }
 
-    pub(super) fn reader(&self, child: fn(&Kin) -> &Child) -> io::Result<Reader<OpenFile>> {
+    pub(super) fn reader(
+        &self,
+        child: fn(&SubagentInfo) -> &Child,
+    ) -> io::Result<Reader<OpenFile>> {
         let Generation { version, encoding } = self.log.generation;
         let reader = Reader::open(files::open(&self.file)?, encoding, version)?;
         Ok(reader.with_children(self.children.iter().map(child).cloned().collect()))

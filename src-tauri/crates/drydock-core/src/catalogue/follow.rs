@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use dsh_home::{Folder, Location};
 
-use super::cache::Packed;
-use super::scan::Resume;
-use super::{Catalogue, Depth, Entry, Scan};
+use super::cache::EncodedScan;
+use super::scan::ResumePoint;
+use super::{PageIndex, Scan, Scanner, SessionEntry};
 
 /// A log that has grown since the last refresh, and is not in the cache yet.
-pub(super) struct Followed {
-    pub entry: Arc<Entry>,
-    pub depth: Arc<Depth>,
-    resume: Option<Resume>,
+pub(super) struct GrownLog {
+    pub entry: Arc<SessionEntry>,
+    pub page_index: Arc<PageIndex>,
+    resume: Option<ResumePoint>,
 }
 
-impl Catalogue {
+impl Scanner {
     /// The session as it is now. None if more has happened to it than that, which takes a refresh.
-    pub fn follow(&mut self, location: &Location) -> Option<Arc<Entry>> {
+    pub fn follow(&mut self, location: &Location) -> Option<Arc<SessionEntry>> {
         let known = match self.followed.get(location) {
             Some(followed) => followed.entry.clone(),
             None => self.contents.as_ref()?.entries.get(location)?,
@@ -26,26 +26,28 @@ impl Catalogue {
         if folder == known.folder {
             return Some(known);
         }
-        let entry = Entry::unread(known.path.clone(), location.clone(), folder)?;
-        let rest = |entry: &Entry| {
+        let entry = SessionEntry::unread(known.path.clone(), location.clone(), folder)?;
+        let rest = |entry: &SessionEntry| {
             (entry.log.generation, entry.log.identity, entry.older, entry.folder.logs.len())
         };
         if rest(&entry) != rest(&known) || entry.log.length <= known.log.length {
             return None;
         }
         let earlier = match self.followed.remove(location) {
-            Some(Followed { depth, resume, .. }) => {
-                Scan { summary: known.summary.clone(), depth: Arc::unwrap_or_clone(depth), resume }
-            }
+            Some(GrownLog { page_index, resume, .. }) => Scan {
+                summary: known.summary.clone(),
+                page_index: Arc::unwrap_or_clone(page_index),
+                resume,
+            },
             None => self.cache.get_mut().scan(&known)?,
         };
-        let Scan { summary, depth, resume } = earlier.extend(&entry)?;
+        let Scan { summary, page_index, resume } = earlier.extend(&entry)?;
         // What an old parent says of this subagent would have to change too.
-        if summary.kin != known.summary.kin {
+        if summary.subagent_info != known.summary.subagent_info {
             return None;
         }
-        let entry = Arc::new(Entry { summary, ..entry });
-        let followed = Followed { entry: entry.clone(), depth: Arc::new(depth), resume };
+        let entry = Arc::new(SessionEntry { summary, ..entry });
+        let followed = GrownLog { entry: entry.clone(), page_index: Arc::new(page_index), resume };
         self.followed.insert(location.clone(), followed);
         Some(entry)
     }
@@ -59,10 +61,15 @@ impl Catalogue {
         let Some(contents) = self.contents.as_mut().filter(|_| !self.followed.is_empty()) else {
             return;
         };
-        let rows = self.followed.drain().map(|(location, Followed { entry, depth, resume })| {
-            self.cache.get_mut().store(&[Packed::new(&entry, &depth, resume.as_ref())]);
-            (location, self.packer.pack(&entry))
-        });
+        let rows =
+            self.followed.drain().map(|(location, GrownLog { entry, page_index, resume })| {
+                self.cache.get_mut().store(&[EncodedScan::new(
+                    &entry,
+                    &page_index,
+                    resume.as_ref(),
+                )]);
+                (location, self.packer.pack(&entry))
+            });
         Arc::make_mut(contents).entries.extend(rows.collect());
     }
 }

@@ -21,17 +21,17 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub use self::bookmark::Bookmark;
-use self::cache::{Cache, Packed};
+use self::cache::{EncodedScan, ScanCache};
 pub use self::cache::{cache_mark, cache_name};
-pub use self::entries::{Entries, Slot};
-pub use self::entry::Entry;
-use self::follow::Followed;
-pub use self::roll::Roll;
+pub use self::entries::{EntryIndex, SessionEntries};
+pub use self::entry::SessionEntry;
+use self::follow::GrownLog;
+pub use self::roll::IdIndex;
 pub use self::row::fingerprint;
-use self::row::{Packer, Row};
-pub use self::scan::{Depth, Scan};
-pub use self::summary::{Kin, SECONDS_PER_SPELL, Summary};
-use self::survey::{Glance, Survey, folder_with_log};
+use self::row::{EntryPacker, PackedEntry};
+pub use self::scan::{PageIndex, Scan};
+pub use self::summary::{LogSummary, SECONDS_PER_PERIOD, SubagentInfo};
+use self::survey::{FolderChanges, FolderStat, folder_with_log};
 use crate::api::{Error, Job, Phase, Result};
 
 /// Scans are stored this many at a time, which bounds memory and keeps a cancelled scan's work.
@@ -39,8 +39,8 @@ const BATCH: usize = 256;
 
 /// All that a refresh found.
 #[derive(Debug, Clone, Default)]
-pub struct Contents {
-    pub entries: Entries,
+pub struct HomeContents {
+    pub entries: SessionEntries,
     /// Session folders that hold something, but no log.
     pub without_log: BTreeMap<Location, Folder>,
     /// Files and links that lie directly in a project's folder.
@@ -50,7 +50,7 @@ pub struct Contents {
     pub problems: Vec<Error>,
 }
 
-pub enum Scope {
+pub enum RefreshScope {
     Everything,
     Only(Vec<Location>),
     /// As `Everything`, and each log is read from its start: bytes can rot while its length and
@@ -60,60 +60,62 @@ pub enum Scope {
     EveryByteOf(Vec<Location>),
 }
 
-pub struct Catalogue {
+pub struct Scanner {
     home: Home,
-    cache: Mutex<Cache>,
-    packer: Packer,
+    cache: Mutex<ScanCache>,
+    packer: EntryPacker,
     /// None until the first refresh.
-    contents: Option<Arc<Contents>>,
-    followed: HashMap<Location, Followed>,
+    contents: Option<Arc<HomeContents>>,
+    followed: HashMap<Location, GrownLog>,
 }
 
-impl Catalogue {
+impl Scanner {
     pub fn new(home: &Home, cache_folder: &Path) -> Self {
         Self {
             home: home.clone(),
-            cache: Mutex::new(Cache::new(home, cache_folder)),
-            packer: Packer::new(home.sessions()),
+            cache: Mutex::new(ScanCache::new(home, cache_folder)),
+            packer: EntryPacker::new(home.sessions()),
             contents: None,
             followed: HashMap::new(),
         }
     }
 
-    pub fn refresh(&mut self, scope: Scope, job: &Job) -> Result<Arc<Contents>> {
+    pub fn refresh(&mut self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeContents>> {
         self.settle_followed();
         let (root, cache, packer) = (self.home.sessions(), &self.cache, &self.packer);
-        let trusts_cache = matches!(scope, Scope::Everything | Scope::Only(_));
-        let Survey { contents, mut changed, outdated } = match (scope, &self.contents) {
-            (Scope::EveryByteOf(locations), Some(earlier)) => {
-                let mut earlier = Contents::clone(earlier);
+        let trusts_cache = matches!(scope, RefreshScope::Everything | RefreshScope::Only(_));
+        let FolderChanges { contents, mut changed, outdated } = match (scope, &self.contents) {
+            (RefreshScope::EveryByteOf(locations), Some(earlier)) => {
+                let mut earlier = HomeContents::clone(earlier);
                 for location in &locations {
-                    earlier.entries.slot(location).map(|slot| earlier.entries.remove(slot));
+                    earlier.entries.index(location).map(|index| earlier.entries.remove(index));
                 }
-                Survey::of_some(root, &earlier, locations)
+                FolderChanges::of_some(root, &earlier, locations)
             }
-            _ if !trusts_cache => Survey::of_all(root, Vec::new)?,
-            (Scope::Only(locations), Some(earlier)) => Survey::of_some(root, earlier, locations),
-            (_, Some(earlier)) => Survey::of_all(root, || earlier.entries.rows().to_vec())?,
-            (_, None) => Survey::of_all(root, || cache.lock().rows(packer))?,
+            _ if !trusts_cache => FolderChanges::of_all(root, Vec::new)?,
+            (RefreshScope::Only(locations), Some(earlier)) => {
+                FolderChanges::of_some(root, earlier, locations)
+            }
+            (_, Some(earlier)) => FolderChanges::of_all(root, || earlier.entries.rows().to_vec())?,
+            (_, None) => FolderChanges::of_all(root, || cache.lock().rows(packer))?,
         };
         // The largest first, so that no core is left with one of them at the end.
-        changed.sort_unstable_by_key(|glance| std::cmp::Reverse(glance.bytes));
+        changed.sort_unstable_by_key(|stat| std::cmp::Reverse(stat.bytes));
         let contents = Mutex::new(contents);
-        let rows = self.run(changed, job, |Glance { location, .. }| {
+        let rows = self.run(changed, job, |FolderStat { location, .. }| {
             let folder = folder_with_log(root, &location, &contents)?;
-            let entry = Entry::unread(location.under(root), location, folder)?;
+            let entry = SessionEntry::unread(location.under(root), location, folder)?;
             Some(if trusts_cache { self.catch_up(entry) } else { (Scan::of(&entry), entry) })
         })?;
         let mut contents = contents.into_inner();
         let entries = &mut contents.entries;
         entries.extend(rows);
-        entries.extend(self.run(old_parents_to_reread(entries), job, |(slot, children)| {
-            let entry = Entry { children, ..Arc::unwrap_or_clone(entries.at(slot)) };
+        entries.extend(self.run(old_parents_to_reread(entries), job, |(index, children)| {
+            let entry = SessionEntry { children, ..Arc::unwrap_or_clone(entries.at(index)) };
             Some((Scan::of(&entry), entry))
         })?);
         if !trusts_cache
-            || outdated.iter().any(|row| entries.slot(&row.unpack(root).location).is_none())
+            || outdated.iter().any(|row| entries.index(&row.unpack(root).location).is_none())
         {
             self.cache.get_mut().keep_only(entries.iter());
         }
@@ -127,20 +129,20 @@ impl Catalogue {
         self.cache.get_mut().keep_only(present);
     }
 
-    pub fn depth(&mut self, entry: &Entry) -> Arc<Depth> {
+    pub fn page_index(&mut self, entry: &SessionEntry) -> Arc<PageIndex> {
         if let Some(followed) = self.followed.get(&entry.location)
             && followed.entry.log == entry.log
         {
-            return followed.depth.clone();
+            return followed.page_index.clone();
         }
         let cache = self.cache.get_mut();
-        Arc::new(cache.depth(entry).unwrap_or_else(|| {
-            let Scan { summary, depth, resume } = Scan::of(entry);
+        Arc::new(cache.page_index(entry).unwrap_or_else(|| {
+            let Scan { summary, page_index, resume } = Scan::of(entry);
             // The log may have grown, and a depth is only of use with the summary it goes with.
             if summary == entry.summary {
-                cache.store(&[Packed::new(entry, &depth, resume.as_ref())]);
+                cache.store(&[EncodedScan::new(entry, &page_index, resume.as_ref())]);
             }
-            depth
+            page_index
         }))
     }
 
@@ -149,16 +151,18 @@ impl Catalogue {
         &self,
         tasks: Vec<Task>,
         job: &Job,
-        read: impl Fn(Task) -> Option<(Scan, Entry)> + Sync,
-    ) -> Result<Vec<(Location, Row)>> {
+        read: impl Fn(Task) -> Option<(Scan, SessionEntry)> + Sync,
+    ) -> Result<Vec<(Location, PackedEntry)>> {
         let (total, done) = (tasks.len(), AtomicUsize::new(0));
         let (rows, unstored) = (Mutex::new(Vec::with_capacity(total)), Mutex::new(Vec::new()));
         let result = tasks.into_iter().par_bridge().try_for_each(|task| {
             job.proceed()?;
-            if let Some((Scan { summary, depth, resume }, entry)) = read(task) {
-                let entry = Entry { summary, ..entry };
-                let (row, packed) =
-                    (self.packer.pack(&entry), Packed::new(&entry, &depth, resume.as_ref()));
+            if let Some((Scan { summary, page_index, resume }, entry)) = read(task) {
+                let entry = SessionEntry { summary, ..entry };
+                let (row, packed) = (
+                    self.packer.pack(&entry),
+                    EncodedScan::new(&entry, &page_index, resume.as_ref()),
+                );
                 rows.lock().push((entry.location, row));
                 let mut unstored = unstored.lock();
                 unstored.push(packed);
@@ -173,8 +177,8 @@ impl Catalogue {
     }
 
     /// Reads as little of its log as the cache allows.
-    fn catch_up(&self, mut entry: Entry) -> (Scan, Entry) {
-        let file = |entry: &Entry| (entry.log.generation, entry.log.identity, entry.older);
+    fn catch_up(&self, mut entry: SessionEntry) -> (Scan, SessionEntry) {
+        let file = |entry: &SessionEntry| (entry.log.generation, entry.log.identity, entry.older);
         let earlier = self.cache.lock().entry(&entry.location);
         let earlier =
             earlier.filter(|it| it.summary.unreadable.is_none() && file(it) == file(&entry));
@@ -192,20 +196,22 @@ impl Catalogue {
 }
 
 /// The events of an old log depend on its subagents, which are known only once all are read.
-fn old_parents_to_reread(entries: &Entries) -> Vec<(Slot, Vec<Kin>)> {
-    let old: Vec<_> = entries.cards().filter(|(_, card)| card.is_old).collect();
-    let ids: HashSet<_> = old.iter().map(|(_, card)| card.id).collect();
+fn old_parents_to_reread(entries: &SessionEntries) -> Vec<(EntryIndex, Vec<SubagentInfo>)> {
+    let old: Vec<_> = entries.row_keys().filter(|(_, row_key)| row_key.is_old).collect();
+    let ids: HashSet<_> = old.iter().map(|(_, row_key)| row_key.id).collect();
     let mut subagents = HashMap::<_, Vec<_>>::new();
-    for (slot, card) in entries.cards().filter(|(_, it)| it.is_subagent && ids.contains(&it.parent))
+    for (index, row_key) in
+        entries.row_keys().filter(|(_, it)| it.is_subagent && ids.contains(&it.parent))
     {
-        subagents.entry(card.parent).or_default().push(slot);
+        subagents.entry(row_key.parent).or_default().push(index);
     }
-    let stale = old.into_par_iter().filter_map(|(slot, card)| {
-        let parent = entries.at(slot);
-        let (id, slots) = (parent.id(), subagents.get(&card.id).into_iter().flatten());
-        let own = slots.map(|slot| entries.at(*slot)).filter(|it| it.delegator() == Some(&id));
-        let children: Vec<_> = own.filter_map(|it| it.summary.kin.as_deref().cloned()).collect();
-        (children != parent.children).then_some((slot, children))
+    let stale = old.into_par_iter().filter_map(|(index, row_key)| {
+        let parent = entries.at(index);
+        let (id, indexes) = (parent.id(), subagents.get(&row_key.id).into_iter().flatten());
+        let own = indexes.map(|index| entries.at(*index)).filter(|it| it.delegator() == Some(&id));
+        let children: Vec<_> =
+            own.filter_map(|it| it.summary.subagent_info.as_deref().cloned()).collect();
+        (children != parent.children).then_some((index, children))
     });
     stale.collect()
 }

@@ -11,15 +11,15 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Entry;
+use super::SessionEntry;
 
 /// A longer entry is kept whole. It is that of a session with many subagents, say, each of which
 /// asks for it, and so unpacking it each time would cost the square of their number.
 const MOST_PACKED_BYTES: usize = 2048;
 
-/// What is asked of every session in turn, and so is known without unpacking it.
+/// The facts that are read for every session, kept outside the packed entry.
 #[derive(Debug, Clone, Copy)]
-pub struct Card {
+pub struct RowKey {
     /// See [`signature`].
     pub(super) signature: u64,
     /// The [`fingerprint`] of its id, and of its parent's, which is empty if it has none.
@@ -34,8 +34,8 @@ pub struct Card {
     pub has_zstd_log: bool,
 }
 
-impl Card {
-    fn of(entry: &Entry) -> Self {
+impl RowKey {
+    fn of(entry: &SessionEntry) -> Self {
         let has = |encoding| entry.folder.logs.iter().any(|it| it.generation.encoding == encoding);
         let parent = entry.header().and_then(|header| header.parent.as_deref());
         Self {
@@ -66,54 +66,54 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Row {
-    pub card: Card,
-    body: Body,
+pub(super) struct PackedEntry {
+    pub row_key: RowKey,
+    body: PackedBody,
 }
 
 #[derive(Debug, Clone)]
-enum Body {
+enum PackedBody {
     Packed { bytes: Arc<[u8]>, dictionary: Dictionary },
-    Whole(Arc<Entry>),
+    Whole(Arc<SessionEntry>),
 }
 
 /// Another entry of the same project, which has most of its text in common with this one.
 type Dictionary = Arc<Vec<u8>>;
 
-impl Row {
+impl PackedEntry {
     /// `root` is the home's sessions folder.
-    pub fn unpack(&self, root: &Path) -> Arc<Entry> {
+    pub fn unpack(&self, root: &Path) -> Arc<SessionEntry> {
         let bytes = match &self.body {
-            Body::Packed { bytes, dictionary } => {
+            PackedBody::Packed { bytes, dictionary } => {
                 decompress_size_prepended_with_dict(bytes, dictionary)
             }
-            Body::Whole(entry) => return entry.clone(),
+            PackedBody::Whole(entry) => return entry.clone(),
         };
-        let entry = bytes.ok().and_then(|bytes| postcard::from_bytes::<Entry>(&bytes).ok());
+        let entry = bytes.ok().and_then(|bytes| postcard::from_bytes::<SessionEntry>(&bytes).ok());
         Arc::new(entry.expect("a row holds what this process packed").under(root))
     }
 }
 
-pub(super) struct Packer {
+pub(super) struct EntryPacker {
     root: PathBuf,
     by_project: Mutex<HashMap<String, Dictionary>>,
 }
 
-impl Packer {
+impl EntryPacker {
     pub fn new(root: &Path) -> Self {
         Self { root: root.to_owned(), by_project: Mutex::default() }
     }
 
-    pub fn pack(&self, entry: &Entry) -> Row {
+    pub fn pack(&self, entry: &SessionEntry) -> PackedEntry {
         let encoded = encode(entry);
         let body = if encoded.len() > MOST_PACKED_BYTES {
-            Body::Whole(Arc::new(entry.clone().under(&self.root)))
+            PackedBody::Whole(Arc::new(entry.clone().under(&self.root)))
         } else {
             let dictionary = self.dictionary(entry.location.project(), &encoded);
             let bytes = compress_prepend_size_with_dict(&encoded, &dictionary).into();
-            Body::Packed { bytes, dictionary }
+            PackedBody::Packed { bytes, dictionary }
         };
-        Row { card: Card::of(entry), body }
+        PackedEntry { row_key: RowKey::of(entry), body }
     }
 
     fn dictionary(&self, project: &str, entry: &[u8]) -> Dictionary {
@@ -138,9 +138,9 @@ mod tests {
     fn an_entry_comes_back_as_it_was_and_a_long_one_is_not_unpacked_twice() {
         let scratch = Scratch::generated();
         let root = scratch.home().join("sessions");
-        let packer = Packer::new(&root);
+        let packer = EntryPacker::new(&root);
         for location in Listing::read(&root).unwrap().locations {
-            let short = Entry::read(&location.under(&root), &location).unwrap().unwrap();
+            let short = SessionEntry::read(&location.under(&root), &location).unwrap().unwrap();
             let mut long = short.clone();
             long.summary.delegated.extend((0..500).map(|child| (format!("child-{child}"), child)));
             for (entry, is_shared) in [(short, false), (long, true)] {

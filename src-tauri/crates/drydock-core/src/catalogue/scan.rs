@@ -7,74 +7,74 @@ use dsh_home::files::{self, OpenFile};
 use dsh_log::{DroppedTail, FORMAT, Header, Kind, Reader, Validator};
 use serde::{Deserialize, Serialize};
 
-use super::{Bookmark, Entry, Summary};
-use crate::transcript::Index;
+use super::{Bookmark, LogSummary, SessionEntry};
+use crate::transcript::PageStarts;
 
 /// More messages than a model's context holds. A log that DSH compacts never has twice as many in
 /// sight, and one that does still takes a scan no more memory.
 const REMEMBERED_MESSAGES: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 
-/// The part of a scan that only a transcript needs.
+/// Where a transcript's pages start. Only reading a transcript needs this part of a scan.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Depth {
-    pub index: Index,
+pub struct PageIndex {
+    pub starts: PageStarts,
     /// Differs between two scans of which the later did not go on from the earlier.
     pub edition: u64,
 }
 
 /// The part of a scan that only a later scan needs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Resume {
+pub struct ResumePoint {
     bookmark: Bookmark,
     validator: Validator,
 }
 
 #[derive(Debug, Clone)]
 pub struct Scan {
-    pub summary: Summary,
-    pub depth: Depth,
+    pub summary: LogSummary,
+    pub page_index: PageIndex,
     /// None unless the log is healthy so far, in the current format.
-    pub resume: Option<Resume>,
+    pub resume: Option<ResumePoint>,
 }
 
 /// The time and the type of a message, which an upgrade or a repair keeps.
 type Landmark = (i64, Kind);
 
 /// Why reading stopped.
-enum Reach {
+enum ScanEnd {
     End,
     LostTrack,
 }
 
 impl Scan {
     /// Never fails: a file that cannot be read says so in its summary.
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &SessionEntry) -> Self {
         match Self::with(entry, |header| Validator::forgetful(header, REMEMBERED_MESSAGES)) {
-            (_, Reach::LostTrack) => Self::with(entry, Validator::new).0,
-            (scan, Reach::End) => scan,
+            (_, ScanEnd::LostTrack) => Self::with(entry, Validator::new).0,
+            (scan, ScanEnd::End) => scan,
         }
     }
 
-    fn with(entry: &Entry, validator: fn(&Header) -> Validator) -> (Self, Reach) {
+    fn with(entry: &SessionEntry, validator: fn(&Header) -> Validator) -> (Self, ScanEnd) {
         let file = &entry.log;
-        let summary = Summary::new(None, file.generation.version);
-        let mut scan = Self { summary, depth: Depth::default(), resume: None };
-        scan.depth.edition = file.identity ^ file.modified ^ file.length;
-        let read = entry.reader(|kin| &kin.now).and_then(|reader| {
-            scan.summary = Summary::new(reader.header(), reader.version());
+        let summary = LogSummary::new(None, file.generation.version);
+        let mut scan = Self { summary, page_index: PageIndex::default(), resume: None };
+        scan.page_index.edition = file.identity ^ file.modified ^ file.length;
+        let read = entry.reader(|subagent_info| &subagent_info.now).and_then(|reader| {
+            scan.summary = LogSummary::new(reader.header(), reader.version());
             let header = reader.header().cloned().unwrap_or_else(|| Header::new("", 0, None));
             let awaited = last_message_of_older(entry);
             scan.summary.older_has_grown = awaited.is_some();
             scan.read(reader, validator(&header), entry, awaited)
         });
         scan.summary.unreadable = read.as_ref().err().map(io::Error::to_string);
-        (scan, read.unwrap_or(Reach::End))
+        (scan, read.unwrap_or(ScanEnd::End))
     }
 
     /// Reads only what was appended. None if the log must be read again from its start.
-    pub fn extend(mut self, entry: &Entry) -> Option<Self> {
-        let is_in_step = self.depth.index.rows() == self.summary.events;
-        let Resume { bookmark, validator } = self.resume.take().filter(|_| is_in_step)?;
+    pub fn extend(mut self, entry: &SessionEntry) -> Option<Self> {
+        let is_in_step = self.page_index.starts.rows() == self.summary.events;
+        let ResumePoint { bookmark, validator } = self.resume.take().filter(|_| is_in_step)?;
         let reader = bookmark.open(&entry.file, entry.log.generation.encoding)?;
         self.read(reader, validator, entry, None).ok()?;
         self.resume.is_some().then_some(self)
@@ -84,17 +84,17 @@ impl Scan {
         &mut self,
         mut reader: Reader<OpenFile>,
         mut validator: Validator,
-        entry: &Entry,
+        entry: &SessionEntry,
         awaited: Option<Landmark>,
-    ) -> io::Result<Reach> {
+    ) -> io::Result<ScanEnd> {
         loop {
             let mark = reader.mark();
             let Some(event) = reader.next() else { break };
-            self.depth.index.note(&event, mark);
+            self.page_index.starts.note(&event, mark);
             self.summary.note(&event);
             validator.push(&event);
             if validator.has_lost_track() {
-                return Ok(Reach::LostTrack);
+                return Ok(ScanEnd::LostTrack);
             }
             if awaited
                 .as_ref()
@@ -113,25 +113,28 @@ impl Scan {
         }
         self.summary.traces.finish(&ending.damaged_frames, &ending.findings);
         self.look_for_dropped_tail(entry)?;
-        if let Some(kin) = &mut self.summary.kin
+        if let Some(subagent_info) = &mut self.summary.subagent_info
             && self.summary.dropped_tail.is_none()
             && ending.findings.iter().any(|finding| !finding.code.is_harmless())
         {
-            kin.now.refuse();
+            subagent_info.now.refuse();
         }
         if let Some(mark) = ending.mark.filter(|_| ending.findings.is_empty()) {
-            self.resume = Some(Resume { bookmark: Bookmark::new(&entry.file, mark)?, validator });
+            self.resume =
+                Some(ResumePoint { bookmark: Bookmark::new(&entry.file, mark)?, validator });
         }
-        Ok(Reach::End)
+        Ok(ScanEnd::End)
     }
 
     /// Only a damaged log is opened a second time for this.
-    fn look_for_dropped_tail(&mut self, entry: &Entry) -> io::Result<()> {
+    fn look_for_dropped_tail(&mut self, entry: &SessionEntry) -> io::Result<()> {
         let summary = &mut self.summary;
         summary.dropped_tail = None;
         if summary.findings.iter().any(|finding| !finding.code.is_harmless()) {
-            summary.dropped_tail =
-                DroppedTail::of(entry.reader(|kin| &kin.now)?, &summary.findings)?;
+            summary.dropped_tail = DroppedTail::of(
+                entry.reader(|subagent_info| &subagent_info.now)?,
+                &summary.findings,
+            )?;
         }
         for finding in summary.dropped_tail.iter().flat_map(|tail| &tail.findings) {
             if !summary.findings.iter().any(|known| known.code == finding.code) {
@@ -142,7 +145,7 @@ impl Scan {
     }
 }
 
-fn last_message_of_older(entry: &Entry) -> Option<Landmark> {
+fn last_message_of_older(entry: &SessionEntry) -> Option<Landmark> {
     let older = entry.older?;
     let reader = Reader::open(
         files::open(&older.path_in(&entry.path)).ok()?,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dsh_log::attachment::{self, Reference};
 use dsh_log::json::Json;
 use dsh_log::newer::{PluginRecord, Traces};
-use dsh_log::{Child, Code, DroppedTail, Event, FORMAT, Finding, Header, Kind, Needs};
+use dsh_log::{Child, Code, DroppedTail, Event, FORMAT, Header, Kind, LogFinding, Needs};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -13,7 +13,7 @@ use crate::api::Tokens;
 use crate::operations::Provenance;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Summary {
+pub struct LogSummary {
     pub header: Option<Header>,
     /// From the header, or else from the file's name.
     pub format: u32,
@@ -45,14 +45,14 @@ pub struct Summary {
     /// The subagents that it started itself, and when each was created.
     pub delegated: BTreeMap<String, u64>,
     /// What an old parent's events take from this log.
-    pub kin: Option<Box<Kin>>,
+    pub subagent_info: Option<Box<SubagentInfo>>,
     /// The generation before this one has messages that this one lacks.
     pub older_has_grown: bool,
     /// A hash of every event but those that DSH appends when a session is merely opened.
     pub content: u64,
     /// Whether it has an event of each of the [`DEFAULTED`] types.
     has_setting: [bool; DEFAULTED.len()],
-    pub findings: Vec<Finding>,
+    pub findings: Vec<LogFinding>,
     /// Set if DSH opens it despite those findings, without the rows that have them.
     pub dropped_tail: Option<DroppedTail>,
     pub needs: Needs,
@@ -66,32 +66,38 @@ pub struct Summary {
 const DEFAULTED: [Kind; 4] =
     [Kind::PermissionPreset, Kind::SandboxMode, Kind::ApprovalPolicy, Kind::WorkingDirectoryChange];
 
-/// Every time zone's days start where a spell does.
-pub const SECONDS_PER_SPELL: i64 = 900;
+/// Usage is counted by the quarter of an hour, since every time zone is offset by whole ones.
+pub const SECONDS_PER_PERIOD: i64 = 900;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     /// Counted from the Unix epoch.
-    pub spell: i64,
+    pub period: i64,
     pub turns: u32,
     pub tokens: u64,
 }
 
 /// A subagent, as an old parent lists it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Kin {
+pub struct SubagentInfo {
     pub now: Child,
     pub once_repaired: Child,
 }
 
-impl Summary {
+impl LogSummary {
     pub(super) fn new(header: Option<&Header>, format: u32) -> Self {
-        let kin = header.filter(|header| header.subagent).map(|header| Kin {
+        let subagent_info = header.filter(|header| header.subagent).map(|header| SubagentInfo {
             now: Child::new(header),
             once_repaired: Child::new(&Header { version: FORMAT, ..header.clone() }),
         });
         let traces = Traces::new(header, format);
-        Self { header: header.cloned(), format, kin: kin.map(Box::new), traces, ..Self::default() }
+        Self {
+            header: header.cloned(),
+            format,
+            subagent_info: subagent_info.map(Box::new),
+            traces,
+            ..Self::default()
+        }
     }
 
     pub fn has(&self, code: Code) -> bool {
@@ -106,9 +112,9 @@ impl Summary {
         self.imports.extend(Provenance::recorded_in(event));
         self.traces.note(event);
         self.note_guests(event);
-        if let Some(kin) = &mut self.kin {
-            kin.now.note(event);
-            kin.once_repaired.note(event);
+        if let Some(subagent_info) = &mut self.subagent_info {
+            subagent_info.now.note(event);
+            subagent_info.once_repaired.note(event);
         }
         if !self.is_from_opening(event) {
             let seed = xxh3_64_with_seed(event.kind.as_str().as_bytes(), self.content);
@@ -190,8 +196,8 @@ impl Summary {
     }
 
     fn usage_at(&mut self, event: &Event) -> &mut Usage {
-        let spell = event.time.div_euclid(SECONDS_PER_SPELL * 1000);
-        let last = self.usage.pop_if(|last| last.spell == spell);
-        self.usage.push_mut(last.unwrap_or(Usage { spell, ..Usage::default() }))
+        let period = event.time.div_euclid(SECONDS_PER_PERIOD * 1000);
+        let last = self.usage.pop_if(|last| last.period == period);
+        self.usage.push_mut(last.unwrap_or(Usage { period, ..Usage::default() }))
     }
 }

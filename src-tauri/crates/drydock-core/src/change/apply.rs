@@ -8,52 +8,58 @@ use dsh_home::{At, files};
 use rayon::prelude::*;
 
 use super::conclude::not_cleared;
-use super::door::Amendment;
-use super::plan::Seen;
-use super::{Area, Direction, Plan, Record, Shelf, Stamp, State, Step, Turn, delivery};
+use super::door::RegistryUpdate;
+use super::plan::PathState;
+use super::{
+    ContentStamp, Direction, HoldingArea, HomeLock, Plan, Record, RecordState, Step, StepKind,
+    delivery,
+};
 use crate::Drydock;
 use crate::api::{Effect, Error, Job, Outcome, Phase, Result, Severity, Waits};
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 
 impl Drydock {
     /// `queued` is the record of the plan's request, if that is being replayed.
     pub(super) fn run(
         &self,
-        turn: &Turn,
+        home_lock: &HomeLock,
         mut plan: Plan,
         queued: Option<&Record>,
         job: &Job,
     ) -> Result<Outcome> {
-        let snapshot = self.snapshot(job)?;
-        plan.record.trash_entries().into_iter().try_for_each(|it| self.store.fetch(turn, it))?;
-        self.check_fresh(&plan, &snapshot, job)?;
-        let id = queued.map_or_else(|| self.store.next_id(), |queued| Ok(queued.id))?;
+        let view = self.view(job)?;
+        plan.record
+            .trash_entries()
+            .into_iter()
+            .try_for_each(|it| self.journal.fetch(home_lock, it))?;
+        self.check_fresh(&plan, &view, job)?;
+        let id = queued.map_or_else(|| self.journal.next_id(), |queued| Ok(queued.id))?;
         let mut record = Record { id, ..plan.record.clone() };
-        if plan.must_wait(&snapshot.presence) {
+        if plan.must_wait(&view.presence) {
             if let Some(erased) = record.erases.first() {
                 // DSH may add to it meanwhile, and the user agreed to erase only what is there now.
                 let id = erased.clone();
-                return Err(match snapshot.presence.activity(erased) {
+                return Err(match view.presence.activity(erased) {
                     Some(_) => Error::SessionHeld { id },
                     None => Error::DshRunning { id },
                 });
             }
             record = record.queued(plan.request);
             record.previewed = queued.map_or(plan.extents, |queued| queued.previewed.clone());
-            self.store.save(turn, &record)?;
+            self.journal.save(home_lock, &record)?;
             plan.effect.waits = Waits::Everything;
         } else {
-            let staging = self.store.shelf(&Shelf::Staging(plan.name.clone()));
+            let staging = self.journal.holding_folder(&HoldingArea::Staging(plan.name.clone()));
             if let Some(queued) = queued {
                 // A rollback returns it to the queue.
                 record.replaying = Some(plan.request.clone());
                 record.previewed.clone_from(&queued.previewed);
             }
-            let result = self.carry_out(turn, &snapshot, &plan, &mut record, job);
+            let result = self.carry_out(home_lock, &view, &plan, &mut record, job);
             // After a rollback that failed, recovery still needs to see what is staged.
-            let saved = self.store.record(record.id).ok().flatten();
-            if saved.is_none_or(|saved| saved.state != State::Applying) {
+            let saved = self.journal.record(record.id).ok().flatten();
+            if saved.is_none_or(|saved| saved.state != RecordState::Applying) {
                 let _ = files::remove(&staging);
             }
             let Effect { notes, skipped, .. } = result?;
@@ -65,19 +71,19 @@ impl Drydock {
                 Waits::Nothing
             };
         }
-        Ok(Outcome { operation: Some(record.view(&self.store)), effect: plan.effect })
+        Ok(Outcome { operation: Some(record.to_operation(&self.journal)), effect: plan.effect })
     }
 
     /// The preview that the user confirmed is the plan that runs, or none does.
-    fn check_fresh(&self, plan: &Plan, snapshot: &Snapshot, job: &Job) -> Result<()> {
+    fn check_fresh(&self, plan: &Plan, view: &HomeView, job: &Job) -> Result<()> {
         let steps = &plan.record.steps;
         let leaving =
             steps.iter().filter(|step| step.direction == Direction::Out).map(|step| &step.location);
         let leaving: std::collections::HashSet<_> = leaving.collect();
         let can_go_in = |step: &Step| {
-            let is_there = matches!(step.shelf, Shelf::Staging(_)) || !self.is_taken(step);
-            let copies = if step.area == Area::Session {
-                snapshot.copies(&step.session)
+            let is_there = matches!(step.holding, HoldingArea::Staging(_)) || !self.is_taken(step);
+            let copies = if step.area == StepKind::Session {
+                view.copies(&step.session)
             } else {
                 Vec::new()
             };
@@ -88,14 +94,14 @@ impl Drydock {
             && (plan.unneeded.is_empty()
                 || self.needed_attachments(job)?.is_disjoint(&plan.unneeded))
             && plan.undone.iter().all(|undone| {
-                self.store.record(undone.id).is_ok_and(|now| now.as_ref() == Some(undone))
+                self.journal.record(undone.id).is_ok_and(|now| now.as_ref() == Some(undone))
             });
         if is_fresh { Ok(()) } else { Err(Error::StalePlan) }
     }
 
     fn are_as_expected(&self, plan: &Plan) -> Result<bool> {
         for (path, expected) in &plan.expected {
-            if Seen::at(path)? != *expected {
+            if PathState::at(path)? != *expected {
                 return Ok(false);
             }
         }
@@ -105,8 +111,8 @@ impl Drydock {
     /// Returns only what the preview could not know.
     fn carry_out(
         &self,
-        turn: &Turn,
-        snapshot: &Snapshot,
+        home_lock: &HomeLock,
+        view: &HomeView,
         plan: &Plan,
         record: &mut Record,
         job: &Job,
@@ -115,35 +121,35 @@ impl Drydock {
         if plan.saw_newer_dsh {
             self.home.remember_newer_dsh()?;
         }
-        let locks = self.lock(&record.steps, &self.presence(snapshot))?;
-        let presence = self.presence(snapshot);
+        let locks = self.lock_sessions(&record.steps, &self.presence(view))?;
+        let presence = self.presence(view);
         if !self.are_as_expected(plan)? || plan.must_wait(&presence) {
             return Err(Error::StalePlan);
         }
-        let amendment = self.draft_amendment(&presence, record)?;
+        let update = self.prepare_registry_update(&presence, record)?;
         if let Some(conflict) =
             record.conflict.clone().filter(|_| record.steps.is_empty() && plan.undone.is_none())
         {
             return Err(conflict);
         }
         job.proceed()?;
-        self.store.save(turn, record)?;
+        self.journal.save(home_lock, record)?;
         if let Err(error) = delivery::carry_out(plan, job).and_then(|()| {
-            self.advance(turn, &locks, snapshot, plan, record, &attachments, amendment)
+            self.advance(home_lock, &locks, view, plan, record, &attachments, update)
         }) {
             delivery::take_back(record);
-            self.go_back(turn, &locks, &self.way_back(&record.steps))?;
-            self.abandon(turn, record)?;
+            self.go_back(home_lock, &locks, &self.way_back(&record.steps))?;
+            self.abandon(home_lock, record)?;
             return Err(error);
         }
         let notes = plan.undone.iter().flat_map(delivery::take_back).collect();
         let mut effect = Effect { notes, ..Effect::default() };
-        if let Err(error) = self.conclude(turn, record, &mut effect) {
+        if let Err(error) = self.conclude(home_lock, record, &mut effect) {
             if record.action.erases() {
                 return Err(error);
             }
             // The change is made, and recovery completes its bookkeeping.
-            effect.notes.push(not_cleared(self.store.root(), &error));
+            effect.notes.push(not_cleared(self.journal.root(), &error));
         }
         Ok(effect)
     }
@@ -156,32 +162,33 @@ impl Drydock {
         record: &mut Record,
         job: &Job,
     ) -> Result<Vec<PathBuf>> {
-        let shelf = Shelf::Staging(plan.name.clone());
+        let holding = HoldingArea::Staging(plan.name.clone());
         let (total, done) = (plan.builds.len() + plan.attachments.len(), AtomicUsize::new(0));
         let progress =
             || job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total);
         let mut attachments = Vec::new();
-        for (at, (_, recipe)) in plan.attachments.iter().enumerate() {
-            attachments.push(self.store.shelf(&shelf).join(format!("attachment-{at}")));
-            recipe(&attachments[at], job).and_then(|()| progress())?;
+        for (at, (_, build_fn)) in plan.attachments.iter().enumerate() {
+            attachments
+                .push(self.journal.holding_folder(&holding).join(format!("attachment-{at}")));
+            build_fn(&attachments[at], job).and_then(|()| progress())?;
         }
-        plan.builds.par_iter().try_for_each(|(location, recipe)| {
-            recipe(&self.store.shelf_folder(&shelf, location), job).and_then(|()| progress())
+        plan.builds.par_iter().try_for_each(|(location, build_fn)| {
+            build_fn(&self.journal.held_path(&holding, location), job).and_then(|()| progress())
         })?;
         record
             .steps
             .par_iter_mut()
             .filter(|step| step.direction == Direction::In && step.stamp.is_none())
             .try_for_each(|step| {
-                let path = self.store.shelf_folder(&step.shelf, &step.location);
-                if step.area != Area::Session {
-                    step.stamp = Stamp::of_file(&path);
+                let path = self.journal.held_path(&step.holding, &step.location);
+                if step.area != StepKind::Session {
+                    step.stamp = ContentStamp::of_file(&path);
                     return Ok(());
                 }
-                let entry = Entry::read(&path, &step.location)?;
-                step.stamp = entry.as_ref().map(Stamp::of);
+                let entry = SessionEntry::read(&path, &step.location)?;
+                step.stamp = entry.as_ref().map(ContentStamp::of);
                 match entry {
-                    _ if step.shelf != shelf => Ok(()),
+                    _ if step.holding != holding => Ok(()),
                     None if plan.copies.contains(&step.location) => Ok(()),
                     _ => {
                         self.check_built(step, entry.as_ref(), plan.copies.contains(&step.location))
@@ -191,7 +198,7 @@ impl Drydock {
         Ok(attachments)
     }
 
-    fn check_built(&self, step: &Step, entry: Option<&Entry>, is_copy: bool) -> Result<()> {
+    fn check_built(&self, step: &Step, entry: Option<&SessionEntry>, is_copy: bool) -> Result<()> {
         let tolerated = if is_copy { Severity::WillNotOpen } else { Severity::Harmless };
         let faults = entry.map(|entry| {
             [crate::health::in_log(entry), crate::health::in_placement(entry, &self.home, None)]
@@ -207,26 +214,26 @@ impl Drydock {
         Err(Error::Unrepairable { id: step.session.clone(), detail })
     }
 
-    /// All that can fail and be taken back.
+    /// The part of applying that a rollback can take back.
     #[expect(
         clippy::too_many_arguments,
         reason = "it is one stretch of `carry_out`, split off to be rolled back"
     )]
     fn advance(
         &self,
-        turn: &Turn,
+        home_lock: &HomeLock,
         locks: &Locks,
-        snapshot: &Snapshot,
+        view: &HomeView,
         plan: &Plan,
         record: &mut Record,
         attachments: &[PathBuf],
-        amendment: Amendment,
+        update: RegistryUpdate,
     ) -> Result<()> {
-        for (entry, label) in &plan.labels {
-            self.store.write_label(turn, entry, label.clone())?;
+        for (entry, manifest) in &plan.trash_manifests {
+            self.journal.write_trash_manifest(home_lock, entry, manifest.clone())?;
         }
         for step in record.steps.iter().filter(|step| step.direction == Direction::In) {
-            step.live_path(&self.home).parent().map_or(Ok(()), files::create_folder)?;
+            files::create_parent(&step.live_path(&self.home))?;
         }
         for folder in record.folders.iter().filter(|_| record.undoes.is_none()) {
             std::fs::create_dir_all(folder).at(folder)?;
@@ -238,6 +245,6 @@ impl Drydock {
                 .try_for_each(|reference| self.home.store_attachment(reference, file))?;
         }
         record.steps.iter().try_for_each(|step| self.take(locks, step))?;
-        self.amend(turn, snapshot, record, amendment)
+        self.update_registry(home_lock, view, record, update)
     }
 }

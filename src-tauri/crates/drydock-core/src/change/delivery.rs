@@ -1,6 +1,6 @@
 //! Files that a plan adds outside the sessions: a project's, and the user's presets and skills.
 //!
-//! They may go to another disk, so they are copied rather than renamed from a shelf. A file is only
+//! They may go to another disk, so they are copied rather than renamed. A file is only
 //! ever added where none is, and only taken back while it is unchanged.
 
 use std::collections::{BTreeMap, HashSet};
@@ -14,21 +14,21 @@ use dsh_log::attachment::Digest;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Draft, Plan, Record};
-use crate::api::{Arriving, Error, Job, LeftOutReason, Note, Phase, ProjectFiles, Result};
-use crate::archive::{Blob, Tree, Verified, entry_name};
+use super::{Plan, PlanBuilder, Record};
+use crate::api::{Error, IncomingFiles, Job, LeftOutReason, Notice, Phase, ProjectFiles, Result};
+use crate::archive::{Blob, FileTree, VerifiedBlob, entry_name};
 use crate::project::{self, Attribute, PackedFile, PackedFolder, PlannedNames};
 
-pub struct Delivery {
+pub struct FileCopy {
     root: PathBuf,
     /// Those that have to be made, outermost first.
     folders: BTreeMap<PathBuf, Option<Attribute>>,
     files: Vec<PackedFile>,
 }
 
-/// What the journal keeps of a [`Delivery`]. Names are escaped, since a path need not be Unicode.
+/// What the journal keeps of a [`FileCopy`]. Names are escaped, since a path need not be Unicode.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Delivered {
+pub struct CopiedFiles {
     /// The archive. A file that it no longer has may be the only copy, and stays.
     source: PathBuf,
     root: PathBuf,
@@ -39,7 +39,7 @@ pub struct Delivered {
 
 /// What is being delivered, which decides where it may go.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Goods {
+pub enum CopyPolicy {
     /// Presets and skills, which belong in the home.
     Setup,
     /// Long tool output, which belongs in the OS's temporary folder.
@@ -48,17 +48,17 @@ pub enum Goods {
     StrangersProject,
 }
 
-impl Draft<'_> {
+impl PlanBuilder<'_> {
     /// Adds the files of `packed` that `root` lacks. Returns those that are there and differ in size.
-    pub fn deliver(
+    pub fn copy_files(
         &mut self,
         source: &Path,
         packed: &PackedFolder,
         root: &Path,
-        goods: Goods,
+        policy: CopyPolicy,
     ) -> Result<Vec<PathBuf>> {
         let root = files::resolve(root);
-        let closed = self.closed_to(goods, &root)?;
+        let closed = self.closed_to(policy, &root)?;
         let mut summary =
             ProjectFiles { folder: root.display().to_string(), ..ProjectFiles::default() };
         packed
@@ -66,28 +66,28 @@ impl Draft<'_> {
             .iter()
             .for_each(|name| summary.leave_out(name.as_ref(), LeftOutReason::Name));
         let mut names = PlannedNames::new(files::ignores_case(&root));
-        for earlier in &self.plan.deliveries {
+        for earlier in &self.plan.file_copies {
             earlier
                 .files
                 .iter()
                 .for_each(|file| names.add_file(&earlier.root.join(&file.relative)));
         }
-        let mut delivery = Delivery { root, folders: BTreeMap::new(), files: Vec::new() };
+        let mut file_copy = FileCopy { root, folders: BTreeMap::new(), files: Vec::new() };
         let (mut existing, mut differing) = (0, Vec::new());
         let unfit = |relative: &Path, is_folder| {
             project::is_unfit_to_receive(relative, is_folder)
-                .filter(|_| goods == Goods::StrangersProject)
+                .filter(|_| policy == CopyPolicy::StrangersProject)
         };
         for (folder, attribute) in packed.folders.iter().filter(|(it, _)| unfit(it, true).is_none())
         {
-            if delivery.make_way(folder, &closed).is_none() {
-                names.add_folder(&delivery.root.join(folder));
-                delivery.folders.entry(folder.clone()).and_modify(|made| *made = Some(*attribute));
+            if file_copy.make_way(folder, &closed).is_none() {
+                names.add_folder(&file_copy.root.join(folder));
+                file_copy.folders.entry(folder.clone()).and_modify(|made| *made = Some(*attribute));
             }
         }
         for file in &packed.files {
             self.job.proceed()?;
-            let (path, folder) = (delivery.root.join(&file.relative), file.relative.parent());
+            let (path, folder) = (file_copy.root.join(&file.relative), file.relative.parent());
             let found = path.symlink_metadata().ok();
             if found.is_some() || names.has_file(&path) {
                 existing += 1;
@@ -97,39 +97,38 @@ impl Draft<'_> {
             }
             let refusal = unfit(&file.relative, false)
                 .or_else(|| (!names.is_free(&path)).then_some(LeftOutReason::Name))
-                .or_else(|| delivery.make_way(folder.unwrap_or("".as_ref()), &closed));
+                .or_else(|| file_copy.make_way(folder.unwrap_or("".as_ref()), &closed));
             match refusal {
                 Some(reason) => summary.leave_out(&file.relative, reason),
                 None => {
                     (summary.files, summary.bytes) =
                         (summary.files + 1, summary.bytes + file.content.blob.size);
                     names.add_file(&path);
-                    delivery.files.push(file.clone());
+                    file_copy.files.push(file.clone());
                 }
             }
         }
-        if goods != Goods::ToolOutput && (goods != Goods::Setup || summary.files > 0) {
-            self.plan.effect.files.push(Arriving {
+        if policy != CopyPolicy::ToolOutput && (policy != CopyPolicy::Setup || summary.files > 0) {
+            self.plan.effect.files.push(IncomingFiles {
                 files: summary,
                 existing,
-                is_setup: goods == Goods::Setup,
+                is_setup: policy == CopyPolicy::Setup,
             });
         }
-        if !delivery.files.is_empty() || !delivery.folders.is_empty() {
-            self.plan.record.delivered.push(delivery.record(source));
-            self.plan.deliveries.push(delivery);
+        if !file_copy.files.is_empty() || !file_copy.folders.is_empty() {
+            self.plan.record.delivered.push(file_copy.record(source));
+            self.plan.file_copies.push(file_copy);
         }
         Ok(differing)
     }
 
-    pub fn delivers_to(&self, folder: &Path) -> bool {
-        self.plan.deliveries.iter().any(|delivery| delivery.root == folder)
+    pub fn copies_files_to(&self, folder: &Path) -> bool {
+        self.plan.file_copies.iter().any(|file_copy| file_copy.root == folder)
     }
 
-    /// The folders that `goods` may not enter. It is an error if `root` is in one.
-    fn closed_to(&self, goods: Goods, root: &Path) -> Result<Vec<PathBuf>> {
-        let (home, env, path) =
-            (&self.snapshot.home, &self.drydock.env, root.display().to_string());
+    /// The folders that `policy` may not enter. It is an error if `root` is in one.
+    fn closed_to(&self, policy: CopyPolicy, root: &Path) -> Result<Vec<PathBuf>> {
+        let (home, env, path) = (&self.view.home, &self.drydock.env, root.display().to_string());
         let closed = [home.root(), home.sessions()].map(files::resolve);
         let user_home = files::resolve(&env.user_home);
         // Programs run what they find in the user's own directory, and in its hidden folders.
@@ -139,19 +138,19 @@ impl Draft<'_> {
                     || inner.starts_with("AppData")
                     || inner.starts_with("Library")
             });
-        match goods {
-            Goods::Setup | Goods::ToolOutput => Ok(Vec::new()),
+        match policy {
+            CopyPolicy::Setup | CopyPolicy::ToolOutput => Ok(Vec::new()),
             _ if closed.iter().any(|closed| root.starts_with(closed)) => {
                 Err(Error::InsideHome { path })
             }
-            Goods::StrangersProject if is_sensitive => Err(Error::SensitiveFolder { path }),
+            CopyPolicy::StrangersProject if is_sensitive => Err(Error::SensitiveFolder { path }),
             _ if !files::can_be_folder(root) => Err(Error::PermissionDenied { path }),
             _ => Ok(closed.into()),
         }
     }
 }
 
-impl Delivery {
+impl FileCopy {
     /// Notes the folders that `relative` lacks, or says why it cannot be one.
     fn make_way(&mut self, relative: &Path, closed: &[PathBuf]) -> Option<LeftOutReason> {
         if closed.iter().any(|closed| self.root.join(relative).starts_with(closed)) {
@@ -170,11 +169,11 @@ impl Delivery {
         None
     }
 
-    fn record(&self, source: &Path) -> Delivered {
+    fn record(&self, source: &Path) -> CopiedFiles {
         let file = |file: &PackedFile| {
             (entry_name::escape(&file.relative), file.content.digest.hex().to_owned())
         };
-        Delivered {
+        CopiedFiles {
             source: source.to_owned(),
             root: self.root.clone(),
             folders: self.folders.keys().map(|folder| entry_name::escape(folder)).collect(),
@@ -184,9 +183,9 @@ impl Delivery {
 }
 
 pub(super) fn carry_out(plan: &Plan, job: &Job) -> Result<()> {
-    let total = plan.deliveries.iter().map(|delivery| delivery.files.len()).sum();
+    let total = plan.file_copies.iter().map(|file_copy| file_copy.files.len()).sum();
     let done = AtomicUsize::new(0);
-    for Delivery { root, folders, files } in &plan.deliveries {
+    for FileCopy { root, folders, files } in &plan.file_copies {
         for (folder, attribute) in folders {
             let folder = root.join(folder);
             fs::create_dir_all(&folder).at(&folder)?;
@@ -208,19 +207,19 @@ pub(super) fn carry_out(plan: &Plan, job: &Job) -> Result<()> {
 }
 
 /// For a rollback and an undo. What cannot be removed does no harm, and stays.
-pub(super) fn take_back(record: &Record) -> Vec<Note> {
+pub(super) fn take_back(record: &Record) -> Vec<Notice> {
     let (job, mut notes) = (Job::default(), Vec::new());
-    for Delivered { source, root, folders, files } in record.delivered.iter().rev() {
+    for CopiedFiles { source, root, folders, files } in record.delivered.iter().rev() {
         let unchanged = |(name, checksum): &(String, String)| {
             let path = root.join(entry_name::unescape(name)?);
             path.symlink_metadata().ok().filter(|found| found.is_file())?;
             let blob = Blob::of_file(&path).ok()?;
             let digest = blob.digest(&job).ok().filter(|digest| digest.hex() == checksum)?;
-            Some(Verified { blob, digest })
+            Some(VerifiedBlob { blob, digest })
         };
         let unchanged: Vec<_> = files.par_iter().filter_map(unchanged).collect();
         let (in_archive, mut count) = (contents_among(source, &unchanged), 0);
-        for Verified { blob, digest } in &unchanged {
+        for VerifiedBlob { blob, digest } in &unchanged {
             if in_archive.contains(digest) {
                 let _ = files::remove(blob.path());
             } else {
@@ -228,7 +227,7 @@ pub(super) fn take_back(record: &Record) -> Vec<Note> {
             }
         }
         if count > 0 {
-            notes.push(Note::FilesStay { path: root.display().to_string(), count });
+            notes.push(Notice::FilesStay { path: root.display().to_string(), count });
         }
         for name in folders.iter().rev() {
             let _ = fs::remove_dir(root.join(entry_name::unescape(name).unwrap_or_default()));
@@ -238,10 +237,10 @@ pub(super) fn take_back(record: &Record) -> Vec<Note> {
 }
 
 /// The contents that `archive` has now, of the sizes that `wanted` have.
-fn contents_among(archive: &Path, wanted: &[Verified]) -> HashSet<Digest> {
+fn contents_among(archive: &Path, wanted: &[VerifiedBlob]) -> HashSet<Digest> {
     let sizes: HashSet<_> = wanted.iter().map(|file| file.blob.size).collect();
     let paths: HashSet<_> = wanted.iter().map(|file| file.blob.path()).collect();
-    let Ok(tree) = Tree::open(archive) else { return HashSet::new() };
+    let Ok(tree) = FileTree::open(archive) else { return HashSet::new() };
     // An archive that is a folder may have the delivered files themselves in it.
     let blobs =
         tree.files.values().filter(|it| sizes.contains(&it.size) && !paths.contains(it.path()));

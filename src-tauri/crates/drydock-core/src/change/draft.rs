@@ -8,21 +8,24 @@ use dsh_home::Location;
 use dsh_home::registry::Intent;
 use dsh_log::{Code, FORMAT, Header};
 
-use super::plan::{Plan, Recipe, Seen};
-use super::{Area, Direction, Extent, Label, Record, Shelf, Stamp, State, Step, Store, Trashed};
+use super::plan::{BuildFn, PathState, Plan};
+use super::{
+    ContentStamp, Direction, HoldingArea, Journal, Record, RecordState, SessionProgress, Step,
+    StepKind, TrashManifest, TrashedSession,
+};
 use crate::api::*;
-use crate::catalogue::Entry;
-use crate::presence::Door;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SessionEntry;
+use crate::presence::RegistryAccess;
+use crate::snapshot::HomeView;
 use crate::{Drydock, health};
 
 /// DSH took no lock before it wrote this format.
 const FIRST_LOCKED_FORMAT: u32 = 3;
 
 /// A plan in the making. Operations describe themselves through it, and touch no file.
-pub struct Draft<'a> {
+pub struct PlanBuilder<'a> {
     pub drydock: &'a Drydock,
-    pub snapshot: &'a Snapshot,
+    pub view: &'a HomeView,
     pub job: &'a Job,
     pub plan: Plan,
     /// The record of the request, if that is being replayed.
@@ -32,10 +35,10 @@ pub struct Draft<'a> {
     entering: HashSet<String>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PlanBuilder<'a> {
     pub fn new(
         drydock: &'a Drydock,
-        snapshot: &'a Snapshot,
+        view: &'a HomeView,
         job: &'a Job,
         request: Request,
         queued: Option<&'a Record>,
@@ -47,7 +50,7 @@ impl<'a> Draft<'a> {
             time: drydock.env.now().as_millisecond(),
             subjects: Vec::new(),
             target: None,
-            state: State::Applying,
+            state: RecordState::Applying,
             replaying: None,
             steps: Vec::new(),
             intents: Vec::new(),
@@ -67,7 +70,7 @@ impl<'a> Draft<'a> {
             mappings: Vec::new(),
         };
         let plan = Plan {
-            name: drydock.new_shelf_name(),
+            name: drydock.new_folder_name(),
             request,
             record,
             effect: Effect::default(),
@@ -77,8 +80,8 @@ impl<'a> Draft<'a> {
             attachments: Vec::new(),
             copies: HashSet::new(),
             unneeded: HashSet::new(),
-            deliveries: Vec::new(),
-            labels: Vec::new(),
+            file_copies: Vec::new(),
+            trash_manifests: Vec::new(),
             undone: None,
             needs_dsh_stopped: false,
             needs_link: false,
@@ -86,45 +89,47 @@ impl<'a> Draft<'a> {
             saw_newer_dsh: false,
         };
         let (leaving, entering) = Default::default();
-        Self { drydock, snapshot, job, plan, queued, leaving, entering }
+        Self { drydock, view, job, plan, queued, leaving, entering }
     }
 
-    pub fn store(&self) -> &'a Store {
-        &self.drydock.store
+    pub fn journal(&self) -> &'a Journal {
+        &self.drydock.journal
     }
 
     pub fn finish(mut self) -> Result<Plan> {
-        let snapshot = self.snapshot;
+        let view = self.view;
         let mut projects = self
             .plan
             .record
             .steps
             .iter()
-            .map(|step| snapshot.home.sessions().join(step.location.project()));
-        if let Some(link) =
-            projects.find(|project| snapshot.contents.linked_projects.contains(project))
+            .map(|step| view.home.sessions().join(step.location.project()));
+        if let Some(link) = projects.find(|project| view.contents.linked_projects.contains(project))
         {
             return Err(Error::LinkedFolder { path: link.display().to_string() });
         }
-        let is_built_log =
-            |step: &Step| step.area == Area::Session && matches!(step.shelf, Shelf::Staging(_));
+        let is_built_log = |step: &Step| {
+            step.area == StepKind::Session && matches!(step.holding, HoldingArea::Staging(_))
+        };
         if self.plan.record.steps.iter().any(is_built_log) {
             if let Some(release) =
-                snapshot.presence.processes.iter().find_map(|dsh| dsh.outdated_release.clone())
+                view.presence.processes.iter().find_map(|dsh| dsh.outdated_release.clone())
             {
                 return Err(Error::DshTooOld { release });
             }
-            if snapshot
+            if view
                 .sessions()
                 .map(|entry| entry.summary.format)
                 .max()
                 .is_some_and(|newest| newest < FORMAT)
             {
-                self.note(Note::NeedsNewerDsh { release: dsh_home::FIRST_V4_RELEASE.to_owned() });
+                self.add_notice(Notice::NeedsNewerDsh {
+                    release: dsh_home::FIRST_V4_RELEASE.to_owned(),
+                });
             }
         }
         self.warn_of_worktrees();
-        let mut registry = snapshot.registry.clone();
+        let mut registry = view.registry.clone();
         let inverse: Vec<_> = self
             .plan
             .record
@@ -135,12 +140,12 @@ impl<'a> Draft<'a> {
         let is_news = self.plan.record.action != Action::RestoreWorkspace;
         for intent in inverse.iter().filter(|_| is_news) {
             if let Intent::DropEmptyWorkspace { path } = intent {
-                self.note(Note::NewWorkspace { path: path.clone() });
+                self.add_notice(Notice::NewWorkspace { path: path.clone() });
             }
         }
-        self.plan.effect.waits = match snapshot.presence.door() {
-            _ if self.plan.must_wait(&snapshot.presence) => Waits::Everything,
-            Door::Shut if !inverse.is_empty() => Waits::Registry,
+        self.plan.effect.waits = match view.presence.registry_access() {
+            _ if self.plan.must_wait(&view.presence) => Waits::Everything,
+            RegistryAccess::Blocked if !inverse.is_empty() => Waits::Registry,
             _ => Waits::Nothing,
         };
         let ids = self.plan.record.subjects.iter().map(|subject| subject.id.clone());
@@ -150,27 +155,27 @@ impl<'a> Draft<'a> {
 
     /// A newer DSH removes the worktrees that a session made when it archives that session.
     fn warn_of_worktrees(&mut self) {
-        let snapshot = self.snapshot;
+        let view = self.view;
         let mut notes = Vec::new();
         for intent in &self.plan.record.intents {
             if let Intent::Archive { session } = intent
-                && !snapshot.membership.is_archived(session)
-                && let Some(entry) = snapshot.get(session)
+                && !view.membership.is_archived(session)
+                && let Some(entry) = view.get(session)
             {
                 for path in &entry.summary.worktrees {
-                    if snapshot.resolve_folder(path).is_some() {
+                    if view.resolve_folder(path).is_some() {
                         let (session, path) = (session.clone(), path.clone());
-                        notes.push(Note::WorktreeAtRisk { session, path });
+                        notes.push(Notice::WorktreeAtRisk { session, path });
                     }
                 }
             }
         }
-        self.plan.risks_worktree = !notes.is_empty() && snapshot.presence.is_running();
+        self.plan.risks_worktree = !notes.is_empty() && view.presence.is_running();
         self.plan.effect.notes.extend(notes);
     }
 
     /// For what drops messages: a queued change may drop only those that its preview showed.
-    pub fn check_not_continued(&self, entry: &Entry) -> Result<()> {
+    pub fn check_not_continued(&self, entry: &SessionEntry) -> Result<()> {
         if self.queued.is_some_and(|queued| queued.is_outdated_by(entry)) {
             return Err(Error::ContinuedSince { id: entry.id() });
         }
@@ -201,44 +206,44 @@ impl<'a> Draft<'a> {
     /// Like [`Self::attempt`], for a session that the history then names.
     pub fn attempt_on(
         &mut self,
-        entry: &Entry,
+        entry: &SessionEntry,
         part: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let (id, title) = (entry.id(), entry.summary.title.as_deref());
-        self.attempt(&id, title, |draft| part(draft).map(|()| draft.concern(&id, title)))
+        self.attempt(&id, title, |draft| part(draft).map(|()| draft.add_subject(&id, title)))
     }
 
     /// Names a session in the history.
-    pub fn concern(&mut self, id: &str, title: Option<&str>) {
+    pub fn add_subject(&mut self, id: &str, title: Option<&str>) {
         self.plan.record.subjects.push(Subject::new(id.to_owned(), title.map(str::to_owned)));
     }
 
     /// Lists a session in the preview.
-    pub fn affect(&mut self, affected: Affected) {
+    pub fn list_session(&mut self, affected: Affected) {
         self.plan.effect.sessions.push(affected);
     }
 
-    pub fn note(&mut self, note: Note) {
+    pub fn add_notice(&mut self, note: Notice) {
         if !self.plan.effect.notes.contains(&note) {
             self.plan.effect.notes.push(note);
         }
     }
 
-    pub fn intend(&mut self, intents: impl IntoIterator<Item = Intent>) {
+    pub fn add_intents(&mut self, intents: impl IntoIterator<Item = Intent>) {
         self.plan.record.intents.extend(intents);
     }
 
-    pub fn check_not_held(&self, entry: &Entry) -> Result<()> {
+    pub fn check_not_held(&self, entry: &SessionEntry) -> Result<()> {
         self.check_not_in_store(&entry.id())?;
-        if self.snapshot.presence.bars(entry) {
+        if self.view.presence.bars(entry) {
             return Err(Error::SessionHeld { id: entry.id() });
         }
         self.check_idle(entry)
     }
 
-    pub fn check_idle(&self, entry: &Entry) -> Result<()> {
+    pub fn check_idle(&self, entry: &SessionEntry) -> Result<()> {
         let id = entry.id();
-        match self.snapshot.presence.activity(&id) {
+        match self.view.presence.activity(&id) {
             Some(Activity::Idle) | None => Ok(()),
             Some(activity) => Err(Error::SessionBusy { id, activity }),
         }
@@ -249,42 +254,40 @@ impl<'a> Draft<'a> {
     }
 
     /// Checks that an exact copy can be put back without overwriting anything.
-    pub fn check_free(&self, copy: &Entry) -> Result<()> {
+    pub fn check_free(&self, copy: &SessionEntry) -> Result<()> {
         self.check_not_in_store(&copy.id())?;
-        let occupant = self.snapshot.contents.entries.get_as_stored(&copy.location);
-        match occupant
+        let occupant = self.view.contents.entries.get_as_stored(&copy.location);
+        if occupant
             .into_iter()
-            .chain(self.snapshot.copies(&copy.id()))
+            .chain(self.view.copies(&copy.id()))
             .all(|entry| self.is_leaving(&entry.location))
         {
-            true => Ok(()),
-            false => Err(Error::SessionExists { id: copy.id() }),
+            Ok(())
+        } else {
+            Err(Error::SessionExists { id: copy.id() })
         }
     }
 
     /// Whether DSH would list no session at all with an exact copy put back.
-    pub fn would_stop_dsh(&self, copy: &Entry) -> bool {
+    pub fn would_stop_dsh(&self, copy: &SessionEntry) -> bool {
         let stays =
-            self.snapshot.contents.entries.iter().any(|entry| !self.is_leaving(&entry.location));
-        let misplaced = health::in_placement(
-            copy,
-            &self.snapshot.home,
-            stays.then_some(self.snapshot.encoding),
-        );
+            self.view.contents.entries.iter().any(|entry| !self.is_leaving(&entry.location));
+        let misplaced =
+            health::in_placement(copy, &self.view.home, stays.then_some(self.view.encoding));
         !misplaced.is_empty() || copy.summary.has(Code::RetiredHeaderField)
     }
 
     pub(super) fn add_step(
         &mut self,
         direction: Direction,
-        area: Area,
+        area: StepKind,
         session: &str,
         location: &Location,
-        shelf: Shelf,
+        holding: HoldingArea,
     ) -> &mut Step {
         let (session, location) = (session.to_owned(), location.clone());
         match direction {
-            Direction::In => area != Area::File && self.entering.insert(session.clone()),
+            Direction::In => area != StepKind::File && self.entering.insert(session.clone()),
             Direction::Out => self.leaving.insert(location.clone()),
         };
         self.plan.record.steps.push_mut(Step {
@@ -294,7 +297,7 @@ impl<'a> Draft<'a> {
             derived: Vec::new(),
             location,
             file: None,
-            shelf,
+            holding,
             stamp: None,
         })
     }
@@ -303,21 +306,21 @@ impl<'a> Draft<'a> {
         self.leaving.contains(location)
     }
 
-    fn take_out(&mut self, entry: &Entry, shelf: Shelf) {
+    fn take_out(&mut self, entry: &SessionEntry, holding: HoldingArea) {
         // DSH may be writing to it without holding a lock.
         self.plan.needs_link |= entry.summary.format < FIRST_LOCKED_FORMAT;
-        self.plan.needs_link |= self.snapshot.presence.held.contains(&entry.location);
-        self.plan.needs_dsh_stopped |= self.snapshot.presence.bars(entry);
-        self.plan.expected.push((entry.path.clone(), Seen::Folder(entry.folder.clone())));
-        self.plan.extents.insert(entry.id(), Extent::of(entry));
+        self.plan.needs_link |= self.view.presence.held.contains(&entry.location);
+        self.plan.needs_dsh_stopped |= self.view.presence.bars(entry);
+        self.plan.expected.push((entry.path.clone(), PathState::Folder(entry.folder.clone())));
+        self.plan.extents.insert(entry.id(), SessionProgress::of(entry));
         self.plan.saw_newer_dsh |=
             entry.is_sign_of_newer_dsh() && self.plan.record.undoes.is_none();
-        self.add_step(Direction::Out, Area::Session, &entry.id(), &entry.location, shelf);
+        self.add_step(Direction::Out, StepKind::Session, &entry.id(), &entry.location, holding);
     }
 
     /// Keeps a folder that the plan replaces, for undo.
-    pub fn set_aside(&mut self, entry: &Entry) {
-        self.take_out(entry, Shelf::Undo(self.plan.name.clone()));
+    pub fn set_aside(&mut self, entry: &SessionEntry) {
+        self.take_out(entry, HoldingArea::Undo(self.plan.name.clone()));
     }
 
     /// Records that the new session `id` is made from what was set aside of `source`.
@@ -334,90 +337,103 @@ impl<'a> Draft<'a> {
     /// Like [`Self::set_aside`], for a file or folder that is not in the catalogue.
     pub fn set_aside_other(
         &mut self,
-        area: Area,
+        area: StepKind,
         location: &Location,
         session: &str,
     ) -> Result<()> {
-        let path = area.path(&self.snapshot.home, location);
-        self.plan.expected.push((path.clone(), Seen::at(&path)?));
-        self.add_step(Direction::Out, area, session, location, Shelf::Undo(self.plan.name.clone()));
-        self.note(Note::SetAside { path: path.display().to_string() });
+        let path = area.path(&self.view.home, location);
+        self.plan.expected.push((path.clone(), PathState::at(&path)?));
+        self.add_step(
+            Direction::Out,
+            area,
+            session,
+            location,
+            HoldingArea::Undo(self.plan.name.clone()),
+        );
+        self.add_notice(Notice::SetAside { path: path.display().to_string() });
         Ok(())
     }
 
     /// Puts back an exact copy that [`Self::check_free`] has passed.
-    pub fn put_back(&mut self, copy: &Entry, shelf: Shelf) {
-        self.add_step(Direction::In, Area::Session, &copy.id(), &copy.location, shelf).stamp =
-            Some(Stamp::of(copy));
-        self.affect(Affected::of(copy));
+    pub fn put_back(&mut self, copy: &SessionEntry, holding: HoldingArea) {
+        self.add_step(Direction::In, StepKind::Session, &copy.id(), &copy.location, holding)
+            .stamp = Some(ContentStamp::of(copy));
+        self.list_session(Affected::of(copy));
     }
 
     /// Puts back what `step` set aside, which is no session.
     pub fn put_back_other(&mut self, step: &Step) {
-        self.add_step(Direction::In, step.area, &step.session, &step.location, step.shelf.clone());
-    }
-
-    /// Adds the session that `header` describes, whose folder `recipe` builds.
-    pub fn build(&mut self, header: &Header, location: Location, recipe: Recipe) {
         self.add_step(
             Direction::In,
-            Area::Session,
+            step.area,
+            &step.session,
+            &step.location,
+            step.holding.clone(),
+        );
+    }
+
+    /// Adds the session that `header` describes, whose folder `build_fn` builds.
+    pub fn build(&mut self, header: &Header, location: Location, build_fn: BuildFn) {
+        self.add_step(
+            Direction::In,
+            StepKind::Session,
             &header.id,
             &location,
-            Shelf::Staging(self.plan.name.clone()),
+            HoldingArea::Staging(self.plan.name.clone()),
         );
-        self.plan.builds.push((location, recipe));
+        self.plan.builds.push((location, build_fn));
     }
 
     /// Has `more` add to the folder that was last given a recipe.
-    pub fn extend_last_build(&mut self, more: Recipe) {
-        if let Some((location, recipe)) = self.plan.builds.pop() {
+    pub fn extend_last_build(&mut self, more: BuildFn) {
+        if let Some((location, build_fn)) = self.plan.builds.pop() {
             let both = move |folder: &Path, job: &Job| {
-                recipe(folder, job).and_then(|()| more(folder, job))
+                build_fn(folder, job).and_then(|()| more(folder, job))
             };
             self.plan.builds.push((location, Box::new(both)));
         }
     }
 
     /// Adds session `id` exactly as it once was. Only where it lies is checked.
-    pub fn build_copy(&mut self, id: &str, location: Location, recipe: Recipe) {
-        self.build(&Header::new(id, 0, None), location.clone(), recipe);
+    pub fn build_copy(&mut self, id: &str, location: Location, build_fn: BuildFn) {
+        self.build(&Header::new(id, 0, None), location.clone(), build_fn);
         self.plan.copies.insert(location);
     }
 
     /// Adds a file to the home, outside the sessions root.
-    pub fn build_file(&mut self, location: Location, recipe: Recipe) {
+    pub fn build_file(&mut self, location: Location, build_fn: BuildFn) {
         self.add_step(
             Direction::In,
-            Area::Home,
+            StepKind::Home,
             "",
             &location,
-            Shelf::Staging(self.plan.name.clone()),
+            HoldingArea::Staging(self.plan.name.clone()),
         );
-        self.plan.builds.push((location, recipe));
+        self.plan.builds.push((location, build_fn));
     }
 
     pub fn create_folder(&mut self, path: String) {
         if !self.plan.record.folders.iter().any(|folder| folder == Path::new(&path)) {
             self.plan.record.folders.push(path.clone().into());
-            self.note(Note::FolderCreated { path });
+            self.add_notice(Notice::FolderCreated { path });
         }
     }
 
     /// Moves `family`, a session and its subagents, into the trash as the entry `name`.
-    pub fn trash(&mut self, family: &[Arc<Entry>], name: &str) {
-        let snapshot = self.snapshot;
+    pub fn trash(&mut self, family: &[Arc<SessionEntry>], name: &str) {
+        let view = self.view;
         let mut sessions = Vec::new();
         for entry in family {
-            self.take_out(entry, Shelf::Trash(name.to_owned()));
-            self.affect(Affected::of(entry));
-            sessions.push(Trashed::new(entry, snapshot.registry.placement(&entry.id())));
-            if snapshot.copies(&entry.id()).iter().all(|copy| self.leaving.contains(&copy.location))
-            {
-                self.intend(Intent::forget(&entry.id()));
+            self.take_out(entry, HoldingArea::Trash(name.to_owned()));
+            self.list_session(Affected::of(entry));
+            sessions.push(TrashedSession::new(entry, view.registry.placement(&entry.id())));
+            if view.copies(&entry.id()).iter().all(|copy| self.leaving.contains(&copy.location)) {
+                self.add_intents(Intent::forget(&entry.id()));
             }
         }
-        self.plan.labels.push((name.to_owned(), Label::of(self.plan.record.time, sessions)));
+        self.plan
+            .trash_manifests
+            .push((name.to_owned(), TrashManifest::of(self.plan.record.time, sessions)));
     }
 }
 
@@ -439,7 +455,7 @@ impl Affected {
         }
     }
 
-    pub(crate) fn of(entry: &Entry) -> Self {
+    pub(crate) fn of(entry: &SessionEntry) -> Self {
         Self {
             id: entry.id(),
             title: entry.summary.title.clone(),
@@ -458,7 +474,7 @@ impl Affected {
 
 impl Drydock {
     /// Unique, and in order of time.
-    pub(crate) fn new_shelf_name(&self) -> String {
+    pub(crate) fn new_folder_name(&self) -> String {
         let random = uuid::Uuid::new_v4().simple().to_string();
         format!("{}-{}", self.env.now().strftime("%Y%m%d-%H%M%S"), &random[..10])
     }

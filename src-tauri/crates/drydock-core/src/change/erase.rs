@@ -6,23 +6,23 @@ use std::path::{Path, PathBuf};
 
 use dsh_home::files;
 
-use super::{Direction, Record, Shelf, State, Turn};
-use crate::api::{Action, Effect, Error, Job, Note, Result, Skipped, Subject};
-use crate::snapshot::Snapshot;
+use super::{Direction, HoldingArea, HomeLock, Record, RecordState};
+use crate::api::{Action, Effect, Error, Job, Notice, Result, Skipped, Subject};
+use crate::snapshot::HomeView;
 use crate::{Drydock, references};
 
 impl Drydock {
     /// If a task fails, the others are done all the same, and the operation is tried again later.
     pub(super) fn erase(
         &self,
-        turn: &Turn,
-        snapshot: &Snapshot,
+        home_lock: &HomeLock,
+        view: &HomeView,
         record: &mut Record,
         effect: &mut Effect,
     ) -> Result<()> {
         let mut results = Vec::new();
         if !record.purges.is_empty() {
-            results = self.purge(turn, snapshot, record, &mut effect.notes)?;
+            results = self.purge(home_lock, view, record, &mut effect.notes)?;
         }
         for backup in &record.scrubs {
             match self.erase_from_backup(backup, &record.erases) {
@@ -35,8 +35,8 @@ impl Drydock {
                 result => results.push(result),
             }
         }
-        results.extend(record.expires.iter().map(|operation| self.expire(turn, *operation)));
-        results.push(self.erase_attachments(snapshot, record));
+        results.extend(record.expires.iter().map(|operation| self.expire(home_lock, *operation)));
+        results.push(self.erase_attachments(view, record));
         results.into_iter().collect()
     }
 
@@ -44,72 +44,81 @@ impl Drydock {
     /// that is also in the home, in its SQLite store or in another entry keeps its history.
     fn purge(
         &self,
-        turn: &Turn,
-        snapshot: &Snapshot,
+        home_lock: &HomeLock,
+        view: &HomeView,
         record: &mut Record,
-        notes: &mut Vec<Note>,
+        notes: &mut Vec<Notice>,
     ) -> Result<Vec<Result<()>>> {
         let others =
-            self.store.trash_ids()?.into_iter().filter(|entry| !record.purges.contains(entry));
-        let labels = others.filter_map(|entry| self.store.label(&entry).ok().flatten());
-        let kept: HashSet<_> =
-            labels.flat_map(|label| label.sessions).map(|session| session.id).collect();
-        record.erases.retain(|id| {
-            snapshot.get(id).is_none() && !snapshot.is_in_store(id) && !kept.contains(id)
-        });
+            self.journal.trash_ids()?.into_iter().filter(|entry| !record.purges.contains(entry));
+        let trash_manifests =
+            others.filter_map(|entry| self.journal.trash_manifest(&entry).ok().flatten());
+        let kept: HashSet<_> = trash_manifests
+            .flat_map(|manifest| manifest.sessions)
+            .map(|session| session.id)
+            .collect();
+        record
+            .erases
+            .retain(|id| view.get(id).is_none() && !view.is_in_store(id) && !kept.contains(id));
         let erased: HashSet<_> = record.erases.iter().cloned().collect();
-        let earlier: Vec<_> = self.store.records()?.filter(|it| it.id != record.id).collect();
-        let copies = self.copies_on_shelves(&earlier, &erased)?;
+        let earlier: Vec<_> = self.journal.records()?.filter(|it| it.id != record.id).collect();
+        let copies = self.held_copies(&earlier, &erased)?;
 
-        let entries = record.purges.iter().map(|it| self.store.shelf(&Shelf::Trash(it.clone())));
+        let entries = record
+            .purges
+            .iter()
+            .map(|it| self.journal.holding_folder(&HoldingArea::Trash(it.clone())));
         let doomed: Vec<_> = entries.chain(copies.iter().map(|(_, path)| path.clone())).collect();
         // A log that cannot be read is erased all the same.
         let named = references::named_in(&doomed, &Job::default()).unwrap_or_default();
         let stored = self.home.stored_attachments().into_iter().map(|(digest, _)| digest);
         record.attachments.extend(stored.filter(|digest| named.contains(digest)));
 
-        // From here on a crash must lead forward, though the steps' shelves are gone.
+        // From here on a crash must lead forward, though the steps' folders are gone.
         record.steps.clear();
         record.subjects.iter_mut().for_each(Subject::erase);
-        self.store.save(turn, &Record { state: State::Applying, ..record.clone() })?;
+        self.journal.save(home_lock, &Record { state: RecordState::Applying, ..record.clone() })?;
 
         let mut results = Vec::new();
         for earlier in earlier {
-            results.push(self.erase_from_record(turn, earlier, &erased, &record.purges));
+            results.push(self.erase_from_record(home_lock, earlier, &erased, &record.purges));
         }
-        for (shelf, path) in copies {
+        for (holding, path) in copies {
             let removed = files::remove(&path).map_err(Error::from);
-            results.push(removed.and_then(|()| self.store.clear_if_empty(turn, &shelf)));
+            results.push(removed.and_then(|()| self.journal.clear_if_empty(home_lock, &holding)));
         }
-        results.extend(record.purges.iter().map(|entry| self.store.destroy(turn, entry)));
-        results.extend(self.erase_elsewhere(snapshot, &erased, notes));
-        for path in self.store.unreadable_records().iter().filter(|it| names_any(it, &erased)) {
-            notes.push(Note::TextMayStay { path: path.display().to_string() });
+        results.extend(record.purges.iter().map(|entry| self.journal.destroy(home_lock, entry)));
+        results.extend(self.erase_elsewhere(view, &erased, notes));
+        for path in self.journal.unreadable_records().iter().filter(|it| names_any(it, &erased)) {
+            notes.push(Notice::TextMayStay { path: path.display().to_string() });
         }
         Ok(results)
     }
 
     /// What holds the text of `sessions` among the undo copies, and among what is still staged.
-    fn copies_on_shelves(
+    fn held_copies(
         &self,
         records: &[Record],
         sessions: &HashSet<String>,
-    ) -> Result<HashSet<(Shelf, PathBuf)>> {
+    ) -> Result<HashSet<(HoldingArea, PathBuf)>> {
         let mut copies = HashSet::new();
         for step in records.iter().flat_map(|record| record.undo_copies_of(sessions)) {
-            copies
-                .insert((step.shelf.clone(), self.store.shelf_folder(&step.shelf, &step.location)));
+            copies.insert((
+                step.holding.clone(),
+                self.journal.held_path(&step.holding, &step.location),
+            ));
         }
-        for copy in self.store.undo_copies()? {
+        for copy in self.journal.undo_copies()? {
             if sessions.contains(&copy.session) {
-                copies.insert((Shelf::Undo(copy.shelf), copy.folder));
+                copies.insert((HoldingArea::Undo(copy.holding), copy.folder));
             }
         }
-        for name in files::names_in(&self.store.staging_root())? {
-            let shelf = Shelf::Staging(name);
-            let staged = dsh_home::Listing::read(&self.store.shelf(&shelf)).unwrap_or_default();
+        for name in files::names_in(&self.journal.staging_root())? {
+            let holding = HoldingArea::Staging(name);
+            let staged =
+                dsh_home::Listing::read(&self.journal.holding_folder(&holding)).unwrap_or_default();
             for location in staged.locations.iter().filter(|it| sessions.contains(&it.id())) {
-                copies.insert((shelf.clone(), self.store.shelf_folder(&shelf, location)));
+                copies.insert((holding.clone(), self.journal.held_path(&holding, location)));
             }
         }
         Ok(copies)
@@ -117,12 +126,12 @@ impl Drydock {
 
     /// Removes those of the record's attachments that nothing else refers to. DSH reuses one without
     /// touching it, so while it runs, or while a log is out of reach, they stay in the record.
-    pub(super) fn erase_attachments(&self, snapshot: &Snapshot, record: &mut Record) -> Result<()> {
-        if record.attachments.is_empty() || snapshot.presence.is_running() {
+    pub(super) fn erase_attachments(&self, view: &HomeView, record: &mut Record) -> Result<()> {
+        if record.attachments.is_empty() || view.presence.is_running() {
             return Ok(());
         }
         let Ok(needed) = self.needed_attachments(&Job::default()) else { return Ok(()) };
-        if self.presence(snapshot).is_running() {
+        if self.presence(view).is_running() {
             return Ok(());
         }
         let is_doomed =
@@ -140,7 +149,7 @@ impl Drydock {
     /// Takes their titles out of an earlier record, and ends its undo for them alone.
     fn erase_from_record(
         &self,
-        turn: &Turn,
+        home_lock: &HomeLock,
         mut record: Record,
         erased: &HashSet<String>,
         purged: &[String],
@@ -148,7 +157,8 @@ impl Drydock {
         let before = record.clone();
         let mut loses_files = false;
         for step in &before.steps {
-            let is_purged = matches!(&step.shelf, Shelf::Trash(entry) if purged.contains(entry));
+            let is_purged =
+                matches!(&step.holding, HoldingArea::Trash(entry) if purged.contains(entry));
             if step.holds_text_of(erased) || is_purged && step.direction == Direction::Out {
                 loses_files = true;
                 // What was made from it could be undone only by putting it back.
@@ -166,18 +176,20 @@ impl Drydock {
         let is_affected = loses_files || record.subjects.iter().any(is_closed);
         if is_affected && record.subjects.iter().all(is_closed) {
             record.erased = true;
-            if matches!(record.state, State::Queued(_)) {
-                record.state = State::Cancelled;
+            if matches!(record.state, RecordState::Queued(_)) {
+                record.state = RecordState::Cancelled;
             }
         }
-        if record == before { Ok(()) } else { self.store.save(turn, &record) }
+        if record == before { Ok(()) } else { self.journal.save(home_lock, &record) }
     }
 
     /// Removes the copies that undoing `operation` would need.
-    fn expire(&self, turn: &Turn, operation: u64) -> Result<()> {
-        let Some(record) = self.store.record(operation)? else { return Ok(()) };
-        self.store.save(turn, &Record { erased: true, ..record.clone() })?;
-        Ok(record.undo_shelves().try_for_each(|shelf| files::remove(&self.store.shelf(shelf)))?)
+    fn expire(&self, home_lock: &HomeLock, operation: u64) -> Result<()> {
+        let Some(record) = self.journal.record(operation)? else { return Ok(()) };
+        self.journal.save(home_lock, &Record { erased: true, ..record.clone() })?;
+        Ok(record
+            .undo_areas()
+            .try_for_each(|holding| files::remove(&self.journal.holding_folder(holding)))?)
     }
 }
 

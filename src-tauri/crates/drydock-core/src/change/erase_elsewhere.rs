@@ -8,18 +8,18 @@ use dsh_home::files::{self, ScratchFolder};
 use dsh_home::spill::SpillFolders;
 
 use super::erase::names_any;
-use crate::api::{Error, Note, Result};
+use crate::api::{Error, Notice, Result};
 use crate::catalogue::cache_mark;
-use crate::snapshot::Snapshot;
+use crate::snapshot::HomeView;
 use crate::{Drydock, notes};
 
 impl Drydock {
     /// Returns the result of each task.
     pub(super) fn erase_elsewhere(
         &self,
-        snapshot: &Snapshot,
+        view: &HomeView,
         erased: &HashSet<String>,
-        notes: &mut Vec<Note>,
+        notes: &mut Vec<Notice>,
     ) -> Vec<Result<()>> {
         self.plans.lock().clear();
         *self.tail.lock() = None;
@@ -28,7 +28,7 @@ impl Drydock {
 
         let (mut results, spilled) = (Vec::new(), SpillFolders::under(&self.env.temp_dir));
         for id in erased {
-            results.push(self.update_title(snapshot, id));
+            results.push(self.update_title(view, id));
             results.push(files::remove(&notes::path_of(&self.home, id)));
             // Another user's cannot be removed, and is none of this session's.
             spilled.of(id).iter().for_each(|folder| drop(files::remove(folder)));
@@ -36,13 +36,13 @@ impl Drydock {
         results.push(self.home.sweep_title_cache());
         results.push(ScratchFolder::sweep(&self.env.scratch_dir()));
         let mut results: Vec<_> = results.into_iter().map(|it| it.map_err(Error::from)).collect();
-        results.push(self.erase_from_index(snapshot));
+        results.push(self.erase_from_index(view));
         results.push(self.erase_agent_exports(erased, notes));
         results.push(self.erase_unclaimed_caches(notes));
         results
     }
 
-    fn erase_agent_exports(&self, erased: &HashSet<String>, notes: &mut Vec<Note>) -> Result<()> {
+    fn erase_agent_exports(&self, erased: &HashSet<String>, notes: &mut Vec<Notice>) -> Result<()> {
         for export in self.env.agent_exports()? {
             let has_text = match &export.sessions {
                 Some(sessions) => sessions.iter().any(|id| erased.contains(id)),
@@ -54,7 +54,7 @@ impl Drydock {
             if has_text {
                 export.remove()?;
             } else if export.sessions.is_none() && !erased.is_empty() {
-                notes.push(Note::TextMayStay { path: export.folder.display().to_string() });
+                notes.push(Notice::TextMayStay { path: export.folder.display().to_string() });
             }
         }
         Ok(())
@@ -62,7 +62,7 @@ impl Drydock {
 
     /// A cache is named after its home's path, so one that no known home claims may be this home's,
     /// from before it was renamed.
-    fn erase_unclaimed_caches(&self, notes: &mut Vec<Note>) -> Result<()> {
+    fn erase_unclaimed_caches(&self, notes: &mut Vec<Notice>) -> Result<()> {
         let former = self.identity().former_paths;
         let known = self.env.known_homes(None).into_iter().map(|home| home.path);
         let others =
@@ -74,7 +74,7 @@ impl Drydock {
     }
 }
 
-fn remove_caches(folder: &Path, claimed: &[String], notes: &mut Vec<Note>) -> Result<()> {
+fn remove_caches(folder: &Path, claimed: &[String], notes: &mut Vec<Notice>) -> Result<()> {
     for name in files::names_in(folder)? {
         let is_cache = ["catalogue-", "search-"].iter().any(|start| name.starts_with(start));
         let path = folder.join(&name);
@@ -82,7 +82,7 @@ fn remove_caches(folder: &Path, claimed: &[String], notes: &mut Vec<Note>) -> Re
             && !claimed.iter().any(|mark| name.contains(mark))
             && files::remove(&path).is_err()
         {
-            notes.push(Note::TextMayStay { path: path.display().to_string() });
+            notes.push(Notice::TextMayStay { path: path.display().to_string() });
         }
     }
     Ok(())

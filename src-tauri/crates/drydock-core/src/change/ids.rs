@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Draft;
+use super::PlanBuilder;
 use crate::api::{Error, Result, Skipped};
-use crate::catalogue::Entry;
+use crate::catalogue::SessionEntry;
 
-impl Draft<'_> {
+impl PlanBuilder<'_> {
     /// The sessions that `ids` name, once each. One that is not there is skipped.
-    pub fn resolve(&mut self, ids: &[String]) -> Result<Vec<Arc<Entry>>> {
+    pub fn resolve(&mut self, ids: &[String]) -> Result<Vec<Arc<SessionEntry>>> {
         if ids.is_empty() {
             return Err(Error::NothingSelected);
         }
@@ -22,11 +22,11 @@ impl Draft<'_> {
         Ok(found.into_values().collect())
     }
 
-    pub fn session(&self, id: &str) -> Result<Arc<Entry>> {
-        if let Some(exact) = self.snapshot.get(id) {
+    pub fn session(&self, id: &str) -> Result<Arc<SessionEntry>> {
+        if let Some(exact) = self.view.get(id) {
             return Ok(exact);
         }
-        let entry = self.snapshot.resolve(id)?;
+        let entry = self.view.resolve(id)?;
         if self.may_stand_for(id, &entry.id())? {
             return Ok(entry);
         }
@@ -43,7 +43,7 @@ impl Draft<'_> {
             return Ok(false);
         }
         // The whole id of a session that has gone can be the start of another's.
-        if self.store().records()?.any(|record| record.parts().iter().any(|id| names(id))) {
+        if self.journal().records()?.any(|record| record.parts().iter().any(|id| names(id))) {
             return Ok(false);
         }
         if self.plan.record.action.erases() {

@@ -15,15 +15,16 @@ fn open(scratch: &Scratch) -> Drydock {
 
 /// Does all that comes before the steps of `request`, then `taken` of them. Returns how many it has.
 fn interrupt(drydock: &Drydock, request: Request, taken: usize) -> usize {
-    let (job, turn) = (Job::default(), drydock.store.wait_for_turn().unwrap());
+    let (job, turn) = (Job::default(), drydock.journal.wait_for_lock().unwrap());
     let plan = drydock.plan(request, None, &job).unwrap();
-    let mut record = Record { id: drydock.store.next_id().unwrap(), ..plan.record.clone() };
+    let mut record = Record { id: drydock.journal.next_id().unwrap(), ..plan.record.clone() };
     drydock.stage(&plan, &mut record, &job).unwrap();
-    let locks =
-        drydock.lock(&record.steps, &drydock.snapshot(&Job::default()).unwrap().presence).unwrap();
-    drydock.store.save(&turn, &record).unwrap();
-    for (entry, label) in &plan.labels {
-        drydock.store.write_label(&turn, entry, label.clone()).unwrap();
+    let locks = drydock
+        .lock_sessions(&record.steps, &drydock.view(&Job::default()).unwrap().presence)
+        .unwrap();
+    drydock.journal.save(&turn, &record).unwrap();
+    for (entry, manifest) in &plan.trash_manifests {
+        drydock.journal.write_trash_manifest(&turn, entry, manifest.clone()).unwrap();
     }
     record.steps.iter().take(taken).for_each(|step| drydock.take(&locks, step).unwrap());
     record.steps.len()
@@ -49,7 +50,7 @@ fn after_recovery_an_operation_is_whole_or_absent() {
                 between.sessions.iter().all(|session| session.trouble < Some(Severity::StopsDsh))
             );
             assert_eq!(between.problems[0].error.code(), "interrupted");
-            let synced = drydock.sync(&job).unwrap();
+            let synced = drydock.replay_queue(&job).unwrap();
             assert_eq!((synced.rolled_back, synced.pending.len()), ((taken < steps).into(), 0));
             if taken < steps {
                 assert!(files_under(&scratch.home()) == before, "after {taken} steps");
@@ -88,7 +89,7 @@ fn recovery_keeps_what_dsh_wrote_after_the_crash() {
     fs::write(scratch.log_path(id), [scratch.log(id), pack([turn])].concat()).unwrap();
 
     let drydock = open(&scratch);
-    assert_eq!(drydock.sync(&job).unwrap().rolled_back, 1);
+    assert_eq!(drydock.replay_queue(&job).unwrap().rolled_back, 1);
     assert_eq!(scratch.log(id), original);
     assert_eq!(drydock.trash().unwrap().iter().map(|entry| entry.turns).collect::<Vec<_>>(), [3]);
 }
@@ -100,9 +101,9 @@ fn a_queued_change_that_is_interrupted_is_replayed_again() {
     let request = Request::Move { ids: vec![id.to_owned()], to: to.clone() };
     let drydock = open(&scratch);
     interrupt(&drydock, request.clone(), 1);
-    let record = Record { replaying: Some(request), ..drydock.store.record(1).unwrap().unwrap() };
-    drydock.store.save(&drydock.store.wait_for_turn().unwrap(), &record).unwrap();
+    let record = Record { replaying: Some(request), ..drydock.journal.record(1).unwrap().unwrap() };
+    drydock.journal.save(&drydock.journal.wait_for_lock().unwrap(), &record).unwrap();
 
-    assert_eq!(drydock.sync(&job).unwrap().applied.len(), 1);
+    assert_eq!(drydock.replay_queue(&job).unwrap().applied.len(), 1);
     assert_eq!(drydock.details(id).unwrap().session.workspace.as_deref(), to.to_str());
 }

@@ -7,9 +7,9 @@ use dsh_home::{Folder, Location, files, names};
 use dsh_log::json::Json;
 use serde_json::Value;
 
-use super::{Label, Trashed, TrashedFile, versioned};
+use super::{TrashManifest, TrashedFile, TrashedSession, versioned};
 use crate::api::Result;
-use crate::catalogue::Entry;
+use crate::catalogue::SessionEntry;
 
 pub const FOLDER: &str = "session-kit-trash";
 /// What the ids of its entries start with.
@@ -17,8 +17,8 @@ pub const PREFIX: &str = "kit-";
 const OPERATION: &str = "operation.json";
 const FILE_LIST: &str = "files-manifest.json";
 
-pub struct Contents {
-    pub label: Label,
+pub struct KitTrashEntry {
+    pub manifest: TrashManifest,
     /// Where each session and file of the label lies.
     pub sources: Vec<(Location, PathBuf)>,
 }
@@ -32,15 +32,15 @@ pub fn holds_anything(entry: &Path) -> bool {
 
 /// The logs say what an entry holds: the kit's first releases wrote no manifest, and its later ones
 /// leave theirs stale.
-pub fn read(entry: &Path) -> Result<Contents> {
-    let operation = manifest(&entry.join(OPERATION));
+pub fn read(entry: &Path) -> Result<KitTrashEntry> {
+    let operation = read_json(&entry.join(OPERATION));
     let mut found = Vec::new();
     for name in files::names_in(entry)?.iter().filter(|name| entry.join(name).is_dir()) {
         let row = operation["sessions"].items().iter().find(|row| row["trashedName"] == **name);
         let project = row.map(|row| names::last_part(row["originalDir"].text()));
         let unknown = names::project_key(None);
         let Some(location) = Location::new(project.unwrap_or(&unknown), name) else { continue };
-        let Some(mut session) = Entry::read(&entry.join(name), &location)? else { continue };
+        let Some(mut session) = SessionEntry::read(&entry.join(name), &location)? else { continue };
         let own = session.header().and_then(Location::of).filter(|it| it.name() == name);
         session.location = own.unwrap_or(location);
         found.push(session);
@@ -49,13 +49,14 @@ pub fn read(entry: &Path) -> Result<Contents> {
     let stated = operation["createdAt"].text().parse::<jiff::Timestamp>().ok();
     let modified = found.iter().map(|session| session.log.modified_millis()).max();
     let deleted_at = stated.map(|time| time.as_millisecond()).or(modified).unwrap_or_default();
-    let mut label = Label::of(deleted_at, found.iter().map(|it| trashed(it, &operation)).collect());
+    let mut manifest =
+        TrashManifest::of(deleted_at, found.iter().map(|it| trashed(it, &operation)).collect());
     let mut sources: Vec<_> = found.into_iter().map(|it| (it.location, it.path)).collect();
     for (file, source) in related_files(entry) {
         sources.push((file.location.clone(), source));
-        label.files.push(file);
+        manifest.files.push(file);
     }
-    Ok(Contents { label, sources })
+    Ok(KitTrashEntry { manifest, sources })
 }
 
 /// Removes `sources`, and then the entry, unless it holds something that [`read`] does not know.
@@ -70,12 +71,12 @@ pub fn remove<'a>(entry: &Path, mut sources: impl Iterator<Item = &'a PathBuf>) 
     Ok(())
 }
 
-fn manifest(path: &Path) -> Value {
+fn read_json(path: &Path) -> Value {
     versioned::read_json(path).ok().flatten().unwrap_or_default()
 }
 
-fn trashed(session: &Entry, operation: &Value) -> Trashed {
-    let (mut trashed, id) = (Trashed::unplaced(session), session.id());
+fn trashed(session: &SessionEntry, operation: &Value) -> TrashedSession {
+    let (mut trashed, id) = (TrashedSession::unplaced(session), session.id());
     let is_in = |list: &str| operation[list].items().iter().any(|listed| *listed == id);
     if is_in("archived") {
         trashed.placement.push(Intent::Archive { session: id });
@@ -89,10 +90,12 @@ fn related_files(entry: &Path) -> Vec<(TrashedFile, PathBuf)> {
     let file = |row: &Value| {
         let (root, relative) = (row["root"].name()?, Path::new(row["relative"].name()?));
         let stays_inside = relative.components().all(|part| matches!(part, Component::Normal(_)));
-        (stays_inside && Path::new(root).is_absolute()).then_some(())?;
+        if !(stays_inside && Path::new(root).is_absolute()) {
+            return None;
+        }
         let source = entry.join("files").join(names::id_segment(root)).join(relative);
         let bytes = source.symlink_metadata().ok().filter(|found| found.is_file())?.len();
         Some((TrashedFile::new(Path::new(root).join(relative), bytes), source))
     };
-    manifest(&entry.join(FILE_LIST))["files"].items().iter().filter_map(file).collect()
+    read_json(&entry.join(FILE_LIST))["files"].items().iter().filter_map(file).collect()
 }

@@ -27,14 +27,14 @@ pub mod undo;
 mod undo_copies;
 pub mod versioned;
 
-pub use self::delivery::Goods;
-pub use self::draft::Draft;
-pub use self::plan::{Plan, Seen};
+pub use self::delivery::CopyPolicy;
+pub use self::draft::PlanBuilder;
+pub use self::plan::{PathState, Plan};
 pub use self::record::*;
-pub use self::store::{Store, Turn};
-pub use self::trash::LABEL;
+pub use self::store::{HomeLock, Journal};
+pub use self::trash::TRASH_MANIFEST;
 pub use self::undo_copies::UndoCopy;
-use crate::api::{Action, Error, Job, Operation, Outcome, Preview, Request, Result, Synced};
+use crate::api::{Action, Error, Job, Operation, Outcome, Preview, ReplayResult, Request, Result};
 use crate::{Drydock, operations};
 
 /// How many previews can be open at once.
@@ -67,13 +67,13 @@ impl Drydock {
         if plan.is_empty() {
             return Ok(Outcome { operation: None, effect: plan.effect });
         }
-        let turn = self.store.wait_for_turn()?;
-        self.settle(&turn, job)?;
+        let home_lock = self.journal.wait_for_lock()?;
+        self.recover_and_replay(&home_lock, job)?;
         let is_repair = plan.record.action == Action::Repair;
-        let outcome = self.run(&turn, plan, None, job)?;
-        if is_repair && self.store.has_unfinished_work() {
+        let outcome = self.run(&home_lock, plan, None, job)?;
+        if is_repair && self.journal.has_unfinished_work() {
             // Queued changes may have been waiting for it. If they fail, they say so themselves.
-            let _ = self.settle(&turn, job);
+            let _ = self.recover_and_replay(&home_lock, job);
         }
         Ok(outcome)
     }
@@ -82,7 +82,7 @@ impl Drydock {
     pub fn perform(&self, request: Request, job: &Job) -> Result<Outcome> {
         const ATTEMPTS: usize = 3;
         let attempt = || {
-            self.sync(job)?;
+            self.replay_queue(job)?;
             self.apply(&self.preview(request.clone(), job)?.plan, job)
         };
         // Nobody has confirmed this plan, so one that DSH or another Drydock made stale is made anew.
@@ -93,26 +93,26 @@ impl Drydock {
     }
 
     /// Finishes or rolls back an interrupted operation, and replays as much of the queue as can be.
-    pub fn sync(&self, job: &Job) -> Result<Synced> {
-        if !self.store.has_unfinished_work() {
-            return Ok(Synced::default());
+    pub fn replay_queue(&self, job: &Job) -> Result<ReplayResult> {
+        if !self.journal.has_unfinished_work() {
+            return Ok(ReplayResult::default());
         }
-        self.settle(&self.store.wait_for_turn()?, job)
+        self.recover_and_replay(&self.journal.wait_for_lock()?, job)
     }
 
     /// Newest first.
     pub fn history(&self) -> Result<Vec<Operation>> {
-        Ok(self.store.records()?.rev().map(|record| record.view(&self.store)).collect())
+        Ok(self.journal.records()?.rev().map(|record| record.to_operation(&self.journal)).collect())
     }
 
     /// `queued` is the record of the request, if that is being replayed.
     fn plan(&self, request: Request, queued: Option<&Record>, job: &Job) -> Result<Plan> {
-        self.store.check_writable()?;
-        let snapshot = match &request {
+        self.journal.check_writable()?;
+        let view = match &request {
             Request::Repair { ids, .. } => self.reread(ids, job)?,
-            _ => self.snapshot(job)?,
+            _ => self.view(job)?,
         };
-        let mut draft = Draft::new(self, &snapshot, job, request.clone(), queued);
+        let mut draft = PlanBuilder::new(self, &view, job, request.clone(), queued);
         operations::plan(&mut draft, request)?;
         draft.guard_store()?;
         draft.finish()

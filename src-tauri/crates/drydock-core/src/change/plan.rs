@@ -6,24 +6,24 @@ use std::path::{Path, PathBuf};
 use dsh_home::{Folder, Location};
 use dsh_log::attachment::{Digest, Reference};
 
-use super::delivery::Delivery;
-use super::{Extent, Label, Record, Stamp};
+use super::delivery::FileCopy;
+use super::{ContentStamp, Record, SessionProgress, TrashManifest};
 use crate::api::{Action, Effect, Job, Preview, Request, Result};
-use crate::presence::{Door, Presence};
+use crate::presence::{DshPresence, RegistryAccess};
 
 /// Creates the folder or file at the path it is given.
-pub type Recipe = Box<dyn Fn(&Path, &Job) -> Result<()> + Send + Sync>;
+pub type BuildFn = Box<dyn Fn(&Path, &Job) -> Result<()> + Send + Sync>;
 
 #[derive(PartialEq)]
-pub enum Seen {
+pub enum PathState {
     Folder(Folder),
-    File(Option<Stamp>),
+    File(Option<ContentStamp>),
 }
 
-impl Seen {
+impl PathState {
     pub fn at(path: &Path) -> Result<Self> {
         Ok(if path.is_file() {
-            Self::File(Stamp::of_file(path))
+            Self::File(ContentStamp::of_file(path))
         } else {
             Self::Folder(Folder::read(path)?)
         })
@@ -37,17 +37,17 @@ pub struct Plan {
     pub record: Record,
     pub effect: Effect,
     /// All that goes out, and what it held when the plan was made.
-    pub expected: Vec<(PathBuf, Seen)>,
+    pub expected: Vec<(PathBuf, PathState)>,
     /// How far the sessions that go out had got.
-    pub extents: BTreeMap<String, Extent>,
-    pub builds: Vec<(Location, Recipe)>,
-    pub attachments: Vec<(Vec<Reference>, Recipe)>,
+    pub extents: BTreeMap<String, SessionProgress>,
+    pub builds: Vec<(Location, BuildFn)>,
+    pub attachments: Vec<(Vec<Reference>, BuildFn)>,
     /// Those of `builds` that are exact copies, and so may be damaged inside.
     pub copies: HashSet<Location>,
     /// Attachments that it removes, since nothing referred to them when it was made.
     pub unneeded: HashSet<Digest>,
-    pub deliveries: Vec<Delivery>,
-    pub labels: Vec<(String, Label)>,
+    pub file_copies: Vec<FileCopy>,
+    pub trash_manifests: Vec<(String, TrashManifest)>,
     /// The operation that it undoes, as that stood.
     pub undone: Option<Record>,
     /// Its steps cannot be taken under a running DSH.
@@ -62,11 +62,11 @@ pub struct Plan {
 
 impl Plan {
     /// Whether none of it can be done now.
-    pub fn must_wait(&self, presence: &Presence) -> bool {
-        match presence.door() {
-            Door::Files => false,
-            Door::Link(_) => self.needs_dsh_stopped,
-            Door::Shut => self.needs_dsh_stopped || self.needs_link,
+    pub fn must_wait(&self, presence: &DshPresence) -> bool {
+        match presence.registry_access() {
+            RegistryAccess::Direct => false,
+            RegistryAccess::ViaLink(_) => self.needs_dsh_stopped,
+            RegistryAccess::Blocked => self.needs_dsh_stopped || self.needs_link,
         }
     }
 
@@ -83,7 +83,7 @@ impl Plan {
             && (!acts_without_steps || record.subjects.is_empty())
             && self.undone.is_none()
             && self.attachments.is_empty()
-            && self.deliveries.is_empty()
+            && self.file_copies.is_empty()
     }
 
     pub fn preview(&self) -> Preview {

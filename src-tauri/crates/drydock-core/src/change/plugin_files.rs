@@ -6,12 +6,12 @@ use std::time::SystemTime;
 
 use dsh_home::files;
 
-use super::Draft;
+use super::PlanBuilder;
 use crate::api::{Affected, Job};
-use crate::catalogue::Entry;
+use crate::catalogue::SessionEntry;
 
 /// The length and the time of each, by its path within the session's folder.
-fn list(entry: &Entry) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
+fn list(entry: &SessionEntry) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
     let names = entry.names_not_dshs().map(|name| entry.path.join(name));
     let found = names.flat_map(|path| walkdir::WalkDir::new(path).follow_root_links(false));
     let describe = |file: walkdir::DirEntry| {
@@ -23,14 +23,14 @@ fn list(entry: &Entry) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
 }
 
 /// Whether `live` has one that `copy` lacks, or has in another state.
-pub(super) fn have_changed(live: &Entry, copy: &Entry) -> bool {
+pub(super) fn have_changed(live: &SessionEntry, copy: &SessionEntry) -> bool {
     let earlier = list(copy);
     list(live).iter().any(|(path, state)| earlier.get(path) != Some(state))
 }
 
-impl Draft<'_> {
+impl PlanBuilder<'_> {
     /// Puts back the logs of `copy` with the plugins' files as `live` has them.
-    pub(super) fn put_back_with_plugin_files(&mut self, copy: &Entry, live: &Entry) {
+    pub(super) fn put_back_with_plugin_files(&mut self, copy: &SessionEntry, live: &SessionEntry) {
         let mut sources = BTreeMap::new();
         for entry in [copy, live] {
             sources.extend(
@@ -40,12 +40,12 @@ impl Draft<'_> {
         for log in &copy.folder.logs {
             sources.insert(log.generation.to_string().into(), log.path_in(&copy.path));
         }
-        let recipe = move |folder: &Path, _: &Job| {
+        let build_fn = move |folder: &Path, _: &Job| {
             Ok(sources
                 .iter()
                 .try_for_each(|(inner, from)| files::copy_tree(from, &folder.join(inner)))?)
         };
-        self.build_copy(&copy.id(), copy.location.clone(), Box::new(recipe));
-        self.affect(Affected::of(copy));
+        self.build_copy(&copy.id(), copy.location.clone(), Box::new(build_fn));
+        self.list_session(Affected::of(copy));
     }
 }

@@ -8,14 +8,14 @@ use dsh_home::{Home, Location, attachments, names};
 use dsh_log::attachment::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::Store;
-use super::delivery::Delivered;
+use super::Journal;
+use super::delivery::CopiedFiles;
 use crate::api::{
     Action, Error, Job, Mapping, NoUndo, Operation, OperationState, Request, SingleFile, Subject,
     Waits,
 };
 use crate::archive::Blob;
-use crate::catalogue::Entry;
+use crate::catalogue::SessionEntry;
 
 /// One operation, from the moment before it first touches the home.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct Record {
     pub time: i64,
     pub subjects: Vec<Subject>,
     pub target: Option<String>,
-    pub state: State,
+    pub state: RecordState,
     /// While a queued request is being carried out: what to queue again if it is rolled back.
     pub replaying: Option<Request>,
     pub steps: Vec<Step>,
@@ -40,7 +40,7 @@ pub struct Record {
     pub folders: Vec<PathBuf>,
     /// Files that it adds outside the sessions. An undo removes those that are unchanged.
     #[serde(default)]
-    pub delivered: Vec<Delivered>,
+    pub delivered: Vec<CopiedFiles>,
     /// Trash entries that it destroys once its steps are done.
     pub purges: Vec<String>,
     /// Sessions whose every trace goes with them.
@@ -62,7 +62,7 @@ pub struct Record {
     pub leaves: BTreeSet<String>,
     /// While it is queued, how far each session had got in the preview.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub previewed: BTreeMap<String, Extent>,
+    pub previewed: BTreeMap<String, SessionProgress>,
     /// The folders that it sent elsewhere, which later restores follow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mappings: Vec<Mapping>,
@@ -74,20 +74,20 @@ pub const NO_SESSION: &str = "";
 /// How far a session has got. Opening, renaming and moving it do not add to that.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Extent {
+pub struct SessionProgress {
     pub turns: u32,
     pub last_message_at: Option<i64>,
 }
 
-impl Extent {
-    pub fn of(entry: &Entry) -> Self {
+impl SessionProgress {
+    pub fn of(entry: &SessionEntry) -> Self {
         Self { turns: entry.summary.turns, last_message_at: entry.summary.last_message_at }
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum State {
+pub enum RecordState {
     /// Nothing has been done. It is planned afresh once DSH has quit, or the link answers.
     Queued(Request),
     /// Its steps are under way. Found at rest, it was interrupted.
@@ -99,25 +99,26 @@ pub enum State {
     Cancelled,
 }
 
-/// The one primitive: a session's folder, or a file, is renamed between the home and a shelf.
+/// Renames a session's folder, or a file, between the home and a holding area.
 ///
-/// Only Drydock touches shelves, so the shelf alone tells whether a step has been taken.
+/// Only Drydock touches holding areas, so the area alone tells whether a step has been taken.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub direction: Direction,
-    pub area: Area,
+    pub area: StepKind,
     /// Whose text it holds; empty if nobody's.
     pub session: String,
     /// Sessions that were made from it, whose text it holds too.
     pub derived: Vec<String>,
-    /// The same on the shelf as in its area.
+    /// The same in the holding area as in the home.
     pub location: Location,
-    /// For [`Area::File`], where the file belongs: relative if that is in the home.
+    /// For [`StepKind::File`], where the file belongs: relative if that is in the home.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,
-    pub shelf: Shelf,
+    #[serde(rename = "shelf")]
+    pub holding: HoldingArea,
     /// For a step in, what the folder held when it went in.
-    pub stamp: Option<Stamp>,
+    pub stamp: Option<ContentStamp>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,18 +131,18 @@ pub enum Direction {
 /// What a step moves, and what its location is relative to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Area {
+pub enum StepKind {
     /// A session's folder, in the sessions root.
     Session,
     /// A file that lies where such a folder should.
     Sessions,
     /// One of DSH's files elsewhere in the home.
     Home,
-    /// Any other file. Its location is only that on the shelf.
+    /// Any other file. Its location is only that in the holding area.
     File,
 }
 
-impl Area {
+impl StepKind {
     pub fn path(self, home: &Home, location: &Location) -> PathBuf {
         location.under(if self == Self::Home { home.root() } else { home.sessions() })
     }
@@ -150,7 +151,7 @@ impl Area {
 /// A place outside the sessions root, with a name that one plan made up.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Shelf {
+pub enum HoldingArea {
     /// What a plan built.
     Staging(String),
     /// What a plan replaced.
@@ -160,19 +161,19 @@ pub enum Shelf {
 
 /// Tells whether DSH has written anything of note in a session's folder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct ContentStamp {
     content: String,
     /// The name and length of each older generation, which an older DSH would write to.
     older: Vec<(String, u64)>,
 }
 
-impl Stamp {
+impl ContentStamp {
     pub fn of_file(path: &Path) -> Option<Self> {
         let digest = Blob::of_file(path).and_then(|file| file.digest(&Job::default())).ok()?;
         Some(Self { content: digest.hex().to_owned(), older: Vec::new() })
     }
 
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &SessionEntry) -> Self {
         let older = entry.folder.logs.iter().filter(|log| **log != entry.log);
         Self {
             content: format!("{:016x}", entry.summary.content),
@@ -184,7 +185,7 @@ impl Stamp {
 impl Step {
     /// The sessions whose files `steps` move, once each.
     pub fn sessions(steps: &[Self]) -> Vec<&str> {
-        let steps = steps.iter().filter(|step| step.area != Area::File);
+        let steps = steps.iter().filter(|step| step.area != StepKind::File);
         let ids = steps.map(|step| step.session.as_str()).filter(|id| !id.is_empty());
         ids.collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
@@ -216,7 +217,7 @@ impl Record {
     pub fn queued(&self, request: Request) -> Self {
         let (steps, intents, inverse, folders, delivered, replaying) = Default::default();
         Self {
-            state: State::Queued(request),
+            state: RecordState::Queued(request),
             steps,
             intents,
             inverse,
@@ -228,8 +229,8 @@ impl Record {
     }
 
     /// Whether `entry` has had a turn or a message since this was queued, or is new since.
-    pub fn is_outdated_by(&self, entry: &Entry) -> bool {
-        let now = Extent::of(entry);
+    pub fn is_outdated_by(&self, entry: &SessionEntry) -> bool {
+        let now = SessionProgress::of(entry);
         match self.previewed.get(&entry.id()) {
             Some(then) => now.turns > then.turns || now.last_message_at > then.last_message_at,
             None => now.last_message_at > Some(self.time),
@@ -249,28 +250,29 @@ impl Record {
         self.steps.iter().filter(|step| !self.closed.contains(&step.session))
     }
 
-    /// The registry changes that wait for the door to open.
+    /// The registry changes that wait for DSH to quit, or for the link.
     pub fn waiting_intents(&self) -> &[Intent] {
-        if self.state == State::Waiting { &self.intents } else { &[] }
+        if self.state == RecordState::Waiting { &self.intents } else { &[] }
     }
 
     /// The entries of the trash that it moves something to or from, once each.
     pub fn trash_entries(&self) -> BTreeSet<&str> {
-        let entries = self.steps.iter().filter_map(|step| match &step.shelf {
-            Shelf::Trash(entry) => Some(entry.as_str()),
+        let entries = self.steps.iter().filter_map(|step| match &step.holding {
+            HoldingArea::Trash(entry) => Some(entry.as_str()),
             _ => None,
         });
         entries.collect()
     }
 
-    pub fn undo_shelves(&self) -> impl Iterator<Item = &Shelf> {
+    pub fn undo_areas(&self) -> impl Iterator<Item = &HoldingArea> {
         let aside = self.steps.iter().filter(|step| step.direction == Direction::Out);
-        let shelves = aside.map(|step| &step.shelf).filter(|it| matches!(it, Shelf::Undo(_)));
-        shelves.collect::<HashSet<_>>().into_iter()
+        let holding_areas =
+            aside.map(|step| &step.holding).filter(|it| matches!(it, HoldingArea::Undo(_)));
+        holding_areas.collect::<HashSet<_>>().into_iter()
     }
 
     pub fn undo_copies_of(&self, sessions: &HashSet<String>) -> impl Iterator<Item = &Step> {
-        let copies = self.steps.iter().filter(|step| matches!(step.shelf, Shelf::Undo(_)));
+        let copies = self.steps.iter().filter(|step| matches!(step.holding, HoldingArea::Undo(_)));
         copies.filter(|step| step.holds_text_of(sessions))
     }
 
@@ -280,35 +282,35 @@ impl Record {
     }
 
     pub fn is_settled(&self) -> bool {
-        matches!(self.state, State::Done | State::Undone | State::Cancelled)
+        matches!(self.state, RecordState::Done | RecordState::Undone | RecordState::Cancelled)
     }
 
     /// It is an error if some of what it trashed is on a drive that is not there.
-    pub fn check_reachable(&self, store: &Store) -> Result<(), Error> {
-        self.trash_entries().into_iter().try_for_each(|entry| store.check_reachable(entry))
+    pub fn check_reachable(&self, journal: &Journal) -> Result<(), Error> {
+        self.trash_entries().into_iter().try_for_each(|entry| journal.check_reachable(entry))
     }
 
-    pub fn no_undo(&self, store: &Store) -> Option<NoUndo> {
-        let is_on_shelf = |step: &Step| store.shelf_folder(&step.shelf, &step.location).exists();
+    pub fn no_undo(&self, journal: &Journal) -> Option<NoUndo> {
+        let is_held = |step: &Step| journal.held_path(&step.holding, &step.location).exists();
         let only_trashed = !self.steps.is_empty()
             && self.steps.iter().all(|step| step.direction == Direction::Out);
         // Any session may refer to those by now.
         let only_added_attachments =
             self.action == Action::Restore && self.steps.iter().all(Step::is_of_attachment);
         match self.state {
-            State::Queued(_) => None,
-            State::Undone | State::Cancelled => Some(NoUndo::AlreadyUndone),
+            RecordState::Queued(_) => None,
+            RecordState::Undone | RecordState::Cancelled => Some(NoUndo::AlreadyUndone),
             _ if !self.action.is_reversible() || only_added_attachments => {
                 Some(NoUndo::Irreversible)
             }
             _ if self.erased => Some(NoUndo::Erased),
-            _ if self.check_reachable(store).is_err() => Some(NoUndo::Unreachable),
-            _ if only_trashed && !self.open_steps().any(is_on_shelf) => Some(NoUndo::Restored),
+            _ if self.check_reachable(journal).is_err() => Some(NoUndo::Unreachable),
+            _ if only_trashed && !self.open_steps().any(is_held) => Some(NoUndo::Restored),
             _ => None,
         }
     }
 
-    pub fn view(&self, store: &Store) -> Operation {
+    pub fn to_operation(&self, journal: &Journal) -> Operation {
         Operation {
             id: self.id,
             action: self.action,
@@ -317,41 +319,43 @@ impl Record {
             sessions: self.subjects.clone(),
             target: self.target.clone(),
             state: match self.state {
-                State::Queued(_) | State::Applying | State::Waiting => OperationState::Pending,
-                State::Done => OperationState::Done,
-                State::Undone => OperationState::Undone,
-                State::Cancelled => OperationState::Cancelled,
+                RecordState::Queued(_) | RecordState::Applying | RecordState::Waiting => {
+                    OperationState::Pending
+                }
+                RecordState::Done => OperationState::Done,
+                RecordState::Undone => OperationState::Undone,
+                RecordState::Cancelled => OperationState::Cancelled,
             },
             waits: match self.state {
-                State::Queued(_) => Waits::Everything,
-                State::Waiting if self.intents.is_empty() => Waits::Nothing,
-                State::Waiting if self.steps.is_empty() && !self.action.erases() => {
+                RecordState::Queued(_) => Waits::Everything,
+                RecordState::Waiting if self.intents.is_empty() => Waits::Nothing,
+                RecordState::Waiting if self.steps.is_empty() && !self.action.erases() => {
                     Waits::Everything
                 }
-                State::Waiting => Waits::Registry,
+                RecordState::Waiting => Waits::Registry,
                 _ => Waits::Nothing,
             },
-            partly_undone: self.closed.contains(NO_SESSION) && self.state != State::Undone,
+            partly_undone: self.closed.contains(NO_SESSION) && self.state != RecordState::Undone,
             conflict: self.conflict.clone().map(Into::into),
-            no_undo: self.no_undo(store),
+            no_undo: self.no_undo(journal),
         }
     }
 }
 
-/// On a shelf, the folder of the files that are no part of a session.
+/// In a holding area, the folder of the files that are no part of a session.
 pub const FILES: &str = "files";
 
 /// Describes one entry of the trash: a session, then its subagents, and single files.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Label {
+pub struct TrashManifest {
     pub deleted_at: i64,
-    pub sessions: Vec<Trashed>,
+    pub sessions: Vec<TrashedSession>,
     pub files: Vec<TrashedFile>,
 }
 
-impl Label {
-    pub fn of(deleted_at: i64, sessions: Vec<Trashed>) -> Self {
+impl TrashManifest {
+    pub fn of(deleted_at: i64, sessions: Vec<TrashedSession>) -> Self {
         Self { deleted_at, sessions, files: Vec::new() }
     }
 
@@ -390,7 +394,7 @@ impl SingleFile {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Trashed {
+pub struct TrashedSession {
     pub id: String,
     pub location: Location,
     pub title: Option<String>,
@@ -402,14 +406,14 @@ pub struct Trashed {
     pub placement: Vec<Intent>,
 }
 
-impl Trashed {
+impl TrashedSession {
     /// For a session whose place is not known. It returns to the workspace of its folder.
-    pub fn unplaced(entry: &Entry) -> Self {
+    pub fn unplaced(entry: &SessionEntry) -> Self {
         let cwd = entry.cwd().filter(|_| entry.delegator().is_none());
         Self::new(entry, cwd.map(|cwd| Intent::attach(&entry.id(), cwd)).into_iter().collect())
     }
 
-    pub fn new(entry: &Entry, placement: Vec<Intent>) -> Self {
+    pub fn new(entry: &SessionEntry, placement: Vec<Intent>) -> Self {
         Self {
             id: entry.id(),
             location: entry.location.clone(),

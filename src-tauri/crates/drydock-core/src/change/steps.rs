@@ -6,31 +6,33 @@ use std::path::PathBuf;
 use dsh_home::lock::{self, Locks, Spellings};
 use dsh_home::{Folder, Home, Location, files};
 
-use super::{Area, Direction, Label, Shelf, Stamp, Step, Trashed, Turn};
+use super::{
+    ContentStamp, Direction, HoldingArea, HomeLock, Step, StepKind, TrashManifest, TrashedSession,
+};
 use crate::Drydock;
 use crate::api::{Error, Result};
-use crate::catalogue::Entry;
-use crate::presence::Presence;
+use crate::catalogue::SessionEntry;
+use crate::presence::DshPresence;
 
 impl Drydock {
     /// Where `step` takes a folder from, and where to.
     fn ends(&self, step: &Step) -> (PathBuf, PathBuf) {
-        let (live, shelved) =
-            (step.live_path(&self.home), self.store.shelf_folder(&step.shelf, &step.location));
+        let (live, held) =
+            (step.live_path(&self.home), self.journal.held_path(&step.holding, &step.location));
         match step.direction {
-            Direction::In => (shelved, live),
-            Direction::Out => (live, shelved),
+            Direction::In => (held, live),
+            Direction::Out => (live, held),
         }
     }
 
     pub(super) fn is_taken(&self, step: &Step) -> bool {
-        self.store.shelf_folder(&step.shelf, &step.location).exists()
+        self.journal.held_path(&step.holding, &step.location).exists()
             == (step.direction == Direction::Out)
     }
 
     /// Locks each folder where it is now. One that goes in is locked first, or DSH could open it
     /// the moment it arrives.
-    pub(super) fn lock(&self, steps: &[Step], presence: &Presence) -> Result<Locks> {
+    pub(super) fn lock_sessions(&self, steps: &[Step], presence: &DshPresence) -> Result<Locks> {
         presence.release(&Step::sessions(steps))?;
         lock::allow_many(steps.len());
         let mut locks = Locks::default();
@@ -45,12 +47,12 @@ impl Drydock {
 
     pub(super) fn take(&self, _: &Locks, step: &Step) -> Result<()> {
         let (from, to) = self.ends(step);
-        if (step.direction, step.area) == (Direction::In, Area::Session)
-            && !clear_husk(&self.home, &step.location)?
+        if (step.direction, step.area) == (Direction::In, StepKind::Session)
+            && !remove_if_only_lock(&self.home, &step.location)?
         {
             return Err(Error::SessionExists { id: step.session.clone() });
         }
-        let take = if step.area == Area::File { files::move_file } else { files::rename };
+        let take = if step.area == StepKind::File { files::move_file } else { files::rename };
         Ok(take(&from, &to)?)
     }
 
@@ -61,15 +63,21 @@ impl Drydock {
 
     /// Follows [`Self::way_back`]. What DSH has written meanwhile is never discarded: a built
     /// session that it has continued, or an old one whose id it has taken, goes to the trash.
-    pub(super) fn go_back(&self, turn: &Turn, locks: &Locks, way_back: &[Step]) -> Result<()> {
+    pub(super) fn go_back(
+        &self,
+        home_lock: &HomeLock,
+        locks: &Locks,
+        way_back: &[Step],
+    ) -> Result<()> {
         // A repair may have taken out two folders with one id.
         let mut returned = HashSet::new();
         for step in way_back {
             let (from, to) = self.ends(step);
-            if step.area != Area::Session {
-                // A file that DSH has rewritten stays, and the one it replaced stays on its shelf.
+            if step.area != StepKind::Session {
+                // A file that DSH has rewritten stays, and the one it replaced stays where it is held.
                 if !to.exists()
-                    && (step.direction == Direction::In || step.stamp == Stamp::of_file(&from))
+                    && (step.direction == Direction::In
+                        || step.stamp == ContentStamp::of_file(&from))
                 {
                     self.take(locks, step)?;
                 }
@@ -77,25 +85,28 @@ impl Drydock {
             }
             let in_the_way = match step.direction {
                 Direction::Out if !from.exists() => {
-                    // It has been removed by other means. Its place on the shelf marks the step.
+                    // The folder was removed by other means. An empty one marks the step as taken.
                     files::create_folder(&to)?;
                     continue;
                 }
-                Direction::Out => Entry::read(&from, &step.location)?.filter(|entry| {
-                    matches!(step.shelf, Shelf::Staging(_)) && step.stamp != Some(Stamp::of(entry))
+                Direction::Out => SessionEntry::read(&from, &step.location)?.filter(|entry| {
+                    matches!(step.holding, HoldingArea::Staging(_))
+                        && step.stamp != Some(ContentStamp::of(entry))
                 }),
                 Direction::In
                     if !returned.contains(&step.session) && self.is_in_any_project(step)? =>
                 {
-                    Entry::read(&from, &step.location)?
+                    SessionEntry::read(&from, &step.location)?
                 }
                 Direction::In => None,
             };
             match in_the_way {
-                Some(entry) => self.rescue(turn, &entry, step)?,
+                Some(entry) => self.rescue(home_lock, &entry, step)?,
                 None => self.take(locks, step)?,
             }
-            returned.extend((step.direction == Direction::In).then_some(&step.session));
+            if step.direction == Direction::In {
+                returned.insert(&step.session);
+            }
         }
         Ok(())
     }
@@ -112,15 +123,18 @@ impl Drydock {
         Ok(false)
     }
 
-    fn rescue(&self, turn: &Turn, entry: &Entry, step: &Step) -> Result<()> {
-        let name = self.new_shelf_name();
-        let sessions = vec![Trashed::unplaced(entry)];
-        self.store.write_label(
-            turn,
+    fn rescue(&self, home_lock: &HomeLock, entry: &SessionEntry, step: &Step) -> Result<()> {
+        let name = self.new_folder_name();
+        let sessions = vec![TrashedSession::unplaced(entry)];
+        self.journal.write_trash_manifest(
+            home_lock,
             &name,
-            Label::of(self.env.now().as_millisecond(), sessions),
+            TrashManifest::of(self.env.now().as_millisecond(), sessions),
         )?;
-        files::rename(&entry.path, &self.store.shelf_folder(&Shelf::Trash(name), &entry.location))?;
+        files::rename(
+            &entry.path,
+            &self.journal.held_path(&HoldingArea::Trash(name), &entry.location),
+        )?;
         if step.direction == Direction::Out {
             files::create_folder(&self.ends(step).1)?;
         }
@@ -130,7 +144,7 @@ impl Drydock {
 
 /// When DSH tries to open a session that is away, it leaves a folder with only a lock in it.
 /// Removes that, and returns whether `location` is free.
-fn clear_husk(home: &Home, location: &Location) -> Result<bool> {
+fn remove_if_only_lock(home: &Home, location: &Location) -> Result<bool> {
     let folder = &home.session_folder(location);
     if !folder.exists() {
         return Ok(true);

@@ -1,4 +1,4 @@
-//! `<home>/drydock`: the journal, the queue and the shelves, on the same volume as the logs.
+//! `<home>/drydock`: the journal, the queue and the holding areas, on the volume of the logs.
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use dsh_home::files::{self, FileLock};
 use dsh_home::{Home, Location, names};
 
 use super::trash::TRASH;
-use super::{Record, Shelf, kit_trash, versioned};
+use super::{HoldingArea, Record, kit_trash, versioned};
 use crate::api::{Error, Result};
 
 /// Records of complete operations.
@@ -19,7 +19,7 @@ const UNDO: &str = "undo";
 const LOCK: &str = "lock";
 
 #[derive(Debug)]
-pub struct Store {
+pub struct Journal {
     root: PathBuf,
     pub(super) kit_trash: PathBuf,
     /// The answer to every change, if the home is read-only.
@@ -27,11 +27,11 @@ pub struct Store {
 }
 
 /// Proof that no other Drydock, in this process or another, is changing the home.
-pub struct Turn {
+pub struct HomeLock {
     _lock: FileLock,
 }
 
-impl Store {
+impl Journal {
     pub fn of(home: &Home, refusal: Option<Error>) -> Self {
         Self { root: home.own_folder(), kit_trash: home.root().join(kit_trash::FOLDER), refusal }
     }
@@ -44,10 +44,10 @@ impl Store {
         &self.root
     }
 
-    /// All that writes in a home takes a turn first, so a read-only home gives none.
-    pub fn wait_for_turn(&self) -> Result<Turn> {
+    /// Every write to a home takes this lock first, so a read-only home refuses it.
+    pub fn wait_for_lock(&self) -> Result<HomeLock> {
         self.check_writable()?;
-        Ok(Turn { _lock: FileLock::wait(&self.root.join(LOCK))? })
+        Ok(HomeLock { _lock: FileLock::wait(&self.root.join(LOCK))? })
     }
 
     pub fn is_unattended(&self) -> bool {
@@ -132,7 +132,7 @@ impl Store {
     }
 
     /// A record that becomes complete is rewritten, then renamed, so it is always in one place.
-    pub fn save(&self, _: &Turn, record: &Record) -> Result<()> {
+    pub fn save(&self, _: &HomeLock, record: &Record) -> Result<()> {
         let (queued, settled) =
             (self.record_path(QUEUE, record.id), self.record_path(JOURNAL, record.id));
         if record.is_settled() && !queued.exists() {
@@ -146,25 +146,25 @@ impl Store {
     }
 
     /// Forgets an operation that was rolled back.
-    pub fn forget(&self, _: &Turn, record: &Record) -> Result<()> {
+    pub fn forget(&self, _: &HomeLock, record: &Record) -> Result<()> {
         let path = self.record_path(QUEUE, record.id);
         Ok(files::remove(&path).and_then(|()| files::sync_parent(&path))?)
     }
 
-    pub fn shelf(&self, shelf: &Shelf) -> PathBuf {
-        let (folder, name) = match shelf {
-            Shelf::Staging(name) => (STAGING, name),
-            Shelf::Undo(name) => (UNDO, name),
-            Shelf::Trash(entry) => return self.trash_shelf(entry),
+    pub fn holding_folder(&self, holding: &HoldingArea) -> PathBuf {
+        let (folder, name) = match holding {
+            HoldingArea::Staging(name) => (STAGING, name),
+            HoldingArea::Undo(name) => (UNDO, name),
+            HoldingArea::Trash(entry) => return self.trash_entry_folder(entry),
         };
         // The name was read from a file, and removal must stay inside the store.
         self.root.join(folder).join(names::safe_leaf(name))
     }
 
-    pub fn shelf_folder(&self, shelf: &Shelf, location: &Location) -> PathBuf {
-        match shelf {
-            Shelf::Trash(entry) => self.trash_folder(entry, location),
-            _ => location.under(&self.shelf(shelf)),
+    pub fn held_path(&self, holding: &HoldingArea, location: &Location) -> PathBuf {
+        match holding {
+            HoldingArea::Trash(entry) => self.trash_folder(entry, location),
+            _ => location.under(&self.holding_folder(holding)),
         }
     }
 
@@ -176,13 +176,13 @@ impl Store {
         self.root.join(STAGING)
     }
 
-    /// The folders of all that is on any shelf. It is an error if some of that is out of reach.
-    pub fn shelf_roots(&self) -> Result<Vec<PathBuf>> {
+    /// The folders of all holding areas. It is an error if one is out of reach.
+    pub fn holding_roots(&self) -> Result<Vec<PathBuf>> {
         Ok([self.trash_roots()?, vec![self.undo_root(), self.staging_root()]].concat())
     }
 
     /// Removes what a crash left behind. No operation may be half done.
-    pub fn sweep(&self, turn: &Turn) -> Result<()> {
+    pub fn sweep(&self, home_lock: &HomeLock) -> Result<()> {
         // A record that cannot be read may be half done, and need what it has staged.
         if self.queue().1.is_empty() {
             files::remove(&self.staging_root())?;
@@ -193,6 +193,6 @@ impl Store {
             }
         }
         let records = self.ids(QUEUE)?.into_iter().filter_map(|id| self.record(id).ok().flatten());
-        records.filter(Record::is_settled).try_for_each(|record| self.save(turn, &record))
+        records.filter(Record::is_settled).try_for_each(|record| self.save(home_lock, &record))
     }
 }

@@ -10,72 +10,73 @@ use std::path::{Path, PathBuf};
 use dsh_home::{Listing, Location, files, names};
 use serde::{Deserialize, Serialize};
 
-use super::{Label, Shelf, Store, Trashed, Turn, kit_trash, versioned};
+use super::{HoldingArea, HomeLock, Journal, TrashManifest, TrashedSession, kit_trash, versioned};
 use crate::api::{Error, Result};
-use crate::catalogue::Entry;
+use crate::catalogue::SessionEntry;
 
 pub(super) const TRASH: &str = "trash";
-pub const LABEL: &str = "entry.json";
+pub const TRASH_MANIFEST: &str = "entry.json";
 /// Says where the entry is.
 const MOVED: &str = "moved.json";
 /// Says where there may be a copy of it that does not count.
 const COPIED: &str = "copied.json";
 
 #[derive(Serialize, Deserialize)]
-struct Pointer {
+struct TrashPointer {
     /// The user's trash folder at the time.
     folder: PathBuf,
 }
 
-enum Place {
+enum TrashLocation {
     Here,
     Away(PathBuf),
     Kit(PathBuf),
 }
 
-impl Store {
+impl Journal {
     /// The name was read from a file, and removal must stay inside the store.
     fn here(&self, entry: &str) -> PathBuf {
         self.root().join(TRASH).join(names::safe_leaf(entry))
     }
 
     fn pointed_at(&self, entry: &str, pointer: &str) -> Result<Option<PathBuf>> {
-        let pointer = versioned::read::<Pointer>(&self.here(entry).join(pointer))?;
+        let pointer = versioned::read::<TrashPointer>(&self.here(entry).join(pointer))?;
         Ok(pointer.map(|it| it.folder.join("drydock-trash").join(names::safe_leaf(entry))))
     }
 
-    fn place(&self, entry: &str) -> Place {
+    fn place(&self, entry: &str) -> TrashLocation {
         if let Ok(Some(away)) = self.pointed_at(entry, MOVED) {
-            return Place::Away(away);
+            return TrashLocation::Away(away);
         }
         let kit = entry.strip_prefix(kit_trash::PREFIX).map(names::safe_leaf);
         let kit = kit.map(|name| self.kit_trash.join(name)).filter(|folder| folder.is_dir());
-        kit.filter(|_| !self.here(entry).join(LABEL).exists()).map_or(Place::Here, Place::Kit)
+        kit.filter(|_| !self.here(entry).join(TRASH_MANIFEST).exists())
+            .map_or(TrashLocation::Here, TrashLocation::Kit)
     }
 
-    pub(super) fn trash_shelf(&self, entry: &str) -> PathBuf {
+    pub(super) fn trash_entry_folder(&self, entry: &str) -> PathBuf {
         match self.place(entry) {
-            Place::Here => self.here(entry),
-            Place::Away(folder) | Place::Kit(folder) => folder,
+            TrashLocation::Here => self.here(entry),
+            TrashLocation::Away(folder) | TrashLocation::Kit(folder) => folder,
         }
     }
 
     pub(super) fn trash_folder(&self, entry: &str, location: &Location) -> PathBuf {
         match self.place(entry) {
-            Place::Here => location.under(&self.here(entry)),
-            Place::Away(folder) => location.under(&folder),
-            Place::Kit(folder) => folder.join(location.name()),
+            TrashLocation::Here => location.under(&self.here(entry)),
+            TrashLocation::Away(folder) => location.under(&folder),
+            TrashLocation::Kit(folder) => folder.join(location.name()),
         }
     }
 
     pub fn is_kits(&self, entry: &str) -> bool {
-        matches!(self.place(entry), Place::Kit(_))
+        matches!(self.place(entry), TrashLocation::Kit(_))
     }
 
     /// Its folder, if that is on a drive that is not there.
     fn missing_folder(&self, entry: &str) -> Option<PathBuf> {
         match self.place(entry) {
-            Place::Away(away) if !away.is_dir() => Some(away),
+            TrashLocation::Away(away) if !away.is_dir() => Some(away),
             _ => None,
         }
     }
@@ -93,7 +94,7 @@ impl Store {
     /// Without those on a drive that is not there.
     pub fn trash_ids(&self) -> Result<Vec<String>> {
         let mut ids = files::names_in(&self.root().join(TRASH))?;
-        ids.retain(|id| self.trash_shelf(id).join(LABEL).is_file());
+        ids.retain(|id| self.trash_entry_folder(id).join(TRASH_MANIFEST).is_file());
         let kits = files::names_in(&self.kit_trash).unwrap_or_default().into_iter();
         let kits = kits.filter(|name| kit_trash::holds_anything(&self.kit_trash.join(name)));
         ids.extend(
@@ -118,60 +119,67 @@ impl Store {
     }
 
     /// Lists only what is in the entry now; none if that is nothing.
-    pub fn label(&self, entry: &str) -> Result<Option<Label>> {
-        if let Place::Kit(folder) = self.place(entry) {
-            return Ok(Some(kit_trash::read(&folder)?.label).filter(|label| !label.is_empty()));
+    pub fn trash_manifest(&self, entry: &str) -> Result<Option<TrashManifest>> {
+        if let TrashLocation::Kit(folder) = self.place(entry) {
+            return Ok(
+                Some(kit_trash::read(&folder)?.manifest).filter(|manifest| !manifest.is_empty())
+            );
         }
-        let folder = self.trash_shelf(entry);
-        let mut label = match versioned::read::<Label>(&folder.join(LABEL)) {
-            Ok(Some(label)) => label,
+        let folder = self.trash_entry_folder(entry);
+        let mut manifest = match versioned::read::<TrashManifest>(&folder.join(TRASH_MANIFEST)) {
+            Ok(Some(manifest)) => manifest,
             Ok(None) => return Ok(None),
             // The sessions matter more than their places in the sidebar.
-            Err(_) => label_from_folders(&folder)?,
+            Err(_) => manifest_from_folders(&folder)?,
         };
-        label.sessions.retain(|session| session.location.under(&folder).is_dir());
-        label.files.retain(|file| file.location.under(&folder).is_file());
-        Ok(Some(label).filter(|label| !label.is_empty()))
+        manifest.sessions.retain(|session| session.location.under(&folder).is_dir());
+        manifest.files.retain(|file| file.location.under(&folder).is_file());
+        Ok(Some(manifest).filter(|manifest| !manifest.is_empty()))
     }
 
     /// Adds to what the entry holds.
-    pub fn write_label(&self, _: &Turn, entry: &str, mut label: Label) -> Result<()> {
-        if let Some(mut earlier) = self.label(entry)? {
+    pub fn write_trash_manifest(
+        &self,
+        _: &HomeLock,
+        entry: &str,
+        mut manifest: TrashManifest,
+    ) -> Result<()> {
+        if let Some(mut earlier) = self.trash_manifest(entry)? {
             // An entry is named after its first session, and a subagent may have been restored alone.
-            let new: HashSet<_> = label.sessions.iter().map(|it| it.id.clone()).collect();
+            let new: HashSet<_> = manifest.sessions.iter().map(|it| it.id.clone()).collect();
             if earlier
                 .sessions
                 .first()
                 .is_some_and(|root| !root.is_subagent && !new.contains(&root.id))
             {
-                std::mem::swap(&mut label, &mut earlier);
+                std::mem::swap(&mut manifest, &mut earlier);
             }
-            label.sessions.extend(earlier.sessions);
-            label.files.extend(earlier.files);
+            manifest.sessions.extend(earlier.sessions);
+            manifest.files.extend(earlier.files);
         }
-        versioned::write(&self.trash_shelf(entry).join(LABEL), &label)
+        versioned::write(&self.trash_entry_folder(entry).join(TRASH_MANIFEST), &manifest)
     }
 
     /// Brings an entry into the store.
-    pub fn fetch(&self, _: &Turn, entry: &str) -> Result<()> {
+    pub fn fetch(&self, _: &HomeLock, entry: &str) -> Result<()> {
         let here = self.here(entry);
         match self.place(entry) {
-            Place::Here => {}
-            Place::Away(away) if !away.is_dir() => return Err(unreachable(&away)),
-            Place::Away(away) => {
+            TrashLocation::Here => {}
+            TrashLocation::Away(away) if !away.is_dir() => return Err(unreachable(&away)),
+            TrashLocation::Away(away) => {
                 clear_all_but(&here, MOVED)?;
                 for name in files::names_in(&away)? {
                     files::copy_tree(&away.join(&name), &here.join(&name))?;
                 }
                 files::rename(&here.join(MOVED), &here.join(COPIED))?;
             }
-            Place::Kit(folder) => {
-                let kit_trash::Contents { label, sources } = kit_trash::read(&folder)?;
+            TrashLocation::Kit(folder) => {
+                let kit_trash::KitTrashEntry { manifest, sources } = kit_trash::read(&folder)?;
                 files::remove(&here)?;
                 for (location, source) in &sources {
                     files::copy_tree(source, &location.under(&here))?;
                 }
-                versioned::write(&here.join(LABEL), &label)?;
+                versioned::write(&here.join(TRASH_MANIFEST), &manifest)?;
                 kit_trash::remove(&folder, sources.iter().map(|(_, source)| source))?;
             }
         }
@@ -179,18 +187,18 @@ impl Store {
     }
 
     /// Moves an entry that is in the store to the user's trash folder.
-    pub fn send_away(&self, _: &Turn, entry: &str, folder: &Path) -> Result<()> {
+    pub fn send_away(&self, _: &HomeLock, entry: &str, folder: &Path) -> Result<()> {
         let here = self.here(entry);
         let mut contents = walkdir::WalkDir::new(&here).into_iter().flatten();
         // A copy would lack a link.
-        if !here.join(LABEL).is_file() || contents.any(|it| it.path_is_symlink()) {
+        if !here.join(TRASH_MANIFEST).is_file() || contents.any(|it| it.path_is_symlink()) {
             return Ok(());
         }
         if !folder.is_dir() {
             return Err(unreachable(folder));
         }
         self.remove_copy(entry)?;
-        versioned::write(&here.join(COPIED), &Pointer { folder: folder.to_owned() })?;
+        versioned::write(&here.join(COPIED), &TrashPointer { folder: folder.to_owned() })?;
         let Some(away) = self.pointed_at(entry, COPIED)? else { return Ok(()) };
         for name in files::names_in(&here)?.iter().filter(|name| *name != COPIED) {
             files::copy_tree(&here.join(name), &away.join(name))?;
@@ -200,9 +208,9 @@ impl Store {
     }
 
     /// Removes every copy of an entry.
-    pub fn destroy(&self, _: &Turn, entry: &str) -> Result<()> {
+    pub fn destroy(&self, _: &HomeLock, entry: &str) -> Result<()> {
         self.remove_copy(entry)?;
-        files::remove(&self.trash_shelf(entry))?;
+        files::remove(&self.trash_entry_folder(entry))?;
         Ok(files::remove(&self.here(entry))?)
     }
 
@@ -214,14 +222,14 @@ impl Store {
         Ok(())
     }
 
-    /// Removes a shelf that holds nothing any more.
-    pub fn clear_if_empty(&self, _: &Turn, shelf: &Shelf) -> Result<()> {
-        let folder = self.shelf(shelf);
+    /// Removes a holding area that is empty.
+    pub fn clear_if_empty(&self, _: &HomeLock, holding: &HoldingArea) -> Result<()> {
+        let folder = self.holding_folder(holding);
         for name in files::names_in(&folder)? {
             // This fails, as it should, for all but an empty project folder.
             let _ = std::fs::remove_dir(folder.join(name));
         }
-        if files::names_in(&folder)?.iter().all(|name| name == LABEL) {
+        if files::names_in(&folder)?.iter().all(|name| name == TRASH_MANIFEST) {
             files::remove(&folder)?;
         }
         Ok(())
@@ -237,11 +245,12 @@ fn clear_all_but(folder: &Path, kept: &str) -> Result<()> {
     Ok(names.filter(|name| name != kept).try_for_each(|name| files::remove(&folder.join(name)))?)
 }
 
-fn label_from_folders(shelf: &Path) -> Result<Label> {
-    let locations = Listing::read(shelf)?.locations;
-    let entries = locations.iter().filter_map(|it| Entry::read(&it.under(shelf), it).transpose());
+fn manifest_from_folders(holding: &Path) -> Result<TrashManifest> {
+    let locations = Listing::read(holding)?.locations;
+    let entries =
+        locations.iter().filter_map(|it| SessionEntry::read(&it.under(holding), it).transpose());
     let mut entries = entries.collect::<Result<Vec<_>>>()?;
     entries.sort_by_key(|entry| entry.header().map(|header| header.depth));
     let deleted_at = entries.iter().map(|it| it.log.modified_millis()).max().unwrap_or_default();
-    Ok(Label::of(deleted_at, entries.iter().map(Trashed::unplaced).collect()))
+    Ok(TrashManifest::of(deleted_at, entries.iter().map(TrashedSession::unplaced).collect()))
 }

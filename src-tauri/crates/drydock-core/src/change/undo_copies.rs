@@ -1,4 +1,4 @@
-//! The sessions' folders that changes have replaced. They are found on the shelves themselves, so
+//! The sessions' folders that changes have replaced. They are found in the undo folder itself, so
 //! one whose record is damaged can still be read, restored and erased.
 
 use std::collections::HashMap;
@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use dsh_home::{Listing, Location, files};
 
-use super::{Area, Direction, FILES, Shelf, Stamp, Store};
+use super::{ContentStamp, Direction, FILES, HoldingArea, Journal, StepKind};
 use crate::api::{Action, Result};
 
 pub struct UndoCopy {
     pub session: String,
-    pub shelf: String,
+    pub holding: String,
     pub location: Location,
     pub folder: PathBuf,
     /// None if its record cannot be read.
@@ -25,15 +25,15 @@ pub struct Replacement {
     /// The new sessions that it made from the copy.
     pub derived: Vec<String>,
     /// Of the folder that took its place.
-    pub stamp: Option<Stamp>,
+    pub stamp: Option<ContentStamp>,
 }
 
-impl Store {
+impl Journal {
     /// Oldest first.
     pub fn undo_copies(&self) -> Result<Vec<UndoCopy>> {
         let mut recorded = HashMap::new();
         for record in self.records()? {
-            let steps = record.steps.iter().filter(|step| step.area == Area::Session);
+            let steps = record.steps.iter().filter(|step| step.area == StepKind::Session);
             let (went_in, went_out): (Vec<_>, Vec<_>) =
                 steps.partition(|step| step.direction == Direction::In);
             let stamps: HashMap<_, _> = went_in.iter().map(|it| (&it.session, &it.stamp)).collect();
@@ -43,25 +43,25 @@ impl Store {
                 let derived = step.derived.clone();
                 let found =
                     (step.session.clone(), Replacement { operation, action, time, derived, stamp });
-                recorded.insert((step.shelf.clone(), step.location.clone()), found);
+                recorded.insert((step.holding.clone(), step.location.clone()), found);
             }
         }
         let mut copies = Vec::new();
-        for shelf in files::names_in(&self.undo_root())? {
-            let Ok(listing) = Listing::read(&self.undo_root().join(&shelf)) else { continue };
+        for holding in files::names_in(&self.undo_root())? {
+            let Ok(listing) = Listing::read(&self.undo_root().join(&holding)) else { continue };
             for location in listing.locations.into_iter().filter(|it| it.project() != FILES) {
-                let key = (Shelf::Undo(shelf.clone()), location.clone());
+                let key = (HoldingArea::Undo(holding.clone()), location.clone());
                 let (session, replaced_by) = recorded.remove(&key).unzip();
                 copies.push(UndoCopy {
                     session: session.unwrap_or_else(|| location.id()),
-                    folder: self.shelf_folder(&key.0, &location),
-                    shelf: shelf.clone(),
+                    folder: self.held_path(&key.0, &location),
+                    holding: holding.clone(),
                     location,
                     replaced_by,
                 });
             }
         }
-        // A shelf's name has the time only to the second.
+        // A folder's name has the time only to the second.
         copies.sort_by_key(|copy| copy.replaced_by.as_ref().map(|change| change.operation));
         Ok(copies)
     }

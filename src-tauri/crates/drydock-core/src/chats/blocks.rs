@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use dsh_log::rows::text_block;
 use importers::{Account, Body, Branch, Part};
-use redact::{Found, Redactor};
+use redact::{MaskCounts, Redactor};
 use serde_json::{Value, json};
 
-use super::{Image, abandoned};
+use super::{ChatImage, abandoned};
 use crate::api::{Language, Loss};
 
 /// The longest tool name that model APIs take.
@@ -16,26 +16,30 @@ const MAX_NAME: usize = 64;
 
 /// What writing did to chats.
 #[derive(Default)]
-pub struct Tally {
+pub struct ImportCounts {
     pub account: Account,
     pub losses: BTreeMap<Loss, u32>,
-    pub masked: Found,
+    pub masked: MaskCounts,
     /// How many were too long to be sent whole.
     pub shadowed: u32,
     /// How many abandoned branches were written.
     pub abandoned: u32,
 }
 
-pub struct Blocks<'a> {
-    pub images: Vec<Image<'a>>,
-    pub tally: &'a mut Tally,
+pub struct BlockBuilder<'a> {
+    pub images: Vec<ChatImage<'a>>,
+    pub tally: &'a mut ImportCounts,
     redactor: Option<&'a Redactor>,
     /// Of the headings in an abandoned branch.
     language: Language,
 }
 
-impl<'a> Blocks<'a> {
-    pub fn new(redactor: Option<&'a Redactor>, language: Language, tally: &'a mut Tally) -> Self {
+impl<'a> BlockBuilder<'a> {
+    pub fn new(
+        redactor: Option<&'a Redactor>,
+        language: Language,
+        tally: &'a mut ImportCounts,
+    ) -> Self {
         Self { images: Vec::new(), tally, redactor, language }
     }
 
@@ -46,7 +50,7 @@ impl<'a> Blocks<'a> {
             match part {
                 Part::Text(text) if text.is_empty() => {}
                 Part::Text(text) => blocks.push(self.of_text(text)),
-                Part::Image(bytes) | Part::UnsentImage(bytes) => match Image::check(bytes) {
+                Part::Image(bytes) | Part::UnsentImage(bytes) => match ChatImage::check(bytes) {
                     Some(image) => {
                         let block = blocks.push_mut(self.images.push_mut(image).block.take());
                         if matches!(part, Part::UnsentImage(_)) {

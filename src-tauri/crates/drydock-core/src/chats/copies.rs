@@ -4,29 +4,29 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Fingerprint;
-use super::discover::Sighting;
+use super::ChatFingerprint;
+use super::discover::ChatFile;
 use crate::operations::Provenance;
 
 /// An earlier state of a chat, its copy in a storage that its tool has left behind, one that goes on
 /// under another id, and a subagent that its parent brings along. Copies that have gone different
 /// ways all count.
-pub fn redundant(sightings: &[(PathBuf, Arc<Sighting>)]) -> HashSet<Provenance> {
-    let adopted: HashSet<_> = sightings.iter().flat_map(|(_, it)| &it.subagents).collect();
+pub fn redundant(chat_files: &[(PathBuf, Arc<ChatFile>)]) -> HashSet<Provenance> {
+    let adopted: HashSet<_> = chat_files.iter().flat_map(|(_, it)| &it.subagents).collect();
     let mut by_id = HashMap::<_, Vec<_>>::new();
-    for (file, sighting) in sightings {
-        for (_, print) in &sighting.chats {
-            let copies = by_id.entry(&print.provenance.source_id).or_default();
-            copies.push((importers::age_of_storage(file), print));
+    for (file, chat_file) in chat_files {
+        for (_, fingerprint) in &chat_file.chats {
+            let copies = by_id.entry(&fingerprint.provenance.source_id).or_default();
+            copies.push((importers::age_of_storage(file), fingerprint));
         }
     }
-    let extends = |longer: &Fingerprint, shorter: &Fingerprint| {
+    let extends = |longer: &ChatFingerprint, shorter: &ChatFingerprint| {
         longer.length_at(&shorter.provenance.content).is_some()
     };
     let mut redundant = HashSet::new();
     for copies in by_id.values() {
         for (age, copy) in copies {
-            let is_better = |(other_age, other): &(_, &Fingerprint)| {
+            let is_better = |(other_age, other): &(_, &ChatFingerprint)| {
                 if other.former_states.contains(&copy.provenance.content) {
                     return other.provenance != copy.provenance;
                 }
@@ -54,12 +54,12 @@ pub fn redundant(sightings: &[(PathBuf, Arc<Sighting>)]) -> HashSet<Provenance> 
 
 /// `chats` start with the same message. Of a continuation and another of them, one is redundant if
 /// the other says all that it says. A fork that the user asked for is no continuation.
-fn continued_elsewhere(mut chats: Vec<&Fingerprint>) -> Vec<Provenance> {
+fn continued_elsewhere(mut chats: Vec<&ChatFingerprint>) -> Vec<Provenance> {
     // Of two that say the same, the later in this order stays: a continuation is what will grow.
     chats.sort_by_key(|chat| (chat.is_continuation, &chat.provenance.source_id));
     let mut redundant = Vec::new();
     for chat in &chats {
-        let takes_its_place = |other: &&Fingerprint| {
+        let takes_its_place = |other: &&ChatFingerprint| {
             (chat.is_continuation || other.is_continuation)
                 && other.provenance != chat.provenance
                 && !redundant.contains(&other.provenance)

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use redact::Redactor;
 
-use super::{Fingerprint, Ledger, copies};
+use super::{ChatFingerprint, ImportedChats, copies};
 use crate::Drydock;
 use crate::api::*;
 use crate::archive::Bundle;
@@ -24,23 +24,23 @@ const PREVIEW_BYTES: usize = 8000;
 
 /// What each file held when it was last read.
 #[derive(Default)]
-pub struct Sightings(Mutex<HashMap<PathBuf, Arc<Sighting>>>);
+pub struct DiscoveryCache(Mutex<HashMap<PathBuf, Arc<ChatFile>>>);
 
-pub(super) struct Sighting {
-    stamp: Stamp,
-    pub chats: Vec<(Candidate, Fingerprint)>,
+pub(super) struct ChatFile {
+    stamp: ChatFileStamp,
+    pub chats: Vec<(DiscoveredChat, ChatFingerprint)>,
     /// The digests of those that its chats bring along.
     pub subagents: Vec<Digest>,
     fault: Option<Error>,
 }
 
 /// The size and time of a file, and of the journal that a database keeps its latest writes in.
-type Stamp = [Option<(u64, SystemTime)>; 2];
+type ChatFileStamp = [Option<(u64, SystemTime)>; 2];
 
 impl Drydock {
     /// The chats in `paths`, or with none, in every tool's usual places.
     pub fn discover(&self, paths: &[PathBuf], job: &Job) -> Result<Discovery> {
-        let snapshot = self.snapshot(&job.silent())?;
+        let view = self.view(&job.silent())?;
         let scratch = &self.scratch()?;
         let (mut files, mut discovery) = (Vec::new(), Discovery::default());
         for path in paths {
@@ -52,34 +52,34 @@ impl Drydock {
         }
         if paths.is_empty() {
             files = self.env.machine.chat_files();
-            let projects = snapshot.registry.workspaces().map(|it| Path::new(&it.path));
+            let projects = view.registry.workspaces().map(|it| Path::new(&it.path));
             files.extend(projects.filter_map(Machine::chat_file_in));
         }
-        let mut sightings = self.sightings.of_all(&files, scratch, job)?;
+        let mut chat_files = self.chat_files.of_all(&files, scratch, job)?;
         if paths.is_empty() {
-            let chats = sightings.iter().flat_map(|(_, sighting)| &sighting.chats);
+            let chats = chat_files.iter().flat_map(|(_, chat_file)| &chat_file.chats);
             let projects = chats.filter_map(|(chat, _)| chat.folder.as_deref()).map(Path::new);
             let projects = projects.collect::<HashSet<_>>().into_iter();
             let more = projects.filter_map(Machine::chat_file_in).filter(|it| !files.contains(it));
-            sightings.extend(self.sightings.of_all(&more.collect::<Vec<_>>(), scratch, job)?);
+            chat_files.extend(self.chat_files.of_all(&more.collect::<Vec<_>>(), scratch, job)?);
         }
 
-        let (ledger, mut seen) = (Ledger::of(&snapshot), copies::redundant(&sightings));
-        for (file, sighting) in &sightings {
-            for (chat, print) in
-                sighting.chats.iter().filter(|(_, it)| seen.insert(it.provenance.clone()))
+        let (ledger, mut seen) = (ImportedChats::of(&view), copies::redundant(&chat_files));
+        for (file, chat_file) in &chat_files {
+            for (chat, fingerprint) in
+                chat_file.chats.iter().filter(|(_, it)| seen.insert(it.provenance.clone()))
             {
-                discovery.found.push(Candidate {
-                    standing: ledger.standing(print, &snapshot, job),
+                discovery.found.push(DiscoveredChat {
+                    status: ledger.status(fingerprint, &view, job),
                     folder_exists: chat
                         .folder
                         .as_deref()
-                        .is_some_and(|it| snapshot.resolve_folder(it).is_some()),
+                        .is_some_and(|it| view.resolve_folder(it).is_some()),
                     ..chat.clone()
                 });
             }
             let skipped = |fault| Skipped::new(&file.display().to_string(), None, fault);
-            discovery.skipped.extend(sighting.fault.clone().map(skipped));
+            discovery.skipped.extend(chat_file.fault.clone().map(skipped));
         }
         discovery.found.sort_by_key(|chat| std::cmp::Reverse(chat.updated_at));
         Ok(discovery)
@@ -92,17 +92,17 @@ impl Drydock {
     }
 
     /// The first prompts and replies of the chat `id` in `path`, with secrets masked.
-    pub fn preview_chat(&self, path: &Path, id: &str, job: &Job) -> Result<Vec<Entry>> {
+    pub fn preview_chat(&self, path: &Path, id: &str, job: &Job) -> Result<Vec<TranscriptEntry>> {
         let mut preview = None;
         let result = super::read(path, &self.scratch()?, None, |source, chat| {
-            preview = (Fingerprint::id_of(source, &chat) == id).then(|| opening_of(&chat));
+            preview = (ChatFingerprint::id_of(source, &chat) == id).then(|| opening_of(&chat));
             if preview.is_some() { Err(Error::Cancelled) } else { job.proceed() }
         });
         preview.ok_or_else(|| result.err().unwrap_or(Error::NoSession { id: id.to_owned() }))
     }
 }
 
-impl Sightings {
+impl DiscoveryCache {
     /// The chats in `files` that are not to be imported, since others there say as much.
     pub fn redundant_in(
         &self,
@@ -118,17 +118,17 @@ impl Sightings {
         files: &[PathBuf],
         scratch: &Path,
         job: &Job,
-    ) -> Result<Vec<(PathBuf, Arc<Sighting>)>> {
+    ) -> Result<Vec<(PathBuf, Arc<ChatFile>)>> {
         let done = AtomicUsize::new(0);
         let look = |file: &PathBuf| {
-            let sighting = self.of(file, scratch, job)?;
+            let chat_file = self.of(file, scratch, job)?;
             job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, files.len())?;
-            Ok((file.clone(), sighting))
+            Ok((file.clone(), chat_file))
         };
         files.par_iter().map(look).collect()
     }
 
-    fn of(&self, file: &Path, scratch: &Path, job: &Job) -> Result<Arc<Sighting>> {
+    fn of(&self, file: &Path, scratch: &Path, job: &Job) -> Result<Arc<ChatFile>> {
         let real = dsh_home::files::resolve(file);
         let stamp = [format!("{}-wal", real.display()).into(), real].map(|file: PathBuf| {
             let metadata = file.metadata().ok()?;
@@ -146,9 +146,9 @@ impl Sightings {
         job.proceed()?;
         // Tools keep other files among their chats.
         let fault = result.err().filter(|error| !matches!(error, Error::NoChat { .. }));
-        let sighting = Arc::new(Sighting { stamp, chats, subagents, fault });
-        self.0.lock().insert(file.to_owned(), sighting.clone());
-        Ok(sighting)
+        let chat_file = Arc::new(ChatFile { stamp, chats, subagents, fault });
+        self.0.lock().insert(file.to_owned(), chat_file.clone());
+        Ok(chat_file)
     }
 }
 
@@ -168,26 +168,30 @@ fn add_subagents(chat: &Conversation, digests: &mut Vec<Digest>) {
     }
 }
 
-fn describe(file: &Path, source: &Source, chat: &Conversation) -> (Candidate, Fingerprint) {
-    let id = Fingerprint::id_of(source, chat);
+fn describe(
+    file: &Path,
+    source: &Source,
+    chat: &Conversation,
+) -> (DiscoveredChat, ChatFingerprint) {
+    let id = ChatFingerprint::id_of(source, chat);
     let times = chat.entries.iter().filter_map(|entry| entry.time).chain(chat.started_at);
-    let candidate = Candidate {
+    let candidate = DiscoveredChat {
         id: id.clone(),
         source: ChatSource::of(source),
         path: file.to_owned(),
-        title: super::title_of(chat, Some(&Redactor::new(redact::Options::default()))),
+        title: super::title_of(chat, Some(&Redactor::new(redact::RedactOptions::default()))),
         folder: chat.folder.clone(),
         folder_exists: false,
         messages: chat.messages() as u32,
         bytes: chat.bytes() as u64,
         updated_at: times.max().unwrap_or_default(),
-        standing: Standing::New,
+        status: ImportStatus::New,
     };
-    (candidate, Fingerprint::new(id, chat))
+    (candidate, ChatFingerprint::new(id, chat))
 }
 
-fn opening_of(chat: &Conversation) -> Vec<Entry> {
-    let redactor = Redactor::new(redact::Options::default());
+fn opening_of(chat: &Conversation) -> Vec<TranscriptEntry> {
+    let redactor = Redactor::new(redact::RedactOptions::default());
     let shown = |text: &str| {
         let text = redactor.mask(text);
         let start = &text[..text.floor_char_boundary(PREVIEW_BYTES)];
@@ -200,13 +204,13 @@ fn opening_of(chat: &Conversation) -> Vec<Entry> {
             importers::Body::Prompt(parts) => {
                 turn += 1;
                 let text = parts.iter().filter_map(Part::text).collect::<Vec<_>>().join("\n");
-                Body::User { text: shown(&text), attachments }
+                EntryBody::User { text: shown(&text), attachments }
             }
-            importers::Body::Reply(text) => Body::Assistant { text: shown(text), attachments },
+            importers::Body::Reply(text) => EntryBody::Assistant { text: shown(text), attachments },
             _ => return None,
         };
         let time = entry.time.or(chat.started_at).unwrap_or_default();
-        Some(Entry { key: at.to_string(), turn, time, body })
+        Some(TranscriptEntry { key: at.to_string(), turn, time, body })
     });
     messages.take(PREVIEW_MESSAGES).collect()
 }

@@ -12,16 +12,18 @@ use crate::archive::digest_of;
 const MAX_BYTES: usize = 20 << 20;
 const MAX_SIDE: u32 = 8192;
 
-pub struct Image<'a> {
+pub struct ChatImage<'a> {
     pub bytes: &'a [u8],
     pub reference: Reference,
     pub(super) block: Value,
 }
 
-impl<'a> Image<'a> {
+impl<'a> ChatImage<'a> {
     /// It is decoded in full: one image that DSH cannot read would fail every later turn.
     pub(super) fn check(bytes: &'a [u8]) -> Option<Self> {
-        (bytes.len() <= MAX_BYTES).then_some(())?;
+        if bytes.len() > MAX_BYTES {
+            return None;
+        }
         let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?;
         let media_type = reader.format()?.to_mime_type();
         image_extension(media_type)?;

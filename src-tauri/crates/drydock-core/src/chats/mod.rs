@@ -12,17 +12,17 @@ mod standing;
 use std::path::{Path, PathBuf};
 
 use dsh_log::title;
-use importers::share::Fault;
+use importers::share::ShareError;
 use importers::{Conversation, Source};
 use redact::Redactor;
 
-pub use self::blocks::{Blocks, Tally};
-pub use self::discover::Sightings;
-pub use self::images::Image;
-pub use self::scribe::Scribe;
-pub use self::standing::{Fingerprint, Ledger};
+pub use self::blocks::{BlockBuilder, ImportCounts};
+pub use self::discover::DiscoveryCache;
+pub use self::images::ChatImage;
+pub use self::scribe::ChatLogWriter;
+pub use self::standing::{ChatFingerprint, ImportedChats};
 use crate::api::{Error, Job, Result};
-use crate::archive::{Bundle, Layout};
+use crate::archive::{Bundle, BundleLayout};
 
 /// Reads `path`, and hands each chat to `receive` until that fails.
 pub fn read(
@@ -34,7 +34,7 @@ pub fn read(
     let mut stop = None;
     let result = importers::read(path, scratch, source, |source, chat| {
         stop = receive(source, chat).err();
-        if stop.is_some() { Err(importers::Error::Stopped) } else { Ok(()) }
+        if stop.is_some() { Err(importers::ChatError::Stopped) } else { Ok(()) }
     });
     stop.map_or_else(|| result.map_err(|error| explain(error, path)), Err)
 }
@@ -43,19 +43,23 @@ pub fn read(
 pub fn files_at(path: &Path, scratch: &Path, job: &Job) -> Vec<PathBuf> {
     let may_hold_chats = |file: &PathBuf| match importers::source_of(file, scratch) {
         Ok(_) => true,
-        Err(importers::Error::Damaged(_)) => !Bundle::is_zip(file) && !Bundle::is_at(file, job),
-        Err(importers::Error::TooLarge(_) | importers::Error::NotUtf8) => !Bundle::is_at(file, job),
-        Err(importers::Error::Io(error)) => {
+        Err(importers::ChatError::Damaged(_)) => !Bundle::is_zip(file) && !Bundle::is_at(file, job),
+        Err(importers::ChatError::TooLarge(_) | importers::ChatError::NotUtf8) => {
+            !Bundle::is_at(file, job)
+        }
+        Err(importers::ChatError::Io(error)) => {
             file != path && error.kind() == std::io::ErrorKind::PermissionDenied
         }
         Err(_) => false,
     };
     // DSH's side comes first: the project files in an export may hold anything.
     let is_dshs = |path: &Path| Bundle::is_zip(path) && Bundle::is_at(path, job);
-    let files = match path.is_dir() {
-        true => Layout::without_dshs_files(path, importers::files_in(path), job),
-        false if is_dshs(path) => return Vec::new(),
-        false => vec![path.to_owned()],
+    let files = if path.is_dir() {
+        BundleLayout::without_dshs_files(path, importers::files_in(path), job)
+    } else if is_dshs(path) {
+        return Vec::new();
+    } else {
+        vec![path.to_owned()]
     };
     let files = files.into_iter().take_while(|_| !job.is_cancelled());
     files.filter(|file| (file == path || !is_dshs(file)) && may_hold_chats(file)).collect()
@@ -68,22 +72,22 @@ pub fn title_of(chat: &Conversation, redactor: Option<&Redactor>) -> Option<Stri
 }
 
 /// `place` is the file or the link that was being read.
-pub fn explain(error: importers::Error, place: &Path) -> Error {
+pub fn explain(error: importers::ChatError, place: &Path) -> Error {
     let path = place.display().to_string();
     match error {
-        importers::Error::Io(error) => Error::io(place, &error),
-        importers::Error::Unrecognised => Error::NoChat { path },
-        importers::Error::Damaged(detail) => Error::UnreadableChat { path, detail },
-        importers::Error::TooLarge(detail) => Error::TooLarge { path, detail },
-        importers::Error::NotUtf8 => Error::NotUtf8 { path },
-        importers::Error::OnlyLinks => Error::OnlyDownloadLinks { path },
-        importers::Error::Stopped => Error::Cancelled,
-        importers::Error::Share(fault) => match fault {
-            Fault::NotALink => Error::NotAShare { link: path },
-            Fault::Unavailable(detail) => Error::ShareUnavailable { link: path, detail },
-            Fault::Blank => Error::ShareBlank { link: path },
-            Fault::RateLimited => Error::ShareRateLimited,
-            Fault::Unreachable(detail) => Error::ShareUnreachable { link: path, detail },
+        importers::ChatError::Io(error) => Error::io(place, &error),
+        importers::ChatError::Unrecognised => Error::NoChat { path },
+        importers::ChatError::Damaged(detail) => Error::UnreadableChat { path, detail },
+        importers::ChatError::TooLarge(detail) => Error::TooLarge { path, detail },
+        importers::ChatError::NotUtf8 => Error::NotUtf8 { path },
+        importers::ChatError::OnlyLinks => Error::OnlyDownloadLinks { path },
+        importers::ChatError::Stopped => Error::Cancelled,
+        importers::ChatError::Share(fault) => match fault {
+            ShareError::NotALink => Error::NotAShare { link: path },
+            ShareError::Unavailable(detail) => Error::ShareUnavailable { link: path, detail },
+            ShareError::Blank => Error::ShareBlank { link: path },
+            ShareError::RateLimited => Error::ShareRateLimited,
+            ShareError::Unreachable(detail) => Error::ShareUnreachable { link: path, detail },
         },
     }
 }

@@ -7,21 +7,21 @@ use std::io::Write;
 use std::ops::Range;
 
 use dsh_log::json::Json;
-use dsh_log::rows::{self, Model, Place, text_block};
+use dsh_log::rows::{self, Model, StepPlace, text_block};
 use dsh_log::{BuildError, Builder, Event, Kind, SurfaceOp};
 use importers::{Body, Branch, Conversation, Entry, Replaced, Source};
 use serde_json::{Value, json};
 
-use super::{Blocks, abandoned, fit};
+use super::{BlockBuilder, abandoned, fit};
 
 const CONTEXT: &str = "plugin:drydock/context";
 const DELEGATION: &str = "plugin:drydock/delegation";
 
 type Result<T = ()> = std::result::Result<T, BuildError>;
 
-pub struct Scribe<'a, W> {
+pub struct ChatLogWriter<'a, W> {
     pub builder: Builder<W>,
-    pub blocks: Blocks<'a>,
+    pub blocks: BlockBuilder<'a>,
     pub turns: u64,
     source: &'a Source,
     chat: &'a Conversation,
@@ -29,7 +29,7 @@ pub struct Scribe<'a, W> {
     now: i64,
     model: Model,
     /// The last step of the open turn.
-    open: Option<Place>,
+    open: Option<StepPlace>,
     has_head: bool,
     /// The messages that the model is sent, each with the entry that it starts at.
     surface: Vec<(u64, usize)>,
@@ -44,16 +44,16 @@ pub struct Scribe<'a, W> {
 
 /// The entries of one request to the model.
 #[derive(Default)]
-struct Step {
+struct ChatStep {
     inputs: Vec<usize>,
     answer: Vec<usize>,
 }
 
-impl<'a, W: Write> Scribe<'a, W> {
+impl<'a, W: Write> ChatLogWriter<'a, W> {
     pub fn new(
         builder: Builder<W>,
         (source, chat): (&'a Source, &'a Conversation),
-        blocks: Blocks<'a>,
+        blocks: BlockBuilder<'a>,
         now: i64,
     ) -> Self {
         let model = Model { provider: source.name.to_owned(), name: source.label.to_owned() };
@@ -105,7 +105,7 @@ impl<'a, W: Write> Scribe<'a, W> {
         let results = results_of(entries, start);
         let answered: HashSet<_> = results.values().collect();
         let first_sent = fit::first_sent(entries);
-        let mut step = Step::default();
+        let mut step = ChatStep::default();
         for (at, entry) in entries.iter().enumerate() {
             let is_cut = first_sent.is_some_and(|first| first.max(start) == at);
             let ends_step = match &entry.body {
@@ -144,7 +144,7 @@ impl<'a, W: Write> Scribe<'a, W> {
         Ok(())
     }
 
-    fn write_step(&mut self, step: Step, results: &HashMap<usize, usize>) -> Result {
+    fn write_step(&mut self, step: ChatStep, results: &HashMap<usize, usize>) -> Result {
         let entries = &self.chat.entries;
         let Some(&first) = step.inputs.iter().chain(&step.answer).next() else { return Ok(()) };
         self.write_branches_up_to(first)?;
@@ -153,11 +153,11 @@ impl<'a, W: Write> Scribe<'a, W> {
         }
         let time = self.time_of(first);
         let place = match self.open {
-            Some(last) => Place { step: last.step + 1, ..last },
+            Some(last) => StepPlace { step: last.step + 1, ..last },
             None => {
                 self.turns += 1;
                 self.add(rows::turn_start(self.turns, time))?;
-                Place { turn: self.turns, step: 1 }
+                StepPlace { turn: self.turns, step: 1 }
             }
         };
         self.open = Some(place);
@@ -215,7 +215,7 @@ impl<'a, W: Write> Scribe<'a, W> {
 
     fn write_answer(
         &mut self,
-        place: Place,
+        place: StepPlace,
         answer: &[usize],
         results: &HashMap<usize, usize>,
     ) -> Result {
@@ -288,7 +288,7 @@ impl<'a, W: Write> Scribe<'a, W> {
     }
 
     fn end_turn(&mut self) -> Result {
-        let Some(Place { turn, .. }) = self.open.take() else { return Ok(()) };
+        let Some(StepPlace { turn, .. }) = self.open.take() else { return Ok(()) };
         self.add(rows::turn_end(turn, "completed", self.builder.time())).map(drop)
     }
 

@@ -7,13 +7,13 @@ use dsh_log::{Event, Kind};
 use importers::{Body, Branch, Conversation, Source};
 
 use super::abandoned;
-use crate::api::{Job, Standing};
-use crate::catalogue::Entry;
+use crate::api::{ImportStatus, Job};
+use crate::catalogue::SessionEntry;
 use crate::operations::{Provenance, each_event};
-use crate::snapshot::Snapshot;
+use crate::snapshot::HomeView;
 
 /// Enough of a chat to know it again, and any earlier state of it.
-pub struct Fingerprint {
+pub struct ChatFingerprint {
     pub provenance: Provenance,
     pub is_subagent: bool,
     /// It goes on with another chat of its tool, under a new id.
@@ -32,7 +32,7 @@ pub struct Fingerprint {
     earlier: Vec<u64>,
 }
 
-impl Fingerprint {
+impl ChatFingerprint {
     pub fn id_of(source: &Source, chat: &Conversation) -> String {
         format!("{}:{}", source.name, chat.id)
     }
@@ -69,7 +69,7 @@ impl Fingerprint {
     }
 
     /// How many of its entries `session` has, if that has no others.
-    pub fn imported_into(&self, session: &Entry) -> Option<usize> {
+    pub fn imported_into(&self, session: &SessionEntry) -> Option<usize> {
         let mut imports = session.summary.imports.iter();
         let last = imports.rfind(|it| self.is_of_same_tool(&it.source_id))?;
         let is_own = self.is_continuation || last.source_id == self.provenance.source_id;
@@ -77,8 +77,8 @@ impl Fingerprint {
     }
 
     /// Whether `session` has its subagents and its abandoned branches too.
-    fn has_no_more_beside(&self, session: &Entry, snapshot: &Snapshot, job: &Job) -> bool {
-        let children = snapshot.children(&session.id());
+    fn has_no_more_beside(&self, session: &SessionEntry, view: &HomeView, job: &Job) -> bool {
+        let children = view.children(&session.id());
         let imports = children.iter().flat_map(|child| &child.summary.imports);
         let imported: HashSet<_> = imports.map(|import| &import.content).collect();
         if !self.subagents.iter().all(|subagent| imported.contains(subagent)) {
@@ -114,12 +114,12 @@ fn start_of(digest: &Digest) -> u64 {
 }
 
 /// For each chat that was imported, its sessions, and the digest of what each has of it.
-pub struct Ledger(HashMap<String, Vec<(String, Digest)>>);
+pub struct ImportedChats(HashMap<String, Vec<(String, Digest)>>);
 
-impl Ledger {
-    pub fn of(snapshot: &Snapshot) -> Self {
+impl ImportedChats {
+    pub fn of(view: &HomeView) -> Self {
         let mut ledger = Self(HashMap::new());
-        for entry in snapshot.sessions() {
+        for entry in view.sessions() {
             entry.summary.imports.iter().for_each(|import| ledger.add(import, &entry.id()));
         }
         ledger
@@ -130,36 +130,34 @@ impl Ledger {
         sessions.push((session.to_owned(), import.content.clone()));
     }
 
-    pub fn standing(&self, chat: &Fingerprint, snapshot: &Snapshot, job: &Job) -> Standing {
-        let (content, sessions) = (&chat.provenance.content, self.sessions_of(chat, snapshot));
+    pub fn status(&self, chat: &ChatFingerprint, view: &HomeView, job: &Job) -> ImportStatus {
+        let (content, sessions) = (&chat.provenance.content, self.sessions_of(chat, view));
         let has_all = |(session, known): &&&(String, Digest)| {
             known == content
-                && snapshot
-                    .get(session)
-                    .is_none_or(|it| chat.has_no_more_beside(&it, snapshot, job))
+                && view.get(session).is_none_or(|it| chat.has_no_more_beside(&it, view, job))
         };
         if let Some((session, _)) = sessions.iter().find(has_all) {
-            return Standing::Imported { session: session.clone() };
+            return ImportStatus::Imported { session: session.clone() };
         }
-        let has_grown = |entry: &std::sync::Arc<Entry>| {
+        let has_grown = |entry: &std::sync::Arc<SessionEntry>| {
             chat.imported_into(entry).is_some() && is_as_imported(entry, job)
         };
-        let entries = sessions.iter().filter_map(|(session, _)| snapshot.get(session));
+        let entries = sessions.iter().filter_map(|(session, _)| view.get(session));
         match (entries.filter(has_grown).max_by_key(|it| it.summary.events), sessions.last()) {
-            (Some(entry), _) => Standing::Grown { session: entry.id() },
-            (None, Some((session, _))) => Standing::Diverged { session: session.clone() },
-            (None, None) => Standing::New,
+            (Some(entry), _) => ImportStatus::Grown { session: entry.id() },
+            (None, Some((session, _))) => ImportStatus::Diverged { session: session.clone() },
+            (None, None) => ImportStatus::New,
         }
     }
 
     /// A continuation also has the sessions of the chat that it was copied from.
-    fn sessions_of(&self, chat: &Fingerprint, snapshot: &Snapshot) -> Vec<&(String, Digest)> {
+    fn sessions_of(&self, chat: &ChatFingerprint, view: &HomeView) -> Vec<&(String, Digest)> {
         let own = self.0.get(&chat.provenance.source_id).into_iter().flatten();
         if !chat.is_continuation {
             return own.collect();
         }
         let is_original = |(session, content): &&(String, Digest)| {
-            let created_at = snapshot.get(session).and_then(|it| Some(it.header()?.created_at));
+            let created_at = view.get(session).and_then(|it| Some(it.header()?.created_at));
             created_at == chat.started_at && chat.length_at(content).is_some()
         };
         let of_tool = self.0.iter().filter(|(id, _)| chat.is_of_same_tool(id));
@@ -168,7 +166,7 @@ impl Ledger {
 }
 
 /// Nothing has been said or queued in it since it was last imported.
-fn is_as_imported(session: &Entry, job: &Job) -> bool {
+fn is_as_imported(session: &SessionEntry, job: &Job) -> bool {
     let mut is_untouched = false;
     let note = |event: Event| {
         if Provenance::recorded_in(&event).is_some() {

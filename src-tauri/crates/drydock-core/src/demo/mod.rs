@@ -9,7 +9,7 @@ use dsh_home::{At, Home, Location, files};
 use dsh_log::Encoding;
 use dsh_log::attachment::Reference;
 
-use self::script::{CHART, Chat};
+use self::script::{CHART, SampleChat};
 use crate::api::{Error, Job, Result};
 use crate::{Drydock, Environment, operations};
 
@@ -35,7 +35,7 @@ impl Environment {
         let folder = std::path::absolute(folder).at(folder)?;
         files::create_folder(&folder)?;
         let home = Home::at(dunce::canonicalize(&folder).at(&folder)?);
-        let chats: Vec<Chat> = serde_json::from_str(SCRIPT).expect("the script is valid");
+        let chats: Vec<SampleChat> = serde_json::from_str(SCRIPT).expect("the script is valid");
         let now = self.now();
         let mut registry = Registry::grouped();
         for chat in chats.iter().rev() {
@@ -63,8 +63,8 @@ impl Environment {
             files::replace(&home.attachment_path(&chart), CHART)?;
         }
         let drydock = Drydock::open(self.clone(), home.root())?;
-        let snapshot = drydock.snapshot(&Job::default())?;
-        snapshot.sessions().try_for_each(|entry| drydock.update_title(&snapshot, &entry.id()))?;
+        let view = drydock.view(&Job::default())?;
+        view.sessions().try_for_each(|entry| drydock.update_title(&view, &entry.id()))?;
         Ok(home.write_registry(&registry)?)
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use dsh_log::attachment::Digest;
-use dsh_log::rows::{self, Model, Place, text_block};
+use dsh_log::rows::{self, Model, StepPlace, text_block};
 use dsh_log::{BuildError, Builder, Encoding, Event, Header, Kind, title};
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ const SECOND: i64 = 1000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Chat {
+pub struct SampleChat {
     id: String,
     title: String,
     pub project: String,
@@ -27,31 +27,31 @@ pub struct Chat {
     subagent_of: Option<String>,
     /// It inherits the first turn of this chat.
     fork_of: Option<String>,
-    turns: Vec<Turn>,
+    turns: Vec<SampleTurn>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Turn {
+struct SampleTurn {
     /// All earlier turns are compacted into this.
     after_summary: Option<String>,
     prompt: String,
     #[serde(default)]
     with_chart: bool,
-    steps: Vec<Step>,
+    steps: Vec<SampleStep>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Step {
+struct SampleStep {
     thought: Option<String>,
     reply: Option<String>,
-    call: Option<Call>,
+    call: Option<SampleCall>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Call {
+struct SampleCall {
     name: String,
     arguments: Value,
     output: String,
@@ -65,7 +65,7 @@ pub fn chart() -> Value {
     json!({"attachmentId": id, "mediaType": "image/png", "width": 480, "height": 200, "bytes": CHART.len(), "name": "night-chart.png"})
 }
 
-impl Chat {
+impl SampleChat {
     fn created_at(&self, now: Timestamp) -> u64 {
         (now.as_millisecond() - self.minutes_ago * 60 * SECOND).unsigned_abs()
     }
@@ -84,11 +84,11 @@ impl Chat {
         &self,
         out: &mut dyn Write,
         header: &Header,
-        all: &[Chat],
+        all: &[SampleChat],
         now: Timestamp,
     ) -> Result<(), BuildError> {
         let builder = Builder::new(out, Encoding::Zstd, header)?;
-        let mut player = Player { builder, all, now, turn: 0, messages: Vec::new() };
+        let mut player = SampleWriter { builder, all, now, turn: 0, messages: Vec::new() };
         if header.subagent {
             player.builder.append(rows::subagent_descriptor(&self.title, player.time()))?;
         }
@@ -102,17 +102,17 @@ impl Chat {
     }
 }
 
-struct Player<'a, W> {
+struct SampleWriter<'a, W> {
     builder: Builder<W>,
-    all: &'a [Chat],
+    all: &'a [SampleChat],
     now: Timestamp,
     turn: u64,
     /// The surface, after its head.
     messages: Vec<u64>,
 }
 
-impl<'a, W: Write> Player<'a, W> {
-    fn chat(&self, id: Option<&String>) -> Option<&'a Chat> {
+impl<'a, W: Write> SampleWriter<'a, W> {
+    fn chat(&self, id: Option<&String>) -> Option<&'a SampleChat> {
         self.all.iter().find(|chat| Some(&chat.id) == id)
     }
 
@@ -133,12 +133,14 @@ impl<'a, W: Write> Player<'a, W> {
         Ok(())
     }
 
-    fn play(&mut self, turn: &Turn) -> Result<(), BuildError> {
-        turn.after_summary.as_deref().map_or(Ok(()), |summary| self.compact(summary))?;
+    fn play(&mut self, turn: &SampleTurn) -> Result<(), BuildError> {
+        if let Some(summary) = turn.after_summary.as_deref() {
+            self.compact(summary)?;
+        }
         self.turn += 1;
         self.builder.append(rows::turn_start(self.turn, self.time()))?;
         for (step, script) in (1..).zip(&turn.steps) {
-            let place = Place { turn: self.turn, step };
+            let place = StepPlace { turn: self.turn, step };
             self.builder.append(place.event(Kind::StepStart, self.time(), json!({})))?;
             if (self.turn, step) == (1, 1) {
                 self.builder.append(place.empty_head(&self.id(), self.time()))?;
@@ -155,7 +157,7 @@ impl<'a, W: Write> Player<'a, W> {
         self.builder.append(rows::turn_end(self.turn, "completed", self.time())).map(drop)
     }
 
-    fn answer(&mut self, place: Place, step: &Step) -> Result<(), BuildError> {
+    fn answer(&mut self, place: StepPlace, step: &SampleStep) -> Result<(), BuildError> {
         let call_id = format!("call-{}", self.builder.rows());
         let block = step.call.as_ref().map(|call| json!({"type": "tool-call", "id": call_id, "name": call.name, "arguments": call.arguments.to_string()}));
         let thought = step.thought.as_ref().map(|text| json!({"type": "reasoning", "text": text}));
@@ -191,7 +193,9 @@ impl<'a, W: Write> Player<'a, W> {
         for row in rows::compaction(&self.id(), None, summary, shadowed, self.time()) {
             let is_message = row.is_checkpoint();
             let seq = self.builder.append(row)?;
-            self.messages.extend(is_message.then_some(seq));
+            if is_message {
+                self.messages.push(seq);
+            }
         }
         Ok(())
     }

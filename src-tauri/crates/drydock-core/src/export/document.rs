@@ -1,6 +1,6 @@
 //! What all readable formats share: the transcript, cut to its mode and masked.
 //!
-//! A style is handed only [`Heading`] and [`Part`], which are made here, so none can leak a secret.
+//! A style is handed only [`Heading`] and [`DocumentPart`], which are made here, so none can leak a secret.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
@@ -8,17 +8,17 @@ use std::io::{self, BufWriter, Write};
 use base64::Engine as _;
 use dsh_home::At;
 use dsh_log::rows::ABANDONED;
-use redact::{Found, Redactor};
+use redact::{MaskCounts, Redactor};
 
-use super::Order;
-use super::words::Words;
+use super::ExportSet;
+use super::words::DocumentWords;
 use crate::api::*;
-use crate::transcript::{Sending, Sendings};
+use crate::transcript::{SendState, SendStates};
 
 /// What `compressed` keeps of tool text, reasoning and context.
 const SHORT_BYTES: usize = 8192;
 
-pub trait Style {
+pub trait DocumentStyle {
     /// Whether it can show images.
     const EMBEDS: bool = false;
     /// Whether it says what the model is sent. That takes reading each log twice.
@@ -30,12 +30,12 @@ pub trait Style {
     fn mark(
         &mut self,
         _: &mut dyn Write,
-        _: Sending,
-        _shortened: Option<Message>,
+        _: SendState,
+        _shortened: Option<DocumentMessage>,
     ) -> io::Result<()> {
         Ok(())
     }
-    fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()>;
+    fn add(&mut self, out: &mut dyn Write, part: DocumentPart) -> io::Result<()>;
     fn close(&mut self, _: &mut dyn Write) -> io::Result<()> {
         Ok(())
     }
@@ -54,7 +54,7 @@ pub struct Heading {
 }
 
 impl Heading {
-    pub fn title(&self, words: &Words) -> String {
+    pub fn title(&self, words: &DocumentWords) -> String {
         let title = self.title.as_deref().unwrap_or(words.untitled);
         one_line(&if self.is_subagent {
             format!("{}: {title}", words.subagent)
@@ -70,28 +70,28 @@ impl Heading {
     }
 }
 
-pub enum Part {
-    Prompt(Message),
-    Reply(Message),
+pub enum DocumentPart {
+    Prompt(DocumentMessage),
+    Reply(DocumentMessage),
     Reasoning(String),
     Context {
         source: String,
-        message: Message,
+        message: DocumentMessage,
     },
     Summary(String),
     Tool {
         name: String,
         arguments: String,
-        result: Option<Message>,
+        result: Option<DocumentMessage>,
         failed: bool,
     },
     /// A line about the conversation, in the document's language.
     Remark(String),
 }
 
-impl Part {
+impl DocumentPart {
     /// What it gives the model to read.
-    fn input_mut(&mut self) -> Option<&mut Message> {
+    fn input_mut(&mut self) -> Option<&mut DocumentMessage> {
         match self {
             Self::Prompt(message) | Self::Context { message, .. } => Some(message),
             Self::Tool { result, .. } => result.as_mut(),
@@ -100,12 +100,12 @@ impl Part {
     }
 }
 
-pub struct Message {
+pub struct DocumentMessage {
     pub text: String,
     pub attachments: Vec<Attached>,
 }
 
-impl Message {
+impl DocumentMessage {
     fn mark_offloaded(&mut self, places: &[usize]) {
         for (place, attached) in self.attachments.iter_mut().enumerate() {
             attached.is_offloaded = places.binary_search(&place).is_ok();
@@ -121,53 +121,53 @@ pub struct Attached {
     pub is_offloaded: bool,
 }
 
-pub fn write<S: Style>(
-    order: &Order,
+pub fn write<S: DocumentStyle>(
+    set: &ExportSet,
     out: impl Write,
     mut style: S,
     options: &ExportOptions,
     job: &Job,
 ) -> Result<ExportContents> {
     let (mut out, mut contents) = (BufWriter::new(out), ExportContents::default());
-    let guests = order.sessions.iter().flat_map(|entry| &entry.summary.guests);
+    let guests = set.sessions.iter().flat_map(|entry| &entry.summary.guests);
     let guests: BTreeSet<_> = guests.cloned().collect();
-    let mut editor = Editor {
-        order,
+    let mut editor = PartMaker {
+        set,
         options,
-        redactor: order.drydock.redactor(options).map(|redactor| redactor.with_guests(guests)),
+        redactor: set.drydock.redactor(options).map(|redactor| redactor.with_guests(guests)),
         embeds: S::EMBEDS && options.attachments,
-        found: Found::new(),
+        found: MaskCounts::new(),
         embedded: 0,
     };
-    for (done, entry) in order.sessions.iter().enumerate() {
-        job.report(Phase::Writing, done, order.sessions.len())?;
-        let session = order.snapshot.row(entry);
-        style.open(&mut out, &editor.heading(&session), done == 0).at(order.path)?;
+    for (done, entry) in set.sessions.iter().enumerate() {
+        job.report(Phase::Writing, done, set.sessions.len())?;
+        let session = set.view.row(entry);
+        style.open(&mut out, &editor.heading(&session), done == 0).at(set.path)?;
         let mut written = Ok(());
-        let sendings = if S::MARKS { Sendings::of(entry) } else { Ok(Sendings::default()) };
-        let read = sendings.and_then(|mut sendings| {
-            order.drydock.transcript(&session.id, |Entry { key, body, .. }| {
+        let send_states = if S::MARKS { SendStates::of(entry) } else { Ok(SendStates::default()) };
+        let read = send_states.and_then(|mut send_states| {
+            set.drydock.transcript(&session.id, |TranscriptEntry { key, body, .. }| {
                 if let Some(mut part) = editor.part(body) {
-                    let shortened = sendings.take_shortened(&key);
+                    let shortened = send_states.take_shortened(&key);
                     let mut shortened = shortened.map(|(text, files)| editor.aside(text, files));
                     if let Some(sent) = shortened.as_mut().or(part.input_mut()) {
-                        sent.mark_offloaded(&sendings.offloaded(&key));
+                        sent.mark_offloaded(&send_states.offloaded(&key));
                     }
                     written = style
-                        .mark(&mut out, sendings.get(&key), shortened)
+                        .mark(&mut out, send_states.get(&key), shortened)
                         .and_then(|()| style.add(&mut out, part));
                 }
                 written.is_ok() && !job.is_cancelled()
             })
         });
-        written.and_then(|()| style.close(&mut out)).at(order.path)?;
+        written.and_then(|()| style.close(&mut out)).at(set.path)?;
         match read {
             Ok(()) => contents.sessions.push(Subject::new(session.id, session.title)),
             Err(error) => contents.skipped.push(Skipped::new(&session.id, session.title, error)),
         }
     }
     job.proceed()?;
-    style.finish(&mut out).and_then(|()| out.flush()).at(order.path)?;
+    style.finish(&mut out).and_then(|()| out.flush()).at(set.path)?;
     Ok(ExportContents {
         masked: Masked::all(editor.found),
         attachments: editor.embedded,
@@ -175,16 +175,16 @@ pub fn write<S: Style>(
     })
 }
 
-struct Editor<'a> {
-    order: &'a Order<'a>,
+struct PartMaker<'a> {
+    set: &'a ExportSet<'a>,
     options: &'a ExportOptions,
     redactor: Option<Redactor>,
     embeds: bool,
-    found: Found,
+    found: MaskCounts,
     embedded: u32,
 }
 
-impl Editor<'_> {
+impl PartMaker<'_> {
     fn heading(&mut self, session: &Session) -> Heading {
         Heading {
             id: session.id.clone(),
@@ -201,8 +201,8 @@ impl Editor<'_> {
         let Some(redactor) = &self.redactor else { return title };
         let (start, mut prompt) = (title.trim_end_matches(['…', '.']), String::new());
         // A transcript that cannot be read is reported when its turn comes.
-        let _ = self.order.drydock.transcript(id, |entry| {
-            if let Body::User { text, .. } = entry.body {
+        let _ = self.set.drydock.transcript(id, |entry| {
+            if let EntryBody::User { text, .. } = entry.body {
                 prompt = one_line(&text);
             }
             prompt.is_empty()
@@ -214,41 +214,48 @@ impl Editor<'_> {
         self.mask(title)
     }
 
-    fn part(&mut self, body: Body) -> Option<Part> {
+    fn part(&mut self, body: EntryBody) -> Option<DocumentPart> {
         let words = super::words::of(self.options.language);
         Some(match body {
-            Body::User { text, attachments } => Part::Prompt(self.message(text, attachments)),
-            Body::Assistant { text, attachments } => Part::Reply(self.message(text, attachments)),
-            Body::Gap => Part::Remark(words.gap.to_owned()),
-            Body::Compaction { summary } => Part::Summary(self.mask(summary)),
+            EntryBody::User { text, attachments } => {
+                DocumentPart::Prompt(self.message(text, attachments))
+            }
+            EntryBody::Assistant { text, attachments } => {
+                DocumentPart::Reply(self.message(text, attachments))
+            }
+            EntryBody::Gap => DocumentPart::Remark(words.gap.to_owned()),
+            EntryBody::Compaction { summary } => DocumentPart::Summary(self.mask(summary)),
             // It holds prompts and answers, which no mode drops or cuts.
-            Body::Context { source, text, attachments } if source == ABANDONED => {
-                Part::Context { source, message: self.message(text, attachments) }
+            EntryBody::Context { source, text, attachments } if source == ABANDONED => {
+                DocumentPart::Context { source, message: self.message(text, attachments) }
             }
             _ if self.options.mode == Some(Mode::Compact) => return None,
-            Body::Reasoning { text, .. } => Part::Reasoning(self.aside(text, Vec::new()).text),
-            Body::Context { source, text, attachments } => {
-                Part::Context { source: self.label(source), message: self.aside(text, attachments) }
+            EntryBody::Reasoning { text, .. } => {
+                DocumentPart::Reasoning(self.aside(text, Vec::new()).text)
             }
-            Body::Timeline { text, .. } => Part::Context {
+            EntryBody::Context { source, text, attachments } => DocumentPart::Context {
+                source: self.label(source),
+                message: self.aside(text, attachments),
+            },
+            EntryBody::Timeline { text, .. } => DocumentPart::Context {
                 source: "timeline".to_owned(),
                 message: self.message(text, Vec::new()),
             },
-            Body::Tool(ToolUse { name, arguments, output, failed, attachments, .. }) => {
-                Part::Tool {
+            EntryBody::Tool(ToolUse { name, arguments, output, failed, attachments, .. }) => {
+                DocumentPart::Tool {
                     name: self.label(name),
                     arguments: self.arguments(arguments),
                     result: output.map(|output| self.aside(output, attachments)),
                     failed,
                 }
             }
-            Body::Subagent { session_id, label } => Part::Remark(format!(
+            EntryBody::Subagent { session_id, label } => DocumentPart::Remark(format!(
                 "{}: {}",
                 words.subagent,
                 self.label(label.unwrap_or(session_id))
             )),
-            Body::ForkPoint { .. } => Part::Remark(words.fork_point.to_owned()),
-            Body::Stopped { reason, message } => Part::Remark(format!(
+            EntryBody::ForkPoint { .. } => DocumentPart::Remark(words.fork_point.to_owned()),
+            EntryBody::Stopped { reason, message } => DocumentPart::Remark(format!(
                 "{} ({})",
                 words.stopped,
                 self.label(message.unwrap_or(reason))
@@ -278,15 +285,15 @@ impl Editor<'_> {
         }
     }
 
-    fn message(&mut self, text: String, attachments: Vec<Attachment>) -> Message {
+    fn message(&mut self, text: String, attachments: Vec<Attachment>) -> DocumentMessage {
         let attachments = attachments.into_iter().map(|it| self.attach(it)).collect();
-        Message { text: self.mask(text), attachments }
+        DocumentMessage { text: self.mask(text), attachments }
     }
 
     /// It is cut only once it is masked, or half a secret could slip through.
-    fn aside(&mut self, text: String, attachments: Vec<Attachment>) -> Message {
+    fn aside(&mut self, text: String, attachments: Vec<Attachment>) -> DocumentMessage {
         let message = self.message(text, attachments);
-        Message { text: self.shorten(&message.text).unwrap_or(message.text), ..message }
+        DocumentMessage { text: self.shorten(&message.text).unwrap_or(message.text), ..message }
     }
 
     fn shorten(&self, text: &str) -> Option<String> {
@@ -298,7 +305,7 @@ impl Editor<'_> {
         let (name, image) = match attachment {
             Attachment::File { name, .. } => (name, None),
             Attachment::Image { id, name, .. } => {
-                let image = self.embeds.then(|| self.order.drydock.image(&id).ok()).flatten();
+                let image = self.embeds.then(|| self.set.drydock.image(&id).ok()).flatten();
                 (name.unwrap_or(id), image)
             }
         };
@@ -326,7 +333,7 @@ pub fn inert(text: &str) -> String {
 }
 
 /// The heading of a tool call.
-pub fn tool_label(words: &Words, name: &str, failed: bool) -> String {
+pub fn tool_label(words: &DocumentWords, name: &str, failed: bool) -> String {
     let verdict = if failed { format!(" ({})", words.failed) } else { String::new() };
     format!("{}: {name}{verdict}", words.tool)
 }

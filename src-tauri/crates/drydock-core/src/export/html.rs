@@ -4,15 +4,17 @@ use std::io::{self, Write};
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
-use super::document::{Attached, Heading, Message, Part, Style, tool_label};
-use super::words::Words;
+use super::document::{
+    Attached, DocumentMessage, DocumentPart, DocumentStyle, Heading, tool_label,
+};
+use super::words::DocumentWords;
 use crate::transcript::markdown_events;
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
-pub struct Html(pub &'static Words);
+pub struct HtmlStyle(pub &'static DocumentWords);
 
-impl Style for Html {
+impl DocumentStyle for HtmlStyle {
     const EMBEDS: bool = true;
 
     fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()> {
@@ -34,23 +36,23 @@ impl Style for Html {
         )
     }
 
-    fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()> {
+    fn add(&mut self, out: &mut dyn Write, part: DocumentPart) -> io::Result<()> {
         let words = self.0;
-        let block = |Message { text, attachments }| {
+        let block = |DocumentMessage { text, attachments }| {
             format!("<pre>{}</pre>{}", escape(&text), list(&attachments))
         };
         let (label, body) = match part {
-            Part::Remark(text) => {
+            DocumentPart::Remark(text) => {
                 return writeln!(out, "<p class=\"remark\">{}</p>", escape(&text));
             }
-            Part::Prompt(Message { text, attachments }) => {
+            DocumentPart::Prompt(DocumentMessage { text, attachments }) => {
                 let (label, attachments, text) = (words.user, list(&attachments), escape(&text));
                 return writeln!(
                     out,
                     "<section class=\"prompt\" aria-label=\"{label}\">{attachments}<p>{text}</p></section>"
                 );
             }
-            Part::Reply(Message { text, attachments }) => {
+            DocumentPart::Reply(DocumentMessage { text, attachments }) => {
                 let (label, attachments, text) =
                     (words.assistant, list(&attachments), render(&text));
                 return writeln!(
@@ -58,12 +60,12 @@ impl Style for Html {
                     "<section aria-label=\"{label}\">{text}{attachments}</section>"
                 );
             }
-            Part::Reasoning(text) => (words.reasoning.to_owned(), render(&text)),
-            Part::Summary(text) => (words.compaction.to_owned(), render(&text)),
-            Part::Context { source, message } => {
+            DocumentPart::Reasoning(text) => (words.reasoning.to_owned(), render(&text)),
+            DocumentPart::Summary(text) => (words.compaction.to_owned(), render(&text)),
+            DocumentPart::Context { source, message } => {
                 (format!("{}: {source}", words.context), block(message))
             }
-            Part::Tool { name, arguments, result, failed } => (
+            DocumentPart::Tool { name, arguments, result, failed } => (
                 tool_label(words, &name, failed),
                 format!(
                     "<pre>{}</pre>{}",

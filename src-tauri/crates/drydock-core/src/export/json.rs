@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use dsh_log::rows::ABANDONED;
 use serde_json::{Map, Value, json};
 
-use super::document::{Heading, Message, Part, Style};
-use crate::transcript::{Sending, Visibility};
+use super::document::{DocumentMessage, DocumentPart, DocumentStyle, Heading};
+use crate::transcript::{SendState, Visibility};
 
 /// One conversation is an object, and several are an array or a line each.
-pub struct Json {
+pub struct JsonStyle {
     is_lines: bool,
     is_array: bool,
     messages: u64,
@@ -17,11 +17,11 @@ pub struct Json {
     /// A step's reasoning, words and call are one message, so it waits for what follows.
     reply: Option<Value>,
     /// Of the part in hand, and of `reply`.
-    sending: Sending,
-    shortened: Option<Message>,
+    send_state: SendState,
+    shortened: Option<DocumentMessage>,
 }
 
-impl Json {
+impl JsonStyle {
     pub fn new(is_lines: bool, conversations: usize) -> Self {
         Self {
             is_lines,
@@ -29,14 +29,14 @@ impl Json {
             messages: 0,
             calls: 0,
             reply: None,
-            sending: Sending::default(),
+            send_state: SendState::default(),
             shortened: None,
         }
     }
 
     fn put(&mut self, out: &mut dyn Write, message: Option<Value>) -> io::Result<()> {
         for mut message in self.reply.take().into_iter().chain(message) {
-            let mut marks = marks(self.sending);
+            let mut marks = marks(self.send_state);
             if let Some(shortened) = self.shortened.take_if(|_| message["role"] == "tool") {
                 marks.insert("sent_content".to_owned(), content(shortened));
             }
@@ -65,7 +65,7 @@ impl Json {
     }
 }
 
-impl Style for Json {
+impl DocumentStyle for JsonStyle {
     const EMBEDS: bool = true;
     const MARKS: bool = true;
 
@@ -87,30 +87,32 @@ impl Style for Json {
     fn mark(
         &mut self,
         out: &mut dyn Write,
-        sending: Sending,
-        shortened: Option<Message>,
+        send_state: SendState,
+        shortened: Option<DocumentMessage>,
     ) -> io::Result<()> {
-        if sending != self.sending {
+        if send_state != self.send_state {
             self.put(out, None)?;
         }
-        (self.sending, self.shortened) = (sending, shortened);
+        (self.send_state, self.shortened) = (send_state, shortened);
         Ok(())
     }
 
-    fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()> {
+    fn add(&mut self, out: &mut dyn Write, part: DocumentPart) -> io::Result<()> {
         let said = |role, content: Value| Some(json!({"role": role, "content": content}));
         match part {
-            Part::Prompt(message) => self.put(out, said("user", content(message))),
-            Part::Context { source, message } if source == ABANDONED => {
+            DocumentPart::Prompt(message) => self.put(out, said("user", content(message))),
+            DocumentPart::Context { source, message } if source == ABANDONED => {
                 let marked =
                     json!({"role": "system", "content": content(message), "abandoned": true});
                 self.put(out, Some(marked))
             }
-            Part::Context { message, .. } => self.put(out, said("system", content(message))),
-            Part::Summary(text) => self.put(out, said("system", text.into())),
-            Part::Reasoning(text) => self.set(out, "reasoning_content", text.into()),
-            Part::Reply(message) => self.set(out, "content", content(message)),
-            Part::Tool { name, arguments, result, .. } => {
+            DocumentPart::Context { message, .. } => {
+                self.put(out, said("system", content(message)))
+            }
+            DocumentPart::Summary(text) => self.put(out, said("system", text.into())),
+            DocumentPart::Reasoning(text) => self.set(out, "reasoning_content", text.into()),
+            DocumentPart::Reply(message) => self.set(out, "content", content(message)),
+            DocumentPart::Tool { name, arguments, result, .. } => {
                 self.calls += 1;
                 let id = format!("call_{}", self.calls);
                 let call = json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}});
@@ -119,7 +121,7 @@ impl Style for Json {
                 let content = result.map_or_else(|| "".into(), content);
                 self.put(out, Some(json!({"role": "tool", "tool_call_id": id, "content": content})))
             }
-            Part::Remark(_) => Ok(()),
+            DocumentPart::Remark(_) => Ok(()),
         }
     }
 
@@ -134,7 +136,7 @@ impl Style for Json {
 }
 
 /// What an import needs to have its model sent the same. Nothing, for an ordinary message.
-fn marks(Sending { visibility, position, summary_from }: Sending) -> Map<String, Value> {
+fn marks(SendState { visibility, position, summary_from }: SendState) -> Map<String, Value> {
     let unsent = match visibility {
         Visibility::Sent => None,
         Visibility::Compacted => Some("compacted"),
@@ -153,7 +155,7 @@ fn marks(Sending { visibility, position, summary_from }: Sending) -> Map<String,
         .collect()
 }
 
-fn content(Message { text, attachments }: Message) -> Value {
+fn content(DocumentMessage { text, attachments }: DocumentMessage) -> Value {
     if attachments.is_empty() {
         return text.into();
     }

@@ -5,22 +5,24 @@ use std::io::{self, Write};
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::document::{Attached, Heading, Message, Part, Style, inert, tool_label};
-use super::words::Words;
+use super::document::{
+    Attached, DocumentMessage, DocumentPart, DocumentStyle, Heading, inert, tool_label,
+};
+use super::words::DocumentWords;
 
 /// Escaping can uncover more to escape, though only in text that was made to.
 const PASSES: usize = 3;
 const SEQUEL: &str = "\n\n# .";
 
-pub struct Markdown(pub &'static Words);
+pub struct MarkdownStyle(pub &'static DocumentWords);
 
-impl Style for Markdown {
+impl DocumentStyle for MarkdownStyle {
     fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()> {
         let gap = if is_first { "" } else { "\n---\n\n" };
         writeln!(out, "{gap}# {}\n\n{}", literal(&heading.title(self.0)), literal(&heading.facts()))
     }
 
-    fn add(&mut self, out: &mut dyn Write, part: Part) -> io::Result<()> {
+    fn add(&mut self, out: &mut dyn Write, part: DocumentPart) -> io::Result<()> {
         let words = self.0;
         let list = |attachments: &[Attached]| -> String {
             attachments
@@ -28,11 +30,12 @@ impl Style for Markdown {
                 .map(|it| format!("\n*{}: {}*\n", words.attachment, literal(&it.name)))
                 .collect()
         };
-        let block =
-            |Message { text, attachments }| format!("{}\n{}", fenced(&text), list(&attachments));
+        let block = |DocumentMessage { text, attachments }| {
+            format!("{}\n{}", fenced(&text), list(&attachments))
+        };
         let (label, body) = match part {
-            Part::Remark(text) => return writeln!(out, "\n*{}*", literal(&text)),
-            Part::Prompt(Message { text, attachments }) => {
+            DocumentPart::Remark(text) => return writeln!(out, "\n*{}*", literal(&text)),
+            DocumentPart::Prompt(DocumentMessage { text, attachments }) => {
                 return write!(
                     out,
                     "\n## {}\n\n{}\n{}",
@@ -41,7 +44,7 @@ impl Style for Markdown {
                     list(&attachments)
                 );
             }
-            Part::Reply(Message { text, attachments }) => {
+            DocumentPart::Reply(DocumentMessage { text, attachments }) => {
                 return write!(
                     out,
                     "\n## {}\n\n{}\n{}",
@@ -50,12 +53,12 @@ impl Style for Markdown {
                     list(&attachments)
                 );
             }
-            Part::Reasoning(text) => (words.reasoning.to_owned(), fenced(&text) + "\n"),
-            Part::Summary(text) => (words.compaction.to_owned(), fenced(&text) + "\n"),
-            Part::Context { source, message } => {
+            DocumentPart::Reasoning(text) => (words.reasoning.to_owned(), fenced(&text) + "\n"),
+            DocumentPart::Summary(text) => (words.compaction.to_owned(), fenced(&text) + "\n"),
+            DocumentPart::Context { source, message } => {
                 (format!("{}: {source}", words.context), block(message))
             }
-            Part::Tool { name, arguments, result, failed } => (
+            DocumentPart::Tool { name, arguments, result, failed } => (
                 tool_label(words, &name, failed),
                 format!("{}\n\n{}", fenced(&arguments), result.map(block).unwrap_or_default()),
             ),

@@ -19,21 +19,21 @@ use redact::Redactor;
 
 use crate::Drydock;
 use crate::api::*;
-use crate::archive::Tally;
-use crate::catalogue::Entry;
-use crate::project::Listing;
-use crate::snapshot::Snapshot;
+use crate::archive::ByteCounter;
+use crate::catalogue::SessionEntry;
+use crate::project::FileListing;
+use crate::snapshot::HomeView;
 
 const TITLE_CHARS_IN_NAME: usize = 60;
 
 /// What is to be exported, in any mode.
-struct Order<'a> {
+struct ExportSet<'a> {
     drydock: &'a Drydock,
-    snapshot: &'a Snapshot,
-    sessions: Vec<Arc<Entry>>,
+    view: &'a HomeView,
+    sessions: Vec<Arc<SessionEntry>>,
     /// Also the conversations that lie where DSH does not look.
-    takes_strays: bool,
-    projects: Vec<Listing>,
+    takes_misplaced_logs: bool,
+    projects: Vec<FileListing>,
     skipped: Vec<Skipped>,
     /// The file, to name in an error.
     path: &'a Path,
@@ -42,8 +42,8 @@ struct Order<'a> {
 impl Drydock {
     /// A file name to suggest.
     pub fn export_name(&self, selection: &Selection, options: &ExportOptions) -> Result<String> {
-        let snapshot = self.snapshot(&Job::default())?;
-        let (roots, _) = select(&snapshot, selection)?;
+        let view = self.view(&Job::default())?;
+        let (roots, _) = select(&view, selection)?;
         let stamp = self.env.now().strftime("%Y%m%d-%H%M%S");
         let redactor = self.redactor(options);
         let clean = |title: &str| {
@@ -55,7 +55,7 @@ impl Drydock {
                 .collect::<String>()
         };
         let is_zip = options.format == Format::Zip;
-        let stem = match (selection, &snapshot.families(&roots)[..]) {
+        let stem = match (selection, &view.families(&roots)[..]) {
             (Selection::Workspace { path }, all) => {
                 let title = clean(names::last_part(&path.to_string_lossy()));
                 format!("workspace-{title}-{}-sessions-{stamp}", all.len())
@@ -80,13 +80,13 @@ impl Drydock {
         options: &ExportOptions,
         job: &Job,
     ) -> Result<ExportPreview> {
-        let snapshot = self.snapshot(job)?;
-        let mut order = self.order(&snapshot, selection, options, "export".as_ref(), job)?;
-        let files: Vec<_> = order.projects.drain(..).map(|listing| listing.summary).collect();
+        let view = self.view(job)?;
+        let mut set = self.set(&view, selection, options, "export".as_ref(), job)?;
+        let files: Vec<_> = set.projects.drain(..).map(|listing| listing.summary).collect();
         let measure = |mode: Option<Mode>| {
             let (mut tally, job) =
-                (Tally::default(), if mode.is_none() { job.clone() } else { job.silent() });
-            let contents = order.write(&mut tally, &ExportOptions { mode, ..*options }, &job)?;
+                (ByteCounter::default(), if mode.is_none() { job.clone() } else { job.silent() });
+            let contents = set.write(&mut tally, &ExportOptions { mode, ..*options }, &job)?;
             Ok((mode, tally.length + files.iter().map(|it| it.bytes).sum::<u64>(), contents))
         };
         let modes = [None, Some(Mode::Compact), Some(Mode::Compressed)];
@@ -112,52 +112,65 @@ impl Drydock {
             path: to.parent().unwrap_or(&to).display().to_string(),
         })?;
         self.check_outside(folder)?;
-        let snapshot = self.snapshot(job)?;
-        let order = self.order(&snapshot, selection, options, &to, job)?;
+        let view = self.view(job)?;
+        let set = self.set(&view, selection, options, &to, job)?;
         let file = files::TemporaryFile::beside(&to)?;
-        let contents = order.write(file.as_file(), options, job)?;
+        let contents = set.write(file.as_file(), options, job)?;
         let bytes = file.as_file().metadata().at(&to)?.len();
         file.save_as(&to)?;
         Ok(Exported { path: to, bytes, contents })
     }
 
-    fn order<'a>(
+    fn set<'a>(
         &'a self,
-        snapshot: &'a Snapshot,
+        view: &'a HomeView,
         selection: &Selection,
         options: &ExportOptions,
         path: &'a Path,
         job: &Job,
-    ) -> Result<Order<'a>> {
-        snapshot.interruption().map_or(Ok(()), Err)?;
-        let (roots, mut skipped) = select(snapshot, selection)?;
+    ) -> Result<ExportSet<'a>> {
+        if let Some(error) = view.interruption() {
+            return Err(error);
+        }
+        let (roots, mut skipped) = select(view, selection)?;
         let is_named = matches!(selection, Selection::Sessions { .. });
-        let sessions = match options.subagents {
-            true => snapshot.families(&roots).concat(),
-            false => roots.into_iter().filter(|it| is_named || snapshot.is_root(it)).collect(),
+        let sessions = if options.subagents {
+            view.families(&roots).concat()
+        } else {
+            roots.into_iter().filter(|it| is_named || view.is_root(it)).collect()
         };
-        skipped.extend(left_in_store(snapshot, selection, &sessions, options));
+        skipped.extend(left_in_store(view, selection, &sessions, options));
         let mut projects = Vec::new();
         if options.files && options.format == Format::Zip {
             let rules = self.file_rules(&self.backup_settings()?, path)?;
             let folders: indexmap::IndexSet<_> =
-                sessions.iter().filter_map(|it| project_of(snapshot, it)).collect();
+                sessions.iter().filter_map(|it| project_of(view, it)).collect();
             projects = folders
                 .into_iter()
                 .map(|it| rules.list_project(&it, job))
                 .collect::<Result<_>>()?;
         }
-        let takes_strays = *selection == Selection::All;
-        Ok(Order { drydock: self, snapshot, sessions, takes_strays, projects, skipped, path })
+        let takes_misplaced_logs = *selection == Selection::All;
+        Ok(ExportSet {
+            drydock: self,
+            view,
+            sessions,
+            takes_misplaced_logs,
+            projects,
+            skipped,
+            path,
+        })
     }
 
     fn redactor(&self, options: &ExportOptions) -> Option<Redactor> {
-        (options.format != Format::Zip).then_some(())?;
+        if options.format == Format::Zip {
+            return None;
+        }
         options.masking.redactor(Some(&self.env.user_home))
     }
 }
 
-impl Order<'_> {
+impl ExportSet<'_> {
     fn write(
         &self,
         out: impl Write + Seek,
@@ -167,18 +180,20 @@ impl Order<'_> {
         let words = words::of(options.language);
         let mut contents = match options.format {
             Format::Zip => zip::write(self, out, options, job),
-            Format::Markdown => document::write(self, out, markdown::Markdown(words), options, job),
-            Format::Html => document::write(self, out, html::Html(words), options, job),
-            Format::Text => document::write(self, out, text::Text(words), options, job),
+            Format::Markdown => {
+                document::write(self, out, markdown::MarkdownStyle(words), options, job)
+            }
+            Format::Html => document::write(self, out, html::HtmlStyle(words), options, job),
+            Format::Text => document::write(self, out, text::TextStyle(words), options, job),
             Format::Json | Format::Jsonl => {
-                let style = json::Json::new(options.format == Format::Jsonl, self.sessions.len());
+                let style =
+                    json::JsonStyle::new(options.format == Format::Jsonl, self.sessions.len());
                 document::write(self, out, style, options, job)
             }
         }?;
         contents.skipped.splice(..0, self.skipped.iter().cloned());
-        let stale =
-            self.sessions.iter().map(|it| it.id()).filter(|id| self.snapshot.is_in_store(id));
-        contents.notes.extend(stale.map(|session| Note::LogIsStale { session }));
+        let stale = self.sessions.iter().map(|it| it.id()).filter(|id| self.view.is_in_store(id));
+        contents.notes.extend(stale.map(|session| Notice::LogIsStale { session }));
         match contents.skipped.first() {
             Some(skipped) if contents.sessions.is_empty() => Err(skipped.failure.error.clone()),
             _ => Ok(contents),
@@ -188,14 +203,14 @@ impl Order<'_> {
 
 /// The sessions that were asked for, and are only in DSH's SQLite store.
 fn left_in_store(
-    snapshot: &Snapshot,
+    view: &HomeView,
     selection: &Selection,
-    exported: &[Arc<Entry>],
+    exported: &[Arc<SessionEntry>],
     options: &ExportOptions,
 ) -> Vec<Skipped> {
     let exported: HashSet<_> = exported.iter().map(|entry| entry.id()).collect();
     let mut skipped = Vec::new();
-    for session in snapshot.only_in_store().filter(|it| options.subagents || !it.subagent) {
+    for session in view.only_in_store().filter(|it| options.subagents || !it.subagent) {
         let is_asked_for = match selection {
             Selection::All => true,
             Selection::Workspace { path } => {
@@ -214,34 +229,34 @@ fn left_in_store(
 }
 
 /// The folder whose files belong with a session. A subagent's are those of its parent.
-fn project_of(snapshot: &Snapshot, entry: &Arc<Entry>) -> Option<String> {
-    snapshot.root_of(entry).cwd().map(str::to_owned)
+fn project_of(view: &HomeView, entry: &Arc<SessionEntry>) -> Option<String> {
+    view.root_of(entry).cwd().map(str::to_owned)
 }
 
 pub fn select(
-    snapshot: &Snapshot,
+    view: &HomeView,
     selection: &Selection,
-) -> Result<(Vec<Arc<Entry>>, Vec<Skipped>)> {
+) -> Result<(Vec<Arc<SessionEntry>>, Vec<Skipped>)> {
     let (roots, skipped) = match selection {
-        Selection::Sessions { ids } => snapshot.resolve_all(ids),
-        Selection::All => (snapshot.sessions().collect(), Vec::new()),
+        Selection::Sessions { ids } => view.resolve_all(ids),
+        Selection::All => (view.sessions().collect(), Vec::new()),
         Selection::Workspace { path } => {
             let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).at(path)?;
-            let is_member = |entry: &Arc<Entry>| {
-                snapshot
-                    .workspace_of(entry)
+            let is_member = |entry: &Arc<SessionEntry>| {
+                view.workspace_of(entry)
                     .as_deref()
                     .or(entry.cwd())
                     .is_some_and(|folder| Path::new(folder) == path)
             };
-            (snapshot.sessions().filter(is_member).collect(), Vec::new())
+            (view.sessions().filter(is_member).collect(), Vec::new())
         }
     };
-    match roots.is_empty() {
-        true => Err(skipped
+    if roots.is_empty() {
+        Err(skipped
             .into_iter()
             .next()
-            .map_or(Error::NothingSelected, |skipped| skipped.failure.error)),
-        false => Ok((roots, skipped)),
+            .map_or(Error::NothingSelected, |skipped| skipped.failure.error))
+    } else {
+        Ok((roots, skipped))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::api::Language;
 
-pub struct Words {
+pub struct DocumentWords {
     pub tag: &'static str,
     pub untitled: &'static str,
     pub user: &'static str,
@@ -19,9 +19,9 @@ pub struct Words {
     pub attachment: &'static str,
 }
 
-pub fn of(language: Language) -> &'static Words {
+pub fn of(language: Language) -> &'static DocumentWords {
     match language {
-        Language::System | Language::En => &Words {
+        Language::System | Language::En => &DocumentWords {
             tag: "en",
             untitled: "Untitled",
             user: "User",
@@ -37,7 +37,7 @@ pub fn of(language: Language) -> &'static Words {
             gap: "Records are missing from the log here",
             attachment: "Attachment",
         },
-        Language::Zh => &Words {
+        Language::Zh => &DocumentWords {
             tag: "zh-CN",
             untitled: "未命名",
             user: "用户",

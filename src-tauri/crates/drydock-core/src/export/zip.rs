@@ -12,80 +12,79 @@ use dsh_log::attachment::{self, Reference, image_extension};
 use dsh_log::{Encoding, Event, FORMAT, Kind, Lines};
 use serde_json::json;
 
-use super::{Order, project_of};
+use super::{ExportSet, project_of};
 use crate::Drydock;
 use crate::api::*;
-use crate::archive::Packer;
-use crate::archive::kit::{self, AttachmentRow, Manifest, SessionRow, WorkspaceRow};
-use crate::catalogue::Entry;
-use crate::health::{self, Stray};
-use crate::operations::{Remedy, Stop, distinct, each_event, new_id, write_smaller};
-use crate::project::Listing;
-use crate::snapshot::Snapshot;
+use crate::archive::ZipPacker;
+use crate::archive::kit::{self, AttachmentRow, ExportManifest, SessionRow, WorkspaceRow};
+use crate::catalogue::SessionEntry;
+use crate::health::{self, MisplacedLog};
+use crate::operations::{LogRepair, WriteError, distinct, each_event, new_id, write_smaller};
+use crate::project::FileListing;
+use crate::snapshot::HomeView;
 
 const README: &str = "# DSH sessions\n\n\
     Conversations from DeepSeek Harness, exported by Drydock. Nothing in them is masked.\n\n\
     To bring them into a DSH home, drop this file on Drydock's window, or run `drydock import`.\n";
 
 pub fn write(
-    order: &Order,
+    set: &ExportSet,
     out: impl Write + Seek,
     options: &ExportOptions,
     job: &Job,
 ) -> Result<ExportContents> {
-    let snapshot = order.snapshot;
-    let mut strays = health::strays_by_id(snapshot);
-    let mut ids: indexmap::IndexSet<_> = order.sessions.iter().map(|entry| entry.id()).collect();
-    ids.extend(strays.keys().filter(|_| order.takes_strays).cloned());
-    let mut archive = Archive {
-        packer: Packer::deflating(out, order.path, job),
-        manifest: Manifest::default(),
+    let view = set.view;
+    let mut misplaced_logs = health::misplaced_logs_by_id(view);
+    let mut ids: indexmap::IndexSet<_> = set.sessions.iter().map(|entry| entry.id()).collect();
+    ids.extend(misplaced_logs.keys().filter(|_| set.takes_misplaced_logs).cloned());
+    let mut archive = ZipExport {
+        packer: ZipPacker::deflating(out, set.path, job),
+        manifest: ExportManifest::default(),
         packed: BTreeMap::new(),
         folders: HashSet::new(),
         contents: ExportContents::default(),
-        drydock: order.drydock,
-        snapshot,
+        drydock: set.drydock,
+        view,
         options,
         job,
     };
     for (done, id) in ids.iter().enumerate() {
         job.report(Phase::Writing, done, ids.len())?;
-        archive.add_conversations(id, &strays.remove(id).unwrap_or_default())?;
+        archive.add_conversations(id, &misplaced_logs.remove(id).unwrap_or_default())?;
     }
-    order.projects.iter().try_for_each(|listing| archive.add_project(order, listing))?;
-    archive.finish(order)
+    set.projects.iter().try_for_each(|listing| archive.add_project(set, listing))?;
+    archive.finish(set)
 }
 
-struct Archive<'a, W: Write + Seek> {
-    packer: Packer<'a, W>,
-    manifest: Manifest,
+struct ZipExport<'a, W: Write + Seek> {
+    packer: ZipPacker<'a, W>,
+    manifest: ExportManifest,
     /// Each attachment met so far, and whether its file was there.
     packed: BTreeMap<Reference, bool>,
     /// In lower case, so that the archive unpacks whole on any file system.
     folders: HashSet<String>,
     drydock: &'a Drydock,
-    snapshot: &'a Snapshot,
+    view: &'a HomeView,
     options: &'a ExportOptions,
     contents: ExportContents,
     job: &'a Job,
 }
 
 /// A log as it went in.
-struct Written {
+struct PackedLog {
     name: String,
     version: u32,
     sha256: String,
-    census: Census,
+    counts: LogCounts,
 }
 
-impl<W: Write + Seek> Archive<'_, W> {
+impl<W: Write + Seek> ZipExport<'_, W> {
     /// In a damaged home, several files can claim one id. Each that has words of its own goes in.
-    fn add_conversations(&mut self, id: &str, strays: &[Stray]) -> Result<()> {
-        match distinct(self.snapshot, id, strays, self.job) {
-            Ok(files) if files.is_empty() => self
-                .snapshot
-                .get(id)
-                .map_or(Ok(()), |empty| self.add_session(&empty, id.to_owned())),
+    fn add_conversations(&mut self, id: &str, misplaced_logs: &[MisplacedLog]) -> Result<()> {
+        match distinct(self.view, id, misplaced_logs, self.job) {
+            Ok(files) if files.is_empty() => {
+                self.view.get(id).map_or(Ok(()), |empty| self.add_session(&empty, id.to_owned()))
+            }
             Ok(files) => (0..).zip(&files).try_for_each(|(at, file)| {
                 self.add_session(
                     file,
@@ -101,9 +100,9 @@ impl<W: Write + Seek> Archive<'_, W> {
     }
 
     /// A session that cannot be read is skipped. An archive that cannot be written is an error.
-    fn add_session(&mut self, entry: &Arc<Entry>, id: String) -> Result<()> {
-        let (folder, session) = (self.folder_for(&id), Session { id, ..self.snapshot.row(entry) });
-        let Written { name: log, version, sha256, census } =
+    fn add_session(&mut self, entry: &Arc<SessionEntry>, id: String) -> Result<()> {
+        let (folder, session) = (self.folder_for(&id), Session { id, ..self.view.row(entry) });
+        let PackedLog { name: log, version, sha256, counts } =
             match self.add_log(entry, &session.id, &folder)? {
                 Ok(written) => written,
                 Err(error) => {
@@ -113,18 +112,19 @@ impl<W: Write + Seek> Archive<'_, W> {
             };
         let mut attachments = Vec::new();
         if self.options.attachments {
-            for reference in &census.attachments {
-                attachments
-                    .extend(self.add_attachment(reference)?.then(|| reference.digest().id()));
+            for reference in &counts.attachments {
+                if self.add_attachment(reference)? {
+                    attachments.push(reference.digest().id());
+                }
             }
-            if let count @ 1.. = (census.attachments.len() - attachments.len()) as u32 {
+            if let count @ 1.. = (counts.attachments.len() - attachments.len()) as u32 {
                 self.contents
                     .notes
-                    .push(Note::AttachmentsMissing { session: session.id.clone(), count });
+                    .push(Notice::AttachmentsMissing { session: session.id.clone(), count });
             }
         }
         let workspace =
-            session.workspace.as_deref().and_then(|path| self.snapshot.registry.workspace_at(path));
+            session.workspace.as_deref().and_then(|path| self.view.registry.workspace_at(path));
         let row = SessionRow {
             id: session.id.clone(),
             title: session.title.clone(),
@@ -134,7 +134,7 @@ impl<W: Write + Seek> Archive<'_, W> {
             updated_at: session.updated_at,
             format_version: version,
             mode: self.mode(),
-            event_count: census.lines.saturating_sub(1),
+            event_count: counts.lines.saturating_sub(1),
             log,
             log_sha256: sha256,
             attachments,
@@ -169,32 +169,37 @@ impl<W: Write + Seek> Archive<'_, W> {
 
     /// A damaged log goes in repaired, so that any importer takes it. In full, it also goes in as it is.
     /// A newer DSH's goes in line for line.
-    fn add_log(&mut self, entry: &Arc<Entry>, id: &str, folder: &str) -> Result<Result<Written>> {
+    fn add_log(
+        &mut self,
+        entry: &Arc<SessionEntry>,
+        id: &str,
+        folder: &str,
+    ) -> Result<Result<PackedLog>> {
         let (job, summary) = (self.job, &entry.summary);
-        let is_newer = summary.format > FORMAT || self.snapshot.newer_dsh_reason(entry).is_some();
+        let is_newer = summary.format > FORMAT || self.view.newer_dsh_reason(entry).is_some();
         let is_sound = !is_newer && health::is_sound(entry);
-        let rehearsed = |mut remedy: Remedy| {
-            id.clone_into(&mut remedy.header.id);
-            remedy.rehearse(job).ok().map(|_| remedy)
+        let checked = |mut log_repair: LogRepair| {
+            id.clone_into(&mut log_repair.header.id);
+            log_repair.dry_run(job).ok().map(|_| log_repair)
         };
-        let remedy = ((!is_sound || entry.id() != id) && !is_newer)
-            .then(|| rehearsed(Remedy::prepare(self.snapshot, entry).ok()?))
+        let log_repair = ((!is_sound || entry.id() != id) && !is_newer)
+            .then(|| checked(LogRepair::prepare(self.view, entry).ok()?))
             .flatten();
-        let version = if is_sound || remedy.is_some() { FORMAT } else { summary.format };
+        let version = if is_sound || log_repair.is_some() { FORMAT } else { summary.format };
         let mode = self.options.mode;
         let leaf = Generation { version, encoding: Encoding::Raw }.to_string();
         let name = match mode {
             Some(_) => format!("{folder}/{}", leaf.replacen('.', &format!(".{}.", self.mode()), 1)),
             None => format!("{folder}/{leaf}"),
         };
-        let (size, mut census) =
-            (summary.text_bytes.saturating_add(summary.events * 256), Census::default());
+        let (size, mut counts) =
+            (summary.text_bytes.saturating_add(summary.events * 256), LogCounts::default());
         let added = self.packer.add(&name, size, |out| {
-            let out = &mut Counting { out, census: &mut census, line: Vec::new() };
-            match (&remedy, entry.header().filter(|_| is_sound), mode) {
-                (Some(remedy), _, None) => remedy.write(out, Encoding::Raw, job).map(drop),
-                (Some(remedy), _, Some(mode)) => {
-                    write_repaired_smaller(remedy, mode, &self.drydock.scratch()?, out, job)
+            let out = &mut CountingWriter { out, counts: &mut counts, line: Vec::new() };
+            match (&log_repair, entry.header().filter(|_| is_sound), mode) {
+                (Some(log_repair), _, None) => log_repair.write(out, Encoding::Raw, job).map(drop),
+                (Some(log_repair), _, Some(mode)) => {
+                    write_repaired_smaller(log_repair, mode, &self.drydock.scratch()?, out, job)
                 }
                 (None, Some(header), Some(mode)) => write_smaller(entry, header, mode, out, job),
                 (None, Some(header), None) => {
@@ -217,10 +222,10 @@ impl<W: Write + Seek> Archive<'_, W> {
             if self.packer.add_file(&original, &entry.file, entry.log.length)?.is_ok() {
                 self.contents
                     .notes
-                    .extend(remedy.map(|_| Note::ExportedRepaired { session: entry.id() }));
+                    .extend(log_repair.map(|_| Notice::ExportedRepaired { session: entry.id() }));
             }
         }
-        Ok(added.map(|digest| Written { name, version, sha256: digest.hex().to_owned(), census }))
+        Ok(added.map(|digest| PackedLog { name, version, sha256: digest.hex().to_owned(), counts }))
     }
 
     /// Returns whether the archive has it.
@@ -254,7 +259,7 @@ impl<W: Write + Seek> Archive<'_, W> {
         if self.packer.checksums.contains_key(&path) {
             return Ok(true);
         }
-        let file = self.snapshot.home.find_attachment(reference);
+        let file = self.view.home.find_attachment(reference);
         let mut bytes = None;
         if let Some((length, file)) =
             file.and_then(|file| Some((file.metadata().ok()?.len(), file)))
@@ -277,14 +282,12 @@ impl<W: Write + Seek> Archive<'_, W> {
         Ok(bytes.is_some())
     }
 
-    fn add_project(&mut self, order: &Order, listing: &Listing) -> Result<()> {
+    fn add_project(&mut self, set: &ExportSet, listing: &FileListing) -> Result<()> {
         let path = listing.summary.folder.clone();
         let archive_path = kit::archive_path(&path);
         let (attributes, summary) = listing.pack(&mut self.packer, &format!("{archive_path}/"))?;
-        let members = order
-            .sessions
-            .iter()
-            .filter(|it| project_of(order.snapshot, it).as_ref() == Some(&path));
+        let members =
+            set.sessions.iter().filter(|it| project_of(set.view, it).as_ref() == Some(&path));
         self.manifest.workspaces.push(WorkspaceRow {
             session_ids: members.map(|entry| entry.id()).collect(),
             bytes: summary.bytes,
@@ -299,14 +302,14 @@ impl<W: Write + Seek> Archive<'_, W> {
     }
 
     /// The manifest goes last, since it holds every checksum. Readers find entries by name.
-    fn finish(mut self, order: &Order) -> Result<ExportContents> {
+    fn finish(mut self, set: &ExportSet) -> Result<ExportContents> {
         self.packer.add_bytes("README.md", README.as_bytes())?;
         let files = std::mem::take(&mut self.packer.checksums);
         let entries = files.len() + 1;
-        let manifest = Manifest {
+        let manifest = ExportManifest {
             manifest_version: kit::VERSION,
             kind: kit::KIND.to_owned(),
-            created_at: dsh_home::registry::iso_time(order.drydock.env.now()),
+            created_at: dsh_home::registry::iso_time(set.drydock.env.now()),
             source: json!({"sessionFormatVersion": FORMAT, "compression": "deflate"}),
             mode: self.mode(),
             checksums: kit::Checksums { algorithm: "sha256".to_owned(), files },
@@ -314,9 +317,9 @@ impl<W: Write + Seek> Archive<'_, W> {
         };
         self.packer.add_bytes(kit::MANIFEST, format!("{:#}\n", json!(manifest)).as_bytes())?;
         let bytes = self.packer.finish()?;
-        let main = order.sessions.iter().filter(|entry| entry.delegator().is_none()).count();
+        let main = set.sessions.iter().filter(|entry| entry.delegator().is_none()).count();
         if main > kit::MAX_SESSIONS || entries > kit::MAX_ENTRIES || bytes > kit::MAX_BYTES {
-            self.contents.notes.push(Note::BeyondKit);
+            self.contents.notes.push(Notice::BeyondKit);
         }
         Ok(ExportContents { attachments: manifest.attachments.len() as u32, ..self.contents })
     }
@@ -324,18 +327,18 @@ impl<W: Write + Seek> Archive<'_, W> {
 
 /// What a log holds once its mode has left things out.
 #[derive(Default)]
-struct Census {
+struct LogCounts {
     lines: u64,
     attachments: BTreeSet<Reference>,
 }
 
-struct Counting<'a> {
+struct CountingWriter<'a> {
     out: &'a mut dyn Write,
-    census: &'a mut Census,
+    counts: &'a mut LogCounts,
     line: Vec<u8>,
 }
 
-impl Write for Counting<'_> {
+impl Write for CountingWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.out.write_all(bytes)?;
         let mut start = 0;
@@ -344,13 +347,13 @@ impl Write for Counting<'_> {
             if memchr::memmem::find(&self.line, b"attachmentId").is_some() {
                 let row =
                     dsh_log::json::parse(&String::from_utf8_lossy(&self.line)).unwrap_or_default();
-                self.census.attachments.extend(attachment::references(&Event::new(
+                self.counts.attachments.extend(attachment::references(&Event::new(
                     Kind::UserMessage,
                     0,
                     row,
                 )));
             }
-            self.census.lines += 1;
+            self.counts.lines += 1;
             self.line.clear();
         }
         self.line.extend(&bytes[start..]);
@@ -364,24 +367,27 @@ impl Write for Counting<'_> {
 
 /// Only a sound log can be made smaller, so the repaired one is written out first.
 fn write_repaired_smaller(
-    remedy: &Remedy,
+    log_repair: &LogRepair,
     mode: Mode,
     scratch: &Path,
     out: &mut dyn Write,
     job: &Job,
-) -> Result<(), Stop> {
+) -> Result<(), WriteError> {
     let file = tempfile::NamedTempFile::new_in(scratch).at(scratch).map_err(Error::from)?;
     let mut repaired = BufWriter::new(file.as_file());
-    remedy.write(&mut repaired, Encoding::Zstd, job)?;
+    log_repair.write(&mut repaired, Encoding::Zstd, job)?;
     repaired.flush()?;
-    let entry =
-        Entry::of_file(file.path(), &remedy.entry.location, Generation::current(Encoding::Zstd));
-    let entry = entry.ok_or_else(|| Error::SessionDamaged { id: remedy.entry.id() })?;
-    write_smaller(&Arc::new(entry), &remedy.header, mode, out, job)
+    let entry = SessionEntry::of_file(
+        file.path(),
+        &log_repair.entry.location,
+        Generation::current(Encoding::Zstd),
+    );
+    let entry = entry.ok_or_else(|| Error::SessionDamaged { id: log_repair.entry.id() })?;
+    write_smaller(&Arc::new(entry), &log_repair.header, mode, out, job)
 }
 
 /// For a log that Drydock does not understand.
-fn copy_lines(entry: &Entry, out: &mut dyn Write) -> Result<(), Stop> {
+fn copy_lines(entry: &SessionEntry, out: &mut dyn Write) -> Result<(), WriteError> {
     let unreadable = |error| Error::io(&entry.file, &error);
     let mut lines = files::open(&entry.file)
         .and_then(|file| Lines::new(file, entry.log.generation.encoding))

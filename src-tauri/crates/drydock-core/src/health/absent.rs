@@ -5,24 +5,24 @@ use std::collections::{BTreeSet, HashSet};
 use dsh_home::registry::Registry;
 use dsh_home::{Location, running};
 
-use super::home::{about, strays};
+use super::home::{about, misplaced_logs};
 use crate::Drydock;
 use crate::api::{Cause, Finding, Severity};
-use crate::snapshot::Snapshot;
+use crate::snapshot::HomeView;
 
 #[derive(Default)]
-pub struct Absent {
+pub struct MissingSessions {
     /// They had turns, and Drydock did not delete them.
     pub gone: BTreeSet<String>,
     /// The registry lists them, and nothing shows that they ever had a turn.
     pub stale: BTreeSet<String>,
 }
 
-impl Absent {
-    pub(super) fn findings(&self, snapshot: &Snapshot) -> Vec<Finding> {
+impl MissingSessions {
+    pub(super) fn findings(&self, view: &HomeView) -> Vec<Finding> {
         let stale = self.stale.iter().map(|id| {
             about(
-                &snapshot.home.registry_path(),
+                &view.home.registry_path(),
                 "stale-registry-entry",
                 Cause::StaleEntry,
                 Severity::Harmless,
@@ -47,48 +47,47 @@ pub(super) fn gone_finding(id: &str) -> Finding {
 }
 
 impl Drydock {
-    pub(crate) fn gone_sessions(&self, snapshot: &Snapshot) -> BTreeSet<String> {
-        self.absent_sessions(snapshot).gone
+    pub(crate) fn gone_sessions(&self, view: &HomeView) -> BTreeSet<String> {
+        self.missing_sessions(view).gone
     }
 
-    pub(crate) fn absent_sessions(&self, snapshot: &Snapshot) -> Absent {
-        let contents = &snapshot.contents;
-        // With part of the home out of sight, none is sure. Each of these has a finding of its own.
+    pub(crate) fn missing_sessions(&self, view: &HomeView) -> MissingSessions {
+        let contents = &view.contents;
+        // While part of the home cannot be seen, no session is surely gone.
         if !contents.problems.is_empty()
             || !contents.linked_projects.is_empty()
-            || snapshot
+            || view
                 .queue
                 .iter()
-                .any(|it| it.state == crate::change::State::Applying && !it.steps.is_empty())
-            || snapshot.sqlite_store().is_some_and(|store| store.failure.is_some())
+                .any(|it| it.state == crate::change::RecordState::Applying && !it.steps.is_empty())
+            || view.sqlite_store().is_some_and(|store| store.failure.is_some())
         {
-            return Absent::default();
+            return MissingSessions::default();
         }
         let mut elsewhere: HashSet<_> = contents.links.iter().map(Location::id).collect();
-        elsewhere.extend(strays(snapshot).iter().map(|stray| stray.entry.id()));
-        let is_here = |id: &str| {
-            snapshot.get(id).is_some() || elsewhere.contains(id) || snapshot.is_in_store(id)
-        };
-        let mut absent = self.absent_from(&snapshot.registry, is_here);
+        elsewhere.extend(misplaced_logs(view).iter().map(|misplaced| misplaced.entry.id()));
+        let is_here =
+            |id: &str| view.get(id).is_some() || elsewhere.contains(id) || view.is_in_store(id);
+        let mut absent = self.missing_from(&view.registry, is_here);
         // A running DSH lists a new session before it saves it.
         let has_folder: HashSet<_> = contents.without_log.keys().map(Location::id).collect();
-        absent.stale.retain(|id| !snapshot.presence.is_running() && !has_folder.contains(id));
+        absent.stale.retain(|id| !view.presence.is_running() && !has_folder.contains(id));
         absent
     }
 
     /// Among those that `registry` lists, or that have been backed up.
-    pub(crate) fn absent_from(
+    pub(crate) fn missing_from(
         &self,
         registry: &Registry,
         is_here: impl Fn(&str) -> bool,
-    ) -> Absent {
+    ) -> MissingSessions {
         let members = registry.workspaces().flat_map(|workspace| &workspace.session_ids);
         let listed = members.chain(registry.pinned()).chain(registry.archived());
         let (present, missing): (Vec<_>, Vec<_>) = listed.partition(|id| is_here(id));
         let mut gone = self.backed_up_sessions();
         gone.retain(|id| !is_here(id));
         if gone.is_empty() && missing.is_empty() {
-            return Absent::default();
+            return MissingSessions::default();
         }
         let has_lost_all =
             present.is_empty() && running::find(&self.home, &self.env.user_home).is_empty();
@@ -100,6 +99,6 @@ impl Drydock {
         let removals = self.removals().unwrap_or_default();
         gone.retain(|id| !trashed.contains(id) && !removals.is_removed(id));
         let stale = missing.into_iter().filter(|id| !gone.contains(*id)).cloned().collect();
-        Absent { gone, stale }
+        MissingSessions { gone, stale }
     }
 }

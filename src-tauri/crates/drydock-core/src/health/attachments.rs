@@ -9,10 +9,10 @@ use crate::api::{AttachmentReport, Job, LostAttachment, Phase, Result};
 
 impl Drydock {
     pub fn attachments(&self, job: &Job) -> Result<AttachmentReport> {
-        let snapshot = self.snapshot(job)?;
+        let view = self.view(job)?;
         let (mut verdicts, mut missing) = (HashMap::new(), Vec::new());
-        let total = snapshot.sessions().count();
-        for (done, entry) in snapshot.sessions().enumerate() {
+        let total = view.sessions().count();
+        for (done, entry) in view.sessions().enumerate() {
             job.report(Phase::Checking, done, total)?;
             for reference in &entry.summary.attachments {
                 let path = self.home.attachment_path(reference);

@@ -8,70 +8,69 @@ use dsh_home::{Location, PatchFault, files};
 use dsh_log::{Encoding, FORMAT};
 
 use crate::api::{Cause, Error, Finding, Severity};
-use crate::catalogue::Entry;
-use crate::change::Area;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SessionEntry;
+use crate::change::StepKind;
+use crate::snapshot::HomeView;
 
 /// A file that may hold a conversation, and lies where DSH will not open it.
-pub struct Stray {
-    pub entry: Entry,
+pub struct MisplacedLog {
+    pub entry: SessionEntry,
     /// Whether it lies directly in a project, rather than unpublished in a session's folder.
     pub is_loose: bool,
 }
 
-pub(super) fn strays(snapshot: &Snapshot) -> Vec<Stray> {
-    let loose = snapshot.contents.loose_files.iter().filter_map(|location| {
-        let path = snapshot.home.session_folder(location);
+pub(super) fn misplaced_logs(view: &HomeView) -> Vec<MisplacedLog> {
+    let loose = view.contents.loose_files.iter().filter_map(|location| {
+        let path = view.home.session_folder(location);
         let encoding = if path.extension()? == "zstd" { Encoding::Zstd } else { Encoding::Raw };
-        let entry = Entry::of_file(&path, location, Generation { version: FORMAT, encoding });
-        Some(Stray {
+        let entry =
+            SessionEntry::of_file(&path, location, Generation { version: FORMAT, encoding });
+        Some(MisplacedLog {
             entry: entry.filter(|_| names::looks_like_log(location.name()))?,
             is_loose: true,
         })
     });
     // A running DSH may be publishing it right now.
-    let folders = snapshot.contents.without_log.iter().filter(|_| !snapshot.presence.is_running());
+    let folders = view.contents.without_log.iter().filter(|_| !view.presence.is_running());
     let unpublished = folders.flat_map(|(location, folder)| {
         folder.others.iter().filter_map(move |name| {
-            let path = snapshot.home.session_folder(location).join(name);
+            let path = view.home.session_folder(location).join(name);
             let entry = match Generation::of_temporary(name) {
-                Some(generation) => Entry::of_file(&path, location, generation)?,
-                None => Entry::of_file(&path, location, Generation::of_conflict_copy(name)?)
+                Some(generation) => SessionEntry::of_file(&path, location, generation)?,
+                None => SessionEntry::of_file(&path, location, Generation::of_conflict_copy(name)?)
                     .filter(|copy| copy.header().is_some())?,
             };
-            Some(Stray { entry, is_loose: false })
+            Some(MisplacedLog { entry, is_loose: false })
         })
     });
-    loose.chain(unpublished.filter(|it| !snapshot.is_in_store(&it.entry.id()))).collect()
+    loose.chain(unpublished.filter(|it| !view.is_in_store(&it.entry.id()))).collect()
 }
 
-pub fn strays_by_id(snapshot: &Snapshot) -> BTreeMap<String, Vec<Stray>> {
+pub fn misplaced_logs_by_id(view: &HomeView) -> BTreeMap<String, Vec<MisplacedLog>> {
     let mut by_id = BTreeMap::<_, Vec<_>>::new();
-    strays(snapshot)
+    misplaced_logs(view)
         .into_iter()
-        .for_each(|stray| by_id.entry(stray.entry.id()).or_default().push(stray));
+        .for_each(|misplaced| by_id.entry(misplaced.entry.id()).or_default().push(misplaced));
     by_id
 }
 
 /// Those of [`all_leftovers`] that a repair may set aside.
-pub fn leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
-    all_leftovers(snapshot).into_iter().filter(|(.., finding)| finding.repairable).collect()
+pub fn leftovers(view: &HomeView) -> Vec<(StepKind, Location, Finding)> {
+    all_leftovers(view).into_iter().filter(|(.., finding)| finding.repairable).collect()
 }
 
 /// Files and folders that hold no conversation and are in the way, with the finding about each.
-fn all_leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
-    let (home, mut leftovers) = (&snapshot.home, Vec::new());
-    let mut report = |area: Area, location: Location, code, cause, severity, detail: &str| {
-        let repairable = area == Area::Home || !snapshot.is_in_store(&location.id());
+fn all_leftovers(view: &HomeView) -> Vec<(StepKind, Location, Finding)> {
+    let (home, mut leftovers) = (&view.home, Vec::new());
+    let mut report = |area: StepKind, location: Location, code, cause, severity, detail: &str| {
+        let repairable = area == StepKind::Home || !view.is_in_store(&location.id());
         let finding = about(&area.path(home, &location), code, cause, severity, repairable, detail);
         leftovers.push((area, location, finding));
     };
-    for location in
-        snapshot.contents.loose_files.iter().filter(|file| snapshot.get(&file.id()).is_some())
-    {
+    for location in view.contents.loose_files.iter().filter(|file| view.get(&file.id()).is_some()) {
         let detail = "a file has the name of a session's folder";
         report(
-            Area::Sessions,
+            StepKind::Sessions,
             location.clone(),
             "name-clash",
             Cause::Misplaced,
@@ -79,11 +78,11 @@ fn all_leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
             detail,
         );
     }
-    for (location, folder) in &snapshot.contents.without_log {
+    for (location, folder) in &view.contents.without_log {
         if folder.others.iter().any(|name| Generation::parse(name).is_some()) {
             let detail = "what is named like a log is not a file";
             report(
-                Area::Session,
+                StepKind::Session,
                 location.clone(),
                 "not-a-file",
                 Cause::Misplaced,
@@ -92,12 +91,12 @@ fn all_leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
             );
         }
     }
-    if !snapshot.presence.is_running() {
+    if !view.presence.is_running() {
         let names = files::names_in(&home.storages()).unwrap_or_default();
         let temporary = names.iter().filter(|name| name.starts_with('.') && name.ends_with(".tmp"));
         for location in temporary.filter_map(|name| Location::new("storages", name)) {
             report(
-                Area::Home,
+                StepKind::Home,
                 location,
                 "orphan-tmp",
                 Cause::Leftover,
@@ -109,9 +108,9 @@ fn all_leftovers(snapshot: &Snapshot) -> Vec<(Area, Location, Finding)> {
     leftovers
 }
 
-pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding> {
-    let (home, mut findings) = (&snapshot.home, Vec::new());
-    if let Some(error) = &snapshot.registry_error {
+pub(super) fn findings(view: &HomeView, now: jiff::Timestamp) -> Vec<Finding> {
+    let (home, mut findings) = (&view.home, Vec::new());
+    if let Some(error) = &view.registry_error {
         let can_salvage = matches!(error, Error::BrokenRegistry { .. })
             && matches!(home.salvage_registry(now), Ok(Some(_)));
         findings.push(about(
@@ -123,7 +122,7 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
             error,
         ));
     }
-    if let Some(error) = snapshot.interruption() {
+    if let Some(error) = view.interruption() {
         let detail = format!("{error} {}", error.hint());
         findings.push(about(
             home.root(),
@@ -134,7 +133,7 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
             &detail,
         ));
     }
-    for error in &snapshot.contents.problems {
+    for error in &view.contents.problems {
         findings.push(about(
             home.sessions(),
             "unreadable",
@@ -162,30 +161,33 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
             &format!("{} names it", patch.display()),
         ),
     }));
-    findings.extend(strays(snapshot).iter().map(|Stray { entry, is_loose }| match is_loose {
-        true => about(
-            &entry.file,
-            "flat-layout",
-            Cause::Misplaced,
-            Severity::StopsDsh,
-            true,
-            "a log lies directly in a project's folder",
-        ),
-        false => about(
-            &entry.file,
-            "orphan-tmp",
-            Cause::Unpublished,
-            Severity::WillNotOpen,
-            true,
-            "the session has only a temporary file",
-        ),
+    findings.extend(misplaced_logs(view).iter().map(|MisplacedLog { entry, is_loose }| {
+        if *is_loose {
+            about(
+                &entry.file,
+                "flat-layout",
+                Cause::Misplaced,
+                Severity::StopsDsh,
+                true,
+                "a log lies directly in a project's folder",
+            )
+        } else {
+            about(
+                &entry.file,
+                "orphan-tmp",
+                Cause::Unpublished,
+                Severity::WillNotOpen,
+                true,
+                "the session has only a temporary file",
+            )
+        }
     }));
-    let links = snapshot
+    let links = view
         .contents
         .links
         .iter()
         .map(|link| home.session_folder(link))
-        .chain(snapshot.contents.linked_projects.iter().cloned())
+        .chain(view.contents.linked_projects.iter().cloned())
         .filter(|link: &PathBuf| link.is_dir());
     findings.extend(links.map(|link| {
         about(
@@ -197,9 +199,9 @@ pub(super) fn findings(snapshot: &Snapshot, now: jiff::Timestamp) -> Vec<Finding
             "DSH follows no link to a project or a session",
         )
     }));
-    findings.extend(all_leftovers(snapshot).into_iter().map(|(.., finding)| finding));
-    findings.extend(super::store::finding(snapshot));
-    for workspace in snapshot.registry.workspaces() {
+    findings.extend(all_leftovers(view).into_iter().map(|(.., finding)| finding));
+    findings.extend(super::store::finding(view));
+    for workspace in view.registry.workspaces() {
         if !names::is_full_path_here(&workspace.path) {
             findings.push(about(
                 workspace.path.as_ref(),

@@ -13,22 +13,26 @@ use super::ImageFile;
 use super::session::finding;
 use crate::api::{Cause, Finding, Job, Result, Severity};
 use crate::archive::Blob;
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 
 /// What reading each image showed, for as long as its file keeps its size and time.
 #[derive(Clone, Default)]
-pub struct ReadImages(Arc<Mutex<HashMap<Digest, (Stamp, ImageFile)>>>);
+pub struct ImageCache(Arc<Mutex<HashMap<Digest, (ImageStamp, ImageFile)>>>);
 
-type Stamp = (u64, Option<SystemTime>);
+type ImageStamp = (u64, Option<SystemTime>);
 
-fn stamp(file: &Metadata) -> Stamp {
+fn stamp(file: &Metadata) -> ImageStamp {
     (file.len(), file.modified().ok())
 }
 
-impl Snapshot {
+impl HomeView {
     /// Reads anew the images that `entries` send, so that later findings go by their contents.
-    pub fn read_images(&self, entries: impl Iterator<Item = Arc<Entry>>, job: &Job) -> Result<()> {
+    pub fn read_images(
+        &self,
+        entries: impl Iterator<Item = Arc<SessionEntry>>,
+        job: &Job,
+    ) -> Result<()> {
         let mut digests = BTreeSet::new();
         for entry in entries {
             digests.extend(entry.summary.needs.images.iter().filter_map(|it| it.digest.clone()));
@@ -43,8 +47,8 @@ impl Snapshot {
     /// The file is read, unless it has been since it last changed.
     pub fn image_file(&self, digest: &Digest, job: &Job) -> ImageFile {
         let stamp = match self.look_at_image(digest) {
-            Look::Known(file) => return file,
-            Look::Unread(stamp) => stamp,
+            CachedImage::Known(file) => return file,
+            CachedImage::Unread(stamp) => stamp,
         };
         let blob = Blob::of_file(&self.home.image_path(digest));
         let file = blob.map_or(ImageFile::Unknown, |blob| ImageFile::read(&blob, digest, job));
@@ -54,39 +58,40 @@ impl Snapshot {
         file
     }
 
-    fn look_at_image(&self, digest: &Digest) -> Look {
+    fn look_at_image(&self, digest: &Digest) -> CachedImage {
         // Such a sessions folder has its attachments in a home unknown.
         if self.home.stands_alone() {
-            return Look::Known(ImageFile::Unknown);
+            return CachedImage::Known(ImageFile::Unknown);
         }
         let file = self.home.image_path(digest).metadata().ok().filter(Metadata::is_file);
-        let Some(now) = file.as_ref().map(stamp) else { return Look::Known(ImageFile::Missing) };
+        let Some(now) = file.as_ref().map(stamp) else {
+            return CachedImage::Known(ImageFile::Missing);
+        };
         match self.read_images.0.lock().get(digest) {
-            Some((then, file)) if *then == now => Look::Known(file.clone()),
-            _ => Look::Unread(now),
+            Some((then, file)) if *then == now => CachedImage::Known(file.clone()),
+            _ => CachedImage::Unread(now),
         }
     }
 }
 
-enum Look {
+enum CachedImage {
     Known(ImageFile),
-    Unread(Stamp),
+    Unread(ImageStamp),
 }
 
 /// It reads no file, since every row of the list asks. An image not yet read is judged by its size.
-pub(super) fn findings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
-    let faults = entry.summary.needs.images.iter().filter_map(|image| fault(snapshot, image));
+pub(super) fn findings(view: &HomeView, entry: &SessionEntry) -> Vec<Finding> {
+    let faults = entry.summary.needs.images.iter().filter_map(|image| fault(view, image));
     faults
         .map(|(code, cause, detail)| finding(entry, code, cause, Severity::CannotContinue, detail))
         .collect()
 }
 
 /// The images that Drydock keeps from being sent, and that are sound again. It reads their files.
-pub(super) fn needlessly_withheld(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+pub(super) fn needlessly_withheld(view: &HomeView, entry: &SessionEntry) -> Vec<Finding> {
     let withheld = entry.summary.needs.withheld_images.iter().flat_map(|image| &image.digest);
-    let is_sound = |digest: &&Digest| {
-        matches!(snapshot.image_file(digest, &Job::default()), ImageFile::Sound(_))
-    };
+    let is_sound =
+        |digest: &&Digest| matches!(view.image_file(digest, &Job::default()), ImageFile::Sound(_));
     let report = |digest: &Digest| {
         let detail = format!("the image {} is sound again, and is still not sent", digest.id());
         finding(entry, "withheld-image", Cause::ImageWithheld, Severity::Harmless, detail)
@@ -94,20 +99,20 @@ pub(super) fn needlessly_withheld(snapshot: &Snapshot, entry: &Entry) -> Vec<Fin
     withheld.filter(is_sound).map(report).collect()
 }
 
-fn fault(snapshot: &Snapshot, image: &ImageReference) -> Option<(&'static str, Cause, String)> {
+fn fault(view: &HomeView, image: &ImageReference) -> Option<(&'static str, Cause, String)> {
     let missing = |detail| Some(("missing-attachment", Cause::AttachmentMissing, detail));
     let Some(digest) = &image.digest else { return missing("an image has no valid id".to_owned()) };
     let (id, stated) = (digest.id(), &image.facts);
     let damaged = |detail| Some(("damaged-image", Cause::ImageDamaged, detail));
-    match snapshot.look_at_image(digest) {
-        Look::Known(ImageFile::Missing) => missing(format!("the image {id} is missing")),
-        Look::Known(ImageFile::Damaged) => {
+    match view.look_at_image(digest) {
+        CachedImage::Known(ImageFile::Missing) => missing(format!("the image {id} is missing")),
+        CachedImage::Known(ImageFile::Damaged) => {
             damaged(format!("the image {id} is cut short or has other bytes"))
         }
-        Look::Unread((bytes, _)) if bytes != stated.bytes => {
+        CachedImage::Unread((bytes, _)) if bytes != stated.bytes => {
             damaged(format!("the image {id} has {bytes} bytes, not {}", stated.bytes))
         }
-        Look::Known(ImageFile::Sound(real)) if real != *stated => {
+        CachedImage::Known(ImageFile::Sound(real)) if real != *stated => {
             let detail = format!("the image {id} is {}, not {}", describe(&real), describe(stated));
             Some(("image-mismatch", Cause::ImageMismatch, detail))
         }

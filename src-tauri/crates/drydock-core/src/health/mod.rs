@@ -15,16 +15,16 @@ use dsh_home::At;
 use dsh_home::files;
 use dsh_log::{Encoding, anatomy};
 
-pub use self::home::{Stray, leftovers, strays_by_id};
+pub use self::home::{MisplacedLog, leftovers, misplaced_logs_by_id};
 pub use self::image_file::ImageFile;
-pub use self::images::ReadImages;
+pub use self::images::ImageCache;
 pub use self::session::{
     conflicts, in_full, in_log, in_placement, is_sound, is_ungrouped, lacks_title, of_session,
 };
 use crate::Drydock;
 use crate::api::{Diagnosis, Frame, FrameState, Inspection, Job, LogGeneration, Result, Severity};
-use crate::catalogue::Scope;
-use crate::snapshot::Snapshot;
+use crate::catalogue::RefreshScope;
+use crate::snapshot::HomeView;
 
 impl Drydock {
     /// Checks the sessions `ids`, and what in the home stops DSH. With none, checks everything.
@@ -35,32 +35,32 @@ impl Drydock {
 
     /// As [`Self::doctor`] of everything, but it reads only the logs that have changed, and no image.
     pub fn quick_doctor(&self, job: &Job) -> Result<Diagnosis> {
-        self.diagnose(&*self.snapshot(job)?, &[])
+        self.diagnose(&*self.view(job)?, &[])
     }
 
     /// The home, with the logs and images of `ids` and their subagents read anew. With none, all.
-    pub(crate) fn reread(&self, ids: &[String], job: &Job) -> Result<Arc<Snapshot>> {
+    pub(crate) fn reread(&self, ids: &[String], job: &Job) -> Result<Arc<HomeView>> {
         if ids.is_empty() {
-            let snapshot = self.refresh(Scope::EveryByte, job)?;
-            snapshot.read_images(snapshot.sessions(), job)?;
-            return Ok(snapshot);
+            let view = self.refresh(RefreshScope::EveryByte, job)?;
+            view.read_images(view.sessions(), job)?;
+            return Ok(view);
         }
-        let snapshot = self.snapshot(job)?;
-        let families = snapshot.families(&snapshot.resolve_all(ids).0);
+        let view = self.view(job)?;
+        let families = view.families(&view.resolve_all(ids).0);
         let locations = families.iter().flatten().map(|entry| entry.location.clone());
-        let snapshot = self.refresh(Scope::EveryByteOf(locations.collect()), job)?;
-        let entries = families.iter().flatten().filter_map(|entry| snapshot.get(&entry.id()));
-        snapshot.read_images(entries, job)?;
-        Ok(snapshot)
+        let view = self.refresh(RefreshScope::EveryByteOf(locations.collect()), job)?;
+        let entries = families.iter().flatten().filter_map(|entry| view.get(&entry.id()));
+        view.read_images(entries, job)?;
+        Ok(view)
     }
 
-    fn diagnose(&self, snapshot: &Snapshot, ids: &[String]) -> Result<Diagnosis> {
-        let mut findings = home::findings(snapshot, self.env.now());
-        let absent = self.absent_sessions(snapshot);
+    fn diagnose(&self, view: &HomeView, ids: &[String]) -> Result<Diagnosis> {
+        let mut findings = home::findings(view, self.env.now());
+        let absent = self.missing_sessions(view);
         let sessions = if ids.is_empty() {
-            findings.extend(snapshot.sessions().flat_map(|entry| in_full(snapshot, &entry)));
-            findings.extend(absent.findings(snapshot));
-            snapshot.slots().count()
+            findings.extend(view.sessions().flat_map(|entry| in_full(view, &entry)));
+            findings.extend(absent.findings(view));
+            view.indexes().count()
         } else {
             findings.retain(|finding| finding.severity == Severity::StopsDsh);
             for id in ids {
@@ -68,21 +68,21 @@ impl Drydock {
                     findings.push(absent::gone_finding(id));
                     continue;
                 }
-                let entry = snapshot.resolve(id)?;
-                snapshot.ask_dsh(&entry);
-                findings.extend(in_full(snapshot, &entry));
+                let entry = view.resolve(id)?;
+                view.ask_dsh(&entry);
+                findings.extend(in_full(view, &entry));
             }
             ids.len()
         };
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        Ok(Diagnosis { sessions: sessions as u32, dsh: snapshot.presence.status(), findings })
+        Ok(Diagnosis { sessions: sessions as u32, dsh: view.presence.status(), findings })
     }
 
     /// The files and the frames of one session.
     pub fn inspect(&self, id: &str) -> Result<Inspection> {
-        let (snapshot, entry) = self.find(id)?;
-        snapshot.ask_dsh(&entry);
-        snapshot.read_images([entry.clone()].into_iter(), &Job::default())?;
+        let (view, entry) = self.find(id)?;
+        view.ask_dsh(&entry);
+        view.read_images([entry.clone()].into_iter(), &Job::default())?;
         let found = match entry.log.generation.encoding {
             Encoding::Zstd => files::open(&entry.file).and_then(anatomy::frames).at(&entry.file)?,
             Encoding::Raw => Vec::new(),
@@ -93,9 +93,9 @@ impl Drydock {
             bytes: end.saturating_sub(frame.offset),
             lines: frame.lines,
             state: match frame.state {
-                anatomy::FrameState::Whole => FrameState::Whole,
-                anatomy::FrameState::Torn => FrameState::Torn,
-                anatomy::FrameState::Damaged => FrameState::Damaged,
+                anatomy::LogFrameState::Whole => FrameState::Whole,
+                anatomy::LogFrameState::Torn => FrameState::Torn,
+                anatomy::LogFrameState::Damaged => FrameState::Damaged,
             },
         });
         let generations = entry.folder.logs.iter().rev().map(|log| LogGeneration {
@@ -110,7 +110,7 @@ impl Drydock {
             events: entry.summary.events,
             generations: generations.collect(),
             frames: frames.collect(),
-            findings: in_full(&snapshot, &entry),
+            findings: in_full(&view, &entry),
         })
     }
 }

@@ -5,17 +5,17 @@ use dsh_log::Code;
 
 use super::session::finding;
 use crate::api::{Cause, Finding, Severity};
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 
 /// Corrects the findings of the log itself, which were made by the rules that Drydock knows.
-pub(super) fn correct(snapshot: &Snapshot, entry: &Entry, findings: &mut Vec<Finding>) {
-    let newer_reason = snapshot.newer_dsh_reason(entry);
+pub(super) fn correct(view: &HomeView, entry: &SessionEntry, findings: &mut Vec<Finding>) {
+    let newer_reason = view.newer_dsh_reason(entry);
     if newer_reason.is_some() {
         findings.retain(is_fault_in_any_release);
     }
-    if matches!(snapshot.dsh_verdict(entry), Some(Verdict::Opens { .. })) {
-        let is_whole = snapshot.dsh_opens_whole(entry);
+    if matches!(view.dsh_verdict(entry), Some(Verdict::Opens { .. })) {
+        let is_whole = view.dsh_opens_whole(entry);
         for finding in findings.iter_mut().filter(|it| it.severity == Severity::WillNotOpen) {
             finding.severity = if is_whole { Severity::Harmless } else { Severity::OpensInPart };
             finding.repairable &= !is_whole;
@@ -42,13 +42,16 @@ fn is_fault_in_any_release(finding: &Finding) -> bool {
 }
 
 /// The linked DSH's refusal, unless one of `findings` explains it.
-pub(super) fn refusal(snapshot: &Snapshot, entry: &Entry, findings: &[Finding]) -> Option<Finding> {
+pub(super) fn refusal(
+    view: &HomeView,
+    entry: &SessionEntry,
+    findings: &[Finding],
+) -> Option<Finding> {
     if findings.iter().any(|finding| finding.severity >= Severity::WillNotOpen) {
         return None;
     }
-    let Verdict::Refuses { reason } = snapshot.dsh_verdict(entry)? else { return None };
-    let is_newer =
-        entry.summary.traces.needs_newer_dsh() || snapshot.newer_dsh_reason(entry).is_some();
+    let Verdict::Refuses { reason } = view.dsh_verdict(entry)? else { return None };
+    let is_newer = entry.summary.traces.needs_newer_dsh() || view.newer_dsh_reason(entry).is_some();
     let (code, cause) = if is_newer {
         ("needs-newer-dsh", Cause::NeedsNewerDsh)
     } else {
@@ -62,8 +65,8 @@ pub(super) fn refusal(snapshot: &Snapshot, entry: &Entry, findings: &[Finding]) 
 }
 
 /// Repair may move a newer DSH's log, and list it in a workspace. It never rewrites one.
-pub(super) fn limit_repair(snapshot: &Snapshot, entry: &Entry, findings: &mut [Finding]) {
-    if findings.iter().any(|it| it.repairable) && snapshot.newer_dsh_reason(entry).is_some() {
+pub(super) fn limit_repair(view: &HomeView, entry: &SessionEntry, findings: &mut [Finding]) {
+    if findings.iter().any(|it| it.repairable) && view.newer_dsh_reason(entry).is_some() {
         for finding in findings {
             finding.repairable &= matches!(finding.cause, Cause::Misplaced | Cause::NotInWorkspace);
         }

@@ -9,12 +9,12 @@ use dsh_log::{Code, Encoding, FORMAT, Grade, Header};
 
 use super::{images, newer};
 use crate::api::{Cause, Finding, Job, Severity};
-use crate::archive::Log;
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::archive::LogBlob;
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 
 pub(super) fn finding(
-    entry: &Entry,
+    entry: &SessionEntry,
     code: &str,
     cause: Cause,
     severity: Severity,
@@ -36,8 +36,8 @@ pub(super) fn finding(
 }
 
 /// [`of_session`], and then the faults that take longer to look for.
-pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
-    let mut findings = of_session(snapshot, entry);
+pub fn in_full(view: &HomeView, entry: &SessionEntry) -> Vec<Finding> {
+    let mut findings = of_session(view, entry);
     let harmless = |code, cause, detail| finding(entry, code, cause, Severity::Harmless, detail);
     if let Some(older) =
         entry.older.filter(|_| entry.summary.older_has_grown && entry.summary.events > 0)
@@ -56,7 +56,7 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             detail,
         ));
     }
-    if let Some(workspace) = is_ungrouped(snapshot, entry) {
+    if let Some(workspace) = is_ungrouped(view, entry) {
         findings.push(harmless(
             "not-in-workspace",
             Cause::NotInWorkspace,
@@ -64,7 +64,7 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         ));
     }
     // Under its lock, DSH may be about to publish it.
-    if !snapshot.presence.held.contains(&entry.location) {
+    if !view.presence.held.contains(&entry.location) {
         let temporary =
             entry.folder.others.iter().filter(|name| Generation::of_temporary(name).is_some());
         findings.extend(
@@ -73,7 +73,7 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             }),
         );
     }
-    if lacks_title(snapshot, entry) {
+    if lacks_title(view, entry) {
         let detail = "DSH's cache has no title for it, so the sidebar says \"Untitled\"".to_owned();
         findings.push(harmless("missing-title", Cause::TitleMissing, detail));
     }
@@ -81,11 +81,11 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         let detail = format!("queued prompts from before the fork go with its next turn: {count}");
         findings.push(harmless("inherited-prompt", Cause::InheritedPrompt, detail));
     }
-    findings.extend(images::needlessly_withheld(snapshot, entry));
+    findings.extend(images::needlessly_withheld(view, entry));
     let sent: HashSet<_> = entry.summary.needs.images.iter().flat_map(|it| &it.digest).collect();
     let is_unsent = |reference: &&Reference| !sent.contains(reference.digest());
     let is_missing = |reference: &&Reference| {
-        !snapshot.home.stands_alone() && !snapshot.home.attachment_path(reference).exists()
+        !view.home.stands_alone() && !view.home.attachment_path(reference).exists()
     };
     for reference in entry.summary.attachments.iter().filter(is_unsent).filter(is_missing) {
         let detail =
@@ -95,14 +95,14 @@ pub fn in_full(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             ..harmless("missing-attachment", Cause::AttachmentMissing, detail)
         });
     }
-    newer::limit_repair(snapshot, entry, &mut findings);
-    super::store::keep_what_matters(snapshot, entry, &mut findings);
+    newer::limit_repair(view, entry, &mut findings);
+    super::store::keep_what_matters(view, entry, &mut findings);
     findings
 }
 
 /// The names of its conflict copies that have messages of their own.
-pub fn conflicts(entry: &Entry) -> Vec<String> {
-    let read = |entry: &Entry| Log::of_file(&entry.file)?.conversation(&Job::default());
+pub fn conflicts(entry: &SessionEntry) -> Vec<String> {
+    let read = |entry: &SessionEntry| LogBlob::of_file(&entry.file)?.conversation(&Job::default());
     let mut copies = entry.conflict_copies();
     if !copies.is_empty()
         && let Ok(own) = read(entry)
@@ -117,43 +117,42 @@ fn is_in_sidebar(header: &&Header) -> bool {
 }
 
 /// Whether its log has a title that DSH's sidebar does not show.
-pub fn lacks_title(snapshot: &Snapshot, entry: &Entry) -> bool {
+pub fn lacks_title(view: &HomeView, entry: &SessionEntry) -> bool {
     let Some(header) = entry.header().filter(is_in_sidebar) else { return false };
     // DSH takes the title of a session that it has open from memory, and caches it later.
     entry.summary.title.is_some()
         && entry.summary.format <= FORMAT
-        && !snapshot.home.stands_alone()
-        && !snapshot.presence.held.contains(&entry.location)
-        && snapshot.title_cache().lacks_title(header)
+        && !view.home.stands_alone()
+        && !view.presence.held.contains(&entry.location)
+        && view.title_cache().lacks_title(header)
         // The cache has one record for an id, which can match only one of its copies.
-        && snapshot.copies(&header.id).len() == 1
-        && snapshot.newer_dsh_reason(entry).is_none()
+        && view.copies(&header.id).len() == 1
+        && view.newer_dsh_reason(entry).is_none()
         // A newer DSH may match a record to its log by other rules.
-        && !(entry.is_sign_of_newer_dsh() && snapshot.title_cache().has_record(&header.id))
+        && !(entry.is_sign_of_newer_dsh() && view.title_cache().has_record(&header.id))
 }
 
 /// The workspace of its folder, if there is one and it does not list the session.
-pub fn is_ungrouped(snapshot: &Snapshot, entry: &Entry) -> Option<String> {
-    let header =
-        entry.header().filter(is_in_sidebar).filter(|_| snapshot.registry.is_initialised())?;
-    let path = snapshot.resolve_folder(header.cwd.as_deref()?)?;
-    let is_listed = snapshot.membership.workspace(&header.id) == Some(&path);
-    (!is_listed && snapshot.registry.workspace_at(&path).is_some()).then_some(path)
+pub fn is_ungrouped(view: &HomeView, entry: &SessionEntry) -> Option<String> {
+    let header = entry.header().filter(is_in_sidebar).filter(|_| view.registry.is_initialised())?;
+    let path = view.resolve_folder(header.cwd.as_deref()?)?;
+    let is_listed = view.membership.workspace(&header.id) == Some(&path);
+    (!is_listed && view.registry.workspace_at(&path).is_some()).then_some(path)
 }
 
 /// Whether its events are valid as they are read.
-pub fn is_sound(entry: &Entry) -> bool {
+pub fn is_sound(entry: &SessionEntry) -> bool {
     // The reader drops repeated rows only from an old log.
     let has_stray_rows = entry.summary.dropped_tail.is_some() && entry.summary.format == FORMAT;
     !has_stray_rows && in_log(entry).iter().all(|finding| finding.severity == Severity::Harmless)
 }
 
 /// All that keeps DSH from opening or continuing a session, worst first.
-pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+pub fn of_session(view: &HomeView, entry: &SessionEntry) -> Vec<Finding> {
     let mut findings = in_log(entry);
-    newer::correct(snapshot, entry, &mut findings);
-    findings.extend(in_placement(entry, &snapshot.home, Some(snapshot.encoding)));
-    for twin in snapshot.copies(&entry.id()).iter().filter(|twin| twin.location != entry.location) {
+    newer::correct(view, entry, &mut findings);
+    findings.extend(in_placement(entry, &view.home, Some(view.encoding)));
+    for twin in view.copies(&entry.id()).iter().filter(|twin| twin.location != entry.location) {
         findings.push(finding(
             entry,
             "duplicate-id",
@@ -161,18 +160,18 @@ pub fn of_session(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             Severity::StopsDsh,
             format!("{} has the same id", twin.location),
         ));
-        findings.extend(in_placement(twin, &snapshot.home, Some(snapshot.encoding)));
+        findings.extend(in_placement(twin, &view.home, Some(view.encoding)));
     }
-    findings.extend(in_surroundings(snapshot, entry));
-    findings.extend(newer::refusal(snapshot, entry, &findings));
-    newer::limit_repair(snapshot, entry, &mut findings);
-    super::store::keep_what_matters(snapshot, entry, &mut findings);
+    findings.extend(in_surroundings(view, entry));
+    findings.extend(newer::refusal(view, entry, &findings));
+    newer::limit_repair(view, entry, &mut findings);
+    super::store::keep_what_matters(view, entry, &mut findings);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings
 }
 
 /// By the rules that Drydock knows, whichever DSH wrote it.
-pub fn in_log(entry: &Entry) -> Vec<Finding> {
+pub fn in_log(entry: &SessionEntry) -> Vec<Finding> {
     // DSH reads every header to make its list.
     let if_unreadable =
         if entry.summary.header.is_none() { Severity::StopsDsh } else { Severity::WillNotOpen };
@@ -207,7 +206,7 @@ pub fn in_log(entry: &Entry) -> Vec<Finding> {
 }
 
 /// What stops all of DSH if the folder lies at its location in a root of this `encoding`.
-pub fn in_placement(entry: &Entry, home: &Home, encoding: Option<Encoding>) -> Vec<Finding> {
+pub fn in_placement(entry: &SessionEntry, home: &Home, encoding: Option<Encoding>) -> Vec<Finding> {
     let mut faults = Vec::new();
     if let Some(header) = entry.header() {
         let expected = Location::of(header).filter(|_| header.version <= FORMAT);
@@ -242,7 +241,7 @@ pub fn in_placement(entry: &Entry, home: &Home, encoding: Option<Encoding>) -> V
         .collect()
 }
 
-fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
+fn in_surroundings(view: &HomeView, entry: &SessionEntry) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report = |code, cause, severity, detail| {
         findings.push(finding(entry, code, cause, severity, detail))
@@ -258,7 +257,7 @@ fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
                 format!("{cwd} is not a path on this OS"),
             );
         }
-        Some(cwd) if snapshot.resolve_folder(cwd).is_none() => {
+        Some(cwd) if view.resolve_folder(cwd).is_none() => {
             report(
                 "missing-cwd",
                 Cause::FolderMissing,
@@ -277,8 +276,7 @@ fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
         _ => {}
     }
     let needs = &entry.summary.needs;
-    if let Some(preset) = needs.agent_preset.as_ref().filter(|preset| snapshot.lacks_preset(preset))
-    {
+    if let Some(preset) = needs.agent_preset.as_ref().filter(|preset| view.lacks_preset(preset)) {
         report(
             "missing-preset",
             Cause::PresetMissing,
@@ -286,11 +284,11 @@ fn in_surroundings(snapshot: &Snapshot, entry: &Entry) -> Vec<Finding> {
             format!("the agent preset {preset} is not installed"),
         );
     }
-    findings.extend(images::findings(snapshot, entry));
+    findings.extend(images::findings(view, entry));
     findings
 }
 
-fn severity(entry: &Entry, code: Code) -> Severity {
+fn severity(entry: &SessionEntry, code: Code) -> Severity {
     let tail = entry.summary.dropped_tail.as_ref();
     match tail.map_or(code.grade(), |tail| tail.grade(code)) {
         _ if code == Code::RetiredHeaderField => Severity::StopsDsh,

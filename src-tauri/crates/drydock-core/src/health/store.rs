@@ -2,11 +2,11 @@
 
 use super::home::about;
 use crate::api::{Cause, Finding, Severity};
-use crate::catalogue::Entry;
-use crate::snapshot::Snapshot;
+use crate::catalogue::SessionEntry;
+use crate::snapshot::HomeView;
 
-pub(super) fn finding(snapshot: &Snapshot) -> Option<Finding> {
-    let (store, summary) = (snapshot.sqlite_store()?, snapshot.describe_store()?);
+pub(super) fn finding(view: &HomeView) -> Option<Finding> {
+    let (store, summary) = (view.sqlite_store()?, view.describe_store()?);
     let mut detail = summary.to_string();
     if let Some(failure) = &store.failure {
         detail.push_str(&format!(" Drydock cannot read its database: {failure}"));
@@ -16,8 +16,12 @@ pub(super) fn finding(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 /// DSH no longer opens the log of a session in the store, but still reads its header for its list.
-pub(super) fn keep_what_matters(snapshot: &Snapshot, entry: &Entry, findings: &mut Vec<Finding>) {
-    if !findings.is_empty() && snapshot.is_in_store(&entry.id()) {
+pub(super) fn keep_what_matters(
+    view: &HomeView,
+    entry: &SessionEntry,
+    findings: &mut Vec<Finding>,
+) {
+    if !findings.is_empty() && view.is_in_store(&entry.id()) {
         findings.retain(|finding| finding.severity == Severity::StopsDsh);
         findings.iter_mut().for_each(|finding| finding.repairable = false);
     }

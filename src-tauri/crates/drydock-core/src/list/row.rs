@@ -6,13 +6,13 @@ use dsh_log::FORMAT;
 use dsh_log::attachment::Reference;
 
 use crate::api::{Cause, FormatAge, Session, SessionKind, Severity};
-use crate::catalogue::Entry;
+use crate::catalogue::SessionEntry;
 use crate::health;
-use crate::snapshot::Snapshot;
+use crate::snapshot::HomeView;
 
-impl Snapshot {
+impl HomeView {
     /// The workspace in which DSH shows it. A subagent is where the session that started it is.
-    pub fn workspace_of(&self, entry: &Arc<Entry>) -> Option<String> {
+    pub fn workspace_of(&self, entry: &Arc<SessionEntry>) -> Option<String> {
         let root = self.root_of(entry);
         let real = root.cwd().and_then(|cwd| self.resolve_folder(cwd));
         match self.membership.workspace(&root.id()) {
@@ -22,7 +22,7 @@ impl Snapshot {
         }
     }
 
-    pub fn row(&self, entry: &Arc<Entry>) -> Session {
+    pub fn row(&self, entry: &Arc<SessionEntry>) -> Session {
         let (id, summary, header) = (entry.id(), &entry.summary, entry.header());
         let findings = health::of_session(self, entry);
         let is_image = |reference: &&_| matches!(reference, Reference::Image { .. });

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use crate::api::MemoKind;
+use crate::api::NoteKind;
 
 const SENTENCE_BYTES: RangeInclusive<usize> = 15..=400;
 const SNIPPET_LINES: RangeInclusive<usize> = 2..=40;
@@ -54,7 +54,7 @@ static UNSETTLED: LazyLock<Regex> = LazyLock::new(|| {
 static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r".+?([.!?]+(\s|$)|[。！？]+|$)"));
 
 /// The notes in one message, as Markdown.
-pub fn notes_in(message: &str, is_users: bool) -> Vec<(MemoKind, String)> {
+pub fn notes_in(message: &str, is_users: bool) -> Vec<(NoteKind, String)> {
     let mut notes = Vec::new();
     if is_users && message.len() > MOST_PROMPT_BYTES {
         return notes;
@@ -87,7 +87,7 @@ pub fn notes_in(message: &str, is_users: bool) -> Vec<(MemoKind, String)> {
                         });
                         let note =
                             snippet(&kind, &code.collect::<String>(), &std::mem::take(&mut lead));
-                        notes.extend(note.filter(|_| !is_users).map(|it| (MemoKind::Snippet, it)));
+                        notes.extend(note.filter(|_| !is_users).map(|it| (NoteKind::Snippet, it)));
                     }
                     _ => {}
                 }
@@ -97,14 +97,16 @@ pub fn notes_in(message: &str, is_users: bool) -> Vec<(MemoKind, String)> {
     notes
 }
 
-fn kind_of(sentence: &str, is_users: bool) -> Option<MemoKind> {
+fn kind_of(sentence: &str, is_users: bool) -> Option<NoteKind> {
     if !SENTENCE_BYTES.contains(&sentence.len()) {
         return None;
     }
-    let kind = match is_users {
-        true if CONVENTION.is_match(sentence) => MemoKind::Convention,
-        true if USERS_DECISION.is_match(sentence) => MemoKind::Decision,
-        _ => DECISION.is_match(sentence).then_some(MemoKind::Decision)?,
+    let kind = if is_users && CONVENTION.is_match(sentence) {
+        NoteKind::Convention
+    } else if is_users && USERS_DECISION.is_match(sentence) || DECISION.is_match(sentence) {
+        NoteKind::Decision
+    } else {
+        return None;
     };
     (!UNSETTLED.is_match(sentence)).then_some(kind)
 }
@@ -135,7 +137,7 @@ pub fn gist_of(note: &str) -> String {
     hash(note.char_indices().filter(is_meant).map(|(_, letter)| letter))
 }
 
-/// The gist that Drydock 0.1.0 gave a sentence, and that its books hold: that of the letters alone.
+/// The gist that Drydock 0.1.0 gave a sentence, and that its notes files hold: that of the letters alone.
 pub fn older_gist_of(note: &str) -> String {
     hash(note.chars().filter(|letter| letter.is_alphanumeric()))
 }
@@ -149,7 +151,7 @@ fn hash(letters: impl Iterator<Item = char>) -> String {
 mod tests {
     use super::*;
 
-    fn kinds(message: &str, is_users: bool) -> Vec<MemoKind> {
+    fn kinds(message: &str, is_users: bool) -> Vec<NoteKind> {
         notes_in(message, is_users).into_iter().map(|(kind, _)| kind).collect()
     }
 
@@ -161,7 +163,7 @@ mod tests {
             "我们决定使用 PostgreSQL。",
             "那就改用 pnpm 管理依赖。",
         ] {
-            assert_eq!(kinds(said, true), [MemoKind::Decision], "{said}");
+            assert_eq!(kinds(said, true), [NoteKind::Decision], "{said}");
         }
         for said in [
             "Always run `cargo fmt` before a commit.",
@@ -169,7 +171,7 @@ mod tests {
             "时间一律用 UTC 保存。",
             "以后请不要直接改 main 分支。",
         ] {
-            assert_eq!(kinds(said, true), [MemoKind::Convention], "{said}");
+            assert_eq!(kinds(said, true), [NoteKind::Convention], "{said}");
         }
     }
 

@@ -10,28 +10,30 @@ use dsh_log::Code;
 use jiff::{SignedDuration, Timestamp};
 
 use super::import::add_attachments;
-use crate::api::{Note, Result};
-use crate::catalogue::Entry;
-use crate::change::Draft;
+use crate::api::{Notice, Result};
+use crate::catalogue::SessionEntry;
+use crate::change::PlanBuilder;
 
 /// No write takes this long, so an older temporary file belongs to none.
 const STALE: SignedDuration = SignedDuration::from_hours(24);
 
-pub fn plan(draft: &mut Draft) -> Result<()> {
-    let (snapshot, entry) = (draft.snapshot, draft.drydock.new_shelf_name());
-    snapshot.interruption().map_or(Ok(()), Err)?;
-    let mut stored = snapshot.home.stored_attachments();
-    let has_lost_frames = |entry: &Arc<Entry>| entry.summary.has(Code::CorruptMiddleFrame);
-    let unread = snapshot.contents.entries.iter().find(has_lost_frames);
-    let gone = draft.drydock.gone_sessions(snapshot).len() as u32;
+pub fn plan(draft: &mut PlanBuilder) -> Result<()> {
+    let (view, entry) = (draft.view, draft.drydock.new_folder_name());
+    if let Some(error) = view.interruption() {
+        return Err(error);
+    }
+    let mut stored = view.home.stored_attachments();
+    let has_lost_frames = |entry: &Arc<SessionEntry>| entry.summary.has(Code::CorruptMiddleFrame);
+    let unread = view.contents.entries.iter().find(has_lost_frames);
+    let gone = draft.drydock.gone_sessions(view).len() as u32;
     let obstacle = match unread {
-        _ if gone > 0 => Some(Note::AttachmentsKeptForGone { count: gone }),
-        _ if snapshot.sqlite_store().is_some() => Some(Note::AttachmentsKeptForStore),
-        _ if snapshot.presence.is_running() => Some(Note::AttachmentsNeedDshStopped),
-        unread => unread.map(|entry| Note::AttachmentsNeedRepair { session: entry.id() }),
+        _ if gone > 0 => Some(Notice::AttachmentsKeptForGone { count: gone }),
+        _ if view.sqlite_store().is_some() => Some(Notice::AttachmentsKeptForStore),
+        _ if view.presence.is_running() => Some(Notice::AttachmentsNeedDshStopped),
+        unread => unread.map(|entry| Notice::AttachmentsNeedRepair { session: entry.id() }),
     };
     if let Some(obstacle) = obstacle.filter(|_| !stored.is_empty()) {
-        draft.note(obstacle);
+        draft.add_notice(obstacle);
     } else if !stored.is_empty() {
         let needed = draft.drydock.needed_attachments(draft.job)?;
         stored.retain(|(digest, _)| !needed.contains(digest));
@@ -44,8 +46,8 @@ pub fn plan(draft: &mut Draft) -> Result<()> {
     stale_temporaries(draft).iter().try_for_each(|path| draft.trash_file(path, &entry))
 }
 
-fn stale_temporaries(draft: &Draft) -> Vec<PathBuf> {
-    let home = &draft.snapshot.home;
+fn stale_temporaries(draft: &PlanBuilder) -> Vec<PathBuf> {
+    let home = &draft.view.home;
     let named = |folder: &Path, is_wanted: fn(&str) -> bool| {
         let names = files::names_in(folder).unwrap_or_default().into_iter();
         names.filter(|name| is_wanted(name)).map(|name| folder.join(name)).collect::<Vec<_>>()
@@ -53,7 +55,7 @@ fn stale_temporaries(draft: &Draft) -> Vec<PathBuf> {
     let mut paths = named(&home.attachment_store().join("tmp"), |_| true);
     paths.extend(named(&home.storages(), |name| name.starts_with('.') && name.ends_with(".tmp")));
     // Beside a sound log only: elsewhere it may be the one copy of a conversation, which repair uses.
-    let sessions = draft.snapshot.sessions().filter(|it| !draft.snapshot.is_in_store(&it.id()));
+    let sessions = draft.view.sessions().filter(|it| !draft.view.is_in_store(&it.id()));
     for session in sessions.filter(|it| crate::health::is_sound(it)) {
         let names = session.folder.others.iter();
         let names = names.filter(|name| Generation::of_temporary(name).is_some());
@@ -67,9 +69,9 @@ fn stale_temporaries(draft: &Draft) -> Vec<PathBuf> {
     paths
 }
 
-pub fn recover(draft: &mut Draft) -> Result<()> {
-    let (home, job) = (&draft.snapshot.home, draft.job);
-    let sessions = draft.snapshot.sessions();
+pub fn recover(draft: &mut PlanBuilder) -> Result<()> {
+    let (home, job) = (&draft.view.home, draft.job);
+    let sessions = draft.view.sessions();
     let mut lost: BTreeSet<_> = sessions.flat_map(|it| it.summary.attachments.clone()).collect();
     lost.retain(|reference| !home.has_intact(reference));
     let total = lost.len();
@@ -87,10 +89,10 @@ pub fn recover(draft: &mut Draft) -> Result<()> {
         }
     }
     if lost.len() < total {
-        draft.note(Note::AttachmentsRestored { count: (total - lost.len()) as u32 });
+        draft.add_notice(Notice::AttachmentsRestored { count: (total - lost.len()) as u32 });
     }
     if !lost.is_empty() {
-        draft.note(Note::InNoBackup { count: lost.len() as u32 });
+        draft.add_notice(Notice::InNoBackup { count: lost.len() as u32 });
     }
     Ok(())
 }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::trash;
 use crate::api::*;
 use crate::backup::{Backup, KnownBackups};
-use crate::catalogue::Entry;
-use crate::change::{Draft, Label, Shelf};
+use crate::catalogue::SessionEntry;
+use crate::change::{HoldingArea, PlanBuilder, TrashManifest};
 use crate::{Drydock, notes};
 
 const MILLIS_PER_DAY: i64 = 86_400_000;
@@ -25,7 +25,7 @@ impl Drydock {
 
     /// The entries that are not listed, since their drive is not there.
     pub fn unreachable_trash(&self) -> Result<Vec<UnreachableEntry>> {
-        let entries = self.store.unreachable_entries()?.into_iter();
+        let entries = self.journal.unreachable_entries()?.into_iter();
         Ok(entries.map(|(id, folder)| UnreachableEntry { id, folder }).collect())
     }
 
@@ -43,9 +43,10 @@ impl Drydock {
                 self.perform(Request::Purge { entries }, job)?;
             }
         }
-        let request =
-            undo_days.map(|days| Request::PurgeUndoCopies { older_than_days: days.get() });
-        request.map_or(Ok(()), |request| self.perform(request, job).map(drop))
+        if let Some(days) = undo_days {
+            self.perform(Request::PurgeUndoCopies { older_than_days: days.get() }, job)?;
+        }
+        Ok(())
     }
 
     fn days_ago(&self, days: u32) -> i64 {
@@ -53,16 +54,16 @@ impl Drydock {
     }
 }
 
-pub fn delete_permanently(draft: &mut Draft, ids: &[String]) -> Result<()> {
+pub fn delete_permanently(draft: &mut PlanBuilder, ids: &[String]) -> Result<()> {
     trash::delete(draft, ids, &[])?;
     draft.plan.request = Request::DeletePermanently { ids: ids.to_vec() };
     let record = &mut draft.plan.record;
-    record.purges = draft.plan.labels.iter().map(|(entry, _)| entry.clone()).collect();
+    record.purges = draft.plan.trash_manifests.iter().map(|(entry, _)| entry.clone()).collect();
     record.erases = record.steps.iter().map(|step| step.session.clone()).collect();
     find_traces(draft)
 }
 
-pub fn empty_trash(draft: &mut Draft, older_than_days: u32) -> Result<()> {
+pub fn empty_trash(draft: &mut PlanBuilder, older_than_days: u32) -> Result<()> {
     for UnreachableEntry { id, folder } in draft.drydock.unreachable_trash()? {
         let error = Error::TrashUnreachable { path: folder.display().to_string() };
         draft.plan.effect.skipped.push(Skipped::new(&id, None, error));
@@ -73,12 +74,12 @@ pub fn empty_trash(draft: &mut Draft, older_than_days: u32) -> Result<()> {
     if entries.is_empty() { Ok(()) } else { purge(draft, &entries) }
 }
 
-pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {
+pub fn purge(draft: &mut PlanBuilder, entries: &[String]) -> Result<()> {
     let mut entries = entries.to_vec();
     // The drive may be lost for good, and Clean would wait for it for ever.
-    for (entry, folder) in draft.store().unreachable_entries()? {
+    for (entry, folder) in draft.journal().unreachable_entries()? {
         if entries.extract_if(.., |given| *given == entry).count() > 0 {
-            draft.note(Note::TextMayStay { path: folder.display().to_string() });
+            draft.add_notice(Notice::TextMayStay { path: folder.display().to_string() });
             draft.plan.record.purges.push(entry);
         }
     }
@@ -86,39 +87,39 @@ pub fn purge(draft: &mut Draft, entries: &[String]) -> Result<()> {
         return Ok(());
     }
     let mut needed = None;
-    trash::for_each_entry(draft, &entries, |draft, entry, label| {
-        if needed.is_none() && label.files.iter().any(|file| file.attachment().is_some()) {
+    trash::for_each_entry(draft, &entries, |draft, entry, manifest| {
+        if needed.is_none() && manifest.files.iter().any(|file| file.attachment().is_some()) {
             needed = Some(draft.drydock.needed_attachments(draft.job)?);
         }
-        for file in &label.files {
-            let is_stored = draft.snapshot.home.root().join(&file.path).exists();
+        for file in &manifest.files {
+            let is_stored = draft.view.home.root().join(&file.path).exists();
             match file.attachment().filter(|_| !is_stored).zip(needed.as_ref()) {
                 // A session that refers to it has come since it was cleaned.
                 Some((digest, needed)) if needed.contains(&digest) => {
-                    draft.return_file(file, Shelf::Trash(entry.to_owned()), "");
+                    draft.return_file(file, HoldingArea::Trash(entry.to_owned()), "");
                     draft.plan.effect.single_files.pop();
-                    draft.note(Note::AttachmentsSpared);
+                    draft.add_notice(Notice::AttachmentsSpared);
                 }
                 attachment => {
                     draft.plan.unneeded.extend(attachment.map(|(digest, _)| digest));
-                    draft.affect_file(file);
+                    draft.list_file(file);
                 }
             }
         }
         draft.plan.record.purges.push(entry.to_owned());
-        draft.plan.record.erases.extend(label.sessions.iter().map(|session| session.id.clone()));
-        draft.plan.effect.sessions.extend(sessions_of(label));
+        draft.plan.record.erases.extend(manifest.sessions.iter().map(|session| session.id.clone()));
+        draft.plan.effect.sessions.extend(sessions_of(manifest));
         Ok(())
     })?;
     find_traces(draft)
 }
 
-fn sessions_of(label: &Label) -> impl Iterator<Item = Affected> {
-    label.sessions.iter().cloned().enumerate().map(|(at, session)| Affected {
+fn sessions_of(manifest: &TrashManifest) -> impl Iterator<Item = Affected> {
+    manifest.sessions.iter().cloned().enumerate().map(|(at, session)| Affected {
         id: session.id,
         title: session.title,
         kind: if at == 0 { SessionKind::Main } else { SessionKind::Subagent },
-        parent: (at > 0).then(|| label.sessions[0].id.clone()),
+        parent: (at > 0).then(|| manifest.sessions[0].id.clone()),
         created_at: None,
         cwd: session.cwd,
         turns: session.turns,
@@ -129,31 +130,33 @@ fn sessions_of(label: &Label) -> impl Iterator<Item = Affected> {
     })
 }
 
-pub fn purge_undo_copies(draft: &mut Draft, older_than_days: u32) -> Result<()> {
-    let (store, limit) = (draft.store(), draft.drydock.days_ago(older_than_days));
+pub fn purge_undo_copies(draft: &mut PlanBuilder, older_than_days: u32) -> Result<()> {
+    let (journal, limit) = (draft.journal(), draft.drydock.days_ago(older_than_days));
     let mut doomed = Vec::new();
-    for record in store.records()? {
-        let shelves: Vec<_> = record.undo_shelves().map(|shelf| store.shelf(shelf)).collect();
-        if record.is_settled() && record.time <= limit && shelves.iter().any(|it| it.exists()) {
-            doomed.extend(shelves);
+    for record in journal.records()? {
+        let holding_areas: Vec<_> =
+            record.undo_areas().map(|holding| journal.holding_folder(holding)).collect();
+        if record.is_settled() && record.time <= limit && holding_areas.iter().any(|it| it.exists())
+        {
+            doomed.extend(holding_areas);
             draft.plan.record.expires.push(record.id);
         }
     }
     let expires = &draft.plan.record.expires;
     if let count @ 1.. = expires.len() as u32 {
         let bytes = dsh_home::files::freed_by_removing(doomed);
-        let turns = draft.drydock.count_turns_only_in(draft.snapshot, expires, draft.job)?;
-        draft.note(Note::UndoCopiesErased { count, bytes, turns });
+        let turns = draft.drydock.count_turns_only_in(draft.view, expires, draft.job)?;
+        draft.add_notice(Notice::UndoCopiesErased { count, bytes, turns });
     }
     Ok(())
 }
 
 /// A session that is still here would be in the next backup again.
-pub fn erase_from_backups(draft: &mut Draft, ids: &[String]) -> Result<()> {
-    if let Some(id) = ids.iter().find(|id| draft.snapshot.get(id).is_some()) {
+pub fn erase_from_backups(draft: &mut PlanBuilder, ids: &[String]) -> Result<()> {
+    if let Some(id) = ids.iter().find(|id| draft.view.get(id).is_some()) {
         return Err(Error::SessionExists { id: id.clone() });
     }
-    ids.iter().try_for_each(|id| draft.snapshot.check_not_in_store(id))?;
+    ids.iter().try_for_each(|id| draft.view.check_not_in_store(id))?;
     let backups = draft.drydock.known_backups(draft.job);
     for (path, id) in in_store_backups(&backups, ids) {
         draft.plan.effect.skipped.push(Skipped::new(&path, None, Error::InSqliteStore { id }));
@@ -165,27 +168,30 @@ pub fn erase_from_backups(draft: &mut Draft, ids: &[String]) -> Result<()> {
     draft.plan.record.erases = ids.to_vec();
     draft.plan.effect.traces = in_backups(&backups, ids);
     let paths = draft.plan.effect.traces.iter().filter_map(|trace| match trace {
-        Trace::Backup { path, .. } => Some(path.clone()),
-        Trace::Session { .. } => None,
+        RemainingCopy::Backup { path, .. } => Some(path.clone()),
+        RemainingCopy::Session { .. } => None,
     });
     draft.plan.record.scrubs = paths.collect();
     Ok(())
 }
 
 /// Says what else goes with the sessions that the plan erases, and what will still hold their text.
-fn find_traces(draft: &mut Draft) -> Result<()> {
-    let (store, record) = (draft.store(), draft.plan.record.clone());
+fn find_traces(draft: &mut PlanBuilder) -> Result<()> {
+    let (journal, record) = (draft.journal(), draft.plan.record.clone());
     if record.erases.is_empty() {
         return Ok(());
     }
-    let labels = draft.drydock.labels()?;
-    let trashed = labels.par_iter().flat_map_iter(|(name, label)| {
-        label.sessions.iter().filter_map(|session| {
-            let folder = store.shelf_folder(&Shelf::Trash(name.clone()), &session.location);
-            Some((Arc::new(Entry::read(&folder, &session.location).ok()??), Some(name.clone())))
+    let trash_manifests = draft.drydock.trash_manifests()?;
+    let trashed = trash_manifests.par_iter().flat_map_iter(|(name, manifest)| {
+        manifest.sessions.iter().filter_map(|session| {
+            let folder = journal.held_path(&HoldingArea::Trash(name.clone()), &session.location);
+            Some((
+                Arc::new(SessionEntry::read(&folder, &session.location).ok()??),
+                Some(name.clone()),
+            ))
         })
     });
-    let mut all: Vec<_> = draft.snapshot.sessions().map(|entry| (entry.clone(), None)).collect();
+    let mut all: Vec<_> = draft.view.sessions().map(|entry| (entry.clone(), None)).collect();
     all.par_extend(trashed);
     let (going, staying): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|(entry, name)| match name {
@@ -197,53 +203,61 @@ fn find_traces(draft: &mut Draft) -> Result<()> {
     let sources = going.iter().flat_map(|(entry, _)| &entry.summary.imports);
     let mut same: HashSet<_> =
         sources.map(|import| &import.source_id).chain(&record.erases).collect();
-    let steps = store.records()?.flat_map(|earlier| earlier.steps);
+    let steps = journal.records()?.flat_map(|earlier| earlier.steps);
     let steps: Vec<_> = steps.filter(|step| erased.contains(&step.session)).collect();
     same.extend(steps.iter().flat_map(|step| &step.derived));
-    let trace = |(entry, trash_entry): (Arc<Entry>, _)| {
+    let trace = |(entry, trash_entry): (Arc<SessionEntry>, _)| {
         let (header, summary) = (entry.header(), &entry.summary);
         let parent = header.filter(|header| header.seeded).and_then(|it| it.parent.as_ref());
         let relation = if parent.is_some_and(|parent| erased.contains(parent)) {
-            Kinship::Fork
+            Relation::Fork
         } else if summary.mentions.iter().any(|id| erased.contains(id)) {
-            Kinship::Mention
+            Relation::Mention
         } else {
             let is_copy = summary.imports.iter().any(|import| same.contains(&import.source_id));
-            (is_copy || same.contains(&entry.id())).then_some(Kinship::Copy)?
+            (is_copy || same.contains(&entry.id())).then_some(Relation::Copy)?
         };
-        Some(Trace::Session { relation, id: entry.id(), title: summary.title.clone(), trash_entry })
+        Some(RemainingCopy::Session {
+            relation,
+            id: entry.id(),
+            title: summary.title.clone(),
+            trash_entry,
+        })
     };
     draft.plan.effect.traces = staying.into_iter().filter_map(trace).collect();
     let backups = draft.drydock.known_backups(draft.job);
     draft.plan.effect.traces.extend(in_backups(&backups, &record.erases));
     for (path, _) in backups.out_of_reach(&record.erases) {
-        draft.note(Note::TextMayStay { path });
+        draft.add_notice(Notice::TextMayStay { path });
     }
-    for (entry, folder) in store.unreachable_entries()? {
-        if steps.iter().any(|step| step.shelf == Shelf::Trash(entry.clone())) {
-            draft.note(Note::TextMayStay { path: folder.display().to_string() });
+    for (entry, folder) in journal.unreachable_entries()? {
+        if steps.iter().any(|step| step.holding == HoldingArea::Trash(entry.clone())) {
+            draft.add_notice(Notice::TextMayStay { path: folder.display().to_string() });
         }
     }
-    if record.erases.iter().any(|id| notes::path_of(&draft.snapshot.home, id).exists()) {
-        draft.note(Note::NotesErased);
+    if record.erases.iter().any(|id| notes::path_of(&draft.view.home, id).exists()) {
+        draft.add_notice(Notice::NotesErased);
     }
     note_store(draft, &backups, &record.erases);
     draft.job.proceed()
 }
 
 /// Nothing is erased from DSH's SQLite store, or from a backup of it.
-fn note_store(draft: &mut Draft, backups: &KnownBackups, ids: &[String]) {
-    if let Some(store) = draft.snapshot.sqlite_store() {
+fn note_store(draft: &mut PlanBuilder, backups: &KnownBackups, ids: &[String]) {
+    if let Some(store) = draft.view.sqlite_store() {
         let path = store.database.display().to_string();
         for id in ids {
             if store.holds(id) || store.sessions.values().any(|it| it.is_or_forks(id)) {
-                draft.note(Note::TextStaysInStore { session: id.clone(), path: path.clone() });
+                draft.add_notice(Notice::TextStaysInStore {
+                    session: id.clone(),
+                    path: path.clone(),
+                });
             }
         }
-        draft.note(Note::StoreNotErased { path });
+        draft.add_notice(Notice::StoreNotErased { path });
     }
     for (path, session) in in_store_backups(backups, ids) {
-        draft.note(Note::TextStaysInStore { session, path });
+        draft.add_notice(Notice::TextStaysInStore { session, path });
     }
 }
 
@@ -261,9 +275,11 @@ fn in_store_backups(backups: &KnownBackups, ids: &[String]) -> Vec<(String, Stri
     found
 }
 
-fn in_backups(backups: &KnownBackups, ids: &[String]) -> Vec<Trace> {
+fn in_backups(backups: &KnownBackups, ids: &[String]) -> Vec<RemainingCopy> {
     let holders = backups.own.iter().filter(|it| ids.iter().any(|id| it.manifest.has_text_of(id)));
-    let trace =
-        |it: &Backup| Trace::Backup { created_at: it.manifest.created_at, path: it.path.clone() };
+    let trace = |it: &Backup| RemainingCopy::Backup {
+        created_at: it.manifest.created_at,
+        path: it.path.clone(),
+    };
     holders.map(trace).collect()
 }

@@ -6,12 +6,12 @@ use dsh_home::registry::Intent;
 use dsh_log::Header;
 
 use crate::api::{Affected, Error, Request, Result};
-use crate::change::Draft;
+use crate::change::PlanBuilder;
 use crate::snapshot::resolve_id;
 
 /// With no `ids`, all that are gone.
-pub fn plan(draft: &mut Draft, ids: &[String]) -> Result<()> {
-    let gone = draft.drydock.gone_sessions(draft.snapshot);
+pub fn plan(draft: &mut PlanBuilder, ids: &[String]) -> Result<()> {
+    let gone = draft.drydock.gone_sessions(draft.view);
     let mut chosen = if ids.is_empty() { gone.clone() } else { Default::default() };
     for given in ids {
         draft.attempt(given, None, |draft| {
@@ -38,9 +38,9 @@ pub fn plan(draft: &mut Draft, ids: &[String]) -> Result<()> {
             affected.turns = row.facts.turns;
             affected.bytes = row.files.iter().map(|file| file.bytes).sum();
         }
-        draft.concern(id, affected.title.as_deref());
-        draft.affect(affected);
-        draft.intend(Intent::forget(id));
+        draft.add_subject(id, affected.title.as_deref());
+        draft.list_session(affected);
+        draft.add_intents(Intent::forget(id));
     }
     draft.plan.request = Request::ForgetSessions { ids: chosen.into_iter().collect() };
     Ok(())

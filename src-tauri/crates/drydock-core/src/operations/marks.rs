@@ -6,8 +6,8 @@ use dsh_log::title;
 use super::rewrite;
 use crate::Drydock;
 use crate::api::{Affected, Error, Job, Preview, Request, Result};
-use crate::catalogue::Entry;
-use crate::change::Draft;
+use crate::catalogue::SessionEntry;
+use crate::change::PlanBuilder;
 
 impl Drydock {
     /// For a caller that is about to perform `request` unconfirmed: the preview that the user must
@@ -35,7 +35,7 @@ pub fn typed_title(text: &str) -> Result<String> {
     title::normalise(text).ok_or(Error::EmptyTitle)
 }
 
-pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
+pub fn rename(draft: &mut PlanBuilder, id: &str, title: &str) -> Result<()> {
     let title = typed_title(title)?;
     let entry = &draft.session(id)?;
     draft.check_not_held(entry)?;
@@ -47,13 +47,13 @@ pub fn rename(draft: &mut Draft, id: &str, title: &str) -> Result<()> {
         |_| {},
         Some(title::given_by_user(&title, draft.plan.record.time)),
     );
-    draft.concern(&entry.id(), Some(&title));
-    draft.affect(Affected { title: Some(title), ..Affected::of(entry) });
+    draft.add_subject(&entry.id(), Some(&title));
+    draft.list_session(Affected { title: Some(title), ..Affected::of(entry) });
     Ok(())
 }
 
-pub fn archive(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
-    let membership = &draft.snapshot.membership;
+pub fn archive(draft: &mut PlanBuilder, ids: &[String], wanted: bool) -> Result<()> {
+    let membership = &draft.view.membership;
     mark(draft, ids, |session| match (wanted, membership.is_archived(&session)) {
         (true, false) => Ok(Intent::Archive { session }),
         (false, true) => Ok(Intent::Unarchive { session }),
@@ -61,8 +61,8 @@ pub fn archive(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
     })
 }
 
-pub fn pin(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
-    let membership = &draft.snapshot.membership;
+pub fn pin(draft: &mut PlanBuilder, ids: &[String], wanted: bool) -> Result<()> {
+    let membership = &draft.view.membership;
     mark(draft, ids, |session| match (wanted, membership.is_pinned(&session)) {
         (true, false) if membership.is_archived(&session) => Err(Error::IsArchived { id: session }),
         (true, false) => Ok(Intent::Pin { session, slot: Slot::First }),
@@ -72,11 +72,13 @@ pub fn pin(draft: &mut Draft, ids: &[String], wanted: bool) -> Result<()> {
 }
 
 fn mark(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     ids: &[String],
     intent_for: impl Fn(String) -> Result<Intent>,
 ) -> Result<()> {
-    draft.snapshot.registry_error.clone().map_or(Ok(()), Err)?;
+    if let Some(error) = draft.view.registry_error.clone() {
+        return Err(error);
+    }
     for entry in draft.resolve(ids)? {
         draft.attempt_on(&entry, |draft| {
             check_stands_alone(draft, &entry)?;
@@ -84,8 +86,8 @@ fn mark(
             if matches!(intent, Intent::Archive { .. }) {
                 draft.check_idle(&entry)?;
             }
-            draft.intend([intent]);
-            draft.affect(Affected::of(&entry));
+            draft.add_intents([intent]);
+            draft.list_session(Affected::of(&entry));
             Ok(())
         })?;
     }
@@ -93,8 +95,8 @@ fn mark(
 }
 
 /// A subagent has no place of its own in DSH's sidebar, while its parent is there.
-pub fn check_stands_alone(draft: &Draft, entry: &Entry) -> Result<()> {
-    match entry.delegator().and_then(|parent| draft.snapshot.get(parent)) {
+pub fn check_stands_alone(draft: &PlanBuilder, entry: &SessionEntry) -> Result<()> {
+    match entry.delegator().and_then(|parent| draft.view.get(parent)) {
         Some(_) => Err(Error::IsSubagent { id: entry.id() }),
         None => Ok(()),
     }

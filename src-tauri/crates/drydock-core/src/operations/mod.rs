@@ -22,16 +22,16 @@ use std::path::Path;
 
 pub use self::compact::write_smaller;
 pub use self::provenance::Provenance;
-pub use self::repair::{Remedy, distinct};
-pub use self::rewrite::{Stop, each_event, new_id, write_log};
-pub use self::workspace::Receipt;
-use crate::api::{Error, FolderRemedy, Request, Result};
-use crate::change::{Draft, undo};
-use crate::notes::{self, Verdict};
+pub use self::repair::{LogRepair, distinct};
+pub use self::rewrite::{WriteError, each_event, new_id, write_log};
+pub use self::workspace::WorkspaceRecord;
+use crate::api::{Error, FolderFix, Request, Result};
+use crate::change::{PlanBuilder, undo};
+use crate::notes::{self, NoteEdit};
 
-pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
+pub fn plan(draft: &mut PlanBuilder, request: Request) -> Result<()> {
     match request {
-        Request::Import(importation) => import::plan(draft, importation),
+        Request::Import(request) => import::plan(draft, request),
         Request::RestoreBackup(restoration) => restore::plan(draft, restoration),
         Request::RestoreVersion { id, version } => version::restore(draft, &id, &version),
         Request::ForgetSessions { ids } => forget::plan(draft, &ids),
@@ -47,18 +47,18 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
         Request::Move { ids, to } => relocate::plan(draft, &ids, &workspace_path(draft, &to)?),
         Request::Repair { ids, split, folders } => {
             let move_to = match &folders {
-                Some(FolderRemedy::MoveTo { path }) => Some(workspace_path(draft, path)?),
+                Some(FolderFix::MoveTo { path }) => Some(workspace_path(draft, path)?),
                 _ => None,
             };
-            let create_folders = folders == Some(FolderRemedy::Create);
+            let create_folders = folders == Some(FolderFix::Create);
             // If it is queued, it may be replayed from another directory.
             let folders =
-                move_to.as_ref().map(|path| FolderRemedy::MoveTo { path: path.into() }).or(folders);
+                move_to.as_ref().map(|path| FolderFix::MoveTo { path: path.into() }).or(folders);
             draft.plan.request = Request::Repair { ids: ids.clone(), split, folders };
             repair::sessions(
                 draft,
                 &ids,
-                &repair::Options { split, create_folders, move_to, ..Default::default() },
+                &repair::RepairOptions { split, create_folders, move_to, ..Default::default() },
             )
         }
         Request::Salvage { id } => repair::salvage(draft, &id),
@@ -82,15 +82,15 @@ pub fn plan(draft: &mut Draft, request: Request) -> Result<()> {
         Request::Regroup => workspace::regroup(draft),
         Request::Clean => clean::plan(draft),
         Request::RecoverAttachments => clean::recover(draft),
-        Request::KeepNotes { ids } => notes::plan(draft, &ids, Verdict::Keep),
-        Request::EditNote { id, text } => notes::plan(draft, &[id], Verdict::Reword(&text)),
-        Request::DropNotes { ids } => notes::plan(draft, &ids, Verdict::Drop),
+        Request::KeepNotes { ids } => notes::plan(draft, &ids, NoteEdit::Keep),
+        Request::EditNote { id, text } => notes::plan(draft, &[id], NoteEdit::Reword(&text)),
+        Request::DropNotes { ids } => notes::plan(draft, &ids, NoteEdit::Drop),
         Request::Undo { operation } => undo::plan(draft, operation),
     }
 }
 
 /// The real path of `folder`, which is how DSH names a workspace.
-fn workspace_path(draft: &Draft, folder: &Path) -> Result<String> {
+fn workspace_path(draft: &PlanBuilder, folder: &Path) -> Result<String> {
     let real = dunce::canonicalize(folder).ok().filter(|real| real.is_dir());
     let real = real.and_then(|real| Some(dsh_home::names::plain(real.to_str()?).into_owned()));
     let real = real.ok_or_else(|| Error::NoFolder { path: folder.display().to_string() })?;

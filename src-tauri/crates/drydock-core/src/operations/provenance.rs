@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 
-use crate::snapshot::Snapshot;
+use crate::snapshot::HomeView;
 
 const EVENT_TYPE: &str = "plugin:drydock/import";
 
@@ -22,16 +22,18 @@ pub struct Provenance {
 
 impl Provenance {
     /// The session that holds each conversation that was imported.
-    pub fn all_in(snapshot: &Snapshot) -> HashMap<Self, String> {
+    pub fn all_in(view: &HomeView) -> HashMap<Self, String> {
         let mut all = HashMap::new();
-        for entry in snapshot.sessions() {
+        for entry in view.sessions() {
             all.extend(entry.summary.imports.iter().map(|it| (it.clone(), entry.id())));
         }
         all
     }
 
     pub fn recorded_in(event: &Event) -> Option<Self> {
-        (event.kind.as_str() == EVENT_TYPE).then_some(())?;
+        if event.kind.as_str() != EVENT_TYPE {
+            return None;
+        }
         Some(Self {
             source_id: event.data["sourceId"].name()?.to_owned(),
             content: Digest::from_id(event.data["content"].text())?,

@@ -3,48 +3,48 @@
 use std::sync::Arc;
 
 use dsh_home::registry::Intent;
-use dsh_home::schedule::Schedule;
+use dsh_home::schedule::TaskSchedule;
 use dsh_log::{Event, Header, Kind};
 use serde_json::json;
 
 use super::{folder_records, marks, rewrite};
-use crate::api::{Action, Affected, Error, Note, Request, Result};
-use crate::catalogue::Entry;
-use crate::change::{Draft, Record, State};
-use crate::presence::Door;
+use crate::api::{Action, Affected, Error, Notice, Request, Result};
+use crate::catalogue::SessionEntry;
+use crate::change::{PlanBuilder, Record, RecordState};
+use crate::presence::RegistryAccess;
 
-pub fn plan(draft: &mut Draft, ids: &[String], to: &str) -> Result<()> {
+pub fn plan(draft: &mut PlanBuilder, ids: &[String], to: &str) -> Result<()> {
     draft.plan.request = Request::Move { ids: Vec::new(), to: to.into() };
     draft.plan.record.target = Some(to.to_owned());
     let roots = draft.resolve(ids)?;
-    for family in draft.snapshot.families(&roots) {
+    for family in draft.view.families(&roots) {
         draft.attempt_on(&family[0], |draft| move_family(draft, &family, to))?;
     }
     Ok(())
 }
 
 /// Has the scheduled tasks that start sessions in a project follow it.
-pub fn move_schedule(draft: &mut Draft, from: &str, to: &str) -> Result<()> {
-    let mut schedule = Schedule::read(&draft.snapshot.home.schedule_path());
+pub fn move_schedule(draft: &mut PlanBuilder, from: &str, to: &str) -> Result<()> {
+    let mut schedule = TaskSchedule::read(&draft.view.home.schedule_path());
     if let count @ 1.. = schedule.follow_project(from, to) {
-        draft.note(Note::ScheduleFollows { count });
+        draft.add_notice(Notice::ScheduleFollows { count });
         draft.write_schedule(&schedule)?;
     }
     Ok(())
 }
 
-pub fn move_family(draft: &mut Draft, family: &[Arc<Entry>], to: &str) -> Result<()> {
+pub fn move_family(draft: &mut PlanBuilder, family: &[Arc<SessionEntry>], to: &str) -> Result<()> {
     move_with_project(draft, family, None, to)
 }
 
 /// `project` is the folder that has itself moved, if the sessions only follow it.
 pub fn move_with_project(
-    draft: &mut Draft,
-    family: &[Arc<Entry>],
+    draft: &mut PlanBuilder,
+    family: &[Arc<SessionEntry>],
     project: Option<&str>,
     to: &str,
 ) -> Result<()> {
-    let (root, snapshot) = (&family[0], draft.snapshot);
+    let (root, view) = (&family[0], draft.view);
     marks::check_stands_alone(draft, root)?;
     family.iter().try_for_each(|entry| draft.check_idle(entry))?;
     let elsewhere = family.iter().filter(|entry| entry.cwd() != Some(to));
@@ -55,18 +55,18 @@ pub fn move_with_project(
                 .map(|header| (entry, header))
         })
         .collect::<Result<_>>()?;
-    let is_listed = snapshot
+    let is_listed = view
         .registry
         .workspace_at(to)
         .is_some_and(|workspace| workspace.session_ids.contains(&root.id()));
     // A queued move will have taken it elsewhere by the time that this one's turn comes.
     let is_move = |record: &&Record| {
-        record.action == Action::Move && matches!(record.state, State::Queued(_))
+        record.action == Action::Move && matches!(record.state, RecordState::Queued(_))
     };
-    let is_stuck = matches!(snapshot.presence.door(), Door::Shut)
-        || family.iter().any(|entry| snapshot.presence.bars(entry));
+    let is_stuck = matches!(view.presence.registry_access(), RegistryAccess::Blocked)
+        || family.iter().any(|entry| view.presence.bars(entry));
     let follows_move = is_stuck
-        && snapshot
+        && view
             .queue
             .iter()
             .filter(is_move)
@@ -80,7 +80,7 @@ pub fn move_with_project(
         // A running DSH remembers the old folder, and would show half of the move.
         draft.plan.needs_link = true;
         // The last such event wins over the header for as long as its folder exists.
-        let arrival =
+        let import =
             Event::new(Kind::WorkingDirectoryChange, draft.plan.record.time, json!({"cwd": to}));
         let header = Header { cwd: Some(to.to_owned()), ..header };
         // The header may name the project through a link.
@@ -96,12 +96,12 @@ pub fn move_with_project(
             entry,
             header,
             adapt,
-            entry.summary.changed_directory.then_some(arrival),
+            entry.summary.changed_directory.then_some(import),
         );
     }
     family.iter().for_each(|entry| {
-        draft.affect(Affected { cwd: Some(to.to_owned()), ..Affected::of(entry) })
+        draft.list_session(Affected { cwd: Some(to.to_owned()), ..Affected::of(entry) })
     });
-    draft.intend([Intent::attach(&root.id(), to)]);
+    draft.add_intents([Intent::attach(&root.id(), to)]);
     Ok(())
 }

@@ -11,35 +11,35 @@ use dsh_home::{At, Location, LogFile, files};
 use dsh_log::{BuildError, Builder, Encoding, Event, FORMAT, Header, Reader};
 
 use crate::api::{Error, Job, Result};
-use crate::catalogue::Entry;
-use crate::change::Draft;
+use crate::catalogue::SessionEntry;
+use crate::change::PlanBuilder;
 use crate::health;
 
 /// Why writing a log stopped.
-pub enum Stop {
+pub enum WriteError {
     Build(BuildError),
     Other(Error),
 }
 
-impl From<BuildError> for Stop {
+impl From<BuildError> for WriteError {
     fn from(error: BuildError) -> Self {
         Self::Build(error)
     }
 }
 
-impl From<std::io::Error> for Stop {
+impl From<std::io::Error> for WriteError {
     fn from(error: std::io::Error) -> Self {
         Self::Build(error.into())
     }
 }
 
-impl From<Error> for Stop {
+impl From<Error> for WriteError {
     fn from(error: Error) -> Self {
         Self::Other(error)
     }
 }
 
-impl Stop {
+impl WriteError {
     /// `out` is the file that session `id` was being written to.
     pub fn explain(self, id: &str, out: &Path) -> Error {
         match self {
@@ -57,7 +57,7 @@ pub fn write_log(
     folder: &Path,
     encoding: Encoding,
     id: &str,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Stop>,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), WriteError>,
 ) -> Result<()> {
     let path = folder.join(Generation::current(encoding).to_string());
     let file = files::create_file(&path)?;
@@ -69,19 +69,19 @@ pub fn write_log(
 
 /// Hands each event of a session to `visit`. A log that cannot be read to its end is an error.
 pub fn each_event(
-    entry: &Entry,
+    entry: &SessionEntry,
     job: &Job,
     visit: impl FnMut(Event) -> Result<(), BuildError>,
-) -> Result<(), Stop> {
+) -> Result<(), WriteError> {
     drain(entry.open_to_rewrite()?, entry, job, visit)
 }
 
 pub fn drain(
     mut reader: Reader<OpenFile>,
-    entry: &Entry,
+    entry: &SessionEntry,
     job: &Job,
     mut visit: impl FnMut(Event) -> Result<(), BuildError>,
-) -> Result<(), Stop> {
+) -> Result<(), WriteError> {
     for event in &mut reader {
         job.proceed()?;
         visit(event)?;
@@ -94,7 +94,7 @@ pub fn new_id(is_subagent: bool) -> String {
     format!("{}{}", if is_subagent { "" } else { "session-" }, uuid::Uuid::new_v4())
 }
 
-pub fn check_not_newer(entry: &Entry) -> Result<()> {
+pub fn check_not_newer(entry: &SessionEntry) -> Result<()> {
     match entry.summary.format {
         ..=FORMAT => Ok(()),
         format => Err(Error::NewerFormat { id: entry.id(), format }),
@@ -102,7 +102,7 @@ pub fn check_not_newer(entry: &Entry) -> Result<()> {
 }
 
 /// For a change that leaves older generations behind.
-pub fn check_older_is_stale(entry: &Entry) -> Result<()> {
+pub fn check_older_is_stale(entry: &SessionEntry) -> Result<()> {
     if entry.summary.older_has_grown {
         Err(Error::OlderDshWrote { id: entry.id() })
     } else {
@@ -111,14 +111,13 @@ pub fn check_older_is_stale(entry: &Entry) -> Result<()> {
 }
 
 /// The header of a session whose log can be carried over as it is.
-pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
+pub fn sound_header(draft: &PlanBuilder, entry: &SessionEntry) -> Result<Header> {
     draft.check_not_in_store(&entry.id())?;
     check_not_newer(entry)?;
-    let snapshot = draft.snapshot;
-    snapshot.check_not_from_newer_dsh(entry)?;
-    let is_in_place =
-        health::in_placement(entry, &snapshot.home, Some(snapshot.encoding)).is_empty();
-    let is_alone = snapshot.copies(&entry.id()).len() == 1 && health::conflicts(entry).is_empty();
+    let view = draft.view;
+    view.check_not_from_newer_dsh(entry)?;
+    let is_in_place = health::in_placement(entry, &view.home, Some(view.encoding)).is_empty();
+    let is_alone = view.copies(&entry.id()).len() == 1 && health::conflicts(entry).is_empty();
     let is_sound = health::is_sound(entry) && is_in_place && is_alone;
     entry
         .header()
@@ -130,14 +129,14 @@ pub fn sound_header(draft: &Draft, entry: &Entry) -> Result<Header> {
 /// Replaces a sound session with one that has `header`, the same events as `adapt` leaves them,
 /// and then `last`.
 pub fn carry_over(
-    draft: &mut Draft,
-    entry: &Arc<Entry>,
+    draft: &mut PlanBuilder,
+    entry: &Arc<SessionEntry>,
     header: Header,
     adapt: impl Fn(&mut Event) + Send + Sync + 'static,
     last: Option<Event>,
 ) {
     let (source, new_header) = (entry.clone(), header.clone());
-    let log = Log::written(move |out, encoding, job| {
+    let log = LogSource::written(move |out, encoding, job| {
         let mut builder = Builder::new(out, encoding, &new_header)?;
         each_event(&source, job, |mut event| {
             adapt(&mut event);
@@ -150,41 +149,47 @@ pub fn carry_over(
     build(draft, entry, &header, log, true);
 }
 
-type Writer = dyn Fn(&mut dyn Write, Encoding, &Job) -> Result<(), Stop> + Send + Sync;
+type WriteLogFn = dyn Fn(&mut dyn Write, Encoding, &Job) -> Result<(), WriteError> + Send + Sync;
 
 /// Where a rebuilt folder's log comes from.
-pub enum Log {
+pub enum LogSource {
     /// Byte for byte, under the name that its header calls for.
     Copied,
-    Written(Box<Writer>),
+    Written(Box<WriteLogFn>),
 }
 
-impl Log {
+impl LogSource {
     pub fn written(
-        write: impl Fn(&mut dyn Write, Encoding, &Job) -> Result<(), Stop> + Send + Sync + 'static,
+        write: impl Fn(&mut dyn Write, Encoding, &Job) -> Result<(), WriteError> + Send + Sync + 'static,
     ) -> Self {
         Self::Written(Box::new(write))
     }
 }
 
 /// Adds a folder where `header` says, with `log` and the files that plugins keep beside `source`.
-pub fn build(draft: &mut Draft, source: &Arc<Entry>, header: &Header, log: Log, keeps_older: bool) {
+pub fn build(
+    draft: &mut PlanBuilder,
+    source: &Arc<SessionEntry>,
+    header: &Header,
+    log: LogSource,
+    keeps_older: bool,
+) {
     let location = Location::of(header).unwrap_or_else(|| source.location.clone());
-    let (source, id, encoding) = (source.clone(), header.id.clone(), draft.snapshot.encoding);
-    let version = if matches!(log, Log::Copied) { source.summary.format } else { FORMAT };
-    if matches!(log, Log::Copied) && draft.snapshot.newer_dsh_reason(&source).is_some() {
+    let (source, id, encoding) = (source.clone(), header.id.clone(), draft.view.encoding);
+    let version = if matches!(log, LogSource::Copied) { source.summary.format } else { FORMAT };
+    if matches!(log, LogSource::Copied) && draft.view.newer_dsh_reason(&source).is_some() {
         // Drydock's rules cannot judge it.
         draft.plan.copies.insert(location.clone());
     }
     // An older DSH would find the old folder in the header of an older generation.
     let keeps_older = keeps_older && source.cwd() == header.cwd.as_deref();
-    let recipe = move |folder: &Path, job: &Job| {
+    let build_fn = move |folder: &Path, job: &Job| {
         match &log {
-            Log::Copied => files::copy(
+            LogSource::Copied => files::copy(
                 &source.file,
                 &folder.join(Generation { version, encoding }.to_string()),
             )?,
-            Log::Written(write) => {
+            LogSource::Written(write) => {
                 write_log(folder, encoding, &id, |out| write(out, encoding, job))?
             }
         }
@@ -208,5 +213,5 @@ pub fn build(draft: &mut Draft, source: &Arc<Entry>, header: &Header, log: Log, 
         }
         Ok(())
     };
-    draft.build(header, location, Box::new(recipe));
+    draft.build(header, location, Box::new(build_fn));
 }

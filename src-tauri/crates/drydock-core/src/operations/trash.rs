@@ -5,27 +5,28 @@ use std::sync::Arc;
 
 use super::repair;
 use crate::Drydock;
-use crate::api::{Error, Note, Request, Result, SingleFile, Subject, TrashEntry};
-use crate::catalogue::Entry;
-use crate::change::{Draft, Label, Shelf};
+use crate::api::{Error, Notice, Request, Result, SingleFile, Subject, TrashEntry};
+use crate::catalogue::SessionEntry;
+use crate::change::{HoldingArea, PlanBuilder, TrashManifest};
 use crate::snapshot::resolve_id;
 
 impl Drydock {
     /// Last deleted first.
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
-        let mut entries: Vec<_> = self.labels()?.iter().map(|it| self.describe(it)).collect();
+        let mut entries: Vec<_> =
+            self.trash_manifests()?.iter().map(|it| self.describe(it)).collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.deleted_at));
         Ok(entries)
     }
 
     /// The entry with this id, or with the session that has it.
     pub fn trash_entry(&self, id: &str) -> Result<TrashEntry> {
-        find(&self.labels()?, id).map(|it| self.describe(it))
+        find(&self.trash_manifests()?, id).map(|it| self.describe(it))
     }
 
     fn describe(
         &self,
-        (id, Label { deleted_at, sessions, files }): &(String, Label),
+        (id, TrashManifest { deleted_at, sessions, files }): &(String, TrashManifest),
     ) -> TrashEntry {
         let root = sessions.first();
         let sizes = sessions.iter().map(|it| it.bytes).chain(files.iter().map(|it| it.bytes));
@@ -42,44 +43,44 @@ impl Drydock {
                 .map(|it| Subject::new(it.id.clone(), it.title.clone()))
                 .collect(),
             files: files.iter().map(|file| SingleFile::of(file, &self.home)).collect(),
-            from_kit: self.store.is_kits(id),
+            from_kit: self.journal.is_kits(id),
         }
     }
 
-    pub(crate) fn labels(&self) -> Result<Vec<(String, Label)>> {
-        let labels = self
-            .store
+    pub(crate) fn trash_manifests(&self) -> Result<Vec<(String, TrashManifest)>> {
+        let trash_manifests = self
+            .journal
             .trash_ids()?
             .into_iter()
-            .map(|id| Ok(self.store.label(&id)?.map(|label| (id, label))));
-        labels.filter_map(Result::transpose).collect()
+            .map(|id| Ok(self.journal.trash_manifest(&id)?.map(|manifest| (id, manifest))));
+        trash_manifests.filter_map(Result::transpose).collect()
     }
 }
 
 /// Each of `files` goes with the first of the sessions that it is related to.
-pub fn delete(draft: &mut Draft, ids: &[String], files: &[PathBuf]) -> Result<()> {
-    let (roots, snapshot) = (draft.resolve(ids)?, draft.snapshot);
-    let scheduled = snapshot.home.scheduled_sessions();
+pub fn delete(draft: &mut PlanBuilder, ids: &[String], files: &[PathBuf]) -> Result<()> {
+    let (roots, view) = (draft.resolve(ids)?, draft.view);
+    let scheduled = view.home.scheduled_sessions();
     let mut files: Vec<_> = files.iter().map(|file| real_path(file)).collect();
     draft.plan.request = Request::Delete { ids: Vec::new(), files: files.clone() };
-    for family in snapshot.families(&roots) {
+    for family in view.families(&roots) {
         draft.attempt_on(&family[0], |draft| {
             family
                 .iter()
-                .flat_map(|entry| snapshot.copies(&entry.id()))
+                .flat_map(|entry| view.copies(&entry.id()))
                 .try_for_each(|copy| draft.check_not_held(&copy))?;
             family.iter().try_for_each(|entry| draft.check_not_continued(entry))?;
             let (name, related) =
-                (draft.drydock.new_shelf_name(), take_related(draft, &family, &mut files)?);
+                (draft.drydock.new_folder_name(), take_related(draft, &family, &mut files)?);
             draft.trash(&family, &name);
             related.iter().try_for_each(|file| draft.trash_file(file, &name))?;
             for entry in &family {
                 // Two copies of one id cannot be restored together, so each is an entry.
-                for twin in snapshot.copies(&entry.id()).iter().skip(1) {
-                    draft.trash(std::slice::from_ref(twin), &draft.drydock.new_shelf_name());
+                for twin in view.copies(&entry.id()).iter().skip(1) {
+                    draft.trash(std::slice::from_ref(twin), &draft.drydock.new_folder_name());
                 }
                 if scheduled.contains(&entry.id()) {
-                    draft.note(Note::ScheduledTask { session: entry.id() });
+                    draft.add_notice(Notice::ScheduledTask { session: entry.id() });
                 }
             }
             Ok(())
@@ -98,28 +99,29 @@ fn real_path(file: &Path) -> PathBuf {
 }
 
 fn take_related(
-    draft: &Draft,
-    family: &[Arc<Entry>],
+    draft: &PlanBuilder,
+    family: &[Arc<SessionEntry>],
     files: &mut Vec<PathBuf>,
 ) -> Result<Vec<PathBuf>> {
     if files.is_empty() {
         return Ok(Vec::new());
     }
-    let mut related = draft.drydock.related_to(draft.snapshot, family, draft.job)?;
+    let mut related = draft.drydock.related_to(draft.view, family, draft.job)?;
     related.retain(|file| file.hindrance.is_none() && files.contains(&file.path));
     files.retain(|wanted| !related.iter().any(|file| file.path == *wanted));
     Ok(related.into_iter().map(|file| file.path).collect())
 }
 
 /// `only` names sessions by their ids and files by their paths.
-pub fn restore(draft: &mut Draft, entries: &[String], only: Option<&[String]>) -> Result<()> {
-    for_each_entry(draft, entries, |draft, entry, label| {
-        let label = only.map_or_else(|| Ok(label.clone()), |only| part_of(draft, label, only))?;
-        let shelf = Shelf::Trash(entry.to_owned());
+pub fn restore(draft: &mut PlanBuilder, entries: &[String], only: Option<&[String]>) -> Result<()> {
+    for_each_entry(draft, entries, |draft, entry, manifest| {
+        let manifest =
+            only.map_or_else(|| Ok(manifest.clone()), |only| part_of(draft, manifest, only))?;
+        let holding = HoldingArea::Trash(entry.to_owned());
         let mut copies = Vec::new();
-        for session in &label.sessions {
-            let folder = draft.store().shelf_folder(&shelf, &session.location);
-            let copy = Entry::read(&folder, &session.location)?
+        for session in &manifest.sessions {
+            let folder = draft.journal().held_path(&holding, &session.location);
+            let copy = SessionEntry::read(&folder, &session.location)?
                 .ok_or_else(|| Error::NoFile { path: folder.display().to_string() })?;
             let copy = Arc::new(copy);
             draft.check_free(&copy)?;
@@ -132,71 +134,77 @@ pub fn restore(draft: &mut Draft, entries: &[String], only: Option<&[String]>) -
                 .transpose()?;
             copies.push((copy, mended));
         }
-        for ((copy, mended), session) in copies.into_iter().zip(&label.sessions) {
+        for ((copy, mended), session) in copies.into_iter().zip(&manifest.sessions) {
             match mended {
                 // As it is, it would stop DSH. So that stays in the trash, and a sound copy comes back.
                 Some(mended) => mended.add(draft),
-                None => draft.put_back(&copy, shelf.clone()),
+                None => draft.put_back(&copy, holding.clone()),
             }
-            draft.intend(session.placement.iter().cloned());
+            draft.add_intents(session.placement.iter().cloned());
         }
-        label.files.iter().for_each(|file| draft.return_file(file, shelf.clone(), ""));
+        manifest.files.iter().for_each(|file| draft.return_file(file, holding.clone(), ""));
         Ok(())
     })
 }
 
-fn part_of(draft: &Draft, label: &Label, only: &[String]) -> Result<Label> {
+fn part_of(
+    draft: &PlanBuilder,
+    manifest: &TrashManifest,
+    only: &[String],
+) -> Result<TrashManifest> {
     let (mut ids, mut paths) = (Vec::new(), Vec::new());
-    let home = draft.snapshot.home.root();
+    let home = draft.view.home.root();
     for given in only {
-        let file = label
+        let file = manifest
             .files
             .iter()
             .find(|it| real_path(&home.join(&it.path)) == real_path(given.as_ref()));
-        let session = resolve_id(given, label.sessions.iter().map(|it| it.id.as_str()))?;
+        let session = resolve_id(given, manifest.sessions.iter().map(|it| it.id.as_str()))?;
         if file.is_none() && session.is_none() {
             return Err(Error::NoTrashEntry { id: given.clone() });
         }
         ids.extend(session);
         paths.extend(file.map(|file| &file.path));
     }
-    let mut part = label.clone();
+    let mut part = manifest.clone();
     part.sessions.retain(|session| ids.contains(&session.id.as_str()));
     part.files.retain(|file| paths.contains(&&file.path));
     Ok(part)
 }
 
 pub fn for_each_entry(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     entries: &[String],
-    mut plan: impl FnMut(&mut Draft, &str, &Label) -> Result<()>,
+    mut plan: impl FnMut(&mut PlanBuilder, &str, &TrashManifest) -> Result<()>,
 ) -> Result<()> {
     if entries.is_empty() {
         return Err(Error::NothingSelected);
     }
-    let labels = draft.drydock.labels()?;
+    let trash_manifests = draft.drydock.trash_manifests()?;
     let mut planned = std::collections::HashSet::new();
     for given in entries {
-        let found = find(&labels, given).and_then(|found| {
-            let (entry, label) = found;
-            let whole = root_of(label).filter(|_| !entry.starts_with(given)).unwrap_or(entry);
+        let found = find(&trash_manifests, given).and_then(|found| {
+            let (entry, manifest) = found;
+            let whole = root_of(manifest).filter(|_| !entry.starts_with(given)).unwrap_or(entry);
             if draft.may_stand_for(given, whole)? {
                 return Ok(found);
             }
             Err(Error::NoTrashEntry { id: given.clone() })
         });
-        let title =
-            found.as_ref().ok().and_then(|(_, label)| label.sessions.first()?.title.as_deref());
+        let title = found
+            .as_ref()
+            .ok()
+            .and_then(|(_, manifest)| manifest.sessions.first()?.title.as_deref());
         draft.attempt(given, title, |draft| {
             if let Err(Error::NoTrashEntry { .. }) = found
                 && let Some(entry) = draft.drydock.unreachable_trash()?.first()
             {
                 return Err(Error::TrashUnreachable { path: entry.folder.display().to_string() });
             }
-            let (entry, label) = found?;
+            let (entry, manifest) = found?;
             if planned.insert(entry) {
-                plan(draft, entry, label)?;
-                label.sessions.first().inspect(|root| draft.concern(&root.id, title));
+                plan(draft, entry, manifest)?;
+                manifest.sessions.first().inspect(|root| draft.add_subject(&root.id, title));
             }
             Ok(())
         })?;
@@ -204,20 +212,24 @@ pub fn for_each_entry(
     Ok(())
 }
 
-fn find<'a>(labels: &'a [(String, Label)], given: &str) -> Result<&'a (String, Label)> {
-    let by_entry = resolve_id(given, labels.iter().map(|(entry, _)| entry.as_str()))?;
-    let by_session = || resolve_id(given, labels.iter().filter_map(|(_, label)| root_of(label)));
+fn find<'a>(
+    trash_manifests: &'a [(String, TrashManifest)],
+    given: &str,
+) -> Result<&'a (String, TrashManifest)> {
+    let by_entry = resolve_id(given, trash_manifests.iter().map(|(entry, _)| entry.as_str()))?;
+    let by_session =
+        || resolve_id(given, trash_manifests.iter().filter_map(|(_, manifest)| root_of(manifest)));
     let name = by_entry.map_or_else(by_session, |entry| Ok(Some(entry)))?;
-    let is_named = |(entry, label): &&(String, Label)| {
-        name == Some(entry) || name.is_some() && name == root_of(label)
+    let is_named = |(entry, manifest): &&(String, TrashManifest)| {
+        name == Some(entry) || name.is_some() && name == root_of(manifest)
     };
-    match labels.iter().filter(is_named).collect::<Vec<_>>()[..] {
+    match trash_manifests.iter().filter(is_named).collect::<Vec<_>>()[..] {
         [found] => Ok(found),
         [] => Err(Error::NoTrashEntry { id: given.to_owned() }),
         ref many => Err(Error::AmbiguousId { id: given.to_owned(), count: many.len() as u32 }),
     }
 }
 
-fn root_of(label: &Label) -> Option<&str> {
-    label.sessions.first().map(|root| root.id.as_str())
+fn root_of(manifest: &TrashManifest) -> Option<&str> {
+    manifest.sessions.first().map(|root| root.id.as_str())
 }

@@ -9,13 +9,13 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{Attribute, Attributes, exclusions};
 use crate::Drydock;
-use crate::api::{BackupSettings, Hesitation, Job, LeftOutReason, ProjectFiles, Result};
-use crate::archive::{Packer, entry_name};
+use crate::api::{BackupSettings, ConfirmReason, Job, LeftOutReason, ProjectFiles, Result};
+use crate::archive::{ZipPacker, entry_name};
 
 /// Past this, or the size that the user has set, the user is asked first.
 const MAX_FILES: u64 = 100_000;
 
-pub struct Rules {
+pub struct FileRules {
     own: Gitignore,
     git: bool,
     max_bytes: u64,
@@ -28,16 +28,16 @@ pub struct Rules {
 }
 
 #[derive(Debug, Hash)]
-pub struct Item {
+pub struct ListedFile {
     pub relative: PathBuf,
     /// None for a folder.
     pub length: Option<u64>,
     pub attribute: Attribute,
 }
 
-pub struct Listing {
+pub struct FileListing {
     root: PathBuf,
-    pub items: Vec<Item>,
+    pub items: Vec<ListedFile>,
     pub summary: ProjectFiles,
 }
 
@@ -47,7 +47,7 @@ impl Drydock {
         &self,
         settings: &BackupSettings,
         destination: &Path,
-    ) -> Result<Rules> {
+    ) -> Result<FileRules> {
         let env = &self.env;
         let own = [&env.config_dir, &env.data_dir, &env.cache_dir];
         let own = own.map(|folder| (folder.as_path(), LeftOutReason::Drydock));
@@ -55,7 +55,7 @@ impl Drydock {
         let backups = [destination, &backups].map(|folder| (folder, LeftOutReason::Backups));
         let sessions = (self.home.sessions(), LeftOutReason::DshHome);
         let forbidden = own.into_iter().chain(backups).chain([sessions]);
-        Ok(Rules {
+        Ok(FileRules {
             own: exclusions::check_patterns(&settings.exclude)?,
             git: settings.git,
             max_bytes: u64::from(settings.ask_above_megabytes) * 1_000_000,
@@ -67,9 +67,9 @@ impl Drydock {
     }
 }
 
-impl Rules {
-    pub fn list_project(&self, folder: &str, job: &Job) -> Result<Listing> {
-        let mut listing = Listing::empty(folder.as_ref());
+impl FileRules {
+    pub fn list_project(&self, folder: &str, job: &Job) -> Result<FileListing> {
+        let mut listing = FileListing::empty(folder.as_ref());
         let is_confirmed = self.confirmed.iter().any(|confirmed| confirmed == folder);
         let refusal = match self.forbidden.iter().find(|(path, _)| *path == listing.root) {
             _ if !listing.root.is_dir() => Some(LeftOutReason::Missing),
@@ -79,23 +79,23 @@ impl Rules {
         if let Some(reason) = refusal {
             listing.summary.leave_out(Path::new("."), reason);
         } else if self.user_home.starts_with(&listing.root) && !is_confirmed {
-            listing.summary.asks = Some(Hesitation::WholeHome);
+            listing.summary.asks = Some(ConfirmReason::WholeHome);
         } else if !self.walk(&mut listing, !is_confirmed, job)? {
-            listing = Listing::empty(folder.as_ref());
-            listing.summary.asks = Some(Hesitation::TooLarge);
+            listing = FileListing::empty(folder.as_ref());
+            listing.summary.asks = Some(ConfirmReason::TooLarge);
         }
         Ok(listing)
     }
 
     /// For skills and presets.
-    pub fn list(&self, folder: &Path, job: &Job) -> Result<Listing> {
-        let mut listing = Listing::empty(folder);
+    pub fn list(&self, folder: &Path, job: &Job) -> Result<FileListing> {
+        let mut listing = FileListing::empty(folder);
         self.walk(&mut listing, false, job).map(|_| listing)
     }
 
     /// False if it gave up at the limit.
-    fn walk(&self, listing: &mut Listing, is_bounded: bool, job: &Job) -> Result<bool> {
-        let Listing { root, items, summary } = listing;
+    fn walk(&self, listing: &mut FileListing, is_bounded: bool, job: &Job) -> Result<bool> {
+        let FileListing { root, items, summary } = listing;
         // Each with the depth of its folder.
         let mut ignores: Vec<_> = self.ignores_around(root).into_iter().map(|it| (0, it)).collect();
         let mut walk = walkdir::WalkDir::new(&*root).min_depth(1).sort_by_file_name().into_iter();
@@ -132,7 +132,7 @@ impl Rules {
                 }
                 None => ignores.extend(ignore_in(entry.path()).map(|it| (entry.depth(), it))),
             }
-            items.push(Item { relative, length, attribute: Attribute::of(&metadata) });
+            items.push(ListedFile { relative, length, attribute: Attribute::of(&metadata) });
             if is_bounded && (summary.files > MAX_FILES || summary.bytes > self.max_bytes) {
                 return Ok(false);
             }
@@ -192,7 +192,7 @@ fn ignore_in(folder: &Path) -> Option<Gitignore> {
     builder.build().ok().filter(|_| found > 0)
 }
 
-impl Listing {
+impl FileListing {
     fn empty(folder: &Path) -> Self {
         let summary =
             ProjectFiles { folder: folder.display().to_string(), ..ProjectFiles::default() };
@@ -202,11 +202,11 @@ impl Listing {
     /// Adds its files under `prefix`, which ends in a slash. The summary counts those that went in.
     pub fn pack(
         &self,
-        packer: &mut Packer<impl Write + Seek>,
+        packer: &mut ZipPacker<impl Write + Seek>,
         prefix: &str,
     ) -> Result<(Attributes, ProjectFiles)> {
         let (mut attributes, mut summary) = (Attributes::new(), self.summary.clone());
-        for Item { relative, length, attribute } in &self.items {
+        for ListedFile { relative, length, attribute } in &self.items {
             let name = entry_name::escape(relative);
             let Some(length) = *length else {
                 attributes.insert(format!("{name}/"), *attribute);

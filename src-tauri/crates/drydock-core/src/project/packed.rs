@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::api::{Error, Result};
-use crate::archive::{Checked, Tree, Verified, entry_name};
+use crate::archive::{FileTree, VerifiedBlob, VerifiedFiles, entry_name};
 
 /// By escaped name within the folder. That of a folder ends in a slash.
 pub type Attributes = IndexMap<String, Attribute>;
@@ -62,7 +62,7 @@ impl Attribute {
 #[derive(Clone)]
 pub struct PackedFile {
     pub relative: PathBuf,
-    pub content: Verified,
+    pub content: VerifiedBlob,
     pub attribute: Attribute,
 }
 
@@ -78,8 +78,8 @@ pub struct PackedFolder {
 impl PackedFolder {
     /// What Drydock packed under `prefix`.
     pub fn described(
-        tree: &Tree,
-        checked: &Checked,
+        tree: &FileTree,
+        checked: &VerifiedFiles,
         prefix: &str,
         attributes: &Attributes,
     ) -> Result<Self> {
@@ -102,7 +102,7 @@ impl PackedFolder {
     }
 
     /// What another program packed under `prefix`.
-    pub fn plain(tree: &Tree, checked: &Checked, prefix: &str) -> Result<Self> {
+    pub fn plain(tree: &FileTree, checked: &VerifiedFiles, prefix: &str) -> Result<Self> {
         let mut packed = Self::default();
         for (name, content) in &checked.by_name {
             let Some(name) = name.strip_prefix(prefix) else { continue };
@@ -115,12 +115,19 @@ impl PackedFolder {
     }
 
     /// On Windows a harmless name may be impossible. Elsewhere only one that leads astray is.
-    fn admit(&mut self, tree: &Tree, name: &str, path: Option<PathBuf>) -> Result<Option<PathBuf>> {
+    fn admit(
+        &mut self,
+        tree: &FileTree,
+        name: &str,
+        path: Option<PathBuf>,
+    ) -> Result<Option<PathBuf>> {
         if path.is_none() && cfg!(unix) {
             let path = tree.path.display().to_string();
             return Err(Error::UnsafeEntry { path, entry: name.to_owned() });
         }
-        self.unnameable.extend(path.is_none().then(|| name.to_owned()));
+        if path.is_none() {
+            self.unnameable.push(name.to_owned());
+        }
         Ok(path)
     }
 }

@@ -1,4 +1,4 @@
-//! The index's file: opening it, taking turns at it, and starting it afresh.
+//! The index's file: opening it, locking it, and starting it afresh.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use dsh_home::{At, FileError, Home, files};
 use parking_lot::Mutex;
-use text_index::Store;
+use text_index::IndexStore;
 
-use super::sources::Sources;
+use super::sources::SearchSources;
 use super::trashed::Opened;
 use crate::api::{self, Error, Job};
 use crate::catalogue::cache_name;
@@ -17,54 +17,54 @@ use crate::catalogue::cache_name;
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 3");
 const TURN_POLL: Duration = Duration::from_millis(20);
 
-pub struct Index {
+pub struct SearchIndex {
     path: PathBuf,
     pub(super) opened: Mutex<Option<Opened>>,
 }
 
-pub type Result<T> = std::result::Result<T, Fault>;
+pub type Result<T> = std::result::Result<T, SearchError>;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum SearchError {
     #[error(transparent)]
-    Index(#[from] text_index::Error),
+    Index(#[from] text_index::IndexError),
     #[error(transparent)]
     Other(#[from] Error),
 }
 
-impl From<FileError> for Fault {
+impl From<FileError> for SearchError {
     fn from(error: FileError) -> Self {
         Self::Other(error.into())
     }
 }
 
 /// Proof that no other Drydock is indexing this home. Searching and erasing need none.
-pub struct Turn(File);
+pub struct IndexLock(File);
 
-impl Drop for Turn {
+impl Drop for IndexLock {
     fn drop(&mut self) {
         // Closing alone would leave it held by a child that was forked meanwhile.
         let _ = self.0.unlock();
     }
 }
 
-impl Index {
+impl SearchIndex {
     pub fn new(home: &Home, cache_folder: &Path) -> Self {
         Self { path: cache_folder.join(cache_name("search", home)), opened: Mutex::default() }
     }
 
-    pub(super) fn open(&self) -> Result<Store> {
+    pub(super) fn open(&self) -> Result<IndexStore> {
         // SQLite would create it readable by all.
         match files::create_file(&self.path) {
             Err(error) if !self.path.exists() => Err(error.into()),
-            _ => Ok(Store::open(&self.path, VERSION)?),
+            _ => Ok(IndexStore::open(&self.path, VERSION)?),
         }
     }
 
     /// Runs `work`, once more on an empty index if this one turns out to be corrupt or outdated.
     pub(super) fn mending<T>(&self, work: impl Fn() -> Result<T>) -> api::Result<T> {
         let mut result = work();
-        if let Err(Fault::Index(error)) = &result
+        if let Err(SearchError::Index(error)) = &result
             && error.blames_the_file()
         {
             tracing::warn!(%error, "the search index is built again");
@@ -73,18 +73,18 @@ impl Index {
         }
         let path = self.path.display().to_string();
         result.map_err(|fault| match fault {
-            Fault::Index(error) if error.is_disk_full() => Error::DiskFull { path },
-            Fault::Index(error) => Error::Io { path, detail: error.to_string() },
-            Fault::Other(error) => error,
+            SearchError::Index(error) if error.is_disk_full() => Error::DiskFull { path },
+            SearchError::Index(error) => Error::Io { path, detail: error.to_string() },
+            SearchError::Other(error) => error,
         })
     }
 
-    pub(super) fn wait_for_turn(&self, job: &Job) -> Result<Turn> {
+    pub(super) fn wait_for_lock(&self, job: &Job) -> Result<IndexLock> {
         let path = self.path.with_extension("lock");
         let file = files::private().create(true).open(&path).at(&path)?;
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Turn(file)),
+                Ok(()) => return Ok(IndexLock(file)),
                 Err(TryLockError::WouldBlock) => job.proceed()?,
                 Err(TryLockError::Error(error)) => return Err(Error::io(&path, &error).into()),
             }
@@ -93,10 +93,10 @@ impl Index {
     }
 
     /// If there is any doubt that all else is gone, the whole index goes.
-    pub(super) fn erase_all_but(&self, sources: &Sources) -> api::Result<()> {
+    pub(super) fn erase_all_but(&self, sources: &SearchSources) -> api::Result<()> {
         *self.opened.lock() = None;
         let kept = sources.keys();
-        let erased = Store::open(&self.path, VERSION)
+        let erased = IndexStore::open(&self.path, VERSION)
             .and_then(|store| store.retain(|key| kept.contains(&key)).and_then(|()| store.check()));
         erased.or_else(|_| if self.path.exists() { self.discard() } else { Ok(()) })
     }

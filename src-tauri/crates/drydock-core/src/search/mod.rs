@@ -14,46 +14,46 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use text_index::Query;
 
-pub use self::index::Index;
-use self::rank::Search;
-use self::scope::Scope;
-use self::source::Source;
+pub use self::index::SearchIndex;
+use self::rank::Ranking;
+use self::scope::SearchFilter;
+use self::source::SearchSource;
 pub use self::source::address_in_trash;
-use self::sources::{Lead, Sources};
-use self::stamp::Extents;
-use self::update::Place;
+use self::sources::{SearchSources, SourceRef};
+use self::stamp::IndexedParts;
+use self::update::PassageLabel;
 use crate::Drydock;
-use crate::api::{Found, Indexed, Job, Match, Matches, Result, SearchQuery};
-use crate::snapshot::Snapshot;
+use crate::api::{Indexed, Job, Match, Matches, Result, SearchQuery, SearchResults};
+use crate::snapshot::HomeView;
 use crate::transcript::position_of;
 
 impl Drydock {
     /// Brings the index up to date with the home and its trash, newest session first.
     pub fn index(&self, job: &Job) -> Result<Indexed> {
-        self.index_all(&self.sources(&*self.snapshot(job)?)?, job)
+        self.index_all(&self.sources(&*self.view(job)?)?, job)
     }
 
     /// As [`Self::index`] when nothing else has changed, at a cost that is that of their new rows.
     pub fn index_sessions(&self, ids: &[String], job: &Job) -> Result<Indexed> {
         let sources =
-            BTreeSet::from_iter(ids).into_iter().map(|id| Ok(Source::of(&self.find(id)?.1)));
+            BTreeSet::from_iter(ids).into_iter().map(|id| Ok(SearchSource::of(&self.find(id)?.1)));
         match sources.collect::<Result<_>>() {
-            Ok(sources) => self.index_all(&Sources::only(sources), job),
+            Ok(sources) => self.index_all(&SearchSources::only(sources), job),
             // One has gone, so more has changed.
             Err(_) => self.index(job),
         }
     }
 
-    fn index_all(&self, sources: &Sources, job: &Job) -> Result<Indexed> {
-        let all: Vec<_> = sources.leads.iter().collect();
+    fn index_all(&self, sources: &SearchSources, job: &Job) -> Result<Indexed> {
+        let all: Vec<_> = sources.source_refs.iter().collect();
         self.search.mending(|| self.search.update(sources, &all, job))
     }
 
     /// Searches the home as it is now, indexing first whatever that takes.
-    pub fn search(&self, query: &SearchQuery, job: &Job) -> Result<Found> {
-        let snapshot = self.snapshot(job)?;
-        let (sources, scope) = (self.sources(&snapshot)?, Scope::of(query));
-        let chosen = scope.choose(&sources, &snapshot);
+    pub fn search(&self, query: &SearchQuery, job: &Job) -> Result<SearchResults> {
+        let view = self.view(job)?;
+        let (sources, scope) = (self.sources(&view)?, SearchFilter::of(query));
+        let chosen = scope.choose(&sources, &view);
         self.search.mending(|| {
             self.search.update(&sources, &chosen, job)?;
             self.search_among(&sources, &chosen, &scope, job)
@@ -62,27 +62,27 @@ impl Drydock {
 
     /// Searches what the index holds of the home as last seen. It reads no log and waits for no
     /// indexing, so it can run at every keystroke.
-    pub fn search_as_indexed(&self, query: &SearchQuery, job: &Job) -> Result<Found> {
-        let snapshot = self.last_seen(job)?;
-        let (sources, scope) = (self.sources(&snapshot)?, Scope::of(query));
-        let chosen = scope.choose(&sources, &snapshot);
+    pub fn search_as_indexed(&self, query: &SearchQuery, job: &Job) -> Result<SearchResults> {
+        let view = self.last_seen(job)?;
+        let (sources, scope) = (self.sources(&view)?, SearchFilter::of(query));
+        let chosen = scope.choose(&sources, &view);
         self.search.mending(|| self.search_among(&sources, &chosen, &scope, job))
     }
 
     /// The entries of one transcript that hold all the query's terms, or failing that any.
     pub fn matches(&self, id: &str, query: &SearchQuery, job: &Job) -> Result<Matches> {
         let (_, session, pages) = self.find_to_read(id)?;
-        let (source, scope) = (Source::of(&session), Scope::of(query));
+        let (source, scope) = (SearchSource::of(&session), SearchFilter::of(query));
         let (terms, keys) = (Query::parse(&query.text), source.key..=source.key);
-        let only = Sources::only(vec![source]);
+        let only = SearchSources::only(vec![source]);
         let mut found = self.search.mending(|| {
-            self.search.update(&only, &Vec::from_iter(&only.leads), job)?;
+            self.search.update(&only, &Vec::from_iter(&only.source_refs), job)?;
             let store = self.search.open()?.frozen()?;
             let candidates = store.candidates(&terms, keys.clone())?.into_iter();
             let mut found = BTreeMap::new();
             for candidate in candidates.filter(|candidate| scope.has_lane(candidate.lane())) {
                 job.proceed()?;
-                store.scan(&terms, &candidate, |place: Place, text, held| {
+                store.scan(&terms, &candidate, |place: PassageLabel, text, held| {
                     if scope.has_time(place.time) {
                         let (all_held, count) = found
                             .entry((position_of(&place.entry), place.entry))
@@ -99,7 +99,7 @@ impl Drydock {
         }
         let entries = found.into_iter().map(|(((row, _), entry), (_, count))| Match {
             entry,
-            page: pages.index.page_of(row),
+            page: pages.starts.page_of(row),
             count,
         });
         Ok(Matches {
@@ -109,30 +109,32 @@ impl Drydock {
     }
 
     /// Erases from the index all that is neither in the home nor in the trash.
-    pub(crate) fn erase_from_index(&self, snapshot: &Snapshot) -> Result<()> {
-        self.search.erase_all_but(&self.sources(snapshot)?)
+    pub(crate) fn erase_from_index(&self, view: &HomeView) -> Result<()> {
+        self.search.erase_all_but(&self.sources(view)?)
     }
 
     fn search_among(
         &self,
-        sources: &Sources,
-        leads: &[&Lead],
-        scope: &Scope,
+        sources: &SearchSources,
+        source_refs: &[&SourceRef],
+        scope: &SearchFilter,
         job: &Job,
-    ) -> index::Result<Found> {
+    ) -> index::Result<SearchResults> {
         let query = Query::parse(&scope.query.text);
         let store = self.search.open()?.frozen()?;
-        let extents = Extents::read(&store, sources)?;
-        let unindexed =
-            leads.iter().filter(|lead| extents.is_unindexed(lead, sources)).count() as u32;
+        let extents = IndexedParts::read(&store, sources)?;
+        let unindexed = source_refs
+            .iter()
+            .filter(|source_ref| extents.is_unindexed(source_ref, sources))
+            .count() as u32;
         drop(extents);
         let limit = scope.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
-        let (hits, more) = match query.is_empty() {
-            true => (Vec::new(), false),
-            false => {
-                Search { store: &store, sources, query: &query, scope, job }.best(leads, limit)?
-            }
+        let (hits, more) = if query.is_empty() {
+            (Vec::new(), false)
+        } else {
+            Ranking { store: &store, sources, query: &query, scope, job }
+                .best(source_refs, limit)?
         };
-        Ok(Found { hits, more, unindexed })
+        Ok(SearchResults { hits, more, unindexed })
     }
 }

@@ -7,13 +7,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use text_index::{Candidate, EVERY_KEY, Query, Store, Terms};
+use text_index::{CandidateBlock, EVERY_KEY, IndexStore, Query, Terms};
 
 use super::excerpt;
 use super::index::Result;
-use super::scope::Scope;
-use super::sources::{Lead, Sources};
-use super::update::Place;
+use super::scope::SearchFilter;
+use super::sources::{SearchSources, SourceRef};
+use super::update::PassageLabel;
 use crate::api::{Excerpt, Hit, Job, Span, TextKind};
 
 const EXCERPTS: usize = 3;
@@ -22,15 +22,15 @@ const SESSIONS_AT_ONCE: usize = 64;
 const BLOCKS_AT_ONCE: usize = 32;
 
 #[derive(Clone, Copy)]
-enum Standard {
+enum MatchLevel {
     /// One passage of this kind holds every term.
     Together(TextKind),
     /// Each term is in some passage of this kind or a better one.
     Scattered(TextKind),
 }
 
-const ROUNDS: [Standard; 10] = {
-    use {Standard::*, TextKind::*};
+const ROUNDS: [MatchLevel; 10] = {
+    use {MatchLevel::*, TextKind::*};
     [
         Together(Title),
         Together(Prompt),
@@ -45,53 +45,63 @@ const ROUNDS: [Standard; 10] = {
     ]
 };
 
-pub struct Search<'a> {
-    pub store: &'a Store,
-    pub sources: &'a Sources,
+pub struct Ranking<'a> {
+    pub store: &'a IndexStore,
+    pub sources: &'a SearchSources,
     pub query: &'a Query,
-    pub scope: &'a Scope<'a>,
+    pub scope: &'a SearchFilter<'a>,
     pub job: &'a Job,
 }
 
 /// A session that may be a hit.
-struct Contender<'a> {
-    lead: &'a Lead,
+struct RankedSession<'a> {
+    source_ref: &'a SourceRef,
     /// One that has been scanned holds no term any more.
-    blocks: &'a mut [Candidate],
+    blocks: &'a mut [CandidateBlock],
     is_title_enough: bool,
-    seen: Seen,
+    seen: FoundTerms,
 }
 
 /// What some passages turned out to hold.
-struct Seen {
+struct FoundTerms {
     terms: Terms,
     /// With the terms of each, best first.
     excerpts: Vec<(Terms, Excerpt)>,
 }
 
-impl Search<'_> {
+impl Ranking<'_> {
     /// The first `limit` hits, and whether there are more.
-    pub fn best(&self, leads: &[&Lead], limit: usize) -> Result<(Vec<Hit>, bool)> {
+    pub fn best(&self, source_refs: &[&SourceRef], limit: usize) -> Result<(Vec<Hit>, bool)> {
         let (blocks, titles) = rayon::join(
             || self.store.candidates(self.query, EVERY_KEY),
-            || leads.par_iter().map(|lead| self.terms_in_title(lead)).collect::<Vec<_>>(),
+            || {
+                source_refs
+                    .par_iter()
+                    .map(|source_ref| self.terms_in_title(source_ref))
+                    .collect::<Vec<_>>()
+            },
         );
         let mut blocks = blocks?;
         blocks.retain(|block| self.scope.has_lane(block.lane()));
         let by_document = blocks.chunk_by_mut(|one, other| one.document() == other.document());
         let mut blocks: HashMap<_, _> = by_document.map(|own| (own[0].document(), own)).collect();
-        let contenders = leads.iter().zip(titles).filter_map(move |(lead, title)| {
-            Contender::new(lead, title, blocks.remove(&lead.key).unwrap_or_default())
-        });
-        let (mut waiting, mut chosen): (Vec<_>, _) = (contenders.collect(), Vec::new());
-        for standard in ROUNDS {
+        let ranked_sessions =
+            source_refs.iter().zip(titles).filter_map(move |(source_ref, title)| {
+                RankedSession::new(
+                    source_ref,
+                    title,
+                    blocks.remove(&source_ref.key).unwrap_or_default(),
+                )
+            });
+        let (mut waiting, mut chosen): (Vec<_>, _) = (ranked_sessions.collect(), Vec::new());
+        for level in ROUNDS {
             let mut verdicts = Vec::new();
             let mut wanted = (limit + 1).saturating_sub(chosen.len());
             for some in waiting.chunks_mut(SESSIONS_AT_ONCE) {
                 if wanted == 0 {
                     break;
                 }
-                let judged = some.par_iter_mut().map(|contender| self.meets(contender, standard));
+                let judged = some.par_iter_mut().map(|ranked| self.meets(ranked, level));
                 let judged = judged.collect::<Result<Vec<_>>>()?;
                 wanted = wanted.saturating_sub(judged.iter().filter(|meets| **meets).count());
                 verdicts.extend(judged);
@@ -101,26 +111,26 @@ impl Search<'_> {
         }
         let more = chosen.len() > limit;
         chosen.truncate(limit);
-        let hits = chosen.into_par_iter().map(|contender| self.hit(contender));
+        let hits = chosen.into_par_iter().map(|ranked| self.hit(ranked));
         Ok((hits.collect::<Result<_>>()?, more))
     }
 
-    fn terms_in_title(&self, lead: &Lead) -> Terms {
-        let source = self.sources.get(lead);
+    fn terms_in_title(&self, source_ref: &SourceRef) -> Terms {
+        let source = self.sources.get(source_ref);
         let title = source.title().filter(|_| self.scope.has_title_of(&source));
         self.query.terms_in(title.unwrap_or_default())
     }
 
-    fn meets(&self, contender: &mut Contender, standard: Standard) -> Result<bool> {
-        match standard {
-            Standard::Together(TextKind::Title) => Ok(contender.is_title_enough),
-            Standard::Together(kind) => self.scan_until(
-                contender,
+    fn meets(&self, ranked: &mut RankedSession, level: MatchLevel) -> Result<bool> {
+        match level {
+            MatchLevel::Together(TextKind::Title) => Ok(ranked.is_title_enough),
+            MatchLevel::Together(kind) => self.scan_until(
+                ranked,
                 |seen| seen.excerpts.first().is_some_and(|(terms, _)| terms.is_all()),
                 |block, _| block.lane() == kind as u8 && block.terms.is_all(),
             ),
-            Standard::Scattered(kind) => self.scan_until(
-                contender,
+            MatchLevel::Scattered(kind) => self.scan_until(
+                ranked,
                 |seen| seen.terms.is_all(),
                 |block, seen| block.lane() <= kind as u8 && block.terms.adds_to(&seen.terms),
             ),
@@ -130,15 +140,15 @@ impl Search<'_> {
     /// False if the blocks worth scanning run out first. It takes more of them at each go.
     fn scan_until(
         &self,
-        Contender { blocks, seen, .. }: &mut Contender,
-        is_enough: impl Fn(&Seen) -> bool,
-        is_worth: impl Fn(&Candidate, &Seen) -> bool,
+        RankedSession { blocks, seen, .. }: &mut RankedSession,
+        is_enough: impl Fn(&FoundTerms) -> bool,
+        is_worth: impl Fn(&CandidateBlock, &FoundTerms) -> bool,
     ) -> Result<bool> {
         let mut at_once = 1;
         while !is_enough(seen) {
             self.job.proceed()?;
             let worthy = blocks.iter_mut().filter(|block| is_worth(block, seen));
-            let blocks: Vec<_> = worthy.take(at_once).map(Candidate::take).collect();
+            let blocks: Vec<_> = worthy.take(at_once).map(CandidateBlock::take).collect();
             if blocks.is_empty() {
                 return Ok(false);
             }
@@ -154,10 +164,10 @@ impl Search<'_> {
         Ok(true)
     }
 
-    fn scan(&self, block: &Candidate) -> Result<Seen> {
+    fn scan(&self, block: &CandidateBlock) -> Result<FoundTerms> {
         let kind = TextKind::ALL[usize::from(block.lane())];
-        let mut seen = Seen { terms: self.query.terms_in(""), excerpts: Vec::new() };
-        self.store.scan(self.query, block, |Place { entry, time }, text, terms| {
+        let mut seen = FoundTerms { terms: self.query.terms_in(""), excerpts: Vec::new() };
+        self.store.scan(self.query, block, |PassageLabel { entry, time }, text, terms| {
             if self.scope.has_time(time) {
                 seen.terms.add(&terms);
                 let spans = || excerpt::around_match(self.query, text);
@@ -167,11 +177,11 @@ impl Search<'_> {
         Ok(seen)
     }
 
-    fn hit(&self, mut contender: Contender) -> Result<Hit> {
-        let has_enough = |seen: &Seen| seen.excerpts.len() == EXCERPTS;
-        self.scan_until(&mut contender, has_enough, |block, _| block.terms.is_all())?;
-        let Contender { lead, seen: Seen { mut excerpts, .. }, .. } = contender;
-        let source = self.sources.get(lead);
+    fn hit(&self, mut ranked: RankedSession) -> Result<Hit> {
+        let has_enough = |seen: &FoundTerms| seen.excerpts.len() == EXCERPTS;
+        self.scan_until(&mut ranked, has_enough, |block, _| block.terms.is_all())?;
+        let RankedSession { source_ref, seen: FoundTerms { mut excerpts, .. }, .. } = ranked;
+        let source = self.sources.get(source_ref);
         // As in the transcript, passages with some of the terms count only if none has them all.
         if excerpts.first().is_some_and(|(terms, _)| terms.is_all()) {
             excerpts.retain(|(terms, _)| terms.is_all());
@@ -193,21 +203,25 @@ impl Search<'_> {
     }
 }
 
-impl<'a> Contender<'a> {
+impl<'a> RankedSession<'a> {
     /// None if the filters show that it lacks a term.
-    fn new(lead: &'a Lead, title: Terms, blocks: &'a mut [Candidate]) -> Option<Self> {
+    fn new(
+        source_ref: &'a SourceRef,
+        title: Terms,
+        blocks: &'a mut [CandidateBlock],
+    ) -> Option<Self> {
         let mut possible = title.clone();
         blocks.iter().for_each(|block| possible.add(&block.terms));
         possible.is_all().then(|| Self {
-            lead,
+            source_ref,
             blocks,
             is_title_enough: title.is_all(),
-            seen: Seen { terms: title, excerpts: Vec::new() },
+            seen: FoundTerms { terms: title, excerpts: Vec::new() },
         })
     }
 }
 
-impl Seen {
+impl FoundTerms {
     /// Keeps a passage if it is among the best: more terms first, then the better kind.
     fn offer(&mut self, terms: Terms, kind: TextKind, excerpt: impl FnOnce() -> Excerpt) {
         let rank = (Reverse(terms.count()), kind);

@@ -5,23 +5,26 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::source::{Origin, Source};
-use super::sources::{Lead, Sources};
+use super::source::{SearchSource, SourceOrigin};
+use super::sources::{SearchSources, SourceRef};
 use crate::api::{Inclusion, SearchQuery, TextKind};
-use crate::snapshot::Snapshot;
+use crate::snapshot::HomeView;
 
-pub struct Scope<'a> {
+pub struct SearchFilter<'a> {
     pub query: &'a SearchQuery,
     /// In the order of their rank.
     pub kinds: Vec<TextKind>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> SearchFilter<'a> {
     pub fn of(query: &'a SearchQuery) -> Self {
         // Every session has the same system prompt, so its words would match them all.
-        let is_wanted = |kind: &TextKind| match query.kinds.is_empty() {
-            true => *kind != TextKind::Context,
-            false => query.kinds.contains(kind),
+        let is_wanted = |kind: &TextKind| {
+            if query.kinds.is_empty() {
+                *kind != TextKind::Context
+            } else {
+                query.kinds.contains(kind)
+            }
         };
         Self { query, kinds: TextKind::ALL.into_iter().filter(is_wanted).collect() }
     }
@@ -36,25 +39,25 @@ impl<'a> Scope<'a> {
     }
 
     /// A title is as old as its session's last message.
-    pub fn has_title_of(&self, source: &Source) -> bool {
+    pub fn has_title_of(&self, source: &SearchSource) -> bool {
         self.kinds.contains(&TextKind::Title) && self.has_time(source.updated_at)
     }
 
     /// A subagent is where the session that started it is.
-    pub fn choose<'s>(&self, sources: &'s Sources, snapshot: &Snapshot) -> Vec<&'s Lead> {
+    pub fn choose<'s>(&self, sources: &'s SearchSources, view: &HomeView) -> Vec<&'s SourceRef> {
         let SearchQuery { workspace, ungrouped, pinned, archived, trash, .. } = self.query;
         let (trash, archived) =
             (trash.unwrap_or(Inclusion::Without), archived.unwrap_or(Inclusion::With));
         let folders = workspace.as_deref().map(spellings);
         let is_narrowed = archived != Inclusion::With || *pinned || *ungrouped || folders.is_some();
-        let is_inside = |source: Source| {
+        let is_inside = |source: SearchSource| {
             let (root, workspace) = match source.origin {
-                Origin::Home(entry) => {
-                    (Some(snapshot.root_of(&entry).id()), snapshot.workspace_of(&entry))
+                SourceOrigin::Home(entry) => {
+                    (Some(view.root_of(&entry).id()), view.workspace_of(&entry))
                 }
-                Origin::Trash { session, .. } => (None, session.cwd),
+                SourceOrigin::Trash { session, .. } => (None, session.cwd),
             };
-            let (root, membership) = (root.as_deref(), &snapshot.membership);
+            let (root, membership) = (root.as_deref(), &view.membership);
             admits(archived, root.is_some_and(|root| membership.is_archived(root)))
                 && (!pinned || root.is_some_and(|root| membership.is_pinned(root)))
                 && (!ungrouped || workspace.is_none())
@@ -62,10 +65,11 @@ impl<'a> Scope<'a> {
                     workspace.is_some_and(|workspace| folders.contains(Path::new(&workspace)))
                 })
         };
-        let is_chosen = |lead: &&Lead| {
-            admits(trash, lead.is_in_trash) && (!is_narrowed || is_inside(sources.get(lead)))
+        let is_chosen = |source_ref: &&SourceRef| {
+            admits(trash, source_ref.is_in_trash)
+                && (!is_narrowed || is_inside(sources.get(source_ref)))
         };
-        sources.leads.par_iter().filter(is_chosen).collect()
+        sources.source_refs.par_iter().filter(is_chosen).collect()
     }
 }
 

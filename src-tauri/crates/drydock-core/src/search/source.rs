@@ -12,44 +12,46 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Drydock;
 use crate::api::Result;
-use crate::catalogue::Entry;
-use crate::change::{Shelf, Trashed};
+use crate::catalogue::SessionEntry;
+use crate::change::{HoldingArea, TrashedSession};
 
 /// What the address of a session in the trash starts with.
 pub const TRASH_PREFIX: &str = "trash:";
 
 #[derive(Clone)]
-pub struct Source {
+pub struct SearchSource {
     /// The same while a log grows, or goes to the trash and back; another once it is replaced.
     pub key: Key,
     pub log: LogFile,
     pub file: PathBuf,
     pub updated_at: i64,
-    pub origin: Origin,
+    pub origin: SourceOrigin,
 }
 
 #[derive(Clone)]
-pub enum Origin {
-    Home(Arc<Entry>),
-    Trash { entry: String, session: Trashed },
+pub enum SourceOrigin {
+    Home(Arc<SessionEntry>),
+    Trash { entry: String, session: TrashedSession },
 }
 
 impl Drydock {
     /// An entry that cannot be read hides no other.
-    pub(super) fn trashed(&self) -> Result<Vec<Source>> {
-        let entries = self.store.trash_ids()?.into_iter();
-        let labels = entries.filter_map(|entry| Some((self.store.label(&entry).ok()??, entry)));
-        let sessions = labels.flat_map(|(label, entry)| {
-            label.sessions.into_iter().map(move |session| (entry.clone(), session))
+    pub(super) fn trashed(&self) -> Result<Vec<SearchSource>> {
+        let entries = self.journal.trash_ids()?.into_iter();
+        let trash_manifests =
+            entries.filter_map(|entry| Some((self.journal.trash_manifest(&entry).ok()??, entry)));
+        let sessions = trash_manifests.flat_map(|(manifest, entry)| {
+            manifest.sessions.into_iter().map(move |session| (entry.clone(), session))
         });
         let sources = sessions.filter_map(|(entry, session)| {
-            let folder = self.store.shelf_folder(&Shelf::Trash(entry.clone()), &session.location);
+            let folder =
+                self.journal.held_path(&HoldingArea::Trash(entry.clone()), &session.location);
             let log = *Folder::read(&folder).ok()?.current()?;
-            Some(Source {
+            Some(SearchSource {
                 key: key(&session.location, &log),
                 file: log.path_in(&folder),
                 updated_at: log.modified_millis(),
-                origin: Origin::Trash { entry, session },
+                origin: SourceOrigin::Trash { entry, session },
                 log,
             })
         });
@@ -57,26 +59,26 @@ impl Drydock {
     }
 }
 
-impl Source {
-    pub fn of(entry: &Arc<Entry>) -> Self {
+impl SearchSource {
+    pub fn of(entry: &Arc<SessionEntry>) -> Self {
         Self {
             key: key(&entry.location, &entry.log),
             log: entry.log,
             file: entry.file.clone(),
             updated_at: entry.updated_at(),
-            origin: Origin::Home(entry.clone()),
+            origin: SourceOrigin::Home(entry.clone()),
         }
     }
 
     pub fn id(&self) -> String {
         match &self.origin {
-            Origin::Home(entry) => entry.id(),
-            Origin::Trash { session, .. } => session.id.clone(),
+            SourceOrigin::Home(entry) => entry.id(),
+            SourceOrigin::Trash { session, .. } => session.id.clone(),
         }
     }
 
     pub fn trash_entry(&self) -> Option<&str> {
-        if let Origin::Trash { entry, .. } = &self.origin { Some(entry) } else { None }
+        if let SourceOrigin::Trash { entry, .. } = &self.origin { Some(entry) } else { None }
     }
 
     pub fn address(&self) -> String {
@@ -86,33 +88,33 @@ impl Source {
 
     pub fn title(&self) -> Option<&str> {
         match &self.origin {
-            Origin::Home(entry) => entry.summary.title.as_deref(),
-            Origin::Trash { session, .. } => session.title.as_deref(),
+            SourceOrigin::Home(entry) => entry.summary.title.as_deref(),
+            SourceOrigin::Trash { session, .. } => session.title.as_deref(),
         }
     }
 
     pub fn cwd(&self) -> Option<&str> {
         match &self.origin {
-            Origin::Home(entry) => entry.cwd(),
-            Origin::Trash { session, .. } => session.cwd.as_deref(),
+            SourceOrigin::Home(entry) => entry.cwd(),
+            SourceOrigin::Trash { session, .. } => session.cwd.as_deref(),
         }
     }
 
     /// The session that started it, if it is a subagent.
     pub fn delegator(&self) -> Option<String> {
         match &self.origin {
-            Origin::Home(entry) => entry.delegator().map(str::to_owned),
-            Origin::Trash { session, .. } if session.is_subagent => {
+            SourceOrigin::Home(entry) => entry.delegator().map(str::to_owned),
+            SourceOrigin::Trash { session, .. } if session.is_subagent => {
                 let Generation { version, encoding } = self.log.generation;
                 let reader = Reader::open(files::open(&self.file).ok()?, encoding, version).ok()?;
                 reader.header()?.delegator().map(str::to_owned)
             }
-            Origin::Trash { .. } => None,
+            SourceOrigin::Trash { .. } => None,
         }
     }
 
     pub fn is_known_readable(&self) -> bool {
-        matches!(&self.origin, Origin::Home(entry) if entry.summary.unreadable.is_none())
+        matches!(&self.origin, SourceOrigin::Home(entry) if entry.summary.unreadable.is_none())
     }
 
     /// The file as it is now, unless it is gone or another has taken its place.

@@ -8,95 +8,104 @@ use dsh_home::LogFile;
 use rayon::prelude::*;
 use text_index::Key;
 
-use super::source::Source;
+use super::source::SearchSource;
 use crate::Drydock;
 use crate::api::Result;
-use crate::catalogue::{Contents, Slot};
-use crate::snapshot::Snapshot;
+use crate::catalogue::{EntryIndex, HomeContents};
+use crate::snapshot::HomeView;
 
-pub struct Sources {
-    contents: Arc<Contents>,
+pub struct SearchSources {
+    contents: Arc<HomeContents>,
     /// Those that the catalogue does not hold as they are.
-    others: Vec<Source>,
+    others: Vec<SearchSource>,
     /// Newest first.
-    pub leads: Vec<Lead>,
-    /// Whether the index has no use for any other.
+    pub source_refs: Vec<SourceRef>,
+    /// These are all the sessions, so any other document in the index can go.
     pub is_everything: bool,
 }
 
-/// Enough of a [`Source`] to tell whether the index has it, and to get the rest.
-pub struct Lead {
+/// Enough of a [`SearchSource`] to tell whether the index has it, and to get the rest.
+pub struct SourceRef {
     pub key: Key,
     pub log: LogFile,
     /// Whether the catalogue has read it to its end.
     pub is_known_readable: bool,
     pub is_in_trash: bool,
     updated_at: i64,
-    whereabouts: Whereabouts,
+    position: SourcePosition,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Whereabouts {
-    Catalogue(Slot),
+enum SourcePosition {
+    Catalogue(EntryIndex),
     Other(u32),
 }
 
-impl Lead {
-    fn to(source: &Source, whereabouts: Whereabouts) -> Self {
-        let Source { key, log, updated_at, .. } = *source;
+impl SourceRef {
+    fn to(source: &SearchSource, position: SourcePosition) -> Self {
+        let SearchSource { key, log, updated_at, .. } = *source;
         Self {
             key,
             log,
             updated_at,
             is_known_readable: source.is_known_readable(),
             is_in_trash: source.trash_entry().is_some(),
-            whereabouts,
+            position,
         }
     }
 }
 
 impl Drydock {
     /// Those of the home and of its trash.
-    pub(super) fn sources(&self, snapshot: &Snapshot) -> Result<Sources> {
-        let lead = |slot| {
-            Lead::to(&Source::of(&snapshot.contents.entries.at(slot)), Whereabouts::Catalogue(slot))
+    pub(super) fn sources(&self, view: &HomeView) -> Result<SearchSources> {
+        let source_ref = |index| {
+            SourceRef::to(
+                &SearchSource::of(&view.contents.entries.at(index)),
+                SourcePosition::Catalogue(index),
+            )
         };
-        let leads: Vec<_> =
-            snapshot.slots().collect::<Vec<_>>().into_par_iter().map(lead).collect();
+        let source_refs: Vec<_> =
+            view.indexes().collect::<Vec<_>>().into_par_iter().map(source_ref).collect();
         let mut trashed = self.trashed()?;
         if !trashed.is_empty() {
             // The snapshot may be older than a deletion.
-            let present: HashSet<_> = leads.iter().map(|lead| lead.key).collect();
+            let present: HashSet<_> = source_refs.iter().map(|source_ref| source_ref.key).collect();
             trashed.retain(|source| !present.contains(&source.key));
         }
-        Ok(Sources {
+        Ok(SearchSources {
             is_everything: true,
-            ..Sources::new(snapshot.contents.clone(), leads, trashed)
+            ..SearchSources::new(view.contents.clone(), source_refs, trashed)
         })
     }
 }
 
-impl Sources {
-    pub fn only(sources: Vec<Source>) -> Self {
+impl SearchSources {
+    pub fn only(sources: Vec<SearchSource>) -> Self {
         Self::new(Arc::default(), Vec::new(), sources)
     }
 
-    fn new(contents: Arc<Contents>, mut leads: Vec<Lead>, others: Vec<Source>) -> Self {
-        leads.extend(
-            (0..).zip(&others).map(|(at, source)| Lead::to(source, Whereabouts::Other(at))),
+    fn new(
+        contents: Arc<HomeContents>,
+        mut source_refs: Vec<SourceRef>,
+        others: Vec<SearchSource>,
+    ) -> Self {
+        source_refs.extend(
+            (0..).zip(&others).map(|(at, source)| SourceRef::to(source, SourcePosition::Other(at))),
         );
-        leads.sort_unstable_by_key(|lead| (Reverse(lead.updated_at), lead.whereabouts));
-        Self { contents, others, leads, is_everything: false }
+        source_refs.sort_unstable_by_key(|source_ref| {
+            (Reverse(source_ref.updated_at), source_ref.position)
+        });
+        Self { contents, others, source_refs, is_everything: false }
     }
 
-    pub fn get(&self, lead: &Lead) -> Source {
-        match lead.whereabouts {
-            Whereabouts::Catalogue(slot) => Source::of(&self.contents.entries.at(slot)),
-            Whereabouts::Other(at) => self.others[at as usize].clone(),
+    pub fn get(&self, source_ref: &SourceRef) -> SearchSource {
+        match source_ref.position {
+            SourcePosition::Catalogue(index) => SearchSource::of(&self.contents.entries.at(index)),
+            SourcePosition::Other(at) => self.others[at as usize].clone(),
         }
     }
 
     pub fn keys(&self) -> HashSet<Key> {
-        self.leads.iter().map(|lead| lead.key).collect()
+        self.source_refs.iter().map(|source_ref| source_ref.key).collect()
     }
 }

@@ -2,29 +2,29 @@
 
 use dsh_home::LogFile;
 use serde::{Deserialize, Serialize};
-use text_index::{Key, Store};
+use text_index::{IndexStore, Key};
 
 use super::index::Result;
-use super::sources::{Lead, Sources};
+use super::sources::{SearchSources, SourceRef};
 use crate::catalogue::Bookmark;
 
 #[derive(Serialize, Deserialize)]
-pub struct Stamp {
-    pub extent: Extent,
+pub struct IndexStamp {
+    pub extent: IndexedPart,
     pub rows: u64,
     /// At or before the last of those rows. None if the log is damaged or in another format.
     pub bookmark: Option<Bookmark>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Extent {
+pub struct IndexedPart {
     pub log: LogFile,
     /// False if reading it failed on the way.
     pub is_whole: bool,
 }
 
-impl Stamp {
-    pub fn of(key: Key, store: &Store) -> Result<Option<Self>> {
+impl IndexStamp {
+    pub fn of(key: Key, store: &IndexStore) -> Result<Option<Self>> {
         Ok(store.stamp(key)?.as_deref().and_then(Self::decode))
     }
 
@@ -37,51 +37,54 @@ impl Stamp {
     }
 }
 
-impl Extent {
-    pub fn covers(&self, lead: &Lead, log: LogFile) -> bool {
-        self.log == log && (self.is_whole || !lead.is_known_readable)
+impl IndexedPart {
+    pub fn covers(&self, source_ref: &SourceRef, log: LogFile) -> bool {
+        self.log == log && (self.is_whole || !source_ref.is_known_readable)
     }
 }
 
 /// How far the index has some documents, by key. One that is half written has no extent.
-pub struct Extents(Vec<(Key, Option<Extent>)>);
+pub struct IndexedParts(Vec<(Key, Option<IndexedPart>)>);
 
-impl Extents {
+impl IndexedParts {
     /// Of every document, if `sources` is everything.
-    pub fn read(store: &Store, sources: &Sources) -> Result<Self> {
+    pub fn read(store: &IndexStore, sources: &SearchSources) -> Result<Self> {
         if sources.is_everything {
-            return Ok(Self(store.stamps(|bytes| Stamp::decode(bytes).map(|it| it.extent))?));
+            return Ok(Self(store.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.extent))?));
         }
-        let read = |lead: &Lead| Ok((lead.key, Stamp::of(lead.key, store)?.map(|it| it.extent)));
-        let mut extents = sources.leads.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let read = |source_ref: &SourceRef| {
+            Ok((source_ref.key, IndexStamp::of(source_ref.key, store)?.map(|it| it.extent)))
+        };
+        let mut extents = sources.source_refs.iter().map(read).collect::<Result<Vec<_>>>()?;
         extents.sort_by_key(|(key, _)| *key);
         Ok(Self(extents))
     }
 
     /// Whether the index has a document that is none of `sources`.
-    pub fn has_leftovers(&self, sources: &Sources) -> bool {
+    pub fn has_leftovers(&self, sources: &SearchSources) -> bool {
         let mut is_left = vec![true; self.0.len()];
-        let places = sources.leads.iter().filter_map(|lead| self.place(lead));
+        let places = sources.source_refs.iter().filter_map(|source_ref| self.place(source_ref));
         places.for_each(|place| is_left[place] = false);
         is_left.contains(&true)
     }
 
-    pub fn is_current(&self, lead: &Lead) -> bool {
-        self.covers(lead, lead.log)
+    pub fn is_current(&self, source_ref: &SourceRef) -> bool {
+        self.covers(source_ref, source_ref.log)
     }
 
     /// The index can be ahead of a snapshot, when the log has grown since that was taken.
-    pub fn is_unindexed(&self, lead: &Lead, sources: &Sources) -> bool {
-        let is_ahead = || sources.get(lead).log_now().is_some_and(|now| self.covers(lead, now));
-        !self.is_current(lead) && (self.place(lead).is_none() || !is_ahead())
+    pub fn is_unindexed(&self, source_ref: &SourceRef, sources: &SearchSources) -> bool {
+        let is_ahead =
+            || sources.get(source_ref).log_now().is_some_and(|now| self.covers(source_ref, now));
+        !self.is_current(source_ref) && (self.place(source_ref).is_none() || !is_ahead())
     }
 
-    fn covers(&self, lead: &Lead, log: LogFile) -> bool {
-        let extent = self.place(lead).and_then(|place| self.0[place].1);
-        extent.is_some_and(|extent| extent.covers(lead, log))
+    fn covers(&self, source_ref: &SourceRef, log: LogFile) -> bool {
+        let extent = self.place(source_ref).and_then(|place| self.0[place].1);
+        extent.is_some_and(|extent| extent.covers(source_ref, log))
     }
 
-    fn place(&self, lead: &Lead) -> Option<usize> {
-        self.0.binary_search_by_key(&lead.key, |(key, _)| *key).ok()
+    fn place(&self, source_ref: &SourceRef) -> Option<usize> {
+        self.0.binary_search_by_key(&source_ref.key, |(key, _)| *key).ok()
     }
 }

@@ -9,12 +9,12 @@ use dsh_log::Reader;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use text_index::{Change, Draft, Key, Store};
+use text_index::{DocumentWriter, IndexChange, IndexStore, Key};
 
-use super::index::{Index, Result};
-use super::source::Source;
-use super::sources::{Lead, Sources};
-use super::stamp::{Extent, Extents, Stamp};
+use super::index::{Result, SearchIndex};
+use super::source::SearchSource;
+use super::sources::{SearchSources, SourceRef};
+use super::stamp::{IndexStamp, IndexedPart, IndexedParts};
 use crate::api::{Error, Indexed, Job, Phase};
 use crate::catalogue::Bookmark;
 use crate::transcript::{Passage, Passages};
@@ -25,17 +25,22 @@ const BATCH_TIME: Duration = Duration::from_millis(250);
 
 /// The label of a passage. Its kind is its lane.
 #[derive(Serialize, Deserialize)]
-pub struct Place {
+pub struct PassageLabel {
     pub entry: String,
     pub time: i64,
 }
 
-impl Index {
+impl SearchIndex {
     /// Indexes `wanted` in that order. If `sources` is everything, it also drops what is gone.
-    pub(super) fn update(&self, sources: &Sources, wanted: &[&Lead], job: &Job) -> Result<Indexed> {
-        let lacks = |store: &Store| -> Result<_> {
-            let extents = Extents::read(store, sources)?;
-            let stale = wanted.iter().copied().filter(|lead| !extents.is_current(lead));
+    pub(super) fn update(
+        &self,
+        sources: &SearchSources,
+        wanted: &[&SourceRef],
+        job: &Job,
+    ) -> Result<Indexed> {
+        let lacks = |store: &IndexStore| -> Result<_> {
+            let extents = IndexedParts::read(store, sources)?;
+            let stale = wanted.iter().copied().filter(|source_ref| !extents.is_current(source_ref));
             Ok((stale.collect::<Vec<_>>(), sources.is_everything && extents.has_leftovers(sources)))
         };
         let (stale, has_leftovers) = lacks(&self.open()?)?;
@@ -43,8 +48,8 @@ impl Index {
             return Ok(Indexed { read: 0 });
         }
 
-        let _turn = self.wait_for_turn(job)?;
-        // Whoever had the turn may have done the work, or started a new file.
+        let _lock = self.wait_for_lock(job)?;
+        // Whoever had the lock may have done the work, or started a new file.
         let store = self.open()?;
         if has_leftovers {
             let kept = sources.keys();
@@ -52,63 +57,66 @@ impl Index {
         }
         let (mut stale, _) = lacks(&store)?;
         start_with_any_giant(&mut stale);
-        Update { store: &store, sources, job, batch: Mutex::new(Batch::new()) }.run(&stale)?;
+        IndexUpdate { store: &store, sources, job, batch: Mutex::new(IndexBatch::new()) }
+            .run(&stale)?;
         Ok(Indexed { read: stale.len() as u32 })
     }
 }
 
-/// Or else one core would be left with it at the end, while the others idle.
-fn start_with_any_giant(leads: &mut [&Lead]) {
-    let total: u64 = leads.iter().map(|lead| lead.log.length).sum();
-    if let Some(giant) = leads.iter().position(|lead| lead.log.length > total / 4) {
-        leads[..=giant].rotate_right(1);
+/// A huge log goes first, or one core would be left with it at the end while the others idle.
+fn start_with_any_giant(source_refs: &mut [&SourceRef]) {
+    let total: u64 = source_refs.iter().map(|source_ref| source_ref.log.length).sum();
+    if let Some(giant) = source_refs.iter().position(|source_ref| source_ref.log.length > total / 4)
+    {
+        source_refs[..=giant].rotate_right(1);
     }
 }
 
-struct Update<'a> {
-    store: &'a Store,
-    sources: &'a Sources,
+struct IndexUpdate<'a> {
+    store: &'a IndexStore,
+    sources: &'a SearchSources,
     job: &'a Job,
-    batch: Mutex<Batch>,
+    batch: Mutex<IndexBatch>,
 }
 
-struct Batch {
-    changes: Vec<Change>,
+struct IndexBatch {
+    changes: Vec<IndexChange>,
     /// What those were read from.
-    sources: HashMap<Key, Source>,
+    sources: HashMap<Key, SearchSource>,
     bytes: usize,
     begun: Instant,
 }
 
-impl Batch {
+impl IndexBatch {
     fn new() -> Self {
         Self { changes: Vec::new(), sources: HashMap::new(), bytes: 0, begun: Instant::now() }
     }
 }
 
-impl Update<'_> {
-    fn run(&self, leads: &[&Lead]) -> Result<()> {
+impl IndexUpdate<'_> {
+    fn run(&self, source_refs: &[&SourceRef]) -> Result<()> {
         // Threads of its own, since the list and searches would have to queue for the shared ones.
         let pool = rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::Io {
             path: "The search index".to_owned(),
             detail: error.to_string(),
         })?;
         let done = AtomicUsize::new(0);
-        let read = |lead: &&Lead| {
-            self.read(lead)?;
+        let read = |source_ref: &&SourceRef| {
+            self.read(source_ref)?;
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            Ok(self.job.report(Phase::Reading, done, leads.len())?)
+            Ok(self.job.report(Phase::Reading, done, source_refs.len())?)
         };
-        let result: Result<()> = pool.install(|| leads.iter().par_bridge().try_for_each(read));
+        let result: Result<()> =
+            pool.install(|| source_refs.iter().par_bridge().try_for_each(read));
         // The work of a cancelled update is kept.
         result.and(self.commit(&mut self.batch.lock()))
     }
 
-    fn read(&self, lead: &Lead) -> Result<()> {
-        let source = &self.sources.get(lead);
+    fn read(&self, source_ref: &SourceRef) -> Result<()> {
+        let source = &self.sources.get(source_ref);
         let Some(log) = source.log_now() else { return Ok(()) };
-        let earlier = Stamp::of(source.key, self.store)?;
-        if earlier.as_ref().is_some_and(|stamp| stamp.extent.covers(lead, log)) {
+        let earlier = IndexStamp::of(source.key, self.store)?;
+        if earlier.as_ref().is_some_and(|stamp| stamp.extent.covers(source_ref, log)) {
             return Ok(());
         }
         let encoding = log.generation.encoding;
@@ -119,10 +127,11 @@ impl Update<'_> {
             Some((reader, rows)) => (Ok(reader), rows, self.store.resume(source.key)?),
             None => {
                 let open = |file| Reader::open(file, encoding, log.generation.version);
-                (files::open(&source.file).and_then(open), 0, Draft::new(source.key))
+                (files::open(&source.file).and_then(open), 0, DocumentWriter::new(source.key))
             }
         };
-        let mut stamp = Stamp { extent: Extent { log, is_whole: false }, rows: 0, bookmark: None };
+        let mut stamp =
+            IndexStamp { extent: IndexedPart { log, is_whole: false }, rows: 0, bookmark: None };
         if let Ok(mut reader) = reader {
             let mut settled = reader.mark();
             let mut passages = Passages::new(settled, source.delegator());
@@ -132,9 +141,11 @@ impl Update<'_> {
                 stamp.rows += 1;
                 let new = passages.of(event).into_iter().filter(|_| stamp.rows > known_rows);
                 for Passage { entry, kind, time, text } in new {
-                    draft.push(kind as u8, Place { entry, time }, &text)?;
+                    draft.push(kind as u8, PassageLabel { entry, time }, &text)?;
                 }
-                draft.take_full().map_or(Ok(()), |full| self.add(source, full))?;
+                if let Some(full) = draft.take_full() {
+                    self.add(source, full)?;
+                }
                 settled = reader.mark().filter(|_| passages.is_settled()).or(settled);
             }
             if let Ok(ending) = reader.finish() {
@@ -148,7 +159,7 @@ impl Update<'_> {
         self.add(source, draft.finish(stamp.encode())?)
     }
 
-    fn add(&self, source: &Source, change: Change) -> Result<()> {
+    fn add(&self, source: &SearchSource, change: IndexChange) -> Result<()> {
         let mut batch = self.batch.lock();
         batch.bytes += change.bytes();
         batch.changes.push(change);
@@ -161,8 +172,8 @@ impl Update<'_> {
 
     /// A purge removes the log and then clears the index, so text that was read before it is
     /// either cleared with the rest or turned away here.
-    fn commit(&self, batch: &mut Batch) -> Result<()> {
-        let Batch { changes, sources, .. } = std::mem::replace(batch, Batch::new());
+    fn commit(&self, batch: &mut IndexBatch) -> Result<()> {
+        let IndexBatch { changes, sources, .. } = std::mem::replace(batch, IndexBatch::new());
         let is_there = |key| sources.get(&key).is_some_and(|source| source.log_now().is_some());
         Ok(self.store.commit(&changes, is_there)?)
     }

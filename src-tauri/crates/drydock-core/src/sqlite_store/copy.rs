@@ -13,9 +13,9 @@ use std::time::{Duration, SystemTime};
 use dsh_home::{At, files};
 use rusqlite::{Connection, ErrorCode};
 
-use super::database::Database;
+use super::database::StoreDatabase;
 use crate::api::{Error, Job, Result};
-use crate::archive::{Blob, pour};
+use crate::archive::{Blob, copy_all};
 
 const ATTEMPTS: usize = 5;
 const PAUSE: Duration = Duration::from_millis(200);
@@ -49,13 +49,13 @@ pub fn copy_database(from: &Path, to: &Path, job: &Job) -> Result<Option<String>
 
 /// What must stay the same while the files are copied.
 #[derive(PartialEq)]
-enum State {
+enum DatabaseState {
     WalHeader(Vec<u8>),
     /// With no log, the database itself must not change.
     Database(u64, Option<SystemTime>),
 }
 
-impl State {
+impl DatabaseState {
     fn of(database: &Path) -> Result<Self> {
         let (wal, mut header) = (wal_of(database), Vec::new());
         if let Some(file) = File::open(&wal).if_exists(&wal)? {
@@ -73,14 +73,14 @@ fn copy_files(from: &Path, to: &Path, job: &Job) -> Result<()> {
     let mut readers = Vec::new();
     for _ in 0..ATTEMPTS {
         // Where locks work, a reader keeps SQLite from starting the log anew more than once.
-        readers.extend(Database::open(from));
-        let before = State::of(from)?;
+        readers.extend(StoreDatabase::open(from));
+        let before = DatabaseState::of(from)?;
         copy_file(from, to, job)?;
         match copy_file(&wal_of(from), &wal_of(to), job) {
             Ok(()) | Err(Error::NoFile { .. }) => {}
             Err(error) => return Err(error),
         }
-        if State::of(from)? == before {
+        if DatabaseState::of(from)? == before {
             return Ok(());
         }
         std::thread::sleep(PAUSE);
@@ -92,7 +92,7 @@ fn copy_file(from: &Path, to: &Path, job: &Job) -> Result<()> {
     files::remove(to)?;
     let original = Blob::of_file(from)?;
     let mut copy = files::create_file(to)?;
-    original.read(job, |bytes| pour(bytes, &mut copy))?.at(to)?;
+    original.read(job, |bytes| copy_all(bytes, &mut copy))?.at(to)?;
     Ok(())
 }
 
@@ -118,17 +118,17 @@ mod tests {
         run("PRAGMA journal_mode = WAL; CREATE TABLE events (data); INSERT INTO events VALUES (1)");
 
         // DSH writes between the copy of the database and that of its log.
-        let before = State::of(&live).unwrap();
+        let before = DatabaseState::of(&live).unwrap();
         copy_file(&live, &copy, &Job::default()).unwrap();
         run("INSERT INTO events VALUES (zeroblob(50000)); PRAGMA wal_checkpoint(PASSIVE)");
         copy_file(&wal_of(&live), &wal_of(&copy), &Job::default()).unwrap();
-        assert!(State::of(&live).unwrap() == before);
+        assert!(DatabaseState::of(&live).unwrap() == before);
         assert_eq!(merge_and_check(&copy).unwrap(), "ok");
         assert!(!wal_of(&copy).exists());
         let count = "SELECT count(*) FROM events";
         assert_eq!(Connection::open(&copy).unwrap().query_row(count, [], |it| it.get(0)), Ok(2));
 
         run("INSERT INTO events VALUES (3)");
-        assert!(State::of(&live).unwrap() != before);
+        assert!(DatabaseState::of(&live).unwrap() != before);
     }
 }

@@ -42,12 +42,12 @@ impl StoredSession {
 }
 
 /// The database as it was when it was opened, for as long as it is open.
-pub struct Database {
+pub struct StoreDatabase {
     connection: Connection,
     pub schema: u32,
 }
 
-impl Database {
+impl StoreDatabase {
     pub fn open(path: &Path) -> Result<Self> {
         // An ordinary reader would create the write-ahead log and its index, and write to the index.
         let has_wal = super::copy::wal_of(path).exists();

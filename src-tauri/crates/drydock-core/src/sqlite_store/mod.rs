@@ -10,9 +10,9 @@ use std::path::PathBuf;
 use dsh_home::sqlite_store::{DATABASE, id_in_marker, is_marker, marker_name};
 use dsh_home::{Home, files};
 
-use self::database::{Database, StoredSession};
+use self::database::{StoreDatabase, StoredSession};
 use crate::api::{Error, SqliteStore};
-use crate::snapshot::{Snapshot, resolve_id};
+use crate::snapshot::{HomeView, resolve_id};
 
 /// Which sessions the store holds.
 pub struct StoreIndex {
@@ -38,7 +38,8 @@ impl StoreIndex {
         if markers.as_ref().is_some_and(HashSet::is_empty) && !has_database(names.as_ref()?) {
             return None;
         }
-        let (sessions, failure) = match Database::open(&database).and_then(|it| it.sessions()) {
+        let (sessions, failure) = match StoreDatabase::open(&database).and_then(|it| it.sessions())
+        {
             Ok(sessions) => (sessions, None),
             Err(error) => {
                 let marked = markers.iter().flatten().filter_map(|name| {
@@ -65,7 +66,7 @@ impl StoreIndex {
     }
 }
 
-impl Snapshot {
+impl HomeView {
     pub fn sqlite_store(&self) -> Option<&StoreIndex> {
         self.sqlite_store.get_or_init(|| StoreIndex::read(&self.home)).as_ref()
     }

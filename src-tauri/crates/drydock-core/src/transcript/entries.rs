@@ -8,12 +8,12 @@ use dsh_log::{Event, Kind, Mark, text_of};
 use serde_json::Value;
 
 use super::tools;
-use crate::api::{Attachment, Body, Entry, ToolUse};
+use crate::api::{Attachment, EntryBody, ToolUse, TranscriptEntry};
 use crate::catalogue;
 
 #[derive(Default)]
-pub struct Entries {
-    entries: Vec<Entry>,
+pub struct TranscriptBuilder {
+    entries: Vec<TranscriptEntry>,
     /// Calls that have no result yet: their id, and their place in `entries`.
     waiting: Vec<(String, usize)>,
     /// The summary of the compaction whose checkpoint comes next.
@@ -32,9 +32,9 @@ pub struct Entries {
     is_words_only: bool,
 }
 
-impl Entries {
+impl TranscriptBuilder {
     /// Starts after `rows` events, which hold `turn` turns.
-    pub fn new(session: &catalogue::Entry, rows: u64, turn: u32) -> Self {
+    pub fn new(session: &catalogue::SessionEntry, rows: u64, turn: u32) -> Self {
         let parent = session.header().and_then(|header| header.parent.clone());
         let delegator = session.delegator().map(str::to_owned);
         Self {
@@ -57,7 +57,7 @@ impl Entries {
         self.waiting.is_empty() && self.summary.is_none()
     }
 
-    pub(super) fn answered(&self) -> Option<&Entry> {
+    pub(super) fn answered(&self) -> Option<&TranscriptEntry> {
         self.entries.get(self.answered?)
     }
 
@@ -65,19 +65,19 @@ impl Entries {
         self.rows
     }
 
-    pub fn all(&self) -> &[Entry] {
+    pub fn all(&self) -> &[TranscriptEntry] {
         &self.entries
     }
 
     /// Takes the entries, unless a later event may still change one.
-    pub fn take_settled(&mut self) -> Vec<Entry> {
+    pub fn take_settled(&mut self) -> Vec<TranscriptEntry> {
         if self.waiting.is_empty() { std::mem::take(&mut self.entries) } else { Vec::new() }
     }
 
     pub fn push(&mut self, event: &Event) {
         self.answered = None;
         if self.next_seq.replace(event.seq + 1).is_some_and(|expected| event.seq > expected) {
-            self.add(event, Body::Gap);
+            self.add(event, EntryBody::Gap);
         }
         let data = &event.data;
         match event.kind {
@@ -104,7 +104,7 @@ impl Entries {
                 let label = joined(&[&data["name"], &data["label"]], ": ");
                 self.add(
                     event,
-                    Body::Subagent { session_id: data["childId"].text().to_owned(), label },
+                    EntryBody::Subagent { session_id: data["childId"].text().to_owned(), label },
                 );
             }
             Kind::SubagentCatalog | Kind::SubagentNameBound if data.has("name") => {
@@ -122,19 +122,22 @@ impl Entries {
             }
             _ if event.kind.as_str() == ABANDONED => {
                 let (text, attachments) = content_of(data);
-                self.add(event, Body::Context { source: ABANDONED.to_owned(), text, attachments });
+                self.add(
+                    event,
+                    EntryBody::Context { source: ABANDONED.to_owned(), text, attachments },
+                );
             }
             Kind::EndSeed if event.is_fork_point() => {
-                self.add(event, Body::ForkPoint { parent: self.parent.clone() })
+                self.add(event, EntryBody::ForkPoint { parent: self.parent.clone() })
             }
             _ => {}
         }
         (self.rows, self.made) = (self.rows + 1, 0);
     }
 
-    fn add(&mut self, event: &Event, body: Body) {
+    fn add(&mut self, event: &Event, body: EntryBody) {
         let key = format!("{}.{}", self.rows, self.made);
-        self.entries.push(Entry { key, turn: self.turn, time: event.time, body });
+        self.entries.push(TranscriptEntry { key, turn: self.turn, time: event.time, body });
         self.made += 1;
     }
 
@@ -142,14 +145,14 @@ impl Entries {
     fn add_record(&mut self, event: &Event, texts: &[&Value]) {
         if let Some(text) = joined(texts, "\n") {
             let source = event.kind.to_string();
-            self.add(event, Body::Context { source, text, attachments: Vec::new() });
+            self.add(event, EntryBody::Context { source, text, attachments: Vec::new() });
         }
     }
 
     fn add_timeline(&mut self, event: &Event) {
         let text = newer::timeline_text(&event.data);
         if !text.is_empty() {
-            self.add(event, Body::Timeline { text, by_user: event.data.has("annotation") });
+            self.add(event, EntryBody::Timeline { text, by_user: event.data.has("annotation") });
         }
     }
 
@@ -159,7 +162,7 @@ impl Entries {
             reason["kind"].name().filter(|kind| !matches!(*kind, "completed" | "forked"))
         {
             let message = reason["error"]["message"].name().map(str::to_owned);
-            self.add(event, Body::Stopped { reason: kind.to_owned(), message });
+            self.add(event, EntryBody::Stopped { reason: kind.to_owned(), message });
         }
     }
 
@@ -167,14 +170,14 @@ impl Entries {
         let (text, attachments) = content_of(event.message());
         if event.is_checkpoint() {
             let summary = self.summary.take().unwrap_or(text);
-            self.add(event, Body::Compaction { summary });
+            self.add(event, EntryBody::Compaction { summary });
         } else if event.is_human() {
-            self.add(event, Body::User { text, attachments });
+            self.add(event, EntryBody::User { text, attachments });
         } else if let Some(task) = event.prompt(self.delegator.as_deref()) {
-            self.add(event, Body::User { text: text_of(task), attachments });
+            self.add(event, EntryBody::User { text: text_of(task), attachments });
         } else if !text.is_empty() || !attachments.is_empty() {
             let source = event.message()["source"]["kind"].name().unwrap_or("unknown").to_owned();
-            self.add(event, Body::Context { source, text, attachments });
+            self.add(event, EntryBody::Context { source, text, attachments });
         }
     }
 
@@ -187,12 +190,12 @@ impl Entries {
                 _ if text.trim().is_empty() && attachments.is_empty() => {}
                 "reasoning" => self.add(
                     event,
-                    Body::Reasoning {
+                    EntryBody::Reasoning {
                         text,
                         millis: streaming_millis(&event.data["stream"], index),
                     },
                 ),
-                _ => self.add(event, Body::Assistant { text, attachments }),
+                _ => self.add(event, EntryBody::Assistant { text, attachments }),
             }
         }
     }
@@ -203,19 +206,19 @@ impl Entries {
 
     fn add_call(&mut self, event: &Event, id: &str, call: &Value) {
         self.waiting.push((id.to_owned(), self.entries.len()));
-        self.add(event, Body::Tool(tools::called(call)));
+        self.add(event, EntryBody::Tool(tools::called(call)));
     }
 
     fn add_result(&mut self, event: &Event, id: &str, result: &Value) {
         let at = match self.waiting.iter().position(|(waiting, _)| waiting == id) {
             Some(waiting) => self.waiting.remove(waiting).1,
             None => {
-                self.add(event, Body::Tool(ToolUse::default()));
+                self.add(event, EntryBody::Tool(ToolUse::default()));
                 self.entries.len() - 1
             }
         };
         self.answered = Some(at);
-        if let Body::Tool(tool) = &mut self.entries[at].body {
+        if let EntryBody::Tool(tool) = &mut self.entries[at].body {
             let (output, attachments) = content_of(result);
             (tool.output, tool.attachments, tool.failed) =
                 (Some(output), attachments, result["isError"] == true);

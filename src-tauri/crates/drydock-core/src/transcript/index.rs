@@ -8,9 +8,9 @@ const PAGE_EVENTS: u64 = 240;
 const PAGE_BYTES: usize = 768 << 10;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Index {
+pub struct PageStarts {
     /// Of every page but the first.
-    starts: Vec<Start>,
+    starts: Vec<PageStart>,
     rows: u64,
     turns: u32,
     bytes_on_page: usize,
@@ -18,7 +18,7 @@ pub struct Index {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Start {
+pub struct PageStart {
     /// How many events and turns come before it.
     pub row: u64,
     pub turn: u32,
@@ -26,7 +26,7 @@ pub struct Start {
     pub mark: Option<Mark>,
 }
 
-impl Index {
+impl PageStarts {
     pub fn pages(&self) -> u32 {
         self.starts.len() as u32 + 1
     }
@@ -35,9 +35,9 @@ impl Index {
         self.rows
     }
 
-    pub fn start(&self, page: u32) -> Option<Start> {
+    pub fn start(&self, page: u32) -> Option<PageStart> {
         page.checked_sub(1)
-            .map_or(Some(Start::default()), |before| self.starts.get(before as usize).copied())
+            .map_or(Some(PageStart::default()), |before| self.starts.get(before as usize).copied())
     }
 
     pub fn page_of(&self, row: u64) -> u32 {
@@ -56,7 +56,7 @@ impl Index {
             event.kind == Kind::TurnStart || event.kind == Kind::StepStart && !self.in_first_step;
         let events_on_page = self.rows - self.starts.last().map_or(0, |start| start.row);
         if can_break && (events_on_page >= PAGE_EVENTS || self.bytes_on_page >= PAGE_BYTES) {
-            self.starts.push(Start { row: self.rows, turn: self.turns, mark });
+            self.starts.push(PageStart { row: self.rows, turn: self.turns, mark });
             self.bytes_on_page = 0;
         }
         self.rows += 1;

@@ -12,33 +12,33 @@ use dsh_home::files::{self, OpenFile};
 use dsh_home::{At, Location};
 use dsh_log::{Mark, Reader};
 
-use self::entries::Entries;
+use self::entries::TranscriptBuilder;
 pub use self::entries::position_of;
-pub use self::index::Index;
+pub use self::index::PageStarts;
 pub use self::markdown::{markdown_events, shown_text};
 pub use self::passages::{Passage, Passages};
-pub use self::sending::{Sending, Sendings, Visibility};
-use crate::api::{Entry, Page, Result};
+pub use self::sending::{SendState, SendStates, Visibility};
+use crate::api::{Page, Result, TranscriptEntry};
 use crate::{Drydock, catalogue};
 
 /// The last page that was read to the log's end, kept so that following a live session reads only
 /// what is appended.
-pub struct Tail {
+pub struct LastPage {
     page: (Location, u64, u32),
-    entries: Entries,
+    entries: TranscriptBuilder,
     mark: Mark,
 }
 
 impl Drydock {
     /// Pages count from 0. One past the end is empty.
     pub fn page(&self, id: &str, number: u32) -> Result<Page> {
-        let (_, session, depth) = self.find_to_read(id)?;
-        let (pages, edition) = (depth.index.pages(), format!("{:x}", depth.edition));
-        let Some(start) = depth.index.start(number) else {
+        let (_, session, page_index) = self.find_to_read(id)?;
+        let (pages, edition) = (page_index.starts.pages(), format!("{:x}", page_index.edition));
+        let Some(start) = page_index.starts.start(number) else {
             return Ok(Page { number, entries: Vec::new(), pages, edition });
         };
-        let end = depth.index.start(number + 1).map(|next| next.row);
-        let page = (session.location.clone(), depth.edition, number);
+        let end = page_index.starts.start(number + 1).map(|next| next.row);
+        let page = (session.location.clone(), page_index.edition, number);
 
         let tail = self
             .tail
@@ -46,7 +46,7 @@ impl Drydock {
             .take_if(|tail| tail.page == page && end.is_none_or(|end| tail.mark.rows() <= end));
         let (mut entries, mark) = match tail {
             Some(tail) => (tail.entries, Some(tail.mark)),
-            None => (Entries::new(&session, start.row, start.turn), start.mark),
+            None => (TranscriptBuilder::new(&session, start.row, start.turn), start.mark),
         };
         let mut reader = open_at(&session, mark)?;
         let skipped = entries.rows() - mark.map_or(0, |mark| mark.rows());
@@ -60,13 +60,13 @@ impl Drydock {
 
         let shown = entries.all().to_vec();
         if let Some(mark) = ending.mark.filter(|_| end.is_none()) {
-            *self.tail.lock() = Some(Tail { page, entries, mark });
+            *self.tail.lock() = Some(LastPage { page, entries, mark });
         }
         Ok(Page { number, entries: shown, pages, edition })
     }
 
     /// Hands the whole transcript to `visit`, in order and in bounded memory, until it says `false`.
-    pub fn transcript(&self, id: &str, visit: impl FnMut(Entry) -> bool) -> Result<()> {
+    pub fn transcript(&self, id: &str, visit: impl FnMut(TranscriptEntry) -> bool) -> Result<()> {
         each_entry(self.find_anywhere(id)?.as_ref(), visit)
     }
 
@@ -79,8 +79,11 @@ impl Drydock {
     }
 }
 
-pub fn each_entry(session: &catalogue::Entry, mut visit: impl FnMut(Entry) -> bool) -> Result<()> {
-    let (mut reader, mut entries) = (session.open()?, Entries::new(session, 0, 0));
+pub fn each_entry(
+    session: &catalogue::SessionEntry,
+    mut visit: impl FnMut(TranscriptEntry) -> bool,
+) -> Result<()> {
+    let (mut reader, mut entries) = (session.open()?, TranscriptBuilder::new(session, 0, 0));
     let is_wanted = reader.all(|event| {
         entries.push(&event);
         entries.take_settled().into_iter().all(&mut visit)
@@ -90,7 +93,7 @@ pub fn each_entry(session: &catalogue::Entry, mut visit: impl FnMut(Entry) -> bo
     Ok(())
 }
 
-fn open_at(session: &catalogue::Entry, mark: Option<Mark>) -> Result<Reader<OpenFile>> {
+fn open_at(session: &catalogue::SessionEntry, mark: Option<Mark>) -> Result<Reader<OpenFile>> {
     let Some(mark) = mark else { return session.open() };
     let path = &session.file;
     Ok(files::open(path)

@@ -3,7 +3,7 @@
 use dsh_home::At;
 use dsh_log::{Kind, text_of};
 
-use super::index::Start;
+use super::index::PageStart;
 use super::{one_line, open_at};
 use crate::api::{OutlineTurn, Result};
 use crate::{Drydock, catalogue};
@@ -13,15 +13,15 @@ const PROMPT_CHARS: usize = 80;
 impl Drydock {
     /// Up to `count` turns, from `first` on. Turns count from 1.
     pub fn outline(&self, id: &str, first: u32, count: u32) -> Result<Vec<OutlineTurn>> {
-        let (_, session, depth) = self.find_to_read(id)?;
+        let (_, session, page_index) = self.find_to_read(id)?;
         let turns = (first.max(1)..=session.summary.turns).take(count as usize);
         let turn_at = |turn| OutlineTurn {
             turn,
-            page: depth.index.page_of_turn(turn),
+            page: page_index.starts.page_of_turn(turn),
             prompt: String::new(),
         };
         let mut outline: Vec<_> = turns.map(turn_at).collect();
-        let start = |turn: &OutlineTurn| depth.index.start(turn.page).unwrap_or_default();
+        let start = |turn: &OutlineTurn| page_index.starts.start(turn.page).unwrap_or_default();
         // The rest of a long turn is leapt over, wherever the log can be entered.
         for run in
             outline.chunk_by_mut(|one, next| one.page == next.page || start(next).mark.is_none())
@@ -33,7 +33,11 @@ impl Drydock {
 }
 
 /// Gives each of a run of `turns` its first prompt. It reads from `start`, which is before them.
-fn read_prompts(session: &catalogue::Entry, start: Start, turns: &mut [OutlineTurn]) -> Result<()> {
+fn read_prompts(
+    session: &catalogue::SessionEntry,
+    start: PageStart,
+    turns: &mut [OutlineTurn],
+) -> Result<()> {
     let mut reader = open_at(session, start.mark)?;
     let (first, last) = (turns[0].turn, turns.len() - 1);
     let mut turn = if start.mark.is_some() { start.turn } else { 0 };

@@ -3,9 +3,9 @@
 use dsh_log::{Event, Kind, Mark, json};
 use serde_json::Value;
 
-use super::entries::Entries;
+use super::entries::TranscriptBuilder;
 use super::markdown::shown_text;
-use crate::api::{Attachment, Body, Entry, TextKind};
+use crate::api::{Attachment, EntryBody, TextKind, TranscriptEntry};
 
 pub struct Passage {
     /// The key of the entry that shows it.
@@ -15,12 +15,12 @@ pub struct Passage {
     pub text: String,
 }
 
-pub struct Passages(Entries);
+pub struct Passages(TranscriptBuilder);
 
 impl Passages {
     /// From the start of a log, or from a mark at which the passages were settled.
     pub fn new(from: Option<Mark>, delegator: Option<String>) -> Self {
-        Self(Entries::for_words(from, delegator))
+        Self(TranscriptBuilder::for_words(from, delegator))
     }
 
     /// Whether no later event depends on an earlier one.
@@ -50,33 +50,33 @@ impl Passages {
     }
 }
 
-fn said_in(entry: &Entry) -> Option<(TextKind, String)> {
+fn said_in(entry: &TranscriptEntry) -> Option<(TextKind, String)> {
     Some(match &entry.body {
-        Body::User { text, attachments } => (TextKind::Prompt, with_names(text, attachments)),
-        Body::Assistant { text, attachments } => {
+        EntryBody::User { text, attachments } => (TextKind::Prompt, with_names(text, attachments)),
+        EntryBody::Assistant { text, attachments } => {
             (TextKind::Reply, with_names(&shown_text(text), attachments))
         }
-        Body::Reasoning { text, .. } => (TextKind::Reasoning, shown_text(text)),
-        Body::Tool(tool) => {
+        EntryBody::Reasoning { text, .. } => (TextKind::Reasoning, shown_text(text)),
+        EntryBody::Tool(tool) => {
             let mut text = tool.name.clone();
             let arguments = json::parse(&tool.arguments);
             spell_out(&arguments.unwrap_or_else(|| tool.arguments.as_str().into()), &mut text);
             (TextKind::ToolInput, text)
         }
-        Body::Context { text, attachments, .. } => {
+        EntryBody::Context { text, attachments, .. } => {
             (TextKind::Context, with_names(text, attachments))
         }
-        Body::Compaction { summary } => (TextKind::Context, shown_text(summary)),
-        Body::Stopped { message, .. } => (TextKind::Context, message.clone()?),
-        Body::Timeline { text, by_user: true } => (TextKind::Prompt, text.clone()),
-        Body::Timeline { text, by_user: false } => (TextKind::Reply, text.clone()),
-        Body::Subagent { label, .. } => (TextKind::Context, label.clone()?),
-        Body::ForkPoint { .. } | Body::Gap => return None,
+        EntryBody::Compaction { summary } => (TextKind::Context, shown_text(summary)),
+        EntryBody::Stopped { message, .. } => (TextKind::Context, message.clone()?),
+        EntryBody::Timeline { text, by_user: true } => (TextKind::Prompt, text.clone()),
+        EntryBody::Timeline { text, by_user: false } => (TextKind::Reply, text.clone()),
+        EntryBody::Subagent { label, .. } => (TextKind::Context, label.clone()?),
+        EntryBody::ForkPoint { .. } | EntryBody::Gap => return None,
     })
 }
 
-fn output_of(entry: &Entry) -> Option<(TextKind, String)> {
-    let Body::Tool(tool) = &entry.body else { return None };
+fn output_of(entry: &TranscriptEntry) -> Option<(TextKind, String)> {
+    let EntryBody::Tool(tool) = &entry.body else { return None };
     Some((TextKind::ToolOutput, with_names(tool.output.as_deref()?, &tool.attachments)))
 }
 

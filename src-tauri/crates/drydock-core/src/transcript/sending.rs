@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use dsh_home::At;
 use dsh_log::json::Json;
-use dsh_log::{Event, Kind, Sent};
+use dsh_log::{Event, Kind, SentMessages};
 use serde_json::Value;
 
-use super::entries::{Entries, attachment_of, content_of, position_of};
-use crate::api::{Attachment, Body, Entry, Result};
+use super::entries::{TranscriptBuilder, attachment_of, content_of, position_of};
+use crate::api::{Attachment, EntryBody, Result, TranscriptEntry};
 use crate::catalogue;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -23,7 +23,7 @@ pub enum Visibility {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Sending {
+pub struct SendState {
     pub visibility: Visibility,
     /// Its place in an order in which each replacement directly follows what it replaces. None if
     /// it is no message, or if the log replaces nothing.
@@ -33,22 +33,23 @@ pub struct Sending {
 }
 
 #[derive(Default)]
-pub struct Sendings {
-    by_row: HashMap<u64, Sending>,
+pub struct SendStates {
+    by_row: HashMap<u64, SendState>,
     /// By their keys, the tool calls that do not go with their row.
-    calls: HashMap<String, Sending>,
+    calls: HashMap<String, SendState>,
     /// By the key of a tool's entry, the shorter result that is sent in the place of its own.
     shortened: HashMap<String, (String, Vec<Attachment>)>,
-    images: Images,
+    images: MessageImages,
     /// By the key of a tool's entry, the row of the result that is sent.
     result_rows: HashMap<String, u64>,
 }
 
-impl Sendings {
-    pub fn of(session: &catalogue::Entry) -> Result<Self> {
+impl SendStates {
+    pub fn of(session: &catalogue::SessionEntry) -> Result<Self> {
         let (mut reader, mut replacements) = (session.open()?, Replacements::default());
-        let mut entries = Entries::for_words(None, session.delegator().map(str::to_owned));
-        let (mut calls, mut images) = (HashMap::new(), Images::default());
+        let mut entries =
+            TranscriptBuilder::for_words(None, session.delegator().map(str::to_owned));
+        let (mut calls, mut images) = (HashMap::new(), MessageImages::default());
         for event in &mut reader {
             let (row, known) = (entries.rows(), entries.all().len());
             entries.push(&event);
@@ -56,9 +57,9 @@ impl Sendings {
             replacements.note(row, &event, entries.answered().map(|entry| entry.key.clone()));
             if is_edit(&event) {
                 // It repeats the calls of the first draft, and those have the results.
-                let is_call = |entry: &&Entry| matches!(entry.body, Body::Tool(_));
+                let is_call = |entry: &&TranscriptEntry| matches!(entry.body, EntryBody::Tool(_));
                 let repeated = entries.all()[known..].iter().filter(is_call);
-                calls.extend(repeated.map(|entry| (entry.key.clone(), Sending::default())));
+                calls.extend(repeated.map(|entry| (entry.key.clone(), SendState::default())));
             }
             entries.take_settled();
         }
@@ -81,7 +82,7 @@ impl Sendings {
         images.filter(|image| image.is_offloaded).map(|image| image.place).collect()
     }
 
-    pub fn get(&self, key: &str) -> Sending {
+    pub fn get(&self, key: &str) -> SendState {
         self.calls.get(key).or(self.by_row.get(&position_of(key).0)).copied().unwrap_or_default()
     }
 
@@ -96,24 +97,24 @@ fn is_edit(event: &Event) -> bool {
 
 /// The images of the prompts and the results that have any.
 #[derive(Default)]
-struct Images {
-    by_row: HashMap<u64, Vec<SentImage>>,
+struct MessageImages {
+    by_row: HashMap<u64, Vec<MessageImage>>,
     rows_by_seq: HashMap<u64, u64>,
 }
 
-struct SentImage {
+struct MessageImage {
     /// Among the attachments of its message.
     place: usize,
     is_offloaded: bool,
 }
 
-impl Images {
+impl MessageImages {
     fn note(&mut self, row: u64, event: &Event) {
         match event.kind {
             Kind::UserMessage | Kind::ToolResult => {
                 let attached = event.blocks().iter().filter(|it| attachment_of(it).is_some());
                 for (place, block) in attached.enumerate().filter(|(_, it)| it["type"] == "image") {
-                    let image = SentImage { place, is_offloaded: block["offloaded"] == true };
+                    let image = MessageImage { place, is_offloaded: block["offloaded"] == true };
                     self.by_row.entry(row).or_default().push(image);
                     self.rows_by_seq.insert(event.seq, row);
                 }
@@ -139,7 +140,7 @@ impl Images {
 /// All by row.
 #[derive(Default)]
 struct Replacements {
-    sent: Sent,
+    sent: SentMessages,
     replaced: HashMap<u64, Vec<u64>>,
     /// Those that a reply replaces.
     edited: HashSet<u64>,
@@ -176,7 +177,7 @@ impl Replacements {
     }
 
     /// Walks from each message that is sent down to all that it replaces, and numbers those first.
-    fn by_row(&self) -> HashMap<u64, Sending> {
+    fn by_row(&self) -> HashMap<u64, SendState> {
         let mut by_row = HashMap::new();
         // With each row, the position at which the walk below it began.
         let mut stack: Vec<_> =
@@ -186,7 +187,7 @@ impl Replacements {
             if began_at.is_some() {
                 let position = (!self.replaced.is_empty()).then_some(position);
                 let summary_from = began_at.filter(|_| is_summary);
-                by_row.insert(row, Sending { visibility, position, summary_from });
+                by_row.insert(row, SendState { visibility, position, summary_from });
                 continue;
             }
             stack.push((row, visibility, Some(position)));
@@ -198,7 +199,8 @@ impl Replacements {
             let replaced = self.replaced.get(&row).into_iter().flatten();
             stack.extend(replaced.rev().map(|row| (*row, below, None)));
         }
-        let system_prompt = Sending { visibility: Visibility::SystemPrompt, ..Sending::default() };
+        let system_prompt =
+            SendState { visibility: Visibility::SystemPrompt, ..SendState::default() };
         by_row.extend(self.system_prompts.iter().map(|row| (*row, system_prompt)));
         by_row
     }

@@ -12,38 +12,38 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Drydock;
 use crate::api::{BackupPage, Error, Job, Result, Version, VersionSource, Versions};
-use crate::backup::manifest::Row;
-use crate::backup::{self, Backup, Peek};
-use crate::catalogue::Entry;
+use crate::backup::manifest::SavedSession;
+use crate::backup::{self, Backup, UnpackedSession};
+use crate::catalogue::SessionEntry;
 use crate::change::UndoCopy;
-use crate::snapshot::{Snapshot, resolve_id};
+use crate::snapshot::{HomeView, resolve_id};
 
 /// A version, and where it is kept.
-pub struct Kept {
+pub struct StoredVersion {
     pub version: Version,
-    pub place: Place,
+    pub place: VersionLocation,
 }
 
-pub enum Place {
-    Undo(UndoCopy, Box<Entry>),
-    Backup(Box<Backup>, Box<Row>),
+pub enum VersionLocation {
+    Undo(UndoCopy, Box<SessionEntry>),
+    Backup(Box<Backup>, Box<SavedSession>),
 }
 
-pub fn id_of_undo_copy(shelf: &str, location: &Location) -> String {
-    format!("undo-{}", short_hash(&format!("{shelf}/{location}")))
+pub fn id_of_undo_copy(holding: &str, location: &Location) -> String {
+    format!("undo-{}", short_hash(&format!("{holding}/{location}")))
 }
 
 fn short_hash(text: &str) -> String {
     format!("{:010x}", xxh3_64(text.as_bytes()) >> 24)
 }
 
-impl Kept {
+impl StoredVersion {
     /// None if the folder has no log.
     fn of_undo_copy(copy: UndoCopy) -> Option<Self> {
-        let entry = Entry::read(&copy.folder, &copy.location).ok()??;
+        let entry = SessionEntry::read(&copy.folder, &copy.location).ok()??;
         let change = copy.replaced_by.as_ref();
         let version = Version {
-            id: id_of_undo_copy(&copy.shelf, &copy.location),
+            id: id_of_undo_copy(&copy.holding, &copy.location),
             time: change.map_or(entry.log.modified_millis(), |change| change.time),
             turns: entry.summary.turns,
             source: VersionSource::Undo,
@@ -53,10 +53,10 @@ impl Kept {
             before: change.map(|change| change.action),
             path: None,
         };
-        Some(Self { version, place: Place::Undo(copy, entry.into()) })
+        Some(Self { version, place: VersionLocation::Undo(copy, entry.into()) })
     }
 
-    fn in_backup(backup: &Backup, row: &Row) -> Self {
+    fn in_backup(backup: &Backup, row: &SavedSession) -> Self {
         let name = backup.path.file_name().unwrap_or_default().to_string_lossy();
         let version = Version {
             id: format!("backup-{}", short_hash(&format!("{name}/{}", row.location))),
@@ -69,7 +69,7 @@ impl Kept {
             before: None,
             path: Some(backup.path.clone()),
         };
-        Self { version, place: Place::Backup(backup.clone().into(), row.clone().into()) }
+        Self { version, place: VersionLocation::Backup(backup.clone().into(), row.clone().into()) }
     }
 }
 
@@ -77,11 +77,11 @@ impl Drydock {
     /// The session need not be in the home any more. Of equal copies in backups, only the newest
     /// that is not known to be damaged is listed.
     pub fn versions(&self, id: &str, job: &Job) -> Result<Versions> {
-        let (id, mut all) = self.kept_versions(&*self.snapshot(job)?, id, job)?;
+        let (id, mut all) = self.kept_versions(&*self.view(job)?, id, job)?;
         let (damaged, mut seen) = (self.env.damaged_backups(), HashSet::new());
         all.retain(|kept| match &kept.place {
-            Place::Undo(..) => true,
-            Place::Backup(backup, row) => {
+            VersionLocation::Undo(..) => true,
+            VersionLocation::Backup(backup, row) => {
                 let checksum = row.logs().next().map(|log| log.sha256.clone());
                 if damaged.contains(&backup.path) {
                     !seen.contains(&checksum)
@@ -94,12 +94,12 @@ impl Drydock {
     }
 
     /// A home of its own that holds just this version, to read it like any session.
-    pub fn open_version(&self, id: &str, version: &str, job: &Job) -> Result<Arc<Peek>> {
-        self.peek((version.into(), id.to_owned()), |home| {
-            let (id, all) = self.kept_versions(&*self.snapshot(job)?, id, job)?;
+    pub fn open_version(&self, id: &str, version: &str, job: &Job) -> Result<Arc<UnpackedSession>> {
+        self.unpacked((version.into(), id.to_owned()), |home| {
+            let (id, all) = self.kept_versions(&*self.view(job)?, id, job)?;
             match &all[position(&all, &id, version)?].place {
-                Place::Backup(backup, row) => backup::unpack(backup, row, home, job),
-                Place::Undo(copy, entry) => {
+                VersionLocation::Backup(backup, row) => backup::unpack(backup, row, home, job),
+                VersionLocation::Undo(copy, entry) => {
                     files::copy_tree(&copy.folder, &home.session_folder(&copy.location))?;
                     Ok(entry.id())
                 }
@@ -121,26 +121,26 @@ impl Drydock {
     /// The whole id of the session that `given` names, and all its versions, newest first.
     pub(crate) fn kept_versions(
         &self,
-        snapshot: &Snapshot,
+        view: &HomeView,
         given: &str,
         job: &Job,
-    ) -> Result<(String, Vec<Kept>)> {
-        let (copies, known) = (self.store.undo_copies()?, self.known_backups(job));
+    ) -> Result<(String, Vec<StoredVersion>)> {
+        let (copies, known) = (self.journal.undo_copies()?, self.known_backups(job));
         let backups = || known.own.iter().chain(&known.others);
         let rows =
             || backups().flat_map(|it| it.manifest.sessions.iter().map(move |row| (it, row)));
 
-        let mut ids: HashSet<_> = snapshot.sessions().map(|entry| entry.id()).collect();
+        let mut ids: HashSet<_> = view.sessions().map(|entry| entry.id()).collect();
         ids.extend(copies.iter().map(|copy| copy.session.clone()));
         ids.extend(rows().map(|(_, row)| row.facts.id.clone()));
         ids.extend(self.trash()?.into_iter().flat_map(|entry| entry.session_ids));
         let id = resolve_id(given, ids.iter().map(String::as_str))?;
-        let id = id.ok_or_else(|| snapshot.no_session(given))?.to_owned();
+        let id = id.ok_or_else(|| view.no_session(given))?.to_owned();
 
         let copies = copies.into_iter().rev().filter(|copy| copy.session == id);
-        let mut all: Vec<_> = copies.filter_map(Kept::of_undo_copy).collect();
+        let mut all: Vec<_> = copies.filter_map(StoredVersion::of_undo_copy).collect();
         let rows = rows().filter(|(_, row)| row.facts.id == id && row.logs().next().is_some());
-        all.extend(rows.map(|(backup, row)| Kept::in_backup(backup, row)));
+        all.extend(rows.map(|(backup, row)| StoredVersion::in_backup(backup, row)));
         all.sort_by_key(|kept| std::cmp::Reverse(kept.version.time));
         job.proceed()?;
         Ok((id, all))
@@ -148,7 +148,7 @@ impl Drydock {
 }
 
 /// Where `version` is among those of the session `id`.
-pub fn position(all: &[Kept], id: &str, version: &str) -> Result<usize> {
+pub fn position(all: &[StoredVersion], id: &str, version: &str) -> Result<usize> {
     let found = all.iter().position(|kept| kept.version.id == version);
     found.ok_or_else(|| Error::NoVersion { id: id.to_owned(), version: version.to_owned() })
 }

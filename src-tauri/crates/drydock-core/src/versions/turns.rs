@@ -9,21 +9,21 @@ use dsh_log::json::Json;
 
 use crate::Drydock;
 use crate::api::{Job, Result};
-use crate::archive::{Conversation, Log};
+use crate::archive::{LogBlob, MessageHashes};
 use crate::backup::OpenBackups;
-use crate::change::{Shelf, UndoCopy};
-use crate::snapshot::Snapshot;
+use crate::change::{HoldingArea, UndoCopy};
+use crate::snapshot::HomeView;
 
 /// The time of a turn's first message, and the fingerprint of a block of one of its messages.
 /// Renumbering, repair and compaction keep the time.
-type Part = (i64, u64);
+type TurnPart = (i64, u64);
 
 impl Drydock {
     /// Of the undo copies of `operations`: the turns with a part that is not in the home, the
     /// trash, another undo copy or a backup.
     pub(crate) fn count_turns_only_in(
         &self,
-        snapshot: &Snapshot,
+        view: &HomeView,
         operations: &[u64],
         job: &Job,
     ) -> Result<u32> {
@@ -31,11 +31,11 @@ impl Drydock {
             copy.replaced_by.as_ref().is_some_and(|change| operations.contains(&change.operation))
         };
         let mut by_session = BTreeMap::<_, Vec<_>>::new();
-        for copy in self.store.undo_copies()? {
+        for copy in self.journal.undo_copies()? {
             by_session.entry(copy.session.clone()).or_default().push(copy);
         }
-        let (labels, backups) = (self.labels()?, self.known_backups(job).own);
-        let (copies_in_home, mut count) = (crate::operations::Provenance::all_in(snapshot), 0);
+        let (trash_manifests, backups) = (self.trash_manifests()?, self.known_backups(job).own);
+        let (copies_in_home, mut count) = (crate::operations::Provenance::all_in(view), 0);
         for (id, copies) in by_session {
             let (doomed, staying): (Vec<_>, Vec<_>) = copies.iter().partition(|it| is_doomed(it));
             let mut parts: HashSet<_> =
@@ -44,13 +44,13 @@ impl Drydock {
             let changes = doomed.iter().flat_map(|copy| &copy.replaced_by);
             let mut ids: Vec<_> = changes.flat_map(|change| &change.derived).chain([&id]).collect();
             ids.extend(copies_in_home.iter().filter(|(it, _)| it.source_id == id).map(|it| it.1));
-            let live = ids.iter().flat_map(|id| snapshot.copies(id)).map(|it| it.path.clone());
+            let live = ids.iter().flat_map(|id| view.copies(id)).map(|it| it.path.clone());
             let mut folders: Vec<_> =
                 live.chain(staying.iter().map(|it| it.folder.clone())).collect();
-            for (entry, label) in &labels {
-                let trashed = label.sessions.iter().filter(|session| ids.contains(&&session.id));
-                let shelf = Shelf::Trash(entry.clone());
-                folders.extend(trashed.map(|it| self.store.shelf_folder(&shelf, &it.location)));
+            for (entry, manifest) in &trash_manifests {
+                let trashed = manifest.sessions.iter().filter(|session| ids.contains(&&session.id));
+                let holding = HoldingArea::Trash(entry.clone());
+                folders.extend(trashed.map(|it| self.journal.held_path(&holding, &it.location)));
             }
             for folder in folders {
                 if !parts.is_empty() {
@@ -74,7 +74,7 @@ impl Drydock {
 }
 
 /// How many turns of `log` are in none of the sessions' `folders`, not even in part.
-pub fn count_turns_missing_from(folders: &[&Path], log: &Log, job: &Job) -> u32 {
+pub fn count_turns_missing_from(folders: &[&Path], log: &LogBlob, job: &Job) -> u32 {
     let parts = parts_of(log, job);
     let mut turns: HashSet<_> = parts.iter().map(|(turn, _)| *turn).collect();
     for (turn, _) in folders.iter().flat_map(|folder| &parts & &parts_in(folder, job)) {
@@ -84,21 +84,21 @@ pub fn count_turns_missing_from(folders: &[&Path], log: &Log, job: &Job) -> u32 
 }
 
 /// Of every log in a session's folder.
-fn parts_in(folder: &Path, job: &Job) -> HashSet<Part> {
+fn parts_in(folder: &Path, job: &Job) -> HashSet<TurnPart> {
     let logs = Folder::read(folder).unwrap_or_default().logs;
-    let logs = logs.iter().filter_map(|log| Log::of_file(&log.path_in(folder)).ok());
+    let logs = logs.iter().filter_map(|log| LogBlob::of_file(&log.path_in(folder)).ok());
     logs.flat_map(|log| parts_of(&log, job)).collect()
 }
 
 /// None if it cannot be read.
-fn parts_of(log: &Log, job: &Job) -> HashSet<Part> {
+fn parts_of(log: &LogBlob, job: &Job) -> HashSet<TurnPart> {
     let read = log.read(job, |mut reader| {
         let (mut parts, mut turn) = (HashSet::new(), None);
         for event in reader.by_ref() {
             if event.kind == Kind::TurnStart {
                 turn = None;
             }
-            if Conversation::is_said(&event) {
+            if MessageHashes::is_said(&event) {
                 let time = *turn.get_or_insert(event.time);
                 parts.extend(event.blocks().iter().map(|block| (time, block.fingerprint())));
             }

@@ -16,13 +16,13 @@ use dsh_home::Location;
 use dsh_home::lock::Holders;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use self::rows::Rows;
+use self::rows::RowHashes;
 use crate::Drydock;
 use crate::api::{Job, Overview, Result, Session, Update};
-use crate::catalogue::Scope;
+use crate::catalogue::RefreshScope;
 use crate::list::SessionList;
-use crate::presence::{Door, Presence};
-use crate::snapshot::Snapshot;
+use crate::presence::{DshPresence, RegistryAccess};
+use crate::snapshot::HomeView;
 
 /// How long events are gathered, since DSH writes in bursts.
 const GATHER: Duration = Duration::from_millis(120);
@@ -73,7 +73,7 @@ fn start(
     listener: impl Fn(Update) + Send + 'static,
 ) -> Watcher {
     let job = Job::default();
-    let mut watch = Watch {
+    let mut watch = WatchLoop {
         drydock,
         source,
         watched: HashMap::new(),
@@ -83,7 +83,7 @@ fn start(
         seen: None,
     };
     std::thread::spawn(move || {
-        let mut next = Some(Scope::Everything);
+        let mut next = Some(RefreshScope::Everything);
         while let Some(scope) = next {
             match watch.look(scope) {
                 Ok(Some(update)) if !watch.job.is_cancelled() => listener(update),
@@ -96,7 +96,7 @@ fn start(
     Watcher { signals, job }
 }
 
-struct Watch {
+struct WatchLoop {
     drydock: Arc<Drydock>,
     /// None if the OS cannot watch this home, which is then polled.
     source: Option<RecommendedWatcher>,
@@ -106,24 +106,24 @@ struct Watch {
     swept: Instant,
     /// When DSH and the history were last looked at.
     checked: Instant,
-    seen: Option<Seen>,
+    seen: Option<LastSeen>,
 }
 
 /// What the last look found.
-struct Seen {
-    snapshot: Arc<Snapshot>,
+struct LastSeen {
+    view: Arc<HomeView>,
     overview: Overview<()>,
-    rows: Rows,
+    rows: RowHashes,
     /// Of the history and the trash.
     revision: u64,
     /// As last checked, if it has been since the snapshot.
-    presence: Option<Presence>,
+    presence: Option<DshPresence>,
 }
 
-impl Watch {
+impl WatchLoop {
     /// Where to look next; none if it is time to stop.
-    fn wait(&mut self, inbox: &Receiver<Signal>) -> Option<Scope> {
-        let sessions = self.seen.as_ref().map_or(0, |seen| seen.snapshot.contents.entries.len());
+    fn wait(&mut self, inbox: &Receiver<Signal>) -> Option<RefreshScope> {
+        let sessions = self.seen.as_ref().map_or(0, |seen| seen.view.contents.entries.len());
         let stretch = sessions.div_ceil(USUAL_SESSIONS).max(1) as u32;
         let pause = if self.source.is_some() { PRESENCE_INTERVAL } else { POLL_INTERVAL * stretch };
         let mut deadline = Instant::now() + pause;
@@ -144,7 +144,11 @@ impl Watch {
             }
             deadline = deadline.min(Instant::now() + GATHER);
         }
-        Some(if sweep { Scope::Everything } else { Scope::Only(locations.into_iter().collect()) })
+        Some(if sweep {
+            RefreshScope::Everything
+        } else {
+            RefreshScope::Only(locations.into_iter().collect())
+        })
     }
 
     /// Of DSH's SQLite store, only a marker tells of a change to the list.
@@ -160,61 +164,62 @@ impl Watch {
         Location::new(project.to_str()?, segment.to_str()?)
     }
 
-    fn look(&mut self, scope: Scope) -> Result<Option<Update>> {
-        if matches!(scope, Scope::Everything) {
+    fn look(&mut self, scope: RefreshScope) -> Result<Option<Update>> {
+        if matches!(scope, RefreshScope::Everything) {
             self.renew_watches();
             self.swept = Instant::now();
         }
-        if matches!(&scope, Scope::Only(locations) if locations.is_empty()) && self.is_idle() {
+        if matches!(&scope, RefreshScope::Only(locations) if locations.is_empty()) && self.is_idle()
+        {
             return Ok(None);
         }
-        if let Scope::Only(locations) = &scope
+        if let RefreshScope::Only(locations) = &scope
             && let Some(sessions) = self.follow(locations)
         {
             return Ok((!sessions.is_empty()).then_some(Update::Sessions { sessions }));
         }
         self.checked = Instant::now();
         let drydock = &self.drydock;
-        let mut snapshot = drydock.refresh(scope, &self.job)?;
-        if self.should_replay(&snapshot) {
-            if let Err(error) = drydock.sync(&self.job) {
+        let mut view = drydock.refresh(scope, &self.job)?;
+        if self.should_replay(&view) {
+            if let Err(error) = drydock.replay_queue(&self.job) {
                 tracing::warn!(code = error.code(), "the queue could not be replayed");
             }
-            snapshot = drydock.snapshot(&self.job)?;
+            view = drydock.view(&self.job)?;
         }
-        let (overview, revision) = (drydock.overview_with(&snapshot, ()), drydock.store.revision());
+        let (overview, revision) = (drydock.overview_with(&view, ()), drydock.journal.revision());
         let (is_rest_as_seen, mut rows) = match self.seen.take() {
             Some(seen) => ((seen.revision, &seen.overview) == (revision, &overview), seen.rows),
-            None => (false, Rows::default()),
+            None => (false, RowHashes::default()),
         };
-        let update = match rows.replace(SessionList::of_all(&snapshot).iter()) {
+        let update = match rows.replace(SessionList::of_all(&view).iter()) {
             Some(sessions) if is_rest_as_seen => {
                 (!sessions.is_empty()).then_some(Update::Sessions { sessions })
             }
             _ => Some(Update::Everything),
         };
-        self.seen = Some(Seen { snapshot, overview, rows, revision, presence: None });
+        self.seen = Some(LastSeen { view, overview, rows, revision, presence: None });
         Ok(update)
     }
 
     /// What could not be made is tried again when DSH has changed, not at every look.
-    fn should_replay(&self, snapshot: &Snapshot) -> bool {
-        let Some(seen) = &self.seen else { return !snapshot.queue.is_empty() };
-        let has_dsh_changed = seen.snapshot.presence != snapshot.presence;
-        snapshot.queue.iter().any(|record| match snapshot.presence.door() {
-            Door::Files => has_dsh_changed || record.conflict.is_none(),
-            Door::Link(_) => has_dsh_changed || !seen.snapshot.queue.contains(record),
-            Door::Shut => false,
+    fn should_replay(&self, view: &HomeView) -> bool {
+        let Some(seen) = &self.seen else { return !view.queue.is_empty() };
+        let has_dsh_changed = seen.view.presence != view.presence;
+        view.queue.iter().any(|record| match view.presence.registry_access() {
+            RegistryAccess::Direct => has_dsh_changed || record.conflict.is_none(),
+            RegistryAccess::ViaLink(_) => has_dsh_changed || !seen.view.queue.contains(record),
+            RegistryAccess::Blocked => false,
         })
     }
 
     /// Whether DSH and the history are as they were at the last look.
     fn is_idle(&mut self) -> bool {
-        let Drydock { home, env, store, .. } = &*self.drydock;
-        self.seen.as_mut().is_some_and(|Seen { snapshot, revision, presence, .. }| {
-            let last = presence.as_ref().unwrap_or(&snapshot.presence);
-            let now = presence.insert(last.again(home, env, &snapshot.contents));
-            *revision == store.revision() && *now == snapshot.presence
+        let Drydock { home, env, journal, .. } = &*self.drydock;
+        self.seen.as_mut().is_some_and(|LastSeen { view, revision, presence, .. }| {
+            let last = presence.as_ref().unwrap_or(&view.presence);
+            let now = presence.insert(last.again(home, env, &view.contents));
+            *revision == journal.revision() && *now == view.presence
         })
     }
 
@@ -223,15 +228,17 @@ impl Watch {
         // A DSH that keeps writing leaves no quiet moment in which to check on it.
         if self.checked.elapsed() > PRESENCE_INTERVAL {
             self.checked = Instant::now();
-            self.is_idle().then_some(())?;
+            if !self.is_idle() {
+                return None;
+            }
         }
-        let Seen { snapshot, rows, .. } = self.seen.as_mut().filter(|_| !locations.is_empty())?;
-        let holders = Holders::now(snapshot.presence.spellings().clone());
+        let LastSeen { view, rows, .. } = self.seen.as_mut().filter(|_| !locations.is_empty())?;
+        let holders = Holders::now(view.presence.spellings().clone());
         let follow = |location| {
             let entry = self.drydock.catalogue.lock().follow(location)?;
-            let is_as_seen = holders.holds(location) == snapshot.presence.held.contains(location)
-                && matches!(&snapshot.copies(&entry.id())[..], [only] if only.location == *location);
-            is_as_seen.then(|| snapshot.row(&entry))
+            let is_as_seen = holders.holds(location) == view.presence.held.contains(location)
+                && matches!(&view.copies(&entry.id())[..], [only] if only.location == *location);
+            is_as_seen.then(|| view.row(&entry))
         };
         let mut sessions = locations.iter().map(follow).collect::<Option<Vec<_>>>()?;
         sessions.retain(|session| rows.update(session) != Some(false));

@@ -8,9 +8,9 @@ use crate::catalogue::fingerprint;
 
 /// A hash of each row, by the fingerprint of its id.
 #[derive(Default)]
-pub struct Rows(HashMap<u64, u64>);
+pub struct RowHashes(HashMap<u64, u64>);
 
-impl Rows {
+impl RowHashes {
     /// Whether it differs from before. None if it is new.
     pub fn update(&mut self, session: &Session) -> Option<bool> {
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(session);

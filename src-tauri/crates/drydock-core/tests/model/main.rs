@@ -49,7 +49,9 @@ fn every_message_that_was_not_erased_can_be_reached() {
             (said, world.has_agreed_to_lose_undo_copies) = (now, false);
         }
         world.come_to_rest();
-        judged.extend((judged.len() < JUDGED_SEEDS).then_some(world));
+        if judged.len() < JUDGED_SEEDS {
+            judged.push(world);
+        }
     }
     // No stand-in for DSH runs on Windows, and fewer seeds may not draw each in a fit state.
     if cfg!(unix) && seeds().count() >= SEEDS.count() {

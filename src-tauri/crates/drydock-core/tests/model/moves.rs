@@ -47,10 +47,10 @@ pub const REVERSIBLE: &[Move] = &[
         "import",
         request!(
             it,
-            Request::Import(Importation {
+            Request::Import(ImportRequest {
                 paths: vec![it.export.clone()],
                 duplicates: Duplicates::Copy,
-                ..Importation::default()
+                ..ImportRequest::default()
             })
         ),
     ),
@@ -131,14 +131,18 @@ fn restore_version(world: &mut World) -> Option<bool> {
 
 fn erase_undo_copies(world: &mut World) -> Option<bool> {
     let outcome = world.outcome(Request::PurgeUndoCopies { older_than_days: 0 })?;
-    let warns = |note: &Note| matches!(note, Note::UndoCopiesErased { turns: 1.., .. });
+    let warns = |note: &Notice| matches!(note, Notice::UndoCopiesErased { turns: 1.., .. });
     world.has_agreed_to_lose_undo_copies = outcome.effect.notes.iter().any(warns);
     Some(outcome.operation.is_some())
 }
 
 fn restore_backups(world: &mut World) -> Option<bool> {
     let (paths, files) = (vec![world.drive.join("backups")], true);
-    world.perform(Request::RestoreBackup(Restoration { paths, files, ..Restoration::default() }))
+    world.perform(Request::RestoreBackup(RestoreRequest {
+        paths,
+        files,
+        ..RestoreRequest::default()
+    }))
 }
 
 /// As another program would remove it. Only a backup can make up for that.
@@ -149,7 +153,9 @@ fn lose_session(world: &mut World) -> Option<String> {
 }
 
 fn lose_and_recover_images(world: &mut World) -> Option<bool> {
-    world.back_up().then_some(())?;
+    if !world.back_up() {
+        return None;
+    }
     fs::remove_dir_all(world.scratch.home().join("attachments")).ok()?;
     world.perform(Request::RecoverAttachments)
 }
@@ -191,12 +197,14 @@ fn compact_and_continue(world: &mut World) -> Option<bool> {
 
 fn note(world: &mut World) -> Option<String> {
     let selection = Selection::Sessions { ids: vec![add_turn(world)?] };
-    let query = MemoQuery { selection, text: String::new(), suggestions: true };
+    let query = NoteQuery { selection, text: String::new(), suggestions: true };
     Some(world.pick(world.drydock.notes(&query, &Job::default()).ok()?.notes)?.id)
 }
 
 fn queue(world: &mut World) -> Option<bool> {
-    world.start_dsh().then_some(())?;
+    if !world.start_dsh() {
+        return None;
+    }
     let ids = vec![world.session_that(|it| it.format < 4).map(|it| it.id).or_else(|| world.id())?];
     let requests = [
         Request::Move { ids: ids.clone(), to: world.folder()? },

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use drydock_core::Drydock;
-use drydock_core::api::{Body, Entry, Error, Job};
+use drydock_core::api::{EntryBody, Error, Job, TranscriptEntry};
 
 use crate::world::World;
 
@@ -61,8 +61,8 @@ impl Reader {
 /// Its prompts and replies.
 fn read(drydock: &Drydock, address: &str) -> Vec<String> {
     let mut texts = Vec::new();
-    let note = |entry: Entry| {
-        if let Body::User { text, .. } | Body::Assistant { text, .. } = entry.body {
+    let note = |entry: TranscriptEntry| {
+        if let EntryBody::User { text, .. } | EntryBody::Assistant { text, .. } = entry.body {
             texts.push(text);
         }
         true

@@ -164,7 +164,7 @@ impl World {
         if let Some(mut dsh) = self.dsh.take() {
             dsh.kill().and_then(|()| dsh.wait()).unwrap();
         }
-        !self.drydock.sync(&Job::default()).unwrap().applied.is_empty()
+        !self.drydock.replay_queue(&Job::default()).unwrap().applied.is_empty()
     }
 
     /// Undo brings faults back, and a session may have lost its image on purpose.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::{At, Result, create_folder, private};
+use super::{At, Result, create_parent, private};
 
 /// It is held until it is dropped, or its process ends.
 #[derive(Debug)]
@@ -12,7 +12,7 @@ pub struct FileLock(File);
 impl FileLock {
     /// Makes the file at `path` and its folder, if need be.
     pub fn wait(path: &Path) -> Result<Self> {
-        path.parent().map_or(Ok(()), create_folder)?;
+        create_parent(path)?;
         let file = private().create(true).open(path).at(path)?;
         file.lock().at(path)?;
         Ok(Self(file))

@@ -56,12 +56,17 @@ impl<T> At<T> for io::Result<T> {
     }
 }
 
+/// Creates the folder that `path` is to lie in.
+pub fn create_parent(path: &Path) -> Result {
+    path.parent().map_or(Ok(()), create_folder)
+}
+
 /// Creates a folder and its missing parents.
 pub fn create_folder(path: &Path) -> Result {
     if path.is_dir() {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), create_folder)?;
+    create_parent(path)?;
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -80,7 +85,7 @@ pub fn private() -> OpenOptions {
 
 /// Creates a file that must not exist yet, and its folder.
 pub fn create_file(path: &Path) -> Result<File> {
-    path.parent().map_or(Ok(()), create_folder)?;
+    create_parent(path)?;
     private().create_new(true).open(path).at(path)
 }
 
@@ -94,7 +99,7 @@ pub fn copy(from: &Path, to: &Path) -> Result {
 /// Gives a file that never changes a second name, or a copy on a disk without hard links. It
 /// appears whole.
 pub fn link_or_copy(from: &Path, to: &Path) -> Result {
-    to.parent().map_or(Ok(()), create_folder)?;
+    create_parent(to)?;
     if system::hard_link(from, to).is_err() {
         let copy = TemporaryFile::beside(to)?;
         fill(copy.as_file(), from, to)?;
@@ -106,7 +111,7 @@ pub fn link_or_copy(from: &Path, to: &Path) -> Result {
 
 /// Replaces a file whole, so that a reader or a crash sees the old one or the new one.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result {
-    path.parent().map_or(Ok(()), create_folder)?;
+    create_parent(path)?;
     let file = TemporaryFile::beside(path)?;
     file.as_file().write_all(bytes).at(path)?;
     file.save_as(path)
@@ -114,7 +119,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result {
 
 /// As [`replace`], for a cache: a power cut may bring the old one back.
 pub fn replace_cached(path: &Path, bytes: &[u8]) -> Result {
-    path.parent().map_or(Ok(()), create_folder)?;
+    create_parent(path)?;
     let file = TemporaryFile::beside(path)?;
     file.as_file().write_all(bytes).and_then(|()| flush(file.as_file())).at(path)?;
     file.rename_to(path)
@@ -122,7 +127,7 @@ pub fn replace_cached(path: &Path, bytes: &[u8]) -> Result {
 
 /// Moves a file or folder to a name that is free, creating its parents.
 pub fn rename(from: &Path, to: &Path) -> Result {
-    to.parent().map_or(Ok(()), create_folder)?;
+    create_parent(to)?;
     match system::rename_if_absent(from, to) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(error).at(to),
         renamed => renamed.at(from),

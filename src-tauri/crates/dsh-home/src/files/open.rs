@@ -18,16 +18,16 @@ static CLOSED: Condvar = Condvar::new();
 pub struct OpenFile {
     // Fields are dropped in this order, so the file is closed before it leaves the list.
     file: File,
-    _listed: Listed,
+    _listed: ListedName,
 }
 
 #[derive(Debug)]
-struct Listed(PathBuf);
+struct ListedName(PathBuf);
 
 /// Opens a file that a change may want to move meanwhile, such as a log.
 pub fn open(path: &Path) -> io::Result<OpenFile> {
     OPEN.lock().push(path.to_owned());
-    let listed = Listed(path.to_owned());
+    let listed = ListedName(path.to_owned());
     Ok(OpenFile { file: File::open(path)?, _listed: listed })
 }
 
@@ -40,7 +40,7 @@ pub(super) fn wait_until_closed(paths: &[&Path]) -> bool {
     has_any(&mut open) && !CLOSED.wait_while_for(&mut open, has_any, LONGEST_READ).timed_out()
 }
 
-impl Drop for Listed {
+impl Drop for ListedName {
     fn drop(&mut self) {
         let mut open = OPEN.lock();
         if let Some(at) = open.iter().position(|path| *path == self.0) {

@@ -21,7 +21,7 @@ const WINDOWS_NOT_SUPPORTED: i32 = 50;
 
 /// What a test can make fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Call {
+pub(super) enum SystemCall {
     Rename,
     RenameToFreeName,
     HardLink,
@@ -31,7 +31,7 @@ pub(super) enum Call {
 }
 
 #[cfg_attr(not(test), expect(unused_variables))]
-fn make<T>(call: Call, action: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+fn make<T>(call: SystemCall, action: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     #[cfg(test)]
     super::tests::note(call)?;
     action()
@@ -39,7 +39,7 @@ fn make<T>(call: Call, action: impl FnOnce() -> io::Result<T>) -> io::Result<T> 
 
 /// Replaces a file at `to`.
 pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    retry_while_in_use(&[from, to], || make(Call::Rename, || fs::rename(from, to)))
+    retry_while_in_use(&[from, to], || make(SystemCall::Rename, || fs::rename(from, to)))
 }
 
 /// Looks first, so it can replace a file that appears at that very moment.
@@ -57,7 +57,7 @@ pub(super) fn rename_to_free_name(from: &Path, to: &Path) -> io::Result<()> {
         file.disable_cleanup(true);
         file.persist_noclobber(without_length_limit(to)?).map_err(|failure| failure.error)
     };
-    match retry_while_in_use(&[from], || make(Call::RenameToFreeName, attempt)) {
+    match retry_while_in_use(&[from], || make(SystemCall::RenameToFreeName, attempt)) {
         // Without a call for it, that takes a hard link, which exFAT and many shares refuse.
         Err(error) if is_unsupported(&error) || error.kind() == ErrorKind::PermissionDenied => {
             rename_if_absent(from, to)
@@ -76,12 +76,12 @@ pub(super) fn without_length_limit(path: &Path) -> io::Result<PathBuf> {
 }
 
 pub(super) fn hard_link(from: &Path, to: &Path) -> io::Result<()> {
-    make(Call::HardLink, || fs::hard_link(from, to))
+    make(SystemCall::HardLink, || fs::hard_link(from, to))
 }
 
 pub(super) fn remove(path: &Path, is_folder: bool) -> io::Result<()> {
     let attempt = || if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    retry_while_in_use(&[path], || make(Call::Remove, attempt))
+    retry_while_in_use(&[path], || make(SystemCall::Remove, attempt))
 }
 
 /// Hands a file to its drive. On macOS it can stay in the drive's cache until a [`full_sync`].
@@ -90,7 +90,7 @@ pub(super) fn flush(file: &File) -> io::Result<()> {
     let flush = || Ok(rustix::io::retry_on_intr(|| rustix::fs::fsync(file))?);
     #[cfg(not(target_vendor = "apple"))]
     let flush = || file.sync_all();
-    match make(Call::Flush, flush) {
+    match make(SystemCall::Flush, flush) {
         // Such a disk offers nothing stronger than the write itself.
         Err(error) if is_unsupported(&error) => Ok(()),
         flushed => flushed,
@@ -100,7 +100,7 @@ pub(super) fn flush(file: &File) -> io::Result<()> {
 /// Has the drive store the file, and all that was flushed before. That is slow on macOS, and most
 /// file servers refuse it.
 pub(super) fn full_sync(file: &File) -> io::Result<()> {
-    match make(Call::FullSync, || file.sync_all()) {
+    match make(SystemCall::FullSync, || file.sync_all()) {
         Err(error) if is_unsupported(&error) => flush(file),
         synced => synced,
     }

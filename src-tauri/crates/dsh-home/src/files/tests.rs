@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::system::Call;
+use super::system::SystemCall;
 use super::*;
 
-type Failure = Box<dyn FnMut(Call) -> Option<i32>>;
+type Failure = Box<dyn FnMut(SystemCall) -> Option<i32>>;
 
 thread_local! {
     static FAILURE: RefCell<Failure> = RefCell::new(Box::new(|_| None));
-    static CALLS: RefCell<Vec<Call>> = RefCell::default();
+    static CALLS: RefCell<Vec<SystemCall>> = RefCell::default();
 }
 
 #[cfg(unix)]
@@ -38,17 +38,17 @@ mod codes {
     pub const BROKEN: i32 = ERROR_IO_DEVICE as i32;
 }
 
-pub(super) fn note(call: Call) -> io::Result<()> {
+pub(super) fn note(call: SystemCall) -> io::Result<()> {
     CALLS.with_borrow_mut(|calls| calls.push(call));
     let code = FAILURE.with_borrow_mut(|failure| failure(call));
     code.map_or(Ok(()), |code| Err(io::Error::from_raw_os_error(code)))
 }
 
-fn inject(failure: impl FnMut(Call) -> Option<i32> + 'static) {
+fn inject(failure: impl FnMut(SystemCall) -> Option<i32> + 'static) {
     FAILURE.set(Box::new(failure));
 }
 
-fn always_fail(calls: &'static [Call], code: i32) {
+fn always_fail(calls: &'static [SystemCall], code: i32) {
     inject(move |call| calls.contains(&call).then_some(code));
 }
 
@@ -69,7 +69,10 @@ fn a_file_that_is_in_use_for_a_moment_is_waited_for() {
         let at = |name: &str| scratch.path().join(name);
         let mut attempts = 0;
         inject(move |call| {
-            let moves = matches!(call, Call::Rename | Call::RenameToFreeName | Call::Remove);
+            let moves = matches!(
+                call,
+                SystemCall::Rename | SystemCall::RenameToFreeName | SystemCall::Remove
+            );
             attempts += u32::from(moves);
             (moves && attempts % 3 != 0).then_some(code)
         });
@@ -88,7 +91,7 @@ fn a_folder_that_stays_in_use_is_reported_as_that_and_stays_whole() {
         let at = |name: &str| scratch.path().join(name);
         inject(|_| None);
         replace(&at("a/log"), b"text").unwrap();
-        always_fail(&[Call::Rename], code);
+        always_fail(&[SystemCall::Rename], code);
         let error = rename(&at("a"), &at("b")).unwrap_err();
         assert_eq!((error.source.kind(), error.path), (ErrorKind::ResourceBusy, at("a")));
         assert_eq!(text_of(&at("a/log")), "text");
@@ -103,7 +106,7 @@ fn a_rename_waits_for_as_long_as_this_process_reads_the_folder() {
     let (log, is_open) = (open(&at("a/log")).unwrap(), Arc::new(AtomicBool::new(true)));
     let seen_open = is_open.clone();
     inject(move |call| {
-        (call == Call::Rename && seen_open.load(Ordering::SeqCst)).then_some(codes::IN_USE[0])
+        (call == SystemCall::Rename && seen_open.load(Ordering::SeqCst)).then_some(codes::IN_USE[0])
     });
     std::thread::spawn(move || {
         // Another program would not be given this long.
@@ -120,12 +123,15 @@ fn a_server_that_refuses_to_sync_still_gets_files() {
     for code in codes::UNSUPPORTED {
         let scratch = tempfile::tempdir().unwrap();
         let at = |name: &str| scratch.path().join(name);
-        always_fail(&[Call::FullSync], code);
+        always_fail(&[SystemCall::FullSync], code);
         CALLS.take();
         new_file(&at("backup"), "1").unwrap();
-        assert_eq!(CALLS.take()[..3], [Call::FullSync, Call::Flush, Call::RenameToFreeName]);
+        assert_eq!(
+            CALLS.take()[..3],
+            [SystemCall::FullSync, SystemCall::Flush, SystemCall::RenameToFreeName]
+        );
 
-        always_fail(&[Call::FullSync, Call::Flush], code);
+        always_fail(&[SystemCall::FullSync, SystemCall::Flush], code);
         replace(&at("new/export"), b"2").unwrap();
         assert_eq!([text_of(&at("backup")), text_of(&at("new/export"))], ["1", "2"]);
     }
@@ -136,7 +142,7 @@ fn a_sync_that_fails_leaves_the_old_file_and_no_other() {
     let scratch = tempfile::tempdir().unwrap();
     let path = scratch.path().join("file");
     replace(&path, b"old").unwrap();
-    always_fail(&[Call::FullSync], codes::BROKEN);
+    always_fail(&[SystemCall::FullSync], codes::BROKEN);
     assert!(replace(&path, b"new").is_err());
     assert_eq!(text_of(&path), "old");
     assert_eq!(names_in(scratch.path()).unwrap(), ["file"]);
@@ -151,14 +157,17 @@ fn what_is_done_for_each_session_of_a_change_makes_no_full_sync() {
     link_or_copy(&at("staging/one/log"), &at("store/log")).unwrap();
     rename(&at("staging/one"), &at("sessions/one")).unwrap();
     let calls = CALLS.take();
-    assert!(calls.contains(&Call::Flush) && !calls.contains(&Call::FullSync), "{calls:?}");
+    assert!(
+        calls.contains(&SystemCall::Flush) && !calls.contains(&SystemCall::FullSync),
+        "{calls:?}"
+    );
 }
 
 #[test]
 fn a_disk_without_hard_links_gets_copies_and_still_loses_no_file() {
     let scratch = tempfile::tempdir().unwrap();
     let at = |name: &str| scratch.path().join(name);
-    always_fail(&[Call::HardLink, Call::RenameToFreeName], codes::NO_HARD_LINKS);
+    always_fail(&[SystemCall::HardLink, SystemCall::RenameToFreeName], codes::NO_HARD_LINKS);
     new_file(&at("image"), "pixels").unwrap();
     link_or_copy(&at("image"), &at("store/image")).unwrap();
     assert!(!is_same(&at("image"), &at("store/image")));
@@ -175,12 +184,12 @@ fn a_file_moves_to_another_disk_and_is_stored_there_before_the_original_goes() {
     let scratch = tempfile::tempdir().unwrap();
     let at = |name: &str| scratch.path().join(name);
     new_file(&at("here"), "text").unwrap();
-    always_fail(&[Call::Rename], codes::OTHER_DISK);
+    always_fail(&[SystemCall::Rename], codes::OTHER_DISK);
     CALLS.take();
     move_file(&at("here"), &at("there")).unwrap();
     let calls = CALLS.take();
     let position = |call| calls.iter().position(|it| *it == call).unwrap();
-    assert!(position(Call::FullSync) < position(Call::Remove));
+    assert!(position(SystemCall::FullSync) < position(SystemCall::Remove));
     assert_eq!(names_in(scratch.path()).unwrap(), ["there"]);
 }
 

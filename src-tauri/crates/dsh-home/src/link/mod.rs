@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::install::Installed;
-use self::wire::Address;
+use self::wire::LinkAddress;
 pub use self::wire::LinkError;
 use crate::registry::Intent;
 use crate::{Home, files};
@@ -31,13 +31,13 @@ type Result<T> = std::result::Result<T, LinkError>;
 /// A link that answered, and what it said.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Link {
-    address: Address,
-    pub status: Status,
+    address: LinkAddress,
+    pub status: HostStatus,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Status {
+pub struct HostStatus {
     pub pid: u32,
     pub parent: u32,
     profile: String,
@@ -91,7 +91,7 @@ pub struct Caller {
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "status", rename_all = "kebab-case")]
-pub enum Reply {
+pub enum HostReply {
     Running,
     NotDelivered,
     Done { reason: Option<String>, text: String },
@@ -103,7 +103,7 @@ impl Home {
         let folder = self.own_folder().join("run");
         let records = files::names_in(&folder).unwrap_or_default();
         let ask = |record: &String| {
-            let address = Address::read(&folder, record)?;
+            let address = LinkAddress::read(&folder, record)?;
             Some(Link { status: address.call("status", json!({}), GLANCE).ok()?, address })
         };
         records.iter().filter(|name| name.ends_with(".json")).filter_map(ask).collect()
@@ -118,7 +118,7 @@ impl Link {
 
     /// Whether its DSH holds the registry in memory, or soon will.
     pub fn is_host(&self) -> bool {
-        let Status { profile, missing, .. } = &self.status;
+        let HostStatus { profile, missing, .. } = &self.status;
         !PROFILES_WITHOUT_SIDEBAR.contains(&profile.as_str())
             || !missing.iter().any(|call| call == "workspaceRegistry.list")
     }
@@ -162,7 +162,7 @@ impl Link {
     }
 
     /// Its text is cut somewhere past `limit` bytes.
-    pub fn reply(&self, id: &str, request: &str, limit: usize) -> Result<Reply> {
+    pub fn reply(&self, id: &str, request: &str, limit: usize) -> Result<HostReply> {
         let params = json!({"id": id, "requestId": request, "limit": limit + 1});
         self.address.call("reply", params, PATIENCE)
     }

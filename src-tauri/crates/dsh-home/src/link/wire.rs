@@ -26,7 +26,7 @@ pub enum LinkError {
 
 /// Where a link listens, as its record in the home says.
 #[derive(Clone, PartialEq, Eq, Deserialize)]
-pub struct Address {
+pub struct LinkAddress {
     protocol: u32,
     endpoint: PathBuf,
     token: String,
@@ -47,7 +47,7 @@ enum Answer {
     Error { message: String },
 }
 
-impl Address {
+impl LinkAddress {
     pub fn read(folder: &Path, record: &str) -> Option<Self> {
         let address: Self =
             serde_json::from_slice(&std::fs::read(folder.join(record)).ok()?).ok()?;

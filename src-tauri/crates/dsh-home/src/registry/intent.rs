@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
-use super::{Registry, Workspace};
+use super::{Registry, RegistryWorkspace};
 use crate::names;
 
 /// Applying one twice is the same as applying it once.
@@ -244,7 +244,7 @@ impl Registry {
     fn add_workspace(&mut self, path: &str, title: &str, now: &str) -> Option<Intent> {
         self.workspace_at(path).is_none().then(|| {
             let id = uuid::Uuid::new_v4().to_string();
-            let workspace = Workspace {
+            let workspace = RegistryWorkspace {
                 path: path.to_owned(),
                 title: title.to_owned(),
                 session_ids: Vec::new(),
@@ -269,7 +269,7 @@ impl Registry {
     fn remove_workspace(&mut self, path: &str) -> Option<Vec<Intent>> {
         let slot = self.slot_of_workspace(path).unwrap_or(Slot::First);
         let at = self.tables.workspaces.values().position(|workspace| workspace.path == path)?;
-        let (id, Workspace { path, title, session_ids, .. }) =
+        let (id, RegistryWorkspace { path, title, session_ids, .. }) =
             self.tables.workspaces.shift_remove_index(at)?;
         self.global.workspace_ids.retain(|listed| *listed != id);
         let attach =

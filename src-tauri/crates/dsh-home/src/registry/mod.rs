@@ -58,14 +58,14 @@ struct Global {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Tables {
     #[serde(default)]
-    workspaces: IndexMap<String, Workspace>,
+    workspaces: IndexMap<String, RegistryWorkspace>,
     #[serde(flatten)]
     other: Map<String, Value>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Workspace {
+pub struct RegistryWorkspace {
     /// With links resolved.
     pub path: String,
     pub title: String,
@@ -181,15 +181,15 @@ impl Registry {
     }
 
     /// In the order of DSH's sidebar.
-    pub fn workspaces(&self) -> impl Iterator<Item = &Workspace> {
+    pub fn workspaces(&self) -> impl Iterator<Item = &RegistryWorkspace> {
         self.global.workspace_ids.iter().filter_map(|id| self.tables.workspaces.get(id))
     }
 
-    pub fn workspace_at(&self, path: &str) -> Option<&Workspace> {
+    pub fn workspace_at(&self, path: &str) -> Option<&RegistryWorkspace> {
         self.tables.workspaces.values().find(|workspace| workspace.path == path)
     }
 
-    pub fn workspace_with_id(&self, id: &str) -> Option<&Workspace> {
+    pub fn workspace_with_id(&self, id: &str) -> Option<&RegistryWorkspace> {
         self.tables.workspaces.get(id)
     }
 

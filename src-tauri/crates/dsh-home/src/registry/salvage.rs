@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use regex::Regex;
 
-use super::{Registry, VERSION, Workspace, iso_time};
+use super::{Registry, RegistryWorkspace, VERSION, iso_time};
 use crate::files::Result;
 use crate::{At, Home, names};
 
@@ -29,7 +29,7 @@ impl Home {
 
 fn salvage(text: &str, now: Timestamp) -> Option<Registry> {
     let mut registry = Registry::default();
-    let mut records = IndexMap::<String, Workspace>::new();
+    let mut records = IndexMap::<String, RegistryWorkspace>::new();
     let mut key = String::new();
     for token in TOKEN.captures_iter(text) {
         if &token[0] == "]" {
@@ -48,7 +48,7 @@ fn salvage(text: &str, now: Timestamp) -> Option<Registry> {
                 }
                 ("initialized", Some("true")) => registry.global.initialized = true,
                 ("unit" | "global" | "tables" | "workspaces" | "pendingMutation", _) => {}
-                (id, Some("{")) => _ = records.insert(id.to_owned(), Workspace::default()),
+                (id, Some("{")) => _ = records.insert(id.to_owned(), RegistryWorkspace::default()),
                 _ => {}
             }
             key = string;
@@ -75,15 +75,16 @@ fn salvage(text: &str, now: Timestamp) -> Option<Registry> {
     }
     // If members may be lost, DSH is to group by folder all that no workspace lists.
     let listed = &registry.global.workspace_ids;
-    let is_whole =
-        |id| records.get(id).is_some_and(|record: &Workspace| !record.updated_at.is_empty());
+    let is_whole = |id| {
+        records.get(id).is_some_and(|record: &RegistryWorkspace| !record.updated_at.is_empty())
+    };
     registry.global.initialized &= !listed.is_empty() && listed.iter().all(is_whole);
     reconcile(&mut registry, records, &iso_time(now));
     Some(registry)
 }
 
 /// Lists each workspace, folder and session once. The first mention wins.
-fn reconcile(registry: &mut Registry, mut records: IndexMap<String, Workspace>, now: &str) {
+fn reconcile(registry: &mut Registry, mut records: IndexMap<String, RegistryWorkspace>, now: &str) {
     let listed = std::mem::take(&mut registry.global.workspace_ids);
     let mut ordered: Vec<_> =
         listed.iter().filter_map(|id| records.shift_remove_entry(id)).collect();

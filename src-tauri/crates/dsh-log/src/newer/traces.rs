@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::PluginRecord;
 use crate::json::Json;
 use crate::rules::{is_request_reason, is_sandbox_mode};
-use crate::{Code, Event, FORMAT, Findings, Header, Kind};
+use crate::{Code, Event, FORMAT, Header, Kind, LogFindings};
 
 /// A log of garbage could have a new one in each row.
 const MAX_UNKNOWNS: usize = 32;
@@ -117,7 +117,7 @@ impl Traces {
     }
 
     /// Forgets what came only from frames that failed their checksum: that is damage.
-    pub fn finish(&mut self, damaged_frames: &[Range<u64>], findings: &Findings) {
+    pub fn finish(&mut self, damaged_frames: &[Range<u64>], findings: &LogFindings) {
         let is_damaged = |row: &u64| damaged_frames.iter().any(|rows| rows.contains(row));
         self.unknown.retain(|_, rows| match rows {
             Some(rows) => !rows.iter().all(is_damaged),

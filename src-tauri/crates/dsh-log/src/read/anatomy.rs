@@ -2,18 +2,18 @@
 
 use std::io::{self, Read};
 
-use super::frames::{Frames, Step};
+use super::frames::{FrameStep, Frames};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Frame {
+pub struct LogFrame {
     pub offset: u64,
     /// How many lines end in what it decodes to.
     pub lines: u64,
-    pub state: FrameState,
+    pub state: LogFrameState,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FrameState {
+pub enum LogFrameState {
     Whole,
     /// The file ends inside it, which is no damage.
     Torn,
@@ -22,7 +22,7 @@ pub enum FrameState {
 }
 
 /// Each reaches to the next, and the last to the end of the file.
-pub fn frames(source: impl Read) -> io::Result<Vec<Frame>> {
+pub fn frames(source: impl Read) -> io::Result<Vec<LogFrame>> {
     let (mut walker, mut text, mut frames) = (Frames::new(source, 0)?, Vec::new(), Vec::new());
     let (mut offset, mut lines) = (0, 0);
     loop {
@@ -30,15 +30,17 @@ pub fn frames(source: impl Read) -> io::Result<Vec<Frame>> {
         lines += memchr::memchr_iter(b'\n', &text).count() as u64;
         text.clear();
         let (state, next) = match step {
-            Step::Text => continue,
-            Step::Boundary(next) => (FrameState::Whole, next),
-            Step::Fault { resume, .. } => (FrameState::Damaged, resume),
-            Step::End { torn } => {
-                frames.extend(torn.then_some(Frame { offset, lines, state: FrameState::Torn }));
+            FrameStep::Text => continue,
+            FrameStep::Boundary(next) => (LogFrameState::Whole, next),
+            FrameStep::Fault { resume, .. } => (LogFrameState::Damaged, resume),
+            FrameStep::End { torn } => {
+                if torn {
+                    frames.push(LogFrame { offset, lines, state: LogFrameState::Torn });
+                }
                 return Ok(frames);
             }
         };
-        frames.push(Frame { offset, lines, state });
+        frames.push(LogFrame { offset, lines, state });
         (offset, lines) = (next, 0);
     }
 }

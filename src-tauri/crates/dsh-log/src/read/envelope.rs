@@ -24,22 +24,22 @@ static ROW_START: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What the reader knows before a row, and what a row that lacks it falls back on.
 #[derive(Clone, Copy)]
-pub(super) struct Context {
+pub(super) struct RowContext {
     pub rows: u64,
     pub next_seq: u64,
     pub time: i64,
 }
 
 /// A row's fields, borrowed from its line. They are too few to be worth hashing.
-struct Envelope<'a>(Vec<(Key<'a>, &'a RawValue)>);
+struct Envelope<'a>(Vec<(EnvelopeKey<'a>, &'a RawValue)>);
 
 #[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+struct EnvelopeKey<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Envelope<'a> {
     /// Of two equal keys the last wins.
     fn take(&mut self, key: &str) -> Option<&'a RawValue> {
-        self.0.extract_if(.., |(Key(found), _)| found == key).last().map(|(_, value)| value)
+        self.0.extract_if(.., |(EnvelopeKey(found), _)| found == key).last().map(|(_, value)| value)
     }
 }
 
@@ -65,7 +65,7 @@ impl<'a> Visitor<'a> for Envelope<'a> {
 }
 
 /// The event on `line` and what is wrong with its envelope; none if no event can be made of it.
-pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event, Vec<String>)> {
+pub(super) fn parse(line: &str, format: u32, context: RowContext) -> Option<(Event, Vec<String>)> {
     let mut fields: Envelope = serde_json::from_str(line).ok()?;
     let data = Data::from_raw(fields.take("data")?);
     let mut take = |key| fields.take(key).and_then(|raw| json::parse(raw.get()));
@@ -105,7 +105,7 @@ pub(super) fn parse(line: &str, format: u32, context: Context) -> Option<(Event,
         flaw("surfaceOp");
         op.unwrap_or(SurfaceOp::Other(value))
     });
-    flaws.extend(fields.0.iter().map(|(Key(key), _)| format!("{key} is not allowed")));
+    flaws.extend(fields.0.iter().map(|(EnvelopeKey(key), _)| format!("{key} is not allowed")));
     Some((Event { kind, seq, time, data, surface_op, sources, ignorable }, flaws))
 }
 

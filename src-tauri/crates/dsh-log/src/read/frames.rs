@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
-use crate::{Code, Finding};
+use crate::{Code, LogFinding};
 
 const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 const RESERVED_FLAGS: u8 = 0b1_1000;
@@ -18,18 +18,18 @@ pub(super) const CHUNK_BYTES: usize = 128 << 10;
 const MAX_FALSE_STARTS: usize = 4096;
 
 /// What one call of [`Frames::decode`] met.
-pub(super) enum Step {
+pub(super) enum FrameStep {
     /// More text, or none yet.
     Text,
     /// A whole frame ended at this offset.
     Boundary(u64),
     /// Bytes were bad. Reading goes on at `resume`.
-    Fault { finding: Finding, resume: u64 },
+    Fault { finding: LogFinding, resume: u64 },
     /// The input ended, inside a frame if `torn`.
     End { torn: bool },
 }
 
-enum Shape {
+enum FrameShape {
     Whole {
         length: usize,
         checksum: usize,
@@ -43,7 +43,7 @@ enum Shape {
 }
 
 #[derive(PartialEq)]
-enum Ending {
+enum FrameEnding {
     Whole,
     Torn,
     Broken,
@@ -54,7 +54,7 @@ struct Current {
     length: usize,
     checksum: usize,
     fed: usize,
-    ending: Ending,
+    ending: FrameEnding,
 }
 
 pub(super) struct Frames<R> {
@@ -87,7 +87,7 @@ impl<R: Read> Frames<R> {
     }
 
     /// Appends at most one chunk of text to `out`.
-    pub fn decode(&mut self, out: &mut Vec<u8>) -> io::Result<Step> {
+    pub fn decode(&mut self, out: &mut Vec<u8>) -> io::Result<FrameStep> {
         let Some(mut frame) = self.current.take() else { return self.begin_frame() };
         // The checksum is fed last and alone, so that the text is out before it can fail.
         let body = frame.length - frame.checksum;
@@ -96,47 +96,47 @@ impl<R: Read> Frames<R> {
             Ok(0) => {}
             Ok(_) => {
                 self.current = Some(frame);
-                return Ok(Step::Text);
+                return Ok(FrameStep::Text);
             }
             Err(_) => return self.skip_damage(),
         }
-        if frame.ending == Ending::Whole {
+        if frame.ending == FrameEnding::Whole {
             if run(&mut self.decoder, bytes, &mut frame.fed, out).is_err() {
                 return self.skip_damage();
             }
             self.advance(frame.length);
-            return Ok(Step::Boundary(self.offset));
+            return Ok(FrameStep::Boundary(self.offset));
         }
         // A frame that seems to run past the end, with good frames behind it, has a bad length.
-        if frame.ending == Ending::Torn && self.find_frame()?.is_none() {
-            return Ok(Step::End { torn: true });
+        if frame.ending == FrameEnding::Torn && self.find_frame()?.is_none() {
+            return Ok(FrameStep::End { torn: true });
         }
         self.skip_damage()
     }
 
-    fn begin_frame(&mut self) -> io::Result<Step> {
+    fn begin_frame(&mut self) -> io::Result<FrameStep> {
         if !self.fill(1)? {
-            return Ok(Step::End { torn: false });
+            return Ok(FrameStep::End { torn: false });
         }
         let (length, checksum, ending) = match self.shape(0)? {
-            Shape::Whole { length, checksum } => (length, checksum, Ending::Whole),
-            Shape::Torn => (self.unread().len(), 0, Ending::Torn),
+            FrameShape::Whole { length, checksum } => (length, checksum, FrameEnding::Whole),
+            FrameShape::Torn => (self.unread().len(), 0, FrameEnding::Torn),
             // Its blocks before the bad one may still hold text.
-            Shape::Broken { length } => (length, 0, Ending::Broken),
-            Shape::Foreign => return self.skip_damage(),
+            FrameShape::Broken { length } => (length, 0, FrameEnding::Broken),
+            FrameShape::Foreign => return self.skip_damage(),
         };
         if length < MAGIC.len() {
-            return Ok(Step::End { torn: true });
+            return Ok(FrameStep::End { torn: true });
         }
         self.decoder.reinit()?;
         self.current = Some(Current { length, checksum, fed: 0, ending });
-        Ok(Step::Text)
+        Ok(FrameStep::Text)
     }
 
-    fn skip_damage(&mut self) -> io::Result<Step> {
+    fn skip_damage(&mut self) -> io::Result<FrameStep> {
         if self.ends_like_dsh && self.offset > 0 && self.is_torn_to_dsh()? {
             self.has_ended_early = true;
-            return Ok(Step::End { torn: true });
+            return Ok(FrameStep::End { torn: true });
         }
         let (start, next) = (self.offset, self.find_frame()?);
         let length = next.unwrap_or(self.unread().len());
@@ -148,12 +148,12 @@ impl<R: Read> Frames<R> {
         };
         self.advance(length);
         let finding = code.with(format!("{length} bytes at byte {start} are not a valid frame"));
-        Ok(Step::Fault { finding, resume: self.offset })
+        Ok(FrameStep::Fault { finding, resume: self.offset })
     }
 
     /// DSH follows the length of a block, however unlikely that is.
     fn is_torn_to_dsh(&mut self) -> io::Result<bool> {
-        let is_torn = matches!(self.shape_by(0, |_| true)?, Shape::Torn);
+        let is_torn = matches!(self.shape_by(0, |_| true)?, FrameShape::Torn);
         Ok(is_torn
             && self.unread().get(MAGIC.len()).is_none_or(|flags| flags & RESERVED_FLAGS == 0))
     }
@@ -179,30 +179,30 @@ impl<R: Read> Frames<R> {
 
     fn yields_text(&mut self, at: usize) -> io::Result<bool> {
         let end = match self.shape(at)? {
-            Shape::Whole { length, checksum } => at + length - checksum,
-            Shape::Torn => self.unread().len(),
-            Shape::Broken { length } => at + length,
-            Shape::Foreign => return Ok(false),
+            FrameShape::Whole { length, checksum } => at + length - checksum,
+            FrameShape::Torn => self.unread().len(),
+            FrameShape::Broken { length } => at + length,
+            FrameShape::Foreign => return Ok(false),
         };
         self.decoder.reinit()?;
         let bytes = &self.window[self.front..][at..end];
         Ok(run(&mut self.decoder, bytes, &mut 0, &mut Vec::new()).is_ok_and(|text| text > 0))
     }
 
-    fn shape(&mut self, start: usize) -> io::Result<Shape> {
+    fn shape(&mut self, start: usize) -> io::Result<FrameShape> {
         // No encoder writes an empty block before the last, but a zeroed stretch reads as one.
         self.shape_by(start, |header| header != 0 && header >> 3 <= MAX_BLOCK_BYTES)
     }
 
     /// `is_likely` judges the header of each block.
-    fn shape_by(&mut self, start: usize, is_likely: fn(usize) -> bool) -> io::Result<Shape> {
+    fn shape_by(&mut self, start: usize, is_likely: fn(usize) -> bool) -> io::Result<FrameShape> {
         let complete = self.fill(start + MAGIC.len() + 1)?;
         let head = &self.unread()[start..];
         if head.len() >= MAGIC.len() && !head.starts_with(&MAGIC) {
-            return Ok(Shape::Foreign);
+            return Ok(FrameShape::Foreign);
         }
         if !complete {
-            return Ok(Shape::Torn);
+            return Ok(FrameShape::Torn);
         }
         let flags = usize::from(head[MAGIC.len()]);
         let single_segment = flags >> 5 & 1;
@@ -210,19 +210,19 @@ impl<R: Read> Frames<R> {
         let mut at = start + MAGIC.len() + 2 - single_segment + sizes;
         loop {
             if !self.fill(at + 3)? {
-                return Ok(Shape::Torn);
+                return Ok(FrameShape::Torn);
             }
             let bytes = &self.unread()[at..];
             let header = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]) as usize;
             let (last, kind, size) = (header & 1 == 1, header >> 1 & 3, header >> 3);
             if kind == 3 || !is_likely(header) {
-                return Ok(Shape::Broken { length: at - start });
+                return Ok(FrameShape::Broken { length: at - start });
             }
             at += 3 + if kind == 1 { 1 } else { size };
             if last {
                 let checksum = if flags & 4 == 0 { 0 } else { CHECKSUM_BYTES };
-                let whole = Shape::Whole { length: at + checksum - start, checksum };
-                return Ok(if self.fill(at + checksum)? { whole } else { Shape::Torn });
+                let whole = FrameShape::Whole { length: at + checksum - start, checksum };
+                return Ok(if self.fill(at + checksum)? { whole } else { FrameShape::Torn });
             }
         }
     }

@@ -4,8 +4,8 @@ use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 
-use super::frames::{CHUNK_BYTES, Frames, Step};
-use crate::{Code, Encoding, Findings};
+use super::frames::{CHUNK_BYTES, FrameStep, Frames};
+use crate::{Code, Encoding, LogFindings};
 
 /// A longer row ends the reading with an error. Real rows stay below a few megabytes.
 pub const MAX_LINE_BYTES: usize = 128 << 20;
@@ -19,14 +19,14 @@ pub(super) struct Position {
     skip: u64,
 }
 
-enum Source<R> {
+enum LineSource<R> {
     Zstd(Box<Frames<R>>),
     Raw(R),
 }
 
 /// Splits a log into lines without looking into them, so it also serves formats of the future.
 pub struct Lines<R> {
-    source: Source<R>,
+    source: LineSource<R>,
     /// Decoded text. Lines before `front` are spent, and no newline lies in `front..searched`.
     text: Vec<u8>,
     front: usize,
@@ -42,7 +42,7 @@ pub struct Lines<R> {
     pub(super) unverified: u64,
     /// How many lines each damaged frame gave, until the reader collects them.
     pub(super) damage: Vec<u64>,
-    pub(super) findings: Findings,
+    pub(super) findings: LogFindings,
 }
 
 impl<R: Read> Lines<R> {
@@ -54,8 +54,8 @@ impl<R: Read> Lines<R> {
     pub(super) fn resume(source: R, encoding: Encoding, from: Position) -> io::Result<Self> {
         Ok(Self {
             source: match encoding {
-                Encoding::Zstd => Source::Zstd(Box::new(Frames::new(source, from.offset)?)),
-                Encoding::Raw => Source::Raw(source),
+                Encoding::Zstd => LineSource::Zstd(Box::new(Frames::new(source, from.offset)?)),
+                Encoding::Raw => LineSource::Raw(source),
             },
             text: Vec::new(),
             front: 0,
@@ -67,19 +67,19 @@ impl<R: Read> Lines<R> {
             is_unterminated: false,
             unverified: 0,
             damage: Vec::new(),
-            findings: Findings::default(),
+            findings: LogFindings::default(),
         })
     }
 
     pub(super) fn is_raw(&self) -> bool {
-        matches!(self.source, Source::Raw(_))
+        matches!(self.source, LineSource::Raw(_))
     }
 
     /// None for an uncompressed log.
     pub(super) fn frames(&mut self) -> Option<&mut Frames<R>> {
         match &mut self.source {
-            Source::Zstd(frames) => Some(frames),
-            Source::Raw(_) => None,
+            LineSource::Zstd(frames) => Some(frames),
+            LineSource::Raw(_) => None,
         }
     }
 
@@ -107,8 +107,8 @@ impl<R: Read> Lines<R> {
             self.front = line.end + 1;
             self.searched = self.front;
             match self.source {
-                Source::Zstd(_) => self.position.skip += 1,
-                Source::Raw(_) => self.position.offset += line.len() as u64 + 1,
+                LineSource::Zstd(_) => self.position.skip += 1,
+                LineSource::Raw(_) => self.position.offset += line.len() as u64 + 1,
             }
             if self.to_skip == 0 {
                 self.unverified += 1;
@@ -126,18 +126,18 @@ impl<R: Read> Lines<R> {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
         let step = match &mut self.source {
-            Source::Zstd(frames) => frames.decode(&mut self.text)?,
-            Source::Raw(source) => {
+            LineSource::Zstd(frames) => frames.decode(&mut self.text)?,
+            LineSource::Raw(source) => {
                 match source.take(CHUNK_BYTES as u64).read_to_end(&mut self.text)? {
-                    0 => Step::End { torn: true },
-                    _ => Step::Text,
+                    0 => FrameStep::End { torn: true },
+                    _ => FrameStep::Text,
                 }
             }
         };
         match step {
-            Step::Text => {}
-            Step::Boundary(offset) => self.pass_boundary(offset),
-            Step::Fault { finding, resume } => {
+            FrameStep::Text => {}
+            FrameStep::Boundary(offset) => self.pass_boundary(offset),
+            FrameStep::Fault { finding, resume } => {
                 self.damage.push(std::mem::take(&mut self.unverified));
                 self.findings.push(finding);
                 self.in_first_frame = false;
@@ -146,7 +146,7 @@ impl<R: Read> Lines<R> {
                     self.position = Position { offset: resume, skip: 0 };
                 }
             }
-            Step::End { torn } => {
+            FrameStep::End { torn } => {
                 self.ended = true;
                 if (!torn || self.was_saved_unterminated()) && self.end_line() {
                     self.findings.push(Code::TextLayout.with(NO_LAST_NEWLINE));

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use self::envelope::Context;
+use self::envelope::RowContext;
 use self::limits::Limits;
 use self::lines::Position;
 pub use self::lines::{Lines, MAX_LINE_BYTES};
@@ -24,7 +24,7 @@ pub use self::writers::Side;
 use self::writers::Writers;
 use crate::untangle::Dropped;
 use crate::upgrade::{self, Upgrade};
-use crate::{Child, Code, Encoding, Event, FORMAT, Findings, Header, json};
+use crate::{Child, Code, Encoding, Event, FORMAT, Header, LogFindings, json};
 
 /// A place between two events, from which reading can go on later.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ impl Mark {
 #[derive(Debug)]
 pub struct Ending {
     /// Faults of bytes, lines, envelopes and numbering. [`crate::Validator`] finds the rest.
-    pub findings: Findings,
+    pub findings: LogFindings,
     /// For each damaged frame, the rows that it still gave. Their text may be altered.
     pub damaged_frames: Vec<Range<u64>>,
     /// Where to go on when the log has grown.
@@ -78,7 +78,7 @@ pub struct Reader<R> {
     lines: Lines<R>,
     header: Option<Header>,
     version: u32,
-    context: Context,
+    context: RowContext,
     limits: Limits,
     /// The first line, if it is no header.
     stray_line: Option<String>,
@@ -132,7 +132,7 @@ impl<R: Read> Reader<R> {
             lines,
             header: None,
             version,
-            context: Context { rows: mark.rows, next_seq: mark.next_seq, time: mark.time },
+            context: RowContext { rows: mark.rows, next_seq: mark.next_seq, time: mark.time },
             limits: Limits::default(),
             stray_line: None,
             writers: None,
@@ -180,7 +180,7 @@ impl<R: Read> Reader<R> {
 
     /// The place before the next event, if reading can be resumed from there.
     pub fn mark(&self) -> Option<Mark> {
-        let Context { rows, next_seq, time } = self.context;
+        let RowContext { rows, next_seq, time } = self.context;
         let position = self.lines.position();
         let is_past_header = position != Position::default();
         let is_between_rows = self.ready.is_empty() && self.stray_line.is_none();
@@ -274,7 +274,7 @@ impl<R: Read> Reader<R> {
         let Some((event, flaws)) = envelope::parse(line, self.version, self.context) else {
             return Ok(false);
         };
-        let Context { rows, next_seq, .. } = self.context;
+        let RowContext { rows, next_seq, .. } = self.context;
         self.limits.count_citations(&event, rows)?;
         // Rows of a later format follow rules that are not known yet.
         if self.version <= FORMAT {
@@ -287,7 +287,8 @@ impl<R: Read> Reader<R> {
             }
         }
         let span = if self.version < 2 { upgrade::span(&event) } else { 1 };
-        self.context = Context { rows: rows + span, next_seq: event.seq + span, time: event.time };
+        self.context =
+            RowContext { rows: rows + span, next_seq: event.seq + span, time: event.time };
         (self.ends_in_damage, self.ends_in_bad_line) = (false, false);
         if self.writers.as_mut().is_none_or(|writers| writers.admit(&event, span)) {
             if self.upgrade.is_some() {

@@ -10,10 +10,10 @@ use std::io::{self, Read};
 use serde::{Deserialize, Serialize};
 
 use super::Reader;
-use super::envelope::{self, Context};
+use super::envelope::{self, RowContext};
 use super::lines::NO_LAST_NEWLINE;
 use crate::json::{self, Json};
-use crate::{Code, Event, FORMAT, Finding, Grade, Kind, SurfaceOp, Validator, rules, upgrade};
+use crate::{Code, Event, FORMAT, Grade, Kind, LogFinding, SurfaceOp, Validator, rules, upgrade};
 
 /// What is left of a log that DSH opens only in part.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,13 +21,13 @@ pub struct DroppedTail {
     /// False if DSH drops only blank lines and repeats of rows that it has read.
     pub loses_rows: bool,
     /// What is wrong with the rows that DSH keeps.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<LogFinding>,
 }
 
 impl DroppedTail {
     /// None if DSH reads every row, or refuses the log. `reader` must be at the start of the log,
     /// and `found` is what an earlier reading found. Most logs need not be read again.
-    pub fn of<R: Read>(mut reader: Reader<R>, found: &[Finding]) -> io::Result<Option<Self>> {
+    pub fn of<R: Read>(mut reader: Reader<R>, found: &[LogFinding]) -> io::Result<Option<Self>> {
         let is_raw = reader.lines.is_raw();
         let drops_rows = reader.version < FORMAT || is_raw;
         let has_bad_frame = found.iter().any(|finding| finding.code == Code::CorruptMiddleFrame);
@@ -75,7 +75,7 @@ pub(super) struct TailFilter {
 }
 
 impl TailFilter {
-    pub fn keeps(&mut self, line: &str, format: u32, context: Context) -> bool {
+    pub fn keeps(&mut self, line: &str, format: u32, context: RowContext) -> bool {
         let row = json::parse(line).unwrap_or_default();
         let parsed = envelope::parse(line, format, context);
         let is_decoded = match &parsed {

@@ -56,7 +56,9 @@ impl Writers {
         if row.kind.role().is_some() && row.kind != Kind::SystemMessage && !row.is_closer() {
             writer.last_message = writer.last_message.max(Some(row.seq));
         }
-        writer.prompts.extend(row.is_human().then_some(row.seq));
+        if row.is_human() {
+            writer.prompts.push(row.seq);
+        }
         let limit = |side: &Side| side.limits.get(self.current).copied().unwrap_or_default();
         self.only.as_ref().is_none_or(|side| row.seq < limit(side))
     }

@@ -15,9 +15,9 @@ const UNKNOWN_TOOL: &str = "unknown_tool";
 
 /// The calls of the open step that have no result yet, in the order announced.
 #[derive(Default)]
-pub(super) struct Calls(Vec<Call>);
+pub(super) struct Calls(Vec<OpenCall>);
 
-struct Call {
+struct OpenCall {
     /// The id that the damaged log knows it by, which may be empty or shared.
     old_id: String,
     block: Value,
@@ -25,7 +25,7 @@ struct Call {
     started: Option<u64>,
 }
 
-impl Call {
+impl OpenCall {
     fn id(&self) -> &str {
         self.block["id"].text()
     }
@@ -185,18 +185,18 @@ impl Calls {
             let arguments = block.get("arguments").map_or("{}".to_owned(), Value::to_string);
             block.set("arguments", arguments);
         }
-        self.0.push(Call { old_id, block: block.clone(), started: None });
+        self.0.push(OpenCall { old_id, block: block.clone(), started: None });
     }
 
     /// The call that `result` cites, else the first with its id.
     fn answered_by(&self, result: &Event) -> Option<usize> {
         let message = result.message();
         let id = message["toolCallId"].name().unwrap_or(message["source"]["callId"].text());
-        let is_cited = |call: &Call| {
+        let is_cited = |call: &OpenCall| {
             call.started
                 .is_some_and(|seq| result.sources.iter().flatten().any(|cited| *cited == seq))
         };
-        let by = |test: &dyn Fn(&Call) -> bool| self.0.iter().position(test);
+        let by = |test: &dyn Fn(&OpenCall) -> bool| self.0.iter().position(test);
         by(&|call| call.old_id == id && is_cited(call))
             .or_else(|| by(&|call| call.old_id == id))
             .or_else(|| by(&is_cited))

@@ -18,9 +18,9 @@ const MAX_BYTES: usize = 32 << 20;
 const NO_SEQ: u64 = u64::MAX - 1;
 
 /// A row's seq and time. Two writers use the same seqs.
-pub(super) type Key = (u64, i64);
+pub(super) type RowId = (u64, i64);
 
-pub(super) fn key(event: &Event) -> Key {
+pub(super) fn key(event: &Event) -> RowId {
     (event.seq, event.time)
 }
 
@@ -28,22 +28,22 @@ pub(super) fn key(event: &Event) -> Key {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Edits {
     /// By the appended message that they follow.
-    after: HashMap<Key, Vec<Edit>>,
+    after: HashMap<RowId, Vec<Edit>>,
     /// By the row after a gap, and then by the seq of the lost reply.
-    in_gaps: HashMap<Key, BTreeMap<u64, Vec<Edit>>>,
+    in_gaps: HashMap<RowId, BTreeMap<u64, Vec<Edit>>>,
     /// For an edit of one lost row, the earlier version that it hides instead, if there is one.
-    hides: HashMap<Key, Option<u64>>,
+    hides: HashMap<RowId, Option<u64>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Destination {
-    After(Key),
-    InGap { next: Key, lost_seq: u64 },
+enum EditDestination {
+    After(RowId),
+    InGap { next: RowId, lost_seq: u64 },
 }
 
 #[derive(Debug, Clone)]
 struct Edit {
-    key: Key,
+    key: RowId,
     data: Data,
     /// It takes the place of the reply at its destination, or of an earlier edit of that.
     replaces_the_reply: bool,
@@ -56,11 +56,11 @@ pub(super) struct EditFinder {
     pub edits: Edits,
     /// By the seq of a message: where its place ends, and whether it is the reply there or an edit
     /// of that.
-    places: HashMap<u64, (Destination, bool)>,
+    places: HashMap<u64, (EditDestination, bool)>,
     /// The seq of the latest edit of each reply.
-    latest_edits: HashMap<Destination, u64>,
+    latest_edits: HashMap<EditDestination, u64>,
     lost_replies: LostReplies,
-    seen: HashSet<Key>,
+    seen: HashSet<RowId>,
     bytes: usize,
 }
 
@@ -71,7 +71,7 @@ impl EditFinder {
             return;
         }
         let Some(SurfaceOp::Replace { start, end }) = event.surface_op else {
-            self.places.insert(event.seq, (Destination::After(key(event)), is_reply(event)));
+            self.places.insert(event.seq, (EditDestination::After(key(event)), is_reply(event)));
             return;
         };
         match self.places.get(&end).copied() {
@@ -96,7 +96,12 @@ impl EditFinder {
                 if start == end {
                     self.edits.hides.entry(key(event)).or_insert(None);
                 }
-                self.add(event, Destination::InGap { next, lost_seq: end }, true, is_in_named_step);
+                self.add(
+                    event,
+                    EditDestination::InGap { next, lost_seq: end },
+                    true,
+                    is_in_named_step,
+                );
             }
             None => {}
         }
@@ -105,7 +110,7 @@ impl EditFinder {
     fn add(
         &mut self,
         event: &Event,
-        to: Destination,
+        to: EditDestination,
         replaces_the_reply: bool,
         keeps_its_step: bool,
     ) {
@@ -119,8 +124,8 @@ impl EditFinder {
         let text = event.data.as_json().to_owned();
         self.bytes += text.len();
         let edits = match to {
-            Destination::After(message) => self.edits.after.entry(message).or_default(),
-            Destination::InGap { next, lost_seq } => {
+            EditDestination::After(message) => self.edits.after.entry(message).or_default(),
+            EditDestination::InGap { next, lost_seq } => {
                 self.edits.in_gaps.entry(next).or_default().entry(lost_seq).or_default()
             }
         };
@@ -132,7 +137,7 @@ impl EditFinder {
 /// Rewrites a log's events so that no reply replaces anything.
 pub(super) struct EditMover<'a> {
     edits: &'a Edits,
-    moved: HashSet<Key>,
+    moved: HashSet<RowId>,
 }
 
 impl<'a> EditMover<'a> {
@@ -216,7 +221,7 @@ fn is_edit(event: &Event) -> bool {
 }
 
 /// One that names no step joins the step that is open.
-fn as_appended_reply((seq, time): Key, mut data: Data, keeps_its_step: bool) -> Event {
+fn as_appended_reply((seq, time): RowId, mut data: Data, keeps_its_step: bool) -> Event {
     if !keeps_its_step {
         data.edit(|data| {
             data.unset("turn");

@@ -9,7 +9,7 @@ use crate::json::Json;
 use crate::{Event, Kind, rows};
 
 #[derive(Default)]
-pub(super) struct Frame {
+pub(super) struct TurnState {
     /// The numbers that the damaged log gives the open turn and step, once a row has named them.
     named_turn: Option<u64>,
     named_step: Option<u64>,
@@ -45,7 +45,7 @@ impl<W: Write> Mender<'_, W> {
             Kind::TurnStart => {
                 self.close_turn()?;
                 self.end_compaction()?;
-                self.frame = Frame { named_turn: turn, ..Frame::default() };
+                self.frame = TurnState { named_turn: turn, ..TurnState::default() };
                 let next = self.builder.state.turns.turn + 1;
                 event.data.edit(|data| data.set("turn", next));
             }
@@ -62,7 +62,7 @@ impl<W: Write> Mender<'_, W> {
                 (self.frame.named_step, self.frame.after_gap) = (step, false);
                 self.frame.step_is_early = false;
                 let last = self.builder.state.turns.place();
-                set_place(&mut event, rows::Place { step: last.step + 1, ..last });
+                set_place(&mut event, rows::StepPlace { step: last.step + 1, ..last });
             }
             Kind::StepEnd if turns.in_step => {
                 self.close_calls()?;
@@ -158,7 +158,7 @@ impl<W: Write> Mender<'_, W> {
         }
         let turns = &self.builder.state.turns;
         if !turns.in_step {
-            let next = rows::Place { turn: turns.turn, step: turns.step + 1 };
+            let next = rows::StepPlace { turn: turns.turn, step: turns.step + 1 };
             self.add("step/start", next.event(Kind::StepStart, self.time, json!({})))?;
             (self.frame.named_step, self.frame.step_is_early) = (None, true);
         }
@@ -174,8 +174,11 @@ impl<W: Write> Mender<'_, W> {
             self.end_compaction()?;
             let next = self.builder.state.turns.turn + 1;
             self.add("turn/start", rows::turn_start(next, self.time))?;
-            self.frame =
-                Frame { after_gap: self.frame.after_gap, turn_is_early: true, ..Frame::default() };
+            self.frame = TurnState {
+                after_gap: self.frame.after_gap,
+                turn_is_early: true,
+                ..TurnState::default()
+            };
         }
         self.frame.named_turn = turn.or(self.frame.named_turn);
         Ok(())

@@ -15,25 +15,25 @@ use crate::rules::Splice;
 use crate::{Event, Kind, text_of};
 
 #[derive(Default)]
-pub(super) struct Inbox {
-    queues: [Vec<Waiting>; 2],
+pub(super) struct ReplayedInbox {
+    queues: [Vec<QueuedMessage>; 2],
     /// Taken by the open turn, and nowhere in the log as a message.
     taken: Vec<Value>,
 }
 
-struct Waiting {
+struct QueuedMessage {
     message: Value,
     /// It is nowhere in the log as a message, and rows were lost while it waited.
     maybe_lost: bool,
 }
 
-impl Inbox {
+impl ReplayedInbox {
     pub fn end_turn(&mut self) {
         self.taken.clear();
     }
 
-    fn find(&self, test: impl Fn(&Waiting) -> bool) -> Option<(usize, usize)> {
-        let in_queue = |(queue, waiting): (usize, &Vec<Waiting>)| {
+    fn find(&self, test: impl Fn(&QueuedMessage) -> bool) -> Option<(usize, usize)> {
+        let in_queue = |(queue, waiting): (usize, &Vec<QueuedMessage>)| {
             Some((queue, waiting.iter().position(&test)?))
         };
         self.queues.iter().enumerate().find_map(in_queue)
@@ -71,7 +71,7 @@ impl<W: Write> Mender<'_, W> {
             let still_waits =
                 self.builder.state.inbox.holds(&message["id"]) && !freed.contains(&id_of(message));
             if !still_waits && seen.insert(id_of(message)) {
-                let waiting = Waiting { message: message.clone(), maybe_lost: false };
+                let waiting = QueuedMessage { message: message.clone(), maybe_lost: false };
                 self.inbox.queues[splice.queue].insert(cut.start + inserted.len(), waiting);
                 inserted.push(message.clone());
             }
@@ -86,7 +86,8 @@ impl<W: Write> Mender<'_, W> {
         }
         let was_withdrawn = event.data["outcome"] == "canceled";
         self.keep(event)?;
-        for Waiting { message, maybe_lost } in removed.into_iter().filter(|_| !was_withdrawn) {
+        for QueuedMessage { message, maybe_lost } in removed.into_iter().filter(|_| !was_withdrawn)
+        {
             if maybe_lost {
                 self.restore(message)?;
             } else if !self.survey.delivered.contains(&message["id"].fingerprint()) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::edits::{Key, key};
+use super::edits::{RowId, key};
 use crate::json::Json;
 use crate::{Event, Kind};
 
@@ -13,15 +13,15 @@ pub(super) enum LostReply {
     /// It was itself an edit, of the reply with this seq.
     EditOf(u64),
     /// It stood in the gap before the row `next`.
-    InGap { next: Key, is_in_named_step: bool },
+    InGap { next: RowId, is_in_named_step: bool },
 }
 
 #[derive(Default)]
 pub(super) struct LostReplies {
     /// By its first seq, the row after each gap.
-    gaps: BTreeMap<u64, Key>,
+    gaps: BTreeMap<u64, RowId>,
     next_seq: u64,
-    steps: HashMap<StepNumber, Step>,
+    steps: HashMap<StepNumber, StepRows>,
     open_step: Option<StepNumber>,
     latest_step: Option<StepNumber>,
     /// By the fingerprint of its message's id, the seq of each reply that is no edit.
@@ -29,7 +29,7 @@ pub(super) struct LostReplies {
 }
 
 #[derive(Default)]
-struct Step {
+struct StepRows {
     reply: Option<u64>,
     /// The first seq of the last gap that began in it.
     gap: Option<u64>,
@@ -48,7 +48,7 @@ impl LostReplies {
             Kind::StepStart => {
                 self.open_step = step_named_by(event);
                 self.latest_step = self.open_step;
-                self.steps.extend(self.open_step.map(|step| (step, Step::default())));
+                self.steps.extend(self.open_step.map(|step| (step, StepRows::default())));
             }
             Kind::StepEnd => self.open_step = None,
             Kind::AssistantMessage if !event.is_replacement() => {

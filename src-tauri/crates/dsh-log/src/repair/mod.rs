@@ -27,9 +27,9 @@ pub use self::survey::Survey;
 use crate::attachment::Digest;
 use crate::json::Json;
 use crate::rows::{self, Model};
-use crate::sent::Sent;
+use crate::sent::SentMessages;
 use crate::untangle::{Row, Untangler};
-use crate::{BuildError, Builder, Code, Encoding, Event, Header, Kind, SentChanges};
+use crate::{BuildError, Builder, Code, Encoding, Event, Header, Kind, SentDifference};
 
 /// The source kind of what a repair had to take out of its place.
 const NOTICE: &str = "plugin:drydock/recovered";
@@ -48,7 +48,7 @@ pub struct Report {
     pub messages_after: u64,
     pub turns_with_loss: BTreeSet<u64>,
     pub turns_unverified: BTreeSet<u64>,
-    pub sent: SentChanges,
+    pub sent: SentDifference,
     /// The text of each prompt that was taken out of a fork's queue.
     pub dropped_prompts: Vec<String>,
     /// For the caller to fill in, since only the home knows which images are lost.
@@ -65,7 +65,7 @@ pub struct Mender<'a, W> {
     builder: Builder<W>,
     untangler: Untangler,
     edits: edits::EditMover<'a>,
-    sent_before: Sent,
+    sent_before: SentMessages,
     drops_inherited_prompts: bool,
     images_to_send: BTreeSet<Digest>,
     report: Report,
@@ -79,9 +79,9 @@ pub struct Mender<'a, W> {
     model: Model,
     /// The rows that the damaged log did not have.
     made_up: HashSet<u64>,
-    frame: frame::Frame,
+    frame: frame::TurnState,
     calls: calls::Calls,
-    inbox: inbox::Inbox,
+    inbox: inbox::ReplayedInbox,
     shadows: shadows::Shadows,
     aliases: records::Aliases,
 }
@@ -97,14 +97,14 @@ impl<'a, W: Write> Mender<'a, W> {
         let seeded = !survey.fork_points.is_empty();
         let header = Header { seeded, side: header.side && seeded, ..header.clone() };
         let mut builder = Builder::new(out, encoding, &header)?;
-        builder.sent = Some(Sent::default());
+        builder.sent = Some(SentMessages::default());
         Ok(Self {
             survey,
             time: builder.time(),
             builder,
             untangler: Untangler::default(),
             edits: edits::EditMover::new(&survey.edits),
-            sent_before: Sent::default(),
+            sent_before: SentMessages::default(),
             drops_inherited_prompts: false,
             images_to_send: BTreeSet::new(),
             report: Report::default(),
@@ -114,9 +114,9 @@ impl<'a, W: Write> Mender<'a, W> {
             old_seq: 0,
             model: survey.model.clone().unwrap_or_else(Model::unknown),
             made_up: HashSet::new(),
-            frame: frame::Frame::default(),
+            frame: frame::TurnState::default(),
             calls: calls::Calls::default(),
-            inbox: inbox::Inbox::default(),
+            inbox: inbox::ReplayedInbox::default(),
             shadows: shadows::Shadows::default(),
             aliases: records::Aliases::default(),
         })
@@ -306,7 +306,7 @@ fn is_conversation(event: &Event) -> bool {
         && event.message()["content"].is_array()
 }
 
-fn set_place(event: &mut Event, place: rows::Place) {
+fn set_place(event: &mut Event, place: rows::StepPlace) {
     event.data.edit(|data| {
         data.set("turn", place.turn);
         data.set("step", place.step);

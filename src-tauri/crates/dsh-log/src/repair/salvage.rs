@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::edits::EditMover;
 use super::{Mended, NOTICE, Report, Survey, is_conversation, normalise};
 use crate::json::Json;
-use crate::rows::{self, Model, Place, text_block};
-use crate::sent::Sent;
+use crate::rows::{self, Model, StepPlace, text_block};
+use crate::sent::SentMessages;
 use crate::{BuildError, Builder, Encoding, Event, Header, Kind, SurfaceOp, reorder, title};
 
 /// Copies the messages among `events` into a log with one turn for each prompt.
@@ -26,7 +26,7 @@ pub fn salvage<W: Write>(
 ) -> Result<(Builder<W>, Report), BuildError> {
     let mut builder =
         Builder::new(out, encoding, &Header { seeded: false, side: false, ..header.clone() })?;
-    builder.sent = Some(Sent::default());
+    builder.sent = Some(SentMessages::default());
     let mut copier = Copier {
         builder,
         copies: HashMap::new(),
@@ -36,7 +36,7 @@ pub fn salvage<W: Write>(
     let mut report = Report::default();
     let mut seen = HashSet::new();
     let mut last_title = None;
-    let (mut sent_before, mut edits) = (Sent::default(), EditMover::new(&survey.edits));
+    let (mut sent_before, mut edits) = (SentMessages::default(), EditMover::new(&survey.edits));
     let events = events.into_iter().filter(|event| seen.insert(event.identity()));
     let events = reorder::in_order(events).inspect(|event| drop(sent_before.push(event)));
     for mut event in events.flat_map(|event| edits.rewrite(event)) {
@@ -103,7 +103,7 @@ impl<W: Write> Copier<W> {
         if std::mem::replace(&mut self.replied, true) {
             let last = self.place();
             self.builder.append(last.event(Kind::StepEnd, time, json!({})))?;
-            let next = Place { step: last.step + 1, ..last };
+            let next = StepPlace { step: last.step + 1, ..last };
             self.builder.append(next.event(Kind::StepStart, time, json!({})))?;
         }
         let model = Model::named_by(&original.message()["source"]).unwrap_or_else(Model::unknown);
@@ -127,7 +127,7 @@ impl<W: Write> Copier<W> {
 
     fn enter_turn(&mut self, time: i64) -> Mended {
         if !self.builder.state.turns.in_turn {
-            let first = Place { turn: self.place().turn + 1, step: 1 };
+            let first = StepPlace { turn: self.place().turn + 1, step: 1 };
             self.builder.append(rows::turn_start(first.turn, time))?;
             self.builder.append(first.event(Kind::StepStart, time, json!({})))?;
             if first.turn == 1 {
@@ -148,7 +148,7 @@ impl<W: Write> Copier<W> {
         Ok(())
     }
 
-    fn place(&self) -> Place {
+    fn place(&self) -> StepPlace {
         self.builder.state.turns.place()
     }
 

@@ -9,26 +9,26 @@ use serde_json::{Value, json};
 use super::calls::set_call_id;
 use super::{Mended, Mender, NOTICE, set_place};
 use crate::json::Json;
-use crate::rows::{self, Place};
+use crate::rows::{self, StepPlace};
 use crate::rules::{Node, Role, shadowed_range};
 use crate::{Event, Kind, SurfaceOp};
 
 #[derive(Default)]
 pub(super) struct Shadows {
     /// The step and the call id of each result, which its replacement must repeat.
-    pub results: HashMap<u64, (Place, String)>,
+    pub results: HashMap<u64, (StepPlace, String)>,
     /// The keys that name the open compaction.
     open: Option<Value>,
     summarised: bool,
     /// The open compaction's summary, until its checkpoint has taken effect.
-    summary: Option<Summary>,
+    summary: Option<PendingSummary>,
     /// A prune, held until the replacement that it announces is known to fit.
     prune: Option<Event>,
 }
 
 /// A summary hides nothing by itself. Only its checkpoint, the next row, does, and a compaction that
 /// was abandoned has none.
-struct Summary {
+struct PendingSummary {
     data: Value,
     /// How many rows are missing right after it, where its checkpoint would be.
     lost_rows: u64,
@@ -38,7 +38,7 @@ struct Summary {
     is_from_tool: bool,
 }
 
-impl Summary {
+impl PendingSummary {
     /// `other_rows` is how many of the lost rows are known to be something else.
     fn has_lost_its_checkpoint(&self, other_rows: u64) -> bool {
         self.lost_rows > other_rows && !self.is_from_tool
@@ -98,7 +98,7 @@ impl<W: Write> Mender<'_, W> {
                 }
                 if self.fits(&mut event) {
                     self.shadows.summarised = true;
-                    self.shadows.summary = Some(Summary {
+                    self.shadows.summary = Some(PendingSummary {
                         data: Value::clone(&event.data),
                         lost_rows: 0,
                         later_rows: 0,
@@ -154,8 +154,9 @@ impl<W: Write> Mender<'_, W> {
     }
 
     /// The summary holds the words of its checkpoint, so a lost checkpoint can be made again.
-    fn restore_checkpoint_if(&mut self, is_lost: fn(&Summary) -> bool) -> Mended {
-        let Some(Summary { data: summary, .. }) = self.shadows.summary.take().filter(is_lost)
+    fn restore_checkpoint_if(&mut self, is_lost: fn(&PendingSummary) -> bool) -> Mended {
+        let Some(PendingSummary { data: summary, .. }) =
+            self.shadows.summary.take().filter(is_lost)
         else {
             return Ok(());
         };

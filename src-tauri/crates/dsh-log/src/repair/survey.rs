@@ -8,7 +8,7 @@ use super::edits::{EditFinder, Edits};
 use crate::json::Json;
 use crate::rows::Model;
 use crate::untangle::Dropped;
-use crate::{Code, Ending, Event, Findings, Header, Kind, Reader, Side, reorder};
+use crate::{Code, Ending, Event, Header, Kind, LogFindings, Reader, Side, reorder};
 
 const CWD_NOTICE: &str = "Current working directory: ";
 
@@ -17,7 +17,7 @@ pub struct Survey {
     /// As read. Its frame may have failed its checksum: see `findings`.
     pub header: Option<Header>,
     /// What the reader found.
-    pub findings: Findings,
+    pub findings: LogFindings,
     /// The time of the first event.
     pub started_at: Option<i64>,
     /// Folders that the events name as the working directory, first mentioned first.
@@ -48,7 +48,7 @@ impl Survey {
     pub fn of(mut reader: Reader<impl Read>, mut visit: impl FnMut(&Event)) -> io::Result<Self> {
         let mut survey = Self {
             header: reader.header().cloned(),
-            findings: Findings::default(),
+            findings: LogFindings::default(),
             started_at: None,
             folders: Vec::new(),
             is_subagent: false,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::turns::Turns;
-use super::{Check, Excuse, broken, require, unless};
+use super::{Check, Exemption, broken, require, unless};
 use crate::Code::InvalidCompaction;
 use crate::json::Json;
 use crate::{Event, Kind};
@@ -65,9 +65,10 @@ impl Compactions {
                 rule(open.summarised || data.has("error"), "it succeeded without a summary")
             }
             Kind::UserMessage if event.is_checkpoint() => open(&data["source"]).map(drop),
-            Kind::TurnStart | Kind::TurnEnd => {
-                unless(Excuse::EndSeed, rule(self.open.is_none(), "it crosses an open compaction"))
-            }
+            Kind::TurnStart | Kind::TurnEnd => unless(
+                Exemption::EndSeed,
+                rule(self.open.is_none(), "it crosses an open compaction"),
+            ),
             _ => Ok(()),
         }
     }

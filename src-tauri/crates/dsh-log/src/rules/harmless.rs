@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::{is_usage, usage_of};
 use crate::json::Json;
-use crate::{Code, Event, Finding, Kind};
+use crate::{Code, Event, Kind, LogFinding};
 
-pub(super) fn find(event: &Event) -> Option<Finding> {
+pub(super) fn find(event: &Event) -> Option<LogFinding> {
     let (code, detail) = match event.kind {
         Kind::TurnEnd if !is_turn_reason(&event.data["reason"]) => {
             (Code::NullTurnReason, "it gives no reason")

@@ -8,14 +8,14 @@ use serde_json::Value;
 
 use super::payload::names_all;
 use super::turns::Turns;
-use super::{Check, Excuse, broken, require, unless};
+use super::{Check, Exemption, broken, require, unless};
 use crate::Code::*;
 use crate::json::{self, Json};
 use crate::{Event, FORMAT, Header, Kind, newer};
 
 /// Ids and names that are only ever compared are kept as fingerprints.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Ledger {
+pub(crate) struct RecordRules {
     id: String,
     seeded: bool,
     /// It may inherit delivery markers. A newer DSH's fork does, although it names no parent.
@@ -67,7 +67,7 @@ fn sub_call(dispatch: &Value) -> u64 {
     fingerprint_of(dispatch, &["rootCallId", "parentCallId", "name", "arguments"])
 }
 
-impl Ledger {
+impl RecordRules {
     pub(super) fn new(header: &Header) -> Self {
         Self {
             id: header.id.clone(),
@@ -111,7 +111,7 @@ impl Ledger {
             Kind::Title | Kind::TitleRequest => self.check_title(event),
             Kind::CommandRun | Kind::CommandDone => self.check_command(event),
             Kind::DeliveryAccepted => self.check_receipt(event),
-            Kind::SubagentCatalog => unless(Excuse::ForkPoint, self.check_catalog(data)),
+            Kind::SubagentCatalog => unless(Exemption::ForkPoint, self.check_catalog(data)),
             _ => Ok(()),
         }
     }
@@ -216,7 +216,7 @@ impl Ledger {
         require(is_valid, 42, ForeignReceipt, "it is malformed")?;
         let is_own =
             require(data["sessionId"] == self.id, 42, ForeignReceipt, "it names another session");
-        if self.may_inherit { unless(Excuse::ForkPoint, is_own) } else { is_own }
+        if self.may_inherit { unless(Exemption::ForkPoint, is_own) } else { is_own }
     }
 
     fn check_catalog(&self, data: &Value) -> Check {

@@ -23,15 +23,17 @@ pub(crate) use self::harmless::is_turn_reason;
 pub(crate) use self::inbox::Splice;
 pub(crate) use self::ledger::is_sandbox_mode;
 pub(crate) use self::payload::{has_valid_surface_keys, is_request_reason};
-use self::settings::Settings;
+use self::settings::SettingRules;
 pub(crate) use self::settings::is_usable_setting;
 pub(crate) use self::streams::is_usable_stream;
 pub(crate) use self::surface::{Node, Role, can_send, shadowed_range};
-use self::tokens::Tokens;
+use self::tokens::TokenRules;
 pub(crate) use self::tokens::{is_usage, usage_of};
-use self::{compaction::Compactions, inbox::Inbox, ledger::Ledger, surface::Surface, turns::Turns};
+use self::{
+    compaction::Compactions, inbox::Inbox, ledger::RecordRules, surface::Surface, turns::Turns,
+};
 use crate::attachment::ImageReference;
-use crate::{Code, Event, Finding, Findings, Header, Kind};
+use crate::{Code, Event, Header, Kind, LogFinding, LogFindings};
 
 /// One broken rule.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -40,12 +42,12 @@ pub struct Violation {
     pub rule: u8,
     pub code: Code,
     pub detail: &'static str,
-    excuse: Option<Excuse>,
+    excuse: Option<Exemption>,
 }
 
 /// A later event that makes a violation lawful after all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Excuse {
+enum Exemption {
     /// The row turns out to be inherited by a fork.
     ForkPoint,
     /// The open compaction turns out to be abandoned.
@@ -62,7 +64,7 @@ fn require(holds: bool, rule: u8, code: Code, detail: &'static str) -> Check {
     if holds { Ok(()) } else { Err(broken(rule, code, detail)) }
 }
 
-fn unless(excuse: Excuse, check: Check) -> Check {
+fn unless(excuse: Exemption, check: Check) -> Check {
     check.map_err(|violation| Violation { excuse: Some(excuse), ..violation })
 }
 
@@ -73,7 +75,7 @@ impl Violation {
     }
 
     pub(crate) fn is_lawful_if_inherited(&self) -> bool {
-        self.excuse == Some(Excuse::ForkPoint)
+        self.excuse == Some(Exemption::ForkPoint)
     }
 }
 
@@ -93,13 +95,13 @@ pub struct Validator {
     pub(crate) turns: Turns,
     pub(crate) surface: Surface,
     pub(crate) compactions: Compactions,
-    pub(crate) ledger: Ledger,
+    pub(crate) ledger: RecordRules,
     pub(crate) inbox: Inbox,
-    settings: Settings,
-    tokens: Tokens,
-    findings: Findings,
-    unless_inherited: Findings,
-    unless_abandoned: Findings,
+    settings: SettingRules,
+    tokens: TokenRules,
+    findings: LogFindings,
+    unless_inherited: LogFindings,
+    unless_abandoned: LogFindings,
     /// How many of the newest messages it is sure to remember. None is all.
     memory: Option<NonZeroUsize>,
     has_lost_track: bool,
@@ -111,13 +113,13 @@ impl Validator {
             turns: Turns::default(),
             surface: Surface::default(),
             compactions: Compactions::default(),
-            ledger: Ledger::new(header),
+            ledger: RecordRules::new(header),
             inbox: Inbox::default(),
-            settings: Settings::default(),
-            tokens: Tokens::default(),
-            findings: Findings::default(),
-            unless_inherited: Findings::default(),
-            unless_abandoned: Findings::default(),
+            settings: SettingRules::default(),
+            tokens: TokenRules::default(),
+            findings: LogFindings::default(),
+            unless_inherited: LogFindings::default(),
+            unless_abandoned: LogFindings::default(),
             memory: None,
             has_lost_track: false,
         }
@@ -143,7 +145,7 @@ impl Validator {
         self.turns.check(event)?;
         self.surface.check(event)?;
         self.inbox.check(event)?;
-        Settings::check(event)?;
+        SettingRules::check(event)?;
         // These two come last: what they find may be excused, and must not hide what cannot.
         self.ledger.check(event, &self.turns)?;
         self.compactions.check(event, &self.turns)
@@ -165,18 +167,18 @@ impl Validator {
                 violation.code.with(format!("{} at seq {}: {violation}", event.kind, event.seq));
             match violation.excuse {
                 None => self.findings.push(finding),
-                Some(Excuse::ForkPoint) => self.unless_inherited.push(finding),
-                Some(Excuse::EndSeed) => self.unless_abandoned.push(finding),
+                Some(Exemption::ForkPoint) => self.unless_inherited.push(finding),
+                Some(Exemption::EndSeed) => self.unless_abandoned.push(finding),
             }
         }
         self.findings.extend(harmless::find(event));
         match event.kind {
-            Kind::EndSeed => self.unless_abandoned = Findings::default(),
+            Kind::EndSeed => self.unless_abandoned = LogFindings::default(),
             Kind::CompactionEnd => self.findings.extend(std::mem::take(&mut self.unless_abandoned)),
             _ => {}
         }
         if event.is_fork_point() {
-            self.unless_inherited = Findings::default();
+            self.unless_inherited = LogFindings::default();
         }
         self.compactions.record(event, &self.turns);
         self.turns.record(event);
@@ -188,7 +190,7 @@ impl Validator {
     }
 
     /// All that is wrong with the log if it ends here. An open turn is not wrong.
-    pub fn findings(&self) -> Vec<Finding> {
+    pub fn findings(&self) -> Vec<LogFinding> {
         let request = self.surface.next_request().check(&self.turns);
         let at_end = self.ledger.check_end().into_iter().chain(request);
         let at_end = at_end.chain([self.settings.check_end(), self.tokens.check_end()]);

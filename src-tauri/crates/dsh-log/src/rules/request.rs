@@ -13,7 +13,7 @@ use crate::json;
 
 /// All that these rules need of the messages so far, which is far less than the messages.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Request {
+pub(super) struct RequestRules {
     /// Whether a system message comes first. None until the first message.
     pub has_head: Option<bool>,
     pub images: BTreeSet<ImageReference>,
@@ -25,7 +25,7 @@ pub(super) struct Request {
     is_reply_answered: bool,
 }
 
-impl Request {
+impl RequestRules {
     pub fn push(&mut self, node: &Node) {
         self.has_head.get_or_insert(node.role == Role::System);
         self.images.extend(node.sent_images().map(|image| image.reference.clone()));

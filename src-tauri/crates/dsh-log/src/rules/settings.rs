@@ -14,7 +14,7 @@ use crate::{Event, Kind};
 
 /// The types whose last row DSH cannot use.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Settings(BTreeSet<String>);
+pub(super) struct SettingRules(BTreeSet<String>);
 
 /// Whether DSH can use the setting in `event`. None if it is no setting.
 pub(crate) fn is_usable_setting(event: &Event) -> Option<bool> {
@@ -35,7 +35,7 @@ pub(crate) fn is_usable_setting(event: &Event) -> Option<bool> {
     })
 }
 
-impl Settings {
+impl SettingRules {
     pub fn check(event: &Event) -> Check {
         let is_empty = is_usable_setting(event) == Some(false) && event.data.is_null();
         require(!is_empty, 45, InvalidSetting, "its data is null")

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::harmless::has_list_as_text;
-use super::request::Request;
+use super::request::RequestRules;
 use super::{Check, broken, require};
 use crate::Code::*;
 use crate::attachment::ImageReference;
@@ -18,7 +18,7 @@ use crate::{Event, Kind, SurfaceOp, rows};
 pub(crate) struct Surface {
     pub nodes: Vec<Node>,
     /// What is left of the nodes before those, if any have been let go.
-    past: Option<Request>,
+    past: Option<RequestRules>,
     /// The range that the last row named, if that was a summary or a prune.
     announced: Option<(u64, u64)>,
     /// The last row was [`rows::IMAGES_WITHHELD`].
@@ -29,7 +29,7 @@ pub(crate) struct Surface {
 pub(crate) struct Node {
     pub seq: u64,
     pub role: Role,
-    images: Vec<Image>,
+    images: Vec<SurfaceImage>,
     pub(super) has_unknown_block: bool,
     pub(super) has_lone_surrogate: bool,
 }
@@ -52,7 +52,7 @@ pub(crate) enum Role {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Image {
+struct SurfaceImage {
     reference: ImageReference,
     offloaded: bool,
     /// Drydock offloaded it, because its file was lost.
@@ -95,7 +95,7 @@ impl Node {
                 _ => Role::Aside,
             },
             images: images
-                .map(|block| Image {
+                .map(|block| SurfaceImage {
                     reference: ImageReference::of(&block["attachment"]),
                     offloaded: block["offloaded"] == true,
                     withheld: false,
@@ -310,7 +310,7 @@ impl Surface {
         self.past.is_some() && self.check(event).is_err()
     }
 
-    pub(super) fn next_request(&self) -> Request {
+    pub(super) fn next_request(&self) -> RequestRules {
         let mut request = self.past.clone().unwrap_or_default();
         self.nodes.iter().for_each(|node| request.push(node));
         request

@@ -14,7 +14,7 @@ const REQUIRED_KEYS: usize = 2;
 
 /// Sums are floats, as in JavaScript, where a count that is no number spoils them for good.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Tokens {
+pub(super) struct TokenRules {
     totals: [f64; KEYS.len()],
     /// The step of the last usage, and its counts, which a later usage of that step replaces.
     last: Option<(u64, [f64; KEYS.len()])>,
@@ -57,7 +57,7 @@ fn is_count(number: f64) -> bool {
     number >= 0.0 && number.fract() == 0.0
 }
 
-impl Tokens {
+impl TokenRules {
     pub fn record(&mut self, event: &Event) {
         let step = || json::fingerprint_list([&event.data["turn"], &event.data["step"]]);
         if event.kind == Kind::RetryStarted {

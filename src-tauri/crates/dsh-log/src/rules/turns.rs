@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Check, broken, require};
 use crate::Code::*;
 use crate::json::Json;
-use crate::rows::{NOT_STARTED, Place};
+use crate::rows::{NOT_STARTED, StepPlace};
 use crate::{Event, Kind};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -19,11 +19,11 @@ pub(crate) struct Turns {
     pub in_turn: bool,
     pub in_step: bool,
     /// The calls of the open step that have no result yet, by id.
-    pub(super) calls: IndexMap<String, Call>,
+    pub(super) calls: IndexMap<String, PendingCall>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Call {
+pub(super) struct PendingCall {
     signature: (u64, u64),
     started: bool,
 }
@@ -37,8 +37,8 @@ impl Turns {
         self.in_turn.then_some(self.turn)
     }
 
-    pub fn place(&self) -> Place {
-        Place { turn: self.turn, step: self.step }
+    pub fn place(&self) -> StepPlace {
+        StepPlace { turn: self.turn, step: self.step }
     }
 
     pub(super) fn check(&self, event: &Event) -> Check {
@@ -158,7 +158,7 @@ impl Turns {
                     self.calls.clear();
                 }
                 for block in event.tool_calls() {
-                    let call = Call { signature: signature(block), started: false };
+                    let call = PendingCall { signature: signature(block), started: false };
                     self.calls.insert(block["id"].text().to_owned(), call);
                 }
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::json::Json;
-use crate::{Child, Code, Event, Findings, Kind};
+use crate::{Child, Code, Event, Kind, LogFindings};
 
 /// The entries that the log has itself, by child.
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Catalog {
     }
 
     /// The entries for those of `children` that the log does not list, oldest first.
-    pub fn missing(&mut self, children: &[Child], findings: &mut Findings) -> Vec<Value> {
+    pub fn missing(&mut self, children: &[Child], findings: &mut LogFindings) -> Vec<Value> {
         let mut missing = Vec::new();
         for child in children {
             let entry = child.catalog_entry();

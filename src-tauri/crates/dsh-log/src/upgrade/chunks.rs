@@ -38,16 +38,16 @@ pub(super) fn last_time(row: &Event) -> i64 {
 }
 
 #[derive(Default)]
-pub(super) struct Stream(Vec<Record>);
+pub(super) struct Stream(Vec<StreamRecord>);
 
-enum Record {
+enum StreamRecord {
     /// As JSON.
     Chunk(String),
-    Run(Run),
+    Run(ChunkRun),
 }
 
 /// Deltas in a row of one block. They stay JSON text, since two may share a surrogate pair.
-struct Run {
+struct ChunkRun {
     /// All that the deltas share: the record's type, the block's index, a call's id and name.
     head: Value,
     first_time: i64,
@@ -61,7 +61,7 @@ impl Stream {
     pub fn push(&mut self, row: &Event) -> Result<(), Code> {
         let record = if is_packed(row) { packed_run(row)? } else { single_chunk(row)? };
         match (self.0.last_mut(), record) {
-            (Some(Record::Run(last)), Record::Run(run)) if last.head == run.head => {
+            (Some(StreamRecord::Run(last)), StreamRecord::Run(run)) if last.head == run.head => {
                 last.gaps.push(run.first_time.saturating_sub(last.last_time));
                 last.gaps.extend(run.gaps);
                 last.deltas.extend(run.deltas);
@@ -73,7 +73,7 @@ impl Stream {
     }
 }
 
-fn packed_run(row: &Event) -> Result<Record, Code> {
+fn packed_run(row: &Event) -> Result<StreamRecord, Code> {
     let (data, record_type) = (&row.data, row.kind.as_str());
     let key = stream::members_key(record_type).unwrap_or_default();
     let is_call = key == "args";
@@ -87,7 +87,7 @@ fn packed_run(row: &Event) -> Result<Record, Code> {
     let list = json::fields(data.as_json()).and_then(|fields| fields.get(key).copied());
     let deltas = list.and_then(|list| serde_json::from_str::<Vec<&RawValue>>(list.get()).ok());
     let deltas = deltas.filter(|_| is_valid).ok_or(Code::LegacyInvalidMember)?;
-    Ok(Record::Run(Run {
+    Ok(StreamRecord::Run(ChunkRun {
         head: head(record_type, data),
         first_time: row.time,
         last_time: last_time(row),
@@ -96,13 +96,13 @@ fn packed_run(row: &Event) -> Result<Record, Code> {
     }))
 }
 
-fn single_chunk(row: &Event) -> Result<Record, Code> {
+fn single_chunk(row: &Event) -> Result<StreamRecord, Code> {
     let invalid = Code::LegacyInvalidMember;
     let chunk = &row.data["chunk"];
     let fields = json::fields(row.data.as_json()).ok_or(invalid)?;
     let text = fields.get("chunk").ok_or(invalid)?.get();
     let whole =
-        || Record::Chunk(format!(r#"{{"type":"chunk","time":{},"chunk":{text}}}"#, row.time));
+        || StreamRecord::Chunk(format!(r#"{{"type":"chunk","time":{},"chunk":{text}}}"#, row.time));
     let (record_type, key) = match chunk["type"].text() {
         "text-delta" => ("text-chunks", "text"),
         "reasoning-delta" => ("reasoning-chunks", "text"),
@@ -120,7 +120,13 @@ fn single_chunk(row: &Event) -> Result<Record, Code> {
     }
     let deltas = Fields::parse(text).and_then(|mut chunk| chunk.take(key)).ok_or(invalid)?;
     let (first_time, last_time) = (row.time, row.time);
-    Ok(Record::Run(Run { head, first_time, last_time, gaps: Vec::new(), deltas: vec![deltas] }))
+    Ok(StreamRecord::Run(ChunkRun {
+        head,
+        first_time,
+        last_time,
+        gaps: Vec::new(),
+        deltas: vec![deltas],
+    }))
 }
 
 fn head(record_type: &str, chunk: &Value) -> Value {
@@ -140,15 +146,15 @@ impl fmt::Display for Stream {
         for (at, record) in self.0.iter().enumerate() {
             out.write_str(if at == 0 { "" } else { "," })?;
             match record {
-                Record::Chunk(json) => out.write_str(json)?,
-                Record::Run(run) => run.fmt(out)?,
+                StreamRecord::Chunk(json) => out.write_str(json)?,
+                StreamRecord::Run(run) => run.fmt(out)?,
             }
         }
         out.write_str("]")
     }
 }
 
-impl fmt::Display for Run {
+impl fmt::Display for ChunkRun {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { head, first_time, gaps, deltas, .. } = self;
         let (record_type, index, gaps) = (&head["type"], &head["index"], json!(gaps));

@@ -26,10 +26,10 @@ use self::held::HeldRows;
 pub(crate) use self::v3::producer_kind;
 use self::{catalog::Catalog, gaps::Gaps, receipts::Receipts, restarts::Restarts};
 use crate::untangle::{Dropped, Row, Untangler};
-use crate::{Child, Code, Event, Finding, Findings, Header, Kind, SurfaceOp, references};
+use crate::{Child, Code, Event, Header, Kind, LogFinding, LogFindings, SurfaceOp, references};
 
 /// What one step of the upgrade hands to the next.
-enum Item {
+enum UpgradeItem {
     Stored(Event),
     /// An event that the upgrade adds. Its seq is that of the row which gave rise to it.
     Made(Event),
@@ -55,7 +55,7 @@ pub(crate) struct Upgrade {
     next_seq: u64,
     time: i64,
     ready: Vec<Event>,
-    findings: Findings,
+    findings: LogFindings,
 }
 
 impl Upgrade {
@@ -81,7 +81,7 @@ impl Upgrade {
             next_seq: 0,
             time,
             ready: Vec::new(),
-            findings: Findings::default(),
+            findings: LogFindings::default(),
         }
     }
 
@@ -108,7 +108,7 @@ impl Upgrade {
         let items = self.attempts.end();
         self.inherit(items);
         if let Some(marker) = self.inheritance.end(&mut self.findings) {
-            self.settle(Item::Made(marker));
+            self.settle(UpgradeItem::Made(marker));
         }
         self.findings.extend(self.receipts.end());
         for entry in self.catalog.missing(children, &mut self.findings) {
@@ -117,7 +117,7 @@ impl Upgrade {
         std::mem::take(&mut self.ready)
     }
 
-    pub fn finish(self) -> (Findings, Dropped) {
+    pub fn finish(self) -> (LogFindings, Dropped) {
         (self.findings, self.untangler.dropped)
     }
 
@@ -127,9 +127,9 @@ impl Upgrade {
         }
         if self.format >= 2 {
             if missing > 0 {
-                self.settle(Item::Gap(missing));
+                self.settle(UpgradeItem::Gap(missing));
             }
-            return self.settle(Item::Stored(event));
+            return self.settle(UpgradeItem::Stored(event));
         }
         if self.attempts.is_open() {
             self.held.add(&event, self.next_seq);
@@ -139,35 +139,35 @@ impl Upgrade {
         }
         audit::before_v2(&event, self.format, &mut self.findings);
         self.inheritance.note(&event);
-        let gap = (missing > 0).then_some(Item::Gap(missing));
-        let turn_end = self.restarts.close_before(&event).map(Item::Made);
+        let gap = (missing > 0).then_some(UpgradeItem::Gap(missing));
+        let turn_end = self.restarts.close_before(&event).map(UpgradeItem::Made);
         let mut items = Vec::new();
         for item in gap.into_iter().chain(turn_end) {
             items.extend(self.attempts.push(item, &mut self.findings));
         }
         // DSH lets a change of goal overtake the rows that wait for an attempt to end.
         items.extend(match v1::split_goal(&mut event, &mut self.findings) {
-            Some(change) => vec![Item::Made(change), Item::Stored(event)],
-            None => self.attempts.push(Item::Stored(event), &mut self.findings),
+            Some(change) => vec![UpgradeItem::Made(change), UpgradeItem::Stored(event)],
+            None => self.attempts.push(UpgradeItem::Stored(event), &mut self.findings),
         });
         self.inherit(items);
     }
 
-    fn inherit(&mut self, items: Vec<Item>) {
+    fn inherit(&mut self, items: Vec<UpgradeItem>) {
         for mut item in items {
             if let Some(marker) = self.inheritance.mark_before(&mut item) {
-                self.settle(Item::Made(marker));
+                self.settle(UpgradeItem::Made(marker));
             }
             self.settle(item);
         }
     }
 
     /// Takes an item of v2 or v3 the rest of the way.
-    fn settle(&mut self, item: Item) {
+    fn settle(&mut self, item: UpgradeItem) {
         let (stored_seq, mut event) = match item {
-            Item::Stored(event) => (Some(event.seq), event),
-            Item::Made(event) => (None, event),
-            Item::Gap(missing) => {
+            UpgradeItem::Stored(event) => (Some(event.seq), event),
+            UpgradeItem::Made(event) => (None, event),
+            UpgradeItem::Gap(missing) => {
                 self.gaps.number(self.next_seq);
                 // The seqs that are left out tell a repair where one row is missing, or several.
                 self.next_seq += missing.min(2);
@@ -227,6 +227,6 @@ impl Upgrade {
     }
 }
 
-fn fault(code: Code, event: &Event, detail: &str) -> Finding {
+fn fault(code: Code, event: &Event, detail: &str) -> LogFinding {
     code.with(format!("{} at stored seq {}: {detail}", event.kind, event.seq))
 }

@@ -2,13 +2,13 @@
 
 use super::fault;
 use crate::json::Json;
-use crate::{Code, Event, FORMAT, Findings, Header, Kind};
+use crate::{Code, Event, FORMAT, Header, Kind, LogFindings};
 
 pub(super) struct Receipts {
     session: String,
     format: u64,
     has_parent: bool,
-    unless_inherited: Findings,
+    unless_inherited: LogFindings,
 }
 
 impl Receipts {
@@ -17,13 +17,13 @@ impl Receipts {
             session: header.id.clone(),
             format: header.version.into(),
             has_parent: header.parent.is_some(),
-            unless_inherited: Findings::default(),
+            unless_inherited: LogFindings::default(),
         }
     }
 
-    pub fn check(&mut self, event: &mut Event, findings: &mut Findings) {
+    pub fn check(&mut self, event: &mut Event, findings: &mut LogFindings) {
         if event.is_fork_point() && self.has_parent {
-            self.unless_inherited = Findings::default();
+            self.unless_inherited = LogFindings::default();
         }
         if event.kind != Kind::DeliveryAccepted {
             return;
@@ -46,7 +46,7 @@ impl Receipts {
         }
     }
 
-    pub fn end(&mut self) -> Findings {
+    pub fn end(&mut self) -> LogFindings {
         std::mem::take(&mut self.unless_inherited)
     }
 }

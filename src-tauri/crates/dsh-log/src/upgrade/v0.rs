@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::{audit, v3};
 use crate::json::{self, Data, Json};
-use crate::{Event, Findings, Kind, SurfaceOp};
+use crate::{Event, Kind, LogFindings, SurfaceOp};
 
 pub(super) struct Spellings {
     session: String,
@@ -24,7 +24,7 @@ impl Spellings {
         Self { session: session.to_owned(), retry_ids, compaction_id: None, result_ids }
     }
 
-    pub fn update(&mut self, event: &mut Event, findings: &mut Findings) {
+    pub fn update(&mut self, event: &mut Event, findings: &mut LogFindings) {
         audit::v0(event, findings);
         match event.kind.as_str() {
             "compact/start" | "compact/summary" | "compact/end" | "compact/prune" => {
@@ -118,7 +118,9 @@ impl Spellings {
         let is_reply = event.kind == Kind::AssistantMessage;
         let keys: &[_] =
             if is_reply { &["content", "provenance"] } else { &["content", "callId", "isError"] };
-        has_only(&event.data, keys, &["message"]).then_some(())?;
+        if !has_only(&event.data, keys, &["message"]) {
+            return None;
+        }
         let mut data = Fields::parse(event.data.as_json())?;
         let id = match event.surface_op {
             Some(SurfaceOp::Replace { start, .. }) if !is_reply => {

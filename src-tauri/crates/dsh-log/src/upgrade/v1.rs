@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::chunks::{self, Stream};
 use super::fields::Fields;
-use super::{Item, audit, fault};
+use super::{UpgradeItem, audit, fault};
 use crate::json::Json;
-use crate::rows::{Model, Place};
+use crate::rows::{Model, StepPlace};
 use crate::stream::Replay;
-use crate::{Code, Event, Findings, Kind};
+use crate::{Code, Event, Kind, LogFindings};
 
 /// Starts the id of a reply that was made from its chunks.
 pub(super) const REBUILT_ID_PREFIX: &str = "drydock-chunks-";
@@ -30,7 +30,7 @@ struct Attempt {
     last_time: i64,
     finished: bool,
     /// The rows after its last chunk. They follow a failed attempt, and come before a reply.
-    waiting: Vec<Item>,
+    waiting: Vec<UpgradeItem>,
 }
 
 pub(super) fn place(event: &Event) -> [Option<u64>; 2] {
@@ -47,34 +47,36 @@ impl Attempts {
     }
 
     /// The items that can now be let through.
-    pub fn push(&mut self, item: Item, findings: &mut Findings) -> Vec<Item> {
+    pub fn push(&mut self, item: UpgradeItem, findings: &mut LogFindings) -> Vec<UpgradeItem> {
         let mut items = match item {
-            Item::Stored(row) if chunks::is_chunk_row(&row) => return self.add(&row, findings),
-            Item::Stored(reply) if reply.kind == Kind::AssistantMessage => {
+            UpgradeItem::Stored(row) if chunks::is_chunk_row(&row) => {
+                return self.add(&row, findings);
+            }
+            UpgradeItem::Stored(reply) if reply.kind == Kind::AssistantMessage => {
                 return self.answer(reply, findings);
             }
-            Item::Stored(ref event) | Item::Made(ref event) => self.follow(event),
-            Item::Gap(_) => Vec::new(),
+            UpgradeItem::Stored(ref event) | UpgradeItem::Made(ref event) => self.follow(event),
+            UpgradeItem::Gap(_) => Vec::new(),
         };
         self.open.as_mut().map_or(&mut items, |attempt| &mut attempt.waiting).push(item);
         items
     }
 
     /// Ends the open attempt, which gave no reply.
-    pub fn end(&mut self) -> Vec<Item> {
+    pub fn end(&mut self) -> Vec<UpgradeItem> {
         let Some(attempt) = self.open.take() else { return Vec::new() };
         let [turn, step] = attempt.place;
         let data = Fields::default().with("turn", json!(turn)).with("step", json!(step));
         let mut event = Event::new(Kind::AssistantAttempt, attempt.last_time, Value::Null);
         event.data = data.with("stream", &attempt.stream).into();
         event.seq = attempt.seqs.last().map_or(0, |seqs| seqs.end - 1);
-        let lost_rows = attempt.waiting.iter().any(|item| matches!(item, Item::Gap(_)));
+        let lost_rows = attempt.waiting.iter().any(|item| matches!(item, UpgradeItem::Gap(_)));
         let reply = lost_rows.then(|| self.rebuild_reply(&event)).flatten();
-        let first = reply.map_or(Item::Made(event), Item::Stored);
+        let first = reply.map_or(UpgradeItem::Made(event), UpgradeItem::Stored);
         std::iter::once(first).chain(attempt.waiting).collect()
     }
 
-    fn follow(&mut self, event: &Event) -> Vec<Item> {
+    fn follow(&mut self, event: &Event) -> Vec<UpgradeItem> {
         match event.kind {
             Kind::TurnEnd | Kind::StepEnd | Kind::Retry | Kind::RetryStarted => return self.end(),
             Kind::RequestHeader => {
@@ -87,7 +89,7 @@ impl Attempts {
         Vec::new()
     }
 
-    fn add(&mut self, row: &Event, findings: &mut Findings) -> Vec<Item> {
+    fn add(&mut self, row: &Event, findings: &mut LogFindings) -> Vec<UpgradeItem> {
         let items = match &mut self.open {
             Some(open) if !open.finished && open.place == place(row) => {
                 std::mem::take(&mut open.waiting)
@@ -117,7 +119,7 @@ impl Attempts {
         items
     }
 
-    fn answer(&mut self, mut reply: Event, findings: &mut Findings) -> Vec<Item> {
+    fn answer(&mut self, mut reply: Event, findings: &mut LogFindings) -> Vec<UpgradeItem> {
         let cited = if reply.is_replacement() { Some(Vec::new()) } else { reply.sources.take() };
         if reply.is_replacement() {
             findings.push(fault(Code::RewindMarker, &reply, "a reply cannot replace messages"));
@@ -146,7 +148,7 @@ impl Attempts {
         if !cites_its_chunks && !audit::matches_its_stream(&reply) {
             reply.data.edit(|data| data.set("stream", json!([])));
         }
-        items.push(Item::Stored(reply));
+        items.push(UpgradeItem::Stored(reply));
         items
     }
 
@@ -160,7 +162,7 @@ impl Attempts {
         let blocks = Some(replay.blocks(interrupted)).filter(|blocks| !blocks.is_empty())?;
         let [turn, step] = place(attempt);
         let id = format!("{REBUILT_ID_PREFIX}{}-{}", attempt.time, attempt.seq);
-        let place = Place { turn: turn?, step: step? };
+        let place = StepPlace { turn: turn?, step: step? };
         let mut reply = place.reply(&id, &self.model, blocks.into(), attempt.time);
         if interrupted {
             reply.data.edit(|data| data.set("interrupted", true));
@@ -170,7 +172,7 @@ impl Attempts {
     }
 }
 
-fn check_cut(cut: u64, seqs: Range<u64>, row: &Event, findings: &mut Findings) {
+fn check_cut(cut: u64, seqs: Range<u64>, row: &Event, findings: &mut LogFindings) {
     if seqs.start < cut && cut < seqs.end {
         findings.push(fault(Code::SeedMismatch, row, "the fork begins in the middle of a reply"));
     }
@@ -194,8 +196,8 @@ impl Inheritance {
     }
 
     /// The marker, if it is due before `item`. A plain marker in the right place becomes it.
-    pub fn mark_before(&mut self, item: &mut Item) -> Option<Event> {
-        let (Item::Stored(event) | Item::Made(event)) = item else { return None };
+    pub fn mark_before(&mut self, item: &mut UpgradeItem) -> Option<Event> {
+        let (UpgradeItem::Stored(event) | UpgradeItem::Made(event)) = item else { return None };
         let cut = self.cut.take_if(|cut| *cut <= event.seq)?;
         let marker = marker(event.time);
         if event.seq == cut && event.kind == Kind::EndSeed {
@@ -206,7 +208,7 @@ impl Inheritance {
     }
 
     /// The marker of a fork that has no rows of its own.
-    pub fn end(&mut self, findings: &mut Findings) -> Option<Event> {
+    pub fn end(&mut self, findings: &mut LogFindings) -> Option<Event> {
         if self.cut.take()? > self.next_seq {
             findings.push(Code::SeedMismatch.with("the fork inherits more rows than it has"));
         }
@@ -219,7 +221,7 @@ fn marker(time: i64) -> Event {
 }
 
 /// Takes the change to a goal out of the message that announced it, as an event of its own.
-pub(super) fn split_goal(message: &mut Event, findings: &mut Findings) -> Option<Event> {
+pub(super) fn split_goal(message: &mut Event, findings: &mut LogFindings) -> Option<Event> {
     let source = (message.kind == Kind::UserMessage).then(|| &message.data["source"])?;
     let change = source.get("change").filter(|_| source["kind"] == "goal")?.clone();
     audit::goal_message(message, findings);

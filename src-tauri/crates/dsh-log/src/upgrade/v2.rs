@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::fault;
 use super::fields::Fields;
 use crate::json::{self, Json};
-use crate::{Code, Event, Findings, Kind, SurfaceOp};
+use crate::{Code, Event, Kind, LogFindings, SurfaceOp};
 
 const NO_PROMPT: &str = r#""""#;
 
@@ -43,7 +43,7 @@ impl Prompt {
         &mut self,
         event: &mut Event,
         seq: u64,
-        findings: &mut Findings,
+        findings: &mut LogFindings,
     ) -> Option<Event> {
         rename(event);
         if event.kind == Kind::RequestHeader {

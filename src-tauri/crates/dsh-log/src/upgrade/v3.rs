@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::{audit, fault};
 use crate::json::Json;
-use crate::{Code, Event, Findings, Kind};
+use crate::{Code, Event, Kind, LogFindings};
 
 const SYSTEM_PROMPT_PLUGIN: &str = "@deepseek-ai/dsh-system-prompt";
 
@@ -27,7 +27,7 @@ pub(super) fn set_apart(event: &mut Event) -> bool {
     is_foreign
 }
 
-pub(super) fn update(event: &mut Event, findings: &mut Findings) {
+pub(super) fn update(event: &mut Event, findings: &mut LogFindings) {
     if event.kind == Kind::ToolResult
         && let Some(data) = lift_result(event)
     {

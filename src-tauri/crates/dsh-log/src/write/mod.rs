@@ -10,15 +10,15 @@ use serde_json::json;
 
 use self::encoder::Encoder;
 use crate::attachment::ImageReference;
-use crate::sent::Sent;
+use crate::sent::SentMessages;
 use crate::{
-    Encoding, Event, Finding, Header, Kind, Needs, Validator, Violation, references, rows,
+    Encoding, Event, Header, Kind, LogFinding, Needs, Validator, Violation, references, rows,
 };
 
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
     #[error("{}", .0.detail)]
-    Invalid(Finding),
+    Invalid(LogFinding),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -29,7 +29,7 @@ pub struct Builder<W> {
     encoder: Encoder<W>,
     pub(crate) state: Validator,
     /// Followed only for a repair, which reports how it differs.
-    pub(crate) sent: Option<Sent>,
+    pub(crate) sent: Option<SentMessages>,
     /// From the seq that a carried event had to the seq it has now. The latest bearer wins.
     new_seqs: HashMap<u64, u64>,
     rows: u64,

@@ -19,7 +19,7 @@ mod sent;
 mod stories;
 
 use dsh_log::repair::{Mender, Report, Survey, salvage};
-use dsh_log::{Code, Encoding, Event, FORMAT, Finding, Kind, Reader, Validator, text_of};
+use dsh_log::{Code, Encoding, Event, FORMAT, Kind, LogFinding, Reader, Validator, text_of};
 use serde_json::Value;
 
 fn open(log: &[u8]) -> Reader<&[u8]> {
@@ -27,11 +27,11 @@ fn open(log: &[u8]) -> Reader<&[u8]> {
 }
 
 /// The events of a zstd log, and all that the reader and the validator find.
-fn read(log: &[u8]) -> (Vec<Event>, Vec<Finding>) {
+fn read(log: &[u8]) -> (Vec<Event>, Vec<LogFinding>) {
     drain(open(log))
 }
 
-fn drain(mut reader: Reader<&[u8]>) -> (Vec<Event>, Vec<Finding>) {
+fn drain(mut reader: Reader<&[u8]>) -> (Vec<Event>, Vec<LogFinding>) {
     let mut validator = reader.header().map(Validator::new);
     let events: Vec<_> = reader.by_ref().collect();
     let mut findings = reader.finish().unwrap().findings.to_vec();

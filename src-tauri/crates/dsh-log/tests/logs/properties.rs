@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use drydock_testkit::{Scratch, needs_dsh};
 use dsh_log::repair::Survey;
-use dsh_log::{Finding, Validator};
+use dsh_log::{LogFinding, Validator};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
@@ -39,7 +39,7 @@ fn damaged(sample: Index, faults: &[Fault]) -> Damaged {
     damage(&sample.get(&CORPUS).rows, faults)
 }
 
-fn harmful(log: &[u8]) -> Vec<Finding> {
+fn harmful(log: &[u8]) -> Vec<LogFinding> {
     read(log).1.into_iter().filter(|finding| !finding.code.is_harmless()).collect()
 }
 

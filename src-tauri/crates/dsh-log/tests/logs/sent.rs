@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use drydock_testkit::{Scratch, needs_dsh, pack, rows};
 use dsh_log::json::Json;
-use dsh_log::{Code, SentChanges};
+use dsh_log::{Code, SentDifference};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
@@ -154,7 +154,7 @@ proptest! {
         let (repaired, report) = repair(&log);
         prop_assert_eq!(&sent_by(&repaired), &expected);
         if !matches!(case.2, Fault::LostCheckpoint) {
-            prop_assert_eq!(report.sent, SentChanges::default());
+            prop_assert_eq!(report.sent, SentDifference::default());
             prop_assert_eq!(&sent_by(&salvaged(&log)), &expected);
         }
     }
@@ -188,12 +188,12 @@ fn compacted() -> Story {
 fn the_report_says_when_the_model_is_sent_something_else() {
     let mut rows = rows_in(4, &compacted());
     spoil(&mut rows, &Fault::LostCheckpoint);
-    assert_eq!(repair(&pack(rows)).1.sent, SentChanges { added: 1, dropped: 6, altered: 0 });
+    assert_eq!(repair(&pack(rows)).1.sent, SentDifference { added: 1, dropped: 6, altered: 0 });
 
     let mut rows = rows_in(4, &Story::new("s", 3, "/app".as_ref(), &[]));
     let prompt = rows.iter_mut().find(|row| row["type"] == "user/message").unwrap();
     prompt["data"]["content"] = json!([{"type": "text", "text": "Look."}, {"type": "card"}]);
-    assert_eq!(repair(&pack(rows)).1.sent, SentChanges { added: 0, dropped: 0, altered: 1 });
+    assert_eq!(repair(&pack(rows)).1.sent, SentDifference { added: 0, dropped: 0, altered: 1 });
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn a_result_whose_call_is_hidden_for_good_is_hidden_too() {
     story.log.replace(&[seq]);
     let (repaired, report) = repair(&story.log.pack());
     assert_eq!(read(&repaired).1, []);
-    assert_eq!(report.sent, SentChanges { added: 0, dropped: 1, altered: 0 });
+    assert_eq!(report.sent, SentDifference { added: 0, dropped: 1, altered: 0 });
 }
 
 #[test]
@@ -273,7 +273,7 @@ fn a_tools_compaction_that_may_have_had_no_checkpoint_hides_nothing() {
 
 /// Repair and salvage send what `story` does, though the rows `lost` are gone.
 #[track_caller]
-fn assert_sent_without(story: &Story, format: u64, lost: &[u64]) -> SentChanges {
+fn assert_sent_without(story: &Story, format: u64, lost: &[u64]) -> SentDifference {
     let mut rows = rows_in(format, story);
     rows.retain(|row| !lost.iter().any(|seq| row["seq"] == *seq));
     let log = pack(rows);
@@ -304,7 +304,7 @@ fn a_second_edit_takes_the_place_of_the_draft_when_the_first_is_lost() {
         story.add_turn();
         let first_edit = story.edit_first_answer();
         let changes = assert_sent_without(&story, format, &[first_edit]);
-        assert_eq!(changes, SentChanges { added: 0, dropped: 1, altered: 0 });
+        assert_eq!(changes, SentDifference { added: 0, dropped: 1, altered: 0 });
         assert_sent_without(&story, format, &[draft, first_edit]);
 
         let second_edit = story.edit_first_answer();

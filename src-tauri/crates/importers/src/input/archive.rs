@@ -10,7 +10,7 @@ use tempfile::{NamedTempFile, TempDir, TempPath};
 use zip::ZipArchive;
 
 use crate::limits::{max_unpacked, unpacks_too_far};
-use crate::{Error, Result};
+use crate::{ChatError, Result};
 
 /// Of all the ZIPs inside an export, which are unpacked to temporary files.
 const MAX_INNER_BYTES: u64 = 64 << 30;
@@ -18,24 +18,24 @@ const MAX_INNER_BYTES: u64 = 64 << 30;
 type Zip = ZipArchive<BufReader<File>>;
 
 #[derive(Default)]
-pub struct Archive {
-    zips: Vec<Part>,
+pub struct ChatArchive {
+    zips: Vec<ArchivePart>,
     /// Which ZIP, and which entry of it.
     members: Vec<(usize, usize)>,
     /// By file name, without folders and in lower case.
     names: BTreeMap<(String, usize), usize>,
     /// A part of it that cannot be opened.
-    pub fault: Option<Error>,
+    pub fault: Option<ChatError>,
 }
 
-struct Part {
+struct ArchivePart {
     path: PathBuf,
     /// Open handles that are not in use. An image is read while a list of chats is.
     idle: RefCell<Vec<Zip>>,
     _temporary: Option<TempPath>,
 }
 
-impl Archive {
+impl ChatArchive {
     pub fn open(path: &Path, scratch: &Path) -> Result<Self> {
         let mut archive = Self::default();
         archive.add(path.to_owned(), None)?;
@@ -48,7 +48,7 @@ impl Archive {
         for at in inner {
             let size = archive.size_of(at)?;
             allowance = allowance.checked_sub(size).ok_or_else(|| {
-                Error::TooLarge(format!(
+                ChatError::TooLarge(format!(
                     "the ZIPs in it have more than {} GiB",
                     MAX_INNER_BYTES >> 30
                 ))
@@ -57,7 +57,7 @@ impl Archive {
             archive.with_member(at, |member| Ok(io::copy(member, &mut file)?))?;
             if let Err(error) = archive.add(file.path().to_owned(), Some(file.into_temp_path())) {
                 archive.fault =
-                    Some(Error::Damaged(format!("a ZIP inside it is damaged: {error}")));
+                    Some(ChatError::Damaged(format!("a ZIP inside it is damaged: {error}")));
             }
         }
         let mut allowance = max_unpacked(path.metadata()?.len());
@@ -83,7 +83,7 @@ impl Archive {
                 self.members.push((self.zips.len(), entry));
             }
         }
-        self.zips.push(Part { path, idle: RefCell::new(vec![zip]), _temporary: temporary });
+        self.zips.push(ArchivePart { path, idle: RefCell::new(vec![zip]), _temporary: temporary });
         Ok(())
     }
 
@@ -146,6 +146,6 @@ fn open(path: &Path) -> Result<Zip> {
     ZipArchive::new(BufReader::new(File::open(path)?)).map_err(damaged)
 }
 
-fn damaged(error: zip::result::ZipError) -> Error {
-    Error::Damaged(error.to_string())
+fn damaged(error: zip::result::ZipError) -> ChatError {
+    ChatError::Damaged(error.to_string())
 }

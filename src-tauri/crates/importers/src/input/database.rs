@@ -9,24 +9,24 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{ZSTD_MAGIC, unpack};
-use crate::{Error, Result};
+use crate::{ChatError, Result};
 
 /// The byte of a database's header that is 2 if it keeps a write-ahead log.
 const JOURNAL_MODE: usize = 18;
 
-pub struct Database {
+pub struct ChatDatabase {
     connection: Connection,
     /// Dropped after the connection.
     _copy: Option<TempDir>,
 }
 
-impl From<rusqlite::Error> for Error {
+impl From<rusqlite::Error> for ChatError {
     fn from(error: rusqlite::Error) -> Self {
         Self::Damaged(error.to_string())
     }
 }
 
-impl Database {
+impl ChatDatabase {
     /// Even a read-only connection would create the log's index beside the database. So one that
     /// has no index, and so is not in use, is read without its log, or from a copy of both.
     pub fn open(path: &Path, header: &[u8], scratch: &Path) -> Result<Self> {
@@ -44,7 +44,7 @@ impl Database {
             path = private;
             "mode=ro"
         };
-        let url = url::Url::from_file_path(&path).map_err(|()| Error::Unrecognised)?;
+        let url = url::Url::from_file_path(&path).map_err(|()| ChatError::Unrecognised)?;
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         let connection = Connection::open_with_flags(format!("{url}?{options}"), flags)?;
         connection.busy_timeout(Duration::from_secs(10))?;

@@ -5,7 +5,7 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::limits::{MAX_RECORD_BYTES, record_too_long};
-use crate::{Error, Result};
+use crate::{ChatError, Result};
 
 /// Bytes that are not UTF-8 pass through, for the reader to refuse.
 pub fn decode(bytes: impl Read) -> impl Read {
@@ -27,14 +27,14 @@ pub fn read_text(decoded: impl Read) -> Result<String> {
     decoded.take(MAX_RECORD_BYTES + 1).read_to_end(&mut bytes)?;
     if let Err(error) = str::from_utf8(&bytes) {
         if error.error_len().is_some() {
-            return Err(Error::NotUtf8);
+            return Err(ChatError::NotUtf8);
         }
         bytes.truncate(error.valid_up_to());
     }
     if bytes.len() as u64 > MAX_RECORD_BYTES {
         return Err(record_too_long());
     }
-    String::from_utf8(bytes).map_err(|_| Error::NotUtf8)
+    String::from_utf8(bytes).map_err(|_| ChatError::NotUtf8)
 }
 
 /// Whether `opening` is the start of JSON in UTF-16 or UTF-32 that no byte order mark announced.

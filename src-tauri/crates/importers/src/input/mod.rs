@@ -13,14 +13,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use self::archive::Archive;
-pub use self::database::Database;
+use self::archive::ChatArchive;
+pub use self::database::ChatDatabase;
 use self::encoding::{decode, decode_loosely, read_text};
+pub use self::records::InputRecord;
 use self::records::Metered;
-pub use self::records::Record;
 use crate::document::{Document, start_of};
-use crate::json::{self, Json};
-use crate::{Conversation, Error, Original, Result, limits};
+use crate::json::{self, ChatJson};
+use crate::{ChatError, Conversation, Original, Result, limits};
 
 const START_BYTES: u64 = 4096;
 /// A chat's first message can come after many other records.
@@ -35,16 +35,16 @@ pub struct Input<'a> {
     pub path: &'a Path,
     /// Where anything is unpacked or copied.
     scratch: &'a Path,
-    member: Option<(&'a Archive, usize)>,
+    member: Option<(&'a ChatArchive, usize)>,
     pub modified_at: i64,
     /// Its first bytes, and those as text.
     pub start: Vec<u8>,
     pub opening: String,
     /// Its first JSON records, if it has any. Long lists in a large one are cut short.
     pub head: Vec<Value>,
-    pub database: Option<Database>,
+    pub database: Option<ChatDatabase>,
     /// Why it has no head, though it starts as JSON does.
-    fault: Cell<Option<Error>>,
+    fault: Cell<Option<ChatError>>,
 }
 
 impl Input<'_> {
@@ -65,14 +65,14 @@ impl Input<'_> {
         if !file.start.starts_with(b"PK") {
             return visit(&file);
         }
-        let archive = Archive::open(path, scratch)?;
+        let archive = ChatArchive::open(path, scratch)?;
         if archive.chat_lists().next().is_none() && depth > 0 {
             let Some(folder) = archive::unpack(path, scratch)? else { return Ok(()) };
             // One bad file does not cost the others.
             let mut fault = Ok(());
             for file in crate::files_in(folder.path()) {
                 match Self::each_within(&file, scratch, depth - 1, visit) {
-                    Err(Error::Stopped) => return Err(Error::Stopped),
+                    Err(ChatError::Stopped) => return Err(ChatError::Stopped),
                     result => fault = fault.and(result),
                 }
             }
@@ -92,12 +92,12 @@ impl Input<'_> {
     fn new<'a>(
         path: &'a Path,
         scratch: &'a Path,
-        member: Option<(&'a Archive, usize)>,
+        member: Option<(&'a ChatArchive, usize)>,
     ) -> Result<Input<'a>> {
         let metadata = path.metadata()?;
         // A pipe or a device would be waited for without end.
         if !metadata.is_file() {
-            return Err(Error::Unrecognised);
+            return Err(ChatError::Unrecognised);
         }
         let modified_at = jiff::Timestamp::try_from(metadata.modified()?).unwrap_or_default();
         let (start, opening, head, database, fault) = Default::default();
@@ -107,7 +107,7 @@ impl Input<'_> {
         input.start = input.with_bytes(|bytes| Ok(read_up_to(bytes, START_BYTES)?))?;
         decode_loosely(&input.start[..]).read_to_string(&mut input.opening)?;
         if member.is_none() && input.start.starts_with(b"SQLite format 3\0") {
-            input.database = Some(Database::open(path, &input.start, scratch)?);
+            input.database = Some(ChatDatabase::open(path, &input.start, scratch)?);
         } else if input.opening.trim_start().starts_with(['{', '[']) {
             input.read_head();
         }
@@ -116,15 +116,15 @@ impl Input<'_> {
 
     fn read_head(&mut self) {
         let (mut head, mut bytes) = (Vec::new(), 0);
-        let mut keep = |record: Record| {
-            if let Record::Text(text) = record
+        let mut keep = |record: InputRecord| {
+            if let InputRecord::Text(text) = record
                 && let Ok(value) = start_of(text, HEAD_RECORDS, HEAD_DEPTH)
             {
                 head.push(value);
                 bytes += text.len();
             }
             let is_enough = head.len() >= HEAD_RECORDS || bytes > HEAD_BYTES && head.len() > 3;
-            if is_enough { Err(Error::Stopped) } else { Ok(()) }
+            if is_enough { Err(ChatError::Stopped) } else { Ok(()) }
         };
         let result = self.with_bytes(|bytes| records::each(decode_loosely(bytes), &mut keep));
         self.fault.set(result.err().filter(|_| head.is_empty()));
@@ -134,11 +134,11 @@ impl Input<'_> {
     /// For a file that no source claims: why, if that is because it cannot be read.
     pub fn fault(&self) -> Result {
         if encoding::is_wide_json(&self.opening) {
-            return Err(Error::NotUtf8);
+            return Err(ChatError::NotUtf8);
         }
         let is_blank = ["", "[]", "{}"].contains(&self.opening.trim());
         let is_chat = !is_blank && (self.member.is_some() || places::is_place_of_a_chat(self.path));
-        let unknown = || Error::Damaged("it is in no format that Drydock knows".to_owned());
+        let unknown = || ChatError::Damaged("it is in no format that Drydock knows".to_owned());
         match self.fault.take().or(is_chat.then(unknown)) {
             Some(error) => Err(self.blame_encoding(error)),
             None => Ok(()),
@@ -146,11 +146,11 @@ impl Input<'_> {
     }
 
     /// Text in another encoding also breaks the JSON around it.
-    fn blame_encoding(&self, error: Error) -> Error {
+    fn blame_encoding(&self, error: ChatError) -> ChatError {
         let is_json = self.opening.trim_start().starts_with(['{', '[']);
         match error {
-            Error::Damaged(_) if is_json && matches!(self.text(), Err(Error::NotUtf8)) => {
-                Error::NotUtf8
+            ChatError::Damaged(_) if is_json && matches!(self.text(), Err(ChatError::NotUtf8)) => {
+                ChatError::NotUtf8
             }
             error => error,
         }
@@ -180,7 +180,7 @@ impl Input<'_> {
     }
 
     /// The members of an array, the lines of JSONL, or the one document.
-    pub fn records(&self, visit: &mut dyn FnMut(Record) -> Result) -> Result {
+    pub fn records(&self, visit: &mut dyn FnMut(InputRecord) -> Result) -> Result {
         let result = self.with_bytes(|bytes| records::each(decode(bytes), visit));
         result.map_err(|error| self.blame_encoding(error))
     }
@@ -198,7 +198,7 @@ impl Input<'_> {
         mut add: impl FnMut(&mut Conversation, &Value),
     ) -> Result {
         self.records(&mut |record| {
-            if let Record::Text(text) = record {
+            if let InputRecord::Text(text) = record {
                 match json::parse(text) {
                     Ok(value) => chat.record(&value, |chat| add(chat, &value)),
                     Err(_) => chat.unreadable_record(),
@@ -220,7 +220,7 @@ impl Input<'_> {
         read: impl Fn(&mut Conversation, Document),
     ) -> Result {
         self.records(&mut |record| {
-            let Record::Text(text) = record else { return Ok(()) };
+            let InputRecord::Text(text) = record else { return Ok(()) };
             let mut chat = Conversation::default();
             match Document::parse(text, key) {
                 Ok(document) => read(&mut chat, document),

@@ -8,15 +8,15 @@ use serde::de::{self, Deserialize, Deserializer, SeqAccess};
 use serde_json::value::RawValue;
 
 use crate::limits::{self, MAX_RECORD_BYTES};
-use crate::{Error, Result};
+use crate::{ChatError, Result};
 
-pub enum Record<'a> {
+pub enum InputRecord<'a> {
     /// Its text, which is within the limits and may not be JSON.
     Text(&'a str),
     EndOfList,
 }
 
-pub fn each(text: impl Read, visit: &mut dyn FnMut(Record) -> Result) -> Result {
+pub fn each(text: impl Read, visit: &mut dyn FnMut(InputRecord) -> Result) -> Result {
     let (allowance, mut count) = (Cell::new(MAX_RECORD_BYTES), 0);
     let mut text = BufReader::with_capacity(1 << 16, Metered { text, allowance: &allowance });
     let result = split(&mut text, &mut |record| {
@@ -28,7 +28,7 @@ pub fn each(text: impl Read, visit: &mut dyn FnMut(Record) -> Result) -> Result 
     if allowance.get() == 0 { Err(limits::record_too_long()) } else { result }
 }
 
-fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Result {
+fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(InputRecord) -> Result) -> Result {
     if next_byte(text)? == Some(b'[') {
         return documents(text, visit);
     }
@@ -46,7 +46,7 @@ fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Re
             Err(_) if has_one_damaged_character(&line, is_surely_utf8) => {
                 visit(record(&String::from_utf8_lossy(&line))?)?
             }
-            Err(_) => return Err(Error::NotUtf8),
+            Err(_) => return Err(ChatError::NotUtf8),
         }
         line.clear();
         next_byte(text)?;
@@ -69,14 +69,14 @@ fn has_long_character(line: &[u8]) -> bool {
         && line.utf8_chunks().any(|chunk| chunk.valid().chars().any(|it| it.len_utf8() > 2))
 }
 
-fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -> Result {
+fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(InputRecord) -> Result) -> Result {
     while let Some(first) = next_byte(text)? {
         let mut reader = serde_json::Deserializer::from_reader(&mut *text);
         if first == b'[' {
             let mut refusal = None;
             let read = reader.deserialize_seq(Members { visit, refusal: &mut refusal });
             refusal.map_or(read.map_err(damaged), Err)?;
-            visit(Record::EndOfList)?;
+            visit(InputRecord::EndOfList)?;
         } else {
             visit(record(Box::<RawValue>::deserialize(&mut reader).map_err(damaged)?.get())?)?;
         }
@@ -84,15 +84,15 @@ fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(Record) -> Result) -
     Ok(())
 }
 
-fn record(text: &str) -> Result<Record<'_>> {
+fn record(text: &str) -> Result<InputRecord<'_>> {
     if limits::has_too_many_values(text) {
         return Err(limits::too_many_values());
     }
-    Ok(Record::Text(text))
+    Ok(InputRecord::Text(text))
 }
 
-fn damaged(error: serde_json::Error) -> Error {
-    Error::Damaged(error.to_string())
+fn damaged(error: serde_json::Error) -> ChatError {
+    ChatError::Damaged(error.to_string())
 }
 
 /// Skips white space, and leaves that byte unread.
@@ -107,8 +107,8 @@ fn next_byte(text: &mut impl BufRead) -> io::Result<Option<u8>> {
 }
 
 struct Members<'a> {
-    visit: &'a mut dyn FnMut(Record) -> Result,
-    refusal: &'a mut Option<Error>,
+    visit: &'a mut dyn FnMut(InputRecord) -> Result,
+    refusal: &'a mut Option<ChatError>,
 }
 
 impl<'de> de::Visitor<'de> for Members<'_> {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Source;
 use crate::content::element;
 use crate::input::Input;
-use crate::{Body, Conversation, Loss, Machine, Original, Result, Sink};
+use crate::{Body, Conversation, LossReason, Machine, Original, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "aider",
@@ -88,9 +88,9 @@ fn add(chat: &mut Conversation, speaker: Speaker, text: &str) {
                 text.starts_with(['/', '!']) && !MODES.iter().any(|mode| text.starts_with(mode));
             // The prompt of such a command is logged again.
             if is_command {
-                chat.leave_out(Loss::Notice);
+                chat.leave_out(LossReason::Notice);
             } else if chat.entries.last().is_some_and(|last| last.body == prompt) {
-                chat.leave_out(Loss::Repeat);
+                chat.leave_out(LossReason::Repeat);
             } else {
                 chat.push(prompt);
             }
@@ -100,6 +100,6 @@ fn add(chat: &mut Conversation, speaker: Speaker, text: &str) {
             chat.reasoning(thought.trim());
             chat.reply([before, after].concat().trim());
         }
-        Speaker::Aider => chat.leave_out(Loss::Notice),
+        Speaker::Aider => chat.leave_out(LossReason::Notice),
     }
 }

@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::Source;
 use crate::document::{Document, Member};
 use crate::input::{Input, name_of};
-use crate::json::Json;
+use crate::json::ChatJson;
 use crate::tree::Tree;
-use crate::{Conversation, Error, Loss, Part};
+use crate::{ChatError, Conversation, LossReason, Part};
 
 pub const SOURCE: Source = Source {
     name: "claude-ai",
@@ -16,7 +16,7 @@ pub const SOURCE: Source = Source {
     claims: |input| input.has_record_with(&["chat_messages"]) || is_manifest(input),
     read: |input, emit| {
         if is_manifest(input) {
-            Err(Error::OnlyLinks)
+            Err(ChatError::OnlyLinks)
         } else {
             input.chats("chat_messages", emit, read)
         }
@@ -60,7 +60,7 @@ fn add(chat: &mut Conversation, message: &Value) {
     if message["sender"] != "human" {
         return chat.assistant(&message[if blocks.is_empty() { "text" } else { "content" }]);
     }
-    chat.lose(Loss::Attachment, message["files"].items().len());
+    chat.lose(LossReason::Attachment, message["files"].items().len());
     let attached = message["attachments"].items().iter();
     chat.context(
         attached
@@ -75,7 +75,7 @@ fn add(chat: &mut Conversation, message: &Value) {
     );
     let is_unknown =
         |block: &&Value| !["text", "injected_prompt_block"].contains(&block["type"].text());
-    chat.lose(Loss::UnknownRecord, blocks.iter().filter(is_unknown).count());
+    chat.lose(LossReason::UnknownRecord, blocks.iter().filter(is_unknown).count());
     let typed = blocks.iter().filter(|block| block["type"] == "text").map(|block| &block["text"]);
     chat.prompt(
         typed

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::Source;
 use crate::content::{element, words};
 use crate::input::{Input, name_of};
-use crate::json::{Json, sidecar};
+use crate::json::{ChatJson, sidecar};
 use crate::machine::matching;
-use crate::{Body, Conversation, Loss, Part, Result};
+use crate::{Body, Conversation, LossReason, Part, Result};
 
 pub const SOURCE: Source = Source {
     name: "cline",
@@ -146,7 +146,7 @@ fn add(chat: &mut Conversation, message: &Value, spoken: &mut Vec<Value>) {
     while let Some(block) = blocks.next() {
         match result_heading(block["text"].text()) {
             _ if block["type"] == "tool_result" && spoken.contains(&block["tool_use_id"]) => {
-                chat.leave_out(Loss::Notice);
+                chat.leave_out(LossReason::Notice);
                 rest.extend(
                     chat.parts(&block["content"])
                         .into_iter()

@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::Source;
 use crate::content::words;
 use crate::input::Input;
-use crate::json::{Json, sidecar};
+use crate::json::{ChatJson, sidecar};
 use crate::machine::matching;
-use crate::{Conversation, Loss, Part};
+use crate::{Conversation, LossReason, Part};
 
 pub const SOURCE: Source = Source {
     name: "continue",
@@ -50,8 +50,10 @@ fn add(chat: &mut Conversation, item: &Value, answered: &HashSet<&str>) {
     chat.reasoning(item["reasoning"]["text"].text());
     match message["role"].text() {
         "thinking" => chat.reasoning(words(&message["content"])),
-        "tool" if answered.contains(message["toolCallId"].text()) => chat.leave_out(Loss::Repeat),
-        "system" => chat.leave_out(Loss::Instructions),
+        "tool" if answered.contains(message["toolCallId"].text()) => {
+            chat.leave_out(LossReason::Repeat)
+        }
+        "system" => chat.leave_out(LossReason::Instructions),
         "user" => {
             chat.context(contents(&item["contextItems"]).map(Part::from).collect());
             chat.chat_message(message);

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::Source;
 use crate::input::Input;
-use crate::json::{Json, count_values, sidecar};
+use crate::json::{ChatJson, count_values, sidecar};
 use crate::limits::MAX_VALUES;
-use crate::{Conversation, Error, Loss, Result};
+use crate::{ChatError, Conversation, LossReason, Result};
 
 pub const SOURCE: Source = Source {
     name: "copilot-chat",
@@ -39,14 +39,16 @@ fn read(input: &Input) -> Result<Conversation> {
         match record["kind"].as_u64() {
             None => session = record.clone(),
             Some(0) => session = record["v"].clone(),
-            Some(kind) => chat
-                .lose(Loss::UnreadableRecord, change(&mut session, kind, record).is_none().into()),
+            Some(kind) => chat.lose(
+                LossReason::UnreadableRecord,
+                change(&mut session, kind, record).is_none().into(),
+            ),
         }
-        chat.leave_out(Loss::Bookkeeping);
+        chat.leave_out(LossReason::Bookkeeping);
     })?;
     // All its lines make up one document.
     if values > MAX_VALUES {
-        return Err(Error::TooLarge(format!("it has more than {MAX_VALUES} JSON values")));
+        return Err(ChatError::TooLarge(format!("it has more than {MAX_VALUES} JSON values")));
     }
     (chat.id, chat.title) = (session["sessionId"].plain(), session["customTitle"].name());
     chat.folder = sidecar(&input.near(2, "workspace.json"))["folder"].folder();
@@ -96,7 +98,10 @@ fn add_request(chat: &mut Conversation, request: &Value) {
             chat.separate_injected(start, |_| "");
         }
         let attached = request["variableData"]["variables"].items();
-        chat.lose(Loss::Attachment, attached.iter().filter(|it| it["kind"] == "image").count());
+        chat.lose(
+            LossReason::Attachment,
+            attached.iter().filter(|it| it["kind"] == "image").count(),
+        );
         chat.model(&request["modelId"]);
         add_response(chat, request["response"].items(), metadata);
         // It was made somewhere in this request, so all of that is still sent.

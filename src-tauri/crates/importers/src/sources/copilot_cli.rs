@@ -6,9 +6,9 @@ use serde_json::Value;
 use super::Source;
 use crate::content::is_failure;
 use crate::input::{Input, text_of};
-use crate::json::Json;
+use crate::json::ChatJson;
 use crate::machine::matching;
-use crate::{Conversation, Loss, Result};
+use crate::{Conversation, LossReason, Result};
 
 pub const SOURCE: Source = Source {
     name: "copilot-cli",
@@ -50,7 +50,7 @@ fn read(input: &Input) -> Result<Conversation> {
 fn add(chat: &mut Conversation, kind: &str, data: &Value) {
     match kind {
         "user.message" => {
-            chat.lose(Loss::Attachment, data["attachments"].items().len());
+            chat.lose(LossReason::Attachment, data["attachments"].items().len());
             let parts = chat.parts(&data["content"]);
             match data["source"].text() {
                 "" | "user" => chat.user(parts, &["<system_notification>", "<skill-context"]),
@@ -76,10 +76,12 @@ fn add(chat: &mut Conversation, kind: &str, data: &Value) {
                 chat.summary(summary, 0);
             }
         }
-        "system.message" => chat.leave_out(Loss::Instructions),
-        "tool.execution_start" | "assistant.reasoning" => chat.leave_out(Loss::Repeat),
-        _ if FAMILIES.iter().any(|it| kind.starts_with(it)) => chat.leave_out(Loss::Bookkeeping),
-        _ => chat.lose(Loss::UnknownRecord, 1),
+        "system.message" => chat.leave_out(LossReason::Instructions),
+        "tool.execution_start" | "assistant.reasoning" => chat.leave_out(LossReason::Repeat),
+        _ if FAMILIES.iter().any(|it| kind.starts_with(it)) => {
+            chat.leave_out(LossReason::Bookkeeping)
+        }
+        _ => chat.lose(LossReason::UnknownRecord, 1),
     }
 }
 

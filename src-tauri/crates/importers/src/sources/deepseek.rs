@@ -8,19 +8,22 @@ use serde_json::Value;
 use super::Source;
 use crate::content::link_to;
 use crate::document::{Document, Member};
-use crate::json::{self, Json};
-use crate::share::Fault;
+use crate::json::{self, ChatJson};
+use crate::share::ShareError;
 use crate::tree::Tree;
-use crate::{Conversation, Error, Loss, Original, Result};
+use crate::{ChatError, Conversation, LossReason, Original, Result};
 
 pub const SOURCE: Source = Source {
     name: "deepseek",
     label: "DeepSeek",
     files: |_| Vec::new(),
     claims: |input| input.has_record_with(&["mapping", "inserted_at"]) || is_reply(input.first()),
-    read: |input, emit| match is_reply(input.first()) {
-        true => emit(shared(json::parse(&input.text()?)?, input.modified_at)?),
-        false => input.chats("mapping", emit, exported),
+    read: |input, emit| {
+        if is_reply(input.first()) {
+            emit(shared(json::parse(&input.text()?)?, input.modified_at)?)
+        } else {
+            input.chats("mapping", emit, exported)
+        }
     },
 };
 
@@ -52,9 +55,9 @@ pub fn shared(reply: Value, now: i64) -> Result<Conversation> {
     {
         match code.as_i64() {
             None | Some(0) => {}
-            Some(RATE_LIMITED) => return Err(Error::Share(Fault::RateLimited)),
+            Some(RATE_LIMITED) => return Err(ChatError::Share(ShareError::RateLimited)),
             Some(code) => {
-                return Err(Error::Share(Fault::Unavailable(format!(
+                return Err(ChatError::Share(ShareError::Unavailable(format!(
                     "{} ({code})",
                     message.text()
                 ))));
@@ -74,12 +77,12 @@ pub fn shared(reply: Value, now: i64) -> Result<Conversation> {
     });
     chat.title = data["biz_data"]["title"].name();
     chat.original = Some(Original::Records(reply.to_string()));
-    chat.finish(now).ok_or(Error::Share(Fault::Blank))
+    chat.finish(now).ok_or(ChatError::Share(ShareError::Blank))
 }
 
 fn add(chat: &mut Conversation, message: &Value) {
     chat.at(&message["inserted_at"]).model(&message["model"]);
-    chat.lose(Loss::Attachment, message["files"].items().len());
+    chat.lose(LossReason::Attachment, message["files"].items().len());
     let fragments = message["fragments"].items();
     for fragment in fragments {
         let text = fragment["content"].text();
@@ -89,12 +92,12 @@ fn add(chat: &mut Conversation, message: &Value) {
             "RESPONSE" | "TEMPLATE_RESPONSE" => {
                 chat.reply(with_links(text, &fragment["references"], message))
             }
-            "FILE" => chat.lose(Loss::Attachment, fragment["files"].items().len()),
-            "TIP" => chat.leave_out(Loss::Notice),
+            "FILE" => chat.lose(LossReason::Attachment, fragment["files"].items().len()),
+            "TIP" => chat.leave_out(LossReason::Notice),
             kind if kind.starts_with("TOOL_") || ["SEARCH", "READ_LINK"].contains(&kind) => {
-                chat.lose(Loss::SearchResults, 1)
+                chat.lose(LossReason::SearchResults, 1)
             }
-            _ => chat.lose(Loss::UnknownRecord, 1),
+            _ => chat.lose(LossReason::UnknownRecord, 1),
         }
     }
     match message["role"].text() {

@@ -7,12 +7,12 @@ use sha2::{Digest, Sha256};
 
 use super::Source;
 use crate::content::tells_of_failure;
-use crate::history::{History, Sort};
+use crate::history::{History, MessageKind};
 use crate::injected::{after_wrappers, is_wrapped};
 use crate::input::{Input, text_of};
-use crate::json::{Json, sidecar};
+use crate::json::{ChatJson, sidecar};
 use crate::machine::matching;
-use crate::{Conversation, Loss, Part, Result};
+use crate::{Conversation, LossReason, Part, Result};
 
 pub const SOURCE: Source = Source {
     name: "gemini",
@@ -46,58 +46,59 @@ const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
 /// And this after a call that the user stopped.
 const AFTER_INTERRUPTION: &str = "[The previous response was interrupted before it completed.]";
 
-struct Session {
+struct GeminiSession {
     header: serde_json::Map<String, Value>,
     history: History,
 }
 
 /// The ids of the calls and the results that have been added. Each is stored more than once.
 #[derive(Default)]
-struct Known {
+struct AddedCalls {
     calls: HashSet<String>,
     results: HashSet<String>,
 }
 
 fn read(input: &Input) -> Result<Conversation> {
-    let mut session = Session { header: serde_json::Map::new(), history: History::new(sort_of) };
+    let mut session =
+        GeminiSession { header: serde_json::Map::new(), history: History::new(kind_of) };
     let mut chat = input.chat(|chat, record| session.apply(chat, record))?;
     let header = Value::from(session.header);
     (chat.id, chat.title) = (header["sessionId"].text().to_owned(), header["summary"].name());
     chat.is_subagent = header["kind"] == "subagent";
     chat.folder = folder(input, header["projectHash"].text());
     chat.at(&header["startTime"]);
-    let mut known = Known::default();
+    let mut known = AddedCalls::default();
     session.history.add_to(&mut chat, |chat, message| {
         chat.at(&message["timestamp"]);
-        match (message["type"].text(), sort_of(message)) {
-            ("info" | "warning" | "error", _) | (_, Sort::AfterSummary) => {
-                chat.leave_out(Loss::Notice)
+        match (message["type"].text(), kind_of(message)) {
+            ("info" | "warning" | "error", _) | (_, MessageKind::AfterSummary) => {
+                chat.leave_out(LossReason::Notice)
             }
-            ("gemini", Sort::Said(text)) if text == AFTER_INTERRUPTION => {
+            ("gemini", MessageKind::Said(text)) if text == AFTER_INTERRUPTION => {
                 let start = chat.entries.len();
                 chat.reply(text);
                 chat.correct(start, |chat, _| chat.context(vec![AFTER_INTERRUPTION.into()]));
             }
             ("user", _) => add_prompt(chat, message, &mut known),
             ("gemini", _) => add_reply(chat, message, &mut known),
-            _ => chat.lose(Loss::UnknownRecord, 1),
+            _ => chat.lose(LossReason::UnknownRecord, 1),
         }
     });
     Ok(chat)
 }
 
-fn sort_of(message: &Value) -> Sort {
+fn kind_of(message: &Value) -> MessageKind {
     let content = &message["content"];
     let parts = content.items().iter().filter(|part| part["thought"] != true);
     let text: String = parts.map(|part| part["text"].text()).chain([content.text()]).collect();
     // A reply that the model really gave has a count of its tokens.
     let is_made_up = content.is_array() && message["tokens"].is_null();
     match message["type"].text() {
-        "gemini" if text == AFTER_SUMMARY && is_made_up => Sort::AfterSummary,
-        "user" if is_snapshot(&text) && !message.has("displayContent") => Sort::Summary,
-        "user" if typed_in(&text).trim().is_empty() => Sort::Other,
-        "user" | "gemini" => Sort::Said(text),
-        _ => Sort::Other,
+        "gemini" if text == AFTER_SUMMARY && is_made_up => MessageKind::AfterSummary,
+        "user" if is_snapshot(&text) && !message.has("displayContent") => MessageKind::Summary,
+        "user" if typed_in(&text).trim().is_empty() => MessageKind::Other,
+        "user" | "gemini" => MessageKind::Said(text),
+        _ => MessageKind::Other,
     }
 }
 
@@ -112,7 +113,7 @@ fn typed_in(text: &str) -> &str {
     after_wrappers(text, &[&WRAPPERS, &MORE_WRAPPERS])
 }
 
-impl Session {
+impl GeminiSession {
     fn apply(&mut self, chat: &mut Conversation, record: &Value) {
         if let Some(id) = record["$rewindTo"].as_str() {
             self.history.rewind_to(id);
@@ -138,7 +139,7 @@ impl Session {
         } else {
             return;
         }
-        chat.leave_out(Loss::Bookkeeping);
+        chat.leave_out(LossReason::Bookkeeping);
     }
 }
 
@@ -163,7 +164,7 @@ fn updated(mut message: Value, update: &Value) -> Value {
     message
 }
 
-fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut Known) {
+fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut AddedCalls) {
     let mut content = message["content"].clone();
     if let Value::Array(blocks) = &mut content {
         for block in blocks.extract_if(.., |block| block.has("functionResponse")) {
@@ -171,7 +172,7 @@ fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut Known) {
                 (block["functionResponse"]["id"].text(), &block["functionResponse"]);
             // As a rule, each result is also in the reply that made the call.
             if id.is_empty() || known.results.contains(id) {
-                chat.leave_out(Loss::Repeat);
+                chat.leave_out(LossReason::Repeat);
             } else {
                 add_result(chat, id, response, response["response"].has("error"), known);
             }
@@ -198,7 +199,7 @@ fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut Known) {
     chat.context(attached);
 }
 
-fn add_reply(chat: &mut Conversation, message: &Value, known: &mut Known) {
+fn add_reply(chat: &mut Conversation, message: &Value, known: &mut AddedCalls) {
     chat.model(&message["model"]);
     let (content, thoughts) = (&message["content"], message["thoughts"].items());
     for thought in thoughts {
@@ -208,10 +209,10 @@ fn add_reply(chat: &mut Conversation, message: &Value, known: &mut Known) {
     chat.reply(content.text());
     // Resuming rewrites the content as parts, which repeat the thoughts and the calls.
     for part in content.items() {
-        match part["thought"] == true {
-            true if thoughts.is_empty() => chat.reasoning(part["text"].text()),
-            true => {}
-            false => chat.reply(part["text"].text()),
+        if part["thought"] != true {
+            chat.reply(part["text"].text());
+        } else if thoughts.is_empty() {
+            chat.reasoning(part["text"].text());
         }
     }
     let calls = message["toolCalls"].items();
@@ -225,7 +226,7 @@ fn add_reply(chat: &mut Conversation, message: &Value, known: &mut Known) {
         if call["id"].name().is_some_and(|id| known.calls.insert(id)) {
             chat.call(call["id"].text(), &call["name"], &call["args"]);
         } else {
-            chat.leave_out(Loss::Repeat);
+            chat.leave_out(LossReason::Repeat);
         }
     }
     for call in calls {
@@ -238,7 +239,13 @@ fn add_reply(chat: &mut Conversation, message: &Value, known: &mut Known) {
     }
 }
 
-fn add_result(chat: &mut Conversation, id: &str, result: &Value, failed: bool, known: &mut Known) {
+fn add_result(
+    chat: &mut Conversation,
+    id: &str,
+    result: &Value,
+    failed: bool,
+    known: &mut AddedCalls,
+) {
     let response = &result["response"];
     let output = response.get("output").or(response.get("error")).unwrap_or(response);
     known.results.insert(id.to_owned());

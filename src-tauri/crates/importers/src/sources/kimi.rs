@@ -7,9 +7,9 @@ use super::Source;
 use crate::content::words;
 use crate::injected::is_wrapped;
 use crate::input::{Input, name_of};
-use crate::json::{Json, sidecar};
+use crate::json::{ChatJson, sidecar};
 use crate::machine::matching;
-use crate::{Body, Conversation, Loss, Result, Sink};
+use crate::{Body, Conversation, LossReason, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "kimi-code",
@@ -71,7 +71,7 @@ fn read_agent(input: &Input) -> Result<Conversation> {
         match record["type"].text() {
             "profile.bind" => chat.folder = record["environmentDisclosure"]["cwd"].name(),
             "llm.request" => chat.model(&record["model"]),
-            "agent.message.appended" => chat.leave_out(Loss::Repeat),
+            "agent.message.appended" => chat.leave_out(LossReason::Repeat),
             "turn.prompt" | "turn.steer" => {
                 let parts = chat.parts(&record["input"]);
                 match record["origin"]["kind"].text() {
@@ -84,7 +84,7 @@ fn read_agent(input: &Input) -> Result<Conversation> {
                 let parts = chat.parts(&message["content"]);
                 chat.context(parts);
             }
-            "context.append_message" => chat.leave_out(Loss::Repeat),
+            "context.append_message" => chat.leave_out(LossReason::Repeat),
             "context.append_loop_event" => match event["type"].text() {
                 "content.part" => chat.assistant(&json!([event["part"]])),
                 "tool.call" => {
@@ -110,8 +110,8 @@ fn read_agent(input: &Input) -> Result<Conversation> {
             _ => {}
         }
         match record["type"].text() {
-            "profile.bind" | "llm.tools_snapshot" => chat.leave_out(Loss::Instructions),
-            kind if !kind.starts_with("context.") => chat.leave_out(Loss::Bookkeeping),
+            "profile.bind" | "llm.tools_snapshot" => chat.leave_out(LossReason::Instructions),
+            kind if !kind.starts_with("context.") => chat.leave_out(LossReason::Bookkeeping),
             _ => {}
         }
     })
@@ -134,7 +134,7 @@ fn read_older(input: &Input) -> Result<Conversation> {
                 chat.correct(start, |chat, _| chat.summary(text, 0));
             }
         }
-        role if role.starts_with('_') => chat.leave_out(Loss::Bookkeeping),
+        role if role.starts_with('_') => chat.leave_out(LossReason::Bookkeeping),
         _ => chat.chat_message(record),
     })?;
     if input.near(3, "").ends_with("sessions") {

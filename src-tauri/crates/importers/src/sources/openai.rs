@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::Source;
 use crate::content::words;
 use crate::document::{Document, Member};
-use crate::input::{Input, Record};
-use crate::json::Json;
+use crate::input::{Input, InputRecord};
+use crate::json::ChatJson;
 use crate::limits::check_pieces;
-use crate::{Body, Conversation, Loss, Original, Replaced, Result, Sink};
+use crate::{Body, Conversation, LossReason, Original, Replaced, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "openai-json",
@@ -34,15 +34,16 @@ fn messages_in(record: &Value) -> &[Value] {
 /// A chat is known by its words alone, as ids in these files are whatever their writer liked.
 fn read(input: &Input, emit: Sink) -> Result {
     // Single messages gather in one chat. A whole chat waits for the subagents that follow it.
-    let (mut loose, mut waiting, mut unreadable) = (Loose::default(), None::<Conversation>, 0);
+    let (mut loose, mut waiting, mut unreadable) =
+        (SingleMessages::default(), None::<Conversation>, 0);
     let mut pass_on = |next: Option<Conversation>, waiting: &mut Option<Conversation>| {
         std::mem::replace(waiting, next).map_or(Ok(()), &mut *emit)
     };
     let read = input.records(&mut |record| {
         let text = match record {
-            Record::Text(text) => text,
-            Record::EndOfList if loose.texts.is_empty() => return Ok(()),
-            Record::EndOfList => {
+            InputRecord::Text(text) => text,
+            InputRecord::EndOfList if loose.texts.is_empty() => return Ok(()),
+            InputRecord::EndOfList => {
                 return pass_on(Some(std::mem::take(&mut loose).finish()), &mut waiting);
             }
         };
@@ -71,13 +72,13 @@ fn read(input: &Input, emit: Sink) -> Result {
 
 /// A chat of messages that are each a record.
 #[derive(Default)]
-struct Loose {
+struct SingleMessages {
     chat: Conversation,
     /// Each message as JSON, with a comma after it.
     texts: String,
 }
 
-impl Loose {
+impl SingleMessages {
     fn add(&mut self, message: &Value, text: &str) -> Result {
         self.chat.record(message, |chat| chat.chat_message(message));
         self.texts.extend([text.trim(), ","]);
@@ -102,7 +103,7 @@ fn chat_of(document: Document, text: &str) -> Conversation {
 }
 
 /// A message, with what its field `drydock` says of it. Only Drydock's own export has that field.
-struct Marked<'a> {
+struct MarkedMessage<'a> {
     message: &'a Member<'a>,
     position: u64,
     is_hidden: bool,
@@ -117,13 +118,13 @@ fn add_messages(chat: &mut Conversation, messages: &[Member]) {
         position = value["drydock"]["position"].as_u64().unwrap_or(position);
         // An abandoned branch folds itself.
         let is_hidden = value["drydock"]["unsent"] == "hidden" && value["abandoned"] != true;
-        marked.push(Marked { message, position, is_hidden });
+        marked.push(MarkedMessage { message, position, is_hidden });
     }
     marked.sort_by_key(|it| it.position);
     // For each position, how many entries come before it.
     let mut starts = Vec::new();
     for run in marked.chunk_by(|one, next| one.is_hidden && next.is_hidden) {
-        let Marked { message, position, is_hidden } = run[0];
+        let MarkedMessage { message, position, is_hidden } = run[0];
         if is_hidden {
             chat.add_abandoned(|chat| {
                 run.iter().for_each(|it| it.message.add_to(chat, Conversation::chat_message));
@@ -140,7 +141,7 @@ fn add_messages(chat: &mut Conversation, messages: &[Member]) {
 fn add_message(chat: &mut Conversation, message: &Value, starts: &[(u64, usize)]) {
     let marks = &message["drydock"];
     if marks["unsent"] == "system-prompt" {
-        chat.leave_out(Loss::Instructions);
+        chat.leave_out(LossReason::Instructions);
     } else if let Some(from) = marks["summary_from"].as_u64() {
         let first = starts.get(starts.partition_point(|(position, _)| *position < from));
         let replaces = match first.map_or(chat.entries.len(), |(_, entry)| *entry) {

@@ -9,11 +9,11 @@ use serde_json::Value;
 use super::Source;
 use crate::content::is_failure;
 use crate::injected::is_wrapped;
-use crate::input::{Database, name_of};
-use crate::json::Json;
+use crate::input::{ChatDatabase, name_of};
+use crate::json::ChatJson;
 use crate::machine::matching;
-use crate::thread::{Line, Role, Thread};
-use crate::{Body, Conversation, Loss, Original, Part, Result, Sink};
+use crate::thread::{Line, LineRole, Thread};
+use crate::{Body, Conversation, LossReason, Original, Part, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "openclaw",
@@ -35,7 +35,7 @@ pub const SOURCE: Source = Source {
     read: |input, emit| match &input.database {
         Some(database) => read_database(database, emit),
         None => {
-            let mut log = Log::default();
+            let mut log = OpenClawLog::default();
             let mut chat = input.chat(|chat, entry| log.add(chat, entry))?;
             log.add_to(&mut chat, &[]);
             emit(chat)
@@ -60,7 +60,7 @@ const INJECTED: [&str; 11] = [
 const BOOKKEEPING: [&str; 6] =
     ["session", "model_change", "thinking_level_change", "custom", "label", "session_info"];
 
-fn read_database(database: &Database, emit: Sink) -> Result {
+fn read_database(database: &ChatDatabase, emit: Sink) -> Result {
     // Only the events are sure to be there.
     let optional = |query, key: &Value| database.rows(query, [key.text()]).unwrap_or_default();
     let read = |id: &Value, window: &Value| -> Result<Conversation> {
@@ -76,7 +76,7 @@ fn read_database(database: &Database, emit: Sink) -> Result {
             rows.binary_search_by_key(&active["event_seq"].as_i64(), |row| row["seq"].as_i64()).ok()
         };
         let mut chat = Conversation::default();
-        let (mut log, mut texts) = (Log::default(), Vec::new());
+        let (mut log, mut texts) = (OpenClawLog::default(), Vec::new());
         for row in &rows {
             let entry = row.any(&["event_json", "event_zstd"]).parsed();
             chat.record(&entry, |chat| log.add(chat, &entry));
@@ -109,7 +109,7 @@ fn read_database(database: &Database, emit: Sink) -> Result {
 }
 
 #[derive(Default)]
-struct Log {
+struct OpenClawLog {
     thread: Thread,
     /// The last line that has the message with each role and time.
     stamps: HashMap<(String, i64), usize>,
@@ -117,7 +117,7 @@ struct Log {
     rewritten: Vec<usize>,
 }
 
-impl Log {
+impl OpenClawLog {
     fn add(&mut self, chat: &mut Conversation, entry: &Value) {
         let (at, message) = (self.thread.lines.len(), &entry["message"]);
         if at == 0 {
@@ -125,21 +125,21 @@ impl Log {
         }
         chat.at(&entry["timestamp"]);
         match entry["type"].text() {
-            _ if entry.is_null() => chat.lose(Loss::UnreadableRecord, 1),
+            _ if entry.is_null() => chat.lose(LossReason::UnreadableRecord, 1),
             "message" => add_message(chat, message),
             "compaction" => chat.summary(entry["summary"].text(), 0),
             "branch_summary" | "custom_message" => {
                 let parts = chat.parts(entry.any(&["summary", "content"]));
                 chat.context(parts);
             }
-            kind => chat.leave_out_kind(kind, &[(Loss::Bookkeeping, &BOOKKEEPING)]),
+            kind => chat.leave_out_kind(kind, &[(LossReason::Bookkeeping, &BOOKKEEPING)]),
         }
         let mut line = Line::take_from(chat);
         if let Some(first) = self.thread.tree.find(&entry["firstKeptEntryId"]) {
-            line.role = Role::SummaryBefore(first);
+            line.role = LineRole::SummaryBefore(first);
         } else if entry["type"] == "branch_summary" {
             // It is written where the user went back to, and the next prompt hangs off it.
-            line.role = Role::Filler;
+            line.role = LineRole::Filler;
         }
         if let Some(time) = message["timestamp"].time() {
             let earlier = self.stamps.insert((message["role"].plain(), time), at);
@@ -212,7 +212,7 @@ fn add_message(chat: &mut Conversation, message: &Value) {
             let parts = texts.into_iter().flat_map(|text| chat.parts(text)).collect();
             chat.context(parts);
         }
-        _ => chat.lose(Loss::UnknownRecord, 1),
+        _ => chat.lose(LossReason::UnknownRecord, 1),
     }
 }
 

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::Source;
 use crate::content::{is_failure, words};
-use crate::input::{Database, Input};
-use crate::json::{Json, sidecar};
+use crate::input::{ChatDatabase, Input};
+use crate::json::{ChatJson, sidecar};
 use crate::machine::matching;
-use crate::{Conversation, Loss, Original, Part, Result, Sink};
+use crate::{Conversation, LossReason, Original, Part, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "opencode",
@@ -55,7 +55,7 @@ pub fn has_tables(input: &Input) -> bool {
     ["session", "message", "part"].iter().all(|table| input.has_table(table))
 }
 
-pub fn read_tables(database: &Database, emit: Sink) -> Result {
+pub fn read_tables(database: &ChatDatabase, emit: Sink) -> Result {
     let mut sessions = IndexMap::new();
     // A database that has been migrated keeps its old rows.
     for table in
@@ -171,9 +171,12 @@ fn family(session: &Value, all: &[&Value], load: Load, depth: u32) -> Result<Con
 type Starts<'a> = IndexMap<&'a str, usize>;
 
 fn add(chat: &mut Conversation, message: &Value, all: &[Value], starts: &Starts) {
-    chat.at(&message["time"]["created"]).record(message, |chat| match message.has("parts") {
-        true => add_message(chat, message, all, starts),
-        false => add_v2_message(chat, message),
+    chat.at(&message["time"]["created"]).record(message, |chat| {
+        if message.has("parts") {
+            add_message(chat, message, all, starts)
+        } else {
+            add_v2_message(chat, message)
+        }
     });
 }
 
@@ -199,7 +202,7 @@ fn first_kept(
 
 fn add_message(chat: &mut Conversation, message: &Value, all: &[Value], starts: &Starts) {
     if message["parts"].items().iter().any(|part| part["ignored"] == true) {
-        chat.leave_out(Loss::Notice);
+        chat.leave_out(LossReason::Notice);
     }
     let mut parts: Vec<_> =
         message["parts"].items().iter().filter(|part| part["ignored"] != true).collect();
@@ -254,7 +257,7 @@ fn add_v2_message(chat: &mut Conversation, message: &Value) {
             let texts = ["text", "command", "output"].map(|key| Part::Text(message[key].plain()));
             chat.context(texts.into());
         }
-        kind => chat.leave_out_kind(kind, &[(Loss::Bookkeeping, &BOOKKEEPING)]),
+        kind => chat.leave_out_kind(kind, &[(LossReason::Bookkeeping, &BOOKKEEPING)]),
     }
 }
 
@@ -265,7 +268,7 @@ fn add_reply(chat: &mut Conversation, parts: &[&Value]) {
             "text" => chat.reply(part["text"].text()),
             "reasoning" => chat.reasoning(part["text"].text()),
             "tool" => chat.call(id, part.any(&["tool", "name"]), &state["input"]),
-            kind => chat.lose(Loss::UnknownRecord, (!BOOKKEEPING.contains(&kind)).into()),
+            kind => chat.lose(LossReason::UnknownRecord, (!BOOKKEEPING.contains(&kind)).into()),
         }
         if matches!(state["status"].text(), "completed" | "error") {
             let output =

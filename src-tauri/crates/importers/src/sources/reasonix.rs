@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::Source;
 use crate::content::words;
-use crate::history::{History, Sort};
+use crate::history::{History, MessageKind};
 use crate::injected::is_wrapped;
 use crate::input::{Input, name_of, unpack};
-use crate::json::{self, Json, sidecar};
+use crate::json::{self, ChatJson, sidecar};
 use crate::limits::{self, MAX_RECORD_BYTES};
 use crate::machine::matching;
-use crate::{Conversation, Error, Loss, Original, Os, Result};
+use crate::{ChatError, Conversation, LossReason, Original, Os, Result};
 
 pub const SOURCE: Source = Source {
     name: "reasonix",
@@ -62,7 +62,7 @@ fn read_lines(input: &Input) -> Result<Conversation> {
 }
 
 fn read_frames(input: &Input) -> Result<Conversation> {
-    let (mut chat, mut history) = (Conversation::default(), History::new(sort_of));
+    let (mut chat, mut history) = (Conversation::default(), History::new(kind_of));
     let (mut batch, mut allowance, mut frames) = (Vec::new(), input.max_unpacked()?, 0);
     input.with_bytes(|bytes| {
         while let Some(frame) = next_frame(bytes)? {
@@ -103,7 +103,7 @@ fn next_frame(bytes: &mut dyn BufRead) -> Result<Option<String>> {
     }
     let length = u32::from_be_bytes([header[4], header[5], header[6], header[7]]).into();
     if !header.starts_with(MAGIC) || length > MAX_RECORD_BYTES {
-        return Err(Error::Damaged("one of its frames is not where it should be".to_owned()));
+        return Err(ChatError::Damaged("one of its frames is not where it should be".to_owned()));
     }
     let mut packed = Vec::new();
     if (bytes.take(length).read_to_end(&mut packed)? as u64) < length {
@@ -120,7 +120,7 @@ fn decoded(payload: &str) -> Value {
 fn apply(chat: &mut Conversation, history: &mut History, kind: &str, payload: &Value) {
     match kind {
         "message/complete" | "message/upsert" if payload.is_null() => {
-            chat.lose(Loss::UnreadableRecord, 1)
+            chat.lose(LossReason::UnreadableRecord, 1)
         }
         "message/complete" | "message/upsert" => {
             history.put(&payload["message"]);
@@ -140,20 +140,20 @@ fn apply(chat: &mut Conversation, history: &mut History, kind: &str, payload: &V
             ids.for_each(|id| history.retract(id.text()));
         }
         "session/title" => chat.title = payload["title"].name(),
-        "tool/call" | "tool/result" => chat.leave_out(Loss::Repeat),
+        "tool/call" | "tool/result" => chat.leave_out(LossReason::Repeat),
         _ => {}
     }
-    chat.leave_out(Loss::Bookkeeping);
+    chat.leave_out(LossReason::Bookkeeping);
 }
 
-fn sort_of(message: &Value) -> Sort {
+fn kind_of(message: &Value) -> MessageKind {
     let text = words(message.any(&["raw_content", "content"]));
     match message["role"].text() {
-        "user" if is_wrapped(&text, &["<compaction-summary>"]) => Sort::Summary,
-        "user" | "assistant" if message["origin"] != "host" => Sort::Said(text),
+        "user" if is_wrapped(&text, &["<compaction-summary>"]) => MessageKind::Summary,
+        "user" | "assistant" if message["origin"] != "host" => MessageKind::Said(text),
         // With no id, only its text tells that a rewrite has it again.
-        "tool" if !message.has("id") => Sort::Said(text),
-        _ => Sort::Other,
+        "tool" if !message.has("id") => MessageKind::Said(text),
+        _ => MessageKind::Other,
     }
 }
 
@@ -161,8 +161,8 @@ fn add(chat: &mut Conversation, message: &Value) {
     chat.at(&message["createdAt"]);
     let text = message["content"].text();
     match message["role"].text() {
-        "system" => chat.leave_out(Loss::Instructions),
-        "user" if matches!(sort_of(message), Sort::Summary) => {
+        "system" => chat.leave_out(LossReason::Instructions),
+        "user" if matches!(kind_of(message), MessageKind::Summary) => {
             let start = chat.entries.len();
             chat.prompt(vec![text.into()]);
             chat.correct(start, |chat, _| chat.summary(text, 0));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::testing::{outline, read_file, read_lines};
-use crate::{Error, Loss};
+use crate::{ChatError, LossReason};
 
 /// Each word of `script` is a line: `ID:PARENT:TEXT`. A text that starts with `>` is a prompt, `~`
 /// a line of that system subtype, and `[` a summary.
@@ -66,7 +66,10 @@ fn a_queued_prompt_arrives_once_and_is_folded_if_it_was_never_sent() {
         line("user", "3", Some("2"), "b"),
     ]);
     assert_eq!(outline(&chat), ">a (>never) A >b");
-    assert_eq!((chat.account.carried, chat.account.left_out), (4, [(Loss::Repeat, 1)].into()));
+    assert_eq!(
+        (chat.account.carried, chat.account.left_out),
+        (4, [(LossReason::Repeat, 1)].into())
+    );
 }
 
 #[test]
@@ -240,7 +243,7 @@ fn another_encoding_is_named_and_a_line_that_was_cut_short_is_not_taken_for_one(
     let wide: Vec<_> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin = b"{\"role\": \"user\", \"content\": \"caf\xE9\"}".to_vec();
     for bytes in [gbk(line), gbk(list), gbk(aider), latin, wide.clone()] {
-        assert!(matches!(read_file("chat", &bytes), Err(Error::NotUtf8)), "{bytes:?}");
+        assert!(matches!(read_file("chat", &bytes), Err(ChatError::NotUtf8)), "{bytes:?}");
     }
     let marked = [&[0xFF, 0xFE], &wide[..]].concat();
     let cut = [line.as_bytes(), &line.as_bytes()[..line.len() - 4]].concat();
@@ -254,7 +257,7 @@ fn a_chat_with_too_many_pieces_is_refused() {
     let parts = r#""a","#.repeat(crate::limits::MAX_PIECES);
     let line = format!(r#"{{"role": "user", "content": [{parts}"a"]}}"#);
     let lines = format!("{}\n", json!({"role": "user", "content": "a"})).repeat(200) + &line;
-    assert!(matches!(read_file("chat.jsonl", lines.as_bytes()), Err(Error::TooLarge(_))));
+    assert!(matches!(read_file("chat.jsonl", lines.as_bytes()), Err(ChatError::TooLarge(_))));
 }
 
 #[test]
@@ -345,7 +348,7 @@ fn codexs_events_add_what_no_item_has_and_a_heartbeat_is_a_turn() {
         event(json!({"type": "thread_rolled_back", "num_turns": 1})),
     ]);
     assert_eq!(outline(&chat), format!(">{rules} A Plan ({{<heartbeat>Look</heartbeat>}} Fine)"));
-    assert_eq!((chat.account.carried, chat.account.left_out[&Loss::Repeat]), (5, 2));
+    assert_eq!((chat.account.carried, chat.account.left_out[&LossReason::Repeat]), (5, 2));
 }
 
 #[test]

@@ -7,10 +7,10 @@ use super::claude_code::message::{WRAPPERS, as_typed, typed_in};
 use crate::content::words;
 use crate::injected::is_wrapped;
 use crate::input::Input;
-use crate::json::Json;
+use crate::json::ChatJson;
 use crate::machine::matching;
 use crate::thread::{Line, Thread};
-use crate::{Conversation, Loss, Result};
+use crate::{Conversation, LossReason, Result};
 
 pub const SOURCE: Source = Source {
     name: "workbuddy",
@@ -37,7 +37,7 @@ fn read(input: &Input) -> Result<Conversation> {
             kind => add(chat.at(&line["timestamp"]), kind, line),
         }
         if line["type"].text().ends_with("-title") {
-            chat.leave_out(Loss::Bookkeeping);
+            chat.leave_out(LossReason::Bookkeeping);
         }
         thread.tree.add(&line["id"], &line["parentId"]);
         thread.lines.push(Line::take_from(chat));
@@ -59,13 +59,10 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
     match (kind, line["role"].text()) {
         ("message", "user") => {
             let (start, parts) = (chat.entries.len(), chat.parts(&line["content"]));
-            match is_flagged(["skipRun", "isMeta"]) {
-                true => chat.context(parts),
-                false => chat.user_within(
-                    parts.into_iter().map(as_typed).collect(),
-                    "user_query",
-                    &WRAPPERS,
-                ),
+            if is_flagged(["skipRun", "isMeta"]) {
+                chat.context(parts)
+            } else {
+                chat.user_within(parts.into_iter().map(as_typed).collect(), "user_query", &WRAPPERS)
             }
             let text = words(&line["content"]);
             if is_wrapped(&text, &["<conversation_history_summary>", "<cb_summary>"]) {
@@ -83,7 +80,7 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
             chat.reasoning(texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default());
         }
         ("function_call", _) if is_flagged(["isPartialAborted", "discard"]) => {
-            chat.leave_out(Loss::Bookkeeping)
+            chat.leave_out(LossReason::Bookkeeping)
         }
         ("function_call", _) => chat.call(line["callId"].text(), &line["name"], &line["arguments"]),
         ("function_call_result", _) => {
@@ -93,8 +90,10 @@ fn add(chat: &mut Conversation, kind: &str, line: &Value) {
                 !matches!(line["status"].text(), "completed" | ""),
             );
         }
-        ("message", "system" | "developer") => chat.leave_out(Loss::Instructions),
-        ("file-history-snapshot" | "summary" | "topic", _) => chat.leave_out(Loss::Bookkeeping),
-        _ => chat.lose(Loss::UnknownRecord, 1),
+        ("message", "system" | "developer") => chat.leave_out(LossReason::Instructions),
+        ("file-history-snapshot" | "summary" | "topic", _) => {
+            chat.leave_out(LossReason::Bookkeeping)
+        }
+        _ => chat.lose(LossReason::UnknownRecord, 1),
     }
 }

@@ -10,15 +10,15 @@ use dsh_home::At;
 use dsh_log::repair::{Mender, Survey};
 use dsh_log::{Encoding, Header};
 
-use self::sieve::Sieve;
-use super::rewrite::{self, Log, Stop};
+use self::sieve::CompactionFilter;
+use super::rewrite::{self, LogSource, WriteError};
 use crate::api::{Affected, Error, Job, Mode, Phase, Result};
-use crate::archive::Tally;
-use crate::catalogue::Entry;
-use crate::change::Draft;
+use crate::archive::ByteCounter;
+use crate::catalogue::SessionEntry;
+use crate::change::PlanBuilder;
 
 pub fn plan(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     ids: &[String],
     keep_last_turns: Option<u32>,
     mode: Option<Mode>,
@@ -32,8 +32,8 @@ pub fn plan(
 }
 
 fn plan_one(
-    draft: &mut Draft,
-    entry: &Arc<Entry>,
+    draft: &mut PlanBuilder,
+    entry: &Arc<SessionEntry>,
     keep_last_turns: Option<u32>,
     mode: Option<Mode>,
 ) -> Result<()> {
@@ -48,29 +48,30 @@ fn plan_one(
     let compaction =
         Compaction { entry: entry.clone(), header: header.clone(), survey, dropped_turns, mode };
 
-    let mut size = Tally::default();
+    let mut size = ByteCounter::default();
     let changed = compaction
-        .write(&mut size, draft.snapshot.encoding, draft.job)
+        .write(&mut size, draft.view.encoding, draft.job)
         .map_err(|stop| stop.explain(&header.id, &entry.file))?;
     if !changed && entry.older.is_none() {
         return Err(Error::Unchanged { id: entry.id() });
     }
     let logs: u64 = entry.folder.logs.iter().map(|log| log.length).sum();
     let bytes_after = Some(entry.folder.bytes - logs + size.length);
-    draft.affect(Affected {
+    draft.list_session(Affected {
         bytes_after,
         turns: entry.summary.turns - dropped_turns,
         ..Affected::of(entry)
     });
     draft.set_aside(entry);
-    let log =
-        Log::written(move |out, encoding, job| compaction.write(out, encoding, job).map(drop));
+    let log = LogSource::written(move |out, encoding, job| {
+        compaction.write(out, encoding, job).map(drop)
+    });
     rewrite::build(draft, entry, &header, log, false);
     Ok(())
 }
 
 struct Compaction {
-    entry: Arc<Entry>,
+    entry: Arc<SessionEntry>,
     header: Header,
     survey: Survey,
     dropped_turns: u32,
@@ -79,26 +80,32 @@ struct Compaction {
 
 impl Compaction {
     /// Repair rebuilds turns and references around what is left. Returns whether anything went.
-    fn write(&self, out: &mut dyn Write, encoding: Encoding, job: &Job) -> Result<bool, Stop> {
+    fn write(
+        &self,
+        out: &mut dyn Write,
+        encoding: Encoding,
+        job: &Job,
+    ) -> Result<bool, WriteError> {
         let mut mender = Mender::new(out, encoding, &self.header, &self.survey)?;
-        let mut sieve = Sieve::new(self.dropped_turns, self.mode, self.header.delegator());
+        let mut filter =
+            CompactionFilter::new(self.dropped_turns, self.mode, self.header.delegator());
         rewrite::each_event(&self.entry, job, |event| {
-            sieve.pass(event).into_iter().try_for_each(|kept| mender.push(kept))
+            filter.pass(event).into_iter().try_for_each(|kept| mender.push(kept))
         })?;
-        sieve.last_title().map(|title| mender.push(title)).transpose()?;
+        filter.last_title().map(|title| mender.push(title)).transpose()?;
         mender.finish()?.0.finish()?;
-        Ok(sieve.has_changed)
+        Ok(filter.has_changed)
     }
 }
 
 /// Writes the sound log of `entry` as text, made smaller in `mode`.
 pub fn write_smaller(
-    entry: &Arc<Entry>,
+    entry: &Arc<SessionEntry>,
     header: &Header,
     mode: Mode,
     out: &mut dyn Write,
     job: &Job,
-) -> Result<(), Stop> {
+) -> Result<(), WriteError> {
     let survey =
         Survey::of(entry.open_to_rewrite()?, |_| {}).at(&entry.file).map_err(Error::from)?;
     let compaction = Compaction {

@@ -13,7 +13,7 @@ use crate::operations::{Provenance, timeline};
 
 /// Kept events are numbered without gaps, or repair would take the rest for lost and bring back
 /// what it could. They cite each other by those numbers.
-pub struct Sieve<'a> {
+pub struct CompactionFilter<'a> {
     /// The session whose tasks are this one's prompts.
     delegator: Option<&'a str>,
     dropped_turns: u32,
@@ -26,7 +26,7 @@ pub struct Sieve<'a> {
     pub has_changed: bool,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> CompactionFilter<'a> {
     pub fn new(dropped_turns: u32, mode: Option<Mode>, delegator: Option<&'a str>) -> Self {
         Self {
             delegator,
@@ -51,10 +51,10 @@ impl<'a> Sieve<'a> {
             _ if is_state(&event) => true,
             // What is left is no duplicate of the archive that it came from.
             _ if Provenance::recorded_in(&event).is_some() => return Vec::new(),
-            Kind::Title if is_dropped_turn => return self.hold(event, |sieve| &mut sieve.title),
+            Kind::Title if is_dropped_turn => return self.hold(event, |filter| &mut filter.title),
             // DSH continues with the model of the last one.
             Kind::RequestHeader if is_dropped_turn => {
-                return self.hold(event, |sieve| &mut sieve.request);
+                return self.hold(event, |filter| &mut filter.request);
             }
             _ if is_dropped_turn => false,
             // It only updates a system prompt that is gone. DSH supplies the whole one again.

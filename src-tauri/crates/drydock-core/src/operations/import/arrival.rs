@@ -13,17 +13,17 @@ use dsh_log::repair::{self, Mender, Report};
 use dsh_log::{BuildError, Child, Encoding, Event, Header, Kind, is_task};
 use serde_json::{Value, json};
 
-use super::Incoming;
-use crate::api::{Affected, Error, Job, Note, RepairSummary, Result};
-use crate::archive::{Bundle, Verified};
-use crate::change::Draft;
+use super::IncomingLog;
+use crate::api::{Affected, Error, Job, Notice, RepairSummary, Result};
+use crate::archive::{Bundle, VerifiedBlob};
+use crate::change::PlanBuilder;
 use crate::health::ImageFile;
 use crate::operations::image_fixes::ImageFixes;
-use crate::operations::rewrite::{self, Stop};
+use crate::operations::rewrite::{self, WriteError};
 use crate::operations::{folder_records, timeline};
 
 /// What has been decided about an incoming session.
-pub struct Terms {
+pub struct ImportOptions {
     pub id: String,
     pub cwd: Option<String>,
     /// In the place of its own.
@@ -37,12 +37,12 @@ pub struct Terms {
     /// It is the user's own, and keeps its permissions, queued prompts and preset.
     pub is_trusted: bool,
     /// What plugins kept beside its log.
-    pub extras: Vec<(PathBuf, Verified)>,
+    pub extras: Vec<(PathBuf, VerifiedBlob)>,
 }
 
-pub struct Arrival {
-    incoming: Arc<Incoming>,
-    terms: Terms,
+pub struct SessionImport {
+    incoming: Arc<IncomingLog>,
+    options: ImportOptions,
     pub header: Header,
     /// Attachments that neither came along nor are in the home.
     missing: BTreeSet<Digest>,
@@ -57,18 +57,18 @@ pub struct Arrival {
     needs_newer_dsh: bool,
 }
 
-impl Arrival {
+impl SessionImport {
     /// Rehearses it, so that what cannot be written fails before the plan has any of it.
     pub fn prepare(
-        draft: &Draft,
+        draft: &PlanBuilder,
         bundle: &Bundle,
-        incoming: &Arc<Incoming>,
-        terms: Terms,
+        incoming: &Arc<IncomingLog>,
+        options: ImportOptions,
     ) -> Result<Self> {
-        let (snapshot, job) = (draft.snapshot, draft.job);
+        let (view, job) = (draft.view, draft.job);
         // What is unknown may hold seqs, ids or permissions, and there is no telling which.
         let has_unknown = || incoming.traces.unknown().any(|unknown| !unknown.is_a_plugins());
-        if snapshot.unknown_of_newer_dsh(&incoming.traces).is_some()
+        if view.unknown_of_newer_dsh(&incoming.traces).is_some()
             || draft.plan.saw_newer_dsh && has_unknown()
         {
             return Err(Error::FromNewerDsh { id: incoming.header.id.clone() });
@@ -77,22 +77,22 @@ impl Arrival {
         for reference in &incoming.attachments {
             let digest = reference.digest();
             let file = match (bundle.attachment(reference, job), reference) {
-                (None, _) if !snapshot.home.has_intact(reference) => {
+                (None, _) if !view.home.has_intact(reference) => {
                     missing.insert(digest.clone());
                     ImageFile::Missing
                 }
                 (_, Reference::File { .. }) => continue,
                 (Some(copy), _) => ImageFile::read(&copy.blob, digest, job),
-                (None, _) => snapshot.image_file(digest, job),
+                (None, _) => view.image_file(digest, job),
             };
             images.0.insert(digest.clone(), file);
         }
-        let is_unknown = |preset: &&String| !terms.is_trusted && snapshot.lacks_preset(preset);
+        let is_unknown = |preset: &&String| !options.is_trusted && view.lacks_preset(preset);
         let unknown_presets: BTreeSet<_> =
             incoming.presets.iter().filter(is_unknown).cloned().collect();
-        let mut header = new_header(&incoming.header, &terms);
+        let mut header = new_header(&incoming.header, &options);
         header.agent_preset.take_if(|preset| unknown_presets.contains(preset));
-        let mut arrival = Self {
+        let mut import = Self {
             missing,
             images,
             incoming: incoming.clone(),
@@ -100,69 +100,77 @@ impl Arrival {
             is_salvage: false,
             repair: None,
             needs_newer_dsh: false,
-            terms,
+            options,
             header,
             unknown_presets,
         };
-        let mut rehearsal = arrival.write(&mut io::sink(), Encoding::Raw, job);
-        if matches!(rehearsal, Err(Stop::Build(BuildError::Invalid(_)))) {
-            arrival.is_salvage = true;
-            rehearsal = arrival.write(&mut io::sink(), Encoding::Raw, job);
+        let mut dry_run = import.write(&mut io::sink(), Encoding::Raw, job);
+        if matches!(dry_run, Err(WriteError::Build(BuildError::Invalid(_)))) {
+            import.is_salvage = true;
+            dry_run = import.write(&mut io::sink(), Encoding::Raw, job);
         }
-        let report = rehearsal
-            .map_err(|stop| stop.explain(&incoming.header.id, incoming.parcel.log.blob.path()))?;
+        let report = dry_run
+            .map_err(|stop| stop.explain(&incoming.header.id, incoming.bundled.log.blob.path()))?;
         // A note tells of the images that did not come along.
-        let has_damaged_image = report.withheld_images > 0 && arrival.missing.is_empty();
-        arrival.repair =
-            (incoming.conversation.is_damaged || arrival.is_salvage || has_damaged_image)
+        let has_damaged_image = report.withheld_images > 0 && import.missing.is_empty();
+        import.repair =
+            (incoming.conversation.is_damaged || import.is_salvage || has_damaged_image)
                 .then(|| RepairSummary::of(report, &incoming.survey));
         let traces = &incoming.traces;
         let is_kept =
-            |name: &String| arrival.terms.is_trusted || !is_permission(&name.as_str().into());
-        arrival.needs_newer_dsh = (traces.needs_newer_rules
+            |name: &String| import.options.is_trusted || !is_permission(&name.as_str().into());
+        import.needs_newer_dsh = (traces.needs_newer_rules
             || traces.needed_types.iter().any(is_kept))
-            && !snapshot.has_signs_of_newer_dsh();
-        Ok(arrival)
+            && !view.has_signs_of_newer_dsh();
+        Ok(import)
     }
 
-    pub fn add_to(self, draft: &mut Draft) {
+    pub fn add_to(self, draft: &mut PlanBuilder) {
         let (header, incoming, encoding) =
-            (self.header.clone(), &self.incoming, draft.snapshot.encoding);
+            (self.header.clone(), &self.incoming, draft.view.encoding);
         let Some(location) = Location::of(&header) else { return };
         for preset in &self.unknown_presets {
-            draft.note(Note::PresetReplaced { session: header.id.clone(), preset: preset.clone() });
+            draft.add_notice(Notice::PresetReplaced {
+                session: header.id.clone(),
+                preset: preset.clone(),
+            });
         }
         if self.needs_newer_dsh {
-            draft.note(Note::HasNewerRecords { session: header.id.clone() });
+            draft.add_notice(Notice::HasNewerRecords { session: header.id.clone() });
         }
         if let count @ 1.. = self.missing.len() as u32 {
-            draft.note(Note::AttachmentsMissing { session: header.id.clone(), count });
+            draft.add_notice(Notice::AttachmentsMissing { session: header.id.clone(), count });
         }
-        draft.affect(Affected {
-            title: self.terms.title.clone().or(incoming.title.clone()),
+        draft.list_session(Affected {
+            title: self.options.title.clone().or(incoming.title.clone()),
             turns: incoming.turns,
-            bytes: incoming.parcel.log.blob.size,
+            bytes: incoming.bundled.log.blob.size,
             source_id: Some(incoming.header.id.clone()).filter(|id| *id != header.id),
             repair: self.repair.clone(),
             ..Affected::of_header(&header)
         });
-        let recipe = move |folder: &Path, job: &Job| {
+        let build_fn = move |folder: &Path, job: &Job| {
             rewrite::write_log(folder, encoding, &self.header.id, |out| {
                 self.write(out, encoding, job).map(drop)
             })?;
-            self.terms
+            self.options
                 .extras
                 .iter()
                 .try_for_each(|(name, file)| file.extract(&folder.join(name), job))
         };
-        draft.build(&header, location, Box::new(recipe));
+        draft.build(&header, location, Box::new(build_fn));
     }
 
-    fn write(&self, out: &mut dyn Write, encoding: Encoding, job: &Job) -> Result<Report, Stop> {
+    fn write(
+        &self,
+        out: &mut dyn Write,
+        encoding: Encoding,
+        job: &Job,
+    ) -> Result<Report, WriteError> {
         let incoming = &*self.incoming;
         let mut corrected = BTreeSet::new();
-        let (mut builder, mut report) = incoming.parcel.log.read(job, |reader| {
-            let mut reader = reader.with_children(self.terms.children.clone());
+        let (mut builder, mut report) = incoming.bundled.log.read(job, |reader| {
+            let mut reader = reader.with_children(self.options.children.clone());
             let mut events = reader.by_ref().map(|mut event| {
                 self.images.correct(&mut event, &mut corrected);
                 event
@@ -181,7 +189,7 @@ impl Arrival {
         })??;
         self.images.finish(&mut builder, &corrected, &mut report)?;
         // The last such event wins over the header for as long as its folder exists.
-        if self.terms.is_trusted
+        if self.options.is_trusted
             && incoming.changed_directory
             && incoming.header.cwd != self.header.cwd
         {
@@ -191,7 +199,7 @@ impl Arrival {
                 json!({"cwd": self.header.cwd}),
             ))?;
         }
-        if let Some(title) = &self.terms.title {
+        if let Some(title) = &self.options.title {
             builder.append(dsh_log::title::given_by_user(title, self.time))?;
         }
         // By its id and its words alone, it would not be known again.
@@ -205,7 +213,7 @@ impl Arrival {
     }
 
     fn adapt(&self, mut event: Event) -> Event {
-        let is_trusted = self.terms.is_trusted;
+        let is_trusted = self.options.is_trusted;
         if !is_trusted || self.incoming.header.cwd != self.header.cwd {
             folder_records::leave_folder(&mut event);
         }
@@ -280,7 +288,7 @@ impl Arrival {
                 text.clone_from(&self.header.id)
             }
             Value::String(text) => {
-                if let Some(id) = self.terms.new_ids.get(text) {
+                if let Some(id) = self.options.new_ids.get(text) {
                     text.clone_from(id);
                 }
             }
@@ -300,10 +308,10 @@ fn is_permission(kind: &Kind) -> bool {
     matches!(kind, PermissionPreset | SandboxMode | ApprovalPolicy | WorkspaceRootChange | TeamMode)
 }
 
-fn new_header(old: &Header, terms: &Terms) -> Header {
-    let parent = old.parent.as_ref().map(|id| terms.new_ids.get(id).unwrap_or(id).clone());
-    let header = Header { id: terms.id.clone(), cwd: terms.cwd.clone(), parent, ..old.clone() };
-    if terms.stands_alone && old.subagent {
+fn new_header(old: &Header, options: &ImportOptions) -> Header {
+    let parent = old.parent.as_ref().map(|id| options.new_ids.get(id).unwrap_or(id).clone());
+    let header = Header { id: options.id.clone(), cwd: options.cwd.clone(), parent, ..old.clone() };
+    if options.stands_alone && old.subagent {
         Header { subagent: false, depth: 0, parent: header.parent.filter(|_| old.seeded), ..header }
     } else {
         header
@@ -311,9 +319,9 @@ fn new_header(old: &Header, terms: &Terms) -> Header {
 }
 
 /// Plans to store those of `references` that came along, and that the home lacks.
-pub fn add_attachments(draft: &mut Draft, bundle: &Bundle, references: BTreeSet<Reference>) {
+pub fn add_attachments(draft: &mut PlanBuilder, bundle: &Bundle, references: BTreeSet<Reference>) {
     let mut wanted = BTreeMap::<Digest, Vec<_>>::new();
-    for reference in references.into_iter().filter(|it| !draft.snapshot.home.has_intact(it)) {
+    for reference in references.into_iter().filter(|it| !draft.view.home.has_intact(it)) {
         wanted.entry(reference.digest().clone()).or_default().push(reference);
     }
     for references in wanted.into_values() {

@@ -6,7 +6,7 @@ use dsh_home::At;
 use tempfile::TempDir;
 
 use crate::api::{Error, Job, Result};
-use crate::archive::{Bundle, Layout, Tree, Verified, entry_name};
+use crate::archive::{Bundle, BundleLayout, FileTree, VerifiedBlob, entry_name};
 
 /// Such a folder often holds projects too, and a `tsconfig.json` with comments is no damaged chat.
 pub fn chats_in(folder: &Path, scratch: &Path, job: &Job) -> Vec<PathBuf> {
@@ -23,13 +23,13 @@ pub fn unpack_chats(zip: &Path, scratch: &Path, job: &Job) -> Result<Option<Temp
     if !Bundle::is_zip(zip) {
         return Ok(None);
     }
-    let tree = match Tree::open(zip) {
+    let tree = match FileTree::open(zip) {
         Ok(tree) => tree,
         Err(error @ Error::TooLarge { .. }) => return Err(error),
         // It may still be another tool's export.
         Err(_) => return Ok(None),
     };
-    let layout = Layout::of(&tree, job)?;
+    let layout = BundleLayout::of(&tree, job)?;
     let names = layout.other_files(&tree);
     if layout.is_empty()
         || !names.iter().any(|name| importers::age_of_storage(Path::new(name)).is_some())
@@ -41,7 +41,7 @@ pub fn unpack_chats(zip: &Path, scratch: &Path, job: &Job) -> Result<Option<Temp
         // A name that this system forbids is no chat of a tool that runs on it.
         let Some(path) = entry_name::literal(name) else { continue };
         let blob = tree.files[name].clone();
-        Verified { digest: blob.digest(job)?, blob }.extract(&folder.path().join(path), job)?;
+        VerifiedBlob { digest: blob.digest(job)?, blob }.extract(&folder.path().join(path), job)?;
     }
     Ok(Some(folder))
 }

@@ -13,50 +13,56 @@ use dsh_log::{Builder, Header, title};
 use importers::{Conversation, Original, Source};
 use redact::Redactor;
 
-use super::Options;
-use super::spool::{Piece, Spool};
+use super::ResolvedRequest;
+use super::spool::{TempEntry, TempStore};
 use crate::api::*;
 use crate::catalogue;
-use crate::change::Draft;
-use crate::chats::{self, Blocks, Fingerprint, Ledger, Scribe, Tally};
-use crate::operations::rewrite::{self, Log, Stop};
+use crate::change::PlanBuilder;
+use crate::chats::{
+    self, BlockBuilder, ChatFingerprint, ChatLogWriter, ImportCounts, ImportedChats,
+};
+use crate::operations::rewrite::{self, LogSource, WriteError};
 use crate::operations::{Provenance, new_id};
 
 /// In a session's folder, where its source is kept.
 const ORIGINAL: &str = "imported/original";
 
-pub struct Intake<'a> {
-    options: &'a Options,
+pub struct ChatImporter<'a> {
+    options: &'a ResolvedRequest,
     redactor: Option<Redactor>,
-    spool: Spool,
-    ledger: Ledger,
-    tally: Tally,
-    /// The chats that it has no more use for.
+    temp_store: TempStore,
+    ledger: ImportedChats,
+    tally: ImportCounts,
+    /// The chats to pass over: those already added, and redundant copies.
     seen: HashSet<Provenance>,
     /// The ids that were asked for and have not turned up.
     awaited: BTreeSet<&'a String>,
     read: usize,
-    /// Those that it stores.
+    /// The images that the plan already stores.
     images: HashSet<Reference>,
     /// The sessions that it makes or adds to, without subagents.
     roots: HashSet<String>,
 }
 
 /// A session that is written, and not yet in the plan.
-struct Written {
+struct WrittenChat {
     header: Header,
     title: Option<String>,
     provenance: Provenance,
     /// The session as it is now, if this adds to one.
-    before: Option<Arc<catalogue::Entry>>,
+    before: Option<Arc<catalogue::SessionEntry>>,
     turns: u32,
-    log: Piece,
-    images: Vec<(Reference, Piece)>,
-    originals: Vec<(String, Piece)>,
+    log: TempEntry,
+    images: Vec<(Reference, TempEntry)>,
+    originals: Vec<(String, TempEntry)>,
 }
 
-impl<'a> Intake<'a> {
-    pub(super) fn new(draft: &Draft, options: &'a Options, files: &[PathBuf]) -> Result<Self> {
+impl<'a> ChatImporter<'a> {
+    pub(super) fn new(
+        draft: &PlanBuilder,
+        options: &'a ResolvedRequest,
+        files: &[PathBuf],
+    ) -> Result<Self> {
         // A lone log has one chat, and may be too large to read twice for nothing.
         let is_lone_log =
             matches!(files, [file] if file.extension().is_some_and(|it| it == "jsonl"));
@@ -65,10 +71,10 @@ impl<'a> Intake<'a> {
             options,
             // Paths stay whole: the model must find the project's files by them.
             redactor: options.asked.masking.redactor(None),
-            spool: Spool::new_in(&draft.drydock.env.cache_dir)?,
-            ledger: Ledger::of(draft.snapshot),
-            tally: Tally::default(),
-            seen: draft.drydock.sightings.redundant_in(
+            temp_store: TempStore::new_in(&draft.drydock.env.cache_dir)?,
+            ledger: ImportedChats::of(draft.view),
+            tally: ImportCounts::default(),
+            seen: draft.drydock.chat_files.redundant_in(
                 files,
                 &draft.drydock.scratch()?,
                 draft.job,
@@ -81,65 +87,68 @@ impl<'a> Intake<'a> {
     }
 
     /// A file that the user did not name may hold no chat.
-    pub fn add_file(&mut self, draft: &mut Draft, file: &Path, is_named: bool) -> Result<()> {
+    pub fn add_file(&mut self, draft: &mut PlanBuilder, file: &Path, is_named: bool) -> Result<()> {
         let (mut is_empty, place) = (true, files::resolve(file).display().to_string());
         chats::read(file, &draft.drydock.scratch()?, self.options.source, |source, chat| {
             is_empty = false;
             self.add(draft, (source, &chat), &place)
         })?;
-        match is_empty && is_named {
-            true => Err(Error::NoChat { path: file.display().to_string() }),
-            false => Ok(()),
+        if is_empty && is_named {
+            Err(Error::NoChat { path: file.display().to_string() })
+        } else {
+            Ok(())
         }
     }
 
-    pub fn add_share(&mut self, draft: &mut Draft, link: &str) -> Result<()> {
+    pub fn add_share(&mut self, draft: &mut PlanBuilder, link: &str) -> Result<()> {
         let (origin, now) = (&draft.drydock.env.share_origin, draft.plan.record.time);
         let fetched = importers::share::fetch(origin, link, now);
         let (source, chat) = fetched.map_err(|error| chats::explain(error, link.as_ref()))?;
         self.add(draft, (source, &chat), link)
     }
 
-    pub fn finish(self, draft: &mut Draft) -> Result<()> {
+    pub fn finish(self, draft: &mut PlanBuilder) -> Result<()> {
         if self.options.asked.title.is_some() && self.roots.len() > 1 {
             return Err(Error::TitleForMany);
         }
         for id in self.awaited {
             draft.attempt(id, None, |_| Err(Error::NoSession { id: id.clone() }))?;
         }
-        let Tally { account, losses, masked, shadowed, abandoned } = self.tally;
+        let ImportCounts { account, losses, masked, shadowed, abandoned } = self.tally;
         if abandoned > 0 {
-            draft.note(Note::Abandoned { count: abandoned });
+            draft.add_notice(Notice::Abandoned { count: abandoned });
         }
-        losses.into_iter().for_each(|(loss, count)| draft.note(Note::NotCarried { loss, count }));
+        losses
+            .into_iter()
+            .for_each(|(loss, count)| draft.add_notice(Notice::NotCarried { loss, count }));
         if let count @ 1.. = masked.values().sum() {
-            draft.note(Note::Masked { count });
+            draft.add_notice(Notice::Masked { count });
         }
         if shadowed > 0 {
-            draft.note(Note::Shadowed { count: shadowed });
+            draft.add_notice(Notice::Shadowed { count: shadowed });
         }
         let left_out = account.left_out.into_iter();
         let left_out: Vec<_> =
             left_out.map(|(reason, count)| Omitted { reason: reason.into(), count }).collect();
         if let records @ 1.. = account.carried + left_out.iter().map(|it| it.count).sum::<u32>() {
-            draft.note(Note::Accounted { records, carried: account.carried, left_out });
+            draft.add_notice(Notice::Accounted { records, carried: account.carried, left_out });
         }
         Ok(())
     }
 
     fn add(
         &mut self,
-        draft: &mut Draft,
+        draft: &mut PlanBuilder,
         (source, chat): (&Source, &Conversation),
         place: &str,
     ) -> Result<()> {
-        let id = Fingerprint::id_of(source, chat);
+        let id = ChatFingerprint::id_of(source, chat);
         if self.options.asked.only.as_ref().is_some_and(|only| !only.contains(&id)) {
             return draft.job.proceed();
         }
         self.awaited.remove(&id);
-        let print = Fingerprint::new(id.clone(), chat);
-        if !self.seen.insert(print.provenance.clone()) {
+        let fingerprint = ChatFingerprint::new(id.clone(), chat);
+        if !self.seen.insert(fingerprint.provenance.clone()) {
             return Ok(());
         }
         self.read += 1;
@@ -149,7 +158,7 @@ impl<'a> Intake<'a> {
             None => chats::title_of(chat, self.redactor.as_ref()),
         };
         draft.attempt(&id, title.clone().as_deref(), |draft| {
-            let before = self.session_to_grow(draft, &print)?;
+            let before = self.session_to_grow(draft, &fingerprint)?;
             let header = match &before {
                 Some(session) => rewrite::sound_header(draft, session)?,
                 None => {
@@ -158,7 +167,7 @@ impl<'a> Intake<'a> {
                 }
             };
             let mut family = Vec::new();
-            let root = Member { chat, print, header, title, before };
+            let root = ChatToWrite { chat, fingerprint, header, title, before };
             self.write(draft, source, root, &mut family)?;
             self.enter(draft, family, format!("{}: {place}", source.label));
             Ok(())
@@ -168,26 +177,28 @@ impl<'a> Intake<'a> {
     /// None if it becomes a new session, and an error if it is left out.
     fn session_to_grow(
         &self,
-        draft: &Draft,
-        print: &Fingerprint,
-    ) -> Result<Option<Arc<catalogue::Entry>>> {
-        let id = print.provenance.source_id.clone();
-        let standing = self.ledger.standing(print, draft.snapshot, draft.job);
-        match (standing, self.options.asked.duplicates) {
-            (Standing::New, _) | (_, Duplicates::Copy) => Ok(None),
+        draft: &PlanBuilder,
+        fingerprint: &ChatFingerprint,
+    ) -> Result<Option<Arc<catalogue::SessionEntry>>> {
+        let id = fingerprint.provenance.source_id.clone();
+        let status = self.ledger.status(fingerprint, draft.view, draft.job);
+        match (status, self.options.asked.duplicates) {
+            (ImportStatus::New, _) | (_, Duplicates::Copy) => Ok(None),
             // Another copy in this batch has gone its own way, and neither is to be lost.
-            (Standing::Diverged { session } | Standing::Grown { session }, _)
+            (ImportStatus::Diverged { session } | ImportStatus::Grown { session }, _)
                 if draft.is_entering(&session) =>
             {
                 Ok(None)
             }
-            (Standing::Imported { session }, _) => Err(Error::Duplicate { id, existing: session }),
-            (Standing::Grown { session }, Duplicates::Append) => {
+            (ImportStatus::Imported { session }, _) => {
+                Err(Error::Duplicate { id, existing: session })
+            }
+            (ImportStatus::Grown { session }, Duplicates::Append) => {
                 let session = draft.session(&session)?;
                 draft.check_not_held(&session).map(|()| Some(session))
             }
-            (Standing::Grown { session }, _) => Err(Error::ChatGrown { id, existing: session }),
-            (Standing::Diverged { session }, _) => {
+            (ImportStatus::Grown { session }, _) => Err(Error::ChatGrown { id, existing: session }),
+            (ImportStatus::Diverged { session }, _) => {
                 Err(Error::ChatDiverged { id, existing: session })
             }
         }
@@ -196,43 +207,46 @@ impl<'a> Intake<'a> {
     /// Adds `member` to `family`, and then its subagents.
     fn write(
         &mut self,
-        draft: &Draft,
+        draft: &PlanBuilder,
         source: &Source,
-        member: Member,
-        family: &mut Vec<Written>,
+        member: ChatToWrite,
+        family: &mut Vec<WrittenChat>,
     ) -> Result<()> {
         let subagents = self.subagents_of(draft, &member);
-        let Member { chat, print, header, title, before } = member;
-        let start = before.as_ref().and_then(|session| print.imported_into(session));
-        let (now, encoding) = (draft.plan.record.time, draft.snapshot.encoding);
+        let ChatToWrite { chat, fingerprint, header, title, before } = member;
+        let start = before.as_ref().and_then(|session| fingerprint.imported_into(session));
+        let (now, encoding) = (draft.plan.record.time, draft.view.encoding);
         let label = |title: &Option<String>| title.clone().unwrap_or(source.label.to_owned());
-        let written = self.spool.keep(|out| {
+        let written = self.temp_store.keep(|out| {
             let builder = Builder::new(out, encoding, &header)?;
-            let blocks =
-                Blocks::new(self.redactor.as_ref(), self.options.asked.language, &mut self.tally);
-            let mut scribe = Scribe::new(builder, (source, chat), blocks, now);
+            let blocks = BlockBuilder::new(
+                self.redactor.as_ref(),
+                self.options.asked.language,
+                &mut self.tally,
+            );
+            let mut writer = ChatLogWriter::new(builder, (source, chat), blocks, now);
             match &before {
-                Some(session) => rewrite::each_event(session, draft.job, |it| scribe.carry(it))?,
-                None if header.subagent => scribe.describe_as_subagent(&label(&title))?,
+                Some(session) => rewrite::each_event(session, draft.job, |it| writer.carry(it))?,
+                None if header.subagent => writer.describe_as_subagent(&label(&title))?,
                 None => {}
             }
             for new in subagents.iter().filter(|subagent| subagent.before.is_none()) {
-                scribe.list_subagent(&new.header.id, new.header.created_at, &label(&new.title));
+                writer.list_subagent(&new.header.id, new.header.created_at, &label(&new.title));
             }
-            scribe.write(start.unwrap_or_default())?;
-            let Scribe { mut builder, blocks, turns, .. } = scribe;
+            writer.write(start.unwrap_or_default())?;
+            let ChatLogWriter { mut builder, blocks, turns, .. } = writer;
             if let Some(title) = title.as_ref().filter(|_| before.is_none()) {
                 builder.append(title::given_by_user(title, builder.time()))?;
             }
-            builder.append(print.provenance.record(builder.time()))?;
+            builder.append(fingerprint.provenance.record(builder.time()))?;
             builder.finish()?;
-            Ok::<_, Stop>((blocks.images, turns))
+            Ok::<_, WriteError>((blocks.images, turns))
         });
         let cache = &draft.drydock.env.cache_dir;
         let (log, (images, turns)) =
-            written.map_err(|stop| stop.explain(&print.provenance.source_id, cache))?;
+            written.map_err(|stop| stop.explain(&fingerprint.provenance.source_id, cache))?;
         let images = images.into_iter().map(|image| {
-            self.spool.keep(|out| out.write_all(image.bytes)).map(|it| (image.reference, it.0))
+            self.temp_store.keep(|out| out.write_all(image.bytes)).map(|it| (image.reference, it.0))
         });
         let images = images.collect::<io::Result<_>>().map_err(|it| Error::io(cache, &it))?;
         let original = chat.original.as_ref().filter(|_| self.options.asked.keep_originals);
@@ -241,9 +255,9 @@ impl<'a> Intake<'a> {
         for (loss, count) in &chat.losses {
             *self.tally.losses.entry((*loss).into()).or_default() += count;
         }
-        family.push(Written {
+        family.push(WrittenChat {
             title: before.as_ref().map_or(title, |session| session.summary.title.clone()),
-            provenance: print.provenance,
+            provenance: fingerprint.provenance,
             turns: turns as u32,
             header,
             before,
@@ -255,27 +269,31 @@ impl<'a> Intake<'a> {
     }
 
     /// Oldest first, without those that the parent's session has already and that have not grown.
-    fn subagents_of<'c>(&self, draft: &Draft, parent: &Member<'c>) -> Vec<Member<'c>> {
-        let known = draft.snapshot.children(&parent.header.id);
+    fn subagents_of<'c>(
+        &self,
+        draft: &PlanBuilder,
+        parent: &ChatToWrite<'c>,
+    ) -> Vec<ChatToWrite<'c>> {
+        let known = draft.view.children(&parent.header.id);
         let member = |chat: &'c Conversation| {
-            let id = format!("{}/{}", parent.print.provenance.source_id, chat.id);
-            let (print, title) =
-                (Fingerprint::new(id, chat), chats::title_of(chat, self.redactor.as_ref()));
+            let id = format!("{}/{}", parent.fingerprint.provenance.source_id, chat.id);
+            let (fingerprint, title) =
+                (ChatFingerprint::new(id, chat), chats::title_of(chat, self.redactor.as_ref()));
             let is_known = |session: &str| known.iter().any(|child| child.id() == session);
-            let has_its_content = |child: &Arc<catalogue::Entry>| {
-                child.summary.imports.iter().any(|it| it.content == print.provenance.content)
+            let has_its_content = |child: &Arc<catalogue::SessionEntry>| {
+                child.summary.imports.iter().any(|it| it.content == fingerprint.provenance.content)
             };
-            let (header, before) = match self.ledger.standing(&print, draft.snapshot, draft.job) {
-                Standing::Imported { session } if is_known(&session) => return None,
-                Standing::Grown { session } if is_known(&session) => {
-                    let before = draft.snapshot.get(&session)?;
+            let (header, before) = match self.ledger.status(&fingerprint, draft.view, draft.job) {
+                ImportStatus::Imported { session } if is_known(&session) => return None,
+                ImportStatus::Grown { session } if is_known(&session) => {
+                    let before = draft.view.get(&session)?;
                     (before.header()?.clone(), Some(before.clone()))
                 }
                 // The chat that this one goes on from has brought it.
-                Standing::New if known.iter().any(has_its_content) => return None,
+                ImportStatus::New if known.iter().any(has_its_content) => return None,
                 _ => (parent.header.of_subagent(new_id(true), created_at(draft, chat)), None),
             };
-            Some(Member { chat, print, header, title, before })
+            Some(ChatToWrite { chat, fingerprint, header, title, before })
         };
         let mut members: Vec<_> = parent.chat.subagents.iter().filter_map(member).collect();
         members.sort_by_key(|member| member.header.created_at);
@@ -283,9 +301,9 @@ impl<'a> Intake<'a> {
     }
 
     /// Each file to be kept, with its name.
-    fn keep(&self, original: &Original, cache: &Path) -> Result<Vec<(String, Piece)>> {
+    fn keep(&self, original: &Original, cache: &Path) -> Result<Vec<(String, TempEntry)>> {
         let keep = |name: String, bytes: &mut dyn Read| {
-            let kept = self.spool.keep(|out| io::copy(bytes, out));
+            let kept = self.temp_store.keep(|out| io::copy(bytes, out));
             kept.map(|(piece, _)| (name, piece)).map_err(|error| Error::io(cache, &error))
         };
         let keep_file = |path: &PathBuf| {
@@ -298,23 +316,22 @@ impl<'a> Intake<'a> {
         }
     }
 
-    fn enter(&mut self, draft: &mut Draft, family: Vec<Written>, origin: String) {
-        let Written { header, title, before, .. } = &family[0];
+    fn enter(&mut self, draft: &mut PlanBuilder, family: Vec<WrittenChat>, origin: String) {
+        let WrittenChat { header, title, before, .. } = &family[0];
         self.roots.insert(header.id.clone());
         let subject = Subject { id: header.id.clone(), title: title.clone(), origin: Some(origin) };
         draft.plan.record.subjects.push(subject);
         if let (None, Some(path)) = (before, header.cwd.clone()) {
             let session = header.id.clone();
-            draft.intend([Intent::Attach { session, path, title: None, slot: Slot::First }]);
+            draft.add_intents([Intent::Attach { session, path, title: None, slot: Slot::First }]);
         }
         for mut session in family {
             self.ledger.add(&session.provenance, &session.header.id);
             for (reference, image) in std::mem::take(&mut session.images) {
-                if self.images.insert(reference.clone())
-                    && !draft.snapshot.home.has_intact(&reference)
+                if self.images.insert(reference.clone()) && !draft.view.home.has_intact(&reference)
                 {
-                    let recipe = Box::new(move |to: &Path, _: &Job| image.extract(to));
-                    draft.plan.attachments.push((vec![reference], recipe));
+                    let build_fn = Box::new(move |to: &Path, _: &Job| image.extract(to));
+                    draft.plan.attachments.push((vec![reference], build_fn));
                 }
             }
             session.add_to(draft);
@@ -323,38 +340,38 @@ impl<'a> Intake<'a> {
 }
 
 /// A chat, and the session that it is to be.
-struct Member<'c> {
+struct ChatToWrite<'c> {
     chat: &'c Conversation,
-    print: Fingerprint,
+    fingerprint: ChatFingerprint,
     header: Header,
     title: Option<String>,
-    before: Option<Arc<catalogue::Entry>>,
+    before: Option<Arc<catalogue::SessionEntry>>,
 }
 
-impl Written {
-    fn add_to(self, draft: &mut Draft) {
+impl WrittenChat {
+    fn add_to(self, draft: &mut PlanBuilder) {
         let Self { header, log, originals, .. } = self;
         let Some(location) = Location::of(&header) else { return };
-        draft.affect(Affected {
+        draft.list_session(Affected {
             title: self.title,
             turns: self.turns,
             bytes: log.size,
             source_id: Some(self.provenance.source_id),
             ..Affected::of_header(&header)
         });
-        let (id, encoding) = (header.id.clone(), draft.snapshot.encoding);
+        let (id, encoding) = (header.id.clone(), draft.view.encoding);
         match &self.before {
             Some(before) => {
                 draft.set_aside(before);
-                draft.note(Note::Appended { session: id });
-                let log = Log::written(move |out, _, _| Ok(log.copy_to(out)?));
+                draft.add_notice(Notice::Appended { session: id });
+                let log = LogSource::written(move |out, _, _| Ok(log.copy_to(out)?));
                 rewrite::build(draft, before, &header, log, true);
             }
             None => {
-                let recipe = move |folder: &Path, _: &Job| {
+                let build_fn = move |folder: &Path, _: &Job| {
                     rewrite::write_log(folder, encoding, &id, |out| Ok(log.copy_to(out)?))
                 };
-                draft.build(&header, location, Box::new(recipe));
+                draft.build(&header, location, Box::new(build_fn));
             }
         }
         for (name, original) in originals {
@@ -367,7 +384,7 @@ impl Written {
     }
 }
 
-fn created_at(draft: &Draft, chat: &Conversation) -> u64 {
+fn created_at(draft: &PlanBuilder, chat: &Conversation) -> u64 {
     let now = draft.plan.record.time;
     chat.started_at.unwrap_or(now).min(now).try_into().unwrap_or_default()
 }

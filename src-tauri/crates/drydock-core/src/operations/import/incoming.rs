@@ -9,14 +9,14 @@ use dsh_log::repair::Survey;
 use dsh_log::{Child, FORMAT, Header, Kind};
 
 use crate::api::{Error, Job, Result};
-use crate::archive::{Conversation, Listener, Parcel};
+use crate::archive::{BundledLog, MessageHasher, MessageHashes};
 use crate::operations::provenance::{ContentHasher, Provenance};
 
-pub struct Incoming {
-    pub parcel: Parcel,
+pub struct IncomingLog {
+    pub bundled: BundledLog,
     pub header: Header,
     pub provenance: Provenance,
-    pub conversation: Conversation,
+    pub conversation: MessageHashes,
     pub title: Option<String>,
     pub turns: u32,
     pub attachments: BTreeSet<Reference>,
@@ -28,9 +28,9 @@ pub struct Incoming {
     pub survey: Survey,
 }
 
-impl Incoming {
-    pub fn survey(parcel: &Parcel, job: &Job) -> Result<Self> {
-        let (log, id) = (&parcel.log, parcel.id.clone());
+impl IncomingLog {
+    pub fn survey(bundled: &BundledLog, job: &Job) -> Result<Self> {
+        let (log, id) = (&bundled.log, bundled.id.clone());
         log.check_limits(job)?;
         let (format, header) = log.read(job, |it| Ok((it.version(), it.header().cloned())))?;
         if format > FORMAT {
@@ -38,7 +38,8 @@ impl Incoming {
         }
         let (mut title, mut turns, mut changed_directory) = (None, 0, false);
         let (mut attachments, mut presets) = (BTreeSet::new(), BTreeSet::new());
-        let (mut hasher, mut listener) = (ContentHasher::default(), Listener::new(header.as_ref()));
+        let (mut hasher, mut listener) =
+            (ContentHasher::default(), MessageHasher::new(header.as_ref()));
         let subagent = header.as_ref().filter(|header| header.subagent);
         let mut child = subagent.map(|it| Child::new(&Header { version: FORMAT, ..it.clone() }));
         let mut traces = Traces::new(header.as_ref(), format);
@@ -77,7 +78,7 @@ impl Incoming {
         };
         presets.extend(header.agent_preset.clone());
         Ok(Self {
-            parcel: parcel.clone(),
+            bundled: bundled.clone(),
             provenance: Provenance { source_id: header.id.clone(), content: hasher.finish() },
             header,
             conversation,

@@ -13,72 +13,74 @@ use std::path::{Path, PathBuf};
 use importers::Source;
 use tempfile::TempDir;
 
-pub use self::arrival::{Arrival, Terms, add_attachments};
-use self::chats::Intake;
-pub use self::incoming::Incoming;
-use self::sessions::Import;
+pub use self::arrival::{ImportOptions, SessionImport, add_attachments};
+use self::chats::ChatImporter;
+pub use self::incoming::IncomingLog;
+use self::sessions::SessionImporter;
 use super::workspace_path;
-use crate::api::{Error, Importation, Result};
+use crate::api::{Error, ImportRequest, Result};
 use crate::archive::Bundle;
-use crate::change::Draft;
+use crate::change::PlanBuilder;
 
 /// How many of the files the history names.
 const NAMED_FILES: usize = 5;
 
 /// What was asked, with its folders and its source looked up.
-struct Options {
-    asked: Importation,
+struct ResolvedRequest {
+    asked: ImportRequest,
     workspace: Option<String>,
     fallback: Option<String>,
     source: Option<&'static Source>,
 }
 
-enum Brought {
+enum ImportInput {
     Sessions(PathBuf),
     Chats { file: PathBuf, is_named: bool },
     Share(String),
     Refused(PathBuf, Error),
 }
 
-pub fn plan(draft: &mut Draft, asked: Importation) -> Result<()> {
-    let options = Options::new(draft, asked)?;
+pub fn plan(draft: &mut PlanBuilder, asked: ImportRequest) -> Result<()> {
+    let options = ResolvedRequest::new(draft, asked)?;
     draft.plan.record.target = Some(options.target());
     let mut unpacked = Vec::new();
-    let all = options.brought(draft, &draft.drydock.scratch()?, &mut unpacked);
+    let all = options.input(draft, &draft.drydock.scratch()?, &mut unpacked);
     if all.is_empty() {
         return Err(Error::NothingSelected);
     }
-    let chat_files = all.iter().filter_map(|brought| match brought {
-        Brought::Chats { file, .. } => Some(file.clone()),
+    let chat_files = all.iter().filter_map(|input| match input {
+        ImportInput::Chats { file, .. } => Some(file.clone()),
         _ => None,
     });
     let chat_files: Vec<_> = chat_files.collect();
-    let (mut sessions, mut chats) = (Import::new(draft, &options), None);
-    let mut add = |draft: &mut Draft, brought: &Brought| {
-        let intake = match (brought, &mut chats) {
-            (Brought::Sessions(path), _) => return sessions.add(draft, path),
-            (Brought::Refused(_, error), _) => return Err(error.clone()),
-            (_, Some(intake)) => intake,
-            (_, none) => none.insert(Intake::new(draft, &options, &chat_files)?),
+    let (mut sessions, mut chats) = (SessionImporter::new(draft, &options), None);
+    let mut add = |draft: &mut PlanBuilder, input: &ImportInput| {
+        let importer = match (input, &mut chats) {
+            (ImportInput::Sessions(path), _) => return sessions.add(draft, path),
+            (ImportInput::Refused(_, error), _) => return Err(error.clone()),
+            (_, Some(importer)) => importer,
+            (_, none) => none.insert(ChatImporter::new(draft, &options, &chat_files)?),
         };
-        match brought {
-            Brought::Chats { file, is_named } => intake.add_file(draft, file, *is_named),
-            other => intake.add_share(draft, &other.name()),
+        match input {
+            ImportInput::Chats { file, is_named } => importer.add_file(draft, file, *is_named),
+            other => importer.add_share(draft, &other.name()),
         }
     };
-    for brought in &all {
-        match add(draft, brought) {
+    for input in &all {
+        match add(draft, input) {
             Err(error) if all.len() == 1 && draft.plan.is_empty() => return Err(error),
-            result => draft.attempt(&brought.name(), None, |_| result)?,
+            result => draft.attempt(&input.name(), None, |_| result)?,
         }
     }
-    chats.map_or(Ok(()), |intake| intake.finish(draft))?;
+    if let Some(importer) = chats {
+        importer.finish(draft)?;
+    }
     put_oldest_first(draft);
     Ok(())
 }
 
 /// Each new session goes to the top of its workspace, so the newest must be the last to go there.
-fn put_oldest_first(draft: &mut Draft) {
+fn put_oldest_first(draft: &mut PlanBuilder) {
     draft.plan.effect.sessions.sort_by_key(|session| session.created_at);
     let sessions = draft.plan.effect.sessions.iter().enumerate();
     let places: HashMap<_, _> = sessions.map(|(at, session)| (session.id.as_str(), at)).collect();
@@ -86,8 +88,8 @@ fn put_oldest_first(draft: &mut Draft) {
     draft.plan.record.intents.sort_by_cached_key(place);
 }
 
-impl Options {
-    fn new(draft: &Draft, asked: Importation) -> Result<Self> {
+impl ResolvedRequest {
+    fn new(draft: &PlanBuilder, asked: ImportRequest) -> Result<Self> {
         let real = |folder: &Option<PathBuf>| {
             folder.as_ref().map(|folder| workspace_path(draft, folder)).transpose()
         };
@@ -112,7 +114,12 @@ impl Options {
     }
 
     /// `unpacked` gets the folders of chats that lay beside sessions in a ZIP.
-    fn brought(&self, draft: &Draft, scratch: &Path, unpacked: &mut Vec<TempDir>) -> Vec<Brought> {
+    fn input(
+        &self,
+        draft: &PlanBuilder,
+        scratch: &Path,
+        unpacked: &mut Vec<TempDir>,
+    ) -> Vec<ImportInput> {
         let (mut all, mut chat_files, job) = (Vec::new(), Vec::new(), draft.job);
         for path in &self.asked.paths {
             let is_mixed = path.is_dir() && Bundle::is_at(path, job);
@@ -128,7 +135,7 @@ impl Options {
                     }
                     Ok(None) => {}
                     Err(error) => {
-                        all.push(Brought::Refused(path.clone(), error));
+                        all.push(ImportInput::Refused(path.clone(), error));
                         continue;
                     }
                 }
@@ -139,15 +146,16 @@ impl Options {
                 files.is_empty() || !files.contains(other) && (other != path || is_mixed)
             };
             let bundles = Bundle::expand(path, job).into_iter().filter(may_hold_sessions);
-            all.extend(bundles.map(Brought::Sessions));
+            all.extend(bundles.map(ImportInput::Sessions));
             chat_files.extend(files);
         }
         all.extend(
-            importers::best_first(chat_files)
-                .into_iter()
-                .map(|file| Brought::Chats { is_named: self.asked.paths.contains(&file), file }),
+            importers::best_first(chat_files).into_iter().map(|file| ImportInput::Chats {
+                is_named: self.asked.paths.contains(&file),
+                file,
+            }),
         );
-        all.extend(self.asked.links.iter().cloned().map(Brought::Share));
+        all.extend(self.asked.links.iter().cloned().map(ImportInput::Share));
         all
     }
 
@@ -157,8 +165,8 @@ impl Options {
     }
 
     /// Where the conversation `id` goes, which was held in the folder `own`.
-    fn folder_for(&self, draft: &Draft, id: &str, own: Option<&str>) -> Result<String> {
-        let here = own.and_then(|cwd| draft.snapshot.resolve_folder(cwd));
+    fn folder_for(&self, draft: &PlanBuilder, id: &str, own: Option<&str>) -> Result<String> {
+        let here = own.and_then(|cwd| draft.view.resolve_folder(cwd));
         let here = here.filter(|folder| draft.drydock.check_outside(Path::new(folder)).is_ok());
         self.workspace.clone().or(here).or_else(|| self.fallback.clone()).ok_or_else(|| {
             Error::WorkspaceNeeded { id: id.to_owned(), path: own.unwrap_or_default().to_owned() }
@@ -166,7 +174,7 @@ impl Options {
     }
 }
 
-impl Brought {
+impl ImportInput {
     fn name(&self) -> String {
         match self {
             Self::Sessions(path) | Self::Chats { file: path, .. } | Self::Refused(path, _) => {

@@ -8,32 +8,32 @@ use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
 use indexmap::IndexMap;
 
-use super::{Arrival, Incoming, Options, Terms, add_attachments};
-use crate::api::{Duplicates, Error, Note, Phase, Result};
+use super::{ImportOptions, IncomingLog, ResolvedRequest, SessionImport, add_attachments};
+use crate::api::{Duplicates, Error, Notice, Phase, Result};
 use crate::archive::Bundle;
-use crate::change::{Draft, Goods};
+use crate::change::{CopyPolicy, PlanBuilder};
 use crate::operations::provenance::{ContentHasher, Provenance};
 use crate::operations::rewrite;
 
-pub struct Import<'a> {
-    options: &'a Options,
+pub struct SessionImporter<'a> {
+    options: &'a ResolvedRequest,
     /// The session that holds each conversation imported before, or earlier in this plan.
     known: HashMap<Provenance, String>,
 }
 
-impl<'a> Import<'a> {
-    pub(super) fn new(draft: &Draft, options: &'a Options) -> Self {
-        Self { options, known: Provenance::all_in(draft.snapshot) }
+impl<'a> SessionImporter<'a> {
+    pub(super) fn new(draft: &PlanBuilder, options: &'a ResolvedRequest) -> Self {
+        Self { options, known: Provenance::all_in(draft.view) }
     }
 
-    pub fn add(&mut self, draft: &mut Draft, path: &Path) -> Result<()> {
+    pub fn add(&mut self, draft: &mut PlanBuilder, path: &Path) -> Result<()> {
         let bundle = &Bundle::open(path, draft.job)?;
         draft.note_stored_sessions(bundle);
         let mut versions = IndexMap::<_, Vec<_>>::new();
-        for (done, parcel) in bundle.parcels.iter().enumerate() {
-            draft.job.report(Phase::Reading, done, bundle.parcels.len())?;
-            draft.attempt(&parcel.id, parcel.title.as_deref(), |draft| {
-                let incoming = Incoming::survey(parcel, draft.job)?;
+        for (done, bundled) in bundle.bundled_logs.iter().enumerate() {
+            draft.job.report(Phase::Reading, done, bundle.bundled_logs.len())?;
+            draft.attempt(&bundled.id, bundled.title.as_deref(), |draft| {
+                let incoming = IncomingLog::survey(bundled, draft.job)?;
                 let others = versions.entry(incoming.header.id.clone()).or_default();
                 incoming.join(others);
                 Ok(())
@@ -50,16 +50,16 @@ impl<'a> Import<'a> {
         } else if let count @ 1.. =
             bundle.projects.iter().map(|(_, it)| it.files.len() as u64).sum()
         {
-            draft.note(Note::FilesNotAsked { count });
+            draft.add_notice(Notice::FilesNotAsked { count });
         }
         Ok(())
     }
 
     fn add_sessions(
         &mut self,
-        draft: &mut Draft,
+        draft: &mut PlanBuilder,
         bundle: &Bundle,
-        mut sessions: IndexMap<String, Arc<Incoming>>,
+        mut sessions: IndexMap<String, Arc<IncomingLog>>,
     ) -> Result<()> {
         sessions.sort_by_key(|_, incoming| incoming.header.created_at);
 
@@ -94,7 +94,7 @@ impl<'a> Import<'a> {
 
     /// A project's files go where its sessions go. Projects that would share a folder each get one
     /// of their own inside it.
-    fn add_files(&self, draft: &mut Draft, path: &Path, bundle: &Bundle) -> Result<()> {
+    fn add_files(&self, draft: &mut PlanBuilder, path: &Path, bundle: &Bundle) -> Result<()> {
         let folders: Vec<_> = bundle
             .projects
             .iter()
@@ -114,7 +114,7 @@ impl<'a> Import<'a> {
                 to.extend(names.into_iter().find(|name| taken.insert(name.to_lowercase())));
             }
             draft.attempt(root, None, |draft| {
-                draft.deliver(path, packed, &to, Goods::StrangersProject).map(drop)
+                draft.copy_files(path, packed, &to, CopyPolicy::StrangersProject).map(drop)
             })?;
         }
         Ok(())
@@ -123,8 +123,8 @@ impl<'a> Import<'a> {
     /// Gives a family its new ids and returns its folder, unless it is a duplicate or has none.
     fn accept(
         &mut self,
-        draft: &Draft,
-        family: &[Arc<Incoming>],
+        draft: &PlanBuilder,
+        family: &[Arc<IncomingLog>],
         new_ids: &mut HashMap<String, String>,
     ) -> Result<String> {
         let root = &family[0].header;
@@ -150,9 +150,9 @@ impl<'a> Import<'a> {
     }
 
     /// The session of this home that was imported from `source`, or is that source itself.
-    fn existing(&self, draft: &Draft, source: &Provenance) -> Option<String> {
+    fn existing(&self, draft: &PlanBuilder, source: &Provenance) -> Option<String> {
         self.known.get(source).cloned().or_else(|| {
-            let original = draft.snapshot.get(&source.source_id)?;
+            let original = draft.view.get(&source.source_id)?;
             let mut hasher = ContentHasher::default();
             rewrite::each_event(&original, draft.job, |event| {
                 hasher.note(&event);
@@ -165,8 +165,8 @@ impl<'a> Import<'a> {
 }
 
 /// Each session with its subagents. A subagent whose parent is not there is a session of its own.
-fn families(sessions: &IndexMap<String, Arc<Incoming>>) -> Vec<Vec<Arc<Incoming>>> {
-    let delegator = |session: &Incoming| {
+fn families(sessions: &IndexMap<String, Arc<IncomingLog>>) -> Vec<Vec<Arc<IncomingLog>>> {
+    let delegator = |session: &IncomingLog| {
         session
             .header
             .parent
@@ -196,16 +196,16 @@ fn families(sessions: &IndexMap<String, Arc<Incoming>>) -> Vec<Vec<Arc<Incoming>
 }
 
 fn add_family(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     bundle: &Bundle,
-    family: &[Arc<Incoming>],
+    family: &[Arc<IncomingLog>],
     cwd: &str,
     new_ids: &Arc<HashMap<String, String>>,
 ) -> Result<()> {
-    let prepare = |(at, incoming): (usize, &Arc<Incoming>)| {
+    let prepare = |(at, incoming): (usize, &Arc<IncomingLog>)| {
         let id = &incoming.header.id;
         let subagents = family.iter().filter(|member| member.header.parent.as_ref() == Some(id));
-        let terms = Terms {
+        let options = ImportOptions {
             id: new_ids[id].clone(),
             cwd: Some(cwd.to_owned()),
             title: None,
@@ -215,21 +215,25 @@ fn add_family(
             is_trusted: false,
             extras: Vec::new(),
         };
-        Arrival::prepare(draft, bundle, incoming, terms)
+        SessionImport::prepare(draft, bundle, incoming, options)
     };
-    let arrivals = family.iter().enumerate().map(prepare).collect::<Result<Vec<_>>>()?;
-    let (root, parcel) = (arrivals[0].header.id.clone(), &family[0].parcel);
+    let imports = family.iter().enumerate().map(prepare).collect::<Result<Vec<_>>>()?;
+    let (root, bundled) = (imports[0].header.id.clone(), &family[0].bundled);
     let title =
-        parcel.workspace_title.clone().filter(|_| family[0].header.cwd.as_deref() == Some(cwd));
-    draft.intend([Intent::Attach {
+        bundled.workspace_title.clone().filter(|_| family[0].header.cwd.as_deref() == Some(cwd));
+    draft.add_intents([Intent::Attach {
         session: root.clone(),
         path: cwd.to_owned(),
         title,
         slot: Slot::First,
     }]);
-    draft.intend(parcel.pinned.then(|| Intent::Pin { session: root.clone(), slot: Slot::First }));
-    draft.intend(parcel.archived.then(|| Intent::Archive { session: root.clone() }));
-    draft.concern(&root, family[0].title.as_deref());
-    arrivals.into_iter().for_each(|arrival| arrival.add_to(draft));
+    if bundled.pinned {
+        draft.add_intents([Intent::Pin { session: root.clone(), slot: Slot::First }]);
+    }
+    if bundled.archived {
+        draft.add_intents([Intent::Archive { session: root.clone() }]);
+    }
+    draft.add_subject(&root, family[0].title.as_deref());
+    imports.into_iter().for_each(|import| import.add_to(draft));
     Ok(())
 }

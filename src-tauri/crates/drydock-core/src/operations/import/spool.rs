@@ -14,15 +14,15 @@ use parking_lot::Mutex;
 use crate::api::Result;
 
 /// A file with no name, so that nothing of it outlives the process.
-pub struct Spool(Arc<Mutex<File>>);
+pub struct TempStore(Arc<Mutex<File>>);
 
-pub struct Piece {
-    spool: Arc<Mutex<File>>,
+pub struct TempEntry {
+    temp_store: Arc<Mutex<File>>,
     start: u64,
     pub size: u64,
 }
 
-impl Spool {
+impl TempStore {
     pub fn new_in(folder: &Path) -> Result<Self> {
         files::create_folder(folder)?;
         Ok(Self(Arc::new(Mutex::new(tempfile::tempfile_in(folder).at(folder)?))))
@@ -32,19 +32,19 @@ impl Spool {
     pub fn keep<T, E: From<io::Error>>(
         &self,
         write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
-    ) -> Result<(Piece, T), E> {
+    ) -> Result<(TempEntry, T), E> {
         let mut file = self.0.lock();
         let start = file.seek(SeekFrom::End(0))?;
         let mut out = BufWriter::new(&mut *file);
         let result = write(&mut out)?;
         let size = out.stream_position()? - start;
-        Ok((Piece { spool: self.0.clone(), start, size }, result))
+        Ok((TempEntry { temp_store: self.0.clone(), start, size }, result))
     }
 }
 
-impl Piece {
+impl TempEntry {
     pub fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut file = self.spool.lock();
+        let mut file = self.temp_store.lock();
         file.seek(SeekFrom::Start(self.start))?;
         io::copy(&mut (&*file).take(self.size), out).map(drop)
     }

@@ -5,27 +5,27 @@ use std::sync::Arc;
 
 use dsh_log::attachment::{Digest, Reference};
 
-use crate::api::{Note, Result};
-use crate::archive::Verified;
-use crate::catalogue::Entry;
-use crate::change::Draft;
+use crate::api::{Notice, Result};
+use crate::archive::VerifiedBlob;
+use crate::catalogue::SessionEntry;
+use crate::change::PlanBuilder;
 use crate::health::ImageFile;
 use crate::operations::image_fixes::ImageFixes;
 
 /// Sound copies of images that are missing or damaged in the home.
 #[derive(Clone, Default)]
 pub struct SavedImages {
-    copies: BTreeMap<Digest, (Verified, ImageFile)>,
+    copies: BTreeMap<Digest, (VerifiedBlob, ImageFile)>,
     /// The backups that could not be searched for the images that have no copy.
     out_of_reach: Vec<String>,
 }
 
 impl SavedImages {
     /// Of the images that `entries` use. A file is known by its hash, so any backup will do.
-    pub fn find(draft: &Draft, entries: &[Arc<Entry>]) -> Result<Self> {
+    pub fn find(draft: &PlanBuilder, entries: &[Arc<SessionEntry>]) -> Result<Self> {
         let (mut saved, job) = (Self::default(), draft.job);
         let mut lost: BTreeSet<_> = entries.iter().flat_map(|entry| used_by(entry)).collect();
-        lost.retain(|digest| draft.snapshot.image_file(digest, job).is_lost());
+        lost.retain(|digest| draft.view.image_file(digest, job).is_lost());
         if lost.is_empty() {
             return Ok(saved);
         }
@@ -41,7 +41,7 @@ impl SavedImages {
                     continue;
                 };
                 if let file @ ImageFile::Sound(_) = ImageFile::read(blob, digest, job) {
-                    let copy = Verified { blob: blob.clone(), digest: digest.clone() };
+                    let copy = VerifiedBlob { blob: blob.clone(), digest: digest.clone() };
                     saved.copies.insert(digest.clone(), (copy, file));
                     lost.remove(digest);
                 }
@@ -55,7 +55,7 @@ impl SavedImages {
     }
 
     /// What is left for the log of `entry` to do, once these are put back.
-    pub fn fixes_for(&self, draft: &Draft, entry: &Entry) -> ImageFixes {
+    pub fn fixes_for(&self, draft: &PlanBuilder, entry: &SessionEntry) -> ImageFixes {
         // A repair may bring back a message that the damaged log does not send.
         let images = entry.summary.attachments.iter().filter_map(|reference| match reference {
             Reference::Image { digest, .. } => Some(digest),
@@ -63,43 +63,43 @@ impl SavedImages {
         });
         let file = |digest: &Digest| match self.copies.get(digest) {
             Some((_, file)) => file.clone(),
-            None => draft.snapshot.image_file(digest, draft.job),
+            None => draft.view.image_file(digest, draft.job),
         };
         ImageFixes(images.chain(used_by(entry)).map(|it| (it.clone(), file(it))).collect())
     }
 
-    pub fn has_any_of(&self, entry: &Entry) -> bool {
+    pub fn has_any_of(&self, entry: &SessionEntry) -> bool {
         used_by(entry).any(|digest| self.copies.contains_key(digest))
     }
 
     /// Plans to put each back that one of `repaired` uses. A damaged file is kept for undo.
-    pub fn restore(&self, draft: &mut Draft, repaired: &[Arc<Entry>]) -> Result<()> {
+    pub fn restore(&self, draft: &mut PlanBuilder, repaired: &[Arc<SessionEntry>]) -> Result<()> {
         let mut count = 0;
         for (digest, (copy, _)) in &self.copies {
             let sender = repaired.iter().find(|entry| used_by(entry).any(|sent| sent == digest));
             let Some(sender) = sender else { continue };
-            let (path, copy) = (draft.snapshot.home.image_path(digest), copy.clone());
-            let recipe = Box::new(move |to: &_, job: &_| copy.extract(to, job));
+            let (path, copy) = (draft.view.home.image_path(digest), copy.clone());
+            let build_fn = Box::new(move |to: &_, job: &_| copy.extract(to, job));
             if path.is_file() {
-                draft.replace_file(&path, Some(recipe), &sender.id())?;
+                draft.replace_file(&path, Some(build_fn), &sender.id())?;
             } else {
                 let image = Reference::Image { digest: digest.clone(), media_type: String::new() };
-                draft.plan.attachments.push((vec![image], recipe));
+                draft.plan.attachments.push((vec![image], build_fn));
             }
             count += 1;
         }
         if count > 0 {
-            draft.note(Note::AttachmentsRestored { count });
+            draft.add_notice(Notice::AttachmentsRestored { count });
         }
         for path in &self.out_of_reach {
-            draft.note(Note::BackupsOutOfReach { path: path.clone() });
+            draft.add_notice(Notice::BackupsOutOfReach { path: path.clone() });
         }
         Ok(())
     }
 }
 
 /// The images that it sends, and those that it would if they were sound.
-fn used_by(entry: &Entry) -> impl Iterator<Item = &Digest> {
+fn used_by(entry: &SessionEntry) -> impl Iterator<Item = &Digest> {
     let needs = &entry.summary.needs;
     needs.images.iter().chain(&needs.withheld_images).flat_map(|image| &image.digest)
 }

@@ -13,74 +13,82 @@ use dsh_home::{Location, files};
 use dsh_log::FORMAT;
 
 use self::images::SavedImages;
-pub use self::remedy::Remedy;
-use self::session::Patient;
-pub use self::session::{Options, mended_copy};
+pub use self::remedy::LogRepair;
+use self::session::RepairTarget;
+pub use self::session::{RepairOptions, mended_copy};
 pub use self::sources::distinct;
 use super::rewrite;
-use crate::api::{Error, Note, Phase, Result, Severity};
-use crate::catalogue::Entry;
-use crate::change::{Area, Draft};
-use crate::health::{self, Stray};
+use crate::api::{Error, Notice, Phase, Result, Severity};
+use crate::catalogue::SessionEntry;
+use crate::change::{PlanBuilder, StepKind};
+use crate::health::{self, MisplacedLog};
 use crate::snapshot::resolve_id;
 
 /// With no `ids`, the whole home.
-pub fn sessions(draft: &mut Draft, ids: &[String], options: &Options) -> Result<()> {
-    let snapshot = draft.snapshot;
+pub fn sessions(draft: &mut PlanBuilder, ids: &[String], options: &RepairOptions) -> Result<()> {
+    let view = draft.view;
     if ids.is_empty() {
         // The doctor reads no backup, so it cannot tell that one has a withheld image.
-        let withholds = |entry: &Arc<Entry>| !entry.summary.needs.withheld_images.is_empty();
-        let saved =
-            SavedImages::find(draft, &Vec::from_iter(snapshot.sessions().filter(withholds)))?;
+        let withholds = |entry: &Arc<SessionEntry>| !entry.summary.needs.withheld_images.is_empty();
+        let saved = SavedImages::find(draft, &Vec::from_iter(view.sessions().filter(withholds)))?;
         let has_work =
-            |entry: &Arc<Entry>| options.has_work(snapshot, entry) || saved.has_any_of(entry);
-        let chosen: Vec<_> = snapshot.sessions().filter(has_work).collect();
-        return treat(draft, &chosen, health::strays_by_id(snapshot), options)
+            |entry: &Arc<SessionEntry>| options.has_work(view, entry) || saved.has_any_of(entry);
+        let chosen: Vec<_> = view.sessions().filter(has_work).collect();
+        return plan_repairs(draft, &chosen, health::misplaced_logs_by_id(view), options)
             .and_then(|()| mend_home(draft));
     }
-    let (mut strays, mut named, mut others) =
-        (health::strays_by_id(snapshot), BTreeMap::new(), Vec::new());
+    let (mut misplaced_logs, mut named, mut others) =
+        (health::misplaced_logs_by_id(view), BTreeMap::new(), Vec::new());
     for id in ids {
-        let stray =
-            resolve_id(id, strays.keys().map(String::as_str)).ok().flatten().map(str::to_owned);
-        named.extend(stray.as_ref().and_then(|id| strays.remove_entry(id)));
-        others.extend((stray.is_none() || snapshot.resolve(id).is_ok()).then(|| id.clone()));
+        let misplaced = resolve_id(id, misplaced_logs.keys().map(String::as_str))
+            .ok()
+            .flatten()
+            .map(str::to_owned);
+        named.extend(misplaced.as_ref().and_then(|id| misplaced_logs.remove_entry(id)));
+        if misplaced.is_none() || view.resolve(id).is_ok() {
+            others.push(id.clone());
+        }
     }
     let mut chosen = if others.is_empty() { Vec::new() } else { draft.resolve(&others)? };
     // Subagents go with their parent, also to its new folder.
     let subagents =
-        snapshot.families(&chosen).into_iter().flat_map(|family| family.into_iter().skip(1));
+        view.families(&chosen).into_iter().flat_map(|family| family.into_iter().skip(1));
     let locations: HashSet<_> = chosen.iter().map(|entry| &entry.location).collect();
     let subagents: Vec<_> = subagents
-        .filter(|entry| options.has_work(snapshot, entry) && !locations.contains(&entry.location))
+        .filter(|entry| options.has_work(view, entry) && !locations.contains(&entry.location))
         .collect();
     chosen.extend(subagents);
-    treat(draft, &chosen, named, options)?;
+    plan_repairs(draft, &chosen, named, options)?;
     // No session opens while it is broken.
     draft.attempt("workspace.json", None, mend_registry)
 }
 
-pub fn salvage(draft: &mut Draft, id: &str) -> Result<()> {
+pub fn salvage(draft: &mut PlanBuilder, id: &str) -> Result<()> {
     let chosen = [draft.session(id)?];
-    treat(draft, &chosen, BTreeMap::new(), &Options { salvage: true, ..Options::default() })
+    plan_repairs(
+        draft,
+        &chosen,
+        BTreeMap::new(),
+        &RepairOptions { salvage: true, ..RepairOptions::default() },
+    )
 }
 
 /// Only the faults that belong to no session in the list.
-pub fn home(draft: &mut Draft) -> Result<()> {
-    treat(draft, &[], health::strays_by_id(draft.snapshot), &Options::default())?;
+pub fn home(draft: &mut PlanBuilder) -> Result<()> {
+    plan_repairs(draft, &[], health::misplaced_logs_by_id(draft.view), &RepairOptions::default())?;
     mend_home(draft)
 }
 
 /// With no `ids`, every old log. Subagents come first, so that no parent is left without them.
-pub fn upgrade(draft: &mut Draft, ids: &[String]) -> Result<()> {
-    let snapshot = draft.snapshot;
-    let is_old = |entry: &Arc<Entry>| entry.summary.format < FORMAT;
+pub fn upgrade(draft: &mut PlanBuilder, ids: &[String]) -> Result<()> {
+    let view = draft.view;
+    let is_old = |entry: &Arc<SessionEntry>| entry.summary.format < FORMAT;
     let roots = match ids {
-        [] => snapshot.sessions().filter(is_old).collect(),
+        [] => view.sessions().filter(is_old).collect(),
         _ => draft.resolve(ids)?,
     };
     let mut chosen = Vec::new();
-    for family in snapshot.families(&roots) {
+    for family in view.families(&roots) {
         let old = family.iter().rev().filter(|entry| is_old(entry)).cloned();
         match old.collect::<Vec<_>>() {
             old if old.is_empty() => draft.attempt_on(&family[0], |_| {
@@ -90,39 +98,46 @@ pub fn upgrade(draft: &mut Draft, ids: &[String]) -> Result<()> {
             old => chosen.extend(old),
         }
     }
-    let asked = if ids.is_empty() { snapshot.sessions().collect() } else { roots };
+    let asked = if ids.is_empty() { view.sessions().collect() } else { roots };
     for entry in asked.iter().filter(|entry| entry.summary.older_has_grown) {
-        draft.note(Note::OlderDshWrote { session: entry.id() });
+        draft.add_notice(Notice::OlderDshWrote { session: entry.id() });
     }
-    treat(draft, &chosen, BTreeMap::new(), &Options { upgrade: true, ..Options::default() })
+    plan_repairs(
+        draft,
+        &chosen,
+        BTreeMap::new(),
+        &RepairOptions { upgrade: true, ..RepairOptions::default() },
+    )
 }
 
-fn treat(
-    draft: &mut Draft,
-    chosen: &[Arc<Entry>],
-    mut strays: BTreeMap<String, Vec<Stray>>,
-    options: &Options,
+fn plan_repairs(
+    draft: &mut PlanBuilder,
+    chosen: &[Arc<SessionEntry>],
+    mut misplaced_logs: BTreeMap<String, Vec<MisplacedLog>>,
+    options: &RepairOptions,
 ) -> Result<()> {
-    let mut patients: Vec<_> = chosen
+    let mut targets: Vec<_> = chosen
         .iter()
-        .map(|entry| Patient {
+        .map(|entry| RepairTarget {
             id: entry.id(),
-            strays: strays.remove(&entry.id()).unwrap_or_default(),
+            misplaced_logs: misplaced_logs.remove(&entry.id()).unwrap_or_default(),
         })
         .collect();
-    patients.extend(strays.into_iter().map(|(id, strays)| Patient { id, strays }));
+    targets.extend(
+        misplaced_logs.into_iter().map(|(id, misplaced_logs)| RepairTarget { id, misplaced_logs }),
+    );
     let mut options = options.clone();
     if !options.upgrade {
         options.saved_images = SavedImages::find(draft, chosen)?;
     }
     let mut repaired = Vec::new();
-    for (done, patient) in patients.iter().enumerate() {
-        draft.job.report(Phase::Checking, done, patients.len())?;
-        let shown = draft.snapshot.get(&patient.id);
+    for (done, target) in targets.iter().enumerate() {
+        draft.job.report(Phase::Checking, done, targets.len())?;
+        let shown = draft.view.get(&target.id);
         let title = shown.as_ref().and_then(|entry| entry.summary.title.as_deref());
-        draft.attempt(&patient.id, title, |draft| {
-            patient.treat(draft, &options)?;
-            draft.concern(&patient.id, title);
+        draft.attempt(&target.id, title, |draft| {
+            target.plan_repairs(draft, &options)?;
+            draft.add_subject(&target.id, title);
             repaired.extend(shown.clone());
             Ok(())
         })?;
@@ -130,28 +145,28 @@ fn treat(
     if options.upgrade {
         return Ok(());
     }
-    let untitled = repaired.iter().filter(|entry| health::lacks_title(draft.snapshot, entry));
+    let untitled = repaired.iter().filter(|entry| health::lacks_title(draft.view, entry));
     if let count @ 1.. = untitled.count() as u32 {
-        draft.note(Note::TitlesRestored { count });
+        draft.add_notice(Notice::TitlesRestored { count });
     }
     options.saved_images.restore(draft, &repaired)
 }
 
-fn mend_home(draft: &mut Draft) -> Result<()> {
+fn mend_home(draft: &mut PlanBuilder) -> Result<()> {
     clear_leftovers(draft)?;
-    let stale = draft.drydock.absent_sessions(draft.snapshot).stale;
-    draft.intend(stale.iter().flat_map(|id| Intent::forget(id)));
+    let stale = draft.drydock.missing_sessions(draft.view).stale;
+    draft.add_intents(stale.iter().flat_map(|id| Intent::forget(id)));
     if !stale.is_empty() {
-        draft.note(Note::StaleEntriesCleared { count: stale.len() as u32 });
+        draft.add_notice(Notice::StaleEntriesCleared { count: stale.len() as u32 });
     }
     draft.attempt("workspace.json", None, mend_registry)
 }
 
-fn clear_leftovers(draft: &mut Draft) -> Result<()> {
-    for (area, location, finding) in health::leftovers(draft.snapshot) {
+fn clear_leftovers(draft: &mut PlanBuilder) -> Result<()> {
+    for (area, location, finding) in health::leftovers(draft.view) {
         if !draft.is_leaving(&location) {
             draft.plan.needs_dsh_stopped |= finding.severity == Severity::Harmless;
-            let session = if area == Area::Home { String::new() } else { location.id() };
+            let session = if area == StepKind::Home { String::new() } else { location.id() };
             draft.attempt(&location.to_string(), None, |draft| {
                 draft.set_aside_other(area, &location, &session)
             })?;
@@ -160,10 +175,10 @@ fn clear_leftovers(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// The door cannot amend a broken registry, so the new one has this plan's intents made already.
-pub fn mend_registry(draft: &mut Draft) -> Result<()> {
-    let (home, now) = (&draft.snapshot.home, draft.drydock.env.now());
-    let Some(error @ Error::BrokenRegistry { .. }) = draft.snapshot.registry_error.clone() else {
+/// A broken registry cannot be updated, so this plan's intents are made in the new one.
+pub fn mend_registry(draft: &mut PlanBuilder) -> Result<()> {
+    let (home, now) = (&draft.view.home, draft.drydock.env.now());
+    let Some(error @ Error::BrokenRegistry { .. }) = draft.view.registry_error.clone() else {
         return Ok(());
     };
     let (Some(mut registry), Some(location)) =
@@ -171,12 +186,12 @@ pub fn mend_registry(draft: &mut Draft) -> Result<()> {
     else {
         return Err(error);
     };
-    draft.set_aside_other(Area::Home, &location, "")?;
+    draft.set_aside_other(StepKind::Home, &location, "")?;
     for intent in std::mem::take(&mut draft.plan.record.intents) {
         registry.apply(&intent, now);
     }
     draft.plan.needs_dsh_stopped = true;
-    draft.note(Note::RegistryRebuilt {
+    draft.add_notice(Notice::RegistryRebuilt {
         workspaces: registry.workspaces().count() as u32,
         pinned: registry.pinned().len() as u32,
         archived: registry.archived().len() as u32,

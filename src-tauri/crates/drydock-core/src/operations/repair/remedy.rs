@@ -13,18 +13,18 @@ use dsh_log::{BuildError, Code, Encoding, Event, Header, Kind, Reader, Side};
 use serde_json::json;
 
 use crate::api::{Error, Job, RepairSummary, Result, SentChanges};
-use crate::catalogue::Entry;
+use crate::catalogue::SessionEntry;
 use crate::operations::folder_records;
 use crate::operations::image_fixes::ImageFixes;
-use crate::operations::rewrite::{self, Stop};
-use crate::snapshot::Snapshot;
+use crate::operations::rewrite::{self, WriteError};
+use crate::snapshot::HomeView;
 
 /// Of a queued prompt, in the preview.
 const SHOWN_CHARACTERS: usize = 200;
 
 #[derive(Clone)]
-pub struct Remedy {
-    pub entry: Arc<Entry>,
+pub struct LogRepair {
+    pub entry: Arc<SessionEntry>,
     pub header: Header,
     survey: Survey,
     /// Only this writer's history.
@@ -37,9 +37,9 @@ pub struct Remedy {
     missing_preset: Option<String>,
 }
 
-impl Remedy {
-    pub fn prepare(snapshot: &Snapshot, entry: &Arc<Entry>) -> Result<Self> {
-        snapshot.check_not_from_newer_dsh(entry)?;
+impl LogRepair {
+    pub fn prepare(view: &HomeView, entry: &Arc<SessionEntry>) -> Result<Self> {
+        view.check_not_from_newer_dsh(entry)?;
         let survey = Survey::of(entry.open_to_rewrite()?, |_| {}).at(&entry.file)?;
         let header = match entry.header() {
             Some(header) if header.created_at > 0 || !survey.findings.has(Code::HeaderField) => {
@@ -52,7 +52,7 @@ impl Remedy {
                     detail: "no row of it can be read".to_owned(),
                 });
             }
-            None => rebuild_header(snapshot, entry, &survey),
+            None => rebuild_header(view, entry, &survey),
         };
         Ok(Self {
             entry: entry.clone(),
@@ -67,11 +67,11 @@ impl Remedy {
     }
 
     /// Also mends what lies outside the log's rules: its preset, its images, and a fork's queue.
-    pub fn fit_to(mut self, snapshot: &Snapshot, images: ImageFixes) -> Self {
+    pub fn fit_to(mut self, view: &HomeView, images: ImageFixes) -> Self {
         let summary = &self.entry.summary;
         (self.images, self.drops_inherited_prompts) = (Some(images), true);
         self.missing_preset =
-            summary.needs.agent_preset.clone().filter(|preset| snapshot.lacks_preset(preset));
+            summary.needs.agent_preset.clone().filter(|preset| view.lacks_preset(preset));
         self
     }
 
@@ -79,23 +79,23 @@ impl Remedy {
         self.survey.sides.len().max(1)
     }
 
-    /// One remedy for each writer's history, all with this one's header.
+    /// One repair for each writer's history, all with this one's header.
     pub fn split(self) -> Result<Vec<Self>> {
         if self.writers() == 1 {
             return Ok(vec![self]);
         }
         let one = |side: &Side| {
-            let mut remedy = Self { side: Some(side.clone()), ..self.clone() };
-            remedy.survey = Survey::of(remedy.open()?, |_| {}).at(&self.entry.file)?;
-            Ok(remedy)
+            let mut log_repair = Self { side: Some(side.clone()), ..self.clone() };
+            log_repair.survey = Survey::of(log_repair.open()?, |_| {}).at(&self.entry.file)?;
+            Ok(log_repair)
         };
         self.survey.sides.iter().map(one).collect()
     }
 
     /// Repairs it without writing anything, and falls back on salvage if it must.
-    pub fn rehearse(&mut self, job: &Job) -> Result<RepairSummary> {
+    pub fn dry_run(&mut self, job: &Job) -> Result<RepairSummary> {
         let mut result = self.write(&mut io::sink(), Encoding::Raw, job);
-        if matches!(result, Err(Stop::Build(BuildError::Invalid(_)))) {
+        if matches!(result, Err(WriteError::Build(BuildError::Invalid(_)))) {
             self.is_salvage = true;
             result = self.write(&mut io::sink(), Encoding::Raw, job);
         }
@@ -107,7 +107,7 @@ impl Remedy {
         out: &mut dyn Write,
         encoding: Encoding,
         job: &Job,
-    ) -> Result<Report, Stop> {
+    ) -> Result<Report, WriteError> {
         let agent_preset =
             self.header.agent_preset.clone().filter(|_| self.missing_preset.is_none());
         let header = Header { agent_preset, ..self.header.clone() };
@@ -226,21 +226,21 @@ fn started_at(survey: &Survey) -> u64 {
 
 /// The id is the folder's name. The project's name is too lossy to give `cwd`, but tells which of
 /// the folders named in the log, by its neighbours or in the registry is the right one.
-fn rebuild_header(snapshot: &Snapshot, entry: &Entry, survey: &Survey) -> Header {
+fn rebuild_header(view: &HomeView, entry: &SessionEntry, survey: &Survey) -> Header {
     let (id, project) = (entry.id(), entry.location.project());
     let listing =
-        snapshot.registry.workspaces().filter(|workspace| workspace.session_ids.contains(&id));
+        view.registry.workspaces().filter(|workspace| workspace.session_ids.contains(&id));
     let mut folders = (listing.map(|workspace| workspace.path.clone()))
         .chain(survey.folders.iter().cloned())
-        .chain(snapshot.sessions().filter_map(|neighbour| neighbour.cwd().map(str::to_owned)))
-        .chain(snapshot.registry.workspaces().map(|workspace| workspace.path.clone()));
+        .chain(view.sessions().filter_map(|neighbour| neighbour.cwd().map(str::to_owned)))
+        .chain(view.registry.workspaces().map(|workspace| workspace.path.clone()));
     let cwd = folders
         .find(|folder| names::project_key(Some(folder)) == project)
         .or_else(|| survey.folders.first().cloned());
     let mut header = Header::new(&id, started_at(survey), cwd);
-    let delegated = |parent: Arc<Entry>| Some((*parent.summary.delegated.get(&id)?, parent));
+    let delegated = |parent: Arc<SessionEntry>| Some((*parent.summary.delegated.get(&id)?, parent));
     if survey.is_subagent
-        && let Some((created_at, parent)) = snapshot.sessions().find_map(delegated)
+        && let Some((created_at, parent)) = view.sessions().find_map(delegated)
     {
         let depth = parent.header().map_or(0, |header| header.depth) + 1;
         header = Header { parent: Some(parent.id()), subagent: true, depth, created_at, ..header };

@@ -6,25 +6,25 @@ use dsh_home::names::Generation;
 use dsh_log::{Code, Encoding};
 
 use crate::api::{Job, Result};
-use crate::archive::Conversation;
-use crate::catalogue::Entry;
-use crate::health::Stray;
+use crate::archive::MessageHashes;
+use crate::catalogue::SessionEntry;
+use crate::health::MisplacedLog;
 use crate::operations::rewrite;
-use crate::snapshot::Snapshot;
+use crate::snapshot::HomeView;
 
 /// First the file that keeps the id, then each that holds something the ones before it lack.
 pub fn distinct(
-    snapshot: &Snapshot,
+    view: &HomeView,
     id: &str,
-    strays: &[Stray],
+    misplaced_logs: &[MisplacedLog],
     job: &Job,
-) -> Result<Vec<Arc<Entry>>> {
-    let copies = snapshot.copies(id);
+) -> Result<Vec<Arc<SessionEntry>>> {
+    let copies = view.copies(id);
     let mut files: Vec<_> = copies
         .iter()
         .flat_map(current_logs)
         .chain(copies.iter().flat_map(|copy| copy.conflict_copies()).map(Arc::new))
-        .chain(strays.iter().map(|stray| Arc::new(stray.entry.clone())))
+        .chain(misplaced_logs.iter().map(|misplaced| Arc::new(misplaced.entry.clone())))
         .collect();
     files.retain(|file| holds_something(file));
     let behind: Vec<_> = copies
@@ -38,10 +38,10 @@ pub fn distinct(
     let mut files =
         files.into_iter().map(|file| Ok((said(&file, job)?, file))).collect::<Result<Vec<_>>>()?;
     files.sort_by_key(|(said, file)| {
-        let folder = file.cwd().and_then(|cwd| snapshot.resolve_folder(cwd));
+        let folder = file.cwd().and_then(|cwd| view.resolve_folder(cwd));
         let is_listed = folder
             .as_ref()
-            .and_then(|folder| snapshot.registry.workspace_at(folder))
+            .and_then(|folder| view.registry.workspace_at(folder))
             .is_some_and(|workspace| workspace.session_ids.iter().any(|member| member == id));
         std::cmp::Reverse((
             said.len(),
@@ -68,19 +68,19 @@ pub fn distinct(
     Ok(kept.into_iter().map(|(_, file)| file).collect())
 }
 
-fn has_lost_rows(file: &Entry) -> bool {
+fn has_lost_rows(file: &SessionEntry) -> bool {
     file.summary.events == 0
         || [Code::SeqGap, Code::CorruptMiddleFrame, Code::UnparsableLine]
             .into_iter()
             .any(|code| file.summary.has(code))
 }
 
-fn holds_something(file: &Entry) -> bool {
+fn holds_something(file: &SessionEntry) -> bool {
     file.summary.events > 0 || file.header().is_some() || file.summary.unreadable.is_some()
 }
 
 /// Of each encoding, the newest generation that is not empty. Failing that, what a crash left.
-fn current_logs(copy: &Arc<Entry>) -> Vec<Arc<Entry>> {
+fn current_logs(copy: &Arc<SessionEntry>) -> Vec<Arc<SessionEntry>> {
     let newest = |encoding| {
         let logs = copy.folder.logs.iter().rev().filter(|log| log.generation.encoding == encoding);
         let mut entries = logs.filter_map(|log| {
@@ -89,7 +89,11 @@ fn current_logs(copy: &Arc<Entry>) -> Vec<Arc<Entry>> {
         entries.find(|entry| holds_something(entry))
     };
     let temporary = copy.folder.others.iter().filter_map(|name| {
-        Entry::of_file(&copy.path.join(name), &copy.location, Generation::of_temporary(name)?)
+        SessionEntry::of_file(
+            &copy.path.join(name),
+            &copy.location,
+            Generation::of_temporary(name)?,
+        )
     });
     match [Encoding::Zstd, Encoding::Raw].into_iter().filter_map(newest).collect::<Vec<_>>() {
         none if none.is_empty() => temporary.map(Arc::new).collect(),
@@ -98,10 +102,10 @@ fn current_logs(copy: &Arc<Entry>) -> Vec<Arc<Entry>> {
 }
 
 /// The fingerprints of its prompts, replies and tool results.
-fn said(file: &Entry, job: &Job) -> Result<Vec<u64>> {
+fn said(file: &SessionEntry, job: &Job) -> Result<Vec<u64>> {
     let mut said = Vec::new();
     let read = rewrite::each_event(file, job, |event| {
-        said.extend(Conversation::fingerprint(&event));
+        said.extend(MessageHashes::fingerprint(&event));
         Ok(())
     });
     read.map(|()| said).map_err(|stop| stop.explain(&file.id(), &file.file))

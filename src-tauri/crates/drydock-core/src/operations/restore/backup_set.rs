@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::api::{Note, Restoration, Result, Skipped};
-use crate::backup::manifest::Series;
-use crate::backup::{Backup, Sound};
-use crate::change::Draft;
+use crate::api::{Notice, RestoreRequest, Result, Skipped};
+use crate::backup::manifest::BackupSubject;
+use crate::backup::{Backup, VerifiedBackup};
+use crate::change::PlanBuilder;
 
 pub struct BackupSet {
     /// Newest first. Other fields and methods name a backup by its place here.
@@ -17,11 +17,11 @@ pub struct BackupSet {
     named: HashSet<PathBuf>,
     /// Single sessions are wanted, which may be sound in a backup that is not.
     takes_parts: bool,
-    read: HashMap<usize, Option<Arc<Sound>>>,
+    read: HashMap<usize, Option<Arc<VerifiedBackup>>>,
 }
 
 impl BackupSet {
-    pub fn find(draft: &mut Draft, asked: &Restoration) -> Result<Self> {
+    pub fn find(draft: &mut PlanBuilder, asked: &RestoreRequest) -> Result<Self> {
         let (mut all, mut named) = (Vec::new(), HashSet::new());
         for path in &asked.paths {
             draft.attempt(&path.display().to_string(), None, |draft| {
@@ -39,7 +39,7 @@ impl BackupSet {
                 let (found, other_homes) = draft.drydock.without_other_homes(found);
                 other_homes
                     .into_iter()
-                    .for_each(|path| draft.note(Note::OtherHomeLeftOut { path }));
+                    .for_each(|path| draft.add_notice(Notice::OtherHomeLeftOut { path }));
                 all.extend(found);
                 Ok(())
             })?;
@@ -56,19 +56,23 @@ impl BackupSet {
 
     /// What is sound of it, if anything. Its damage is reported once. A named one comes whole or not
     /// at all.
-    pub fn sound(&mut self, draft: &mut Draft, at: usize) -> Result<Option<Arc<Sound>>> {
+    pub fn verified(
+        &mut self,
+        draft: &mut PlanBuilder,
+        at: usize,
+    ) -> Result<Option<Arc<VerifiedBackup>>> {
         if !self.read.contains_key(&at) {
-            let (backup, mut sound) = (&self.all[at], None);
+            let (backup, mut verified) = (&self.all[at], None);
             draft.attempt(&backup.path.display().to_string(), None, |draft| {
                 let read = if self.is_named(at) && !self.takes_parts {
                     Backup::verify
                 } else {
                     Backup::salvage
                 };
-                let read = sound.insert(Arc::new(read(backup.clone(), draft.job)?));
+                let read = verified.insert(Arc::new(read(backup.clone(), draft.job)?));
                 read.damage.clone().map_or(Ok(()), Err)
             })?;
-            self.read.insert(at, sound);
+            self.read.insert(at, verified);
         }
         Ok(self.read[&at].clone())
     }
@@ -88,8 +92,8 @@ impl BackupSet {
         if let Some(all) = same_home.filter_map(|it| it.all_workspaces.as_ref()).next() {
             return !all.contains(folder);
         }
-        let elsewhere =
-            later.filter(|it| matches!(it.series(), Series::Workspace(path) if path != folder));
+        let elsewhere = later
+            .filter(|it| matches!(it.series(), BackupSubject::Workspace(path) if path != folder));
         let moved: HashSet<_> =
             elsewhere.flat_map(|it| &it.sessions).map(|row| &row.facts.id).collect();
         !manifest.sessions.is_empty()

@@ -8,21 +8,25 @@ use indexmap::IndexMap;
 use super::backup_set::BackupSet;
 use super::copies::{self, ByBackup};
 use super::mapping::{self, Mappings};
-use crate::api::{Error, Mapping, Note, Restoration, Result, Skipped};
-use crate::backup::manifest::Series;
-use crate::backup::{Backup, Sound};
-use crate::change::Draft;
+use crate::api::{Error, Mapping, Notice, RestoreRequest, Result, Skipped};
+use crate::backup::manifest::BackupSubject;
+use crate::backup::{Backup, VerifiedBackup};
+use crate::change::PlanBuilder;
 use crate::snapshot::resolve_id;
 
-pub struct Choice {
+pub struct ChosenBackups {
     /// Each with the ids of the sessions that come from it. Newest first, and then again those
     /// with a damaged copy: the first to bring a session keeps its id.
-    pub backups: Vec<(Arc<Sound>, HashSet<String>)>,
+    pub backups: Vec<(Arc<VerifiedBackup>, HashSet<String>)>,
     /// Those that project files come from.
-    pub projects: Vec<Arc<Sound>>,
+    pub projects: Vec<Arc<VerifiedBackup>>,
 }
 
-pub fn choose(draft: &mut Draft, asked: &Restoration, mappings: &Mappings) -> Result<Choice> {
+pub fn choose(
+    draft: &mut PlanBuilder,
+    asked: &RestoreRequest,
+    mappings: &Mappings,
+) -> Result<ChosenBackups> {
     let mut backup_set = BackupSet::find(draft, asked)?;
     check_mappings(&asked.mappings, &backup_set.all)?;
     draft.plan.saw_newer_dsh |= backup_set.all.iter().any(|backup| backup.manifest.newer_dsh);
@@ -47,18 +51,18 @@ pub fn choose(draft: &mut Draft, asked: &Restoration, mappings: &Mappings) -> Re
     }
     let mut backups = Vec::new();
     for (at, ids) in chosen.into_iter().chain(damaged) {
-        backups.extend(backup_set.sound(draft, at)?.map(|sound| (sound, ids)));
+        backups.extend(backup_set.verified(draft, at)?.map(|verified| (verified, ids)));
     }
     if backups.is_empty() && draft.plan.effect.skipped.iter().all(|skipped| skipped.failed) {
         let first = draft.plan.effect.skipped.first();
         return Err(first.map_or(Error::NothingSelected, |skipped| skipped.failure.error.clone()));
     }
-    Ok(Choice { backups, projects })
+    Ok(ChosenBackups { backups, projects })
 }
 
 /// These have the sidebar, the presets and the skills, also where no session is wanted of them.
 fn add_newest_of_each_workspace(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     backup_set: &mut BackupSet,
     chosen: &mut ByBackup,
     is_fit: impl Fn(&Backup) -> bool,
@@ -71,12 +75,14 @@ fn add_newest_of_each_workspace(
         }
         if backup_set.is_of_former_workspace(at) && !chosen.contains_key(&at) {
             let path = backup_set.all[at].manifest.folder().unwrap_or_default().to_owned();
-            draft.note(Note::WorkspaceLeftOut { path });
+            draft.add_notice(Notice::WorkspaceLeftOut { path });
             whole.push(at);
-        } else if let Some(sound) = backup_set.sound(draft, at)? {
+        } else if let Some(verified) = backup_set.verified(draft, at)? {
             chosen.entry(at).or_default();
             // The one before fills the gaps of one that is damaged.
-            whole.extend(sound.damage.is_none().then_some(at));
+            if verified.damage.is_none() {
+                whole.push(at);
+            }
         }
     }
     Ok(())
@@ -84,38 +90,41 @@ fn add_newest_of_each_workspace(
 
 /// For each folder here, the newest backup that has files for it, and is not damaged if one is not.
 fn choose_projects(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     backup_set: &mut BackupSet,
     with_sessions: &[usize],
     is_whole: bool,
     mappings: &Mappings,
-) -> Result<Vec<Arc<Sound>>> {
+) -> Result<Vec<Arc<VerifiedBackup>>> {
     let env = &draft.drydock.env;
     let place = |backup: &Backup| {
         Some(mappings.place(backup, backup.is_own(env), backup.manifest.folder()?))
     };
     let places: Vec<_> = backup_set.all.iter().map(place).collect();
     let wanted: HashSet<_> = with_sessions.iter().map(|at| &places[*at]).collect();
-    let (mut projects, mut seen) = (IndexMap::<_, (Arc<Sound>, bool)>::new(), HashSet::new());
+    let (mut projects, mut seen) =
+        (IndexMap::<_, (Arc<VerifiedBackup>, bool)>::new(), HashSet::new());
     for (at, place) in places.iter().enumerate() {
         let (manifest, is_newest) = (&backup_set.all[at].manifest, seen.insert(place));
         let would_revive =
             backup_set.is_of_former_workspace(at) && place.as_deref() == manifest.folder();
         let is_wanted = wanted.contains(place) || is_whole && !would_revive;
-        let is_done = projects.get(place).is_some_and(|(sound, _)| sound.damage.is_none());
+        let is_done = projects.get(place).is_some_and(|(verified, _)| verified.damage.is_none());
         if !is_wanted || manifest.project_files() == 0 || is_done {
             continue;
         }
-        if let Some(sound) = backup_set.sound(draft, at)?
-            && (sound.damage.is_none() || !projects.contains_key(place))
+        if let Some(verified) = backup_set.verified(draft, at)?
+            && (verified.damage.is_none() || !projects.contains_key(place))
         {
-            projects.insert(place, (sound, is_newest));
+            projects.insert(place, (verified, is_newest));
         }
     }
-    for (sound, _) in projects.values().filter(|(_, is_newest)| !is_newest) {
-        draft.note(Note::FilesFromOlderBackup { path: sound.backup.path.display().to_string() });
+    for (verified, _) in projects.values().filter(|(_, is_newest)| !is_newest) {
+        draft.add_notice(Notice::FilesFromOlderBackup {
+            path: verified.backup.path.display().to_string(),
+        });
     }
-    Ok(projects.into_values().map(|(sound, _)| sound).collect())
+    Ok(projects.into_values().map(|(verified, _)| verified).collect())
 }
 
 /// A mapping that does nothing was mistyped, and sessions would land where the user did not mean.
@@ -139,7 +148,7 @@ fn check_mappings(mappings: &[Mapping], backups: &[Backup]) -> Result<()> {
 }
 
 /// The whole ids of the sessions that were asked for.
-fn resolve(draft: &mut Draft, ids: &[String], backups: &[Backup]) -> HashSet<String> {
+fn resolve(draft: &mut PlanBuilder, ids: &[String], backups: &[Backup]) -> HashSet<String> {
     let rows = backups.iter().flat_map(|backup| &backup.manifest.sessions);
     let known: HashSet<_> = rows.map(|row| row.facts.id.as_str()).collect();
     let stores = backups.iter().flat_map(|backup| &backup.manifest.store);
@@ -159,9 +168,9 @@ fn resolve(draft: &mut Draft, ids: &[String], backups: &[Backup]) -> HashSet<Str
 }
 
 /// DSH starts a new store when it finds its own damaged, so the newest backup may lack sessions.
-fn point_to_older_stores(draft: &mut Draft, backups: &[Backup]) {
+fn point_to_older_stores(draft: &mut PlanBuilder, backups: &[Backup]) {
     let mut newer_by_home = HashMap::new();
-    for older in backups.iter().filter(|backup| backup.manifest.series() == Series::Store) {
+    for older in backups.iter().filter(|backup| backup.manifest.series() == BackupSubject::Store) {
         let Some(store) = &older.manifest.store else { continue };
         let Some(kept) = newer_by_home.insert(&older.manifest.home, store) else { continue };
         let ids: HashSet<_> = kept.sessions.iter().map(|row| &row.session.id).collect();
@@ -172,7 +181,7 @@ fn point_to_older_stores(draft: &mut Draft, backups: &[Backup]) {
         };
         if count > 0 {
             let path = older.path.display().to_string();
-            draft.note(Note::OlderBackupHasMore { path, count: count as u32 });
+            draft.add_notice(Notice::OlderBackupHasMore { path, count: count as u32 });
         }
     }
 }

@@ -6,38 +6,38 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::backup_set::BackupSet;
-use super::unwanted::Unwanted;
-use crate::api::{Error, Note, Result, Skipped};
-use crate::archive::Conversation;
+use super::unwanted::RemovedSince;
+use crate::api::{Error, Notice, Result, Skipped};
+use crate::archive::MessageHashes;
 use crate::backup::OpenBackups;
-use crate::backup::manifest::Row;
-use crate::change::Draft;
+use crate::backup::manifest::SavedSession;
+use crate::change::PlanBuilder;
 
 /// A session in one backup.
 struct SavedCopy {
     backup: usize,
-    row: Row,
+    row: SavedSession,
     /// Read when it is first needed; none if it cannot be.
-    said: Option<Option<Conversation>>,
+    said: Option<Option<MessageHashes>>,
 }
 
 /// By backup, the sessions that come from it.
 pub type ByBackup = BTreeMap<usize, HashSet<String>>;
 
-struct Chooser<'a> {
+struct CopyChooser<'a> {
     backup_set: &'a mut BackupSet,
-    unwanted: Unwanted,
+    unwanted: RemovedSince,
     open: OpenBackups,
 }
 
 /// With `only`, those and their subagents, even if they have been deleted since. The second part
 /// has the damaged copies that are to leave their id to an older, sound one.
 pub fn choose(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     backup_set: &mut BackupSet,
     only: Option<&HashSet<String>>,
 ) -> Result<(ByBackup, ByBackup)> {
-    let unwanted = Unwanted::find(draft, backup_set)?;
+    let unwanted = RemovedSince::find(draft, backup_set)?;
     let (mut holders, mut subagents) =
         (IndexMap::<_, Vec<_>>::new(), HashMap::<_, HashSet<_>>::new());
     for (at, backup) in backup_set.all.iter().enumerate() {
@@ -52,7 +52,7 @@ pub fn choose(
         let wanted = with_subagents(only.iter(), &subagents);
         holders.retain(|id, _| wanted.contains(id));
     }
-    let mut chooser = Chooser { backup_set, unwanted, open: OpenBackups::default() };
+    let mut chooser = CopyChooser { backup_set, unwanted, open: OpenBackups::default() };
     let (mut chosen, mut damaged) = (ByBackup::new(), ByBackup::new());
     let mut from_older = BTreeMap::<_, u32>::new();
     for (id, places) in &holders {
@@ -72,13 +72,13 @@ pub fn choose(
             part.entry(*backup).or_default().extend(ids);
             let is_older = *backup != places[0].0
                 || (0..*backup).any(|it| chooser.backup_set.takes_place_of(it, *backup));
-            if is_older && row.facts.delegator.is_none() && draft.snapshot.get(id).is_none() {
+            if is_older && row.facts.delegator.is_none() && draft.view.get(id).is_none() {
                 *from_older.entry(*backup).or_default() += 1;
             }
         }
     }
     for (at, count) in from_older {
-        draft.note(Note::FromOlderBackup {
+        draft.add_notice(Notice::FromOlderBackup {
             path: backup_set.all[at].path.display().to_string(),
             count,
         });
@@ -99,11 +99,11 @@ fn with_subagents<'a>(
     all
 }
 
-impl Chooser<'_> {
+impl CopyChooser<'_> {
     /// Says so in the plan, unless it is a subagent. One that `follows_parent` comes all the same.
     fn is_deleted(
         &self,
-        draft: &mut Draft,
+        draft: &mut PlanBuilder,
         id: &str,
         places: &[(usize, usize)],
         follows_parent: bool,
@@ -112,7 +112,7 @@ impl Chooser<'_> {
         let is_deleted =
             places.iter().all(|(at, _)| self.unwanted.is_deleted(id, self.backup_set, *at))
                 && !follows_parent
-                && draft.snapshot.get(id).is_none()
+                && draft.view.get(id).is_none()
                 && !places.iter().any(|(at, _)| self.backup_set.is_named(*at));
         let facts = &newest.manifest.sessions[places[0].1].facts;
         if is_deleted && facts.delegator.is_none() {
@@ -123,7 +123,11 @@ impl Chooser<'_> {
     }
 
     /// The copy that is to keep the id, and then each that has messages which those before lack.
-    fn pick(&mut self, draft: &mut Draft, places: &[(usize, usize)]) -> Result<Vec<SavedCopy>> {
+    fn pick(
+        &mut self,
+        draft: &mut PlanBuilder,
+        places: &[(usize, usize)],
+    ) -> Result<Vec<SavedCopy>> {
         let (mut picked, mut seen) = (Vec::<SavedCopy>::new(), HashSet::new());
         for &(backup, index) in places {
             draft.job.proceed()?;
@@ -142,7 +146,11 @@ impl Chooser<'_> {
                 seen.insert(checksum);
                 continue;
             };
-            if self.backup_set.sound(draft, backup)?.is_some_and(|sound| sound.has(&copy.row)) {
+            if self
+                .backup_set
+                .verified(draft, backup)?
+                .is_some_and(|verified| verified.has(&copy.row))
+            {
                 seen.insert(checksum);
                 picked.splice(place..picked.len().min(place + 1), [copy]);
             }
@@ -155,7 +163,7 @@ impl Chooser<'_> {
     /// them, and none if it adds nothing.
     fn place_among(
         &mut self,
-        draft: &Draft,
+        draft: &PlanBuilder,
         older: &mut SavedCopy,
         newer: &mut [SavedCopy],
     ) -> Option<usize> {
@@ -188,7 +196,11 @@ impl Chooser<'_> {
         Some(place)
     }
 
-    fn said<'a>(&mut self, draft: &Draft, copy: &'a mut SavedCopy) -> Option<&'a Conversation> {
+    fn said<'a>(
+        &mut self,
+        draft: &PlanBuilder,
+        copy: &'a mut SavedCopy,
+    ) -> Option<&'a MessageHashes> {
         let read = || {
             self.open.conversation((&self.backup_set.all[copy.backup], &copy.row), draft.job).ok()
         };

@@ -6,20 +6,24 @@ use dsh_home::Location;
 use dsh_home::names::Generation;
 use dsh_log::{Code, FORMAT};
 
-use super::Source;
+use super::RestoreSource;
 use crate::api::{Affected, Job, Result, SessionKind};
-use crate::archive::{Log, Verified, entry_name};
-use crate::backup::manifest::{FileRow, Row};
-use crate::change::Draft;
+use crate::archive::{LogBlob, VerifiedBlob, entry_name};
+use crate::backup::manifest::{SavedFile, SavedSession};
+use crate::change::PlanBuilder;
 
 /// Whether DSH would still list the other sessions with these very files in the home.
-pub fn is_possible(draft: &Draft, source: &Source, row: &Row) -> Result<bool> {
-    let fits = |file: &FileRow| {
+pub fn is_possible(
+    draft: &PlanBuilder,
+    source: &RestoreSource,
+    row: &SavedSession,
+) -> Result<bool> {
+    let fits = |file: &SavedFile| {
         let (first, is_nested) =
             file.name.split_once('/').map_or((&*file.name, false), |(first, _)| (first, true));
         entry_name::unescape(&file.name).is_some()
             && Generation::parse(first)
-                .is_none_or(|it| !is_nested && it.encoding == draft.snapshot.encoding)
+                .is_none_or(|it| !is_nested && it.encoding == draft.view.encoding)
     };
     let published =
         row.files.iter().filter_map(|file| Some((Generation::parse(&file.name)?, file)));
@@ -27,7 +31,7 @@ pub fn is_possible(draft: &Draft, source: &Source, row: &Row) -> Result<bool> {
     else {
         return Ok(row.files.iter().all(fits));
     };
-    let log = Log::new(source.sound.file(row, file).blob.clone(), &file.name);
+    let log = LogBlob::new(source.verified.file(row, file).blob.clone(), &file.name);
     let (header, findings) =
         log.read(draft.job, |it| Ok((it.header().cloned(), it.finish()?.findings)))?;
     let is_in_place = header.filter(|_| !findings.has(Code::CorruptHeader)).is_none_or(|header| {
@@ -38,14 +42,17 @@ pub fn is_possible(draft: &Draft, source: &Source, row: &Row) -> Result<bool> {
     Ok(row.files.iter().all(fits) && is_in_place && !findings.has(Code::RetiredHeaderField))
 }
 
-fn files_of(source: &Source, row: &Row) -> impl Iterator<Item = (PathBuf, Verified)> {
+fn files_of(
+    source: &RestoreSource,
+    row: &SavedSession,
+) -> impl Iterator<Item = (PathBuf, VerifiedBlob)> {
     row.files.iter().filter_map(|file| {
-        Some((entry_name::unescape(&file.name)?, source.sound.file(row, file).clone()))
+        Some((entry_name::unescape(&file.name)?, source.verified.file(row, file).clone()))
     })
 }
 
 /// What plugins kept beside the logs.
-pub fn extras(source: &Source, row: &Row) -> Vec<(PathBuf, Verified)> {
+pub fn extras(source: &RestoreSource, row: &SavedSession) -> Vec<(PathBuf, VerifiedBlob)> {
     files_of(source, row).filter(|(name, _)| !is_dshs(name)).collect()
 }
 
@@ -54,13 +61,13 @@ fn is_dshs(name: &Path) -> bool {
     Generation::parse(first).or(Generation::of_temporary(first)).is_some()
 }
 
-pub fn add(draft: &mut Draft, source: &Source, row: &Row) {
+pub fn add(draft: &mut PlanBuilder, source: &RestoreSource, row: &SavedSession) {
     let (facts, files) = (row.facts.clone(), files_of(source, row).collect::<Vec<_>>());
-    let recipe = move |folder: &Path, job: &Job| {
+    let build_fn = move |folder: &Path, job: &Job| {
         files.iter().try_for_each(|(name, file)| file.extract(&folder.join(name), job))
     };
-    draft.build_copy(&facts.id, row.location.clone(), Box::new(recipe));
-    draft.affect(Affected {
+    draft.build_copy(&facts.id, row.location.clone(), Box::new(build_fn));
+    draft.list_session(Affected {
         id: facts.id,
         title: facts.title,
         kind: if facts.delegator.is_some() { SessionKind::Subagent } else { SessionKind::Main },

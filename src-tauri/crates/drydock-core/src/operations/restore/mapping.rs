@@ -6,7 +6,7 @@ use dsh_home::{files, names};
 
 use crate::api::{Mapping, Result};
 use crate::backup::Backup;
-use crate::change::{Draft, State};
+use crate::change::{PlanBuilder, RecordState};
 
 /// Those that the user gives now, and those that earlier restores and relocations made.
 pub struct Mappings {
@@ -16,9 +16,10 @@ pub struct Mappings {
 }
 
 impl Mappings {
-    pub fn new(draft: &Draft, given: &[Mapping]) -> Result<Self> {
-        let records = draft.store().records()?.filter(|record| !record.mappings.is_empty());
-        let made = records.filter(|record| matches!(record.state, State::Done | State::Waiting));
+    pub fn new(draft: &PlanBuilder, given: &[Mapping]) -> Result<Self> {
+        let records = draft.journal().records()?.filter(|record| !record.mappings.is_empty());
+        let made = records
+            .filter(|record| matches!(record.state, RecordState::Done | RecordState::Waiting));
         Ok(Self { given: given.to_vec(), earlier: made.map(|it| (it.time, it.mappings)).collect() })
     }
 

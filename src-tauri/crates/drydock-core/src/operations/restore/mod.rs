@@ -15,44 +15,44 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use dsh_home::{Setup, files, names, spill};
+use dsh_home::{HomeSetup, files, names, spill};
 
-use self::choice::Choice;
+use self::choice::ChosenBackups;
 use self::mapping::Mappings;
-use self::sessions::Returns;
-use crate::api::{Error, Note, Request, Restoration, Result};
+use self::sessions::SessionRestorer;
+use crate::api::{Error, Notice, Request, RestoreRequest, Result};
 use crate::archive::entry_name;
-use crate::backup::Sound;
-use crate::backup::manifest::Manifest;
-use crate::change::{Draft, Goods};
+use crate::backup::VerifiedBackup;
+use crate::backup::manifest::BackupManifest;
+use crate::change::{CopyPolicy, PlanBuilder};
 use crate::notes;
 use crate::operations::import::add_attachments;
-use crate::operations::{Receipt, workspace};
+use crate::operations::{WorkspaceRecord, workspace};
 use crate::project::{Attribute, PackedFile, PackedFolder};
 
 /// Enough to show that the user's own presets and skills were kept.
 const MOST_DIFFERENCES: usize = 10;
 
 /// One backup, and how it is to be taken.
-struct Source<'a> {
-    sound: Arc<Sound>,
+struct RestoreSource<'a> {
+    verified: Arc<VerifiedBackup>,
     /// The ids of the sessions that come from it.
     sessions: HashSet<String>,
     is_own: bool,
     is_trusted: bool,
-    /// It has presets, and nothing here is in their way.
+    /// The backup has presets, and none conflicts with one in the home.
     brings_presets: bool,
     mappings: &'a Mappings,
 }
 
-impl Source<'_> {
-    fn manifest(&self) -> &Manifest {
-        &self.sound.backup.manifest
+impl RestoreSource<'_> {
+    fn manifest(&self) -> &BackupManifest {
+        &self.verified.backup.manifest
     }
 
     /// The folder here for one that the backup names.
     fn place(&self, folder: &str) -> String {
-        self.mappings.place(&self.sound.backup, self.is_own, folder)
+        self.mappings.place(&self.verified.backup, self.is_own, folder)
     }
 
     fn is_of_another_os(&self) -> bool {
@@ -64,7 +64,7 @@ impl Source<'_> {
     }
 }
 
-pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
+pub fn plan(draft: &mut PlanBuilder, mut asked: RestoreRequest) -> Result<()> {
     // If it is queued, it may be replayed from another directory.
     let paths = asked.paths.iter_mut().chain(asked.mappings.iter_mut().map(|it| &mut it.to));
     paths.for_each(|path| *path = files::resolve(path));
@@ -76,53 +76,61 @@ pub fn plan(draft: &mut Draft, mut asked: Restoration) -> Result<()> {
     draft.plan.record.mappings.clone_from(&asked.mappings);
 
     let mappings = Mappings::new(draft, &asked.mappings)?;
-    let Choice { backups, projects } = choice::choose(draft, &asked, &mappings)?;
+    let ChosenBackups { backups, projects } = choice::choose(draft, &asked, &mappings)?;
     let env = &draft.drydock.env;
-    let source = |sound: Arc<Sound>, sessions| {
-        let is_own = sound.backup.is_own(env);
+    let source = |verified: Arc<VerifiedBackup>, sessions| {
+        let is_own = verified.backup.is_own(env);
         let is_trusted = is_own || asked.mine;
-        Source { sound, sessions, is_own, is_trusted, brings_presets: false, mappings: &mappings }
+        RestoreSource {
+            verified,
+            sessions,
+            is_own,
+            is_trusted,
+            brings_presets: false,
+            mappings: &mappings,
+        }
     };
-    let mut sources: Vec<_> = backups.into_iter().map(|(sound, ids)| source(sound, ids)).collect();
-    for sound in projects {
-        add_project(draft, &source(sound, HashSet::new()))?;
+    let mut sources: Vec<_> =
+        backups.into_iter().map(|(verified, ids)| source(verified, ids)).collect();
+    for verified in projects {
+        add_project(draft, &source(verified, HashSet::new()))?;
     }
 
     let is_whole = asked.only.is_none();
     let stored = if is_whole { store::plan(draft, &sources)? } else { HashSet::new() };
-    let mut returns = Returns::new(draft, asked.replace, &stored);
+    let mut restorer = SessionRestorer::new(draft, asked.replace, &stored);
     for source in &mut sources {
         if !source.is_trusted {
-            draft.note(Note::NotOwnBackup);
+            draft.add_notice(Notice::NotOwnBackup);
         } else if asked.only.as_ref().is_none_or(|only| !only.is_empty()) {
             source.brings_presets = add_setup(draft, source)?;
         }
         let before = draft.plan.effect.sessions.len();
-        returns.add(draft, source)?;
+        restorer.add(draft, source)?;
         if draft.plan.effect.sessions.len() > before {
             note_earlier_mapping(draft, source);
         }
         add_spilled(draft, source)?;
     }
     fill_gaps_in_attachments(draft, &sources);
-    if let (true, receipts @ [_, ..]) = (is_whole, &still_put_away(&sources)[..]) {
-        draft.attempt("workspaces", None, |draft| workspace::adopt(draft, receipts))?;
+    if let (true, workspace_records @ [_, ..]) = (is_whole, &still_put_away(&sources)[..]) {
+        draft.attempt("workspaces", None, |draft| workspace::adopt(draft, workspace_records))?;
     }
-    let placed = placement::Arrivals { logs: &returns.placed, stored: &stored };
+    let placed = placement::RestoredSessions { logs: &restorer.placed, stored: &stored };
     placement::plan(draft, &sources, placed, is_whole, asked.replace)
 }
 
-fn note_earlier_mapping(draft: &mut Draft, source: &Source) {
+fn note_earlier_mapping(draft: &mut PlanBuilder, source: &RestoreSource) {
     if let Some(path) = source.manifest().folder().filter(|it| !source.mappings.is_given_for(it))
         && let Some(to) = source.workspace().filter(|to| to != path)
     {
-        draft.note(Note::MappedAsBefore { path: path.to_owned(), to });
+        draft.add_notice(Notice::MappedAsBefore { path: path.to_owned(), to });
     }
 }
 
 /// What a damaged backup has lost, another may have.
-fn fill_gaps_in_attachments(draft: &mut Draft, sources: &[Source]) {
-    let damaged = sources.iter().filter(|source| source.sound.damage.is_some());
+fn fill_gaps_in_attachments(draft: &mut PlanBuilder, sources: &[RestoreSource]) {
+    let damaged = sources.iter().filter(|source| source.verified.damage.is_some());
     let rows = damaged.flat_map(|it| {
         it.manifest().sessions.iter().filter(|row| it.sessions.contains(&row.facts.id))
     });
@@ -132,13 +140,13 @@ fn fill_gaps_in_attachments(draft: &mut Draft, sources: &[Source]) {
             wanted.remove(planned);
         }
         if !wanted.is_empty() {
-            add_attachments(draft, &source.sound.bundle(), wanted.clone());
+            add_attachments(draft, &source.verified.bundle(), wanted.clone());
         }
     }
 }
 
 /// A log names its long tool output by a path in the OS's temporary folder, so it goes back there.
-fn add_spilled(draft: &mut Draft, source: &Source) -> Result<()> {
+fn add_spilled(draft: &mut PlanBuilder, source: &RestoreSource) -> Result<()> {
     let mut spilled = PackedFolder::default();
     for row in &source.manifest().sessions {
         let id = &row.facts.id;
@@ -148,7 +156,8 @@ fn add_spilled(draft: &mut Draft, source: &Source) -> Result<()> {
         for file in &row.spilled {
             let relative =
                 entry_name::unescape(&file.name).filter(|it| spill::is_output_of(id, it));
-            let Some((relative, content)) = relative.zip(source.sound.spilled_file(file).cloned())
+            let Some((relative, content)) =
+                relative.zip(source.verified.spilled_file(file).cloned())
             else {
                 continue;
             };
@@ -163,54 +172,62 @@ fn add_spilled(draft: &mut Draft, source: &Source) -> Result<()> {
     }
     if !spilled.files.is_empty() {
         let temp_dir = &draft.drydock.env.temp_dir;
-        draft.deliver(&source.sound.backup.path, &spilled, temp_dir, Goods::ToolOutput)?;
+        draft.copy_files(
+            &source.verified.backup.path,
+            &spilled,
+            temp_dir,
+            CopyPolicy::ToolOutput,
+        )?;
     }
     Ok(())
 }
 
 /// `sources` are newest first. A workspace with a later backup of its own has come back since.
-fn still_put_away(sources: &[Source]) -> Vec<Receipt> {
-    let (mut receipts, mut later) = (Vec::new(), HashSet::new());
+fn still_put_away(sources: &[RestoreSource]) -> Vec<WorkspaceRecord> {
+    let (mut workspace_records, mut later) = (Vec::new(), HashSet::new());
     for source in sources {
-        let moved = |receipt: &Receipt| receipt.clone().moved(|folder| source.place(folder));
+        let moved = |record: &WorkspaceRecord| record.clone().moved(|folder| source.place(folder));
         let its = source.manifest().put_away.iter().map(moved);
-        let its = its.filter(|receipt| names::is_full_path_here(&receipt.path));
-        receipts.extend(its.filter(|receipt| !later.contains(&receipt.path)));
+        let its = its.filter(|record| names::is_full_path_here(&record.path));
+        workspace_records.extend(its.filter(|record| !later.contains(&record.path)));
         later.extend(source.workspace());
     }
-    receipts
+    workspace_records
 }
 
 /// Returns whether it has settings that declare presets, and all of them can go in.
-fn add_setup(draft: &mut Draft, source: &Source) -> Result<bool> {
-    let mut setup = source.sound.setup.clone();
-    setup.files.retain(|file| Setup::can_hold(&file.relative) || notes::is_book(&file.relative));
-    setup.folders.retain(|folder, _| Setup::can_hold(folder));
-    let differing = draft.deliver(
-        &source.sound.backup.path,
+fn add_setup(draft: &mut PlanBuilder, source: &RestoreSource) -> Result<bool> {
+    let mut setup = source.verified.setup.clone();
+    setup
+        .files
+        .retain(|file| HomeSetup::can_hold(&file.relative) || notes::is_notes_file(&file.relative));
+    setup.folders.retain(|folder, _| HomeSetup::can_hold(folder));
+    let differing = draft.copy_files(
+        &source.verified.backup.path,
         &setup,
-        draft.snapshot.home.root(),
-        Goods::Setup,
+        draft.view.home.root(),
+        CopyPolicy::Setup,
     )?;
     for path in differing.iter().take(MOST_DIFFERENCES) {
-        draft.note(Note::SetupDiffers { path: path.display().to_string() });
+        draft.add_notice(Notice::SetupDiffers { path: path.display().to_string() });
     }
-    let home = files::resolve(draft.snapshot.home.root());
+    let home = files::resolve(draft.view.home.root());
     let is_setting = |path: &Path| {
-        !notes::is_book(path.strip_prefix(&home).unwrap_or(path))
+        !notes::is_notes_file(path.strip_prefix(&home).unwrap_or(path))
             && path.extension().is_some_and(|end| end == "yml" || end == "json")
     };
     Ok(setup.files.iter().any(|file| is_setting(&file.relative))
         && !differing.iter().any(|it| is_setting(it)))
 }
 
-fn add_project(draft: &mut Draft, source: &Source) -> Result<()> {
-    let (project, backup) = (&source.sound.project, &source.sound.backup);
+fn add_project(draft: &mut PlanBuilder, source: &RestoreSource) -> Result<()> {
+    let (project, backup) = (&source.verified.project, &source.verified.backup);
     let Some(folder) = source.workspace().filter(|_| !project.files.is_empty()) else {
         return Ok(());
     };
     note_earlier_mapping(draft, source);
-    let goods = if source.is_trusted { Goods::OwnProject } else { Goods::StrangersProject };
+    let policy =
+        if source.is_trusted { CopyPolicy::OwnProject } else { CopyPolicy::StrangersProject };
     draft.attempt(&folder, None, |draft| {
         if !names::is_full_path_here(&folder) {
             return Err(Error::MappingNeeded {
@@ -218,21 +235,20 @@ fn add_project(draft: &mut Draft, source: &Source) -> Result<()> {
                 path: folder.clone(),
             });
         }
-        draft.deliver(&backup.path, project, Path::new(&folder), goods).map(drop)
+        draft.copy_files(&backup.path, project, Path::new(&folder), policy).map(drop)
     })
 }
 
 /// Plans to make `folder` if it is gone, since DSH continues no session without one. False if it
 /// cannot be had on this machine.
-fn provide(draft: &mut Draft, source: &Source, folder: &str) -> bool {
+fn provide(draft: &mut PlanBuilder, source: &RestoreSource, folder: &str) -> bool {
     let path = Path::new(folder);
-    let is_in_home =
-        || files::resolve(path).starts_with(files::resolve(draft.snapshot.home.root()));
+    let is_in_home = || files::resolve(path).starts_with(files::resolve(draft.view.home.root()));
     let can_be = names::is_full_path_here(folder)
         && (source.is_trusted || path.is_dir() || !is_in_home())
         && files::can_be_folder(path)
         && draft.drydock.check_outside(&files::resolve(path)).is_ok();
-    if can_be && !path.is_dir() && !draft.delivers_to(&files::resolve(path)) {
+    if can_be && !path.is_dir() && !draft.copies_files_to(&files::resolve(path)) {
         draft.create_folder(folder.to_owned());
     }
     can_be

@@ -5,30 +5,30 @@ use std::collections::HashSet;
 use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
 
-use super::sessions::Placed;
-use super::{Source, provide, store};
+use super::sessions::RestoredSession;
+use super::{RestoreSource, provide, store};
 use crate::api::{Error, Result, Skipped};
-use crate::backup::manifest::Row;
-use crate::change::Draft;
+use crate::backup::manifest::SavedSession;
+use crate::change::PlanBuilder;
 use crate::operations::repair;
 
 /// The sessions that a restore brings.
-pub struct Arrivals<'a> {
-    pub logs: &'a [Placed],
+pub struct RestoredSessions<'a> {
+    pub logs: &'a [RestoredSession],
     /// The ids of those in the SQLite store.
     pub stored: &'a HashSet<String>,
 }
 
 /// `is_whole` also brings the workspaces that get no session.
 pub fn plan(
-    draft: &mut Draft,
-    sources: &[Source],
-    Arrivals { logs: placed, stored }: Arrivals,
+    draft: &mut PlanBuilder,
+    sources: &[RestoreSource],
+    RestoredSessions { logs: placed, stored }: RestoredSessions,
     is_whole: bool,
     replaces: bool,
 ) -> Result<()> {
-    let (snapshot, registry) = (draft.snapshot, &draft.snapshot.registry);
-    let is_broken = matches!(snapshot.registry_error, Some(Error::BrokenRegistry { .. }));
+    let (view, registry) = (draft.view, &draft.view.registry);
+    let is_broken = matches!(view.registry_error, Some(Error::BrokenRegistry { .. }));
     // Then the sessions that are here have lost their places too.
     let rebuilds = if is_broken { replaces } else { !registry.is_initialised() };
     let listed: HashSet<_> = registry.workspaces().flat_map(|it| &it.session_ids).collect();
@@ -37,7 +37,7 @@ pub fn plan(
     let mut members: Vec<_> = sources
         .iter()
         .map(|source| {
-            let arriving = placed.iter().filter(|it| it.backup == source.sound.backup.path);
+            let arriving = placed.iter().filter(|it| it.backup == source.verified.backup.path);
             let here = source.manifest().sessions.iter().filter(|row| {
                 rebuilds
                     && row.facts.delegator.is_none()
@@ -65,8 +65,7 @@ pub fn plan(
             continue;
         }
         // Those that are only in the home's SQLite store have no row in this backup.
-        let is_only_in_store =
-            |id: &&String| snapshot.get(id).is_none() && snapshot.is_in_store(id);
+        let is_only_in_store = |id: &&String| view.get(id).is_none() && view.is_in_store(id);
         let mut unlisted: Vec<_> = workspace.session_ids.iter().filter(is_only_in_store).collect();
         unlisted.retain(|id| rebuilds && seen.insert(id));
         let is_wanted = !sessions.is_empty()
@@ -76,7 +75,7 @@ pub fn plan(
                 rebuilds && replaces
             };
         if is_wanted && registry.workspace_at(&path).is_none() {
-            draft.intend([Intent::AddWorkspace {
+            draft.add_intents([Intent::AddWorkspace {
                 path: path.clone(),
                 title: workspace.title.clone(),
             }]);
@@ -87,38 +86,47 @@ pub fn plan(
         for id in ids.filter(|id| !listed.contains(id)) {
             let slot = Slot::of(&workspace.session_ids, id).unwrap_or(Slot::First);
             let title = Some(workspace.title.clone());
-            draft.intend([Intent::Attach { session: id.clone(), path: path.clone(), title, slot }]);
+            draft.add_intents([Intent::Attach {
+                session: id.clone(),
+                path: path.clone(),
+                title,
+                slot,
+            }]);
         }
     }
     let mut marked: Vec<_> =
         members.iter().flat_map(|(_, it)| it).filter(|(id, row)| **id == row.facts.id).collect();
     marked.sort_by_key(|(_, row)| row.pin);
     for (id, row) in marked {
-        draft.intend(row.pin.map(|_| Intent::Pin { session: (*id).clone(), slot: Slot::First }));
-        draft.intend(row.archived.then(|| Intent::Archive { session: (*id).clone() }));
+        draft.add_intents(
+            row.pin.map(|_| Intent::Pin { session: (*id).clone(), slot: Slot::First }),
+        );
+        if row.archived {
+            draft.add_intents([Intent::Archive { session: (*id).clone() }]);
+        }
     }
     store::place(draft, sources, stored);
 
     if rebuilds && (is_broken || !draft.plan.record.intents.is_empty()) {
         // As DSH would group those that are newer than the backup.
-        let logs = snapshot.sessions().filter(|entry| entry.delegator().is_none());
+        let logs = view.sessions().filter(|entry| entry.delegator().is_none());
         let logs = logs.map(|entry| (entry.id(), entry.cwd().map(str::to_owned)));
-        let in_store = snapshot.only_in_store().filter(|session| !session.subagent);
+        let in_store = view.only_in_store().filter(|session| !session.subagent);
         for (id, cwd) in logs.chain(in_store.map(|it| (it.id.clone(), it.cwd.clone()))) {
-            let folder = cwd.and_then(|cwd| snapshot.resolve_folder(&cwd));
+            let folder = cwd.and_then(|cwd| view.resolve_folder(&cwd));
             let folder = folder.filter(|_| !seen.contains(&id) && !listed.contains(&id));
-            draft.intend(folder.map(|folder| Intent::attach(&id, &folder)));
+            draft.add_intents(folder.map(|folder| Intent::attach(&id, &folder)));
         }
-        draft.intend([Intent::KeepGrouping]);
+        draft.add_intents([Intent::KeepGrouping]);
     }
     if rebuilds { repair::mend_registry(draft) } else { Ok(()) }
 }
 
 /// A log that has lost its header has not been moved.
-fn is_where_it_was(draft: &Draft, source: &Source, row: &Row) -> bool {
+fn is_where_it_was(draft: &PlanBuilder, source: &RestoreSource, row: &SavedSession) -> bool {
     let then = row.facts.cwd.as_deref().map(|cwd| source.place(cwd));
     draft
-        .snapshot
+        .view
         .get(&row.facts.id)
         .is_some_and(|live| live.header().is_none() || live.cwd() == then.as_deref())
 }

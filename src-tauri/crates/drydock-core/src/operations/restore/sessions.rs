@@ -7,58 +7,61 @@ use std::sync::Arc;
 use dsh_home::Location;
 use dsh_log::FORMAT;
 
-use super::fate::{Fate, Judge, versions};
-use super::{Source, exact, provide};
-use crate::api::{Error, Job, Note, Phase, Result};
+use super::fate::{ConflictResolver, RestoreAction, versions};
+use super::{RestoreSource, exact, provide};
+use crate::api::{Error, Job, Notice, Phase, Result};
 use crate::archive::Bundle;
-use crate::backup::manifest::Row;
-use crate::change::{Area, Draft};
-use crate::operations::import::{Arrival, Incoming, Terms, add_attachments};
+use crate::backup::manifest::SavedSession;
+use crate::change::{PlanBuilder, StepKind};
+use crate::operations::import::{ImportOptions, IncomingLog, SessionImport, add_attachments};
 use crate::operations::rewrite;
 
 /// A session that the sidebar is to show, and what its backup says of it.
-pub struct Placed {
+pub struct RestoredSession {
     pub id: String,
-    pub row: Row,
+    pub row: SavedSession,
     pub backup: PathBuf,
 }
 
-pub struct Returns<'a> {
-    pub placed: Vec<Placed>,
+pub struct SessionRestorer<'a> {
+    pub placed: Vec<RestoredSession>,
     /// The sessions that come back with the SQLite store.
     stored: &'a HashSet<String>,
-    judge: Judge,
+    resolver: ConflictResolver,
 }
 
 /// One backup's share of the work.
-struct Batch<'a> {
-    source: &'a Source<'a>,
+struct RestoreBatch<'a> {
+    source: &'a RestoreSource<'a>,
     bundle: Bundle,
     copies: Arc<HashMap<String, String>>,
 }
 
-impl<'a> Returns<'a> {
-    pub fn new(draft: &Draft, replaces: bool, stored: &'a HashSet<String>) -> Self {
-        Self { placed: Vec::new(), stored, judge: Judge::new(draft, replaces) }
+impl<'a> SessionRestorer<'a> {
+    pub fn new(draft: &PlanBuilder, replaces: bool, stored: &'a HashSet<String>) -> Self {
+        Self { placed: Vec::new(), stored, resolver: ConflictResolver::new(draft, replaces) }
     }
 
-    pub fn add(&mut self, draft: &mut Draft, source: &Source) -> Result<()> {
+    pub fn add(&mut self, draft: &mut PlanBuilder, source: &RestoreSource) -> Result<()> {
         let rows = parents_first(&source.manifest().sessions, &source.sessions);
-        let mut fates = Vec::new();
+        let mut actions = Vec::new();
         for (done, row) in rows.iter().enumerate() {
             draft.job.report(Phase::Reading, done, rows.len())?;
             draft.attempt(&row.facts.id, row.facts.title.as_deref(), |draft| {
-                fates.push((*row, self.judge.decide(draft, row, &source.sound.parcels(row))?));
+                actions.push((
+                    *row,
+                    self.resolver.decide(draft, row, &source.verified.bundled_logs(row))?,
+                ));
                 Ok(())
             })?;
         }
         // A parent names its subagents, so all ids are settled first.
-        let copies = Arc::new(std::mem::take(&mut self.judge.copies));
-        let batch = Batch { source, bundle: source.sound.bundle(), copies };
-        for (done, (row, fate)) in fates.iter().enumerate() {
-            draft.job.report(Phase::Checking, done, fates.len())?;
+        let copies = Arc::new(std::mem::take(&mut self.resolver.copies));
+        let batch = RestoreBatch { source, bundle: source.verified.bundle(), copies };
+        for (done, (row, action)) in actions.iter().enumerate() {
+            draft.job.report(Phase::Checking, done, actions.len())?;
             draft.attempt(&row.facts.id, row.facts.title.as_deref(), |draft| {
-                self.bring(draft, &batch, row, fate)
+                self.bring(draft, &batch, row, action)
             })?;
         }
         // A session that is here may have lost its attachments.
@@ -72,56 +75,60 @@ impl<'a> Returns<'a> {
             references.filter(|it| !planned.contains(it)).cloned().collect(),
         );
         if let count @ 1.. = (draft.plan.attachments.len() - before) as u32
-            && fates.is_empty()
+            && actions.is_empty()
         {
-            draft.note(Note::AttachmentsRestored { count });
+            draft.add_notice(Notice::AttachmentsRestored { count });
         }
         Ok(())
     }
 
-    fn bring(&mut self, draft: &mut Draft, batch: &Batch, row: &Row, fate: &Fate) -> Result<()> {
+    fn bring(
+        &mut self,
+        draft: &mut PlanBuilder,
+        batch: &RestoreBatch,
+        row: &SavedSession,
+        action: &RestoreAction,
+    ) -> Result<()> {
         let (source, facts) = (batch.source, &row.facts);
-        let (id, is_copy) = match fate {
-            Fate::Copy(id) => (id.clone(), true),
+        let (id, is_copy) = match action {
+            RestoreAction::Copy(id) => (id.clone(), true),
             _ => (facts.id.clone(), false),
         };
-        let cwd = match fate {
+        let cwd = match action {
             // It may have been moved since.
-            Fate::Replaces(live) if live.cwd().is_some() => live.cwd().map(str::to_owned),
+            RestoreAction::Replaces(live) if live.cwd().is_some() => live.cwd().map(str::to_owned),
             _ => facts.cwd.as_deref().map(|cwd| source.place(cwd)),
         };
         let is_trusted = source.is_trusted && !is_copy;
         let is_exact = is_trusted && cwd == facts.cwd && exact::is_possible(draft, source, row)?;
-        let arrivals = if is_exact { Vec::new() } else { batch.rewrite(draft, row, &id, &cwd)? };
+        let imports = if is_exact { Vec::new() } else { batch.rewrite(draft, row, &id, &cwd)? };
         // In the user's own backup, a folder that was of no use then comes back as it was.
-        let folder = arrivals.first().map_or(cwd.clone(), |it| it.header.cwd.clone());
+        let folder = imports.first().map_or(cwd.clone(), |it| it.header.cwd.clone());
         if let Some(path) = folder.filter(|folder| !provide(draft, source, folder))
             && !(is_exact && source.is_own && !source.is_of_another_os())
         {
             return Err(Error::MappingNeeded { id: facts.id.clone(), path });
         }
 
-        let location = arrivals
-            .first()
-            .and_then(|it| Location::of(&it.header))
-            .unwrap_or(row.location.clone());
-        if let Fate::Replaces(live) = fate {
+        let location =
+            imports.first().and_then(|it| Location::of(&it.header)).unwrap_or(row.location.clone());
+        if let RestoreAction::Replaces(live) = action {
             draft.set_aside(live);
-            draft.note(Note::Replaced { session: id.clone() });
-        } else if draft.snapshot.contents.without_log.contains_key(&location) {
-            draft.set_aside_other(Area::Session, &location, &id)?;
+            draft.add_notice(Notice::Replaced { session: id.clone() });
+        } else if draft.view.contents.without_log.contains_key(&location) {
+            draft.set_aside_other(StepKind::Session, &location, &id)?;
         }
         if let Some(preset) = facts
             .preset
             .clone()
-            .filter(|it| is_trusted && !source.brings_presets && draft.snapshot.lacks_preset(it))
+            .filter(|it| is_trusted && !source.brings_presets && draft.view.lacks_preset(it))
         {
-            draft.note(Note::PresetNeeded { session: id.clone(), preset });
+            draft.add_notice(Notice::PresetNeeded { session: id.clone(), preset });
         }
         if row.in_store && (is_copy || !self.stored.contains(&id)) {
-            draft.note(Note::LogIsStale { session: id.clone() });
+            draft.add_notice(Notice::LogIsStale { session: id.clone() });
         }
-        let mut shown: Vec<_> = arrivals
+        let mut shown: Vec<_> = imports
             .iter()
             .filter(|it| !it.header.subagent)
             .map(|it| it.header.id.clone())
@@ -129,18 +136,20 @@ impl<'a> Returns<'a> {
         if is_exact {
             exact::add(draft, source, row);
             if facts.corrupt {
-                draft.note(Note::RestoredDamaged { session: id.clone() });
+                draft.add_notice(Notice::RestoredDamaged { session: id.clone() });
             }
-            shown.extend(facts.delegator.is_none().then_some(id));
+            if facts.delegator.is_none() {
+                shown.push(id);
+            }
         }
-        arrivals.into_iter().for_each(|arrival| arrival.add_to(draft));
+        imports.into_iter().for_each(|import| import.add_to(draft));
         for id in shown {
-            draft.concern(&id, facts.title.as_deref());
-            if id != facts.id || !matches!(fate, Fate::Replaces(_)) {
-                self.placed.push(Placed {
+            draft.add_subject(&id, facts.title.as_deref());
+            if id != facts.id || !matches!(action, RestoreAction::Replaces(_)) {
+                self.placed.push(RestoredSession {
                     id,
                     row: row.clone(),
-                    backup: source.sound.backup.path.clone(),
+                    backup: source.verified.backup.path.clone(),
                 });
             }
         }
@@ -148,24 +157,24 @@ impl<'a> Returns<'a> {
     }
 }
 
-impl Batch<'_> {
+impl RestoreBatch<'_> {
     /// The session as `id`, and then any older generation of it that has words of its own.
     fn rewrite(
         &self,
-        draft: &Draft,
-        row: &Row,
+        draft: &PlanBuilder,
+        row: &SavedSession,
         id: &str,
         cwd: &Option<String>,
-    ) -> Result<Vec<Arrival>> {
+    ) -> Result<Vec<SessionImport>> {
         let source = self.source;
         let follows_copy =
             row.facts.delegator.as_ref().is_some_and(|it| self.copies.contains_key(it));
-        let prepare = |(at, incoming): (usize, Incoming)| {
+        let prepare = |(at, incoming): (usize, IncomingLog)| {
             let id = if at == 0 { id.to_owned() } else { rewrite::new_id(false) };
             let is_copy = id != row.facts.id;
             let is_trusted = source.is_trusted && !is_copy;
             let own = incoming.header.cwd.as_deref().map(|cwd| source.place(cwd));
-            let terms = Terms {
+            let options = ImportOptions {
                 cwd: cwd.clone().or(own).or(source.workspace()),
                 title: None,
                 stands_alone: at > 0 || is_copy && !follows_copy,
@@ -175,9 +184,9 @@ impl Batch<'_> {
                 is_trusted,
                 id,
             };
-            Arrival::prepare(draft, &self.bundle, &Arc::new(incoming), terms)
+            SessionImport::prepare(draft, &self.bundle, &Arc::new(incoming), options)
         };
-        versions(&source.sound.parcels(row), draft.job)?
+        versions(&source.verified.bundled_logs(row), draft.job)?
             .into_iter()
             .enumerate()
             .map(prepare)
@@ -186,10 +195,10 @@ impl Batch<'_> {
 }
 
 /// The rows of the sessions `ids`, each after its parent.
-fn parents_first<'a>(rows: &'a [Row], ids: &HashSet<String>) -> Vec<&'a Row> {
+fn parents_first<'a>(rows: &'a [SavedSession], ids: &HashSet<String>) -> Vec<&'a SavedSession> {
     let by_id: HashMap<_, _> = rows.iter().map(|row| (&row.facts.id, row)).collect();
     // Bounded, since damaged headers can name each other as parents.
-    let line = |row: &'a Row| {
+    let line = |row: &'a SavedSession| {
         std::iter::successors(Some(row), |row| by_id.get(row.facts.delegator.as_ref()?).copied())
             .take(64)
     };
@@ -200,11 +209,13 @@ fn parents_first<'a>(rows: &'a [Row], ids: &HashSet<String>) -> Vec<&'a Row> {
 }
 
 /// Only an old log needs to be told of its subagents.
-fn children(source: &Source, parent: &Incoming, job: &Job) -> Vec<dsh_log::Child> {
-    let is_child = |row: &&Row| {
+fn children(source: &RestoreSource, parent: &IncomingLog, job: &Job) -> Vec<dsh_log::Child> {
+    let is_child = |row: &&SavedSession| {
         parent.header.version < FORMAT && row.facts.delegator.as_ref() == Some(&parent.header.id)
     };
     let rows = source.manifest().sessions.iter().filter(is_child);
-    rows.filter_map(|row| versions(&source.sound.parcels(row), job).ok()?.swap_remove(0).child)
-        .collect()
+    rows.filter_map(|row| {
+        versions(&source.verified.bundled_logs(row), job).ok()?.swap_remove(0).child
+    })
+    .collect()
 }

@@ -7,21 +7,21 @@ use dsh_home::registry::{Intent, Slot};
 use dsh_home::sqlite_store::{WAL_INDEX, is_marker, marker_name, marker_text};
 use dsh_home::{files, names};
 
-use super::{Source, provide};
-use crate::api::{Error, Job, Note, Result, Skipped};
+use super::{RestoreSource, provide};
+use crate::api::{Error, Job, Notice, Result, Skipped};
 use crate::archive::entry_name;
-use crate::backup::manifest::{StorePart, StoreRow};
-use crate::change::Draft;
+use crate::backup::manifest::{SavedStore, SavedStoreSession};
+use crate::change::PlanBuilder;
 use crate::operations::import::add_attachments;
-use crate::sqlite_store::database::Database;
+use crate::sqlite_store::database::StoreDatabase;
 
 /// Returns the sessions that come back with it. `sources` are newest first.
-pub fn plan(draft: &mut Draft, sources: &[Source]) -> Result<HashSet<String>> {
+pub fn plan(draft: &mut PlanBuilder, sources: &[RestoreSource]) -> Result<HashSet<String>> {
     let mut restored = None;
     for (at, source) in sources.iter().enumerate() {
         let Some(part) = &source.manifest().store else { continue };
-        let folder = draft.snapshot.home.sqlite_folder().display().to_string();
-        draft.attempt(&source.sound.backup.path.display().to_string(), None, |draft| {
+        let folder = draft.view.home.sqlite_folder().display().to_string();
+        draft.attempt(&source.verified.backup.path.display().to_string(), None, |draft| {
             // Two databases cannot be merged.
             if restored.is_some() {
                 return Err(Error::StoreExists { path: folder });
@@ -30,7 +30,7 @@ pub fn plan(draft: &mut Draft, sources: &[Source]) -> Result<HashSet<String>> {
                 return Err(Error::StoreNotOwn);
             }
             // The sessions that are here may have lost their attachments.
-            add_attachments(draft, &source.sound.bundle(), part.attachments.clone());
+            add_attachments(draft, &source.verified.bundle(), part.attachments.clone());
             check_place_is_free(draft, part)?;
             check_hides_no_log(draft, part, &sources[..at])?;
             check_folders(source, part)?;
@@ -43,14 +43,14 @@ pub fn plan(draft: &mut Draft, sources: &[Source]) -> Result<HashSet<String>> {
     Ok(restored.unwrap_or_default())
 }
 
-fn check_place_is_free(draft: &Draft, part: &StorePart) -> Result<()> {
-    let Some(live) = draft.snapshot.sqlite_store().filter(|live| !live.is_empty()) else {
+fn check_place_is_free(draft: &PlanBuilder, part: &SavedStore) -> Result<()> {
+    let Some(live) = draft.view.sqlite_store().filter(|live| !live.is_empty()) else {
         return Ok(());
     };
-    let path = draft.snapshot.home.sqlite_folder().display().to_string();
-    let has_all = Database::open(&live.database).is_ok_and(|database| {
+    let path = draft.view.home.sqlite_folder().display().to_string();
+    let has_all = StoreDatabase::open(&live.database).is_ok_and(|database| {
         let lengths = database.lengths().unwrap_or_default();
-        let has = |row: &StoreRow| {
+        let has = |row: &SavedStoreSession| {
             row.length.is_some() && lengths.get(&row.session.id).copied() >= row.length
         };
         database.schema == part.schema && part.sessions.iter().all(has)
@@ -59,12 +59,16 @@ fn check_place_is_free(draft: &Draft, part: &StorePart) -> Result<()> {
 }
 
 /// DSH reads the store in place of a log with the same id, so that log must have nothing newer.
-fn check_hides_no_log(draft: &Draft, part: &StorePart, newer: &[Source]) -> Result<()> {
+fn check_hides_no_log(
+    draft: &PlanBuilder,
+    part: &SavedStore,
+    newer: &[RestoreSource],
+) -> Result<()> {
     let rows = newer.iter().flat_map(|source| &source.manifest().sessions);
     let arriving: HashMap<_, _> =
         rows.filter(|row| !row.in_store).map(|row| (&row.facts.id, row.log_bytes())).collect();
-    for StoreRow { session, log_bytes, .. } in &part.sessions {
-        let live = draft.snapshot.get(&session.id).map(|entry| entry.log.length);
+    for SavedStoreSession { session, log_bytes, .. } in &part.sessions {
+        let live = draft.view.get(&session.id).map(|entry| entry.log.length);
         let mut lengths = live.into_iter().chain(arriving.get(&session.id).copied());
         if lengths.any(|length| Some(length) != *log_bytes) {
             return Err(Error::StoreWouldHide { id: session.id.clone() });
@@ -73,8 +77,8 @@ fn check_hides_no_log(draft: &Draft, part: &StorePart, newer: &[Source]) -> Resu
     Ok(())
 }
 
-fn check_folders(source: &Source, part: &StorePart) -> Result<()> {
-    for StoreRow { session, .. } in &part.sessions {
+fn check_folders(source: &RestoreSource, part: &SavedStore) -> Result<()> {
+    for SavedStoreSession { session, .. } in &part.sessions {
         let Some(path) = session.cwd.clone().filter(|cwd| !names::is_full_path_here(cwd)) else {
             continue;
         };
@@ -89,16 +93,16 @@ fn check_folders(source: &Source, part: &StorePart) -> Result<()> {
     Ok(())
 }
 
-fn add_files(draft: &mut Draft, source: &Source, part: &StorePart) -> Result<()> {
-    let (home, backup) = (&draft.snapshot.home, source.sound.backup.path.display().to_string());
+fn add_files(draft: &mut PlanBuilder, source: &RestoreSource, part: &SavedStore) -> Result<()> {
+    let (home, backup) = (&draft.view.home, source.verified.backup.path.display().to_string());
     let (folder, mut contents) = (home.sqlite_folder(), Vec::new());
     for file in part.files.iter().filter(|file| !is_marker(&file.name)) {
         let name = entry_name::unescape(&file.name)
             .ok_or_else(|| Error::UnsafeEntry { path: backup.clone(), entry: file.name.clone() })?;
-        contents.push((folder.join(name), source.sound.store_file(file).clone()));
+        contents.push((folder.join(name), source.verified.store_file(file).clone()));
     }
     // DSH makes an empty database when it starts. It goes to the trash, with what lies beside it.
-    let entry = draft.drydock.new_shelf_name();
+    let entry = draft.drydock.new_folder_name();
     let in_the_way = home.sqlite_files()?.into_iter().chain([WAL_INDEX.into()]);
     for path in in_the_way.map(|name| folder.join(name)).filter(|path| path.exists()) {
         draft.trash_file(&path, &entry)?;
@@ -109,7 +113,7 @@ fn add_files(draft: &mut Draft, source: &Source, part: &StorePart) -> Result<()>
     // DSH lists nothing if it finds a marker without its session, so these come last.
     let database = home.sqlite_database().display().to_string();
     let marked: HashSet<_> = part.files.iter().map(|file| file.name.as_str()).collect();
-    for StoreRow { session, .. } in &part.sessions {
+    for SavedStoreSession { session, .. } in &part.sessions {
         let (name, text) = (marker_name(&session.id), marker_text(&session.id, &database));
         if marked.contains(name.as_str()) {
             let write = move |to: &Path, _: &Job| Ok(files::replace(to, text.as_bytes())?);
@@ -117,7 +121,7 @@ fn add_files(draft: &mut Draft, source: &Source, part: &StorePart) -> Result<()>
         }
     }
     draft.plan.needs_dsh_stopped = true;
-    draft.note(Note::StoreRestored { count: part.sessions.len() as u32 });
+    draft.add_notice(Notice::StoreRestored { count: part.sessions.len() as u32 });
     if let Some(detail) = &part.damage {
         let error = Error::StoreDamaged { path: backup.clone(), detail: detail.clone() };
         draft.plan.effect.skipped.push(Skipped::new(&backup, None, error));
@@ -126,7 +130,7 @@ fn add_files(draft: &mut Draft, source: &Source, part: &StorePart) -> Result<()>
 }
 
 /// A session's folder is written in the database, which is restored as it was.
-fn add_folders(draft: &mut Draft, source: &Source, part: &StorePart) {
+fn add_folders(draft: &mut PlanBuilder, source: &RestoreSource, part: &SavedStore) {
     let folders: BTreeSet<_> = part.sessions.iter().flat_map(|row| &row.session.cwd).collect();
     for folder in folders {
         if source.place(folder) != *folder || !provide(draft, source, folder) {
@@ -137,8 +141,8 @@ fn add_folders(draft: &mut Draft, source: &Source, part: &StorePart) {
 }
 
 /// Gives the `restored` sessions their places in the sidebar, unless they have one by now.
-pub fn place(draft: &mut Draft, sources: &[Source], restored: &HashSet<String>) {
-    let registry = &draft.snapshot.registry;
+pub fn place(draft: &mut PlanBuilder, sources: &[RestoreSource], restored: &HashSet<String>) {
+    let registry = &draft.view.registry;
     let listed: HashSet<_> = registry.workspaces().flat_map(|it| &it.session_ids).collect();
     for source in sources {
         let Some(part) = &source.manifest().store else { continue };
@@ -149,7 +153,7 @@ pub fn place(draft: &mut Draft, sources: &[Source], restored: &HashSet<String>) 
             }
             let members = workspace.session_ids.iter().rev();
             for id in members.filter(|id| restored.contains(*id) && !listed.contains(id)) {
-                draft.intend([Intent::Attach {
+                draft.add_intents([Intent::Attach {
                     session: id.clone(),
                     path: workspace.path.clone(),
                     title: Some(workspace.title.clone()),
@@ -159,10 +163,10 @@ pub fn place(draft: &mut Draft, sources: &[Source], restored: &HashSet<String>) 
         }
         for id in part.pinned.iter().rev().filter(|id| restored.contains(*id)) {
             let slot = Slot::of(&part.pinned, id).unwrap_or(Slot::First);
-            draft.intend([Intent::Pin { session: id.clone(), slot }]);
+            draft.add_intents([Intent::Pin { session: id.clone(), slot }]);
         }
         for id in part.archived.iter().filter(|id| restored.contains(*id)) {
-            draft.intend([Intent::Archive { session: id.clone() }]);
+            draft.add_intents([Intent::Archive { session: id.clone() }]);
         }
     }
 }

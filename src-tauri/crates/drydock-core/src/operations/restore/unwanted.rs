@@ -4,9 +4,9 @@
 use super::backup_set::BackupSet;
 use crate::api::Result;
 use crate::backup::{Backup, Removals};
-use crate::change::Draft;
+use crate::change::PlanBuilder;
 
-pub struct Unwanted {
+pub struct RemovedSince {
     here: Removals,
     /// By backup, whether it is of this home.
     is_of_here: Vec<bool>,
@@ -14,8 +14,8 @@ pub struct Unwanted {
     elsewhere: Vec<usize>,
 }
 
-impl Unwanted {
-    pub fn find(draft: &Draft, backup_set: &BackupSet) -> Result<Self> {
+impl RemovedSince {
+    pub fn find(draft: &PlanBuilder, backup_set: &BackupSet) -> Result<Self> {
         let (identity, env) = (draft.drydock.identity(), &draft.drydock.env);
         let is_of_here: Vec<_> = backup_set.all.iter().map(|it| it.is_of(&identity, env)).collect();
         let mut elsewhere = Vec::<usize>::new();

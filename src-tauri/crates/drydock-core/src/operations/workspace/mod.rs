@@ -9,28 +9,30 @@ use std::sync::Arc;
 use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
 
-pub use self::put_away::{Receipt, adopt, forget, put_away, restore};
+pub use self::put_away::{WorkspaceRecord, adopt, forget, put_away, restore};
 use super::marks::typed_title;
 use super::relocate::{move_schedule, move_with_project};
-use crate::api::{Affected, Error, Mapping, Note, Request, Result};
-use crate::catalogue::Entry;
-use crate::change::Draft;
-use crate::snapshot::Snapshot;
+use crate::api::{Affected, Error, Mapping, Notice, Request, Result};
+use crate::catalogue::SessionEntry;
+use crate::change::PlanBuilder;
+use crate::snapshot::HomeView;
 
-pub fn rename(draft: &mut Draft, folder: &Path, title: &str) -> Result<()> {
+pub fn rename(draft: &mut PlanBuilder, folder: &Path, title: &str) -> Result<()> {
     let (path, title) = (registered(draft, folder)?, typed_title(title)?);
     draft.plan.record.target = Some(title.clone());
-    draft.intend([Intent::RenameWorkspace { path, title }]);
+    draft.add_intents([Intent::RenameWorkspace { path, title }]);
     Ok(())
 }
 
 /// The workspace keeps its title and its place, and its sessions their ids and their order.
-pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
-    let snapshot = draft.snapshot;
-    snapshot.registry_error.clone().map_or(Ok(()), Err)?;
-    let known = snapshot.registry.workspaces().map(|workspace| workspace.path.as_str());
+pub fn relocate(draft: &mut PlanBuilder, from: &Path, to: &str) -> Result<()> {
+    let view = draft.view;
+    if let Some(error) = view.registry_error.clone() {
+        return Err(error);
+    }
+    let known = view.registry.workspaces().map(|workspace| workspace.path.as_str());
     let folders: indexmap::IndexSet<_> =
-        snapshot.sessions().filter_map(|it| it.cwd().map(str::to_owned)).collect();
+        view.sessions().filter_map(|it| it.cwd().map(str::to_owned)).collect();
     let from = named_by(from, known.chain(folders.iter().map(String::as_str)))?;
     if from == to {
         return Err(Error::Unchanged { id: from });
@@ -39,36 +41,36 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
     let is_put_away = put_away::redirect(draft, &from, to)?;
     draft.plan.record.target = Some(to.to_owned());
     draft.plan.record.mappings = vec![Mapping { from: from.clone(), to: to.into() }];
-    let old = snapshot.registry.workspace_at(&from);
-    if let Some(old) = old.filter(|_| snapshot.registry.workspace_at(to).is_none()) {
+    let old = view.registry.workspace_at(&from);
+    if let Some(old) = old.filter(|_| view.registry.workspace_at(to).is_none()) {
         let is_default = old.title == names::last_part(&from);
         let title = if is_default { names::last_part(to) } else { &old.title }.to_owned();
         // Not "before the old one": that is gone when recovery applies these a second time.
-        let slot = snapshot.registry.slot_of_workspace(&from).unwrap_or(Slot::First);
-        draft.intend([
+        let slot = view.registry.slot_of_workspace(&from).unwrap_or(Slot::First);
+        draft.add_intents([
             Intent::AddWorkspace { path: to.to_owned(), title },
             Intent::OrderWorkspace { path: to.to_owned(), slot },
         ]);
     }
-    let mut roots = members(snapshot, &from);
+    let mut roots = members(view, &from);
     let listed: HashSet<_> = roots.iter().map(|root| root.location.clone()).collect();
-    let is_left_over = |entry: &Arc<Entry>| {
-        entry.cwd() == Some(&from) && snapshot.is_root(entry) && !listed.contains(&entry.location)
+    let is_left_over = |entry: &Arc<SessionEntry>| {
+        entry.cwd() == Some(&from) && view.is_root(entry) && !listed.contains(&entry.location)
     };
-    roots.extend(snapshot.sessions().filter(is_left_over));
+    roots.extend(view.sessions().filter(is_left_over));
     // Each goes to the top.
-    for family in snapshot.families(&roots).into_iter().rev() {
+    for family in view.families(&roots).into_iter().rev() {
         draft.attempt_on(&family[0], |draft| move_with_project(draft, &family, Some(&from), to))?;
     }
-    for session in snapshot.only_in_store().filter(|it| it.cwd.as_ref() == Some(&from)) {
-        draft.attempt(&session.id, None, |_| snapshot.check_not_in_store(&session.id))?;
+    for session in view.only_in_store().filter(|it| it.cwd.as_ref() == Some(&from)) {
+        draft.attempt(&session.id, None, |_| view.check_not_in_store(&session.id))?;
     }
     move_schedule(draft, &from, to)?;
     match old {
         Some(_) if draft.plan.effect.skipped.is_empty() => {
-            draft.intend([Intent::RemoveWorkspace { path: from }])
+            draft.add_intents([Intent::RemoveWorkspace { path: from }])
         }
-        Some(_) => draft.note(Note::WorkspaceStays { path: from }),
+        Some(_) => draft.add_notice(Notice::WorkspaceStays { path: from }),
         // It stays out of the sidebar until it is restored.
         None if is_put_away => draft.plan.record.intents.clear(),
         None => {}
@@ -77,27 +79,29 @@ pub fn relocate(draft: &mut Draft, from: &Path, to: &str) -> Result<()> {
 }
 
 /// Puts each ungrouped session in the workspace of its folder.
-pub fn regroup(draft: &mut Draft) -> Result<()> {
-    let snapshot = draft.snapshot;
-    snapshot.registry_error.clone().map_or(Ok(()), Err)?;
-    let is_ungrouped =
-        |entry: &Arc<Entry>| entry.delegator().is_none() && snapshot.workspace_of(entry).is_none();
-    let mut ungrouped: Vec<_> = snapshot.sessions().filter(is_ungrouped).collect();
+pub fn regroup(draft: &mut PlanBuilder) -> Result<()> {
+    let view = draft.view;
+    if let Some(error) = view.registry_error.clone() {
+        return Err(error);
+    }
+    let is_ungrouped = |entry: &Arc<SessionEntry>| {
+        entry.delegator().is_none() && view.workspace_of(entry).is_none()
+    };
+    let mut ungrouped: Vec<_> = view.sessions().filter(is_ungrouped).collect();
     ungrouped.sort_by_key(|entry| entry.updated_at());
     for entry in &ungrouped {
         let (id, cwd) = (entry.id(), entry.cwd().unwrap_or_default());
-        let folder = snapshot.resolve_folder(cwd);
-        let has_workspace =
-            folder.as_ref().and_then(|it| snapshot.registry.workspace_at(it)).is_some();
+        let folder = view.resolve_folder(cwd);
+        let has_workspace = folder.as_ref().and_then(|it| view.registry.workspace_at(it)).is_some();
         // That is how a workspace that was put away leaves its sessions.
-        if snapshot.membership.is_archived(&id) && !has_workspace {
+        if view.membership.is_archived(&id) && !has_workspace {
             continue;
         }
         draft.attempt_on(entry, |draft| {
             let folder =
                 folder.ok_or_else(|| Error::FolderGone { id: id.clone(), path: cwd.into() })?;
-            draft.intend([Intent::attach(&id, &folder)]);
-            draft.affect(Affected::of(entry));
+            draft.add_intents([Intent::attach(&id, &folder)]);
+            draft.list_session(Affected::of(entry));
             Ok(())
         })?;
     }
@@ -105,15 +109,17 @@ pub fn regroup(draft: &mut Draft) -> Result<()> {
 }
 
 /// The sessions that DSH shows in the workspace at `path`, in its order.
-fn members(snapshot: &Snapshot, path: &str) -> Vec<Arc<Entry>> {
-    let workspace = snapshot.registry.workspace_at(path);
-    let listed = workspace.iter().flat_map(|it| &it.session_ids).filter_map(|id| snapshot.get(id));
-    listed.filter(|entry| snapshot.workspace_of(entry).as_deref() == Some(path)).collect()
+fn members(view: &HomeView, path: &str) -> Vec<Arc<SessionEntry>> {
+    let workspace = view.registry.workspace_at(path);
+    let listed = workspace.iter().flat_map(|it| &it.session_ids).filter_map(|id| view.get(id));
+    listed.filter(|entry| view.workspace_of(entry).as_deref() == Some(path)).collect()
 }
 
-fn registered(draft: &Draft, folder: &Path) -> Result<String> {
-    draft.snapshot.registry_error.clone().map_or(Ok(()), Err)?;
-    named_by(folder, draft.snapshot.registry.workspaces().map(|it| it.path.as_str()))
+fn registered(draft: &PlanBuilder, folder: &Path) -> Result<String> {
+    if let Some(error) = draft.view.registry_error.clone() {
+        return Err(error);
+    }
+    named_by(folder, draft.view.registry.workspaces().map(|it| it.path.as_str()))
 }
 
 /// The one of `known` that the user means. The folder may be gone, or of another OS.

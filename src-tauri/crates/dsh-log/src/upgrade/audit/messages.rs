@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::shape::Shape::{self, *};
+use super::shape::PayloadShape::{self, *};
 use super::shape::*;
 use crate::Code::{EmptyToolCallId, LegacySourceForm, LegacySourceKind};
 use crate::attachment::image_extension;
@@ -13,33 +13,33 @@ use crate::json::Json;
 pub(crate) const BLOCK_TYPES: &[&str] =
     &["text", "reasoning", "image", "file", "tool-call", "tool-result"];
 
-pub(super) const CALL_ID: Shape = Coded(EmptyToolCallId, &NAME);
-pub(super) const BLOCKS: Shape = List(&By(block));
+pub(super) const CALL_ID: PayloadShape = Coded(EmptyToolCallId, &NAME);
+pub(super) const BLOCKS: PayloadShape = List(&By(block));
 
-pub(super) const PROMPT: Shape =
+pub(super) const PROMPT: PayloadShape =
     record! {"id": NAME, "role": OneOf(&["user"]), "content": BLOCKS, "source": By(source)};
-pub(super) const ANY_MESSAGE: Shape = record! {
+pub(super) const ANY_MESSAGE: PayloadShape = record! {
     "id": NAME, "role": OneOf(&["system", "user", "assistant"]), "content": BLOCKS,
     "source": By(source),
 };
-pub(super) const REPLY: Shape =
+pub(super) const REPLY: PayloadShape =
     record! {"id": NAME, "role": OneOf(&["assistant"]), "content": BLOCKS, "source": By(source)};
-pub(super) const RESULT: Shape = Where(&PROMPT, wraps_its_result);
-pub(super) const SYSTEM: Shape = record! {
+pub(super) const RESULT: PayloadShape = Where(&PROMPT, wraps_its_result);
+pub(super) const SYSTEM: PayloadShape = record! {
     "id": NAME, "role": ANY, "content": BLOCKS,
     "source": By(|source| if source["kind"] == "plugin" { plugin_source(source) } else { UNKNOWN_SOURCE }),
 };
 
 /// Of a stream, only the blocks are checked here.
-pub(super) const STREAM: Shape = List(&By(|record| match record["type"].text() {
+pub(super) const STREAM: PayloadShape = List(&By(|record| match record["type"].text() {
     "chunk" => record! {"type": ANY, "time": ANY, "chunk": By(chunk)},
     _ => OBJECT,
 }));
 
-const UNKNOWN_SOURCE: Shape = Coded(LegacySourceKind, &NEVER);
-const SIZE: Shape = record! {"width": POSITIVE, "height": POSITIVE};
+const UNKNOWN_SOURCE: PayloadShape = Coded(LegacySourceKind, &NEVER);
+const SIZE: PayloadShape = record! {"width": POSITIVE, "height": POSITIVE};
 
-fn chunk(chunk: &Value) -> Shape {
+fn chunk(chunk: &Value) -> PayloadShape {
     match chunk["type"].text() {
         "block-start" => Is(|chunk| BLOCK_TYPES.contains(&chunk["blockType"].text())),
         "block-end" => Is(|chunk| block(&chunk["block"]).misfits(&chunk["block"]).is_empty()),
@@ -47,7 +47,7 @@ fn chunk(chunk: &Value) -> Shape {
     }
 }
 
-fn block(block: &Value) -> Shape {
+fn block(block: &Value) -> PayloadShape {
     match block["type"].text() {
         "text" | "reasoning" => record! {"type": ANY, "text": TEXT},
         "image" => record! {"type": ANY, "attachment": record! {
@@ -75,9 +75,9 @@ pub(super) fn is_known_source(value: &Value) -> bool {
     !matches!(source(value), Coded(LegacySourceKind, _))
 }
 
-fn source(source: &Value) -> Shape {
-    const INSTRUCTIONS: Shape = OneOf(&["instructions"]);
-    const NOTICE: Shape = OneOf(&["notice"]);
+fn source(source: &Value) -> PayloadShape {
+    const INSTRUCTIONS: PayloadShape = OneOf(&["instructions"]);
+    const NOTICE: PayloadShape = OneOf(&["notice"]);
     match source["kind"].text() {
         "user" => record! {"kind": ANY, "rpcId?": NAME, "clientTimeZone?": NAME},
         "model" => record! {"kind": ANY, "provider": NAME, "model": NAME, "replayState?": ANY},
@@ -117,12 +117,12 @@ fn source(source: &Value) -> Shape {
     }
 }
 
-fn plugin_source(source: &Value) -> Shape {
-    const CHECKPOINT: Shape = record! {
+fn plugin_source(source: &Value) -> PayloadShape {
+    const CHECKPOINT: PayloadShape = record! {
         "kind": ANY, "plugin": ANY, "form?": ANY, "sections?": ANY, "summary?": ANY,
         "compactionId": NAME, "sourceCommandId?": NAME,
     };
-    const OTHER: Shape =
+    const OTHER: PayloadShape =
         record! {"kind": ANY, "plugin": NAME, "form?": ANY, "sections?": ANY, "summary?": ANY};
     match source["plugin"].text() {
         _ if !fits_its_form(source) => Coded(LegacySourceForm, &NEVER),
@@ -133,7 +133,7 @@ fn plugin_source(source: &Value) -> Shape {
 
 /// Whether a plugin's source has the keys that its `form` calls for, and only those.
 pub(super) fn fits_its_form(source: &Value) -> bool {
-    const SECTIONS: Shape = List(&record! {"name": NAME, "text": TEXT});
+    const SECTIONS: PayloadShape = List(&record! {"name": NAME, "text": TEXT});
     let (sections, summary) = (source.get("sections"), source.get("summary"));
     match source.get("form").map(Json::text) {
         None => true,
@@ -144,7 +144,7 @@ pub(super) fn fits_its_form(source: &Value) -> bool {
     }
 }
 
-const REFERENCE: Shape = Where(
+const REFERENCE: PayloadShape = Where(
     &record! {
         "sessionId": NAME, "label": TEXT, "capturedThroughSeq": COUNT_OR_NULL, "compacted": FLAG,
         "originalMessages": COUNT, "retainedMessages": COUNT, "omittedMessages": COUNT,

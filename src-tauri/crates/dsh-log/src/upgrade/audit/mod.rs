@@ -8,15 +8,15 @@ mod shape;
 use serde_json::{Value, json};
 
 pub(super) use self::messages::BLOCK_TYPES;
-use self::shape::Shape::{self, Is, List, Where};
+use self::shape::PayloadShape::{self, Is, List, Where};
 use self::shape::{ANY, COUNT, Misfit, NAME, POSITIVE, TEXT, record};
 use super::{chunks, fault, v3};
 use crate::json::{self, Json};
 use crate::stream::{self, Replay};
-use crate::{Code, Event, Findings, Kind};
+use crate::{Code, Event, Kind, LogFindings};
 
 /// Checks the parts of a v0 row that the first step of the upgrade does away with.
-pub(super) fn v0(event: &Event, findings: &mut Findings) {
+pub(super) fn v0(event: &Event, findings: &mut LogFindings) {
     let data = &event.data;
     let shape = match event.kind.as_str() {
         "steering/message" if data.has("message") => record! {"turn": COUNT, "message": ANY},
@@ -24,7 +24,7 @@ pub(super) fn v0(event: &Event, findings: &mut Findings) {
         "turn/start" => {
             record! {"turn": ANY, "trigger?": Is(|cause| cause["kind"].name().is_some())}
         }
-        "turn/end" => record! {"turn": ANY, "reason": Shape::By(early_turn_reason)},
+        "turn/end" => record! {"turn": ANY, "reason": PayloadShape::By(early_turn_reason)},
         "request/header" => {
             Is(|data| data["header"].get("messagePrefix").is_none_or(Value::is_array))
         }
@@ -34,7 +34,7 @@ pub(super) fn v0(event: &Event, findings: &mut Findings) {
     report(shape, event, findings);
 }
 
-fn early_turn_reason(reason: &Value) -> Shape {
+fn early_turn_reason(reason: &Value) -> PayloadShape {
     match reason["kind"].text() {
         "aborted" if !reason.has("reason") => record! {"kind": ANY},
         "disposed" => record! {"kind": ANY},
@@ -46,7 +46,7 @@ fn early_turn_reason(reason: &Value) -> Shape {
 }
 
 /// Checks that a row of v0 or v1 has nothing that only came with v2.
-pub(super) fn before_v2(event: &Event, format: u32, findings: &mut Findings) {
+pub(super) fn before_v2(event: &Event, format: u32, findings: &mut LogFindings) {
     if chunks::is_chunk_row(event) {
         return;
     }
@@ -69,12 +69,12 @@ pub(super) fn before_v2(event: &Event, format: u32, findings: &mut Findings) {
 }
 
 /// Checks a message of v0 or v1 that carries a change of goal in its source.
-pub(super) fn goal_message(event: &Event, findings: &mut Findings) {
-    const SOURCE: Shape = record! {
+pub(super) fn goal_message(event: &Event, findings: &mut LogFindings) {
+    const SOURCE: PayloadShape = record! {
         "kind": ANY, "goalId": NAME, "revision": POSITIVE, "change": ANY,
         "round": Is(|round| round.count() == Some(0)),
     };
-    const MESSAGE: Shape =
+    const MESSAGE: PayloadShape =
         record! {"id": ANY, "role": ANY, "content": List(&ANY), "source": SOURCE};
     report(Where(&MESSAGE, states_its_goal), event, findings);
 }
@@ -96,7 +96,7 @@ fn states_its_goal(message: &Value) -> bool {
 }
 
 /// Checks a row of v2, and mends what v4's rules would not notice but its readers might.
-pub(super) fn v2(event: &mut Event, findings: &mut Findings) {
+pub(super) fn v2(event: &mut Event, findings: &mut LogFindings) {
     let Some(shape) = payloads::payload(event.kind.as_str()) else {
         return report_unknown(event, findings);
     };
@@ -145,7 +145,7 @@ fn mend_source(source: &mut Value) {
 }
 
 /// Checks a row of v3.
-pub(super) fn v3(event: &Event, findings: &mut Findings) {
+pub(super) fn v3(event: &Event, findings: &mut LogFindings) {
     let shape = match event.kind {
         Kind::SystemMessage => record! {"turn": ANY, "step": ANY, "message": messages::SYSTEM},
         Kind::RequestHeader => {
@@ -189,14 +189,14 @@ fn without_pairs(content: &Value) -> Option<u64> {
     json::parse(&text).as_ref().map(Json::fingerprint)
 }
 
-fn report(shape: Shape, event: &Event, findings: &mut Findings) -> Vec<Misfit> {
+fn report(shape: PayloadShape, event: &Event, findings: &mut LogFindings) -> Vec<Misfit> {
     let misfits = shape.misfits(&event.data);
     findings.extend(misfits.iter().map(|misfit| fault(misfit.code, event, &misfit.describe())));
     misfits
 }
 
 /// The validator reports a type that v4 refuses too.
-fn report_unknown(event: &Event, findings: &mut Findings) {
+fn report_unknown(event: &Event, findings: &mut LogFindings) {
     if (event.ignorable || event.kind.is_known()) && !event.is_disarmed() {
         findings.push(fault(Code::UnknownPluginEvent, event, "its format has no such type"));
     }

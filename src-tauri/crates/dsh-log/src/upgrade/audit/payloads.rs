@@ -9,19 +9,19 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::messages::{ANY_MESSAGE, BLOCKS, CALL_ID, PROMPT, REPLY, RESULT, STREAM};
-use super::shape::Shape::{self, *};
+use super::shape::PayloadShape::{self, *};
 use super::shape::*;
 use crate::Code::LegacyDescriptorVersion;
 use crate::child::DESCRIPTOR_VERSION;
 use crate::json::Json;
 
 /// None for a type that v2 does not have.
-pub(super) fn payload(kind: &str) -> Option<Shape> {
+pub(super) fn payload(kind: &str) -> Option<PayloadShape> {
     conversation(kind).or_else(|| setting(kind)).or_else(|| feature(kind))
 }
 
-fn conversation(kind: &str) -> Option<Shape> {
-    const RANGE: Shape = record! {"start": COUNT, "end": COUNT};
+fn conversation(kind: &str) -> Option<PayloadShape> {
+    const RANGE: PayloadShape = record! {"start": COUNT, "end": COUNT};
     Some(match kind {
         "turn/start" => record! {"turn": COUNT},
         "turn/end" => record! {"turn": COUNT, "reason": By(turn_reason)},
@@ -95,8 +95,8 @@ fn conversation(kind: &str) -> Option<Shape> {
     })
 }
 
-fn setting(kind: &str) -> Option<Shape> {
-    const DELEGATION: Shape = OneOf(&["delegation"]);
+fn setting(kind: &str) -> Option<PayloadShape> {
+    const DELEGATION: PayloadShape = OneOf(&["delegation"]);
     Some(match kind {
         "agent-preset/selected" => record! {"agentPreset": TEXT},
         "approval/policy" => record! {"policy": OneOf(&["ask", "never"]), "source?": DELEGATION},
@@ -118,7 +118,7 @@ fn setting(kind: &str) -> Option<Shape> {
     })
 }
 
-fn feature(kind: &str) -> Option<Shape> {
+fn feature(kind: &str) -> Option<PayloadShape> {
     Some(match kind {
         "approval/asked" => {
             record! {"id": NAME, "toolName": NAME, "callId?": NAME, "reason?": TEXT}
@@ -195,27 +195,27 @@ fn feature(kind: &str) -> Option<Shape> {
     })
 }
 
-const ROUTE: Shape = record! {"provider": NAME, "model": NAME};
+const ROUTE: PayloadShape = record! {"provider": NAME, "model": NAME};
 
-const USAGE: Shape = record! {
+const USAGE: PayloadShape = record! {
     "inputTokens": COUNT, "outputTokens": COUNT, "totalTokens?": COUNT, "cacheReadTokens?": COUNT,
     "cacheWriteTokens?": COUNT, "reasoningTokens?": COUNT,
 };
 
-const FAILURE: Shape = record! {
+const FAILURE: PayloadShape = record! {
     "message": NAME, "code": NAME, "requestId?": NAME,
     "status?": Is(|status| matches!(status.count(), Some(100..=599))),
     "providerRetryAfterMs?": Is(|time| time.as_f64() > Some(0.0)),
 };
 
-const RETRY: Shape = record! {
+const RETRY: PayloadShape = record! {
     "retryId": NAME, "turn": COUNT, "step": COUNT, "provider": NAME, "policyKey": NAME,
     "mode": OneOf(&["normal", "always"]), "retry": POSITIVE, "maxRetries?": POSITIVE,
     "delayMs": Is(|time| time.as_f64().is_some_and(|ms| (0.0..=i32::MAX.into()).contains(&ms))),
     "failure": FAILURE,
 };
 
-const HEADER: Shape = record! {
+const HEADER: PayloadShape = record! {
     "config": record! {
         "provider": NAME, "model": NAME, "reasoningEffort?": NAME, "temperature?": NUMBER,
         "maxTokens?": POSITIVE, "stop?": List(&TEXT),
@@ -225,7 +225,7 @@ const HEADER: Shape = record! {
     "tools?": List(&record! {"name": NAME, "description": TEXT, "parameters": OBJECT}),
 };
 
-const SEARCH: Shape = record! {
+const SEARCH: PayloadShape = record! {
     "model": NAME, "max_tokens": POSITIVE,
     "messages": Where(&List(&record! {
         "role": OneOf(&["user"]),
@@ -241,7 +241,7 @@ fn is_single(list: &Value) -> bool {
     list.items().len() == 1
 }
 
-fn turn_reason(reason: &Value) -> Shape {
+fn turn_reason(reason: &Value) -> PayloadShape {
     match reason["kind"].text() {
         "" | "completed" | "blocked" | "max-tokens" | "interrupted" => record! {"kind": NAME},
         "error" => record! {"kind": ANY, "error": FAILURE},
@@ -253,7 +253,7 @@ fn turn_reason(reason: &Value) -> Shape {
     }
 }
 
-fn descriptor(data: &Value) -> Shape {
+fn descriptor(data: &Value) -> PayloadShape {
     match data["mode"].text() {
         _ if data["version"].count() != Some(DESCRIPTOR_VERSION) => {
             Coded(LegacyDescriptorVersion, &NEVER)
@@ -274,9 +274,9 @@ fn descriptor(data: &Value) -> Shape {
     }
 }
 
-fn goal_change(data: &Value) -> Shape {
-    const KIND: Shape = OneOf(&["goal/change"]);
-    const GOAL: Shape = record! {
+fn goal_change(data: &Value) -> PayloadShape {
+    const KIND: PayloadShape = OneOf(&["goal/change"]);
+    const GOAL: PayloadShape = record! {
         "id": NAME, "revision": POSITIVE, "objective": NAME, "maxGoalRounds": POSITIVE,
         "phase": OneOf(&["active", "paused", "blocked", "complete"]),
         "blockedReason?": record! {"code": NAME, "message": NAME},
@@ -295,10 +295,10 @@ fn goal_change(data: &Value) -> Shape {
     }
 }
 
-fn schedule_change(data: &Value) -> Shape {
-    const ID: Shape = Is(|id| id.name().is_some_and(|id| id.trim() == id));
-    const INSTANT: Shape = Is(|time| UTC_INSTANT.is_match(time.text()));
-    const SCHEDULE: Shape = By(|schedule| match schedule["kind"].text() {
+fn schedule_change(data: &Value) -> PayloadShape {
+    const ID: PayloadShape = Is(|id| id.name().is_some_and(|id| id.trim() == id));
+    const INSTANT: PayloadShape = Is(|time| UTC_INSTANT.is_match(time.text()));
+    const SCHEDULE: PayloadShape = By(|schedule| match schedule["kind"].text() {
         "after" => record! {
             "id": ID, "kind": ANY, "prompt": NAME, "scheduledAt": INSTANT, "afterSeconds": POSITIVE,
         },

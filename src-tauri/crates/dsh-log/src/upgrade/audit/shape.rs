@@ -8,41 +8,41 @@ use crate::json::Json;
 type Test = fn(&Value) -> bool;
 
 #[derive(Clone, Copy)]
-pub(super) enum Shape {
+pub(super) enum PayloadShape {
     Is(Test),
     OneOf(&'static [&'static str]),
-    List(&'static Shape),
+    List(&'static PayloadShape),
     /// An object with these keys and no other. One that ends in `?` may be absent.
-    Record(&'static [(&'static str, Shape)]),
+    Record(&'static [(&'static str, PayloadShape)]),
     /// The shape depends on the value, usually on a tag in it.
-    By(fn(&Value) -> Shape),
+    By(fn(&Value) -> PayloadShape),
     /// A shape, and a condition between its parts.
-    Where(&'static Shape, Test),
+    Where(&'static PayloadShape, Test),
     /// A shape whose invalid values have a code of their own.
-    Coded(Code, &'static Shape),
+    Coded(Code, &'static PayloadShape),
 }
 
 macro_rules! record {
     ($($key:literal: $shape:expr),* $(,)?) => {
-        Shape::Record(const { &[$(($key, $shape)),*] })
+        PayloadShape::Record(const { &[$(($key, $shape)),*] })
     };
 }
 pub(super) use record;
 
-pub(super) const ANY: Shape = Shape::Is(|_| true);
-pub(super) const NEVER: Shape = Shape::Is(|_| false);
-pub(super) const TEXT: Shape = Shape::Is(Value::is_string);
-pub(super) const NAME: Shape = Shape::Is(|value| value.name().is_some());
-pub(super) const FLAG: Shape = Shape::Is(Value::is_boolean);
-pub(super) const TRUE: Shape = Shape::Is(|value| value == true);
-pub(super) const OBJECT: Shape = Shape::Is(Value::is_object);
-pub(super) const NUMBER: Shape = Shape::Is(Value::is_number);
-pub(super) const INTEGER: Shape = Shape::Is(|value| value.integer().is_some());
-pub(super) const COUNT: Shape = Shape::Is(|value| value.count().is_some());
-pub(super) const COUNT_OR_NULL: Shape =
-    Shape::Is(|value| value.is_null() || value.count().is_some());
-pub(super) const POSITIVE: Shape = Shape::Is(|value| value.count() > Some(0));
-pub(super) const ONE: Shape = Shape::Is(|value| value.count() == Some(1));
+pub(super) const ANY: PayloadShape = PayloadShape::Is(|_| true);
+pub(super) const NEVER: PayloadShape = PayloadShape::Is(|_| false);
+pub(super) const TEXT: PayloadShape = PayloadShape::Is(Value::is_string);
+pub(super) const NAME: PayloadShape = PayloadShape::Is(|value| value.name().is_some());
+pub(super) const FLAG: PayloadShape = PayloadShape::Is(Value::is_boolean);
+pub(super) const TRUE: PayloadShape = PayloadShape::Is(|value| value == true);
+pub(super) const OBJECT: PayloadShape = PayloadShape::Is(Value::is_object);
+pub(super) const NUMBER: PayloadShape = PayloadShape::Is(Value::is_number);
+pub(super) const INTEGER: PayloadShape = PayloadShape::Is(|value| value.integer().is_some());
+pub(super) const COUNT: PayloadShape = PayloadShape::Is(|value| value.count().is_some());
+pub(super) const COUNT_OR_NULL: PayloadShape =
+    PayloadShape::Is(|value| value.is_null() || value.count().is_some());
+pub(super) const POSITIVE: PayloadShape = PayloadShape::Is(|value| value.count() > Some(0));
+pub(super) const ONE: PayloadShape = PayloadShape::Is(|value| value.count() == Some(1));
 
 /// One way in which a value departs from its shape.
 pub(super) struct Misfit {
@@ -54,7 +54,7 @@ pub(super) struct Misfit {
 /// A few say it all, and a payload may be made of nothing else.
 const MAX_MISFITS: usize = 64;
 
-impl Shape {
+impl PayloadShape {
     pub fn misfits(self, value: &Value) -> Vec<Misfit> {
         let mut misfits = Vec::new();
         self.walk(value, &mut misfits);

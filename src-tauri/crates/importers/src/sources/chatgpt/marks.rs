@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::content::markdown_link;
-use crate::json::{self, Json};
+use crate::json::{self, ChatJson};
 
 /// What the marks that a message repeats may add to it, beyond four times its length.
 const REPEATED_BYTES: usize = 16 << 10;
@@ -106,7 +106,7 @@ fn words_in(field: &str) -> Vec<String> {
         words.collect()
     }
     match json::parse(field) {
-        Ok(Value::Array(named)) => named.get(1).and_then(Json::name).into_iter().collect(),
+        Ok(Value::Array(named)) => named.get(1).and_then(ChatJson::name).into_iter().collect(),
         Ok(object @ Value::Object(_)) => gather(&object),
         _ => vec![field.to_owned()],
     }

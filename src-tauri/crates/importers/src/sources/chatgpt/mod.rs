@@ -8,9 +8,9 @@ use super::Source;
 use crate::content::words;
 use crate::document::Document;
 use crate::input::Input;
-use crate::json::Json;
+use crate::json::ChatJson;
 use crate::tree::Tree;
-use crate::{Body, Conversation, Entry, Loss, Part};
+use crate::{Body, Conversation, Entry, LossReason, Part};
 
 pub const SOURCE: Source = Source {
     name: "chatgpt",
@@ -45,7 +45,7 @@ fn read(chat: &mut Conversation, input: &Input, document: Document) {
                     marks::spell_out(&words(&report["content"]["parts"]), &report["metadata"]);
                 let is_same = |entry: &Entry| matches!(&entry.body, Body::Reply(it) if *it == text);
                 if chat.entries.iter().rev().take(REPORT_REACH).any(is_same) {
-                    chat.leave_out(Loss::Repeat);
+                    chat.leave_out(LossReason::Repeat);
                 } else {
                     chat.reply(text);
                 }
@@ -73,15 +73,15 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
     let (content, author) = (&message["content"], &message["author"]);
     let kind = content["content_type"].text();
     if kind == "reasoning_recap" {
-        return chat.leave_out(Loss::Notice);
+        return chat.leave_out(LossReason::Notice);
     }
     if ["user_editable_context", "model_editable_context"].contains(&kind)
         || message["metadata"]["is_visually_hidden_from_conversation"] == true
     {
-        return chat.leave_out(Loss::Instructions);
+        return chat.leave_out(LossReason::Instructions);
     }
     chat.lose(
-        Loss::SearchResults,
+        LossReason::SearchResults,
         message["metadata"]["search_result_groups"].items().len().min(1),
     );
     let mut parts = parts_of(chat, input, content);
@@ -97,7 +97,7 @@ fn add(chat: &mut Conversation, input: &Input, message: &Value) {
             let is_document =
                 |it: &&Value| !it.any(&["mime_type", "mimeType"]).text().starts_with("image/");
             chat.lose(
-                Loss::Attachment,
+                LossReason::Attachment,
                 message["metadata"]["attachments"].items().iter().filter(is_document).count(),
             );
             add_prompt(chat, parts, &message["metadata"]);
@@ -159,7 +159,7 @@ fn parts_of(chat: &mut Conversation, input: &Input, content: &Value) -> Vec<Part
                     .next()
                     .filter(|_| part["content_type"] == "image_asset_pointer");
                 let image = id.and_then(|id| input.asset(id));
-                chat.lose(Loss::Attachment, image.is_none().into());
+                chat.lose(LossReason::Attachment, image.is_none().into());
                 parts.extend(image.map(Part::Image));
             }
         }

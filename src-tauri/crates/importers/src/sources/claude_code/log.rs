@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::message;
 use crate::content::words;
-use crate::json::Json;
-use crate::thread::{Line, Role, Thread};
-use crate::{Body, Conversation, Loss};
+use crate::json::ChatJson;
+use crate::thread::{Line, LineRole, Thread};
+use crate::{Body, Conversation, LossReason};
 
 /// The leaf that a `last-prompt` line names straight after the first prompt that follows a rewind.
 const REWOUND: &str = "00000000-0000-0000-0000-000000000000";
@@ -17,7 +17,7 @@ const CONTINUE: &str = "Continue from where you left off.";
 const MAX_QUEUED: usize = 32;
 
 #[derive(Default)]
-pub struct Log {
+pub struct ClaudeLog {
     main: Thread,
     /// Subagents that are written among the main lines.
     sides: Vec<Thread>,
@@ -26,12 +26,12 @@ pub struct Log {
     /// Titles of older releases, each with the last line that it is about.
     summaries: Vec<(Value, Option<String>)>,
     /// What the summary that comes next stands for.
-    compaction: Option<Role>,
+    compaction: Option<LineRole>,
     /// The lines of prompts that were queued, and that no later line has yet.
     queued: VecDeque<usize>,
 }
 
-impl Log {
+impl ClaudeLog {
     pub fn add(&mut self, chat: &mut Conversation, line: &Value) {
         match line["type"].text() {
             "custom-title" => self.titles[0] = line["customTitle"].name(),
@@ -40,15 +40,15 @@ impl Log {
             "queue-operation" if line["operation"] == "enqueue" => return self.queue(chat, line),
             "last-prompt" if line["explicit"] == true && line["leafUuid"] == REWOUND => {
                 let last = self.main.lines.iter_mut().rfind(|line| !line.entries.is_empty());
-                if let Some(prompt) = last.filter(|line| line.role == Role::Prompt) {
-                    prompt.role = Role::PromptAfterRewind;
+                if let Some(prompt) = last.filter(|line| line.role == LineRole::Prompt) {
+                    prompt.role = LineRole::PromptAfterRewind;
                 }
             }
             "user" | "assistant" => return self.add_to_thread(chat, line),
             _ if line["uuid"].is_string() => return self.add_to_thread(chat, line),
             _ => return message::add(chat, line),
         }
-        chat.leave_out(Loss::Bookkeeping);
+        chat.leave_out(LossReason::Bookkeeping);
     }
 
     pub fn has(&self, id: &Value) -> bool {
@@ -65,7 +65,7 @@ impl Log {
         let thread = if is_side { side_of(&mut self.sides, parent) } else { &mut self.main };
         // Resuming can write earlier lines again.
         if thread.tree.find(&line["uuid"]).is_some_and(|at| is_repeat(&thread.lines[at], line)) {
-            return chat.leave_out(Loss::Repeat);
+            return chat.leave_out(LossReason::Repeat);
         }
         message::add(chat.at(&line["timestamp"]), line);
         let mut taken = Line::take_from(chat);
@@ -75,9 +75,10 @@ impl Log {
         if line["subtype"] == "compact_boundary" {
             self.compaction = compaction(thread, line);
         }
-        taken.role = match line["isCompactSummary"] == true {
-            true => self.compaction.take().unwrap_or_default(),
-            false => role_of(line, taken.role),
+        taken.role = if line["isCompactSummary"] == true {
+            self.compaction.take().unwrap_or_default()
+        } else {
+            role_of(line, taken.role)
         };
         thread.tree.add(&line["uuid"], parent);
         thread.lines.push(taken);
@@ -91,7 +92,7 @@ impl Log {
         let text = words(&line["content"]);
         // Notifications come again in another form.
         if message::typed_in(&text).trim().is_empty() {
-            return chat.leave_out(Loss::Bookkeeping);
+            return chat.leave_out(LossReason::Bookkeeping);
         }
         chat.at(&line["timestamp"]).prompt(vec![text.trim().into()]);
         if self.queued.len() == MAX_QUEUED {
@@ -100,7 +101,7 @@ impl Log {
         self.queued.push_back(self.main.lines.len());
         self.main.tree.add(&Value::Null, &Value::Null);
         let taken = Line::take_from(chat);
-        self.main.lines.push(Line { role: Role::Other, is_abandoned: true, ..taken });
+        self.main.lines.push(Line { role: LineRole::Other, is_abandoned: true, ..taken });
     }
 
     /// Empties the line of each queued prompt that the newest line has.
@@ -119,7 +120,7 @@ impl Log {
             let is_delivered = earlier[*at].bodies().flat_map(Body::texts).all(has);
             if is_delivered {
                 earlier[*at].entries.clear();
-                chat.account.recount(Loss::Repeat);
+                chat.account.recount(LossReason::Repeat);
             }
             !is_delivered
         });
@@ -160,24 +161,24 @@ fn is_repeat(known: &Line, line: &Value) -> bool {
 }
 
 /// `usual` is the role that its entries give it.
-fn role_of(line: &Value, usual: Role) -> Role {
+fn role_of(line: &Value, usual: LineRole) -> LineRole {
     let text = || words(&line["message"]["content"]);
     let is_caveat = || text().starts_with("<local-command-caveat>");
     match line["type"].text() {
         // These are written late, so a retry that hangs off one has a stale place.
-        "progress" => Role::Other,
-        "system" if line["subtype"] == "api_error" => Role::Other,
-        "attachment" if usual == Role::Prompt => Role::Other,
-        "user" if line["isMeta"] == true && is_caveat() => Role::Filler,
+        "progress" => LineRole::Other,
+        "system" if line["subtype"] == "api_error" => LineRole::Other,
+        "attachment" if usual == LineRole::Prompt => LineRole::Other,
+        "user" if line["isMeta"] == true && is_caveat() => LineRole::Filler,
         // Claude Code types this itself when it resumes.
-        "user" if usual == Role::Prompt && text() == CONTINUE => Role::Other,
+        "user" if usual == LineRole::Prompt && text() == CONTINUE => LineRole::Other,
         _ => usual,
     }
 }
 
 /// A compaction may spare the newest messages. "Summarize from here" spares the oldest, and
 /// anchors them to the boundary itself.
-fn compaction(thread: &Thread, boundary: &Value) -> Option<Role> {
+fn compaction(thread: &Thread, boundary: &Value) -> Option<LineRole> {
     let (segment, listed) = (
         &boundary["compactMetadata"]["preservedSegment"],
         &boundary["compactMetadata"]["preservedMessages"],
@@ -185,8 +186,8 @@ fn compaction(thread: &Thread, boundary: &Value) -> Option<Role> {
     let spared = listed["uuids"].items().iter().chain([&segment["headUuid"], &segment["tailUuid"]]);
     let spared = spared.filter_map(|id| thread.tree.find(id));
     if [segment, listed].iter().any(|it| it["anchorUuid"] == boundary["uuid"]) {
-        spared.max().map(Role::SummaryAfter)
+        spared.max().map(LineRole::SummaryAfter)
     } else {
-        spared.min().map(Role::SummaryBefore)
+        spared.min().map(LineRole::SummaryBefore)
     }
 }

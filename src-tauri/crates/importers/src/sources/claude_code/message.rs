@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::content::{element, words};
 use crate::injected::after_wrappers;
-use crate::json::Json;
-use crate::{Conversation, Loss, Part};
+use crate::json::ChatJson;
+use crate::{Conversation, LossReason, Part};
 
 pub const WRAPPERS: [&str; 8] = [
     "<local-command-",
@@ -34,12 +34,12 @@ const MORE_WRAPPERS: [&str; 11] = [
 const OTHER_WRITERS: [&str; 5] =
     ["peer", "teammate", "coordinator", "task-notification", "auto-continuation"];
 
-const LEFT_OUT: [(Loss, &[&str]); 4] = [
-    (Loss::Notice, &["system", "progress"]),
-    (Loss::Instructions, &["attachment", "api-request-shape"]),
-    (Loss::Repeat, &["last-prompt", "api-request-blob"]),
+const LEFT_OUT: [(LossReason, &[&str]); 4] = [
+    (LossReason::Notice, &["system", "progress"]),
+    (LossReason::Instructions, &["attachment", "api-request-shape"]),
+    (LossReason::Repeat, &["last-prompt", "api-request-blob"]),
     (
-        Loss::Bookkeeping,
+        LossReason::Bookkeeping,
         &[
             "agent-color",
             "agent-name",
@@ -65,12 +65,11 @@ pub fn add(chat: &mut Conversation, line: &Value) {
         "user" if line["isCompactSummary"] == true => chat.summary(words(&message["content"]), 0),
         "user" => {
             let parts = chat.take_results(&message["content"]);
-            match line["isMeta"] == true {
-                true => chat.context(parts),
-                false => {
-                    let parts = parts.into_iter().flat_map(split_after_interruption);
-                    chat.user(parts.map(as_typed).collect(), &WRAPPERS)
-                }
+            if line["isMeta"] == true {
+                chat.context(parts)
+            } else {
+                let parts = parts.into_iter().flat_map(split_after_interruption);
+                chat.user(parts.map(as_typed).collect(), &WRAPPERS)
             }
         }
         // A notice of the program's own, such as of an error.

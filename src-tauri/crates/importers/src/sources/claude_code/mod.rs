@@ -9,11 +9,11 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use self::log::Log;
+use self::log::ClaudeLog;
 use self::order::Order;
 use super::Source;
 use crate::input::Input;
-use crate::json::{self, Json};
+use crate::json::{self, ChatJson};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::machine::matching;
 use crate::{Conversation, Result};
@@ -54,7 +54,7 @@ fn is_own(line: &Value) -> bool {
 }
 
 fn read(input: &Input) -> Result<Conversation> {
-    let mut log = Log::default();
+    let mut log = ClaudeLog::default();
     let mut order = Order::default();
     let mut chat = input.chat(|chat, line| order.add(&mut log, chat, line))?;
     order.release(&mut log, &mut chat);

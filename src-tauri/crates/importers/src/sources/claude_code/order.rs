@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::log::Log;
+use super::log::ClaudeLog;
 use crate::Conversation;
-use crate::json::Json;
+use crate::json::ChatJson;
 
 /// After so many lines, a parent is taken to be lost.
 const MAX_HELD: usize = 16;
@@ -16,7 +16,7 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn add(&mut self, log: &mut Log, chat: &mut Conversation, line: &Value) {
+    pub fn add(&mut self, log: &mut ClaudeLog, chat: &mut Conversation, line: &Value) {
         if let (Some(first), Some(last)) = (self.held.first(), self.held.last()) {
             let is_no_later = line["timestamp"].time() <= first["timestamp"].time();
             let is_awaited = first["parentUuid"].is_string() && !log.has(&first["parentUuid"]);
@@ -38,7 +38,7 @@ impl Order {
         chat.record(line, |chat| log.add(chat, line));
     }
 
-    pub fn release(&mut self, log: &mut Log, chat: &mut Conversation) {
+    pub fn release(&mut self, log: &mut ClaudeLog, chat: &mut Conversation) {
         for line in self.held.drain(..) {
             chat.record(&line, |chat| log.add(chat, &line));
         }

@@ -13,9 +13,9 @@ use self::replies::ReplyEvents;
 use super::Source;
 use crate::content::{element, is_failure, tells_of_failure, words};
 use crate::input::Input;
-use crate::json::Json;
+use crate::json::ChatJson;
 use crate::machine::matching;
-use crate::{Body, Conversation, Loss, Original, Result};
+use crate::{Body, Conversation, LossReason, Original, Result};
 
 pub const SOURCE: Source = Source {
     name: "codex",
@@ -25,9 +25,9 @@ pub const SOURCE: Source = Source {
     read: |input, emit| emit(read(input, 0)?),
 };
 
-const LEFT_OUT: [(Loss, &[&str]); 2] = [
-    (Loss::Instructions, &["session_meta", "world_state"]),
-    (Loss::Bookkeeping, &["token_usage_record"]),
+const LEFT_OUT: [(LossReason, &[&str]); 2] = [
+    (LossReason::Instructions, &["session_meta", "world_state"]),
+    (LossReason::Bookkeeping, &["token_usage_record"]),
 ];
 /// The events that say again what the items say.
 const REPEATING_EVENTS: [&str; 4] =
@@ -58,7 +58,7 @@ fn header<'a>(input: &'a Input) -> &'a Value {
 
 /// Follows a thread through its rollouts.
 #[derive(Default)]
-struct Replay {
+struct CodexReader {
     /// For each live line, its ordinal and how many entries come before it.
     starts: Vec<(u64, usize)>,
     /// The ids of the subagents that it started.
@@ -66,7 +66,7 @@ struct Replay {
     files: Vec<PathBuf>,
 }
 
-impl Replay {
+impl CodexReader {
     /// Adds the thread as it stood before the ordinal `end` of `rollout`.
     fn add_thread(
         &mut self,
@@ -135,7 +135,8 @@ impl Replay {
 }
 
 fn read(input: &Input, depth: u32) -> Result<Conversation> {
-    let (meta, mut chat, mut replay) = (header(input), Conversation::default(), Replay::default());
+    let (meta, mut chat, mut replay) =
+        (header(input), Conversation::default(), CodexReader::default());
     replay.add_thread(&mut chat, input, u64::MAX, depth)?;
     chat.original = Some(Original::Files(replay.files));
     let named = || Some(files::ids_in_name(input.path)?.0);
@@ -179,35 +180,37 @@ fn add(chat: &mut Conversation, line: &Value) -> Option<Value> {
     match line["type"].text() {
         // The summary comes as a reply first.
         "response_item" if line["metadata"]["compaction_output"] == true => {
-            chat.leave_out(Loss::Repeat)
+            chat.leave_out(LossReason::Repeat)
         }
         "response_item" => return add_item(chat, item),
         "turn_context" => {
             chat.folder = chat.folder.take().or(item["cwd"].name());
             chat.model(&item["model"]);
-            chat.leave_out(Loss::Bookkeeping);
+            chat.leave_out(LossReason::Bookkeeping);
         }
         // With no text it is encrypted, and the turns themselves have to stand in for it.
-        "compacted" if item["message"].text().is_empty() => chat.lose(Loss::EncryptedReasoning, 1),
+        "compacted" if item["message"].text().is_empty() => {
+            chat.lose(LossReason::EncryptedReasoning, 1)
+        }
         "compacted" => {
             let summary = item["message"].text();
             let repeat = chat
                 .entries
                 .pop_if(|last| matches!(&last.body, Body::Reply(text) if summary.ends_with(text)));
             if repeat.is_some() {
-                chat.account.recount(Loss::Repeat);
+                chat.account.recount(LossReason::Repeat);
             }
             chat.summary(summary, 0);
         }
         "event_msg" if item["type"] == "thread_rolled_back" => {
-            chat.leave_out(Loss::Bookkeeping);
+            chat.leave_out(LossReason::Bookkeeping);
             chat.undo_turns(item["num_turns"].as_u64()? as usize);
         }
         "event_msg" if REPEATING_EVENTS.contains(&item["type"].text()) => {
-            chat.leave_out(Loss::Repeat)
+            chat.leave_out(LossReason::Repeat)
         }
-        "event_msg" => chat.leave_out(Loss::Notice),
-        "" if line.has("record_type") || line.has("id") => chat.leave_out(Loss::Bookkeeping),
+        "event_msg" => chat.leave_out(LossReason::Notice),
+        "" if line.has("record_type") || line.has("id") => chat.leave_out(LossReason::Bookkeeping),
         _ if item.is_null() => return add_item(chat, line),
         kind => chat.leave_out_kind(kind, &LEFT_OUT),
     }
@@ -233,11 +236,11 @@ fn add_item(chat: &mut Conversation, item: &Value) -> Option<Value> {
     match (item["type"].text(), item["role"].text()) {
         ("message", "user") => prompt::add(chat, item),
         ("message", "assistant") => chat.assistant(&item["content"]),
-        ("message", "developer" | "system") => chat.leave_out(Loss::Instructions),
-        ("ghost_snapshot", _) => chat.leave_out(Loss::Bookkeeping),
+        ("message", "developer" | "system") => chat.leave_out(LossReason::Instructions),
+        ("ghost_snapshot", _) => chat.leave_out(LossReason::Bookkeeping),
         ("reasoning", _) => {
             let text = [&item["summary"], &item["content"]].map(words).join("\n\n");
-            chat.lose(Loss::EncryptedReasoning, text.trim().is_empty().into());
+            chat.lose(LossReason::EncryptedReasoning, text.trim().is_empty().into());
             chat.reasoning(text.trim());
         }
         ("function_call" | "custom_tool_call", _) => {
@@ -252,7 +255,7 @@ fn add_item(chat: &mut Conversation, item: &Value) -> Option<Value> {
             chat.result(call_id, output, failed);
             return inner.get("agent_id").cloned();
         }
-        _ => chat.lose(Loss::UnknownRecord, 1),
+        _ => chat.lose(LossReason::UnknownRecord, 1),
     }
     None
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::content::words;
 use crate::injected::{after_wrappers, is_one_element, is_wrapped};
-use crate::json::Json;
+use crate::json::ChatJson;
 use crate::{Body, Conversation, Part};
 
 const RULES_HEADING: &str = "# AGENTS.md instructions";

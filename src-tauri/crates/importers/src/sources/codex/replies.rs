@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::content::words;
-use crate::json::Json;
-use crate::{Body, Conversation, Loss};
+use crate::json::ChatJson;
+use crate::{Body, Conversation, LossReason};
 
 /// Older releases log this notice as a reply.
 const AFTER_COMPACTION: &str = "Compact task completed";
@@ -14,7 +14,7 @@ const AFTER_COMPACTION: &str = "Compact task completed";
 #[derive(Default)]
 pub struct ReplyEvents {
     /// The texts of the open turn's events, each with the reason for which it was left out.
-    texts: Vec<(String, Loss)>,
+    texts: Vec<(String, LossReason)>,
     /// How many entries come before that turn.
     start: usize,
 }
@@ -24,11 +24,11 @@ impl ReplyEvents {
     pub fn note(&mut self, chat: &mut Conversation, line: &Value) {
         let (event, item) = (&line["payload"], &line["payload"]["item"]);
         let text = match (event["type"].text(), item["type"].text()) {
-            ("agent_message", _) => (event["message"].plain(), Loss::Repeat),
-            ("item_completed", "AgentMessage") => (words(&item["content"]), Loss::Repeat),
-            ("item_completed", "Plan") => (item["text"].plain(), Loss::Repeat),
+            ("agent_message", _) => (event["message"].plain(), LossReason::Repeat),
+            ("item_completed", "AgentMessage") => (words(&item["content"]), LossReason::Repeat),
+            ("item_completed", "Plan") => (item["text"].plain(), LossReason::Repeat),
             ("exited_review_mode", _) => {
-                (event["review_output"]["overall_explanation"].plain(), Loss::Notice)
+                (event["review_output"]["overall_explanation"].plain(), LossReason::Notice)
             }
             ("thread_rolled_back" | "task_started" | "user_message", _) => {
                 return self.end_turn(chat);
@@ -44,7 +44,7 @@ impl ReplyEvents {
 
     /// A review comes again in the user's slot, and then as a reply.
     fn awaits_review(&self) -> bool {
-        self.texts.last().is_some_and(|(_, reason)| *reason == Loss::Notice)
+        self.texts.last().is_some_and(|(_, reason)| *reason == LossReason::Notice)
     }
 
     /// Adds as replies the texts that no item of the turn had.

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Source;
-use crate::input::{Database, Input, name_of};
-use crate::json::{Json, sidecar};
+use crate::input::{ChatDatabase, Input, name_of};
+use crate::json::{ChatJson, sidecar};
 use crate::machine::matching;
-use crate::{Conversation, Loss, Original, Result, Sink};
+use crate::{Conversation, LossReason, Original, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "cursor",
@@ -51,7 +51,7 @@ fn is_store(input: &Input) -> bool {
 }
 
 /// The table can hold gigabytes, so it is only ever asked for keys.
-fn read_database(input: &Input, database: &Database, emit: Sink) -> Result {
+fn read_database(input: &Input, database: &ChatDatabase, emit: Sink) -> Result {
     let value = |key| value_of(database, key);
     let read = |id: &str| -> Result<(Conversation, Value)> {
         let composer: Value = value(format!("composerData:{id}"))?;
@@ -91,7 +91,7 @@ fn read_database(input: &Input, database: &Database, emit: Sink) -> Result {
 
 /// An edit takes bubbles off the chat's list, and leaves their rows. Oldest first.
 fn unlisted_bubbles(
-    database: &Database,
+    database: &ChatDatabase,
     id: &str,
     composer: &Value,
     listed: &[Value],
@@ -110,7 +110,7 @@ fn unlisted_bubbles(
     Ok(bubbles)
 }
 
-fn value_of(database: &Database, key: String) -> Result<Value> {
+fn value_of(database: &ChatDatabase, key: String) -> Result<Value> {
     let row = database.rows("SELECT value FROM cursorDiskKV WHERE key = ?", [key])?.pop();
     Ok(row.unwrap_or_default()["value"].parsed())
 }
@@ -138,7 +138,7 @@ fn add_bubble(chat: &mut Conversation, bubble: &Value) {
     match bubble["type"].as_u64() {
         Some(1) => {
             // The pictures are kept elsewhere, under names of Cursor's own.
-            chat.lose(Loss::Attachment, bubble["images"].items().len());
+            chat.lose(LossReason::Attachment, bubble["images"].items().len());
             chat.prompt(vec![bubble["text"].text().into()]);
         }
         Some(2) => {
@@ -155,7 +155,7 @@ fn add_bubble(chat: &mut Conversation, bubble: &Value) {
                 }
             }
         }
-        _ => chat.lose(Loss::UnreadableRecord, 1),
+        _ => chat.lose(LossReason::UnreadableRecord, 1),
     }
 }
 
@@ -181,9 +181,10 @@ fn workspace_folders(input: &Input) -> HashMap<String, String> {
 
 /// It has no times and no tool results.
 fn read_transcript(input: &Input) -> Result<Conversation> {
-    let mut chat = match input.head.is_empty() {
-        true => read_text(input)?,
-        false => input.chat(|chat, line| {
+    let mut chat = if input.head.is_empty() {
+        read_text(input)?
+    } else {
+        input.chat(|chat, line| {
             let mut line = line.clone();
             for block in line
                 .pointer_mut("/message/content")
@@ -201,9 +202,9 @@ fn read_transcript(input: &Input) -> Result<Conversation> {
             }
             add_line(chat, line["role"].text(), &line["message"]["content"]);
             if line["type"] == "turn_ended" {
-                chat.leave_out(Loss::Bookkeeping);
+                chat.leave_out(LossReason::Bookkeeping);
             }
-        })?,
+        })?
     };
     chat.id = input.stem();
     chat.is_subagent = input.near(1, "").ends_with("subagents");

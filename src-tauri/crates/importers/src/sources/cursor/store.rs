@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use prost::Message;
 use serde_json::{Value, json};
 
-use crate::input::Database;
-use crate::json::Json;
+use crate::input::ChatDatabase;
+use crate::json::ChatJson;
 use crate::limits::{MAX_PIECES, MAX_RECORD_BYTES, check_pieces, record_too_long};
-use crate::{Conversation, Error, Loss, Original, Result, content};
+use crate::{ChatError, Conversation, LossReason, Original, Result, content};
 
 /// The fields of Cursor's `ConversationStateStructure` that lead to messages.
 #[derive(Message)]
-struct State {
+struct CursorState {
     /// What the model is sent now.
     #[prost(bytes, repeated, tag = "1")]
     messages: Vec<Vec<u8>>,
@@ -24,12 +24,12 @@ struct State {
 
 /// The messages that one summary replaced.
 #[derive(Message)]
-struct Archive {
+struct SummarisedMessages {
     #[prost(bytes, repeated, tag = "1")]
     messages: Vec<Vec<u8>>,
 }
 
-pub fn read(database: &Database) -> Result<Conversation> {
+pub fn read(database: &ChatDatabase) -> Result<Conversation> {
     let row = database.rows("SELECT value FROM meta WHERE key = '0'", [])?.pop();
     let meta = hex::decode(row.unwrap_or_default()["value"].text()).map_err(damaged)?;
     let meta = parsed(&meta);
@@ -39,12 +39,14 @@ pub fn read(database: &Database) -> Result<Conversation> {
         let blob = database.bytes("SELECT data FROM blobs WHERE id = ?", [id])?.unwrap_or_default();
         allowance =
             allowance.checked_sub((id.len() + blob.len()) as u64).ok_or_else(record_too_long)?;
-        Ok::<_, Error>(blob)
+        Ok::<_, ChatError>(blob)
     };
-    let state = State::decode(&*blob(meta["latestRootBlobId"].text())?).map_err(damaged)?;
+    let state = CursorState::decode(&*blob(meta["latestRootBlobId"].text())?).map_err(damaged)?;
     let mut ids = Vec::new();
     for archive in &state.archives {
-        ids.extend(Archive::decode(&*blob(&hex::encode(archive))?).map_err(damaged)?.messages);
+        ids.extend(
+            SummarisedMessages::decode(&*blob(&hex::encode(archive))?).map_err(damaged)?.messages,
+        );
     }
     let ids: Vec<_> = ids.iter().chain(&state.messages).map(hex::encode).collect();
     let messages = ids.iter().map(|id| Ok(parsed(&blob(id)?))).collect::<Result<Vec<_>>>()?;
@@ -80,7 +82,7 @@ pub fn read(database: &Database) -> Result<Conversation> {
 
 /// The JSON blobs that are not `listed`, such as the messages that a rewind took off the list.
 /// Each comes with how many listed ones precede it, going by the order in which they were stored.
-fn unlisted_blobs(database: &Database, listed: &[String]) -> Result<Vec<(usize, String)>> {
+fn unlisted_blobs(database: &ChatDatabase, listed: &[String]) -> Result<Vec<(usize, String)>> {
     let query = "SELECT id FROM blobs WHERE substr(CAST(data AS BLOB), 1, 1) = x'7b'
         ORDER BY rowid LIMIT ?";
     let rows = database.rows(query, [MAX_PIECES as i64 + 1])?;
@@ -102,7 +104,7 @@ fn add_message(chat: &mut Conversation, message: &Value) {
     let (content, extras) = (&message["content"], &message["providerOptions"]["cursor"]);
     match message["role"].text() {
         _ if extras["isSummary"] == true => chat.summary(content::words(content), 0),
-        "system" => chat.leave_out(Loss::Instructions),
+        "system" => chat.leave_out(LossReason::Instructions),
         "user" => {
             // What is typed is always inside `user_query`, so any other element is Cursor's.
             let parts = chat.parts(content);
@@ -115,7 +117,7 @@ fn add_message(chat: &mut Conversation, message: &Value) {
                 chat.result(block["toolCallId"].text(), &block["result"], failed);
             }
         }
-        _ => chat.lose(Loss::UnreadableRecord, 1),
+        _ => chat.lose(LossReason::UnreadableRecord, 1),
     }
 }
 
@@ -123,8 +125,8 @@ fn parsed(blob: &[u8]) -> Value {
     crate::json::parse(&String::from_utf8_lossy(blob)).unwrap_or_default()
 }
 
-fn damaged(error: impl ToString) -> Error {
-    Error::Damaged(error.to_string())
+fn damaged(error: impl ToString) -> ChatError {
+    ChatError::Damaged(error.to_string())
 }
 
 #[cfg(test)]
@@ -171,7 +173,7 @@ mod tests {
 
         let chat = read_store(&blobs).unwrap();
         assert_eq!([chat.title.unwrap(), chat.folder.unwrap()], ["Run it", "/p"]);
-        assert_eq!(chat.losses, [(Loss::UnreadableRecord, 1)].into());
+        assert_eq!(chat.losses, [(LossReason::UnreadableRecord, 1)].into());
         let context = ["<user_info>linux</user_info>", "<rules>be brief</rules>"];
         assert_eq!(
             chat.entries.into_iter().map(|entry| entry.body).collect::<Vec<_>>(),
@@ -198,6 +200,6 @@ mod tests {
     #[test]
     fn a_blob_that_is_named_over_and_over_is_refused() {
         let blobs = [(0, b"\x0a\x01\x01".repeat(1000)), (1, vec![b'x'; 1 << 20])];
-        assert!(matches!(read_store(&blobs), Err(Error::TooLarge(_))));
+        assert!(matches!(read_store(&blobs), Err(ChatError::TooLarge(_))));
     }
 }

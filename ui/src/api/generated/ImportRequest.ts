@@ -3,7 +3,7 @@ import type { Duplicates } from "./Duplicates";
 import type { Language } from "./Language";
 import type { Masking } from "./Masking";
 
-export type Importation = { 
+export type ImportRequest = { 
 /**
  * Files or folders, with DSH's sessions or the chats of other tools.
  */

@@ -3,7 +3,7 @@
 /**
  * A workspace that is out of DSH's sidebar, with its sessions archived.
  */
-export type PutAway = { path: string, title: string, putAwayAt: number, sessions: number, 
+export type ArchivedWorkspace = { path: string, title: string, putAwayAt: number, sessions: number, 
 /**
  * Its folder is not on this machine.
  */

@@ -4,7 +4,7 @@ import type { Operation } from "./Operation";
 /**
  * What recovering and replaying the queue did.
  */
-export type Synced = { 
+export type ReplayResult = { 
 /**
  * How many interrupted operations were rolled back.
  */

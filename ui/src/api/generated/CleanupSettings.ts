@@ -4,4 +4,4 @@ import type { Mode } from "./Mode";
 /**
  * The settings for exports and the trash.
  */
-export type Upkeep = { exportMode: Mode | null, trashFolder: string | null, trashDays: number | null, undoDays: number | null, };
+export type CleanupSettings = { exportMode: Mode | null, trashFolder: string | null, trashDays: number | null, undoDays: number | null, };

@@ -3,7 +3,7 @@
 /**
  * A chat of another tool.
  */
-export type Candidate = { 
+export type DiscoveredChat = { 
 /**
  * The source's name, a colon, and the id that it has there.
  */

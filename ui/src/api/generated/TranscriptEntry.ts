@@ -2,7 +2,7 @@
 import type { Attachment } from "./Attachment";
 import type { ToolUse } from "./ToolUse";
 
-export type Entry = { 
+export type TranscriptEntry = { 
 /**
  * Unique in the transcript, and stable while the log only grows.
  */
