@@ -55,7 +55,7 @@ async fn a_backup_dropped_where_there_is_no_home_is_restored_and_undone() {
     let (source, target) = (Scratch::generated(), Scratch::empty());
     let env = drydock_core::Environment::under(&source.folder("own"));
     let drydock = drydock_core::Drydock::open(env, &source.home()).unwrap();
-    let folder = drydock.back_up(&Default::default(), &Default::default()).unwrap().folder;
+    let folder = drydock.backups.back_up(&Default::default(), &Default::default()).unwrap().folder;
     fs::remove_dir_all(target.home()).unwrap();
     let window = Window::start(&target, Some(&target.home())).await;
     window.sees(MAIN, "Welcome").await;

@@ -145,11 +145,11 @@ async fn emptying_the_trash_spares_an_entry_on_an_unplugged_drive_until_it_is_gi
     window.sees(DIALOG, "1 session").await;
     window.click(DIALOG, "Delete permanently").await;
     window.sees(MAIN, "The trash is empty").await;
-    assert_eq!(drydock.unreachable_trash().unwrap().len(), 1);
+    assert_eq!(drydock.journal.unreachable_trash().unwrap().len(), 1);
     window.click(MAIN, "Give up").await;
     window.sees(DIALOG, "drydock-trash").await;
     window.click(DIALOG, "Delete permanently").await;
     window.no_longer_sees(MAIN, "not there").await;
     window.no_longer_sees(SIDEBAR, "pending").await;
-    assert_eq!(drydock.unreachable_trash().unwrap(), []);
+    assert_eq!(drydock.journal.unreachable_trash().unwrap(), []);
 }

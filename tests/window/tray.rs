@@ -51,7 +51,12 @@ async fn back_up_now_leaves_a_verified_backup_and_the_window_comes_and_goes() {
     until("it is clicked", || panel.click("Back up now").is_some()).await;
     until("it says so", || panel.has_notified("Backed up") && panel.item("Last backup").is_some())
         .await;
-    let backups = env.verify(&scratch.folder("user/Drydock Backups"), &Job::default()).unwrap();
+    let backups = drydock_core::verify_backups(
+        &env,
+        &scratch.folder("user/Drydock Backups"),
+        &Job::default(),
+    )
+    .unwrap();
     assert!(backups.iter().all(|backup| backup.own && backup.failure.is_none()));
     assert_eq!(backups.iter().map(|backup| backup.sessions).sum::<u32>(), 14);
     assert!(!desktop.shows_the_app());
@@ -101,7 +106,8 @@ async fn a_scheduled_backup_that_fails_brings_up_the_window() {
         BackupSettings { folder: Some(drive), schedule: Schedule::Daily, ..Default::default() };
     Drydock::open(environment(&scratch), &scratch.home())
         .unwrap()
-        .set_backup_settings(settings)
+        .backups
+        .set_settings(settings)
         .unwrap();
     let log = scratch.log_path(scratch.id("chat"));
     fs::remove_file(&log).and_then(|()| std::os::unix::fs::symlink(&log, &log)).unwrap();

@@ -147,7 +147,7 @@ impl Shell {
     pub(super) fn update_tray(&self) {
         let Some(tray) = self.background.tray.get() else { return };
         let news = News {
-            status: self.drydock().and_then(|drydock| drydock.backup_status()).ok(),
+            status: self.drydock().and_then(|drydock| drydock.backups.status()).ok(),
             is_backing_up: self.background.backups_under_way.load(Ordering::Relaxed) > 0,
             recent: self.background.recent.sessions(),
         };

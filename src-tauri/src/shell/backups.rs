@@ -14,31 +14,31 @@ use crate::jobs::JobId;
 
 impl Shell {
     pub fn backup_status(&self) -> Result<BackupStatus> {
-        let status = self.drydock()?.backup_status()?;
+        let status = self.drydock()?.backups.status()?;
         self.grants.add([&status.destination.folder]);
         Ok(status)
     }
 
     pub fn destination(&self, folder: Option<PathBuf>) -> Result<BackupDestination> {
         self.check_backup_folder(&folder)?;
-        self.drydock()?.destination(folder)
+        self.drydock()?.backups.destination(folder)
     }
 
     pub fn set_backup_settings(&self, settings: BackupSettings) -> Result<BackupStatus> {
         self.check_backup_folder(&settings.folder)?;
-        self.drydock()?.set_backup_settings(settings)?;
+        self.drydock()?.backups.set_settings(settings)?;
         self.wake();
         self.backup_status()
     }
 
     pub fn backups(&self, job: JobId) -> Result<Vec<BackupFile>> {
-        let backups = self.run(job, |drydock, job| drydock.backups(None, job))?;
+        let backups = self.run(job, |drydock, job| drydock.backups.list(None, job))?;
         self.grants.add(backups.iter().map(|backup| &backup.path));
         Ok(backups)
     }
 
     pub fn preview_backup(&self, job: JobId) -> Result<BackupReport> {
-        self.run(job, |drydock, job| drydock.preview_backup(&drydock.backup_settings()?, job))
+        self.run(job, |drydock, job| drydock.backups.preview(&drydock.backups.settings()?, job))
     }
 
     pub fn back_up(&self, job: JobId) -> Result<BackupReport> {
@@ -47,16 +47,16 @@ impl Shell {
 
     pub fn verify_backup(&self, path: PathBuf, job: JobId) -> Result<Vec<BackupFile>> {
         self.grants.check(&path)?;
-        self.run(job, |_, job| self.env.verify(&path, job))
+        self.run(job, |_, job| drydock_core::verify_backups(&self.env, &path, job))
     }
 
     pub fn holds_backups(&self, path: PathBuf) -> Result<bool> {
-        self.grants.check(&path).map(|()| self.env.holds_backups(&path))
+        self.grants.check(&path).map(|()| drydock_core::holds_backups(&path))
     }
 
     pub fn backup_contents(&self, path: PathBuf, job: JobId) -> Result<Vec<BackupContents>> {
         self.grants.check(&path)?;
-        let contents = self.run(job, |drydock, job| drydock.backup_contents(&path, job))?;
+        let contents = self.run(job, |drydock, job| drydock.backups.contents(&path, job))?;
         self.grants.add(contents.iter().map(|backup| &backup.file.path));
         Ok(contents)
     }
@@ -97,15 +97,16 @@ impl Shell {
     }
 
     fn back_up_if_due(&self, home: &Path) -> Result<()> {
-        let drydock = match self.drydock().ok().filter(|open| *home == open.home_name()) {
+        let drydock = match self.drydock().ok().filter(|open| *home == open.backups.home_name()) {
             Some(open) => open,
             // One that is gone must get its turn too, to be reported.
             None => Arc::new(Drydock::open_or_empty(self.env.clone(), home)?),
         };
-        if !drydock.is_backup_due()? {
+        if !drydock.backups.is_due()? {
             return Ok(());
         }
-        let failures = || drydock.backup_status().map(|status| status.failures).unwrap_or_default();
+        let failures =
+            || drydock.backups.status().map(|status| status.failures).unwrap_or_default();
         let (before, result) = (failures(), self.write_backup(&drydock, &Job::default()));
         // The same failure is not announced at every retry, nor that nothing had changed.
         let is_news = match failures() {
@@ -130,7 +131,7 @@ impl Shell {
     fn write_backup(&self, drydock: &Drydock, job: &Job) -> Result<BackupReport> {
         self.background.backups_under_way.fetch_add(1, Ordering::Relaxed);
         self.update_tray();
-        let report = surviving(|| drydock.back_up(&drydock.backup_settings()?, job));
+        let report = surviving(|| drydock.backups.back_up(&drydock.backups.settings()?, job));
         self.background.backups_under_way.fetch_sub(1, Ordering::Relaxed);
         self.update_tray();
         AppEvent::BackupsChanged.send(&self.app);
@@ -169,7 +170,7 @@ impl Shell {
     }
 
     fn check_backup_folder(&self, folder: &Option<PathBuf>) -> Result<()> {
-        let is_saved = *folder == self.drydock()?.backup_settings()?.folder;
+        let is_saved = *folder == self.drydock()?.backups.settings()?.folder;
         folder.iter().filter(|_| !is_saved).try_for_each(|folder| self.grants.check(folder))
     }
 }

@@ -11,14 +11,14 @@ impl Shell {
     /// The files that it finds may then be previewed and imported.
     pub fn discover(&self, paths: Vec<PathBuf>, job: JobId) -> Result<Discovery> {
         paths.iter().try_for_each(|path| self.grants.check(path))?;
-        let discovery = self.run(job, |drydock, job| drydock.discover(&paths, job))?;
+        let discovery = self.run(job, |drydock, job| drydock.chats.discover(&paths, job))?;
         self.grants.add(discovery.found.iter().map(|chat| &chat.path));
         Ok(discovery)
     }
 
     pub fn holds_chats(&self, path: PathBuf, job: JobId) -> Result<bool> {
         self.grants.check(&path)?;
-        self.run(job, |drydock, job| Ok(drydock.holds_chats(&path, job)))
+        self.run(job, |drydock, job| Ok(drydock.chats.holds_chats(&path, job)))
     }
 
     pub fn preview_chat(
@@ -28,6 +28,6 @@ impl Shell {
         job: JobId,
     ) -> Result<Vec<TranscriptEntry>> {
         self.grants.check(&path)?;
-        self.run(job, |drydock, job| drydock.preview_chat(&path, &id, job))
+        self.run(job, |drydock, job| drydock.chats.preview_chat(&path, &id, job))
     }
 }

@@ -82,7 +82,7 @@ impl Shell {
 
     /// The sample is not remembered, so that it never stands in for a real home at the next start.
     pub fn open_sample_home(&self) -> Result<HomeFolder> {
-        self.open(&self.env.sample_home()?)
+        self.open(&drydock_core::sample_home(&self.env)?)
     }
 
     pub fn set_appearance(&self, language: Language, theme: Theme) -> Result<Settings> {
@@ -138,7 +138,7 @@ impl Shell {
 
     fn keep_open(&self, drydock: Drydock) -> Result<HomeFolder> {
         // If the settings cannot be changed, the window says so by itself.
-        let _ = drydock.follow_move();
+        let _ = drydock.backups.follow_move();
         let drydock = Arc::new(drydock);
         let folder = drydock.folder();
         let app = self.app.clone();

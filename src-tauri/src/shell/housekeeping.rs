@@ -20,19 +20,21 @@ impl Shell {
     }
 
     pub fn attachments(&self, job: JobId) -> Result<AttachmentReport> {
-        self.run(job, |drydock, job| drydock.attachments(job))
+        self.run(job, |drydock, job| drydock.catalogue.attachments(job))
     }
 
     pub fn related_files(&self, ids: Vec<String>, job: JobId) -> Result<Vec<RelatedFile>> {
-        self.run(job, |drydock, job| drydock.related_files(&ids, job))
+        self.run(job, |drydock, job| drydock.catalogue.related_files(&ids, job))
     }
 
     pub fn notes(&self, query: NoteQuery, job: JobId) -> Result<NoteList> {
-        self.run(job, |drydock, job| drydock.notes(&query, job))
+        self.run(job, |drydock, job| drydock.catalogue.notes(&query, job))
     }
 
     pub fn notes_as_markdown(&self, selection: Selection, job: JobId) -> Result<String> {
-        self.run(job, |drydock, job| Ok(drydock.kept_notes(selection, job)?.to_markdown()))
+        self.run(job, |drydock, job| {
+            Ok(drydock.catalogue.kept_notes(selection, job)?.to_markdown())
+        })
     }
 
     /// None if the user chose no file. It is not named `AGENTS.md`, which it would replace.

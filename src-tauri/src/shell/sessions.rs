@@ -13,32 +13,32 @@ impl Shell {
     }
 
     pub fn details(&self, id: String) -> Result<Details> {
-        self.drydock()?.details(&id)
+        self.drydock()?.catalogue.details(&id)
     }
 
     pub fn page(&self, id: String, number: u32) -> Result<Page> {
-        self.drydock()?.page(&id, number)
+        self.drydock()?.catalogue.page(&id, number)
     }
 
     pub fn outline(&self, id: String, first: u32, count: u32) -> Result<Vec<OutlineTurn>> {
-        self.drydock()?.outline(&id, first, count)
+        self.drydock()?.catalogue.outline(&id, first, count)
     }
 
     pub fn image(&self, id: &str) -> Result<Image> {
         let drydock = self.drydock()?;
-        drydock.image(id).or_else(|_| drydock.backup_image(id))
+        drydock.catalogue.image(id).or_else(|_| drydock.backup_image(id))
     }
 
     pub fn unreachable_trash(&self) -> Result<Vec<UnreachableEntry>> {
-        self.drydock()?.unreachable_trash()
+        self.drydock()?.journal.unreachable_trash()
     }
 
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
-        self.drydock()?.trash()
+        self.drydock()?.journal.trash()
     }
 
     pub fn history(&self) -> Result<Vec<Operation>> {
-        self.drydock()?.history()
+        self.drydock()?.journal.history()
     }
 
     pub fn doctor(&self, job: JobId) -> Result<Diagnosis> {
@@ -68,7 +68,7 @@ impl Shell {
     }
 
     pub fn inspect(&self, id: String) -> Result<Inspection> {
-        self.drydock()?.inspect(&id)
+        self.drydock()?.catalogue.inspect(&id)
     }
 
     pub fn preview(&self, request: Request, job: JobId) -> Result<Preview> {

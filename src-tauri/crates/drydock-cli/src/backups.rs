@@ -140,18 +140,18 @@ impl Choices {
 impl CommandContext {
     pub fn run_backup_command(&self, command: BackupCommand) -> Result<()> {
         match command {
-            BackupCommand::Backup { if_due: true, .. } if !self.drydock.is_backup_due()? => {
+            BackupCommand::Backup { if_due: true, .. } if !self.drydock.backups.is_due()? => {
                 self.out.answer(&json!({"archives": []}), || ["No backup is due.".to_owned()]);
                 Ok(())
             }
             BackupCommand::Backup { choices, when, .. } => {
-                self.back_up(&choices.on_top_of(self.drydock.backup_settings()?), when.dry_run)
+                self.back_up(&choices.on_top_of(self.drydock.backups.settings()?), when.dry_run)
             }
             BackupCommand::Backups { path: Some(path) } if !path.is_dir() => {
                 self.backup_contents(&path)
             }
             BackupCommand::Backups { path } => {
-                let archives = self.drydock.backups(path.as_deref(), &self.job)?;
+                let archives = self.drydock.backups.list(path.as_deref(), &self.job)?;
                 let total = count(archives.len(), "backup");
                 self.out.answer(&json!({"archives": archives}), || {
                     archives.iter().map(describe).chain([total])
@@ -189,9 +189,9 @@ impl CommandContext {
 
     fn back_up(&self, settings: &BackupSettings, dry_run: bool) -> Result<()> {
         let report = if dry_run {
-            self.drydock.preview_backup(settings, &self.job)?
+            self.drydock.backups.preview(settings, &self.job)?
         } else {
-            self.drydock.back_up(settings, &self.job)?
+            self.drydock.backups.back_up(settings, &self.job)?
         };
         let mut answer = json!(report);
         self.add_remarks(&mut answer, &report.skipped, &[]);
@@ -231,7 +231,7 @@ impl CommandContext {
     }
 
     fn backup_contents(&self, path: &Path) -> Result<()> {
-        let backups = self.drydock.backup_contents(path, &self.job)?;
+        let backups = self.drydock.backups.contents(path, &self.job)?;
         let sessions: Vec<_> = backups.iter().flat_map(|backup| &backup.rows).collect();
         let row = |row: &&BackupSession| {
             let stale = if row.in_store { " [continues in SQLite store]" } else { "" };
@@ -244,7 +244,7 @@ impl CommandContext {
     }
 
     fn schedule(&self, every: Option<Every>, choices: Choices, reset: bool) -> Result<()> {
-        let saved = self.drydock.backup_settings()?;
+        let saved = self.drydock.backups.settings()?;
         let mut settings =
             choices.on_top_of(if reset { BackupSettings::default() } else { saved.clone() });
         settings.schedule = every.map_or(settings.schedule, |every| match every {
@@ -254,9 +254,9 @@ impl CommandContext {
             Every::Weekly => Schedule::Weekly,
         });
         let status = if settings == saved {
-            self.drydock.backup_status()?
+            self.drydock.backups.status()?
         } else {
-            self.drydock.set_backup_settings(settings)?
+            self.drydock.backups.set_settings(settings)?
         };
         let BackupStatus { settings, destination, .. } = &status;
         let unsaved = format!("Not in a sound backup: {}.", count(status.unsaved, "session"));
@@ -307,7 +307,7 @@ impl CommandContext {
 pub fn verify(env: &Environment, paths: &[PathBuf], out: &Output) {
     let (job, mut archives, mut failures) = (out.job(), Vec::new(), Vec::new());
     for path in paths {
-        match env.verify(path, &job) {
+        match drydock_core::verify_backups(env, path, &job) {
             Ok(found) => archives.extend(found),
             Err(error) => failures.push(Failure::from(error)),
         }

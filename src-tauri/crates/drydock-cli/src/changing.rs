@@ -124,7 +124,7 @@ impl CommandContext {
             ));
         }
         for Skipped { failure, failed, .. } in others {
-            if failed {
+            if *failed {
                 self.out.complain_of(failure)
             } else {
                 self.out.message(&format!("Skipped: {}", failure.message))

@@ -86,7 +86,7 @@ impl CommandContext {
     }
 
     pub fn attachments(&self) -> Result<()> {
-        let report = self.drydock.attachments(&self.job)?;
+        let report = self.drydock.catalogue.attachments(&self.job)?;
         let rows = report.missing.iter().map(|lost| {
             let state = if lost.corrupt { "corrupt" } else { "missing" };
             format!("{}  {state}  {}", lost.session_id, lost.name.as_ref().unwrap_or(&lost.id))
@@ -98,7 +98,7 @@ impl CommandContext {
     }
 
     pub fn inspect(&self, id: &str) -> Result<()> {
-        let inspection = self.drydock.inspect(id)?;
+        let inspection = self.drydock.catalogue.inspect(id)?;
         let generations = inspection
             .generations
             .iter()

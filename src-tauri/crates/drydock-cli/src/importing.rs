@@ -82,7 +82,7 @@ impl CommandContext {
     }
 
     pub fn discover(&self, paths: &[PathBuf]) -> Result<()> {
-        let discovery = self.drydock.discover(paths, &self.job)?;
+        let discovery = self.drydock.chats.discover(paths, &self.job)?;
         for skipped in &discovery.skipped {
             self.out.message(&format!("Skipped: {}", skipped.failure.message));
         }

@@ -70,7 +70,7 @@ fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
     let home = env.home_folder(arguments.home.as_deref());
     match &arguments.command {
         Command::Demo { folder } => {
-            env.build_sample_home(folder)?;
+            drydock_core::build_sample_home(&env, folder)?;
             out.answer(&json!({"home": folder}), || {
                 [format!("Made a sample home. Try: drydock --home {} list", folder.display())]
             });

@@ -58,7 +58,7 @@ impl CommandContext {
                 let (selection, text) =
                     (self.select(options.scope)?, options.search.unwrap_or_default());
                 let query = NoteQuery { selection, text, suggestions: !options.kept };
-                let list = self.drydock.notes(&query, &self.job)?;
+                let list = self.drydock.catalogue.notes(&query, &self.job)?;
                 let answer = self.with_unreadable(json!({"notes": list.notes}), &list);
                 self.out.answer(&answer, || list.notes.iter().flat_map(describe));
                 Ok(())
@@ -73,7 +73,7 @@ impl CommandContext {
                 self.change(Request::DropNotes { ids: it.ids }, !it.when.dry_run)
             }
             Some(NotesCommand::Export(scope)) => {
-                let list = self.drydock.kept_notes(self.select(scope)?, &self.job)?;
+                let list = self.drydock.catalogue.kept_notes(self.select(scope)?, &self.job)?;
                 let markdown = list.to_markdown();
                 let answer = self.with_unreadable(json!({"markdown": markdown}), &list);
                 self.out.answer(&answer, || markdown.lines().map(str::to_owned));
@@ -93,7 +93,7 @@ impl CommandContext {
 
     fn select(&self, NotesScope { mut ids, workspace, import }: NotesScope) -> Result<Selection> {
         if let Some(number) = import {
-            let operation = self.drydock.history()?.into_iter().find(|it| it.id == number);
+            let operation = self.drydock.journal.history()?.into_iter().find(|it| it.id == number);
             ids.extend(operation.into_iter().flat_map(|it| it.sessions).map(|session| session.id));
             ids.first().ok_or(Error::NothingSelected)?;
         }

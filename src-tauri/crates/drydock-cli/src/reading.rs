@@ -38,7 +38,7 @@ impl CommandContext {
 
     /// Says so first if its log is not all of it.
     fn session_to_read(&self, drydock: &Drydock, id: &str) -> Result<Session> {
-        let session = drydock.details(id)?.session;
+        let session = drydock.catalogue.details(id)?.session;
         if session.in_store {
             self.out.message(&Notice::LogIsStale { session: session.id.clone() }.to_string());
         }
@@ -61,7 +61,7 @@ impl CommandContext {
                 session.in_store
             ));
         }
-        drydock.transcript(id, |entry| {
+        drydock.catalogue.transcript(id, |entry| {
             let (role, text) = entry.body.role_and_text();
             let message = if self.out.is_json {
                 format!(
@@ -82,19 +82,19 @@ impl CommandContext {
 
     pub fn events(&self, id: &str) -> Result<()> {
         self.session_to_read(&self.drydock, id)?;
-        self.drydock.events(id, |event| self.out.line(event))
+        self.drydock.catalogue.events(id, |event| self.out.line(event))
     }
 
     pub fn outline(&self, id: &str) -> Result<()> {
         self.session_to_read(&self.drydock, id)?;
-        let turns = self.drydock.outline(id, 1, u32::MAX)?;
+        let turns = self.drydock.catalogue.outline(id, 1, u32::MAX)?;
         let line = |OutlineTurn { turn, prompt, .. }: &OutlineTurn| format!("{turn:>4}  {prompt}");
         self.out.answer(&json!({"outline": turns}), || turns.iter().map(line));
         Ok(())
     }
 
     pub fn info(&self, id: &str) -> Result<()> {
-        let details = self.drydock.details(id)?;
+        let details = self.drydock.catalogue.details(id)?;
         let (session, tokens) = (&details.session, details.tokens);
         let fields = [
             ("Title", Some(title(&session.title).to_owned())),
@@ -144,7 +144,7 @@ impl CommandContext {
     }
 
     pub fn mention(&self, id: &str) -> Result<()> {
-        let details = self.drydock.details(id)?;
+        let details = self.drydock.catalogue.details(id)?;
         self.out.answer(&json!({"id": details.session.id, "mention": details.mention}), || {
             [details.mention.clone()]
         });
@@ -161,7 +161,7 @@ impl CommandContext {
     }
 
     pub fn history(&self) -> Result<()> {
-        let operations = self.drydock.history()?;
+        let operations = self.drydock.journal.history()?;
         self.out.answer(&json!({"operations": operations}), || {
             operations.iter().map(describe_operation)
         });

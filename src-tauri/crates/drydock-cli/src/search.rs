@@ -81,7 +81,7 @@ impl From<SearchArgs> for SearchQuery {
 
 impl CommandContext {
     pub fn search(&self, options: SearchArgs) -> Result<()> {
-        let found = self.drydock.search(&options.into(), &self.job)?;
+        let found = self.drydock.search.search(&options.into(), &self.job)?;
         self.out.answer(&found, || found.hits.iter().flat_map(describe));
         if found.more && !self.out.is_json {
             self.out.message("More sessions match. Raise --limit, or add a word.");

@@ -72,7 +72,7 @@ impl CommandContext {
     }
 
     pub fn related_files(&self, ids: &[String]) -> Result<()> {
-        let files = self.drydock.related_files(ids, &self.job)?;
+        let files = self.drydock.catalogue.related_files(ids, &self.job)?;
         self.out.answer(&json!({"files": files}), || files.iter().flat_map(describe_file));
         Ok(())
     }

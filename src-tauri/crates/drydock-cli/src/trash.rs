@@ -65,15 +65,17 @@ impl CommandContext {
     pub fn trash(&self, command: TrashCommand) -> Result<()> {
         match command {
             TrashCommand::List => {
-                let entries = self.drydock.trash()?;
-                let unreachable = self.drydock.unreachable_trash()?;
+                let entries = self.drydock.journal.trash()?;
+                let unreachable = self.drydock.journal.unreachable_trash()?;
                 let answer = json!({"entries": entries, "unreachable": unreachable});
                 self.out.answer(&answer, || {
                     entries.iter().map(describe).chain(unreachable.iter().map(describe_unreachable))
                 });
                 Ok(())
             }
-            TrashCommand::Show { entry } => self.show(&self.drydock.trash_entry(&entry)?.address()),
+            TrashCommand::Show { entry } => {
+                self.show(&self.drydock.journal.trash_entry(&entry)?.address())
+            }
             TrashCommand::Restore { entries, only, when } => {
                 self.change(Request::Restore { entries, only }, !when.dry_run)
             }
@@ -98,9 +100,11 @@ impl CommandContext {
         let Some(days) = older_than_days else {
             return self.change(Request::Purge { entries: named.into() }, apply);
         };
-        let named =
-            named.iter().map(|it| self.drydock.trash_entry(it)).collect::<Result<Vec<_>>>()?;
-        let old = self.drydock.trash_older_than(days)?.into_iter();
+        let named = named
+            .iter()
+            .map(|it| self.drydock.journal.trash_entry(it))
+            .collect::<Result<Vec<_>>>()?;
+        let old = self.drydock.journal.trash_older_than(days)?.into_iter();
         let entries: Vec<_> = old.filter(|it| named.contains(it)).map(|it| it.id).collect();
         if entries.is_empty() {
             self.report(Action::Purge, false, None, &Effect::default());

@@ -10,8 +10,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: newest_page HOME ID".into());
     };
     let drydock = Drydock::open(Environment::from_process(), Path::new(home))?;
-    let details = drydock.details(id)?;
-    let page = drydock.page(id, details.pages - 1)?;
+    let details = drydock.catalogue.details(id)?;
+    let page = drydock.catalogue.page(id, details.pages - 1)?;
     println!("{}", serde_json::to_string(&(details, page))?);
     Ok(())
 }

@@ -1,78 +1,66 @@
-//! Drydock's one API. The window and the command line only call it.
+//! One open home, put together from the layers below. The window and the command only call this.
 //!
-//! [`Drydock`] is one open home. Its calls block, and may be made from any thread.
+//! Calls block, and may be made from any thread.
 
 mod agents;
-pub mod api;
-mod archive;
-mod backup;
-mod browse;
-mod catalogue;
-mod change;
-mod chats;
+mod changes;
 mod demo;
-mod environment;
-mod export;
-mod health;
-mod homes;
-mod identity;
+mod doctor;
+mod expiry;
+mod exports;
 mod link;
-mod list;
-mod membership;
 mod messages;
-mod newer_dsh;
-mod notes;
-mod operations;
-mod presence;
-mod project;
-mod references;
-mod related;
-mod search;
+mod overview;
+mod session_data;
 mod settings;
-mod snapshot;
-mod sqlite_store;
 mod storage;
-mod transcript;
-mod versions;
+mod unpacked;
 mod watch;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+use drydock_backup::Backups;
+use drydock_base::ScratchSpace;
+use drydock_base::api::{Error, HomeFolder, Result};
+use drydock_catalogue::Catalogue;
+use drydock_journal::{IdMatch, Journal};
+use drydock_search::SearchIndex;
+use drydock_transfer::chats::ChatFinder;
 use dsh_home::Home;
 use dsh_home::files::ScratchFolder;
-pub use dsh_home::wsl::Mounts;
-use parking_lot::Mutex;
 
-use self::api::{Error, HomeFolder, Job, Result};
-pub use self::backup::UnpackedSession;
-use self::catalogue::{RefreshScope, Scanner};
-use self::change::{Journal, Plan};
-pub use self::environment::Environment;
-pub use self::list::SessionList;
+use self::agents::AgentExports;
+use self::changes::Previews;
+pub use self::demo::{build_sample_home, sample_home};
 pub use self::messages::MAX_WAIT_SECONDS;
-use self::snapshot::HomeView;
+use self::session_data::{NotesFiles, OldCaches, TemporaryFiles};
+use self::unpacked::LastUnpacked;
+pub use self::unpacked::UnpackedSession;
 pub use self::watch::{Watcher, watch};
+pub use drydock_backup::{holds_backups, verify_backups};
+pub use drydock_base::{Environment, api};
+pub use drydock_catalogue::SessionList;
+pub use dsh_home::wsl::Mounts;
 
+/// What one part can answer alone is asked of that part.
 pub struct Drydock {
+    pub catalogue: Arc<Catalogue>,
+    pub search: SearchIndex,
+    pub journal: Journal,
+    pub backups: Backups,
+    pub chats: ChatFinder,
     env: Environment,
     home: Home,
     folder: HomeFolder,
-    journal: Journal,
-    catalogue: Mutex<Scanner>,
-    search: search::SearchIndex,
-    latest: Mutex<Option<Arc<HomeView>>>,
-    /// The plans of the last few previews.
-    plans: Mutex<Vec<Plan>>,
-    tail: Mutex<Option<transcript::LastPage>>,
-    /// The conversation in a backup, or the version, that is being read.
-    unpacked: Mutex<Option<Arc<UnpackedSession>>>,
-    backed_up: backup::BackupContentsCache,
-    takes_id_prefixes: bool,
-    scratch: Mutex<Option<ScratchFolder>>,
-    chat_files: chats::DiscoveryCache,
-    verdicts: Arc<Mutex<newer_dsh::VerdictCache>>,
-    read_images: health::ImageCache,
+    scratch: Arc<ScratchSpace>,
+    previews: Previews,
+    unpacked: LastUnpacked,
+    notes: NotesFiles,
+    temporary_files: TemporaryFiles,
+    agent_exports: AgentExports,
+    old_caches: OldCaches,
+    ids: IdMatch,
 }
 
 impl Drydock {
@@ -100,80 +88,37 @@ impl Drydock {
         // What a killed Drydock had unpacked. If it stays, erasing tries again and says so.
         let _ = ScratchFolder::sweep(&env.scratch_dir());
         let folder = env.describe(home.folder());
-        let path = home.folder().display().to_string();
-        let refusal = folder.read_only.map(|reason| Error::ReadOnlyHome { path, reason });
+        let journal = Journal::new(&env, &home, &folder);
+        let catalogue = Arc::new(Catalogue::new(&env, &home, &folder, Box::new(journal.clone())));
+        let scratch = Arc::new(ScratchSpace::new(&env));
         Self {
-            journal: Journal::of(&home, refusal),
-            folder,
-            catalogue: Mutex::new(Scanner::new(&home, &env.cache_dir)),
-            search: search::SearchIndex::new(&home, &env.cache_dir),
-            latest: Mutex::default(),
-            plans: Mutex::default(),
-            tail: Mutex::default(),
-            unpacked: Mutex::default(),
-            backed_up: backup::BackupContentsCache::default(),
-            takes_id_prefixes: false,
-            scratch: Mutex::default(),
-            chat_files: chats::DiscoveryCache::default(),
-            verdicts: Arc::default(),
-            read_images: health::ImageCache::default(),
+            search: SearchIndex::new(&home, &env.cache_dir, catalogue.clone()),
+            backups: Backups::new(&env, &home, &journal),
+            chats: ChatFinder::new(&env, catalogue.clone(), scratch.clone()),
+            notes: NotesFiles,
+            temporary_files: TemporaryFiles(env.clone()),
+            agent_exports: AgentExports::new(&env),
+            old_caches: OldCaches(env.clone()),
+            previews: Previews::default(),
+            unpacked: LastUnpacked::default(),
+            ids: IdMatch::Exact,
+            catalogue,
+            journal,
             env,
             home,
+            folder,
+            scratch,
         }
     }
 
     /// For ids that a person or a model types: a change then takes a unique start of one, unless it
     /// erases.
     pub fn taking_id_prefixes(self) -> Self {
-        Self { takes_id_prefixes: true, ..self }
+        Self { ids: IdMatch::Prefix, ..self }
     }
 
     /// The folder that was opened, named as [`Environment::known_homes`] names it.
     pub fn folder(&self) -> HomeFolder {
         self.folder.clone()
-    }
-
-    /// A private folder for files that are needed only during a call.
-    fn scratch(&self) -> Result<PathBuf> {
-        let mut scratch = self.scratch.lock();
-        // The cache can be deleted at any time.
-        let kept = scratch.take().filter(|folder| folder.path().is_dir());
-        let folder = kept.map_or_else(|| ScratchFolder::new(&self.env.scratch_dir()), Ok)?;
-        Ok(scratch.insert(folder).path())
-    }
-
-    /// The home as it is now.
-    fn view(&self, job: &Job) -> Result<Arc<HomeView>> {
-        self.refresh(RefreshScope::Everything, job)
-    }
-
-    /// The home as it is now within `scope`, and as last seen elsewhere.
-    fn refresh(&self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeView>> {
-        let mut catalogue = self.catalogue.lock();
-        let contents = catalogue.refresh(scope, job)?;
-        let newer_dsh = newer_dsh::NewerDsh::new(self.verdicts.clone());
-        let (home, images) = (&self.home, self.read_images.clone());
-        let view =
-            Arc::new(HomeView::new(home, &self.env, &self.journal, contents, newer_dsh, images));
-        *self.latest.lock() = Some(view.clone());
-        Ok(view)
-    }
-
-    /// Refuses a path among the files that DSH or Drydock manage, and any in a read-only home.
-    fn check_outside(&self, path: &Path) -> Result<()> {
-        let resolve = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        if resolve(path).starts_with(resolve(self.home.root())) {
-            self.journal.check_writable()?;
-        }
-        let managed = [
-            self.home.sessions(),
-            &self.home.storages(),
-            &self.home.root().join("attachments"),
-            self.journal.root(),
-        ];
-        if managed.into_iter().any(|folder| resolve(path).starts_with(resolve(folder))) {
-            return Err(Error::InsideHome { path: path.display().to_string() });
-        }
-        Ok(())
     }
 }

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use drydock_base::api::{Error, Job, LinkStatus, Result};
+use drydock_catalogue::DshPresence;
+use drydock_journal::HomeLock;
 use dsh_home::link::Installed;
 
 use crate::Drydock;
-use crate::api::{Error, Job, LinkStatus, Result};
-use crate::change::HomeLock;
-use crate::presence::DshPresence;
 
 /// DSH takes up a changed patch within about three seconds, unless it is too old to.
 const RELOAD_PATIENCE: Duration = Duration::from_secs(20);
@@ -15,7 +15,7 @@ const RELOAD_INTERVAL: Duration = Duration::from_millis(200);
 
 impl Drydock {
     pub fn link_status(&self, job: &Job) -> Result<LinkStatus> {
-        Ok(self.link_status_with(&self.view(job)?.presence))
+        Ok(self.link_status_with(&self.catalogue.view(job)?.presence))
     }
 
     pub(crate) fn link_status_with(&self, presence: &DshPresence) -> LinkStatus {
@@ -33,7 +33,7 @@ impl Drydock {
         let is_upgrade = self.home.installed_link() == Installed::Outdated;
         let old = if is_upgrade { self.home.links() } else { Vec::new() };
         self.lock_to_edit_patch().and_then(|_lock| Ok(self.home.install_link()?))?;
-        if !self.view(job)?.presence.processes.is_empty() {
+        if !self.catalogue.view(job)?.presence.processes.is_empty() {
             let is_new = |link: &_| !old.iter().any(|old| old.is_same_as(link));
             wait_until(job, || self.home.links().iter().any(is_new))?;
         }

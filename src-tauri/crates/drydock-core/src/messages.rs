@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use drydock_base::api::{Error, Job, Reply, ReplyStatus, Result, Sender, SentMessage};
+use drydock_catalogue::HomeView;
 use dsh_home::link::{self, Link};
 use sha2::{Digest, Sha256};
 
 use crate::Drydock;
-use crate::api::{Error, Job, Reply, ReplyStatus, Result, Sender, SentMessage};
-use crate::snapshot::HomeView;
 
 pub const MAX_WAIT_SECONDS: u32 = 600;
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
@@ -23,7 +23,7 @@ impl Drydock {
         if is_blank || text.len() > MAX_MESSAGE_BYTES {
             return Err(Error::BadMessage { limit: MAX_MESSAGE_BYTES as u32 });
         }
-        let view = self.view(job)?;
+        let view = self.catalogue.view(job)?;
         let recipient = view.resolve(to)?;
         let (id, from) = (recipient.id(), resolve_sender(&view, from));
         if from == Sender::Session(id.clone()) {
@@ -58,7 +58,7 @@ impl Drydock {
         job: &Job,
     ) -> Result<Reply> {
         let deadline = Instant::now() + Duration::from_secs(seconds.min(MAX_WAIT_SECONDS).into());
-        let view = self.view(job)?;
+        let view = self.catalogue.view(job)?;
         let (id, link) = (view.resolve(to)?.id(), only_host(&view)?);
         let serial = request.split('-').nth(1).unwrap_or_default();
         if request != request_id(&resolve_sender(&view, from), &id, serial) {

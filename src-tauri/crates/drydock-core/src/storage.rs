@@ -2,19 +2,18 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use drydock_base::api::{Day, Job, Result, Session, Space, Storage, WorkspaceSpace};
+use drydock_catalogue::{HomeView, SECONDS_PER_PERIOD};
 use dsh_home::files::{freed_by_removing, size_of_tree};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::Drydock;
-use crate::api::{Day, Job, Result, Session, Space, Storage, WorkspaceSpace};
-use crate::catalogue::SECONDS_PER_PERIOD;
-use crate::snapshot::HomeView;
 
 impl Drydock {
     pub fn storage(&self, job: &Job) -> Result<Storage> {
-        let view = self.view(job)?;
+        let view = self.catalogue.view(job)?;
         let mut counted = HashSet::new();
         let (mut total, mut workspaces) = (Space::default(), IndexMap::<_, WorkspaceSpace>::new());
         for entry in view.contents.entries.iter() {
@@ -43,7 +42,7 @@ impl Drydock {
             stored.filter_map(|(it, path)| Some((it, path.metadata().ok()?.len()))).collect();
         total.attachments = stored.values().sum();
         total.sqlite_store = size_of_tree(&self.home.sqlite_folder());
-        total.trash = self.trash()?.iter().map(|entry| entry.bytes).sum();
+        total.trash = self.journal.trash()?.iter().map(|entry| entry.bytes).sum();
         // An old generation in an undo copy is a link to one that is counted above.
         total.undo_copies = freed_by_removing([self.journal.undo_root()]);
         let mut workspaces: Vec<_> = workspaces.into_values().collect();
@@ -53,7 +52,7 @@ impl Drydock {
 
     /// Every session, with the bytes of its subagents added to its own, since they go where it goes.
     pub fn sessions_with_subagent_bytes(&self, job: &Job) -> Result<Vec<Session>> {
-        let (mut sessions, view) = (self.overview(job)?.sessions, self.view(job)?);
+        let (mut sessions, view) = (self.overview(job)?.sessions, self.catalogue.view(job)?);
         for session in sessions.iter_mut().filter(|session| session.subagents > 0) {
             if let Some(entry) = view.get(&session.id) {
                 session.bytes = view.family(&entry).iter().map(|it| it.folder.bytes).sum();

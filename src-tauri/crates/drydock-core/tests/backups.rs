@@ -22,14 +22,14 @@ fn a_backup_catches_up_after_sleep_and_after_its_drive_returns() {
     let (drive, away) = (scratch.folder("drive"), scratch.folder("desk").join("drive"));
     let after = |minutes| {
         MINUTES.fetch_add(minutes, Ordering::Relaxed);
-        (drydock.is_backup_due().unwrap(), drydock.backup_status().unwrap().overdue)
+        (drydock.backups.is_due().unwrap(), drydock.backups.status().unwrap().overdue)
     };
     let back_up =
-        || drydock.back_up(&drydock.backup_settings().unwrap(), &Job::default()).map(drop);
+        || drydock.backups.back_up(&drydock.backups.settings().unwrap(), &Job::default()).map(drop);
     assert_eq!((after(0), env.scheduled_homes().unwrap().len()), ((false, false), 0));
 
     let folder = Some(drive.join("backups"));
-    let status = drydock.set_backup_settings(BackupSettings {
+    let status = drydock.backups.set_settings(BackupSettings {
         folder,
         schedule: Schedule::Hourly,
         ..Default::default()
@@ -56,8 +56,8 @@ fn a_conversation_is_read_in_its_backup_and_leaves_nothing_behind() {
     let env = Environment::under(&scratch.folder("own"));
     let drydock = Drydock::open(env.clone(), &scratch.home()).unwrap();
     let (id, report) =
-        (scratch.id("image"), drydock.back_up(&BackupSettings::default(), &job).unwrap());
-    let live = drydock.page(id, 0).unwrap().entries;
+        (scratch.id("image"), drydock.backups.back_up(&BackupSettings::default(), &job).unwrap());
+    let live = drydock.catalogue.page(id, 0).unwrap().entries;
     fs::remove_dir_all(scratch.home()).unwrap();
 
     let page = report
@@ -83,7 +83,8 @@ fn a_file_that_appears_after_the_preview_is_kept_and_the_restore_rolls_back() {
     let open = |scratch: &Scratch| {
         Drydock::open(Environment::under(&source.folder("own")), &scratch.home()).unwrap()
     };
-    let paths = vec![open(&source).back_up(&BackupSettings::default(), &job).unwrap().folder];
+    let paths =
+        vec![open(&source).backups.back_up(&BackupSettings::default(), &job).unwrap().folder];
     let (from, to) =
         (source.session("tools")["cwd"].as_str().unwrap().to_owned(), target.folder("new"));
     let taken = files_under(from.as_ref()).into_keys().next_back().unwrap();

@@ -29,6 +29,7 @@ fn append(scratch: &Scratch, id: &str, bytes: &[u8]) {
 fn whole(drydock: &Drydock, id: &str) -> Vec<TranscriptEntry> {
     let mut entries = Vec::new();
     drydock
+        .catalogue
         .transcript(id, |entry| {
             entries.push(entry);
             true
@@ -40,8 +41,9 @@ fn whole(drydock: &Drydock, id: &str) -> Vec<TranscriptEntry> {
 /// The page on which each turn starts and its first prompt, as the pages have them.
 fn outline_of_pages(drydock: &Drydock, id: &str) -> Vec<OutlineTurn> {
     let mut outline = Vec::<OutlineTurn>::new();
-    for page in 0..drydock.details(id).unwrap().pages {
-        for TranscriptEntry { turn, body, .. } in drydock.page(id, page).unwrap().entries {
+    for page in 0..drydock.catalogue.details(id).unwrap().pages {
+        for TranscriptEntry { turn, body, .. } in drydock.catalogue.page(id, page).unwrap().entries
+        {
             if let EntryBody::User { text, .. } = body
                 && outline.last().is_none_or(|last| last.turn < turn)
             {
@@ -59,8 +61,8 @@ fn the_outline_has_the_prompts_of_every_format() {
         let drydock = open(&scratch);
         for id in ["chat", "compacted", "fork"].map(|kind| scratch.id(kind)) {
             let whole = outline_of_pages(&drydock, id);
-            assert_eq!(drydock.outline(id, 1, 99).unwrap(), whole, "{release}");
-            assert_eq!(drydock.outline(id, 2, 1).unwrap(), whole[1..2], "{release}");
+            assert_eq!(drydock.catalogue.outline(id, 1, 99).unwrap(), whole, "{release}");
+            assert_eq!(drydock.catalogue.outline(id, 2, 1).unwrap(), whole[1..2], "{release}");
         }
     }
 }
@@ -72,14 +74,21 @@ fn a_replacement_is_judged_however_many_messages_ago_its_original_was() {
     let (drydock, id) = (open(&scratch), scratch.id("chat"));
     let start = rows(&scratch.log(id)).len();
     append(&scratch, id, &more_turns(start, 3, TURNS));
-    assert_eq!(drydock.details(id).unwrap().findings, []);
+    assert_eq!(drydock.catalogue.details(id).unwrap().findings, []);
 
     let replace = |seq: usize, old: usize| {
         let message = json!({"id": "r", "role": "user", "source": {"kind": "user"}, "content": []});
         let op = json!({"op": "replace", "startSeq": old, "endSeq": old});
         let event = json!({"type": "user/message", "seq": seq, "time": 1, "data": message, "surfaceOp": op, "sourceEventSeqs": [old]});
         append(&scratch, id, &pack([event]));
-        drydock.details(id).unwrap().findings.into_iter().map(|it| it.code).collect::<Vec<_>>()
+        drydock
+            .catalogue
+            .details(id)
+            .unwrap()
+            .findings
+            .into_iter()
+            .map(|it| it.code)
+            .collect::<Vec<_>>()
     };
     let (next, first_prompt) = (start - 1 + 3 * TURNS, start);
     assert_eq!(replace(next, first_prompt), [""; 0]);
@@ -90,7 +99,7 @@ fn a_replacement_is_judged_however_many_messages_ago_its_original_was() {
 fn indexing_the_sessions_that_grew_looks_at_no_other_and_drops_none() {
     let scratch = Scratch::generated();
     let (drydock, job) = (open(&scratch), Job::default());
-    drydock.index(&job).unwrap();
+    drydock.search.index(&job).unwrap();
     let [named, other] = [("chat", 3), ("tools", 2)].map(|(kind, turns)| {
         let id = scratch.id(kind);
         append(&scratch, id, &more_turns(rows(&scratch.log(id)).len(), turns, 5));
@@ -98,14 +107,17 @@ fn indexing_the_sessions_that_grew_looks_at_no_other_and_drops_none() {
     });
     let found = |text: &str| {
         let query = SearchQuery { text: text.to_owned(), ..SearchQuery::default() };
-        let hits = drydock.search_as_indexed(&query, &job).unwrap().hits;
+        let hits = drydock.search.search_as_indexed(&query, &job).unwrap().hits;
         hits.into_iter().map(|hit| hit.session_id).collect::<Vec<_>>()
     };
-    assert_eq!(drydock.index_sessions(&[named.clone(), named.clone()], &job).unwrap().read, 1);
+    assert_eq!(
+        drydock.search.index_sessions(&[named.clone(), named.clone()], &job).unwrap().read,
+        1
+    );
     assert_eq!(found("\"prompt 5\""), [named]);
     assert_eq!(found(scratch.session("tools")["word"].as_str().unwrap()), [other]);
 
-    assert_eq!(drydock.index_sessions(&["gone".to_owned()], &job).unwrap().read, 1);
+    assert_eq!(drydock.search.index_sessions(&["gone".to_owned()], &job).unwrap().read, 1);
     assert_eq!(found("\"prompt 5\"").len(), 2);
 }
 
@@ -124,7 +136,7 @@ fn a_home_that_stays_open_is_listed_as_one_that_is_opened_afresh() {
                 1 | 2 => fs::write(path, &log[..log.len() - round]).unwrap(),
                 _ => continue,
             }
-            assert_eq!(drydock.details(&ids[at]).is_ok(), path.exists());
+            assert_eq!(drydock.catalogue.details(&ids[at]).is_ok(), path.exists());
         }
         let own = scratch.folder(&format!("afresh-{round}"));
         let afresh = Drydock::open(Environment::under(&own), &scratch.home()).unwrap();
@@ -144,18 +156,19 @@ fn the_pages_add_up_to_the_transcript_while_it_grows() {
     // The pieces end in the middle of frames.
     for piece in more.chunks(more.len() / 7) {
         append(&scratch, id, piece);
-        let details = drydock.details(id).unwrap();
-        let paged: Vec<_> =
-            (0..details.pages).flat_map(|page| drydock.page(id, page).unwrap().entries).collect();
+        let details = drydock.catalogue.details(id).unwrap();
+        let paged: Vec<_> = (0..details.pages)
+            .flat_map(|page| drydock.catalogue.page(id, page).unwrap().entries)
+            .collect();
         assert_eq!(paged, whole(&drydock, id));
         assert_eq!(details.findings, []);
     }
-    let details = drydock.details(id).unwrap();
+    let details = drydock.catalogue.details(id).unwrap();
     assert_eq!(details.pages, 4);
-    assert_eq!(drydock.outline(id, 0, u32::MAX).unwrap(), outline_of_pages(&drydock, id));
+    assert_eq!(drydock.catalogue.outline(id, 0, u32::MAX).unwrap(), outline_of_pages(&drydock, id));
     let last = OutlineTurn { turn: 302, page: 3, prompt: "Prompt 302".to_owned() };
-    assert_eq!(drydock.outline(id, 302, 5).unwrap(), [last]);
-    assert_eq!(drydock.outline(id, 303, 5).unwrap(), []);
+    assert_eq!(drydock.catalogue.outline(id, 302, 5).unwrap(), [last]);
+    assert_eq!(drydock.catalogue.outline(id, 303, 5).unwrap(), []);
 }
 
 #[test]
@@ -165,33 +178,33 @@ fn only_appended_frames_are_read_even_after_a_restart() {
     let start = rows(&scratch.log(id)).len();
     open(&scratch).overview(&Job::default()).unwrap();
     let drydock = open(&scratch);
-    let shown = drydock.page(id, 0).unwrap().entries.len();
+    let shown = drydock.catalogue.page(id, 0).unwrap().entries.len();
 
     // Reading these bytes again would find them damaged.
     let mut log = File::options().write(true).open(scratch.log_path(id)).unwrap();
     log.seek(SeekFrom::Start(400)).and_then(|_| log.write_all(&[0xFF; 4000])).unwrap();
     append(&scratch, id, &more_turns(start, 3, 1));
-    let session = drydock.details(id).unwrap().session;
+    let session = drydock.catalogue.details(id).unwrap().session;
     assert_eq!((session.turns, session.trouble), (4, None));
-    assert_eq!(drydock.page(id, 0).unwrap().entries.len(), shown + 1);
+    assert_eq!(drydock.catalogue.page(id, 0).unwrap().entries.len(), shown + 1);
 }
 
 #[test]
 fn following_a_log_rewrites_no_cache_and_search_keeps_up() {
     let scratch = Scratch::generated();
     let (drydock, id, job) = (open(&scratch), scratch.id("chat"), Job::default());
-    drydock.index(&job).unwrap();
+    drydock.search.index(&job).unwrap();
     let (cache, start) = (files_under(&scratch.folder("own")), rows(&scratch.log(id)).len());
     for added in 0..3 {
         append(&scratch, id, &more_turns(start + 3 * added, 3 + added, 1));
-        assert_eq!(drydock.details(id).unwrap().session.turns as usize, 4 + added);
+        assert_eq!(drydock.catalogue.details(id).unwrap().session.turns as usize, 4 + added);
     }
     assert!(files_under(&scratch.folder("own")) == cache);
 
     let query = SearchQuery { text: "\"prompt 6\"".to_owned(), ..SearchQuery::default() };
-    assert_eq!(drydock.search_as_indexed(&query, &job).unwrap().unindexed, 1);
-    assert_eq!(drydock.index(&job).unwrap().read, 1);
-    assert_eq!(drydock.search_as_indexed(&query, &job).unwrap().hits[0].session_id, id);
+    assert_eq!(drydock.search.search_as_indexed(&query, &job).unwrap().unindexed, 1);
+    assert_eq!(drydock.search.index(&job).unwrap().read, 1);
+    assert_eq!(drydock.search.search_as_indexed(&query, &job).unwrap().hits[0].session_id, id);
 }
 
 #[test]
@@ -229,8 +242,8 @@ fn a_transcript_has_diffs_images_compactions_and_links() {
         if let EntryBody::User { mut attachments, .. } = body { attachments.pop() } else { None }
     });
     let Some(Attachment::Image { id, width: 48, .. }) = image else { panic!("{image:?}") };
-    assert_eq!(drydock.image(&id).unwrap().media_type, "image/png");
-    assert!(drydock.image("sha256:../../../storages/workspace.json").is_err());
+    assert_eq!(drydock.catalogue.image(&id).unwrap().media_type, "image/png");
+    assert!(drydock.catalogue.image("sha256:../../../storages/workspace.json").is_err());
 }
 
 #[test]
@@ -277,7 +290,7 @@ fn a_preview_is_refused_once_its_files_have_changed() {
         drydock.preview(Request::DeletePermanently { ids: vec![id.to_owned()] }, &job).unwrap();
     append(&scratch, id, &more_turns(rows(&scratch.log(id)).len(), 3, 1));
     assert_eq!(drydock.apply(&preview.plan, &job).unwrap_err(), Error::StalePlan);
-    assert_eq!(drydock.details(id).unwrap().session.turns, 4);
+    assert_eq!(drydock.catalogue.details(id).unwrap().session.turns, 4);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
 
+use drydock_catalogue::transcript::shown_text;
 use drydock_core::api::*;
 use drydock_core::{Drydock, Environment};
 use drydock_testkit::{RELEASES, Scratch, pack};
@@ -57,7 +58,7 @@ fn query(text: &str) -> SearchQuery {
 }
 
 fn ids(drydock: &Drydock, query: &SearchQuery) -> Vec<String> {
-    let found = drydock.search(query, &Job::default()).unwrap();
+    let found = drydock.search.search(query, &Job::default()).unwrap();
     found.hits.into_iter().map(|hit| hit.session_id).collect()
 }
 
@@ -98,7 +99,7 @@ fn all_said(drydock: &Drydock, session: &Session) -> Vec<Said> {
         }
         true
     };
-    drydock.transcript(&session.id, visit).unwrap();
+    drydock.catalogue.transcript(&session.id, visit).unwrap();
     let lower =
         |(entry, kind, text): (_, _, String)| Said { entry, kind, text: text.to_lowercase() };
     said.into_iter().map(lower).collect()
@@ -107,7 +108,7 @@ fn all_said(drydock: &Drydock, session: &Session) -> Vec<Said> {
 /// Returns how many of the queries had a hit.
 fn compare_with_a_scan(drydock: &Drydock, dice: &mut Dice, queries: usize) -> usize {
     let job = Job::default();
-    drydock.index(&job).unwrap();
+    drydock.search.index(&job).unwrap();
     let sessions = drydock.overview(&job).unwrap().sessions;
     let home: BTreeMap<_, _> =
         sessions.iter().map(|session| (&session.id, all_said(drydock, session))).collect();
@@ -124,7 +125,7 @@ fn compare_with_a_scan(drydock: &Drydock, dice: &mut Dice, queries: usize) -> us
             |said: &[Said]| terms.iter().all(|term| said.iter().any(|it| holds(it, term)));
         let expected: BTreeSet<_> =
             home.iter().filter(|(_, said)| has_all(said)).map(|(id, _)| *id).collect();
-        let hits = drydock.search_as_indexed(&query, &job).unwrap().hits;
+        let hits = drydock.search.search_as_indexed(&query, &job).unwrap().hits;
         let found: BTreeSet<_> = hits.iter().map(|hit| &hit.session_id).collect();
         assert_eq!(found, expected, "{query:?}");
 
@@ -132,13 +133,13 @@ fn compare_with_a_scan(drydock: &Drydock, dice: &mut Dice, queries: usize) -> us
             let holders = home[&hit.session_id].iter().filter(|said| holds(said, term));
             let mut entries: Vec<_> = holders.filter_map(|said| said.entry.clone()).collect();
             entries.dedup();
-            let matches = drydock.matches(&hit.address, &query, &job).unwrap().entries;
+            let matches = drydock.search.matches(&hit.address, &query, &job).unwrap().entries;
             let keys: Vec<_> = matches.iter().map(|found| found.entry.clone()).collect();
             assert_eq!(keys, entries, "{query:?}");
             assert!(hit.excerpts.iter().all(|excerpt| entries.contains(&excerpt.entry)));
             assert!(hit.snippet.to_lowercase().contains(&term.to_lowercase()), "{hit:?}");
             if let Some(Match { entry, page, .. }) = matches.last() {
-                let page = drydock.page(&hit.address, *page).unwrap();
+                let page = drydock.catalogue.page(&hit.address, *page).unwrap();
                 assert!(page.entries.iter().any(|shown| shown.key == *entry));
             }
         }
@@ -240,7 +241,7 @@ fn only_what_was_appended_is_read_and_a_rewritten_log_is_noticed() {
     let mut log = Log::new("one", 1);
     log.turn(["first words", "", "", "", ""]).store(&scratch);
     Log::new("other", 1).store(&scratch);
-    let read = || open(&scratch).index(&job).unwrap().read;
+    let read = || open(&scratch).search.index(&job).unwrap().read;
     assert_eq!((read(), read()), (2, 0));
 
     // Reading these bytes again would lose the first turn.
@@ -289,7 +290,7 @@ fn titles_and_human_text_rank_above_tool_output_and_then_the_newest_comes_first(
     for limit in [0, 1, 4, 9] {
         let query = SearchQuery { limit: Some(limit), ..query("buoy red") };
         assert_eq!(ids(&drydock, &query), order[..limit as usize]);
-        assert_eq!(drydock.search(&query, &Job::default()).unwrap().more, limit < 9);
+        assert_eq!(drydock.search.search(&query, &Job::default()).unwrap().more, limit < 9);
     }
     let between = SearchQuery { since: Some(3), before: Some(5), ..query("buoy") };
     assert_eq!(ids(&drydock, &between), ["prompt-new", "reply"]);
@@ -313,16 +314,16 @@ fn indexing_goes_newest_first_and_a_cancelled_run_keeps_its_work() {
             }
         })
     });
-    assert_eq!(drydock.index(job), Err(Error::Cancelled));
+    assert_eq!(drydock.search.index(job), Err(Error::Cancelled));
 
     let all = SearchQuery { limit: Some(SESSIONS as u32), ..query("word") };
-    let found = drydock.search_as_indexed(&all, &Job::default()).unwrap();
+    let found = drydock.search.search_as_indexed(&all, &Job::default()).unwrap();
     assert_eq!(found.hits.len() + found.unindexed as usize, SESSIONS);
     assert!(found.hits.len() >= 100 && found.unindexed > 0);
     // Each thread may have left one unfinished.
     let begun = found.hits.len() + rayon::current_num_threads();
     assert!(found.hits.iter().all(|hit| hit.updated_at as usize + begun >= SESSIONS));
-    assert_eq!(drydock.index(&Job::default()).unwrap().read, found.unindexed);
+    assert_eq!(drydock.search.index(&Job::default()).unwrap().read, found.unindexed);
 }
 
 fn ask_as_agent(drydock: &Drydock, tool: &str, arguments: Value) -> Value {
@@ -338,7 +339,7 @@ fn a_phrase_is_found_and_marked_through_inline_markdown() {
     for phrase in ["留意浅滩", "用sonar测深", "见海图第三页", "example.com/chart", "mind the shoal"]
     {
         let typed = format!("\"{phrase}\"");
-        let hits = drydock.search(&query(&typed), &Job::default()).unwrap().hits;
+        let hits = drydock.search.search(&query(&typed), &Job::default()).unwrap().hits;
         let marked = hits[0].excerpts[0].spans.iter().filter(|span| span.marked);
         assert_eq!(marked.map(|span| &span.text).collect::<Vec<_>>(), [phrase]);
         let found = ask_as_agent(&drydock, "search", json!({"query": typed}));

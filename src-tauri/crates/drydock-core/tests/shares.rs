@@ -90,7 +90,7 @@ fn both_shapes_arrive_with_thinking_and_citations_and_a_saved_reply_is_the_same_
     let (drydock, asked) = open(&scratch);
     let words_of = |name: &str| {
         let id = import(&drydock, &scratch, link(name)).unwrap().effect.sessions.remove(0).id;
-        let entries = drydock.page(&id, 0).unwrap().entries.into_iter();
+        let entries = drydock.catalogue.page(&id, 0).unwrap().entries.into_iter();
         let words = entries.filter_map(|entry| match entry.body {
             EntryBody::User { text, .. }
             | EntryBody::Assistant { text, .. }

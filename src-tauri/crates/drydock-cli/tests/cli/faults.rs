@@ -91,7 +91,7 @@ impl World {
                 words.push(entry.body.role_and_text().1.len());
                 true
             };
-            core.transcript(address, note).map(|()| words).unwrap()
+            core.catalogue.transcript(address, note).map(|()| words).unwrap()
         };
         let overview = core.overview(&job).unwrap();
         let mut sessions: Vec<_> = (overview.sessions.iter())
@@ -110,13 +110,14 @@ impl World {
             })
             .collect();
         sessions.sort();
-        let trash = core.trash().unwrap();
+        let trash = core.journal.trash().unwrap();
         let trash = trash.iter().map(|it| json!([it.sessions.len(), it.title, it.turns, it.files]));
         let put_away = core.put_away_workspaces().unwrap().into_iter().map(|it| it.title);
         let query =
             NoteQuery { selection: Selection::All, text: String::new(), suggestions: false };
         let backups = core
-            .backups(None, &job)
+            .backups
+            .list(None, &job)
             .unwrap()
             .into_iter()
             .map(|it| json!([it.sessions, it.failure]));
@@ -126,11 +127,11 @@ impl World {
             "problems": overview.problems,
             "trash": trash.collect::<Value>(),
             "putAway": put_away.collect::<Value>(),
-            "notes": core.notes(&query, &job).unwrap(),
+            "notes": core.catalogue.notes(&query, &job).unwrap(),
             "backups": backups.collect::<Value>(),
             "undoCopies": files_under(&self.scratch.home().join("drydock/undo")).values().any(|it| !it.is_empty()),
             "hasProjectFile": self.files.iter().any(|(root, _)| files_under(root).values().any(|it| it == PROJECT_FILE)),
-            "lost": core.attachments(&job).unwrap().missing.len(),
+            "lost": core.catalogue.attachments(&job).unwrap().missing.len(),
         })
     }
 

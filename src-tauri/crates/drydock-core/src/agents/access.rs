@@ -1,7 +1,8 @@
 //! The user's say over agents: whether DSH starts the server, and what its tools may do.
 
+use drydock_base::api::{AgentAccess, Error, Permission, Result};
+
 use crate::Drydock;
-use crate::api::{AgentAccess, Error, Permission, Result};
 
 impl Drydock {
     /// Settings that cannot be read allow nothing.

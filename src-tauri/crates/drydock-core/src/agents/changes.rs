@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use drydock_base::api::{Error, Permission, Request, Result};
+use drydock_base::real_folder;
 use serde_json::{Value, json};
 
 use super::{Arguments, ToolCall, ToolHandler, make_optional, parse, schema_of};
-use crate::api::{Error, Permission, Request, Result};
-use crate::snapshot::real_folder;
 
 const TAG: &str = "action";
 const DRY_RUN: &str = "dryRun";

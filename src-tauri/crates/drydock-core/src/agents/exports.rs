@@ -3,45 +3,49 @@
 
 use std::path::PathBuf;
 
+use drydock_base::api::{ExportOptions, Exported, Job, Result, Selection};
+use drydock_base::{Environment, versioned};
+use drydock_catalogue::{Erasure, SessionData};
 use dsh_home::files;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{ExportOptions, Exported, Job, Result, Selection};
-use crate::change::versioned;
-use crate::{Drydock, Environment};
+use crate::Drydock;
 
 #[derive(Serialize, Deserialize)]
 struct ExportedSessions {
     sessions: Vec<String>,
 }
 
-pub struct AgentExport {
-    pub folder: PathBuf,
-    /// None if it has no list that can be read.
-    pub sessions: Option<Vec<String>>,
+pub(crate) struct AgentExports {
+    folder: PathBuf,
 }
 
-impl AgentExport {
-    pub fn remove(&self) -> Result<()> {
-        files::remove(&self.folder)?;
-        Ok(files::remove(&self.folder.with_extension("json"))?)
+impl AgentExports {
+    pub fn new(env: &Environment) -> Self {
+        Self { folder: env.data_dir.join("exports") }
     }
 }
 
-impl Environment {
-    fn exports_dir(&self) -> PathBuf {
-        self.data_dir.join("exports")
-    }
-
-    pub(crate) fn agent_exports(&self) -> Result<Vec<AgentExport>> {
-        let names = files::names_in(&self.exports_dir())?.into_iter();
-        let folders = names.map(|name| self.exports_dir().join(name)).filter(|it| it.is_dir());
-        let describe = |folder: PathBuf| {
-            let list =
-                versioned::read::<ExportedSessions>(&folder.with_extension("json")).ok().flatten();
-            AgentExport { sessions: list.map(|list| list.sessions), folder }
-        };
-        Ok(folders.map(describe).collect())
+impl SessionData for AgentExports {
+    fn erase(&self, erasure: &mut Erasure) -> Result<()> {
+        let paths = files::names_in(&self.folder)?.into_iter().map(|name| self.folder.join(name));
+        for folder in paths.filter(|path| path.is_dir()) {
+            let list_path = folder.with_extension("json");
+            let list = versioned::read::<ExportedSessions>(&list_path).ok().flatten();
+            let has_text = match &list {
+                Some(list) => list.sessions.iter().any(|id| erasure.ids.contains(id)),
+                None => {
+                    files::names_in(&folder)?.iter().any(|it| erasure.is_named_in(&folder.join(it)))
+                }
+            };
+            if has_text {
+                files::remove(&folder)?;
+                files::remove(&list_path)?;
+            } else if list.is_none() && !erasure.ids.is_empty() {
+                erasure.text_may_stay(&folder);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -52,14 +56,14 @@ impl Drydock {
         options: &ExportOptions,
         job: &Job,
     ) -> Result<Exported> {
-        let view = self.view(job)?;
+        let view = self.catalogue.view(job)?;
         let families = view.families(&view.resolve_all(&ids).0);
         let list = ExportedSessions {
             sessions: families.iter().flatten().map(|entry| entry.id()).collect(),
         };
         let selection = Selection::Sessions { ids };
         let name = self.export_name(&selection, options)?;
-        let folder = self.env.exports_dir().join(self.new_folder_name());
+        let folder = self.agent_exports.folder.join(self.env.new_folder_name());
         versioned::write(&folder.with_extension("json"), &list)?;
         files::create_folder(&folder)?;
         self.export(&selection, options, &folder.join(name), job)

@@ -10,6 +10,7 @@ mod tools;
 
 use std::sync::LazyLock;
 
+use drydock_base::api::{Error, Failure, Job, Permission, Result, Sender, Tool};
 use redact::{MaskCounts, Redactor};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -18,7 +19,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::Drydock;
-use crate::api::{Error, Failure, Job, Permission, Result, Sender, Tool};
+
+pub(crate) use self::exports::AgentExports;
 
 /// No list in an answer is longer, so that none floods a model's context.
 const MAX_ITEMS: usize = 200;

@@ -1,13 +1,14 @@
 //! Search for agents. The index's own excerpts may end inside a secret, where masking would not
 //! know it for one, so each is cut anew from its whole masked message.
 
+use drydock_base::api::{Hit, Result, SearchQuery};
+use drydock_catalogue::transcript::shown_text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use text_index::Query;
 
 use super::read::{NOTICE, masked};
 use super::{REDACTOR, ToolCall};
-use crate::api::{Hit, Result, SearchQuery, shown_text};
 
 const MAX_SESSIONS: u32 = 50;
 /// On each side of a match.
@@ -55,7 +56,7 @@ pub fn search(
 ) -> Result<SearchReply> {
     let (terms, limit) = (Query::parse(&query), Some(limit.unwrap_or(10).min(MAX_SESSIONS)));
     let query = SearchQuery { text: query, workspace, limit, ..SearchQuery::default() };
-    let (found, mut sessions) = (call.drydock.search(&query, call.job)?, Vec::new());
+    let (found, mut sessions) = (call.drydock.search.search(&query, call.job)?, Vec::new());
     for hit in found.hits {
         let excerpts = excerpts(call, &hit, &query, &terms)?;
         let title = hit.title.as_deref().map(|title| REDACTOR.mask(title).into_owned());
@@ -73,11 +74,11 @@ fn excerpts(
     query: &SearchQuery,
     terms: &Query,
 ) -> Result<Vec<MaskedExcerpt>> {
-    let mut places = call.drydock.matches(&hit.address, query, call.job)?.entries;
+    let mut places = call.drydock.search.matches(&hit.address, query, call.job)?.entries;
     places.sort_by_key(|place| hit.excerpts.iter().all(|best| best.entry != place.entry));
     let mut excerpts = Vec::new();
     for place in places.iter().take(hit.excerpts.len()) {
-        let entries = call.drydock.page(&hit.address, place.page)?.entries;
+        let entries = call.drydock.catalogue.page(&hit.address, place.page)?.entries;
         excerpts.extend(entries.iter().find(|entry| entry.key == place.entry).and_then(|entry| {
             let (role, mut text) = masked(&entry.body);
             // The match may run through Markdown's marks, and so may a secret.

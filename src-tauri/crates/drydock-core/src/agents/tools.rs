@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use drydock_base::api::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{MAX_ITEMS, ToolCall, ToolHandler, bad_call, read, search};
 use crate::MAX_WAIT_SECONDS;
-use crate::api::*;
 
 pub fn offers() -> Vec<ToolHandler> {
     let (change, send) = (Some(Permission::Change), Some(Permission::Send));
@@ -22,32 +22,34 @@ pub fn offers() -> Vec<ToolHandler> {
             Ok(answer)
         }),
         ToolHandler::of("read", None, read::read),
-        ToolHandler::of("inspect", None, |call, InspectTool { id }| call.drydock.inspect(&id)),
+        ToolHandler::of("inspect", None, |call, InspectTool { id }| {
+            call.drydock.catalogue.inspect(&id)
+        }),
         ToolHandler::of("doctor", None, |call, DoctorTool { ids }| {
             call.drydock.doctor(&ids, call.job)
         }),
         ToolHandler::of("attachments", None, |call, AttachmentsTool {}| {
-            call.drydock.attachments(call.job)
+            call.drydock.catalogue.attachments(call.job)
         }),
         ToolHandler::of("trash", None, |call, TrashTool {}| {
-            Ok(json!({"entries": call.drydock.trash()?}))
+            Ok(json!({"entries": call.drydock.journal.trash()?}))
         }),
         ToolHandler::of("history", None, |call, HistoryTool {}| {
-            Ok(json!({"operations": call.drydock.history()?}))
+            Ok(json!({"operations": call.drydock.journal.history()?}))
         }),
         ToolHandler::of("storage", None, |call, StorageTool {}| call.drydock.storage(call.job)),
         ToolHandler::of("related_files", None, |call, RelatedFilesTool { ids }| {
-            Ok(json!({"files": call.drydock.related_files(&ids, call.job)?}))
+            Ok(json!({"files": call.drydock.catalogue.related_files(&ids, call.job)?}))
         }),
         ToolHandler::of("notes", None, notes),
         ToolHandler::of("export", None, export),
         ToolHandler::of("discover", change, |call, DiscoverTool { paths }| {
-            call.drydock.discover(&paths, call.job)
+            call.drydock.chats.discover(&paths, call.job)
         }),
         ToolHandler::of("backup", change, |call, BackupTool {}| {
             // Removing an older backup cannot be undone, so it is left to the user's own runs.
-            let settings = BackupSettings { keep: u32::MAX, ..call.drydock.backup_settings()? };
-            call.drydock.back_up(&settings, call.job)
+            let settings = BackupSettings { keep: u32::MAX, ..call.drydock.backups.settings()? };
+            call.drydock.backups.back_up(&settings, call.job)
         }),
         ToolHandler::of("send", send, |call, SendTool { to, text }| {
             call.drydock.send(&call.caller()?, &to, &text, call.job)
@@ -140,7 +142,7 @@ struct NotesTool {
 fn notes(call: &ToolCall, NotesTool { workspace, text }: NotesTool) -> Result<Value> {
     let selection = workspace.map_or(Selection::All, |path| Selection::Workspace { path });
     let query = NoteQuery { selection, text, suggestions: false };
-    Ok(json!(call.drydock.notes(&query, call.job)?))
+    Ok(json!(call.drydock.catalogue.notes(&query, call.job)?))
 }
 
 /// Writes sessions to a new file in Drydock's export folder, and gives its path.

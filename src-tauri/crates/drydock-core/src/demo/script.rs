@@ -2,9 +2,10 @@
 
 use std::io::Write;
 
+use drydock_base::api::Result;
 use dsh_log::attachment::Digest;
-use dsh_log::rows::{self, Model, StepPlace, text_block};
-use dsh_log::{BuildError, Builder, Encoding, Event, Header, Kind, title};
+use dsh_log::rows::{Model, StepPlace, text_block};
+use dsh_log::{BuildError, Builder, Encoding, Event, Header, Kind, rows, title};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -8,21 +8,18 @@ mod rows;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
+use drydock_base::api::{Job, Overview, Result, Session, Update};
+use drydock_catalogue::{DshPresence, HomeView, RefreshScope, RegistryAccess, SessionList};
 use dsh_home::Location;
 use dsh_home::lock::Holders;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use self::rows::RowHashes;
 use crate::Drydock;
-use crate::api::{Job, Overview, Result, Session, Update};
-use crate::catalogue::RefreshScope;
-use crate::list::SessionList;
-use crate::presence::{DshPresence, RegistryAccess};
-use crate::snapshot::HomeView;
 
 /// How long events are gathered, since DSH writes in bursts.
 const GATHER: Duration = Duration::from_millis(120);
@@ -180,12 +177,12 @@ impl WatchLoop {
         }
         self.checked = Instant::now();
         let drydock = &self.drydock;
-        let mut view = drydock.refresh(scope, &self.job)?;
+        let mut view = drydock.catalogue.refresh(scope, &self.job)?;
         if self.should_replay(&view) {
             if let Err(error) = drydock.replay_queue(&self.job) {
                 tracing::warn!(code = error.code(), "the queue could not be replayed");
             }
-            view = drydock.view(&self.job)?;
+            view = drydock.catalogue.view(&self.job)?;
         }
         let (overview, revision) = (drydock.overview_with(&view, ()), drydock.journal.revision());
         let (is_rest_as_seen, mut rows) = match self.seen.take() {
@@ -204,11 +201,13 @@ impl WatchLoop {
 
     /// What could not be made is tried again when DSH has changed, not at every look.
     fn should_replay(&self, view: &HomeView) -> bool {
-        let Some(seen) = &self.seen else { return !view.queue.is_empty() };
+        let Some(seen) = &self.seen else { return !view.pending.operations.is_empty() };
         let has_dsh_changed = seen.view.presence != view.presence;
-        view.queue.iter().any(|record| match view.presence.registry_access() {
-            RegistryAccess::Direct => has_dsh_changed || record.conflict.is_none(),
-            RegistryAccess::ViaLink(_) => has_dsh_changed || !seen.view.queue.contains(record),
+        view.pending.operations.iter().any(|operation| match view.presence.registry_access() {
+            RegistryAccess::Direct => has_dsh_changed || operation.conflict.is_none(),
+            RegistryAccess::ViaLink(_) => {
+                has_dsh_changed || !seen.view.pending.operations.contains(operation)
+            }
             RegistryAccess::Blocked => false,
         })
     }
@@ -235,7 +234,7 @@ impl WatchLoop {
         let LastSeen { view, rows, .. } = self.seen.as_mut().filter(|_| !locations.is_empty())?;
         let holders = Holders::now(view.presence.spellings().clone());
         let follow = |location| {
-            let entry = self.drydock.catalogue.lock().follow(location)?;
+            let entry = self.drydock.catalogue.follow(location)?;
             let is_as_seen = holders.holds(location) == view.presence.held.contains(location)
                 && matches!(&view.copies(&entry.id())[..], [only] if only.location == *location);
             is_as_seen.then(|| view.row(&entry))

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::api::Session;
-use crate::catalogue::fingerprint;
+use drydock_base::api::Session;
+use drydock_catalogue::fingerprint;
 
 /// A hash of each row, by the fingerprint of its id.
 #[derive(Default)]

@@ -73,7 +73,10 @@ pub const REVERSIBLE: &[Move] = &[
 pub const EVERY_OTHER: &[Move] = &[
     (
         "undo any",
-        request!(it, Request::Undo { operation: Some(it.pick(it.drydock.history().ok()?)?.id) }),
+        request!(
+            it,
+            Request::Undo { operation: Some(it.pick(it.drydock.journal.history().ok()?)?.id) }
+        ),
     ),
     (
         "upgrade",
@@ -115,7 +118,7 @@ fn title(world: &World) -> String {
 }
 
 fn trash_entry(world: &mut World) -> Option<String> {
-    Some(world.pick(world.drydock.trash().ok()?)?.id)
+    Some(world.pick(world.drydock.journal.trash().ok()?)?.id)
 }
 
 fn put_away(world: &mut World) -> Option<std::path::PathBuf> {
@@ -123,7 +126,7 @@ fn put_away(world: &mut World) -> Option<std::path::PathBuf> {
 }
 
 fn restore_version(world: &mut World) -> Option<bool> {
-    let changed = world.drydock.history().ok()?.into_iter().flat_map(|it| it.sessions);
+    let changed = world.drydock.journal.history().ok()?.into_iter().flat_map(|it| it.sessions);
     let id = world.pick(changed)?.id;
     let version = world.pick(world.drydock.versions(&id, &Job::default()).ok()?.versions)?.id;
     world.perform(Request::RestoreVersion { id, version })
@@ -198,7 +201,7 @@ fn compact_and_continue(world: &mut World) -> Option<bool> {
 fn note(world: &mut World) -> Option<String> {
     let selection = Selection::Sessions { ids: vec![add_turn(world)?] };
     let query = NoteQuery { selection, text: String::new(), suggestions: true };
-    Some(world.pick(world.drydock.notes(&query, &Job::default()).ok()?.notes)?.id)
+    Some(world.pick(world.drydock.catalogue.notes(&query, &Job::default()).ok()?.notes)?.id)
 }
 
 fn queue(world: &mut World) -> Option<bool> {

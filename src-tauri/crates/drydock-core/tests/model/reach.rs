@@ -33,7 +33,7 @@ impl Reader {
                 self.texts.entry(name).or_insert_with(|| read(drydock, &session.id)),
             );
         }
-        for entry in drydock.trash().unwrap() {
+        for entry in drydock.journal.trash().unwrap() {
             for id in &entry.session_ids {
                 add(&mut found, id, &read(drydock, &format!("trash:{}:{id}", entry.id)));
             }
@@ -67,7 +67,7 @@ fn read(drydock: &Drydock, address: &str) -> Vec<String> {
         }
         true
     };
-    drydock.transcript(address, note).unwrap();
+    drydock.catalogue.transcript(address, note).unwrap();
     texts.retain(|text| !text.is_empty());
     texts
 }

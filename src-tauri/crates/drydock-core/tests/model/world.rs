@@ -32,7 +32,7 @@ impl World {
         let scratch = Scratch::empty();
         let env = Environment::under(&scratch.folder("own"));
         fs::remove_dir_all(scratch.home()).unwrap();
-        env.build_sample_home(&scratch.home()).unwrap();
+        drydock_core::build_sample_home(&env, &scratch.home()).unwrap();
         let drydock = Drydock::open(env, &scratch.home()).unwrap();
         let (export, drive) = (scratch.folder("out").join("one.zip"), scratch.folder("drive"));
         let one = Selection::Sessions { ids: vec!["sample-heights".to_owned()] };
@@ -126,9 +126,9 @@ impl World {
 
     /// Whether every session is backed up now.
     pub fn back_up(&mut self) -> bool {
-        let settings = self.drydock.backup_settings().unwrap();
-        self.drydock.back_up(&settings, &Job::default()).is_ok()
-            && self.drydock.backup_status().unwrap().is_safe
+        let settings = self.drydock.backups.settings().unwrap();
+        self.drydock.backups.back_up(&settings, &Job::default()).is_ok()
+            && self.drydock.backups.status().unwrap().is_safe
     }
 
     pub fn may_lose(&self, message: &Message) -> bool {

@@ -1,0 +1,171 @@
+//! A log from outside, in any format and either encoding.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use drydock_base::api::{Job, Result};
+use dsh_home::names::{self, Generation};
+use dsh_log::json::Json;
+use dsh_log::{
+    Code, Encoding, Event, FORMAT, Header, Kind, Lines, LogFinding, LogFindings, Reader, Validator,
+};
+use serde_json::Value;
+
+use crate::Blob;
+
+#[derive(Clone)]
+pub struct LogBlob {
+    pub blob: Blob,
+    /// What its name suggests. Its own bytes have the last word.
+    named: Generation,
+}
+
+impl LogBlob {
+    pub fn new(blob: Blob, name: &str) -> Self {
+        let leaf = names::last_part(name).to_ascii_lowercase();
+        let encoding = if leaf.contains(".zst") { Encoding::Zstd } else { Encoding::Raw };
+        Self { blob, named: Generation::parse(&leaf).unwrap_or(Generation::current(encoding)) }
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self> {
+        Ok(Self::new(Blob::of_file(path)?, &path.to_string_lossy()))
+    }
+
+    pub fn read<T>(
+        &self,
+        job: &Job,
+        read: impl FnOnce(Reader<&mut dyn Read>) -> io::Result<T>,
+    ) -> Result<T> {
+        self.decode(job, |from, encoding| read(Reader::open(from, encoding, self.named.version)?))
+    }
+
+    /// Refuses a log that would take unreasonable time or memory to read.
+    pub fn check_limits(&self, job: &Job) -> Result<()> {
+        self.blob.check_as_log(|limits| {
+            self.decode(job, |from, encoding| {
+                let mut lines = Lines::new(from, encoding)?;
+                while let Some(line) = lines.next_line()? {
+                    limits.check_row(line)?;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Whether it has DSH's header, or one of DSH's messages.
+    pub fn is_dshs(&self, job: &Job) -> Result<bool> {
+        self.check_limits(job)?;
+        self.read(job, |mut reader| {
+            Ok(reader.header().is_some() || reader.any(|event| event.kind.role().is_some()))
+        })
+    }
+
+    pub fn conversation(&self, job: &Job) -> Result<MessageHashes> {
+        self.read(job, |mut reader| {
+            let mut listener = MessageHasher::new(reader.header());
+            reader.by_ref().for_each(|event| listener.note(&event));
+            Ok(listener.finish(&reader.finish()?.findings))
+        })
+    }
+
+    /// Whether it is `part`, or what `part` has grown into.
+    pub fn starts_with(&self, part: &Self, job: &Job) -> Result<bool> {
+        let (whole, part) = (&self.blob, &part.blob);
+        Ok(whole.size >= part.size && whole.cut_to(part.size).digest(job)? == part.digest(job)?)
+    }
+
+    pub fn encoding(&self, job: &Job) -> Result<Encoding> {
+        Ok(match self.blob.start(4, job)?[..] {
+            [0x28, 0xB5, 0x2F, 0xFD] => Encoding::Zstd,
+            [b'{', ..] | [0xEF, 0xBB, 0xBF, _] => Encoding::Raw,
+            _ => self.named.encoding,
+        })
+    }
+
+    fn decode<T>(
+        &self,
+        job: &Job,
+        read: impl FnOnce(&mut dyn Read, Encoding) -> io::Result<T>,
+    ) -> Result<T> {
+        let encoding = self.encoding(job)?;
+        self.blob.read(job, |from| read(from, encoding))
+    }
+}
+
+/// What was said in a log, whatever its format, id or folder.
+#[derive(Debug, Clone, Default)]
+pub struct MessageHashes {
+    /// The fingerprints of its prompts, replies and tool results.
+    said: Vec<u64>,
+    /// It has a fault beyond the way that its text was saved.
+    pub is_damaged: bool,
+    /// A newer DSH wrote it, so it may say more than is understood.
+    is_opaque: bool,
+}
+
+impl MessageHashes {
+    /// Whether it is a prompt, a reply or a tool's result.
+    pub fn is_said(event: &Event) -> bool {
+        let is_output =
+            matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult) && !event.is_closer();
+        is_output || event.is_human()
+    }
+
+    pub fn fingerprint(event: &Event) -> Option<u64> {
+        if !Self::is_said(event) {
+            return None;
+        }
+        let is_image = |block: &Value| block["type"] == "image";
+        if !event.blocks().iter().any(is_image) {
+            return Some(event.message()["content"].fingerprint());
+        }
+        // An image is known by its id alone, since a repair may correct its type and size.
+        let essence = |block: &Value| {
+            if is_image(block) {
+                block["attachment"]["attachmentId"].clone()
+            } else {
+                block.clone()
+            }
+        };
+        Some(event.blocks().iter().map(essence).collect::<Value>().fingerprint())
+    }
+
+    pub fn messages(&self) -> usize {
+        self.said.len()
+    }
+
+    pub fn contains(&self, part: &Self) -> bool {
+        let mut whole = self.said.iter();
+        !part.is_opaque && part.said.iter().all(|message| whole.any(|found| found == message))
+    }
+}
+
+/// Makes a [`MessageHashes`] of the events that it is told.
+pub struct MessageHasher {
+    said: Vec<u64>,
+    /// None if there are no rules to go by.
+    validator: Option<Validator>,
+    is_opaque: bool,
+}
+
+impl MessageHasher {
+    pub fn new(header: Option<&Header>) -> Self {
+        let known = header.filter(|header| header.version <= FORMAT);
+        Self { said: Vec::new(), validator: known.map(Validator::new), is_opaque: known != header }
+    }
+
+    pub fn note(&mut self, event: &Event) {
+        self.said.extend(MessageHashes::fingerprint(event));
+        self.validator.iter_mut().for_each(|validator| validator.push(event));
+    }
+
+    /// `read` is what the reader found.
+    pub fn finish(self, read: &LogFindings) -> MessageHashes {
+        let broken = self.validator.map(|validator| validator.findings()).unwrap_or_default();
+        let is_damage = |LogFinding { code, .. }: &LogFinding| {
+            !code.is_harmless() && !matches!(code, Code::TextLayout | Code::SingleFrame)
+        };
+        let is_damaged = read.iter().chain(&broken).any(is_damage);
+        MessageHashes { said: self.said, is_damaged, is_opaque: self.is_opaque }
+    }
+}

@@ -1,0 +1,101 @@
+//! Every backup in the folders that a home has been backed up to.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use drydock_base::Environment;
+use drydock_base::api::{Error, Job, Result};
+
+use crate::ledger::BackupLedger;
+use crate::read::Unreadable;
+use crate::{Backup, Backups, HomeIdentity};
+
+/// Each list has the newest first.
+#[derive(Default)]
+pub struct KnownBackups {
+    /// This installation made them, of this home.
+    pub own: Vec<Backup>,
+    pub others: Vec<Backup>,
+    /// Files, and folders whose drive is not there.
+    pub(super) unreadable: Unreadable,
+}
+
+impl KnownBackups {
+    /// Where the text of `ids` is or may be, and cannot be erased, each with the reason.
+    pub fn out_of_reach(&self, ids: &[String]) -> Vec<(String, String)> {
+        let others =
+            self.others.iter().filter(|it| ids.iter().any(|id| it.manifest.has_text_of(id)));
+        let others =
+            others.map(|it| (&it.path, "it is a backup of another home or computer".to_owned()));
+        let unreadable = self.unreadable.iter().map(|(path, error)| (path, error.to_string()));
+        others.chain(unreadable).map(|(path, why)| (path.display().to_string(), why)).collect()
+    }
+}
+
+impl Backup {
+    /// A home that is lost and made again has a new id, and the same path.
+    pub fn is_of(&self, home: &HomeIdentity, env: &Environment) -> bool {
+        let manifest = &self.manifest;
+        let has_moved = match &manifest.home_id {
+            Some(id) => home.id.as_ref() == Some(id),
+            None => home.former_paths.contains(&manifest.home),
+        };
+        (manifest.home == home.path || has_moved) && self.is_own(env)
+    }
+}
+
+impl Backups {
+    pub fn known(&self, job: &Job) -> KnownBackups {
+        let (identity, ledger) = (self.identity(), BackupLedger::read(&self.env));
+        let mut folders: BTreeSet<_> = ledger.runs_of(&identity).map(|it| it.0.clone()).collect();
+        let settings = self.settings().unwrap_or_default();
+        let usual = self.env.backup_folder(&settings);
+        folders.insert(usual.clone());
+        let mut known = KnownBackups::default();
+        for folder in folders {
+            let run = ledger.run(&identity, &folder);
+            let is_chosen = settings.folder.is_some() && folder == usual;
+            let is_missing = is_chosen && !folder.is_dir() || self.is_unplugged(&folder, &run);
+            if is_missing && !run.current.is_empty() {
+                let error = Error::BackupFolderMissing { path: folder.display().to_string() };
+                known.unreadable.push((folder, error));
+                continue;
+            }
+            let (backups, unreadable) = Backup::all_in(&folder, job)
+                .unwrap_or_else(|error| (Vec::new(), vec![(folder, error)]));
+            known.unreadable.extend(unreadable);
+            for backup in backups {
+                let is_own = backup.is_of(&identity, &self.env);
+                if is_own { &mut known.own } else { &mut known.others }.push(backup);
+            }
+        }
+        for backups in [&mut known.own, &mut known.others] {
+            backups.sort_by_key(|backup| Reverse(backup.manifest.created_at));
+        }
+        known
+    }
+
+    /// Where this home has backups among `backups`, drops those of this computer's other homes that
+    /// still exist. Returns their paths too.
+    pub fn without_other_homes(&self, mut backups: Vec<Backup>) -> (Vec<Backup>, BTreeSet<String>) {
+        let identity = self.identity();
+        if !backups.iter().any(|backup| backup.is_of(&identity, &self.env)) {
+            return (backups, BTreeSet::new());
+        }
+        let is_anothers = |backup: &mut Backup| {
+            backup.is_own(&self.env)
+                && !backup.is_of(&identity, &self.env)
+                && dsh_home::Home::find(backup.manifest.home.as_ref()).is_some()
+        };
+        let others = backups.extract_if(.., is_anothers).map(|it| it.manifest.home).collect();
+        (backups, others)
+    }
+
+    /// Those in `folder` that this installation made of this home, newest first.
+    pub(super) fn own_backups(&self, folder: &Path, job: &Job) -> Result<Vec<Backup>> {
+        let (identity, (mut backups, _)) = (self.identity(), Backup::all_in(folder, job)?);
+        backups.retain(|backup| backup.is_of(&identity, &self.env));
+        Ok(backups)
+    }
+}

@@ -1,0 +1,67 @@
+//! The little that a backup must know of a log, found by parsing only the rows that can tell it.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use dsh_home::Location;
+use dsh_home::names::Generation;
+use dsh_log::json::Json;
+use dsh_log::{Code, Encoding, Event, Header, Kind, Lines, Reader, attachment, json};
+use memchr::memmem::Finder;
+
+use crate::manifest::SessionFacts;
+
+const TELLING_WORDS: [&str; 4] =
+    ["\"turn/start\"", "\"session/title\"", "\"agent-preset/selected\"", "\"attachmentId\""];
+
+/// Of the first `length` bytes of the log at `path`.
+pub fn skim(
+    path: &Path,
+    length: u64,
+    generation: Generation,
+    location: &Location,
+) -> io::Result<SessionFacts> {
+    let mut lines = Lines::new(dsh_home::files::open(path)?.take(length), generation.encoding)?;
+    let mut facts = SessionFacts { id: location.id(), ..SessionFacts::default() };
+    match read(&mut lines, generation.version, &mut facts) {
+        // A row that is too long to read can still be copied.
+        Err(error) if error.kind() != io::ErrorKind::FileTooLarge => Err(error),
+        _ => Ok(facts),
+    }
+}
+
+fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut SessionFacts) -> io::Result<()> {
+    let first = lines.next_line()?.unwrap_or_default();
+    let reader = Reader::open(first, Encoding::Raw, version)?;
+    let header = reader.header().filter(|header| !header.id.is_empty()).cloned();
+    if let Some(Header { id, cwd, parent, subagent, agent_preset, .. }) = header
+        && !reader.finish()?.findings.has(Code::CorruptHeader)
+    {
+        (facts.id, facts.cwd, facts.preset) = (id, cwd, agent_preset);
+        facts.delegator = parent.filter(|_| subagent);
+    }
+    let finders = TELLING_WORDS.map(Finder::new);
+    while let Some(line) = lines.next_line()? {
+        facts.newer = facts.newer || has_newer_type(line);
+        if finders.iter().any(|finder| finder.find(line).is_some())
+            && let Some(row) = json::parse(&String::from_utf8_lossy(line))
+        {
+            let text = |key| row["data"][key].name().map(str::to_owned);
+            match Kind::from(row["type"].text()) {
+                Kind::TurnStart => facts.turns += 1,
+                Kind::Title => facts.title = text("title"),
+                Kind::AgentPresetSelected => facts.preset = text("agentPreset"),
+                kind => facts.attachments.extend(attachment::references(&Event::new(kind, 0, row))),
+            }
+        }
+    }
+    facts.corrupt = lines.has_corrupt_frame();
+    Ok(())
+}
+
+/// DSH writes the type of a row first.
+fn has_newer_type(line: &[u8]) -> bool {
+    let rest = line.strip_prefix(br#"{"type":""#).unwrap_or_default();
+    let name = rest.split(|byte| *byte == b'"').next().unwrap_or_default();
+    str::from_utf8(name).is_ok_and(|name| Kind::from(name).is_newer())
+}

@@ -1,0 +1,90 @@
+//! The link to a running DSH, and the messages that go through it.
+
+use std::hash::Hash;
+
+use dsh_home::link::Work;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[ts(export)]
+pub struct LinkStatus {
+    pub installed: bool,
+    /// Another release of Drydock installed it. Installing it again upgrades it.
+    pub outdated: bool,
+    /// A running DSH answers through it.
+    pub connected: bool,
+    /// Why changes are queued even so.
+    pub limit: Option<LinkLimit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS, thiserror::Error)]
+#[serde(tag = "code", rename_all = "kebab-case")]
+pub enum LinkLimit {
+    #[error("More than one DSH is using this home, and they would overwrite each other.")]
+    SharedHome,
+    #[error("This DSH lacks what the link needs: {}.", calls.join(", "))]
+    MissingCalls { calls: Vec<String> },
+}
+
+/// What a session that DSH has loaded is doing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS, thiserror::Error)]
+#[serde(rename_all = "kebab-case")]
+pub enum Activity {
+    #[error("is idle")]
+    Idle,
+    #[error("is in the middle of a turn")]
+    Running,
+    #[error("has a prompt waiting")]
+    PromptWaiting,
+    #[error("has a subagent at work")]
+    SubagentRunning,
+    #[error("has a background job running")]
+    JobRunning,
+}
+
+impl From<Work> for Activity {
+    fn from(work: Work) -> Self {
+        match work {
+            Work::Turn => Self::Running,
+            Work::Prompt => Self::PromptWaiting,
+            Work::Subagent => Self::SubagentRunning,
+            Work::Job => Self::JobRunning,
+        }
+    }
+}
+
+/// Who sends a message, and so may wait for its reply.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Sender {
+    User,
+    Session(String),
+    /// An MCP client that is no session of DSH.
+    Program,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct SentMessage {
+    pub session_id: String,
+    pub request_id: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reply {
+    pub status: ReplyStatus,
+    /// The last thing that the assistant said in that turn. Empty while it is running.
+    pub text: String,
+    pub truncated: bool,
+    /// DSH's word for how the turn ended, such as `completed`, `aborted` or `error`.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReplyStatus {
+    Running,
+    Done,
+}

@@ -1,0 +1,18 @@
+//! What every layer of Drydock shares: the types of the API, the machine, and Drydock's own files.
+//!
+//! It reads no log, and knows no feature.
+
+pub mod api;
+pub mod archived_workspaces;
+mod environment;
+mod homes;
+mod ids;
+pub mod notes_file;
+mod scratch;
+mod settings;
+pub mod versioned;
+
+pub use self::environment::Environment;
+pub use self::homes::real_folder;
+pub use self::ids::resolve_id;
+pub use self::scratch::ScratchSpace;

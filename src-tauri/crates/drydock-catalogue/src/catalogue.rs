@@ -1,0 +1,159 @@
+//! The sessions of one home, kept up to date.
+
+use std::fs;
+use std::sync::Arc;
+
+use drydock_base::Environment;
+use drydock_base::api::{Details, Error, HomeFolder, Image, Job, Result};
+use dsh_home::{At, Folder, Home, Location, attachments};
+use dsh_log::attachment::Digest;
+use parking_lot::Mutex;
+
+use crate::health::ImageCache;
+use crate::newer_dsh::{NewerDsh, VerdictCache};
+use crate::scanner::Scanner;
+use crate::transcript::LastPage;
+use crate::trashed::ScannedSession;
+use crate::{Erasure, HomeView, JournalReader, RefreshScope, SessionData, SessionEntry, health};
+
+pub struct Catalogue {
+    pub(crate) env: Environment,
+    pub(crate) home: Home,
+    folder: HomeFolder,
+    pub(crate) journal: Box<dyn JournalReader>,
+    pub(crate) scanner: Mutex<Scanner>,
+    latest: Mutex<Option<Arc<HomeView>>>,
+    pub(crate) last_page: Mutex<Option<LastPage>>,
+    /// The session that was last read in the trash, which the scanner knows nothing of.
+    pub(crate) last_trashed: Mutex<Option<ScannedSession>>,
+    verdicts: Arc<Mutex<VerdictCache>>,
+    images: ImageCache,
+}
+
+impl Catalogue {
+    /// No log is read yet.
+    pub fn new(
+        env: &Environment,
+        home: &Home,
+        folder: &HomeFolder,
+        journal: Box<dyn JournalReader>,
+    ) -> Self {
+        Self {
+            env: env.clone(),
+            home: home.clone(),
+            folder: folder.clone(),
+            journal,
+            scanner: Mutex::new(Scanner::new(home, &env.cache_dir)),
+            latest: Mutex::default(),
+            last_page: Mutex::default(),
+            last_trashed: Mutex::default(),
+            verdicts: Arc::default(),
+            images: ImageCache::default(),
+        }
+    }
+
+    /// The home as it is now.
+    pub fn view(&self, job: &Job) -> Result<Arc<HomeView>> {
+        self.refresh(RefreshScope::Everything, job)
+    }
+
+    /// The home as it is now within `scope`, and as last seen elsewhere.
+    pub fn refresh(&self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeView>> {
+        let mut scanner = self.scanner.lock();
+        let contents = scanner.refresh(scope, job)?;
+        let view = Arc::new(HomeView::new(
+            &self.env,
+            (&self.home, &self.folder),
+            self.journal.pending_changes(),
+            contents,
+            NewerDsh::new(self.verdicts.clone()),
+            self.images.clone(),
+        ));
+        *self.latest.lock() = Some(view.clone());
+        Ok(view)
+    }
+
+    /// The session as it is now. None if more has happened to it than that its log has grown.
+    pub fn follow(&self, location: &Location) -> Option<Arc<SessionEntry>> {
+        self.scanner.lock().follow(location)
+    }
+
+    pub fn details(&self, id: &str) -> Result<Details> {
+        let (view, entry, page_index) = self.find_to_read(id)?;
+        let (session, summary) = (view.row(&entry), &entry.summary);
+        Ok(Details {
+            log_path: entry.file.display().to_string(),
+            model: summary.model.clone(),
+            goal: summary.goal.clone(),
+            agent_preset: summary.needs.agent_preset.clone(),
+            tokens: summary.tokens,
+            mention: dsh_home::mention(
+                &session.id,
+                &summary
+                    .title
+                    .as_deref()
+                    .and_then(dsh_log::title::normalise)
+                    .unwrap_or(session.id.clone()),
+            ),
+            findings: health::in_full(&view, &entry),
+            children: view.children(&session.id).iter().map(|child| view.row(child)).collect(),
+            pages: page_index.starts.pages(),
+            edition: format!("{:x}", page_index.edition),
+            session,
+        })
+    }
+
+    /// A stored image, by its attachment id.
+    pub fn image(&self, id: &str) -> Result<Image> {
+        stored_image(&self.home, id)
+    }
+
+    /// The home as last seen, which is as it is now while it is being watched.
+    pub fn last_seen(&self, job: &Job) -> Result<Arc<HomeView>> {
+        let latest = self.latest.lock().clone();
+        // If the scanner is busy, a newer view is on its way, and the last one will do.
+        let is_behind = self.scanner.try_lock().is_some_and(|scanner| scanner.has_followed());
+        match latest {
+            Some(latest) if !is_behind => Ok(latest),
+            _ => self.refresh(RefreshScope::Only(Vec::new()), job),
+        }
+    }
+
+    /// A session as it is now, without looking at the others again unless it has come or gone.
+    pub fn find(&self, id: &str) -> Result<(Arc<HomeView>, Arc<SessionEntry>)> {
+        let latest = self.latest.lock().clone();
+        let known = latest.and_then(|view| Some((view.get(id)?, view)));
+        let view = match known {
+            None => self.view(&Job::default())?,
+            Some((entry, view)) => match Folder::read(&entry.path) {
+                Ok(folder) if folder == entry.folder => view,
+                Ok(folder) if folder.current().is_some() => {
+                    if let Some(grown) = self.scanner.lock().follow(&entry.location) {
+                        return Ok((view, grown));
+                    }
+                    self.refresh(RefreshScope::Only(vec![entry.location.clone()]), &Job::default())?
+                }
+                _ => self.view(&Job::default())?,
+            },
+        };
+        let entry = view.resolve(id)?;
+        Ok((view, entry))
+    }
+}
+
+impl SessionData for Catalogue {
+    fn erase(&self, _: &mut Erasure) -> Result<()> {
+        *self.last_page.lock() = None;
+        *self.last_trashed.lock() = None;
+        self.scanner.lock().erase_absent();
+        Ok(())
+    }
+}
+
+/// An image of `home`, by its attachment id.
+pub fn stored_image(home: &Home, id: &str) -> Result<Image> {
+    let missing = || Error::NoAttachment { id: id.to_owned() };
+    let path = home.image_path(&Digest::from_id(id).ok_or_else(missing)?);
+    let bytes = fs::read(&path).if_exists(&path)?.ok_or_else(missing)?;
+    Ok(Image { media_type: attachments::image_type(&bytes).ok_or_else(missing)?, bytes })
+}

@@ -1,0 +1,49 @@
+//! Writes sessions or notes to a file that the user names.
+
+use std::path::Path;
+
+use drydock_base::api::{ExportOptions, ExportPreview, Exported, Job, Result, Selection};
+use drydock_catalogue::HomeView;
+use drydock_transfer::Exporter;
+
+use crate::Drydock;
+
+impl Drydock {
+    /// A file name to suggest.
+    pub fn export_name(&self, selection: &Selection, options: &ExportOptions) -> Result<String> {
+        self.exporter(&*self.catalogue.view(&Job::default())?).file_name(selection, options)
+    }
+
+    /// Tells the size in each mode, and what would be masked. It writes nothing.
+    pub fn preview_export(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<ExportPreview> {
+        self.exporter(&*self.catalogue.view(job)?).preview(selection, options, job)
+    }
+
+    /// The file appears at `to` only once it is complete.
+    pub fn export(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        to: &Path,
+        job: &Job,
+    ) -> Result<Exported> {
+        self.exporter(&*self.catalogue.view(job)?).export(selection, options, to, job)
+    }
+
+    /// Replaces `file`, which may not be one of DSH's.
+    pub fn save_notes(&self, selection: Selection, file: &Path, job: &Job) -> Result<()> {
+        self.folder.check_outside(&self.home, file.parent().unwrap_or(file))?;
+        let markdown = self.catalogue.kept_notes(selection, job)?.to_markdown();
+        Ok(dsh_home::files::replace(file, markdown.as_bytes())?)
+    }
+
+    fn exporter<'a>(&'a self, view: &'a HomeView) -> Exporter<'a> {
+        let backup_settings = self.backups.settings();
+        Exporter { env: &self.env, view, scratch: &self.scratch, backup_settings }
+    }
+}

@@ -1,0 +1,26 @@
+//! Stops an operation between two steps, as a crash would. The tests of recovery start here.
+
+use drydock_base::api::{Job, Result};
+
+use super::Runner;
+use crate::Plan;
+use crate::record::Record;
+
+impl Runner<'_> {
+    /// Does all that comes before the steps of `plan`, then `taken` of them. Returns how many it has.
+    /// With `was_queued`, the record says that the operation came from the queue.
+    #[doc(hidden)]
+    pub fn interrupt(&self, plan: &Plan, taken: usize, was_queued: bool) -> Result<usize> {
+        let (job, home_lock) = (Job::default(), self.journal.wait_for_lock()?);
+        let mut record = Record { id: self.journal.next_id()?, ..plan.record.clone() };
+        record.replaying = was_queued.then(|| plan.request.clone());
+        self.stage(plan, &mut record, &job)?;
+        let locks = self.lock_sessions(&record.steps, &self.catalogue.view(&job)?.presence)?;
+        self.journal.save(&home_lock, &record)?;
+        for (entry, manifest) in &plan.trash_manifests {
+            self.journal.write_trash_manifest(&home_lock, entry, manifest.clone())?;
+        }
+        record.steps.iter().take(taken).try_for_each(|step| self.take(&locks, step))?;
+        Ok(record.steps.len())
+    }
+}

@@ -1,0 +1,91 @@
+//! Makes plans, and carries them out.
+
+mod apply;
+mod conclude;
+mod erase;
+mod interrupt;
+mod registry;
+mod replay;
+mod steps;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use drydock_base::Environment;
+use drydock_base::api::{Action, Job, Outcome, ReplayResult, Request, Result};
+use drydock_catalogue::{Catalogue, HomeView, SessionData};
+use dsh_home::Home;
+
+pub use self::conclude::update_title;
+use crate::record::Record;
+use crate::{IdMatch, Journal, Plan, PlanBuilder};
+
+/// What the journal needs of the features, which lie above it.
+pub trait Features: Sync {
+    /// The home as `request` needs to see it.
+    fn view_for(&self, request: &Request, job: &Job) -> Result<Arc<HomeView>>;
+    fn plan(&self, draft: &mut PlanBuilder, request: Request) -> Result<()>;
+    /// All that must be erased with a session.
+    fn session_data(&self) -> Vec<&dyn SessionData>;
+    /// Writes the backup at `path` anew without `sessions`.
+    fn erase_from_backup(&self, path: &Path, sessions: &[String]) -> Result<()>;
+}
+
+pub struct Runner<'a> {
+    env: &'a Environment,
+    home: &'a Home,
+    journal: &'a Journal,
+    catalogue: &'a Catalogue,
+    features: &'a dyn Features,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(journal: &'a Journal, catalogue: &'a Catalogue, features: &'a dyn Features) -> Self {
+        Self { env: &journal.env, home: &journal.home, journal, catalogue, features }
+    }
+
+    /// It changes nothing, and replays nothing.
+    pub fn plan(&self, request: Request, ids: IdMatch, job: &Job) -> Result<Plan> {
+        self.build_plan(request, ids, None, job)
+    }
+
+    /// Runs `plan`, unless the files have changed since it was made.
+    pub fn apply(&self, plan: Plan, job: &Job) -> Result<Outcome> {
+        if plan.is_empty() {
+            return Ok(Outcome { operation: None, effect: plan.effect });
+        }
+        let home_lock = self.journal.wait_for_lock()?;
+        self.recover_and_replay(&home_lock, job)?;
+        let is_repair = plan.record.action == Action::Repair;
+        let outcome = self.run(&home_lock, plan, None, job)?;
+        if is_repair && self.journal.has_unfinished_work() {
+            // Queued changes may have been waiting for it. If they fail, they say so themselves.
+            let _ = self.recover_and_replay(&home_lock, job);
+        }
+        Ok(outcome)
+    }
+
+    /// Finishes or rolls back an interrupted operation, and replays as much of the queue as can be.
+    pub fn replay_queue(&self, job: &Job) -> Result<ReplayResult> {
+        if !self.journal.has_unfinished_work() {
+            return Ok(ReplayResult::default());
+        }
+        self.recover_and_replay(&self.journal.wait_for_lock()?, job)
+    }
+
+    /// `queued` is the record of the request, if that is being replayed.
+    fn build_plan(
+        &self,
+        request: Request,
+        ids: IdMatch,
+        queued: Option<&Record>,
+        job: &Job,
+    ) -> Result<Plan> {
+        self.journal.check_writable()?;
+        let view = self.features.view_for(&request, job)?;
+        let mut draft = PlanBuilder::new(self.journal, &view, job, request.clone(), ids, queued);
+        self.features.plan(&mut draft, request)?;
+        draft.guard_store()?;
+        draft.finish()
+    }
+}

@@ -1,0 +1,106 @@
+//! The index's file: opening it, locking it, and starting it afresh.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use drydock_base::api::{Error, Job, Result};
+use drydock_catalogue::{Catalogue, cache_name};
+use dsh_home::{At, FileError, Home, files};
+use text_index::IndexStore;
+
+use crate::sources::SearchSources;
+
+/// Raise the number when the passages of a log, or their stamp, change between two releases.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 3");
+const TURN_POLL: Duration = Duration::from_millis(20);
+
+pub struct SearchIndex {
+    path: PathBuf,
+    pub(super) catalogue: Arc<Catalogue>,
+}
+
+pub type IndexResult<T> = std::result::Result<T, SearchError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SearchError {
+    #[error(transparent)]
+    Index(#[from] text_index::IndexError),
+    #[error(transparent)]
+    Other(#[from] Error),
+}
+
+impl From<FileError> for SearchError {
+    fn from(error: FileError) -> Self {
+        Self::Other(error.into())
+    }
+}
+
+/// Proof that no other Drydock is indexing this home. Searching and erasing need none.
+pub struct IndexLock(File);
+
+impl Drop for IndexLock {
+    fn drop(&mut self) {
+        // Closing alone would leave it held by a child that was forked meanwhile.
+        let _ = self.0.unlock();
+    }
+}
+
+impl SearchIndex {
+    pub fn new(home: &Home, cache_folder: &Path, catalogue: Arc<Catalogue>) -> Self {
+        Self { path: cache_folder.join(cache_name("search", home)), catalogue }
+    }
+
+    pub(super) fn open(&self) -> IndexResult<IndexStore> {
+        // SQLite would create it readable by all.
+        match files::create_file(&self.path) {
+            Err(error) if !self.path.exists() => Err(error.into()),
+            _ => Ok(IndexStore::open(&self.path, VERSION)?),
+        }
+    }
+
+    /// Runs `work`, once more on an empty index if this one turns out to be corrupt or outdated.
+    pub(super) fn mending<T>(&self, work: impl Fn() -> IndexResult<T>) -> Result<T> {
+        let mut result = work();
+        if let Err(SearchError::Index(error)) = &result
+            && error.blames_the_file()
+        {
+            tracing::warn!(%error, "the search index is built again");
+            self.discard()?;
+            result = work();
+        }
+        let path = self.path.display().to_string();
+        result.map_err(|fault| match fault {
+            SearchError::Index(error) if error.is_disk_full() => Error::DiskFull { path },
+            SearchError::Index(error) => Error::Io { path, detail: error.to_string() },
+            SearchError::Other(error) => error,
+        })
+    }
+
+    pub(super) fn wait_for_lock(&self, job: &Job) -> IndexResult<IndexLock> {
+        let path = self.path.with_extension("lock");
+        let file = files::private().create(true).open(&path).at(&path)?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(IndexLock(file)),
+                Err(TryLockError::WouldBlock) => job.proceed()?,
+                Err(TryLockError::Error(error)) => return Err(Error::io(&path, &error).into()),
+            }
+            std::thread::sleep(TURN_POLL);
+        }
+    }
+
+    /// If there is any doubt that all else is gone, the whole index goes.
+    pub(super) fn erase_all_but(&self, sources: &SearchSources) -> Result<()> {
+        let kept = sources.keys();
+        let erased = IndexStore::open(&self.path, VERSION)
+            .and_then(|store| store.retain(|key| kept.contains(&key)).and_then(|()| store.check()));
+        erased.or_else(|_| if self.path.exists() { self.discard() } else { Ok(()) })
+    }
+
+    fn discard(&self) -> Result<()> {
+        files::remove(&self.path.with_extension("sqlite-journal"))?;
+        Ok(files::remove(&self.path)?)
+    }
+}

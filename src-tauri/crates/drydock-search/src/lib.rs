@@ -1,0 +1,145 @@
+//! Search: an index of the words of every transcript that the catalogue gives. It is only a cache.
+//!
+//! It knows no journal, and writes nothing in a home.
+
+mod excerpt;
+mod filter;
+mod index;
+mod rank;
+mod source;
+mod sources;
+mod stamp;
+mod update;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use drydock_base::api::{Indexed, Job, Match, Matches, Result, SearchQuery, SearchResults};
+use drydock_catalogue::transcript::position_of;
+use drydock_catalogue::{Erasure, SessionData};
+use text_index::Query;
+
+use self::filter::SearchFilter;
+use self::index::IndexResult;
+pub use self::index::SearchIndex;
+use self::rank::Ranking;
+use self::source::SearchSource;
+use self::sources::{SearchSources, SourceRef};
+use self::stamp::IndexedParts;
+use self::update::PassageLabel;
+
+impl SearchIndex {
+    /// Brings the index up to date with the home and its trash, newest session first.
+    pub fn index(&self, job: &Job) -> Result<Indexed> {
+        self.index_all(&SearchSources::all(&self.catalogue, &*self.catalogue.view(job)?)?, job)
+    }
+
+    /// As [`Self::index`] when nothing else has changed, at a cost that is that of their new rows.
+    pub fn index_sessions(&self, ids: &[String], job: &Job) -> Result<Indexed> {
+        let sources = BTreeSet::from_iter(ids)
+            .into_iter()
+            .map(|id| Ok(SearchSource::of(&self.catalogue.find(id)?.1)));
+        match sources.collect::<Result<_>>() {
+            Ok(sources) => self.index_all(&SearchSources::only(sources), job),
+            // One has gone, so more has changed.
+            Err(_) => self.index(job),
+        }
+    }
+
+    fn index_all(&self, sources: &SearchSources, job: &Job) -> Result<Indexed> {
+        let all: Vec<_> = sources.source_refs.iter().collect();
+        self.mending(|| self.update(sources, &all, job))
+    }
+
+    /// Searches the home as it is now, indexing first whatever that takes.
+    pub fn search(&self, query: &SearchQuery, job: &Job) -> Result<SearchResults> {
+        let view = self.catalogue.view(job)?;
+        let (sources, filter) =
+            (SearchSources::all(&self.catalogue, &view)?, SearchFilter::of(query));
+        let chosen = filter.choose(&sources, &view);
+        self.mending(|| {
+            self.update(&sources, &chosen, job)?;
+            self.search_among(&sources, &chosen, &filter, job)
+        })
+    }
+
+    /// Searches what the index holds of the home as last seen. It reads no log and waits for no
+    /// indexing, so it can run at every keystroke.
+    pub fn search_as_indexed(&self, query: &SearchQuery, job: &Job) -> Result<SearchResults> {
+        let view = self.catalogue.last_seen(job)?;
+        let (sources, filter) =
+            (SearchSources::all(&self.catalogue, &view)?, SearchFilter::of(query));
+        let chosen = filter.choose(&sources, &view);
+        self.mending(|| self.search_among(&sources, &chosen, &filter, job))
+    }
+
+    /// The entries of one transcript that hold all the query's terms, or failing that any.
+    pub fn matches(&self, id: &str, query: &SearchQuery, job: &Job) -> Result<Matches> {
+        let (_, session, pages) = self.catalogue.find_to_read(id)?;
+        let (source, filter) = (SearchSource::of(&session), SearchFilter::of(query));
+        let (terms, keys) = (Query::parse(&query.text), source.key..=source.key);
+        let only = SearchSources::only(vec![source]);
+        let mut found = self.mending(|| {
+            self.update(&only, &Vec::from_iter(&only.source_refs), job)?;
+            let store = self.open()?.frozen()?;
+            let candidates = store.candidates(&terms, keys.clone())?.into_iter();
+            let mut found = BTreeMap::new();
+            for candidate in candidates.filter(|candidate| filter.has_lane(candidate.lane())) {
+                job.proceed()?;
+                store.scan(&terms, &candidate, |place: PassageLabel, text, held| {
+                    if filter.has_time(place.time) {
+                        let (all_held, count) = found
+                            .entry((position_of(&place.entry), place.entry))
+                            .or_insert_with(|| (held.clone(), 0));
+                        all_held.add(&held);
+                        *count += terms.marks(text).len() as u32;
+                    }
+                })?;
+            }
+            Ok(found)
+        })?;
+        if found.values().any(|(held, _)| held.is_all()) {
+            found.retain(|_, (held, _)| held.is_all());
+        }
+        let entries = found.into_iter().map(|(((row, _), entry), (_, count))| Match {
+            entry,
+            page: pages.starts.page_of(row),
+            count,
+        });
+        Ok(Matches {
+            terms: terms.terms().map(str::to_owned).collect(),
+            entries: entries.collect(),
+        })
+    }
+
+    fn search_among(
+        &self,
+        sources: &SearchSources,
+        source_refs: &[&SourceRef],
+        filter: &SearchFilter,
+        job: &Job,
+    ) -> IndexResult<SearchResults> {
+        let query = Query::parse(&filter.query.text);
+        let store = self.open()?.frozen()?;
+        let extents = IndexedParts::read(&store, sources)?;
+        let unindexed = source_refs
+            .iter()
+            .filter(|source_ref| extents.is_unindexed(source_ref, sources))
+            .count() as u32;
+        drop(extents);
+        let limit = filter.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
+        let (hits, more) = if query.is_empty() {
+            (Vec::new(), false)
+        } else {
+            Ranking { store: &store, sources, query: &query, filter, job }
+                .best(source_refs, limit)?
+        };
+        Ok(SearchResults { hits, more, unindexed })
+    }
+}
+
+impl SessionData for SearchIndex {
+    /// Erases all that is neither in the home nor in the trash.
+    fn erase(&self, erasure: &mut Erasure) -> Result<()> {
+        self.erase_all_but(&SearchSources::all(&self.catalogue, erasure.view)?)
+    }
+}

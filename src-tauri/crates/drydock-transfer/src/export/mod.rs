@@ -1,0 +1,241 @@
+//! Writes sessions to one file: an exact ZIP for another home, or a document to read.
+
+mod document;
+mod html;
+mod json;
+mod markdown;
+mod text;
+mod words;
+mod zip;
+
+use std::collections::HashSet;
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use drydock_archive::ByteCounter;
+use drydock_archive::project::{FileListing, FileRules};
+use drydock_base::api::*;
+use drydock_base::{Environment, ScratchSpace};
+use drydock_catalogue::{HomeView, SessionEntry};
+use dsh_home::{At, files, names};
+use rayon::prelude::*;
+use redact::Redactor;
+
+use self::html::HtmlStyle;
+use self::json::JsonStyle;
+use self::markdown::MarkdownStyle;
+use self::text::TextStyle;
+
+const TITLE_CHARS_IN_NAME: usize = 60;
+
+pub struct Exporter<'a> {
+    pub env: &'a Environment,
+    pub view: &'a HomeView,
+    pub scratch: &'a ScratchSpace,
+    /// They say which project files go in. Only an export with those needs them.
+    pub backup_settings: Result<BackupSettings>,
+}
+
+/// What is to be exported, in any mode.
+struct ExportSet<'a> {
+    exporter: &'a Exporter<'a>,
+    view: &'a HomeView,
+    sessions: Vec<Arc<SessionEntry>>,
+    /// Also the conversations that lie where DSH does not look.
+    takes_misplaced_logs: bool,
+    projects: Vec<FileListing>,
+    skipped: Vec<Skipped>,
+    /// The file, to name in an error.
+    path: &'a Path,
+}
+
+impl Exporter<'_> {
+    /// A file name to suggest.
+    pub fn file_name(&self, selection: &Selection, options: &ExportOptions) -> Result<String> {
+        let view = self.view;
+        let (roots, _) = view.select(selection)?;
+        let stamp = self.env.now().strftime("%Y%m%d-%H%M%S");
+        let redactor = self.redactor(options);
+        let clean = |title: &str| {
+            let title = redactor.as_ref().map_or(title.into(), |redactor| redactor.mask(title));
+            let kept = title.chars().filter(|c| !r#"<>:"/\|?*"#.contains(*c));
+            // A leading dot would hide the file.
+            kept.skip_while(|c| *c == '.' || c.is_whitespace())
+                .take(TITLE_CHARS_IN_NAME)
+                .collect::<String>()
+        };
+        let is_zip = options.format == Format::Zip;
+        let stem = match (selection, &view.families(&roots)[..]) {
+            (Selection::Workspace { path }, all) => {
+                let title = clean(names::last_part(&path.to_string_lossy()));
+                format!("workspace-{title}-{}-sessions-{stamp}", all.len())
+            }
+            (_, [one]) => {
+                clean(one[0].summary.title.as_deref().unwrap_or(&one[0].id()))
+                    + if is_zip { "-session-kit" } else { "" }
+            }
+            (_, all) => format!(
+                "{}{}-sessions-{stamp}",
+                if is_zip { "session-kit-" } else { "" },
+                all.len()
+            ),
+        };
+        Ok(names::safe_leaf(&format!("{stem}.{}", options.format.extension())))
+    }
+
+    /// Exports in each mode without writing anything, to tell the sizes and what would be masked.
+    pub fn preview(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<ExportPreview> {
+        let mut set = self.select(selection, options, "export".as_ref(), job)?;
+        let files: Vec<_> = set.projects.drain(..).map(|listing| listing.summary).collect();
+        let measure = |mode: Option<Mode>| {
+            let (mut tally, job) =
+                (ByteCounter::default(), if mode.is_none() { job.clone() } else { job.silent() });
+            let contents = set.write(&mut tally, &ExportOptions { mode, ..*options }, &job)?;
+            Ok((mode, tally.length + files.iter().map(|it| it.bytes).sum::<u64>(), contents))
+        };
+        let modes = [None, Some(Mode::Compact), Some(Mode::Compressed)];
+        let measured: Vec<_> = modes.into_par_iter().map(measure).collect::<Result<_>>()?;
+        let sizes =
+            Sizes { full: measured[0].1, compact: measured[1].1, compressed: measured[2].1 };
+        let chosen = measured.into_iter().find(|(mode, ..)| *mode == options.mode);
+        let contents = chosen.map(|(.., contents)| contents).unwrap_or_default();
+        Ok(ExportPreview { sizes, contents: ExportContents { files, ..contents } })
+    }
+
+    /// The file appears at `to` only once it is complete.
+    pub fn export(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        to: &Path,
+        job: &Job,
+    ) -> Result<Exported> {
+        let to = std::path::absolute(to).at(to)?;
+        let folder = to.parent().filter(|folder| folder.is_dir());
+        let folder = folder.ok_or_else(|| Error::NoFolder {
+            path: to.parent().unwrap_or(&to).display().to_string(),
+        })?;
+        self.view.check_outside(folder)?;
+
+        let set = self.select(selection, options, &to, job)?;
+        let file = files::TemporaryFile::beside(&to)?;
+        let contents = set.write(file.as_file(), options, job)?;
+        let bytes = file.as_file().metadata().at(&to)?.len();
+        file.save_as(&to)?;
+        Ok(Exported { path: to, bytes, contents })
+    }
+
+    fn select<'a>(
+        &'a self,
+        selection: &Selection,
+        options: &ExportOptions,
+        path: &'a Path,
+        job: &Job,
+    ) -> Result<ExportSet<'a>> {
+        let view = self.view;
+        if let Some(error) = view.interruption() {
+            return Err(error);
+        }
+        let (roots, mut skipped) = view.select(selection)?;
+        let is_named = matches!(selection, Selection::Sessions { .. });
+        let sessions = if options.subagents {
+            view.families(&roots).concat()
+        } else {
+            roots.into_iter().filter(|it| is_named || view.is_root(it)).collect()
+        };
+        skipped.extend(left_in_store(view, selection, &sessions, options));
+        let mut projects = Vec::new();
+        if options.files && options.format == Format::Zip {
+            let rules = FileRules::new(self.env, &view.home, &self.backup_settings.clone()?, path)?;
+            let folders: indexmap::IndexSet<_> =
+                sessions.iter().filter_map(|it| project_of(view, it)).collect();
+            projects = folders
+                .into_iter()
+                .map(|it| rules.list_project(&it, job))
+                .collect::<Result<_>>()?;
+        }
+        let takes_misplaced_logs = *selection == Selection::All;
+        Ok(ExportSet {
+            exporter: self,
+            view,
+            sessions,
+            takes_misplaced_logs,
+            projects,
+            skipped,
+            path,
+        })
+    }
+
+    fn redactor(&self, options: &ExportOptions) -> Option<Redactor> {
+        if options.format == Format::Zip {
+            return None;
+        }
+        options.masking.redactor(Some(&self.env.user_home))
+    }
+}
+
+impl ExportSet<'_> {
+    fn write(
+        &self,
+        out: impl Write + Seek,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<ExportContents> {
+        let words = words::of(options.language);
+        let mut contents = match options.format {
+            Format::Zip => zip::write(self, out, options, job),
+            Format::Markdown => document::write(self, out, MarkdownStyle(words), options, job),
+            Format::Html => document::write(self, out, HtmlStyle(words), options, job),
+            Format::Text => document::write(self, out, TextStyle(words), options, job),
+            Format::Json | Format::Jsonl => {
+                let style = JsonStyle::new(options.format == Format::Jsonl, self.sessions.len());
+                document::write(self, out, style, options, job)
+            }
+        }?;
+        contents.skipped.splice(..0, self.skipped.iter().cloned());
+        let stale = self.sessions.iter().map(|it| it.id()).filter(|id| self.view.is_in_store(id));
+        contents.notes.extend(stale.map(|session| Notice::LogIsStale { session }));
+        match contents.skipped.first() {
+            Some(skipped) if contents.sessions.is_empty() => Err(skipped.failure.error.clone()),
+            _ => Ok(contents),
+        }
+    }
+}
+
+/// The sessions that were asked for, and are only in DSH's SQLite store.
+fn left_in_store(
+    view: &HomeView,
+    selection: &Selection,
+    exported: &[Arc<SessionEntry>],
+    options: &ExportOptions,
+) -> Vec<Skipped> {
+    let exported: HashSet<_> = exported.iter().map(|entry| entry.id()).collect();
+    let mut skipped = Vec::new();
+    for session in view.only_in_store().filter(|it| options.subagents || !it.subagent) {
+        let is_asked_for = match selection {
+            Selection::All => true,
+            Selection::Workspace { path } => {
+                session.cwd.as_ref().is_some_and(|cwd| Path::new(cwd) == files::resolve(path))
+            }
+            Selection::Sessions { .. } => {
+                session.subagent && session.parent.as_ref().is_some_and(|id| exported.contains(id))
+            }
+        };
+        if is_asked_for {
+            let error = Error::InSqliteStore { id: session.id.clone() };
+            skipped.push(Skipped::new(&session.id, None, error));
+        }
+    }
+    skipped
+}
+
+/// The folder whose files belong with a session. A subagent's are those of its parent.
+fn project_of(view: &HomeView, entry: &Arc<SessionEntry>) -> Option<String> {
+    view.root_of(entry).cwd().map(str::to_owned)
+}

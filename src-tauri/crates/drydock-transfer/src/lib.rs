@@ -1,0 +1,25 @@
+//! From one form of a conversation to another: exports, other tools' chats, and logs that are
+//! written anew.
+//!
+//! It knows no journal, and writes only to the files that it is given.
+
+pub mod chats;
+mod compact;
+mod distinct_logs;
+mod export;
+pub mod folder_records;
+mod image_fixes;
+mod incoming;
+mod log_repair;
+mod temp_store;
+pub mod timeline;
+mod write;
+
+pub use self::compact::Compaction;
+pub use self::distinct_logs::distinct_logs;
+pub use self::export::Exporter;
+pub use self::image_fixes::ImageFixes;
+pub use self::incoming::IncomingLog;
+pub use self::log_repair::LogRepair;
+pub use self::temp_store::{TempEntry, TempStore};
+pub use self::write::{each_event, new_id, write_log};
