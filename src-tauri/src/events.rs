@@ -25,7 +25,7 @@ pub enum AppEvent {
     FilesDrop {
         paths: Vec<PathBuf>,
     },
-    /// The tray, the menu bar or a launch has something for the window to show, which `take_place` gives.
+    /// The tray, the menu bar or a launch has something for the window to show, which `take_show_request` gives.
     PlaceWaiting,
     BackupsChanged,
 }

@@ -5,7 +5,6 @@
 
 mod calls;
 mod events;
-mod grants;
 mod images;
 mod instance;
 mod jobs;
@@ -104,7 +103,7 @@ fn on_event(app: &AppHandle, event: RunEvent, launches: &Launches) {
             }
         }
         RunEvent::Exit => {
-            drop(app.state::<Shell>().close_backup());
+            app.state::<Shell>().close_backup();
             tracing::info!("quit");
         }
         // The Finder and the Dock start no second process.

@@ -1,13 +1,12 @@
 //! Drydock without its window: the tray, the schedule, and starting at login.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use drydock_core::api::{Error, Failure, Result, Update};
+use drydock_core::{Scheduler, catch_panic};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
@@ -31,14 +30,11 @@ pub struct Background {
     thread: OnceLock<Thread>,
     recent: Recent,
     pub(super) backups_under_way: AtomicUsize,
-    /// Why the schedule could not be kept in the last round.
-    schedule_trouble: Mutex<Option<Error>>,
+    scheduler: Scheduler,
     /// The last window is closing, and that is no request to quit.
     is_retiring: AtomicBool,
     /// Kept until a window asks, since a new one hears nothing before it has loaded.
     place: Mutex<Option<ShowRequest>>,
-    /// Which home last had what has expired purged, and when.
-    pub(super) last_purge: Mutex<Option<(PathBuf, Instant)>>,
 }
 
 /// Something for the window to show.
@@ -77,11 +73,6 @@ pub struct TraySettings {
     pub start_at_login: bool,
 }
 
-/// The panic hook has logged the cause.
-pub(super) fn surviving<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Internal))
-}
-
 impl Shell {
     /// On the main thread, once the shell is managed.
     pub fn start_background(app: &AppHandle) {
@@ -100,22 +91,12 @@ impl Shell {
         shell.background.thread.get_or_init(|| rounds.thread().clone());
     }
 
-    /// A panic ends only its own part of one round, or backups would stop for good.
     fn do_round(&self) {
-        let _ = surviving(|| {
+        let _ = catch_panic(|| {
             self.keep_tray();
             Ok(())
         });
-        let trouble = surviving(|| self.back_up_what_is_due()).err();
-        let before =
-            std::mem::replace(&mut *self.background.schedule_trouble.lock(), trouble.clone());
-        if let Some(error) = trouble.filter(|error| before.as_ref() != Some(error)) {
-            self.announce(&Err(error));
-        }
-        let _ = surviving(|| {
-            self.purge_expired();
-            Ok(())
-        });
+        self.background.scheduler.run_round(&self.env, self.drydock().ok().as_deref(), self);
     }
 
     fn keep_tray(&self) {
@@ -168,7 +149,7 @@ impl Shell {
         AppEvent::PlaceWaiting.send(&self.app);
     }
 
-    pub fn take_place(&self) -> Result<Option<ShowRequest>> {
+    pub fn take_show_request(&self) -> Result<Option<ShowRequest>> {
         Ok(self.background.place.lock().take())
     }
 
@@ -181,7 +162,8 @@ impl Shell {
         // After a double click on its button, the second request finds no window.
         if let Some(window) = self.app.get_webview_window(window::LABEL) {
             self.background.is_retiring.store(true, Ordering::Relaxed);
-            let _ = (self.close_backup(), window.destroy());
+            self.close_backup();
+            let _ = window.destroy();
         }
     }
 
@@ -194,7 +176,7 @@ impl Shell {
         crate::login::entry(&self.app, home.as_deref())
     }
 
-    pub fn residence(&self) -> Result<TraySettings> {
+    pub fn tray_settings(&self) -> Result<TraySettings> {
         Ok(TraySettings {
             has_tray: self.has_tray(),
             close_to_tray: self.env.settings()?.close_to_tray,
@@ -202,10 +184,14 @@ impl Shell {
         })
     }
 
-    pub fn set_residence(&self, close_to_tray: bool, start_at_login: bool) -> Result<TraySettings> {
+    pub fn set_tray_settings(
+        &self,
+        close_to_tray: bool,
+        start_at_login: bool,
+    ) -> Result<TraySettings> {
         self.env.change_settings(|settings| settings.close_to_tray = close_to_tray)?;
         let login = self.login_entry();
-        match (self.residence()?.start_at_login, start_at_login) {
+        match (self.tray_settings()?.start_at_login, start_at_login) {
             (false, true) => login.and_then(|it| it.enable()),
             (true, false) => login.and_then(|it| it.disable()),
             _ => Ok(()),
@@ -214,6 +200,6 @@ impl Shell {
             path: "The list of login items".to_owned(),
             detail: error.to_string(),
         })?;
-        self.residence()
+        self.tray_settings()
     }
 }

@@ -40,7 +40,7 @@ impl Shell {
     }
 
     pub fn reveal_session(&self, id: String) -> Result<()> {
-        reveal(Path::new(&self.details(id)?.log_path))
+        reveal(Path::new(&self.drydock()?.catalogue.details(&id)?.log_path))
     }
 
     pub fn reveal_export(&self, path: PathBuf) -> Result<()> {
@@ -55,7 +55,7 @@ impl Shell {
 
     /// Queued changes are applied only while Drydock runs, so the UI gets to say so first.
     pub fn quit_unless_pending(&self) {
-        let history = self.history().unwrap_or_default();
+        let history = self.drydock().and_then(|it| it.journal.history()).unwrap_or_default();
         match history.iter().filter(|it| it.state == OperationState::Pending).count() {
             0 => self.app.exit(0),
             pending => self.show(ShowRequest::Quit { pending }),

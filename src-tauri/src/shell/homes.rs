@@ -96,14 +96,14 @@ impl Shell {
         Ok(settings)
     }
 
-    pub fn set_upkeep(&self, upkeep: CleanupSettings) -> Result<Settings> {
-        if upkeep.trash_folder != self.env.settings()?.trash_folder {
-            upkeep.trash_folder.iter().try_for_each(|folder| self.grants.check(folder))?;
-            self.drydock()?.set_setting("trashFolder", serde_json::json!(upkeep.trash_folder))?;
+    pub fn set_cleanup(&self, cleanup: CleanupSettings) -> Result<Settings> {
+        if cleanup.trash_folder != self.env.settings()?.trash_folder {
+            cleanup.trash_folder.iter().try_for_each(|folder| self.grants.check(folder))?;
+            self.drydock()?.set_setting("trashFolder", serde_json::json!(cleanup.trash_folder))?;
         }
         self.env.change_settings(|settings| {
-            settings.export_mode = upkeep.export_mode;
-            (settings.trash_days, settings.undo_days) = (upkeep.trash_days, upkeep.undo_days);
+            settings.export_mode = cleanup.export_mode;
+            (settings.trash_days, settings.undo_days) = (cleanup.trash_days, cleanup.undo_days);
         })
     }
 

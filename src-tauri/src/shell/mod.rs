@@ -2,20 +2,16 @@
 
 mod background;
 mod backups;
-mod chats;
 mod desktop;
+mod exports;
 mod homes;
-mod housekeeping;
-mod link;
 mod recent;
-mod search;
-mod sessions;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use drydock_core::api::{Error, Job, Result};
-use drydock_core::{Drydock, Environment, Watcher};
+use drydock_core::api::{Error, Image, Job, Result};
+use drydock_core::{Drydock, Environment, Grants, HomeCall, Watcher};
 use parking_lot::Mutex;
 use tauri::AppHandle;
 
@@ -23,7 +19,6 @@ use self::background::Background;
 pub use self::background::{ShowRequest, TraySettings};
 pub use self::homes::{CleanupSettings, Startup};
 use crate::events::AppEvent;
-use crate::grants::Grants;
 use crate::jobs::{JobId, Jobs};
 
 pub struct Shell {
@@ -51,6 +46,19 @@ impl Shell {
     pub fn cancel(&self, job: JobId) -> Result<()> {
         self.jobs.cancel(job);
         Ok(())
+    }
+
+    pub fn answer(&self, call: HomeCall, job: Option<JobId>) -> Result<String> {
+        let answer = |drydock: &Drydock, job: &Job| call.answer(drydock, &self.grants, job);
+        match job {
+            Some(job) => self.run(job, answer),
+            None => answer(&*self.drydock()?, &Job::default()),
+        }
+    }
+
+    pub fn image(&self, id: &str) -> Result<Image> {
+        let drydock = self.drydock()?;
+        drydock.catalogue.image(id).or_else(|_| drydock.backup_image(id))
     }
 
     fn drydock(&self) -> Result<Arc<Drydock>> {

@@ -99,7 +99,11 @@ impl Scratch {
     /// A folder that nothing can be renamed into from a scratch home, if the system has one.
     pub fn other_volume() -> TempDir {
         let volume = if cfg!(windows) { r"D:\" } else { "/dev/shm" };
-        tempfile::tempdir_in(volume).or_else(|_| tempfile::tempdir()).unwrap()
+        tempfile::tempdir_in(volume).unwrap_or_else(|error| {
+            assert_ne!(std::env::consts::OS, "linux", "{volume}: {error}");
+            eprintln!("There is no {volume}, so this test stays on one volume.");
+            tempfile::tempdir().unwrap()
+        })
     }
 
     pub fn home(&self) -> PathBuf {

@@ -1,12 +1,21 @@
 import { convertFileSrc, invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import type { Failure } from "./generated/Failure";
-import type { Replies } from "./generated/Replies";
+import type { HomeCall } from "./generated/HomeCall";
+import type { HomeReplies } from "./generated/HomeReplies";
 import type { ShellEvent } from "./generated/ShellEvent";
 import type { WindowCall } from "./generated/WindowCall";
+import type { WindowReplies } from "./generated/WindowReplies";
 
-export type CallName = WindowCall["name"];
-export type Args<Name extends CallName> = Extract<WindowCall, { name: Name }>["args"];
+/** Any call on the home can be made as a job, which reports progress and can be cancelled. */
+type AsJob<Call> = Call extends { name: infer Name; args: infer Given }
+  ? { name: Name; args: Given & { job?: number } }
+  : never;
+type AnyCall = AsJob<HomeCall> | WindowCall;
+type Replies = HomeReplies & WindowReplies;
+
+export type CallName = AnyCall["name"];
+export type Args<Name extends CallName> = Extract<AnyCall, { name: Name }>["args"];
 
 /** Calls the Rust side. A call that is refused rejects with a `Failure`. */
 export function call<Name extends CallName>(name: Name, args: Args<Name>): Promise<Replies[Name]> {

@@ -35,7 +35,7 @@ export function handleShellEvent(event: ShellEvent): unknown {
 
 /** Goes where the shell has asked to, perhaps before this window was there. */
 export async function showWaitingPlace() {
-  const place = await call("take_place", {});
+  const place = await call("take_show_request", {});
   if (!place) return undefined;
   // What follows needs to know which home is open.
   await queryClient.ensureQueryData(startupQuery);

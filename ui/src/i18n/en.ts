@@ -17,7 +17,7 @@ import { noteWords } from "@/features/notes/words";
 import { paneWords } from "@/features/panes/words";
 import { searchEn } from "@/features/search/words";
 import { storageWords } from "@/features/storage/words";
-import { upkeepWords } from "@/features/trash/words";
+import { cleanupWords } from "@/features/trash/words";
 import { versionNotes, versionWords } from "@/features/versions/words";
 import { workspaceWords } from "@/features/workspaces/words";
 
@@ -31,7 +31,7 @@ export const en = {
   ...homeWords.en,
   ...importWords.en,
   ...versionWords.en,
-  ...upkeepWords.en,
+  ...cleanupWords.en,
   notes: noteWords.en,
   storage: storageWords.en,
   workspaces: workspaceWords.en,

@@ -8,7 +8,7 @@ import { noteWords } from "@/features/notes/words";
 import { paneWords } from "@/features/panes/words";
 import { searchZh } from "@/features/search/words";
 import { storageWords } from "@/features/storage/words";
-import { upkeepWords } from "@/features/trash/words";
+import { cleanupWords } from "@/features/trash/words";
 import { versionNotes, versionWords } from "@/features/versions/words";
 import { workspaceWords } from "@/features/workspaces/words";
 import type { Translation } from "./en";
@@ -21,7 +21,7 @@ export const zh: Translation = {
   ...homeWords.zh,
   ...importWords.zh,
   ...versionWords.zh,
-  ...upkeepWords.zh,
+  ...cleanupWords.zh,
   notes: noteWords.zh,
   storage: storageWords.zh,
   workspaces: workspaceWords.zh,

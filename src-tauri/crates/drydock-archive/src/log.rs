@@ -6,6 +6,7 @@ use std::path::Path;
 use drydock_base::api::{Job, Result};
 use dsh_home::names::{self, Generation};
 use dsh_log::json::Json;
+use dsh_log::rows::ABANDONED;
 use dsh_log::{
     Code, Encoding, Event, FORMAT, Header, Kind, Lines, LogFinding, LogFindings, Reader, Validator,
 };
@@ -95,7 +96,7 @@ impl LogBlob {
 /// What was said in a log, whatever its format, id or folder.
 #[derive(Debug, Clone, Default)]
 pub struct MessageHashes {
-    /// The fingerprints of its prompts, replies and tool results.
+    /// The fingerprints of its prompts, replies, tool results and folded branches.
     said: Vec<u64>,
     /// It has a fault beyond the way that its text was saved.
     pub is_damaged: bool,
@@ -104,20 +105,21 @@ pub struct MessageHashes {
 }
 
 impl MessageHashes {
-    /// Whether it is a prompt, a reply or a tool's result.
-    pub fn is_said(event: &Event) -> bool {
+    /// The content of a prompt, a reply, a tool's result or a folded branch.
+    pub fn said_in(event: &Event) -> Option<&Value> {
+        if event.kind.as_str() == ABANDONED {
+            return Some(&event.data["content"]);
+        }
         let is_output =
             matches!(event.kind, Kind::AssistantMessage | Kind::ToolResult) && !event.is_closer();
-        is_output || event.is_human()
+        (is_output || event.is_human()).then(|| &event.message()["content"])
     }
 
     pub fn fingerprint(event: &Event) -> Option<u64> {
-        if !Self::is_said(event) {
-            return None;
-        }
+        let content = Self::said_in(event)?;
         let is_image = |block: &Value| block["type"] == "image";
-        if !event.blocks().iter().any(is_image) {
-            return Some(event.message()["content"].fingerprint());
+        if !content.items().iter().any(is_image) {
+            return Some(content.fingerprint());
         }
         // An image is known by its id alone, since a repair may correct its type and size.
         let essence = |block: &Value| {
@@ -127,7 +129,7 @@ impl MessageHashes {
                 block.clone()
             }
         };
-        Some(event.blocks().iter().map(essence).collect::<Value>().fingerprint())
+        Some(content.items().iter().map(essence).collect::<Value>().fingerprint())
     }
 
     pub fn messages(&self) -> usize {

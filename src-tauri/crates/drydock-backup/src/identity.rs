@@ -23,6 +23,10 @@ pub struct HomeIdentity {
     moved_from: Option<String>,
 }
 
+impl versioned::FileFormat for HomeIdentity {
+    const VERSION: u32 = 1;
+}
+
 impl HomeIdentity {
     pub fn of(home: &Home) -> Self {
         let path = files::resolve(home.folder()).display().to_string();

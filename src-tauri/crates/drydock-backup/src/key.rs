@@ -17,6 +17,10 @@ pub struct BackupKey {
     key: String,
 }
 
+impl versioned::FileFormat for BackupKey {
+    const VERSION: u32 = 1;
+}
+
 impl BackupKey {
     fn path(env: &Environment) -> PathBuf {
         env.data_dir.join("backup-key.json")

@@ -18,6 +18,10 @@ pub struct BackupLedger {
     runs: BTreeMap<String, BTreeMap<PathBuf, BackupRun>>,
 }
 
+impl versioned::FileFormat for BackupLedger {
+    const VERSION: u32 = 1;
+}
+
 /// What reading a backup whole showed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct BackupCheck {

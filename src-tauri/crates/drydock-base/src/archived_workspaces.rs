@@ -29,6 +29,10 @@ pub struct WorkspaceRecord {
     pub sessions: Vec<WorkspaceMember>,
 }
 
+impl versioned::FileFormat for WorkspaceRecord {
+    const VERSION: u32 = 1;
+}
+
 #[derive(Debug, Clone, Hash, Serialize, Deserialize)]
 pub struct WorkspaceMember {
     pub id: String,
@@ -79,7 +83,7 @@ pub fn read_with_errors(home: &Home) -> Result<(Vec<WorkspaceRecordFile>, Vec<Er
     }
     let registry = home.read_registry().unwrap_or_default();
     for file in files::names_in(&kits)?.iter().map(|name| kits.join(name).join("record.json")) {
-        let record = versioned::read::<Value>(&file).ok().flatten();
+        let record = versioned::read_json(&file).ok().flatten().filter(|it| it["version"] == 1);
         records.extend(record.and_then(|it| of_kit(&it, &registry)).map(|it| (file, it)));
     }
     records.sort_by_key(|(_, record)| std::cmp::Reverse(record.put_away_at));

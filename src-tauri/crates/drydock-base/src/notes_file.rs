@@ -21,6 +21,10 @@ pub struct SessionNotes {
     pub dropped: Vec<String>,
 }
 
+impl versioned::FileFormat for SessionNotes {
+    const VERSION: u32 = 1;
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StoredNote {
     /// Of the words as they were said. Editing does not change it.

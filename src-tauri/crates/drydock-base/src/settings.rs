@@ -42,7 +42,7 @@ impl Environment {
         let mut file = json!(settings);
         keep_unknown(&versioned::read_json(&path)?.unwrap_or_default(), &before, &mut file);
         file.as_object_mut().map(|keys| keys.shift_remove("version"));
-        versioned::write(&path, &file)?;
+        versioned::write(&path, &SettingsFile(file))?;
         Ok(settings)
     }
 
@@ -67,6 +67,18 @@ impl Environment {
         };
         self.change_settings(remember).map(drop)
     }
+}
+
+impl versioned::FileFormat for Settings {
+    const VERSION: u32 = 1;
+}
+
+/// The settings, and the keys that this release does not know.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct SettingsFile(Value);
+
+impl versioned::FileFormat for SettingsFile {
+    const VERSION: u32 = Settings::VERSION;
 }
 
 /// Adds to `new` the keys, at any depth, that `stored` has and that are not `understood`.

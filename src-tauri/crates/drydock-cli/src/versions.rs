@@ -37,6 +37,10 @@ impl CommandContext {
                 let found = self.drydock.versions(&options.id.unwrap_or_default(), &self.job)?;
                 let total = count(found.versions.len(), "earlier version");
                 self.out.answer(&found, || found.versions.iter().map(describe).chain([total]));
+                for path in &found.out_of_reach {
+                    self.out
+                        .message(&format!("{path} is out of reach, and may hold more versions."));
+                }
                 Ok(())
             }
             Some(VersionsCommand::Show { id, version }) => {

@@ -3,6 +3,7 @@
 //! Calls block, and may be made from any thread.
 
 mod agents;
+mod calls;
 mod changes;
 mod demo;
 mod doctor;
@@ -11,6 +12,7 @@ mod exports;
 mod link;
 mod messages;
 mod overview;
+mod schedule;
 mod session_data;
 mod settings;
 mod storage;
@@ -31,9 +33,11 @@ use dsh_home::Home;
 use dsh_home::files::ScratchFolder;
 
 use self::agents::AgentExports;
+pub use self::calls::{Grants, HomeCall};
 use self::changes::Previews;
 pub use self::demo::{build_sample_home, sample_home};
 pub use self::messages::MAX_WAIT_SECONDS;
+pub use self::schedule::{BackupHost, Scheduler, catch_panic};
 use self::session_data::{NotesFiles, OldCaches, TemporaryFiles};
 use self::unpacked::LastUnpacked;
 pub use self::unpacked::UnpackedSession;

@@ -1,4 +1,5 @@
 //! Stops an operation after each of its steps, as a crash would, and recovers.
+#![allow(clippy::unwrap_used)]
 
 use std::fs;
 

@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use drydock_base::api::{
     Action, Error, Mapping, NoUndo, Operation, OperationState, Request, Result, Subject, Waits,
 };
+use drydock_base::versioned::{self, UnknownFields};
 use drydock_catalogue::SessionEntry;
 use dsh_home::registry::Intent;
 use dsh_log::attachment::Digest;
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
 
 use crate::file_copy::CopiedFiles;
 use crate::step::{Direction, Step};
@@ -49,6 +52,7 @@ pub(crate) struct Record {
     pub scrubs: Vec<PathBuf>,
     /// Operations whose undo copies it destroys.
     pub expires: Vec<u64>,
+    #[serde(default, deserialize_with = "known_error")]
     pub conflict: Option<Error>,
     /// What its undo needs has been erased, for all of its sessions.
     pub erased: bool,
@@ -64,6 +68,12 @@ pub(crate) struct Record {
     /// The folders that it sent elsewhere, which later restores follow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mappings: Vec<Mapping>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
+}
+
+impl versioned::FileFormat for Record {
+    const VERSION: u32 = 1;
 }
 
 /// Stands for the part of an operation that belongs to no session.
@@ -87,7 +97,7 @@ impl SessionProgress {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum RecordState {
     /// Nothing has been done. It is planned afresh once DSH has quit, or the link answers.
-    Queued(Request),
+    Queued(#[serde(deserialize_with = "whole_request")] Request),
     /// Its steps are under way. Found at rest, it was interrupted.
     Applying,
     /// Its steps are done, and its intents wait likewise.
@@ -224,5 +234,22 @@ impl Record {
             conflict: self.conflict.clone().map(Into::into),
             no_undo: self.no_undo(journal),
         }
+    }
+}
+
+/// A conflict only says why the last attempt failed, so one of an unknown kind is dropped.
+fn known_error<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Error>, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(from)?).ok())
+}
+
+/// A request with an unknown option is left to the Drydock that queued it. Without the option, it
+/// might do more than the user asked.
+fn whole_request<'de, D: Deserializer<'de>>(from: D) -> Result<Request, D::Error> {
+    let stored = UnknownFields::deserialize(from)?;
+    let request: Request = serde_json::from_value(json!(stored)).map_err(D::Error::custom)?;
+    let understood = json!(request);
+    match stored.iter().find(|(key, value)| !value.is_null() && understood.get(key).is_none()) {
+        Some((key, _)) => Err(D::Error::custom(format!("unknown option `{key}`"))),
+        None => Ok(request),
     }
 }

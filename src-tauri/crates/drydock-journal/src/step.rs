@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use drydock_archive::Blob;
 use drydock_base::api::Job;
+use drydock_base::versioned::UnknownFields;
 use drydock_catalogue::SessionEntry;
 use dsh_home::{Home, Location, attachments};
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,8 @@ pub struct Step {
     pub holding: HoldingArea,
     /// For a step in, what the folder held when it went in.
     pub stamp: Option<ContentStamp>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ use dsh_home::registry::Intent;
 use dsh_home::{Location, files};
 use dsh_log::{FORMAT, title};
 
-use crate::import::{ImportOptions, SessionImport, add_attachments};
+use crate::import::{ImportOptions, SessionImport, add_attachments, has_lost_image};
 use crate::restore;
 
 /// A version, read and ready to come back.
@@ -217,7 +217,7 @@ fn can_be_copied(draft: &PlanBuilder, contents: &VersionContents) -> bool {
     });
     let is_sound = !incoming.conversation.is_damaged && incoming.survey.findings.is_empty()
         || view.unknown_of_newer_dsh(&incoming.traces).is_some();
-    contents.is_trusted && fits && is_sound
+    contents.is_trusted && fits && is_sound && !has_lost_image(draft, &incoming.attachments)
 }
 
 fn add_as_copy(

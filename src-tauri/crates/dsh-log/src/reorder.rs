@@ -38,8 +38,8 @@ pub(crate) fn in_order(mut events: impl Iterator<Item = Event>) -> impl Iterator
     batches.flatten().map(|row| row.event)
 }
 
-/// Rows move only if that closes a gap exactly. One with a garbled seq, or of a second writer,
-/// keeps its place.
+/// Rows move if that closes a gap exactly or, around a gap that stays, if their times agree. One
+/// with a garbled seq, or of a second writer, keeps its place.
 #[derive(Default)]
 pub(crate) struct Reorderer {
     /// In file order, from the first row after a gap.
@@ -52,6 +52,8 @@ pub(crate) struct Reorderer {
     /// The seq after the highest that was let through.
     next_seq: u64,
     run: UnbrokenRun,
+    /// How many rows have joined `waiting` since it was last sorted.
+    unsorted: usize,
 }
 
 /// The waiting rows whose seqs go on without a break from the start of the gap.
@@ -73,6 +75,7 @@ impl Reorderer {
         self.bytes += row.event.data.as_json().len();
         self.places.entry(row.event.seq).or_insert(self.released + self.waiting.len());
         self.waiting.push_back(row);
+        self.unsorted += 1;
         self.flush(MAX_ROWS)
     }
 
@@ -86,14 +89,36 @@ impl Reorderer {
                 let start = ready.len();
                 self.release(self.run.rows, &mut ready);
                 ready[start..].sort_by_key(|row| row.event.seq);
-            } else if self.waiting.len() > max_waiting || self.bytes > MAX_BYTES {
+            } else if self.waiting.len() <= max_waiting && self.bytes <= MAX_BYTES {
+                break;
+            } else if self.unsorted > if max_waiting == 0 { 0 } else { self.waiting.len() / 2 } {
+                // Sorting waits for many new rows, so that its cost stays in step with the log.
+                self.sort_if_times_agree();
+            } else {
                 // The whole run goes, so that no row is looked at twice.
                 self.release(self.run.reach.max(1), &mut ready);
-            } else {
-                break;
             }
         }
         ready
+    }
+
+    /// Sorts the waiting rows by seq, if no two claim one seq and time then runs back less often.
+    fn sort_if_times_agree(&mut self) {
+        self.unsorted = 0;
+        let in_file: Vec<_> = self.waiting.iter().collect();
+        let mut by_seq = in_file.clone();
+        by_seq.sort_by_key(|row| row.event.seq);
+        let overlap = by_seq.first().is_some_and(|first| first.event.seq < self.next_seq)
+            || by_seq.windows(2).any(|pair| pair[0].end() > pair[1].event.seq);
+        let reversals = |rows: &[&StoredRow]| {
+            rows.windows(2).filter(|pair| pair[0].event.time > pair[1].event.time).count()
+        };
+        if overlap || reversals(&by_seq) >= reversals(&in_file) {
+            return;
+        }
+        self.waiting.make_contiguous().sort_by_key(|row| row.event.seq);
+        self.places = self.waiting.iter().map(|row| row.event.seq).zip(self.released..).collect();
+        self.run = UnbrokenRun::default();
     }
 
     /// Lengthens the run, and tells whether it is now all of the first rows that wait.
@@ -144,6 +169,19 @@ mod tests {
         assert_eq!(reordered(two_writers), two_writers);
         let garbled = [0, 2, 900, 1, 3];
         assert_eq!(reordered(garbled), garbled);
+    }
+
+    #[test]
+    fn rows_move_around_a_lasting_gap_only_if_their_times_agree() {
+        let timed = |rows: &[(u64, i64)]| -> Vec<u64> {
+            let event = |&(seq, time)| Event { seq, ..Event::new(Kind::Title, time, Value::Null) };
+            in_order(rows.iter().map(event)).map(|event| event.seq).collect()
+        };
+        assert_eq!(timed(&[(0, 0), (5, 5), (6, 6), (3, 3), (4, 4)]), [0, 3, 4, 5, 6]);
+        assert_eq!(timed(&[(0, 0), (2, 2), (5, 5), (6, 6), (1, 1)]), [0, 1, 2, 5, 6]);
+        let garbled = [(0, 0), (901, 1), (902, 2), (3, 3), (4, 4)];
+        assert_eq!(timed(&garbled), [0, 901, 902, 3, 4]);
+        assert_eq!(timed(&[(0, 0), (3, 7), (4, 8), (2, 2), (3, 3)]), [0, 3, 4, 2, 3]);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::{Body, Branch, Conversation, Entry};
+use crate::{Body, Branch, Conversation, Entry, Part};
 
 impl Conversation {
     /// For each entry, a digest of all up to and including it. Times, titles and abandoned
@@ -15,8 +15,19 @@ impl Conversation {
         })
     }
 
+    /// For a chat that has no id. What the digests pass over counts too, or a chat with the same
+    /// words and other images, branches or subagents would be taken for this one.
     pub(crate) fn id_from_content(&self) -> String {
-        hex::encode(&self.digests().last().unwrap_or_default().finalize()[..12])
+        let mut hasher = self.digests().last().unwrap_or_default();
+        let folded = self.abandoned.iter().flat_map(|branch| &branch.entries);
+        for part in self.entries.iter().chain(folded).flat_map(|entry| entry.body.parts()) {
+            if let Part::Image(bytes) | Part::UnsentImage(bytes) = part {
+                hasher.update(Sha256::digest(bytes));
+            }
+        }
+        self.abandoned.iter().for_each(|branch| hasher.update(branch.id()));
+        self.subagents.iter().for_each(|subagent| hasher.update(subagent.id_from_content()));
+        hex::encode(&hasher.finalize()[..12])
     }
 
     /// Takes out the entries from `start` on, and has `add` put better ones in their place.
@@ -40,7 +51,15 @@ impl Branch {
     /// Equal for branches that say the same.
     pub fn id(&self) -> String {
         let mut hasher = Sha256::new();
-        self.entries.iter().for_each(|entry| entry.hash(&mut hasher));
+        for entry in &self.entries {
+            entry.hash(&mut hasher);
+            // The digests pass over these, and a branch may have nothing else.
+            match &entry.body {
+                Body::Reasoning(text) => hasher.update(text),
+                context @ Body::Context(_) => context.texts().for_each(|text| hasher.update(text)),
+                _ => {}
+            }
+        }
         hex::encode(&hasher.finalize()[..8])
     }
 }

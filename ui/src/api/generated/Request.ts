@@ -5,7 +5,7 @@ import type { Mode } from "./Mode";
 import type { RestoreRequest } from "./RestoreRequest";
 
 /**
- * A change that the user asks for. Ids are whole, but see [`crate::Drydock::taking_id_prefixes`].
+ * A change that the user asks for. Ids are whole, unless the caller takes prefixes.
  *
  * Where a variant is one of the agents' tools, its doc comment is what the model reads.
  */

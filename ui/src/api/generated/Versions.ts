@@ -9,4 +9,8 @@ id: string,
 /**
  * Newest first, without the present one.
  */
-versions: Array<Version>, };
+versions: Array<Version>, 
+/**
+ * The backups, and the folders of backups, that could not be read. They may hold more.
+ */
+outOfReach: Array<string>, };

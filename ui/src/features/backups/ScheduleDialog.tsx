@@ -15,7 +15,7 @@ import { explain } from "@/i18n/explain";
 import { formatBytes } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { saveSettings } from "./actions";
-import { ResidenceChoices } from "./ResidenceChoices";
+import { TrayChoices } from "./TrayChoices";
 
 const SCHEDULES: Schedule[] = ["off", "hourly", "daily", "weekly"];
 
@@ -88,7 +88,7 @@ export function ScheduleDialog({ saved }: { saved: BackupSettings }) {
         </Notice>
       )}
       {destination.data?.onHomeDisk && <Notice tone="warn">{t("schedule.sameDisk")}</Notice>}
-      {schedule !== "off" && <ResidenceChoices />}
+      {schedule !== "off" && <TrayChoices />}
       <label className="setting schedule-keep">
         {t("schedule.keep")}
         <input

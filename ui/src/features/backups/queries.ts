@@ -26,9 +26,9 @@ export const offersQuery = queryOptions({
   staleTime: 0,
 });
 
-export const residenceQuery = queryOptions({
-  queryKey: ["residence"],
-  queryFn: () => call("residence", {}),
+export const traySettingsQuery = queryOptions({
+  queryKey: ["tray_settings"],
+  queryFn: () => call("tray_settings", {}),
   staleTime: 0,
 });
 

@@ -58,7 +58,7 @@ function Amount({ preview: { sessions, singleFiles, traces } }: { preview: Previ
   const parts = [
     count > 0 && t("count.sessions", { count }),
     sessions.length > count && t("count.subagents", { count: sessions.length - count }),
-    singleFiles.length > 0 && t("upkeep.files", { count: singleFiles.length }),
+    singleFiles.length > 0 && t("cleanup.files", { count: singleFiles.length }),
   ].filter((part) => part !== false);
   if (parts.length === 0) return null;
   const size = formatBytes(

@@ -11,7 +11,7 @@ export function SingleFiles({ files }: { files: SingleFile[] }) {
   const size = formatBytes(files.reduce((sum, { bytes }) => sum + bytes, 0));
   return (
     <>
-      <small>{facts(t("upkeep.files", { count: files.length }), size)}</small>
+      <small>{facts(t("cleanup.files", { count: files.length }), size)}</small>
       <BatchList items={files}>
         {({ path, bytes }) => (
           <li key={path}>

@@ -18,7 +18,7 @@ export function useThoroughCheck() {
   useQuery({
     queryKey: [...HOME, "thorough-check"],
     queryFn: async ({ signal }) => {
-      await runJob("scan", (job) => call("doctor", { job }), signal);
+      await runJob("scan", (job) => call("doctor", { ids: [], job }), signal);
       await refreshHome();
       return true;
     },

@@ -12,14 +12,14 @@ import { IconButton } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Segments } from "@/components/Segments";
-import { ResidenceChoices } from "@/features/backups/ResidenceChoices";
+import { TrayChoices } from "@/features/backups/TrayChoices";
 import { LinkSettings } from "@/features/link/LinkSettings";
 import { explain } from "@/i18n/explain";
 import { shortPath } from "@/lib/paths";
 import { adopt } from "./adopt";
-import { UpkeepSettings } from "./UpkeepSettings";
+import { CleanupChoices } from "./CleanupChoices";
 
-const PAGES = ["general", "upkeep", "link"] as const;
+const PAGES = ["general", "cleanup", "link"] as const;
 
 export function showSettings() {
   showDialog(<SettingsDialog />);
@@ -58,14 +58,14 @@ function SettingsDialog() {
             <Segments
               label={t("settings.title")}
               value={page}
-              options={PAGES.map((name) => [name, t(`upkeep.page.${name}`)])}
+              options={PAGES.map((name) => [name, t(`cleanup.page.${name}`)])}
               onChange={setPage}
             />
           </div>
         )}
         <SettingsFailure />
         {page === "general" && <General settings={startup.settings} />}
-        {page === "upkeep" && <UpkeepSettings settings={startup.settings} />}
+        {page === "cleanup" && <CleanupChoices settings={startup.settings} />}
         {page === "link" && <LinkSettings />}
       </div>
     </Dialog>
@@ -96,15 +96,15 @@ function General({ settings: { language, theme, homes } }: { settings: Settings 
         ]}
         onChange={(theme) => adopt(call("set_appearance", { language, theme }))}
       />
-      <ResidenceChoices />
-      {homes.length > 0 && <small>{t("upkeep.homes")}</small>}
+      <TrayChoices />
+      {homes.length > 0 && <small>{t("cleanup.homes")}</small>}
       {homes.map((folder) => (
         <div key={folder} className="setting">
           <span className="clip">{shortPath(folder)}</span>
           <IconButton
             icon={X}
             tone="quiet"
-            label={t("upkeep.forgetHome")}
+            label={t("cleanup.forgetHome")}
             onClick={() => adopt(call("forget_home", { folder }))}
           />
         </div>

@@ -7,11 +7,11 @@ export function AgeChoice({ days, onChange }: { days: number; onChange: (days: n
   const { t } = useTranslation();
   return (
     <Segments
-      label={t("upkeep.olderThan")}
+      label={t("cleanup.olderThan")}
       value={String(days)}
       options={[
-        ["0", t("upkeep.any")],
-        ...AGES.map((count): [string, string] => [String(count), t("upkeep.days", { count })]),
+        ["0", t("cleanup.any")],
+        ...AGES.map((count): [string, string] => [String(count), t("cleanup.days", { count })]),
       ]}
       onChange={(days) => onChange(Number(days))}
     />

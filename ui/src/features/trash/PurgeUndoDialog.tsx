@@ -10,7 +10,7 @@ export function PurgeUndoDialog() {
     <PlanDialog
       request={{ action: "purge-undo-copies", olderThanDays }}
       title={t("action.purge-undo-copies")}
-      lead={t("upkeep.undoLead")}
+      lead={t("cleanup.undoLead")}
     >
       {() => <AgeChoice days={olderThanDays} onChange={setDays} />}
     </PlanDialog>

@@ -36,7 +36,7 @@ export function TrashScreen() {
       const old = all.filter(({ deletedAt }) => Date.now() - deletedAt >= count * DAY);
       return {
         label: `${t("storage.olderThan", { count })}…`,
-        blocked: whyReadOnly() ?? (old.length === 0 ? t("upkeep.noneSoOld") : undefined),
+        blocked: whyReadOnly() ?? (old.length === 0 ? t("cleanup.noneSoOld") : undefined),
         run: () => empty(count),
       };
     }),
@@ -48,7 +48,7 @@ export function TrashScreen() {
       </Button>
       <DropdownMenu groups={byAge}>
         <Button>
-          {t("upkeep.eraseOld")}
+          {t("cleanup.eraseOld")}
           <ChevronDown />
         </Button>
       </DropdownMenu>
@@ -59,7 +59,7 @@ export function TrashScreen() {
   );
   const lead = facts(
     all.length > 0 && formatBytes(all.reduce((sum, { bytes }) => sum + bytes, 0)),
-    period ? t("upkeep.erasedAfter", { count: period }) : t("trash.lead"),
+    period ? t("cleanup.erasedAfter", { count: period }) : t("trash.lead"),
   );
   return (
     <Screen title={t("trash.title")} lead={lead} actions={actions}>
@@ -80,13 +80,13 @@ function UnreachableEntries() {
   if (!entries[0]) return null;
   const giveUp = (
     <Button blocked={whyReadOnly()} onClick={() => purge(entries)}>
-      {t("upkeep.giveUp")}
+      {t("cleanup.giveUp")}
     </Button>
   );
   return (
     <div className="screen-notices">
       <Notice tone="warn" action={giveUp}>
-        {t("upkeep.unreachable", { count: entries.length, folder: shortPath(entries[0].folder) })}
+        {t("cleanup.unreachable", { count: entries.length, folder: shortPath(entries[0].folder) })}
       </Notice>
     </div>
   );
@@ -96,7 +96,7 @@ function TrashRow({ entry }: { entry: TrashEntry }) {
   const { t } = useTranslation();
   const { id, deletedAt, turns, bytes, sessions, files, cwd, fromKit } = entry;
   const [root] = sessions;
-  const countFiles = t("upkeep.files", { count: files.length });
+  const countFiles = t("cleanup.files", { count: files.length });
   return (
     <div className="record">
       {root ? <MessageSquare /> : <Files />}
@@ -120,7 +120,7 @@ function TrashRow({ entry }: { entry: TrashEntry }) {
         <IconButton
           icon={BookOpenText}
           tone="quiet"
-          label={t("upkeep.read")}
+          label={t("cleanup.read")}
           onClick={() => openSession(`trash:${id}:${root.id}`)}
         />
       )}

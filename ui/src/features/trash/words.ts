@@ -4,8 +4,8 @@ import type { Relation } from "@/api/generated/Relation";
 import type { Translation } from "@/i18n/en";
 
 const en = {
-  upkeep: {
-    page: { general: "General", upkeep: "Exports and trash", link: "DSH and agents" },
+  cleanup: {
+    page: { general: "General", cleanup: "Exports and trash", link: "DSH and agents" },
     homes: "Homes that you have opened",
     forgetHome: "Take it off this list",
     exportMode: "Exports start with",
@@ -72,8 +72,8 @@ const en = {
 };
 
 const zh: Translation<typeof en> = {
-  upkeep: {
-    page: { general: "通用", upkeep: "导出与回收站", link: "DSH 与智能体" },
+  cleanup: {
+    page: { general: "通用", cleanup: "导出与回收站", link: "DSH 与智能体" },
     homes: "打开过的 DSH 目录",
     forgetHome: "从列表中移除",
     exportMode: "导出时默认包含",
@@ -120,4 +120,4 @@ const zh: Translation<typeof en> = {
   },
 };
 
-export const upkeepWords = { en, zh };
+export const cleanupWords = { en, zh };

@@ -11,6 +11,7 @@ import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Button } from "@/components/Button";
 import { Dialog, showDialog } from "@/components/Dialog";
+import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
 import { PagedExcerpt } from "@/features/backups/PagedExcerpt";
 import { PlanDialog } from "@/features/changes/PlanDialog";
@@ -65,6 +66,11 @@ function VersionsDialog({ id, initial }: { id: string; initial?: string }) {
     >
       {query.isPending && <Loading job="preview" />}
       {query.isError && <Failed error={query.error} retry={query.refetch} />}
+      {query.data?.outOfReach.map((path) => (
+        <Notice key={path} tone="warn">
+          {t("versions.outOfReach", { path })}
+        </Notice>
+      ))}
       {query.isSuccess && !chosen && (
         <Empty icon={Clock} title={t("versions.empty")} hint={t("versions.emptyHint")} />
       )}

@@ -11,7 +11,7 @@ use drydock_journal::{UndoCopy, id_of_undo_copy, version_id};
 
 use crate::ledger::BackupLedger;
 use crate::manifest::SavedSession;
-use crate::{Backup, Backups};
+use crate::{Backup, Backups, KnownBackups};
 pub use turns::count_turns_missing_from;
 
 /// A version, and where it is kept.
@@ -65,7 +65,8 @@ impl Backups {
     /// The session need not be in the home any more. Of equal copies in backups, only the newest
     /// that is not known to be damaged is listed.
     pub fn versions(&self, view: &HomeView, id: &str, job: &Job) -> Result<Versions> {
-        let (id, mut all) = self.kept_versions(view, id, job)?;
+        let known = self.known(job);
+        let (id, mut all) = self.versions_in(&known, view, id, job)?;
         let (damaged, mut seen) = (BackupLedger::read(&self.env).damaged(), HashSet::new());
         all.retain(|kept| match &kept.place {
             VersionLocation::Undo(..) => true,
@@ -78,7 +79,9 @@ impl Backups {
                 }
             }
         });
-        Ok(Versions { id, versions: all.into_iter().map(|kept| kept.version).collect() })
+        let versions = all.into_iter().map(|kept| kept.version).collect();
+        let out_of_reach = known.out_of_reach(&[]).into_iter().map(|(path, _)| path).collect();
+        Ok(Versions { id, versions, out_of_reach })
     }
 
     /// The whole id of the session that `given` names, and all its versions, newest first.
@@ -88,7 +91,17 @@ impl Backups {
         given: &str,
         job: &Job,
     ) -> Result<(String, Vec<StoredVersion>)> {
-        let (copies, known) = (self.journal.undo_copies()?, self.known(job));
+        self.versions_in(&self.known(job), view, given, job)
+    }
+
+    fn versions_in(
+        &self,
+        known: &KnownBackups,
+        view: &HomeView,
+        given: &str,
+        job: &Job,
+    ) -> Result<(String, Vec<StoredVersion>)> {
+        let copies = self.journal.undo_copies()?;
         let backups = || known.own.iter().chain(&known.others);
         let rows =
             || backups().flat_map(|it| it.manifest.sessions.iter().map(move |row| (it, row)));

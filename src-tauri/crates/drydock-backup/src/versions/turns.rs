@@ -10,6 +10,7 @@ use drydock_journal::{HoldingArea, UndoCopy};
 use dsh_home::Folder;
 use dsh_log::Kind;
 use dsh_log::json::Json;
+use dsh_log::rows::ABANDONED;
 
 use crate::{Backups, OpenBackups};
 
@@ -94,12 +95,13 @@ fn parts_of(log: &LogBlob, job: &Job) -> HashSet<TurnPart> {
     let read = log.read(job, |mut reader| {
         let (mut parts, mut turn) = (HashSet::new(), None);
         for event in reader.by_ref() {
-            if event.kind == Kind::TurnStart {
+            // A folded branch counts as a turn of its own.
+            if event.kind == Kind::TurnStart || event.kind.as_str() == ABANDONED {
                 turn = None;
             }
-            if MessageHashes::is_said(&event) {
+            if let Some(content) = MessageHashes::said_in(&event) {
                 let time = *turn.get_or_insert(event.time);
-                parts.extend(event.blocks().iter().map(|block| (time, block.fingerprint())));
+                parts.extend(content.items().iter().map(|block| (time, block.fingerprint())));
             }
         }
         reader.finish().map(|_| parts)

@@ -15,6 +15,8 @@ pub struct Versions {
     pub id: String,
     /// Newest first, without the present one.
     pub versions: Vec<Version>,
+    /// The backups, and the folders of backups, that could not be read. They may hold more.
+    pub out_of_reach: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

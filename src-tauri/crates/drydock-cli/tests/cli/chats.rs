@@ -264,6 +264,39 @@ fn a_bad_file_is_skipped_with_its_reason_and_a_chat_with_no_folder_needs_one() {
 }
 
 #[test]
+fn chats_with_the_same_words_and_other_images_or_branches_all_arrive() {
+    let scratch = Scratch::empty();
+    let (file, project) = (scratch.folder("chats").join("all.jsonl"), scratch.folder("project"));
+    let with_image = |bytes: &[u8]| json!([{"role": "user", "content": [{"type": "text", "text": "Look"}, image(bytes)]}]);
+    let with_branch = |words: &str| json!([{"role": "user", "content": words, "abandoned": true}, {"role": "user", "content": "Look"}]);
+    let chats = [
+        with_image(PNG),
+        with_image(&[PNG, b"\0"].concat()),
+        with_branch("One"),
+        with_branch("Two"),
+    ];
+    fs::write(&file, chats.map(|messages| format!("{}\n", json!({"messages": messages}))).concat())
+        .unwrap();
+    for arrivals in [4, 0] {
+        let done = scratch.ok(&["import", text(&file), "--fallback", text(&project)]);
+        assert_eq!(items(&done["imported"]).len(), arrivals);
+    }
+}
+
+#[test]
+fn an_earlier_version_does_not_take_the_place_of_one_with_a_folded_branch() {
+    let scratch = Scratch::empty();
+    let mut chat = Chat::new(&scratch, "front");
+    let done = scratch.ok(&["import", &chat.turn("Tide?", "Noon.").save()]);
+    chat.lines.push(json!({"type": "queue-operation", "operation": "enqueue", "content": "Later"}));
+    scratch.ok(&["import", &chat.save(), "--duplicates=append"]);
+    let (id, log) = (id_of(&done), scratch.log(id_of(&done)));
+    let versions = scratch.ok(&["versions", id]);
+    let done = scratch.ok(&["versions", "restore", id, string(&versions["versions"][0]["id"])]);
+    assert!(note(&done, "version-as-copy").is_object() && scratch.log(id) == log);
+}
+
+#[test]
 fn a_json_export_comes_back_as_a_session() {
     let scratch = Scratch::generated();
     let (id, file) = (scratch.id("chat"), scratch.folder("exports").join("chat.json"));

@@ -33,12 +33,14 @@ mod repairing;
 mod restoring;
 mod restoring_folders;
 mod search;
+#[cfg(unix)]
+mod snapshots;
 mod sqlite_store;
 mod storage;
 mod stored;
 mod systems;
 mod trash;
-mod trash_upkeep;
+mod trash_cleanup;
 mod undoing;
 mod versions;
 mod workspaces;

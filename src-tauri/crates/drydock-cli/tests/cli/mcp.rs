@@ -71,6 +71,22 @@ impl Drop for Client {
     }
 }
 
+/// `UPDATE_EXPECT=1` rewrites the snapshot.
+#[test]
+#[cfg(unix)]
+fn the_tools_as_a_model_reads_them() {
+    let scratch = Scratch::empty();
+    for permission in ["change", "send"] {
+        scratch.ok(&["mcp", "allow", permission]);
+    }
+    let tools = Client::start(&scratch).ask("tools/list", json!({}));
+    let line = |tool: &Value| {
+        format!("{}: {}\n  {}\n", tool["name"], tool["description"], tool["inputSchema"])
+    };
+    let listed: String = items(&tools["tools"]).iter().map(line).collect();
+    expect_test::expect_file!["snapshots/tools.txt"].assert_eq(&listed);
+}
+
 #[test]
 fn tools_only_read_until_the_user_allows_more_and_never_erase() {
     let scratch = Scratch::generated();
@@ -79,6 +95,8 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         "list",
         "search",
         "read",
+        "notes",
+        "export",
         "inspect",
         "doctor",
         "attachments",
@@ -86,8 +104,6 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         "history",
         "storage",
         "related_files",
-        "notes",
-        "export",
     ];
     assert_eq!(client.tools(), reading);
     client.refused("delete", json!({"ids": [id]}), "not-allowed");
@@ -107,7 +123,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
     assert_eq!(
         added.join(" "),
-        "discover backup import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin put_away_workspace restore_workspace forget_workspace rename_workspace relocate_workspace regroup clean recover_attachments undo"
+        "backup discover import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin put_away_workspace restore_workspace forget_workspace rename_workspace relocate_workspace regroup clean recover_attachments undo"
     );
     for (tool, arguments) in [
         ("delete_permanently", json!({"ids": [id]})),

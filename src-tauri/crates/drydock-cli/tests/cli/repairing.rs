@@ -269,6 +269,32 @@ fn a_salvage_is_a_new_session_in_the_same_place_and_the_original_can_come_back()
 }
 
 #[test]
+fn a_restored_session_gets_its_lost_image_from_an_older_backup_or_does_not_send_it() {
+    let scratch = Scratch::generated();
+    let (id, drive, late) = (scratch.id("image"), scratch.folder("drive"), scratch.folder("late"));
+    let early = scratch.folder("drive/early");
+    scratch.ok(&["backup", "--to", text(&early)]);
+    let folder = scratch.home().join("attachments/v1/objects");
+    let (name, whole) = files_under(&folder).pop_first().unwrap();
+    fs::remove_file(folder.join(&name)).unwrap();
+    scratch.ok(&["rename", id, "Lost"]);
+    scratch.ok(&["backup", "--to", text(&late)]);
+
+    let (without, with) = (Scratch::empty(), Scratch::empty());
+    without.ok(&["restore", text(&late), "--mine"]);
+    with.ok(&["restore", text(&late), text(&early), "--mine"]);
+    assert!(files_under(&with.home().join("attachments/v1/objects"))[&name] == whole);
+    assert!(with.log(id) == scratch.log(id));
+
+    let versions = scratch.ok(&["versions", id]);
+    assert_eq!(versions["outOfReach"], json!([]));
+    fs::rename(&drive, drive.with_file_name("away")).unwrap();
+    assert!(string(&scratch.ok(&["versions", id])["outOfReach"][0]).ends_with("early"));
+    needs_dsh!();
+    without.check_only(&[id]).accepted();
+}
+
+#[test]
 fn an_image_that_was_withheld_while_the_backups_were_away_is_sent_again() {
     let homes = [true, false].map(|recovers_first| {
         let scratch = Scratch::generated();

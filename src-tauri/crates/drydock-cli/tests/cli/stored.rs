@@ -110,3 +110,46 @@ fn version_3_backups_of_a_newer_dshs_log_and_of_a_corrupt_one() {
     let newer = scratch.log(string(&restored["restored"][0]["id"]));
     assert!(column(&json!(rows(&newer)), "type").contains(&json!("team/mode")));
 }
+
+#[test]
+fn what_a_newer_drydock_wrote_is_kept_and_blocks_nothing() {
+    let scratch = Scratch::generated();
+    let (id, own) = (scratch.id("chat"), scratch.home().join("drydock"));
+    let read = |name: &str| -> Value {
+        serde_json::from_slice(&fs::read(own.join(name)).unwrap()).unwrap()
+    };
+    let write = |name: &str, record: &Value| {
+        fs::create_dir_all(own.join(name).parent().unwrap()).unwrap();
+        fs::write(own.join(name), record.to_string()).unwrap();
+    };
+    scratch.ok(&["delete", id, "--apply"]);
+    let mut record = read("journal/00000001.json");
+    let request = json!({"action": "delete", "ids": [id], "onlyIfEmpty": true});
+    let unreadable = [
+        ("queue/00000002.json", json!({"id": 2, "state": {"queued": request}, "steps": []})),
+        ("queue/00000003.json", json!({"id": 3, "version": 2})),
+        ("journal/00000004.json", json!({"id": 4, "action": "tag"})),
+    ]
+    .map(|(name, changes)| {
+        let mut newer = record.clone();
+        newer.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        write(name, &newer);
+        (name, newer)
+    });
+    (record["tags"], record["steps"][0]["mode"]) = (json!(["red"]), json!("linked"));
+    record["conflict"] = json!({"code": "from-a-later-release"});
+    write("journal/00000001.json", &record);
+
+    scratch.ok(&["undo", "1"]);
+    scratch.ok(&["rename", id, "Still here"]);
+    scratch.ok(&["undo"]);
+    assert!(scratch.row(id).is_object());
+    let undone = read("journal/00000001.json");
+    assert_eq!(
+        json!([undone["state"], undone["tags"], undone["steps"][0]["mode"]]),
+        json!(["undone", ["red"], "linked"])
+    );
+    for (name, newer) in unreadable {
+        assert_eq!(read(name), newer);
+    }
+}

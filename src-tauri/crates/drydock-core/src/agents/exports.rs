@@ -16,6 +16,10 @@ struct ExportedSessions {
     sessions: Vec<String>,
 }
 
+impl versioned::FileFormat for ExportedSessions {
+    const VERSION: u32 = 1;
+}
+
 pub(crate) struct AgentExports {
     folder: PathBuf,
 }

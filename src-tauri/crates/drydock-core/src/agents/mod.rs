@@ -25,8 +25,9 @@ pub(crate) use self::exports::AgentExports;
 /// No list in an answer is longer, so that none floods a model's context.
 const MAX_ITEMS: usize = 200;
 
-static OFFERS: LazyLock<Vec<ToolHandler>> =
-    LazyLock::new(|| tools::offers().into_iter().chain(changes::offers()).collect());
+static OFFERS: LazyLock<Vec<ToolHandler>> = LazyLock::new(|| {
+    tools::offers().into_iter().chain(crate::calls::tools()).chain(changes::offers()).collect()
+});
 /// Paths stay whole, since agents pass them back.
 static REDACTOR: LazyLock<Redactor> =
     LazyLock::new(|| Redactor::new(redact::RedactOptions::default()));
@@ -34,7 +35,7 @@ static REDACTOR: LazyLock<Redactor> =
 type Arguments = Map<String, Value>;
 type Run = dyn Fn(&ToolCall, Arguments) -> Result<Value> + Send + Sync;
 
-struct ToolHandler {
+pub(crate) struct ToolHandler {
     tool: Tool,
     /// `id` or `ids`, if it takes one that can be left to mean the calling session.
     own_session: Option<&'static str>,
@@ -42,9 +43,9 @@ struct ToolHandler {
 }
 
 /// One use of a tool.
-struct ToolCall<'a> {
-    drydock: &'a Drydock,
-    job: &'a Job,
+pub(crate) struct ToolCall<'a> {
+    pub drydock: &'a Drydock,
+    pub job: &'a Job,
     tool: &'a str,
     given: &'a Arguments,
 }
@@ -122,7 +123,7 @@ impl ToolCall<'_> {
 
 impl ToolHandler {
     /// A tool that the type of its arguments describes, doc comment and all.
-    fn of<A: JsonSchema + DeserializeOwned, R: Serialize>(
+    pub fn of<A: JsonSchema + DeserializeOwned, R: Serialize>(
         name: &str,
         needs: Option<Permission>,
         run: impl Fn(&ToolCall, A) -> Result<R> + Send + Sync + 'static,

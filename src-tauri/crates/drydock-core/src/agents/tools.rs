@@ -1,4 +1,5 @@
-//! The tools that are not changes to the home. A doc comment here is what the model reads.
+//! The tools that take other arguments, or give a shorter answer, than the window's calls do. A doc
+//! comment here is what the model reads.
 
 use std::path::PathBuf;
 
@@ -22,30 +23,8 @@ pub fn offers() -> Vec<ToolHandler> {
             Ok(answer)
         }),
         ToolHandler::of("read", None, read::read),
-        ToolHandler::of("inspect", None, |call, InspectTool { id }| {
-            call.drydock.catalogue.inspect(&id)
-        }),
-        ToolHandler::of("doctor", None, |call, DoctorTool { ids }| {
-            call.drydock.doctor(&ids, call.job)
-        }),
-        ToolHandler::of("attachments", None, |call, AttachmentsTool {}| {
-            call.drydock.catalogue.attachments(call.job)
-        }),
-        ToolHandler::of("trash", None, |call, TrashTool {}| {
-            Ok(json!({"entries": call.drydock.journal.trash()?}))
-        }),
-        ToolHandler::of("history", None, |call, HistoryTool {}| {
-            Ok(json!({"operations": call.drydock.journal.history()?}))
-        }),
-        ToolHandler::of("storage", None, |call, StorageTool {}| call.drydock.storage(call.job)),
-        ToolHandler::of("related_files", None, |call, RelatedFilesTool { ids }| {
-            Ok(json!({"files": call.drydock.catalogue.related_files(&ids, call.job)?}))
-        }),
         ToolHandler::of("notes", None, notes),
         ToolHandler::of("export", None, export),
-        ToolHandler::of("discover", change, |call, DiscoverTool { paths }| {
-            call.drydock.chats.discover(&paths, call.job)
-        }),
         ToolHandler::of("backup", change, |call, BackupTool {}| {
             // Removing an older backup cannot be undone, so it is left to the user's own runs.
             let settings = BackupSettings { keep: u32::MAX, ..call.drydock.backups.settings()? };
@@ -93,42 +72,6 @@ fn list(call: &ToolCall, ListTool { filter, subagents, offset, limit }: ListTool
     Ok(answer)
 }
 
-/// Shows the files of a session, their frames, and what is wrong with them.
-#[derive(Deserialize, JsonSchema)]
-struct InspectTool {
-    id: String,
-}
-
-/// Reports what keeps DSH from starting, or from opening and continuing a session.
-#[derive(Deserialize, JsonSchema)]
-struct DoctorTool {
-    /// The whole home by default.
-    #[serde(default)]
-    ids: Vec<String>,
-}
-
-/// Reports the images and files that sessions refer to, and that are missing or corrupt.
-#[derive(Deserialize, JsonSchema)]
-struct AttachmentsTool {}
-
-/// Lists the deleted sessions, which `restore` brings back.
-#[derive(Deserialize, JsonSchema)]
-struct TrashTool {}
-
-/// Lists the changes that Drydock has made, newest first, with the numbers that `undo` takes.
-#[derive(Deserialize, JsonSchema)]
-struct HistoryTool {}
-
-/// Says what takes the home's space, in bytes, and gives its turns and tokens by day.
-#[derive(Deserialize, JsonSchema)]
-struct StorageTool {}
-
-/// Lists the project files that sessions created, changed or only read, with the evidence.
-#[derive(Deserialize, JsonSchema)]
-struct RelatedFilesTool {
-    ids: Vec<String>,
-}
-
 /// Gives the decisions, conventions and snippets that the user has kept from earlier sessions.
 #[derive(Deserialize, JsonSchema)]
 struct NotesTool {
@@ -162,15 +105,6 @@ fn export(call: &ToolCall, ExportTool { ids, format, mode }: ExportTool) -> Resu
     }
     let options = ExportOptions { format, mode, ..ExportOptions::default() };
     call.drydock.export_for_agent(ids, &options, call.job)
-}
-
-/// Lists the chats of other AI tools on this machine, last updated first. To bring some in, give
-/// `import` their paths, and their ids as `only`.
-#[derive(Deserialize, JsonSchema)]
-struct DiscoverTool {
-    /// Files or folders to look in. Each tool's usual places by default.
-    #[serde(default)]
-    paths: Vec<PathBuf>,
 }
 
 /// Backs up each workspace that has changed, to the folder and with the settings that the user chose.

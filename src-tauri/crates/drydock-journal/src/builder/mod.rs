@@ -69,6 +69,7 @@ impl<'a> PlanBuilder<'a> {
             leaves: BTreeSet::new(),
             previewed: BTreeMap::new(),
             mappings: Vec::new(),
+            unknown: Default::default(),
         };
         let plan = Plan {
             name: journal.env.new_folder_name(),

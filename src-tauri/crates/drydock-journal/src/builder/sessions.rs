@@ -97,6 +97,7 @@ impl PlanBuilder<'_> {
             file: None,
             holding,
             stamp: None,
+            unknown: Default::default(),
         })
     }
 

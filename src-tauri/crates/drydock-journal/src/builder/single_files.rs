@@ -9,7 +9,6 @@ use drydock_base::versioned;
 use dsh_home::schedule::TaskSchedule;
 use dsh_home::{At, Location, files};
 use dsh_log::attachment::{Digest, Reference};
-use serde::Serialize;
 
 use super::PlanBuilder;
 use crate::plan::{BuildFn, PathState};
@@ -126,7 +125,7 @@ impl PlanBuilder<'_> {
     pub fn write_own_file(
         &mut self,
         path: &Path,
-        body: Option<&impl Serialize>,
+        body: Option<&impl versioned::FileFormat>,
         owner: &str,
     ) -> Result<()> {
         let text = body.map(versioned::to_text).transpose().at(path)?;

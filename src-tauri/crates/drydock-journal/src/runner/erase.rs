@@ -181,6 +181,11 @@ impl Runner<'_> {
         }
         let is_closed = |subject: &Subject| record.closed.contains(&subject.id);
         let is_affected = loses_files || record.subjects.iter().any(is_closed);
+        if is_affected {
+            // These may hold the text that is to go.
+            record.unknown.clear();
+            record.steps.iter_mut().for_each(|step| step.unknown.clear());
+        }
         if is_affected && record.subjects.iter().all(is_closed) {
             record.erased = true;
             if matches!(record.state, RecordState::Queued(_)) {

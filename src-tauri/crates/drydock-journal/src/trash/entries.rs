@@ -25,7 +25,7 @@ impl Journal {
 
     fn describe(
         &self,
-        (id, TrashManifest { deleted_at, sessions, files }): &(String, TrashManifest),
+        (id, TrashManifest { deleted_at, sessions, files, .. }): &(String, TrashManifest),
     ) -> TrashEntry {
         let root = sessions.first();
         let sizes = sessions.iter().map(|it| it.bytes).chain(files.iter().map(|it| it.bytes));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use drydock_base::api::SingleFile;
+use drydock_base::versioned::{self, UnknownFields};
 use drydock_catalogue::SessionEntry;
 use dsh_home::registry::Intent;
 use dsh_home::{Home, Location, attachments, names};
@@ -19,11 +20,17 @@ pub struct TrashManifest {
     pub deleted_at: i64,
     pub sessions: Vec<TrashedSession>,
     pub files: Vec<TrashedFile>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
+}
+
+impl versioned::FileFormat for TrashManifest {
+    const VERSION: u32 = 1;
 }
 
 impl TrashManifest {
     pub fn of(deleted_at: i64, sessions: Vec<TrashedSession>) -> Self {
-        Self { deleted_at, sessions, files: Vec::new() }
+        Self { deleted_at, sessions, files: Vec::new(), unknown: UnknownFields::new() }
     }
 
     /// The id of the session that the entry is named after.
@@ -74,6 +81,8 @@ pub struct TrashedSession {
     pub bytes: u64,
     /// What puts it back in its workspace, among the pins, and in the archive.
     pub placement: Vec<Intent>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 impl TrashedSession {
@@ -93,6 +102,7 @@ impl TrashedSession {
             turns: entry.summary.turns,
             bytes: entry.folder.bytes,
             placement,
+            unknown: UnknownFields::new(),
         }
     }
 }

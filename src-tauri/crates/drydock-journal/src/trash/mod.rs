@@ -36,6 +36,10 @@ struct TrashPointer {
     folder: PathBuf,
 }
 
+impl versioned::FileFormat for TrashPointer {
+    const VERSION: u32 = 1;
+}
+
 enum TrashLocation {
     Here,
     Away(PathBuf),
@@ -161,6 +165,7 @@ impl Journal {
             }
             manifest.sessions.extend(earlier.sessions);
             manifest.files.extend(earlier.files);
+            manifest.unknown.extend(earlier.unknown);
         }
         versioned::write(&self.trash_entry_folder(entry).join(TRASH_MANIFEST), &manifest)
     }

@@ -14,7 +14,7 @@ use importers::Source;
 use tempfile::TempDir;
 
 use self::chats::ChatImporter;
-pub use self::session_import::{ImportOptions, SessionImport, add_attachments};
+pub use self::session_import::{ImportOptions, SessionImport, add_attachments, has_lost_image};
 use self::sessions::SessionImporter;
 use crate::workspace_path;
 

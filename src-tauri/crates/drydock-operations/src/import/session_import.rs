@@ -326,3 +326,12 @@ pub fn add_attachments(draft: &mut PlanBuilder, bundle: &Bundle, references: BTr
         }
     }
 }
+
+/// Whether one of `references` is an image that is neither in the home nor on its way there.
+pub fn has_lost_image(draft: &PlanBuilder, references: &BTreeSet<Reference>) -> bool {
+    references.iter().any(|reference| {
+        matches!(reference, Reference::Image { .. })
+            && !draft.view.home.has_intact(reference)
+            && !draft.stored_attachments().flatten().any(|it| it.digest() == reference.digest())
+    })
+}

@@ -1,19 +1,22 @@
 //! Which backups a restore draws on, and for what.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use drydock_backup::manifest::BackupSubject;
+use drydock_backup::manifest::SavedSession;
 use drydock_backup::{Backup, Backups, VerifiedBackup};
 use drydock_base::api::{Error, Mapping, Notice, RestoreRequest, Result};
 use drydock_base::resolve_id;
 use drydock_journal::PlanBuilder;
+use dsh_log::attachment::Reference;
 use indexmap::IndexMap;
 
 use super::backup_set::BackupSet;
 use super::copies::ByBackup;
 use super::mapping::Mappings;
 use super::{copies, mapping};
+use crate::import::add_attachments;
 
 pub struct ChosenBackups {
     /// Each with the ids of the sessions that come from it. Newest first, and then again those
@@ -61,7 +64,34 @@ pub fn choose(
         let first = draft.effect().skipped.first();
         return Err(first.map_or(Error::NothingSelected, |skipped| skipped.failure.error.clone()));
     }
+    for (verified, ids) in &backups {
+        let rows = verified.backup.manifest.sessions.iter();
+        let lacking = rows.filter(|row| ids.contains(&row.facts.id)).flat_map(|row| &row.lacks);
+        add_lacking_attachments(draft, &backup_set.all, lacking.cloned().collect());
+    }
     Ok(ChosenBackups { backups, projects })
+}
+
+/// An attachment that was already lost when one backup was made may be in an older one.
+fn add_lacking_attachments(
+    draft: &mut PlanBuilder,
+    all: &[Backup],
+    mut wanted: BTreeSet<Reference>,
+) {
+    wanted.retain(|reference| !draft.view.home.has_intact(reference));
+    for backup in all {
+        for planned in draft.stored_attachments().flatten() {
+            wanted.remove(planned);
+        }
+        let has_one = |row: &SavedSession| {
+            wanted.intersection(&row.facts.attachments).any(|it| !row.lacks.contains(it))
+        };
+        if backup.manifest.sessions.iter().any(has_one)
+            && let Ok(verified) = backup.clone().salvage(draft.job)
+        {
+            add_attachments(draft, &verified.bundle(), wanted.clone());
+        }
+    }
 }
 
 /// These have the sidebar, the presets and the skills, also where no session is wanted of them.

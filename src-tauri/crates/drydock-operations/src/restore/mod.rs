@@ -244,14 +244,18 @@ fn add_project(draft: &mut PlanBuilder, source: &RestoreSource) -> Result<()> {
 /// Plans to make `folder` if it is gone, since DSH continues no session without one. False if it
 /// cannot be had on this machine.
 fn provide(draft: &mut PlanBuilder, source: &RestoreSource, folder: &str) -> bool {
-    let path = Path::new(folder);
-    let is_in_home = || files::resolve(path).starts_with(files::resolve(draft.view.home.root()));
-    let can_be = names::is_full_path_here(folder)
-        && (source.is_trusted || path.is_dir() || !is_in_home())
-        && files::can_be_folder(path)
-        && draft.view.check_outside(&files::resolve(path)).is_ok();
+    let (path, can_be) = (Path::new(folder), can_provide(draft, source, folder));
     if can_be && !path.is_dir() && !draft.copies_files_to(&files::resolve(path)) {
         draft.create_folder(folder.to_owned());
     }
     can_be
+}
+
+fn can_provide(draft: &PlanBuilder, source: &RestoreSource, folder: &str) -> bool {
+    let path = Path::new(folder);
+    let is_in_home = || files::resolve(path).starts_with(files::resolve(draft.view.home.root()));
+    names::is_full_path_here(folder)
+        && (source.is_trusted || path.is_dir() || !is_in_home())
+        && files::can_be_folder(path)
+        && draft.view.check_outside(&files::resolve(path)).is_ok()
 }

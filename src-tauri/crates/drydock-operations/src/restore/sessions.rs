@@ -13,8 +13,8 @@ use dsh_home::Location;
 use dsh_log::FORMAT;
 
 use super::conflicts::{ConflictResolver, RestoreAction, versions};
-use super::{RestoreSource, exact, provide};
-use crate::import::{ImportOptions, SessionImport, add_attachments};
+use super::{RestoreSource, can_provide, exact, provide};
+use crate::import::{ImportOptions, SessionImport, add_attachments, has_lost_image};
 
 /// A session that the sidebar is to show, and what its backup says of it.
 pub struct RestoredSession {
@@ -98,7 +98,13 @@ impl<'a> SessionRestorer<'a> {
             _ => facts.cwd.as_deref().map(|cwd| source.place(cwd)),
         };
         let is_trusted = source.is_trusted && !is_copy;
-        let is_exact = is_trusted && cwd == facts.cwd && exact::is_possible(draft, source, row)?;
+        // DSH fails every turn that sends a lost image, so such a log is written anew.
+        let needs_mending = has_lost_image(draft, &row.lacks)
+            && cwd.as_ref().is_some_and(|folder| can_provide(draft, source, folder));
+        let is_exact = is_trusted
+            && cwd == facts.cwd
+            && !needs_mending
+            && exact::is_possible(draft, source, row)?;
         let imports = if is_exact { Vec::new() } else { batch.rewrite(draft, row, &id, &cwd)? };
         // In the user's own backup, a folder that was of no use then comes back as it was.
         let folder = imports.first().map_or(cwd.clone(), |it| it.header.cwd.clone());

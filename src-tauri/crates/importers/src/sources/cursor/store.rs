@@ -41,12 +41,13 @@ pub fn read(database: &ChatDatabase) -> Result<Conversation> {
             allowance.checked_sub((id.len() + blob.len()) as u64).ok_or_else(record_too_long)?;
         Ok::<_, ChatError>(blob)
     };
-    let state = CursorState::decode(&*blob(meta["latestRootBlobId"].text())?).map_err(damaged)?;
-    let mut ids = Vec::new();
+    let root = blob(meta["latestRootBlobId"].text())?;
+    let state = CursorState::decode(&*root).map_err(damaged)?;
+    let (mut ids, mut missing_lists) = (Vec::new(), u32::from(root.is_empty()));
     for archive in &state.archives {
-        ids.extend(
-            SummarisedMessages::decode(&*blob(&hex::encode(archive))?).map_err(damaged)?.messages,
-        );
+        let archive = blob(&hex::encode(archive))?;
+        missing_lists += u32::from(archive.is_empty());
+        ids.extend(SummarisedMessages::decode(&*archive).map_err(damaged)?.messages);
     }
     let ids: Vec<_> = ids.iter().chain(&state.messages).map(hex::encode).collect();
     let messages = ids.iter().map(|id| Ok(parsed(&blob(id)?))).collect::<Result<Vec<_>>>()?;
@@ -68,13 +69,20 @@ pub fn read(database: &ChatDatabase) -> Result<Conversation> {
     let add =
         |chat: &mut Conversation, message| chat.record(message, |it| add_message(it, message));
     for position in 0..=messages.len() {
-        if let Some(branch) = rewound.get(&position) {
-            chat.add_abandoned(|chat| branch.iter().for_each(|message| add(chat, message)));
+        if let Some(unlisted) = rewound.get(&position) {
+            let add_all = |chat: &mut Conversation| unlisted.iter().for_each(|it| add(chat, it));
+            // Only whole lists prove that a message was taken off them.
+            if missing_lists == 0 {
+                chat.add_abandoned(add_all);
+            } else {
+                add_all(&mut chat);
+            }
         }
         if let Some(message) = messages.get(position) {
             add(&mut chat, message);
         }
     }
+    (0..missing_lists).for_each(|_| chat.unreadable_record());
     let original = json!({"meta": meta, "messages": messages, "rewound": rewound});
     chat.original = Some(Original::Records(original.to_string()));
     Ok(chat)
@@ -195,6 +203,19 @@ mod tests {
         blobs.extend([(0, b"\x0a\x01\x01\x0a\x01\x04".into()), (9, br#"{"todos": []}"#.into())]);
         let chat = read_store(&blobs).unwrap();
         assert_eq!(crate::testing::outline(&chat), "a (b c) d (e)");
+    }
+
+    #[test]
+    fn nothing_is_folded_when_a_list_of_messages_is_missing() {
+        let said = ["a", "b", "c"].map(|it| json!({"role": "assistant", "content": it}));
+        let without_root: Vec<_> = (1..).zip(said.map(|it| it.to_string().into_bytes())).collect();
+        let without_archive =
+            [&without_root[..], &[(0, b"\x0a\x01\x03\x6a\x01\x09".into())]].concat();
+        for blobs in [without_root, without_archive] {
+            let chat = read_store(&blobs).unwrap();
+            assert_eq!(crate::testing::outline(&chat), "a b c");
+            assert_eq!(chat.losses, [(LossReason::UnreadableRecord, 1)].into());
+        }
     }
 
     #[test]

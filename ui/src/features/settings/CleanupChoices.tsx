@@ -13,29 +13,29 @@ import { AGES } from "@/features/trash/AgeChoice";
 import { shortPath } from "@/lib/paths";
 import { adopt } from "./adopt";
 
-export function UpkeepSettings({ settings }: { settings: Settings }) {
+export function CleanupChoices({ settings }: { settings: Settings }) {
   const { t } = useTranslation();
   const { exportMode, trashFolder, trashDays, undoDays } = settings;
   const backups = useQuery(statusQuery).data?.settings;
   const save = (change: Partial<CleanupSettings>) =>
     adopt(
-      call("set_upkeep", { upkeep: { exportMode, trashFolder, trashDays, undoDays, ...change } }),
+      call("set_cleanup", { cleanup: { exportMode, trashFolder, trashDays, undoDays, ...change } }),
     );
 
   async function chooseFolder() {
-    const trashFolder = await call("pick_folder", { title: t("upkeep.trashFolder") });
+    const trashFolder = await call("pick_folder", { title: t("cleanup.trashFolder") });
     if (trashFolder) await save({ trashFolder });
   }
 
   const period = (name: "trashDays" | "undoDays") => (
     <div className="setting">
-      {t(`upkeep.${name}`)}
+      {t(`cleanup.${name}`)}
       <Select
-        label={t(`upkeep.${name}`)}
+        label={t(`cleanup.${name}`)}
         value={settings[name]}
         options={[...new Set([null, ...AGES, 365, settings[name]])].map((count) => [
           count,
-          count ? t("upkeep.after", { count }) : t("upkeep.never"),
+          count ? t("cleanup.after", { count }) : t("cleanup.never"),
         ])}
         onChange={(days) => save({ [name]: days })}
       />
@@ -44,9 +44,9 @@ export function UpkeepSettings({ settings }: { settings: Settings }) {
   return (
     <>
       <div className="setting">
-        {t("upkeep.exportMode")}
+        {t("cleanup.exportMode")}
         <Select
-          label={t("upkeep.exportMode")}
+          label={t("cleanup.exportMode")}
           value={exportMode}
           options={([null, "compressed", "compact"] as const).map((mode) => [
             mode,
@@ -56,24 +56,24 @@ export function UpkeepSettings({ settings }: { settings: Settings }) {
         />
       </div>
       <div className="setting">
-        {t("upkeep.exclusions")}
+        {t("cleanup.exclusions")}
         <Button
           disabled={!backups}
           onClick={() => backups && showDialog(<ScheduleDialog saved={backups} />)}
         >
-          {t("upkeep.change")}
+          {t("cleanup.change")}
         </Button>
       </div>
       {period("trashDays")}
       {period("undoDays")}
       <div className="setting with-path">
-        <span>{t("upkeep.trashFolder")}</span>
-        <small className="clip">{trashFolder ? shortPath(trashFolder) : t("upkeep.inHome")}</small>
+        <span>{t("cleanup.trashFolder")}</span>
+        <small className="clip">{trashFolder ? shortPath(trashFolder) : t("cleanup.inHome")}</small>
         {trashFolder && (
           <IconButton
             icon={X}
             tone="quiet"
-            label={t("upkeep.inHome")}
+            label={t("cleanup.inHome")}
             onClick={() => save({ trashFolder: null })}
           />
         )}

@@ -3,14 +3,14 @@ import { useTranslation } from "react-i18next";
 import { queryClient } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Checkbox } from "@/components/Checkbox";
-import { residenceQuery } from "./queries";
+import { traySettingsQuery } from "./queries";
 
 /** Whether Drydock is there to keep a schedule. Both take effect at once. */
-export function ResidenceChoices() {
+export function TrayChoices() {
   const { t } = useTranslation();
-  const residence = useQuery(residenceQuery).data;
-  if (!residence) return null;
-  const { hasTray, closeToTray, startAtLogin } = residence;
+  const traySettings = useQuery(traySettingsQuery).data;
+  if (!traySettings) return null;
+  const { hasTray, closeToTray, startAtLogin } = traySettings;
   return (
     <>
       <Checkbox
@@ -30,6 +30,6 @@ export function ResidenceChoices() {
 }
 
 async function save(close_to_tray: boolean, start_at_login: boolean) {
-  const residence = await call("set_residence", { close_to_tray, start_at_login });
-  queryClient.setQueryData(residenceQuery.queryKey, residence);
+  const traySettings = await call("set_tray_settings", { close_to_tray, start_at_login });
+  queryClient.setQueryData(traySettingsQuery.queryKey, traySettings);
 }

@@ -1,9 +1,9 @@
-//! The paths that the user chose in a dialog or dropped. The UI may name no others.
+//! The paths that the user chose in a dialog or dropped. The window may name no others.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_core::api::{Error, ImportRequest, Request, RestoreRequest, Result};
+use drydock_base::api::{Error, ImportRequest, Request, RestoreRequest, Result};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -25,7 +25,7 @@ impl Grants {
     }
 
     /// A destination need not be granted if it is a workspace already.
-    pub fn check_request(
+    pub(super) fn check_request(
         &self,
         request: &Request,
         is_workspace: impl Fn(&Path) -> bool,
@@ -44,7 +44,7 @@ impl Grants {
 
 #[cfg(test)]
 mod tests {
-    use drydock_core::api::{FolderFix, Mapping};
+    use drydock_base::api::{FolderFix, Mapping};
 
     use super::*;
 

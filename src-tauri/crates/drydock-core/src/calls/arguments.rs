@@ -1,0 +1,50 @@
+//! Checks the paths in a call's arguments. A type can be an argument only once it is listed here,
+//! so no path gets past unchecked.
+
+use std::path::{Path, PathBuf};
+
+use drydock_base::api::{
+    ExportOptions, Job, NoteQuery, Permission, Request, Result, SearchQuery, Selection,
+};
+
+use super::Grants;
+use crate::Drydock;
+
+pub(super) trait Argument {
+    /// It is an error if the call would read or write a path that the user has not chosen.
+    fn check(&self, _: &Grants, _: &Drydock) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Argument for bool {}
+impl Argument for u32 {}
+impl Argument for String {}
+impl Argument for ExportOptions {}
+impl Argument for Permission {}
+// The folders in these three only choose among the home's sessions.
+impl Argument for NoteQuery {}
+impl Argument for SearchQuery {}
+impl Argument for Selection {}
+
+impl Argument for PathBuf {
+    fn check(&self, grants: &Grants, _: &Drydock) -> Result<()> {
+        grants.check(self)
+    }
+}
+
+impl Argument for Request {
+    fn check(&self, grants: &Grants, drydock: &Drydock) -> Result<()> {
+        let is_workspace = |folder: &Path| {
+            let overview = drydock.overview(&Job::default());
+            overview.is_ok_and(|it| it.workspaces.iter().any(|it| Path::new(&it.path) == folder))
+        };
+        grants.check_request(self, is_workspace)
+    }
+}
+
+impl<T: Argument> Argument for Vec<T> {
+    fn check(&self, grants: &Grants, drydock: &Drydock) -> Result<()> {
+        self.iter().try_for_each(|item| item.check(grants, drydock))
+    }
+}

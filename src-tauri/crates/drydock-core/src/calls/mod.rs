@@ -1,0 +1,120 @@
+//! The table of calls on an open home. The window's dispatcher, the TypeScript types and the agents'
+//! plain tools all come from it. A path in a reply may be passed back once it is added to `grants`.
+
+mod arguments;
+mod declare;
+mod grants;
+
+use std::path::PathBuf;
+
+use drydock_base::api::*;
+
+use self::arguments::Argument;
+use self::declare::{calls, tool};
+pub use self::grants::Grants;
+use crate::Drydock;
+use crate::agents::ToolHandler;
+
+calls! {
+    |drydock, grants, job|
+
+    overview() -> Overview = drydock.overview(job);
+    details(id: String) -> Details = drydock.catalogue.details(&id);
+    page(id: String, number: u32) -> Page = drydock.catalogue.page(&id, number);
+    outline(id: String, first: u32, count: u32) -> Vec<OutlineTurn> =
+        drydock.catalogue.outline(&id, first, count);
+
+    // The window indexes in the background, so no keystroke waits for that.
+    search(query: SearchQuery) -> SearchResults = drydock.search.search_as_indexed(&query, job);
+    matches(id: String, query: SearchQuery) -> Matches = drydock.search.matches(&id, &query, job);
+    index() -> Indexed = drydock.search.index(job);
+    index_sessions(ids: Vec<String>) -> Indexed = drydock.search.index_sessions(&ids, job);
+
+    /// Shows the files of a session, their frames, and what is wrong with them.
+    inspect(id: String) -> Inspection, tool(None) = drydock.catalogue.inspect(&id);
+    /// Reports what keeps DSH from starting, or from opening and continuing a session.
+    doctor(
+        /// The whole home by default.
+        #[serde(default)]
+        ids: Vec<String>
+    ) -> Diagnosis, tool(None) = drydock.doctor(&ids, job);
+    quick_doctor() -> Diagnosis = drydock.quick_doctor(job);
+    /// Reports the images and files that sessions refer to, and that are missing or corrupt.
+    attachments() -> AttachmentReport, tool(None) = drydock.catalogue.attachments(job);
+
+    /// Lists the deleted sessions, which `restore` brings back.
+    trash() -> Vec<TrashEntry>, tool(None, "entries") = drydock.journal.trash();
+    unreachable_trash() -> Vec<UnreachableEntry> = drydock.journal.unreachable_trash();
+    /// Lists the changes that Drydock has made, newest first, with the numbers that `undo` takes.
+    history() -> Vec<Operation>, tool(None, "operations") = drydock.journal.history();
+    versions(id: String) -> Versions = drydock.versions(&id, job);
+    version_page(id: String, version: String, number: u32) -> BackupPage =
+        drydock.version_page(&id, &version, number, job);
+
+    preview(request: Request) -> Preview = drydock.preview(request, job);
+    discard(plan: String) -> () = {
+        drydock.discard(&plan);
+        Ok(())
+    };
+    apply(plan: String) -> Outcome = drydock.apply(&plan, job);
+    perform(request: Request) -> Outcome = drydock.perform(request, job);
+    preview_export(selection: Selection, options: ExportOptions) -> ExportPreview =
+        drydock.preview_export(&selection, &options, job);
+
+    put_away_workspaces() -> Vec<ArchivedWorkspace> = drydock.put_away_workspaces();
+    /// Says what takes the home's space, in bytes, and gives its turns and tokens by day.
+    storage() -> Storage, tool(None) = drydock.storage(job);
+    /// Lists the project files that sessions created, changed or only read, with the evidence.
+    related_files(ids: Vec<String>) -> Vec<RelatedFile>, tool(None, "files") =
+        drydock.catalogue.related_files(&ids, job);
+    notes(query: NoteQuery) -> NoteList = drydock.catalogue.notes(&query, job);
+    notes_as_markdown(selection: Selection) -> String =
+        Ok(drydock.catalogue.kept_notes(selection, job)?.to_markdown());
+
+    /// Lists the chats of other AI tools on this machine, last updated first. To bring some in, give
+    /// `import` their paths, and their ids as `only`.
+    discover(
+        /// Files or folders to look in. Each tool's usual places by default.
+        #[serde(default)]
+        paths: Vec<PathBuf>
+    ) -> Discovery, tool(Some(Permission::Change)) = {
+        let discovery = drydock.chats.discover(&paths, job)?;
+        grants.add(discovery.found.iter().map(|chat| &chat.path));
+        Ok(discovery)
+    };
+    holds_chats(path: PathBuf) -> bool = Ok(drydock.chats.holds_chats(&path, job));
+    preview_chat(path: PathBuf, id: String) -> Vec<TranscriptEntry> =
+        drydock.chats.preview_chat(&path, &id, job);
+
+    install_link() -> LinkStatus = drydock.install_link(job);
+    uninstall_link() -> LinkStatus = drydock.uninstall_link(job);
+    send(id: String, text: String) -> SentMessage = drydock.send(&Sender::User, &id, &text, job);
+    agent_access() -> AgentAccess = Ok(drydock.agent_access());
+    allow_agents(permission: Permission, allowed: bool) -> AgentAccess =
+        drydock.allow_agents(permission, allowed);
+    register_with_dsh(wanted: bool) -> AgentAccess = drydock.register_with_dsh(wanted);
+
+    backups() -> Vec<BackupFile> = {
+        let backups = drydock.backups.list(None, job)?;
+        grants.add(backups.iter().map(|backup| &backup.path));
+        Ok(backups)
+    };
+    preview_backup() -> BackupReport = drydock.backups.preview(&drydock.backups.settings()?, job);
+    verify_backup(path: PathBuf) -> Vec<BackupFile> = crate::verify_backups(&drydock.env, &path, job);
+    backup_contents(path: PathBuf) -> Vec<BackupContents> = {
+        let contents = drydock.backups.contents(&path, job)?;
+        grants.add(contents.iter().map(|backup| &backup.file.path));
+        Ok(contents)
+    };
+    backup_page(path: PathBuf, id: String, number: u32) -> BackupPage =
+        drydock.backup_page(&path, &id, number, job);
+    close_backup() -> () = {
+        drydock.close_backup();
+        Ok(())
+    };
+    backup_offers() -> Vec<BackupOffer> = {
+        let offers = drydock.backup_offers(job)?;
+        grants.add(offers.iter().flat_map(|offer| &offer.restoration.paths));
+        Ok(offers)
+    };
+}
