@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{RELEASES, Scratch, files_under};
+use drydock_testkit::{RELEASES, Scratch, files_under, pack, project_key, rows};
 
 use crate::browsing::word;
 use crate::window::*;
@@ -39,10 +39,25 @@ async fn repair_all_mends_a_home_that_stops_dsh() {
     assert_eq!(fs::read(registry).unwrap(), b"{\"unit\":");
 }
 
+/// The samples name a folder that this machine may have.
+fn move_sessions_to(scratch: &Scratch, cwd: &str) {
+    let sessions = scratch.home().join("sessions");
+    let logs = files_under(&sessions);
+    fs::remove_dir_all(&sessions).unwrap();
+    scratch.write_all(logs.into_iter().map(|(name, log)| {
+        let mut rows = rows(&log);
+        rows[0]["cwd"] = cwd.into();
+        let mut path = sessions.join(project_key(cwd));
+        path.extend(name.iter().skip(1));
+        (path, [pack(&rows[..1]), pack(&rows[1..])].concat())
+    }));
+}
+
 #[tokio::test]
 async fn the_home_alone_is_repaired_and_sessions_get_a_chosen_folder() {
     let scratch = Scratch::damaged("broken-workspace-json");
     let folder = scratch.folder("project");
+    move_sessions_to(&scratch, scratch.folder("gone").join("project").to_str().unwrap());
     let window = Window::on(&scratch).await;
 
     window.click(SIDEBAR, "Health").await;

@@ -12,6 +12,12 @@ async fn chats_are_found_previewed_ticked_and_continue_in_dsh() {
     for tool in ["claude-code", "codex", "gemini"] {
         scratch.copy_into("user", &chat_samples().join(tool).join("home"));
     }
+    // The samples name a folder that this machine may have.
+    let (claude, gone) = (scratch.folder("user/.claude"), scratch.folder("gone").join("project"));
+    scratch.write_all(drydock_testkit::files_under(&claude).into_iter().map(|(name, bytes)| {
+        let text = String::from_utf8(bytes).unwrap();
+        (claude.join(name), text.replace("/home/user/project", gone.to_str().unwrap()).into())
+    }));
     let window = Window::on(&scratch).await;
     window.click(SIDEBAR, "Import").await;
     window.sees(CHATS, "5 chats").await;
