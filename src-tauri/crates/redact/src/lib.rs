@@ -4,13 +4,13 @@
 //! address. A password that stands alone has none of these, and stays. Time is linear in the length of the text.
 //!
 //! ```
-//! use redact::{Found, Kind, Options, Redactor};
+//! use redact::{MaskCounts, RedactOptions, Redactor, SecretKind};
 //!
-//! let redactor = Redactor::new(Options::default());
-//! let mut found = Found::default();
+//! let redactor = Redactor::new(RedactOptions::default());
+//! let mut found = MaskCounts::default();
 //! let masked = redactor.mask_counting("postgres://ann:tide@db/port", &mut found);
 //! assert_eq!(masked, "postgres://ann:[redacted password]@db/port");
-//! assert_eq!(found[&Kind::Password], 1);
+//! assert_eq!(found[&SecretKind::Password], 1);
 //! ```
 
 mod home;
