@@ -216,7 +216,7 @@ fn what_is_missing_around_sessions_is_mended_in_bulk() {
     fs::write(scratch.home().join("storages/.0f0f.tmp"), "{").unwrap();
     fs::write(scratch.log_path(image).with_added_extension("0123456789ab.tmp"), "x").unwrap();
     needs_dsh!();
-    let refusals = scratch.check_only(&[image, preset]);
+    let refusals = scratch.check_in_web(&[image, preset]);
     assert!(refusals.sessions().iter().all(|session| session["ok"] == false));
 
     let codes = [
