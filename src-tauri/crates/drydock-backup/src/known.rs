@@ -22,6 +22,11 @@ pub struct KnownBackups {
 }
 
 impl KnownBackups {
+    /// The backups, and the folders of backups, that could not be read.
+    pub fn unreadable_paths(&self) -> Vec<String> {
+        self.unreadable.iter().map(|(path, _)| path.display().to_string()).collect()
+    }
+
     /// Where the text of `ids` is or may be, and cannot be erased, each with the reason.
     pub fn out_of_reach(&self, ids: &[String]) -> Vec<(String, String)> {
         let others =

@@ -91,8 +91,7 @@ impl Reorderer {
                 ready[start..].sort_by_key(|row| row.event.seq);
             } else if self.waiting.len() <= max_waiting && self.bytes <= MAX_BYTES {
                 break;
-            } else if self.unsorted > if max_waiting == 0 { 0 } else { self.waiting.len() / 2 } {
-                // Sorting waits for many new rows, so that its cost stays in step with the log.
+            } else if self.is_sort_due(max_waiting) {
                 self.sort_if_times_agree();
             } else {
                 // The whole run goes, so that no row is looked at twice.
@@ -100,6 +99,13 @@ impl Reorderer {
             }
         }
         ready
+    }
+
+    /// While rows may go on waiting, a sort needs many new ones, so that its cost stays in step with
+    /// the log.
+    fn is_sort_due(&self, max_waiting: usize) -> bool {
+        let enough = if max_waiting == 0 { 0 } else { self.waiting.len() / 2 };
+        self.unsorted > enough
     }
 
     /// Sorts the waiting rows by seq, if no two claim one seq and time then runs back less often.

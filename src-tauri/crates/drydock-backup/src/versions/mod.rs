@@ -80,7 +80,7 @@ impl Backups {
             }
         });
         let versions = all.into_iter().map(|kept| kept.version).collect();
-        let out_of_reach = known.out_of_reach(&[]).into_iter().map(|(path, _)| path).collect();
+        let out_of_reach = known.unreadable_paths();
         Ok(Versions { id, versions, out_of_reach })
     }
 

@@ -52,8 +52,7 @@ impl SavedImages {
             }
         }
         if !lost.is_empty() {
-            saved.out_of_reach =
-                known.out_of_reach(&[]).into_iter().map(|(path, _)| path).collect();
+            saved.out_of_reach = known.unreadable_paths();
         }
         job.proceed().map(|()| saved)
     }
