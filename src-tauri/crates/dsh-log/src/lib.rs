@@ -31,7 +31,9 @@ pub use event::{Event, SurfaceOp, is_from_person, is_task, text_of};
 pub use finding::{Code, Grade, LogFinding, LogFindings};
 pub use header::Header;
 pub use kind::Kind;
-pub use read::{DroppedTail, Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side, anatomy};
+pub use read::{
+    ConvertedLog, DroppedTail, Ending, Lines, MAX_LINE_BYTES, Mark, Reader, Side, anatomy,
+};
 pub use rules::{Needs, Validator, Violation};
 pub use sent::{SentDifference, SentMessages};
 pub use write::{BuildError, Builder};

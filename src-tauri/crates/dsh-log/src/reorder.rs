@@ -31,7 +31,7 @@ pub(crate) fn in_order(mut events: impl Iterator<Item = Event>) -> impl Iterator
         }
         let Some(event) = events.next() else {
             has_ended = true;
-            return Some(reorderer.flush(0));
+            return Some(reorderer.finish());
         };
         Some(reorderer.push(StoredRow { event, span: 1, unverified: false }))
     });
@@ -79,8 +79,18 @@ impl Reorderer {
         self.flush(MAX_ROWS)
     }
 
+    /// Returns all the rows that wait.
+    pub fn finish(&mut self) -> Vec<StoredRow> {
+        self.flush(0)
+    }
+
+    /// Marks those of the last `count` rows that still wait.
+    pub fn mark_unverified(&mut self, count: usize) {
+        self.waiting.iter_mut().rev().take(count).for_each(|row| row.unverified = true);
+    }
+
     /// Returns the rows that can be let through, and as many more as leave `max_waiting` at most.
-    pub fn flush(&mut self, max_waiting: usize) -> Vec<StoredRow> {
+    fn flush(&mut self, max_waiting: usize) -> Vec<StoredRow> {
         let mut ready = Vec::new();
         while let Some(first) = self.waiting.front() {
             if first.event.seq <= self.next_seq {

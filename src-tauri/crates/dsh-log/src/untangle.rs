@@ -52,9 +52,9 @@ impl Untangler {
         rows.into_iter().flat_map(|row| self.follow(row)).collect()
     }
 
-    /// Lets through the rows that wait behind a gap, but for the last `max_waiting`.
-    pub fn flush(&mut self, max_waiting: usize) -> Vec<Row> {
-        self.reorderer.flush(max_waiting).into_iter().flat_map(|row| self.follow(row)).collect()
+    /// Marks those of the last `count` rows that still wait behind a gap.
+    pub fn mark_unverified(&mut self, count: usize) {
+        self.reorderer.mark_unverified(count);
     }
 
     fn follow(&mut self, StoredRow { event, span, unverified }: StoredRow) -> Vec<Row> {
@@ -84,7 +84,8 @@ impl Untangler {
     }
 
     pub fn finish(&mut self) -> Vec<Row> {
-        let mut rows = self.flush(0);
+        let waiting = self.reorderer.finish();
+        let mut rows: Vec<_> = waiting.into_iter().flat_map(|row| self.follow(row)).collect();
         rows.append(&mut self.held);
         rows
     }

@@ -16,6 +16,8 @@ use crate::{Account, Branch, LossReason};
 pub struct Conversation {
     /// The same each time that it is read.
     pub id: String,
+    /// The id under which release 0.1.0 recorded a chat that has none of its own.
+    pub former_id: Option<String>,
     pub title: Option<String>,
     /// The project folder, which may be of another machine.
     pub folder: Option<String>,
@@ -200,7 +202,9 @@ impl Conversation {
         self.title = title.or_else(|| self.first_words().map(str::to_owned));
         self.folder = self.folder.filter(|folder| !folder.is_empty());
         if self.id.is_empty() {
-            self.id = self.id_from_content();
+            let content = self.id_from_content();
+            self.id = self.id_with_title_and_times(&content);
+            self.former_id = Some(content);
         }
         let started_at = *self.started_at.get_or_insert(fallback_time);
         self.subagents =

@@ -1,6 +1,7 @@
 //! How a chat is known again. Imported sessions record these digests, so what goes into one must
 //! not change.
 
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::{Body, Branch, Conversation, Entry, Part};
@@ -28,6 +29,13 @@ impl Conversation {
         self.abandoned.iter().for_each(|branch| hasher.update(branch.id()));
         self.subagents.iter().for_each(|subagent| hasher.update(subagent.id_from_content()));
         hex::encode(&hasher.finalize()[..12])
+    }
+
+    /// Two chats may have the same words, such as a greeting and its answer.
+    pub(crate) fn id_with_title_and_times(&self, content: &str) -> String {
+        let times: Vec<_> = self.entries.iter().map(|entry| entry.time).collect();
+        let all = json!([content, self.title, self.started_at, times]);
+        hex::encode(&Sha256::digest(all.to_string())[..12])
     }
 
     /// Takes out the entries from `start` on, and has `add` put better ones in their place.

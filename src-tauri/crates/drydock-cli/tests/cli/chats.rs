@@ -264,7 +264,7 @@ fn a_bad_file_is_skipped_with_its_reason_and_a_chat_with_no_folder_needs_one() {
 }
 
 #[test]
-fn chats_with_the_same_words_and_other_images_or_branches_all_arrive() {
+fn chats_with_the_same_words_and_other_images_branches_titles_or_times_all_arrive() {
     let scratch = Scratch::empty();
     let (file, project) = (scratch.folder("chats").join("all.jsonl"), scratch.folder("project"));
     let with_image = |bytes: &[u8]| json!([{"role": "user", "content": [{"type": "text", "text": "Look"}, image(bytes)]}]);
@@ -275,9 +275,14 @@ fn chats_with_the_same_words_and_other_images_or_branches_all_arrive() {
         with_branch("One"),
         with_branch("Two"),
     ];
-    fs::write(&file, chats.map(|messages| format!("{}\n", json!({"messages": messages}))).concat())
-        .unwrap();
-    for arrivals in [4, 0] {
+    let mut chats = chats.map(|messages| json!({"messages": messages})).to_vec();
+    for (title, time) in [("One", 1_700_000_000), ("Two", 1_700_000_000), ("Two", 1_700_000_060)] {
+        let prompt = json!({"role": "user", "content": "Look"});
+        chats.push(json!({"title": title, "created_at": time, "messages": [prompt]}));
+    }
+    chats.push(chats[0].clone());
+    fs::write(&file, chats.iter().map(|chat| format!("{chat}\n")).collect::<String>()).unwrap();
+    for arrivals in [7, 0] {
         let done = scratch.ok(&["import", text(&file), "--fallback", text(&project)]);
         assert_eq!(items(&done["imported"]).len(), arrivals);
     }

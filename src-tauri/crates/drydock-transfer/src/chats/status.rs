@@ -20,6 +20,8 @@ pub struct ChatFingerprint {
     pub first_message: Option<String>,
     /// The digests of earlier files of it, from before a rewind.
     pub former_states: Vec<Digest>,
+    /// See [`Conversation::former_id`].
+    former_id: Option<String>,
     started_at: Option<u64>,
     /// The ids of its abandoned branches.
     branches: HashSet<String>,
@@ -50,6 +52,7 @@ impl ChatFingerprint {
         };
         Self {
             earlier,
+            former_id: chat.former_id.as_ref().map(|former| id.replace(&chat.id, former)),
             is_continuation: chat.is_continuation,
             first_message: chat.first_message.clone(),
             former_states: chat.former_states.iter().cloned().map(Digest::from).collect(),
@@ -151,7 +154,8 @@ impl ImportedChats {
 
     /// A continuation also has the sessions of the chat that it was copied from.
     fn sessions_of(&self, chat: &ChatFingerprint, view: &HomeView) -> Vec<&(String, Digest)> {
-        let own = self.0.get(&chat.provenance.source_id).into_iter().flatten();
+        let ids = chat.former_id.iter().chain([&chat.provenance.source_id]);
+        let own = ids.filter_map(|id| self.0.get(id)).flatten();
         if !chat.is_continuation {
             return own.collect();
         }

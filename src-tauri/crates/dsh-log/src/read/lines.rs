@@ -19,6 +19,13 @@ pub(super) struct Position {
     skip: u64,
 }
 
+impl Position {
+    /// The first line of the frame that starts at `offset`.
+    pub fn at(offset: u64) -> Self {
+        Self { offset, skip: 0 }
+    }
+}
+
 enum LineSource<R> {
     Zstd(Box<Frames<R>>),
     Raw(R),
@@ -60,7 +67,7 @@ impl<R: Read> Lines<R> {
             text: Vec::new(),
             front: 0,
             searched: 0,
-            position: Position { offset: from.offset, skip: 0 },
+            position: Position::at(from.offset),
             to_skip: from.skip,
             in_first_frame: from.offset == 0,
             ended: false,
@@ -143,7 +150,7 @@ impl<R: Read> Lines<R> {
                 self.in_first_frame = false;
                 // What is left may be a whole row that lost only its newline.
                 if !self.end_line() {
-                    self.position = Position { offset: resume, skip: 0 };
+                    self.position = Position::at(resume);
                 }
             }
             FrameStep::End { torn } => {
@@ -171,7 +178,7 @@ impl<R: Read> Lines<R> {
         }
         self.unverified = 0;
         if self.text.is_empty() {
-            self.position = Position { offset, skip: 0 };
+            self.position = Position::at(offset);
         }
     }
 

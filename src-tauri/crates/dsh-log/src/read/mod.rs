@@ -1,6 +1,7 @@
 //! The one reader: any log comes out as events and findings.
 
 pub mod anatomy;
+mod converted;
 mod envelope;
 mod frames;
 mod limits;
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::converted::ConvertedLog;
 use self::envelope::RowContext;
 use self::limits::Limits;
 use self::lines::Position;
@@ -50,6 +52,11 @@ impl Mark {
     pub fn next_seq(&self) -> u64 {
         self.next_seq
     }
+
+    /// The time of the event before it.
+    pub(crate) fn time(&self) -> i64 {
+        self.time
+    }
 }
 
 /// What a reader found, once it is done.
@@ -57,7 +64,7 @@ impl Mark {
 pub struct Ending {
     /// Faults of bytes, lines, envelopes and numbering. [`crate::Validator`] finds the rest.
     pub findings: LogFindings,
-    /// For each damaged frame, the rows that it still gave. Their text may be altered.
+    /// The rows that damaged frames still gave, in order. Their text may be altered.
     pub damaged_frames: Vec<Range<u64>>,
     /// Where to go on when the log has grown.
     pub mark: Option<Mark>,
@@ -193,7 +200,7 @@ impl<R: Read> Reader<R> {
     }
 
     /// What was found in the part that has been read.
-    pub fn finish(mut self) -> io::Result<Ending> {
+    pub fn finish(self) -> io::Result<Ending> {
         let mark = self.mark();
         if let Some(error) = self.error {
             return Err(error);
@@ -201,9 +208,6 @@ impl<R: Read> Reader<R> {
         let mut findings = self.lines.findings;
         let (refusals, dropped) = self.upgrade.map(Upgrade::finish).unwrap_or_default();
         findings.extend(refusals);
-        if let Some(rows) = self.damaged_frames.last_mut().filter(|_| self.ends_in_damage) {
-            rows.end = self.events;
-        }
         let sides = self.writers.map(|writers| writers.sides()).unwrap_or_default();
         Ok(Ending {
             ends_in_bad_line: self.ends_in_bad_line,
@@ -224,13 +228,11 @@ impl<R: Read> Reader<R> {
             });
             let rows = self.context.rows;
             for lines in std::mem::take(&mut self.lines.damage) {
-                // A frame's events are known by their count, so none may wait behind a gap.
-                if self.upgrade_with(|upgrade| upgrade.flush(lines as usize))? > 0 {
-                    self.events_before_frame = self.events;
+                if let Some(upgrade) = &mut self.upgrade {
+                    upgrade.mark_unverified(lines as usize);
                 }
-                self.upgrade_with(|upgrade| upgrade.flush(0))?;
                 let first = if lines == 0 { self.events } else { self.events_before_frame };
-                self.damaged_frames.push(first..self.events);
+                self.note_damaged(first..self.events);
                 self.ends_in_damage = true;
             }
             if self.lines.unverified == 1 {
@@ -301,22 +303,38 @@ impl<R: Read> Reader<R> {
         Ok(true)
     }
 
-    /// For an old log, makes ready the events that `step` lets out, and counts them.
-    fn upgrade_with(&mut self, step: impl FnOnce(&mut Upgrade) -> Vec<Event>) -> io::Result<usize> {
-        let Some(upgrade) = &mut self.upgrade else { return Ok(0) };
+    /// For an old log, makes ready the events that `step` lets out.
+    fn upgrade_with(&mut self, step: impl FnOnce(&mut Upgrade) -> Vec<Event>) -> io::Result<()> {
+        let Some(upgrade) = &mut self.upgrade else { return Ok(()) };
         let events = step(upgrade);
         upgrade.check_limits()?;
         events.iter().try_for_each(|event| Limits::check_row(event.data.as_json()))?;
-        let count = events.len();
-        self.events += count as u64;
+        for unverified in std::mem::take(&mut upgrade.unverified_events) {
+            self.note_damaged(unverified);
+        }
+        self.events += events.len() as u64;
         self.ready.extend(events);
-        Ok(count)
+        Ok(())
+    }
+
+    /// Joins ranges that touch, so that the list stays sorted.
+    fn note_damaged(&mut self, mut events: Range<u64>) {
+        while let Some(last) = self.damaged_frames.pop_if(|last| last.end >= events.start) {
+            events.start = events.start.min(last.start);
+        }
+        self.damaged_frames.push(events);
     }
 
     fn end(&mut self) -> io::Result<()> {
         self.ended = true;
+        self.upgrade_with(Upgrade::end_rows)?;
+        let first = self.events;
         let children = std::mem::take(&mut self.children);
-        self.upgrade_with(|upgrade| upgrade.end(&children)).map(drop)
+        self.upgrade_with(|upgrade| upgrade.end(&children))?;
+        if self.ends_in_damage {
+            self.note_damaged(first..self.events);
+        }
+        Ok(())
     }
 
     fn report(&mut self, code: Code, detail: String) {

@@ -20,6 +20,7 @@ mod v3;
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::io;
+use std::ops::Range;
 
 pub(crate) use self::chunks::{is_valid_packed_row, span};
 use self::held::HeldRows;
@@ -53,6 +54,10 @@ pub(crate) struct Upgrade {
     /// From stored seqs to new ones. The latest bearer wins.
     new_seqs: HashMap<u64, u64>,
     next_seq: u64,
+    /// How many events it has given. Seqs skip a gap, and this does not.
+    events: u64,
+    /// The events of rows that were marked while they waited, until the reader collects them.
+    pub unverified_events: Vec<Range<u64>>,
     time: i64,
     ready: Vec<Event>,
     findings: LogFindings,
@@ -79,6 +84,8 @@ impl Upgrade {
             gaps: Gaps::default(),
             new_seqs: HashMap::new(),
             next_seq: 0,
+            events: 0,
+            unverified_events: Vec::new(),
             time,
             ready: Vec::new(),
             findings: LogFindings::default(),
@@ -87,14 +94,19 @@ impl Upgrade {
 
     /// Takes a stored row that stands for `span` seqs, and returns the events that are now ready.
     pub fn push(&mut self, row: Event, span: u64) -> Vec<Event> {
-        self.untangler.push(row, span, false).into_iter().for_each(|row| self.convert(row));
-        std::mem::take(&mut self.ready)
+        let rows = self.untangler.push(row, span, false);
+        self.convert_all(rows)
     }
 
-    /// Returns the events of the rows that wait behind a gap, but for the last `max_waiting` rows.
-    pub fn flush(&mut self, max_waiting: usize) -> Vec<Event> {
-        self.untangler.flush(max_waiting).into_iter().for_each(|row| self.convert(row));
-        std::mem::take(&mut self.ready)
+    /// The last `count` rows came from a frame that failed its checksum.
+    pub fn mark_unverified(&mut self, count: usize) {
+        self.untangler.mark_unverified(count);
+    }
+
+    /// Returns the events of the rows that wait behind a gap, once no more rows will come.
+    pub fn end_rows(&mut self) -> Vec<Event> {
+        let rows = self.untangler.finish();
+        self.convert_all(rows)
     }
 
     /// Fails once the rows that wait for a reply have been more than the limits allow.
@@ -102,9 +114,9 @@ impl Upgrade {
         self.held.check()
     }
 
-    /// Lets out all that was held back, and lists the subagents that the log does not.
+    /// After [`Self::end_rows`], lets out what waits for a reply, and lists the subagents that the log
+    /// does not.
     pub fn end(&mut self, children: &[Child]) -> Vec<Event> {
-        self.untangler.finish().into_iter().for_each(|row| self.convert(row));
         let items = self.attempts.end();
         self.inherit(items);
         if let Some(marker) = self.inheritance.end(&mut self.findings) {
@@ -119,6 +131,17 @@ impl Upgrade {
 
     pub fn finish(self) -> (LogFindings, Dropped) {
         (self.findings, self.untangler.dropped)
+    }
+
+    fn convert_all(&mut self, rows: Vec<Row>) -> Vec<Event> {
+        for row in rows {
+            let (first, is_unverified) = (self.events, row.unverified);
+            self.convert(row);
+            if is_unverified {
+                self.unverified_events.push(first..self.events);
+            }
+        }
+        std::mem::take(&mut self.ready)
     }
 
     fn convert(&mut self, Row { mut event, missing, .. }: Row) {
@@ -222,6 +245,7 @@ impl Upgrade {
     fn emit(&mut self, mut event: Event) {
         (event.seq, self.time) = (self.next_seq, event.time);
         self.next_seq += 1;
+        self.events += 1;
         self.gaps.note(&event);
         self.ready.push(event);
     }

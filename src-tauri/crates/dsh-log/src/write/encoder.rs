@@ -10,7 +10,7 @@ use crate::Encoding;
 /// A page of the transcript is read from the start of a frame, so frames stay small.
 const FRAME_BYTES: usize = 512 << 10;
 
-pub(super) struct Encoder<W> {
+pub(crate) struct Encoder<W> {
     out: W,
     compressor: Option<Compressor<'static>>,
     text: Vec<u8>,
@@ -42,6 +42,11 @@ impl<W: Write> Encoder<W> {
         }
         self.text.clear();
         Ok(())
+    }
+
+    /// It has all but the rows of the frame in hand.
+    pub fn get_ref(&self) -> &W {
+        &self.out
     }
 
     pub fn finish(mut self) -> io::Result<W> {

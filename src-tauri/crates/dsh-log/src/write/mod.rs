@@ -8,11 +8,11 @@ use std::io::{self, Write};
 use indexmap::IndexMap;
 use serde_json::json;
 
-use self::encoder::Encoder;
+pub(crate) use self::encoder::Encoder;
 use crate::attachment::ImageReference;
 use crate::sent::SentMessages;
 use crate::{
-    Encoding, Event, Header, Kind, LogFinding, Needs, Validator, Violation, references, rows,
+    Encoding, Event, Header, Kind, LogFinding, Mark, Needs, Validator, Violation, references, rows,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +44,12 @@ impl<W: Write> Builder<W> {
         let time = header.created_at.try_into().unwrap_or_default();
         let state = Validator::new(header);
         Ok(Self { encoder, state, sent: None, new_seqs: HashMap::new(), rows: 0, time })
+    }
+
+    /// Writes what is to follow a log that ends at `mark`, and whose events `state` has seen.
+    pub fn resume(out: W, encoding: Encoding, state: Validator, mark: Mark) -> io::Result<Self> {
+        let (encoder, rows, time) = (Encoder::new(out, encoding)?, mark.rows(), mark.time());
+        Ok(Self { encoder, state, sent: None, new_seqs: HashMap::new(), rows, time })
     }
 
     /// Adds an event of another log. The seqs that it cites are those of events carried before it.

@@ -340,3 +340,23 @@ fn a_compaction_hides_a_reply_that_is_rebuilt_from_its_chunks() {
     story.compact_all();
     assert_sent_without(&story, 0, &[reply - 1, reply]);
 }
+
+#[test]
+fn rows_go_back_in_order_past_a_damaged_frame_and_only_its_own_turn_is_unverified() {
+    for format in [0, 2, 3, 4] {
+        let mut story = Story::new("s", format.min(3), "/app".as_ref(), &[]);
+        story.add_turn();
+        story.add_turn();
+        let rows = rows_in(format, &story);
+        let starts: Vec<_> =
+            (0..rows.len()).filter(|at| rows[*at]["type"] == "turn/start").collect();
+        let [.., late, damaged, last] = starts[..] else { panic!() };
+        let mut spoiled: Vec<_> = rows[damaged..last].iter().map(|row| pack([row])).collect();
+        spoiled.iter_mut().for_each(|frame| *frame.last_mut().unwrap() ^= 1);
+        let [before, late, after] = [&rows[..late], &rows[late..damaged], &rows[last..]].map(pack);
+        let log = [before, spoiled.concat(), late, after];
+        let (repaired, report) = repair(&log.concat());
+        assert_eq!(sent_by(&repaired), story.sent(), "v{format}");
+        assert_eq!(Vec::from_iter(report.turns_unverified), [starts.len() as u64 - 1], "v{format}");
+    }
+}

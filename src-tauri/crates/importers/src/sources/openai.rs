@@ -31,7 +31,7 @@ fn messages_in(record: &Value) -> &[Value] {
     record.get("messages").unwrap_or(record).items()
 }
 
-/// A chat is known by its content alone, as ids in these files are whatever their writer liked.
+/// A chat is known by what it holds, as ids in these files are whatever their writer liked.
 fn read(input: &Input, emit: Sink) -> Result {
     // Single messages gather in one chat. A whole chat waits for the subagents that follow it.
     let (mut loose, mut waiting, mut unreadable) =
