@@ -43,6 +43,7 @@ WRAP(int, mkdir, access(path, F_OK) != 0 && goes_wrong(true), (const char *path,
 WRAP(int, linkat, goes_wrong(true), (int in, const char *from, int out, const char *to, int flags),
      (in, from, out, to, flags))
 WRAP(int, rename, goes_wrong(false), (const char *from, const char *to), (from, to))
+WRAP(int, ftruncate64, goes_wrong(false), (int fd, off64_t size), (fd, size))
 WRAP(int, unlink, goes_wrong(false), (const char *path), (path))
 WRAP(int, unlinkat, goes_wrong(false), (int in, const char *path, int flags), (in, path, flags))
 

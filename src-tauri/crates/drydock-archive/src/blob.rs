@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use drydock_base::api::{Error, Job, Result};
 use dsh_home::{At, files};
 use dsh_log::attachment::Digest;
 use parking_lot::Mutex;
+use sync_file::SyncFile;
 use zip::ZipArchive;
 
 use crate::limits::{LogLimits, TextSize};
@@ -18,14 +19,15 @@ use crate::{Hashing, copy_all};
 pub struct OpenZip {
     pub path: PathBuf,
     size: u64,
-    entries: Mutex<ZipArchive<BufReader<File>>>,
+    /// Each clone has its own place in the file, so entries can be read side by side.
+    entries: ZipArchive<SyncFile>,
     /// The entries that have passed as logs, and how much they hold together.
     logs: Mutex<(HashSet<usize>, TextSize)>,
 }
 
 impl OpenZip {
-    pub fn new(path: &Path, size: u64, entries: ZipArchive<BufReader<File>>) -> Self {
-        Self { path: path.to_owned(), size, entries: Mutex::new(entries), logs: Mutex::default() }
+    pub fn new(path: &Path, size: u64, entries: ZipArchive<SyncFile>) -> Self {
+        Self { path: path.to_owned(), size, entries, logs: Mutex::default() }
     }
 }
 
@@ -75,12 +77,20 @@ impl Blob {
         let BlobSource::Entry(zip, index) = &self.place else {
             return check(&mut LogLimits::new(self.size, TextSize::default()));
         };
+        let (has_passed, in_others) = {
+            let (passed, total) = &*zip.logs.lock();
+            (passed.contains(index), *total)
+        };
+        if has_passed {
+            return Ok(());
+        }
+        let mut limits = LogLimits::new(zip.size, in_others);
+        check(&mut limits)?;
+        // Other logs may have passed meanwhile.
         let (passed, total) = &mut *zip.logs.lock();
         if !passed.contains(index) {
-            let mut limits = LogLimits::new(zip.size, *total);
-            check(&mut limits)?;
+            *total = limits.check_total(*total).at(&zip.path)?;
             passed.insert(*index);
-            *total = limits.total;
         }
         Ok(())
     }
@@ -95,7 +105,7 @@ impl Blob {
                 .and_then(|file| read(&mut Cancellable(file.take(self.size), job)))
                 .map_err(|error| Error::io(path, &error)),
             BlobSource::Entry(zip, index) => {
-                let mut entries = zip.entries.lock();
+                let mut entries = zip.entries.clone();
                 let entry = entries.by_index(*index).map_err(|error| damaged(&zip.path, &error))?;
                 // Asked for one byte more, the entry meets its end and checks its CRC.
                 let limit = self.size.saturating_add((self.size == entry.size()).into());

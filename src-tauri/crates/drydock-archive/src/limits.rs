@@ -72,14 +72,13 @@ pub fn check_manifest(json: &[u8], packed: u64) -> io::Result<()> {
 pub struct LogLimits {
     packed: u64,
     rows: u64,
-    bytes: u64,
-    /// With that of the file's other logs.
-    pub total: TextSize,
+    size: TextSize,
+    in_other_logs: TextSize,
 }
 
 impl LogLimits {
     pub fn new(packed: u64, in_other_logs: TextSize) -> Self {
-        Self { packed, rows: 0, bytes: 0, total: in_other_logs }
+        Self { packed, rows: 0, size: TextSize::default(), in_other_logs }
     }
 
     pub fn check_row(&mut self, row: &[u8]) -> io::Result<()> {
@@ -89,18 +88,24 @@ impl LogLimits {
         let values =
             check_shape("a row", row, JSON_VALUES.of(packed).min(shape::MAX_VALUES as u64))?;
 
-        (self.rows, self.bytes) = (self.rows + 1, self.bytes + length);
+        self.rows += 1;
+        self.size.bytes += length;
+        self.size.values += values + 1;
         ensure(self.rows <= MAX_LOG_ROWS, || format!("a log has more than {MAX_LOG_ROWS} rows"))?;
-        ensure(self.bytes <= MAX_LOG_BYTES, || {
+        ensure(self.size.bytes <= MAX_LOG_BYTES, || {
             format!("a log has more than {} GiB", MAX_LOG_BYTES >> 30)
         })?;
+        self.check_total(self.in_other_logs).map(drop)
+    }
 
-        self.total.bytes += length;
-        self.total.values += values + 1;
-        let (bytes, values) = (LOG_BYTES.of(packed), LOG_VALUES.of(packed));
-        ensure(self.total.bytes <= bytes && self.total.values <= values, || {
-            format!("its rows unpack to more than {} MiB or {values} values", bytes >> 20)
-        })
+    /// Returns the size of this log and the file's other logs together.
+    pub fn check_total(&self, others: TextSize) -> io::Result<TextSize> {
+        let (bytes, values) = (self.size.bytes + others.bytes, self.size.values + others.values);
+        let (max_bytes, max_values) = (LOG_BYTES.of(self.packed), LOG_VALUES.of(self.packed));
+        ensure(bytes <= max_bytes && values <= max_values, || {
+            format!("its rows unpack to more than {} MiB or {max_values} values", max_bytes >> 20)
+        })?;
+        Ok(TextSize { bytes, values })
     }
 }
 

@@ -1,8 +1,6 @@
 //! The files of a ZIP or a folder from outside, which is untrusted.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +9,7 @@ use dsh_home::At;
 use dsh_log::attachment::Digest;
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
+use sync_file::SyncFile;
 use zip::ZipArchive;
 
 use crate::blob::{OpenZip, damaged};
@@ -45,7 +44,7 @@ impl FileTree {
         if !Self::is_zip(path)? {
             return Err(Error::NotZip { path: shown() });
         }
-        let entries = ZipArchive::new(BufReader::new(File::open(path).at(path)?));
+        let entries = ZipArchive::new(SyncFile::open(path).at(path)?);
         let entries = entries.map_err(|error| damaged(path, &error))?;
         limits::check_entries(entries.len()).at(path)?;
         let listed = entries.metadata();
@@ -152,9 +151,8 @@ impl FileTree {
         job: &Job,
     ) -> Result<VerifiedFiles> {
         let mut checked = VerifiedFiles::default();
-        for (done, (name, blob)) in self.files.iter().enumerate() {
-            job.report(Phase::Checking, done, self.files.len())?;
-            let file = VerifiedBlob { digest: blob.digest(job)?, blob: blob.clone() };
+        for ((name, blob), digest) in self.files.iter().zip(self.digests(job)?) {
+            let file = VerifiedBlob { digest: digest?, blob: blob.clone() };
             checked.by_content.insert(file.digest.clone(), file.clone());
             checked.by_name.insert(name.clone(), file);
         }
@@ -184,17 +182,22 @@ impl FileTree {
     /// Those of `expected`, by name, that can be read and have their SHA-256.
     pub fn matching(&self, expected: &HashMap<String, String>, job: &Job) -> Result<VerifiedFiles> {
         let mut checked = VerifiedFiles::default();
-        for (done, (name, blob)) in self.files.iter().enumerate() {
-            job.report(Phase::Checking, done, self.files.len())?;
+        for ((name, blob), digest) in self.files.iter().zip(self.digests(job)?) {
             let is_expected =
                 |digest: &Digest| expected.get(name).is_some_and(|hex| hex == digest.hex());
-            if let Some(digest) = blob.digest(job).ok().filter(is_expected) {
+            if let Some(digest) = digest.ok().filter(is_expected) {
                 let file = VerifiedBlob { digest, blob: blob.clone() };
                 checked.by_content.insert(file.digest.clone(), file.clone());
                 checked.by_name.insert(name.clone(), file);
             }
         }
-        job.proceed().map(|()| checked)
+        Ok(checked)
+    }
+
+    /// Of each file, in order.
+    fn digests(&self, job: &Job) -> Result<Vec<Result<Digest>>> {
+        let blobs: Vec<_> = self.files.values().collect();
+        job.map_in_parallel(Phase::Checking, &blobs, |blob| blob.size, |blob| blob.digest(job))
     }
 
     pub fn mismatch(&self, entry: &str) -> Error {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::health::ImageCache;
 use crate::newer_dsh::{NewerDsh, VerdictCache};
 use crate::scanner::Scanner;
-use crate::transcript::LastPage;
+use crate::transcript::{LastConverted, LastPage};
 use crate::trashed::ScannedSession;
 use crate::{Erasure, HomeView, JournalReader, RefreshScope, SessionData, SessionEntry, health};
 
@@ -24,6 +24,7 @@ pub struct Catalogue {
     pub(crate) scanner: Mutex<Scanner>,
     latest: Mutex<Option<Arc<HomeView>>>,
     pub(crate) last_page: Mutex<Option<LastPage>>,
+    pub(crate) last_converted: Mutex<Option<LastConverted>>,
     /// The session that was last read in the trash, which the scanner knows nothing of.
     pub(crate) last_trashed: Mutex<Option<ScannedSession>>,
     verdicts: Arc<Mutex<VerdictCache>>,
@@ -46,6 +47,7 @@ impl Catalogue {
             scanner: Mutex::new(Scanner::new(home, &env.cache_dir)),
             latest: Mutex::default(),
             last_page: Mutex::default(),
+            last_converted: Mutex::default(),
             last_trashed: Mutex::default(),
             verdicts: Arc::default(),
             images: ImageCache::default(),
@@ -144,6 +146,7 @@ impl Catalogue {
 impl SessionData for Catalogue {
     fn erase(&self, _: &mut Erasure) -> Result<()> {
         *self.last_page.lock() = None;
+        *self.last_converted.lock() = None;
         *self.last_trashed.lock() = None;
         self.scanner.lock().erase_absent();
         Ok(())

@@ -134,7 +134,9 @@ impl CommandContext {
         let (mut answer, verdict, contents) = if export.dry_run {
             let preview = self.drydock.preview_export(&selection, &options, &self.job)?;
             let Sizes { full, compact, compressed } = preview.sizes;
-            let [full, compact, compressed] = [full, compact, compressed].map(size);
+            let about = if preview.is_estimate { "≈ " } else { "" };
+            let [full, compact, compressed] =
+                [full, compact, compressed].map(|bytes| format!("{about}{}", size(bytes)));
             let what = amount(&preview.contents);
             (
                 json!(preview),

@@ -12,9 +12,8 @@ fn nothing_expires_until_a_period_is_set_and_has_passed() {
     let today = Drydock::open(env.clone(), &scratch.home()).unwrap();
     let ids = vec![scratch.id("chat").to_owned()];
     today.perform(Request::Delete { ids, files: Vec::new() }, &job).unwrap();
-    today
-        .perform(Request::Rename { id: scratch.id("tools").into(), title: "New".into() }, &job)
-        .unwrap();
+    let (ids, to) = (vec![scratch.id("tools").to_owned()], scratch.folder("elsewhere"));
+    today.perform(Request::Move { ids, to }, &job).unwrap();
     let clock = || Timestamp::now() + SignedDuration::from_hours(10 * 24);
     let later = Drydock::open(Environment { clock, ..env }, &scratch.home()).unwrap();
     let left_after = |key: &str, days: u32| {

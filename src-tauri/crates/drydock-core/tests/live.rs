@@ -148,6 +148,30 @@ fn a_home_that_stays_open_is_listed_as_one_that_is_opened_afresh() {
 }
 
 #[test]
+fn the_pages_of_an_old_log_add_up_in_any_order_and_only_the_first_asked_for_reads_it() {
+    let scratch = Scratch::generated_by(RELEASES[2]);
+    let (drydock, id) = (open(&scratch), scratch.id("chat"));
+    let mut next_seq = rows(&scratch.log(id)).last().unwrap()["seq"].as_u64().unwrap() as usize + 2;
+    let mut turns = drydock.catalogue.details(id).unwrap().session.turns as usize;
+    for _ in 0..2 {
+        append(&scratch, id, &more_turns(next_seq, turns, 200));
+        (next_seq, turns) = (next_seq + 600, turns + 200);
+        let (pages, expected) = (drydock.catalogue.details(id).unwrap().pages, whole(&drydock, id));
+        let page = |number| drydock.catalogue.page(id, number).unwrap().entries;
+        let mut paged: Vec<_> = (0..pages).rev().map(page).collect();
+        paged.reverse();
+        assert!(pages > 2 && paged.concat() == expected);
+        assert_eq!(drydock.catalogue.outline(id, 0, 999).unwrap(), outline_of_pages(&drydock, id));
+    }
+    let expected = drydock.catalogue.page(id, 2).unwrap().entries;
+    let log = File::options().write(true).open(scratch.log_path(id)).unwrap();
+    let written_at = log.metadata().unwrap().modified().unwrap();
+    (&log).write_all(&vec![0; scratch.log(id).len()]).unwrap();
+    log.set_modified(written_at).unwrap();
+    assert_eq!(drydock.catalogue.page(id, 2).unwrap().entries, expected);
+}
+
+#[test]
 fn the_pages_add_up_to_the_transcript_while_it_grows() {
     let scratch = Scratch::generated();
     let (drydock, id) = (open(&scratch), scratch.id("tools"));

@@ -6,6 +6,7 @@
 //!
 //! It knows no feature. Its records do not leave this crate.
 
+mod appended;
 mod builder;
 mod file_copy;
 mod history;

@@ -11,9 +11,11 @@ use drydock_catalogue::SessionEntry;
 use dsh_home::{Home, Location, attachments};
 use serde::{Deserialize, Serialize};
 
-/// Renames a session's folder, or a file, between the home and a holding area.
+use crate::appended::AppendedRows;
+
+/// Moves a session's folder, a file or the end of a log between the home and a holding area.
 ///
-/// Only Drydock touches holding areas, so the area alone tells whether a step has been taken.
+/// Only Drydock touches holding areas, so the area alone tells whether a folder or a file has moved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub direction: Direction,
@@ -27,6 +29,9 @@ pub struct Step {
     /// For [`StepKind::File`], where the file belongs: relative if that is in the home.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,
+    /// For [`StepKind::Rows`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) rows: Option<AppendedRows>,
     #[serde(rename = "shelf")]
     pub holding: HoldingArea,
     /// For a step in, what the folder held when it went in.
@@ -54,6 +59,8 @@ pub enum StepKind {
     Home,
     /// Any other file. Its location is only that in the holding area.
     File,
+    /// The last rows of the log in a session's folder, which itself stays where it is.
+    Rows,
 }
 
 impl StepKind {

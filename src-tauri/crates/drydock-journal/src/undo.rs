@@ -7,6 +7,7 @@ use drydock_catalogue::SessionEntry;
 use dsh_home::names::Generation;
 use dsh_home::registry::Intent;
 
+use crate::appended::AppendedRows;
 use crate::builder::plugin_files;
 use crate::record::{NO_SESSION, Record, RecordState};
 use crate::step::{Direction, Step};
@@ -24,7 +25,8 @@ pub fn plan(draft: &mut PlanBuilder, operation: Option<u64>) -> Result<()> {
         steps
             .iter()
             .copied()
-            .filter(move |it| it.area != StepKind::File && it.direction == direction)
+            .filter(|it| !matches!(it.area, StepKind::File | StepKind::Rows))
+            .filter(move |it| it.direction == direction)
     };
     let [went_in, went_out] = [Direction::In, Direction::Out]
         .map(|direction| going(direction).map(|step| &step.session).collect::<HashSet<_>>());
@@ -38,6 +40,13 @@ pub fn plan(draft: &mut PlanBuilder, operation: Option<u64>) -> Result<()> {
         match step.area {
             StepKind::Session => put_back(draft, step, went_in.contains(&step.session))?,
             _ => put_back_file(draft, step),
+        }
+    }
+    for step in &steps {
+        if let Some(rows) = &step.rows
+            && let Some(live) = draft.view.contents.entries.get_as_stored(&step.location)
+        {
+            draft.cut_rows(&live, rows.clone());
         }
     }
     draft.undo_file_steps(&record, &steps)?;
@@ -103,13 +112,15 @@ fn leave_out(draft: &mut PlanBuilder, record: &Record) -> Result<BTreeSet<String
     let went = |direction| steps().filter(move |step| step.direction == direction);
     let went_in: HashMap<_, _> = went(Direction::In).map(|step| (&step.session, step)).collect();
     let mut left = BTreeSet::new();
-    for step in went(Direction::Out) {
+    for step in steps().filter(|step| step.direction == Direction::Out || step.rows.is_some()) {
         if left.contains(&step.session) {
             continue;
         }
-        let Err(error) = check_can_return(draft, step, went_in.get(&step.session).copied()) else {
-            continue;
+        let checked = match &step.rows {
+            Some(rows) => check_can_cut(draft, step, rows),
+            None => check_can_return(draft, step, went_in.get(&step.session).copied()),
         };
+        let Err(error) = checked else { continue };
         let live = view.get(&step.session);
         let title = live.as_ref().and_then(|live| live.summary.title.clone());
         draft.plan.effect.skipped.push(Skipped::new(&step.session, title, error));
@@ -126,6 +137,16 @@ fn leave_out(draft: &mut PlanBuilder, record: &Record) -> Result<BTreeSet<String
     left.extend(derived);
     draft.job.proceed()?;
     Ok(&left & &record.parts())
+}
+
+/// Appended rows can go only if nothing of note has been written after them.
+fn check_can_cut(draft: &PlanBuilder, step: &Step, rows: &AppendedRows) -> Result<()> {
+    match draft.view.contents.entries.get_as_stored(&step.location) {
+        Some(live) if step.stamp == Some(ContentStamp::of(&live)) && rows.are_in(&live.path) => {
+            draft.check_not_held(&live)
+        }
+        _ => Err(Error::changed_since(&step.session)),
+    }
 }
 
 /// An older copy can come back only if that loses nothing that was written since. `step` took it
@@ -184,18 +205,14 @@ fn trash_what_was_added(draft: &mut PlanBuilder, steps: &[&Step], time: i64) -> 
     let view = draft.view;
     let (holding_areas, roots): (Vec<_>, Vec<_>) =
         steps.iter().filter_map(|step| Some((&step.holding, view.get(&step.session)?))).unzip();
-    let added: HashSet<_> = roots.iter().map(|entry| &entry.location).collect();
+    let added: HashMap<_, _> = roots.iter().map(|it| &it.location).zip(holding_areas).collect();
     for mut family in view.families(&roots) {
-        family.retain(|entry| added.contains(&entry.location) || entry.created_at() >= time);
+        family.retain(|entry| added.contains_key(&entry.location) || entry.created_at() >= time);
         for entry in &family {
             draft.check_not_held(entry)?;
             draft.check_not_continued(entry)?;
         }
-        let name = match roots
-            .iter()
-            .position(|root| root.location == family[0].location)
-            .map(|at| holding_areas[at])
-        {
+        let name = match added.get(&family[0].location) {
             Some(HoldingArea::Trash(entry)) => entry.clone(),
             _ => draft.env().new_folder_name(),
         };

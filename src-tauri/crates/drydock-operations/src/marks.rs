@@ -21,13 +21,10 @@ pub fn rename(draft: &mut PlanBuilder, id: &str, title: &str) -> Result<()> {
     let entry = &draft.session(id)?;
     draft.check_not_held(entry)?;
     let header = rewrite::sound_header(draft, entry)?;
-    rewrite::carry_over(
-        draft,
-        entry,
-        header,
-        |_| {},
-        Some(title::given_by_user(&title, draft.time())),
-    );
+    let event = title::given_by_user(&title, draft.time());
+    if !draft.try_append(entry, std::slice::from_ref(&event)) {
+        rewrite::carry_over(draft, entry, header, |_| {}, Some(event));
+    }
     draft.add_subject(&entry.id(), Some(&title));
     draft.list_session(Affected { title: Some(title), ..entry.to_affected() });
     Ok(())

@@ -1,4 +1,4 @@
-//! Plans a session's folder with its log written anew, as moving, renaming and repairing do.
+//! Plans a session's folder with its log written anew, as moving and repairing do.
 
 use std::io::Write;
 use std::path::Path;

@@ -11,7 +11,7 @@ use drydock_base::api::{
 };
 use drydock_catalogue::{Provenance, SessionEntry};
 use drydock_journal::{ContentStamp, PlanBuilder};
-use drydock_transfer::{IncomingLog, new_id};
+use drydock_transfer::{IncomingLog, TempStore, new_id};
 use dsh_home::names::Generation;
 use dsh_home::registry::Intent;
 use dsh_home::{Location, files};
@@ -193,7 +193,7 @@ fn add_in_place(
                 is_trusted: contents.is_trusted,
                 ..options(draft, incoming, &id, cwd)
             };
-            SessionImport::prepare(draft, &contents.bundle, incoming, options)?.add_to(draft);
+            add_rewritten(draft, contents, options)?;
         }
     }
     if let Some(live) = live.cloned() {
@@ -203,6 +203,17 @@ fn add_in_place(
         }));
     }
     draft.add_subject(&id, incoming.title.as_deref());
+    Ok(())
+}
+
+fn add_rewritten(
+    draft: &mut PlanBuilder,
+    contents: &VersionContents,
+    options: ImportOptions,
+) -> Result<()> {
+    let store = TempStore::new_in(&draft.env().cache_dir);
+    SessionImport::prepare(draft, &contents.bundle, &contents.incoming, options, &store)?
+        .add_to(draft);
     Ok(())
 }
 
@@ -240,7 +251,7 @@ fn add_as_copy(
         title: Some(title.clone()),
         ..options(draft, incoming, &id, cwd.map(str::to_owned))
     };
-    SessionImport::prepare(draft, &contents.bundle, incoming, options)?.add_to(draft);
+    add_rewritten(draft, contents, options)?;
     attach(draft, &id, cwd);
     draft.add_notice(Notice::VersionAsCopy { session: of.to_owned() });
     draft.add_subject(&id, Some(&title));

@@ -5,26 +5,29 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use drydock_base::api::Result;
 use dsh_home::{At, files};
 use parking_lot::Mutex;
 
-/// A file with no name, so that nothing of it outlives the process.
-pub struct TempStore(Arc<Mutex<File>>);
+/// Files with no name, so that nothing of them outlives the process. There is one for each thread
+/// that writes at the same time.
+pub struct TempStore {
+    folder: PathBuf,
+    idle: Mutex<Vec<Arc<Mutex<File>>>>,
+}
 
 pub struct TempEntry {
-    temp_store: Arc<Mutex<File>>,
+    file: Arc<Mutex<File>>,
     start: u64,
     pub size: u64,
 }
 
 impl TempStore {
-    pub fn new_in(folder: &Path) -> Result<Self> {
-        files::create_folder(folder)?;
-        Ok(Self(Arc::new(Mutex::new(tempfile::tempfile_in(folder).at(folder)?))))
+    pub fn new_in(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), idle: Mutex::default() }
     }
 
     /// Keeps what `write` writes, and passes on what it returns.
@@ -32,18 +35,34 @@ impl TempStore {
         &self,
         write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
     ) -> Result<(TempEntry, T), E> {
-        let mut file = self.0.lock();
-        let start = file.seek(SeekFrom::End(0))?;
-        let mut out = BufWriter::new(&mut *file);
-        let result = write(&mut out)?;
-        let size = out.stream_position()? - start;
-        Ok((TempEntry { temp_store: self.0.clone(), start, size }, result))
+        let idle = self.idle.lock().pop();
+        let file = idle.map_or_else(|| self.new_file(), Ok)?;
+        let kept = append(&file, write);
+        self.idle.lock().push(file);
+        kept
     }
+
+    fn new_file(&self) -> io::Result<Arc<Mutex<File>>> {
+        files::create_folder(&self.folder).map_err(|error| error.source)?;
+        Ok(Arc::new(Mutex::new(tempfile::tempfile_in(&self.folder)?)))
+    }
+}
+
+fn append<T, E: From<io::Error>>(
+    file: &Arc<Mutex<File>>,
+    write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
+) -> Result<(TempEntry, T), E> {
+    let mut locked = file.lock();
+    let start = locked.seek(SeekFrom::End(0))?;
+    let mut out = BufWriter::new(&mut *locked);
+    let result = write(&mut out)?;
+    let size = out.stream_position()? - start;
+    Ok((TempEntry { file: file.clone(), start, size }, result))
 }
 
 impl TempEntry {
     pub fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut file = self.temp_store.lock();
+        let mut file = self.file.lock();
         file.seek(SeekFrom::Start(self.start))?;
         io::copy(&mut (&*file).take(self.size), out).map(drop)
     }

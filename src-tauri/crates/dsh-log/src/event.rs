@@ -89,12 +89,9 @@ impl Event {
             _ if self.kind.role().is_some() => "message",
             _ => return,
         };
-        self.data.edit(|data| match data.get_mut(key) {
-            Some(Value::Array(messages)) if key != "message" => {
-                messages.iter_mut().for_each(change)
-            }
-            Some(message) if key == "message" => change(message),
-            _ => {}
+        self.data.edit_field(key, |field| match field {
+            message if key == "message" => change(message),
+            messages => messages.items_mut().iter_mut().for_each(change),
         });
     }
 

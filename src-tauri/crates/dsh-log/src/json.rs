@@ -153,6 +153,15 @@ impl Data {
         }
     }
 
+    /// As [`Self::edit`], for the value at `key`. The rest is copied only if that changes.
+    pub(crate) fn edit_field(&mut self, key: &str, change: impl FnOnce(&mut Value)) {
+        let Some(mut edited) = self.get(key).cloned() else { return };
+        change(&mut edited);
+        if edited != self[key] {
+            self.edit(|data| data[key] = edited);
+        }
+    }
+
     /// Whether the text at `key`, or anywhere if none is given, holds half a surrogate pair.
     pub(crate) fn has_lone_surrogate(&self, key: Option<&str>) -> bool {
         let found = |text| matches!(mend_surrogates(text), Cow::Owned(_));

@@ -1,7 +1,7 @@
 //! Which names are those of secrets.
 
 use crate::SecretKind;
-use crate::words::{self, is_among};
+use crate::words::{self, WordList, is_among};
 
 /// One of these is in every ASCII name of a secret.
 pub const PARTS: &str =
@@ -26,22 +26,34 @@ pub const CHINESE: [(&str, SecretKind); 14] = [
 ];
 
 /// Words after the one that matters, as in `JWT_SECRET_PROD`.
-const ENDINGS: &str = "prod production dev development test testing stage staging live local uat \
+static ENDINGS: WordList = WordList::new(
+    "prod production dev development test testing stage staging live local uat \
     qa sandbox value val base b hex data str string text raw plain old new backup primary \
-    secondary admin root default cn v";
+    secondary admin root default cn v",
+);
 /// Words that make a name that of a message or a switch, as in `forgotPassword`.
-const ABOUT_A_SECRET: &str = "forgot forget show hide toggle invalid wrong incorrect bad reset \
+static ABOUT_A_SECRET: WordList = WordList::new(
+    "forgot forget show hide toggle invalid wrong incorrect bad reset \
     change enter is has use uses require requires missing no need needs ask prompt empty err \
-    error msg message label existing allow check validate verify get read save remember weak";
+    error msg message label existing allow check validate verify get read save remember weak",
+);
 /// Whose `pass` is a password, and not a step.
-const ACCOUNTS: &str = "db database mysql pg postgres redis mongo mq rabbitmq smtp mail email ftp \
+static ACCOUNTS: WordList = WordList::new(
+    "db database mysql pg postgres redis mongo mq rabbitmq smtp mail email ftp \
     sftp ssh sudo become ldap proxy vpn wifi admin root user login auth default store keystore \
-    key bind http basic";
-const SECRET_KEYS: &str = "api app secret access private priv signing sign encryption encrypt \
-    master account auth license licence client shared preshared subscription mch aes hmac jwt";
-const OTHER_KEYS: &str = "public pub publishable primary foreign cache storage sort partition row \
-    object idempotency site host gpg verifying verification websocket";
-const SECRET_TOKENS: &str = "access refresh auth api bearer session bot private secret security";
+    key bind http basic",
+);
+static SECRET_KEYS: WordList = WordList::new(
+    "api app secret access private priv signing sign encryption encrypt \
+    master account auth license licence client shared preshared subscription mch aes hmac jwt",
+);
+static OTHER_KEYS: WordList = WordList::new(
+    "public pub publishable primary foreign cache storage sort partition row \
+    object idempotency site host gpg verifying verification websocket",
+);
+static SECRET_TOKENS: WordList =
+    WordList::new("access refresh auth api bearer session bot private secret security");
+static OTHER_TOKENS: WordList = WordList::new("key page next");
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Name {
@@ -64,17 +76,19 @@ impl Name {
     pub const PASSWORD: Self = Self { kind: SecretKind::Password, sign: Sign::Strong };
 
     pub fn parse(name: &str) -> Option<Self> {
-        if let Some((_, kind)) = CHINESE.iter().find(|(word, _)| name.ends_with(word)) {
+        if !name.is_ascii()
+            && let Some((_, kind)) = CHINESE.iter().find(|(word, _)| name.ends_with(word))
+        {
             return Some(Self { kind: *kind, sign: Sign::Strong });
         }
         let mut words: Vec<_> = words::split(name).filter(|it| words::has_letter(it)).collect();
-        while words.last().is_some_and(|last| is_among(last, ENDINGS)) {
+        while words.last().is_some_and(|last| ENDINGS.has(last)) {
             words.pop();
         }
         let last = words.pop()?.to_ascii_lowercase();
         let before = words.iter().rfind(|word| !word.eq_ignore_ascii_case("v"));
         let (kind, mut sign) = classify(before.copied().unwrap_or_default(), &last)?;
-        if sign == Sign::Strong && words.iter().any(|word| is_among(word, ABOUT_A_SECRET)) {
+        if sign == Sign::Strong && words.iter().any(|word| ABOUT_A_SECRET.has(word)) {
             sign = Sign::Weak;
         }
         Some(Self { kind, sign })
@@ -83,27 +97,26 @@ impl Name {
 
 /// By the last word of a name, and the one before. They may be written as one, as in `apikey`.
 fn classify(before: &str, last: &str) -> Option<(SecretKind, Sign)> {
-    let is = |ending: &str, qualifiers: &str| {
-        last.strip_suffix(ending).is_some_and(|start| {
-            is_among(if start.is_empty() { before } else { start }, qualifiers)
-        })
+    let is = |ending: &str, qualifiers: &WordList| {
+        last.strip_suffix(ending)
+            .is_some_and(|start| qualifiers.has(if start.is_empty() { before } else { start }))
     };
     let is_password = ["password", "passwd", "passphrase", "passcode", "pwd", "pswd"]
         .iter()
         .any(|ending| last.ends_with(ending))
         || is_among(last, "requirepass masterauth")
-        || ["pass", "pw"].iter().any(|ending| is(ending, ACCOUNTS));
+        || ["pass", "pw"].iter().any(|ending| is(ending, &ACCOUNTS));
     Some(match last {
         _ if is_password => (SecretKind::Password, Sign::Strong),
         "pass" if before.is_empty() => (SecretKind::Password, Sign::Strong),
         "pass" | "pw" | "psk" => (SecretKind::Password, Sign::Weak),
-        _ if last.ends_with("secret") || is("key", SECRET_KEYS) => {
+        _ if last.ends_with("secret") || is("key", &SECRET_KEYS) => {
             (SecretKind::ApiKey, Sign::Strong)
         }
-        _ if is("key", OTHER_KEYS) || is("token", "key page next") => return None,
+        _ if is("key", &OTHER_KEYS) || is("token", &OTHER_TOKENS) => return None,
         "key" if before.is_empty() => (SecretKind::ApiKey, Sign::Faint),
         "key" | "sk" | "salt" | "pepper" => (SecretKind::ApiKey, Sign::Weak),
-        _ if is("token", SECRET_TOKENS) => (SecretKind::Token, Sign::Strong),
+        _ if is("token", &SECRET_TOKENS) => (SecretKind::Token, Sign::Strong),
         _ if last.ends_with("token") || last.ends_with("sessionid") => {
             (SecretKind::Token, Sign::Weak)
         }

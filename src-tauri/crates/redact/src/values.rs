@@ -2,7 +2,7 @@
 
 use crate::SecretKind;
 use crate::names::{Name, Sign};
-use crate::words::{self, has_digit, has_letter, is_among, is_random};
+use crate::words::{self, WordList, has_digit, has_letter, is_among, is_random};
 
 /// How sure the surroundings make it that a value is meant as it is written.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,19 +18,23 @@ pub enum ValueContext {
 }
 
 /// What programs, schemas and messages put where a password would be.
-const CODE_WORDS: &str = "none null nil undefined true false bool boolean str string text bytes \
+static CODE_WORDS: WordList = WordList::new(
+    "none null nil undefined true false bool boolean str string text bytes \
     byte int uint number any object unknown array buffer value val input field hash hashed raw \
     data self this arg args param var optional required incorrect invalid wrong empty unset \
     hidden masked redacted omitted passed failed skipped error never always default auto enabled \
     disabled prompt file stdin plain encrypted name result type utf sha argon base pbkdf bcrypt \
-    scrypt varchar char todo";
-const DUMMIES: &str = "password passwd pass pwd secret token key apikey passphrase foo bar baz \
-    foobar test dummy fake example sample placeholder";
+    scrypt varchar char todo",
+);
+static DUMMIES: WordList = WordList::new(
+    "password passwd pass pwd secret token key apikey passphrase foo bar baz \
+    foobar test dummy fake example sample placeholder",
+);
 /// A phrase with one of these is a sentence, and not a passphrase.
 const SMALL_WORDS: &str = "a an the is are be to of for in on or and not no your must if with de";
 
 pub fn is_secret(name: Name, text: &str, context: ValueContext) -> bool {
-    if is_placeholder(text) || is_among(text, CODE_WORDS) || is_among(text, DUMMIES) {
+    if is_placeholder(text) || CODE_WORDS.has(text) || DUMMIES.has(text) {
         return false;
     }
     match name.kind {
@@ -91,8 +95,7 @@ fn is_numbered_name(text: &str) -> bool {
     }
     let is_variable = text.starts_with(char::is_lowercase);
     text.contains('_') && !has_both_cases
-        || words::split(text)
-            .any(|word| is_among(word, CODE_WORDS) || is_variable && is_among(word, DUMMIES))
+        || words::split(text).any(|word| CODE_WORDS.has(word) || is_variable && DUMMIES.has(word))
 }
 
 /// A word or a few, but not written as those of a variable or a type are.
@@ -101,7 +104,7 @@ fn is_chosen_word(text: &str) -> bool {
     let has_humps = text.chars().skip(1).any(char::is_uppercase);
     let is_phrase = words::split(text).count() >= 3
         && text.starts_with(char::is_uppercase)
-        && !words::split(text).any(|word| is_among(word, CODE_WORDS));
+        && !words::split(text).any(|word| CODE_WORDS.has(word));
     let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
     is_number || is_letters && (!has_humps || is_phrase) && !names_a_field(text)
 }
@@ -113,7 +116,7 @@ fn is_passphrase(text: &str) -> bool {
         let is_lower = word.bytes().all(|byte| byte.is_ascii_lowercase());
         (is_lower || has_digit(word) || is_made_up)
             && !is_among(word, SMALL_WORDS)
-            && !is_among(word, CODE_WORDS)
+            && !CODE_WORDS.has(word)
     };
     text.split(' ').all(is_plain) && !names_a_field(text)
 }

@@ -1,5 +1,7 @@
 //! Tells text that a person made of words from text that a machine drew at random.
 
+use std::sync::OnceLock;
+
 /// The runs of letters and of digits in ASCII text: `APIKey_v2` has `API`, `Key`, `v` and `2`.
 pub fn split(text: &str) -> impl Iterator<Item = &str> {
     let (bytes, mut end) = (text.as_bytes(), 0);
@@ -22,6 +24,29 @@ fn ends_word(bytes: &[u8], at: usize) -> bool {
 /// Whether `word` is in `list`, whose entries are parted by spaces, in any case.
 pub fn is_among(word: &str, list: &str) -> bool {
     list.as_bytes().split(|byte| *byte == b' ').any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// A long list for [`is_among`]. Only its words of the right length are compared.
+pub struct WordList {
+    text: &'static str,
+    by_length: OnceLock<Vec<&'static str>>,
+}
+
+impl WordList {
+    pub const fn new(text: &'static str) -> Self {
+        Self { text, by_length: OnceLock::new() }
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        let words = self.by_length.get_or_init(|| {
+            let mut words: Vec<_> = self.text.split(' ').collect();
+            words.sort_by_key(|word| word.len());
+            words
+        });
+        let first = words.partition_point(|it| it.len() < word.len());
+        let mut as_long = words[first..].iter().take_while(|it| it.len() == word.len());
+        as_long.any(|it| it.eq_ignore_ascii_case(word))
+    }
 }
 
 pub fn has_digit(text: &str) -> bool {

@@ -6,4 +6,8 @@ import type { Sizes } from "./Sizes";
 import type { Skipped } from "./Skipped";
 import type { Subject } from "./Subject";
 
-export type ExportPreview = { sizes: Sizes, sessions: Array<Subject>, attachments: number, files: Array<ProjectFiles>, masked: Array<Masked>, skipped: Array<Skipped>, notes: Array<Notice>, };
+export type ExportPreview = { sizes: Sizes, 
+/**
+ * The export is large, so its sizes come from samples.
+ */
+isEstimate: boolean, sessions: Array<Subject>, attachments: number, files: Array<ProjectFiles>, masked: Array<Masked>, skipped: Array<Skipped>, notes: Array<Notice>, };

@@ -82,6 +82,7 @@ export function ExportDialog({ selection }: { selection: Selection }) {
             onChoose={() => change({ mode: name === "full" ? null : name })}
           >
             <span className="export-size" aria-busy={query.isFetching}>
+              {preview?.isEstimate && "≈ "}
               {preview ? formatBytes(preview.sizes[name]) : "…"}
             </span>
           </Choice>

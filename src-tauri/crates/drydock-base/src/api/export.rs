@@ -151,9 +151,12 @@ pub struct Exported {
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(export)]
 pub struct ExportPreview {
     pub sizes: Sizes,
+    /// The export is large, so its sizes come from samples.
+    pub is_estimate: bool,
     #[serde(flatten)]
     pub contents: ExportContents,
 }

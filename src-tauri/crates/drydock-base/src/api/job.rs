@@ -1,8 +1,10 @@
 //! Progress and cancellation for long work.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use rayon::prelude::*;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -60,5 +62,28 @@ impl Job {
             listener(Progress { phase, done: done as u64, total: total as u64 });
         }
         self.proceed()
+    }
+
+    /// Does `work` for each of `items` on all cores, and returns the results in their order. The
+    /// largest go first, so that no core is left with one of them at the end.
+    pub fn map_in_parallel<'a, Item: Sync, Output: Send>(
+        &self,
+        phase: Phase,
+        items: &'a [Item],
+        size: impl Fn(&Item) -> u64,
+        work: impl Fn(&'a Item) -> Output + Sync,
+    ) -> Result<Vec<Output>> {
+        let mut numbered: Vec<_> = items.iter().enumerate().collect();
+        numbered.sort_by_cached_key(|(_, item)| Reverse(size(item)));
+        let done = AtomicUsize::new(0);
+        let results = numbered.into_iter().par_bridge().map(|(at, item)| {
+            self.proceed()?;
+            let output = work(item);
+            self.report(phase, done.fetch_add(1, Ordering::Relaxed) + 1, items.len())?;
+            Ok((at, output))
+        });
+        let mut results = results.collect::<Result<Vec<_>>>()?;
+        results.sort_unstable_by_key(|(at, _)| *at);
+        Ok(results.into_iter().map(|(_, output)| output).collect())
     }
 }

@@ -4,11 +4,13 @@ mod bookmark;
 mod cache;
 mod entries;
 mod entry;
+mod extension;
 mod folder_changes;
 mod follow;
 mod id_index;
 mod packed_entry;
 mod scan;
+mod staged;
 mod summary;
 
 use std::collections::{BTreeMap, HashMap, HashSet};

@@ -25,8 +25,8 @@ pub struct PageIndex {
 /// The part of a scan that only a later scan needs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ResumePoint {
-    bookmark: Bookmark,
-    validator: Validator,
+    pub(super) bookmark: Bookmark,
+    pub(super) validator: Validator,
 }
 
 #[derive(Debug, Clone)]

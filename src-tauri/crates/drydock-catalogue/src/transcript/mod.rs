@@ -3,19 +3,20 @@
 mod entries;
 mod markdown;
 mod outline;
+mod page_reader;
 mod page_starts;
 mod passages;
 mod send_states;
 mod tools;
 
 use drydock_base::api::{Page, Result, TranscriptEntry};
-use dsh_home::files::OpenFile;
-use dsh_home::{At, Location, files};
-use dsh_log::{Mark, Reader};
+use dsh_home::{At, Location};
+use dsh_log::Mark;
 
 use self::entries::TranscriptBuilder;
 pub use self::entries::position_of;
 pub use self::markdown::{markdown_events, shown_text};
+pub use self::page_reader::LastConverted;
 pub use self::page_starts::PageStarts;
 pub use self::passages::{Passage, Passages};
 pub use self::send_states::{SendState, SendStates, Visibility};
@@ -48,18 +49,16 @@ impl Catalogue {
             Some(tail) => (tail.entries, Some(tail.mark)),
             None => (TranscriptBuilder::new(&session, start.row, start.turn), start.mark),
         };
-        let mut reader = open_at(&session, mark)?;
-        let skipped = entries.rows() - mark.map_or(0, |mark| mark.rows());
-        let wanted = end.map_or(u64::MAX, |end| end - entries.rows());
-        reader
-            .by_ref()
-            .skip(skipped as usize)
-            .take(wanted as usize)
-            .for_each(|event| entries.push(&event));
-        let ending = reader.finish().at(&session.file)?;
+        let mut stopped = mark;
+        if end != Some(entries.rows()) {
+            stopped = self.read_from((&session, &page_index), (entries.rows(), mark), |event| {
+                entries.push(&event);
+                end != Some(entries.rows())
+            })?;
+        }
 
         let shown = entries.all().to_vec();
-        if let Some(mark) = ending.mark.filter(|_| end.is_none()) {
+        if let Some(mark) = stopped.filter(|_| end.is_none()) {
             *self.last_page.lock() = Some(LastPage { page, entries, mark });
         }
         Ok(Page { number, entries: shown, pages, edition })
@@ -91,14 +90,6 @@ pub fn each_entry(
     reader.finish().at(&session.file)?;
     let _ = is_wanted && entries.all().iter().cloned().all(visit);
     Ok(())
-}
-
-fn open_at(session: &SessionEntry, mark: Option<Mark>) -> Result<Reader<OpenFile>> {
-    let Some(mark) = mark else { return session.open() };
-    let path = &session.file;
-    Ok(files::open(path)
-        .and_then(|file| Reader::resume(file, session.log.generation.encoding, mark))
-        .at(path)?)
 }
 
 /// The start of `text`, with each run of white space as one space.

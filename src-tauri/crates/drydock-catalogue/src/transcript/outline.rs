@@ -1,11 +1,10 @@
 //! The prompts of a run of turns, read from the log when they are asked for.
 
 use drydock_base::api::{OutlineTurn, Result};
-use dsh_home::At;
-use dsh_log::{Kind, text_of};
+use dsh_log::{Event, Kind, text_of};
 
-use super::page_starts::PageStart;
-use super::{one_line, open_at};
+use super::one_line;
+use crate::scanner::PageIndex;
 use crate::{Catalogue, SessionEntry};
 
 const PROMPT_CHARS: usize = 80;
@@ -21,34 +20,33 @@ impl Catalogue {
             prompt: String::new(),
         };
         let mut outline: Vec<_> = turns.map(turn_at).collect();
-        let start = |turn: &OutlineTurn| page_index.starts.start(turn.page).unwrap_or_default();
-        // The rest of a long turn is leapt over, wherever the log can be entered.
-        for run in
-            outline.chunk_by_mut(|one, next| one.page == next.page || start(next).mark.is_none())
-        {
-            read_prompts(&session, start(&run[0]), run)?;
+        // The rest of a long turn is leapt over.
+        for on_page in outline.chunk_by_mut(|one, next| one.page == next.page) {
+            self.read_prompts(&session, &page_index, on_page)?;
         }
         Ok(outline)
     }
-}
 
-/// Gives each of a run of `turns` its first prompt. It reads from `start`, which is before them.
-fn read_prompts(session: &SessionEntry, start: PageStart, turns: &mut [OutlineTurn]) -> Result<()> {
-    let mut reader = open_at(session, start.mark)?;
-    let (first, last) = (turns[0].turn, turns.len() - 1);
-    let mut turn = if start.mark.is_some() { start.turn } else { 0 };
-    for event in reader.by_ref() {
-        turn += u32::from(event.kind == Kind::TurnStart);
-        let Some(at) = turn.checked_sub(first) else { continue };
-        let Some(OutlineTurn { prompt, .. }) = turns.get_mut(at as usize) else { break };
-        if prompt.is_empty()
-            && let Some(blocks) = event.prompt(session.delegator())
-        {
-            *prompt = one_line(&text_of(blocks), PROMPT_CHARS);
-        }
-        if !turns[last].prompt.is_empty() {
-            break;
-        }
+    /// Gives each of `turns`, which all start on one page, its first prompt.
+    fn read_prompts(
+        &self,
+        session: &SessionEntry,
+        page_index: &PageIndex,
+        turns: &mut [OutlineTurn],
+    ) -> Result<()> {
+        let start = page_index.starts.start(turns[0].page).unwrap_or_default();
+        let (first, last, mut turn) = (turns[0].turn, turns.len() - 1, start.turn);
+        let note = |event: Event| {
+            turn += u32::from(event.kind == Kind::TurnStart);
+            let Some(at) = turn.checked_sub(first) else { return true };
+            let Some(OutlineTurn { prompt, .. }) = turns.get_mut(at as usize) else { return false };
+            if prompt.is_empty()
+                && let Some(blocks) = event.prompt(session.delegator())
+            {
+                *prompt = one_line(&text_of(blocks), PROMPT_CHARS);
+            }
+            turns[last].prompt.is_empty()
+        };
+        self.read_from((session, page_index), (start.row, start.mark), note).map(drop)
     }
-    Ok(reader.finish().map(drop).at(&session.file)?)
 }

@@ -40,6 +40,11 @@ impl PageStarts {
             .map_or(Some(PageStart::default()), |before| self.starts.get(before as usize).copied())
     }
 
+    /// Of every page but the first.
+    pub fn first_rows(&self) -> Vec<u64> {
+        self.starts.iter().map(|start| start.row).collect()
+    }
+
     pub fn page_of(&self, row: u64) -> u32 {
         self.starts.partition_point(|start| start.row <= row) as u32
     }

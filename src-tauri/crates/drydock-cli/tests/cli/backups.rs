@@ -231,7 +231,7 @@ fn retention_spares_the_last_copy_of_turns_unless_the_user_removed_them() {
     };
 
     let first = next();
-    scratch.ok(&["rename", scratch.id("chat"), "Rewritten, with nothing lost"]);
+    scratch.ok(&["rename", scratch.id("chat"), "Renamed, with nothing lost"]);
     scratch.ok(&[
         "move",
         scratch.id("archived"),

@@ -29,7 +29,7 @@ fn a_damaged_record_holds_nothing_up_and_hides_no_undo_copy() {
     for folder in ["journal", "queue"] {
         let scratch = sample();
         add_turn(&scratch, OFFLINE, "barnacle");
-        scratch.ok(&["rename", OFFLINE, "Renamed"]);
+        scratch.ok(&["compact", OFFLINE, "--keep-last-turns", "1", "--apply"]);
         fs::remove_file(scratch.home().join("drydock/journal/00000001.json")).unwrap();
         scratch.write_all([(format!("drydock/{folder}/00000001.json").into(), Vec::new())]);
         assert_eq!(scratch.ok(&["versions", OFFLINE])["versions"][0]["turns"], 3);

@@ -370,3 +370,27 @@ fn an_offloaded_image_can_be_seen_after_a_json_export_and_import_and_is_not_sent
     let is_sent = |id: String| verdict.sent_to_model(&id).lines().any(|it| it == "base64");
     assert_eq!(ids.map(is_sent), [true, false, false]);
 }
+
+#[test]
+fn the_preview_of_a_large_export_has_its_contents_and_about_its_size() {
+    let scratch = Scratch::generated();
+    let mut damaged = rows(&scratch.log(scratch.id("compacted")));
+    damaged.insert(9, damaged[8].clone());
+    fs::write(scratch.log_path(scratch.id("compacted")), pack(damaged)).unwrap();
+    let (id, log) = (scratch.id("chat"), scratch.log(scratch.id("chat")));
+    let turns = scratch.row(id)["turns"].as_u64().unwrap() as usize;
+    let prompt =
+        |turn: usize| format!("{:x} {}", turn * 2_654_435_761, "ebb and flow ".repeat(1000));
+    let more = drydock_testkit::more_turns(rows(&log).len() - 1, turns, 1400, prompt);
+    fs::write(scratch.log_path(id), [log, more].concat()).unwrap();
+
+    let file = scratch.folder("exports").join("all.zip");
+    let export = ["export", "--all", "-o", text(&file)];
+    let (preview, done) =
+        (scratch.ok(&[&export[..], &["--dry-run"]].concat()), scratch.ok(&export));
+    for key in ["sessions", "attachments", "skipped", "notes"] {
+        assert_eq!(preview[key], done[key], "{key}");
+    }
+    let share = preview["sizes"]["full"].as_f64().unwrap() / done["bytes"].as_f64().unwrap();
+    assert!(preview["isEstimate"] == true && (0.7..1.3).contains(&share), "{share}");
+}

@@ -189,6 +189,7 @@ fn moving_marking_and_undoing() {
     world.try_to_break(&["move", FAMILY, "--to", &to, "--apply"]);
     world.try_to_break(&["undo"]);
     world.try_to_break(&["rename", WRITER, "New"]);
+    world.try_to_break(&["undo"]);
     for mark in ["pin", "unpin", "archive", "unarchive"] {
         world.try_to_break(&[mark, WRITER]);
     }

@@ -17,6 +17,7 @@ fn what_file_managers_leave_in_drydocks_folders_breaks_nothing() {
     scratch.ok(&["notes", "keep", string(&scratch.ok(&["notes", OFFLINE])["notes"][0]["id"])]);
     scratch.ok(&["workspace", "archive", &workspace]);
     scratch.ok(&["rename", OFFLINE, "Renamed"]);
+    scratch.ok(&["compact", OFFLINE, "--mode", "compact", "--apply"]);
     scratch.ok(&["delete", HARMONICS, "--apply"]);
     let own = scratch.home().join("drydock");
     let mut folders = vec![own.join("queue"), own.join("staging"), scratch.folder("backups")];

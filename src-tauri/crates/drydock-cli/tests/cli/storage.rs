@@ -180,8 +180,11 @@ fn an_old_generation_that_an_undo_copy_links_to_counts_once() {
     assert!(size("drydock/undo") > 0);
     assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], 0);
 
-    let (before, log) = (size("drydock/undo"), scratch.log(scratch.id("tools")));
-    scratch.ok(&["rename", scratch.id("tools"), "Tides"]);
+    // After half a frame nothing can be appended, so the log is written anew.
+    let (before, id) = (size("drydock/undo"), scratch.id("tools"));
+    let log = [&scratch.log(id)[..], &scratch.log(id)[..9]].concat();
+    fs::write(scratch.log_path(id), &log).unwrap();
+    scratch.ok(&["rename", id, "Tides"]);
     assert!(size("drydock/undo") > before + log.len());
     assert_eq!(scratch.ok(&["storage"])["total"]["undoCopies"], log.len());
 }

@@ -99,6 +99,18 @@ fn version_3() {
 }
 
 #[test]
+fn version_4_renames_that_appended_rows() {
+    let scratch = Scratch::empty();
+    scratch.copy_into("home", &stored("v4").join("home"));
+    for title in ["Third", "First"] {
+        assert_eq!(column(&scratch.ok(&["list"])["sessions"], "title"), [title]);
+        scratch.ok(&["undo"]);
+    }
+    let at_first = files_under(&stored("v1").join("home/sessions"));
+    assert!(scratch.logs().iter().any(|(name, log)| at_first.get(name) == Some(log)));
+}
+
+#[test]
 fn version_3_backups_of_a_newer_dshs_log_and_of_a_corrupt_one() {
     let scratch = Scratch::empty();
     let backups = scratch.copy_into("backups", &stored("v3").join("marked-backups"));

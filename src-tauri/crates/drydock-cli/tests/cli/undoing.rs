@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use drydock_testkit::{RELEASES, Scratch, fault_that_stops_dsh, more_turns, needs_dsh, rows};
+use drydock_testkit::{
+    RELEASES, Scratch, fault_that_stops_dsh, more_turns, needs_dsh, pack, rows, with_turn,
+};
 use serde_json::json;
 
 use crate::backups::own_project;
@@ -82,7 +84,7 @@ fn undo_keeps_what_a_plugin_has_put_beside_the_log_since() {
     let (log, beside) =
         (scratch.log(OFFLINE), |name| scratch.log_path(OFFLINE).with_file_name(name));
     fs::write(beside("marks.json"), "old").unwrap();
-    scratch.ok(&["rename", OFFLINE, "Renamed"]);
+    scratch.ok(&["compact", OFFLINE, "--keep-last-turns", "1", "--apply"]);
     fs::write(beside("marks.json"), "newer").unwrap();
     fs::write(beside("stars.json"), "new").unwrap();
     scratch.ok(&["undo"]);
@@ -168,4 +170,39 @@ fn a_message_to_a_session_whose_folder_is_gone_is_refused() {
     let scratch = sample();
     fs::remove_dir_all(string(&scratch.row(OFFLINE)["cwd"])).unwrap();
     scratch.refused(&["send", OFFLINE, "Still there?"], "folder-gone");
+}
+
+#[test]
+fn a_rename_appends_to_the_log_and_its_undo_cuts_only_what_is_of_no_note() {
+    let scratch = sample();
+    let (before, path) = (scratch.log(OFFLINE), scratch.log_path(OFFLINE));
+    let add_row = |kind: &str| {
+        let seq = rows(&scratch.log(OFFLINE)).len() - 1;
+        let row = json!({"type": kind, "seq": seq, "time": 1, "data": {}});
+        fs::write(&path, [scratch.log(OFFLINE), pack([row])].concat()).unwrap();
+    };
+    scratch.ok(&["rename", OFFLINE, "One"]);
+    scratch.ok(&["rename", OFFLINE, "Two"]);
+    assert!(scratch.log(OFFLINE).starts_with(&before));
+    assert!(!scratch.home().join("drydock/undo").exists());
+    scratch.refused(&["undo", "1"], "changed-since");
+    // DSH writes this on merely opening a session.
+    add_row("session/end-seed");
+    scratch.ok(&["undo"]);
+    assert_eq!(scratch.row(OFFLINE)["title"], "One");
+    scratch.ok(&["undo"]);
+    assert!(scratch.log(OFFLINE) == before);
+
+    scratch.ok(&["rename", OFFLINE, "Three"]);
+    let continued = with_turn(scratch.log(OFFLINE), "Go on.");
+    fs::write(&path, &continued).unwrap();
+    scratch.refused(&["undo"], "changed-since");
+    assert!(scratch.log(OFFLINE) == continued);
+
+    // Rows after half a frame would be lost to DSH.
+    fs::write(&path, [&continued[..], &pack(["{}"])[..9]].concat()).unwrap();
+    scratch.ok(&["rename", OFFLINE, "Four"]);
+    scratch.ok(&["rename", OFFLINE, "Five"]);
+    needs_dsh!();
+    assert_eq!(scratch.check_only(&[OFFLINE]).accepted().session(OFFLINE)["title"], "Five");
 }

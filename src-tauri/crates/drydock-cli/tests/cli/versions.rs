@@ -42,7 +42,7 @@ fn a_version_that_loses_nothing_comes_back_in_place_wherever_the_session_is_now(
     let (log, before) = (scratch.log(OFFLINE), scratch.ok(&["show", OFFLINE])["messages"].take());
     scratch.ok(&["compact", OFFLINE, "--mode", "compact", "--keep-last-turns", "1", "--apply"]);
     scratch.ok(&["rename", OFFLINE, "Renamed"]);
-    let first = string(&versions(&scratch, OFFLINE)[1]["id"]).to_owned();
+    let first = string(&versions(&scratch, OFFLINE)[0]["id"]).to_owned();
     assert!(has_note(&scratch.ok(&["versions", "restore", OFFLINE, &first]), "version-in-place"));
     assert!(scratch.log(OFFLINE) == log);
 
@@ -84,7 +84,8 @@ fn erasing_undo_copies_says_how_many_turns_exist_nowhere_else() {
     scratch.ok(&["compact", HEIGHTS, "--mode", "compact", "--apply"]);
     assert_ne!(turns(), 0, "their tools' output is gone");
     scratch.ok(&["undo"]);
-    scratch.ok(&["rename", HEIGHTS, "Two copies have the same turns"]);
+    // Two copies now have the same turns.
+    scratch.ok(&["move", HEIGHTS, "--to", text(&scratch.folder("elsewhere")), "--apply"]);
     assert_eq!(turns(), 0);
     scratch.ok(&["compact", HEIGHTS, "--keep-last-turns", "1", "--apply"]);
     assert_eq!(turns(), 2);

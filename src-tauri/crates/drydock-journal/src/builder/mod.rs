@@ -3,6 +3,7 @@
 mod erasing;
 mod ids;
 pub(crate) mod plugin_files;
+mod rows;
 mod sessions;
 mod single_files;
 mod sqlite_store;
@@ -11,10 +12,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use drydock_base::Environment;
 use drydock_base::api::*;
-use drydock_catalogue::{HomeView, RegistryAccess, SessionEntry};
+use drydock_catalogue::{Catalogue, HomeView, RegistryAccess, SessionEntry};
 use dsh_home::Location;
 use dsh_home::registry::Intent;
 use dsh_log::FORMAT;
+use dsh_log::attachment::Digest;
 
 pub use self::ids::IdMatch;
 use crate::record::{Record, RecordState};
@@ -26,6 +28,7 @@ pub struct PlanBuilder<'a> {
     pub journal: &'a Journal,
     pub view: &'a HomeView,
     pub job: &'a Job,
+    catalogue: &'a Catalogue,
     pub(crate) plan: Plan,
     ids: IdMatch,
     /// The record of the request, if that is being replayed.
@@ -33,11 +36,16 @@ pub struct PlanBuilder<'a> {
     /// The folders that leave the home, and the ids that enter it.
     leaving: HashSet<Location>,
     entering: HashSet<String>,
+    /// How many of those folders are sessions of the view.
+    sessions_leaving: usize,
+    /// Of the attachments that the plan stores.
+    stored_digests: HashSet<Digest>,
 }
 
 impl<'a> PlanBuilder<'a> {
     pub(crate) fn new(
         journal: &'a Journal,
+        catalogue: &'a Catalogue,
         view: &'a HomeView,
         job: &'a Job,
         request: Request,
@@ -90,8 +98,20 @@ impl<'a> PlanBuilder<'a> {
             risks_worktree: false,
             saw_newer_dsh: false,
         };
-        let (leaving, entering) = Default::default();
-        Self { journal, view, job, plan, ids, queued, leaving, entering }
+        let (leaving, entering, sessions_leaving, stored_digests) = Default::default();
+        Self {
+            journal,
+            view,
+            job,
+            catalogue,
+            plan,
+            ids,
+            queued,
+            leaving,
+            entering,
+            sessions_leaving,
+            stored_digests,
+        }
     }
 
     pub fn env(&self) -> &'a Environment {

@@ -65,8 +65,7 @@ impl PlanBuilder<'_> {
 
     /// Whether DSH would list no session at all with an exact copy put back.
     pub fn would_stop_dsh(&self, copy: &SessionEntry) -> bool {
-        let stays =
-            self.view.contents.entries.iter().any(|entry| !self.is_leaving(&entry.location));
+        let stays = self.sessions_leaving < self.view.contents.entries.len();
         let misplaced = drydock_catalogue::health::in_placement(
             copy,
             &self.view.home,
@@ -84,10 +83,11 @@ impl PlanBuilder<'_> {
         holding: HoldingArea,
     ) -> &mut Step {
         let (session, location) = (session.to_owned(), location.clone());
-        match direction {
-            Direction::In => area != StepKind::File && self.entering.insert(session.clone()),
-            Direction::Out => self.leaving.insert(location.clone()),
-        };
+        match (direction, area) {
+            (_, StepKind::Rows) | (Direction::In, StepKind::File) => {}
+            (Direction::In, _) => _ = self.entering.insert(session.clone()),
+            (Direction::Out, _) => _ = self.leaving.insert(location.clone()),
+        }
         self.plan.record.steps.push_mut(Step {
             direction,
             area,
@@ -95,6 +95,7 @@ impl PlanBuilder<'_> {
             derived: Vec::new(),
             location,
             file: None,
+            rows: None,
             holding,
             stamp: None,
             unknown: Default::default(),
@@ -106,15 +107,21 @@ impl PlanBuilder<'_> {
     }
 
     fn take_out(&mut self, entry: &SessionEntry, holding: HoldingArea) {
+        self.expect_unchanged(entry);
+        self.sessions_leaving += usize::from(!self.is_leaving(&entry.location));
+        self.plan.saw_newer_dsh |=
+            entry.is_sign_of_newer_dsh() && self.plan.record.undoes.is_none();
+        self.add_step(Direction::Out, StepKind::Session, &entry.id(), &entry.location, holding);
+    }
+
+    /// Neither DSH nor anything else may write to the session between the plan and its steps.
+    pub(super) fn expect_unchanged(&mut self, entry: &SessionEntry) {
         // DSH may be writing to it without holding a lock.
         self.plan.needs_link |= entry.summary.format < FIRST_LOCKED_FORMAT;
         self.plan.needs_link |= self.view.presence.held.contains(&entry.location);
         self.plan.needs_dsh_stopped |= self.view.presence.bars(entry);
         self.plan.expected.push((entry.path.clone(), PathState::Folder(entry.folder.clone())));
         self.plan.extents.insert(entry.id(), SessionProgress::of(entry));
-        self.plan.saw_newer_dsh |=
-            entry.is_sign_of_newer_dsh() && self.plan.record.undoes.is_none();
-        self.add_step(Direction::Out, StepKind::Session, &entry.id(), &entry.location, holding);
     }
 
     /// Keeps a folder that the plan replaces, for undo.

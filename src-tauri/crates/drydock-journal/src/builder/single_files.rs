@@ -65,7 +65,12 @@ impl PlanBuilder<'_> {
 
     /// Stores the file that `build_fn` builds as the attachment of each of `references`.
     pub fn store_attachment(&mut self, references: Vec<Reference>, build_fn: BuildFn) {
+        self.stored_digests.extend(references.iter().map(|it| it.digest().clone()));
         self.plan.attachments.push((references, build_fn));
+    }
+
+    pub fn stores_attachment(&self, digest: &Digest) -> bool {
+        self.stored_digests.contains(digest)
     }
 
     /// The references of each file that the plan stores.
@@ -140,13 +145,7 @@ impl PlanBuilder<'_> {
     }
 
     fn write_file(&mut self, path: &Path, text: Option<Vec<u8>>, owner: &str) -> Result<()> {
-        let write = |text: Vec<u8>| -> BuildFn {
-            Box::new(move |to, _| {
-                let mut file = files::create_file(to)?;
-                Ok(file.write_all(&text).and_then(|()| files::flush(&file)).at(to)?)
-            })
-        };
-        self.replace_file(path, text.map(write), owner)
+        self.replace_file(path, text.map(file_with), owner)
     }
 
     /// Keeps the file at `path` for undo, and puts there what `build_fn` builds, if anything.
@@ -228,4 +227,11 @@ impl PlanBuilder<'_> {
         }
         Ok(())
     }
+}
+
+pub(super) fn file_with(bytes: Vec<u8>) -> BuildFn {
+    Box::new(move |to, _| {
+        let mut file = files::create_file(to)?;
+        Ok(file.write_all(&bytes).and_then(|()| files::flush(&file)).at(to)?)
+    })
 }

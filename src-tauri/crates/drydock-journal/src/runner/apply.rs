@@ -26,7 +26,7 @@ impl Runner<'_> {
         queued: Option<&Record>,
         job: &Job,
     ) -> Result<Outcome> {
-        let view = self.catalogue.view(job)?;
+        let view = self.view_around(&plan.record, job)?;
         plan.record
             .trash_entries()
             .into_iter()
@@ -173,9 +173,12 @@ impl Runner<'_> {
         plan.builds.par_iter().try_for_each(|(location, build_fn)| {
             build_fn(&self.journal.held_path(&holding, location), job).and_then(|()| progress())
         })?;
+        let reader = self.catalogue.staged_reader();
         record
             .steps
             .par_iter_mut()
+            // One log may take as long as all the others.
+            .with_max_len(1)
             .filter(|step| step.direction == Direction::In && step.stamp.is_none())
             .try_for_each(|step| {
                 let path = self.journal.held_path(&step.holding, &step.location);
@@ -183,7 +186,7 @@ impl Runner<'_> {
                     step.stamp = ContentStamp::of_file(&path);
                     return Ok(());
                 }
-                let entry = SessionEntry::read(&path, &step.location)?;
+                let entry = reader.read(&path, &step.location)?;
                 step.stamp = entry.as_ref().map(ContentStamp::of);
                 match entry {
                     _ if step.holding != holding => Ok(()),
@@ -193,6 +196,7 @@ impl Runner<'_> {
                     }
                 }
             })?;
+        reader.finish();
         Ok(attachments)
     }
 

@@ -20,7 +20,7 @@ impl Runner<'_> {
         record: &mut Record,
         effect: &mut Effect,
     ) -> Result<()> {
-        let view = self.catalogue.view(&Job::default())?;
+        let view = self.view_around(record, &Job::default())?;
         let sessions = sessions_to_announce(&view, record);
         let unannounced = self.announce(&view, &sessions);
         let failures = sessions.into_iter().filter_map(|id| update_title(&view, id).err());

@@ -13,12 +13,12 @@ use std::sync::Arc;
 
 use drydock_base::Environment;
 use drydock_base::api::{Action, Job, Outcome, ReplayResult, Request, Result};
-use drydock_catalogue::{Catalogue, HomeView, SessionData};
+use drydock_catalogue::{Catalogue, HomeView, RefreshScope, SessionData};
 use dsh_home::Home;
 
 pub use self::conclude::update_title;
 use crate::record::Record;
-use crate::{IdMatch, Journal, Plan, PlanBuilder};
+use crate::{IdMatch, Journal, Plan, PlanBuilder, StepKind};
 
 /// What the journal needs of the features, which lie above it.
 pub trait Features: Sync {
@@ -73,6 +73,19 @@ impl<'a> Runner<'a> {
         self.recover_and_replay(&self.journal.wait_for_lock()?, job)
     }
 
+    /// The home as `record` needs to see it. One that moves no folder and erases nothing looks
+    /// again only at its own sessions, so that it costs the same in a home of any size.
+    fn view_around(&self, record: &Record, job: &Job) -> Result<Arc<HomeView>> {
+        let moves_folders =
+            record.steps.iter().any(|step| !matches!(step.area, StepKind::Rows | StepKind::File));
+        if moves_folders || record.action.erases() || record.action == Action::Repair {
+            return self.catalogue.view(job);
+        }
+        let logs = record.steps.iter().filter(|step| step.area == StepKind::Rows);
+        let locations = logs.map(|step| step.location.clone()).collect();
+        self.catalogue.refresh(RefreshScope::Only(locations), job)
+    }
+
     /// `queued` is the record of the request, if that is being replayed.
     fn build_plan(
         &self,
@@ -83,7 +96,15 @@ impl<'a> Runner<'a> {
     ) -> Result<Plan> {
         self.journal.check_writable()?;
         let view = self.features.view_for(&request, job)?;
-        let mut draft = PlanBuilder::new(self.journal, &view, job, request.clone(), ids, queued);
+        let mut draft = PlanBuilder::new(
+            self.journal,
+            self.catalogue,
+            &view,
+            job,
+            request.clone(),
+            ids,
+            queued,
+        );
         self.features.plan(&mut draft, request)?;
         draft.guard_store()?;
         draft.finish()

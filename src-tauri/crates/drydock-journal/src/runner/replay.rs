@@ -31,8 +31,10 @@ impl Runner<'_> {
         }
         self.journal.sweep(home_lock)?;
 
+        // Changes to the registry alone share one view, since they move no session.
+        let mut shared_view = None;
         for id in self.journal.queue().0.iter().map(|record| record.id) {
-            let view = self.catalogue.view(job)?;
+            let view = shared_view.take().map_or_else(|| self.catalogue.view(job), Ok)?;
             // Replaying an earlier one may have settled it.
             let Some(mut record) = self.journal.record(id)?.filter(|record| !record.is_settled())
             else {
@@ -50,7 +52,7 @@ impl Runner<'_> {
                     }
                 }
                 RecordState::Applying => continue,
-                _ => self.make_intents(home_lock, &view, record.clone()),
+                _ => self.make_intents(home_lock, shared_view.insert(view), record.clone()),
             };
             match replayed {
                 Err(Error::Cancelled) => return Err(Error::Cancelled),

@@ -25,6 +25,9 @@ impl Runner<'_> {
     }
 
     pub(super) fn is_taken(&self, step: &Step) -> bool {
+        if let Some(rows) = &step.rows {
+            return rows.are_in(&step.live_path(self.home)) == (step.direction == Direction::In);
+        }
         self.journal.held_path(&step.holding, &step.location).exists()
             == (step.direction == Direction::Out)
     }
@@ -36,7 +39,8 @@ impl Runner<'_> {
         lock::allow_many(steps.len());
         let mut locks = Locks::default();
         for step in steps {
-            let from = self.ends(step).0;
+            let from =
+                if step.rows.is_some() { step.live_path(self.home) } else { self.ends(step).0 };
             if from.is_dir() && !locks.take(&from, &step.location, presence.spellings())? {
                 return Err(Error::SessionHeld { id: step.session.clone() });
             }
@@ -46,6 +50,11 @@ impl Runner<'_> {
 
     pub(super) fn take(&self, _: &Locks, step: &Step) -> Result<()> {
         let (from, to) = self.ends(step);
+        match (&step.rows, step.direction) {
+            (Some(rows), Direction::In) => return rows.append(&to, &from),
+            (Some(rows), Direction::Out) => return rows.cut(&from, &to),
+            (None, _) => {}
+        }
         if (step.direction, step.area) == (Direction::In, StepKind::Session)
             && !remove_if_only_lock(self.home, &step.location)?
         {
@@ -72,6 +81,10 @@ impl Runner<'_> {
         let mut returned = HashSet::new();
         for step in way_back {
             let (from, to) = self.ends(step);
+            if step.area == StepKind::Rows {
+                self.take_rows_unless_continued(locks, step)?;
+                continue;
+            }
             if step.area != StepKind::Session {
                 // A file that DSH has rewritten stays, and the one it replaced stays where it is held.
                 if !to.exists()
@@ -108,6 +121,20 @@ impl Runner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A log that DSH has gone on with stays as it is.
+    fn take_rows_unless_continued(&self, locks: &Locks, step: &Step) -> Result<()> {
+        if step.direction == Direction::Out {
+            let entry = SessionEntry::read(&step.live_path(self.home), &step.location)?;
+            if entry.as_ref().map(ContentStamp::of) != step.stamp {
+                return Ok(());
+            }
+        }
+        match self.take(locks, step) {
+            Err(Error::StalePlan) => Ok(()),
+            taken => taken,
+        }
     }
 
     /// Whether some project holds a log in a folder of this name.

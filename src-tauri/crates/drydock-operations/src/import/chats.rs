@@ -77,7 +77,7 @@ impl<'a> ChatImporter<'a> {
             options,
             // Paths stay whole: the model must find the project's files by them.
             redactor: options.asked.masking.redactor(None),
-            temp_store: TempStore::new_in(&draft.env().cache_dir)?,
+            temp_store: TempStore::new_in(&draft.env().cache_dir),
             ledger: ImportedChats::of(draft.view),
             tally: ImportCounts::default(),
             seen: finder.redundant_in(files, draft.job)?,

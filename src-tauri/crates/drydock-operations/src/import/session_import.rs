@@ -1,7 +1,7 @@
 //! One session on its way in: how its log is rewritten for this home.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,9 @@ use drydock_archive::{Bundle, VerifiedBlob, WriteError};
 use drydock_base::api::{Affected, Error, Job, Notice, RepairSummary, Result};
 use drydock_catalogue::health::ImageFile;
 use drydock_journal::PlanBuilder;
-use drydock_transfer::{ImageFixes, IncomingLog, folder_records, timeline, write_log};
+use drydock_transfer::{
+    ImageFixes, IncomingLog, TempEntry, TempStore, folder_records, timeline, write_log,
+};
 use dsh_home::Location;
 use dsh_log::attachment::{Digest, Reference};
 use dsh_log::json::Json;
@@ -19,6 +21,7 @@ use dsh_log::{BuildError, Child, Encoding, Event, Header, Kind, is_task, repair}
 use serde_json::{Value, json};
 
 /// What has been decided about an incoming session.
+#[derive(Clone)]
 pub struct ImportOptions {
     pub id: String,
     pub cwd: Option<String>,
@@ -36,30 +39,37 @@ pub struct ImportOptions {
     pub extras: Vec<(PathBuf, VerifiedBlob)>,
 }
 
+/// A session that is written, and not yet in the plan.
 pub struct SessionImport {
-    incoming: Arc<IncomingLog>,
-    options: ImportOptions,
-    pub header: Header,
+    rewriter: LogRewriter,
+    log: TempEntry,
     /// Attachments that neither came along nor are in the home.
     missing: BTreeSet<Digest>,
+    repair: Option<RepairSummary>,
+    /// It keeps records that only a newer DSH opens, and the home shows no sign of one.
+    needs_newer_dsh: bool,
+}
+
+struct LogRewriter {
+    incoming: Arc<IncomingLog>,
+    options: ImportOptions,
+    header: Header,
     images: ImageFixes,
     /// DSH would not open a session that names one of these.
     unknown_presets: BTreeSet<String>,
     time: i64,
     /// The log cannot be rebuilt, so only its words are kept.
     is_salvage: bool,
-    repair: Option<RepairSummary>,
-    /// It keeps records that only a newer DSH opens, and the home shows no sign of one.
-    needs_newer_dsh: bool,
 }
 
 impl SessionImport {
-    /// Rehearses it, so that what cannot be written fails before the plan has any of it.
+    /// Writes its log to `store`, so that what cannot be written fails before the plan has any of it.
     pub fn prepare(
         draft: &PlanBuilder,
         bundle: &Bundle,
         incoming: &Arc<IncomingLog>,
         options: ImportOptions,
+        store: &TempStore,
     ) -> Result<Self> {
         let (view, job) = (draft.view, draft.job);
         // What is unknown may hold seqs, ids or permissions, and there is no telling which.
@@ -88,44 +98,42 @@ impl SessionImport {
             incoming.presets.iter().filter(is_unknown).cloned().collect();
         let mut header = new_header(&incoming.header, &options);
         header.agent_preset.take_if(|preset| unknown_presets.contains(preset));
-        let mut import = Self {
-            missing,
+        let mut rewriter = LogRewriter {
             images,
             incoming: incoming.clone(),
             time: draft.time(),
             is_salvage: false,
-            repair: None,
-            needs_newer_dsh: false,
             options,
             header,
             unknown_presets,
         };
-        let mut dry_run = import.write(&mut io::sink(), Encoding::Raw, job);
-        if matches!(dry_run, Err(WriteError::Build(BuildError::Invalid(_)))) {
-            import.is_salvage = true;
-            dry_run = import.write(&mut io::sink(), Encoding::Raw, job);
+        let mut written = store.keep(|out| rewriter.write(out, view.encoding, job));
+        if matches!(written, Err(WriteError::Build(BuildError::Invalid(_)))) {
+            rewriter.is_salvage = true;
+            written = store.keep(|out| rewriter.write(out, view.encoding, job));
         }
-        let report = dry_run
-            .map_err(|stop| stop.explain(&incoming.header.id, incoming.bundled.log.blob.path()))?;
+        let (log, report) =
+            written.map_err(|stop| stop.explain(&incoming.header.id, &draft.env().cache_dir))?;
         // A note tells of the images that did not come along.
-        let has_damaged_image = report.withheld_images > 0 && import.missing.is_empty();
-        import.repair =
-            (incoming.conversation.is_damaged || import.is_salvage || has_damaged_image)
-                .then(|| RepairSummary::of(report, &incoming.survey));
+        let has_damaged_image = report.withheld_images > 0 && missing.is_empty();
+        let repair = (incoming.conversation.is_damaged || rewriter.is_salvage || has_damaged_image)
+            .then(|| RepairSummary::of(report, &incoming.survey));
         let traces = &incoming.traces;
         let is_kept =
-            |name: &String| import.options.is_trusted || !is_permission(&name.as_str().into());
-        import.needs_newer_dsh = (traces.needs_newer_rules
-            || traces.needed_types.iter().any(is_kept))
+            |name: &String| rewriter.options.is_trusted || !is_permission(&name.as_str().into());
+        let needs_newer_dsh = (traces.needs_newer_rules || traces.needed_types.iter().any(is_kept))
             && !view.has_signs_of_newer_dsh();
-        Ok(import)
+        Ok(Self { rewriter, log, missing, repair, needs_newer_dsh })
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.rewriter.header
     }
 
     pub fn add_to(self, draft: &mut PlanBuilder) {
-        let (header, incoming, encoding) =
-            (self.header.clone(), &self.incoming, draft.view.encoding);
+        let LogRewriter { header, incoming, options, unknown_presets, .. } = self.rewriter;
         let Some(location) = Location::of(&header) else { return };
-        for preset in &self.unknown_presets {
+        for preset in &unknown_presets {
             draft.add_notice(Notice::PresetReplaced {
                 session: header.id.clone(),
                 preset: preset.clone(),
@@ -138,25 +146,23 @@ impl SessionImport {
             draft.add_notice(Notice::AttachmentsMissing { session: header.id.clone(), count });
         }
         draft.list_session(Affected {
-            title: self.options.title.clone().or(incoming.title.clone()),
+            title: options.title.or(incoming.title.clone()),
             turns: incoming.turns,
             bytes: incoming.bundled.log.blob.size,
             source_id: Some(incoming.header.id.clone()).filter(|id| *id != header.id),
-            repair: self.repair.clone(),
+            repair: self.repair,
             ..Affected::of_header(&header)
         });
+        let (id, encoding) = (header.id.clone(), draft.view.encoding);
         let build_fn = move |folder: &Path, job: &Job| {
-            write_log(folder, encoding, &self.header.id, |out| {
-                self.write(out, encoding, job).map(drop)
-            })?;
-            self.options
-                .extras
-                .iter()
-                .try_for_each(|(name, file)| file.extract(&folder.join(name), job))
+            write_log(folder, encoding, &id, |out| Ok(self.log.copy_to(out)?))?;
+            options.extras.iter().try_for_each(|(name, file)| file.extract(&folder.join(name), job))
         };
         draft.build(&header, location, Box::new(build_fn));
     }
+}
 
+impl LogRewriter {
     fn write(
         &self,
         out: &mut dyn Write,
@@ -332,6 +338,6 @@ pub fn has_lost_image(draft: &PlanBuilder, references: &BTreeSet<Reference>) -> 
     references.iter().any(|reference| {
         matches!(reference, Reference::Image { .. })
             && !draft.view.home.has_intact(reference)
-            && !draft.stored_attachments().flatten().any(|it| it.digest() == reference.digest())
+            && !draft.stores_attachment(reference.digest())
     })
 }

@@ -9,7 +9,7 @@ use drydock_backup::open_bundle;
 use drydock_base::api::{Duplicates, Error, Notice, Phase, Result};
 use drydock_catalogue::{ContentHasher, Provenance};
 use drydock_journal::{CopyPolicy, PlanBuilder};
-use drydock_transfer::{IncomingLog, each_event, new_id};
+use drydock_transfer::{IncomingLog, TempStore, each_event, new_id};
 use dsh_home::names;
 use dsh_home::registry::{Intent, Slot};
 use indexmap::IndexMap;
@@ -20,21 +20,25 @@ pub struct SessionImporter<'a> {
     options: &'a ResolvedRequest,
     /// The session that holds each conversation imported before, or earlier in this plan.
     known: HashMap<Provenance, String>,
+    store: TempStore,
 }
 
 impl<'a> SessionImporter<'a> {
     pub(super) fn new(draft: &PlanBuilder, options: &'a ResolvedRequest) -> Self {
-        Self { options, known: Provenance::all_in(draft.view) }
+        let store = TempStore::new_in(&draft.env().cache_dir);
+        Self { options, known: Provenance::all_in(draft.view), store }
     }
 
     pub fn add(&mut self, draft: &mut PlanBuilder, path: &Path) -> Result<()> {
         let bundle = &open_bundle(path, draft.job)?;
         draft.note_stored_sessions(bundle);
         let mut versions = IndexMap::<_, Vec<_>>::new();
-        for (done, bundled) in bundle.bundled_logs.iter().enumerate() {
-            draft.job.report(Phase::Reading, done, bundle.bundled_logs.len())?;
-            draft.attempt(&bundled.id, bundled.title.as_deref(), |draft| {
-                let incoming = IncomingLog::survey(bundled, draft.job)?;
+        let (logs, job) = (&bundle.bundled_logs, draft.job);
+        let survey = |bundled| IncomingLog::survey(bundled, job);
+        let surveys = job.map_in_parallel(Phase::Reading, logs, |it| it.log.blob.size, survey)?;
+        for (bundled, incoming) in logs.iter().zip(surveys) {
+            draft.attempt(&bundled.id, bundled.title.as_deref(), |_| {
+                let incoming = incoming?;
                 let others = versions.entry(incoming.header.id.clone()).or_default();
                 incoming.join(others);
                 Ok(())
@@ -83,10 +87,23 @@ impl<'a> SessionImporter<'a> {
         }
         let new_ids = Arc::new(new_ids);
 
-        for (family, cwd) in accepted {
-            let root = &family[0];
+        let options = accepted.iter().flat_map(|(family, cwd)| options_for(family, cwd, &new_ids));
+        let members = accepted.iter().flat_map(|(family, _)| family);
+        let members: Vec<_> = members.zip(options).collect();
+        let imports = draft.job.map_in_parallel(
+            Phase::Writing,
+            &members,
+            |(incoming, _)| incoming.bundled.log.blob.size,
+            |(incoming, options)| {
+                SessionImport::prepare(draft, bundle, incoming, options.clone(), &self.store)
+            },
+        )?;
+        let mut imports = imports.into_iter();
+        for (family, cwd) in &accepted {
+            let (root, imports) = (&family[0], Vec::from_iter(imports.by_ref().take(family.len())));
             draft.attempt(&root.header.id, root.title.as_deref(), |draft| {
-                add_family(draft, bundle, &family, &cwd, &new_ids)
+                add_family(draft, root, cwd, imports.into_iter().collect::<Result<_>>()?);
+                Ok(())
             })?;
         }
         add_attachments(draft, bundle, attachments);
@@ -196,32 +213,39 @@ fn families(sessions: &IndexMap<String, Arc<IncomingLog>>) -> Vec<Vec<Arc<Incomi
     families
 }
 
-fn add_family(
-    draft: &mut PlanBuilder,
-    bundle: &Bundle,
+/// One for each member of `family`, in order.
+fn options_for(
     family: &[Arc<IncomingLog>],
     cwd: &str,
     new_ids: &Arc<HashMap<String, String>>,
-) -> Result<()> {
-    let prepare = |(at, incoming): (usize, &Arc<IncomingLog>)| {
-        let id = &incoming.header.id;
-        let subagents = family.iter().filter(|member| member.header.parent.as_ref() == Some(id));
-        let options = ImportOptions {
-            id: new_ids[id].clone(),
-            cwd: Some(cwd.to_owned()),
-            title: None,
-            stands_alone: at == 0,
-            new_ids: new_ids.clone(),
-            children: subagents.filter_map(|member| member.child.clone()).collect(),
-            is_trusted: false,
-            extras: Vec::new(),
-        };
-        SessionImport::prepare(draft, bundle, incoming, options)
+) -> Vec<ImportOptions> {
+    let mut children = HashMap::<_, Vec<_>>::new();
+    for member in family {
+        children.entry(member.header.parent.as_ref()).or_default().extend(member.child.clone());
+    }
+    let options = |(at, member): (usize, &Arc<IncomingLog>)| ImportOptions {
+        id: new_ids[&member.header.id].clone(),
+        cwd: Some(cwd.to_owned()),
+        title: None,
+        stands_alone: at == 0,
+        new_ids: new_ids.clone(),
+        children: children.get(&Some(&member.header.id)).cloned().unwrap_or_default(),
+        is_trusted: false,
+        extras: Vec::new(),
     };
-    let imports = family.iter().enumerate().map(prepare).collect::<Result<Vec<_>>>()?;
-    let (root, bundled) = (imports[0].header.id.clone(), &family[0].bundled);
+    family.iter().enumerate().map(options).collect()
+}
+
+/// The first of `imports` is that of `source`, and the rest are its subagents.
+fn add_family(
+    draft: &mut PlanBuilder,
+    source: &IncomingLog,
+    cwd: &str,
+    imports: Vec<SessionImport>,
+) {
+    let (root, bundled) = (imports[0].header().id.clone(), &source.bundled);
     let title =
-        bundled.workspace_title.clone().filter(|_| family[0].header.cwd.as_deref() == Some(cwd));
+        bundled.workspace_title.clone().filter(|_| source.header.cwd.as_deref() == Some(cwd));
     draft.add_intents([Intent::Attach {
         session: root.clone(),
         path: cwd.to_owned(),
@@ -234,7 +258,6 @@ fn add_family(
     if bundled.archived {
         draft.add_intents([Intent::Archive { session: root.clone() }]);
     }
-    draft.add_subject(&root, family[0].title.as_deref());
+    draft.add_subject(&root, source.title.as_deref());
     imports.into_iter().for_each(|import| import.add_to(draft));
-    Ok(())
 }

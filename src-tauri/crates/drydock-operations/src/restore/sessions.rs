@@ -8,7 +8,7 @@ use drydock_archive::Bundle;
 use drydock_backup::manifest::SavedSession;
 use drydock_base::api::{Error, Job, Notice, Phase, Result};
 use drydock_journal::{PlanBuilder, StepKind};
-use drydock_transfer::{IncomingLog, new_id};
+use drydock_transfer::{IncomingLog, TempStore, new_id};
 use dsh_home::Location;
 use dsh_log::FORMAT;
 
@@ -35,6 +35,7 @@ struct RestoreBatch<'a> {
     source: &'a RestoreSource<'a>,
     bundle: Bundle,
     copies: Arc<HashMap<String, String>>,
+    store: TempStore,
 }
 
 impl<'a> SessionRestorer<'a> {
@@ -57,7 +58,8 @@ impl<'a> SessionRestorer<'a> {
         }
         // A parent names its subagents, so all ids are settled first.
         let copies = Arc::new(std::mem::take(&mut self.resolver.copies));
-        let batch = RestoreBatch { source, bundle: source.verified.bundle(), copies };
+        let store = TempStore::new_in(&draft.env().cache_dir);
+        let batch = RestoreBatch { source, bundle: source.verified.bundle(), copies, store };
         for (done, (row, action)) in actions.iter().enumerate() {
             draft.job.report(Phase::Checking, done, actions.len())?;
             draft.attempt(&row.facts.id, row.facts.title.as_deref(), |draft| {
@@ -107,15 +109,17 @@ impl<'a> SessionRestorer<'a> {
             && exact::is_possible(draft, source, row)?;
         let imports = if is_exact { Vec::new() } else { batch.rewrite(draft, row, &id, &cwd)? };
         // In the user's own backup, a folder that was of no use then comes back as it was.
-        let folder = imports.first().map_or(cwd.clone(), |it| it.header.cwd.clone());
+        let folder = imports.first().map_or(cwd.clone(), |it| it.header().cwd.clone());
         if let Some(path) = folder.filter(|folder| !provide(draft, source, folder))
             && !(is_exact && source.is_own && !source.is_of_another_os())
         {
             return Err(Error::MappingNeeded { id: facts.id.clone(), path });
         }
 
-        let location =
-            imports.first().and_then(|it| Location::of(&it.header)).unwrap_or(row.location.clone());
+        let location = imports
+            .first()
+            .and_then(|it| Location::of(it.header()))
+            .unwrap_or(row.location.clone());
         if let RestoreAction::Replaces(live) = action {
             draft.set_aside(live);
             draft.add_notice(Notice::Replaced { session: id.clone() });
@@ -134,8 +138,8 @@ impl<'a> SessionRestorer<'a> {
         }
         let mut shown: Vec<_> = imports
             .iter()
-            .filter(|it| !it.header.subagent)
-            .map(|it| it.header.id.clone())
+            .filter(|it| !it.header().subagent)
+            .map(|it| it.header().id.clone())
             .collect();
         if is_exact {
             exact::add(draft, source, row);
@@ -188,7 +192,7 @@ impl RestoreBatch<'_> {
                 is_trusted,
                 id,
             };
-            SessionImport::prepare(draft, &self.bundle, &Arc::new(incoming), options)
+            SessionImport::prepare(draft, &self.bundle, &Arc::new(incoming), options, &self.store)
         };
         versions(&source.verified.bundled_logs(row), draft.job)?
             .into_iter()

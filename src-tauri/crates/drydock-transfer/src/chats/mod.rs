@@ -11,6 +11,8 @@ mod status;
 mod writer;
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
 
 use drydock_archive::{Bundle, BundleLayout};
 use drydock_base::api::{Error, Job, Result};
@@ -32,12 +34,18 @@ pub fn read(
     source: Option<&'static Source>,
     mut receive: impl FnMut(&'static Source, Conversation) -> Result<()>,
 ) -> Result<()> {
-    let mut stop = None;
-    let result = importers::read(path, scratch, source, |source, chat| {
-        stop = receive(source, chat).err();
-        if stop.is_some() { Err(importers::ChatError::Stopped) } else { Ok(()) }
-    });
-    stop.map_or_else(|| result.map_err(|error| explain(error, path)), Err)
+    // The next chat is read while this one is in use, and no third waits in memory.
+    let (sender, chats) = mpsc::sync_channel(0);
+    thread::scope(|scope| {
+        let reading = scope.spawn(move || {
+            importers::read(path, scratch, source, |source, chat| {
+                sender.send((source, chat)).map_err(|_| importers::ChatError::Stopped)
+            })
+        });
+        let received = chats.into_iter().try_for_each(|(source, chat)| receive(source, chat));
+        let read = reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        received.and(read.map_err(|error| explain(error, path)))
+    })
 }
 
 /// The files at `path` that hold other tools' chats, or that may and cannot be read.

@@ -4,6 +4,7 @@ mod document;
 mod html;
 mod json;
 mod markdown;
+mod preview;
 mod text;
 mod words;
 mod zip;
@@ -13,13 +14,11 @@ use std::io::{Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use drydock_archive::ByteCounter;
 use drydock_archive::project::{FileListing, FileRules};
 use drydock_base::api::*;
 use drydock_base::{Environment, ScratchSpace};
 use drydock_catalogue::{HomeView, SessionEntry};
 use dsh_home::{At, files, names};
-use rayon::prelude::*;
 use redact::Redactor;
 
 use self::html::HtmlStyle;
@@ -82,30 +81,6 @@ impl Exporter<'_> {
             ),
         };
         Ok(names::safe_leaf(&format!("{stem}.{}", options.format.extension())))
-    }
-
-    /// Exports in each mode without writing anything, to tell the sizes and what would be masked.
-    pub fn preview(
-        &self,
-        selection: &Selection,
-        options: &ExportOptions,
-        job: &Job,
-    ) -> Result<ExportPreview> {
-        let mut set = self.select(selection, options, "export".as_ref(), job)?;
-        let files: Vec<_> = set.projects.drain(..).map(|listing| listing.summary).collect();
-        let measure = |mode: Option<Mode>| {
-            let (mut tally, job) =
-                (ByteCounter::default(), if mode.is_none() { job.clone() } else { job.silent() });
-            let contents = set.write(&mut tally, &ExportOptions { mode, ..*options }, &job)?;
-            Ok((mode, tally.length + files.iter().map(|it| it.bytes).sum::<u64>(), contents))
-        };
-        let modes = [None, Some(Mode::Compact), Some(Mode::Compressed)];
-        let measured: Vec<_> = modes.into_par_iter().map(measure).collect::<Result<_>>()?;
-        let sizes =
-            Sizes { full: measured[0].1, compact: measured[1].1, compressed: measured[2].1 };
-        let chosen = measured.into_iter().find(|(mode, ..)| *mode == options.mode);
-        let contents = chosen.map(|(.., contents)| contents).unwrap_or_default();
-        Ok(ExportPreview { sizes, contents: ExportContents { files, ..contents } })
     }
 
     /// The file appears at `to` only once it is complete.
@@ -187,8 +162,17 @@ impl ExportSet<'_> {
         options: &ExportOptions,
         job: &Job,
     ) -> Result<ExportContents> {
+        self.complete(self.write_format(out, options, job)?)
+    }
+
+    fn write_format(
+        &self,
+        out: impl Write + Seek,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<ExportContents> {
         let words = words::of(options.language);
-        let mut contents = match options.format {
+        match options.format {
             Format::Zip => zip::write(self, out, options, job),
             Format::Markdown => document::write(self, out, MarkdownStyle(words), options, job),
             Format::Html => document::write(self, out, HtmlStyle(words), options, job),
@@ -197,7 +181,11 @@ impl ExportSet<'_> {
                 let style = JsonStyle::new(options.format == Format::Jsonl, self.sessions.len());
                 document::write(self, out, style, options, job)
             }
-        }?;
+        }
+    }
+
+    /// Adds what was left out before writing began. It is an error if that is all there was.
+    fn complete(&self, mut contents: ExportContents) -> Result<ExportContents> {
         contents.skipped.splice(..0, self.skipped.iter().cloned());
         let stale = self.sessions.iter().map(|it| it.id()).filter(|id| self.view.is_in_store(id));
         contents.notes.extend(stale.map(|session| Notice::LogIsStale { session }));

@@ -9,7 +9,7 @@ use drydock_archive::export_manifest::{
     AttachmentRow, Checksums, ExportManifest, SessionRow, WorkspaceRow,
 };
 use drydock_archive::project::FileListing;
-use drydock_archive::{WriteError, ZipPacker, export_manifest};
+use drydock_archive::{ByteCounter, WriteError, ZipPacker, export_manifest};
 use drydock_base::ScratchSpace;
 use drydock_base::api::*;
 use drydock_catalogue::health::MisplacedLog;
@@ -38,23 +38,38 @@ pub fn write(
     let mut misplaced_logs = health::misplaced_logs_by_id(view);
     let mut ids: indexmap::IndexSet<_> = set.sessions.iter().map(|entry| entry.id()).collect();
     ids.extend(misplaced_logs.keys().filter(|_| set.takes_misplaced_logs).cloned());
-    let mut archive = ZipExport {
-        packer: ZipPacker::deflating(out, set.path, job),
-        manifest: ExportManifest::default(),
-        packed: BTreeMap::new(),
-        folders: HashSet::new(),
-        contents: ExportContents::default(),
-        scratch: set.exporter.scratch,
-        view,
-        options,
-        job,
-    };
+    let mut archive = ZipExport::new(set, out, options, job);
     for (done, id) in ids.iter().enumerate() {
         job.report(Phase::Writing, done, ids.len())?;
         archive.add_conversations(id, &misplaced_logs.remove(id).unwrap_or_default())?;
     }
     set.projects.iter().try_for_each(|listing| archive.add_project(set, listing))?;
     archive.finish(set)
+}
+
+/// What `entry`, which need not be in the home, adds to an archive.
+pub fn size_of_session(
+    set: &ExportSet,
+    entry: &Arc<SessionEntry>,
+    options: &ExportOptions,
+    job: &Job,
+) -> Result<u64> {
+    let mut counter = ByteCounter::default();
+    let mut archive = ZipExport::new(set, &mut counter, options, job);
+    archive.add_session(entry, entry.id())?;
+    archive.packer.finish()
+}
+
+/// Without project files. Each session has its log and a file that describes it.
+pub fn count_entries(contents: &ExportContents) -> usize {
+    2 * contents.sessions.len() + contents.attachments as usize + 2
+}
+
+pub fn is_beyond_kit(set: &ExportSet, entries: usize, bytes: u64) -> bool {
+    let main = set.sessions.iter().filter(|entry| entry.delegator().is_none()).count();
+    main > export_manifest::MAX_SESSIONS
+        || entries > export_manifest::MAX_ENTRIES
+        || bytes > export_manifest::MAX_BYTES
 }
 
 struct ZipExport<'a, W: Write + Seek> {
@@ -79,7 +94,21 @@ struct PackedLog {
     counts: LogCounts,
 }
 
-impl<W: Write + Seek> ZipExport<'_, W> {
+impl<'a, W: Write + Seek> ZipExport<'a, W> {
+    fn new(set: &ExportSet<'a>, out: W, options: &'a ExportOptions, job: &'a Job) -> Self {
+        Self {
+            packer: ZipPacker::deflating(out, set.path, job),
+            manifest: ExportManifest::default(),
+            packed: BTreeMap::new(),
+            folders: HashSet::new(),
+            contents: ExportContents::default(),
+            scratch: set.exporter.scratch,
+            view: set.view,
+            options,
+            job,
+        }
+    }
+
     /// In a damaged home, several files can claim one id. Each that has words of its own goes in.
     fn add_conversations(&mut self, id: &str, misplaced_logs: &[MisplacedLog]) -> Result<()> {
         match distinct_logs(self.view, id, misplaced_logs, self.job) {
@@ -320,12 +349,7 @@ impl<W: Write + Seek> ZipExport<'_, W> {
         };
         self.packer
             .add_bytes(export_manifest::MANIFEST, format!("{:#}\n", json!(manifest)).as_bytes())?;
-        let bytes = self.packer.finish()?;
-        let main = set.sessions.iter().filter(|entry| entry.delegator().is_none()).count();
-        if main > export_manifest::MAX_SESSIONS
-            || entries > export_manifest::MAX_ENTRIES
-            || bytes > export_manifest::MAX_BYTES
-        {
+        if is_beyond_kit(set, entries, self.packer.finish()?) {
             self.contents.notes.push(Notice::BeyondKit);
         }
         Ok(ExportContents { attachments: manifest.attachments.len() as u32, ..self.contents })

@@ -20,15 +20,10 @@ pub(super) struct Calls(Vec<OpenCall>);
 struct OpenCall {
     /// The id that the damaged log knows it by, which may be empty or shared.
     old_id: String,
+    id: String,
     block: Value,
     /// The seq of its `tool/call`.
     started: Option<u64>,
-}
-
-impl OpenCall {
-    fn id(&self) -> &str {
-        self.block["id"].text()
-    }
 }
 
 impl<W: Write> Mender<'_, W> {
@@ -121,7 +116,7 @@ impl<W: Write> Mender<'_, W> {
         let call = self.calls.0.remove(at);
         let place = self.builder.state.turns.place();
         set_place(&mut event, place);
-        set_call_id(&mut event, call.id());
+        set_call_id(&mut event, &call.id);
         if call.started.is_none() && !self.fits(&mut event) {
             event.sources = Some(vec![self.add("tool/call", place.call(&call.block, self.time))?]);
         }
@@ -132,7 +127,7 @@ impl<W: Write> Mender<'_, W> {
             )?;
         }
         let seq = self.keep(event)?;
-        self.shadows.results.insert(seq, (place, call.id().to_owned()));
+        self.shadows.results.insert(seq, (place, call.id));
         Ok(())
     }
 
@@ -175,7 +170,7 @@ impl Calls {
     /// Gives `block` an id of its own, a name and arguments, and starts waiting for it.
     fn announce(&mut self, block: &mut Value, fresh_id: &str) {
         let old_id = block["id"].text().to_owned();
-        if old_id.is_empty() || self.0.iter().any(|call| call.id() == old_id) {
+        if old_id.is_empty() || self.0.iter().any(|call| call.id == old_id) {
             block.set("id", format!("{fresh_id}-call-{}", self.0.len()));
         }
         if block["name"].name().is_none() {
@@ -185,7 +180,8 @@ impl Calls {
             let arguments = block.get("arguments").map_or("{}".to_owned(), Value::to_string);
             block.set("arguments", arguments);
         }
-        self.0.push(OpenCall { old_id, block: block.clone(), started: None });
+        let id = block["id"].text().to_owned();
+        self.0.push(OpenCall { old_id, id, block: block.clone(), started: None });
     }
 
     /// The call that `result` cites, else the first with its id.

@@ -183,9 +183,11 @@ impl<'a, W: Write> Mender<'a, W> {
         (self.time, self.old_seq) = (event.time, event.seq);
         self.builder.bind(&mut event);
         self.shadows.recognise_checkpoint(&mut event);
-        let before = event.to_string();
+        let state =
+            |it: &Event| (it.identity(), it.ignorable, it.surface_op.clone(), it.sources.clone());
+        let before = state(&event);
         normalise::normalise(&mut event, &self.fresh_id(), &self.model)?;
-        if event.to_string() != before {
+        if state(&event) != before {
             self.note(format!("mended the contents of {}", event.kind));
         }
         if event.kind == Kind::AssistantMessage {
@@ -307,6 +309,9 @@ fn is_conversation(event: &Event) -> bool {
 }
 
 fn set_place(event: &mut Event, place: rows::StepPlace) {
+    if event.data["turn"] == place.turn && event.data["step"] == place.step {
+        return;
+    }
     event.data.edit(|data| {
         data.set("turn", place.turn);
         data.set("step", place.step);

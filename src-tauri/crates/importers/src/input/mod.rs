@@ -5,6 +5,7 @@ mod database;
 mod encoding;
 mod places;
 mod records;
+mod values;
 
 use std::cell::Cell;
 use std::fs::File;

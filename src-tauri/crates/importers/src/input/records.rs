@@ -1,12 +1,11 @@
 //! Streams the records of a JSON file, so that memory follows the largest record and not the file.
 
 use std::cell::Cell;
-use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
-use serde::de::{self, Deserialize, Deserializer, SeqAccess};
-use serde_json::value::RawValue;
+use serde::de;
 
+use super::values::JsonValues;
 use crate::limits::{self, MAX_RECORD_BYTES};
 use crate::{ChatError, Result};
 
@@ -69,17 +68,22 @@ fn has_long_character(line: &[u8]) -> bool {
         && line.utf8_chunks().any(|chunk| chunk.valid().chars().any(|it| it.len_utf8() > 2))
 }
 
-fn documents(text: &mut impl BufRead, visit: &mut dyn FnMut(InputRecord) -> Result) -> Result {
-    while let Some(first) = next_byte(text)? {
-        let mut reader = serde_json::Deserializer::from_reader(&mut *text);
-        if first == b'[' {
-            let mut refusal = None;
-            let read = reader.deserialize_seq(Members { visit, refusal: &mut refusal });
-            refusal.map_or(read.map_err(damaged), Err)?;
-            visit(InputRecord::EndOfList)?;
-        } else {
-            visit(record(Box::<RawValue>::deserialize(&mut reader).map_err(damaged)?.get())?)?;
+fn documents(text: &mut impl Read, visit: &mut dyn FnMut(InputRecord) -> Result) -> Result {
+    let mut values = JsonValues::new(text);
+    while values.peek()?.is_some() {
+        if !values.skip(b'[')? {
+            values.next(|text| visit(record(text)?))?;
+            continue;
         }
+        let mut is_first = true;
+        while !values.skip(b']')? {
+            if !is_first && !values.skip(b',')? {
+                return Err(values.damaged("a comma or the end of the list is missing"));
+            }
+            values.next(|text| visit(record(text)?))?;
+            is_first = false;
+        }
+        visit(InputRecord::EndOfList)?;
     }
     Ok(())
 }
@@ -91,10 +95,6 @@ fn record(text: &str) -> Result<InputRecord<'_>> {
     Ok(InputRecord::Text(text))
 }
 
-fn damaged(error: serde_json::Error) -> ChatError {
-    ChatError::Damaged(error.to_string())
-}
-
 /// Skips white space, and leaves that byte unread.
 fn next_byte(text: &mut impl BufRead) -> io::Result<Option<u8>> {
     loop {
@@ -103,29 +103,6 @@ fn next_byte(text: &mut impl BufRead) -> io::Result<Option<u8>> {
             0 => return Ok(buffer.first().copied()),
             spaces => text.consume(spaces),
         }
-    }
-}
-
-struct Members<'a> {
-    visit: &'a mut dyn FnMut(InputRecord) -> Result,
-    refusal: &'a mut Option<ChatError>,
-}
-
-impl<'de> de::Visitor<'de> for Members<'_> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a list")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> std::result::Result<(), A::Error> {
-        while let Some(member) = list.next_element::<Box<RawValue>>()? {
-            if let Err(refusal) = record(member.get()).and_then(&mut *self.visit) {
-                *self.refusal = Some(refusal);
-                return Err(de::Error::custom("stopped"));
-            }
-        }
-        Ok(())
     }
 }
 
