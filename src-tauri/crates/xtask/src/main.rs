@@ -1,8 +1,6 @@
 //! `cargo xtask`: the commands that build, run and test Drydock from a fresh checkout.
 
 mod bench;
-mod bench_backup;
-mod bench_import;
 mod bindings;
 mod checks;
 mod chromium;

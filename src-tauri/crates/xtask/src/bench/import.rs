@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use xshell::{Shell, cmd};
+
+use super::Cost;
+use super::scratch::Scratch;
 
 const MOST_MEGABYTES: f64 = 300.0;
 /// How much longer each byte may take in a file four times as large.
@@ -17,36 +19,29 @@ const TURNS_PER_CHAT: u64 = 25;
 /// Writes a file of about that many bytes in a folder, and returns its path.
 type Maker = fn(&Shell, &Path, usize) -> Result<PathBuf>;
 
-pub fn run(sh: &Shell, drydock: &Path, folder: &Path) -> Result<()> {
+pub fn run(sh: &Shell) -> Result<()> {
     println!("\n| Import | Time | Peak memory |\n|---|---|---|");
     let sources: [(_, _, Maker); 2] =
         [("ChatGPT export", 1000, chatgpt_export), ("Claude Code log", 200, claude_code_log)];
     for (name, full, make) in sources {
         let mut times = Vec::new();
         for megabytes in [full / 4, full] {
-            sh.remove_path(folder)?;
-            sh.create_dir(folder.join("home/sessions"))?;
-            let file = make(sh, folder, megabytes * 1_000_000)?;
-            let (seconds, peak) = measure(sh, drydock, folder, &file)?;
+            let scratch = Scratch::empty(sh, "import")?;
+            let file = make(sh, &scratch.folder, megabytes * 1_000_000)?.display().to_string();
+            let Cost { seconds, megabytes: peak } = scratch.run(&[
+                "import",
+                &file,
+                "--workspace",
+                &scratch.path("project"),
+                "--json",
+            ])?;
             println!("| {name}, {megabytes} MB | {seconds:.1} s | {peak:.0} MB |");
             ensure!(peak <= MOST_MEGABYTES, "That is more than {MOST_MEGABYTES} MB.");
             times.push(seconds / megabytes as f64);
         }
         ensure!(times[1] <= times[0] * MOST_SLOWDOWN, "Time grows faster than size.");
     }
-    Ok(sh.remove_path(folder)?)
-}
-
-fn measure(sh: &Shell, drydock: &Path, folder: &Path, file: &Path) -> Result<(f64, f64)> {
-    let peak = folder.join("peak");
-    let project = sh.create_dir(folder.join("project"))?;
-    let import = cmd!(sh, "/usr/bin/time --format=%M --output={peak} {drydock} import {file} --workspace {project} --json")
-        .env("DSH_HOME", folder.join("home"))
-        .env("DRYDOCK_DIR", folder.join("own"));
-    let start = Instant::now();
-    import.quiet().ignore_stdout().ignore_stderr().run()?;
-    let seconds = start.elapsed().as_secs_f64();
-    Ok((seconds, sh.read_file(peak)?.trim().parse::<f64>()? * 1024e-6))
+    Ok(())
 }
 
 /// About `bytes` of prose that differs with `seed`.

@@ -1,5 +1,11 @@
 //! Times Drydock and DSH on one large home, in one run, and holds the ratios to their limits.
 
+mod backup;
+mod calls;
+mod changes;
+mod import;
+mod scratch;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -10,7 +16,7 @@ use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
 use crate::system::{self, PYTHON};
-use crate::{bench_backup, bench_import, target_dir, ui};
+use crate::{target_dir, ui};
 
 const HOST: &str = "tests/host/dsh-host";
 const COLD_RUNS: usize = 3;
@@ -39,6 +45,8 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Reading,
+    Changes,
+    Calls,
     Backup,
     Import,
     Window,
@@ -61,15 +69,26 @@ struct Cost {
 pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "The benchmark reads peak memory as Linux reports it.");
     system::prepare_to_bench(sh)?;
-    cmd!(sh, "cargo build --locked --release -p drydock-cli -p drydock-core --bin drydock --example newest_page").run()?;
+    cmd!(
+        sh,
+        "cargo build --locked --release -p drydock-cli -p drydock-core --bin drydock --examples"
+    )
+    .run()?;
     let runs = |part| options.only.is_empty() || options.only.contains(&part);
     let drydock = target_dir(sh).join("release/drydock");
-    let misses = if runs(Part::Reading) { reading(sh, options)? } else { Vec::new() };
+    let mut misses = if runs(Part::Reading) { reading(sh, options)? } else { Vec::new() };
+    if runs(Part::Changes) {
+        misses.extend(changes::run(sh, &scale_home(sh, options)?)?);
+    }
+    if runs(Part::Calls) {
+        let large = scale_home(sh, options)?;
+        calls::run(sh, &target_dir(sh).join("bench/source"), &large)?;
+    }
     if runs(Part::Backup) {
-        bench_backup::run(sh, &drydock, &scale_home(sh, options)?)?;
+        backup::run(sh, &drydock, &scale_home(sh, options)?)?;
     }
     if runs(Part::Import) {
-        bench_import::run(sh, &drydock, &target_dir(sh).join("bench/import"))?;
+        import::run(sh)?;
     }
     if runs(Part::Window) {
         window(sh, &scale_home(sh, options)?)?;
@@ -81,13 +100,27 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
 /// Returns the work that is past its limit.
 fn reading(sh: &Shell, options: &Options) -> Result<Vec<String>> {
     let root = scale_home(sh, options)?;
-    let expected: Value = serde_json::from_str(&sh.read_file(root.join("expected.json"))?)?;
-    let largest = expected["sessions"].as_array().and_then(|all| all.last()?["id"].as_str());
+    let [_, largest] = sessions_in(sh, &root)?;
     let mut bench =
         Bench { sh, home: root.join("home"), own: root.join("own"), misses: Vec::new() };
     let dsh = if options.no_dsh { Value::Null } else { bench.baselines()? };
-    bench.commands(&dsh, largest.context("the home has no session")?)?;
+    bench.commands(&dsh, largest["id"].as_str().context("the home has no session")?)?;
     Ok(bench.misses)
+}
+
+/// The first and the last session of a home that `dsh-host` made. In a scaled one, the last is the
+/// largest.
+fn sessions_in(sh: &Shell, root: &Path) -> Result<[Value; 2]> {
+    let expected: Value = sh.read_file(root.join("expected.json"))?.parse()?;
+    let all = expected["sessions"].as_array();
+    let ends = all.and_then(|all| Some([all.first()?.clone(), all.last()?.clone()]));
+    ends.context("the home has no session")
+}
+
+fn median(runs: usize, mut seconds: impl FnMut() -> Result<f64>) -> Result<f64> {
+    let mut times = (0..runs).map(|_| seconds()).collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[runs / 2])
 }
 
 /// Made once for each size.
@@ -171,8 +204,8 @@ impl Bench<'_> {
         is_cold: bool,
     ) -> Result<Cost> {
         let (sh, peak) = (self.sh, self.own.with_extension("peak"));
-        let (mut times, mut megabytes) = (Vec::new(), 0.0_f64);
-        for _ in 0..if is_cold { COLD_RUNS } else { WARM_RUNS } {
+        let mut megabytes = 0.0_f64;
+        let seconds = median(if is_cold { COLD_RUNS } else { WARM_RUNS }, || {
             if is_cold {
                 sh.remove_path(&self.own)?;
             }
@@ -182,11 +215,11 @@ impl Bench<'_> {
                 .env("DRYDOCK_DIR", &self.own);
             let start = Instant::now();
             command.quiet().ignore_stdout().run()?;
-            times.push(start.elapsed().as_secs_f64());
+            let seconds = start.elapsed().as_secs_f64();
             megabytes = megabytes.max(sh.read_file(&peak)?.trim().parse::<f64>()? * 1024e-6);
-        }
-        times.sort_by(f64::total_cmp);
-        Ok(Cost { seconds: times[times.len() / 2], megabytes })
+            Ok(seconds)
+        })?;
+        Ok(Cost { seconds, megabytes })
     }
 
     fn report(

@@ -1,0 +1,63 @@
+//! A copy of a home that a benchmark may change, and the command run on it.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use xshell::{Cmd, Shell, cmd};
+
+use super::Cost;
+use crate::target_dir;
+
+pub struct Scratch<'a> {
+    sh: &'a Shell,
+    pub folder: PathBuf,
+}
+
+impl<'a> Scratch<'a> {
+    pub fn empty(sh: &'a Shell, name: &str) -> Result<Self> {
+        let folder = target_dir(sh).join("bench").join(name);
+        sh.remove_path(&folder)?;
+        for inner in ["home/sessions", "project", "elsewhere", "user"] {
+            sh.create_dir(folder.join(inner))?;
+        }
+        Ok(Self { sh, folder })
+    }
+
+    /// `root` is what `dsh-host` made. Its sessions still name their folders there.
+    pub fn copy_of(sh: &'a Shell, name: &str, root: &Path) -> Result<Self> {
+        let scratch = Self::empty(sh, name)?;
+        let (home, folder) = (root.join("home"), &scratch.folder);
+        cmd!(sh, "cp -a {home} {folder}").quiet().run()?;
+        Ok(scratch)
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.folder.join(name).display().to_string()
+    }
+
+    /// Any program, with the home and Drydock's own folder set to this copy's.
+    pub fn on_home(&self, command: Cmd<'a>) -> Cmd<'a> {
+        let folders = [("DSH_HOME", "home"), ("DRYDOCK_DIR", "own"), ("HOME", "user")];
+        command.envs(folders.map(|(name, folder)| (name, self.path(folder)))).quiet()
+    }
+
+    pub fn drydock(&self) -> Cmd<'a> {
+        self.on_home(self.sh.cmd(target_dir(self.sh).join("release/drydock")))
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Result<Cost> {
+        let (drydock, peak) = (target_dir(self.sh).join("release/drydock"), self.path("peak"));
+        let timed = cmd!(self.sh, "/usr/bin/time --format=%M --output={peak} {drydock}");
+        let start = Instant::now();
+        self.on_home(timed).args(arguments).ignore_stdout().ignore_stderr().run()?;
+        let seconds = start.elapsed().as_secs_f64();
+        Ok(Cost { seconds, megabytes: self.sh.read_file(peak)?.trim().parse::<f64>()? * 1024e-6 })
+    }
+}
+
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        let _ = self.sh.remove_path(&self.folder);
+    }
+}
