@@ -344,8 +344,13 @@ impl<'t> Mention<'t> {
 
 /// The rest of the line that `text` starts, less its comment, if that is one word.
 fn only_word_in_line(text: &str) -> Option<&str> {
-    let line = text.split(['\r', '\n']).next()?;
-    let line = ["\\r", "\\n", " #"].iter().try_fold(line, |line, end| line.split(end).next())?;
+    let ends_line = |at: &usize| {
+        matches!(
+            text.as_bytes()[*at..],
+            [b'\r' | b'\n', ..] | [b'\\', b'r' | b'n', ..] | [b' ', b'#', ..]
+        )
+    };
+    let line = &text[..(0..text.len()).find(ends_line).unwrap_or(text.len())];
     Some(line.trim_end()).filter(|line| line.bytes().all(|byte| byte.is_ascii_graphic()))
 }
 
@@ -360,6 +365,9 @@ fn is_field_type(line: &str) -> bool {
 /// The inside of the string that `text` starts with.
 fn quoted(text: &str) -> Option<Range<usize>> {
     let unprefixed = text.strip_prefix(['b', 'r', 'u', 'N', 'L', '@']).unwrap_or(text);
+    if unprefixed.starts_with(char::is_alphanumeric) {
+        return None;
+    }
     let (open, close) = QUOTES.iter().find(|(open, _)| unprefixed.starts_with(open))?;
     let start = text.len() - unprefixed.len() + open.len();
     let mut letters = text[start..].char_indices();
@@ -378,9 +386,11 @@ fn quoted(text: &str) -> Option<Range<usize>> {
 
 /// Up to a space, a quote, an escape, a closing tag or a letter that is not ASCII.
 fn word_in(text: &str) -> &str {
-    let ends = |letter: char| !letter.is_ascii_graphic() || "\"'`\\".contains(letter);
-    let word = text.split(ends).next().unwrap_or(text);
-    word.split("</").next().unwrap_or(word)
+    let ends = |at: &usize| match text.as_bytes()[*at..] {
+        [b'"' | b'\'' | b'`' | b'\\', ..] | [b'<', b'/', ..] => true,
+        _ => !text.as_bytes()[*at].is_ascii_graphic(),
+    };
+    &text[..(0..text.len()).find(ends).unwrap_or(text.len())]
 }
 
 /// Up to the `;port=` or `,user:` with which a list of fields goes on.

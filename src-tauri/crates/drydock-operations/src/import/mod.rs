@@ -1,5 +1,6 @@
 //! Imports DSH's sessions and other tools' chats. They get new ids, so nothing is overwritten.
 
+mod chat_family;
 mod chats;
 mod session_import;
 mod sessions;

@@ -26,6 +26,20 @@ pub struct ImportCounts {
     pub abandoned: u32,
 }
 
+impl ImportCounts {
+    pub fn add(&mut self, other: Self) {
+        self.account.add(&other.account);
+        for (loss, count) in other.losses {
+            *self.losses.entry(loss).or_default() += count;
+        }
+        for (kind, count) in other.masked {
+            *self.masked.entry(kind).or_default() += count;
+        }
+        self.shadowed += other.shadowed;
+        self.abandoned += other.abandoned;
+    }
+}
+
 pub struct BlockBuilder<'a> {
     pub images: Vec<ChatImage<'a>>,
     pub tally: &'a mut ImportCounts,
