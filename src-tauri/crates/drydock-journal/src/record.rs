@@ -253,3 +253,31 @@ fn whole_request<'de, D: Deserializer<'de>>(from: D) -> Result<Request, D::Error
         None => Ok(request),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use super::*;
+
+    /// Records store these types as the window sends them, so a change to one needs a migration.
+    #[test]
+    fn every_kind_of_request_reads_back_as_it_was_stored() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+        let folders = fs::read_dir(root.join("tests/stored")).unwrap();
+        let files = folders.map(|folder| folder.unwrap().path().join("requests.jsonl"));
+        let lines: String = files.filter_map(|file| fs::read_to_string(file).ok()).collect();
+        for line in lines.lines() {
+            let stored: Value = line.parse().unwrap();
+            let request = whole_request(&stored["replaying"]).unwrap();
+            assert_eq!(json!({"action": request.action(), "replaying": request}), stored);
+        }
+        let declared = fs::read_to_string(root.join("ui/src/api/generated/Request.ts")).unwrap();
+        let kinds: Vec<_> = declared.split(r#""action": "#).skip(1).collect();
+        assert!(!kinds.is_empty());
+        for kind in kinds.into_iter().filter_map(|rest| rest.split('"').nth(1)) {
+            assert!(lines.contains(&format!(r#""replaying":{{"action":"{kind}""#)), "{kind}");
+        }
+    }
+}
