@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 
-use crate::HomeView;
+use crate::{HomeView, SessionEntry};
 
 const EVENT_TYPE: &str = "plugin:drydock/import";
 
@@ -26,9 +26,23 @@ impl Provenance {
     pub fn all_in(view: &HomeView) -> HashMap<Self, String> {
         let mut all = HashMap::new();
         for entry in view.sessions() {
-            all.extend(entry.summary.imports.iter().map(|it| (it.clone(), entry.id())));
+            all.extend(Self::whole_in(&entry).map(|it| (it.clone(), entry.id())));
         }
         all
+    }
+
+    /// What was imported into `entry`, unless that has lost rows since. Its source is then no
+    /// duplicate, and may be the only whole copy.
+    pub fn whole_in(entry: &SessionEntry) -> impl Iterator<Item = &Self> {
+        let is_whole = |it: &&Self| !entry.summary.has_lost_rows() && it.content != no_content();
+        entry.summary.imports.iter().filter(is_whole)
+    }
+
+    /// For a log that has lost rows. If `event` records an import, it then names only the source.
+    pub fn forget_content(event: &mut Event) {
+        if Self::recorded_in(event).is_some() {
+            event.data.edit(|data| data.set("content", no_content().id()));
+        }
     }
 
     pub fn recorded_in(event: &Event) -> Option<Self> {
@@ -48,6 +62,10 @@ impl Provenance {
             json!({"version": 1, "sourceId": self.source_id, "content": self.content.id()}),
         )
     }
+}
+
+fn no_content() -> Digest {
+    Sha256::new().into()
 }
 
 /// Hashes what was said in a session. Opening, renaming or moving it does not change that.

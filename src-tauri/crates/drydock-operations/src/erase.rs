@@ -160,11 +160,13 @@ fn find_remaining_copies(draft: &mut PlanBuilder, backups: &Backups) -> Result<(
     let sources = going.iter().flat_map(|(entry, _)| &entry.summary.imports);
     let mut same: HashSet<_> = sources.map(|import| &import.source_id).chain(&ids).collect();
     let derived = journal.derived_sessions()?;
+    // A fork that was imported apart from its parent still names that by its former id.
+    let former_ids = same.clone();
     same.extend(ids.iter().filter_map(|id| derived.get(id)).flatten());
     let trace = |(entry, trash_entry): (Arc<SessionEntry>, _)| {
         let (header, summary) = (entry.header(), &entry.summary);
         let parent = header.filter(|header| header.seeded).and_then(|it| it.parent.as_ref());
-        let relation = if parent.is_some_and(|parent| erased.contains(parent)) {
+        let relation = if parent.is_some_and(|it| erased.contains(it) || former_ids.contains(it)) {
             Relation::Fork
         } else if summary.mentions.iter().any(|id| erased.contains(id)) {
             Relation::Mention

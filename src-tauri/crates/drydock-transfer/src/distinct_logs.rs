@@ -7,7 +7,7 @@ use drydock_base::api::{Job, Result};
 use drydock_catalogue::health::MisplacedLog;
 use drydock_catalogue::{HomeView, SessionEntry};
 use dsh_home::names::Generation;
-use dsh_log::{Code, Encoding};
+use dsh_log::Encoding;
 
 use crate::each_event;
 
@@ -28,7 +28,7 @@ pub fn distinct_logs(
     files.retain(|file| holds_something(file));
     let behind: Vec<_> = copies
         .iter()
-        .filter(|copy| copy.summary.older_has_grown || has_lost_rows(copy))
+        .filter(|copy| copy.summary.older_has_grown || copy.summary.has_lost_rows())
         .filter_map(|copy| copy.generation(copy.older.as_ref()?))
         .collect();
     if files.len() + behind.len() < 2 {
@@ -54,7 +54,7 @@ pub fn distinct_logs(
     for file in behind {
         let said = said(&file, job)?;
         let is_fuller = files.first().is_some_and(|(first, current)| {
-            has_lost_rows(current) && first.len() < said.len() && is_within(first, &said)
+            current.summary.has_lost_rows() && first.len() < said.len() && is_within(first, &said)
         });
         files.insert(if is_fuller { 0 } else { files.len() }, (said, Arc::new(file)));
     }
@@ -65,13 +65,6 @@ pub fn distinct_logs(
         }
     }
     Ok(kept.into_iter().map(|(_, file)| file).collect())
-}
-
-fn has_lost_rows(file: &SessionEntry) -> bool {
-    file.summary.events == 0
-        || [Code::SeqGap, Code::CorruptMiddleFrame, Code::UnparsableLine]
-            .into_iter()
-            .any(|code| file.summary.has(code))
 }
 
 fn holds_something(file: &SessionEntry) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use drydock_archive::WriteError;
 use drydock_base::api::{Error, Job, RepairSummary, Result};
-use drydock_catalogue::{HomeView, SessionEntry};
+use drydock_catalogue::{HomeView, Provenance, SessionEntry};
 use dsh_home::files::OpenFile;
 use dsh_home::{At, names};
 use dsh_log::json::Json;
@@ -166,6 +166,9 @@ impl LogRepair {
     fn adapt(&self, mut event: Event) -> Event {
         if self.has_moved() {
             folder_records::leave_folder(&mut event);
+        }
+        if self.entry.summary.has_lost_rows() {
+            Provenance::forget_content(&mut event);
         }
         // All selections go, or an earlier one would take the place of the missing preset.
         if event.kind == Kind::AgentPresetSelected

@@ -1,6 +1,6 @@
 //! Puts rows that were written out of order back in order, so that none is taken for lost.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use crate::Event;
 
@@ -84,9 +84,10 @@ impl Reorderer {
         self.flush(0)
     }
 
-    /// Marks those of the last `count` rows that still wait.
-    pub fn mark_unverified(&mut self, count: usize) {
-        self.waiting.iter_mut().rev().take(count).for_each(|row| row.unverified = true);
+    /// Marks the last rows, which have `seqs`.
+    pub fn mark_unverified(&mut self, seqs: &HashSet<u64>) {
+        let last = self.waiting.iter_mut().rev().take_while(|row| seqs.contains(&row.event.seq));
+        last.for_each(|row| row.unverified = true);
     }
 
     /// Returns the rows that can be let through, and as many more as leave `max_waiting` at most.

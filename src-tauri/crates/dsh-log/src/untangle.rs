@@ -52,9 +52,10 @@ impl Untangler {
         rows.into_iter().flat_map(|row| self.follow(row)).collect()
     }
 
-    /// Marks those of the last `count` rows that still wait behind a gap.
-    pub fn mark_unverified(&mut self, count: usize) {
-        self.reorderer.mark_unverified(count);
+    /// Marks the last rows, which have `seqs` and are yet to be let through.
+    pub fn mark_unverified(&mut self, seqs: &HashSet<u64>) {
+        self.reorderer.mark_unverified(seqs);
+        self.held.iter_mut().for_each(|row| row.unverified |= seqs.contains(&row.event.seq));
     }
 
     fn follow(&mut self, StoredRow { event, span, unverified }: StoredRow) -> Vec<Row> {

@@ -57,6 +57,12 @@ impl Account {
         }
     }
 
+    /// For a chat that is passed over, since another says all that it does.
+    pub fn add_as_repeat(&mut self, other: &Self) {
+        let records = other.carried + other.left_out.values().sum::<u32>();
+        *self.left_out.entry(LossReason::Repeat).or_default() += records;
+    }
+
     /// A record that was counted as left out for `reason` turns out to be carried over.
     pub(crate) fn recount_as_carried(&mut self, reason: LossReason) {
         if let Some(count) = self.left_out.remove(&reason) {

@@ -43,6 +43,8 @@ pub struct Conversation {
     pub(crate) time: Option<i64>,
     /// Of the record that is being read.
     pub(crate) outcome: RecordOutcome,
+    /// Of all that the source says of a chat with no id, also what is not carried over.
+    pub(crate) details: Sha256,
     /// How many entries and parts have been added.
     pub(crate) pieces: usize,
 }
@@ -203,7 +205,7 @@ impl Conversation {
         self.folder = self.folder.filter(|folder| !folder.is_empty());
         if self.id.is_empty() {
             let content = self.id_from_content();
-            self.id = self.id_with_title_and_times(&content);
+            self.id = self.id_with_details(&content);
             self.former_id = Some(content);
         }
         let started_at = *self.started_at.get_or_insert(fallback_time);

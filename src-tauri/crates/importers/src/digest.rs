@@ -1,7 +1,7 @@
 //! How a chat is known again. Imported sessions record these digests, so what goes into one must
 //! not change.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::{Body, Branch, Conversation, Entry, Part};
@@ -31,11 +31,18 @@ impl Conversation {
         hex::encode(&hasher.finalize()[..12])
     }
 
+    /// Has `record` count towards the id of a chat that has none, however its JSON is laid out.
+    pub(crate) fn note_details(&mut self, record: &Value) {
+        let mut record = record.clone();
+        record.sort_all_objects();
+        self.details.update(record.to_string());
+    }
+
     /// Two chats may have the same words, such as a greeting and its answer.
-    pub(crate) fn id_with_title_and_times(&self, content: &str) -> String {
+    pub(crate) fn id_with_details(&self, content: &str) -> String {
         let times: Vec<_> = self.entries.iter().map(|entry| entry.time).collect();
         let all = json!([content, self.title, self.started_at, times]);
-        hex::encode(&Sha256::digest(all.to_string())[..12])
+        hex::encode(&self.details.clone().chain_update(all.to_string()).finalize()[..12])
     }
 
     /// Takes out the entries from `start` on, and has `add` put better ones in their place.

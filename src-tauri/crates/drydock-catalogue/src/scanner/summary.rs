@@ -106,6 +106,11 @@ impl LogSummary {
         self.findings.iter().any(|finding| finding.code == code)
     }
 
+    pub fn has_lost_rows(&self) -> bool {
+        let signs = [Code::SeqGap, Code::CorruptMiddleFrame, Code::UnparsableLine];
+        self.events == 0 || signs.into_iter().any(|code| self.has(code))
+    }
+
     pub(super) fn note(&mut self, event: &Event) {
         self.events += 1;
         self.text_bytes += event.data.as_json().len() as u64;

@@ -278,13 +278,22 @@ fn chats_with_the_same_words_and_other_images_branches_titles_or_times_all_arriv
     let mut chats = chats.map(|messages| json!({"messages": messages})).to_vec();
     for (title, time) in [("One", 1_700_000_000), ("Two", 1_700_000_000), ("Two", 1_700_000_060)] {
         let prompt = json!({"role": "user", "content": "Look"});
-        chats.push(json!({"title": title, "created_at": time, "messages": [prompt]}));
+        chats.push(json!({"title": title, "create_time": time, "messages": [prompt]}));
     }
     chats.push(chats[0].clone());
-    fs::write(&file, chats.iter().map(|chat| format!("{chat}\n")).collect::<String>()).unwrap();
+    fs::write(&file, chats.iter().map(|chat| format!("\u{feff}{chat}\n")).collect::<String>())
+        .unwrap();
     for arrivals in [7, 0] {
         let done = scratch.ok(&["import", text(&file), "--fallback", text(&project)]);
         assert_eq!(items(&done["imported"]).len(), arrivals);
+        assert_eq!(note(&done, "accounted")["leftOut"], json!([{"reason": "repeat", "count": 1}]));
+    }
+    let lists =
+        format!("{}\n\u{feff}{:#}\u{feff}[{}]", json!([chats[4]]), json!([chats[5]]), chats[6]);
+    for again in [lists, format!("{}\n{}", chats[4], json!(chats[5..7]))] {
+        fs::write(&file, again).unwrap();
+        let done = scratch.ok(&["import", text(&file), "--fallback", text(&project)]);
+        assert_eq!(column(&done["skipped"], "reason"), ["duplicate"; 3]);
     }
 }
 

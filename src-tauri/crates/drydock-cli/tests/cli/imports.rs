@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use drydock_testkit::{RELEASES, Scratch, chat_samples, files_under, needs_dsh, rows};
+use drydock_testkit::{RELEASES, Scratch, chat_samples, files_under, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -309,4 +309,36 @@ fn a_folder_gives_the_exports_in_its_subfolders() {
     let mut sources = crate::column(&target.ok(&["import", text(&folder)])["imported"], "sourceId");
     sources.sort_by_key(|id| id.to_string());
     assert_eq!(sources, [crate::HARMONICS, crate::OFFLINE]);
+}
+
+#[test]
+fn a_source_is_no_duplicate_of_a_session_that_has_lost_rows_since() {
+    let source = Scratch::generated();
+    let chat = source.folder("chats").join("chat.json");
+    source.ok(&["export", source.id("chat"), "-o", text(&chat)]);
+    for (file, is_repaired) in [source.export(&[source.id("chat")]), text(&chat).to_owned()]
+        .into_iter()
+        .flat_map(|file| [(file.clone(), false), (file, true)])
+    {
+        let target = Scratch::empty();
+        let import = || target.ok(&["import", &file])["imported"].take();
+        let id = string(&import()[0]["id"]).to_owned();
+        let mut left = rows(&target.log(&id));
+        left.remove(left.iter().position(|row| row["type"] == "assistant/message").unwrap());
+        fs::write(target.log_path(&id), pack(left)).unwrap();
+        if is_repaired {
+            target.ok(&["repair", "--apply"]);
+        }
+        assert_eq!([import(), import()].map(|it| items(&it).len()), [1, 0], "{file} {is_repaired}");
+    }
+}
+
+#[test]
+fn erasing_names_a_fork_that_was_imported_apart_from_its_parent() {
+    let (source, target) = (Scratch::generated(), Scratch::empty());
+    let [fork, parent] = ["fork", "chat"].map(|kind| {
+        target.ok(&["import", &source.export(&[source.id(kind)])])["imported"][0]["id"].take()
+    });
+    let plan = target.ok(&["delete", string(&parent), "--permanent"]).to_string();
+    assert!(plan.contains(string(&fork)) && plan.contains(r#""relation":"fork""#), "{plan}");
 }

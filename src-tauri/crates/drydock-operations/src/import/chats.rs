@@ -157,6 +157,10 @@ impl<'a> ChatImporter<'a> {
         self.awaited.remove(&id);
         let fingerprint = ChatFingerprint::new(id.clone(), &chat);
         if !self.seen.insert(fingerprint.provenance.clone()) {
+            // A subagent's records are counted with its parent.
+            if !chat.is_subagent {
+                self.tally.account.add_as_repeat(&chat.account);
+            }
             return Ok(());
         }
         self.read += 1;

@@ -122,7 +122,7 @@ impl ImportedChats {
     pub fn of(view: &HomeView) -> Self {
         let mut ledger = Self(HashMap::new());
         for entry in view.sessions() {
-            entry.summary.imports.iter().for_each(|import| ledger.add(import, &entry.id()));
+            Provenance::whole_in(&entry).for_each(|import| ledger.add(import, &entry.id()));
         }
         ledger
     }

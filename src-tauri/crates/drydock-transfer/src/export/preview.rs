@@ -9,8 +9,8 @@ use drydock_archive::ByteCounter;
 use drydock_base::api::*;
 use drydock_catalogue::{SessionEntry, health};
 use dsh_home::{At, files};
-use dsh_log::FORMAT;
 use dsh_log::attachment::Reference;
+use dsh_log::{FORMAT, Lines};
 use rayon::prelude::*;
 
 use super::{ExportSet, Exporter, zip};
@@ -18,8 +18,10 @@ use super::{ExportSet, Exporter, zip};
 /// Up to this much text, sizes are exact.
 const MAX_EXACT_BYTES: u64 = 16 << 20;
 const SAMPLES: u64 = 32;
-/// A sample is the start of a log, up to this size on the disk.
-const SAMPLE_BYTES: u64 = 96 << 10;
+/// A sample is the start of a log. It has at least this size on the disk, or this share of the
+/// bytes that it stands for.
+const MIN_SAMPLE_BYTES: u64 = 96 << 10;
+const SAMPLED_SHARE: u64 = 16;
 const MODES: [Option<Mode>; 3] = [None, Some(Mode::Compact), Some(Mode::Compressed)];
 
 /// One for each of [`MODES`].
@@ -149,24 +151,28 @@ impl ExportSet<'_> {
             *samples.entry(ends.partition_point(|end| *end <= byte)).or_default() += 1;
         }
         let growths = samples.into_par_iter().map(|(at, times)| {
-            let growth = self.growth_of(&sessions[at], options, &job.silent())?;
-            Ok(growth.map(|factor| factor * (total * times) as f64 / SAMPLES as f64))
+            let stands_for = total * times / SAMPLES;
+            let wanted = MIN_SAMPLE_BYTES.max(stands_for / SAMPLED_SHARE);
+            let growth = self.growth_of(&sessions[at], wanted, options, &job.silent())?;
+            Ok(growth.map(|factor| factor * stands_for as f64))
         });
         let growths = growths.collect::<Result<Vec<_>>>()?;
         Ok(std::array::from_fn(|at| growths.iter().map(|it| it[at]).sum::<f64>() as u64))
     }
 
-    /// In each mode, the bytes of export for each byte of `entry` on the disk.
+    /// In each mode, the bytes of export for each byte on the disk, in the first `wanted` of `entry`.
     fn growth_of(
         &self,
         entry: &SessionEntry,
+        wanted: u64,
         options: &ExportOptions,
         job: &Job,
     ) -> Result<[f64; 3]> {
         let scratch = self.exporter.scratch.path()?;
         let mut start = tempfile::NamedTempFile::new_in(&scratch).at(&scratch)?;
+        let length = end_of_frames(entry, wanted).at(&entry.file)?;
         let log = files::open(&entry.file).at(&entry.file)?;
-        io::copy(&mut log.take(SAMPLE_BYTES), &mut start).at(&scratch)?;
+        io::copy(&mut log.take(length), &mut start).at(&scratch)?;
         let sample = SessionEntry::of_file(start.path(), &entry.location, entry.log.generation);
         let sample = Arc::new(sample.ok_or_else(|| Error::SessionDamaged { id: entry.id() })?);
         let on_disk = sample.log.length + self.bytes_of(sample.summary.attachments.iter(), options);
@@ -199,6 +205,17 @@ impl ExportSet<'_> {
     fn size_of(&self, attachment: &Reference) -> Option<u64> {
         Some(self.view.home.find_attachment(attachment)?.metadata().ok()?.len())
     }
+}
+
+/// Where the first frame ends that reaches `byte`. Half of a long row would count for nothing.
+fn end_of_frames(entry: &SessionEntry, byte: u64) -> io::Result<u64> {
+    let mut lines = Lines::new(files::open(&entry.file)?, entry.log.generation.encoding)?;
+    while byte < entry.log.length && lines.next_line()?.is_some() {
+        if lines.frame_offset() >= byte {
+            return Ok(lines.frame_offset());
+        }
+    }
+    Ok(entry.log.length)
 }
 
 fn text_bytes(entry: &Arc<SessionEntry>) -> u64 {

@@ -95,6 +95,11 @@ impl<R: Read> Lines<R> {
         self.findings.has(Code::CorruptMiddleFrame)
     }
 
+    /// Where the frame starts in which the next line does; in an uncompressed log, that line.
+    pub fn frame_offset(&self) -> u64 {
+        self.position.offset
+    }
+
     /// Where the next line starts.
     pub(super) fn position(&self) -> Position {
         Position { skip: self.position.skip + self.to_skip, ..self.position }

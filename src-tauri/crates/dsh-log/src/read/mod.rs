@@ -228,15 +228,20 @@ impl<R: Read> Reader<R> {
             });
             let rows = self.context.rows;
             for lines in std::mem::take(&mut self.lines.damage) {
-                if let Some(upgrade) = &mut self.upgrade {
-                    upgrade.mark_unverified(lines as usize);
+                if lines > 0 && self.upgrade.is_none() {
+                    self.note_damaged(self.events_before_frame..self.events);
+                } else if lines > 0 {
+                    self.upgrade_with(|upgrade| {
+                        upgrade.mark_unverified();
+                        Vec::new()
+                    })?;
                 }
-                let first = if lines == 0 { self.events } else { self.events_before_frame };
-                self.note_damaged(first..self.events);
+                self.note_damaged(self.events..self.events);
                 self.ends_in_damage = true;
             }
             if self.lines.unverified == 1 {
                 self.events_before_frame = self.events;
+                self.upgrade.iter_mut().for_each(Upgrade::start_frame);
             }
             let Some(mut line) = line else { return Ok(None) };
             Limits::check_row(&line)?;

@@ -174,7 +174,7 @@ impl<'a, W: Write> Mender<'a, W> {
             self.mend_event(event)?;
         }
         if unverified {
-            self.report.turns_unverified.insert(self.builder.state.turns.turn);
+            self.report.turns_unverified.insert(self.builder.state.turns.turn.max(1));
         }
         Ok(())
     }
@@ -221,7 +221,7 @@ impl<'a, W: Write> Mender<'a, W> {
     }
 
     fn bridge_gap(&mut self) -> Mended {
-        self.report.turns_with_loss.insert(self.builder.state.turns.turn);
+        self.report.turns_with_loss.insert(self.builder.state.turns.turn.max(1));
         self.frame.after_gap = true;
         self.suspect_inbox()
     }

@@ -18,7 +18,7 @@ mod v2;
 mod v3;
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::ops::Range;
 
@@ -56,7 +56,10 @@ pub(crate) struct Upgrade {
     next_seq: u64,
     /// How many events it has given. Seqs skip a gap, and this does not.
     events: u64,
-    /// The events of rows that were marked while they waited, until the reader collects them.
+    /// Of the frame in hand: the stored seqs of the rows that wait, and the events of the others.
+    frame_seqs: HashSet<u64>,
+    frame_events: Vec<Range<u64>>,
+    /// The events of damaged frames, until the reader collects them.
     pub unverified_events: Vec<Range<u64>>,
     time: i64,
     ready: Vec<Event>,
@@ -85,6 +88,8 @@ impl Upgrade {
             new_seqs: HashMap::new(),
             next_seq: 0,
             events: 0,
+            frame_seqs: HashSet::new(),
+            frame_events: Vec::new(),
             unverified_events: Vec::new(),
             time,
             ready: Vec::new(),
@@ -94,13 +99,21 @@ impl Upgrade {
 
     /// Takes a stored row that stands for `span` seqs, and returns the events that are now ready.
     pub fn push(&mut self, row: Event, span: u64) -> Vec<Event> {
+        self.frame_seqs.insert(row.seq);
         let rows = self.untangler.push(row, span, false);
         self.convert_all(rows)
     }
 
-    /// The last `count` rows came from a frame that failed its checksum.
-    pub fn mark_unverified(&mut self, count: usize) {
-        self.untangler.mark_unverified(count);
+    /// The next row is the first of a frame.
+    pub fn start_frame(&mut self) {
+        self.frame_seqs = HashSet::new();
+        self.frame_events.clear();
+    }
+
+    /// The frame in hand has failed its checksum.
+    pub fn mark_unverified(&mut self) {
+        self.untangler.mark_unverified(&self.frame_seqs);
+        self.unverified_events.append(&mut self.frame_events);
     }
 
     /// Returns the events of the rows that wait behind a gap, once no more rows will come.
@@ -136,9 +149,13 @@ impl Upgrade {
     fn convert_all(&mut self, rows: Vec<Row>) -> Vec<Event> {
         for row in rows {
             let (first, is_unverified) = (self.events, row.unverified);
+            let is_of_frame = self.frame_seqs.remove(&row.event.seq);
             self.convert(row);
             if is_unverified {
                 self.unverified_events.push(first..self.events);
+            } else if is_of_frame {
+                let earlier = self.frame_events.pop_if(|last| last.end == first);
+                self.frame_events.push(earlier.map_or(first, |it| it.start)..self.events);
             }
         }
         std::mem::take(&mut self.ready)

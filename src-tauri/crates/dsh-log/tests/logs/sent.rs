@@ -351,12 +351,20 @@ fn rows_go_back_in_order_past_a_damaged_frame_and_only_its_own_turn_is_unverifie
         let starts: Vec<_> =
             (0..rows.len()).filter(|at| rows[*at]["type"] == "turn/start").collect();
         let [.., late, damaged, last] = starts[..] else { panic!() };
-        let mut spoiled: Vec<_> = rows[damaged..last].iter().map(|row| pack([row])).collect();
-        spoiled.iter_mut().for_each(|frame| *frame.last_mut().unwrap() ^= 1);
-        let [before, late, after] = [&rows[..late], &rows[late..damaged], &rows[last..]].map(pack);
-        let log = [before, spoiled.concat(), late, after];
-        let (repaired, report) = repair(&log.concat());
-        assert_eq!(sent_by(&repaired), story.sent(), "v{format}");
-        assert_eq!(Vec::from_iter(report.turns_unverified), [starts.len() as u64 - 1], "v{format}");
+        // The damaged turn comes early, or is the one that the last turn waits for.
+        for is_early in [true, false] {
+            let mut spoiled: Vec<_> = rows[damaged..last].iter().map(|row| pack([row])).collect();
+            spoiled.iter_mut().for_each(|frame| *frame.last_mut().unwrap() ^= 1);
+            let [start, late, end] = [&rows[..late], &rows[late..damaged], &rows[last..]].map(pack);
+            let log = if is_early {
+                [start, spoiled.concat(), late, end]
+            } else {
+                [start, late, end, spoiled.concat()]
+            };
+            let (repaired, report) = repair(&log.concat());
+            assert_eq!(sent_by(&repaired), story.sent(), "v{format}");
+            let unverified = Vec::from_iter(report.turns_unverified);
+            assert_eq!(unverified, [starts.len() as u64 - 1], "v{format}, {is_early}");
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use serde::de;
 
-use super::values::JsonValues;
+use super::values::{BOM, JsonValues};
 use crate::limits::{self, MAX_RECORD_BYTES};
 use crate::{ChatError, Result};
 
@@ -40,7 +40,13 @@ fn split(text: &mut impl BufRead, visit: &mut dyn FnMut(InputRecord) -> Result) 
     let mut is_surely_utf8 = false;
     while !line.is_empty() {
         is_surely_utf8 = is_surely_utf8 || has_long_character(&line);
-        match str::from_utf8(&line) {
+        match str::from_utf8(&line).map(|line| line.trim_start_matches(BOM)) {
+            Ok(list)
+                if list.starts_with('[')
+                    && serde_json::from_str::<de::IgnoredAny>(list).is_ok() =>
+            {
+                documents(&mut list.as_bytes(), visit)?
+            }
             Ok(line) => visit(record(line)?)?,
             Err(_) if has_one_damaged_character(&line, is_surely_utf8) => {
                 visit(record(&String::from_utf8_lossy(&line))?)?

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use crate::{ChatError, Result};
 
+pub const BOM: &str = "\u{feff}";
 const SMALLEST_READ: usize = 256 << 10;
 const LARGEST_READ: usize = 16 << 20;
 
@@ -25,15 +26,19 @@ impl<R: Read> JsonValues<R> {
         Self { source, buffer: Vec::new(), spent: 0, passed: 0, has_ended: false }
     }
 
-    /// The next byte that is no white space.
+    /// The next byte that is no white space. Files that were joined may each start with a byte
+    /// order mark, which counts as that too.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {
             let rest = self.buffer[self.spent..].trim_ascii_start();
             self.spent = self.buffer.len() - rest.len();
-            if !rest.is_empty() || self.has_ended {
+            if rest.starts_with(BOM.as_bytes()) {
+                self.spent += BOM.len();
+            } else if rest.len() >= BOM.len() || self.has_ended {
                 return Ok(rest.first().copied());
+            } else {
+                self.read_more()?;
             }
-            self.read_more()?;
         }
     }
 
@@ -45,6 +50,7 @@ impl<R: Read> JsonValues<R> {
     }
 
     pub fn next(&mut self, visit: impl FnOnce(&str) -> Result) -> Result {
+        self.peek()?;
         loop {
             let rest = &self.buffer[self.spent..];
             let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<&RawValue>();
@@ -64,7 +70,8 @@ impl<R: Read> JsonValues<R> {
     }
 
     pub fn damaged(&self, cause: impl Display) -> ChatError {
-        ChatError::Damaged(format!("in the record at byte {}: {cause}", self.passed + self.spent))
+        let byte = self.passed + self.spent;
+        ChatError::Damaged(format!("nothing from byte {byte} on can be read: {cause}"))
     }
 
     /// As much again as there is, so that a long value is parsed only a few times.

@@ -81,6 +81,7 @@ struct SingleMessages {
 impl SingleMessages {
     fn add(&mut self, message: &Value, text: &str) -> Result {
         self.chat.record(message, |chat| chat.chat_message(message));
+        self.chat.note_details(message);
         self.texts.extend([text.trim(), ","]);
         check_pieces(self.chat.pieces)
     }
@@ -97,6 +98,7 @@ fn chat_of(document: Document, text: &str) -> Conversation {
     let mut chat = Conversation::default();
     (chat.title, chat.folder) = (record["title"].name(), record["cwd"].name());
     chat.at(&record["created_at"]);
+    chat.note_details(&record);
     add_messages(&mut chat, &messages);
     chat.original = Some(Original::Records(text.to_owned()));
     chat
@@ -114,6 +116,7 @@ fn add_messages(chat: &mut Conversation, messages: &[Member]) {
     let (mut marked, mut position) = (Vec::new(), 0);
     for message in messages {
         let value = message.value();
+        chat.note_details(&value);
         // One that has no position stays behind the message before it.
         position = value["drydock"]["position"].as_u64().unwrap_or(position);
         // An abandoned branch folds itself.
