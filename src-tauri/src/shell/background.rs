@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use drydock_core::api::{Error, Failure, Result, Update};
+use drydock_core::api::{Error, Failure, Inclusion, Job, ListQuery, ListRange, Result, Session};
 use drydock_core::{Scheduler, catch_panic};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -13,7 +13,6 @@ use tauri::{AppHandle, Manager};
 use ts_rs::TS;
 
 use super::Shell;
-use super::recent::Recent;
 use crate::events::AppEvent;
 use crate::tray::words::{self, TrayWords};
 use crate::tray::{News, Tray};
@@ -23,12 +22,14 @@ use crate::window;
 const ROUND: Duration = Duration::from_secs(30);
 /// DSH appends many times a second. At login, this is also how long a panel has to appear.
 const PAUSE: Duration = Duration::from_secs(3);
+const RECENT_SESSIONS: ListRange = ListRange::first(5);
 
 #[derive(Default)]
 pub struct Background {
     tray: OnceLock<Tray>,
     thread: OnceLock<Thread>,
-    recent: Recent,
+    /// The sessions that the tray offers.
+    recent: Mutex<Vec<Session>>,
     pub(super) backups_under_way: AtomicUsize,
     scheduler: Scheduler,
     /// The last window is closing, and that is no request to quit.
@@ -107,21 +108,19 @@ impl Shell {
         if self.background.tray.get().is_some()
             && let Ok(drydock) = self.drydock()
         {
-            self.background.recent.renew(&drydock);
+            let query = ListQuery {
+                archived: Some(Inclusion::Without),
+                has_turns: true,
+                ..ListQuery::default()
+            };
+            let recent = drydock.catalogue.sessions(&query, RECENT_SESSIONS, &Job::default());
+            *self.background.recent.lock() = recent.unwrap_or_default();
         }
         self.update_tray();
     }
 
     /// Has the tray and the schedule looked at soon.
     pub fn wake(&self) {
-        self.note(&Update::Everything);
-    }
-
-    pub(super) fn note(&self, update: &Update) {
-        match update {
-            Update::Sessions { sessions } => self.background.recent.note(sessions),
-            Update::Everything => self.background.recent.outdate(),
-        }
         self.background.thread.get().inspect(|thread| thread.unpark());
     }
 
@@ -130,7 +129,7 @@ impl Shell {
         let news = News {
             status: self.drydock().and_then(|drydock| drydock.backups.status()).ok(),
             is_backing_up: self.background.backups_under_way.load(Ordering::Relaxed) > 0,
-            recent: self.background.recent.sessions(),
+            recent: self.background.recent.lock().clone(),
         };
         tray.show(self.words(), &news);
     }

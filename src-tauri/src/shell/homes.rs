@@ -143,7 +143,7 @@ impl Shell {
         let folder = drydock.folder();
         let app = self.app.clone();
         let watcher = drydock_core::watch(drydock.clone(), move |update| {
-            app.state::<Self>().note(&update);
+            app.state::<Self>().wake();
             AppEvent::HomeChanged { update }.send(&app);
         });
         let home = OpenHome { drydock, _watcher: watcher };

@@ -5,7 +5,6 @@ mod backups;
 mod desktop;
 mod exports;
 mod homes;
-mod recent;
 
 use std::path::PathBuf;
 use std::sync::Arc;

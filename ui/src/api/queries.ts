@@ -1,4 +1,5 @@
 import { keepPreviousData, QueryClient, queryOptions } from "@tanstack/react-query";
+import { create } from "zustand";
 import type { Details } from "./generated/Details";
 import type { Session } from "./generated/Session";
 import { runJob } from "./jobs";
@@ -26,10 +27,26 @@ export const knownHomesQuery = queryOptions({
 export const HOME = ["home"] as const;
 /** The prefix of those that any change to the home can spoil. */
 export const LIVE = [...HOME, "live"] as const;
+/** The prefix of those that read the core's list, which the overview and the watcher keep up to date. */
+export const LIST = [...HOME, "list"] as const;
+
+/** When the list last changed. */
+export const useListChangedAt = create(() => 0);
+
+export async function refreshLists() {
+  useListChangedAt.setState(Date.now(), true);
+  // A first fetch would otherwise go on, though it may have read the list before the change.
+  await queryClient.cancelQueries({ queryKey: LIST });
+  await queryClient.invalidateQueries({ queryKey: LIST });
+}
 
 export const overviewQuery = queryOptions({
   queryKey: [...LIVE, "overview"],
-  queryFn: () => runJob("scan", (job) => call("overview", { job })),
+  queryFn: async () => {
+    const overview = await runJob("scan", (job) => call("overview", { job }));
+    await refreshLists();
+    return overview;
+  },
 });
 
 export const trashQuery = queryOptions({

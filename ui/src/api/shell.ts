@@ -6,6 +6,7 @@ import type { HomeReplies } from "./generated/HomeReplies";
 import type { ShellEvent } from "./generated/ShellEvent";
 import type { WindowCall } from "./generated/WindowCall";
 import type { WindowReplies } from "./generated/WindowReplies";
+import { learnTitles } from "./titles";
 
 /** Any call on the home can be made as a job, which reports progress and can be cancelled. */
 type AsJob<Call> = Call extends { name: infer Name; args: infer Given }
@@ -18,8 +19,27 @@ export type CallName = AnyCall["name"];
 export type Args<Name extends CallName> = Extract<AnyCall, { name: Name }>["args"];
 
 /** Calls the Rust side. A call that is refused rejects with a `Failure`. */
-export function call<Name extends CallName>(name: Name, args: Args<Name>): Promise<Replies[Name]> {
+export async function call<Name extends CallName>(
+  name: Name,
+  args: Args<Name>,
+): Promise<Replies[Name]> {
+  try {
+    const reply = await send(name, args);
+    await learnTitles(reply, lookUp);
+    return reply;
+  } catch (error) {
+    await learnTitles(error, lookUp);
+    throw error;
+  }
+}
+
+function send<Name extends CallName>(name: Name, args: Args<Name>): Promise<Replies[Name]> {
   return invoke("call", { call: { name, args } });
+}
+
+async function lookUp(ids: string[]) {
+  const range = { offset: 0, limit: ids.length };
+  return (await send("list", { query: { ids, subagents: true }, range })).sessions;
 }
 
 export function onShellEvent(handle: (event: ShellEvent) => void) {

@@ -1,7 +1,7 @@
 import { create } from "zustand";
 import type { NoteSource } from "@/api/generated/NoteSource";
 import type { Selection as Sessions } from "@/api/generated/Selection";
-import type { ListOptions, Scope } from "@/features/sessions/listing";
+import type { ListOptions, Scope } from "@/features/sessions/scope";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
 export type ScreenName =

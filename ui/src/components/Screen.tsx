@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useCallback, useRef } from "react";
+import { type ReactNode, useCallback, useEffect, useEffectEvent, useRef } from "react";
 import { Failed, Loading } from "./States";
 
 interface Props {
@@ -47,26 +47,40 @@ export function Records<Item extends Keyed>({ query, empty, children }: RecordsP
 /** Draws only the rows in view. */
 export function RecordList<Item extends Keyed>(props: {
   items: Item[];
+  /** If `items` are only a part of the list: where they start, and the length of the whole. */
+  offset?: number;
+  total?: number;
+  /** Gets the index of the first row that is drawn. */
+  onScroll?: (first: number) => void;
   children: (item: Item) => ReactNode;
 }) {
-  const { items, children } = props;
+  const { items, offset = 0, total = items.length, children } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const virtual = useVirtualizer({
-    count: items.length,
+    count: total,
     getScrollElement: () => scroller.current,
     // A new function would have every row measured again at each scroll.
-    getItemKey: useCallback((index: number) => items[index]?.id ?? index, [items]),
+    getItemKey: useCallback((index: number) => items[index - offset]?.id ?? index, [items, offset]),
     estimateSize: () => 62,
     overscan: 8,
   });
+  const drawn = virtual.getVirtualItems();
+  const first = drawn[0]?.index ?? 0;
+  const onScroll = useEffectEvent((first: number) => props.onScroll?.(first));
+  useEffect(() => onScroll(first), [first]);
   return (
     <div className="records" ref={scroller}>
       <ul style={{ height: virtual.getTotalSize() }}>
-        {virtual.getVirtualItems().map(({ key, index, start }) => (
-          <li key={key} ref={virtual.measureElement} data-index={index} style={{ top: start }}>
-            {items[index] && children(items[index])}
-          </li>
-        ))}
+        {drawn.map(({ key, index, start }) => {
+          const item = items[index - offset];
+          return (
+            item && (
+              <li key={key} ref={virtual.measureElement} data-index={index} style={{ top: start }}>
+                {children(item)}
+              </li>
+            )
+          );
+        })}
       </ul>
     </div>
   );

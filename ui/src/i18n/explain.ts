@@ -2,8 +2,8 @@ import { t } from "i18next";
 import type { Failure } from "@/api/generated/Failure";
 import type { Finding } from "@/api/generated/Finding";
 import type { Notice } from "@/api/generated/Notice";
-import { overviewQuery, queryClient } from "@/api/queries";
 import { isFailure } from "@/api/shell";
+import { knownTitle } from "@/api/titles";
 import { shortPath } from "@/lib/paths";
 import { i18n } from ".";
 import { en } from "./en";
@@ -71,7 +71,6 @@ function inChinese<Code extends Failure["code"]>(code: Code, failure: FailureOf<
 
 /** People know a session by its title, and the core by its id. */
 function withTitle(sentence: string, id: string, title?: string | null): string {
-  const sessions = queryClient.getQueryData(overviewQuery.queryKey)?.sessions;
-  const text = title ?? sessions?.find((session) => session.id === id)?.title;
+  const text = title ?? knownTitle(id);
   return text ? sentence.replace(id, () => t("common.quoted", { text })) : sentence;
 }

@@ -70,8 +70,12 @@ export function titleOf({ title }: { title: string | null }): string {
 
 /** One session by its title, and several by their number. */
 export function nameSessions(sessions: { title: string | null }[]): string {
-  const text = sessions.length === 1 && sessions[0]?.title;
-  return text ? t("common.quoted", { text }) : t("count.sessions", { count: sessions.length });
+  return nameSelection({ count: sessions.length, title: sessions[0]?.title ?? null });
+}
+
+export function nameSelection({ count, title }: { count: number; title: string | null }): string {
+  const text = count === 1 && title;
+  return text ? t("common.quoted", { text }) : t("count.sessions", { count });
 }
 
 /** A formatter is slow to make, and the list needs one for every row that scrolls by. */

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use drydock_base::Environment;
 use drydock_base::api::{Details, Error, HomeFolder, Image, Job, Result};
-use dsh_home::{At, Folder, Home, Location, attachments};
+use dsh_home::{At, Folder, Home, attachments};
 use dsh_log::attachment::Digest;
 use parking_lot::Mutex;
 
 use crate::health::ImageCache;
+use crate::list::ListTable;
 use crate::newer_dsh::{NewerDsh, VerdictCache};
 use crate::scanner::Scanner;
 use crate::transcript::{LastConverted, LastPage};
@@ -19,10 +20,11 @@ use crate::{Erasure, HomeView, JournalReader, RefreshScope, SessionData, Session
 pub struct Catalogue {
     pub(crate) env: Environment,
     pub(crate) home: Home,
-    folder: HomeFolder,
+    pub(crate) folder: HomeFolder,
     pub(crate) journal: Box<dyn JournalReader>,
     pub(crate) scanner: Mutex<Scanner>,
     latest: Mutex<Option<Arc<HomeView>>>,
+    pub(crate) list: ListTable,
     pub(crate) last_page: Mutex<Option<LastPage>>,
     pub(crate) last_converted: Mutex<Option<LastConverted>>,
     /// The session that was last read in the trash, which the scanner knows nothing of.
@@ -46,6 +48,7 @@ impl Catalogue {
             journal,
             scanner: Mutex::new(Scanner::new(home, &env.cache_dir)),
             latest: Mutex::default(),
+            list: ListTable::new(home, &env.cache_dir),
             last_page: Mutex::default(),
             last_converted: Mutex::default(),
             last_trashed: Mutex::default(),
@@ -73,11 +76,6 @@ impl Catalogue {
         ));
         *self.latest.lock() = Some(view.clone());
         Ok(view)
-    }
-
-    /// The session as it is now. None if more has happened to it than that its log has grown.
-    pub fn follow(&self, location: &Location) -> Option<Arc<SessionEntry>> {
-        self.scanner.lock().follow(location)
     }
 
     pub fn details(&self, id: &str) -> Result<Details> {
@@ -144,11 +142,14 @@ impl Catalogue {
 }
 
 impl SessionData for Catalogue {
-    fn erase(&self, _: &mut Erasure) -> Result<()> {
+    fn erase(&self, erasure: &mut Erasure) -> Result<()> {
         *self.last_page.lock() = None;
         *self.last_converted.lock() = None;
         *self.last_trashed.lock() = None;
         self.scanner.lock().erase_absent();
+        if !self.list.erase_absent(erasure.view) {
+            erasure.text_may_stay(self.list.path());
+        }
         Ok(())
     }
 }

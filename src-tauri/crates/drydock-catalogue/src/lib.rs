@@ -21,13 +21,13 @@ mod trashed;
 mod view;
 
 pub use self::catalogue::{Catalogue, stored_image};
-pub use self::list::{SessionList, workspaces};
+pub use self::list::{RowVersions, workspaces};
 pub use self::pending::{JournalReader, PendingChanges};
 pub use self::presence::{DshPresence, RegistryAccess};
 pub use self::provenance::{ContentHasher, Provenance};
 pub use self::scanner::{
     Bookmark, EntryIndex, HomeContents, RefreshScope, SECONDS_PER_PERIOD, SessionEntry, cache_mark,
-    cache_name, fingerprint,
+    cache_name, fingerprint, log_key,
 };
 pub use self::session_data::{Erasure, SessionData};
 pub use self::trashed::TrashedLog;

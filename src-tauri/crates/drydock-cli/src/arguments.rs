@@ -239,7 +239,7 @@ pub struct ListOptions {
     /// Only archived sessions
     #[arg(long)]
     pub archived: bool,
-    /// Only sessions with this text in their title, id, folder or workspace
+    /// Only sessions with these words in their title, id, folder or workspace
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
     /// The order
@@ -302,9 +302,10 @@ impl From<&ListOptions> for api::ListQuery {
         Self {
             subagents,
             pinned,
-            archived,
+            archived: archived.then_some(api::Inclusion::Only),
             filter: options.filter.clone().unwrap_or_default(),
             sort,
+            ..Self::default()
         }
     }
 }

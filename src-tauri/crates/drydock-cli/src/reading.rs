@@ -8,18 +8,27 @@ use crate::CommandContext;
 use crate::arguments::ListOptions;
 use crate::output::{count, inert, size, time, title, words};
 
+#[derive(serde::Serialize)]
+struct ListAnswer<'a> {
+    #[serde(flatten)]
+    overview: &'a Overview,
+    sessions: &'a [Session],
+}
+
 impl CommandContext {
     pub fn list(&self, options: &ListOptions) -> Result<()> {
-        let overview = self.drydock.list(&options.into(), &self.job)?;
+        let overview = self.drydock.overview(&self.job)?;
+        let sessions =
+            self.drydock.catalogue.sessions(&options.into(), ListRange::ALL, &self.job)?;
         for problem in &overview.problems {
             self.out.message(&format!("{} {}", problem.message, problem.hint));
         }
         if let Some(store) = &overview.sqlite_store {
             self.out.message(&store.to_string());
         }
-        let row = |session: Session, width: usize| {
+        let row = |session: &Session, width: usize| {
             let badges: String =
-                badges(&session).iter().map(|badge| format!(" [{badge}]")).collect();
+                badges(session).iter().map(|badge| format!(" [{badge}]")).collect();
             let (updated, turns, bytes) =
                 (time(session.updated_at), count(session.turns, "turn"), size(session.bytes));
             format!(
@@ -28,10 +37,9 @@ impl CommandContext {
                 title(&session.title)
             )
         };
-        self.out.answer(&overview, || {
-            let width =
-                overview.sessions.ids().map(|id| id.len()).max().unwrap_or_default().min(48);
-            overview.sessions.iter().map(move |session| row(session, width))
+        self.out.answer(&ListAnswer { overview: &overview, sessions: &sessions }, || {
+            let width = sessions.iter().map(|it| it.id.len()).max().unwrap_or_default().min(48);
+            sessions.iter().map(move |session| row(session, width))
         });
         Ok(())
     }

@@ -1,7 +1,9 @@
 //! `storage` and `files`: what takes space, and what belongs to a session.
 
 use bytesize::ByteSize;
-use drydock_core::api::{BlockedReason, RelatedFile, Result, Session, SessionKind, Storage};
+use drydock_core::api::{
+    BlockedReason, ListQuery, RelatedFile, Result, Session, Sort, Storage, StorageFilter,
+};
 use serde_json::json;
 
 use crate::CommandContext;
@@ -27,30 +29,18 @@ pub struct StorageArgs {
     ids: bool,
 }
 
-impl StorageArgs {
-    fn chooses(&self) -> bool {
-        self.older_than_days.is_some() || self.larger_than.is_some() || self.empty
-    }
-
-    fn admits(&self, session: &Session) -> bool {
-        let age = jiff::Timestamp::now().as_millisecond() - session.updated_at;
-        session.kind != SessionKind::Subagent
-            && self.older_than_days.is_none_or(|days| age >= i64::from(days) * 86_400_000)
-            && self.larger_than.is_none_or(|least| session.bytes >= least.0)
-            // Its log tells neither its age nor its size.
-            && !(session.in_store && self.chooses())
-            // A log that cannot be read is not known to be empty.
-            && (!self.empty || session.turns == 0 && session.trouble.is_none())
-    }
-}
-
 impl CommandContext {
     pub fn storage(&self, options: &StorageArgs) -> Result<()> {
         let storage = self.drydock.storage(&self.job)?;
-        let mut sessions = self.drydock.sessions_with_subagent_bytes(&self.job)?;
-        sessions.retain(|session| options.admits(session));
-        sessions.sort_by_key(|session| std::cmp::Reverse(session.bytes));
-        sessions.truncate(if options.chooses() { usize::MAX } else { LARGEST_SHOWN });
+        let filter = StorageFilter {
+            older_than_days: options.older_than_days,
+            larger_than: options.larger_than.map(|size| size.0),
+            empty: options.empty,
+        };
+        let chooses = filter != StorageFilter::default();
+        let query = ListQuery { storage: Some(filter), sort: Sort::Size, ..ListQuery::default() };
+        let mut sessions = self.drydock.sessions(&query, &self.job)?;
+        sessions.truncate(if chooses { usize::MAX } else { LARGEST_SHOWN });
         let row = |it: &Session| {
             if options.ids {
                 it.id.clone()
@@ -66,7 +56,7 @@ impl CommandContext {
         };
         let mut answer = json!(storage);
         answer["sessions"] = json!(sessions);
-        let summary = if options.chooses() { Vec::new() } else { summarise(&storage) };
+        let summary = if chooses { Vec::new() } else { summarise(&storage) };
         self.out.answer(&answer, || summary.into_iter().chain(sessions.iter().map(row)));
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! `workspace` and its subcommands.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use drydock_core::api::{ArchivedWorkspace, Request, Result, Session, SessionKind, Workspace};
+use drydock_core::api::{ArchivedWorkspace, ListQuery, ListRange, Request, Result, Workspace};
 use serde_json::json;
 
 use crate::CommandContext;
@@ -79,13 +80,12 @@ impl CommandContext {
     fn list_workspaces(&self) -> Result<()> {
         let overview = self.drydock.overview(&self.job)?;
         let put_away = self.drydock.put_away_workspaces()?;
-        let members = |workspace: &Workspace| -> Vec<_> {
-            let is_member = |session: &&Session| {
-                session.kind != SessionKind::Subagent
-                    && session.workspace.as_ref() == Some(&workspace.path)
-            };
-            overview.sessions.iter().filter(is_member).map(|session| &session.id).collect()
-        };
+        let mut ids = HashMap::new();
+        for Workspace { path, .. } in &overview.workspaces {
+            let query = ListQuery { workspace: Some(path.clone()), ..ListQuery::default() };
+            ids.insert(path, self.drydock.catalogue.list_ids(&query, ListRange::ALL, &self.job)?);
+        }
+        let members = |workspace: &Workspace| &ids[&workspace.path];
         let describe = |each: &Workspace| json!({"path": each.path, "title": each.title, "missing": each.missing, "sessionIds": members(each)});
         let row = |sessions: usize, title: &str, path: &str, missing: bool| {
             let missing = if missing { " [folder missing]" } else { "" };

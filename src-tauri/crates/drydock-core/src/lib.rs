@@ -44,7 +44,6 @@ pub use self::unpacked::UnpackedSession;
 pub use self::watch::{Watcher, watch};
 pub use drydock_backup::{holds_backups, verify_backups};
 pub use drydock_base::{Environment, api};
-pub use drydock_catalogue::SessionList;
 pub use dsh_home::wsl::Mounts;
 
 /// What one part can answer alone is asked of that part.

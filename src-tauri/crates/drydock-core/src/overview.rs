@@ -1,24 +1,25 @@
-//! The list of sessions, with all else that the sidebar shows.
-
-use std::sync::Arc;
+//! The state of a home as it is now.
 
 use drydock_base::api::{
-    ArchivedWorkspace, Error, Failure, Job, ListQuery, Overview, Result, SqliteStore,
+    ArchivedWorkspace, Error, Failure, Job, ListQuery, ListRange, Overview, Result, Session,
+    SqliteStore,
 };
 use drydock_base::archived_workspaces;
-use drydock_catalogue::{HomeView, SessionList, workspaces};
+use drydock_catalogue::{HomeView, RefreshScope, workspaces};
 
 use crate::Drydock;
 
 impl Drydock {
+    /// Also brings the list up to date.
     pub fn overview(&self, job: &Job) -> Result<Overview> {
-        let view = self.catalogue.view(job)?;
-        Ok(self.overview_with(&view, SessionList::of_all(&view).iter().collect()))
+        let (view, _) = self.catalogue.refresh_list(RefreshScope::Everything, job)?;
+        Ok(self.overview_of(&view))
     }
 
-    pub fn list(&self, query: &ListQuery, job: &Job) -> Result<Overview<SessionList>> {
-        let view = self.catalogue.view(job)?;
-        Ok(self.overview_with(&view, SessionList::of(&view, query)))
+    /// The whole list, after a look at the home.
+    pub fn sessions(&self, query: &ListQuery, job: &Job) -> Result<Vec<Session>> {
+        self.catalogue.refresh_list(RefreshScope::Everything, job)?;
+        self.catalogue.sessions(query, ListRange::ALL, job)
     }
 
     /// Last put away first, with those of dsh-session-kit.
@@ -34,7 +35,7 @@ impl Drydock {
         Ok(self.catalogue.view(job)?.describe_store())
     }
 
-    pub(crate) fn overview_with<S>(&self, view: &Arc<HomeView>, sessions: S) -> Overview<S> {
+    pub(crate) fn overview_of(&self, view: &HomeView) -> Overview {
         let problems =
             view.registry_error.iter().chain(&view.contents.problems).chain(&view.pending.errors);
         let problems = problems.cloned().chain(view.interruption());
@@ -44,7 +45,6 @@ impl Drydock {
             dsh: view.presence.status(),
             link: self.link_status_with(&view.presence),
             workspaces: workspaces(view),
-            sessions,
             pending: view.pending.operations.clone(),
             trash_entries: self.journal.trash_ids().unwrap_or_default().len() as u32,
             problems: problems.chain(self.why_empty(view)).map(Failure::from).collect(),

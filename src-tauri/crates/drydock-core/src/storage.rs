@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use drydock_base::api::{Day, Job, Result, Session, Space, Storage, WorkspaceSpace};
+use drydock_base::api::{Day, Job, Result, Space, Storage, WorkspaceSpace};
 use drydock_catalogue::{HomeView, SECONDS_PER_PERIOD};
 use dsh_home::files::{freed_by_removing, size_of_tree};
 use indexmap::IndexMap;
@@ -49,17 +49,6 @@ impl Drydock {
         workspaces.sort_by_key(|workspace| std::cmp::Reverse(workspace.space.total()));
         Ok(Storage { total, workspaces, days: days_of(&view, &self.env.time_zone) })
     }
-
-    /// Every session, with the bytes of its subagents added to its own, since they go where it goes.
-    pub fn sessions_with_subagent_bytes(&self, job: &Job) -> Result<Vec<Session>> {
-        let (mut sessions, view) = (self.overview(job)?.sessions, self.catalogue.view(job)?);
-        for session in sessions.iter_mut().filter(|session| session.subagents > 0) {
-            if let Some(entry) = view.get(&session.id) {
-                session.bytes = view.family(&entry).iter().map(|it| it.folder.bytes).sum();
-            }
-        }
-        Ok(sessions)
-    }
 }
 
 fn days_of(view: &HomeView, zone: &TimeZone) -> Vec<Day> {
@@ -77,26 +66,4 @@ fn days_of(view: &HomeView, zone: &TimeZone) -> Vec<Day> {
         }
     }
     days.into_values().collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use drydock_testkit::Scratch;
-
-    use super::*;
-    use crate::Environment;
-
-    #[test]
-    fn a_sessions_size_includes_its_subagents() {
-        let (scratch, job) = (Scratch::generated(), Job::default());
-        let drydock =
-            Drydock::open(Environment::under(&scratch.folder("own")), &scratch.home()).unwrap();
-        let bytes = |sessions: &[Session], kind| {
-            sessions.iter().find(|session| session.id == scratch.id(kind)).unwrap().bytes
-        };
-        let alone = drydock.overview(&job).unwrap().sessions;
-        let together = drydock.sessions_with_subagent_bytes(&job).unwrap();
-        assert_eq!(bytes(&together, "parent"), bytes(&alone, "parent") + bytes(&alone, "subagent"));
-        assert_eq!(bytes(&together, "chat"), bytes(&alone, "chat"));
-    }
 }

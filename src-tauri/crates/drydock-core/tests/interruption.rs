@@ -6,7 +6,7 @@ use std::fs;
 use drydock_testkit::{Scratch, files_under, needs_dsh, pack, rows};
 use serde_json::json;
 
-use drydock_core::api::{Job, Request, Severity};
+use drydock_core::api::{Job, ListQuery, Request, Severity};
 use drydock_core::{Drydock, Environment};
 use drydock_journal::{IdMatch, Runner};
 
@@ -38,9 +38,8 @@ fn after_recovery_an_operation_is_whole_or_absent() {
 
             let drydock = open(&scratch);
             let between = drydock.overview(&job).unwrap();
-            assert!(
-                between.sessions.iter().all(|session| session.trouble < Some(Severity::StopsDsh))
-            );
+            let sessions = drydock.sessions(&ListQuery::everything(), &job).unwrap();
+            assert!(sessions.iter().all(|session| session.trouble < Some(Severity::StopsDsh)));
             assert_eq!(between.problems[0].error.code(), "interrupted");
             let synced = drydock.replay_queue(&job).unwrap();
             assert_eq!((synced.rolled_back, synced.pending.len()), ((taken < steps).into(), 0));

@@ -125,8 +125,12 @@ fn indexing_the_sessions_that_grew_looks_at_no_other_and_drops_none() {
 fn a_home_that_stays_open_is_listed_as_one_that_is_opened_afresh() {
     let scratch = Scratch::generated();
     let (drydock, job) = (open(&scratch), Job::default());
-    let ids: Vec<_> =
-        drydock.overview(&job).unwrap().sessions.into_iter().map(|it| it.id).collect();
+    let ids: Vec<_> = drydock
+        .sessions(&ListQuery::everything(), &job)
+        .unwrap()
+        .into_iter()
+        .map(|it| it.id)
+        .collect();
     let logs: Vec<_> = ids.iter().map(|id| (scratch.log_path(id), scratch.log(id))).collect();
     // Each round takes other logs away, replaces others, and brings back those of the last.
     for round in 0..3 {
@@ -141,8 +145,8 @@ fn a_home_that_stays_open_is_listed_as_one_that_is_opened_afresh() {
         let own = scratch.folder(&format!("afresh-{round}"));
         let afresh = Drydock::open(Environment::under(&own), &scratch.home()).unwrap();
         assert_eq!(
-            drydock.overview(&job).unwrap().sessions,
-            afresh.overview(&job).unwrap().sessions
+            drydock.sessions(&ListQuery::everything(), &job).unwrap(),
+            afresh.sessions(&ListQuery::everything(), &job).unwrap()
         );
     }
 }
@@ -278,7 +282,7 @@ fn the_watcher_follows_dsh_and_replays_the_queue_when_it_quits() {
     let _watcher = watch(drydock.clone(), move |update| _ = sender.send(update));
     let until =
         |test: &dyn Fn(&Update) -> bool| while !test(&updates.recv_timeout(PATIENCE).unwrap()) {};
-    let has_row = |update: &Update, test: &dyn Fn(&Session) -> bool| matches!(update, Update::Sessions { sessions } if sessions.iter().any(test));
+    let has_row = |update: &Update, test: &dyn Fn(&Session) -> bool| matches!(update, Update::Sessions { sessions, .. } if sessions.iter().any(test));
     until(&|_| true);
 
     needs_dsh!();

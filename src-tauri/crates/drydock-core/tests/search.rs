@@ -109,7 +109,7 @@ fn all_said(drydock: &Drydock, session: &Session) -> Vec<Said> {
 fn compare_with_a_scan(drydock: &Drydock, dice: &mut Dice, queries: usize) -> usize {
     let job = Job::default();
     drydock.search.index(&job).unwrap();
-    let sessions = drydock.overview(&job).unwrap().sessions;
+    let sessions = drydock.sessions(&ListQuery::everything(), &job).unwrap();
     let home: BTreeMap<_, _> =
         sessions.iter().map(|session| (&session.id, all_said(drydock, session))).collect();
     let texts: Vec<_> = home.values().flatten().collect();

@@ -39,8 +39,8 @@ impl<'a> SearchFilter<'a> {
     }
 
     /// A title is as old as its session's last message.
-    pub fn has_title_of(&self, source: &SearchSource) -> bool {
-        self.kinds.contains(&TextKind::Title) && self.has_time(source.updated_at)
+    pub fn has_title_of(&self, source_ref: &SourceRef) -> bool {
+        self.kinds.contains(&TextKind::Title) && self.has_time(source_ref.updated_at)
     }
 
     /// A subagent is where the session that started it is.

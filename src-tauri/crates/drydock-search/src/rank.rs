@@ -116,8 +116,7 @@ impl Ranking<'_> {
     }
 
     fn terms_in_title(&self, source_ref: &SourceRef) -> Terms {
-        let source = self.sources.get(source_ref);
-        let title = source.title().filter(|_| self.filter.has_title_of(&source));
+        let title = self.sources.title(source_ref).filter(|_| self.filter.has_title_of(source_ref));
         self.query.terms_in(title.unwrap_or_default())
     }
 

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use drydock_base::api::address_in_trash;
-use drydock_catalogue::{SessionEntry, TrashedLog};
+use drydock_catalogue::{SessionEntry, TrashedLog, log_key};
 use dsh_home::names::Generation;
-use dsh_home::{Location, LogFile, files};
+use dsh_home::{LogFile, files};
 use dsh_log::Reader;
 use text_index::Key;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 #[derive(Clone)]
 pub struct SearchSource {
-    /// The same while a log grows, or goes to the trash and back; another once it is replaced.
+    /// See [`log_key`].
     pub key: Key,
     pub log: LogFile,
     pub file: PathBuf,
@@ -30,7 +29,7 @@ pub enum SourceOrigin {
 impl SearchSource {
     pub fn of(entry: &Arc<SessionEntry>) -> Self {
         Self {
-            key: key(&entry.location, &entry.log),
+            key: log_key(&entry.location, &entry.log),
             log: entry.log,
             file: entry.file.clone(),
             updated_at: entry.updated_at(),
@@ -41,7 +40,7 @@ impl SearchSource {
     pub fn of_trashed(session: TrashedLog) -> Self {
         let log = session.log;
         Self {
-            key: key(&session.location, &log),
+            key: log_key(&session.location, &log),
             file: log.path_in(&session.folder),
             updated_at: log.modified_millis(),
             origin: SourceOrigin::Trash(session),
@@ -101,9 +100,4 @@ impl SearchSource {
         let now = LogFile::read(self.log.generation, &self.file).ok()?;
         (now.identity == self.log.identity).then_some(now)
     }
-}
-
-fn key(location: &Location, log: &LogFile) -> Key {
-    let name = format!("{location}/{}", log.generation);
-    xxh3_64_with_seed(name.as_bytes(), log.identity).cast_signed()
 }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use drydock_base::api::Result;
 use drydock_catalogue::{Catalogue, EntryIndex, HomeContents, HomeView};
 use dsh_home::LogFile;
-use rayon::prelude::*;
 use text_index::Key;
 
 use crate::source::SearchSource;
@@ -29,7 +28,7 @@ pub struct SourceRef {
     /// Whether the catalogue has read it to its end.
     pub is_known_readable: bool,
     pub is_in_trash: bool,
-    updated_at: i64,
+    pub updated_at: i64,
     position: SourcePosition,
 }
 
@@ -57,13 +56,17 @@ impl SearchSources {
     /// Those of the home and of its trash.
     pub fn all(catalogue: &Catalogue, view: &HomeView) -> Result<Self> {
         let source_ref = |index| {
-            SourceRef::to(
-                &SearchSource::of(&view.contents.entries.at(index)),
-                SourcePosition::Catalogue(index),
-            )
+            let row_key = view.contents.entries.row_key(index);
+            SourceRef {
+                key: row_key.log_key,
+                log: row_key.log,
+                is_known_readable: row_key.is_readable,
+                is_in_trash: false,
+                updated_at: row_key.updated_at,
+                position: SourcePosition::Catalogue(index),
+            }
         };
-        let source_refs: Vec<_> =
-            view.indexes().collect::<Vec<_>>().into_par_iter().map(source_ref).collect();
+        let source_refs: Vec<_> = view.indexes().map(source_ref).collect();
         let trashed = catalogue.trashed_logs()?.into_iter();
         let mut trashed: Vec<_> = trashed.map(SearchSource::of_trashed).collect();
         if !trashed.is_empty() {
@@ -96,6 +99,16 @@ impl SearchSources {
         match source_ref.position {
             SourcePosition::Catalogue(index) => SearchSource::of(&self.contents.entries.at(index)),
             SourcePosition::Other(at) => self.others[at as usize].clone(),
+        }
+    }
+
+    /// Unlike [`Self::get`], this unpacks nothing, and so can be asked of every session.
+    pub fn title(&self, source_ref: &SourceRef) -> Option<&str> {
+        match source_ref.position {
+            SourcePosition::Catalogue(index) => {
+                self.contents.entries.row_key(index).title.as_deref()
+            }
+            SourcePosition::Other(at) => self.others[at as usize].title(),
         }
     }
 

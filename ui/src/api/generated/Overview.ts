@@ -4,22 +4,17 @@ import type { Failure } from "./Failure";
 import type { HomeFolder } from "./HomeFolder";
 import type { LinkStatus } from "./LinkStatus";
 import type { Operation } from "./Operation";
-import type { Session } from "./Session";
 import type { SqliteStore } from "./SqliteStore";
 import type { Workspace } from "./Workspace";
 
 /**
- * Everything the sidebar and the list show. Queued changes to the registry appear as made.
+ * The state of a home, short of its sessions. Queued changes to the registry appear as made.
  */
 export type Overview = { home: HomeFolder, sqliteStore: SqliteStore | null, dsh: DshStatus, link: LinkStatus, 
 /**
  * In DSH's order.
  */
 workspaces: Array<Workspace>, 
-/**
- * Unless others were asked for: subagents included, last updated first.
- */
-sessions: Array<Session>, 
 /**
  * Queued operations, oldest first.
  */

@@ -4,4 +4,8 @@ import type { Session } from "./Session";
 /**
  * What the watcher saw.
  */
-export type Update = { "kind": "sessions", sessions: Array<Session>, } | { "kind": "everything" };
+export type Update = { "kind": "sessions", sessions: Array<Session>, 
+/**
+ * The `trouble` or `repairable` of one of them changed.
+ */
+hasNewVerdict: boolean, } | { "kind": "everything" };

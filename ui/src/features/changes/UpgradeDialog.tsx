@@ -4,10 +4,6 @@ import { showDialog } from "@/components/Dialog";
 import { nameSessions } from "@/i18n/format";
 import { PlanDialog } from "./PlanDialog";
 
-export function isOld({ formatAge }: Session): boolean {
-  return formatAge === "old";
-}
-
 export function showUpgrade(sessions: Session[]) {
   const ids = sessions.map(({ id }) => id);
   show(ids, t("upgrade.title", { what: nameSessions(sessions) }));

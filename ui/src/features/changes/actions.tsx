@@ -22,17 +22,22 @@ import {
   Upload,
   Wrench,
 } from "lucide-react";
+import type { ListQuery } from "@/api/generated/ListQuery";
+import type { Obstacle } from "@/api/generated/Obstacle";
+import type { SelectionSummary } from "@/api/generated/SelectionSummary";
 import type { Session } from "@/api/generated/Session";
+import type { SessionChange } from "@/api/generated/SessionChange";
+import { byIds, fetchIds, fetchSessions } from "@/api/list";
 import { call } from "@/api/shell";
 import { showNotes } from "@/app/view";
 import { showDialog } from "@/components/Dialog";
 import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
-import { whyHomeBlocks } from "@/features/home/blocked";
+import { whyReadOnly } from "@/features/home/readOnly";
 import { linkOffer } from "@/features/link/install";
 import { showVersions } from "@/features/versions/VersionsDialog";
-import { type Obstacle, obstacle } from "./availability";
 import { CompactDialog } from "./CompactDialog";
+import type { Chosen } from "./chosen";
 import { DeleteDialog, deleteSessions, RelatedDialog } from "./DeleteDialog";
 import { EraseDialog } from "./EraseDialog";
 import { exportSessions } from "./export";
@@ -41,37 +46,41 @@ import { PlanDialog } from "./PlanDialog";
 import { RenameDialog } from "./RenameDialog";
 import { showRepair } from "./RepairDialog";
 import { perform } from "./run";
-import { isOld, showUpgrade } from "./UpgradeDialog";
+import { showUpgrade } from "./UpgradeDialog";
 
 /** Everything that can be done to sessions, for the menus, the buttons and the keyboard alike. */
 interface SessionAction {
   icon: LucideIcon;
-  run: (sessions: Session[], first: Session) => unknown;
-  /** Whether a menu lists it. The default is always. */
-  offered?: (sessions: Session[]) => boolean;
-  obstacles?: Obstacle[];
+  run: (ids: string[], first: string) => unknown;
+  /** The core says whether this change is offered, and what blocks it. With none, it only reads. */
+  change?: SessionChange;
+  /** A menu lists it only for one session. */
+  single?: boolean;
   /** It opens a dialog first. */
   asks?: boolean;
   danger?: boolean;
 }
 
-const idsOf = (sessions: Session[]) => sessions.map(({ id }) => id);
-const single = (sessions: Session[]) => sessions.length === 1;
+/** For a dialog that shows more of its sessions than their ids. */
+function withRows(run: (sessions: Session[], first: Session) => unknown) {
+  return async (ids: string[]) => {
+    const sessions = await fetchSessions(byIds(ids));
+    return sessions[0] && run(sessions, sessions[0]);
+  };
+}
 
 const ACTIONS = {
   repair: {
     icon: Wrench,
+    change: "repair",
     asks: true,
-    offered: (sessions) => sessions.some(({ repairable }) => repairable),
-    obstacles: ["held", "busy"],
-    run: (sessions) => showRepair(sessions.filter(({ repairable }) => repairable)),
+    run: withRows((sessions) => showRepair(sessions.filter(({ repairable }) => repairable))),
   },
   salvage: {
     icon: LifeBuoy,
+    change: "salvage",
     asks: true,
-    offered: single,
-    obstacles: ["held", "busy", "subagent", "newer"],
-    run: (_, { id }) =>
+    run: (_, id) =>
       showDialog(
         <PlanDialog
           request={{ action: "salvage", id }}
@@ -83,109 +92,106 @@ const ACTIONS = {
   },
   upgrade: {
     icon: CircleArrowUp,
+    change: "upgrade",
     asks: true,
-    offered: (sessions) => sessions.some(isOld),
-    obstacles: ["held", "busy"],
-    run: (sessions) => showUpgrade(sessions.filter(isOld)),
+    run: withRows((sessions) =>
+      showUpgrade(sessions.filter(({ formatAge }) => formatAge === "old")),
+    ),
   },
   compact: {
     icon: Shrink,
+    change: "compact",
     asks: true,
-    obstacles: ["held", "busy", "newer", "damaged"],
-    run: (sessions) => showDialog(<CompactDialog sessions={sessions} />),
+    run: withRows((sessions) => showDialog(<CompactDialog sessions={sessions} />)),
   },
   export: {
     icon: Upload,
     asks: true,
-    run: (sessions) => exportSessions({ kind: "sessions", ids: idsOf(sessions) }),
+    run: (ids) => exportSessions({ kind: "sessions", ids }),
   },
   move: {
     icon: FolderInput,
+    change: "move",
     asks: true,
-    obstacles: ["busy", "subagent", "newer", "damaged"],
-    run: (sessions) => showDialog(<MoveDialog sessions={sessions} />),
+    run: withRows((sessions) => showDialog(<MoveDialog sessions={sessions} />)),
   },
   rename: {
     icon: Pencil,
+    change: "rename",
     asks: true,
-    offered: single,
-    obstacles: ["held", "busy", "newer", "damaged"],
-    run: (_, session) => showDialog(<RenameDialog session={session} />),
+    run: withRows((_, session) => showDialog(<RenameDialog session={session} />)),
   },
   pin: {
     icon: Pin,
-    offered: (sessions) => sessions.some(({ pinned }) => !pinned),
-    obstacles: ["subagent", "archived"],
-    run: (sessions) => perform({ action: "pin", ids: idsOf(sessions) }),
+    change: "pin",
+    run: (ids) => perform({ action: "pin", ids }),
   },
   unpin: {
     icon: PinOff,
-    offered: (sessions) => sessions.some(({ pinned }) => pinned),
-    run: (sessions) => perform({ action: "unpin", ids: idsOf(sessions) }),
+    change: "unpin",
+    run: (ids) => perform({ action: "unpin", ids }),
   },
   archive: {
     icon: Archive,
-    offered: (sessions) => sessions.some(({ archived }) => !archived),
-    obstacles: ["busy", "subagent"],
-    run: (sessions) => perform({ action: "archive", ids: idsOf(sessions) }),
+    change: "archive",
+    run: (ids) => perform({ action: "archive", ids }),
   },
   unarchive: {
     icon: ArchiveRestore,
-    offered: (sessions) => sessions.some(({ archived }) => archived),
-    run: (sessions) => perform({ action: "unarchive", ids: idsOf(sessions) }),
+    change: "unarchive",
+    run: (ids) => perform({ action: "unarchive", ids }),
   },
   "copy-mention": {
     icon: AtSign,
-    offered: single,
-    run: async (_, { id }) => {
+    single: true,
+    run: async (_, id) => {
       await call("copy_text", { text: (await call("details", { id })).mention });
       showToast({ message: t("outcome.mentionCopied") });
     },
   },
   "copy-id": {
     icon: Copy,
-    run: async (sessions) => {
-      await call("copy_text", { text: idsOf(sessions).join("\n") });
+    run: async (ids) => {
+      await call("copy_text", { text: ids.join("\n") });
       showToast({ message: t("common.copied") });
     },
   },
   reveal: {
     icon: FolderOpen,
-    offered: single,
-    run: (_, { id }) => call("reveal_session", { id }),
+    single: true,
+    run: (_, id) => call("reveal_session", { id }),
   },
   delete: {
     icon: Trash2,
-    obstacles: ["held", "busy"],
-    run: (sessions) => deleteSessions(idsOf(sessions)),
+    change: "delete",
+    run: (ids) => deleteSessions(ids),
   },
   "delete-with-files": {
     icon: FileX,
+    change: "delete",
     asks: true,
-    obstacles: ["held", "busy"],
-    run: (sessions) => showDialog(<DeleteDialog ids={idsOf(sessions)} />),
+    run: (ids) => showDialog(<DeleteDialog ids={ids} />),
   },
   related: {
     icon: Files,
-    run: (sessions) => showDialog(<RelatedDialog ids={idsOf(sessions)} />),
+    run: (ids) => showDialog(<RelatedDialog ids={ids} />),
   },
   versions: {
     icon: Clock,
     asks: true,
-    offered: single,
-    run: (_, { id }) => showVersions(id),
+    single: true,
+    run: (_, id) => showVersions(id),
   },
   notes: {
     icon: StickyNote,
-    run: (sessions) => showNotes({ kind: "sessions", ids: idsOf(sessions) }),
+    run: (ids) => showNotes({ kind: "sessions", ids }),
   },
   "delete-permanently": {
     icon: OctagonX,
+    change: "delete",
     asks: true,
     danger: true,
-    obstacles: ["held", "busy"],
-    run: (sessions) =>
-      showDialog(<EraseDialog request={{ action: "delete-permanently", ids: idsOf(sessions) }} />),
+    run: (ids) => showDialog(<EraseDialog request={{ action: "delete-permanently", ids }} />),
   },
 } satisfies Record<string, SessionAction>;
 
@@ -198,35 +204,41 @@ const MENU: ActionName[][] = [
   ["compact", "salvage", "delete", "delete-with-files", "delete-permanently"],
 ];
 
-function obstacleTo(name: ActionName, sessions: Session[]): Obstacle | undefined {
-  const { obstacles = [] }: SessionAction = ACTIONS[name];
-  return obstacle(sessions, obstacles);
+function obstacleTo(name: ActionName, summary: SelectionSummary | undefined): Obstacle | undefined {
+  const { change }: SessionAction = ACTIONS[name];
+  return change && summary?.blocked[change];
 }
 
 /** An action that the link would make possible stays usable, so that it can offer the link. */
-export function whyBlocked(name: ActionName, sessions: Session[]): string | undefined {
-  const byHome = whyHomeBlocks(name, sessions);
-  if (byHome) return byHome;
-  const found = obstacleTo(name, sessions);
+export function whyBlocked(
+  name: ActionName,
+  summary: SelectionSummary | undefined,
+): string | undefined {
+  const found = obstacleTo(name, summary);
+  if (found === "read-only") return whyReadOnly();
+  if (found === "in-store") return t("sqliteStore.blocked");
   return found === "held" && linkOffer().length > 0 ? undefined : found && t(`blocked.${found}`);
 }
 
-export function runAction(name: ActionName, sessions: Session[]) {
+/** Asks the core anew, since what the window shows may be of the selection before. */
+export async function runAction(name: ActionName, selection: ListQuery) {
   const { run }: SessionAction = ACTIONS[name];
-  const go = () => sessions[0] && run(sessions, sessions[0]);
-  const blocked = whyBlocked(name, sessions);
+  const [ids, summary] = await Promise.all([fetchIds(selection), call("summarise", { selection })]);
+  const go = () => ids[0] && run(ids, ids[0]);
+  const blocked = whyBlocked(name, summary);
   if (blocked) showToast({ message: blocked });
-  else if (obstacleTo(name, sessions) !== "held") go();
+  else if (obstacleTo(name, summary) !== "held") void go();
   else showToast({ message: t("link.held"), hint: t("link.offer"), actions: linkOffer(go) });
 }
 
-export function actionMenu(sessions: Session[]): MenuItem[][] {
+export function actionMenu({ selection, summary, isCurrent }: Chosen): MenuItem[][] {
+  if (!isCurrent || !summary?.count) return [];
   const item = (name: ActionName): MenuItem[] => {
-    const { icon, offered, asks, danger }: SessionAction = ACTIONS[name];
-    if (offered && !offered(sessions)) return [];
+    const { icon, change, single, asks, danger }: SessionAction = ACTIONS[name];
+    if ((single && summary.count > 1) || (change && !summary.offered.includes(change))) return [];
     const label = t(`action.${name}`) + (asks ? "…" : "");
-    const blocked = whyBlocked(name, sessions);
-    return [{ label, icon, danger, blocked, run: () => runAction(name, sessions) }];
+    const blocked = whyBlocked(name, summary);
+    return [{ label, icon, danger, blocked, run: () => runAction(name, selection) }];
   };
   return MENU.map((group) => group.flatMap(item));
 }

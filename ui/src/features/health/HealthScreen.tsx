@@ -4,7 +4,7 @@ import { ChevronRight, CircleArrowUp, ShieldCheck } from "lucide-react";
 import { memo, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Diagnosis } from "@/api/generated/Diagnosis";
-import { overviewQuery } from "@/api/queries";
+import { countsQuery } from "@/api/list";
 import { useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { RecordList, Screen } from "@/components/Screen";
@@ -45,8 +45,7 @@ function Report({ diagnosis }: { diagnosis: Diagnosis }) {
   const { t } = useTranslation();
   const { findings } = diagnosis;
   const showHarmless = useView((view) => view.showHarmless);
-  const listed = useQuery(overviewQuery).data?.sessions ?? [];
-  const old = listed.filter(({ formatAge }) => formatAge === "old").length;
+  const old = useQuery(countsQuery(true)).data?.old ?? 0;
   const rows = useMemo(
     () => healthRows(findings, old, showHarmless),
     [findings, old, showHarmless],

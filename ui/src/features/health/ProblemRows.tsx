@@ -1,13 +1,14 @@
 import { House, MessageSquare } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Finding } from "@/api/generated/Finding";
+import { byIds, useSession } from "@/api/list";
 import { openSession } from "@/app/view";
 import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
 import { whyBlocked } from "@/features/changes/actions";
+import { useChosen } from "@/features/changes/chosen";
 import { showRepair, showRepairHome } from "@/features/changes/RepairDialog";
 import { whyReadOnly } from "@/features/home/readOnly";
-import { useSession } from "@/features/sessions/useSession";
 import { adviseOn, explainCause } from "@/i18n/explain";
 import { facts, formatMoment, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
@@ -17,6 +18,7 @@ import { TechnicalDetails } from "./TechnicalDetails";
 export function SessionRow({ id, findings }: { id: string; findings: Finding[] }) {
   const { t } = useTranslation();
   const session = useSession(id);
+  const { summary } = useChosen(byIds([id]));
   return (
     <div className="record">
       <MessageSquare />
@@ -35,7 +37,7 @@ export function SessionRow({ id, findings }: { id: string; findings: Finding[] }
       {session && isRepairable({ findings }) && (
         <Button
           aria-label={t("repair.title", { what: titleOf(session) })}
-          blocked={whyBlocked("repair", [session])}
+          blocked={whyBlocked("repair", summary)}
           onClick={() => showRepair([session])}
         >
           {t("action.repair")}

@@ -6,6 +6,7 @@ import { useTranslation } from "react-i18next";
 import type { Note } from "@/api/generated/Note";
 import type { Selection } from "@/api/generated/Selection";
 import { runJob } from "@/api/jobs";
+import { byIds, summaryQuery } from "@/api/list";
 import { LIVE, overviewQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { openMessage, showNotes, useView } from "@/app/view";
@@ -25,7 +26,7 @@ import { perform } from "@/features/changes/run";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { Markdown } from "@/features/transcript/Markdown";
 import { explain } from "@/i18n/explain";
-import { nameSessions, titleOf } from "@/i18n/format";
+import { nameSelection, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 
 const MOST_SOURCES = 3;
@@ -86,13 +87,16 @@ export function NotesScreen() {
 
 function ScopeChoice({ selection }: { selection: Selection }) {
   const { t } = useTranslation();
-  const { workspaces = [], sessions = [] } = useQuery(overviewQuery).data ?? {};
+  const workspaces = useQuery(overviewQuery).data?.workspaces ?? [];
+  const summary = useQuery(
+    summaryQuery(byIds(selection.kind === "sessions" ? selection.ids : [])),
+  ).data;
   const options: [string | null, string][] = [
     ["", t("search.allWorkspaces")],
     ...workspaces.map(({ path, title }): [string, string] => [path, title]),
   ];
   if (selection.kind === "sessions") {
-    options.push([null, nameSessions(sessions.filter(({ id }) => selection.ids.includes(id)))]);
+    options.push([null, summary ? nameSelection(summary) : ""]);
   }
   return (
     <Select

@@ -2,14 +2,15 @@ import { CornerLeftUp, Hourglass, Lock } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Finding } from "@/api/generated/Finding";
 import type { Session } from "@/api/generated/Session";
+import { byIds, useSession } from "@/api/list";
 import { openSession, showScreen } from "@/app/view";
 import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { ActionButton } from "@/features/changes/ActionButtons";
 import { whyBlocked } from "@/features/changes/actions";
+import { useChosen } from "@/features/changes/chosen";
 import { showRepair } from "@/features/changes/RepairDialog";
 import { InstallButton } from "@/features/link/InstallButton";
-import { useSession } from "@/features/sessions/useSession";
 import { adviseOn, explainFinding } from "@/i18n/explain";
 import { titleOf } from "@/i18n/format";
 
@@ -17,6 +18,7 @@ import { titleOf } from "@/i18n/format";
 export function Banners({ session, findings }: { session: Session; findings: Finding[] }) {
   const { t } = useTranslation();
   const parent = useSession(session.parent);
+  const chosen = useChosen(byIds([session.id]));
   const worst = findings.find(({ severity }) => severity === session.trouble);
   const remedy = session.repairable ? "repair" : worst?.cause === "folder-missing" && "move";
   return (
@@ -24,7 +26,7 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
       {worst && (
         <Notice
           tone="warn"
-          action={remedy && <ActionButton name={remedy} sessions={[session]} tone="primary" />}
+          action={remedy && <ActionButton name={remedy} chosen={chosen} tone="primary" />}
         >
           {explainFinding(worst)} {!remedy && adviseOn(worst)}
         </Notice>
@@ -33,7 +35,10 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
         <Notice
           tone="warn"
           action={
-            <Button blocked={whyBlocked("repair", [session])} onClick={() => showRepair([session])}>
+            <Button
+              blocked={whyBlocked("repair", chosen.summary)}
+              onClick={() => showRepair([session])}
+            >
               {t("action.repair")}
             </Button>
           }
@@ -43,7 +48,7 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
       )}
       {session.formatAge === "newer" && !worst && <Notice>{t("reader.fromNewerDsh")}</Notice>}
       {session.formatAge === "old" && (
-        <Notice action={<ActionButton name="upgrade" sessions={[session]} />}>
+        <Notice action={<ActionButton name="upgrade" chosen={chosen} />}>
           {t("reader.old", { format: session.format })}
         </Notice>
       )}
@@ -71,7 +76,7 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
               {titleOf(parent)}
             </Button>
           ) : (
-            t("reader.gone")
+            parent === null && t("reader.gone")
           )}
         </Notice>
       )}

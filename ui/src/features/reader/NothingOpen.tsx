@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { BookOpenText, Download } from "lucide-react";
 import { useTranslation } from "react-i18next";
+import { countsQuery } from "@/api/list";
 import { overviewQuery } from "@/api/queries";
 import { showScreen } from "@/app/view";
 import { Button } from "@/components/Button";
@@ -9,10 +10,8 @@ import { pickFolderAndRestore } from "@/features/backups/RestoreDialog";
 
 export function NothingOpen() {
   const { t } = useTranslation();
-  const isHomeEmpty = useQuery({
-    ...overviewQuery,
-    select: ({ sessions }) => sessions.length === 0,
-  }).data;
+  const isLookedAt = useQuery(overviewQuery).isSuccess;
+  const isHomeEmpty = useQuery(countsQuery(true)).data?.all === 0 && isLookedAt;
   if (!isHomeEmpty) {
     return <Empty icon={BookOpenText} title={t("reader.none")} hint={t("reader.noneHint")} />;
   }

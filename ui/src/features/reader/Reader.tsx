@@ -4,13 +4,14 @@ import { Info } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { Session } from "@/api/generated/Session";
+import { byIds, useSession } from "@/api/list";
 import { detailsQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Boundary } from "@/components/Boundary";
 import { IconButton } from "@/components/Button";
 import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
+import { useChosen } from "@/features/changes/chosen";
 import { Composer } from "@/features/link/Composer";
-import { useSession } from "@/features/sessions/useSession";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { Banners } from "./Banners";
@@ -32,7 +33,7 @@ export function Reader() {
           {trashed && <TrashedConversation {...trashed} />}
         </Boundary>
       ) : (
-        <NothingOpen />
+        session === null && <NothingOpen />
       )}
     </main>
   );
@@ -56,6 +57,7 @@ function Conversation({ session }: { session: Session }) {
 function Header({ session, details }: { session: Session; details: Details | undefined }) {
   const { t } = useTranslation();
   const showDetails = useView((view) => view.showDetails);
+  const chosen = useChosen(byIds([session.id]));
   const tokens = details ? Object.values(details.tokens).reduce((sum, count) => sum + count) : 0;
   return (
     <header className="pane-header">
@@ -70,15 +72,15 @@ function Header({ session, details }: { session: Session; details: Details | und
           )}
         </p>
       </div>
-      <ActionButton name="copy-mention" sessions={[session]} />
-      <ActionButton name="export" sessions={[session]} tone="primary" />
+      <ActionButton name="copy-mention" chosen={chosen} />
+      <ActionButton name="export" chosen={chosen} tone="primary" />
       <IconButton
         icon={Info}
         label={t("common.details")}
         aria-expanded={showDetails}
         onClick={() => useView.setState({ showDetails: !showDetails })}
       />
-      <MoreActions sessions={[session]} />
+      <MoreActions chosen={chosen} />
     </header>
   );
 }

@@ -7,7 +7,7 @@ import { overviewQuery } from "@/api/queries";
 import { showScope, useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { DropdownMenu, type MenuItem } from "@/components/Menu";
-import { type Scope, sameScope } from "@/features/sessions/listing";
+import { type Scope, sameScope } from "@/features/sessions/scope";
 import { workspaceQualifier } from "@/features/sidebar/qualifier";
 import { facts } from "@/i18n/format";
 import { KINDS, NO_FILTERS, PERIODS, useFilters } from "./filters";

@@ -1,7 +1,7 @@
 import "./search.css";
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { overviewQuery } from "@/api/queries";
+import { overviewQuery, useListChangedAt } from "@/api/queries";
 import { useShortcut } from "@/lib/useShortcut";
 import { findHere } from "./commands";
 import { NO_FILTERS, useFilters } from "./filters";
@@ -14,7 +14,8 @@ const PAUSE_MS = 10_000;
 
 /** Search's shortcuts, and the indexing of the open home. It starts once the list is there. */
 export function SearchHost() {
-  const { isSuccess: isListed, dataUpdatedAt: changedAt } = useQuery(overviewQuery);
+  const isListed = useQuery(overviewQuery).isSuccess;
+  const changedAt = useListChangedAt();
   useShortcut("k", showPalette);
   useShortcut("f", findHere);
 

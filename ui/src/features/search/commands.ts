@@ -18,16 +18,18 @@ import {
   Upload,
 } from "lucide-react";
 import type { Overview } from "@/api/generated/Overview";
+import { byIds } from "@/api/list";
 import { showScope, showScreen, useView } from "@/app/view";
 import type { MenuItem } from "@/components/Menu";
 import { actionMenu } from "@/features/changes/actions";
+import { type Chosen, useChosen } from "@/features/changes/chosen";
 import { exportSessions } from "@/features/changes/export";
 import { undoLatest } from "@/features/changes/run";
 import { chooseHome } from "@/features/home/open";
 import { pickAndImport } from "@/features/import/bring";
 import { showSettings } from "@/features/settings/SettingsDialog";
 import { workspaceQualifier } from "@/features/sidebar/qualifier";
-import { facts, nameSessions } from "@/i18n/format";
+import { facts, nameSelection } from "@/i18n/format";
 import { COMMAND_KEY } from "@/lib/keys";
 import { startFinding } from "./find";
 
@@ -74,18 +76,26 @@ export function destinations({ workspaces }: Overview): Command[] {
   ];
 }
 
-/** Those for the selected sessions, or else the one being read, and then those for the home. */
-export function commands({ sessions }: Overview): Command[] {
-  const { screen, selection } = useView.getState();
-  const ids = selection.ids.size > 0 ? selection.ids : new Set([selection.cursor]);
-  const chosen = screen === "sessions" ? sessions.filter(({ id }) => ids.has(id)) : [];
+/** The selected sessions, or else the one being read. */
+export function useChosenForCommands(): Chosen {
+  const { screen, selection } = useView();
+  const ids = selection.ids.size > 0 || !selection.cursor ? [...selection.ids] : [selection.cursor];
+  return useChosen(byIds(screen === "sessions" ? ids : []));
+}
+
+/** Those for the chosen sessions, and then those for the home. */
+export function commands(chosen: Chosen): Command[] {
   const find = { label: t("search.find.label"), icon: Search, run: findHere };
   const key = (letter: string) => `${COMMAND_KEY} ${letter}`;
   const actions = actionMenu(chosen)
     .flat()
-    .map((item) => ({ ...item, aside: nameSessions(chosen), acts: true }));
+    .map((item) => ({
+      ...item,
+      aside: chosen.summary && nameSelection(chosen.summary),
+      acts: true,
+    }));
   return [
-    ...(chosen.length > 0 ? [{ ...find, aside: key("F") }, ...actions] : []),
+    ...(actions.length > 0 ? [{ ...find, aside: key("F") }, ...actions] : []),
     { label: `${t("import.pickTitle")}…`, icon: Download, aside: key("O"), run: pickAndImport },
     { label: t("list.exportAll"), icon: Upload, run: () => exportSessions({ kind: "all" }) },
     { label: t("common.undo"), icon: Undo2, aside: key("Z"), run: undoLatest, acts: true },

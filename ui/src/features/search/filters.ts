@@ -2,7 +2,7 @@ import { create } from "zustand";
 import type { Inclusion } from "@/api/generated/Inclusion";
 import type { SearchQuery } from "@/api/generated/SearchQuery";
 import type { TextKind } from "@/api/generated/TextKind";
-import type { Scope } from "@/features/sessions/listing";
+import type { Scope } from "@/features/sessions/scope";
 
 export const KINDS: TextKind[] = [
   "title",

@@ -3,7 +3,8 @@ import { useEffect } from "react";
 import { create } from "zustand";
 import type { SearchQuery } from "@/api/generated/SearchQuery";
 import { cancelJob, runJob } from "@/api/jobs";
-import { LIVE, overviewQuery, queryClient } from "@/api/queries";
+import { byIds, fetchSessions } from "@/api/list";
+import { LIVE, queryClient, useListChangedAt } from "@/api/queries";
 import { call, isFailure } from "@/api/shell";
 import { takeChangedIds } from "@/api/updates";
 
@@ -63,20 +64,24 @@ export function refreshResults() {
 /** Searches what is indexed, and has the rest indexed. No data while the text is blank. */
 export function useFound(query: SearchQuery) {
   const isIndexing = useIndexing(({ job }) => job !== null);
-  const changedAt = useQuery(overviewQuery).dataUpdatedAt;
   const enabled = query.text.trim() !== "";
   const found = useQuery({
     queryKey: [...SEARCH, query],
-    queryFn: ({ signal }) => runJob("scan", (job) => call("search", { query, job }), signal),
+    queryFn: async ({ signal }) => {
+      const results = await runJob("scan", (job) => call("search", { query, job }), signal);
+      const sessions = await fetchSessions(byIds(results.hits.map(({ address }) => address)));
+      return { ...results, sessions };
+    },
     enabled,
     placeholderData: enabled ? keepPreviousData : undefined,
     refetchInterval: isIndexing && REFRESH_MS,
     gcTime: 0,
   });
   const isBehind = Boolean(found.data?.unindexed);
+  const changedAt = useListChangedAt((time) => (isBehind ? time : 0));
   useEffect(() => {
-    if (isBehind && changedAt) void updateIndex();
-  }, [isBehind, changedAt]);
+    if (changedAt) void updateIndex();
+  }, [changedAt]);
   return found;
 }
 

@@ -2,12 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { List, MessageSquare } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Hit } from "@/api/generated/Hit";
+import { listQuery } from "@/api/list";
 import { overviewQuery } from "@/api/queries";
 import { openSession, showScope, useView } from "@/app/view";
 import { explain } from "@/i18n/explain";
 import { formatAge, titleOf } from "@/i18n/format";
 import { useNow } from "@/lib/useNow";
-import { type Command, commands, destinations, focusSoon } from "./commands";
+import { type Command, commands, destinations, focusSoon, useChosenForCommands } from "./commands";
 import { NO_FILTERS, toQuery, useFilters } from "./filters";
 import { changeFind, findHit } from "./find";
 import { inPaletteOrder } from "./paletteOrder";
@@ -34,6 +35,8 @@ export function usePaletteOptions(text: string): {
   const { t } = useTranslation();
   const now = useNow();
   const overview = useQuery(overviewQuery).data;
+  const latest = useQuery(listQuery({}, { offset: 0, limit: MOST_SESSIONS })).data;
+  const chosen = useChosenForCommands();
   const query = toQuery(text);
   const found = useFound({ ...query, limit: MOST_SESSIONS });
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
@@ -63,15 +66,11 @@ export function usePaletteOptions(text: string): {
     },
   };
   const hits = found.data?.hits.map((hit) => option(hit.address, hit, hit)) ?? [];
-  const recent = (overview?.sessions ?? [])
-    .filter(({ kind }) => kind !== "subagent")
-    .toSorted((a, b) => b.updatedAt - a.updatedAt)
-    .slice(0, MOST_SESSIONS)
-    .map((session) => option(session.id, session));
+  const recent = latest?.sessions.map((session) => option(session.id, session)) ?? [];
   const isSearch = words.length > 0;
   const offered = [
     { name: t("search.palette.go"), options: overview ? destinations(overview) : [] },
-    { name: t("search.palette.commands"), options: overview ? commands(overview) : [] },
+    { name: t("search.palette.commands"), options: commands(chosen) },
   ].map(({ name, options }) => ({
     name,
     options: options.map((it, at) => ({ ...it, key: `${name} ${at} ${it.label}` })).filter(isNamed),

@@ -1,23 +1,25 @@
+import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, CircleArrowUp, ListChecks, Upload } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import type { Session } from "@/api/generated/Session";
+import { countsQuery } from "@/api/list";
 import { useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { DropdownMenu, type MenuItem } from "@/components/Menu";
 import { exportSessions } from "@/features/changes/export";
-import { isOld, showUpgradeAll } from "@/features/changes/UpgradeDialog";
-import { SORTS } from "./listing";
-import { everything } from "./selection";
+import { showUpgradeAll } from "@/features/changes/UpgradeDialog";
+import { selectAll } from "./SessionList";
+import { SORTS } from "./scope";
+import type { Rows } from "./useRows";
 
-export function ListMenu({ rows }: { rows: Session[] }) {
+export function ListMenu({ rows }: { rows: Rows }) {
   const { t } = useTranslation();
   const current = useView((view) => view.sort);
   // Results are in the order of their rank, and include subagents.
   const isSearch = useView((view) => view.filter.trim() !== "");
+  const hasOld = Boolean(useQuery(countsQuery(false)).data?.old);
 
   function groups(): MenuItem[][] {
-    const { scope, reversed, showSubagents, selection } = useView.getState();
-    const order = rows.map(({ id }) => id);
+    const { scope, reversed, showSubagents } = useView.getState();
     const arrangement = [
       SORTS.map((sort) => ({
         label: t(`list.sort.${sort}`),
@@ -43,7 +45,7 @@ export function ListMenu({ rows }: { rows: Session[] }) {
         {
           label: t("list.selectAll"),
           icon: ListChecks,
-          run: () => useView.setState({ selection: everything(selection, order) }),
+          run: () => selectAll(rows),
         },
         scope.kind === "workspace"
           ? { label: t("list.exportWorkspace"), icon: Upload, run: () => exportSessions(scope) }
@@ -53,9 +55,7 @@ export function ListMenu({ rows }: { rows: Session[] }) {
               run: () => exportSessions({ kind: "all" }),
             },
       ],
-      rows.some(isOld)
-        ? [{ label: t("list.upgradeAll"), icon: CircleArrowUp, run: showUpgradeAll }]
-        : [],
+      hasOld ? [{ label: t("list.upgradeAll"), icon: CircleArrowUp, run: showUpgradeAll }] : [],
     ];
   }
 

@@ -6,109 +6,136 @@ import {
   useCallback,
   useEffect,
   useEffectEvent,
-  useMemo,
   useRef,
 } from "react";
 import { useTranslation } from "react-i18next";
-import type { Session } from "@/api/generated/Session";
+import { byIds } from "@/api/list";
 import { useView } from "@/app/view";
 import { ContextMenu } from "@/components/Menu";
+import { showFailure } from "@/components/toasts";
 import { actionMenu, runAction } from "@/features/changes/actions";
-import type { Row } from "@/features/search/results";
+import type { Chosen } from "@/features/changes/chosen";
 import { hasCommandKey, LIST_STEPS } from "@/lib/keys";
 import { useNow } from "@/lib/useNow";
 import { followPress } from "./drag";
 import { rowElementId, rowHeight, SessionRow } from "./SessionRow";
 import { everything, extended, only, type Selection, step, toggled } from "./selection";
+import type { Row, Rows } from "./useRows";
 
 const select = (selection: Selection) => useView.setState({ selection });
 
+let lastInput: Promise<unknown> = Promise.resolve();
+
+/** Some keys and clicks must ask the core for rows, so each waits for those before it. */
+function inTurn(handle: (selection: Selection) => unknown) {
+  lastInput = lastInput.then(() => handle(useView.getState().selection)).catch(showFailure);
+}
+
+export function selectAll(rows: Rows) {
+  inTurn(async (selection) => select(await everything(selection, rows)));
+}
+
 interface Props {
   ref: RefObject<HTMLDivElement | null>;
-  rows: Row[];
+  rows: Rows;
   /** They are search results. */
   found: boolean;
   /** Selects one row alone, to be read from one of its excerpts. */
   onOpen: (id: string, excerpt?: number) => void;
   /** Includes selected sessions that are not among the rows. */
-  selected: Session[];
+  chosen: Chosen;
 }
 
-export function SessionList({ ref, rows, found, selected, onOpen }: Props) {
+export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
   const { t } = useTranslation();
   const now = useNow();
   const selection = useView((view) => view.selection);
-  const order = useMemo(() => rows.map(({ id }) => id), [rows]);
+  const { hits } = rows;
   const virtual = useVirtualizer({
-    count: rows.length,
+    count: rows.count,
     getScrollElement: () => ref.current,
-    estimateSize: (index) => rowHeight(rows[index]),
+    estimateSize: (index) => rowHeight(hits[index]),
     // A new function here is what has the heights worked out again.
-    getItemKey: useCallback((index: number) => rows[index]?.id ?? index, [rows]),
+    getItemKey: useCallback((index: number) => hits[index]?.id ?? index, [hits]),
     overscan: 8,
   });
+  const items = virtual.getVirtualItems();
+  const first = items[0]?.index ?? 0;
+  const showFrom = useEffectEvent(rows.showFrom);
+  useEffect(() => showFrom(first), [first]);
 
   const cursorIndex = useRef(0);
+  const heldIndex = rows.heldIndexOf(selection.cursor);
   useEffect(() => {
-    const index = rows.findIndex(({ id }) => id === selection.cursor);
-    if (index >= 0) cursorIndex.current = index;
-  }, [rows, selection.cursor]);
+    if (heldIndex >= 0) cursorIndex.current = heldIndex;
+  }, [heldIndex]);
 
-  const reveal = useEffectEvent((id: string) => {
-    if (order.includes(id)) virtual.scrollToIndex(order.indexOf(id));
+  const reveal = useEffectEvent(async (id: string) => {
+    const index = await rows.indexOf(id);
+    if (index >= 0) virtual.scrollToIndex(index);
   });
   useEffect(() => {
     return useView.subscribe(({ selection: { cursor } }, previous) => {
-      if (cursor && cursor !== previous.selection.cursor) reveal(cursor);
+      if (cursor && cursor !== previous.selection.cursor) void reveal(cursor);
     });
   }, []);
 
   function rowAt({ target }: MouseEvent): Row | undefined {
     const row = target instanceof Element && target.closest("[role=option]");
-    return row ? rows[Number(row.getAttribute("aria-posinset")) - 1] : undefined;
+    return row ? rows.at(Number(row.getAttribute("aria-posinset")) - 1) : undefined;
   }
 
   function onClick(event: MouseEvent) {
     const id = rowAt(event)?.id;
     if (!id) return;
-    if (event.shiftKey) select(extended(selection, id, order));
-    else if (hasCommandKey(event)) select(toggled(selection, id));
-    else onOpen(id, excerptAt(event));
+    const excerpt = excerptAt(event);
+    inTurn(async (selection) => {
+      if (event.shiftKey) select(await extended(selection, id, rows));
+      else if (hasCommandKey(event)) select(toggled(selection, id));
+      else onOpen(id, excerpt);
+    });
   }
 
   function onPointerDown(event: MouseEvent) {
-    const row = rowAt(event)?.session;
-    if (row && event.button === 0) followPress(event, selection.ids.has(row.id) ? selected : [row]);
+    const id = rowAt(event)?.session?.id;
+    if (!id || event.button !== 0) return;
+    followPress(event, selection.ids.has(id) ? chosen.selection : byIds([id]));
   }
 
   function onContextMenu(event: MouseEvent) {
     const row = rowAt(event);
     if (row && !row.session) event.preventDefault();
     else if (row && !selection.ids.has(row.id)) select(only(row.id));
-    else if (selected.length === 0) event.preventDefault();
+    else if (!chosen.summary?.count) event.preventDefault();
+  }
+
+  async function move(event: KeyboardEvent, selection: Selection, distance: number) {
+    const next = await step(selection, distance, rows, cursorIndex.current);
+    if (!next) return;
+    if (hasCommandKey(event)) select({ ...selection, cursor: next });
+    else if (event.shiftKey) select(await extended(selection, next, rows));
+    else onOpen(next);
   }
 
   function onKeyDown(event: KeyboardEvent) {
     const { key, shiftKey } = event;
     const distance = LIST_STEPS[key];
-    const next = distance && step(selection, distance, order, cursorIndex.current);
-    const { cursor } = selection;
-    if (next && hasCommandKey(event)) select({ ...selection, cursor: next });
-    else if (next && shiftKey) select(extended(selection, next, order));
-    else if (next) onOpen(next);
-    else if (key === " " && cursor) select(toggled(selection, cursor));
-    else if (key === "a" && hasCommandKey(event)) select(everything(selection, order));
-    else if (key === "Escape") select(everything(selection, []));
+    if (distance) inTurn((now) => move(event, now, distance));
+    else if (key === " ") inTurn((now) => now.cursor && select(toggled(now, now.cursor)));
+    else if (key === "a" && hasCommandKey(event)) selectAll(rows);
+    else if (key === "Escape") inTurn((now) => select({ ...now, ids: new Set() }));
     else if (key === "Enter") document.querySelector<HTMLElement>(".transcript")?.focus();
-    else if (key === "F2" && selected.length === 1) runAction("rename", selected);
+    else if (key === "F2")
+      inTurn(({ ids }) => ids.size === 1 && runAction("rename", byIds([...ids])));
     else if (key === "Delete" || (key === "Backspace" && hasCommandKey(event))) {
-      if (!event.repeat) runAction(shiftKey ? "delete-permanently" : "delete", selected);
+      const name = shiftKey ? "delete-permanently" : "delete";
+      if (!event.repeat) inTurn(({ ids }) => runAction(name, byIds([...ids])));
     } else return;
     event.preventDefault();
   }
 
   return (
-    <ContextMenu groups={() => actionMenu(selected)}>
+    <ContextMenu groups={() => actionMenu(chosen)}>
       <div
         ref={ref}
         className="session-list"
@@ -123,17 +150,17 @@ export function SessionList({ ref, rows, found, selected, onOpen }: Props) {
         onKeyDown={onKeyDown}
       >
         <div style={{ height: virtual.getTotalSize() }}>
-          {virtual.getVirtualItems().map(({ index, start }) => {
-            const row = rows[index];
+          {items.map(({ index, start }) => {
+            const row = rows.at(index);
             return (
               row && (
                 <SessionRow
                   key={row.id}
-                  row={row}
+                  {...row}
                   index={index}
                   top={start}
                   found={found}
-                  total={rows.length}
+                  total={rows.count}
                   now={now}
                   selected={selection.ids.has(row.id)}
                   current={selection.cursor === row.id}

@@ -4,11 +4,13 @@ import { FolderX, MessagesSquare } from "lucide-react";
 import { useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useShallow } from "zustand/shallow";
+import { byIds } from "@/api/list";
 import { overviewQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
+import { useChosen } from "@/features/changes/chosen";
 import { StoppedNotice } from "@/features/health/Verdict";
 import { ReadOnlyNotice, StoreNotice } from "@/features/home/HomeNotices";
 import { Resizer } from "@/features/panes/Resizer";
@@ -16,20 +18,19 @@ import { FilterBar } from "@/features/search/FilterBar";
 import { findHit, stopFinding } from "@/features/search/find";
 import { IndexFailure, IndexProgress } from "@/features/search/IndexStatus";
 import { NoResults } from "@/features/search/NoResults";
-import { useResults } from "@/features/search/useResults";
 import { SettingsFailure } from "@/features/settings/SettingsDialog";
 import { ScopeNotice } from "@/features/workspaces/ScopeNotice";
 import { explain } from "@/i18n/explain";
 import { DragLabel } from "./DragLabel";
 import { FilterBox } from "./FilterBox";
 import { ListMenu } from "./ListMenu";
-import { listSessions } from "./listing";
 import { SelectionBar } from "./SelectionBar";
 import { SessionList } from "./SessionList";
 import { only } from "./selection";
+import { useRows } from "./useRows";
 
 export function SessionPane() {
-  const { t, i18n } = useTranslation();
+  const { t } = useTranslation();
   const query = useQuery(overviewQuery);
   const overview = query.data;
   const options = useView(
@@ -44,39 +45,31 @@ export function SessionPane() {
   const selectedIds = useView((view) => view.selection.ids);
   const list = useRef<HTMLDivElement>(null);
 
-  const listed = useMemo(
-    () => (overview ? listSessions(overview, options, i18n.language) : []),
-    [overview, options, i18n.language],
-  );
-  const search = useResults(listed, overview?.sessions, options);
-  const { isSearch, rows, found } = search;
-  const sessions = useMemo(() => rows.flatMap(({ session }) => session ?? []), [rows]);
-  const selected = useMemo(
-    () => overview?.sessions.filter(({ id }) => selectedIds.has(id)) ?? [],
-    [overview, selectedIds],
-  );
+  const { isSearch, isPending, search, found, listed, rows, showMore } = useRows(options);
+  const chosen = useChosen(useMemo(() => byIds([...selectedIds]), [selectedIds]));
 
   // That one stops DSH, and has a notice of its own.
   const problems = overview?.problems.filter(({ code }) => code !== "broken-registry") ?? [];
 
   function open(id: string, excerpt = 0) {
     useView.setState({ selection: only(id) });
-    const hit = rows.find((row) => row.id === id)?.hit;
-    if (hit) findHit(hit, search.query, excerpt);
+    const hit = rows.hits.find((row) => row.id === id)?.hit;
+    if (hit) findHit(hit, search, excerpt);
     else stopFinding();
   }
 
-  function enterList() {
-    if (rows[0]) open(rows[0].id);
+  async function enterList() {
     list.current?.focus();
+    const [first] = await rows.ids(0, 0);
+    if (first) open(first);
   }
 
   function content() {
     const { kind } = options.scope;
     if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
-    if (query.isPending) return <Loading job="scan" />;
+    if (listed.isError) return <Failed error={listed.error} retry={listed.refetch} />;
     if (found.isError) return <Failed error={found.error} retry={found.refetch} />;
-    if (rows.length > 0) {
+    if (rows.count > 0) {
       // Another scope, filter or order is another list, which starts at its top.
       return (
         <SessionList
@@ -84,13 +77,15 @@ export function SessionPane() {
           ref={list}
           rows={rows}
           found={isSearch}
-          selected={selected}
+          chosen={chosen}
           onOpen={open}
         />
       );
     }
-    if (isSearch)
-      return found.data ? <NoResults isComplete={found.data.unindexed === 0} /> : <Loading />;
+    // The rows of the last run show before the home is looked at, but their absence says nothing.
+    if (query.isPending) return <Loading job="scan" />;
+    if (isPending) return <Loading />;
+    if (isSearch) return <NoResults isComplete={found.data?.unindexed === 0} />;
     if (problems.some(({ code }) => code === "no-home" || code === "sessions-gone")) {
       return <Empty icon={FolderX} title={t("list.gone")} hint={t("list.goneHint")} />;
     }
@@ -109,15 +104,15 @@ export function SessionPane() {
       {isSearch && <FilterBar />}
       <div className="list-heading">
         <span role="status">
-          {overview &&
-            t(found.data?.more ? "search.atLeast" : "count.sessions", { count: rows.length })}
+          {!isPending &&
+            t(found.data?.more ? "search.atLeast" : "count.sessions", { count: rows.count })}
         </span>
         {found.data?.more && (
-          <Button tone="link" onClick={search.showMore}>
+          <Button tone="link" onClick={showMore}>
             {t("search.showMore")}
           </Button>
         )}
-        <ListMenu rows={sessions} />
+        <ListMenu rows={rows} />
       </div>
       <StoppedNotice />
       <SettingsFailure />
@@ -135,7 +130,9 @@ export function SessionPane() {
       {isSearch && <IndexFailure />}
       {content()}
       <IndexProgress />
-      {selected.length > 0 && <SelectionBar selected={selected} rows={sessions} />}
+      {selectedIds.size > 0 && Boolean(chosen.summary?.count) && (
+        <SelectionBar chosen={chosen} rows={rows} />
+      )}
       <DragLabel />
       <Resizer pane="list" />
     </section>

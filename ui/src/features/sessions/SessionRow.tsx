@@ -1,13 +1,12 @@
 import { memo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Session } from "@/api/generated/Session";
-import { useLatest } from "@/api/rows";
 import { Badge } from "@/components/Badge";
 import { ExcerptLine, Marked } from "@/features/search/Marked";
-import type { Row } from "@/features/search/results";
 import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { SessionBadges } from "./SessionBadges";
+import type { Row } from "./useRows";
 
 const ROW_HEIGHT = 59;
 const LINE_HEIGHT = 19;
@@ -20,7 +19,6 @@ export function rowHeight(row: Row | undefined): number {
 }
 
 interface Props {
-  row: Row;
   index: number;
   top: number;
   total: number;
@@ -32,10 +30,9 @@ interface Props {
 }
 
 export const SessionRow = memo(
-  ({ row, index, top, total, now, found, selected, current }: Props) => {
+  ({ index, top, total, now, found, selected, current, ...row }: Props & Row) => {
     const { t } = useTranslation();
-    const { id, hit } = row;
-    const session = useLatest(row.session);
+    const { id, hit, session } = row;
     const shown = row.session ? row.session : row.hit;
     const excerpts = hit?.excerpts ?? [];
     return (
@@ -56,7 +53,7 @@ export const SessionRow = memo(
           </span>
           {session?.inStore && <Badge tone="info">{t("sqliteStore.badge")}</Badge>}
           {session ? <SessionBadges session={session} /> : <Badge>{t("search.inTrash")}</Badge>}
-          <small>{formatAge((session ?? shown).updatedAt, now)}</small>
+          <small>{formatAge(shown.updatedAt, now)}</small>
         </div>
         {excerpts.map((excerpt, at) => (
           <ExcerptLine key={excerpt.entry + excerpt.kind} excerpt={excerpt} index={at} />

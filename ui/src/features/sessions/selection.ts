@@ -18,30 +18,45 @@ export function toggled(selection: Selection, id: string): Selection {
   return { ids, anchor: id, cursor: id };
 }
 
+/** The order of a list. Only the core knows all of it. */
+export interface RowOrder {
+  count: number;
+  /** -1 if it is not in the list. */
+  indexOf: (id: string) => Promise<number>;
+  /** With both ends. */
+  ids: (first: number, last: number) => Promise<string[]>;
+}
+
 /** Selects from the anchor to `id`. An anchor that is out of sight starts afresh. */
-export function extended(selection: Selection, id: string, order: string[]): Selection {
-  const from = selection.anchor === null ? -1 : order.indexOf(selection.anchor);
-  const to = order.indexOf(id);
+export async function extended(
+  selection: Selection,
+  id: string,
+  order: RowOrder,
+): Promise<Selection> {
+  const from = selection.anchor === null ? -1 : await order.indexOf(selection.anchor);
+  const to = await order.indexOf(id);
   if (from < 0 || to < 0) return only(id);
-  const ids = new Set(order.slice(Math.min(from, to), Math.max(from, to) + 1));
+  const ids = new Set(await order.ids(Math.min(from, to), Math.max(from, to)));
   return { ids, anchor: selection.anchor, cursor: id };
 }
 
-export function everything(selection: Selection, order: string[]): Selection {
-  return { ...selection, ids: new Set(order) };
+/** Takes the ids as they are now, so that no session that comes later is deleted with them. */
+export async function everything(selection: Selection, order: RowOrder): Promise<Selection> {
+  return { ...selection, ids: new Set(await order.ids(0, order.count - 1)) };
 }
 
 /**
  * The row `distance` away from the cursor, stopping at the ends. If the cursor's row is gone, as
  * after a delete, the count starts from the gap that it left at index `vacated`.
  */
-export function step(
+export async function step(
   { cursor }: Selection,
   distance: number,
-  order: string[],
+  order: RowOrder,
   vacated = 0,
-): string | undefined {
-  const index = cursor === null ? -1 : order.indexOf(cursor);
+): Promise<string | undefined> {
+  const index = cursor === null ? -1 : await order.indexOf(cursor);
   const from = index >= 0 ? index : vacated - Number(distance > 0);
-  return order[Math.max(0, Math.min(order.length - 1, from + distance))];
+  const to = Math.max(0, Math.min(order.count - 1, from + distance));
+  return (await order.ids(to, to))[0];
 }

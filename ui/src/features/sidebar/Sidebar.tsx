@@ -21,6 +21,7 @@ import type { ComponentProps, ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { HomeFolder } from "@/api/generated/HomeFolder";
 import type { Workspace } from "@/api/generated/Workspace";
+import { countsQuery } from "@/api/list";
 import { overviewQuery } from "@/api/queries";
 import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
@@ -32,7 +33,7 @@ import { HealthBadge } from "@/features/health/HealthBadge";
 import { HomeSwitcher } from "@/features/home/HomeSwitcher";
 import { Resizer } from "@/features/panes/Resizer";
 import { useDrag } from "@/features/sessions/drag";
-import { countIn, type Scope, sameScope } from "@/features/sessions/listing";
+import { type Scope, sameScope } from "@/features/sessions/scope";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
 import { workspaceMenu } from "@/features/workspaces/actions";
 import { shortPath } from "@/lib/paths";
@@ -43,7 +44,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
   const overview = useQuery(overviewQuery).data;
   const workspaces = overview?.workspaces ?? [];
   const pending = overview?.pending ?? [];
-  const hasUngrouped = overview && countIn(overview.sessions, { kind: "ungrouped" }, false) > 0;
+  const hasUngrouped = Boolean(useQuery(countsQuery(false)).data?.ungrouped);
   return (
     <nav className="sidebar" aria-label={t("sidebar.label")}>
       <h1>
@@ -147,10 +148,11 @@ function ScreenEntry({ screen, ...props }: EntryProps & { screen: ScreenName }) 
 }
 
 function ScopeEntry({ scope, ...props }: EntryProps & { scope: Scope }) {
-  const sessions = useQuery(overviewQuery).data?.sessions;
   const current = useView((view) => view.screen === "sessions" && sameScope(view.scope, scope));
   const showSubagents = useView((view) => view.showSubagents);
-  const count = sessions && countIn(sessions, scope, showSubagents).toLocaleString("en");
+  const counts = useQuery(countsQuery(showSubagents)).data;
+  const found = scope.kind === "workspace" ? counts?.workspaces[scope.path] : counts?.[scope.kind];
+  const count = counts && (found ?? 0).toLocaleString("en");
   return <Entry current={current} aside={count} onClick={() => showScope(scope)} {...props} />;
 }
 

@@ -3,6 +3,7 @@ import { ImageOff } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { LostAttachment } from "@/api/generated/LostAttachment";
 import { runJob } from "@/api/jobs";
+import { useSession } from "@/api/list";
 import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Button } from "@/components/Button";
@@ -12,7 +13,6 @@ import { Failed, Loading } from "@/components/States";
 import { PlanDialog } from "@/features/changes/PlanDialog";
 import { BatchList } from "@/features/changes/Remarks";
 import { whyReadOnly } from "@/features/home/readOnly";
-import { useSession } from "@/features/sessions/useSession";
 import { facts, titleOf } from "@/i18n/format";
 
 export function AttachmentsDialog() {

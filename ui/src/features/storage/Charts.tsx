@@ -6,7 +6,7 @@ import type { Storage } from "@/api/generated/Storage";
 import { Segments } from "@/components/Segments";
 import { workspaceQualifier } from "@/features/sidebar/qualifier";
 import { facts, formatBytes, formatCompact, formatDay } from "@/i18n/format";
-import { barsOf } from "./choose";
+import { barsOf } from "./bars";
 
 const KINDS = [
   "logs",

@@ -7,6 +7,7 @@ import { useTranslation } from "react-i18next";
 import type { Failure } from "@/api/generated/Failure";
 import type { Version } from "@/api/generated/Version";
 import { runJob } from "@/api/jobs";
+import { useSession } from "@/api/list";
 import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Button } from "@/components/Button";
@@ -16,7 +17,6 @@ import { Empty, Failed, Loading } from "@/components/States";
 import { PagedExcerpt } from "@/features/backups/PagedExcerpt";
 import { PlanDialog } from "@/features/changes/PlanDialog";
 import { whyReadOnly } from "@/features/home/readOnly";
-import { useSession } from "@/features/sessions/useSession";
 import { facts, formatMoment, nameSessions } from "@/i18n/format";
 
 export function showVersions(id: string, initial?: string) {

@@ -3,6 +3,7 @@ import { Archive, Ellipsis, Folder, FolderX, X } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { ArchivedWorkspace } from "@/api/generated/ArchivedWorkspace";
 import type { Workspace } from "@/api/generated/Workspace";
+import { countsQuery } from "@/api/list";
 import { LIVE, overviewQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Badge } from "@/components/Badge";
@@ -12,14 +13,14 @@ import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
 import { perform } from "@/features/changes/run";
 import { whyReadOnly } from "@/features/home/readOnly";
-import { countIn } from "@/features/sessions/listing";
 import { facts, formatMoment } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { locate, regroup, workspaceMenu } from "./actions";
 
 export function WorkspacesScreen() {
   const { t } = useTranslation();
-  const { sessions = [], workspaces = [] } = useQuery(overviewQuery).data ?? {};
+  const workspaces = useQuery(overviewQuery).data?.workspaces ?? [];
+  const counts = useQuery(countsQuery(false)).data;
   const away = useQuery({
     queryKey: [...LIVE, "put-away"],
     queryFn: () => call("put_away_workspaces", {}),
@@ -27,7 +28,7 @@ export function WorkspacesScreen() {
   });
   const rows = [
     ...workspaces.map((workspace) => {
-      const count = countIn(sessions, { kind: "workspace", path: workspace.path }, false);
+      const count = counts?.workspaces[workspace.path] ?? 0;
       return { id: workspace.path, row: <Present workspace={workspace} count={count} /> };
     }),
     ...(away.data ?? []).map((it) => ({
@@ -35,7 +36,7 @@ export function WorkspacesScreen() {
       row: <Away workspace={it} />,
     })),
   ];
-  const actions = countIn(sessions, { kind: "ungrouped" }, false) > 0 && (
+  const actions = Boolean(counts?.ungrouped) && (
     <Button blocked={whyReadOnly()} onClick={regroup}>
       {t("workspaces.regroup")}
     </Button>

@@ -9,49 +9,22 @@ use ts_rs::TS;
 
 use super::{BackupSettings, Failure, LinkStatus, Mode, Operation, Permission, Session};
 
-/// Everything the sidebar and the list show. Queued changes to the registry appear as made.
+/// The state of a home, short of its sessions. Queued changes to the registry appear as made.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(export, concrete(Sessions = Vec<Session>))]
-pub struct Overview<Sessions = Vec<Session>> {
+#[ts(export)]
+pub struct Overview {
     pub home: HomeFolder,
     pub sqlite_store: Option<SqliteStore>,
     pub dsh: DshStatus,
     pub link: LinkStatus,
     /// In DSH's order.
     pub workspaces: Vec<Workspace>,
-    /// Unless others were asked for: subagents included, last updated first.
-    pub sessions: Sessions,
     /// Queued operations, oldest first.
     pub pending: Vec<Operation>,
     pub trash_entries: u32,
     /// What could not be read, such as a broken `workspace.json`.
     pub problems: Vec<Failure>,
-}
-
-/// Which sessions to list, and in what order.
-#[derive(Debug, Clone, Default)]
-pub struct ListQuery {
-    /// Subagents are listed too.
-    pub subagents: bool,
-    /// Only pinned sessions.
-    pub pinned: bool,
-    /// Only archived ones.
-    pub archived: bool,
-    /// Only those with this text in their title, id, folder or workspace, ignoring case.
-    pub filter: String,
-    pub sort: Sort,
-}
-
-/// Times and sizes descend, and text ascends. Of two equals, the last updated comes first.
-#[derive(Debug, Clone, Copy, Default)]
-pub enum Sort {
-    #[default]
-    Updated,
-    Created,
-    Title,
-    Folder,
-    Size,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -130,12 +103,16 @@ pub struct Workspace {
 
 /// What the watcher saw.
 #[derive(Debug, Clone, Serialize, TS)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[ts(export)]
 pub enum Update {
-    /// These rows changed, and nothing else did.
-    Sessions { sessions: Vec<Session> },
-    /// Fetch the overview, the trash and the history again.
+    /// These few rows changed, and nothing else did.
+    Sessions {
+        sessions: Vec<Session>,
+        /// The `trouble` or `repairable` of one of them changed.
+        has_new_verdict: bool,
+    },
+    /// Fetch the overview, the list, the trash and the history again.
     Everything,
 }
 

@@ -1,14 +1,12 @@
 //! Sessions, as the list and the details panel show them.
 
-use std::hash::Hash;
-
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Activity, Finding, Severity};
 
 /// One row of the session list.
-#[derive(Debug, Clone, PartialEq, Hash, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
 pub struct Session {
@@ -60,7 +58,7 @@ pub enum SessionKind {
 }
 
 /// How a log's format stands to the one Drydock writes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum FormatAge {
     Old,

@@ -1,110 +1,142 @@
-//! The list of sessions and workspaces.
+//! The list of sessions: one row for each in a table, which the window, the command and agents query.
+//!
+//! Queries look only at the table. It is as new as the last [`Catalogue::refresh_list`] or
+//! [`Catalogue::follow_row`], which may be of an earlier run, so a window shows rows at once.
 
+mod changes;
+mod columns;
+mod query;
 mod row;
+mod table;
+mod workspaces;
 
-use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use drydock_base::api::{ListQuery, Result, Session, Sort, Workspace};
-use dsh_home::names;
-use indexmap::IndexMap;
+use drydock_base::api::{
+    Error, Job, ListPage, ListQuery, ListRange, Result, SelectionSummary, Session, SessionCounts,
+};
+use dsh_home::Location;
 use rayon::prelude::*;
-use serde::{Serialize, Serializer};
+use rusqlite::Connection;
 
-use crate::{EntryIndex, HomeView, SessionEntry};
+use self::columns::{ListRow, RowVersion};
+use self::query::SqlQuery;
+pub(crate) use self::table::ListTable;
+pub use self::workspaces::workspaces;
+use crate::{Catalogue, HomeView, RefreshScope};
 
-const ROWS_AT_ONCE: usize = 256;
+/// Rows are made and written this many at a time, which bounds memory and a reader's wait.
+const ROWS_AT_ONCE: usize = 1024;
+/// A table that fails is replaced by a new file, and then by one in memory.
+const ATTEMPTS: usize = 3;
 
-/// Sessions in order. Their rows are made as they are asked for, so that a list of any length can
-/// be printed in little memory.
-pub struct SessionList {
-    view: Arc<HomeView>,
-    indexes: Vec<EntryIndex>,
-}
+/// The version of every row, by the id of its session.
+pub type RowVersions = HashMap<String, RowVersion>;
 
-impl SessionList {
-    pub fn of_all(view: &Arc<HomeView>) -> Self {
-        Self::of(view, &ListQuery { subagents: true, ..ListQuery::default() })
+impl Catalogue {
+    /// As [`Self::refresh`], and brings the list up to date with what that found.
+    pub fn refresh_list(
+        &self,
+        scope: RefreshScope,
+        job: &Job,
+    ) -> Result<(Arc<HomeView>, RowVersions)> {
+        let _writing = self.list.writing.lock();
+        let view = self.refresh(scope, job)?;
+        let versions = (0..ATTEMPTS).find_map(|_| self.store_rows(&view));
+        Ok((view, versions.ok_or(Error::Internal)?))
     }
 
-    pub fn of(view: &Arc<HomeView>, query: &ListQuery) -> Self {
-        match query.sort {
-            Sort::Updated => Self::sorted(view, query, |_| ()),
-            Sort::Created => Self::sorted(view, query, |entry| Reverse(entry.created_at())),
-            Sort::Title => Self::sorted(view, query, |entry| {
-                let title = entry.summary.title.as_deref();
-                (title.is_none(), title.map(str::to_lowercase))
-            }),
-            Sort::Folder => Self::sorted(view, query, |entry| entry.cwd().map(str::to_owned)),
-            Sort::Size => Self::sorted(view, query, |entry| Reverse(entry.folder.bytes)),
+    /// Brings one row up to date, and looks at no other. None if more has happened to its session
+    /// since `view` than that its log has grown.
+    pub fn follow_row(
+        &self,
+        view: &HomeView,
+        location: &Location,
+    ) -> Option<(Session, RowVersion)> {
+        let _writing = self.list.writing.lock();
+        let entry = self.scanner.lock().follow(location)?;
+        if !matches!(&view.copies(&entry.id())[..], [only] if only.location == *location) {
+            return None;
         }
+        let row = ListRow::of(view, &entry);
+        self.list.store([&row])?;
+        Some((row.session, row.version))
     }
 
-    fn sorted<Key: Ord + Send>(
-        view: &Arc<HomeView>,
-        query: &ListQuery,
-        key: impl Fn(&SessionEntry) -> Key + Sync,
-    ) -> Self {
-        let filter = query.filter.to_lowercase();
-        let keyed = view.indexes().collect::<Vec<_>>().into_par_iter().filter_map(|index| {
-            let entry = view.contents.entries.at(index);
-            let is_wanted = is_of_kind(view, &entry, query)
-                && (filter.is_empty() || has_text(view, &entry, &filter));
-            is_wanted.then(|| (key(&entry), Reverse(entry.updated_at()), index))
-        });
-        let mut keyed: Vec<_> = keyed.collect();
-        keyed.sort_unstable();
-        Self { view: view.clone(), indexes: keyed.into_iter().map(|(.., index)| index).collect() }
+    pub fn list(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<ListPage> {
+        let query = self.to_sql(query);
+        self.read_list(job, |table| {
+            let sessions = query.sessions(table, range)?;
+            // A page that ends the list tells its length, which spares a second pass of the filter.
+            let is_last = (1..range.limit as usize).contains(&sessions.len());
+            let total =
+                if is_last { range.offset + sessions.len() as u32 } else { query.count(table)? };
+            Ok(ListPage { sessions, offset: range.offset, total })
+        })
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = String> {
-        self.entries().map(|entry| entry.id())
+    /// As [`Self::list`], without counting.
+    pub fn sessions(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<Vec<Session>> {
+        self.read_list(job, |table| self.to_sql(query).sessions(table, range))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Session> {
-        let row = |index: &EntryIndex| self.view.row(&self.view.contents.entries.at(*index));
-        let rows = move |some: &[EntryIndex]| some.par_iter().map(row).collect::<Vec<_>>();
-        self.indexes.chunks(ROWS_AT_ONCE).flat_map(rows)
+    pub fn list_ids(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<Vec<String>> {
+        self.read_list(job, |table| self.to_sql(query).ids(table, range))
     }
 
-    fn entries(&self) -> impl Iterator<Item = Arc<SessionEntry>> {
-        self.indexes.iter().map(|index| self.view.contents.entries.at(*index))
+    /// The offset of a session in the list; none if it is not there.
+    pub fn list_position(&self, query: &ListQuery, id: &str, job: &Job) -> Result<Option<u32>> {
+        self.read_list(job, |table| self.to_sql(query).position(table, id))
     }
-}
 
-impl Serialize for SessionList {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.iter())
+    pub fn counts(&self, subagents: bool, job: &Job) -> Result<SessionCounts> {
+        self.read_list(job, |table| query::counts(table, subagents))
     }
-}
 
-fn is_of_kind(view: &HomeView, entry: &SessionEntry, query: &ListQuery) -> bool {
-    (query.subagents || !entry.header().is_some_and(|header| header.subagent))
-        && (!query.pinned || view.membership.is_pinned(&entry.id()))
-        && (!query.archived || view.membership.is_archived(&entry.id()))
-}
+    pub fn summarise(&self, selection: &ListQuery, job: &Job) -> Result<SelectionSummary> {
+        let sessions = self.sessions(selection, ListRange::ALL, job)?;
+        Ok(changes::summarise(&sessions, self.folder.read_only.is_some()))
+    }
 
-fn has_text(view: &HomeView, entry: &Arc<SessionEntry>, lowercase: &str) -> bool {
-    let (id, workspace) = (entry.id(), view.workspace_of(entry));
-    let workspace = workspace.as_deref().map(|path| view.workspace_title(path));
-    let texts = [entry.summary.title.as_deref(), Some(&id), entry.cwd(), workspace];
-    texts.into_iter().flatten().any(|text| text.to_lowercase().contains(lowercase))
-}
+    fn to_sql(&self, query: &ListQuery) -> SqlQuery {
+        SqlQuery::new(query, self.env.now().as_millisecond())
+    }
 
-/// Those of the registry, then those that DSH will make when it first groups the sessions.
-pub fn workspaces(view: &Arc<HomeView>) -> Vec<Workspace> {
-    let registered = view.registry.workspaces().map(|it| (it.path.clone(), it.title.clone()));
-    let mut titles: IndexMap<_, _> = registered.collect();
-    if !view.registry.is_initialised() {
-        let all = SessionList::of_all(view);
-        for path in all.entries().filter_map(|entry| view.workspace_of(&entry)) {
-            titles.entry(path).or_insert_with_key(|path| names::last_part(path).to_owned());
+    /// Fills the table first, if it is new.
+    fn read_list<T>(
+        &self,
+        job: &Job,
+        read: impl Fn(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        for _ in 0..ATTEMPTS {
+            if !self.list.is_filled() {
+                let _writing = self.list.writing.lock();
+                // Another thread may have filled it meanwhile.
+                if !self.list.is_filled() && self.store_rows(&*self.view(job)?).is_none() {
+                    continue;
+                }
+            }
+            if let Some(answer) = self.list.read(&read) {
+                return Ok(answer);
+            }
         }
+        Err(Error::Internal)
     }
-    let describe = |(path, title): (String, String)| Workspace {
-        missing: view.resolve_folder(&path).is_none(),
-        path,
-        title,
-    };
-    titles.into_iter().map(describe).collect()
+
+    /// Writes the rows that differ. None if the table failed.
+    fn store_rows(&self, view: &HomeView) -> Option<RowVersions> {
+        let (generation, mut stored) = self.list.hashes()?;
+        let indexes: Vec<_> = view.indexes().collect();
+        let mut versions = RowVersions::with_capacity(indexes.len());
+        for some in indexes.chunks(ROWS_AT_ONCE) {
+            let row = |index: &_| ListRow::of(view, &view.contents.entries.at(*index));
+            let rows: Vec<_> = some.par_iter().map(row).collect();
+            let differs = |row: &&ListRow| stored.remove(&row.session.id) != Some(row.version.hash);
+            self.list.store(rows.iter().filter(differs))?;
+            versions.extend(rows.into_iter().map(|row| (row.session.id, row.version)));
+        }
+        self.list.finish_filling(generation, stored.into_keys())?;
+        Some(versions)
+    }
 }

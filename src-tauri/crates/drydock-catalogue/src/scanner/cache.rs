@@ -15,7 +15,7 @@ use super::packed_entry::{EntryPacker, PackedEntry, encode};
 use super::scan::ResumePoint;
 use super::{PageIndex, Scan, SessionEntry};
 
-/// Raise it when what a scan stores, or concludes, changes between two releases.
+/// Raise it when what a scan or the list stores, or concludes, changes between two releases.
 const VERSION: u64 = 8;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
@@ -176,18 +176,18 @@ pub fn cache_mark(home: &Home) -> String {
 }
 
 /// Any change to a value, or to the program that wrote it, makes it unreadable rather than wrong.
-fn seal(bytes: &[u8]) -> [u8; 8] {
+pub fn seal(bytes: &[u8]) -> [u8; 8] {
     xxh3_64_with_seed(bytes, xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), VERSION))
         .to_le_bytes()
 }
 
-fn pack(value: &impl Serialize) -> Vec<u8> {
+pub fn pack(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = encode(value);
     bytes.extend(seal(&bytes));
     bytes
 }
 
-fn unpack<T: DeserializeOwned>(stored: &rusqlite::Row) -> rusqlite::Result<Option<T>> {
+pub fn unpack<T: DeserializeOwned>(stored: &rusqlite::Row) -> rusqlite::Result<Option<T>> {
     let bytes = stored.get_ref(0)?.as_bytes().unwrap_or_default();
     let sealed = bytes.split_last_chunk().filter(|(value, found)| seal(value) == **found);
     Ok(sealed.and_then(|(value, _)| postcard::from_bytes(value).ok()))

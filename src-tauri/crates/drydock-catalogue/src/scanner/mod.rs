@@ -25,14 +25,14 @@ use rayon::prelude::*;
 
 pub use self::bookmark::Bookmark;
 use self::cache::{EncodedScan, ScanCache};
-pub use self::cache::{cache_mark, cache_name};
+pub use self::cache::{cache_mark, cache_name, pack, seal, unpack};
 pub use self::entries::{EntryIndex, SessionEntries};
 pub use self::entry::SessionEntry;
 use self::folder_changes::{FolderChanges, FolderStat, folder_with_log};
 use self::follow::GrownLog;
 pub use self::id_index::IdIndex;
-pub use self::packed_entry::fingerprint;
 use self::packed_entry::{EntryPacker, PackedEntry};
+pub use self::packed_entry::{encode, fingerprint, log_key};
 pub use self::scan::{PageIndex, Scan};
 pub use self::summary::{LogSummary, SECONDS_PER_PERIOD, SubagentInfo};
 

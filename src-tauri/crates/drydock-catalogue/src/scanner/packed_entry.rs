@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dsh_home::{Folder, Location};
+use dsh_home::{Folder, Location, LogFile};
 use dsh_log::{Encoding, FORMAT};
 use lz4_flex::block::{compress_prepend_size_with_dict, decompress_size_prepended_with_dict};
 use parking_lot::Mutex;
 use serde::Serialize;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::SessionEntry;
 
@@ -18,13 +18,18 @@ use super::SessionEntry;
 const MOST_PACKED_BYTES: usize = 2048;
 
 /// The facts that are read for every session, kept outside the packed entry.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct RowKey {
     /// See [`signature`].
     pub(super) signature: u64,
     /// The [`fingerprint`] of its id, and of its parent's, which is empty if it has none.
     pub id: u64,
     pub parent: u64,
+    pub log: LogFile,
+    /// See [`log_key`].
+    pub log_key: i64,
+    pub title: Option<Arc<str>>,
+    pub updated_at: i64,
     pub is_subagent: bool,
     pub is_old: bool,
     /// Its log shows that a newer DSH has used the home.
@@ -42,6 +47,10 @@ impl RowKey {
             signature: signature(&entry.location, &entry.folder),
             id: fingerprint(&entry.id()),
             parent: fingerprint(parent.unwrap_or_default()),
+            log: entry.log,
+            log_key: log_key(&entry.location, &entry.log),
+            title: entry.summary.title.as_deref().map(Arc::from),
+            updated_at: entry.updated_at(),
             is_subagent: entry.delegator().is_some(),
             is_old: entry.summary.format < FORMAT,
             is_sign_of_newer_dsh: entry.is_sign_of_newer_dsh(),
@@ -56,12 +65,18 @@ pub fn fingerprint(id: &str) -> u64 {
     xxh3_64(id.as_bytes())
 }
 
+/// The same while a log grows, or goes to the trash and back; another once it is replaced.
+pub fn log_key(location: &Location, log: &LogFile) -> i64 {
+    let name = format!("{location}/{}", log.generation);
+    xxh3_64_with_seed(name.as_bytes(), log.identity).cast_signed()
+}
+
 /// The same for as long as nothing happens to a session's folder.
 pub(super) fn signature(location: &Location, folder: &Folder) -> u64 {
     xxh3_64(&encode(&(location.project(), location.name(), folder)))
 }
 
-pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).unwrap_or_default()
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use drydock_core::api::{Job, NoteQuery, Selection};
+use drydock_core::api::{Job, ListQuery, NoteQuery, Selection};
 use drydock_core::{Drydock as Core, Environment};
 use drydock_testkit::{RELEASES, Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use serde_json::{Value, json};
@@ -94,7 +94,7 @@ impl World {
             core.catalogue.transcript(address, note).map(|()| words).unwrap()
         };
         let overview = core.overview(&job).unwrap();
-        let mut sessions: Vec<_> = (overview.sessions.iter())
+        let mut sessions: Vec<_> = (core.sessions(&ListQuery::everything(), &job).unwrap().iter())
             .map(|it| {
                 json!([
                     it.title,

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use drydock_core::api::{Job, Request};
+use drydock_core::api::{Job, ListQuery, Request};
 use drydock_testkit::{Scratch, files_under};
 use serde_json::{Value, json};
 
@@ -153,7 +153,7 @@ fn a_home_of_windows_is_read_only_from_inside_wsl() {
     let mut env = drydock_core::Environment::under(&scratch.folder("own"));
     env.mounts = drydock_core::Mounts::parse(&format!(r"C:\134 {mount} 9p rw,aname=drvfs 0 0"));
     let (drydock, job) = (drydock_core::Drydock::open(env, &home).unwrap(), Job::default());
-    let id = drydock.overview(&job).unwrap().sessions.remove(0).id;
+    let id = drydock.sessions(&ListQuery::everything(), &job).unwrap().remove(0).id;
     let refusal = drydock.perform(Request::Archive { ids: vec![id] }, &job).unwrap_err();
     assert_eq!(json!(refusal)["reason"], "across-wsl");
     assert!(everything_in(&home) == before);

@@ -40,7 +40,7 @@ pub fn offers() -> Vec<ToolHandler> {
 /// Lists the sessions of this DSH home, last updated first, and its workspaces.
 #[derive(Deserialize, JsonSchema)]
 struct ListTool {
-    /// Only sessions with this text in their title or folder.
+    /// Only sessions with these words in their title, id, folder or workspace.
     #[serde(default)]
     filter: String,
     #[serde(default)]
@@ -53,15 +53,11 @@ struct ListTool {
 }
 
 fn list(call: &ToolCall, ListTool { filter, subagents, offset, limit }: ListTool) -> Result<Value> {
-    let (overview, filter) = (call.drydock.overview(call.job)?, filter.to_lowercase());
-    let is_wanted = |session: &&Session| {
-        let mut texts = [&session.title, &session.cwd].into_iter().flatten();
-        (subagents || session.kind != SessionKind::Subagent)
-            && (filter.is_empty() || texts.any(|text| text.to_lowercase().contains(&filter)))
-    };
-    let found = overview.sessions.iter().filter(is_wanted);
-    let page: Vec<_> = found.clone().skip(offset).take(limit.unwrap_or(50)).collect();
-    let mut answer = json!({"total": found.count(), "sessions": page, "workspaces": overview.workspaces, "putAway": call.drydock.put_away_workspaces()?});
+    let overview = call.drydock.overview(call.job)?;
+    let query = ListQuery { filter, subagents, ..ListQuery::default() };
+    let [offset, limit] = [offset, limit.unwrap_or(50)].map(|it| it.try_into().unwrap_or(u32::MAX));
+    let page = call.drydock.catalogue.list(&query, ListRange { offset, limit }, call.job)?;
+    let mut answer = json!({"total": page.total, "sessions": page.sessions, "workspaces": overview.workspaces, "putAway": call.drydock.put_away_workspaces()?});
     if let Some(store) = &overview.sqlite_store {
         answer["sqliteStore"] = json!(store);
         answer["warning"] = store.to_string().into();

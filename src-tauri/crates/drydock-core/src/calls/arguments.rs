@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use drydock_base::api::{
-    ExportOptions, Job, NoteQuery, Permission, Request, Result, SearchQuery, Selection,
+    ExportOptions, Job, ListQuery, ListRange, NoteQuery, Permission, Request, Result, SearchQuery,
+    Selection,
 };
 
 use super::Grants;
@@ -22,7 +23,9 @@ impl Argument for u32 {}
 impl Argument for String {}
 impl Argument for ExportOptions {}
 impl Argument for Permission {}
-// The folders in these three only choose among the home's sessions.
+impl Argument for ListRange {}
+// The folders in these four only choose among the home's sessions.
+impl Argument for ListQuery {}
 impl Argument for NoteQuery {}
 impl Argument for SearchQuery {}
 impl Argument for Selection {}

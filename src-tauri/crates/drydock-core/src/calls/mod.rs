@@ -19,6 +19,15 @@ calls! {
     |drydock, grants, job|
 
     overview() -> Overview = drydock.overview(job);
+    // These five read the list as `overview` or the watcher last left it, and so never wait for a scan.
+    list(query: ListQuery, range: ListRange) -> ListPage = drydock.catalogue.list(&query, range, job);
+    list_ids(query: ListQuery, range: ListRange) -> Vec<String> =
+        drydock.catalogue.list_ids(&query, range, job);
+    list_position(query: ListQuery, id: String) -> Option<u32> =
+        drydock.catalogue.list_position(&query, &id, job);
+    counts(subagents: bool) -> SessionCounts = drydock.catalogue.counts(subagents, job);
+    summarise(selection: ListQuery) -> SelectionSummary = drydock.catalogue.summarise(&selection, job);
+
     details(id: String) -> Details = drydock.catalogue.details(&id);
     page(id: String, number: u32) -> Page = drydock.catalogue.page(&id, number);
     outline(id: String, first: u32, count: u32) -> Vec<OutlineTurn> =

@@ -4,21 +4,18 @@
 //! folder, and a large home can exceed the watch limit, so the whole home is also compared now and
 //! then, and all the time if it cannot be watched.
 
-mod rows;
-
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
-use drydock_base::api::{Job, Overview, Result, Session, Update};
-use drydock_catalogue::{DshPresence, HomeView, RefreshScope, RegistryAccess, SessionList};
+use drydock_base::api::{Job, ListQuery, ListRange, Overview, Result, Update};
+use drydock_catalogue::{DshPresence, HomeView, RefreshScope, RegistryAccess, RowVersions};
 use dsh_home::Location;
 use dsh_home::lock::Holders;
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use self::rows::RowHashes;
 use crate::Drydock;
 
 /// How long events are gathered, since DSH writes in bursts.
@@ -29,6 +26,8 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(600);
 /// A larger home is swept and polled less often, so that this takes the same share of the time.
 const USUAL_SESSIONS: usize = 2500;
+/// If more rows than this change at once, the caller is told to fetch what it shows.
+const MOST_ROWS: usize = 100;
 
 /// Stops watching when dropped.
 pub struct Watcher {
@@ -109,8 +108,8 @@ struct WatchLoop {
 /// What the last look found.
 struct LastSeen {
     view: Arc<HomeView>,
-    overview: Overview<()>,
-    rows: RowHashes,
+    overview: Overview,
+    rows: RowVersions,
     /// Of the history and the trash.
     revision: u64,
     /// As last checked, if it has been since the snapshot.
@@ -171,32 +170,45 @@ impl WatchLoop {
             return Ok(None);
         }
         if let RefreshScope::Only(locations) = &scope
-            && let Some(sessions) = self.follow(locations)
+            && let Some(update) = self.follow(locations)
         {
-            return Ok((!sessions.is_empty()).then_some(Update::Sessions { sessions }));
+            return Ok(unless_empty(update));
         }
         self.checked = Instant::now();
         let drydock = &self.drydock;
-        let mut view = drydock.catalogue.refresh(scope, &self.job)?;
+        let (mut view, mut rows) = drydock.catalogue.refresh_list(scope, &self.job)?;
         if self.should_replay(&view) {
             if let Err(error) = drydock.replay_queue(&self.job) {
                 tracing::warn!(code = error.code(), "the queue could not be replayed");
             }
-            view = drydock.catalogue.view(&self.job)?;
+            (view, rows) = drydock.catalogue.refresh_list(RefreshScope::Everything, &self.job)?;
         }
-        let (overview, revision) = (drydock.overview_with(&view, ()), drydock.journal.revision());
-        let (is_rest_as_seen, mut rows) = match self.seen.take() {
-            Some(seen) => ((seen.revision, &seen.overview) == (revision, &overview), seen.rows),
-            None => (false, RowHashes::default()),
-        };
-        let update = match rows.replace(SessionList::of_all(&view).iter()) {
-            Some(sessions) if is_rest_as_seen => {
-                (!sessions.is_empty()).then_some(Update::Sessions { sessions })
+        let (overview, revision) = (drydock.overview_of(&view), drydock.journal.revision());
+        let update = match &self.seen {
+            Some(seen) if (seen.revision, &seen.overview) == (revision, &overview) => {
+                self.compare(&seen.rows, &rows)?
             }
-            _ => Some(Update::Everything),
+            _ => Update::Everything,
         };
         self.seen = Some(LastSeen { view, overview, rows, revision, presence: None });
-        Ok(update)
+        Ok(unless_empty(update))
+    }
+
+    fn compare(&self, before: &RowVersions, now: &RowVersions) -> Result<Update> {
+        let (mut ids, mut has_new_verdict) = (Vec::new(), false);
+        for (id, version) in now {
+            let Some(earlier) = before.get(id) else { return Ok(Update::Everything) };
+            if earlier != version {
+                ids.push(id.clone());
+                has_new_verdict |= earlier.verdict != version.verdict;
+            }
+        }
+        if before.len() != now.len() || ids.len() > MOST_ROWS {
+            return Ok(Update::Everything);
+        }
+        let sessions =
+            self.drydock.catalogue.sessions(&ListQuery::of_ids(ids), ListRange::ALL, &self.job)?;
+        Ok(Update::Sessions { sessions, has_new_verdict })
     }
 
     /// What could not be made is tried again when DSH has changed, not at every look.
@@ -223,7 +235,7 @@ impl WatchLoop {
     }
 
     /// The rows that changed, if all that happened is that these logs grew. It looks at no other.
-    fn follow(&mut self, locations: &[Location]) -> Option<Vec<Session>> {
+    fn follow(&mut self, locations: &[Location]) -> Option<Update> {
         // A DSH that keeps writing leaves no quiet moment in which to check on it.
         if self.checked.elapsed() > PRESENCE_INTERVAL {
             self.checked = Instant::now();
@@ -231,17 +243,24 @@ impl WatchLoop {
                 return None;
             }
         }
-        let LastSeen { view, rows, .. } = self.seen.as_mut().filter(|_| !locations.is_empty())?;
+        let is_few = (1..=MOST_ROWS).contains(&locations.len());
+        let LastSeen { view, rows, .. } = self.seen.as_mut().filter(|_| is_few)?;
         let holders = Holders::now(view.presence.spellings().clone());
         let follow = |location| {
-            let entry = self.drydock.catalogue.follow(location)?;
-            let is_as_seen = holders.holds(location) == view.presence.held.contains(location)
-                && matches!(&view.copies(&entry.id())[..], [only] if only.location == *location);
-            is_as_seen.then(|| view.row(&entry))
+            if holders.holds(location) != view.presence.held.contains(location) {
+                return None;
+            }
+            self.drydock.catalogue.follow_row(view, location)
         };
-        let mut sessions = locations.iter().map(follow).collect::<Option<Vec<_>>>()?;
-        sessions.retain(|session| rows.update(session) != Some(false));
-        Some(sessions)
+        let (mut sessions, mut has_new_verdict) = (Vec::new(), false);
+        for (session, version) in locations.iter().map(follow).collect::<Option<Vec<_>>>()? {
+            let earlier = rows.insert(session.id.clone(), version);
+            if earlier != Some(version) {
+                has_new_verdict |= earlier.is_none_or(|it| it.verdict != version.verdict);
+                sessions.push(session);
+            }
+        }
+        Some(Update::Sessions { sessions, has_new_verdict })
     }
 
     /// Watches folders that are new, or have been replaced. Files are never watched themselves:
@@ -264,6 +283,13 @@ impl WatchLoop {
                 self.source = None;
             }
         }
+    }
+}
+
+fn unless_empty(update: Update) -> Option<Update> {
+    match update {
+        Update::Sessions { sessions, .. } if sessions.is_empty() => None,
+        update => Some(update),
     }
 }
 

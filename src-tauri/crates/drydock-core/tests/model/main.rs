@@ -68,7 +68,7 @@ fn undoing_everything_restores_the_logs_byte_for_byte() {
     for seed in seeds() {
         let mut world = World::new(!seed);
         let state = |world: &World| {
-            let Overview { sessions, workspaces, .. } = world.overview();
+            let (sessions, workspaces) = (world.sessions(), world.overview().workspaces);
             let marks =
                 sessions.into_iter().map(|it| (it.id, it.workspace, it.pinned, it.archived));
             let logs = files_under(&world.scratch.home().join("sessions"));

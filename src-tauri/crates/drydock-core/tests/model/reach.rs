@@ -25,7 +25,7 @@ impl Reader {
     pub fn find(&mut self, world: &World, wanted: &BTreeSet<Message>) -> BTreeSet<Message> {
         let was_plugged_in = world.set_drive(true);
         let (drydock, job, mut found) = (&world.drydock, Job::default(), BTreeSet::new());
-        for session in world.overview().sessions {
+        for session in world.sessions() {
             let name = format!("{} {}", session.id, session.revision);
             add(
                 &mut found,

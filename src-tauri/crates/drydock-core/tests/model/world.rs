@@ -81,9 +81,13 @@ impl World {
         self.drydock.overview(&Job::default()).unwrap()
     }
 
+    pub fn sessions(&self) -> Vec<Session> {
+        self.drydock.sessions(&ListQuery::everything(), &Job::default()).unwrap()
+    }
+
     /// Ids are random, so the choice goes by what a seed repeats.
     pub fn session_that(&mut self, is_fit: impl Fn(&Session) -> bool) -> Option<Session> {
-        let mut sessions = self.overview().sessions;
+        let mut sessions = self.sessions();
         sessions.retain(is_fit);
         sessions.sort_by_key(|it| (it.title.clone(), it.turns, it.cwd.clone()));
         self.pick(sessions)

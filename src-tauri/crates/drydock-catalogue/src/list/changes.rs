@@ -1,0 +1,71 @@
+//! Which changes are worth trying on some sessions, as far as their rows tell.
+
+use drydock_base::api::Obstacle::*;
+use drydock_base::api::SessionChange::*;
+use drydock_base::api::{
+    Activity, FormatAge, Obstacle, SelectionSummary, Session, SessionChange, SessionKind,
+};
+
+/// Each change, and what stands in its way. The first that applies is the one to tell.
+const OBSTACLES: [(SessionChange, &[Obstacle]); 11] = [
+    (Repair, &[ReadOnly, InStore, Held, Busy]),
+    (Salvage, &[ReadOnly, InStore, Held, Busy, Subagent, Newer]),
+    (Upgrade, &[ReadOnly, InStore, Held, Busy]),
+    (Compact, &[ReadOnly, InStore, Held, Busy, Newer, Damaged]),
+    (Move, &[ReadOnly, InStore, Busy, Subagent, Newer, Damaged]),
+    (Rename, &[ReadOnly, InStore, Held, Busy, Newer, Damaged]),
+    (Pin, &[ReadOnly, Subagent, Archived]),
+    (Unpin, &[ReadOnly]),
+    (Archive, &[ReadOnly, Busy, Subagent]),
+    (Unarchive, &[ReadOnly]),
+    (Delete, &[ReadOnly, InStore, Held, Busy]),
+];
+
+pub(super) fn summarise(sessions: &[Session], is_read_only: bool) -> SelectionSummary {
+    let mut summary = SelectionSummary {
+        count: sessions.len() as u32,
+        bytes: sessions.iter().map(|session| session.bytes).sum(),
+        old: sessions.iter().filter(|it| it.format_age == FormatAge::Old).count() as u32,
+        title: if let [only] = sessions { only.title.clone() } else { None },
+        ..SelectionSummary::default()
+    };
+    for (change, obstacles) in OBSTACLES {
+        if sessions.iter().any(|session| is_offered(change, session, sessions.len())) {
+            summary.offered.push(change);
+        }
+        let obstacle = |session| obstacles.iter().find(|it| applies(**it, session, is_read_only));
+        if let Some(first) = sessions.first().and_then(obstacle)
+            && sessions.iter().all(|session| obstacle(session).is_some())
+        {
+            summary.blocked.insert(change, *first);
+        }
+    }
+    summary
+}
+
+fn is_offered(change: SessionChange, session: &Session, selected: usize) -> bool {
+    match change {
+        Repair => session.repairable,
+        Upgrade => session.format_age == FormatAge::Old,
+        Salvage | Rename => selected == 1,
+        Pin => !session.pinned,
+        Unpin => session.pinned,
+        Archive => !session.archived,
+        Unarchive => session.archived,
+        Compact | Move | Delete => true,
+    }
+}
+
+fn applies(obstacle: Obstacle, session: &Session, is_read_only: bool) -> bool {
+    match obstacle {
+        ReadOnly => is_read_only,
+        InStore => session.in_store,
+        Held => session.held,
+        Busy => session.activity.is_some_and(|activity| activity != Activity::Idle),
+        Subagent => session.kind == SessionKind::Subagent,
+        Archived => session.archived,
+        // To ask for a repair that cannot help would leave the user stuck.
+        Damaged => session.repairable && session.trouble.is_some(),
+        Newer => session.format_age == FormatAge::Newer,
+    }
+}
