@@ -7,8 +7,8 @@ use std::path::Path;
 use tauri::plugin::TauriPlugin;
 use tauri::webview::NewWindowResponse;
 use tauri::{
-    AppHandle, DragDropEvent, Manager, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent,
-    Wry,
+    AppHandle, DragDropEvent, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder,
+    Window, WindowEvent, Wry,
 };
 
 use crate::events::AppEvent;
@@ -27,7 +27,29 @@ pub fn open(app: &AppHandle, data_dir: &Path) -> tauri::Result<()> {
         .data_directory(data_dir.join("webview"))
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
-        .build()?;
+        .build()
+        .and_then(|window| adapt_drawing(&window))
+}
+
+/// With no graphics device, WebKitGTK emulates one and redraws the whole window for each change.
+/// Plain drawing redraws only what changed.
+#[cfg(target_os = "linux")]
+fn adapt_drawing(window: &WebviewWindow) -> tauri::Result<()> {
+    use webkit2gtk::{HardwareAccelerationPolicy, SettingsExt, WebViewExt};
+    // Those of most drivers, of NVIDIA's, and of WSL.
+    let devices = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"];
+    if devices.iter().any(|device| Path::new(device).exists()) {
+        return Ok(());
+    }
+    window.with_webview(|webview| {
+        if let Some(settings) = webview.inner().settings() {
+            settings.set_hardware_acceleration_policy(HardwareAccelerationPolicy::Never);
+        }
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+fn adapt_drawing(_: &WebviewWindow) -> tauri::Result<()> {
     Ok(())
 }
 

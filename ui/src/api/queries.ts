@@ -1,6 +1,7 @@
 import { keepPreviousData, QueryClient, queryOptions } from "@tanstack/react-query";
 import { create } from "zustand";
 import type { Details } from "./generated/Details";
+import type { Page } from "./generated/Page";
 import type { Session } from "./generated/Session";
 import { runJob } from "./jobs";
 import { call } from "./shell";
@@ -87,11 +88,15 @@ export function detailsQuery({ id, revision }: Session) {
   });
 }
 
+/** What is selected shares its equal parts with the last revision's, so only new entries are drawn. */
+const keepUnchangedEntries = (page: Page) => page;
+
 export function pageQuery({ session, edition, pages }: Details, number: number) {
   const version = number === pages - 1 ? session.revision : "complete";
   return queryOptions({
     queryKey: [...HOME, "page", session.id, edition, number, version],
     queryFn: () => call("page", { id: session.id, number }),
+    select: keepUnchangedEntries,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

@@ -18,6 +18,9 @@ type Replies = HomeReplies & WindowReplies;
 export type CallName = AnyCall["name"];
 export type Args<Name extends CallName> = Extract<AnyCall, { name: Name }>["args"];
 
+/** The replies that come at every turn and keystroke, which are not worth looking through. */
+const WITHOUT_NOTICES: CallName[] = ["list", "page", "details", "search"];
+
 /** Calls the Rust side. A call that is refused rejects with a `Failure`. */
 export async function call<Name extends CallName>(
   name: Name,
@@ -25,7 +28,7 @@ export async function call<Name extends CallName>(
 ): Promise<Replies[Name]> {
   try {
     const reply = await send(name, args);
-    await learnTitles(reply, lookUp);
+    if (!WITHOUT_NOTICES.includes(name)) await learnTitles(reply, lookUp);
     return reply;
   } catch (error) {
     await learnTitles(error, lookUp);

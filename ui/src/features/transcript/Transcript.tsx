@@ -5,6 +5,7 @@ import { type MouseEvent, memo, useEffect, useEffectEvent } from "react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { NoteSource } from "@/api/generated/NoteSource";
+import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { pageQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { useView } from "@/app/view";
@@ -97,20 +98,35 @@ const Page = memo(({ details, number, sought, onOutdated }: Props & { number: nu
   if (entries.length === 0 && details.pages === 1) {
     return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
   }
-  return entries.map((entry) => {
-    const isSought = entry.key === sought?.entry;
-    return (
-      <div
-        key={entry.key}
-        className="entry"
-        data-turn={entry.turn}
-        data-entry={entry.key}
-        data-sought={isSought || undefined}
-      >
-        <Revealed value={isSought ? sought : null}>
-          <EntryView entry={entry} cwd={details.session.cwd} />
-        </Revealed>
-      </div>
-    );
-  });
+  return entries.map((entry) => (
+    <Entry
+      key={entry.key}
+      entry={entry}
+      cwd={details.session.cwd}
+      sought={entry.key === sought?.entry ? sought : null}
+    />
+  ));
 });
+
+const Entry = memo(
+  ({
+    entry,
+    cwd,
+    sought,
+  }: {
+    entry: TranscriptEntry;
+    cwd: string | null;
+    sought: Sought | null;
+  }) => (
+    <div
+      className="entry"
+      data-turn={entry.turn}
+      data-entry={entry.key}
+      data-sought={sought ? true : undefined}
+    >
+      <Revealed value={sought}>
+        <EntryView entry={entry} cwd={cwd} />
+      </Revealed>
+    </div>
+  ),
+);
