@@ -38,7 +38,9 @@ fn adapt_drawing(window: &WebviewWindow) -> tauri::Result<()> {
     use webkit2gtk::{HardwareAccelerationPolicy, SettingsExt, WebViewExt};
     // Those of most drivers, of NVIDIA's, and of WSL.
     let devices = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"];
-    if devices.iter().any(|device| Path::new(device).exists()) {
+    // With plain drawing, WebDriver's screenshot of a page that is at rest never ends.
+    let is_driven = std::env::var_os("TAURI_WEBVIEW_AUTOMATION").is_some();
+    if is_driven || devices.iter().any(|device| Path::new(device).exists()) {
         return Ok(());
     }
     window.with_webview(|webview| {

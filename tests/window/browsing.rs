@@ -1,6 +1,7 @@
 //! Reading a home, also while DSH writes to it.
 
-use drydock_testkit::{Scratch, files_under, more_turns, rows};
+use drydock_testkit::{Scratch, files_under, more_turns, pack, rows};
+use serde_json::json;
 
 use crate::window::*;
 
@@ -33,6 +34,37 @@ async fn browsing_shows_what_dsh_wrote_and_changes_nothing() {
     window.sees(TRANSCRIPT, word(&scratch, "chinese")).await;
 
     assert!(files_under(&scratch.home()) == before, "browsing wrote to the home");
+}
+
+#[tokio::test]
+async fn keys_and_selections_reach_rows_that_the_window_does_not_hold() {
+    let scratch = Scratch::empty();
+    for number in 1..=400 {
+        let header = json!({"type": "session", "version": 4, "id": format!("session-{number}"), "createdAt": number, "cwd": "/work", "isSeeded": false, "delegationDepth": 0});
+        let title = json!({"type": "session/title", "seq": 0, "time": 0, "data": {"title": format!("Voyage {number}.")}});
+        scratch.add_log(&header, [pack([&header]), pack([title])].concat());
+    }
+    let window = Window::on(&scratch).await;
+    window.open("session-398").await;
+    window.desktop.press("shift+End");
+    window.sees(LIST_PANE, "398 selected").await;
+    window.sees(LIST, "Voyage 1.").await;
+    window.desktop.press("Up");
+    window.sees(MAIN, "Voyage 2.").await;
+    window.desktop.press("ctrl+a");
+    window.sees(LIST_PANE, "400 selected").await;
+    window.type_into(LIST_PANE, "voyage 400").await;
+    window.sees(LIST_PANE, "399 not shown").await;
+
+    window.click(SIDEBAR, "Storage").await;
+    window.click(MAIN, "All 400").await;
+    window.sees(MAIN, "400 selected").await;
+    let shows_last = "const list = document.querySelector('.tick-list .records');
+        list.scrollTop = list.scrollHeight;
+        return list.querySelector('[data-index=\"399\"] input')?.checked";
+    window
+        .until("the last row is ticked", async || window.run(shows_last, &[]).await == true)
+        .await;
 }
 
 #[tokio::test]

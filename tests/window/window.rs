@@ -27,6 +27,7 @@ pub const DIALOG: &str = "[role=dialog]";
 pub const MENU: &str = "[role=menu]";
 pub const TOASTS: &str = ".toasts";
 
+const SCREENSHOTS: &str = "DRYDOCK_TEST_SCREENSHOTS";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Window {
@@ -62,8 +63,11 @@ impl Window {
             let options = json!({ "binary": APP, "args": args });
             ("WebKitWebDriver", ("webkitgtk:browserOptions".to_owned(), options))
         };
+        // As the app draws for a user without a graphics device, which screenshots cannot take.
+        let plain_drawing = ("WEBKIT_DISABLE_COMPOSITING_MODE", "1");
         programs.push(ProcessGroup::spawn(
             program(driver)
+                .envs(std::env::var_os(SCREENSHOTS).is_none().then_some(plain_drawing))
                 .arg(format!("--port={}", address.port()))
                 .env("TAURI_WEBVIEW_AUTOMATION", "true")
                 .stdout(Stdio::null()),
@@ -106,7 +110,7 @@ impl Window {
 
     /// Into the folder that `DRYDOCK_TEST_SCREENSHOTS` names, if it is set.
     async fn save_screenshot(&self, subject: &str) {
-        let Some(folder) = std::env::var_os("DRYDOCK_TEST_SCREENSHOTS") else { return };
+        let Some(folder) = std::env::var_os(SCREENSHOTS) else { return };
         let name = format!("{} {subject}", std::thread::current().name().unwrap_or_default());
         let name = name.replace(|c: char| !c.is_alphanumeric(), "-") + ".png";
         let image = self.client.screenshot().await.unwrap();

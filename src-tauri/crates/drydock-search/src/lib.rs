@@ -57,8 +57,10 @@ impl SearchIndex {
             (SearchSources::all(&self.catalogue, &view)?, SearchFilter::of(query));
         let chosen = filter.choose(&sources, &view);
         self.mending(|| {
-            self.update(&sources, &chosen, job)?;
-            self.search_among(&sources, &chosen, &filter, job)
+            let Indexed { read } = self.update(&sources, &chosen, job)?;
+            // If nothing had to be read, the index has just been found complete.
+            let unindexed = if read == 0 { 0 } else { self.count_unindexed(&sources, &chosen)? };
+            Ok(SearchResults { unindexed, ..self.search_among(&sources, &chosen, &filter, job)? })
         })
     }
 
@@ -69,7 +71,10 @@ impl SearchIndex {
         let (sources, filter) =
             (SearchSources::all(&self.catalogue, &view)?, SearchFilter::of(query));
         let chosen = filter.choose(&sources, &view);
-        self.mending(|| self.search_among(&sources, &chosen, &filter, job))
+        self.mending(|| {
+            let unindexed = self.count_unindexed(&sources, &chosen)?;
+            Ok(SearchResults { unindexed, ..self.search_among(&sources, &chosen, &filter, job)? })
+        })
     }
 
     /// The entries of one transcript that hold all the query's terms, or failing that any.
@@ -120,12 +125,6 @@ impl SearchIndex {
     ) -> IndexResult<SearchResults> {
         let query = Query::parse(&filter.query.text);
         let store = self.open()?.frozen()?;
-        let extents = IndexedParts::read(&store, sources)?;
-        let unindexed = source_refs
-            .iter()
-            .filter(|source_ref| extents.is_unindexed(source_ref, sources))
-            .count() as u32;
-        drop(extents);
         let limit = filter.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
         let (hits, more) = if query.is_empty() {
             (Vec::new(), false)
@@ -133,7 +132,16 @@ impl SearchIndex {
             Ranking { store: &store, sources, query: &query, filter, job }
                 .best(source_refs, limit)?
         };
-        Ok(SearchResults { hits, more, unindexed })
+        Ok(SearchResults { hits, more, ..SearchResults::default() })
+    }
+
+    fn count_unindexed(
+        &self,
+        sources: &SearchSources,
+        source_refs: &[&SourceRef],
+    ) -> IndexResult<u32> {
+        let extents = IndexedParts::read(&self.open()?, sources)?;
+        Ok(source_refs.iter().filter(|it| extents.is_unindexed(it, sources)).count() as u32)
     }
 }
 
