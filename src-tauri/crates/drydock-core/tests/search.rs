@@ -324,6 +324,8 @@ fn indexing_goes_newest_first_and_a_cancelled_run_keeps_its_work() {
     let begun = found.hits.len() + rayon::current_num_threads();
     assert!(found.hits.iter().all(|hit| hit.updated_at as usize + begun >= SESSIONS));
     assert_eq!(drydock.search.index(&Job::default()).unwrap().read, found.unindexed);
+    let found = drydock.search.search_as_indexed(&all, &Job::default()).unwrap();
+    assert_eq!((found.hits.len(), found.unindexed), (SESSIONS, 0));
 }
 
 fn ask_as_agent(drydock: &Drydock, tool: &str, arguments: Value) -> Value {

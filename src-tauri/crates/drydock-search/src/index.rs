@@ -8,8 +8,10 @@ use std::time::Duration;
 use drydock_base::api::{Error, Job, Result};
 use drydock_catalogue::{Catalogue, cache_name};
 use dsh_home::{At, FileError, Home, files};
+use parking_lot::Mutex;
 use text_index::IndexStore;
 
+use crate::loaded::LoadedIndex;
 use crate::sources::SearchSources;
 
 /// Raise the number when the passages of a log, or their stamp, change between two releases.
@@ -17,8 +19,9 @@ const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 3");
 const TURN_POLL: Duration = Duration::from_millis(20);
 
 pub struct SearchIndex {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     pub(super) catalogue: Arc<Catalogue>,
+    pub(super) loaded: Mutex<Option<Arc<LoadedIndex>>>,
 }
 
 pub type IndexResult<T> = std::result::Result<T, SearchError>;
@@ -49,7 +52,11 @@ impl Drop for IndexLock {
 
 impl SearchIndex {
     pub fn new(home: &Home, cache_folder: &Path, catalogue: Arc<Catalogue>) -> Self {
-        Self { path: cache_folder.join(cache_name("search", home)), catalogue }
+        Self {
+            path: cache_folder.join(cache_name("search", home)),
+            catalogue,
+            loaded: Mutex::default(),
+        }
     }
 
     pub(super) fn open(&self) -> IndexResult<IndexStore> {
@@ -93,6 +100,7 @@ impl SearchIndex {
 
     /// If there is any doubt that all else is gone, the whole index goes.
     pub(super) fn erase_all_but(&self, sources: &SearchSources) -> Result<()> {
+        *self.loaded.lock() = None;
         let kept = sources.keys();
         let erased = IndexStore::open(&self.path, VERSION)
             .and_then(|store| store.retain(|key| kept.contains(&key)).and_then(|()| store.check()));

@@ -5,6 +5,7 @@
 mod excerpt;
 mod filter;
 mod index;
+mod loaded;
 mod rank;
 mod source;
 mod sources;
@@ -16,14 +17,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use drydock_base::api::{Indexed, Job, Match, Matches, Result, SearchQuery, SearchResults};
 use drydock_catalogue::transcript::position_of;
 use drydock_catalogue::{Erasure, SessionData};
-use text_index::Query;
+use text_index::{EVERY_KEY, Query};
 
 use self::filter::SearchFilter;
-use self::index::IndexResult;
 pub use self::index::SearchIndex;
 use self::rank::Ranking;
 use self::source::SearchSource;
-use self::sources::{SearchSources, SourceRef};
+use self::sources::SearchSources;
 use self::stamp::IndexedParts;
 use self::update::PassageLabel;
 
@@ -58,9 +58,15 @@ impl SearchIndex {
         let chosen = filter.choose(&sources, &view);
         self.mending(|| {
             let Indexed { read } = self.update(&sources, &chosen, job)?;
+            let (store, query) = (&self.open()?.frozen()?, &Query::parse(&query.text));
+            let ranking = Ranking { store, sources: &sources, query, filter: &filter, job };
+            let mut results = ranking.best(&chosen, || Ok(store.candidates(query, EVERY_KEY)?))?;
             // If nothing had to be read, the index has just been found complete.
-            let unindexed = if read == 0 { 0 } else { self.count_unindexed(&sources, &chosen)? };
-            Ok(SearchResults { unindexed, ..self.search_among(&sources, &chosen, &filter, job)? })
+            if read > 0 {
+                results.unindexed =
+                    IndexedParts::read(store, &sources)?.count_unindexed(&chosen, &sources);
+            }
+            Ok(results)
         })
     }
 
@@ -72,8 +78,14 @@ impl SearchIndex {
             (SearchSources::all(&self.catalogue, &view)?, SearchFilter::of(query));
         let chosen = filter.choose(&sources, &view);
         self.mending(|| {
-            let unindexed = self.count_unindexed(&sources, &chosen)?;
-            Ok(SearchResults { unindexed, ..self.search_among(&sources, &chosen, &filter, job)? })
+            let (store, query) = (&self.open()?.frozen()?, &Query::parse(&query.text));
+            let loaded = self.load(store, &sources)?;
+            let ranking = Ranking { store, sources: &sources, query, filter: &filter, job };
+            let results = ranking.best(&chosen, || Ok(loaded.filters.candidates(query)))?;
+            Ok(SearchResults {
+                unindexed: loaded.parts.count_unindexed(&chosen, &sources),
+                ..results
+            })
         })
     }
 
@@ -114,34 +126,6 @@ impl SearchIndex {
             terms: terms.terms().map(str::to_owned).collect(),
             entries: entries.collect(),
         })
-    }
-
-    fn search_among(
-        &self,
-        sources: &SearchSources,
-        source_refs: &[&SourceRef],
-        filter: &SearchFilter,
-        job: &Job,
-    ) -> IndexResult<SearchResults> {
-        let query = Query::parse(&filter.query.text);
-        let store = self.open()?.frozen()?;
-        let limit = filter.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
-        let (hits, more) = if query.is_empty() {
-            (Vec::new(), false)
-        } else {
-            Ranking { store: &store, sources, query: &query, filter, job }
-                .best(source_refs, limit)?
-        };
-        Ok(SearchResults { hits, more, ..SearchResults::default() })
-    }
-
-    fn count_unindexed(
-        &self,
-        sources: &SearchSources,
-        source_refs: &[&SourceRef],
-    ) -> IndexResult<u32> {
-        let extents = IndexedParts::read(&self.open()?, sources)?;
-        Ok(source_refs.iter().filter(|it| extents.is_unindexed(it, sources)).count() as u32)
     }
 }
 

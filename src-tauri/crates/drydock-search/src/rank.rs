@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use drydock_base::api::{Excerpt, Hit, Job, Span, TextKind};
+use drydock_base::api::{Excerpt, Hit, Job, SearchQuery, SearchResults, Span, TextKind};
 use rayon::prelude::*;
-use text_index::{CandidateBlock, EVERY_KEY, IndexStore, Query, Terms};
+use text_index::{CandidateBlock, IndexStore, Query, Terms};
 
 use crate::excerpt;
 use crate::filter::SearchFilter;
@@ -70,17 +70,19 @@ struct FoundTerms {
 }
 
 impl Ranking<'_> {
-    /// The first `limit` hits, and whether there are more.
-    pub fn best(&self, source_refs: &[&SourceRef], limit: usize) -> IndexResult<(Vec<Hit>, bool)> {
-        let (blocks, titles) = rayon::join(
-            || self.store.candidates(self.query, EVERY_KEY),
-            || {
-                source_refs
-                    .par_iter()
-                    .map(|source_ref| self.terms_in_title(source_ref))
-                    .collect::<Vec<_>>()
-            },
-        );
+    /// The best hits among `source_refs`. `candidates` gives the blocks of the whole index.
+    pub fn best(
+        &self,
+        source_refs: &[&SourceRef],
+        candidates: impl FnOnce() -> IndexResult<Vec<CandidateBlock>> + Send,
+    ) -> IndexResult<SearchResults> {
+        if self.query.is_empty() {
+            return Ok(SearchResults::default());
+        }
+        let limit = self.filter.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
+        let (blocks, titles) = rayon::join(candidates, || {
+            source_refs.par_iter().map(|it| self.terms_in_title(it)).collect::<Vec<_>>()
+        });
         let mut blocks = blocks?;
         blocks.retain(|block| self.filter.has_lane(block.lane()));
         let by_document = blocks.chunk_by_mut(|one, other| one.document() == other.document());
@@ -112,7 +114,7 @@ impl Ranking<'_> {
         let more = chosen.len() > limit;
         chosen.truncate(limit);
         let hits = chosen.into_par_iter().map(|ranked| self.hit(ranked));
-        Ok((hits.collect::<IndexResult<_>>()?, more))
+        Ok(SearchResults { hits: hits.collect::<IndexResult<_>>()?, more, unindexed: 0 })
     }
 
     fn terms_in_title(&self, source_ref: &SourceRef) -> Terms {

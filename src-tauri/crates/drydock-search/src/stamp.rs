@@ -72,8 +72,12 @@ impl IndexedParts {
         self.covers(source_ref, source_ref.log)
     }
 
+    pub fn count_unindexed(&self, source_refs: &[&SourceRef], sources: &SearchSources) -> u32 {
+        source_refs.iter().filter(|it| self.is_unindexed(it, sources)).count() as u32
+    }
+
     /// The index can be ahead of a snapshot, when the log has grown since that was taken.
-    pub fn is_unindexed(&self, source_ref: &SourceRef, sources: &SearchSources) -> bool {
+    fn is_unindexed(&self, source_ref: &SourceRef, sources: &SearchSources) -> bool {
         let is_ahead =
             || sources.get(source_ref).log_now().is_some_and(|now| self.covers(source_ref, now));
         !self.is_current(source_ref) && (self.place(source_ref).is_none() || !is_ahead())

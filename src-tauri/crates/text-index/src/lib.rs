@@ -14,7 +14,7 @@ mod store;
 
 pub use self::draft::{DocumentWriter, IndexChange};
 pub use self::query::{Query, Terms};
-pub use self::store::{CandidateBlock, IndexStore};
+pub use self::store::{BlockFilters, CandidateBlock, IndexStore};
 
 /// Names a document.
 pub type Key = i64;

@@ -55,7 +55,25 @@ pub struct CandidateBlock {
     pub terms: Terms,
 }
 
+/// The filters of an index, in memory and in order.
+pub struct BlockFilters(Vec<(BlockAddress, Box<[u8]>)>);
+
+impl BlockFilters {
+    /// As [`IndexStore::candidates`] of every document.
+    pub fn candidates(&self, query: &Query) -> Vec<CandidateBlock> {
+        let filters = self.0.iter();
+        filters
+            .filter_map(|(address, filter)| CandidateBlock::allowed_by(*address, filter, query))
+            .collect()
+    }
+}
+
 impl CandidateBlock {
+    fn allowed_by(address: BlockAddress, filter: &[u8], query: &Query) -> Option<Self> {
+        let terms = query.terms_allowed_by(filter);
+        (!terms.is_empty()).then_some(Self { address, terms })
+    }
+
     pub fn document(&self) -> Key {
         self.address.document
     }
@@ -136,7 +154,7 @@ impl IndexStore {
                 }
             }
         }
-        Ok(transaction.commit()?)
+        commit_revision(transaction)
     }
 
     /// Erases every other document.
@@ -152,7 +170,12 @@ impl IndexStore {
         for key in keys.into_iter().filter(|key| !is_kept(*key)) {
             delete(&transaction, key)?;
         }
-        Ok(transaction.commit()?)
+        commit_revision(transaction)
+    }
+
+    /// Differs after each change to this file.
+    pub fn revision(&self) -> Result<i32> {
+        revision(&self.connection.lock())
     }
 
     /// Fails if the file has pages that no table reaches, which [`Self::retain`] cannot erase.
@@ -168,6 +191,27 @@ impl IndexStore {
         query: &Query,
         keys: RangeInclusive<Key>,
     ) -> Result<Vec<CandidateBlock>> {
+        let mut candidates = Vec::new();
+        self.each_filter(keys, |address, filter| {
+            candidates.extend(CandidateBlock::allowed_by(address, filter, query));
+        })?;
+        candidates.sort_unstable_by_key(|candidate| candidate.address);
+        Ok(candidates)
+    }
+
+    /// Those of every block, for a caller that will ask many queries of one [`Self::revision`].
+    pub fn filters(&self) -> Result<BlockFilters> {
+        let mut filters = Vec::new();
+        self.each_filter(EVERY_KEY, |address, filter| filters.push((address, Box::from(filter))))?;
+        filters.sort_unstable_by_key(|(address, _)| *address);
+        Ok(BlockFilters(filters))
+    }
+
+    fn each_filter(
+        &self,
+        keys: RangeInclusive<Key>,
+        mut visit: impl FnMut(BlockAddress, &[u8]),
+    ) -> Result<()> {
         let counts = self.records(keys.clone(), |_, record| record.blocks.values().sum::<u32>())?;
         let expected: u32 = counts.into_iter().sum();
         let connection = self.connection.lock();
@@ -177,18 +221,14 @@ impl IndexStore {
             "SELECT * FROM filters {by_index} WHERE document BETWEEN ?1 AND ?2"
         ))?;
         let mut rows = statement.query(keys.into_inner())?;
-        let (mut candidates, mut seen) = (Vec::new(), 0);
+        let mut seen = 0;
         while let Some(row) = rows.next()? {
             let address =
                 BlockAddress { document: row.get(0)?, lane: row.get(1)?, number: row.get(2)? };
-            let terms = query.terms_allowed_by(self.unsealed(address, row, 3)?);
-            if !terms.is_empty() {
-                candidates.push(CandidateBlock { address, terms });
-            }
+            visit(address, self.unsealed(address, row, 3)?);
             seen += 1;
         }
-        candidates.sort_unstable_by_key(|candidate| candidate.address);
-        if seen == expected { Ok(candidates) } else { Err(IndexError::Corrupt) }
+        if seen == expected { Ok(()) } else { Err(IndexError::Corrupt) }
     }
 
     /// Visits the passages of a block that hold any of the terms, in order.
@@ -248,6 +288,15 @@ impl BlockAddress {
     fn of(document: Key) -> Self {
         Self { document, ..Self::default() }
     }
+}
+
+fn revision(connection: &Connection) -> Result<i32> {
+    Ok(connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
+}
+
+fn commit_revision(transaction: rusqlite::Transaction) -> Result<()> {
+    transaction.pragma_update(None, "user_version", revision(&transaction)?.wrapping_add(1))?;
+    Ok(transaction.commit()?)
 }
 
 fn delete(connection: &Connection, key: Key) -> Result<()> {
