@@ -1,7 +1,7 @@
 import "./sessions.css";
 import { useQuery } from "@tanstack/react-query";
 import { FolderX, MessagesSquare } from "lucide-react";
-import { useMemo, useRef } from "react";
+import { memo, useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useShallow } from "zustand/shallow";
 import { byIds } from "@/api/list";
@@ -32,7 +32,6 @@ import { useRows } from "./useRows";
 export function SessionPane() {
   const { t } = useTranslation();
   const query = useQuery(overviewQuery);
-  const overview = query.data;
   const options = useView(
     useShallow(({ scope, filter, sort, reversed, showSubagents }) => ({
       scope,
@@ -47,9 +46,6 @@ export function SessionPane() {
 
   const { isSearch, isPending, search, found, listed, rows, showMore } = useRows(options);
   const chosen = useChosen(useMemo(() => byIds([...selectedIds]), [selectedIds]));
-
-  // That one stops DSH, and has a notice of its own.
-  const problems = overview?.problems.filter(({ code }) => code !== "broken-registry") ?? [];
 
   function open(id: string, excerpt = 0) {
     useView.setState({ selection: only(id) });
@@ -86,7 +82,7 @@ export function SessionPane() {
     if (query.isPending) return <Loading job="scan" />;
     if (isPending) return <Loading />;
     if (isSearch) return <NoResults isComplete={found.data?.unindexed === 0} />;
-    if (problems.some(({ code }) => code === "no-home" || code === "sessions-gone")) {
+    if (query.data.problems.some(({ code }) => code === "no-home" || code === "sessions-gone")) {
       return <Empty icon={FolderX} title={t("list.gone")} hint={t("list.goneHint")} />;
     }
     return (
@@ -114,6 +110,28 @@ export function SessionPane() {
         )}
         <ListMenu rows={rows} />
       </div>
+      <Notices />
+      {isSearch && <IndexFailure />}
+      {content()}
+      <IndexProgress />
+      {selectedIds.size > 0 && Boolean(chosen.summary?.count) && (
+        <SelectionBar chosen={chosen} rows={rows} />
+      )}
+      <DragLabel />
+      <Resizer pane="list" />
+    </section>
+  );
+}
+
+/** Apart from the pane, which is drawn again at every live turn. */
+const Notices = memo(() => {
+  // `explain` must be called anew when the language changes.
+  useTranslation();
+  const overview = useQuery(overviewQuery).data;
+  // That one stops DSH, and has a notice of its own.
+  const problems = overview?.problems.filter(({ code }) => code !== "broken-registry") ?? [];
+  return (
+    <>
       <StoppedNotice />
       <SettingsFailure />
       <ReadOnlyNotice />
@@ -127,14 +145,6 @@ export function SessionPane() {
           </Notice>
         );
       })}
-      {isSearch && <IndexFailure />}
-      {content()}
-      <IndexProgress />
-      {selectedIds.size > 0 && Boolean(chosen.summary?.count) && (
-        <SelectionBar chosen={chosen} rows={rows} />
-      )}
-      <DragLabel />
-      <Resizer pane="list" />
-    </section>
+    </>
   );
-}
+});
