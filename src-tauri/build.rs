@@ -33,7 +33,7 @@ fn build_ui() -> io::Result<PathBuf> {
     if copy.exists() {
         fs::remove_dir_all(&copy)?;
     }
-    for folder in ["ui", "icons"] {
+    for folder in ["ui", "icons", "locales"] {
         copy_sources(&Path::new("..").join(folder), &copy.join(folder))?;
     }
     let ui = copy.join("ui");

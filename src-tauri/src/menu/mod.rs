@@ -1,14 +1,12 @@
 //! The native menu bar.
 
-mod words;
-
+use drydock_core::Messages;
 use drydock_core::api::Language;
 use serde::{Deserialize, Serialize};
 use tauri::menu::{Menu, MenuBuilder, MenuEvent, MenuItem, SubmenuBuilder};
 use tauri::{AppHandle, Wry};
 use ts_rs::TS;
 
-use self::words::{EN, MenuWords, ZH};
 use crate::shell::{Shell, ShowRequest};
 use crate::{language, log, window};
 
@@ -36,56 +34,63 @@ enum MenuEntry {
 }
 
 pub fn show(app: &AppHandle, language: Language) {
-    let menu = build(app, language::pick(language, &EN, &ZH));
+    let menu = build(app, language::messages(language));
     if let Err(cause) = menu.and_then(|menu| app.set_menu(menu)) {
         tracing::warn!(%cause, "the menu bar could not be shown");
     }
 }
 
-fn build(app: &AppHandle, words: &MenuWords) -> tauri::Result<Menu<Wry>> {
-    let item = |item: MenuEntry, text: &str, key: Option<&str>| {
+fn build(app: &AppHandle, messages: &Messages) -> tauri::Result<Menu<Wry>> {
+    let item = |item: MenuEntry, label: &str, key: Option<&str>| {
         let keys = key.map(|key| format!("CmdOrCtrl+{key}"));
-        MenuItem::with_id(app, serde_json::to_string(&item)?, text, true, keys)
+        MenuItem::with_id(app, serde_json::to_string(&item)?, messages.text(label), true, keys)
     };
-    let command = |command, text, key| item(MenuEntry::Ui(command), text, key);
-    let submenu = |text| SubmenuBuilder::new(app, text);
+    let command = |command, label, key| item(MenuEntry::Ui(command), label, key);
+    let submenu = |label| SubmenuBuilder::new(app, messages.text(label));
+    let is_mac = cfg!(target_os = "macos");
 
-    let file = submenu(words.file)
-        .item(&command(MenuCommand::Import, words.import, Some("O"))?)
-        .item(&command(MenuCommand::ExportAll, words.export_all, None)?)
+    let file = submenu(if is_mac { "menu.mac.file" } else { "menu.file" })
+        .item(&command(MenuCommand::Import, "menu.import", Some("O"))?)
+        .item(&command(MenuCommand::ExportAll, "menu.exportAll", None)?)
         .separator()
-        .item(&command(MenuCommand::SwitchHome, words.switch_home, None)?);
+        .item(&command(MenuCommand::SwitchHome, "menu.switchHome", None)?);
     // It has no key here, which would take Ctrl+Z from text fields.
-    let undo = command(MenuCommand::Undo, words.undo_change, None)?;
-    let find = command(MenuCommand::Find, words.find, Some("F"))?;
-    let palette = command(MenuCommand::Palette, words.palette, Some("K"))?;
-    let settings = command(MenuCommand::Settings, words.settings, Some(","))?;
-    let help = submenu(words.help).item(&item(MenuEntry::ShowLog, words.show_log, None)?);
-    let about = item(MenuEntry::About, words.about, None)?;
-    let quit = item(MenuEntry::Quit, words.quit, Some("Q"))?;
+    let undo = command(MenuCommand::Undo, "menu.undoChange", None)?;
+    let find = command(MenuCommand::Find, "menu.find", Some("F"))?;
+    let palette = command(MenuCommand::Palette, "menu.palette", Some("K"))?;
+    let settings = command(MenuCommand::Settings, "menu.settings", Some(","))?;
+    let show_log = item(MenuEntry::ShowLog, "menu.showLog", None)?;
+    let help = submenu(if is_mac { "menu.mac.help" } else { "menu.help" }).item(&show_log);
+    let about = item(MenuEntry::About, "menu.about", None)?;
+    let quit = item(MenuEntry::Quit, "menu.quit", Some("Q"))?;
 
-    let submenus = if cfg!(target_os = "macos") {
-        let mac = &words.mac;
-        let own = submenu("Drydock").item(&about).separator().item(&settings).separator();
-        let own = own.hide_with_text(mac.hide).hide_others_with_text(mac.hide_others);
+    let submenus = if is_mac {
+        let own = SubmenuBuilder::new(app, "Drydock")
+            .item(&about)
+            .separator()
+            .item(&settings)
+            .separator();
+        let own = own
+            .hide_with_text(messages.text("menu.mac.hide"))
+            .hide_others_with_text(messages.text("menu.mac.hideOthers"));
         // Without these items, their keys do nothing in a text field.
-        let edit = submenu(words.edit)
-            .undo_with_text(mac.undo)
-            .redo_with_text(mac.redo)
+        let edit = submenu("menu.mac.edit")
+            .undo_with_text(messages.text("menu.mac.undo"))
+            .redo_with_text(messages.text("menu.mac.redo"))
             .item(&undo)
             .separator()
-            .cut_with_text(mac.cut)
-            .copy_with_text(mac.copy)
-            .paste_with_text(mac.paste)
-            .select_all_with_text(mac.select_all);
-        let window = submenu(mac.window)
-            .minimize_with_text(mac.minimize)
-            .maximize_with_text(mac.zoom)
-            .close_window_with_text(mac.close);
+            .cut_with_text(messages.text("menu.mac.cut"))
+            .copy_with_text(messages.text("menu.mac.copy"))
+            .paste_with_text(messages.text("menu.mac.paste"))
+            .select_all_with_text(messages.text("menu.mac.selectAll"));
+        let window = submenu("menu.mac.window")
+            .minimize_with_text(messages.text("menu.mac.minimize"))
+            .maximize_with_text(messages.text("menu.mac.zoom"))
+            .close_window_with_text(messages.text("menu.mac.close"));
         let edit = edit.separator().item(&find).item(&palette);
         vec![own.separator().item(&quit), file, edit, window, help]
     } else {
-        let edit = submenu(words.edit).item(&undo).separator().item(&find).item(&palette);
+        let edit = submenu("menu.edit").item(&undo).separator().item(&find).item(&palette);
         vec![file.item(&settings).separator().item(&quit), edit, help.item(&about)]
     };
     let mut bar = MenuBuilder::new(app);

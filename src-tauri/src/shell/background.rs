@@ -6,7 +6,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use drydock_core::api::{Error, Failure, Inclusion, Job, ListQuery, ListRange, Result, Session};
-use drydock_core::{Scheduler, catch_panic};
+use drydock_core::{Messages, Scheduler, catch_panic};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
@@ -14,9 +14,8 @@ use ts_rs::TS;
 
 use super::Shell;
 use crate::events::AppEvent;
-use crate::tray::words::{self, TrayWords};
 use crate::tray::{News, Tray};
-use crate::window;
+use crate::{language, window};
 
 /// How often the schedule is looked at, which is also how soon it catches up after sleep.
 const ROUND: Duration = Duration::from_secs(30);
@@ -78,7 +77,7 @@ impl Shell {
     /// On the main thread, once the shell is managed.
     pub fn start_background(app: &AppHandle) {
         let shell = app.state::<Self>();
-        if let Some(tray) = Tray::add(app, shell.words()) {
+        if let Some(tray) = Tray::add(app, shell.messages()) {
             shell.background.tray.get_or_init(|| tray);
         }
         let app = app.clone();
@@ -131,11 +130,11 @@ impl Shell {
             is_backing_up: self.background.backups_under_way.load(Ordering::Relaxed) > 0,
             recent: self.background.recent.lock().clone(),
         };
-        tray.show(self.words(), &news);
+        tray.show(self.messages(), &news);
     }
 
-    pub(super) fn words(&self) -> &'static TrayWords {
-        words::of(self.env.settings().unwrap_or_default().language)
+    pub(super) fn messages(&self) -> &'static Messages {
+        language::messages(self.env.settings().unwrap_or_default().language)
     }
 
     fn has_tray(&self) -> bool {

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use drydock_core::api::*;
 use drydock_core::{BackupHost, Drydock, catch_panic};
+use serde_json::json;
 
 use super::{Shell, ShowRequest};
 use crate::events::AppEvent;
@@ -68,14 +69,18 @@ impl BackupHost for Shell {
 
     /// A notification can pass unseen, so a failure also brings up the window.
     fn announce(&self, result: &Result<BackupReport>) {
-        let words = self.words();
+        let messages = self.messages();
         let (title, body) = match result {
             Ok(BackupReport { archives, skipped, .. }) if skipped.is_empty() => {
                 let unchanged = archives.iter().filter(|archive| archive.unchanged).count();
                 let asks =
                     archives.iter().flat_map(|it| &it.files).any(|files| files.asks.is_some());
-                let outcome = (words.outcome)(archives.len() - unchanged, unchanged);
-                (words.backed_up, if asks { format!("{outcome} {}", words.asks) } else { outcome })
+                let counts = json!({"written": archives.len() - unchanged, "unchanged": unchanged});
+                let mut body = messages.format("tray.outcome", &counts);
+                if asks {
+                    body = format!("{body} {}", messages.text("tray.asks"));
+                }
+                ("tray.backedUp", body)
             }
             // The user may have deleted them in DSH, so this does not bring up the window.
             Ok(BackupReport { skipped, .. })
@@ -83,7 +88,7 @@ impl BackupHost for Shell {
                     .iter()
                     .all(|it| matches!(it.failure.error, Error::SessionsGone { .. })) =>
             {
-                (words.backed_up, words.sessions_gone.to_owned())
+                ("tray.backedUp", messages.text("tray.sessionsGone"))
             }
             failed => {
                 let error = failed
@@ -91,9 +96,9 @@ impl BackupHost for Shell {
                     .map_or_else(Clone::clone, |it| it.skipped[0].failure.error.clone());
                 crate::log::failure("back_up", &error);
                 self.show(ShowRequest::FailedBackup { failure: error.into() });
-                (words.failed, words.see_why.to_owned())
+                ("tray.failed", messages.text("tray.seeWhy"))
             }
         };
-        crate::notification::show(&self.app, title, &body);
+        crate::notification::show(&self.app, &messages.text(title), &body);
     }
 }

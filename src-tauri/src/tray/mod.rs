@@ -1,15 +1,14 @@
 //! The icon in the tray, and its menu. A desktop may have none, and then Drydock does without.
 
-pub mod words;
-
+use drydock_core::Messages;
 use drydock_core::api::{BackupStatus, Session};
 use parking_lot::Mutex;
+use serde_json::json;
 use tauri::image::Image;
 use tauri::menu::{Menu, MenuEvent, MenuItem, PredefinedMenuItem};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
 use tauri::{AppHandle, include_image};
 
-use self::words::TrayWords;
 use crate::shell::ShowRequest;
 use crate::window;
 
@@ -39,11 +38,11 @@ pub struct News {
 }
 
 impl Tray {
-    pub fn add(app: &AppHandle, words: &TrayWords) -> Option<Self> {
+    pub fn add(app: &AppHandle, messages: &Messages) -> Option<Self> {
         if !system::can_add_icon() {
             return None;
         }
-        let lines = lines(words, &News::default());
+        let lines = lines(messages, &News::default());
         let builder =
             TrayIconBuilder::new().icon_templated(ICON).tooltip("Drydock").on_menu_event(on_click);
         let icon = builder.menu(&menu(app, &lines).ok()?).build(app).ok()?;
@@ -56,8 +55,8 @@ impl Tray {
     }
 
     /// A menu that is replaced closes under the pointer, so that happens only if it has changed.
-    pub fn show(&self, words: &TrayWords, news: &News) {
-        let (lines, mut shown) = (lines(words, news), self.shown.lock());
+    pub fn show(&self, messages: &Messages, news: &News) {
+        let (lines, mut shown) = (lines(messages, news), self.shown.lock());
         if lines != *shown
             && menu(self.icon.app_handle(), &lines)
                 .and_then(|it| self.icon.set_menu(Some(it)))
@@ -68,35 +67,38 @@ impl Tray {
     }
 }
 
-fn lines(words: &TrayWords, news: &News) -> Vec<Line> {
-    let line = |id: &str, text: &str| Some((id.to_owned(), text.to_owned(), true));
+fn lines(messages: &Messages, news: &News) -> Vec<Line> {
+    let line = |id: &str, text: String| Some((id.to_owned(), text, true));
     let status = news.status.as_ref();
     let last = status.and_then(|it| jiff::Timestamp::from_millisecond(it.backed_up_at?).ok()).map(
         |time| {
             let local = time.to_zoned_datetime(jiff::tz::TimeZone::system());
-            format!("{}{}", words.last_backup, local.strftime("%Y-%m-%d %H:%M"))
+            let when = local.strftime("%Y-%m-%d %H:%M").to_string();
+            messages.format("tray.lastBackup", &json!({"when": when}))
         },
     );
     let alarm = status.and_then(|status| match status.failures[..] {
-        [] => status.overdue.then_some(words.overdue),
-        _ => Some(words.failed),
+        [] => status.overdue.then_some("tray.overdue"),
+        _ => Some("tray.failed"),
     });
-    let back_up = if news.is_backing_up { words.backing_up } else { words.back_up };
+    let back_up = if news.is_backing_up { "tray.backingUp" } else { "tray.backUp" };
     let mut lines = vec![
-        Some(("back-up".to_owned(), back_up.to_owned(), !news.is_backing_up)),
-        line("backups", last.as_deref().unwrap_or(words.no_backup)),
+        Some(("back-up".to_owned(), messages.text(back_up), !news.is_backing_up)),
+        line("backups", last.unwrap_or_else(|| messages.text("tray.noBackup"))),
     ];
-    lines.extend(alarm.map(|alarm| line("alarm", &format!("⚠ {alarm}"))));
+    lines.extend(alarm.map(|alarm| line("alarm", format!("⚠ {}", messages.text(alarm)))));
     if !news.recent.is_empty() {
         lines.push(None);
     }
+    let untitled = messages.text("common.untitled");
     for Session { id, title, .. } in &news.recent {
-        lines.push(line(
-            &format!("{SESSION}{id}"),
-            &label(title.as_deref().unwrap_or(words.untitled)),
-        ));
+        lines.push(line(&format!("{SESSION}{id}"), label(title.as_ref().unwrap_or(&untitled))));
     }
-    lines.extend([None, line("open", words.open), line("quit", words.quit)]);
+    lines.extend([
+        None,
+        line("open", messages.text("tray.open")),
+        line("quit", messages.text("tray.quit")),
+    ]);
     lines
 }
 

@@ -1,14 +1,11 @@
 import { t } from "i18next";
-import type { Failure } from "@/api/generated/Failure";
 import type { Finding } from "@/api/generated/Finding";
 import type { Notice } from "@/api/generated/Notice";
 import { isFailure } from "@/api/shell";
 import { knownTitle } from "@/api/titles";
 import { shortPath } from "@/lib/paths";
-import { i18n } from ".";
-import { en } from "./en";
 import { formatBytes } from "./format";
-import { type FailureOf, zhFailures } from "./zh-failures";
+import { hasMessage } from "./messages";
 
 export interface Explanation {
   message: string;
@@ -18,22 +15,26 @@ export interface Explanation {
 /** Words for anything thrown. `title` names a session that is not in the home, as in an import. */
 export function explain(error: unknown, title?: string | null): Explanation {
   if (!isFailure(error)) return { message: t("common.unexpected"), hint: String(error) };
-  const inEnglish = [error.message, error.hint] as const;
-  let [message, hint] = i18n.language === "en" ? inEnglish : inChinese(error.code, error);
+  // An operation's number is an id, and takes no commas.
+  const fields = { ...error, ...("operation" in error && { operation: String(error.operation) }) };
+  let message = t(`error.${error.code}`, fields);
   if ("existing" in error) message = withTitle(message, error.existing);
   if ("id" in error) message = withTitle(message, error.id, title);
-  return { message, hint };
+  return { message, hint: t(`error.${error.code}.hint`, fields) };
 }
 
 export function explainNote(note: Notice): string {
-  const replace = {
+  const fields = {
     ...note,
     ...("path" in note && { path: shortPath(note.path) }),
     ...("bytes" in note && { size: formatBytes(note.bytes) }),
+    ...("loss" in note && { loss: t(`import.loss.${note.loss}`) }),
   };
-  const sentence = t(`note.${note.code}`, { replace });
+  const sentence = t(`note.${note.code}`, fields);
   if (note.code === "accounted" && note.leftOut.length > 0) {
-    const each = note.leftOut.map((replace) => t("import.omittedOne", { replace }));
+    const each = note.leftOut.map(({ reason, count }) =>
+      t("import.omittedOne", { reason: t(`import.loss.${reason}`), count }),
+    );
     return t("import.omitted", { sentence, reasons: each.join(t("import.omittedJoin")) });
   }
   return "session" in note ? withTitle(sentence, note.session) : sentence;
@@ -52,21 +53,15 @@ export function explainCause({ cause, sessionId }: Finding): string {
 
 /** What Repair does about a finding. */
 export function explainRemedy({ cause }: Finding): string {
-  return t(isKeyOf(en.remedy, cause) ? `remedy.${cause}` : "remedy.rebuild");
+  const key = `remedy.${cause}`;
+  return t(hasMessage("en", key) ? key : "remedy.rebuild");
 }
 
 /** What the user can do about a finding that Repair leaves. */
 export function adviseOn({ cause, code }: Finding): string {
   if (code === "linked-folder") return t("advice.link");
-  return t(isKeyOf(en.advice, cause) ? `advice.${cause}` : "advice.other");
-}
-
-function isKeyOf<Words extends object>(words: Words, key: PropertyKey): key is keyof Words {
-  return key in words;
-}
-
-function inChinese<Code extends Failure["code"]>(code: Code, failure: FailureOf<Code>) {
-  return zhFailures[code](failure);
+  const key = `advice.${cause}`;
+  return t(hasMessage("en", key) ? key : "advice.other");
 }
 
 /** People know a session by its title, and the core by its id. */

@@ -1,32 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { i18n, languageTag } from ".";
-import { en } from "./en";
 import { explain } from "./explain";
 import { formatAge, formatBytes, nameSessions } from "./format";
-import { zh } from "./zh";
-import { zhFailures } from "./zh-failures";
-
-function placeholders(words: object, prefix = ""): [key: string, names: string[]][] {
-  return Object.entries(words).flatMap(([key, value]) => {
-    if (typeof value !== "string") return placeholders(value, `${prefix}${key}.`);
-    const names = [...value.matchAll(/{{(.*?)}}/g)].map(([placeholder]) => placeholder).sort();
-    return key.endsWith("_one") ? [] : [[prefix + key, names]];
-  });
-}
-
-it("gives Chinese the same placeholders as English", () => {
-  expect(Object.fromEntries(placeholders(zh))).toEqual(Object.fromEntries(placeholders(en)));
-});
-
-it("leaves no English sentence in the Chinese", () => {
-  const texts = (words: object): string[] =>
-    Object.values(words).flatMap((value) => (typeof value === "string" ? value : texts(value)));
-  const failure = new Proxy({}, { get: () => "x" }) as never;
-  const failures = Object.values(zhFailures).flatMap((explain) => explain(failure));
-  const isEnglish = (text: string) => /[a-z] [a-z]/.test(text) && !/\p{Script=Han}/u.test(text);
-  expect([...texts(zh), ...failures].filter(isEnglish)).toEqual([]);
-  expect(texts(en).filter(isEnglish).length).toBeGreaterThan(100);
-});
 
 it("follows the system unless a language is chosen", () => {
   expect(languageTag("system", "zh_TW")).toBe("zh-CN");
@@ -36,9 +11,15 @@ it("follows the system unless a language is chosen", () => {
 });
 
 it("keeps a title as it was typed", () => {
-  const title = "<b>$& {{count}} $t(common.undo)";
+  const title = "<b>$& {{count}} { $what } { common_undo } $t(common.undo)";
   const what = nameSessions([{ title }]);
   expect(i18n.t("done.pin", { what })).toBe(`Pinned “${title}”`);
+});
+
+it("words a count by its number, and gives a turn's number no comma", () => {
+  const counts = [1, 1200].map((count) => i18n.t("count.sessions", { count }));
+  expect(counts).toEqual(["1 session", "1,200 sessions"]);
+  expect(i18n.t("transcript.turn", { turn: 1200 })).toBe("Turn 1200");
 });
 
 describe("a failure", () => {
@@ -47,13 +28,28 @@ describe("a failure", () => {
   it("names a session by its title", () => {
     expect(explain(held, "$& costs")).toEqual({
       message: "DSH has “$& costs” open.",
-      hint: "Quit.",
+      hint: "Install the link, or quit DSH (the desktop app from its tray or Dock).",
     });
   });
 
   it("is worded afresh in Chinese", async () => {
     await i18n.changeLanguage("zh-CN");
     expect(explain(held).message).toBe("DSH 正在使用 s-1。");
+  });
+
+  it("has the window's hint where the command's names a command", () => {
+    const failure = { code: "interrupted", operation: 1234, message: "", hint: "`drydock sync`" };
+    expect(explain(failure)).toEqual({
+      message: "Operation 1234 was interrupted, and some sessions may be out of the home.",
+      hint: "Open Drydock again to finish it or roll it back.",
+    });
+  });
+
+  it("is worded by whether a field is there", () => {
+    const hint = (earlier: string | null) =>
+      explain({ ...held, code: "changed-since", earlier }).hint;
+    expect(hint("v1")).toBe("Its earlier version can be restored as a copy.");
+    expect(hint(null)).toBe("Undo later changes first, or make the opposite change by hand.");
   });
 
   it("may be anything that was thrown", () => {

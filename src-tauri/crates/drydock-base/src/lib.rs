@@ -1,4 +1,5 @@
-//! What every layer of Drydock shares: the types of the API, the machine, and Drydock's own files.
+//! What every layer of Drydock shares: the types of the API, the messages, the machine, and
+//! Drydock's own files.
 //!
 //! It reads no log, and knows no feature.
 
@@ -7,6 +8,7 @@ pub mod archived_workspaces;
 mod environment;
 mod homes;
 mod ids;
+mod messages;
 pub mod notes_file;
 mod scratch;
 mod settings;
@@ -15,4 +17,5 @@ pub mod versioned;
 pub use self::environment::Environment;
 pub use self::homes::real_folder;
 pub use self::ids::resolve_id;
+pub use self::messages::Messages;
 pub use self::scratch::ScratchSpace;

@@ -1,5 +1,6 @@
 //! `doctor` and `inspect`.
 
+use drydock_core::Messages;
 use drydock_core::api::*;
 
 use crate::CommandContext;
@@ -18,31 +19,13 @@ impl CommandContext {
         let has = |test: fn(&Finding) -> bool| findings.iter().any(test);
         let stops_dsh = has(|finding| finding.severity == Severity::StopsDsh);
         let advice = [
-            (
-                stops_dsh && diagnosis.dsh != DshStatus::Stopped,
-                "Quit DSH first. Closing the desktop app's window does not: quit it from its tray or Dock.",
-            ),
-            (has(|finding| finding.repairable), "`drydock repair` shows what can be mended."),
-            (
-                has(|finding| finding.cause == Cause::FolderMissing),
-                "For missing folders, run `drydock repair` with --create-folders or --to DIR.",
-            ),
-            (
-                has(|finding| finding.cause == Cause::SessionGone),
-                "Restore the sessions that are gone, or if you deleted them, run `drydock forget`. A backup on a drive that is unplugged is not offered.",
-            ),
-            (
-                has(|finding| finding.cause == Cause::FromNewerDsh),
-                "Logs from a newer DSH can be read, searched, exported and backed up. To change them, upgrade Drydock.",
-            ),
-            (
-                has(|finding| finding.cause == Cause::NeedsNewerDsh),
-                "The running DSH is older than the one that wrote some logs. Upgrade it to open them.",
-            ),
-            (
-                has(|finding| finding.cause == Cause::DshRefuses),
-                "`drydock salvage ID` copies the words of a log that DSH refuses into a new session.",
-            ),
+            (stops_dsh && diagnosis.dsh != DshStatus::Stopped, "doctor.quitFirst"),
+            (has(|finding| finding.repairable), "doctor.repairable"),
+            (has(|finding| finding.cause == Cause::FolderMissing), "doctor.folderMissing"),
+            (has(|finding| finding.cause == Cause::SessionGone), "doctor.sessionGone"),
+            (has(|finding| finding.cause == Cause::FromNewerDsh), "doctor.fromNewerDsh"),
+            (has(|finding| finding.cause == Cause::NeedsNewerDsh), "doctor.needsNewerDsh"),
+            (has(|finding| finding.cause == Cause::DshRefuses), "doctor.dshRefuses"),
         ];
         let mut offers = self.drydock.backup_offers(&self.job)?;
         let is_asked = |id: &String| {
@@ -65,13 +48,11 @@ impl CommandContext {
         );
         let mut answer = serde_json::json!(diagnosis);
         answer["offers"] = serde_json::json!(offers);
+        let say = |key| Messages::of(Language::En).text(key);
         self.out.answer(&answer, || {
-            let headline =
-                stops_dsh.then(|| "DSH will not start, or will list no session.".to_owned());
-            let advice = advice
-                .into_iter()
-                .filter(|(applies, _)| *applies)
-                .map(|(_, advice)| advice.to_owned());
+            let headline = stops_dsh.then(|| say("doctor.stopsDsh"));
+            let advice =
+                advice.into_iter().filter(|(applies, _)| *applies).map(|(_, key)| say(key));
             headline
                 .into_iter()
                 .chain(findings.iter().map(describe))

@@ -43,7 +43,7 @@ use self::unpacked::LastUnpacked;
 pub use self::unpacked::UnpackedSession;
 pub use self::watch::{Watcher, watch};
 pub use drydock_backup::{holds_backups, verify_backups};
-pub use drydock_base::{Environment, api};
+pub use drydock_base::{Environment, Messages, api};
 pub use dsh_home::wsl::Mounts;
 
 /// What one part can answer alone is asked of that part.

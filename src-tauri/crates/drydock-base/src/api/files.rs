@@ -6,6 +6,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::messages::in_english;
+
 /// Enough to see the reasons, while a report stays small.
 const MOST_LISTED: usize = 1000;
 
@@ -42,41 +44,28 @@ pub struct LeftOut {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
+#[error("{}", in_english("files.reason", self))]
 pub enum LeftOutReason {
-    #[error("ignored by .gitignore")]
     Gitignore,
-    #[error("matches one of your patterns")]
     Pattern,
-    #[error("dependencies or build cache")]
     Dependencies,
-    #[error("may hold credentials")]
     Credentials,
-    #[error("Git's own folder")]
     Git,
-    #[error("a link")]
     Link,
-    #[error("a socket, pipe or device")]
     NotAFile,
-    #[error("could not be read")]
     Unreadable,
-    #[error("its name cannot be used here")]
     Name,
-    #[error("the folder is gone")]
     Missing,
-    #[error("DSH's own files")]
     DshHome,
-    #[error("Drydock's own files")]
     Drydock,
-    #[error("where the archives go")]
     Backups,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
+#[error("{}", in_english("files.asks", self))]
 pub enum ConfirmReason {
-    #[error("it is your whole home directory")]
     WholeHome,
-    #[error("it has more than 2 GiB or 100,000 files")]
     TooLarge,
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{BackupSettings, Failure, LinkStatus, Mode, Operation, Permission, Session};
+use crate::messages::{Messages, in_english};
 
 /// The state of a home, short of its sessions. Queued changes to the registry appear as made.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -43,23 +44,19 @@ pub struct HomeFolder {
 /// A program that runs DSH with a home of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
+#[error("{}", in_english("homeApp", self))]
 pub enum HomeApp {
-    #[error("DSH Desktop by anywhere-labs")]
     AnywhereLabs,
-    #[error("DSH Desktop by dataelement")]
     Dataelement,
-    #[error("Cherry Studio")]
     CherryStudio,
-    #[error("dsh-TUI")]
     Tui,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
+#[error("{}", in_english("readOnly.clause", self))]
 pub enum ReadOnly {
-    #[error("Cherry Studio keeps its own index of these sessions")]
     CherryStudio,
-    #[error("it lies across WSL, where Drydock cannot see whether DSH is using it")]
     AcrossWsl,
 }
 
@@ -74,12 +71,9 @@ pub struct SqliteStore {
 
 impl std::fmt::Display for SqliteStore {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (unlisted, stale) = (self.unlisted, self.sessions.saturating_sub(self.unlisted));
-        write!(
-            out,
-            "DSH keeps sessions in its SQLite store, which Drydock backs up and does not read or \
-             change. Not shown: {unlisted}. Shown only as they were before DSH moved them there: {stale}."
-        )
+        let stale = self.sessions.saturating_sub(self.unlisted);
+        let counts = serde_json::json!({"unlisted": self.unlisted, "stale": stale});
+        out.write_str(&Messages::of(Language::En).format("sqliteStore.lead", &counts))
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Language, Masking, Skipped};
+use crate::messages::{Messages, in_english};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -142,26 +143,17 @@ pub enum ImportStatus {
 /// What a chat had and its session has not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
+#[error("{}", in_english("import.loss", self))]
 pub enum Loss {
-    #[error("attachments that the source only names, or that DSH cannot use")]
     Attachment,
-    #[error("passages of encrypted reasoning")]
     EncryptedReasoning,
-    #[error("lists of search results")]
     SearchResults,
-    #[error("records of unknown kinds")]
     UnknownRecord,
-    #[error("records that cannot be read")]
     UnreadableRecord,
-    #[error("repeats of other records")]
     Repeat,
-    #[error("instructions of the tool to its own model")]
     Instructions,
-    #[error("notices and commands of the tool")]
     Notice,
-    #[error("settings, usage and other bookkeeping")]
     Bookkeeping,
-    #[error("records with no text")]
     NoText,
 }
 
@@ -172,11 +164,10 @@ pub struct Omitted {
     pub count: u32,
 }
 
-impl Omitted {
-    /// A sentence with a space before it, or nothing.
-    pub(super) fn in_words(all: &[Self]) -> String {
-        let each: Vec<_> = all.iter().map(|it| format!("{} ({})", it.reason, it.count)).collect();
-        if each.is_empty() { String::new() } else { format!(" Left out: {}.", each.join("; ")) }
+impl std::fmt::Display for Omitted {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let variables = serde_json::json!({"reason": self.reason.to_string(), "count": self.count});
+        out.write_str(&Messages::of(Language::En).format("import.omittedOne", &variables))
     }
 }
 

@@ -6,6 +6,8 @@ use dsh_home::link::Work;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::messages::in_english;
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[ts(export)]
 pub struct LinkStatus {
@@ -20,26 +22,20 @@ pub struct LinkStatus {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS, thiserror::Error)]
 #[serde(tag = "code", rename_all = "kebab-case")]
+#[error("{}", in_english("link.limit", self))]
 pub enum LinkLimit {
-    #[error("More than one DSH is using this home, and they would overwrite each other.")]
     SharedHome,
-    #[error("This DSH lacks what the link needs: {}.", calls.join(", "))]
     MissingCalls { calls: Vec<String> },
 }
 
 /// What a session that DSH has loaded is doing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Activity {
-    #[error("is idle")]
     Idle,
-    #[error("is in the middle of a turn")]
     Running,
-    #[error("has a prompt waiting")]
     PromptWaiting,
-    #[error("has a subagent at work")]
     SubagentRunning,
-    #[error("has a background job running")]
     JobRunning,
 }
 

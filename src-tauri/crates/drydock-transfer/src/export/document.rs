@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use base64::Engine as _;
+use drydock_base::Messages;
 use drydock_base::api::*;
 use drydock_catalogue::transcript::{SendState, SendStates, each_entry};
 use drydock_catalogue::{SessionEntry, stored_image};
@@ -13,8 +14,7 @@ use dsh_home::At;
 use dsh_log::rows::ABANDONED;
 use redact::{MaskCounts, Redactor};
 
-use super::words::DocumentWords;
-use super::{ExportSet, words};
+use super::ExportSet;
 
 /// What `compressed` keeps of tool text, reasoning and context.
 const SHORT_BYTES: usize = 8192;
@@ -55,12 +55,12 @@ pub struct Heading {
 }
 
 impl Heading {
-    pub fn title(&self, words: &DocumentWords) -> String {
-        let title = self.title.as_deref().unwrap_or(words.untitled);
+    pub fn title(&self, messages: &Messages) -> String {
+        let title = self.title.clone().unwrap_or_else(|| messages.text("common.untitled"));
         one_line(&if self.is_subagent {
-            format!("{}: {title}", words.subagent)
+            format!("{}: {title}", messages.text("document.subagent"))
         } else {
-            title.to_owned()
+            title
         })
     }
 
@@ -212,7 +212,7 @@ impl PartMaker<'_> {
     }
 
     fn part(&mut self, body: EntryBody) -> Option<DocumentPart> {
-        let words = words::of(self.options.language);
+        let messages = Messages::of(self.options.language);
         Some(match body {
             EntryBody::User { text, attachments } => {
                 DocumentPart::Prompt(self.message(text, attachments))
@@ -220,7 +220,7 @@ impl PartMaker<'_> {
             EntryBody::Assistant { text, attachments } => {
                 DocumentPart::Reply(self.message(text, attachments))
             }
-            EntryBody::Gap => DocumentPart::Remark(words.gap.to_owned()),
+            EntryBody::Gap => DocumentPart::Remark(messages.text("document.gap")),
             EntryBody::Compaction { summary } => DocumentPart::Summary(self.mask(summary)),
             // It holds prompts and answers, which no mode drops or cuts.
             EntryBody::Context { source, text, attachments } if source == ABANDONED => {
@@ -248,13 +248,15 @@ impl PartMaker<'_> {
             }
             EntryBody::Subagent { session_id, label } => DocumentPart::Remark(format!(
                 "{}: {}",
-                words.subagent,
+                messages.text("document.subagent"),
                 self.label(label.unwrap_or(session_id))
             )),
-            EntryBody::ForkPoint { .. } => DocumentPart::Remark(words.fork_point.to_owned()),
+            EntryBody::ForkPoint { .. } => {
+                DocumentPart::Remark(messages.text("document.forkPoint"))
+            }
             EntryBody::Stopped { reason, message } => DocumentPart::Remark(format!(
                 "{} ({})",
-                words.stopped,
+                messages.text("document.stopped"),
                 self.label(message.unwrap_or(reason))
             )),
         })
@@ -331,7 +333,8 @@ pub fn inert(text: &str) -> String {
 }
 
 /// The heading of a tool call.
-pub fn tool_label(words: &DocumentWords, name: &str, failed: bool) -> String {
-    let verdict = if failed { format!(" ({})", words.failed) } else { String::new() };
-    format!("{}: {name}{verdict}", words.tool)
+pub fn tool_label(messages: &Messages, name: &str, failed: bool) -> String {
+    let verdict =
+        if failed { format!(" ({})", messages.text("document.failed")) } else { String::new() };
+    format!("{}: {name}{verdict}", messages.text("document.tool"))
 }

@@ -2,17 +2,17 @@
 
 use std::io::{self, Write};
 
+use drydock_base::Messages;
 use drydock_catalogue::transcript::markdown_events;
 use pulldown_cmark::{Event, Tag, TagEnd};
 
 use super::document::{
     Attached, DocumentMessage, DocumentPart, DocumentStyle, Heading, tool_label,
 };
-use super::words::DocumentWords;
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
-pub struct HtmlStyle(pub &'static DocumentWords);
+pub struct HtmlStyle(pub &'static Messages);
 
 impl DocumentStyle for HtmlStyle {
     const EMBEDS: bool = true;
@@ -23,7 +23,7 @@ impl DocumentStyle for HtmlStyle {
             writeln!(
                 out,
                 "<!doctype html>\n<html lang=\"{}\">\n<meta charset=\"utf-8\">",
-                self.0.tag
+                self.0.language_tag
             )?;
             writeln!(out, "<meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">")?;
             writeln!(out, "<meta name=\"viewport\" content=\"width=device-width\">")?;
@@ -37,7 +37,7 @@ impl DocumentStyle for HtmlStyle {
     }
 
     fn add(&mut self, out: &mut dyn Write, part: DocumentPart) -> io::Result<()> {
-        let words = self.0;
+        let messages = self.0;
         let block = |DocumentMessage { text, attachments }| {
             format!("<pre>{}</pre>{}", escape(&text), list(&attachments))
         };
@@ -46,7 +46,8 @@ impl DocumentStyle for HtmlStyle {
                 return writeln!(out, "<p class=\"remark\">{}</p>", escape(&text));
             }
             DocumentPart::Prompt(DocumentMessage { text, attachments }) => {
-                let (label, attachments, text) = (words.user, list(&attachments), escape(&text));
+                let (label, attachments, text) =
+                    (messages.text("document.user"), list(&attachments), escape(&text));
                 return writeln!(
                     out,
                     "<section class=\"prompt\" aria-label=\"{label}\">{attachments}<p>{text}</p></section>"
@@ -54,19 +55,19 @@ impl DocumentStyle for HtmlStyle {
             }
             DocumentPart::Reply(DocumentMessage { text, attachments }) => {
                 let (label, attachments, text) =
-                    (words.assistant, list(&attachments), render(&text));
+                    (messages.text("document.assistant"), list(&attachments), render(&text));
                 return writeln!(
                     out,
                     "<section aria-label=\"{label}\">{text}{attachments}</section>"
                 );
             }
-            DocumentPart::Reasoning(text) => (words.reasoning.to_owned(), render(&text)),
-            DocumentPart::Summary(text) => (words.compaction.to_owned(), render(&text)),
+            DocumentPart::Reasoning(text) => (messages.text("document.reasoning"), render(&text)),
+            DocumentPart::Summary(text) => (messages.text("document.compaction"), render(&text)),
             DocumentPart::Context { source, message } => {
-                (format!("{}: {source}", words.context), block(message))
+                (format!("{}: {source}", messages.text("document.context")), block(message))
             }
             DocumentPart::Tool { name, arguments, result, failed } => (
-                tool_label(words, &name, failed),
+                tool_label(messages, &name, failed),
                 format!(
                     "<pre>{}</pre>{}",
                     escape(&arguments),

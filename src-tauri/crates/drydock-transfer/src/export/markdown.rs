@@ -3,18 +3,18 @@
 
 use std::io::{self, Write};
 
+use drydock_base::Messages;
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::document::{
     Attached, DocumentMessage, DocumentPart, DocumentStyle, Heading, inert, tool_label,
 };
-use super::words::DocumentWords;
 
 /// Escaping can uncover more to escape, though only in text that was made to.
 const PASSES: usize = 3;
 const SEQUEL: &str = "\n\n# .";
 
-pub struct MarkdownStyle(pub &'static DocumentWords);
+pub struct MarkdownStyle(pub &'static Messages);
 
 impl DocumentStyle for MarkdownStyle {
     fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()> {
@@ -23,11 +23,13 @@ impl DocumentStyle for MarkdownStyle {
     }
 
     fn add(&mut self, out: &mut dyn Write, part: DocumentPart) -> io::Result<()> {
-        let words = self.0;
+        let messages = self.0;
         let list = |attachments: &[Attached]| -> String {
             attachments
                 .iter()
-                .map(|it| format!("\n*{}: {}*\n", words.attachment, literal(&it.name)))
+                .map(|it| {
+                    format!("\n*{}: {}*\n", messages.text("document.attachment"), literal(&it.name))
+                })
                 .collect()
         };
         let block = |DocumentMessage { text, attachments }| {
@@ -39,7 +41,7 @@ impl DocumentStyle for MarkdownStyle {
                 return write!(
                     out,
                     "\n## {}\n\n{}\n{}",
-                    words.user,
+                    messages.text("document.user"),
                     contained(&text),
                     list(&attachments)
                 );
@@ -48,18 +50,22 @@ impl DocumentStyle for MarkdownStyle {
                 return write!(
                     out,
                     "\n## {}\n\n{}\n{}",
-                    words.assistant,
+                    messages.text("document.assistant"),
                     contained(&text),
                     list(&attachments)
                 );
             }
-            DocumentPart::Reasoning(text) => (words.reasoning.to_owned(), fenced(&text) + "\n"),
-            DocumentPart::Summary(text) => (words.compaction.to_owned(), fenced(&text) + "\n"),
+            DocumentPart::Reasoning(text) => {
+                (messages.text("document.reasoning"), fenced(&text) + "\n")
+            }
+            DocumentPart::Summary(text) => {
+                (messages.text("document.compaction"), fenced(&text) + "\n")
+            }
             DocumentPart::Context { source, message } => {
-                (format!("{}: {source}", words.context), block(message))
+                (format!("{}: {source}", messages.text("document.context")), block(message))
             }
             DocumentPart::Tool { name, arguments, result, failed } => (
-                tool_label(words, &name, failed),
+                tool_label(messages, &name, failed),
                 format!("{}\n\n{}", fenced(&arguments), result.map(block).unwrap_or_default()),
             ),
         };

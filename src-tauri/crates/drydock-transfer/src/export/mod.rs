@@ -6,7 +6,6 @@ mod json;
 mod markdown;
 mod preview;
 mod text;
-mod words;
 mod zip;
 
 use std::collections::HashSet;
@@ -15,6 +14,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use drydock_archive::project::{FileListing, FileRules};
+use drydock_base::Messages;
 use drydock_base::api::*;
 use drydock_base::{Environment, ScratchSpace};
 use drydock_catalogue::{HomeView, SessionEntry};
@@ -171,12 +171,12 @@ impl ExportSet<'_> {
         options: &ExportOptions,
         job: &Job,
     ) -> Result<ExportContents> {
-        let words = words::of(options.language);
+        let messages = Messages::of(options.language);
         match options.format {
             Format::Zip => zip::write(self, out, options, job),
-            Format::Markdown => document::write(self, out, MarkdownStyle(words), options, job),
-            Format::Html => document::write(self, out, HtmlStyle(words), options, job),
-            Format::Text => document::write(self, out, TextStyle(words), options, job),
+            Format::Markdown => document::write(self, out, MarkdownStyle(messages), options, job),
+            Format::Html => document::write(self, out, HtmlStyle(messages), options, job),
+            Format::Text => document::write(self, out, TextStyle(messages), options, job),
             Format::Json | Format::Jsonl => {
                 let style = JsonStyle::new(options.format == Format::Jsonl, self.sessions.len());
                 document::write(self, out, style, options, job)

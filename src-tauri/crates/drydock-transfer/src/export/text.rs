@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::document::{DocumentMessage, DocumentPart, DocumentStyle, Heading, inert, tool_label};
-use super::words::DocumentWords;
+use drydock_base::Messages;
 
-pub struct TextStyle(pub &'static DocumentWords);
+use super::document::{DocumentMessage, DocumentPart, DocumentStyle, Heading, inert, tool_label};
+
+pub struct TextStyle(pub &'static Messages);
 
 impl DocumentStyle for TextStyle {
     fn open(&mut self, out: &mut dyn Write, heading: &Heading, is_first: bool) -> io::Result<()> {
@@ -14,22 +15,22 @@ impl DocumentStyle for TextStyle {
     }
 
     fn add(&mut self, out: &mut dyn Write, part: DocumentPart) -> io::Result<()> {
-        let words = self.0;
+        let messages = self.0;
         let period = |DocumentMessage { text, attachments }| {
-            attachments
-                .iter()
-                .fold(text, |text, it| format!("{text}\n({}: {})", words.attachment, it.name))
+            attachments.iter().fold(text, |text, it| {
+                format!("{text}\n({}: {})", messages.text("document.attachment"), it.name)
+            })
         };
         let (label, body) = match part {
-            DocumentPart::Prompt(message) => (words.user.to_owned(), period(message)),
-            DocumentPart::Reply(message) => (words.assistant.to_owned(), period(message)),
-            DocumentPart::Reasoning(text) => (words.reasoning.to_owned(), text),
-            DocumentPart::Summary(text) => (words.compaction.to_owned(), text),
+            DocumentPart::Prompt(message) => (messages.text("document.user"), period(message)),
+            DocumentPart::Reply(message) => (messages.text("document.assistant"), period(message)),
+            DocumentPart::Reasoning(text) => (messages.text("document.reasoning"), text),
+            DocumentPart::Summary(text) => (messages.text("document.compaction"), text),
             DocumentPart::Context { source, message } => {
-                (format!("{}: {source}", words.context), period(message))
+                (format!("{}: {source}", messages.text("document.context")), period(message))
             }
             DocumentPart::Tool { name, arguments, result, failed } => (
-                tool_label(words, &name, failed),
+                tool_label(messages, &name, failed),
                 format!("{arguments}\n{}", result.map(period).unwrap_or_default()),
             ),
             DocumentPart::Remark(text) => return writeln!(out, "\n[{}]", inert(&text)),
