@@ -1499,6 +1499,15 @@ tray_outcome = Workspaces written and verified: { $written }. Unchanged: { $unch
 
 ## What an exported document adds to a conversation
 
+branch_label = [Edited, retried or undone in { $tool }. The model is not sent this]
+branch_user = User:
+branch_assistant = Assistant:
+branch_reasoning = Reasoning:
+branch_call = Tool call:
+branch_result = Tool result:
+branch_context = Context:
+branch_summary = Summary:
+
 document_user = User
 document_assistant = Assistant
 document_reasoning = Reasoning

@@ -1380,6 +1380,15 @@ tray_outcome = 已写入并校验 { $written } 个工作区，{ $unchanged } 个
 
 ## What an exported document adds to a conversation
 
+branch_label = [已在 { $tool } 中被编辑、重试或撤销，不会发送给模型]
+branch_user = 用户：
+branch_assistant = 助手：
+branch_reasoning = 思考：
+branch_call = 工具调用：
+branch_result = 工具结果：
+branch_context = 上下文：
+branch_summary = 摘要：
+
 document_user = 用户
 document_assistant = 助手
 document_reasoning = 思考

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{Scratch, with_turn};
+use drydock_testkit::{Scratch, files_under, with_turn};
 
 use crate::browsing::word;
 use crate::health::preview_compaction;
@@ -54,4 +54,40 @@ async fn health_offers_the_backup_of_a_session_that_is_gone() {
     window.click(DIALOG, "Restore 1 session").await;
     window.sees(MAIN, "Everything is in order").await;
     assert!(scratch.log(id) == log);
+}
+
+#[tokio::test]
+async fn unreadable_backups_are_named_and_an_image_that_is_whole_again_is_offered() {
+    let scratch = Scratch::generated();
+    let window = Window::on(&scratch).await;
+    window.click(SIDEBAR, "Backups").await;
+    window.click(MAIN, "Back up now").await;
+    window.sees(MAIN, "Last backed up").await;
+    let backups = scratch.folder("user/Drydock Backups");
+    for name in files_under(&backups).into_keys() {
+        fs::write(backups.join(name), "PK").unwrap();
+    }
+    let images = scratch.home().join("attachments/v1/objects");
+    let (name, whole) = files_under(&images).pop_first().unwrap();
+    let replace_image = |bytes: &[u8]| {
+        fs::remove_file(images.join(&name)).unwrap();
+        fs::write(images.join(&name), bytes).unwrap();
+    };
+
+    replace_image(&whole[..40]);
+    window.click(SIDEBAR, "Health").await;
+    window.click(MAIN, "Repair all").await;
+    window.click(DIALOG, "Repair").await;
+    window.sees(TOASTS, "Repaired").await;
+    window.click(SIDEBAR, "History").await;
+    replace_image(&whole);
+    window.click(SIDEBAR, "Health").await;
+    window.click(MAIN, "Harmless").await;
+    window.sees(MAIN, "is whole again").await;
+
+    window.click(SIDEBAR, "All sessions").await;
+    window.open(scratch.id("image")).await;
+    window.click(MAIN, "More actions").await;
+    window.click(MENU, "Versions").await;
+    window.sees(DIALOG, "may hold more versions").await;
 }

@@ -128,7 +128,7 @@ it.each([
 it("has every message that Rust names", () => {
   const patterns = [
     /\.(?:text|format)\(\s*"(\w+\.[\w.-]+)"/g,
-    /"((?:menu|tray|document|doctor)\.[\w.]+)"/g,
+    /"((?:menu|tray|document|doctor|branch)\.[\w.]+)"/g,
   ];
   const named = patterns.flatMap((pattern) => [...rust.matchAll(pattern)]);
   expect(named.length).toBeGreaterThan(50);

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::health::ImageCache;
 use crate::list::ListTable;
 use crate::newer_dsh::{NewerDsh, VerdictCache};
-use crate::scanner::Scanner;
+use crate::scanner::{HomeContents, Scanner};
 use crate::transcript::{LastConverted, LastPage};
 use crate::trashed::ScannedSession;
 use crate::{Erasure, HomeView, JournalReader, RefreshScope, SessionData, SessionEntry, health};
@@ -65,17 +65,20 @@ impl Catalogue {
     /// The home as it is now within `scope`, and as last seen elsewhere.
     pub fn refresh(&self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeView>> {
         let mut scanner = self.scanner.lock();
-        let contents = scanner.refresh(scope, job)?;
-        let view = Arc::new(HomeView::new(
+        let view = self.view_of_contents(scanner.refresh(scope, job)?);
+        *self.latest.lock() = Some(view.clone());
+        Ok(view)
+    }
+
+    pub(crate) fn view_of_contents(&self, contents: Arc<HomeContents>) -> Arc<HomeView> {
+        Arc::new(HomeView::new(
             &self.env,
             (&self.home, &self.folder),
             self.journal.pending_changes(),
             contents,
             NewerDsh::new(self.verdicts.clone()),
             self.images.clone(),
-        ));
-        *self.latest.lock() = Some(view.clone());
-        Ok(view)
+        ))
     }
 
     pub fn details(&self, id: &str) -> Result<Details> {

@@ -90,6 +90,7 @@ impl Features for Drydock {
     fn view_for(&self, request: &Request, job: &Job) -> Result<Arc<HomeView>> {
         match request {
             Request::Repair { ids, .. } => self.catalogue.reread(ids, job),
+            Request::Rename { id, .. } => self.catalogue.view_of_sessions(&[id], job),
             _ => self.catalogue.view(job),
         }
     }

@@ -25,6 +25,7 @@ pub fn build(sh: &Shell) -> Result<()> {
         .min_depth(1)
         .into_iter()
         .filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != "dist")
+        .chain(walkdir::WalkDir::new(sh.current_dir().join("locales")))
         .filter_map(|entry| entry.ok()?.metadata().ok()?.modified().ok())
         .max();
     if built <= edited { script(sh, "build") } else { Ok(()) }

@@ -9,6 +9,7 @@ mod folder_changes;
 mod follow;
 mod id_index;
 mod packed_entry;
+mod partial;
 mod scan;
 mod staged;
 mod summary;

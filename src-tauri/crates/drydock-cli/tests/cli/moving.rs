@@ -139,3 +139,17 @@ fn undo_leaves_only_the_family_that_has_changed() {
         [true, true, false]
     );
 }
+
+#[test]
+fn a_rename_reads_no_other_session_and_still_sees_a_second_copy() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    scratch.ok(&["rename", id, "Alone"]);
+    let cached = |word| !crate::files_holding(&scratch.folder("own"), word).is_empty();
+    assert!(cached("Alone") && !cached(scratch.id("tools")));
+    assert!(scratch.row(scratch.id("tools")).is_object() && cached(scratch.id("tools")));
+
+    let copy = ["sessions", "--elsewhere--", id, "session.v4.jsonl.zstd"].iter().collect();
+    scratch.write_all([(copy, scratch.log(id))]);
+    scratch.refused(&["rename", id, "Twice"], "session-damaged");
+}

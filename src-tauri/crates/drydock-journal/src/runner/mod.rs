@@ -18,6 +18,7 @@ use dsh_home::Home;
 
 pub use self::conclude::update_title;
 use crate::record::Record;
+use crate::step::Step;
 use crate::{IdMatch, Journal, Plan, PlanBuilder, StepKind};
 
 /// What the journal needs of the features, which lie above it.
@@ -76,14 +77,16 @@ impl<'a> Runner<'a> {
     /// The home as `record` needs to see it. One that moves no folder and erases nothing looks
     /// again only at its own sessions, so that it costs the same in a home of any size.
     fn view_around(&self, record: &Record, job: &Job) -> Result<Arc<HomeView>> {
-        let moves_folders =
-            record.steps.iter().any(|step| !matches!(step.area, StepKind::Rows | StepKind::File));
-        if moves_folders || record.action.erases() || record.action == Action::Repair {
-            return self.catalogue.view(job);
+        let has_only = |area| record.steps.iter().all(|step| step.area == area);
+        if record.action.erases() || record.action == Action::Repair {
+            self.catalogue.view(job)
+        } else if has_only(StepKind::File) {
+            self.catalogue.refresh(RefreshScope::Only(Vec::new()), job)
+        } else if has_only(StepKind::Rows) && record.intents.is_empty() {
+            self.catalogue.view_of_sessions(&Step::sessions(&record.steps), job)
+        } else {
+            self.catalogue.view(job)
         }
-        let logs = record.steps.iter().filter(|step| step.area == StepKind::Rows);
-        let locations = logs.map(|step| step.location.clone()).collect();
-        self.catalogue.refresh(RefreshScope::Only(locations), job)
     }
 
     /// `queued` is the record of the request, if that is being replayed.

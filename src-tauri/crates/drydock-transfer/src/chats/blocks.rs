@@ -94,7 +94,7 @@ impl<'a> BlockBuilder<'a> {
         self.tally.abandoned += 1;
         let mut blocks = vec![text_block(&abandoned::label(tool, self.language))];
         for entry in &branch.entries {
-            blocks.push(text_block(abandoned::heading(&entry.body, self.language)));
+            blocks.push(text_block(&abandoned::heading(&entry.body, self.language)));
             match &entry.body {
                 Body::Prompt(parts) | Body::Context(parts) | Body::Result { output: parts, .. } => {
                     blocks.extend(self.of_parts(parts))
