@@ -90,4 +90,5 @@ async fn unreadable_backups_are_named_and_an_image_that_is_whole_again_is_offere
     window.click(MAIN, "More actions").await;
     window.click(MENU, "Versions").await;
     window.sees(DIALOG, "may hold more versions").await;
+    window.sees(DIALOG, "What colour is this spinnaker?").await;
 }
