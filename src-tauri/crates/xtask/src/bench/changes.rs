@@ -57,10 +57,11 @@ pub fn run(sh: &Shell, root: &Path) -> Result<Vec<String>> {
         of_small,
         2.0,
     );
-    // In a smaller home, these are mostly the start of a process.
+    // In a smaller home, these two are mostly the start of a process. The rest is timed only there.
     if sh.read_file(root.join("expected.json"))?.matches(r#""id""#).count() >= 20_000 {
         misses.report("`rename`, against `find` with a `stat` of each log", of_small, find, 0.5);
         misses.report("Warm `search`, against the same", time(&["search", "needle7x"])?, find, 0.7);
+        return Ok(misses.0);
     }
 
     let archive = scratch.path("all.zip");

@@ -17,7 +17,17 @@ use crate::{target_dir, ui};
 /// `dsh-log` knows no system, and `xtask` stays on Linux.
 const PACKAGES: [&str; 5] = ["--workspace", "--exclude", "dsh-log", "--exclude", "xtask"];
 /// These tests judge only what is inside a log, and starting DSH under Wine is slow.
-const SAME_ON_EVERY_SYSTEM: &str = "export_bindings|^(chat_prose|chat_samples|compacting|newer_dsh::(records|rewriting|unknown))::";
+const SAME_ON_EVERY_SYSTEM: [&str; 9] = [
+    "export_bindings",
+    "^chat_(prose|samples)::",
+    "^compacting::",
+    "^exports::every_mode_has_the_size",
+    "^newer_dsh::(reading|records|rewriting|unknown)::",
+    "^old_formats::show_events_equals",
+    "^repairing::a_salvage_is",
+    "^repairing::every_damaged_log_is_readable",
+    "^restoring::every_damaged_home_is_saved",
+];
 
 /// With `filters`, it runs only the tests that they name.
 pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
@@ -40,7 +50,7 @@ pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
     let _host = DshHost::start(sh)?;
     // Nextest gives each test a process, which the runner can end if Wine leaves it waiting.
     cmd!(sh, "cargo nextest run --locked {flags...} {PACKAGES...} --tests --no-fail-fast")
-        .args(["--filterset", &format!("not test(/{SAME_ON_EVERY_SYSTEM}/)")])
+        .args(["--filterset", &format!("not test(/{}/)", SAME_ON_EVERY_SYSTEM.join("|"))])
         // Tests often wait for Wine's server, so one more than there are cores keeps them busy.
         .arg(format!("--test-threads={}", std::thread::available_parallelism()?.get() + 1))
         .args(filters)
