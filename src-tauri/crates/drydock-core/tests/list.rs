@@ -181,8 +181,8 @@ fn a_change_is_blocked_only_if_the_planner_would_refuse_every_session() {
     let summary =
         |kinds| drydock.catalogue.summarise(&ListQuery::of_ids(ids(kinds)), &job).unwrap();
     for (kinds, obstacle) in [
-        (&["subagent"][..], Some(Obstacle::Subagent)),
-        (&["archived"], Some(Obstacle::Archived)),
+        (&["subagent"][..], Some(ChangeBlockedReason::Subagent)),
+        (&["archived"], Some(ChangeBlockedReason::Archived)),
         (&["archived", "chat"], None),
     ] {
         assert_eq!(summary(kinds).blocked.get(&SessionChange::Pin), obstacle.as_ref());

@@ -22,8 +22,8 @@ import {
   Upload,
   Wrench,
 } from "lucide-react";
+import type { ChangeBlockedReason } from "@/api/generated/ChangeBlockedReason";
 import type { ListQuery } from "@/api/generated/ListQuery";
-import type { Obstacle } from "@/api/generated/Obstacle";
 import type { SelectionSummary } from "@/api/generated/SelectionSummary";
 import type { Session } from "@/api/generated/Session";
 import type { SessionChange } from "@/api/generated/SessionChange";
@@ -204,7 +204,10 @@ const MENU: ActionName[][] = [
   ["compact", "salvage", "delete", "delete-with-files", "delete-permanently"],
 ];
 
-function obstacleTo(name: ActionName, summary: SelectionSummary | undefined): Obstacle | undefined {
+function obstacleTo(
+  name: ActionName,
+  summary: SelectionSummary | undefined,
+): ChangeBlockedReason | undefined {
   const { change }: SessionAction = ACTIONS[name];
   return change && summary?.blocked[change];
 }

@@ -124,7 +124,7 @@ pub struct SelectionSummary {
     /// The changes that apply to them.
     pub offered: Vec<SessionChange>,
     /// The changes that none of them could take. Any other runs, and reports those that it left out.
-    pub blocked: BTreeMap<SessionChange, Obstacle>,
+    pub blocked: BTreeMap<SessionChange, ChangeBlockedReason>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -147,7 +147,7 @@ pub enum SessionChange {
 /// Why a session cannot take a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
-pub enum Obstacle {
+pub enum ChangeBlockedReason {
     ReadOnly,
     InStore,
     Held,

@@ -1,13 +1,13 @@
 //! Which changes are worth trying on some sessions, as far as their rows tell.
 
-use drydock_base::api::Obstacle::*;
+use drydock_base::api::ChangeBlockedReason::*;
 use drydock_base::api::SessionChange::*;
 use drydock_base::api::{
-    Activity, FormatAge, Obstacle, SelectionSummary, Session, SessionChange, SessionKind,
+    Activity, ChangeBlockedReason, FormatAge, SelectionSummary, Session, SessionChange, SessionKind,
 };
 
 /// Each change, and what stands in its way. The first that applies is the one to tell.
-const OBSTACLES: [(SessionChange, &[Obstacle]); 11] = [
+const BLOCKED_WHEN: [(SessionChange, &[ChangeBlockedReason]); 11] = [
     (Repair, &[ReadOnly, InStore, Held, Busy]),
     (Salvage, &[ReadOnly, InStore, Held, Busy, Subagent, Newer]),
     (Upgrade, &[ReadOnly, InStore, Held, Busy]),
@@ -29,13 +29,13 @@ pub(super) fn summarise(sessions: &[Session], is_read_only: bool) -> SelectionSu
         title: if let [only] = sessions { only.title.clone() } else { None },
         ..SelectionSummary::default()
     };
-    for (change, obstacles) in OBSTACLES {
+    for (change, reasons) in BLOCKED_WHEN {
         if sessions.iter().any(|session| is_offered(change, session, sessions.len())) {
             summary.offered.push(change);
         }
-        let obstacle = |session| obstacles.iter().find(|it| applies(**it, session, is_read_only));
-        if let Some(first) = sessions.first().and_then(obstacle)
-            && sessions.iter().all(|session| obstacle(session).is_some())
+        let reason = |session| reasons.iter().find(|it| applies(**it, session, is_read_only));
+        if let Some(first) = sessions.first().and_then(reason)
+            && sessions.iter().all(|session| reason(session).is_some())
         {
             summary.blocked.insert(change, *first);
         }
@@ -56,8 +56,8 @@ fn is_offered(change: SessionChange, session: &Session, selected: usize) -> bool
     }
 }
 
-fn applies(obstacle: Obstacle, session: &Session, is_read_only: bool) -> bool {
-    match obstacle {
+fn applies(reason: ChangeBlockedReason, session: &Session, is_read_only: bool) -> bool {
+    match reason {
         ReadOnly => is_read_only,
         InStore => session.in_store,
         Held => session.held,

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use drydock_archive::Bundle;
@@ -13,7 +12,6 @@ use drydock_catalogue::{Catalogue, Provenance};
 use dsh_log::attachment::Digest;
 use importers::{Conversation, Machine, Part, Source};
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use redact::Redactor;
 
 use super::{ChatFingerprint, ImportedChats, copies, explain, files_at, read, title_of};
@@ -130,13 +128,9 @@ impl DiscoveryCache {
         scratch: &Path,
         job: &Job,
     ) -> Result<Vec<(PathBuf, Arc<ChatFile>)>> {
-        let done = AtomicUsize::new(0);
-        let look = |file: &PathBuf| {
-            let chat_file = self.of(file, scratch, job)?;
-            job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, files.len())?;
-            Ok((file.clone(), chat_file))
-        };
-        files.par_iter().map(look).collect()
+        let size = |file: &PathBuf| file.metadata().map_or(0, |found| found.len());
+        let look = |file: &PathBuf| Ok((file.clone(), self.of(file, scratch, job)?));
+        job.map_in_parallel(Phase::Reading, files, size, look)?.into_iter().collect()
     }
 
     fn of(&self, file: &Path, scratch: &Path, job: &Job) -> Result<Arc<ChatFile>> {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use xshell::{Cmd, Shell};
 
-use super::scratch::Scratch;
+use super::home::BenchHome;
 use super::sessions_in;
 use crate::target_dir;
 
@@ -56,7 +56,7 @@ fn check_script_is_complete(sh: &Shell) -> Result<()> {
 
 /// Returns the seconds that each call took.
 fn play(sh: &Shell, root: &Path) -> Result<Vec<(&'static str, f64)>> {
-    let scratch = Scratch::copy_of(sh, "calls", root)?;
+    let scratch = BenchHome::copy_of(sh, "calls", root)?;
     let prompt = json!({"role": "user", "content": "Always store heights in centimetres."});
     sh.write_file(scratch.path("chat.json"), json!([prompt]).to_string())?;
     // Reading and indexing the home for the first time have figures of their own.
@@ -78,8 +78,10 @@ fn play(sh: &Shell, root: &Path) -> Result<Vec<(&'static str, f64)>> {
         let object = || fill(if arguments.is_empty() { "{}" } else { arguments }).parse::<Value>();
         let (interface, name) = call.split_once(' ').context(call)?;
         match interface {
-            "window" if window.is_none() => window = Some(Server::of_window(sh, &scratch)?),
-            "agent" if agent.is_none() => agent = Some(Server::of_agents(&scratch)?),
+            "window" if window.is_none() => {
+                window = Some(JsonLinesProcess::of_window(sh, &scratch)?)
+            }
+            "agent" if agent.is_none() => agent = Some(JsonLinesProcess::of_agents(&scratch)?),
             _ => {}
         }
         let start = Instant::now();
@@ -117,24 +119,24 @@ fn request(method: &str, params: Value) -> Value {
 }
 
 /// A process that answers each line of JSON with another.
-struct Server {
+struct JsonLinesProcess {
     process: Child,
     replies: BufReader<ChildStdout>,
 }
 
-impl Server {
+impl JsonLinesProcess {
     fn start(command: Cmd) -> Result<Self> {
         let mut process =
             Command::from(command).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         Ok(Self { replies: BufReader::new(process.stdout.take().context("no output")?), process })
     }
 
-    fn of_window(sh: &Shell, scratch: &Scratch) -> Result<Self> {
+    fn of_window(sh: &Shell, scratch: &BenchHome) -> Result<Self> {
         let program = sh.cmd(target_dir(sh).join("release/examples/answer_calls"));
         Self::start(scratch.on_home(program).args(["home", "chat.json"].map(|it| scratch.path(it))))
     }
 
-    fn of_agents(scratch: &Scratch) -> Result<Self> {
+    fn of_agents(scratch: &BenchHome) -> Result<Self> {
         let mut server = Self::start(scratch.drydock().arg("mcp"))?;
         let client = json!({"name": "bench", "version": "1"});
         let hello =
@@ -161,7 +163,7 @@ impl Server {
     }
 }
 
-impl Drop for Server {
+impl Drop for JsonLinesProcess {
     fn drop(&mut self) {
         // Waiting closes its input, which is its signal to quit.
         let _ = self.process.wait();

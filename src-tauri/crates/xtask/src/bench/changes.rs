@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use xshell::{Shell, cmd};
 
-use super::scratch::Scratch;
+use super::home::BenchHome;
 use super::{HOST, median, sessions_in};
 use crate::system::PYTHON;
 
@@ -20,9 +20,9 @@ const MOST_GROWTH: f64 = 6.0;
 
 /// The work that is past its limit.
 #[derive(Default)]
-struct Misses(Vec<String>);
+struct MissedLimits(Vec<String>);
 
-impl Misses {
+impl MissedLimits {
     fn report(&mut self, work: &str, seconds: f64, other: f64, most: f64) {
         println!("| {work} | {seconds:.3} s | {other:.3} s | {:.2} | {most} |", seconds / other);
         if seconds > other * most {
@@ -34,7 +34,7 @@ impl Misses {
 /// Returns the work that is past its limit.
 pub fn run(sh: &Shell, root: &Path) -> Result<Vec<String>> {
     println!("\n| Work | Time | The other | Share | Must stay under |\n|---|---|---|---|---|");
-    let (scratch, mut misses) = (Scratch::copy_of(sh, "changes", root)?, Misses::default());
+    let (scratch, mut misses) = (BenchHome::copy_of(sh, "changes", root)?, MissedLimits::default());
     let [small, largest] = sessions_in(sh, root)?.map(|it| it["id"].as_str().map(str::to_owned));
     let (small, largest) = small.zip(largest).context("the home has no session")?;
     scratch.run(&["search", "tide"])?;
@@ -68,7 +68,7 @@ pub fn run(sh: &Shell, root: &Path) -> Result<Vec<String>> {
     let export = scratch.run(&["export", "--all", "-o", &archive])?.seconds;
     let preview = time(&["export", "--all", "-o", &archive, "--dry-run"])?;
     misses.report("`export --all --dry-run`, against the export", preview, export, 0.5);
-    let import = Scratch::empty(sh, "imported")?.run(&["import", &archive])?;
+    let import = BenchHome::empty(sh, "imported")?.run(&["import", &archive])?;
     let work =
         format!("`import` of that archive in {:.0} MB, against the export", import.megabytes);
     misses.report(&work, import.seconds, export, 2.5);
@@ -84,7 +84,7 @@ pub fn run(sh: &Shell, root: &Path) -> Result<Vec<String>> {
 }
 
 fn undo_move(sh: &Shell, subagents: usize) -> Result<f64> {
-    let scratch = Scratch::empty(sh, "family")?;
+    let scratch = BenchHome::empty(sh, "family")?;
     let chat = |at: usize| {
         let prompt = json!({"role": "user", "content": format!("Task {at}")});
         format!("{}\n", json!({"subagent": at > 0, "messages": [prompt]}))
@@ -98,7 +98,7 @@ fn undo_move(sh: &Shell, subagents: usize) -> Result<f64> {
 }
 
 /// Renames of a workspace wait in the queue while a DSH without the link is running.
-fn replay(sh: &Shell, scratch: &Scratch, changes: usize) -> Result<f64> {
+fn replay(sh: &Shell, scratch: &BenchHome, changes: usize) -> Result<f64> {
     let listed: Value = scratch.drydock().args(["workspace", "list", "--json"]).read()?.parse()?;
     let workspace = listed["workspaces"][0]["path"].as_str().context("no workspace")?;
     let mut command = Command::from(cmd!(sh, "{PYTHON} {HOST} web").arg(scratch.path("home")));

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use xshell::{Shell, cmd};
 
 use super::Cost;
-use super::scratch::Scratch;
+use super::home::BenchHome;
 
 const MOST_MEGABYTES: f64 = 300.0;
 /// How much longer each byte may take in a file four times as large.
@@ -26,7 +26,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     for (name, full, make) in sources {
         let mut times = Vec::new();
         for megabytes in [full / 4, full] {
-            let scratch = Scratch::empty(sh, "import")?;
+            let scratch = BenchHome::empty(sh, "import")?;
             let file = make(sh, &scratch.folder, megabytes * 1_000_000)?.display().to_string();
             let Cost { seconds, megabytes: peak } = scratch.run(&[
                 "import",

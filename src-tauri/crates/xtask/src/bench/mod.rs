@@ -3,8 +3,8 @@
 mod backup;
 mod calls;
 mod changes;
+mod home;
 mod import;
-mod scratch;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

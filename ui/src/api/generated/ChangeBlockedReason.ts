@@ -3,4 +3,4 @@
 /**
  * Why a session cannot take a change.
  */
-export type Obstacle = "read-only" | "in-store" | "held" | "busy" | "subagent" | "archived" | "damaged" | "newer";
+export type ChangeBlockedReason = "read-only" | "in-store" | "held" | "busy" | "subagent" | "archived" | "damaged" | "newer";

@@ -9,12 +9,12 @@ use xshell::{Cmd, Shell, cmd};
 use super::Cost;
 use crate::target_dir;
 
-pub struct Scratch<'a> {
+pub struct BenchHome<'a> {
     sh: &'a Shell,
     pub folder: PathBuf,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> BenchHome<'a> {
     pub fn empty(sh: &'a Shell, name: &str) -> Result<Self> {
         let folder = target_dir(sh).join("bench").join(name);
         sh.remove_path(&folder)?;
@@ -56,7 +56,7 @@ impl<'a> Scratch<'a> {
     }
 }
 
-impl Drop for Scratch<'_> {
+impl Drop for BenchHome<'_> {
     fn drop(&mut self) {
         let _ = self.sh.remove_path(&self.folder);
     }
