@@ -88,6 +88,10 @@ impl Journal {
         self.root.join(folder).join(format!("{id:08}.json"))
     }
 
+    pub(crate) fn queued_path(&self, id: u64) -> PathBuf {
+        self.record_path(QUEUE, id)
+    }
+
     fn ids(&self, folder: &str) -> Result<Vec<u64>> {
         Ok(self
             .names(folder)?

@@ -1,6 +1,6 @@
 //! A plan says all that an operation will do. Making one writes nothing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use drydock_base::api::{Action, Effect, Job, Preview, Request, Result};
@@ -38,7 +38,7 @@ pub struct Plan {
     pub(crate) record: Record,
     pub(crate) effect: Effect,
     /// All that goes out, and what it held when the plan was made.
-    pub(crate) expected: Vec<(PathBuf, PathState)>,
+    pub(crate) expected: HashMap<PathBuf, PathState>,
     /// How far the sessions that go out had got.
     pub(crate) extents: BTreeMap<String, SessionProgress>,
     pub(crate) builds: Vec<(Location, BuildFn)>,

@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use drydock_base::api::{
-    Action, Error, Mapping, NoUndo, Operation, OperationState, Request, Result, Subject, Waits,
+    Action, Error, Mapping, NoUndo, Operation, OperationState, Result, Subject, Waits,
 };
 use drydock_base::versioned::{self, UnknownFields};
 use drydock_catalogue::SessionEntry;
 use dsh_home::registry::Intent;
 use dsh_log::attachment::Digest;
-use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::file_copy::CopiedFiles;
 use crate::step::{Direction, Step};
+use crate::stored_request::StoredRequest;
 use crate::{HoldingArea, Journal};
 
 /// One operation, from the moment before it first touches the home.
@@ -31,7 +31,7 @@ pub(crate) struct Record {
     pub target: Option<String>,
     pub state: RecordState,
     /// While a queued request is being carried out: what to queue again if it is rolled back.
-    pub replaying: Option<Request>,
+    pub replaying: Option<StoredRequest>,
     pub steps: Vec<Step>,
     /// The registry changes that are still to be made.
     pub intents: Vec<Intent>,
@@ -97,7 +97,7 @@ impl SessionProgress {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum RecordState {
     /// Nothing has been done. It is planned afresh once DSH has quit, or the link answers.
-    Queued(#[serde(deserialize_with = "whole_request")] Request),
+    Queued(StoredRequest),
     /// Its steps are under way. Found at rest, it was interrupted.
     Applying,
     /// Its steps are done, and its intents wait likewise.
@@ -109,7 +109,7 @@ pub(crate) enum RecordState {
 
 impl Record {
     /// The same operation with nothing done, to be planned again from `request`.
-    pub fn queued(&self, request: Request) -> Self {
+    pub fn queued(&self, request: StoredRequest) -> Self {
         let (steps, intents, inverse, folders, delivered, replaying) = Default::default();
         Self {
             state: RecordState::Queued(request),
@@ -205,6 +205,13 @@ impl Record {
         }
     }
 
+    /// Why it stays in the queue, if a newer Drydock put it there.
+    fn unknown_request(&self, journal: &Journal) -> Option<Error> {
+        let RecordState::Queued(request) = &self.state else { return None };
+        let detail = request.to_request().err()?;
+        Some(Error::BadRecord { path: journal.queued_path(self.id).display().to_string(), detail })
+    }
+
     pub fn to_operation(&self, journal: &Journal) -> Operation {
         Operation {
             id: self.id,
@@ -231,7 +238,7 @@ impl Record {
                 _ => Waits::Nothing,
             },
             partly_undone: self.closed.contains(NO_SESSION) && self.state != RecordState::Undone,
-            conflict: self.conflict.clone().map(Into::into),
+            conflict: self.unknown_request(journal).or(self.conflict.clone()).map(Into::into),
             no_undo: self.no_undo(journal),
         }
     }
@@ -240,44 +247,4 @@ impl Record {
 /// A conflict only says why the last attempt failed, so one of an unknown kind is dropped.
 fn known_error<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Error>, D::Error> {
     Ok(serde_json::from_value(Value::deserialize(from)?).ok())
-}
-
-/// A request with an unknown option is left to the Drydock that queued it. Without the option, it
-/// might do more than the user asked.
-fn whole_request<'de, D: Deserializer<'de>>(from: D) -> Result<Request, D::Error> {
-    let stored = UnknownFields::deserialize(from)?;
-    let request: Request = serde_json::from_value(json!(stored)).map_err(D::Error::custom)?;
-    let understood = json!(request);
-    match stored.iter().find(|(key, value)| !value.is_null() && understood.get(key).is_none()) {
-        Some((key, _)) => Err(D::Error::custom(format!("unknown option `{key}`"))),
-        None => Ok(request),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-    use std::path::Path;
-
-    use super::*;
-
-    /// Records store these types as the window sends them, so a change to one needs a migration.
-    #[test]
-    fn every_kind_of_request_reads_back_as_it_was_stored() {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
-        let folders = fs::read_dir(root.join("tests/stored")).unwrap();
-        let files = folders.map(|folder| folder.unwrap().path().join("requests.jsonl"));
-        let lines: String = files.filter_map(|file| fs::read_to_string(file).ok()).collect();
-        for line in lines.lines() {
-            let stored: Value = line.parse().unwrap();
-            let request = whole_request(&stored["replaying"]).unwrap();
-            assert_eq!(json!({"action": request.action(), "replaying": request}), stored);
-        }
-        let declared = fs::read_to_string(root.join("ui/src/api/generated/Request.ts")).unwrap();
-        let kinds: Vec<_> = declared.split(r#""action": "#).skip(1).collect();
-        assert!(!kinds.is_empty());
-        for kind in kinds.into_iter().filter_map(|rest| rest.split('"').nth(1)) {
-            assert!(lines.contains(&format!(r#""replaying":{{"action":"{kind}""#)), "{kind}");
-        }
-    }
 }

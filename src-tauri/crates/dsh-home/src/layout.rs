@@ -135,7 +135,10 @@ impl Location {
     }
 
     pub fn under(&self, root: &Path) -> PathBuf {
-        root.join(self.project()).join(self.name())
+        let length = root.as_os_str().len() + self.project().len() + self.name().len() + 2;
+        let mut path = PathBuf::with_capacity(length);
+        path.extend([root, self.project().as_ref(), self.name().as_ref()]);
+        path
     }
 }
 

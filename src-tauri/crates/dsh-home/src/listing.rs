@@ -1,7 +1,7 @@
 //! What lies in a sessions root, found without opening any log.
 
 use std::collections::BTreeMap;
-use std::fs::{self, FileType};
+use std::fs::{self, FileType, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,9 +27,12 @@ pub struct LogFile {
 impl LogFile {
     /// Links are followed.
     pub fn read(generation: Generation, path: &Path) -> io::Result<Self> {
-        let (metadata, identity) = files::identify(path)?;
+        Ok(Self::of(generation, files::identify(path)?))
+    }
+
+    fn of(generation: Generation, (metadata, identity): (Metadata, u64)) -> Self {
         let modified = files::nanoseconds(metadata.modified());
-        Ok(Self { generation, length: metadata.len(), modified, identity })
+        Self { generation, length: metadata.len(), modified, identity }
     }
 
     pub fn modified_millis(&self) -> i64 {
@@ -62,17 +65,21 @@ impl Folder {
                 continue;
             }
             // A file may be gone by now: DSH removes its temporary ones at once.
-            let path = entry.path();
-            let Some(mut kind) = entry.file_type().if_exists(&path)? else { continue };
+            let Some(mut kind) = entry.file_type().if_exists(path)? else { continue };
             if kind.is_symlink() {
-                let Some(target) = fs::metadata(&path).if_exists(&path)? else { continue };
+                let link = entry.path();
+                let Some(target) = fs::metadata(&link).if_exists(&link)? else { continue };
                 kind = target.file_type();
             }
             if let Some(generation) = Generation::parse(&name).filter(|_| kind.is_file()) {
-                let log = LogFile::read(generation, &path).if_exists(&path)?;
+                let found = files::identify_listed(&entry).if_exists(path)?;
+                let log = found.map(|found| LogFile::of(generation, found));
                 folder.bytes += log.map_or(0, |log| log.length);
                 folder.logs.extend(log);
-            } else if let Some(metadata) = fs::metadata(&path).if_exists(&path)? {
+                continue;
+            }
+            let path = entry.path();
+            if let Some(metadata) = fs::metadata(&path).if_exists(&path)? {
                 folder.bytes += if kind.is_dir() { size_of_tree(&path) } else { metadata.len() };
                 folder.others.push(name);
             }

@@ -212,9 +212,12 @@ impl Generation {
         };
         let version = match rest.strip_prefix("session")?.strip_suffix(".jsonl")? {
             "" => 0,
-            number => number.strip_prefix(".v")?.parse().ok()?,
+            // DSH spells each number in one way only.
+            rest => {
+                rest.strip_prefix(".v").filter(|it| !it.starts_with(['0', '+']))?.parse().ok()?
+            }
         };
-        Some(Self { version, encoding }).filter(|generation| generation.to_string() == file_name)
+        Some(Self { version, encoding })
     }
 }
 

@@ -1,6 +1,7 @@
 //! DSH's projection cache. Its sidebar takes titles from here alone, never from the logs, and it
 //! does not notice when a log is rewritten.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use dsh_log::json::Json;
 use serde_json::{Value, json};
 
 use crate::files::{self, Result};
-use crate::{At, Home};
+use crate::{At, FileError, Home, names};
 
 const VERSION: u32 = 7;
 /// DSH passes over a record that is older.
@@ -66,7 +67,13 @@ impl Home {
     }
 
     fn has_only_old_title_cache(&self) -> Result<bool> {
-        Ok(self.old_title_cache().exists() && files::names_in(&self.title_records())?.is_empty())
+        if !self.old_title_cache().exists() {
+            return Ok(false);
+        }
+        // This is asked for each record that is written, so it stops at the first name.
+        let folder = self.title_records();
+        let mut records = fs::read_dir(&folder).if_exists(&folder)?.into_iter().flatten().flatten();
+        Ok(records.all(|record| names::is_litter(&record.file_name().to_string_lossy())))
     }
 
     fn title_records(&self) -> PathBuf {
@@ -110,7 +117,7 @@ impl Home {
         let header = record.header;
         let (Some(path), Some(seq)) = (self.title_record(&header.id), record.events.checked_sub(1))
         else {
-            return self.forget_title(&header.id);
+            return self.forget_titles(&[&header.id]).pop().map_or(Ok(()), Err);
         };
         let mut identity = json!({
             "formatVersion": header.version,
@@ -146,16 +153,21 @@ impl Home {
             .try_for_each(|name| files::remove(&self.title_records().join(name)))
     }
 
-    pub fn forget_title(&self, id: &str) -> Result {
-        if let Some(path) = self.title_record(id) {
-            files::remove(&path)?;
-        }
+    /// Goes on past a record that cannot be removed, and returns the errors.
+    pub fn forget_titles(&self, ids: &[&str]) -> Vec<FileError> {
+        let removals =
+            ids.iter().filter_map(|id| self.title_record(id)).map(|it| files::remove(&it));
+        removals.chain([self.forget_old_titles(ids)]).filter_map(Result::err).collect()
+    }
+
+    fn forget_old_titles(&self, ids: &[&str]) -> Result {
         let mut cache = self.read_old_title_cache()?;
-        let records = cache.pointer_mut("/tables/sessions").and_then(Value::as_object_mut);
-        match records.and_then(|records| records.shift_remove(id)) {
-            Some(_) => write(&self.old_title_cache(), &cache),
-            None => Ok(()),
-        }
+        let Some(Value::Object(records)) = cache.pointer_mut("/tables/sessions") else {
+            return Ok(());
+        };
+        let (ids, count) = (HashSet::<_>::from_iter(ids.iter().copied()), records.len());
+        records.retain(|id, _| !ids.contains(id.as_str()));
+        if records.len() < count { write(&self.old_title_cache(), &cache) } else { Ok(()) }
     }
 }
 
@@ -175,7 +187,7 @@ mod tests {
         let old = json!({"unit": {"version": 3}, "tables": {"sessions": records}});
         write(&home.old_title_cache(), &old).unwrap();
 
-        home.forget_title("erased").unwrap();
+        assert!(home.forget_titles(&["erased"]).is_empty());
         let header = &Header::new("new", 1, None);
         let record = TitleRecord {
             header,

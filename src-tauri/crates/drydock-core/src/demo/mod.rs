@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use drydock_base::Environment;
 use drydock_base::api::{Error, Job, Result};
-use drydock_journal::update_title;
+use drydock_journal::update_titles;
 use drydock_transfer::write_log;
 use dsh_home::registry::{Intent, Registry, Slot};
 use dsh_home::{At, Home, Location, files};
@@ -61,6 +61,10 @@ pub fn build_sample_home(env: &Environment, folder: &Path) -> Result<()> {
     }
     let drydock = Drydock::open(env.clone(), home.root())?;
     let view = drydock.catalogue.view(&Job::default())?;
-    view.sessions().try_for_each(|entry| update_title(&view, &entry.id()))?;
+    let ids: Vec<_> = view.sessions().map(|entry| entry.id()).collect();
+    if let Some(error) = update_titles(&view, &Vec::from_iter(ids.iter().map(String::as_str))).pop()
+    {
+        return Err(error.into());
+    }
     Ok(home.write_registry(&registry)?)
 }

@@ -84,7 +84,7 @@ impl<'a> PlanBuilder<'a> {
             request,
             record,
             effect: Effect::default(),
-            expected: Vec::new(),
+            expected: Default::default(),
             extents: BTreeMap::new(),
             builds: Vec::new(),
             attachments: Vec::new(),

@@ -120,7 +120,7 @@ impl PlanBuilder<'_> {
         self.plan.needs_link |= entry.summary.format < FIRST_LOCKED_FORMAT;
         self.plan.needs_link |= self.view.presence.held.contains(&entry.location);
         self.plan.needs_dsh_stopped |= self.view.presence.bars(entry);
-        self.plan.expected.push((entry.path.clone(), PathState::Folder(entry.folder.clone())));
+        self.plan.expected.insert(entry.path.clone(), PathState::Folder(entry.folder.clone()));
         self.plan.extents.insert(entry.id(), SessionProgress::of(entry));
     }
 
@@ -148,7 +148,7 @@ impl PlanBuilder<'_> {
         session: &str,
     ) -> Result<()> {
         let path = area.path(&self.view.home, location);
-        self.plan.expected.push((path.clone(), PathState::at(&path)?));
+        self.plan.expected.insert(path.clone(), PathState::at(&path)?);
         self.add_step(
             Direction::Out,
             area,

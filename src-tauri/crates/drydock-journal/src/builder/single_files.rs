@@ -39,7 +39,7 @@ impl PlanBuilder<'_> {
 
     fn take_file(&mut self, path: &Path, holding: HoldingArea, owner: &str) -> Result<TrashedFile> {
         let file = self.describe_file(path);
-        self.plan.expected.push((path.to_owned(), PathState::at(path)?));
+        self.plan.expected.insert(path.to_owned(), PathState::at(path)?);
         self.add_file_step(Direction::Out, &file, holding, owner);
         Ok(file)
     }
@@ -120,7 +120,7 @@ impl PlanBuilder<'_> {
     /// Adds a file that `build_fn` builds, where none is or where the plan has taken one away.
     pub fn add_file(&mut self, path: &Path, build_fn: BuildFn) -> Result<()> {
         let file = self.describe_file(path);
-        self.plan.expected.push((path.to_owned(), PathState::at(path)?));
+        self.plan.expected.insert(path.to_owned(), PathState::at(path)?);
         self.add_file_step(Direction::In, &file, HoldingArea::Staging(self.plan.name.clone()), "");
         self.plan.builds.push((file.location, build_fn));
         Ok(())
@@ -158,7 +158,7 @@ impl PlanBuilder<'_> {
         if path.exists() {
             self.take_file(path, HoldingArea::Undo(self.plan.name.clone()), owner)?;
         } else {
-            self.plan.expected.push((path.to_owned(), PathState::at(path)?));
+            self.plan.expected.insert(path.to_owned(), PathState::at(path)?);
         }
         let Some(build_fn) = build_fn else { return Ok(()) };
         let file = self.describe_file(path);

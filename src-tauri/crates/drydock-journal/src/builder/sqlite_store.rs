@@ -40,7 +40,7 @@ impl PlanBuilder<'_> {
         let folder = home.sqlite_folder();
         if steps.iter().any(|step| step.live_path(home).starts_with(&folder)) {
             self.check_store_moves_whole()?;
-            self.plan.expected.push((folder.join(WAL), PathState::at(&folder.join(WAL))?));
+            self.plan.expected.insert(folder.join(WAL), PathState::at(&folder.join(WAL))?);
             self.plan.needs_dsh_stopped = true;
         }
         if takes_store_away {
@@ -50,7 +50,7 @@ impl PlanBuilder<'_> {
             self.view.check_not_in_store(id)?;
             // If DSH takes the session into the store after the preview, the plan is stale.
             let marker = home.sqlite_marker(id);
-            self.plan.expected.push((marker.clone(), PathState::at(&marker)?));
+            self.plan.expected.insert(marker.clone(), PathState::at(&marker)?);
         }
         Ok(())
     }

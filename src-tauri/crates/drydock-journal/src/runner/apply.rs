@@ -5,16 +5,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use drydock_base::api::{Effect, Error, Job, Outcome, Phase, Result, Severity, Waits};
 use drydock_catalogue::{HomeView, SessionEntry, health};
-use dsh_home::lock::Locks;
 use dsh_home::{At, files};
 use rayon::prelude::*;
 
 use super::Runner;
 use super::conclude::not_cleared;
+use super::locks::OperationLocks;
 use super::registry::RegistryUpdate;
+use super::threads::with_disk_threads;
 use crate::plan::PathState;
 use crate::record::{Record, RecordState};
 use crate::step::{Direction, Step};
+use crate::stored_request::StoredRequest;
 use crate::{ContentStamp, HoldingArea, HomeLock, Plan, StepKind, file_copy};
 
 impl Runner<'_> {
@@ -43,7 +45,7 @@ impl Runner<'_> {
                     None => Error::DshRunning { id },
                 });
             }
-            record = record.queued(plan.request);
+            record = record.queued(StoredRequest::of(&plan.request));
             record.previewed = queued.map_or(plan.extents, |queued| queued.previewed.clone());
             self.journal.save(home_lock, &record)?;
             plan.effect.waits = Waits::Everything;
@@ -51,7 +53,7 @@ impl Runner<'_> {
             let staging = self.journal.holding_folder(&HoldingArea::Staging(plan.name.clone()));
             if let Some(queued) = queued {
                 // A rollback returns it to the queue.
-                record.replaying = Some(plan.request.clone());
+                record.replaying = Some(StoredRequest::of(&plan.request));
                 record.previewed.clone_from(&queued.previewed);
             }
             let result = self.carry_out(home_lock, &view, &plan, &mut record, job);
@@ -164,40 +166,49 @@ impl Runner<'_> {
         let (total, done) = (plan.builds.len() + plan.attachments.len(), AtomicUsize::new(0));
         let progress =
             || job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed) + 1, total);
-        let mut attachments = Vec::new();
-        for (at, (_, build_fn)) in plan.attachments.iter().enumerate() {
-            attachments
-                .push(self.journal.holding_folder(&holding).join(format!("attachment-{at}")));
-            build_fn(&attachments[at], job).and_then(|()| progress())?;
-        }
-        plan.builds.par_iter().try_for_each(|(location, build_fn)| {
-            build_fn(&self.journal.held_path(&holding, location), job).and_then(|()| progress())
+        let file_of = |at| self.journal.holding_folder(&holding).join(format!("attachment-{at}"));
+        let attachments: Vec<_> = (0..plan.attachments.len()).map(file_of).collect();
+        let new_attachments =
+            attachments.iter().cloned().zip(plan.attachments.iter().map(|it| &it.1));
+        let builds =
+            plan.builds.iter().map(|(at, build)| (self.journal.held_path(&holding, at), build));
+        let builds: Vec<_> = new_attachments.chain(builds).collect();
+        with_disk_threads(total, || {
+            builds
+                .par_iter()
+                .try_for_each(|(path, build)| build(path, job).and_then(|()| progress()))
         })?;
-        let reader = self.catalogue.staged_reader();
-        record
-            .steps
-            .par_iter_mut()
-            // One log may take as long as all the others.
-            .with_max_len(1)
-            .filter(|step| step.direction == Direction::In && step.stamp.is_none())
-            .try_for_each(|step| {
-                let path = self.journal.held_path(&step.holding, &step.location);
-                if step.area != StepKind::Session {
-                    step.stamp = ContentStamp::of_file(&path);
-                    return Ok(());
-                }
-                let entry = reader.read(&path, &step.location)?;
-                step.stamp = entry.as_ref().map(ContentStamp::of);
-                match entry {
-                    _ if step.holding != holding => Ok(()),
-                    None if plan.copies.contains(&step.location) => Ok(()),
-                    _ => {
-                        self.check_built(step, entry.as_ref(), plan.copies.contains(&step.location))
-                    }
-                }
-            })?;
-        reader.finish();
+        self.read_back(plan, record)?;
         Ok(attachments)
+    }
+
+    /// Checks what has been built, and stamps each step in.
+    fn read_back(&self, plan: &Plan, record: &mut Record) -> Result<()> {
+        let (holding, reader) =
+            (HoldingArea::Staging(plan.name.clone()), self.catalogue.staged_reader());
+        let mut steps: Vec<_> = record.steps.iter_mut().collect();
+        steps.retain(|step| step.direction == Direction::In && step.stamp.is_none());
+        let path_of = |step: &Step| self.journal.held_path(&step.holding, &step.location);
+        let read = |step: &&mut Step| {
+            let path = path_of(step);
+            if step.area != StepKind::Session {
+                return Ok(ContentStamp::of_file(&path));
+            }
+            let (entry, is_copy) =
+                (reader.read(&path, &step.location)?, plan.copies.contains(&step.location));
+            if step.holding == holding && (entry.is_some() || !is_copy) {
+                self.check_built(step, entry.as_ref(), is_copy)?;
+            }
+            Ok(entry.as_ref().map(ContentStamp::of))
+        };
+        let size = |step: &&mut Step| files::size_of_tree(&path_of(step));
+        let stamps: Vec<Result<_>> =
+            Job::default().map_in_parallel(Phase::Reading, &steps, size, read)?;
+        for (step, stamp) in steps.into_iter().zip(stamps) {
+            step.stamp = stamp?;
+        }
+        reader.finish();
+        Ok(())
     }
 
     fn check_built(&self, step: &Step, entry: Option<&SessionEntry>, is_copy: bool) -> Result<()> {
@@ -223,7 +234,7 @@ impl Runner<'_> {
     fn advance(
         &self,
         home_lock: &HomeLock,
-        locks: &Locks,
+        locks: &OperationLocks,
         view: &HomeView,
         plan: &Plan,
         record: &mut Record,
@@ -245,7 +256,7 @@ impl Runner<'_> {
                 .iter()
                 .try_for_each(|reference| self.home.store_attachment(reference, file))?;
         }
-        record.steps.iter().try_for_each(|step| self.take(locks, step))?;
+        self.take_all(locks, &record.steps, &plan.expected)?;
         self.update_registry(home_lock, view, record, update)
     }
 }

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use drydock_base::api::{Action, Effect, Job, Notice, Result};
 use drydock_catalogue::{HomeView, health};
-use dsh_home::{FileError, title_cache};
 use indexmap::IndexSet;
 
-use super::Runner;
+use super::{Runner, update_titles};
 use crate::record::{Record, RecordState};
 use crate::step::Step;
+use crate::stored_request::StoredRequest;
 use crate::{HomeLock, StepKind};
 
 impl Runner<'_> {
@@ -23,7 +23,7 @@ impl Runner<'_> {
         let view = self.view_around(record, &Job::default())?;
         let sessions = sessions_to_announce(&view, record);
         let unannounced = self.announce(&view, &sessions);
-        let failures = sessions.into_iter().filter_map(|id| update_title(&view, id).err());
+        let failures = update_titles(&view, &sessions).into_iter();
         effect.notes.extend(failures.map(|error| not_cleared(&error.path, &error.source)));
         effect.notes.extend(unannounced);
         if let Some(conflict) = &record.conflict {
@@ -77,7 +77,8 @@ impl Runner<'_> {
         let moved = Step::sessions(&record.steps);
         let is_deleted = |id: &str| moved.contains(&id) && view.get(id).is_none();
         for mut queued in self.journal.queue().0 {
-            let RecordState::Queued(request) = &mut queued.state else { continue };
+            let RecordState::Queued(stored) = &mut queued.state else { continue };
+            let Ok(mut request) = stored.to_request() else { continue };
             let mut ids = request.named_sessions().to_vec();
             if ids.extract_if(.., |id| is_deleted(id)).count() == 0 {
                 continue;
@@ -86,6 +87,7 @@ impl Runner<'_> {
                 (queued.state, queued.conflict) = (RecordState::Cancelled, None);
             } else {
                 request.name_sessions(ids);
+                *stored = StoredRequest::of(&request);
                 queued.subjects.retain(|subject| !is_deleted(&subject.id));
             }
             self.journal.save(home_lock, &queued)?;
@@ -150,26 +152,4 @@ fn remove_if_empty(folders: &[std::path::PathBuf]) {
     for folder in folders {
         let _ = std::fs::remove_dir(folder);
     }
-}
-
-/// A running DSH reads this cache only when it starts, and rewrites only records of sessions
-/// that it has loaded, so this need not wait for it to quit.
-pub fn update_title(view: &HomeView, id: &str) -> Result<(), FileError> {
-    if let Some(short) = id.strip_prefix("session-").filter(|short| view.get(short).is_none()) {
-        view.home.forget_title(short)?;
-    }
-    let entry = view.get(id);
-    let Some((entry, header)) = entry.as_ref().and_then(|entry| Some((entry, entry.header()?)))
-    else {
-        return view.home.forget_title(id);
-    };
-    let summary = &entry.summary;
-    view.home.write_title(&title_cache::TitleRecord {
-        header,
-        inherited_events: summary.inherited,
-        events: summary.events,
-        title: summary.title.as_deref(),
-        has_turns: summary.turns > 0,
-        last_prompt_at: summary.last_prompt_at,
-    })
 }

@@ -8,7 +8,7 @@ use drydock_base::api::{Action, Effect, Error, Job, Notice, Result, Skipped, Sub
 use drydock_catalogue::{Erasure, HomeView};
 use dsh_home::files;
 
-use super::{Runner, update_title};
+use super::{Runner, update_titles};
 use crate::record::{Record, RecordState};
 use crate::step::Direction;
 use crate::{HoldingArea, HomeLock, references};
@@ -91,7 +91,8 @@ impl Runner<'_> {
         }
         results.extend(record.purges.iter().map(|entry| self.journal.destroy(home_lock, entry)));
         let mut erasure = Erasure { view, ids: &erased, notices: notes };
-        results.push(erasure.for_each(|id| Ok(update_title(view, id)?)));
+        let failures = update_titles(view, &Vec::from_iter(erased.iter().map(String::as_str)));
+        results.extend(failures.into_iter().map(|error| Err(error.into())));
         results.push(self.home.sweep_title_cache().map_err(Error::from));
         results.extend(self.features.session_data().into_iter().map(|it| it.erase(&mut erasure)));
         for path in self.journal.unreadable_records() {

@@ -4,9 +4,12 @@ mod apply;
 mod conclude;
 mod erase;
 mod interrupt;
+mod locks;
 mod registry;
 mod replay;
 mod steps;
+mod threads;
+mod titles;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,7 +19,7 @@ use drydock_base::api::{Action, Job, Outcome, ReplayResult, Request, Result};
 use drydock_catalogue::{Catalogue, HomeView, RefreshScope, SessionData};
 use dsh_home::Home;
 
-pub use self::conclude::update_title;
+pub use self::titles::update_titles;
 use crate::record::Record;
 use crate::step::Step;
 use crate::{IdMatch, Journal, Plan, PlanBuilder, StepKind};

@@ -9,6 +9,7 @@ use dsh_home::registry::Intent;
 use super::Runner;
 use crate::record::{Record, RecordState};
 use crate::step::Step;
+use crate::stored_request::StoredRequest;
 use crate::{HomeLock, IdMatch, Plan, file_copy};
 
 impl Runner<'_> {
@@ -44,8 +45,10 @@ impl Runner<'_> {
                 break;
             }
             let replayed = match &record.state {
-                RecordState::Queued(request) => {
-                    match self.build_plan(request.clone(), IdMatch::Exact, Some(&record), job) {
+                RecordState::Queued(stored) => {
+                    // It waits for the newer Drydock that queued it.
+                    let Ok(request) = stored.to_request() else { continue };
+                    match self.build_plan(request, IdMatch::Exact, Some(&record), job) {
                         // Not even the link helps it, and what follows may depend on it.
                         Ok(plan) if plan.effect.waits == Waits::Everything => break,
                         plan => plan.and_then(|plan| self.replay(home_lock, &record, plan, job)),
@@ -142,7 +145,7 @@ impl Runner<'_> {
 
     /// Runs the fresh plan of a queued request. Sessions that now fail stay queued, with the reason.
     fn replay(&self, home_lock: &HomeLock, queued: &Record, plan: Plan, job: &Job) -> Result<()> {
-        let RecordState::Queued(request) = &queued.state else { return Ok(()) };
+        let mut rest = plan.request.clone();
         let failed: Vec<Skipped> =
             plan.effect.skipped.iter().filter(|skipped| skipped.failed).cloned().collect();
         let conflict = failed.first().map(|skipped| skipped.failure.error.clone());
@@ -161,16 +164,12 @@ impl Runner<'_> {
         if conflict.is_none() {
             return Ok(());
         }
-        let mut rest = request.clone();
         rest.name_sessions(failed.iter().map(|skipped| skipped.subject.clone()).collect());
         let subjects = failed
             .into_iter()
             .map(|skipped| Subject::new(skipped.subject, skipped.title))
             .collect();
-        let id = self.journal.next_id()?;
-        self.journal.save(
-            home_lock,
-            &Record { id, state: RecordState::Queued(rest), subjects, conflict, ..queued.clone() },
-        )
+        let (id, state) = (self.journal.next_id()?, RecordState::Queued(StoredRequest::of(&rest)));
+        self.journal.save(home_lock, &Record { id, state, subjects, conflict, ..queued.clone() })
     }
 }

@@ -1,14 +1,17 @@
 //! Takes steps under DSH's locks, and takes them back. Rollback and crash recovery are one path.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use drydock_base::api::{Error, Result};
-use drydock_catalogue::{DshPresence, SessionEntry};
+use drydock_catalogue::SessionEntry;
+use dsh_home::files::Renames;
 use dsh_home::lock::{Locks, Spellings};
 use dsh_home::{Folder, Home, Location, files, lock};
 
 use super::Runner;
+use super::locks::OperationLocks;
+use crate::plan::PathState;
 use crate::step::{Direction, Step};
 use crate::trash::manifest::TrashedSession;
 use crate::{ContentStamp, HoldingArea, HomeLock, StepKind, TrashManifest};
@@ -32,23 +35,36 @@ impl Runner<'_> {
             == (step.direction == Direction::Out)
     }
 
-    /// Locks each folder where it is now. One that goes in is locked first, or DSH could open it
-    /// the moment it arrives.
-    pub(super) fn lock_sessions(&self, steps: &[Step], presence: &DshPresence) -> Result<Locks> {
-        presence.release(&Step::sessions(steps))?;
-        lock::allow_many(steps.len());
-        let mut locks = Locks::default();
-        for step in steps {
-            let from =
-                if step.rows.is_some() { step.live_path(self.home) } else { self.ends(step).0 };
-            if from.is_dir() && !locks.take(&from, &step.location, presence.spellings())? {
-                return Err(Error::SessionHeld { id: step.session.clone() });
-            }
-        }
-        Ok(locks)
+    /// Where the session's folder is until `step` is taken.
+    pub(super) fn folder_before(&self, step: &Step) -> PathBuf {
+        if step.rows.is_some() { step.live_path(self.home) } else { self.ends(step).0 }
     }
 
-    pub(super) fn take(&self, _: &Locks, step: &Step) -> Result<()> {
+    /// Takes `steps` in order, and then makes them durable together.
+    pub(super) fn take_all(
+        &self,
+        locks: &OperationLocks,
+        steps: &[Step],
+        expected: &HashMap<PathBuf, PathState>,
+    ) -> Result<()> {
+        let mut renames = Renames::default();
+        for step in steps {
+            let lock = self.lock_step(locks, step)?;
+            // DSH may have written to a session that was not locked until now.
+            let folder = self.folder_before(step);
+            if lock.is_some()
+                && let Some(state) = expected.get(&folder)
+                && PathState::at(&folder)? != *state
+            {
+                return Err(Error::StalePlan);
+            }
+            self.take(step, &mut renames)?;
+        }
+        Ok(renames.flush()?)
+    }
+
+    /// The step's folder must be locked.
+    fn take(&self, step: &Step, renames: &mut Renames) -> Result<()> {
         let (from, to) = self.ends(step);
         match (&step.rows, step.direction) {
             (Some(rows), Direction::In) => return rows.append(&to, &from),
@@ -60,8 +76,10 @@ impl Runner<'_> {
         {
             return Err(Error::SessionExists { id: step.session.clone() });
         }
-        let take = if step.area == StepKind::File { files::move_file } else { files::rename };
-        Ok(take(&from, &to)?)
+        if step.area == StepKind::File {
+            return Ok(files::move_file(&from, &to)?);
+        }
+        Ok(renames.rename(&from, &to)?)
     }
 
     /// The steps that reverse those of `steps` that have been taken.
@@ -74,15 +92,17 @@ impl Runner<'_> {
     pub(super) fn go_back(
         &self,
         home_lock: &HomeLock,
-        locks: &Locks,
+        locks: &OperationLocks,
         way_back: &[Step],
     ) -> Result<()> {
         // A repair may have taken out two folders with one id.
         let mut returned = HashSet::new();
+        let mut renames = Renames::default();
         for step in way_back {
+            let _lock = self.lock_step(locks, step)?;
             let (from, to) = self.ends(step);
             if step.area == StepKind::Rows {
-                self.take_rows_unless_continued(locks, step)?;
+                self.take_rows_unless_continued(step, &mut renames)?;
                 continue;
             }
             if step.area != StepKind::Session {
@@ -91,7 +111,7 @@ impl Runner<'_> {
                     && (step.direction == Direction::In
                         || step.stamp == ContentStamp::of_file(&from))
                 {
-                    self.take(locks, step)?;
+                    self.take(step, &mut renames)?;
                 }
                 continue;
             }
@@ -114,24 +134,24 @@ impl Runner<'_> {
             };
             match in_the_way {
                 Some(entry) => self.rescue(home_lock, &entry, step)?,
-                None => self.take(locks, step)?,
+                None => self.take(step, &mut renames)?,
             }
             if step.direction == Direction::In {
                 returned.insert(&step.session);
             }
         }
-        Ok(())
+        Ok(renames.flush()?)
     }
 
     /// A log that DSH has gone on with stays as it is.
-    fn take_rows_unless_continued(&self, locks: &Locks, step: &Step) -> Result<()> {
+    fn take_rows_unless_continued(&self, step: &Step, renames: &mut Renames) -> Result<()> {
         if step.direction == Direction::Out {
             let entry = SessionEntry::read(&step.live_path(self.home), &step.location)?;
             if entry.as_ref().map(ContentStamp::of) != step.stamp {
                 return Ok(());
             }
         }
-        match self.take(locks, step) {
+        match self.take(step, renames) {
             Err(Error::StalePlan) => Ok(()),
             taken => taken,
         }

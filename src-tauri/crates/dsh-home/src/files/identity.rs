@@ -1,6 +1,6 @@
 //! What tells a file from another that has taken its name.
 
-use std::fs::Metadata;
+use std::fs::{DirEntry, Metadata};
 use std::io;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -8,10 +8,28 @@ use std::time::{SystemTime, UNIX_EPOCH};
 /// A file's metadata, and a number that stays the same while it grows.
 #[cfg(unix)]
 pub fn identify(path: &Path) -> io::Result<(Metadata, u64)> {
-    let metadata = path.metadata()?;
+    path.metadata().map(with_identity)
+}
+
+/// As [`identify`], and quicker, since the path to its folder is not followed again.
+#[cfg(unix)]
+pub fn identify_listed(entry: &DirEntry) -> io::Result<(Metadata, u64)> {
+    match entry.metadata()? {
+        link if link.is_symlink() => identify(&entry.path()),
+        file => Ok(with_identity(file)),
+    }
+}
+
+#[cfg(unix)]
+fn with_identity(metadata: Metadata) -> (Metadata, u64) {
     // Inodes are reused at once, so the time of birth counts too.
     let identity = std::os::unix::fs::MetadataExt::ino(&metadata) ^ nanoseconds(metadata.created());
-    Ok((metadata, identity))
+    (metadata, identity)
+}
+
+#[cfg(windows)]
+pub fn identify_listed(entry: &DirEntry) -> io::Result<(Metadata, u64)> {
+    identify(&entry.path())
 }
 
 /// It asks the file itself, since a folder's listing lags behind a file that is being written.

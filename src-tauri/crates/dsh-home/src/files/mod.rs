@@ -13,11 +13,12 @@ mod temporary;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::identity::{identify, nanoseconds};
+pub(crate) use self::identity::{identify, identify_listed, nanoseconds};
 pub use self::lock::FileLock;
 pub use self::open::{OpenFile, open};
 pub use self::paths::{
@@ -127,12 +128,36 @@ pub fn replace_cached(path: &Path, bytes: &[u8]) -> Result {
 
 /// Moves a file or folder to a name that is free, creating its parents.
 pub fn rename(from: &Path, to: &Path) -> Result {
-    create_parent(to)?;
-    match system::rename_if_absent(from, to) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(error).at(to),
-        renamed => renamed.at(from),
-    }?;
-    sync_parent(to).and_then(|()| sync_parent(from))
+    let mut renames = Renames::default();
+    renames.rename(from, to)?;
+    renames.flush()
+}
+
+/// Many renames that become durable together, with one flush for each folder.
+#[derive(Default)]
+pub struct Renames {
+    /// The folders that have changed, those that gained a name first.
+    gained: BTreeSet<PathBuf>,
+    lost: BTreeSet<PathBuf>,
+}
+
+impl Renames {
+    /// As [`rename`].
+    pub fn rename(&mut self, from: &Path, to: &Path) -> Result {
+        create_parent(to)?;
+        match system::rename_if_absent(from, to) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(error).at(to),
+            renamed => renamed.at(from),
+        }?;
+        self.gained.extend(to.parent().map(Path::to_owned));
+        self.lost.extend(from.parent().map(Path::to_owned));
+        Ok(())
+    }
+
+    pub fn flush(self) -> Result {
+        let mut folders = self.gained.iter().chain(self.lost.difference(&self.gained));
+        folders.try_for_each(|folder| sync_folder(folder, system::flush))
+    }
 }
 
 /// Like [`rename`], but also to another volume. If it is cut off, the file may be in both places.
@@ -223,11 +248,13 @@ pub fn sync_parent(path: &Path) -> Result {
 }
 
 fn sync_folder_of(path: &Path, sync: fn(&File) -> io::Result<()>) -> Result {
-    match path.parent() {
-        // Windows cannot open a folder for syncing, and NTFS journals its names.
-        Some(folder) if cfg!(unix) && !folder.as_os_str().is_empty() => {
-            File::open(folder).and_then(|folder| sync(&folder)).at(folder)
-        }
-        _ => Ok(()),
+    path.parent().map_or(Ok(()), |folder| sync_folder(folder, sync))
+}
+
+fn sync_folder(folder: &Path, sync: fn(&File) -> io::Result<()>) -> Result {
+    // Windows cannot open a folder for syncing, and NTFS journals its names.
+    if cfg!(windows) || folder.as_os_str().is_empty() {
+        return Ok(());
     }
+    File::open(folder).and_then(|folder| sync(&folder)).at(folder)
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-pub use self::os::allow_many;
+pub use self::os::make_room_for;
 use crate::files::{self, Result};
 use crate::{At, Home, Location, names};
 
@@ -78,6 +78,11 @@ impl Locks {
             self.identities.insert(identity);
         }
         Ok(true)
+    }
+
+    /// Whether the lock that travels with `folder` is among these.
+    pub fn has_folder(&self, folder: &Path) -> bool {
+        os::identity(&folder.join(FILE_NAME)).is_some_and(|it| self.identities.contains(&it))
     }
 }
 

@@ -44,15 +44,20 @@ pub(super) fn take(path: &Path) -> io::Result<Option<(Held, Identity)>> {
     Ok(None)
 }
 
-/// Lets this process hold `count` locks at once, as far as the system allows. Each is an open file.
-pub fn allow_many(count: usize) {
+/// Raises the limit on open files for `count` locks. Returns how many of them can be held at once.
+pub fn make_room_for(count: usize) -> usize {
     const OTHER_FILES: u64 = 512;
+    /// macOS may refuse a limit above its `OPEN_MAX`, whatever the hard limit says.
+    const MOST_FILES: u64 = 10_240;
     let limit = getrlimit(Resource::Nofile);
-    let wanted = (count as u64 + OTHER_FILES).min(limit.maximum.unwrap_or(u64::MAX));
-    if limit.current.is_some_and(|current| current < wanted) {
-        // If this fails, so does taking a lock, with an error that says why.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
+    let mut files = (count as u64 + OTHER_FILES).min(limit.maximum.unwrap_or(u64::MAX));
+    files = files.min(MOST_FILES);
+    if let Some(current) = limit.current.filter(|current| *current < files)
+        && setrlimit(Resource::Nofile, Rlimit { current: Some(files), ..limit }).is_err()
+    {
+        files = current;
     }
+    files.saturating_sub(OTHER_FILES) as usize
 }
 
 /// The locks of other processes.

@@ -67,7 +67,9 @@ pub(super) fn take(path: &Path) -> io::Result<Option<(Held, Identity)>> {
 }
 
 /// Windows sets no limit on handles that Drydock could reach.
-pub fn allow_many(_count: usize) {}
+pub fn make_room_for(count: usize) -> usize {
+    count
+}
 
 /// There is no list of locks, so each is asked about.
 #[derive(PartialEq)]
