@@ -12,19 +12,22 @@ mod sources;
 mod stamp;
 mod update;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::thread;
 
 use drydock_base::api::{Indexed, Job, Match, Matches, Result, SearchQuery, SearchResults};
 use drydock_catalogue::transcript::position_of;
 use drydock_catalogue::{Erasure, SessionData};
-use text_index::{EVERY_KEY, Query};
+use text_index::Query;
 
 use self::filter::SearchFilter;
+use self::index::IndexResult;
 pub use self::index::SearchIndex;
+use self::loaded::Lookup;
 use self::rank::Ranking;
 use self::source::SearchSource;
 use self::sources::SearchSources;
-use self::stamp::IndexedParts;
 use self::update::PassageLabel;
 
 impl SearchIndex {
@@ -52,21 +55,28 @@ impl SearchIndex {
 
     /// Searches the home as it is now, indexing first whatever that takes.
     pub fn search(&self, query: &SearchQuery, job: &Job) -> Result<SearchResults> {
-        let view = self.catalogue.view(job)?;
+        let terms = &Query::parse(&query.text);
+        // The index is usually complete, so it is read while the home is being looked at.
+        let (view, early) = thread::scope(|scope| {
+            let early = scope.spawn(|| self.look_up(&self.open()?.frozen()?, terms));
+            (self.catalogue.view(job), early.join().ok().and_then(IndexResult::ok))
+        });
+        let (view, early) = (view?, Cell::new(early));
         let (sources, filter) =
             (SearchSources::all(&self.catalogue, &view)?, SearchFilter::of(query));
         let chosen = filter.choose(&sources, &view);
         self.mending(|| {
-            let Indexed { read } = self.update(&sources, &chosen, job)?;
-            let (store, query) = (&self.open()?.frozen()?, &Query::parse(&query.text));
-            let ranking = Ranking { store, sources: &sources, query, filter: &filter, job };
-            let mut results = ranking.best(&chosen, || Ok(store.candidates(query, EVERY_KEY)?))?;
-            // If nothing had to be read, the index has just been found complete.
-            if read > 0 {
-                results.unindexed =
-                    IndexedParts::read(store, &sources)?.count_unindexed(&chosen, &sources);
+            let early = early.take().filter(|it| it.parts.is_complete(&chosen, &sources));
+            if early.is_none() {
+                self.update(&sources, &chosen, job)?;
             }
-            Ok(results)
+            let store = &self.open()?.frozen()?;
+            let Lookup { parts, blocks, .. } = match early {
+                Some(early) if early.version == self.version(store)? => early,
+                _ => self.look_up(store, terms)?,
+            };
+            let ranking = Ranking { store, sources: &sources, query: terms, filter: &filter, job };
+            ranking.best(&chosen, &parts, || blocks)
         })
     }
 
@@ -79,13 +89,9 @@ impl SearchIndex {
         let chosen = filter.choose(&sources, &view);
         self.mending(|| {
             let (store, query) = (&self.open()?.frozen()?, &Query::parse(&query.text));
-            let loaded = self.load(store, &sources)?;
+            let loaded = self.load(store)?;
             let ranking = Ranking { store, sources: &sources, query, filter: &filter, job };
-            let results = ranking.best(&chosen, || Ok(loaded.filters.candidates(query)))?;
-            Ok(SearchResults {
-                unindexed: loaded.parts.count_unindexed(&chosen, &sources),
-                ..results
-            })
+            ranking.best(&chosen, &loaded.parts, || loaded.filters.candidates(query))
         })
     }
 

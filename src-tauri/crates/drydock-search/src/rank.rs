@@ -14,6 +14,7 @@ use crate::excerpt;
 use crate::filter::SearchFilter;
 use crate::index::IndexResult;
 use crate::sources::{SearchSources, SourceRef};
+use crate::stamp::IndexedParts;
 use crate::update::PassageLabel;
 
 const EXCERPTS: usize = 3;
@@ -74,16 +75,17 @@ impl Ranking<'_> {
     pub fn best(
         &self,
         source_refs: &[&SourceRef],
-        candidates: impl FnOnce() -> IndexResult<Vec<CandidateBlock>> + Send,
+        parts: &IndexedParts,
+        candidates: impl FnOnce() -> Vec<CandidateBlock> + Send,
     ) -> IndexResult<SearchResults> {
+        let unindexed = parts.count_unindexed(source_refs, self.sources);
         if self.query.is_empty() {
-            return Ok(SearchResults::default());
+            return Ok(SearchResults { unindexed, ..SearchResults::default() });
         }
         let limit = self.filter.query.limit.unwrap_or(SearchQuery::DEFAULT_LIMIT) as usize;
-        let (blocks, titles) = rayon::join(candidates, || {
+        let (mut blocks, titles) = rayon::join(candidates, || {
             source_refs.par_iter().map(|it| self.terms_in_title(it)).collect::<Vec<_>>()
         });
-        let mut blocks = blocks?;
         blocks.retain(|block| self.filter.has_lane(block.lane()));
         let by_document = blocks.chunk_by_mut(|one, other| one.document() == other.document());
         let mut blocks: HashMap<_, _> = by_document.map(|own| (own[0].document(), own)).collect();
@@ -114,7 +116,7 @@ impl Ranking<'_> {
         let more = chosen.len() > limit;
         chosen.truncate(limit);
         let hits = chosen.into_par_iter().map(|ranked| self.hit(ranked));
-        Ok(SearchResults { hits: hits.collect::<IndexResult<_>>()?, more, unindexed: 0 })
+        Ok(SearchResults { hits: hits.collect::<IndexResult<_>>()?, more, unindexed })
     }
 
     fn terms_in_title(&self, source_ref: &SourceRef) -> Terms {

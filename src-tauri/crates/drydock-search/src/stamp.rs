@@ -50,7 +50,7 @@ impl IndexedParts {
     /// Of every document, if `sources` is everything.
     pub fn read(store: &IndexStore, sources: &SearchSources) -> IndexResult<Self> {
         if sources.is_everything {
-            return Ok(Self(store.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.extent))?));
+            return Self::read_all(store);
         }
         let read = |source_ref: &SourceRef| {
             Ok((source_ref.key, IndexStamp::of(source_ref.key, store)?.map(|it| it.extent)))
@@ -58,6 +58,15 @@ impl IndexedParts {
         let mut extents = sources.source_refs.iter().map(read).collect::<IndexResult<Vec<_>>>()?;
         extents.sort_by_key(|(key, _)| *key);
         Ok(Self(extents))
+    }
+
+    pub fn read_all(store: &IndexStore) -> IndexResult<Self> {
+        Ok(Self(store.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.extent))?))
+    }
+
+    /// Whether the index has all of `wanted` as they are, and nothing that has gone.
+    pub fn is_complete(&self, wanted: &[&SourceRef], sources: &SearchSources) -> bool {
+        wanted.iter().all(|source_ref| self.is_current(source_ref)) && !self.has_leftovers(sources)
     }
 
     /// Whether the index has a document that is none of `sources`.

@@ -91,7 +91,8 @@ impl CandidateBlock {
 impl IndexStore {
     /// The file must exist, and may be empty. What was stored under another `version` is corrupt.
     pub fn open(path: &Path, version: &str) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path, flags)?;
         connection.busy_timeout(PATIENCE)?;
         connection.execute_batch(SETTINGS)?;
         if !connection.table_exists(None, "blocks")? {

@@ -62,8 +62,11 @@ impl ScanCache {
     pub(super) fn rows(&mut self, packer: &EntryPacker) -> Vec<PackedEntry> {
         let load = |connection: &mut Connection| {
             let mut statement = connection.prepare("SELECT value FROM entries")?;
-            let entries = statement.query_map([], unpack)?.filter_map(Result::transpose);
-            entries.map(|entry| Ok(packer.pack(&entry?))).collect()
+            let rows = statement.query_map([], |row| {
+                let Some(encoded) = unseal(row)? else { return Ok(None) };
+                Ok(postcard::from_bytes(encoded).ok().map(|it| packer.pack_encoded(&it, encoded)))
+            })?;
+            rows.filter_map(Result::transpose).collect()
         };
         self.with(load).unwrap_or_default()
     }
@@ -188,7 +191,11 @@ pub fn pack(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn unpack<T: DeserializeOwned>(stored: &rusqlite::Row) -> rusqlite::Result<Option<T>> {
+    Ok(unseal(stored)?.and_then(|value| postcard::from_bytes(value).ok()))
+}
+
+fn unseal<'row>(stored: &'row rusqlite::Row) -> rusqlite::Result<Option<&'row [u8]>> {
     let bytes = stored.get_ref(0)?.as_bytes().unwrap_or_default();
     let sealed = bytes.split_last_chunk().filter(|(value, found)| seal(value) == **found);
-    Ok(sealed.and_then(|(value, _)| postcard::from_bytes(value).ok()))
+    Ok(sealed.map(|(value, _)| value))
 }

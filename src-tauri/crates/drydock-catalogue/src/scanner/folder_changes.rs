@@ -89,7 +89,9 @@ fn look_at_all(root: &Path) -> Result<(HomeContents, Vec<FolderStat>)> {
         problems: errors.into_iter().map(Error::from).collect(),
         ..HomeContents::default()
     });
-    let stats = locations.into_par_iter().map(|location| FolderStat::at(root, location, &contents));
+    // Small pieces, so that the core that has read the cache finds some left.
+    let locations = locations.into_par_iter().with_max_len(256);
+    let stats = locations.map(|location| FolderStat::at(root, location, &contents));
     let stats = stats.collect::<Vec<_>>().into_iter().flatten().collect();
     let mut contents = contents.into_inner();
     // They came in no order, and a watcher compares one look with the next.

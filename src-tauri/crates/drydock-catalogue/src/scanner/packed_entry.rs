@@ -77,7 +77,8 @@ pub(super) fn signature(location: &Location, folder: &Folder) -> u64 {
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).unwrap_or_default()
+    // Most values fit, and are then written without moving.
+    postcard::to_extend(value, Vec::with_capacity(256)).unwrap_or_default()
 }
 
 #[derive(Debug, Clone)]
@@ -120,12 +121,16 @@ impl EntryPacker {
     }
 
     pub fn pack(&self, entry: &SessionEntry) -> PackedEntry {
-        let encoded = encode(entry);
+        self.pack_encoded(entry, &encode(entry))
+    }
+
+    /// For a caller that has `entry` as [`encode`] gives it.
+    pub fn pack_encoded(&self, entry: &SessionEntry, encoded: &[u8]) -> PackedEntry {
         let body = if encoded.len() > MOST_PACKED_BYTES {
             PackedBody::Whole(Arc::new(entry.clone().under(&self.root)))
         } else {
-            let dictionary = self.dictionary(entry.location.project(), &encoded);
-            let bytes = compress_prepend_size_with_dict(&encoded, &dictionary).into();
+            let dictionary = self.dictionary(entry.location.project(), encoded);
+            let bytes = compress_prepend_size_with_dict(encoded, &dictionary).into();
             PackedBody::Packed { bytes, dictionary }
         };
         PackedEntry { row_key: RowKey::of(entry), body }
