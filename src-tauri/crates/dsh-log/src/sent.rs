@@ -109,6 +109,9 @@ fn unmatched<'a, K: Hash + Eq>(
     other: &[&'a ModelMessage],
     key: impl Fn(&ModelMessage) -> K,
 ) -> [Vec<&'a ModelMessage>; 2] {
+    // Most repairs change little, and the messages before that need no table.
+    let same = one.iter().zip(other).take_while(|(one, other)| key(one) == key(other)).count();
+    let (one, other) = (&one[same..], &other[same..]);
     [(one, other), (other, one)].map(|(messages, partners)| {
         let mut free = HashMap::<K, usize>::new();
         partners.iter().for_each(|partner| *free.entry(key(partner)).or_default() += 1);

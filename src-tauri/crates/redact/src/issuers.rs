@@ -73,20 +73,25 @@ static FIXED: LazyLock<Prefilter> =
     LazyLock::new(|| Prefilter::new(SHAPES.iter().map(|shape| shape.fixed.split(' '))));
 
 pub fn find(text: &str) -> Vec<Finding> {
-    let (mut found, mut start) = (Vec::new(), 0);
-    let ends_word = |byte: &u8| {
-        let is_sign = matches!(byte, b'"' | b'\'' | b'`' | b',' | b';' | b'\\');
-        is_sign
-            || !byte.is_ascii_graphic()
-            || matches!(byte, b'(' | b')' | b'<' | b'>' | b'{' | b'}')
-    };
-    for word in text.as_bytes().split(ends_word) {
-        if word.len() >= SHORTEST && may_hold_key(word) {
-            find_in_word(text, start..start + word.len(), &mut found);
+    let (bytes, mut found, mut start) = (text.as_bytes(), Vec::new(), 0);
+    while let Some(window) = bytes.get(start..start + SHORTEST) {
+        // Looking from its end skips most of a text of short words.
+        if let Some(gap) = window.iter().rposition(ends_word) {
+            start += gap + 1;
+            continue;
         }
-        start += word.len() + 1;
+        let length = bytes[start..].iter().position(ends_word).unwrap_or(bytes.len() - start);
+        if may_hold_key(&bytes[start..start + length]) {
+            find_in_word(text, start..start + length, &mut found);
+        }
+        start += length + 1;
     }
     found
+}
+
+fn ends_word(byte: &u8) -> bool {
+    let is_sign = matches!(byte, b'"' | b'\'' | b'`' | b',' | b';' | b'\\');
+    is_sign || !byte.is_ascii_graphic() || matches!(byte, b'(' | b')' | b'<' | b'>' | b'{' | b'}')
 }
 
 /// Most long words are names and paths, which have no digit and few capitals.

@@ -1,14 +1,16 @@
 //! Secrets that follow their name: in settings, code, commands, addresses and sentences.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use regex::Regex;
+use regex_automata::meta::{Cache, Regex};
+use regex_automata::{Anchored, Input};
 
 use crate::names::{self, Name, Sign};
 use crate::values::{self, ValueContext};
-use crate::{Finding, SecretKind, rule, words};
+use crate::{Finding, SecretKind, words};
 
 /// How far a name, a link or an unquoted value is read before it is judged. It keeps time linear.
 const REACH: usize = 200;
@@ -65,14 +67,17 @@ const LINKS: [(Separator, &str); 6] = [
     (Separator::Space, r"(?:\*\*|`)? *\| +|[ \t]+"),
 ];
 
-/// Apart, since finding a match is many times quicker than finding its groups.
-static LINK_PATTERNS: LazyLock<[(Separator, Regex); 6]> = LazyLock::new(|| {
-    LINKS.map(|(link, pattern)| (link, rule::compile(&format!("^(?:{pattern})"))))
+static LINK_PATTERNS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new_many(&LINKS.map(|(_, pattern)| pattern)).expect("the patterns are valid")
 });
 
-/// The name of a secret, where it stands.
+thread_local! {
+    // The searches are so short that sharing a pool of these would take as long as they do.
+    static LINK_CACHE: RefCell<Cache> = RefCell::new(LINK_PATTERNS.create_cache());
+}
+
+/// A word that may name a secret, where it stands.
 struct Mention<'t> {
-    name: Name,
     spelling: &'t str,
     /// The end of the text before it.
     before: &'t str,
@@ -90,9 +95,11 @@ pub fn find(text: &str) -> Vec<Finding> {
         let span = name_around(text, part.range());
         done = span.end;
         let Some(mention) = Mention::at(text, span.clone()) else { continue };
-        if let Some(value) = mention.secret_in(&text[span.end..]) {
+        if let Some(value) = mention.secret_in(&text[span.end..])
+            && let Some(name) = mention.name()
+        {
             done = span.end + value.end;
-            found.push((span.end + value.start..done, mention.name.kind));
+            found.push((span.end + value.start..done, name.kind));
         }
     }
     found
@@ -127,32 +134,34 @@ impl<'t> Mention<'t> {
             return None;
         }
         let before = &text[text.ceil_char_boundary(span.start.saturating_sub(40))..span.start];
-        let mut name = Name::parse(spelling)?;
+        Some(Self { spelling, before })
+    }
+
+    /// Most mentions are followed by no value, so this is asked last.
+    fn name(&self) -> Option<Name> {
+        let name = Name::parse(self.spelling)?;
         // In prose a name may be two words, as `API key` is.
         if name.sign != Sign::Strong
-            && let Some(word) = before.strip_suffix(' ').and_then(|it| words::split(it).last())
-            && let Some(longer) = Name::parse(&format!("{word} {spelling}"))
+            && let Some(word) = self.before.strip_suffix(' ').and_then(|it| words::split(it).last())
+            && let Some(longer) = Name::parse(&format!("{word} {}", self.spelling))
             && longer.sign == Sign::Strong
         {
-            name = longer;
+            return Some(longer);
         }
-        Some(Self { name, spelling, before })
+        Some(name)
     }
 
     /// Where the secret is in `after`, the text that follows the name.
     fn secret_in(&self, after: &str) -> Option<Range<usize>> {
-        let mut links = LINK_PATTERNS.iter();
-        let found = links.find_map(|(link, it)| Some((*link, it.find(start_of(after))?.end())));
+        let input = Input::new(start_of(after)).anchored(Anchored::Yes);
+        let found = LINK_CACHE.with_borrow_mut(|it| LINK_PATTERNS.search_half_with(it, &input));
         let (link, length) = match found {
-            Some(found) => found,
+            Some(found) => (LINKS[found.pattern().as_usize()].0, found.offset()),
             // Chinese needs no space.
             None if !self.spelling.is_ascii() => (Separator::Space, 0),
             None => return None,
         };
         let (joint, rest) = after.split_at(length);
-        if self.names_something_else(link, joint) {
-            return None;
-        }
         let value = if link == Separator::Element {
             self.element(rest)?
         } else if let Some(value) = quoted(rest) {
@@ -161,6 +170,9 @@ impl<'t> Mention<'t> {
         } else {
             self.unquoted(link, joint, rest)?
         };
+        if self.names_something_else(link, joint) {
+            return None;
+        }
         Some(length + value.start..length + value.end)
     }
 
@@ -187,13 +199,14 @@ impl<'t> Mention<'t> {
     }
 
     fn is_secret(&self, link: Separator, value: &str, context: ValueContext) -> bool {
+        let Some(name) = self.name() else { return false };
         // A sentence that gives "the key" has no other use for a random text.
         let is_told = link == Separator::Verb || self.is_in_prose();
-        let sign = match self.name.sign {
-            Sign::Faint if is_told && self.name.kind == SecretKind::ApiKey => Sign::Weak,
+        let sign = match name.sign {
+            Sign::Faint if is_told && name.kind == SecretKind::ApiKey => Sign::Weak,
             sign => sign,
         };
-        values::is_secret(Name { sign, ..self.name }, value, context)
+        values::is_secret(Name { sign, ..name }, value, context)
     }
 
     fn is_in_prose(&self) -> bool {
@@ -249,7 +262,7 @@ impl<'t> Mention<'t> {
             {
                 ValueContext::Quoted
             }
-            Separator::Verb if self.name == Name::PASSWORD => ValueContext::Quoted,
+            Separator::Verb if self.name() == Some(Name::PASSWORD) => ValueContext::Quoted,
             _ => ValueContext::Unclear,
         }
     }
@@ -281,7 +294,11 @@ impl<'t> Mention<'t> {
         joint: &str,
         rest: &'v str,
     ) -> Option<(&'v str, ValueContext)> {
-        let (word, line) = (word_in(rest), only_word_in_line(rest));
+        let word = word_in(rest);
+        if link == Separator::Space && !self.is_flag() && !words::has_digit(word) {
+            return None;
+        }
+        let line = only_word_in_line(rest);
         let is_next_setting = joint.contains('\n') && line.is_none_or(|it| it.contains([':', '(']));
         let has_type = joint.starts_with(':') && joint.contains(" =");
         // In PHP, Perl and C's macros, a string would be in quotes.
@@ -350,8 +367,12 @@ fn only_word_in_line(text: &str) -> Option<&str> {
             [b'\r' | b'\n', ..] | [b'\\', b'r' | b'n', ..] | [b' ', b'#', ..]
         )
     };
-    let line = &text[..(0..text.len()).find(ends_line).unwrap_or(text.len())];
-    Some(line.trim_end()).filter(|line| line.bytes().all(|byte| byte.is_ascii_graphic()))
+    let word =
+        text.bytes().enumerate().take_while(|(at, it)| it.is_ascii_graphic() && !ends_line(at));
+    let length = word.count();
+    let blanks = text[length..].char_indices().map(|(at, letter)| (length + at, letter));
+    let mut blanks = blanks.take_while(|(at, _)| !ends_line(at));
+    blanks.all(|(_, letter)| letter.is_whitespace()).then_some(&text[..length])
 }
 
 /// As in `passphrase: Asn1Item,`.

@@ -11,6 +11,9 @@ use crate::{Finding, rule};
 /// In a table as Markdown and database clients draw it.
 pub fn find_in_drawn(text: &str) -> Vec<Finding> {
     let (mut found, mut columns, mut start) = (Vec::new(), None::<Vec<_>>, 0);
+    if !text.contains('|') {
+        return found;
+    }
     for line in text.split_inclusive('\n') {
         if !line.trim_start().starts_with(['|', '+']) {
             columns = None;

@@ -7,68 +7,75 @@ use std::sync::Arc;
 use drydock_base::api::{Duplicates, Error, ImportStatus, Job, Notice, Omitted, Phase, Result};
 use drydock_catalogue::{Provenance, SessionEntry};
 use drydock_journal::PlanBuilder;
-use drydock_transfer::chats::{ChatFinder, ChatFingerprint, ImportCounts, ImportedChats};
+use drydock_transfer::chats::{
+    ChatBatch, ChatFinder, ChatFingerprint, ImportCounts, ImportedChats,
+};
 use drydock_transfer::{TempStore, chats, new_id};
 use dsh_home::files;
 use dsh_home::registry::{Intent, Slot};
 use dsh_log::Header;
 use dsh_log::attachment::Reference;
-use importers::{Conversation, Source};
-use indexmap::IndexMap;
+use importers::{Account, Conversation, Source};
 use rayon::prelude::*;
 
 use super::ResolvedRequest;
 use super::chat_family::{ChatToWrite, FamilyWriter, WrittenChat, WrittenFamily, created_at};
 use crate::{marks, rewrite};
 
-/// Chats are written side by side once so many wait, or this much of their text.
-const BATCH_CHATS: usize = 64;
-const BATCH_BYTES: usize = 4 << 20;
-
 pub struct ChatImporter<'a> {
     options: &'a ResolvedRequest,
     writer: FamilyWriter<'a>,
-    /// Where a file is unpacked to be read.
-    scratch: PathBuf,
+    finder: &'a ChatFinder,
+    /// The files in which copies of a chat are looked for.
+    files: &'a [PathBuf],
     tally: ImportCounts,
-    /// The chats to pass over: those already added, and redundant copies.
+    /// Of every chat that has been read.
+    ids: HashSet<String>,
     seen: HashSet<Provenance>,
+    /// The copies that say nothing new. Finding them takes a second reading of the files, so this
+    /// is None until some chat may be one.
+    redundant: Option<HashSet<Provenance>>,
     /// The ids that were asked for and have not turned up.
     awaited: BTreeSet<&'a String>,
-    read: usize,
-    /// By id, and with the size of their text in all.
-    waiting: IndexMap<String, WaitingChat>,
-    waiting_bytes: usize,
+    waiting: ChatBatch<WaitingChat>,
+    /// These join the plan once it is known that they are not redundant.
+    written: Vec<(ChatInfo, Result<WrittenFamily>)>,
     /// The images that the plan already stores.
     images: HashSet<Reference>,
     /// The sessions that it makes or adds to, without subagents.
     roots: HashSet<String>,
 }
 
-/// A chat that is to become a session, and is not written yet.
+/// A chat that is not written yet.
 struct WaitingChat {
     source: &'static Source,
     chat: Conversation,
-    /// The file or the link that it came from.
-    place: String,
     fingerprint: ChatFingerprint,
-    header: Header,
+    info: ChatInfo,
+    /// The header of its session, and that session if it exists. An error if it is left out.
+    session: Result<(Header, Option<Arc<SessionEntry>>)>,
+}
+
+/// What the plan says of a chat, whatever becomes of it.
+struct ChatInfo {
+    provenance: Provenance,
     title: Option<String>,
-    before: Option<Arc<SessionEntry>>,
+    /// Its tool, and the file or the link that it came from.
+    origin: String,
+    account: Account,
 }
 
 impl<'a> ChatImporter<'a> {
     pub(super) fn new(
         draft: &PlanBuilder,
-        finder: &ChatFinder,
+        finder: &'a ChatFinder,
         options: &'a ResolvedRequest,
-        files: &[PathBuf],
-    ) -> Result<Self> {
+        files: &'a [PathBuf],
+    ) -> Self {
         // A lone log has one chat, and may be too large to read twice for nothing.
         let is_lone_log =
             matches!(files, [file] if file.extension().is_some_and(|it| it == "jsonl"));
-        let files = if is_lone_log { &[] } else { files };
-        Ok(Self {
+        Self {
             options,
             writer: FamilyWriter {
                 options,
@@ -77,27 +84,31 @@ impl<'a> ChatImporter<'a> {
                 temp_store: TempStore::new_in(&draft.env().cache_dir),
                 ledger: ImportedChats::of(draft.view),
             },
+            finder,
+            files: if is_lone_log { &[] } else { files },
             tally: ImportCounts::default(),
-            seen: finder.redundant_in(files, draft.job)?,
-            scratch: finder.scratch()?,
+            ids: HashSet::new(),
+            seen: HashSet::new(),
+            redundant: None,
             awaited: options.asked.only.iter().flatten().collect(),
-            read: 0,
-            waiting: IndexMap::new(),
-            waiting_bytes: 0,
+            waiting: ChatBatch::default(),
+            written: Vec::new(),
             images: HashSet::new(),
             roots: HashSet::new(),
-        })
+        }
     }
 
     /// A file that the user did not name may hold no chat.
     pub fn add_file(&mut self, draft: &mut PlanBuilder, file: &Path, is_named: bool) -> Result<()> {
         let (mut is_empty, place) = (true, files::resolve(file).display().to_string());
-        let read = chats::read(file, &self.scratch.clone(), self.options.source, |source, chat| {
-            is_empty = false;
-            self.add(draft, (source, chat), &place)
-        });
+        let read =
+            chats::read(file, &self.finder.scratch()?, self.options.source, |source, chat| {
+                is_empty = false;
+                self.add(draft, (source, chat), &place)
+            });
         if read.is_err() {
             // The chats before the damage arrive all the same.
+            self.find_redundant(draft)?;
             return self.write_waiting(draft).and(read);
         }
         if is_empty && is_named {
@@ -115,6 +126,7 @@ impl<'a> ChatImporter<'a> {
     }
 
     pub fn finish(mut self, draft: &mut PlanBuilder) -> Result<()> {
+        self.redundant.get_or_insert_default();
         self.write_waiting(draft)?;
         if self.options.asked.title.is_some() && self.roots.len() > 1 {
             return Err(Error::TitleForMany);
@@ -151,72 +163,99 @@ impl<'a> ChatImporter<'a> {
         place: &str,
     ) -> Result<()> {
         let id = ChatFingerprint::id_of(source, &chat);
+        // What becomes of it may depend on a chat that is not in the plan yet.
+        let is_related = !self.ids.insert(id.clone()) || chat.is_continuation;
+        if is_related || chat.is_subagent {
+            self.find_redundant(draft)?;
+        }
         if self.options.asked.only.as_ref().is_some_and(|only| !only.contains(&id)) {
             return draft.job.proceed();
         }
         self.awaited.remove(&id);
-        let fingerprint = ChatFingerprint::new(id.clone(), &chat);
-        if !self.seen.insert(fingerprint.provenance.clone()) {
+        let fingerprint = ChatFingerprint::new(id, &chat);
+        let provenance = fingerprint.provenance.clone();
+        if self.is_redundant(&provenance) || !self.seen.insert(provenance.clone()) {
             // A subagent's records are counted with its parent.
             if !chat.is_subagent {
                 self.tally.account.add_as_repeat(&chat.account);
             }
             return Ok(());
         }
-        self.read += 1;
-        draft.job.report(Phase::Reading, self.read, self.options.expected())?;
+        draft.job.report(Phase::Reading, self.seen.len(), self.options.expected())?;
         let title = match &self.options.asked.title {
             Some(title) => Some(marks::typed_title(title)?),
             None => chats::title_of(&chat, self.writer.redactor.as_ref()),
         };
-        // What becomes of it may depend on a chat that is not in the plan yet.
-        let mut is_related = chat.is_continuation;
-        if is_related || self.waiting.contains_key(&id) {
+        if is_related {
             self.write_waiting(draft)?;
         }
-        draft.attempt(&id, title.clone().as_deref(), |draft| {
-            let before = self.session_to_grow(draft, &fingerprint)?;
-            let header = match &before {
-                Some(session) => rewrite::sound_header(draft, session)?,
-                None => {
-                    let cwd = self.options.folder_for(draft, &id, chat.folder.as_deref())?;
-                    Header::new(new_id(false), created_at(draft, &chat), Some(cwd))
-                }
-            };
-            is_related |= before.is_some();
-            self.waiting_bytes += chat.bytes();
-            let place = place.to_owned();
-            let waiting = WaitingChat { source, chat, place, fingerprint, header, title, before };
-            self.waiting.insert(id.clone(), waiting);
-            Ok(())
-        })?;
-        if is_related || self.waiting.len() >= BATCH_CHATS || self.waiting_bytes >= BATCH_BYTES {
+        let session = self.session_for(draft, &fingerprint, &chat);
+        let adds_to_session = matches!(session, Ok((_, Some(_))));
+        if adds_to_session {
+            self.find_redundant(draft)?;
+        }
+        let origin = format!("{}: {place}", source.label);
+        let info = ChatInfo { provenance, title, origin, account: chat.account.clone() };
+        self.waiting.add(chat, |chat| WaitingChat { source, chat, fingerprint, info, session });
+        if is_related || adds_to_session || self.waiting.is_full() {
             self.write_waiting(draft)?;
         }
         Ok(())
     }
 
+    fn find_redundant(&mut self, draft: &PlanBuilder) -> Result<()> {
+        if self.redundant.is_none() {
+            self.redundant = Some(self.finder.redundant_in(self.files, draft.job)?);
+        }
+        Ok(())
+    }
+
+    fn is_redundant(&self, chat: &Provenance) -> bool {
+        self.redundant.as_ref().is_some_and(|redundant| redundant.contains(chat))
+    }
+
+    /// Writes the waiting chats side by side.
     fn write_waiting(&mut self, draft: &mut PlanBuilder) -> Result<()> {
-        let write = |(id, waiting)| {
-            let WaitingChat { source, chat, place, fingerprint, header, title, before } = waiting;
-            let root =
-                ChatToWrite { chat: &chat, fingerprint, header, title: title.clone(), before };
-            let mut family = WrittenFamily::default();
-            let written = self.writer.write(draft, source, root, &mut family).map(|()| family);
-            (id, title, format!("{}: {place}", source.label), written)
+        let write = |WaitingChat { source, chat, fingerprint, info, session }| {
+            let written = session.and_then(|(header, before)| {
+                let title = info.title.clone();
+                let root = ChatToWrite { chat: &chat, fingerprint, header, title, before };
+                let mut family = WrittenFamily::default();
+                self.writer.write(draft, source, root, &mut family).map(|()| family)
+            });
+            (info, written)
         };
-        self.waiting_bytes = 0;
-        let written: Vec<(String, _, _, _)> =
-            Vec::from_iter(std::mem::take(&mut self.waiting)).into_par_iter().map(write).collect();
-        for (id, title, origin, family) in written {
-            draft.attempt(&id, title.as_deref(), |draft| {
+        self.written.par_extend(self.waiting.take().into_par_iter().map(write));
+        if self.redundant.is_none() {
+            return Ok(());
+        }
+        for (info, family) in std::mem::take(&mut self.written) {
+            if self.is_redundant(&info.provenance) {
+                self.tally.account.add_as_repeat(&info.account);
+                continue;
+            }
+            draft.attempt(&info.provenance.source_id, info.title.as_deref(), |draft| {
                 let WrittenFamily { sessions, tally } = family?;
                 self.tally.add(tally);
-                self.enter(draft, sessions, origin);
+                self.enter(draft, sessions, info.origin);
                 Ok(())
             })?;
         }
         Ok(())
+    }
+
+    fn session_for(
+        &self,
+        draft: &PlanBuilder,
+        fingerprint: &ChatFingerprint,
+        chat: &Conversation,
+    ) -> Result<(Header, Option<Arc<SessionEntry>>)> {
+        if let Some(session) = self.session_to_grow(draft, fingerprint)? {
+            return Ok((rewrite::sound_header(draft, &session)?, Some(session)));
+        }
+        let id = &fingerprint.provenance.source_id;
+        let cwd = self.options.folder_for(draft, id, chat.folder.as_deref())?;
+        Ok((Header::new(new_id(false), created_at(draft, chat), Some(cwd)), None))
     }
 
     /// None if it becomes a new session, and an error if it is left out.

@@ -56,7 +56,7 @@ pub fn plan(draft: &mut PlanBuilder, finder: &ChatFinder, asked: ImportRequest) 
             (ImportInput::Sessions(path), _) => return sessions.add(draft, path),
             (ImportInput::Refused(_, error), _) => return Err(error.clone()),
             (_, Some(importer)) => importer,
-            (_, none) => none.insert(ChatImporter::new(draft, finder, &options, &chat_files)?),
+            (_, none) => none.insert(ChatImporter::new(draft, finder, &options, &chat_files)),
         };
         match input {
             ImportInput::Chats { file, is_named } => importer.add_file(draft, file, *is_named),

@@ -39,8 +39,9 @@ impl<'a> SessionImporter<'a> {
         for (bundled, incoming) in logs.iter().zip(surveys) {
             draft.attempt(&bundled.id, bundled.title.as_deref(), |_| {
                 let incoming = incoming?;
-                let others = versions.entry(incoming.header.id.clone()).or_default();
-                incoming.join(others);
+                // Nearly every session has one log, and a `Vec` would make room for four.
+                let others = versions.entry(incoming.header.id.clone());
+                incoming.join(others.or_insert_with(|| Vec::with_capacity(1)));
                 Ok(())
             })?;
         }

@@ -1,6 +1,7 @@
 //! The chats of other tools: finding them, and writing one as a DSH log.
 
 mod abandoned;
+mod batch;
 pub mod beside_sessions;
 mod blocks;
 mod copies;
@@ -21,6 +22,7 @@ use importers::share::ShareError;
 use importers::{Conversation, Source};
 use redact::Redactor;
 
+pub use self::batch::ChatBatch;
 pub use self::blocks::{BlockBuilder, ImportCounts};
 pub use self::discover::ChatFinder;
 pub use self::images::ChatImage;
@@ -34,15 +36,20 @@ pub fn read(
     source: Option<&'static Source>,
     mut receive: impl FnMut(&'static Source, Conversation) -> Result<()>,
 ) -> Result<()> {
-    // The next chat is read while this one is in use, and no third waits in memory.
-    let (sender, chats) = mpsc::sync_channel(0);
+    // The next batch is read while this one is in use, and no third waits in memory.
+    let (sender, batches) = mpsc::sync_channel(0);
     thread::scope(|scope| {
         let reading = scope.spawn(move || {
-            importers::read(path, scratch, source, |source, chat| {
-                sender.send((source, chat)).map_err(|_| importers::ChatError::Stopped)
-            })
+            let mut batch = ChatBatch::default();
+            let send = |chats| sender.send(chats).map_err(|_| importers::ChatError::Stopped);
+            let read = importers::read(path, scratch, source, |source, chat| {
+                batch.add(chat, |chat| (source, chat));
+                if batch.is_full() { send(batch.take()) } else { Ok(()) }
+            });
+            read.and(send(batch.take()))
         });
-        let received = chats.into_iter().try_for_each(|(source, chat)| receive(source, chat));
+        let received =
+            batches.into_iter().flatten().try_for_each(|(source, chat)| receive(source, chat));
         let read = reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         received.and(read.map_err(|error| explain(error, path)))
     })
