@@ -1521,21 +1521,304 @@ document_stopped = This turn did not finish
 document_gap = Records are missing from the log here
 document_attachment = Attachment
 
-## What `drydock doctor` says of its findings. The window has no use for these
+## The command. This section stays last, since the window reads no further
 
-doctor_stopsDsh =
-    .command = DSH will not start, or will list no session.
-doctor_quitFirst =
-    .command = Quit DSH first. Closing the desktop app's window does not: quit it from its tray or Dock.
-doctor_repairable =
-    .command = `drydock repair` shows what can be mended.
-doctor_folderMissing =
-    .command = For missing folders, run `drydock repair` with --create-folders or --to DIR.
-doctor_sessionGone =
-    .command = Restore the sessions that are gone, or if you deleted them, run `drydock forget`. A backup on a drive that is unplugged is not offered.
-doctor_fromNewerDsh =
-    .command = Logs from a newer DSH can be read, searched, exported and backed up. To change them, upgrade Drydock.
-doctor_needsNewerDsh =
-    .command = The running DSH is older than the one that wrote some logs. Upgrade it to open them.
-doctor_dshRefuses =
-    .command = `drydock salvage ID` copies the words of a log that DSH refuses into a new session.
+cli_comma = { ", " }
+cli_both = { $first } and { $second }
+cli_yes = yes
+cli_no = no
+cli_skipped = Skipped: { $reason }
+cli_cannotWrite = The answer cannot be written: { $detail }
+cli_fault = { $code }: { $detail }
+
+cli_attachments_verdict = { $checked } checked; { $faults }.
+
+cli_backup_notDue = No backup is due.
+cli_backup_unchanged = Unchanged: { $path } ({ $sessions }, { $size })
+cli_backup_wouldWrite = Would write: { $path } ({ $sessions }, { $size })
+cli_backup_written = Written and verified: { $path } ({ $sessions }, { $size })
+cli_backup_removed = Removed an older backup: { $path }
+cli_backup_spared = Kept, since it has what no newer backup has: { $path }
+cli_backup_nothing = Nothing was backed up.
+cli_backup_damaged = DAMAGED
+cli_backup_unchecked = unchecked
+
+cli_badge_inStore = continues in SQLite store
+cli_badge_pending = change pending
+
+cli_change_done = Done: { $action }.
+cli_change_queued = Queued: { $action }.
+cli_change_toUndo = To undo: drydock undo { $operation }
+cli_change_nothing = Nothing was changed.
+cli_change_plan = This is the plan to { $action }. To carry it out, add --apply.
+cli_change_dryRun = This is the plan to { $action }. Nothing was changed.
+cli_change_wouldErase = This would erase { $what } for good. To do so, add --apply.
+cli_change_that = that
+cli_change_amount = { $what } ({ $size })
+cli_change_compacted = { $before } -> { $after }, saving { $saved }; { $turns } kept
+cli_change_newSession = a new session, from { $source }
+cli_change_alreadyHere = Skipped, as already here: { $what }.
+cli_change_worktreeAtRisk = Nothing was changed. To go ahead, add --risk-worktrees. `git worktree lock DIR` keeps a worktree.
+cli_change_registryWaits = DSH is running, so workspaces, pins and the archive are queued. Run `drydock link install`, or `drydock sync` once DSH has quit.
+cli_change_everythingWaits = DSH is running, so the change is queued. Run `drydock link install`, or quit DSH (the desktop app from its tray or Dock) and run `drydock sync`.
+
+cli_count_attachments =
+    { $count ->
+        [one] { $count } attachment
+       *[other] { $count } attachments
+    }
+cli_count_faults =
+    { $count ->
+        [one] { $count } fault
+       *[other] { $count } faults
+    }
+cli_count_findings =
+    { $count ->
+        [one] { $count } finding
+       *[other] { $count } findings
+    }
+cli_count_frames =
+    { $count ->
+        [one] { $count } frame
+       *[other] { $count } frames
+    }
+cli_count_lines =
+    { $count ->
+        [one] { $count } line
+       *[other] { $count } lines
+    }
+cli_count_tokens =
+    { $count ->
+        [one] { $count } token
+       *[other] { $count } tokens
+    }
+cli_count_versions =
+    { $count ->
+        [one] { $count } earlier version
+       *[other] { $count } earlier versions
+    }
+
+cli_demo_made = Made a sample home. Try: drydock --home { $path } list
+
+cli_discover_found = Found { $what }.
+cli_discover_imported = imported as { $id }
+cli_discover_grown = grown since it was imported as { $id }
+cli_discover_diverged = differs from its import { $id }
+
+cli_doctor_verdict = Checked { $sessions }: { $faults }, { $harmless } harmless.
+cli_doctor_stopsDsh = DSH will not start, or will list no session.
+cli_doctor_quitFirst = Quit DSH first. Closing the desktop app's window does not: quit it from its tray or Dock.
+cli_doctor_repairable = `drydock repair` shows what can be mended.
+cli_doctor_folderMissing = For missing folders, run `drydock repair` with --create-folders or --to DIR.
+cli_doctor_sessionGone = Restore the sessions that are gone, or if you deleted them, run `drydock forget`. A backup on a drive that is unplugged is not offered.
+cli_doctor_fromNewerDsh = Logs from a newer DSH can be read, searched, exported and backed up. To change them, upgrade Drydock.
+cli_doctor_needsNewerDsh = The running DSH is older than the one that wrote some logs. Upgrade it to open them.
+cli_doctor_dshRefuses = `drydock salvage ID` copies the words of a log that DSH refuses into a new session.
+
+cli_export_sizes = { $what }: { $full } in full, { $compact } compact, { $compressed } compressed.
+cli_export_wrote = Wrote { $what } to { $path } ({ $size }).
+cli_export_masked = Masked: { $kind } ({ $count })
+cli_export_exact = A ZIP is an exact copy: nothing in it is masked.
+
+cli_files_asks = The files of { $folder } are left out: { $why }. To take them: drydock schedule --large FOLDER
+cli_files_leftOut = left out: { $path } ({ $reason })
+cli_files_existing = already there, and left alone: { $what }
+
+cli_history_undo = undo { $action }
+
+cli_homes_none = No DSH home was found.
+cli_homes_others = These homes were found. Choose one with --home:
+cli_homes_readOnly = read-only: { $reason }
+
+cli_info_state = State
+cli_info_parent = Parent
+cli_info_size = Size
+cli_info_log = Log
+cli_info_child = Child
+cli_info_fault = Fault
+cli_info_amount = { $turns }, { $size }, format v{ $format }
+cli_info_tokens = { $input } in, { $output } out, { $cache } from cache
+
+cli_inspect_amount = { $events } in { $frames }
+cli_inspect_atByte = at byte
+
+cli_link_absent = The link is not installed.
+cli_link_removed = The link is removed, and DSH has yet to unload it.
+cli_link_silent = The link is installed. No DSH answers through it now.
+cli_link_connected = The link is connected.
+cli_link_limited = Changes are queued even so.
+cli_link_outdated = To upgrade it: drydock link install
+
+cli_mcp_registered = Registered in DSH:
+cli_mcp_mayChange = Tools may change things:
+cli_mcp_maySend = Tools may send messages:
+
+cli_notes_suggested = suggested
+cli_notes_source = from { $title }, turn { $turn }
+
+cli_offer_registry = The backups of { $when } can mend workspace.json. Use `drydock restore --registry` on { $from }
+cli_offer_gone = { $id } is gone, and was backed up on { $when }. Use `drydock restore --session ID` on { $from }
+cli_offer_turnsLost = { $id } has gone on without { $turns } that it had on { $when }. `drydock restore --session ID` on { $from } brings that version back as a copy
+cli_offer_shorter = { $id } has { $here }, and had { $there } on { $when }. Use `drydock restore --replace --session ID` on { $from }
+
+cli_related_calls = by { $calls }
+cli_related_other = also touched by { $id }  { $title }
+
+cli_repair_writers = { $count } copies of DSH each added turns; all are kept here, or apart with --split
+cli_repair_messages = { $before } can be read; the repaired log has { $after }
+cli_repair_loss = rows are gone for good in or after turn { $turns }
+cli_repair_unverified = text that failed its checksum is kept in turn { $turns }
+
+cli_schedule_last = Schedule: { $schedule }. Last whole backup in this folder: { $when }.
+cli_schedule_never = none
+cli_schedule_folder = Folder: { $folder }, with { $kept } of each workspace.
+cli_schedule_elsewhere = Last whole backup in another folder: { $when }, in { $folder }.
+cli_schedule_safe = Every session has a sound backup.
+cli_schedule_unsaved = Not in a sound backup: { $what }.
+cli_schedule_overdue = A backup is overdue.
+cli_schedule_missing = That folder is not there. Is its drive plugged in?
+cli_schedule_sameDisk = That is the disk that the home is on. Another is safer.
+cli_schedule_keptBy = The app keeps the schedule while it runs, and so does `drydock backup --if-due`.
+cli_schedule_failed = The last backup is not whole: { $reason }
+
+cli_search_more = More sessions match. Raise --limit, or add a word.
+cli_search_none = Nothing matches.
+
+cli_sent_changes = what the model is sent changes: { $change }
+cli_sent_added = { $what } more
+cli_sent_dropped = { $what } fewer
+cli_sent_altered = { $what } in another role or form
+cli_sent_queuedPrompt = the inherited queued prompt { $text } is dropped
+
+cli_storage_logs = logs
+cli_storage_oldGenerations = old generations
+cli_storage_attachments = attachments
+cli_storage_trash = trash
+cli_storage_undoCopies = undo copies
+cli_storage_total = in all
+cli_storage_workspace = { $title }, { $sessions }
+cli_storage_days = Last days of use
+
+cli_sync_conflict = Settle that, or cancel the change with `drydock undo`.
+cli_sync_rolledBack =
+    { $count ->
+        [one] Rolled back { $count } interrupted operation.
+       *[other] Rolled back { $count } interrupted operations.
+    }
+cli_sync_verdict = { $applied } applied, { $pending } pending.
+
+cli_traces_backup = Its text stays in the backup { $path }: drydock trash purge-backups { $ids }
+cli_traces_session = Its text stays in the { $relation } “{ $title }”: drydock { $command }
+
+cli_trash_unreachable = on a drive that is not there: { $folder }
+cli_trash_and = { ", and " }
+
+cli_versions_inBackup = in { $path }
+cli_versions_before = before { $action }
+cli_versions_undoCopy = an undo copy
+cli_versions_restoreHint = To do so: drydock versions restore { $id } { $version }
+
+cli_wait_running = It is still running.
+cli_wait_incomplete = The turn did not complete: { $reason }.
+cli_wait_truncated = The reply is cut short. `drydock show` prints all of it.
+
+# One message for each variant of an enum, under the variant's name in JSON
+
+cli_action_import = import
+cli_action_restore-backup = restore backup
+cli_action_restore-version = restore version
+cli_action_forget-sessions = forget sessions
+cli_action_delete = delete
+cli_action_delete-permanently = delete permanently
+cli_action_restore = restore
+cli_action_purge = purge
+cli_action_purge-undo-copies = purge undo copies
+cli_action_erase-from-backups = erase from backups
+cli_action_move = move
+cli_action_repair = repair
+cli_action_upgrade = upgrade
+cli_action_compact = compact
+cli_action_rename = rename
+cli_action_archive = archive
+cli_action_unarchive = unarchive
+cli_action_pin = pin
+cli_action_unpin = unpin
+cli_action_put-away-workspace = put away workspace
+cli_action_restore-workspace = restore workspace
+cli_action_forget-workspace = forget workspace
+cli_action_rename-workspace = rename workspace
+cli_action_regroup = regroup
+cli_action_clean = clean
+cli_action_recover-attachments = recover attachments
+cli_action_keep-notes = keep notes
+cli_action_edit-note = edit note
+cli_action_drop-notes = drop notes
+cli_action_undo = undo
+
+cli_every_off = off
+cli_every_hourly = hourly
+cli_every_daily = daily
+cli_every_weekly = weekly
+
+cli_fileUse_read = read
+cli_fileUse_presented = presented
+cli_fileUse_changed = changed
+cli_fileUse_created = created
+
+cli_frameState_whole = whole
+cli_frameState_torn = torn
+cli_frameState_damaged = damaged
+
+cli_hindrance_outside = outside the workspace
+cli_hindrance_gone = gone
+cli_hindrance_not-a-file = not a regular file
+
+cli_masked_private-key = private key
+cli_masked_api-key = api key
+cli_masked_token = token
+cli_masked_password = password
+cli_masked_home-path = home path
+cli_masked_email = email
+cli_masked_national-id = national id
+cli_masked_bank-card = bank card
+cli_masked_phone = phone
+cli_masked_ip-address = ip address
+cli_masked_guest = guest
+
+cli_operationState_done = done
+cli_operationState_pending = pending
+cli_operationState_undone = undone
+cli_operationState_cancelled = cancelled
+
+cli_phase_reading = Reading
+cli_phase_checking = Checking
+cli_phase_writing = Writing
+
+cli_relation_fork = fork
+cli_relation_mention = mention
+cli_relation_copy = copy
+
+cli_role_user = user
+cli_role_assistant = assistant
+cli_role_reasoning = reasoning
+cli_role_tool = tool
+cli_role_context = context
+
+cli_sessionKind_main = main
+cli_sessionKind_fork = fork
+cli_sessionKind_side = side
+cli_sessionKind_subagent = subagent
+
+cli_severity_harmless = harmless
+cli_severity_opens-in-part = opens in part
+cli_severity_cannot-continue = cannot continue
+cli_severity_will-not-open = will not open
+cli_severity_stops-dsh = stops dsh
+
+cli_textKind_title = title
+cli_textKind_prompt = prompt
+cli_textKind_reply = reply
+cli_textKind_reasoning = reasoning
+cli_textKind_tool-input = tool input
+cli_textKind_tool-output = tool output
+cli_textKind_context = context

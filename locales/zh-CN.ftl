@@ -346,7 +346,9 @@ files_setup = 智能体预设、技能和笔记
 files_bring = 同时带上项目文件
 files_bringHint = 已存在的文件不会被覆盖。
 files_asks_whole-home = 未包含其中的文件：这是你的整个主目录。
+    .command = 这是你的整个主目录
 files_asks_too-large = 未包含其中的文件：总量超过 2 GiB 或 100,000 个。
+    .command = 总量超过 2 GiB 或 100,000 个
 files_reason_gitignore = 被 .gitignore 忽略
 files_reason_pattern = 符合你设置的规则
 files_reason_dependencies = 依赖或构建缓存
@@ -519,7 +521,9 @@ link_state_waiting = 已安装，DSH 运行时会自动连接。
 link_state_silent = 已安装，但 DSH 没有响应。需要 DSH 0.1.7 或更高版本；可以试试重启 DSH。
 link_state_connected = 已连接
 link_limit_shared-home = 有多个 DSH 在使用此目录，改动需要等待。请只保留一个。
+    .command = 有多个 DSH 在使用此目录，它们会互相覆盖。
 link_limit_missing-calls = 这个版本的 DSH 缺少连接插件所需的功能，改动需要等待。
+    .command = 这个版本的 DSH 缺少连接插件所需的功能：{ $calls }。
 link_installed = 连接插件已安装
 link_held = DSH 正在使用它
 link_offer = 安装 Drydock 的连接插件后，就不必退出 DSH。
@@ -855,6 +859,7 @@ sidebar_pending = { $count } 项待执行
 
 sqliteStore_name = SQLite 存储
 sqliteStore_lead = DSH 把会话保存在 SQLite 存储中。Drydock 会备份它，但不会读取或改动其中的会话。
+    .command = DSH 把会话保存在 SQLite 存储中，Drydock 会备份它，但不会读取或改动。有 { $unlisted } 个会话未列出，另有 { $stale } 个只显示转入前的内容。
 sqliteStore_unlisted = 未在此列出：{ $what }。
 sqliteStore_stale = 缺少之后的轮次：{ $what }。
 sqliteStore_badge = 已转入 SQLite
@@ -1035,17 +1040,21 @@ workspaces_regroupLead = 每个未分组的会话都会回到其文件夹对应�
 note_abandoned = 有 { $count } 个分支曾被编辑、重试或撤销。它们会折叠显示，仍可阅读，但不会发送。
 note_accounted = 来源共有 { $records } 条记录，带入 { $carried } 条。
 note_appended = 新的轮次会追加到{ $session }。
+    .command = 新的轮次会追加到 { $session }。
 note_attachments-kept-for-gone = 有 { $count } 个会话已从目录中消失，它们可能引用了任何附件。在健康检查中恢复或不再提示后才能清理附件。
+    .command = 有 { $count } 个会话已从目录中消失，它们可能引用了任何附件。恢复它们或运行 `drydock forget` 后才能清理附件。
 note_attachments-kept-for-store = DSH 的 SQLite 存储可能引用任何附件，因此不清理附件。
 note_attachments-missing = { $session } 缺少 { $count } 个附件。
 note_attachments-need-dsh-stopped = DSH 正在运行，随时可能复用附件。退出 DSH 后才能清理附件。
 note_attachments-need-repair = { $session }有一部分无法读取，其中可能引用了任何附件。修复后才能清理附件。
+    .command = { $session } 有一部分无法读取，其中可能引用了任何附件。修复后才能清理附件。
 note_attachments-restored = 将恢复 { $count } 个附件。
 note_attachments-spared = 部分附件又被引用了，因此会放回原处。
 note_attachments-wait = 别处未使用的附件会在 DSH 退出且所有日志都可读取后抹除。
 note_backups-out-of-reach = 无法访问 { $path } 的备份，其中可能有丢失或损坏的图片。等它恢复访问后再修复一次，图片就会恢复发送。
 note_beyond-kit = 内容超出了 dsh-session-kit 单次导入的上限。Drydock 可以全部导入。
 note_cannot-replace = { $session }含有备份里没有的消息，因此备份中的版本会作为副本恢复。
+    .command = { $session } 含有备份里没有的消息，因此备份中的版本会作为副本恢复。
 note_exported-repaired = { $session } 已损坏。压缩包中同时包含修复后的日志和原始文件。
 note_files-from-older-backup = 项目文件取自 { $path }，它是最后一份含有项目文件的备份。
 note_files-not-asked = 压缩包里还有 { $count } 个项目文件，不会被导入。
@@ -1063,6 +1072,7 @@ note_new-workspace = 将为 { $path } 新建工作区。
 note_not-carried = 未能带入：{ $loss }（{ $count }）。
 note_not-cleared = 无法更新 DSH 在 { $path } 的记录：{ $detail }
 note_not-own-backup = 这份备份不是本机的 Drydock 制作的。其中的会话会去掉权限设置和排队中的提问，预设、技能和笔记不会恢复。
+    .command = 这份备份不是本机的 Drydock 制作的。其中的会话会去掉权限设置和排队中的提问，预设、技能和笔记不会恢复。如果它是你自己的，请加上 --mine 恢复；若已经恢复，请先撤销。
 note_notes-erased = 为它保留的笔记也会一并抹除。
 note_older-backup-has-more = 较早的备份 { $path } 里有 { $count } 个 SQLite 存储中的会话在最新备份中缺失或不完整。
 note_older-dsh-wrote = 旧版 DSH 又向 { $session } 的旧文件写入了对话。修复可将它们存为新会话。
@@ -1072,13 +1082,16 @@ note_preset-needed = { $session } 需要智能体预设 { $preset }。请安装�
 note_preset-replaced = { $session } 使用的智能体预设 { $preset } 不在本机，将改用默认预设。
 note_registry-rebuilt = 重建 DSH 的工作区列表，保留 { $workspaces } 个工作区、{ $pinned } 个置顶会话和 { $archived } 个归档会话。
 note_replaced = 备份中的副本将替换{ $session }。
+    .command = 备份中的副本将替换 { $session }，原会话会保留，以便撤销。
 note_restored-damaged = { $session }在备份时就已损坏，可以在“健康”中修复。
+    .command = { $session } 在备份时就已损坏，需要修复。
 note_schedule-follows = 改在新文件夹中新建会话的定时任务：{ $count } 个。
 note_scheduled-task = { $session } 带有定时任务，没有这个会话，任务将无法运行。
 note_set-aside = 把 { $path } 移到 DSH 目录的“drydock”文件夹中保存。
 note_setup-differs = { $path } 已存在且与备份中的不同，将保持不变。
 note_shadowed = 有 { $count } 个对话超出模型的容量。其中最早的轮次仍可阅读，但不会发送。
 note_sidebar-stale = DSH 的侧边栏可能要到重启后才会更新。
+    .command = DSH 的侧边栏可能要到重启后才会更新：{ $detail }
 note_stale-entries-cleared = 从 DSH 的工作区列表中清除 { $count } 条已失效的会话记录。
 note_stops-dsh-again = 导致 DSH 无法启动的问题会再次出现。
 note_store-not-erased = 附件以及 { $path } 中引用过的内容都会保留：Drydock 不会读取或改动 DSH 的 SQLite 存储。
@@ -1088,8 +1101,11 @@ note_text-stays-in-store = { $session } 的内容仍留在 DSH 的 SQLite 存储
 note_titles-restored = 恢复 DSH 侧边栏中的 { $count } 个标题。正在运行的 DSH 如果未连接，要重启后才会显示。
 note_trash-stays-in-home = 回收站内容暂时留在 DSH 目录中。{ $detail }
 note_undo-copies-erased = 将释放 { $size }。此后有 { $count } 项更改无法撤销；有 { $turns } 轮对话的全部或部分内容别处没有副本，将会丢失。
+    .command = 此后有 { $count } 项更改无法撤销；有 { $turns } 轮对话的全部或部分内容别处没有副本。
 note_version-as-copy = { $session }保持不变，这个版本将成为一个新会话。
+    .command = { $session } 保持不变，这个版本将成为一个新会话。
 note_version-in-place = 不会丢失任何内容，因此这个版本将替换{ $session }，当前状态会保留为一个版本。
+    .command = 不会丢失任何内容，因此这个版本将替换 { $session }，当前状态会保留为一个版本。
 note_workspace-left-out = { $path } 的工作区已被移动或移除，不会恢复。
 note_workspace-stays = { $path } 的工作区会保留，因为仍有会话留在其中。
 note_worktree-at-risk = { $session } 创建了工作树 { $path }。归档这个会话时，DSH 可能删除该工作树及其中被 Git 忽略的文件，撤销无法恢复它们。
@@ -1122,8 +1138,10 @@ error_file-exists = { $path } 已存在，因此同名文件留在回收站中�
 error_file-exists_hint = 请先重命名或移走该文件，再恢复一次。
 error_trash-unreachable = 找不到回收站文件夹 { $path }。
 error_trash-unreachable_hint = 请接上它所在的磁盘；如果磁盘已丢失，可以在回收站中放弃这一项。
+    .command = 请接上它所在的磁盘；如果磁盘已丢失，可以在回收站中或用 `drydock trash purge ENTRY` 放弃这一项。
 error_bad-setting = 无法这样设置 { $key }：{ $detail }
 error_bad-setting_hint = 请在设置中另选一个值。
+    .command = 运行 `drydock settings` 可以查看各项设置及其取值。
 error_nothing-selected = 没有选择任何会话。
 error_nothing-selected_hint = { error_no-session_hint }
 error_no-folder = 文件夹 { $path } 不存在。
@@ -1188,6 +1206,7 @@ error_broken-registry = DSH 的工作区列表 { $path } 已损坏：{ $detail }
 error_broken-registry_hint = 请修复这个 DSH 目录，能读出的名称和置顶都会保留。
 error_link-needed = 这需要恰好一个正在运行、且装有连接插件的 DSH。
 error_link-needed_hint = 请启动 DSH，并在设置中安装连接插件。
+    .command = 请启动 DSH，并在设置中或用 `drydock link install` 安装连接插件。
 error_link-failed = DSH 没有完成请求：{ $detail }
 error_link-failed_hint = 请确认 DSH 正在运行且有响应，然后重试。
 error_home-unknown = { $path } 是会话文件夹，无法得知它属于哪个 DSH 目录。
@@ -1206,6 +1225,7 @@ error_not-delivered = { $id } 没有接收这条消息，也没有在处理它�
 error_not-delivered_hint = 消息已被撤回，或 DSH 先退出了。请在 DSH 中查看这个会话。
 error_no-command = { $path } 处没有 drydock 命令（即 MCP 服务器）。
 error_no-command_hint = 请把它放在应用旁边。
+    .command = 请把它放在应用旁边，或运行 `drydock mcp install`。
 error_not-allowed = 用户没有允许这样使用 { $tool }。
 error_not-allowed_hint = 可以在 Drydock 的设置中开启。
 error_bad-tool-call = 工具调用有误：{ $detail }
@@ -1214,6 +1234,7 @@ error_not-a-workspace = { $path } 不是工作区，工具也不能把它设为�
 error_not-a-workspace_hint = 请选择已有的工作区。
 error_interrupted = 操作 { $operation } 被中断，部分会话可能暂时不在 DSH 目录中。
 error_interrupted_hint = 请重新打开 Drydock，它会完成或回滚这项操作。
+    .command = 请运行 `drydock sync` 或打开窗口，以完成或回滚这项操作。
 error_linked-folder = DSH 不会跟随链接 { $path }，放在那里的会话将无法显示。
 error_linked-folder_hint = 请用文件夹本身替换这个链接。
 error_stale-plan = 预览之后文件有变化。
@@ -1294,6 +1315,7 @@ error_backup-lost = 备份 { $path } 已丢失、被改动或损坏。
 error_backup-lost_hint = 请重新备份。
 error_sessions-gone = 有 { $count } 个会话已从目录中消失，且不是 Drydock 删除的。
 error_sessions-gone_hint = 它们之前的备份仍然保留。可以在健康检查中恢复，或不再提示。
+    .command = 它们之前的备份仍然保留。可以通过健康检查或 `drydock doctor` 恢复，或不再提示。
 error_deleted-since = { $id } 在备份之后已被删除。
 error_deleted-since_hint = 如果仍要恢复，请单独选择这个会话。
 error_not-erased = 被抹除的会话内容仍留在 { $path } 中：{ $detail }
@@ -1312,6 +1334,7 @@ error_store-exists = 这个 DSH 目录已有自己的 SQLite 存储 { $path }，
 error_store-exists_hint = 请恢复到空的 DSH 目录，或先退出 DSH 并移走该文件夹。
 error_store-not-own = 这份备份不是本机的 Drydock 写入的，而外来的 SQLite 存储无法检查。
 error_store-not-own_hint = 如果备份是你自己的，请勾选确认。
+    .command = 如果备份是你自己的，请加上 --mine。
 error_store-would-hide = { $id } 的日志可能含有备份的 SQLite 存储中没有的轮次，恢复存储会遮住它们。
 error_store-would-hide_hint = 请把存储的备份单独恢复到空的 DSH 目录。
 error_store-keeps-folder = SQLite 存储中的会话需要文件夹 { $path }，无法改用其他文件夹。
@@ -1401,3 +1424,273 @@ document_forkPoint = 以上内容继承自原会话
 document_stopped = 这一轮没有完成
 document_gap = 日志在这里缺少记录
 document_attachment = 附件
+
+## The command. This section stays last, since the window reads no further
+
+cli_comma = ，
+cli_both = { $first }和 { $second }
+cli_yes = 是
+cli_no = 否
+cli_skipped = 已跳过：{ $reason }
+cli_cannotWrite = 无法输出结果：{ $detail }
+cli_fault = { $cause }（{ $code }: { $detail }）
+
+cli_attachments_verdict = 已检查 { $checked }，发现 { $faults }。
+
+cli_backup_notDue = 还没到备份时间。
+cli_backup_unchanged = 没有变化：{ $path }（{ $sessions }，{ $size }）
+cli_backup_wouldWrite = 将写入：{ $path }（{ $sessions }，{ $size }）
+cli_backup_written = 已写入并校验：{ $path }（{ $sessions }，{ $size }）
+cli_backup_removed = 已清理较早的备份：{ $path }
+cli_backup_spared = 含有新备份里没有的内容，已予保留：{ $path }
+cli_backup_nothing = 没有备份任何内容。
+cli_backup_damaged = { backups_damaged }
+cli_backup_unchecked = 未校验
+
+cli_badge_inStore = { sqliteStore_badge }
+cli_badge_pending = 有改动待执行
+
+cli_change_done = 已完成：{ $action }。
+cli_change_queued = 已排队：{ $action }。
+cli_change_toUndo = 如需撤销：drydock undo { $operation }
+cli_change_nothing = 没有任何改动。
+cli_change_plan = 以上是“{ $action }”的预览。如需执行，请加上 --apply。
+cli_change_dryRun = 以上是“{ $action }”的预览，没有任何改动。
+cli_change_wouldErase = 将永久抹除：{ $what }。如需执行，请加上 --apply。
+cli_change_that = 以上内容
+cli_change_amount = { $what }（{ $size }）
+cli_change_compacted = { $before } -> { $after }，缩小 { $saved }；保留 { $turns }
+cli_change_newSession = 新会话，来自 { $source }
+cli_change_alreadyHere = 有 { $what }已经存在，已跳过。
+cli_change_worktreeAtRisk = 没有任何改动。如需继续，请加上 --risk-worktrees。用 `git worktree lock DIR` 可以保留工作树。
+cli_change_registryWaits = DSH 正在运行，工作区、置顶和归档状态的改动已排队。请运行 `drydock link install`，或在 DSH 退出后运行 `drydock sync`。
+cli_change_everythingWaits = DSH 正在运行，这项改动已排队。请运行 `drydock link install`，或退出 DSH（桌面版需从托盘或程序坞退出）后运行 `drydock sync`。
+
+cli_count_attachments = { $count } 个附件
+cli_count_faults = { $count } 个问题
+cli_count_findings = 发现 { $count } 个问题
+cli_count_frames = { $count } 个数据帧
+cli_count_lines = { $count } 行
+cli_count_tokens = { $count } token
+cli_count_versions = { $count } 个历史版本
+
+cli_demo_made = 已创建示例目录。可以试试：drydock --home { $path } list
+
+cli_discover_found = 找到 { $what }。
+cli_discover_imported = 已导入为 { $id }
+cli_discover_grown = 导入为 { $id } 之后有了新内容
+cli_discover_diverged = 与导入的 { $id } 已有差异
+
+cli_doctor_verdict = 已检查 { $sessions }：发现 { $faults }，另有 { $harmless } 个不影响使用。
+cli_doctor_stopsDsh = DSH 将无法启动，或列不出任何会话。
+cli_doctor_quitFirst = 请先退出 DSH。关闭桌面版的窗口并不会退出，请从托盘或程序坞退出。
+cli_doctor_repairable = 运行 `drydock repair` 可以查看哪些问题能修复。
+cli_doctor_folderMissing = 对于找不到的文件夹，请运行 `drydock repair` 并加上 --create-folders 或 --to DIR。
+cli_doctor_sessionGone = 请恢复已消失的会话；如果是你自己删除的，请运行 `drydock forget`。未连接的磁盘上的备份不会列出。
+cli_doctor_fromNewerDsh = 新版 DSH 写入的日志可以阅读、搜索、导出和备份；如需更改，请升级 Drydock。
+cli_doctor_needsNewerDsh = 有些日志由更新版本的 DSH 写入，升级正在运行的 DSH 后才能打开。
+cli_doctor_dshRefuses = 对于 DSH 拒绝打开的日志，`drydock salvage ID` 可以把其中的文字复制到新会话。
+
+cli_export_sizes = { $what }：全部内容（full）{ $full }，只保留对话（compact）{ $compact }，截短后（compressed）{ $compressed }。
+cli_export_wrote = 已将 { $what }导出到 { $path }（{ $size }）。
+cli_export_masked = 已隐去：{ $kind }（{ $count } 处）
+cli_export_exact = ZIP 是原样副本，不会隐去任何内容。
+
+cli_files_asks = 未包含 { $folder } 中的文件：{ $why }。如需包含：drydock schedule --large FOLDER
+cli_files_leftOut = 未包含：{ $path }（{ $reason }）
+cli_files_existing = 已存在，保持不变：{ $what }
+
+cli_history_undo = 撤销“{ $action }”
+
+cli_homes_none = 没有找到 DSH 目录。
+cli_homes_others = 找到了以下 DSH 目录，请用 --home 选择一个：
+cli_homes_readOnly = 只读：{ $reason }
+
+cli_info_state = 状态
+cli_info_parent = 父会话
+cli_info_size = 大小
+cli_info_log = { details_log }
+cli_info_child = 子会话
+cli_info_fault = 问题
+cli_info_amount = { $turns }，{ $size }，格式 v{ $format }
+cli_info_tokens = 输入 { $input }，输出 { $output }，缓存读取 { $cache }
+
+cli_inspect_amount = { $events }，共 { $frames }
+cli_inspect_atByte = 字节偏移
+
+cli_link_absent = 连接插件未安装。
+cli_link_removed = 连接插件已移除，但 DSH 还没有卸载它。
+cli_link_silent = 连接插件已安装，目前没有 DSH 响应。
+cli_link_connected = 已连接到 DSH。
+cli_link_limited = 但改动仍需排队。
+cli_link_outdated = 如需升级连接插件：drydock link install
+
+cli_mcp_registered = 已添加到 DSH：
+cli_mcp_mayChange = 允许工具改动：
+cli_mcp_maySend = 允许工具发送消息：
+
+cli_notes_suggested = 建议
+cli_notes_source = 来自“{ $title }”第 { $turn } 轮
+
+cli_offer_registry = { $when } 的备份可以修复 workspace.json。请对 { $from } 运行 `drydock restore --registry`
+cli_offer_gone = { $id } 已消失，{ $when } 的备份里有它。请对 { $from } 运行 `drydock restore --session ID`
+cli_offer_turnsLost = { $id } 缺少 { $when } 的备份里的 { $turns }对话，之后又有了新内容。对 { $from } 运行 `drydock restore --session ID` 可以把那个版本恢复为副本
+cli_offer_shorter = { $id } 现在有 { $here }，{ $when } 的备份里有 { $there } 条。请对 { $from } 运行 `drydock restore --replace --session ID`
+
+cli_related_calls = 依据：{ $calls }
+cli_related_other = 也用到它的会话：{ $id }  { $title }
+
+cli_repair_writers = { $count } 个 DSH 各自写入了不同的对话；默认都保留在这个会话里，加上 --split 可以拆分
+cli_repair_messages = 能读出 { $before }，修复后的日志有 { $after } 条
+cli_repair_loss = 第 { $turns } 轮或其后有记录丢失，无法找回
+cli_repair_unverified = 第 { $turns } 轮有文字未通过校验，已予保留
+
+cli_schedule_last = 定时备份：{ $schedule }。此文件夹中上次完整备份：{ $when }。
+cli_schedule_never = 无
+cli_schedule_folder = 备份到：{ $folder }，每个工作区保留 { $kept }。
+cli_schedule_elsewhere = 其他文件夹中上次完整备份：{ $when }，位于 { $folder }。
+cli_schedule_safe = 每个会话都有完好的备份。
+cli_schedule_unsaved = 有 { $what }还没有完好的备份。
+cli_schedule_overdue = 备份已逾期。
+cli_schedule_missing = 找不到这个文件夹，请确认它所在的磁盘已连接。
+cli_schedule_sameDisk = 它和 DSH 目录在同一块磁盘上，换一块磁盘更安全。
+cli_schedule_keptBy = 应用运行时会按计划备份，`drydock backup --if-due` 也是如此。
+cli_schedule_failed = 上次备份不完整：{ $reason }
+
+cli_search_more = 还有更多匹配的会话。请调大 --limit，或再加一个词。
+cli_search_none = 没有匹配的结果。
+
+cli_sent_changes = 发送给模型的内容会有变化：{ $change }
+cli_sent_added = 增加 { $what }
+cli_sent_dropped = 减少 { $what }
+cli_sent_altered = { $what }的角色或形式会改变
+cli_sent_queuedPrompt = 继承来的排队提问 { $text } 不再发送
+
+cli_storage_logs = { storage_kind_logs }
+cli_storage_oldGenerations = { storage_kind_oldGenerations }
+cli_storage_attachments = { storage_kind_attachments }
+cli_storage_trash = { storage_kind_trash }
+cli_storage_undoCopies = { storage_kind_undoCopies }
+cli_storage_total = 合计
+cli_storage_workspace = { $title }，{ $sessions }
+cli_storage_days = 最近使用情况
+
+cli_sync_conflict = 请先解决这个问题，或用 `drydock undo` 取消这项改动。
+cli_sync_rolledBack = 已回滚 { $count } 项被中断的操作。
+cli_sync_verdict = 已执行 { $applied } 项，{ $pending } 项待执行。
+
+cli_traces_backup = 备份 { $path } 中仍有它的内容。如需抹除：drydock trash purge-backups { $ids }
+cli_traces_session = { $relation }“{ $title }”中仍有它的内容。如需抹除：drydock { $command }
+
+cli_trash_unreachable = 在未连接的磁盘上：{ $folder }
+cli_trash_and = { "，另有 " }
+
+cli_versions_inBackup = 位于 { $path }
+cli_versions_before = “{ $action }”之前
+cli_versions_undoCopy = { versions_undoCopy }
+cli_versions_restoreHint = 如需恢复：drydock versions restore { $id } { $version }
+
+cli_wait_running = 仍在运行。
+cli_wait_incomplete = 这一轮没有完成：{ $reason }。
+cli_wait_truncated = 回复已被截短，可以用 `drydock show` 查看全文。
+
+# One message for each variant of an enum, under the variant's name in JSON
+
+cli_action_import = { action_import }
+cli_action_restore-backup = 从备份恢复
+cli_action_restore-version = 恢复历史版本
+cli_action_forget-sessions = 不再提示消失的会话
+cli_action_delete = { action_delete }
+cli_action_delete-permanently = { action_delete-permanently }
+cli_action_restore = { action_restore }
+cli_action_purge = 从回收站永久删除
+cli_action_purge-undo-copies = { action_purge-undo-copies }
+cli_action_erase-from-backups = { action_erase-from-backups }
+cli_action_move = { action_move }
+cli_action_repair = { action_repair }
+cli_action_upgrade = { action_upgrade }
+cli_action_compact = { action_compact }
+cli_action_rename = { action_rename }
+cli_action_archive = { action_archive }
+cli_action_unarchive = { action_unarchive }
+cli_action_pin = { action_pin }
+cli_action_unpin = { action_unpin }
+cli_action_put-away-workspace = 收起工作区
+cli_action_restore-workspace = { action_restore-workspace }
+cli_action_forget-workspace = { action_forget-workspace }
+cli_action_rename-workspace = { action_rename-workspace }
+cli_action_regroup = { action_regroup }
+cli_action_clean = { action_clean }
+cli_action_recover-attachments = 找回附件
+cli_action_keep-notes = 保留笔记
+cli_action_edit-note = { action_edit-note }
+cli_action_drop-notes = 丢弃笔记
+cli_action_undo = { action_undo }
+
+cli_every_off = { schedule_options_off }
+cli_every_hourly = { schedule_options_hourly }
+cli_every_daily = { schedule_options_daily }
+cli_every_weekly = { schedule_options_weekly }
+
+cli_fileUse_read = { related_touch_read }
+cli_fileUse_presented = { related_touch_presented }
+cli_fileUse_changed = { related_touch_changed }
+cli_fileUse_created = { related_touch_created }
+
+cli_frameState_whole = 完整
+cli_frameState_torn = 尚未写完
+cli_frameState_damaged = 已损坏
+
+cli_hindrance_outside = { related_hindrance_outside }
+cli_hindrance_gone = { related_hindrance_gone }
+cli_hindrance_not-a-file = { related_hindrance_not-a-file }
+
+cli_masked_private-key = { export_kind_private-key }
+cli_masked_api-key = { export_kind_api-key }
+cli_masked_token = { export_kind_token }
+cli_masked_password = { export_kind_password }
+cli_masked_home-path = { export_kind_home-path }
+cli_masked_email = { export_kind_email }
+cli_masked_national-id = { export_kind_national-id }
+cli_masked_bank-card = { export_kind_bank-card }
+cli_masked_phone = { export_kind_phone }
+cli_masked_ip-address = { export_kind_ip-address }
+cli_masked_guest = { export_kind_guest }
+
+cli_operationState_done = 已完成
+cli_operationState_pending = { history_state_pending }
+cli_operationState_undone = { history_state_undone }
+cli_operationState_cancelled = { history_state_cancelled }
+
+cli_phase_reading = 正在读取
+cli_phase_checking = 正在检查
+cli_phase_writing = 正在写入
+
+cli_relation_fork = 分支
+cli_relation_mention = 引用它的会话
+cli_relation_copy = 副本
+
+cli_role_user = { document_user }
+cli_role_assistant = { document_assistant }
+cli_role_reasoning = { document_reasoning }
+cli_role_tool = { document_tool }
+cli_role_context = { document_context }
+
+cli_sessionKind_main = 主会话
+cli_sessionKind_fork = { badge_fork }
+cli_sessionKind_side = { badge_side }
+cli_sessionKind_subagent = { badge_subagent }
+
+cli_severity_harmless = { health_section_harmless }
+cli_severity_opens-in-part = { badge_trouble_opens-in-part }
+cli_severity_cannot-continue = { badge_trouble_cannot-continue }
+cli_severity_will-not-open = { badge_trouble_will-not-open }
+cli_severity_stops-dsh = { badge_trouble_stops-dsh }
+
+cli_textKind_title = { search_kind_title }
+cli_textKind_prompt = { search_kind_prompt }
+cli_textKind_reply = { search_kind_reply }
+cli_textKind_reasoning = { search_kind_reasoning }
+cli_textKind_tool-input = { search_kind_tool-input }
+cli_textKind_tool-output = { search_kind_tool-output }
+cli_textKind_context = 上下文

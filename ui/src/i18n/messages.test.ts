@@ -10,7 +10,7 @@ import {
 import { expect, it } from "vitest";
 import failureType from "@/api/generated/Failure.ts?raw";
 import noticeType from "@/api/generated/Notice.ts?raw";
-import { formatMessage, type LanguageTag, SOURCES } from "./messages";
+import { formatMessage, hasMessage, type LanguageTag, SOURCES } from "./messages";
 
 /** The variables and the other messages that a part of a file names. */
 class References extends Visitor {
@@ -36,8 +36,8 @@ const parsed = { en: parse(SOURCES.en, {}), "zh-CN": parse(SOURCES["zh-CN"], {})
 const messagesOf = (language: LanguageTag) =>
   parsed[language].body.filter((entry) => entry instanceof Message);
 const english = new Map(messagesOf("en").map((message) => [keyOf(message.id.name), message]));
-/** A message that has only a `.command` wording is not for the window, and has no Chinese. */
-const KEYS = [...english.keys()].filter((key) => english.get(key)?.value);
+/** The window does not read the command's section. */
+const KEYS = [...english.keys()].filter((key) => !key.startsWith("cli."));
 const LANGUAGES = ["en", "zh-CN"] as const;
 
 function sourceOf(files: Record<string, unknown>): string {
@@ -58,6 +58,46 @@ const rust = sourceOf(
     eager: true,
   }),
 );
+const command = sourceOf(
+  import.meta.glob("../../../src-tauri/crates/drydock-cli/src/*.rs", {
+    query: "?raw",
+    import: "default",
+    eager: true,
+  }),
+);
+const apiTypes = import.meta.glob<string>("../api/generated/*.ts", {
+  query: "?raw",
+  import: "default",
+  eager: true,
+});
+
+/** The groups that the command gives to `variant`, and the type whose values name their messages. */
+const VARIANT_GROUPS = {
+  "cli.action": "Action",
+  "cli.every": "Schedule",
+  "cli.fileUse": "FileUse",
+  "cli.frameState": "FrameState",
+  "cli.hindrance": "BlockedReason",
+  "cli.masked": "MaskedKind",
+  "cli.operationState": "OperationState",
+  "cli.phase": "Phase",
+  "cli.relation": "Relation",
+  "cli.sessionKind": "SessionKind",
+  "cli.severity": "Severity",
+  "cli.textKind": "TextKind",
+};
+const variantKeys = [
+  ...Object.entries(VARIANT_GROUPS).flatMap(([group, type]) => {
+    const [, values = ""] = (apiTypes[`../api/generated/${type}.ts`] ?? "").split("export type");
+    return [...values.matchAll(/"([\w-]+)"/g)].map(([, value]) => `${group}.${value}`);
+  }),
+  ...["user", "assistant", "reasoning", "tool", "context"].map((role) => `cli.role.${role}`),
+];
+
+/** The wording that Rust takes of a message. */
+function forCommand({ value, attributes }: Message) {
+  return attributes[0]?.value ?? value;
+}
 
 it("has a current type for the keys", async () => {
   const groups = new Map<string, string[]>();
@@ -80,12 +120,31 @@ it.each(LANGUAGES)("is valid, and names only messages that it has, in %s", (lang
   expect([...keys].filter((key) => !english.has(key))).toEqual([]);
 });
 
-it("has the same ids and variables in both languages", () => {
+it.each([
+  ["window", ({ value }: Message) => value],
+  ["command", forCommand],
+])("has the same ids and variables in both languages, for the %s", (_, wording) => {
   const shapes = (language: LanguageTag) =>
-    messagesOf(language)
-      .filter(({ value }) => value)
-      .map(({ id, value }) => [id.name, ...[...new References(value).variables].sort()].join(" "));
+    messagesOf(language).map((message) => {
+      const { variables } = new References(wording(message));
+      // A fault's detail is in English, so only other languages need its cause.
+      if (message.id.name === "cli_fault") variables.delete("cause");
+      return [message.id.name, ...[...variables].sort()].join(" ");
+    });
   expect(shapes("zh-CN")).toEqual(shapes("en"));
+});
+
+it("has the command's own wording of the same hints in both languages", () => {
+  const hints = (language: LanguageTag) =>
+    messagesOf(language)
+      .filter(({ id, attributes }) => id.name.endsWith("_hint") && attributes.length > 0)
+      .map(({ id }) => id.name);
+  expect(hints("zh-CN")).toEqual(hints("en"));
+});
+
+it("gives the window its last message, and none of the command's", () => {
+  expect(hasMessage("en", KEYS.at(-1) ?? "")).toBe(true);
+  expect(LANGUAGES.filter((language) => hasMessage(language, "cli.yes"))).toEqual([]);
 });
 
 it("leaves no English sentence in the Chinese", () => {
@@ -120,25 +179,37 @@ it.each([
     const given = fields.includes("bytes") ? [...fields, "size"] : fields;
     const { value, attributes } = english.get(key) ?? {};
     expect(given, key).toEqual(expect.arrayContaining([...new References(value).variables]));
-    const forCommand = new References(attributes?.[0]).variables;
-    expect(fields, key).toEqual(expect.arrayContaining([...forCommand]));
+    const { variables } = new References(attributes?.[0]);
+    expect(fields, key).toEqual(expect.arrayContaining([...variables]));
   }
 });
 
 it("has every message that Rust names", () => {
   const patterns = [
     /\.(?:text|format)\(\s*"(\w+\.[\w.-]+)"/g,
-    /"((?:menu|tray|document|doctor|branch)\.[\w.]+)"/g,
+    /"((?:menu|tray|document|branch)\.[\w.]+)"/g,
   ];
   const named = patterns.flatMap((pattern) => [...rust.matchAll(pattern)]);
   expect(named.length).toBeGreaterThan(50);
   expect(named.map(([, key = ""]) => key).filter((key) => !english.has(key))).toEqual([]);
 });
 
+it("has every message that the command names", () => {
+  // The command has no other text with the shape of a key.
+  const texts = [...command.matchAll(/(variant\(\s*)?"([a-z]\w+\.[\w.-]+)"/g)];
+  const keys = texts.filter(([, call]) => !call).map(([, , key = ""]) => key);
+  expect(keys.length).toBeGreaterThan(200);
+  expect([...keys, ...variantKeys].filter((key) => !english.has(key))).toEqual([]);
+  const groups = texts.filter(([, call]) => call).map(([, , group]) => `${group}.`);
+  const known = [...KEYS, ...variantKeys];
+  expect(groups.filter((group) => !known.some((key) => key.startsWith(group)))).toEqual([]);
+});
+
 it("has no message that nothing names", () => {
   const named = new Set(
     LANGUAGES.flatMap((language) => [...new References(parsed[language]).keys]),
   );
+  for (const key of variantKeys) named.add(key);
   for (const [, key = ""] of (typeScript + rust).matchAll(/"(\w+\.[\w.-]+)"/g)) named.add(key);
   // A key that is put together, such as `list.sort.${sort}`, may name any that fits.
   const templates = [...typeScript.matchAll(/`(\w+\.[\w.]*\$\{[^`]*)`/g)].map(

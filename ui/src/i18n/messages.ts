@@ -18,7 +18,8 @@ function bundleOf(language: LanguageTag): FluentBundle {
       useIsolating: false,
       functions: { IS_EMPTY: ([text]) => (text === "" ? "yes" : "no") },
     });
-    bundle.addResource(new FluentResource(SOURCES[language]));
+    const [forWindow = ""] = SOURCES[language].split("\n## The command", 1);
+    bundle.addResource(new FluentResource(forWindow));
     bundles.set(language, bundle);
   }
   return bundle;

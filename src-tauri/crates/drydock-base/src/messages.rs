@@ -7,12 +7,12 @@ use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::api::Language;
+use crate::api::{Error, Language, Notice, Omitted, SqliteStore};
 
 const EN: &str = include_str!("../../../../locales/en.ftl");
 const ZH: &str = include_str!("../../../../locales/zh-CN.ftl");
 
-// Most runs of the command need no message, and so parse neither file.
+// A file is parsed only once a message of its language is needed.
 static ENGLISH: LazyLock<Messages> = LazyLock::new(|| Messages::parse("en", EN));
 static CHINESE: LazyLock<Messages> = LazyLock::new(|| Messages::parse("zh-CN", ZH));
 
@@ -24,7 +24,7 @@ pub struct Messages {
 }
 
 impl Messages {
-    /// Only the app asks the system for its language, so here `System` is English.
+    /// Only a program asks the system for its language, so here `System` is English.
     pub fn of(language: Language) -> &'static Self {
         match language {
             Language::System | Language::En => &ENGLISH,
@@ -62,14 +62,49 @@ impl Messages {
             members.map(|(name, value)| (name.as_str(), to_fluent(value))).collect();
         self.bundle.format_pattern(pattern, Some(&arguments), &mut Vec::new()).into_owned()
     }
-}
 
-/// The English message of an enum's variant, whose key is `group` and the variant's name in JSON.
-/// The variant's fields are the variables.
-pub(crate) fn in_english(group: &str, variant: &impl Serialize) -> String {
-    let variant = json!(variant);
-    let name = variant.get("code").unwrap_or(&variant).as_str().unwrap_or_default();
-    ENGLISH.format(&format!("{group}.{name}"), &variant)
+    /// The message of an enum's variant, whose key is `group` and the variant's name in JSON. The
+    /// variant's fields are the variables.
+    pub fn variant(&self, group: &str, variant: &impl Serialize) -> String {
+        let variant = json!(variant);
+        let name = variant.get("code").unwrap_or(&variant).as_str().unwrap_or_default();
+        self.format(&format!("{group}.{name}"), &variant)
+    }
+
+    pub fn error(&self, error: &Error) -> String {
+        self.variant("error", error)
+    }
+
+    pub fn hint(&self, error: &Error) -> String {
+        self.format(&format!("error.{}.hint", error.code()), &json!(error))
+    }
+
+    pub fn notice(&self, notice: &Notice) -> String {
+        match notice {
+            Notice::NotCarried { loss, count } => {
+                let loss = self.variant("import.loss", loss);
+                self.format("note.not-carried", &json!({"loss": loss, "count": count}))
+            }
+            Notice::Accounted { left_out, .. } if !left_out.is_empty() => {
+                let each: Vec<_> = left_out.iter().map(|it| self.omitted(it)).collect();
+                let reasons = each.join(&self.text("import.omittedJoin"));
+                let sentence = self.variant("note", notice);
+                self.format("import.omitted", &json!({"sentence": sentence, "reasons": reasons}))
+            }
+            _ => self.variant("note", notice),
+        }
+    }
+
+    fn omitted(&self, Omitted { reason, count }: &Omitted) -> String {
+        let reason = self.variant("import.loss", reason);
+        self.format("import.omittedOne", &json!({"reason": reason, "count": count}))
+    }
+
+    /// Says which sessions are not shown because they are in `store`.
+    pub fn sqlite_store(&self, store: &SqliteStore) -> String {
+        let stale = store.sessions.saturating_sub(store.unlisted);
+        self.format("sqliteStore.lead", &json!({"unlisted": store.unlisted, "stale": stale}))
+    }
 }
 
 fn to_fluent(value: &Value) -> FluentValue<'_> {
@@ -97,7 +132,7 @@ fn is_empty<'a>(arguments: &[FluentValue<'a>], _: &FluentArgs) -> FluentValue<'a
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::{Activity, Error, LinkLimit, Loss, Notice, Omitted};
+    use crate::api::{Activity, LinkLimit, Loss};
 
     #[test]
     fn each_language_has_its_own_text() {
@@ -121,7 +156,11 @@ mod tests {
     fn the_command_gets_its_own_wording() {
         assert_eq!(Error::StoreNotOwn.hint(), "If the backup is yours, say so (--mine).");
         let limit = LinkLimit::MissingCalls { calls: vec!["load".into(), "send".into()] };
-        assert_eq!(limit.to_string(), "This DSH lacks what the link needs: load, send.");
+        assert_eq!(
+            ENGLISH.variant("link.limit", &limit),
+            "This DSH lacks what the link needs: load, send."
+        );
+        assert_eq!(CHINESE.hint(&Error::StoreNotOwn), "如果备份是你自己的，请加上 --mine。");
     }
 
     #[test]

@@ -10,7 +10,8 @@ use serde_json::json;
 use crate::CommandContext;
 use crate::arguments::AtOnce;
 use crate::exporting::describe_files;
-use crate::output::{Output, count, size, time, title, words};
+use crate::language::{badge, count, reason, reason_and_hint, say, title, variant};
+use crate::output::{Output, padded, size, time};
 
 #[derive(Subcommand)]
 pub enum BackupCommand {
@@ -141,7 +142,7 @@ impl CommandContext {
     pub fn run_backup_command(&self, command: BackupCommand) -> Result<()> {
         match command {
             BackupCommand::Backup { if_due: true, .. } if !self.drydock.backups.is_due()? => {
-                self.out.answer(&json!({"archives": []}), || ["No backup is due.".to_owned()]);
+                self.out.answer(&json!({"archives": []}), || [say!("cli.backup.notDue")]);
                 Ok(())
             }
             BackupCommand::Backup { choices, when, .. } => {
@@ -152,7 +153,7 @@ impl CommandContext {
             }
             BackupCommand::Backups { path } => {
                 let archives = self.drydock.backups.list(path.as_deref(), &self.job)?;
-                let total = count(archives.len(), "backup");
+                let total = count("backups.count", archives.len());
                 self.out.answer(&json!({"archives": archives}), || {
                     archives.iter().map(describe).chain([total])
                 });
@@ -197,34 +198,27 @@ impl CommandContext {
         self.add_remarks(&mut answer, &report.skipped, &[]);
         let mut lines = Vec::new();
         for BackedUp { path, sessions, bytes, unchanged, files, .. } in &report.archives {
-            let state = if *unchanged {
-                "Unchanged"
+            let key = if *unchanged {
+                "cli.backup.unchanged"
             } else if dry_run {
-                "Would write"
+                "cli.backup.wouldWrite"
             } else {
-                "Written and verified"
+                "cli.backup.written"
             };
-            lines.push(format!(
-                "{state}: {} ({}, {})",
-                path.display(),
-                count(*sessions, "session"),
-                size(*bytes)
-            ));
+            let (path, sessions) = (path.to_string_lossy(), count("count.sessions", sessions));
+            lines.push(say!(key, path = path, sessions = sessions, size = size(*bytes)));
             lines.extend(
                 files.iter().filter(|it| !unchanged || it.asks.is_some()).flat_map(describe_files),
             );
         }
-        lines.extend(
-            report
-                .removed
-                .iter()
-                .map(|path| format!("Removed an older backup: {}", path.display())),
-        );
-        lines.extend(report.spared.iter().map(|path| {
-            format!("Kept, since it has what no newer backup has: {}", path.display())
-        }));
+        for path in &report.removed {
+            lines.push(say!("cli.backup.removed", path = path.to_string_lossy()));
+        }
+        for path in &report.spared {
+            lines.push(say!("cli.backup.spared", path = path.to_string_lossy()));
+        }
         if report.archives.is_empty() {
-            lines.push("Nothing was backed up.".to_owned());
+            lines.push(say!("cli.backup.nothing"));
         }
         self.out.answer(&answer, || lines);
         Ok(())
@@ -234,8 +228,13 @@ impl CommandContext {
         let backups = self.drydock.backups.contents(path, &self.job)?;
         let sessions: Vec<_> = backups.iter().flat_map(|backup| &backup.rows).collect();
         let row = |row: &&BackupSession| {
-            let stale = if row.in_store { " [continues in SQLite store]" } else { "" };
-            format!("{}  {:>10}  {}{stale}", row.id, count(row.turns, "turn"), title(&row.title))
+            let stale = badge(row.in_store, "cli.badge.inStore");
+            format!(
+                "{}  {:>10}  {}{stale}",
+                row.id,
+                count("count.turns", row.turns),
+                title(&row.title)
+            )
         };
         let files: Vec<_> = backups.iter().map(|backup| &backup.file).collect();
         let lines = sessions.iter().map(row).chain(files.iter().copied().map(describe));
@@ -258,50 +257,37 @@ impl CommandContext {
         } else {
             self.drydock.backups.set_settings(settings)?
         };
-        let BackupStatus { settings, destination, .. } = &status;
-        let unsaved = format!("Not in a sound backup: {}.", count(status.unsaved, "session"));
-        let remarks = [
-            (status.is_safe, "Every session has a sound backup."),
-            (status.unsaved > 0, &unsaved),
-            (status.overdue, "A backup is overdue."),
-            (destination.missing, "That folder is not there. Is its drive plugged in?"),
-            (destination.on_home_disk, "That is the disk that the home is on. Another is safer."),
-            (
-                settings.schedule != Schedule::Off,
-                "The app keeps the schedule while it runs, and so does `drydock backup --if-due`.",
-            ),
-        ];
-        let lines = [
-            format!(
-                "Schedule: {}. Last whole backup in this folder: {}.",
-                words(&settings.schedule),
-                status.backed_up_at.map_or("none".to_owned(), time)
-            ),
-            format!(
-                "Folder: {}, with {} of each workspace.",
-                destination.folder.display(),
-                count(settings.keep, "backup")
-            ),
-        ];
-        let elsewhere = status.elsewhere.iter().map(|it| {
-            format!(
-                "Last whole backup in another folder: {}, in {}.",
-                time(it.at),
-                it.folder.display()
-            )
-        });
-        let remarks = remarks
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, remark)| remark.to_owned());
-        let failures = status
-            .failures
-            .iter()
-            .map(|failure| format!("The last backup is not whole: {}", failure.message));
-        self.out
-            .answer(&status, || lines.into_iter().chain(elsewhere).chain(remarks).chain(failures));
+        self.out.answer(&status, || describe_status(&status));
         Ok(())
     }
+}
+
+fn describe_status(status: &BackupStatus) -> Vec<String> {
+    let BackupStatus { settings, destination, .. } = status;
+    let schedule = variant("cli.every", &settings.schedule);
+    let when = status.backed_up_at.map_or_else(|| say!("cli.schedule.never"), time);
+    let (folder, kept) =
+        (destination.folder.to_string_lossy(), count("backups.count", settings.keep));
+    let mut lines = vec![
+        say!("cli.schedule.last", schedule = schedule, when = when),
+        say!("cli.schedule.folder", folder = folder, kept = kept),
+    ];
+    if let Some(other) = &status.elsewhere {
+        let folder = other.folder.to_string_lossy();
+        lines.push(say!("cli.schedule.elsewhere", when = time(other.at), folder = folder));
+    }
+    let unsaved = count("count.sessions", status.unsaved);
+    let remarks = [
+        (status.is_safe, say!("cli.schedule.safe")),
+        (status.unsaved > 0, say!("cli.schedule.unsaved", what = unsaved)),
+        (status.overdue, say!("cli.schedule.overdue")),
+        (destination.missing, say!("cli.schedule.missing")),
+        (destination.on_home_disk, say!("cli.schedule.sameDisk")),
+        (settings.schedule != Schedule::Off, say!("cli.schedule.keptBy")),
+    ];
+    lines.extend(remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark));
+    lines.extend(status.failures.iter().map(|it| say!("cli.schedule.failed", reason = reason(it))));
+    lines
 }
 
 pub fn verify(env: &Environment, paths: &[PathBuf], out: &Output) {
@@ -313,41 +299,35 @@ pub fn verify(env: &Environment, paths: &[PathBuf], out: &Output) {
         }
     }
     failures.extend(archives.iter().filter_map(|archive| archive.failure.clone()));
-    failures
-        .iter()
-        .for_each(|failure| out.complain(&format!("{} {}", failure.message, failure.hint)));
+    failures.iter().for_each(|failure| out.complain(&reason_and_hint(failure)));
     let mut answer = json!({"archives": archives});
     failures.first().inspect(|first| answer["error"] = json!(first));
     out.answer(&answer, || archives.iter().map(describe));
 }
 
 fn describe(file: &BackupFile) -> String {
-    let state = match (&file.failure, file.verified_at) {
-        (Some(_), _) => "DAMAGED",
-        (None, Some(_)) => "verified",
-        (None, None) => "unchecked",
+    let key = match (&file.failure, file.verified_at) {
+        (Some(_), _) => "cli.backup.damaged",
+        (None, Some(_)) => "backups.verified",
+        (None, None) => "cli.backup.unchecked",
     };
-    let (when, sessions) = (time(file.created_at), count(file.sessions, "session"));
-    format!("{when}  {state:9}  {:>9}  {sessions:>13}  {}", size(file.bytes), file.path.display())
+    let state = padded(&say!(key), 9);
+    let (when, sessions) = (time(file.created_at), count("count.sessions", file.sessions));
+    format!("{when}  {state}  {:>9}  {sessions:>13}  {}", size(file.bytes), file.path.display())
 }
 
 pub fn describe_offer(offer: &BackupOffer) -> String {
-    let (when, from) = (time(offer.backed_up_at), offer.restoration.paths[0].display());
-    match &offer.session_id {
-        None => format!(
-            "The backups of {when} can mend workspace.json. Use `drydock restore --registry` on {from}"
-        ),
-        Some(id) if offer.is_gone => format!(
-            "{id} is gone, and was backed up on {when}. Use `drydock restore --session ID` on {from}"
-        ),
-        Some(id) if offer.messages_here >= offer.messages_there => format!(
-            "{id} has gone on without {} that it had on {when}. `drydock restore --session ID` on {from} brings that version back as a copy",
-            count(offer.turns_lost, "turn")
-        ),
-        Some(id) => format!(
-            "{id} has {}, and had {} on {when}. Use `drydock restore --replace --session ID` on {from}",
-            count(offer.messages_here, "message"),
-            offer.messages_there
-        ),
+    let (when, from) = (time(offer.backed_up_at), offer.restoration.paths[0].to_string_lossy());
+    let Some(id) = &offer.session_id else {
+        return say!("cli.offer.registry", when = when, from = from);
+    };
+    if offer.is_gone {
+        say!("cli.offer.gone", id = id, when = when, from = from)
+    } else if offer.messages_here >= offer.messages_there {
+        let turns = count("count.turns", offer.turns_lost);
+        say!("cli.offer.turnsLost", id = id, turns = turns, when = when, from = from)
+    } else {
+        let (here, there) = (count("import.messages", offer.messages_here), offer.messages_there);
+        say!("cli.offer.shorter", id = id, here = here, there = there, when = when, from = from)
     }
 }

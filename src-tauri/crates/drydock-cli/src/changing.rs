@@ -6,7 +6,11 @@ use serde_json::{Value, json};
 use crate::CommandContext;
 use crate::arguments::Worktrees;
 use crate::exporting::describe_files;
-use crate::output::{count, size, title, words};
+use crate::health::describe_sent;
+use crate::language::{
+    badge, comma_list, count, join_sentences, messages, reason, say, title, variant,
+};
+use crate::output::size;
 use crate::reading::describe_operation;
 
 impl CommandContext {
@@ -34,9 +38,7 @@ impl CommandContext {
             && let Some(preview) = self.drydock.preview_if_worktree_at_risk(&request, &self.job)
         {
             self.report(request.action(), true, None, &preview.effect);
-            self.out.complain(
-                "Nothing was changed. To go ahead, add --risk-worktrees. `git worktree lock DIR` keeps a worktree.",
-            );
+            self.out.complain(&say!("cli.change.worktreeAtRisk"));
             return Ok(());
         }
         self.change(request, apply)
@@ -64,44 +66,25 @@ impl CommandContext {
 
         let waits = match effect.waits {
             Waits::Nothing => None,
-            Waits::Registry => Some(
-                "DSH is running, so workspaces, pins and the archive are queued. Run `drydock link install`, or `drydock sync` once DSH has quit.",
-            ),
-            Waits::Everything => Some(
-                "DSH is running, so the change is queued. Run `drydock link install`, or quit DSH (the desktop app from its tray or Dock) and run `drydock sync`.",
-            ),
+            Waits::Registry => Some(say!("cli.change.registryWaits")),
+            Waits::Everything => Some(say!("cli.change.everythingWaits")),
         };
         if self.out.is_json {
             waits.inspect(|waits| self.out.message(waits));
+            self.out.json(&answer);
+            return;
         }
-        let verb = words(&action);
         let verdict = match &operation {
-            Some(done) if done.no_undo.is_none() => {
-                format!("{}: {verb}. To undo: drydock undo {}", state(done), done.id)
-            }
-            Some(done) => format!("{}: {verb}.", state(done)),
-            None if !is_plan => "Nothing was changed.".to_owned(),
-            None if action.erases() => {
-                format!("This would erase {} for good. To do so, add --apply.", amount(effect))
-            }
-            None if matches!(
-                action,
-                Action::Delete
-                    | Action::Move
-                    | Action::Repair
-                    | Action::Upgrade
-                    | Action::Compact
-                    | Action::Clean
-                    | Action::ForgetSessions
-            ) =>
-            {
-                format!("This is the plan to {verb}. To carry it out, add --apply.")
-            }
-            None => format!("This is the plan to {verb}. Nothing was changed."),
+            Some(done) => describe_done(done, action),
+            None if is_plan => describe_plan(action, effect),
+            None => say!("cli.change.nothing"),
         };
         let rows = effect.sessions.iter().flat_map(|session| describe(session, action));
         let files = effect.files.iter().flat_map(|IncomingFiles { files, existing, .. }| {
-            let kept = format!("    already there, and left alone: {}", count(*existing, "file"));
+            let kept = format!(
+                "    {}",
+                say!("cli.files.existing", what = count("files.count", existing))
+            );
             describe_files(files).into_iter().chain((*existing > 0).then_some(kept))
         });
         let singles = effect.single_files.iter();
@@ -109,25 +92,23 @@ impl CommandContext {
             singles.map(|file| format!("{:>9}  {}", size(file.bytes), file.path.display()));
         let traces = effect.traces.iter().map(|trace| describe_trace(trace, action, effect));
         let lines = rows.chain(files).chain(singles).chain(traces);
-        self.out.answer(&answer, || lines.chain([verdict]).chain(waits.map(str::to_owned)));
+        self.out.answer(&answer, || lines.chain([verdict]).chain(waits));
     }
 
     /// Says what was skipped and noted. A failed part fails the command.
     pub fn add_remarks(&self, answer: &mut Value, skipped: &[Skipped], notes: &[Notice]) {
-        notes.iter().for_each(|note| self.out.message(&note.to_string()));
+        notes.iter().for_each(|note| self.out.message(&messages().notice(note)));
         let (present, others): (Vec<_>, Vec<_>) =
             skipped.iter().partition(|it| matches!(it.failure.error, Error::AlreadyHere { .. }));
         if !present.is_empty() {
-            self.out.message(&format!(
-                "Skipped, as already here: {}.",
-                count(present.len(), "session")
-            ));
+            let what = count("count.sessions", present.len());
+            self.out.message(&say!("cli.change.alreadyHere", what = what));
         }
         for Skipped { failure, failed, .. } in others {
             if *failed {
                 self.out.complain_of(failure)
             } else {
-                self.out.message(&format!("Skipped: {}", failure.message))
+                self.out.message(&say!("cli.skipped", reason = reason(failure)))
             }
         }
         if let Some(first) = skipped.iter().find(|skipped| skipped.failed) {
@@ -148,17 +129,16 @@ impl CommandContext {
         if let Some(conflict) =
             synced.pending.iter().find_map(|operation| operation.conflict.as_ref())
         {
-            self.out.complain(&format!(
-                "{} Settle that, or cancel the change with `drydock undo`.",
-                conflict.message
-            ));
+            self.out.complain(&join_sentences(&reason(conflict), &say!("cli.sync.conflict")));
             answer["error"] = json!(conflict);
         }
-        let rolled_back = (synced.rolled_back > 0).then(|| {
-            format!("Rolled back {}.", count(synced.rolled_back, "interrupted operation"))
-        });
-        let verdict =
-            format!("{} applied, {} pending.", synced.applied.len(), synced.pending.len());
+        let rolled_back =
+            (synced.rolled_back > 0).then(|| count("cli.sync.rolledBack", synced.rolled_back));
+        let verdict = say!(
+            "cli.sync.verdict",
+            applied = synced.applied.len(),
+            pending = synced.pending.len()
+        );
         self.out.answer(&answer, || {
             rolled_back
                 .into_iter()
@@ -169,15 +149,44 @@ impl CommandContext {
     }
 }
 
+fn describe_done(done: &Operation, action: Action) -> String {
+    let is_queued = done.state == OperationState::Pending;
+    let key = if is_queued { "cli.change.queued" } else { "cli.change.done" };
+    let verdict = say!(key, action = variant("cli.action", &action));
+    if done.no_undo.is_some() {
+        return verdict;
+    }
+    join_sentences(&verdict, &say!("cli.change.toUndo", operation = done.id))
+}
+
+fn describe_plan(action: Action, effect: &Effect) -> String {
+    if action.erases() {
+        return say!("cli.change.wouldErase", what = amount(effect));
+    }
+    let key = match action {
+        Action::Delete
+        | Action::Move
+        | Action::Repair
+        | Action::Upgrade
+        | Action::Compact
+        | Action::Clean
+        | Action::ForgetSessions => "cli.change.plan",
+        _ => "cli.change.dryRun",
+    };
+    say!(key, action = variant("cli.action", &action))
+}
+
 fn amount(Effect { sessions, single_files, .. }: &Effect) -> String {
     let bytes = sessions.iter().map(|it| it.bytes).chain(single_files.iter().map(|it| it.bytes));
-    let counts = [(sessions.len(), "session"), (single_files.len(), "file")].into_iter();
-    let counts: Vec<_> = counts.filter(|it| it.0 > 0).map(|(n, noun)| count(n, noun)).collect();
-    if counts.is_empty() {
-        "that".into()
-    } else {
-        format!("{} ({})", counts.join(" and "), size(bytes.sum()))
-    }
+    let counts = [("count.sessions", sessions.len()), ("files.count", single_files.len())];
+    let counts = counts.into_iter().filter(|(_, number)| *number > 0);
+    let counts: Vec<_> = counts.map(|(key, number)| count(key, number)).collect();
+    let what = match &counts[..] {
+        [] => return say!("cli.change.that"),
+        [one] => one.clone(),
+        [first, second, ..] => say!("cli.both", first = first, second = second),
+    };
+    say!("cli.change.amount", what = what, size = size(bytes.sum()))
 }
 
 /// With the command that erases it.
@@ -188,80 +197,61 @@ fn describe_trace(trace: &RemainingCopy, action: Action, effect: &Effect) -> Str
         }
         RemainingCopy::Backup { path, .. } => {
             let ids: Vec<_> = effect.sessions.iter().map(|session| session.id.as_str()).collect();
-            format!(
-                "Its text stays in the backup {}: drydock trash purge-backups {}",
-                path.display(),
-                ids.join(" ")
-            )
+            say!("cli.traces.backup", path = path.to_string_lossy(), ids = ids.join(" "))
         }
         RemainingCopy::Session { relation, id, title: name, trash_entry } => {
             let command = trash_entry
                 .as_ref()
                 .map_or(format!("delete --permanent {id}"), |it| format!("trash purge {it}"));
-            format!(
-                "Its text stays in the {} “{}”: drydock {command}",
-                words(relation),
-                title(name)
-            )
+            let relation = variant("cli.relation", relation);
+            say!("cli.traces.session", relation = relation, title = title(name), command = command)
         }
     }
 }
 
-fn state(operation: &Operation) -> &'static str {
-    if operation.state == OperationState::Pending { "Queued" } else { "Done" }
-}
-
 fn describe(session: &Affected, action: Action) -> Vec<String> {
-    let subagent = if session.kind == SessionKind::Subagent { " [subagent]" } else { "" };
+    let subagent = badge(session.kind == SessionKind::Subagent, "badge.subagent");
     let folder = session
         .cwd
         .as_ref()
         .filter(|_| matches!(action, Action::Import | Action::RestoreBackup | Action::Move));
-    let mut lines = vec![format!(
-        "{}  {}{subagent}{}",
-        session.id,
-        title(&session.title),
-        folder.map(|cwd| format!(" -> {cwd}")).unwrap_or_default()
-    )];
+    let folder = folder.map(|cwd| format!(" -> {cwd}")).unwrap_or_default();
+    let heading = format!("{}  {}{subagent}{folder}", session.id, title(&session.title));
+    let mut details = Vec::new();
     if let Some(after) = session.bytes_after {
-        lines.push(format!(
-            "  {} -> {}, saving {}; {} kept",
-            size(session.bytes),
-            size(after),
-            size(session.bytes.saturating_sub(after)),
-            count(session.turns, "turn")
+        details.push(say!(
+            "cli.change.compacted",
+            before = size(session.bytes),
+            after = size(after),
+            saved = size(session.bytes.saturating_sub(after)),
+            turns = count("count.turns", session.turns)
         ));
     }
     if let Some(source) = session.source_id.as_ref().filter(|_| action != Action::Import) {
-        lines.push(format!("  a new session, from {source}"));
+        details.push(say!("cli.change.newSession", source = source));
     }
     if let Some(repair) = &session.repair {
-        if repair.writers > 1 && action == Action::Repair {
-            lines.push(format!(
-                "  {} copies of DSH each added turns; all are kept here, or apart with --split",
-                repair.writers
-            ));
-        }
-        let turns = |turns: &[u32]| turns.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
-        lines.push(format!(
-            "  {} can be read; the repaired log has {}",
-            count(repair.messages_before, "message"),
-            repair.messages_after
-        ));
-        if !repair.turns_with_loss.is_empty() {
-            lines.push(format!(
-                "  rows are gone for good in or after turn {}",
-                turns(&repair.turns_with_loss)
-            ));
-        }
-        if !repair.turns_unverified.is_empty() {
-            lines.push(format!(
-                "  text that failed its checksum is kept in turn {}",
-                turns(&repair.turns_unverified)
-            ));
-        }
-        lines.extend(crate::health::describe_sent(&repair.sent));
-        lines.extend(repair.changes.iter().map(|change| format!("  {change}")));
+        details.extend(describe_repair(repair, action));
     }
+    [heading].into_iter().chain(details.iter().map(|line| format!("  {line}"))).collect()
+}
+
+fn describe_repair(repair: &RepairSummary, action: Action) -> Vec<String> {
+    let mut lines = Vec::new();
+    if repair.writers > 1 && action == Action::Repair {
+        lines.push(count("cli.repair.writers", repair.writers));
+    }
+    let before = count("import.messages", repair.messages_before);
+    lines.push(say!("cli.repair.messages", before = before, after = repair.messages_after));
+    for (key, turns) in [
+        ("cli.repair.loss", &repair.turns_with_loss),
+        ("cli.repair.unverified", &repair.turns_unverified),
+    ] {
+        if !turns.is_empty() {
+            lines.push(say!(key, turns = comma_list(turns.iter().map(u32::to_string))));
+        }
+    }
+    lines.extend(describe_sent(&repair.sent));
+    lines.extend(repair.changes.iter().cloned());
     lines
 }

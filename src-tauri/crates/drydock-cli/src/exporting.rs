@@ -10,7 +10,8 @@ use serde_json::json;
 
 use crate::CommandContext;
 use crate::arguments::Redaction;
-use crate::output::{count, size, words};
+use crate::language::{count, say, variant};
+use crate::output::size;
 
 /// The JSON lists more.
 const LEFT_OUT_SHOWN: usize = 20;
@@ -125,11 +126,9 @@ impl CommandContext {
             None => Selection::Sessions { ids: export.ids },
         };
         let amount = |contents: &ExportContents| {
-            format!(
-                "{} and {}",
-                count(contents.sessions.len(), "session"),
-                count(contents.attachments, "attachment")
-            )
+            let sessions = count("count.sessions", contents.sessions.len());
+            let attachments = count("cli.count.attachments", contents.attachments);
+            say!("cli.both", first = sessions, second = attachments)
         };
         let (mut answer, verdict, contents) = if export.dry_run {
             let preview = self.drydock.preview_export(&selection, &options, &self.job)?;
@@ -138,21 +137,26 @@ impl CommandContext {
             let [full, compact, compressed] =
                 [full, compact, compressed].map(|bytes| format!("{about}{}", size(bytes)));
             let what = amount(&preview.contents);
-            (
-                json!(preview),
-                format!("{what}: {full} in full, {compact} compact, {compressed} compressed."),
-                preview.contents,
-            )
+            let verdict = say!(
+                "cli.export.sizes",
+                what = what,
+                full = full,
+                compact = compact,
+                compressed = compressed
+            );
+            (json!(preview), verdict, preview.contents)
         } else {
             let done = self.drydock.export(&selection, &options, &export.output, &self.job)?;
-            let (what, path) = (amount(&done.contents), done.path.display());
-            (json!(done), format!("Wrote {what} to {path} ({}).", size(done.bytes)), done.contents)
+            let (what, path) = (amount(&done.contents), done.path.to_string_lossy());
+            let verdict =
+                say!("cli.export.wrote", what = what, path = path, size = size(done.bytes));
+            (json!(done), verdict, done.contents)
         };
         self.add_remarks(&mut answer, &contents.skipped, &contents.notes);
-        let masked =
-            contents.masked.iter().map(|it| format!("Masked: {} ({})", words(&it.kind), it.count));
-        let exact = (options.format == api::Format::Zip)
-            .then(|| "A ZIP is an exact copy: nothing in it is masked.".to_owned());
+        let masked = contents.masked.iter().map(|it| {
+            say!("cli.export.masked", kind = variant("cli.masked", &it.kind), count = it.count)
+        });
+        let exact = (options.format == api::Format::Zip).then(|| say!("cli.export.exact"));
         let files = contents.files.iter().flat_map(describe_files);
         self.out.answer(&answer, || files.chain(masked).chain([verdict]).chain(exact));
         Ok(())
@@ -162,19 +166,19 @@ impl CommandContext {
 pub fn describe_files(files: &ProjectFiles) -> Vec<String> {
     let ProjectFiles { folder, left_out, left_out_count, .. } = files;
     if let Some(why) = files.asks {
-        return vec![format!(
-            "  The files of {folder} are left out: {why}. To take them: drydock schedule --large FOLDER"
-        )];
+        let why = variant("files.asks", &why);
+        return vec![format!("  {}", say!("cli.files.asks", folder = folder, why = why))];
     }
-    let shown = left_out
-        .iter()
-        .take(LEFT_OUT_SHOWN)
-        .map(|it| format!("    left out: {} ({})", it.path, it.reason));
+    let shown = left_out.iter().take(LEFT_OUT_SHOWN).map(|it| {
+        let reason = variant("files.reason", &it.reason);
+        format!("    {}", say!("cli.files.leftOut", path = it.path, reason = reason))
+    });
     let more = left_out_count.saturating_sub(shown.len() as u64);
-    let amount = format!("  {folder}: {} ({})", count(files.files, "file"), size(files.bytes));
+    let amount =
+        format!("  {folder}: {} ({})", count("files.count", files.files), size(files.bytes));
     [amount]
         .into_iter()
         .chain(shown)
-        .chain((more > 0).then(|| format!("    and {more} more")))
+        .chain((more > 0).then(|| format!("    {}", count("count.more", more))))
         .collect()
 }

@@ -1,11 +1,11 @@
 //! `doctor` and `inspect`.
 
-use drydock_core::Messages;
 use drydock_core::api::*;
 
 use crate::CommandContext;
 use crate::backups::describe_offer;
-use crate::output::{count, size, time, words};
+use crate::language::{count, say, variant};
+use crate::output::{padded, size, time};
 
 /// `inspect` lists this many sound frames. Its JSON has them all.
 const FRAMES_SHOWN: usize = 40;
@@ -19,13 +19,13 @@ impl CommandContext {
         let has = |test: fn(&Finding) -> bool| findings.iter().any(test);
         let stops_dsh = has(|finding| finding.severity == Severity::StopsDsh);
         let advice = [
-            (stops_dsh && diagnosis.dsh != DshStatus::Stopped, "doctor.quitFirst"),
-            (has(|finding| finding.repairable), "doctor.repairable"),
-            (has(|finding| finding.cause == Cause::FolderMissing), "doctor.folderMissing"),
-            (has(|finding| finding.cause == Cause::SessionGone), "doctor.sessionGone"),
-            (has(|finding| finding.cause == Cause::FromNewerDsh), "doctor.fromNewerDsh"),
-            (has(|finding| finding.cause == Cause::NeedsNewerDsh), "doctor.needsNewerDsh"),
-            (has(|finding| finding.cause == Cause::DshRefuses), "doctor.dshRefuses"),
+            (stops_dsh && diagnosis.dsh != DshStatus::Stopped, "cli.doctor.quitFirst"),
+            (has(|finding| finding.repairable), "cli.doctor.repairable"),
+            (has(|finding| finding.cause == Cause::FolderMissing), "cli.doctor.folderMissing"),
+            (has(|finding| finding.cause == Cause::SessionGone), "cli.doctor.sessionGone"),
+            (has(|finding| finding.cause == Cause::FromNewerDsh), "cli.doctor.fromNewerDsh"),
+            (has(|finding| finding.cause == Cause::NeedsNewerDsh), "cli.doctor.needsNewerDsh"),
+            (has(|finding| finding.cause == Cause::DshRefuses), "cli.doctor.dshRefuses"),
         ];
         let mut offers = self.drydock.backup_offers(&self.job)?;
         let is_asked = |id: &String| {
@@ -40,19 +40,18 @@ impl CommandContext {
             its.all(|finding| finding.severity == Severity::Harmless)
         };
         let shrunk = offers.iter().flat_map(|it| &it.session_id).filter(is_unreported).count();
-        let verdict = format!(
-            "Checked {}: {}, {} harmless.",
-            count(diagnosis.sessions, "session"),
-            count(serious + shrunk, "fault"),
-            findings.len() - serious
+        let verdict = say!(
+            "cli.doctor.verdict",
+            sessions = count("count.sessions", diagnosis.sessions),
+            faults = count("cli.count.faults", serious + shrunk),
+            harmless = findings.len() - serious
         );
         let mut answer = serde_json::json!(diagnosis);
         answer["offers"] = serde_json::json!(offers);
-        let say = |key| Messages::of(Language::En).text(key);
         self.out.answer(&answer, || {
-            let headline = stops_dsh.then(|| say("doctor.stopsDsh"));
+            let headline = stops_dsh.then(|| say!("cli.doctor.stopsDsh"));
             let advice =
-                advice.into_iter().filter(|(applies, _)| *applies).map(|(_, key)| say(key));
+                advice.into_iter().filter(|(applies, _)| *applies).map(|(_, key)| say!(key));
             headline
                 .into_iter()
                 .chain(findings.iter().map(describe))
@@ -69,11 +68,12 @@ impl CommandContext {
     pub fn attachments(&self) -> Result<()> {
         let report = self.drydock.catalogue.attachments(&self.job)?;
         let rows = report.missing.iter().map(|lost| {
-            let state = if lost.corrupt { "corrupt" } else { "missing" };
+            let state = say!(if lost.corrupt { "storage.corrupt" } else { "storage.missing" });
             format!("{}  {state}  {}", lost.session_id, lost.name.as_ref().unwrap_or(&lost.id))
         });
-        let checked = count(report.checked, "attachment");
-        let verdict = format!("{checked} checked; {}.", count(report.missing.len(), "fault"));
+        let checked = count("cli.count.attachments", report.checked);
+        let faults = count("cli.count.faults", report.missing.len());
+        let verdict = say!("cli.attachments.verdict", checked = checked, faults = faults);
         self.out.answer(&report, || rows.chain([verdict]));
         Ok(())
     }
@@ -91,23 +91,24 @@ impl CommandContext {
             .filter(|(at, frame)| *at < FRAMES_SHOWN || frame.state != FrameState::Whole);
         let frames = shown.map(|(at, frame)| {
             format!(
-                "  {at:>6}  at byte {:>10}  {:>9}  {:>10}  {}",
+                "  {at:>6}  {} {:>10}  {:>9}  {:>10}  {}",
+                say!("cli.inspect.atByte"),
                 frame.offset,
                 size(frame.bytes),
-                count(frame.lines, "line"),
-                words(&frame.state)
+                count("cli.count.lines", frame.lines),
+                variant("cli.frameState", &frame.state)
             )
         });
         let lines = [inspection.folder.clone()]
             .into_iter()
             .chain(generations)
-            .chain([format!(
-                "{} in {}",
-                count(inspection.events, "event"),
-                count(inspection.frames.len(), "frame")
+            .chain([say!(
+                "cli.inspect.amount",
+                events = count("anatomy.events", inspection.events),
+                frames = count("cli.count.frames", inspection.frames.len())
             )])
             .chain(frames)
-            .chain([count(inspection.findings.len(), "finding")])
+            .chain([count("cli.count.findings", inspection.findings.len())])
             .chain(inspection.findings.iter().map(describe));
         self.out.answer(&inspection, || lines);
         Ok(())
@@ -116,23 +117,31 @@ impl CommandContext {
 
 fn describe(finding: &Finding) -> String {
     let subject = finding.session_id.as_ref().or(finding.path.as_ref()).map_or("", String::as_str);
-    format!("{:15}  {subject}  {}: {}", words(&finding.severity), finding.code, finding.detail)
+    let severity = padded(&variant("cli.severity", &finding.severity), 15);
+    format!("{severity}  {subject}  {}", describe_fault(finding))
+}
+
+/// The detail is in English, so other languages give the cause as well.
+pub fn describe_fault(Finding { code, detail, cause, session_id, .. }: &Finding) -> String {
+    let is_stray = session_id.is_none() && matches!(cause, Cause::Misplaced | Cause::Unreadable);
+    let cause = variant(if is_stray { "homeCause" } else { "cause" }, cause);
+    say!("cli.fault", code = code, detail = detail, cause = cause)
 }
 
 /// For the preview of a repair. No line if the model is sent what it would have been.
 pub fn describe_sent(sent: &SentChanges) -> Vec<String> {
     let counts = [
-        (sent.added, "message", "more"),
-        (sent.dropped, "message", "fewer"),
-        (sent.altered, "message", "in another role or form"),
-        (sent.images, "image", "fewer"),
-        (sent.restored_images, "image", "more"),
+        ("cli.sent.added", "import.messages", sent.added),
+        ("cli.sent.dropped", "import.messages", sent.dropped),
+        ("cli.sent.altered", "import.messages", sent.altered),
+        ("cli.sent.dropped", "count.images", sent.images),
+        ("cli.sent.added", "count.images", sent.restored_images),
     ];
-    let counts = counts.into_iter().filter(|(number, ..)| *number > 0);
-    let changes = counts.map(|(number, noun, how)| format!("{} {how}", count(number, noun)));
+    let counts = counts.into_iter().filter(|(.., number)| *number > 0);
+    let changes = counts.map(|(key, noun, number)| say!(key, what = count(noun, number)));
     let prompts = sent.queued_prompts.iter();
     changes
-        .chain(prompts.map(|text| format!("the inherited queued prompt {text:?} is dropped")))
-        .map(|change| format!("  what the model is sent changes: {change}"))
+        .chain(prompts.map(|text| say!("cli.sent.queuedPrompt", text = format!("{text:?}"))))
+        .map(|change| say!("cli.sent.changes", change = change))
         .collect()
 }

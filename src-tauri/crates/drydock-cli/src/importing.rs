@@ -11,7 +11,8 @@ use serde_json::json;
 
 use crate::CommandContext;
 use crate::arguments::{AtOnce, Redaction};
-use crate::output::{count, size, time, title};
+use crate::language::{comma_list, count, reason, say, title};
+use crate::output::{size, time};
 
 #[derive(Args)]
 pub struct ImportArgs {
@@ -84,9 +85,9 @@ impl CommandContext {
     pub fn discover(&self, paths: &[PathBuf]) -> Result<()> {
         let discovery = self.drydock.chats.discover(paths, &self.job)?;
         for skipped in &discovery.skipped {
-            self.out.message(&format!("Skipped: {}", skipped.failure.message));
+            self.out.message(&say!("cli.skipped", reason = reason(&skipped.failure)));
         }
-        let total = format!("Found {}.", count(discovery.found.len(), "chat"));
+        let total = say!("cli.discover.found", what = count("import.chats", discovery.found.len()));
         self.out
             .answer(&json!(discovery), || discovery.found.iter().flat_map(describe).chain([total]));
         Ok(())
@@ -95,15 +96,15 @@ impl CommandContext {
 
 fn describe(chat: &DiscoveredChat) -> [String; 3] {
     let status = match &chat.status {
-        ImportStatus::New => String::new(),
-        ImportStatus::Imported { session } => format!(", imported as {session}"),
-        ImportStatus::Grown { session } => format!(", grown since it was imported as {session}"),
-        ImportStatus::Diverged { session } => format!(", differs from its import {session}"),
+        ImportStatus::New => None,
+        ImportStatus::Imported { session } => Some(say!("cli.discover.imported", id = session)),
+        ImportStatus::Grown { session } => Some(say!("cli.discover.grown", id = session)),
+        ImportStatus::Diverged { session } => Some(say!("cli.discover.diverged", id = session)),
     };
-    let (messages, bytes) = (count(chat.messages, "message"), size(chat.bytes));
+    let facts = [count("import.messages", chat.messages), size(chat.bytes)];
     [
         format!("{}  {}  {}", time(chat.updated_at), chat.source.label, title(&chat.title)),
-        format!("  {}: {messages}, {bytes}{status}", chat.id),
+        format!("  {}: {}", chat.id, comma_list(facts.into_iter().chain(status))),
         format!("  {}", chat.path.display()),
     ]
 }

@@ -5,6 +5,7 @@ use drydock_core::MAX_WAIT_SECONDS;
 use drydock_core::api::{LinkStatus, ReplyStatus, Result, Sender};
 
 use crate::CommandContext;
+use crate::language::{join_sentences, say, variant};
 use crate::output::inert;
 
 #[derive(Subcommand)]
@@ -76,14 +77,14 @@ impl CommandContext {
                 let reply = drydock.wait(&from.sender(), &id, &request, timeout, job)?;
                 match reply.status {
                     _ if self.out.is_json => self.out.json(&reply),
-                    ReplyStatus::Running => self.out.message("It is still running."),
+                    ReplyStatus::Running => self.out.message(&say!("cli.wait.running")),
                     ReplyStatus::Done => _ = self.out.line(&inert(&reply.text)),
                 }
                 if let Some(reason) = reply.reason.filter(|reason| reason != "completed") {
-                    self.out.message(&format!("The turn did not complete: {reason}."));
+                    self.out.message(&say!("cli.wait.incomplete", reason = reason));
                 }
                 if reply.truncated {
-                    self.out.message("The reply is cut short. `drydock show` prints all of it.");
+                    self.out.message(&say!("cli.wait.truncated"));
                 }
             }
         }
@@ -93,12 +94,15 @@ impl CommandContext {
 
 fn describe(status: &LinkStatus) -> impl Iterator<Item = String> {
     let state = match (status.installed, status.connected) {
-        (false, false) => "The link is not installed.",
-        (false, true) => "The link is removed, and DSH has yet to unload it.",
-        (true, false) => "The link is installed. No DSH answers through it now.",
-        (true, true) => "The link is connected.",
+        (false, false) => "cli.link.absent",
+        (false, true) => "cli.link.removed",
+        (true, false) => "cli.link.silent",
+        (true, true) => "cli.link.connected",
     };
-    let limit = status.limit.as_ref().map(|limit| format!("Changes are queued even so. {limit}"));
-    let upgrade = status.outdated.then(|| "To upgrade it: drydock link install".to_owned());
-    [state.to_owned()].into_iter().chain(limit).chain(upgrade)
+    let limit = status
+        .limit
+        .as_ref()
+        .map(|limit| join_sentences(&say!("cli.link.limited"), &variant("link.limit", limit)));
+    let upgrade = status.outdated.then(|| say!("cli.link.outdated"));
+    [say!(state)].into_iter().chain(limit).chain(upgrade)
 }

@@ -7,6 +7,7 @@ mod exporting;
 mod health;
 mod homes;
 mod importing;
+mod language;
 mod link;
 mod mcp;
 mod notes;
@@ -27,6 +28,7 @@ use serde_json::json;
 
 use self::arguments::{Command, CommandLine};
 use self::backups::BackupCommand;
+use self::language::{messages, say};
 use self::output::Output;
 
 /// What a command has to work with.
@@ -44,6 +46,10 @@ fn main() -> ExitCode {
         }
         error.exit()
     });
+    // Programs get English in any locale.
+    if !arguments.json && !matches!(arguments.command, Command::Mcp { setup: None }) {
+        language::follow_locale();
+    }
     let out = Output::new(arguments.json);
     let (env, was_given_a_home) = (Environment::from_process(), arguments.home.is_some());
     match run(arguments, env.clone(), &out) {
@@ -72,7 +78,7 @@ fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
         Command::Demo { folder } => {
             drydock_core::build_sample_home(&env, folder)?;
             out.answer(&json!({"home": folder}), || {
-                [format!("Made a sample home. Try: drydock --home {} list", folder.display())]
+                [say!("cli.demo.made", path = folder.to_string_lossy())]
             });
         }
         Command::Homes => homes::list(&env, &home, out),
@@ -110,7 +116,7 @@ impl CommandContext {
             Command::Show { id, .. } => self.show(&id),
             Command::Search(options) => {
                 if let Some(store) = self.drydock.sqlite_store(&self.job)? {
-                    self.out.message(&store.to_string());
+                    self.out.message(&messages().sqlite_store(&store));
                 }
                 self.search(options)
             }

@@ -13,6 +13,8 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::CommandContext;
+use crate::language::say;
+use crate::output::padded;
 
 const SETTINGS_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -60,13 +62,14 @@ impl CommandContext {
 }
 
 fn describe(access: &AgentAccess) -> [String; 3] {
-    let yes = |is_so| if is_so { "yes" } else { "no" };
-    let may = |permission| yes(access.allowed.contains(&permission));
-    [
-        format!("Registered in DSH:       {}", yes(access.registered)),
-        format!("Tools may change things: {}", may(api::Permission::Change)),
-        format!("Tools may send messages: {}", may(api::Permission::Send)),
-    ]
+    let rows = [
+        ("cli.mcp.registered", access.registered),
+        ("cli.mcp.mayChange", access.allowed.contains(&api::Permission::Change)),
+        ("cli.mcp.maySend", access.allowed.contains(&api::Permission::Send)),
+    ];
+    rows.map(|(key, is_so)| {
+        padded(&say!(key), 25) + &say!(if is_so { "cli.yes" } else { "cli.no" })
+    })
 }
 
 /// Answers until the client closes its end.

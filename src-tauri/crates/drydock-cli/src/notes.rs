@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::CommandContext;
 use crate::arguments::Marked;
-use crate::output::{title, words};
+use crate::language::{say, title, variant};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -103,10 +103,11 @@ impl CommandContext {
 }
 
 fn describe(note: &Note) -> Vec<String> {
-    let state = if note.kept { "kept" } else { "suggested" };
-    let head = format!("{}  {state} {}", note.id, words(&note.kind));
+    let state = say!(if note.kept { "notes.isKept" } else { "cli.notes.suggested" });
+    let head = format!("{}  {state} {}", note.id, variant("notes.kind", &note.kind));
     let text = note.text.lines().map(|line| format!("  {line}"));
-    let sources =
-        note.sources.iter().map(|it| format!("  from {}, turn {}", title(&it.title), it.turn));
+    let sources = note.sources.iter().map(|it| {
+        format!("  {}", say!("cli.notes.source", title = title(&it.title), turn = it.turn))
+    });
     [head].into_iter().chain(text).chain(sources).chain([String::new()]).collect()
 }

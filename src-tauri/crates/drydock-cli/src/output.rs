@@ -10,6 +10,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::language::{join_sentences, messages, reason, say, variant};
+
 #[derive(Clone)]
 pub struct Output {
     pub is_json: bool,
@@ -28,7 +30,10 @@ impl Output {
     pub fn job(&self) -> Job {
         let bar = self.progress.clone();
         let job = Job::new(move |progress| {
-            bar.set_message(format!("{:?}", progress.phase));
+            if bar.is_hidden() {
+                return;
+            }
+            bar.set_message(variant("cli.phase", &progress.phase));
             bar.set_length(progress.total);
             bar.set_position(progress.done);
         });
@@ -81,7 +86,7 @@ impl Output {
             Ok(()) => return true,
             // The reader has seen enough, as `head` does.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-            Err(error) => self.complain(&format!("The answer cannot be written: {error}")),
+            Err(error) => self.complain(&say!("cli.cannotWrite", detail = error.to_string())),
         }
         false
     }
@@ -103,10 +108,11 @@ impl Output {
 
     pub fn complain_of(&self, failure: &Failure) {
         // A message may end in another program's words.
-        let message = failure.message.trim_end_matches('.');
-        self.complain(&format!("{message}. {}", failure.hint));
+        let sentence =
+            say!("common.sentence", text = reason(failure).trim_end_matches(['.', '。']));
+        self.complain(&join_sentences(&sentence, &messages().hint(&failure.error)));
         if let Error::ChangedSince { id, earlier: Some(version) } = &failure.error {
-            self.message(&format!("To do so: drydock versions restore {id} {version}"));
+            self.message(&say!("cli.versions.restoreHint", id = id, version = version));
         }
     }
 
@@ -150,17 +156,13 @@ pub fn time(millis: i64) -> String {
     local.map_or_else(|_| "?".to_owned(), |time| time.strftime("%Y-%m-%d %H:%M").to_string())
 }
 
-pub fn title(title: &Option<String>) -> &str {
-    title.as_deref().unwrap_or("Untitled")
+/// The spaces that fill `words` of the catalogue to `columns`. A Chinese character takes two.
+pub fn padding(words: &str, columns: usize) -> String {
+    let width = words.chars().map(|c| if c.is_ascii() { 1 } else { 2 }).sum();
+    " ".repeat(columns.saturating_sub(width))
 }
 
-/// Such as `1 turn` or `2 turns`.
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or(u64::MAX);
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// The name that a unit variant has in JSON, with spaces.
-pub fn words(variant: &impl Serialize) -> String {
-    json!(variant).as_str().unwrap_or_default().replace('-', " ")
+/// `words` of the catalogue, at the left of a column.
+pub fn padded(words: &str, columns: usize) -> String {
+    format!("{words}{}", padding(words, columns))
 }

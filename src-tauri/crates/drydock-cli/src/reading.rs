@@ -6,7 +6,11 @@ use serde_json::json;
 
 use crate::CommandContext;
 use crate::arguments::ListOptions;
-use crate::output::{count, inert, size, time, title, words};
+use crate::health::describe_fault;
+use crate::language::{
+    badge, comma_list, count, messages, reason, reason_and_hint, say, title, variant,
+};
+use crate::output::{inert, padded, size, time};
 
 #[derive(serde::Serialize)]
 struct ListAnswer<'a> {
@@ -21,16 +25,19 @@ impl CommandContext {
         let sessions =
             self.drydock.catalogue.sessions(&options.into(), ListRange::ALL, &self.job)?;
         for problem in &overview.problems {
-            self.out.message(&format!("{} {}", problem.message, problem.hint));
+            self.out.message(&reason_and_hint(problem));
         }
         if let Some(store) = &overview.sqlite_store {
-            self.out.message(&store.to_string());
+            self.out.message(&messages().sqlite_store(store));
         }
         let row = |session: &Session, width: usize| {
             let badges: String =
                 badges(session).iter().map(|badge| format!(" [{badge}]")).collect();
-            let (updated, turns, bytes) =
-                (time(session.updated_at), count(session.turns, "turn"), size(session.bytes));
+            let (updated, turns, bytes) = (
+                time(session.updated_at),
+                count("count.turns", session.turns),
+                size(session.bytes),
+            );
             format!(
                 "{:width$}  {updated}  {turns:>10}  {bytes:>8}  {}{badges}",
                 session.id,
@@ -48,7 +55,7 @@ impl CommandContext {
     fn session_to_read(&self, drydock: &Drydock, id: &str) -> Result<Session> {
         let session = drydock.catalogue.details(id)?.session;
         if session.in_store {
-            self.out.message(&Notice::LogIsStale { session: session.id.clone() }.to_string());
+            self.out.message(&say!("note.log-is-stale", session = session.id));
         }
         Ok(session)
     }
@@ -77,7 +84,7 @@ impl CommandContext {
                     json!({"role": role, "text": text, "turn": entry.turn, "time": entry.time})
                 )
             } else {
-                format!("── {role}\n{}\n\n", inert(text.trim_end()))
+                format!("── {}\n{}\n\n", variant("cli.role", &role), inert(text.trim_end()))
             };
             separator = ",";
             self.out.write(&message)
@@ -104,49 +111,40 @@ impl CommandContext {
     pub fn info(&self, id: &str) -> Result<()> {
         let details = self.drydock.catalogue.details(id)?;
         let (session, tokens) = (&details.session, details.tokens);
+        let state = comma_list(badges(session));
+        let (turns, bytes) = (count("count.turns", session.turns), size(session.bytes));
+        let amount = say!("cli.info.amount", turns = turns, size = bytes, format = session.format);
+        let tokens = say!(
+            "cli.info.tokens",
+            input = tokens.input,
+            output = tokens.output,
+            cache = tokens.cache_read
+        );
         let fields = [
-            ("Title", Some(title(&session.title).to_owned())),
-            ("Id", Some(session.id.clone())),
-            ("State", Some(badges(session).join(", ")).filter(|badges| !badges.is_empty())),
-            ("Folder", session.cwd.clone()),
-            ("Parent", session.parent.clone()),
-            ("Created", Some(time(session.created_at))),
-            ("Updated", Some(time(session.updated_at))),
-            (
-                "Size",
-                Some(format!(
-                    "{}, {}, format v{}",
-                    count(session.turns, "turn"),
-                    size(session.bytes),
-                    session.format
-                )),
-            ),
-            ("Model", details.model.clone()),
-            ("Goal", details.goal.clone()),
-            (
-                "Tokens",
-                Some(format!(
-                    "{} in, {} out, {} from cache",
-                    tokens.input, tokens.output, tokens.cache_read
-                )),
-            ),
-            ("Log", Some(details.log_path.clone())),
+            ("rename.label", Some(title(&session.title))),
+            ("details.id", Some(session.id.clone())),
+            ("cli.info.state", Some(state).filter(|state| !state.is_empty())),
+            ("details.folder", session.cwd.clone()),
+            ("cli.info.parent", session.parent.clone()),
+            ("details.created", Some(time(session.created_at))),
+            ("details.updated", Some(time(session.updated_at))),
+            ("cli.info.size", Some(amount)),
+            ("details.model", details.model.clone()),
+            ("details.goal", details.goal.clone()),
+            ("details.tokens", Some(tokens)),
+            ("cli.info.log", Some(details.log_path.clone())),
         ];
         let children = details.children.iter().map(|child| {
-            (
-                "Child",
-                Some(format!("{} ({}) {}", child.id, words(&child.kind), title(&child.title))),
-            )
+            let kind = variant("cli.sessionKind", &child.kind);
+            ("cli.info.child", Some(format!("{} ({kind}) {}", child.id, title(&child.title))))
         });
-        let findings = details
-            .findings
-            .iter()
-            .map(|finding| ("Fault", Some(format!("{}: {}", finding.code, finding.detail))));
+        let findings =
+            details.findings.iter().map(|it| ("cli.info.fault", Some(describe_fault(it))));
         let lines = fields
             .into_iter()
             .chain(children)
             .chain(findings)
-            .filter_map(|(name, value)| Some(format!("{name:8} {}", value?)));
+            .filter_map(|(key, value)| Some(format!("{} {}", padded(&say!(key), 8), value?)));
         self.out.answer(&details, || lines);
         Ok(())
     }
@@ -178,43 +176,48 @@ impl CommandContext {
 }
 
 pub fn describe_operation(operation: &Operation) -> String {
-    let action = words(&operation.action)
-        + &operation.undoes.map(|undone| format!(" {}", words(&undone))).unwrap_or_default();
+    let action = match &operation.undoes {
+        Some(undone) => say!("cli.history.undo", action = variant("cli.action", undone)),
+        None => variant("cli.action", &operation.action),
+    };
     let sessions = match &operation.sessions[..] {
         [one] => one.title.as_ref().unwrap_or(&one.id).clone(),
         [] => String::new(),
-        all => count(all.len(), "session"),
+        all => count("count.sessions", all.len()),
     };
     let target = operation.target.as_ref().map(|target| format!(" ({target})")).unwrap_or_default();
     let conflict = operation
         .conflict
         .as_ref()
-        .map(|conflict| format!(": {}", conflict.message))
+        .map(|conflict| format!(": {}", reason(conflict)))
         .unwrap_or_default();
-    let partly = if operation.partly_undone { " [undone in part]" } else { "" };
+    let partly = badge(operation.partly_undone, "history.partlyUndone");
     format!(
-        "{:>4}  {}  {:9}  {action}  {sessions}{target}{partly}{conflict}",
+        "{:>4}  {}  {}  {action}  {sessions}{target}{partly}{conflict}",
         operation.id,
         time(operation.time),
-        words(&operation.state)
+        padded(&variant("cli.operationState", &operation.state), 9)
     )
 }
 
 fn badges(session: &Session) -> Vec<String> {
     let flags = [
-        (session.pinned, "pinned"),
-        (session.archived, "archived"),
-        (session.kind == SessionKind::Fork, "fork"),
-        (session.kind == SessionKind::Side, "side chat"),
-        (session.kind == SessionKind::Subagent, "subagent"),
-        (session.format_age == FormatAge::Old, "old format"),
-        (session.format_age == FormatAge::Newer, "from a newer DSH"),
-        (session.in_store, "continues in SQLite store"),
-        (session.held, "open in DSH"),
-        (session.activity == Some(Activity::Idle), "idle"),
-        (session.activity.is_some_and(|activity| activity != Activity::Idle), "running"),
-        (session.pending, "change pending"),
+        (session.pinned, "badge.pinned"),
+        (session.archived, "badge.archived"),
+        (session.kind == SessionKind::Fork, "badge.fork"),
+        (session.kind == SessionKind::Side, "badge.side"),
+        (session.kind == SessionKind::Subagent, "badge.subagent"),
+        (session.format_age == FormatAge::Old, "badge.old"),
+        (session.format_age == FormatAge::Newer, "badge.newer"),
+        (session.in_store, "cli.badge.inStore"),
+        (session.held, "badge.held"),
+        (session.activity == Some(Activity::Idle), "link.activity.idle"),
+        (
+            session.activity.is_some_and(|activity| activity != Activity::Idle),
+            "link.activity.running",
+        ),
+        (session.pending, "cli.badge.pending"),
     ];
-    let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, badge)| badge.to_owned());
-    flags.chain(session.trouble.map(|trouble| words(&trouble))).collect()
+    let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, key)| say!(key));
+    flags.chain(session.trouble.map(|trouble| variant("cli.severity", &trouble))).collect()
 }

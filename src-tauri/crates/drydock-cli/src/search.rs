@@ -6,7 +6,8 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use crate::CommandContext;
-use crate::output::{time, title, words};
+use crate::language::{badge, say, title, variant};
+use crate::output::{padding, time};
 
 #[derive(Args)]
 pub struct SearchArgs {
@@ -84,21 +85,22 @@ impl CommandContext {
         let found = self.drydock.search.search(&options.into(), &self.job)?;
         self.out.answer(&found, || found.hits.iter().flat_map(describe));
         if found.more && !self.out.is_json {
-            self.out.message("More sessions match. Raise --limit, or add a word.");
+            self.out.message(&say!("cli.search.more"));
         } else if found.hits.is_empty() && !self.out.is_json {
-            self.out.message("Nothing matches.");
+            self.out.message(&say!("cli.search.none"));
         }
         Ok(())
     }
 }
 
 fn describe(hit: &Hit) -> Vec<String> {
-    let place = if hit.trash_entry.is_some() { " [in the trash]" } else { "" };
+    let place = badge(hit.trash_entry.is_some(), "search.inTrash");
     let heading =
         format!("{}  {}  {}{place}", hit.session_id, time(hit.updated_at), title(&hit.title));
     let excerpts = hit.excerpts.iter().map(|excerpt| {
         let text: String = excerpt.spans.iter().map(emphasised).collect();
-        format!("  {:>11}  {text}", words(&excerpt.kind))
+        let kind = variant("cli.textKind", &excerpt.kind);
+        format!("  {}{kind}  {text}", padding(&kind, 11))
     });
     std::iter::once(heading).chain(excerpts).collect()
 }

@@ -1,13 +1,12 @@
 //! `storage` and `files`: what takes space, and what belongs to a session.
 
 use bytesize::ByteSize;
-use drydock_core::api::{
-    BlockedReason, ListQuery, RelatedFile, Result, Session, Sort, Storage, StorageFilter,
-};
+use drydock_core::api::{ListQuery, RelatedFile, Result, Session, Sort, Storage, StorageFilter};
 use serde_json::json;
 
 use crate::CommandContext;
-use crate::output::{count, size, time, title, words};
+use crate::language::{comma_list, count, say, title, variant};
+use crate::output::{padded, size, time};
 
 const LARGEST_SHOWN: usize = 10;
 const DAYS_SHOWN: usize = 14;
@@ -70,46 +69,49 @@ impl CommandContext {
 
 fn summarise(Storage { total, workspaces, days }: &Storage) -> Vec<String> {
     let kinds = [
-        (total.logs, "logs"),
-        (total.old_generations, "old generations"),
-        (total.sqlite_store, "SQLite store"),
-        (total.attachments, "attachments"),
-        (total.trash, "trash"),
-        (total.undo_copies, "undo copies"),
-        (total.total(), "in all"),
+        (total.logs, "cli.storage.logs"),
+        (total.old_generations, "cli.storage.oldGenerations"),
+        (total.sqlite_store, "sqliteStore.name"),
+        (total.attachments, "cli.storage.attachments"),
+        (total.trash, "cli.storage.trash"),
+        (total.undo_copies, "cli.storage.undoCopies"),
+        (total.total(), "cli.storage.total"),
     ];
-    let kinds = kinds.into_iter().filter(|kind| *kind != (0, "SQLite store"));
+    let kinds = kinds.into_iter().filter(|kind| *kind != (0, "sqliteStore.name"));
     let mut lines: Vec<_> =
-        kinds.map(|(bytes, kind)| format!("{:>9}  {kind}", size(bytes))).collect();
-    lines.extend([String::new(), "Workspaces".to_owned()]);
+        kinds.map(|(bytes, key)| format!("{:>9}  {}", size(bytes), say!(key))).collect();
+    lines.extend([String::new(), say!("sidebar.workspaces")]);
     lines.extend(workspaces.iter().map(|it| {
-        let title = it.title.as_deref().unwrap_or("Ungrouped");
-        format!("{:>9}  {title}, {}", size(it.space.total()), count(it.sessions, "session"))
+        let title = it.title.clone().unwrap_or_else(|| say!("sidebar.ungrouped"));
+        let sessions = count("count.sessions", it.sessions);
+        format!(
+            "{:>9}  {}",
+            size(it.space.total()),
+            say!("cli.storage.workspace", title = title, sessions = sessions)
+        )
     }));
-    lines.extend([String::new(), "Last days of use".to_owned()]);
+    lines.extend([String::new(), say!("cli.storage.days")]);
     lines.extend(days[days.len().saturating_sub(DAYS_SHOWN)..].iter().map(|day| {
-        format!("{}  {:>11}  {}", day.date, count(day.turns, "turn"), count(day.tokens, "token"))
+        format!(
+            "{}  {:>11}  {}",
+            day.date,
+            count("count.turns", day.turns),
+            count("cli.count.tokens", day.tokens)
+        )
     }));
-    lines.extend([String::new(), "Largest sessions".to_owned()]);
+    lines.extend([String::new(), say!("storage.largest")]);
     lines
 }
 
 fn describe_file(file: &RelatedFile) -> Vec<String> {
-    let hindrance = match file.hindrance {
-        None => "",
-        Some(BlockedReason::Outside) => " [outside the workspace]",
-        Some(BlockedReason::Gone) => " [gone]",
-        Some(BlockedReason::NotAFile) => " [not a regular file]",
-    };
-    let evidence = file.evidence.iter().map(|it| format!("{} in turn {}", it.tool, it.turn));
-    let mut lines = vec![
-        format!("{:9}  {}{hindrance}", words(&file.touch), file.path.display()),
-        format!("           by {}", evidence.collect::<Vec<_>>().join(", ")),
-    ];
-    lines.extend(
-        file.others
-            .iter()
-            .map(|it| format!("           also touched by {}  {}", it.id, title(&it.title))),
-    );
-    lines
+    let touch = padded(&variant("cli.fileUse", &file.touch), 9);
+    let hindrance = file.hindrance.map(|it| format!(" [{}]", variant("cli.hindrance", &it)));
+    let heading = format!("{touch}  {}{}", file.path.display(), hindrance.unwrap_or_default());
+    let calls = file.evidence.iter().map(|it| say!("related.call", tool = it.tool, turn = it.turn));
+    let others = file
+        .others
+        .iter()
+        .map(|it| say!("cli.related.other", id = it.id, title = title(&it.title)));
+    let details = [say!("cli.related.calls", calls = comma_list(calls))].into_iter().chain(others);
+    [heading].into_iter().chain(details.map(|line| format!("           {line}"))).collect()
 }

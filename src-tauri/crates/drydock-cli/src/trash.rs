@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::CommandContext;
 use crate::arguments::{AtOnce, OnRequest};
-use crate::output::{count, size, time, title};
+use crate::language::{count, say, title};
+use crate::output::{size, time};
 
 #[derive(Subcommand)]
 pub enum TrashCommand {
@@ -115,12 +116,14 @@ impl CommandContext {
 }
 
 fn describe_unreachable(entry: &UnreachableEntry) -> String {
-    format!("{}  on a drive that is not there: {}", entry.id, entry.folder.display())
+    let place = say!("cli.trash.unreachable", folder = entry.folder.to_string_lossy());
+    format!("{}  {place}", entry.id)
 }
 
 fn describe(entry: &TrashEntry) -> String {
-    let session = entry.sessions.first().map(|_| title(&entry.title).to_owned());
-    let files = (!entry.files.is_empty()).then(|| count(entry.files.len(), "file"));
-    let contents = session.into_iter().chain(files).collect::<Vec<_>>().join(", and ");
+    let session = entry.sessions.first().map(|_| title(&entry.title));
+    let files = (!entry.files.is_empty()).then(|| count("files.count", entry.files.len()));
+    let contents =
+        session.into_iter().chain(files).collect::<Vec<_>>().join(&say!("cli.trash.and"));
     format!("{}  {}  {:>8}  {contents}", entry.id, time(entry.deleted_at), size(entry.bytes))
 }

@@ -5,7 +5,8 @@ use drydock_core::api::{Request, Result, Version};
 
 use crate::CommandContext;
 use crate::arguments::AtOnce;
-use crate::output::{count, time, title, words};
+use crate::language::{count, say, title, variant};
+use crate::output::time;
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -35,11 +36,10 @@ impl CommandContext {
         match options.command {
             None => {
                 let found = self.drydock.versions(&options.id.unwrap_or_default(), &self.job)?;
-                let total = count(found.versions.len(), "earlier version");
+                let total = count("cli.count.versions", found.versions.len());
                 self.out.answer(&found, || found.versions.iter().map(describe).chain([total]));
                 for path in &found.out_of_reach {
-                    self.out
-                        .message(&format!("{path} is out of reach, and may hold more versions."));
+                    self.out.message(&say!("versions.outOfReach", path = path));
                 }
                 Ok(())
             }
@@ -56,10 +56,10 @@ impl CommandContext {
 
 fn describe(version: &Version) -> String {
     let source = match (&version.path, &version.before) {
-        (Some(backup), _) => format!("in {}", backup.display()),
-        (None, Some(action)) => format!("before {}", words(action)),
-        (None, None) => "an undo copy".to_owned(),
+        (Some(backup), _) => say!("cli.versions.inBackup", path = backup.to_string_lossy()),
+        (None, Some(action)) => say!("cli.versions.before", action = variant("cli.action", action)),
+        (None, None) => say!("cli.versions.undoCopy"),
     };
-    let (when, turns) = (time(version.time), count(version.turns, "turn"));
+    let (when, turns) = (time(version.time), count("count.turns", version.turns));
     format!("{:17}  {when}  {turns:>10}  {}  ({source})", version.id, title(&version.title))
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::CommandContext;
 use crate::arguments::{AtOnce, OnRequest, Worktrees};
-use crate::output::count;
+use crate::language::{badge, count};
 
 #[derive(Subcommand)]
 pub enum WorkspaceCommand {
@@ -88,12 +88,13 @@ impl CommandContext {
         let members = |workspace: &Workspace| &ids[&workspace.path];
         let describe = |each: &Workspace| json!({"path": each.path, "title": each.title, "missing": each.missing, "sessionIds": members(each)});
         let row = |sessions: usize, title: &str, path: &str, missing: bool| {
-            let missing = if missing { " [folder missing]" } else { "" };
-            format!("{:>13}  {title}  {path}{missing}", count(sessions, "session"))
+            let missing = badge(missing, "workspaces.missing");
+            format!("{:>13}  {title}  {path}{missing}", count("count.sessions", sessions))
         };
         let present = |it: &Workspace| row(members(it).len(), &it.title, &it.path, it.missing);
         let away = |it: &ArchivedWorkspace| {
-            row(it.sessions as usize, &it.title, &it.path, it.missing) + " [put away]"
+            row(it.sessions as usize, &it.title, &it.path, it.missing)
+                + &badge(true, "workspaces.away")
         };
         let workspaces: Vec<_> = overview.workspaces.iter().map(describe).collect();
         self.out.answer(&json!({"workspaces": workspaces, "putAway": put_away}), || {

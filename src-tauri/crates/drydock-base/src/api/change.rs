@@ -4,14 +4,13 @@ use std::fmt;
 
 use dsh_log::Header;
 use serde::Serialize;
-use serde_json::json;
 use ts_rs::TS;
 
 use super::{
     Action, Error, Failure, IncomingFiles, Language, Loss, Omitted, Operation, RemainingCopy,
     RepairSummary, SessionKind, SingleFile,
 };
-use crate::messages::{Messages, in_english};
+use crate::messages::Messages;
 
 /// What a plan would do. Making one changes nothing.
 #[derive(Debug, Clone, Serialize, TS)]
@@ -190,20 +189,7 @@ pub enum Notice {
 
 impl fmt::Display for Notice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let messages = Messages::of(Language::En);
-        let sentence = match self {
-            Self::NotCarried { loss, count } => messages
-                .format("note.not-carried", &json!({"loss": loss.to_string(), "count": count})),
-            Self::Accounted { left_out, .. } if !left_out.is_empty() => {
-                let each: Vec<_> = left_out.iter().map(Omitted::to_string).collect();
-                let reasons = each.join(&messages.text("import.omittedJoin"));
-                let sentence = in_english("note", self);
-                messages
-                    .format("import.omitted", &json!({"sentence": sentence, "reasons": reasons}))
-            }
-            _ => in_english("note", self),
-        };
-        out.write_str(&sentence)
+        out.write_str(&Messages::of(Language::En).notice(self))
     }
 }
 

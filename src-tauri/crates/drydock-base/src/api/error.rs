@@ -7,11 +7,10 @@ use dsh_home::link::LinkError;
 use dsh_home::registry::RegistryError;
 use dsh_home::{FileError, PatchError};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use ts_rs::TS;
 
 use super::{Activity, Language, ReadOnly};
-use crate::messages::{Messages, in_english};
+use crate::messages::Messages;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -19,7 +18,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// technical and stays in English.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
 #[serde(tag = "code", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-#[error("{}", in_english("error", self))]
+#[error("{}", Messages::of(Language::En).error(self))]
 #[rustfmt::skip] // One variant with a comment would spread every other over several lines.
 pub enum Error {
     NoHome { path: String },
@@ -149,9 +148,9 @@ impl Error {
         tagged["code"].as_str().unwrap_or_default().to_owned()
     }
 
-    /// In English, for the command and for agents.
+    /// In English, for JSON and for agents.
     pub fn hint(&self) -> String {
-        Messages::of(Language::En).format(&format!("error.{}.hint", self.code()), &json!(self))
+        Messages::of(Language::En).hint(self)
     }
 
     pub fn changed_since(id: impl ToString) -> Self {

@@ -6,8 +6,6 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::messages::in_english;
-
 /// Enough to see the reasons, while a report stays small.
 const MOST_LISTED: usize = 1000;
 
@@ -42,9 +40,8 @@ pub struct LeftOut {
     pub reason: LeftOutReason,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
-#[error("{}", in_english("files.reason", self))]
 pub enum LeftOutReason {
     Gitignore,
     Pattern,
@@ -61,9 +58,8 @@ pub enum LeftOutReason {
     Backups,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
-#[error("{}", in_english("files.asks", self))]
 pub enum ConfirmReason {
     WholeHome,
     TooLarge,

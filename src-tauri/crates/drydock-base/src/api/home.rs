@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{BackupSettings, Failure, LinkStatus, Mode, Operation, Permission, Session};
-use crate::messages::{Messages, in_english};
+use crate::messages::Messages;
 
 /// The state of a home, short of its sessions. Queued changes to the registry appear as made.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -42,9 +42,8 @@ pub struct HomeFolder {
 }
 
 /// A program that runs DSH with a home of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
-#[error("{}", in_english("homeApp", self))]
 pub enum HomeApp {
     AnywhereLabs,
     Dataelement,
@@ -52,9 +51,8 @@ pub enum HomeApp {
     Tui,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
-#[error("{}", in_english("readOnly.clause", self))]
 pub enum ReadOnly {
     CherryStudio,
     AcrossWsl,
@@ -71,9 +69,7 @@ pub struct SqliteStore {
 
 impl std::fmt::Display for SqliteStore {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let stale = self.sessions.saturating_sub(self.unlisted);
-        let counts = serde_json::json!({"unlisted": self.unlisted, "stale": stale});
-        out.write_str(&Messages::of(Language::En).format("sqliteStore.lead", &counts))
+        out.write_str(&Messages::of(Language::En).sqlite_store(self))
     }
 }
 

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Language, Masking, Skipped};
-use crate::messages::{Messages, in_english};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -141,9 +140,8 @@ pub enum ImportStatus {
 }
 
 /// What a chat had and its session has not.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "kebab-case")]
-#[error("{}", in_english("import.loss", self))]
 pub enum Loss {
     Attachment,
     EncryptedReasoning,
@@ -162,13 +160,6 @@ pub enum Loss {
 pub struct Omitted {
     pub reason: Loss,
     pub count: u32,
-}
-
-impl std::fmt::Display for Omitted {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let variables = serde_json::json!({"reason": self.reason.to_string(), "count": self.count});
-        out.write_str(&Messages::of(Language::En).format("import.omittedOne", &variables))
-    }
 }
 
 impl From<importers::LossReason> for Loss {

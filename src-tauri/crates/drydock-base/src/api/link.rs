@@ -6,8 +6,6 @@ use dsh_home::link::Work;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::messages::in_english;
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[ts(export)]
 pub struct LinkStatus {
@@ -20,9 +18,8 @@ pub struct LinkStatus {
     pub limit: Option<LinkLimit>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "code", rename_all = "kebab-case")]
-#[error("{}", in_english("link.limit", self))]
 pub enum LinkLimit {
     SharedHome,
     MissingCalls { calls: Vec<String> },

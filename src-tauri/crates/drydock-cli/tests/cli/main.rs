@@ -18,6 +18,7 @@ mod exports;
 #[cfg(target_os = "linux")]
 mod faults;
 mod imports;
+mod language;
 mod limits;
 mod link;
 mod link_guards;
@@ -57,7 +58,7 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_drydock");
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 trait Drydock {
-    /// The command, as run by a user who has only this scratch folder.
+    /// The command, as run by a user who has only this scratch folder, and reads English.
     fn command(&self) -> Command;
     fn run(&self, arguments: &[&str]) -> Output;
     /// The JSON of a command that must succeed.
@@ -79,7 +80,7 @@ impl Drydock for Scratch {
         command.env("DSH_HOME", self.home()).env("DRYDOCK_DIR", self.folder("own"));
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.folder("user"))));
         command.envs(["TMPDIR", "TMP"].map(|name| (name, self.folder("tmp"))));
-        command.env_remove("DSH_SESSION_ID");
+        command.env_remove("DSH_SESSION_ID").env("LC_ALL", "C");
         command
     }
 

@@ -1,4 +1,4 @@
-//! What the command prints for people. `UPDATE_EXPECT=1` rewrites the snapshot.
+//! What the command prints for people. `UPDATE_EXPECT=1` rewrites the snapshots.
 
 use std::fs;
 
@@ -20,6 +20,15 @@ const VARYING: [(&str, &str); 5] = [
 
 #[test]
 fn the_text_of_everyday_commands() {
+    expect_file!["snapshots/commands.txt"].assert_eq(&everyday_commands("C"));
+}
+
+#[test]
+fn the_text_of_everyday_commands_in_chinese() {
+    expect_file!["snapshots/commands.zh-CN.txt"].assert_eq(&everyday_commands("zh_CN.UTF-8"));
+}
+
+fn everyday_commands(locale: &str) -> String {
     let scratch = Scratch::empty();
     let (project, file) = (scratch.folder("tides"), scratch.folder("chats").join("chat.json"));
     let messages = json!([
@@ -30,7 +39,7 @@ fn the_text_of_everyday_commands() {
     let root = text(project.parent().unwrap());
     let mut printed = String::new();
     let mut run = |arguments: &[&str]| {
-        let output = scratch.run(arguments);
+        let output = scratch.command().env("LC_ALL", locale).args(arguments).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         let (line, code) = (arguments.join(" "), output.status.code().unwrap());
         printed += &format!("$ drydock {line}\n{out}{err}(exit {code})\n\n");
@@ -61,5 +70,5 @@ fn the_text_of_everyday_commands() {
     for (pattern, placeholder) in VARYING {
         printed = Regex::new(pattern).unwrap().replace_all(&printed, placeholder).into_owned();
     }
-    expect_file!["snapshots/commands.txt"].assert_eq(&printed);
+    printed
 }
