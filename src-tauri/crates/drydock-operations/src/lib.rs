@@ -7,6 +7,7 @@ mod compact;
 mod erase;
 mod forget;
 mod import;
+mod lost_attachments;
 mod marks;
 mod notes;
 mod relocate;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{Scratch, frames, needs_dsh};
+use drydock_testkit::{Scratch, files_under, frames, needs_dsh};
 use serde_json::{Value, json};
 
 use crate::backups::{archive_of, back_up, write};
@@ -95,6 +95,25 @@ fn a_damaged_backup_still_gives_the_sessions_that_are_sound_in_it() {
     fs::write(path, bytes).unwrap();
     failed(&target, &["restore", text(&scratch.folder("backups")), "--mine"]);
     assert!(target.log(OFFLINE) == older && target.log(HARMONICS) == scratch.log(HARMONICS));
+}
+
+#[test]
+fn an_image_that_is_damaged_in_the_newest_backup_comes_from_the_one_before() {
+    let (scratch, target) = (sample(), Scratch::empty());
+    let images = |scratch: &Scratch| files_under(&scratch.home().join("attachments/v1/objects"));
+    let project = string(&scratch.row(HEIGHTS)["cwd"]).to_owned();
+    back_up(&scratch, &[]);
+    add_turn(&scratch, HEIGHTS, "Only in the newest backup.");
+    let path = string(&archive_of(&back_up(&scratch, &[]), project.as_ref())["path"]).to_owned();
+    let (name, _) = images(&scratch).pop_first().unwrap();
+    let hash = name.file_name().unwrap().as_encoded_bytes();
+    let mut bytes = fs::read(&path).unwrap();
+    // The first mention is the entry's name, which its contents follow.
+    let at = bytes.windows(hash.len()).position(|part| part == hash).unwrap();
+    bytes[at + 1000] ^= 1;
+    fs::write(path, bytes).unwrap();
+    failed(&target, &["restore", text(&scratch.folder("backups")), "--mine"]);
+    assert!(images(&target) == images(&scratch) && target.log(HEIGHTS) == scratch.log(HEIGHTS));
 }
 
 #[test]

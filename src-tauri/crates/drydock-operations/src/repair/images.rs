@@ -12,6 +12,8 @@ use drydock_journal::PlanBuilder;
 use drydock_transfer::ImageFixes;
 use dsh_log::attachment::{Digest, Reference};
 
+use crate::lost_attachments;
+
 /// Sound copies of images that are missing or damaged in the home.
 #[derive(Clone, Default)]
 pub struct SavedImages {
@@ -21,7 +23,7 @@ pub struct SavedImages {
 }
 
 impl SavedImages {
-    /// Of the images that `entries` use. A file is known by its hash, so any backup will do.
+    /// Of the images that `entries` use.
     pub fn find(
         draft: &PlanBuilder,
         backups: &Backups,
@@ -34,24 +36,13 @@ impl SavedImages {
             return Ok(saved);
         }
         let known = backups.known(job);
-        for backup in known.own.iter().chain(&known.others) {
-            let mut held = backup.manifest.sessions.iter().flat_map(|row| &row.facts.attachments);
-            if !held.any(|reference| lost.contains(reference.digest())) {
-                continue;
-            }
-            let Ok(tree) = backup.tree() else { continue };
-            for (name, blob) in &tree.files {
-                let Some(digest) = lost.iter().copied().find(|it| name.ends_with(it.hex())) else {
-                    continue;
-                };
-                if let file @ ImageFile::Sound(_) = ImageFile::read(blob, digest, job) {
-                    let copy = VerifiedBlob { blob: blob.clone(), digest: digest.clone() };
-                    saved.copies.insert(digest.clone(), (copy, file));
-                    lost.remove(digest);
-                }
+        let all = known.own.iter().chain(&known.others);
+        for (digest, copy) in lost_attachments::find_copies(all, lost.clone(), job)? {
+            if let file @ ImageFile::Sound(_) = ImageFile::read(&copy.blob, &digest, job) {
+                saved.copies.insert(digest, (copy, file));
             }
         }
-        if !lost.is_empty() {
+        if saved.copies.len() < lost.len() {
             saved.out_of_reach = known.unreadable_paths();
         }
         job.proceed().map(|()| saved)

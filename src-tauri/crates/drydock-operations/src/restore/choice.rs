@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use drydock_archive::Bundle;
 use drydock_backup::manifest::BackupSubject;
-use drydock_backup::manifest::SavedSession;
 use drydock_backup::{Backup, Backups, VerifiedBackup};
 use drydock_base::api::{Error, Mapping, Notice, RestoreRequest, Result};
 use drydock_base::resolve_id;
@@ -17,6 +17,7 @@ use super::copies::ByBackup;
 use super::mapping::Mappings;
 use super::{copies, mapping};
 use crate::import::add_attachments;
+use crate::lost_attachments;
 
 pub struct ChosenBackups {
     /// Each with the ids of the sessions that come from it. Newest first, and then again those
@@ -64,34 +65,28 @@ pub fn choose(
         let first = draft.effect().skipped.first();
         return Err(first.map_or(Error::NothingSelected, |skipped| skipped.failure.error.clone()));
     }
-    for (verified, ids) in &backups {
-        let rows = verified.backup.manifest.sessions.iter();
-        let lacking = rows.filter(|row| ids.contains(&row.facts.id)).flat_map(|row| &row.lacks);
-        add_lacking_attachments(draft, &backup_set.all, lacking.cloned().collect());
-    }
+    add_lost_attachments(draft, &backups, &backup_set.all)?;
     Ok(ChosenBackups { backups, projects })
 }
 
-/// An attachment that was already lost when one backup was made may be in an older one.
-fn add_lacking_attachments(
+/// What was already lost when a backup was made, or is damaged in it, may be in another.
+fn add_lost_attachments(
     draft: &mut PlanBuilder,
+    chosen: &[(Arc<VerifiedBackup>, HashSet<String>)],
     all: &[Backup],
-    mut wanted: BTreeSet<Reference>,
-) {
-    wanted.retain(|reference| !draft.view.home.has_intact(reference));
-    for backup in all {
-        for planned in draft.stored_attachments().flatten() {
-            wanted.remove(planned);
-        }
-        let has_one = |row: &SavedSession| {
-            wanted.intersection(&row.facts.attachments).any(|it| !row.lacks.contains(it))
-        };
-        if backup.manifest.sessions.iter().any(has_one)
-            && let Ok(verified) = backup.clone().salvage(draft.job)
-        {
-            add_attachments(draft, &verified.bundle(), wanted.clone());
-        }
+) -> Result<()> {
+    let mut lost = BTreeSet::new();
+    for (verified, ids) in chosen {
+        let contents = verified.bundle().contents;
+        let rows = verified.backup.manifest.sessions.iter().filter(|it| ids.contains(&it.facts.id));
+        let references = rows.flat_map(|row| &row.facts.attachments);
+        lost.extend(references.filter(|it| !contents.contains_key(it.digest())).cloned());
     }
+    lost.retain(|reference| !draft.view.home.has_intact(reference));
+    let digests = lost.iter().map(Reference::digest).collect();
+    let contents = lost_attachments::find_copies(all, digests, draft.job)?;
+    add_attachments(draft, &Bundle { contents, ..Bundle::default() }, lost);
+    Ok(())
 }
 
 /// These have the sidebar, the presets and the skills, also where no session is wanted of them.

@@ -11,7 +11,7 @@ mod removed_since;
 mod sessions;
 mod store;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,7 +29,6 @@ use self::choice::ChosenBackups;
 use self::mapping::Mappings;
 use self::placement::RestoredSessions;
 use self::sessions::SessionRestorer;
-use crate::import::add_attachments;
 use crate::workspace;
 
 /// Enough to show that the user's own presets and skills were kept.
@@ -114,7 +113,6 @@ pub fn plan(draft: &mut PlanBuilder, backups: &Backups, mut asked: RestoreReques
         }
         add_spilled(draft, source)?;
     }
-    fill_gaps_in_attachments(draft, &sources);
     if let (true, workspace_records @ [_, ..]) = (is_whole, &still_put_away(&sources)[..]) {
         draft.attempt("workspaces", None, |draft| workspace::adopt(draft, workspace_records))?;
     }
@@ -127,23 +125,6 @@ fn note_earlier_mapping(draft: &mut PlanBuilder, source: &RestoreSource) {
         && let Some(to) = source.workspace().filter(|to| to != path)
     {
         draft.add_notice(Notice::MappedAsBefore { path: path.to_owned(), to });
-    }
-}
-
-/// What a damaged backup has lost, another may have.
-fn fill_gaps_in_attachments(draft: &mut PlanBuilder, sources: &[RestoreSource]) {
-    let damaged = sources.iter().filter(|source| source.verified.damage.is_some());
-    let rows = damaged.flat_map(|it| {
-        it.manifest().sessions.iter().filter(|row| it.sessions.contains(&row.facts.id))
-    });
-    let mut wanted: BTreeSet<_> = rows.flat_map(|row| row.facts.attachments.clone()).collect();
-    for source in sources {
-        for planned in draft.stored_attachments().flatten() {
-            wanted.remove(planned);
-        }
-        if !wanted.is_empty() {
-            add_attachments(draft, &source.verified.bundle(), wanted.clone());
-        }
     }
 }
 
