@@ -1,6 +1,7 @@
 //! The one list: its filters, orders and pages, and what it says of a selection.
 #![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
 use std::sync::{Arc, mpsc};
@@ -9,7 +10,7 @@ use std::time::Duration;
 use drydock_core::api::*;
 use drydock_core::{Drydock, Environment, watch};
 use drydock_testkit::{Scratch, files_under, more_turns, pack, rows};
-use serde_json::json;
+use serde_json::{Value, json};
 
 const DAY: i64 = 86_400_000;
 
@@ -198,6 +199,73 @@ fn a_change_is_blocked_only_if_the_planner_would_refuse_every_session() {
         summary(&["pinned", "archived"]).offered,
         [Compact, Move, Pin, Unpin, Archive, Unarchive, Delete]
     );
+}
+
+fn request_for(change: SessionChange, id: &str, scratch: &Scratch) -> Request {
+    let (id, ids) = (id.to_owned(), vec![id.to_owned()]);
+    match change {
+        SessionChange::Repair => Request::Repair { ids, split: false, folders: None },
+        SessionChange::Salvage => Request::Salvage { id },
+        SessionChange::Upgrade => Request::Upgrade { ids },
+        SessionChange::Compact => Request::Compact { ids, keep_last_turns: None, mode: None },
+        SessionChange::Move => Request::Move { ids, to: scratch.folder("elsewhere") },
+        SessionChange::Rename => Request::Rename { id, title: "New".to_owned() },
+        SessionChange::Pin => Request::Pin { ids },
+        SessionChange::Unpin => Request::Unpin { ids },
+        SessionChange::Archive => Request::Archive { ids },
+        SessionChange::Unarchive => Request::Unarchive { ids },
+        SessionChange::Delete => Request::Delete { ids, files: Vec::new() },
+    }
+}
+
+/// That there is nothing to do is no refusal.
+fn is_refused(drydock: &Drydock, request: Request) -> bool {
+    match drydock.preview(request, &Job::default()) {
+        Ok(preview) => preview.effect.skipped.iter().any(|skipped| skipped.failed),
+        Err(error) => !matches!(error, Error::Unchanged { .. }),
+    }
+}
+
+/// Where a row does not tell what the planner looks at: the session's subagents, the registry, or
+/// whether a fault is in the log itself.
+const BEYOND_THE_ROW: [(&str, SessionChange); 6] = [
+    ("legacy-descriptor-version", SessionChange::Move),
+    ("broken-workspace-json", SessionChange::Pin),
+    ("broken-workspace-json", SessionChange::Archive),
+    ("image-file-damaged", SessionChange::Compact),
+    ("image-file-damaged", SessionChange::Move),
+    ("image-file-damaged", SessionChange::Rename),
+];
+
+fn home_with_an_archived_subagent() -> Scratch {
+    let scratch = Scratch::generated();
+    let path = scratch.home().join("storages/workspace.json");
+    let mut registry: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let archived = registry["global"]["archivedSessionIds"].as_array_mut().unwrap();
+    archived.push(scratch.id("subagent").into());
+    fs::write(path, registry.to_string()).unwrap();
+    scratch
+}
+
+#[test]
+fn the_planner_accepts_what_the_list_offers_and_refuses_what_it_blocks() {
+    let cases = Scratch::damage_cases();
+    let damaged = cases.iter().map(|case| (case.as_str(), Scratch::damaged(case)));
+    let mut disagreements = BTreeSet::new();
+    for (name, scratch) in damaged.chain([("generated", home_with_an_archived_subagent())]) {
+        let drydock = open(&scratch);
+        for Session { id, .. } in list(&drydock, ListQuery::everything()) {
+            let selection = ListQuery::of_ids(vec![id.clone()]);
+            let summary = drydock.catalogue.summarise(&selection, &Job::default()).unwrap();
+            for change in summary.offered {
+                let is_blocked = summary.blocked.contains_key(&change);
+                if is_blocked != is_refused(&drydock, request_for(change, &id, &scratch)) {
+                    disagreements.insert((name, change));
+                }
+            }
+        }
+    }
+    assert_eq!(disagreements, BTreeSet::from(BEYOND_THE_ROW));
 }
 
 #[test]

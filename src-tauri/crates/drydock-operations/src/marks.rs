@@ -59,8 +59,12 @@ fn mark(
     }
     for entry in draft.resolve(ids)? {
         draft.attempt_on(&entry, |draft| {
-            check_stands_alone(draft, &entry)?;
-            let intent = intent_for(entry.id())?;
+            let intent = intent_for(entry.id());
+            // A mark that a subagent has, whatever put it there, can always be taken off.
+            if !matches!(intent, Ok(Intent::Unpin { .. } | Intent::Unarchive { .. })) {
+                check_stands_alone(draft, &entry)?;
+            }
+            let intent = intent?;
             if matches!(intent, Intent::Archive { .. }) {
                 draft.check_idle(&entry)?;
             }

@@ -9,7 +9,7 @@ use drydock_base::api::{
 /// Each change, and what stands in its way. The first that applies is the one to tell.
 const BLOCKED_WHEN: [(SessionChange, &[ChangeBlockedReason]); 11] = [
     (Repair, &[ReadOnly, InStore, Held, Busy]),
-    (Salvage, &[ReadOnly, InStore, Held, Busy, Subagent, Newer]),
+    (Salvage, &[ReadOnly, InStore, Held, Busy, Newer]),
     (Upgrade, &[ReadOnly, InStore, Held, Busy]),
     (Compact, &[ReadOnly, InStore, Held, Busy, Newer, Damaged]),
     (Move, &[ReadOnly, InStore, Busy, Subagent, Newer, Damaged]),
