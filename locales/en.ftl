@@ -30,6 +30,7 @@ action_unarchive = Unarchive
 action_pin = Pin
 action_unpin = Unpin
 action_purge-undo-copies = Erase undo copies
+action_erase-secrets = Erase secret
 action_erase-from-backups = Erase from backups
 action_put-away-workspace = Put away
 action_restore-workspace = Restore workspace
@@ -319,6 +320,8 @@ done_unarchive = Unarchived { $what }
 done_pin = Pinned { $what }
 done_unpin = Unpinned { $what }
 done_purge-undo-copies = Erased old undo copies
+done_erase-secrets = Erased a secret
+done_eraseSecretsInPart = The secret was not erased everywhere.
 done_erase-from-backups = Erased sessions from the backups
 done_put-away-workspace = Put “{ $target }” away
 done_restore-workspace = Restored the workspace “{ $target }”
@@ -418,6 +421,19 @@ health_toRepair = { $count } to repair
 health_toCheck = { $count } to check
 health_repairAll = Repair all
 health_upgradeAll = Upgrade all
+secrets_heading = Secrets
+secrets_kind_private-key = Private key
+secrets_kind_api-key = API key
+secrets_kind_token = Token
+secrets_kind_password = Password
+secrets_show = Show the hidden secret
+secrets_erase = Erase this secret…
+secrets_title = Erase this secret?
+secrets_lead = Drydock replaces it with “[redacted secret]” in every session, and in the trash, undo copies and notes. The rest of each conversation stays. This cannot be undone.
+secrets_backups = Also erase it from backups
+secrets_backupsHint = Each backup that holds it is written again.
+secrets_inBackups = Backups that hold it: { $count }
+secrets_inTrash = In the trash
 health_sound = Everything is in order
 health_soundHint = Drydock checked this home and every session in it, and found no fault.
 health_nothingSerious = Nothing gets in DSH's way.
@@ -1085,6 +1101,7 @@ working_unarchive = Unarchiving…
 working_pin = Pinning…
 working_unpin = Unpinning…
 working_purge-undo-copies = Erasing…
+working_erase-secrets = Erasing the secret…
 working_erase-from-backups = Rewriting backups…
 working_put-away-workspace = Putting away…
 working_restore-workspace = Restoring…
@@ -1192,6 +1209,10 @@ note_stops-dsh-again = This brings back a fault that keeps DSH from starting.
 note_store-not-erased = Attachments stay, and so does any quotation in { $path }: Drydock does not read or change DSH's SQLite store.
 note_store-restored = DSH's SQLite store comes back with its sessions ({ $count }). DSH reads it only while its settings choose that store.
     .command = DSH's SQLite store comes back, with { $count } sessions. DSH reads it only while its settings choose that store.
+note_revoke-secret = You must still revoke the key or change the password: the model's provider has seen it, and your own exports may hold it.
+note_secret-may-be-in-backups = Your backups may still hold the secret, and restoring one would bring it back.
+    .command = Your backups may still hold the secret, and restoring one would bring it back. --backups erases it there too.
+note_secret-in-your-file = { $path } holds the secret in a settings file or a project file. Drydock does not change those.
 note_text-may-stay = { $path } may still hold the erased text: Drydock cannot reach, read or change it.
 note_text-stays-in-store = The text of { $session } stays in DSH's SQLite store, at { $path }.
 note_titles-restored = Titles that DSH's sidebar gets back: { $count }. Without the link, a running DSH shows them once it is restarted.
@@ -1414,6 +1435,40 @@ error_sessions-gone_hint = Their older backups are kept. Health restores or forg
     .command = Their older backups are kept. Health, or `drydock doctor`, restores or forgets them.
 error_deleted-since = { $id } has been deleted since it was backed up.
 error_deleted-since_hint = To restore it all the same, choose that session.
+error_no-secret = No secret has that id.
+error_no-secret_hint = It may be erased already. Open Health to see the secrets that are left.
+    .command = It may be erased already. `drydock secrets` lists the ids, and --stdin takes the secret itself.
+error_secret-too-short = A text of fewer than { $limit } characters cannot be erased: other words and numbers contain it too.
+error_secret-too-short_hint = Select it together with the text beside it, such as its name.
+    .command = Give it to --stdin together with the text beside it, such as its name.
+error_secret-in-structure = That text cannot be erased: DSH's logs are built from it.
+error_secret-in-structure_hint = { error_secret-too-short_hint }
+    .command = { error_secret-too-short_hint.command }
+error_secret-stays =
+    { $reason ->
+        [in-name] The secret stays in { $path }, as part of an id, a path or a name.
+        [not-text] The secret stays in { $path }, which is not a text file.
+        [damaged] The secret may stay in a damaged part of { $path }.
+        [would-break-log] The secret stays in { $path }: DSH would not open that log without it.
+        [newer-format] The secret stays in { $path }, whose format is newer than this Drydock.
+        [dsh-running] The secret stays in { $path }, because DSH is running.
+        [sqlite-store] The secret may stay in { $path }: Drydock does not read or change DSH's SQLite store.
+        [behind-link] The secret stays in { $path }, which is reached through a symbolic link.
+        [others-backup] The secret may stay in { $path }, a backup of another home or computer.
+        [unreachable] The secret may stay in { $path }, which cannot be reached or read.
+       *[still-there] The secret is still in { $path }.
+    }
+error_secret-stays_hint =
+    { $reason ->
+        [damaged] Repair the session, erase the secret again, then erase the undo copies.
+        [newer-format] Update Drydock, then erase the secret again.
+        [dsh-running] Quit DSH, then erase the secret again.
+        [unreachable] If its drive is unplugged, plug it in and erase the secret again.
+        [still-there] Erase the secret again.
+       *[other] Delete that session or file once you no longer need it.
+    }
+error_erasing-interrupted = Erasing was interrupted, so some files may still hold the secret.
+error_erasing-interrupted_hint = Erase the secret again.
 error_not-erased = The text of an erased session stays in { $path }: { $detail }
 error_not-erased_hint = If its drive is unplugged, plug it in and try again. Otherwise remove it once you need nothing else of it.
 error_bad-pattern = The pattern { $pattern } cannot be read: { $detail }
@@ -1682,6 +1737,8 @@ cli_schedule_keptBy = The app keeps the schedule while it runs, and so does `dry
 cli_schedule_failed = The last backup is not whole: { $reason }
 
 cli_search_more = More sessions match. Raise --limit, or add a word.
+cli_secrets_none = No secret was found.
+cli_secrets_wouldErase = This would replace the secret in all of these, for good. To do so, add --apply.
 cli_search_none = Nothing matches.
 
 cli_sent_changes = what the model is sent changes: { $change }
@@ -1733,6 +1790,7 @@ cli_action_delete-permanently = delete permanently
 cli_action_restore = restore
 cli_action_purge = purge
 cli_action_purge-undo-copies = purge undo copies
+cli_action_erase-secrets = erase secrets
 cli_action_erase-from-backups = erase from backups
 cli_action_move = move
 cli_action_repair = repair

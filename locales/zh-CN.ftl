@@ -27,6 +27,7 @@ action_unarchive = 取消归档
 action_pin = 置顶
 action_unpin = 取消置顶
 action_purge-undo-copies = 抹除撤销副本
+action_erase-secrets = 抹除机密信息
 action_erase-from-backups = 从备份中抹除
 action_put-away-workspace = 收起
 action_restore-workspace = 恢复工作区
@@ -280,6 +281,8 @@ done_unarchive = 已取消归档：{ $what }
 done_pin = 已置顶：{ $what }
 done_unpin = 已取消置顶：{ $what }
 done_purge-undo-copies = 已抹除旧的撤销副本
+done_erase-secrets = 已抹除机密信息
+done_eraseSecretsInPart = 部分位置的机密信息未能抹除。
 done_erase-from-backups = 已从备份中抹除会话
 done_put-away-workspace = 已收起“{ $target }”
 done_restore-workspace = 已恢复工作区“{ $target }”
@@ -375,6 +378,19 @@ health_toRepair = { $count } 项待修复
 health_toCheck = { $count } 项待查看
 health_repairAll = 全部修复
 health_upgradeAll = 全部升级
+secrets_heading = 机密信息
+secrets_kind_private-key = { export_kind_private-key }
+secrets_kind_api-key = { export_kind_api-key }
+secrets_kind_token = { export_kind_token }
+secrets_kind_password = { export_kind_password }
+secrets_show = 显示隐藏的机密信息
+secrets_erase = 抹除这条机密信息…
+secrets_title = 要抹除这条机密信息吗？
+secrets_lead = Drydock 会在所有会话以及回收站、撤销副本和笔记中，把它替换为“[redacted secret]”。对话的其余内容保持不变。此操作无法撤销。
+secrets_backups = 同时从备份中抹除
+secrets_backupsHint = 含有它的每个备份都会重写。
+secrets_inBackups = 含有它的备份：{ $count } 个
+secrets_inTrash = 在回收站中
 health_sound = 一切正常
 health_soundHint = 已检查这个 DSH 目录和其中的全部会话，没有发现问题。
 health_nothingSerious = 没有影响 DSH 使用的问题。
@@ -421,7 +437,7 @@ history_state_undone = 已撤销
 history_state_cancelled = 已取消
 history_noUndo_irreversible = 无法撤销
 history_noUndo_already-undone = 已经撤销
-history_noUndo_erased = 会话已被永久删除
+history_noUndo_erased = 撤销所需的内容已被抹除
 history_noUndo_unreachable = 回收站所在的磁盘未连接
 history_noUndo_restored = 已从回收站恢复
 
@@ -1004,6 +1020,7 @@ working_unarchive = 正在取消归档…
 working_pin = 正在置顶…
 working_unpin = 正在取消置顶…
 working_purge-undo-copies = 正在抹除…
+working_erase-secrets = 正在抹除机密信息…
 working_erase-from-backups = 正在重写备份…
 working_put-away-workspace = 正在收起…
 working_restore-workspace = 正在恢复…
@@ -1096,6 +1113,10 @@ note_stale-entries-cleared = 从 DSH 的工作区列表中清除 { $count } 条�
 note_stops-dsh-again = 导致 DSH 无法启动的问题会再次出现。
 note_store-not-erased = 附件以及 { $path } 中引用过的内容都会保留：Drydock 不会读取或改动 DSH 的 SQLite 存储。
 note_store-restored = 将恢复 DSH 的 SQLite 存储及其中的 { $count } 个会话。只有在设置中选用该存储，DSH 才会读取它。
+note_revoke-secret = 你仍需吊销这个密钥或更改密码：模型服务商已经收到过它，你自己导出的文件里也可能还有。
+note_secret-may-be-in-backups = 备份中可能仍有这条机密信息，恢复备份会把它带回来。
+    .command = 备份中可能仍有这条机密信息，恢复备份会把它带回来。加上 --backups 可以一并抹除。
+note_secret-in-your-file = { $path } 的设置文件或项目文件中有这条机密信息。Drydock 不会改动这类文件。
 note_text-may-stay = { $path } 中可能仍留有被抹除的内容：Drydock 无法访问、读取或修改它。
 note_text-stays-in-store = { $session } 的内容仍留在 DSH 的 SQLite 存储中：{ $path }。
 note_titles-restored = 恢复 DSH 侧边栏中的 { $count } 个标题。正在运行的 DSH 如果未连接，要重启后才会显示。
@@ -1318,6 +1339,40 @@ error_sessions-gone_hint = 它们之前的备份仍然保留。可以在健康�
     .command = 它们之前的备份仍然保留。可以通过健康检查或 `drydock doctor` 恢复，或不再提示。
 error_deleted-since = { $id } 在备份之后已被删除。
 error_deleted-since_hint = 如果仍要恢复，请单独选择这个会话。
+error_no-secret = 没有这个 ID 的机密信息。
+error_no-secret_hint = 它可能已被抹除。请在“健康”中查看剩余的机密信息。
+    .command = 它可能已被抹除。`drydock secrets` 会列出 ID，也可以用 --stdin 传入机密信息本身。
+error_secret-too-short = 无法抹除少于 { $limit } 个字符的文本：其他词语和数字里也会有它。
+error_secret-too-short_hint = 请连同旁边的文字（例如它的名称）一起选中。
+    .command = 请连同旁边的文字（例如它的名称）一起传给 --stdin。
+error_secret-in-structure = 无法抹除这段文本：DSH 日志的结构要用到它。
+error_secret-in-structure_hint = { error_secret-too-short_hint }
+    .command = { error_secret-too-short_hint.command }
+error_secret-stays =
+    { $reason ->
+        [in-name] 机密信息仍留在 { $path } 中，因为它是 ID、路径或名称的一部分。
+        [not-text] 机密信息仍留在 { $path } 中，因为它不是文本文件。
+        [damaged] 机密信息可能仍留在 { $path } 损坏的部分中。
+        [would-break-log] 机密信息仍留在 { $path } 中：去掉它之后 DSH 将无法打开该日志。
+        [newer-format] 机密信息仍留在 { $path } 中，因为它的格式比当前的 Drydock 更新。
+        [dsh-running] 机密信息仍留在 { $path } 中，因为 DSH 正在运行。
+        [sqlite-store] 机密信息可能仍留在 { $path } 中：Drydock 不会读取或改动 DSH 的 SQLite 存储。
+        [behind-link] 机密信息仍留在 { $path } 中，因为它位于符号链接之后。
+        [others-backup] 机密信息可能仍留在 { $path } 中，它是其他 DSH 目录或其他电脑的备份。
+        [unreachable] 机密信息可能仍留在 { $path } 中，因为无法访问或读取它。
+       *[still-there] { $path } 中仍有这条机密信息。
+    }
+error_secret-stays_hint =
+    { $reason ->
+        [damaged] 请先修复该会话，再抹除一次，最后抹除撤销副本。
+        [newer-format] 请更新 Drydock，然后再抹除一次。
+        [dsh-running] 请退出 DSH，然后再抹除一次。
+        [unreachable] 如果它所在的磁盘没有接上，请接上后再抹除一次。
+        [still-there] 请再抹除一次。
+       *[other] 不再需要该会话或文件后，请删除它。
+    }
+error_erasing-interrupted = 抹除被中断，部分文件中可能仍有这条机密信息。
+error_erasing-interrupted_hint = 请再抹除一次。
 error_not-erased = 被抹除的会话内容仍留在 { $path } 中：{ $detail }
 error_not-erased_hint = 如果它所在的磁盘没有接上，请接上后重试；否则，不再需要其中的其他内容后，请删除它。
 error_bad-pattern = 无法理解规则 { $pattern }：{ $detail }
@@ -1558,6 +1613,8 @@ cli_schedule_keptBy = 应用运行时会按计划备份，`drydock backup --if-d
 cli_schedule_failed = 上次备份不完整：{ $reason }
 
 cli_search_more = 还有更多匹配的会话。请调大 --limit，或再加一个词。
+cli_secrets_none = 没有发现机密信息。
+cli_secrets_wouldErase = 将在以上所有位置永久替换这条机密信息。如需执行，请加上 --apply。
 cli_search_none = 没有匹配的结果。
 
 cli_sent_changes = 发送给模型的内容会有变化：{ $change }
@@ -1605,6 +1662,7 @@ cli_action_delete-permanently = { action_delete-permanently }
 cli_action_restore = { action_restore }
 cli_action_purge = 从回收站永久删除
 cli_action_purge-undo-copies = { action_purge-undo-copies }
+cli_action_erase-secrets = { action_erase-secrets }
 cli_action_erase-from-backups = { action_erase-from-backups }
 cli_action_move = { action_move }
 cli_action_repair = { action_repair }

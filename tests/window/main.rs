@@ -16,6 +16,7 @@ mod link;
 mod panel;
 mod promises;
 mod search;
+mod secrets;
 mod sizes;
 mod transfer;
 mod tray;

@@ -70,6 +70,13 @@ export const diagnosisQuery = queryOptions({
   queryFn: () => runJob("scan", (job) => call("quick_doctor", { job })),
 });
 
+/** It indexes first, and so can take a while. */
+export const secretsQuery = queryOptions({
+  queryKey: [...LIVE, "secrets"],
+  queryFn: ({ signal }) => runJob("scan", (job) => call("secrets", { ids: [], job }), signal),
+  gcTime: 0,
+});
+
 export function inspectionQuery({ id, revision }: Session) {
   return queryOptions({
     queryKey: [...LIVE, "inspection", id, revision],

@@ -36,10 +36,13 @@ export function DropdownMenu({
   );
 }
 
-export function ContextMenu({ groups, children }: Props) {
+export function ContextMenu(props: Props & { disabled?: boolean; onOpen?: () => void }) {
+  const { groups, children, disabled, onOpen } = props;
   return (
-    <Context.Root modal={false}>
-      <Context.Trigger asChild>{children}</Context.Trigger>
+    <Context.Root modal={false} onOpenChange={(isOpen) => isOpen && onOpen?.()}>
+      <Context.Trigger asChild disabled={disabled}>
+        {children}
+      </Context.Trigger>
       <Context.Portal>
         <Context.Content className="menu" collisionPadding={8}>
           <Items parts={Context} groups={groups} />

@@ -5,6 +5,7 @@
 
 mod destination;
 mod erase;
+mod erase_secrets;
 mod identity;
 mod inventory;
 mod key;

@@ -155,6 +155,13 @@ impl SessionData for Catalogue {
         }
         Ok(())
     }
+
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()> {
+        let entries = erasure.ids.iter().flat_map(|id| erasure.view.copies(id));
+        let locations = entries.map(|entry| entry.location.clone()).collect();
+        self.refresh_list(RefreshScope::EveryByteOf(locations), &Job::default())?;
+        self.erase(erasure)
+    }
 }
 
 /// An image of `home`, by its attachment id.

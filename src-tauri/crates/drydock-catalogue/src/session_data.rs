@@ -11,10 +11,13 @@ use crate::HomeView;
 pub trait SessionData {
     /// It may be called again after a crash, and goes on past a part that fails.
     fn erase(&self, erasure: &mut Erasure) -> Result<()>;
+    /// As [`Self::erase`], for sessions that stay, and from which a secret has been erased. It
+    /// drops what was made from their old text. The files in the home have lost the secret already.
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()>;
 }
 
 pub struct Erasure<'a> {
-    /// The home, which the sessions have left.
+    /// The home, as it is after the change.
     pub view: &'a HomeView,
     pub ids: &'a HashSet<String>,
     /// Gets a notice for each place where their text may stay.

@@ -43,6 +43,8 @@ pub enum Command {
     },
     /// Find text in titles and messages, archived sessions and subagents included
     Search(crate::search::SearchArgs),
+    /// List the keys, tokens and passwords in conversations, or erase them
+    Secrets(crate::secrets::SecretsArgs),
     /// Print a session's size, format, model, goal, tokens, relatives and faults
     Info { id: String },
     /// Print text that lets a new DSH chat continue from a session

@@ -150,6 +150,9 @@ impl CommandContext {
 }
 
 fn describe_done(done: &Operation, action: Action) -> String {
+    if action == Action::EraseSecrets && done.conflict.is_some() {
+        return say!("done.eraseSecretsInPart");
+    }
     let is_queued = done.state == OperationState::Pending;
     let key = if is_queued { "cli.change.queued" } else { "cli.change.done" };
     let verdict = say!(key, action = variant("cli.action", &action));
@@ -160,6 +163,9 @@ fn describe_done(done: &Operation, action: Action) -> String {
 }
 
 fn describe_plan(action: Action, effect: &Effect) -> String {
+    if action == Action::EraseSecrets {
+        return say!("cli.secrets.wouldErase");
+    }
     if action.erases() {
         return say!("cli.change.wouldErase", what = amount(effect));
     }
@@ -192,7 +198,9 @@ fn amount(Effect { sessions, single_files, .. }: &Effect) -> String {
 /// With the command that erases it.
 fn describe_trace(trace: &RemainingCopy, action: Action, effect: &Effect) -> String {
     match trace {
-        RemainingCopy::Backup { path, .. } if action == Action::EraseFromBackups => {
+        RemainingCopy::Backup { path, .. }
+            if matches!(action, Action::EraseFromBackups | Action::EraseSecrets) =>
+        {
             path.display().to_string()
         }
         RemainingCopy::Backup { path, .. } => {

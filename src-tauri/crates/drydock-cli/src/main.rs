@@ -14,6 +14,7 @@ mod notes;
 mod output;
 mod reading;
 mod search;
+mod secrets;
 mod storage;
 mod trash;
 mod versions;
@@ -120,6 +121,7 @@ impl CommandContext {
                 }
                 self.search(options)
             }
+            Command::Secrets(options) => self.secrets(options),
             Command::Info { id } => self.info(&id),
             Command::Mention { id } => self.mention(&id),
             Command::Workspace(command) => self.workspace(command),

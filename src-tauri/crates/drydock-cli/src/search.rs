@@ -105,6 +105,6 @@ fn describe(hit: &Hit) -> Vec<String> {
     std::iter::once(heading).chain(excerpts).collect()
 }
 
-fn emphasised(Span { text, marked }: &Span) -> String {
+fn emphasised(Span { text, marked, .. }: &Span) -> String {
     if *marked { format!("«{text}»") } else { text.clone() }
 }

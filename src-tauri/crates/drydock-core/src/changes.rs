@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use drydock_base::api::{Error, Job, Outcome, Preview, ReplayResult, Request, Result};
-use drydock_catalogue::{Erasure, HomeView, SessionData};
+use drydock_base::api::{Action, Error, Job, Outcome, Preview, ReplayResult, Request, Result};
+use drydock_catalogue::{Erasure, HomeView, RefreshScope, SessionData};
 use drydock_journal::{Features, Plan, PlanBuilder, Runner};
+use dsh_log::erase::TextEraser;
 use parking_lot::Mutex;
 
 use crate::Drydock;
@@ -21,6 +22,10 @@ impl SessionData for Previews {
     fn erase(&self, _: &mut Erasure) -> Result<()> {
         self.0.lock().clear();
         Ok(())
+    }
+
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()> {
+        self.erase(erasure)
     }
 }
 
@@ -96,7 +101,14 @@ impl Features for Drydock {
     }
 
     fn plan(&self, draft: &mut PlanBuilder, request: Request) -> Result<()> {
-        drydock_operations::plan(draft, &self.backups, &self.chats, request)
+        let erases_secrets = request.action() == Action::EraseSecrets;
+        drydock_operations::plan(draft, &self.backups, &self.chats, &self.search, request)?;
+        if erases_secrets && draft.is_empty() {
+            // No plan will clear the caches, which may have it from a log that is gone.
+            self.catalogue.refresh_list(RefreshScope::Only(Vec::new()), draft.job)?;
+            self.search.erase_absent(draft.view)?;
+        }
+        Ok(())
     }
 
     fn session_data(&self) -> Vec<&dyn SessionData> {
@@ -114,5 +126,9 @@ impl Features for Drydock {
 
     fn erase_from_backup(&self, path: &Path, sessions: &[String]) -> Result<()> {
         self.backups.erase_sessions(path, sessions)
+    }
+
+    fn erase_secrets_from_backups(&self, eraser: &TextEraser) -> Vec<Error> {
+        self.backups.erase_secrets(eraser)
     }
 }

@@ -16,6 +16,11 @@ impl SessionData for NotesFiles {
     fn erase(&self, erasure: &mut Erasure) -> Result<()> {
         erasure.for_each(|id| Ok(files::remove(&notes_file::path_of(&erasure.view.home, id))?))
     }
+
+    /// Notes are files in the home.
+    fn erase_old_text(&self, _: &mut Erasure) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// DSH's long tool output, and what a Drydock that was killed had unpacked.
@@ -28,6 +33,11 @@ impl SessionData for TemporaryFiles {
             // Another user's folder cannot be removed, and is not this session's.
             let _ = files::remove(folder);
         }
+        Ok(ScratchFolder::sweep(&self.0.scratch_dir())?)
+    }
+
+    /// Spilled output loses the secret with its session.
+    fn erase_old_text(&self, _: &mut Erasure) -> Result<()> {
         Ok(ScratchFolder::sweep(&self.0.scratch_dir())?)
     }
 }
@@ -47,6 +57,10 @@ impl SessionData for OldCaches {
         let claimed: Vec<_> = homes.map(|home| cache_mark(&home)).collect();
         remove_caches(&env.cache_dir, &claimed, erasure)?;
         env.former_cache_dir.iter().try_for_each(|folder| remove_caches(folder, &[], erasure))
+    }
+
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()> {
+        self.erase(erasure)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use drydock_backup::versions::VersionLocation;
 use drydock_backup::{Backup, unpack, versions};
-use drydock_base::api::{BackupPage, Error, Image, Job, Result, Versions};
+use drydock_base::api::{BackupPage, Error, Image, Job, Page, Result, Versions};
 use drydock_base::{Environment, resolve_id};
 use drydock_catalogue::{Erasure, SessionData};
 use dsh_home::files::ScratchFolder;
@@ -26,8 +26,8 @@ pub struct UnpackedSession {
 
 impl UnpackedSession {
     fn page(&self, number: u32) -> Result<BackupPage> {
-        let pages = self.drydock.catalogue.details(&self.id)?.pages;
-        Ok(BackupPage { pages, entries: self.drydock.catalogue.page(&self.id, number)?.entries })
+        let Page { pages, entries, secrets, .. } = self.drydock.catalogue.page(&self.id, number)?;
+        Ok(BackupPage { pages, entries, secrets })
     }
 }
 
@@ -39,6 +39,10 @@ impl SessionData for LastUnpacked {
     fn erase(&self, _: &mut Erasure) -> Result<()> {
         *self.0.lock() = None;
         Ok(())
+    }
+
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()> {
+        self.erase(erasure)
     }
 }
 

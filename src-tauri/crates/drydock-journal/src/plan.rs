@@ -10,6 +10,7 @@ use dsh_log::attachment::{Digest, Reference};
 
 use crate::file_copy::FileCopy;
 use crate::record::{Record, SessionProgress};
+use crate::secrets::{SecretErasure, Survey};
 use crate::{ContentStamp, TrashManifest};
 
 /// Creates the folder or file at the path it is given.
@@ -49,6 +50,8 @@ pub struct Plan {
     pub(crate) unneeded: HashSet<Digest>,
     pub(crate) file_copies: Vec<FileCopy>,
     pub(crate) trash_manifests: Vec<(String, TrashManifest)>,
+    /// What it erases, and where the preview found that. No record has either.
+    pub(crate) secrets: Option<(SecretErasure, Survey)>,
     /// The operation that it undoes, as that stood.
     pub(crate) undone: Option<Record>,
     /// Its steps cannot be taken under a running DSH.
@@ -87,6 +90,7 @@ impl Plan {
             && record.folders.is_empty()
             && (!acts_without_steps || record.subjects.is_empty())
             && self.undone.is_none()
+            && self.secrets.is_none()
             && self.attachments.is_empty()
             && self.file_copies.is_empty()
     }

@@ -14,6 +14,7 @@ mod relocate;
 mod repair;
 mod restore;
 mod rewrite;
+mod secrets;
 mod trash;
 mod version;
 mod workspace;
@@ -23,6 +24,7 @@ use std::path::Path;
 use drydock_backup::Backups;
 use drydock_base::api::{Error, FolderFix, Request, Result};
 use drydock_journal::{PlanBuilder, undo};
+use drydock_search::SearchIndex;
 use drydock_transfer::chats::ChatFinder;
 
 use self::notes::NoteEdit;
@@ -32,6 +34,7 @@ pub fn plan(
     draft: &mut PlanBuilder,
     backups: &Backups,
     chats: &ChatFinder,
+    search: &SearchIndex,
     request: Request,
 ) -> Result<()> {
     match request {
@@ -50,6 +53,9 @@ pub fn plan(
             erase::purge_undo_copies(draft, backups, older_than_days)
         }
         Request::EraseFromBackups { ids } => erase::erase_from_backups(draft, backups, &ids),
+        Request::EraseSecrets { ids, text, backups: in_backups } => {
+            secrets::erase(draft, backups, search, &ids, text, in_backups)
+        }
         Request::Move { ids, to } => relocate::plan(draft, &ids, &workspace_path(draft, &to)?),
         Request::Repair { ids, split, folders } => {
             let move_to = match &folders {

@@ -8,10 +8,12 @@ use text_index::Query;
 /// In bytes, which follow the width of mixed Chinese and English better than characters do.
 const LEAD: usize = 24;
 const LENGTH: usize = 200;
+/// On each side of an excerpt, where secrets are looked for. A private key is shorter.
+const SURROUNDINGS: usize = 4096;
 
 /// All of `text`.
 pub fn whole(query: &Query, text: &str) -> Vec<Span> {
-    spans(text, 0..text.len(), &query.marks(text))
+    spans(text, 0..text.len(), &query.marks(text), &[])
 }
 
 /// The part of `text` around its longest match, on one line.
@@ -24,21 +26,42 @@ pub fn around_match(query: &Query, text: &str) -> Vec<Span> {
     let start = word_start.map_or(earliest, |space| earliest + space + 1);
     let longest_term = query.terms().map(str::len).max().unwrap_or_default();
     let end = text.ceil_char_boundary((start + LENGTH).max(best.start + longest_term));
-    let ellipsis = |is_cut: bool| is_cut.then(|| Span { text: "…".to_owned(), marked: false });
+    let ellipsis = |is_cut: bool| {
+        is_cut.then(|| Span { text: "…".to_owned(), marked: false, secret: false })
+    };
     let before = ellipsis(start > 0).into_iter();
-    before.chain(spans(text, start..end, &marks)).chain(ellipsis(end < text.len())).collect()
+    let shown = spans(text, start..end, &marks, &secrets_in(text, &(start..end)));
+    before.chain(shown).chain(ellipsis(end < text.len())).collect()
 }
 
-fn spans(text: &str, shown: Range<usize>, marks: &[Range<usize>]) -> Vec<Span> {
-    let visible = marks.iter().filter(|mark| mark.end > shown.start && mark.start < shown.end);
-    let edges = visible.flat_map(|mark| [mark.start.max(shown.start), mark.end.min(shown.end)]);
-    let edges: Vec<_> = [shown.start].into_iter().chain(edges).chain([shown.end]).collect();
-    let parts = edges.array_windows().map(|&[from, to]| &text[from..to]).enumerate();
-    let spans = parts.filter(|(_, part)| !part.is_empty()).map(|(at, part)| match at % 2 {
-        0 => Span { text: single_spaced(part), marked: false },
-        _ => Span { text: part.to_owned(), marked: true },
-    });
-    spans.collect()
+/// Those that reach into `shown`. It may have only the end of one, or lack the name that gives it away.
+fn secrets_in(text: &str, shown: &Range<usize>) -> Vec<Range<usize>> {
+    let start = text.floor_char_boundary(shown.start.saturating_sub(SURROUNDINGS));
+    let end = text.ceil_char_boundary(shown.end + SURROUNDINGS);
+    let found = redact::find_secrets(&text[start..end]).into_iter();
+    found.map(|(span, _)| span.start + start..span.end + start).collect()
+}
+
+fn spans(
+    text: &str,
+    shown: Range<usize>,
+    marks: &[Range<usize>],
+    secrets: &[Range<usize>],
+) -> Vec<Span> {
+    let edges = marks.iter().chain(secrets).flat_map(|range| [range.start, range.end]);
+    let mut edges: Vec<_> = edges.filter(|edge| shown.contains(edge)).collect();
+    edges.extend([shown.start, shown.end]);
+    edges.sort_unstable();
+    edges.dedup();
+    let covers = |ranges: &[Range<usize>], at: usize| {
+        ranges.get(ranges.partition_point(|it| it.end <= at)).is_some_and(|it| it.start <= at)
+    };
+    let span = |&[from, to]: &[usize; 2]| {
+        let (part, marked) = (&text[from..to], covers(marks, from));
+        let text = if marked { part.to_owned() } else { single_spaced(part) };
+        Span { text, marked, secret: covers(secrets, from) }
+    };
+    edges.array_windows().map(span).collect()
 }
 
 fn single_spaced(text: &str) -> String {
@@ -54,7 +77,9 @@ mod tests {
 
     fn shown(typed: &str, text: &str) -> String {
         let spans = around_match(&Query::parse(typed), text).into_iter();
-        spans.map(|Span { text, marked }| if marked { format!("[{text}]") } else { text }).collect()
+        spans
+            .map(|Span { text, marked, .. }| if marked { format!("[{text}]") } else { text })
+            .collect()
     }
 
     #[test]
@@ -64,5 +89,14 @@ mod tests {
         let chinese = format!("{0}修复login错误{0}", "潮".repeat(100));
         let expected = format!("…{}[修复login]错误{}…", "潮".repeat(8), "潮".repeat(53));
         assert_eq!(shown("修复LOGIN", &chinese), expected);
+    }
+
+    #[test]
+    fn a_secret_is_known_also_where_the_excerpt_has_only_its_end() {
+        let text = "DB_PASSWORD=k3Jx9qLm2Vw8Zt5Rb7Nc4Hd6Fg1Sy0Pa and the tide";
+        let spans = around_match(&Query::parse("tide"), &text.replace(' ', "\t"));
+        let flags: Vec<_> = spans.iter().map(|span| (span.text.as_str(), span.secret)).collect();
+        let rest = [(" and the ", false), ("tide", false)];
+        assert_eq!(flags, [&[("…", false), ("7Nc4Hd6Fg1Sy0Pa", true)], &rest[..]].concat());
     }
 }

@@ -15,7 +15,7 @@ use crate::loaded::LoadedIndex;
 use crate::sources::SearchSources;
 
 /// Raise the number when the passages of a log, or their stamp, change between two releases.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 3");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 4");
 const TURN_POLL: Duration = Duration::from_millis(20);
 
 pub struct SearchIndex {

@@ -1,4 +1,5 @@
 //! Search: an index of the words of every transcript that the catalogue gives. It is only a cache.
+//! It also lists the secrets among them.
 //!
 //! It knows no journal, and writes nothing in a home.
 
@@ -7,6 +8,7 @@ mod filter;
 mod index;
 mod loaded;
 mod rank;
+mod secrets;
 mod source;
 mod sources;
 mod stamp;
@@ -18,7 +20,7 @@ use std::thread;
 
 use drydock_base::api::{Indexed, Job, Match, Matches, Result, SearchQuery, SearchResults};
 use drydock_catalogue::transcript::position_of;
-use drydock_catalogue::{Erasure, SessionData};
+use drydock_catalogue::{Erasure, HomeView, SessionData};
 use text_index::Query;
 
 use self::filter::SearchFilter;
@@ -46,6 +48,11 @@ impl SearchIndex {
             // One has gone, so more has changed.
             Err(_) => self.index(job),
         }
+    }
+
+    /// Erases all that is neither in the home nor in the trash.
+    pub fn erase_absent(&self, view: &HomeView) -> Result<()> {
+        self.erase_all_but(&SearchSources::all(&self.catalogue, view)?)
     }
 
     fn index_all(&self, sources: &SearchSources, job: &Job) -> Result<Indexed> {
@@ -136,8 +143,16 @@ impl SearchIndex {
 }
 
 impl SessionData for SearchIndex {
-    /// Erases all that is neither in the home nor in the trash.
     fn erase(&self, erasure: &mut Erasure) -> Result<()> {
-        self.erase_all_but(&SearchSources::all(&self.catalogue, erasure.view)?)
+        self.erase_absent(erasure.view)
+    }
+
+    /// A log that is replaced gets another key, but not on every file system.
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()> {
+        let mut sources = SearchSources::all(&self.catalogue, erasure.view)?;
+        let mut kept = std::mem::take(&mut sources.source_refs);
+        kept.retain(|source_ref| !erasure.ids.contains(&sources.get(source_ref).id()));
+        sources.source_refs = kept;
+        self.erase_all_but(&sources)
     }
 }

@@ -6,14 +6,17 @@ use serde::{Deserialize, Serialize};
 use text_index::{IndexStore, Key};
 
 use crate::index::IndexResult;
+use crate::secrets::LogSecrets;
 use crate::sources::{SearchSources, SourceRef};
 
 #[derive(Serialize, Deserialize)]
 pub struct IndexStamp {
+    /// It comes first, and so can be read alone.
     pub extent: IndexedPart,
     pub rows: u64,
     /// At or before the last of those rows. None if the log is damaged or in another format.
     pub bookmark: Option<Bookmark>,
+    pub secrets: LogSecrets,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -28,7 +31,7 @@ impl IndexStamp {
         Ok(store.stamp(key)?.as_deref().and_then(Self::decode))
     }
 
-    fn decode(bytes: &[u8]) -> Option<Self> {
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
         postcard::from_bytes(bytes).ok()
     }
 
@@ -61,7 +64,7 @@ impl IndexedParts {
     }
 
     pub fn read_all(store: &IndexStore) -> IndexResult<Self> {
-        Ok(Self(store.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.extent))?))
+        Ok(Self(store.stamps(|bytes| postcard::from_bytes(bytes).ok())?))
     }
 
     /// Whether the index has all of `wanted` as they are, and nothing that has gone.

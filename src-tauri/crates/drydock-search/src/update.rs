@@ -16,6 +16,7 @@ use text_index::{DocumentWriter, IndexChange, IndexStore, Key};
 
 use crate::SearchIndex;
 use crate::index::IndexResult;
+use crate::secrets::{LogSecrets, SecretFinder};
 use crate::source::SearchSource;
 use crate::sources::{SearchSources, SourceRef};
 use crate::stamp::{IndexStamp, IndexedPart, IndexedParts};
@@ -58,8 +59,8 @@ impl SearchIndex {
         }
         let (mut stale, _) = lacks(&store)?;
         start_with_any_giant(&mut stale);
-        IndexUpdate { store: &store, sources, job, batch: Mutex::new(IndexBatch::new()) }
-            .run(&stale)?;
+        let (batch, secrets) = (Mutex::new(IndexBatch::new()), SecretFinder::default());
+        IndexUpdate { store: &store, sources, job, batch, secrets }.run(&stale)?;
         Ok(Indexed { read: stale.len() as u32 })
     }
 }
@@ -78,6 +79,7 @@ struct IndexUpdate<'a> {
     sources: &'a SearchSources,
     job: &'a Job,
     batch: Mutex<IndexBatch>,
+    secrets: SecretFinder,
 }
 
 struct IndexBatch {
@@ -121,18 +123,27 @@ impl IndexUpdate<'_> {
             return Ok(());
         }
         let encoding = log.generation.encoding;
-        let resumed = earlier
-            .filter(|stamp| stamp.extent.log.length < log.length)
-            .and_then(|stamp| Some((stamp.bookmark?.open(&source.file, encoding)?, stamp.rows)));
+        let resumed =
+            earlier.filter(|stamp| stamp.extent.log.length < log.length).and_then(|stamp| {
+                Some((stamp.bookmark?.open(&source.file, encoding)?, stamp.rows, stamp.secrets))
+            });
+        let mut secrets = LogSecrets::new();
         let (reader, known_rows, mut draft) = match resumed {
-            Some((reader, rows)) => (Ok(reader), rows, self.store.resume(source.key)?),
+            Some((reader, rows, found)) => {
+                secrets = found;
+                (Ok(reader), rows, self.store.resume(source.key)?)
+            }
             None => {
                 let open = |file| Reader::open(file, encoding, log.generation.version);
                 (files::open(&source.file).and_then(open), 0, DocumentWriter::new(source.key))
             }
         };
-        let mut stamp =
-            IndexStamp { extent: IndexedPart { log, is_whole: false }, rows: 0, bookmark: None };
+        let mut stamp = IndexStamp {
+            extent: IndexedPart { log, is_whole: false },
+            rows: 0,
+            bookmark: None,
+            secrets,
+        };
         if let Ok(mut reader) = reader {
             let mut settled = reader.mark();
             let mut passages = Passages::new(settled, source.delegator());
@@ -140,8 +151,11 @@ impl IndexUpdate<'_> {
             while let Some(event) = reader.next() {
                 self.job.proceed()?;
                 stamp.rows += 1;
+                SecretFinder::look_in_title(&event, &mut stamp.secrets);
                 let new = passages.of(event).into_iter().filter(|_| stamp.rows > known_rows);
-                for Passage { entry, kind, time, text } in new {
+                for passage in new {
+                    self.secrets.look_in(&passage, &mut stamp.secrets);
+                    let Passage { entry, kind, time, text, .. } = passage;
                     draft.push(kind as u8, PassageLabel { entry, time }, &text)?;
                 }
                 if let Some(full) = draft.take_full() {

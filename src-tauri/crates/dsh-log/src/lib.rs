@@ -6,6 +6,7 @@
 
 pub mod attachment;
 mod child;
+pub mod erase;
 mod event;
 mod finding;
 mod header;

@@ -80,10 +80,15 @@ impl SecretKind {
 }
 
 /// Where something is in a text, and what it is.
-type Finding = (Range<usize>, SecretKind);
+pub type Finding = (Range<usize>, SecretKind);
 
 /// How often each kind was masked.
 pub type MaskCounts = BTreeMap<SecretKind, u64>;
+
+/// The keys, tokens and passwords that masking would replace in `text`, in order and apart.
+pub fn find_secrets(text: &str) -> Vec<Finding> {
+    Redactor::new(RedactOptions::default()).find(text)
+}
 
 /// Words end where ASCII letters and digits do, since Chinese puts no space around a name.
 fn find_word(word: &str, text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -130,6 +135,20 @@ impl Redactor {
 
     /// Like [`Self::mask`], and adds what it masked to `found`.
     pub fn mask_counting<'t>(&self, text: &'t str, found: &mut MaskCounts) -> Cow<'t, str> {
+        let matches = self.find(text);
+        if matches.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+        for (span, kind) in matches {
+            masked.extend([&text[done..span.start], kind.mark()]);
+            *found.entry(kind).or_default() += 1;
+            done = span.end;
+        }
+        Cow::Owned(masked + &text[done..])
+    }
+
+    fn find(&self, text: &str) -> Vec<Finding> {
         let personal = if self.personal { &personal::RULES[..] } else { &[] };
         let mut matches = issuers::find(text);
         matches.extend(places::rules_for(text).flat_map(|rule| rule.find(text)));
@@ -139,21 +158,17 @@ impl Redactor {
         matches.extend(self.home.iter().chain(personal).flat_map(|rule| rule.find(text)));
         let guests = self.guests.iter().flat_map(|guest| find_word(guest, text));
         matches.extend(guests.map(|span| (span, SecretKind::Guest)));
-        if matches.is_empty() {
-            return Cow::Borrowed(text);
-        }
         // Of those that start together the first found gives the kind, so a shape outranks a name.
         matches.sort_by_key(|(span, _)| span.start);
-        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-        for (span, kind) in matches {
-            // Matches that overlap share one mark, which covers them all.
-            if span.start >= done {
-                masked.extend([&text[done..span.start], kind.mark()]);
-                *found.entry(kind).or_default() += 1;
+        // Matches that overlap become one, which covers them all.
+        matches.dedup_by(|(next, _), (last, _)| {
+            let overlaps = next.start < last.end;
+            if overlaps {
+                last.end = last.end.max(next.end);
             }
-            done = done.max(span.end);
-        }
-        Cow::Owned(masked + &text[done..])
+            overlaps
+        });
+        matches
     }
 
     /// Masks every string in `value`, keys too, and each whose key names a secret.

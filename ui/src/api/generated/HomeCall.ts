@@ -11,7 +11,11 @@ import type { Selection } from "./Selection";
 /**
  * A call on an open home, as the window sends it.
  */
-export type HomeCall = { "name": "overview", "args": Record<symbol, never> } | { "name": "list", "args": { query: ListQuery, range: ListRange, } } | { "name": "list_ids", "args": { query: ListQuery, range: ListRange, } } | { "name": "list_position", "args": { query: ListQuery, id: string, } } | { "name": "counts", "args": { subagents: boolean, } } | { "name": "summarise", "args": { selection: ListQuery, } } | { "name": "details", "args": { id: string, } } | { "name": "page", "args": { id: string, number: number, } } | { "name": "outline", "args": { id: string, first: number, count: number, } } | { "name": "search", "args": { query: SearchQuery, } } | { "name": "matches", "args": { id: string, query: SearchQuery, } } | { "name": "index", "args": Record<symbol, never> } | { "name": "index_sessions", "args": { ids: Array<string>, } } | { "name": "inspect", "args": { id: string, } } | { "name": "doctor", "args": { 
+export type HomeCall = { "name": "overview", "args": Record<symbol, never> } | { "name": "list", "args": { query: ListQuery, range: ListRange, } } | { "name": "list_ids", "args": { query: ListQuery, range: ListRange, } } | { "name": "list_position", "args": { query: ListQuery, id: string, } } | { "name": "counts", "args": { subagents: boolean, } } | { "name": "summarise", "args": { selection: ListQuery, } } | { "name": "details", "args": { id: string, } } | { "name": "page", "args": { id: string, number: number, } } | { "name": "outline", "args": { id: string, first: number, count: number, } } | { "name": "search", "args": { query: SearchQuery, } } | { "name": "matches", "args": { id: string, query: SearchQuery, } } | { "name": "index", "args": Record<symbol, never> } | { "name": "index_sessions", "args": { ids: Array<string>, } } | { "name": "secrets", "args": { 
+/**
+ * The whole home and its trash by default.
+ */
+ids: Array<string>, } } | { "name": "inspect", "args": { id: string, } } | { "name": "doctor", "args": { 
 /**
  * The whole home by default.
  */

@@ -3,6 +3,10 @@ import type { TranscriptEntry } from "./TranscriptEntry";
 
 export type Page = { number: number, entries: Array<TranscriptEntry>, 
 /**
+ * The secrets that the entries show, for the window to hide.
+ */
+secrets: Array<string>, 
+/**
  * As in the session's details, so that whoever follows it can tell when those are outdated.
  */
 pages: number, edition: string, };

@@ -34,10 +34,10 @@ skipped: Array<Skipped>, notes: Array<Notice>,
  */
 files: Array<IncomingFiles>, 
 /**
- * What goes to the trash, comes from it or is purged, beside the sessions.
+ * What goes to the trash, comes from it or is purged, or loses a secret, beside the sessions.
  */
 singleFiles: Array<SingleFile>, 
 /**
- * What still holds the text of the sessions that it erases.
+ * What still holds the text of the sessions that it erases. For a secret, the backups that lose it.
  */
 traces: Array<RemainingCopy>, waits: Waits, };

@@ -17,7 +17,7 @@ files?: Array<string>, } | { "action": "delete-permanently", ids: Array<string>,
 /**
  * Only these of its sessions, by id, and of its files, by path.
  */
-only?: Array<string>, } | { "action": "purge", entries: Array<string>, } | { "action": "empty-trash", olderThanDays: number, } | { "action": "purge-undo-copies", olderThanDays: number, } | { "action": "erase-from-backups", ids: Array<string>, } | { "action": "move", ids: Array<string>, to: string, } | { "action": "repair", ids: Array<string>, 
+only?: Array<string>, } | { "action": "purge", entries: Array<string>, } | { "action": "empty-trash", olderThanDays: number, } | { "action": "purge-undo-copies", olderThanDays: number, } | { "action": "erase-from-backups", ids: Array<string>, } | { "action": "erase-secrets", ids: Array<string>, text?: string, backups: boolean, } | { "action": "move", ids: Array<string>, to: string, } | { "action": "repair", ids: Array<string>, 
 /**
  * Gives each of two writers a session, rather than keeping their turns in one.
  */

@@ -31,7 +31,11 @@ export function PagedExcerpt({ name, cwd, read }: Props) {
   if (entries.length === 0)
     return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
   return (
-    <Excerpt entries={entries} cwd={cwd}>
+    <Excerpt
+      entries={entries}
+      secrets={query.data.pages.flatMap(({ secrets }) => secrets)}
+      cwd={cwd}
+    >
       {query.hasNextPage && (
         <Button disabled={query.isFetching} onClick={() => query.fetchNextPage()}>
           {t("backups.showMore")}

@@ -115,7 +115,13 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
     return <Notice>{t("outcome.nothing")}</Notice>;
   }
   // What these do to the home would be lost below a long list.
-  const leadsWithNotes = ["repair", "restore-backup", "restore-version", "undo"].includes(action);
+  const leadsWithNotes = [
+    "repair",
+    "restore-backup",
+    "restore-version",
+    "undo",
+    "erase-secrets",
+  ].includes(action);
   return (
     <>
       {isHeldUp(preview) && (

@@ -17,6 +17,7 @@ export function actionOf({ action }: Request): Action {
 
 export function describeOperation(operation: Operation): string {
   const { action, undoes, target, sessions } = operation;
+  if (action === "erase-secrets" && operation.conflict) return t("done.eraseSecretsInPart");
   const isUnnamed = action === "undo" && sessions.length === 0 && undoes !== "repair";
   return t(isUnnamed ? "done.undoAny" : `done.${action}`, {
     what: nameSubject(operation),

@@ -5,6 +5,7 @@ import { memo, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Diagnosis } from "@/api/generated/Diagnosis";
 import { countsQuery } from "@/api/list";
+import { secretsQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { RecordList, Screen } from "@/components/Screen";
@@ -14,11 +15,12 @@ import { offersQuery } from "@/features/backups/queries";
 import { showRepairAll } from "@/features/changes/RepairDialog";
 import { showUpgradeAll } from "@/features/changes/UpgradeDialog";
 import { whyReadOnly } from "@/features/home/readOnly";
+import { SecretRow } from "@/features/secrets/SecretRow";
 import { FolderRemedies, FolderRow } from "./FolderRow";
 import { GoneRow } from "./GoneRow";
 import { HomeRow, SessionRow } from "./ProblemRows";
 import { isRepairable, type Problem } from "./problems";
-import { healthRows, type Row, type Section } from "./rows";
+import { healthRows, type Row, type Section, secretRows } from "./rows";
 import { useDiagnosis, useThoroughCheck } from "./useDiagnosis";
 import { Verdict } from "./Verdict";
 
@@ -46,18 +48,20 @@ function Report({ diagnosis }: { diagnosis: Diagnosis }) {
   const { findings } = diagnosis;
   const showHarmless = useView((view) => view.showHarmless);
   const old = useQuery(countsQuery(true)).data?.old ?? 0;
+  const secrets = useQuery(secretsQuery);
   const rows = useMemo(
-    () => healthRows(findings, old, showHarmless),
-    [findings, old, showHarmless],
+    () => [...healthRows(findings, old, showHarmless), ...secretRows(secrets.data ?? [])],
+    [findings, old, showHarmless, secrets.data],
   );
   const offers = (useQuery(offersQuery).data ?? []).filter(({ isGone }) => !isGone);
-  if (rows.length + offers.length === 0) {
+  if (rows.length + offers.length === 0 && !secrets.isError) {
     return <Empty icon={ShieldCheck} title={t("health.sound")} hint={t("health.soundHint")} />;
   }
   return (
     <div className="health">
       {findings.length > 0 || offers.length === 0 ? <Verdict diagnosis={diagnosis} /> : null}
       <BackupOffers offers={offers} />
+      {secrets.isError && <Failed error={secrets.error} retry={secrets.refetch} />}
       <RecordList items={rows}>{(row) => <HealthRow row={row} />}</RecordList>
     </div>
   );
@@ -77,6 +81,10 @@ const HealthRow = memo(function HealthRow({ row }: { row: Row }) {
       return <FolderRow path={row.path} findings={row.findings} />;
     case "old":
       return <OldSessions count={row.count} />;
+    case "secrets":
+      return <SecretsHeading count={row.count} />;
+    case "secret":
+      return <SecretRow secret={row.secret} />;
   }
 });
 
@@ -107,6 +115,17 @@ function Heading({ section, problems }: { section: Section; problems: Problem[] 
       {section === "folders" && problems.length > 1 && (
         <FolderRemedies scope="all" findings={problems.flatMap(({ findings }) => findings)} />
       )}
+    </div>
+  );
+}
+
+function SecretsHeading({ count }: { count: number }) {
+  const { t } = useTranslation();
+  return (
+    <div className="health-heading">
+      <h3>
+        {t("secrets.heading")} <small>{count.toLocaleString("en")}</small>
+      </h3>
     </div>
   );
 }

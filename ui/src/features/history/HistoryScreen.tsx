@@ -60,6 +60,7 @@ const ICONS: Record<Action, LucideIcon> = {
   unpin: PinOff,
   "purge-undo-copies": OctagonX,
   "erase-from-backups": OctagonX,
+  "erase-secrets": OctagonX,
   "put-away-workspace": Archive,
   "restore-workspace": ArchiveRestore,
   "forget-workspace": Archive,

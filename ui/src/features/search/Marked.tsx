@@ -1,10 +1,26 @@
 import { useTranslation } from "react-i18next";
 import type { Excerpt } from "@/api/generated/Excerpt";
 import type { Span } from "@/api/generated/Span";
+import { HiddenSecret } from "@/features/secrets/HiddenSecrets";
 
 export function Marked({ spans }: { spans: Span[] }) {
   // biome-ignore lint/suspicious/noArrayIndexKey: spans repeat, and never move
   return spans.map(({ text, marked }, index) => (marked ? <mark key={index}>{text}</mark> : text));
+}
+
+/** The spans of one secret are hidden together, though only some of them may match. */
+function MarkedWithSecrets({ spans }: { spans: Span[] }) {
+  const runs: Span[][] = [];
+  for (const span of spans) {
+    const last = runs.at(-1);
+    if (last && last[0]?.secret === span.secret) last.push(span);
+    else runs.push([span]);
+  }
+  return runs.map((run, index) => {
+    const key = `${index} ${run[0]?.text}`;
+    const marked = <Marked key={key} spans={run} />;
+    return run[0]?.secret ? <HiddenSecret key={key}>{marked}</HiddenSecret> : marked;
+  });
 }
 
 export function ExcerptLine({ excerpt, index }: { excerpt: Excerpt; index: number }) {
@@ -13,7 +29,7 @@ export function ExcerptLine({ excerpt, index }: { excerpt: Excerpt; index: numbe
     <small className="excerpt" data-excerpt={index}>
       <span>{t(`search.saidBy.${excerpt.kind}`)}</span>
       <span className="clip">
-        <Marked spans={excerpt.spans} />
+        <MarkedWithSecrets spans={excerpt.spans} />
       </span>
     </small>
   );

@@ -1,9 +1,11 @@
 import { Copy } from "lucide-react";
-import { lazy, Suspense } from "react";
+import { lazy, Suspense, use } from "react";
 import { useTranslation } from "react-i18next";
 import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
 import { showToast } from "@/components/toasts";
+import { KnownSecrets, TextWithSecrets } from "@/features/secrets/HiddenSecrets";
+import { holdsSecret, revealed } from "@/features/secrets/spellings";
 
 const Highlighted = lazy(() => import("./Highlighted"));
 
@@ -19,21 +21,24 @@ interface Props {
 
 export function CodeBlock({ code, language, wholeCode }: Props) {
   const { t } = useTranslation();
+  const secrets = use(KnownSecrets);
+  // Colouring would take a secret apart.
+  const isColoured = language && code.length <= MOST_HIGHLIGHTED && !holdsSecret(code, secrets);
 
   async function copy() {
-    await call("copy_text", { text: wholeCode() });
+    await call("copy_text", { text: revealed(wholeCode(), secrets) });
     showToast({ message: t("common.copied") });
   }
 
   return (
     <div className="code-block">
       <pre>
-        {language && code.length <= MOST_HIGHLIGHTED ? (
+        {isColoured ? (
           <Suspense fallback={code}>
             <Highlighted code={code} language={language} />
           </Suspense>
         ) : (
-          code
+          <TextWithSecrets text={code} />
         )}
       </pre>
       <IconButton icon={Copy} label={t("common.copy")} onClick={copy} />

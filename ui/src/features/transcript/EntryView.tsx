@@ -5,6 +5,7 @@ import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { useSession } from "@/api/list";
 import { openSession } from "@/app/view";
 import { Button } from "@/components/Button";
+import { TextWithSecrets } from "@/features/secrets/HiddenSecrets";
 import { formatMoment } from "@/i18n/format";
 import { Attachments } from "./Attachments";
 import { Fold } from "./Fold";
@@ -16,7 +17,11 @@ import { ToolView } from "./ToolView";
 const ABANDONED = "plugin:drydock/abandoned";
 
 const asMarkdown = (shown: string, whole: string) => <Markdown text={shown} whole={whole} />;
-const asPlain = (text: string) => <p className="plain-text">{text}</p>;
+const asPlain = (text: string) => (
+  <p className="plain-text">
+    <TextWithSecrets text={text} />
+  </p>
+);
 
 export const EntryView = memo(
   ({ entry, cwd }: { entry: TranscriptEntry; cwd: string | null }): ReactElement => {
@@ -91,7 +96,9 @@ export const EntryView = memo(
           <p className="aside">
             <Bot />
             {t("transcript.subagent")}
-            <span className="clip">{entry.label}</span>
+            <span className="clip">
+              <TextWithSecrets text={entry.label ?? ""} />
+            </span>
             <SessionLink id={entry.sessionId} label={t("common.open")} />
           </p>
         );
@@ -110,7 +117,11 @@ export const EntryView = memo(
             <p className="mark">
               {known ? t(`transcript.${reason}`) : t("transcript.unfinished", { reason })}
             </p>
-            {message && <p className="stop-message">{message}</p>}
+            {message && (
+              <p className="stop-message">
+                <TextWithSecrets text={message} />
+              </p>
+            )}
           </>
         );
       }

@@ -1,6 +1,8 @@
 import { type ReactNode, use, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Button } from "@/components/Button";
+import { KnownSecrets } from "@/features/secrets/HiddenSecrets";
+import { cutAfterSecret } from "@/features/secrets/spellings";
 import { Revealed } from "./sought";
 
 /** How much is shown after a match that lay beyond the limit. */
@@ -18,6 +20,7 @@ export function LongText({ text, limit = 20_000, isMarkdown = false, render }: P
   const { t } = useTranslation();
   const [length, setLength] = useState(limit);
   const sought = use(Revealed);
+  const secrets = use(KnownSecrets);
   if (text.length <= length) return render(text, text);
   const matches = sought ? [...text.matchAll(sought.pattern)] : [];
   const match = sought && (matches[sought.nth] ?? matches.at(-1));
@@ -26,7 +29,9 @@ export function LongText({ text, limit = 20_000, isMarkdown = false, render }: P
   const matchEnd = match ? match.index + match[0].length : 0;
   const end = isAnywhere ? text.length : matchEnd;
   if (end > length) setLength(end + AFTER_MATCH);
-  const shown = text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
+  const shown = text
+    .slice(0, cutAfterSecret(text, length, secrets))
+    .replace(/[\uD800-\uDBFF]$/, "");
   return (
     <>
       {render(shown, text)}

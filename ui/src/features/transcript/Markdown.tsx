@@ -1,9 +1,11 @@
 import "./markdown.css";
-import { createContext, type MouseEvent, memo, type ReactNode, use } from "react";
+import { createContext, type MouseEvent, memo, type ReactNode, use, useMemo } from "react";
 import ReactMarkdown, { type Components, type ExtraProps } from "react-markdown";
 import { call } from "@/api/shell";
+import { KnownSecrets, TextWithSecrets } from "@/features/secrets/HiddenSecrets";
+import { holdsSecret, placeholdersFor, revealed } from "@/features/secrets/spellings";
 import { CodeBlock } from "./CodeBlock";
-import { codeAt, PLUGINS } from "./markdownSyntax";
+import { codeAt, PLUGINS, wrapTexts } from "./markdownSyntax";
 
 /** All of the Markdown, while only its start is shown. */
 const Whole = createContext<string | undefined>(undefined);
@@ -11,20 +13,33 @@ const Whole = createContext<string | undefined>(undefined);
 const COMPONENTS: Components = {
   a: ({ href, children }) => <Link url={href}>{children}</Link>,
   // Fetching an image would tell its host that the log was read.
-  img: ({ src, alt }) => <Link url={src}>{alt || src}</Link>,
+  img: ({ src, alt }) => (
+    <Link url={src}>
+      <TextWithSecrets text={alt || src || ""} />
+    </Link>
+  ),
+  data: ({ value }) => <TextWithSecrets text={String(value)} />,
   pre: Pre,
 };
 
 /** Untrusted Markdown. HTML in it is shown as the text that it is. `text` may be the start of `whole`. */
-export const Markdown = memo(({ text, whole }: { text: string; whole?: string }) => (
-  <div className="markdown">
-    <Whole value={whole === text ? undefined : whole}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-        {text}
-      </ReactMarkdown>
-    </Whole>
-  </div>
-));
+export const Markdown = memo(({ text, whole }: { text: string; whole?: string }) => {
+  const known = use(KnownSecrets);
+  const secrets = holdsSecret(whole ?? text, known) ? known : null;
+  const { placeholders, put } = useMemo(() => placeholdersFor(secrets), [secrets]);
+  const plugins = placeholders ? [() => wrapTexts((it) => holdsSecret(it, placeholders))] : [];
+  return (
+    <div className="markdown">
+      <KnownSecrets value={placeholders}>
+        <Whole value={whole === undefined || whole === text ? undefined : put(whole)}>
+          <ReactMarkdown remarkPlugins={PLUGINS} rehypePlugins={plugins} components={COMPONENTS}>
+            {put(text)}
+          </ReactMarkdown>
+        </Whole>
+      </KnownSecrets>
+    </div>
+  );
+});
 
 function Pre({ node }: ExtraProps) {
   const whole = use(Whole);
@@ -39,14 +54,16 @@ function Pre({ node }: ExtraProps) {
 }
 
 function Link({ url, children }: { url: string | undefined; children: ReactNode }) {
-  if (!url || !/^(https?:\/\/|mailto:)/i.test(url)) return <span title={url}>{children}</span>;
+  const secrets = use(KnownSecrets);
+  const title = secrets && url ? url.replace(secrets.pattern, "…") : url;
+  if (!url || !/^(https?:\/\/|mailto:)/i.test(url)) return <span title={title}>{children}</span>;
   const open = (event: MouseEvent) => {
     event.preventDefault();
     event.stopPropagation();
-    void call("open_link", { url });
+    void call("open_link", { url: revealed(url, secrets) });
   };
   return (
-    <a href={url} title={url} draggable={false} onClick={open}>
+    <a href={title} title={title} draggable={false} onClick={open}>
       {children}
     </a>
   );

@@ -4,6 +4,7 @@ import type { Diff } from "@/api/generated/Diff";
 import type { LineChange } from "@/api/generated/LineChange";
 import type { ToolUse } from "@/api/generated/ToolUse";
 import { Badge } from "@/components/Badge";
+import { TextWithSecrets } from "@/features/secrets/HiddenSecrets";
 import { below } from "@/lib/paths";
 import { Attachments } from "./Attachments";
 import { CodeBlock } from "./CodeBlock";
@@ -28,7 +29,11 @@ export function ToolView({ tool, cwd }: { tool: ToolUse; cwd: string | null }) {
   const summary = (
     <>
       <span>{verb ? t(`transcript.tool.${verb}`) : name || t("transcript.unknownTool")}</span>
-      {subject && <code className="clip">{below(cwd, subject)?.slice(1) || subject}</code>}
+      {subject && (
+        <code className="clip">
+          <TextWithSecrets text={below(cwd, subject)?.slice(1) || subject} />
+        </code>
+      )}
       {showsDiff && (
         <span>
           <ins>+{count("added")}</ins> <del>−{count("removed")}</del>
@@ -91,7 +96,7 @@ function asDiff(text: string) {
       {text.split("\n").map((line, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: lines repeat, and never move
         <span key={index} data-sign={line.charAt(0)}>
-          {line.slice(1) || "\n"}
+          <TextWithSecrets text={line.slice(1) || "\n"} />
         </span>
       ))}
     </pre>

@@ -12,6 +12,8 @@ import { useView } from "@/app/view";
 import { IconButton } from "@/components/Button";
 import { Empty, Failed, Loading } from "@/components/States";
 import { showFailure } from "@/components/toasts";
+import { HidingSecrets } from "@/features/secrets/HiddenSecrets";
+import { SelectionMenu } from "@/features/secrets/SelectionMenu";
 import { EntryView } from "./EntryView";
 import { Outline } from "./Outline";
 import { pageNumbers } from "./pageRange";
@@ -57,23 +59,25 @@ export function Transcript(props: Props) {
 
   return (
     <div className="transcript-frame">
-      <section
-        ref={scroll.scroller}
-        className="transcript selectable"
-        aria-label={t("transcript.label")}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls from the keyboard
-        tabIndex={0}
-        onScroll={scroll.onScroll}
-        onClickCapture={onClickCapture}
-      >
-        <div ref={scroll.content}>
-          {pageNumbers(scroll.range).map((number) => (
-            <div key={number} className="page" data-page={number}>
-              <Page {...props} number={number} />
-            </div>
-          ))}
-        </div>
-      </section>
+      <SelectionMenu>
+        <section
+          ref={scroll.scroller}
+          className="transcript selectable"
+          aria-label={t("transcript.label")}
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls from the keyboard
+          tabIndex={0}
+          onScroll={scroll.onScroll}
+          onClickCapture={onClickCapture}
+        >
+          <div ref={scroll.content}>
+            {pageNumbers(scroll.range).map((number) => (
+              <div key={number} className="page" data-page={number}>
+                <Page {...props} number={number} />
+              </div>
+            ))}
+          </div>
+        </section>
+      </SelectionMenu>
       <Outline details={details} current={scroll.turn} onJump={jumpToTurn} />
       {!scroll.showsEnd && (
         <div className="jump-to-end">
@@ -94,18 +98,22 @@ const Page = memo(({ details, number, sought, onOutdated }: Props & { number: nu
   }, [isOutdated, onOutdated]);
   if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
   if (query.isPending) return <Loading />;
-  const { entries } = query.data;
+  const { entries, secrets } = query.data;
   if (entries.length === 0 && details.pages === 1) {
     return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
   }
-  return entries.map((entry) => (
-    <Entry
-      key={entry.key}
-      entry={entry}
-      cwd={details.session.cwd}
-      sought={entry.key === sought?.entry ? sought : null}
-    />
-  ));
+  return (
+    <HidingSecrets values={secrets}>
+      {entries.map((entry) => (
+        <Entry
+          key={entry.key}
+          entry={entry}
+          cwd={details.session.cwd}
+          sought={entry.key === sought?.entry ? sought : null}
+        />
+      ))}
+    </HidingSecrets>
+  );
 });
 
 const Entry = memo(

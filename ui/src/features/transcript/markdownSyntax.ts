@@ -8,6 +8,8 @@ export const PLUGINS: PluggableList = [[remarkGfm, { singleTilde: false }]];
 interface SyntaxNode {
   type: string;
   value?: string;
+  tagName?: string;
+  properties?: object;
   position?: { start: { offset?: number } };
   children?: SyntaxNode[];
 }
@@ -20,4 +22,19 @@ export function codeAt(markdown: string, offset: number): string | undefined {
     for (const child of node.children ?? []) waiting.push(child);
   }
   return undefined;
+}
+
+/** A step of rehype that makes a `data` element of each text that `isWanted`, outside code blocks. */
+export function wrapTexts(isWanted: (text: string) => boolean) {
+  return (root: SyntaxNode) => {
+    const waiting = [root];
+    for (let node = waiting.pop(); node; node = waiting.pop()) {
+      if (node.value !== undefined && isWanted(node.value)) {
+        const properties = { value: node.value };
+        Object.assign(node, { type: "element", tagName: "data", properties, children: [] });
+      } else if (node.tagName !== "pre") {
+        for (const child of node.children ?? []) waiting.push(child);
+      }
+    }
+  };
 }

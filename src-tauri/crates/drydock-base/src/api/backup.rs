@@ -176,6 +176,7 @@ pub struct BackupSession {
 pub struct BackupPage {
     pub pages: u32,
     pub entries: Vec<TranscriptEntry>,
+    pub secrets: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]

@@ -49,9 +49,9 @@ pub struct Effect {
     pub notes: Vec<Notice>,
     /// Project files, presets and skills.
     pub files: Vec<IncomingFiles>,
-    /// What goes to the trash, comes from it or is purged, beside the sessions.
+    /// What goes to the trash, comes from it or is purged, or loses a secret, beside the sessions.
     pub single_files: Vec<SingleFile>,
-    /// What still holds the text of the sessions that it erases.
+    /// What still holds the text of the sessions that it erases. For a secret, the backups that lose it.
     pub traces: Vec<RemainingCopy>,
     pub waits: Waits,
 }
@@ -170,6 +170,9 @@ pub enum Notice {
     AttachmentsWait,
     UndoCopiesErased { count: u32, bytes: u64, turns: u32 },
     TextMayStay { path: String },
+    RevokeSecret,
+    SecretMayBeInBackups,
+    SecretInYourFile { path: String },
     FilesStay { path: String, count: u32 },
     AttachmentsKeptForGone { count: u32 },
     WorkspaceStays { path: String },

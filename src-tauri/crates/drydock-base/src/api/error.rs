@@ -9,7 +9,7 @@ use dsh_home::{FileError, PatchError};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Activity, Language, ReadOnly};
+use super::{Activity, Language, ReadOnly, WhySecretStays};
 use crate::messages::Messages;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -87,6 +87,13 @@ pub enum Error {
     },
     ContinuedSince { id: String },
     Cancelled,
+
+    /// It has no id, since the user may have given the secret in the place of one.
+    NoSecret,
+    SecretTooShort { limit: u32 },
+    SecretInStructure,
+    SecretStays { path: String, reason: WhySecretStays },
+    ErasingInterrupted,
 
     NotZip { path: String },
     DamagedArchive { path: String, detail: String },

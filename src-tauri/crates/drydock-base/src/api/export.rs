@@ -112,8 +112,14 @@ pub struct Masked {
 
 impl Masked {
     pub fn all(found: redact::MaskCounts) -> Vec<Self> {
+        found.into_iter().map(|(kind, count)| Self { kind: kind.into(), count }).collect()
+    }
+}
+
+impl From<redact::SecretKind> for MaskedKind {
+    fn from(kind: redact::SecretKind) -> Self {
         use redact::SecretKind;
-        let kind = |kind| match kind {
+        match kind {
             SecretKind::PrivateKey => MaskedKind::PrivateKey,
             SecretKind::ApiKey => MaskedKind::ApiKey,
             SecretKind::Token => MaskedKind::Token,
@@ -125,8 +131,7 @@ impl Masked {
             SecretKind::Phone => MaskedKind::Phone,
             SecretKind::IpAddress => MaskedKind::IpAddress,
             SecretKind::Guest => MaskedKind::Guest,
-        };
-        found.into_iter().map(|(found, count)| Self { kind: kind(found), count }).collect()
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{ImportRequest, RestoreRequest};
+use super::{ImportRequest, RestoreRequest, SecretText};
 
 /// A change that the user asks for. Ids are whole, unless the caller takes prefixes.
 ///
@@ -60,6 +60,15 @@ pub enum Request {
     /// Takes the whole ids of sessions that are no longer in the home.
     EraseFromBackups {
         ids: Vec<String>,
+    },
+    /// Replaces the secrets with these ids, and `text`, wherever they are. It is never queued.
+    #[schemars(skip)]
+    EraseSecrets {
+        ids: Vec<String>,
+        #[serde(default)]
+        #[ts(as = "Option<String>", optional)]
+        text: Option<SecretText>,
+        backups: bool,
     },
     /// Moves sessions and their subagents to the workspace of a folder.
     Move {
@@ -175,6 +184,7 @@ impl Request {
             Self::Purge { .. } | Self::EmptyTrash { .. } => Action::Purge,
             Self::PurgeUndoCopies { .. } => Action::PurgeUndoCopies,
             Self::EraseFromBackups { .. } => Action::EraseFromBackups,
+            Self::EraseSecrets { .. } => Action::EraseSecrets,
             Self::Move { .. } | Self::RelocateWorkspace { .. } => Action::Move,
             Self::Repair { .. } | Self::Salvage { .. } | Self::RepairHome => Action::Repair,
             Self::Upgrade { .. } => Action::Upgrade,
@@ -226,6 +236,7 @@ impl Request {
             | Self::Unpin { .. }
             | Self::PurgeUndoCopies { .. }
             | Self::EraseFromBackups { .. }
+            | Self::EraseSecrets { .. }
             | Self::PutAwayWorkspace { .. }
             | Self::RestoreWorkspace { .. }
             | Self::ForgetWorkspace { .. }
@@ -306,6 +317,7 @@ pub enum Action {
     Purge,
     PurgeUndoCopies,
     EraseFromBackups,
+    EraseSecrets,
     Move,
     Repair,
     Upgrade,
@@ -332,7 +344,11 @@ impl Action {
     pub fn erases(self) -> bool {
         matches!(
             self,
-            Self::DeletePermanently | Self::Purge | Self::PurgeUndoCopies | Self::EraseFromBackups
+            Self::DeletePermanently
+                | Self::Purge
+                | Self::PurgeUndoCopies
+                | Self::EraseFromBackups
+                | Self::EraseSecrets
         )
     }
 

@@ -106,6 +106,10 @@ pub struct Excerpt {
 pub struct Span {
     pub text: String,
     pub marked: bool,
+    /// It is a secret or a part of one, for the window to hide.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub secret: bool,
 }
 
 /// Where a query matches in one session.

@@ -8,6 +8,8 @@ use ts_rs::TS;
 pub struct Page {
     pub number: u32,
     pub entries: Vec<TranscriptEntry>,
+    /// The secrets that the entries show, for the window to hide.
+    pub secrets: Vec<String>,
     /// As in the session's details, so that whoever follows it can tell when those are outdated.
     pub pages: u32,
     pub edition: String,

@@ -6,6 +6,7 @@ mod outline;
 mod page_reader;
 mod page_starts;
 mod passages;
+mod secrets;
 mod send_states;
 mod tools;
 
@@ -36,7 +37,7 @@ impl Catalogue {
         let (_, session, page_index) = self.find_to_read(id)?;
         let (pages, edition) = (page_index.starts.pages(), format!("{:x}", page_index.edition));
         let Some(start) = page_index.starts.start(number) else {
-            return Ok(Page { number, entries: Vec::new(), pages, edition });
+            return Ok(Page { number, entries: Vec::new(), secrets: Vec::new(), pages, edition });
         };
         let end = page_index.starts.start(number + 1).map(|next| next.row);
         let page = (session.location.clone(), page_index.edition, number);
@@ -61,7 +62,7 @@ impl Catalogue {
         if let Some(mark) = stopped.filter(|_| end.is_none()) {
             *self.last_page.lock() = Some(LastPage { page, entries, mark });
         }
-        Ok(Page { number, entries: shown, pages, edition })
+        Ok(Page { number, secrets: secrets::secrets_in(&shown), entries: shown, pages, edition })
     }
 
     /// Hands the whole transcript to `visit`, in order and in bounded memory, until it says `false`.

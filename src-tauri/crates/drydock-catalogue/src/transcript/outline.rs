@@ -2,15 +2,18 @@
 
 use drydock_base::api::{OutlineTurn, Result};
 use dsh_log::{Event, Kind, text_of};
+use redact::Redactor;
 
 use super::one_line;
 use crate::scanner::PageIndex;
 use crate::{Catalogue, SessionEntry};
 
 const PROMPT_CHARS: usize = 80;
+/// Enough to know any secret that starts in those characters.
+const MASKED_BYTES: usize = 2048;
 
 impl Catalogue {
-    /// Up to `count` turns, from `first` on. Turns count from 1.
+    /// Up to `count` turns, from `first` on. Turns count from 1. Secrets are masked.
     pub fn outline(&self, id: &str, first: u32, count: u32) -> Result<Vec<OutlineTurn>> {
         let (_, session, page_index) = self.find_to_read(id)?;
         let turns = (first.max(1)..=session.summary.turns).take(count as usize);
@@ -43,7 +46,10 @@ impl Catalogue {
             if prompt.is_empty()
                 && let Some(blocks) = event.prompt(session.delegator())
             {
-                *prompt = one_line(&text_of(blocks), PROMPT_CHARS);
+                let text = text_of(blocks);
+                let text = text.trim_start();
+                let start = &text[..text.floor_char_boundary(MASKED_BYTES)];
+                *prompt = one_line(&Redactor::new(Default::default()).mask(start), PROMPT_CHARS);
             }
             turns[last].prompt.is_empty()
         };

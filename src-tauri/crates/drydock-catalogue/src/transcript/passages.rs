@@ -5,6 +5,7 @@ use dsh_log::{Event, Kind, Mark, json};
 use serde_json::Value;
 
 use super::entries::TranscriptBuilder;
+use super::secrets::markdown_of;
 use super::shown_text;
 
 pub struct Passage {
@@ -13,6 +14,8 @@ pub struct Passage {
     pub kind: TextKind,
     pub time: i64,
     pub text: String,
+    /// What `text` was drawn from, if that is Markdown and differs.
+    pub markdown: Option<String>,
 }
 
 pub struct Passages(TranscriptBuilder);
@@ -42,6 +45,7 @@ impl Passages {
             entry: entry.key.clone(),
             kind,
             time: event.time,
+            markdown: markdown_of(entry).filter(|markdown| *markdown != text).map(str::to_owned),
             text,
         });
         let passages = passages.collect();
@@ -50,7 +54,7 @@ impl Passages {
     }
 }
 
-fn said_in(entry: &TranscriptEntry) -> Option<(TextKind, String)> {
+pub(super) fn said_in(entry: &TranscriptEntry) -> Option<(TextKind, String)> {
     Some(match &entry.body {
         EntryBody::User { text, attachments } => (TextKind::Prompt, with_names(text, attachments)),
         EntryBody::Assistant { text, attachments } => {
@@ -75,7 +79,7 @@ fn said_in(entry: &TranscriptEntry) -> Option<(TextKind, String)> {
     })
 }
 
-fn output_of(entry: &TranscriptEntry) -> Option<(TextKind, String)> {
+pub(super) fn output_of(entry: &TranscriptEntry) -> Option<(TextKind, String)> {
     let EntryBody::Tool(tool) = &entry.body else { return None };
     Some((TextKind::ToolOutput, with_names(tool.output.as_deref()?, &tool.attachments)))
 }

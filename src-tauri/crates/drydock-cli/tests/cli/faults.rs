@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use drydock_core::api::{Job, ListQuery, NoteQuery, Selection};
+use drydock_core::api::{Job, ListQuery, NoteQuery, Request, SecretText, Selection};
 use drydock_core::{Drydock as Core, Environment};
 use drydock_testkit::{RELEASES, Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use serde_json::{Value, json};
 
+use crate::secrets::{KEY, holders};
 use crate::{Drydock, Files, PROGRAM, string, text};
 
 const FAMILY: &str = "session-sample-heights";
@@ -225,6 +226,39 @@ fn deleting_restoring_and_erasing() {
     world.try_to_break(&["clean", "--apply"]);
     needs_dsh!();
     world.scratch.check().accepted();
+}
+
+/// The secret is stored nowhere, so recovery cannot finish the work. Asking again does.
+#[test]
+fn erasing_a_secret() {
+    let mut world = World::new();
+    crate::add_turn(&world.scratch, WRITER, &format!("Use {KEY}"));
+    world.scratch.ok(&["compact", WRITER, "--keep-last-turns", "1", "--apply"]);
+    world.scratch.ok(&["rename", WRITER, &format!("Key {KEY}")]);
+    let id = world.scratch.ok(&["secrets", WRITER])["secrets"][0]["id"].take();
+    let arguments = ["secrets", "erase", string(&id), "--apply"];
+    world.remember();
+    world.scratch.ok(&arguments);
+    let after = world.view();
+    for at in 1.. {
+        world.reset();
+        let fault = ["kill", "kill", "full"][at % 3];
+        let (met, succeeded) = world.run(&arguments, fault, at);
+        assert_eq!(fault_that_stops_dsh(&world.scratch.home()), None, "{fault} at {at}");
+        if !succeeded {
+            // Once a write has failed, the logs may no longer tell what the id stands for.
+            let text = (fault == "full").then(|| SecretText(KEY.to_owned()));
+            let request =
+                Request::EraseSecrets { ids: vec![string(&id).into()], text, backups: false };
+            let _ = world.open().perform(request, &Job::default());
+        }
+        assert_eq!(holders(&world.scratch, KEY), [PathBuf::new(); 0], "{fault} at {at}");
+        assert_eq!(world.view(), after, "{fault} at {at}");
+        if !met {
+            assert!(at > 3 && succeeded);
+            break;
+        }
+    }
 }
 
 #[test]

@@ -34,6 +34,7 @@ mod repairing;
 mod restoring;
 mod restoring_folders;
 mod search;
+mod secrets;
 #[cfg(unix)]
 mod snapshots;
 mod sqlite_store;

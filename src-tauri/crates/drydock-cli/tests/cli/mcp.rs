@@ -97,6 +97,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         "read",
         "notes",
         "export",
+        "secrets",
         "inspect",
         "doctor",
         "attachments",

@@ -51,6 +51,10 @@ impl SessionData for AgentExports {
         }
         Ok(())
     }
+
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()> {
+        self.erase(erasure)
+    }
 }
 
 impl Drydock {

@@ -38,6 +38,13 @@ calls! {
     matches(id: String, query: SearchQuery) -> Matches = drydock.search.matches(&id, &query, job);
     index() -> Indexed = drydock.search.index(job);
     index_sessions(ids: Vec<String>) -> Indexed = drydock.search.index_sessions(&ids, job);
+    /// Lists the keys, tokens and passwords in conversations, without their values. Only the user
+    /// can erase one.
+    secrets(
+        /// The whole home and its trash by default.
+        #[serde(default)]
+        ids: Vec<String>
+    ) -> Vec<Secret>, tool(None, "secrets") = drydock.search.secrets(&ids, job);
 
     /// Shows the files of a session, their frames, and what is wrong with them.
     inspect(id: String) -> Inspection, tool(None) = drydock.catalogue.inspect(&id);

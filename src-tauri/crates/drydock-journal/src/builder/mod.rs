@@ -4,6 +4,7 @@ mod erasing;
 mod ids;
 pub(crate) mod plugin_files;
 mod rows;
+mod secrets;
 mod sessions;
 mod single_files;
 mod sqlite_store;
@@ -19,6 +20,7 @@ use dsh_log::FORMAT;
 use dsh_log::attachment::Digest;
 
 pub use self::ids::IdMatch;
+pub(crate) use self::sessions::FIRST_LOCKED_FORMAT;
 use crate::record::{Record, RecordState};
 use crate::step::Step;
 use crate::{HoldingArea, Journal, Plan, StepKind};
@@ -92,6 +94,7 @@ impl<'a> PlanBuilder<'a> {
             unneeded: HashSet::new(),
             file_copies: Vec::new(),
             trash_manifests: Vec::new(),
+            secrets: None,
             undone: None,
             needs_dsh_stopped: false,
             needs_link: false,

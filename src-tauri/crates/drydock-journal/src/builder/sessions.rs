@@ -17,7 +17,7 @@ use crate::trash::manifest::TrashedSession;
 use crate::{ContentStamp, HoldingArea, StepKind, TrashManifest};
 
 /// DSH took no lock before it wrote this format.
-const FIRST_LOCKED_FORMAT: u32 = 3;
+pub(crate) const FIRST_LOCKED_FORMAT: u32 = 3;
 
 impl PlanBuilder<'_> {
     /// For what drops messages: a queued change may drop only those that its preview showed.

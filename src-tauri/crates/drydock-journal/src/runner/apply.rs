@@ -28,6 +28,9 @@ impl Runner<'_> {
         queued: Option<&Record>,
         job: &Job,
     ) -> Result<Outcome> {
+        if let Some(secrets) = plan.secrets.take() {
+            return self.erase_secrets(home_lock, plan, secrets, job);
+        }
         let view = self.view_around(&plan.record, job)?;
         plan.record
             .trash_entries()

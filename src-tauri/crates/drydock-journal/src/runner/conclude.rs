@@ -133,13 +133,16 @@ impl Runner<'_> {
     }
 }
 
-/// Those whose files `record` has moved, and those that a repair gives their titles back.
+/// Those whose files `record` has moved or rewritten, and those that a repair gives their titles back.
 fn sessions_to_announce<'a>(view: &HomeView, record: &'a Record) -> Vec<&'a str> {
     let mut sessions = IndexSet::<_>::from_iter(Step::sessions(&record.steps));
     if record.action == Action::Repair {
         let is_untitled =
             |id: &&str| view.get(id).is_some_and(|entry| health::lacks_title(view, &entry));
         sessions.extend(record.subjects.iter().map(|it| it.id.as_str()).filter(is_untitled));
+    }
+    if record.action == Action::EraseSecrets {
+        sessions.extend(record.subjects.iter().map(|it| it.id.as_str()));
     }
     sessions.into_iter().collect()
 }

@@ -1,5 +1,5 @@
-//! The only code that destroys anything of the user's. It is a list of tasks, each of which may
-//! fail alone, and can be done again after a crash.
+//! With `erase_secrets`, the only code that destroys anything of the user's. It is a list of tasks,
+//! each of which may fail alone, and can be done again after a crash.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -25,6 +25,9 @@ impl Runner<'_> {
         let mut results = Vec::new();
         if !record.purges.is_empty() {
             results = self.purge(home_lock, view, record, &mut effect.notes)?;
+        }
+        if record.action == Action::EraseSecrets {
+            results = self.erase_old_text(view, record, effect);
         }
         for backup in &record.scrubs {
             match self.features.erase_from_backup(backup, &record.erases) {

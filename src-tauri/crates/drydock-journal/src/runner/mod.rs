@@ -3,6 +3,7 @@
 mod apply;
 mod conclude;
 mod erase;
+mod erase_secrets;
 mod interrupt;
 mod locks;
 mod registry;
@@ -15,9 +16,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use drydock_base::Environment;
-use drydock_base::api::{Action, Job, Outcome, ReplayResult, Request, Result};
+use drydock_base::api::{Action, Error, Job, Outcome, ReplayResult, Request, Result};
 use drydock_catalogue::{Catalogue, HomeView, RefreshScope, SessionData};
 use dsh_home::Home;
+use dsh_log::erase::TextEraser;
 
 pub use self::titles::update_titles;
 use crate::record::Record;
@@ -33,6 +35,8 @@ pub trait Features: Sync {
     fn session_data(&self) -> Vec<&dyn SessionData>;
     /// Writes the backup at `path` anew without `sessions`.
     fn erase_from_backup(&self, path: &Path, sessions: &[String]) -> Result<()>;
+    /// Returns why each backup that keeps the secrets does.
+    fn erase_secrets_from_backups(&self, eraser: &TextEraser) -> Vec<Error>;
 }
 
 pub struct Runner<'a> {

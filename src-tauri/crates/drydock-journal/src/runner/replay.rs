@@ -94,7 +94,8 @@ impl Runner<'_> {
     ) -> Result<()> {
         let way_back = self.way_back(&record.steps);
         if way_back.len() == record.steps.len() {
-            if record.steps.is_empty() {
+            // Without the secret its erasing cannot be finished, and the history must say so.
+            if record.steps.is_empty() && record.conflict != Some(Error::ErasingInterrupted) {
                 // It says why the last attempt at this failed.
                 record.conflict = None;
             }

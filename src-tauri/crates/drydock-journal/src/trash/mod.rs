@@ -224,6 +224,11 @@ impl Journal {
         Ok(files::remove(&self.here(entry))?)
     }
 
+    /// Where a move of the entry that was cut off may have left a copy.
+    pub(crate) fn spare_copy_of(&self, entry: &str) -> Option<PathBuf> {
+        self.pointed_at(entry, COPIED).ok().flatten()
+    }
+
     fn remove_copy(&self, entry: &str) -> Result<()> {
         if let Some(copy) = self.pointed_at(entry, COPIED)? {
             files::remove(&copy)?;

@@ -17,7 +17,7 @@ use crate::{target_dir, ui};
 /// `dsh-log` knows no system, and `xtask` stays on Linux.
 const PACKAGES: [&str; 5] = ["--workspace", "--exclude", "dsh-log", "--exclude", "xtask"];
 /// These tests judge only what is inside a log, and starting DSH under Wine is slow.
-const SAME_ON_EVERY_SYSTEM: [&str; 9] = [
+const SAME_ON_EVERY_SYSTEM: [&str; 10] = [
     "export_bindings",
     "^chat_(prose|samples)::",
     "^compacting::",
@@ -27,6 +27,7 @@ const SAME_ON_EVERY_SYSTEM: [&str; 9] = [
     "^repairing::a_salvage_is",
     "^repairing::every_damaged_log_is_readable",
     "^restoring::every_damaged_home_is_saved",
+    "^secrets::(each_value|old_generations|what_would_wreck)",
 ];
 
 /// With `filters`, it runs only the tests that they name.

@@ -1,0 +1,219 @@
+//! Writes backups anew without a secret.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use drydock_archive::{FileTree, ZipPacker, copy_all, digest_of};
+use drydock_base::api::{Error, Job, Result, WhySecretStays};
+use dsh_home::{At, files};
+use dsh_log::attachment::{Digest, Reference};
+use dsh_log::erase::{Erased, TextEraser};
+
+use crate::key::BackupKey;
+use crate::ledger::{BackupLedger, BackupLock};
+use crate::manifest::{self, BackupManifest, SavedSession};
+use crate::{Backup, Backups, KnownBackups, workspace_backup};
+
+/// Where a backup holds a secret.
+#[derive(Default)]
+pub struct SecretInBackup {
+    /// The entries from which it can be erased, each with its name after that.
+    entries: HashMap<String, String>,
+    /// What takes the place of each attachment that holds it, with that one's size.
+    attachments: HashMap<Digest, (Digest, u64)>,
+    is_in_manifest: bool,
+    /// A project's file, a preset or a skill holds it. Those are the user's, and are not changed.
+    pub is_in_users_files: bool,
+    pub failures: Vec<Error>,
+}
+
+impl SecretInBackup {
+    pub fn can_be_erased(&self) -> bool {
+        self.is_in_manifest || !self.entries.is_empty()
+    }
+
+    fn eraser(&self, secrets: &TextEraser) -> TextEraser {
+        let mut eraser = secrets.clone();
+        for (old, (new, size)) in &self.attachments {
+            eraser.replace_attachment(old, new, *size);
+        }
+        eraser
+    }
+}
+
+impl KnownBackups {
+    /// Why each of those that are not its own keeps the secret, or may.
+    pub fn keeping_secret(&self, eraser: &TextEraser, job: &Job) -> Vec<Error> {
+        let may_hold =
+            |backup: &&Backup| !backup.find_secret(eraser, job).is_ok_and(|it| !it.can_be_erased());
+        let others = self.others.iter().filter(may_hold);
+        let others = others.map(|backup| WhySecretStays::OthersBackup.at(&backup.path));
+        others
+            .chain(self.unreadable.iter().map(|it| WhySecretStays::Unreachable.at(&it.0)))
+            .collect()
+    }
+}
+
+impl Backup {
+    pub fn find_secret(&self, secrets: &TextEraser, job: &Job) -> Result<SecretInBackup> {
+        let (tree, mut found) = (self.tree()?, SecretInBackup::default());
+        if self.manifest.store.is_some() {
+            found.failures.push(WhySecretStays::SqliteStore.at(&self.path));
+            return Ok(found);
+        }
+        let index = self.index(&tree, job)?;
+        // Logs name attachments by their content, so those are read first.
+        let mut names: Vec<_> = index.checksums.keys().collect();
+        names.sort_by_key(|name| attachment_at(name).is_none());
+        let mut eraser = secrets.clone();
+        for name in names {
+            let erased = erase_in_entry(&tree, name, &eraser, job)?;
+            if is_users_file(name) {
+                found.is_in_users_files |= !erased.is_clean();
+                continue;
+            }
+            let stays = erased.obstacle.map(|it| WhySecretStays::from(it).at(&self.path));
+            found.failures.extend(stays);
+            let Some(bytes) = erased.bytes else { continue };
+            let mut new_name = name.clone();
+            if let Some(old) = attachment_at(name) {
+                let new = digest_of(&bytes);
+                let folder = |digest: &Digest| format!("/{}/{}", digest.shard(), digest.hex());
+                new_name = name.replacen(&folder(&old), &folder(&new), 1);
+                found.attachments.insert(old, (new, bytes.len() as u64));
+                eraser = found.eraser(secrets);
+            }
+            found.entries.insert(name.clone(), new_name);
+        }
+        found.is_in_manifest = hide_titles(&mut self.manifest.clone(), secrets);
+        Ok(found)
+    }
+}
+
+impl Backups {
+    /// Goes on past a backup that fails. Returns why each one that keeps the secret does.
+    pub fn erase_secrets(&self, eraser: &TextEraser) -> Vec<Error> {
+        // A backup that is being written would be missed.
+        let (lock, job) = match BackupLock::wait(&self.env) {
+            Ok(lock) => (lock, Job::default()),
+            Err(error) => return vec![error],
+        };
+        let known = self.known(&job);
+        let mut failures = known.keeping_secret(eraser, &job);
+        for backup in known.own {
+            let erased = backup.find_secret(eraser, &job).and_then(|found| {
+                failures.extend(found.failures.iter().cloned());
+                if found.can_be_erased() {
+                    self.rewrite(backup, &found, eraser, &lock)
+                } else {
+                    Ok(())
+                }
+            });
+            failures.extend(erased.err());
+        }
+        failures
+    }
+
+    fn rewrite(
+        &self,
+        backup: Backup,
+        found: &SecretInBackup,
+        secrets: &TextEraser,
+        lock: &BackupLock,
+    ) -> Result<()> {
+        let (job, eraser) = (Job::default(), found.eraser(secrets));
+        // Sealing it anew would vouch for any damage.
+        let backup = backup.verify(&job)?.backup;
+        let (tree, path) = (backup.tree()?, backup.path.as_path());
+        let (index, mut manifest) = (backup.index(&tree, &job)?, backup.manifest.clone());
+        let file = files::TemporaryFile::beside(path)?;
+        let (mut packer, mut changed) =
+            (ZipPacker::storing(file.as_file(), path, &job), HashMap::new());
+        for name in index.checksums.keys() {
+            let new_name = found.entries.get(name);
+            // Two attachments may have differed only in their secrets.
+            if packer.checksums.contains_key(new_name.unwrap_or(name)) {
+                continue;
+            }
+            if let Some(new_name) = new_name {
+                let bytes = erase_in_entry(&tree, name, &eraser, &job)?.bytes;
+                let bytes = bytes.ok_or(Error::StalePlan)?;
+                changed.insert(name, (packer.add_bytes(new_name, &bytes)?, bytes.len() as u64));
+            } else {
+                let blob = tree.get(name)?;
+                packer.add(name, blob.size, |out| {
+                    Ok(blob.read(&job, |from| copy_all(from, out))?.map(drop)?)
+                })??;
+            }
+        }
+        hide_titles(&mut manifest, secrets);
+        manifest.fingerprint.clear();
+        manifest.sessions.iter_mut().for_each(|row| update_row(row, &changed, found));
+        let key = BackupKey::find_or_make(&self.env, lock)?;
+        workspace_backup::close(&mut packer, &mut manifest, index, &key)?;
+        packer.finish()?;
+        files::flush(file.as_file()).at(path)?;
+        Backup::open(file.path(), &job)?.verify(&job)?;
+        drop(tree);
+        file.save_as(path)?;
+        let mut ledger = BackupLedger::read(&self.env);
+        ledger.note_check(path, self.env.now().as_millisecond(), None);
+        ledger.save(&self.env, lock)
+    }
+}
+
+/// `changed` has the checksum and the size of each entry that was written anew.
+fn update_row(
+    row: &mut SavedSession,
+    changed: &HashMap<&String, (Digest, u64)>,
+    found: &SecretInBackup,
+) {
+    let mut names: Vec<_> = row.files.iter().map(|file| row.entry(file)).collect();
+    names.extend(row.spilled.iter().map(SavedSession::spilled_entry));
+    for (file, name) in row.files.iter_mut().chain(&mut row.spilled).zip(names) {
+        if let Some((digest, bytes)) = changed.get(&name) {
+            (file.sha256, file.bytes) = (digest.hex().to_owned(), *bytes);
+            // Otherwise the next backup might take the row for that of the session in the home.
+            row.stamp.clear();
+        }
+    }
+    let replace = |reference| match reference {
+        Reference::File { digest, name } if let Some((new, _)) = found.attachments.get(&digest) => {
+            Reference::File { digest: new.clone(), name }
+        }
+        other => other,
+    };
+    row.facts.attachments =
+        std::mem::take(&mut row.facts.attachments).into_iter().map(replace).collect();
+}
+
+/// Returns whether any held the secret.
+fn hide_titles(manifest: &mut BackupManifest, eraser: &TextEraser) -> bool {
+    let sessions = manifest.sessions.iter_mut().filter_map(|row| row.facts.title.as_mut());
+    let mut has_changed = false;
+    for title in sessions.chain(manifest.workspace.iter_mut().map(|it| &mut it.title)) {
+        let hidden = eraser.hide_in(title);
+        has_changed |= hidden != *title;
+        *title = hidden;
+    }
+    has_changed
+}
+
+fn erase_in_entry(tree: &FileTree, name: &str, eraser: &TextEraser, job: &Job) -> Result<Erased> {
+    let blob = tree.get(name)?;
+    let bytes = blob.start(blob.size.saturating_add(1), job)?;
+    if is_users_file(name) || attachment_at(name).is_some() {
+        return Ok(eraser.erase_in_plain(&bytes));
+    }
+    Ok(eraser.erase_in_file(dsh_home::names::last_part(name), &bytes).at(&tree.path)?)
+}
+
+fn attachment_at(name: &str) -> Option<Digest> {
+    dsh_home::attachments::digest_at(Path::new(name.strip_prefix(manifest::HOME)?))
+}
+
+fn is_users_file(name: &str) -> bool {
+    let folder = name.strip_prefix(manifest::HOME).and_then(|inner| inner.split('/').next());
+    !matches!(folder, Some("sessions" | "attachments" | "drydock"))
+        && !name.starts_with(manifest::SPILLED)
+}

@@ -1,0 +1,39 @@
+//! The secrets that a page of a transcript shows, so that the window can hide them.
+
+use drydock_base::api::{EntryBody, TranscriptEntry};
+use indexmap::IndexSet;
+
+use super::passages::{output_of, said_in};
+
+/// Each value once.
+pub fn secrets_in(entries: &[TranscriptEntry]) -> Vec<String> {
+    let mut values = IndexSet::new();
+    let mut look_in = |text: &str| {
+        let spans = redact::find_secrets(text).into_iter();
+        values.extend(spans.map(|(span, _)| text[span].to_owned()));
+    };
+    for entry in entries {
+        if let Some(markdown) = markdown_of(entry) {
+            look_in(markdown);
+            continue;
+        }
+        said_in(entry).into_iter().chain(output_of(entry)).for_each(|(_, text)| look_in(&text));
+        if let EntryBody::Tool(tool) = &entry.body {
+            // DSH records the lines around an edit too.
+            for diff in &tool.diffs {
+                look_in(&Vec::from_iter(diff.lines.iter().map(|it| it.text.as_str())).join("\n"));
+            }
+        }
+    }
+    values.into_iter().collect()
+}
+
+/// As it was written. Drawing it would take a `*` or a `_` out of a password.
+pub(super) fn markdown_of(entry: &TranscriptEntry) -> Option<&str> {
+    match &entry.body {
+        EntryBody::Assistant { text, .. }
+        | EntryBody::Reasoning { text, .. }
+        | EntryBody::Compaction { summary: text } => Some(text),
+        _ => None,
+    }
+}

@@ -1,0 +1,80 @@
+//! Plans the erasing of secrets from everything that holds them.
+
+use std::collections::HashSet;
+
+use drydock_backup::Backups;
+use drydock_base::api::{Error, Notice, Phase, RemainingCopy, Result, SecretText};
+use drydock_journal::{PlanBuilder, SecretErasure};
+use drydock_search::SearchIndex;
+use dsh_log::erase::{MARK, TextEraser};
+
+/// In characters. A shorter text is part of too many other words and numbers.
+const SHORTEST: usize = 6;
+
+pub fn erase(
+    draft: &mut PlanBuilder,
+    backups: &Backups,
+    search: &SearchIndex,
+    ids: &[String],
+    text: Option<SecretText>,
+    in_backups: bool,
+) -> Result<()> {
+    let mut texts = Vec::from_iter(text.map(|SecretText(text)| text.trim().to_owned()));
+    let mut known_from = HashSet::new();
+    if !ids.is_empty() {
+        let found = search.secrets_with_values(draft.job)?;
+        let named = found.into_iter().filter(|(secret, _)| ids.contains(&secret.id));
+        let (secrets, values): (Vec<_>, Vec<_>) = named.unzip();
+        // After a crash, some of the ids may be of secrets that are gone.
+        if secrets.is_empty() && texts.is_empty() {
+            return Err(Error::NoSecret);
+        } else if secrets.len() < HashSet::<&String>::from_iter(ids).len() {
+            draft.skip("", None, Error::NoSecret);
+        }
+        known_from.extend(secrets.into_iter().flat_map(|secret| secret.session_ids));
+        texts.extend(values.into_iter().map(|SecretText(value)| value));
+    }
+    if texts.is_empty() {
+        return Err(Error::NothingSelected);
+    }
+    texts.iter().try_for_each(|text| check_can_be_replaced(text))?;
+    let eraser = TextEraser::new(&texts);
+
+    let (known, mut failures) = (backups.known(draft.job), Vec::new());
+    if in_backups {
+        failures = known.keeping_secret(&eraser, draft.job);
+        for (done, backup) in known.own.iter().enumerate() {
+            draft.job.report(Phase::Checking, done, known.own.len())?;
+            let found = match backup.find_secret(&eraser, draft.job) {
+                Ok(found) => found,
+                Err(error) => {
+                    failures.push(error);
+                    continue;
+                }
+            };
+            let (path, created_at) = (backup.path.clone(), backup.manifest.created_at);
+            if found.is_in_users_files {
+                draft.add_notice(Notice::SecretInYourFile { path: path.display().to_string() });
+            }
+            if found.can_be_erased() {
+                draft.list_remaining_copies([RemainingCopy::Backup { path, created_at }]);
+            }
+            failures.extend(found.failures);
+        }
+    } else if !known.own.is_empty() || !known.unreadable_paths().is_empty() {
+        draft.add_notice(Notice::SecretMayBeInBackups);
+    }
+    draft.erase_secrets(SecretErasure { eraser, known_from, in_backups }, failures)
+}
+
+fn check_can_be_replaced(text: &str) -> Result<()> {
+    // A letter outside ASCII, such as a Chinese one, tells about as much as two.
+    let length: usize = text.chars().map(|letter| if letter.is_ascii() { 1 } else { 2 }).sum();
+    if length < SHORTEST {
+        Err(Error::SecretTooShort { limit: SHORTEST as u32 })
+    } else if MARK.contains(text) || !text.contains(char::is_alphanumeric) {
+        Err(Error::SecretInStructure)
+    } else {
+        Ok(())
+    }
+}

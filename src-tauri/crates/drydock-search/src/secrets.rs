@@ -1,0 +1,145 @@
+//! The secrets of each log. They are found while it is indexed, and kept in its stamp.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+
+use drydock_base::api::{Error, Job, Result, Secret, SecretText, TextKind};
+use drydock_catalogue::transcript::Passage;
+use dsh_home::At;
+use dsh_home::files::TemporaryFile;
+use dsh_log::json::Json;
+use dsh_log::{Event, Kind};
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use redact::SecretKind;
+use sha2::{Digest, Sha256};
+
+use crate::SearchIndex;
+use crate::sources::SearchSources;
+use crate::stamp::IndexStamp;
+
+/// By value, each with its place in [`KINDS`]. The index has these words anyway.
+pub type LogSecrets = IndexMap<String, u8>;
+
+const KINDS: [SecretKind; 4] =
+    [SecretKind::PrivateKey, SecretKind::ApiKey, SecretKind::Token, SecretKind::Password];
+/// A preview shows this many characters at each end of a key that has at least so many.
+const SHOWN_AT_EACH_END: usize = 4;
+const SHORTEST_SHOWN: usize = 24;
+const ID_DIGITS: usize = 12;
+
+/// One for each update of the index.
+#[derive(Default)]
+pub struct SecretFinder {
+    hasher: RandomState,
+    /// Hashes of the system prompts and the like that have no secret. Most sessions share them.
+    clean: Mutex<HashSet<u64>>,
+}
+
+impl SecretFinder {
+    pub fn look_in(&self, passage: &Passage, found: &mut LogSecrets) {
+        let text = passage.markdown.as_deref().unwrap_or(&passage.text);
+        let hash = (passage.kind == TextKind::Context).then(|| self.hasher.hash_one(text));
+        if hash.is_none_or(|hash| !self.clean.lock().contains(&hash)) && !add_all(text, found) {
+            self.clean.lock().extend(hash);
+        }
+    }
+
+    /// Other titles come from a message, and may end in the middle of its secret.
+    pub fn look_in_title(event: &Event, found: &mut LogSecrets) {
+        if event.kind == Kind::Title && event.data["source"]["kind"] == "user" {
+            add_all(event.data["title"].text(), found);
+        }
+    }
+}
+
+/// Returns whether `text` has any.
+fn add_all(text: &str, found: &mut LogSecrets) -> bool {
+    let spans = redact::find_secrets(text);
+    for (span, kind) in &spans {
+        let kind = KINDS.iter().position(|known| known == kind).unwrap_or(KINDS.len() - 1);
+        found.entry(text[span.clone()].to_owned()).or_insert(kind as u8);
+    }
+    !spans.is_empty()
+}
+
+impl SearchIndex {
+    /// Those in the sessions `ids`, or with none in the home and its trash. It indexes first.
+    pub fn secrets(&self, ids: &[String], job: &Job) -> Result<Vec<Secret>> {
+        let mut all: Vec<_> = self.secrets_with_values(job)?.into_iter().map(|it| it.0).collect();
+        if !ids.is_empty() {
+            let view = self.catalogue.last_seen(job)?;
+            let ids =
+                ids.iter().map(|id| Ok(view.resolve(id)?.id())).collect::<Result<Vec<_>>>()?;
+            all.retain(|secret| secret.session_ids.iter().any(|id| ids.contains(id)));
+        }
+        Ok(all)
+    }
+
+    /// Keys come before passwords, and of each kind that of the newest session first.
+    pub fn secrets_with_values(&self, job: &Job) -> Result<Vec<(Secret, SecretText)>> {
+        let sources = SearchSources::all(&self.catalogue, &*self.catalogue.view(job)?)?;
+        let stamps = self.mending(|| {
+            self.update(&sources, &Vec::from_iter(&sources.source_refs), job)?;
+            Ok(self.open()?.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.secrets))?)
+        })?;
+        let mut by_value = IndexMap::<_, (u8, Vec<_>)>::new();
+        for source_ref in &sources.source_refs {
+            let Ok(at) = stamps.binary_search_by_key(&source_ref.key, |(key, _)| *key) else {
+                continue;
+            };
+            let Some(secrets) = stamps[at].1.as_ref().filter(|it| !it.is_empty()) else { continue };
+            let id = sources.get(source_ref).id();
+            for (value, kind) in secrets {
+                let (known_kind, sessions) = by_value.entry(value).or_insert((*kind, Vec::new()));
+                *known_kind = (*known_kind).min(*kind);
+                if !sessions.contains(&id) {
+                    sessions.push(id.clone());
+                }
+            }
+        }
+        if by_value.is_empty() {
+            return Ok(Vec::new());
+        }
+        by_value.sort_by(|_, one, _, other| one.0.cmp(&other.0));
+        let key = self.key_of_ids()?;
+        let describe = |(value, (kind, session_ids)): (&String, (u8, _))| {
+            let kind = KINDS.get(usize::from(kind)).copied().unwrap_or(SecretKind::Password);
+            let digest = Sha256::new().chain_update(&key).chain_update(value).finalize();
+            let id = hex::encode(&digest[..ID_DIGITS / 2]);
+            let secret =
+                Secret { id, kind: kind.into(), preview: preview(value, kind), session_ids };
+            (secret, SecretText(value.clone()))
+        };
+        Ok(by_value.into_iter().map(describe).collect())
+    }
+
+    /// Ids are shown to agents and end up in a shell's history. Without this random key, one would
+    /// be enough to try passwords against.
+    fn key_of_ids(&self) -> Result<Vec<u8>> {
+        let path = self.path.with_extension("key");
+        if !path.exists() {
+            let file = TemporaryFile::beside(&path)?;
+            file.as_file().write_all(uuid::Uuid::new_v4().as_bytes()).at(&path)?;
+            // Another Drydock may have been quicker.
+            file.save_as_new(&path)
+                .or_else(|error| if path.exists() { Ok(()) } else { Err(error) })?;
+        }
+        let key = std::fs::read(&path).at(&path)?;
+        if key.len() < size_of::<uuid::Bytes>() {
+            let (path, detail) = (path.display().to_string(), "it is cut short".to_owned());
+            return Err(Error::BadRecord { path, detail });
+        }
+        Ok(key)
+    }
+}
+
+fn preview(value: &str, kind: SecretKind) -> String {
+    let letters: Vec<_> = value.chars().collect();
+    if letters.len() < SHORTEST_SHOWN || !matches!(kind, SecretKind::ApiKey | SecretKind::Token) {
+        return "••••••".to_owned();
+    }
+    let end = &letters[letters.len() - SHOWN_AT_EACH_END..];
+    letters[..SHOWN_AT_EACH_END].iter().chain(&['…']).chain(end).collect()
+}
