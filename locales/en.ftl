@@ -416,7 +416,7 @@ finding_will-not-open = This session will not open in DSH: { $cause }.
 finding_stops-dsh = This session keeps DSH from starting: { $cause }.
 
 health_title = Health
-health_lead = What keeps DSH from starting, or from opening and continuing a session.
+health_lead = What keeps DSH from starting, or from opening and continuing a session, and the secrets in your conversations.
 health_toRepair = { $count } to repair
 health_toCheck = { $count } to check
 health_repairAll = Repair all

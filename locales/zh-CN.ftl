@@ -373,7 +373,7 @@ finding_will-not-open = DSH 打不开这个会话：{ $cause }。
 finding_stops-dsh = 这个会话导致 DSH 无法启动：{ $cause }。
 
 health_title = 健康检查
-health_lead = 找出导致 DSH 无法启动、会话打不开或无法继续的问题。
+health_lead = 找出导致 DSH 无法启动、会话打不开或无法继续的问题，以及对话中的机密信息。
 health_toRepair = { $count } 项待修复
 health_toCheck = { $count } 项待查看
 health_repairAll = 全部修复

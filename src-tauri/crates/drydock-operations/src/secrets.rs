@@ -10,6 +10,9 @@ use dsh_log::erase::{MARK, TextEraser};
 
 /// In characters. A shorter text is part of too many other words and numbers.
 const SHORTEST: usize = 6;
+const SHORTEST_KEY_LINE: usize = 32;
+/// Keys of OpenSSH share their first line, which starts so.
+const OPENSSH_START: &str = "b3BlbnNzaC1r";
 
 pub fn erase(
     draft: &mut PlanBuilder,
@@ -38,6 +41,8 @@ pub fn erase(
         return Err(Error::NothingSelected);
     }
     texts.iter().try_for_each(|text| check_can_be_replaced(text))?;
+    let lines: Vec<_> = texts.iter().flat_map(|text| lines_of_private_key(text)).collect();
+    texts.extend(lines);
     let eraser = TextEraser::new(&texts);
 
     let (known, mut failures) = (backups.known(draft.job), Vec::new());
@@ -65,6 +70,16 @@ pub fn erase(
         draft.add_notice(Notice::SecretMayBeInBackups);
     }
     draft.erase_secrets(SecretErasure { eraser, known_from, in_backups }, failures)
+}
+
+/// Tools number the lines of a file, or record them one by one, so each is erased alone too.
+fn lines_of_private_key(text: &str) -> Vec<String> {
+    if !text.contains("PRIVATE KEY") {
+        return Vec::new();
+    }
+    let runs = text.split(|it: char| !it.is_ascii_alphanumeric() && !matches!(it, '+' | '/' | '='));
+    let is_own = |run: &&str| run.len() >= SHORTEST_KEY_LINE && !run.starts_with(OPENSSH_START);
+    runs.filter(is_own).map(str::to_owned).collect()
 }
 
 fn check_can_be_replaced(text: &str) -> Result<()> {

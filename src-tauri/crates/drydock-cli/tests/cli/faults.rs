@@ -10,7 +10,7 @@ use drydock_core::{Drydock as Core, Environment};
 use drydock_testkit::{RELEASES, Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use serde_json::{Value, json};
 
-use crate::secrets::{KEY, holders};
+use crate::secrets::{KEY, NO_FILES, holders};
 use crate::{Drydock, Files, PROGRAM, string, text};
 
 const FAMILY: &str = "session-sample-heights";
@@ -252,7 +252,7 @@ fn erasing_a_secret() {
                 Request::EraseSecrets { ids: vec![string(&id).into()], text, backups: false };
             let _ = world.open().perform(request, &Job::default());
         }
-        assert_eq!(holders(&world.scratch, KEY), [PathBuf::new(); 0], "{fault} at {at}");
+        assert_eq!(holders(&world.scratch, KEY), NO_FILES, "{fault} at {at}");
         assert_eq!(world.view(), after, "{fault} at {at}");
         if !met {
             assert!(at > 3 && succeeded);

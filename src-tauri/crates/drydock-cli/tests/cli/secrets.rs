@@ -16,6 +16,7 @@ use crate::{
 
 pub const KEY: &str = "sk-7Hq2Lm9Xc4Vb8Nz1Rt6Yw3Kd5Fg0JsPa";
 const MARK: &str = "[redacted secret]";
+pub const NO_FILES: [PathBuf; 0] = [];
 
 /// The exit code and the JSON of `secrets erase --stdin`, which must not repeat the secret.
 #[track_caller]
@@ -100,7 +101,7 @@ fn a_key_that_the_model_streamed_is_erased_through_the_link_and_dsh_goes_on() {
         &at_once(&scratch, &["secrets", "erase", &secret, "--apply"]),
         "revoke-secret"
     ));
-    assert_eq!(holders(&scratch, KEY), [PathBuf::new(); 0]);
+    assert_eq!(holders(&scratch, KEY), NO_FILES);
     let facts = |row: &Value| {
         let (data, message) = (&row["data"], &row["data"]["message"]);
         json!([
@@ -122,7 +123,7 @@ fn a_key_that_the_model_streamed_is_erased_through_the_link_and_dsh_goes_on() {
     assert!(heard.contains(MARK) && !heard.contains(KEY));
     assert!(!dsh.ask(&json!({"op": "sidebar"})).to_string().contains(KEY));
     drop(dsh);
-    assert_eq!(holders(&scratch, KEY), [PathBuf::new(); 0]);
+    assert_eq!(holders(&scratch, KEY), NO_FILES);
     assert_eq!(scratch.ok(&["secrets"])["secrets"], json!([]));
     scratch.check_only(&[id]).accepted();
 }
@@ -149,6 +150,18 @@ fn each_value_is_listed_once_and_never_shown() {
     // An id depends on more than the value.
     fs::remove_dir_all(scratch.folder("own/cache")).unwrap();
     assert_ne!(scratch.ok(&["secrets", HEIGHTS])["secrets"][0]["id"], listed[0]["id"]);
+}
+
+#[test]
+fn a_private_key_is_erased_also_where_its_lines_are_apart() {
+    let scratch = sample();
+    let [one, two] = ["Qk7Lm2Xc", "9Vb4Nz8R"].map(|part| part.repeat(8));
+    let key = format!("-----BEGIN PRIVATE KEY-----\n{one}\n{two}\n-----END PRIVATE KEY-----");
+    add_turn(&scratch, OFFLINE, &key);
+    add_turn(&scratch, HEIGHTS, &format!("2: {one}\r\n3: {two}"));
+    let listed = scratch.ok(&["secrets", OFFLINE])["secrets"].take();
+    scratch.ok(&["secrets", "erase", string(&listed[0]["id"]), "--apply"]);
+    assert_eq!([holders(&scratch, &one), holders(&scratch, &two)].concat(), NO_FILES);
 }
 
 #[test]
@@ -207,7 +220,7 @@ fn old_generations_forks_and_attachments_lose_it_and_dsh_goes_on() {
     let (chat, word) = (scratch.id("chat"), string(&scratch.session("chat")["word"]));
     scratch.ok(&["upgrade", chat, "--apply"]);
     erase_everywhere(&scratch, word);
-    assert_eq!(holders(&scratch, word), [PathBuf::new(); 0]);
+    assert_eq!(holders(&scratch, word), NO_FILES);
 
     let current = Scratch::generated();
     let stored = || files_under(&current.home().join("attachments/v1/files"));
@@ -216,7 +229,7 @@ fn old_generations_forks_and_attachments_lose_it_and_dsh_goes_on() {
     current.ok(&["backup"]);
     let (code, answer) = erase(&current, line, &["--backups", "--apply"]);
     assert_eq!(code, 0, "{answer}");
-    assert_eq!(holders(&current, line), [PathBuf::new(); 0]);
+    assert_eq!(holders(&current, line), NO_FILES);
     assert_eq!(Vec::from_iter(stored().into_values()), [content.replace(line, MARK).into_bytes()]);
     assert_eq!(current.ok(&["attachments"])["missing"], json!([]));
     needs_dsh!();
@@ -249,7 +262,7 @@ fn the_index_loses_it_also_if_its_session_was_removed_by_other_means() {
     fs::remove_dir_all(scratch.log_path(OFFLINE).with_file_name("")).unwrap();
     assert_eq!(holders(&scratch, KEY).len(), 1);
     assert_eq!(erase(&scratch, KEY, &["--apply"]).1["applied"], false);
-    assert_eq!(holders(&scratch, KEY), [PathBuf::new(); 0]);
+    assert_eq!(holders(&scratch, KEY), NO_FILES);
 }
 
 #[test]
@@ -287,5 +300,5 @@ fn what_is_out_of_reach_is_named_and_nothing_is_queued() {
     scratch.ok(&["repair", damaged, "--apply"]);
     scratch.ok(&["trash", "purge-undo", "--apply"]);
     erase_everywhere(&scratch, KEY);
-    assert_eq!(holders(&scratch, KEY), [PathBuf::new(); 0]);
+    assert_eq!(holders(&scratch, KEY), NO_FILES);
 }
