@@ -86,6 +86,7 @@ fn all_said(drydock: &Drydock, session: &Session) -> Vec<Said> {
             EntryBody::Context { text, .. } | EntryBody::Stopped { message: Some(text), .. } => {
                 add(TextKind::Context, text)
             }
+            EntryBody::Subagent { label: Some(label), .. } => add(TextKind::Context, label),
             EntryBody::Tool(tool) => {
                 let arguments: serde_json::Map<_, _> =
                     serde_json::from_str(&tool.arguments).unwrap_or_default();
