@@ -43,8 +43,7 @@ impl Runner<'_> {
             registry.apply(intent, self.env.now());
         }
         let before = registry.clone();
-        let inverses: Vec<_> =
-            record.intents.iter().map(|intent| registry.apply(intent, self.env.now())).collect();
+        let inverses = registry.apply_all(&record.intents, self.env.now());
         if registry == before {
             record.intents.clear();
             return Ok(RegistryUpdate::NotNow);

@@ -90,7 +90,9 @@ impl Drop for Locks {
     fn drop(&mut self) {
         let mut own = OWN.lock();
         self.held.clear();
-        own.retain(|identity| !self.identities.contains(identity));
+        for identity in &self.identities {
+            own.remove(identity);
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Changes to the registry, stated so that they can be applied to whatever it holds by then.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
@@ -166,6 +168,24 @@ impl Registry {
             .map(|slot| Intent::Pin { session: session.to_owned(), slot })
     }
 
+    /// As [`Self::apply`] for each in turn. A session that no workspace lists is not looked for
+    /// in all of them, which would take the square of a large import.
+    pub fn apply_all(&mut self, intents: &[Intent], now: Timestamp) -> Vec<Vec<Intent>> {
+        if intents.len() < 2 {
+            return intents.iter().map(|intent| self.apply(intent, now)).collect();
+        }
+        let listed = self.tables.workspaces.values().flat_map(|workspace| &workspace.session_ids);
+        let mut listed: HashSet<_> = listed.cloned().collect();
+        let time = super::iso_time(now);
+        let apply = |intent: &Intent| match intent {
+            Intent::Attach { session, path, title, slot } if listed.insert(session.clone()) => {
+                self.add_to_workspace(session, path, title.as_deref(), slot, &time)
+            }
+            _ => self.apply(intent, now),
+        };
+        intents.iter().map(apply).collect()
+    }
+
     /// Returns the intents that reverse it, in order; none if it changed nothing.
     pub fn apply(&mut self, intent: &Intent, now: Timestamp) -> Vec<Intent> {
         let now = super::iso_time(now);
@@ -230,9 +250,24 @@ impl Registry {
         if self.workspace_at(path).is_some_and(|it| it.session_ids.iter().any(|id| id == session)) {
             return Vec::new();
         }
-        let mut inverse = vec![
-            self.detach(session, now).unwrap_or(Intent::Detach { session: session.to_owned() }),
-        ];
+        let earlier = self.detach(session, now);
+        let mut inverse = self.add_to_workspace(session, path, title, slot, now);
+        if let Some(earlier) = earlier {
+            inverse[0] = earlier;
+        }
+        inverse
+    }
+
+    /// For a session that is in none.
+    fn add_to_workspace(
+        &mut self,
+        session: &str,
+        path: &str,
+        title: Option<&str>,
+        slot: &Slot,
+        now: &str,
+    ) -> Vec<Intent> {
+        let mut inverse = vec![Intent::Detach { session: session.to_owned() }];
         inverse.extend(self.add_workspace(path, title.unwrap_or(names::last_part(path)), now));
         if let Some(workspace) = self.tables.workspaces.values_mut().find(|it| it.path == path) {
             slot.insert(&mut workspace.session_ids, session);
@@ -342,10 +377,7 @@ mod tests {
     }
 
     fn apply(registry: &mut Registry, intents: impl IntoIterator<Item = Intent>) -> Vec<Intent> {
-        intents
-            .into_iter()
-            .flat_map(|intent| registry.apply(&intent, Timestamp::UNIX_EPOCH))
-            .collect()
+        registry.apply_all(&Vec::from_iter(intents), Timestamp::UNIX_EPOCH).concat()
     }
 
     #[test]

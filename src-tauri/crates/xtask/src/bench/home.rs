@@ -1,7 +1,6 @@
 //! A copy of a home that a benchmark may change, and the command run on it.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
@@ -47,12 +46,10 @@ impl<'a> BenchHome<'a> {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Result<Cost> {
-        let (drydock, peak) = (target_dir(self.sh).join("release/drydock"), self.path("peak"));
-        let timed = cmd!(self.sh, "/usr/bin/time --format=%M --output={peak} {drydock}");
-        let start = Instant::now();
-        self.on_home(timed).args(arguments).ignore_stdout().ignore_stderr().run()?;
-        let seconds = start.elapsed().as_secs_f64();
-        Ok(Cost { seconds, megabytes: self.sh.read_file(peak)?.trim().parse::<f64>()? * 1024e-6 })
+        let drydock = target_dir(self.sh).join("release/drydock");
+        let run =
+            |timed: Cmd<'a>| self.on_home(timed).arg(&drydock).args(arguments).ignore_stderr();
+        Cost::of(self.sh, &self.folder.join("peak"), run)
     }
 }
 

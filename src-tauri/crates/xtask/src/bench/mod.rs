@@ -13,7 +13,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use walkdir::WalkDir;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::system::{self, PYTHON};
 use crate::{target_dir, ui};
@@ -64,6 +64,21 @@ struct Bench<'a> {
 struct Cost {
     seconds: f64,
     megabytes: f64,
+}
+
+impl Cost {
+    /// Of one run. `complete` adds the program to a command that writes its peak to the file `peak`.
+    fn of<'a>(
+        sh: &'a Shell,
+        peak: &Path,
+        complete: impl FnOnce(Cmd<'a>) -> Cmd<'a>,
+    ) -> Result<Self> {
+        let command = complete(cmd!(sh, "/usr/bin/time --format=%M --output={peak}"));
+        let start = Instant::now();
+        command.quiet().ignore_stdout().run()?;
+        let seconds = start.elapsed().as_secs_f64();
+        Ok(Self { seconds, megabytes: sh.read_file(peak)?.trim().parse::<f64>()? * 1024e-6 })
+    }
 }
 
 pub fn run(sh: &Shell, options: &Options) -> Result<()> {
@@ -209,15 +224,12 @@ impl Bench<'_> {
             if is_cold {
                 sh.remove_path(&self.own)?;
             }
-            let command = cmd!(sh, "/usr/bin/time --format=%M --output={peak} {program}")
-                .args(arguments)
-                .env("DSH_HOME", &self.home)
-                .env("DRYDOCK_DIR", &self.own);
-            let start = Instant::now();
-            command.quiet().ignore_stdout().run()?;
-            let seconds = start.elapsed().as_secs_f64();
-            megabytes = megabytes.max(sh.read_file(&peak)?.trim().parse::<f64>()? * 1024e-6);
-            Ok(seconds)
+            let cost = Cost::of(sh, &peak, |timed| {
+                let command = timed.arg(program).args(arguments);
+                command.env("DSH_HOME", &self.home).env("DRYDOCK_DIR", &self.own)
+            })?;
+            megabytes = megabytes.max(cost.megabytes);
+            Ok(cost.seconds)
         })?;
         Ok(Cost { seconds, megabytes })
     }
