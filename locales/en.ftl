@@ -24,6 +24,11 @@ action_move = Move
 action_repair = Repair
 action_upgrade = Upgrade
 action_compact = Compact
+action_hide = Hide from the model
+action_unhide = Show to the model again
+action_branch = Branch from here
+action_rewind = Rewind
+action_context = Show the context
 action_rename = Rename
 action_archive = Archive
 action_unarchive = Unarchive
@@ -61,7 +66,11 @@ advice_dsh-refuses = Details has DSH's reason. Salvage copies its words into a n
 advice_unreadable = Check its owner and permissions, and that the disk is connected.
 advice_link = DSH follows no link to a project or a session. Put the folder itself in the link's place.
 advice_attachment-missing = Copy “attachments” from the home that the session came from, if you still have it.
-advice_oddity = Mending it would mean inventing words. If your provider refuses the session, try another model.
+advice_oddity = It does no harm until a provider refuses the session. Repair then hides it from the model.
+advice_no-credit = The session needs no repair. Top up the account, and go on in DSH.
+advice_bad-key = The session needs no repair. Check the key in DSH's settings, and go on.
+advice_outage = The session needs no repair. Try again later, or check the network.
+advice_provider-refuses = Read the provider's words in the details. Try another model, or rewind to a turn that worked.
 advice_broken-registry = Check the file's permissions, or move it away: DSH then groups the sessions by folder.
 advice_broken-settings = Correct the file in a text editor (Details says what is wrong), or move it away.
 advice_plugin-missing = Install the plugin again, or take its entry out of the settings file named under Details.
@@ -186,6 +195,13 @@ cause_title-missing = DSH's sidebar shows it as untitled
 cause_inherited-prompt = a prompt that was queued before the fork would be sent with its next turn
 cause_preset-missing = its agent preset is not installed
 cause_oddity = one unusual record may trouble a strict model provider
+cause_too-long = the conversation is longer than the model can take
+cause_content-filter = the provider's content filter refuses something in the conversation
+cause_empty-reply = one reply has only reasoning, and the provider refuses that
+cause_no-credit = the account had run out of credit
+cause_bad-key = the API key or the sign-in was missing or refused
+cause_outage = the provider was down, busy or out of reach
+cause_provider-refuses = the provider refused the last turns for a reason that Drydock does not know
 cause_older-dsh-wrote = an older DSH has added turns to its old file, and a current DSH does not show them
 cause_not-in-workspace = it shows as ungrouped, though its folder has a workspace
 cause_leftover = a crash left a temporary file
@@ -224,7 +240,7 @@ cleanup_noneSoOld = Nothing is that old.
 cleanup_olderThan = Older than
 cleanup_any = Any age
 cleanup_days = { $count } days
-cleanup_undoLead = A change keeps what it replaces. For a compacted session, that copy may be the only one with the full text.
+cleanup_undoLead = A change keeps what it replaces. For a compacted or rewound session, that copy may be the only one with the full text.
 cleanup_read = Read
 cleanup_files =
     { $count ->
@@ -262,6 +278,46 @@ compact_hint_compact = Prompts and answers stay whole. Reasoning, tools and inje
 compact_hint_last = This many turns stay whole. Earlier ones go.
 compact_turns = Turns to keep
 compact_original = The original stays in the home's “drydock” folder so that you can undo this. DSH has less to load, and the space is freed once you erase undo copies in Storage.
+context_title = What the model is sent of { $what }
+context_lead = Hidden messages stay here, and in DSH, to read and to search.
+context_total = The next request holds about { $tokens } tokens.
+context_ofLimit = The next request holds about { $tokens } of { $limit } tokens.
+context_messages = Messages sent: { $count }. Hidden: { $hidden }.
+context_heaviest = The largest messages
+context_hide = Hide
+context_shorten = Shorten
+context_shortened = Shortened
+context_change_tokens = { $before } → { $after } tokens
+context_change_hidden =
+    { $count ->
+        [one] 1 message or image is hidden from the model.
+       *[other] { $count } messages or images are hidden from the model.
+    }
+context_change_shortened =
+    { $count ->
+        [one] Of 1 message, only the start and the end are sent.
+       *[other] Of { $count } messages, only the start and the end are sent.
+    }
+context_change_shown =
+    { $count ->
+        [one] 1 message or image is sent again.
+       *[other] { $count } messages or images are sent again.
+    }
+context_change_turn = That is in turn { $first }.
+context_change_turns = That is in turns { $first } to { $last }.
+message_actions = Actions for this message
+message_shorten = Send only its start and end
+message_hideImage = Hide the image { $name }
+message_unhideImage = Send the image { $name } again
+message_hideTurns = Hide turns…
+message_unhideTurns = Show turns again…
+message_hideTurnsTitle = Hide turns from the model
+message_unhideTurnsTitle = Show turns to the model again
+message_firstTurn = From turn
+message_lastTurn = To turn
+message_rewind = Rewind to here…
+message_rewindTitle = Rewind to turn { $turn }
+message_rewindLead = The session ends with this turn, and goes on from there in DSH. Files in your project stay as they are.
 
 count_sessions =
     { $count ->
@@ -314,6 +370,10 @@ done_move = Moved { $what } to { $target }
 done_repair = Repaired { $what }
 done_upgrade = Upgraded { $what }
 done_compact = Compacted { $what }
+done_hide = Hid messages of { $what } from the model
+done_unhide = Messages of { $what } are sent to the model again
+done_branch = Made the branch { $what }
+done_rewind = Rewound { $what }
 done_rename = Renamed { $what }
 done_archive = Archived { $what }
 done_unarchive = Unarchived { $what }
@@ -411,6 +471,7 @@ files_reason_backups = where the archives go
 
 finding_harmless = DSH copes with this: { $cause }.
 finding_cannot-continue = DSH cannot continue this session: { $cause }.
+finding_stuck = Every turn fails: { $cause }.
 finding_opens-in-part = DSH opens only part of this session: { $cause }.
 finding_will-not-open = This session will not open in DSH: { $cause }.
 finding_stops-dsh = This session keeps DSH from starting: { $cause }.
@@ -448,6 +509,7 @@ health_section_stops-dsh = Stops DSH
 health_section_gone = Gone from the home
 health_section_will-not-open = Will not open
 health_section_cannot-continue = Opens, but cannot continue
+health_section_stuck = Every turn fails
 health_section_opens-in-part = Opens only in part
 health_section_folders = Missing project folders
 health_section_old = Old format
@@ -759,6 +821,9 @@ remedy_unknown-event = The plugin's record stays, marked so that DSH skips it.
 remedy_attachment-missing = The missing image comes from a backup. If none has it, it is no longer sent to the model.
 remedy_image-damaged = The damaged image is replaced from a backup. If none has it, it is no longer sent to the model.
 remedy_image-withheld = The image is sent again.
+remedy_too-long = The oldest turns, or the middle of a huge message, are hidden from the model until the rest fits.
+remedy_content-filter = What arrived just before the refusal is hidden from the model. If the next turn fails too, repair again to hide more.
+remedy_empty-reply = The reply that has only reasoning is hidden from the model.
 remedy_image-mismatch = The image's type and size are corrected, and it is still sent.
 remedy_title-missing = Its title is put back in the sidebar.
 remedy_inherited-prompt = That prompt is taken out of the queue.
@@ -1019,6 +1084,8 @@ transcript_context = Context from { $source }
 transcript_timeline = Timeline
 transcript_timelineNote = Your note on the timeline
 transcript_compacted = Earlier turns were compacted for the model; they are still here
+transcript_hidden = Hidden from the model
+transcript_excerpt = What the model is sent of a shortened message
 transcript_summary = What the model sees instead
 transcript_subagent = Subagent
 transcript_forkPoint = Everything above was inherited
@@ -1095,6 +1162,10 @@ working_move = Moving…
 working_repair = Repairing…
 working_upgrade = Upgrading…
 working_compact = Compacting…
+working_hide = Hiding…
+working_unhide = Showing again…
+working_branch = Branching…
+working_rewind = Rewinding…
 working_rename = Renaming…
 working_archive = Archiving…
 working_unarchive = Unarchiving…
@@ -1138,6 +1209,12 @@ workspaces_regroupLead = Each ungrouped session goes to the workspace of its fol
 note_abandoned = Branches that were edited, retried or undone: { $count }. They can be read, folded, and are not sent.
 note_accounted = Records in the source: { $records }. Carried over: { $carried }.
 note_appended = The new turns are added to { $session }.
+note_still-stuck = Every turn of { $session } still fails. Repair that session by itself to choose what the model forgets.
+note_turns-kept-as-version =
+    { $count ->
+        [one] The turn that followed is kept as a version of the session, which can be restored.
+       *[other] The { $count } turns that followed are kept as a version of the session, which can be restored.
+    }
 note_attachments-kept-for-gone = Sessions that are gone from the home may refer to any attachment: { $count }. Restore or forget them in Health to clean those too.
     .command = Sessions that are gone from the home, and may refer to any attachment: { $count }. Restore or forget them to clean those too.
 note_attachments-kept-for-store = DSH's SQLite store may refer to any attachment, so none is cleaned.
@@ -1317,6 +1394,21 @@ error_unrepairable = { $id } cannot be made into a log that DSH opens: { $detail
 error_unrepairable_hint = The file is untouched, and can still be read and exported.
 error_empty-title = A title needs at least one visible character.
 error_empty-title_hint = Type a title.
+error_no-message = { $id } has no message or image { $messageId } that the model could be sent.
+error_no-message_hint = Choose a prompt, a reply, a tool call or an image.
+    .command = `drydock show ID` prints the id of each message.
+error_no-turn = { $id } has no turn { $turn }.
+error_no-turn_hint = Turns count from 1, and it has { $turns }.
+error_message-must-stay = The message { $messageId } holds the model's instructions, which are always sent.
+error_message-must-stay_hint = Choose a prompt, a reply, a tool call or an image.
+error_message-not-sent = { $messageId } cannot be hidden: it is no longer sent, or it waits for the result of a call.
+error_message-not-sent_hint = If DSH has compacted it, hide the summary. If a turn was cut off, open the session in DSH first.
+error_message-compacted = The message { $messageId } cannot be sent again: DSH has since compacted that part.
+error_message-compacted_hint = Copy it into a new prompt.
+error_hiding-cannot-help = Every turn of { $id } fails, and no message can be hidden that would help.
+error_hiding-cannot-help_hint = Choose another model in DSH, or allow it fewer tools or a shorter reply.
+error_change-waits = Another change to { $id } is waiting, and may number its messages anew.
+error_change-waits_hint = Quit DSH so that it is made, or cancel it.
 error_title-too-long = The title is too long: DSH keeps { $limit } bytes, which is 26 Chinese characters.
 error_title-too-long_hint = Shorten it.
 error_broken-registry = DSH's list of workspaces, { $path }, is broken: { $detail }
@@ -1664,6 +1756,7 @@ cli_doctor_verdict = Checked { $sessions }: { $faults }, { $harmless } harmless.
 cli_doctor_stopsDsh = DSH will not start, or will list no session.
 cli_doctor_quitFirst = Quit DSH first. Closing the desktop app's window does not: quit it from its tray or Dock.
 cli_doctor_repairable = `drydock repair` shows what can be mended.
+cli_doctor_stuck = Where every turn fails, `drydock repair ID` shows the least that gets the session going.
 cli_doctor_folderMissing = For missing folders, run `drydock repair` with --create-folders or --to DIR.
 cli_doctor_sessionGone = Restore the sessions that are gone, or if you deleted them, run `drydock forget`. A backup on a drive that is unplugged is not offered.
 cli_doctor_fromNewerDsh = Logs from a newer DSH can be read, searched, exported and backed up. To change them, upgrade Drydock.
@@ -1796,6 +1889,10 @@ cli_action_move = move
 cli_action_repair = repair
 cli_action_upgrade = upgrade
 cli_action_compact = compact
+cli_action_hide = hide
+cli_action_unhide = unhide
+cli_action_branch = branch
+cli_action_rewind = rewind
 cli_action_rename = rename
 cli_action_archive = archive
 cli_action_unarchive = unarchive

@@ -8,7 +8,7 @@ export default defineConfig({
     // The content security policy allows no `data:` addresses.
     assetsInlineLimit: 0,
     // The bundle is read from the app's own binary, not from a network.
-    chunkSizeWarningLimit: 1024,
+    chunkSizeWarningLimit: 2048,
   },
   test: { setupFiles: "src/testing/setup.ts" },
 });

@@ -13,6 +13,7 @@ mod housekeeping;
 mod import;
 mod instance;
 mod link;
+mod messages;
 mod panel;
 mod promises;
 mod search;

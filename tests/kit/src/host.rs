@@ -66,10 +66,20 @@ impl Running {
     /// Sends one request to `dsh-host web`, and returns its value.
     #[track_caller]
     pub fn ask(&mut self, request: &Value) -> Value {
+        match self.try_ask(request) {
+            Ok(value) => value,
+            Err(error) => panic!("{request}: {error}"),
+        }
+    }
+
+    /// Like `ask`, for a request that DSH or the model may refuse.
+    pub fn try_ask(&mut self, request: &Value) -> Result<Value, Value> {
         self.0.write_line(&request.to_string());
         let mut answer: Value = serde_json::from_str(&self.0.read_line().unwrap()).unwrap();
-        assert!(answer["error"].is_null(), "{request}: {answer}");
-        answer["value"].take()
+        if !answer["error"].is_null() {
+            return Err(answer["error"].take());
+        }
+        Ok(answer["value"].take())
     }
 
     /// Asks until the answer is as `wanted`, for a minute at most.

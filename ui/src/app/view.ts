@@ -15,6 +15,8 @@ export type ScreenName =
   | "trash"
   | "history";
 
+export type MessagePlace = Omit<NoteSource, "title">;
+
 /** What the user is looking at in the open home. The selection's cursor is the session being read. */
 interface View extends ListOptions {
   screen: ScreenName;
@@ -25,7 +27,7 @@ interface View extends ListOptions {
   brought: string[];
   notesOf: Sessions;
   /** Where the transcript is to go once that session is open. */
-  wanted: NoteSource | null;
+  wanted: MessagePlace | null;
 }
 
 export const useView = create<View>(() => ({
@@ -60,7 +62,7 @@ export function openSession(id: string) {
   useView.setState({ screen: "sessions", selection: { ...NO_SELECTION, anchor: id, cursor: id } });
 }
 
-export function openMessage(wanted: NoteSource) {
+export function openMessage(wanted: MessagePlace) {
   openSession(wanted.sessionId);
   useView.setState({ wanted });
 }

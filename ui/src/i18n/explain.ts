@@ -1,4 +1,5 @@
 import { t } from "i18next";
+import type { Cause } from "@/api/generated/Cause";
 import type { Finding } from "@/api/generated/Finding";
 import type { Notice } from "@/api/generated/Notice";
 import { isFailure } from "@/api/shell";
@@ -40,8 +41,26 @@ export function explainNote(note: Notice): string {
   return "session" in note ? withTitle(sentence, note.session) : sentence;
 }
 
-export function explainFinding({ severity, cause }: Finding): string {
-  return t(`finding.${severity}`, { cause: t(`cause.${cause}`) });
+const OF_THE_PROVIDER: Cause[] = [
+  "too-long",
+  "content-filter",
+  "empty-reply",
+  "no-credit",
+  "bad-key",
+  "outage",
+  "provider-refuses",
+];
+
+/** Whether it says why the provider refused the last turns. */
+export function isFailingTurns({ cause }: Finding): boolean {
+  return OF_THE_PROVIDER.includes(cause);
+}
+
+export function explainFinding(finding: Finding): string {
+  const { severity, cause } = finding;
+  return t(`finding.${isFailingTurns(finding) ? "stuck" : severity}`, {
+    cause: t(`cause.${cause}`),
+  });
 }
 
 /** The cause alone, as a sentence. */

@@ -25,6 +25,8 @@ export function session(id: string, fields: Partial<Session> = {}): Session {
     pending: false,
     trouble: null,
     repairable: false,
+    needsRepair: false,
+    hasParent: false,
     revision: "1",
     ...fields,
   };

@@ -98,6 +98,7 @@ impl Catalogue {
                     .and_then(dsh_log::title::normalise)
                     .unwrap_or(session.id.clone()),
             ),
+            hidden_images: summary.hidden.images.iter().cloned().collect(),
             findings: health::in_full(&view, &entry),
             children: view.children(&session.id).iter().map(|child| view.row(child)).collect(),
             pages: page_index.starts.pages(),

@@ -3,6 +3,7 @@
 //! It writes nothing in a home, and takes no lock there.
 
 mod catalogue;
+mod context;
 pub mod health;
 mod list;
 mod membership;

@@ -36,9 +36,7 @@ impl PendingChanges {
                 (home.salvage_registry(now).ok().flatten().unwrap_or_default(), Some(error.into()))
             }
         };
-        for intent in &self.intents {
-            registry.apply(intent, now);
-        }
+        registry.apply_all(&self.intents, now);
         (registry, error)
     }
 }

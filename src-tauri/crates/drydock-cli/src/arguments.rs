@@ -121,7 +121,8 @@ pub enum Command {
         /// JSON, such as 30, null or ["*.log"], or else text
         value: Option<String>,
     },
-    /// Mend what `doctor` finds
+    /// Mend what `doctor` finds. In a session that you name and whose every turn fails, hide the
+    /// least that gets it going
     Repair {
         /// [default: the whole home]
         #[arg(value_name = "ID")]
@@ -163,6 +164,39 @@ pub enum Command {
         /// reasoning cut [default: compressed, unless turns are dropped]
         #[arg(long, value_enum)]
         mode: Option<ModeArg>,
+        #[command(flatten)]
+        when: OnRequest,
+    },
+    /// Print about how many tokens a session's next request holds, and which messages weigh most
+    Context { id: String },
+    /// Hide messages, images or turns from the model. A reply goes with its tool calls and results
+    Hide {
+        #[command(flatten)]
+        messages: crate::context::MessageArgs,
+        /// Send the start and the end of each instead
+        #[arg(long)]
+        shorten: bool,
+    },
+    /// Send hidden messages, images or turns to the model again
+    Unhide(crate::context::MessageArgs),
+    /// Make a new session of a session's first turns
+    Branch {
+        id: String,
+        /// The last turn that it gets
+        #[arg(long, value_name = "N")]
+        at_turn: u32,
+        /// [default: the session's title and a number]
+        #[arg(long)]
+        title: Option<String>,
+        #[command(flatten)]
+        when: AtOnce,
+    },
+    /// End a session with one of its turns. What followed is kept as a version
+    Rewind {
+        id: String,
+        /// The last turn that stays
+        #[arg(long, value_name = "N")]
+        to_turn: u32,
         #[command(flatten)]
         when: OnRequest,
     },

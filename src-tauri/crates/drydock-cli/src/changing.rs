@@ -59,6 +59,9 @@ impl CommandContext {
         if action == Action::Import {
             answer["imported"] = json!(effect.sessions);
         }
+        if action == Action::Branch && !is_plan {
+            answer["sessionId"] = json!(effect.sessions.first().map(|branch| &branch.id));
+        }
         if matches!(action, Action::RestoreBackup | Action::RestoreVersion) {
             answer["restored"] = json!(effect.sessions);
         }
@@ -175,6 +178,7 @@ fn describe_plan(action: Action, effect: &Effect) -> String {
         | Action::Repair
         | Action::Upgrade
         | Action::Compact
+        | Action::Rewind
         | Action::Clean
         | Action::ForgetSessions => "cli.change.plan",
         _ => "cli.change.dryRun",
@@ -238,6 +242,7 @@ fn describe(session: &Affected, action: Action) -> Vec<String> {
     if let Some(source) = session.source_id.as_ref().filter(|_| action != Action::Import) {
         details.push(say!("cli.change.newSession", source = source));
     }
+    details.extend(session.context.iter().flat_map(crate::context::describe_change));
     if let Some(repair) = &session.repair {
         details.extend(describe_repair(repair, action));
     }

@@ -20,7 +20,8 @@ impl CommandContext {
         let stops_dsh = has(|finding| finding.severity == Severity::StopsDsh);
         let advice = [
             (stops_dsh && diagnosis.dsh != DshStatus::Stopped, "cli.doctor.quitFirst"),
-            (has(|finding| finding.repairable), "cli.doctor.repairable"),
+            (has(|it| it.repairable && !it.cause.is_refusal()), "cli.doctor.repairable"),
+            (has(|it| it.repairable && it.cause.is_refusal()), "cli.doctor.stuck"),
             (has(|finding| finding.cause == Cause::FolderMissing), "cli.doctor.folderMissing"),
             (has(|finding| finding.cause == Cause::SessionGone), "cli.doctor.sessionGone"),
             (has(|finding| finding.cause == Cause::FromNewerDsh), "cli.doctor.fromNewerDsh"),

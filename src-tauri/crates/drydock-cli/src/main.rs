@@ -3,6 +3,7 @@
 mod arguments;
 mod backups;
 mod changing;
+mod context;
 mod exporting;
 mod health;
 mod homes;
@@ -168,6 +169,20 @@ impl CommandContext {
                 Request::Compact { ids, keep_last_turns, mode: mode.map(Into::into) },
                 when.apply,
             ),
+            Command::Context { id } => self.context(&id),
+            Command::Hide { messages, shorten } => self.change(
+                Request::Hide { choice: messages.choice(), shorten },
+                !messages.when.dry_run,
+            ),
+            Command::Unhide(messages) => {
+                self.change(Request::Unhide(messages.choice()), !messages.when.dry_run)
+            }
+            Command::Branch { id, at_turn, title, when } => {
+                self.change(Request::Branch { id, at_turn, title }, !when.dry_run)
+            }
+            Command::Rewind { id, to_turn, when } => {
+                self.change(Request::Rewind { id, to_turn }, when.apply)
+            }
             Command::Rename { id, title, when } => {
                 self.change(Request::Rename { id, title }, !when.dry_run)
             }

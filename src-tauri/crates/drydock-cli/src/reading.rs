@@ -52,12 +52,13 @@ impl CommandContext {
     }
 
     /// Says so first if its log is not all of it.
-    fn session_to_read(&self, drydock: &Drydock, id: &str) -> Result<Session> {
-        let session = drydock.catalogue.details(id)?.session;
+    fn session_to_read(&self, drydock: &Drydock, id: &str) -> Result<Details> {
+        let details = drydock.catalogue.details(id)?;
+        let session = &details.session;
         if session.in_store {
             self.out.message(&say!("note.log-is-stale", session = session.id));
         }
-        Ok(session)
+        Ok(details)
     }
 
     pub fn show(&self, id: &str) -> Result<()> {
@@ -66,7 +67,7 @@ impl CommandContext {
 
     /// Streams, since a conversation can be hundreds of megabytes.
     pub fn show_in(&self, drydock: &Drydock, id: &str) -> Result<()> {
-        let session = self.session_to_read(drydock, id)?;
+        let Details { session, hidden_images, .. } = self.session_to_read(drydock, id)?;
         let mut separator = "";
         if self.out.is_json {
             self.out.write(&format!(
@@ -78,13 +79,20 @@ impl CommandContext {
         }
         drydock.catalogue.transcript(id, |entry| {
             let (role, text) = entry.body.role_and_text();
+            let is_hidden = |image: &str| hidden_images.iter().any(|it| it == image);
+            let images = entry.body.images().into_iter();
             let message = if self.out.is_json {
-                format!(
-                    "{separator}{}",
-                    json!({"role": role, "text": text, "turn": entry.turn, "time": entry.time})
-                )
+                let (id, hidden, turn, time) = (&entry.key, entry.hidden, entry.turn, entry.time);
+                let mut message = json!({"id": id, "role": role, "text": text, "turn": turn, "time": time, "hidden": hidden});
+                if images.len() > 0 {
+                    message["images"] = images.map(|id| json!({"id": id, "hidden": is_hidden(id)})).collect();
+                }
+                format!("{separator}{message}")
             } else {
-                format!("── {}\n{}\n\n", variant("cli.role", &role), inert(text.trim_end()))
+                let heading = |what: &str, id: &str, hidden| format!("── {what} {id}{}\n", badge(hidden, "transcript.hidden"));
+                let images = images.map(|id| heading(&say!("transcript.image"), id, is_hidden(id)));
+                let own = heading(&variant("cli.role", &role), &entry.key, entry.hidden);
+                format!("{own}{}\n{}\n", inert(text.trim_end()), images.collect::<String>())
             };
             separator = ",";
             self.out.write(&message)

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use drydock_base::api::{Action, Error, Job, Outcome, Preview, ReplayResult, Request, Result};
+use drydock_base::api::{
+    Action, Error, Job, MessageChoice, Outcome, Preview, ReplayResult, Request, Result,
+};
 use drydock_catalogue::{Erasure, HomeView, RefreshScope, SessionData};
 use drydock_journal::{Features, Plan, PlanBuilder, Runner};
 use dsh_log::erase::TextEraser;
@@ -95,7 +97,9 @@ impl Features for Drydock {
     fn view_for(&self, request: &Request, job: &Job) -> Result<Arc<HomeView>> {
         match request {
             Request::Repair { ids, .. } => self.catalogue.reread(ids, job),
-            Request::Rename { id, .. } => self.catalogue.view_of_sessions(&[id], job),
+            Request::Rename { id, .. } | Request::Hide { choice: MessageChoice { id, .. }, .. } => {
+                self.catalogue.view_of_sessions(&[id], job)
+            }
             _ => self.catalogue.view(job),
         }
     }

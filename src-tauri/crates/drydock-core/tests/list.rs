@@ -226,15 +226,12 @@ fn is_refused(drydock: &Drydock, request: Request) -> bool {
     }
 }
 
-/// Where a row does not tell what the planner looks at: the session's subagents, the registry, or
-/// whether a fault is in the log itself.
-const BEYOND_THE_ROW: [(&str, SessionChange); 6] = [
+/// Where a row does not tell what the planner looks at: the session's subagents, or the registry.
+/// The change is offered, and its preview says what is wrong.
+const BEYOND_THE_ROW: [(&str, SessionChange); 3] = [
     ("legacy-descriptor-version", SessionChange::Move),
     ("broken-workspace-json", SessionChange::Pin),
     ("broken-workspace-json", SessionChange::Archive),
-    ("image-file-damaged", SessionChange::Compact),
-    ("image-file-damaged", SessionChange::Move),
-    ("image-file-damaged", SessionChange::Rename),
 ];
 
 fn home_with_an_archived_subagent() -> Scratch {

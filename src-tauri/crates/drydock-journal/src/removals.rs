@@ -80,7 +80,7 @@ impl Removals {
                     _ = self.unrestored.insert(id.clone())
                 }
                 (_, HoldingArea::Trash(_)) => _ = self.deleted.insert(key(id), record.time),
-                _ if record.action == Action::Compact => {
+                _ if matches!(record.action, Action::Compact | Action::Rewind) => {
                     _ = self.compacted.insert(key(id), record.time)
                 }
                 _ => {}

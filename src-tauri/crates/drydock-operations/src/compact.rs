@@ -39,16 +39,17 @@ fn plan_one(
     let mode = mode.or(keep_last_turns.is_none().then_some(Mode::Compressed));
     let compaction = Compaction::new(entry, &header, dropped_turns, mode)?;
     let mut size = ByteCounter::default();
-    let changed = compaction
+    let context = compaction
         .write(&mut size, draft.view.encoding, draft.job)
         .map_err(|stop| stop.explain(&header.id, &entry.file))?;
-    if !changed && entry.older.is_none() {
+    if context.is_none() && entry.older.is_none() {
         return Err(Error::Unchanged { id: entry.id() });
     }
     let logs: u64 = entry.folder.logs.iter().map(|log| log.length).sum();
     let bytes_after = Some(entry.folder.bytes - logs + size.length);
     draft.list_session(Affected {
         bytes_after,
+        context,
         turns: entry.summary.turns - dropped_turns,
         ..entry.to_affected()
     });

@@ -90,6 +90,7 @@ fn sessions_of(manifest: &TrashManifest) -> impl Iterator<Item = Affected> {
         bytes_after: None,
         source_id: None,
         repair: None,
+        context: None,
     })
 }
 

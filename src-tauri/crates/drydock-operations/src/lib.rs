@@ -9,6 +9,7 @@ mod forget;
 mod import;
 mod lost_attachments;
 mod marks;
+mod messages;
 mod notes;
 mod relocate;
 mod repair;
@@ -80,6 +81,12 @@ pub fn plan(
         Request::Compact { ids, keep_last_turns, mode } => {
             compact::plan(draft, &ids, keep_last_turns, mode)
         }
+        Request::Hide { choice, shorten } => messages::hide::hide(draft, &choice, shorten),
+        Request::Unhide(choice) => messages::hide::unhide(draft, &choice),
+        Request::Branch { id, at_turn, title } => {
+            messages::cut::branch(draft, &id, at_turn, title.as_deref())
+        }
+        Request::Rewind { id, to_turn } => messages::cut::rewind(draft, &id, to_turn),
         Request::Rename { id, title } => marks::rename(draft, &id, &title),
         Request::Archive { ids } => marks::archive(draft, &ids, true),
         Request::Unarchive { ids } => marks::archive(draft, &ids, false),

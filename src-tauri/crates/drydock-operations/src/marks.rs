@@ -23,7 +23,7 @@ pub fn rename(draft: &mut PlanBuilder, id: &str, title: &str) -> Result<()> {
     let header = rewrite::sound_header(draft, entry)?;
     let event = title::given_by_user(&title, draft.time());
     if !draft.try_append(entry, std::slice::from_ref(&event)) {
-        rewrite::carry_over(draft, entry, header, |_| {}, Some(event));
+        rewrite::carry_over(draft, entry, header, |_| {}, vec![event]);
     }
     draft.add_subject(&entry.id(), Some(&title));
     draft.list_session(Affected { title: Some(title), ..entry.to_affected() });

@@ -88,7 +88,7 @@ pub fn move_with_project(
             entry,
             header,
             adapt,
-            entry.summary.changed_directory.then_some(import),
+            Vec::from_iter(entry.summary.changed_directory.then_some(import)),
         );
     }
     family.iter().for_each(|entry| {

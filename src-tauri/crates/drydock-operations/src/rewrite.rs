@@ -35,12 +35,9 @@ pub fn sound_header(draft: &PlanBuilder, entry: &SessionEntry) -> Result<Header>
     check_not_newer(entry)?;
     let view = draft.view;
     view.check_not_from_newer_dsh(entry)?;
-    let is_in_place = health::in_placement(entry, &view.home, Some(view.encoding)).is_empty();
-    let is_alone = view.copies(&entry.id()).len() == 1 && health::conflicts(entry).is_empty();
-    let is_sound = health::is_sound(entry) && is_in_place && is_alone;
     entry
         .header()
-        .filter(|_| is_sound)
+        .filter(|_| health::needs_no_repair(view, entry))
         .cloned()
         .ok_or_else(|| Error::SessionDamaged { id: entry.id() })
 }
@@ -52,7 +49,7 @@ pub fn carry_over(
     entry: &Arc<SessionEntry>,
     header: Header,
     adapt: impl Fn(&mut Event) + Send + Sync + 'static,
-    last: Option<Event>,
+    last: Vec<Event>,
 ) {
     let (source, new_header) = (entry.clone(), header.clone());
     let log = LogSource::written(move |out, encoding, job| {
@@ -61,7 +58,7 @@ pub fn carry_over(
             adapt(&mut event);
             builder.carry(event).map(drop)
         })?;
-        last.clone().map(|event| builder.append(event)).transpose()?;
+        last.iter().try_for_each(|event| builder.carry(event.clone()).map(drop))?;
         Ok(builder.finish().map(drop)?)
     });
     draft.set_aside(entry);

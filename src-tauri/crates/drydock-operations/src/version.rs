@@ -136,7 +136,12 @@ fn is_made_from_last(versions: &[StoredVersion], live: &SessionEntry) -> bool {
             is_so = copy.replaced_by.as_ref().is_some_and(|change| {
                 let adds_nothing = matches!(
                     change.action,
-                    Action::Compact | Action::Rename | Action::Move | Action::Upgrade
+                    Action::Compact
+                        | Action::Hide
+                        | Action::Unhide
+                        | Action::Rename
+                        | Action::Move
+                        | Action::Upgrade
                 );
                 adds_nothing && change.stamp.as_ref() == Some(&later)
             });

@@ -5,9 +5,11 @@
 
 pub mod chats;
 mod compact;
+mod cut;
 mod distinct_logs;
 mod export;
 pub mod folder_records;
+mod hiding;
 mod image_fixes;
 mod incoming;
 mod log_repair;
@@ -16,8 +18,10 @@ pub mod timeline;
 mod write;
 
 pub use self::compact::Compaction;
+pub use self::cut::{CutLog, CutOptions};
 pub use self::distinct_logs::distinct_logs;
 pub use self::export::Exporter;
+pub use self::hiding::{HidingChange, read_context};
 pub use self::image_fixes::ImageFixes;
 pub use self::incoming::IncomingLog;
 pub use self::log_repair::LogRepair;

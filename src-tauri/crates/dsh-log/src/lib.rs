@@ -6,6 +6,7 @@
 
 pub mod attachment;
 mod child;
+pub mod context;
 pub mod erase;
 mod event;
 mod finding;

@@ -16,6 +16,10 @@ logPath: string, model: string | null, goal: string | null, agentPreset: string 
  */
 mention: string, findings: Array<Finding>, 
 /**
+ * The ids of the images that the user has hidden from the model.
+ */
+hiddenImages: Array<string>, 
+/**
  * Its subagents and forks.
  */
 children: Array<Session>, 
@@ -24,6 +28,6 @@ children: Array<Session>,
  */
 pages: number, 
 /**
- * Changes when the log is rewritten, which makes pages fetched earlier stale.
+ * Changes when the log is rewritten or a message is hidden, which makes pages fetched earlier stale.
  */
 edition: string, };

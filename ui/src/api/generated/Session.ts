@@ -49,6 +49,14 @@ trouble: Severity | null,
  */
 repairable: boolean, 
 /**
+ * Its log must be repaired before anything else can change it.
+ */
+needsRepair: boolean, 
+/**
+ * It is a subagent whose parent is in the home, and so has no place of its own.
+ */
+hasParent: boolean, 
+/**
  * Changes whenever one of its logs does.
  */
 revision: string, };

@@ -10,4 +10,8 @@ key: string,
 /**
  * Counted from 1; 0 before the first turn.
  */
-turn: number, time: number, } & ({ "kind": "user", text: string, attachments: Array<Attachment>, } | { "kind": "assistant", text: string, attachments: Array<Attachment>, } | { "kind": "reasoning", text: string, millis: number | null, } | { "kind": "tool" } & ToolUse | { "kind": "context", source: string, text: string, attachments: Array<Attachment>, } | { "kind": "timeline", text: string, byUser: boolean, } | { "kind": "compaction", summary: string, } | { "kind": "subagent", sessionId: string, label: string | null, } | { "kind": "fork-point", parent: string | null, } | { "kind": "stopped", reason: string, message: string | null, } | { "kind": "gap" });
+turn: number, time: number, 
+/**
+ * The user has hidden it from the model, or has it sent shortened.
+ */
+hidden: boolean, } & ({ "kind": "user", text: string, attachments: Array<Attachment>, } | { "kind": "assistant", text: string, attachments: Array<Attachment>, } | { "kind": "reasoning", text: string, millis: number | null, } | { "kind": "tool" } & ToolUse | { "kind": "context", source: string, text: string, attachments: Array<Attachment>, } | { "kind": "timeline", text: string, byUser: boolean, } | { "kind": "compaction", summary: string, } | { "kind": "subagent", sessionId: string, label: string | null, } | { "kind": "fork-point", parent: string | null, } | { "kind": "stopped", reason: string, message: string | null, } | { "kind": "gap" });

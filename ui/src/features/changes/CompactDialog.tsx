@@ -5,6 +5,7 @@ import type { Preview } from "@/api/generated/Preview";
 import type { Session } from "@/api/generated/Session";
 import { Choice } from "@/components/Choice";
 import { Notice } from "@/components/Notice";
+import { describeTokens } from "@/features/messages/describe";
 import { facts, formatBytes, nameSessions } from "@/i18n/format";
 import { PlanDialog } from "./PlanDialog";
 
@@ -81,6 +82,12 @@ function Saving(props: { sessions: Session[]; preview: Preview; outdated: boolea
   const bytes = sum((it) => compacted.get(it.id)?.bytes ?? it.bytes);
   const after = sum((it) => compacted.get(it.id)?.bytesAfter ?? it.bytes);
   const turns = sum((it) => compacted.get(it.id)?.turns ?? it.turns);
+  const contexts = preview.sessions.flatMap(({ context }) => context ?? []);
+  const tokens = contexts[0] && {
+    ...contexts[0],
+    tokensBefore: contexts.reduce((total, it) => total + it.tokensBefore, 0),
+    tokensAfter: contexts.reduce((total, it) => total + it.tokensAfter, 0),
+  };
   return (
     <div className="saving" role="status" aria-busy={outdated}>
       <strong>
@@ -90,6 +97,7 @@ function Saving(props: { sessions: Session[]; preview: Preview; outdated: boolea
       </strong>
       <small>
         {facts(
+          tokens && describeTokens(tokens),
           compacted.size > 0 ? `${formatBytes(bytes)} → ${formatBytes(after)}` : formatBytes(bytes),
           t("compact.turnsKept", {
             kept: turns,

@@ -15,6 +15,7 @@ import { closeDialog, Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Failed, Loading } from "@/components/States";
 import { InstallButton } from "@/features/link/InstallButton";
+import { describeHiding, describeTokens } from "@/features/messages/describe";
 import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { actionOf } from "./describe";
@@ -31,6 +32,8 @@ interface Props {
   lead?: string;
   /** The confirming button's words, where the action's name is not enough. */
   confirmLabel?: (preview: Preview) => string;
+  /** What the request is made from. It stays when the preview fails. */
+  choices?: ReactNode;
   /** Shown above the sessions. The preview is `outdated` while that of a new request is made. */
   children?: (preview: Preview, outdated: boolean) => ReactNode;
   /** False if `children` say what becomes of them. */
@@ -97,6 +100,7 @@ export function PlanDialog(props: Props) {
       }
     >
       {replanned && <Notice tone="warn">{t("outcome.stale")}</Notice>}
+      {props.choices}
       {preview && children?.(preview, query.isFetching)}
       {query.isFetching && (listsSessions || !preview) && <Loading job="preview" />}
       {!query.isFetching && query.isError && <Failed error={query.error} retry={query.refetch} />}
@@ -149,7 +153,7 @@ function Effect(props: { preview: Preview; listsSessions: boolean; replan: () =>
 function AffectedRow(props: { session: Affected; all: Affected[]; action: Action }) {
   const { t } = useTranslation();
   const { session, all, action } = props;
-  const { id, turns, bytes, cwd, repair, sourceId } = session;
+  const { id, turns, bytes, cwd, repair, context, sourceId } = session;
   const subagents = all.filter(({ kind, parent }) => kind === "subagent" && parent === id).length;
   // The size and turns of a session that a repair adds are still those of its source.
   const isNew = action !== "import" && sourceId !== null;
@@ -172,6 +176,11 @@ function AffectedRow(props: { session: Affected; all: Affected[]; action: Action
         </small>
         {action === "repair" && <Remedies session={session} />}
         {action === "upgrade" && repair && <p className="remedies">{t("upgrade.repairs")}</p>}
+        {context && (
+          <p className="remedies">
+            {describeHiding(context)} <strong>{describeTokens(context)}</strong>
+          </p>
+        )}
         {repair && <KeptAndLost repair={repair} />}
       </div>
     </li>

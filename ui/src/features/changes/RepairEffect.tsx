@@ -4,14 +4,16 @@ import type { Affected } from "@/api/generated/Affected";
 import type { RepairSummary } from "@/api/generated/RepairSummary";
 import { diagnosisQuery } from "@/api/queries";
 import { Notice } from "@/components/Notice";
-import { explainRemedy } from "@/i18n/explain";
+import { explainRemedy, isFailingTurns } from "@/i18n/explain";
 import { describeKept, describeLosses, describeSent } from "./describe";
 
 /** What a repair does to one session, in everyday words. */
-export function Remedies({ session: { id } }: { session: Affected }) {
+export function Remedies({ session: { id, context } }: { session: Affected }) {
   // The preview is fresh, so the findings that explain it must be too.
   const findings = useQuery({ ...diagnosisQuery, staleTime: 0 }).data?.findings ?? [];
-  const mended = findings.filter(({ sessionId, repairable }) => repairable && sessionId === id);
+  const mended = findings.filter(
+    (it) => it.repairable && it.sessionId === id && (context !== null || !isFailingTurns(it)),
+  );
   if (mended.length === 0) return null;
   return <p className="remedies">{[...new Set(mended.map(explainRemedy))].join(" ")}</p>;
 }

@@ -10,6 +10,7 @@ import {
   FileX,
   FolderInput,
   FolderOpen,
+  Gauge,
   LifeBuoy,
   type LucideIcon,
   OctagonX,
@@ -35,6 +36,7 @@ import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { linkOffer } from "@/features/link/install";
+import { ContextDialog } from "@/features/messages/ContextDialog";
 import { showVersions } from "@/features/versions/VersionsDialog";
 import { CompactDialog } from "./CompactDialog";
 import type { Chosen } from "./chosen";
@@ -176,6 +178,12 @@ const ACTIONS = {
     icon: Files,
     run: (ids) => showDialog(<RelatedDialog ids={ids} />),
   },
+  context: {
+    icon: Gauge,
+    asks: true,
+    single: true,
+    run: withRows((_, session) => showDialog(<ContextDialog session={session} />)),
+  },
   versions: {
     icon: Clock,
     asks: true,
@@ -200,7 +208,7 @@ export type ActionName = keyof typeof ACTIONS;
 const MENU: ActionName[][] = [
   ["repair", "upgrade"],
   ["export", "move", "rename", "pin", "unpin", "archive", "unarchive"],
-  ["versions", "notes", "related", "copy-mention", "copy-id", "reveal"],
+  ["context", "versions", "notes", "related", "copy-mention", "copy-id", "reveal"],
   ["compact", "salvage", "delete", "delete-with-files", "delete-permanently"],
 ];
 

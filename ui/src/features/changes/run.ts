@@ -8,6 +8,7 @@ import { refreshHome } from "@/api/updates";
 import { openSession } from "@/app/view";
 import { dismissToastOf, showToast } from "@/components/toasts";
 import { linkOffer } from "@/features/link/install";
+import { describeTokens } from "@/features/messages/describe";
 import { versionOffer } from "@/features/versions/VersionsDialog";
 import { explain } from "@/i18n/explain";
 import { facts } from "@/i18n/format";
@@ -75,7 +76,8 @@ function announce(action: Action, outcome: Outcome) {
   }
   const message = waits === "everything" ? describeQueued(operation) : describeOperation(operation);
   const undoable = action !== "undo" && operation.noUndo === null;
-  const arrives = action === "import" || action === "restore-version";
+  const arrives = ["import", "restore-version", "branch"].includes(action);
+  const [context, ...otherContexts] = outcome.sessions.flatMap((it) => it.context ?? []);
   const arrivals = arrives ? principals(outcome.sessions) : [];
   const newest = arrivals.at(-1);
   if (undoable) madeHere.add(operation.id);
@@ -85,6 +87,7 @@ function announce(action: Action, outcome: Outcome) {
       operation: operation.id,
       hint: facts(
         action === "import" && arrivals.length > 0 && describeArrival(arrivals),
+        context && otherContexts.length === 0 && describeTokens(context),
         waits === "registry" && t("waits.registry"),
       ),
       actions: [

@@ -19,7 +19,7 @@ import { SecretRow } from "@/features/secrets/SecretRow";
 import { FolderRemedies, FolderRow } from "./FolderRow";
 import { GoneRow } from "./GoneRow";
 import { HomeRow, SessionRow } from "./ProblemRows";
-import { isRepairable, type Problem } from "./problems";
+import { hasWorkForRepairAll, type Problem } from "./problems";
 import { healthRows, type Row, type Section, secretRows } from "./rows";
 import { useDiagnosis, useThoroughCheck } from "./useDiagnosis";
 import { Verdict } from "./Verdict";
@@ -29,7 +29,7 @@ export function HealthScreen() {
   const query = useDiagnosis({ watchful: true });
   useThoroughCheck();
   const diagnosis = query.data;
-  const actions = diagnosis && isRepairable(diagnosis) && (
+  const actions = diagnosis && hasWorkForRepairAll(diagnosis) && (
     <Button tone="primary" blocked={whyReadOnly()} onClick={showRepairAll}>
       {t("health.repairAll")}
     </Button>
@@ -72,6 +72,7 @@ const HealthRow = memo(function HealthRow({ row }: { row: Row }) {
     case "heading":
       return <Heading section={row.id} problems={row.problems} />;
     case "session":
+    case "stuck":
       return <SessionRow id={row.sessionId} findings={row.findings} />;
     case "home":
       return <HomeRow findings={row.findings} />;

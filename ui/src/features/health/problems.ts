@@ -1,11 +1,12 @@
 import type { Finding } from "@/api/generated/Finding";
 import type { Severity } from "@/api/generated/Severity";
+import { isFailingTurns } from "@/i18n/explain";
 
 /** The findings that one decision settles, worst first. */
 export type Problem = { id: string; severity: Severity; findings: Finding[] } & Subject;
 
 type Subject =
-  | { kind: "session"; sessionId: string }
+  | { kind: "session" | "stuck"; sessionId: string }
   | { kind: "folder"; path: string | null }
   | { kind: "gone" }
   | { kind: "home" };
@@ -27,9 +28,13 @@ export function groupFindings(findings: Finding[]): Problem[] {
   return [...problems.values()];
 }
 
-function subjectOf({ sessionId, cause, path, severity, repairable }: Finding): [string, Subject] {
+function subjectOf(finding: Finding): [string, Subject] {
+  const { sessionId, cause, path, severity, repairable } = finding;
   if (cause === "folder-missing") return [`folder ${path}`, { kind: "folder", path }];
   if (cause === "session-gone") return ["gone", { kind: "gone" }];
+  if (sessionId !== null && isFailingTurns(finding)) {
+    return [`stuck ${sessionId}`, { kind: "stuck", sessionId }];
+  }
   if (sessionId !== null) return [`session ${sessionId}`, { kind: "session", sessionId }];
   return [`home ${cause} ${severity} ${repairable}`, { kind: "home" }];
 }
@@ -40,6 +45,11 @@ export function sessionIdsOf(findings: Finding[]): string[] {
 
 export function isRepairable({ findings }: { findings: Finding[] }): boolean {
   return findings.some(({ repairable }) => repairable);
+}
+
+/** "Repair all" does not choose what a model forgets. */
+export function hasWorkForRepairAll({ findings }: { findings: Finding[] }): boolean {
+  return findings.some((finding) => finding.repairable && !isFailingTurns(finding));
 }
 
 export function stopsDsh({ findings }: { findings: Finding[] }): boolean {

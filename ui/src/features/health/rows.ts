@@ -7,6 +7,7 @@ const SECTIONS = [
   "gone",
   "will-not-open",
   "cannot-continue",
+  "stuck",
   "opens-in-part",
   "folders",
   "harmless",
@@ -40,6 +41,6 @@ export function secretRows(secrets: Secret[]): Row[] {
 }
 
 function sectionOf({ kind, severity }: Problem): Section {
-  if (kind === "gone") return "gone";
+  if (kind === "gone" || kind === "stuck") return kind;
   return kind === "folder" ? "folders" : severity;
 }

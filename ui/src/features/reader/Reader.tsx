@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import "./reader.css";
 import { Info } from "lucide-react";
+import { useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { Session } from "@/api/generated/Session";
@@ -10,8 +11,10 @@ import { useView } from "@/app/view";
 import { Boundary } from "@/components/Boundary";
 import { IconButton } from "@/components/Button";
 import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
+import { whyBlocked } from "@/features/changes/actions";
 import { useChosen } from "@/features/changes/chosen";
 import { Composer } from "@/features/link/Composer";
+import { Owner } from "@/features/messages/MessageMenu";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { Banners } from "./Banners";
@@ -43,12 +46,22 @@ function Conversation({ session }: { session: Session }) {
   const query = useQuery(detailsQuery(session));
   const showDetails = useView((view) => view.showDetails);
   const details = query.data;
+  // Whatever keeps a title from being added to a log keeps all else from it too.
+  const blocked = whyBlocked("rename", useChosen(byIds([session.id])).summary);
+  const { id, kind } = session;
+  const images = details?.hiddenImages.join(" ") ?? "";
+  const owner = useMemo(
+    () => ({ id, isSubagent: kind === "subagent", hiddenImages: images.split(" "), blocked }),
+    [id, kind, images, blocked],
+  );
   return (
     <>
       <Header session={session} details={details} />
       {showDetails && details && <DetailsPanel session={session} details={details} />}
       <Banners session={session} findings={details?.findings ?? []} />
-      <Reading session={session} query={query} />
+      <Owner value={owner}>
+        <Reading session={session} query={query} />
+      </Owner>
       <Composer session={session} />
     </>
   );

@@ -1,9 +1,11 @@
 import { ImageOff, Paperclip } from "lucide-react";
-import { useState } from "react";
+import { use, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Attachment } from "@/api/generated/Attachment";
 import { attachmentUrl } from "@/api/shell";
+import { Badge } from "@/components/Badge";
 import { Dialog, showDialog } from "@/components/Dialog";
+import { Owner } from "@/features/messages/MessageMenu";
 import { formatBytes } from "@/i18n/format";
 
 /** The longest side of a picture in the transcript, in pixels. */
@@ -32,6 +34,7 @@ export function Attachments({ attachments }: { attachments: Attachment[] }) {
 function Picture({ image }: { image: Extract<Attachment, { kind: "image" }> }) {
   const { t } = useTranslation();
   const [missing, setMissing] = useState(false);
+  const isHidden = use(Owner)?.hiddenImages.includes(image.id);
   if (missing) {
     return (
       <span className="file-chip">
@@ -60,6 +63,7 @@ function Picture({ image }: { image: Extract<Attachment, { kind: "image" }> }) {
         draggable={false}
         onError={() => setMissing(true)}
       />
+      {isHidden && <Badge>{t("transcript.hidden")}</Badge>}
     </button>
   );
 }

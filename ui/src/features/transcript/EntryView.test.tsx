@@ -10,7 +10,7 @@ vi.mock("@/api/shell");
 vi.mock("@/components/Button");
 vi.mock("@/components/toasts");
 
-const PLACE = { key: "1.0", turn: 1, time: 0, attachments: [] };
+const PLACE = { key: "1.0", turn: 1, time: 0, hidden: false, attachments: [] };
 const LINES = Array.from({ length: 5000 }, (_, at) => `print(${at})`);
 
 /** Draws `entry` unfolded, as the first match of `pattern` in it would have it. */

@@ -13,8 +13,11 @@ import { LongText } from "./LongText";
 import { Markdown } from "./Markdown";
 import { ToolView } from "./ToolView";
 
-/** The source of a branch that was abandoned in the tool that a chat was imported from. */
-const ABANDONED = "plugin:drydock/abandoned";
+/** What Drydock itself has put in a log: an imported chat's abandoned branch, and an excerpt. */
+const OWN_SOURCES = new Map([
+  ["plugin:drydock/abandoned", "import.abandoned" as const],
+  ["plugin:drydock/shortened", "transcript.excerpt" as const],
+]);
 
 const asMarkdown = (shown: string, whole: string) => <Markdown text={shown} whole={whole} />;
 const asPlain = (text: string) => (
@@ -66,11 +69,9 @@ export const EntryView = memo(
       case "context":
         return (
           <Fold
-            summary={
-              entry.source === ABANDONED
-                ? t("import.abandoned")
-                : t("transcript.context", { source: entry.source })
-            }
+            summary={t(OWN_SOURCES.get(entry.source) ?? "transcript.context", {
+              source: entry.source,
+            })}
           >
             <LongText text={entry.text} render={asPlain} />
             <Attachments attachments={entry.attachments} />

@@ -1,17 +1,17 @@
 import "./transcript.css";
 import { useQuery } from "@tanstack/react-query";
-import { ArrowDown, MessageSquareDashed } from "lucide-react";
+import { ArrowDown, EyeOff, MessageSquareDashed } from "lucide-react";
 import { type MouseEvent, memo, useEffect, useEffectEvent } from "react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
-import type { NoteSource } from "@/api/generated/NoteSource";
 import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { pageQuery } from "@/api/queries";
 import { call } from "@/api/shell";
-import { useView } from "@/app/view";
+import { type MessagePlace, useView } from "@/app/view";
 import { IconButton } from "@/components/Button";
 import { Empty, Failed, Loading } from "@/components/States";
 import { showFailure } from "@/components/toasts";
+import { MessageMenu } from "@/features/messages/MessageMenu";
 import { HidingSecrets } from "@/features/secrets/HiddenSecrets";
 import { SelectionMenu } from "@/features/secrets/SelectionMenu";
 import { EntryView } from "./EntryView";
@@ -44,7 +44,7 @@ export function Transcript(props: Props) {
   }
 
   const wanted = useView((view) => view.wanted?.sessionId === details.session.id && view.wanted);
-  const jumpToWanted = useEffectEvent(({ turn, key }: NoteSource) => {
+  const jumpToWanted = useEffectEvent(({ turn, key }: MessagePlace) => {
     jumpToTurn(turn, key);
     useView.setState({ wanted: null });
   });
@@ -131,10 +131,23 @@ const Entry = memo(
       data-turn={entry.turn}
       data-entry={entry.key}
       data-sought={sought ? true : undefined}
+      data-hidden={entry.hidden || undefined}
     >
+      <MessageMenu entry={entry} />
+      {entry.hidden && <HiddenMark />}
       <Revealed value={sought}>
         <EntryView entry={entry} cwd={cwd} />
       </Revealed>
     </div>
   ),
 );
+
+function HiddenMark() {
+  const { t } = useTranslation();
+  return (
+    <p className="aside hidden-mark">
+      <EyeOff />
+      {t("transcript.hidden")}
+    </p>
+  );
+}

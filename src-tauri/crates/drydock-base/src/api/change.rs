@@ -7,8 +7,8 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{
-    Action, Error, Failure, IncomingFiles, Language, Loss, Omitted, Operation, RemainingCopy,
-    RepairSummary, SessionKind, SingleFile,
+    Action, ContextChange, Error, Failure, IncomingFiles, Language, Loss, Omitted, Operation,
+    RemainingCopy, RepairSummary, SessionKind, SingleFile,
 };
 use crate::messages::Messages;
 
@@ -84,6 +84,8 @@ pub struct Affected {
     /// For an import, its id in the archive. For a session that a repair adds, where it came from.
     pub source_id: Option<String>,
     pub repair: Option<RepairSummary>,
+    /// Set if it changes what the model is sent by the user's wish.
+    pub context: Option<ContextChange>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -186,6 +188,8 @@ pub enum Notice {
     SetAside { path: String },
     FolderCreated { path: String },
     StopsDshAgain,
+    StillStuck { session: String },
+    TurnsKeptAsVersion { count: u32 },
     SidebarStale { detail: String },
     NotCleared { path: String, detail: String },
 }
@@ -211,6 +215,7 @@ impl Affected {
             bytes_after: None,
             source_id: None,
             repair: None,
+            context: None,
         }
     }
 }

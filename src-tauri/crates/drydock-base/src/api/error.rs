@@ -57,6 +57,13 @@ pub enum Error {
     SessionExists { id: String },
     Unrepairable { id: String, detail: String },
     EmptyTitle,
+    NoMessage { id: String, message_id: String },
+    NoTurn { id: String, turn: u32, turns: u32 },
+    MessageMustStay { message_id: String },
+    MessageNotSent { message_id: String },
+    MessageCompacted { message_id: String },
+    HidingCannotHelp { id: String },
+    ChangeWaits { id: String },
     TitleTooLong { limit: u32 },
     BrokenRegistry { path: String, detail: String },
 

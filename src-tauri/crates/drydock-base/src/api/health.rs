@@ -111,6 +111,27 @@ pub enum Cause {
     PluginMissing,
     /// DSH keeps sessions in its SQLite store, where Drydock neither checks nor changes them.
     SqliteStore,
+    /// Every turn fails: the conversation is longer than the model takes.
+    TooLong,
+    /// Every turn fails: the provider's filter refuses something in it.
+    ContentFilter,
+    /// Every turn fails: a reply has only reasoning.
+    EmptyReply,
+    /// Its last turns failed for lack of credit.
+    NoCredit,
+    /// Its last turns failed for a missing or wrong API key.
+    BadKey,
+    /// Its last turns failed since the provider was down, busy or out of reach.
+    Outage,
+    /// Its last turns failed for another reason.
+    ProviderRefuses,
+}
+
+impl Cause {
+    /// Whether the remedy is to hide messages, which takes the user's word for each session.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::TooLong | Self::ContentFilter | Self::EmptyReply)
+    }
 }
 
 /// What the doctor found.

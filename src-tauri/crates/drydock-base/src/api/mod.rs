@@ -5,6 +5,7 @@
 mod agents;
 mod backup;
 mod change;
+mod context;
 mod error;
 mod export;
 mod files;
@@ -28,6 +29,7 @@ mod versions;
 pub use agents::*;
 pub use backup::*;
 pub use change::*;
+pub use context::*;
 pub use error::*;
 pub use export::*;
 pub use files::*;

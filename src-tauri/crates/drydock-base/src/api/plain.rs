@@ -3,6 +3,20 @@
 use super::{Attachment, EntryBody};
 
 impl EntryBody {
+    /// The ids of the images in it.
+    pub fn images(&self) -> Vec<&str> {
+        let attachments = match self {
+            Self::User { attachments, .. } | Self::Context { attachments, .. } => attachments,
+            Self::Tool(tool) => &tool.attachments,
+            _ => return Vec::new(),
+        };
+        let images = attachments.iter().filter_map(|attachment| match attachment {
+            Attachment::Image { id, .. } => Some(id.as_str()),
+            Attachment::File { .. } => None,
+        });
+        images.collect()
+    }
+
     /// As plain text, under one of five roles.
     pub fn role_and_text(&self) -> (&'static str, String) {
         let with = |text: &str, attachments: &[Attachment]| {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{ImportRequest, RestoreRequest, SecretText};
+use super::{ImportRequest, MessageChoice, RestoreRequest, SecretText};
 
 /// A change that the user asks for. Ids are whole, unless the caller takes prefixes.
 ///
@@ -75,7 +75,8 @@ pub enum Request {
         ids: Vec<String>,
         to: PathBuf,
     },
-    /// Mends damaged sessions. With an empty list, all that need it, and the home itself.
+    /// Mends damaged sessions. With an empty list, all that need it, and the home itself. In a session
+    /// that is named, and whose every turn fails, it hides the least that gets it going.
     Repair {
         ids: Vec<String>,
         /// Gives each of two writers a session, rather than keeping their turns in one.
@@ -104,6 +105,32 @@ pub enum Request {
         ids: Vec<String>,
         keep_last_turns: Option<u32>,
         mode: Option<Mode>,
+    },
+    /// Hides messages, images or turns of a session from its model. They stay readable. A reply goes
+    /// with its tool calls and their results. `read` and `context` give the ids of messages.
+    Hide {
+        #[serde(flatten)]
+        choice: MessageChoice,
+        /// Sends the start and the end of each instead.
+        #[serde(default)]
+        #[ts(as = "Option<bool>", optional)]
+        shorten: bool,
+    },
+    /// Sends hidden messages, images or turns to the model again.
+    Unhide(MessageChoice),
+    /// Makes a new session of a session's turns, up to and including one.
+    Branch {
+        id: String,
+        at_turn: u32,
+        /// The session's title and a number by default.
+        #[serde(default)]
+        #[ts(optional)]
+        title: Option<String>,
+    },
+    /// Ends a session with one of its turns. What followed is kept as a version.
+    Rewind {
+        id: String,
+        to_turn: u32,
     },
     /// Gives a session a title.
     Rename {
@@ -189,6 +216,10 @@ impl Request {
             Self::Repair { .. } | Self::Salvage { .. } | Self::RepairHome => Action::Repair,
             Self::Upgrade { .. } => Action::Upgrade,
             Self::Compact { .. } => Action::Compact,
+            Self::Hide { .. } => Action::Hide,
+            Self::Unhide(_) => Action::Unhide,
+            Self::Branch { .. } => Action::Branch,
+            Self::Rewind { .. } => Action::Rewind,
             Self::Rename { .. } => Action::Rename,
             Self::Archive { .. } => Action::Archive,
             Self::Unarchive { .. } => Action::Unarchive,
@@ -229,6 +260,10 @@ impl Request {
             | Self::RepairHome
             | Self::Upgrade { .. }
             | Self::Compact { .. }
+            | Self::Hide { .. }
+            | Self::Unhide(_)
+            | Self::Branch { .. }
+            | Self::Rewind { .. }
             | Self::Rename { .. }
             | Self::Archive { .. }
             | Self::Unarchive { .. }
@@ -259,7 +294,11 @@ impl Request {
             | Self::Compact { ids, .. }
             | Self::Repair { ids, .. }
             | Self::Upgrade { ids } => ids,
-            Self::Rename { id, .. } | Self::Salvage { id } => std::slice::from_ref(id),
+            Self::Rename { id, .. }
+            | Self::Salvage { id }
+            | Self::Hide { choice: MessageChoice { id, .. }, .. }
+            | Self::Unhide(MessageChoice { id, .. })
+            | Self::Rewind { id, .. } => std::slice::from_ref(id),
             _ => &[],
         }
     }
@@ -274,9 +313,11 @@ impl Request {
                 *self = Self::RepairHome
             }
             Self::Repair { ids, .. } | Self::Upgrade { ids } if !ids.is_empty() => *ids = sessions,
-            Self::Rename { id, .. } | Self::Salvage { id } => {
-                *id = sessions.into_iter().next().unwrap_or_default()
-            }
+            Self::Rename { id, .. }
+            | Self::Salvage { id }
+            | Self::Hide { choice: MessageChoice { id, .. }, .. }
+            | Self::Unhide(MessageChoice { id, .. })
+            | Self::Rewind { id, .. } => *id = sessions.into_iter().next().unwrap_or_default(),
             // The others either are never queued whole, or name no session.
             _ => {}
         }
@@ -322,6 +363,10 @@ pub enum Action {
     Repair,
     Upgrade,
     Compact,
+    Hide,
+    Unhide,
+    Branch,
+    Rewind,
     Rename,
     Archive,
     Unarchive,

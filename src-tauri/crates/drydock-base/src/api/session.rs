@@ -43,6 +43,10 @@ pub struct Session {
     pub trouble: Option<Severity>,
     /// Repair can mend at least one of those.
     pub repairable: bool,
+    /// Its log must be repaired before anything else can change it.
+    pub needs_repair: bool,
+    /// It is a subagent whose parent is in the home, and so has no place of its own.
+    pub has_parent: bool,
     /// Changes whenever one of its logs does.
     pub revision: String,
 }
@@ -82,11 +86,13 @@ pub struct Details {
     /// Pasted into a new chat, this makes DSH hand the conversation to the model.
     pub mention: String,
     pub findings: Vec<Finding>,
+    /// The ids of the images that the user has hidden from the model.
+    pub hidden_images: Vec<String>,
     /// Its subagents and forks.
     pub children: Vec<Session>,
     /// The transcript has this many pages, and at least one. Only the last one grows.
     pub pages: u32,
-    /// Changes when the log is rewritten, which makes pages fetched earlier stale.
+    /// Changes when the log is rewritten or a message is hidden, which makes pages fetched earlier stale.
     pub edition: String,
 }
 

@@ -22,6 +22,8 @@ pub struct TranscriptEntry {
     /// Counted from 1; 0 before the first turn.
     pub turn: u32,
     pub time: i64,
+    /// The user has hidden it from the model, or has it sent shortened.
+    pub hidden: bool,
     #[serde(flatten)]
     pub body: EntryBody,
 }

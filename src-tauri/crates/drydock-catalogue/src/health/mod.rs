@@ -1,6 +1,7 @@
 //! The doctor: every fault of a home and of its sessions, graded.
 
 mod attachments;
+mod failed_turns;
 mod home;
 mod image_file;
 mod images;
@@ -22,7 +23,8 @@ pub use self::image_file::ImageFile;
 pub use self::images::ImageCache;
 pub use self::missing::MissingSessions;
 pub use self::session::{
-    conflicts, in_full, in_log, in_placement, is_sound, is_ungrouped, lacks_title, of_session,
+    conflicts, in_full, in_log, in_placement, is_sound, is_ungrouped, lacks_title, needs_no_repair,
+    of_session,
 };
 use crate::{Catalogue, HomeView, RefreshScope};
 

@@ -9,7 +9,7 @@ use dsh_home::{Home, Location, names};
 use dsh_log::attachment::Reference;
 use dsh_log::{Code, Encoding, FORMAT, Grade, Header};
 
-use super::{images, newer, store};
+use super::{failed_turns, images, newer, store};
 use crate::{HomeView, SessionEntry};
 
 pub(super) fn finding(
@@ -146,6 +146,15 @@ pub fn is_sound(entry: &SessionEntry) -> bool {
     !has_stray_rows && in_log(entry).iter().all(|finding| finding.severity == Severity::Harmless)
 }
 
+/// Whether its log can be carried over, or added to, as it is.
+pub fn needs_no_repair(view: &HomeView, entry: &SessionEntry) -> bool {
+    is_sound(entry)
+        && entry.header().is_some()
+        && in_placement(entry, &view.home, Some(view.encoding)).is_empty()
+        && view.copies(&entry.id()).len() == 1
+        && conflicts(entry).is_empty()
+}
+
 /// All that keeps DSH from opening or continuing a session, worst first.
 pub fn of_session(view: &HomeView, entry: &SessionEntry) -> Vec<Finding> {
     let mut findings = in_log(entry);
@@ -163,6 +172,7 @@ pub fn of_session(view: &HomeView, entry: &SessionEntry) -> Vec<Finding> {
     }
     findings.extend(in_surroundings(view, entry));
     findings.extend(newer::refusal(view, entry, &findings));
+    findings.extend(failed_turns::refusal(entry));
     newer::limit_repair(view, entry, &mut findings);
     store::keep_what_matters(view, entry, &mut findings);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));

@@ -3,7 +3,7 @@
 use drydock_base::api::ChangeBlockedReason::*;
 use drydock_base::api::SessionChange::*;
 use drydock_base::api::{
-    Activity, ChangeBlockedReason, FormatAge, SelectionSummary, Session, SessionChange, SessionKind,
+    Activity, ChangeBlockedReason, FormatAge, SelectionSummary, Session, SessionChange,
 };
 
 /// Each change, and what stands in its way. The first that applies is the one to tell.
@@ -62,10 +62,9 @@ fn applies(reason: ChangeBlockedReason, session: &Session, is_read_only: bool) -
         InStore => session.in_store,
         Held => session.held,
         Busy => session.activity.is_some_and(|activity| activity != Activity::Idle),
-        Subagent => session.kind == SessionKind::Subagent,
+        Subagent => session.has_parent,
         Archived => session.archived,
-        // To ask for a repair that cannot help would leave the user stuck.
-        Damaged => session.repairable && session.trouble.is_some(),
+        Damaged => session.needs_repair,
         Newer => session.format_age == FormatAge::Newer,
     }
 }

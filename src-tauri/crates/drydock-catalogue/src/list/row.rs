@@ -60,6 +60,11 @@ impl HomeView {
             repairable: findings
                 .iter()
                 .any(|finding| finding.repairable && finding.severity > Severity::Harmless),
+            needs_repair: findings
+                .iter()
+                .any(|it| it.repairable && it.severity > Severity::Harmless)
+                && !health::needs_no_repair(self, entry),
+            has_parent: entry.delegator().is_some_and(|parent| self.get(parent).is_some()),
             revision: format!(
                 "{:x}-{:x}-{:x}",
                 entry.log.identity, entry.folder.bytes, entry.log.modified

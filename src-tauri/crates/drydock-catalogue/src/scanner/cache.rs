@@ -11,12 +11,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::packed_entry::{EntryPacker, PackedEntry, encode};
+use super::packed_entry::{EntryPacker, PackedEntry, RowKey, encode};
 use super::scan::ResumePoint;
 use super::{PageIndex, Scan, SessionEntry};
 
-/// Raise it when what a scan or the list stores, or concludes, changes between two releases.
-const VERSION: u64 = 8;
+/// Raise it when what a scan or the list stores, or concludes, changes. Entries are
+/// taken on trust, so one of another shape would be found out only when it is unpacked.
+const VERSION: u64 = 9;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
 /// goals, which a purge must erase. Most pages are read once, so few are kept in memory.
@@ -48,7 +49,11 @@ impl EncodedScan {
         Self {
             location: entry.location.to_string(),
             file: entry.file.clone(),
-            values: [pack(entry), pack(&(entry.log, page_index)), pack(&(entry.log, resume))],
+            values: [
+                pack(&(RowKey::of(entry), entry.location.project(), entry)),
+                pack(&(entry.log, page_index)),
+                pack(&(entry.log, resume)),
+            ],
         }
     }
 }
@@ -62,10 +67,8 @@ impl ScanCache {
     pub(super) fn rows(&mut self, packer: &EntryPacker) -> Vec<PackedEntry> {
         let load = |connection: &mut Connection| {
             let mut statement = connection.prepare("SELECT value FROM entries")?;
-            let rows = statement.query_map([], |row| {
-                let Some(encoded) = unseal(row)? else { return Ok(None) };
-                Ok(postcard::from_bytes(encoded).ok().map(|it| packer.pack_encoded(&it, encoded)))
-            })?;
+            let pack = |row: &rusqlite::Row| Ok(unseal(row)?.and_then(|it| packer.pack_stored(it)));
+            let rows = statement.query_map([], pack)?;
             rows.filter_map(Result::transpose).collect()
         };
         self.with(load).unwrap_or_default()
@@ -73,7 +76,7 @@ impl ScanCache {
 
     /// It lacks its paths.
     pub fn entry(&mut self, location: &Location) -> Option<SessionEntry> {
-        self.value("entries", location)
+        self.value("entries", location).map(|(_, _, entry): (RowKey, String, _)| entry)
     }
 
     pub fn page_index(&mut self, entry: &SessionEntry) -> Option<PageIndex> {

@@ -118,6 +118,7 @@ impl SessionEntry {
             bytes_after: None,
             source_id: None,
             repair: None,
+            context: None,
         }
     }
 

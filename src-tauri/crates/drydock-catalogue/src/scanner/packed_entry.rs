@@ -8,7 +8,7 @@ use dsh_home::{Folder, Location, LogFile};
 use dsh_log::{Encoding, FORMAT};
 use lz4_flex::block::{compress_prepend_size_with_dict, decompress_size_prepended_with_dict};
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::SessionEntry;
@@ -18,7 +18,7 @@ use super::SessionEntry;
 const MOST_PACKED_BYTES: usize = 2048;
 
 /// The facts that are read for every session, kept outside the packed entry.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RowKey {
     /// See [`signature`].
     pub(super) signature: u64,
@@ -40,7 +40,7 @@ pub struct RowKey {
 }
 
 impl RowKey {
-    fn of(entry: &SessionEntry) -> Self {
+    pub(super) fn of(entry: &SessionEntry) -> Self {
         let has = |encoding| entry.folder.logs.iter().any(|it| it.generation.encoding == encoding);
         let parent = entry.header().and_then(|header| header.parent.as_deref());
         Self {
@@ -106,7 +106,7 @@ impl PackedEntry {
             PackedBody::Whole(entry) => return entry.clone(),
         };
         let entry = bytes.ok().and_then(|bytes| postcard::from_bytes::<SessionEntry>(&bytes).ok());
-        Arc::new(entry.expect("a row holds what this process packed").under(root))
+        Arc::new(entry.expect("a row holds what this version of Drydock encoded").under(root))
     }
 }
 
@@ -121,19 +121,31 @@ impl EntryPacker {
     }
 
     pub fn pack(&self, entry: &SessionEntry) -> PackedEntry {
-        self.pack_encoded(entry, &encode(entry))
-    }
-
-    /// For a caller that has `entry` as [`encode`] gives it.
-    pub fn pack_encoded(&self, entry: &SessionEntry, encoded: &[u8]) -> PackedEntry {
-        let body = if encoded.len() > MOST_PACKED_BYTES {
-            PackedBody::Whole(Arc::new(entry.clone().under(&self.root)))
-        } else {
-            let dictionary = self.dictionary(entry.location.project(), encoded);
-            let bytes = compress_prepend_size_with_dict(encoded, &dictionary).into();
-            PackedBody::Packed { bytes, dictionary }
+        let encoded = encode(entry);
+        let body = match self.compress(entry.location.project(), &encoded) {
+            Some(packed) => packed,
+            None => PackedBody::Whole(Arc::new(entry.clone().under(&self.root))),
         };
         PackedEntry { row_key: RowKey::of(entry), body }
+    }
+
+    /// For an entry as the cache has it. A short one is not decoded, which saves most of the time.
+    pub fn pack_stored(&self, stored: &[u8]) -> Option<PackedEntry> {
+        let ((row_key, project), encoded) = postcard::take_from_bytes(stored).ok()?;
+        match self.compress(project, encoded) {
+            Some(body) => Some(PackedEntry { row_key, body }),
+            None => Some(self.pack(&postcard::from_bytes(encoded).ok()?)),
+        }
+    }
+
+    /// None if the entry is to be kept whole.
+    fn compress(&self, project: &str, encoded: &[u8]) -> Option<PackedBody> {
+        if encoded.len() > MOST_PACKED_BYTES {
+            return None;
+        }
+        let dictionary = self.dictionary(project, encoded);
+        let bytes = compress_prepend_size_with_dict(encoded, &dictionary).into();
+        Some(PackedBody::Packed { bytes, dictionary })
     }
 
     fn dictionary(&self, project: &str, entry: &[u8]) -> Dictionary {

@@ -4,7 +4,7 @@ use std::io;
 use std::num::NonZeroUsize;
 
 use dsh_home::files::{self, OpenFile};
-use dsh_log::{DroppedTail, FORMAT, Header, Kind, Reader, Validator};
+use dsh_log::{DroppedTail, FORMAT, Header, Kind, Reader, Validator, context};
 use serde::{Deserialize, Serialize};
 
 use super::{Bookmark, LogSummary, SessionEntry};
@@ -18,7 +18,8 @@ const REMEMBERED_MESSAGES: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct PageIndex {
     pub starts: PageStarts,
-    /// Differs between two scans of which the later did not go on from the earlier.
+    /// Differs between two scans of which the later did not go on from the earlier, or has found
+    /// an earlier message hidden.
     pub edition: u64,
 }
 
@@ -92,6 +93,9 @@ impl Scan {
             let Some(event) = reader.next() else { break };
             self.page_index.starts.note(&event, mark);
             self.summary.note(&event);
+            if context::is_hiding(&event) {
+                self.page_index.edition = self.page_index.edition.wrapping_add(1);
+            }
             validator.push(&event);
             if validator.has_lost_track() {
                 return Ok(ScanEnd::LostTrack);

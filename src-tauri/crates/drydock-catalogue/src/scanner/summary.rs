@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use drydock_base::api::Tokens;
 use dsh_log::attachment::Reference;
+use dsh_log::context::{self, FailedTurns, HiddenMessages};
 use dsh_log::json::Json;
 use dsh_log::newer::{PluginRecord, Traces};
 use dsh_log::{
@@ -44,6 +45,8 @@ pub struct LogSummary {
     /// The names and ids of those who wrote in it through a share link.
     pub guests: BTreeSet<String>,
     pub traces: Traces,
+    pub hidden: HiddenMessages,
+    pub failed_turns: FailedTurns,
     /// The subagents that it started itself, and when each was created.
     pub delegated: BTreeMap<String, u64>,
     /// What an old parent's events take from this log.
@@ -119,6 +122,8 @@ impl LogSummary {
         self.imports.extend(Provenance::recorded_in(event));
         self.traces.note(event);
         self.note_guests(event);
+        self.hidden.note(event);
+        self.failed_turns.note(event, self.turns);
         if let Some(subagent_info) = &mut self.subagent_info {
             subagent_info.now.note(event);
             subagent_info.once_repaired.note(event);
@@ -127,7 +132,7 @@ impl LogSummary {
             let seed = xxh3_64_with_seed(event.kind.as_str().as_bytes(), self.content);
             self.content = xxh3_64_with_seed(event.data.as_json().as_bytes(), seed);
         }
-        if event.kind.role().is_some() && !event.is_closer() {
+        if event.kind.role().is_some() && !event.is_closer() && !context::is_hiding(event) {
             self.last_message_at = Some(event.time);
         }
         let data = &event.data;

@@ -1,11 +1,13 @@
 //! From events to the entries of a transcript.
 
+use std::collections::BTreeSet;
+
 use drydock_base::api::{Attachment, EntryBody, ToolUse, TranscriptEntry};
 use dsh_log::attachment::Reference;
 use dsh_log::json::Json;
 use dsh_log::newer::PluginRecord;
 use dsh_log::rows::ABANDONED;
-use dsh_log::{Event, Kind, Mark, newer, text_of};
+use dsh_log::{Event, Kind, Mark, context, newer, text_of};
 use serde_json::Value;
 
 use super::tools;
@@ -30,6 +32,9 @@ pub struct TranscriptBuilder {
     answered: Option<usize>,
     /// Diffs are left out.
     is_words_only: bool,
+    hidden_seqs: BTreeSet<u64>,
+    /// Of the last reply, to which the calls after it belong.
+    is_reply_hidden: bool,
 }
 
 impl TranscriptBuilder {
@@ -43,6 +48,7 @@ impl TranscriptBuilder {
             rows,
             turn,
             next_seq: (rows == 0).then_some(0),
+            hidden_seqs: session.summary.hidden.seqs.clone(),
             ..Self::default()
         }
     }
@@ -84,6 +90,8 @@ impl TranscriptBuilder {
             Kind::TurnStart => self.turn += 1,
             Kind::StepStart => self.waiting.clear(),
             Kind::TurnEnd => self.add_ending(event),
+            // The messages that it stands for are marked instead.
+            Kind::UserMessage if data["source"]["kind"] == context::HIDDEN => {}
             Kind::UserMessage | Kind::SystemMessage | Kind::DeveloperMessage => {
                 self.add_input(event)
             }
@@ -137,7 +145,10 @@ impl TranscriptBuilder {
 
     fn add(&mut self, event: &Event, body: EntryBody) {
         let key = format!("{}.{}", self.rows, self.made);
-        self.entries.push(TranscriptEntry { key, turn: self.turn, time: event.time, body });
+        let is_call = matches!(event.kind, Kind::ToolCall | Kind::DispatchStart);
+        let hidden =
+            if is_call { self.is_reply_hidden } else { self.hidden_seqs.contains(&event.seq) };
+        self.entries.push(TranscriptEntry { key, turn: self.turn, time: event.time, hidden, body });
         self.made += 1;
     }
 
@@ -182,6 +193,7 @@ impl TranscriptBuilder {
     }
 
     fn add_reply(&mut self, event: &Event) {
+        self.is_reply_hidden = self.hidden_seqs.contains(&event.seq);
         for (index, block) in event.blocks().iter().enumerate() {
             let text = block["text"].text().to_owned();
             let attachments: Vec<_> = attachment_of(block).into_iter().collect();
@@ -231,8 +243,13 @@ impl TranscriptBuilder {
 
 /// The row that made the entry with this key, and how many it had made before.
 pub fn position_of(key: &str) -> (u64, u32) {
-    let (row, made) = key.split_once('.').unwrap_or_default();
-    (row.parse().unwrap_or_default(), made.parse().unwrap_or_default())
+    parse_key(key).unwrap_or_default()
+}
+
+/// As [`position_of`], for a key from outside.
+pub fn parse_key(key: &str) -> Option<(u64, u32)> {
+    let (row, made) = key.split_once('.')?;
+    Some((row.parse().ok()?, made.parse().ok()?))
 }
 
 /// None if none of `texts` is there.

@@ -15,7 +15,7 @@ use dsh_home::{At, Location};
 use dsh_log::Mark;
 
 use self::entries::TranscriptBuilder;
-pub use self::entries::position_of;
+pub use self::entries::{parse_key, position_of};
 pub use self::markdown::{markdown_events, shown_text};
 pub use self::page_reader::LastConverted;
 pub use self::page_starts::PageStarts;

@@ -97,6 +97,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         "read",
         "notes",
         "export",
+        "context",
         "secrets",
         "inspect",
         "doctor",
@@ -124,7 +125,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
     assert_eq!(
         added.join(" "),
-        "backup discover import delete restore move repair salvage upgrade compact rename archive unarchive pin unpin put_away_workspace restore_workspace forget_workspace rename_workspace relocate_workspace regroup clean recover_attachments undo"
+        "backup discover import delete restore move repair salvage upgrade compact hide unhide branch rewind rename archive unarchive pin unpin put_away_workspace restore_workspace forget_workspace rename_workspace relocate_workspace regroup clean recover_attachments undo"
     );
     for (tool, arguments) in [
         ("delete_permanently", json!({"ids": [id]})),

@@ -138,7 +138,10 @@ fn what_a_newer_drydock_wrote_is_kept_and_blocks_nothing() {
     let mut record = read("journal/00000001.json");
     let request = json!({"action": "delete", "ids": [id], "onlyIfEmpty": true});
     let unreadable = [
-        ("queue/00000002.json", json!({"id": 2, "state": {"queued": request}, "steps": []})),
+        (
+            "queue/00000002.json",
+            json!({"id": 2, "state": {"queued": request}, "steps": [], "inverse": []}),
+        ),
         ("queue/00000003.json", json!({"id": 3, "version": 2})),
         ("journal/00000004.json", json!({"id": 4, "action": "tag"})),
     ]
@@ -164,4 +167,8 @@ fn what_a_newer_drydock_wrote_is_kept_and_blocks_nothing() {
     for (name, newer) in unreadable {
         assert_eq!(read(name), newer);
     }
+    let pending = &crate::failed(&scratch, &["sync"])["pending"][0];
+    assert_eq!(json!([pending["id"], pending["conflict"]["code"]]), json!([2, "bad-record"]));
+    scratch.ok(&["undo", "2"]);
+    assert_eq!(read("journal/00000002.json")["state"], "cancelled");
 }

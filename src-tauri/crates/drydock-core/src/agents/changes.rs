@@ -12,7 +12,7 @@ use super::{Arguments, ToolCall, ToolHandler, make_optional, parse, schema_of};
 const TAG: &str = "action";
 const DRY_RUN: &str = "dryRun";
 /// A new kind of request is closed to agents until it is named here.
-const OFFERED: [&str; 22] = [
+const OFFERED: [&str; 26] = [
     "import",
     "delete",
     "restore",
@@ -21,6 +21,10 @@ const OFFERED: [&str; 22] = [
     "salvage",
     "upgrade",
     "compact",
+    "hide",
+    "unhide",
+    "branch",
+    "rewind",
     "rename",
     "archive",
     "unarchive",

@@ -44,6 +44,10 @@ pub struct ReadReply {
 
 #[derive(Serialize)]
 struct ReadMessage {
+    id: String,
+    /// From the model of its own session.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    hidden: bool,
     role: &'static str,
     turn: u32,
     text: String,
@@ -85,6 +89,8 @@ pub fn read(
                 rest.floor_char_boundary(if messages.len() < MAX_ITEMS { room } else { 0 });
             if fitting > 0 {
                 messages.push(ReadMessage {
+                    id: entry.key.clone(),
+                    hidden: entry.hidden,
                     role,
                     turn: entry.turn,
                     text: rest[..fitting].to_owned(),

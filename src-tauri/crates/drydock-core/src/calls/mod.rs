@@ -32,6 +32,9 @@ calls! {
     page(id: String, number: u32) -> Page = drydock.catalogue.page(&id, number);
     outline(id: String, first: u32, count: u32) -> Vec<OutlineTurn> =
         drydock.catalogue.outline(&id, first, count);
+    /// Says about how many tokens the next request of a session holds, of what limit, and which
+    /// messages weigh most.
+    context(id: String) -> ContextReport, tool(None) = drydock.catalogue.context(&id, job);
 
     // The window indexes in the background, so no keystroke waits for that.
     search(query: SearchQuery) -> SearchResults = drydock.search.search_as_indexed(&query, job);

@@ -42,6 +42,9 @@ pub const REVERSIBLE: &[Move] = &[
         "drop turns",
         request!(it, Request::Compact { ids: it.ids()?, keep_last_turns: Some(1), mode: None }),
     ),
+    ("hide", request!(it, Request::Hide { choice: first_turn(it.id()?), shorten: false })),
+    ("branch", request!(it, Request::Branch { id: it.id()?, at_turn: 1, title: None })),
+    ("rewind", request!(it, Request::Rewind { id: it.id()?, to_turn: 1 })),
     ("salvage", request!(it, Request::Salvage { id: it.id()? })),
     (
         "import",
@@ -112,6 +115,10 @@ pub const EVERY_OTHER: &[Move] = &[
     ("the drive is plugged in for a backup", |it| Some(!it.set_drive(true) & it.back_up())),
     ("a file manager leaves litter", litter),
 ];
+
+fn first_turn(id: String) -> MessageChoice {
+    MessageChoice { id, messages: Vec::new(), turns: Some(TurnRange { first: 1, last: Some(1) }) }
+}
 
 fn title(world: &World) -> String {
     format!("Title {}", world.story.len())

@@ -214,13 +214,8 @@ impl<'a> PlanBuilder<'a> {
         }
         self.warn_of_worktrees();
         let mut registry = view.registry.clone();
-        let inverse: Vec<_> = self
-            .plan
-            .record
-            .intents
-            .iter()
-            .flat_map(|intent| registry.apply(intent, self.env().now()))
-            .collect();
+        let inverse: Vec<_> =
+            registry.apply_all(&self.plan.record.intents, self.env().now()).concat();
         let is_news = self.plan.record.action != Action::RestoreWorkspace;
         for intent in inverse.iter().filter(|_| is_news) {
             if let Intent::DropEmptyWorkspace { path } = intent {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use drydock_base::api::{Activity, Error, Job, Notice, Result};
+use drydock_base::api::{Action, Activity, Error, Job, Notice, Operation, Result, Waits};
 use drydock_catalogue::SessionEntry;
 use dsh_home::Location;
 use dsh_home::registry::Intent;
@@ -24,6 +24,22 @@ impl PlanBuilder<'_> {
     pub fn check_not_continued(&self, entry: &SessionEntry) -> Result<()> {
         if self.queued.is_some_and(|queued| queued.is_outdated_by(entry)) {
             return Err(Error::ContinuedSince { id: entry.id() });
+        }
+        Ok(())
+    }
+
+    /// For what names messages or turns by their numbers, which a queued change may yet alter.
+    pub fn check_numbers_stay(&self, entry: &SessionEntry) -> Result<()> {
+        let renumbers = |operation: &Operation| {
+            operation.waits == Waits::Everything
+                && matches!(
+                    operation.action,
+                    Action::Compact | Action::Repair | Action::Rewind | Action::Undo
+                )
+                && operation.sessions.iter().any(|subject| subject.id == entry.id())
+        };
+        if self.queued.is_none() && self.view.pending.operations.iter().any(renumbers) {
+            return Err(Error::ChangeWaits { id: entry.id() });
         }
         Ok(())
     }

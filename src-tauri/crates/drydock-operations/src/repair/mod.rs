@@ -37,8 +37,14 @@ pub fn sessions(
         let has_work =
             |entry: &Arc<SessionEntry>| options.has_work(view, entry) || saved.has_any_of(entry);
         let chosen: Vec<_> = view.sessions().filter(has_work).collect();
-        return plan_repairs(draft, backups, &chosen, health::misplaced_logs_by_id(view), options)
-            .and_then(|()| mend_home(draft, backups));
+        plan_repairs(draft, backups, &chosen, health::misplaced_logs_by_id(view), options)?;
+        let is_stuck = |entry: &Arc<SessionEntry>| {
+            entry.summary.failed_turns.refusal().is_some_and(|it| it.kind.is_of_messages())
+        };
+        for entry in view.sessions().filter(is_stuck) {
+            draft.add_notice(Notice::StillStuck { session: entry.id() });
+        }
+        return mend_home(draft, backups);
     }
     let (mut misplaced_logs, mut named, mut others) =
         (health::misplaced_logs_by_id(view), BTreeMap::new(), Vec::new());
@@ -53,6 +59,11 @@ pub fn sessions(
         }
     }
     let mut chosen = if others.is_empty() { Vec::new() } else { draft.resolve(&others)? };
+    let mut options = options.clone();
+    // Choosing a folder for many sessions at once is no choice about their messages.
+    if options.move_to.is_none() && !options.create_folders {
+        options.named = chosen.iter().map(|entry| entry.id()).collect();
+    }
     // Subagents go with their parent, also to its new folder.
     let subagents =
         view.families(&chosen).into_iter().flat_map(|family| family.into_iter().skip(1));
@@ -61,7 +72,7 @@ pub fn sessions(
         .filter(|entry| options.has_work(view, entry) && !locations.contains(&entry.location))
         .collect();
     chosen.extend(subagents);
-    plan_repairs(draft, backups, &chosen, named, options)?;
+    plan_repairs(draft, backups, &chosen, named, &options)?;
     // No session opens while it is broken.
     draft.attempt("workspace.json", None, mend_registry)
 }

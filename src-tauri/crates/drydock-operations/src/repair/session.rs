@@ -1,6 +1,7 @@
 //! Plans the repair of one session: whatever claims its id goes aside, and one sound folder takes
 //! its place. A conversation that differs becomes a session of its own.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use drydock_base::api::{Affected, Cause, Error, Notice, RepairSummary, Result};
@@ -13,6 +14,7 @@ use dsh_home::registry::Intent;
 use dsh_log::{FORMAT, Header};
 
 use super::images::SavedImages;
+use crate::messages::hide;
 use crate::rewrite::{self, LogSource};
 
 #[derive(Clone, Default)]
@@ -26,6 +28,8 @@ pub struct RepairOptions {
     pub upgrade: bool,
     /// Keep only the words, also where the log could be rebuilt.
     pub salvage: bool,
+    /// The user named these, and so accepts that messages are hidden to get them going.
+    pub named: HashSet<String>,
     pub saved_images: SavedImages,
 }
 
@@ -34,7 +38,8 @@ impl RepairOptions {
         let mends_folders =
             self.move_to.is_some() || self.folder_to_create(view, entry.cwd()).is_some();
         health::in_full(view, entry).iter().any(|finding| {
-            finding.repairable || mends_folders && finding.cause == Cause::FolderMissing
+            finding.repairable && !finding.cause.is_refusal()
+                || mends_folders && finding.cause == Cause::FolderMissing
         })
     }
 
@@ -100,18 +105,22 @@ impl RepairTarget {
                 Cause::AttachmentMissing | Cause::ImageDamaged => {
                     options.has_unusable_image(draft, entry)
                 }
-                _ => true,
+                _ => !cause.is_refusal(),
             };
-            let needs_files = health::in_full(view, entry)
-                .iter()
-                .any(|finding| finding.repairable && is_about_files(finding.cause))
-                || entry.summary.unreadable.is_some()
-                || options.has_image_to_send_again(draft, entry)
-                || options.upgrade
-                || options.salvage
-                || options.new_folder(view, entry.cwd()).is_some();
+            let findings = health::in_full(view, entry);
+            let needs_files =
+                findings.iter().any(|finding| finding.repairable && is_about_files(finding.cause))
+                    || entry.summary.unreadable.is_some()
+                    || options.has_image_to_send_again(draft, entry)
+                    || options.upgrade
+                    || options.salvage
+                    || options.new_folder(view, entry.cwd()).is_some();
+            let is_stuck = options.named.contains(&self.id)
+                && findings.iter().any(|it| it.repairable && it.cause.is_refusal());
             if !needs_files {
-                return repair_surroundings(draft, entry, options);
+                return repair_surroundings(draft, entry, options, is_stuck);
+            } else if is_stuck {
+                draft.add_notice(Notice::StillStuck { session: self.id.clone() });
             }
         }
         // To choose between files takes knowing all that each holds.
@@ -281,8 +290,9 @@ fn prepare(
 /// For a session whose files are as they should be.
 fn repair_surroundings(
     draft: &mut PlanBuilder,
-    entry: &SessionEntry,
+    entry: &Arc<SessionEntry>,
     options: &RepairOptions,
+    gets_going: bool,
 ) -> Result<()> {
     let (workspace, folder) = (
         health::is_ungrouped(draft.view, entry),
@@ -290,15 +300,16 @@ fn repair_surroundings(
     );
     let has_other_work =
         health::lacks_title(draft.view, entry) || options.saved_images.has_any_of(entry);
-    if workspace.is_none() && folder.is_none() && !has_other_work {
+    if workspace.is_none() && folder.is_none() && !has_other_work && !gets_going {
         draft.view.check_not_from_newer_dsh(entry)?;
         let needs_folder = entry.cwd().filter(|cwd| draft.view.resolve_folder(cwd).is_none());
         return Err(needs_folder.map_or(Error::Unchanged { id: entry.id() }, |cwd| {
             Error::FolderGone { id: entry.id(), path: cwd.to_owned() }
         }));
     }
+    let affected = if gets_going { hide::get_going(draft, entry)? } else { entry.to_affected() };
     draft.add_intents(workspace.map(|workspace| Intent::attach(&entry.id(), &workspace)));
     folder.into_iter().for_each(|folder| draft.create_folder(folder));
-    draft.list_session(entry.to_affected());
+    draft.list_session(affected);
     Ok(())
 }

@@ -79,5 +79,6 @@ pub fn add(draft: &mut PlanBuilder, source: &RestoreSource, row: &SavedSession) 
         bytes_after: None,
         source_id: None,
         repair: None,
+        context: None,
     });
 }

@@ -6,7 +6,7 @@ use drydock_base::api::Mode;
 use drydock_catalogue::Provenance;
 use dsh_log::json::Json;
 use dsh_log::newer::PluginRecord;
-use dsh_log::{Event, Kind, SurfaceOp, rows};
+use dsh_log::{Event, Kind, SurfaceOp, context, rows};
 use serde_json::{Value, json};
 
 use super::shorten::shorten;
@@ -154,7 +154,11 @@ fn keep_words(event: &mut Event, delegator: Option<&str>) -> bool {
             });
             is_kept
         }
-        _ if [rows::ABANDONED, rows::IMAGES_WITHHELD].contains(&event.kind.as_str()) => true,
+        _ if [rows::ABANDONED, rows::IMAGES_WITHHELD, context::HIDDEN_IMAGE]
+            .contains(&event.kind.as_str()) =>
+        {
+            true
+        }
         _ => PluginRecord::of(event) == Some(PluginRecord::Translation),
     }
 }

@@ -7,9 +7,10 @@ use std::io::Write;
 use std::sync::Arc;
 
 use drydock_archive::WriteError;
-use drydock_base::api::{Job, Mode, Result};
+use drydock_base::api::{ContextChange, Job, Mode, Result};
 use drydock_catalogue::SessionEntry;
 use dsh_home::At;
+use dsh_log::context::ModelContext;
 use dsh_log::repair::{Mender, Survey};
 use dsh_log::{Encoding, Header};
 
@@ -36,21 +37,28 @@ impl Compaction {
         Ok(Self { entry: entry.clone(), header: header.clone(), survey, dropped_turns, mode })
     }
 
-    /// Repair rebuilds turns and references around what is left. Returns whether anything went.
+    /// Repair rebuilds turns and references around what is left. Returns what that does to the
+    /// model's context, or none if nothing went.
     pub fn write(
         &self,
         out: &mut dyn Write,
         encoding: Encoding,
         job: &Job,
-    ) -> Result<bool, WriteError> {
+    ) -> Result<Option<ContextChange>, WriteError> {
         let mut mender = Mender::new(out, encoding, &self.header, &self.survey)?;
         let mut filter =
             CompactionFilter::new(self.dropped_turns, self.mode, self.header.delegator());
+        let (mut before, mut after) = (ModelContext::default(), ModelContext::default());
         each_event(&self.entry, job, |event| {
-            filter.pass(event).into_iter().try_for_each(|kept| mender.push(kept))
+            before.push(&event);
+            filter.pass(event).into_iter().try_for_each(|kept| {
+                after.push(&kept);
+                mender.push(kept)
+            })
         })?;
         filter.last_title().map(|title| mender.push(title)).transpose()?;
         mender.finish()?.0.finish()?;
-        Ok(filter.has_changed)
+        let context = ContextChange::of_tokens(before.tokens(), before.tokens_with(&after));
+        Ok(filter.has_changed.then_some(context))
     }
 }

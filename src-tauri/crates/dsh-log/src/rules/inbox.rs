@@ -68,6 +68,11 @@ impl Inbox {
         require(event.messages().iter().all(is_new), 44, InboxSplice, "a message waits twice")
     }
 
+    /// In the order of [`Splice::QUEUES`].
+    pub fn lengths(&self) -> [usize; 2] {
+        self.queues.each_ref().map(Vec::len)
+    }
+
     pub fn holds(&self, id: &Value) -> bool {
         self.ids.contains(&id.fingerprint())
     }

@@ -10,6 +10,7 @@ use serde_json::json;
 
 pub(crate) use self::encoder::Encoder;
 use crate::attachment::ImageReference;
+use crate::rules::Splice;
 use crate::sent::SentMessages;
 use crate::{
     Encoding, Event, Header, Kind, LogFinding, Mark, Needs, Validator, Violation, references, rows,
@@ -104,6 +105,18 @@ impl<W: Write> Builder<W> {
             self.append(Event::new(Kind::ImageOffload, self.time, data))?;
         }
         Ok(unusable.values().map(Vec::len).sum())
+    }
+
+    /// Withdraws every message that waits for a turn or a step.
+    pub fn empty_inbox(&mut self) -> Result<(), BuildError> {
+        for (target, count) in Splice::QUEUES.into_iter().zip(self.state.inbox.lengths()) {
+            if count > 0 {
+                let data =
+                    json!({"target": target, "start": 0, "removedCount": count, "inserted": []});
+                self.append(Event::new(Kind::InboxSpliced, self.time, data))?;
+            }
+        }
+        Ok(())
     }
 
     /// The seq that the next event gets.

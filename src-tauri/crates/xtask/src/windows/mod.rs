@@ -17,10 +17,13 @@ use crate::{target_dir, ui};
 /// `dsh-log` knows no system, and `xtask` stays on Linux.
 const PACKAGES: [&str; 5] = ["--workspace", "--exclude", "dsh-log", "--exclude", "xtask"];
 /// These tests judge only what is inside a log, and starting DSH under Wine is slow.
-const SAME_ON_EVERY_SYSTEM: [&str; 10] = [
+const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "export_bindings",
     "^chat_(prose|samples)::",
     "^compacting::",
+    "^dsh_sends_exactly_what_is_not_hidden",
+    "^hiding::(an_image|going_back|what_cannot)",
+    "^stuck::",
     "^exports::every_mode_has_the_size",
     "^newer_dsh::(reading|records|rewriting|unknown)::",
     "^old_formats::show_events_equals",
