@@ -1210,6 +1210,7 @@ note_abandoned = Branches that were edited, retried or undone: { $count }. They 
 note_accounted = Records in the source: { $records }. Carried over: { $carried }.
 note_appended = The new turns are added to { $session }.
 note_still-stuck = Every turn of { $session } still fails. Repair that session by itself to choose what the model forgets.
+note_folder-still-gone = { $session } cannot go on until its folder, { $path }, is made again or it is moved to another.
 note_turns-kept-as-version =
     { $count ->
         [one] The turn that followed is kept as a version of the session, which can be restored.

@@ -1118,6 +1118,7 @@ note_accounted = 来源共有 { $records } 条记录，带入 { $carried } 条�
 note_appended = 新的轮次会追加到{ $session }。
     .command = 新的轮次会追加到 { $session }。
 note_still-stuck = { $session } 的每一轮仍会失败。请单独修复这个会话，以决定让模型忘记哪些内容。
+note_folder-still-gone = { $session } 要等重新创建它的文件夹 { $path }，或把它移到别的文件夹之后，才能继续。
 note_turns-kept-as-version = 之后的 { $count } 轮会保留在会话的历史版本中，可以恢复。
 note_attachments-kept-for-gone = 有 { $count } 个会话已从目录中消失，它们可能引用了任何附件。在健康检查中恢复或不再提示后才能清理附件。
     .command = 有 { $count } 个会话已从目录中消失，它们可能引用了任何附件。恢复它们或运行 `drydock forget` 后才能清理附件。

@@ -18,10 +18,10 @@ async fn choose(window: &Window, item: &str) {
 async fn a_message_is_hidden_and_shown_and_the_session_branched_and_rewound() {
     let scratch = Scratch::generated();
     let id = scratch.id("chat");
-    fs::write(scratch.log_path(id), with_turn(scratch.log(id), "The capstan is stuck")).unwrap();
+    fs::write(scratch.log_path(id), with_turn(scratch.log(id), "The furler is stuck")).unwrap();
     let window = Window::on(&scratch).await;
     window.open(id).await;
-    window.sees(TRANSCRIPT, "The capstan is stuck").await;
+    window.sees(TRANSCRIPT, "The furler is stuck").await;
     choose(&window, "Hide from the model").await;
     window.sees(LAST_PROMPT, "Hidden from the model").await;
     window.sees(TOASTS, "tokens").await;
@@ -42,7 +42,7 @@ async fn a_message_is_hidden_and_shown_and_the_session_branched_and_rewound() {
     assert_eq!(verdict.session(id)["turns"], 1);
     let mut all =
         verdict.sessions().iter().map(|it| verdict.sent_to_model(it["id"].as_str().unwrap()));
-    assert!(all.all(|sent| !sent.contains("capstan")));
+    assert!(all.all(|sent| !sent.contains("furler")));
 }
 
 #[tokio::test]

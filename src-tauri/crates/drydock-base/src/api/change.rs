@@ -189,6 +189,7 @@ pub enum Notice {
     FolderCreated { path: String },
     StopsDshAgain,
     StillStuck { session: String },
+    FolderStillGone { session: String, path: String },
     TurnsKeptAsVersion { count: u32 },
     SidebarStale { detail: String },
     NotCleared { path: String, detail: String },

@@ -61,7 +61,7 @@ pub fn sessions(
     let mut chosen = if others.is_empty() { Vec::new() } else { draft.resolve(&others)? };
     let mut options = options.clone();
     // Choosing a folder for many sessions at once is no choice about their messages.
-    if options.move_to.is_none() && !options.create_folders {
+    if ids.len() == 1 || !options.mends_folders() {
         options.named = chosen.iter().map(|entry| entry.id()).collect();
     }
     // Subagents go with their parent, also to its new folder.
@@ -167,6 +167,14 @@ fn plan_repairs(
     }
     if options.upgrade {
         return Ok(());
+    }
+    for entry in repaired.iter().filter(|entry| options.named.contains(&entry.id())) {
+        if let Some(cwd) = entry.cwd()
+            && draft.view.resolve_folder(cwd).is_none()
+            && !options.mends_folders()
+        {
+            draft.add_notice(Notice::FolderStillGone { session: entry.id(), path: cwd.to_owned() });
+        }
     }
     let untitled = repaired.iter().filter(|entry| health::lacks_title(draft.view, entry));
     if let count @ 1.. = untitled.count() as u32 {

@@ -43,6 +43,10 @@ impl RepairOptions {
         })
     }
 
+    pub(super) fn mends_folders(&self) -> bool {
+        self.move_to.is_some() || self.create_folders
+    }
+
     /// Whether the log has to change for an image, even with those from backups put back.
     fn has_unusable_image(&self, draft: &PlanBuilder, entry: &SessionEntry) -> bool {
         let images = &entry.summary.needs.images;
@@ -115,12 +119,13 @@ impl RepairTarget {
                     || options.upgrade
                     || options.salvage
                     || options.new_folder(view, entry.cwd()).is_some();
-            let is_stuck = options.named.contains(&self.id)
-                && findings.iter().any(|it| it.repairable && it.cause.is_refusal());
-            if !needs_files {
-                return repair_surroundings(draft, entry, options, is_stuck);
-            } else if is_stuck {
+            let is_stuck = findings.iter().any(|it| it.repairable && it.cause.is_refusal());
+            let gets_going = is_stuck && !needs_files && options.named.contains(&self.id);
+            if is_stuck && !gets_going {
                 draft.add_notice(Notice::StillStuck { session: self.id.clone() });
+            }
+            if !needs_files {
+                return repair_surroundings(draft, entry, options, gets_going);
             }
         }
         // To choose between files takes knowing all that each holds.
