@@ -1452,7 +1452,7 @@ error_stale-plan_hint = Preview it again.
 error_nothing-to-undo = There is nothing to undo.
 error_nothing-to-undo_hint = The history shows what can be undone.
 error_cannot-undo = Operation { $operation } cannot be undone: it is not in the history, is undone already, or has to do with something that was erased.
-error_cannot-undo_hint = { error_nothing-to-undo_hint }
+error_cannot-undo_hint = The history shows what can be undone. Earlier changes can still be undone from there.
 error_changed-since = { $id } has changed since, and undoing would lose that.
 error_changed-since_hint =
     { IS_EMPTY($earlier) ->
@@ -1831,7 +1831,7 @@ cli_schedule_keptBy = The app keeps the schedule while it runs, and so does `dry
 cli_schedule_failed = The last backup is not whole: { $reason }
 
 cli_search_more = More sessions match. Raise --limit, or add a word.
-cli_secrets_none = No secret was found.
+cli_secrets_none = No secret was found in the sessions or the trash. To erase one from undo copies or backups, give its text to `drydock secrets erase --stdin`.
 cli_secrets_wouldErase = This would replace the secret in all of these, for good. To do so, add --apply.
 cli_search_none = Nothing matches.
 

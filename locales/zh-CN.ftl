@@ -1340,7 +1340,7 @@ error_stale-plan_hint = 请重新预览。
 error_nothing-to-undo = 没有可撤销的操作。
 error_nothing-to-undo_hint = 可以在操作历史中查看哪些操作能撤销。
 error_cannot-undo = 操作 { $operation } 不存在或无法撤销。
-error_cannot-undo_hint = { error_nothing-to-undo_hint }
+error_cannot-undo_hint = 历史记录中列出了可以撤销的操作，更早的更改仍可从那里撤销。
 error_changed-since = { $id } 之后又有变化，撤销会丢失这些内容。
 error_changed-since_hint =
     { IS_EMPTY($earlier) ->
@@ -1691,7 +1691,7 @@ cli_schedule_keptBy = 应用运行时会按计划备份，`drydock backup --if-d
 cli_schedule_failed = 上次备份不完整：{ $reason }
 
 cli_search_more = 还有更多匹配的会话。请调大 --limit，或再加一个词。
-cli_secrets_none = 没有发现机密信息。
+cli_secrets_none = 会话和回收站中没有发现机密信息。如需从撤销副本或备份中抹除，请把它的文本交给 `drydock secrets erase --stdin`。
 cli_secrets_wouldErase = 将在以上所有位置永久替换这条机密信息。如需执行，请加上 --apply。
 cli_search_none = 没有匹配的结果。
 

@@ -42,15 +42,19 @@ impl SecretInBackup {
 }
 
 impl KnownBackups {
+    /// Whether this home has any, within reach or not.
+    pub fn may_exist(&self) -> bool {
+        !self.own.is_empty() || !self.unreadable.is_empty() || !self.emptied.is_empty()
+    }
+
     /// Why each of those that are not its own keeps the secret, or may.
     pub fn keeping_secret(&self, eraser: &TextEraser, job: &Job) -> Vec<Error> {
         let may_hold =
             |backup: &&Backup| !backup.find_secret(eraser, job).is_ok_and(|it| !it.can_be_erased());
         let others = self.others.iter().filter(may_hold);
         let others = others.map(|backup| WhySecretStays::OthersBackup.at(&backup.path));
-        others
-            .chain(self.unreadable.iter().map(|it| WhySecretStays::Unreachable.at(&it.0)))
-            .collect()
+        let unreachable = self.unreadable.iter().map(|(path, _)| path).chain(&self.emptied);
+        others.chain(unreachable.map(|path| WhySecretStays::Unreachable.at(path))).collect()
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use drydock_base::Environment;
-use drydock_base::api::{Error, Job, Result};
+use drydock_base::api::{BackupSettings, Error, Job, Result};
 
 use crate::ledger::BackupLedger;
 use crate::read::Unreadable;
@@ -19,6 +19,8 @@ pub struct KnownBackups {
     pub others: Vec<Backup>,
     /// Files, and folders whose drive is not there.
     pub(super) unreadable: Unreadable,
+    /// Chosen folders that had backups and have none. They were deleted, or are on another drive.
+    pub(super) emptied: Vec<PathBuf>,
 }
 
 impl KnownBackups {
@@ -68,7 +70,12 @@ impl Backups {
                 continue;
             }
             let (backups, unreadable) = Backup::all_in(&folder, job)
-                .unwrap_or_else(|error| (Vec::new(), vec![(folder, error)]));
+                .unwrap_or_else(|error| (Vec::new(), vec![(folder.clone(), error)]));
+            let is_default = folder == self.env.backup_folder(&BackupSettings::default());
+            if backups.is_empty() && unreadable.is_empty() && !run.current.is_empty() && !is_default
+            {
+                known.emptied.push(folder);
+            }
             known.unreadable.extend(unreadable);
             for backup in backups {
                 let is_own = backup.is_of(&identity, &self.env);

@@ -23,7 +23,6 @@ impl Catalogue {
         let (mut groups, hiding) = (context.groups(), context.hiding());
         let messages = groups.len() as u32;
         groups.sort_by_key(|group| Reverse(group.tokens));
-        let redactor = Redactor::new(RedactOptions::default());
         let describe = |group: MessageGroup| HeavyMessage {
             id: format!("{}.0", group.row),
             turn: group.turn,
@@ -34,7 +33,7 @@ impl Catalogue {
                 _ => "context",
             },
             tokens: group.tokens,
-            start: redactor.mask(&group.start).split_whitespace().collect::<Vec<_>>().join(" "),
+            start: shown_start(&group),
             tools: group.tools,
             shortened: hiding.shortened.contains(&group.row),
         };
@@ -42,8 +41,14 @@ impl Catalogue {
             tokens: context.tokens(),
             limit: session.summary.failed_turns.limit().or(context.window()),
             messages,
-            hidden: hiding.whole.len() as u32,
+            hidden: (hiding.whole.len() + hiding.images.len()) as u32,
             heaviest: groups.into_iter().take(HEAVIEST).map(describe).collect(),
         })
     }
+}
+
+/// The start of its text, on one line and with secrets masked.
+pub fn shown_start(group: &MessageGroup) -> String {
+    let masked = Redactor::new(RedactOptions::default()).mask(&group.start).into_owned();
+    masked.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -22,6 +22,7 @@ mod trashed;
 mod view;
 
 pub use self::catalogue::{Catalogue, stored_image};
+pub use self::context::shown_start;
 pub use self::list::{RowVersions, workspaces};
 pub use self::pending::{JournalReader, PendingChanges};
 pub use self::presence::{DshPresence, RegistryAccess};

@@ -70,6 +70,7 @@ pub fn describe_change(change: &ContextChange) -> Vec<String> {
         let key = if first == last { "context.change.turn" } else { "context.change.turns" };
         say!(key, first = first, last = last)
     }));
+    lines.extend(change.starts.iter().map(|start| format!("> {start}")));
     let (before, after) = (round(change.tokens_before), round(change.tokens_after));
     lines.push(say!("context.change.tokens", before = before, after = after));
     lines

@@ -200,8 +200,9 @@ pub fn describe_operation(operation: &Operation) -> String {
         .map(|conflict| format!(": {}", reason(conflict)))
         .unwrap_or_default();
     let partly = badge(operation.partly_undone, "history.partlyUndone");
+    let erased = badge(operation.no_undo == Some(NoUndo::Erased), "history.noUndo.erased");
     format!(
-        "{:>4}  {}  {}  {action}  {sessions}{target}{partly}{conflict}",
+        "{:>4}  {}  {}  {action}  {sessions}{target}{partly}{erased}{conflict}",
         operation.id,
         time(operation.time),
         padded(&variant("cli.operationState", &operation.state), 9)

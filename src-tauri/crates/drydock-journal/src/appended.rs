@@ -34,6 +34,13 @@ impl AppendedRows {
         self.read(folder, self.length).is_ok_and(|bytes| checksum(&bytes) == self.checksum)
     }
 
+    /// The same rows, if the log in `folder` ends with them after what precedes them has changed.
+    pub fn at_end_of(&self, folder: &Path) -> Option<Self> {
+        let length = folder.join(safe_leaf(&self.log)).metadata().ok()?.len();
+        let moved = Self { offset: length.checked_sub(self.length)?, ..self.clone() };
+        moved.are_in(folder).then_some(moved)
+    }
+
     /// Appends the file `held`. If that fails, the log is as it was.
     pub fn append(&self, folder: &Path, held: &Path) -> Result<()> {
         let (path, bytes) = (folder.join(safe_leaf(&self.log)), std::fs::read(held).at(held)?);

@@ -66,7 +66,7 @@ pub fn erase(
             }
             failures.extend(found.failures);
         }
-    } else if !known.own.is_empty() || !known.unreadable_paths().is_empty() {
+    } else if known.may_exist() {
         draft.add_notice(Notice::SecretMayBeInBackups);
     }
     draft.erase_secrets(SecretErasure { eraser, known_from, in_backups }, failures)

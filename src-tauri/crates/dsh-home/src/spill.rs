@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::files;
 
 const ROOT_PREFIX: &str = "dsh-spill-";
+const COMMANDS_PREFIX: &str = "dsh-subprocess-";
 
 /// The folders of all sessions' output, at one moment. Each run of DSH has a root of its own.
 pub struct SpillFolders(HashMap<String, Vec<PathBuf>>);
@@ -15,15 +16,10 @@ pub struct SpillFolders(HashMap<String, Vec<PathBuf>>);
 impl SpillFolders {
     pub fn under(temporary: &Path) -> Self {
         let mut folders = HashMap::<_, Vec<_>>::new();
-        for root in files::names_in(temporary).unwrap_or_default() {
-            let is_root = root.starts_with(ROOT_PREFIX);
-            let root = temporary.join(root);
-            // Anyone can put a link there.
-            if is_root && root.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-                for name in files::names_in(&root).unwrap_or_default() {
-                    let folder = root.join(&name);
-                    folders.entry(name).or_default().push(folder);
-                }
+        for root in roots(temporary, ROOT_PREFIX) {
+            for name in files::names_in(&root).unwrap_or_default() {
+                let folder = root.join(&name);
+                folders.entry(name).or_default().push(folder);
             }
         }
         Self(folders)
@@ -32,6 +28,24 @@ impl SpillFolders {
     pub fn of(&self, id: &str) -> &[PathBuf] {
         self.0.get(&folder_name(id)).map_or(&[], Vec::as_slice)
     }
+}
+
+/// The files with the whole output of shell commands. Their names do not tell their sessions.
+pub fn command_output(temporary: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for root in roots(temporary, COMMANDS_PREFIX) {
+        let mut names = files::names_in(&root).unwrap_or_default();
+        names.retain(|name| name.starts_with(COMMANDS_PREFIX) && name.ends_with(".log"));
+        found.extend(names.iter().map(|name| root.join(name)));
+    }
+    found
+}
+
+fn roots(temporary: &Path, prefix: &str) -> Vec<PathBuf> {
+    let names = files::names_in(temporary).unwrap_or_default().into_iter();
+    let roots = names.filter(|name| name.starts_with(prefix)).map(|name| temporary.join(name));
+    // Anyone can put a link there.
+    roots.filter(|root| root.symlink_metadata().is_ok_and(|found| found.is_dir())).collect()
 }
 
 /// Whether `path`, relative to the temporary folder, is where DSH keeps output of the session `id`.

@@ -11,4 +11,8 @@ hidden: number, shortened: number, shown: number,
 /**
  * The first and the last turn of those messages.
  */
-turns: [number, number] | null, };
+turns: [number, number] | null, 
+/**
+ * How the first few of them start, on one line and with secrets masked.
+ */
+starts: Array<string>, };

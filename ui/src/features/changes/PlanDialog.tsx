@@ -15,6 +15,7 @@ import { closeDialog, Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
 import { Failed, Loading } from "@/components/States";
 import { InstallButton } from "@/features/link/InstallButton";
+import "@/features/messages/messages.css";
 import { describeHiding, describeTokens } from "@/features/messages/describe";
 import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
@@ -178,9 +179,15 @@ function AffectedRow(props: { session: Affected; all: Affected[]; action: Action
         {action === "upgrade" && repair && <p className="remedies">{t("upgrade.repairs")}</p>}
         {context && (
           <p className="remedies">
-            {describeHiding(context)} <strong>{describeTokens(context)}</strong>
+            {describeHiding(context)}{" "}
+            <strong className="token-change">{describeTokens(context)}</strong>
           </p>
         )}
+        {[...new Set(context?.starts)].map((start) => (
+          <q key={start} className="message-start clip">
+            {start}
+          </q>
+        ))}
         {repair && <KeptAndLost repair={repair} />}
       </div>
     </li>

@@ -45,6 +45,8 @@ pub struct ContextChange {
     pub shown: u32,
     /// The first and the last turn of those messages.
     pub turns: Option<(u32, u32)>,
+    /// How the first few of them start, on one line and with secrets masked.
+    pub starts: Vec<String>,
 }
 
 impl ContextChange {

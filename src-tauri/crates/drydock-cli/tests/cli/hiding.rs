@@ -94,6 +94,9 @@ fn an_image_and_the_middle_of_a_long_message_are_kept_from_the_model_and_come_ba
     };
     assert_eq!(sent(), [false, true, false, true]);
     scratch.ok(&["unhide", image, &picture]);
+    scratch.ok(&["hide", image, &picture]);
+    assert_eq!(scratch.ok(&["context", image])["hidden"], 1);
+    scratch.ok(&["unhide", image, "--turns", "1-"]);
     scratch.ok(&["hide", long, heaviest]);
     assert_eq!(sent(), [true, false, false, false]);
 }

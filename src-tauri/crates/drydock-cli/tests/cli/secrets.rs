@@ -207,6 +207,38 @@ fn every_copy_loses_it_and_undo_brings_none_back() {
     assert_eq!(holders(&scratch, KEY), only_the_users);
 }
 
+#[test]
+fn output_that_dsh_saved_in_its_own_temporary_folder_loses_it_and_hiding_is_still_undone() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    let output =
+        scratch.folder("other tmp/dsh-subprocess-ab12").join("dsh-subprocess-1-stdout.log");
+    fs::write(&output, format!("{KEY}\n")).unwrap();
+    add_turn(
+        &scratch,
+        id,
+        &format!("{}\n[output truncated; full output: {}]", &KEY[5..], text(&output)),
+    );
+    let hidden = scratch.ok(&["hide", id, "--turns", "2"]);
+    erase_everywhere(&scratch, KEY);
+    assert_eq!(holders(&scratch, &KEY[10..30]), NO_FILES);
+    scratch.ok(&["undo", &hidden["operation"]["id"].to_string()]);
+    assert_eq!(scratch.ok(&["context", id])["hidden"], 0);
+    assert_eq!(scratch.ok(&["doctor"])["findings"], json!([]));
+}
+
+#[test]
+fn a_folder_whose_backups_have_gone_is_named() {
+    let scratch = Scratch::generated();
+    add_turn(&scratch, scratch.id("chat"), KEY);
+    let drive = scratch.folder("drive");
+    scratch.ok(&["backup", "--no-files", "--to", text(&drive)]);
+    fs::rename(&drive, drive.with_file_name("unplugged")).unwrap();
+    fs::create_dir(&drive).unwrap();
+    let (code, answer) = erase(&scratch, KEY, &["--backups", "--apply"]);
+    assert!(code == 1 && answer["skipped"].to_string().contains("drive"), "{answer}");
+}
+
 /// A file in which DSH would keep long output of the session.
 fn dsh_spill(scratch: &Scratch, id: &str) -> PathBuf {
     use sha2::Digest;

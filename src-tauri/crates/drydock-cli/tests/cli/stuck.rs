@@ -59,6 +59,7 @@ fn each_kind_is_named_and_a_repair_by_name_gets_it_going() {
     let changes = json!(ids.map(|id| repair(&scratch, id)));
     assert_eq!(column(&changes, "shortened"), [0, 1, 0, 0]);
     assert_eq!(changes[1]["hidden"], 0);
+    assert_eq!(changes[2]["starts"][0], "Say zz-filtered");
     let hidden = hidden_texts(&scratch, long);
     assert!(hidden.contains("Log 0") && !hidden.contains("Log 11"));
     assert_eq!(hidden_texts(&scratch, filtered), "Say zz-filteredSay zz-filtered");

@@ -183,7 +183,7 @@ impl Runner<'_> {
     }
 
     /// Undo knows a session by its stamp, so the records get the new ones. It knows appended rows
-    /// by their bytes, so it ends for those that have changed or moved.
+    /// by their bytes, so it ends for those that have changed, or that have moved and are not the last.
     fn keep_undo_working(
         &self,
         home_lock: &HomeLock,
@@ -195,10 +195,13 @@ impl Runner<'_> {
             let can_be_undone = matches!(record.state, RecordState::Done | RecordState::Waiting);
             for step in &mut record.steps {
                 let changed = restamps.iter().find(|(old, _)| step.stamp.as_ref() == Some(old));
+                let folder = step.live_path(self.home);
                 if let Some((_, new)) = changed {
                     step.stamp = Some(new.clone());
+                    if let Some(moved) = step.rows.as_ref().and_then(|it| it.at_end_of(&folder)) {
+                        step.rows = Some(moved);
+                    }
                 }
-                let folder = step.live_path(self.home);
                 if can_be_undone
                     && own.subjects.iter().any(|subject| subject.id == step.session)
                     && step.rows.as_ref().is_some_and(|rows| !rows.are_in(&folder))

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use drydock_base::api::{Error, WhySecretStays};
 use dsh_home::names::Generation;
-use dsh_home::spill::SpillFolders;
+use dsh_home::spill::{self, SpillFolders};
 use dsh_home::{Location, files};
 use walkdir::WalkDir;
 
@@ -93,18 +93,26 @@ impl TextFiles {
         for root in &unshared {
             found.add(root, WalkDir::new(root), &[], |_| Place::Unshared);
         }
-        let ids: BTreeSet<_> =
-            found.all.iter().filter_map(|it| Some(it.location()?.id())).collect();
-        let spilled = SpillFolders::under(&journal.env.temp_dir);
-        for root in ids.iter().flat_map(|id| spilled.of(id)) {
-            found.add(root, WalkDir::new(root).follow_root_links(false), &[], |_| Place::Unshared);
-        }
 
         let listed = [unshared, vec![sessions.into(), storages, own, home.attachment_store()]];
         let mut settings = Self::default();
         let walk = WalkDir::new(home.root()).max_depth(DEEPEST_SETTINGS_FILE);
         settings.add(home.root(), walk, &listed.concat(), |_| Place::Settings);
         found.all.extend(settings.all.into_iter().filter(|it| it.state.0 <= LARGEST_SETTINGS_FILE));
+        found
+    }
+
+    /// The long output that DSH saved in any of these folders, for the sessions `ids`.
+    pub fn of_output(temporary_folders: &BTreeSet<PathBuf>, ids: &BTreeSet<String>) -> Self {
+        let mut found = Self::default();
+        for temporary in temporary_folders {
+            let (spilled, commands) =
+                (SpillFolders::under(temporary), spill::command_output(temporary));
+            for root in ids.iter().flat_map(|id| spilled.of(id)).chain(&commands) {
+                let walk = WalkDir::new(root).follow_root_links(false);
+                found.add(root, walk, &[], |_| Place::Unshared);
+            }
+        }
         found
     }
 

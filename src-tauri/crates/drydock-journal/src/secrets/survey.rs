@@ -1,6 +1,6 @@
 //! Reads every file that may hold a secret, and says which do.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -28,6 +28,8 @@ pub struct Survey {
     pub failures: Vec<Error>,
     pub is_in_structure: bool,
     clean: HashMap<PathBuf, FileState>,
+    /// This process's, and those that the logs name.
+    temporary_folders: BTreeSet<PathBuf>,
 }
 
 /// A file that holds the secret.
@@ -56,16 +58,19 @@ impl Survey {
         earlier: Option<&Self>,
         job: &Job,
     ) -> Result<Self> {
-        let TextFiles { all, failures } = TextFiles::of(journal);
+        let files = TextFiles::of(journal);
+        let ids = files.all.iter().filter_map(|it| Some(it.location()?.id())).collect();
         let mut survey = Self {
             eraser: eraser.clone(),
             holders: Vec::new(),
             attachments: Vec::new(),
             settings: Vec::new(),
-            failures,
+            failures: Vec::new(),
             is_in_structure: false,
             clean: HashMap::new(),
+            temporary_folders: earlier.map(|it| it.temporary_folders.clone()).unwrap_or_default(),
         };
+        survey.temporary_folders.extend(files::real_path(&journal.env.temp_dir));
         if let Some(store) = view.sqlite_store().filter(|store| !store.is_empty()) {
             survey.failures.push(WhySecretStays::SqliteStore.at(&store.database));
         }
@@ -77,25 +82,48 @@ impl Survey {
                 .iter()
                 .all(|new| earlier.attachments.iter().any(|it| it.old == new.old))
         });
+        survey.read_files(view, files, earlier, job)?;
+        let output = TextFiles::of_output(&survey.temporary_folders, &ids);
+        survey.read_files(view, output, earlier, job)?;
+        Ok(survey)
+    }
+
+    fn read_files(
+        &mut self,
+        view: &HomeView,
+        TextFiles { all, failures }: TextFiles,
+        earlier: Option<&Self>,
+        job: &Job,
+    ) -> Result<()> {
+        self.failures.extend(failures);
         let read = |file: &TextFile| {
             if earlier.is_some_and(|it| it.clean.get(&file.path) == Some(&file.state)) {
-                return Ok((false, None));
+                return Ok((false, Erased::default()));
             }
-            let erased = file.erased(&survey.eraser)?;
-            Ok((erased.bytes.is_some(), erased.obstacle))
+            let mut erased = file.erased(&self.eraser)?;
+            Ok((erased.bytes.take().is_some(), erased))
         };
         let results: Vec<Result<_>> =
             job.map_in_parallel(Phase::Checking, &all, |file| file.state.0, read)?;
+        let mut named_folders = BTreeSet::new();
         for (file, result) in all.into_iter().zip(results) {
             match result {
-                Ok((false, None)) => _ = survey.clean.insert(file.path, file.state),
-                Ok(_) if file.place == Place::Settings => survey.settings.push(file.path),
-                Ok((changes, obstacle)) => survey.add_holder(view, file, changes, obstacle),
+                Ok((changes, Erased { obstacle, temporary_folders, .. })) => {
+                    named_folders.extend(temporary_folders);
+                    if !changes && obstacle.is_none() {
+                        self.clean.insert(file.path, file.state);
+                    } else if file.place == Place::Settings {
+                        self.settings.push(file.path);
+                    } else {
+                        self.add_holder(view, file, changes, obstacle);
+                    }
+                }
                 Err(_) if file.place == Place::Settings => {}
-                Err(error) => survey.failures.push(error),
+                Err(error) => self.failures.push(error),
             }
         }
-        Ok(survey)
+        self.temporary_folders.extend(named_folders.iter().filter_map(|it| local_folder(it)));
+        Ok(())
     }
 
     fn add_holder(
@@ -182,6 +210,15 @@ impl Survey {
         let mut files = self.holders.iter().map(|holder| &holder.file);
         files.any(|it| it.place == Place::TitleCache && it.path.file_stem() == Some(id.as_ref()))
     }
+}
+
+/// A log may have come from anywhere, and must not make Drydock ask a server for a folder.
+fn local_folder(path: &str) -> Option<PathBuf> {
+    let is_share = path.bytes().take(2).all(|byte| matches!(byte, b'/' | b'\\'));
+    if is_share || !Path::new(path).is_absolute() {
+        return None;
+    }
+    files::real_path(Path::new(path)).ok()
 }
 
 fn check_session_free(

@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use drydock_base::api::{Affected, ContextChange, Error, MessageChoice, Result};
-use drydock_catalogue::SessionEntry;
 use drydock_catalogue::transcript::parse_key;
+use drydock_catalogue::{SessionEntry, shown_start};
 use drydock_journal::PlanBuilder;
 use drydock_transfer::{HidingChange, read_context};
 use dsh_log::Header;
 use dsh_log::attachment::Digest;
-use dsh_log::context::{self, Hiding, MessageRole, ModelContext};
+use dsh_log::context::{self, Hiding, MessageGroup, MessageRole, ModelContext};
 
 use super::{check_turn, session_to_change};
 use crate::rewrite;
+
+/// A preview quotes this many of the messages.
+const QUOTED: usize = 3;
 
 pub fn hide(draft: &mut PlanBuilder, choice: &MessageChoice, shortens: bool) -> Result<()> {
     change(draft, choice, |context, chosen, wanted| {
@@ -44,6 +47,14 @@ pub fn hide(draft: &mut PlanBuilder, choice: &MessageChoice, shortens: bool) -> 
 
 pub fn unhide(draft: &mut PlanBuilder, choice: &MessageChoice) -> Result<()> {
     change(draft, choice, |context, chosen, wanted| {
+        // A message that is hidden as a whole comes back as it was, without its hidden image.
+        let named: Vec<_> = chosen.messages.iter().filter(|it| !wanted.has(it.1)).collect();
+        let is_chosen = |group: &MessageGroup| {
+            chosen.has_turn(group.turn) || named.iter().any(|it| it.1 == group.row)
+        };
+        wanted.images.retain(|(id, seq)| {
+            !chosen.images.contains(id) && !context.group_of_image(*seq).is_some_and(is_chosen)
+        });
         let is_in_turns =
             |row: &&u64| context.group(**row).is_some_and(|it| chosen.has_turn(it.turn));
         let in_turns = wanted.whole.iter().chain(&wanted.shortened).filter(is_in_turns);
@@ -54,7 +65,6 @@ pub fn unhide(draft: &mut PlanBuilder, choice: &MessageChoice) -> Result<()> {
             }
             wanted.show(*row);
         }
-        wanted.images.retain(|(id, _)| !chosen.images.contains(id));
         Ok(())
     })
 }
@@ -159,12 +169,16 @@ fn describe(context: &ModelContext, wanted: &Hiding) -> ContextChange {
     let shown: Vec<_> =
         before.whole.union(&before.shortened).filter(|it| !wanted.has(**it)).collect();
     let changed = hidden.iter().chain(&shortened).chain(&shown);
-    let turns = changed.filter_map(|row| Some(context.group(**row)?.turn));
+    let groups = changed.filter_map(|row| context.group(**row));
+    let turns = groups.clone().map(|group| group.turn);
+    let starts = groups.map(|group| format!("{} {}", group.tools.join(" "), shown_start(group)));
+    let starts = starts.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
     ContextChange {
         hidden: (hidden.len() + wanted.images.difference(&before.images).count()) as u32,
         shortened: shortened.len() as u32,
         shown: (shown.len() + before.images.difference(&wanted.images).count()) as u32,
         turns: turns.clone().min().zip(turns.max()),
+        starts: starts.take(QUOTED).collect(),
         ..ContextChange::of_tokens(context.tokens(), 0)
     }
 }

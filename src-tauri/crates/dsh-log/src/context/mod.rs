@@ -79,6 +79,8 @@ pub struct ModelContext {
     last_reply: Option<u64>,
     markers: Vec<Marker>,
     image_records: Vec<ImageRecord>,
+    /// The group of each message with an image that is not sent, by its seq.
+    image_groups: HashMap<u64, u64>,
     rows: u64,
     next_seq: u64,
     turn: u32,
@@ -100,6 +102,7 @@ impl Default for ModelContext {
             last_reply: None,
             markers: Vec::new(),
             image_records: Vec::new(),
+            image_groups: HashMap::new(),
             rows: 0,
             next_seq: 0,
             turn: 0,
@@ -177,6 +180,7 @@ impl ModelContext {
         for target in targets {
             let is_target = |it: &&mut ContextMessage| target["seq"].count() == Some(it.seq);
             let Some(message) = self.messages.values_mut().find(is_target) else { continue };
+            self.image_groups.insert(message.seq, message.group);
             for index in target["imageIndexes"].items().iter().filter_map(Json::count) {
                 if let Some((_, is_sent @ true)) = message.images.get_mut(index as usize) {
                     *is_sent = false;
@@ -220,6 +224,11 @@ impl ModelContext {
 
     pub fn group(&self, row: u64) -> Option<&MessageGroup> {
         self.groups.get(&row)
+    }
+
+    /// The group of the message `seq`, in which an image is hidden.
+    pub fn group_of_image(&self, seq: u64) -> Option<&MessageGroup> {
+        self.groups.get(self.image_groups.get(&seq)?)
     }
 
     /// Where the image `id` is sent, as [`Hiding::images`] names that.

@@ -69,11 +69,12 @@ pub fn erase(eraser: &TextEraser, log: &[u8]) -> io::Result<Erased> {
     // What cannot be unpacked is likely to hold a text that the rest of the log holds.
     let may_stay = is_in_damage || has_damaged_frame && copied > 0;
     let obstacle = rows.obstacle.max(may_stay.then_some(Obstacle::Damaged));
-    if copied == 0 {
-        return Ok(Erased { bytes: None, obstacle });
+    let mut erased = Erased { bytes: None, obstacle, temporary_folders: rows.temporary_folders };
+    if copied > 0 {
+        written.extend(&log[copied..]);
+        erased.bytes = Some(written);
     }
-    written.extend(&log[copied..]);
-    Ok(Erased { bytes: Some(written), obstacle })
+    Ok(erased)
 }
 
 impl PackedEraser<'_> {

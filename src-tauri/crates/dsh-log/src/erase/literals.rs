@@ -47,6 +47,7 @@ struct OpenObject<'a> {
     has_gaps: bool,
     /// Places in [`Literals::all`].
     possible_pieces: Vec<usize>,
+    name: Option<usize>,
     attachment: Option<&'a [u8]>,
     size: Option<Range<usize>>,
 }
@@ -100,6 +101,7 @@ impl<'a> Literals<'a> {
         let value = &row[range.clone()];
         match object.key {
             "type" => object.type_name = value,
+            "name" => object.name = Some(self.all.len()),
             "attachmentId" => object.attachment = Some(value),
             "texts" | "args" | "text" | "argumentsDelta" => {
                 object.possible_pieces.push(self.all.len());
@@ -125,6 +127,10 @@ impl<'a> Literals<'a> {
             for piece in object.possible_pieces {
                 self.all[piece].role = Role::Piece(object.index.to_vec());
             }
+        }
+        // An attachment's name is that of its file.
+        if let (Some(name), Some(_)) = (object.name, object.attachment) {
+            self.all[name].role = Role::Name;
         }
         self.attachments.extend(object.attachment.zip(object.size));
     }

@@ -8,9 +8,11 @@ mod frames;
 mod literals;
 mod rows;
 mod spellings;
+mod temporary;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::io;
 
 use self::edits::Edit;
@@ -35,6 +37,8 @@ pub struct Erased {
     pub bytes: Option<Vec<u8>>,
     /// Why some of the text is still there, or may be.
     pub obstacle: Option<Obstacle>,
+    /// Where a log says that DSH saved long output, which may hold the text too.
+    pub temporary_folders: BTreeSet<String>,
 }
 
 /// The worst comes last.
@@ -59,7 +63,7 @@ impl Erased {
 impl TextEraser {
     pub fn new(texts: &[String]) -> Self {
         let texts = texts.iter().filter(|text| !text.is_empty());
-        let secrets = texts.map(|text| Needle::new(text, MARK)).collect();
+        let secrets = texts.map(|text| Needle::of_secret(text)).collect();
         Self { secrets, attachments: Vec::new() }
     }
 
@@ -83,16 +87,21 @@ impl TextEraser {
             return Ok(self.erase_in_plain(bytes));
         }
         let edits = rows.take_edits();
-        Ok(Erased { bytes: edits::apply(bytes, 0..bytes.len(), &edits), obstacle: rows.obstacle })
+        let RowEraser { obstacle, temporary_folders, .. } = rows;
+        Ok(Erased {
+            bytes: edits::apply(bytes, 0..bytes.len(), &edits),
+            obstacle,
+            temporary_folders,
+        })
     }
 
     /// For a file whose structure, if it has any, is not DSH's or Drydock's.
     pub fn erase_in_plain(&self, bytes: &[u8]) -> Erased {
         let edits = edits::merge(self.find_in_plain(bytes));
         if !edits.is_empty() && bytes.contains(&0) {
-            return Erased { bytes: None, obstacle: Some(Obstacle::Binary) };
+            return Erased { obstacle: Some(Obstacle::Binary), ..Erased::default() };
         }
-        Erased { bytes: edits::apply(bytes, 0..bytes.len(), &edits), obstacle: None }
+        Erased { bytes: edits::apply(bytes, 0..bytes.len(), &edits), ..Erased::default() }
     }
 
     /// A title or a path, fit to be shown and stored.

@@ -1,6 +1,6 @@
 //! Works out the edits for the rows of a log.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 
 use super::edits::{self, Edit};
 use super::literals::{Literal, Literals, Role};
-use super::{Obstacle, TextEraser};
+use super::{Obstacle, TextEraser, temporary};
 
 /// A row with one of these may hold only a part of a secret.
 static SIGNS_OF_PARTS: LazyLock<[Finder; 3]> =
@@ -26,6 +26,7 @@ pub struct RowEraser<'a> {
     /// By the index of their block.
     streams: HashMap<Vec<u8>, StreamedText>,
     pub obstacle: Option<Obstacle>,
+    pub temporary_folders: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -37,7 +38,14 @@ struct StreamedText {
 
 impl<'a> RowEraser<'a> {
     pub fn new(eraser: &'a TextEraser) -> Self {
-        Self { eraser, done: 0, edits: Vec::new(), streams: HashMap::new(), obstacle: None }
+        Self {
+            eraser,
+            done: 0,
+            edits: Vec::new(),
+            streams: HashMap::new(),
+            obstacle: None,
+            temporary_folders: BTreeSet::new(),
+        }
     }
 
     pub fn read_lines(&mut self, text: &[u8]) {
@@ -75,6 +83,7 @@ impl<'a> RowEraser<'a> {
     }
 
     fn read_row(&mut self, row: &[u8]) {
+        self.temporary_folders.extend(temporary::folders_in(row));
         if !self.streams.is_empty()
             || self.eraser.needles().any(|needle| needle.may_be_in(row))
             || SIGNS_OF_PARTS.iter().any(|sign| sign.find(row).is_some())

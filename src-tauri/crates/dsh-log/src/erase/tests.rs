@@ -13,7 +13,7 @@ fn lines(rows: &[Value]) -> String {
 }
 
 fn erased(text: &str, log: &str) -> (String, Option<Obstacle>) {
-    let Erased { bytes, obstacle } =
+    let Erased { bytes, obstacle, .. } =
         eraser(text).erase_in_file("session.jsonl", log.as_bytes()).unwrap();
     (bytes.map_or(log.to_owned(), |bytes| String::from_utf8(bytes).unwrap()), obstacle)
 }
@@ -98,4 +98,36 @@ fn damage_is_kept_and_named_and_a_torn_row_is_dropped() {
     let log = [&frame("first"), &last[..last.len() - 10]].concat();
     let erased = eraser("hunter22").erase_in_file("log", &log).unwrap();
     assert_eq!((erased.bytes, erased.obstacle), (Some(frame("first")), None));
+}
+
+#[test]
+fn a_key_that_was_cut_loses_what_is_left_and_a_similar_one_stays() {
+    let key = "sk-9f3Kq7Zx2Lm8Vb4Nc6Rt1Yw5Hd0Js3PaQe";
+    let row = |text: String| lines(&[json!({"text": text})]);
+    for (start, end) in [(4, key.len()), (0, 20), (key.len() - 16, key.len())] {
+        let cut = row(format!("a\n{}\n[cut]", &key[start..end]));
+        assert_eq!(erased(key, &cut).0, row(format!("a\n{MARK}\n[cut]")));
+    }
+    for other in [key.replace("Qe", "Qf"), key.replace("9f", "8f"), key[..12].to_owned()] {
+        assert_eq!(erased(key, &row(other.clone())).0, row(other));
+    }
+    let (address, site) = (format!("https://example.com/{key}/a"), row(key.to_owned()));
+    assert_eq!(erased(&address, &site).0, site);
+}
+
+#[test]
+fn an_attachment_keeps_the_name_by_which_its_file_is_found() {
+    let file = json!({"attachmentId": "sha256:0", "name": "tide table.csv", "bytes": 1});
+    let row = lines(&[json!({"attachment": file})]);
+    assert_eq!(erased("tide table", &row), (row, Some(Obstacle::InName)));
+}
+
+#[test]
+fn the_temporary_folders_that_results_name_are_noted() {
+    let log = lines(&[
+        json!({"text": "[output truncated; full output: /var/t/dsh-subprocess-a/b.log]"}),
+        json!({"text": r"Full result stored at: C:\Users\A B\Temp\dsh-spill-a\b.txt."}),
+    ]);
+    let erased = eraser("hunter22").erase_in_file("log", &pack(&log)).unwrap();
+    assert_eq!(Vec::from_iter(erased.temporary_folders), ["/var/t/", r"C:\Users\A B\Temp\"]);
 }
