@@ -71,12 +71,23 @@ impl Backups {
             &BackupKey::find_or_make(&self.env, &lock)?,
         )?;
         packer.finish()?;
+        drop(tree);
+        self.replace_backup(path, file, &lock)
+    }
+
+    /// Puts `file` in the place of the backup at `path`, once it is verified.
+    pub(super) fn replace_backup(
+        &self,
+        path: &Path,
+        file: files::TemporaryFile,
+        lock: &BackupLock,
+    ) -> Result<()> {
+        let job = Job::default();
         files::flush(file.as_file()).at(path)?;
         Backup::open(file.path(), &job)?.verify(&job)?;
-        drop(tree);
         file.save_as(path)?;
         let mut ledger = BackupLedger::read(&self.env);
         ledger.note_check(path, self.env.now().as_millisecond(), None);
-        ledger.save(&self.env, &lock)
+        ledger.save(&self.env, lock)
     }
 }

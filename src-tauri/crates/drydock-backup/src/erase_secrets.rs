@@ -10,7 +10,7 @@ use dsh_log::attachment::{Digest, Reference};
 use dsh_log::erase::{Erased, TextEraser};
 
 use crate::key::BackupKey;
-use crate::ledger::{BackupLedger, BackupLock};
+use crate::ledger::BackupLock;
 use crate::manifest::{self, BackupManifest, SavedSession};
 use crate::{Backup, Backups, KnownBackups, workspace_backup};
 
@@ -156,13 +156,8 @@ impl Backups {
         let key = BackupKey::find_or_make(&self.env, lock)?;
         workspace_backup::close(&mut packer, &mut manifest, index, &key)?;
         packer.finish()?;
-        files::flush(file.as_file()).at(path)?;
-        Backup::open(file.path(), &job)?.verify(&job)?;
         drop(tree);
-        file.save_as(path)?;
-        let mut ledger = BackupLedger::read(&self.env);
-        ledger.note_check(path, self.env.now().as_millisecond(), None);
-        ledger.save(&self.env, lock)
+        self.replace_backup(path, file, lock)
     }
 }
 

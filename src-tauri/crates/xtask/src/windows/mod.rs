@@ -30,7 +30,7 @@ const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "^repairing::a_salvage_is",
     "^repairing::every_damaged_log_is_readable",
     "^restoring::every_damaged_home_is_saved",
-    "^secrets::(each_value|a_private_key|old_generations|what_would_wreck)",
+    "^secrets::(each_value|a_private_key|old_generations|what_would_wreck|a_folder_whose)",
 ];
 
 /// With `filters`, it runs only the tests that they name.
