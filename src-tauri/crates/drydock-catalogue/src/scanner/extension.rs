@@ -16,8 +16,11 @@ impl Catalogue {
     /// None unless the log is sound, current and ends with a whole row, and `events` fit there.
     pub fn extension(&self, entry: &SessionEntry, events: &[Event]) -> Option<LogExtension> {
         let cached = self.scanner.lock().cache.get_mut().scan(entry);
-        let ResumePoint { bookmark, validator } =
-            cached.unwrap_or_else(|| Scan::of(entry)).resume?;
+        let mut resume = cached.unwrap_or_else(|| Scan::of(entry)).resume?;
+        if events.iter().any(|event| resume.validator.cannot_judge(event)) {
+            resume = Scan::with_every_message(entry).resume?;
+        }
+        let ResumePoint { bookmark, validator } = resume;
         if bookmark.mark.offset() != entry.log.length {
             return None;
         }

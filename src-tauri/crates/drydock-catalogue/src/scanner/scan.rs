@@ -51,9 +51,14 @@ impl Scan {
     /// Never fails: a file that cannot be read says so in its summary.
     pub fn of(entry: &SessionEntry) -> Self {
         match Self::with(entry, |header| Validator::forgetful(header, REMEMBERED_MESSAGES)) {
-            (_, ScanEnd::LostTrack) => Self::with(entry, Validator::new).0,
+            (_, ScanEnd::LostTrack) => Self::with_every_message(entry),
             (scan, ScanEnd::End) => scan,
         }
+    }
+
+    /// Its validator forgets no message, however long the log is.
+    pub(super) fn with_every_message(entry: &SessionEntry) -> Self {
+        Self::with(entry, Validator::new).0
     }
 
     fn with(entry: &SessionEntry, validator: fn(&Header) -> Validator) -> (Self, ScanEnd) {

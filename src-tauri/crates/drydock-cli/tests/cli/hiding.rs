@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use drydock_testkit::{Scratch, needs_dsh, pack, rows};
+use drydock_testkit::{Scratch, more_turns, needs_dsh, pack, rows};
 use serde_json::{Value, json};
 
 use crate::link::{at_once, linked, open};
@@ -44,6 +44,17 @@ fn hiding_appends_and_undo_takes_it_back() {
 }
 
 #[test]
+fn hiding_the_start_of_a_very_long_session_appends_too() {
+    let scratch = sample();
+    let mut log = scratch.log(HEIGHTS);
+    log.extend(more_turns(rows(&log).len() - 1, 3, 9000, |turn| format!("Sounding {turn}")));
+    fs::write(scratch.log_path(HEIGHTS), &log).unwrap();
+    scratch.ok(&["hide", HEIGHTS, "--turns", "1-5"]);
+    assert!(scratch.log(HEIGHTS).starts_with(&log));
+    assert_eq!(scratch.ok(&["doctor", HEIGHTS])["findings"], json!([]));
+}
+
+#[test]
 fn what_cannot_be_hidden_or_shown_is_refused_by_name() {
     let scratch = Scratch::generated();
     let (id, compacted, before) = (scratch.id("chat"), scratch.id("compacted"), scratch.logs());
@@ -53,6 +64,7 @@ fn what_cannot_be_hidden_or_shown_is_refused_by_name() {
     };
     scratch.refused(&["hide", id, &first_with(id, "context")], "message-must-stay");
     scratch.refused(&["hide", compacted, &first_with(compacted, "user")], "message-not-sent");
+    scratch.refused(&["hide", compacted, "--turns", "1"], "turns-not-sent");
     for message in ["0.0", "9999.0", "twelve", &format!("sha256:{}", "0".repeat(64))] {
         scratch.refused(&["hide", id, message], "no-message");
     }

@@ -31,7 +31,15 @@ pub fn hide(draft: &mut PlanBuilder, choice: &MessageChoice, shortens: bool) -> 
             rows.push(*row);
         }
         let in_turns = sent.iter().filter(|it| chosen.has_turn(it.turn) && it.open_calls == 0);
-        for row in rows.into_iter().chain(in_turns.map(|group| group.row)) {
+        rows.extend(in_turns.map(|group| group.row));
+        let is_in_turns =
+            |row: &u64| context.group(*row).is_some_and(|it| chosen.has_turn(it.turn));
+        if let Some((first, last)) = chosen.turns
+            && !rows.iter().chain(&wanted.whole).any(is_in_turns)
+        {
+            return Err(Error::TurnsNotSent { first, last });
+        }
+        for row in rows {
             if shortens { wanted.shorten(row) } else { wanted.hide(row) }
         }
         for image in &chosen.images {

@@ -136,6 +136,11 @@ impl Validator {
         self.has_lost_track
     }
 
+    /// Whether `event` may name a message that it has forgotten.
+    pub fn cannot_judge(&self, event: &Event) -> bool {
+        self.surface.cannot_judge(event)
+    }
+
     /// The first rule that `event` would break as the next row.
     pub fn check(&self, event: &Event) -> Result<(), Violation> {
         payload::check(event)?;
@@ -153,7 +158,7 @@ impl Validator {
 
     /// Takes `event` as the next row. After a violation it goes on as the event claims things are.
     pub fn push(&mut self, event: &Event) {
-        self.has_lost_track |= self.surface.cannot_judge(event);
+        self.has_lost_track |= self.cannot_judge(event);
         let verdict = self.check(event);
         self.record(event, verdict);
         if let Some(messages) = self.memory {

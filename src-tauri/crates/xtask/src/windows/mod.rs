@@ -22,7 +22,7 @@ const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "^chat_(prose|samples)::",
     "^compacting::",
     "^dsh_sends_exactly_what_is_not_hidden",
-    "^hiding::(an_image|going_back|what_cannot)",
+    "^hiding::(an_image|going_back|hiding_the_start|what_cannot)",
     "^stuck::",
     "^exports::every_mode_has_the_size",
     "^newer_dsh::(reading|records|rewriting|unknown)::",
