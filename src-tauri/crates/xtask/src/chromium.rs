@@ -6,15 +6,17 @@ use xshell::{Shell, cmd};
 use crate::{system, ui};
 
 /// The others need Tauri's own window, for its drops, its menu or its tray.
-const JOURNEYS: [&str; 10] = [
+const JOURNEYS: [&str; 12] = [
     "browsing::",
     "changing::",
     "health::",
     "housekeeping::",
     "import::",
     "link::",
+    "messages::",
     "promises::",
     "search::",
+    "secrets::",
     "transfer::a_document",
     "versions::",
 ];
