@@ -10,7 +10,7 @@ use dsh_log::attachment::{Digest, Reference};
 
 use crate::file_copy::FileCopy;
 use crate::record::{Record, SessionProgress};
-use crate::secrets::{SecretErasure, Survey};
+use crate::secrets::{SecretErasure, SecretSurvey};
 use crate::{ContentStamp, TrashManifest};
 
 /// Creates the folder or file at the path it is given.
@@ -51,7 +51,7 @@ pub struct Plan {
     pub(crate) file_copies: Vec<FileCopy>,
     pub(crate) trash_manifests: Vec<(String, TrashManifest)>,
     /// What it erases, and where the preview found that. No record has either.
-    pub(crate) secrets: Option<(SecretErasure, Survey)>,
+    pub(crate) secrets: Option<(SecretErasure, SecretSurvey)>,
     /// The operation that it undoes, as that stood.
     pub(crate) undone: Option<Record>,
     /// Its steps cannot be taken under a running DSH.

@@ -26,7 +26,7 @@ use text_index::Query;
 use self::filter::SearchFilter;
 use self::index::IndexResult;
 pub use self::index::SearchIndex;
-use self::loaded::Lookup;
+use self::loaded::IndexLookup;
 use self::rank::Ranking;
 use self::source::SearchSource;
 use self::sources::SearchSources;
@@ -78,7 +78,7 @@ impl SearchIndex {
                 self.update(&sources, &chosen, job)?;
             }
             let store = &self.open()?.frozen()?;
-            let Lookup { parts, blocks, .. } = match early {
+            let IndexLookup { parts, blocks, .. } = match early {
                 Some(early) if early.version == self.version(store)? => early,
                 _ => self.look_up(store, terms)?,
             };

@@ -20,7 +20,7 @@ pub struct LoadedIndex {
 }
 
 /// For one query.
-pub struct Lookup {
+pub struct IndexLookup {
     pub version: IndexVersion,
     pub blocks: Vec<CandidateBlock>,
     pub parts: IndexedParts,
@@ -45,8 +45,8 @@ impl SearchIndex {
         Ok(loaded)
     }
 
-    pub(super) fn look_up(&self, store: &IndexStore, query: &Query) -> IndexResult<Lookup> {
-        Ok(Lookup {
+    pub(super) fn look_up(&self, store: &IndexStore, query: &Query) -> IndexResult<IndexLookup> {
+        Ok(IndexLookup {
             version: self.version(store)?,
             blocks: store.candidates(query, EVERY_KEY)?,
             parts: IndexedParts::read_all(store)?,

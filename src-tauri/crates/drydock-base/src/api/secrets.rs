@@ -56,13 +56,13 @@ pub enum WhySecretStays {
     StillThere,
 }
 
-impl From<dsh_log::erase::Obstacle> for WhySecretStays {
-    fn from(obstacle: dsh_log::erase::Obstacle) -> Self {
-        use dsh_log::erase::Obstacle;
+impl From<dsh_log::erase::WhyTextStays> for WhySecretStays {
+    fn from(obstacle: dsh_log::erase::WhyTextStays) -> Self {
+        use dsh_log::erase::WhyTextStays;
         match obstacle {
-            Obstacle::InName | Obstacle::InStructure => Self::InName,
-            Obstacle::Binary => Self::NotText,
-            Obstacle::Damaged => Self::Damaged,
+            WhyTextStays::InName | WhyTextStays::InStructure => Self::InName,
+            WhyTextStays::Binary => Self::NotText,
+            WhyTextStays::Damaged => Self::Damaged,
         }
     }
 }

@@ -8,7 +8,7 @@ use drydock_catalogue::SessionEntry;
 use dsh_log::erase::TextEraser;
 
 use super::PlanBuilder;
-use crate::secrets::{Holder, Place, SecretErasure, Survey};
+use crate::secrets::{FilePlace, FileWithSecret, SecretErasure, SecretSurvey};
 
 impl PlanBuilder<'_> {
     /// Replaces the secrets in every file that holds them. Backups that do must be listed already,
@@ -19,13 +19,13 @@ impl PlanBuilder<'_> {
         mut failures: Vec<Error>,
     ) -> Result<()> {
         let (view, eraser) = (self.view, &erasure.eraser);
-        let survey = Survey::of(self.journal, view, eraser, None, self.job)?;
+        let survey = SecretSurvey::of(self.journal, view, eraser, None, self.job)?;
         if survey.is_in_structure {
             return Err(Error::SecretInStructure);
         }
         failures.extend(survey.failures.iter().cloned());
         let mut listed = BTreeSet::new();
-        for Holder { file, can_change, stays } in &survey.holders {
+        for FileWithSecret { file, can_change, stays } in &survey.holders {
             failures.extend(stays.map(|reason| reason.at(&file.path)));
             if !can_change {
                 continue;
@@ -34,7 +34,7 @@ impl PlanBuilder<'_> {
                 failures.push(error);
                 continue;
             }
-            if !matches!(file.place, Place::Session(_)) || file.generation().is_none() {
+            if !matches!(file.place, FilePlace::Session(_)) || file.generation().is_none() {
                 self.list_holder(eraser, &file.path, file.state.0);
             }
             let Some(location) = file.location().filter(|it| listed.insert(it.id())) else {

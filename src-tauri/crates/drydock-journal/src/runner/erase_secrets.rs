@@ -15,7 +15,9 @@ use dsh_log::erase::TextEraser;
 
 use super::Runner;
 use crate::record::{Record, RecordState};
-use crate::secrets::{Holder, Place, SecretErasure, Survey, TextAttachment, TextFile};
+use crate::secrets::{
+    FilePlace, FileWithSecret, SecretErasure, SecretSurvey, TextAttachment, TextFile,
+};
 use crate::{ContentStamp, HoldingArea, HomeLock, Plan};
 
 /// How the name of a new file starts until it is whole. Other temporary files may be in use.
@@ -29,12 +31,12 @@ impl Runner<'_> {
         &self,
         home_lock: &HomeLock,
         plan: Plan,
-        (erasure, previewed): (SecretErasure, Survey),
+        (erasure, previewed): (SecretErasure, SecretSurvey),
         job: &Job,
     ) -> Result<Outcome> {
         // The user asked for every copy, also one that has been written since the preview.
         let view = self.catalogue.view(job)?;
-        let survey = Survey::of(self.journal, &view, &erasure.eraser, Some(&previewed), job)?;
+        let survey = SecretSurvey::of(self.journal, &view, &erasure.eraser, Some(&previewed), job)?;
         if survey.is_in_structure {
             return Err(Error::SecretInStructure);
         }
@@ -78,7 +80,7 @@ impl Runner<'_> {
         let mut effect = plan.effect;
         self.conclude(home_lock, &mut record, &mut effect)?;
         let left =
-            Survey::of(self.journal, &view, &erasure.eraser, Some(&survey), &Job::default())?;
+            SecretSurvey::of(self.journal, &view, &erasure.eraser, Some(&survey), &Job::default())?;
         failures.extend(what_is_left(left, &failed, view.presence.is_running()));
         // All else that the preview left out has been tried again.
         effect.skipped.retain(|skipped| skipped.failure.error == Error::NoSecret);
@@ -124,9 +126,9 @@ impl Runner<'_> {
     /// comes last: the logs of the trash and of the home, and in each folder the newest.
     fn folders_in_order<'s>(
         &self,
-        survey: &'s Survey,
+        survey: &'s SecretSurvey,
         erasure: &SecretErasure,
-    ) -> Vec<Vec<&'s Holder>> {
+    ) -> Vec<Vec<&'s FileWithSecret>> {
         let (mut folders, undo_root) = (BTreeMap::<_, Vec<_>>::new(), self.journal.undo_root());
         for holder in &survey.holders {
             let (file, location) = (&holder.file, holder.file.location());
@@ -143,7 +145,7 @@ impl Runner<'_> {
     /// What a step would move it with: its session's folder, or else itself.
     fn unit_of(&self, file: &TextFile) -> PathBuf {
         match (&file.place, file.path.parent()) {
-            (Place::Session(location), _) => self.home.session_folder(location),
+            (FilePlace::Session(location), _) => self.home.session_folder(location),
             (_, Some(folder)) if file.generation().is_some() => folder.to_owned(),
             _ => file.path.clone(),
         }
@@ -152,8 +154,8 @@ impl Runner<'_> {
     fn erase_in_folder(
         &self,
         view: &HomeView,
-        survey: &Survey,
-        holders: &[&Holder],
+        survey: &SecretSurvey,
+        holders: &[&FileWithSecret],
         restamps: &mut Vec<Restamp>,
         failures: &mut Vec<Error>,
     ) -> Result<()> {
@@ -162,10 +164,10 @@ impl Runner<'_> {
             holders.iter().filter(|it| it.can_change).map(|it| &it.file).collect();
         let Some(last) = changing.last() else { return Ok(()) };
         let (unit, mut locks) = (self.unit_of(last), Locks::default());
-        if last.place != Place::Unshared {
+        if last.place != FilePlace::Unshared {
             let presence = self.presence(view);
             survey.check_free(view, &presence, last)?;
-            if let Place::Session(location) = &last.place {
+            if let FilePlace::Session(location) = &last.place {
                 presence.release(&[&location.id()])?;
                 if !locks.take(&unit, location, presence.spellings())? {
                     return Err(Error::SessionHeld { id: location.id() });
@@ -221,7 +223,7 @@ impl Runner<'_> {
 }
 
 /// What a last look found, less the files that have `failed` for a reason that is known.
-fn what_is_left(left: Survey, failed: &HashSet<PathBuf>, is_dsh_running: bool) -> Vec<Error> {
+fn what_is_left(left: SecretSurvey, failed: &HashSet<PathBuf>, is_dsh_running: bool) -> Vec<Error> {
     let holders = left.holders.iter().filter(|holder| !failed.contains(&holder.file.path));
     let holders =
         holders.map(|it| it.stays.unwrap_or(WhySecretStays::StillThere).at(&it.file.path));

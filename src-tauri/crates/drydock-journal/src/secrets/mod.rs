@@ -12,8 +12,8 @@ use drydock_base::api::{Error, Skipped};
 use dsh_log::erase::TextEraser;
 use serde_json::{Value, json};
 
-pub(crate) use self::places::{Place, TextFile};
-pub(crate) use self::survey::{Holder, Survey, TextAttachment};
+pub(crate) use self::places::{FilePlace, TextFile};
+pub(crate) use self::survey::{FileWithSecret, SecretSurvey, TextAttachment};
 
 pub struct SecretErasure {
     pub eraser: TextEraser,

@@ -18,7 +18,7 @@ const LARGEST_SETTINGS_FILE: u64 = 4 << 20;
 const DEEPEST_SETTINGS_FILE: usize = 4;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum FilePlace {
     /// Nothing else writes to it: Drydock's own files, the trash, spilled output.
     Unshared,
     /// DSH's cache of titles, of which a running DSH has a copy in memory.
@@ -33,7 +33,7 @@ pub enum Place {
 #[derive(Clone)]
 pub struct TextFile {
     pub path: PathBuf,
-    pub place: Place,
+    pub place: FilePlace,
     pub state: FileState,
 }
 
@@ -53,7 +53,7 @@ impl TextFile {
     /// Of its session's folder. That of a log in a holding area is the same as in the home.
     pub fn location(&self) -> Option<Location> {
         match &self.place {
-            Place::Session(location) => Some(location.clone()),
+            FilePlace::Session(location) => Some(location.clone()),
             _ => self.generation().and_then(|_| location_of(self.path.parent()?)),
         }
     }
@@ -77,27 +77,27 @@ impl TextFiles {
         let walk = WalkDir::new(sessions).follow_links(true);
         found.add(sessions, walk, &[home.sqlite_folder()], |inner| {
             let folder = inner.ancestors().skip(1).find(|folder| folder.iter().count() == 2);
-            folder.and_then(location_of).map_or(Place::Unshared, Place::Session)
+            folder.and_then(location_of).map_or(FilePlace::Unshared, FilePlace::Session)
         });
         found.add(&storages, WalkDir::new(&storages), &[], |inner| {
             let is_cache = inner.to_string_lossy().starts_with("session_projcache");
-            if is_cache { Place::TitleCache } else { Place::Storage }
+            if is_cache { FilePlace::TitleCache } else { FilePlace::Storage }
         });
 
         // The link's files hold no conversation, and DSH runs them.
         let not_text = [own.join("run"), own.join("lock")];
         let walk = WalkDir::new(&own).min_depth(2);
-        found.add(&own, walk, &not_text, |_| Place::Unshared);
+        found.add(&own, walk, &not_text, |_| FilePlace::Unshared);
         let mut unshared = vec![journal.kit_trash.clone(), home.attachment_cache()];
         unshared.extend(found.trash_folders_elsewhere(journal));
         for root in &unshared {
-            found.add(root, WalkDir::new(root), &[], |_| Place::Unshared);
+            found.add(root, WalkDir::new(root), &[], |_| FilePlace::Unshared);
         }
 
         let listed = [unshared, vec![sessions.into(), storages, own, home.attachment_store()]];
         let mut settings = Self::default();
         let walk = WalkDir::new(home.root()).max_depth(DEEPEST_SETTINGS_FILE);
-        settings.add(home.root(), walk, &listed.concat(), |_| Place::Settings);
+        settings.add(home.root(), walk, &listed.concat(), |_| FilePlace::Settings);
         found.all.extend(settings.all.into_iter().filter(|it| it.state.0 <= LARGEST_SETTINGS_FILE));
         found
     }
@@ -110,7 +110,7 @@ impl TextFiles {
                 (SpillFolders::under(temporary), spill::command_output(temporary));
             for root in ids.iter().flat_map(|id| spilled.of(id)).chain(&commands) {
                 let walk = WalkDir::new(root).follow_root_links(false);
-                found.add(root, walk, &[], |_| Place::Unshared);
+                found.add(root, walk, &[], |_| FilePlace::Unshared);
             }
         }
         found
@@ -137,7 +137,7 @@ impl TextFiles {
         root: &Path,
         walk: WalkDir,
         left_out: &[PathBuf],
-        place_of: impl Fn(&Path) -> Place,
+        place_of: impl Fn(&Path) -> FilePlace,
     ) {
         let is_wanted = |found: &walkdir::DirEntry| {
             let is_packages = found.file_name() == "node_modules" && found.depth() <= 3;

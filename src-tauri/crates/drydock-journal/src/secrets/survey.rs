@@ -10,17 +10,17 @@ use drydock_catalogue::{DshPresence, HomeView, RegistryAccess};
 use dsh_home::{At, Location, files};
 use dsh_log::FORMAT;
 use dsh_log::attachment::Digest;
-use dsh_log::erase::{Erased, Obstacle, TextEraser};
+use dsh_log::erase::{Erased, TextEraser, WhyTextStays};
 
 use super::places::{FileState, TextFiles};
-use super::{Place, TextFile};
+use super::{FilePlace, TextFile};
 use crate::Journal;
 use crate::builder::FIRST_LOCKED_FORMAT;
 
-pub struct Survey {
+pub struct SecretSurvey {
     /// It also knows what takes the place of each of `attachments`.
     pub eraser: TextEraser,
-    pub holders: Vec<Holder>,
+    pub holders: Vec<FileWithSecret>,
     pub attachments: Vec<TextAttachment>,
     /// The user's own files that hold it.
     pub settings: Vec<PathBuf>,
@@ -33,7 +33,7 @@ pub struct Survey {
 }
 
 /// A file that holds the secret.
-pub struct Holder {
+pub struct FileWithSecret {
     pub file: TextFile,
     pub can_change: bool,
     /// Why it will hold it all the same.
@@ -49,7 +49,7 @@ pub struct TextAttachment {
     pub paths: Vec<PathBuf>,
 }
 
-impl Survey {
+impl SecretSurvey {
     /// What an `earlier` one found clean is not read again, unless it has changed.
     pub fn of(
         journal: &Journal,
@@ -112,13 +112,13 @@ impl Survey {
                     named_folders.extend(temporary_folders);
                     if !changes && obstacle.is_none() {
                         self.clean.insert(file.path, file.state);
-                    } else if file.place == Place::Settings {
+                    } else if file.place == FilePlace::Settings {
                         self.settings.push(file.path);
                     } else {
                         self.add_holder(view, file, changes, obstacle);
                     }
                 }
-                Err(_) if file.place == Place::Settings => {}
+                Err(_) if file.place == FilePlace::Settings => {}
                 Err(error) => self.failures.push(error),
             }
         }
@@ -131,9 +131,9 @@ impl Survey {
         view: &HomeView,
         file: TextFile,
         changes: bool,
-        obstacle: Option<Obstacle>,
+        obstacle: Option<WhyTextStays>,
     ) {
-        self.is_in_structure |= obstacle == Some(Obstacle::InStructure);
+        self.is_in_structure |= obstacle == Some(WhyTextStays::InStructure);
         let sessions = view.home.sessions();
         let is_linked = file.path.strip_prefix(sessions).is_ok_and(|inner| {
             let parts = inner.ancestors().filter(|part| part.file_name().is_some());
@@ -147,7 +147,7 @@ impl Survey {
             None
         };
         let (can_change, stays) = (changes && barrier.is_none(), obstacle.map(Into::into));
-        self.holders.push(Holder { file, can_change, stays: barrier.or(stays) });
+        self.holders.push(FileWithSecret { file, can_change, stays: barrier.or(stays) });
     }
 
     fn read_attachments(
@@ -195,20 +195,21 @@ impl Survey {
     ) -> Result<()> {
         let is_unlinked = matches!(presence.registry_access(), RegistryAccess::Blocked);
         let is_in_memory = match &file.place {
-            Place::Storage => presence.is_running(),
-            Place::TitleCache => is_unlinked,
-            Place::Session(location) => {
+            FilePlace::Storage => presence.is_running(),
+            FilePlace::TitleCache => is_unlinked,
+            FilePlace::Session(location) => {
                 check_session_free(view, presence, location, is_unlinked)?;
                 is_unlinked && self.has_cached_title(&location.id())
             }
-            Place::Unshared | Place::Settings => false,
+            FilePlace::Unshared | FilePlace::Settings => false,
         };
         if is_in_memory { Err(WhySecretStays::DshRunning.at(&file.path)) } else { Ok(()) }
     }
 
     fn has_cached_title(&self, id: &str) -> bool {
         let mut files = self.holders.iter().map(|holder| &holder.file);
-        files.any(|it| it.place == Place::TitleCache && it.path.file_stem() == Some(id.as_ref()))
+        files
+            .any(|it| it.place == FilePlace::TitleCache && it.path.file_stem() == Some(id.as_ref()))
     }
 }
 
@@ -248,7 +249,7 @@ impl TextFile {
         let Some(bytes) = read(&self.path).if_exists(&self.path)? else {
             return Ok(Erased::default());
         };
-        if self.place == Place::Settings {
+        if self.place == FilePlace::Settings {
             return Ok(eraser.erase_in_plain(&bytes));
         }
         Ok(eraser.erase_in_file(&self.name(), &bytes).at(&self.path)?)

@@ -123,7 +123,7 @@ impl HiddenMessages {
 }
 
 /// Neighbours that one marker replaces.
-struct Run {
+struct HiddenRange {
     rows: Vec<u64>,
     seqs: Vec<u64>,
     /// Set if it gets an excerpt.
@@ -174,7 +174,7 @@ impl ModelContext {
     /// events of [`Self::rows_to_shorten`], by row.
     pub fn hide(&mut self, wanted: &Hiding, long: &HashMap<u64, Event>, time: i64) -> Vec<Event> {
         let mut events = self.offload_rows(wanted, time);
-        for Run { rows, seqs, shortened_group } in self.runs(wanted) {
+        for HiddenRange { rows, seqs, shortened_group } in self.runs(wanted) {
             let (Some(&start), Some(&end)) = (seqs.first(), seqs.last()) else { continue };
             let (source, text) = match shortened_group {
                 Some(_) => (SHORTENED, excerpt(rows.iter().filter_map(|row| long.get(row)))),
@@ -194,8 +194,8 @@ impl ModelContext {
         events
     }
 
-    fn runs(&self, wanted: &Hiding) -> Vec<Run> {
-        let (mut runs, mut is_open) = (Vec::<Run>::new(), false);
+    fn runs(&self, wanted: &Hiding) -> Vec<HiddenRange> {
+        let (mut runs, mut is_open) = (Vec::<HiddenRange>::new(), false);
         for (row, message) in self.sent_messages() {
             let stays = matches!(
                 message.role,
@@ -212,7 +212,11 @@ impl ModelContext {
                     run.rows.push(row);
                     run.seqs.push(message.seq);
                 }
-                _ => runs.push(Run { rows: vec![row], seqs: vec![message.seq], shortened_group }),
+                _ => runs.push(HiddenRange {
+                    rows: vec![row],
+                    seqs: vec![message.seq],
+                    shortened_group,
+                }),
             }
             is_open = true;
         }

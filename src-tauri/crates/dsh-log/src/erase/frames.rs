@@ -7,7 +7,7 @@ use zstd::bulk::Compressor;
 use zstd::zstd_safe::{DCtx, find_frame_compressed_size};
 
 use super::rows::RowEraser;
-use super::{Erased, Obstacle, TextEraser, edits};
+use super::{Erased, TextEraser, WhyTextStays, edits};
 use crate::{Encoding, Lines, MAX_LINE_BYTES};
 
 pub const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
@@ -68,7 +68,7 @@ pub fn erase(eraser: &TextEraser, log: &[u8]) -> io::Result<Erased> {
     let PackedEraser { mut written, copied, rows, has_damaged_frame, is_in_damage, .. } = packed;
     // What cannot be unpacked is likely to hold a text that the rest of the log holds.
     let may_stay = is_in_damage || has_damaged_frame && copied > 0;
-    let obstacle = rows.obstacle.max(may_stay.then_some(Obstacle::Damaged));
+    let obstacle = rows.obstacle.max(may_stay.then_some(WhyTextStays::Damaged));
     let mut erased = Erased { bytes: None, obstacle, temporary_folders: rows.temporary_folders };
     if copied > 0 {
         written.extend(&log[copied..]);

@@ -13,7 +13,7 @@ const PATH_KEYS: [&str; 5] = ["cwd", "path", "file", "folder", "home"];
 const FREE_KEYS: [&str; 2] = ["arguments", "meta"];
 
 #[derive(Clone, PartialEq)]
-pub enum Role {
+pub enum LiteralRole {
     Text,
     /// Text that DSH may have cut short.
     Title,
@@ -26,7 +26,7 @@ pub enum Role {
 pub struct Literal {
     /// Without the quotes.
     pub range: Range<usize>,
-    pub role: Role,
+    pub role: LiteralRole,
 }
 
 #[derive(Default)]
@@ -93,7 +93,7 @@ impl<'a> Literals<'a> {
     fn add_key(&mut self, object: &mut OpenObject<'a>, row: &'a [u8], range: Range<usize>) {
         object.key = str::from_utf8(&row[range.clone()]).unwrap_or_default();
         object.has_gaps |= object.key == "dt";
-        let role = if object.is_free { Role::Name } else { Role::Structure };
+        let role = if object.is_free { LiteralRole::Name } else { LiteralRole::Structure };
         self.all.push(Literal { range, role });
     }
 
@@ -108,7 +108,7 @@ impl<'a> Literals<'a> {
             }
             _ => {}
         }
-        let role = if object.holds_free() { Role::Text } else { role_of(object.key, value) };
+        let role = if object.holds_free() { LiteralRole::Text } else { role_of(object.key, value) };
         self.all.push(Literal { range, role });
     }
 
@@ -117,7 +117,7 @@ impl<'a> Literals<'a> {
             "index" => object.index = &row[range],
             "bytes" => object.size = Some(range),
             // It may be a PIN, and the mark cannot stand in the place of a number.
-            _ if object.is_free => self.all.push(Literal { range, role: Role::Name }),
+            _ if object.is_free => self.all.push(Literal { range, role: LiteralRole::Name }),
             _ => {}
         }
     }
@@ -125,12 +125,12 @@ impl<'a> Literals<'a> {
     fn close(&mut self, object: OpenObject<'a>) {
         if object.has_gaps || object.type_name.ends_with(b"-delta") {
             for piece in object.possible_pieces {
-                self.all[piece].role = Role::Piece(object.index.to_vec());
+                self.all[piece].role = LiteralRole::Piece(object.index.to_vec());
             }
         }
         // An attachment's name is that of its file.
         if let (Some(name), Some(_)) = (object.name, object.attachment) {
-            self.all[name].role = Role::Name;
+            self.all[name].role = LiteralRole::Name;
         }
         self.attachments.extend(object.attachment.zip(object.size));
     }
@@ -142,16 +142,16 @@ impl OpenObject<'_> {
     }
 }
 
-fn role_of(key: &str, value: &[u8]) -> Role {
+fn role_of(key: &str, value: &[u8]) -> LiteralRole {
     let is_one_word = || !value.contains(&b' ');
     let names_something =
         || key.ends_with("Id") || key.ends_with("Ids") || NAME_KEYS.split(' ').any(|it| it == key);
     match key {
         // DSH's cache keeps a title under `val`.
-        "title" | "val" => Role::Title,
-        _ if WORD_KEYS.contains(&key) && is_one_word() => Role::Structure,
-        _ if PATH_KEYS.contains(&key) || is_one_word() && names_something() => Role::Name,
-        _ => Role::Text,
+        "title" | "val" => LiteralRole::Title,
+        _ if WORD_KEYS.contains(&key) && is_one_word() => LiteralRole::Structure,
+        _ if PATH_KEYS.contains(&key) || is_one_word() && names_something() => LiteralRole::Name,
+        _ => LiteralRole::Text,
     }
 }
 

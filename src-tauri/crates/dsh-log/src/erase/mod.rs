@@ -17,7 +17,7 @@ use std::io;
 
 use self::edits::Edit;
 use self::rows::RowEraser;
-use self::spellings::Needle;
+use self::spellings::TextFinder;
 use crate::attachment::Digest;
 
 /// What takes the text's place. It needs no escaping in JSON.
@@ -26,9 +26,9 @@ pub const MARK: &str = "[redacted secret]";
 /// It has no `Debug`, so that its texts cannot be printed.
 #[derive(Clone)]
 pub struct TextEraser {
-    secrets: Vec<Needle>,
+    secrets: Vec<TextFinder>,
     /// The digest of each attachment that is replaced, with the size of its replacement.
-    attachments: Vec<(Needle, u64)>,
+    attachments: Vec<(TextFinder, u64)>,
 }
 
 #[derive(Default)]
@@ -36,14 +36,14 @@ pub struct Erased {
     /// None if nothing was replaced.
     pub bytes: Option<Vec<u8>>,
     /// Why some of the text is still there, or may be.
-    pub obstacle: Option<Obstacle>,
+    pub obstacle: Option<WhyTextStays>,
     /// Where a log says that DSH saved long output, which may hold the text too.
     pub temporary_folders: BTreeSet<String>,
 }
 
 /// The worst comes last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Obstacle {
+pub enum WhyTextStays {
     /// It is part of an id, a path or a model's name.
     InName,
     /// The file is not text.
@@ -63,13 +63,13 @@ impl Erased {
 impl TextEraser {
     pub fn new(texts: &[String]) -> Self {
         let texts = texts.iter().filter(|text| !text.is_empty());
-        let secrets = texts.map(|text| Needle::of_secret(text)).collect();
+        let secrets = texts.map(|text| TextFinder::of_secret(text)).collect();
         Self { secrets, attachments: Vec::new() }
     }
 
     /// Logs are to refer to `new`, which has `size` bytes, wherever they refer to `old`.
     pub fn replace_attachment(&mut self, old: &Digest, new: &Digest, size: u64) {
-        self.attachments.push((Needle::new(old.hex(), new.hex()), size));
+        self.attachments.push((TextFinder::new(old.hex(), new.hex()), size));
     }
 
     /// The file's `name` tells whether it is a log, JSON or anything else.
@@ -99,7 +99,7 @@ impl TextEraser {
     pub fn erase_in_plain(&self, bytes: &[u8]) -> Erased {
         let edits = edits::merge(self.find_in_plain(bytes));
         if !edits.is_empty() && bytes.contains(&0) {
-            return Erased { obstacle: Some(Obstacle::Binary), ..Erased::default() };
+            return Erased { obstacle: Some(WhyTextStays::Binary), ..Erased::default() };
         }
         Erased { bytes: edits::apply(bytes, 0..bytes.len(), &edits), ..Erased::default() }
     }
@@ -119,7 +119,7 @@ impl TextEraser {
         self.secrets.iter().flat_map(|secret| secret.find_in_plain(bytes)).collect()
     }
 
-    fn needles(&self) -> impl Iterator<Item = &Needle> {
+    fn needles(&self) -> impl Iterator<Item = &TextFinder> {
         self.secrets.iter().chain(self.attachments.iter().map(|(digest, _)| digest))
     }
 }

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::edits::{self, Edit};
-use super::literals::{Literal, Literals, Role};
-use super::{Obstacle, TextEraser, temporary};
+use super::literals::{Literal, LiteralRole, Literals};
+use super::{TextEraser, WhyTextStays, temporary};
 
 /// A row with one of these may hold only a part of a secret.
 static SIGNS_OF_PARTS: LazyLock<[Finder; 3]> =
@@ -25,7 +25,7 @@ pub struct RowEraser<'a> {
     edits: Vec<Edit>,
     /// By the index of their block.
     streams: HashMap<Vec<u8>, StreamedText>,
-    pub obstacle: Option<Obstacle>,
+    pub obstacle: Option<WhyTextStays>,
     pub temporary_folders: BTreeSet<String>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> RowEraser<'a> {
         let mut document = RowEraser::new(&eraser);
         document.read_literals(text);
         self.edits = document.take_edits();
-        self.obstacle = document.obstacle.map(|_| Obstacle::InName);
+        self.obstacle = document.obstacle.map(|_| WhyTextStays::InName);
     }
 
     /// Whether later rows can change nothing in `text`.
@@ -122,24 +122,25 @@ impl<'a> RowEraser<'a> {
     fn read_literal(&mut self, Literal { range, role }: &Literal, string: &[u8]) -> Vec<Edit> {
         let TextEraser { secrets, attachments } = self.eraser;
         match role {
-            Role::Text => self.find(string),
-            Role::Title => {
+            LiteralRole::Text => self.find(string),
+            LiteralRole::Title => {
                 let cut = secrets.iter().filter_map(|secret| secret.find_cut_short(string));
                 self.find(string).into_iter().chain(cut).collect()
             }
-            Role::Piece(index) => {
+            LiteralRole::Piece(index) => {
                 let StreamedText { joined, pieces } =
                     self.streams.entry(index.clone()).or_default();
                 pieces.push((joined.len()..joined.len() + string.len(), self.done + range.start));
                 joined.extend(string);
                 Vec::new()
             }
-            Role::Name | Role::Structure => {
+            LiteralRole::Name | LiteralRole::Structure => {
                 if secrets.iter().any(|secret| !secret.find_in_string(string).is_empty()) {
                     // DSH's own words have no digits. A plugin's keys may be anything.
                     let is_word =
-                        *role == Role::Structure && !string.iter().any(u8::is_ascii_digit);
-                    let obstacle = if is_word { Obstacle::InStructure } else { Obstacle::InName };
+                        *role == LiteralRole::Structure && !string.iter().any(u8::is_ascii_digit);
+                    let obstacle =
+                        if is_word { WhyTextStays::InStructure } else { WhyTextStays::InName };
                     self.obstacle = self.obstacle.max(Some(obstacle));
                 }
                 attachments.iter().flat_map(|(old, _)| old.find_in_string(string)).collect()

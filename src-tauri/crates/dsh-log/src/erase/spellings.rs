@@ -18,7 +18,7 @@ const SHORTEST_KEY_RUN: usize = 24;
 const KEY_END: usize = 16;
 
 #[derive(Clone)]
-pub struct Needle {
+pub struct TextFinder {
     text: Finder<'static>,
     /// Its longest run of ASCII letters and digits, which nothing escapes.
     plain_part: Finder<'static>,
@@ -27,7 +27,7 @@ pub struct Needle {
     replacement: String,
 }
 
-impl Needle {
+impl TextFinder {
     pub fn new(text: &str, replacement: &str) -> Self {
         let runs = text.split(|letter: char| !letter.is_ascii_alphanumeric());
         let plain_part = runs.max_by_key(|run| run.len()).unwrap_or_default();

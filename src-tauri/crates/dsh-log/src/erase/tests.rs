@@ -12,7 +12,7 @@ fn lines(rows: &[Value]) -> String {
     rows.iter().map(|row| format!("{row}\n")).collect()
 }
 
-fn erased(text: &str, log: &str) -> (String, Option<Obstacle>) {
+fn erased(text: &str, log: &str) -> (String, Option<WhyTextStays>) {
     let Erased { bytes, obstacle, .. } =
         eraser(text).erase_in_file("session.jsonl", log.as_bytes()).unwrap();
     (bytes.map_or(log.to_owned(), |bytes| String::from_utf8(bytes).unwrap()), obstacle)
@@ -69,9 +69,9 @@ fn only_text_is_replaced() {
             json!({"type": "user/message", "time": 17672256, "data": {"model": "tide-v4", "text": text}}),
         ])
     };
-    assert_eq!(erased("tide-v4", &row("tide-v4")), (row(MARK), Some(Obstacle::InName)));
+    assert_eq!(erased("tide-v4", &row("tide-v4")), (row(MARK), Some(WhyTextStays::InName)));
     assert_eq!(erased("17672256", &row("17672256")), (row(MARK), None));
-    assert_eq!(erased("message", &row("")), (row(""), Some(Obstacle::InStructure)));
+    assert_eq!(erased("message", &row("")), (row(""), Some(WhyTextStays::InStructure)));
     assert_eq!(erased("nautical", &row("a\nautical")), (row("a\nautical"), None));
     assert_eq!(erased("hunter22", "ter22\":\"hunter22").0, format!("ter22\":\"{MARK}"));
 }
@@ -92,7 +92,7 @@ fn damage_is_kept_and_named_and_a_torn_row_is_dropped() {
     let log = [frame("hunter22"), corrupt.clone(), frame("after")].concat();
     let erased = eraser("hunter22").erase_in_file("log", &log).unwrap();
     assert_eq!(erased.bytes.unwrap(), [frame(MARK), corrupt, frame("after")].concat());
-    assert_eq!(erased.obstacle, Some(Obstacle::Damaged));
+    assert_eq!(erased.obstacle, Some(WhyTextStays::Damaged));
 
     let last = frame("hunter22 and more");
     let log = [&frame("first"), &last[..last.len() - 10]].concat();
@@ -119,7 +119,7 @@ fn a_key_that_was_cut_loses_what_is_left_and_a_similar_one_stays() {
 fn an_attachment_keeps_the_name_by_which_its_file_is_found() {
     let file = json!({"attachmentId": "sha256:0", "name": "tide table.csv", "bytes": 1});
     let row = lines(&[json!({"attachment": file})]);
-    assert_eq!(erased("tide table", &row), (row, Some(Obstacle::InName)));
+    assert_eq!(erased("tide table", &row), (row, Some(WhyTextStays::InName)));
 }
 
 #[test]
