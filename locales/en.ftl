@@ -495,6 +495,7 @@ secrets_backups = Also erase it from backups
 secrets_backupsHint = Each backup that holds it is written again.
 secrets_inBackups = Backups that hold it: { $count }
 secrets_inTrash = In the trash
+secrets_inVersion = In an earlier version
 health_sound = Everything is in order
 health_soundHint = Drydock checked this home and every session in it, and found no fault.
 health_nothingSerious = Nothing gets in DSH's way.
@@ -1301,6 +1302,7 @@ note_undo-copies-erased = This frees { $size }. Changes that can then no longer 
 note_version-as-copy = { $session } stays as it is, and this version becomes a new session.
 note_version-in-place = Nothing would be lost, so this version takes the place of { $session }. Its present state becomes a version.
     .command = This version takes the place of { $session }, whose present state becomes a version.
+note_later-choices-kept = What you have set since stays so: the title, the model, the permissions and hidden messages.
 note_workspace-left-out = The workspace of { $path } is left out, since it has been moved or removed.
 note_workspace-stays = The workspace of { $path } stays, since some of its sessions do.
 note_worktree-at-risk = { $session } made the worktree { $path }. DSH may remove it, with its ignored files, when the session is archived. Undo does not bring it back.
@@ -1404,6 +1406,8 @@ error_message-must-stay = The message { $messageId } holds the model's instructi
 error_message-must-stay_hint = Choose a prompt, a reply, a tool call or an image.
 error_message-not-sent = { $messageId } cannot be hidden: it is no longer sent, or it waits for the result of a call.
 error_message-not-sent_hint = If DSH has compacted it, hide the summary. If a turn was cut off, open the session in DSH first.
+error_nothing-to-shorten = Only a text of more than about 4,000 bytes can be shortened, and this is none.
+error_nothing-to-shorten_hint = Hide it whole instead.
 error_turns-not-sent = No message of turns { $first } to { $last } is sent as it is, so none can be hidden.
 error_turns-not-sent_hint = { error_message-not-sent_hint }
 error_message-compacted = The message { $messageId } cannot be sent again: DSH has since compacted that part.
@@ -1669,6 +1673,7 @@ document_subagent = Subagent
 document_forkPoint = Everything above was inherited
 document_stopped = This turn did not finish
 document_gap = Records are missing from the log here
+document_hidden = The next message is hidden from the model.
 document_attachment = Attachment
 
 ## The command. This section stays last, since the window reads no further
@@ -1833,7 +1838,7 @@ cli_schedule_keptBy = The app keeps the schedule while it runs, and so does `dry
 cli_schedule_failed = The last backup is not whole: { $reason }
 
 cli_search_more = More sessions match. Raise --limit, or add a word.
-cli_secrets_none = No secret was found in the sessions or the trash. To erase one from undo copies or backups, give its text to `drydock secrets erase --stdin`.
+cli_secrets_none = No secret was found in the sessions, the trash or the undo copies. To erase one from backups, give its text to `drydock secrets erase --stdin --backups`.
 cli_secrets_wouldErase = This would replace the secret in all of these, for good. To do so, add --apply.
 cli_search_none = Nothing matches.
 

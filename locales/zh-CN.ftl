@@ -440,6 +440,7 @@ secrets_backups = 同时从备份中抹除
 secrets_backupsHint = 含有它的每个备份都会重写。
 secrets_inBackups = 含有它的备份：{ $count } 个
 secrets_inTrash = 在回收站中
+secrets_inVersion = 在较早的版本中
 health_sound = 一切正常
 health_soundHint = 已检查这个 DSH 目录和其中的全部会话，没有发现问题。
 health_nothingSerious = 没有影响 DSH 使用的问题。
@@ -1189,6 +1190,7 @@ note_version-as-copy = { $session }保持不变，这个版本将成为一个新
     .command = { $session } 保持不变，这个版本将成为一个新会话。
 note_version-in-place = 不会丢失任何内容，因此这个版本将替换{ $session }，当前状态会保留为一个版本。
     .command = 不会丢失任何内容，因此这个版本将替换 { $session }，当前状态会保留为一个版本。
+note_later-choices-kept = 之后所做的设置保持不变：标题、模型、权限和已隐藏的消息。
 note_workspace-left-out = { $path } 的工作区已被移动或移除，不会恢复。
 note_workspace-stays = { $path } 的工作区会保留，因为仍有会话留在其中。
 note_worktree-at-risk = { $session } 创建了工作树 { $path }。归档这个会话时，DSH 可能删除该工作树及其中被 Git 忽略的文件，撤销无法恢复它们。
@@ -1292,6 +1294,8 @@ error_message-must-stay = 消息 { $messageId } 是给模型的系统指令，�
 error_message-must-stay_hint = 请选择一条提问、回复、工具调用或一张图片。
 error_message-not-sent = 无法隐藏 { $messageId }：它已不再发送，或仍在等待工具调用的结果。
 error_message-not-sent_hint = 如果 DSH 已压缩这条消息，请隐藏摘要。如果有一轮被中断，请先在 DSH 中打开这个会话。
+error_nothing-to-shorten = 只有超过约 4,000 字节的文本才能缩短，所选内容不符合。
+error_nothing-to-shorten_hint = 可以改为整条隐藏。
 error_turns-not-sent = 第 { $first } 至 { $last } 轮的消息都已不再原样发送，因此无法隐藏。
 error_turns-not-sent_hint = { error_message-not-sent_hint }
 error_message-compacted = 无法重新发送消息 { $messageId }：DSH 之后压缩了这部分对话。
@@ -1557,6 +1561,7 @@ document_subagent = 子智能体
 document_forkPoint = 以上内容继承自原会话
 document_stopped = 这一轮没有完成
 document_gap = 日志在这里缺少记录
+document_hidden = 下一条消息已对模型隐藏。
 document_attachment = 附件
 
 ## The command. This section stays last, since the window reads no further
@@ -1693,7 +1698,7 @@ cli_schedule_keptBy = 应用运行时会按计划备份，`drydock backup --if-d
 cli_schedule_failed = 上次备份不完整：{ $reason }
 
 cli_search_more = 还有更多匹配的会话。请调大 --limit，或再加一个词。
-cli_secrets_none = 会话和回收站中没有发现机密信息。如需从撤销副本或备份中抹除，请把它的文本交给 `drydock secrets erase --stdin`。
+cli_secrets_none = 会话、回收站和撤销副本中都没有发现机密信息。如需从备份中抹除，请把它的文本交给 `drydock secrets erase --stdin --backups`。
 cli_secrets_wouldErase = 将在以上所有位置永久替换这条机密信息。如需执行，请加上 --apply。
 cli_search_none = 没有匹配的结果。
 

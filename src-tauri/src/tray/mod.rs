@@ -91,8 +91,9 @@ fn lines(messages: &Messages, news: &News) -> Vec<Line> {
         lines.push(None);
     }
     let untitled = messages.text("common.untitled");
-    for Session { id, title, .. } in &news.recent {
-        lines.push(line(&format!("{SESSION}{id}"), label(title.as_ref().unwrap_or(&untitled))));
+    for Session { id, title, masked_title, .. } in &news.recent {
+        let title = masked_title.as_ref().or(title.as_ref()).unwrap_or(&untitled);
+        lines.push(line(&format!("{SESSION}{id}"), label(title)));
     }
     lines.extend([
         None,

@@ -64,8 +64,8 @@ export function facts(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-export function titleOf({ title }: { title: string | null }): string {
-  return title ?? t("common.untitled");
+export function titleOf(session: { title: string | null; maskedTitle?: string | null }): string {
+  return session.maskedTitle ?? session.title ?? t("common.untitled");
 }
 
 /** One session by its title, and several by their number. */

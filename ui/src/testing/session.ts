@@ -27,6 +27,7 @@ export function session(id: string, fields: Partial<Session> = {}): Session {
     repairable: false,
     needsRepair: false,
     hasParent: false,
+    maskedTitle: null,
     revision: "1",
     ...fields,
   };

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use drydock_base::api::{ContextReport, HeavyMessage, Job, Result};
 use dsh_home::At;
 use dsh_log::context::{MessageGroup, MessageRole, ModelContext};
-use redact::{RedactOptions, Redactor};
 
 use crate::Catalogue;
 
@@ -49,6 +48,5 @@ impl Catalogue {
 
 /// The start of its text, on one line and with secrets masked.
 pub fn shown_start(group: &MessageGroup) -> String {
-    let masked = Redactor::new(RedactOptions::default()).mask(&group.start).into_owned();
-    masked.split_whitespace().collect::<Vec<_>>().join(" ")
+    redact::mask_secrets(&group.start).split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -24,7 +24,7 @@ mod view;
 pub use self::catalogue::{Catalogue, stored_image};
 pub use self::context::shown_start;
 pub use self::list::{RowVersions, workspaces};
-pub use self::pending::{JournalReader, PendingChanges};
+pub use self::pending::{JournalReader, PendingChanges, ReplacedLog};
 pub use self::presence::{DshPresence, RegistryAccess};
 pub use self::provenance::{ContentHasher, Provenance};
 pub use self::scanner::{

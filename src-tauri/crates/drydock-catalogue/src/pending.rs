@@ -1,8 +1,10 @@
 //! What the catalogue is told of the journal, which lies above it.
 
+use std::path::PathBuf;
+
 use drydock_base::api::{Error, Operation, Result};
-use dsh_home::Home;
 use dsh_home::registry::{Intent, Registry};
+use dsh_home::{Home, LogFile};
 use jiff::Timestamp;
 
 use crate::TrashedLog;
@@ -11,6 +13,15 @@ pub trait JournalReader: Send + Sync {
     fn pending_changes(&self) -> PendingChanges;
     /// An entry of the trash that cannot be read hides no other.
     fn trashed_logs(&self) -> Result<Vec<TrashedLog>>;
+    /// The undo copies that may have text which their sessions have since lost, newest first.
+    fn replaced_logs(&self) -> Result<Vec<ReplacedLog>>;
+}
+
+/// The log of an undo copy.
+pub struct ReplacedLog {
+    pub session: String,
+    pub file: PathBuf,
+    pub log: LogFile,
 }
 
 /// The operations that are not complete.

@@ -7,7 +7,7 @@ use drydock_base::api::{Error, Job, Result, TRASH_PREFIX, address_in_trash};
 use dsh_home::{Location, LogFile};
 
 use crate::scanner::{PageIndex, Scan};
-use crate::{Catalogue, HomeView, SessionEntry};
+use crate::{Catalogue, HomeView, ReplacedLog, SessionEntry};
 
 /// A session in the trash.
 #[derive(Clone)]
@@ -33,6 +33,10 @@ impl TrashedLog {
 impl Catalogue {
     pub fn trashed_logs(&self) -> Result<Vec<TrashedLog>> {
         self.journal.trashed_logs()
+    }
+
+    pub fn replaced_logs(&self) -> Result<Vec<ReplacedLog>> {
+        self.journal.replaced_logs()
     }
 
     /// As [`Self::find`], with its pages. It also takes the address of a session in the trash.

@@ -31,7 +31,7 @@ pub enum Command {
     List(ListOptions),
     /// List the DSH homes on this machine, with those of desktop apps and those across WSL
     Homes,
-    /// Print a conversation
+    /// Print a conversation. A terminal is shown its secrets masked; a pipe or a file gets them
     Show {
         id: String,
         /// Print its v4 events as JSON lines instead

@@ -6,6 +6,8 @@ use drydock_core::Messages;
 use drydock_core::api::{Failure, Language};
 use serde::Serialize;
 
+use crate::output::on_screen;
+
 /// English until it is set.
 static LANGUAGE: OnceLock<Language> = OnceLock::new();
 
@@ -42,7 +44,7 @@ pub fn variant(group: &str, value: &impl Serialize) -> String {
 }
 
 pub fn title(title: &Option<String>) -> String {
-    title.clone().unwrap_or_else(|| say!("common.untitled"))
+    title.as_deref().map_or_else(|| say!("common.untitled"), |title| on_screen(title).into_owned())
 }
 
 /// Such as ` [pinned]`, to end a row with. Empty unless it `applies`.

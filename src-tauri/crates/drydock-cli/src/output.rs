@@ -1,9 +1,11 @@
 //! Answers go to stdout; progress and messages to stderr. Text from logs never controls a terminal.
 
+use std::borrow::Cow;
 use std::cell::Cell;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use drydock_core::api::{Error, Failure, Job};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -140,6 +142,17 @@ pub fn inert(text: &str) -> String {
         if is_active(c) { inert.extend(c.escape_default()) } else { inert.push(c) }
     }
     inert
+}
+
+/// Whether people read the answer as it comes. A file or a program gets secrets as they are.
+pub fn hides_secrets() -> bool {
+    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    *IS_TERMINAL
+}
+
+/// `text`, with its secrets masked if [`hides_secrets`].
+pub fn on_screen(text: &str) -> Cow<'_, str> {
+    if hides_secrets() { drydock_core::mask_secrets(text) } else { text.into() }
 }
 
 fn one_line(text: &str) -> String {

@@ -10,7 +10,7 @@ use crate::health::describe_fault;
 use crate::language::{
     badge, comma_list, count, messages, reason, reason_and_hint, say, title, variant,
 };
-use crate::output::{inert, padded, size, time};
+use crate::output::{inert, on_screen, padded, size, time};
 
 #[derive(serde::Serialize)]
 struct ListAnswer<'a> {
@@ -92,7 +92,7 @@ impl CommandContext {
                 let heading = |what: &str, id: &str, hidden| format!("── {what} {id}{}\n", badge(hidden, "transcript.hidden"));
                 let images = images.map(|id| heading(&say!("transcript.image"), id, is_hidden(id)));
                 let own = heading(&variant("cli.role", &role), &entry.key, entry.hidden);
-                format!("{own}{}\n{}\n", inert(text.trim_end()), images.collect::<String>())
+                format!("{own}{}\n{}\n", inert(&on_screen(text.trim_end())), images.collect::<String>())
             };
             separator = ",";
             self.out.write(&message)
@@ -189,7 +189,7 @@ pub fn describe_operation(operation: &Operation) -> String {
         None => variant("cli.action", &operation.action),
     };
     let sessions = match &operation.sessions[..] {
-        [one] => one.title.as_ref().unwrap_or(&one.id).clone(),
+        [one] => on_screen(one.title.as_ref().unwrap_or(&one.id)).into_owned(),
         [] => String::new(),
         all => count("count.sessions", all.len()),
     };

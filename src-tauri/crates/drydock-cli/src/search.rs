@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 
 use crate::CommandContext;
 use crate::language::{badge, say, title, variant};
-use crate::output::{padding, time};
+use crate::output::{hides_secrets, padding, time};
 
 #[derive(Args)]
 pub struct SearchArgs {
@@ -105,6 +105,7 @@ fn describe(hit: &Hit) -> Vec<String> {
     std::iter::once(heading).chain(excerpts).collect()
 }
 
-fn emphasised(Span { text, marked, .. }: &Span) -> String {
-    if *marked { format!("«{text}»") } else { text.clone() }
+fn emphasised(Span { text, marked, secret }: &Span) -> String {
+    let text = if *secret && hides_secrets() { "••••••" } else { text };
+    if *marked { format!("«{text}»") } else { text.to_owned() }
 }

@@ -6,13 +6,13 @@ use serde_json::json;
 
 use crate::CommandContext;
 use crate::arguments::OnRequest;
-use crate::language::{say, variant};
+use crate::language::{badge, say, variant};
 use crate::output::padded;
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct SecretsArgs {
-    /// Only the secrets of these sessions [default: the whole home and its trash]
+    /// Only the secrets of these sessions [default: the whole home, its trash and its undo copies]
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     #[command(subcommand)]
@@ -63,7 +63,11 @@ fn read_secret() -> Result<SecretText> {
     Ok(SecretText(text.trim_start_matches('\u{feff}').to_owned()))
 }
 
-fn describe(Secret { id, kind, preview, session_ids }: &Secret) -> Vec<String> {
+fn describe(secret: &Secret) -> Vec<String> {
+    let Secret { id, kind, preview, session_ids, only_in_versions_of } = secret;
     let heading = format!("{id}  {}  {preview}", padded(&variant("cli.masked", kind), 11));
-    [heading].into_iter().chain(session_ids.iter().map(|session| format!("  {session}"))).collect()
+    let sessions = session_ids.iter().map(|session| {
+        format!("  {session}{}", badge(only_in_versions_of.contains(session), "secrets.inVersion"))
+    });
+    [heading].into_iter().chain(sessions).collect()
 }

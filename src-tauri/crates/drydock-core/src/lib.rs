@@ -45,6 +45,7 @@ pub use self::watch::{Watcher, watch};
 pub use drydock_backup::{holds_backups, verify_backups};
 pub use drydock_base::{Environment, Messages, api};
 pub use dsh_home::wsl::Mounts;
+pub use redact::mask_secrets;
 
 /// What one part can answer alone is asked of that part.
 pub struct Drydock {

@@ -7,7 +7,6 @@ use drydock_base::api::Result;
 use drydock_base::{Environment, notes_file};
 use drydock_catalogue::{Erasure, SessionData, cache_mark};
 use dsh_home::files::ScratchFolder;
-use dsh_home::spill::SpillFolders;
 use dsh_home::{Home, files};
 
 pub(crate) struct NotesFiles;
@@ -23,22 +22,16 @@ impl SessionData for NotesFiles {
     }
 }
 
-/// DSH's long tool output, and what a Drydock that was killed had unpacked.
+/// What a Drydock that was killed had unpacked.
 pub(crate) struct TemporaryFiles(pub Environment);
 
 impl SessionData for TemporaryFiles {
-    fn erase(&self, erasure: &mut Erasure) -> Result<()> {
-        let spilled = SpillFolders::under(&self.0.temp_dir);
-        for folder in erasure.ids.iter().flat_map(|id| spilled.of(id)) {
-            // Another user's folder cannot be removed, and is not this session's.
-            let _ = files::remove(folder);
-        }
+    fn erase(&self, _: &mut Erasure) -> Result<()> {
         Ok(ScratchFolder::sweep(&self.0.scratch_dir())?)
     }
 
-    /// Spilled output loses the secret with its session.
-    fn erase_old_text(&self, _: &mut Erasure) -> Result<()> {
-        Ok(ScratchFolder::sweep(&self.0.scratch_dir())?)
+    fn erase_old_text(&self, erasure: &mut Erasure) -> Result<()> {
+        self.erase(erasure)
     }
 }
 

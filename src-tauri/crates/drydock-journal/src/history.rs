@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use drydock_base::api::{Action, Mapping, Operation, Result, UnreachableEntry};
-use drydock_catalogue::{JournalReader, PendingChanges, TrashedLog};
+use drydock_catalogue::{JournalReader, PendingChanges, ReplacedLog, TrashedLog};
+use dsh_home::Folder;
 
 use crate::record::{Record, RecordState};
-use crate::{HoldingArea, Journal};
+use crate::{HoldingArea, Journal, UndoCopy};
 
 impl Journal {
     /// Newest first.
@@ -84,5 +85,17 @@ impl JournalReader for Journal {
 
     fn trashed_logs(&self) -> Result<Vec<TrashedLog>> {
         self.list_trashed_logs()
+    }
+
+    fn replaced_logs(&self) -> Result<Vec<ReplacedLog>> {
+        let mut logs = Vec::new();
+        for UndoCopy { session, folder, replaced_by, .. } in self.undo_copies()?.into_iter().rev() {
+            if !replaced_by.is_some_and(|change| change.keeps_messages())
+                && let Some(&log) = Folder::read(&folder).unwrap_or_default().current()
+            {
+                logs.push(ReplacedLog { session, file: log.path_in(&folder), log });
+            }
+        }
+        Ok(logs)
     }
 }

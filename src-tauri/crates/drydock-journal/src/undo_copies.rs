@@ -31,6 +31,14 @@ pub struct Replacement {
     pub stamp: Option<ContentStamp>,
 }
 
+impl Replacement {
+    /// Whether what took the copy's place has the same messages, no more and no fewer.
+    pub fn keeps_messages(&self) -> bool {
+        use Action::*;
+        matches!(self.action, Hide | Unhide | Rename | Move | Upgrade)
+    }
+}
+
 impl Journal {
     /// Oldest first.
     pub fn undo_copies(&self) -> Result<Vec<UndoCopy>> {

@@ -8,10 +8,10 @@ use drydock_archive::WriteError;
 use drydock_base::api::{Error, Job, Result};
 use drydock_catalogue::{SessionEntry, health};
 use drydock_journal::PlanBuilder;
-use drydock_transfer::{each_event, write_log};
+use drydock_transfer::{write_adapted, write_log};
 use dsh_home::names::Generation;
 use dsh_home::{Location, LogFile, files};
-use dsh_log::{Builder, Encoding, Event, FORMAT, Header};
+use dsh_log::{Encoding, Event, FORMAT, Header};
 
 pub fn check_not_newer(entry: &SessionEntry) -> Result<()> {
     match entry.summary.format {
@@ -53,13 +53,7 @@ pub fn carry_over(
 ) {
     let (source, new_header) = (entry.clone(), header.clone());
     let log = LogSource::written(move |out, encoding, job| {
-        let mut builder = Builder::new(out, encoding, &new_header)?;
-        each_event(&source, job, |mut event| {
-            adapt(&mut event);
-            builder.carry(event).map(drop)
-        })?;
-        last.iter().try_for_each(|event| builder.carry(event.clone()).map(drop))?;
-        Ok(builder.finish().map(drop)?)
+        write_adapted((&source, &new_header), &adapt, &last, out, encoding, job)
     });
     draft.set_aside(entry);
     build(draft, entry, &header, log, true);

@@ -11,7 +11,7 @@ use drydock_base::api::{
 };
 use drydock_catalogue::{Provenance, SessionEntry};
 use drydock_journal::{ContentStamp, PlanBuilder};
-use drydock_transfer::{IncomingLog, TempStore, new_id};
+use drydock_transfer::{IncomingLog, LaterChoices, TempStore, new_id};
 use dsh_home::names::Generation;
 use dsh_home::registry::Intent;
 use dsh_home::{Location, files};
@@ -58,9 +58,10 @@ pub fn restore(
             let contents = read(draft, &id, place)?;
             add_attachments(draft, &contents.bundle, contents.incoming.attachments.clone());
             match &live[..] {
-                [] if is_free => add_in_place(draft, &contents, None)?,
+                [] if is_free => add_in_place(draft, &contents, None, None)?,
                 [live] if loses_nothing(draft, &contents, &all[..=at], live)? => {
-                    add_in_place(draft, &contents, Some(live))?;
+                    let later = later_choices(draft, &contents, &all[at].version, live)?;
+                    add_in_place(draft, &contents, Some(live), later)?;
                 }
                 _ => add_as_copy(draft, &contents, &all[at].version, &id)?,
             }
@@ -134,15 +135,7 @@ fn is_made_from_last(versions: &[StoredVersion], live: &SessionEntry) -> bool {
         is_so = false;
         if let VersionLocation::Undo(copy, entry) = &kept.place {
             is_so = copy.replaced_by.as_ref().is_some_and(|change| {
-                let adds_nothing = matches!(
-                    change.action,
-                    Action::Compact
-                        | Action::Hide
-                        | Action::Unhide
-                        | Action::Rename
-                        | Action::Move
-                        | Action::Upgrade
-                );
+                let adds_nothing = change.keeps_messages() || change.action == Action::Compact;
                 adds_nothing && change.stamp.as_ref() == Some(&later)
             });
             if is_so {
@@ -153,10 +146,28 @@ fn is_made_from_last(versions: &[StoredVersion], live: &SessionEntry) -> bool {
     is_so
 }
 
+/// A version that brings back no message is restored for its title or its settings, and gets none.
+fn later_choices(
+    draft: &PlanBuilder,
+    contents: &VersionContents,
+    version: &Version,
+    live: &SessionEntry,
+) -> Result<Option<LaterChoices>> {
+    let (incoming, job) = (&contents.incoming, draft.job);
+    if live.summary.unreadable.is_some()
+        || draft.view.unknown_of_newer_dsh(&incoming.traces).is_some()
+        || LogBlob::of_file(&live.file)?.conversation(job)?.contains(&incoming.conversation)
+    {
+        return Ok(None);
+    }
+    LaterChoices::find(live, (&incoming.bundled.log, version.time), draft.time(), job)
+}
+
 fn add_in_place(
     draft: &mut PlanBuilder,
     contents: &VersionContents,
     live: Option<&Arc<SessionEntry>>,
+    later: Option<LaterChoices>,
 ) -> Result<()> {
     let (incoming, job) = (&contents.incoming, draft.job);
     let id = live.map_or_else(|| incoming.header.id.clone(), |live| live.id());
@@ -175,9 +186,15 @@ fn add_in_place(
     } else {
         attach(draft, &id, cwd.as_deref().filter(|_| !incoming.header.subagent));
     }
+    if later.is_some() {
+        draft.add_notice(Notice::LaterChoicesKept);
+    }
+    let title = later.as_ref().and_then(LaterChoices::title).or(incoming.title.as_deref());
+    draft.add_subject(&id, title);
     match Location::of(&incoming.header) {
         Some(location)
-            if cwd == incoming.header.cwd
+            if later.is_none()
+                && cwd == incoming.header.cwd
                 && id == incoming.header.id
                 && can_be_copied(draft, contents) =>
         {
@@ -198,7 +215,11 @@ fn add_in_place(
                 is_trusted: contents.is_trusted,
                 ..options(draft, incoming, &id, cwd)
             };
-            add_rewritten(draft, contents, options)?;
+            let import = prepare(draft, contents, options)?;
+            match later {
+                Some(later) => import.with_choices(draft, later)?.add_to(draft),
+                None => import.add_to(draft),
+            }
         }
     }
     if let Some(live) = live.cloned() {
@@ -207,19 +228,16 @@ fn add_in_place(
             Ok(live.names_not_dshs().try_for_each(copy)?)
         }));
     }
-    draft.add_subject(&id, incoming.title.as_deref());
     Ok(())
 }
 
-fn add_rewritten(
-    draft: &mut PlanBuilder,
+fn prepare(
+    draft: &PlanBuilder,
     contents: &VersionContents,
     options: ImportOptions,
-) -> Result<()> {
+) -> Result<SessionImport> {
     let store = TempStore::new_in(&draft.env().cache_dir);
-    SessionImport::prepare(draft, &contents.bundle, &contents.incoming, options, &store)?
-        .add_to(draft);
-    Ok(())
+    SessionImport::prepare(draft, &contents.bundle, &contents.incoming, options, &store)
 }
 
 /// Whether DSH opens its files as they are. A damaged version comes back repaired.
@@ -256,7 +274,7 @@ fn add_as_copy(
         title: Some(title.clone()),
         ..options(draft, incoming, &id, cwd.map(str::to_owned))
     };
-    add_rewritten(draft, contents, options)?;
+    prepare(draft, contents, options)?.add_to(draft);
     attach(draft, &id, cwd);
     draft.add_notice(Notice::VersionAsCopy { session: of.to_owned() });
     draft.add_subject(&id, Some(&title));

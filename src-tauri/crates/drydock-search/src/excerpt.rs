@@ -13,7 +13,7 @@ const SURROUNDINGS: usize = 4096;
 
 /// All of `text`.
 pub fn whole(query: &Query, text: &str) -> Vec<Span> {
-    spans(text, 0..text.len(), &query.marks(text), &[])
+    spans(text, 0..text.len(), &query.marks(text), &secrets_in(text, &(0..text.len())))
 }
 
 /// The part of `text` around its longest match, on one line.

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use text_index::IndexStore;
 
 use crate::loaded::LoadedIndex;
+use crate::replaced::ReplacedSecrets;
 use crate::sources::SearchSources;
 
 /// Raise the number when the passages of a log, or their stamp, change between two releases.
@@ -22,6 +23,7 @@ pub struct SearchIndex {
     pub(super) path: PathBuf,
     pub(super) catalogue: Arc<Catalogue>,
     pub(super) loaded: Mutex<Option<Arc<LoadedIndex>>>,
+    pub(super) replaced_secrets: ReplacedSecrets,
 }
 
 pub type IndexResult<T> = std::result::Result<T, SearchError>;
@@ -56,6 +58,7 @@ impl SearchIndex {
             path: cache_folder.join(cache_name("search", home)),
             catalogue,
             loaded: Mutex::default(),
+            replaced_secrets: ReplacedSecrets::default(),
         }
     }
 
@@ -101,6 +104,7 @@ impl SearchIndex {
     /// If there is any doubt that all else is gone, the whole index goes.
     pub(super) fn erase_all_but(&self, sources: &SearchSources) -> Result<()> {
         *self.loaded.lock() = None;
+        self.replaced_secrets.clear();
         let kept = sources.keys();
         let erased = IndexStore::open(&self.path, VERSION)
             .and_then(|store| store.retain(|key| kept.contains(&key)).and_then(|()| store.check()));

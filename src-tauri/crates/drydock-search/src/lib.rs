@@ -8,6 +8,7 @@ mod filter;
 mod index;
 mod loaded;
 mod rank;
+mod replaced;
 mod secrets;
 mod source;
 mod sources;

@@ -5,12 +5,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 
 use drydock_base::api::{Error, Job, Result, Secret, SecretText, TextKind};
+use drydock_catalogue::ReplacedLog;
 use drydock_catalogue::transcript::Passage;
 use dsh_home::At;
 use dsh_home::files::TemporaryFile;
 use dsh_log::json::Json;
 use dsh_log::{Event, Kind};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
 use redact::SecretKind;
 use sha2::{Digest, Sha256};
@@ -64,8 +65,26 @@ fn add_all(text: &str, found: &mut LogSecrets) -> bool {
     !spans.is_empty()
 }
 
+/// The sessions that hold one secret.
+#[derive(Default)]
+struct Holders {
+    /// The first in [`KINDS`] that it has been taken for.
+    kind: Option<u8>,
+    sessions: IndexSet<String>,
+    only_in_versions: Vec<String>,
+}
+
+impl Holders {
+    /// Returns whether `session` is new.
+    fn add(&mut self, session: &str, kind: u8) -> bool {
+        self.kind = Some(self.kind.map_or(kind, |known| known.min(kind)));
+        self.sessions.insert(session.to_owned())
+    }
+}
+
 impl SearchIndex {
-    /// Those in the sessions `ids`, or with none in the home and its trash. It indexes first.
+    /// Those in the sessions `ids`, or with none in the home, its trash and its undo copies. It
+    /// indexes first.
     pub fn secrets(&self, ids: &[String], job: &Job) -> Result<Vec<Secret>> {
         let mut all: Vec<_> = self.secrets_with_values(job)?.into_iter().map(|it| it.0).collect();
         if !ids.is_empty() {
@@ -84,7 +103,7 @@ impl SearchIndex {
             self.update(&sources, &Vec::from_iter(&sources.source_refs), job)?;
             Ok(self.open()?.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.secrets))?)
         })?;
-        let mut by_value = IndexMap::<_, (u8, Vec<_>)>::new();
+        let mut by_value = IndexMap::<_, Holders>::new();
         for source_ref in &sources.source_refs {
             let Ok(at) = stamps.binary_search_by_key(&source_ref.key, |(key, _)| *key) else {
                 continue;
@@ -92,24 +111,35 @@ impl SearchIndex {
             let Some(secrets) = stamps[at].1.as_ref().filter(|it| !it.is_empty()) else { continue };
             let id = sources.get(source_ref).id();
             for (value, kind) in secrets {
-                let (known_kind, sessions) = by_value.entry(value).or_insert((*kind, Vec::new()));
-                *known_kind = (*known_kind).min(*kind);
-                if !sessions.contains(&id) {
-                    sessions.push(id.clone());
+                by_value.entry(value).or_default().add(&id, *kind);
+            }
+        }
+        let replaced = self.catalogue.replaced_logs()?;
+        let in_replaced = self.replaced_secrets.of(&replaced, job)?;
+        for (ReplacedLog { session, .. }, secrets) in replaced.iter().zip(&in_replaced) {
+            for (value, kind) in secrets {
+                let holders = by_value.entry(value).or_default();
+                if holders.add(session, *kind) {
+                    holders.only_in_versions.push(session.clone());
                 }
             }
         }
         if by_value.is_empty() {
             return Ok(Vec::new());
         }
-        by_value.sort_by(|_, one, _, other| one.0.cmp(&other.0));
+        by_value.sort_by_key(|_, holders| holders.kind);
         let key = self.key_of_ids()?;
-        let describe = |(value, (kind, session_ids)): (&String, (u8, _))| {
-            let kind = KINDS.get(usize::from(kind)).copied().unwrap_or(SecretKind::Password);
+        let describe = |(value, holders): (&String, Holders)| {
+            let kind = holders.kind.and_then(|at| KINDS.get(usize::from(at)));
+            let kind = kind.copied().unwrap_or(SecretKind::Password);
             let digest = Sha256::new().chain_update(&key).chain_update(value).finalize();
-            let id = hex::encode(&digest[..ID_DIGITS / 2]);
-            let secret =
-                Secret { id, kind: kind.into(), preview: preview(value, kind), session_ids };
+            let secret = Secret {
+                id: hex::encode(&digest[..ID_DIGITS / 2]),
+                kind: kind.into(),
+                preview: preview(value, kind),
+                session_ids: holders.sessions.into_iter().collect(),
+                only_in_versions_of: holders.only_in_versions,
+            };
             (secret, SecretText(value.clone()))
         };
         Ok(by_value.into_iter().map(describe).collect())

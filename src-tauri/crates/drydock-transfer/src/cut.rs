@@ -13,18 +13,11 @@ use dsh_log::{Builder, Encoding, Event, Header, Kind, title};
 use serde_json::json;
 
 use crate::hiding::{HidingChange, each_row};
+use crate::later_choices::SETTINGS;
 use crate::{each_event, read_context, timeline};
 
-/// What the user has set since stays so: going back must not widen a permission, say.
-const SETTINGS: [Kind; 7] = [
-    Kind::PermissionPreset,
-    Kind::SandboxMode,
-    Kind::ApprovalPolicy,
-    Kind::ModelSelection,
-    Kind::AgentPresetSelected,
-    Kind::WorkingDirectoryChange,
-    Kind::WorkspaceRootChange,
-];
+/// These stay as the user has set them since, as the [`SETTINGS`] do.
+const FOLDERS: [Kind; 2] = [Kind::WorkingDirectoryChange, Kind::WorkspaceRootChange];
 /// These tie a session to others and to tasks, which outlast its turns. A branch has none of them.
 const TIES: [Kind; 3] = [Kind::SubagentCatalog, Kind::SubagentNameBound, Kind::ScheduleChange];
 
@@ -73,15 +66,16 @@ impl CutLog {
             // What lies before its own fork point ties the parent.
             let is_own_tie =
                 !is_branch && row > entry.summary.inherited && TIES.contains(&event.kind);
-            if end.is_some() && (is_own_tie || SETTINGS.contains(&event.kind)) {
+            let is_setting = SETTINGS.contains(&event.kind) || FOLDERS.contains(&event.kind);
+            if end.is_some() && (is_own_tie || is_setting) {
                 later.insert(row);
             }
         })?;
         title.take_if(|title| kept_title.as_ref() == Some(title));
         let rows = end.unwrap_or(entry.summary.events);
         let kept = read_context(entry, rows, job)?;
-        let change = HidingChange::new(entry, (kept, rows), &whole.hiding(), time, job)?;
-        let context = ContextChange::of_tokens(whole.tokens(), whole.tokens_with(&change.context));
+        let (change, kept) = HidingChange::new(entry, (kept, rows), &whole.hiding(), time, job)?;
+        let context = ContextChange::of_tokens(whole.tokens(), whole.tokens_with(&kept));
         let (entry, markers) = (entry.clone(), change.added);
         Ok(Self { entry, header, rows, later, markers, title, lost_images, time, context })
     }

@@ -1,40 +1,40 @@
 //! Works out the rows that change what a log hides from the model.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+use std::io::Write;
 
+use drydock_archive::WriteError;
 use drydock_base::api::{Job, Result};
 use drydock_catalogue::SessionEntry;
-use dsh_log::Event;
-use dsh_log::context::{self, Hiding, ModelContext};
+use dsh_log::context::{ClearedRows, Hiding, ModelContext};
+use dsh_log::{Encoding, Event, Header};
 
-use crate::each_event;
+use crate::{each_event, write_adapted};
 
 /// What turns a log into one that hides what is wanted.
 pub struct HidingChange {
-    /// The seqs of the rows that are to be [cleared](context::clear).
-    pub cleared: BTreeSet<u64>,
+    pub cleared: ClearedRows,
     pub added: Vec<Event>,
-    /// With the change made.
-    pub context: ModelContext,
 }
 
 impl HidingChange {
-    /// `context` is that of the first `rows` events of `entry`, which must be sound.
+    /// `context` is that of the first `rows` events of `entry`, which must be sound. It is
+    /// returned with the change made.
     pub fn new(
         entry: &SessionEntry,
         (mut context, rows): (ModelContext, u64),
         wanted: &Hiding,
         time: i64,
         job: &Job,
-    ) -> Result<Self> {
-        let (stale, mut cleared) = (context.rows_to_clear(wanted), BTreeSet::new());
+    ) -> Result<(Self, ModelContext)> {
+        let (stale, mut cleared) = (context.rows_to_clear(wanted), ClearedRows::default());
         if !stale.is_empty() {
             context = ModelContext::default();
             each_row(entry, rows, job, |row, mut event| {
                 if stale.contains(&row) {
-                    cleared.insert(event.seq);
-                    context::clear(&mut event);
+                    cleared.add(&event);
                 }
+                cleared.apply(&mut event);
                 context.push(&event);
             })?;
         }
@@ -47,7 +47,19 @@ impl HidingChange {
             })?;
         }
         let added = context.hide(wanted, &long, time);
-        Ok(Self { cleared, added, context })
+        Ok((Self { cleared, added }, context))
+    }
+
+    /// Writes the whole log of `entry` with the change made.
+    pub fn write(
+        &self,
+        (entry, header): (&SessionEntry, &Header),
+        out: &mut dyn Write,
+        encoding: Encoding,
+        job: &Job,
+    ) -> Result<(), WriteError> {
+        let clear = |event: &mut Event| self.cleared.apply(event);
+        write_adapted((entry, header), clear, &self.added, out, encoding, job)
     }
 }
 

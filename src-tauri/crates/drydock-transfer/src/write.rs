@@ -10,7 +10,7 @@ use drydock_catalogue::SessionEntry;
 use dsh_home::files::OpenFile;
 use dsh_home::names::Generation;
 use dsh_home::{At, files};
-use dsh_log::{BuildError, Encoding, Event, Reader};
+use dsh_log::{BuildError, Builder, Encoding, Event, Header, Reader};
 
 /// Creates the log of session `id` in `folder`, and makes it durable.
 pub fn write_log(
@@ -25,6 +25,24 @@ pub fn write_log(
     write(&mut out).map_err(|stop| stop.explain(id, &path))?;
     out.flush().and_then(|()| files::flush(&file)).at(&path)?;
     Ok(files::sync_parent(&path)?)
+}
+
+/// Writes a log with `header`, the events of the sound `source` as `adapt` leaves them, and `last`.
+pub fn write_adapted(
+    (source, header): (&SessionEntry, &Header),
+    adapt: impl Fn(&mut Event),
+    last: &[Event],
+    out: &mut dyn Write,
+    encoding: Encoding,
+    job: &Job,
+) -> Result<(), WriteError> {
+    let mut builder = Builder::new(out, encoding, header)?;
+    each_event(source, job, |mut event| {
+        adapt(&mut event);
+        builder.carry(event).map(drop)
+    })?;
+    last.iter().try_for_each(|event| builder.carry(event.clone()).map(drop))?;
+    Ok(builder.finish().map(drop)?)
 }
 
 /// Hands each event of a session to `visit`. A log that cannot be read to its end is an error.

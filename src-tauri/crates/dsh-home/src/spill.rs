@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use dsh_log::saved_output::{COMMANDS_PREFIX, RESULTS_PREFIX};
 use sha2::{Digest, Sha256};
 
 use crate::files;
-
-const ROOT_PREFIX: &str = "dsh-spill-";
-const COMMANDS_PREFIX: &str = "dsh-subprocess-";
 
 /// The folders of all sessions' output, at one moment. Each run of DSH has a root of its own.
 pub struct SpillFolders(HashMap<String, Vec<PathBuf>>);
@@ -16,7 +14,7 @@ pub struct SpillFolders(HashMap<String, Vec<PathBuf>>);
 impl SpillFolders {
     pub fn under(temporary: &Path) -> Self {
         let mut folders = HashMap::<_, Vec<_>>::new();
-        for root in roots(temporary, ROOT_PREFIX) {
+        for root in roots(temporary, RESULTS_PREFIX) {
             for name in files::names_in(&root).unwrap_or_default() {
                 let folder = root.join(&name);
                 folders.entry(name).or_default().push(folder);
@@ -41,6 +39,16 @@ pub fn command_output(temporary: &Path) -> Vec<PathBuf> {
     found
 }
 
+/// The temporary folder at `path`, which a log names. A log may have come from anywhere, and must
+/// not make Drydock ask a server for a folder.
+pub fn local_folder(path: &str) -> Option<PathBuf> {
+    let is_share = path.bytes().take(2).all(|byte| matches!(byte, b'/' | b'\\'));
+    if is_share || !Path::new(path).is_absolute() {
+        return None;
+    }
+    files::real_path(Path::new(path)).ok()
+}
+
 fn roots(temporary: &Path, prefix: &str) -> Vec<PathBuf> {
     let names = files::names_in(temporary).unwrap_or_default().into_iter();
     let roots = names.filter(|name| name.starts_with(prefix)).map(|name| temporary.join(name));
@@ -51,7 +59,7 @@ fn roots(temporary: &Path, prefix: &str) -> Vec<PathBuf> {
 /// Whether `path`, relative to the temporary folder, is where DSH keeps output of the session `id`.
 pub fn is_output_of(id: &str, path: &Path) -> bool {
     let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
-    matches!(&parts[..], [root, folder, _, ..] if root.starts_with(ROOT_PREFIX) && *folder == folder_name(id))
+    matches!(&parts[..], [root, folder, _, ..] if root.starts_with(RESULTS_PREFIX) && *folder == folder_name(id))
 }
 
 fn folder_name(id: &str) -> String {

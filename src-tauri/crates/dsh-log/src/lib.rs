@@ -20,6 +20,7 @@ mod reorder;
 pub mod repair;
 pub mod rows;
 mod rules;
+pub mod saved_output;
 mod sent;
 pub mod shape;
 mod stream;

@@ -90,6 +90,11 @@ pub fn find_secrets(text: &str) -> Vec<Finding> {
     Redactor::new(RedactOptions::default()).find(text)
 }
 
+/// `text` with its keys, tokens and passwords masked.
+pub fn mask_secrets(text: &str) -> Cow<'_, str> {
+    Redactor::new(RedactOptions::default()).mask(text)
+}
+
 /// Words end where ASCII letters and digits do, since Chinese puts no space around a name.
 fn find_word(word: &str, text: &str) -> impl Iterator<Item = Range<usize>> {
     let splits_word = |at: usize| {

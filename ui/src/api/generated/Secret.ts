@@ -16,4 +16,8 @@ preview: string,
 /**
  * Newest first. Some may be in the trash.
  */
-sessionIds: Array<string>, };
+sessionIds: Array<string>, 
+/**
+ * Those of them that hold it only in an undo copy.
+ */
+onlyInVersionsOf: Array<string>, };

@@ -9,6 +9,10 @@ import type { Severity } from "./Severity";
  */
 export type Session = { id: string, title: string | null, 
 /**
+ * What to put on screen instead, if the title holds a secret.
+ */
+maskedTitle: string | null, 
+/**
  * The project folder that the log's header names.
  */
 cwd: string | null, 

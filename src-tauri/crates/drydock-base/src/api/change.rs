@@ -154,6 +154,7 @@ pub enum Notice {
     WorkspaceLeftOut { path: String },
     MappedAsBefore { path: String, to: String },
     VersionInPlace { session: String },
+    LaterChoicesKept,
     VersionAsCopy { session: String },
     FilesFromOlderBackup { path: String },
     RestoredDamaged { session: String },

@@ -19,6 +19,8 @@ pub struct Secret {
     pub preview: String,
     /// Newest first. Some may be in the trash.
     pub session_ids: Vec<String>,
+    /// Those of them that hold it only in an undo copy.
+    pub only_in_versions_of: Vec<String>,
 }
 
 /// A secret on its way to being erased. It can be neither printed nor stored.

@@ -12,6 +12,8 @@ use super::{Activity, Finding, Severity};
 pub struct Session {
     pub id: String,
     pub title: Option<String>,
+    /// What to put on screen instead, if the title holds a secret.
+    pub masked_title: Option<String>,
     /// The project folder that the log's header names.
     pub cwd: Option<String>,
     /// The `path` of the workspace that shows it; none when it is ungrouped.

@@ -20,9 +20,8 @@ pub(super) fn refusal(entry: &SessionEntry) -> Option<Finding> {
     // Nothing is wrong with a session whose provider wants money, or is down.
     let is_stuck = refusal.kind.is_of_messages();
     let severity = if is_stuck { Severity::CannotContinue } else { Severity::Harmless };
-    let redactor = redact::Redactor::new(redact::RedactOptions::default());
-    let detail =
-        format!("{} turns in a row failed: {}", refusal.turns, redactor.mask(&refusal.message));
+    let said = redact::mask_secrets(&refusal.message);
+    let detail = format!("{} turns in a row failed: {said}", refusal.turns);
     let finding = finding(entry, code, cause, severity, detail);
     Some(Finding { repairable: finding.repairable && is_stuck, ..finding })
 }

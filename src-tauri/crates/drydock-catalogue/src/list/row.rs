@@ -26,6 +26,7 @@ impl HomeView {
         let is_image = |reference: &&_| matches!(reference, Reference::Image { .. });
         Session {
             title: summary.title.clone(),
+            masked_title: summary.masked_title.clone(),
             cwd: entry.cwd().map(str::to_owned),
             workspace: self.workspace_of(entry),
             kind: header.map_or(SessionKind::Main, SessionKind::of),

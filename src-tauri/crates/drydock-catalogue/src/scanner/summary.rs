@@ -21,6 +21,8 @@ pub struct LogSummary {
     /// From the header, or else from the file's name.
     pub format: u32,
     pub title: Option<String>,
+    /// None unless the title holds a secret.
+    pub masked_title: Option<String>,
     pub turns: u32,
     pub events: u64,
     /// How many events a fork inherited.
@@ -142,7 +144,11 @@ impl LogSummary {
                 self.turns += 1;
                 self.usage_at(event).turns += 1;
             }
-            Kind::Title => self.title = text(&data["title"]),
+            Kind::Title => {
+                self.title = text(&data["title"]);
+                let masked = redact::mask_secrets(data["title"].text());
+                self.masked_title = (masked != data["title"].text()).then(|| masked.into_owned());
+            }
             Kind::GoalChange => self.goal = text(&data["goal"]["objective"]),
             Kind::WorkingDirectoryChange => self.changed_directory = true,
             Kind::UserMessage if event.is_human() => self.last_prompt_at = Some(event.time),

@@ -2,7 +2,6 @@
 
 use drydock_base::api::{OutlineTurn, Result};
 use dsh_log::{Event, Kind, text_of};
-use redact::Redactor;
 
 use super::one_line;
 use crate::scanner::PageIndex;
@@ -49,7 +48,7 @@ impl Catalogue {
                 let text = text_of(blocks);
                 let text = text.trim_start();
                 let start = &text[..text.floor_char_boundary(MASKED_BYTES)];
-                *prompt = one_line(&Redactor::new(Default::default()).mask(start), PROMPT_CHARS);
+                *prompt = one_line(&redact::mask_secrets(start), PROMPT_CHARS);
             }
             turns[last].prompt.is_empty()
         };

@@ -39,6 +39,11 @@ fn hiding_appends_and_undo_takes_it_back() {
     assert_eq!(column(&json!(hidden), "text"), ["The capstan is stuck"]);
     assert_eq!(column(&scratch.ok(&["search", "capstan"])["hits"], "sessionId"), [HEIGHTS]);
     assert_eq!(scratch.ok(&["hide", HEIGHTS, &message])["applied"], false);
+    scratch.refused(&["hide", HEIGHTS, &message, "--shorten"], "nothing-to-shorten");
+    let page = scratch.folder("out").join("page.txt");
+    scratch.ok(&["export", HEIGHTS, "--format", "text", "-o", text(&page)]);
+    let marked = "[The next message is hidden from the model.]\n\n[User]\nThe capstan";
+    assert!(fs::read_to_string(page).unwrap().contains(marked));
     scratch.ok(&["undo"]);
     assert!(scratch.log(HEIGHTS) == log);
 }
@@ -68,6 +73,8 @@ fn what_cannot_be_hidden_or_shown_is_refused_by_name() {
     for message in ["0.0", "9999.0", "twelve", &format!("sha256:{}", "0".repeat(64))] {
         scratch.refused(&["hide", id, message], "no-message");
     }
+    scratch.refused(&["hide", id, &first_with(id, "user"), "--shorten"], "nothing-to-shorten");
+    scratch.refused(&["hide", id, "--turns", "2", "--shorten"], "nothing-to-shorten");
     scratch.refused(&["hide", id, "--turns", "2-99"], "no-turn");
     scratch.refused(&["branch", id, "--at-turn", "0"], "no-turn");
     scratch.refused(&["rewind", id, "--to-turn", "99", "--apply"], "no-turn");
@@ -184,4 +191,67 @@ fn a_running_dsh_goes_on_with_what_is_left() {
     assert!(hears("Once more", "capstan"));
     at_once(&scratch, &["rewind", id, "--to-turn", &turn, "--apply"]);
     assert!(!hears("Go on", "winch"));
+}
+
+#[test]
+fn a_version_that_comes_back_keeps_what_was_hidden_and_set_since() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    add_turn(&scratch, id, "The capstan is stuck");
+    let turn = scratch.row(id)["turns"].to_string();
+    add_turn(&scratch, id, "The winch is loose");
+    scratch.ok(&["rewind", id, "--to-turn", &turn, "--apply"]);
+    scratch.ok(&["hide", id, &message_with(&scratch, id, "capstan")]);
+    scratch.ok(&["rename", id, "Twelfths"]);
+    let (log, now) = (scratch.log(id), jiff::Timestamp::now().as_millisecond());
+    let event = json!({"type": "sandbox/mode", "seq": rows(&log).len() - 1, "time": now, "data": {"mode": "read-only"}});
+    fs::write(scratch.log_path(id), [log, pack([event])].concat()).unwrap();
+    let (before, version) = (scratch.log(id), scratch.ok(&["versions", id])["versions"][0].take());
+
+    let answer = scratch.ok(&["versions", "restore", id, string(&version["id"])]);
+    assert!(has_note(&answer, "later-choices-kept"), "{answer}");
+    assert_eq!(scratch.row(id)["turns"], version["turns"]);
+    let restored = scratch.log(id);
+    scratch.ok(&["undo"]);
+    assert!(scratch.log(id) == before);
+    fs::write(scratch.log_path(id), restored).unwrap();
+    needs_dsh!();
+    let verdict = scratch.check_in_web(&[id]).accepted();
+    let (session, sent) = (verdict.session(id), verdict.sent_to_model(id));
+    assert_eq!(session["sandbox"], "read-only");
+    assert_eq!(scratch.row(id)["title"], "Twelfths");
+    assert!(sent.contains("winch") && !sent.contains("capstan"), "{sent}");
+}
+
+#[test]
+fn a_message_is_shown_again_after_a_compaction_that_was_never_finished() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    add_turn(&scratch, id, "The capstan is stuck");
+    let turn = scratch.row(id)["turns"].to_string();
+    scratch.ok(&["hide", id, "--turns", &turn]);
+    let marker = &rows(&scratch.log(id)).pop().unwrap()["seq"];
+    let compacted = rows(&scratch.log(scratch.id("compacted")));
+    let real = |kind: &str| compacted.iter().find(|it| it["type"] == kind).unwrap()["data"].clone();
+    let (mut start, mut summary) = (real("compaction/start"), real("compaction/summary"));
+    start["turn"] = Value::Null;
+    summary["shadowedRange"] = json!({"start": marker, "end": marker});
+    summary["shadowedSeqs"] = json!([marker]);
+    add_event(&scratch, id, "compaction/start", start);
+    add_event(&scratch, id, "compaction/summary", summary);
+    add_event(&scratch, id, "session/end-seed", json!({}));
+
+    scratch.ok(&["unhide", id, "--turns", &turn]);
+    needs_dsh!();
+    assert!(scratch.check_only(&[id]).accepted().sent_to_model(id).contains("capstan"));
+}
+
+#[test]
+fn the_instructions_count_also_once_compacting_has_removed_them() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    let tokens = || scratch.ok(&["context", id])["tokens"].as_f64().unwrap();
+    let before = tokens();
+    scratch.ok(&["compact", id, "--mode", "compact", "--apply"]);
+    assert!((0.8..1.2).contains(&(tokens() / before)), "{before} {}", tokens());
 }

@@ -153,6 +153,57 @@ fn each_value_is_listed_once_and_never_shown() {
 }
 
 #[test]
+fn a_key_that_only_an_undo_copy_holds_is_listed_and_erased_by_its_id() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    add_turn(&scratch, id, &format!("Use {KEY}"));
+    scratch.ok(&["rewind", id, "--to-turn", "1", "--apply"]);
+    let listed = scratch.ok(&["secrets", id])["secrets"].take();
+    assert_eq!(column(&listed, "onlyInVersionsOf"), [json!([id])]);
+    scratch.ok(&["secrets", "erase", string(&listed[0]["id"]), "--apply"]);
+    assert_eq!(holders(&scratch, KEY), NO_FILES);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_is_not_shown_a_key_and_a_pipe_is() {
+    let scratch = sample();
+    add_turn(&scratch, OFFLINE, &format!("Unlock with {KEY}"));
+    scratch.ok(&["rename", OFFLINE, &format!("Key {KEY}")]);
+    assert_eq!(scratch.row(OFFLINE)["maskedTitle"], "Key [redacted API key]");
+    for words in [&["show", OFFLINE][..], &["search", "unlock"], &["list"], &["history"]] {
+        let mut command = scratch.command();
+        let piped = command.args(words).output().unwrap().stdout;
+        assert!(String::from_utf8_lossy(&piped).contains(KEY), "{words:?}");
+        let all = [command.get_program()].into_iter().chain(command.get_args());
+        let line = Vec::from_iter(all.map(|word| format!("'{}'", word.display()))).join(" ");
+        let mut terminal = std::process::Command::new("script");
+        terminal.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let shown = terminal.args(["-qec", &line, "/dev/null"]).output().unwrap().stdout;
+        let shown = String::from_utf8_lossy(&shown);
+        assert!(shown.contains(['•', '[']) && !shown.contains(&KEY[8..]), "{shown}");
+    }
+}
+
+#[test]
+fn deleting_permanently_removes_saved_output_that_no_other_session_names() {
+    let scratch = Scratch::generated();
+    let (id, other) = (scratch.id("tools"), scratch.id("chinese"));
+    let folder = scratch.folder("other tmp/dsh-subprocess-ab12");
+    let [own, shared, foreign] =
+        [1, 2, 3].map(|number| folder.join(format!("dsh-subprocess-{number}-stdout.log")));
+    let spilled = dsh_spill(&scratch, "other tmp", id);
+    for path in [&own, &shared, &foreign, &spilled] {
+        fs::write(path, "output").unwrap();
+    }
+    for (session, path) in [(id, &own), (id, &shared), (other, &shared)] {
+        add_turn(&scratch, session, &format!("[output truncated; full output: {}]", text(path)));
+    }
+    scratch.ok(&["delete", id, "--permanent", "--apply"]);
+    assert_eq!([own, spilled, shared, foreign].map(|it| it.exists()), [false, false, true, true]);
+}
+
+#[test]
 fn a_private_key_is_erased_also_where_its_lines_are_apart() {
     let scratch = sample();
     let [one, two] = ["Qk7Lm2Xc", "9Vb4Nz8R"].map(|part| part.repeat(8));
@@ -173,7 +224,7 @@ fn every_copy_loses_it_and_undo_brings_none_back() {
     let note = scratch.ok(&["notes"])["notes"][0]["id"].take();
     let edited = scratch.ok(&["notes", "edit", string(&note), &format!("Use {KEY}")]);
     let renamed = scratch.ok(&["rename", HARMONICS, &format!("Key {KEY}")]);
-    let spilled = dsh_spill(&scratch, OFFLINE);
+    let spilled = dsh_spill(&scratch, "tmp", OFFLINE);
     fs::write(&spilled, format!("one\n{KEY}\n")).unwrap();
     scratch.ok(&["backup"]);
     let compacted = scratch.ok(&["compact", OFFLINE, "--keep-last-turns", "1", "--apply"]);
@@ -240,10 +291,12 @@ fn a_folder_whose_backups_have_gone_is_named() {
 }
 
 /// A file in which DSH would keep long output of the session.
-fn dsh_spill(scratch: &Scratch, id: &str) -> PathBuf {
+fn dsh_spill(scratch: &Scratch, temporary: &str, id: &str) -> PathBuf {
     use sha2::Digest;
     let digest = hex::encode(sha2::Sha256::digest(id));
-    scratch.folder(&format!("tmp/dsh-spill-abc123/session-{}", &digest[..12])).join("out.txt")
+    scratch
+        .folder(&format!("{temporary}/dsh-spill-abc123/session-{}", &digest[..12]))
+        .join("out.txt")
 }
 
 #[test]

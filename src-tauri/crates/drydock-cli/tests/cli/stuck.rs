@@ -77,3 +77,29 @@ fn each_kind_is_named_and_a_repair_by_name_gets_it_going() {
     drop(dsh);
     scratch.check_only(&ids).accepted();
 }
+
+#[test]
+fn one_repair_mends_a_damaged_session_and_gets_it_going() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    needs_dsh!();
+    let mut dsh = linked(&scratch);
+    dsh.ask(&json!({"op": "strict"}));
+    assert!(!is_answered(&mut dsh, id, "Say zz-filtered") && !is_answered(&mut dsh, id, "Go on"));
+    drop(dsh);
+    let log = scratch.log(id);
+    let frames = drydock_testkit::frames(&log);
+    let damaged = [frames[..3].concat(), frames[2..].concat()].concat();
+    std::fs::write(scratch.log_path(id), &damaged).unwrap();
+
+    let answer = scratch.ok(&["repair", id, "--apply"]);
+    assert!(answer["sessions"][0]["repair"].is_object() && !has_note(&answer, "still-stuck"));
+    assert!(hidden_texts(&scratch, id).starts_with("Say zz-filtered"));
+    let repaired = scratch.log(id);
+    scratch.ok(&["undo"]);
+    assert!(scratch.log(id) == damaged);
+    std::fs::write(scratch.log_path(id), repaired).unwrap();
+    let mut dsh = linked(&scratch);
+    dsh.ask(&json!({"op": "strict"}));
+    assert!(is_answered(&mut dsh, id, "Go on"));
+}

@@ -41,18 +41,19 @@ fn a_version_that_loses_nothing_comes_back_in_place_wherever_the_session_is_now(
     let scratch = sample();
     let (log, before) = (scratch.log(OFFLINE), scratch.ok(&["show", OFFLINE])["messages"].take());
     scratch.ok(&["compact", OFFLINE, "--mode", "compact", "--keep-last-turns", "1", "--apply"]);
-    scratch.ok(&["rename", OFFLINE, "Renamed"]);
     let first = string(&versions(&scratch, OFFLINE)[0]["id"]).to_owned();
     assert!(has_note(&scratch.ok(&["versions", "restore", OFFLINE, &first]), "version-in-place"));
     assert!(scratch.log(OFFLINE) == log);
 
     scratch.ok(&["undo"]);
+    scratch.ok(&["rename", OFFLINE, "Renamed"]);
     let elsewhere = scratch.folder("elsewhere");
     scratch.ok(&["move", OFFLINE, "--to", text(&elsewhere), "--apply"]);
     fs::write(scratch.log_path(OFFLINE).with_file_name("marks.json"), "{}").unwrap();
     scratch.ok(&["versions", "restore", OFFLINE, &first]);
     assert_eq!(scratch.ok(&["show", OFFLINE])["messages"], before);
     assert_eq!(scratch.row(OFFLINE)["cwd"], text(&elsewhere));
+    assert_eq!(scratch.row(OFFLINE)["title"], "Renamed");
     assert!(scratch.log_path(OFFLINE).with_file_name("marks.json").exists());
     needs_dsh!();
     scratch.check_only(&[OFFLINE]).accepted();

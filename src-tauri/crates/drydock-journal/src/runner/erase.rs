@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use drydock_base::api::{Action, Effect, Error, Job, Notice, Result, Skipped, Subject};
 use drydock_catalogue::{Erasure, HomeView};
 use dsh_home::files;
+use dsh_home::spill::{self, SpillFolders};
 
 use super::{Runner, update_titles};
 use crate::record::{Record, RecordState};
+use crate::references::References;
 use crate::step::Direction;
 use crate::{HoldingArea, HomeLock, references};
 
@@ -77,13 +79,15 @@ impl Runner<'_> {
         // A log that cannot be read is erased all the same.
         let named = references::named_in(&doomed, &Job::default()).unwrap_or_default();
         let stored = self.home.stored_attachments().into_iter().map(|(digest, _)| digest);
-        record.attachments.extend(stored.filter(|digest| named.contains(digest)));
+        record.attachments.extend(stored.filter(|digest| named.digests.contains(digest)));
 
         // From here on a crash must lead forward, though the steps' folders are gone.
         record.steps.clear();
         record.subjects.iter_mut().for_each(Subject::erase);
         self.journal.save(home_lock, &Record { state: RecordState::Applying, ..record.clone() })?;
 
+        // Only the logs say where it is, so it goes before them.
+        self.erase_saved_output(&erased, &doomed, &named);
         let mut results = Vec::new();
         for earlier in earlier {
             results.push(self.erase_from_record(home_lock, earlier, &erased, &record.purges));
@@ -104,6 +108,32 @@ impl Runner<'_> {
             }
         }
         Ok(results)
+    }
+
+    /// Removes the long output that DSH saved for `sessions`, whose `logs` refer to `named`.
+    fn erase_saved_output(&self, sessions: &HashSet<String>, logs: &[PathBuf], named: &References) {
+        let folders = named.temporary_folders.iter().filter_map(|path| spill::local_folder(path));
+        let (mut results, mut commands) = (Vec::new(), Vec::new());
+        for temporary in folders.chain([self.journal.env.temp_dir.clone()]) {
+            let spilled = SpillFolders::under(&temporary);
+            results.extend(sessions.iter().flat_map(|id| spilled.of(id)).cloned());
+            commands.extend(spill::command_output(&temporary));
+        }
+        let is_in = |references: &References, path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            references.command_files.contains(&*name)
+        };
+        commands.retain(|path| is_in(named, path));
+        // A fork or a copy that stays may name the same file.
+        if !commands.is_empty()
+            && let Ok(needed) = self.journal.references_without(logs, &Job::default())
+        {
+            commands.retain(|path| !is_in(&needed, path));
+        }
+        for path in results.iter().chain(&commands) {
+            // Another user's file cannot be removed, and is not this session's.
+            let _ = files::remove(path);
+        }
     }
 
     /// What holds the text of `sessions` among the undo copies, and among what is still staged.

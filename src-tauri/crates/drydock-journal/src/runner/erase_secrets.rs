@@ -122,8 +122,8 @@ impl Runner<'_> {
         Ok(files::remove(staging)?)
     }
 
-    /// The holders of each session's folder together, and any other alone. What the index reads
-    /// comes last: the logs of the trash and of the home, and in each folder the newest.
+    /// The holders of each session's folder together, and any other alone. What the secrets' ids
+    /// are known by comes last, so that they still lead to the secrets after a crash.
     fn folders_in_order<'s>(
         &self,
         survey: &'s SecretSurvey,
@@ -134,7 +134,7 @@ impl Runner<'_> {
             let (file, location) = (&holder.file, holder.file.location());
             let is_indexed = location.is_some() && !file.path.starts_with(&undo_root);
             let is_known = location.is_some_and(|it| erasure.known_from.contains(&it.id()));
-            folders.entry((is_indexed, is_known, self.unit_of(file))).or_default().push(holder);
+            folders.entry((is_known, is_indexed, self.unit_of(file))).or_default().push(holder);
         }
         for holders in folders.values_mut() {
             holders.sort_by_key(|holder| holder.file.generation().map(|it| it.version));

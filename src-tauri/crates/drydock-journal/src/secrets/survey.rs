@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use drydock_archive::digest_of;
 use drydock_base::api::{Activity, Error, Job, Phase, Result, WhySecretStays};
 use drydock_catalogue::{DshPresence, HomeView, RegistryAccess};
-use dsh_home::{At, Location, files};
+use dsh_home::{At, Location, files, spill};
 use dsh_log::FORMAT;
 use dsh_log::attachment::Digest;
 use dsh_log::erase::{Erased, TextEraser, WhyTextStays};
@@ -122,7 +122,8 @@ impl SecretSurvey {
                 Err(error) => self.failures.push(error),
             }
         }
-        self.temporary_folders.extend(named_folders.iter().filter_map(|it| local_folder(it)));
+        self.temporary_folders
+            .extend(named_folders.iter().filter_map(|it| spill::local_folder(it)));
         Ok(())
     }
 
@@ -211,15 +212,6 @@ impl SecretSurvey {
         files
             .any(|it| it.place == FilePlace::TitleCache && it.path.file_stem() == Some(id.as_ref()))
     }
-}
-
-/// A log may have come from anywhere, and must not make Drydock ask a server for a folder.
-fn local_folder(path: &str) -> Option<PathBuf> {
-    let is_share = path.bytes().take(2).all(|byte| matches!(byte, b'/' | b'\\'));
-    if is_share || !Path::new(path).is_absolute() {
-        return None;
-    }
-    files::real_path(Path::new(path)).ok()
 }
 
 fn check_session_free(

@@ -10,7 +10,8 @@ use drydock_base::api::{Affected, Error, Job, Notice, RepairSummary, Result};
 use drydock_catalogue::health::ImageFile;
 use drydock_journal::PlanBuilder;
 use drydock_transfer::{
-    ImageFixes, IncomingLog, TempEntry, TempStore, folder_records, timeline, write_log,
+    ImageFixes, IncomingLog, LaterChoices, ScratchLog, TempEntry, TempStore, folder_records,
+    timeline, write_log,
 };
 use dsh_home::Location;
 use dsh_log::attachment::{Digest, Reference};
@@ -124,6 +125,17 @@ impl SessionImport {
         let needs_newer_dsh = (traces.needs_newer_rules || traces.needed_types.iter().any(is_kept))
             && !view.has_signs_of_newer_dsh();
         Ok(Self { rewriter, log, missing, repair, needs_newer_dsh })
+    }
+
+    /// Writes its log again, with `choices` made.
+    pub fn with_choices(mut self, draft: &PlanBuilder, choices: LaterChoices) -> Result<Self> {
+        let (env, encoding, header) = (draft.env(), draft.view.encoding, &self.rewriter.header);
+        let before = ScratchLog::write(env, header, encoding, |out| Ok(self.log.copy_to(out)?))?;
+        let written = TempStore::new_in(&env.cache_dir)
+            .keep(|out| choices.write((before.entry(), header), out, encoding, draft.job));
+        self.log = written.map_err(|stop| stop.explain(&header.id, &env.cache_dir))?.0;
+        self.rewriter.options.title = choices.title().map(str::to_owned);
+        Ok(self)
     }
 
     pub fn header(&self) -> &Header {

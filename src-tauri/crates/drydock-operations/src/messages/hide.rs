@@ -9,7 +9,7 @@ use drydock_journal::PlanBuilder;
 use drydock_transfer::{HidingChange, read_context};
 use dsh_log::Header;
 use dsh_log::attachment::Digest;
-use dsh_log::context::{self, Hiding, MessageGroup, MessageRole, ModelContext};
+use dsh_log::context::{Hiding, MessageGroup, MessageRole, ModelContext};
 
 use super::{check_turn, session_to_change};
 use crate::rewrite;
@@ -27,6 +27,8 @@ pub fn hide(draft: &mut PlanBuilder, choice: &MessageChoice, shortens: bool) -> 
                 return Err(Error::MessageMustStay { message_id: message.clone() });
             } else if !is_sent(*row) && !context.can_show(*row) {
                 return Err(Error::MessageNotSent { message_id: message.clone() });
+            } else if shortens && !context.group(*row).is_some_and(MessageGroup::is_long) {
+                return Err(Error::NothingToShorten);
             }
             rows.push(*row);
         }
@@ -38,6 +40,12 @@ pub fn hide(draft: &mut PlanBuilder, choice: &MessageChoice, shortens: bool) -> 
             && !rows.iter().chain(&wanted.whole).any(is_in_turns)
         {
             return Err(Error::TurnsNotSent { first, last });
+        }
+        if shortens {
+            rows.retain(|row| context.group(*row).is_some_and(MessageGroup::is_long));
+            if rows.is_empty() || !chosen.images.is_empty() {
+                return Err(Error::NothingToShorten);
+            }
         }
         for row in rows {
             if shortens { wanted.shorten(row) } else { wanted.hide(row) }
@@ -82,10 +90,21 @@ pub fn get_going(draft: &mut PlanBuilder, entry: &Arc<SessionEntry>) -> Result<A
     draft.check_not_held(entry)?;
     draft.check_not_continued(entry)?;
     let header = rewrite::sound_header(draft, entry)?;
+    let remedy = remedy(draft, entry)?;
+    let (change, context) = remedy.ok_or_else(|| Error::HidingCannotHelp { id: entry.id() })?;
+    add_to_plan(draft, entry, header, change);
+    Ok(Affected { context: Some(context), ..entry.to_affected() })
+}
+
+/// What it takes to get the sound log of `entry` going. None if it goes, or if hiding cannot help.
+pub fn remedy(
+    draft: &PlanBuilder,
+    entry: &SessionEntry,
+) -> Result<Option<(HidingChange, ContextChange)>> {
+    let Some(refusal) = entry.summary.failed_turns.refusal() else { return Ok(None) };
     let context = read_context(entry, entry.summary.events, draft.job)?;
-    let wanted = entry.summary.failed_turns.refusal().and_then(|refusal| context.remedy(refusal));
-    let wanted = wanted.ok_or_else(|| Error::HidingCannotHelp { id: entry.id() })?;
-    add_to_plan(draft, entry, header, context, &wanted)
+    let wanted = context.remedy(refusal);
+    wanted.map(|wanted| work_out(draft, entry, context, &wanted)).transpose()
 }
 
 /// What a [`MessageChoice`] names in one log.
@@ -141,33 +160,33 @@ fn change(
     if wanted == context.hiding() {
         return draft.attempt_on(&entry, |_| Err(Error::Unchanged { id: entry.id() }));
     }
-    let affected = add_to_plan(draft, &entry, header, context, &wanted)?;
+    let (change, context) = work_out(draft, &entry, context, &wanted)?;
+    add_to_plan(draft, &entry, header, change);
     draft.add_subject(&entry.id(), entry.summary.title.as_deref());
-    draft.list_session(affected);
+    draft.list_session(Affected { context: Some(context), ..entry.to_affected() });
     Ok(())
+}
+
+fn work_out(
+    draft: &PlanBuilder,
+    entry: &SessionEntry,
+    context: ModelContext,
+    wanted: &Hiding,
+) -> Result<(HidingChange, ContextChange)> {
+    let (described, log) = (describe(&context, wanted), (context, entry.summary.events));
+    let (change, after) = HidingChange::new(entry, log, wanted, draft.time(), draft.job)?;
+    Ok((change, ContextChange { tokens_after: after.tokens(), ..described }))
 }
 
 fn add_to_plan(
     draft: &mut PlanBuilder,
     entry: &Arc<SessionEntry>,
     header: Header,
-    context: ModelContext,
-    wanted: &Hiding,
-) -> Result<Affected> {
-    let described = describe(&context, wanted);
-    let log = (context, entry.summary.events);
-    let HidingChange { cleared, added, context } =
-        HidingChange::new(entry, log, wanted, draft.time(), draft.job)?;
+    HidingChange { cleared, added }: HidingChange,
+) {
     if !cleared.is_empty() || !draft.try_append(entry, &added) {
-        let clear = move |event: &mut dsh_log::Event| {
-            if cleared.contains(&event.seq) {
-                context::clear(event);
-            }
-        };
-        rewrite::carry_over(draft, entry, header, clear, added);
+        rewrite::carry_over(draft, entry, header, move |event| cleared.apply(event), added);
     }
-    let context = Some(ContextChange { tokens_after: context.tokens(), ..described });
-    Ok(Affected { context, ..entry.to_affected() })
 }
 
 fn describe(context: &ModelContext, wanted: &Hiding) -> ContextChange {

@@ -4,11 +4,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use drydock_base::api::{Affected, Cause, Error, Notice, RepairSummary, Result};
+use drydock_base::api::{Affected, Cause, ContextChange, Error, Notice, RepairSummary, Result};
 use drydock_catalogue::health::MisplacedLog;
 use drydock_catalogue::{HomeView, SessionEntry, health};
 use drydock_journal::{PlanBuilder, StepKind};
-use drydock_transfer::{LogRepair, distinct_logs, new_id};
+use drydock_transfer::{LogRepair, ScratchLog, distinct_logs, new_id, write_adapted};
 use dsh_home::names;
 use dsh_home::registry::Intent;
 use dsh_log::{FORMAT, Header};
@@ -86,9 +86,10 @@ pub struct RepairedSession {
     header: Header,
     /// The older generations still say the same, and stay beside it.
     keeps_older: bool,
-    /// None if the log is sound, and is copied as it is.
-    log_repair: Option<LogRepair>,
+    log: LogSource,
     summary: Option<RepairSummary>,
+    /// What is hidden to get it going.
+    context: Option<ContextChange>,
 }
 
 impl RepairTarget {
@@ -120,7 +121,7 @@ impl RepairTarget {
                     || options.salvage
                     || options.new_folder(view, entry.cwd()).is_some();
             let is_stuck = findings.iter().any(|it| it.repairable && it.cause.is_refusal());
-            let gets_going = is_stuck && !needs_files && options.named.contains(&self.id);
+            let gets_going = is_stuck && options.named.contains(&self.id);
             if is_stuck && !gets_going {
                 draft.add_notice(Notice::StillStuck { session: self.id.clone() });
             }
@@ -142,6 +143,11 @@ impl RepairTarget {
                 options,
                 repaired_sessions.is_empty(),
             )?);
+        }
+        if options.named.contains(&self.id) {
+            for repaired in &mut repaired_sessions {
+                repaired.get_going(draft)?;
+            }
         }
         for misplaced in &self.misplaced_logs {
             if !draft.is_leaving(&misplaced.entry.location) {
@@ -195,21 +201,49 @@ impl RepairTarget {
 }
 
 impl RepairedSession {
+    /// If every turn of it would fail once it is mended, also hides what it takes.
+    fn get_going(&mut self, draft: &mut PlanBuilder) -> Result<()> {
+        let refusal = self.source.summary.failed_turns.refusal();
+        if !refusal.is_some_and(|it| it.kind.is_of_messages())
+            || draft.view.newer_dsh_reason(&self.source).is_some()
+        {
+            return Ok(());
+        }
+        let (view, header) = (draft.view, self.header.clone());
+        let mended =
+            ScratchLog::write(draft.env(), &header, view.encoding, |out| match &self.log {
+                LogSource::Written(write) => write(out, view.encoding, draft.job),
+                LogSource::Copied => write_adapted(
+                    (&self.source, &header),
+                    |_| {},
+                    &[],
+                    out,
+                    view.encoding,
+                    draft.job,
+                ),
+            })?;
+        if let Some((change, context)) = hide::remedy(draft, mended.entry())? {
+            self.context = Some(context);
+            self.log = LogSource::written(move |out, encoding, job| {
+                let log = mended.entry();
+                change.write((log, log.header().unwrap_or(&header)), out, encoding, job)
+            });
+        } else if mended.entry().summary.failed_turns.refusal().is_some() {
+            draft.skip(&header.id, None, Error::HidingCannotHelp { id: header.id.clone() });
+        }
+        Ok(())
+    }
+
     pub fn add(self, draft: &mut PlanBuilder) {
-        let Self { source, header, keeps_older, log_repair, summary } = self;
+        let Self { source, header, keeps_older, log, summary, context } = self;
         draft.list_session(Affected {
             id: header.id.clone(),
             cwd: header.cwd.clone(),
             source_id: Some(source.id()).filter(|id| *id != header.id),
             repair: summary,
+            context,
             ..source.to_affected()
         });
-        let log = match log_repair {
-            Some(log_repair) => LogSource::written(move |out, encoding, job| {
-                log_repair.write(out, encoding, job).map(drop)
-            }),
-            None => LogSource::Copied,
-        };
         rewrite::build(draft, &source, &header, log, keeps_older);
     }
 }
@@ -256,8 +290,9 @@ fn prepare(
             source: source.clone(),
             header: header.clone(),
             keeps_older,
-            log_repair: None,
+            log: LogSource::Copied,
             summary: None,
+            context: None,
         }]);
     }
 
@@ -285,8 +320,11 @@ fn prepare(
             source: source.clone(),
             header: log_repair.header.clone(),
             keeps_older: keeps_older && !log_repair.is_salvage,
-            log_repair: Some(log_repair),
+            log: LogSource::written(move |out, encoding, job| {
+                log_repair.write(out, encoding, job).map(drop)
+            }),
             summary: is_news.then_some(summary),
+            context: None,
         })
     };
     log_repairs.into_iter().enumerate().map(dry_run).collect()

@@ -145,19 +145,24 @@ pub fn write<S: DocumentStyle>(
         let session = set.view.row(entry);
         style.open(&mut out, &parts.heading(&session, entry), done == 0).at(set.path)?;
         let mut written = Ok(());
+        let mut add = |entry: TranscriptEntry, send_states: &mut SendStates| {
+            let Some(mut part) = parts.part(entry.body) else { return Ok(()) };
+            if entry.hidden && !S::MARKS {
+                let remark = Messages::of(options.language).text("document.hidden");
+                style.add(&mut out, DocumentPart::Remark(remark))?;
+            }
+            let shortened = send_states.take_shortened(&entry.key);
+            let mut shortened = shortened.map(|(text, files)| parts.aside(text, files));
+            if let Some(sent) = shortened.as_mut().or(part.input_mut()) {
+                sent.mark_offloaded(&send_states.offloaded(&entry.key));
+            }
+            style.mark(&mut out, send_states.get(&entry.key), shortened)?;
+            style.add(&mut out, part)
+        };
         let send_states = if S::MARKS { SendStates::of(entry) } else { Ok(SendStates::default()) };
         let read = send_states.and_then(|mut send_states| {
-            each_entry(entry, |TranscriptEntry { key, body, .. }| {
-                if let Some(mut part) = parts.part(body) {
-                    let shortened = send_states.take_shortened(&key);
-                    let mut shortened = shortened.map(|(text, files)| parts.aside(text, files));
-                    if let Some(sent) = shortened.as_mut().or(part.input_mut()) {
-                        sent.mark_offloaded(&send_states.offloaded(&key));
-                    }
-                    written = style
-                        .mark(&mut out, send_states.get(&key), shortened)
-                        .and_then(|()| style.add(&mut out, part));
-                }
+            each_entry(entry, |entry| {
+                written = add(entry, &mut send_states);
                 written.is_ok() && !job.is_cancelled()
             })
         });

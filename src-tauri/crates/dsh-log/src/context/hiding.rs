@@ -59,20 +59,22 @@ impl Hiding {
 
 pub(super) struct Marker {
     pub row: u64,
+    pub time: i64,
     pub groups: BTreeSet<u64>,
     pub is_excerpt: bool,
 }
 
 pub(super) struct ImageRecord {
     pub row: u64,
-    id: String,
+    pub time: i64,
+    pub id: String,
     /// Of the messages in which the next row offloads it.
     pub seqs: Vec<u64>,
 }
 
 impl ImageRecord {
     pub fn of(row: u64, event: &Event) -> Option<Self> {
-        Some(Self { row, id: hidden_image(event)?.to_owned(), seqs: Vec::new() })
+        Some(Self { row, time: event.time, id: hidden_image(event)?.to_owned(), seqs: Vec::new() })
     }
 
     fn images(&self) -> impl Iterator<Item = (String, u64)> {
@@ -95,9 +97,41 @@ pub fn is_hiding(event: &Event) -> bool {
     is_marker(event) || hidden_image(event).is_some()
 }
 
-/// Makes a row of [`ModelContext::rows_to_clear`] one that DSH skips.
-pub fn clear(event: &mut Event) {
-    *event = Event { seq: event.seq, ..Event::new(CLEARED.into(), event.time, json!({})) };
+/// The rows of [`ModelContext::rows_to_clear`] by their seqs, each with the seqs that it replaced.
+#[derive(Default)]
+pub struct ClearedRows(HashMap<u64, Vec<u64>>);
+
+impl ClearedRows {
+    pub fn add(&mut self, event: &Event) {
+        self.0.insert(event.seq, event.sources.clone().unwrap_or_default());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Makes `event` a row that DSH skips, if it is one of them.
+    pub fn apply(&self, event: &mut Event) {
+        if self.0.contains_key(&event.seq) {
+            *event = Event { seq: event.seq, ..Event::new(CLEARED.into(), event.time, json!({})) };
+        } else if matches!(event.kind, Kind::CompactionSummary | Kind::CompactionPrune) {
+            self.list_hidden_messages(event);
+        }
+    }
+
+    /// A compaction that was never finished may list a marker, which must then be on the surface.
+    fn list_hidden_messages(&self, compaction: &mut Event) {
+        let listed = compaction.data["shadowedSeqs"].items().iter().filter_map(Json::count);
+        if !listed.clone().any(|seq| self.0.contains_key(&seq)) {
+            return;
+        }
+        let seqs: Vec<_> =
+            listed.flat_map(|seq| self.0.get(&seq).cloned().unwrap_or(vec![seq])).collect();
+        compaction.data.edit(|data| {
+            data.set("shadowedRange", json!({"start": seqs.first(), "end": seqs.last()}));
+            data.set("shadowedSeqs", seqs);
+        });
+    }
 }
 
 /// What the user has hidden in a log, as little as a transcript needs to mark it.
@@ -267,8 +301,18 @@ fn excerpt<'a>(messages: impl Iterator<Item = &'a Event>) -> String {
     if parts.is_empty() { NOTE.to_owned() } else { parts.join("\n\n") }
 }
 
+pub(super) fn is_long(message: &Event) -> bool {
+    let mut texts = message.blocks().iter().flat_map(|it| [&it["text"], &it["arguments"]]);
+    texts.any(|text| has_middle(text.text()))
+}
+
+/// Whether leaving out its middle saves more than saying so takes.
+fn has_middle(text: &str) -> bool {
+    text.len() > 2 * EXCERPT_BYTES + 100
+}
+
 fn both_ends(text: &str) -> String {
-    if text.len() <= 2 * EXCERPT_BYTES {
+    if !has_middle(text) {
         return text.to_owned();
     }
     let (start, end) = (start_of(text, EXCERPT_BYTES), end_of(text, EXCERPT_BYTES));

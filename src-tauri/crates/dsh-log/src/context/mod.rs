@@ -1,6 +1,7 @@
 //! What the next request holds: its messages, about how many tokens each takes, and how to hide some.
 
 mod hiding;
+mod portable;
 mod refusal;
 mod remedy;
 mod tokens;
@@ -9,8 +10,11 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-pub use self::hiding::{HIDDEN, HIDDEN_IMAGE, HiddenMessages, Hiding, SHORTENED, clear, is_hiding};
-use self::hiding::{ImageRecord, Marker};
+pub use self::hiding::{
+    ClearedRows, HIDDEN, HIDDEN_IMAGE, HiddenMessages, Hiding, SHORTENED, is_hiding,
+};
+use self::hiding::{ImageRecord, Marker, is_long};
+pub use self::portable::PortableHiding;
 pub use self::refusal::{FailedTurns, Refusal, RefusalKind};
 use crate::json::Json;
 use crate::{Event, Kind, SentMessages, text_of};
@@ -40,6 +44,7 @@ struct ContextMessage {
     group: u64,
     role: MessageRole,
     tokens: u64,
+    is_long: bool,
     /// Each image's id, and whether it is sent.
     images: Vec<(String, bool)>,
 }
@@ -61,6 +66,10 @@ pub struct MessageGroup {
     pub open_calls: usize,
     /// A reply with no words and no call.
     says_nothing: bool,
+    /// How many of its messages an excerpt would cut.
+    long_messages: usize,
+    /// The same in any log that has this message, however its rows are numbered.
+    identity: u64,
     content: u64,
     blocks: usize,
 }
@@ -84,7 +93,8 @@ pub struct ModelContext {
     rows: u64,
     next_seq: u64,
     turn: u32,
-    message_tokens: u64,
+    conversation_tokens: u64,
+    instruction_tokens: u64,
     tool_tokens: u64,
     /// How many tokens the provider counted for each one that was estimated.
     scale: f64,
@@ -106,7 +116,8 @@ impl Default for ModelContext {
             rows: 0,
             next_seq: 0,
             turn: 0,
-            message_tokens: 0,
+            conversation_tokens: 0,
+            instruction_tokens: 0,
             tool_tokens: 0,
             scale: 1.0,
             window: None,
@@ -133,13 +144,16 @@ impl ModelContext {
 
     fn add_message(&mut self, row: u64, event: &Event, replaced: &[u64]) {
         if event.kind == Kind::AssistantMessage {
-            let scale = tokens::scale(event, self.tool_tokens + self.message_tokens);
+            // A log that has lost its instructions is not what the provider counted.
+            let scale = tokens::scale(event, self.estimate()).filter(|_| self.has_instructions());
             (self.scale, self.last_reply) = (scale.unwrap_or(self.scale), Some(row));
             self.calls.extend(event.tool_calls().map(|call| (call["id"].fingerprint(), row)));
         }
         let replaced: Vec<_> =
             replaced.iter().filter_map(|row| self.messages.remove(row)).collect();
-        self.message_tokens -= replaced.iter().map(|message| message.tokens).sum::<u64>();
+        for message in &replaced {
+            *self.total_for(message.role) -= message.tokens;
+        }
         let role = role_of(event);
         let group = match role {
             MessageRole::ToolResult if replaced.is_empty() => self.answer_call(event),
@@ -152,16 +166,29 @@ impl ModelContext {
         }
         if matches!(role, MessageRole::Note | MessageRole::Excerpt) {
             let groups = replaced.iter().map(|message| message.group).collect();
-            self.markers.push(Marker { row, groups, is_excerpt: role == MessageRole::Excerpt });
+            let is_excerpt = role == MessageRole::Excerpt;
+            self.markers.push(Marker { row, time: event.time, groups, is_excerpt });
         }
         let images = event.blocks().iter().filter(|block| block["type"] == "image").map(|block| {
             (block["attachment"]["attachmentId"].text().to_owned(), block["offloaded"] != true)
         });
         let (group, tokens) = (group.unwrap_or(row), tokens::of_message(event));
-        self.message_tokens += tokens;
-        let message =
-            ContextMessage { seq: event.seq, group, role, tokens, images: images.collect() };
-        self.messages.insert(row, message);
+        let is_long = role != MessageRole::Excerpt && is_long(event);
+        if let Some(group) = self.groups.get_mut(&group) {
+            let is_pruned = role == MessageRole::ToolResult && replaced.iter().any(|it| it.is_long);
+            group.long_messages =
+                (group.long_messages + usize::from(is_long)).saturating_sub(is_pruned.into());
+        }
+        *self.total_for(role) += tokens;
+        let (seq, images) = (event.seq, images.collect());
+        self.messages.insert(row, ContextMessage { seq, group, role, tokens, is_long, images });
+    }
+
+    fn total_for(&mut self, role: MessageRole) -> &mut u64 {
+        match role {
+            MessageRole::Instructions => &mut self.instruction_tokens,
+            _ => &mut self.conversation_tokens,
+        }
     }
 
     /// Returns the group of the call.
@@ -181,13 +208,15 @@ impl ModelContext {
             let is_target = |it: &&mut ContextMessage| target["seq"].count() == Some(it.seq);
             let Some(message) = self.messages.values_mut().find(is_target) else { continue };
             self.image_groups.insert(message.seq, message.group);
+            let (role, before) = (message.role, message.tokens);
             for index in target["imageIndexes"].items().iter().filter_map(Json::count) {
                 if let Some((_, is_sent @ true)) = message.images.get_mut(index as usize) {
                     *is_sent = false;
                     message.tokens -= tokens::PER_IMAGE;
-                    self.message_tokens -= tokens::PER_IMAGE;
                 }
             }
+            let saved = before - message.tokens;
+            *self.total_for(role) -= saved;
         }
     }
 
@@ -240,15 +269,13 @@ impl ModelContext {
 
     /// About how many the next request holds.
     pub fn tokens(&self) -> u64 {
-        self.scaled(self.tool_tokens + self.message_tokens)
+        self.scaled(self.estimate())
     }
 
     /// As [`Self::tokens`], with the conversation of `other`. DSH supplies the instructions and the
     /// tools anew, whatever a log has of them.
     pub fn tokens_with(&self, other: &Self) -> u64 {
-        self.scaled(
-            self.fixed_tokens() + other.tool_tokens + other.message_tokens - other.fixed_tokens(),
-        )
+        self.scaled(self.fixed_tokens() + other.conversation_tokens)
     }
 
     /// How many tokens the model takes, as DSH last recorded it.
@@ -256,9 +283,24 @@ impl ModelContext {
         self.window
     }
 
+    fn estimate(&self) -> u64 {
+        self.fixed_tokens() + self.conversation_tokens
+    }
+
+    /// Of the instructions and the tools. A log that was compacted or imported may lack them, and
+    /// DSH then supplies its own.
     fn fixed_tokens(&self) -> u64 {
-        let instructions = self.messages.values().filter(|it| it.role == MessageRole::Instructions);
-        self.tool_tokens + instructions.map(|message| message.tokens).sum::<u64>()
+        if self.has_instructions() {
+            self.instruction_tokens + self.tool_tokens
+        } else if self.tool_tokens > 0 {
+            tokens::USUAL_INSTRUCTIONS + self.tool_tokens
+        } else {
+            tokens::USUAL_INSTRUCTIONS + tokens::USUAL_TOOLS
+        }
+    }
+
+    fn has_instructions(&self) -> bool {
+        self.instruction_tokens > tokens::EMPTY_MESSAGE
     }
 
     fn scaled(&self, tokens: u64) -> u64 {
@@ -267,9 +309,17 @@ impl ModelContext {
 }
 
 impl MessageGroup {
+    /// Whether sending only its start and its end would leave anything out.
+    pub fn is_long(&self) -> bool {
+        self.long_messages > 0
+    }
+
     fn of(row: u64, role: MessageRole, turn: u32, event: &Event) -> Self {
         let text = text_of(event.blocks());
         let tools: Vec<_> = event.tool_calls().map(|call| call["name"].text().to_owned()).collect();
+        let content = event.message()["content"].fingerprint();
+        // Ids may repeat, and compacting cuts every message but a prompt.
+        let prompt = if role == MessageRole::Prompt { content } else { 0 };
         Self {
             row,
             role,
@@ -282,7 +332,9 @@ impl MessageGroup {
                 && tools.is_empty()
                 && text.trim().is_empty(),
             tools,
-            content: event.message()["content"].fingerprint(),
+            long_messages: 0,
+            identity: event.message()["id"].fingerprint() ^ event.time.cast_unsigned() ^ prompt,
+            content,
             blocks: event.blocks().len(),
         }
     }

@@ -37,8 +37,7 @@ impl ModelContext {
         // The provider counted more than there is room for, whatever the estimate says.
         let counted =
             requested.map_or(self.tokens(), |all| all.saturating_sub(for_reply)).max(room);
-        let estimate = self.tool_tokens + self.message_tokens;
-        let budget = estimate as f64 * FILL * room as f64 / counted as f64;
+        let budget = self.estimate() as f64 * FILL * room as f64 / counted as f64;
         (budget as u64).checked_sub(self.fixed_tokens()).filter(|budget| *budget > 0)
     }
 }
@@ -47,7 +46,8 @@ fn make_fit(mut groups: Vec<MessageGroup>, budget: u64, hiding: &mut Hiding) {
     let total = |groups: &[MessageGroup]| groups.iter().map(|group| group.tokens).sum::<u64>();
     let mut excess = total(&groups).saturating_sub(budget);
 
-    let mut by_size: Vec<_> = groups.iter_mut().filter(|it| !hiding.has(it.row)).collect();
+    let mut by_size: Vec<_> =
+        groups.iter_mut().filter(|it| it.is_long() && !hiding.has(it.row)).collect();
     by_size.sort_by_key(|group| Reverse(group.tokens));
     for group in by_size {
         let saved = group.tokens.saturating_sub(EXCERPT_TOKENS * (1 + group.tools.len() as u64));

@@ -8,6 +8,10 @@ use crate::json::Json;
 pub(super) const PER_IMAGE: u64 = 1000;
 /// For the role around a message, and the type around a block.
 const PER_PART: u64 = 4;
+pub(super) const EMPTY_MESSAGE: u64 = 2 * PER_PART;
+/// Of the system prompt and the tools of DSH 0.2.1 with its default preset.
+pub(super) const USUAL_INSTRUCTIONS: u64 = 550;
+pub(super) const USUAL_TOOLS: u64 = 4800;
 
 /// As DSH counts ASCII, and as DeepSeek's documentation counts Chinese.
 fn of_text(text: &str) -> u64 {

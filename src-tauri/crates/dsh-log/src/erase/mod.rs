@@ -8,7 +8,6 @@ mod frames;
 mod literals;
 mod rows;
 mod spellings;
-mod temporary;
 #[cfg(test)]
 mod tests;
 

@@ -8,7 +8,8 @@ use memchr::memmem::Finder;
 
 use super::edits::{self, Edit};
 use super::literals::{Literal, LiteralRole, Literals};
-use super::{TextEraser, WhyTextStays, temporary};
+use super::{TextEraser, WhyTextStays};
+use crate::saved_output;
 
 /// A row with one of these may hold only a part of a secret.
 static SIGNS_OF_PARTS: LazyLock<[Finder; 3]> =
@@ -83,7 +84,7 @@ impl<'a> RowEraser<'a> {
     }
 
     fn read_row(&mut self, row: &[u8]) {
-        self.temporary_folders.extend(temporary::folders_in(row));
+        self.temporary_folders.extend(saved_output::temporary_folders_in(row));
         if !self.streams.is_empty()
             || self.eraser.needles().any(|needle| needle.may_be_in(row))
             || SIGNS_OF_PARTS.iter().any(|sign| sign.find(row).is_some())
