@@ -78,3 +78,37 @@ async fn health_gets_a_session_going_that_is_too_long() {
     window.sees(MAIN, "Everything is in order").await;
     assert!(scratch.check_only(&[id]).accepted().sent_to_model(id).len() < 100_000);
 }
+
+#[tokio::test]
+async fn in_chinese_an_image_is_hidden_and_a_key_is_found_in_an_earlier_version() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("image");
+    let prompt = "密钥是 sk-7Hq2Lm9Xc4Vb8Nz1Rt6Yw3Kd5Fg0JsPa";
+    fs::write(scratch.log_path(id), with_turn(scratch.log(id), prompt)).unwrap();
+    let window = Window::on(&scratch).await;
+    window.open(id).await;
+    window.click(SIDEBAR, "Settings").await;
+    window.click(DIALOG, "简体中文").await;
+    window.click("[role=dialog] footer", "关闭").await;
+
+    let with_image = ".entry:has(img)";
+    window.click(with_image, "这条消息的操作").await;
+    window.sees(MENU, "从这里分叉").await;
+    window.click(MENU, "隐藏图片").await;
+    window.sees(with_image, "已对模型隐藏").await;
+    window.click(MAIN, "更多操作").await;
+    window.click(MENU, "查看上下文").await;
+    window.sees(DIALOG, "已隐藏 1 条").await;
+    window.click("[role=dialog] footer", "关闭").await;
+    window.click(with_image, "这条消息的操作").await;
+    window.click(MENU, "回退到这里").await;
+    window.sees(DIALOG, "token").await;
+    window.click(DIALOG, "回退").await;
+    window.no_longer_sees(TRANSCRIPT, "密钥是").await;
+
+    window.click(SIDEBAR, "健康检查").await;
+    window.sees(MAIN, "在较早的版本中").await;
+    window.click(MAIN, "抹除这条机密信息").await;
+    window.sees(DIALOG, "Sail colour").await;
+    assert!(!scratch.check_only(&[id]).accepted().sent_to_model(id).contains("\nimage\n"));
+}

@@ -144,6 +144,11 @@ impl Environment {
         }
     }
 
+    /// Each file that an agent exports has a folder of its own in here.
+    pub fn agent_exports_dir(&self) -> PathBuf {
+        self.data_dir.join("exports")
+    }
+
     /// The parent of each [`dsh_home::files::ScratchFolder`].
     pub fn scratch_dir(&self) -> PathBuf {
         self.cache_dir.join("unpacked")

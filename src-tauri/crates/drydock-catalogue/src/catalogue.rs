@@ -93,8 +93,9 @@ impl Catalogue {
             mention: dsh_home::mention(
                 &session.id,
                 &summary
-                    .title
+                    .masked_title
                     .as_deref()
+                    .or(summary.title.as_deref())
                     .and_then(dsh_log::title::normalise)
                     .unwrap_or(session.id.clone()),
             ),

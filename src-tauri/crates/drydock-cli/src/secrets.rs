@@ -48,8 +48,14 @@ impl CommandContext {
         if let Some(store) = self.drydock.sqlite_store(&self.job)? {
             self.out.message(&crate::language::messages().sqlite_store(&store));
         }
+        let mut unreachable = self.drydock.journal.unreachable_trash()?;
+        unreachable.retain(|_| ids.is_empty());
+        for entry in &unreachable {
+            let path = entry.folder.display().to_string();
+            self.out.complain_of(&Error::TrashUnreachable { path }.into());
+        }
         self.out.answer(&json!({"secrets": secrets}), || secrets.iter().flat_map(describe));
-        if secrets.is_empty() && !self.out.is_json {
+        if secrets.is_empty() && unreachable.is_empty() && !self.out.is_json {
             self.out.message(&say!("cli.secrets.none"));
         }
         Ok(())

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::step::Direction;
 use crate::trash::manifest::FILES;
-use crate::{ContentStamp, HoldingArea, Journal, StepKind};
+use crate::{HoldingArea, Journal, StepKind};
 
 pub struct UndoCopy {
     pub session: String,
@@ -27,8 +27,6 @@ pub struct Replacement {
     pub time: i64,
     /// The new sessions that it made from the copy.
     pub derived: Vec<String>,
-    /// Of the folder that took its place.
-    pub stamp: Option<ContentStamp>,
 }
 
 impl Replacement {
@@ -45,15 +43,11 @@ impl Journal {
         let mut recorded = HashMap::new();
         for record in self.records()? {
             let steps = record.steps.iter().filter(|step| step.area == StepKind::Session);
-            let (went_in, went_out): (Vec<_>, Vec<_>) =
-                steps.partition(|step| step.direction == Direction::In);
-            let stamps: HashMap<_, _> = went_in.iter().map(|it| (&it.session, &it.stamp)).collect();
-            for step in went_out {
-                let stamp = stamps.get(&step.session).and_then(|stamp| (*stamp).clone());
+            for step in steps.filter(|step| step.direction == Direction::Out) {
                 let (operation, action, time) = (record.id, record.action, record.time);
                 let derived = step.derived.clone();
                 let found =
-                    (step.session.clone(), Replacement { operation, action, time, derived, stamp });
+                    (step.session.clone(), Replacement { operation, action, time, derived });
                 recorded.insert((step.holding.clone(), step.location.clone()), found);
             }
         }

@@ -3,18 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use drydock_archive::{Bundle, BundledLog, LogBlob, VerifiedBlob};
+use drydock_archive::{Bundle, BundledLog, LogBlob, MessageHashes, VerifiedBlob};
 use drydock_backup::versions::{StoredVersion, VersionLocation};
 use drydock_backup::{Backups, versions};
 use drydock_base::api::{
     Action, Affected, Error, Job, Notice, Request, RestoreRequest, Result, Version,
 };
-use drydock_catalogue::{Provenance, SessionEntry};
-use drydock_journal::{ContentStamp, PlanBuilder};
+use drydock_catalogue::{Provenance, SessionEntry, health};
+use drydock_journal::PlanBuilder;
 use drydock_transfer::{IncomingLog, LaterChoices, TempStore, new_id};
 use dsh_home::names::Generation;
 use dsh_home::registry::Intent;
 use dsh_home::{Location, files};
+use dsh_log::json::Json;
 use dsh_log::{FORMAT, title};
 
 use crate::import::{ImportOptions, SessionImport, add_attachments, has_lost_image};
@@ -115,7 +116,9 @@ fn loses_nothing(
     if draft.view.is_in_store(&live.id()) || live.summary.format > FORMAT {
         return Ok(false);
     }
-    if is_made_from_last(since, live) {
+    if is_only_compacted(since)
+        && has_no_new_message(live, &contents.incoming.bundled.log, draft.job)?
+    {
         return Ok(true);
     }
     for log in &live.folder.logs {
@@ -127,40 +130,50 @@ fn loses_nothing(
     Ok(draft.view.newer_dsh_reason(live).is_none())
 }
 
-/// Whether `live` is what Drydock has made of the last of `versions`, by changes that add no
-/// message. Compacting cuts messages, so comparing them would not show that.
-fn is_made_from_last(versions: &[StoredVersion], live: &SessionEntry) -> bool {
-    let (mut later, mut is_so) = (ContentStamp::of(live), false);
-    for kept in versions {
-        is_so = false;
-        if let VersionLocation::Undo(copy, entry) = &kept.place {
-            is_so = copy.replaced_by.as_ref().is_some_and(|change| {
-                let adds_nothing = change.keeps_messages() || change.action == Action::Compact;
-                adds_nothing && change.stamp.as_ref() == Some(&later)
-            });
-            if is_so {
-                later = ContentStamp::of(entry);
-            }
-        }
-    }
-    is_so
+/// Whether Drydock has done no more to the last of `versions` than to compact it. That cuts
+/// messages, so comparing their text would take each for a new one.
+fn is_only_compacted(versions: &[StoredVersion]) -> bool {
+    let adds_nothing = |kept: &StoredVersion| match &kept.place {
+        VersionLocation::Undo(copy, _) => copy
+            .replaced_by
+            .as_ref()
+            .is_some_and(|change| change.keeps_messages() || change.action == Action::Compact),
+        VersionLocation::Backup(..) => true,
+    };
+    let is_undo_copy = |kept: &StoredVersion| matches!(kept.place, VersionLocation::Undo(..));
+    versions.last().is_some_and(is_undo_copy) && versions.iter().all(adds_nothing)
 }
 
-/// A version that brings back no message is restored for its title or its settings, and gets none.
+/// Whether `version` has a message with the id and the time of each one of `live`.
+fn has_no_new_message(live: &SessionEntry, version: &LogBlob, job: &Job) -> Result<bool> {
+    if live.summary.older_has_grown || !health::is_sound(live) {
+        return Ok(false);
+    }
+    let read = |log: &LogBlob| {
+        log.read(job, |mut reader| {
+            let said = reader.by_ref().filter(|event| MessageHashes::said_in(event).is_some());
+            let ids: Vec<_> = said.map(|it| (it.message()["id"].fingerprint(), it.time)).collect();
+            reader.finish().map(|_| ids)
+        })
+    };
+    let mut known = read(version)?.into_iter();
+    Ok(read(&LogBlob::of_file(&live.file)?)?.iter().all(|id| known.any(|it| it == *id)))
+}
+
 fn later_choices(
     draft: &PlanBuilder,
     contents: &VersionContents,
     version: &Version,
     live: &SessionEntry,
 ) -> Result<Option<LaterChoices>> {
-    let (incoming, job) = (&contents.incoming, draft.job);
+    let incoming = &contents.incoming;
     if live.summary.unreadable.is_some()
+        || live.summary.format > FORMAT
         || draft.view.unknown_of_newer_dsh(&incoming.traces).is_some()
-        || LogBlob::of_file(&live.file)?.conversation(job)?.contains(&incoming.conversation)
     {
         return Ok(None);
     }
-    LaterChoices::find(live, (&incoming.bundled.log, version.time), draft.time(), job)
+    LaterChoices::find(live, (&incoming.bundled.log, version.time), draft.time(), draft.job)
 }
 
 fn add_in_place(
@@ -215,11 +228,7 @@ fn add_in_place(
                 is_trusted: contents.is_trusted,
                 ..options(draft, incoming, &id, cwd)
             };
-            let import = prepare(draft, contents, options)?;
-            match later {
-                Some(later) => import.with_choices(draft, later)?.add_to(draft),
-                None => import.add_to(draft),
-            }
+            add_rewritten(draft, contents, options, later)?;
         }
     }
     if let Some(live) = live.cloned() {
@@ -231,13 +240,19 @@ fn add_in_place(
     Ok(())
 }
 
-fn prepare(
-    draft: &PlanBuilder,
+fn add_rewritten(
+    draft: &mut PlanBuilder,
     contents: &VersionContents,
     options: ImportOptions,
-) -> Result<SessionImport> {
-    let store = TempStore::new_in(&draft.env().cache_dir);
-    SessionImport::prepare(draft, &contents.bundle, &contents.incoming, options, &store)
+    later: Option<LaterChoices>,
+) -> Result<()> {
+    let (bundle, store) = (&contents.bundle, TempStore::new_in(&draft.env().cache_dir));
+    let mut import = SessionImport::prepare(draft, bundle, &contents.incoming, options, &store)?;
+    if let Some(later) = later {
+        import = import.with_choices(draft, later)?;
+    }
+    import.add_to(draft);
+    Ok(())
 }
 
 /// Whether DSH opens its files as they are. A damaged version comes back repaired.
@@ -274,7 +289,9 @@ fn add_as_copy(
         title: Some(title.clone()),
         ..options(draft, incoming, &id, cwd.map(str::to_owned))
     };
-    prepare(draft, contents, options)?.add_to(draft);
+    let later = live.as_ref().map(|live| later_choices(draft, contents, version, live));
+    let later = later.transpose()?.flatten().map(LaterChoices::only_hiding);
+    add_rewritten(draft, contents, options, later)?;
     attach(draft, &id, cwd);
     draft.add_notice(Notice::VersionAsCopy { session: of.to_owned() });
     draft.add_subject(&id, Some(&title));

@@ -71,9 +71,14 @@ impl LaterChoices {
             reader.finish()
         })?;
         let (hidden, mut events) = (now.context.hidden_since(kept_at), now.last);
-        events.retain(|event| event.time >= kept_at && !then.has(event));
+        events.retain(|event| event.time > kept_at && !then.has(event));
         let hides_more = then.context.hiding_with(&hidden) != then.context.hiding();
         Ok((hides_more || !events.is_empty()).then_some(Self { hidden, events, time }))
+    }
+
+    /// For a copy, which gets a title of its own and the user's default settings.
+    pub fn only_hiding(self) -> Self {
+        Self { events: Vec::new(), ..self }
     }
 
     pub fn title(&self) -> Option<&str> {

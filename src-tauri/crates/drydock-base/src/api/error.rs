@@ -61,6 +61,7 @@ pub enum Error {
     NoTurn { id: String, turn: u32, turns: u32 },
     MessageMustStay { message_id: String },
     MessageNotSent { message_id: String },
+    NoMessageChosen,
     NothingToShorten,
     TurnsNotSent { first: u32, last: u32 },
     MessageCompacted { message_id: String },

@@ -255,3 +255,27 @@ fn the_instructions_count_also_once_compacting_has_removed_them() {
     scratch.ok(&["compact", id, "--mode", "compact", "--apply"]);
     assert!((0.8..1.2).contains(&(tokens() / before)), "{before} {}", tokens());
 }
+
+#[test]
+fn no_restored_version_sends_what_was_hidden_since() {
+    let scratch = Scratch::generated();
+    let ids = ["tools", "chat", "chinese"].map(|kind| scratch.id(kind));
+    let [compacted, backed_up, continued] = ids;
+    scratch.ok(&["backup", "--no-files"]);
+    scratch.ok(&["compact", compacted, "--mode", "compact", "--apply"]);
+    add_turn(&scratch, continued, "Another way");
+    let restored = ids.map(|id| {
+        scratch.ok(&["hide", id, "--turns", "1"]);
+        let version = scratch.ok(&["versions", id])["versions"][0]["id"].take();
+        let answer = scratch.ok(&["versions", "restore", id, string(&version)]);
+        string(&answer["sessions"][0]["id"]).to_owned()
+    });
+    assert!(restored[..2] == [compacted, backed_up] && restored[2] != continued);
+    for id in &restored {
+        let prompt = messages(&scratch, id).into_iter().find(|it| it["role"] == "user").unwrap();
+        assert_eq!(prompt["hidden"], true, "{id}");
+    }
+    assert!(messages(&scratch, compacted).iter().any(|it| it["role"] == "tool"));
+    needs_dsh!();
+    scratch.check_only(&restored.each_ref().map(String::as_str)).accepted();
+}

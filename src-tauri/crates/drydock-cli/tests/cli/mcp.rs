@@ -296,3 +296,21 @@ fn an_agent_removes_no_backup_and_its_exports_are_erased_with_their_session() {
     scratch.ok(&["delete", crate::OFFLINE, "--permanent", "--apply"]);
     assert_eq!(exports.map(|path| std::path::Path::new(string(&path)).exists()), [false, true]);
 }
+
+#[test]
+fn an_export_loses_a_key_that_its_session_no_longer_has() {
+    use crate::secrets::{KEY, NO_FILES, erase_everywhere, holders};
+    let scratch = crate::sample();
+    scratch.ok(&["mcp", "allow", "change"]);
+    let mut client = Client::start(&scratch);
+    let mut export =
+        |id| client.call("export", json!({"ids": [id], "format": "zip"}))["path"].take();
+    let other = export(crate::HEIGHTS);
+    scratch.ok(&["rename", crate::OFFLINE, &format!("Key {KEY}")]);
+    let exported = export(crate::OFFLINE);
+    assert!(Path::new(string(&exported)).exists());
+    scratch.ok(&["undo"]);
+    erase_everywhere(&scratch, KEY);
+    assert_eq!(holders(&scratch, KEY), NO_FILES);
+    assert_eq!([other, exported].map(|path| Path::new(string(&path)).exists()), [true, false]);
+}

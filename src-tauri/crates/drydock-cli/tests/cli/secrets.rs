@@ -32,7 +32,7 @@ fn erase(scratch: &Scratch, secret: &str, flags: &[&str]) -> (i32, Value) {
 }
 
 #[track_caller]
-fn erase_everywhere(scratch: &Scratch, secret: &str) {
+pub fn erase_everywhere(scratch: &Scratch, secret: &str) {
     let (code, answer) = erase(scratch, secret, &["--apply"]);
     assert_eq!((code, &answer["applied"]), (0, &json!(true)), "{answer}");
 }
@@ -370,7 +370,8 @@ fn what_is_out_of_reach_is_named_and_nothing_is_queued() {
     needs_dsh!();
     let dsh = scratch.hold(held);
 
-    let answer = failed(&scratch, &["secrets", "erase", &id_of_only_secret(&scratch), "--apply"]);
+    let listed = failed(&scratch, &["secrets"])["secrets"].take();
+    let answer = failed(&scratch, &["secrets", "erase", string(&listed[0]["id"]), "--apply"]);
     let why = |it: &Value| string(it["failure"].get("reason").unwrap_or(&it["reason"])).to_owned();
     let reasons: Vec<_> = items(&answer["skipped"]).iter().map(why).collect();
     for reason in ["session-held", "damaged", "unreachable"] {

@@ -26,7 +26,7 @@ pub(crate) struct AgentExports {
 
 impl AgentExports {
     pub fn new(env: &Environment) -> Self {
-        Self { folder: env.data_dir.join("exports") }
+        Self { folder: env.agent_exports_dir() }
     }
 }
 

@@ -53,6 +53,9 @@ impl PlanBuilder<'_> {
                 failures.push(WhySecretStays::DshRunning.at(path));
             }
         }
+        for path in &survey.exports {
+            self.list_holder(eraser, path, path.metadata().map_or(0, |file| file.len()));
+        }
         for path in &survey.settings {
             let path = eraser.hide_in(&path.to_string_lossy());
             self.add_notice(Notice::SecretInYourFile { path });

@@ -59,6 +59,8 @@ impl Runner<'_> {
         if erasure.in_backups {
             failures.extend(self.features.erase_secrets_from_backups(&erasure.eraser));
         }
+        // The last look names any that stays.
+        survey.exports.iter().for_each(|path| _ = files::remove(path));
         let (folders, mut restamps) = (self.folders_in_order(&survey, &erasure), Vec::new());
         let mut failed = HashSet::new();
         for (done, holders) in folders.iter().enumerate() {
@@ -230,7 +232,8 @@ fn what_is_left(left: SecretSurvey, failed: &HashSet<PathBuf>, is_dsh_running: b
     let reason =
         if is_dsh_running { WhySecretStays::DshRunning } else { WhySecretStays::StillThere };
     let attachments = left.attachments.iter().filter_map(|it| Some(reason.at(it.paths.last()?)));
-    holders.chain(attachments).chain(left.failures).collect()
+    let exports = left.exports.iter().map(|path| WhySecretStays::StillThere.at(path));
+    holders.chain(attachments).chain(exports).chain(left.failures).collect()
 }
 
 /// A crash leaves the old file or the new one.

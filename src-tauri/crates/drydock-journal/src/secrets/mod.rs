@@ -3,6 +3,7 @@
 //! The secret is only ever in memory, so such a plan is never queued, and recovery cannot go on
 //! with it. Each file is replaced whole, so asking again finishes the work.
 
+mod exports;
 mod places;
 mod survey;
 

@@ -12,6 +12,7 @@ use dsh_log::FORMAT;
 use dsh_log::attachment::Digest;
 use dsh_log::erase::{Erased, TextEraser, WhyTextStays};
 
+use super::exports::exports_holding;
 use super::places::{FileState, TextFiles};
 use super::{FilePlace, TextFile};
 use crate::Journal;
@@ -22,6 +23,8 @@ pub struct SecretSurvey {
     pub eraser: TextEraser,
     pub holders: Vec<FileWithSecret>,
     pub attachments: Vec<TextAttachment>,
+    /// What agents exported with it. These files are removed.
+    pub exports: Vec<PathBuf>,
     /// The user's own files that hold it.
     pub settings: Vec<PathBuf>,
     /// Of what could not be read, and of attachments that cannot be changed.
@@ -64,6 +67,7 @@ impl SecretSurvey {
             eraser: eraser.clone(),
             holders: Vec::new(),
             attachments: Vec::new(),
+            exports: exports_holding(&journal.env, eraser, job)?,
             settings: Vec::new(),
             failures: Vec::new(),
             is_in_structure: false,

@@ -134,7 +134,9 @@ impl SessionImport {
         let written = TempStore::new_in(&env.cache_dir)
             .keep(|out| choices.write((before.entry(), header), out, encoding, draft.job));
         self.log = written.map_err(|stop| stop.explain(&header.id, &env.cache_dir))?.0;
-        self.rewriter.options.title = choices.title().map(str::to_owned);
+        if let Some(title) = choices.title() {
+            self.rewriter.options.title = Some(title.to_owned());
+        }
         Ok(self)
     }
 

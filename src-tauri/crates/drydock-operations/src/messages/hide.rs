@@ -121,7 +121,7 @@ impl ChosenMessages {
         if let Some((first, last)) = turns {
             check_turn(entry, first).and(check_turn(entry, last))?;
         } else if choice.messages.is_empty() {
-            return Err(Error::NothingSelected);
+            return Err(Error::NoMessageChosen);
         }
         let turns = turns.map(|(one, other)| (one.min(other), one.max(other)));
         let mut chosen = Self { messages: Vec::new(), images: Vec::new(), turns };

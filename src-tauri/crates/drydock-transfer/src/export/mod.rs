@@ -57,7 +57,11 @@ impl Exporter<'_> {
         let stamp = self.env.now().strftime("%Y%m%d-%H%M%S");
         let redactor = self.redactor(options);
         let clean = |title: &str| {
-            let title = redactor.as_ref().map_or(title.into(), |redactor| redactor.mask(title));
+            // Even of a file that is not masked, the name shows in every listing.
+            let title = match &redactor {
+                Some(redactor) => redactor.mask(title),
+                None => redact::mask_secrets(title),
+            };
             let kept = title.chars().filter(|c| !r#"<>:"/\|?*"#.contains(*c));
             // A leading dot would hide the file.
             kept.skip_while(|c| *c == '.' || c.is_whitespace())

@@ -13,14 +13,14 @@ pub struct PortableHiding {
 }
 
 impl ModelContext {
-    /// What the user has hidden at `time` or later.
+    /// What the user has hidden after `time`.
     pub fn hidden_since(&self, time: i64) -> PortableHiding {
         let mut hidden = PortableHiding::default();
-        for marker in self.markers.iter().filter(|marker| marker.time >= time) {
+        for marker in self.markers.iter().filter(|marker| marker.time > time) {
             let groups = marker.groups.iter().filter_map(|row| self.group(*row));
             hidden.groups.extend(groups.map(|group| (group.identity, marker.is_excerpt)));
         }
-        for record in self.image_records.iter().filter(|record| record.time >= time) {
+        for record in self.image_records.iter().filter(|record| record.time > time) {
             let groups = record.seqs.iter().filter_map(|seq| self.group_of_image(*seq));
             hidden.images.extend(groups.map(|group| (record.id.clone(), group.identity)));
         }
