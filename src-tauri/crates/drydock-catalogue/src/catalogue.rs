@@ -1,7 +1,7 @@
 //! The sessions of one home, kept up to date.
 
 use std::fs;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use drydock_base::Environment;
 use drydock_base::api::{Details, Error, HomeFolder, Image, Job, Result};
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::health::ImageCache;
 use crate::list::ListTable;
 use crate::newer_dsh::{NewerDsh, VerdictCache};
-use crate::scanner::{HomeContents, Scanner};
+use crate::scanner::{HomeContents, ScanListener, Scanner};
 use crate::transcript::{LastConverted, LastPage};
 use crate::trashed::ScannedSession;
 use crate::{Erasure, HomeView, JournalReader, RefreshScope, SessionData, SessionEntry, health};
@@ -62,15 +62,35 @@ impl Catalogue {
         self.refresh(RefreshScope::Everything, job)
     }
 
-    /// The home as it is now within `scope`, and as last seen elsewhere.
-    pub fn refresh(&self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeView>> {
+    /// As [`Self::view`], for a caller that only reads logs. Each log that has to be scanned is
+    /// offered to `listener`, and DSH is not looked for until someone asks about it.
+    pub fn view_to_read(
+        &self,
+        listener: Option<&dyn ScanListener>,
+        job: &Job,
+    ) -> Result<Arc<HomeView>> {
         let mut scanner = self.scanner.lock();
-        let view = self.view_of_contents(scanner.refresh(scope, job)?);
+        let view = self.lazy_view_of(scanner.refresh(RefreshScope::Everything, listener, job)?);
         *self.latest.lock() = Some(view.clone());
         Ok(view)
     }
 
+    /// The home as it is now within `scope`, and as last seen elsewhere.
+    pub fn refresh(&self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeView>> {
+        let mut scanner = self.scanner.lock();
+        let view = self.view_of_contents(scanner.refresh(scope, None, job)?);
+        *self.latest.lock() = Some(view.clone());
+        Ok(view)
+    }
+
+    /// DSH is looked for now, so that a later look can be compared with this one.
     pub(crate) fn view_of_contents(&self, contents: Arc<HomeContents>) -> Arc<HomeView> {
+        let view = self.lazy_view_of(contents);
+        LazyLock::force(&view.presence);
+        view
+    }
+
+    fn lazy_view_of(&self, contents: Arc<HomeContents>) -> Arc<HomeView> {
         Arc::new(HomeView::new(
             &self.env,
             (&self.home, &self.folder),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use drydock_base::api::{Error, HomeFolder, Result, Skipped};
 use drydock_base::{Environment, real_folder, resolve_id};
@@ -27,7 +27,7 @@ pub struct HomeView {
     pub registry: Registry,
     pub registry_error: Option<Error>,
     pub pending: PendingChanges,
-    pub presence: DshPresence,
+    pub presence: LazyLock<DshPresence, Box<dyn FnOnce() -> DshPresence + Send>>,
     /// How this root's logs are packed.
     pub encoding: Encoding,
     pub membership: Membership,
@@ -55,9 +55,13 @@ impl HomeView {
     ) -> Self {
         let (registry, registry_error) = pending.registry(home, env.now());
         let pending_sessions = pending.operations.iter().flat_map(|it| &it.sessions);
+        let look_for_dsh = {
+            let (home, env, contents) = (home.clone(), env.clone(), contents.clone());
+            move || DshPresence::now(&home, &env, &contents)
+        };
         Self {
             home: home.clone(),
-            presence: DshPresence::now(home, env, &contents),
+            presence: LazyLock::new(Box::new(look_for_dsh)),
             encoding: encoding_of(home, &contents),
             ids: OnceLock::new(),
             presets: OnceLock::new(),

@@ -18,6 +18,7 @@ mod removals;
 mod runner;
 mod secrets;
 mod step;
+mod stored_error;
 mod stored_request;
 mod trash;
 pub mod undo;

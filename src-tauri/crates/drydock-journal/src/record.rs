@@ -10,11 +10,11 @@ use drydock_base::versioned::{self, UnknownFields};
 use drydock_catalogue::SessionEntry;
 use dsh_home::registry::Intent;
 use dsh_log::attachment::Digest;
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
 use crate::file_copy::CopiedFiles;
 use crate::step::{Direction, Step};
+use crate::stored_error::StoredError;
 use crate::stored_request::StoredRequest;
 use crate::{HoldingArea, Journal};
 
@@ -52,8 +52,9 @@ pub(crate) struct Record {
     pub scrubs: Vec<PathBuf>,
     /// Operations whose undo copies it destroys.
     pub expires: Vec<u64>,
-    #[serde(default, deserialize_with = "known_error")]
-    pub conflict: Option<Error>,
+    /// Why its last attempt failed.
+    #[serde(default)]
+    pub conflict: Option<StoredError>,
     /// What its undo needs has been erased, for all of its sessions.
     pub erased: bool,
     /// The sessions whose part has been undone or erased already. See [`NO_SESSION`].
@@ -176,6 +177,10 @@ impl Record {
         !self.intents.is_empty() || !self.attachments.is_empty()
     }
 
+    pub fn known_conflict(&self) -> Option<Error> {
+        self.conflict.as_ref()?.to_error()
+    }
+
     pub fn is_settled(&self) -> bool {
         matches!(self.state, RecordState::Done | RecordState::Undone | RecordState::Cancelled)
     }
@@ -238,13 +243,8 @@ impl Record {
                 _ => Waits::Nothing,
             },
             partly_undone: self.closed.contains(NO_SESSION) && self.state != RecordState::Undone,
-            conflict: self.unknown_request(journal).or(self.conflict.clone()).map(Into::into),
+            conflict: self.unknown_request(journal).or(self.known_conflict()).map(Into::into),
             no_undo: self.no_undo(journal),
         }
     }
-}
-
-/// A conflict only says why the last attempt failed, so one of an unknown kind is dropped.
-fn known_error<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Error>, D::Error> {
-    Ok(serde_json::from_value(Value::deserialize(from)?).ok())
 }

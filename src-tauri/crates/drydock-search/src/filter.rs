@@ -43,13 +43,22 @@ impl<'a> SearchFilter<'a> {
         self.kinds.contains(&TextKind::Title) && self.has_time(source_ref.updated_at)
     }
 
+    /// Whether it leaves out some of the sessions that are in the home.
+    pub fn is_narrowed(&self) -> bool {
+        let SearchQuery { workspace, ungrouped, pinned, archived, trash, .. } = self.query;
+        archived.is_some_and(|it| it != Inclusion::With)
+            || *trash == Some(Inclusion::Only)
+            || *pinned
+            || *ungrouped
+            || workspace.is_some()
+    }
+
     /// A subagent is where the session that started it is.
     pub fn choose<'s>(&self, sources: &'s SearchSources, view: &HomeView) -> Vec<&'s SourceRef> {
         let SearchQuery { workspace, ungrouped, pinned, archived, trash, .. } = self.query;
         let (trash, archived) =
             (trash.unwrap_or(Inclusion::Without), archived.unwrap_or(Inclusion::With));
         let folders = workspace.as_deref().map(spellings);
-        let is_narrowed = archived != Inclusion::With || *pinned || *ungrouped || folders.is_some();
         let is_inside = |source: SearchSource| {
             let (root, workspace) = match source.origin {
                 SourceOrigin::Home(entry) => {
@@ -67,7 +76,7 @@ impl<'a> SearchFilter<'a> {
         };
         let is_chosen = |source_ref: &&SourceRef| {
             admits(trash, source_ref.is_in_trash)
-                && (!is_narrowed || is_inside(sources.get(source_ref)))
+                && (!self.is_narrowed() || is_inside(sources.get(source_ref)))
         };
         sources.source_refs.par_iter().filter(is_chosen).collect()
     }

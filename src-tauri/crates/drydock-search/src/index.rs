@@ -88,15 +88,23 @@ impl SearchIndex {
         })
     }
 
-    pub(super) fn wait_for_lock(&self, job: &Job) -> IndexResult<IndexLock> {
+    /// None if another Drydock is indexing.
+    pub(super) fn try_lock(&self) -> IndexResult<Option<IndexLock>> {
         let path = self.path.with_extension("lock");
         let file = files::private().create(true).open(&path).at(&path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(IndexLock(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Error::io(&path, &error).into()),
+        }
+    }
+
+    pub(super) fn wait_for_lock(&self, job: &Job) -> IndexResult<IndexLock> {
         loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(IndexLock(file)),
-                Err(TryLockError::WouldBlock) => job.proceed()?,
-                Err(TryLockError::Error(error)) => return Err(Error::io(&path, &error).into()),
+            if let Some(lock) = self.try_lock()? {
+                return Ok(lock);
             }
+            job.proceed()?;
             std::thread::sleep(TURN_POLL);
         }
     }

@@ -3,9 +3,11 @@
 //!
 //! It knows no journal, and writes nothing in a home.
 
+mod document;
 mod excerpt;
 mod filter;
 mod index;
+mod listener;
 mod loaded;
 mod rank;
 mod replaced;
@@ -14,6 +16,7 @@ mod source;
 mod sources;
 mod stamp;
 mod update;
+mod writer;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +27,7 @@ use drydock_catalogue::transcript::position_of;
 use drydock_catalogue::{Erasure, HomeView, SessionData};
 use text_index::Query;
 
+use self::document::PassageLabel;
 use self::filter::SearchFilter;
 use self::index::IndexResult;
 pub use self::index::SearchIndex;
@@ -31,7 +35,6 @@ use self::loaded::IndexLookup;
 use self::rank::Ranking;
 use self::source::SearchSource;
 use self::sources::SearchSources;
-use self::update::PassageLabel;
 
 impl SearchIndex {
     /// Brings the index up to date with the home and its trash, newest session first.
@@ -63,15 +66,19 @@ impl SearchIndex {
 
     /// Searches the home as it is now, indexing first whatever that takes.
     pub fn search(&self, query: &SearchQuery, job: &Job) -> Result<SearchResults> {
-        let terms = &Query::parse(&query.text);
+        let (terms, filter) = (&Query::parse(&query.text), SearchFilter::of(query));
         // The index is usually complete, so it is read while the home is being looked at.
         let (view, early) = thread::scope(|scope| {
             let early = scope.spawn(|| self.look_up(&self.open()?.frozen()?, terms));
-            (self.catalogue.view(job), early.join().ok().and_then(IndexResult::ok))
+            let view = if filter.is_narrowed() {
+                self.catalogue.view_to_read(None, job)
+            } else {
+                self.view_while_indexing(job)
+            };
+            (view, early.join().ok().and_then(IndexResult::ok))
         });
         let (view, early) = (view?, Cell::new(early));
-        let (sources, filter) =
-            (SearchSources::all(&self.catalogue, &view)?, SearchFilter::of(query));
+        let sources = SearchSources::all(&self.catalogue, &view)?;
         let chosen = filter.choose(&sources, &view);
         self.mending(|| {
             let early = early.take().filter(|it| it.parts.is_complete(&chosen, &sources));

@@ -10,12 +10,12 @@ use drydock_base::api::{Excerpt, Hit, Job, SearchQuery, SearchResults, Span, Tex
 use rayon::prelude::*;
 use text_index::{CandidateBlock, IndexStore, Query, Terms};
 
+use crate::document::PassageLabel;
 use crate::excerpt;
 use crate::filter::SearchFilter;
 use crate::index::IndexResult;
 use crate::sources::{SearchSources, SourceRef};
 use crate::stamp::IndexedParts;
-use crate::update::PassageLabel;
 
 const EXCERPTS: usize = 3;
 /// The most sessions, and the most blocks of one, that are scanned side by side.

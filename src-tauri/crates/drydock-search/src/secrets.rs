@@ -98,7 +98,7 @@ impl SearchIndex {
 
     /// Keys come before passwords, and of each kind that of the newest session first.
     pub fn secrets_with_values(&self, job: &Job) -> Result<Vec<(Secret, SecretText)>> {
-        let sources = SearchSources::all(&self.catalogue, &*self.catalogue.view(job)?)?;
+        let sources = SearchSources::all(&self.catalogue, &*self.view_while_indexing(job)?)?;
         let stamps = self.mending(|| {
             self.update(&sources, &Vec::from_iter(&sources.source_refs), job)?;
             Ok(self.open()?.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.secrets))?)

@@ -75,9 +75,14 @@ impl IndexedParts {
     /// Whether the index has a document that is none of `sources`.
     pub fn has_leftovers(&self, sources: &SearchSources) -> bool {
         let mut is_left = vec![true; self.0.len()];
-        let places = sources.source_refs.iter().filter_map(|source_ref| self.place(source_ref));
+        let places = sources.source_refs.iter().filter_map(|source_ref| self.place(source_ref.key));
         places.for_each(|place| is_left[place] = false);
         is_left.contains(&true)
+    }
+
+    /// In any state.
+    pub fn has(&self, key: Key) -> bool {
+        self.place(key).is_some()
     }
 
     pub fn is_current(&self, source_ref: &SourceRef) -> bool {
@@ -92,15 +97,15 @@ impl IndexedParts {
     fn is_unindexed(&self, source_ref: &SourceRef, sources: &SearchSources) -> bool {
         let is_ahead =
             || sources.get(source_ref).log_now().is_some_and(|now| self.covers(source_ref, now));
-        !self.is_current(source_ref) && (self.place(source_ref).is_none() || !is_ahead())
+        !self.is_current(source_ref) && (self.place(source_ref.key).is_none() || !is_ahead())
     }
 
     fn covers(&self, source_ref: &SourceRef, log: LogFile) -> bool {
-        let extent = self.place(source_ref).and_then(|place| self.0[place].1);
+        let extent = self.place(source_ref.key).and_then(|place| self.0[place].1);
         extent.is_some_and(|extent| extent.covers(source_ref, log))
     }
 
-    fn place(&self, source_ref: &SourceRef) -> Option<usize> {
-        self.0.binary_search_by_key(&source_ref.key, |(key, _)| *key).ok()
+    fn place(&self, key: Key) -> Option<usize> {
+        self.0.binary_search_by_key(&key, |(key, _)| *key).ok()
     }
 }

@@ -43,7 +43,7 @@ impl IncomingLog {
         let mut child = subagent.map(|it| Child::new(&Header { version: FORMAT, ..it.clone() }));
         let mut traces = Traces::new(header.as_ref(), format);
         let survey = log.read(job, |reader| {
-            Survey::of(reader, |event| {
+            Survey::of(reader.parsing_at_once(), |event| {
                 hasher.note(event);
                 listener.note(event);
                 traces.note(event);

@@ -118,8 +118,9 @@ pub struct Data {
 }
 
 impl Data {
-    pub(crate) fn from_raw(raw: &RawValue) -> Self {
-        Self::from_text(raw.get().to_owned())
+    /// `value` must be what `text` says.
+    pub(crate) fn parsed(text: String, value: Value) -> Self {
+        Self { text, value: value.into() }
     }
 
     /// `text` must be JSON.
@@ -149,7 +150,7 @@ impl Data {
         if edited != **self {
             let mut text = String::with_capacity(self.text.len());
             reprint(&self.text, self, &edited, &mut text);
-            *self = Self { text, value: edited.into() };
+            *self = Self::parsed(text, edited);
         }
     }
 
@@ -181,7 +182,7 @@ impl Data {
 
 impl From<Value> for Data {
     fn from(value: Value) -> Self {
-        Self { text: value.to_string(), value: value.into() }
+        Self::parsed(value.to_string(), value)
     }
 }
 
@@ -288,7 +289,7 @@ mod tests {
     use super::*;
 
     fn data(text: &str) -> Data {
-        Data::from_raw(serde_json::from_str(text).unwrap())
+        Data::from_text(text.to_owned())
     }
 
     #[test]

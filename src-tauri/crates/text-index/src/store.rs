@@ -104,7 +104,8 @@ impl IndexStore {
 
     /// Keeps all that is read from now on as of one moment. Writers wait until it is dropped.
     pub fn frozen(self) -> Result<Self> {
-        self.connection.lock().execute_batch("BEGIN")?;
+        // A search reads most pages once, so keeping them would only cost fresh memory.
+        self.connection.lock().execute_batch("PRAGMA cache_size = 32; BEGIN")?;
         Ok(self)
     }
 

@@ -8,6 +8,7 @@ mod extension;
 mod folder_changes;
 mod follow;
 mod id_index;
+mod listener;
 mod packed_entry;
 mod partial;
 mod scan;
@@ -17,7 +18,6 @@ mod summary;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use drydock_base::api::{Error, Job, Phase, Result};
 use dsh_home::{Folder, Home, Location};
@@ -32,6 +32,7 @@ pub use self::entry::SessionEntry;
 use self::folder_changes::{FolderChanges, FolderStat, folder_with_log};
 use self::follow::GrownLog;
 pub use self::id_index::IdIndex;
+pub use self::listener::{LogListener, ScanListener};
 use self::packed_entry::{EntryPacker, PackedEntry};
 pub use self::packed_entry::{encode, fingerprint, log_key};
 pub use self::scan::{PageIndex, Scan};
@@ -83,11 +84,16 @@ impl Scanner {
         }
     }
 
-    pub fn refresh(&mut self, scope: RefreshScope, job: &Job) -> Result<Arc<HomeContents>> {
+    pub fn refresh(
+        &mut self,
+        scope: RefreshScope,
+        listener: Option<&dyn ScanListener>,
+        job: &Job,
+    ) -> Result<Arc<HomeContents>> {
         self.settle_followed();
         let (root, cache, packer) = (self.home.sessions(), &self.cache, &self.packer);
         let trusts_cache = matches!(scope, RefreshScope::Everything | RefreshScope::Only(_));
-        let FolderChanges { contents, mut changed, outdated } = match (scope, &self.contents) {
+        let FolderChanges { contents, changed, outdated } = match (scope, &self.contents) {
             (RefreshScope::EveryByteOf(locations), Some(earlier)) => {
                 let mut earlier = HomeContents::clone(earlier);
                 for location in &locations {
@@ -102,21 +108,27 @@ impl Scanner {
             (_, Some(earlier)) => FolderChanges::of_all(root, || earlier.entries.rows().to_vec())?,
             (_, None) => FolderChanges::of_all(root, || cache.lock().rows(packer))?,
         };
-        // The largest first, so that no core is left with one of them at the end.
-        changed.sort_unstable_by_key(|stat| std::cmp::Reverse(stat.bytes));
         let contents = Mutex::new(contents);
-        let rows = self.run(changed, job, |FolderStat { location, .. }| {
-            let folder = folder_with_log(root, &location, &contents)?;
-            let entry = SessionEntry::unread(location.under(root), location, folder)?;
-            Some(if trusts_cache { self.catch_up(entry) } else { (Scan::of(&entry), entry) })
-        })?;
+        let read = |FolderStat { location, .. }: &FolderStat| {
+            let folder = folder_with_log(root, location, &contents)?;
+            let entry = SessionEntry::unread(location.under(root), location.clone(), folder)?;
+            Some(if trusts_cache {
+                self.catch_up(entry, listener)
+            } else {
+                (Scan::of(&entry), entry)
+            })
+        };
+        let rows = self.read_all(&changed, |stat| stat.bytes, read, job)?;
         let mut contents = contents.into_inner();
         let entries = &mut contents.entries;
         entries.extend(rows);
-        entries.extend(self.run(old_parents_to_reread(entries), job, |(index, children)| {
-            let entry = SessionEntry { children, ..Arc::unwrap_or_clone(entries.at(index)) };
+        let reread = |(index, children): &(EntryIndex, Vec<SubagentInfo>)| {
+            let known = Arc::unwrap_or_clone(entries.at(*index));
+            let entry = SessionEntry { children: children.clone(), ..known };
             Some((Scan::of(&entry), entry))
-        })?);
+        };
+        let size = |(index, _): &(EntryIndex, _)| entries.row_key(*index).log.length;
+        entries.extend(self.read_all(&old_parents_to_reread(entries), size, reread, job)?);
         if !trusts_cache
             || outdated.iter().any(|row| entries.index(&row.unpack(root).location).is_none())
         {
@@ -150,37 +162,38 @@ impl Scanner {
     }
 
     /// Does `tasks` side by side, and stores what each has read.
-    fn run<Task: Send>(
+    fn read_all<Task: Sync>(
         &self,
-        tasks: Vec<Task>,
+        tasks: &[Task],
+        size: impl Fn(&Task) -> u64,
+        read: impl Fn(&Task) -> Option<(Scan, SessionEntry)> + Sync,
         job: &Job,
-        read: impl Fn(Task) -> Option<(Scan, SessionEntry)> + Sync,
     ) -> Result<Vec<(Location, PackedEntry)>> {
-        let (total, done) = (tasks.len(), AtomicUsize::new(0));
-        let (rows, unstored) = (Mutex::new(Vec::with_capacity(total)), Mutex::new(Vec::new()));
-        let result = tasks.into_iter().par_bridge().try_for_each(|task| {
-            job.proceed()?;
-            if let Some((Scan { summary, page_index, resume }, entry)) = read(task) {
-                let entry = SessionEntry { summary, ..entry };
-                let (row, packed) = (
-                    self.packer.pack(&entry),
-                    EncodedScan::new(&entry, &page_index, resume.as_ref()),
-                );
-                rows.lock().push((entry.location, row));
-                let mut unstored = unstored.lock();
-                unstored.push(packed);
-                if unstored.len() == BATCH {
-                    self.cache.lock().store(&std::mem::take(&mut *unstored));
-                }
+        let unstored = Mutex::new(Vec::new());
+        let rows = job.map_in_parallel(Phase::Reading, tasks, size, |task| {
+            let (Scan { summary, page_index, resume }, entry) = read(task)?;
+            let entry = SessionEntry { summary, ..entry };
+            let encoded = EncodedScan::new(&entry, &page_index, resume.as_ref());
+            let row = self.packer.pack(&entry);
+            let mut batch = unstored.lock();
+            batch.push(encoded);
+            if batch.len() == BATCH {
+                let full = std::mem::take(&mut *batch);
+                drop(batch);
+                self.cache.lock().store(&full);
             }
-            job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed) + 1, total)
+            Some((entry.location, row))
         });
         self.cache.lock().store(&unstored.into_inner());
-        result.map(|()| rows.into_inner())
+        Ok(rows?.into_iter().flatten().collect())
     }
 
     /// Reads as little of its log as the cache allows.
-    fn catch_up(&self, mut entry: SessionEntry) -> (Scan, SessionEntry) {
+    fn catch_up(
+        &self,
+        mut entry: SessionEntry,
+        listener: Option<&dyn ScanListener>,
+    ) -> (Scan, SessionEntry) {
         let file = |entry: &SessionEntry| (entry.log.generation, entry.log.identity, entry.older);
         let earlier = self.cache.lock().entry(&entry.location);
         let earlier =
@@ -194,7 +207,7 @@ impl Scanner {
                 _ => None,
             }
         });
-        (scan.unwrap_or_else(|| Scan::of(&entry)), entry)
+        (scan.unwrap_or_else(|| Scan::with_listener(&entry, listener)), entry)
     }
 }
 

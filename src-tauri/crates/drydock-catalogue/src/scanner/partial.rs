@@ -24,7 +24,7 @@ impl Catalogue {
             let entries = SessionEntries::new(self.home.sessions(), Vec::new());
             let contents = Some(Arc::new(HomeContents { entries, ..HomeContents::default() }));
             let mut scanner = Scanner { contents, ..Scanner::new(&self.home, &self.env.cache_dir) };
-            self.view_of_contents(scanner.refresh(scope, job)?)
+            self.view_of_contents(scanner.refresh(scope, None, job)?)
         };
         // How a fault or an unknown record is judged depends on the other sessions.
         let is_usual = |id: &&str| match &view.copies(id)[..] {

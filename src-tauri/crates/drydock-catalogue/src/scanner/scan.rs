@@ -7,7 +7,7 @@ use dsh_home::files::{self, OpenFile};
 use dsh_log::{DroppedTail, FORMAT, Header, Kind, Reader, Validator, context};
 use serde::{Deserialize, Serialize};
 
-use super::{Bookmark, LogSummary, SessionEntry};
+use super::{Bookmark, LogListener, LogSummary, ScanListener, SessionEntry};
 use crate::transcript::PageStarts;
 
 /// More messages than a model's context holds. A log that DSH compacts never has twice as many in
@@ -50,7 +50,12 @@ enum ScanEnd {
 impl Scan {
     /// Never fails: a file that cannot be read says so in its summary.
     pub fn of(entry: &SessionEntry) -> Self {
-        match Self::with(entry, |header| Validator::forgetful(header, REMEMBERED_MESSAGES)) {
+        Self::with_listener(entry, None)
+    }
+
+    pub(super) fn with_listener(entry: &SessionEntry, listener: Option<&dyn ScanListener>) -> Self {
+        let forgetful = |header: &Header| Validator::forgetful(header, REMEMBERED_MESSAGES);
+        match Self::with(entry, forgetful, listener) {
             (_, ScanEnd::LostTrack) => Self::with_every_message(entry),
             (scan, ScanEnd::End) => scan,
         }
@@ -58,10 +63,14 @@ impl Scan {
 
     /// Its validator forgets no message, however long the log is.
     pub(super) fn with_every_message(entry: &SessionEntry) -> Self {
-        Self::with(entry, Validator::new).0
+        Self::with(entry, Validator::new, None).0
     }
 
-    fn with(entry: &SessionEntry, validator: fn(&Header) -> Validator) -> (Self, ScanEnd) {
+    fn with(
+        entry: &SessionEntry,
+        validator: fn(&Header) -> Validator,
+        listener: Option<&dyn ScanListener>,
+    ) -> (Self, ScanEnd) {
         let file = &entry.log;
         let summary = LogSummary::new(None, file.generation.version);
         let mut scan = Self { summary, page_index: PageIndex::default(), resume: None };
@@ -71,7 +80,8 @@ impl Scan {
             let header = reader.header().cloned().unwrap_or_else(|| Header::new("", 0, None));
             let awaited = last_message_of_older(entry);
             scan.summary.older_has_grown = awaited.is_some();
-            scan.read(reader, validator(&header), entry, awaited)
+            let listener = listener.and_then(|it| it.start(entry, reader.header()?, reader.mark()));
+            scan.read(reader, validator(&header), entry, awaited, listener)
         });
         scan.summary.unreadable = read.as_ref().err().map(io::Error::to_string);
         (scan, read.unwrap_or(ScanEnd::End))
@@ -82,17 +92,19 @@ impl Scan {
         let is_in_step = self.page_index.starts.rows() == self.summary.events;
         let ResumePoint { bookmark, validator } = self.resume.take().filter(|_| is_in_step)?;
         let reader = bookmark.open(&entry.file, entry.log.generation.encoding)?;
-        self.read(reader, validator, entry, None).ok()?;
+        self.read(reader, validator, entry, None, None).ok()?;
         self.resume.is_some().then_some(self)
     }
 
     fn read(
         &mut self,
-        mut reader: Reader<OpenFile>,
+        reader: Reader<OpenFile>,
         mut validator: Validator,
         entry: &SessionEntry,
         awaited: Option<Landmark>,
+        mut listener: Option<Box<dyn LogListener + '_>>,
     ) -> io::Result<ScanEnd> {
+        let mut reader = reader.parsing_at_once();
         loop {
             let mark = reader.mark();
             let Some(event) = reader.next() else { break };
@@ -111,8 +123,14 @@ impl Scan {
             {
                 self.summary.older_has_grown = false;
             }
+            if let Some(listener) = &mut listener {
+                listener.add(event, reader.mark());
+            }
         }
         let ending = reader.finish()?;
+        if let Some(listener) = listener {
+            listener.finish(&ending);
+        }
         self.summary.findings = ending.findings.to_vec();
         // Without a header, or in a newer format, the rules would only raise false alarms.
         if self.summary.header.is_some() && self.summary.format <= FORMAT {

@@ -214,7 +214,7 @@ impl WatchLoop {
     /// What could not be made is tried again when DSH has changed, not at every look.
     fn should_replay(&self, view: &HomeView) -> bool {
         let Some(seen) = &self.seen else { return !view.pending.operations.is_empty() };
-        let has_dsh_changed = seen.view.presence != view.presence;
+        let has_dsh_changed = *seen.view.presence != *view.presence;
         view.pending.operations.iter().any(|operation| match view.presence.registry_access() {
             RegistryAccess::Direct => has_dsh_changed || operation.conflict.is_none(),
             RegistryAccess::ViaLink(_) => {
@@ -230,7 +230,7 @@ impl WatchLoop {
         self.seen.as_mut().is_some_and(|LastSeen { view, revision, presence, .. }| {
             let last = presence.as_ref().unwrap_or(&view.presence);
             let now = presence.insert(last.again(home, env, &view.contents));
-            *revision == journal.revision() && *now == view.presence
+            *revision == journal.revision() && *now == *view.presence
         })
     }
 

@@ -131,7 +131,7 @@ impl Runner<'_> {
         }
         let update = self.prepare_registry_update(&presence, record)?;
         if let Some(conflict) =
-            record.conflict.clone().filter(|_| record.steps.is_empty() && plan.undone.is_none())
+            record.known_conflict().filter(|_| record.steps.is_empty() && plan.undone.is_none())
         {
             return Err(conflict);
         }

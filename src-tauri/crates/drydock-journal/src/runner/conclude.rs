@@ -26,7 +26,7 @@ impl Runner<'_> {
         let failures = update_titles(&view, &sessions).into_iter();
         effect.notes.extend(failures.map(|error| not_cleared(&error.path, &error.source)));
         effect.notes.extend(unannounced);
-        if let Some(conflict) = &record.conflict {
+        if let Some(conflict) = &record.known_conflict() {
             effect.notes.push(not_cleared(&self.home.registry_path(), conflict));
         }
         self.mark_undone(home_lock, record)?;

@@ -37,7 +37,7 @@ impl Runner<'_> {
                     let path = backup.display().to_string();
                     let error = Error::NotErased { path: path.clone(), detail: error.to_string() };
                     effect.skipped.push(Skipped::new(&path, None, error.clone()));
-                    record.conflict = Some(error);
+                    record.conflict = Some(error.into());
                 }
                 result => results.push(result),
             }

@@ -51,7 +51,7 @@ impl Runner<'_> {
             }
         }
         record.attachments.extend(survey.attachments.iter().map(|it| it.old.clone()));
-        record.conflict = Some(Error::ErasingInterrupted);
+        record.conflict = Some(Error::ErasingInterrupted.into());
         job.proceed()?;
         self.journal.save(home_lock, &record)?;
 
@@ -88,7 +88,7 @@ impl Runner<'_> {
         effect.skipped.retain(|skipped| skipped.failure.error == Error::NoSecret);
         effect.skipped.extend(erasure.describe(failures));
         if let Some(first) = effect.skipped.first() {
-            record.conflict = Some(first.failure.error.clone());
+            record.conflict = Some(first.failure.error.clone().into());
             self.journal.save(home_lock, &record)?;
         }
         Ok(Outcome { operation: Some(record.to_operation(self.journal)), effect })

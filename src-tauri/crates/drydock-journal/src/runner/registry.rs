@@ -33,7 +33,7 @@ impl Runner<'_> {
         let mut registry = match self.home.read_registry().map_err(Error::from) {
             Ok(registry) => registry,
             Err(error @ Error::BrokenRegistry { .. }) => {
-                record.conflict = Some(error);
+                record.conflict = Some(error.into());
                 return Ok(RegistryUpdate::NotNow);
             }
             Err(error) => return Err(error),

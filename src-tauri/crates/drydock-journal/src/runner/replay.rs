@@ -24,9 +24,9 @@ impl Runner<'_> {
         for record in queue.into_iter().filter(|record| record.state == RecordState::Applying) {
             match self.recover(home_lock, record.clone(), &mut synced) {
                 // With no step to take back, such as in a purge, it need not hold up other changes.
-                Err(error) if record.steps.is_empty() => {
-                    self.journal.save(home_lock, &Record { conflict: Some(error), ..record })?
-                }
+                Err(error) if record.steps.is_empty() => self
+                    .journal
+                    .save(home_lock, &Record { conflict: Some(error.into()), ..record })?,
                 recovered => recovered?,
             }
         }
@@ -68,8 +68,8 @@ impl Runner<'_> {
                 {
                     return Err(error);
                 }
-                Err(error) if record.conflict.as_ref() != Some(&error) => {
-                    record.conflict = Some(error);
+                Err(error) if record.known_conflict().as_ref() != Some(&error) => {
+                    record.conflict = Some(error.into());
                     self.journal.save(home_lock, &record)?;
                 }
                 _ => {}
@@ -95,7 +95,8 @@ impl Runner<'_> {
         let way_back = self.way_back(&record.steps);
         if way_back.len() == record.steps.len() {
             // Without the secret its erasing cannot be finished, and the history must say so.
-            if record.steps.is_empty() && record.conflict != Some(Error::ErasingInterrupted) {
+            if record.steps.is_empty() && record.known_conflict() != Some(Error::ErasingInterrupted)
+            {
                 // It says why the last attempt at this failed.
                 record.conflict = None;
             }
@@ -130,7 +131,7 @@ impl Runner<'_> {
             }
         }
         let update = self.prepare_registry_update(&self.presence(view), &mut record)?;
-        if let Some(error) = record.conflict.clone() {
+        if let Some(error) = record.known_conflict() {
             return Err(error);
         }
         self.journal.save(home_lock, &record)?;
@@ -171,6 +172,7 @@ impl Runner<'_> {
             .map(|skipped| Subject::new(skipped.subject, skipped.title))
             .collect();
         let (id, state) = (self.journal.next_id()?, RecordState::Queued(StoredRequest::of(&rest)));
+        let conflict = conflict.map(Into::into);
         self.journal.save(home_lock, &Record { id, state, subjects, conflict, ..queued.clone() })
     }
 }

@@ -186,7 +186,7 @@ impl LogRewriter {
         let incoming = &*self.incoming;
         let mut corrected = BTreeSet::new();
         let (mut builder, mut report) = incoming.bundled.log.read(job, |reader| {
-            let mut reader = reader.with_children(self.options.children.clone());
+            let mut reader = reader.with_children(self.options.children.clone()).parsing_at_once();
             let mut events = reader.by_ref().map(|mut event| {
                 self.images.correct(&mut event, &mut corrected);
                 event

@@ -1,16 +1,13 @@
 //! From a line of text to an event: rules 1, 3 and 4, and the shape of `surfaceOp`.
 
-use std::borrow::Cow;
-use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use crate::json::{self, Data, Json};
+use super::fields::{Parsing, RowFields, take_value};
+use crate::json::{self, Json};
 use crate::{Event, Kind, SurfaceOp, stream};
 
 /// How far a range may reach beyond the rows read so far, for logs that lost some.
@@ -30,45 +27,15 @@ pub(super) struct RowContext {
     pub time: i64,
 }
 
-/// A row's fields, borrowed from its line. They are too few to be worth hashing.
-struct Envelope<'a>(Vec<(EnvelopeKey<'a>, &'a RawValue)>);
-
-#[derive(Deserialize)]
-struct EnvelopeKey<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'a> Envelope<'a> {
-    /// Of two equal keys the last wins.
-    fn take(&mut self, key: &str) -> Option<&'a RawValue> {
-        self.0.extract_if(.., |(EnvelopeKey(found), _)| found == key).last().map(|(_, value)| value)
-    }
-}
-
-impl<'a> Deserialize<'a> for Envelope<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::with_capacity(8)))
-    }
-}
-
-impl<'a> Visitor<'a> for Envelope<'a> {
-    type Value = Self;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some(field) = map.next_entry()? {
-            self.0.push(field);
-        }
-        Ok(self)
-    }
-}
-
 /// The event on `line` and what is wrong with its envelope; none if no event can be made of it.
-pub(super) fn parse(line: &str, format: u32, context: RowContext) -> Option<(Event, Vec<String>)> {
-    let mut fields: Envelope = serde_json::from_str(line).ok()?;
-    let data = Data::from_raw(fields.take("data")?);
-    let mut take = |key| fields.take(key).and_then(|raw| json::parse(raw.get()));
+pub(super) fn parse(
+    line: &str,
+    format: u32,
+    context: RowContext,
+    parsing: Parsing,
+) -> Option<(Event, Vec<String>)> {
+    let mut fields = RowFields::of(line, parsing)?;
+    let mut take = |key| fields.take(key).and_then(json::parse);
     let mut flaws = Vec::new();
     let mut flaw = |key| flaws.push(flaw_of(key));
 
@@ -105,7 +72,8 @@ pub(super) fn parse(line: &str, format: u32, context: RowContext) -> Option<(Eve
         flaw("surfaceOp");
         op.unwrap_or(SurfaceOp::Other(value))
     });
-    flaws.extend(fields.0.iter().map(|(EnvelopeKey(key), _)| format!("{key} is not allowed")));
+    flaws.extend(fields.keys().map(|key| format!("{key} is not allowed")));
+    let data = fields.data;
     Some((Event { kind, seq, time, data, surface_op, sources, ignorable }, flaws))
 }
 
@@ -118,14 +86,12 @@ pub(super) fn embedded_rows(line: &str) -> Vec<&str> {
     let mut rows = Vec::new();
     let (mut from, mut failures) = (0, 0);
     while let Some(found) = ROW_START.find_at(line, from).filter(|_| failures < MAX_BROKEN_ROWS) {
-        let mut values =
-            serde_json::Deserializer::from_str(&line[found.start()..]).into_iter::<&RawValue>();
-        match values.next() {
-            Some(Ok(row)) => {
-                from = found.start() + row.get().len();
-                rows.push(row.get());
+        match take_value(&mut &line[found.start()..]) {
+            Some((IgnoredAny, row)) => {
+                from = found.start() + row.len();
+                rows.push(row);
             }
-            _ => (from, failures) = (found.end(), failures + 1),
+            None => (from, failures) = (found.end(), failures + 1),
         }
     }
     rows

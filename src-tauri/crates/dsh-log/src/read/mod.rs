@@ -3,6 +3,7 @@
 pub mod anatomy;
 mod converted;
 mod envelope;
+mod fields;
 mod frames;
 mod limits;
 mod lines;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::converted::ConvertedLog;
 use self::envelope::RowContext;
+use self::fields::Parsing;
 use self::limits::Limits;
 use self::lines::Position;
 pub use self::lines::{Lines, MAX_LINE_BYTES};
@@ -87,6 +89,7 @@ pub struct Reader<R> {
     version: u32,
     context: RowContext,
     limits: Limits,
+    parsing: Parsing,
     /// The first line, if it is no header.
     stray_line: Option<String>,
     writers: Option<Writers>,
@@ -141,6 +144,7 @@ impl<R: Read> Reader<R> {
             version,
             context: RowContext { rows: mark.rows, next_seq: mark.next_seq, time: mark.time },
             limits: Limits::default(),
+            parsing: Parsing::OnFirstUse,
             stray_line: None,
             writers: None,
             tail: None,
@@ -161,6 +165,12 @@ impl<R: Read> Reader<R> {
     /// Call it before taking the first event.
     pub fn with_children(mut self, children: Vec<Child>) -> Self {
         self.children = children;
+        self
+    }
+
+    /// Quicker for a caller that looks into nearly every payload, and slower for any other.
+    pub fn parsing_at_once(mut self) -> Self {
+        self.parsing = Parsing::AtOnce;
         self
     }
 
@@ -278,7 +288,8 @@ impl<R: Read> Reader<R> {
     }
 
     fn accept_row(&mut self, line: &str) -> io::Result<bool> {
-        let Some((event, flaws)) = envelope::parse(line, self.version, self.context) else {
+        let Some((event, flaws)) = envelope::parse(line, self.version, self.context, self.parsing)
+        else {
             return Ok(false);
         };
         let RowContext { rows, next_seq, .. } = self.context;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reader;
 use super::envelope::{self, RowContext};
+use super::fields::Parsing;
 use super::lines::NO_LAST_NEWLINE;
 use crate::json::{self, Json};
 use crate::{Code, Event, FORMAT, Grade, Kind, LogFinding, SurfaceOp, Validator, rules, upgrade};
@@ -77,7 +78,7 @@ pub(super) struct TailFilter {
 impl TailFilter {
     pub fn keeps(&mut self, line: &str, format: u32, context: RowContext) -> bool {
         let row = json::parse(line).unwrap_or_default();
-        let parsed = envelope::parse(line, format, context);
+        let parsed = envelope::parse(line, format, context, Parsing::OnFirstUse);
         let is_decoded = match &parsed {
             Some((event, flaws)) => can_decode(event, flaws, format),
             // Before v2, the keys of a row are checked only later, by the upgrade.
