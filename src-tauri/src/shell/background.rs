@@ -1,12 +1,12 @@
 //! Drydock without its window: the tray, the schedule, and starting at login.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{OnceLock, mpsc};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
 use drydock_core::api::{Error, Failure, Inclusion, Job, ListQuery, ListRange, Result, Session};
-use drydock_core::{Messages, Scheduler, catch_panic};
+use drydock_core::{Messages, Scheduler, VaultKind, catch_panic};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
@@ -21,6 +21,8 @@ use crate::{language, window};
 const ROUND: Duration = Duration::from_secs(30);
 /// DSH appends many times a second. At login, this is also how long a panel has to appear.
 const PAUSE: Duration = Duration::from_secs(3);
+/// How long quitting waits for the last snapshots.
+const LAST_SNAPSHOTS: Duration = Duration::from_secs(20);
 const RECENT_SESSIONS: ListRange = ListRange::first(5);
 
 #[derive(Default)]
@@ -31,6 +33,8 @@ pub struct Background {
     recent: Mutex<Vec<Session>>,
     pub(super) backups_under_way: AtomicUsize,
     scheduler: Scheduler,
+    /// The job of all snapshots that Drydock takes by itself.
+    snapshots: Job,
     /// The last window is closing, and that is no request to quit.
     is_retiring: AtomicBool,
     /// Kept until a window asks, since a new one hears nothing before it has loaded.
@@ -80,6 +84,21 @@ impl Shell {
         if let Some(tray) = Tray::add(app, shell.messages()) {
             shell.background.tray.get_or_init(|| tray);
         }
+        for kind in [VaultKind::Folder, VaultKind::Server] {
+            let app = app.clone();
+            thread::spawn(move || {
+                let shell = app.state::<Self>();
+                loop {
+                    thread::sleep(ROUND / 2);
+                    Scheduler::take_due_snapshots(
+                        &shell.env,
+                        kind,
+                        &*shell,
+                        &shell.background.snapshots,
+                    );
+                }
+            });
+        }
         let app = app.clone();
         let rounds = thread::spawn(move || {
             loop {
@@ -89,6 +108,21 @@ impl Shell {
             }
         });
         shell.background.thread.get_or_init(|| rounds.thread().clone());
+    }
+
+    /// Saves the last turns first. A snapshot that is cut off does no harm.
+    pub(super) fn exit(&self) {
+        self.background.snapshots.cancel();
+        if let Some(window) = self.app.get_webview_window(window::LABEL) {
+            let _ = window.hide();
+        }
+        let (env, (done, ended)) = (self.env.clone(), mpsc::channel());
+        thread::spawn(move || {
+            Scheduler::take_last_snapshots(&env, &Job::default());
+            let _ = done.send(());
+        });
+        let _ = ended.recv_timeout(LAST_SNAPSHOTS);
+        self.app.exit(0);
     }
 
     fn do_round(&self) {

@@ -45,9 +45,49 @@ impl Shell {
         }
     }
 
+    pub fn end_vault_offer(&self) -> Result<Settings> {
+        self.env.change_settings(|settings| settings.vault_offered = true)
+    }
+
+    /// To every place. Whoever has only vaults gets no ZIPs.
     pub fn back_up_from_tray(&self) {
-        let drydock = self.startup().and_then(|_| self.drydock());
-        self.announce(&drydock.and_then(|drydock| self.write_backup(&drydock, &Job::default())));
+        let drydock = match self.startup().and_then(|_| self.drydock()) {
+            Ok(drydock) => drydock,
+            Err(error) => return self.announce(&Err(error)),
+        };
+        let (backups, job) = (&drydock.backups, &Job::default());
+        let vaults = backups.own_vaults().unwrap_or_default();
+        let uses_zips =
+            |it: BackupStatus| it.backed_up_at.is_some() || it.settings.schedule != Schedule::Off;
+        let writes_zips = vaults.is_empty() || backups.status().map_or(true, uses_zips);
+        if writes_zips {
+            self.announce(&self.write_backup(&drydock, job));
+        }
+        if vaults.is_empty() {
+            return;
+        }
+        let reports = self.showing_backup(|| backups.take_snapshots(&vaults, job));
+        let failure = reports.map(|all| all.into_iter().flat_map(|it| it.skipped).next());
+        match failure.map(|skipped| skipped.map(|it| it.failure.error)).unwrap_or_else(Some) {
+            Some(error) => self.announce(&Err(error)),
+            None if writes_zips => {}
+            None => {
+                let [title, body] =
+                    ["tray.backedUp", "tray.inVaults"].map(|it| self.messages().text(it));
+                crate::notification::show(&self.app, &title, &body);
+            }
+        }
+    }
+
+    /// The tray says so while `work` runs.
+    fn showing_backup<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.background.backups_under_way.fetch_add(1, Ordering::Relaxed);
+        self.update_tray();
+        let result = catch_panic(work);
+        self.background.backups_under_way.fetch_sub(1, Ordering::Relaxed);
+        self.update_tray();
+        AppEvent::BackupsChanged.send(&self.app);
+        result
     }
 
     fn check_backup_folder(&self, folder: &Option<PathBuf>) -> Result<()> {
@@ -58,13 +98,14 @@ impl Shell {
 
 impl BackupHost for Shell {
     fn write_backup(&self, drydock: &Drydock, job: &Job) -> Result<BackupReport> {
-        self.background.backups_under_way.fetch_add(1, Ordering::Relaxed);
-        self.update_tray();
-        let report = catch_panic(|| drydock.backups.back_up(&drydock.backups.settings()?, job));
-        self.background.backups_under_way.fetch_sub(1, Ordering::Relaxed);
-        self.update_tray();
+        self.showing_backup(|| drydock.backups.back_up(&drydock.backups.settings()?, job))
+    }
+
+    fn note_snapshot(&self, failure: Option<&Error>) {
         AppEvent::BackupsChanged.send(&self.app);
-        report
+        if let Some(error) = failure {
+            self.announce(&Err(error.clone()));
+        }
     }
 
     /// A notification can pass unseen, so a failure also brings up the window.

@@ -49,7 +49,7 @@ impl Shell {
     }
 
     pub fn quit(&self) -> Result<()> {
-        self.app.exit(0);
+        self.exit();
         Ok(())
     }
 
@@ -57,7 +57,7 @@ impl Shell {
     pub fn quit_unless_pending(&self) {
         let history = self.drydock().and_then(|it| it.journal.history()).unwrap_or_default();
         match history.iter().filter(|it| it.state == OperationState::Pending).count() {
-            0 => self.app.exit(0),
+            0 => self.exit(),
             pending => self.show(ShowRequest::Quit { pending }),
         }
     }

@@ -70,16 +70,19 @@ impl Tray {
 fn lines(messages: &Messages, news: &News) -> Vec<Line> {
     let line = |id: &str, text: String| Some((id.to_owned(), text, true));
     let status = news.status.as_ref();
-    let last = status.and_then(|it| jiff::Timestamp::from_millisecond(it.backed_up_at?).ok()).map(
+    let last = status.and_then(|it| jiff::Timestamp::from_millisecond(it.last_saved_at?).ok()).map(
         |time| {
             let local = time.to_zoned_datetime(jiff::tz::TimeZone::system());
             let when = local.strftime("%Y-%m-%d %H:%M").to_string();
             messages.format("tray.lastBackup", &json!({"when": when}))
         },
     );
-    let alarm = status.and_then(|status| match status.failures[..] {
-        [] => status.overdue.then_some("tray.overdue"),
-        _ => Some("tray.failed"),
+    let alarm = status.and_then(|status| {
+        if status.has_failed {
+            Some("tray.failed")
+        } else {
+            status.overdue.then_some("tray.overdue")
+        }
     });
     let back_up = if news.is_backing_up { "tray.backingUp" } else { "tray.backUp" };
     let mut lines = vec![

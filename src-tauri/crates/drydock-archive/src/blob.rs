@@ -42,11 +42,22 @@ pub struct Blob {
 enum BlobSource {
     File(PathBuf),
     Entry(Arc<OpenZip>, usize),
+    /// With the name that errors give it.
+    Reader(Arc<dyn BlobReader>, PathBuf),
+}
+
+/// Bytes that lie neither in a file nor in a ZIP. A failure to read them may wrap an [`Error`].
+pub trait BlobReader: Send + Sync {
+    fn open(&self) -> Box<dyn Read>;
 }
 
 impl Blob {
     pub fn of_file(path: &Path) -> Result<Self> {
         Ok(Self { size: path.metadata().at(path)?.len(), place: BlobSource::File(path.to_owned()) })
+    }
+
+    pub fn of_reader(reader: Arc<dyn BlobReader>, name: PathBuf, size: u64) -> Self {
+        Self { place: BlobSource::Reader(reader, name), size }
     }
 
     pub(super) fn of_entry(zip: &Arc<OpenZip>, index: usize, size: u64) -> Self {
@@ -56,7 +67,7 @@ impl Blob {
     /// The file on the disk that holds it.
     pub fn path(&self) -> &Path {
         match &self.place {
-            BlobSource::File(path) => path,
+            BlobSource::File(path) | BlobSource::Reader(_, path) => path,
             BlobSource::Entry(zip, _) => &zip.path,
         }
     }
@@ -64,7 +75,7 @@ impl Blob {
     /// The size of the file at [`Self::path`].
     pub(super) fn packed_size(&self) -> u64 {
         match &self.place {
-            BlobSource::File(_) => self.size,
+            BlobSource::File(_) | BlobSource::Reader(..) => self.size,
             BlobSource::Entry(zip, _) => zip.size,
         }
     }
@@ -104,6 +115,12 @@ impl Blob {
             BlobSource::File(path) => files::open(path)
                 .and_then(|file| read(&mut Cancellable(file.take(self.size), job)))
                 .map_err(|error| Error::io(path, &error)),
+            BlobSource::Reader(reader, name) => {
+                let read = read(&mut Cancellable(reader.open().take(self.size), job));
+                read.map_err(|error| {
+                    error.downcast().unwrap_or_else(|other| Error::io(name, &other))
+                })
+            }
             BlobSource::Entry(zip, index) => {
                 let mut entries = zip.entries.clone();
                 let entry = entries.by_index(*index).map_err(|error| damaged(&zip.path, &error))?;

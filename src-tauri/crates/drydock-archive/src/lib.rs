@@ -20,11 +20,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use dsh_log::attachment::Digest;
 use sha2::{Digest as _, Sha256};
 
-pub use self::blob::{Blob, VerifiedBlob};
+pub use self::blob::{Blob, BlobReader, VerifiedBlob};
 pub use self::bundle::{Bundle, BundledLog};
 pub use self::layout::{BACKUP_MANIFEST, BundleLayout, not_an_archive};
 pub use self::log::{LogBlob, MessageHasher, MessageHashes};
-pub use self::packer::ZipPacker;
+pub use self::packer::{ArchiveWriter, ZipPacker};
 pub use self::tree::{FileTree, VerifiedFiles};
 pub use self::write_error::WriteError;
 

@@ -14,6 +14,50 @@ use crate::{BUFFER_BYTES, Blob, Hashing, WriteError, copy_all};
 /// ZIP64, which dsh-session-kit cannot read, is used only for an entry that may be this large.
 const LARGE_ENTRY: u64 = 2 << 30;
 
+/// What takes the files of a backup: a ZIP, or a snapshot. An inner error is that of the source,
+/// and leaves the writer fit for more.
+pub trait ArchiveWriter {
+    fn add_blob(&mut self, name: &str, blob: &Blob) -> Result<Result<Digest>>;
+    fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<Digest>;
+    /// Of what has been added: in hex, by name.
+    fn checksums(&mut self) -> &mut IndexMap<String, String>;
+
+    /// Adds the first `length` bytes of a file that may be growing.
+    fn add_file(&mut self, name: &str, path: &Path, length: u64) -> Result<Result<Digest>> {
+        match Blob::of_file(path) {
+            Ok(blob) => self.add_blob(name, &blob.cut_to(length)),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    /// For a file that may be gone as soon as this returns.
+    fn add_temporary_file(
+        &mut self,
+        name: &str,
+        path: &Path,
+        length: u64,
+    ) -> Result<Result<Digest>> {
+        self.add_file(name, path, length)
+    }
+}
+
+impl<W: Write + Seek> ArchiveWriter for ZipPacker<'_, W> {
+    fn add_blob(&mut self, name: &str, blob: &Blob) -> Result<Result<Digest>> {
+        let job = self.job;
+        self.add(name, blob.size, |out| {
+            Ok(blob.read(job, |from| copy_all(from, out))?.map(drop)?)
+        })
+    }
+
+    fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<Digest> {
+        self.add(name, bytes.len() as u64, |out| Ok(out.write_all(bytes)?))?
+    }
+
+    fn checksums(&mut self) -> &mut IndexMap<String, String> {
+        &mut self.checksums
+    }
+}
+
 pub struct ZipPacker<'a, W: Write + Seek> {
     zip: ZipWriter<StopAfterError<BufWriter<W>>>,
     options: SimpleFileOptions,
@@ -65,19 +109,6 @@ impl<'a, W: Write + Seek> ZipPacker<'a, W> {
             }
         }
         Ok(Ok(digest))
-    }
-
-    /// Adds the first `length` bytes of a file that may be growing. See [`Self::add`].
-    pub fn add_file(&mut self, name: &str, path: &Path, length: u64) -> Result<Result<Digest>> {
-        let job = self.job;
-        self.add(name, length, |out| {
-            let blob = Blob::of_file(path)?.cut_to(length);
-            Ok(blob.read(job, |from| copy_all(from, out))?.map(drop)?)
-        })
-    }
-
-    pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<Digest> {
-        self.add(name, bytes.len() as u64, |out| Ok(out.write_all(bytes)?))?
     }
 
     /// Returns the size of the ZIP.

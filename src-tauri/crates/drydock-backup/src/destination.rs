@@ -14,6 +14,11 @@ const MOUNT_ROOTS: [&str; 4] = ["/media", "/run/media", "/mnt", "/Volumes"];
 impl Backups {
     pub(super) fn check_backup_folder(&self, settings: &BackupSettings) -> Result<PathBuf> {
         let folder = self.env.backup_folder(settings);
+        self.check_can_hold_backups(&folder).map(|()| folder)
+    }
+
+    /// `folder` is a real path.
+    pub(super) fn check_can_hold_backups(&self, folder: &Path) -> Result<()> {
         let path = folder.display().to_string();
         match [self.home.root(), self.home.sessions()].map(files::resolve) {
             home if home.iter().any(|home| folder.starts_with(home)) => {
@@ -22,7 +27,7 @@ impl Backups {
             _ if folder.to_str().is_none() => {
                 Err(Error::Io { path, detail: "its name is not Unicode".to_owned() })
             }
-            _ => Ok(folder),
+            _ => Ok(()),
         }
     }
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use drydock_archive::{ZipPacker, copy_all, entry_name};
-use drydock_base::api::{Error, Job, Result};
+use drydock_archive::{ArchiveWriter, ZipPacker, entry_name};
+use drydock_base::api::{Error, Job, Result, is_vault_path};
 use drydock_base::notes_file;
 use dsh_home::{At, files};
 
@@ -14,8 +14,11 @@ use crate::manifest::SavedSession;
 use crate::{Backup, Backups, manifest, workspace_backup};
 
 impl Backups {
-    /// Their logs, notes and titles go, and the attachments that none of its other sessions has.
+    /// `path` is that of a ZIP, or of a vault.
     pub fn erase_sessions(&self, path: &Path, ids: &[String]) -> Result<()> {
+        if is_vault_path(path) {
+            return self.erase_sessions_in_vault(path, ids);
+        }
         let (lock, job) = (BackupLock::wait(&self.env)?, Job::default());
         if !path.exists() && path.parent().is_some_and(Path::is_dir) {
             return Ok(());
@@ -28,8 +31,40 @@ impl Backups {
         if !ids.iter().any(|id| backup.manifest.has_text_of(id)) {
             return Ok(());
         }
-        let tree = backup.tree()?;
-        let (mut index, mut manifest) = (backup.index(&tree, &job)?, backup.manifest);
+        self.rewrite_zip(path, &lock, |packer, key| backup.write_without_sessions(ids, packer, key))
+    }
+
+    /// Puts what `write` writes in the place of the backup at `path`, once it is verified.
+    pub(super) fn rewrite_zip(
+        &self,
+        path: &Path,
+        lock: &BackupLock,
+        write: impl FnOnce(&mut dyn ArchiveWriter, &BackupKey) -> Result<()>,
+    ) -> Result<()> {
+        let (job, file) = (Job::default(), files::TemporaryFile::beside(path)?);
+        let mut packer = ZipPacker::storing(file.as_file(), path, &job);
+        write(&mut packer, &BackupKey::find_or_make(&self.env, lock)?)?;
+        packer.finish()?;
+        files::flush(file.as_file()).at(path)?;
+        Backup::open(file.path(), &job)?.verify(&job)?;
+        file.save_as(path)?;
+        let mut ledger = BackupLedger::read(&self.env);
+        ledger.note_check(path, self.env.now().as_millisecond(), None);
+        ledger.save(&self.env, lock)
+    }
+}
+
+impl Backup {
+    /// Their logs, notes and titles go, and the attachments that none of its other sessions has.
+    pub(crate) fn write_without_sessions(
+        &self,
+        ids: &[String],
+        packer: &mut dyn ArchiveWriter,
+        key: &BackupKey,
+    ) -> Result<()> {
+        let tree = self.tree()?;
+        let (mut index, mut manifest) =
+            (self.index_to_copy(&tree, &Job::default())?, self.manifest.clone());
         let gone: Vec<_> =
             manifest.sessions.extract_if(.., |row| ids.contains(&row.facts.id)).collect();
         manifest.notes.retain(|id| !ids.contains(id));
@@ -51,43 +86,12 @@ impl Backups {
             name.starts_with(manifest::HOME) && name.split('/').any(|part| unshared.contains(part))
         };
 
-        let file = files::TemporaryFile::beside(path)?;
-        let mut packer = ZipPacker::storing(file.as_file(), path, &job);
         for (name, checksum) in &index.checksums {
-            if !names.contains(name) && !is_attachment(name) {
-                let blob = tree.get(name)?;
-                let copy = |out: &mut dyn std::io::Write| {
-                    Ok(blob.read(&job, |from| copy_all(from, out))?.map(drop)?)
-                };
-                if packer.add(name, blob.size, copy)??.hex() != checksum {
-                    return Err(tree.mismatch(name));
-                }
+            let stays = !names.contains(name) && !is_attachment(name);
+            if stays && packer.add_blob(name, tree.get(name)?)??.hex() != checksum {
+                return Err(tree.mismatch(name));
             }
         }
-        workspace_backup::close(
-            &mut packer,
-            &mut manifest,
-            index,
-            &BackupKey::find_or_make(&self.env, &lock)?,
-        )?;
-        packer.finish()?;
-        drop(tree);
-        self.replace_backup(path, file, &lock)
-    }
-
-    /// Puts `file` in the place of the backup at `path`, once it is verified.
-    pub(super) fn replace_backup(
-        &self,
-        path: &Path,
-        file: files::TemporaryFile,
-        lock: &BackupLock,
-    ) -> Result<()> {
-        let job = Job::default();
-        files::flush(file.as_file()).at(path)?;
-        Backup::open(file.path(), &job)?.verify(&job)?;
-        file.save_as(path)?;
-        let mut ledger = BackupLedger::read(&self.env);
-        ledger.note_check(path, self.env.now().as_millisecond(), None);
-        ledger.save(&self.env, lock)
+        workspace_backup::close(packer, &mut manifest, index, key)
     }
 }

@@ -1,13 +1,14 @@
 //! Writes backups anew without a secret.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use drydock_archive::{FileTree, ZipPacker, copy_all, digest_of};
+use drydock_archive::{ArchiveWriter, FileTree, digest_of};
 use drydock_base::api::{Error, Job, Result, WhySecretStays};
-use dsh_home::{At, files};
+use dsh_home::At;
 use dsh_log::attachment::{Digest, Reference};
 use dsh_log::erase::{Erased, TextEraser};
+use indexmap::IndexSet;
 
 use crate::key::BackupKey;
 use crate::ledger::BackupLock;
@@ -48,35 +49,60 @@ impl KnownBackups {
     }
 
     /// Why each of those that are not its own keeps the secret, or may.
-    pub fn keeping_secret(&self, eraser: &TextEraser, job: &Job) -> Vec<Error> {
-        let may_hold =
-            |backup: &&Backup| !backup.find_secret(eraser, job).is_ok_and(|it| !it.can_be_erased());
-        let others = self.others.iter().filter(may_hold);
-        let others = others.map(|backup| WhySecretStays::OthersBackup.at(&backup.path));
+    pub fn keeping_secret(&self, search: &mut SecretSearch, job: &Job) -> Vec<Error> {
+        let mut others = IndexSet::new();
+        for backup in &self.others {
+            let path = backup.vault().map_or(backup.path.clone(), |(place, _)| place.into());
+            if !others.contains(&path)
+                && !search.look_in(backup, job).is_ok_and(|it| !it.can_be_erased())
+            {
+                others.insert(path);
+            }
+        }
+        let others = others.iter().map(|path| WhySecretStays::OthersBackup.at(path));
         let unreachable = self.unreadable.iter().map(|(path, _)| path).chain(&self.emptied);
         others.chain(unreachable.map(|path| WhySecretStays::Unreachable.at(path))).collect()
     }
 }
 
-impl Backup {
-    pub fn find_secret(&self, secrets: &TextEraser, job: &Job) -> Result<SecretInBackup> {
-        let (tree, mut found) = (self.tree()?, SecretInBackup::default());
-        if self.manifest.store.is_some() {
-            found.failures.push(WhySecretStays::SqliteStore.at(&self.path));
+/// Looks for secrets in many backups, which have most of their files in common.
+pub struct SecretSearch<'a> {
+    secrets: &'a TextEraser,
+    /// The checksums of the files that hold none.
+    clean: HashSet<String>,
+}
+
+impl<'a> SecretSearch<'a> {
+    pub fn new(secrets: &'a TextEraser) -> Self {
+        Self { secrets, clean: HashSet::new() }
+    }
+
+    pub fn look_in(&mut self, backup: &Backup, job: &Job) -> Result<SecretInBackup> {
+        let (secrets, tree, mut found) = (self.secrets, backup.tree()?, SecretInBackup::default());
+        let shown = backup.vault().map_or(backup.path.clone(), |(place, _)| place.into());
+        if backup.manifest.store.is_some() {
+            found.failures.push(WhySecretStays::SqliteStore.at(&shown));
             return Ok(found);
         }
-        let index = self.index(&tree, job)?;
+        let index = backup.index_to_copy(&tree, job)?;
         // Logs name attachments by their content, so those are read first.
         let mut names: Vec<_> = index.checksums.keys().collect();
         names.sort_by_key(|name| attachment_at(name).is_none());
         let mut eraser = secrets.clone();
         for name in names {
+            // A clean log still changes with an attachment that it names.
+            let is_plain = is_users_file(name) || attachment_at(name).is_some();
+            let checksum = format!("{is_plain} {}", index.checksums[name]);
+            if self.clean.contains(&checksum) && (is_plain || found.attachments.is_empty()) {
+                continue;
+            }
             let erased = erase_in_entry(&tree, name, &eraser, job)?;
+            self.clean.extend(erased.is_clean().then_some(checksum));
             if is_users_file(name) {
                 found.is_in_users_files |= !erased.is_clean();
                 continue;
             }
-            let stays = erased.obstacle.map(|it| WhySecretStays::from(it).at(&self.path));
+            let stays = erased.obstacle.map(|it| WhySecretStays::from(it).at(&shown));
             found.failures.extend(stays);
             let Some(bytes) = erased.bytes else { continue };
             let mut new_name = name.clone();
@@ -89,7 +115,7 @@ impl Backup {
             }
             found.entries.insert(name.clone(), new_name);
         }
-        found.is_in_manifest = hide_titles(&mut self.manifest.clone(), secrets);
+        found.is_in_manifest = hide_titles(&mut backup.manifest.clone(), secrets);
         Ok(found)
     }
 }
@@ -97,46 +123,53 @@ impl Backup {
 impl Backups {
     /// Goes on past a backup that fails. Returns why each one that keeps the secret does.
     pub fn erase_secrets(&self, eraser: &TextEraser) -> Vec<Error> {
-        // A backup that is being written would be missed.
-        let (lock, job) = match BackupLock::wait(&self.env) {
-            Ok(lock) => (lock, Job::default()),
-            Err(error) => return vec![error],
-        };
-        let known = self.known(&job);
-        let mut failures = known.keeping_secret(eraser, &job);
-        for backup in known.own {
-            let erased = backup.find_secret(eraser, &job).and_then(|found| {
-                failures.extend(found.failures.iter().cloned());
-                if found.can_be_erased() {
-                    self.rewrite(backup, &found, eraser, &lock)
-                } else {
-                    Ok(())
-                }
-            });
-            failures.extend(erased.err());
+        let mut failures = self.erase_secrets_in_zips(eraser).unwrap_or_else(|error| vec![error]);
+        for failure in self.erase_secrets_in_vaults(eraser) {
+            if !failures.contains(&failure) {
+                failures.push(failure);
+            }
         }
         failures
     }
 
-    fn rewrite(
+    fn erase_secrets_in_zips(&self, eraser: &TextEraser) -> Result<Vec<Error>> {
+        // A backup that is being written would be missed.
+        let (lock, job) = (BackupLock::wait(&self.env)?, Job::default());
+        let (known, mut search) = (self.known(&job), SecretSearch::new(eraser));
+        let mut failures = known.keeping_secret(&mut search, &job);
+        for backup in known.own.into_iter().filter(|backup| !backup.is_in_vault()) {
+            let erased = search.look_in(&backup, &job).and_then(|found| {
+                failures.extend(found.failures.iter().cloned());
+                if !found.can_be_erased() {
+                    return Ok(());
+                }
+                // Sealing it anew would vouch for any damage.
+                let backup = backup.verify(&job)?.backup;
+                self.rewrite_zip(&backup.path, &lock, |packer, key| {
+                    backup.write_without_secret(&found, eraser, packer, key)
+                })
+            });
+            failures.extend(erased.err());
+        }
+        Ok(failures)
+    }
+}
+
+impl Backup {
+    pub(crate) fn write_without_secret(
         &self,
-        backup: Backup,
         found: &SecretInBackup,
         secrets: &TextEraser,
-        lock: &BackupLock,
+        packer: &mut dyn ArchiveWriter,
+        key: &BackupKey,
     ) -> Result<()> {
-        let (job, eraser) = (Job::default(), found.eraser(secrets));
-        // Sealing it anew would vouch for any damage.
-        let backup = backup.verify(&job)?.backup;
-        let (tree, path) = (backup.tree()?, backup.path.as_path());
-        let (index, mut manifest) = (backup.index(&tree, &job)?, backup.manifest.clone());
-        let file = files::TemporaryFile::beside(path)?;
-        let (mut packer, mut changed) =
-            (ZipPacker::storing(file.as_file(), path, &job), HashMap::new());
+        let (job, eraser, tree) = (Job::default(), found.eraser(secrets), self.tree()?);
+        let (index, mut manifest) = (self.index_to_copy(&tree, &job)?, self.manifest.clone());
+        let mut changed = HashMap::new();
         for name in index.checksums.keys() {
             let new_name = found.entries.get(name);
             // Two attachments may have differed only in their secrets.
-            if packer.checksums.contains_key(new_name.unwrap_or(name)) {
+            if packer.checksums().contains_key(new_name.unwrap_or(name)) {
                 continue;
             }
             if let Some(new_name) = new_name {
@@ -144,20 +177,13 @@ impl Backups {
                 let bytes = bytes.ok_or(Error::StalePlan)?;
                 changed.insert(name, (packer.add_bytes(new_name, &bytes)?, bytes.len() as u64));
             } else {
-                let blob = tree.get(name)?;
-                packer.add(name, blob.size, |out| {
-                    Ok(blob.read(&job, |from| copy_all(from, out))?.map(drop)?)
-                })??;
+                packer.add_blob(name, tree.get(name)?)??;
             }
         }
         hide_titles(&mut manifest, secrets);
         manifest.fingerprint.clear();
         manifest.sessions.iter_mut().for_each(|row| update_row(row, &changed, found));
-        let key = BackupKey::find_or_make(&self.env, lock)?;
-        workspace_backup::close(&mut packer, &mut manifest, index, &key)?;
-        packer.finish()?;
-        drop(tree);
-        self.replace_backup(path, file, lock)
+        workspace_backup::close(packer, &mut manifest, index, key)
     }
 }
 
@@ -171,7 +197,7 @@ fn update_row(
     names.extend(row.spilled.iter().map(SavedSession::spilled_entry));
     for (file, name) in row.files.iter_mut().chain(&mut row.spilled).zip(names) {
         if let Some((digest, bytes)) = changed.get(&name) {
-            (file.sha256, file.bytes) = (digest.hex().to_owned(), *bytes);
+            (file.sha256, file.bytes, file.growth_id) = (digest.hex().to_owned(), *bytes, None);
             // Otherwise the next backup might take the row for that of the session in the home.
             row.stamp.clear();
         }
@@ -207,7 +233,7 @@ fn erase_in_entry(tree: &FileTree, name: &str, eraser: &TextEraser, job: &Job) -
     Ok(eraser.erase_in_file(dsh_home::names::last_part(name), &bytes).at(&tree.path)?)
 }
 
-fn attachment_at(name: &str) -> Option<Digest> {
+pub(crate) fn attachment_at(name: &str) -> Option<Digest> {
     dsh_home::attachments::digest_at(Path::new(name.strip_prefix(manifest::HOME)?))
 }
 

@@ -99,6 +99,14 @@ impl Backups {
                     settings.backups.entry(identity.path.clone()).or_insert(moved);
                 }
             })?;
+            if self.env.vaults()?.iter().any(|vault| vault.homes.contains(old)) {
+                self.env.change_vaults(|vaults| {
+                    for vault in vaults.iter_mut().filter(|vault| vault.homes.contains(old)) {
+                        vault.homes.retain(|home| is_taken || home != old);
+                        vault.homes.insert(identity.path.clone());
+                    }
+                })?;
+            }
             BackupLedger::move_runs(&self.env, old, &identity.path)?;
         }
         identity.id.get_or_insert_with(|| uuid::Uuid::new_v4().to_string());

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use drydock_archive::entry_name;
+use drydock_archive::{Blob, entry_name};
 use drydock_base::api::{Error, Job, Phase, Result, Skipped};
 use drydock_base::archived_workspaces::WorkspaceRecord;
 use drydock_base::{archived_workspaces, real_folder};
@@ -171,10 +171,16 @@ fn row_at(
         in_store: false,
     };
     for (name, generation, bytes, _) in found {
-        let file = SavedFile { name, is_log: generation.is_some(), bytes, sha256: String::new() };
+        let mut file = SavedFile { is_log: generation.is_some(), ..SavedFile::new(name, bytes) };
         if let Some(generation) = generation {
             let path = source_of(home, &row, &file);
-            let mut facts = skim(&path, bytes, generation, location).at(&path)?;
+            let start = earlier.and_then(|row| Some((row, start_among(row, &file, &path)?)));
+            let growth_id = start.and_then(|(_, start)| start.growth_id.clone());
+            file.growth_id = Some(growth_id.unwrap_or_else(new_growth_id));
+            // With more logs than one, the facts are those of all.
+            let known = start.filter(|(row, _)| row.logs().count() == 1);
+            let known = known.map(|(row, start)| (&row.facts, start.bytes));
+            let mut facts = skim(&path, bytes, generation, location, known).at(&path)?;
             facts.attachments.append(&mut row.facts.attachments);
             // An older generation speaks only for a newer one that has lost its header.
             row.facts = match row.facts.cwd {
@@ -185,6 +191,21 @@ fn row_at(
         row.files.push(file);
     }
     Ok(Some(row).filter(|row| !row.files.is_empty()))
+}
+
+/// The log of `earlier` that `file`, which is at `path`, starts with.
+fn start_among<'a>(
+    earlier: &'a SavedSession,
+    file: &SavedFile,
+    path: &Path,
+) -> Option<&'a SavedFile> {
+    let start = earlier.logs().find(|it| it.name == file.name && it.bytes <= file.bytes)?;
+    let digest = Blob::of_file(path).ok()?.cut_to(start.bytes).digest(&Job::default()).ok()?;
+    (digest.hex() == start.sha256).then_some(start)
+}
+
+fn new_growth_id() -> String {
+    fingerprint(&uuid::Uuid::new_v4())
 }
 
 fn generation_of(path: &Path) -> Option<Generation> {

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::ledger::BackupLock;
 
+const COMPUTER_DIGITS: usize = 16;
+
 #[derive(Serialize, Deserialize)]
 pub struct BackupKey {
     key: String,
@@ -41,7 +43,12 @@ impl BackupKey {
 
     /// Names this installation, and gives nothing of the key away.
     pub fn computer(&self) -> String {
-        digest_of(self.key.as_bytes()).hex()[..16].to_owned()
+        digest_of(self.key.as_bytes()).hex()[..COMPUTER_DIGITS].to_owned()
+    }
+
+    /// Whether `name` has the form of what [`Self::computer`] gives.
+    pub fn is_computer(name: &str) -> bool {
+        name.len() == COMPUTER_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit())
     }
 
     /// What is hashed has a fixed length, so no seal can be extended into another.

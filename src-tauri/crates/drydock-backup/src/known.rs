@@ -1,14 +1,16 @@
-//! Every backup in the folders that a home has been backed up to.
+//! Every backup in the folders that a home has been backed up to, and in the vaults.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use drydock_base::Environment;
-use drydock_base::api::{BackupSettings, Error, Job, Result};
+use drydock_base::api::{ALL_VAULTS, BackupSettings, Error, Job, Result};
+use indexmap::IndexSet;
 
 use crate::ledger::BackupLedger;
 use crate::read::Unreadable;
+use crate::vault::VaultPath;
 use crate::{Backup, Backups, HomeIdentity};
 
 /// Each list has the newest first.
@@ -33,10 +35,13 @@ impl KnownBackups {
     pub fn out_of_reach(&self, ids: &[String]) -> Vec<(String, String)> {
         let others =
             self.others.iter().filter(|it| ids.iter().any(|id| it.manifest.has_text_of(id)));
+        let place =
+            |it: &Backup| it.vault().map_or(it.path.display().to_string(), |(place, _)| place);
         let others =
-            others.map(|it| (&it.path, "it is a backup of another home or computer".to_owned()));
-        let unreadable = self.unreadable.iter().map(|(path, error)| (path, error.to_string()));
-        others.chain(unreadable).map(|(path, why)| (path.display().to_string(), why)).collect()
+            others.map(|it| (place(it), "it is a backup of another home or computer".to_owned()));
+        let unreadable =
+            self.unreadable.iter().map(|(path, why)| (path.display().to_string(), why.to_string()));
+        IndexSet::<_>::from_iter(others.chain(unreadable)).into_iter().collect()
     }
 }
 
@@ -59,7 +64,7 @@ impl Backups {
         let settings = self.settings().unwrap_or_default();
         let usual = self.env.backup_folder(&settings);
         folders.insert(usual.clone());
-        let mut known = KnownBackups::default();
+        let (mut known, mut all) = (KnownBackups::default(), Vec::new());
         for folder in folders {
             let run = ledger.run(&identity, &folder);
             let is_chosen = settings.folder.is_some() && folder == usual;
@@ -77,11 +82,16 @@ impl Backups {
                 known.emptied.push(folder);
             }
             known.unreadable.extend(unreadable);
-            for backup in backups {
-                let is_own = backup.is_of(&identity, &self.env);
-                if is_own { &mut known.own } else { &mut known.others }.push(backup);
-            }
+            all.extend(backups);
         }
+        match self.in_vaults(&VaultPath::default(), false, job) {
+            Ok((backups, unreadable)) => {
+                all.extend(backups);
+                known.unreadable.extend(unreadable);
+            }
+            Err(error) => known.unreadable.push((ALL_VAULTS.into(), error)),
+        }
+        (known.own, known.others) = all.into_iter().partition(|it| it.is_of(&identity, &self.env));
         for backups in [&mut known.own, &mut known.others] {
             backups.sort_by_key(|backup| Reverse(backup.manifest.created_at));
         }

@@ -1,4 +1,5 @@
-//! Backups: one ZIP for each workspace, with its logs byte for byte, and one for DSH's SQLite store.
+//! Backups: one for each workspace, with its logs byte for byte, and one for DSH's SQLite store.
+//! Each is a ZIP, or a part of a snapshot in a vault.
 //! Also the versions of a session, and the sessions that have gone. See `docs/backups.md`.
 //!
 //! It knows no plan. Writing a backup needs no catalogue, so it costs what copying costs.
@@ -23,6 +24,7 @@ mod spilled;
 mod status;
 mod store;
 mod unpack;
+mod vault;
 mod verify;
 pub mod versions;
 mod workspace_backup;
@@ -31,11 +33,13 @@ use drydock_base::Environment;
 use drydock_journal::Journal;
 use dsh_home::Home;
 
+pub use self::erase_secrets::SecretSearch;
 pub use self::identity::HomeIdentity;
 pub use self::known::KnownBackups;
-pub use self::read::{Backup, OpenBackups, VerifiedBackup};
+pub use self::read::{Backup, OpenBackups, VerifiedBackup, resolve_path};
 use self::status::BackupContentsCache;
 pub use self::unpack::unpack;
+pub use self::vault::{DAYS_UNTIL_REMOVAL, new_recovery_phrase, path_of_vault};
 pub use self::verify::{holds_backups, open_bundle, verify_backups};
 
 /// The backups of one home.

@@ -9,10 +9,12 @@ use drydock_base::api::{BackupWorkspace, ProjectFiles};
 use drydock_base::archived_workspaces::WorkspaceRecord;
 use drydock_catalogue::sqlite_store::database::StoredSession;
 use drydock_journal::Removals;
-use dsh_home::{Location, sqlite_store};
+use dsh_home::{Location, names, sqlite_store};
 use dsh_log::attachment::{Digest, Reference};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+
+use crate::inventory::fingerprint;
 
 pub const VERSION: u32 = 1;
 /// That of a backup of the SQLite store. A release that knows only version 1 would take it for an
@@ -27,6 +29,8 @@ pub const HOME: &str = "home/";
 pub const PROJECT: &str = "project/";
 /// Under this, as they lay in the OS's temporary folder.
 pub const SPILLED: &str = "spilled/";
+/// How much of a title or a folder the name of a backup has.
+pub(crate) const CHARS_IN_NAME: usize = 40;
 /// How the name of a backup ends.
 pub const SUFFIX: &str = ".drydock.zip";
 
@@ -94,6 +98,23 @@ impl BackupManifest {
         };
         agree(&self.computer, &other.computer).unwrap_or(true)
             && agree(&self.home_id, &other.home_id).unwrap_or(self.home == other.home)
+    }
+
+    /// Two workspaces can have one title, two homes one workspace, and two computers one home.
+    pub(crate) fn mark(&self) -> String {
+        fingerprint(&(&self.computer, &self.home, self.folder()))[..6].to_owned()
+    }
+
+    /// Its name in a snapshot. It has no title, from which a secret might have to be erased.
+    pub(crate) fn part_name(&self) -> String {
+        let leaf = match (&self.store, self.folder()) {
+            (Some(_), _) => "sqlite-store",
+            (None, Some(folder)) => names::last_part(folder),
+            (None, None) => "ungrouped",
+        };
+        let letters = leaf.chars().take(CHARS_IN_NAME);
+        let leaf: String = letters.map(|it| if it.is_alphanumeric() { it } else { '-' }).collect();
+        format!("{leaf}-{}", &fingerprint(&(&self.home, self.folder()))[..8])
     }
 
     pub fn count_sessions(&self) -> u32 {
@@ -184,6 +205,24 @@ pub struct SavedFile {
     pub is_log: bool,
     pub bytes: u64,
     pub sha256: String,
+    /// Of two copies of a log that have the same, the longer starts with the shorter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub growth_id: Option<String>,
+}
+
+impl SavedFile {
+    /// It has no checksum yet.
+    pub fn new(name: String, bytes: u64) -> Self {
+        Self { name, is_log: false, bytes, sha256: String::new(), growth_id: None }
+    }
+
+    /// False if that is not known without reading both.
+    pub fn is_known_to_start_with(&self, other: &Self) -> bool {
+        self.sha256 == other.sha256
+            || self.growth_id.is_some()
+                && self.growth_id == other.growth_id
+                && self.bytes > other.bytes
+    }
 }
 
 impl SavedSession {

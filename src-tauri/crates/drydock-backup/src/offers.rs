@@ -29,7 +29,7 @@ impl Backups {
             offers.push(offer);
         }
         let gone = self.gone_sessions(&view);
-        let (mut offered, mut compared) = (HashSet::new(), HashSet::new());
+        let (mut offered, mut compared) = (HashSet::new(), HashMap::new());
         for backup in backups.iter().chain(&others) {
             for row in backup.manifest.sessions.iter().filter(|row| gone.contains(&row.facts.id)) {
                 // A subagent comes back with its parent.
@@ -50,7 +50,11 @@ impl Backups {
                 let (Some(live), Some(file)) = (view.get(id), row.logs().next()) else {
                     continue;
                 };
-                if view.is_in_store(id) || offered.contains(id) || !compared.insert(&file.sha256) {
+                // An older copy that a newer one starts with has nothing more to offer.
+                let newer: &mut Vec<&SavedFile> = compared.entry(id).or_default();
+                let is_known = newer.iter().any(|it| it.is_known_to_start_with(file));
+                newer.push(file);
+                if view.is_in_store(id) || offered.contains(id) || is_known {
                     continue;
                 }
                 let is_sound = health::is_sound(&live);

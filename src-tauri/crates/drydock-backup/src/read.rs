@@ -1,7 +1,7 @@
 //! Opens, lists and verifies backups. Any of them may be a stranger's.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use drydock_archive::project::PackedFolder;
@@ -9,7 +9,9 @@ use drydock_archive::{
     Bundle, BundledLog, FileTree, LogBlob, MessageHashes, VerifiedBlob, VerifiedFiles, digest_of,
 };
 use drydock_base::Environment;
-use drydock_base::api::{BackupContents, BackupFile, BackupSession, Error, Job, Result};
+use drydock_base::api::{
+    BackupContents, BackupFile, BackupSession, Error, Job, Result, is_vault_path,
+};
 use dsh_home::{At, files};
 use dsh_log::attachment::Digest;
 use rayon::prelude::*;
@@ -17,6 +19,7 @@ use rayon::prelude::*;
 use crate::key::BackupKey;
 use crate::ledger::BackupLedger;
 use crate::manifest::{self, BackupIndex, BackupManifest, SavedFile, SavedSession, SavedStore};
+use crate::vault::{SnapshotPart, VaultPath};
 
 /// Only its manifest has been read, and its file is closed.
 #[derive(Clone)]
@@ -24,8 +27,15 @@ pub struct Backup {
     pub path: PathBuf,
     pub bytes: u64,
     pub manifest: BackupManifest,
-    manifest_digest: Digest,
-    seal: String,
+    pub(crate) manifest_digest: Digest,
+    pub(crate) seal: String,
+    /// None for a ZIP or a folder.
+    pub(crate) part: Option<SnapshotPart>,
+}
+
+/// The real path of a backup, unless it is in a vault.
+pub fn resolve_path(path: &Path) -> PathBuf {
+    if is_vault_path(path) { path.to_owned() } else { files::resolve(path) }
 }
 
 /// Files that are named like backups, and cannot be opened as such.
@@ -49,14 +59,25 @@ impl Backup {
     pub fn of_tree(tree: &FileTree, job: &Job) -> Result<Self> {
         let tree = contents(tree)?;
         let bytes = tree.manifest_bytes(manifest::NAME, job)?;
+        let seal = tree.get(manifest::SEAL).and_then(|seal| seal.start(256, job));
+        // A later version may have no such seal, and is to be named for what it is.
+        let backup = match (Self::parse(&tree, &bytes, seal.as_deref().unwrap_or_default()), seal) {
+            (Err(Error::ChecksumMismatch { .. }), Err(error)) => return Err(error),
+            (parsed, _) => parsed?,
+        };
+        Ok(Self { bytes: tree.path.metadata().at(&tree.path)?.len(), ..backup })
+    }
+
+    /// From the bytes of its manifest and of its seal. It has no size yet.
+    pub(crate) fn parse(tree: &FileTree, bytes: &[u8], seal: &[u8]) -> Result<Self> {
         #[derive(serde::Deserialize)]
         struct VersionOnly {
             version: u32,
         }
-        let manifest = tree.parse::<BackupManifest>(manifest::NAME, &bytes);
+        let manifest = tree.parse::<BackupManifest>(manifest::NAME, bytes);
         let version = match &manifest {
             Ok(manifest) => manifest.version,
-            Err(_) => tree.parse::<VersionOnly>(manifest::NAME, &bytes)?.version,
+            Err(_) => tree.parse::<VersionOnly>(manifest::NAME, bytes)?.version,
         };
         if ![manifest::VERSION, manifest::STORE_VERSION].contains(&version) {
             let detail = format!("its version is {version}, which this Drydock does not know");
@@ -66,21 +87,14 @@ impl Backup {
         if !manifest.has_valid_digests() {
             return Err(tree.damaged("the id of an attachment is no SHA-256"));
         }
-        let (manifest_digest, lines) =
-            (digest_of(&bytes), tree.get(manifest::SEAL)?.start(256, job)?);
-        let seal = String::from_utf8_lossy(&lines);
+        let (manifest_digest, seal) = (digest_of(bytes), String::from_utf8_lossy(seal));
         let Some(seal) =
             seal.strip_prefix(manifest_digest.hex()).map(str::trim).filter(|it| it.len() == 64)
         else {
             return Err(tree.mismatch(manifest::NAME));
         };
-        Ok(Self {
-            bytes: tree.path.metadata().at(&tree.path)?.len(),
-            seal: seal.to_owned(),
-            manifest_digest,
-            manifest,
-            path: tree.path,
-        })
+        let (path, seal) = (tree.path.clone(), seal.to_owned());
+        Ok(Self { path, bytes: 0, manifest, manifest_digest, seal, part: None })
     }
 
     /// Newest first.
@@ -116,9 +130,49 @@ impl Backup {
         Ok((backups, broken))
     }
 
-    /// False for one backup, also if it is unpacked.
+    /// False for one backup, also if it is unpacked, and for one snapshot.
     pub fn is_folder_of_them(path: &Path) -> bool {
-        path.is_dir() && !path.join(manifest::NAME).exists()
+        match VaultPath::parse(path) {
+            Some(path) => path.snapshot.is_none(),
+            None => path.is_dir() && !path.join(manifest::NAME).exists(),
+        }
+    }
+
+    pub fn is_in_vault(&self) -> bool {
+        self.part.is_some()
+    }
+
+    /// Only the user's own computers have the key of a vault.
+    pub fn is_trusted(&self, env: &Environment) -> bool {
+        self.is_in_vault() || self.is_own(env)
+    }
+
+    /// Of one in a vault, only `sessions` are then read, or with none, all; and its project files
+    /// only if `has_project`. A ZIP is at hand, and stays whole.
+    pub fn narrowed(mut self, sessions: Option<&HashSet<String>>, has_project: bool) -> Self {
+        if let Some(part) = &mut self.part {
+            part.has_project = has_project;
+            self.manifest
+                .sessions
+                .retain(|row| sessions.is_none_or(|ids| ids.contains(&row.facts.id)));
+        }
+        self
+    }
+
+    /// It stays while the backup does, which in a vault outlasts its snapshot and its path.
+    pub(crate) fn name(&self) -> String {
+        match &self.part {
+            Some(part) => format!("{}/{}", part.vault_id, self.manifest_digest.hex()),
+            None => self.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        }
+    }
+
+    /// Whether all its files are there. Those of a ZIP are read; a vault reads its own in rotation.
+    pub(crate) fn is_sound(&self, job: &Job) -> bool {
+        match &self.part {
+            Some(part) => part.files_of(self).is_ok_and(|files| files.is_whole),
+            None => self.clone().verify(job).is_ok(),
+        }
     }
 
     pub fn is_own(&self, env: &Environment) -> bool {
@@ -127,7 +181,10 @@ impl Backup {
 
     /// Opens its file again, to read single entries.
     pub fn tree(&self) -> Result<FileTree> {
-        contents(&FileTree::open(&self.path)?)
+        match &self.part {
+            Some(part) => part.tree_of(self),
+            None => contents(&FileTree::open(&self.path)?),
+        }
     }
 
     pub fn verify(self, job: &Job) -> Result<VerifiedBackup> {
@@ -166,7 +223,24 @@ impl Backup {
         VerifiedBackup::new(self, &tree, checked, &index, Some(damage))
     }
 
+    /// The SHA-256 of each of its files that is there, in hex.
+    pub fn checksums(&self, job: &Job) -> Result<HashSet<String>> {
+        let tree = self.tree()?;
+        let listed = self.index(&tree, job)?.checksums.into_iter();
+        Ok(listed.filter(|(name, _)| tree.files.contains_key(name)).map(|(_, hex)| hex).collect())
+    }
+
+    /// The index of a backup that is to be written anew. What a vault has lost cannot be copied.
+    pub(super) fn index_to_copy(&self, tree: &FileTree, job: &Job) -> Result<BackupIndex> {
+        let mut index = self.index(tree, job)?;
+        index.checksums.retain(|name, _| !self.is_in_vault() || tree.files.contains_key(name));
+        Ok(index)
+    }
+
     pub(super) fn index(&self, tree: &FileTree, job: &Job) -> Result<BackupIndex> {
+        if let Some(part) = &self.part {
+            return part.index(self);
+        }
         let index = tree.manifest_bytes(manifest::INDEX, job)?;
         if digest_of(&index).hex() != self.manifest.index_sha256 {
             return Err(tree.mismatch(manifest::INDEX));
@@ -192,7 +266,7 @@ impl Backup {
             created_at: self.manifest.created_at,
             workspace: self.manifest.describe_workspace(),
             home: Some(self.manifest.home.clone()),
-            own: self.is_own(env),
+            own: self.is_trusted(env),
             sqlite_store: self.manifest.store.is_some(),
             sessions: self.manifest.count_sessions(),
             files: self.manifest.project_files(),
@@ -201,13 +275,19 @@ impl Backup {
         }
     }
 
-    pub(super) fn list(&self, env: &Environment, ledger: &BackupLedger) -> BackupContents {
+    pub(super) fn list(
+        &self,
+        env: &Environment,
+        ledger: &BackupLedger,
+        in_home: &HashSet<String>,
+    ) -> BackupContents {
         let row = |row: &SavedSession| BackupSession {
             id: row.facts.id.clone(),
             title: row.facts.title.clone(),
             cwd: row.facts.cwd.clone(),
             subagent: row.facts.delegator.is_some(),
             in_store: row.in_store,
+            in_home: in_home.contains(&row.facts.id),
             turns: row.facts.turns,
             bytes: row.bytes(),
         };

@@ -22,12 +22,8 @@ impl Backups {
         let mut own = self.own_backups(&report.folder, job)?;
         // Even if the clock has been set back.
         own.sort_by_key(|backup| !written.contains(&backup.path));
-        let mut check = RetentionCheck {
-            removals: self.journal.removals()?,
-            is_sound: written.iter().map(|path| (path.clone(), true)).collect(),
-            open: OpenBackups::default(),
-            job: job.silent(),
-        };
+        let mut check = RetentionCheck::new(self.journal.removals()?, job);
+        check.is_sound.extend(written.iter().map(|path| (path.clone(), true)));
         let mut kept = Vec::<&Backup>::new();
         for backup in &own {
             let is_peer = |newer: &&&Backup| newer.manifest.series() == backup.manifest.series();
@@ -54,7 +50,7 @@ impl Backups {
     }
 }
 
-struct RetentionCheck {
+pub struct RetentionCheck {
     removals: Removals,
     is_sound: HashMap<PathBuf, bool>,
     open: OpenBackups,
@@ -62,8 +58,12 @@ struct RetentionCheck {
 }
 
 impl RetentionCheck {
+    pub fn new(removals: Removals, job: &Job) -> Self {
+        Self { removals, is_sound: HashMap::new(), open: OpenBackups::default(), job: job.silent() }
+    }
+
     /// `peers` are the `newer` backups of its own workspace. A session may have moved to any other.
-    fn is_superseded(&mut self, old: &Backup, peers: &[&Backup], newer: &[&Backup]) -> bool {
+    pub fn is_superseded(&mut self, old: &Backup, peers: &[&Backup], newer: &[&Backup]) -> bool {
         let manifest = &old.manifest;
         if let Some(store) = &manifest.store {
             let has_all = |peer: &Backup| peer.manifest.store.iter().any(|it| store.is_within(it));
@@ -112,7 +112,9 @@ impl RetentionCheck {
         (newer_backup, copy): (&Backup, &SavedSession),
         (old, row): (&Backup, &SavedSession),
     ) -> Result<bool> {
-        for file in logs_of(row).filter(|file| !logs_of(copy).any(|it| it.sha256 == file.sha256)) {
+        for file in
+            logs_of(row).filter(|file| !logs_of(copy).any(|it| it.is_known_to_start_with(file)))
+        {
             let (part, mut is_held) = (self.open.log(old, &row.entry(file))?, false);
             for whole in logs_of(copy) {
                 let whole = self.open.log(newer_backup, &copy.entry(whole))?;
@@ -130,8 +132,7 @@ impl RetentionCheck {
     }
 
     fn is_sound(&mut self, backup: &Backup) -> bool {
-        let verify = || backup.clone().verify(&self.job).is_ok();
-        *self.is_sound.entry(backup.path.clone()).or_insert_with(verify)
+        *self.is_sound.entry(backup.path.clone()).or_insert_with(|| backup.is_sound(&self.job))
     }
 }
 

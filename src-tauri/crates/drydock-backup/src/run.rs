@@ -28,27 +28,27 @@ const RECHECK_AFTER: i64 = 7 * 24 * 3_600_000;
 type WriteBackupFn<'a> = dyn Fn(&WorkspaceBackup, &dyn Fn()) -> Result<WrittenBackup> + Sync + 'a;
 
 /// One run's place, and what it starts from.
-struct RunInput<'a> {
-    settings: &'a BackupSettings,
-    folder: PathBuf,
+pub(crate) struct RunInput<'a> {
+    pub settings: &'a BackupSettings,
+    pub folder: PathBuf,
     /// Of each series, the newest backup, if it is good.
-    current: HashMap<BackupSubject, Backup>,
+    pub current: &'a HashMap<BackupSubject, Backup>,
     /// No change to the home can be under way.
-    has_lock: bool,
+    pub has_lock: bool,
 }
 
-struct RunResult {
-    report: BackupReport,
+pub(crate) struct RunResult {
+    pub report: BackupReport,
     /// The backups that lack nothing, and so need not be written again.
     complete: Vec<PathBuf>,
-    gone: BTreeSet<String>,
+    pub gone: BTreeSet<String>,
 }
 
 impl Backups {
     /// Says what [`Self::back_up`] would write, and writes nothing.
     pub fn preview(&self, settings: &BackupSettings, job: &Job) -> Result<BackupReport> {
         let (folder, ledger) = (self.check_backup_folder(settings)?, BackupLedger::read(&self.env));
-        let current = current_backups(&ledger.run(&self.identity(), &folder), &ledger, job);
+        let current = &current_backups(&ledger.run(&self.identity(), &folder), &ledger, job);
         let input = RunInput { settings, folder, current, has_lock: false };
         let look = |pending: &WorkspaceBackup, _: &dyn Fn()| {
             Ok(WrittenBackup { backed_up: pending.preview(&input.folder), skipped: Vec::new() })
@@ -69,7 +69,7 @@ impl Backups {
         let mut run = BackupRun { attempted_at: Some(now), ..ledger.run(&identity, &folder) };
         let result = self.prepare_folder(&folder, &run, &lock).and_then(|key| {
             recheck(&run, &mut ledger, now, job);
-            let current = current_backups(&run, &ledger, job);
+            let current = &current_backups(&run, &ledger, job);
             let input = RunInput {
                 settings,
                 folder: folder.clone(),
@@ -128,7 +128,8 @@ impl Backups {
         Ok(key)
     }
 
-    fn dispatch(
+    /// Gives `write_backup` each workspace that has changed.
+    pub(crate) fn dispatch(
         &self,
         input: &RunInput,
         write_backup: &WriteBackupFn,

@@ -6,17 +6,23 @@ use drydock_base::api::{BackupSettings, BackupStatus, Error, Result, Schedule, S
 use crate::Backups;
 use crate::ledger::{BackupLedger, BackupRun};
 
-const MINUTE: i64 = 60_000;
-const HOUR: i64 = 60 * MINUTE;
+pub const MINUTE: i64 = 60_000;
+pub const HOUR: i64 = 60 * MINUTE;
+pub const DAY: i64 = 24 * HOUR;
 /// After a backup that failed or was cancelled.
 const RETRY_AFTER: i64 = 15 * MINUTE;
+
+/// Whether `length` has passed since `time`, if there was one. One in the future is a clock gone wrong.
+pub fn has_passed(time: Option<i64>, length: i64, now: i64) -> bool {
+    time.is_none_or(|time| !(time..time.saturating_add(length)).contains(&now))
+}
 
 fn interval(schedule: Schedule) -> Option<i64> {
     match schedule {
         Schedule::Off => None,
         Schedule::Hourly => Some(HOUR),
-        Schedule::Daily => Some(24 * HOUR),
-        Schedule::Weekly => Some(7 * 24 * HOUR),
+        Schedule::Daily => Some(DAY),
+        Schedule::Weekly => Some(7 * DAY),
     }
 }
 
@@ -28,7 +34,7 @@ impl BackupRun {
     }
 
     pub(crate) fn is_overdue(&self, schedule: Schedule, now: i64) -> bool {
-        let grace = interval(schedule).map(|interval| (interval / 2).min(24 * HOUR));
+        let grace = interval(schedule).map(|interval| (interval / 2).min(DAY));
         let has_never_worked = self.succeeded_at.is_none() && !self.failures.is_empty();
         self.next_due_at(schedule, now)
             .zip(grace)
@@ -81,8 +87,7 @@ impl Backups {
         let run = BackupLedger::read(&self.env).run(&self.identity(), &destination.folder);
         let now = self.env.now().as_millisecond();
         let was_missing = matches!(run.failures[..], [Error::BackupFolderMissing { .. }]);
-        let has_waited =
-            run.attempted_at.is_none_or(|time| !(time..time + RETRY_AFTER).contains(&now));
+        let has_waited = has_passed(run.attempted_at, RETRY_AFTER, now);
         let may_try =
             if destination.missing { overdue && !was_missing } else { was_missing || has_waited };
         Ok(may_try && due_at.is_some_and(|due| due <= now))

@@ -1,6 +1,6 @@
 //! The little that a backup must know of a log, found by parsing only the rows that can tell it.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use dsh_home::Location;
@@ -13,24 +13,57 @@ use crate::manifest::SessionFacts;
 
 const TELLING_WORDS: [&str; 4] =
     ["\"turn/start\"", "\"session/title\"", "\"agent-preset/selected\"", "\"attachmentId\""];
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
-/// Of the first `length` bytes of the log at `path`.
+/// Of the first `length` bytes of the log at `path`. `known` has the facts of some of its start, and
+/// the length of that, which then need not be read again.
 pub fn skim(
     path: &Path,
     length: u64,
     generation: Generation,
     location: &Location,
+    known: Option<(&SessionFacts, u64)>,
 ) -> io::Result<SessionFacts> {
-    let mut lines = Lines::new(dsh_home::files::open(path)?.take(length), generation.encoding)?;
+    let (mut file, encoding) = (dsh_home::files::open(path)?, generation.encoding);
+    let known = known.filter(|(facts, end)| {
+        facts.cwd.is_some()
+            && !facts.corrupt
+            && starts_rows(&mut file, *end, encoding).unwrap_or(false)
+    });
+    let start = file.seek(SeekFrom::Start(known.map_or(0, |(_, end)| end)))?;
+    let mut lines = Lines::new(file.take(length - start), encoding)?;
     let mut facts = SessionFacts { id: location.id(), ..SessionFacts::default() };
-    match read(&mut lines, generation.version, &mut facts) {
+    let read = match known {
+        Some((known, _)) => {
+            facts.clone_from(known);
+            read_rows(&mut lines, &mut facts)
+        }
+        None => read_header(&mut lines, generation.version, &mut facts)
+            .and_then(|()| read_rows(&mut lines, &mut facts)),
+    };
+    match read {
         // A row that is too long to read can still be copied.
         Err(error) if error.kind() != io::ErrorKind::FileTooLarge => Err(error),
         _ => Ok(facts),
     }
 }
 
-fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut SessionFacts) -> io::Result<()> {
+/// Whether a frame, or in a log that is not packed a line, starts at `offset`.
+fn starts_rows(file: &mut (impl Read + Seek), offset: u64, encoding: Encoding) -> io::Result<bool> {
+    let mut around = [0; 1 + ZSTD_MAGIC.len()];
+    file.seek(SeekFrom::Start(offset.saturating_sub(1)))?;
+    file.read_exact(&mut around)?;
+    Ok(match encoding {
+        Encoding::Zstd => around[1..] == ZSTD_MAGIC,
+        Encoding::Raw => around[0] == b'\n',
+    })
+}
+
+fn read_header(
+    lines: &mut Lines<impl Read>,
+    version: u32,
+    facts: &mut SessionFacts,
+) -> io::Result<()> {
     let first = lines.next_line()?.unwrap_or_default();
     let reader = Reader::open(first, Encoding::Raw, version)?;
     let header = reader.header().filter(|header| !header.id.is_empty()).cloned();
@@ -40,6 +73,10 @@ fn read(lines: &mut Lines<impl Read>, version: u32, facts: &mut SessionFacts) ->
         (facts.id, facts.cwd, facts.preset) = (id, cwd, agent_preset);
         facts.delegator = parent.filter(|_| subagent);
     }
+    Ok(())
+}
+
+fn read_rows(lines: &mut Lines<impl Read>, facts: &mut SessionFacts) -> io::Result<()> {
     let finders = TELLING_WORDS.map(Finder::new);
     while let Some(line) = lines.next_line()? {
         facts.newer = facts.newer || has_newer_type(line);

@@ -2,11 +2,10 @@
 //! days, so each backup takes over what the one before had.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
 use std::path::Path;
 
-use drydock_archive::{ZipPacker, copy_all, entry_name};
-use drydock_base::api::{Job, Result};
+use drydock_archive::{ArchiveWriter, entry_name};
+use drydock_base::api::Result;
 use dsh_home::spill::SpillFolders;
 
 use crate::manifest::{SavedFile, SavedSession};
@@ -42,17 +41,15 @@ impl<'a> SpilledOutput<'a> {
                 lengths.insert(entry_name::escape(name), metadata.len());
             }
         }
-        let row = |(name, bytes)| SavedFile { name, is_log: false, bytes, sha256: String::new() };
-        lengths.into_iter().map(row).collect()
+        lengths.into_iter().map(|(name, bytes)| SavedFile::new(name, bytes)).collect()
     }
 
     /// Leaves in `row` those of its files that went in.
     pub fn pack(
         &self,
         row: &mut SavedSession,
-        packer: &mut ZipPacker<&File>,
+        packer: &mut dyn ArchiveWriter,
         open: &mut OpenBackups,
-        job: &Job,
     ) -> Result<()> {
         for mut file in std::mem::take(&mut row.spilled) {
             let entry = SavedSession::spilled_entry(&file);
@@ -62,10 +59,7 @@ impl<'a> SpilledOutput<'a> {
                 && let Some((backup, _)) = self.earlier.get(row.facts.id.as_str())
                 && let Ok(earlier) = open.log(backup, &entry)
             {
-                let copy = |out: &mut dyn std::io::Write| {
-                    Ok(earlier.blob.read(job, |from| copy_all(from, out))?.map(drop)?)
-                };
-                packed = packer.add(&entry, file.bytes, copy)?;
+                packed = packer.add_blob(&entry, &earlier.blob)?;
             }
             if let Ok(digest) = packed {
                 digest.hex().clone_into(&mut file.sha256);

@@ -7,12 +7,13 @@ use std::time::SystemTime;
 
 use drydock_base::api::{
     BackupContents, BackupFile, BackupStatus, Error, Job, LastBackup, ProjectFiles, Result,
+    VaultStatus,
 };
 use dsh_home::{Folder, Listing, Location, files};
 use parking_lot::Mutex;
 
 use crate::ledger::{BackupLedger, look_at};
-use crate::read::describe_broken;
+use crate::read::{describe_broken, resolve_path};
 use crate::{Backup, Backups, HomeIdentity};
 
 /// The sessions in each backup that has been asked about, kept while its file stays the same.
@@ -61,14 +62,18 @@ impl Backups {
         let ledger = BackupLedger::read(&self.env);
         let identity = self.identity();
         let mut run = ledger.run(&identity, &destination.folder);
+        let vaults = self.vault_summary()?;
         let mut unsaved = 0;
-        if !destination.missing {
+        if !destination.missing || vaults.has_sound_vault {
             let all = ledger.runs_of(&identity).flat_map(|(_, run)| &run.current);
-            unsaved = self.count_unsaved(&all.filter(|it| ledger.is_good(it)).collect::<Vec<_>>());
-            if let Some(path) = run.current.iter().find(|it| !ledger.is_good(it)) {
-                run.failures.push(Error::BackupLost { path: path.display().to_string() });
-                run.succeeded_at = None;
-            }
+            let sound: Vec<_> = all.filter(|it| ledger.is_good(it)).collect();
+            unsaved = self.count_unsaved(&sound, &vaults.saved);
+        }
+        if !destination.missing
+            && let Some(path) = run.current.iter().find(|it| !ledger.is_good(it))
+        {
+            run.failures.push(Error::BackupLost { path: path.display().to_string() });
+            run.succeeded_at = None;
         }
         let elsewhere = newest_sound_run(&ledger, &identity)
             .filter(|it| it.folder != destination.folder && Some(it.at) > run.succeeded_at);
@@ -79,8 +84,19 @@ impl Backups {
         let is_unanswered = |files: &ProjectFiles| {
             settings.files && !settings.large_folders.contains(&files.folder)
         };
+        for files in vaults.asking {
+            if run.asking.iter().all(|known| known.folder != files.folder) {
+                run.asking.push(files);
+            }
+        }
+        let saved_at = vaults.vaults.iter().filter_map(|vault| vault.saved_at).max();
+        let has_failed = |vault: &VaultStatus| !vault.failures.is_empty() && !vault.is_waiting;
+        let has_sound_zips = has_worked && !overdue && !destination.missing;
         Ok(BackupStatus {
-            is_safe: has_worked && unsaved == 0 && !overdue && !destination.missing,
+            is_safe: unsaved == 0 && (has_sound_zips || vaults.has_sound_vault),
+            last_saved_at: saved_at.max(elsewhere.as_ref().map(|it| it.at)).max(run.succeeded_at),
+            has_failed: !run.failures.is_empty() || vaults.vaults.iter().any(has_failed),
+            vaults: vaults.vaults,
             due_at: run.next_due_at(settings.schedule, now),
             backed_up_at: run.succeeded_at,
             failures: run.failures.into_iter().map(Into::into).collect(),
@@ -93,10 +109,14 @@ impl Backups {
         })
     }
 
-    fn count_unsaved(&self, backups: &[&PathBuf]) -> u32 {
+    fn count_unsaved(&self, backups: &[&PathBuf], in_vaults: &[String]) -> u32 {
         let lists = self.contents.of(backups.iter().copied());
-        let saved: HashSet<_> =
-            lists.iter().flat_map(|it| it.iter()).map(|it| &it.id_of_folder).collect();
+        let saved: HashSet<_> = lists
+            .iter()
+            .flat_map(|it| it.iter())
+            .map(|it| &it.id_of_folder)
+            .chain(in_vaults)
+            .collect();
         let has_log = |location: &&Location| {
             Folder::read(&self.home.session_folder(location)).is_ok_and(|it| it.current().is_some())
         };
@@ -110,10 +130,10 @@ impl Backups {
         }
     }
 
-    /// The sessions with turns that the last backup to each folder held, or missed.
+    /// The sessions with turns that the last backup to each folder or vault held, or missed.
     pub(crate) fn backed_up_sessions(&self) -> BTreeSet<String> {
         let (identity, ledger) = (self.identity(), BackupLedger::read(&self.env));
-        let mut ids = BTreeSet::new();
+        let mut ids = BTreeSet::from_iter(self.vault_summary().unwrap_or_default().expected);
         for (_, run) in ledger.runs_of(&identity) {
             ids.extend(run.gone.iter().cloned());
             for list in self.contents.of(run.current.iter()) {
@@ -136,15 +156,17 @@ impl Backups {
         Ok(all)
     }
 
-    /// What restoring `path` would draw on: that backup, or those in a folder that are the newest to
+    /// What restoring `path` would draw on: that backup, or those in a folder or a vault that are the newest to
     /// have some session or a project's files. Each lists only such sessions.
     pub fn contents(&self, path: &Path, job: &Job) -> Result<Vec<BackupContents>> {
-        let (backups, _) = Backup::all_at(&files::resolve(path), job)?;
+        let (backups, _) = self.all_at(&resolve_path(path), job)?;
         let (backups, _) = self.without_other_homes(backups);
         let (ledger, mut contents) = (BackupLedger::read(&self.env), Vec::new());
         let (mut ids, mut series, mut projects) = (HashSet::new(), HashSet::new(), HashSet::new());
+        let locations = Listing::read(self.home.sessions()).unwrap_or_default().locations;
+        let in_home = locations.iter().map(Location::id).collect();
         for backup in &backups {
-            let mut listed = backup.list(&self.env, &ledger);
+            let mut listed = backup.list(&self.env, &ledger, &in_home);
             listed.rows.retain(|row| !ids.contains(&row.id));
             ids.extend(listed.rows.iter().map(|row| row.id.clone()));
             let is_newest = series.insert(backup.manifest.series());

@@ -1,10 +1,9 @@
-//! DSH's SQLite store on its way into a ZIP of its own.
+//! DSH's SQLite store on its way into a backup of its own.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use drydock_archive::{Blob, ZipPacker, entry_name};
+use drydock_archive::{ArchiveWriter, Blob, entry_name};
 use drydock_base::api::{Error, Job, Result};
 use drydock_catalogue::sqlite_store::StoreIndex;
 use drydock_catalogue::sqlite_store::copy::{copy_database, wal_of};
@@ -75,11 +74,11 @@ impl LiveStore {
         Ok(Self { part, fingerprint, bytes, log_bytes, staging })
     }
 
-    /// Adds its files to a ZIP, as they were at one moment.
+    /// Adds its files, as they were at one moment.
     pub fn pack(
         &self,
         home: &Home,
-        packer: &mut ZipPacker<&File>,
+        packer: &mut dyn ArchiveWriter,
         job: &Job,
     ) -> Result<SavedStore> {
         let packed = self.copy_and_pack(home, packer, job);
@@ -92,7 +91,7 @@ impl LiveStore {
     fn copy_and_pack(
         &self,
         home: &Home,
-        packer: &mut ZipPacker<&File>,
+        packer: &mut dyn ArchiveWriter,
         job: &Job,
     ) -> Result<SavedStore> {
         let (mut part, mut sources) = self.copy(home, job)?;
@@ -103,13 +102,13 @@ impl LiveStore {
         }
         for (name, path) in sources {
             let (name, bytes) = (entry_name::escape(&name), path.metadata().at(&path)?.len());
-            let digest = packer.add_file(&SavedStore::entry(&name), &path, bytes)??;
-            part.files.push(SavedFile {
-                name,
-                is_log: false,
-                bytes,
-                sha256: digest.hex().to_owned(),
-            });
+            let digest = if path.starts_with(&self.staging) {
+                packer.add_temporary_file(&SavedStore::entry(&name), &path, bytes)??
+            } else {
+                packer.add_file(&SavedStore::entry(&name), &path, bytes)??
+            };
+            part.files
+                .push(SavedFile { sha256: digest.hex().to_owned(), ..SavedFile::new(name, bytes) });
         }
         Ok(part)
     }

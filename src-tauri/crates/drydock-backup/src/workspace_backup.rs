@@ -1,12 +1,11 @@
-//! One workspace, or the SQLite store, on its way into one ZIP.
+//! One workspace, or the SQLite store, on its way into one backup.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use drydock_archive::project::{Attribute, FileListing, FileRules};
-use drydock_archive::{ZipPacker, entry_name};
+use drydock_archive::{ArchiveWriter, ZipPacker, entry_name};
 use drydock_base::api::{BackedUp, Error, Job, Result, Skipped};
 use drydock_base::archived_workspaces::WorkspaceRecord;
 use drydock_base::notes_file::{self, NotesFile};
@@ -22,7 +21,6 @@ use crate::spilled::SpilledOutput;
 use crate::store::{LiveStore, damage_error};
 use crate::{Backup, HomeIdentity, OpenBackups, manifest};
 
-const TITLE_CHARS_IN_NAME: usize = 40;
 const README: &str = "# A backup of DSH sessions\n\n\
     One workspace of DeepSeek Harness, or its SQLite store, saved by Drydock. Nothing in it is \
     masked.\n\n\
@@ -204,6 +202,7 @@ impl<'a> WorkspaceBackup<'a> {
             &unfinished_prefix(&self.common.identity, key),
         )?;
         let mut packer = ZipPacker::storing(file.as_file(), &path, job);
+        packer.add_bytes("README.md", README.as_bytes())?;
         let (manifest, skipped) = self.pack(&mut packer, key, job, tick)?;
         let bytes = packer.finish()?;
         files::flush(file.as_file()).at(&path)?;
@@ -212,16 +211,16 @@ impl<'a> WorkspaceBackup<'a> {
         Ok(WrittenBackup { backed_up: describe(&manifest, path, bytes), skipped })
     }
 
-    fn pack(
+    /// Also returns the sessions that could not be read.
+    pub fn pack(
         &self,
-        packer: &mut ZipPacker<&File>,
+        packer: &mut dyn ArchiveWriter,
         key: &BackupKey,
         job: &Job,
         tick: &dyn Fn(),
     ) -> Result<(BackupManifest, Vec<Skipped>)> {
         let (mut manifest, mut index, mut skipped) =
             (self.manifest.clone(), BackupIndex::default(), Vec::new());
-        packer.add_bytes("README.md", README.as_bytes())?;
         let mut intact = BTreeSet::new();
         for (name, (path, length, digest)) in &self.attachments {
             intact
@@ -238,7 +237,7 @@ impl<'a> WorkspaceBackup<'a> {
         }
         let mut earlier = OpenBackups::default();
         for mut row in std::mem::take(&mut manifest.sessions) {
-            self.common.spilled.pack(&mut row, packer, &mut earlier, job)?;
+            self.common.spilled.pack(&mut row, packer, &mut earlier)?;
             for mut file in std::mem::take(&mut row.files) {
                 let source = source_of(self.common.home, &row, &file);
                 match packer.add_file(&row.entry(&file), &source, file.bytes)? {
@@ -248,7 +247,9 @@ impl<'a> WorkspaceBackup<'a> {
                     }
                     Err(Error::NoFile { .. }) if !file.is_log => {}
                     Err(error) => {
-                        skipped.push(Skipped::new(&row.facts.id, row.facts.title.clone(), error))
+                        // The next backup must not take this row for the session as it is.
+                        row.stamp.clear();
+                        skipped.push(Skipped::new(&row.facts.id, row.facts.title.clone(), error));
                     }
                 }
             }
@@ -279,18 +280,19 @@ impl<'a> WorkspaceBackup<'a> {
             let (attributes, summary) = listing.pack(packer, manifest::PROJECT)?;
             (index.project, manifest.project) = (attributes, Some(summary));
         }
+        if !skipped.is_empty() {
+            manifest.fingerprint.clear();
+        }
         close(packer, &mut manifest, index, key)?;
         Ok((manifest, skipped))
     }
 
-    /// Two workspaces can have one title, two homes one workspace, and two computers one home.
     fn path_in(&self, folder: &Path) -> PathBuf {
-        let BackupManifest { workspace, home, computer, .. } = &self.manifest;
+        let (workspace, mark) = (&self.manifest.workspace, self.manifest.mark());
         let otherwise = if self.store.is_some() { "SQLite store" } else { "Ungrouped" };
         let title = workspace.as_ref().map_or(otherwise, |workspace| &workspace.title);
         let title: String =
-            title.replace(['/', '\\', '.'], "_").chars().take(TITLE_CHARS_IN_NAME).collect();
-        let mark = &fingerprint(&(computer, home, self.manifest.folder()))[..6];
+            title.replace(['/', '\\', '.'], "_").chars().take(manifest::CHARS_IN_NAME).collect();
         let stem = format!(
             "{}-{mark}-{}",
             names::safe_leaf(&title),
@@ -310,12 +312,12 @@ pub fn unfinished_prefix(home: &HomeIdentity, key: &BackupKey) -> String {
 
 /// Adds the index, the manifest and the seal, each of which vouches for the one before.
 pub fn close(
-    packer: &mut ZipPacker<&File>,
+    packer: &mut dyn ArchiveWriter,
     manifest: &mut BackupManifest,
     mut index: BackupIndex,
     key: &BackupKey,
 ) -> Result<()> {
-    index.checksums = std::mem::take(&mut packer.checksums);
+    index.checksums = std::mem::take(packer.checksums());
     manifest.index_sha256 = add_json(packer, manifest::INDEX, &index)?.hex().to_owned();
     let digest = add_json(packer, manifest::NAME, manifest)?;
     let seal = format!("{}\n{}", digest.hex(), key.seal(&digest));
@@ -323,7 +325,7 @@ pub fn close(
 }
 
 fn add_json(
-    packer: &mut ZipPacker<&File>,
+    packer: &mut dyn ArchiveWriter,
     name: &str,
     value: &impl serde::Serialize,
 ) -> Result<Digest> {

@@ -12,6 +12,7 @@ mod messages;
 pub mod notes_file;
 mod scratch;
 mod settings;
+mod vaults;
 pub mod versioned;
 
 pub use self::environment::Environment;
@@ -19,3 +20,4 @@ pub use self::homes::real_folder;
 pub use self::ids::resolve_id;
 pub use self::messages::Messages;
 pub use self::scratch::ScratchSpace;
+pub use self::vaults::VaultRecord;

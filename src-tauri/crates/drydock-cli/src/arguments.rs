@@ -7,6 +7,7 @@ use drydock_core::api;
 
 use crate::backups::BackupCommand;
 use crate::exporting::ExportArgs;
+use crate::vault::VaultCommand;
 
 /// Browse, export, import, repair, trash and move the conversations of DeepSeek Harness (DSH).
 ///
@@ -62,6 +63,9 @@ pub enum Command {
     },
     #[command(flatten)]
     Backups(BackupCommand),
+    /// Keep every version, encrypted, in a folder, on WebDAV or on S3
+    #[command(subcommand)]
+    Vault(VaultCommand),
     /// Move sessions and their subagents to the trash
     Delete {
         #[arg(value_name = "ID", required = true)]

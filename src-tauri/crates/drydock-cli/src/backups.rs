@@ -109,7 +109,7 @@ pub enum Every {
     Weekly,
 }
 
-fn parse_mapping(text: &str) -> Result<Mapping, &'static str> {
+pub fn parse_mapping(text: &str) -> Result<Mapping, &'static str> {
     let (from, to) = text
         .split_once('=')
         .filter(|(from, to)| !from.is_empty() && !to.is_empty())

@@ -201,16 +201,15 @@ fn amount(Effect { sessions, single_files, .. }: &Effect) -> String {
 
 /// With the command that erases it.
 fn describe_trace(trace: &RemainingCopy, action: Action, effect: &Effect) -> String {
+    let is_erased = matches!(action, Action::EraseFromBackups | Action::EraseSecrets);
+    let ids = || Vec::from_iter(effect.sessions.iter().map(|session| &*session.id)).join(" ");
     match trace {
-        RemainingCopy::Backup { path, .. }
-            if matches!(action, Action::EraseFromBackups | Action::EraseSecrets) =>
-        {
-            path.display().to_string()
-        }
+        RemainingCopy::Backup { path, .. } if is_erased => path.display().to_string(),
         RemainingCopy::Backup { path, .. } => {
-            let ids: Vec<_> = effect.sessions.iter().map(|session| session.id.as_str()).collect();
-            say!("cli.traces.backup", path = path.to_string_lossy(), ids = ids.join(" "))
+            say!("cli.traces.backup", path = path.to_string_lossy(), ids = ids())
         }
+        RemainingCopy::Vault { place } if is_erased => place.clone(),
+        RemainingCopy::Vault { place } => say!("cli.traces.vault", place = place, ids = ids()),
         RemainingCopy::Session { relation, id, title: name, trash_entry } => {
             let command = trash_entry
                 .as_ref()

@@ -18,6 +18,7 @@ mod search;
 mod secrets;
 mod storage;
 mod trash;
+mod vault;
 mod versions;
 mod workspaces;
 
@@ -96,9 +97,8 @@ fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
         command => {
             // These are for when the home is gone.
             let drydock = match command {
-                Command::Backups(BackupCommand::Restore(_) | BackupCommand::Backups { .. }) => {
-                    Drydock::open_or_empty(env, &home)?
-                }
+                Command::Backups(BackupCommand::Restore(_) | BackupCommand::Backups { .. })
+                | Command::Vault(_) => Drydock::open_or_empty(env, &home)?,
                 _ => Drydock::open(env, &home)?,
             };
             let drydock = drydock.taking_id_prefixes();
@@ -147,6 +147,7 @@ impl CommandContext {
             Command::Import(import) => self.import(import),
             Command::Discover { paths } => self.discover(&paths),
             Command::Backups(command) => self.run_backup_command(command),
+            Command::Vault(command) => self.vault(command),
             Command::Delete { ids, permanent: false, files, when } => {
                 self.change(Request::Delete { ids, files }, when.apply)
             }

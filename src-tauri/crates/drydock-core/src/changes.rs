@@ -1,5 +1,6 @@
 //! Previews and applies changes. Here the journal is given the features that it must not know.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -130,6 +131,11 @@ impl Features for Drydock {
 
     fn erase_from_backup(&self, path: &Path, sessions: &[String]) -> Result<()> {
         self.backups.erase_sessions(path, sessions)
+    }
+
+    fn checksums_in_vault(&self, path: &Path) -> HashSet<String> {
+        let job = Job::default();
+        self.backups.open(path, &job).and_then(|backup| backup.checksums(&job)).unwrap_or_default()
     }
 
     fn erase_secrets_from_backups(&self, eraser: &TextEraser) -> Vec<Error> {

@@ -37,13 +37,13 @@ pub use self::calls::{Grants, HomeCall};
 use self::changes::Previews;
 pub use self::demo::{build_sample_home, sample_home};
 pub use self::messages::MAX_WAIT_SECONDS;
-pub use self::schedule::{BackupHost, Scheduler, catch_panic};
+pub use self::schedule::{BackupHost, Scheduler, VaultKind, catch_panic};
 use self::session_data::{NotesFiles, OldCaches, TemporaryFiles};
 use self::unpacked::LastUnpacked;
 pub use self::unpacked::UnpackedSession;
 pub use self::watch::{Watcher, watch};
-pub use drydock_backup::{holds_backups, verify_backups};
-pub use drydock_base::{Environment, Messages, api};
+pub use drydock_backup::{holds_backups, new_recovery_phrase, path_of_vault, verify_backups};
+pub use drydock_base::{Environment, Messages, VaultRecord, api};
 pub use dsh_home::wsl::Mounts;
 pub use redact::mask_secrets;
 

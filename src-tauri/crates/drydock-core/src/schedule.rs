@@ -1,11 +1,13 @@
-//! The work that a running Drydock does by itself: backups that are due, and the daily purge.
+//! The work that a running Drydock does by itself: backups and snapshots that are due, and the daily
+//! purge.
 
+use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use drydock_base::Environment;
 use drydock_base::api::{BackupReport, Error, Job, Result};
+use drydock_base::{Environment, VaultRecord};
 use parking_lot::Mutex;
 
 use crate::Drydock;
@@ -17,6 +19,15 @@ pub trait BackupHost {
     fn write_backup(&self, drydock: &Drydock, job: &Job) -> Result<BackupReport>;
     /// Called only for what is news.
     fn announce(&self, result: &Result<BackupReport>);
+    /// Called after each attempt at a snapshot, with its failure if that is news.
+    fn note_snapshot(&self, failure: Option<&Error>);
+}
+
+/// A server may be slow, so folders have rounds of their own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum VaultKind {
+    Folder,
+    Server,
 }
 
 #[derive(Default)]
@@ -47,6 +58,35 @@ impl Scheduler {
         }
     }
 
+    /// Takes the snapshots that are due in vaults of this kind.
+    pub fn take_due_snapshots(
+        env: &Environment,
+        kind: VaultKind,
+        host: &impl BackupHost,
+        job: &Job,
+    ) {
+        for drydock in homes_with_a_vault(env) {
+            let _ = catch_panic(|| {
+                let mut vaults = drydock.backups.own_vaults()?;
+                vaults
+                    .retain(|vault| vault.place.folder().is_some() == (kind == VaultKind::Folder));
+                drydock
+                    .backups
+                    .due_vaults(vaults)
+                    .iter()
+                    .try_for_each(|it| take_snapshot(&drydock, it, host, job))
+            });
+        }
+    }
+
+    /// For a program that is about to quit: saves what no snapshot has yet.
+    pub fn take_last_snapshots(env: &Environment, job: &Job) {
+        for Drydock { backups, .. } in homes_with_a_vault(env) {
+            // The next start catches up.
+            let _ = catch_panic(|| backups.take_snapshots(&backups.vaults_behind()?, job));
+        }
+    }
+
     fn purge_if_due(&self, drydock: &Drydock) -> Result<()> {
         let (home, mut last) = (drydock.folder().path, self.last_purge.lock());
         if last.as_ref().is_some_and(|(purged, time)| *purged == home && time.elapsed() <= DAY) {
@@ -55,6 +95,31 @@ impl Scheduler {
         *last = Some((home, Instant::now()));
         drydock.purge_expired(&Job::default())
     }
+}
+
+/// A home that is gone must get its turn too, to be reported.
+fn homes_with_a_vault(env: &Environment) -> impl Iterator<Item = Drydock> {
+    let vaults = env.vaults().unwrap_or_default();
+    let homes: BTreeSet<_> = vaults.into_iter().flat_map(|vault| vault.homes).collect();
+    homes.into_iter().filter_map(|home| Drydock::open_or_empty(env.clone(), home.as_ref()).ok())
+}
+
+/// Being offline is no news, and nor is the same failure again.
+fn take_snapshot(
+    drydock: &Drydock,
+    vault: &VaultRecord,
+    host: &impl BackupHost,
+    job: &Job,
+) -> Result<()> {
+    let failure = || -> Result<_> {
+        let status = drydock.backups.status()?.vaults.into_iter().find(|it| it.id == vault.id);
+        Ok(status.filter(|it| !it.is_waiting).and_then(|it| it.failures.into_iter().next()))
+    };
+    let before = failure()?.map(|it| it.error.code());
+    drydock.backups.take_snapshots(std::slice::from_ref(vault), job)?;
+    let after = failure()?.map(|it| it.error).filter(|it| Some(it.code()) != before);
+    host.note_snapshot(after.as_ref());
+    Ok(())
 }
 
 /// It is an error if the schedule of any home cannot be kept at all.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use drydock_backup::versions::VersionLocation;
-use drydock_backup::{Backup, unpack, versions};
+use drydock_backup::{unpack, versions};
 use drydock_base::api::{BackupPage, Error, Image, Job, Page, Result, Versions};
 use drydock_base::{Environment, resolve_id};
 use drydock_catalogue::{Erasure, SessionData};
@@ -50,7 +50,7 @@ impl Drydock {
     /// Pages count from 0.
     pub fn backup_page(&self, path: &Path, id: &str, number: u32, job: &Job) -> Result<BackupPage> {
         let unpacked = self.open_unpacked((path.to_owned(), id.to_owned()), |home| {
-            let backup = Backup::open(path, job)?;
+            let backup = self.backups.open(path, job)?;
             let rows = &backup.manifest.sessions;
             let whole = resolve_id(id, rows.iter().map(|row| row.facts.id.as_str()))?;
             let row = rows.iter().find(|row| Some(row.facts.id.as_str()) == whole);

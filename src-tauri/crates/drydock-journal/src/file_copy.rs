@@ -11,13 +11,13 @@ use std::{fs, io};
 use drydock_archive::project::{Attribute, PackedFile, PackedFolder, PlannedNames};
 use drydock_archive::{Blob, FileTree, VerifiedBlob, entry_name, project};
 use drydock_base::api::{
-    Error, IncomingFiles, Job, LeftOutReason, Notice, Phase, ProjectFiles, Result,
+    Error, IncomingFiles, Job, LeftOutReason, Notice, Phase, ProjectFiles, Result, is_vault_path,
 };
 use dsh_home::{At, files};
-use dsh_log::attachment::Digest;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::Features;
 use crate::record::Record;
 use crate::{Plan, PlanBuilder};
 
@@ -209,7 +209,7 @@ pub(crate) fn carry_out(plan: &Plan, job: &Job) -> Result<()> {
 }
 
 /// For a rollback and an undo. What cannot be removed does no harm, and stays.
-pub(crate) fn take_back(record: &Record) -> Vec<Notice> {
+pub(crate) fn take_back(record: &Record, features: &dyn Features) -> Vec<Notice> {
     let (job, mut notes) = (Job::default(), Vec::new());
     for CopiedFiles { source, root, folders, files } in record.delivered.iter().rev() {
         let unchanged = |(name, checksum): &(String, String)| {
@@ -220,9 +220,14 @@ pub(crate) fn take_back(record: &Record) -> Vec<Notice> {
             Some(VerifiedBlob { blob, digest })
         };
         let unchanged: Vec<_> = files.par_iter().filter_map(unchanged).collect();
-        let (in_archive, mut count) = (contents_among(source, &unchanged), 0);
+        let in_archive = if is_vault_path(source) {
+            features.checksums_in_vault(source)
+        } else {
+            contents_among(source, &unchanged)
+        };
+        let mut count = 0;
         for VerifiedBlob { blob, digest } in &unchanged {
-            if in_archive.contains(digest) {
+            if in_archive.contains(digest.hex()) {
                 let _ = files::remove(blob.path());
             } else {
                 count += 1;
@@ -238,13 +243,13 @@ pub(crate) fn take_back(record: &Record) -> Vec<Notice> {
     notes
 }
 
-/// The contents that `archive` has now, of the sizes that `wanted` have.
-fn contents_among(archive: &Path, wanted: &[VerifiedBlob]) -> HashSet<Digest> {
+/// The checksums of what `archive` has now, of the sizes that `wanted` have.
+fn contents_among(archive: &Path, wanted: &[VerifiedBlob]) -> HashSet<String> {
     let sizes: HashSet<_> = wanted.iter().map(|file| file.blob.size).collect();
     let paths: HashSet<_> = wanted.iter().map(|file| file.blob.path()).collect();
     let Ok(tree) = FileTree::open(archive) else { return HashSet::new() };
     // An archive that is a folder may have the delivered files themselves in it.
     let blobs =
         tree.files.values().filter(|it| sizes.contains(&it.size) && !paths.contains(it.path()));
-    blobs.filter_map(|blob| blob.digest(&Job::default()).ok()).collect()
+    blobs.filter_map(|blob| Some(blob.digest(&Job::default()).ok()?.hex().to_owned())).collect()
 }

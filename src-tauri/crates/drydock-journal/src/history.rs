@@ -79,7 +79,7 @@ impl JournalReader for Journal {
             intents: queue.iter().flat_map(Record::waiting_intents).cloned().collect(),
             errors,
             half_done,
-            is_abandoned: half_done.is_some() && self.is_unattended(),
+            is_abandoned: half_done.is_some() && !self.is_locked(),
         }
     }
 

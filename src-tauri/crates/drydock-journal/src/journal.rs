@@ -59,8 +59,14 @@ impl Journal {
         Ok(HomeLock { _lock: FileLock::wait(&self.root.join(LOCK))? })
     }
 
-    pub(crate) fn is_unattended(&self) -> bool {
-        !FileLock::is_held(&self.root.join(LOCK))
+    /// None if it is held.
+    pub fn try_lock(&self) -> Result<Option<HomeLock>> {
+        self.check_writable()?;
+        Ok(FileLock::try_take(&self.root.join(LOCK))?.map(|lock| HomeLock { _lock: lock }))
+    }
+
+    pub fn is_locked(&self) -> bool {
+        FileLock::is_held(&self.root.join(LOCK))
     }
 
     /// Whether something was interrupted, or is queued.

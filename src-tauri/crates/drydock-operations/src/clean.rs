@@ -83,7 +83,7 @@ pub fn recover(draft: &mut PlanBuilder, backups: &Backups) -> Result<()> {
         let mut held = rows.flat_map(|row| row.facts.attachments.difference(&row.lacks));
         if held.any(|reference| lost.contains(reference)) {
             draft.attempt(&backup.path.display().to_string(), None, |draft| {
-                let bundle = backup.verify(job)?.bundle();
+                let bundle = backup.narrowed(None, false).verify(job)?.bundle();
                 let found =
                     lost.extract_if(.., |it| bundle.attachment(it, job).is_some()).collect();
                 add_attachments(draft, &bundle, found);

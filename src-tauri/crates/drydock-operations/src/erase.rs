@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use drydock_backup::{Backup, Backups, KnownBackups};
+use drydock_backup::{Backup, Backups, DAYS_UNTIL_REMOVAL, KnownBackups};
 use drydock_base::api::{
     Affected, Error, Notice, Relation, RemainingCopy, Request, Result, SessionKind,
     UnreachableEntry,
@@ -11,6 +11,7 @@ use drydock_base::api::{
 use drydock_base::notes_file;
 use drydock_catalogue::SessionEntry;
 use drydock_journal::{HoldingArea, PlanBuilder, TrashManifest};
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use crate::trash;
@@ -129,7 +130,12 @@ pub fn erase_from_backups(
         draft.skip(&path, None, error);
     }
     draft.list_remaining_copies(in_backups(&backups, ids));
-    draft.erase_from_backups(ids, holders_of(&backups, ids).map(|it| it.path.clone()).collect());
+    let mut paths = IndexSet::new();
+    for backup in holders_of(&backups, ids) {
+        note_vault(draft, backup);
+        paths.insert(backup.vault().map_or(backup.path.clone(), |(_, path)| path));
+    }
+    draft.erase_from_backups(ids, paths.into_iter().collect());
     Ok(())
 }
 
@@ -232,11 +238,24 @@ fn in_store_backups(backups: &KnownBackups, ids: &[String]) -> Vec<(String, Stri
 }
 
 fn in_backups(backups: &KnownBackups, ids: &[String]) -> Vec<RemainingCopy> {
-    let trace = |it: &Backup| RemainingCopy::Backup {
-        created_at: it.manifest.created_at,
-        path: it.path.clone(),
-    };
-    holders_of(backups, ids).map(trace).collect()
+    holders_of(backups, ids).map(remaining_copy).collect()
+}
+
+pub(crate) fn remaining_copy(backup: &Backup) -> RemainingCopy {
+    match backup.vault() {
+        Some((place, _)) => RemainingCopy::Vault { place },
+        None => RemainingCopy::Backup {
+            path: backup.path.clone(),
+            created_at: backup.manifest.created_at,
+        },
+    }
+}
+
+/// For a backup that is to be written anew: a vault removes the old packs only later.
+pub(crate) fn note_vault(draft: &mut PlanBuilder, backup: &Backup) {
+    if let Some((place, _)) = backup.vault() {
+        draft.add_notice(Notice::VaultKeepsPacks { place, days: DAYS_UNTIL_REMOVAL });
+    }
 }
 
 /// This home's backups that have the text of one of `ids`.

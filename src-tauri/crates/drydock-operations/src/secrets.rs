@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
-use drydock_backup::Backups;
-use drydock_base::api::{Error, Notice, Phase, RemainingCopy, Result, SecretText};
+use drydock_backup::{Backups, SecretSearch};
+use drydock_base::api::{Error, Notice, Phase, Result, SecretText};
 use drydock_journal::{PlanBuilder, SecretErasure};
 use drydock_search::SearchIndex;
 use dsh_log::erase::{MARK, TextEraser};
+
+use crate::erase::{note_vault, remaining_copy};
 
 /// In characters. A shorter text is part of too many other words and numbers.
 const SHORTEST: usize = 6;
@@ -47,28 +49,32 @@ pub fn erase(
 
     let (known, mut failures) = (backups.known(draft.job), Vec::new());
     if in_backups {
-        failures = known.keeping_secret(&eraser, draft.job);
+        let mut search = SecretSearch::new(&eraser);
+        failures = known.keeping_secret(&mut search, draft.job);
         for (done, backup) in known.own.iter().enumerate() {
             draft.job.report(Phase::Checking, done, known.own.len())?;
-            let found = match backup.find_secret(&eraser, draft.job) {
+            let found = match search.look_in(backup, draft.job) {
                 Ok(found) => found,
                 Err(error) => {
                     failures.push(error);
                     continue;
                 }
             };
-            let (path, created_at) = (backup.path.clone(), backup.manifest.created_at);
             if found.is_in_users_files {
-                draft.add_notice(Notice::SecretInYourFile { path: path.display().to_string() });
+                let path =
+                    backup.vault().map_or(backup.path.display().to_string(), |(place, _)| place);
+                draft.add_notice(Notice::SecretInYourFile { path });
             }
             if found.can_be_erased() {
-                draft.list_remaining_copies([RemainingCopy::Backup { path, created_at }]);
+                draft.list_remaining_copies([remaining_copy(backup)]);
+                note_vault(draft, backup);
             }
             failures.extend(found.failures);
         }
     } else if known.may_exist() {
         draft.add_notice(Notice::SecretMayBeInBackups);
     }
+    failures.dedup();
     draft.erase_secrets(SecretErasure { eraser, known_from, in_backups }, failures)
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use drydock_archive::{Bundle, BundledLog, LogBlob, MessageHashes, VerifiedBlob};
 use drydock_backup::versions::{StoredVersion, VersionLocation};
-use drydock_backup::{Backups, versions};
+use drydock_backup::{Backup, Backups, versions};
 use drydock_base::api::{
     Action, Affected, Error, Job, Notice, Request, RestoreRequest, Result, Version,
 };
@@ -86,14 +86,16 @@ fn read(draft: &PlanBuilder, id: &str, place: &VersionLocation) -> Result<Versio
             (Bundle::default(), true)
         }
         VersionLocation::Backup(backup, row) => {
-            let verified = backup.clone().salvage(job)?;
+            let verified = Backup::clone(backup)
+                .narrowed(Some(&[id.to_owned()].into()), false)
+                .salvage(job)?;
             if !verified.has(row) {
                 return Err(verified.damage.unwrap_or(Error::NoSession { id: id.to_owned() }));
             }
             logs.extend(
                 row.logs().map(|file| (file.name.clone(), verified.file(row, file).clone())),
             );
-            (verified.bundle(), backup.is_own(draft.env()))
+            (verified.bundle(), backup.is_trusted(draft.env()))
         }
     };
     let (name, file) = logs.first().ok_or_else(|| Error::NoSession { id: id.to_owned() })?;

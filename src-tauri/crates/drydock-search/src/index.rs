@@ -1,13 +1,13 @@
 //! The index's file: opening it, locking it, and starting it afresh.
 
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use drydock_base::api::{Error, Job, Result};
 use drydock_catalogue::{Catalogue, cache_name};
-use dsh_home::{At, FileError, Home, files};
+use dsh_home::files::FileLock;
+use dsh_home::{FileError, Home, files};
 use parking_lot::Mutex;
 use text_index::IndexStore;
 
@@ -39,16 +39,6 @@ pub enum SearchError {
 impl From<FileError> for SearchError {
     fn from(error: FileError) -> Self {
         Self::Other(error.into())
-    }
-}
-
-/// Proof that no other Drydock is indexing this home. Searching and erasing need none.
-pub struct IndexLock(File);
-
-impl Drop for IndexLock {
-    fn drop(&mut self) {
-        // Closing alone would leave it held by a child that was forked meanwhile.
-        let _ = self.0.unlock();
     }
 }
 
@@ -88,18 +78,12 @@ impl SearchIndex {
         })
     }
 
-    /// None if another Drydock is indexing.
-    pub(super) fn try_lock(&self) -> IndexResult<Option<IndexLock>> {
-        let path = self.path.with_extension("lock");
-        let file = files::private().create(true).open(&path).at(&path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(IndexLock(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(Error::io(&path, &error).into()),
-        }
+    /// None if another Drydock is indexing this home. Searching and erasing need no lock.
+    pub(super) fn try_lock(&self) -> IndexResult<Option<FileLock>> {
+        Ok(FileLock::try_take(&self.path.with_extension("lock"))?)
     }
 
-    pub(super) fn wait_for_lock(&self, job: &Job) -> IndexResult<IndexLock> {
+    pub(super) fn wait_for_lock(&self, job: &Job) -> IndexResult<FileLock> {
         loop {
             if let Some(lock) = self.try_lock()? {
                 return Ok(lock);

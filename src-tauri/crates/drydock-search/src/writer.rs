@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use dsh_home::files::FileLock;
 use parking_lot::{Mutex, MutexGuard};
 use text_index::{IndexChange, IndexStore, Key};
 
-use crate::index::{IndexLock, IndexResult};
+use crate::index::IndexResult;
 use crate::secrets::SecretFinder;
 use crate::source::SearchSource;
 
@@ -21,7 +22,7 @@ pub struct IndexWriter {
     batch: Mutex<IndexBatch>,
     /// Held while a batch is stored, so that batches arrive in order.
     storing: Mutex<()>,
-    _lock: IndexLock,
+    _lock: FileLock,
 }
 
 struct IndexBatch {
@@ -40,7 +41,7 @@ impl IndexBatch {
 
 impl IndexWriter {
     /// `store` must have been opened under `lock`: whoever had that may have started a new file.
-    pub fn new(lock: IndexLock, store: IndexStore) -> Self {
+    pub fn new(lock: FileLock, store: IndexStore) -> Self {
         Self {
             store,
             secrets: SecretFinder::default(),

@@ -10,12 +10,12 @@ mod conversation;
 mod digest;
 mod document;
 mod history;
+pub mod http;
 mod injected;
 mod input;
 mod json;
 mod limits;
 mod machine;
-mod proxy;
 pub mod share;
 mod sources;
 #[cfg(test)]

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
-
 use crate::sources::deepseek;
 use crate::{ChatError, Conversation, Result, Source, json};
 
@@ -48,18 +46,7 @@ pub fn fetch(origin: &str, link: &str, now: i64) -> Result<(&'static Source, Con
 }
 
 fn get(url: &str) -> std::result::Result<String, ShareError> {
-    // The system's certificates, which are those that a company's proxy is known by.
-    let tls = TlsConfig::builder()
-        .provider(TlsProvider::NativeTls)
-        .root_certs(RootCerts::PlatformVerifier);
-    let agent = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .proxy(crate::proxy::find())
-        .max_redirects(0)
-        .timeout_global(Some(TIMEOUT))
-        .http_status_as_error(false)
-        .build()
-        .new_agent();
+    let agent = crate::http::config().timeout_global(Some(TIMEOUT)).build().new_agent();
     let unreachable = |error: ureq::Error| ShareError::Unreachable(error.to_string());
     let mut reply =
         agent.get(url).header("Accept", "application/json").call().map_err(unreachable)?;

@@ -2,29 +2,48 @@ import { useQuery } from "@tanstack/react-query";
 import { ArrowLeft, Inbox, MessageSquare } from "lucide-react";
 import { useEffect, useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { BackupFile } from "@/api/generated/BackupFile";
 import type { BackupSession } from "@/api/generated/BackupSession";
 import { call } from "@/api/shell";
 import { Badge } from "@/components/Badge";
 import { Button } from "@/components/Button";
+import { Checkbox } from "@/components/Checkbox";
 import { RecordList, Screen } from "@/components/Screen";
+import { SearchField } from "@/components/SearchField";
 import { Empty, Failed, Loading } from "@/components/States";
 import { whyReadOnly } from "@/features/home/readOnly";
-import { facts, formatBytes, formatMoment, titleOf } from "@/i18n/format";
-import { lastSegment } from "@/lib/paths";
+import { facts, formatBytes, titleOf } from "@/i18n/format";
 import { PagedExcerpt } from "./PagedExcerpt";
 import { contentsQuery } from "./queries";
 import { restoreFrom } from "./RestoreDialog";
 
-/** The sessions in one backup, to read without restoring them. */
-export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose: () => void }) {
+/** A ZIP, a snapshot or a whole vault. */
+export interface BackupToRead {
+  path: string;
+  title: string;
+  lead: string;
+}
+
+/** The sessions in a backup, to read without restoring them. */
+export function BackupReader({ backup, onClose }: { backup: BackupToRead; onClose: () => void }) {
   const { t } = useTranslation();
-  const { path, workspace, createdAt } = backup;
-  const [chosen, setChosen] = useState<BackupSession>();
+  const { path, title, lead } = backup;
+  const [chosen, setChosen] = useState<BackupSession & { path: string }>();
+  const [filter, setFilter] = useState("");
+  const [onlyGone, setOnlyGone] = useState(false);
   const query = useQuery(contentsQuery([path]));
-  const sessions = useMemo(
-    () => (query.data?.[0]?.rows ?? []).toSorted((a, b) => Number(a.subagent) - Number(b.subagent)),
+  const all = useMemo(
+    () =>
+      (query.data ?? [])
+        .flatMap(({ path, rows }) => rows.map((row) => ({ ...row, path })))
+        .toSorted((a, b) => Number(a.subagent) - Number(b.subagent)),
     [query.data],
+  );
+  const sessions = useMemo(
+    () =>
+      all.filter(
+        (it) => !(onlyGone && it.inHome) && titleOf(it).toLowerCase().includes(filter.toLowerCase()),
+      ),
+    [all, filter, onlyGone],
   );
   useEffect(() => () => void call("close_backup", {}), []);
   const actions = (
@@ -44,18 +63,19 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
     </>
   );
   return (
-    <Screen
-      title={facts(workspace?.title ?? t("backups.ungrouped"), formatMoment(createdAt))}
-      lead={lastSegment(path)}
-      actions={actions}
-    >
+    <Screen title={title} lead={lead} actions={actions}>
       {query.isPending && <Loading />}
       {query.isError && <Failed error={query.error} retry={query.refetch} />}
-      {query.isSuccess && sessions.length === 0 && (
+      {query.isSuccess && all.length === 0 && (
         <Empty icon={Inbox} title={t("backups.noSessions")} />
       )}
-      {sessions.length > 0 && (
+      {all.length > 0 && (
         <div className="backup-reader">
+          <div className="backup-sessions">
+          <SearchField label={t("restore.filter")} value={filter} onChange={setFilter} />
+          {all.some(({ inHome }) => !inHome) && (
+            <Checkbox label={t("vault.onlyGone")} checked={onlyGone} onChange={setOnlyGone} />
+          )}
           <RecordList items={sessions}>
             {(session) => (
               <button
@@ -65,6 +85,7 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
               >
                 <span className="headline">
                   <span className="clip">{titleOf(session)}</span>
+                  {!session.inHome && <Badge tone="warn">{t("vault.notInHome")}</Badge>}
                   {session.inStore && <Badge tone="info">{t("sqliteStore.badge")}</Badge>}
                   {session.subagent && <Badge>{t("badge.subagent")}</Badge>}
                 </span>
@@ -74,12 +95,13 @@ export function BackupReader({ backup, onClose }: { backup: BackupFile; onClose:
               </button>
             )}
           </RecordList>
+</div>
           {chosen ? (
             <PagedExcerpt
               key={chosen.id}
-              name={[path, chosen.id]}
+              name={[chosen.path, chosen.id]}
               cwd={chosen.cwd}
-              read={(number, job) => call("backup_page", { path, id: chosen.id, number, job })}
+              read={(number, job) => call("backup_page", { path: chosen.path, id: chosen.id, number, job })}
             />
           ) : (
             <Empty icon={MessageSquare} title={t("backups.pick")} hint={t("backups.pickHint")} />

@@ -9,9 +9,8 @@ export function BackupsBadge() {
   const { t } = useTranslation();
   const now = useNow();
   const { data: status, isError } = useQuery(statusQuery);
-  if (isError || status?.failures[0]) return <Badge tone="danger">{t("backups.failed")}</Badge>;
+  if (isError || status?.hasFailed) return <Badge tone="danger">{t("backups.failed")}</Badge>;
   if (!status) return null;
   if (status.overdue) return <Badge tone="warn">{t("backups.overdue")}</Badge>;
-  const backedUpAt = status.elsewhere?.at ?? status.backedUpAt;
-  return backedUpAt === null ? null : formatAge(backedUpAt, now);
+  return status.lastSavedAt === null ? null : formatAge(status.lastSavedAt, now);
 }

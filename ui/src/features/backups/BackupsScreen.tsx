@@ -13,11 +13,13 @@ import { DropdownMenu } from "@/components/Menu";
 import { RecordList, Screen } from "@/components/Screen";
 import { Empty, Failed, Loading } from "@/components/States";
 import { whyReadOnly } from "@/features/home/readOnly";
+import { takeSnapshots } from "@/features/vault/actions";
+import { restoreFromVault } from "@/features/vault/PlaceDialog";
 import { explain } from "@/i18n/explain";
 import { facts, formatBytes, formatMoment } from "@/i18n/format";
 import { lastSegment, shortPath } from "@/lib/paths";
 import { backUp, verify } from "./actions";
-import { BackupReader } from "./BackupReader";
+import { BackupReader, type BackupToRead } from "./BackupReader";
 import { backupsQuery, statusQuery } from "./queries";
 import { PreviewDialog } from "./ReportDialog";
 import { pickFilesAndRestore, pickFolderAndRestore, restoreFrom } from "./RestoreDialog";
@@ -26,9 +28,15 @@ import { Status } from "./Status";
 
 export function BackupsScreen() {
   const { t } = useTranslation();
-  const [opened, setOpened] = useState<BackupFile>();
+  const [opened, setOpened] = useState<BackupToRead>();
   const query = useQuery(backupsQuery);
   const rows = useMemo(() => backupRows(query.data ?? []), [query.data]);
+  const read = ({ path, workspace, createdAt }: BackupFile) =>
+    setOpened({
+      path,
+      title: facts(workspace?.title ?? t("backups.ungrouped"), formatMoment(createdAt)),
+      lead: lastSegment(path),
+    });
   if (opened) return <BackupReader backup={opened} onClose={() => setOpened(undefined)} />;
   return (
     <Screen
@@ -36,7 +44,7 @@ export function BackupsScreen() {
       lead={t("backups.lead")}
       actions={<Actions hasBackups={rows.length > 0} />}
     >
-      <Status />
+      <Status onRead={setOpened} />
       {query.isPending && <Loading />}
       {query.isError && <Failed error={query.error} retry={query.refetch} />}
       {query.isSuccess && rows.length === 0 && (
@@ -48,7 +56,7 @@ export function BackupsScreen() {
             row.kind === "heading" ? (
               <Heading backups={row.backups} />
             ) : (
-              <BackupRow backup={row.backup} onOpen={() => setOpened(row.backup)} />
+              <BackupRow backup={row.backup} onOpen={() => read(row.backup)} />
             )
           }
         </RecordList>
@@ -59,7 +67,16 @@ export function BackupsScreen() {
 
 function Actions({ hasBackups }: { hasBackups: boolean }) {
   const { t } = useTranslation();
-  const folder = useQuery(statusQuery).data?.destination.folder ?? "";
+  const status = useQuery(statusQuery).data;
+  const folder = status?.destination.folder ?? "";
+  const vaults = status?.vaults.filter(({ protectsHome }) => protectsHome) ?? [];
+  const usesZips = vaults.length === 0 || hasBackups || status?.settings.schedule !== "off";
+
+  async function backUpEverywhere() {
+    for (const { id } of vaults) await takeSnapshots(id);
+    if (usesZips) await backUp();
+  }
+
   const isBusy = useJobs(({ jobs }) => jobs.some(({ kind }) => kind === "backup"));
   const blocked = hasBackups ? undefined : t("backups.empty");
   const restores = () => [
@@ -73,10 +90,12 @@ function Actions({ hasBackups }: { hasBackups: boolean }) {
     [
       { label: t("restore.fromFile"), blocked: whyReadOnly(), run: pickFilesAndRestore },
       { label: t("restore.fromFolder"), blocked: whyReadOnly(), run: pickFolderAndRestore },
+      { label: t("vault.restoreFrom"), blocked: whyReadOnly(), run: restoreFromVault },
     ],
   ];
   const others = () => [
     [
+      ...(usesZips ? [] : [{ label: t("vault.zips"), icon: FileArchive, run: backUp }]),
       { label: t("backups.preview"), icon: FileArchive, run: () => showDialog(<PreviewDialog />) },
       { label: t("backups.verifyAll"), icon: ShieldCheck, blocked, run: () => verify(folder) },
       {
@@ -95,7 +114,7 @@ function Actions({ hasBackups }: { hasBackups: boolean }) {
           <ChevronDown />
         </Button>
       </DropdownMenu>
-      <Button tone="primary" blocked={isBusy ? t("working.backup") : undefined} onClick={backUp}>
+      <Button tone="primary" blocked={isBusy ? t("working.backup") : undefined} onClick={backUpEverywhere}>
         {t("backups.now")}
       </Button>
       <DropdownMenu groups={others}>

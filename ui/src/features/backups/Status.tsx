@@ -4,15 +4,18 @@ import { useTranslation } from "react-i18next";
 import { Button } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
+import { takeSnapshots } from "@/features/vault/actions";
+import { VaultList } from "@/features/vault/VaultList";
 import { explain } from "@/i18n/explain";
 import { facts, formatMoment } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
 import { backUp, saveSettings } from "./actions";
+import type { BackupToRead } from "./BackupReader";
 import { statusQuery } from "./queries";
 import { ScheduleDialog } from "./ScheduleDialog";
 
 /** When the last backup was and the next will be, and anything that needs the user. */
-export function Status() {
+export function Status({ onRead }: { onRead: (backup: BackupToRead) => void }) {
   const { t } = useTranslation();
   const { data: status, error } = useQuery(statusQuery);
   if (error) {
@@ -26,12 +29,14 @@ export function Status() {
   if (!status) return null;
   const { settings, destination, isSafe, unsaved, elsewhere, dueAt, overdue, failures, asking } =
     status;
-  const backedUpAt = elsewhere?.at ?? status.backedUpAt;
+  const backedUpAt = status.lastSavedAt;
+  const hasVault = status.vaults.some(({ protectsHome }) => protectsHome);
+  const isOnlyInVaults = hasVault && dueAt === null;
   const failure = failures[0] && explain(failures[0]);
 
   async function takeFiles(folder: string) {
     await saveSettings({ ...settings, largeFolders: [...settings.largeFolders, folder] });
-    await backUp();
+    await (isOnlyInVaults ? takeSnapshots(null) : backUp());
   }
 
   return (
@@ -50,11 +55,12 @@ export function Status() {
               backedUpAt !== null &&
                 unsaved > 0 &&
                 t("backups.unsaved", { what: t("count.sessions", { count: unsaved }) }),
+              hasVault && t("vault.continuous"),
               dueAt === null
-                ? t("backups.unscheduled")
+                ? !hasVault && t("backups.unscheduled")
                 : t(`schedule.options.${settings.schedule}`),
               dueAt !== null && !overdue && t("backups.next", { when: formatMoment(dueAt) }),
-              shortPath(destination.folder),
+              !isOnlyInVaults && shortPath(destination.folder),
             )}
           </small>
         </div>
@@ -80,6 +86,7 @@ export function Status() {
           {t("backups.asks", { folder, why: asks && t(`files.asks.${asks}`) })}
         </Notice>
       ))}
+      <VaultList vaults={status.vaults} onRead={onRead} />
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import { t } from "i18next";
 import { MessageSquare, Shield } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { Preview } from "@/api/generated/Preview";
@@ -30,7 +31,7 @@ export function EraseDialog({ request, hunt }: { request: Erasure; hunt?: Hunt }
   function goOn({ sessions, traces }: Pick<Preview, "sessions" | "traces">) {
     const gone = sessions.map(({ id }) => id);
     const isLeft = (trace: RemainingCopy) =>
-      trace.kind === "backup" ? !ofBackups : !gone.includes(trace.id);
+      trace.kind === "session" ? !gone.includes(trace.id) : !ofBackups;
     const left = new Map(
       [...(hunt?.traces ?? []), ...traces].filter(isLeft).map((it) => [keyOf(it), it]),
     );
@@ -72,14 +73,27 @@ function Amount({ preview: { sessions, singleFiles, traces } }: { preview: Previ
   );
 }
 
-const keyOf = (trace: RemainingCopy) =>
-  trace.kind === "backup" ? trace.path : `${trace.trashEntry} ${trace.id}`;
+function keyOf(trace: RemainingCopy): string {
+  if (trace.kind === "session") return `${trace.trashEntry} ${trace.id}`;
+  return trace.kind === "backup" ? trace.path : trace.place;
+}
+
+function describeTrace(trace: RemainingCopy): [name: string, what: string] {
+  switch (trace.kind) {
+    case "session":
+      return [titleOf(trace), t(`traces.relation.${trace.relation}`)];
+    case "backup":
+      return [lastSegment(trace.path), t("traces.backup", { when: formatMoment(trace.createdAt) })];
+    case "vault":
+      return [trace.place, t("traces.vault")];
+  }
+}
 
 function TracesDialog(hunt: Hunt) {
   const { t } = useTranslation();
   function erase(trace: RemainingCopy) {
     const request: Erasure =
-      trace.kind === "backup"
+      trace.kind !== "session"
         ? { action: "erase-from-backups", ids: hunt.erased }
         : trace.trashEntry
           ? { action: "purge", entries: [trace.trashEntry] }
@@ -105,16 +119,10 @@ function TraceList({
     <BatchList items={traces}>
       {(trace) => (
         <li key={keyOf(trace)}>
-          {trace.kind === "backup" ? <Shield /> : <MessageSquare />}
+          {trace.kind === "session" ? <MessageSquare /> : <Shield />}
           <div>
-            <span className="clip">
-              {trace.kind === "backup" ? lastSegment(trace.path) : titleOf(trace)}
-            </span>
-            <small>
-              {trace.kind === "backup"
-                ? t("traces.backup", { when: formatMoment(trace.createdAt) })
-                : t(`traces.relation.${trace.relation}`)}
-            </small>
+            <span className="clip">{describeTrace(trace)[0]}</span>
+            <small>{describeTrace(trace)[1]}</small>
           </div>
           {onErase && <Button onClick={() => onErase(trace)}>{t("traces.erase")}</Button>}
         </li>

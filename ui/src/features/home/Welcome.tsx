@@ -9,6 +9,7 @@ import { Logo } from "@/components/Logo";
 import { Notice } from "@/components/Notice";
 import { pickFolderAndRestore } from "@/features/backups/RestoreDialog";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
+import { restoreFromVault } from "@/features/vault/PlaceDialog";
 import { explain } from "@/i18n/explain";
 import { describeHome } from "./describe";
 import { chooseHome, openHome, openSampleHome } from "./open";
@@ -35,6 +36,7 @@ export function Welcome({ failure }: { failure: Failure | null }) {
         <Button onClick={() => opening.mutate(pickFolderAndRestore)}>
           {t("restore.fromBackup")}
         </Button>
+        <Button onClick={() => opening.mutate(restoreFromVault)}>{t("vault.restoreFrom")}</Button>
       </fieldset>
       {problem ? (
         <Notice tone="warn">

@@ -12,6 +12,7 @@ import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
 import { useChosen } from "@/features/changes/chosen";
 import { StoppedNotice } from "@/features/health/Verdict";
+import { VaultOffer } from "@/features/vault/VaultOffer";
 import { ReadOnlyNotice, StoreNotice } from "@/features/home/HomeNotices";
 import { Resizer } from "@/features/panes/Resizer";
 import { FilterBar } from "@/features/search/FilterBar";
@@ -134,6 +135,7 @@ const Notices = memo(() => {
     <>
       <StoppedNotice />
       <SettingsFailure />
+      <VaultOffer />
       <ReadOnlyNotice />
       {overview?.sqliteStore && <StoreNotice store={overview.sqliteStore} />}
       <ScopeNotice />

@@ -105,6 +105,6 @@ function VersionsDialog({ id, initial }: { id: string; initial?: string }) {
 }
 
 function describeSource({ source, before }: Version): string {
-  if (source === "backup") return t("versions.backup");
+  if (source !== "undo") return t(`versions.${source}`);
   return before ? t("versions.before", { action: t(`action.${before}`) }) : t("versions.undoCopy");
 }

@@ -1,7 +1,6 @@
 //! Walks a folder, and says why each thing that it passes over is left out.
 
 use std::hash::Hash;
-use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
 use drydock_base::Environment;
@@ -11,7 +10,7 @@ use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{Attribute, Attributes, exclusions};
-use crate::{ZipPacker, entry_name};
+use crate::{ArchiveWriter, entry_name};
 
 /// Past this, or the size that the user has set, the user is asked first.
 const MAX_FILES: u64 = 100_000;
@@ -43,7 +42,7 @@ pub struct FileListing {
 }
 
 impl FileRules {
-    /// `destination` is the backup folder or the export that is being written.
+    /// `destination` is the backup folder, the vault or the export that is being written.
     pub fn new(
         env: &Environment,
         home: &Home,
@@ -53,7 +52,10 @@ impl FileRules {
         let own = [&env.config_dir, &env.data_dir, &env.cache_dir];
         let own = own.map(|folder| (folder.as_path(), LeftOutReason::Drydock));
         let backups = env.backup_folder(settings);
-        let backups = [destination, &backups].map(|folder| (folder, LeftOutReason::Backups));
+        let vaults = env.vaults().unwrap_or_default();
+        let vaults = vaults.iter().filter_map(|vault| vault.place.folder());
+        let backups = [destination, &backups].into_iter().chain(vaults);
+        let backups = backups.map(|folder| (folder, LeftOutReason::Backups));
         let sessions = (home.sessions(), LeftOutReason::DshHome);
         let forbidden = own.into_iter().chain(backups).chain([sessions]);
         Ok(Self {
@@ -201,7 +203,7 @@ impl FileListing {
     /// Adds its files under `prefix`, which ends in a slash. The summary counts those that went in.
     pub fn pack(
         &self,
-        packer: &mut ZipPacker<impl Write + Seek>,
+        packer: &mut dyn ArchiveWriter,
         prefix: &str,
     ) -> Result<(Attributes, ProjectFiles)> {
         let (mut attributes, mut summary) = (Attributes::new(), self.summary.clone());

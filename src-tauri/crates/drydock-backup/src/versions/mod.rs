@@ -1,4 +1,4 @@
-//! A session's earlier states: its undo copies, and its copies in backups.
+//! A session's earlier states: its undo copies, and its copies in backups and vaults.
 
 mod turns;
 
@@ -45,17 +45,17 @@ impl StoredVersion {
     }
 
     fn in_backup(backup: &Backup, row: &SavedSession) -> Self {
-        let name = backup.path.file_name().unwrap_or_default().to_string_lossy();
+        let (name, vault) = (backup.name(), backup.vault());
         let version = Version {
             id: version_id("backup", &format!("{name}/{}", row.location)),
             time: backup.manifest.created_at,
             turns: row.facts.turns,
-            source: VersionSource::Backup,
+            source: if vault.is_some() { VersionSource::Vault } else { VersionSource::Backup },
             title: row.facts.title.clone(),
             cwd: row.facts.cwd.clone(),
             bytes: row.bytes(),
             before: None,
-            path: Some(backup.path.clone()),
+            path: Some(vault.map_or(backup.path.clone(), |(place, _)| place.into())),
         };
         Self { version, place: VersionLocation::Backup(backup.clone().into(), row.clone().into()) }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Failure, ProjectFiles, Skipped, TranscriptEntry};
+use super::{Failure, ProjectFiles, Skipped, TranscriptEntry, VaultStatus};
 
 /// Each home has its own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -60,7 +60,7 @@ pub enum Schedule {
 pub struct BackupStatus {
     pub settings: BackupSettings,
     pub destination: BackupDestination,
-    /// Every session has a sound backup, and no backup is overdue.
+    /// Every session has a sound backup that is not overdue, or is in a vault that works.
     pub is_safe: bool,
     /// When every workspace was last found to have a good backup there, unless one is lost since.
     pub backed_up_at: Option<i64>,
@@ -74,6 +74,11 @@ pub struct BackupStatus {
     pub overdue: bool,
     /// The workspaces whose files wait for the user to agree.
     pub asking: Vec<ProjectFiles>,
+    pub vaults: Vec<VaultStatus>,
+    /// The time of the last whole backup, in any folder or vault.
+    pub last_saved_at: Option<i64>,
+    /// In the backup folder, or in a vault that is not merely out of reach.
+    pub has_failed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -140,7 +145,7 @@ pub struct BackupFile {
     pub sqlite_store: bool,
     /// The home that it was made from; none if it cannot be read.
     pub home: Option<String>,
-    /// This installation wrote it.
+    /// This installation wrote it, or it is in one of the user's vaults.
     pub own: bool,
     pub sessions: u32,
     pub files: u64,
@@ -167,6 +172,8 @@ pub struct BackupSession {
     pub subagent: bool,
     /// It had moved to DSH's SQLite store, and this is only the log from before.
     pub in_store: bool,
+    /// The home has a session of this id.
+    pub in_home: bool,
     pub turns: u32,
     pub bytes: u64,
 }
@@ -181,7 +188,8 @@ pub struct BackupPage {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct RestoreRequest {
-    /// Backups, or folders of which the newest sound copy of each session is taken.
+    /// Backups and snapshots; or folders and vaults, of which the newest sound copy of each session
+    /// is taken.
     pub paths: Vec<PathBuf>,
     /// Only these sessions and their subagents.
     pub only: Option<Vec<String>>,

@@ -175,6 +175,7 @@ pub enum Notice {
     TextMayStay { path: String },
     RevokeSecret,
     SecretMayBeInBackups,
+    VaultKeepsPacks { place: String, days: u32 },
     SecretInYourFile { path: String },
     FilesStay { path: String, count: u32 },
     AttachmentsKeptForGone { count: u32 },

@@ -128,8 +128,20 @@ pub enum BlockedReason {
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum RemainingCopy {
-    Session { relation: Relation, id: String, title: Option<String>, trash_entry: Option<String> },
-    Backup { path: PathBuf, created_at: i64 },
+    Session {
+        relation: Relation,
+        id: String,
+        title: Option<String>,
+        trash_entry: Option<String>,
+    },
+    Backup {
+        path: PathBuf,
+        created_at: i64,
+    },
+    /// Some of its snapshots.
+    Vault {
+        place: String,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]

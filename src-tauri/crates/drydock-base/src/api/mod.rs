@@ -24,6 +24,7 @@ mod search;
 mod secrets;
 mod session;
 mod transcript;
+mod vault;
 mod versions;
 
 pub use agents::*;
@@ -47,4 +48,5 @@ pub use search::*;
 pub use secrets::*;
 pub use session::*;
 pub use transcript::*;
+pub use vault::*;
 pub use versions::*;

@@ -41,4 +41,5 @@ pub struct Version {
 pub enum VersionSource {
     Undo,
     Backup,
+    Vault,
 }

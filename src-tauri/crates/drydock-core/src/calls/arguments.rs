@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use drydock_base::api::{
     ExportOptions, Job, ListQuery, ListRange, NoteQuery, Permission, Request, Result, SearchQuery,
-    Selection,
+    Selection, VaultLogin, VaultPlace,
 };
 
 use super::Grants;
@@ -33,6 +33,15 @@ impl Argument for Selection {}
 impl Argument for PathBuf {
     fn check(&self, grants: &Grants, _: &Drydock) -> Result<()> {
         grants.check(self)
+    }
+}
+
+impl Argument for VaultLogin {}
+impl Argument for Option<String> {}
+
+impl Argument for VaultPlace {
+    fn check(&self, grants: &Grants, _: &Drydock) -> Result<()> {
+        self.folder().map_or(Ok(()), |folder| grants.check_on_disk(folder))
     }
 }
 

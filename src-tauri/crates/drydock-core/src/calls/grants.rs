@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use drydock_base::api::{Error, ImportRequest, Request, RestoreRequest, Result};
+use drydock_base::api::{Error, ImportRequest, Request, RestoreRequest, Result, is_vault_path};
 use parking_lot::Mutex;
 
 #[derive(Default)]
@@ -17,6 +17,14 @@ impl Grants {
     }
 
     pub fn check(&self, path: &Path) -> Result<()> {
+        // The user has chosen every vault. With `..`, such a path could lead to a disk.
+        if is_vault_path(path) && path.iter().all(|name| name != "..") {
+            return Ok(());
+        }
+        self.check_on_disk(path)
+    }
+
+    pub(super) fn check_on_disk(&self, path: &Path) -> Result<()> {
         if self.paths.lock().contains(path) {
             Ok(())
         } else {
@@ -36,7 +44,7 @@ impl Grants {
             paths.iter().try_for_each(|file| self.check(file))?;
         }
         request.destinations().into_iter().try_for_each(|folder| {
-            self.check(folder)
+            self.check_on_disk(folder)
                 .or_else(|denied| if is_workspace(folder) { Ok(()) } else { Err(denied) })
         })
     }

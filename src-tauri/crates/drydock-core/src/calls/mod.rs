@@ -136,4 +136,30 @@ calls! {
         grants.add(offers.iter().flat_map(|offer| &offer.restoration.paths));
         Ok(offers)
     };
+
+    new_recovery_phrase() -> String = crate::new_recovery_phrase();
+    test_place(place: VaultPlace, login: VaultLogin) -> TestedPlace =
+        drydock.backups.test_place(&place, login, job);
+    create_local_vault() -> String = {
+        let place = drydock.backups.default_vault_place();
+        drydock.backups.create_vault(&place, VaultLogin::default(), None, job).map(|it| it.id)
+    };
+    create_vault(place: VaultPlace, login: VaultLogin, phrase: String) -> String =
+        drydock.backups.create_vault(&place, login, Some(&phrase), job).map(|it| it.id);
+    join_vault(place: VaultPlace, login: VaultLogin, phrase: Option<String>) -> OpenedVault =
+        drydock.backups.join_vault(&place, login, phrase.as_deref(), Vec::new(), job);
+    leave_vault(id: String) -> () = drydock.backups.leave_vault(&drydock.backups.vault_at(Some(&id))?);
+    recovery_phrase(id: String) -> String =
+        drydock.backups.recovery_phrase(&drydock.backups.vault_at(Some(&id))?);
+    take_snapshots(id: Option<String>) -> Vec<SnapshotReport> =
+        drydock.backups.take_snapshots(&drydock.backups.vaults_at(id.as_deref())?, job);
+    check_vault(id: String) -> VaultCheck =
+        drydock.backups.check_vault(&drydock.backups.vault_at(Some(&id))?, job);
+    snapshots(id: String) -> Vec<VaultSnapshot> = {
+        let (snapshots, skipped) = drydock.backups.list_snapshots(&drydock.backups.vaults_at(Some(&id))?, job)?;
+        match skipped.into_iter().next().filter(|_| snapshots.is_empty()) {
+            Some(first) => Err(first.failure.error),
+            None => Ok(snapshots),
+        }
+    };
 }

@@ -49,6 +49,12 @@ impl PlanBuilder<'_> {
 
     /// Lists in the preview what else holds the text of the erased sessions.
     pub fn list_remaining_copies(&mut self, copies: impl IntoIterator<Item = RemainingCopy>) {
-        self.plan.effect.traces.extend(copies);
+        let listed = &mut self.plan.effect.traces;
+        for copy in copies {
+            // Many snapshots of one vault may have it.
+            if !matches!(copy, RemainingCopy::Vault { .. }) || !listed.contains(&copy) {
+                listed.push(copy);
+            }
+        }
     }
 }

@@ -140,12 +140,13 @@ impl Runner<'_> {
         if let Err(error) = file_copy::carry_out(plan, job).and_then(|()| {
             self.advance(home_lock, &locks, view, plan, record, &attachments, update)
         }) {
-            file_copy::take_back(record);
+            file_copy::take_back(record, self.features);
             self.go_back(home_lock, &locks, &self.way_back(&record.steps))?;
             self.abandon(home_lock, record)?;
             return Err(error);
         }
-        let notes = plan.undone.iter().flat_map(file_copy::take_back).collect();
+        let notes =
+            plan.undone.iter().flat_map(|it| file_copy::take_back(it, self.features)).collect();
         let mut effect = Effect { notes, ..Effect::default() };
         if let Err(error) = self.conclude(home_lock, record, &mut effect) {
             if record.action.erases() {

@@ -35,7 +35,10 @@ impl Runner<'_> {
             match self.features.erase_from_backup(backup, &record.erases) {
                 Err(error) if is_lasting(&error) => {
                     let path = backup.display().to_string();
-                    let error = Error::NotErased { path: path.clone(), detail: error.to_string() };
+                    let error = match error {
+                        Error::NotErased { .. } => error,
+                        _ => Error::NotErased { path: path.clone(), detail: error.to_string() },
+                    };
                     effect.skipped.push(Skipped::new(&path, None, error.clone()));
                     record.conflict = Some(error.into());
                 }
@@ -239,7 +242,7 @@ impl Runner<'_> {
     }
 }
 
-/// Whether trying again would fail in the same way.
+/// Whether trying again at once would fail in the same way.
 fn is_lasting(error: &Error) -> bool {
     matches!(
         error,
@@ -248,5 +251,6 @@ fn is_lasting(error: &Error) -> bool {
             | Error::NotZip { .. }
             | Error::NotBackup { .. }
             | Error::BadRecord { .. }
+            | Error::NotErased { .. }
     )
 }

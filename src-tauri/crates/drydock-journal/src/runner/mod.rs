@@ -12,6 +12,7 @@ mod steps;
 mod threads;
 mod titles;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -33,8 +34,10 @@ pub trait Features: Sync {
     fn plan(&self, draft: &mut PlanBuilder, request: Request) -> Result<()>;
     /// All that must be erased with a session.
     fn session_data(&self) -> Vec<&dyn SessionData>;
-    /// Writes the backup at `path` anew without `sessions`.
+    /// Writes the backup or the vault at `path` anew without `sessions`.
     fn erase_from_backup(&self, path: &Path, sessions: &[String]) -> Result<()>;
+    /// The SHA-256 of each file that the backup at `path`, which is in a vault, has now. In hex.
+    fn checksums_in_vault(&self, path: &Path) -> HashSet<String>;
     /// Returns why each backup that keeps the secrets does.
     fn erase_secrets_from_backups(&self, eraser: &TextEraser) -> Vec<Error>;
 }

@@ -109,7 +109,7 @@ impl Runner<'_> {
         let locks =
             self.lock_sessions(&way_back, &self.catalogue.view(&Job::default())?.presence)?;
         self.go_back(home_lock, &locks, &way_back)?;
-        file_copy::take_back(&record);
+        file_copy::take_back(&record, self.features);
         synced.rolled_back += 1;
         self.abandon(home_lock, &record)
     }

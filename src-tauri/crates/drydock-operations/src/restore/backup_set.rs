@@ -17,6 +17,9 @@ pub struct BackupSet {
     named: HashSet<PathBuf>,
     /// Single sessions are wanted, which may be sound in a backup that is not.
     takes_parts: bool,
+    /// Those sessions with their subagents, once they are known.
+    pub wanted: Option<HashSet<String>>,
+    wants_files: bool,
     /// Of the home that is restored into.
     pub home: HomeIdentity,
     pub removals: Removals,
@@ -32,7 +35,7 @@ impl BackupSet {
         let (mut all, mut named) = (Vec::new(), HashSet::new());
         for path in &asked.paths {
             draft.attempt(&path.display().to_string(), None, |draft| {
-                let (found, unreadable) = Backup::all_at(path, draft.job)?;
+                let (found, unreadable) = backups.all_at(path, draft.job)?;
                 for (path, error) in unreadable {
                     draft.skip(&path.display().to_string(), None, error);
                 }
@@ -54,6 +57,8 @@ impl BackupSet {
             all,
             named,
             takes_parts: asked.only.is_some(),
+            wanted: None,
+            wants_files: asked.files,
             home: backups.identity(),
             removals: draft.journal.removals()?,
             read: HashMap::new(),
@@ -79,7 +84,8 @@ impl BackupSet {
                 } else {
                     Backup::salvage
                 };
-                let read = verified.insert(Arc::new(read(backup.clone(), draft.job)?));
+                let needed = backup.clone().narrowed(self.wanted.as_ref(), self.wants_files);
+                let read = verified.insert(Arc::new(read(needed, draft.job)?));
                 read.damage.clone().map_or(Ok(()), Err)
             })?;
             self.read.insert(at, verified);

@@ -51,6 +51,7 @@ pub fn choose(
     if let Some(only) = only {
         let wanted = with_subagents(only.iter(), &subagents);
         holders.retain(|id, _| wanted.contains(id));
+        backup_set.wanted = Some(wanted);
     }
     let mut chooser = CopyChooser { backup_set, removed, open: OpenBackups::default() };
     let (mut chosen, mut damaged) = (ByBackup::new(), ByBackup::new());

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use drydock_archive::entry_name;
 use drydock_archive::project::{Attribute, PackedFile, PackedFolder};
 use drydock_backup::manifest::BackupManifest;
-use drydock_backup::{Backups, VerifiedBackup};
+use drydock_backup::{Backups, VerifiedBackup, resolve_path};
 use drydock_base::api::{Error, Notice, Request, RestoreRequest, Result};
 use drydock_base::archived_workspaces::WorkspaceRecord;
 use drydock_base::notes_file;
@@ -67,12 +67,11 @@ impl RestoreSource<'_> {
 
 pub fn plan(draft: &mut PlanBuilder, backups: &Backups, mut asked: RestoreRequest) -> Result<()> {
     // If it is queued, it may be replayed from another directory.
-    let paths = asked.paths.iter_mut().chain(asked.mappings.iter_mut().map(|it| &mut it.to));
-    paths.for_each(|path| *path = files::resolve(path));
+    asked.paths.iter_mut().for_each(|path| *path = resolve_path(path));
+    asked.mappings.iter_mut().for_each(|it| it.to = files::resolve(&it.to));
     draft.set_request(Request::RestoreBackup(asked.clone()));
-    let names =
-        asked.paths.iter().filter_map(|path| path.file_name()).map(|name| name.to_string_lossy());
-    draft.set_target(names.collect::<Vec<_>>().join(", "));
+    let names: Vec<_> = asked.paths.iter().map(|path| backups.name_of(path)).collect();
+    draft.set_target(names.join(", "));
 
     draft.set_mappings(asked.mappings.clone());
 
@@ -81,7 +80,7 @@ pub fn plan(draft: &mut PlanBuilder, backups: &Backups, mut asked: RestoreReques
     let env = draft.env();
     let source = |verified: Arc<VerifiedBackup>, sessions| {
         let is_own = verified.backup.is_own(env);
-        let is_trusted = is_own || asked.mine;
+        let is_trusted = verified.backup.is_trusted(env) || asked.mine;
         RestoreSource {
             verified,
             sessions,

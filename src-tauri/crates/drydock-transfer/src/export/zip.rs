@@ -9,7 +9,7 @@ use drydock_archive::export_manifest::{
     AttachmentRow, Checksums, ExportManifest, SessionRow, WorkspaceRow,
 };
 use drydock_archive::project::FileListing;
-use drydock_archive::{ByteCounter, WriteError, ZipPacker, export_manifest};
+use drydock_archive::{ArchiveWriter, ByteCounter, WriteError, ZipPacker, export_manifest};
 use drydock_base::ScratchSpace;
 use drydock_base::api::*;
 use drydock_catalogue::health::MisplacedLog;

@@ -1,6 +1,6 @@
 //! Lets Drydock's processes and threads take turns.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::path::Path;
 
 use super::{At, Result, create_parent, private};
@@ -12,10 +12,19 @@ pub struct FileLock(File);
 impl FileLock {
     /// Makes the file at `path` and its folder, if need be.
     pub fn wait(path: &Path) -> Result<Self> {
-        create_parent(path)?;
-        let file = private().create(true).open(path).at(path)?;
+        let file = open(path)?;
         file.lock().at(path)?;
         Ok(Self(file))
+    }
+
+    /// As [`Self::wait`], but none if it is held.
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
+        let file = open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).at(path),
+        }
     }
 
     pub fn is_held(path: &Path) -> bool {
@@ -24,6 +33,11 @@ impl FileLock {
         let _ = file.unlock();
         is_held
     }
+}
+
+fn open(path: &Path) -> Result<File> {
+    create_parent(path)?;
+    private().create(true).open(path).at(path)
 }
 
 impl Drop for FileLock {

@@ -1,12 +1,25 @@
-//! The proxy that the user has set.
+//! How Drydock reaches a server: with the system's certificates, and the proxy that the user has set.
 
 use std::process::Command;
 
 use ureq::Proxy;
+use ureq::config::ConfigBuilder;
+use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
+use ureq::typestate::AgentScope;
+
+/// It follows no redirect, and takes no status for an error.
+pub fn config() -> ConfigBuilder<AgentScope> {
+    // A company's proxy is known only by the system's certificates.
+    let tls = TlsConfig::builder()
+        .provider(TlsProvider::NativeTls)
+        .root_certs(RootCerts::PlatformVerifier);
+    let config = ureq::Agent::config_builder().tls_config(tls.build()).proxy(find_proxy());
+    config.max_redirects(0).http_status_as_error(false)
+}
 
 /// `ureq` knows the environment's variables and Windows' settings, but not those of macOS, whose
 /// apps start without the shell's variables.
-pub fn find() -> Option<Proxy> {
+fn find_proxy() -> Option<Proxy> {
     let known = Proxy::try_from_env();
     if known.is_some() || !cfg!(target_os = "macos") {
         return known;
