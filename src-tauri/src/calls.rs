@@ -63,7 +63,7 @@ calls! {
     set_backup_settings(settings: BackupSettings) -> BackupStatus;
     back_up(job: JobId) -> BackupReport;
     holds_backups(path: PathBuf) -> bool;
-    end_vault_offer() -> Settings;
+    end_vault_offer() -> ();
 
     tray_settings() -> TraySettings;
     set_tray_settings(close_to_tray: bool, start_at_login: bool) -> TraySettings;

@@ -21,5 +21,6 @@ mod secrets;
 mod sizes;
 mod transfer;
 mod tray;
+mod vault;
 mod versions;
 mod window;

@@ -45,8 +45,8 @@ impl Shell {
         }
     }
 
-    pub fn end_vault_offer(&self) -> Result<Settings> {
-        self.env.change_settings(|settings| settings.vault_offered = true)
+    pub fn end_vault_offer(&self) -> Result<()> {
+        self.env.change_settings(|settings| settings.vault_offered = true).map(drop)
     }
 
     /// To every place. Whoever has only vaults gets no ZIPs.

@@ -7,14 +7,18 @@ mod homes;
 mod host;
 mod logs;
 mod process;
+mod proxy;
 mod scratch;
 mod startup;
+mod stores;
 
 pub use host::{Running, Verdict};
 pub use logs::{frames, more_turns, pack, project_key, rows, with_turn};
 pub use process::may_go_on_with_dsh;
+pub use proxy::{HttpRequest, Proxy, Treatment};
 pub use scratch::{Scratch, files_under};
 pub use startup::fault_that_stops_dsh;
+pub use stores::{LOGIN, Server, restic};
 
 /// The pinned releases of DSH. The first writes v4 and is the judge; the others write v3, v0, v0.
 pub const RELEASES: [&str; 4] = ["0.2.1rc2", "0.1.5rc1", "0.1.2rc1", "0.1.1rc1"];

@@ -94,6 +94,10 @@ impl Backups {
         let has_sound_zips = has_worked && !overdue && !destination.missing;
         Ok(BackupStatus {
             is_safe: unsaved == 0 && (has_sound_zips || vaults.has_sound_vault),
+            // The sample home lies among Drydock's own files.
+            offers_vault: vaults.vaults.is_empty()
+                && !self.env.settings()?.vault_offered
+                && self.home.root().parent() != Some(&self.env.data_dir),
             last_saved_at: saved_at.max(elsewhere.as_ref().map(|it| it.at)).max(run.succeeded_at),
             has_failed: !run.failures.is_empty() || vaults.vaults.iter().any(has_failed),
             vaults: vaults.vaults,

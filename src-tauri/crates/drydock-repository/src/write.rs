@@ -1,7 +1,7 @@
 //! Writes a snapshot. It counts only once it has been read back and compared with the plan, since
 //! `rustic_core` leaves out any file that it fails to read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
@@ -204,16 +204,21 @@ impl ReadSource for PlannedFiles {
     }
 
     fn entries(&self) -> Self::Iter {
-        let (mut entries, mut top, done) = (Vec::new(), None, Arc::<AtomicUsize>::default());
+        let (mut entries, mut folders, done) =
+            (Vec::new(), HashSet::new(), Arc::<AtomicUsize>::default());
         for (path, file) in &self.files {
-            // Without this entry, restic would restore the folder readable by all.
-            if let Some(name) =
-                path.iter().next().filter(|name| *name != path.as_os_str() && top != Some(*name))
+            // Without these entries, restic would restore folders that are readable by all.
+            let new: Vec<_> =
+                path.ancestors().skip(1).take_while(|it| folders.insert(*it)).collect();
+            for (name, path) in new.iter().rev().filter_map(|it| Some((it.file_name()?, it.into())))
             {
-                top = Some(name);
-                let metadata = Metadata { mode: Some(PRIVATE_FOLDER), ..Metadata::default() };
-                let node = Node::new_node(name, NodeType::Dir, metadata);
-                entries.push(Ok(ReadSourceEntry { path: name.into(), node, open: None }));
+                let (mode, mtime) = (Some(PRIVATE_FOLDER), Some(Timestamp::UNIX_EPOCH));
+                let node = Node::new_node(
+                    name,
+                    NodeType::Dir,
+                    Metadata { mode, mtime, ..Metadata::default() },
+                );
+                entries.push(Ok(ReadSourceEntry { path, node, open: None }));
             }
             let name = path.file_name().unwrap_or_default();
             let node = Node::new_node(name, NodeType::File, Metadata::clone(&file.metadata));

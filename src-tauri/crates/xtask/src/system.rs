@@ -20,6 +20,9 @@ const fn need(name: &'static str, packages: &'static [&'static str], probe: &'st
 
 const C_COMPILER: Need = need("a C compiler", &["build-essential"], "command -v cc");
 
+const RESTIC: Need = need("restic", &["restic"], "command -v restic");
+const RCLONE: Need = need("rclone", &["rclone"], "command -v rclone");
+
 const TO_BUILD: &[Need] = &[
     C_COMPILER,
     need("pkg-config", &["pkg-config"], "command -v pkg-config"),
@@ -39,6 +42,8 @@ const TO_TEST: &[Need] = &[
     need("xdotool", &["xdotool"], "command -v xdotool"),
     need("Openbox", &["openbox"], "command -v openbox"),
     need("a font for Chinese", &["fonts-noto-cjk"], "fc-list :lang=zh-cn | grep -q ."),
+    RESTIC,
+    RCLONE,
     need("dbus-daemon", &["dbus"], "command -v dbus-daemon"),
     need("Python's venv module", &["python3-venv"], "python3 -c 'import ensurepip'"),
     need(
@@ -53,6 +58,8 @@ const FOR_CHROMIUM: &[Need] =
 
 const FOR_WINDOWS: &[Need] = &[
     need("MinGW-w64", &["gcc-mingw-w64-x86-64-win32"], "command -v x86_64-w64-mingw32-gcc"),
+    RESTIC,
+    RCLONE,
     need("patchelf", &["patchelf"], "command -v patchelf"),
     need(
         "libunwind",
@@ -64,6 +71,7 @@ const FOR_WINDOWS: &[Need] = &[
 
 const TO_BENCH: &[Need] = &[
     need("GNU time", &["time"], "test -x /usr/bin/time"),
+    RESTIC,
     need("zstd", &["zstd"], "command -v zstd"),
     need("zip", &["zip"], "command -v zip"),
 ];

@@ -1,6 +1,5 @@
 import { t } from "i18next";
 import { runJob } from "@/api/jobs";
-import { queryClient, startupQuery } from "@/api/queries";
 import { call } from "@/api/shell";
 import { showDialog } from "@/components/Dialog";
 import { showFailure, showToast } from "@/components/toasts";
@@ -30,8 +29,8 @@ export async function checkVault(id: string) {
 }
 
 export async function endOffer() {
-  const settings = await call("end_vault_offer", {});
-  queryClient.setQueryData(startupQuery.queryKey, (startup) => startup && { ...startup, settings });
+  await call("end_vault_offer", {});
+  await refreshBackups();
 }
 
 export async function protectOnThisComputer() {

@@ -47,6 +47,7 @@ mod systems;
 mod trash;
 mod trash_cleanup;
 mod undoing;
+mod vault;
 mod versions;
 mod workspaces;
 

@@ -1,6 +1,6 @@
 //! Homes in which DSH keeps sessions in SQLite.
 
-mod setting;
+pub mod setting;
 
 use std::fs;
 use std::path::{Path, PathBuf};

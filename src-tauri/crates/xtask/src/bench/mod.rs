@@ -5,6 +5,7 @@ mod calls;
 mod changes;
 mod home;
 mod import;
+mod vault;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -48,6 +49,7 @@ enum Part {
     Changes,
     Calls,
     Backup,
+    Vault,
     Import,
     Window,
 }
@@ -101,6 +103,9 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     }
     if runs(Part::Backup) {
         backup::run(sh, &drydock, &scale_home(sh, options)?)?;
+    }
+    if runs(Part::Vault) {
+        misses.extend(vault::run(sh, &scale_home(sh, options)?)?);
     }
     if runs(Part::Import) {
         import::run(sh)?;

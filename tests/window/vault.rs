@@ -1,0 +1,111 @@
+//! Protection in one click, a second place, and a wiped computer.
+
+use std::cell::RefCell;
+use std::fs;
+
+use drydock_core::api::Job;
+use drydock_core::{Drydock, Environment};
+use drydock_testkit::{LOGIN, Scratch, Server, files_under, needs_dsh, with_turn};
+
+use crate::desktop::{Desktop, ProcessGroup};
+use crate::panel::{Bus, Panel};
+use crate::window::*;
+
+async fn fill(window: &Window, label: &str, text: &str) {
+    window.type_into(&format!("{DIALOG} label:has([aria-label='{label}'])"), text).await;
+}
+
+async fn enter_place(window: &Window, address: &str, password: &str) {
+    window.click(DIALOG, "WebDAV").await;
+    for (label, text) in [("Address", address), ("User name", LOGIN.0), ("Password", password)] {
+        fill(window, label, text).await;
+    }
+}
+
+#[tokio::test]
+async fn a_home_is_protected_in_two_places_and_a_wiped_computer_gets_it_back() {
+    needs_dsh!();
+    let (scratch, wiped) = (Scratch::generated(), Scratch::empty());
+    let server = Server::webdav(&scratch.folder("server"));
+    let (address, gone) = (format!("{}/dsh", server.url()), scratch.session("tools"));
+    let window = Window::on(&scratch).await;
+    window.sees(LIST_PANE, "Keep every version").await;
+    window.click(LIST_PANE, "Protect").await;
+    window.sees(DIALOG, "Start Drydock when I log in").await;
+    assert!(scratch.folder("user/Drydock Vault").join("drydock").is_dir());
+    window.no_longer_sees(LIST_PANE, "Keep every version").await;
+
+    window.click(DIALOG, "Add a second place").await;
+    enter_place(&window, &address, &LOGIN.1[..5]).await;
+    window.click(DIALOG, "Test and go on").await;
+    window.sees(DIALOG, "refuses the login").await;
+    fill(&window, "Password", &LOGIN.1[5..]).await;
+    window.click(DIALOG, "Test and go on").await;
+    window.sees(DIALOG, "Write these twelve words down").await;
+    let words = window.text(".vault-words").await;
+    let words: Vec<_> = words.split_whitespace().collect();
+    assert!(words.len() == 12 && files_under(&scratch.folder("server")).is_empty());
+    window.click(DIALOG, "I have written them down").await;
+    for number in [3, 7, 11] {
+        fill(&window, &format!("Word {number}"), words[number - 1]).await;
+    }
+    window.sees(DIALOG, "Word 11").await;
+    window.click(DIALOG, "Start the vault").await;
+    window.no_longer_sees(PAGE, "Recovery words").await;
+    window.click(SIDEBAR, "Backups").await;
+    window.sees(MAIN, &address).await;
+    window.no_longer_sees(MAIN, "No snapshot yet").await;
+    window.sees(MAIN, "Snapshots after each turn").await;
+    let logs = |scratch: &Scratch| files_under(&scratch.home().join("sessions"));
+    let whole = logs(&scratch);
+
+    fs::remove_dir_all(scratch.log_path(gone["id"].as_str().unwrap()).parent().unwrap()).unwrap();
+    window.click(MAIN, "Find a session").await;
+    window.click(MAIN, "Only those that are not in DSH").await;
+    window.click(MAIN, gone["title"].as_str().unwrap()).await;
+    window.sees(TRANSCRIPT, gone["word"].as_str().unwrap()).await;
+    window.click(MAIN, "Restore this session").await;
+    window.click(DIALOG, "Restore 1 session").await;
+    window.until("it is back", async || logs(&scratch) == whole).await;
+    drop(window);
+
+    fs::remove_dir_all(wiped.home()).unwrap();
+    let window = Window::start(&wiped, Some(&wiped.home())).await;
+    window.click(MAIN, "Restore from a vault").await;
+    enter_place(&window, &address, LOGIN.1).await;
+    fill(&window, "Recovery words", &words.join(" ")).await;
+    window.sees(DIALOG, "twelve recovery words").await;
+    window.click(DIALOG, "Open the vault").await;
+    window.click(DIALOG, "Restore 13 sessions").await;
+    window.sees(TOASTS, "Restored 13 sessions").await;
+    assert!(logs(&wiped) == whole);
+    wiped.check().accepted();
+}
+
+#[tokio::test]
+async fn in_the_tray_it_takes_a_snapshot_by_itself_on_request_and_before_it_quits() {
+    let (scratch, desktop, bus) = (Scratch::generated(), Desktop::start(), Bus::start());
+    let (env, panel) = (Environment::under(&scratch.folder("drydock")), Panel::on(&bus).unwrap());
+    env.remember_home(&scratch.home()).unwrap();
+    let (backups, job) = (Drydock::open(env, &scratch.home()).unwrap().backups, Job::default());
+    backups.create_vault(&backups.default_vault_place(), Default::default(), None, &job).unwrap();
+    let count = || backups.list_snapshots(&backups.own_vaults().unwrap(), &job).unwrap().0.len();
+    let until =
+        async |holds: &dyn Fn() -> bool| eventually(async || holds().then_some(())).await.unwrap();
+    let add_turn = || {
+        let id = scratch.id("chat");
+        fs::write(scratch.log_path(id), with_turn(scratch.log(id), "One more")).unwrap();
+    };
+
+    let app =
+        RefCell::new(ProcessGroup::spawn(as_user(APP, &scratch, &desktop, &bus).arg("--tray")));
+    until(&|| backups.status().unwrap().is_safe).await;
+    add_turn();
+    until(&|| panel.click("Back up now").is_some()).await;
+    until(&|| panel.has_notified("Backed up")).await;
+    assert_eq!((count(), scratch.folder("user").join("Drydock Backups").exists()), (2, false));
+    add_turn();
+    until(&|| panel.click("Quit").is_some()).await;
+    until(&|| app.borrow_mut().has_ended()).await;
+    assert_eq!(count(), 3);
+}
