@@ -14,7 +14,7 @@ sqliteStore: boolean,
  */
 home: string | null, 
 /**
- * This installation wrote it.
+ * This installation wrote it, or it is in one of the user's vaults.
  */
 own: boolean, sessions: number, files: number, 
 /**

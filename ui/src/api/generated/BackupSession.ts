@@ -4,4 +4,8 @@ export type BackupSession = { id: string, title: string | null, cwd: string | nu
 /**
  * It had moved to DSH's SQLite store, and this is only the log from before.
  */
-inStore: boolean, turns: number, bytes: number, };
+inStore: boolean, 
+/**
+ * The home has a session of this id.
+ */
+inHome: boolean, turns: number, bytes: number, };

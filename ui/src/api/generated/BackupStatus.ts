@@ -4,10 +4,11 @@ import type { BackupSettings } from "./BackupSettings";
 import type { Failure } from "./Failure";
 import type { LastBackup } from "./LastBackup";
 import type { ProjectFiles } from "./ProjectFiles";
+import type { VaultStatus } from "./VaultStatus";
 
 export type BackupStatus = { settings: BackupSettings, destination: BackupDestination, 
 /**
- * Every session has a sound backup, and no backup is overdue.
+ * Every session has a sound backup that is not overdue, or is in a vault that works.
  */
 isSafe: boolean, 
 /**
@@ -29,4 +30,16 @@ failures: Array<Failure>, dueAt: number | null, overdue: boolean,
 /**
  * The workspaces whose files wait for the user to agree.
  */
-asking: Array<ProjectFiles>, };
+asking: Array<ProjectFiles>, vaults: Array<VaultStatus>, 
+/**
+ * The user has no vault, and has not declined one.
+ */
+offersVault: boolean, 
+/**
+ * The time of the last whole backup, in any folder or vault.
+ */
+lastSavedAt: number | null, 
+/**
+ * In the backup folder, or in a vault that is not merely out of reach.
+ */
+hasFailed: boolean, };

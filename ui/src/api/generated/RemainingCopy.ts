@@ -4,4 +4,4 @@ import type { Relation } from "./Relation";
 /**
  * Something that still holds the text of an erased session.
  */
-export type RemainingCopy = { "kind": "session", relation: Relation, id: string, title: string | null, trashEntry: string | null, } | { "kind": "backup", path: string, createdAt: number, };
+export type RemainingCopy = { "kind": "session", relation: Relation, id: string, title: string | null, trashEntry: string | null, } | { "kind": "backup", path: string, createdAt: number, } | { "kind": "vault", place: string, };

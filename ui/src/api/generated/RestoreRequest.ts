@@ -3,7 +3,8 @@ import type { Mapping } from "./Mapping";
 
 export type RestoreRequest = { 
 /**
- * Backups, or folders of which the newest sound copy of each session is taken.
+ * Backups and snapshots; or folders and vaults, of which the newest sound copy of each session
+ * is taken.
  */
 paths: Array<string>, 
 /**

@@ -41,7 +41,8 @@ export function BackupReader({ backup, onClose }: { backup: BackupToRead; onClos
   const sessions = useMemo(
     () =>
       all.filter(
-        (it) => !(onlyGone && it.inHome) && titleOf(it).toLowerCase().includes(filter.toLowerCase()),
+        (it) =>
+          !(onlyGone && it.inHome) && titleOf(it).toLowerCase().includes(filter.toLowerCase()),
       ),
     [all, filter, onlyGone],
   );
@@ -72,36 +73,38 @@ export function BackupReader({ backup, onClose }: { backup: BackupToRead; onClos
       {all.length > 0 && (
         <div className="backup-reader">
           <div className="backup-sessions">
-          <SearchField label={t("restore.filter")} value={filter} onChange={setFilter} />
-          {all.some(({ inHome }) => !inHome) && (
-            <Checkbox label={t("vault.onlyGone")} checked={onlyGone} onChange={setOnlyGone} />
-          )}
-          <RecordList items={sessions}>
-            {(session) => (
-              <button
-                type="button"
-                aria-current={session === chosen || undefined}
-                onClick={() => setChosen(session)}
-              >
-                <span className="headline">
-                  <span className="clip">{titleOf(session)}</span>
-                  {!session.inHome && <Badge tone="warn">{t("vault.notInHome")}</Badge>}
-                  {session.inStore && <Badge tone="info">{t("sqliteStore.badge")}</Badge>}
-                  {session.subagent && <Badge>{t("badge.subagent")}</Badge>}
-                </span>
-                <small>
-                  {facts(t("count.turns", { count: session.turns }), formatBytes(session.bytes))}
-                </small>
-              </button>
+            <SearchField label={t("restore.filter")} value={filter} onChange={setFilter} />
+            {all.some(({ inHome }) => !inHome) && (
+              <Checkbox label={t("vault.onlyGone")} checked={onlyGone} onChange={setOnlyGone} />
             )}
-          </RecordList>
-</div>
+            <RecordList items={sessions}>
+              {(session) => (
+                <button
+                  type="button"
+                  aria-current={session === chosen || undefined}
+                  onClick={() => setChosen(session)}
+                >
+                  <span className="headline">
+                    <span className="clip">{titleOf(session)}</span>
+                    {!session.inHome && <Badge tone="warn">{t("vault.notInHome")}</Badge>}
+                    {session.inStore && <Badge tone="info">{t("sqliteStore.badge")}</Badge>}
+                    {session.subagent && <Badge>{t("badge.subagent")}</Badge>}
+                  </span>
+                  <small>
+                    {facts(t("count.turns", { count: session.turns }), formatBytes(session.bytes))}
+                  </small>
+                </button>
+              )}
+            </RecordList>
+          </div>
           {chosen ? (
             <PagedExcerpt
               key={chosen.id}
               name={[chosen.path, chosen.id]}
               cwd={chosen.cwd}
-              read={(number, job) => call("backup_page", { path: chosen.path, id: chosen.id, number, job })}
+              read={(number, job) =>
+                call("backup_page", { path: chosen.path, id: chosen.id, number, job })
+              }
             />
           ) : (
             <Empty icon={MessageSquare} title={t("backups.pick")} hint={t("backups.pickHint")} />

@@ -114,7 +114,11 @@ function Actions({ hasBackups }: { hasBackups: boolean }) {
           <ChevronDown />
         </Button>
       </DropdownMenu>
-      <Button tone="primary" blocked={isBusy ? t("working.backup") : undefined} onClick={backUpEverywhere}>
+      <Button
+        tone="primary"
+        blocked={isBusy ? t("working.backup") : undefined}
+        onClick={backUpEverywhere}
+      >
         {t("backups.now")}
       </Button>
       <DropdownMenu groups={others}>

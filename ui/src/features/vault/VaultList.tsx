@@ -86,7 +86,9 @@ function VaultRow({ vault, onRead }: { vault: VaultStatus; onRead: OnRead }) {
         </div>
         <small className="clip">
           {facts(
-            savedAt === null ? t("vault.notYet") : t("vault.savedAt", { when: formatMoment(savedAt) }),
+            savedAt === null
+              ? t("vault.notYet")
+              : t("vault.savedAt", { when: formatMoment(savedAt) }),
             bytes > 0 && formatBytes(bytes),
             checkedAt !== null && t("vault.checkedAt", { when: formatMoment(checkedAt) }),
           )}

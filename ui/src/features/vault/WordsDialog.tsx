@@ -48,7 +48,8 @@ export function NewWordsDialog({ place, login, phrase, onHomeDisk }: Props) {
   const [isWritten, setWritten] = useState(false);
   const [answers, setAnswers] = useState<Record<number, string>>({});
   const creating = useMutation({
-    mutationFn: () => runJob("backup", (job) => call("create_vault", { place, login, phrase, job })),
+    mutationFn: () =>
+      runJob("backup", (job) => call("create_vault", { place, login, phrase, job })),
     onSuccess: (id) => {
       closeDialog();
       void takeSnapshots(id);
