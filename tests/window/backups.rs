@@ -12,7 +12,7 @@ async fn a_schedule_makes_a_backup_that_is_read_verified_and_offered_by_health()
     let (id, drive) = (scratch.id("renamed"), scratch.folder("drive"));
     let window = Window::on(&scratch).await;
     window.click(SIDEBAR, "Backups").await;
-    window.sees(MAIN, "No backups in the backup folder").await;
+    window.sees(MAIN, "No ZIP backups in the backup folder").await;
     window.click(MAIN, "Schedule").await;
     window.click(DIALOG, "Daily").await;
     window.click(DIALOG, "Choose…").await;

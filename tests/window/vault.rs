@@ -78,6 +78,8 @@ async fn a_home_is_protected_in_two_places_and_a_wiped_computer_gets_it_back() {
     window.click(DIALOG, "Open the vault").await;
     window.click(DIALOG, "Restore 13 sessions").await;
     window.sees(TOASTS, "Restored 13 sessions").await;
+    window.sees(LIST_PANE, gone["title"].as_str().unwrap()).await;
+    window.no_longer_sees(LIST_PANE, "There is no DSH home").await;
     assert!(logs(&wiped) == whole);
     wiped.check().accepted();
 }

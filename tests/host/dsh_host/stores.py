@@ -32,7 +32,8 @@ def webdav(folder: Path) -> None:
     """Print the port of `rclone serve webdav`, and serve until stdin closes."""
     # Tests change the folder themselves, so rclone must remember nothing of it.
     options = ["--config", os.devnull, "--dir-cache-time", "0s", "--addr", "127.0.0.1:0"]
-    command = ["rclone", "serve", "webdav", folder, *options, "--user", USER, "--pass", PASSWORD]
+    login = ["--user", USER, "--pass", PASSWORD]
+    command = ["rclone", "serve", "webdav", str(folder), *options, *login]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
         assert server.stderr
         try:

@@ -109,7 +109,7 @@ fn all_said(drydock: &Drydock, session: &Session) -> Vec<Said> {
 /// Returns how many of the queries had a hit.
 fn compare_with_a_scan(drydock: &Drydock, dice: &mut Dice, queries: usize) -> usize {
     let job = Job::default();
-    drydock.search.index(&job).unwrap();
+    drydock.search.search(&query("anything"), &job).unwrap();
     let sessions = drydock.sessions(&ListQuery::everything(), &job).unwrap();
     let home: BTreeMap<_, _> =
         sessions.iter().map(|session| (&session.id, all_said(drydock, session))).collect();
@@ -192,10 +192,15 @@ impl Log {
 
 #[test]
 fn search_agrees_with_a_scan_of_what_each_dsh_wrote() {
-    for release in RELEASES {
+    // A first search indexes logs while the catalogue reads them, unless a list has read them.
+    for (release, lists_first) in RELEASES.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let scratch = Scratch::generated_by(release);
-        let with_hits = compare_with_a_scan(&open(&scratch), &mut Dice(0), 150);
-        assert!((30..140).contains(&with_hits), "{release}: {with_hits}");
+        let drydock = open(&scratch);
+        if lists_first {
+            drydock.sessions(&ListQuery::everything(), &Job::default()).unwrap();
+        }
+        let with_hits = compare_with_a_scan(&drydock, &mut Dice(lists_first.into()), 75);
+        assert!((15..70).contains(&with_hits), "{release}: {with_hits}");
     }
 }
 
