@@ -1,10 +1,12 @@
 //! A log from outside, in any format and either encoding.
 
+use std::collections::HashSet;
 use std::io::{self, Read};
 use std::path::Path;
 
 use drydock_base::api::{Job, Result};
 use dsh_home::names::{self, Generation};
+use dsh_log::erase::MARK;
 use dsh_log::json::Json;
 use dsh_log::rows::ABANDONED;
 use dsh_log::{
@@ -96,12 +98,27 @@ impl LogBlob {
 /// What was said in a log, whatever its format, id or folder.
 #[derive(Debug, Clone, Default)]
 pub struct MessageHashes {
-    /// The fingerprints of its prompts, replies, tool results and folded branches.
-    said: Vec<u64>,
+    /// Its prompts, replies, tool results and folded branches.
+    said: Vec<HashedMessage>,
     /// It has a fault beyond the way that its text was saved.
     pub is_damaged: bool,
     /// A newer DSH wrote it, so it may say more than is understood.
     is_opaque: bool,
+}
+
+#[derive(Debug, Clone)]
+struct HashedMessage {
+    fingerprint: u64,
+    time: i64,
+    has_erased_text: bool,
+}
+
+impl HashedMessage {
+    fn of(event: &Event) -> Option<Self> {
+        let fingerprint = MessageHashes::fingerprint(event)?;
+        let has_erased_text = event.data.as_json().contains(MARK);
+        Some(Self { fingerprint, time: event.time, has_erased_text })
+    }
 }
 
 impl MessageHashes {
@@ -137,14 +154,41 @@ impl MessageHashes {
     }
 
     pub fn contains(&self, part: &Self) -> bool {
+        self.contains_by(part, |_, _| false)
+    }
+
+    /// As [`Self::contains`], where a message that a secret was erased from stands for what it was.
+    pub fn contains_or_has_erased(&self, part: &Self) -> bool {
+        self.contains_by(part, |own, other| own.has_erased_text && own.time == other.time)
+    }
+
+    /// Whether `other` still has text that was erased from this.
+    pub fn has_erased_text_of(&self, other: &Self) -> bool {
+        let (fingerprints, times): (HashSet<_>, HashSet<_>) =
+            other.said.iter().map(|message| (message.fingerprint, message.time)).unzip();
+        self.said.iter().any(|it| {
+            it.has_erased_text
+                && times.contains(&it.time)
+                && !fingerprints.contains(&it.fingerprint)
+        })
+    }
+
+    fn contains_by(
+        &self,
+        part: &Self,
+        stands_for: fn(&HashedMessage, &HashedMessage) -> bool,
+    ) -> bool {
         let mut whole = self.said.iter();
-        !part.is_opaque && part.said.iter().all(|message| whole.any(|found| found == message))
+        let is_found = |message: &HashedMessage| {
+            whole.any(|it| it.fingerprint == message.fingerprint || stands_for(it, message))
+        };
+        !part.is_opaque && part.said.iter().all(is_found)
     }
 }
 
 /// Makes a [`MessageHashes`] of the events that it is told.
 pub struct MessageHasher {
-    said: Vec<u64>,
+    said: Vec<HashedMessage>,
     /// None if there are no rules to go by.
     validator: Option<Validator>,
     is_opaque: bool,
@@ -157,7 +201,7 @@ impl MessageHasher {
     }
 
     pub fn note(&mut self, event: &Event) {
-        self.said.extend(MessageHashes::fingerprint(event));
+        self.said.extend(HashedMessage::of(event));
         self.validator.iter_mut().for_each(|validator| validator.push(event));
     }
 

@@ -135,7 +135,7 @@ impl Backups {
     fn erase_secrets_in_zips(&self, eraser: &TextEraser) -> Result<Vec<Error>> {
         // A backup that is being written would be missed.
         let (lock, job) = (BackupLock::wait(&self.env)?, Job::default());
-        let (known, mut search) = (self.known(&job), SecretSearch::new(eraser));
+        let (known, mut search) = (self.known_to_erase(true, &job), SecretSearch::new(eraser));
         let mut failures = known.keeping_secret(&mut search, &job);
         for backup in known.own.into_iter().filter(|backup| !backup.is_in_vault()) {
             let erased = search.look_in(&backup, &job).and_then(|found| {

@@ -8,7 +8,7 @@ use drydock_base::Environment;
 use drydock_base::api::{ALL_VAULTS, BackupSettings, Error, Job, Result};
 use indexmap::IndexSet;
 
-use crate::ledger::BackupLedger;
+use crate::ledger::{BackupLedger, BackupRun};
 use crate::read::Unreadable;
 use crate::vault::VaultPath;
 use crate::{Backup, Backups, HomeIdentity};
@@ -23,6 +23,8 @@ pub struct KnownBackups {
     pub(super) unreadable: Unreadable,
     /// Chosen folders that had backups and have none. They were deleted, or are on another drive.
     pub(super) emptied: Vec<PathBuf>,
+    /// The places of vaults that this computer no longer uses.
+    pub left_vaults: Vec<String>,
 }
 
 impl KnownBackups {
@@ -58,7 +60,31 @@ impl Backup {
 }
 
 impl Backups {
+    /// Vaults are as they were last seen, so it needs no network.
     pub fn known(&self, job: &Job) -> KnownBackups {
+        self.find_known(false, job)
+    }
+
+    /// With `is_current`, each vault is listed anew, since another computer may have written to it.
+    /// This computer's snapshots of a home that is gone count as its own: nothing else could erase them.
+    pub fn known_to_erase(&self, is_current: bool, job: &Job) -> KnownBackups {
+        let mut known = self.find_known(is_current, job);
+        let is_of_lost_home = |it: &mut Backup| {
+            it.is_in_vault() && it.is_own(&self.env) && !Path::new(&it.manifest.home).exists()
+        };
+        known.own.extend(known.others.extract_if(.., is_of_lost_home));
+        for left in self.env.left_vaults().unwrap_or_default() {
+            let is_deleted = |folder: &Path| {
+                !folder.exists() && !self.is_unplugged(folder, &BackupRun::default())
+            };
+            if !left.place.folder().is_some_and(is_deleted) {
+                known.left_vaults.push(left.place.address);
+            }
+        }
+        known
+    }
+
+    fn find_known(&self, is_current: bool, job: &Job) -> KnownBackups {
         let (identity, ledger) = (self.identity(), BackupLedger::read(&self.env));
         let mut folders: BTreeSet<_> = ledger.runs_of(&identity).map(|it| it.0.clone()).collect();
         let settings = self.settings().unwrap_or_default();
@@ -84,7 +110,7 @@ impl Backups {
             known.unreadable.extend(unreadable);
             all.extend(backups);
         }
-        match self.in_vaults(&VaultPath::default(), false, job) {
+        match self.in_vaults(&VaultPath::default(), is_current, job) {
             Ok((backups, unreadable)) => {
                 all.extend(backups);
                 known.unreadable.extend(unreadable);

@@ -27,6 +27,9 @@ pub struct VaultRecord {
 #[derive(Default, Serialize, Deserialize)]
 struct VaultList {
     vaults: Vec<VaultRecord>,
+    /// Those that are no longer used, and whose snapshots are still at their place.
+    #[serde(default)]
+    left: Vec<VaultRecord>,
     #[serde(flatten)]
     unknown: UnknownFields,
 }
@@ -45,12 +48,29 @@ impl Environment {
         Ok(versioned::read::<VaultList>(&self.vaults_path())?.unwrap_or_default().vaults)
     }
 
-    /// One at a time, also across processes.
+    pub fn left_vaults(&self) -> Result<Vec<VaultRecord>> {
+        Ok(versioned::read::<VaultList>(&self.vaults_path())?.unwrap_or_default().left)
+    }
+
+    pub fn leave_vault(&self, record: &VaultRecord) -> Result<()> {
+        self.change_vault_list(|list| {
+            list.left.extend(list.vaults.extract_if(.., |known| known.id == record.id));
+        })
+    }
+
     pub fn change_vaults(&self, change: impl FnOnce(&mut Vec<VaultRecord>)) -> Result<()> {
+        self.change_vault_list(|list| {
+            change(&mut list.vaults);
+            list.left.retain(|left| list.vaults.iter().all(|used| used.id != left.id));
+        })
+    }
+
+    /// One at a time, also across processes.
+    fn change_vault_list(&self, change: impl FnOnce(&mut VaultList)) -> Result<()> {
         let path = self.vaults_path();
         let _lock = FileLock::wait(&path.with_extension("lock"))?;
         let mut list: VaultList = versioned::read(&path)?.unwrap_or_default();
-        change(&mut list.vaults);
+        change(&mut list);
         versioned::write(&path, &list)
     }
 }

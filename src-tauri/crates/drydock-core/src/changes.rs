@@ -134,8 +134,7 @@ impl Features for Drydock {
     }
 
     fn checksums_in_vault(&self, path: &Path) -> HashSet<String> {
-        let job = Job::default();
-        self.backups.open(path, &job).and_then(|backup| backup.checksums(&job)).unwrap_or_default()
+        self.backups.checksums_in_vault(path)
     }
 
     fn erase_secrets_from_backups(&self, eraser: &TextEraser) -> Vec<Error> {

@@ -121,7 +121,8 @@ pub fn erase_from_backups(
         return Err(Error::SessionExists { id: id.clone() });
     }
     ids.iter().try_for_each(|id| draft.view.check_not_in_store(id))?;
-    let backups = backups.known(draft.job);
+    let backups = backups.known_to_erase(true, draft.job);
+    note_left_vaults(draft, &backups);
     for (path, id) in in_store_backups(&backups, ids) {
         draft.skip(&path, None, Error::InSqliteStore { id });
     }
@@ -189,7 +190,8 @@ fn find_remaining_copies(draft: &mut PlanBuilder, backups: &Backups) -> Result<(
         })
     };
     draft.list_remaining_copies(staying.into_iter().filter_map(trace));
-    let backups = backups.known(draft.job);
+    let backups = backups.known_to_erase(false, draft.job);
+    note_left_vaults(draft, &backups);
     draft.list_remaining_copies(in_backups(&backups, &ids));
     for (path, _) in backups.out_of_reach(&ids) {
         draft.add_notice(Notice::TextMayStay { path });
@@ -248,6 +250,12 @@ pub(crate) fn remaining_copy(backup: &Backup) -> RemainingCopy {
             path: backup.path.clone(),
             created_at: backup.manifest.created_at,
         },
+    }
+}
+
+pub(crate) fn note_left_vaults(draft: &mut PlanBuilder, backups: &KnownBackups) {
+    for path in backups.left_vaults.clone() {
+        draft.add_notice(Notice::TextMayStay { path });
     }
 }
 

@@ -8,7 +8,7 @@ use drydock_journal::{PlanBuilder, SecretErasure};
 use drydock_search::SearchIndex;
 use dsh_log::erase::{MARK, TextEraser};
 
-use crate::erase::{note_vault, remaining_copy};
+use crate::erase::{note_left_vaults, note_vault, remaining_copy};
 
 /// In characters. A shorter text is part of too many other words and numbers.
 const SHORTEST: usize = 6;
@@ -47,7 +47,8 @@ pub fn erase(
     texts.extend(lines);
     let eraser = TextEraser::new(&texts);
 
-    let (known, mut failures) = (backups.known(draft.job), Vec::new());
+    let (known, mut failures) = (backups.known_to_erase(in_backups, draft.job), Vec::new());
+    note_left_vaults(draft, &known);
     if in_backups {
         let mut search = SecretSearch::new(&eraser);
         failures = known.keeping_secret(&mut search, draft.job);

@@ -24,8 +24,8 @@ pub struct Backend {
     place: RepositoryPlace,
     pub cache: FileCache,
     pub ledger: Mutex<RepositoryLedger>,
-    /// The ledger as its file has it.
-    saved: Mutex<RepositoryLedger>,
+    /// The ledger as its file has it. None if that file is neither read nor written.
+    saved: Mutex<Option<RepositoryLedger>>,
     /// What a listing of the packs gives. Whoever has one made sets it first.
     pub packs: Mutex<BTreeMap<Id, u32>>,
     /// While a repair saves blobs anew, no index is listed.
@@ -43,10 +43,18 @@ pub struct Backend {
 impl Backend {
     pub fn new(place: &RepositoryPlace) -> Result<Self> {
         let ledger: RepositoryLedger = versioned::read(&place.ledger)?.unwrap_or_default();
-        Ok(Self {
+        let backend = Self::without_ledger(place);
+        *backend.saved.lock() = Some(ledger.clone());
+        *backend.ledger.lock() = ledger;
+        Ok(backend)
+    }
+
+    /// For a look at a repository that may not be the one that the ledger describes.
+    pub fn without_ledger(place: &RepositoryPlace) -> Self {
+        Self {
             cache: FileCache(place.cache.clone()),
-            saved: Mutex::new(ledger.clone()),
-            ledger: Mutex::new(ledger),
+            saved: Mutex::default(),
+            ledger: Mutex::default(),
             place: place.clone(),
             packs: Mutex::default(),
             hides_index: Mutex::default(),
@@ -55,7 +63,7 @@ impl Backend {
             uploaded_bytes: AtomicU64::default(),
             tree_packs: Mutex::default(),
             failure: Mutex::default(),
-        })
+        }
     }
 
     pub fn storage(&self) -> &Storage {
@@ -101,7 +109,7 @@ impl Backend {
     pub fn remember(&self, change: impl FnOnce(&mut RepositoryLedger)) -> Result<()> {
         let (mut ledger, mut saved) = (self.ledger.lock(), self.saved.lock());
         change(&mut ledger);
-        if *ledger != *saved {
+        if let Some(saved) = saved.as_mut().filter(|saved| **saved != *ledger) {
             self.at_place(|_| versioned::write(&self.place.ledger, &*ledger))?;
             saved.clone_from(&ledger);
         }

@@ -27,6 +27,8 @@ pub struct RepositoryLedger {
     pub damaged_packs: BTreeSet<Id>,
     /// Snapshots may name what the index lacks, or the index what the place lacks.
     pub needs_repair: bool,
+    /// Those whose own file is gone for good, and that no repair has reported yet.
+    pub lost_snapshots: usize,
 }
 
 impl FileFormat for RepositoryLedger {

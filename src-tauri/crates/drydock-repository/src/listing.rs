@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use drydock_base::api::Result;
+use bytes::Bytes;
+use drydock_base::api::{Error, Result};
 use dsh_home::files;
 use rustic_core::{FileType, Id};
 
@@ -17,7 +18,7 @@ impl Backend {
     pub fn refresh(&self, access: Access, reads_all: bool) -> Result<()> {
         let is_new = !self.ledger.lock().is_filled;
         if is_new || reads_all {
-            let (found, known) = (self.check_is_there()?, self.ledger.lock().config.clone());
+            let (found, known) = (self.check_is_the_same()?, self.ledger.lock().config.clone());
             if known.is_empty() || access != Access::Write {
                 self.ledger.lock().config = found.into();
             } else if found != known {
@@ -32,6 +33,28 @@ impl Backend {
         self.remember(|ledger| ledger.is_filled = true)
     }
 
+    /// Reads what is needed to try a password or a key.
+    pub fn refresh_keys(&self) -> Result<()> {
+        self.ledger.lock().config = self.check_is_there()?.into();
+        self.refresh_files(FileType::Key, Access::Read, true)
+    }
+
+    /// Returns its `config`. Two drives can take turns at one path, and the ledger of one must not
+    /// be used to mend the other.
+    fn check_is_the_same(&self) -> Result<Bytes> {
+        let (found, known) = (self.check_is_there()?, self.ledger.lock().config.clone());
+        if known.is_empty() || found == known {
+            return Ok(found);
+        }
+        let folder = self.full_name(FileType::Key.dirname());
+        let keys = self.by_id(self.at_place(|storage| storage.list(&folder))?, Access::Read)?;
+        let known = self.ledger.lock().files(FileType::Key).cloned().unwrap_or_default();
+        if keys.is_empty() || keys.keys().any(|id| known.contains(id)) {
+            return Ok(found);
+        }
+        Err(Error::VaultReplaced { place: self.storage().place.clone() })
+    }
+
     fn refresh_files(&self, kind: FileType, access: Access, reads_all: bool) -> Result<()> {
         let folder = self.full_name(kind.dirname());
         let listed = self.at_place(|storage| storage.list(&folder))?;
@@ -39,7 +62,7 @@ impl Backend {
         let known = self.ledger.lock().files(kind).cloned().unwrap_or_default();
         let unlisted: Vec<_> = known.iter().filter(|id| !listed.contains_key(id)).collect();
         if listed.is_empty() || !unlisted.is_empty() {
-            self.check_is_there()?;
+            self.check_is_the_same()?;
         }
         let mut whole = BTreeSet::new();
         for id in unlisted.into_iter().filter(|_| access == Access::Write) {
@@ -49,8 +72,10 @@ impl Backend {
             }
             self.note_fault(kind, id, "is missing");
             // An index may have been replaced on purpose, and then names packs that are gone.
-            if kind == FileType::Key && self.write_again(kind, id)? {
+            if kind != FileType::Index && self.write_again(kind, id)? {
                 whole.insert(*id);
+            } else if kind == FileType::Snapshot {
+                self.ledger.lock().lost_snapshots += 1;
             }
         }
         for (id, size) in listed {
@@ -89,7 +114,9 @@ impl Backend {
         // Nothing can be read of it, and restic would stop at it. One bad download proves nothing.
         if was_cut || self.download(kind, id)? == Some(bytes) {
             self.delete(kind, id)?;
-            self.ledger.lock().uploads.remove(id);
+            let mut ledger = self.ledger.lock();
+            ledger.uploads.remove(id);
+            ledger.lost_snapshots += usize::from(kind == FileType::Snapshot && !was_cut);
             return Ok(false);
         }
         self.at_place(|it| Err(unreachable(&it.place, "it gives another file each time")))

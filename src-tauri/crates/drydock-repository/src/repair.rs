@@ -92,7 +92,10 @@ impl Repository {
             }
             damaged += 1;
         }
-        self.backend.remember(|ledger| ledger.needs_repair = false)?;
+        self.backend.remember(|ledger| {
+            ledger.needs_repair = false;
+            damaged += std::mem::take(&mut ledger.lost_snapshots);
+        })?;
         Ok(damaged)
     }
 }

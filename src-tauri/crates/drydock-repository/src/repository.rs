@@ -69,9 +69,8 @@ impl RepositoryPlace {
     }
 
     pub fn unlock(&self, password: &str) -> Result<RepositoryKey> {
-        let backend = Arc::new(Backend::new(self)?);
-        backend.ledger.lock().is_filled = false;
-        backend.refresh(Access::Read, false)?;
+        let backend = Arc::new(Backend::without_ledger(self));
+        backend.refresh_keys()?;
         match unopened(&backend).and_then(|it| it.open(&Credentials::password(password))) {
             Ok(opened) => Ok(RepositoryKey(opened.key())),
             Err(error) if error.is_incorrect_password() && backend.faults.lock().is_empty() => {
@@ -111,15 +110,30 @@ impl RepositoryPlace {
         self.open_reading(key, access, self.storage.is_folder())
     }
 
+    fn opens_with(&self, key: &RepositoryKey) -> Result<bool> {
+        let backend = Arc::new(Backend::without_ledger(self));
+        backend.refresh_keys()?;
+        Ok(unopened(&backend)
+            .and_then(|it| it.open(&Credentials::Masterkey(key.0.clone())))
+            .is_ok())
+    }
+
     pub(crate) fn open_reading(
         &self,
         key: &RepositoryKey,
         access: Access,
         reads_all: bool,
     ) -> Result<Repository> {
-        let backend = Arc::new(Backend::new(self)?);
+        let mut backend = Arc::new(Backend::new(self)?);
         if access != Access::Remembered || !backend.ledger.lock().is_filled {
-            backend.refresh(access, reads_all)?;
+            match backend.refresh(access, reads_all) {
+                Err(Error::VaultReplaced { .. }) if self.opens_with(key)? => {
+                    files::remove(&self.ledger)?;
+                    backend = Arc::new(Backend::new(self)?);
+                    backend.refresh(access, reads_all)?;
+                }
+                refreshed => refreshed?,
+            }
         }
         let indexed = load_index(&backend, key)?;
         let repository =

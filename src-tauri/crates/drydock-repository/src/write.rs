@@ -64,7 +64,10 @@ impl NewFile {
         #[cfg(not(unix))]
         let mode = PRIVATE_FILE;
         let (mtime, ctime) = (modified(metadata), time_standing_for(&digest));
-        let metadata = Metadata { mode: Some(mode), mtime, ctime, size, ..Metadata::default() };
+        // restic reads the inode only of a file with several links, so the field is free.
+        let inode = files::status_time(metadata);
+        let metadata =
+            Metadata { mode: Some(mode), mtime, ctime, size, inode, ..Metadata::default() };
         Self { metadata: metadata.into(), source: FileSource::Disk(path, digest) }
     }
 
@@ -92,9 +95,10 @@ impl From<StoredFile> for NewFile {
 }
 
 impl StoredFile {
-    /// Whether it was made of a file that had this length and this time.
+    /// Whether it was made of a file that had this length and these times.
     pub fn is_copy_of(&self, metadata: &fs::Metadata, size: u64) -> bool {
         self.metadata.size == size
+            && self.metadata.inode == files::status_time(metadata)
             && modified(metadata).is_some_and(|it| self.metadata.mtime == Some(it))
     }
 }

@@ -33,6 +33,8 @@ pub struct ListedFile {
     /// None for a folder.
     pub length: Option<u64>,
     pub attribute: Attribute,
+    /// See [`files::status_time`]. It is 0 for a folder.
+    pub status_time: u64,
 }
 
 pub struct FileListing {
@@ -133,7 +135,9 @@ impl FileRules {
                 }
                 None => ignores.extend(ignore_in(entry.path()).map(|it| (entry.depth(), it))),
             }
-            items.push(ListedFile { relative, length, attribute: Attribute::of(&metadata) });
+            let status_time = length.map_or(0, |_| files::status_time(&metadata));
+            let attribute = Attribute::of(&metadata);
+            items.push(ListedFile { relative, length, attribute, status_time });
             if is_bounded && (summary.files > MAX_FILES || summary.bytes > self.max_bytes) {
                 return Ok(false);
             }
@@ -207,7 +211,7 @@ impl FileListing {
         prefix: &str,
     ) -> Result<(Attributes, ProjectFiles)> {
         let (mut attributes, mut summary) = (Attributes::new(), self.summary.clone());
-        for ListedFile { relative, length, attribute } in &self.items {
+        for ListedFile { relative, length, attribute, .. } in &self.items {
             let name = entry_name::escape(relative);
             let Some(length) = *length else {
                 attributes.insert(format!("{name}/"), *attribute);

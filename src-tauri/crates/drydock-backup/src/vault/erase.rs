@@ -10,8 +10,9 @@ use dsh_log::erase::TextEraser;
 
 use super::Vault;
 use super::path::{VaultPath, path_of_vault};
-use super::plan::SnapshotPlan;
+use super::plan::{ChangingFiles, SnapshotPlan};
 use super::snapshots::HomeSnapshot;
+use super::state::LastErasure;
 use crate::erase_secrets::SecretSearch;
 use crate::key::BackupKey;
 use crate::{Backup, Backups};
@@ -69,13 +70,15 @@ impl Backups {
 
     /// Each snapshot is replaced whole, so a crash leaves it as it was or as it should be.
     fn rewrite_snapshots(&self, record: &VaultRecord, rewrite: &mut RewriteFn) -> Result<()> {
-        let (job, identity, none) = (Job::default(), self.identity(), HashSet::new());
+        let (job, identity, none) = (Job::default(), self.identity(), ChangingFiles::default());
         let Some(key) = BackupKey::find(&self.env) else { return Ok(()) };
         let vault = Vault::open(&self.env, record, &job)?;
         let lock = vault.wait_for_lock()?;
         let mut repository = vault.open_to_write(&key, &lock)?;
         let (mut clean, mut failure) = (HashSet::new(), Ok(()));
-        for snapshot in HomeSnapshot::all_in(&repository)?.iter().filter(|it| it.is_of(&identity)) {
+        let mut snapshots = HomeSnapshot::all_in(&repository)?;
+        snapshots.retain(|it| it.is_of(&identity) || !Path::new(&it.stored.label.path).exists());
+        for snapshot in &snapshots {
             let mut replace = || {
                 let parts = snapshot.parts(record, &repository)?;
                 if parts.iter().all(|(folder, _)| clean.contains(folder)) {
@@ -114,12 +117,17 @@ impl Backups {
             repository.check_reachable()?;
         }
         let mut state = vault.state();
-        if state.has_erased_text && !repository.needs_repair() {
+        if !state.has_erased_text {
+            return failure;
+        }
+        let snapshots = repository.snapshots()?.into_iter().map(|it| it.id).collect();
+        state.last_erasure = Some(LastErasure { at: self.env.now().as_millisecond(), snapshots });
+        if !repository.needs_repair() {
             vault.prune(&mut repository, &mut state)?;
             state.spared.clear();
             state.bytes = repository.bytes()?;
-            state.save(&self.env, record, &lock)?;
         }
+        state.save(&self.env, record, &lock)?;
         failure
     }
 }

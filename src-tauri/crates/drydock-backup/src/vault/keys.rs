@@ -19,6 +19,9 @@ pub struct VaultKeys {
     /// They all have this key.
     pub key: RepositoryKey,
     pub login: VaultLogin,
+    /// Those of other vaults that were at its place, which the user may have nowhere else.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_phrases: Vec<String>,
 }
 
 impl versioned::FileFormat for VaultKeys {
@@ -48,6 +51,15 @@ fn keyring_entry(env: &Environment, record: &VaultRecord) -> Option<keyring::Ent
 }
 
 impl VaultKeys {
+    /// With a new key.
+    pub fn new(phrase: String, login: VaultLogin) -> Self {
+        Self { phrase, key: RepositoryKey::random(), login, former_phrases: Vec::new() }
+    }
+
+    pub fn all_phrases(self) -> Vec<String> {
+        [vec![self.phrase], self.former_phrases].concat()
+    }
+
     pub fn load(env: &Environment, record: &VaultRecord) -> Result<Option<Self>> {
         let locked = |detail| Error::VaultLocked { place: record.place.address.clone(), detail };
         // The parser's words may quote what it has read.
@@ -106,8 +118,7 @@ mod tests {
         let env = Environment { own_dir: None, ..Environment::under(scratch.path()) };
         let record = VaultRecord { id: uuid::Uuid::new_v4().to_string(), ..VaultRecord::default() };
         assert!(VaultKeys::load(&env, &record).unwrap().is_none());
-        let (phrase, key) = (new_recovery_phrase().unwrap(), RepositoryKey::random());
-        let keys = VaultKeys { phrase, key, login: VaultLogin::default() };
+        let keys = VaultKeys::new(new_recovery_phrase().unwrap(), VaultLogin::default());
         keys.save(&env, &record).unwrap();
         let loaded = VaultKeys::load(&env, &record).unwrap().unwrap();
         keyring_entry(&env, &record).unwrap().delete_credential().unwrap();

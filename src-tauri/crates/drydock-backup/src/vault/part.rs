@@ -14,7 +14,7 @@ use crate::manifest::{self, BackupIndex, SavedSession};
 
 /// In a snapshot, these have a folder for each part. The files of the home are shared by all.
 pub const MANIFESTS: &str = "manifests";
-const PROJECTS: &str = "projects";
+pub const PROJECTS: &str = "projects";
 const DESCRIPTIONS: [&str; 3] = [manifest::NAME, manifest::INDEX, manifest::SEAL];
 
 #[derive(Clone)]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
+use std::time::Duration;
 
 use drydock_archive::{ArchiveWriter, Blob, digest_of};
 use drydock_base::Environment;
@@ -13,14 +14,25 @@ use dsh_log::attachment::Digest;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use super::part::{PartFiles, path_in_snapshot};
+use super::part::{PROJECTS, PartFiles, path_in_snapshot};
+
+/// A project's file that was written to this lately may be again, as in a build.
+const LATELY: Duration = Duration::from_secs(120);
+/// Up to this size, such a file is copied in case it is.
+const SMALL_FILE: u64 = 16 << 20;
+
+/// The files that may change before they are uploaded, and so are copied first.
+#[derive(Default)]
+pub struct ChangingFiles {
+    pub paths: HashSet<String>,
+    pub all: bool,
+}
 
 /// Several parts may add to it at once.
 pub struct SnapshotPlan<'a> {
     /// Those of the snapshot before, by path.
     earlier: HashMap<&'a str, (&'a StoredFile, &'a Digest)>,
-    /// The paths of files that have changed while they were uploaded, and so are copied first.
-    changing: &'a HashSet<String>,
+    changing: &'a ChangingFiles,
     files: Mutex<BTreeMap<String, NewFile>>,
     /// Two parts have one path, with other contents.
     has_conflict: Mutex<bool>,
@@ -32,7 +44,7 @@ impl<'a> SnapshotPlan<'a> {
     pub fn new(
         env: &Environment,
         earlier: impl Iterator<Item = &'a PartFiles>,
-        changing: &'a HashSet<String>,
+        changing: &'a ChangingFiles,
         job: &'a Job,
     ) -> Result<Self> {
         let earlier = earlier.flat_map(|part| &part.files);
@@ -68,12 +80,17 @@ impl<'a> SnapshotPlan<'a> {
         *self.has_conflict.lock() |= !planned.has_content_of(&file);
     }
 
-    /// A file whose length and time are as before is not read.
+    /// A file whose length and times are as before is not read.
     fn on_disk(&self, name: &str, path: &Path, length: u64) -> Result<(NewFile, Digest)> {
         let metadata = path.metadata().at(path)?;
         let length = length.min(metadata.len());
+        let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
+        let is_busy =
+            name.starts_with(PROJECTS) && length <= SMALL_FILE && age.is_some_and(|it| it < LATELY);
         let digest = match self.earlier.get(name) {
+            _ if self.changing.paths.contains(name) => return self.copied(path, length),
             Some((file, digest)) if file.is_copy_of(&metadata, length) => (*digest).clone(),
+            _ if is_busy || self.changing.all => return self.copied(path, length),
             _ => Blob::of_file(path)?.cut_to(length).digest(self.job)?,
         };
         Ok((NewFile::on_disk(path.to_owned(), &metadata, length, digest.clone()), digest))
@@ -133,13 +150,7 @@ impl ArchiveWriter for PartWriter<'_> {
 
     fn add_file(&mut self, entry: &str, source: &Path, length: u64) -> Result<Result<Digest>> {
         let plan = self.plan;
-        self.add(entry, |path| {
-            if plan.changing.contains(path) {
-                plan.copied(source, length)
-            } else {
-                plan.on_disk(path, source, length)
-            }
-        })
+        self.add(entry, |path| plan.on_disk(path, source, length))
     }
 
     fn add_temporary_file(

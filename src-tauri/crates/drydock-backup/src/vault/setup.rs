@@ -12,6 +12,7 @@ use dsh_home::files;
 
 use super::keys::{VaultKeys, new_recovery_phrase, parse_phrase};
 use super::path::path_of_vault;
+use super::state::VaultState;
 use super::{FOLDER, Vault, VaultLock, cache_folder};
 use crate::Backups;
 use crate::key::BackupKey;
@@ -67,7 +68,7 @@ impl Backups {
         job: &Job,
     ) -> Result<TestedPlace> {
         let record = record_of(place)?;
-        let keys = VaultKeys { phrase: String::new(), key: RepositoryKey::random(), login };
+        let keys = VaultKeys::new(String::new(), login);
         let vault = Vault::with_keys(&self.env, &record, keys, job)?;
         self.prepare_place(&vault)?;
         let has_vault = !vault.computers_with_a_key()?.is_empty();
@@ -90,10 +91,7 @@ impl Backups {
         let is_known = earlier.is_some();
         let keys = match earlier {
             Some(earlier) => VaultKeys { login, ..earlier },
-            None => {
-                let phrase = phrase.map_or_else(new_recovery_phrase, Ok)?;
-                VaultKeys { phrase, key: RepositoryKey::random(), login }
-            }
+            None => VaultKeys::new(phrase.map_or_else(new_recovery_phrase, Ok)?, login),
         };
         let mut vault = Vault::with_keys(&self.env, &record, keys, job)?;
         self.prepare_place(&vault)?;
@@ -108,7 +106,7 @@ impl Backups {
                 unlocked => unlocked?,
             };
         }
-        self.start_using(&vault, computers, Vec::new(), &lock)
+        self.start_using(vault, computers, Vec::new(), &lock)
     }
 
     /// Joining again changes the login, and needs no phrase.
@@ -121,18 +119,26 @@ impl Backups {
         job: &Job,
     ) -> Result<OpenedVault> {
         let record = record_of(place)?;
-        let phrase = match phrase {
-            Some(phrase) => parse_phrase(phrase)?,
-            None => VaultKeys::load(&self.env, &record)?.ok_or(Error::BadPhrase)?.phrase,
+        let phrases = match phrase {
+            Some(phrase) => vec![parse_phrase(phrase)?],
+            None => VaultKeys::load(&self.env, &record)?.ok_or(Error::BadPhrase)?.all_phrases(),
         };
-        let keys = VaultKeys { phrase, key: RepositoryKey::random(), login };
+        let keys = VaultKeys::new(String::new(), login);
         let mut vault = Vault::with_keys(&self.env, &record, keys, job)?;
         self.check_outside_home(&record)?;
         let lock = vault.wait_for_lock()?;
         let computers = vault.computers_with_a_key()?;
-        vault.keys.key = vault.unlock(&computers)?;
+        let mut unlocked = Err(Error::BadPhrase);
+        for phrase in phrases {
+            vault.keys.phrase = phrase;
+            unlocked = vault.unlock(&computers);
+            if !matches!(unlocked, Err(Error::WrongPhrase { .. })) {
+                break;
+            }
+        }
+        vault.keys.key = unlocked?;
         mappings.iter_mut().for_each(|mapping| mapping.to = files::resolve(&mapping.to));
-        self.start_using(&vault, computers, mappings, &lock)
+        self.start_using(vault, computers, mappings, &lock)
     }
 
     /// The place stays as it is. So does the phrase, which the user may have nowhere else.
@@ -141,7 +147,7 @@ impl Backups {
         if let Ok(Some(keys)) = VaultKeys::load(&self.env, record) {
             VaultKeys { login: VaultLogin::default(), ..keys }.save(&self.env, record)?;
         }
-        self.env.change_vaults(|all| all.retain(|known| known.id != record.id))?;
+        self.env.leave_vault(record)?;
         Ok(files::remove(&cache_folder(&self.env, record))?)
     }
 
@@ -166,13 +172,18 @@ impl Backups {
     /// The keys are saved first: a repository without them would be of no use.
     fn start_using(
         &self,
-        vault: &Vault,
+        mut vault: Vault,
         computers: Vec<String>,
         mappings: Vec<Mapping>,
         lock: &VaultLock,
     ) -> Result<OpenedVault> {
         let computer =
             BackupKey::find_or_make(&self.env, &BackupLock::wait(&self.env)?)?.computer();
+        // Joining again is also the way out if the saved keys cannot be read.
+        if let Ok(Some(earlier)) = VaultKeys::load(&self.env, &vault.record) {
+            let phrases = earlier.all_phrases().into_iter();
+            vault.keys.former_phrases = phrases.filter(|it| *it != vault.keys.phrase).collect();
+        }
         vault.keys.save(&self.env, &vault.record)?;
         match vault.repository_of(&computer).create(&vault.keys.key, &vault.keys.phrase) {
             // A place that is read-only or full can still be restored from.
@@ -182,10 +193,15 @@ impl Backups {
         }
         let now = Some(self.env.now().as_millisecond());
         vault.change_state(lock, |state| {
+            if !computers.contains(&computer) {
+                *state = VaultState::default();
+            }
             state.computers = computers.into_iter().chain([computer]).collect();
             (state.upkeep_at, state.pruned_at) = (now, state.pruned_at.or(now));
             // The next snapshot is due at once.
-            state.runs.clear();
+            for run in state.runs.values_mut() {
+                (run.attempted_at, run.failures) = (None, Vec::new());
+            }
         })?;
         self.env.change_vaults(|all| match all.iter_mut().find(|it| it.id == vault.record.id) {
             Some(known) => {
@@ -206,7 +222,8 @@ impl Backups {
         if let Some(folder) = vault.record.place.folder().filter(|folder| !folder.is_dir()) {
             let is_default = vault.record.place == self.default_vault_place();
             if !is_default && self.is_unplugged(folder, &BackupRun::default()) {
-                return Err(Error::VaultMissing { place: vault.place() });
+                let path = folder.parent().unwrap_or(folder).display().to_string();
+                return Err(Error::BackupFolderMissing { path });
             }
             files::create_folder(folder)?;
         }

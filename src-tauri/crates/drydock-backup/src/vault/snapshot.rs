@@ -1,6 +1,6 @@
 //! Takes a snapshot of a home. What goes in is decided as for ZIPs, in `run.rs`.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use drydock_base::VaultRecord;
@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::part::PartFiles;
 use super::path::short_id;
-use super::plan::SnapshotPlan;
+use super::plan::{ChangingFiles, SnapshotPlan};
 use super::snapshots::{HomeSnapshot, SnapshotFacts};
-use super::state::{SnapshotRun, VaultState};
+use super::state::{LastErasure, SnapshotRun, VaultState};
 use super::{Vault, VaultLock};
 use crate::key::BackupKey;
 use crate::ledger::BackupLock;
@@ -23,7 +23,7 @@ use crate::run::{RunInput, RunResult};
 use crate::workspace_backup::{WorkspaceBackup, WrittenBackup, describe};
 use crate::{Backup, Backups};
 
-/// A file that changes while it is uploaded is copied for the next attempt, and so may another then.
+/// A file that changes while it is uploaded is copied for the next attempt, and the last copies all.
 const ATTEMPTS: usize = 4;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
@@ -137,7 +137,18 @@ impl Backups {
             job,
         };
         state.computers.insert(key.computer());
+        let before = taker.repository.snapshots()?;
         taker.take_and_repair(run, report)?;
+        let is_undone = |erasure: &mut LastErasure| {
+            before
+                .iter()
+                .any(|it| it.label.time < erasure.at && !erasure.snapshots.contains(&it.id))
+        };
+        if state.last_erasure.take_if(is_undone).is_some() {
+            state.erased_until = None;
+            let error = Error::ErasedTextIsBack { place: vault.place() };
+            report.skipped.push(Skipped::new(&report.place, None, error));
+        }
         report.removed = vault.do_upkeep(self, &mut taker.repository, state, job)?;
         // Reading back has found damage.
         if taker.repository.needs_repair() {
@@ -146,6 +157,10 @@ impl Backups {
         (report.uploaded_bytes, report.mended) =
             (taker.repository.uploaded_bytes(), taker.repository.faults());
         state.bytes = taker.repository.bytes()?;
+        // A repair gives old snapshots new ids.
+        if let Some(erasure) = &mut state.last_erasure {
+            erasure.snapshots = taker.repository.snapshots()?.into_iter().map(|it| it.id).collect();
+        }
         Ok(())
     }
 }
@@ -168,6 +183,7 @@ impl SnapshotTaker<'_> {
         report.sessions = snapshot.as_ref().map_or(0, |it| it.facts.sessions);
         report.id = snapshot.map(|it| short_id(&it.stored.id).to_owned());
         report.skipped = result.report.skipped;
+        report.gone = result.gone.len() as u32;
         (run.stamp, run.sessions, run.gone) = (stamp, sessions, result.gone);
         run.asking.clone_from(&report.asking);
         if report.skipped.is_empty() {
@@ -186,8 +202,9 @@ impl SnapshotTaker<'_> {
         let number = all.first().map_or(1, |newest| newest.facts.number.saturating_add(1));
         let identity = self.backups.identity();
         let mut parent = self.read_parent(all.into_iter().find(|it| it.is_of(&identity)))?;
-        let mut changing = HashSet::new();
-        for _ in 0..ATTEMPTS {
+        let mut changing = ChangingFiles::default();
+        for attempt in 1..=ATTEMPTS {
+            changing.all = attempt == ATTEMPTS;
             let plan =
                 SnapshotPlan::new(&self.vault.env, parent.files.values(), &changing, self.job)?;
             let (run, written) = self.plan(&parent, &plan)?;
@@ -232,10 +249,12 @@ impl SnapshotTaker<'_> {
                 SnapshotOutcome::FilesChanged(paths) if paths.is_empty() => {
                     parent.parts.values_mut().for_each(|part| part.manifest.fingerprint.clear());
                 }
-                SnapshotOutcome::FilesChanged(paths) => changing.extend(paths),
+                SnapshotOutcome::FilesChanged(paths) => changing.paths.extend(paths),
             }
         }
-        Err(Error::FileKeepsChanging { path: changing.into_iter().min().unwrap_or(identity.path) })
+        Err(Error::FileKeepsChanging {
+            path: changing.paths.into_iter().min().unwrap_or(identity.path),
+        })
     }
 
     /// A part that is not whole is written again.

@@ -197,6 +197,17 @@ impl Backups {
         }
     }
 
+    /// Those of the files in the part at `path`. Erasing gives a snapshot a new id, so if that one is
+    /// gone, they are those in any snapshot.
+    pub fn checksums_in_vault(&self, path: &Path) -> HashSet<String> {
+        let (job, wanted) = (Job::default(), VaultPath::parse(path).unwrap_or_default());
+        let any_snapshot = VaultPath { snapshot: None, ..wanted };
+        let found = self.all_at(path, &job).or_else(|_| self.in_vaults(&any_snapshot, true, &job));
+        let mut parts = found.unwrap_or_default().0;
+        parts.retain(|it| it.part.as_ref().map(|part| &*part.name) == wanted.part);
+        parts.iter().flat_map(|part| part.checksums(&job).unwrap_or_default()).collect()
+    }
+
     /// What History calls the backup, the snapshot or the vaults at `path`.
     pub fn name_of(&self, path: &Path) -> String {
         let Some(VaultPath { vault, snapshot, .. }) = VaultPath::parse(path) else {

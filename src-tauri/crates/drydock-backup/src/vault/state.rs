@@ -27,6 +27,15 @@ pub struct VaultState {
     pub has_erased_text: bool,
     /// When the packs that were marked for erased text fall due.
     pub erased_until: Option<i64>,
+    pub last_erasure: Option<LastErasure>,
+}
+
+/// With this, an older copy of the vault is noticed when it is put back.
+#[derive(Serialize, Deserialize)]
+pub struct LastErasure {
+    pub at: i64,
+    /// Those that the repository had after the last run.
+    pub snapshots: BTreeSet<String>,
 }
 
 impl versioned::FileFormat for VaultState {

@@ -148,6 +148,7 @@ pub enum Notice {
     PresetNeeded { session: String, preset: String },
     Replaced { session: String },
     CannotReplace { session: String },
+    ErasedSecretReturns { session: String },
     OlderBackupHasMore { path: String, count: u32 },
     FromOlderBackup { path: String, count: u32 },
     OtherHomeLeftOut { path: String },

@@ -146,6 +146,8 @@ pub enum Error {
     WrongClock { place: String },
     VaultExists { place: String },
     VaultMissing { place: String },
+    VaultReplaced { place: String },
+    ErasedTextIsBack { place: String },
     VaultLocked { place: String, detail: String },
     VaultLogin { place: String },
     VaultUnreachable { place: String, detail: String },

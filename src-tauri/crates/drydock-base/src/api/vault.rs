@@ -102,6 +102,8 @@ pub struct SnapshotReport {
     /// Nothing had changed, so none was taken.
     pub unchanged: bool,
     pub sessions: u32,
+    /// How many have gone from the home by other means than Drydock.
+    pub gone: u32,
     pub uploaded_bytes: u64,
     /// How many older snapshots were removed.
     pub removed: u32,

@@ -61,14 +61,21 @@ pub enum VaultCommand {
     /// Bring sessions back, under their own ids
     Restore(VaultRestoreArgs),
     /// Print the recovery phrase
-    Phrase(WhichVault),
+    Phrase(OneVault),
     /// Stop using a vault. Its snapshots stay where they are
-    Leave(WhichVault),
+    Leave(OneVault),
 }
 
 #[derive(Args)]
 pub struct WhichVault {
     /// Only the vault at this place [default: all]
+    #[arg(long = "vault", value_name = "PLACE")]
+    place: Option<String>,
+}
+
+#[derive(Args)]
+pub struct OneVault {
+    /// Its place, if there are several
     #[arg(long = "vault", value_name = "PLACE")]
     place: Option<String>,
 }
@@ -175,7 +182,10 @@ impl CommandContext {
 
     fn take_snapshots(&self, vaults: &[VaultRecord]) -> Result<()> {
         let reports = self.drydock.backups.take_snapshots(vaults, &self.job)?;
-        let skipped: Vec<_> = reports.iter().flat_map(|report| report.skipped.clone()).collect();
+        let mut skipped: Vec<_> = reports.iter().flat_map(|it| it.skipped.clone()).collect();
+        if let Some(count @ 1..) = reports.iter().map(|report| report.gone).max() {
+            skipped.push(Skipped::new("sessions", None, Error::SessionsGone { count }));
+        }
         let mut answer = json!({"snapshots": reports});
         self.add_remarks(&mut answer, &skipped, &[]);
         let none = reports.is_empty().then(|| say!("cli.vault.notDue"));

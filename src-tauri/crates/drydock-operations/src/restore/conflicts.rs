@@ -107,9 +107,22 @@ impl ConflictResolver {
                 }
                 already_here()
             }
-            None => Ok(RestoreAction::Copy(new_id(follows_copy))),
+            None => {
+                if differ_in_erased_text(logs, &here, job) {
+                    draft.add_notice(Notice::ErasedSecretReturns { session: id.clone() });
+                }
+                Ok(RestoreAction::Copy(new_id(follows_copy)))
+            }
         }
     }
+}
+
+fn differ_in_erased_text(logs: &[LogBlob], others: &[LogBlob], job: &Job) -> bool {
+    let newest = |logs: &[LogBlob]| logs.first()?.conversation(job).ok();
+    let pair = newest(others).and_then(|other| Some((newest(logs)?, other)));
+    pair.is_some_and(|(one, other)| {
+        one.has_erased_text_of(&other) || other.has_erased_text_of(&one)
+    })
 }
 
 /// Whether each of `parts` says nothing that one of `wholes` does not.
@@ -121,7 +134,7 @@ fn all_within(parts: &[LogBlob], wholes: &[LogBlob], job: &Job) -> Result<bool> 
         parts.iter().filter(|part| !is_start(part)).map(read).collect::<Result<_>>()?;
     let wholes = wholes.iter().filter(|_| !parts.is_empty());
     let wholes: Vec<_> = wholes.map(read).collect::<Result<_>>()?;
-    Ok(parts.iter().all(|part| wholes.iter().any(|whole| whole.contains(part))))
+    Ok(parts.iter().all(|part| wholes.iter().any(|whole| whole.contains_or_has_erased(part))))
 }
 
 /// Those of a session's logs that have words of their own. There is at least one.

@@ -188,9 +188,10 @@ impl CopyChooser<'_> {
         for (at, copy) in newer.iter_mut().enumerate().rev() {
             let Some(new) = self.said(draft, copy) else { continue };
             let is_sounder = new.is_damaged && !old.is_damaged;
-            if old.contains(new) && (is_sounder || !new.contains(&old)) {
+            let adds_nothing = new.contains_or_has_erased(&old);
+            if old.contains_or_has_erased(new) && (is_sounder || !adds_nothing) {
                 place = at;
-            } else if new.contains(&old) {
+            } else if adds_nothing {
                 return None;
             }
         }

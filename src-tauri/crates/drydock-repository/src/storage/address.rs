@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use drydock_base::api::{Error, Result, VaultPlace};
 use dsh_home::files;
+use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 
 const DEFAULT_REGION: &str = "us-east-1";
+const HOLDS_LOGIN: &str = "it holds a login, which must be given apart from it";
 
 #[derive(Debug, PartialEq)]
 pub enum PlaceAddress {
@@ -22,6 +24,10 @@ impl PlaceAddress {
         let Some((scheme, rest)) = address.split_once("://") else {
             if address.is_empty() {
                 return Err(bad_place("it is empty"));
+            }
+            let start = address.split(['/', '\\']).next().unwrap_or_default();
+            if start.split_once('@').is_some_and(|(login, _)| login.contains(':')) {
+                return Err(bad_place(HOLDS_LOGIN));
             }
             return Ok(Self::Folder(files::resolve(address.as_ref())));
         };
@@ -53,7 +59,7 @@ impl PlaceAddress {
 
     /// The same for every spelling of one place.
     pub fn to_place(&self) -> VaultPlace {
-        let text = |url: &Url| url.as_str().trim_end_matches('/').to_owned();
+        let text = |url: &Url| readable(url).trim_end_matches('/').to_owned();
         match self {
             Self::Folder(path) => VaultPlace::at(path.display().to_string()),
             Self::WebDav(url) => {
@@ -69,6 +75,15 @@ impl PlaceAddress {
     }
 }
 
+/// With its letters as they were typed, where that still is the same address.
+fn readable(url: &Url) -> String {
+    let decoded = percent_decode_str(url.as_str()).decode_utf8_lossy();
+    let is_plain = |it: char| it.is_alphanumeric() || it.is_ascii_graphic() || it == ' ';
+    let is_same = Url::parse(decoded.trim_end_matches('/'))
+        .is_ok_and(|it| it.path().trim_end_matches('/') == url.path().trim_end_matches('/'));
+    if is_same && decoded.chars().all(is_plain) { decoded.into_owned() } else { url.to_string() }
+}
+
 fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
@@ -79,7 +94,7 @@ fn parse_url(text: &str, allow_http: bool) -> Result<Url> {
     if !matches!(url.scheme(), "http" | "https") {
         Err(bad_place("it is no folder, and starts with neither https:// nor s3://"))
     } else if text.split('/').nth(2).is_some_and(|host| host.contains('@')) {
-        Err(bad_place("it holds a login, which must be given apart from it"))
+        Err(bad_place(HOLDS_LOGIN))
     } else if url.query().is_some() || url.fragment().is_some() {
         Err(bad_place("it has a ? or a #, as the address of a web page does"))
     } else if url.scheme() == "http" && !allow_http && !is_loopback(&url) {
@@ -117,7 +132,10 @@ mod tests {
     #[test]
     fn every_spelling_of_a_place_gives_the_same() {
         for (typed, address) in [
-            (" HTTPS://Dav.Example:443/a b/ ", "https://dav.example/a%20b"),
+            (" HTTPS://Dav.Example:443/a b/ ", "https://dav.example/a b"),
+            ("https://dav.example/%E6%88%91的", "https://dav.example/我的"),
+            ("https://dav.example/a%2Fb%3F", "https://dav.example/a%2Fb%3F"),
+            ("https://dav.example/a%20/", "https://dav.example/a%20"),
             ("http://[::1]:80/", "http://[::1]"),
             ("S3://bucket/", "s3://bucket"),
             ("s3://bucket//a/b/", "s3://bucket/a/b"),
@@ -133,6 +151,7 @@ mod tests {
         for (typed, code) in [
             ("https://ann:tide@dav.example/", "bad-place"),
             ("https://ann:tide/x@dav.example/", "bad-place"),
+            ("ann:tide@dav.example/x", "bad-place"),
             ("s3://ann:tide@bucket", "bad-place"),
             ("https://dav.example/?password=tide", "bad-place"),
             ("ftp://ann:tide@dav.example", "bad-place"),

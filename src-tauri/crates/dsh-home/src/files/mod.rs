@@ -213,6 +213,22 @@ pub fn size_of_tree(path: &Path) -> u64 {
     files.filter_map(|entry| entry.metadata().ok()).map(|file| file.len()).sum()
 }
 
+/// A number that changes whenever the file is written to, even if its time is then set back. It is
+/// always 0 on Windows, where the standard library does not give that time.
+pub fn status_time(metadata: &fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let seconds = metadata.ctime().cast_unsigned();
+        seconds.wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec().cast_unsigned())
+    }
+    #[cfg(not(unix))]
+    {
+        let _ = metadata;
+        0
+    }
+}
+
 /// Removes a file, or a folder and all in it. A link is removed, never followed.
 pub fn remove(path: &Path) -> Result {
     let Some(found) = path.symlink_metadata().if_exists(path)? else { return Ok(()) };

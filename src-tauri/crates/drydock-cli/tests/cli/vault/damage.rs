@@ -181,3 +181,21 @@ fn without_its_cache_and_what_it_remembers_a_computer_goes_on() {
     assert_eq!(vault.snapshot()["unchanged"], true);
     vault.ok(&["vault", "check"]);
 }
+
+#[test]
+fn a_snapshot_whose_file_is_gone_is_put_back_or_else_reported() {
+    let vault = Protected::in_folder();
+    vault.snapshot();
+    let first = files_in(&vault, "snapshots").remove(0);
+    fs::remove_dir_all(vault.log_path(HARMONICS).parent().unwrap()).unwrap();
+    vault.refused(&["vault", "snapshot"], "sessions-gone");
+    vault.ok(&["forget", HARMONICS, "--apply"]);
+    fs::remove_file(&first).unwrap();
+    assert_eq!(items(&vault.snapshot()["mended"]).len(), 1);
+    assert_eq!(vault.ok(&["vault", "sessions", "--gone"])["sessions"][0]["id"], HARMONICS);
+
+    fs::remove_file(&first).unwrap();
+    fs::remove_dir_all(vault.folder("own/cache")).unwrap();
+    vault.refused(&["vault", "snapshot"], "vault-damaged");
+    vault.snapshot();
+}

@@ -10,9 +10,9 @@ use drydock_testkit::{files_under, needs_dsh, restic};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Protected, noise};
+use super::{Protected, json_of, noise, reset};
 use crate::secrets::{KEY, NO_FILES, holders};
-use crate::{Drydock, HARMONICS, OFFLINE, add_turn, has_note, items, string};
+use crate::{Drydock, HARMONICS, OFFLINE, add_turn, column, has_note, items, string};
 
 /// Whether restic finds `word` in any snapshot.
 fn snapshots_hold(vault: &Protected, word: &str) -> bool {
@@ -109,4 +109,53 @@ fn an_erased_secret_leaves_every_snapshot_once_its_drive_is_there() {
     other.ok(&["vault", "restore", string(&oldest)]);
     assert_eq!(other.row(OFFLINE)["turns"], json!(3));
     other.check_only(&[OFFLINE]).accepted();
+}
+
+#[test]
+fn another_computers_copy_is_named_and_does_not_bring_an_erased_secret_back() {
+    let vault = Protected::in_folder();
+    add_turn(&vault, OFFLINE, &format!("My key is {KEY}"));
+    vault.snapshot();
+    let other = vault.new_computer(&[]);
+    other.ok(&["vault", "restore"]);
+    other.ok(&["vault", "snapshot"]);
+    assert_eq!(erase_key(&vault, &["--backups"])["error"]["reason"], "others-backup");
+
+    let third = vault.new_computer(&[]);
+    for computer in [&vault.scratch, &third] {
+        computer.ok(&["vault", "restore"]);
+        assert_eq!(holders(computer, KEY), NO_FILES);
+        assert_eq!(computer.logs().len(), other.logs().len());
+    }
+    add_turn(&other, OFFLINE, "Only here");
+    other.ok(&["vault", "snapshot"]);
+    let restored = vault.ok(&["vault", "restore"]);
+    assert!(has_note(&restored, "erased-secret-returns"), "{restored}");
+    assert_eq!(items(&vault.ok(&["search", "Only here"])["hits"]).len(), 1);
+}
+
+#[test]
+fn erasing_follows_a_home_that_moved_and_notices_an_older_copy_and_a_vault_that_was_left() {
+    let vault = Protected::in_folder();
+    vault.snapshot();
+    let (older, new_home) = (files_under(&vault.folder), vault.folder("new").join("home"));
+    fs::remove_dir_all(vault.home()).unwrap();
+    let run =
+        |arguments: &[&str]| json_of(vault.command().env("DSH_HOME", &new_home).args(arguments));
+    let erase = ["trash", "purge-backups", OFFLINE, "--apply"];
+    for arguments in
+        [&["vault", "restore"][..], &["delete", OFFLINE, "--permanent", "--apply"], &erase]
+    {
+        assert_eq!(run(arguments)["error"], Value::Null);
+    }
+    assert_eq!(run(&["vault", "sessions", "--gone"])["sessions"], json!([]));
+    assert_eq!(run(&["vault", "snapshot"])["error"], Value::Null);
+
+    reset(&vault.folder, &older);
+    let report = run(&["vault", "snapshot"]);
+    assert!(column(&report["skipped"], "code").contains(&json!("erased-text-is-back")), "{report}");
+    run(&["vault", "leave"]);
+    assert!(has_note(&run(&erase), "text-may-stay"));
+    fs::remove_dir_all(&vault.folder).unwrap();
+    assert!(!has_note(&run(&erase), "text-may-stay"));
 }

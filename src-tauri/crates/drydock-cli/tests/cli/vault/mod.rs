@@ -3,6 +3,7 @@
 mod damage;
 mod erasing;
 mod places;
+mod projects;
 mod restoring;
 mod schedule;
 
@@ -148,6 +149,7 @@ fn inside(files: &Files, folder: &str) -> Files {
 
 /// Makes `folder` hold exactly `files`. Folders stay.
 fn reset(folder: &Path, files: &Files) {
+    fs::create_dir_all(folder).unwrap();
     let now = files_under(folder);
     now.keys()
         .filter(|it| !files.contains_key(*it))

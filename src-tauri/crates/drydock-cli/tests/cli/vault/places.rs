@@ -5,8 +5,8 @@ use std::fs;
 use drydock_testkit::{LOGIN, Scratch, Treatment, files_under, needs_dsh};
 use serde_json::json;
 
-use super::{Protected, answer_of, json_of, with_login};
-use crate::{Drydock, OFFLINE, add_turn, column, text};
+use super::{Protected, answer_of, json_of, reset, with_login};
+use crate::{Drydock, Files, OFFLINE, add_turn, column, items, text};
 
 #[test]
 fn a_wrong_phrase_or_place_is_named_and_leaves_nothing() {
@@ -24,7 +24,7 @@ fn a_wrong_phrase_or_place_is_named_and_leaves_nothing() {
     other.refused(&["vault", "init", text(&other.home().join("vault"))], "inside-home");
     other.refused(
         &["vault", "init", text(&other.folder("mnt").join("drive/vault"))],
-        "vault-missing",
+        "backup-folder-missing",
     );
     other.refused(&["vault", "init", "http://dav.invalid/"], "plain-http");
     other.refused(&["vault", "snapshot"], "no-vault");
@@ -142,15 +142,37 @@ fn an_unplugged_drive_is_waited_for_and_does_not_stop_another_vault() {
 }
 
 #[test]
-fn a_vault_inside_a_project_does_not_go_into_itself() {
-    let scratch = Scratch::empty();
-    let (project, chat) = (scratch.folder("project"), scratch.folder("chats").join("chat.json"));
-    fs::write(&chat, json!([{"role": "user", "content": "Why tides?"}]).to_string()).unwrap();
-    fs::write(project.join("tides.py"), "pass").unwrap();
-    scratch.ok(&["import", text(&chat), "--workspace", text(&project)]);
-    let folder = project.join("vault");
-    let vault = Protected::at(scratch, text(&folder).to_owned(), folder);
+fn drives_that_take_turns_at_one_path_do_not_harm_each_other() {
+    let (vault, other) = (Protected::in_folder(), Protected::in_folder());
+    let (first, _) = (vault.snapshot()["id"].take(), other.snapshot());
+    let plug_in = |files: &Files| {
+        fs::remove_dir_all(&vault.folder).unwrap();
+        reset(&vault.folder, files);
+    };
+    let own = files_under(&vault.folder);
+    plug_in(&files_under(&other.folder));
+    let mut join = vault.command();
+    answer_of(join.env("DRYDOCK_RECOVERY_PHRASE", &other.phrase).args([
+        "vault",
+        "join",
+        &vault.place,
+    ]));
     vault.snapshot();
-    assert_eq!(vault.snapshot()["unchanged"], true);
-    assert_eq!(vault.ok(&["backup"])["archives"][0]["files"]["files"], 1);
+
+    plug_in(&own);
+    vault.refused(&["vault", "snapshot"], "vault-replaced");
+    vault.refused(&["vault", "check"], "vault-replaced");
+    assert!(files_under(&vault.folder) == own);
+    vault.ok(&["vault", "join", &vault.place]);
+    assert_eq!(vault.ok(&["vault", "phrase"])["recoveryPhrase"], *vault.phrase);
+    assert_eq!(vault.snapshot()["id"], first);
+
+    // A second drive that is set up here gets the same phrase, so the two need no joining.
+    plug_in(&[("other file".into(), Vec::new())].into());
+    vault.ok(&["vault", "init", &vault.place]);
+    assert_ne!(vault.snapshot()["id"], first);
+    plug_in(&own);
+    let report = vault.snapshot();
+    assert!(report["id"] == first && items(&report["mended"]).is_empty(), "{report}");
+    assert!(files_under(&vault.folder) == own);
 }
