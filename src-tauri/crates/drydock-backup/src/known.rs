@@ -47,6 +47,10 @@ impl KnownBackups {
     }
 }
 
+pub(crate) fn is_lost_home(path: &str) -> bool {
+    dsh_home::Home::find(path.as_ref()).is_none()
+}
+
 impl Backup {
     /// A home that is lost and made again has a new id, and the same path.
     pub fn is_of(&self, home: &HomeIdentity, env: &Environment) -> bool {
@@ -70,7 +74,7 @@ impl Backups {
     pub fn known_to_erase(&self, is_current: bool, job: &Job) -> KnownBackups {
         let mut known = self.find_known(is_current, job);
         let is_of_lost_home = |it: &mut Backup| {
-            it.is_in_vault() && it.is_own(&self.env) && !Path::new(&it.manifest.home).exists()
+            it.is_in_vault() && it.is_own(&self.env) && is_lost_home(&it.manifest.home)
         };
         known.own.extend(known.others.extract_if(.., is_of_lost_home));
         for left in self.env.left_vaults().unwrap_or_default() {
@@ -134,7 +138,7 @@ impl Backups {
         let is_anothers = |backup: &mut Backup| {
             backup.is_own(&self.env)
                 && !backup.is_of(&identity, &self.env)
-                && dsh_home::Home::find(backup.manifest.home.as_ref()).is_some()
+                && !is_lost_home(&backup.manifest.home)
         };
         let others = backups.extract_if(.., is_anothers).map(|it| it.manifest.home).collect();
         (backups, others)

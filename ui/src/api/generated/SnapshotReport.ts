@@ -10,7 +10,11 @@ id: string | null,
 /**
  * Nothing had changed, so none was taken.
  */
-unchanged: boolean, sessions: number, uploadedBytes: number, 
+unchanged: boolean, sessions: number, 
+/**
+ * How many have gone from the home by other means than Drydock.
+ */
+gone: number, uploadedBytes: number, 
 /**
  * How many older snapshots were removed.
  */

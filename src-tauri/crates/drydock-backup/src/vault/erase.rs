@@ -15,6 +15,7 @@ use super::snapshots::HomeSnapshot;
 use super::state::LastErasure;
 use crate::erase_secrets::SecretSearch;
 use crate::key::BackupKey;
+use crate::known::is_lost_home;
 use crate::{Backup, Backups};
 
 /// Writes a part anew and returns true, unless it has nothing to erase.
@@ -77,7 +78,7 @@ impl Backups {
         let mut repository = vault.open_to_write(&key, &lock)?;
         let (mut clean, mut failure) = (HashSet::new(), Ok(()));
         let mut snapshots = HomeSnapshot::all_in(&repository)?;
-        snapshots.retain(|it| it.is_of(&identity) || !Path::new(&it.stored.label.path).exists());
+        snapshots.retain(|it| it.is_of(&identity) || is_lost_home(&it.stored.label.path));
         for snapshot in &snapshots {
             let mut replace = || {
                 let parts = snapshot.parts(record, &repository)?;

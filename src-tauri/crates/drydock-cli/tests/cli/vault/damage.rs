@@ -158,7 +158,8 @@ fn a_damaged_pack_costs_only_the_file_that_it_hits_and_reading_back_finds_it() {
     // The damaged pack now has the only copy of this session.
     fs::remove_dir_all(vault.log_path(HARMONICS).parent().unwrap()).unwrap();
     vault.make_upkeep_due();
-    assert_eq!(items(&vault.snapshot()["mended"]).len(), 1);
+    let report = vault.refused(&["vault", "snapshot"], "sessions-gone");
+    assert_eq!(items(&report["snapshots"][0]["mended"]).len(), 1);
     vault.ok(&["vault", "check"]);
     let other = vault.new_computer(&[]);
     other.ok(&["vault", "restore"]);

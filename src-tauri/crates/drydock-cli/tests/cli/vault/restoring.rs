@@ -129,7 +129,7 @@ fn snapshots_are_versions_and_give_back_what_the_home_has_lost() {
     fs::remove_dir_all(vault.log_path(HEIGHTS).parent().unwrap()).unwrap();
     fs::write(vault.log_path(HARMONICS), &old_log).unwrap();
     fs::remove_dir_all(vault.home().join("attachments")).unwrap();
-    vault.snapshot();
+    vault.refused(&["vault", "snapshot"], "sessions-gone");
     assert_eq!(column(&vault.ok(&["vault", "sessions", "--gone"])["sessions"], "id"), [HEIGHTS]);
     let offers = failed(&vault, &["doctor"])["offers"].take();
     assert_eq!(column(&offers, "sessionId"), [HEIGHTS, HARMONICS]);
