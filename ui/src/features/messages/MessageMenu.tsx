@@ -2,6 +2,7 @@ import "./messages.css";
 import { t } from "i18next";
 import { Ellipsis, Eye, EyeOff, GitBranch, Image, ImageOff, Rewind, Scissors } from "lucide-react";
 import { createContext, use } from "react";
+import { useTranslation } from "react-i18next";
 import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { IconButton } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
@@ -28,6 +29,7 @@ export interface MessageOwner {
 export const Owner = createContext<MessageOwner | null>(null);
 
 export function MessageMenu({ entry }: { entry: TranscriptEntry }) {
+  useTranslation();
   const owner = use(Owner);
   if (!owner || (entry.turn === 0 && !canBeHidden(entry))) return null;
   return (
