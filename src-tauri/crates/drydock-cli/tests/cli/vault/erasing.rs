@@ -153,7 +153,10 @@ fn erasing_follows_a_home_that_moved_and_notices_an_older_copy_and_a_vault_that_
 
     reset(&vault.folder, &older);
     let report = run(&["vault", "snapshot"])["snapshots"][0].take();
-    assert!(column(&report["skipped"], "code").contains(&json!("erased-text-is-back")), "{report}");
+    assert!(
+        column(&report["skipped"], "reason").contains(&json!("erased-text-is-back")),
+        "{report}"
+    );
     run(&["vault", "leave"]);
     assert!(has_note(&run(&erase), "text-may-stay"));
     fs::remove_dir_all(&vault.folder).unwrap();
