@@ -47,6 +47,12 @@ fn test_rust(sh: &Shell) -> Result<()> {
     sh.remove_path(&fresh_bindings)?;
     cmd!(sh, "cargo test --locked --workspace --no-fail-fast")
         .env("TS_RS_EXPORT_DIR", &fresh_bindings)
+        .env("RUST_TEST_THREADS", test_threads()?.to_string())
         .run()?;
     bindings::ensure_current(sh, &fresh_bindings)
+}
+
+/// Tests often wait for another program, so one more than there are cores keeps those busy.
+pub fn test_threads() -> Result<usize> {
+    Ok(std::thread::available_parallelism()?.get() + 1)
 }

@@ -12,25 +12,32 @@ use xshell::{Shell, cmd};
 use self::toolchain::TARGET;
 use self::wine::Wine;
 use crate::system::{self, PYTHON};
-use crate::{target_dir, ui};
+use crate::{checks, target_dir, ui};
 
 /// `dsh-log` knows no system, and `xtask` stays on Linux.
 const PACKAGES: [&str; 5] = ["--workspace", "--exclude", "dsh-log", "--exclude", "xtask"];
-/// These tests judge only what is inside a log, and starting DSH under Wine is slow.
+/// These tests judge only what is inside a log, or repeat what quicker ones do with files. Wine is
+/// slow, so they run only if a filter names them.
 const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "export_bindings",
     "^chat_(prose|samples)::",
+    "^chats::(contents|growing|masking)::",
     "^compacting::",
     "^dsh_sends_exactly_what_is_not_hidden",
-    "^hiding::(an_image|going_back|hiding_the_start|what_cannot)",
+    "^every_message_that_was_not_erased",
+    "^hiding::(an_image|going_back|hiding_the_start|what_cannot|a_message_is|a_version|no_restored)",
+    "^imports::(a_damaged_log|a_source_is)",
+    "^mcp::a_long_session",
     "^stuck::",
-    "^exports::every_mode_has_the_size",
-    "^newer_dsh::(reading|records|rewriting|unknown)::",
-    "^old_formats::show_events_equals",
-    "^repairing::a_salvage_is",
-    "^repairing::every_damaged_log_is_readable",
+    "^exports::(every_mode|a_document|a_json_export|an_offloaded|the_preview)",
+    "^newer_dsh::(asking_dsh|reading|records|rewriting|unknown)::",
+    "^old_formats::(show_events_equals|an_upgrade_writes)",
+    "^repairing::(a_salvage_is|an_image_that|every_damaged|the_preview)",
     "^restoring::every_damaged_home_is_saved",
+    "^search_agrees_with_a_scan_of_(what|damaged)",
     "^secrets::(each_value|a_private_key|old_generations|what_would_wreck|a_folder_whose)",
+    "^the_planner_accepts_what_the_list_offers",
+    "^vault::(damage::a_kill|damage::any_file|schedule::a_day|schedule::thinning)",
 ];
 
 /// With `filters`, it runs only the tests that they name.
@@ -52,11 +59,11 @@ pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
 
     let _wine = Wine::start(sh, &folder)?;
     let _host = DshHost::start(sh)?;
+    let left_out = format!("--filterset=not test(/{}/)", SAME_ON_EVERY_SYSTEM.join("|"));
     // Nextest gives each test a process, which the runner can end if Wine leaves it waiting.
     cmd!(sh, "cargo nextest run --locked {flags...} {PACKAGES...} --tests --no-fail-fast")
-        .args(["--filterset", &format!("not test(/{}/)", SAME_ON_EVERY_SYSTEM.join("|"))])
-        // Tests often wait for Wine's server, so one more than there are cores keeps them busy.
-        .arg(format!("--test-threads={}", std::thread::available_parallelism()?.get() + 1))
+        .args(filters.is_empty().then_some(left_out))
+        .arg(format!("--test-threads={}", checks::test_threads()?))
         .args(filters)
         // Each look at Wine's processes is slow, and Linux has played all the seeds.
         .env("MODEL_SEEDS", "0..1")
