@@ -133,7 +133,11 @@ impl JsonLinesProcess {
 
     fn of_window(sh: &Shell, scratch: &BenchHome) -> Result<Self> {
         let program = sh.cmd(target_dir(sh).join("release/examples/answer_calls"));
-        Self::start(scratch.on_home(program).args(["home", "chat.json"].map(|it| scratch.path(it))))
+        Self::start(
+            scratch
+                .on_home(program)
+                .args(["home", "chat.json", "second-vault"].map(|it| scratch.path(it))),
+        )
     }
 
     fn of_agents(scratch: &BenchHome) -> Result<Self> {
