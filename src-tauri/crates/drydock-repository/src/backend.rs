@@ -18,7 +18,7 @@ use rustic_core::{
 use crate::RepositoryPlace;
 use crate::cache::{FileCache, is_content_of};
 use crate::ledger::RepositoryLedger;
-use crate::storage::Storage;
+use crate::storage::VaultStorage;
 
 pub struct Backend {
     place: RepositoryPlace,
@@ -66,7 +66,7 @@ impl Backend {
         }
     }
 
-    pub fn storage(&self) -> &Storage {
+    pub fn storage(&self) -> &VaultStorage {
         &self.place.storage
     }
 
@@ -85,7 +85,7 @@ impl Backend {
     }
 
     /// Does `work` at the place, unless something has failed there before.
-    pub fn at_place<T>(&self, work: impl FnOnce(&Storage) -> Result<T>) -> Result<T> {
+    pub fn at_place<T>(&self, work: impl FnOnce(&VaultStorage) -> Result<T>) -> Result<T> {
         self.check()?;
         work(self.storage())
             .inspect_err(|error| _ = self.failure.lock().get_or_insert(error.clone()))

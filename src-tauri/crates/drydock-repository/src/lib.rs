@@ -17,5 +17,5 @@ mod write;
 
 pub use self::read::{Snapshot, SnapshotLabel, StoredFile, StoredFolder};
 pub use self::repository::{Access, Repository, RepositoryKey, RepositoryPlace};
-pub use self::storage::{PlaceAddress, Storage};
+pub use self::storage::{PlaceAddress, VaultStorage};
 pub use self::write::{NewFile, SnapshotOutcome};

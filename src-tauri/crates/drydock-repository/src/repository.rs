@@ -16,14 +16,14 @@ use rustic_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Storage;
+use crate::VaultStorage;
 use crate::backend::Backend;
 use crate::read::FolderContents;
 
 /// Where a repository is, and where this computer keeps what it knows of it.
 #[derive(Clone)]
 pub struct RepositoryPlace {
-    pub storage: Arc<Storage>,
+    pub storage: Arc<VaultStorage>,
     /// Within the storage.
     pub folder: String,
     pub ledger: PathBuf,

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use drydock_base::api::{Error, Job, Result, VaultPlace};
 use drydock_base::{Environment, VaultRecord};
-use drydock_repository::{Access, Repository, RepositoryPlace, Storage};
+use drydock_repository::{Access, Repository, RepositoryPlace, VaultStorage};
 use dsh_home::files::FileLock;
 
 use self::keys::VaultKeys;
@@ -42,7 +42,7 @@ struct Vault {
     env: Environment,
     record: VaultRecord,
     keys: VaultKeys,
-    storage: Arc<Storage>,
+    storage: Arc<VaultStorage>,
 }
 
 /// Proof that no other Drydock is writing to a vault, or to what this computer knows of it.
@@ -77,7 +77,7 @@ impl Vault {
         keys: VaultKeys,
         job: &Job,
     ) -> Result<Self> {
-        let storage = Arc::new(Storage::new(&record.place, &keys.login, job)?);
+        let storage = Arc::new(VaultStorage::new(&record.place, &keys.login, job)?);
         Ok(Self { env: env.clone(), record: record.clone(), keys, storage })
     }
 

@@ -39,7 +39,7 @@ struct SnapshotTaker<'a> {
 
 /// The last snapshot of the home.
 #[derive(Default)]
-struct Parent {
+struct ParentSnapshot {
     snapshot: Option<HomeSnapshot>,
     /// The names of all its parts.
     names: BTreeSet<String>,
@@ -49,7 +49,7 @@ struct Parent {
 }
 
 /// What a snapshot has of the home.
-struct Taken {
+struct SnapshotResult {
     run: RunResult,
     snapshot: Option<HomeSnapshot>,
     is_new: bool,
@@ -176,7 +176,7 @@ impl SnapshotTaker<'_> {
             self.repository.repair_index(self.job)?;
         }
         let stamp = self.backups.home_stamp().fingerprint;
-        let Taken { run: result, snapshot, is_new, sessions } = self.take()?;
+        let SnapshotResult { run: result, snapshot, is_new, sessions } = self.take()?;
         let asking = result.report.archives.iter().flat_map(|archive| &archive.files);
         report.asking = asking.filter(|files| files.asks.is_some()).cloned().collect();
         report.unchanged = !is_new && report.id.as_ref().is_none_or(|_| report.unchanged);
@@ -197,7 +197,7 @@ impl SnapshotTaker<'_> {
         Ok(())
     }
 
-    fn take(&mut self) -> Result<Taken> {
+    fn take(&mut self) -> Result<SnapshotResult> {
         let all = HomeSnapshot::all_in(&self.repository)?;
         let number = all.first().map_or(1, |newest| newest.facts.number.saturating_add(1));
         let identity = self.backups.identity();
@@ -222,7 +222,7 @@ impl SnapshotTaker<'_> {
             let names: BTreeSet<_> =
                 manifests.iter().map(|manifest| manifest.part_name()).collect();
             if written.is_empty() && (names == parent.names || names.is_empty()) {
-                return Ok(Taken {
+                return Ok(SnapshotResult {
                     run,
                     snapshot: parent.snapshot.clone(),
                     is_new: false,
@@ -244,7 +244,12 @@ impl SnapshotTaker<'_> {
                     for (_, part) in snapshot.parts(&self.vault.record, &self.repository)? {
                         part.cache_descriptions()?;
                     }
-                    return Ok(Taken { run, snapshot: Some(snapshot), is_new: true, sessions });
+                    return Ok(SnapshotResult {
+                        run,
+                        snapshot: Some(snapshot),
+                        is_new: true,
+                        sessions,
+                    });
                 }
                 SnapshotOutcome::FilesChanged(paths) if paths.is_empty() => {
                     parent.parts.values_mut().for_each(|part| part.manifest.fingerprint.clear());
@@ -258,12 +263,12 @@ impl SnapshotTaker<'_> {
     }
 
     /// A part that is not whole is written again.
-    fn read_parent(&self, snapshot: Option<HomeSnapshot>) -> Result<Parent> {
-        let Some(snapshot) = snapshot else { return Ok(Parent::default()) };
+    fn read_parent(&self, snapshot: Option<HomeSnapshot>) -> Result<ParentSnapshot> {
+        let Some(snapshot) = snapshot else { return Ok(ParentSnapshot::default()) };
         let parts = snapshot.parts(&self.vault.record, &self.repository).unwrap_or_default();
-        let mut parent = Parent {
+        let mut parent = ParentSnapshot {
             names: parts.iter().map(|(_, it)| it.name.clone()).collect(),
-            ..Parent::default()
+            ..ParentSnapshot::default()
         };
         let read = parts.into_par_iter().filter_map(|(_, part)| {
             let backup = snapshot.open(part.clone()).ok()?;
@@ -277,14 +282,14 @@ impl SnapshotTaker<'_> {
             parent.parts.insert(backup.manifest.series(), backup);
         }
         self.repository.check_reachable()?;
-        Ok(Parent { snapshot: Some(snapshot), ..parent })
+        Ok(ParentSnapshot { snapshot: Some(snapshot), ..parent })
     }
 
     /// Returns the manifests of the parts that have changed, too. Changes to the home wait for this,
     /// and not for the upload.
     fn plan(
         &self,
-        parent: &Parent,
+        parent: &ParentSnapshot,
         plan: &SnapshotPlan,
     ) -> Result<(RunResult, Vec<BackupManifest>)> {
         let lock = self.lock_home()?;

@@ -22,7 +22,7 @@ const READ_BACK_AFTER: i64 = 30 * DAY;
 const KEPT: [usize; 4] = [12, 24, 14, 8];
 
 /// How much one run may do at a place.
-struct Allowance {
+struct UpkeepLimits {
     read_back_bytes: u64,
     /// Of snapshots, and of packs.
     removals: usize,
@@ -31,12 +31,12 @@ struct Allowance {
 }
 
 impl Vault {
-    fn allowance(&self) -> Allowance {
+    fn limits(&self) -> UpkeepLimits {
         if self.storage.must_save_requests() {
-            Allowance { read_back_bytes: 8 << 20, removals: 30, indexes: 48 }
+            UpkeepLimits { read_back_bytes: 8 << 20, removals: 30, indexes: 48 }
         } else {
             let read_back_bytes = if self.storage.is_folder() { 256 << 20 } else { 32 << 20 };
-            Allowance { read_back_bytes, removals: usize::MAX, indexes: 100 }
+            UpkeepLimits { read_back_bytes, removals: usize::MAX, indexes: 100 }
         }
     }
 
@@ -48,10 +48,10 @@ impl Vault {
         state: &mut VaultState,
         job: &Job,
     ) -> Result<u32> {
-        let (now, allowance, mut removed) = (self.env.now().as_millisecond(), self.allowance(), 0);
+        let (now, limits, mut removed) = (self.env.now().as_millisecond(), self.limits(), 0);
         let is_due = has_passed(state.upkeep_at, HOUR, now);
         if is_due {
-            repository.read_back(allowance.read_back_bytes, now - READ_BACK_AFTER, now, job)?;
+            repository.read_back(limits.read_back_bytes, now - READ_BACK_AFTER, now, job)?;
         }
         if !repository.faults().is_empty() {
             // What was spared for want of a lost file may be whole again.
@@ -65,12 +65,12 @@ impl Vault {
         let erased_are_due = state.erased_until.is_some_and(|due| due <= now);
         if state.has_erased_text
             || erased_are_due && state.pruned_at < state.erased_until
-            || repository.count_indexes() >= allowance.indexes
+            || repository.count_indexes() >= limits.indexes
             || has_passed(state.pruned_at, UNTIL_REMOVAL, now)
         {
             self.prune(repository, state)?;
         }
-        if repository.remove_due_packs(allowance.removals)? == 0 {
+        if repository.remove_due_packs(limits.removals)? == 0 {
             state.erased_until.take_if(|due| *due <= now);
         }
         Ok(removed)
@@ -125,7 +125,7 @@ impl Vault {
             }
             repository.remove_snapshot(&snapshot.stored)?;
             removed += 1;
-            if removed as usize >= self.allowance().removals {
+            if removed as usize >= self.limits().removals {
                 break;
             }
         }

@@ -12,9 +12,9 @@ use drydock_base::api::{Error, Job, Result, VaultLogin, VaultPlace};
 
 pub use self::address::PlaceAddress;
 use self::folder::LocalFolder;
-use self::server::Server;
+use self::server::ServerStorage;
 
-pub struct Storage {
+pub struct VaultStorage {
     /// As errors name it.
     pub place: String,
     kind: StorageKind,
@@ -22,7 +22,7 @@ pub struct Storage {
 
 enum StorageKind {
     Folder(LocalFolder),
-    Server(Box<Server>),
+    Server(Box<ServerStorage>),
 }
 
 /// A file or a folder.
@@ -33,13 +33,13 @@ pub(crate) struct ListedName {
     pub size: u64,
 }
 
-impl Storage {
+impl VaultStorage {
     /// It sends nothing yet.
     pub fn new(place: &VaultPlace, login: &VaultLogin, job: &Job) -> Result<Self> {
         let name = place.address.clone();
         let kind = match PlaceAddress::parse(place)? {
             PlaceAddress::Folder(root) => StorageKind::Folder(LocalFolder::new(&name, root)),
-            address => StorageKind::Server(Server::new(&name, address, login, job)?.into()),
+            address => StorageKind::Server(ServerStorage::new(&name, address, login, job)?.into()),
         };
         Ok(Self { place: name, kind })
     }

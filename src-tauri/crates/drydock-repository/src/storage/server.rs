@@ -20,7 +20,7 @@ const BUCKET_AS_HOST: [&str; 4] =
 /// A server whose pages never end is given up on.
 const MOST_PAGES: usize = 1000;
 
-pub struct Server {
+pub struct ServerStorage {
     operator: Operator,
     client: Arc<HttpClient>,
     /// Before every name. It is empty, or ends in a slash.
@@ -28,7 +28,7 @@ pub struct Server {
     pub is_webdav: bool,
 }
 
-impl Server {
+impl ServerStorage {
     pub fn new(place: &str, address: PlaceAddress, login: &VaultLogin, job: &Job) -> Result<Self> {
         let is_webdav = matches!(address, PlaceAddress::WebDav(_));
         let (operator, url, prefix) = match address {
