@@ -13,6 +13,7 @@ about_log = The log file holds no conversation text, titles or searches:
 
 action_restore-backup = Restore
 action_restore-version = Restore
+action_sync = Sync
 action_forget-sessions = Forget
 action_versions = Versions
 action_import = Import
@@ -360,6 +361,7 @@ details_findings = Findings
 
 done_restore-backup = Restored { $what } from a backup
 done_restore-version = Restored a version as { $what }
+done_sync = Synced with other computers
 done_forget-sessions = Forgot sessions that are gone
 done_import = Imported { $what }
 done_delete = Moved { $what } to the trash
@@ -1197,6 +1199,72 @@ vault_notInHome = not in DSH
 vault_onlyGone = Only those that are not in DSH
 vault_continuous = Snapshots after each turn, while Drydock runs
 vault_zips = Write ZIPs now
+sync_title = Sync
+sync_lead = Begin a session on one computer, and go on with it on another.
+sync_isOn = The app syncs by itself while it runs.
+sync_isOff = Sync is off
+sync_offHint = Computers sync through a vault that they share, on WebDAV, S3 or a shared folder. Add the same place on each.
+sync_through = Sync through { $place }…
+sync_offerTitle = Sync with your other computers
+sync_start = Sync
+sync_with = This vault also has the sessions of { $names }.
+sync_aloneHint = No other computer uses this vault yet. Add the same place there, with its recovery words.
+sync_all = All workspaces
+sync_chosen = Chosen workspaces
+sync_noProjectFiles = Project files are not synced. Use git for those.
+sync_now = Sync now
+sync_chooseWorkspaces = Choose workspaces…
+sync_turnOff = Turn off
+sync_computers = Computers
+sync_thisComputer = this computer
+sync_checkedAt = looked for news { $when }
+sync_heard = Last heard from { $when }
+sync_moreFor = More for { $name }
+sync_rename = Rename…
+sync_renameTitle = Rename the computer
+sync_renameOwn = Your other computers show this name too.
+sync_renameOther = Only this computer shows this name.
+sync_name = Name
+sync_retire = Retire
+sync_unretire = Sync with it again
+sync_retired = retired
+sync_newer = newer Drydock
+sync_newerHint = Update Drydock here to get its sessions.
+sync_offline = offline
+sync_waitingShort = { $count } waiting
+sync_waiting =
+    { $count ->
+        [one] { $count } session has not arrived
+       *[other] { $count } sessions have not arrived
+    }
+sync_notArrived = Not arrived yet
+sync_from = { $what }, from { $computer }
+sync_chooseFolder = Choose its folder…
+sync_keepDeleted = Keep them everywhere
+sync_trashDeleted = Move to trash
+sync_nothingNew = Nothing new from the other computers
+sync_received =
+    { $count ->
+        [one] { $count } session received
+       *[other] { $count } sessions received
+    }
+sync_trashed = moved to the trash
+sync_wentToTrash = { $count } moved to the trash
+sync_conflicts = { $count } continued on two computers
+sync_erased =
+    { $count ->
+        [one] Erased { $count } secret that another computer had erased
+       *[other] Erased { $count } secrets that another computer had erased
+    }
+sync_show = Show
+sync_why = Why?
+sync_newerElsewhere = This session has changed on { $computer }, and that has not arrived. If you continue it here now, you may get two sessions.
+sync_conflictsTitle = Continued on two computers
+sync_conflictRow = They part at turn { $turn }. Both are kept.
+sync_sideOf = From { $computer }
+sync_conflictBanner = From turn { $turn } on, this is what was written on { $computer }. It went another way on { $other }.
+sync_whereTheyPart = Where they part
+sync_otherSide = Other side
 versions_title = Versions of { $what }
 versions_lead = Earlier states of this session, from undo copies, backups and vaults. Reading one changes nothing.
 versions_empty = No earlier version
@@ -1223,6 +1291,7 @@ working_backup = Backing up…
 working_verify = Verifying…
 working_restore-backup = Restoring…
 working_restore-version = Restoring…
+working_sync = Syncing…
 working_forget-sessions = Forgetting…
 working_scan = Reading sessions…
 working_preview = Checking…
@@ -1660,6 +1729,20 @@ error_vault-rate-limited_hint = Try again in half an hour. The login is not at f
 error_vault-damaged = The vault at { $place } is damaged: { $detail }
 error_vault-damaged_hint = Check the vault. The next snapshot of the computer that wrote it then mends all that it can.
     .command = After `drydock vault check`, the next snapshot of the computer that wrote it mends all that it can.
+error_no-computer = No other computer is called { $name }.
+error_no-computer_hint = Sync first, and then see the list of computers.
+error_newer-computer = { $name } has a newer Drydock, which writes what this one cannot read.
+error_newer-computer_hint = Update Drydock here.
+error_no-place-here = No folder here is known to be { $path }.
+error_no-place-here_hint = Choose one.
+error_turn-under-way = { $id } has a turn there that has not ended.
+error_turn-under-way_hint = It arrives when it ends. If DSH stopped in the middle of it, open the session there once.
+error_in-use-here = DSH is using { $id } here.
+error_in-use-here_hint = It arrives with the next sync once DSH is idle and has the link, or has quit.
+error_many-deletes = { $count } sessions were deleted on another computer, and are still here.
+error_many-deletes_hint = Say whether to keep them.
+error_holds-erased-secret = { $id } still holds a secret that has been erased elsewhere.
+error_holds-erased-secret_hint = It arrives once every computer that has it has synced, and so erased it too.
 error_file-keeps-changing = { $path } changed each time that it was being saved.
 error_file-keeps-changing_hint = Try again when less is being written.
 error_sessions-gone = Sessions are gone from the home, and Drydock did not delete them: { $count }.
@@ -2017,7 +2100,13 @@ cli_vault_askPhrase = Recovery phrase:
 cli_vault_askWord = Word { $number } of your copy:
 cli_vault_made = The vault is ready. Keep its recovery phrase away from this computer:
 cli_vault_next = The app takes snapshots while it runs. `drydock vault snapshot` takes one now.
-cli_vault_joined = This computer now uses the vault. `drydock vault restore` brings its sessions here.
+cli_vault_joined = This computer now uses the vault. `drydock vault sync --on` keeps its sessions in step with this home, and `drydock vault restore` brings them here once.
+cli_vaultSync_thisComputer = This computer: { $name }
+cli_vaultSync_conflict = Continued on two computers from turn { $turn }: { $id } from { $computer }, and { $copy } from { $other }.
+cli_vaultSync_waiting = Not arrived: { $what } from { $reason }
+cli_vaultSync_mapHint = To choose a folder: drydock vault sync --map OLD=NEW
+cli_vaultSync_deletesHint = To answer: drydock vault sync --trash-deleted, or --keep-deleted
+cli_vaultSync_done = Synced. `drydock undo { $operation }` takes it back, on the other computers too.
 cli_vault_left = No more snapshots go to { $place }. Those that are there stay.
 cli_vault_none = There is no vault. `drydock vault init PLACE` makes one.
 cli_vault_status = { $place }: { $size }. Last whole snapshot: { $when }.
@@ -2038,6 +2127,7 @@ cli_wait_truncated = The reply is cut short. `drydock show` prints all of it.
 cli_action_import = import
 cli_action_restore-backup = restore backup
 cli_action_restore-version = restore version
+cli_action_sync = sync
 cli_action_forget-sessions = forget sessions
 cli_action_delete = delete
 cli_action_delete-permanently = delete permanently

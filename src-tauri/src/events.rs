@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use drydock_core::api::{Progress, Update};
+use drydock_core::api::{Progress, SyncReport, Update};
 use serde::Serialize;
 use tauri::{AppHandle, Emitter};
 use ts_rs::TS;
@@ -28,6 +28,10 @@ pub enum AppEvent {
     /// The tray, the menu bar or a launch has something for the window to show, which `take_show_request` gives.
     PlaceWaiting,
     BackupsChanged,
+    /// The open home has looked at the other computers by itself.
+    Synced {
+        report: SyncReport,
+    },
 }
 
 impl AppEvent {

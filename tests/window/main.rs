@@ -19,6 +19,7 @@ mod promises;
 mod search;
 mod secrets;
 mod sizes;
+mod sync;
 mod transfer;
 mod tray;
 mod vault;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fs;
 
-use drydock_core::api::Job;
+use drydock_core::api::{Job, VaultLogin, VaultPlace};
 use drydock_core::{Drydock, Environment};
 use drydock_testkit::{LOGIN, Scratch, Server, files_under, needs_dsh, with_turn};
 
@@ -82,6 +82,66 @@ async fn a_home_is_protected_in_two_places_and_a_wiped_computer_gets_it_back() {
     window.no_longer_sees(LIST_PANE, "There is no DSH home").await;
     assert!(logs(&wiped) == whole);
     wiped.check().accepted();
+}
+
+#[tokio::test]
+async fn in_chinese_a_vault_is_read_checked_and_left_and_health_offers_what_it_has() {
+    needs_dsh!();
+    let scratch = Scratch::generated();
+    let (id, server) = (scratch.id("chat"), Server::webdav(&scratch.folder("server")));
+    let env = Environment::under(&scratch.folder("drydock"));
+    let (backups, job) = (Drydock::open(env, &scratch.home()).unwrap().backups, Job::default());
+    let login = VaultLogin { user: LOGIN.0.into(), password: LOGIN.1.into(), session_token: None };
+    let place = VaultPlace::at(format!("{}/dsh", server.url()));
+    let phrase = backups.create_vault(&place, login, None, &job).unwrap().recovery_phrase;
+    let shorter = scratch.log(id);
+    fs::write(scratch.log_path(id), with_turn(shorter.clone(), "只在保险库里")).unwrap();
+    backups.take_snapshots(&backups.own_vaults().unwrap(), &job).unwrap();
+    fs::write(scratch.log_path(id), shorter).unwrap();
+
+    let window = Window::on(&scratch).await;
+    window.click(SIDEBAR, "Settings").await;
+    window.click(DIALOG, "简体中文").await;
+    let close = async |label| window.click("[role=dialog] footer", label).await;
+    close("关闭").await;
+    window.open(id).await;
+    window.click(MAIN, "更多操作").await;
+    window.click(MENU, "历史版本").await;
+    window.sees(DIALOG, "只在保险库里").await;
+    close("取消").await;
+    window.click(SIDEBAR, "健康检查").await;
+    window.sees(MAIN, "使用备份中的副本").await;
+
+    window.click(SIDEBAR, "备份").await;
+    let choose = async |label| {
+        window.click(".vaults", "更多操作").await;
+        window.click(MENU, label).await;
+    };
+    choose("校验").await;
+    window.sees(TOASTS, "所有文件都完好").await;
+    choose("恢复词").await;
+    window.sees(DIALOG, phrase.split(' ').next_back().unwrap()).await;
+    close("关闭").await;
+    choose("更改登录信息").await;
+    fill(&window, "用户名", LOGIN.0).await;
+    fill(&window, "密码", LOGIN.1).await;
+    window.sees(DIALOG, "用户名").await;
+    close("打开保险库").await;
+    window.no_longer_sees(PAGE, "用户名").await;
+    window.click(".vaults", "添加位置").await;
+    window.click(DIALOG, "S3").await;
+    window.sees(DIALOG, "测试并继续").await;
+    close("取消").await;
+    choose("快照…").await;
+    window.sees(DIALOG, "13 个会话").await;
+    window.click(DIALOG, "查看").await;
+    window.sees(MAIN, scratch.session("tools")["title"].as_str().unwrap()).await;
+    window.click(SIDEBAR, "全部会话").await;
+    window.click(SIDEBAR, "备份").await;
+    choose("停止使用").await;
+    window.sees(DIALOG, "已有的快照会保留").await;
+    close("停止使用").await;
+    window.no_longer_sees(MAIN, "127.0.0.1").await;
 }
 
 #[tokio::test]

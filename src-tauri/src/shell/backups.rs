@@ -108,6 +108,13 @@ impl BackupHost for Shell {
         }
     }
 
+    fn note_sync(&self, drydock: &Drydock, report: SyncReport) {
+        if self.drydock().is_ok_and(|open| open.backups.home_name() == drydock.backups.home_name())
+        {
+            AppEvent::Synced { report }.send(&self.app);
+        }
+    }
+
     /// A notification can pass unseen, so a failure also brings up the window.
     fn announce(&self, result: &Result<BackupReport>) {
         let messages = self.messages();

@@ -13,7 +13,7 @@ mod startup;
 mod stores;
 
 pub use host::{Running, Verdict};
-pub use logs::{frames, more_turns, pack, project_key, rows, with_turn};
+pub use logs::{first_turn, frames, more_turns, pack, project_key, rows, with_turn};
 pub use process::may_go_on_with_dsh;
 pub use proxy::{HttpRequest, Proxy, Treatment};
 pub use scratch::{Scratch, files_under};

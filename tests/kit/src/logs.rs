@@ -57,6 +57,27 @@ pub fn with_turn(mut log: Vec<u8>, prompt: &str) -> Vec<u8> {
     log
 }
 
+/// A healthy zstd log of a new session, with one turn that has only `prompt`.
+pub fn first_turn(header: &Value, prompt: &str) -> Vec<u8> {
+    let step = json!({"turn": 1, "step": 1});
+    let system =
+        json!({"id": "s", "role": "system", "source": {"kind": "system-prompt"}, "content": []});
+    let message = json!({"id": "m", "role": "user", "source": {"kind": "user"}, "content": [{"type": "text", "text": prompt}]});
+    let events = [
+        json!({"type": "turn/start", "data": {"turn": 1}}),
+        json!({"type": "step/start", "data": step}),
+        json!({"type": "system/message", "data": {"turn": 1, "step": 1, "message": system}, "surfaceOp": "append"}),
+        json!({"type": "user/message", "data": message, "surfaceOp": "append"}),
+        json!({"type": "step/end", "data": step}),
+        json!({"type": "turn/end", "data": {"turn": 1, "reason": {"kind": "completed"}}}),
+    ];
+    let events = events.into_iter().zip(0..).map(|(mut event, seq)| {
+        (event["seq"], event["time"]) = (seq.into(), 1.into());
+        event
+    });
+    pack([header.clone()].into_iter().chain(events))
+}
+
 /// DSH's folder name for the sessions of `cwd`, a short path.
 pub fn project_key(cwd: &str) -> String {
     let unit = |unit: u16| match char::from_u32(unit.into()) {

@@ -14,6 +14,7 @@ import { SessionPane } from "@/features/sessions/SessionPane";
 import { showSettings } from "@/features/settings/SettingsDialog";
 import { Sidebar } from "@/features/sidebar/Sidebar";
 import { StorageScreen } from "@/features/storage/StorageScreen";
+import { SyncScreen } from "@/features/sync/SyncScreen";
 import { TrashScreen } from "@/features/trash/TrashScreen";
 import { WorkspacesScreen } from "@/features/workspaces/WorkspacesScreen";
 import { useShortcut } from "@/lib/useShortcut";
@@ -31,6 +32,7 @@ const SCREENS: Record<ScreenName, ComponentType> = {
   notes: NotesScreen,
   storage: StorageScreen,
   backups: BackupsScreen,
+  sync: SyncScreen,
   health: HealthScreen,
   trash: TrashScreen,
   history: HistoryScreen,

@@ -9,6 +9,7 @@ import { AboutDialog } from "@/features/about/AboutDialog";
 import { refreshBackups } from "@/features/backups/queries";
 import { importFiles } from "@/features/import/bring";
 import { useFilesHover } from "@/features/import/DropHint";
+import { noteSync } from "@/features/sync/actions";
 import { runMenuCommand } from "./menu";
 import { QuitDialog } from "./QuitDialog";
 import { openSession, showScreen } from "./view";
@@ -30,6 +31,8 @@ export function handleShellEvent(event: ShellEvent): unknown {
       return showWaitingPlace();
     case "backups-changed":
       return refreshBackups();
+    case "synced":
+      return noteSync(event.report);
   }
 }
 

@@ -10,12 +10,14 @@ export type ScreenName =
   | "import"
   | "notes"
   | "backups"
+  | "sync"
   | "health"
   | "storage"
   | "trash"
   | "history";
 
-export type MessagePlace = Omit<NoteSource, "title">;
+/** With no key, the start of the turn. */
+export type MessagePlace = Omit<NoteSource, "title" | "key"> & { key?: string };
 
 /** What the user is looking at in the open home. The selection's cursor is the session being read. */
 interface View extends ListOptions {

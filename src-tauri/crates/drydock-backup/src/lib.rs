@@ -1,6 +1,7 @@
 //! Backups: one for each workspace, with its logs byte for byte, and one for DSH's SQLite store.
 //! Each is a ZIP, or a part of a snapshot in a vault.
-//! Also the versions of a session, and the sessions that have gone. See `docs/backups.md`.
+//! Also the versions of a session, the sessions that have gone, and the rules of sync. See
+//! `docs/backups.md`.
 //!
 //! It knows no plan. Writing a backup needs no catalogue, so it costs what copying costs.
 
@@ -23,6 +24,7 @@ mod skim;
 mod spilled;
 mod status;
 mod store;
+pub mod sync;
 mod unpack;
 mod vault;
 mod verify;

@@ -15,6 +15,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::inventory::fingerprint;
+use crate::sync::LogProgress;
 
 pub const VERSION: u32 = 1;
 /// That of a backup of the SQLite store. A release that knows only version 1 would take it for an
@@ -195,6 +196,9 @@ pub struct SessionFacts {
     pub newer: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub corrupt: bool,
+    /// None in a backup of a release that did not count it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<LogProgress>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -16,6 +16,7 @@ use crate::key::BackupKey;
 use crate::ledger::{BackupLedger, BackupLock, BackupRun};
 use crate::manifest::{BackupSubject, SavedSession, SavedWorkspace};
 use crate::spilled::SpilledOutput;
+use crate::sync::{ObservedHome, PublishedRecords};
 use crate::workspace_backup::{
     PresetsAndSkills, RunData, WorkspaceBackup, WrittenBackup, describe, unfinished_prefix,
 };
@@ -35,6 +36,8 @@ pub(crate) struct RunInput<'a> {
     pub current: &'a HashMap<BackupSubject, Backup>,
     /// No change to the home can be under way.
     pub has_lock: bool,
+    /// It is for a snapshot, which tells other computers what has changed.
+    pub updates_sync_records: bool,
 }
 
 pub(crate) struct RunResult {
@@ -42,6 +45,7 @@ pub(crate) struct RunResult {
     /// The backups that lack nothing, and so need not be written again.
     complete: Vec<PathBuf>,
     pub gone: BTreeSet<String>,
+    pub sync_records: Option<PublishedRecords>,
 }
 
 impl Backups {
@@ -49,7 +53,8 @@ impl Backups {
     pub fn preview(&self, settings: &BackupSettings, job: &Job) -> Result<BackupReport> {
         let (folder, ledger) = (self.check_backup_folder(settings)?, BackupLedger::read(&self.env));
         let current = &current_backups(&ledger.run(&self.identity(), &folder), &ledger, job);
-        let input = RunInput { settings, folder, current, has_lock: false };
+        let input =
+            RunInput { settings, folder, current, has_lock: false, updates_sync_records: false };
         let look = |pending: &WorkspaceBackup, _: &dyn Fn()| {
             Ok(WrittenBackup { backed_up: pending.preview(&input.folder), skipped: Vec::new() })
         };
@@ -75,6 +80,7 @@ impl Backups {
                 folder: folder.clone(),
                 current,
                 has_lock: home_lock.is_some(),
+                updates_sync_records: false,
             };
             let write = |pending: &WorkspaceBackup, tick: &dyn Fn()| {
                 pending.write(&folder, &key, job, tick)
@@ -87,7 +93,7 @@ impl Backups {
         match &result {
             Err(Error::Cancelled) => {}
             Err(error) => run.failures = vec![error.clone()],
-            Ok(RunResult { report, complete, gone }) => {
+            Ok(RunResult { report, complete, gone, .. }) => {
                 run.failures = report.skipped.iter().map(|it| it.failure.error.clone()).collect();
                 run.succeeded_at = run.failures.is_empty().then_some(now).or(run.succeeded_at);
                 (run.current, run.gone) = (complete.clone(), gone.clone());
@@ -135,7 +141,7 @@ impl Backups {
         write_backup: &WriteBackupFn,
         job: &Job,
     ) -> Result<RunResult> {
-        let RunInput { settings, folder, current, has_lock } = input;
+        let RunInput { settings, folder, current, has_lock, updates_sync_records } = input;
         let rules = FileRules::new(&self.env, &self.home, settings, folder)?;
         let earlier = current.values().flat_map(|backup| &backup.manifest.sessions);
         let earlier = earlier.map(|row| (&row.location, row)).collect();
@@ -163,7 +169,23 @@ impl Backups {
             notes: NotesFile::all_in(&self.home),
             put_away: inventory.put_away,
         };
-        let mut groups = inventory.groups;
+        let (mut groups, mut skipped, mut sync_records) =
+            (inventory.groups, inventory.skipped, None);
+        if *updates_sync_records && *has_lock {
+            let has_registry = !common.registry_is_broken && self.home.registry_path().exists();
+            let (notes, removals) = (&common.notes, &common.removals);
+            match self.update_sync_records(&ObservedHome {
+                groups: &groups,
+                notes,
+                removals,
+                has_registry,
+            }) {
+                Ok(records) => sync_records = Some(records),
+                Err(Error::StalePlan) => return Err(Error::StalePlan),
+                // The sessions are saved all the same.
+                Err(error) => skipped.push(Skipped::new("sync", None, error)),
+            }
+        }
         let forced = series_to_carry_removals(&mut groups, current, &common);
         let total = groups.iter().map(|(_, rows)| rows.len()).sum();
         let done = AtomicUsize::new(0);
@@ -199,13 +221,8 @@ impl Backups {
         job.proceed()?;
 
         let (archives, removed, spared, mut complete) = <(_, _, _, Vec<_>)>::default();
-        let mut report = BackupReport {
-            folder: folder.to_owned(),
-            archives,
-            skipped: inventory.skipped,
-            removed,
-            spared,
-        };
+        let mut report =
+            BackupReport { folder: folder.to_owned(), archives, skipped, removed, spared };
         for ((subject, title), result) in subjects.into_iter().zip(results) {
             match result {
                 Ok(WrittenBackup { backed_up, skipped }) => {
@@ -218,7 +235,7 @@ impl Backups {
                 Err(error) => report.skipped.push(Skipped::new(&subject, title, error)),
             }
         }
-        Ok(RunResult { report, complete, gone: inventory.gone })
+        Ok(RunResult { report, complete, gone: inventory.gone, sync_records })
     }
 }
 

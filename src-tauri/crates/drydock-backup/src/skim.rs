@@ -38,8 +38,11 @@ pub fn skim(
             facts.clone_from(known);
             read_rows(&mut lines, &mut facts)
         }
-        None => read_header(&mut lines, generation.version, &mut facts)
-            .and_then(|()| read_rows(&mut lines, &mut facts)),
+        None => {
+            facts.progress = Some(Default::default());
+            read_header(&mut lines, generation.version, &mut facts)
+                .and_then(|()| read_rows(&mut lines, &mut facts))
+        }
     };
     match read {
         // A row that is too long to read can still be copied.
@@ -79,10 +82,13 @@ fn read_header(
 fn read_rows(lines: &mut Lines<impl Read>, facts: &mut SessionFacts) -> io::Result<()> {
     let finders = TELLING_WORDS.map(Finder::new);
     while let Some(line) = lines.next_line()? {
-        facts.newer = facts.newer || has_newer_type(line);
-        if finders.iter().any(|finder| finder.find(line).is_some())
-            && let Some(row) = json::parse(&String::from_utf8_lossy(line))
-        {
+        let kind = type_of(line);
+        facts.newer |= kind.is_newer();
+        if let Some(progress) = &mut facts.progress {
+            progress.note(&kind, line, || parse(line)["time"].as_i64().unwrap_or_default());
+        }
+        if finders.iter().any(|finder| finder.find(line).is_some()) {
+            let row = parse(line);
             let text = |key| row["data"][key].name().map(str::to_owned);
             match Kind::from(row["type"].text()) {
                 Kind::TurnStart => facts.turns += 1,
@@ -96,9 +102,16 @@ fn read_rows(lines: &mut Lines<impl Read>, facts: &mut SessionFacts) -> io::Resu
     Ok(())
 }
 
-/// DSH writes the type of a row first.
-fn has_newer_type(line: &[u8]) -> bool {
-    let rest = line.strip_prefix(br#"{"type":""#).unwrap_or_default();
+/// Null if it is no JSON.
+fn parse(line: &[u8]) -> serde_json::Value {
+    json::parse(&String::from_utf8_lossy(line)).unwrap_or_default()
+}
+
+/// DSH writes the type of a row first, so only what another program wrote is parsed.
+fn type_of(line: &[u8]) -> Kind {
+    let Some(rest) = line.strip_prefix(br#"{"type":""#) else {
+        return Kind::from(parse(line)["type"].text());
+    };
     let name = rest.split(|byte| *byte == b'"').next().unwrap_or_default();
-    str::from_utf8(name).is_ok_and(|name| Kind::from(name).is_newer())
+    Kind::from(str::from_utf8(name).unwrap_or_default())
 }

@@ -27,7 +27,15 @@ struct Versioned<'a, T> {
 }
 
 pub fn read<T: FileFormat>(path: &Path) -> Result<Option<T>> {
-    let Some(mut value) = read_json(path)? else { return Ok(None) };
+    read_json(path)?.map(|value| of_json(value, path)).transpose()
+}
+
+/// Errors name `path`.
+pub fn parse<T: FileFormat>(bytes: &[u8], path: &Path) -> Result<T> {
+    of_json(serde_json::from_slice(bytes).map_err(|error| bad(path, error))?, path)
+}
+
+fn of_json<T: FileFormat>(mut value: Value, path: &Path) -> Result<T> {
     let version =
         value.as_object_mut().and_then(|it| it.shift_remove("version")).unwrap_or_default();
     if version != T::VERSION {
@@ -50,6 +58,11 @@ fn bad(path: &Path, detail: impl ToString) -> Error {
 
 pub fn to_text<T: FileFormat>(body: &T) -> std::io::Result<Vec<u8>> {
     Ok(serde_json::to_vec_pretty(&Versioned { version: T::VERSION, body })?)
+}
+
+/// For a large file that no person reads.
+pub fn to_compact_text<T: FileFormat>(body: &T) -> std::io::Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&Versioned { version: T::VERSION, body })?)
 }
 
 pub fn write(path: &Path, body: &impl FileFormat) -> Result<()> {

@@ -28,8 +28,8 @@ pub use self::pending::{JournalReader, PendingChanges, ReplacedLog};
 pub use self::presence::{DshPresence, RegistryAccess};
 pub use self::provenance::{ContentHasher, Provenance};
 pub use self::scanner::{
-    Bookmark, EntryIndex, HomeContents, LogListener, RefreshScope, SECONDS_PER_PERIOD,
-    ScanListener, SessionEntry, cache_mark, cache_name, fingerprint, log_key,
+    Bookmark, EntryIndex, HomeContents, LogExtension, LogListener, RefreshScope,
+    SECONDS_PER_PERIOD, ScanListener, SessionEntry, cache_mark, cache_name, fingerprint, log_key,
 };
 pub use self::session_data::{Erasure, SessionData};
 pub use self::trashed::TrashedLog;

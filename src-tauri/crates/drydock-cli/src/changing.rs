@@ -121,7 +121,9 @@ impl CommandContext {
 
     pub fn sync(&self, apply: bool) -> Result<()> {
         let synced = if apply {
-            self.drydock.replay_queue(&self.job)?
+            let mut replayed = self.drydock.replay_queue(&self.job)?;
+            replayed.applied.extend(self.drydock.sync_what_waited_for_dsh(&self.job)?.operations);
+            replayed
         } else {
             ReplayResult {
                 pending: self.drydock.overview(&self.job)?.pending,

@@ -8,7 +8,7 @@ use drydock_base::api::{
     Action, Error, Job, MessageChoice, Outcome, Preview, ReplayResult, Request, Result,
 };
 use drydock_catalogue::{Erasure, HomeView, RefreshScope, SessionData};
-use drydock_journal::{Features, Plan, PlanBuilder, Runner};
+use drydock_journal::{Features, Plan, PlanBuilder, Runner, SecretErasure};
 use dsh_log::erase::TextEraser;
 use parking_lot::Mutex;
 
@@ -89,7 +89,7 @@ impl Drydock {
         self.runner().replay_queue(job)
     }
 
-    fn runner(&self) -> Runner<'_> {
+    pub(crate) fn runner(&self) -> Runner<'_> {
         Runner::new(&self.journal, &self.catalogue, self)
     }
 }
@@ -135,6 +135,10 @@ impl Features for Drydock {
 
     fn checksums_in_vault(&self, path: &Path) -> HashSet<String> {
         self.backups.checksums_in_vault(path)
+    }
+
+    fn note_erased_secrets(&self, erasure: &SecretErasure) -> Result<()> {
+        self.backups.note_erased_secrets(erasure)
     }
 
     fn erase_secrets_from_backups(&self, eraser: &TextEraser) -> Vec<Error> {

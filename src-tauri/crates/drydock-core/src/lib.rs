@@ -16,6 +16,7 @@ mod schedule;
 mod session_data;
 mod settings;
 mod storage;
+mod sync;
 mod unpacked;
 mod watch;
 
@@ -43,7 +44,7 @@ use self::unpacked::LastUnpacked;
 pub use self::unpacked::UnpackedSession;
 pub use self::watch::{Watcher, watch};
 pub use drydock_backup::{holds_backups, new_recovery_phrase, path_of_vault, verify_backups};
-pub use drydock_base::{Environment, Messages, VaultRecord, api};
+pub use drydock_base::{Environment, Messages, VaultRecord, api, real_folder};
 pub use dsh_home::wsl::Mounts;
 pub use redact::mask_secrets;
 

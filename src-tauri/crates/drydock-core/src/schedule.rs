@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use drydock_base::api::{BackupReport, Error, Job, Result};
+use drydock_base::api::{BackupReport, Error, Job, Result, SyncReport};
 use drydock_base::{Environment, VaultRecord};
 use parking_lot::Mutex;
 
@@ -21,6 +21,8 @@ pub trait BackupHost {
     fn announce(&self, result: &Result<BackupReport>);
     /// Called after each attempt at a snapshot, with its failure if that is news.
     fn note_snapshot(&self, failure: Option<&Error>);
+    /// Called after each look at the other computers.
+    fn note_sync(&self, drydock: &Drydock, report: SyncReport);
 }
 
 /// A server may be slow, so folders have rounds of their own.
@@ -58,7 +60,7 @@ impl Scheduler {
         }
     }
 
-    /// Takes the snapshots that are due in vaults of this kind.
+    /// Syncs, and takes the snapshots, that are due in vaults of this kind.
     pub fn take_due_snapshots(
         env: &Environment,
         kind: VaultKind,
@@ -70,11 +72,13 @@ impl Scheduler {
                 let mut vaults = drydock.backups.own_vaults()?;
                 vaults
                     .retain(|vault| vault.place.folder().is_some() == (kind == VaultKind::Folder));
-                drydock
-                    .backups
-                    .due_vaults(vaults)
-                    .iter()
-                    .try_for_each(|it| take_snapshot(&drydock, it, host, job))
+                for vault in drydock.backups.due_vaults(vaults.clone()) {
+                    take_snapshot(&drydock, &vault, host, job)?;
+                }
+                if let Some(report) = drydock.sync_if_due(vaults, job)? {
+                    host.note_sync(&drydock, report);
+                }
+                Ok(())
             });
         }
     }

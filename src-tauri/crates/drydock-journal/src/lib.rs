@@ -8,6 +8,7 @@
 
 mod appended;
 mod builder;
+mod changed_logs;
 mod file_copy;
 mod history;
 mod journal;
@@ -25,6 +26,7 @@ pub mod undo;
 mod undo_copies;
 
 pub use self::builder::{IdMatch, PlanBuilder};
+pub use self::changed_logs::{ChangedLog, JournalPosition};
 pub use self::file_copy::CopyPolicy;
 pub use self::journal::{HomeLock, Journal};
 pub use self::plan::Plan;

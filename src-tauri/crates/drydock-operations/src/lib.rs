@@ -16,6 +16,7 @@ mod repair;
 mod restore;
 mod rewrite;
 mod secrets;
+pub mod sync;
 mod trash;
 mod version;
 mod workspace;
@@ -42,6 +43,7 @@ pub fn plan(
         Request::Import(request) => import::plan(draft, chats, request),
         Request::RestoreBackup(restoration) => restore::plan(draft, backups, restoration),
         Request::RestoreVersion { id, version } => version::restore(draft, backups, &id, &version),
+        Request::Sync => Err(Error::NothingSelected),
         Request::ForgetSessions { ids } => forget::plan(draft, backups, &ids),
         Request::Delete { ids, files } => trash::delete(draft, &ids, &files),
         Request::DeletePermanently { ids } => erase::delete_permanently(draft, backups, &ids),

@@ -72,28 +72,35 @@ pub fn move_with_project(
     for (entry, header) in elsewhere {
         // A running DSH remembers the old folder, and would show half of the move.
         draft.require_link();
-        // The last such event wins over the header for as long as its folder exists.
-        let import = Event::new(Kind::WorkingDirectoryChange, draft.time(), json!({"cwd": to}));
-        let header = Header { cwd: Some(to.to_owned()), ..header };
         // The header may name the project through a link.
         let from =
             project.map(|project| [project, root.cwd().unwrap_or(project)].map(str::to_owned));
-        let to = to.to_owned();
-        let adapt = move |event: &mut Event| match &from {
-            Some(from) => folder_records::follow_project(event, from, &to),
-            None => folder_records::leave_folder(event),
-        };
-        rewrite::carry_over(
-            draft,
-            entry,
-            header,
-            adapt,
-            Vec::from_iter(entry.summary.changed_directory.then_some(import)),
-        );
+        move_log(draft, (entry, header), from, to, Vec::new());
     }
     family.iter().for_each(|entry| {
         draft.list_session(Affected { cwd: Some(to.to_owned()), ..entry.to_affected() })
     });
     draft.add_intents([Intent::attach(&root.id(), to)]);
     Ok(())
+}
+
+/// Writes the sound log of `entry` for the folder `to`, followed by `last`. `project` has the names
+/// of the folder that has itself moved, if any has.
+pub fn move_log(
+    draft: &mut PlanBuilder,
+    (entry, header): (&Arc<SessionEntry>, Header),
+    project: Option<[String; 2]>,
+    to: &str,
+    mut last: Vec<Event>,
+) {
+    // The last such event wins over the header for as long as its folder exists.
+    if entry.summary.changed_directory {
+        last.push(Event::new(Kind::WorkingDirectoryChange, draft.time(), json!({"cwd": to})));
+    }
+    let (header, to) = (Header { cwd: Some(to.to_owned()), ..header }, to.to_owned());
+    let adapt = move |event: &mut Event| match &project {
+        Some(from) => folder_records::follow_project(event, from, &to),
+        None => folder_records::leave_folder(event),
+    };
+    rewrite::carry_over(draft, entry, header, adapt, last);
 }

@@ -59,6 +59,15 @@ pub fn carry_over(
     build(draft, entry, &header, log, true);
 }
 
+/// The folder that was last added to the plan also gets what plugins keep beside `live`.
+pub fn keep_plugin_files(draft: &mut PlanBuilder, live: &Arc<SessionEntry>) {
+    let live = live.clone();
+    draft.extend_last_build(Box::new(move |folder, _| {
+        let copy = |name: &String| files::copy_tree(&live.path.join(name), &folder.join(name));
+        Ok(live.names_not_dshs().try_for_each(copy)?)
+    }));
+}
+
 type WriteLogFn = dyn Fn(&mut dyn Write, Encoding, &Job) -> Result<(), WriteError> + Send + Sync;
 
 /// Where a rebuilt folder's log comes from.

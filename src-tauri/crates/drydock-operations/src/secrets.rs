@@ -76,7 +76,8 @@ pub fn erase(
         draft.add_notice(Notice::SecretMayBeInBackups);
     }
     failures.dedup();
-    draft.erase_secrets(SecretErasure { eraser, known_from, in_backups }, failures)
+    let texts = texts.into_iter().map(SecretText).collect();
+    draft.erase_secrets(SecretErasure { texts, eraser, known_from, in_backups }, failures)
 }
 
 /// Tools number the lines of a file, or record them one by one, so each is erased alone too.

@@ -12,14 +12,14 @@ use drydock_base::api::{
 use drydock_catalogue::{Provenance, SessionEntry, health};
 use drydock_journal::PlanBuilder;
 use drydock_transfer::{IncomingLog, LaterChoices, TempStore, new_id};
+use dsh_home::Location;
 use dsh_home::names::Generation;
 use dsh_home::registry::Intent;
-use dsh_home::{Location, files};
 use dsh_log::json::Json;
 use dsh_log::{FORMAT, title};
 
 use crate::import::{ImportOptions, SessionImport, add_attachments, has_lost_image};
-use crate::restore;
+use crate::{restore, rewrite};
 
 /// A version, read and ready to come back.
 struct VersionContents {
@@ -233,11 +233,8 @@ fn add_in_place(
             add_rewritten(draft, contents, options, later)?;
         }
     }
-    if let Some(live) = live.cloned() {
-        draft.extend_last_build(Box::new(move |folder, _| {
-            let copy = |name: &String| files::copy_tree(&live.path.join(name), &folder.join(name));
-            Ok(live.names_not_dshs().try_for_each(copy)?)
-        }));
+    if let Some(live) = live {
+        rewrite::keep_plugin_files(draft, live);
     }
     Ok(())
 }
@@ -332,6 +329,7 @@ fn options(
             .collect(),
         is_trusted: false,
         extras: Vec::new(),
+        own_settings: None,
     }
 }
 

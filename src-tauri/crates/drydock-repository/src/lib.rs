@@ -18,4 +18,4 @@ mod write;
 pub use self::read::{Snapshot, SnapshotLabel, StoredFile, StoredFolder};
 pub use self::repository::{Access, Repository, RepositoryKey, RepositoryPlace};
 pub use self::storage::{PlaceAddress, VaultStorage};
-pub use self::write::{NewFile, SnapshotOutcome};
+pub use self::write::{NewFile, SnapshotOutcome, file_times};

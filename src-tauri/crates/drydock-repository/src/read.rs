@@ -46,6 +46,12 @@ pub struct StoredFile {
     pub(crate) chunks: Arc<[DataId]>,
 }
 
+impl StoredFile {
+    pub fn size(&self) -> u64 {
+        self.metadata.size
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct FolderContents {
     files: BTreeMap<String, StoredFile>,
@@ -96,32 +102,41 @@ impl Repository {
         Blob::of_reader(Arc::new(self.reader(file)), shown, file.metadata.size)
     }
 
-    /// For a small file that is read often: the cache keeps it, encrypted.
+    /// As [`Self::blob`], for a file that will be read again when it has grown. A server is then
+    /// asked only for what is new.
+    pub fn kept_blob(&self, file: &StoredFile, shown: PathBuf) -> Blob {
+        let keeps = !self.backend.storage().is_folder();
+        Blob::of_reader(Arc::new(ChunkReader { keeps, ..self.reader(file) }), shown, file.size())
+    }
+
+    /// For a small file that is read often.
     pub fn read_and_keep(&self, file: &StoredFile) -> Result<Vec<u8>> {
-        let (cache, mut bytes) = (&self.backend.cache, Vec::new());
+        let mut bytes = Vec::new();
         for chunk in &*file.chunks {
-            let (pack, range) = self.place_of(chunk)?;
-            // The cache's copy may have rotted, and then the place's is read.
-            let content = self.chunk(chunk).or_else(|_| {
-                cache.remove_range(&pack, &range);
-                self.chunk(chunk)
-            })?;
-            if cache.range(&pack, &range).is_none() {
-                cache.add_range(
-                    &pack,
-                    &range,
-                    &self.backend.read_blob(&pack, false, range.clone())?,
-                );
-            }
-            bytes.extend(content);
+            bytes.extend(self.kept_chunk(chunk)?);
         }
         Ok(bytes)
+    }
+
+    /// The cache keeps it, encrypted.
+    fn kept_chunk(&self, chunk: &DataId) -> Result<Bytes> {
+        let (cache, (pack, range)) = (&self.backend.cache, self.place_of(chunk)?);
+        // The cache's copy may have rotted, and then the place's is read.
+        let content = self.chunk(chunk).or_else(|_| {
+            cache.remove_range(&pack, &range);
+            self.chunk(chunk)
+        })?;
+        if cache.range(&pack, &range).is_none() {
+            cache.add_range(&pack, &range, &self.backend.read_blob(&pack, false, range.clone())?);
+        }
+        Ok(content)
     }
 
     pub(crate) fn reader(&self, file: &StoredFile) -> ChunkReader {
         ChunkReader {
             repository: self.clone(),
             chunks: file.chunks.clone(),
+            keeps: false,
             next: 0,
             rest: Bytes::new(),
         }
@@ -212,6 +227,7 @@ impl Snapshot {
 pub(crate) struct ChunkReader {
     repository: Repository,
     chunks: Arc<[DataId]>,
+    keeps: bool,
     next: usize,
     rest: Bytes,
 }
@@ -221,7 +237,8 @@ impl Read for ChunkReader {
         while self.rest.is_empty()
             && let Some(chunk) = self.chunks.get(self.next)
         {
-            self.rest = self.repository.chunk(chunk).map_err(io::Error::other)?;
+            let read = if self.keeps { Repository::kept_chunk } else { Repository::chunk };
+            self.rest = read(&self.repository, chunk).map_err(io::Error::other)?;
             self.next += 1;
         }
         (&mut self.rest).reader().read(buffer)

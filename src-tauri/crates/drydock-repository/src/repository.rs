@@ -1,6 +1,6 @@
 //! Opens and makes repositories.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -9,16 +9,16 @@ use bytesize::ByteSize;
 use drydock_base::api::{Error, Result};
 use dsh_home::files;
 use parking_lot::Mutex;
-use rustic_core::repofile::{IndexFile, IndexPack, MasterKey};
+use rustic_core::repofile::{IndexFile, IndexPack, MasterKey, SnapshotFile};
 use rustic_core::{
     ConfigOptions, Credentials, FileType, Id, IndexedFullStatus, KeyOptions, RepositoryBackends,
     RepositoryOptions, RusticResult, TreeId,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::VaultStorage;
 use crate::backend::Backend;
 use crate::read::FolderContents;
+use crate::{Snapshot, VaultStorage};
 
 /// Where a repository is, and where this computer keeps what it knows of it.
 #[derive(Clone)]
@@ -66,6 +66,42 @@ impl RepositoryPlace {
         let names =
             self.storage.names_in(&format!("{}/{}", self.folder, FileType::Key.dirname()))?;
         Ok(names.iter().any(|name| name.parse::<Id>().is_ok()))
+    }
+
+    /// The ids of the snapshots at the place, for one listing.
+    pub fn list_snapshots(&self) -> Result<BTreeSet<String>> {
+        let folder = format!("{}/{}", self.folder, FileType::Snapshot.dirname());
+        let names = self.storage.names_in(&folder)?.into_iter();
+        Ok(names.filter(|name| name.parse::<Id>().is_ok()).collect())
+    }
+
+    /// Those at the place that this computer has not seen there. It mends and remembers nothing.
+    pub fn unknown_snapshots(&self, key: &RepositoryKey) -> Result<Vec<Snapshot>> {
+        let mut ids = self.list_snapshots()?;
+        for known in Backend::new(self)?
+            .ledger
+            .lock()
+            .files(FileType::Snapshot)
+            .iter()
+            .flat_map(|it| it.iter())
+        {
+            ids.remove(known.to_hex().as_str());
+        }
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let backend = Arc::new(Backend::without_ledger(self));
+        backend.refresh_keys()?;
+        let opened =
+            unopened(&backend).and_then(|it| it.open(&Credentials::Masterkey(key.0.clone())));
+        // What cannot be read is named when the repository is opened.
+        let files = ids.iter().filter_map(|id| {
+            let id = id.parse::<Id>().ok()?.into();
+            let file: SnapshotFile = opened.as_ref().ok()?.get_file(&id).ok()?;
+            Some(Snapshot::of(SnapshotFile { id, ..file }))
+        });
+        let found = files.collect();
+        backend.check().map(|()| found)
     }
 
     pub fn unlock(&self, password: &str) -> Result<RepositoryKey> {

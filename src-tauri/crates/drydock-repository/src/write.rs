@@ -27,6 +27,15 @@ use crate::{Repository, Snapshot, SnapshotLabel, StoredFile};
 const PRIVATE_FILE: u32 = 0o600;
 const PRIVATE_FOLDER: u32 = 0o700;
 
+/// A file's metadata and its [`files::status_time`], from before it was read.
+pub type FileTimes = (fs::Metadata, u64);
+
+pub fn file_times(path: &std::path::Path) -> io::Result<FileTimes> {
+    let metadata = path.metadata()?;
+    let status_time = files::status_time(path, &metadata);
+    Ok((metadata, status_time))
+}
+
 #[derive(Clone)]
 pub struct NewFile {
     metadata: Arc<Metadata>,
@@ -58,14 +67,19 @@ fn modified(metadata: &fs::Metadata) -> Option<Timestamp> {
 
 impl NewFile {
     /// The first `size` bytes of the file at `path`, which must hash to `digest` when they are read.
-    pub fn on_disk(path: PathBuf, metadata: &fs::Metadata, size: u64, digest: Digest) -> Self {
+    pub fn on_disk(
+        path: PathBuf,
+        (metadata, status_time): &FileTimes,
+        size: u64,
+        digest: Digest,
+    ) -> Self {
         #[cfg(unix)]
         let mode = std::os::unix::fs::MetadataExt::mode(metadata) & 0o777;
         #[cfg(not(unix))]
         let mode = PRIVATE_FILE;
         let (mtime, ctime) = (modified(metadata), time_standing_for(&digest));
         // restic reads the inode only of a file with several links, so the field is free.
-        let inode = files::status_time(metadata);
+        let inode = *status_time;
         let metadata =
             Metadata { mode: Some(mode), mtime, ctime, size, inode, ..Metadata::default() };
         Self { metadata: metadata.into(), source: FileSource::Disk(path, digest) }
@@ -96,9 +110,9 @@ impl From<StoredFile> for NewFile {
 
 impl StoredFile {
     /// Whether it was made of a file that had this length and these times.
-    pub fn is_copy_of(&self, metadata: &fs::Metadata, size: u64) -> bool {
+    pub fn is_copy_of(&self, (metadata, status_time): &FileTimes, size: u64) -> bool {
         self.metadata.size == size
-            && self.metadata.inode == files::status_time(metadata)
+            && self.metadata.inode == *status_time
             && modified(metadata).is_some_and(|it| self.metadata.mtime == Some(it))
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod chats;
 mod compact;
+mod continuation;
 mod cut;
 mod distinct_logs;
 mod export;
@@ -20,6 +21,7 @@ pub mod timeline;
 mod write;
 
 pub use self::compact::Compaction;
+pub use self::continuation::continuation;
 pub use self::cut::{CutLog, CutOptions};
 pub use self::distinct_logs::distinct_logs;
 pub use self::export::Exporter;

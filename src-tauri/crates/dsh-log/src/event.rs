@@ -149,7 +149,7 @@ impl Event {
         xxh3_64_with_seed(self.data.as_json().as_bytes(), envelope)
     }
 
-    pub(crate) fn is_disarmed(&self) -> bool {
+    pub fn is_disarmed(&self) -> bool {
         self.kind.as_str().starts_with(DISARMED)
     }
 

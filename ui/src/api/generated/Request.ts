@@ -11,7 +11,7 @@ import type { TurnRange } from "./TurnRange";
  *
  * Where a variant is one of the agents' tools, its doc comment is what the model reads.
  */
-export type Request = { "action": "import" } & ImportRequest | { "action": "restore-backup" } & RestoreRequest | { "action": "restore-version", id: string, version: string, } | { "action": "forget-sessions", ids: Array<string>, } | { "action": "delete", ids: Array<string>, 
+export type Request = { "action": "import" } & ImportRequest | { "action": "restore-backup" } & RestoreRequest | { "action": "restore-version", id: string, version: string, } | { "action": "sync" } | { "action": "forget-sessions", ids: Array<string>, } | { "action": "delete", ids: Array<string>, 
 /**
  * Those of their related files that go with them.
  */

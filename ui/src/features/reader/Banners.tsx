@@ -11,6 +11,7 @@ import { whyBlocked } from "@/features/changes/actions";
 import { useChosen } from "@/features/changes/chosen";
 import { showRepair } from "@/features/changes/RepairDialog";
 import { InstallButton } from "@/features/link/InstallButton";
+import { SyncBanners } from "@/features/sync/SyncBanners";
 import { adviseOn, explainFinding } from "@/i18n/explain";
 import { titleOf } from "@/i18n/format";
 
@@ -23,6 +24,7 @@ export function Banners({ session, findings }: { session: Session; findings: Fin
   const remedy = session.repairable ? "repair" : worst?.cause === "folder-missing" && "move";
   return (
     <div className="banners">
+      <SyncBanners id={session.id} />
       {worst && (
         <Notice
           tone="warn"

@@ -10,9 +10,11 @@ import {
   FolderX,
   HardDrive,
   Inbox,
+  Laptop,
   type LucideIcon,
   MessageSquare,
   Pin,
+  RefreshCw,
   Shield,
   StickyNote,
   Trash2,
@@ -35,8 +37,12 @@ import { Resizer } from "@/features/panes/Resizer";
 import { useDrag } from "@/features/sessions/drag";
 import { type Scope, sameScope } from "@/features/sessions/scope";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
+import { syncQuery } from "@/features/sync/queries";
+import { SyncBadge } from "@/features/sync/SyncBadge";
 import { workspaceMenu } from "@/features/workspaces/actions";
+import { formatAge, formatMoment } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
+import { useNow } from "@/lib/useNow";
 import { workspaceQualifier } from "./qualifier";
 
 export function Sidebar({ home }: { home: HomeFolder }) {
@@ -82,6 +88,8 @@ export function Sidebar({ home }: { home: HomeFolder }) {
         label={t("backups.title")}
         aside={<BackupsBadge />}
       />
+      <ScreenEntry screen="sync" icon={RefreshCw} label={t("sync.title")} aside={<SyncBadge />} />
+      <ComputerEntries />
       <ScreenEntry
         screen="health"
         icon={Activity}
@@ -145,6 +153,26 @@ function Entry({ icon: Icon, label, qualifier, aside, current, ...props }: Entry
 function ScreenEntry({ screen, ...props }: EntryProps & { screen: ScreenName }) {
   const current = useView((view) => view.screen === screen);
   return <Entry current={current} onClick={() => showScreen(screen)} {...props} />;
+}
+
+/** When each other computer was last heard from. */
+function ComputerEntries() {
+  const { t } = useTranslation();
+  const [status, now] = [useQuery(syncQuery).data, useNow()];
+  if (!status?.vaults.length) return null;
+  return status.computers
+    .filter(({ isRetired }) => !isRetired)
+    .map(({ id, name, heardAt }) => (
+      <Entry
+        key={id}
+        icon={Laptop}
+        label={name}
+        title={t("sync.heard", { when: formatMoment(heardAt) })}
+        aside={formatAge(heardAt, now)}
+        data-nested
+        onClick={() => showScreen("sync")}
+      />
+    ));
 }
 
 function ScopeEntry({ scope, ...props }: EntryProps & { scope: Scope }) {

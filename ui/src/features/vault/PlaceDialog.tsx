@@ -12,6 +12,7 @@ import { Segments } from "@/components/Segments";
 import { refreshBackups } from "@/features/backups/queries";
 import { restoreFrom } from "@/features/backups/RestoreDialog";
 import { ensureHome } from "@/features/home/open";
+import { offerSync } from "@/features/sync/SyncDialog";
 import { takeSnapshots } from "./actions";
 import { Field, PlaceFields } from "./PlaceFields";
 import { Problem } from "./Problem";
@@ -60,7 +61,9 @@ function PlaceDialog({ purpose, initial = NO_PLACE }: { purpose: Purpose; initia
     void refreshBackups();
     closeDialog();
     // A failure of either is shown where it happens, since this dialog is gone.
-    void (purpose === "restore" ? restoreFrom([path]) : takeSnapshots(id));
+    if (purpose === "restore") return void restoreFrom([path]);
+    if (purpose === "add") offerSync(id);
+    void takeSnapshots(id);
   }
 
   const going = useMutation({ mutationFn: joins ? join : test, networkMode: "always" });

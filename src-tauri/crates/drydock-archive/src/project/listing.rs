@@ -135,7 +135,7 @@ impl FileRules {
                 }
                 None => ignores.extend(ignore_in(entry.path()).map(|it| (entry.depth(), it))),
             }
-            let status_time = length.map_or(0, |_| files::status_time(&metadata));
+            let status_time = length.map_or(0, |_| files::status_time(entry.path(), &metadata));
             let attribute = Attribute::of(&metadata);
             items.push(ListedFile { relative, length, attribute, status_time });
             if is_bounded && (summary.files > MAX_FILES || summary.bytes > self.max_bytes) {

@@ -11,7 +11,6 @@ use super::Vault;
 use super::path::{VaultPath, short_id};
 use super::snapshots::HomeSnapshot;
 use crate::Backups;
-use crate::key::BackupKey;
 
 /// Enough to show what kind of damage it is.
 const MOST_NAMED_FAULTS: usize = 3;
@@ -23,12 +22,12 @@ impl Backups {
         vaults: &[VaultRecord],
         job: &Job,
     ) -> Result<(Vec<VaultSnapshot>, Vec<Skipped>)> {
-        let own = BackupKey::find(&self.env).map(|key| key.computer());
         let (mut listed, mut skipped) = (Vec::new(), Vec::new());
         for record in vaults {
             let place = &record.place.address;
-            let repositories =
-                Vault::open(&self.env, record, job).and_then(|it| it.repositories(true));
+            let mut own = None;
+            let repositories = Vault::open(&self.env, record, job)
+                .and_then(|vault| vault.repositories(true).inspect(|_| own = vault.own_computer()));
             for (computer, repository) in
                 repositories.unwrap_or_else(|error| vec![(String::new(), Err(error))])
             {
@@ -90,7 +89,8 @@ impl Backups {
     ) -> Result<()> {
         let vault = Vault::open(&self.env, record, job)?;
         let (lock, now) = (vault.wait_for_lock()?, self.env.now().as_millisecond());
-        let own = BackupKey::find(&self.env).map(|key| key.computer());
+        vault.leave_shared_repository(&lock)?;
+        let own = vault.own_computer();
         let mut computers = vault.computers_with_a_key()?;
         // Its key may be what is lost.
         computers.extend(own.clone().filter(|own| !computers.contains(own)));

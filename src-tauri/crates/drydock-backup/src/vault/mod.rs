@@ -4,11 +4,13 @@
 //! A snapshot has a manifest for each workspace, as a ZIP has. Each is a [`crate::Backup`], so
 //! restoring, versions and offers do not tell the two apart.
 
+mod computer;
 mod erase;
 mod inspect;
 mod keys;
 mod part;
 mod path;
+mod peers;
 mod plan;
 mod schedule;
 mod setup;
@@ -30,6 +32,7 @@ pub use self::keys::new_recovery_phrase;
 pub(crate) use self::part::SnapshotPart;
 pub(crate) use self::path::VaultPath;
 pub use self::path::path_of_vault;
+pub use self::peers::{Peer, PeerListing, PeerSession};
 pub use self::upkeep::DAYS_UNTIL_REMOVAL;
 use crate::Backups;
 use crate::key::BackupKey;
@@ -99,8 +102,10 @@ impl Vault {
     }
 
     /// That of this computer.
-    fn open_to_write(&self, key: &BackupKey, _: &VaultLock) -> Result<Repository> {
-        self.repository_of(&key.computer()).open(&self.keys.key, Access::Write)
+    fn open_to_write(&self, key: &BackupKey, lock: &VaultLock) -> Result<Repository> {
+        self.leave_shared_repository(lock)?;
+        let computer = self.own_computer().unwrap_or_else(|| key.computer());
+        self.repository_of(&computer).open(&self.keys.key, Access::Write)
     }
 
     /// Those that have a folder at the place.

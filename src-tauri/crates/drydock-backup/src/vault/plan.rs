@@ -7,7 +7,7 @@ use std::time::Duration;
 use drydock_archive::{ArchiveWriter, Blob, digest_of};
 use drydock_base::Environment;
 use drydock_base::api::{Error, Job, Result};
-use drydock_repository::{NewFile, StoredFile};
+use drydock_repository::{NewFile, StoredFile, file_times};
 use dsh_home::At;
 use dsh_home::files::{self, ScratchFolder};
 use dsh_log::attachment::Digest;
@@ -74,7 +74,7 @@ impl<'a> SnapshotPlan<'a> {
         (!*self.has_conflict.lock()).then(|| std::mem::take(&mut *self.files.lock()))
     }
 
-    fn add(&self, path: String, file: NewFile) {
+    pub fn add(&self, path: String, file: NewFile) {
         let mut files = self.files.lock();
         let planned = files.entry(path).or_insert_with(|| file.clone());
         *self.has_conflict.lock() |= !planned.has_content_of(&file);
@@ -82,27 +82,27 @@ impl<'a> SnapshotPlan<'a> {
 
     /// A file whose length and times are as before is not read.
     fn on_disk(&self, name: &str, path: &Path, length: u64) -> Result<(NewFile, Digest)> {
-        let metadata = path.metadata().at(path)?;
+        let times @ (metadata, _) = &file_times(path).at(path)?;
         let length = length.min(metadata.len());
         let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
         let is_busy =
             name.starts_with(PROJECTS) && length <= SMALL_FILE && age.is_some_and(|it| it < LATELY);
         let digest = match self.earlier.get(name) {
             _ if self.changing.paths.contains(name) => return self.copied(path, length),
-            Some((file, digest)) if file.is_copy_of(&metadata, length) => (*digest).clone(),
+            Some((file, digest)) if file.is_copy_of(times, length) => (*digest).clone(),
             _ if is_busy || self.changing.all => return self.copied(path, length),
             _ => Blob::of_file(path)?.cut_to(length).digest(self.job)?,
         };
-        Ok((NewFile::on_disk(path.to_owned(), &metadata, length, digest.clone()), digest))
+        Ok((NewFile::on_disk(path.to_owned(), times, length, digest.clone()), digest))
     }
 
     fn copied(&self, path: &Path, length: u64) -> Result<(NewFile, Digest)> {
-        let (metadata, copy) =
-            (path.metadata().at(path)?, self.copies.path().join(uuid::Uuid::new_v4().to_string()));
+        let (times, copy) =
+            (file_times(path).at(path)?, self.copies.path().join(uuid::Uuid::new_v4().to_string()));
         files::copy(path, &copy)?;
         let blob = Blob::of_file(&copy)?.cut_to(length);
         let digest = blob.digest(self.job)?;
-        Ok((NewFile::on_disk(copy, &metadata, blob.size, digest.clone()), digest))
+        Ok((NewFile::on_disk(copy, &times, blob.size, digest.clone()), digest))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use drydock_base::VaultRecord;
-use drydock_base::api::{Error, ProjectFiles, Result, VaultStatus};
+use drydock_base::api::{Error, Job, ProjectFiles, Result, Skipped, VaultStatus};
 use drydock_base::notes_file::NotesFile;
 use dsh_home::{Folder, Listing};
 use rayon::prelude::*;
@@ -61,6 +61,26 @@ impl Backups {
         }
     }
 
+    fn lacks_a_change(&self, run: &SnapshotRun, now: &HomeStamp) -> bool {
+        now.fingerprint != run.stamp || self.sync_stamp() != run.sync_stamp
+    }
+
+    /// Takes a snapshot, unless the last has all that other computers can learn from. Returns what
+    /// it lacks. A home that has never been there has nothing to tell.
+    pub fn snapshot_for_sync(&self, vault: &VaultRecord, job: &Job) -> Result<Vec<Skipped>> {
+        let run = VaultState::read(&self.env, vault).run(&self.identity());
+        if run.succeeded_at.is_none() && !self.home.folder().is_dir()
+            || run.failures.is_empty() && !self.lacks_a_change(&run, &self.home_stamp())
+        {
+            return Ok(Vec::new());
+        }
+        let report = self.take_snapshots(std::slice::from_ref(vault), job)?.swap_remove(0);
+        match report.skipped.first() {
+            Some(first) if report.id.is_none() => Err(first.failure.error.clone()),
+            _ => Ok(report.skipped),
+        }
+    }
+
     /// Those that this home's snapshots go to.
     pub fn own_vaults(&self) -> Result<Vec<VaultRecord>> {
         let (identity, mut vaults) = (self.identity(), self.env.vaults()?);
@@ -86,7 +106,7 @@ impl Backups {
                 None if has_waited(HOUR) => true,
                 None => {
                     has_waited(pause)
-                        && stamp.fingerprint != run.stamp
+                        && self.lacks_a_change(&run, &stamp)
                         && (has_passed(stamp.written_at, QUIET, now) || has_waited(LONGEST_WAIT))
                 }
             }
@@ -104,7 +124,7 @@ impl Backups {
                 run.failures[..],
                 [Error::VaultRateLimited { .. } | Error::VaultLogin { .. }]
             );
-            !is_refused && stamp.fingerprint != run.stamp
+            !is_refused && self.lacks_a_change(&run, &stamp)
         });
         vaults.sort_by_key(|vault| vault.place.folder().is_none());
         Ok(vaults)

@@ -156,7 +156,7 @@ impl Backups {
     }
 
     /// From now on, snapshots of this home go to the vault.
-    pub(super) fn add_home_to(&self, record: &VaultRecord) -> Result<()> {
+    pub(crate) fn add_home_to(&self, record: &VaultRecord) -> Result<()> {
         self.store_identity()?;
         let home = self.home_name();
         if record.homes.contains(&home) {
@@ -177,8 +177,11 @@ impl Backups {
         mappings: Vec<Mapping>,
         lock: &VaultLock,
     ) -> Result<OpenedVault> {
-        let computer =
-            BackupKey::find_or_make(&self.env, &BackupLock::wait(&self.env)?)?.computer();
+        let key = BackupKey::find_or_make(&self.env, &BackupLock::wait(&self.env)?)?;
+        if vault.own_computer().is_some_and(|own| computers.contains(&own)) {
+            vault.leave_shared_repository(lock)?;
+        }
+        let computer = vault.own_computer().unwrap_or_else(|| key.computer());
         // Joining again is also the way out if the saved keys cannot be read.
         if let Ok(Some(earlier)) = VaultKeys::load(&self.env, &vault.record) {
             let phrases = earlier.all_phrases().into_iter();
@@ -194,7 +197,8 @@ impl Backups {
         let now = Some(self.env.now().as_millisecond());
         vault.change_state(lock, |state| {
             if !computers.contains(&computer) {
-                *state = VaultState::default();
+                *state =
+                    VaultState { own_computer: state.own_computer.take(), ..Default::default() };
             }
             state.computers = computers.into_iter().chain([computer]).collect();
             (state.upkeep_at, state.pruned_at) = (now, state.pruned_at.or(now));

@@ -6,19 +6,21 @@ use std::time::Duration;
 use drydock_base::VaultRecord;
 use drydock_base::api::{BackedUp, BackupSettings, Error, Job, Result, Skipped, SnapshotReport};
 use drydock_journal::HomeLock;
-use drydock_repository::{Repository, SnapshotLabel, SnapshotOutcome};
+use drydock_repository::{NewFile, Repository, SnapshotLabel, SnapshotOutcome};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::part::PartFiles;
 use super::path::short_id;
+use super::peers::RECORDS;
 use super::plan::{ChangingFiles, SnapshotPlan};
 use super::snapshots::{HomeSnapshot, SnapshotFacts};
 use super::state::{LastErasure, SnapshotRun, VaultState};
 use super::{Vault, VaultLock};
+use crate::inventory::fingerprint;
 use crate::key::BackupKey;
 use crate::ledger::BackupLock;
-use crate::manifest::{BackupManifest, BackupSubject};
+use crate::manifest::{BackupManifest, BackupSubject, SavedSession};
 use crate::run::{RunInput, RunResult};
 use crate::workspace_backup::{WorkspaceBackup, WrittenBackup, describe};
 use crate::{Backup, Backups};
@@ -34,6 +36,7 @@ struct SnapshotTaker<'a> {
     key: &'a BackupKey,
     settings: BackupSettings,
     repository: Repository,
+    lock: &'a VaultLock,
     job: &'a Job,
 }
 
@@ -46,6 +49,7 @@ struct ParentSnapshot {
     /// Those that can be read.
     parts: HashMap<BackupSubject, Backup>,
     files: HashMap<String, PartFiles>,
+    records: Option<NewFile>,
 }
 
 /// What a snapshot has of the home.
@@ -96,7 +100,7 @@ impl Backups {
                 // Erasing waits for the vault while it has the home, so that one goes first.
                 Err(Error::StalePlan) => {
                     drop(lock);
-                    while self.journal.is_locked() {
+                    while self.journal.is_locked() || self.is_syncing() {
                         job.proceed()?;
                         std::thread::sleep(LOCK_POLL);
                     }
@@ -109,6 +113,8 @@ impl Backups {
                         report.skipped.iter().map(|it| it.failure.error.clone()).collect()
                 }
             }
+            // It was noted before the upload began.
+            state.last_snapshot = VaultState::read(&self.env, record).last_snapshot;
             state.runs.insert(identity.path, run);
             return result.and(state.save(&self.env, record, &lock));
         }
@@ -128,15 +134,17 @@ impl Backups {
         }
         let vault = &Vault::open(&self.env, record, job)?;
         let repository = vault.open_to_write(key, lock)?;
+        *state = vault.state();
         let mut taker = SnapshotTaker {
             backups: self,
             vault,
             key,
             settings: self.settings()?,
             repository,
+            lock,
             job,
         };
-        state.computers.insert(key.computer());
+        state.computers.extend(vault.own_computer());
         let before = taker.repository.snapshots()?;
         taker.take_and_repair(run, report)?;
         let is_undone = |erasure: &mut LastErasure| {
@@ -184,6 +192,8 @@ impl SnapshotTaker<'_> {
         report.id = snapshot.map(|it| short_id(&it.stored.id).to_owned());
         report.skipped = result.report.skipped;
         report.gone = result.gone.len() as u32;
+        run.sync_stamp =
+            result.sync_records.map_or_else(|| self.backups.sync_stamp(), |it| it.stamp);
         (run.stamp, run.sessions, run.gone) = (stamp, sessions, result.gone);
         run.asking.clone_from(&report.asking);
         if report.skipped.is_empty() {
@@ -221,7 +231,21 @@ impl SnapshotTaker<'_> {
                 .collect();
             let names: BTreeSet<_> =
                 manifests.iter().map(|manifest| manifest.part_name()).collect();
-            if written.is_empty() && (names == parent.names || names.is_empty()) {
+            let mut has_same_records = true;
+            if let Some(records) = &run.sync_records {
+                let file = NewFile::of_bytes(records.bytes.clone());
+                has_same_records =
+                    parent.records.as_ref().is_some_and(|it| it.has_content_of(&file));
+                plan.add(RECORDS.to_owned(), file);
+            }
+            let syncs = self
+                .backups
+                .sync_settings()
+                .is_ok_and(|it| it.vaults.contains(&self.vault.record.id));
+            let is_as_before = names == parent.names
+                && has_same_records
+                && parent.snapshot.as_ref().is_some_and(|it| it.facts.syncs == syncs);
+            if written.is_empty() && (is_as_before || names.is_empty()) {
                 return Ok(SnapshotResult {
                     run,
                     snapshot: parent.snapshot.clone(),
@@ -230,7 +254,9 @@ impl SnapshotTaker<'_> {
                 });
             }
             let count = manifests.iter().map(|manifest| manifest.count_sessions()).sum();
-            let facts = SnapshotFacts { number, home_id: identity.id.clone(), sessions: count };
+            let (home_id, mark) = (identity.id.clone(), fingerprint(&uuid::Uuid::new_v4()));
+            let facts = SnapshotFacts { number, home_id, sessions: count, mark, syncs };
+            self.vault.change_state(self.lock, |it| it.last_snapshot = Some(facts.clone()))?;
             let label = self.label(&facts, &identity.path);
             let earlier = parent.snapshot.as_ref().map(|it| &it.stored);
             let outcome = match plan.take_files() {
@@ -268,6 +294,12 @@ impl SnapshotTaker<'_> {
         let parts = snapshot.parts(&self.vault.record, &self.repository).unwrap_or_default();
         let mut parent = ParentSnapshot {
             names: parts.iter().map(|(_, it)| it.name.clone()).collect(),
+            records: self
+                .repository
+                .file(snapshot.stored.root, RECORDS)
+                .ok()
+                .flatten()
+                .map(Into::into),
             ..ParentSnapshot::default()
         };
         let read = parts.into_par_iter().filter_map(|(_, part)| {
@@ -275,7 +307,12 @@ impl SnapshotTaker<'_> {
             Some((part.files_of(&backup).ok()?, backup, part.name))
         });
         for (files, mut backup, name) in read.collect::<Vec<_>>() {
-            if !files.is_whole || name != backup.manifest.part_name() {
+            // Such a log is skimmed again.
+            let is_uncounted = |row: &mut SavedSession| {
+                row.facts.progress.is_none() && row.logs().next().is_some()
+            };
+            let uncounted = backup.manifest.sessions.extract_if(.., is_uncounted).count();
+            if uncounted > 0 || !files.is_whole || name != backup.manifest.part_name() {
                 backup.manifest.fingerprint.clear();
             }
             parent.files.insert(name, files);
@@ -308,6 +345,7 @@ impl SnapshotTaker<'_> {
             folder,
             current: &parent.parts,
             has_lock: lock.is_some(),
+            updates_sync_records: true,
         };
         Ok((self.backups.dispatch(&input, &write, self.job)?, written.into_inner()))
     }
@@ -324,7 +362,7 @@ impl SnapshotTaker<'_> {
     fn label(&self, facts: &SnapshotFacts, home: &str) -> SnapshotLabel {
         SnapshotLabel {
             time: self.vault.env.now().as_millisecond(),
-            computer_name: gethostname::gethostname().to_string_lossy().into_owned(),
+            computer_name: self.backups.sync_settings().unwrap_or_default().own_name(),
             path: home.to_owned(),
             description: serde_json::to_string(facts).unwrap_or_default(),
         }

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use drydock_base::VaultRecord;
 use drydock_base::api::{Error, Job, Result};
-use drydock_repository::{Access, Repository, Snapshot, StoredFolder};
+use drydock_repository::{Access, Repository, Snapshot, SnapshotLabel, StoredFolder};
 use serde::{Deserialize, Serialize};
 
 use super::part::{MANIFESTS, SnapshotPart};
 use super::path::VaultPath;
+use super::state::VaultState;
 use super::{Vault, VaultLock};
 use crate::inventory::fingerprint;
-use crate::key::BackupKey;
 use crate::manifest::SavedSession;
 use crate::read::Unreadable;
 use crate::{Backup, Backups, HomeIdentity};
@@ -26,6 +26,19 @@ pub struct SnapshotFacts {
     pub number: u64,
     pub home_id: Option<String>,
     pub sessions: u32,
+    /// Random, so that a computer knows its own from that of its copy.
+    #[serde(default)]
+    pub mark: String,
+    /// The home syncs through this vault.
+    #[serde(default)]
+    pub syncs: bool,
+}
+
+impl SnapshotFacts {
+    /// None unless Drydock took the snapshot.
+    pub fn of(label: &SnapshotLabel) -> Option<Self> {
+        serde_json::from_str(&label.description).ok()
+    }
 }
 
 #[derive(Clone)]
@@ -37,9 +50,8 @@ pub struct HomeSnapshot {
 impl HomeSnapshot {
     /// Newest first.
     pub fn all_in(repository: &Repository) -> Result<Vec<Self>> {
-        let of_drydock = |stored: Snapshot| {
-            Some(Self { facts: serde_json::from_str(&stored.label.description).ok()?, stored })
-        };
+        let of_drydock =
+            |stored: Snapshot| Some(Self { facts: SnapshotFacts::of(&stored.label)?, stored });
         let mut all: Vec<_> = repository.snapshots()?.into_iter().filter_map(of_drydock).collect();
         all.sort_by_key(|snapshot| (Reverse(snapshot.facts.number), snapshot.stored.id.clone()));
         Ok(all)
@@ -133,8 +145,9 @@ impl Vault {
                 return Err(Error::VaultMissing { place: self.place() });
             }
             self.change_state(lock, |state| state.computers = computers.into_iter().collect())?;
+            self.leave_shared_repository(lock)?;
         }
-        let own = BackupKey::find(&self.env).map(|key| key.computer());
+        let own = self.own_computer();
         let open = |computer: String| {
             let place = self.repository_of(&computer);
             let opened = match &lock {
@@ -167,12 +180,17 @@ impl Backups {
         for record in &records {
             let vault = Vault::open(&self.env, record, job);
             let repositories = vault.and_then(|vault| vault.repositories(is_current));
+            let own = VaultState::read(&self.env, record).own_computer;
             let repositories =
                 repositories.unwrap_or_else(|error| vec![(String::new(), Err(error))]);
-            for (_, repository) in repositories {
+            for (computer, repository) in repositories {
                 let found = repository.and_then(|it| backups_in(record, &it, wanted, job));
                 for backup in found.unwrap_or_else(|error| vec![Err(error)]) {
                     match backup.map_err(|error| (record.place.address.clone().into(), error)) {
+                        // A copy of this computer seals with the same key.
+                        Ok(backup) if own.as_ref().is_some_and(|own| *own != computer) => {
+                            backups.push(Backup { seal: String::new(), ..backup })
+                        }
                         Ok(backup) => backups.push(backup),
                         Err(failure) if unreadable.contains(&failure) => {}
                         Err(failure) => unreadable.push(failure),

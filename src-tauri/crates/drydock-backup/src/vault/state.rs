@@ -7,6 +7,7 @@ use drydock_base::api::{Error, ProjectFiles, Result};
 use drydock_base::{Environment, VaultRecord, versioned};
 use serde::{Deserialize, Serialize};
 
+use super::snapshots::SnapshotFacts;
 use super::{Vault, VaultLock};
 use crate::HomeIdentity;
 
@@ -15,6 +16,10 @@ use crate::HomeIdentity;
 pub struct VaultState {
     /// Those that had a repository at the place when it was last listed.
     pub computers: BTreeSet<String>,
+    /// Set once this computer has found another with its id.
+    pub own_computer: Option<String>,
+    /// The newest that this computer has begun to take.
+    pub last_snapshot: Option<SnapshotFacts>,
     /// By the real path of the home.
     pub runs: BTreeMap<String, SnapshotRun>,
     pub bytes: u64,
@@ -49,6 +54,8 @@ pub struct SnapshotRun {
     pub succeeded_at: Option<i64>,
     /// That of the home just before its last snapshot. See `schedule.rs`.
     pub stamp: String,
+    /// That of the records of sync in its last snapshot.
+    pub sync_stamp: String,
     pub failures: Vec<Error>,
     pub asking: Vec<ProjectFiles>,
     /// The sessions in the last snapshot, each with whether it has turns.
@@ -64,6 +71,14 @@ fn path_of(env: &Environment, record: &VaultRecord) -> PathBuf {
 impl VaultState {
     pub fn read(env: &Environment, record: &VaultRecord) -> Self {
         versioned::read(&path_of(env, record)).ok().flatten().unwrap_or_default()
+    }
+
+    /// Forgets all that was about the repository before.
+    pub fn start_repository(&mut self, computer: String) {
+        let (computers, runs) =
+            (std::mem::take(&mut self.computers), std::mem::take(&mut self.runs));
+        *self = Self { computers, runs, own_computer: Some(computer), ..Self::default() };
+        self.runs.values_mut().for_each(|run| run.stamp.clear());
     }
 
     pub fn run(&self, home: &HomeIdentity) -> SnapshotRun {

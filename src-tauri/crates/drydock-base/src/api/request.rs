@@ -24,6 +24,9 @@ pub enum Request {
         id: String,
         version: String,
     },
+    /// Names what other computers did. Only a sync plans it, and it is never queued.
+    #[schemars(skip)]
+    Sync,
     /// Accepts that sessions have gone from the home by other means. With an empty list, all of them.
     ForgetSessions {
         ids: Vec<String>,
@@ -204,6 +207,7 @@ impl Request {
             Self::Import(_) => Action::Import,
             Self::RestoreBackup(_) => Action::RestoreBackup,
             Self::RestoreVersion { .. } => Action::RestoreVersion,
+            Self::Sync => Action::Sync,
             Self::ForgetSessions { .. } => Action::ForgetSessions,
             Self::Delete { .. } => Action::Delete,
             Self::DeletePermanently { .. } => Action::DeletePermanently,
@@ -250,6 +254,7 @@ impl Request {
             // No wildcard: a new request must say here whether it names a folder.
             Self::Repair { .. }
             | Self::RestoreVersion { .. }
+            | Self::Sync
             | Self::ForgetSessions { .. }
             | Self::Delete { .. }
             | Self::DeletePermanently { .. }
@@ -351,6 +356,7 @@ pub enum Action {
     Import,
     RestoreBackup,
     RestoreVersion,
+    Sync,
     ForgetSessions,
     Delete,
     DeletePermanently,

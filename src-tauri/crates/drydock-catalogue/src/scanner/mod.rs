@@ -29,6 +29,7 @@ use self::cache::{EncodedScan, ScanCache};
 pub use self::cache::{cache_mark, cache_name, pack, seal, unpack};
 pub use self::entries::{EntryIndex, SessionEntries};
 pub use self::entry::SessionEntry;
+pub use self::extension::LogExtension;
 use self::folder_changes::{FolderChanges, FolderStat, folder_with_log};
 use self::follow::GrownLog;
 pub use self::id_index::IdIndex;

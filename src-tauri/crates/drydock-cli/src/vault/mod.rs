@@ -1,6 +1,7 @@
 //! `vault`.
 
 mod login;
+mod sync;
 
 use std::path::PathBuf;
 
@@ -10,6 +11,7 @@ use drydock_core::{VaultRecord, new_recovery_phrase, path_of_vault};
 use serde_json::json;
 
 use self::login::PlaceArgs;
+use self::sync::{ComputerCommand, SyncArgs};
 use crate::CommandContext;
 use crate::arguments::AtOnce;
 use crate::backups::parse_mapping;
@@ -30,7 +32,7 @@ pub enum VaultCommand {
     Join {
         #[command(flatten)]
         place: PlaceArgs,
-        /// From now on, restore what was in or under the folder OLD, of any OS, in NEW
+        /// From now on, restore and sync what was in or under the folder OLD, of any OS, in NEW
         #[arg(long = "map", value_name = "OLD=NEW", value_parser = parse_mapping)]
         mappings: Vec<Mapping>,
     },
@@ -43,6 +45,13 @@ pub enum VaultCommand {
         if_due: bool,
         #[command(flatten)]
         vault: WhichVault,
+    },
+    /// Take a snapshot, and then take in what the other computers did
+    Sync(SyncArgs),
+    /// Show the other computers as the last sync found them, and what waits
+    Computers {
+        #[command(subcommand)]
+        command: Option<ComputerCommand>,
     },
     /// List the snapshots of every computer, newest first
     List(WhichVault),
@@ -121,6 +130,8 @@ impl CommandContext {
                 let vaults = self.vaults(&vault)?;
                 self.take_snapshots(&if if_due { backups.due_vaults(vaults) } else { vaults })?;
             }
+            VaultCommand::Sync(arguments) => self.sync_vaults(arguments)?,
+            VaultCommand::Computers { command } => self.computers(command)?,
             VaultCommand::List(vault) => {
                 let (snapshots, skipped) =
                     backups.list_snapshots(&self.vaults(&vault)?, &self.job)?;

@@ -28,6 +28,15 @@ struct World {
     files: Vec<(PathBuf, Files)>,
 }
 
+pub fn build_injector(scratch: &Scratch) -> PathBuf {
+    let injector = scratch.folder("injector").join("inject.so");
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/faults/inject.c");
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&injector).arg(source);
+    assert!(cc.status().unwrap().success());
+    injector
+}
+
 impl World {
     fn new() -> Self {
         let scratch = Scratch::empty();
@@ -39,13 +48,7 @@ impl World {
         }
         fs::remove_dir_all(scratch.home().join("drydock")).unwrap();
         scratch.ok(&["delete", TRASHED, "--apply"]);
-        let injector = scratch.folder("injector").join("inject.so");
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/faults/inject.c");
-        let mut cc = Command::new("cc");
-        cc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"])
-            .arg(&injector)
-            .arg(source);
-        assert!(cc.status().unwrap().success());
+        let injector = build_injector(&scratch);
         Self { scratch, volume: Scratch::other_volume(), injector, files: Vec::new() }
     }
 

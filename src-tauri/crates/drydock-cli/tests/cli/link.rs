@@ -30,7 +30,7 @@ pub fn at_once(scratch: &Scratch, arguments: &[&str]) -> Value {
 
 /// A session's title and workspace, on which the open page and a fresh one must agree.
 #[track_caller]
-fn shown(dsh: &mut Running, id: &str) -> Value {
+pub fn shown(dsh: &mut Running, id: &str) -> Value {
     let title = |rows: &Value| {
         items(rows).iter().find(|row| row["id"] == id).map(|row| row["title"].clone())
     };

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use drydock_base::api::{
-    ExportOptions, Job, ListQuery, ListRange, NoteQuery, Permission, Request, Result, SearchQuery,
-    Selection, VaultLogin, VaultPlace,
+    ExportOptions, Job, ListQuery, ListRange, ManyDeletes, NoteQuery, Permission, Request, Result,
+    SearchQuery, Selection, SyncChange, VaultLogin, VaultPlace,
 };
 
 use super::Grants;
@@ -24,6 +24,7 @@ impl Argument for String {}
 impl Argument for ExportOptions {}
 impl Argument for Permission {}
 impl Argument for ListRange {}
+impl Argument for ManyDeletes {}
 // The folders in these four only choose among the home's sessions.
 impl Argument for ListQuery {}
 impl Argument for NoteQuery {}
@@ -52,6 +53,13 @@ impl Argument for Request {
             overview.is_ok_and(|it| it.workspaces.iter().any(|it| Path::new(&it.path) == folder))
         };
         grants.check_request(self, is_workspace)
+    }
+}
+
+impl Argument for SyncChange {
+    fn check(&self, grants: &Grants, drydock: &Drydock) -> Result<()> {
+        let Self::Map { to, .. } = self else { return Ok(()) };
+        Request::Move { ids: Vec::new(), to: to.clone() }.check(grants, drydock)
     }
 }
 

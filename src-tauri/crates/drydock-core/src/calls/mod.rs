@@ -162,4 +162,10 @@ calls! {
             None => Ok(snapshots),
         }
     };
+
+    sync_status() -> SyncStatus = drydock.backups.sync_status();
+    change_sync(change: SyncChange) -> SyncStatus = drydock.backups.change_sync(change);
+    find_computers(id: String) -> SyncStatus =
+        drydock.find_computers(&drydock.backups.vault_at(Some(&id))?, job);
+    sync(deletes: ManyDeletes) -> SyncReport = drydock.sync(&drydock.sync_vaults()?, deletes, job);
 }

@@ -1,6 +1,6 @@
 //! Steps that add events to the end of a log, at a cost that is that of those events alone.
 
-use drydock_catalogue::SessionEntry;
+use drydock_catalogue::{LogExtension, SessionEntry};
 use dsh_log::Event;
 
 use super::PlanBuilder;
@@ -10,18 +10,25 @@ use crate::step::{Direction, Step};
 use crate::{ContentStamp, HoldingArea, StepKind};
 
 impl PlanBuilder<'_> {
-    /// False if the log must be written anew instead, as one of an old format must.
+    /// None if the log must be written anew instead, as one of an old format must.
+    pub fn prepare_append(&self, entry: &SessionEntry, events: &[Event]) -> Option<LogExtension> {
+        let is_writable = entry.file.metadata().is_ok_and(|log| !log.permissions().readonly());
+        if is_writable { self.catalogue.extension(entry, events) } else { None }
+    }
+
+    /// As [`Self::prepare_append`] and [`Self::append`].
     #[must_use]
     pub fn try_append(&mut self, entry: &SessionEntry, events: &[Event]) -> bool {
-        if !entry.file.metadata().is_ok_and(|log| !log.permissions().readonly()) {
-            return false;
-        }
-        let Some(extension) = self.catalogue.extension(entry, events) else { return false };
+        let Some(extension) = self.prepare_append(entry, events) else { return false };
+        self.append(entry, extension);
+        true
+    }
+
+    pub fn append(&mut self, entry: &SessionEntry, extension: LogExtension) {
         let rows = AppendedRows::after(&entry.log, &extension.bytes);
         self.add_rows_step(Direction::In, entry, rows).stamp =
             Some(ContentStamp::of(&extension.extended));
         self.plan.builds.push((entry.location.clone(), file_with(extension.bytes)));
-        true
     }
 
     /// Takes `rows` off the log again. What follows them must be of no note.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use drydock_base::api::{Action, Activity, Error, Job, Notice, Operation, Result, Waits};
-use drydock_catalogue::SessionEntry;
+use drydock_catalogue::{RegistryAccess, SessionEntry};
 use dsh_home::Location;
 use dsh_home::registry::Intent;
 use dsh_log::{Code, Header};
@@ -50,6 +50,19 @@ impl PlanBuilder<'_> {
             return Err(Error::SessionHeld { id: entry.id() });
         }
         self.check_idle(entry)
+    }
+
+    /// For a change that is not to be queued. `is_move` if the session's folder changes.
+    pub fn check_can_change_now(&self, entry: &SessionEntry, is_move: bool) -> Result<()> {
+        self.check_not_held(entry)?;
+        let presence = &self.view.presence;
+        let needs_link = is_move
+            || entry.summary.format < FIRST_LOCKED_FORMAT
+            || presence.held.contains(&entry.location);
+        if needs_link && matches!(presence.registry_access(), RegistryAccess::Blocked) {
+            return Err(Error::DshRunning { id: entry.id() });
+        }
+        Ok(())
     }
 
     pub fn check_idle(&self, entry: &SessionEntry) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use drydock_base::api::{Effect, Error, Job, Outcome, Phase, Result, Severity, Waits};
+use drydock_base::api::{Action, Effect, Error, Job, Outcome, Phase, Result, Severity, Waits};
 use drydock_catalogue::{HomeView, SessionEntry, health};
 use dsh_home::{At, files};
 use rayon::prelude::*;
@@ -40,6 +40,10 @@ impl Runner<'_> {
         let id = queued.map_or_else(|| self.journal.next_id(), |queued| Ok(queued.id))?;
         let mut record = Record { id, ..plan.record.clone() };
         if plan.must_wait(&view.presence) {
+            if record.action == Action::Sync {
+                // Planned again, it leaves out what must wait.
+                return Err(Error::StalePlan);
+            }
             if let Some(erased) = record.erases.first() {
                 // DSH may add to it meanwhile, and the user agreed to erase only what is there now.
                 let id = erased.clone();

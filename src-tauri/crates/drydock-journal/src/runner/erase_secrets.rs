@@ -55,7 +55,7 @@ impl Runner<'_> {
         job.proceed()?;
         self.journal.save(home_lock, &record)?;
 
-        let mut failures = Vec::new();
+        let mut failures = Vec::from_iter(self.features.note_erased_secrets(&erasure).err());
         if erasure.in_backups {
             failures.extend(self.features.erase_secrets_from_backups(&erasure.eraser));
         }

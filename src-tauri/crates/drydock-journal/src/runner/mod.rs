@@ -25,7 +25,7 @@ use dsh_log::erase::TextEraser;
 pub use self::titles::update_titles;
 use crate::record::Record;
 use crate::step::Step;
-use crate::{IdMatch, Journal, Plan, PlanBuilder, StepKind};
+use crate::{IdMatch, Journal, Plan, PlanBuilder, SecretErasure, StepKind};
 
 /// What the journal needs of the features, which lie above it.
 pub trait Features: Sync {
@@ -38,6 +38,8 @@ pub trait Features: Sync {
     fn erase_from_backup(&self, path: &Path, sessions: &[String]) -> Result<()>;
     /// The SHA-256 of each file that the backup at `path`, which is in a vault, has now. In hex.
     fn checksums_in_vault(&self, path: &Path) -> HashSet<String>;
+    /// Called before any of them is erased.
+    fn note_erased_secrets(&self, erasure: &SecretErasure) -> Result<()>;
     /// Returns why each backup that keeps the secrets does.
     fn erase_secrets_from_backups(&self, eraser: &TextEraser) -> Vec<Error>;
 }
@@ -58,6 +60,16 @@ impl<'a> Runner<'a> {
     /// It changes nothing, and replays nothing.
     pub fn plan(&self, request: Request, ids: IdMatch, job: &Job) -> Result<Plan> {
         self.build_plan(request, ids, None, job)
+    }
+
+    /// For a planner that has more to tell than its plan.
+    pub fn plan_with<T>(
+        &self,
+        request: Request,
+        job: &Job,
+        planner: impl FnOnce(&mut PlanBuilder) -> Result<T>,
+    ) -> Result<(Plan, T)> {
+        self.run_planner(request, IdMatch::Exact, None, job, planner)
     }
 
     /// Runs `plan`, unless the files have changed since it was made.
@@ -107,19 +119,24 @@ impl<'a> Runner<'a> {
         queued: Option<&Record>,
         job: &Job,
     ) -> Result<Plan> {
+        let planner = |draft: &mut PlanBuilder| self.features.plan(draft, request.clone());
+        Ok(self.run_planner(request.clone(), ids, queued, job, planner)?.0)
+    }
+
+    fn run_planner<T>(
+        &self,
+        request: Request,
+        ids: IdMatch,
+        queued: Option<&Record>,
+        job: &Job,
+        planner: impl FnOnce(&mut PlanBuilder) -> Result<T>,
+    ) -> Result<(Plan, T)> {
         self.journal.check_writable()?;
         let view = self.features.view_for(&request, job)?;
-        let mut draft = PlanBuilder::new(
-            self.journal,
-            self.catalogue,
-            &view,
-            job,
-            request.clone(),
-            ids,
-            queued,
-        );
-        self.features.plan(&mut draft, request)?;
+        let mut draft =
+            PlanBuilder::new(self.journal, self.catalogue, &view, job, request, ids, queued);
+        let more = planner(&mut draft)?;
         draft.guard_store()?;
-        draft.finish()
+        Ok((draft.finish()?, more))
     }
 }

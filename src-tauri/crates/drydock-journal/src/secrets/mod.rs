@@ -9,7 +9,7 @@ mod survey;
 
 use std::collections::HashSet;
 
-use drydock_base::api::{Error, Skipped};
+use drydock_base::api::{Error, SecretText, Skipped};
 use dsh_log::erase::TextEraser;
 use serde_json::{Value, json};
 
@@ -17,6 +17,7 @@ pub(crate) use self::places::{FilePlace, TextFile};
 pub(crate) use self::survey::{FileWithSecret, SecretSurvey, TextAttachment};
 
 pub struct SecretErasure {
+    pub texts: Vec<SecretText>,
     pub eraser: TextEraser,
     /// The sessions by which the secrets' ids are known. They go last, so that after a crash the
     /// ids still lead to the secrets.

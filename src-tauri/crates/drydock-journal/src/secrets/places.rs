@@ -70,6 +70,16 @@ pub struct TextFiles {
     pub failures: Vec<Error>,
 }
 
+impl Journal {
+    /// Every file that erasing a secret may change, attachments too.
+    pub fn files_with_text(&self) -> Vec<PathBuf> {
+        let (mut files, attachments) = (TextFiles::of(self), self.home.attachment_store());
+        files.add(&attachments, WalkDir::new(&attachments), &[], |_| FilePlace::Unshared);
+        files.all.retain(|file| file.place != FilePlace::Settings);
+        files.all.into_iter().map(|file| file.path).collect()
+    }
+}
+
 impl TextFiles {
     pub fn of(journal: &Journal) -> Self {
         let (home, mut found) = (&journal.home, Self::default());

@@ -15,7 +15,9 @@ use importers::Source;
 use tempfile::TempDir;
 
 use self::chats::ChatImporter;
-pub use self::session_import::{ImportOptions, SessionImport, add_attachments, has_lost_image};
+pub use self::session_import::{
+    ImportOptions, SessionImport, add_attachments, disarm_if_it_acts, has_lost_image, is_permission,
+};
 use self::sessions::SessionImporter;
 use crate::workspace_path;
 

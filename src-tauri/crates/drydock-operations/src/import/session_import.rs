@@ -38,6 +38,8 @@ pub struct ImportOptions {
     pub is_trusted: bool,
     /// What plugins kept beside its log.
     pub extras: Vec<(PathBuf, VerifiedBlob)>,
+    /// Set if it comes by sync: what the user has set for it here, to follow its events.
+    pub own_settings: Option<Vec<Event>>,
 }
 
 /// A session that is written, and not yet in the plan.
@@ -48,7 +50,7 @@ pub struct SessionImport {
     missing: BTreeSet<Digest>,
     repair: Option<RepairSummary>,
     /// It keeps records that only a newer DSH opens, and the home shows no sign of one.
-    needs_newer_dsh: bool,
+    pub needs_newer_dsh: bool,
 }
 
 struct LogRewriter {
@@ -197,6 +199,10 @@ impl LogRewriter {
                 Mender::new(out, encoding, &self.header, &incoming.survey)
                     .map_err(Into::into)
                     .and_then(|mut mender| {
+                        // Only finished turns travel on from here.
+                        if self.options.own_settings.is_some() {
+                            mender.end_last_turn();
+                        }
                         events.try_for_each(|event| mender.push(self.adapt(event)))?;
                         mender.finish()
                     })
@@ -215,6 +221,9 @@ impl LogRewriter {
                 json!({"cwd": self.header.cwd}),
             ))?;
         }
+        for setting in self.options.own_settings.iter().flatten() {
+            builder.append(setting.clone())?;
+        }
         if let Some(title) = &self.options.title {
             builder.append(dsh_log::title::given_by_user(title, self.time))?;
         }
@@ -229,13 +238,15 @@ impl LogRewriter {
     }
 
     fn adapt(&self, mut event: Event) -> Event {
-        let is_trusted = self.options.is_trusted;
-        if !is_trusted || self.incoming.header.cwd != self.header.cwd {
-            folder_records::leave_folder(&mut event);
+        if self.options.own_settings.is_some() && event.kind == Kind::InboxSpliced {
+            // Not even the text of a queued prompt goes to another computer.
+            event.data = json!({}).into();
         }
-        if !is_trusted {
-            timeline::drop_queued_prompt(&mut event);
-            timeline::drop_work_request(&mut event);
+        if !self.options.is_trusted {
+            let lacks_preset = |preset: &str| self.unknown_presets.contains(preset);
+            disarm_if_it_acts(&mut event, self.header.subagent, lacks_preset);
+        } else if self.incoming.header.cwd != self.header.cwd {
+            folder_records::leave_folder(&mut event);
         }
         // With no parent to have sent it, a task would no longer count as a prompt.
         if !self.header.subagent
@@ -244,28 +255,8 @@ impl LogRewriter {
         {
             event.data.edit(|message| message.set("source", json!({"kind": "user"})));
         }
-        if !is_trusted && self.must_not_travel(&event) {
-            event.disarm();
-        } else {
-            self.rename_sessions(&mut event);
-        }
+        self.rename_sessions(&mut event);
         event
-    }
-
-    /// What would act here without the user having asked for it here.
-    fn must_not_travel(&self, event: &Event) -> bool {
-        match event.kind {
-            // DSH then applies the user's defaults.
-            _ if is_permission(&event.kind) => true,
-            // All splices or none: what is left in the inbox would go to the model next turn.
-            Kind::InboxSpliced | Kind::ScheduleChange => true,
-            Kind::WorkingDirectoryChange => true,
-            Kind::AgentPresetSelected => {
-                self.unknown_presets.contains(event.data["agentPreset"].text())
-            }
-            Kind::SubagentDescriptor => !self.header.subagent,
-            _ => PluginRecord::of(event) == Some(PluginRecord::PullRequest),
-        }
     }
 
     /// Ids in prose stay as they were said, and so do references to other sessions' contents.
@@ -318,8 +309,32 @@ impl LogRewriter {
     }
 }
 
+/// Takes out of `event` what would act here without the user having asked for it here.
+pub fn disarm_if_it_acts(
+    event: &mut Event,
+    is_subagent: bool,
+    lacks_preset: impl Fn(&str) -> bool,
+) {
+    folder_records::leave_folder(event);
+    timeline::drop_queued_prompt(event);
+    timeline::drop_work_request(event);
+    let acts = match event.kind {
+        // DSH then applies the user's defaults.
+        _ if is_permission(&event.kind) => true,
+        // All splices or none: what is left in the inbox would go to the model next turn.
+        Kind::InboxSpliced | Kind::ScheduleChange => true,
+        Kind::WorkingDirectoryChange => true,
+        Kind::AgentPresetSelected => lacks_preset(event.data["agentPreset"].text()),
+        Kind::SubagentDescriptor => !is_subagent,
+        _ => PluginRecord::of(event) == Some(PluginRecord::PullRequest),
+    };
+    if acts {
+        event.disarm();
+    }
+}
+
 /// Whether events of this type say what the agent may do.
-fn is_permission(kind: &Kind) -> bool {
+pub fn is_permission(kind: &Kind) -> bool {
     use Kind::*;
     matches!(kind, PermissionPreset | SandboxMode | ApprovalPolicy | WorkspaceRootChange | TeamMode)
 }

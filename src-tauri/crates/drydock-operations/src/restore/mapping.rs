@@ -38,7 +38,7 @@ impl Mappings {
 }
 
 /// Where `path` is now, by the longest of `mappings` that it starts with.
-fn map(mappings: &[Mapping], path: &str) -> Option<String> {
+pub fn map(mappings: &[Mapping], path: &str) -> Option<String> {
     let found =
         mappings.iter().filter_map(|mapping| Some((rest(path, &mapping.from)?, &mapping.to)));
     let (rest, to) = found.min_by_key(|(rest, _)| rest.len())?;

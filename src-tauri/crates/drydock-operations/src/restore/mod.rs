@@ -5,7 +5,7 @@ mod choice;
 mod conflicts;
 mod copies;
 mod exact;
-mod mapping;
+pub mod mapping;
 mod placement;
 mod removed_since;
 mod sessions;

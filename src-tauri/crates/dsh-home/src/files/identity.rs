@@ -49,6 +49,39 @@ pub fn identify(path: &Path) -> io::Result<(Metadata, u64)> {
     Ok((metadata, identity))
 }
 
+/// A number that changes whenever the file is written to, even if its time is then set back.
+#[cfg(unix)]
+pub fn status_time(_: &Path, metadata: &Metadata) -> u64 {
+    use std::os::unix::fs::MetadataExt;
+    let seconds = metadata.ctime().cast_unsigned();
+    seconds.wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec().cast_unsigned())
+}
+
+/// The standard library does not give NTFS's change time. It is 0 if the file cannot be asked.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+pub fn status_time(path: &Path, _: &Metadata) -> u64 {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Storage::FileSystem::{
+        FILE_BASIC_INFO, FileBasicInfo, GetFileInformationByHandleEx,
+    };
+
+    let Ok(file) = std::fs::OpenOptions::new().access_mode(0).open(path) else { return 0 };
+    let (mut info, size) = (FILE_BASIC_INFO::default(), size_of::<FILE_BASIC_INFO>() as u32);
+    // SAFETY: The handle is open, and `info` has the type and the size that the class calls for.
+    unsafe {
+        GetFileInformationByHandleEx(
+            file.as_raw_handle(),
+            FileBasicInfo,
+            (&raw mut info).cast(),
+            size,
+        )
+    };
+    info.ChangeTime.cast_unsigned()
+}
+
 /// Since the Unix epoch, or 0 on a disk that keeps no such time.
 pub fn nanoseconds(time: io::Result<SystemTime>) -> u64 {
     let age = time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());

@@ -18,7 +18,8 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::identity::{identify, identify_listed, nanoseconds};
+pub use self::identity::{identify, status_time};
+pub(crate) use self::identity::{identify_listed, nanoseconds};
 pub use self::lock::FileLock;
 pub use self::open::{OpenFile, open};
 pub use self::paths::{
@@ -211,22 +212,6 @@ pub fn size_of_tree(path: &Path) -> u64 {
     let entries = walkdir::WalkDir::new(path).follow_root_links(false).into_iter().flatten();
     let files = entries.filter(|entry| entry.file_type().is_file());
     files.filter_map(|entry| entry.metadata().ok()).map(|file| file.len()).sum()
-}
-
-/// A number that changes whenever the file is written to, even if its time is then set back. It is
-/// always 0 on Windows, where the standard library does not give that time.
-pub fn status_time(metadata: &fs::Metadata) -> u64 {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        let seconds = metadata.ctime().cast_unsigned();
-        seconds.wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec().cast_unsigned())
-    }
-    #[cfg(not(unix))]
-    {
-        let _ = metadata;
-        0
-    }
 }
 
 /// Removes a file, or a folder and all in it. A link is removed, never followed.

@@ -67,6 +67,7 @@ pub struct Mender<'a, W> {
     edits: edits::EditMover<'a>,
     sent_before: SentMessages,
     drops_inherited_prompts: bool,
+    ends_last_turn: bool,
     images_to_send: BTreeSet<Digest>,
     report: Report,
     rows_read: u64,
@@ -106,6 +107,7 @@ impl<'a, W: Write> Mender<'a, W> {
             edits: edits::EditMover::new(&survey.edits),
             sent_before: SentMessages::default(),
             drops_inherited_prompts: false,
+            ends_last_turn: false,
             images_to_send: BTreeSet::new(),
             report: Report::default(),
             rows_read: 0,
@@ -132,6 +134,11 @@ impl<'a, W: Write> Mender<'a, W> {
         self.images_to_send = images;
     }
 
+    /// Ends a last turn that a crash left open, as DSH does when it opens the session.
+    pub fn end_last_turn(&mut self) {
+        self.ends_last_turn = true;
+    }
+
     pub fn push(&mut self, event: Event) -> Result<(), BuildError> {
         let frames = &self.survey.damaged_frames;
         let nearest = frames.get(frames.partition_point(|rows| rows.end <= self.rows_read));
@@ -148,6 +155,9 @@ impl<'a, W: Write> Mender<'a, W> {
         }
         self.flush_prune()?;
         self.end_compaction()?;
+        if self.ends_last_turn {
+            self.close_turn()?;
+        }
         self.hide_unpaired()?;
         if self.drops_inherited_prompts {
             self.cancel_inherited_prompts()?;

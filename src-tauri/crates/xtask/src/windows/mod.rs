@@ -37,8 +37,12 @@ const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "^search_agrees_with_a_scan_of_(what|damaged)",
     "^secrets::(each_value|a_private_key|old_generations|what_would_wreck|a_folder_whose)",
     "^the_planner_accepts_what_the_list_offers",
+    "^vault::sync::(a_home_that|a_delete|an_open|no_computer|nothing_new|only_a|what_dsh)",
     "^vault::(damage::a_kill|damage::any_file|schedule::a_day|schedule::thinning)",
 ];
+
+/// A test of the Linux build, which runs the Windows one beside it.
+const BOTH_BUILDS: &str = "vault::sync::the_linux_build_syncs_with_the_windows_one";
 
 /// With `filters`, it runs only the tests that they name.
 pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
@@ -70,9 +74,16 @@ pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {
         // Nothing in these samples depends on the system.
         .env_remove("DRYDOCK_MORE_CHATS")
         .run()?;
+    let command = target_dir(sh).join(TARGET).join("debug/drydock.exe");
     if filters.is_empty() {
-        let command = target_dir(sh).join(TARGET).join("debug/drydock.exe");
         cmd!(sh, "packaging/smoke.sh wine {command}").run()?;
+    }
+    if filters.is_empty() || filters.iter().any(|filter| BOTH_BUILDS.contains(filter)) {
+        // Windows DSH is not to judge what the Linux build writes.
+        cmd!(sh, "cargo test --locked --workspace --test cli -- --ignored --exact {BOTH_BUILDS}")
+            .env("DRYDOCK_WINDOWS_COMMAND", &command)
+            .env_remove("DSH_HOST_SERVER")
+            .run()?;
     }
     Ok(())
 }

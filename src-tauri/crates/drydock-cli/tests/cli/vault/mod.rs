@@ -6,6 +6,9 @@ mod places;
 mod projects;
 mod restoring;
 mod schedule;
+mod sync;
+#[cfg(target_os = "linux")]
+mod sync_model;
 
 use std::fs;
 use std::ops::Deref;

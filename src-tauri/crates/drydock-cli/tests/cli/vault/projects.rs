@@ -46,14 +46,14 @@ fn files_that_are_written_to_all_the_time_do_not_stop_a_snapshot() {
     assert!(report["error"].is_null() && report["snapshots"][0]["sessions"] == 1, "{report}");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_file_that_changes_and_keeps_its_size_and_time_is_saved() {
     let (vault, project) = with_project();
     let file = project.join("tides.py");
     for content in ["high", "neap"] {
         fs::write(&file, content).unwrap();
-        fs::File::open(&file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30);
+        fs::File::options().write(true).open(&file).unwrap().set_modified(time).unwrap();
         vault.snapshot();
         assert_eq!(vault.ok(&["backup"])["archives"][0]["unchanged"], false);
     }

@@ -23,6 +23,8 @@ impl BackupHost for Host {
 
     fn announce(&self, _: &Result<BackupReport>) {}
 
+    fn note_sync(&self, _: &drydock_core::Drydock, _: drydock_core::api::SyncReport) {}
+
     fn note_snapshot(&self, failure: Option<&Error>) {
         self.0.borrow_mut().push(failure.map(Error::code));
     }

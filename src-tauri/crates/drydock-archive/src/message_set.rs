@@ -1,0 +1,81 @@
+//! Tells how two copies of one session differ, whatever was compacted in either.
+
+use std::collections::HashSet;
+use std::hash::{Hash, Hasher};
+
+use drydock_base::api::{Job, Result};
+use dsh_log::json::Json;
+use dsh_log::{Event, Kind, context};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::{LogBlob, MessageHasher, MessageHashes};
+
+/// The prompts, replies and tool results of a log, and what the user has hidden in it.
+#[derive(Default)]
+pub struct MessageSet {
+    /// In the log's order.
+    messages: Vec<MessageKey>,
+    hashes: HashSet<u64>,
+    /// How many of them are before a turn that has not ended.
+    finished: usize,
+    pub is_damaged: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct MessageKey {
+    /// Every computer gives a message the same.
+    pub hash: u64,
+    pub turn: u32,
+}
+
+impl MessageSet {
+    pub fn of(log: &LogBlob, job: &Job) -> Result<Self> {
+        log.check_limits(job)?;
+        log.read(job, |mut reader| {
+            let (mut set, mut checker) = (Self::default(), MessageHasher::new(reader.header()));
+            let (mut turn, mut is_open, mut seen) = (0, false, HashSet::new());
+            for event in reader.by_ref() {
+                checker.note(&event);
+                turn += u32::from(event.kind == Kind::TurnStart);
+                is_open = event.kind == Kind::TurnStart || is_open && event.kind != Kind::TurnEnd;
+                if let Some(mut hash) = hash_of(&event) {
+                    // Two messages can be alike in all but their place.
+                    while !seen.insert(hash) {
+                        hash = hash.wrapping_add(1);
+                    }
+                    set.messages.push(MessageKey { hash, turn });
+                }
+                if !is_open {
+                    set.finished = set.messages.len();
+                }
+            }
+            set.hashes = set.messages[..set.finished].iter().map(|it| it.hash).collect();
+            set.is_damaged = checker.finish(&reader.finish()?.findings).is_damaged;
+            Ok(set)
+        })
+    }
+
+    /// Of the turns that have ended.
+    pub fn first_not_in(&self, other: &Self) -> Option<MessageKey> {
+        self.messages[..self.finished].iter().find(|it| !other.hashes.contains(&it.hash)).copied()
+    }
+
+    /// Of a turn that has not ended.
+    pub fn first_unfinished_not_in(&self, other: &Self) -> Option<MessageKey> {
+        self.messages[self.finished..].iter().find(|it| !other.hashes.contains(&it.hash)).copied()
+    }
+}
+
+/// Compacting cuts replies and results, so only a prompt is known by its words.
+fn hash_of(event: &Event) -> Option<u64> {
+    let mut hasher = Xxh3Default::new();
+    event.time.hash(&mut hasher);
+    if event.is_human() {
+        MessageHashes::fingerprint(event)?.hash(&mut hasher);
+    } else if context::is_hiding(event) || MessageHashes::said_in(event).is_some() {
+        (event.kind.as_str(), event.message()["id"].text()).hash(&mut hasher);
+    } else {
+        return None;
+    }
+    Some(hasher.finish())
+}

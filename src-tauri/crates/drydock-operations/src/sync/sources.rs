@@ -1,0 +1,170 @@
+//! Where a copy of a session is, and how its finished turns are read.
+
+use std::collections::HashMap;
+use std::io::{BufWriter, Write};
+use std::sync::Arc;
+
+use drydock_archive::{Blob, LogBlob, MessageSet};
+use drydock_backup::sync::{ErasedSecret, Peer, PeerSession, find_erased_secrets};
+use drydock_base::api::{Error, Job, Result};
+use drydock_catalogue::SessionEntry;
+use dsh_home::At;
+use dsh_home::files::{self, ScratchFolder};
+use dsh_log::Lines;
+use parking_lot::Mutex;
+
+use super::SyncContext;
+
+#[derive(Clone)]
+pub struct CopySource<'a> {
+    pub place: CopyPlace<'a>,
+    /// Set if it is the other side of a conflict, and so gets another id than its log has.
+    pub renaming: Option<Renaming>,
+}
+
+#[derive(Clone)]
+pub enum CopyPlace<'a> {
+    Here(Arc<SessionEntry>),
+    Peer(PeerSession<'a>),
+    Deleted,
+}
+
+#[derive(Clone)]
+pub struct Renaming {
+    /// Of the session and its subagents.
+    pub new_ids: Arc<HashMap<String, String>>,
+    /// None for those subagents.
+    pub title: Option<String>,
+}
+
+impl<'a> CopySource<'a> {
+    pub fn at(place: CopyPlace<'a>) -> Self {
+        Self { place, renaming: None }
+    }
+
+    /// The id that its log has.
+    pub fn id(&self) -> String {
+        match &self.place {
+            CopyPlace::Here(entry) => entry.id(),
+            CopyPlace::Peer(session) => session.row.facts.id.clone(),
+            CopyPlace::Deleted => String::new(),
+        }
+    }
+
+    pub fn title(&self) -> Option<&str> {
+        match &self.place {
+            CopyPlace::Here(entry) => entry.summary.title.as_deref(),
+            CopyPlace::Peer(session) => session.row.facts.title.as_deref(),
+            CopyPlace::Deleted => None,
+        }
+    }
+
+    pub fn peer(&self) -> Option<&'a Peer> {
+        if let CopyPlace::Peer(session) = &self.place { Some(session.peer) } else { None }
+    }
+}
+
+/// Holds what has been read, for as long as a plan is being made.
+#[derive(Default)]
+pub struct ReadCopies {
+    /// By computer, which is empty for this one, and id.
+    messages: Mutex<HashMap<(String, String), Arc<MessageSet>>>,
+    scratch: Mutex<Vec<ScratchFolder>>,
+}
+
+impl SyncContext<'_> {
+    /// Another computer's ends with its last finished turn.
+    pub fn log_of(&self, source: &CopySource) -> Result<LogBlob> {
+        let id = source.id();
+        let log = match &source.place {
+            CopyPlace::Here(entry) => LogBlob::of_file(&entry.file)?,
+            CopyPlace::Peer(session) => {
+                let log = session.log(self.view.get(&id).is_some())?;
+                match session.row.facts.progress.as_ref().and_then(|it| it.open_at) {
+                    Some(rows) => self.start_of(&log, rows)?,
+                    None => log,
+                }
+            }
+            CopyPlace::Deleted => return Err(Error::NoSession { id }),
+        };
+        self.check_has_no_erased_secret(source.peer(), &id, &log.blob)?;
+        Ok(log)
+    }
+
+    pub fn messages_of(&self, source: &CopySource) -> Result<Arc<MessageSet>> {
+        let key = (source.peer().map(Peer::name_of_home).unwrap_or_default(), source.id());
+        if let Some(known) = self.read.messages.lock().get(&key) {
+            return Ok(known.clone());
+        }
+        let log = self.log_of(source)?;
+        let format = log.read(self.job, |it| Ok(it.version()))?;
+        if format > dsh_log::FORMAT {
+            return Err(Error::NewerFormat { id: source.id(), format });
+        }
+        let messages = Arc::new(MessageSet::of(&log, self.job)?);
+        self.read.messages.lock().insert(key, messages.clone());
+        Ok(messages)
+    }
+
+    pub fn forget_messages(&self) {
+        self.read.messages.lock().clear();
+    }
+
+    /// The secrets that have been erased somewhere, and not yet by `peer`; or with none, not yet here.
+    fn secrets_left_at(&self, peer: Option<&Peer>) -> Vec<ErasedSecret> {
+        let Some(peer) = peer else { return self.erased.pending.clone() };
+        let all = self.erased.done.iter().chain(&self.erased.pending);
+        all.filter(|it| !peer.records.erased.contains(it)).cloned().collect()
+    }
+
+    pub fn check_has_no_erased_secret(
+        &self,
+        peer: Option<&Peer>,
+        id: &str,
+        file: &Blob,
+    ) -> Result<()> {
+        if find_erased_secrets(&self.secrets_left_at(peer), file, self.job)?.is_empty() {
+            return Ok(());
+        }
+        Err(Error::HoldsErasedSecret { id: id.to_owned() })
+    }
+
+    pub fn check_is_no_erased_secret(&self, peer: &Peer, id: &str, text: &[u8]) -> Result<()> {
+        if self.secrets_left_at(Some(peer)).iter().all(|it| it.find_in(text).is_none()) {
+            return Ok(());
+        }
+        Err(Error::HoldsErasedSecret { id: id.to_owned() })
+    }
+
+    /// Its header and its first `rows` rows.
+    fn start_of(&self, log: &LogBlob, rows: u64) -> Result<LogBlob> {
+        log.check_limits(self.job)?;
+        let folder = ScratchFolder::new(&self.env.scratch_dir())?;
+        let path = folder.path().join("session.jsonl");
+        let mut out = BufWriter::new(files::create_file(&path)?);
+        copy_lines(log, rows.saturating_add(1), &mut out, self.job)?
+            .and_then(|()| out.flush())
+            .at(&path)?;
+        self.read.scratch.lock().push(folder);
+        LogBlob::of_file(&path)
+    }
+}
+
+/// The inner error is one of writing.
+fn copy_lines(
+    log: &LogBlob,
+    count: u64,
+    out: &mut impl Write,
+    job: &Job,
+) -> Result<std::io::Result<()>> {
+    let encoding = log.encoding(job)?;
+    log.blob.read(job, |from| {
+        let (mut lines, mut written) = (Lines::new(from, encoding)?, Ok(()));
+        for _ in 0..count {
+            let Some(line) = lines.next_line()? else { break };
+            written =
+                written.and_then(|()| out.write_all(line)).and_then(|()| out.write_all(b"\n"));
+        }
+        Ok(written)
+    })
+}

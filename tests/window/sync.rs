@@ -1,0 +1,94 @@
+//! A second computer joins a vault, and syncs.
+
+use std::fs;
+
+use drydock_core::api::{Job, ManyDeletes, SyncChange, VaultPlace};
+use drydock_core::{Drydock, Environment};
+use drydock_testkit::{Scratch, first_turn, with_turn};
+use serde_json::json;
+
+use crate::window::*;
+
+const ID: &str = "session-tides";
+
+fn add_turn(computer: &Scratch, prompt: &str) {
+    fs::write(computer.log_path(ID), with_turn(computer.log(ID), prompt)).unwrap();
+}
+
+#[tokio::test]
+async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict() {
+    let (desktop, laptop, job) = (Scratch::empty(), Scratch::empty(), Job::default());
+    let header = json!({"type": "session", "version": 4, "id": ID, "createdAt": 1, "cwd": desktop.folder("tide-app"), "isSeeded": false, "delegationDepth": 0});
+    desktop.add_log(&header, first_turn(&header, "When is high tide?"));
+    fs::remove_dir(desktop.folder("tide-app")).unwrap();
+    let there = Drydock::open(Environment::under(&desktop.folder("own")), &desktop.home()).unwrap();
+    let folder = desktop.folder("vault");
+    let place = VaultPlace::at(folder.display().to_string());
+    let vault = there.backups.create_vault(&place, Default::default(), None, &job).unwrap();
+    there
+        .backups
+        .change_sync(SyncChange::Rename { computer: None, name: "Desktop".into() })
+        .unwrap();
+    let rename = drydock_core::api::Request::Rename { id: ID.into(), title: "Tide tables".into() };
+    there.perform(rename, &job).unwrap();
+    let sync_there = || there.sync(&there.sync_vaults().unwrap(), ManyDeletes::Ask, &job).unwrap();
+    sync_there();
+
+    let window = Window::on(&laptop).await;
+    window.click(SIDEBAR, "Sync").await;
+    window.sees(MAIN, "Sync is off").await;
+    window.click(MAIN, "Add a place").await;
+    window.click(DIALOG, "Choose").await;
+    window.desktop.choose_folder("Add a place", &folder);
+    window.sees(DIALOG, "vault").await;
+    window.until("the folder is chosen", async || {
+        let script = "return document.querySelector('[role=dialog] input').value";
+        window.run(script, &[]).await == json!(folder)
+    }).await;
+    window.click(DIALOG, "Test and go on").await;
+    window.sees(DIALOG, "There is a vault at this place").await;
+    window
+        .type_into(
+            &format!("{DIALOG} label:has([aria-label='Recovery words'])"),
+            &vault.recovery_phrase,
+        )
+        .await;
+    window.click(DIALOG, "Open the vault").await;
+    window.sees(DIALOG, "the sessions of Desktop").await;
+    window.click(DIALOG, "Chosen workspaces").await;
+    window.sees(DIALOG, "Project files are not synced").await;
+    window.click(DIALOG, "All workspaces").await;
+    window.click("[role=dialog] footer", "Sync").await;
+    window.sees(MAIN, "No folder here is known").await;
+    window.click(MAIN, "Choose its folder").await;
+    window.desktop.choose_folder("Choose", &laptop.folder("code"));
+    window.sees(TOASTS, "1 session received").await;
+    window.sees(SIDEBAR, "Desktop").await;
+
+    window.click(SIDEBAR, "All sessions").await;
+    window.open(ID).await;
+    add_turn(&desktop, "And low tide?");
+    sync_there();
+    window.sees(TRANSCRIPT, "And low tide?").await;
+
+    add_turn(&laptop, "On the train");
+    add_turn(&desktop, "At the desk");
+    sync_there();
+    window.click(SIDEBAR, "Sync").await;
+    window.click(MAIN, "Sync now").await;
+    window.sees(MAIN, "They part at turn 3").await;
+    window.click(MAIN, "From Desktop").await;
+    window.sees(MAIN, "this is what was written on Desktop").await;
+    window.click(MAIN, "Other side").await;
+    window.sees(TRANSCRIPT, "On the train").await;
+
+    window.click(SIDEBAR, "Settings").await;
+    window.click(DIALOG, "简体中文").await;
+    window.click("[role=dialog] footer", "关闭").await;
+    window.sees(MAIN, "分开之处").await;
+    window.click(SIDEBAR, "同步").await;
+    window.click(MAIN, "Desktop 的更多操作").await;
+    window.click(MENU, "停用").await;
+    window.sees(MAIN, "已停用").await;
+    window.no_longer_sees(SIDEBAR, "Desktop").await;
+}
