@@ -1355,6 +1355,8 @@ note_accounted = Records in the source: { $records }. Carried over: { $carried }
 note_appended = The new turns are added to { $session }.
 note_still-stuck = Every turn of { $session } still fails. Repair that session by itself to choose what the model forgets.
 note_folder-still-gone = { $session } cannot go on until its folder, { $path }, is made again or it is moved to another.
+note_fewer-turns-arrived = { $session } now has fewer turns, as it has on another computer. Those that it had here are kept as a version.
+note_other-computers-keep-it = The computers that you sync with move it to their trash. Delete it permanently there too.
 note_turns-kept-as-version =
     { $count ->
         [one] The turn that followed is kept as a version of the session, which can be restored.
@@ -1741,8 +1743,12 @@ error_in-use-here = DSH is using { $id } here.
 error_in-use-here_hint = It arrives with the next sync once DSH is idle and has the link, or has quit.
 error_many-deletes = { $count } sessions were deleted on another computer, and are still here.
 error_many-deletes_hint = Say whether to keep them.
+error_erasure-waits = A secret that another computer has erased is still here: { $detail }
+error_erasure-waits_hint = The next sync tries again. If DSH is running, install the link or quit it.
+error_empty-name = A name needs at least one visible character.
+error_empty-name_hint = Type a name.
 error_holds-erased-secret = { $id } still holds a secret that has been erased elsewhere.
-error_holds-erased-secret_hint = It arrives once every computer that has it has synced, and so erased it too.
+error_holds-erased-secret_hint = It arrives once the computer that has it has synced. If it was restored or pasted there since, erase it there again.
 error_file-keeps-changing = { $path } changed each time that it was being saved.
 error_file-keeps-changing_hint = Try again when less is being written.
 error_sessions-gone = Sessions are gone from the home, and Drydock did not delete them: { $count }.
@@ -1769,6 +1775,7 @@ error_secret-stays =
         [dsh-running] The secret stays in { $path }, because DSH is running.
         [sqlite-store] The secret may stay in { $path }: Drydock does not read or change DSH's SQLite store.
         [behind-link] The secret stays in { $path }, which is reached through a symbolic link.
+        [other-computer] The secret stays in the snapshots of another computer at { $path }, until that computer syncs.
         [others-backup] The secret may stay in { $path }, a backup of another home or computer.
         [unreachable] The secret may stay in { $path }, which cannot be reached or read.
        *[still-there] The secret is still in { $path }.
@@ -2103,9 +2110,12 @@ cli_vault_next = The app takes snapshots while it runs. `drydock vault snapshot`
 cli_vault_joined = This computer now uses the vault. `drydock vault sync --on` keeps its sessions in step with this home, and `drydock vault restore` brings them here once.
 cli_vaultSync_thisComputer = This computer: { $name }
 cli_vaultSync_conflict = Continued on two computers from turn { $turn }: { $id } from { $computer }, and { $copy } from { $other }.
-cli_vaultSync_waiting = Not arrived: { $what } from { $reason }
+cli_vaultSync_waiting = Still to come, for { $what }, from { $reason }
 cli_vaultSync_mapHint = To choose a folder: drydock vault sync --map OLD=NEW
 cli_vaultSync_deletesHint = To answer: drydock vault sync --trash-deleted, or --keep-deleted
+cli_vaultSync_sent = The vault now has this computer's changes.
+cli_vaultSync_only = Chosen to travel: { $path }
+cli_vaultSync_reason = { $computer }: { $reason }
 cli_vaultSync_done = Synced. `drydock undo { $operation }` takes it back, on the other computers too.
 cli_vault_left = No more snapshots go to { $place }. Those that are there stay.
 cli_vault_none = There is no vault. `drydock vault init PLACE` makes one.

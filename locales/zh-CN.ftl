@@ -1247,6 +1247,8 @@ note_appended = 新的轮次会追加到{ $session }。
     .command = 新的轮次会追加到 { $session }。
 note_still-stuck = { $session } 的每一轮仍会失败。请单独修复这个会话，以决定让模型忘记哪些内容。
 note_folder-still-gone = { $session } 要等重新创建它的文件夹 { $path }，或把它移到别的文件夹之后，才能继续。
+note_fewer-turns-arrived = { $session } 的轮数变少了，与另一台电脑上一致。这里原有的内容保留在历史版本中。
+note_other-computers-keep-it = 与你同步的电脑只会把它移到各自的回收站。请在那些电脑上也永久删除。
 note_turns-kept-as-version = 之后的 { $count } 轮会保留在会话的历史版本中，可以恢复。
 note_attachments-kept-for-gone = 有 { $count } 个会话已从目录中消失，它们可能引用了任何附件。在健康检查中恢复或不再提示后才能清理附件。
     .command = 有 { $count } 个会话已从目录中消失，它们可能引用了任何附件。恢复它们或运行 `drydock forget` 后才能清理附件。
@@ -1613,8 +1615,12 @@ error_in-use-here = 这里的 DSH 正在使用 { $id }。
 error_in-use-here_hint = 等 DSH 空闲且装有连接插件，或退出之后，下次同步就会到达。
 error_many-deletes = 有 { $count } 个会话在另一台电脑上被删除了，这里仍保留着。
 error_many-deletes_hint = 请选择是否保留它们。
+error_erasure-waits = 另一台电脑已抹除的一条机密信息仍留在这里：{ $detail }
+error_erasure-waits_hint = 下次同步会再试。如果 DSH 正在运行，请安装连接插件或退出 DSH。
+error_empty-name = 名称至少需要一个可见字符。
+error_empty-name_hint = 请输入名称。
 error_holds-erased-secret = { $id } 里还有一条已在别处抹除的机密信息。
-error_holds-erased-secret_hint = 等有它的每台电脑都同步并随之抹除之后，它就会到达。
+error_holds-erased-secret_hint = 等有它的电脑同步之后就会到达。如果后来又在那边恢复或粘贴过，请在那边再抹除一次。
 error_file-keeps-changing = { $path } 在每次保存时都发生了变化。
 error_file-keeps-changing_hint = 请在写入较少时重试。
 error_sessions-gone = 有 { $count } 个会话已从目录中消失，且不是 Drydock 删除的。
@@ -1641,6 +1647,7 @@ error_secret-stays =
         [dsh-running] 机密信息仍留在 { $path } 中，因为 DSH 正在运行。
         [sqlite-store] 机密信息可能仍留在 { $path } 中：Drydock 不会读取或改动 DSH 的 SQLite 存储。
         [behind-link] 机密信息仍留在 { $path } 中，因为它位于符号链接之后。
+        [other-computer] 机密信息仍留在 { $path } 中另一台电脑的快照里，要等那台电脑同步后才会抹除。
         [others-backup] 机密信息可能仍留在 { $path } 中，它是其他 DSH 目录或其他电脑的备份。
         [unreachable] 机密信息可能仍留在 { $path } 中，因为无法访问或读取它。
        *[still-there] { $path } 中仍有这条机密信息。
@@ -1943,9 +1950,12 @@ cli_vault_next = 应用运行时会自动生成快照。`drydock vault snapshot`
 cli_vault_joined = 这台电脑已加入保险库。`drydock vault sync --on` 可持续同步其中的会话，`drydock vault restore` 则只恢复一次。
 cli_vaultSync_thisComputer = 这台电脑：{ $name }
 cli_vaultSync_conflict = 从第 { $turn } 轮起在两台电脑上各自继续过：{ $id } 来自 { $computer }，{ $copy } 来自 { $other }。
-cli_vaultSync_waiting = 尚未到达：{ $what }，来自 { $reason }
+cli_vaultSync_waiting = { $what }还有内容尚未到达，来自 { $reason }
 cli_vaultSync_mapHint = 指定文件夹：drydock vault sync --map 旧路径=新路径
 cli_vaultSync_deletesHint = 请选择：drydock vault sync --trash-deleted，或 --keep-deleted
+cli_vaultSync_sent = 这台电脑的改动已存入保险库。
+cli_vaultSync_only = 指定同步的工作区：{ $path }
+cli_vaultSync_reason = { $computer }：{ $reason }
 cli_vaultSync_done = 已同步。`drydock undo { $operation }` 可以撤销，其他电脑也会随之撤销。
 cli_vault_left = 不再向 { $place } 保存快照。已有的快照会保留。
 cli_vault_none = 还没有保险库。`drydock vault init PLACE` 可新建一个。

@@ -23,6 +23,15 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     fs::remove_dir(desktop.folder("tide-app")).unwrap();
     let there = Drydock::open(Environment::under(&desktop.folder("own")), &desktop.home()).unwrap();
     let folder = desktop.folder("vault");
+
+    let window = Window::on(&laptop).await;
+    window.click(SIDEBAR, "Sync").await;
+    window.sees(MAIN, "Sync is off").await;
+    window.click(MAIN, "Add a place").await;
+    window.click(DIALOG, "Choose").await;
+    window.desktop.choose_folder("Add a place", &folder);
+    // GTK would have completed the path with the only folder in it.
+    window.sees(DIALOG, "/vault").await;
     let place = VaultPlace::at(folder.display().to_string());
     let vault = there.backups.create_vault(&place, Default::default(), None, &job).unwrap();
     there
@@ -34,17 +43,6 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     let sync_there = || there.sync(&there.sync_vaults().unwrap(), ManyDeletes::Ask, &job).unwrap();
     sync_there();
 
-    let window = Window::on(&laptop).await;
-    window.click(SIDEBAR, "Sync").await;
-    window.sees(MAIN, "Sync is off").await;
-    window.click(MAIN, "Add a place").await;
-    window.click(DIALOG, "Choose").await;
-    window.desktop.choose_folder("Add a place", &folder);
-    window.sees(DIALOG, "vault").await;
-    window.until("the folder is chosen", async || {
-        let script = "return document.querySelector('[role=dialog] input').value";
-        window.run(script, &[]).await == json!(folder)
-    }).await;
     window.click(DIALOG, "Test and go on").await;
     window.sees(DIALOG, "There is a vault at this place").await;
     window

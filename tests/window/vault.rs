@@ -133,7 +133,7 @@ async fn in_chinese_a_vault_is_read_checked_and_left_and_health_offers_what_it_h
     window.sees(DIALOG, "测试并继续").await;
     close("取消").await;
     choose("快照…").await;
-    window.sees(DIALOG, "13 个会话").await;
+    window.sees(DIALOG, "14 个会话").await;
     window.click(DIALOG, "查看").await;
     window.sees(MAIN, scratch.session("tools")["title"].as_str().unwrap()).await;
     window.click(SIDEBAR, "全部会话").await;

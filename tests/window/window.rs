@@ -113,6 +113,8 @@ impl Window {
         let Some(folder) = std::env::var_os(SCREENSHOTS) else { return };
         let name = format!("{} {subject}", std::thread::current().name().unwrap_or_default());
         let name = name.replace(|c: char| !c.is_alphanumeric(), "-") + ".png";
+        // What is drawn lags behind the page.
+        tokio::time::sleep(Duration::from_millis(700)).await;
         let image = self.client.screenshot().await.unwrap();
         std::fs::write(Path::new(&folder).join(name), image).unwrap();
     }

@@ -1,6 +1,6 @@
 //! Tells how two copies of one session differ, whatever was compacted in either.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 
 use drydock_base::api::{Job, Result};
@@ -34,15 +34,21 @@ impl MessageSet {
         log.read(job, |mut reader| {
             let (mut set, mut checker) = (Self::default(), MessageHasher::new(reader.header()));
             let (mut turn, mut is_open, mut seen) = (0, false, HashSet::new());
+            let mut by_seq = HashMap::new();
             for event in reader.by_ref() {
                 checker.note(&event);
                 turn += u32::from(event.kind == Kind::TurnStart);
                 is_open = event.kind == Kind::TurnStart || is_open && event.kind != Kind::TurnEnd;
-                if let Some(mut hash) = hash_of(&event) {
+                if context::is_hiding(&event) {
+                    let hidden = hashes_of_hiding(&event, &by_seq).into_iter();
+                    let new = hidden.filter(|hash| seen.insert(*hash));
+                    set.messages.extend(new.map(|hash| MessageKey { hash, turn }));
+                } else if let Some(mut hash) = hash_of_message(&event) {
                     // Two messages can be alike in all but their place.
                     while !seen.insert(hash) {
                         hash = hash.wrapping_add(1);
                     }
+                    by_seq.insert(event.seq, hash);
                     set.messages.push(MessageKey { hash, turn });
                 }
                 if !is_open {
@@ -66,16 +72,27 @@ impl MessageSet {
     }
 }
 
-/// Compacting cuts replies and results, so only a prompt is known by its words.
-fn hash_of(event: &Event) -> Option<u64> {
+fn hash_of(value: impl Hash) -> u64 {
     let mut hasher = Xxh3Default::new();
-    event.time.hash(&mut hasher);
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Compacting cuts replies and results, so only a prompt is known by its words.
+fn hash_of_message(event: &Event) -> Option<u64> {
     if event.is_human() {
-        MessageHashes::fingerprint(event)?.hash(&mut hasher);
-    } else if context::is_hiding(event) || MessageHashes::said_in(event).is_some() {
-        (event.kind.as_str(), event.message()["id"].text()).hash(&mut hasher);
-    } else {
-        return None;
+        return Some(hash_of((event.time, MessageHashes::fingerprint(event)?)));
     }
-    Some(hasher.finish())
+    MessageHashes::said_in(event)?;
+    Some(hash_of((event.time, event.kind.as_str(), event.message()["id"].text())))
+}
+
+/// One for each thing that `event` hides, so that hiding the same on two computers is no difference.
+fn hashes_of_hiding(event: &Event, by_seq: &HashMap<u64, u64>) -> Vec<u64> {
+    if let Some(image) = event.data["attachmentId"].name() {
+        return vec![hash_of(image)];
+    }
+    let how = event.data["source"]["kind"].text();
+    let messages = event.sources.iter().flatten().filter_map(|seq| by_seq.get(seq));
+    messages.map(|message| hash_of((how, message))).collect()
 }

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use drydock_archive::{ArchiveWriter, FileTree, digest_of};
+use drydock_base::Environment;
 use drydock_base::api::{Error, Job, Result, WhySecretStays};
 use dsh_home::At;
 use dsh_log::attachment::{Digest, Reference};
 use dsh_log::erase::{Erased, TextEraser};
-use indexmap::IndexSet;
 
 use crate::key::BackupKey;
 use crate::ledger::BackupLock;
@@ -49,19 +49,33 @@ impl KnownBackups {
     }
 
     /// Why each of those that are not its own keeps the secret, or may.
-    pub fn keeping_secret(&self, search: &mut SecretSearch, job: &Job) -> Vec<Error> {
-        let mut others = IndexSet::new();
+    pub fn keeping_secret(
+        &self,
+        env: &Environment,
+        search: &mut SecretSearch,
+        job: &Job,
+    ) -> Vec<Error> {
+        let mut others = Vec::new();
         for backup in &self.others {
             let path = backup.vault().map_or(backup.path.clone(), |(place, _)| place.into());
-            if !others.contains(&path)
+            let is_of_computer = backup.is_in_vault() && !backup.is_own(env);
+            let why = if is_of_computer {
+                WhySecretStays::OtherComputer
+            } else {
+                WhySecretStays::OthersBackup
+            };
+            let stays = why.at(&path);
+            if !others.contains(&stays)
                 && !search.look_in(backup, job).is_ok_and(|it| !it.can_be_erased())
             {
-                others.insert(path);
+                others.push(stays);
             }
         }
-        let others = others.iter().map(|path| WhySecretStays::OthersBackup.at(path));
         let unreachable = self.unreadable.iter().map(|(path, _)| path).chain(&self.emptied);
-        others.chain(unreachable.map(|path| WhySecretStays::Unreachable.at(path))).collect()
+        others
+            .into_iter()
+            .chain(unreachable.map(|path| WhySecretStays::Unreachable.at(path)))
+            .collect()
     }
 }
 
@@ -136,7 +150,7 @@ impl Backups {
         // A backup that is being written would be missed.
         let (lock, job) = (BackupLock::wait(&self.env)?, Job::default());
         let (known, mut search) = (self.known_to_erase(true, &job), SecretSearch::new(eraser));
-        let mut failures = known.keeping_secret(&mut search, &job);
+        let mut failures = known.keeping_secret(&self.env, &mut search, &job);
         for backup in known.own.into_iter().filter(|backup| !backup.is_in_vault()) {
             let erased = search.look_in(&backup, &job).and_then(|found| {
                 failures.extend(found.failures.iter().cloned());

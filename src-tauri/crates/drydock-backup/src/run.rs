@@ -175,6 +175,7 @@ impl Backups {
             let has_registry = !common.registry_is_broken && self.home.registry_path().exists();
             let (notes, removals) = (&common.notes, &common.removals);
             match self.update_sync_records(&ObservedHome {
+                home: &self.home,
                 groups: &groups,
                 notes,
                 removals,

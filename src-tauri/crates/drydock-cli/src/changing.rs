@@ -122,7 +122,12 @@ impl CommandContext {
     pub fn sync(&self, apply: bool) -> Result<()> {
         let synced = if apply {
             let mut replayed = self.drydock.replay_queue(&self.job)?;
-            replayed.applied.extend(self.drydock.sync_what_waited_for_dsh(&self.job)?.operations);
+            let arrived = self.drydock.sync_what_waited_for_dsh(&self.job)?;
+            self.add_remarks(&mut json!({}), &arrived.skipped, &arrived.notes);
+            if arrived.erased_secrets > 0 {
+                self.out.message(&count("sync.erased", arrived.erased_secrets));
+            }
+            replayed.applied.extend(arrived.operations);
             replayed
         } else {
             ReplayResult {

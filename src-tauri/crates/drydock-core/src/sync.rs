@@ -37,12 +37,13 @@ impl Drydock {
         (!due.is_empty()).then(|| self.sync_each(&due, SyncKind::Scheduled, job)).transpose()
     }
 
-    /// Through the vaults that have a session which DSH kept from arriving.
+    /// Through the vaults that have a session or an erasure which DSH kept from arriving.
     pub fn sync_what_waited_for_dsh(&self, job: &Job) -> Result<SyncReport> {
         let mut vaults = self.env.vaults()?;
         vaults.retain(|vault| {
-            let waiting = self.backups.sync_run(vault).waiting;
-            waiting.iter().any(|it| matches!(it.reason, Error::InUseHere { .. }))
+            let SyncRun { waiting, failures, .. } = self.backups.sync_run(vault);
+            let mut reasons = waiting.iter().map(|it| &it.reason).chain(&failures);
+            reasons.any(|it| matches!(it, Error::InUseHere { .. } | Error::ErasureWaits { .. }))
         });
         if vaults.is_empty() {
             return Ok(SyncReport::default());
@@ -113,9 +114,10 @@ impl Drydock {
         let (backups, now) = (&self.backups, self.env.now().as_millisecond());
         let take_snapshot = |report: &mut SyncReport| {
             self.replay_queue(job)?;
-            let skipped = backups.snapshot_for_sync(vault, job)?.into_iter();
-            let new: Vec<_> = skipped.filter(|it| !report.skipped.contains(it)).collect();
-            report.skipped.extend(new);
+            let Some(mut snapshot) = backups.snapshot_for_sync(vault, job)? else { return Ok(()) };
+            snapshot.skipped.retain(|it| !report.skipped.contains(it));
+            report.skipped.extend(snapshot.skipped);
+            report.sent |= !snapshot.unchanged;
             Ok::<_, Error>(())
         };
         let deletes = if let SyncKind::Asked(deletes) = kind {
@@ -137,9 +139,16 @@ impl Drydock {
         if !peers.is_empty() {
             take_snapshot(report)?;
             self.receive(vault, &peers, deletes, (run, report), job)?;
+            // The schedule sends what follows from it in its own time.
+            if kind != SyncKind::Scheduled {
+                take_snapshot(report)?;
+            }
         } else {
             run.waiting.clear();
         }
+        let (listings, bytes) = listing.traffic();
+        (report.listings, report.fetched_bytes) =
+            (report.listings + listings, report.fetched_bytes + bytes);
         (run.snapshots, run.compared_at) = (listing.snapshots, Some(now));
         Ok(())
     }
@@ -190,11 +199,11 @@ impl Drydock {
             failures.retain(|it| {
                 !matches!(
                     it.failure.error,
-                    Error::SecretStays { reason: WhySecretStays::OthersBackup, .. }
+                    Error::SecretStays { reason: WhySecretStays::OtherComputer, .. }
                 )
             });
             if let Some(passing) = failures.iter().find(|it| is_passing(&it.failure.error)) {
-                run.failures.push(passing.failure.error.clone());
+                run.failures.push(Error::ErasureWaits { detail: passing.failure.message.clone() });
                 return Ok(());
             }
             report.skipped.extend(failures);

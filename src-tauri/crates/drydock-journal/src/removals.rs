@@ -80,7 +80,8 @@ impl Removals {
                     _ = self.unrestored.insert(id.clone())
                 }
                 (_, HoldingArea::Trash(_)) => _ = self.deleted.insert(key(id), record.time),
-                _ if matches!(record.action, Action::Compact | Action::Rewind) => {
+                // A sync replaces a log with what another computer has made of it.
+                _ if matches!(record.action, Action::Compact | Action::Rewind | Action::Sync) => {
                     _ = self.compacted.insert(key(id), record.time)
                 }
                 _ => {}

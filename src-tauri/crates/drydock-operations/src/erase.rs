@@ -24,6 +24,9 @@ pub fn delete_permanently(
     trash::delete(draft, ids, &[])?;
     draft.set_request(Request::DeletePermanently { ids: ids.to_vec() });
     draft.purge_what_is_trashed();
+    if backups.sync_status().is_ok_and(|it| !it.computers.is_empty()) && !draft.is_empty() {
+        draft.add_notice(Notice::OtherComputersKeepIt);
+    }
     find_remaining_copies(draft, backups)
 }
 

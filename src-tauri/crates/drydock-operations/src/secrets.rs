@@ -51,7 +51,7 @@ pub fn erase(
     note_left_vaults(draft, &known);
     if in_backups {
         let mut search = SecretSearch::new(&eraser);
-        failures = known.keeping_secret(&mut search, draft.job);
+        failures = known.keeping_secret(draft.env(), &mut search, draft.job);
         for (done, backup) in known.own.iter().enumerate() {
             draft.job.report(Phase::Checking, done, known.own.len())?;
             let found = match search.look_in(backup, draft.job) {

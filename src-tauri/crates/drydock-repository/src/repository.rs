@@ -77,14 +77,9 @@ impl RepositoryPlace {
 
     /// Those at the place that this computer has not seen there. It mends and remembers nothing.
     pub fn unknown_snapshots(&self, key: &RepositoryKey) -> Result<Vec<Snapshot>> {
-        let mut ids = self.list_snapshots()?;
-        for known in Backend::new(self)?
-            .ledger
-            .lock()
-            .files(FileType::Snapshot)
-            .iter()
-            .flat_map(|it| it.iter())
-        {
+        let (mut ids, mut ledger) =
+            (self.list_snapshots()?, Backend::new(self)?.ledger.lock().clone());
+        for known in ledger.files(FileType::Snapshot).into_iter().flat_map(|all| all.iter()) {
             ids.remove(known.to_hex().as_str());
         }
         if ids.is_empty() {
@@ -92,6 +87,10 @@ impl RepositoryPlace {
         }
         let backend = Arc::new(Backend::without_ledger(self));
         backend.refresh_keys()?;
+        // Then another drive is at the place now.
+        if backend.ledger.lock().config != ledger.config {
+            return Ok(Vec::new());
+        }
         let opened =
             unopened(&backend).and_then(|it| it.open(&Credentials::Masterkey(key.0.clone())));
         // What cannot be read is named when the repository is opened.

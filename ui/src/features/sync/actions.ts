@@ -31,9 +31,11 @@ export async function syncNow(deletes: ManyDeletes = "ask") {
   }
 }
 
-/** New turns arrive all day, so only a conflict, a delete or an erasure is announced. */
+/** New turns arrive all day, so only a conflict or what takes something away is announced. */
 export function noteSync(synced: SyncReport) {
-  if (synced.conflicts.length + synced.trashed.length + synced.erasedSecrets > 0) announce(synced);
+  const { conflicts, trashed, erasedSecrets, notes } = synced;
+  const hasCutTurns = notes.some(({ code }) => code === "fewer-turns-arrived");
+  if (hasCutTurns || conflicts.length + trashed.length + erasedSecrets > 0) announce(synced);
   return refreshSync();
 }
 

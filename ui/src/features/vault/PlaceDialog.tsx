@@ -62,7 +62,7 @@ function PlaceDialog({ purpose, initial = NO_PLACE }: { purpose: Purpose; initia
     closeDialog();
     // A failure of either is shown where it happens, since this dialog is gone.
     if (purpose === "restore") return void restoreFrom([path]);
-    if (purpose === "add") offerSync(id);
+    if (purpose === "add") return offerSync(id);
     void takeSnapshots(id);
   }
 

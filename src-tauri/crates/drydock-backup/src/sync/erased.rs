@@ -1,6 +1,6 @@
 //! Lets other computers find a secret that one has erased, without being told the secret.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Read};
 
 use drydock_archive::{Blob, digest_of};
@@ -10,7 +10,7 @@ use drydock_journal::{HomeLock, SecretErasure};
 use dsh_log::{Encoding, Lines};
 use serde::{Deserialize, Serialize};
 
-use crate::Backups;
+use crate::{Backups, manifest};
 
 pub(super) const FILE: &str = "erased.json";
 /// In a log a text is escaped once, and in a tool's arguments twice.
@@ -42,6 +42,12 @@ pub struct ErasedSecrets {
 
 impl FileFormat for ErasedSecrets {
     const VERSION: u32 = 1;
+}
+
+impl ErasedSecrets {
+    pub fn all(&self) -> Vec<ErasedSecret> {
+        [&self.done[..], &self.pending].concat()
+    }
 }
 
 fn sum_of(bytes: &[u8]) -> u8 {
@@ -141,18 +147,35 @@ impl Backups {
         versioned::write(&self.sync_path(FILE), &secrets)
     }
 
-    /// As [`find_erased_secrets`], in all that erasing a secret looks through but for backups.
+    /// As [`find_erased_secrets`], in all that erasing them looks through.
     pub fn find_erased_secrets(
         &self,
         secrets: &[ErasedSecret],
         job: &Job,
     ) -> Result<BTreeSet<(String, bool)>> {
         let files = self.journal.files_with_text();
-        let blobs: Vec<_> = files.iter().filter_map(|path| Blob::of_file(path).ok()).collect();
+        let mut blobs: Vec<_> = files.iter().filter_map(|path| Blob::of_file(path).ok()).collect();
+        if secrets.iter().any(|secret| secret.in_backups) {
+            blobs.extend(self.files_in_own_backups(job));
+        }
         // A file that cannot be read cannot travel either.
         let look = |blob: &Blob| find_erased_secrets(secrets, blob, job).unwrap_or_default();
         let found: Vec<_> = job.map_in_parallel(Phase::Checking, &blobs, |it| it.size, look)?;
         job.proceed().map(|()| found.into_iter().flatten().collect())
+    }
+
+    /// Each once, and none of a project. Erasing names a backup that cannot be read.
+    fn files_in_own_backups(&self, job: &Job) -> Vec<Blob> {
+        let mut by_checksum = HashMap::new();
+        for backup in self.known_to_erase(true, job).own {
+            let Ok(tree) = backup.tree() else { continue };
+            for (name, checksum) in backup.index(&tree, job).unwrap_or_default().checksums {
+                if !name.starts_with(manifest::PROJECT) {
+                    by_checksum.extend(tree.files.get(&name).map(|file| (checksum, file.clone())));
+                }
+            }
+        }
+        by_checksum.into_values().collect()
     }
 }
 

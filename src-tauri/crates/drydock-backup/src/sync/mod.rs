@@ -7,6 +7,7 @@ mod erased;
 mod git_place;
 mod progress;
 mod records;
+mod restored;
 mod rules;
 mod runs;
 mod settings;
@@ -16,14 +17,15 @@ use std::path::PathBuf;
 
 use drydock_base::api::{Error, Result};
 use drydock_base::versioned;
-use dsh_home::At;
 use dsh_home::files::{self, FileLock};
+use dsh_home::{At, Home};
 
 pub use self::erased::{ErasedSecret, ErasedSecrets, find_erased_secrets};
 pub use self::git_place::GitPlace;
 pub use self::progress::{FinishedTurns, LogProgress};
 pub(crate) use self::records::ObservedHome;
 pub use self::records::{ConflictOrigin, SessionRecord, SyncRecords, given_title};
+pub use self::restored::RestoredRecords;
 pub use self::rules::{Decision, SessionCopy, decide, id_of_copied_subagent, id_of_other_side};
 pub use self::runs::{SyncRun, WaitingRecord};
 pub use self::settings::SyncSettings;
@@ -48,10 +50,14 @@ pub(crate) struct PublishedRecords {
     pub stamp: String,
 }
 
+/// It lies in the home, so that it is copied, moved and set back with the sessions.
+fn folder(home: &Home) -> PathBuf {
+    home.own_folder().join("sync")
+}
+
 impl Backups {
-    /// They lie in the home, so that they are copied, moved and set back with its sessions.
     fn sync_path(&self, name: &str) -> PathBuf {
-        self.home.own_folder().join("sync").join(name)
+        folder(&self.home).join(name)
     }
 
     pub fn wait_for_sync_lock(&self) -> Result<SyncLock> {
@@ -91,7 +97,11 @@ impl Backups {
         let lock = FileLock::try_take(&self.sync_path(LOCK))?.ok_or(Error::StalePlan)?;
         let lock = SyncLock { _lock: lock };
         let mut records = self.sync_records(&lock)?;
-        records.observe(home, &self.journal, &self.sync_settings()?)?;
+        let settings = self.sync_settings()?;
+        records.observe(home, &self.journal, &settings)?;
+        records.mappings =
+            self.own_vaults()?.into_iter().flat_map(|vault| vault.mappings).collect();
+        records.mappings.splice(..0, settings.all_mappings());
         records.erased = self.erased_secrets()?.done;
         Ok(PublishedRecords {
             bytes: self.save_sync_records(&records, &lock)?,

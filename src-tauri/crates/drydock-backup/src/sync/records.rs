@@ -10,8 +10,8 @@ use dsh_home::names;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ErasedSecret, FinishedTurns, GitPlace, LogProgress, SyncSettings, SyncVersion, TrackedValue,
-    hash_of_value,
+    ErasedSecret, FinishedTurns, GitPlace, LogProgress, RestoredRecords, SyncSettings, SyncVersion,
+    TrackedValue, hash_of_value,
 };
 use crate::manifest::{SavedSession, SavedWorkspace};
 
@@ -49,6 +49,9 @@ pub struct SessionRecord {
     /// How often it was damaged, repaired or restored. Such a version may lack what an older one has.
     #[serde(skip_serializing_if = "is_default")]
     pub repairs: u32,
+    /// How often a sync of it was undone. Such a version may have gone back to one side of a conflict.
+    #[serde(skip_serializing_if = "is_default")]
+    pub undone_syncs: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub is_corrupt: bool,
     /// The session that it is a subagent of.
@@ -96,6 +99,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 /// A home, as a snapshot finds it.
 pub struct ObservedHome<'a> {
+    pub home: &'a dsh_home::Home,
     pub groups: &'a [(Option<SavedWorkspace>, Vec<SavedSession>)],
     pub notes: &'a [NotesFile],
     pub removals: &'a Removals,
@@ -107,6 +111,7 @@ pub struct ObservedHome<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum LogEdit {
     Deliberate,
+    UndoneSync,
     Repair,
 }
 
@@ -115,6 +120,7 @@ impl LogEdit {
         match change.action {
             Action::Rename | Action::Move | Action::Upgrade => None,
             Action::Sync if !change.is_undo => None,
+            Action::Sync => Some(Self::UndoneSync),
             Action::Repair | Action::RestoreBackup => Some(Self::Repair),
             _ => Some(Self::Deliberate),
         }
@@ -155,6 +161,8 @@ impl SessionRecord {
         let is_newly_corrupt = is_corrupt && !self.is_corrupt;
         self.repairs =
             self.repairs.saturating_add((is_newly_corrupt || edit == Some(LogEdit::Repair)).into());
+        self.undone_syncs =
+            self.undone_syncs.saturating_add((edit == Some(LogEdit::UndoneSync)).into());
         self.version = match self.turns {
             Some(turns) if edit.is_none() && !is_newly_corrupt => {
                 if turns == progress.finished() {
@@ -193,7 +201,9 @@ impl SyncRecords {
             *edit = LogEdit::of(change).max(*edit);
         }
         (self.journal, self.name) = (position, settings.own_name());
-        self.mappings = settings.all_mappings();
+        let has_restore = changes.iter().any(|change| change.action == Action::RestoreBackup);
+        let mut restored =
+            if has_restore { RestoredRecords::all_in(home.home)? } else { HashMap::new() };
         let notes: HashMap<_, _> = home.notes.iter().map(|it| (&it.session, &it.bytes)).collect();
         let (mut present, mut folders) = (HashSet::new(), HashSet::new());
         for (workspace, row) in fullest_rows(home.groups) {
@@ -201,12 +211,15 @@ impl SyncRecords {
             present.insert(id);
             let Some((progress, cwd)) = row.facts.progress.as_ref().zip(cwd) else { continue };
             let is_known = self.sessions.contains_key(id);
-            let record = self.sessions.entry(id.clone()).or_insert_with(|| SessionRecord {
-                version: SyncVersion::first(progress.hash),
-                turns: Some(progress.finished()),
-                author: self.name.clone(),
-                folder: TrackedValue { seen: hash_of_value(Some(cwd)), ..TrackedValue::default() },
-                ..SessionRecord::default()
+            let record = self.sessions.entry(id.clone()).or_insert_with(|| {
+                let mut record = restored.remove(id).unwrap_or_else(|| SessionRecord {
+                    version: SyncVersion::first(progress.hash),
+                    turns: Some(progress.finished()),
+                    author: self.name.clone(),
+                    ..SessionRecord::default()
+                });
+                record.folder.seen = hash_of_value(Some(cwd));
+                record
             });
             let before = record.version.id;
             // A session that is new in the records has no earlier state to have been edited from.
@@ -230,9 +243,7 @@ impl SyncRecords {
             folders.extend((!record.is_left_out && record.parent.is_none()).then_some(cwd));
         }
         self.observe_deletes(&present, home.removals);
-        if home.has_registry {
-            self.observe_workspaces(home, settings);
-        }
+        self.observe_workspaces(home, settings);
         let mut earlier = std::mem::take(&mut self.remotes);
         for folder in folders {
             // A folder that is gone for now keeps what was known of it.
@@ -262,7 +273,9 @@ impl SyncRecords {
             workspaces.filter(|it| settings.is_chosen(&it.path))
         {
             let mut tracked = earlier.remove(path).unwrap_or_default();
-            tracked.observe(hash_of_value(given_title(path, title)));
+            if home.has_registry {
+                tracked.observe(hash_of_value(given_title(path, title)));
+            }
             self.workspaces.insert(path.clone(), tracked);
         }
     }

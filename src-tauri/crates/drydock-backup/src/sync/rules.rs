@@ -28,22 +28,27 @@ impl<Source> SessionCopy<Source> {
     fn take_place_of(&mut self, other: &Self) {
         self.record.version.take_place_of(&other.record.version);
         self.record.repairs = self.record.repairs.max(other.record.repairs);
+        self.record.undone_syncs = self.record.undone_syncs.max(other.record.undone_syncs);
         if self.record.copy_of.is_none() {
             self.record.copy_of.clone_from(&other.record.copy_of);
         }
     }
 
-    /// What was damaged since does not replace a sound copy that has more.
+    /// What was damaged since does not replace a sound copy that has more. Nor does one side of a
+    /// conflict, which an undo has brought back, replace the other.
     fn replaces(&self, other: &Self, read: &ReadFn<Source>) -> Result<bool> {
         let (own, others) = (&self.record, &other.record);
         if !own.version.comes_after(&others.version) {
             return Ok(false);
         }
-        if own.repairs <= others.repairs || own.is_deleted() || others.is_deleted() {
+        let is_repaired = own.repairs > others.repairs;
+        let must_compare = is_repaired || own.undone_syncs > others.undone_syncs;
+        if !must_compare || own.is_deleted() || others.is_deleted() {
             return Ok(true);
         }
-        let older = read(&other.source)?;
-        Ok(older.is_damaged || older.first_not_in(&*read(&self.source)?).is_none())
+        let (newer, older) = (read(&self.source)?, read(&other.source)?);
+        let only_goes_back = !is_repaired && newer.first_not_in(&older).is_none();
+        Ok(older.is_damaged || older.first_not_in(&newer).is_none() || only_goes_back)
     }
 }
 

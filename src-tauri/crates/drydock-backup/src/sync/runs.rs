@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use drydock_base::VaultRecord;
 use drydock_base::api::{Error, Result, SyncComputer, SyncConflict, SyncStatus, WaitingSession};
 use drydock_base::versioned::{self, FileFormat};
+use dsh_home::{At, files};
 use serde::{Deserialize, Serialize};
 
 use super::SyncLock;
@@ -55,16 +56,15 @@ impl SyncRun {
             || has_passed(self.looked_for_computers_at, LOOK_FOR_COMPUTERS, now)
     }
 
-    /// Whether what waits is worth another try although no other computer has news.
+    /// Whether to compare although no other computer has news.
     pub fn must_compare_again(&self, vault: &VaultRecord, now: i64) -> bool {
         let pause = if vault.place.folder().is_some() { MINUTE } else { 5 * MINUTE };
         let is_cheap = |waiting: &WaitingRecord| {
             matches!(waiting.reason, Error::InUseHere { .. } | Error::NoPlaceHere { .. })
         };
-        self.compared_at.is_none()
+        has_passed(self.compared_at, HOUR, now)
             || !self.failures.is_empty()
             || self.waiting.iter().any(is_cheap) && has_passed(self.compared_at, pause, now)
-            || !self.waiting.is_empty() && has_passed(self.compared_at, HOUR, now)
     }
 
     fn is_due(&self, vault: &VaultRecord, now: i64) -> bool {
@@ -107,7 +107,9 @@ impl Backups {
     pub fn save_sync_run(&self, vault: &VaultRecord, run: SyncRun, _: &SyncLock) -> Result<()> {
         let mut runs = self.sync_runs();
         runs.vaults.insert(vault.id.clone(), run);
-        versioned::write(&self.sync_path(FILE), &runs)
+        // It is written at every look, and so is not forced to the disk.
+        let path = self.sync_path(FILE);
+        Ok(files::replace_cached(&path, &versioned::to_text(&runs).at(&path)?)?)
     }
 
     pub(super) fn make_sync_due(&self, _: &SyncLock) -> Result<()> {

@@ -70,7 +70,10 @@ impl Backups {
                 settings.vaults.insert(record.id);
             }
             SyncChange::TurnOff { vault } => _ = settings.vaults.remove(&vault),
-            SyncChange::Choose { only } => settings.only = only.map(BTreeSet::from_iter),
+            SyncChange::Choose { only } => {
+                self.check_are_workspaces(only.as_deref().unwrap_or_default(), &settings)?;
+                settings.only = only.map(BTreeSet::from_iter);
+            }
             SyncChange::Map { from, to } => {
                 if !to.is_dir() {
                     return Err(Error::NoFolder { path: to.display().to_string() });
@@ -80,7 +83,7 @@ impl Backups {
                 settings.mappings.push(Mapping { from, to: files::resolve(&to) });
             }
             SyncChange::Rename { computer, name } => {
-                let name = dsh_log::title::normalise(&name).ok_or(Error::EmptyTitle)?;
+                let name = dsh_log::title::normalise(&name).ok_or(Error::EmptyName)?;
                 match computer {
                     Some(computer) => _ = settings.names.insert(self.id_of(&computer)?, name),
                     None => settings.name = Some(name),
@@ -96,6 +99,20 @@ impl Backups {
         self.save_sync_settings(&settings, &lock)?;
         self.make_sync_due(&lock)?;
         self.sync_status()
+    }
+
+    /// With a folder that is mistyped, nothing would travel.
+    fn check_are_workspaces(&self, folders: &[String], settings: &SyncSettings) -> Result<()> {
+        let computers = self.sync_status()?.computers;
+        let is_known = |folder: &String| {
+            std::path::Path::new(folder).is_dir()
+                || settings.only.as_ref().is_some_and(|only| only.contains(folder))
+                || computers.iter().any(|computer| computer.workspaces.contains(folder))
+        };
+        match folders.iter().find(|folder| !is_known(folder)) {
+            Some(unknown) => Err(Error::NoWorkspace { path: unknown.clone() }),
+            None => Ok(()),
+        }
     }
 
     /// Of the one other computer that has this name, or whose id starts so.

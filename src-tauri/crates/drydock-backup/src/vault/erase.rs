@@ -10,7 +10,7 @@ use dsh_log::erase::TextEraser;
 
 use super::Vault;
 use super::path::{VaultPath, path_of_vault};
-use super::peers::RECORDS;
+use super::peers::RECORDS_IN_SNAPSHOT;
 use super::plan::{ChangingFiles, SnapshotPlan};
 use super::snapshots::HomeSnapshot;
 use super::state::LastErasure;
@@ -106,8 +106,8 @@ impl Backups {
                     return Ok(());
                 }
                 // They hold no text of a session.
-                if let Some(records) = repository.file(snapshot.stored.root, RECORDS)? {
-                    plan.add(RECORDS.to_owned(), records.into());
+                if let Some(records) = repository.file(snapshot.stored.root, RECORDS_IN_SNAPSHOT)? {
+                    plan.add(RECORDS_IN_SNAPSHOT.to_owned(), records.into());
                 }
                 vault.change_state(&lock, |state| state.has_erased_text = true)?;
                 let stored = repository.replace_snapshot(

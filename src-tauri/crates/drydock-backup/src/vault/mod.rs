@@ -32,6 +32,7 @@ pub use self::keys::new_recovery_phrase;
 pub(crate) use self::part::SnapshotPart;
 pub(crate) use self::path::VaultPath;
 pub use self::path::path_of_vault;
+pub(crate) use self::peers::RECORDS_IN_SNAPSHOT;
 pub use self::peers::{Peer, PeerListing, PeerSession};
 pub use self::upkeep::DAYS_UNTIL_REMOVAL;
 use crate::Backups;

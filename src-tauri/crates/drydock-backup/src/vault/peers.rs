@@ -17,8 +17,7 @@ use crate::manifest::{self, SavedSession};
 use crate::sync::{SyncRecords, SyncRun};
 use crate::{Backup, Backups};
 
-/// Where a snapshot has its records.
-pub(super) const RECORDS: &str = "sync/records.json";
+pub(crate) const RECORDS_IN_SNAPSHOT: &str = "sync/records.json";
 /// Those of a million sessions are smaller.
 const LARGEST_RECORDS: u64 = 512 << 20;
 const LARGEST_NOTES: u64 = 16 << 20;
@@ -85,6 +84,11 @@ impl Backups {
 }
 
 impl PeerListing {
+    /// The listings and the bytes that it and its peers have fetched.
+    pub fn traffic(&self) -> (u64, u64) {
+        self.vault.storage.traffic()
+    }
+
     /// Tells `run` of each computer, and why any cannot be read.
     pub fn open(&self, run: &mut SyncRun) -> Result<Vec<Peer>> {
         let (vault, lock) = (&self.vault, self.vault.wait_for_lock()?);
@@ -136,10 +140,12 @@ impl PeerListing {
         let mut peers = Vec::new();
         for snapshot in snapshots {
             // A home that cannot be written to has none.
-            let Some(file) = repository.file(snapshot.stored.root, RECORDS)? else { continue };
+            let Some(file) = repository.file(snapshot.stored.root, RECORDS_IN_SNAPSHOT)? else {
+                continue;
+            };
             let damaged = |detail: String| Error::VaultDamaged {
                 place: repository.place().to_owned(),
-                detail: format!("{RECORDS} of {computer}: {detail}"),
+                detail: format!("{RECORDS_IN_SNAPSHOT} of {computer}: {detail}"),
             };
             if file.size() > LARGEST_RECORDS {
                 return Err(damaged("it is too large".to_owned()));

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use drydock_base::VaultRecord;
-use drydock_base::api::{Error, Job, ProjectFiles, Result, Skipped, VaultStatus};
+use drydock_base::api::{Error, Job, ProjectFiles, Result, SnapshotReport, VaultStatus};
 use drydock_base::notes_file::NotesFile;
 use dsh_home::{Folder, Listing};
 use rayon::prelude::*;
@@ -65,19 +65,23 @@ impl Backups {
         now.fingerprint != run.stamp || self.sync_stamp() != run.sync_stamp
     }
 
-    /// Takes a snapshot, unless the last has all that other computers can learn from. Returns what
-    /// it lacks. A home that has never been there has nothing to tell.
-    pub fn snapshot_for_sync(&self, vault: &VaultRecord, job: &Job) -> Result<Vec<Skipped>> {
+    /// Takes a snapshot, unless the last has all that other computers can learn from. A home
+    /// that has never been there has nothing to tell.
+    pub fn snapshot_for_sync(
+        &self,
+        vault: &VaultRecord,
+        job: &Job,
+    ) -> Result<Option<SnapshotReport>> {
         let run = VaultState::read(&self.env, vault).run(&self.identity());
         if run.succeeded_at.is_none() && !self.home.folder().is_dir()
             || run.failures.is_empty() && !self.lacks_a_change(&run, &self.home_stamp())
         {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let report = self.take_snapshots(std::slice::from_ref(vault), job)?.swap_remove(0);
         match report.skipped.first() {
             Some(first) if report.id.is_none() => Err(first.failure.error.clone()),
-            _ => Ok(report.skipped),
+            _ => Ok(Some(report)),
         }
     }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::part::PartFiles;
 use super::path::short_id;
-use super::peers::RECORDS;
+use super::peers::RECORDS_IN_SNAPSHOT;
 use super::plan::{ChangingFiles, SnapshotPlan};
 use super::snapshots::{HomeSnapshot, SnapshotFacts};
 use super::state::{LastErasure, SnapshotRun, VaultState};
@@ -236,7 +236,7 @@ impl SnapshotTaker<'_> {
                 let file = NewFile::of_bytes(records.bytes.clone());
                 has_same_records =
                     parent.records.as_ref().is_some_and(|it| it.has_content_of(&file));
-                plan.add(RECORDS.to_owned(), file);
+                plan.add(RECORDS_IN_SNAPSHOT.to_owned(), file);
             }
             let syncs = self
                 .backups
@@ -296,7 +296,7 @@ impl SnapshotTaker<'_> {
             names: parts.iter().map(|(_, it)| it.name.clone()).collect(),
             records: self
                 .repository
-                .file(snapshot.stored.root, RECORDS)
+                .file(snapshot.stored.root, RECORDS_IN_SNAPSHOT)
                 .ok()
                 .flatten()
                 .map(Into::into),

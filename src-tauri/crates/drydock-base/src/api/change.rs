@@ -194,6 +194,8 @@ pub enum Notice {
     StillStuck { session: String },
     FolderStillGone { session: String, path: String },
     TurnsKeptAsVersion { count: u32 },
+    FewerTurnsArrived { session: String },
+    OtherComputersKeepIt,
     SidebarStale { detail: String },
     NotCleared { path: String, detail: String },
 }

@@ -161,6 +161,8 @@ pub enum Error {
     TurnUnderWay { id: String },
     InUseHere { id: String },
     ManyDeletes { count: u32 },
+    ErasureWaits { detail: String },
+    EmptyName,
     HoldsErasedSecret { id: String },
     FileKeepsChanging { path: String },
     SessionsGone { count: u32 },

@@ -53,6 +53,8 @@ pub enum WhySecretStays {
     SqliteStore,
     BehindLink,
     OthersBackup,
+    /// In the snapshots of another computer, which erases it when it syncs.
+    OtherComputer,
     Unreachable,
     /// It was there again, or still, when all was read back.
     StillThere,

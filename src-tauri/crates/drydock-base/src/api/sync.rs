@@ -71,6 +71,8 @@ pub struct SyncConflict {
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
 pub struct SyncReport {
+    /// It has taken a snapshot.
+    pub sent: bool,
     /// The sessions that have arrived or changed.
     pub received: Vec<Affected>,
     pub trashed: Vec<Affected>,
@@ -79,6 +81,9 @@ pub struct SyncReport {
     pub waiting: Vec<WaitingSession>,
     /// How many secrets were erased here because another computer had erased them.
     pub erased_secrets: u32,
+    /// What reading the other computers took.
+    pub listings: u64,
+    pub fetched_bytes: u64,
     /// One for each vault from which something came.
     pub operations: Vec<Operation>,
     pub skipped: Vec<Skipped>,

@@ -61,6 +61,12 @@ impl CommandContext {
         } else {
             self.vaults(&vault)?
         };
+        if !only.is_empty() {
+            // A folder may be another computer's.
+            vaults
+                .iter()
+                .try_for_each(|it| self.drydock.find_computers(it, &self.job).map(drop))?;
+        }
         let mut changes = Vec::new();
         changes
             .extend(mappings.into_iter().map(|Mapping { from, to }| SyncChange::Map { from, to }));
@@ -115,6 +121,8 @@ impl CommandContext {
             let state = if status.vaults.is_empty() { "sync.isOff" } else { "sync.isOn" };
             let mut lines =
                 vec![say!("cli.vaultSync.thisComputer", name = status.name), say!(state)];
+            let chosen = status.only.iter().flatten();
+            lines.extend(chosen.map(|folder| say!("cli.vaultSync.only", path = folder)));
             lines.extend(status.computers.iter().map(describe_computer));
             lines.extend(status.conflicts.iter().map(describe_conflict));
             lines.extend(describe_waiting(&status.waiting));
@@ -148,7 +156,8 @@ fn describe_conflict(conflict: &SyncConflict) -> String {
 fn describe_waiting(waiting: &[WaitingSession]) -> Vec<String> {
     let mut reasons = Vec::<(String, usize)>::new();
     for WaitingSession { computer, failure, .. } in waiting {
-        let reason = format!("{computer}: {}", reason_and_hint(failure));
+        let reason =
+            say!("cli.vaultSync.reason", computer = computer, reason = reason_and_hint(failure));
         match reasons.iter_mut().find(|(known, _)| *known == reason) {
             Some((_, count)) => *count += 1,
             None => reasons.push((reason, 1)),
@@ -181,5 +190,8 @@ fn describe_report(report: &SyncReport) -> Vec<String> {
     if lines.is_empty() && report.skipped.is_empty() {
         lines.push(say!("sync.nothingNew"));
     }
+    let is_queued = report.operations.iter().any(|it| it.state == OperationState::Pending);
+    lines.extend(is_queued.then(|| say!("cli.change.registryWaits")));
+    lines.extend(report.sent.then(|| say!("cli.vaultSync.sent")));
     lines
 }

@@ -142,6 +142,10 @@ impl SessionImport {
         Ok(self)
     }
 
+    pub fn turns(&self) -> u32 {
+        self.rewriter.incoming.turns
+    }
+
     pub fn header(&self) -> &Header {
         &self.rewriter.header
     }
@@ -228,10 +232,10 @@ impl LogRewriter {
             builder.append(dsh_log::title::given_by_user(title, self.time))?;
         }
         // By its id and its words alone, it would not be known again.
-        if incoming.header.id != self.header.id
+        let is_altered = incoming.header.id != self.header.id
             || incoming.conversation.is_damaged
-            || self.is_salvage
-        {
+            || self.is_salvage;
+        if is_altered && self.options.own_settings.is_none() {
             builder.append(incoming.provenance.record(self.time))?;
         }
         Ok(builder.finish().map(|_| report)?)

@@ -34,7 +34,12 @@ pub fn choose(
     mappings: &Mappings,
 ) -> Result<ChosenBackups> {
     let mut backup_set = BackupSet::find(draft, backups, asked)?;
-    check_mappings(&asked.mappings, &backup_set.all)?;
+    // One that a vault remembers may be for a computer that has no session yet.
+    let remembered: Vec<_> =
+        draft.env().vaults().unwrap_or_default().into_iter().flat_map(|it| it.mappings).collect();
+    let given: Vec<_> =
+        asked.mappings.iter().filter(|it| !remembered.contains(it)).cloned().collect();
+    check_mappings(&given, &backup_set.all)?;
     if backup_set.all.iter().any(|backup| backup.manifest.newer_dsh) {
         draft.mark_newer_dsh();
     }

@@ -18,6 +18,7 @@ use std::sync::Arc;
 use drydock_archive::entry_name;
 use drydock_archive::project::{Attribute, PackedFile, PackedFolder};
 use drydock_backup::manifest::BackupManifest;
+use drydock_backup::sync::RestoredRecords;
 use drydock_backup::{Backups, VerifiedBackup, resolve_path};
 use drydock_base::api::{Error, Notice, Request, RestoreRequest, Result};
 use drydock_base::archived_workspaces::WorkspaceRecord;
@@ -112,11 +113,27 @@ pub fn plan(draft: &mut PlanBuilder, backups: &Backups, mut asked: RestoreReques
         }
         add_spilled(draft, source)?;
     }
+    add_sync_records(draft, &sources)?;
     if let (true, workspace_records @ [_, ..]) = (is_whole, &still_put_away(&sources)[..]) {
         draft.attempt("workspaces", None, |draft| workspace::adopt(draft, workspace_records))?;
     }
     let placed = RestoredSessions { logs: &restorer.placed, stored: &stored };
     placement::plan(draft, &sources, placed, is_whole, asked.replace)
+}
+
+fn add_sync_records(draft: &mut PlanBuilder, sources: &[RestoreSource]) -> Result<()> {
+    let mut records = RestoredRecords::default();
+    for source in sources {
+        let is_new = |id: &&String| draft.is_entering(id) && draft.view.get(id).is_none();
+        records.add_from(
+            &source.verified.backup,
+            &Vec::from_iter(source.sessions.iter().filter(is_new)),
+        );
+    }
+    if records.sessions.is_empty() {
+        return Ok(());
+    }
+    draft.write_own_file(&RestoredRecords::path(&draft.view.home, draft.name()), Some(&records), "")
 }
 
 fn note_earlier_mapping(draft: &mut PlanBuilder, source: &RestoreSource) {

@@ -30,9 +30,13 @@ pub struct SessionChange {
     folder: String,
     title: Option<String>,
     log: Option<LogChange>,
+    /// The session here whose log it gets, if that is another.
+    made_from: Option<String>,
     intents: Vec<Intent>,
     /// Set if they change.
     notes: Option<Option<SessionNotes>>,
+    /// Its folder was found for it now, and is made if need be.
+    is_placed: bool,
     found_mapping: Option<Mapping>,
     /// Its folder is one of those that travel only under another computer's name for it.
     chooses_folder: bool,
@@ -76,6 +80,7 @@ impl SyncContext<'_> {
                 }
                 folders.insert(id, chosen.folder.clone());
                 (change.folder, change.found_mapping) = (chosen.folder, chosen.found_mapping);
+                change.is_placed = chosen.is_placed;
                 change.chooses_folder = chosen.is_chosen_only_there;
                 self.prepare_session(draft, &mut change, winner, &holders, store)?;
             }
@@ -97,7 +102,7 @@ impl SyncContext<'_> {
         change.title = match (newest.from.first(), &change.live) {
             (Some(session), _) => {
                 let title = session.row.facts.title.as_deref().unwrap_or_default();
-                self.check_is_no_erased_secret(session.peer, &change.id, title.as_bytes())?;
+                self.check_is_no_erased_secret(&change.id, title.as_bytes())?;
                 title::normalise(title)
             }
             (None, Some(live)) => live.summary.title.clone(),
@@ -117,6 +122,10 @@ impl SyncContext<'_> {
             has_parent: winner.record.parent.is_some(),
         };
         change.log = self.prepare_log(draft, &wanted, store)?;
+        if let (CopyPlace::Here(source), Some(_)) = (&winner.source.place, &winner.source.renaming)
+        {
+            change.made_from = Some(source.id());
+        }
         if winner.record.parent.is_none() {
             self.choose_marks(draft, change, winner, holders);
         }
@@ -157,8 +166,7 @@ impl SyncContext<'_> {
         if is_grouped && change.live.as_ref().is_none_or(|live| live.cwd() != Some(&change.folder))
         {
             let real = view.resolve_folder(&change.folder);
-            let is_planned = change.live.is_none() && winner.source.renaming.is_none();
-            let folder = real.or(is_planned.then(|| change.folder.clone()));
+            let folder = real.or(change.is_placed.then(|| change.folder.clone()));
             change.intents.extend(folder.map(|folder| Intent::attach(&change.id, &folder)));
         }
         let (archive, pin) = (holders.newest(|it| &it.archive), holders.newest(|it| &it.pin));
@@ -217,10 +225,7 @@ impl SessionChange {
             draft.add_subject(&id, self.title.as_deref());
         }
         if let Some(log) = self.log {
-            if view.resolve_folder(&self.folder).is_none()
-                && self.live.is_none()
-                && self.record.copy_of.is_none()
-            {
+            if self.is_placed && view.resolve_folder(&self.folder).is_none() {
                 draft.create_folder(self.folder.clone());
             }
             let location = Location::of(&Header::new(&*id, 0, Some(self.folder.clone())));
@@ -229,6 +234,7 @@ impl SessionChange {
                 draft.set_aside_other(StepKind::Session, &location, &id)?;
             }
             log.add_to(draft, self.live.as_ref(), &self.folder);
+            self.made_from.inspect(|source| draft.derive(&id, source));
         } else if let Some(live) = self.live.filter(|_| has_work) {
             draft.list_session(live.to_affected());
         }

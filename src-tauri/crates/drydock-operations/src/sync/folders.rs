@@ -13,6 +13,8 @@ use super::values::Holders;
 #[derive(Default)]
 pub struct ChosenFolder {
     pub folder: String,
+    /// It stands for another computer's folder, and may be yet to be made.
+    pub is_placed: bool,
     pub found_mapping: Option<Mapping>,
     /// The user has chosen it to travel under another computer's name for it.
     pub is_chosen_only_there: bool,
@@ -60,6 +62,8 @@ impl SyncContext<'_> {
         let origin = winner.record.copy_of.as_ref().and_then(|it| future(&it.session));
         Ok(match (found, own, origin) {
             (_, None, None) if !is_chosen_here && !is_chosen_there => None,
+            // There it would get no more turns.
+            (_, Some(own), _) if !is_chosen_here && !is_chosen_there => Some(ChosenFolder::at(own)),
             (Some(found), ..) => Some(ChosenFolder {
                 is_chosen_only_there: is_chosen_there && !is_chosen_here,
                 ..found
@@ -75,10 +79,15 @@ impl SyncContext<'_> {
     fn place_of(&self, session: &PeerSession, own: Option<&str>) -> Option<ChosenFolder> {
         let from = session.row.facts.cwd.clone()?;
         let place = self.places.find(session.peer, &from)?;
+        // A session that works here is not moved to a folder that would be empty.
+        if own.is_some() && self.view.resolve_folder(&place.folder).is_none() {
+            return None;
+        }
         let to = place.folder.clone().into();
         // The header here may name the same folder through a link.
         let same = own.filter(|own| self.view.resolve_folder(own).as_ref() == Some(&place.folder));
         Some(ChosenFolder {
+            is_placed: true,
             found_mapping: place.must_be_remembered.then_some(Mapping { from, to }),
             ..ChosenFolder::at(same.map_or(place.folder, str::to_owned))
         })

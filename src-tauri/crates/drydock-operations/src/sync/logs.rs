@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use drydock_archive::{Bundle, BundledLog};
-use drydock_base::api::{Error, Result};
+use drydock_base::api::{Affected, Error, Notice, Result};
 use drydock_catalogue::{LogExtension, SessionEntry};
 use drydock_journal::PlanBuilder;
 use drydock_transfer::{IncomingLog, TempStore, continuation, each_event};
@@ -139,12 +139,16 @@ impl SyncContext<'_> {
         let (view, is_subagent) = (self.view, live.delegator().is_some());
         let adapt =
             |event: &mut Event| disarm_if_it_acts(event, is_subagent, |it| view.lacks_preset(it));
-        let Some(mut events) = continuation(live, &self.log_of(wanted.source)?, adapt, self.job)?
+        let Some(mut events) =
+            continuation(live, &self.unchecked_log_of(wanted.source)?, adapt, self.job)?
         else {
             return Ok(None);
         };
         let mut traces = Traces::new(live.header(), FORMAT);
-        events.iter().for_each(|event| traces.note(event));
+        for event in &events {
+            self.check_is_no_erased_secret(wanted.id, event.data.as_json().as_bytes())?;
+            traces.note(event);
+        }
         self.check_is_understood(wanted, &traces)?;
         if events.iter().any(|event| event.kind.is_newer()) && !view.has_signs_of_newer_dsh() {
             return Ok(None);
@@ -273,7 +277,7 @@ impl SyncContext<'_> {
             if let Some(peer) = source.peer()
                 && let Some(file) = peer.attachment(digest, self.job)?
             {
-                self.check_has_no_erased_secret(Some(peer), &source.id(), &file.blob)?;
+                self.check_has_no_erased_secret(&source.id(), &file.blob)?;
                 bundle.contents.insert(digest.clone(), file);
             }
         }
@@ -294,20 +298,22 @@ impl LogChange {
                     .first()
                     .map_or(live.summary.title.as_deref(), |it| it.data["title"].name());
                 let (title, cwd) = (title.map(str::to_owned), Some(folder.to_owned()));
-                draft.list_session(drydock_base::api::Affected {
-                    title,
-                    cwd,
-                    ..live.to_affected()
-                });
+                draft.list_session(Affected { title, cwd, ..live.to_affected() });
                 if live.cwd() == Some(folder) {
                     return rewrite::carry_over(draft, live, header, |_| {}, last);
                 }
                 return relocate::move_log(draft, (live, header), None, folder, last);
             }
             (Self::Replace(import, attachments), live) => {
+                let turns = import.turns();
                 live.inspect(|live| draft.set_aside(live));
                 import.add_to(draft);
-                live.inspect(|live| rewrite::keep_plugin_files(draft, live));
+                if let Some(live) = live {
+                    rewrite::keep_plugin_files(draft, live);
+                    if turns < live.summary.turns {
+                        draft.add_notice(Notice::FewerTurnsArrived { session: live.id() });
+                    }
+                }
                 attachments
             }
             (_, None) => return,

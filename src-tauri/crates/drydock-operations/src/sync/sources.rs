@@ -73,22 +73,29 @@ pub struct ReadCopies {
 }
 
 impl SyncContext<'_> {
-    /// Another computer's ends with its last finished turn.
+    /// As [`Self::unchecked_log_of`], unless it has a secret that has been erased.
     pub fn log_of(&self, source: &CopySource) -> Result<LogBlob> {
-        let id = source.id();
-        let log = match &source.place {
-            CopyPlace::Here(entry) => LogBlob::of_file(&entry.file)?,
+        let (id, log) = (source.id(), self.unchecked_log_of(source)?);
+        match source.place {
+            CopyPlace::Here(_) => self.check_has_none_of(&self.erased.pending, &id, &log.blob)?,
+            _ => self.check_has_no_erased_secret(&id, &log.blob)?,
+        }
+        Ok(log)
+    }
+
+    /// Another computer's ends with its last finished turn.
+    pub fn unchecked_log_of(&self, source: &CopySource) -> Result<LogBlob> {
+        match &source.place {
+            CopyPlace::Here(entry) => LogBlob::of_file(&entry.file),
             CopyPlace::Peer(session) => {
-                let log = session.log(self.view.get(&id).is_some())?;
+                let log = session.log(self.view.get(&source.id()).is_some())?;
                 match session.row.facts.progress.as_ref().and_then(|it| it.open_at) {
-                    Some(rows) => self.start_of(&log, rows)?,
-                    None => log,
+                    Some(rows) => self.start_of(&log, rows),
+                    None => Ok(log),
                 }
             }
-            CopyPlace::Deleted => return Err(Error::NoSession { id }),
-        };
-        self.check_has_no_erased_secret(source.peer(), &id, &log.blob)?;
-        Ok(log)
+            CopyPlace::Deleted => Err(Error::NoSession { id: source.id() }),
+        }
     }
 
     pub fn messages_of(&self, source: &CopySource) -> Result<Arc<MessageSet>> {
@@ -110,27 +117,21 @@ impl SyncContext<'_> {
         self.read.messages.lock().clear();
     }
 
-    /// The secrets that have been erased somewhere, and not yet by `peer`; or with none, not yet here.
-    fn secrets_left_at(&self, peer: Option<&Peer>) -> Vec<ErasedSecret> {
-        let Some(peer) = peer else { return self.erased.pending.clone() };
-        let all = self.erased.done.iter().chain(&self.erased.pending);
-        all.filter(|it| !peer.records.erased.contains(it)).cloned().collect()
+    /// A computer that has erased a secret may have restored it since, so `file` is searched for all.
+    pub fn check_has_no_erased_secret(&self, id: &str, file: &Blob) -> Result<()> {
+        self.check_has_none_of(&self.erased.all(), id, file)
     }
 
-    pub fn check_has_no_erased_secret(
-        &self,
-        peer: Option<&Peer>,
-        id: &str,
-        file: &Blob,
-    ) -> Result<()> {
-        if find_erased_secrets(&self.secrets_left_at(peer), file, self.job)?.is_empty() {
+    fn check_has_none_of(&self, secrets: &[ErasedSecret], id: &str, file: &Blob) -> Result<()> {
+        if find_erased_secrets(secrets, file, self.job)?.is_empty() {
             return Ok(());
         }
         Err(Error::HoldsErasedSecret { id: id.to_owned() })
     }
 
-    pub fn check_is_no_erased_secret(&self, peer: &Peer, id: &str, text: &[u8]) -> Result<()> {
-        if self.secrets_left_at(Some(peer)).iter().all(|it| it.find_in(text).is_none()) {
+    pub fn check_is_no_erased_secret(&self, id: &str, text: &[u8]) -> Result<()> {
+        if self.erased.done.iter().chain(&self.erased.pending).all(|it| it.find_in(text).is_none())
+        {
             return Ok(());
         }
         Err(Error::HoldsErasedSecret { id: id.to_owned() })

@@ -1,6 +1,6 @@
 //! What travels beside a session's messages: its title, its marks, its notes and its folder.
 
-use drydock_backup::sync::{PeerSession, SessionRecord, SyncVersion, TrackedValue};
+use drydock_backup::sync::{PeerSession, SessionRecord, SyncVersion, TrackedValue, hash_of_value};
 use drydock_base::api::{Error, Result};
 use drydock_base::notes_file::{self, SessionNotes};
 use drydock_base::versioned;
@@ -63,14 +63,22 @@ impl SyncContext<'_> {
         let path = notes_file::path_of(&self.view.home, id);
         let mut notes = None;
         if let Some(bytes) = session.notes(self.job)? {
-            self.check_is_no_erased_secret(session.peer, id, &bytes)?;
+            self.check_is_no_erased_secret(id, &bytes)?;
             let newer = |_| Error::NewerComputer { name: session.peer.records.name.clone() };
             notes = Some(versioned::parse::<SessionNotes>(&bytes, &path).map_err(newer)?);
         }
         if let Some(own) = versioned::read::<SessionNotes>(&path)?.filter(|_| is_contested) {
             let joined = notes.get_or_insert_default();
             let known: Vec<_> = joined.gists().cloned().collect();
-            joined.kept.extend(own.kept.into_iter().filter(|note| !known.contains(&note.gist)));
+            for mut note in own.kept {
+                // Two wordings of one note are both kept.
+                if joined.kept.iter().any(|it| it.gist == note.gist && it.text != note.text) {
+                    note.gist = format!("{:016x}", hash_of_value(Some(&note.text)));
+                }
+                if !joined.gists().any(|gist| *gist == note.gist) {
+                    joined.kept.push(note);
+                }
+            }
             joined.dropped.extend(own.dropped.into_iter().filter(|gist| !known.contains(gist)));
         }
         Ok(notes.map(|it| SessionNotes {

@@ -6,6 +6,7 @@ mod http;
 mod server;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 use drydock_base::api::{Error, Job, Result, VaultLogin, VaultPlace};
@@ -18,6 +19,8 @@ pub struct VaultStorage {
     /// As errors name it.
     pub place: String,
     kind: StorageKind,
+    listings: AtomicU64,
+    bytes_read: AtomicU64,
 }
 
 enum StorageKind {
@@ -41,7 +44,16 @@ impl VaultStorage {
             PlaceAddress::Folder(root) => StorageKind::Folder(LocalFolder::new(&name, root)),
             address => StorageKind::Server(ServerStorage::new(&name, address, login, job)?.into()),
         };
-        Ok(Self { place: name, kind })
+        Ok(Self { place: name, kind, listings: 0.into(), bytes_read: 0.into() })
+    }
+
+    /// How many folders it has listed so far, and how many bytes it has read.
+    pub fn traffic(&self) -> (u64, u64) {
+        (self.listings.load(Ordering::Relaxed), self.bytes_read.load(Ordering::Relaxed))
+    }
+
+    fn count_read(&self, bytes: Option<Bytes>) -> Option<Bytes> {
+        bytes.inspect(|it| _ = self.bytes_read.fetch_add(it.len() as u64, Ordering::Relaxed))
     }
 
     pub fn is_folder(&self) -> bool {
@@ -72,6 +84,7 @@ impl VaultStorage {
 
     /// A folder that is not there is empty. Any other failure is an error, never a shorter list.
     pub(crate) fn list(&self, folder: &str) -> Result<Vec<ListedName>> {
+        self.listings.fetch_add(1, Ordering::Relaxed);
         match &self.kind {
             StorageKind::Folder(local) => local.list(folder),
             StorageKind::Server(server) => server.list(folder, false),
@@ -94,16 +107,16 @@ impl VaultStorage {
 
     /// None if it is not there.
     pub(crate) fn read(&self, name: &str) -> Result<Option<Bytes>> {
-        match &self.kind {
-            StorageKind::Folder(local) => local.read(name),
-            StorageKind::Server(server) => server.read(name),
-        }
+        Ok(self.count_read(match &self.kind {
+            StorageKind::Folder(local) => local.read(name)?,
+            StorageKind::Server(server) => server.read(name)?,
+        }))
     }
 
     /// None for a server, from which only whole files are fetched.
     pub(crate) fn read_range(&self, name: &str, range: Range<usize>) -> Option<Bytes> {
         let StorageKind::Folder(local) = &self.kind else { return None };
-        folder::read_range(&local.path(name), range)
+        self.count_read(folder::read_range(&local.path(name), range))
     }
 
     pub(crate) fn create_folder(&self, folder: &str) -> Result<()> {

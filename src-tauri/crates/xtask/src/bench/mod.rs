@@ -5,6 +5,7 @@ mod calls;
 mod changes;
 mod home;
 mod import;
+mod sync;
 mod vault;
 
 use std::ffi::OsStr;
@@ -50,6 +51,7 @@ enum Part {
     Calls,
     Backup,
     Vault,
+    Sync,
     Import,
     Window,
 }
@@ -106,6 +108,10 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     }
     if runs(Part::Vault) {
         misses.extend(vault::run(sh, &scale_home(sh, options)?)?);
+    }
+    if runs(Part::Sync) {
+        let large = scale_home(sh, options)?;
+        misses.extend(sync::run(sh, [&target_dir(sh).join("bench/source"), &large])?);
     }
     if runs(Part::Import) {
         import::run(sh)?;

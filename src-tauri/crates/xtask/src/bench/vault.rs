@@ -94,7 +94,7 @@ pub fn run(sh: &Shell, root: &Path) -> Result<Vec<String>> {
 }
 
 /// DSH begins one a second after it is ready, and finishes that when its input is closed.
-fn add_turn(sh: &Shell, home: &str, id: &str) -> Result<()> {
+pub fn add_turn(sh: &Shell, home: &str, id: &str) -> Result<()> {
     let mut command = Command::from(cmd!(sh, "{PYTHON} {HOST} hold {home} {id}"));
     let mut dsh = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     BufReader::new(dsh.stdout.as_mut().context("no output")?).read_line(&mut String::new())?;

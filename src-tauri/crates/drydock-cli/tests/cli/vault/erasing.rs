@@ -119,7 +119,7 @@ fn another_computers_copy_is_named_and_does_not_bring_an_erased_secret_back() {
     let other = vault.new_computer(&[]);
     other.ok(&["vault", "restore"]);
     other.ok(&["vault", "snapshot"]);
-    assert_eq!(erase_key(&vault, &["--backups"])["error"]["reason"], "others-backup");
+    assert_eq!(erase_key(&vault, &["--backups"])["error"]["reason"], "other-computer");
 
     let third = vault.new_computer(&[]);
     for computer in [&vault.scratch, &third] {

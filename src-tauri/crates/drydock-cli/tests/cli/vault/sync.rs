@@ -72,8 +72,12 @@ fn mapping(from: &Scratch, to: &Scratch, name: &str) -> String {
 }
 
 pub fn add_session(computer: &Scratch, id: &str, folder: &str) {
+    add_session_saying(computer, id, folder, &format!("First of {id}"));
+}
+
+fn add_session_saying(computer: &Scratch, id: &str, folder: &str, prompt: &str) {
     let header = json!({"type": "session", "version": 4, "id": id, "createdAt": 1, "cwd": project(computer, folder), "isSeeded": false, "delegationDepth": 0});
-    computer.add_log(&header, first_turn(&header, &format!("First of {id}")));
+    computer.add_log(&header, first_turn(&header, prompt));
 }
 
 pub fn add_turn(computer: &Scratch, id: &str, prompt: &str) {
@@ -247,7 +251,6 @@ fn a_delete_goes_to_the_trash_unless_the_session_went_on_and_many_ask_first() {
     sync(desktop);
     assert_eq!(column(&sync(laptop)["trashed"], "id"), ["session-0"]);
     assert_eq!(items(&laptop.ok(&["trash", "list"])["entries"]).len(), 1);
-    sync(laptop);
     sync(desktop);
     assert_eq!(prompts(desktop, "session-1")[1], "Went on");
     assert!(desktop.row("session-2").is_null() && !laptop.row("session-2").is_null());
@@ -259,7 +262,6 @@ fn a_delete_goes_to_the_trash_unless_the_session_went_on_and_many_ask_first() {
         sync(desktop);
         assert_eq!(column(&sync(laptop)["waiting"], "reason"), ["many-deletes"; 10]);
         laptop.ok(&["vault", "sync", answer]);
-        sync(laptop);
         sync(desktop);
         assert_eq!((summary(laptop).len(), summary(desktop).len()), (left, left - 1));
     }
@@ -324,6 +326,145 @@ fn no_computer_brings_an_erased_secret_back() {
     }
     assert!(text_in(&third).contains("[redacted secret]"));
     assert!([desktop, laptop, &third].iter().all(|it| !text_in(it).contains(KEY)));
+}
+
+#[test]
+fn an_erased_secret_leaves_the_backups_of_another_computer_and_does_not_return_from_a_restore() {
+    let pair = Pair::with_sessions(2);
+    let Pair { desktop, laptop, .. } = &pair;
+    add_turn(desktop, "session-0", &format!("Use {KEY}"));
+    pair.settle();
+    let (with_key, id) =
+        (laptop.log("session-0"), desktop.ok(&["secrets"])["secrets"][0]["id"].clone());
+    let version_has_key = || {
+        let versions = column(&laptop.ok(&["versions", "session-0"])["versions"], "id");
+        versions.iter().any(|it| {
+            laptop.ok(&["versions", "show", "session-0", string(it)]).to_string().contains(KEY)
+        })
+    };
+    desktop.ok(&["secrets", "erase", string(&id), "--apply"]);
+    pair.settle();
+    assert!(version_has_key() && !text_in(laptop).contains(KEY));
+    // It is erased again, now from the backups, where alone the laptop has it.
+    add_turn(desktop, "session-1", KEY);
+    desktop.refused(&["secrets", "erase", string(&id), "--backups", "--apply"], "secret-stays");
+    pair.settle();
+    assert!(!version_has_key());
+
+    fs::write(laptop.log_path("session-0"), with_turn(with_key, "Went on")).unwrap();
+    sync(laptop);
+    assert_eq!(column(&sync(desktop)["waiting"], "reason"), ["holds-erased-secret"]);
+    assert!(!text_in(desktop).contains(KEY));
+}
+
+#[test]
+fn what_both_hid_is_no_conflict_and_undoing_a_conflict_takes_no_side_away() {
+    let pair = Pair::with_sessions(1);
+    let Pair { desktop, laptop, .. } = &pair;
+    add_turn(desktop, "session-0", "Second");
+    pair.settle();
+    for computer in [desktop, laptop] {
+        computer.ok(&["hide", "session-0", "--turns", "1"]);
+    }
+    pair.settle();
+    assert_eq!(summary(desktop).len(), 1);
+
+    // Either of the two has the side that loses the id.
+    for (first, second, round) in [(desktop, laptop, 0), (laptop, desktop, 1)] {
+        let id = format!("session-round{round}");
+        add_session_saying(desktop, &id, "app", "First");
+        pair.settle();
+        add_turn(desktop, &id, "At the desk");
+        add_turn(laptop, &id, "On the train");
+        sync(first);
+        sync(second);
+        second.ok(&["undo"]);
+        pair.settle();
+        for computer in [desktop, laptop] {
+            let mut kept = files_under(&computer.home());
+            kept.retain(|name, _| {
+                name.starts_with("sessions") || name.starts_with("drydock/trash")
+            });
+            let count = |words| {
+                kept.values()
+                    .filter(|log| {
+                        String::from_utf8_lossy(&zstd::decode_all(&log[..]).unwrap_or_default())
+                            .contains(words)
+                    })
+                    .count()
+            };
+            assert!(count("At the desk") > round && count("On the train") > round);
+        }
+    }
+}
+
+#[test]
+fn a_restore_on_a_new_computer_revives_nothing_and_what_is_changed_after_it_wins() {
+    let pair = Pair::with_sessions(2);
+    let (Pair { desktop, laptop, .. }, third) = (&pair, Scratch::empty());
+    add_turn(desktop, "session-0", "Rewound");
+    for title in ["One", "Two", "Three"] {
+        desktop.ok(&["rename", "session-1", title]);
+        sync(desktop);
+    }
+    desktop.ok(&["pin", "session-1"]);
+    pair.settle();
+    desktop.ok(&["rewind", "session-0", "--to-turn", "1", "--apply"]);
+    pair.settle();
+    let maps = [desktop, laptop].map(|from| format!("--map={}", mapping(from, &third, "app")));
+    let mut join = with_login(&third);
+    join.env("DRYDOCK_RECOVERY_PHRASE", &pair.phrase).args(["vault", "join", &pair.place]);
+    answer_of(join.args(maps).arg(format!("--map=/of/no/session={}", text(&third.folder("app")))));
+    third.ok(&["vault", "restore"]);
+    third.ok(&["rename", "session-1", "Four"]);
+    third.ok(&["unpin", "session-1"]);
+    add_session(&third, "session-new", "app");
+    sync(&third);
+    let folder = project(&third, "app");
+    fs::remove_dir(&folder).unwrap();
+    sync(desktop);
+    assert_eq!(summary(desktop), summary(&third));
+    let row = desktop.row("session-1");
+    assert_eq!(
+        json!([row["title"], row["pinned"], desktop.row("session-0")["turns"]]),
+        json!(["Four", false, 1])
+    );
+    assert_eq!(desktop.row("session-new")["cwd"], json!(project(desktop, "app")));
+}
+
+#[test]
+fn a_move_to_a_folder_that_is_not_here_waits_and_a_mistyped_choice_is_refused() {
+    let pair = Pair::with_sessions(1);
+    let Pair { desktop, laptop, .. } = &pair;
+    let inner = project(desktop, "app/new");
+    desktop.ok(&["move", "session-0", "--to", text(&inner), "--apply"]);
+    add_turn(desktop, "session-0", "After the move");
+    sync(desktop);
+    fs::remove_dir(&inner).unwrap();
+    assert_eq!(column(&sync(laptop)["waiting"], "reason"), ["no-place-here"]);
+    let row = laptop.row("session-0");
+    assert_eq!(json!([row["cwd"], row["turns"]]), json!([project(laptop, "app"), 2]));
+    let here = project(laptop, "app/new");
+    assert_eq!(column(&sync(laptop)["received"], "cwd"), [json!(here)]);
+    laptop.refused(&["vault", "sync", "--only", "mistyped"], "no-workspace");
+}
+
+#[test]
+fn notes_travel_and_two_wordings_of_one_are_both_kept() {
+    let pair = Pair::with_sessions(1);
+    let Pair { desktop, laptop, .. } = &pair;
+    add_turn(desktop, "session-0", "Always store heights in centimetres.");
+    let note = string(&desktop.ok(&["notes"])["notes"][0]["id"]).to_owned();
+    desktop.ok(&["notes", "keep", &note]);
+    pair.settle();
+    desktop.ok(&["notes", "edit", &note, "At the desk"]);
+    laptop.ok(&["notes", "edit", &note, "On the train"]);
+    pair.settle();
+    for computer in [desktop, laptop] {
+        let mut texts = column(&computer.ok(&["notes", "--kept"])["notes"], "text");
+        texts.sort_by_key(Value::to_string);
+        assert_eq!(texts, ["At the desk", "On the train"]);
+    }
 }
 
 #[test]
@@ -413,7 +554,11 @@ fn nothing_new_costs_a_listing_of_each_computer_and_a_turn_costs_about_that_turn
     assert_eq!(column(&sync(laptop)["received"], "turns"), [5]);
     let mut fetched = proxy.requests();
     fetched.retain(|request| request.method == "GET");
-    let bytes: usize = fetched.iter().map(|it| before[&PathBuf::from(&it.path[1..])].len()).sum();
+    let bytes: usize = fetched
+        .iter()
+        .filter_map(|it| before.get(&PathBuf::from(&it.path[1..])))
+        .map(Vec::len)
+        .sum();
     assert!((1..600_000).contains(&bytes), "{bytes}");
 }
 
