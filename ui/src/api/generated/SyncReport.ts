@@ -8,6 +8,10 @@ import type { WaitingSession } from "./WaitingSession";
 
 export type SyncReport = { 
 /**
+ * It has taken a snapshot.
+ */
+sent: boolean, 
+/**
  * The sessions that have arrived or changed.
  */
 received: Array<Affected>, trashed: Array<Affected>, 
@@ -19,6 +23,10 @@ conflicts: Array<SyncConflict>, waiting: Array<WaitingSession>,
  * How many secrets were erased here because another computer had erased them.
  */
 erasedSecrets: number, 
+/**
+ * What reading the other computers took.
+ */
+listings: number, fetchedBytes: number, 
 /**
  * One for each vault from which something came.
  */

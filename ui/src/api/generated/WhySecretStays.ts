@@ -3,4 +3,4 @@
 /**
  * Why a file keeps a secret that was to be erased, or may.
  */
-export type WhySecretStays = "in-name" | "not-text" | "damaged" | "would-break-log" | "newer-format" | "dsh-running" | "sqlite-store" | "behind-link" | "others-backup" | "unreachable" | "still-there";
+export type WhySecretStays = "in-name" | "not-text" | "damaged" | "would-break-log" | "newer-format" | "dsh-running" | "sqlite-store" | "behind-link" | "others-backup" | "other-computer" | "unreachable" | "still-there";

@@ -242,6 +242,10 @@ impl SyncRecords {
             }
             folders.extend((!record.is_left_out && record.parent.is_none()).then_some(cwd));
         }
+        let undone = edits.iter().filter(|(_, edit)| **edit == Some(LogEdit::UndoneSync));
+        undone
+            .filter(|(id, _)| !present.contains(**id))
+            .for_each(|(id, _)| self.forget_conflict(id));
         self.observe_deletes(&present, home.removals);
         self.observe_workspaces(home, settings);
         let mut earlier = std::mem::take(&mut self.remotes);
@@ -252,6 +256,16 @@ impl SyncRecords {
             self.remotes.extend(place.map(|place| (folder.to_owned(), place)));
         }
         Ok(())
+    }
+
+    /// An undo that has removed the side `id` of a conflict is no delete of what another computer
+    /// wrote. The next sync finds the conflict again.
+    fn forget_conflict(&mut self, id: &str) {
+        let Some(origin) = self.sessions.get(id).and_then(|it| it.copy_of.clone()) else { return };
+        self.sessions.remove(id);
+        if let Some(other) = self.sessions.get_mut(&origin.other_id) {
+            other.version = SyncVersion::first(other.version.id);
+        }
     }
 
     /// A session that has gone by other means than Drydock is not deleted anywhere else.

@@ -56,3 +56,15 @@ impl RestoredRecords {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_records_of_a_restore_open() {
+        let root = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../tests/stored/v7/home");
+        let records = RestoredRecords::all_in(&Home::at(root)).unwrap();
+        assert_eq!(records["session-tides"].turns.map(|turns| turns.count), Some(3));
+    }
+}

@@ -37,12 +37,12 @@ const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "^search_agrees_with_a_scan_of_(what|damaged)",
     "^secrets::(each_value|a_private_key|old_generations|what_would_wreck|a_folder_whose)",
     "^the_planner_accepts_what_the_list_offers",
-    "^vault::sync::(a_home_that|a_delete|an_open|no_computer|nothing_new|only_a|what_dsh)",
+    "^vault::sync::(changes::(a_delete|an_open|notes|what_both)|computers::(a_restore|nothing)|dsh::a_home|secrets::an_erased)",
     "^vault::(damage::a_kill|damage::any_file|schedule::a_day|schedule::thinning)",
 ];
 
 /// A test of the Linux build, which runs the Windows one beside it.
-const BOTH_BUILDS: &str = "vault::sync::the_linux_build_syncs_with_the_windows_one";
+const BOTH_BUILDS: &str = "vault::sync::dsh::the_linux_build_syncs_with_the_windows_one";
 
 /// With `filters`, it runs only the tests that they name.
 pub fn run(sh: &Shell, filters: &[String]) -> Result<()> {

@@ -7,8 +7,6 @@ mod projects;
 mod restoring;
 mod schedule;
 mod sync;
-#[cfg(target_os = "linux")]
-mod sync_model;
 
 use std::fs;
 use std::ops::Deref;

@@ -8,9 +8,9 @@ use std::path::Path;
 use drydock_testkit::{Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use serde_json::{Value, json};
 
-use super::noise;
-use super::sync::{Pair, add_session, add_turn, join, project, prompts, summary};
+use super::{Pair, add_session, add_turn, join, project, prompts, summary};
 use crate::faults::build_injector;
+use crate::vault::noise;
 use crate::{Drydock, column, items, string, text};
 
 const STEPS: usize = 70;

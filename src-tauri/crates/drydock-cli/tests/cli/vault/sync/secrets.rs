@@ -1,0 +1,60 @@
+//! A secret that one computer has erased.
+
+use super::*;
+
+#[test]
+fn no_computer_brings_an_erased_secret_back() {
+    let pair = Pair::with_sessions(1);
+    let Pair { desktop, laptop, .. } = &pair;
+    add_turn(desktop, "session-0", &format!("Use {KEY}"));
+    pair.settle();
+    add_turn(laptop, "session-0", "Went on");
+    add_session(laptop, "session-new", "app");
+    add_turn(laptop, "session-new", &format!("Again {KEY}"));
+    sync(laptop);
+    let id = desktop.ok(&["secrets"])["secrets"][0]["id"].clone();
+    // The laptop's snapshots are its own to erase.
+    desktop.run(&["secrets", "erase", string(&id), "--backups", "--apply"]);
+    assert_eq!(column(&sync(desktop)["waiting"], "reason"), ["holds-erased-secret"; 2]);
+    assert!(!text_in(desktop).contains(KEY));
+    assert_eq!(sync(laptop)["erasedSecrets"], 1);
+    pair.settle();
+    assert_eq!(prompts(desktop, "session-0")[1..], ["Use [redacted secret]", "Went on"]);
+    assert_eq!(summary(desktop).len(), 2);
+    let third = Scratch::empty();
+    join(&pair.place, &pair.phrase, &third, "third");
+    for snapshot in column(&third.ok(&["vault", "list"])["snapshots"], "id") {
+        third.run(&["vault", "restore", string(&snapshot)]);
+    }
+    assert!(text_in(&third).contains("[redacted secret]"));
+    assert!([desktop, laptop, &third].iter().all(|it| !text_in(it).contains(KEY)));
+}
+
+#[test]
+fn an_erased_secret_leaves_the_backups_of_another_computer_and_does_not_return_from_a_restore() {
+    let pair = Pair::with_sessions(2);
+    let Pair { desktop, laptop, .. } = &pair;
+    add_turn(desktop, "session-0", &format!("Use {KEY}"));
+    pair.settle();
+    let (with_key, id) =
+        (laptop.log("session-0"), desktop.ok(&["secrets"])["secrets"][0]["id"].clone());
+    let version_has_key = || {
+        let versions = column(&laptop.ok(&["versions", "session-0"])["versions"], "id");
+        versions.iter().any(|it| {
+            laptop.ok(&["versions", "show", "session-0", string(it)]).to_string().contains(KEY)
+        })
+    };
+    desktop.ok(&["secrets", "erase", string(&id), "--apply"]);
+    pair.settle();
+    assert!(version_has_key() && !text_in(laptop).contains(KEY));
+    // It is erased again, now from the backups, where alone the laptop has it.
+    add_turn(desktop, "session-1", KEY);
+    desktop.refused(&["secrets", "erase", string(&id), "--backups", "--apply"], "secret-stays");
+    pair.settle();
+    assert!(!version_has_key());
+
+    fs::write(laptop.log_path("session-0"), with_turn(with_key, "Went on")).unwrap();
+    sync(laptop);
+    assert_eq!(column(&sync(desktop)["waiting"], "reason"), ["holds-erased-secret"]);
+    assert!(!text_in(desktop).contains(KEY));
+}
