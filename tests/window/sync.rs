@@ -24,6 +24,9 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     let there = Drydock::open(Environment::under(&desktop.folder("own")), &desktop.home()).unwrap();
     let folder = desktop.folder("vault");
 
+    let here =
+        Drydock::open(Environment::under(&laptop.folder("drydock")), &laptop.home()).unwrap();
+    here.backups.change_sync(SyncChange::Rename { computer: None, name: "Laptop".into() }).unwrap();
     let window = Window::on(&laptop).await;
     window.click(SIDEBAR, "Sync").await;
     window.sees(MAIN, "Sync is off").await;

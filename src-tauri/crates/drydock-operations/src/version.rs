@@ -329,7 +329,7 @@ fn options(
             .collect(),
         is_trusted: false,
         extras: Vec::new(),
-        own_settings: None,
+        by_sync: None,
     }
 }
 

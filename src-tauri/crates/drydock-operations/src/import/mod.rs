@@ -16,7 +16,8 @@ use tempfile::TempDir;
 
 use self::chats::ChatImporter;
 pub use self::session_import::{
-    ImportOptions, SessionImport, add_attachments, disarm_if_it_acts, has_lost_image, is_permission,
+    ImportOptions, SessionImport, SyncedOptions, add_attachments, disarm_if_it_acts,
+    has_lost_image, is_permission,
 };
 use self::sessions::SessionImporter;
 use crate::workspace_path;

@@ -38,8 +38,15 @@ pub struct ImportOptions {
     pub is_trusted: bool,
     /// What plugins kept beside its log.
     pub extras: Vec<(PathBuf, VerifiedBlob)>,
-    /// Set if it comes by sync: what the user has set for it here, to follow its events.
-    pub own_settings: Option<Vec<Event>>,
+    pub by_sync: Option<SyncedOptions>,
+}
+
+#[derive(Clone)]
+pub struct SyncedOptions {
+    /// What the user has set for it here, to follow its events.
+    pub own_settings: Vec<Event>,
+    /// The renaming that gave it its first title has been undone.
+    pub has_no_title: bool,
 }
 
 /// A session that is written, and not yet in the plan.
@@ -204,7 +211,7 @@ impl LogRewriter {
                     .map_err(Into::into)
                     .and_then(|mut mender| {
                         // Only finished turns travel on from here.
-                        if self.options.own_settings.is_some() {
+                        if self.options.by_sync.is_some() {
                             mender.end_last_turn();
                         }
                         events.try_for_each(|event| mender.push(self.adapt(event)))?;
@@ -225,7 +232,7 @@ impl LogRewriter {
                 json!({"cwd": self.header.cwd}),
             ))?;
         }
-        for setting in self.options.own_settings.iter().flatten() {
+        for setting in self.options.by_sync.iter().flat_map(|it| &it.own_settings) {
             builder.append(setting.clone())?;
         }
         if let Some(title) = &self.options.title {
@@ -235,16 +242,21 @@ impl LogRewriter {
         let is_altered = incoming.header.id != self.header.id
             || incoming.conversation.is_damaged
             || self.is_salvage;
-        if is_altered && self.options.own_settings.is_none() {
+        if is_altered && self.options.by_sync.is_none() {
             builder.append(incoming.provenance.record(self.time))?;
         }
         Ok(builder.finish().map(|_| report)?)
     }
 
     fn adapt(&self, mut event: Event) -> Event {
-        if self.options.own_settings.is_some() && event.kind == Kind::InboxSpliced {
+        if self.options.by_sync.is_some() && event.kind == Kind::InboxSpliced {
             // Not even the text of a queued prompt goes to another computer.
             event.data = json!({}).into();
+        }
+        if event.kind == Kind::Title
+            && self.options.by_sync.as_ref().is_some_and(|it| it.has_no_title)
+        {
+            event.disarm();
         }
         if !self.options.is_trusted {
             let lacks_preset = |preset: &str| self.unknown_presets.contains(preset);

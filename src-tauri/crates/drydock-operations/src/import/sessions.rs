@@ -233,7 +233,7 @@ fn options_for(
         children: children.get(&Some(&member.header.id)).cloned().unwrap_or_default(),
         is_trusted: false,
         extras: Vec::new(),
-        own_settings: None,
+        by_sync: None,
     };
     family.iter().enumerate().map(options).collect()
 }

@@ -189,7 +189,7 @@ impl RestoreBatch<'_> {
                 new_ids: self.copies.clone(),
                 children: children(source, &incoming, draft.job),
                 extras: if is_trusted { exact::extras(source, row) } else { Vec::new() },
-                own_settings: None,
+                by_sync: None,
                 is_trusted,
                 id,
             };

@@ -106,10 +106,8 @@ impl SyncContext<'_> {
                 title::normalise(title)
             }
             (None, Some(live)) => live.summary.title.clone(),
-            (None, None) => given,
+            (None, None) => given.or(winner.source.title().map(str::to_owned)),
         };
-        // A title cannot be taken off a log.
-        change.title = change.title.take().or(winner.source.title().map(str::to_owned));
         change.record.title =
             TrackedValue { seen: hash_of_value(change.title.as_ref()), version: newest.version };
 

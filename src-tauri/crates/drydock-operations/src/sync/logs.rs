@@ -16,7 +16,7 @@ use dsh_log::{Child, Event, FORMAT, Header, Kind, title};
 use super::SyncContext;
 use super::sources::{CopyPlace, CopySource};
 use crate::import::{
-    ImportOptions, SessionImport, add_attachments, disarm_if_it_acts, is_permission,
+    ImportOptions, SessionImport, SyncedOptions, add_attachments, disarm_if_it_acts, is_permission,
 };
 use crate::{relocate, rewrite};
 
@@ -66,8 +66,9 @@ impl SyncContext<'_> {
             return self.replacement(draft, wanted, store).map(Some);
         };
         let title = wanted.title_event(live.summary.title.as_deref(), draft.time());
-        let is_renamed = wanted.source.renaming.is_some();
-        let stays = !is_renamed && matches!(wanted.source.place, CopyPlace::Here(_));
+        let has_title = live.summary.title.is_some() || wanted.source.title().is_some();
+        let must_replace = wanted.source.renaming.is_some() || has_title && wanted.title.is_none();
+        let stays = !must_replace && matches!(wanted.source.place, CopyPlace::Here(_));
         if stays && title.is_none() && !wanted.is_move() {
             return Ok(None);
         }
@@ -81,7 +82,7 @@ impl SyncContext<'_> {
             }
             return Ok(Some(LogChange::Rewrite(header, last)));
         }
-        if !is_renamed
+        if !must_replace
             && !wanted.is_move()
             && rewrite::sound_header(draft, live).is_ok()
             && let Some(events) = self.later_events(wanted, live, draft.time())?
@@ -207,7 +208,10 @@ impl SyncContext<'_> {
             },
             is_trusted: false,
             extras: Vec::new(),
-            own_settings: Some(self.own_settings(settings_from, wanted)?),
+            by_sync: Some(SyncedOptions {
+                own_settings: self.own_settings(settings_from, wanted)?,
+                has_no_title: wanted.title.is_none(),
+            }),
             id: id.clone(),
         };
         let import = SessionImport::prepare(draft, &attachments.bundle, &incoming, options, store)?;

@@ -20,6 +20,7 @@ const PACKAGES: [&str; 5] = ["--workspace", "--exclude", "dsh-log", "--exclude",
 /// slow, so they run only if a filter names them.
 const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "export_bindings",
+    "^archives::everything_arrives",
     "^chat_(prose|samples)::",
     "^chats::(contents|growing|masking)::",
     "^compacting::",
@@ -37,6 +38,8 @@ const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "^search_agrees_with_a_scan_of_(what|damaged)",
     "^secrets::(each_value|a_private_key|old_generations|what_would_wreck|a_folder_whose)",
     "^the_planner_accepts_what_the_list_offers",
+    "^undoing::undoing_a_repair_says",
+    "^undoing_everything_restores",
     "^vault::sync::(changes::(a_delete|an_open|notes|what_both)|computers::(a_restore|nothing)|dsh::a_home|secrets::an_erased)",
     "^vault::(damage::a_kill|damage::any_file|schedule::a_day|schedule::thinning)",
 ];

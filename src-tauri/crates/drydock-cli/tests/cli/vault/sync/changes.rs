@@ -24,6 +24,13 @@ fn titles_marks_moves_and_rewinds_travel_and_an_undo_does_too() {
     assert_eq!(desktop.row("session-2")["cwd"], json!(project(desktop, "other")));
     assert!(desktop.registry().to_string().contains("Other work"));
 
+    let renamed =
+        desktop.ok(&["rename", "session-1", "For a moment"])["operation"]["id"].to_string();
+    pair.settle();
+    desktop.ok(&["undo", &renamed]);
+    pair.settle();
+    assert!(laptop.row("session-1")["title"].is_null());
+
     desktop.ok(&["rewind", "session-0", "--to-turn", "1", "--apply"]);
     pair.settle();
     assert_eq!(prompts(laptop, "session-0"), ["First of session-0"]);
