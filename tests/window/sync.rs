@@ -4,7 +4,7 @@ use std::fs;
 
 use drydock_core::api::{Job, ManyDeletes, SyncChange, VaultPlace};
 use drydock_core::{Drydock, Environment};
-use drydock_testkit::{Scratch, first_turn, with_turn};
+use drydock_testkit::{Scratch, first_turn, pack, rows, with_turn};
 use serde_json::json;
 
 use crate::window::*;
@@ -71,6 +71,13 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     add_turn(&desktop, "And low tide?");
     sync_there();
     window.sees(TRANSCRIPT, "And low tide?").await;
+
+    let whole = desktop.log(ID);
+    let start = json!({"type": "turn/start", "seq": rows(&whole).len() - 1, "time": 1, "data": {"turn": 3}});
+    fs::write(desktop.log_path(ID), [whole.clone(), pack([start])].concat()).unwrap();
+    sync_there();
+    window.sees(MAIN, "has changed on Desktop, and that has not arrived").await;
+    fs::write(desktop.log_path(ID), whole).unwrap();
 
     add_turn(&laptop, "On the train");
     add_turn(&desktop, "At the desk");

@@ -69,6 +69,9 @@ pub(crate) struct Record {
     /// The folders that it sent elsewhere, which later restores follow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mappings: Vec<Mapping>,
+    /// Nobody asked for it just then, so an undo that names no operation does not mean it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_automatic: bool,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }

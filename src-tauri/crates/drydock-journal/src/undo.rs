@@ -97,7 +97,8 @@ fn latest_in_effect(draft: &PlanBuilder) -> Result<u64> {
         let Some(record) = draft.journal.record(id)? else { continue };
         let is_made_undo =
             record.action == Action::Undo && !matches!(record.state, RecordState::Queued(_));
-        if !is_made_undo && !matches!(record.state, RecordState::Undone | RecordState::Cancelled) {
+        let is_reversed = matches!(record.state, RecordState::Undone | RecordState::Cancelled);
+        if !is_made_undo && !is_reversed && !record.is_automatic {
             return Ok(id);
         }
     }

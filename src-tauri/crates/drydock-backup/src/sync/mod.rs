@@ -131,3 +131,17 @@ impl SyncRecords {
         is_known.then(|| serde_json::from_slice(bytes)).transpose()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_records_of_a_newer_drydock_are_no_damage() {
+        let parse = |text: &str| SyncRecords::parse(text.as_bytes());
+        assert_eq!(parse(r#"{"version": 2, "sessions": []}"#).unwrap(), None);
+        let with_more = parse(r#"{"version": 1, "sessions": {"a": {"colour": 1}}, "more": []}"#);
+        assert_eq!(with_more.unwrap().unwrap().sessions.len(), 1);
+        assert!(parse(r#"{"version": 1, "sessions": []}"#).is_err());
+    }
+}

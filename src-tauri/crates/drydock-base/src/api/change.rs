@@ -114,6 +114,7 @@ impl Skipped {
                     | Error::Unchanged { .. }
                     | Error::AlreadyHere { .. }
                     | Error::DeletedSince { .. }
+                    | Error::NewerComputer { .. }
             ),
             failure: error.into(),
         }

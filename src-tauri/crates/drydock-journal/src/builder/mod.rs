@@ -79,6 +79,7 @@ impl<'a> PlanBuilder<'a> {
             leaves: BTreeSet::new(),
             previewed: BTreeMap::new(),
             mappings: Vec::new(),
+            is_automatic: false,
             unknown: Default::default(),
         };
         let plan = Plan {
@@ -149,6 +150,11 @@ impl<'a> PlanBuilder<'a> {
     /// The folders that the operation sends elsewhere, which later restores follow.
     pub fn set_mappings(&mut self, mappings: Vec<Mapping>) {
         self.plan.record.mappings = mappings;
+    }
+
+    /// An undo reverses it only if it names it.
+    pub fn mark_automatic(&mut self) {
+        self.plan.record.is_automatic = true;
     }
 
     /// Under a running DSH, the operation is queued.

@@ -233,8 +233,9 @@ impl<'a> Decisions<'a> {
                 let Ok(Winner { record, .. }) = winner else { continue };
                 let parent = record.parent.as_ref();
                 if record.is_deleted() {
-                    let is_open =
-                        own.get(id).is_some_and(|it| it.has_open_turn && !it.is_deleted());
+                    // Unless the computer that deleted it had such a turn too.
+                    let is_open = !record.has_open_turn
+                        && own.get(id).is_some_and(|it| it.has_open_turn && !it.is_deleted());
                     let has_parent = record.is_deleted_with_parent
                         && parent.is_some_and(|it| !self.is_deleted(it));
                     wanted.extend((is_open || has_parent).then(|| id.clone()));

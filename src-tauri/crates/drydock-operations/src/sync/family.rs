@@ -102,7 +102,7 @@ impl SyncContext<'_> {
         change.title = match (newest.from.first(), &change.live) {
             (Some(session), _) => {
                 let title = session.row.facts.title.as_deref().unwrap_or_default();
-                self.check_is_no_erased_secret(&change.id, title.as_bytes())?;
+                self.check_is_no_erased_secret(&change.id, "", title.as_bytes())?;
                 title::normalise(title)
             }
             (None, Some(live)) => live.summary.title.clone(),

@@ -14,7 +14,7 @@ use dsh_log::newer::Traces;
 use dsh_log::{Child, Event, FORMAT, Header, Kind, title};
 
 use super::SyncContext;
-use super::sources::{CopyPlace, CopySource};
+use super::sources::{CopyPlace, CopySource, ROWS};
 use crate::import::{
     ImportOptions, SessionImport, SyncedOptions, add_attachments, disarm_if_it_acts, is_permission,
 };
@@ -147,7 +147,7 @@ impl SyncContext<'_> {
         };
         let mut traces = Traces::new(live.header(), FORMAT);
         for event in &events {
-            self.check_is_no_erased_secret(wanted.id, event.data.as_json().as_bytes())?;
+            self.check_is_no_erased_secret(wanted.id, ROWS, event.to_string().as_bytes())?;
             traces.note(event);
         }
         self.check_is_understood(wanted, &traces)?;

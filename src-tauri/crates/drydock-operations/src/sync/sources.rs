@@ -11,9 +11,13 @@ use drydock_catalogue::SessionEntry;
 use dsh_home::At;
 use dsh_home::files::{self, ScratchFolder};
 use dsh_log::Lines;
+use dsh_log::erase::{Erased, TextEraser, WhyTextStays};
 use parking_lot::Mutex;
 
 use super::SyncContext;
+
+/// The name of a file that has rows of a log as text.
+pub const ROWS: &str = "session.jsonl";
 
 #[derive(Clone)]
 pub struct CopySource<'a> {
@@ -123,31 +127,44 @@ impl SyncContext<'_> {
     }
 
     fn check_has_none_of(&self, secrets: &[ErasedSecret], id: &str, file: &Blob) -> Result<()> {
-        if find_erased_secrets(secrets, file, self.job)?.is_empty() {
+        let found = find_erased_secrets(secrets, file, self.job)?;
+        if found.is_empty() {
             return Ok(());
         }
-        Err(Error::HoldsErasedSecret { id: id.to_owned() })
+        let texts: Vec<_> = found.into_iter().map(|(text, _)| text).collect();
+        let bytes = file.start(file.size, self.job)?;
+        let is_log = bytes.starts_with(br#"{"type":"session""#);
+        check_cannot_be_erased(&texts, id, if is_log { ROWS } else { "" }, &bytes)
     }
 
-    pub fn check_is_no_erased_secret(&self, id: &str, text: &[u8]) -> Result<()> {
-        if self.erased.done.iter().chain(&self.erased.pending).all(|it| it.find_in(text).is_none())
-        {
-            return Ok(());
-        }
-        Err(Error::HoldsErasedSecret { id: id.to_owned() })
+    /// `name` is that of a file of the same kind. With none, `text` is plain.
+    pub fn check_is_no_erased_secret(&self, id: &str, name: &str, text: &[u8]) -> Result<()> {
+        let all = self.erased.done.iter().chain(&self.erased.pending);
+        let texts: Vec<_> = all.filter_map(|secret| secret.find_in(text)).collect();
+        if texts.is_empty() { Ok(()) } else { check_cannot_be_erased(&texts, id, name, text) }
     }
 
     /// Its header and its first `rows` rows.
     fn start_of(&self, log: &LogBlob, rows: u64) -> Result<LogBlob> {
         log.check_limits(self.job)?;
         let folder = ScratchFolder::new(&self.env.scratch_dir())?;
-        let path = folder.path().join("session.jsonl");
+        let path = folder.path().join(ROWS);
         let mut out = BufWriter::new(files::create_file(&path)?);
         copy_lines(log, rows.saturating_add(1), &mut out, self.job)?
             .and_then(|()| out.flush())
             .at(&path)?;
         self.read.scratch.lock().push(folder);
         LogBlob::of_file(&path)
+    }
+}
+
+/// Erasing leaves a text that is part of a path or an id, so that is no reason to wait.
+fn check_cannot_be_erased(texts: &[String], id: &str, name: &str, bytes: &[u8]) -> Result<()> {
+    match TextEraser::new(texts).erase_in_file(name, bytes) {
+        Ok(Erased { bytes: None, obstacle, .. }) if obstacle != Some(WhyTextStays::Damaged) => {
+            Ok(())
+        }
+        _ => Err(Error::HoldsErasedSecret { id: id.to_owned() }),
     }
 }
 

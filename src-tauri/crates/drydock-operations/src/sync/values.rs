@@ -63,7 +63,7 @@ impl SyncContext<'_> {
         let path = notes_file::path_of(&self.view.home, id);
         let mut notes = None;
         if let Some(bytes) = session.notes(self.job)? {
-            self.check_is_no_erased_secret(id, &bytes)?;
+            self.check_is_no_erased_secret(id, "notes.json", &bytes)?;
             let newer = |_| Error::NewerComputer { name: session.peer.records.name.clone() };
             notes = Some(versioned::parse::<SessionNotes>(&bytes, &path).map_err(newer)?);
         }

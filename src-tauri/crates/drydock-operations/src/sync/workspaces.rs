@@ -45,7 +45,7 @@ impl SyncContext<'_> {
                 peers.iter().find(|it| it.2.id == version.id && own.version.id != version.id);
             if let Some((peer, theirs, _)) = holder {
                 let Some(title) = peer.workspace_title(theirs)? else { continue };
-                if self.check_is_no_erased_secret("", title.as_bytes()).is_err() {
+                if self.check_is_no_erased_secret("", "", title.as_bytes()).is_err() {
                     continue;
                 }
                 let given = given_title(theirs, title).and_then(title::normalise);

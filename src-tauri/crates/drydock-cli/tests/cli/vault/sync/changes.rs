@@ -175,3 +175,21 @@ fn notes_travel_and_two_wordings_of_one_are_both_kept() {
         assert_eq!(texts, ["At the desk", "On the train"]);
     }
 }
+
+#[test]
+fn an_undo_that_names_nothing_passes_over_a_sync_that_the_app_made_by_itself() {
+    let pair = Pair::with_sessions(2);
+    let Pair { desktop, laptop, .. } = &pair;
+    laptop.ok(&["vault", "sync", "--on"]);
+    laptop.ok(&["rename", "session-1", "Mistyped"]);
+    add_turn(desktop, "session-0", "Meanwhile");
+    sync(desktop);
+    let env = drydock_core::Environment::under(&laptop.folder("own"));
+    let app = drydock_core::Drydock::open(env, &laptop.home()).unwrap();
+    fs::remove_file(laptop.home().join("drydock/sync/runs.json")).unwrap();
+    let due = || app.sync_if_due(app.sync_vaults().unwrap(), &Default::default()).unwrap();
+    assert_eq!(due().unwrap().received.len(), 1);
+    laptop.ok(&["undo"]);
+    assert!(laptop.row("session-1")["title"].is_null());
+    assert_eq!(prompts(laptop, "session-0").len(), 2);
+}

@@ -58,3 +58,23 @@ fn an_erased_secret_leaves_the_backups_of_another_computer_and_does_not_return_f
     assert_eq!(column(&sync(desktop)["waiting"], "reason"), ["holds-erased-secret"]);
     assert!(!text_in(desktop).contains(KEY));
 }
+
+#[test]
+fn an_erased_text_that_stays_in_a_path_holds_no_session_back() {
+    let pair = Pair::with_sessions(1);
+    let Pair { desktop, laptop, .. } = &pair;
+    add_turn(desktop, "session-0", "The password is quayside-lantern");
+    let mut erase = desktop.command();
+    let input = desktop.folder("input").join("text");
+    fs::write(&input, "quayside-lantern").unwrap();
+    answer_of(
+        erase
+            .args(["secrets", "erase", "--stdin", "--apply"])
+            .stdin(fs::File::open(input).unwrap()),
+    );
+    add_session(laptop, "session-new", "quayside-lantern");
+    laptop.run(&["vault", "sync"]);
+    sync(desktop);
+    laptop.run(&["vault", "sync"]);
+    assert_eq!(prompts(desktop, "session-new"), ["First of session-new"]);
+}

@@ -1,10 +1,11 @@
 //! One sync: a snapshot, a look at the other computers, their erasures, and then what they did.
 
+mod secrets;
+
 use drydock_backup::sync::{Peer, SyncRun};
 use drydock_base::VaultRecord;
 use drydock_base::api::{
-    Error, Job, ManyDeletes, Request, Result, SecretText, Skipped, SyncReport, SyncStatus,
-    WhySecretStays,
+    Error, Job, ManyDeletes, Request, Result, Skipped, SyncReport, SyncStatus,
 };
 use drydock_operations::sync::{self, SyncInput, conflicts_in};
 
@@ -93,6 +94,12 @@ impl Drydock {
             report
                 .skipped
                 .extend(run.failures.iter().map(|it| Skipped::new(place, None, it.clone())));
+            for newer in
+                run.computers.iter().filter(|it| it.is_newer && run.snapshots.contains_key(&it.id))
+            {
+                let error = Error::NewerComputer { name: newer.name.clone() };
+                report.skipped.push(Skipped::new(place, None, error));
+            }
             if self.home.folder().is_dir() {
                 let lock = self.backups.wait_for_sync_lock();
                 let saved = lock.and_then(|lock| self.backups.save_sync_run(vault, run, &lock));
@@ -120,12 +127,9 @@ impl Drydock {
             report.sent |= !snapshot.unchanged;
             Ok::<_, Error>(())
         };
-        let deletes = if let SyncKind::Asked(deletes) = kind {
+        if kind != SyncKind::Scheduled {
             take_snapshot(report)?;
-            deletes
-        } else {
-            ManyDeletes::Ask
-        };
+        }
         let looks = kind != SyncKind::Scheduled || run.must_look_for_computers(now);
         let listing = backups.list_peers(vault, looks, job)?;
         run.looked_for_computers_at = looks.then_some(now).or(run.looked_for_computers_at);
@@ -138,7 +142,7 @@ impl Drydock {
         self.erase_secrets_as(&peers, run, report, job)?;
         if !peers.is_empty() {
             take_snapshot(report)?;
-            self.receive(vault, &peers, deletes, (run, report), job)?;
+            self.receive(vault, &peers, kind, (run, report), job)?;
             // The schedule sends what follows from it in its own time.
             if kind != SyncKind::Scheduled {
                 take_snapshot(report)?;
@@ -153,84 +157,26 @@ impl Drydock {
         Ok(())
     }
 
-    /// Erases here what `peers` have erased. What DSH keeps from being erased now stays pending.
-    fn erase_secrets_as(
-        &self,
-        peers: &[Peer],
-        run: &mut SyncRun,
-        report: &mut SyncReport,
-        job: &Job,
-    ) -> Result<()> {
-        let backups = &self.backups;
-        let mut secrets = backups.erased_secrets()?;
-        let mut new: Vec<_> = peers.iter().flat_map(|peer| peer.records.erased.clone()).collect();
-        new.retain(|it| !secrets.done.contains(it) && !secrets.pending.contains(it));
-        if !new.is_empty() {
-            let lock = self.journal.wait_for_lock()?;
-            secrets = backups.erased_secrets()?;
-            for secret in new {
-                if !secrets.pending.contains(&secret) {
-                    secrets.pending.push(secret);
-                }
-            }
-            backups.save_erased_secrets(&secrets, &lock)?;
-        }
-        if secrets.pending.is_empty() {
-            return Ok(());
-        }
-        let mut found = Vec::from_iter(backups.find_erased_secrets(&secrets.pending, job)?);
-        // The lines of a private key go with the whole of it.
-        found.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
-        let mut erased = Vec::<String>::new();
-        for (text, in_backups) in found {
-            if erased.iter().any(|whole| whole.contains(&text) && *whole != text) {
-                continue;
-            }
-            let secret = Some(SecretText(text.clone()));
-            let request =
-                Request::EraseSecrets { ids: Vec::new(), text: secret, backups: in_backups };
-            let outcome = match self.perform(request, job) {
-                // It was not erased there either, since the same rules apply.
-                Err(Error::SecretTooShort { .. } | Error::SecretInStructure) => continue,
-                outcome => outcome?,
-            };
-            let mut failures = outcome.effect.skipped;
-            // The other computers erase their own snapshots.
-            failures.retain(|it| {
-                !matches!(
-                    it.failure.error,
-                    Error::SecretStays { reason: WhySecretStays::OtherComputer, .. }
-                )
-            });
-            if let Some(passing) = failures.iter().find(|it| is_passing(&it.failure.error)) {
-                run.failures.push(Error::ErasureWaits { detail: passing.failure.message.clone() });
-                return Ok(());
-            }
-            report.skipped.extend(failures);
-            report.erased_secrets += u32::from(outcome.operation.is_some());
-            erased.push(text);
-        }
-        let lock = self.journal.wait_for_lock()?;
-        let mut now = backups.erased_secrets()?;
-        now.done.extend(now.pending.extract_if(.., |it| secrets.pending.contains(it)));
-        backups.save_erased_secrets(&now, &lock)
-    }
-
     fn receive(
         &self,
         vault: &VaultRecord,
         peers: &[Peer],
-        deletes: ManyDeletes,
+        kind: SyncKind,
         (run, report): (&mut SyncRun, &mut SyncReport),
         job: &Job,
     ) -> Result<()> {
         let (backups, lock) = (&self.backups, self.backups.wait_for_sync_lock()?);
         let (records, settings) = (&backups.sync_records(&lock)?, &backups.sync_settings()?);
         let erased = &backups.erased_secrets()?;
+        let deletes = if let SyncKind::Asked(deletes) = kind { deletes } else { ManyDeletes::Ask };
         let input = SyncInput { vault, peers, records, settings, erased, deletes };
         let runner = self.runner();
-        let (plan, result) =
-            runner.plan_with(Request::Sync, job, |draft| sync::plan(draft, &input))?;
+        let (plan, result) = runner.plan_with(Request::Sync, job, |draft| {
+            if kind == SyncKind::Scheduled {
+                draft.mark_automatic();
+            }
+            sync::plan(draft, &input)
+        })?;
         let outcome = runner.apply(plan, job)?;
         // If this is not reached, the next snapshot takes what has arrived for changes made here.
         // They say the same as those of the other computers, so nothing follows from that.
@@ -257,17 +203,6 @@ impl Drydock {
         }
         (run.waiting, run.conflicts) = (result.waiting, all);
         Ok(())
-    }
-}
-
-/// Whether an erasure that met it is worth trying again.
-fn is_passing(error: &Error) -> bool {
-    match error {
-        Error::SecretStays { reason, .. } => matches!(
-            reason,
-            WhySecretStays::DshRunning | WhySecretStays::Unreachable | WhySecretStays::StillThere
-        ),
-        _ => true,
     }
 }
 
