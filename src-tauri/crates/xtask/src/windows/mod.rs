@@ -40,7 +40,8 @@ const SAME_ON_EVERY_SYSTEM: &[&str] = &[
     "^the_planner_accepts_what_the_list_offers",
     "^undoing::undoing_a_repair_says",
     "^undoing_everything_restores",
-    "^vault::sync::(changes::(a_delete|an_open|notes|what_both)|computers::(a_restore|nothing)|dsh::a_home|secrets::an_erased)",
+    "^vault::sync::changes::(a_delete|an_open|an_undo|notes|what_both)",
+    "^vault::sync::(computers::(a_restore|nothing)|dsh::a_home|secrets::)",
     "^vault::(damage::a_kill|damage::any_file|schedule::a_day|schedule::thinning)",
 ];
 

@@ -124,6 +124,7 @@ fn what_dsh_holds_without_the_link_arrives_once_it_has_quit() {
 #[test]
 #[ignore = "it needs Wine, and the build for Windows"]
 fn the_linux_build_syncs_with_the_windows_one() {
+    needs_dsh!();
     let pair = Pair::of(Scratch::generated(), None);
     let (linux, windows, id) = (&pair.desktop, Scratch::empty(), pair.desktop.id("image"));
     let on_z = |path: PathBuf| format!("Z:{}", text(&path).replace('/', r"\"));
