@@ -6,12 +6,11 @@ use std::sync::Arc;
 use drydock_backup::sync::{SessionRecord, TrackedValue, hash_of_value};
 use drydock_base::api::{Error, Mapping, Result};
 use drydock_base::notes_file::{self, SessionNotes};
-use drydock_base::versioned;
 use drydock_catalogue::SessionEntry;
 use drydock_journal::{PlanBuilder, StepKind};
 use drydock_transfer::TempStore;
+use dsh_home::Location;
 use dsh_home::registry::{Intent, Slot};
-use dsh_home::{At, Location};
 use dsh_log::{Header, title};
 
 use super::decisions::{Decisions, Winner};
@@ -128,23 +127,8 @@ impl SyncContext<'_> {
             self.choose_marks(draft, change, winner, holders);
         }
 
-        let newest = holders.newest(|it| &it.notes);
-        let path = notes_file::path_of(&self.view.home, &change.id);
-        let own = hash_of_value(std::fs::read(&path).ok());
-        change.record.notes = TrackedValue {
-            seen: holders.own.map_or(0, |it| it.notes.seen),
-            version: newest.version,
-        };
-        if let Some(session) = newest.from.first() {
-            let is_contested = newest.is_contested || own != change.record.notes.seen;
-            let notes = self.notes_from(&change.id, (*session, is_contested), &change.folder)?;
-            let seen = hash_of_value(notes.as_ref().map(versioned::to_text).transpose().at(&path)?);
-            change.notes = (seen != own).then_some(notes);
-            change.record.notes.seen = seen;
-            if is_contested && own != 0 {
-                change.record.notes.version = change.record.notes.version.followed_by(seen);
-            }
-        }
+        let chosen = self.choose_notes(&change.id, holders, &change.folder)?;
+        (change.notes, change.record.notes) = (chosen.notes, chosen.tracked);
         Ok(())
     }
 

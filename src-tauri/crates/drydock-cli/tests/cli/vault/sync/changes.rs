@@ -166,13 +166,25 @@ fn notes_travel_and_two_wordings_of_one_are_both_kept() {
     let note = string(&desktop.ok(&["notes"])["notes"][0]["id"]).to_owned();
     desktop.ok(&["notes", "keep", &note]);
     pair.settle();
-    desktop.ok(&["notes", "edit", &note, "At the desk"]);
-    laptop.ok(&["notes", "edit", &note, "On the train"]);
-    pair.settle();
-    for computer in [desktop, laptop] {
-        let mut texts = column(&computer.ok(&["notes", "--kept"])["notes"], "text");
-        texts.sort_by_key(Value::to_string);
-        assert_eq!(texts, ["At the desk", "On the train"]);
+    // The desktop changes it more often, and so wins. Either may be the first to see that.
+    for (first, second, round) in [(desktop, laptop, 1), (laptop, desktop, 2)] {
+        for text in ["A draft".to_owned(), format!("At the desk {round}")] {
+            desktop.ok(&["notes", "edit", &note, &text]);
+            desktop.ok(&["vault", "snapshot"]);
+        }
+        laptop.ok(&["notes", "edit", &note, &format!("On the train {round}")]);
+        second.ok(&["vault", "snapshot"]);
+        sync(first);
+        pair.settle();
+        for computer in [desktop, laptop] {
+            let texts = column(&computer.ok(&["notes", "--kept"])["notes"], "text");
+            assert_eq!(texts.len(), round + 1);
+            assert!(
+                ["At the desk", "On the train"]
+                    .iter()
+                    .all(|it| texts.contains(&json!(format!("{it} {round}"))))
+            );
+        }
     }
 }
 
