@@ -130,8 +130,12 @@ fn an_attachment_is_erased_with_its_last_session_once_dsh_has_quit() {
     scratch.ok(&["sync"]);
     assert_eq!(files_under(&images).len(), 1);
     drop(dsh);
-    assert_eq!(scratch.ok(&["sync"])["pending"], json!([]));
-    assert!(files_under(&images).is_empty());
+    // A DSH that is still ending, or another test's whose home cannot be read yet, counts as running.
+    let is_done = (0..50).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        scratch.ok(&["sync"])["pending"] == json!([])
+    });
+    assert!(is_done && files_under(&images).is_empty());
     assert_eq!(scratch.ok(&["attachments"])["missing"], json!([]));
 }
 
