@@ -12,7 +12,7 @@ use drydock_base::api::{Error, ManyDeletes, Phase, Result};
 use dsh_log::title;
 
 use super::SyncContext;
-use super::sources::{CopyPlace, CopySource, Renaming};
+use super::sources::{ConflictRenaming, CopyPlace, CopySource};
 
 /// More deletes than this ask first. So do fewer, from [`FEW_DELETES`], if they take most of the home.
 const MOST_DELETES: usize = 9;
@@ -163,12 +163,13 @@ impl<'a> Decisions<'a> {
             author,
         });
         side.record.parent = None;
-        side.source.renaming = Some(Renaming { new_ids: new_ids.clone(), title });
+        side.source.renaming = Some(ConflictRenaming { new_ids: new_ids.clone(), title });
         self.offer(new_id, side);
         for mut subagent in subagents {
             subagent.record.parent =
                 subagent.record.parent.and_then(|it| new_ids.get(&it).cloned());
-            subagent.source.renaming = Some(Renaming { new_ids: new_ids.clone(), title: None });
+            subagent.source.renaming =
+                Some(ConflictRenaming { new_ids: new_ids.clone(), title: None });
             self.offer(new_ids[&subagent.source.id()].clone(), subagent);
         }
         Ok(())

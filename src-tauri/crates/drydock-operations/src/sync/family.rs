@@ -16,7 +16,7 @@ use dsh_log::{Header, title};
 use super::decisions::{Decisions, Winner};
 use super::logs::{LogChange, WantedLog};
 use super::sources::CopyPlace;
-use super::values::Holders;
+use super::values::ComputersWithSession;
 use super::{SyncContext, SyncResult};
 
 /// One session, ready to be added to the plan.
@@ -68,7 +68,7 @@ impl SyncContext<'_> {
                     self.check_can_change(draft, &member, false)?;
                 }
             } else {
-                let holders = Holders::of(self, id)?;
+                let holders = ComputersWithSession::of(self, id)?;
                 let Some(chosen) = self.choose_folder(id, winner, &holders, &folders)? else {
                     return Ok(Vec::new());
                 };
@@ -93,7 +93,7 @@ impl SyncContext<'_> {
         draft: &PlanBuilder,
         change: &mut SessionChange,
         winner: &Winner,
-        holders: &Holders,
+        holders: &ComputersWithSession,
         store: &TempStore,
     ) -> Result<()> {
         let newest = holders.newest(|it| &it.title);
@@ -138,7 +138,7 @@ impl SyncContext<'_> {
         draft: &PlanBuilder,
         change: &mut SessionChange,
         winner: &Winner,
-        holders: &Holders,
+        holders: &ComputersWithSession,
     ) {
         let (view, session) = (self.view, || change.id.clone());
         let is_grouped = match &winner.source.place {

@@ -8,7 +8,7 @@ use drydock_base::api::{Error, Mapping, Result};
 use super::SyncContext;
 use super::decisions::Winner;
 use super::sources::CopyPlace;
-use super::values::Holders;
+use super::values::ComputersWithSession;
 
 #[derive(Default)]
 pub struct ChosenFolder {
@@ -34,7 +34,7 @@ impl SyncContext<'_> {
         &self,
         id: &str,
         winner: &Winner,
-        holders: &Holders,
+        holders: &ComputersWithSession,
         family: &HashMap<&str, String>,
     ) -> Result<Option<ChosenFolder>> {
         let present = |id: &str| Some(self.view.get(id)?.cwd()?.to_owned());

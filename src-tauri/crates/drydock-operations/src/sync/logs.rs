@@ -31,15 +31,15 @@ pub struct WantedLog<'a> {
 }
 
 pub enum LogChange {
-    Append(Box<LogExtension>, Attachments),
+    Append(Box<LogExtension>, IncomingAttachments),
     /// The log that is here is written anew, for its folder, and these events follow.
     Rewrite(Header, Vec<Event>),
-    Replace(Box<SessionImport>, Attachments),
+    Replace(Box<SessionImport>, IncomingAttachments),
 }
 
 /// Those that a log refers to, with the ones that the home lacks and the other computer has.
 #[derive(Default)]
-pub struct Attachments {
+pub struct IncomingAttachments {
     references: BTreeSet<Reference>,
     bundle: Bundle,
 }
@@ -78,7 +78,10 @@ impl SyncContext<'_> {
             if wanted.is_move() {
                 rewrite::check_older_is_stale(live)?;
             } else if let Some(extension) = draft.prepare_append(live, &last) {
-                return Ok(Some(LogChange::Append(extension.into(), Attachments::default())));
+                return Ok(Some(LogChange::Append(
+                    extension.into(),
+                    IncomingAttachments::default(),
+                )));
             }
             return Ok(Some(LogChange::Rewrite(header, last)));
         }
@@ -274,7 +277,7 @@ impl SyncContext<'_> {
         &self,
         source: &CopySource,
         references: BTreeSet<Reference>,
-    ) -> Result<Attachments> {
+    ) -> Result<IncomingAttachments> {
         let mut bundle = Bundle::default();
         let lacking = references.iter().filter(|it| !self.view.home.has_intact(it));
         for digest in lacking.map(Reference::digest) {
@@ -285,7 +288,7 @@ impl SyncContext<'_> {
                 bundle.contents.insert(digest.clone(), file);
             }
         }
-        Ok(Attachments { references, bundle })
+        Ok(IncomingAttachments { references, bundle })
     }
 }
 
@@ -322,7 +325,7 @@ impl LogChange {
             }
             (_, None) => return,
         };
-        let Attachments { mut references, bundle } = attachments;
+        let IncomingAttachments { mut references, bundle } = attachments;
         references.retain(|it| bundle.contents.contains_key(it.digest()));
         let is_planned = |reference: &Reference| {
             draft.stores_attachment(reference.digest())

@@ -20,7 +20,7 @@ use drydock_transfer::TempStore;
 use dsh_home::registry::Intent;
 
 use self::decisions::Decisions;
-use self::places::Places;
+use self::places::FolderFinder;
 use self::sources::ReadCopies;
 
 pub struct SyncInput<'a> {
@@ -50,7 +50,7 @@ struct SyncContext<'a> {
     records: &'a SyncRecords,
     settings: &'a SyncSettings,
     erased: &'a ErasedSecrets,
-    places: Places<'a>,
+    places: FolderFinder<'a>,
     read: ReadCopies,
 }
 
@@ -65,8 +65,12 @@ pub fn plan(draft: &mut PlanBuilder, input: &SyncInput) -> Result<SyncResult> {
     }
     let mut remembered = settings.found_mappings.clone();
     remembered.extend(draft.journal.folder_mappings()?.into_iter().rev().flat_map(|it| it.1));
-    let places =
-        Places::new(view, records, [&settings.mappings[..], &vault.mappings].concat(), remembered);
+    let places = FolderFinder::new(
+        view,
+        records,
+        [&settings.mappings[..], &vault.mappings].concat(),
+        remembered,
+    );
     let read = ReadCopies::default();
     let context = SyncContext { env, view, job, peers, records, settings, erased, places, read };
 

@@ -9,7 +9,7 @@ use dsh_home::{files, names};
 
 use crate::restore::mapping::map;
 
-pub struct Places<'a> {
+pub struct FolderFinder<'a> {
     view: &'a HomeView,
     given: Vec<Mapping>,
     /// Those that earlier syncs and restores have found, and relocations made.
@@ -24,7 +24,7 @@ pub struct FoundPlace {
     pub must_be_remembered: bool,
 }
 
-impl<'a> Places<'a> {
+impl<'a> FolderFinder<'a> {
     pub fn new(
         view: &'a HomeView,
         records: &SyncRecords,

@@ -23,7 +23,7 @@ pub const ROWS: &str = "session.jsonl";
 pub struct CopySource<'a> {
     pub place: CopyPlace<'a>,
     /// Set if it is the other side of a conflict, and so gets another id than its log has.
-    pub renaming: Option<Renaming>,
+    pub renaming: Option<ConflictRenaming>,
 }
 
 #[derive(Clone)]
@@ -34,7 +34,7 @@ pub enum CopyPlace<'a> {
 }
 
 #[derive(Clone)]
-pub struct Renaming {
+pub struct ConflictRenaming {
     /// Of the session and its subagents.
     pub new_ids: Arc<HashMap<String, String>>,
     /// None for those subagents.

@@ -9,7 +9,7 @@ use dsh_home::At;
 use super::SyncContext;
 
 /// The computers that have a session, which is not deleted there.
-pub struct Holders<'a> {
+pub struct ComputersWithSession<'a> {
     pub own: Option<&'a SessionRecord>,
     pub peers: Vec<(PeerSession<'a>, &'a SessionRecord)>,
 }
@@ -23,7 +23,7 @@ pub struct NewestValue<'a> {
     is_own_a_rival: bool,
 }
 
-impl<'a> Holders<'a> {
+impl<'a> ComputersWithSession<'a> {
     pub fn of(context: &SyncContext<'a>, id: &str) -> Result<Self> {
         let mut peers = Vec::new();
         for peer in context.peers {
@@ -66,7 +66,12 @@ pub struct ChosenNotes {
 
 impl SyncContext<'_> {
     /// What several computers have changed at once is joined.
-    pub fn choose_notes(&self, id: &str, holders: &Holders, folder: &str) -> Result<ChosenNotes> {
+    pub fn choose_notes(
+        &self,
+        id: &str,
+        holders: &ComputersWithSession,
+        folder: &str,
+    ) -> Result<ChosenNotes> {
         let NewestValue { mut version, from, rivals, is_own_a_rival } =
             holders.newest(|it| &it.notes);
         let last_seen = holders.own.map_or(0, |it| it.notes.seen);
