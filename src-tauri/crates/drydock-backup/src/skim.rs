@@ -13,7 +13,7 @@ use crate::manifest::SessionFacts;
 
 const TELLING_WORDS: [&str; 4] =
     ["\"turn/start\"", "\"session/title\"", "\"agent-preset/selected\"", "\"attachmentId\""];
-const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+pub(crate) const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 /// Of the first `length` bytes of the log at `path`. `known` has the facts of some of its start, and
 /// the length of that, which then need not be read again.

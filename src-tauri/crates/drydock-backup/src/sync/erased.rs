@@ -10,12 +10,12 @@ use drydock_journal::{HomeLock, SecretErasure};
 use dsh_log::{Encoding, Lines};
 use serde::{Deserialize, Serialize};
 
+use crate::skim::ZSTD_MAGIC;
 use crate::{Backups, manifest};
 
 pub(super) const FILE: &str = "erased.json";
 /// In a log a text is escaped once, and in a tool's arguments twice.
 const MOST_ESCAPES: u8 = 2;
-const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 /// One spelling of a secret.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
