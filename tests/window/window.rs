@@ -140,6 +140,9 @@ impl Window {
         // The index's progress comes and goes at the foot of the list, and can take a click there.
         let opened = async || {
             let row = self.client.find(Locator::Css(&row)).await.ok()?;
+            // The driver does not scroll to a row of which an edge shows, and then misses its middle.
+            let scroll = "arguments[0].scrollIntoView({block: 'nearest'})";
+            self.client.execute(scroll, vec![json!(row)]).await.ok()?;
             row.click().await.ok()?;
             row.attr("data-current").await.ok()?
         };
