@@ -1,5 +1,6 @@
 //! Keys and tokens whose issuer gives them a shape.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
@@ -102,7 +103,9 @@ fn may_hold_key(word: &[u8]) -> bool {
 
 fn find_in_word(text: &str, span: Range<usize>, found: &mut Vec<Finding>) {
     let word = &text[span.clone()];
-    for shape in FIXED.candidates(word).map(|at| &SHAPES[at]) {
+    let mut candidates = BTreeSet::new();
+    candidates.extend(FIXED.hits(word).map(|(at, _)| at));
+    for shape in candidates.into_iter().map(|at| &SHAPES[at]) {
         if word.len() < shape.shortest {
             continue;
         }

@@ -26,13 +26,15 @@ mod values;
 mod words;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use self::names::Name;
+use self::prefilter::Prefilter;
 use self::rule::Rule;
 use self::values::ValueContext;
 
@@ -93,6 +95,28 @@ pub fn find_secrets(text: &str) -> Vec<Finding> {
 /// `text` with its keys, tokens and passwords masked.
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
     Redactor::new(RedactOptions::default()).mask(text)
+}
+
+/// Builds what the first search for secrets needs, which takes a few milliseconds.
+pub fn prepare() {
+    find_secrets("key: a");
+}
+
+/// One pass over `text` finds both the names and the rules that may match.
+fn find_by_place_and_name(text: &str) -> Vec<Finding> {
+    static NEEDED: LazyLock<Prefilter> = LazyLock::new(|| {
+        Prefilter::new([named::name_parts()].into_iter().chain(places::needed_texts()))
+    });
+    let mut rules = BTreeSet::new();
+    let name_parts = NEEDED.hits(text).filter_map(|(owner, span)| {
+        if owner == 0 {
+            return Some(span);
+        }
+        rules.insert(owner - 1);
+        None
+    });
+    let by_name = named::find(text, name_parts);
+    rules.into_iter().flat_map(|at| places::RULES[at].find(text)).chain(by_name).collect()
 }
 
 /// Words end where ASCII letters and digits do, since Chinese puts no space around a name.
@@ -156,8 +180,7 @@ impl Redactor {
     fn find(&self, text: &str) -> Vec<Finding> {
         let personal = if self.personal { &personal::RULES[..] } else { &[] };
         let mut matches = issuers::find(text);
-        matches.extend(places::rules_for(text).flat_map(|rule| rule.find(text)));
-        matches.extend(named::find(text));
+        matches.extend(find_by_place_and_name(text));
         matches.extend(tables::find_in_drawn(text));
         matches.extend(tables::find_in_inserts(text));
         matches.extend(self.home.iter().chain(personal).flat_map(|rule| rule.find(text)));

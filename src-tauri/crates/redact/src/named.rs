@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::{Anchored, Input};
 
@@ -24,13 +23,6 @@ const QUOTES: [(&str, &str); 8] = [
     ("‘", "’"),
     ("「", "」"),
 ];
-
-static NAME_PARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let parts = names::PARTS.split(' ').chain(names::SHORT_PARTS.split(' '));
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true);
-    builder.build(parts.chain(names::CHINESE.map(|(word, _)| word))).expect("the parts are few")
-});
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,16 +75,22 @@ struct Mention<'t> {
     before: &'t str,
 }
 
-pub fn find(text: &str) -> Vec<Finding> {
+/// One of these is in every name of a secret.
+pub fn name_parts() -> Vec<String> {
+    let parts = names::PARTS.split(' ').chain(names::SHORT_PARTS.split(' '));
+    parts.chain(names::CHINESE.map(|(word, _)| word)).map(str::to_owned).collect()
+}
+
+/// `parts` are the places of all [`name_parts`] in `text`, in the order of their ends.
+pub fn find(text: &str, parts: impl Iterator<Item = Range<usize>>) -> Vec<Finding> {
     let (mut found, mut done) = (Vec::new(), 0);
-    for part in NAME_PARTS.find_overlapping_iter(text) {
-        let goes_on = text[part.end()..].starts_with(|letter: char| letter.is_ascii_lowercase());
-        if part.start() < done
-            || goes_on && words::is_among(&text[part.range()], names::SHORT_PARTS)
+    for part in parts {
+        let goes_on = text[part.end..].starts_with(|letter: char| letter.is_ascii_lowercase());
+        if part.start < done || goes_on && words::is_among(&text[part.clone()], names::SHORT_PARTS)
         {
             continue;
         }
-        let span = name_around(text, part.range());
+        let span = name_around(text, part);
         done = span.end;
         let Some(mention) = Mention::at(text, span.clone()) else { continue };
         if let Some(value) = mention.secret_in(&text[span.end..])

@@ -6,7 +6,6 @@ use regex::Captures;
 
 use crate::SecretKind;
 use crate::names::Name;
-use crate::prefilter::Prefilter;
 use crate::rule::{Judge, Rule, value};
 use crate::values::{self, ValueContext};
 use crate::words;
@@ -189,7 +188,7 @@ const PATTERNS: &[(&str, &str, Judge)] = &[
     ("登录,登陆", r"用 ?USER ?/ ?WORD ?登[录陆]", likely_password),
 ];
 
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let rule = |pattern: String, judge| {
         Rule::new(&PARTS.iter().fold(pattern, |it, (name, part)| it.replace(name, part)), judge)
     };
@@ -200,17 +199,13 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     others.chain(commands).collect()
 });
 
-static NEEDED: LazyLock<Prefilter> = LazyLock::new(|| {
+/// For each of [`RULES`], the texts without one of which it cannot match.
+pub fn needed_texts() -> impl Iterator<Item = Vec<String>> {
     let commands = COMMANDS.iter().map(|(programs, _)| {
         programs.split(' ').flat_map(|it| [format!("{it} "), format!("{it}.exe ")]).collect()
     });
     let others = PATTERNS.iter().map(|(needed, ..)| needed.split(',').map(str::to_owned).collect());
-    Prefilter::new(others.chain(commands).map(Vec::into_iter))
-});
-
-/// Those that may match in `text`.
-pub fn rules_for<'r>(text: &str) -> impl Iterator<Item = &'r Rule> + use<'r> {
-    NEEDED.candidates(text).map(|at| &RULES[at])
+    others.chain(commands)
 }
 
 /// A program that reads keys has their first and last lines with nothing between.

@@ -1,6 +1,6 @@
 //! Tells in one pass which of many patterns can match a text, so that no other is compiled or run.
 
-use std::collections::BTreeSet;
+use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
@@ -12,8 +12,10 @@ pub struct Prefilter {
 
 impl Prefilter {
     /// For each pattern, the texts without one of which it cannot match. Case does not count.
-    pub fn new(patterns: impl Iterator<Item = impl Iterator<Item: AsRef<[u8]>>>) -> Self {
-        let texts = patterns.enumerate().flat_map(|(at, texts)| texts.map(move |text| (at, text)));
+    pub fn new(patterns: impl Iterator<Item = impl IntoIterator<Item: AsRef<[u8]>>>) -> Self {
+        let texts = patterns
+            .enumerate()
+            .flat_map(|(at, texts)| texts.into_iter().map(move |text| (at, text)));
         let (owners, texts): (Vec<_>, Vec<_>) = texts.unzip();
         let mut builder = AhoCorasick::builder();
         // The quickest kind takes too long to build for many texts.
@@ -23,10 +25,8 @@ impl Prefilter {
         Self { needed: builder.build(texts).expect("the texts are few"), owners }
     }
 
-    /// The places of the patterns that may match in `text`, in order.
-    pub fn candidates(&self, text: &str) -> impl Iterator<Item = usize> + use<> {
-        let mut found = BTreeSet::new();
-        found.extend(self.needed.find_overlapping_iter(text).map(|hit| self.owners[hit.pattern()]));
-        found.into_iter()
+    /// Each needed text that is in `text`, with the place of its pattern.
+    pub fn hits(&self, text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
+        self.needed.find_overlapping_iter(text).map(|hit| (self.owners[hit.pattern()], hit.range()))
     }
 }
