@@ -35,6 +35,8 @@ action_archive = Archive
 action_unarchive = Unarchive
 action_pin = Pin
 action_unpin = Unpin
+action_tag = Tag
+action_untag = Remove the tag
 action_purge-undo-copies = Erase undo copies
 action_erase-secrets = Erase secret
 action_erase-from-backups = Erase from backups
@@ -381,6 +383,8 @@ done_archive = Archived { $what }
 done_unarchive = Unarchived { $what }
 done_pin = Pinned { $what }
 done_unpin = Unpinned { $what }
+done_tag = Tagged { $what } “{ $target }”
+done_untag = Took the tag “{ $target }” off { $what }
 done_purge-undo-copies = Erased old undo copies
 done_erase-secrets = Erased a secret
 done_eraseSecretsInPart = The secret was not erased everywhere.
@@ -692,6 +696,23 @@ link_agents_permissionHint_send = An agent can then prompt a session that has wi
 list_label = Sessions
 list_options = Sort and show
 list_sort_updated = Recently updated
+list_group_today = Today
+list_group_yesterday = Yesterday
+list_group_thisMonth = This month
+list_group_earlier = Earlier
+list_state_open = Open in DSH now
+list_state_troubled = With a problem
+list_state_old = In an old format
+list_noTurns = Empty
+list_atLeast = { $size } or more
+list_changed = Changed { $name }
+list_changedAsk = Changed a file…
+list_changedTitle = Sessions that changed a file
+list_changedLead = The end of its path will do, such as src/tides.py.
+list_changedLabel = Path of the file
+list_moreFilters = More
+list_noneMatch = No session fits these filters
+list_clearFilters = Clear the filters
 list_sort_created = Recently created
 list_sort_title = Title
 list_sort_folder = Folder
@@ -780,8 +801,6 @@ quit_lead = Drydock applies waiting changes only while it is open. If you quit n
 quit_confirm = Quit anyway
 
 reader_label = Conversation
-reader_none = Pick a session to read it
-reader_noneHint = Reading changes nothing, and is safe while DSH runs.
 reader_bring = Have conversations somewhere else?
 reader_fromOtherTools = Import from other tools
 reader_held = DSH has this session open. You can read and export it; to change its files, link to DSH or quit it.
@@ -1014,6 +1033,81 @@ sidebar_tools = Tools
 sidebar_import = Import
 sidebar_pending = { $count } pending
 
+tags_title = Tags
+tags_filter = Tag
+tags_any = Any tag, or none
+tags_dialogTitle = Tags of { $what }
+tags_new = New tag
+tags_add = Add
+tags_onSome = On { $count } of them
+
+overview_title = Overview
+overview_protect = Protect your conversations
+overview_done = { $done } of { $total } done
+overview_versions = Keep every version automatically
+overview_versionsHint = On this computer, with nothing to write down
+overview_copy = Keep a copy somewhere else
+overview_copyHint = Another disk, WebDAV or S3. Encrypted, and lets your computers sync
+overview_choosePlace = Choose a place
+overview_loginHint = Backups run only while Drydock does
+overview_on = on
+overview_turnOn = Turn on
+overview_review = Review
+overview_needsYou = Needs you
+overview_stuck = Every turn fails in { $what }
+overview_problems =
+    { $count ->
+        [one] { $count } problem gets in DSH's way
+       *[other] { $count } problems get in DSH's way
+    }
+overview_backupFailed = The last backup failed
+overview_secrets =
+    { $count ->
+        [one] { $count } secret is in { $what }
+       *[other] { $count } secrets are in { $what }
+    }
+overview_secretsHint = A key or a password in a message is sent again with every turn
+overview_thisMonth = This month
+overview_spent = About { $cost } this month
+
+usage_title = Usage
+usage_lead = Tokens that the sessions record, and an estimate of their cost.
+usage_groupBy = By
+usage_period = Period
+usage_by_day = Day
+usage_by_month = Month
+usage_by_model = Model
+usage_by_workspace = Workspace
+usage_by_session = Session
+usage_input = Input
+usage_cached = Cached input
+usage_output = Output
+usage_cost = Estimate
+usage_total = Total
+usage_about = About { $cost }
+usage_none = No tokens are recorded in this period
+usage_noPrice = no price
+usage_unknownModel = Unknown model
+usage_cacheShare = { $share } cached
+usage_estimate = an estimate
+usage_unpriced = { $amount } tokens have no price
+usage_webSearches =
+    { $count ->
+        [one] { $count } web search is not priced
+       *[other] { $count } web searches are not priced
+    }
+usage_chart = Usage over time
+usage_saveCsv = Save as CSV…
+usage_prices = Prices
+usage_pricesLead = For a million tokens. Those built in are DeepSeek's, as of December 2026. Yours come first.
+usage_currency = Currency
+usage_since = From
+usage_halfOffPeak = half price off-peak
+usage_ownPrice = yours
+usage_setPrice = Set the price
+usage_changePrice = Change
+usage_removePrice = Remove
+
 sqliteStore_name = SQLite store
 sqliteStore_lead = DSH keeps sessions in its SQLite store. Drydock backs it up, and does not read or change it.
     .command = DSH keeps sessions in its SQLite store, which Drydock backs up and does not read or change. Not shown: { $unlisted }. Shown only as they were before DSH moved them there: { $stale }.
@@ -1129,10 +1223,8 @@ upgrade_lead = A log in the current format is written beside the old one, which 
 
 vault_title = Vault
 vault_lead = Every version is kept by itself, encrypted, soon after each turn.
-vault_offer = Keep every version of your conversations safe, by itself, from now on?
 vault_protect = Protect
 vault_protectHere = Protect on this computer
-vault_notNow = Not now
 vault_protectedTitle = Your conversations are protected
 vault_protectedLead = Snapshots are taken while Drydock runs, and the key is kept on this computer. A second place also outlasts this disk.
 vault_addSecond = Add a second place…
@@ -1315,6 +1407,8 @@ working_archive = Archiving…
 working_unarchive = Unarchiving…
 working_pin = Pinning…
 working_unpin = Unpinning…
+working_tag = Tagging…
+working_untag = Removing the tag…
 working_purge-undo-copies = Erasing…
 working_erase-secrets = Erasing the secret…
 working_erase-from-backups = Rewriting backups…
@@ -1476,6 +1570,14 @@ error_no-note = There is no note { $id }.
 error_no-note_hint = List the notes again: the session may have changed.
 error_empty-note = A note needs some text.
 error_empty-note_hint = Type some, or drop the note.
+error_bad-tag = A tag has from 1 to { $limit } characters.
+error_bad-tag_hint = Type a word or two.
+error_bad-price = A price needs a model, and amounts from 0 to a million.
+error_bad-price_hint = Give what a million tokens cost.
+error_no-own-price = You have given no price for { $model } in this currency.
+error_no-own-price_hint = A built-in price cannot be removed. Give your own in its place.
+error_ambiguous-title = { $count } sessions have the title “{ $title }”.
+error_ambiguous-title_hint = Give the id of one.
 error_not-related = { $path } is not a file of the project that these sessions touched.
 error_not-related_hint = Only regular files inside the workspace can go with a session.
 error_file-exists = { $path } exists, so the file of that name stays in the trash.
@@ -1739,6 +1841,8 @@ error_no-place-here = No folder here is known to be { $path }.
 error_no-place-here_hint = Choose one.
 error_turn-under-way = { $id } has a turn there that has not ended.
 error_turn-under-way_hint = It arrives when it ends. If DSH stopped in the middle of it, open the session there once.
+error_unreadable-there = The start of { $id } is damaged there, or names no folder.
+error_unreadable-there_hint = Repair it on that computer, or move it to a workspace there.
 error_in-use-here = DSH is using { $id } here.
 error_in-use-here_hint = It arrives with the next sync once DSH is idle and has the link, or has quit.
 error_many-deletes = { $count } sessions were deleted on another computer, and are still here.
@@ -2065,6 +2169,7 @@ cli_search_more = More sessions match. Raise --limit, or add a word.
 cli_secrets_none = No secret was found in the sessions, the trash or the undo copies. To erase one from backups, give its text to `drydock secrets erase --stdin --backups`.
 cli_secrets_wouldErase = This would replace the secret in all of these, for good. To do so, add --apply.
 cli_search_none = Nothing matches.
+cli_tags_none = No session has a tag.
 
 cli_sent_changes = what the model is sent changes: { $change }
 cli_sent_added = { $what } more
@@ -2159,6 +2264,8 @@ cli_action_archive = archive
 cli_action_unarchive = unarchive
 cli_action_pin = pin
 cli_action_unpin = unpin
+cli_action_tag = tag
+cli_action_untag = remove a tag
 cli_action_put-away-workspace = put away workspace
 cli_action_restore-workspace = restore workspace
 cli_action_forget-workspace = forget workspace

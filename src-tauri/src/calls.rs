@@ -57,13 +57,13 @@ calls! {
     cancel(job: JobId) -> ();
 
     save_notes(selection: Selection, job: JobId) -> Option<PathBuf>;
+    save_usage(by: UsageGrouping, since: Option<When>, job: JobId) -> Option<PathBuf>;
 
     backup_status() -> BackupStatus;
     destination(folder: Option<PathBuf>) -> BackupDestination;
     set_backup_settings(settings: BackupSettings) -> BackupStatus;
     back_up(job: JobId) -> BackupReport;
     holds_backups(path: PathBuf) -> bool;
-    end_vault_offer() -> ();
 
     tray_settings() -> TraySettings;
     set_tray_settings(close_to_tray: bool, start_at_login: bool) -> TraySettings;

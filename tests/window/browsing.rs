@@ -29,7 +29,7 @@ async fn browsing_shows_what_dsh_wrote_and_changes_nothing() {
     window.until("the image loads", async || window.run(loaded, &[]).await == true).await;
 
     window.type_into(LIST_PANE, "航前").await;
-    window.sees(LIST_PANE, "1 not shown").await;
+    window.sees(LIST_PANE, "1 session").await;
     window.click(LIST, "航前检查清单").await;
     window.sees(TRANSCRIPT, word(&scratch, "chinese")).await;
 
@@ -105,7 +105,7 @@ async fn a_held_session_is_followed_live_and_changes_wait_for_dsh() {
     window.until("turns arrive", async || window.run(prompts, &[]).await == true).await;
     window.until("the view keeps to the end", at_a_new_end).await;
 
-    window.click(LIST_PANE, "Delete").await;
+    window.desktop.press("Delete");
     window.sees(TOASTS, "DSH has it open").await;
 
     window.click(MAIN, "More actions").await;

@@ -25,7 +25,8 @@ async fn a_deleted_session_comes_back_by_undo_and_from_the_trash() {
     window.sees(LIST, title).await;
 
     window.open(id).await;
-    window.click(LIST_PANE, "Delete").await;
+    window.click(MAIN, "More actions").await;
+    window.click(MENU, "Delete").await;
     window.click(SIDEBAR, "Trash").await;
     window.sees(MAIN, title).await;
     window.click(MAIN, "Restore").await;

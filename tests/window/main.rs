@@ -14,6 +14,7 @@ mod import;
 mod instance;
 mod link;
 mod messages;
+mod overview;
 mod panel;
 mod promises;
 mod search;

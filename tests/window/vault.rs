@@ -29,11 +29,11 @@ async fn a_home_is_protected_in_two_places_and_a_wiped_computer_gets_it_back() {
     let server = Server::webdav(&scratch.folder("server"));
     let (address, gone) = (format!("{}/dsh", server.url()), scratch.session("tools"));
     let window = Window::on(&scratch).await;
-    window.sees(LIST_PANE, "Keep every version").await;
-    window.click(LIST_PANE, "Protect").await;
+    window.sees(MAIN, "0 of 3 done").await;
+    window.click(MAIN, "Protect").await;
     window.sees(DIALOG, "Start Drydock when I log in").await;
     assert!(scratch.folder("user/Drydock Vault").join("drydock").is_dir());
-    window.no_longer_sees(LIST_PANE, "Keep every version").await;
+    window.sees(MAIN, "1 of 3 done").await;
 
     window.click(DIALOG, "Add a second place").await;
     enter_place(&window, &address, &LOGIN.1[..5]).await;

@@ -45,10 +45,6 @@ impl Shell {
         }
     }
 
-    pub fn end_vault_offer(&self) -> Result<()> {
-        self.env.change_settings(|settings| settings.vault_offered = true).map(drop)
-    }
-
     /// To every place. Whoever has only vaults gets no ZIPs.
     pub fn back_up_from_tray(&self) {
         let drydock = match self.startup().and_then(|_| self.drydock()) {

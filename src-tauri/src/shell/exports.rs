@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use drydock_core::api::{ExportOptions, Exported, Result, Selection};
+use drydock_core::api::{ExportOptions, Exported, Result, Selection, UsageGrouping, When};
 
 use super::Shell;
 use crate::jobs::JobId;
@@ -26,6 +26,18 @@ impl Shell {
     }
 
     /// None if the user chose no file. It is not named `AGENTS.md`, which it would replace.
+    pub fn save_usage(
+        &self,
+        by: UsageGrouping,
+        since: Option<When>,
+        job: JobId,
+    ) -> Result<Option<PathBuf>> {
+        let Some(file) = self.pick_file_to_save("usage.csv", "csv") else { return Ok(None) };
+        self.run(job, |drydock, job| drydock.save_usage(by, since, &file, job))?;
+        self.grants.add([&file]);
+        Ok(Some(file))
+    }
+
     pub fn save_notes(&self, selection: Selection, job: JobId) -> Result<Option<PathBuf>> {
         let Some(file) = self.pick_file_to_save("notes.md", "md") else { return Ok(None) };
         self.run(job, |drydock, job| drydock.save_notes(selection, &file, job))?;

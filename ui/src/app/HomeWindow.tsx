@@ -16,6 +16,7 @@ import { Sidebar } from "@/features/sidebar/Sidebar";
 import { StorageScreen } from "@/features/storage/StorageScreen";
 import { SyncScreen } from "@/features/sync/SyncScreen";
 import { TrashScreen } from "@/features/trash/TrashScreen";
+import { UsageScreen } from "@/features/usage/UsageScreen";
 import { WorkspacesScreen } from "@/features/workspaces/WorkspacesScreen";
 import { useShortcut } from "@/lib/useShortcut";
 import { type ScreenName, useView } from "./view";
@@ -31,6 +32,7 @@ const SCREENS: Record<ScreenName, ComponentType> = {
   workspaces: WorkspacesScreen,
   notes: NotesScreen,
   storage: StorageScreen,
+  usage: UsageScreen,
   backups: BackupsScreen,
   sync: SyncScreen,
   health: HealthScreen,

@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import type { NoteSource } from "@/api/generated/NoteSource";
 import type { Selection as Sessions } from "@/api/generated/Selection";
+import { type ListFilters, NO_LIST_FILTERS } from "@/features/sessions/listFilters";
 import type { ListOptions, Scope } from "@/features/sessions/scope";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
@@ -13,6 +14,7 @@ export type ScreenName =
   | "sync"
   | "health"
   | "storage"
+  | "usage"
   | "trash"
   | "history";
 
@@ -35,6 +37,7 @@ interface View extends ListOptions {
 export const useView = create<View>(() => ({
   screen: "sessions",
   scope: { kind: "all" },
+  listFilters: NO_LIST_FILTERS,
   filter: "",
   sort: "updated",
   reversed: false,
@@ -47,12 +50,27 @@ export const useView = create<View>(() => ({
   wanted: null,
 }));
 
-export function showScope(scope: Scope) {
+/** The list then has what the sidebar counts. */
+export function showScope(scope: Scope, tag: string | null = null) {
   useView.setState(({ selection }) => ({
     screen: "sessions",
     scope,
+    listFilters: { ...NO_LIST_FILTERS, tag },
     selection: { ...NO_SELECTION, cursor: selection.cursor },
   }));
+}
+
+export function setListFilters(change: Partial<ListFilters>) {
+  useView.setState(({ listFilters }) => ({ listFilters: { ...listFilters, ...change } }));
+}
+
+export function clearListFilters() {
+  setListFilters(NO_LIST_FILTERS);
+}
+
+/** It stands where a conversation would. */
+export function showOverview() {
+  useView.setState({ screen: "sessions", selection: NO_SELECTION });
 }
 
 export function showScreen(screen: ScreenName) {

@@ -18,6 +18,7 @@ export function session(id: string, fields: Partial<Session> = {}): Session {
     updatedAt: 0,
     archived: false,
     pinned: false,
+    tags: [],
     imported: false,
     inStore: false,
     held: false,

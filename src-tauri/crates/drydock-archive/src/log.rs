@@ -78,8 +78,8 @@ impl LogBlob {
     }
 
     pub fn encoding(&self, job: &Job) -> Result<Encoding> {
-        Ok(match self.blob.start(4, job)?[..] {
-            [0x28, 0xB5, 0x2F, 0xFD] => Encoding::Zstd,
+        Ok(match &self.blob.start(4, job)?[..] {
+            start if start == dsh_log::ZSTD_MAGIC => Encoding::Zstd,
             [b'{', ..] | [0xEF, 0xBB, 0xBF, _] => Encoding::Raw,
             _ => self.named.encoding,
         })

@@ -229,6 +229,21 @@ impl SavedFile {
     }
 }
 
+/// By id, each row that has a log, with its `Place`. Of two folders with one id, it is that with
+/// more turns.
+pub(crate) fn fullest_rows<'a, Place>(
+    rows: impl Iterator<Item = (Place, &'a SavedSession)>,
+) -> HashMap<&'a str, (Place, &'a SavedSession)> {
+    let mut by_id = HashMap::<_, (_, &SavedSession)>::new();
+    for (place, row) in rows.filter(|(_, row)| row.logs().next().is_some()) {
+        let id = row.facts.id.as_str();
+        if by_id.get(id).is_none_or(|(_, other)| other.facts.turns < row.facts.turns) {
+            by_id.insert(id, (place, row));
+        }
+    }
+    by_id
+}
+
 impl SavedSession {
     pub fn entry(&self, file: &SavedFile) -> String {
         let folder = entry_name::escape(&self.location.under("sessions".as_ref()));

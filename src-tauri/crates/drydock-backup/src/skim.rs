@@ -6,14 +6,13 @@ use std::path::Path;
 use dsh_home::Location;
 use dsh_home::names::Generation;
 use dsh_log::json::Json;
-use dsh_log::{Code, Encoding, Event, Header, Kind, Lines, Reader, attachment, json};
+use dsh_log::{Code, Encoding, Event, Header, Kind, Lines, Reader, ZSTD_MAGIC, attachment, json};
 use memchr::memmem::Finder;
 
 use crate::manifest::SessionFacts;
 
 const TELLING_WORDS: [&str; 4] =
     ["\"turn/start\"", "\"session/title\"", "\"agent-preset/selected\"", "\"attachmentId\""];
-pub(crate) const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 /// Of the first `length` bytes of the log at `path`. `known` has the facts of some of its start, and
 /// the length of that, which then need not be read again.

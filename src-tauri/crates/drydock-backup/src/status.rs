@@ -96,7 +96,6 @@ impl Backups {
             is_safe: unsaved == 0 && (has_sound_zips || vaults.has_sound_vault),
             // The sample home lies among Drydock's own files.
             offers_vault: vaults.vaults.is_empty()
-                && !self.env.settings()?.vault_offered
                 && self.home.root().parent() != Some(&self.env.data_dir),
             last_saved_at: saved_at.max(elsewhere.as_ref().map(|it| it.at)).max(run.succeeded_at),
             has_failed: !run.failures.is_empty() || vaults.vaults.iter().any(has_failed),

@@ -37,7 +37,8 @@ pub struct Environment {
     pub share_origin: String,
     /// The OS's temporary folder, where DSH keeps long tool output.
     pub temp_dir: PathBuf,
-    pub time_zone: TimeZone,
+    /// Finding it reads many folders, which most commands need not wait for.
+    pub time_zone: fn() -> TimeZone,
     pub clock: fn() -> Timestamp,
 }
 
@@ -54,7 +55,7 @@ impl Environment {
         let program = std::env::current_exe().unwrap_or_default();
         let command = program.with_file_name(format!("drydock{}", std::env::consts::EXE_SUFFIX));
         let machine = Machine::new(user_home.clone(), std::env::var_os);
-        let (temp_dir, time_zone) = (std::env::temp_dir(), TimeZone::system());
+        let (temp_dir, time_zone) = (std::env::temp_dir(), TimeZone::system);
         let tui_sessions = std::env::var_os("DSH_TUI_SESSION_ROOT").filter(|it| !it.is_empty());
         let (tui_sessions, mounts) =
             (tui_sessions.map(PathBuf::from), wsl::Mounts::of_this_system());
@@ -108,7 +109,7 @@ impl Environment {
             own_dir: Some(folder.clone()),
             command: PathBuf::new(),
             temp_dir: folder.join("tmp"),
-            time_zone: TimeZone::UTC,
+            time_zone: || TimeZone::UTC,
             machine: Machine::new(folder.clone(), |_| None),
             share_origin: share::ORIGIN.to_owned(),
             clock: Timestamp::now,

@@ -10,6 +10,7 @@ mod homes;
 mod ids;
 mod messages;
 pub mod notes_file;
+mod prices;
 mod scratch;
 mod settings;
 mod vaults;

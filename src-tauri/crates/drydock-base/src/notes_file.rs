@@ -1,4 +1,4 @@
-//! What the user has kept and dropped of one session's notes: one file, in the home.
+//! What the user has kept and dropped of one session's notes, and its tags: one file, in the home.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,6 +19,8 @@ pub struct SessionNotes {
     pub kept: Vec<StoredNote>,
     /// The gists of those that are not to be suggested again.
     pub dropped: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
 }
 
 impl versioned::FileFormat for SessionNotes {
@@ -49,7 +51,22 @@ pub fn path_of(home: &Home, session: &str) -> PathBuf {
     home.root().join(name_of(session))
 }
 
+/// Letter case does not tell two tags apart.
+pub fn is_same_tag(one: &str, other: &str) -> bool {
+    one.to_lowercase() == other.to_lowercase()
+}
+
 impl SessionNotes {
+    /// Returns whether it is new.
+    pub fn add_tag(&mut self, tag: &str) -> bool {
+        let is_new = !self.tags.iter().any(|known| is_same_tag(known, tag));
+        if is_new {
+            self.tags.push(tag.to_owned());
+            self.tags.sort();
+        }
+        is_new
+    }
+
     /// Of the notes that the user has kept or dropped.
     pub fn gists(&self) -> impl Iterator<Item = &String> {
         self.kept.iter().map(|found| &found.gist).chain(&self.dropped)

@@ -70,7 +70,8 @@ impl Catalogue {
         job: &Job,
     ) -> Result<Arc<HomeView>> {
         let mut scanner = self.scanner.lock();
-        let view = self.lazy_view_of(scanner.refresh(RefreshScope::Everything, listener, job)?);
+        let view =
+            self.lazy_view_of(scanner.refresh(RefreshScope::EverythingToRead, listener, job)?);
         *self.latest.lock() = Some(view.clone());
         Ok(view)
     }

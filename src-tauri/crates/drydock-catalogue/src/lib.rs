@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod context;
+mod file_uses;
 pub mod health;
 mod list;
 mod membership;
@@ -19,6 +20,7 @@ mod session_data;
 pub mod sqlite_store;
 pub mod transcript;
 mod trashed;
+mod usage;
 mod view;
 
 pub use self::catalogue::{Catalogue, stored_image};

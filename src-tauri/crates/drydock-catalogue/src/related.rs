@@ -1,23 +1,17 @@
 //! The project files that a session's tools created, changed or read.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use drydock_base::api::{BlockedReason, Evidence, FileUse, Job, RelatedFile, Result, Subject};
 use dsh_home::files;
-use dsh_log::json::Json;
-use dsh_log::{Event, Kind, json};
+use dsh_log::Kind;
 use rayon::prelude::*;
-use serde_json::Value;
 
+use crate::file_uses::FileUseFinder;
 use crate::{Catalogue, HomeView, SessionEntry};
 
-/// The arguments in which tools name a file.
-const PATH_KEYS: [&str; 8] =
-    ["file_path", "filePath", "path", "notebook_path", "target", "targetPath", "dest", "destPath"];
-/// A tool with one of these in its name changes the file that it is given.
-const WRITING_WORDS: [&str; 5] = ["write", "edit", "patch", "replace", "create"];
 const MOST_EVIDENCE: usize = 20;
 
 type Touched = BTreeMap<PathBuf, Vec<Evidence>>;
@@ -46,6 +40,40 @@ impl Catalogue {
         }
         Ok(related)
     }
+
+    /// The ids of the sessions that changed a file whose path is `path`, or ends with it. Those that
+    /// started such a subagent are among them.
+    pub(crate) fn sessions_that_changed(&self, path: &str, job: &Job) -> Result<Vec<String>> {
+        let (view, mut ids) = (self.last_seen(job)?, Vec::new());
+        let mut wanted = vec![parts_of(path)];
+        if Path::new(path).is_absolute() || path.starts_with("..") {
+            wanted.push(parts_of(&files::resolve(Path::new(path)).to_string_lossy()));
+        }
+        wanted.retain(|parts| !parts.is_empty());
+        for entry in view.sessions() {
+            job.proceed()?;
+            let activity = self.scanner.lock().activity(&entry);
+            let mut changed = activity.changed_files.iter().map(|it| parts_of(it));
+            if changed.any(|parts| wanted.iter().any(|end| parts.ends_with(end))) {
+                ids.extend([entry.id(), view.root_of(&entry).id()]);
+            }
+        }
+        Ok(ids)
+    }
+}
+
+/// The names in a path of any system. Where file systems usually ignore case, they are in lower case.
+fn parts_of(path: &str) -> Vec<String> {
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop(),
+            _ if cfg!(target_os = "linux") => parts.push(part.to_owned()),
+            _ => parts.push(part.to_lowercase()),
+        }
+    }
+    parts
 }
 
 /// Without the other sessions that touched them.
@@ -92,88 +120,23 @@ fn blocked_reason(view: &HomeView, path: &Path, project: Option<&str>) -> Option
 
 /// A log that cannot be read gives what comes before its fault.
 fn touched_by(entry: &SessionEntry, job: &Job) -> Result<Touched> {
-    let mut walk = FileUseFinder {
-        session_id: entry.id(),
-        base: entry.cwd().unwrap_or_default().into(),
-        ..FileUseFinder::default()
-    };
-    entry
-        .open()
-        .into_iter()
-        .flatten()
-        .take_while(|_| !job.is_cancelled())
-        .for_each(|it| walk.note(&it));
-    job.proceed().map(|()| walk.touched)
-}
-
-#[derive(Default)]
-struct FileUseFinder {
-    session_id: String,
-    /// What relative paths start from.
-    base: PathBuf,
-    turn: u32,
-    /// The name and arguments of each call that has no result yet.
-    calls: HashMap<String, (String, Value)>,
-    touched: Touched,
-}
-
-impl FileUseFinder {
-    fn note(&mut self, event: &Event) {
-        let data = &event.data;
-        let call = || {
-            let arguments = data["arguments"].as_str().and_then(json::parse);
-            (data["name"].text().to_owned(), arguments.unwrap_or(data["arguments"].clone()))
-        };
-        match event.kind {
-            Kind::TurnStart => self.turn += 1,
-            Kind::WorkingDirectoryChange => self.base = data["cwd"].text().into(),
-            Kind::ToolCall => drop(self.calls.insert(data["callId"].text().to_owned(), call())),
-            Kind::Dispatch if data["isError"] != true => self.note_success(call(), &data["meta"]),
-            Kind::ToolResult => {
-                let call = self.calls.remove(event.message()["toolCallId"].text());
-                if let Some(call) = call.filter(|_| event.message()["isError"] != true) {
-                    self.note_success(call, &data["meta"]);
+    let (mut finder, mut touched, mut turn) =
+        (FileUseFinder::of_all(entry.cwd()), Touched::new(), 0);
+    for event in entry.open().into_iter().flatten() {
+        job.proceed()?;
+        turn += u32::from(event.kind == Kind::TurnStart);
+        finder.note(&event, &mut |path, touch, tool| {
+            // Links are resolved in all but the file itself, which must not pass for its target.
+            let path = match (path.parent(), path.file_name()) {
+                (Some(folder), Some(name)) if path.is_absolute() => {
+                    files::resolve(folder).join(name)
                 }
-            }
-            Kind::DeliverablesPresented => data["files"]
-                .items()
-                .iter()
-                .for_each(|it| self.add(it, FileUse::Presented, "present")),
-            _ => {}
-        }
+                _ => path,
+            };
+            let evidence = Evidence { session_id: entry.id(), turn, tool: tool.to_owned(), touch };
+            let known = touched.entry(path).or_default();
+            known.extend(Some(evidence).filter(|new| known.last() != Some(new)));
+        });
     }
-
-    /// What DSH recorded of the result counts before what the model asked for.
-    fn note_success(&mut self, (tool, arguments): (String, Value), meta: &Value) {
-        let writes = WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word));
-        let touch = match meta["operation"].text() {
-            "create" => FileUse::Created,
-            _ if meta.has("diffs") || writes && arguments["command"] != "view" => FileUse::Changed,
-            _ => FileUse::Read,
-        };
-        let mut named: Vec<_> = meta["path"]
-            .name()
-            .map_or_else(|| meta["diffs"].items().iter().collect(), |_| vec![&meta["path"]]);
-        if named.is_empty() {
-            named.extend(
-                PATH_KEYS.iter().map(|key| &arguments[key]).chain(arguments["files"].items()),
-            );
-        }
-        named.into_iter().for_each(|file| self.add(file, touch, &tool));
-    }
-
-    /// `file` is a path, or an object with one.
-    fn add(&mut self, file: &Value, touch: FileUse, tool: &str) {
-        let name = file.name().or(file["path"].name()).filter(|name| !name.contains("://"));
-        let Some(path) = name.map(|name| self.base.join(name)) else { return };
-        // Links are resolved in all but the file itself, which must not pass for its target.
-        let path = match (path.parent(), path.file_name()) {
-            (Some(folder), Some(name)) if path.is_absolute() => files::resolve(folder).join(name),
-            _ => path,
-        };
-        let (session_id, tool) = (self.session_id.clone(), tool.to_owned());
-        let evidence = Evidence { session_id, turn: self.turn, tool, touch };
-        let known = self.touched.entry(path).or_default();
-        known.extend(Some(evidence).filter(|new| known.last() != Some(new)));
-    }
+    Ok(touched)
 }

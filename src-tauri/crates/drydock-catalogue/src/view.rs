@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use drydock_base::api::{Error, HomeFolder, Result, Skipped};
+use drydock_base::notes_file::{SessionNotes, is_same_tag};
 use drydock_base::{Environment, real_folder, resolve_id};
 use dsh_home::registry::Registry;
 use dsh_home::title_cache::TitleCache;
@@ -41,6 +42,8 @@ pub struct HomeView {
     ids: OnceLock<Vec<String>>,
     presets: OnceLock<HashSet<String>>,
     title_cache: OnceLock<TitleCache>,
+    /// By the id of a session, which may be in the trash.
+    tags: OnceLock<HashMap<String, Vec<String>>>,
     pub sqlite_store: OnceLock<Option<StoreIndex>>,
 }
 
@@ -66,6 +69,7 @@ impl HomeView {
             ids: OnceLock::new(),
             presets: OnceLock::new(),
             title_cache: OnceLock::new(),
+            tags: OnceLock::new(),
             sqlite_store: OnceLock::new(),
             folder: folder.clone(),
             membership: Membership::of(&registry),
@@ -115,14 +119,38 @@ impl HomeView {
         self.id_index.copies(id).collect()
     }
 
-    /// The session that the user means by `id`, which may be a prefix and may lack `session-`.
+    /// The session that the user means by `id`, which may be a prefix and may lack `session-`. If no
+    /// id fits, it is a title, or `latest`.
     pub fn resolve(&self, id: &str) -> Result<Arc<SessionEntry>> {
         if let Some(exact) = self.get(id) {
             return Ok(exact);
         }
         let ids = self.ids.get_or_init(|| self.sessions().map(|entry| entry.id()).collect());
         let found = resolve_id(id, ids.iter().map(String::as_str))?;
-        found.and_then(|id| self.get(id)).ok_or_else(|| self.no_session(id))
+        match found.and_then(|id| self.get(id)) {
+            Some(entry) => Ok(entry),
+            None => self.find_by_name(id)?.ok_or_else(|| self.no_session(id)),
+        }
+    }
+
+    fn find_by_name(&self, name: &str) -> Result<Option<Arc<SessionEntry>>> {
+        let (entries, wanted) = (&self.contents.entries, name.trim().to_lowercase());
+        let mains = self.indexes().filter(|index| !entries.row_key(*index).is_subagent);
+        if name == "latest" {
+            return Ok(mains
+                .max_by_key(|index| entries.row_key(*index).updated_at)
+                .map(|it| entries.at(it)));
+        }
+        let has_title = |index: &EntryIndex| {
+            entries.row_key(*index).title.as_ref().is_some_and(|it| it.to_lowercase() == wanted)
+        };
+        match mains.filter(has_title).collect::<Vec<_>>()[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(entries.at(only))),
+            ref all => {
+                Err(Error::AmbiguousTitle { title: name.to_owned(), count: all.len() as u32 })
+            }
+        }
     }
 
     /// The sessions that `ids` name, once each, and the ids that name none.
@@ -201,6 +229,24 @@ impl HomeView {
     pub fn lacks_preset(&self, preset: &str) -> bool {
         !self.home.stands_alone()
             && !self.presets.get_or_init(|| self.home.agent_presets()).contains(preset)
+    }
+
+    pub fn tags_of(&self, id: &str) -> &[String] {
+        self.tags_by_session().get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// `tag` as the sessions that have it spell it, or else as it is.
+    pub fn spelling_of_tag<'a>(&'a self, tag: &'a str) -> &'a str {
+        let known = self.tags_by_session().values().flatten();
+        known.filter(|it| is_same_tag(it, tag)).min().map_or(tag, String::as_str)
+    }
+
+    /// The list of notes tells of a file that cannot be read.
+    fn tags_by_session(&self) -> &HashMap<String, Vec<String>> {
+        self.tags.get_or_init(|| {
+            let (all, _) = SessionNotes::all_in(&self.home).unwrap_or_default();
+            all.into_iter().map(|notes| (notes.session, notes.tags)).collect()
+        })
     }
 
     pub fn title_cache(&self) -> &TitleCache {

@@ -11,8 +11,8 @@ use crate::vault::VaultCommand;
 
 /// Browse, export, import, repair, trash and move the conversations of DeepSeek Harness (DSH).
 ///
-/// An ID may leave out `session-` or be any unique prefix. Exit status: 0 done or queued,
-/// 1 refused or failed in whole or part, 2 bad usage.
+/// An ID may leave out `session-`, or be any unique prefix, a unique title or `latest`. Exit
+/// status: 0 done or queued, 1 refused or failed in whole or part, 2 bad usage.
 #[derive(Parser)]
 #[command(name = "drydock", version)]
 pub struct CommandLine {
@@ -26,22 +26,16 @@ pub struct CommandLine {
     pub command: Command,
 }
 
+// Only the chosen command gets its flags built, which saves a millisecond.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the sessions, archived ones included
-    List(ListOptions),
+    List(crate::list::ListArgs),
     /// List the DSH homes on this machine, with those of desktop apps and those across WSL
     Homes,
     /// Print a conversation. A terminal is shown its secrets masked; a pipe or a file gets them
-    Show {
-        id: String,
-        /// Print its v4 events as JSON lines instead
-        #[arg(long)]
-        events: bool,
-        /// Print only the start of each turn's prompt
-        #[arg(long, conflicts_with = "events")]
-        outline: bool,
-    },
+    Show(crate::show::ShowArgs),
     /// Find text in titles and messages, archived sessions and subagents included
     Search(crate::search::SearchArgs),
     /// List the keys, tokens and passwords in conversations, or erase them
@@ -224,6 +218,16 @@ pub enum Command {
     Pin(Marked),
     /// Unpin sessions
     Unpin(Marked),
+    /// Tag sessions, or list the tags
+    #[command(subcommand)]
+    Tag(crate::tags::TagCommand),
+    /// Print tokens and their estimated cost
+    Usage(crate::usage::UsageArgs),
+    /// Print the prices that `usage` reckons with, or change them
+    Prices {
+        #[command(subcommand)]
+        change: Option<crate::usage::PricesCommand>,
+    },
     /// Work with workspaces
     #[command(subcommand)]
     Workspace(crate::workspaces::WorkspaceCommand),
@@ -269,25 +273,6 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct ListOptions {
-    /// Include subagents
-    #[arg(long)]
-    pub subagents: bool,
-    /// Only pinned sessions
-    #[arg(long)]
-    pub pinned: bool,
-    /// Only archived sessions
-    #[arg(long)]
-    pub archived: bool,
-    /// Only sessions with these words in their title, id, folder or workspace
-    #[arg(long, value_name = "TEXT")]
-    pub filter: Option<String>,
-    /// The order
-    #[arg(long, value_enum, default_value_t = SortArg::Updated)]
-    pub sort: SortArg,
-}
-
-#[derive(Args)]
 pub struct Marked {
     #[arg(value_name = "ID", required = true)]
     pub ids: Vec<String>,
@@ -318,36 +303,6 @@ pub struct OnRequest {
     pub apply: bool,
     #[arg(long, hide = true, conflicts_with = "apply")]
     dry_run: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum SortArg {
-    Updated,
-    Created,
-    Title,
-    Folder,
-    Size,
-}
-
-impl From<&ListOptions> for api::ListQuery {
-    fn from(options: &ListOptions) -> Self {
-        let ListOptions { subagents, pinned, archived, .. } = *options;
-        let sort = match options.sort {
-            SortArg::Updated => api::Sort::Updated,
-            SortArg::Created => api::Sort::Created,
-            SortArg::Title => api::Sort::Title,
-            SortArg::Folder => api::Sort::Folder,
-            SortArg::Size => api::Sort::Size,
-        };
-        Self {
-            subagents,
-            pinned,
-            archived: archived.then_some(api::Inclusion::Only),
-            filter: options.filter.clone().unwrap_or_default(),
-            sort,
-            ..Self::default()
-        }
-    }
 }
 
 /// For a command that masks secrets by default.
@@ -388,10 +343,6 @@ impl From<ModeArg> for api::Mode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
-    use super::*;
-
     fn describe(command: &mut clap::Command, path: &str, page: &mut String) {
         let help = command.render_help().to_string();
         let help = help.lines().filter(|line| {
@@ -417,7 +368,7 @@ mod tests {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/cli.md");
         let written = std::fs::read_to_string(path).unwrap();
         let mut page = format!("{}{MARK}", written.split(MARK).next().unwrap());
-        let mut command = CommandLine::command().disable_help_subcommand(true);
+        let mut command = crate::help::command().disable_help_subcommand(true);
         command.build();
         describe(&mut command, "drydock", &mut page);
         if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -6,25 +6,30 @@ mod changing;
 mod context;
 mod exporting;
 mod health;
+mod help;
 mod homes;
 mod importing;
 mod language;
 mod link;
+mod list;
 mod mcp;
 mod notes;
 mod output;
 mod reading;
 mod search;
 mod secrets;
+mod show;
 mod storage;
+mod tags;
 mod trash;
+mod usage;
 mod vault;
 mod versions;
 mod workspaces;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use drydock_core::api::{Error, FolderFix, Job, Request, Result};
 use drydock_core::{Drydock, Environment};
 use serde_json::json;
@@ -34,15 +39,22 @@ use self::backups::BackupCommand;
 use self::language::{messages, say};
 use self::output::Output;
 
+/// Reading logs is mostly small allocations, and glibc's heap grows with each ZIP entry inflated.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// What a command has to work with.
 struct CommandContext {
+    env: Environment,
     drydock: Drydock,
     job: Job,
     out: Output,
 }
 
 fn main() -> ExitCode {
-    let arguments = CommandLine::try_parse().and_then(check_usage).unwrap_or_else(|error| {
+    let parsed =
+        help::command().try_get_matches().and_then(|it| CommandLine::from_arg_matches(&it));
+    let arguments = parsed.and_then(check_usage).unwrap_or_else(|error| {
         if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
             let failure = json!({"code": "usage", "message": error.kind().to_string(), "hint": "See `drydock --help`."});
             Output::new(true).json(&json!({"error": failure}));
@@ -98,11 +110,11 @@ fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
             // These are for when the home is gone.
             let drydock = match command {
                 Command::Backups(BackupCommand::Restore(_) | BackupCommand::Backups { .. })
-                | Command::Vault(_) => Drydock::open_or_empty(env, &home)?,
-                _ => Drydock::open(env, &home)?,
+                | Command::Vault(_) => Drydock::open_or_empty(env.clone(), &home)?,
+                _ => Drydock::open(env.clone(), &home)?,
             };
             let drydock = drydock.taking_id_prefixes();
-            let context = CommandContext { drydock, job: out.job(), out: out.clone() };
+            let context = CommandContext { env, drydock, job: out.job(), out: out.clone() };
             context.run(arguments.command)?;
         }
     }
@@ -112,10 +124,11 @@ fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
 impl CommandContext {
     fn run(&self, command: Command) -> Result<()> {
         match command {
-            Command::List(options) => self.list(&options),
-            Command::Show { id, events: true, .. } => self.events(&id),
-            Command::Show { id, outline: true, .. } => self.outline(&id),
-            Command::Show { id, .. } => self.show(&id),
+            Command::List(options) => self.list(options),
+            Command::Show(options) => self.show(&options),
+            Command::Tag(command) => self.tag(command),
+            Command::Usage(options) => self.usage(&options),
+            Command::Prices { change } => self.prices(change),
             Command::Search(options) => {
                 if let Some(store) = self.drydock.sqlite_store(&self.job)? {
                     self.out.message(&messages().sqlite_store(&store));

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::{Subcommand, ValueEnum};
 use drydock_core::Drydock;
-use drydock_core::api::{self, AgentAccess, Error, Job, Result};
+use drydock_core::api::{self, AgentAccess, Error, Job, Result, ToolEffect};
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -131,7 +131,13 @@ impl ServerHandler for McpServer {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let describe = |tool: api::Tool| Tool::new(tool.name, tool.description, tool.schema);
+        let describe = |tool: api::Tool| {
+            let hints = ToolAnnotations::new()
+                .read_only(tool.effect == ToolEffect::Reads)
+                .destructive(matches!(tool.effect, ToolEffect::Changes | ToolEffect::Sends))
+                .open_world(tool.effect == ToolEffect::Sends || tool.name == "import");
+            Tool::new(tool.name, tool.description, tool.schema).annotate(hints)
+        };
         Ok(ListToolsResult::with_all_items(self.0.tools().into_iter().map(describe).collect()))
     }
 
@@ -140,6 +146,9 @@ impl ServerHandler for McpServer {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if !self.0.has_tool(&request.name) {
+            return Err(ErrorData::invalid_params(format!("Unknown tool: {}", request.name), None));
+        }
         let (drydock, job) = (self.0.clone(), Job::default());
         let _cancel = CancelOnDrop(job.clone());
         let work = tokio::task::spawn_blocking(move || {

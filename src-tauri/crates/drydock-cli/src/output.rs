@@ -63,6 +63,13 @@ impl Output {
         }
     }
 
+    /// The names of the columns that follow. A file or a program gets only the rows.
+    pub fn heading(&self, text: impl FnOnce() -> String) {
+        if !self.is_json && io::stdout().is_terminal() {
+            self.line(&console::style(text()).bold().to_string());
+        }
+    }
+
     pub fn json(&self, value: &impl Serialize) {
         self.print(|out| {
             let mut out = io::BufWriter::new(out);

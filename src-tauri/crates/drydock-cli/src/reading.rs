@@ -1,121 +1,15 @@
-//! The commands that only look.
+//! `info`, `mention`, `settings` and `history`.
 
-use drydock_core::Drydock;
 use drydock_core::api::*;
 use serde_json::json;
 
 use crate::CommandContext;
-use crate::arguments::ListOptions;
 use crate::health::describe_fault;
-use crate::language::{
-    badge, comma_list, count, messages, reason, reason_and_hint, say, title, variant,
-};
-use crate::output::{inert, on_screen, padded, size, time};
-
-#[derive(serde::Serialize)]
-struct ListAnswer<'a> {
-    #[serde(flatten)]
-    overview: &'a Overview,
-    sessions: &'a [Session],
-}
+use crate::language::{badge, comma_list, count, reason, say, title, variant};
+use crate::list::badges;
+use crate::output::{on_screen, padded, size, time};
 
 impl CommandContext {
-    pub fn list(&self, options: &ListOptions) -> Result<()> {
-        let overview = self.drydock.overview(&self.job)?;
-        let sessions =
-            self.drydock.catalogue.sessions(&options.into(), ListRange::ALL, &self.job)?;
-        for problem in &overview.problems {
-            self.out.message(&reason_and_hint(problem));
-        }
-        if let Some(store) = &overview.sqlite_store {
-            self.out.message(&messages().sqlite_store(store));
-        }
-        let row = |session: &Session, width: usize| {
-            let badges: String =
-                badges(session).iter().map(|badge| format!(" [{badge}]")).collect();
-            let (updated, turns, bytes) = (
-                time(session.updated_at),
-                count("count.turns", session.turns),
-                size(session.bytes),
-            );
-            format!(
-                "{:width$}  {updated}  {turns:>10}  {bytes:>8}  {}{badges}",
-                session.id,
-                title(&session.title)
-            )
-        };
-        self.out.answer(&ListAnswer { overview: &overview, sessions: &sessions }, || {
-            let width = sessions.iter().map(|it| it.id.len()).max().unwrap_or_default().min(48);
-            sessions.iter().map(move |session| row(session, width))
-        });
-        Ok(())
-    }
-
-    /// Says so first if its log is not all of it.
-    fn session_to_read(&self, drydock: &Drydock, id: &str) -> Result<Details> {
-        let details = drydock.catalogue.details(id)?;
-        let session = &details.session;
-        if session.in_store {
-            self.out.message(&say!("note.log-is-stale", session = session.id));
-        }
-        Ok(details)
-    }
-
-    pub fn show(&self, id: &str) -> Result<()> {
-        self.show_in(&self.drydock, id)
-    }
-
-    /// Streams, since a conversation can be hundreds of megabytes.
-    pub fn show_in(&self, drydock: &Drydock, id: &str) -> Result<()> {
-        let Details { session, hidden_images, .. } = self.session_to_read(drydock, id)?;
-        let mut separator = "";
-        if self.out.is_json {
-            self.out.write(&format!(
-                r#"{{"id":{},"title":{},"inStore":{},"messages":["#,
-                json!(session.id),
-                json!(session.title),
-                session.in_store
-            ));
-        }
-        drydock.catalogue.transcript(id, |entry| {
-            let (role, text) = entry.body.role_and_text();
-            let is_hidden = |image: &str| hidden_images.iter().any(|it| it == image);
-            let images = entry.body.images().into_iter();
-            let message = if self.out.is_json {
-                let (id, hidden, turn, time) = (&entry.key, entry.hidden, entry.turn, entry.time);
-                let mut message = json!({"id": id, "role": role, "text": text, "turn": turn, "time": time, "hidden": hidden});
-                if images.len() > 0 {
-                    message["images"] = images.map(|id| json!({"id": id, "hidden": is_hidden(id)})).collect();
-                }
-                format!("{separator}{message}")
-            } else {
-                let heading = |what: &str, id: &str, hidden| format!("── {what} {id}{}\n", badge(hidden, "transcript.hidden"));
-                let images = images.map(|id| heading(&say!("transcript.image"), id, is_hidden(id)));
-                let own = heading(&variant("cli.role", &role), &entry.key, entry.hidden);
-                format!("{own}{}\n{}\n", inert(&on_screen(text.trim_end())), images.collect::<String>())
-            };
-            separator = ",";
-            self.out.write(&message)
-        })?;
-        if self.out.is_json {
-            self.out.line("]}");
-        }
-        Ok(())
-    }
-
-    pub fn events(&self, id: &str) -> Result<()> {
-        self.session_to_read(&self.drydock, id)?;
-        self.drydock.catalogue.events(id, |event| self.out.line(event))
-    }
-
-    pub fn outline(&self, id: &str) -> Result<()> {
-        self.session_to_read(&self.drydock, id)?;
-        let turns = self.drydock.catalogue.outline(id, 1, u32::MAX)?;
-        let line = |OutlineTurn { turn, prompt, .. }: &OutlineTurn| format!("{turn:>4}  {prompt}");
-        self.out.answer(&json!({"outline": turns}), || turns.iter().map(line));
-        Ok(())
-    }
-
     pub fn info(&self, id: &str) -> Result<()> {
         let details = self.drydock.catalogue.details(id)?;
         let (session, tokens) = (&details.session, details.tokens);
@@ -207,26 +101,4 @@ pub fn describe_operation(operation: &Operation) -> String {
         time(operation.time),
         padded(&variant("cli.operationState", &operation.state), 9)
     )
-}
-
-fn badges(session: &Session) -> Vec<String> {
-    let flags = [
-        (session.pinned, "badge.pinned"),
-        (session.archived, "badge.archived"),
-        (session.kind == SessionKind::Fork, "badge.fork"),
-        (session.kind == SessionKind::Side, "badge.side"),
-        (session.kind == SessionKind::Subagent, "badge.subagent"),
-        (session.format_age == FormatAge::Old, "badge.old"),
-        (session.format_age == FormatAge::Newer, "badge.newer"),
-        (session.in_store, "cli.badge.inStore"),
-        (session.held, "badge.held"),
-        (session.activity == Some(Activity::Idle), "link.activity.idle"),
-        (
-            session.activity.is_some_and(|activity| activity != Activity::Idle),
-            "link.activity.running",
-        ),
-        (session.pending, "cli.badge.pending"),
-    ];
-    let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, key)| say!(key));
-    flags.chain(session.trouble.map(|trouble| variant("cli.severity", &trouble))).collect()
 }

@@ -1,9 +1,8 @@
 //! `drydock search`.
 
 use clap::{Args, ValueEnum};
-use drydock_core::api::{Hit, Inclusion, Result, SearchQuery, Span, TextKind};
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
+use drydock_core::Environment;
+use drydock_core::api::{Hit, Inclusion, Result, SearchQuery, Span, TextKind, When};
 
 use crate::CommandContext;
 use crate::language::{badge, say, title, variant};
@@ -25,12 +24,15 @@ pub struct SearchArgs {
     /// Only the sessions of this workspace
     #[arg(long, value_name = "DIR")]
     workspace: Option<String>,
-    /// Only what was said on this day or later, such as 2026-03-01
-    #[arg(long, value_name = "DATE")]
-    since: Option<Date>,
-    /// Only what was said on this day or earlier
-    #[arg(long, value_name = "DATE")]
-    until: Option<Date>,
+    /// Only what was said on this day or later, such as 2026-03-01, or within a period such as 30d
+    #[arg(long, value_name = "WHEN")]
+    since: Option<When>,
+    /// Only what was said on this day or earlier, or at least this period ago
+    #[arg(long, value_name = "WHEN")]
+    until: Option<When>,
+    /// Only the sessions with this tag
+    #[arg(long)]
+    tag: Option<String>,
     /// Only archived sessions
     #[arg(long, conflicts_with = "no_archived")]
     archived: bool,
@@ -57,32 +59,28 @@ enum TextKindArg {
     Context,
 }
 
-impl From<SearchArgs> for SearchQuery {
-    fn from(options: SearchArgs) -> Self {
-        // Only the first and last days of the calendar have no start.
-        let start = |day: Date| match day.to_zoned_datetime(TimeZone::system()) {
-            Ok(start) => start.timestamp().as_millisecond(),
-            Err(_) => i64::MAX * i64::from(day.year().signum()),
-        };
-        Self {
-            text: [vec![options.query], options.more_words].concat().join(" "),
-            kinds: options.kind.into_iter().map(|kind| TextKind::ALL[kind as usize]).collect(),
-            since: options.since.map(start),
-            before: options.until.and_then(|day| day.tomorrow().ok()).map(start),
-            workspace: options.workspace,
-            archived: (options.archived.then_some(Inclusion::Only))
-                .or(options.no_archived.then_some(Inclusion::Without)),
-            trash: (options.only_trash.then_some(Inclusion::Only))
-                .or(options.trash.then_some(Inclusion::With)),
-            limit: Some(options.limit),
-            ..Self::default()
+impl SearchArgs {
+    fn into_query(self, env: &Environment) -> SearchQuery {
+        SearchQuery {
+            text: [vec![self.query], self.more_words].concat().join(" "),
+            kinds: self.kind.into_iter().map(|kind| TextKind::ALL[kind as usize]).collect(),
+            since: self.since.map(|when| when.start(env)),
+            before: self.until.map(|when| when.end(env)),
+            workspace: self.workspace,
+            archived: (self.archived.then_some(Inclusion::Only))
+                .or(self.no_archived.then_some(Inclusion::Without)),
+            trash: (self.only_trash.then_some(Inclusion::Only))
+                .or(self.trash.then_some(Inclusion::With)),
+            limit: Some(self.limit),
+            tag: self.tag,
+            ..SearchQuery::default()
         }
     }
 }
 
 impl CommandContext {
     pub fn search(&self, options: SearchArgs) -> Result<()> {
-        let found = self.drydock.search.search(&options.into(), &self.job)?;
+        let found = self.drydock.search.search(&options.into_query(&self.env), &self.job)?;
         self.out.answer(&found, || found.hits.iter().flat_map(describe));
         if found.more && !self.out.is_json {
             self.out.message(&say!("cli.search.more"));

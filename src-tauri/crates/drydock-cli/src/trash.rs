@@ -75,7 +75,8 @@ impl CommandContext {
                 Ok(())
             }
             TrashCommand::Show { entry } => {
-                self.show(&self.drydock.journal.trash_entry(&entry)?.address())
+                let address = self.drydock.journal.trash_entry(&entry)?.address();
+                self.show_in(&self.drydock, &address, &Default::default())
             }
             TrashCommand::Restore { entries, only, when } => {
                 self.change(Request::Restore { entries, only }, !when.dry_run)

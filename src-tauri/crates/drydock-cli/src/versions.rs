@@ -45,7 +45,7 @@ impl CommandContext {
             }
             Some(VersionsCommand::Show { id, version }) => {
                 let opened = self.drydock.open_version(&id, &version, &self.job)?;
-                self.show_in(&opened.drydock, &opened.id)
+                self.show_in(&opened.drydock, &opened.id, &Default::default())
             }
             Some(VersionsCommand::Restore { id, version, when }) => {
                 self.change(Request::RestoreVersion { id, version }, !when.dry_run)

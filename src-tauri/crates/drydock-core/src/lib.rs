@@ -18,6 +18,7 @@ mod settings;
 mod storage;
 mod sync;
 mod unpacked;
+mod usage;
 mod watch;
 
 use std::path::Path;
@@ -42,6 +43,7 @@ pub use self::schedule::{BackupHost, Scheduler, VaultKind, catch_panic};
 use self::session_data::{NotesFiles, OldCaches, TemporaryFiles};
 use self::unpacked::LastUnpacked;
 pub use self::unpacked::UnpackedSession;
+pub use self::usage::usage_as_csv;
 pub use self::watch::{Watcher, watch};
 pub use drydock_backup::{holds_backups, new_recovery_phrase, path_of_vault, verify_backups};
 pub use drydock_base::{Environment, Messages, VaultRecord, api, real_folder};

@@ -47,7 +47,7 @@ impl Drydock {
         total.undo_copies = freed_by_removing([self.journal.undo_root()]);
         let mut workspaces: Vec<_> = workspaces.into_values().collect();
         workspaces.sort_by_key(|workspace| std::cmp::Reverse(workspace.space.total()));
-        Ok(Storage { total, workspaces, days: days_of(&view, &self.env.time_zone) })
+        Ok(Storage { total, workspaces, days: days_of(&view, &(self.env.time_zone)()) })
     }
 }
 

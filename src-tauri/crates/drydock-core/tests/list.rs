@@ -193,11 +193,11 @@ fn a_change_is_blocked_only_if_the_planner_would_refuse_every_session() {
     use SessionChange::*;
     assert_eq!(
         summary(&["pinned"]).offered,
-        [Salvage, Compact, Move, Rename, Unpin, Archive, Delete]
+        [Salvage, Compact, Move, Rename, Unpin, Archive, Tag, Delete]
     );
     assert_eq!(
         summary(&["pinned", "archived"]).offered,
-        [Compact, Move, Pin, Unpin, Archive, Unarchive, Delete]
+        [Compact, Move, Pin, Unpin, Archive, Unarchive, Tag, Delete]
     );
 }
 
@@ -214,6 +214,7 @@ fn request_for(change: SessionChange, id: &str, scratch: &Scratch) -> Request {
         SessionChange::Unpin => Request::Unpin { ids },
         SessionChange::Archive => Request::Archive { ids },
         SessionChange::Unarchive => Request::Unarchive { ids },
+        SessionChange::Tag => Request::Tag { ids, tag: "new".to_owned() },
         SessionChange::Delete => Request::Delete { ids, files: Vec::new() },
     }
 }

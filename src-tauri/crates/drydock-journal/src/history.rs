@@ -31,7 +31,10 @@ impl Journal {
     pub fn folder_mappings(&self) -> Result<Vec<(i64, Vec<Mapping>)>> {
         let is_made =
             |record: &Record| matches!(record.state, RecordState::Done | RecordState::Waiting);
-        let records = self.records()?.filter(|it| is_made(it) && !it.mappings.is_empty());
+        let records = self
+            .records_of_moves()?
+            .into_iter()
+            .filter(|it| is_made(it) && !it.mappings.is_empty());
         Ok(records.map(|record| (record.time, record.mappings)).collect())
     }
 

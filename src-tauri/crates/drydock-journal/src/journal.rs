@@ -1,16 +1,19 @@
 //! `<home>/drydock`: the journal, the queue and the holding areas, on the volume of the logs.
 
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use drydock_base::api::{Error, HomeFolder, Result};
+use drydock_base::api::{Action, Error, HomeFolder, Result};
 use drydock_base::{Environment, versioned};
 use dsh_home::files::FileLock;
 use dsh_home::{Home, Location, files, names};
+use parking_lot::Mutex;
 
-use crate::HoldingArea;
 use crate::record::Record;
 use crate::trash::{TRASH, kit};
+use crate::{HoldingArea, StepKind};
 
 /// Records of complete operations.
 const JOURNAL: &str = "journal";
@@ -27,6 +30,8 @@ pub struct Journal {
     folder: HomeFolder,
     root: PathBuf,
     pub(crate) kit_trash: PathBuf,
+    /// The complete syncs that moved no session. Each turn that arrives is one, so they are many.
+    syncs_in_place: Arc<Mutex<HashSet<u64>>>,
 }
 
 /// Proof that no other Drydock, in this process or another, is changing the home.
@@ -42,6 +47,7 @@ impl Journal {
             folder: folder.clone(),
             root: home.own_folder(),
             kit_trash: home.root().join(kit::FOLDER),
+            syncs_in_place: Arc::default(),
         }
     }
 
@@ -129,6 +135,26 @@ impl Journal {
     /// Oldest first. One that cannot be read hides no other.
     pub(crate) fn records(&self) -> Result<impl DoubleEndedIterator<Item = Record>> {
         Ok(self.operation_ids()?.into_iter().filter_map(|id| self.record(id).ok().flatten()))
+    }
+
+    /// As [`Self::records`], without the syncs that moved no session. Those are read only once.
+    pub(crate) fn records_of_moves(&self) -> Result<Vec<Record>> {
+        let (ids, mut passed_over) = (self.operation_ids()?, self.syncs_in_place.lock());
+        passed_over.retain(|id| ids.binary_search(id).is_ok());
+        let mut records = Vec::new();
+        for id in ids {
+            if !passed_over.contains(&id)
+                && let Ok(Some(record)) = self.record(id)
+            {
+                let has_move = record.steps.iter().any(|step| step.area == StepKind::Session);
+                if record.action == Action::Sync && record.is_settled() && !has_move {
+                    passed_over.insert(id);
+                } else {
+                    records.push(record);
+                }
+            }
+        }
+        Ok(records)
     }
 
     /// The files that [`Self::records`] passes over.

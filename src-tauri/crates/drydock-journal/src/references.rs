@@ -20,8 +20,6 @@ use crate::Journal;
 use crate::trash::TRASH_MANIFEST;
 use crate::trash::manifest::FILES;
 
-const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
-
 /// What some files refer to.
 #[derive(Default)]
 pub struct References {
@@ -113,8 +111,8 @@ fn read_all(paths: &[PathBuf], job: &Job) -> Result<References> {
 fn named_by(path: &Path) -> io::Result<References> {
     let mut file = BufReader::new(files::open(path)?);
     // A log whose start is damaged still has its name.
-    let is_packed =
-        file.fill_buf()?.starts_with(&ZSTD_MAGIC) || path.to_string_lossy().ends_with(".zstd");
+    let is_packed = file.fill_buf()?.starts_with(&dsh_log::ZSTD_MAGIC)
+        || path.to_string_lossy().ends_with(".zstd");
     let mut found = References::default();
     for encoding in [Encoding::Raw].into_iter().chain(is_packed.then_some(Encoding::Zstd)) {
         let mut lines = Lines::new(files::open(path)?, encoding)?;

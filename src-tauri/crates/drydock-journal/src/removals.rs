@@ -101,7 +101,7 @@ impl Removals {
 impl Journal {
     pub fn removals(&self) -> Result<Removals> {
         let mut removals = Removals::default();
-        for record in self.records()? {
+        for record in self.records_of_moves()? {
             // An erasure that has a task left has removed its sessions all the same.
             let has_erased = record.state == RecordState::Applying && record.steps.is_empty();
             if matches!(record.state, RecordState::Done | RecordState::Waiting) || has_erased {

@@ -17,6 +17,7 @@ mod restore;
 mod rewrite;
 mod secrets;
 pub mod sync;
+mod tags;
 mod trash;
 mod version;
 mod workspace;
@@ -101,6 +102,8 @@ pub fn plan(
         Request::RelocateWorkspace { from, to } => {
             workspace::relocate(draft, &from, &workspace_path(draft, &to)?)
         }
+        Request::Tag { ids, tag } => tags::plan(draft, &ids, &tag, true),
+        Request::Untag { ids, tag } => tags::plan(draft, &ids, &tag, false),
         Request::Regroup => workspace::regroup(draft),
         Request::Clean => clean::plan(draft, backups),
         Request::RecoverAttachments => clean::recover(draft, backups),

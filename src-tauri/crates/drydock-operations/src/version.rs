@@ -300,13 +300,9 @@ fn add_as_copy(
 /// The version's time tells it from the session itself, in any language.
 fn title_of_copy(draft: &PlanBuilder, version: &Version) -> String {
     let time = jiff::Timestamp::from_millisecond(version.time).unwrap_or_default();
-    let time = time
-        .to_zoned_datetime(draft.env().time_zone.clone())
-        .strftime(" (%Y-%m-%d %H:%M)")
-        .to_string();
-    let start = version.title.as_deref().and_then(title::normalise).unwrap_or_default();
-    let start = &start[..start.floor_char_boundary(title::MAX_BYTES - time.len())];
-    format!("{}{time}", start.trim_end()).trim_start().to_owned()
+    let time =
+        time.to_zoned_datetime((draft.env().time_zone)()).strftime("%Y-%m-%d %H:%M").to_string();
+    title::with_remark(version.title.as_deref(), &time)
 }
 
 fn options(

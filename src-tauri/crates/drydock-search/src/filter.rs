@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use drydock_base::api::{Inclusion, SearchQuery, TextKind};
+use drydock_base::notes_file::is_same_tag;
 use drydock_catalogue::HomeView;
 use rayon::prelude::*;
 
@@ -45,17 +46,18 @@ impl<'a> SearchFilter<'a> {
 
     /// Whether it leaves out some of the sessions that are in the home.
     pub fn is_narrowed(&self) -> bool {
-        let SearchQuery { workspace, ungrouped, pinned, archived, trash, .. } = self.query;
+        let SearchQuery { workspace, ungrouped, pinned, tag, archived, trash, .. } = self.query;
         archived.is_some_and(|it| it != Inclusion::With)
             || *trash == Some(Inclusion::Only)
             || *pinned
+            || tag.is_some()
             || *ungrouped
             || workspace.is_some()
     }
 
     /// A subagent is where the session that started it is.
     pub fn choose<'s>(&self, sources: &'s SearchSources, view: &HomeView) -> Vec<&'s SourceRef> {
-        let SearchQuery { workspace, ungrouped, pinned, archived, trash, .. } = self.query;
+        let SearchQuery { workspace, ungrouped, pinned, tag, archived, trash, .. } = self.query;
         let (trash, archived) =
             (trash.unwrap_or(Inclusion::Without), archived.unwrap_or(Inclusion::With));
         let folders = workspace.as_deref().map(spellings);
@@ -69,6 +71,11 @@ impl<'a> SearchFilter<'a> {
             let (root, membership) = (root.as_deref(), &view.membership);
             admits(archived, root.is_some_and(|root| membership.is_archived(root)))
                 && (!pinned || root.is_some_and(|root| membership.is_pinned(root)))
+                && tag.as_ref().is_none_or(|tag| {
+                    root.is_some_and(|root| {
+                        view.tags_of(root).iter().any(|it| is_same_tag(it, tag))
+                    })
+                })
                 && (!ungrouped || workspace.is_none())
                 && folders.as_ref().is_none_or(|folders| {
                     workspace.is_some_and(|workspace| folders.contains(Path::new(&workspace)))

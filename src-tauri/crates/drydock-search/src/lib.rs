@@ -68,8 +68,10 @@ impl SearchIndex {
     pub fn search(&self, query: &SearchQuery, job: &Job) -> Result<SearchResults> {
         let (terms, filter) = (&Query::parse(&query.text), SearchFilter::of(query));
         // The index is usually complete, so it is read while the home is being looked at.
+        // Excerpts hide secrets, which takes preparing too.
         let (view, early) = thread::scope(|scope| {
             let early = scope.spawn(|| self.look_up(&self.open()?.frozen()?, terms));
+            scope.spawn(redact::prepare);
             let view = if filter.is_narrowed() {
                 self.catalogue.view_to_read(None, job)
             } else {

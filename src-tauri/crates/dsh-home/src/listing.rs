@@ -5,6 +5,7 @@ use std::fs::{self, FileType, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use dsh_log::Encoding;
 use serde::{Deserialize, Serialize};
@@ -89,6 +90,18 @@ impl Folder {
             .sort_by_key(|log| (log.generation.version, log.generation.encoding == Encoding::Zstd));
         folder.others.sort();
         Ok(folder)
+    }
+
+    /// A number that changes whenever a name in the folder at `path` comes or goes. None just after
+    /// such a change, since the next may get the same time; and on Windows, where FAT keeps none.
+    pub fn names_time(path: &Path) -> Option<u64> {
+        const COARSEST_CLOCK: Duration = Duration::from_secs(3);
+        if cfg!(windows) {
+            return None;
+        }
+        let settled = files::nanoseconds(Ok(SystemTime::now() - COARSEST_CLOCK));
+        let time = files::status_time(path, &fs::symlink_metadata(path).ok()?);
+        (1..settled).contains(&time).then_some(time)
     }
 
     /// The generation that DSH reads.

@@ -44,6 +44,9 @@ pub use write::{BuildError, Builder};
 /// The log format that this crate writes.
 pub const FORMAT: u32 = 4;
 
+/// What each zstd frame starts with.
+pub const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+
 /// How a log's lines are stored. A sessions root uses one of the two throughout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Encoding {

@@ -27,6 +27,15 @@ pub fn normalise(text: &str) -> Option<String> {
     (!title.is_empty()).then(|| title.to_owned())
 }
 
+/// `title`, cut so that `remark` fits after it, in brackets. The remark gets at most a third.
+pub fn with_remark(title: Option<&str>, remark: &str) -> String {
+    let remark = clean(remark);
+    let end = format!(" ({})", &remark[..remark.floor_char_boundary(MAX_BYTES / 3)]);
+    let start = clean(title.unwrap_or_default());
+    let start = &start[..start.floor_char_boundary(MAX_BYTES - end.len())];
+    format!("{}{end}", start.trim_end()).trim_start().to_owned()
+}
+
 /// Whether [`normalise`] keeps all that is visible of `text`.
 pub fn fits(text: &str) -> bool {
     clean(text).len() <= MAX_BYTES
@@ -44,7 +53,7 @@ pub fn given_by_user(title: &str, time: i64) -> Event {
 
 #[cfg(test)]
 mod tests {
-    use super::normalise;
+    use super::{normalise, with_remark};
 
     #[test]
     fn escapes_and_extra_space_are_removed() {
@@ -56,5 +65,7 @@ mod tests {
     #[test]
     fn long_titles_are_cut_between_characters() {
         assert_eq!(normalise(&"潮".repeat(40)), Some("潮".repeat(26)));
+        assert_eq!(with_remark(Some(&"潮".repeat(40)), "laptop"), "潮".repeat(23) + " (laptop)");
+        assert_eq!(with_remark(None, &"潮".repeat(40)), format!("({})", "潮".repeat(8)));
     }
 }

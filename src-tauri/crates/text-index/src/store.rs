@@ -22,6 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// gone from the disk. Nothing is synced: the seals show what a power cut has spoilt.
 const SETTINGS: &str = "PRAGMA secure_delete = ON; PRAGMA synchronous = OFF;";
 const SCHEMA: &str = "
+    PRAGMA page_size = 16384;
     PRAGMA auto_vacuum = FULL;
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS documents (document INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
@@ -105,7 +106,7 @@ impl IndexStore {
     /// Keeps all that is read from now on as of one moment. Writers wait until it is dropped.
     pub fn frozen(self) -> Result<Self> {
         // A search reads most pages once, so keeping them would only cost fresh memory.
-        self.connection.lock().execute_batch("PRAGMA cache_size = 32; BEGIN")?;
+        self.connection.lock().execute_batch("PRAGMA cache_size = 16; BEGIN")?;
         Ok(self)
     }
 

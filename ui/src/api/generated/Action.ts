@@ -3,4 +3,4 @@
 /**
  * A [`Request`] without its arguments.
  */
-export type Action = "import" | "restore-backup" | "restore-version" | "sync" | "forget-sessions" | "delete" | "delete-permanently" | "restore" | "purge" | "purge-undo-copies" | "erase-from-backups" | "erase-secrets" | "move" | "repair" | "upgrade" | "compact" | "hide" | "unhide" | "branch" | "rewind" | "rename" | "archive" | "unarchive" | "pin" | "unpin" | "put-away-workspace" | "restore-workspace" | "forget-workspace" | "rename-workspace" | "regroup" | "clean" | "recover-attachments" | "keep-notes" | "edit-note" | "drop-notes" | "undo";
+export type Action = "import" | "restore-backup" | "restore-version" | "sync" | "forget-sessions" | "delete" | "delete-permanently" | "restore" | "purge" | "purge-undo-copies" | "erase-from-backups" | "erase-secrets" | "move" | "repair" | "upgrade" | "compact" | "hide" | "unhide" | "branch" | "rewind" | "rename" | "archive" | "unarchive" | "pin" | "unpin" | "tag" | "untag" | "put-away-workspace" | "restore-workspace" | "forget-workspace" | "rename-workspace" | "regroup" | "clean" | "recover-attachments" | "keep-notes" | "edit-note" | "drop-notes" | "undo";

@@ -32,7 +32,7 @@ failures: Array<Failure>, dueAt: number | null, overdue: boolean,
  */
 asking: Array<ProjectFiles>, vaults: Array<VaultStatus>, 
 /**
- * The user has no vault, and has not declined one.
+ * The user has no vault, and this is not the sample home.
  */
 offersVault: boolean, 
 /**

@@ -5,12 +5,15 @@ import type { ListRange } from "./ListRange";
 import type { ManyDeletes } from "./ManyDeletes";
 import type { NoteQuery } from "./NoteQuery";
 import type { Permission } from "./Permission";
+import type { PriceChange } from "./PriceChange";
 import type { Request } from "./Request";
 import type { SearchQuery } from "./SearchQuery";
 import type { Selection } from "./Selection";
 import type { SyncChange } from "./SyncChange";
+import type { UsageGrouping } from "./UsageGrouping";
 import type { VaultLogin } from "./VaultLogin";
 import type { VaultPlace } from "./VaultPlace";
+import type { When } from "./When";
 
 /**
  * A call on an open home, as the window sends it.
@@ -23,7 +26,11 @@ ids: Array<string>, } } | { "name": "inspect", "args": { id: string, } } | { "na
 /**
  * The whole home by default.
  */
-ids: Array<string>, } } | { "name": "quick_doctor", "args": Record<symbol, never> } | { "name": "attachments", "args": Record<symbol, never> } | { "name": "trash", "args": Record<symbol, never> } | { "name": "unreachable_trash", "args": Record<symbol, never> } | { "name": "history", "args": Record<symbol, never> } | { "name": "versions", "args": { id: string, } } | { "name": "version_page", "args": { id: string, version: string, number: number, } } | { "name": "preview", "args": { request: Request, } } | { "name": "discard", "args": { plan: string, } } | { "name": "apply", "args": { plan: string, } } | { "name": "perform", "args": { request: Request, } } | { "name": "preview_export", "args": { selection: Selection, options: ExportOptions, } } | { "name": "put_away_workspaces", "args": Record<symbol, never> } | { "name": "storage", "args": Record<symbol, never> } | { "name": "related_files", "args": { ids: Array<string>, } } | { "name": "notes", "args": { query: NoteQuery, } } | { "name": "notes_as_markdown", "args": { selection: Selection, } } | { "name": "discover", "args": { 
+ids: Array<string>, } } | { "name": "quick_doctor", "args": Record<symbol, never> } | { "name": "attachments", "args": Record<symbol, never> } | { "name": "trash", "args": Record<symbol, never> } | { "name": "unreachable_trash", "args": Record<symbol, never> } | { "name": "history", "args": Record<symbol, never> } | { "name": "versions", "args": { id: string, } } | { "name": "version_page", "args": { id: string, version: string, number: number, } } | { "name": "preview", "args": { request: Request, } } | { "name": "discard", "args": { plan: string, } } | { "name": "apply", "args": { plan: string, } } | { "name": "perform", "args": { request: Request, } } | { "name": "preview_export", "args": { selection: Selection, options: ExportOptions, } } | { "name": "put_away_workspaces", "args": Record<symbol, never> } | { "name": "storage", "args": Record<symbol, never> } | { "name": "usage", "args": { by: UsageGrouping, 
+/**
+ * From the start by default.
+ */
+since: When | null, } } | { "name": "prices", "args": Record<symbol, never> } | { "name": "change_prices", "args": { change: PriceChange, } } | { "name": "related_files", "args": { ids: Array<string>, } } | { "name": "notes", "args": { query: NoteQuery, } } | { "name": "notes_as_markdown", "args": { selection: Selection, } } | { "name": "discover", "args": { 
 /**
  * Files or folders to look in. Each tool's usual places by default.
  */

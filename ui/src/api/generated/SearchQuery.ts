@@ -25,7 +25,7 @@ before: number | null,
 /**
  * The folder of a workspace.
  */
-workspace: string | null, ungrouped: boolean, pinned: boolean, archived: Inclusion | null, trash: Inclusion | null, 
+workspace: string | null, ungrouped: boolean, pinned: boolean, tag: string | null, archived: Inclusion | null, trash: Inclusion | null, 
 /**
  * The most sessions to return.
  */

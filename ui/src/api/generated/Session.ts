@@ -27,7 +27,7 @@ parent: string | null, format: number, formatAge: FormatAge, turns: number, byte
 /**
  * How many of its direct subagents are in this home.
  */
-subagents: number, createdAt: number, updatedAt: number, archived: boolean, pinned: boolean, imported: boolean, 
+subagents: number, createdAt: number, updatedAt: number, archived: boolean, pinned: boolean, tags: Array<string>, imported: boolean, 
 /**
  * It has moved to DSH's SQLite store, and this row tells only of its log from before.
  */

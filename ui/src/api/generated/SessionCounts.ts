@@ -7,7 +7,7 @@ export type SessionCounts = { all: number, pinned: number, archived: number, ung
 /**
  * By `path`. One without sessions is left out.
  */
-workspaces: { [key in string]: number }, 
+workspaces: { [key in string]: number }, tags: { [key in string]: number }, 
 /**
  * Those in an old format.
  */

@@ -19,10 +19,6 @@ backups: { [key in string]: BackupSettings },
  */
 closeToTray: boolean, 
 /**
- * The user has answered the offer of a vault, which is made once.
- */
-vaultOffered: boolean, 
-/**
  * What an export starts with. None is everything.
  */
 exportMode: Mode | null, 

@@ -16,20 +16,20 @@ export function TrayChoices() {
       <Checkbox
         label={t("schedule.login")}
         checked={startAtLogin}
-        onChange={(starts) => save(closeToTray, starts)}
+        onChange={(starts) => saveTraySettings(closeToTray, starts)}
       />
       <Checkbox
         label={t("schedule.tray")}
         hint={hasTray ? undefined : t("schedule.noTray")}
         checked={hasTray && closeToTray}
         disabled={!hasTray}
-        onChange={(stays) => save(stays, startAtLogin)}
+        onChange={(stays) => saveTraySettings(stays, startAtLogin)}
       />
     </>
   );
 }
 
-async function save(close_to_tray: boolean, start_at_login: boolean) {
+export async function saveTraySettings(close_to_tray: boolean, start_at_login: boolean) {
   const traySettings = await call("set_tray_settings", { close_to_tray, start_at_login });
   queryClient.setQueryData(traySettingsQuery.queryKey, traySettings);
 }

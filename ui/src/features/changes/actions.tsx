@@ -19,6 +19,7 @@ import {
   PinOff,
   Shrink,
   StickyNote,
+  Tag,
   Trash2,
   Upload,
   Wrench,
@@ -37,6 +38,7 @@ import { showToast } from "@/components/toasts";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { linkOffer } from "@/features/link/install";
 import { ContextDialog } from "@/features/messages/ContextDialog";
+import { TagDialog } from "@/features/tags/TagDialog";
 import { showVersions } from "@/features/versions/VersionsDialog";
 import { CompactDialog } from "./CompactDialog";
 import type { Chosen } from "./chosen";
@@ -123,6 +125,12 @@ const ACTIONS = {
     asks: true,
     run: withRows((_, session) => showDialog(<RenameDialog session={session} />)),
   },
+  tag: {
+    icon: Tag,
+    change: "tag",
+    asks: true,
+    run: withRows((sessions) => showDialog(<TagDialog sessions={sessions} />)),
+  },
   pin: {
     icon: Pin,
     change: "pin",
@@ -207,7 +215,7 @@ export type ActionName = keyof typeof ACTIONS;
 
 const MENU: ActionName[][] = [
   ["repair", "upgrade"],
-  ["export", "move", "rename", "pin", "unpin", "archive", "unarchive"],
+  ["export", "move", "rename", "tag", "pin", "unpin", "archive", "unarchive"],
   ["context", "versions", "notes", "related", "copy-mention", "copy-id", "reveal"],
   ["compact", "salvage", "delete", "delete-with-files", "delete-permanently"],
 ];

@@ -1,14 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import { Archive, ChevronDown } from "lucide-react";
-import type { ReactNode } from "react";
+import { Archive } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { TextKind } from "@/api/generated/TextKind";
 import { overviewQuery } from "@/api/queries";
 import { showScope, useView } from "@/app/view";
-import { Button } from "@/components/Button";
-import { DropdownMenu, type MenuItem } from "@/components/Menu";
+import { Chip } from "@/components/Chip";
 import { type Scope, sameScope } from "@/features/sessions/scope";
 import { workspaceQualifier } from "@/features/sidebar/qualifier";
+import { TagFilter } from "@/features/tags/TagFilter";
 import { facts } from "@/i18n/format";
 import { KINDS, NO_FILTERS, PERIODS, useFilters } from "./filters";
 
@@ -30,6 +29,7 @@ export function FilterBar() {
       <Chip isSet={period !== "any"} groups={periods}>
         {t(`search.period.${period}`)}
       </Chip>
+      <TagFilter />
       <KindFilter />
       <PlaceFilter />
       {period === "custom" && (
@@ -50,7 +50,7 @@ function WorkspaceFilter() {
   const choice = (scope: Scope, label: string) => ({
     label,
     checked: sameScope(scope, current),
-    run: () => showScope(scope),
+    run: () => showScope(scope, useView.getState().listFilters.tag),
   });
   const groups = [
     [choice({ kind: "all" }, t("search.allWorkspaces"))],
@@ -110,24 +110,6 @@ function PlaceFilter() {
     <Chip isSet={changed.length > 0} groups={groups} label={facts(t("search.places"), summary)}>
       {summary || <Archive />}
     </Chip>
-  );
-}
-
-interface ChipProps {
-  isSet: boolean;
-  groups: () => MenuItem[][];
-  label?: string;
-  children: ReactNode;
-}
-
-function Chip({ isSet, groups, label, children }: ChipProps) {
-  return (
-    <DropdownMenu groups={groups} align="start">
-      <Button tone="quiet" data-set={isSet || undefined} aria-label={label} title={label}>
-        <span className="clip">{children}</span>
-        <ChevronDown />
-      </Button>
-    </DropdownMenu>
   );
 }
 

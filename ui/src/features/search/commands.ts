@@ -2,11 +2,13 @@ import { t } from "i18next";
 import {
   Activity,
   Archive,
+  ChartColumn,
   Clock,
   Download,
   Folder,
   FolderOpen,
   HardDrive,
+  House,
   MessageSquare,
   Pin,
   Search,
@@ -19,7 +21,7 @@ import {
 } from "lucide-react";
 import type { Overview } from "@/api/generated/Overview";
 import { byIds } from "@/api/list";
-import { showScope, showScreen, useView } from "@/app/view";
+import { showOverview, showScope, showScreen, useView } from "@/app/view";
 import type { MenuItem } from "@/components/Menu";
 import { actionMenu } from "@/features/changes/actions";
 import { type Chosen, useChosen } from "@/features/changes/chosen";
@@ -57,6 +59,7 @@ export function focusSoon(selector: string) {
 
 export function destinations({ workspaces }: Overview): Command[] {
   return [
+    { label: t("overview.title"), icon: House, run: showOverview },
     { label: t("sidebar.all"), icon: MessageSquare, run: () => showScope({ kind: "all" }) },
     { label: t("sidebar.pinned"), icon: Pin, run: () => showScope({ kind: "pinned" }) },
     { label: t("sidebar.archived"), icon: Archive, run: () => showScope({ kind: "archived" }) },
@@ -64,6 +67,7 @@ export function destinations({ workspaces }: Overview): Command[] {
     { label: t("backups.title"), icon: Shield, run: () => showScreen("backups") },
     { label: t("health.title"), icon: Activity, run: () => showScreen("health") },
     { label: t("notes.title"), icon: StickyNote, run: () => showScreen("notes") },
+    { label: t("usage.title"), icon: ChartColumn, run: () => showScreen("usage") },
     { label: t("storage.title"), icon: HardDrive, run: () => showScreen("storage") },
     { label: t("workspaces.manage"), icon: Folder, run: () => showScreen("workspaces") },
     { label: t("trash.title"), icon: Trash2, run: () => showScreen("trash") },

@@ -47,20 +47,24 @@ export function toQuery(
   now = new Date(),
 ): SearchQuery {
   const { kinds, period, from, until, archived, trash } = filters;
-  const days = period === "any" || period === "custom" ? null : DAYS[period];
   const isCustom = period === "custom";
   return {
     text,
     kinds,
-    since: isCustom ? midnight(new Date(`${from}T00:00`), 0) : days && midnight(now, 1 - days),
+    since: isCustom ? midnight(new Date(`${from}T00:00`), 0) : startOf(period, now),
     before: isCustom ? midnight(new Date(`${until}T00:00`), 1) : null,
     workspace: scope.kind === "workspace" ? scope.path : null,
     ungrouped: scope.kind === "ungrouped",
     pinned: scope.kind === "pinned",
+    tag: null,
     archived: scope.kind === "archived" ? "only" : archived,
     trash,
     limit: null,
   };
+}
+
+export function startOf(period: Exclude<Period, "custom">, now: Date): number | null {
+  return period === "any" ? null : midnight(now, 1 - DAYS[period]);
 }
 
 /** The start of the local day that is `days` after `day`; null if that is no date. */

@@ -12,7 +12,8 @@ const SEARCH = [...LIVE, "search"] as const;
 /** How often results are fetched again while the index grows. */
 const REFRESH_MS = 500;
 
-export const useIndexing = create<{ job: number | null; error: unknown }>(() => ({
+export const useIndexing = create<{ job: number | null; error: unknown; hasRun: boolean }>(() => ({
+  hasRun: false,
   job: null,
   error: null,
 }));
@@ -48,11 +49,12 @@ async function indexWhatIsDue() {
     }
     refreshResults();
   }
-  useIndexing.setState({ job: null });
+  useIndexing.setState({ job: null, hasRun: true });
 }
 
 export function stopIndexing() {
   due = new Set();
+  useIndexing.setState({ hasRun: false });
   const { job } = useIndexing.getState();
   if (job !== null) cancelJob(job);
 }

@@ -11,6 +11,7 @@ export function SessionBadges({ session }: { session: Session }) {
     [session.held && t("badge.held"), "ok"],
     [activity && t(`link.activity.${activity}`), activity === "idle" ? "plain" : "ok"],
     [session.pending && t("badge.pending"), "info"],
+    [session.tags.join(" · "), "info"],
     [formatAge !== "current" && t(`badge.${formatAge}`)],
     [session.pinned && t("badge.pinned")],
     [session.archived && t("badge.archived")],

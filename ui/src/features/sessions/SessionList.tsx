@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import {
   type KeyboardEvent,
@@ -10,6 +11,7 @@ import {
 } from "react";
 import { useTranslation } from "react-i18next";
 import { byIds } from "@/api/list";
+import { overviewQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { ContextMenu } from "@/components/Menu";
 import { showFailure } from "@/components/toasts";
@@ -17,8 +19,9 @@ import { actionMenu, runAction } from "@/features/changes/actions";
 import type { Chosen } from "@/features/changes/chosen";
 import { hasCommandKey, LIST_STEPS } from "@/lib/keys";
 import { useNow } from "@/lib/useNow";
+import { groupStartingAt, useGroupStarts } from "./dateHeadings";
 import { followPress } from "./drag";
-import { rowElementId, rowHeight, SessionRow } from "./SessionRow";
+import { HEADING_HEIGHT, rowElementId, rowHeight, SessionRow } from "./SessionRow";
 import { everything, extended, only, type Selection, step, toggled } from "./selection";
 import type { Row, Rows } from "./useRows";
 
@@ -51,12 +54,18 @@ export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
   const now = useNow();
   const selection = useView((view) => view.selection);
   const { hits } = rows;
+  const starts = useGroupStarts(rows, now);
+  const workspaces = useQuery(overviewQuery).data?.workspaces;
   const virtual = useVirtualizer({
     count: rows.count,
     getScrollElement: () => ref.current,
-    estimateSize: (index) => rowHeight(hits[index]),
+    estimateSize: (index) =>
+      rowHeight(hits[index]) + (groupStartingAt(starts, index) ? HEADING_HEIGHT : 0),
     // A new function here is what has the heights worked out again.
-    getItemKey: useCallback((index: number) => hits[index]?.id ?? index, [hits]),
+    getItemKey: useCallback(
+      (index: number) => hits[index]?.id ?? groupStartingAt(starts, index) ?? index,
+      [hits, starts],
+    ),
     overscan: 8,
   });
   const items = virtual.getVirtualItems();
@@ -159,6 +168,8 @@ export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
                   {...row}
                   index={index}
                   top={start}
+                  group={groupStartingAt(starts, index)}
+                  workspace={workspaces?.find(({ path }) => path === row.session?.workspace)?.title}
                   found={found}
                   total={rows.count}
                   now={now}

@@ -1,12 +1,12 @@
 import "./sessions.css";
 import { useQuery } from "@tanstack/react-query";
-import { FolderX, MessagesSquare } from "lucide-react";
+import { FolderX, ListFilter, MessagesSquare } from "lucide-react";
 import { memo, useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useShallow } from "zustand/shallow";
 import { byIds } from "@/api/list";
 import { overviewQuery } from "@/api/queries";
-import { useView } from "@/app/view";
+import { clearListFilters, useView } from "@/app/view";
 import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
@@ -19,12 +19,13 @@ import { findHit, stopFinding } from "@/features/search/find";
 import { IndexFailure, IndexProgress } from "@/features/search/IndexStatus";
 import { NoResults } from "@/features/search/NoResults";
 import { SettingsFailure } from "@/features/settings/SettingsDialog";
-import { VaultOffer } from "@/features/vault/VaultOffer";
 import { ScopeNotice } from "@/features/workspaces/ScopeNotice";
 import { explain } from "@/i18n/explain";
 import { DragLabel } from "./DragLabel";
 import { FilterBox } from "./FilterBox";
+import { ListFilterBar } from "./ListFilterBar";
 import { ListMenu } from "./ListMenu";
+import { isNarrowed } from "./listFilters";
 import { SelectionBar } from "./SelectionBar";
 import { SessionList } from "./SessionList";
 import { only } from "./selection";
@@ -34,8 +35,9 @@ export function SessionPane() {
   const { t } = useTranslation();
   const query = useQuery(overviewQuery);
   const options = useView(
-    useShallow(({ scope, filter, sort, reversed, showSubagents }) => ({
+    useShallow(({ scope, listFilters, filter, sort, reversed, showSubagents }) => ({
       scope,
+      listFilters,
       filter,
       sort,
       reversed,
@@ -83,6 +85,13 @@ export function SessionPane() {
     if (query.isPending) return <Loading job="scan" />;
     if (isPending) return <Loading />;
     if (isSearch) return <NoResults isComplete={found.data?.unindexed === 0} />;
+    if (isNarrowed(options.listFilters)) {
+      return (
+        <Empty icon={ListFilter} title={t("list.noneMatch")}>
+          <Button onClick={clearListFilters}>{t("list.clearFilters")}</Button>
+        </Empty>
+      );
+    }
     if (query.data.problems.some(({ code }) => code === "no-home" || code === "sessions-gone")) {
       return <Empty icon={FolderX} title={t("list.gone")} hint={t("list.goneHint")} />;
     }
@@ -98,7 +107,7 @@ export function SessionPane() {
   return (
     <section className="session-pane" aria-label={t("list.label")}>
       <FilterBox onLeave={enterList} />
-      {isSearch && <FilterBar />}
+      {isSearch ? <FilterBar /> : <ListFilterBar />}
       <div className="list-heading">
         <span role="status">
           {!isPending &&
@@ -115,7 +124,7 @@ export function SessionPane() {
       {isSearch && <IndexFailure />}
       {content()}
       <IndexProgress />
-      {selectedIds.size > 0 && Boolean(chosen.summary?.count) && (
+      {selectedIds.size > 1 && Boolean(chosen.summary?.count) && (
         <SelectionBar chosen={chosen} rows={rows} />
       )}
       <DragLabel />
@@ -135,7 +144,6 @@ const Notices = memo(() => {
     <>
       <StoppedNotice />
       <SettingsFailure />
-      <VaultOffer />
       <ReadOnlyNotice />
       {overview?.sqliteStore && <StoreNotice store={overview.sqliteStore} />}
       <ScopeNotice />

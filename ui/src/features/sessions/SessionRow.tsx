@@ -5,11 +5,13 @@ import { Badge } from "@/components/Badge";
 import { ExcerptLine, Marked } from "@/features/search/Marked";
 import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
+import type { DateGroup } from "./dateHeadings";
 import { SessionBadges } from "./SessionBadges";
 import type { Row } from "./useRows";
 
 const ROW_HEIGHT = 59;
 const LINE_HEIGHT = 19;
+export const HEADING_HEIGHT = 26;
 
 export const rowElementId = (id: string) => `row-${id}`;
 
@@ -21,6 +23,10 @@ export function rowHeight(row: Row | undefined): number {
 interface Props {
   index: number;
   top: number;
+  /** It is the first of these, and has their heading above it. */
+  group?: DateGroup;
+  /** The title of its workspace. */
+  workspace?: string;
   total: number;
   now: number;
   /** It is among search results. */
@@ -30,12 +36,12 @@ interface Props {
 }
 
 export const SessionRow = memo(
-  ({ index, top, total, now, found, selected, current, ...row }: Props & Row) => {
+  ({ index, top, group, workspace, total, now, found, selected, current, ...row }: Props & Row) => {
     const { t } = useTranslation();
     const { id, hit, session } = row;
     const shown = row.session ? row.session : row.hit;
     const excerpts = hit?.excerpts ?? [];
-    return (
+    const element = (
       // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus and names its active row
       <div
         id={rowElementId(id)}
@@ -45,7 +51,7 @@ export const SessionRow = memo(
         aria-posinset={index + 1}
         aria-setsize={total}
         data-current={current || undefined}
-        style={{ top, height: rowHeight(row) - 2 }}
+        style={{ top: group ? top + HEADING_HEIGHT : top, height: rowHeight(row) - 2 }}
       >
         <div className="headline">
           <span className="clip">
@@ -66,17 +72,29 @@ export const SessionRow = memo(
         )}
         {session && (!found || hit?.excerpts.length === 0) && (
           <small className="clip">
-            <Size session={session} />
+            <Facts session={session} workspace={workspace} />
           </small>
         )}
       </div>
     );
+    return (
+      <>
+        {group && (
+          <small className="date-heading" style={{ top }} aria-hidden>
+            {t(`list.group.${group}`)}
+          </small>
+        )}
+        {element}
+      </>
+    );
   },
 );
 
-function Size({ session: { turns, bytes, subagents, images } }: { session: Session }) {
+function Facts({ session, workspace }: { session: Session; workspace?: string }) {
   const { t } = useTranslation();
+  const { cwd, turns, bytes, subagents, images } = session;
   return facts(
+    workspace ?? (cwd && lastSegment(cwd)),
     turns > 0 && t("count.turns", { count: turns }),
     formatBytes(bytes),
     subagents > 0 && t("count.subagents", { count: subagents }),

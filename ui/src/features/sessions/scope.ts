@@ -1,4 +1,5 @@
 import type { Sort } from "@/api/generated/Sort";
+import type { ListFilters } from "./listFilters";
 
 export type Scope =
   { kind: "all" | "pinned" | "archived" | "ungrouped" } | { kind: "workspace"; path: string };
@@ -7,6 +8,7 @@ export const SORTS: Sort[] = ["updated", "created", "title", "folder", "size"];
 
 export interface ListOptions {
   scope: Scope;
+  listFilters: ListFilters;
   filter: string;
   sort: Sort;
   reversed: boolean;

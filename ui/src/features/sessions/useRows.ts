@@ -7,6 +7,7 @@ import { fetchIds, usePagedList } from "@/api/list";
 import { call } from "@/api/shell";
 import { NO_FILTERS, toQuery, useFilters } from "@/features/search/filters";
 import { useFound } from "@/features/search/queries";
+import { toListQuery } from "./listFilters";
 import type { ListOptions } from "./scope";
 import type { RowOrder } from "./selection";
 
@@ -21,17 +22,24 @@ export interface Rows extends RowOrder {
   hits: Row[];
   /** Of the part after the hits. Null if there is none. */
   query: ListQuery | null;
+  /** The part of that which is held. */
+  page: { sessions: Session[]; offset: number };
   at: (index: number) => Row | undefined;
   /** The index of a row that is held, or else -1. */
   heldIndexOf: (id: string | null) => number;
   showFrom: (index: number) => void;
 }
 
-export function useRows({ scope, filter, sort, reversed, showSubagents }: ListOptions) {
+export function useRows(options: ListOptions) {
+  const { scope, listFilters, filter, sort, reversed, showSubagents } = options;
+  const { tag } = listFilters;
   const { i18n } = useTranslation();
   const isSearch = filter.trim() !== "";
   const filters = useFilters((filters) => (isSearch ? filters : NO_FILTERS));
-  const search = useMemo(() => toQuery(filter, filters, scope), [filter, filters, scope]);
+  const search = useMemo(
+    () => ({ ...toQuery(filter, filters, scope), tag }),
+    [filter, filters, scope, tag],
+  );
   const [raised, setRaised] = useState({ search, limit: FIRST_LIMIT });
   const limit = raised.search === search ? raised.limit : FIRST_LIMIT;
   const found = useFound({ ...search, limit });
@@ -45,6 +53,7 @@ export function useRows({ scope, filter, sort, reversed, showSubagents }: ListOp
     ungrouped,
     pinned,
     archived,
+    ...(isSearch ? { tag } : toListQuery(listFilters)),
     sort,
     reversed,
     filter: filter.trim(),
@@ -69,6 +78,7 @@ export function useRows({ scope, filter, sort, reversed, showSubagents }: ListOp
     count: hits.length + total,
     hits,
     query: hasList ? query : null,
+    page: { sessions, offset },
     at: (index) => held.get(index),
     heldIndexOf,
     showFrom: (index) => showFrom(index - hits.length),

@@ -3,12 +3,14 @@ import { useQuery } from "@tanstack/react-query";
 import {
   Activity,
   Archive,
+  ChartColumn,
   Clock,
   Download,
   Ellipsis,
   Folder,
   FolderX,
   HardDrive,
+  House,
   Inbox,
   Laptop,
   type LucideIcon,
@@ -17,6 +19,7 @@ import {
   RefreshCw,
   Shield,
   StickyNote,
+  Tag,
   Trash2,
 } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
@@ -25,7 +28,7 @@ import type { HomeFolder } from "@/api/generated/HomeFolder";
 import type { Workspace } from "@/api/generated/Workspace";
 import { countsQuery } from "@/api/list";
 import { overviewQuery } from "@/api/queries";
-import { type ScreenName, showScope, showScreen, useView } from "@/app/view";
+import { type ScreenName, showOverview, showScope, showScreen, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
 import { IconButton } from "@/components/Button";
 import { Logo } from "@/components/Logo";
@@ -39,6 +42,7 @@ import { type Scope, sameScope } from "@/features/sessions/scope";
 import { SettingsButton } from "@/features/settings/SettingsDialog";
 import { syncQuery } from "@/features/sync/queries";
 import { SyncBadge } from "@/features/sync/SyncBadge";
+import { useTags } from "@/features/tags/useTags";
 import { workspaceMenu } from "@/features/workspaces/actions";
 import { formatAge, formatMoment } from "@/i18n/format";
 import { shortPath } from "@/lib/paths";
@@ -57,6 +61,7 @@ export function Sidebar({ home }: { home: HomeFolder }) {
         <Logo size={22} />
         Drydock
       </h1>
+      <Entry icon={House} label={t("overview.title")} onClick={showOverview} />
       <ScopeEntry scope={{ kind: "all" }} icon={MessageSquare} label={t("sidebar.all")} />
       <ScopeEntry scope={{ kind: "pinned" }} icon={Pin} label={t("sidebar.pinned")} />
       <ScopeEntry scope={{ kind: "archived" }} icon={Archive} label={t("sidebar.archived")} />
@@ -77,44 +82,48 @@ export function Sidebar({ home }: { home: HomeFolder }) {
         {hasUngrouped && (
           <ScopeEntry scope={{ kind: "ungrouped" }} icon={Inbox} label={t("sidebar.ungrouped")} />
         )}
+        <TagEntries />
       </div>
 
       <h2>{t("sidebar.tools")}</h2>
-      <ScreenEntry screen="import" icon={Download} label={t("sidebar.import")} />
-      <ScreenEntry screen="notes" icon={StickyNote} label={t("notes.title")} />
-      <ScreenEntry
-        screen="backups"
-        icon={Shield}
-        label={t("backups.title")}
-        aside={<BackupsBadge />}
-      />
-      <ScreenEntry screen="sync" icon={RefreshCw} label={t("sync.title")} aside={<SyncBadge />} />
-      <ComputerEntries />
-      <ScreenEntry
-        screen="health"
-        icon={Activity}
-        label={t("health.title")}
-        aside={<HealthBadge />}
-      />
-      <ScreenEntry screen="storage" icon={HardDrive} label={t("storage.title")} />
-      <ScreenEntry
-        screen="trash"
-        icon={Trash2}
-        label={t("trash.title")}
-        aside={overview?.trashEntries || null}
-      />
-      <ScreenEntry
-        screen="history"
-        icon={Clock}
-        label={t("history.title")}
-        aside={
-          pending.length > 0 && (
-            <Badge tone={pending.some(({ conflict }) => conflict) ? "warn" : "info"}>
-              {t("sidebar.pending", { count: pending.length })}
-            </Badge>
-          )
-        }
-      />
+      <div className="sidebar-tools">
+        <ScreenEntry screen="import" icon={Download} label={t("sidebar.import")} />
+        <ScreenEntry screen="notes" icon={StickyNote} label={t("notes.title")} />
+        <ScreenEntry
+          screen="backups"
+          icon={Shield}
+          label={t("backups.title")}
+          aside={<BackupsBadge />}
+        />
+        <ScreenEntry screen="sync" icon={RefreshCw} label={t("sync.title")} aside={<SyncBadge />} />
+        <ComputerEntries />
+        <ScreenEntry
+          screen="health"
+          icon={Activity}
+          label={t("health.title")}
+          aside={<HealthBadge />}
+        />
+        <ScreenEntry screen="usage" icon={ChartColumn} label={t("usage.title")} />
+        <ScreenEntry screen="storage" icon={HardDrive} label={t("storage.title")} />
+        <ScreenEntry
+          screen="trash"
+          icon={Trash2}
+          label={t("trash.title")}
+          aside={overview?.trashEntries || null}
+        />
+        <ScreenEntry
+          screen="history"
+          icon={Clock}
+          label={t("history.title")}
+          aside={
+            pending.length > 0 && (
+              <Badge tone={pending.some(({ conflict }) => conflict) ? "warn" : "info"}>
+                {t("sidebar.pending", { count: pending.length })}
+              </Badge>
+            )
+          }
+        />
+      </div>
 
       <footer>
         <HomeSwitcher home={home} />
@@ -176,12 +185,39 @@ function ComputerEntries() {
 }
 
 function ScopeEntry({ scope, ...props }: EntryProps & { scope: Scope }) {
-  const current = useView((view) => view.screen === "sessions" && sameScope(view.scope, scope));
+  const current = useView(
+    (view) =>
+      view.screen === "sessions" &&
+      sameScope(view.scope, scope) &&
+      !(scope.kind === "all" && view.listFilters.tag),
+  );
   const showSubagents = useView((view) => view.showSubagents);
   const counts = useQuery(countsQuery(showSubagents)).data;
   const found = scope.kind === "workspace" ? counts?.workspaces[scope.path] : counts?.[scope.kind];
   const count = counts && (found ?? 0).toLocaleString("en");
   return <Entry current={current} aside={count} onClick={() => showScope(scope)} {...props} />;
+}
+
+function TagEntries() {
+  const { t } = useTranslation();
+  const tags = useTags();
+  const current = useView((view) => view.screen === "sessions" && view.listFilters.tag);
+  if (tags.length === 0) return null;
+  return (
+    <>
+      <h2>{t("tags.title")}</h2>
+      {tags.map(([tag, count]) => (
+        <Entry
+          key={tag}
+          icon={Tag}
+          label={tag}
+          aside={count.toLocaleString("en")}
+          current={tag === current}
+          onClick={() => showScope({ kind: "all" }, tag)}
+        />
+      ))}
+    </>
+  );
 }
 
 function WorkspaceEntry({ workspace, all }: { workspace: Workspace; all: Workspace[] }) {

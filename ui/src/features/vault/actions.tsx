@@ -28,13 +28,7 @@ export async function checkVault(id: string) {
   showToast({ message: t("vault.sound") });
 }
 
-export async function endOffer() {
-  await call("end_vault_offer", {});
-  await refreshBackups();
-}
-
 export async function protectOnThisComputer() {
   const id = await runJob("backup", (job) => call("create_local_vault", { job }));
-  await endOffer();
   if (await takeSnapshots(id)) showDialog(<ProtectedDialog />);
 }

@@ -10,7 +10,6 @@ use drydock_journal::{HomeLock, SecretErasure};
 use dsh_log::{Encoding, Lines};
 use serde::{Deserialize, Serialize};
 
-use crate::skim::ZSTD_MAGIC;
 use crate::{Backups, manifest};
 
 pub(super) const FILE: &str = "erased.json";
@@ -102,7 +101,7 @@ pub fn find_erased_secrets(
     if secrets.is_empty() {
         return Ok(found);
     }
-    let is_packed = file.start(4, job)? == ZSTD_MAGIC;
+    let is_packed = file.start(4, job)? == dsh_log::ZSTD_MAGIC;
     let mut look = |text: &[u8]| {
         found.extend(secrets.iter().filter_map(|it| Some((it.find_in(text)?, it.in_backups))));
     };

@@ -1,6 +1,6 @@
 //! What a home tells other computers of its sessions, beside their files. Each snapshot has it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use drydock_base::api::{Action, Mapping, Result};
 use drydock_base::notes_file::NotesFile;
@@ -13,7 +13,7 @@ use super::{
     ErasedSecret, FinishedTurns, GitPlace, LogProgress, RestoredRecords, SyncSettings, SyncVersion,
     TrackedValue, hash_of_value,
 };
-use crate::manifest::{SavedSession, SavedWorkspace};
+use crate::manifest::{SavedSession, SavedWorkspace, fullest_rows};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -30,6 +30,9 @@ pub struct SyncRecords {
     pub mappings: Vec<Mapping>,
     /// Those that have been erased here.
     pub erased: Vec<ErasedSecret>,
+    /// The sessions whose header is damaged or names no folder, and that therefore cannot travel.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unsent: BTreeSet<String>,
     journal: JournalPosition,
 }
 
@@ -206,10 +209,21 @@ impl SyncRecords {
             if has_restore { RestoredRecords::all_in(home.home)? } else { HashMap::new() };
         let notes: HashMap<_, _> = home.notes.iter().map(|it| (&it.session, &it.bytes)).collect();
         let (mut present, mut folders) = (HashSet::new(), HashSet::new());
-        for (workspace, row) in fullest_rows(home.groups) {
+        let rows = home
+            .groups
+            .iter()
+            .flat_map(|(workspace, rows)| rows.iter().map(move |row| (workspace.as_ref(), row)));
+        self.unsent.clear();
+        for (workspace, row) in fullest_rows(rows).into_values() {
             let (id, cwd) = (&row.facts.id, row.facts.cwd.as_deref());
             present.insert(id);
-            let Some((progress, cwd)) = row.facts.progress.as_ref().zip(cwd) else { continue };
+            let Some((progress, cwd)) = row.facts.progress.as_ref().zip(cwd) else {
+                let is_left_out = self.sessions.get(id).is_some_and(|it| it.is_left_out);
+                if row.facts.turns > 0 && !is_left_out {
+                    self.unsent.insert(id.clone());
+                }
+                continue;
+            };
             let is_known = self.sessions.contains_key(id);
             let record = self.sessions.entry(id.clone()).or_insert_with(|| {
                 let mut record = restored.remove(id).unwrap_or_else(|| SessionRecord {
@@ -298,20 +312,4 @@ impl SyncRecords {
 /// None if a workspace is named after its folder, which may have another name on each computer.
 pub fn given_title<'a>(path: &str, title: &'a str) -> Option<&'a str> {
     (title != names::last_part(path)).then_some(title)
-}
-
-/// One for each id: of two folders with the same, that with more turns.
-fn fullest_rows(
-    groups: &[(Option<SavedWorkspace>, Vec<SavedSession>)],
-) -> impl Iterator<Item = (Option<&SavedWorkspace>, &SavedSession)> {
-    let mut by_id = HashMap::<_, (_, &SavedSession)>::new();
-    for (workspace, rows) in groups {
-        for row in rows.iter().filter(|row| row.logs().next().is_some()) {
-            if by_id.get(&row.facts.id).is_none_or(|(_, other)| other.facts.turns < row.facts.turns)
-            {
-                by_id.insert(&row.facts.id, (workspace.as_ref(), row));
-            }
-        }
-    }
-    by_id.into_values()
 }

@@ -194,19 +194,11 @@ impl Peer {
             let parts = self.snapshot.parts(&self.vault, &self.repository)?.into_iter();
             let parts: Vec<_> =
                 parts.map(|(_, part)| self.snapshot.open(part)).collect::<Result<_>>()?;
-            let mut rows = HashMap::<_, (usize, usize)>::new();
-            for (part, backup) in parts.iter().enumerate() {
-                for (at, row) in backup.manifest.sessions.iter().enumerate() {
-                    let turns_at = |(part, at): &(usize, usize)| {
-                        parts[*part].manifest.sessions[*at].facts.turns
-                    };
-                    let is_fullest =
-                        rows.get(&row.facts.id).is_none_or(|it| turns_at(it) < row.facts.turns);
-                    if is_fullest && row.logs().next().is_some() {
-                        rows.insert(row.facts.id.clone(), (part, at));
-                    }
-                }
-            }
+            let rows = parts.iter().enumerate().flat_map(|(part, backup)| {
+                backup.manifest.sessions.iter().enumerate().map(move |(at, row)| ((part, at), row))
+            });
+            let rows = manifest::fullest_rows(rows).into_iter();
+            let rows = rows.map(|(id, (place, _))| (id.to_owned(), place)).collect();
             Ok(PeerContents { parts, rows })
         };
         self.contents.get_or_init(read).as_ref().map_err(Clone::clone)

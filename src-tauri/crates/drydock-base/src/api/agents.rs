@@ -28,4 +28,17 @@ pub struct Tool {
     /// The JSON Schema of its arguments.
     pub schema: Map<String, Value>,
     pub needs: Option<Permission>,
+    pub effect: ToolEffect,
+}
+
+/// What a call of a tool may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ToolEffect {
+    Reads,
+    /// It writes something new, and alters nothing.
+    Adds,
+    /// The user can undo it.
+    Changes,
+    /// It has another agent act.
+    Sends,
 }

@@ -75,7 +75,7 @@ pub struct BackupStatus {
     /// The workspaces whose files wait for the user to agree.
     pub asking: Vec<ProjectFiles>,
     pub vaults: Vec<VaultStatus>,
-    /// The user has no vault, and has not declined one.
+    /// The user has no vault, and this is not the sample home.
     pub offers_vault: bool,
     /// The time of the last whole backup, in any folder or vault.
     pub last_saved_at: Option<i64>,

@@ -119,8 +119,6 @@ pub struct Settings {
     pub backups: BTreeMap<String, BackupSettings>,
     /// Closing the window leaves Drydock in the tray, if the desktop has one.
     pub close_to_tray: bool,
-    /// The user has answered the offer of a vault, which is made once.
-    pub vault_offered: bool,
     /// What an export starts with. None is everything.
     pub export_mode: Option<Mode>,
     /// Where new entries of the trash are kept. None is in the home.

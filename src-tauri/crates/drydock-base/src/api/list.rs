@@ -29,6 +29,14 @@ pub struct ListQuery {
     pub ungrouped: bool,
     #[ts(as = "Option<_>", optional)]
     pub has_turns: bool,
+    pub tag: Option<String>,
+    /// Last updated at this time or later.
+    pub since: Option<i64>,
+    /// Last updated before this time.
+    pub before: Option<i64>,
+    pub state: Option<SessionState>,
+    /// The path of a file that its tools, or those of its subagents, have changed; or the end of one.
+    pub changed: Option<String>,
     /// Words that must each be in the title, id, folder or workspace, ignoring case and width.
     #[ts(as = "Option<_>", optional)]
     pub filter: String,
@@ -50,6 +58,17 @@ impl ListQuery {
     pub fn of_ids(ids: Vec<String>) -> Self {
         Self { ids: Some(ids), ..Self::everything() }
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum SessionState {
+    /// DSH has it open.
+    Open,
+    /// It has a finding that is not harmless.
+    Troubled,
+    /// It is in an old format.
+    Old,
 }
 
 /// The sessions that may be worth removing.
@@ -108,6 +127,7 @@ pub struct SessionCounts {
     pub ungrouped: u32,
     /// By `path`. One without sessions is left out.
     pub workspaces: BTreeMap<String, u32>,
+    pub tags: BTreeMap<String, u32>,
     /// Those in an old format.
     pub old: u32,
 }
@@ -140,6 +160,7 @@ pub enum SessionChange {
     Unpin,
     Archive,
     Unarchive,
+    Tag,
     /// To the trash or for good.
     Delete,
 }

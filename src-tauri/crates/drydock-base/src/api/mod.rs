@@ -25,8 +25,10 @@ mod secrets;
 mod session;
 mod sync;
 mod transcript;
+mod usage;
 mod vault;
 mod versions;
+mod when;
 
 pub use agents::*;
 pub use backup::*;
@@ -50,5 +52,7 @@ pub use secrets::*;
 pub use session::*;
 pub use sync::*;
 pub use transcript::*;
+pub use usage::*;
 pub use vault::*;
 pub use versions::*;
+pub use when::*;

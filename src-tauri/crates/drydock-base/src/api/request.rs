@@ -178,6 +178,16 @@ pub enum Request {
         from: PathBuf,
         to: PathBuf,
     },
+    /// Gives sessions a tag. It is Drydock's own, and DSH does not show it.
+    Tag {
+        ids: Vec<String>,
+        tag: String,
+    },
+    /// Takes a tag off sessions.
+    Untag {
+        ids: Vec<String>,
+        tag: String,
+    },
     /// Puts each ungrouped session in the workspace of its folder.
     Regroup,
     /// Moves attachments that nothing refers to, and old temporary files, to the trash.
@@ -233,6 +243,8 @@ impl Request {
             Self::RestoreWorkspace { .. } => Action::RestoreWorkspace,
             Self::ForgetWorkspace { .. } => Action::ForgetWorkspace,
             Self::RenameWorkspace { .. } => Action::RenameWorkspace,
+            Self::Tag { .. } => Action::Tag,
+            Self::Untag { .. } => Action::Untag,
             Self::Regroup => Action::Regroup,
             Self::Clean => Action::Clean,
             Self::RecoverAttachments => Action::RecoverAttachments,
@@ -281,6 +293,8 @@ impl Request {
             | Self::RestoreWorkspace { .. }
             | Self::ForgetWorkspace { .. }
             | Self::RenameWorkspace { .. }
+            | Self::Tag { .. }
+            | Self::Untag { .. }
             | Self::Regroup
             | Self::Clean
             | Self::RecoverAttachments
@@ -378,6 +392,8 @@ pub enum Action {
     Unarchive,
     Pin,
     Unpin,
+    Tag,
+    Untag,
     PutAwayWorkspace,
     RestoreWorkspace,
     ForgetWorkspace,

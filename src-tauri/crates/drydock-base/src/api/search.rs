@@ -19,6 +19,7 @@ pub struct SearchQuery {
     pub workspace: Option<String>,
     pub ungrouped: bool,
     pub pinned: bool,
+    pub tag: Option<String>,
     pub archived: Option<Inclusion>,
     pub trash: Option<Inclusion>,
     /// The most sessions to return.

@@ -32,6 +32,7 @@ pub struct Session {
     pub updated_at: i64,
     pub archived: bool,
     pub pinned: bool,
+    pub tags: Vec<String>,
     pub imported: bool,
     /// It has moved to DSH's SQLite store, and this row tells only of its log from before.
     pub in_store: bool,

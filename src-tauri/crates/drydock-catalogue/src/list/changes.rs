@@ -7,7 +7,7 @@ use drydock_base::api::{
 };
 
 /// Each change, and what stands in its way. The first that applies is the one to tell.
-const BLOCKED_WHEN: [(SessionChange, &[ChangeBlockedReason]); 11] = [
+const BLOCKED_WHEN: [(SessionChange, &[ChangeBlockedReason]); 12] = [
     (Repair, &[ReadOnly, InStore, Held, Busy]),
     (Salvage, &[ReadOnly, InStore, Held, Busy, Newer]),
     (Upgrade, &[ReadOnly, InStore, Held, Busy]),
@@ -18,6 +18,7 @@ const BLOCKED_WHEN: [(SessionChange, &[ChangeBlockedReason]); 11] = [
     (Unpin, &[ReadOnly]),
     (Archive, &[ReadOnly, Busy, Subagent]),
     (Unarchive, &[ReadOnly]),
+    (Tag, &[ReadOnly, Subagent]),
     (Delete, &[ReadOnly, InStore, Held, Busy]),
 ];
 
@@ -52,7 +53,7 @@ fn is_offered(change: SessionChange, session: &Session, selected: usize) -> bool
         Unpin => session.pinned,
         Archive => !session.archived,
         Unarchive => session.archived,
-        Compact | Move | Delete => true,
+        Compact | Move | Tag | Delete => true,
     }
 }
 

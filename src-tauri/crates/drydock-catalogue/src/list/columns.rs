@@ -18,13 +18,14 @@ use crate::{HomeView, SessionEntry};
 pub(super) const SCHEMA: &str = "
     CREATE TABLE sessions (
         id TEXT PRIMARY KEY, location BLOB, workspace TEXT,
-        subagent INT, pinned INT, archived INT, in_store INT, old INT, troubled INT,
+        subagent INT, pinned INT, archived INT, in_store INT, old INT, troubled INT, open INT, tags TEXT,
         turns INT, bytes INT, family_bytes INT, created_at INT, updated_at INT,
         folded_id TEXT, folded_text TEXT, hash INT,
         title BLOB, title_en BLOB, title_zh BLOB, folder TEXT, folder_en BLOB, folder_zh BLOB
     );
     CREATE TABLE rows (id TEXT PRIMARY KEY, value BLOB);
     CREATE INDEX by_scope ON sessions (workspace, subagent, pinned, archived, old);
+    CREATE INDEX by_tags ON sessions (tags, subagent) WHERE tags IS NOT NULL;
     CREATE INDEX by_updated ON sessions (updated_at);
     CREATE INDEX by_created ON sessions (created_at);
     CREATE INDEX by_bytes ON sessions (bytes);
@@ -73,6 +74,9 @@ impl ListRow {
         let (title, folder) = (session.title.as_deref(), session.cwd.as_deref());
         let texts = [title, folder, self.workspace_title.as_deref()];
         let [english, chinese] = &*COLLATORS;
+        let by_lower_case = session.tags.iter().map(|tag| (tag.to_lowercase(), tag.clone().into()));
+        let tags = (!session.tags.is_empty())
+            .then(|| serde_json::Value::Object(by_lower_case.collect()).to_string());
         let values = params![
             session.id,
             self.location.as_bytes(),
@@ -83,6 +87,8 @@ impl ListRow {
             session.in_store,
             session.format_age == FormatAge::Old,
             session.trouble.is_some(),
+            session.held || session.activity.is_some(),
+            tags,
             session.turns,
             session.bytes.cast_signed(),
             self.family_bytes.cast_signed(),

@@ -65,7 +65,7 @@ impl Catalogue {
     }
 
     pub fn list(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<ListPage> {
-        let query = self.to_sql(query);
+        let query = self.to_sql(query, job)?;
         self.read_list(job, |table| {
             let sessions = query.sessions(table, range)?;
             // A page that ends the list tells its length, which spares a second pass of the filter.
@@ -78,16 +78,19 @@ impl Catalogue {
 
     /// As [`Self::list`], without counting.
     pub fn sessions(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<Vec<Session>> {
-        self.read_list(job, |table| self.to_sql(query).sessions(table, range))
+        let query = self.to_sql(query, job)?;
+        self.read_list(job, |table| query.sessions(table, range))
     }
 
     pub fn list_ids(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<Vec<String>> {
-        self.read_list(job, |table| self.to_sql(query).ids(table, range))
+        let query = self.to_sql(query, job)?;
+        self.read_list(job, |table| query.ids(table, range))
     }
 
     /// The offset of a session in the list; none if it is not there.
     pub fn list_position(&self, query: &ListQuery, id: &str, job: &Job) -> Result<Option<u32>> {
-        self.read_list(job, |table| self.to_sql(query).position(table, id))
+        let query = self.to_sql(query, job)?;
+        self.read_list(job, |table| query.position(table, id))
     }
 
     pub fn counts(&self, subagents: bool, job: &Job) -> Result<SessionCounts> {
@@ -99,8 +102,12 @@ impl Catalogue {
         Ok(changes::summarise(&sessions, self.folder.read_only.is_some()))
     }
 
-    fn to_sql(&self, query: &ListQuery) -> SqlQuery {
-        SqlQuery::new(query, self.env.now().as_millisecond())
+    fn to_sql(&self, query: &ListQuery, job: &Job) -> Result<SqlQuery> {
+        let mut sql = SqlQuery::new(query, self.env.now().as_millisecond());
+        if let Some(path) = &query.changed {
+            sql.require_one_of(&self.sessions_that_changed(path, job)?);
+        }
+        Ok(sql)
     }
 
     /// Fills the table first, if it is new.

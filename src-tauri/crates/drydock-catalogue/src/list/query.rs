@@ -1,7 +1,8 @@
 //! A list's query as SQL. Whatever the user typed is bound as a value, and is never part of the text.
 
 use drydock_base::api::{
-    Inclusion, Language, ListQuery, ListRange, Session, SessionCounts, Sort, StorageFilter,
+    Inclusion, Language, ListQuery, ListRange, Session, SessionCounts, SessionState, Sort,
+    StorageFilter,
 };
 use rusqlite::types::Value;
 use rusqlite::{Connection, Row, params_from_iter};
@@ -36,6 +37,9 @@ impl SqlQuery {
             (query.archived == Some(Inclusion::Without), "NOT archived"),
             (query.ungrouped, "workspace IS NULL"),
             (query.has_turns, "turns > 0"),
+            (query.state == Some(SessionState::Open), "open"),
+            (query.state == Some(SessionState::Troubled), "troubled"),
+            (query.state == Some(SessionState::Old), "old"),
         ] {
             if is_wanted {
                 sql.require(condition, []);
@@ -44,8 +48,19 @@ impl SqlQuery {
         if let Some(path) = &query.workspace {
             sql.require("workspace = ?", [path.clone().into()]);
         }
+        if let Some(tag) = &query.tag {
+            let has_tag = "tags IS NOT NULL AND ? IN (SELECT key FROM json_each(tags))";
+            sql.require(has_tag, [tag.trim().to_lowercase().into()]);
+        }
+        for (time, condition) in
+            [(query.since, "updated_at >= ?"), (query.before, "updated_at < ?")]
+        {
+            if let Some(time) = time {
+                sql.require(condition, [time.into()]);
+            }
+        }
         if let Some(ids) = &query.ids {
-            sql.require("id IN (SELECT value FROM json_each(?))", [json!(ids).to_string().into()]);
+            sql.require_one_of(ids);
         }
         if !query.except.is_empty() {
             let ids = json!(query.except).to_string();
@@ -63,6 +78,10 @@ impl SqlQuery {
     fn require<const COUNT: usize>(&mut self, condition: &str, values: [Value; COUNT]) {
         self.conditions += &format!(" AND ({condition})");
         self.values.extend(values);
+    }
+
+    pub fn require_one_of(&mut self, ids: &[String]) {
+        self.require("id IN (SELECT value FROM json_each(?))", [json!(ids).to_string().into()]);
     }
 
     fn require_word(&mut self, word: &str) {
@@ -167,5 +186,11 @@ pub(super) fn counts(table: &Connection, subagents: bool) -> rusqlite::Result<Se
             None => counts.ungrouped = all,
         }
     }
+    let mut by_tag = table.prepare_cached(
+        "SELECT min(tag.value), count(*) FROM sessions, json_each(tags) AS tag
+         WHERE tags IS NOT NULL AND (? OR NOT subagent) GROUP BY tag.key",
+    )?;
+    counts.tags =
+        by_tag.query_map([subagents], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?;
     Ok(counts)
 }

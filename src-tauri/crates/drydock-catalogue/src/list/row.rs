@@ -48,6 +48,7 @@ impl HomeView {
             updated_at: entry.updated_at(),
             archived: self.membership.is_archived(&id),
             pinned: self.membership.is_pinned(&id),
+            tags: self.tags_of(&id).to_vec(),
             imported: !summary.imports.is_empty(),
             in_store: self.is_in_store(&id),
             held: self.presence.bars(entry),

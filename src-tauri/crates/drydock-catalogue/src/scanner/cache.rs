@@ -13,11 +13,11 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::packed_entry::{EntryPacker, PackedEntry, RowKey, encode};
 use super::scan::ResumePoint;
-use super::{PageIndex, Scan, SessionEntry};
+use super::{LogActivity, PageIndex, Scan, SessionEntry};
 
 /// Raise it when what a scan or the list stores, or concludes, changes. Entries are
 /// taken on trust, so one of another shape would be found out only when it is unpacked.
-const VERSION: u64 = 10;
+const VERSION: u64 = 11;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
 /// goals, which a purge must erase. Most pages are read once, so few are kept in memory.
@@ -27,8 +27,9 @@ const SCHEMA: &str = "
     PRAGMA cache_size = 64;
     CREATE TABLE IF NOT EXISTS entries (location TEXT PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS depths (location TEXT PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS activities (location TEXT PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS resumes (location TEXT PRIMARY KEY, value BLOB NOT NULL);";
-const TABLES: [&str; 3] = ["entries", "depths", "resumes"];
+const TABLES: [&str; 4] = ["entries", "depths", "activities", "resumes"];
 
 pub struct ScanCache {
     path: PathBuf,
@@ -44,7 +45,12 @@ pub struct EncodedScan {
 }
 
 impl EncodedScan {
-    pub fn new(entry: &SessionEntry, page_index: &PageIndex, resume: Option<&ResumePoint>) -> Self {
+    pub fn new(
+        entry: &SessionEntry,
+        page_index: &PageIndex,
+        activity: &LogActivity,
+        resume: Option<&ResumePoint>,
+    ) -> Self {
         // Another process may store a later scan, so each part says which entry it goes with.
         Self {
             location: entry.location.to_string(),
@@ -52,6 +58,7 @@ impl EncodedScan {
             values: [
                 pack(&(RowKey::of(entry), entry.location.project(), entry)),
                 pack(&(entry.log, page_index)),
+                pack(&(entry.log, activity)),
                 pack(&(entry.log, resume)),
             ],
         }
@@ -83,10 +90,19 @@ impl ScanCache {
         self.part("depths", entry)
     }
 
+    pub fn activity(&mut self, entry: &SessionEntry) -> Option<LogActivity> {
+        self.part("activities", entry)
+    }
+
     /// The whole scan that gave `entry`.
     pub fn scan(&mut self, entry: &SessionEntry) -> Option<Scan> {
         let (page_index, resume) = (self.page_index(entry)?, self.part("resumes", entry)?);
-        Some(Scan { summary: entry.summary.clone(), page_index, resume })
+        Some(Scan {
+            summary: entry.summary.clone(),
+            page_index,
+            activity: self.activity(entry)?,
+            resume,
+        })
     }
 
     fn part<T: DeserializeOwned>(&mut self, table: &str, entry: &SessionEntry) -> Option<T> {

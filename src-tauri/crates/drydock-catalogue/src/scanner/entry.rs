@@ -23,6 +23,8 @@ pub struct SessionEntry {
     pub children: Vec<SubagentInfo>,
     pub summary: LogSummary,
     pub folder: Folder,
+    /// The [`Folder::names_time`] from before `folder` was read, if that was asked.
+    pub names_time: Option<u64>,
     #[serde(skip)]
     pub path: PathBuf,
     /// The log itself.
@@ -43,6 +45,7 @@ impl SessionEntry {
             file: log.path_in(&path),
             children: Vec::new(),
             summary: LogSummary::default(),
+            names_time: None,
             location,
             log,
             older,

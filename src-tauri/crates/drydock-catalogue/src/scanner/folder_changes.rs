@@ -1,13 +1,14 @@
 //! Finds the folders that are not as the catalogue knows them, without opening any log.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use drydock_base::api::{Error, Result};
-use dsh_home::{Folder, Listing, Location};
+use dsh_home::{Folder, Listing, Location, LogFile};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::packed_entry::{PackedEntry, RowKey, signature};
+use super::packed_entry::{PackedEntry, RowKey, names_signature, signature};
 use super::{HomeContents, SessionEntries};
 
 pub(super) struct FolderChanges {
@@ -40,8 +41,51 @@ impl FolderStat {
 impl FolderChanges {
     /// `recall` runs while the folders are looked at.
     pub fn of_all(root: &Path, recall: impl FnOnce() -> Vec<PackedEntry> + Send) -> Result<Self> {
-        let (mut known, looked) = rayon::join(recall, || look_at_all(root));
-        let (mut contents, stats) = looked?;
+        let (known, looked) = rayon::join(recall, || {
+            let (contents, locations) = list(root)?;
+            let stats =
+                in_parallel(locations, |location| FolderStat::at(root, location, &contents));
+            Ok::<_, Error>((contents, stats))
+        });
+        let (contents, stats) = looked?;
+        Ok(Self::between(root, known, contents.into_inner(), stats))
+    }
+
+    /// As [`Self::of_all`], but a folder is not listed if its time says that it has the same names,
+    /// and its log is as it was. That takes a third of the system calls.
+    pub fn by_times(root: &Path, recall: impl FnOnce() -> Vec<PackedEntry> + Send) -> Result<Self> {
+        let (known, looked) = rayon::join(recall, || {
+            let (contents, locations) = list(root)?;
+            let with_time =
+                |location: Location| Some((Folder::names_time(&location.under(root)), location));
+            Ok::<_, Error>((contents, in_parallel(locations, with_time)))
+        });
+        let (contents, folders) = looked?;
+        let row_keys = known.iter().map(|row| &row.row_key);
+        let by_names: HashMap<_, _> =
+            row_keys.filter_map(|it| Some((it.names_signature?, it))).collect();
+        let stats = in_parallel(folders, |(time, location)| {
+            if let Some(time) = time
+                && let Some(&&RowKey { log, signature, .. }) =
+                    by_names.get(&names_signature(&location, time))
+                && LogFile::read(log.generation, &log.path_in(&location.under(root)))
+                    .is_ok_and(|now| now == log)
+            {
+                return Some(FolderStat { location, bytes: log.length, signature });
+            }
+            FolderStat::at(root, location, &contents)
+        });
+        Ok(Self::between(root, known, contents.into_inner(), stats))
+    }
+
+    fn between(
+        root: &Path,
+        mut known: Vec<PackedEntry>,
+        mut contents: HomeContents,
+        stats: Vec<FolderStat>,
+    ) -> Self {
+        // They came in no order, and a watcher compares one look with the next.
+        contents.problems.sort_by_cached_key(Error::to_string);
         known.sort_unstable_by_key(|row| row.row_key.signature);
         let mut is_confirmed = vec![false; known.len()];
         let (mut rows, mut changed) = (Vec::with_capacity(known.len()), Vec::new());
@@ -56,7 +100,7 @@ impl FolderChanges {
         }
         contents.entries = SessionEntries::new(root, rows);
         let outdated = known.into_iter().zip(is_confirmed).filter(|(_, is_so)| !is_so);
-        Ok(Self { contents, changed, outdated: outdated.map(|(row, _)| row).collect() })
+        Self { contents, changed, outdated: outdated.map(|(row, _)| row).collect() }
     }
 
     /// All but `locations` is taken to be as in `earlier`.
@@ -79,8 +123,8 @@ impl FolderChanges {
     }
 }
 
-/// The contents without their entries, and each folder that holds a log, by location.
-fn look_at_all(root: &Path) -> Result<(HomeContents, Vec<FolderStat>)> {
+/// The contents without their entries, and the folders of sessions, in order.
+fn list(root: &Path) -> Result<(Mutex<HomeContents>, Vec<Location>)> {
     let Listing { locations, loose_files, links, linked_projects, errors } = Listing::read(root)?;
     let contents = Mutex::new(HomeContents {
         loose_files,
@@ -89,14 +133,16 @@ fn look_at_all(root: &Path) -> Result<(HomeContents, Vec<FolderStat>)> {
         problems: errors.into_iter().map(Error::from).collect(),
         ..HomeContents::default()
     });
-    // Small pieces, so that the core that has read the cache finds some left.
-    let locations = locations.into_par_iter().with_max_len(256);
-    let stats = locations.map(|location| FolderStat::at(root, location, &contents));
-    let stats = stats.collect::<Vec<_>>().into_iter().flatten().collect();
-    let mut contents = contents.into_inner();
-    // They came in no order, and a watcher compares one look with the next.
-    contents.problems.sort_by_cached_key(Error::to_string);
-    Ok((contents, stats))
+    Ok((contents, locations))
+}
+
+/// In small pieces, so that the core that has read the cache finds some left.
+fn in_parallel<T: Send, U: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> Option<U> + Send + Sync,
+) -> Vec<U> {
+    let results: Vec<_> = items.into_par_iter().with_max_len(256).map(work).collect();
+    results.into_iter().flatten().collect()
 }
 
 /// Any other folder is noted in `contents`.

@@ -6,12 +6,13 @@ use dsh_home::{Folder, Location};
 
 use super::cache::EncodedScan;
 use super::scan::ResumePoint;
-use super::{PageIndex, Scan, Scanner, SessionEntry};
+use super::{LogActivity, PageIndex, Scan, Scanner, SessionEntry};
 
 /// A log that has grown since the last refresh, and is not in the cache yet.
 pub(super) struct GrownLog {
     pub entry: Arc<SessionEntry>,
     pub page_index: Arc<PageIndex>,
+    pub activity: LogActivity,
     resume: Option<ResumePoint>,
 }
 
@@ -34,20 +35,22 @@ impl Scanner {
             return None;
         }
         let earlier = match self.followed.remove(location) {
-            Some(GrownLog { page_index, resume, .. }) => Scan {
+            Some(GrownLog { page_index, activity, resume, .. }) => Scan {
                 summary: known.summary.clone(),
                 page_index: Arc::unwrap_or_clone(page_index),
+                activity,
                 resume,
             },
             None => self.cache.get_mut().scan(&known)?,
         };
-        let Scan { summary, page_index, resume } = earlier.extend(&entry)?;
+        let Scan { summary, page_index, activity, resume } = earlier.extend(&entry)?;
         // What an old parent says of this subagent would have to change too.
         if summary.subagent_info != known.summary.subagent_info {
             return None;
         }
-        let entry = Arc::new(SessionEntry { summary, ..entry });
-        let followed = GrownLog { entry: entry.clone(), page_index: Arc::new(page_index), resume };
+        let entry = Arc::new(SessionEntry { summary, names_time: known.names_time, ..entry });
+        let followed =
+            GrownLog { entry: entry.clone(), page_index: Arc::new(page_index), activity, resume };
         self.followed.insert(location.clone(), followed);
         Some(entry)
     }
@@ -61,15 +64,17 @@ impl Scanner {
         let Some(contents) = self.contents.as_mut().filter(|_| !self.followed.is_empty()) else {
             return;
         };
-        let rows =
-            self.followed.drain().map(|(location, GrownLog { entry, page_index, resume })| {
+        let rows = self.followed.drain().map(
+            |(location, GrownLog { entry, page_index, activity, resume })| {
                 self.cache.get_mut().store(&[EncodedScan::new(
                     &entry,
                     &page_index,
+                    &activity,
                     resume.as_ref(),
                 )]);
                 (location, self.packer.pack(&entry))
-            });
+            },
+        );
         Arc::make_mut(contents).entries.extend(rows.collect());
     }
 }

@@ -1,5 +1,6 @@
 //! A summary of every log in a home, kept up to date by reading only what has changed.
 
+mod activity;
 mod bookmark;
 mod cache;
 mod entries;
@@ -24,6 +25,7 @@ use dsh_home::{Folder, Home, Location};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+pub use self::activity::{BilledRequest, LogActivity};
 pub use self::bookmark::Bookmark;
 use self::cache::{EncodedScan, ScanCache};
 pub use self::cache::{cache_mark, cache_name, pack, seal, unpack};
@@ -57,6 +59,8 @@ pub struct HomeContents {
 
 pub enum RefreshScope {
     Everything,
+    /// As `Everything`, trusting the time of each folder. It is for searches, not for plans.
+    EverythingToRead,
     Only(Vec<Location>),
     /// As `Everything`, and each log is read from its start: bytes can rot while its length and
     /// its time stay the same.
@@ -93,7 +97,12 @@ impl Scanner {
     ) -> Result<Arc<HomeContents>> {
         self.settle_followed();
         let (root, cache, packer) = (self.home.sessions(), &self.cache, &self.packer);
-        let trusts_cache = matches!(scope, RefreshScope::Everything | RefreshScope::Only(_));
+        let trusts_cache = !matches!(scope, RefreshScope::EveryByte | RefreshScope::EveryByteOf(_));
+        let last = &self.contents;
+        let recall = || match last {
+            Some(earlier) => earlier.entries.rows().to_vec(),
+            None => cache.lock().rows(packer),
+        };
         let FolderChanges { contents, changed, outdated } = match (scope, &self.contents) {
             (RefreshScope::EveryByteOf(locations), Some(earlier)) => {
                 let mut earlier = HomeContents::clone(earlier);
@@ -106,13 +115,18 @@ impl Scanner {
             (RefreshScope::Only(locations), Some(earlier)) => {
                 FolderChanges::of_some(root, earlier, locations)
             }
-            (_, Some(earlier)) => FolderChanges::of_all(root, || earlier.entries.rows().to_vec())?,
-            (_, None) => FolderChanges::of_all(root, || cache.lock().rows(packer))?,
+            (RefreshScope::EverythingToRead, _) => FolderChanges::by_times(root, recall)?,
+            _ => FolderChanges::of_all(root, recall)?,
         };
         let contents = Mutex::new(contents);
         let read = |FolderStat { location, .. }: &FolderStat| {
-            let folder = folder_with_log(root, location, &contents)?;
-            let entry = SessionEntry::unread(location.under(root), location.clone(), folder)?;
+            let path = location.under(root);
+            let (names_time, folder) =
+                (Folder::names_time(&path), folder_with_log(root, location, &contents)?);
+            let entry = SessionEntry {
+                names_time,
+                ..SessionEntry::unread(path, location.clone(), folder)?
+            };
             Some(if trusts_cache {
                 self.catch_up(entry, listener)
             } else {
@@ -153,13 +167,21 @@ impl Scanner {
         }
         let cache = self.cache.get_mut();
         Arc::new(cache.page_index(entry).unwrap_or_else(|| {
-            let Scan { summary, page_index, resume } = Scan::of(entry);
+            let Scan { summary, page_index, activity, resume } = Scan::of(entry);
             // The log may have grown, and a depth is only of use with the summary it goes with.
             if summary == entry.summary {
-                cache.store(&[EncodedScan::new(entry, &page_index, resume.as_ref())]);
+                cache.store(&[EncodedScan::new(entry, &page_index, &activity, resume.as_ref())]);
             }
             page_index
         }))
+    }
+
+    /// That of the log as it is now, if it has grown since `entry`.
+    pub fn activity(&mut self, entry: &SessionEntry) -> LogActivity {
+        if let Some(followed) = self.followed.get(&entry.location) {
+            return followed.activity.clone();
+        }
+        self.cache.get_mut().activity(entry).unwrap_or_else(|| Scan::of(entry).activity)
     }
 
     /// Does `tasks` side by side, and stores what each has read.
@@ -172,9 +194,9 @@ impl Scanner {
     ) -> Result<Vec<(Location, PackedEntry)>> {
         let unstored = Mutex::new(Vec::new());
         let rows = job.map_in_parallel(Phase::Reading, tasks, size, |task| {
-            let (Scan { summary, page_index, resume }, entry) = read(task)?;
+            let (Scan { summary, page_index, activity, resume }, entry) = read(task)?;
             let entry = SessionEntry { summary, ..entry };
-            let encoded = EncodedScan::new(&entry, &page_index, resume.as_ref());
+            let encoded = EncodedScan::new(&entry, &page_index, &activity, resume.as_ref());
             let row = self.packer.pack(&entry);
             let mut batch = unstored.lock();
             batch.push(encoded);

@@ -22,6 +22,8 @@ const MOST_PACKED_BYTES: usize = 2048;
 pub struct RowKey {
     /// See [`signature`].
     pub(super) signature: u64,
+    /// See [`names_signature`]. None unless its folder holds nothing but its log.
+    pub(super) names_signature: Option<u64>,
     /// The [`fingerprint`] of its id, and of its parent's, which is empty if it has none.
     pub id: u64,
     pub parent: u64,
@@ -43,8 +45,11 @@ impl RowKey {
     pub(super) fn of(entry: &SessionEntry) -> Self {
         let has = |encoding| entry.folder.logs.iter().any(|it| it.generation.encoding == encoding);
         let parent = entry.header().and_then(|header| header.parent.as_deref());
+        let is_log_alone = entry.folder.logs.len() == 1 && entry.folder.others.is_empty();
+        let names_time = entry.names_time.filter(|_| is_log_alone);
         Self {
             signature: signature(&entry.location, &entry.folder),
+            names_signature: names_time.map(|time| names_signature(&entry.location, time)),
             id: fingerprint(&entry.id()),
             parent: fingerprint(parent.unwrap_or_default()),
             log: entry.log,
@@ -74,6 +79,12 @@ pub fn log_key(location: &Location, log: &LogFile) -> i64 {
 /// The same for as long as nothing happens to a session's folder.
 pub(super) fn signature(location: &Location, folder: &Folder) -> u64 {
     xxh3_64(&encode(&(location.project(), location.name(), folder)))
+}
+
+/// The same for as long as no name comes or goes in a session's folder.
+pub(super) fn names_signature(location: &Location, names_time: u64) -> u64 {
+    let project = xxh3_64_with_seed(location.project().as_bytes(), names_time);
+    xxh3_64_with_seed(location.name().as_bytes(), project)
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {

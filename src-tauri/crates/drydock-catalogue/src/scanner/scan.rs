@@ -7,7 +7,7 @@ use dsh_home::files::{self, OpenFile};
 use dsh_log::{DroppedTail, FORMAT, Header, Kind, Reader, Validator, context};
 use serde::{Deserialize, Serialize};
 
-use super::{Bookmark, LogListener, LogSummary, ScanListener, SessionEntry};
+use super::{Bookmark, LogActivity, LogListener, LogSummary, ScanListener, SessionEntry};
 use crate::transcript::PageStarts;
 
 /// More messages than a model's context holds. A log that DSH compacts never has twice as many in
@@ -34,6 +34,7 @@ pub struct ResumePoint {
 pub struct Scan {
     pub summary: LogSummary,
     pub page_index: PageIndex,
+    pub activity: LogActivity,
     /// None unless the log is healthy so far, in the current format.
     pub resume: Option<ResumePoint>,
 }
@@ -73,11 +74,17 @@ impl Scan {
     ) -> (Self, ScanEnd) {
         let file = &entry.log;
         let summary = LogSummary::new(None, file.generation.version);
-        let mut scan = Self { summary, page_index: PageIndex::default(), resume: None };
+        let mut scan = Self {
+            summary,
+            page_index: PageIndex::default(),
+            activity: LogActivity::default(),
+            resume: None,
+        };
         scan.page_index.edition = file.identity ^ file.modified ^ file.length;
         let read = entry.reader(|subagent_info| &subagent_info.now).and_then(|reader| {
             scan.summary = LogSummary::new(reader.header(), reader.version());
             let header = reader.header().cloned().unwrap_or_else(|| Header::new("", 0, None));
+            scan.activity = LogActivity::new(header.cwd.as_deref());
             let awaited = last_message_of_older(entry);
             scan.summary.older_has_grown = awaited.is_some();
             let listener = listener.and_then(|it| it.start(entry, reader.header()?, reader.mark()));
@@ -110,6 +117,7 @@ impl Scan {
             let Some(event) = reader.next() else { break };
             self.page_index.starts.note(&event, mark);
             self.summary.note(&event);
+            self.activity.note(&event);
             if context::is_hiding(&event) {
                 self.page_index.edition = self.page_index.edition.wrapping_add(1);
             }

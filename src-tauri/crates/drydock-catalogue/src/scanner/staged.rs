@@ -25,9 +25,9 @@ impl StagedReader {
     pub fn read(&self, path: &Path, location: &Location) -> Result<Option<SessionEntry>> {
         let unread = SessionEntry::unread(path.to_owned(), location.clone(), Folder::read(path)?);
         let Some(unread) = unread else { return Ok(None) };
-        let Scan { summary, page_index, resume } = Scan::of(&unread);
+        let Scan { summary, page_index, activity, resume } = Scan::of(&unread);
         let entry = SessionEntry { summary, ..unread };
-        let encoded = EncodedScan::new(&entry, &page_index, resume.as_ref());
+        let encoded = EncodedScan::new(&entry, &page_index, &activity, resume.as_ref());
         let (cache, unstored) = &mut *self.0.lock();
         unstored.push(encoded);
         if unstored.len() == BATCH {

@@ -204,8 +204,8 @@ impl LogSummary {
 
     fn count_tokens(&mut self, event: &Event) {
         let Tokens { input, output, cache_read, cache_write } = &mut self.tokens;
-        let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
-        let counts = keys.map(|key| event.data["usage"][key].count().unwrap_or_default());
+        let used = tokens_in(event);
+        let counts = [used.input, used.output, used.cache_read, used.cache_write];
         for (total, count) in [input, output, cache_read, cache_write].into_iter().zip(counts) {
             *total = total.saturating_add(count);
         }
@@ -218,4 +218,14 @@ impl LogSummary {
         let last = self.usage.pop_if(|last| last.period == period);
         self.usage.push_mut(last.unwrap_or(Usage { period, ..Usage::default() }))
     }
+}
+
+pub(super) fn tokens_in(event: &Event) -> Tokens {
+    let (usage, keys) = (
+        &event.data["usage"],
+        ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"],
+    );
+    let [input, output, cache_read, cache_write] =
+        keys.map(|key| usage[key].count().unwrap_or_default());
+    Tokens { input, output, cache_read, cache_write }
 }

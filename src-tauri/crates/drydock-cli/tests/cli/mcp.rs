@@ -36,9 +36,13 @@ impl Client {
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.response_to(method, params)["result"].take()
+    }
+
+    fn response_to(&mut self, method: &str, params: Value) -> Value {
         self.write(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         let mut messages = self.lines.by_ref().map(|line| line.unwrap().parse::<Value>().unwrap());
-        messages.find(|message| message["id"] == 1).unwrap()["result"].take()
+        messages.find(|message| message["id"] == 1).unwrap()
     }
 
     fn tools(&mut self) -> Vec<String> {
@@ -81,7 +85,10 @@ fn the_tools_as_a_model_reads_them() {
     }
     let tools = Client::start(&scratch).ask("tools/list", json!({}));
     let line = |tool: &Value| {
-        format!("{}: {}\n  {}\n", tool["name"], tool["description"], tool["inputSchema"])
+        format!(
+            "{}: {}\n  {}\n  {}\n",
+            tool["name"], tool["description"], tool["inputSchema"], tool["annotations"]
+        )
     };
     let listed: String = items(&tools["tools"]).iter().map(line).collect();
     expect_test::expect_file!["snapshots/tools.txt"].assert_eq(&listed);
@@ -105,6 +112,7 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         "trash",
         "history",
         "storage",
+        "usage",
         "related_files",
     ];
     assert_eq!(client.tools(), reading);
@@ -114,6 +122,11 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
     assert!(string(&client.call("export", json!({"ids": [id]}))["path"]).ends_with(".md"));
     client.refused("list", json!({"limt": 1}), "bad-tool-call");
     client.refused("read", json!({}), "bad-tool-call");
+    client.refused("search", json!({"query": "tide", "since": "May"}), "bad-tool-call");
+    let mut found =
+        |until| client.call("search", json!({"query": "tide", "until": until}))["sessions"].take();
+    assert_eq!(found("2020-01-01"), json!([]));
+    assert!(string(&found("2999-01-01")[0]["updated"]).parse::<jiff::civil::Date>().is_ok());
     let listed = client.call("list", json!({"filter": "SAIL COLOUR"}));
     assert_eq!(
         [&listed["total"], &listed["sessions"][0]["id"]],
@@ -125,13 +138,14 @@ fn tools_only_read_until_the_user_allows_more_and_never_erase() {
         client.tools().into_iter().filter(|tool| !reading.contains(&&**tool)).collect();
     assert_eq!(
         added.join(" "),
-        "backup discover import delete restore move repair salvage upgrade compact hide unhide branch rewind rename archive unarchive pin unpin put_away_workspace restore_workspace forget_workspace rename_workspace relocate_workspace regroup clean recover_attachments undo"
+        "backup discover import delete restore move repair salvage upgrade compact hide unhide branch rewind rename archive unarchive pin unpin put_away_workspace restore_workspace forget_workspace rename_workspace relocate_workspace tag untag regroup clean recover_attachments undo"
     );
+    for name in ["delete_permanently", "restore_backup", "purge"] {
+        let call = json!({"name": name, "arguments": {"ids": [id]}});
+        assert_eq!(client.response_to("tools/call", call)["error"]["code"], -32602);
+    }
     for (tool, arguments) in [
-        ("delete_permanently", json!({"ids": [id]})),
-        ("restore_backup", json!({"paths": []})),
         ("import", json!({"paths": [], "files": true})),
-        ("purge", json!({"entries": [id]})),
         ("delete", json!({"ids": [id], "action": "delete-permanently"})),
         ("repair", json!({"ids": [], "folders": {"kind": "create"}})),
         ("export", json!({"ids": [id], "output": "/elsewhere.zip"})),

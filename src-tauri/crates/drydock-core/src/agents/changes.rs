@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use drydock_base::api::{Error, Permission, Request, Result};
+use drydock_base::api::{Error, Permission, Request, Result, ToolEffect};
 use drydock_base::real_folder;
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use super::{Arguments, ToolCall, ToolHandler, make_optional, parse, schema_of};
 const TAG: &str = "action";
 const DRY_RUN: &str = "dryRun";
 /// A new kind of request is closed to agents until it is named here.
-const OFFERED: [&str; 26] = [
+const OFFERED: [&str; 28] = [
     "import",
     "delete",
     "restore",
@@ -30,6 +30,8 @@ const OFFERED: [&str; 26] = [
     "unarchive",
     "pin",
     "unpin",
+    "tag",
+    "untag",
     "put-away-workspace",
     "restore-workspace",
     "forget-workspace",
@@ -58,7 +60,10 @@ fn offer(variant: &Value) -> Option<ToolHandler> {
     fields.insert(DRY_RUN.to_owned(), dry_run);
     let name = action.replace('-', "_");
     let run = move |call: &ToolCall, arguments| change(call, &action, arguments);
-    Some(ToolHandler::new(&name, Some(Permission::Change), schema, Box::new(run)))
+    Some(
+        ToolHandler::new(&name, Some(Permission::Change), schema, Box::new(run))
+            .with_effect(ToolEffect::Changes),
+    )
 }
 
 fn change(call: &ToolCall, action: &str, mut arguments: Arguments) -> Result<Value> {

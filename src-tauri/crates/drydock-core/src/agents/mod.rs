@@ -10,7 +10,7 @@ mod tools;
 
 use std::sync::LazyLock;
 
-use drydock_base::api::{Error, Failure, Job, Permission, Result, Sender, Tool};
+use drydock_base::api::{Error, Failure, Job, Permission, Result, Sender, Tool, ToolEffect};
 use redact::{MaskCounts, Redactor};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -59,6 +59,11 @@ impl Drydock {
             .filter(|tool| tool.needs.is_none_or(|need| allowed.contains(&need)))
             .cloned()
             .collect()
+    }
+
+    /// Also one that the user does not allow now.
+    pub fn has_tool(&self, name: &str) -> bool {
+        OFFERS.iter().any(|offer| offer.tool.name == name)
     }
 
     /// The answer, or `{"error": ...}` as the command prints it. Both are masked and bounded.
@@ -142,7 +147,15 @@ impl ToolHandler {
         schema.entry("properties").or_insert(json!({}));
         schema.insert("additionalProperties".to_owned(), false.into());
         let description = description.as_str().unwrap_or_default().replace('\n', " ");
-        Self { tool: Tool { name: name.to_owned(), description, schema, needs }, own_session, run }
+        let tool =
+            Tool { name: name.to_owned(), description, schema, needs, effect: ToolEffect::Reads };
+        Self { tool, own_session, run }
+    }
+
+    /// For one that does more than read.
+    fn with_effect(mut self, effect: ToolEffect) -> Self {
+        self.tool.effect = effect;
+        self
     }
 }
 

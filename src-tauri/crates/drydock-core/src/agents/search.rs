@@ -1,7 +1,7 @@
 //! Search for agents. The index's own excerpts may end inside a secret, where masking would not
 //! know it for one, so each is cut anew from its whole masked message.
 
-use drydock_base::api::{Hit, Result, SearchQuery};
+use drydock_base::api::{Hit, Result, SearchQuery, When};
 use drydock_catalogue::transcript::shown_text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,10 @@ pub struct SearchTool {
     query: String,
     /// Only in the workspace of this folder.
     workspace: Option<String>,
+    /// Only what was said since a day such as 2026-03-01, or within a period such as 30d.
+    since: Option<When>,
+    /// Only what was said up to such a day, or at least such a period ago.
+    until: Option<When>,
     /// How many sessions; 10 by default.
     #[schemars(range(max = MAX_SESSIONS))]
     limit: Option<u32>,
@@ -39,6 +43,8 @@ struct MatchingSession {
     id: String,
     title: Option<String>,
     cwd: Option<String>,
+    /// The day of its last message.
+    updated: String,
     excerpts: Vec<MaskedExcerpt>,
 }
 
@@ -47,25 +53,40 @@ struct MaskedExcerpt {
     role: &'static str,
     /// For `read`.
     turn: u32,
+    date: String,
     text: String,
 }
 
 pub fn search(
     call: &ToolCall,
-    SearchTool { query, workspace, limit }: SearchTool,
+    SearchTool { query, workspace, since, until, limit }: SearchTool,
 ) -> Result<SearchReply> {
     let (terms, limit) = (Query::parse(&query), Some(limit.unwrap_or(10).min(MAX_SESSIONS)));
-    let query = SearchQuery { text: query, workspace, limit, ..SearchQuery::default() };
+    let env = &call.drydock.env;
+    let (since, before) = (since.map(|it| it.start(env)), until.map(|it| it.end(env)));
+    let query =
+        SearchQuery { text: query, workspace, since, before, limit, ..SearchQuery::default() };
     let (found, mut sessions) = (call.drydock.search.search(&query, call.job)?, Vec::new());
     for hit in found.hits {
         let excerpts = excerpts(call, &hit, &query, &terms)?;
         let title = hit.title.as_deref().map(|title| REDACTOR.mask(title).into_owned());
         // Otherwise the match was inside a secret.
         if !excerpts.is_empty() || title.iter().any(|title| !terms.marks(title).is_empty()) {
-            sessions.push(MatchingSession { id: hit.session_id, title, cwd: hit.cwd, excerpts });
+            sessions.push(MatchingSession {
+                id: hit.session_id,
+                title,
+                cwd: hit.cwd,
+                updated: day_of(call, hit.updated_at),
+                excerpts,
+            });
         }
     }
     Ok(SearchReply { notice: NOTICE, sessions, more: found.more })
+}
+
+fn day_of(call: &ToolCall, time: i64) -> String {
+    let time = jiff::Timestamp::from_millisecond(time).unwrap_or_default();
+    (call.drydock.env.time_zone)().to_datetime(time).date().to_string()
 }
 
 fn excerpts(
@@ -88,7 +109,12 @@ fn excerpts(
             let at = terms.marks(&text).first()?.start;
             let [start, end] = [at.saturating_sub(EXCERPT_BYTES), at + EXCERPT_BYTES]
                 .map(|edge| text.floor_char_boundary(edge));
-            Some(MaskedExcerpt { role, turn: entry.turn, text: text[start..end].to_owned() })
+            Some(MaskedExcerpt {
+                role,
+                turn: entry.turn,
+                date: day_of(call, entry.time),
+                text: text[start..end].to_owned(),
+            })
         }));
     }
     Ok(excerpts)

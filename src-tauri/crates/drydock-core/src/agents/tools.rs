@@ -24,15 +24,17 @@ pub fn offers() -> Vec<ToolHandler> {
         }),
         ToolHandler::of("read", None, read::read),
         ToolHandler::of("notes", None, notes),
-        ToolHandler::of("export", None, export),
+        ToolHandler::of("export", None, export).with_effect(ToolEffect::Adds),
         ToolHandler::of("backup", change, |call, BackupTool {}| {
             // Removing an older backup cannot be undone, so it is left to the user's own runs.
             let settings = BackupSettings { keep: u32::MAX, ..call.drydock.backups.settings()? };
             call.drydock.backups.back_up(&settings, call.job)
-        }),
+        })
+        .with_effect(ToolEffect::Adds),
         ToolHandler::of("send", send, |call, SendTool { to, text }| {
             call.drydock.send(&call.caller()?, &to, &text, call.job)
-        }),
+        })
+        .with_effect(ToolEffect::Sends),
         ToolHandler::of("wait", send, wait),
     ]
 }
@@ -43,6 +45,11 @@ struct ListTool {
     /// Only sessions with these words in their title, id, folder or workspace.
     #[serde(default)]
     filter: String,
+    tag: Option<String>,
+    /// Only those updated since a day such as 2026-03-01, or within a period such as 30d.
+    since: Option<When>,
+    /// Only those that changed the file with this path, or with a path that ends so.
+    changed: Option<String>,
     #[serde(default)]
     subagents: bool,
     #[serde(default)]
@@ -52,9 +59,11 @@ struct ListTool {
     limit: Option<usize>,
 }
 
-fn list(call: &ToolCall, ListTool { filter, subagents, offset, limit }: ListTool) -> Result<Value> {
+fn list(call: &ToolCall, arguments: ListTool) -> Result<Value> {
+    let ListTool { filter, tag, since, changed, subagents, offset, limit } = arguments;
+    let since = since.map(|when| when.start(&call.drydock.env));
     let overview = call.drydock.overview(call.job)?;
-    let query = ListQuery { filter, subagents, ..ListQuery::default() };
+    let query = ListQuery { filter, tag, since, changed, subagents, ..ListQuery::default() };
     let [offset, limit] = [offset, limit.unwrap_or(50)].map(|it| it.try_into().unwrap_or(u32::MAX));
     let page = call.drydock.catalogue.list(&query, ListRange { offset, limit }, call.job)?;
     let mut answer = json!({"total": page.total, "sessions": page.sessions, "workspaces": overview.workspaces, "putAway": call.drydock.put_away_workspaces()?});

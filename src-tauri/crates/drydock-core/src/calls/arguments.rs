@@ -4,8 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use drydock_base::api::{
-    ExportOptions, Job, ListQuery, ListRange, ManyDeletes, NoteQuery, Permission, Request, Result,
-    SearchQuery, Selection, SyncChange, VaultLogin, VaultPlace,
+    ExportOptions, Job, ListQuery, ListRange, ManyDeletes, NoteQuery, Permission, PriceChange,
+    Request, Result, SearchQuery, Selection, SyncChange, UsageGrouping, VaultLogin, VaultPlace,
+    When,
 };
 
 use super::Grants;
@@ -25,6 +26,9 @@ impl Argument for ExportOptions {}
 impl Argument for Permission {}
 impl Argument for ListRange {}
 impl Argument for ManyDeletes {}
+impl Argument for UsageGrouping {}
+impl Argument for Option<When> {}
+impl Argument for PriceChange {}
 // The folders in these four only choose among the home's sessions.
 impl Argument for ListQuery {}
 impl Argument for NoteQuery {}

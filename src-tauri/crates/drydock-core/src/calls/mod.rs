@@ -83,6 +83,16 @@ calls! {
     put_away_workspaces() -> Vec<ArchivedWorkspace> = drydock.put_away_workspaces();
     /// Says what takes the home's space, in bytes, and gives its turns and tokens by day.
     storage() -> Storage, tool(None) = drydock.storage(job);
+    /// Adds up tokens and their estimated cost. Web searches are counted, and have no price.
+    usage(
+        #[serde(default)]
+        by: UsageGrouping,
+        /// A day such as 2026-03-01, or a period such as 30d. From the start by default.
+        #[serde(default)]
+        since: Option<When>
+    ) -> UsageReport, tool(None) = drydock.catalogue.usage(by, since, job);
+    prices() -> Prices = drydock.env.prices();
+    change_prices(change: PriceChange) -> Prices = drydock.env.change_prices(change);
     /// Lists the project files that sessions created, changed or only read, with the evidence.
     related_files(ids: Vec<String>) -> Vec<RelatedFile>, tool(None, "files") =
         drydock.catalogue.related_files(&ids, job);

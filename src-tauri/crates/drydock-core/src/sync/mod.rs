@@ -214,6 +214,7 @@ fn is_failure(reason: &Error) -> bool {
         Error::NoPlaceHere { .. }
             | Error::InUseHere { .. }
             | Error::TurnUnderWay { .. }
+            | Error::UnreadableThere { .. }
             | Error::ManyDeletes { .. }
             | Error::HoldsErasedSecret { .. }
             | Error::NewerComputer { .. }

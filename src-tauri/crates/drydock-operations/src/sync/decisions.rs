@@ -153,7 +153,8 @@ impl<'a> Decisions<'a> {
             new_ids.insert(old.clone(), id_of_copied_subagent(&new_id, &old));
         }
         let new_ids = Arc::new(new_ids);
-        let title = Some(title_of_side(side.source.title(), &side.record.author));
+        // The name of its computer tells it from the other side, in any language.
+        let title = Some(title::with_remark(side.source.title(), &side.record.author));
         let (author, other_author) = (side.record.author.clone(), winner.author.clone());
         side.record.copy_of = Some(ConflictOrigin {
             session: origin,
@@ -348,13 +349,4 @@ fn sessions_with_news(SyncContext { view, records, peers, .. }: &SyncContext) ->
         ids.insert(id.clone());
     }
     ids
-}
-
-/// The name of its computer tells it from the other side, in any language.
-fn title_of_side(title: Option<&str>, computer: &str) -> String {
-    let computer = title::normalise(computer).unwrap_or_default();
-    let end = format!(" ({})", &computer[..computer.floor_char_boundary(title::MAX_BYTES / 3)]);
-    let start = title.and_then(title::normalise).unwrap_or_default();
-    let start = &start[..start.floor_char_boundary(title::MAX_BYTES - end.len())];
-    format!("{}{end}", start.trim_end()).trim_start().to_owned()
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use drydock_backup::sync::{SessionRecord, TrackedValue, hash_of_value};
-use drydock_base::api::{Error, Mapping, Result};
+use drydock_base::api::{Error, Result};
 use drydock_base::notes_file::{self, SessionNotes};
 use drydock_catalogue::SessionEntry;
 use drydock_journal::{PlanBuilder, StepKind};
@@ -14,6 +14,7 @@ use dsh_home::registry::{Intent, Slot};
 use dsh_log::{Header, title};
 
 use super::decisions::{Decisions, Winner};
+use super::folders::ChosenFolder;
 use super::logs::{LogChange, WantedLog};
 use super::sources::CopyPlace;
 use super::values::ComputersWithSession;
@@ -26,7 +27,7 @@ pub struct SessionChange {
     live: Option<Arc<SessionEntry>>,
     /// What it will be once the plan is applied.
     record: SessionRecord,
-    folder: String,
+    place: ChosenFolder,
     title: Option<String>,
     log: Option<LogChange>,
     /// The session here whose log it gets, if that is another.
@@ -34,11 +35,6 @@ pub struct SessionChange {
     intents: Vec<Intent>,
     /// Set if they change.
     notes: Option<Option<SessionNotes>>,
-    /// Its folder was found for it now, and is made if need be.
-    is_placed: bool,
-    found_mapping: Option<Mapping>,
-    /// Its folder is one of those that travel only under another computer's name for it.
-    chooses_folder: bool,
     /// Why a part of it waits, while the rest arrives.
     waits: Option<Error>,
 }
@@ -78,9 +74,7 @@ impl SyncContext<'_> {
                     None => change.record.folder.version = holders.newest(|it| &it.folder).version,
                 }
                 folders.insert(id, chosen.folder.clone());
-                (change.folder, change.found_mapping) = (chosen.folder, chosen.found_mapping);
-                change.is_placed = chosen.is_placed;
-                change.chooses_folder = chosen.is_chosen_only_there;
+                change.place = chosen;
                 self.prepare_session(draft, &mut change, winner, &holders, store)?;
             }
             changes.push(change);
@@ -114,7 +108,7 @@ impl SyncContext<'_> {
             id: &change.id,
             source: &winner.source,
             live: change.live.as_ref(),
-            folder: &change.folder,
+            folder: &change.place.folder,
             title: change.title.as_deref(),
             has_parent: winner.record.parent.is_some(),
         };
@@ -127,7 +121,7 @@ impl SyncContext<'_> {
             self.choose_marks(draft, change, winner, holders);
         }
 
-        let chosen = self.choose_notes(&change.id, holders, &change.folder)?;
+        let chosen = self.choose_notes(&change.id, holders, &change.place.folder)?;
         (change.notes, change.record.notes) = (chosen.notes, chosen.tracked);
         Ok(())
     }
@@ -145,10 +139,11 @@ impl SyncContext<'_> {
             CopyPlace::Peer(theirs) if change.live.is_none() => theirs.workspace.is_some(),
             _ => true,
         };
-        if is_grouped && change.live.as_ref().is_none_or(|live| live.cwd() != Some(&change.folder))
+        if is_grouped
+            && change.live.as_ref().is_none_or(|live| live.cwd() != Some(&change.place.folder))
         {
-            let real = view.resolve_folder(&change.folder);
-            let folder = real.or(change.is_placed.then(|| change.folder.clone()));
+            let real = view.resolve_folder(&change.place.folder);
+            let folder = real.or(change.place.is_placed.then(|| change.place.folder.clone()));
             change.intents.extend(folder.map(|folder| Intent::attach(&change.id, &folder)));
         }
         let (archive, pin) = (holders.newest(|it| &it.archive), holders.newest(|it| &it.pin));
@@ -207,15 +202,15 @@ impl SessionChange {
             draft.add_subject(&id, self.title.as_deref());
         }
         if let Some(log) = self.log {
-            if self.is_placed && view.resolve_folder(&self.folder).is_none() {
-                draft.create_folder(self.folder.clone());
+            if self.place.is_placed && view.resolve_folder(&self.place.folder).is_none() {
+                draft.create_folder(self.place.folder.clone());
             }
-            let location = Location::of(&Header::new(&*id, 0, Some(self.folder.clone())));
+            let location = Location::of(&Header::new(&*id, 0, Some(self.place.folder.clone())));
             if let Some(location) = location.filter(|it| view.contents.without_log.contains_key(it))
             {
                 draft.set_aside_other(StepKind::Session, &location, &id)?;
             }
-            log.add_to(draft, self.live.as_ref(), &self.folder);
+            log.add_to(draft, self.live.as_ref(), &self.place.folder);
             self.made_from.inspect(|source| draft.derive(&id, source));
         } else if let Some(live) = self.live.filter(|_| has_work) {
             draft.list_session(live.to_affected());
@@ -224,12 +219,14 @@ impl SessionChange {
             draft.write_own_file(&notes_file::path_of(&view.home, &id), notes.as_ref(), &id)?;
         }
         draft.add_intents(self.intents);
-        if let Some(mapping) = self.found_mapping {
+        if let Some(mapping) = self.place.found_mapping {
             result.settings.found_mappings.retain(|known| known.from != mapping.from);
             result.settings.found_mappings.push(mapping);
         }
-        if let Some(only) = result.settings.only.as_mut().filter(|_| self.chooses_folder) {
-            only.insert(self.folder);
+        if let Some(only) =
+            result.settings.only.as_mut().filter(|_| self.place.is_chosen_only_there)
+        {
+            only.insert(self.place.folder);
         }
         result.records.sessions.insert(id, self.record);
         Ok(self.waits)

@@ -93,6 +93,7 @@ pub fn plan(draft: &mut PlanBuilder, input: &SyncInput) -> Result<SyncResult> {
     }
     job.proceed()?;
     context.note_turns_under_way(&mut result);
+    context.note_unsent(&mut result);
 
     draft.put_oldest_first();
     let intents = draft.take_intents();
@@ -120,6 +121,19 @@ impl SyncContext<'_> {
         };
         let computer = self.peers.iter().find(has_news).map(|peer| peer.computer.clone());
         WaitingRecord { id: ids[0].to_owned(), computer: computer.unwrap_or_default(), reason }
+    }
+
+    fn note_unsent(&self, result: &mut SyncResult) {
+        for peer in self.peers {
+            for id in &peer.records.unsent {
+                if !self.records.unsent.contains(id) && result.waiting.iter().all(|it| it.id != *id)
+                {
+                    let (computer, reason) =
+                        (peer.computer.clone(), Error::UnreadableThere { id: id.clone() });
+                    result.waiting.push(WaitingRecord { id: id.clone(), computer, reason });
+                }
+            }
+        }
     }
 
     /// To continue such a session here would make a conflict.

@@ -112,7 +112,7 @@ impl SyncContext<'_> {
     }
 }
 
-/// Two wordings of one note are both kept.
+/// Two wordings of one note are both kept, and so is a tag that either has.
 fn join(notes: &mut SessionNotes, other: SessionNotes) {
     for mut note in other.kept {
         if notes.kept.iter().any(|it| it.text == note.text) {
@@ -124,6 +124,9 @@ fn join(notes: &mut SessionNotes, other: SessionNotes) {
         if !notes.dropped.contains(&note.gist) {
             notes.kept.push(note);
         }
+    }
+    for tag in &other.tags {
+        notes.add_tag(tag);
     }
     for gist in other.dropped {
         if !notes.gists().any(|known| *known == gist) {

@@ -8,9 +8,8 @@ use zstd::zstd_safe::{DCtx, find_frame_compressed_size};
 
 use super::rows::RowEraser;
 use super::{Erased, TextEraser, WhyTextStays, edits};
-use crate::{Encoding, Lines, MAX_LINE_BYTES};
+use crate::{Encoding, Lines, MAX_LINE_BYTES, ZSTD_MAGIC};
 
-pub const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 /// The most text that is held at once.
 const MAX_TEXT_BYTES: usize = 8 * MAX_LINE_BYTES;
 
@@ -81,7 +80,8 @@ impl PackedEraser<'_> {
     /// Returns where the next one starts.
     fn read_frame(&mut self, context: &mut DCtx<'static>, at: usize) -> io::Result<usize> {
         let (rest, start) = (&self.log[at..], self.text.len());
-        let length = find_frame_compressed_size(rest).ok().filter(|_| rest.starts_with(&MAGIC));
+        let length =
+            find_frame_compressed_size(rest).ok().filter(|_| rest.starts_with(&ZSTD_MAGIC));
         let (state, length) = match length {
             Some(length) if unpack(context, &rest[..length], &mut self.text).is_ok() => {
                 (FrameState::Whole, length)
@@ -101,16 +101,16 @@ impl PackedEraser<'_> {
 
     /// Takes what text there is before the next frame.
     fn read_broken(&mut self, rest: &[u8]) -> io::Result<(FrameState, usize)> {
-        let next = memchr::memmem::find(&rest[1..], &MAGIC).map(|found| found + 1);
+        let next = memchr::memmem::find(&rest[1..], &ZSTD_MAGIC).map(|found| found + 1);
         let (bytes, start) = (&rest[..next.unwrap_or(rest.len())], self.text.len());
-        if next.is_none() && bytes.starts_with(&MAGIC) {
+        if next.is_none() && bytes.starts_with(&ZSTD_MAGIC) {
             let unpacked = unpack(&mut DCtx::create(), bytes, &mut self.text);
             if unpacked.is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof) {
                 return Ok((FrameState::Torn, bytes.len()));
             }
             self.text.truncate(start);
         }
-        self.has_damaged_frame |= bytes.starts_with(&MAGIC);
+        self.has_damaged_frame |= bytes.starts_with(&ZSTD_MAGIC);
         let mut lines = Lines::new(bytes, Encoding::Zstd)?;
         while self.text.len() <= MAX_TEXT_BYTES
             && let Some(line) = lines.next_line()?

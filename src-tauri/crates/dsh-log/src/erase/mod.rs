@@ -73,7 +73,7 @@ impl TextEraser {
 
     /// The file's `name` tells whether it is a log, JSON or anything else.
     pub fn erase_in_file(&self, name: &str, bytes: &[u8]) -> io::Result<Erased> {
-        if bytes.starts_with(&frames::MAGIC) || name.ends_with(".zstd") {
+        if bytes.starts_with(&crate::ZSTD_MAGIC) || name.ends_with(".zstd") {
             return frames::erase(self, bytes);
         }
         let mut rows = RowEraser::new(self);

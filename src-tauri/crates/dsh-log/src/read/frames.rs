@@ -7,9 +7,8 @@ use std::io::{self, Read};
 
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
-use crate::{Code, LogFinding};
+use crate::{Code, LogFinding, ZSTD_MAGIC};
 
-const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 const RESERVED_FLAGS: u8 = 0b1_1000;
 const CHECKSUM_BYTES: usize = 4;
 const MAX_BLOCK_BYTES: usize = 128 << 10;
@@ -125,7 +124,7 @@ impl<R: Read> Frames<R> {
             FrameShape::Broken { length } => (length, 0, FrameEnding::Broken),
             FrameShape::Foreign => return self.skip_damage(),
         };
-        if length < MAGIC.len() {
+        if length < ZSTD_MAGIC.len() {
             return Ok(FrameStep::End { torn: true });
         }
         self.decoder.reinit()?;
@@ -143,7 +142,7 @@ impl<R: Read> Frames<R> {
         let code = match next {
             _ if start == 0 => Code::CorruptHeader,
             None if self.unread().iter().all(|byte| *byte == 0) => Code::ZeroFillTail,
-            None if !self.unread().starts_with(&MAGIC) => Code::GarbageTail,
+            None if !self.unread().starts_with(&ZSTD_MAGIC) => Code::GarbageTail,
             _ => Code::CorruptMiddleFrame,
         };
         self.advance(length);
@@ -155,16 +154,16 @@ impl<R: Read> Frames<R> {
     fn is_torn_to_dsh(&mut self) -> io::Result<bool> {
         let is_torn = matches!(self.shape_by(0, |_| true)?, FrameShape::Torn);
         Ok(is_torn
-            && self.unread().get(MAGIC.len()).is_none_or(|flags| flags & RESERVED_FLAGS == 0))
+            && self.unread().get(ZSTD_MAGIC.len()).is_none_or(|flags| flags & RESERVED_FLAGS == 0))
     }
 
     /// The next place after the front where text decodes. The magic number alone proves nothing:
     /// it also occurs inside compressed data.
     fn find_frame(&mut self) -> io::Result<Option<usize>> {
         let (mut from, mut false_starts) = (1, 0);
-        while false_starts < MAX_FALSE_STARTS && self.fill(from + MAGIC.len())? {
-            let Some(found) = memchr::memmem::find(&self.unread()[from..], &MAGIC) else {
-                from = self.unread().len() - (MAGIC.len() - 1);
+        while false_starts < MAX_FALSE_STARTS && self.fill(from + ZSTD_MAGIC.len())? {
+            let Some(found) = memchr::memmem::find(&self.unread()[from..], &ZSTD_MAGIC) else {
+                from = self.unread().len() - (ZSTD_MAGIC.len() - 1);
                 continue;
             };
             if self.yields_text(from + found)? {
@@ -196,18 +195,18 @@ impl<R: Read> Frames<R> {
 
     /// `is_likely` judges the header of each block.
     fn shape_by(&mut self, start: usize, is_likely: fn(usize) -> bool) -> io::Result<FrameShape> {
-        let complete = self.fill(start + MAGIC.len() + 1)?;
+        let complete = self.fill(start + ZSTD_MAGIC.len() + 1)?;
         let head = &self.unread()[start..];
-        if head.len() >= MAGIC.len() && !head.starts_with(&MAGIC) {
+        if head.len() >= ZSTD_MAGIC.len() && !head.starts_with(&ZSTD_MAGIC) {
             return Ok(FrameShape::Foreign);
         }
         if !complete {
             return Ok(FrameShape::Torn);
         }
-        let flags = usize::from(head[MAGIC.len()]);
+        let flags = usize::from(head[ZSTD_MAGIC.len()]);
         let single_segment = flags >> 5 & 1;
         let sizes = [0, 1, 2, 4][flags & 3] + [single_segment, 2, 4, 8][flags >> 6];
-        let mut at = start + MAGIC.len() + 2 - single_segment + sizes;
+        let mut at = start + ZSTD_MAGIC.len() + 2 - single_segment + sizes;
         loop {
             if !self.fill(at + 3)? {
                 return Ok(FrameShape::Torn);

@@ -4,8 +4,8 @@ use super::*;
 
 #[test]
 fn titles_marks_moves_and_rewinds_travel_and_an_undo_does_too() {
-    let pair = Pair::with_sessions(3);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(3);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     desktop.ok(&["rename", "session-0", "潮汐表"]);
     add_turn(laptop, "session-0", "Meanwhile");
     laptop.ok(&["pin", "session-0"]);
@@ -41,8 +41,8 @@ fn titles_marks_moves_and_rewinds_travel_and_an_undo_does_too() {
 
 #[test]
 fn only_a_real_conflict_makes_a_second_session_and_both_end_with_the_same_two() {
-    let pair = Pair::with_sessions(1);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     append(desktop, "session-0", [json!({"type": "session/end-seed", "data": {}})]);
     add_turn(laptop, "session-0", "Shared");
     pair.settle();
@@ -69,8 +69,8 @@ fn only_a_real_conflict_makes_a_second_session_and_both_end_with_the_same_two() 
 
 #[test]
 fn a_delete_goes_to_the_trash_unless_the_session_went_on_and_many_ask_first() {
-    let pair = Pair::with_sessions(13);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(13);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     desktop.ok(&["delete", "session-0", "session-1", "--apply"]);
     add_turn(laptop, "session-1", "Went on");
     fs::remove_dir_all(desktop.log_path("session-2").parent().unwrap()).unwrap();
@@ -95,8 +95,8 @@ fn a_delete_goes_to_the_trash_unless_the_session_went_on_and_many_ask_first() {
 
 #[test]
 fn an_open_turn_stays_where_it_is_and_neither_a_queued_prompt_nor_a_permission_travels() {
-    let pair = Pair::with_sessions(2);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(2);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     let mode = |mode| json!({"type": "sandbox/mode", "data": {"mode": mode}});
     let queued = json!({"type": "agent/inbox/spliced", "data": {"target": "next-turn", "start": 0, "inserted": [prompt("Queued")]}});
     append(laptop, "session-0", [mode("read-only")]);
@@ -128,8 +128,8 @@ fn an_open_turn_stays_where_it_is_and_neither_a_queued_prompt_nor_a_permission_t
 
 #[test]
 fn what_both_hid_is_no_conflict_and_undoing_a_conflict_takes_no_side_away() {
-    let pair = Pair::with_sessions(1);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     add_turn(desktop, "session-0", "Second");
     pair.settle();
     for computer in [desktop, laptop] {
@@ -160,8 +160,8 @@ fn what_both_hid_is_no_conflict_and_undoing_a_conflict_takes_no_side_away() {
 
 #[test]
 fn notes_travel_and_two_wordings_of_one_are_both_kept() {
-    let pair = Pair::with_sessions(1);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     add_turn(desktop, "session-0", "Always store heights in centimetres.");
     let note = string(&desktop.ok(&["notes"])["notes"][0]["id"]).to_owned();
     desktop.ok(&["notes", "keep", &note]);
@@ -189,9 +189,24 @@ fn notes_travel_and_two_wordings_of_one_are_both_kept() {
 }
 
 #[test]
+fn tags_travel_and_those_of_two_computers_are_joined() {
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
+    desktop.ok(&["tag", "add", "发布", "session-0"]);
+    laptop.ok(&["tag", "add", "review", "session-0"]);
+    pair.settle();
+    assert_eq!(desktop.row("session-0")["tags"], json!(["review", "发布"]));
+    for tag in ["review", "发布"] {
+        desktop.ok(&["tag", "remove", tag, "session-0"]);
+    }
+    pair.settle();
+    assert_eq!(laptop.row("session-0")["tags"], json!([]));
+}
+
+#[test]
 fn an_undo_that_names_nothing_passes_over_a_sync_that_the_app_made_by_itself() {
-    let pair = Pair::with_sessions(2);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(2);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     laptop.ok(&["vault", "sync", "--on"]);
     laptop.ok(&["rename", "session-1", "Mistyped"]);
     add_turn(desktop, "session-0", "Meanwhile");

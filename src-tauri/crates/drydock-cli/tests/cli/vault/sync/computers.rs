@@ -1,11 +1,17 @@
 //! Computers that join, are cloned or retired, and what reading them costs.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use drydock_core::api::{Job, VaultPlace};
+use drydock_repository::{Access, NewFile, RepositoryPlace, VaultStorage};
+
 use super::*;
 
 #[test]
 fn a_restore_on_a_new_computer_revives_nothing_and_what_is_changed_after_it_wins() {
-    let pair = Pair::with_sessions(2);
-    let (Pair { desktop, laptop, .. }, third) = (&pair, Scratch::empty());
+    let pair = TwoComputers::with_sessions(2);
+    let (TwoComputers { desktop, laptop, .. }, third) = (&pair, Scratch::empty());
     add_turn(desktop, "session-0", "Rewound");
     for title in ["One", "Two", "Three"] {
         desktop.ok(&["rename", "session-1", title]);
@@ -66,8 +72,8 @@ fn the_stored_computers_of_version_7_go_on_syncing() {
 
 #[test]
 fn a_cloned_computer_gets_a_repository_of_its_own_and_a_retired_one_is_not_read() {
-    let pair = Pair::with_sessions(1);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     pair.settle();
     let clone = Scratch::empty();
     clone.write_all(files_under(&laptop.home()));
@@ -94,8 +100,8 @@ fn nothing_new_costs_a_listing_of_each_computer_and_a_turn_costs_about_that_turn
     let files = Scratch::empty();
     let server = Server::webdav(&files.folder("server"));
     let proxy = Proxy::before(server.port);
-    let pair = Pair::of(Scratch::empty(), Some(format!("{}/vault", proxy.url)));
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::of(Scratch::empty(), Some(format!("{}/vault", proxy.url)));
+    let TwoComputers { desktop, laptop, .. } = &pair;
     add_session(desktop, "session-0", "app");
     add_turn(desktop, "session-0", &hex::encode(crate::vault::noise(1, 3 << 20)));
     for turn in ["One", "Two"] {
@@ -125,4 +131,59 @@ fn nothing_new_costs_a_listing_of_each_computer_and_a_turn_costs_about_that_turn
         .map(Vec::len)
         .sum();
     assert!((1..600_000).contains(&bytes), "{bytes}");
+}
+
+/// Takes the desktop's next snapshot as a later Drydock might: with records of another version.
+fn snapshot_as_newer_drydock(pair: &TwoComputers) {
+    let (job, scratch) = (Job::default(), Scratch::empty());
+    let desktop = &pair.laptop.ok(&["vault", "computers"])["computers"][0];
+    let storage = VaultStorage::new(&VaultPlace::at(pair.place.clone()), &Default::default(), &job);
+    let place = RepositoryPlace {
+        storage: Arc::new(storage.unwrap()),
+        folder: format!("drydock/{}", string(&desktop["id"])),
+        ledger: scratch.folder("own").join("ledger.json"),
+        cache: scratch.folder("cache"),
+    };
+    let mut repository = place.open(&place.unlock(&pair.phrase).unwrap(), Access::Write).unwrap();
+    let mut label = repository.snapshots().unwrap().remove(0).label;
+    let mut facts: Value = label.description.parse().unwrap();
+    (facts["number"], facts["unknown"]) = (1000.into(), true.into());
+    label.description = facts.to_string();
+    let records = NewFile::of_bytes(br#"{"version": 2, "sessions": []}"#.into());
+    let files = BTreeMap::from([("sync/records.json".to_owned(), records)]);
+    repository.write_snapshot(&files, &label, None, &job).unwrap();
+}
+
+#[test]
+fn a_computer_with_a_newer_drydock_is_named_and_costs_no_session() {
+    let pair = TwoComputers::with_sessions(1);
+    let (laptop, log) = (&pair.laptop, pair.laptop.log("session-0"));
+    snapshot_as_newer_drydock(&pair);
+    add_session(laptop, "session-own", "app");
+    let report = sync(laptop);
+    assert_eq!(column(&report["skipped"], "reason"), ["newer-computer"]);
+    assert_eq!((&report["sent"], &report["operations"]), (&json!(true), &json!([])));
+    assert_eq!(laptop.ok(&["vault", "computers"])["computers"][0]["isNewer"], true);
+    assert_eq!(laptop.log("session-0"), log);
+}
+
+#[test]
+fn a_session_with_a_damaged_header_is_said_to_wait_and_arrives_once_repaired() {
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
+    add_session(desktop, "session-new", "app");
+    let mut lines: Vec<_> =
+        rows(&desktop.log("session-new")).iter().map(Value::to_string).collect();
+    lines[0].truncate(20);
+    fs::write(desktop.log_path("session-new"), [pack(&lines[..1]), pack(&lines[1..])].concat())
+        .unwrap();
+    desktop.run(&["vault", "sync"]);
+    let waiting = &sync(laptop)["waiting"][0];
+    assert_eq!(
+        json!([waiting["id"], waiting["reason"]]),
+        json!(["session-new", "unreadable-there"])
+    );
+    desktop.ok(&["repair", "session-new", "--apply"]);
+    pair.settle();
+    assert_eq!(prompts(laptop, "session-new"), ["First of session-new"]);
 }

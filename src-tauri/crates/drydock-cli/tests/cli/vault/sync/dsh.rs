@@ -5,8 +5,8 @@ use super::*;
 #[test]
 fn a_home_that_dsh_wrote_arrives_whole_and_grows_in_place_on_both() {
     needs_dsh!();
-    let pair = Pair::of(Scratch::generated(), None);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::of(Scratch::generated(), None);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     sync(desktop);
     let folders = column(&desktop.ok(&["list"])["sessions"], "cwd");
     let root = PathBuf::from(string(&folders[0])).parent().unwrap().to_owned();
@@ -55,8 +55,8 @@ fn a_home_that_dsh_wrote_arrives_whole_and_grows_in_place_on_both() {
 #[test]
 fn a_turn_typed_in_one_linked_dsh_shows_in_the_other_and_is_continued_there() {
     needs_dsh!();
-    let pair = Pair::of(Scratch::generated(), None);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::of(Scratch::generated(), None);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     let id = desktop.id("chat");
     let folder = string(&desktop.session("chat")["cwd"]);
     desktop.ok(&["vault", "sync", "--only", folder]);
@@ -98,8 +98,8 @@ fn a_turn_typed_in_one_linked_dsh_shows_in_the_other_and_is_continued_there() {
 #[test]
 fn what_dsh_holds_without_the_link_arrives_once_it_has_quit() {
     needs_dsh!();
-    let pair = Pair::of(Scratch::generated(), None);
-    let (Pair { desktop, laptop, .. }, id) = (&pair, pair.desktop.id("chat"));
+    let pair = TwoComputers::of(Scratch::generated(), None);
+    let (TwoComputers { desktop, laptop, .. }, id) = (&pair, pair.desktop.id("chat"));
     desktop.ok(&["vault", "sync", "--only", string(&desktop.session("chat")["cwd"])]);
     sync(laptop);
     let mut dsh = desktop.web();
@@ -125,7 +125,7 @@ fn what_dsh_holds_without_the_link_arrives_once_it_has_quit() {
 #[ignore = "it needs Wine, and the build for Windows"]
 fn the_linux_build_syncs_with_the_windows_one() {
     needs_dsh!();
-    let pair = Pair::of(Scratch::generated(), None);
+    let pair = TwoComputers::of(Scratch::generated(), None);
     let (linux, windows, id) = (&pair.desktop, Scratch::empty(), pair.desktop.id("image"));
     let on_z = |path: PathBuf| format!("Z:{}", text(&path).replace('/', r"\"));
     let run = |arguments: &[&str]| {

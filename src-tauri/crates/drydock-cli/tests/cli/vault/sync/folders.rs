@@ -4,8 +4,8 @@ use super::*;
 
 #[test]
 fn a_move_to_a_folder_that_is_not_here_waits_and_a_mistyped_choice_is_refused() {
-    let pair = Pair::with_sessions(1);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     let inner = project(desktop, "app/new");
     desktop.ok(&["move", "session-0", "--to", text(&inner), "--apply"]);
     add_turn(desktop, "session-0", "After the move");
@@ -21,8 +21,8 @@ fn a_move_to_a_folder_that_is_not_here_waits_and_a_mistyped_choice_is_refused() 
 
 #[test]
 fn folders_are_found_by_their_git_remote_and_one_that_is_not_waits() {
-    let pair = Pair::of(Scratch::empty(), None);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::of(Scratch::empty(), None);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     let clone = |computer: &Scratch, name: &str, url: &str| {
         let config = computer.folder(&format!("{name}/.git")).join("config");
         fs::write(config, format!("[remote \"origin\"]\n\turl = {url}\n")).unwrap();

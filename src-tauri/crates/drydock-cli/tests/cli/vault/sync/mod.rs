@@ -23,7 +23,7 @@ use crate::{Drydock, column, items, string, text};
 
 const KEY: &str = "sk-4f9a1c7be2d84a6fb03e5d17c9a8b2e6";
 
-struct Pair {
+struct TwoComputers {
     desktop: Scratch,
     laptop: Scratch,
     place: String,
@@ -37,7 +37,7 @@ fn join(place: &str, phrase: &str, computer: &Scratch, name: &str) {
     computer.ok(&["vault", "computers", "rename", name]);
 }
 
-impl Pair {
+impl TwoComputers {
     /// They have not synced yet.
     fn of(desktop: Scratch, place: Option<String>) -> Self {
         fs::write(desktop.folder("drive").join("other file"), "").unwrap();
@@ -129,7 +129,7 @@ fn prompts(computer: &Scratch, id: &str) -> Vec<String> {
 fn summary(computer: &Scratch) -> Vec<Value> {
     let list = computer.ok(&["list", "--subagents"]);
     let describe = |row: &Value| {
-        json!(["id", "title", "turns", "pinned", "archived", "parent"].map(|key| &row[key]))
+        json!(["id", "title", "turns", "pinned", "archived", "parent", "tags"].map(|key| &row[key]))
     };
     let mut rows: Vec<_> = items(&list["sessions"]).iter().map(describe).collect();
     rows.sort_by_key(Value::to_string);

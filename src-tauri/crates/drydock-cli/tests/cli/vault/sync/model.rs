@@ -8,7 +8,7 @@ use std::path::Path;
 use drydock_testkit::{Scratch, fault_that_stops_dsh, files_under, needs_dsh};
 use serde_json::{Value, json};
 
-use super::{Pair, add_session, add_turn, join, project, prompts, summary};
+use super::{TwoComputers, add_session, add_turn, join, project, prompts, summary};
 use crate::faults::build_injector;
 use crate::vault::noise;
 use crate::{Drydock, column, items, string, text};
@@ -42,8 +42,8 @@ fn text_of_logs(computer: &Scratch) -> String {
         .collect()
 }
 
-fn play(seed: u8) -> Pair {
-    let (pair, third) = (Pair::with_sessions(3), Scratch::empty());
+fn play(seed: u8) -> TwoComputers {
+    let (pair, third) = (TwoComputers::with_sessions(3), Scratch::empty());
     join(&pair.place, &pair.phrase, &third, "third");
     let computers = [&pair.desktop, &pair.laptop, &third];
     let root =

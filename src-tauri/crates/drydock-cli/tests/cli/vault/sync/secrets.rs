@@ -4,8 +4,8 @@ use super::*;
 
 #[test]
 fn no_computer_brings_an_erased_secret_back() {
-    let pair = Pair::with_sessions(1);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     add_turn(desktop, "session-0", &format!("Use {KEY}"));
     pair.settle();
     add_turn(laptop, "session-0", "Went on");
@@ -32,8 +32,8 @@ fn no_computer_brings_an_erased_secret_back() {
 
 #[test]
 fn an_erased_secret_leaves_the_backups_of_another_computer_and_does_not_return_from_a_restore() {
-    let pair = Pair::with_sessions(2);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(2);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     add_turn(desktop, "session-0", &format!("Use {KEY}"));
     pair.settle();
     let (with_key, id) =
@@ -61,20 +61,59 @@ fn an_erased_secret_leaves_the_backups_of_another_computer_and_does_not_return_f
 
 #[test]
 fn an_erased_text_that_stays_in_a_path_holds_no_session_back() {
-    let pair = Pair::with_sessions(1);
-    let Pair { desktop, laptop, .. } = &pair;
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
     add_turn(desktop, "session-0", "The password is quayside-lantern");
-    let mut erase = desktop.command();
-    let input = desktop.folder("input").join("text");
-    fs::write(&input, "quayside-lantern").unwrap();
-    answer_of(
-        erase
-            .args(["secrets", "erase", "--stdin", "--apply"])
-            .stdin(fs::File::open(input).unwrap()),
-    );
+    erase_text(desktop, "quayside-lantern");
     add_session(laptop, "session-new", "quayside-lantern");
     laptop.run(&["vault", "sync"]);
     sync(desktop);
     laptop.run(&["vault", "sync"]);
     assert_eq!(prompts(desktop, "session-new"), ["First of session-new"]);
+}
+
+#[test]
+fn a_note_and_an_attachment_wait_while_they_hold_an_erased_secret() {
+    let pair = TwoComputers::of(Scratch::generated(), None);
+    let TwoComputers { desktop, laptop, .. } = &pair;
+    let files = files_under(&desktop.home().join("attachments/v1/files"));
+    let content = String::from_utf8(files.into_values().next().unwrap()).unwrap();
+    let (secret, with_file) = (content.lines().next().unwrap(), desktop.id("file"));
+    add_session_saying(desktop, "session-noted", "app", "Always store heights in centimetres.");
+    let notes = desktop.ok(&["notes"]);
+    let note = items(&notes["notes"]).iter().find(|it| it.to_string().contains("centimetres"));
+    let note = string(&note.unwrap()["id"]);
+    desktop.ok(&["notes", "keep", note]);
+    desktop.ok(&["notes", "edit", note, &format!("It opens with {secret}")]);
+    desktop.ok(&["vault", "snapshot"]);
+
+    add_session_saying(laptop, "session-own", "app", secret);
+    erase_text(laptop, secret);
+    let folder =
+        format!("{}={}", string(&desktop.row(with_file)["cwd"]), text(&project(laptop, "work")));
+    let mut waiting = laptop.ok(&["vault", "sync", "--map", &folder])["waiting"].take();
+    waiting.as_array_mut().unwrap().retain(|it| it["reason"] == "holds-erased-secret");
+    let ids = column(&waiting, "id");
+    assert!(ids.contains(&json!(with_file)) && ids.contains(&json!("session-noted")), "{ids:?}");
+    assert!(!text_in(laptop).contains(secret));
+
+    assert_eq!(sync(desktop)["erasedSecrets"], 1);
+    sync(laptop);
+    assert_eq!(
+        column(&laptop.ok(&["notes", "--kept"])["notes"], "text"),
+        ["It opens with [redacted secret]"]
+    );
+    let files = files_under(&laptop.home().join("attachments/v1/files"));
+    assert_eq!(
+        Vec::from_iter(files.into_values()),
+        [content.replace(secret, "[redacted secret]").into_bytes()]
+    );
+    assert!([desktop, laptop].iter().all(|it| !text_in(it).contains(secret)));
+}
+
+fn erase_text(computer: &Scratch, secret: &str) {
+    let input = computer.folder("input").join("text");
+    fs::write(&input, secret).unwrap();
+    let input = fs::File::open(input).unwrap();
+    answer_of(computer.command().args(["secrets", "erase", "--stdin", "--apply"]).stdin(input));
 }

@@ -1,0 +1,41 @@
+import { t } from "i18next";
+import type { Currency } from "@/api/generated/Currency";
+import type { UsageRow } from "@/api/generated/UsageRow";
+import { i18n } from "@/i18n";
+import { facts, formatCompact } from "@/i18n/format";
+
+/** A price, or a mark on an axis, has as many digits as it takes. */
+export function formatPrice(amount: number, currency: Currency): string {
+  return signOf(currency) + amount.toLocaleString(i18n.language, { maximumFractionDigits: 6 });
+}
+
+export function formatCost(amount: number, currency: Currency): string {
+  if (amount > 0 && amount < 0.005) return `<${signOf(currency)}0.01`;
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return signOf(currency) + amount.toLocaleString(i18n.language, digits);
+}
+
+export function signOf(currency: Currency): string {
+  return currency === "CNY" ? "¥" : "$";
+}
+
+export function tokensOf(row: UsageRow): number {
+  return row.inputTokens + row.cacheReadTokens + row.cacheWriteTokens + row.outputTokens;
+}
+
+/** Of the input. */
+export function formatCacheShare(row: UsageRow): string {
+  const share = row.cacheReadTokens / Math.max(1, tokensOf(row) - row.outputTokens);
+  return share.toLocaleString(i18n.language, { style: "percent" });
+}
+
+export function describeTotal(total: UsageRow): string {
+  return facts(
+    t("count.tokens", { amount: formatCompact(tokensOf(total)) }),
+    t("usage.cacheShare", { share: formatCacheShare(total) }),
+    total.cost !== null && t("usage.estimate"),
+    total.unpricedTokens > 0 &&
+      t("usage.unpriced", { amount: formatCompact(total.unpricedTokens) }),
+    total.webSearches > 0 && t("usage.webSearches", { count: total.webSearches }),
+  );
+}
