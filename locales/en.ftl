@@ -1110,7 +1110,11 @@ transcript_unknownTool = Tool result
 transcript_failed = failed
 transcript_noResult = no result
 transcript_input = Input
+transcript_command = Command
 transcript_output = Output
+transcript_wrap = Wrap long lines
+transcript_diagram = Diagram
+transcript_diagramSource = Show the diagram's source
 
 trash_title = Trash
 trash_lead = Deleted sessions stay here until you erase them.

@@ -1017,7 +1017,11 @@ transcript_unknownTool = 工具结果
 transcript_failed = 失败
 transcript_noResult = 无结果
 transcript_input = 输入
+transcript_command = 命令
 transcript_output = 输出
+transcript_wrap = 自动换行
+transcript_diagram = 图表
+transcript_diagramSource = 显示图表源码
 
 trash_title = 回收站
 trash_lead = 删除的会话会一直留在这里，直到你将其永久删除。

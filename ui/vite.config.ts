@@ -5,7 +5,7 @@ export default defineConfig({
   plugins: [react()],
   resolve: { tsconfigPaths: true },
   build: {
-    // The content security policy allows no `data:` addresses.
+    // The content security policy allows `data:` addresses only for images.
     assetsInlineLimit: 0,
     // The bundle is read from the app's own binary, not from a network.
     chunkSizeWarningLimit: 2048,

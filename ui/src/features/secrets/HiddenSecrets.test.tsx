@@ -15,7 +15,7 @@ function shown(children: React.ReactNode): string {
 
 it("hides a secret in prose, code and links, whatever Markdown would make of it", () => {
   const text = `Use ${SECRET}, \`${SECRET}\` or [this](https://example.com/${SECRET})\n\n~~~sh\nP=${SECRET}\n~~~`;
-  expect(shown(<Markdown text={text} />)).toBe("Use #, # or this\nP=#");
+  expect(shown(<Markdown text={text} />)).toBe("Use #, # or this\nshP=#");
 });
 
 it("hides it as JSON spells it, and where a text is cut inside it", () => {

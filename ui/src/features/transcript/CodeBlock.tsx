@@ -1,47 +1,81 @@
-import { Copy } from "lucide-react";
-import { lazy, Suspense, use } from "react";
+import { Copy, WrapText } from "lucide-react";
+import { lazy, type ReactNode, Suspense, use, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
-import { showToast } from "@/components/toasts";
+import { copyText } from "@/components/clipboard";
 import { KnownSecrets, TextWithSecrets } from "@/features/secrets/HiddenSecrets";
 import { holdsSecret, revealed } from "@/features/secrets/spellings";
 
 const Highlighted = lazy(() => import("./Highlighted"));
+const TerminalText = lazy(() => import("./TerminalText"));
 
 /** Colouring more characters than this would stall the window. */
 const MOST_HIGHLIGHTED = 30_000;
+const ESCAPE = "\u001b";
 
 interface Props {
   code: string;
   language?: string;
+  /** What heads it, in the place of its language. */
+  label?: string;
   /** What Copy takes, since `code` may be only the start of it. */
   wholeCode: () => string;
+  buttons?: ReactNode;
+  /** Shown in the place of the code. */
+  children?: ReactNode;
 }
 
-export function CodeBlock({ code, language, wholeCode }: Props) {
+export function CodeBlock({ code, language, label, wholeCode, buttons, children }: Props) {
   const { t } = useTranslation();
   const secrets = use(KnownSecrets);
-  // Colouring would take a secret apart.
-  const isColoured = language && code.length <= MOST_HIGHLIGHTED && !holdsSecret(code, secrets);
-
-  async function copy() {
-    await call("copy_text", { text: revealed(wholeCode(), secrets) });
-    showToast({ message: t("common.copied") });
-  }
-
+  const [wraps, setWraps] = useState(true);
   return (
     <div className="code-block">
-      <pre>
-        {isColoured ? (
-          <Suspense fallback={code}>
-            <Highlighted code={code} language={language} />
-          </Suspense>
-        ) : (
-          <TextWithSecrets text={code} />
+      <div className="code-heading">
+        <small className="clip">{label ?? language}</small>
+        {buttons}
+        {!children && (
+          <IconButton
+            icon={WrapText}
+            tone="quiet"
+            label={t("transcript.wrap")}
+            aria-pressed={wraps}
+            onClick={() => setWraps(!wraps)}
+          />
         )}
-      </pre>
-      <IconButton icon={Copy} label={t("common.copy")} onClick={copy} />
+        <IconButton
+          icon={Copy}
+          tone="quiet"
+          label={t("common.copy")}
+          onClick={() => copyText(revealed(wholeCode(), secrets))}
+        />
+      </div>
+      {children || (
+        <pre data-unwrapped={!wraps || undefined}>
+          <Coloured code={code} language={language} />
+        </pre>
+      )}
     </div>
+  );
+}
+
+function Coloured({ code, language }: Pick<Props, "code" | "language">) {
+  const secrets = use(KnownSecrets);
+  if (code.includes(ESCAPE)) {
+    // Until the codes are read, a secret that they part cannot be hidden.
+    return (
+      <Suspense fallback={<span aria-busy />}>
+        <TerminalText text={code} />
+      </Suspense>
+    );
+  }
+  // Colouring would take a secret apart.
+  if (!language || code.length > MOST_HIGHLIGHTED || holdsSecret(code, secrets)) {
+    return <TextWithSecrets text={code} />;
+  }
+  return (
+    <Suspense fallback={code}>
+      <Highlighted code={code} language={language} />
+    </Suspense>
   );
 }

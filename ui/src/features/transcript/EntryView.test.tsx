@@ -56,3 +56,11 @@ it("shows a match that runs through bold text late in a long reply", () => {
   const html = render({ ...PLACE, kind: "assistant", text }, /留意浅滩/g);
   expect(html).toContain("留意<strong>浅滩</strong>");
 });
+
+it("shows a shell call as its command, and the other arguments after it", () => {
+  const input = JSON.stringify({ command: 'cd C:\\tides\necho "ebb"', timeout: 5 });
+  const call = { name: "bash", subject: null, arguments: input, output: "", failed: false };
+  const html = render({ ...PLACE, ...call, kind: "tool", diffs: [] }, /ebb/g);
+  const text = html.replace(/<[^>]*>/g, "").replaceAll("&quot;", '"');
+  expect(text).toContain('Commandcd C:\\tides\necho "ebb"Input{\n  "timeout": 5\n}');
+});

@@ -11,8 +11,9 @@ import { CodeBlock } from "./CodeBlock";
 import { Fold } from "./Fold";
 import { LongText } from "./LongText";
 import { Revealed } from "./sought";
+import { parseInput, shellLanguage } from "./toolInput";
 
-const VERBS = ["bash", "read", "write", "edit", "subagent"] as const;
+const VERBS = ["read", "write", "edit", "subagent"] as const;
 const SIGNS: Record<LineChange, string> = { kept: " ", added: "+", removed: "-" };
 /** A longer edit starts folded. */
 const MOST_OPEN_LINES = 40;
@@ -20,7 +21,7 @@ const MOST_OPEN_LINES = 40;
 export function ToolView({ tool, cwd }: { tool: ToolUse; cwd: string | null }) {
   const { t } = useTranslation();
   const { name, subject, output, failed, diffs, attachments } = tool;
-  const verb = VERBS.find((known) => known === name);
+  const verb = shellLanguage(name) ? "bash" : VERBS.find((known) => known === name);
   const lines = diffs.flatMap((diff) => diff.lines);
   const count = (kind: LineChange) => lines.filter(({ change }) => change === kind).length;
   const showsDiff = lines.length > 0 && !failed;
@@ -57,31 +58,25 @@ export function ToolView({ tool, cwd }: { tool: ToolUse; cwd: string | null }) {
   );
 }
 
-function Exchange({ tool: { arguments: input, output } }: { tool: ToolUse }) {
+function Exchange({ tool: { name, arguments: input, output } }: { tool: ToolUse }) {
   const { t } = useTranslation();
+  const { command, rest } = parseInput(name, input);
   return (
     <>
-      {input && <small>{t("transcript.input")}</small>}
-      {input && <LongCode text={indented(input)} language="json" />}
-      {output && <small>{t("transcript.output")}</small>}
-      {output && <LongCode text={output} />}
+      {command && (
+        <LongCode text={command} label={t("transcript.command")} language={shellLanguage(name)} />
+      )}
+      {rest && <LongCode text={rest} label={t("transcript.input")} language="json" />}
+      {output && <LongCode text={output} label={t("transcript.output")} />}
     </>
   );
 }
 
-function LongCode({ text, language }: { text: string; language?: string }) {
+function LongCode({ text, label, language }: { text: string; label: string; language?: string }) {
   const asCode = (shown: string) => (
-    <CodeBlock code={shown} language={language} wholeCode={() => text} />
+    <CodeBlock code={shown} label={label} language={language} wholeCode={() => text} />
   );
   return <LongText text={text} render={asCode} />;
-}
-
-function indented(json: string): string {
-  try {
-    return JSON.stringify(JSON.parse(json), null, 2);
-  } catch {
-    return json;
-  }
 }
 
 function unified(diffs: Diff[]): string {

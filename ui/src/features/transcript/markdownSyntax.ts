@@ -1,9 +1,19 @@
+import remarkBreaks from "remark-breaks";
+import remarkCjkFriendly from "remark-cjk-friendly/parseOnly";
 import remarkGfm from "remark-gfm";
 import remarkParse from "remark-parse";
 import { type PluggableList, unified } from "unified";
+import { remarkFormulas } from "./formulaSyntax";
+import { asWritten, remarkHabits } from "./markdownHabits";
 
-/** Only two tildes strike text out. One is a range, as in `10~20`, or a home folder. */
-export const PLUGINS: PluggableList = [[remarkGfm, { singleTilde: false }]];
+export const PLUGINS: PluggableList = [
+  // Only two tildes strike text out. One is a range, as in `10~20`, or a home folder.
+  [remarkGfm, { singleTilde: false }],
+  remarkCjkFriendly,
+  remarkFormulas,
+  remarkHabits,
+  remarkBreaks,
+];
 
 interface SyntaxNode {
   type: string;
@@ -18,7 +28,9 @@ interface SyntaxNode {
 export function codeAt(markdown: string, offset: number): string | undefined {
   const waiting: SyntaxNode[] = [unified().use(remarkParse).use(PLUGINS).parse(markdown)];
   for (let node = waiting.pop(); node; node = waiting.pop()) {
-    if (node.type === "code" && node.position?.start.offset === offset) return node.value;
+    if (node.type === "code" && node.position?.start.offset === offset) {
+      return asWritten(node.value ?? "");
+    }
     for (const child of node.children ?? []) waiting.push(child);
   }
   return undefined;

@@ -12,8 +12,8 @@ export interface Sought {
 /** Set within the entry that is sought, so that what would hide the match gives way. */
 export const Revealed = createContext<Sought | null>(null);
 
-/** Drydock's own labels, and summaries that repeat what they fold. */
-const NOT_SAID = "summary, button, small, .mark";
+/** Drydock's own labels, summaries that repeat what they fold, and the glyphs of formulas. */
+const NOT_SAID = "summary, button, small, .mark, .typeset";
 
 /** Colours the matches without touching the elements, which are React's. */
 export function useHighlights(content: RefObject<HTMLElement | null>, sought: Sought | null) {
