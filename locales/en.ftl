@@ -2039,6 +2039,7 @@ cli_mcp_maySend = Tools may send messages:
 
 cli_notes_suggested = suggested
 cli_notes_source = from { $title }, turn { $turn }
+cli_notes_keptWith = kept with { $title }
 
 cli_offer_registry = The backups of { $when } can mend workspace.json. Use `drydock restore --registry` on { $from }
 cli_offer_gone = { $id } is gone, and was backed up on { $when }. Use `drydock restore --session ID` on { $from }

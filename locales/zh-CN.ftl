@@ -1883,6 +1883,7 @@ cli_mcp_maySend = 允许工具发送消息：
 
 cli_notes_suggested = 建议
 cli_notes_source = 来自“{ $title }”第 { $turn } 轮
+cli_notes_keptWith = 随 { $title } 保存
 
 cli_offer_registry = { $when } 的备份可以修复 workspace.json。请对 { $from } 运行 `drydock restore --registry`
 cli_offer_gone = { $id } 已消失，{ $when } 的备份里有它。请对 { $from } 运行 `drydock restore --session ID`

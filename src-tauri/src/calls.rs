@@ -54,6 +54,7 @@ calls! {
     forget_home(folder: PathBuf) -> Settings;
 
     export(selection: Selection, options: ExportOptions, job: JobId) -> Option<Exported>;
+    save_image(selection: Selection, png: String) -> Option<PathBuf>;
     cancel(job: JobId) -> ();
 
     save_notes(selection: Selection, job: JobId) -> Option<PathBuf>;
@@ -72,6 +73,7 @@ calls! {
     pick_folder(title: String) -> Option<PathBuf>;
     pick_archives(title: String) -> Vec<PathBuf>;
     copy_text(text: String) -> ();
+    copy_image(png: String) -> ();
     open_link(url: String) -> ();
     reveal_session(id: String) -> ();
     reveal_export(path: PathBuf) -> ();

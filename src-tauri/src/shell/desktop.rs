@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use base64::Engine as _;
 use drydock_core::api::{Error, OperationState, Result};
 use tauri::{Manager, Url, Wry};
 use tauri_plugin_clipboard_manager::ClipboardExt;
@@ -32,6 +33,15 @@ impl Shell {
 
     pub fn copy_text(&self, text: String) -> Result<()> {
         self.app.clipboard().write_text(text).map_err(|error| failed("The clipboard", error))
+    }
+
+    /// `png` is in base64.
+    pub fn copy_image(&self, png: String) -> Result<()> {
+        let image =
+            image::load_from_memory_with_format(&from_base64(&png)?, image::ImageFormat::Png);
+        let pixels = image.map_err(|error| failed("The image", error))?.into_rgba8();
+        let image = tauri::image::Image::new(&pixels, pixels.width(), pixels.height());
+        self.app.clipboard().write_image(&image).map_err(|error| failed("The clipboard", error))
     }
 
     pub fn open_link(&self, url: String) -> Result<()> {
@@ -69,6 +79,10 @@ impl Shell {
             None => dialog,
         }
     }
+}
+
+pub(super) fn from_base64(image: &str) -> Result<Vec<u8>> {
+    base64::prelude::BASE64_STANDARD.decode(image).map_err(|error| failed("The image", error))
 }
 
 fn local_path(picked: FilePath) -> Option<PathBuf> {

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use drydock_core::api::{ExportOptions, Exported, Result, Selection};
+use drydock_core::api::{ExportOptions, Exported, Format, Result, Selection};
 
 use super::Shell;
+use super::desktop::from_base64;
 use crate::jobs::JobId;
 
 impl Shell {
@@ -23,6 +24,19 @@ impl Shell {
             self.run(job, |drydock, job| drydock.export(&selection, &options, &file, job))?;
         self.grants.add([&exported.path]);
         Ok(Some(exported))
+    }
+
+    /// Saves the window's picture of `selection`, a PNG in base64. None if the user chose no file.
+    pub fn save_image(&self, selection: Selection, png: String) -> Result<Option<PathBuf>> {
+        let (drydock, bytes) = (self.drydock()?, from_base64(&png)?);
+        let page = ExportOptions { format: Format::Html, ..ExportOptions::default() };
+        let name = PathBuf::from(drydock.export_name(&selection, &page)?).with_extension("png");
+        let Some(file) = self.pick_file_to_save(&name.to_string_lossy(), "png") else {
+            return Ok(None);
+        };
+        drydock.save_file(&file, &bytes)?;
+        self.grants.add([&file]);
+        Ok(Some(file))
     }
 
     /// None if the user chose no file. It is not named `AGENTS.md`, which it would replace.

@@ -27,7 +27,7 @@ impl MessageArgs {
     }
 }
 
-fn turn_range(text: &str) -> Result<TurnRange, std::num::ParseIntError> {
+pub fn turn_range(text: &str) -> Result<TurnRange, std::num::ParseIntError> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     let last = if last.is_empty() { None } else { Some(last.parse()?) };
     Ok(TurnRange { first: first.parse()?, last })

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
 use drydock_core::api::{
-    self, ExportContents, ExportOptions, Masking, ProjectFiles, Result, Selection, Sizes,
+    self, ExportContents, ExportOptions, Masking, ProjectFiles, Result, Selection, SessionPart,
+    Sizes, TurnRange,
 };
 use serde_json::json;
 
 use crate::CommandContext;
 use crate::arguments::Redaction;
+use crate::context::turn_range;
 use crate::language::{count, say, variant};
 use crate::output::size;
 
@@ -30,9 +32,15 @@ pub struct ExportArgs {
     /// The file to write or replace
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// compact: the conversation only. compressed: long tool text and reasoning are cut
-    #[arg(long, value_enum, default_value_t = ExportModeArg::Full)]
-    mode: ExportModeArg,
+    /// compact: the conversation only. compressed: long tool text and reasoning are cut [default: full, or compact with --turns]
+    #[arg(long, value_enum)]
+    mode: Option<ExportModeArg>,
+    /// Only these turns, such as 4, 1-7 or 5-. Not for a ZIP
+    #[arg(long, value_name = "RANGE", value_parser = turn_range, conflicts_with_all = ["workspace", "all"])]
+    turns: Option<TurnRange>,
+    /// Only this message, by the id that `show` prints. Not for a ZIP
+    #[arg(long, value_name = "MESSAGE", conflicts_with_all = ["workspace", "all", "turns"])]
+    message: Option<String>,
     /// A ZIP is an exact copy, to import. The others are for reading, and have their secrets masked [default: by the ending of FILE, or else zip]
     #[arg(long, value_enum)]
     format: Option<FormatArg>,
@@ -88,9 +96,17 @@ impl ExportArgs {
             FormatArg::Zip if self.redaction.masking() == Masking::SecretsAndPersonal => {
                 Some("a ZIP is never masked: give --redact-personal another --format")
             }
+            FormatArg::Zip if self.part().is_some() => {
+                Some("a ZIP holds whole sessions: give --turns or --message another --format")
+            }
             FormatArg::Zip => None,
             _ => self.files.then_some("only a ZIP holds --files"),
         }
+    }
+
+    fn part(&self) -> Option<SessionPart> {
+        let message = self.message.clone().map(|key| SessionPart::Message { key });
+        self.turns.map(SessionPart::Turns).or(message)
     }
 
     fn options(&self) -> ExportOptions {
@@ -104,14 +120,16 @@ impl ExportArgs {
                 FormatArg::Jsonl => api::Format::Jsonl,
             },
             mode: match self.mode {
-                ExportModeArg::Full => None,
-                ExportModeArg::Compact => Some(api::Mode::Compact),
-                ExportModeArg::Compressed => Some(api::Mode::Compressed),
+                None if self.turns.is_some() => Some(api::Mode::Compact),
+                None | Some(ExportModeArg::Full) => None,
+                Some(ExportModeArg::Compact) => Some(api::Mode::Compact),
+                Some(ExportModeArg::Compressed) => Some(api::Mode::Compressed),
             },
             masking: self.redaction.masking(),
             attachments: !self.no_attachments,
             subagents: !self.no_subagents,
             files: self.files,
+            part: self.part(),
             ..ExportOptions::default()
         }
     }

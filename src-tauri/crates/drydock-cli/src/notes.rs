@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
-use drydock_core::api::{Error, Note, NoteList, NoteQuery, Request, Result, Selection};
+use clap::{Args, Subcommand, ValueEnum};
+use drydock_core::api::{
+    Error, NewNote, Note, NoteKind, NoteList, NoteQuery, NoteWords, Request, Result, Selection,
+};
 use serde_json::{Value, json};
 
 use crate::CommandContext;
@@ -43,12 +45,53 @@ struct NotesScope {
 enum NotesCommand {
     /// Keep notes, by the ids that `notes` prints
     Keep(Marked),
+    /// Write a note, or save a message as one
+    Add(AddArgs),
     /// Keep a note in other words
     Edit { id: String, text: String },
     /// Drop notes, so that they are not suggested again
     Drop(Marked),
     /// Print the kept notes as Markdown for an AGENTS.md
     Export(NotesScope),
+}
+
+#[derive(Args)]
+struct AddArgs {
+    /// The session that the note is kept with
+    #[arg(value_name = "SESSION")]
+    id: String,
+    /// The note, in Markdown
+    #[arg(required_unless_present = "message", conflicts_with = "message")]
+    text: Option<String>,
+    /// The id of a prompt or a reply, as `show` prints it
+    #[arg(long)]
+    message: Option<String>,
+    /// [default: convention, or snippet with --message]
+    #[arg(long, value_enum)]
+    kind: Option<KindArg>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum KindArg {
+    Convention,
+    Decision,
+    Snippet,
+}
+
+impl AddArgs {
+    fn note(self) -> NewNote {
+        let kind = match self.kind {
+            None if self.message.is_some() => NoteKind::Snippet,
+            None | Some(KindArg::Convention) => NoteKind::Convention,
+            Some(KindArg::Decision) => NoteKind::Decision,
+            Some(KindArg::Snippet) => NoteKind::Snippet,
+        };
+        let words = match self.message {
+            Some(key) => NoteWords::Message(key),
+            None => NoteWords::Typed(self.text.unwrap_or_default()),
+        };
+        NewNote { id: self.id, kind, words }
+    }
 }
 
 impl CommandContext {
@@ -66,6 +109,7 @@ impl CommandContext {
             Some(NotesCommand::Keep(it)) => {
                 self.change(Request::KeepNotes { ids: it.ids }, !it.when.dry_run)
             }
+            Some(NotesCommand::Add(it)) => self.change(Request::AddNote(it.note()), true),
             Some(NotesCommand::Edit { id, text }) => {
                 self.change(Request::EditNote { id, text }, true)
             }
@@ -107,6 +151,9 @@ fn describe(note: &Note) -> Vec<String> {
     let head = format!("{}  {state} {}", note.id, variant("notes.kind", &note.kind));
     let text = note.text.lines().map(|line| format!("  {line}"));
     let sources = note.sources.iter().map(|it| {
+        if it.key.is_empty() {
+            return format!("  {}", say!("cli.notes.keptWith", title = title(&it.title)));
+        }
         format!("  {}", say!("cli.notes.source", title = title(&it.title), turn = it.turn))
     });
     [head].into_iter().chain(text).chain(sources).chain([String::new()]).collect()

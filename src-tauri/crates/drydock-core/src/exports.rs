@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use drydock_base::api::{ExportOptions, ExportPreview, Exported, Job, Result, Selection};
+use drydock_base::api::{
+    ExportOptions, ExportPreview, Exported, ExportedText, Job, Result, Selection,
+};
 use drydock_catalogue::HomeView;
 use drydock_transfer::Exporter;
 
@@ -35,11 +37,24 @@ impl Drydock {
         self.exporter(&*self.catalogue.view(job)?).export(selection, options, to, job)
     }
 
-    /// Replaces `file`, which may not be one of DSH's.
+    /// A document as text, for the clipboard or an image.
+    pub fn export_text(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<ExportedText> {
+        self.exporter(&*self.catalogue.view(job)?).text(selection, options, job)
+    }
+
     pub fn save_notes(&self, selection: Selection, file: &Path, job: &Job) -> Result<()> {
+        self.save_file(file, self.catalogue.kept_notes(selection, job)?.to_markdown().as_bytes())
+    }
+
+    /// Replaces `file`, which may not be one of DSH's.
+    pub fn save_file(&self, file: &Path, bytes: &[u8]) -> Result<()> {
         self.folder.check_outside(&self.home, file.parent().unwrap_or(file))?;
-        let markdown = self.catalogue.kept_notes(selection, job)?.to_markdown();
-        Ok(dsh_home::files::replace(file, markdown.as_bytes())?)
+        Ok(dsh_home::files::replace(file, bytes)?)
     }
 
     fn exporter<'a>(&'a self, view: &'a HomeView) -> Exporter<'a> {

@@ -105,6 +105,7 @@ pub fn plan(
         Request::Clean => clean::plan(draft, backups),
         Request::RecoverAttachments => clean::recover(draft, backups),
         Request::KeepNotes { ids } => notes::plan(draft, &ids, NoteEdit::Keep),
+        Request::AddNote(note) => notes::add(draft, &note),
         Request::EditNote { id, text } => notes::plan(draft, &[id], NoteEdit::Reword(&text)),
         Request::DropNotes { ids } => notes::plan(draft, &ids, NoteEdit::Drop),
         Request::Undo { operation } => undo::plan(draft, operation),

@@ -1,9 +1,9 @@
-//! Keeps, rewords and drops notes.
+//! Adds, keeps, rewords and drops notes.
 
-use drydock_base::api::{Error, Result};
+use drydock_base::api::{Error, NewNote, Result};
 use drydock_base::notes_file::{SessionNotes, StoredNote};
 use drydock_base::{notes_file, resolve_id};
-use drydock_catalogue::notes::{folder_of, found_in};
+use drydock_catalogue::notes::{folder_of, found_in, made_of};
 use drydock_journal::PlanBuilder;
 use indexmap::IndexMap;
 
@@ -12,6 +12,26 @@ pub enum NoteEdit<'a> {
     Keep,
     Reword(&'a str),
     Drop,
+}
+
+/// A note that says what a kept one does changes nothing.
+pub fn add(draft: &mut PlanBuilder, new: &NewNote) -> Result<()> {
+    let view = draft.view;
+    let entry = view.resolve(&new.id)?;
+    let (session, note) = (entry.id(), made_of(&entry, new.kind, &new.words)?);
+    let (stored, mut unreadable) = SessionNotes::all_in(&view.home)?;
+    if let Some(error) = unreadable.remove(&session) {
+        return Err(error);
+    }
+    let mut session_notes = stored.into_iter().find(|it| it.session == session).unwrap_or_default();
+    if session_notes.kept.iter().any(|kept| kept.gist == note.gist) {
+        return Ok(());
+    }
+    session_notes.folder = folder_of(view, &session);
+    session_notes.session = session;
+    session_notes.dropped.retain(|dropped| *dropped != note.gist);
+    session_notes.kept.push(note);
+    write(draft, &session_notes)
 }
 
 pub fn plan(draft: &mut PlanBuilder, ids: &[String], verdict: NoteEdit) -> Result<()> {
@@ -63,18 +83,20 @@ pub fn plan(draft: &mut PlanBuilder, ids: &[String], verdict: NoteEdit) -> Resul
             NoteEdit::Drop => session_notes.dropped.push(session_notes.kept.remove(at).gist),
         }
     }
-    for (session, (session_notes, _)) in
-        all_notes.into_iter().filter(|(_, (session_notes, _))| !stored.contains(session_notes))
-    {
-        draft.write_own_file(
-            &notes_file::path_of(&view.home, &session),
-            Some(&session_notes),
-            &session,
-        )?;
-        draft.add_subject(
-            &session,
-            view.get(&session).as_ref().and_then(|it| it.summary.title.as_deref()),
-        );
+    for (session_notes, _) in all_notes.values().filter(|(notes, _)| !stored.contains(notes)) {
+        write(draft, session_notes)?;
     }
+    Ok(())
+}
+
+fn write(draft: &mut PlanBuilder, session_notes: &SessionNotes) -> Result<()> {
+    let (view, session) = (draft.view, &session_notes.session);
+    draft.write_own_file(
+        &notes_file::path_of(&view.home, session),
+        Some(session_notes),
+        session,
+    )?;
+    let entry = view.get(session);
+    draft.add_subject(session, entry.as_ref().and_then(|it| it.summary.title.as_deref()));
     Ok(())
 }

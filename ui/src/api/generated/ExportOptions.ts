@@ -3,6 +3,7 @@ import type { Format } from "./Format";
 import type { Language } from "./Language";
 import type { Masking } from "./Masking";
 import type { Mode } from "./Mode";
+import type { SessionPart } from "./SessionPart";
 
 export type ExportOptions = { format: Format, 
 /**
@@ -20,4 +21,8 @@ masking: Masking,
 /**
  * Of a document's own few words.
  */
-language: Language, };
+language: Language, 
+/**
+ * All of each session by default. Only a document can hold a part.
+ */
+part?: SessionPart, };

@@ -2,6 +2,6 @@
 
 export type NoteSource = { sessionId: string, title: string | null, 
 /**
- * The key of the transcript's entry.
+ * The key of the transcript's entry. For a note that was typed it is empty, and the turn is 0.
  */
 key: string, turn: number, };

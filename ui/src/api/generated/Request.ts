@@ -3,6 +3,7 @@ import type { FolderFix } from "./FolderFix";
 import type { ImportRequest } from "./ImportRequest";
 import type { MessageChoice } from "./MessageChoice";
 import type { Mode } from "./Mode";
+import type { NewNote } from "./NewNote";
 import type { RestoreRequest } from "./RestoreRequest";
 import type { TurnRange } from "./TurnRange";
 
@@ -47,4 +48,4 @@ turns?: TurnRange, } | { "action": "unhide" } & MessageChoice | { "action": "bra
 /**
  * The session's title and a number by default.
  */
-title?: string, } | { "action": "rewind", id: string, toTurn: number, } | { "action": "rename", id: string, title: string, } | { "action": "archive", ids: Array<string>, } | { "action": "unarchive", ids: Array<string>, } | { "action": "pin", ids: Array<string>, } | { "action": "unpin", ids: Array<string>, } | { "action": "put-away-workspace", path: string, } | { "action": "restore-workspace", path: string, } | { "action": "forget-workspace", path: string, } | { "action": "rename-workspace", path: string, title: string, } | { "action": "relocate-workspace", from: string, to: string, } | { "action": "regroup" } | { "action": "clean" } | { "action": "recover-attachments" } | { "action": "keep-notes", ids: Array<string>, } | { "action": "edit-note", id: string, text: string, } | { "action": "drop-notes", ids: Array<string>, } | { "action": "undo", operation: number | null, };
+title?: string, } | { "action": "rewind", id: string, toTurn: number, } | { "action": "rename", id: string, title: string, } | { "action": "archive", ids: Array<string>, } | { "action": "unarchive", ids: Array<string>, } | { "action": "pin", ids: Array<string>, } | { "action": "unpin", ids: Array<string>, } | { "action": "put-away-workspace", path: string, } | { "action": "restore-workspace", path: string, } | { "action": "forget-workspace", path: string, } | { "action": "rename-workspace", path: string, title: string, } | { "action": "relocate-workspace", from: string, to: string, } | { "action": "regroup" } | { "action": "clean" } | { "action": "recover-attachments" } | { "action": "keep-notes", ids: Array<string>, } | { "action": "add-note" } & NewNote | { "action": "edit-note", id: string, text: string, } | { "action": "drop-notes", ids: Array<string>, } | { "action": "undo", operation: number | null, };

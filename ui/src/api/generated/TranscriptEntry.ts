@@ -14,4 +14,8 @@ turn: number, time: number,
 /**
  * The user has hidden it from the model, or has it sent shortened.
  */
-hidden: boolean, } & ({ "kind": "user", text: string, attachments: Array<Attachment>, } | { "kind": "assistant", text: string, attachments: Array<Attachment>, } | { "kind": "reasoning", text: string, millis: number | null, } | { "kind": "tool" } & ToolUse | { "kind": "context", source: string, text: string, attachments: Array<Attachment>, } | { "kind": "timeline", text: string, byUser: boolean, } | { "kind": "compaction", summary: string, } | { "kind": "subagent", sessionId: string, label: string | null, } | { "kind": "fork-point", parent: string | null, } | { "kind": "stopped", reason: string, message: string | null, } | { "kind": "gap" });
+hidden: boolean, 
+/**
+ * Of the request that a reply, its reasoning or its tool call answered, input and output together.
+ */
+tokens?: number, } & ({ "kind": "user", text: string, attachments: Array<Attachment>, } | { "kind": "assistant", text: string, attachments: Array<Attachment>, } | { "kind": "reasoning", text: string, millis: number | null, } | { "kind": "tool" } & ToolUse | { "kind": "context", source: string, text: string, attachments: Array<Attachment>, } | { "kind": "timeline", text: string, byUser: boolean, } | { "kind": "compaction", summary: string, } | { "kind": "subagent", sessionId: string, label: string | null, } | { "kind": "fork-point", parent: string | null, } | { "kind": "stopped", reason: string, message: string | null, } | { "kind": "gap" });

@@ -12,6 +12,7 @@ import { lastSegment } from "@/lib/paths";
 export function actionOf({ action }: Request): Action {
   if (action === "relocate-workspace") return "move";
   if (action === "empty-trash") return "purge";
+  if (action === "add-note") return "keep-notes";
   return action === "repair-home" || action === "salvage" ? "repair" : action;
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Language, Mode, Notice, ProjectFiles, Skipped, Subject};
+use super::{Language, Mode, Notice, ProjectFiles, Skipped, Subject, TurnRange};
 
 #[derive(Debug, Clone, PartialEq, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -16,7 +16,15 @@ pub enum Selection {
     All,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, TS)]
+/// What is shared of a session. `key` is that of an entry of its transcript.
+#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum SessionPart {
+    Turns(TurnRange),
+    Message { key: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(export)]
 pub struct ExportOptions {
@@ -31,6 +39,16 @@ pub struct ExportOptions {
     pub masking: Masking,
     /// Of a document's own few words.
     pub language: Language,
+    /// All of each session by default. Only a document can hold a part.
+    #[ts(optional)]
+    pub part: Option<SessionPart>,
+}
+
+impl ExportOptions {
+    /// Subagents have turns and messages of their own, which a part does not name.
+    pub fn takes_subagents(&self) -> bool {
+        self.subagents && self.part.is_none()
+    }
 }
 
 impl Default for ExportOptions {
@@ -43,6 +61,7 @@ impl Default for ExportOptions {
             files: false,
             masking: Masking::Secrets,
             language: Language::En,
+            part: None,
         }
     }
 }
@@ -151,6 +170,14 @@ pub struct ExportContents {
 pub struct Exported {
     pub path: PathBuf,
     pub bytes: u64,
+    #[serde(flatten)]
+    pub contents: ExportContents,
+}
+
+#[derive(Debug, Clone, Serialize, TS)]
+#[ts(export)]
+pub struct ExportedText {
+    pub text: String,
     #[serde(flatten)]
     pub contents: ExportContents,
 }

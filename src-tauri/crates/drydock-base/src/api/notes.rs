@@ -50,12 +50,28 @@ pub enum NoteKind {
     Snippet,
 }
 
+/// A note that the user makes. It is kept with the session `id`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct NewNote {
+    pub id: String,
+    pub kind: NoteKind,
+    pub words: NoteWords,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoteWords {
+    Typed(String),
+    /// Those of the prompt or the reply with this key, with their secrets masked.
+    Message(String),
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct NoteSource {
     pub session_id: String,
     pub title: Option<String>,
-    /// The key of the transcript's entry.
+    /// The key of the transcript's entry. For a note that was typed it is empty, and the turn is 0.
     pub key: String,
     pub turn: u32,
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{ImportRequest, MessageChoice, RestoreRequest, SecretText};
+use super::{ImportRequest, MessageChoice, NewNote, RestoreRequest, SecretText};
 
 /// A change that the user asks for. Ids are whole, unless the caller takes prefixes.
 ///
@@ -187,6 +187,8 @@ pub enum Request {
     KeepNotes {
         ids: Vec<String>,
     },
+    #[schemars(skip)]
+    AddNote(NewNote),
     /// Also keeps it.
     EditNote {
         id: String,
@@ -236,7 +238,7 @@ impl Request {
             Self::Regroup => Action::Regroup,
             Self::Clean => Action::Clean,
             Self::RecoverAttachments => Action::RecoverAttachments,
-            Self::KeepNotes { .. } => Action::KeepNotes,
+            Self::KeepNotes { .. } | Self::AddNote(_) => Action::KeepNotes,
             Self::EditNote { .. } => Action::EditNote,
             Self::DropNotes { .. } => Action::DropNotes,
             Self::Undo { .. } => Action::Undo,
@@ -285,6 +287,7 @@ impl Request {
             | Self::Clean
             | Self::RecoverAttachments
             | Self::KeepNotes { .. }
+            | Self::AddNote(_)
             | Self::EditNote { .. }
             | Self::DropNotes { .. }
             | Self::Undo { .. } => Vec::new(),

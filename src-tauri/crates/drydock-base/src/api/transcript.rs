@@ -24,6 +24,10 @@ pub struct TranscriptEntry {
     pub time: i64,
     /// The user has hidden it from the model, or has it sent shortened.
     pub hidden: bool,
+    /// Of the request that a reply, its reasoning or its tool call answered, input and output together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub tokens: Option<u64>,
     #[serde(flatten)]
     pub body: EntryBody,
 }

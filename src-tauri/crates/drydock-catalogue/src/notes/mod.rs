@@ -119,6 +119,36 @@ pub fn folder_of(view: &HomeView, session: &str) -> Option<String> {
     view.resolve_folder(&cwd).or(Some(cwd))
 }
 
+/// The note that the user makes of `words`.
+pub fn made_of(session: &SessionEntry, kind: NoteKind, words: &NoteWords) -> Result<StoredNote> {
+    let (text, key, turn) = match words {
+        NoteWords::Typed(text) => (text.clone(), String::new(), 0),
+        NoteWords::Message(key) => {
+            let (text, turn) = said_at(session, key)?;
+            (REDACTOR.mask(&text).into_owned(), key.clone(), turn)
+        }
+    };
+    if text.trim().is_empty() {
+        return Err(Error::EmptyNote);
+    }
+    // With its fences, only the code would count, and other words about it would be the same note.
+    Ok(StoredNote { gist: pick::gist_of(&text.replace("```", "")), kind, text, key, turn })
+}
+
+/// The text and the turn of a prompt or a reply.
+fn said_at(session: &SessionEntry, key: &str) -> Result<(String, u32)> {
+    let mut said = None;
+    transcript::each_entry(session, |entry| {
+        if let EntryBody::User { text, .. } | EntryBody::Assistant { text, .. } = entry.body
+            && entry.key == key
+        {
+            said = Some((text, entry.turn));
+        }
+        said.is_none()
+    })?;
+    said.ok_or_else(|| Error::NoMessage { id: session.id(), message_id: key.to_owned() })
+}
+
 pub fn found_in(
     session: &Arc<SessionEntry>,
     session_notes: Option<&SessionNotes>,

@@ -148,7 +148,10 @@ impl TranscriptBuilder {
         let is_call = matches!(event.kind, Kind::ToolCall | Kind::DispatchStart);
         let hidden =
             if is_call { self.is_reply_hidden } else { self.hidden_seqs.contains(&event.seq) };
-        self.entries.push(TranscriptEntry { key, turn: self.turn, time: event.time, hidden, body });
+        let is_reply = event.kind == Kind::AssistantMessage && !self.is_words_only;
+        let tokens = if is_reply { tokens_of(event) } else { None };
+        let (turn, time) = (self.turn, event.time);
+        self.entries.push(TranscriptEntry { key, turn, time, hidden, tokens, body });
         self.made += 1;
     }
 
@@ -250,6 +253,13 @@ pub fn position_of(key: &str) -> (u64, u32) {
 pub fn parse_key(key: &str) -> Option<(u64, u32)> {
     let (row, made) = key.split_once('.')?;
     Some((row.parse().ok()?, made.parse().ok()?))
+}
+
+/// None if the provider counted none, as for an imported reply.
+fn tokens_of(reply: &Event) -> Option<u64> {
+    let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
+    let counts = keys.iter().filter_map(|key| reply.data["usage"][key].count());
+    Some(counts.fold(0, u64::saturating_add)).filter(|total| *total > 0)
 }
 
 /// None if none of `texts` is there.

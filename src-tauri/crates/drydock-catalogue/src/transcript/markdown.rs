@@ -2,12 +2,8 @@
 
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
-/// Only two tildes strike text out. One is a range, as in `10~20`, or a home folder.
-pub fn markdown_events(markdown: &str) -> impl Iterator<Item = Event<'_>> {
-    located_events(markdown).map(|(event, _)| event)
-}
-
-/// Each with the offset at which its element starts.
+/// Each with the offset at which its element starts. Only two tildes strike text out: one is a range,
+/// as in `10~20`, or a home folder.
 fn located_events(markdown: &str) -> impl Iterator<Item = (Event<'_>, usize)> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;

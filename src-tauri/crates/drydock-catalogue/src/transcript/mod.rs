@@ -8,6 +8,7 @@ mod page_starts;
 mod passages;
 mod secrets;
 mod send_states;
+mod terminal;
 mod tools;
 
 use drydock_base::api::{Page, Result, TranscriptEntry};
@@ -16,11 +17,12 @@ use dsh_log::Mark;
 
 use self::entries::TranscriptBuilder;
 pub use self::entries::{parse_key, position_of};
-pub use self::markdown::{markdown_events, shown_text};
+pub use self::markdown::shown_text;
 pub use self::page_reader::LastConverted;
 pub use self::page_starts::PageStarts;
 pub use self::passages::{Passage, Passages};
 pub use self::send_states::{SendState, SendStates, Visibility};
+pub use self::terminal::{TextLook, coloured_pieces, has_terminal_codes, without_terminal_codes};
 use crate::{Catalogue, SessionEntry};
 
 /// The last page that was read to the log's end, kept so that following a live session reads only

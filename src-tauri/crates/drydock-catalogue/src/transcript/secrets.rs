@@ -4,6 +4,7 @@ use drydock_base::api::{EntryBody, TranscriptEntry};
 use indexmap::IndexSet;
 
 use super::passages::{output_of, said_in};
+use super::terminal::{has_terminal_codes, without_terminal_codes};
 
 /// Each value once.
 pub fn secrets_in(entries: &[TranscriptEntry]) -> Vec<String> {
@@ -19,6 +20,10 @@ pub fn secrets_in(entries: &[TranscriptEntry]) -> Vec<String> {
         }
         said_in(entry).into_iter().chain(output_of(entry)).for_each(|(_, text)| look_in(&text));
         if let EntryBody::Tool(tool) = &entry.body {
+            // Colours may part a secret, and the window shows it whole.
+            if let Some(output) = tool.output.as_deref().filter(|it| has_terminal_codes(it)) {
+                look_in(&without_terminal_codes(output));
+            }
             // DSH records the lines around an edit too.
             for diff in &tool.diffs {
                 look_in(&Vec::from_iter(diff.lines.iter().map(|it| it.text.as_str())).join("\n"));

@@ -37,6 +37,7 @@ mod restoring;
 mod restoring_folders;
 mod search;
 mod secrets;
+mod sharing;
 #[cfg(unix)]
 mod snapshots;
 mod sqlite_store;

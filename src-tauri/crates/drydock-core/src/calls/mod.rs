@@ -79,6 +79,8 @@ calls! {
     perform(request: Request) -> Outcome = drydock.perform(request, job);
     preview_export(selection: Selection, options: ExportOptions) -> ExportPreview =
         drydock.preview_export(&selection, &options, job);
+    export_text(selection: Selection, options: ExportOptions) -> ExportedText =
+        drydock.export_text(&selection, &options, job);
 
     put_away_workspaces() -> Vec<ArchivedWorkspace> = drydock.put_away_workspaces();
     /// Says what takes the home's space, in bytes, and gives its turns and tokens by day.

@@ -215,7 +215,7 @@ fn opening_of(chat: &Conversation) -> Vec<TranscriptEntry> {
             _ => return None,
         };
         let time = entry.time.or(chat.started_at).unwrap_or_default();
-        Some(TranscriptEntry { key: at.to_string(), turn, time, hidden: false, body })
+        Some(TranscriptEntry { key: at.to_string(), turn, time, hidden: false, tokens: None, body })
     });
     messages.take(PREVIEW_MESSAGES).collect()
 }

@@ -14,7 +14,8 @@ use dsh_home::At;
 use dsh_log::rows::ABANDONED;
 use redact::{MaskCounts, Redactor};
 
-use super::ExportSet;
+use super::tool_masking::{maskable_output, masked_diff};
+use super::{ExportSet, part};
 
 /// What `compressed` keeps of tool text, reasoning and context.
 const SHORT_BYTES: usize = 8192;
@@ -22,6 +23,8 @@ const SHORT_BYTES: usize = 8192;
 pub trait DocumentStyle {
     /// Whether it can show images.
     const EMBEDS: bool = false;
+    /// Whether it shows an edit as a diff, in the place of the arguments.
+    const SHOWS_DIFFS: bool = false;
     /// Whether it says what the model is sent. That takes reading each log twice.
     const MARKS: bool = false;
 
@@ -82,7 +85,9 @@ pub enum DocumentPart {
     Summary(String),
     Tool {
         name: String,
+        /// Empty if there are `diffs`.
         arguments: String,
+        diffs: Vec<Diff>,
         result: Option<DocumentMessage>,
         failed: bool,
     },
@@ -137,6 +142,7 @@ pub fn write<S: DocumentStyle>(
         options,
         redactor: set.exporter.redactor(options).map(|redactor| redactor.with_guests(guests)),
         embeds: S::EMBEDS && options.attachments,
+        shows_diffs: S::SHOWS_DIFFS,
         found: MaskCounts::new(),
         embedded: 0,
     };
@@ -146,6 +152,9 @@ pub fn write<S: DocumentStyle>(
         style.open(&mut out, &parts.heading(&session, entry), done == 0).at(set.path)?;
         let mut written = Ok(());
         let mut add = |entry: TranscriptEntry, send_states: &mut SendStates| {
+            if options.part.as_ref().is_some_and(|it| !part::holds(it, &entry, options.mode)) {
+                return Ok(());
+            }
             let Some(mut part) = parts.part(entry.body) else { return Ok(()) };
             if entry.hidden && !S::MARKS {
                 let remark = Messages::of(options.language).text("document.hidden");
@@ -182,16 +191,19 @@ struct PartMaker<'a> {
     options: &'a ExportOptions,
     redactor: Option<Redactor>,
     embeds: bool,
+    shows_diffs: bool,
     found: MaskCounts,
     embedded: u32,
 }
 
 impl PartMaker<'_> {
     fn heading(&mut self, session: &Session, entry: &SessionEntry) -> Heading {
+        // A part is for other people, who have no use for the folder.
+        let cwd = session.cwd.clone().filter(|_| self.options.part.is_none());
         Heading {
             id: session.id.clone(),
             title: session.title.clone().map(|title| self.mask_title(title, entry)),
-            cwd: session.cwd.clone().map(|cwd| self.mask(cwd)),
+            cwd: cwd.map(|cwd| self.mask(cwd)),
             parent: session.parent.clone(),
             is_subagent: session.kind == SessionKind::Subagent,
             created_at: jiff::Timestamp::from_millisecond(session.created_at).unwrap_or_default(),
@@ -218,6 +230,7 @@ impl PartMaker<'_> {
 
     fn part(&mut self, body: EntryBody) -> Option<DocumentPart> {
         let messages = Messages::of(self.options.language);
+        let is_named = matches!(self.options.part, Some(SessionPart::Message { .. }));
         Some(match body {
             EntryBody::User { text, attachments } => {
                 DocumentPart::Prompt(self.message(text, attachments))
@@ -231,7 +244,7 @@ impl PartMaker<'_> {
             EntryBody::Context { source, text, attachments } if source == ABANDONED => {
                 DocumentPart::Context { source, message: self.message(text, attachments) }
             }
-            _ if self.options.mode == Some(Mode::Compact) => return None,
+            _ if self.options.mode == Some(Mode::Compact) && !is_named => return None,
             EntryBody::Reasoning { text, .. } => {
                 DocumentPart::Reasoning(self.aside(text, Vec::new()).text)
             }
@@ -243,14 +256,7 @@ impl PartMaker<'_> {
                 source: "timeline".to_owned(),
                 message: self.message(text, Vec::new()),
             },
-            EntryBody::Tool(ToolUse { name, arguments, output, failed, attachments, .. }) => {
-                DocumentPart::Tool {
-                    name: self.label(name),
-                    arguments: self.arguments(arguments),
-                    result: output.map(|output| self.aside(output, attachments)),
-                    failed,
-                }
-            }
+            EntryBody::Tool(tool) => self.tool(tool),
             EntryBody::Subagent { session_id, label } => DocumentPart::Remark(format!(
                 "{}: {}",
                 messages.text("document.subagent"),
@@ -265,6 +271,33 @@ impl PartMaker<'_> {
                 self.label(message.unwrap_or(reason))
             )),
         })
+    }
+
+    fn tool(&mut self, tool: ToolUse) -> DocumentPart {
+        let ToolUse { name, arguments, output, failed, diffs, attachments, .. } = tool;
+        let diffs = self.diffs(diffs).unwrap_or_default();
+        let output = match &self.redactor {
+            Some(redactor) => output.map(|output| maskable_output(redactor, output)),
+            None => output,
+        };
+        DocumentPart::Tool {
+            name: self.label(name),
+            arguments: if diffs.is_empty() { self.arguments(arguments) } else { String::new() },
+            diffs,
+            result: output.map(|output| self.aside(output, attachments)),
+            failed,
+        }
+    }
+
+    /// None if the call is to be shown by its arguments.
+    fn diffs(&mut self, diffs: Vec<Diff>) -> Option<Vec<Diff>> {
+        let bytes: usize = diffs.iter().flat_map(|it| &it.lines).map(|it| it.text.len()).sum();
+        let is_too_long = self.options.mode == Some(Mode::Compressed) && bytes > SHORT_BYTES;
+        if !self.shows_diffs || is_too_long {
+            return None;
+        }
+        let Some(redactor) = &self.redactor else { return Some(diffs) };
+        diffs.into_iter().map(|diff| masked_diff(redactor, diff, &mut self.found)).collect()
     }
 
     fn mask(&mut self, text: String) -> String {

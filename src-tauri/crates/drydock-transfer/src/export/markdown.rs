@@ -64,7 +64,7 @@ impl DocumentStyle for MarkdownStyle {
             DocumentPart::Context { source, message } => {
                 (format!("{}: {source}", messages.text("document.context")), block(message))
             }
-            DocumentPart::Tool { name, arguments, result, failed } => (
+            DocumentPart::Tool { name, arguments, result, failed, .. } => (
                 tool_label(messages, &name, failed),
                 format!("{}\n\n{}", fenced(&arguments), result.map(block).unwrap_or_default()),
             ),

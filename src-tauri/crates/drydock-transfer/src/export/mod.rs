@@ -4,12 +4,14 @@ mod document;
 mod html;
 mod json;
 mod markdown;
+mod part;
 mod preview;
 mod text;
+mod tool_masking;
 mod zip;
 
 use std::collections::HashSet;
-use std::io::{Seek, Write};
+use std::io::{Cursor, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -110,6 +112,19 @@ impl Exporter<'_> {
         Ok(Exported { path: to, bytes, contents })
     }
 
+    /// A document as text, for the clipboard or an image.
+    pub fn text(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<ExportedText> {
+        let set = self.select(selection, options, "export".as_ref(), job)?;
+        let mut out = Cursor::new(Vec::new());
+        let contents = set.write(&mut out, options, job)?;
+        Ok(ExportedText { text: String::from_utf8_lossy(out.get_ref()).into_owned(), contents })
+    }
+
     fn select<'a>(
         &'a self,
         selection: &Selection,
@@ -123,11 +138,14 @@ impl Exporter<'_> {
         }
         let (roots, mut skipped) = view.select(selection)?;
         let is_named = matches!(selection, Selection::Sessions { .. });
-        let sessions = if options.subagents {
+        let sessions: Vec<_> = if options.takes_subagents() {
             view.families(&roots).concat()
         } else {
             roots.into_iter().filter(|it| is_named || view.is_root(it)).collect()
         };
+        if let Some(part) = &options.part {
+            sessions.iter().try_for_each(|session| part::check(part, session))?;
+        }
         skipped.extend(left_in_store(view, selection, &sessions, options));
         let mut projects = Vec::new();
         if options.files && options.format == Format::Zip {
@@ -209,7 +227,7 @@ fn left_in_store(
 ) -> Vec<Skipped> {
     let exported: HashSet<_> = exported.iter().map(|entry| entry.id()).collect();
     let mut skipped = Vec::new();
-    for session in view.only_in_store().filter(|it| options.subagents || !it.subagent) {
+    for session in view.only_in_store().filter(|it| options.takes_subagents() || !it.subagent) {
         let is_asked_for = match selection {
             Selection::All => true,
             Selection::Workspace { path } => {

@@ -37,7 +37,8 @@ impl Exporter<'_> {
     ) -> Result<ExportPreview> {
         let mut set = self.select(selection, options, "export".as_ref(), job)?;
         let files: Vec<_> = set.projects.drain(..).map(|listing| listing.summary).collect();
-        let is_estimate = set.sessions.iter().map(text_bytes).sum::<u64>() > MAX_EXACT_BYTES;
+        let is_estimate = options.part.is_none()
+            && set.sessions.iter().map(text_bytes).sum::<u64>() > MAX_EXACT_BYTES;
         let (sizes, contents) = match (is_estimate, options.format) {
             (false, _) => set.measure(options, job)?,
             (true, Format::Zip) => set.estimate_zip(options, job)?,
@@ -58,7 +59,7 @@ impl ExportSet<'_> {
     fn measure(&self, options: &ExportOptions, job: &Job) -> Result<(ModeSizes, ExportContents)> {
         let in_mode = |mode| {
             let job = if mode == options.mode { job.clone() } else { job.silent() };
-            self.measure_mode(&ExportOptions { mode, ..*options }, &job)
+            self.measure_mode(&ExportOptions { mode, ..options.clone() }, &job)
         };
         let mut measured: Vec<_> = MODES.into_par_iter().map(in_mode).collect::<Result<_>>()?;
         let sizes = std::array::from_fn(|at| measured[at].0);
@@ -178,7 +179,7 @@ impl ExportSet<'_> {
         let on_disk = sample.log.length + self.bytes_of(sample.summary.attachments.iter(), options);
         let mut growth = [0.0; 3];
         for (growth, mode) in growth.iter_mut().zip(MODES) {
-            let options = ExportOptions { mode, ..*options };
+            let options = ExportOptions { mode, ..options.clone() };
             let added = if options.format == Format::Zip {
                 zip::size_of_session(self, &sample, &options, job)?
             } else {

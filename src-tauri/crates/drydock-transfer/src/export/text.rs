@@ -29,7 +29,7 @@ impl DocumentStyle for TextStyle {
             DocumentPart::Context { source, message } => {
                 (format!("{}: {source}", messages.text("document.context")), period(message))
             }
-            DocumentPart::Tool { name, arguments, result, failed } => (
+            DocumentPart::Tool { name, arguments, result, failed, .. } => (
                 tool_label(messages, &name, failed),
                 format!("{arguments}\n{}", result.map(period).unwrap_or_default()),
             ),
