@@ -5,13 +5,12 @@ import { IconButton } from "@/components/Button";
 import { copyText } from "@/components/clipboard";
 import { KnownSecrets, TextWithSecrets } from "@/features/secrets/HiddenSecrets";
 import { holdsSecret, revealed } from "@/features/secrets/spellings";
+import { hasTerminalCodes, TerminalText, withoutTerminalCodes } from "./TerminalText";
 
 const Highlighted = lazy(() => import("./Highlighted"));
-const TerminalText = lazy(() => import("./TerminalText"));
 
 /** Colouring more characters than this would stall the window. */
 const MOST_HIGHLIGHTED = 30_000;
-const ESCAPE = "\u001b";
 
 interface Props {
   code: string;
@@ -47,7 +46,7 @@ export function CodeBlock({ code, language, label, wholeCode, buttons, children 
           icon={Copy}
           tone="quiet"
           label={t("common.copy")}
-          onClick={() => copyText(revealed(wholeCode(), secrets))}
+          onClick={() => copyText(withoutTerminalCodes(revealed(wholeCode(), secrets)))}
         />
       </div>
       {children || (
@@ -61,14 +60,7 @@ export function CodeBlock({ code, language, label, wholeCode, buttons, children 
 
 function Coloured({ code, language }: Pick<Props, "code" | "language">) {
   const secrets = use(KnownSecrets);
-  if (code.includes(ESCAPE)) {
-    // Until the codes are read, a secret that they part cannot be hidden.
-    return (
-      <Suspense fallback={<span aria-busy />}>
-        <TerminalText text={code} />
-      </Suspense>
-    );
-  }
+  if (hasTerminalCodes(code)) return <TerminalText text={code} />;
   // Colouring would take a secret apart.
   if (!language || code.length > MOST_HIGHLIGHTED || holdsSecret(code, secrets)) {
     return <TextWithSecrets text={code} />;

@@ -68,6 +68,7 @@ it.each([
     ["[\\begin{aligned}\nx\n\\end{aligned}]", "y"],
   ],
   ["It costs $5, so $x = \\$5$", ["x = \\$5"]],
+  ["\\( never closed, \\(x\\) \\[a \\\\[2pt] b\\]", ["x", "[a \\\\[2pt] b]"]],
   ["```math\nx^2\n```", ["[x^2]"]],
   ["| a | b |\n|-|-|\n| $|x|$ | 1 |", ["\\vert{}x\\vert{}"]],
 ])("finds the formulas of %j", async (text, formulas) => {

@@ -1,7 +1,7 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, it } from "vitest";
 import { HidingSecrets } from "@/features/secrets/HiddenSecrets";
-import TerminalText from "./TerminalText";
+import { TerminalText, withoutTerminalCodes } from "./TerminalText";
 
 const render = (text: string) =>
   renderToStaticMarkup(
@@ -20,4 +20,8 @@ it("hides a secret that colours part", () => {
   const html = render("key=\u001b[31mhunter\u001b[0m2tide");
   expect(html).toContain("••••");
   expect(html).not.toMatch(/hunter|2tide/);
+});
+
+it("copies the text alone", () => {
+  expect(withoutTerminalCodes("\u001b[31mFAILED\u001b[0m <a>\n")).toBe("FAILED <a>\n");
 });

@@ -6,8 +6,17 @@ import { holdsSecret } from "@/features/secrets/spellings";
 /** Output in more pieces than this is shown without its colours. */
 const MOST_PIECES = 5000;
 
+export function hasTerminalCodes(text: string): boolean {
+  return text.includes("\u001b");
+}
+
+/** For the clipboard, since a terminal would obey the codes when they are pasted. */
+export function withoutTerminalCodes(text: string): string {
+  return hasTerminalCodes(text) ? Anser.ansiToText(text) : text;
+}
+
 /** A program's output, with its colour codes as colours. Other codes are left out. */
-export default function TerminalText({ text }: { text: string }) {
+export function TerminalText({ text }: { text: string }) {
   const secrets = use(KnownSecrets);
   const pieces = Anser.ansiToJson(text, { use_classes: true, remove_empty: true });
   const plain = pieces.map(({ content }) => content).join("");

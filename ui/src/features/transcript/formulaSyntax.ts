@@ -129,6 +129,8 @@ function inline(notation: Notation): Construct {
           effects.exit("formula");
           return ok(code);
         }
+        // A second opening mark ends the attempt, or a text full of them would be read over and over.
+        if (isClosed(written, { ...notation, close: open })) return nok(code);
         if (written === "") effects.enter("formula");
         written += characterOf(code);
         const opens = written.length > open.length || open.startsWith(written);

@@ -10,7 +10,7 @@ const URL_AND_PUNCTUATION =
   /(<|\]\()?https?:\/\/[^\s<>\u3000-\u3003\u3008-\u301f，；：！？（）“”‘’…]+([\u3001-\u3003\u3008-\u301f，；：！？（）“”‘’…])?/g;
 
 const FENCE = /^\s*(```|~~~)/;
-const RULE_OF_TABLE = /^\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$/;
+const RULE_OF_TABLE = /^\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?$/;
 const CODE_OR_FORMULA = /`[^`]+`|\$[^\s$](?:[^$]*[^\s$])?\$|\\\(.+?\\\)/g;
 const BARE_PIPE = /(?<!\\)\|/g;
 
@@ -27,7 +27,7 @@ function keepPipesInCells(markdown: string): string {
   const lines = markdown.split("\n").map((line) => {
     if (FENCE.test(line)) isFenced = !isFenced;
     if (isFenced || !line.includes("|")) columns = 0;
-    else if (RULE_OF_TABLE.test(line)) columns = countCells(line);
+    else if (RULE_OF_TABLE.test(line.trim())) columns = countCells(line);
     if (columns === 0 || countCells(line) <= columns) return line;
     return line.replace(CODE_OR_FORMULA, (span) =>
       span.replace(BARE_PIPE, span.startsWith("`") ? "\\|" : "\\vert{}"),
