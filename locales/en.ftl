@@ -307,6 +307,10 @@ context_change_shown =
 context_change_turn = That is in turn { $first }.
 context_change_turns = That is in turns { $first } to { $last }.
 message_actions = Actions for this message
+message_copy = Copy as Markdown
+message_share = Share this message…
+message_shareTurns = Share from here…
+message_saveNote = Save as a note
 message_shorten = Send only its start and end
 message_hideImage = Hide the image { $name }
 message_unhideImage = Send the image { $name } again
@@ -442,6 +446,14 @@ export_kind_bank-card = bank cards
 export_kind_phone = phone numbers
 export_kind_ip-address = IP addresses
 export_kind_guest = guests' names and ids
+sharing_button = Share
+sharing_messageTitle = Share a message
+sharing_turnsTitle = Share turns
+sharing_workings = Include reasoning, tools and injected context
+sharing_preview = What is shared
+sharing_tooLong = This is too long for an image. Share fewer turns, or choose another format.
+sharing_save = Save…
+sharing_saved = Saved { $name }
 
 files_count =
     { $count ->
@@ -738,6 +750,11 @@ notes_kind_decision = decision
 notes_kind_snippet = snippet
 notes_source = { $title }, turn { NUMBER($turn, useGrouping: 0) }
 notes_text = The note, in Markdown
+notes_new = New note
+notes_newLead = It is kept with a session, and erased if that session is deleted permanently.
+notes_whatKind = Kind
+notes_keptWith = Session
+notes_needsSession = A note is kept with a session, and there is none here.
 notes_unreadable = Some kept notes are not shown. { $why }
 notes_none = No notes here
 notes_noneHint = Sentences such as “We decided to…” or “Always…”, and blocks of code, are suggested.
@@ -1115,6 +1132,33 @@ transcript_output = Output
 transcript_wrap = Wrap long lines
 transcript_diagram = Diagram
 transcript_diagramSource = Show the diagram's source
+workings_context = Added context
+workings_worked = Worked
+workings_workedFor = Worked for { $time }
+workings_seconds = { $seconds } s
+workings_minutes = { $minutes } min { $seconds } s
+workings_hours = { $hours } h { $minutes } min
+workings_read =
+    { $count ->
+        [one] read { $count } file
+       *[other] read { $count } files
+    }
+workings_changed =
+    { $count ->
+        [one] changed { $count } file
+       *[other] changed { $count } files
+    }
+workings_ran =
+    { $count ->
+        [one] ran { $count } command
+       *[other] ran { $count } commands
+    }
+workings_called =
+    { $count ->
+        [one] made { $count } tool call
+       *[other] made { $count } tool calls
+    }
+workings_failed = { $count } failed
 
 trash_title = Trash
 trash_lead = Deleted sessions stay here until you erase them.

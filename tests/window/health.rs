@@ -135,14 +135,14 @@ async fn compacting_shows_the_saving_first_and_can_be_undone() {
     let window = Window::on(&scratch).await;
 
     window.open(id).await;
-    window.sees(TRANSCRIPT, "Ran").await;
+    window.sees(TRANSCRIPT, " command").await;
     preview_compaction(&window).await;
     assert!(scratch.log(id) == original, "a preview changes nothing");
     window.click(DIALOG, "Compact").await;
     window.sees(TOASTS, "Compacted").await;
 
     assert!(scratch.log(id).len() < original.len());
-    window.no_longer_sees(TRANSCRIPT, "Ran").await;
+    window.no_longer_sees(TRANSCRIPT, " command").await;
     let verdict = scratch.check_only(&[id]).accepted();
     assert!(verdict.sent_to_model(id).contains(word(&scratch, "tools")));
 

@@ -16,6 +16,7 @@ mod link;
 mod messages;
 mod panel;
 mod promises;
+mod reading;
 mod search;
 mod secrets;
 mod sizes;

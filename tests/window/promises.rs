@@ -47,6 +47,8 @@ async fn hostile_text_stays_text_and_causes_no_request() {
 
     let window = Window::on(&scratch).await;
     let stays_inert = async || {
+        let unfold = "document.querySelector('.workings[aria-expanded=false]')?.click()";
+        window.run(unfold, &[]).await;
         let live = "document.querySelectorAll('details').forEach((it) => { it.open = true });
             return [window.ran, document.querySelectorAll(
                 '#root :is(script, img:not(nav img), iframe, link, [href^=javascript], [href^=file])').length]";

@@ -9,10 +9,12 @@ import { Welcome } from "@/features/home/Welcome";
 import { DropHint } from "@/features/import/DropHint";
 import { useAppearance } from "@/features/settings/useAppearance";
 import { HomeWindow } from "./HomeWindow";
+import { useFocusKeeper } from "./useFocusKeeper";
 
 export function App() {
   const startup = useQuery(startupQuery);
   useAppearance(startup.data);
+  useFocusKeeper();
   if (startup.isError) return <Failed error={startup.error} retry={startup.refetch} />;
   if (startup.isPending) return <Loading />;
   return (

@@ -1,7 +1,8 @@
 import { create } from "zustand";
+import { persist } from "zustand/middleware";
 import type { NoteSource } from "@/api/generated/NoteSource";
 import type { Selection as Sessions } from "@/api/generated/Selection";
-import type { ListOptions, Scope } from "@/features/sessions/scope";
+import { type ListOptions, type Scope, SORTS } from "@/features/sessions/scope";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
 export type ScreenName =
@@ -32,7 +33,7 @@ interface View extends ListOptions {
   wanted: MessagePlace | null;
 }
 
-export const useView = create<View>(() => ({
+const FIRST_VIEW: View = {
   screen: "sessions",
   scope: { kind: "all" },
   filter: "",
@@ -45,7 +46,25 @@ export const useView = create<View>(() => ({
   brought: [],
   notesOf: { kind: "all" },
   wanted: null,
-}));
+};
+
+/** How the list is arranged outlasts the window, and is the same in every home. */
+function arrangementOf({ sort, reversed, showSubagents }: Partial<View>) {
+  return {
+    sort: SORTS.find((known) => known === sort) ?? FIRST_VIEW.sort,
+    reversed: reversed === true,
+    showSubagents: showSubagents === true,
+  };
+}
+
+export const useView = create(
+  persist(() => FIRST_VIEW, {
+    name: "list-arrangement",
+    version: 1,
+    partialize: arrangementOf,
+    merge: (stored, view) => ({ ...view, ...arrangementOf(stored ?? {}) }),
+  }),
+);
 
 export function showScope(scope: Scope) {
   useView.setState(({ selection }) => ({
@@ -74,5 +93,5 @@ export function showNotes(notesOf: Sessions) {
 }
 
 export function resetView() {
-  useView.setState(useView.getInitialState());
+  useView.setState((view) => ({ ...FIRST_VIEW, ...arrangementOf(view) }));
 }

@@ -60,12 +60,13 @@ function Items({
   return filled.map((group, index) => (
     <Fragment key={group[0]?.label}>
       {index > 0 && <parts.Separator className="menu-line" />}
-      {group.map(({ label, run, icon, blocked, checked, danger }) => {
+      {group.map(({ label, run, icon, blocked, checked, danger }, place) => {
         const Item = checked === undefined ? parts.Item : parts.CheckboxItem;
         const Icon = checked ? Check : icon;
         return (
           <Item
-            key={label}
+            // biome-ignore lint/suspicious/noArrayIndexKey: titles of sessions repeat, and never move
+            key={place}
             className={danger ? "menu-item danger" : "menu-item"}
             disabled={Boolean(blocked)}
             onSelect={() => run()}

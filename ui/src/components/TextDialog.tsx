@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { isComposing } from "@/lib/keys";
 import { Button } from "./Button";
 import { closeDialog, Dialog } from "./Dialog";
@@ -16,6 +16,8 @@ interface Props {
   objection?: (text: string) => string | undefined;
   /** Not called for text that is blank or as it was. */
   onConfirm: (text: string) => unknown;
+  /** Further choices, under the field. */
+  children?: ReactNode;
 }
 
 /** Asks for one piece of text. */
@@ -57,6 +59,7 @@ export function TextDialog(props: Props) {
         onKeyDown={onKeyDown}
       />
       {objection && <Notice tone="warn">{objection}</Notice>}
+      {props.children}
     </Dialog>
   );
 }

@@ -40,6 +40,12 @@ export function formatMoment(time: number): string {
   return formatDate(time, { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** The time of day, with the date unless that is today. */
+export function formatClock(time: number, now: number): string {
+  const isToday = new Date(time).toDateString() === new Date(now).toDateString();
+  return isToday ? formatDate(time, { timeStyle: "short" }) : formatMoment(time);
+}
+
 /** Of a day with no time zone, given as its start in UTC. */
 export function formatDay(time: number): string {
   return formatDate(time, { dateStyle: "medium", timeZone: "UTC" });

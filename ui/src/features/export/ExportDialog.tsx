@@ -1,12 +1,11 @@
 import "./export.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { t } from "i18next";
-import { EyeOff, Lock } from "lucide-react";
+import { Lock } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { ExportOptions } from "@/api/generated/ExportOptions";
 import type { Format } from "@/api/generated/Format";
-import type { Masked } from "@/api/generated/Masked";
 import type { Selection } from "@/api/generated/Selection";
 import type { Subject } from "@/api/generated/Subject";
 import { runJob } from "@/api/jobs";
@@ -22,8 +21,8 @@ import { Failed } from "@/components/States";
 import { FileLists } from "@/features/changes/FileLists";
 import { Remarks } from "@/features/changes/Remarks";
 import { report } from "@/features/changes/report";
-import { facts, formatBytes, nameSessions } from "@/i18n/format";
-import { MaskingChoice } from "./MaskingChoice";
+import { formatBytes, nameSessions } from "@/i18n/format";
+import { MaskingChoice, MaskingNotice } from "./MaskingChoice";
 
 const FORMATS: Format[] = ["zip", "markdown", "html", "text", "json", "jsonl"];
 const MODES = ["full", "compressed", "compact"] as const;
@@ -57,7 +56,11 @@ export function ExportDialog({ selection }: { selection: Selection }) {
       }
       size="wide"
       confirm={
-        <Button tone="primary" disabled={query.isError} onClick={() => save(selection, options)}>
+        <Button
+          tone="primary"
+          disabled={query.isError}
+          onClick={() => saveExport(selection, options)}
+        >
           {t("export.confirm")}
         </Button>
       }
@@ -118,14 +121,10 @@ export function ExportDialog({ selection }: { selection: Selection }) {
             hint={t("export.secretsHint")}
             onChange={(masking) => change({ masking })}
           />
-          {masking === "nothing" ? (
-            <Notice tone="warn">{t("export.unmasked")}</Notice>
-          ) : (
-            <Notice tone="info" icon={EyeOff}>
-              {preview && !query.isFetching ? describeMasked(preview.masked) : t("working.preview")}{" "}
-              {t("export.canMiss")}
-            </Notice>
-          )}
+          <MaskingNotice
+            masking={masking}
+            masked={query.isFetching ? undefined : preview?.masked}
+          />
         </>
       )}
       {query.isError && <Failed error={query.error} retry={query.refetch} />}
@@ -141,12 +140,7 @@ function nameChosen(selection: Selection, { sessions }: { sessions: Subject[] })
   return nameSessions(ids ? sessions.filter(({ id }) => ids.has(id)) : sessions);
 }
 
-function describeMasked(masked: Masked[]): string {
-  const parts = masked.map(({ kind, count }) => `${t(`export.kind.${kind}`)} × ${count}`);
-  return parts.length > 0 ? t("export.found", { what: facts(...parts) }) : t("export.foundNothing");
-}
-
-async function save(selection: Selection, options: ExportOptions) {
+export async function saveExport(selection: Selection, options: ExportOptions) {
   closeDialog();
   const exported = await runJob("export", (job) => call("export", { selection, options, job }));
   if (!exported) return;

@@ -1,6 +1,10 @@
+import { EyeOff } from "lucide-react";
 import { useTranslation } from "react-i18next";
+import type { Masked } from "@/api/generated/Masked";
 import type { Masking } from "@/api/generated/Masking";
 import { Checkbox } from "@/components/Checkbox";
+import { Notice } from "@/components/Notice";
+import { facts } from "@/i18n/format";
 
 interface Props {
   value: Masking;
@@ -26,5 +30,19 @@ export function MaskingChoice({ value, hint, onChange }: Props) {
         onChange={(masks) => onChange(masks ? "secrets-and-personal" : "secrets")}
       />
     </>
+  );
+}
+
+/** `masked` is undefined until it is known. */
+export function MaskingNotice({ masking, masked }: { masking: Masking; masked?: Masked[] }) {
+  const { t } = useTranslation();
+  if (masking === "nothing") return <Notice tone="warn">{t("export.unmasked")}</Notice>;
+  const parts = masked?.map(({ kind, count }) => `${t(`export.kind.${kind}`)} × ${count}`) ?? [];
+  const found =
+    parts.length > 0 ? t("export.found", { what: facts(...parts) }) : t("export.foundNothing");
+  return (
+    <Notice tone="info" icon={EyeOff}>
+      {masked ? found : t("working.preview")} {t("export.canMiss")}
+    </Notice>
   );
 }

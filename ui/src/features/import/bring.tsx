@@ -44,7 +44,8 @@ export async function importFiles(paths: string[]) {
   if (await allAre((path) => call("holds_backups", { path }))) return restoreFrom(paths);
   await ensureHome();
   if (await allAre((path) => runJob("discover", (job) => call("holds_chats", { path, job })))) {
-    return useView.setState({ screen: "import", brought: paths });
+    useView.setState({ screen: "import", brought: paths });
+    return;
   }
   previewImport({ paths });
 }

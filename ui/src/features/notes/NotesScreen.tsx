@@ -3,13 +3,14 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronDown, Copy, Pencil, Save, StickyNote, X } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import type { ListQuery } from "@/api/generated/ListQuery";
 import type { Note } from "@/api/generated/Note";
 import type { Selection } from "@/api/generated/Selection";
 import { runJob } from "@/api/jobs";
-import { byIds, summaryQuery } from "@/api/list";
+import { byIds, listQuery, summaryQuery } from "@/api/list";
 import { LIVE, overviewQuery } from "@/api/queries";
 import { call } from "@/api/shell";
-import { openMessage, showNotes, useView } from "@/app/view";
+import { openMessage, openSession, showNotes, useView } from "@/app/view";
 import { Badge } from "@/components/Badge";
 import { Button, IconButton } from "@/components/Button";
 import { showDialog } from "@/components/Dialog";
@@ -28,8 +29,11 @@ import { Markdown } from "@/features/transcript/Markdown";
 import { explain } from "@/i18n/explain";
 import { nameSelection, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
+import { NewNoteDialog } from "./NewNoteDialog";
 
 const MOST_SOURCES = 3;
+/** A new note can be kept with one of this many sessions, the last updated. */
+const MOST_SESSIONS = 30;
 
 export function NotesScreen() {
   const { t } = useTranslation();
@@ -55,7 +59,12 @@ export function NotesScreen() {
     <Screen
       title={t("notes.title")}
       lead={t("notes.lead")}
-      actions={<ExportMenu selection={selection} blocked={blocked} />}
+      actions={
+        <>
+          <NewNoteButton selection={selection} />
+          <ExportMenu selection={selection} blocked={blocked} />
+        </>
+      }
     >
       <div className="notes-bar">
         <SearchField label={t("notes.search")} value={text} onChange={setText} />
@@ -110,6 +119,30 @@ function ScopeChoice({ selection }: { selection: Selection }) {
   );
 }
 
+function NewNoteButton({ selection }: { selection: Selection }) {
+  const { t } = useTranslation();
+  const reading = useView((view) => view.selection.cursor);
+  const query = useQuery(listQuery(sessionsOf(selection), { offset: 0, limit: MOST_SESSIONS }));
+  const sessions = query.data?.sessions ?? [];
+  const initial = sessions.find(({ id }) => id === reading) ?? sessions[0];
+  return (
+    <Button
+      disabled={query.isPending}
+      blocked={whyReadOnly() ?? (initial ? undefined : t("notes.needsSession"))}
+      onClick={() =>
+        initial && showDialog(<NewNoteDialog sessions={sessions} initial={initial.id} />)
+      }
+    >
+      {t("notes.new")}
+    </Button>
+  );
+}
+
+function sessionsOf(selection: Selection): ListQuery {
+  if (selection.kind === "sessions") return byIds(selection.ids);
+  return selection.kind === "workspace" ? { workspace: selection.path } : {};
+}
+
 function ExportMenu({ selection, blocked }: { selection: Selection; blocked?: string }) {
   const { t } = useTranslation();
   async function copy() {
@@ -161,10 +194,12 @@ function NoteRow({ note: { id, kind, text, kept, sources } }: { note: Note }) {
             <Button
               key={source.sessionId + source.key}
               tone="link"
-              onClick={() => openMessage(source)}
+              onClick={() => (source.key ? openMessage(source) : openSession(source.sessionId))}
             >
               <span className="clip">
-                {t("notes.source", { title: titleOf(source), turn: source.turn })}
+                {source.key
+                  ? t("notes.source", { title: titleOf(source), turn: source.turn })
+                  : titleOf(source)}
               </span>
             </Button>
           ))}

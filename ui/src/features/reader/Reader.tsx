@@ -9,12 +9,13 @@ import { byIds, useSession } from "@/api/list";
 import { detailsQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { Boundary } from "@/components/Boundary";
-import { IconButton } from "@/components/Button";
+import { Button, IconButton } from "@/components/Button";
 import { ActionButton, MoreActions } from "@/features/changes/ActionButtons";
 import { whyBlocked } from "@/features/changes/actions";
 import { useChosen } from "@/features/changes/chosen";
 import { Composer } from "@/features/link/Composer";
 import { Owner } from "@/features/messages/MessageMenu";
+import { shareTurns } from "@/features/share/ShareDialog";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { Banners } from "./Banners";
@@ -86,6 +87,12 @@ function Header({ session, details }: { session: Session; details: Details | und
         </p>
       </div>
       <ActionButton name="copy-mention" chosen={chosen} />
+      <Button
+        blocked={session.turns === 0 ? t("transcript.empty") : undefined}
+        onClick={() => shareTurns(session.id, 1)}
+      >
+        {t("sharing.button")}
+      </Button>
       <ActionButton name="export" chosen={chosen} tone="primary" />
       <IconButton
         icon={Info}

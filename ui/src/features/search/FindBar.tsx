@@ -1,12 +1,15 @@
 import { ChevronDown, ChevronUp, Search, X } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef } from "react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { IconButton } from "@/components/Button";
 import { explain } from "@/i18n/explain";
 import { isComposing } from "@/lib/keys";
-import { useShortcut } from "@/lib/useShortcut";
+import { isModalOpen, useShortcut } from "@/lib/useShortcut";
 import { changeFind, inTranscript, placeAt, stopFinding } from "./find";
 import type { Finding } from "./useFinding";
+
+/** Where the keyboard is when a result has just opened. Enter means nothing else there. */
+const READING = "body, .session-list, .transcript";
 
 export function FindBar({ finding }: { finding: Finding }) {
   const { t } = useTranslation();
@@ -32,6 +35,20 @@ export function FindBar({ finding }: { finding: Finding }) {
     if (event.key === "Escape") close();
     if (event.key === "Enter" && event.target === input.current) step(event.shiftKey ? -1 : 1);
   }
+
+  const onKeyWhileReading = useEffectEvent((event: globalThis.KeyboardEvent) => {
+    if (!(event.target instanceof Element && event.target.matches(READING)) || isModalOpen())
+      return;
+    if (event.key === "Escape") stopFinding();
+    else if (event.key === "Enter" && total > 0) step(event.shiftKey ? -1 : 1);
+    else return;
+    // The list has its own use for both keys.
+    event.stopPropagation();
+  });
+  useEffect(() => {
+    window.addEventListener("keydown", onKeyWhileReading, { capture: true });
+    return () => window.removeEventListener("keydown", onKeyWhileReading, { capture: true });
+  }, []);
 
   function summary() {
     if (!query.text.trim()) return null;

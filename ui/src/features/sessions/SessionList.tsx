@@ -7,9 +7,11 @@ import {
   useEffect,
   useEffectEvent,
   useRef,
+  useState,
 } from "react";
 import { useTranslation } from "react-i18next";
 import { byIds } from "@/api/list";
+import { queryClient, startupQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { ContextMenu } from "@/components/Menu";
 import { showFailure } from "@/components/toasts";
@@ -29,6 +31,15 @@ let lastInput: Promise<unknown> = Promise.resolve();
 /** Some keys and clicks must ask the core for rows, so each waits for those before it. */
 function inTurn(handle: (selection: Selection) => unknown) {
   lastInput = lastInput.then(() => handle(useView.getState().selection)).catch(showFailure);
+}
+
+/** Where the last list was scrolled to, for when the user comes back from another screen. */
+let left = { list: "", offset: 0 };
+
+function currentList(): string {
+  const home = queryClient.getQueryData(startupQuery.queryKey)?.home?.path;
+  const { scope, filter, sort, reversed, showSubagents } = useView.getState();
+  return JSON.stringify([home, scope, filter, sort, reversed, showSubagents]);
 }
 
 export function selectAll(rows: Rows) {
@@ -51,7 +62,13 @@ export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
   const now = useNow();
   const selection = useView((view) => view.selection);
   const { hits } = rows;
+  const [start] = useState(() => {
+    const list = currentList();
+    if (left.list !== list) left = { list, offset: 0 };
+    return left;
+  });
   const virtual = useVirtualizer({
+    initialOffset: start.offset,
     count: rows.count,
     getScrollElement: () => ref.current,
     estimateSize: (index) => rowHeight(hits[index]),
@@ -148,6 +165,9 @@ export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
         onPointerDown={onPointerDown}
         onContextMenu={onContextMenu}
         onKeyDown={onKeyDown}
+        onScroll={({ currentTarget }) => {
+          left = { ...start, offset: currentTarget.scrollTop };
+        }}
       >
         <div style={{ height: virtual.getTotalSize() }}>
           {items.map(({ index, start }) => {

@@ -6,7 +6,6 @@ import { useSession } from "@/api/list";
 import { openSession } from "@/app/view";
 import { Button } from "@/components/Button";
 import { TextWithSecrets } from "@/features/secrets/HiddenSecrets";
-import { formatMoment } from "@/i18n/format";
 import { Attachments } from "./Attachments";
 import { Fold } from "./Fold";
 import { LongText } from "./LongText";
@@ -32,11 +31,7 @@ export const EntryView = memo(
     switch (entry.kind) {
       case "user":
         return (
-          <article
-            className="prompt"
-            aria-label={t("transcript.you")}
-            title={formatMoment(entry.time)}
-          >
+          <article className="prompt" aria-label={t("transcript.you")}>
             <Attachments attachments={entry.attachments} />
             {entry.text && (
               <div className="bubble">

@@ -3,7 +3,9 @@ import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
 import { HidingSecrets } from "@/features/secrets/HiddenSecrets";
-import { EntryView } from "./EntryView";
+import { Rows } from "./Rows";
+import { useFolds } from "./useFolds";
+import { rowsOf } from "./workings";
 
 interface Props {
   entries: TranscriptEntry[];
@@ -17,17 +19,15 @@ interface Props {
 /** The start of a conversation that is not in the home. */
 export function Excerpt({ entries, secrets = [], cwd, children }: Props) {
   const { t } = useTranslation();
+  const rows = rowsOf(entries);
+  const folds = useFolds(rows);
   return (
     <div className="transcript-frame">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls from the keyboard */}
       <section className="transcript selectable" aria-label={t("transcript.label")} tabIndex={0}>
         <div>
           <HidingSecrets values={secrets}>
-            {entries.map((entry) => (
-              <div key={entry.key} className="entry">
-                <EntryView entry={entry} cwd={cwd} />
-              </div>
-            ))}
+            <Rows rows={rows} folds={folds} cwd={cwd} />
           </HidingSecrets>
           {children}
         </div>

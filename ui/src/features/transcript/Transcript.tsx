@@ -1,7 +1,14 @@
 import "./transcript.css";
 import { useQuery } from "@tanstack/react-query";
-import { ArrowDown, EyeOff, MessageSquareDashed } from "lucide-react";
-import { type MouseEvent, memo, useEffect, useEffectEvent } from "react";
+import { ArrowDown, MessageSquareDashed } from "lucide-react";
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useState,
+} from "react";
 import { useTranslation } from "react-i18next";
 import type { Details } from "@/api/generated/Details";
 import type { TranscriptEntry } from "@/api/generated/TranscriptEntry";
@@ -11,14 +18,19 @@ import { type MessagePlace, useView } from "@/app/view";
 import { IconButton } from "@/components/Button";
 import { Empty, Failed, Loading } from "@/components/States";
 import { showFailure } from "@/components/toasts";
-import { MessageMenu } from "@/features/messages/MessageMenu";
 import { HidingSecrets } from "@/features/secrets/HiddenSecrets";
 import { SelectionMenu } from "@/features/secrets/SelectionMenu";
-import { EntryView } from "./EntryView";
 import { Outline } from "./Outline";
 import { pageNumbers } from "./pageRange";
-import { Revealed, type Sought, useHighlights } from "./sought";
+import { Rows } from "./Rows";
+import { type Sought, useHighlights } from "./sought";
+import { type Folds, useFolds } from "./useFolds";
+import { useLoadedPages } from "./useLoadedPages";
 import { usePagedScroll } from "./usePagedScroll";
+import type { Row } from "./workings";
+
+/** With ⌘, they stand for the keys that a Mac's keyboard lacks. */
+const MAC_KEYS: Record<string, string> = { ArrowUp: "Home", ArrowDown: "End" };
 
 interface Props {
   details: Details;
@@ -30,7 +42,10 @@ interface Props {
 export function Transcript(props: Props) {
   const { details, sought } = props;
   const { t } = useTranslation();
-  const scroll = usePagedScroll(details.pages);
+  const scroll = usePagedScroll(details.session.id, details.pages);
+  const { rows, rowsByPage, setPage } = useLoadedPages();
+  const [linked, setLinked] = useState<{ entry: string } | null>(null);
+  const folds = useFolds(rows, [sought, linked]);
   useHighlights(scroll.content, sought);
   const jumpToMatch = useEffectEvent(scroll.jumpToMatch);
   useEffect(() => {
@@ -45,6 +60,7 @@ export function Transcript(props: Props) {
 
   const wanted = useView((view) => view.wanted?.sessionId === details.session.id && view.wanted);
   const jumpToWanted = useEffectEvent(({ turn, key }: MessagePlace) => {
+    setLinked(key ? { entry: key } : null);
     jumpToTurn(turn, key);
     useView.setState({ wanted: null });
   });
@@ -53,8 +69,19 @@ export function Transcript(props: Props) {
   }, [wanted]);
 
   function onClickCapture({ target }: MouseEvent) {
-    const unfolded = target instanceof Element && target.closest("summary, .show-more");
+    const unfolded = target instanceof Element && target.closest("summary, .show-more, .workings");
     if (unfolded) scroll.keepInPlace(unfolded.closest("[data-turn]") ?? unfolded);
+  }
+
+  // The web view's own Home and End reach only the ends of the pages that are loaded.
+  function onKeyDown(event: KeyboardEvent) {
+    const isInMenu = !event.currentTarget.contains(event.target as Node);
+    if (isInMenu || event.shiftKey) return;
+    const key = (event.metaKey && MAC_KEYS[event.key]) || event.key;
+    if (key === "Home") scroll.jumpToStart();
+    else if (key === "End") scroll.jumpToEnd();
+    else return;
+    event.preventDefault();
   }
 
   return (
@@ -68,11 +95,18 @@ export function Transcript(props: Props) {
           tabIndex={0}
           onScroll={scroll.onScroll}
           onClickCapture={onClickCapture}
+          onKeyDown={onKeyDown}
         >
           <div ref={scroll.content}>
             {pageNumbers(scroll.range).map((number) => (
               <div key={number} className="page" data-page={number}>
-                <Page {...props} number={number} />
+                <Page
+                  {...props}
+                  number={number}
+                  rows={rowsByPage.get(number) ?? []}
+                  folds={folds}
+                  onLoaded={setPage}
+                />
               </div>
             ))}
           </div>
@@ -88,7 +122,15 @@ export function Transcript(props: Props) {
   );
 }
 
-const Page = memo(({ details, number, sought, onOutdated }: Props & { number: number }) => {
+interface PageProps extends Props {
+  number: number;
+  /** Made of the entries that `onLoaded` was given. */
+  rows: Row[];
+  folds: Folds;
+  onLoaded: (number: number, entries?: TranscriptEntry[]) => void;
+}
+
+function Page({ details, number, rows, folds, sought, onLoaded, onOutdated }: PageProps) {
   const { t } = useTranslation();
   const query = useQuery(pageQuery(details, number));
   const { pages = details.pages, edition = details.edition } = query.data ?? {};
@@ -96,6 +138,12 @@ const Page = memo(({ details, number, sought, onOutdated }: Props & { number: nu
   useEffect(() => {
     if (isOutdated) onOutdated();
   }, [isOutdated, onOutdated]);
+  const loaded = query.data?.entries;
+  // Before anything is painted or measured, so that the page is never seen without its rows.
+  useLayoutEffect(() => {
+    onLoaded(number, loaded);
+    return () => onLoaded(number);
+  }, [number, loaded, onLoaded]);
   if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
   if (query.isPending) return <Loading />;
   const { entries, secrets } = query.data;
@@ -104,50 +152,7 @@ const Page = memo(({ details, number, sought, onOutdated }: Props & { number: nu
   }
   return (
     <HidingSecrets values={secrets}>
-      {entries.map((entry) => (
-        <Entry
-          key={entry.key}
-          entry={entry}
-          cwd={details.session.cwd}
-          sought={entry.key === sought?.entry ? sought : null}
-        />
-      ))}
+      <Rows rows={rows} folds={folds} cwd={details.session.cwd} sought={sought} />
     </HidingSecrets>
-  );
-});
-
-const Entry = memo(
-  ({
-    entry,
-    cwd,
-    sought,
-  }: {
-    entry: TranscriptEntry;
-    cwd: string | null;
-    sought: Sought | null;
-  }) => (
-    <div
-      className="entry"
-      data-turn={entry.turn}
-      data-entry={entry.key}
-      data-sought={sought ? true : undefined}
-      data-hidden={entry.hidden || undefined}
-    >
-      <MessageMenu entry={entry} />
-      {entry.hidden && <HiddenMark />}
-      <Revealed value={sought}>
-        <EntryView entry={entry} cwd={cwd} />
-      </Revealed>
-    </div>
-  ),
-);
-
-function HiddenMark() {
-  const { t } = useTranslation();
-  return (
-    <p className="aside hidden-mark">
-      <EyeOff />
-      {t("transcript.hidden")}
-    </p>
   );
 }

@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { OutlineTurn } from "@/api/generated/OutlineTurn";
 import { type PageRange, slide } from "./pageRange";
+import { keepReadingPlace, type ReadingPlace, readingPlace } from "./readingPlaces";
 import { locate, type Sought, scrollWithin } from "./sought";
 
 /** What must stay put while pages come, go and grow. WebKit anchors no scrolling by itself. */
@@ -13,15 +14,20 @@ type Anchor =
 /** How many pixels from the bottom still count as the very end. */
 const END_SLACK = 24;
 const MATCH_MARGIN = 40;
+const TURN_MARGIN = 16;
 
-/** Scrolls a transcript of any length through a few pages, from its end, following as it grows. */
-export function usePagedScroll(pages: number) {
+/**
+ * Scrolls a transcript of any length through a few pages. It starts where the session was left, or
+ * at its end, which it follows as it grows.
+ */
+export function usePagedScroll(session: string, pages: number) {
+  const [start] = useState(() => startOf(readingPlace(session), pages));
   const scroller = useRef<HTMLElement>(null);
   const content = useRef<HTMLDivElement>(null);
-  const anchor = useRef<Anchor>({ kind: "end" });
+  const anchor = useRef(start.anchor);
   /** Tells this hook's own scrolling from the reader's. */
   const placedAt = useRef(0);
-  const [range, setRange] = useState<PageRange>({ first: pages - 1, last: pages - 1 });
+  const [range, setRange] = useState<PageRange>({ first: start.page, last: start.page });
   const [turn, setTurn] = useState<number>();
   const [showsEnd, setShowsEnd] = useState(true);
 
@@ -32,8 +38,10 @@ export function usePagedScroll(pages: number) {
   function survey(view: HTMLElement) {
     const entry = anchor.current.kind === "end" ? entries(view).at(-1) : topEntry(view);
     if (entry) setTurn(Number(entry.dataset.turn));
-    setShowsEnd(anchor.current.kind === "end" || isAtEnd(view));
+    const isEnd = anchor.current.kind === "end" || isAtEnd(view);
+    setShowsEnd(isEnd);
     if (isLoading(view)) return;
+    keepReadingPlace(session, entry && !isEnd ? placeOf(view, entry) : undefined);
     const [above, below] = [view.scrollTop, distanceToEnd(view)];
     const heights = [...view.querySelectorAll(".page")].map((page) => page.clientHeight);
     const next = slide(range, pages, { above, below, heights });
@@ -108,18 +116,44 @@ export function usePagedScroll(pages: number) {
         { kind: "awaited", page: sought.page, find: (view) => atMatch(view, sought) },
         sought.page,
       ),
+    jumpToStart: () => jump({ kind: "awaited", page: 0, find: atStart }, 0),
     jumpToEnd: () => jump({ kind: "end" }, pages - 1),
   };
+}
+
+function startOf(place: ReadingPlace | undefined, pages: number): { anchor: Anchor; page: number } {
+  if (!place || place.page >= pages) return { anchor: { kind: "end" }, page: pages - 1 };
+  const { page, turn, key, offset } = place;
+  return {
+    anchor: { kind: "awaited", page, find: (view) => atTurn(view, turn, key, offset) },
+    page,
+  };
+}
+
+function placeOf(view: HTMLElement, entry: HTMLElement): ReadingPlace {
+  return {
+    page: Number(entry.closest<HTMLElement>(".page")?.dataset.page),
+    turn: Number(entry.dataset.turn),
+    key: entry.dataset.entry ?? "",
+    offset: Math.round(entry.getBoundingClientRect().top - view.getBoundingClientRect().top),
+  };
+}
+
+function atStart(view: HTMLElement): Anchor {
+  view.scrollTop = 0;
+  return at(view.firstElementChild ?? view);
 }
 
 function at(element: Element): Anchor {
   return { kind: "element", element, top: element.getBoundingClientRect().top };
 }
 
-function atTurn(view: HTMLElement, turn: number, key?: string): Anchor {
+/** `offset` is that of the entry `key`. Without that entry, the turn starts at the top. */
+function atTurn(view: HTMLElement, turn: number, key?: string, offset = TURN_MARGIN): Anchor {
   const from = entries(view).filter(({ dataset }) => Number(dataset.turn) >= turn);
-  const element = from.find(({ dataset }) => dataset.entry === key) ?? from[0];
-  const top = view.getBoundingClientRect().top + 16;
+  const named = from.find(({ dataset }) => dataset.entry === key);
+  const element = named ?? from[0];
+  const top = view.getBoundingClientRect().top + (named ? offset : TURN_MARGIN);
   return element ? { kind: "element", element, top } : { kind: "end" };
 }
 
