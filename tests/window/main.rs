@@ -17,6 +17,7 @@ mod messages;
 mod overview;
 mod panel;
 mod promises;
+mod reading;
 mod search;
 mod secrets;
 mod sizes;

@@ -1,8 +1,9 @@
 import { create } from "zustand";
+import { persist } from "zustand/middleware";
 import type { NoteSource } from "@/api/generated/NoteSource";
 import type { Selection as Sessions } from "@/api/generated/Selection";
 import { type ListFilters, NO_LIST_FILTERS } from "@/features/sessions/listFilters";
-import type { ListOptions, Scope } from "@/features/sessions/scope";
+import { type ListOptions, type Scope, SORTS } from "@/features/sessions/scope";
 import { NO_SELECTION, type Selection } from "@/features/sessions/selection";
 
 export type ScreenName =
@@ -34,7 +35,7 @@ interface View extends ListOptions {
   wanted: MessagePlace | null;
 }
 
-export const useView = create<View>(() => ({
+const FIRST_VIEW: View = {
   screen: "sessions",
   scope: { kind: "all" },
   listFilters: NO_LIST_FILTERS,
@@ -48,7 +49,25 @@ export const useView = create<View>(() => ({
   brought: [],
   notesOf: { kind: "all" },
   wanted: null,
-}));
+};
+
+/** How the list is arranged outlasts the window, and is the same in every home. */
+function arrangementOf({ sort, reversed, showSubagents }: Partial<View>) {
+  return {
+    sort: SORTS.find((known) => known === sort) ?? FIRST_VIEW.sort,
+    reversed: reversed === true,
+    showSubagents: showSubagents === true,
+  };
+}
+
+export const useView = create(
+  persist(() => FIRST_VIEW, {
+    name: "list-arrangement",
+    version: 1,
+    partialize: arrangementOf,
+    merge: (stored, view) => ({ ...view, ...arrangementOf(stored ?? {}) }),
+  }),
+);
 
 /** The list then has what the sidebar counts. */
 export function showScope(scope: Scope, tag: string | null = null) {
@@ -92,5 +111,5 @@ export function showNotes(notesOf: Sessions) {
 }
 
 export function resetView() {
-  useView.setState(useView.getInitialState());
+  useView.setState((view) => ({ ...FIRST_VIEW, ...arrangementOf(view) }));
 }

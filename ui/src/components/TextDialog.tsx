@@ -16,7 +16,7 @@ interface Props {
   objection?: (text: string) => string | undefined;
   /** Not called for text that is blank or as it was. */
   onConfirm: (text: string) => unknown;
-  /** Below the field. */
+  /** Further choices, under the field. */
   children?: ReactNode;
 }
 

@@ -31,9 +31,8 @@ impl Drydock {
         file: &Path,
         job: &Job,
     ) -> Result<()> {
-        self.folder.check_outside(&self.home, file.parent().unwrap_or(file))?;
         let csv = usage_as_csv(&self.catalogue.usage(by, since, job)?).at(file)?;
-        Ok(dsh_home::files::replace(file, &csv)?)
+        self.save_file(file, &csv)
     }
 }
 

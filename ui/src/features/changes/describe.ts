@@ -12,6 +12,7 @@ import { lastSegment } from "@/lib/paths";
 export function actionOf({ action }: Request): Action {
   if (action === "relocate-workspace") return "move";
   if (action === "empty-trash") return "purge";
+  if (action === "add-note") return "keep-notes";
   return action === "repair-home" || action === "salvage" ? "repair" : action;
 }
 
@@ -21,7 +22,7 @@ export function describeOperation(operation: Operation): string {
   const isUnnamed = action === "undo" && sessions.length === 0 && undoes !== "repair";
   return t(isUnnamed ? "done.undoAny" : `done.${action}`, {
     what: nameSubject(operation),
-    target: action === "move" ? nameWorkspace(target ?? "") : target,
+    target: action === "move" ? nameWorkspace(target ?? "") : (target ?? "…"),
     undone: t(`action.${undoes ?? action}`),
   });
 }

@@ -8,10 +8,11 @@ import {
   useEffect,
   useEffectEvent,
   useRef,
+  useState,
 } from "react";
 import { useTranslation } from "react-i18next";
 import { byIds } from "@/api/list";
-import { overviewQuery } from "@/api/queries";
+import { overviewQuery, queryClient, startupQuery } from "@/api/queries";
 import { useView } from "@/app/view";
 import { ContextMenu } from "@/components/Menu";
 import { showFailure } from "@/components/toasts";
@@ -32,6 +33,15 @@ let lastInput: Promise<unknown> = Promise.resolve();
 /** Some keys and clicks must ask the core for rows, so each waits for those before it. */
 function inTurn(handle: (selection: Selection) => unknown) {
   lastInput = lastInput.then(() => handle(useView.getState().selection)).catch(showFailure);
+}
+
+/** Where the last list was scrolled to, for when the user comes back from another screen. */
+let left = { list: "", offset: 0 };
+
+function currentList(): string {
+  const home = queryClient.getQueryData(startupQuery.queryKey)?.home?.path;
+  const { scope, listFilters, filter, sort, reversed, showSubagents } = useView.getState();
+  return JSON.stringify([home, scope, listFilters, filter, sort, reversed, showSubagents]);
 }
 
 export function selectAll(rows: Rows) {
@@ -56,7 +66,13 @@ export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
   const { hits } = rows;
   const starts = useGroupStarts(rows, now);
   const workspaces = useQuery(overviewQuery).data?.workspaces;
+  const [start] = useState(() => {
+    const list = currentList();
+    if (left.list !== list) left = { list, offset: 0 };
+    return left;
+  });
   const virtual = useVirtualizer({
+    initialOffset: start.offset,
     count: rows.count,
     getScrollElement: () => ref.current,
     estimateSize: (index) =>
@@ -157,6 +173,9 @@ export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
         onPointerDown={onPointerDown}
         onContextMenu={onContextMenu}
         onKeyDown={onKeyDown}
+        onScroll={({ currentTarget }) => {
+          left = { ...start, offset: currentTarget.scrollTop };
+        }}
       >
         <div style={{ height: virtual.getTotalSize() }}>
           {items.map(({ index, start }) => {

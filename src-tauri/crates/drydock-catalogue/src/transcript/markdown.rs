@@ -2,12 +2,8 @@
 
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
-/// Only two tildes strike text out. One is a range, as in `10~20`, or a home folder.
-pub fn markdown_events(markdown: &str) -> impl Iterator<Item = Event<'_>> {
-    located_events(markdown).map(|(event, _)| event)
-}
-
-/// Each with the offset at which its element starts.
+/// Each with the offset at which its element starts. Only two tildes strike text out: one is a range,
+/// as in `10~20`, or a home folder.
 fn located_events(markdown: &str) -> impl Iterator<Item = (Event<'_>, usize)> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
@@ -31,6 +27,8 @@ pub fn shown_text(markdown: &str) -> String {
     for (event, start) in located_events(markdown) {
         let (before, source) = markdown.split_at(start);
         match event {
+            Event::Text(text)
+                if text.bytes().all(|it| it == b'*') && is_bold_beside_chinese(before, source) => {}
             Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
                 shown.push_str(&text);
             }
@@ -71,6 +69,18 @@ pub fn shown_text(markdown: &str) -> String {
     shown + &addresses
 }
 
+/// CommonMark leaves the marks of `**注意：**这里` in the text, and the window does not. They are where
+/// `before` ends and `after` starts.
+fn is_bold_beside_chinese(before: &str, after: &str) -> bool {
+    let marks = |letters: &mut dyn Iterator<Item = char>| {
+        letters.take(3).take_while(|it| *it == '*').count()
+    };
+    let (left, right) = (marks(&mut before.chars().rev()), marks(&mut after.chars()));
+    let is_wide = |letter: char| !letter.is_ascii();
+    left + right == 2
+        && (before[..before.len() - left].ends_with(is_wide) || after[right..].starts_with(is_wide))
+}
+
 fn is_dunder(source: &str) -> bool {
     source.strip_prefix("__").is_some_and(|name| {
         let end = name.find(|letter: char| !letter.is_ascii_lowercase() && letter != '_');
@@ -86,6 +96,7 @@ mod tests {
     fn inline_marks_part_no_words() {
         for (markdown, shown) in [
             ("留意**浅滩**。", "留意浅滩。"),
+            ("**注意：**这里 2 ** 3", "注意：这里 2 ** 3"),
             ("mind *the* `shoal`, ~~not~~ the __deep end__", "mind the shoal, not the deep end"),
             ("见[海图](https://example.com/a)上", "见海图上\nhttps://example.com/a"),
             (r"tide\_table &amp; <b>", "tide_table & <b>"),

@@ -217,6 +217,10 @@ impl Runner<'_> {
             record.target.take_if(|_| record.action == Action::Import);
         }
         let is_closed = |subject: &Subject| record.closed.contains(&subject.id);
+        let action = record.undoes.map_or(record.action, |(_, undone)| undone);
+        if matches!(action, Action::Tag | Action::Untag) && record.subjects.iter().all(is_closed) {
+            record.target = None;
+        }
         let is_affected = loses_files || record.subjects.iter().any(is_closed);
         if is_affected {
             // These may hold the text that is to go.
