@@ -15,6 +15,7 @@
 
 mod home;
 mod issuers;
+mod known;
 mod named;
 mod names;
 mod personal;
@@ -33,6 +34,8 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use self::known::KnownFinder;
+pub use self::known::KnownSecrets;
 use self::names::Name;
 use self::prefilter::Prefilter;
 use self::rule::Rule;
@@ -145,17 +148,23 @@ pub struct Redactor {
     personal: bool,
     home: Option<Rule>,
     guests: Vec<String>,
+    known: Option<KnownFinder>,
 }
 
 impl Redactor {
     pub fn new(options: RedactOptions) -> Self {
         let home = options.user_home.and_then(home::rule);
-        Self { personal: options.personal, home, guests: Vec::new() }
+        Self { personal: options.personal, home, guests: Vec::new(), known: None }
     }
 
     /// Also masks these names and ids, wherever one stands as a word.
     pub fn with_guests(self, guests: impl IntoIterator<Item = String>) -> Self {
         Self { guests: guests.into_iter().filter(|it| !it.trim().is_empty()).collect(), ..self }
+    }
+
+    /// From now on it masks these too, wherever they stand, and no longer those given before.
+    pub fn set_known(&mut self, secrets: &KnownSecrets) {
+        self.known = KnownFinder::of(secrets);
     }
 
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
@@ -184,6 +193,7 @@ impl Redactor {
         matches.extend(tables::find_in_drawn(text));
         matches.extend(tables::find_in_inserts(text));
         matches.extend(self.home.iter().chain(personal).flat_map(|rule| rule.find(text)));
+        matches.extend(self.known.iter().flat_map(|known| known.find(text)));
         let guests = self.guests.iter().flat_map(|guest| find_word(guest, text));
         matches.extend(guests.map(|span| (span, SecretKind::Guest)));
         // Of those that start together the first found gives the kind, so a shape outranks a name.
