@@ -1581,7 +1581,7 @@ note_secret-may-be-in-backups = Your backups may still hold the secret, and rest
     .command = Your backups may still hold the secret, and restoring one would bring it back. --backups erases it there too.
 note_secret-in-your-file = { $path } holds the secret in a settings file or a project file. Drydock does not change those.
 note_vault-keeps-packs = No snapshot at { $place } will have it. The encrypted packs that hold it are removed after { $days } days, at the next snapshot.
-note_text-may-stay = { $path } may still hold the erased text: Drydock cannot reach, read or change it.
+note_text-may-stay = { $path } may still hold the erased text: it is out of reach, or another computer has saved the session there.
 note_text-stays-in-store = The text of { $session } stays in DSH's SQLite store, at { $path }.
 note_titles-restored = Titles that DSH's sidebar gets back: { $count }. Without the link, a running DSH shows them once it is restarted.
 note_trash-stays-in-home = The trash stays in the DSH home for now. { $detail }
@@ -1604,7 +1604,7 @@ error_no-session = No session matches { $id }.
 error_no-session_hint = Pick a session from the list.
 error_ambiguous-id = { $id } matches { $count } sessions or entries.
 error_ambiguous-id_hint = Give more of the id.
-error_whole-id-needed = Erasing takes a whole id, and { $id } is only the start of one.
+error_whole-id-needed = Erasing takes a whole id, and { $id } is not one.
 error_whole-id-needed_hint = Copy the id from the list.
 error_no-version = { $id } has no version { $version }.
 error_no-version_hint = List its versions again.
@@ -1896,7 +1896,7 @@ error_in-use-here_hint = It arrives with the next sync once DSH is idle and has 
 error_many-deletes = { $count } sessions were deleted on another computer, and are still here.
 error_many-deletes_hint = Say whether to keep them.
 error_erasure-waits = A secret that another computer has erased is still here: { $detail }
-error_erasure-waits_hint = The next sync tries again. If DSH is running, install the link or quit it.
+error_erasure-waits_hint = The next sync tries again. If DSH is running, quit it.
 error_empty-name = A name needs at least one visible character.
 error_empty-name_hint = Type a name.
 error_holds-erased-secret = { $id } still holds a secret that has been erased elsewhere.
@@ -1939,12 +1939,15 @@ error_secret-stays_hint =
         [dsh-running] Quit DSH, then erase the secret again.
         [unreachable] If its drive is unplugged, plug it in and erase the secret again.
         [still-there] Erase the secret again.
+        [other-computer] Let that computer sync, or erase the secret there.
        *[other] Delete that session or file once you no longer need it.
     }
 error_erasing-interrupted = Erasing was interrupted, so some files may still hold the secret.
 error_erasing-interrupted_hint = Erase the secret again.
-error_not-erased = The text of an erased session stays in { $path }: { $detail }
-error_not-erased_hint = If its drive is unplugged, plug it in and try again. Otherwise remove it once you need nothing else of it.
+error_not-erased = Erased text stays in { $path }: { $detail }
+error_not-erased_hint = If its drive is unplugged, plug it in and try again. If another computer saved it, erase it on that one. A ZIP can be removed once you need nothing else of it.
+error_in-no-backup = No backup has a session with the id { $id }.
+error_in-no-backup_hint = Erasing takes a whole id, and no title.
 error_bad-pattern = The pattern { $pattern } cannot be read: { $detail }
 error_bad-pattern_hint = Write it as in a .gitignore.
 error_unused-mapping = No folder in the backup is { $path }, or lies under it.

@@ -1425,7 +1425,7 @@ note_secret-may-be-in-backups = 备份中可能仍有这条机密信息，恢复
     .command = 备份中可能仍有这条机密信息，恢复备份会把它带回来。加上 --backups 可以一并抹除。
 note_secret-in-your-file = { $path } 的设置文件或项目文件中有这条机密信息。Drydock 不会改动这类文件。
 note_vault-keeps-packs = { $place } 的所有快照都将不再含有它。含有它的加密数据包会在 { $days } 天后的下一次快照时删除。
-note_text-may-stay = { $path } 中可能仍留有被抹除的内容：Drydock 无法访问、读取或修改它。
+note_text-may-stay = { $path } 中可能仍有被抹除的内容：它目前无法访问，或者另一台电脑也在那里保存了这个会话。
 note_text-stays-in-store = { $session } 的内容仍留在 DSH 的 SQLite 存储中：{ $path }。
 note_titles-restored = 恢复 DSH 侧边栏中的 { $count } 个标题。正在运行的 DSH 如果未连接，要重启后才会显示。
 note_trash-stays-in-home = 回收站内容暂时留在 DSH 目录中。{ $detail }
@@ -1448,7 +1448,7 @@ error_no-session = 找不到会话 { $id }。
 error_no-session_hint = 请从列表中选择一个会话。
 error_ambiguous-id = 有 { $count } 项与 { $id } 匹配。
 error_ambiguous-id_hint = 请提供更完整的 ID。
-error_whole-id-needed = 抹除需要完整的 ID，而 { $id } 只是开头部分。
+error_whole-id-needed = 抹除需要完整的 ID，而 { $id } 不是。
 error_whole-id-needed_hint = 请从列表中复制 ID。
 error_no-version = { $id } 没有版本 { $version }。
 error_no-version_hint = 请重新打开历史版本。
@@ -1740,7 +1740,7 @@ error_in-use-here_hint = 等 DSH 空闲且装有连接插件，或退出之后�
 error_many-deletes = 有 { $count } 个会话在另一台电脑上被删除了，这里仍保留着。
 error_many-deletes_hint = 请选择是否保留它们。
 error_erasure-waits = 另一台电脑已抹除的一条机密信息仍留在这里：{ $detail }
-error_erasure-waits_hint = 下次同步会再试。如果 DSH 正在运行，请安装连接插件或退出 DSH。
+error_erasure-waits_hint = 下次同步会再试一次。如果 DSH 正在运行，请先退出。
 error_empty-name = 名称至少需要一个可见字符。
 error_empty-name_hint = 请输入名称。
 error_holds-erased-secret = { $id } 里还有一条已在别处抹除的机密信息。
@@ -1783,12 +1783,15 @@ error_secret-stays_hint =
         [dsh-running] 请退出 DSH，然后再抹除一次。
         [unreachable] 如果它所在的磁盘没有接上，请接上后再抹除一次。
         [still-there] 请再抹除一次。
+        [other-computer] 请让那台电脑同步一次，或在那台电脑上抹除。
        *[other] 不再需要该会话或文件后，请删除它。
     }
 error_erasing-interrupted = 抹除被中断，部分文件中可能仍有这条机密信息。
 error_erasing-interrupted_hint = 请再抹除一次。
-error_not-erased = 被抹除的会话内容仍留在 { $path } 中：{ $detail }
-error_not-erased_hint = 如果它所在的磁盘没有接上，请接上后重试；否则，不再需要其中的其他内容后，请删除它。
+error_not-erased = 被抹除的内容仍留在 { $path } 中：{ $detail }
+error_not-erased_hint = 如果它所在的磁盘没有连接，请连接后重试。如果是另一台电脑保存的，请在那台电脑上抹除。ZIP 备份若已不再需要，可以直接删除。
+error_in-no-backup = 没有哪个备份包含 ID 为 { $id } 的会话。
+error_in-no-backup_hint = 抹除需要完整的 ID，不能用标题。
 error_bad-pattern = 无法理解规则 { $pattern }：{ $detail }
 error_bad-pattern_hint = 请按 .gitignore 的写法填写。
 error_unused-mapping = 备份中没有位于 { $path } 的文件夹。

@@ -21,6 +21,9 @@ pub struct SessionNotes {
     pub dropped: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
+    /// How often each tag, in lower case, has been taken off. Sync tells the later state by it.
+    #[serde(default, rename = "tagRemovals", skip_serializing_if = "BTreeMap::is_empty")]
+    pub tag_removals: BTreeMap<String, u32>,
 }
 
 impl versioned::FileFormat for SessionNotes {
@@ -65,6 +68,34 @@ impl SessionNotes {
             self.tags.sort();
         }
         is_new
+    }
+
+    /// Returns whether it had it.
+    pub fn remove_tag(&mut self, tag: &str) -> bool {
+        let had_it = self.tags.extract_if(.., |known| is_same_tag(known, tag)).count() > 0;
+        if had_it {
+            let count = self.tag_removals.entry(tag.to_lowercase()).or_default();
+            *count = count.saturating_add(1);
+        }
+        had_it
+    }
+
+    /// A tag of either stays, unless the other has taken it off more often.
+    pub fn join_tags(&mut self, other: &Self) {
+        let removals =
+            |notes: &Self, tag: &str| notes.tag_removals.get(&tag.to_lowercase()).copied();
+        let mut own = std::mem::take(&mut self.tags);
+        own.retain(|tag| removals(self, tag) >= removals(other, tag));
+        self.tags = own;
+        for tag in &other.tags {
+            if removals(other, tag) >= removals(self, tag) {
+                self.add_tag(tag);
+            }
+        }
+        for (tag, count) in &other.tag_removals {
+            let own = self.tag_removals.entry(tag.clone()).or_default();
+            *own = (*own).max(*count);
+        }
     }
 
     /// Of the notes that the user has kept or dropped.

@@ -49,6 +49,13 @@ impl Environment {
 
     pub fn prices(&self) -> Result<Prices> {
         let file: PricesFile = versioned::read(&self.prices_path())?.unwrap_or_default();
+        if let Some(price) = file.prices.iter().find(|price| check(price).is_err()) {
+            let (path, detail) = (
+                self.prices_path().display().to_string(),
+                format!("the price of {} is out of range", price.model),
+            );
+            return Err(Error::BadRecord { path, detail });
+        }
         Ok(Prices { currency: file.currency, own: file.prices, built_in: built_in() })
     }
 
@@ -60,12 +67,7 @@ impl Environment {
             PriceChange::Currency { currency } => file.currency = currency,
             PriceChange::Set { price } => {
                 let price = Price { model: price.model.trim().to_lowercase(), ..price };
-                let amounts = [price.input, price.cache_read, price.output];
-                if price.model.is_empty()
-                    || !amounts.iter().all(|it| (0.0..=HIGHEST_PRICE).contains(it))
-                {
-                    return Err(Error::BadPrice);
-                }
+                check(&price)?;
                 let key = (&price.model, price.currency, price.since);
                 file.prices.retain(|it| (&it.model, it.currency, it.since) != key);
                 file.prices.push(price);
@@ -82,6 +84,14 @@ impl Environment {
         versioned::write(&path, &file)?;
         self.prices()
     }
+}
+
+fn check(price: &Price) -> Result<()> {
+    let amounts = [price.input, price.cache_read, price.output];
+    if price.model.is_empty() || !amounts.iter().all(|it| (0.0..=HIGHEST_PRICE).contains(it)) {
+        return Err(Error::BadPrice);
+    }
+    Ok(())
 }
 
 fn built_in() -> Vec<Price> {

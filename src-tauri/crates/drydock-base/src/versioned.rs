@@ -46,7 +46,8 @@ fn of_json<T: FileFormat>(mut value: Value, path: &Path) -> Result<T> {
 
 /// Whatever its version.
 pub fn read_json(path: &Path) -> Result<Option<Value>> {
-    let Some(text) = std::fs::read_to_string(path).if_exists(path)? else { return Ok(None) };
+    let Some(bytes) = std::fs::read(path).if_exists(path)? else { return Ok(None) };
+    let text = str::from_utf8(&bytes).map_err(|_| bad(path, "it is not saved as UTF-8"))?;
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map(Some)
         .map_err(|error| bad(path, error))

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use clap::Args;
 use drydock_core::Drydock;
-use drydock_core::api::{Details, EntryBody, OutlineTurn, Result, Session, TurnRange};
+use drydock_core::api::{Details, EntryBody, Error, OutlineTurn, Result, Session, TurnRange};
 use serde_json::json;
 
 use crate::CommandContext;
@@ -42,12 +42,20 @@ pub struct PartArgs {
 }
 
 impl PartArgs {
-    fn turns_of(&self, session: &Session) -> RangeInclusive<u32> {
-        match (self.last, self.turns) {
-            (Some(count), _) => session.turns.saturating_sub(count) + 1..=u32::MAX,
-            (_, Some(TurnRange { first, last })) => first..=last.unwrap_or(u32::MAX),
-            _ => 0..=u32::MAX,
+    fn turns_of(&self, session: &Session) -> Result<RangeInclusive<u32>> {
+        let Some(TurnRange { first, last }) = self.turns else {
+            return Ok(
+                self.last.map_or(0, |count| session.turns.saturating_sub(count) + 1)..=u32::MAX
+            );
+        };
+        let (turns, last) = (session.turns, last.unwrap_or(u32::MAX));
+        if !(1..=turns).contains(&first) {
+            return Err(Error::NoTurn { id: session.id.clone(), turn: first, turns });
         }
+        if last < first {
+            return Err(Error::NoMessageChosen);
+        }
+        Ok(first..=last)
     }
 
     fn has(&self, body: &EntryBody, is_json: bool) -> bool {
@@ -82,7 +90,7 @@ impl CommandContext {
     /// Streams, since a conversation can be hundreds of megabytes.
     pub fn show_in(&self, drydock: &Drydock, id: &str, part: &PartArgs) -> Result<()> {
         let Details { session, hidden_images, .. } = self.session_to_read(drydock, id)?;
-        let (turns, mut separator) = (part.turns_of(&session), "");
+        let (turns, mut separator) = (part.turns_of(&session)?, "");
         if self.out.is_json {
             self.out.write(&format!(
                 r#"{{"id":{},"title":{},"inStore":{},"messages":["#,

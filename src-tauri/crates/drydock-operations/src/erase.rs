@@ -133,6 +133,17 @@ pub fn erase_from_backups(
         let error = Error::NotErased { path: path.clone(), detail };
         draft.skip(&path, None, error);
     }
+    // Of a session that is known to be deleted, there may be nothing left to erase.
+    let removals = draft.journal.removals()?;
+    for id in ids.iter().filter(|id| !removals.is_removed(id)) {
+        let only = std::slice::from_ref(id);
+        let mut all = backups.own.iter().chain(&backups.others);
+        if !all.any(|it| it.manifest.has_text_of(id))
+            && in_store_backups(&backups, only).into_iter().next().is_none()
+        {
+            draft.skip(id, None, Error::InNoBackup { id: id.clone() });
+        }
+    }
     draft.list_remaining_copies(in_backups(&backups, ids));
     let mut paths = IndexSet::new();
     for backup in holders_of(&backups, ids) {
@@ -202,7 +213,8 @@ fn find_remaining_copies(draft: &mut PlanBuilder, backups: &Backups) -> Result<(
     for entry in journal.unreachable_trash_of(&ids)? {
         draft.add_notice(Notice::TextMayStay { path: entry.folder.display().to_string() });
     }
-    if ids.iter().any(|id| notes_file::path_of(&draft.view.home, id).exists()) {
+    let stays = |id| draft.view.get(id).is_some_and(|it| !draft.is_leaving(&it.location));
+    if ids.iter().any(|id| !stays(id) && notes_file::path_of(&draft.view.home, id).exists()) {
         draft.add_notice(Notice::NotesErased);
     }
     note_store(draft, &backups, &ids);

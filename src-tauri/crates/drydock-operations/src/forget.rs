@@ -17,8 +17,8 @@ pub fn plan(draft: &mut PlanBuilder, backups: &Backups, ids: &[String]) -> Resul
         draft.attempt(given, None, |draft| {
             match resolve_id(given, gone.iter().map(String::as_str))? {
                 Some(id) if draft.may_stand_for(given, id)? => _ = chosen.insert(id.to_owned()),
-                _ if draft.session(given).is_ok() => {
-                    return Err(Error::SessionExists { id: given.clone() });
+                _ if let Ok(entry) = draft.session(given) => {
+                    return Err(Error::SessionExists { id: entry.id() });
                 }
                 _ => return Err(Error::NoSession { id: given.clone() }),
             }

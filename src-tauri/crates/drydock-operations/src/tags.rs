@@ -1,7 +1,7 @@
 //! Puts tags on sessions and takes them off. They are kept with a session's notes.
 
 use drydock_base::api::{Error, Result};
-use drydock_base::notes_file::{self, SessionNotes, is_same_tag};
+use drydock_base::notes_file::{self, SessionNotes};
 use drydock_base::versioned;
 use drydock_catalogue::notes::folder_of;
 use drydock_journal::PlanBuilder;
@@ -27,14 +27,13 @@ pub fn plan(draft: &mut PlanBuilder, ids: &[String], typed: &str, is_wanted: boo
                 check_stands_alone(draft, &entry)?;
                 notes.add_tag(tag)
             } else {
-                notes.tags.extract_if(.., |it| is_same_tag(it, tag)).count() > 0
+                notes.remove_tag(tag)
             };
             if !has_changed {
                 return Err(Error::Unchanged { id });
             }
             (notes.folder, notes.session) = (folder_of(view, &id), id.clone());
-            let is_empty = notes.tags.is_empty() && notes.gists().next().is_none();
-            draft.write_own_file(&path, Some(&notes).filter(|_| !is_empty), &id)?;
+            draft.write_own_file(&path, Some(&notes), &id)?;
             draft.list_session(entry.to_affected());
             Ok(())
         })?;

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 
 use drydock_base::api::{Error, Job, Result, Secret, SecretText, TextKind};
+use drydock_base::notes_file::SessionNotes;
 use drydock_catalogue::ReplacedLog;
 use drydock_catalogue::transcript::Passage;
 use dsh_home::At;
@@ -98,7 +99,8 @@ impl SearchIndex {
 
     /// Keys come before passwords, and of each kind that of the newest session first.
     pub fn secrets_with_values(&self, job: &Job) -> Result<Vec<(Secret, SecretText)>> {
-        let sources = SearchSources::all(&self.catalogue, &*self.view_while_indexing(job)?)?;
+        let view = self.view_while_indexing(job)?;
+        let sources = SearchSources::all(&self.catalogue, &view)?;
         let stamps = self.mending(|| {
             self.update(&sources, &Vec::from_iter(&sources.source_refs), job)?;
             Ok(self.open()?.stamps(|bytes| IndexStamp::decode(bytes).map(|it| it.secrets))?)
@@ -112,6 +114,19 @@ impl SearchIndex {
             let id = sources.get(source_ref).id();
             for (value, kind) in secrets {
                 by_value.entry(value).or_default().add(&id, *kind);
+            }
+        }
+        let mut in_notes = Vec::new();
+        for notes in SessionNotes::all_in(&view.home)?.0 {
+            let mut found = LogSecrets::new();
+            for text in notes.kept.iter().map(|note| &note.text).chain(&notes.tags) {
+                add_all(text, &mut found);
+            }
+            in_notes.push((notes.session, found));
+        }
+        for (session, secrets) in &in_notes {
+            for (value, kind) in secrets {
+                by_value.entry(value).or_default().add(session, *kind);
             }
         }
         let replaced = self.catalogue.replaced_logs()?;

@@ -166,6 +166,7 @@ pub enum Error {
     EmptyName,
     BadTag { limit: u32 },
     BadPrice,
+    InNoBackup { id: String },
     NoOwnPrice { model: String },
     AmbiguousTitle { title: String, count: u32 },
     HoldsErasedSecret { id: String },

@@ -64,6 +64,7 @@ fn show_starts_with_the_conversation_and_takes_a_part() {
     assert_eq!(shown(&["--last=9"], "turn"), json!([1, 2, 3]));
     assert_eq!(shown(&["--turns=1-2"], "turn"), json!([1, 2]));
     assert_eq!(shown(&["--turns=1", "--answers"], "role"), json!(["user", "assistant"]));
+    scratch.refused(&["show", id, "--turns=4"], "no-turn");
     let printed = |flags: &[&str]| {
         String::from_utf8(scratch.run(&[&["show", id], flags].concat()).stdout).unwrap()
     };

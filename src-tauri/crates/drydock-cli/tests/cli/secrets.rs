@@ -388,3 +388,26 @@ fn what_is_out_of_reach_is_named_and_nothing_is_queued() {
     erase_everywhere(&scratch, KEY);
     assert_eq!(holders(&scratch, KEY), NO_FILES);
 }
+
+#[test]
+fn a_document_masks_a_password_where_it_is_repeated_and_a_note_is_looked_through() {
+    let scratch = sample();
+    let token = "Yx81kQm4Tn7Vb2Lc9Rw5Hy3Jd6Fs0Pa8UeGj";
+    add_turn(&scratch, OFFLINE, "Try Wq8zzTop4411x on postgres");
+    add_turn(
+        &scratch,
+        OFFLINE,
+        &format!(r"DB_PASSWORD=Wq8zzTop4411x PG_PASSWORD=postgres ghp\_{token}"),
+    );
+    for (name, turns) in [("all.html", "1-"), ("one.md", "3")] {
+        let file = scratch.folder("out").join(name);
+        scratch.ok(&["export", OFFLINE, "--turns", turns, "-o", text(&file)]);
+        let written = fs::read_to_string(file).unwrap();
+        assert!(written.contains("Try [redacted password] on postgres"), "{written}");
+        assert!(!written.contains(token));
+    }
+    let holders = || column(&scratch.ok(&["secrets", HARMONICS])["secrets"], "sessionIds");
+    assert_eq!(holders().len(), 0);
+    scratch.ok(&["notes", "add", HARMONICS, "DB_PASSWORD=Kk3lmN8opQ2r"]);
+    assert_eq!(holders(), [json!([HARMONICS])]);
+}

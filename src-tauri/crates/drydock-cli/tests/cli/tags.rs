@@ -49,6 +49,9 @@ fn a_tag_comes_back_from_the_trash_and_a_backup_and_is_erased_with_its_session()
     assert_eq!(tagged(&other, "quayside"), [HARMONICS]);
 
     scratch.ok(&["delete", HARMONICS, "--permanent", "--apply"]);
+    for wrong in ["Harmonic constants", "session-sample-harm"] {
+        scratch.refused(&["trash", "purge-backups", wrong, "--apply"], "in-no-backup");
+    }
     for root in [scratch.home(), scratch.folder("own").join("cache")] {
         assert_eq!(files_holding(&root, "quayside"), Vec::<PathBuf>::new());
     }

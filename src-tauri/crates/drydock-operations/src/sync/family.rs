@@ -71,6 +71,7 @@ impl SyncContext<'_> {
                 change.record.folder.seen = hash_of_value(Some(&chosen.folder));
                 match &chosen.unplaced {
                     Some(path) => change.waits = Some(Error::NoPlaceHere { path: path.clone() }),
+                    None if chosen.stays_behind => {}
                     None => change.record.folder.version = holders.newest(|it| &it.folder).version,
                 }
                 folders.insert(id, chosen.folder.clone());

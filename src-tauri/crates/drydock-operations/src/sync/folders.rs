@@ -20,6 +20,8 @@ pub struct ChosenFolder {
     pub is_chosen_only_there: bool,
     /// It has moved to this folder elsewhere, which has no place here yet.
     pub unplaced: Option<String>,
+    /// It has moved elsewhere to a workspace that does not travel, and follows once that does.
+    pub stays_behind: bool,
 }
 
 impl ChosenFolder {
@@ -50,7 +52,8 @@ impl SyncContext<'_> {
         match (&own, &winner.source.place) {
             (None, CopyPlace::Peer(session)) if there.is_empty() => there.push(*session),
             (None, CopyPlace::Here(entry)) if there.is_empty() => {
-                return Ok(entry.cwd().map(|folder| ChosenFolder::at(folder.to_owned())));
+                let folder = entry.cwd().ok_or(Error::SessionDamaged { id: id.to_owned() })?;
+                return Ok(Some(ChosenFolder::at(folder.to_owned())));
             }
             _ => {}
         }
@@ -63,7 +66,9 @@ impl SyncContext<'_> {
         Ok(match (found, own, origin) {
             (_, None, None) if !is_chosen_here && !is_chosen_there => None,
             // There it would get no more turns.
-            (_, Some(own), _) if !is_chosen_here && !is_chosen_there => Some(ChosenFolder::at(own)),
+            (_, Some(own), _) if !is_chosen_here && !is_chosen_there => {
+                Some(ChosenFolder { stays_behind: true, ..ChosenFolder::at(own) })
+            }
             (Some(found), ..) => Some(ChosenFolder {
                 is_chosen_only_there: is_chosen_there && !is_chosen_here,
                 ..found

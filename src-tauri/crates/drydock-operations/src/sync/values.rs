@@ -112,8 +112,9 @@ impl SyncContext<'_> {
     }
 }
 
-/// Two wordings of one note are both kept, and so is a tag that either has.
+/// Two wordings of one note are both kept.
 fn join(notes: &mut SessionNotes, other: SessionNotes) {
+    notes.join_tags(&other);
     for mut note in other.kept {
         if notes.kept.iter().any(|it| it.text == note.text) {
             continue;
@@ -124,9 +125,6 @@ fn join(notes: &mut SessionNotes, other: SessionNotes) {
         if !notes.dropped.contains(&note.gist) {
             notes.kept.push(note);
         }
-    }
-    for tag in &other.tags {
-        notes.add_tag(tag);
     }
     for gist in other.dropped {
         if !notes.gists().any(|known| *known == gist) {

@@ -196,11 +196,23 @@ fn tags_travel_and_those_of_two_computers_are_joined() {
     laptop.ok(&["tag", "add", "review", "session-0"]);
     pair.settle();
     assert_eq!(desktop.row("session-0")["tags"], json!(["review", "发布"]));
-    for tag in ["review", "发布"] {
-        desktop.ok(&["tag", "remove", tag, "session-0"]);
-    }
+    desktop.ok(&["tag", "remove", "review", "session-0"]);
+    laptop.ok(&["tag", "add", "later", "session-0"]);
     pair.settle();
-    assert_eq!(laptop.row("session-0")["tags"], json!([]));
+    assert_eq!(laptop.row("session-0")["tags"], json!(["later", "发布"]));
+}
+
+#[test]
+fn a_move_out_of_the_chosen_workspaces_arrives_once_all_are_chosen() {
+    let pair = TwoComputers::with_sessions(1);
+    let TwoComputers { desktop, laptop, .. } = &pair;
+    laptop.ok(&["vault", "sync", "--only", text(&project(laptop, "app"))]);
+    desktop.ok(&["move", "session-0", "--to", text(&project(desktop, "site")), "--apply"]);
+    sync(desktop);
+    laptop.ok(&["vault", "sync", "--map", &mapping(desktop, laptop, "site")]);
+    assert_eq!(laptop.row("session-0")["cwd"], json!(project(laptop, "app")));
+    laptop.ok(&["vault", "sync", "--all"]);
+    assert_eq!(laptop.row("session-0")["cwd"], json!(project(laptop, "site")));
 }
 
 #[test]

@@ -186,4 +186,11 @@ fn a_session_with_a_damaged_header_is_said_to_wait_and_arrives_once_repaired() {
     desktop.ok(&["repair", "session-new", "--apply"]);
     pair.settle();
     assert_eq!(prompts(laptop, "session-new"), ["First of session-new"]);
+
+    let mut log = laptop.log("session-0");
+    log[20..28].fill(b'X');
+    fs::write(laptop.log_path("session-0"), log).unwrap();
+    desktop.ok(&["rename", "session-0", "Tide tables"]);
+    sync(desktop);
+    assert_eq!(column(&sync(laptop)["waiting"], "reason"), ["session-damaged"]);
 }
