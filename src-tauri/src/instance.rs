@@ -35,12 +35,20 @@ pub fn installed_identifier(identifier: &str) -> &str {
     identifier.split(SEPARATOR).next().unwrap_or(identifier)
 }
 
-/// Takes requests for the window, each with the files to offer there, if any.
+/// What a start of the app asks of the window.
+#[derive(Debug, PartialEq)]
+enum Launch {
+    Window,
+    Files(Vec<PathBuf>),
+    Session { id: String, home: Option<PathBuf> },
+}
+
+/// Takes requests for the window.
 #[derive(Clone)]
-pub struct Launches(Sender<Vec<PathBuf>>);
+pub struct Launches(Sender<Launch>);
 
 /// Holds those requests until the app is set up: they can arrive before.
-pub struct LaunchQueue(Receiver<Vec<PathBuf>>);
+pub struct LaunchQueue(Receiver<Launch>);
 
 pub fn channel() -> (Launches, LaunchQueue) {
     let (sender, receiver) = mpsc::channel();
@@ -61,27 +69,41 @@ impl Launches {
 
     /// For a start with `args`, whose paths are relative to `folder`.
     pub fn add(&self, args: Args, folder: &Path) {
-        if !args.tray || !args.files.is_empty() {
+        if let Some(id) = args.session {
+            let home = args.home.map(|it| if it.starts_with("~") { it } else { folder.join(it) });
+            self.send(Launch::Session { id, home });
+        } else if !args.tray || !args.files.is_empty() {
             self.open(args.files.iter().map(|file| folder.join(file)).collect());
         }
     }
 
     pub fn open(&self, files: Vec<PathBuf>) {
+        self.send(if files.is_empty() { Launch::Window } else { Launch::Files(files) });
+    }
+
+    fn send(&self, launch: Launch) {
         // The inbox is gone only when the app is.
-        let _ = self.0.send(files);
+        let _ = self.0.send(launch);
     }
 }
 
 impl LaunchQueue {
     pub fn serve(self, app: AppHandle) {
         thread::spawn(move || {
-            for paths in self.0 {
-                if paths.is_empty() {
-                    window::bring_up(&app);
-                } else {
-                    let shell = app.state::<Shell>();
-                    shell.grants.add(&paths);
-                    shell.show(ShowRequest::Files { paths });
+            let shell = app.state::<Shell>();
+            for launch in self.0 {
+                match launch {
+                    Launch::Window => window::bring_up(&app),
+                    Launch::Files(paths) => {
+                        shell.grants.add(&paths);
+                        shell.show(ShowRequest::Files { paths });
+                    }
+                    Launch::Session { id, home: None } => shell.show(ShowRequest::Session { id }),
+                    Launch::Session { id, home: Some(home) } => {
+                        let home = shell.env.home_folder(Some(&home));
+                        shell.grants.add([&home]);
+                        shell.show(ShowRequest::SessionOfHome { id, home });
+                    }
                 }
             }
         });
@@ -120,6 +142,9 @@ mod tests {
             launches.add(Args::parse_from(args), Path::new("folder"));
         }
         let requests: Vec<_> = inbox.0.try_iter().collect();
-        assert_eq!(requests, [vec![], vec![Path::new("folder").join("a.zip")]]);
+        assert_eq!(
+            requests,
+            [Launch::Window, Launch::Files(vec![Path::new("folder").join("a.zip")])]
+        );
     }
 }

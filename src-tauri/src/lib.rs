@@ -38,6 +38,9 @@ struct Args {
     /// A DSH home or sessions folder [default: $DSH_HOME, the last one opened, or ~/.dsh]
     #[arg(long, visible_alias = "dsh-home", value_name = "FOLDER")]
     home: Option<PathBuf>,
+    /// Show the session with this whole id
+    #[arg(long, value_name = "ID", conflicts_with = "files")]
+    session: Option<String>,
     /// Start in the tray, without a window, if the desktop has a tray
     #[arg(long)]
     tray: bool,

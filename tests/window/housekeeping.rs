@@ -64,13 +64,14 @@ async fn storage_cleans_and_deletes_its_rows_and_erasing_offers_the_fork() {
     window.click(SIDEBAR, "All sessions").await;
     window.open(scratch.id("tools")).await;
     window.click(MAIN, "More actions").await;
-    window.click(MENU, "Delete with files").await;
+    window.click(MENU, "Related files").await;
+    window.click(DIALOG, "Delete with files").await;
+    window.sees(".related-file label", "tide.py").await;
     window.sees(DIALOG, "write in turn 2").await;
     window.click(DIALOG, "Cancel").await;
 
     window.open(scratch.id("chat")).await;
-    window.click(MAIN, "More actions").await;
-    window.click(MENU, "Delete permanently").await;
+    window.desktop.press("shift+Delete");
     window.click(DIALOG, "Delete permanently").await;
     window.sees(DIALOG, "A fork of it").await;
     window.click(DIALOG, "Erase").await;

@@ -38,3 +38,19 @@ async fn a_file_opened_with_drydock_reaches_the_running_window() {
     window.until("one with another folder runs too", async || starts(&source) == 1).await;
     assert_eq!(starts(&scratch), 1);
 }
+
+#[tokio::test]
+async fn a_session_opened_from_dsh_is_shown_in_its_home() {
+    let (scratch, other) = (Scratch::generated(), Scratch::empty());
+    // A start that names the usual home reaches the window, whichever home that has open.
+    let usual = other.folder("user").join(".dsh");
+    std::os::unix::fs::symlink(scratch.home(), &usual).unwrap();
+    Environment::under(&other.folder("drydock")).remember_home(&other.home()).unwrap();
+    let window = Window::start(&other, None).await;
+    window.sees(SIDEBAR, "DSH ").await;
+
+    let mut second = window.launcher(&other);
+    second.arg("--home").arg(usual).arg(format!("--session={}", scratch.id("chat")));
+    assert!(second.status().unwrap().success());
+    window.sees(TRANSCRIPT, scratch.session("chat")["word"].as_str().unwrap()).await;
+}

@@ -15,6 +15,10 @@ async fn the_link_is_offered_when_dsh_is_in_the_way_and_then_carries_a_message()
 
     window.open(held).await;
     window.sees(MAIN, "Sending a message needs the link").await;
+    window.click(MAIN, "Open in DSH").await;
+    window.sees(TOASTS, "needs one running DSH that has Drydock's link").await;
+    window.click(TOASTS, "Dismiss").await;
+    window.open(held).await;
     window.desktop.press("Delete");
     window.click(TOASTS, "Install the link").await;
     window.sees(TOASTS, "Moved").await;
@@ -34,6 +38,7 @@ async fn the_link_is_offered_when_dsh_is_in_the_way_and_then_carries_a_message()
 
     window.click(SIDEBAR, "Settings").await;
     window.click(DIALOG, "DSH and agents").await;
+    window.sees(DIALOG, "codex mcp add drydock").await;
     window.click(DIALOG, "Add to DSH").await;
     window.click(DIALOG, "Allow changes").await;
     if window.is_the_app() {

@@ -8,6 +8,7 @@ mod browsing;
 mod changing;
 mod chromium;
 mod desktop;
+mod dsh_page;
 mod health;
 mod housekeeping;
 mod import;

@@ -16,7 +16,8 @@ async fn an_export_dropped_where_there_is_no_home_continues_there() {
     let archive = source.folder("out").join("one session.zip");
     let window = Window::on(&source).await;
     window.open(source.id("tools")).await;
-    window.click(MAIN, "Export").await;
+    window.click(MAIN, "More actions").await;
+    window.click(MENU, "Export").await;
     window.sees(DIALOG, "exact copy").await;
     window.click(DIALOG, "Export…").await;
     window.desktop.choose_file("Save", &archive);
@@ -69,7 +70,8 @@ async fn a_document_shows_what_it_masks_before_it_is_saved() {
     let file = scratch.folder("out").join("chat.md");
     let window = Window::on(&scratch).await;
     window.open(scratch.id("chat")).await;
-    window.click(MAIN, "Export").await;
+    window.click(MAIN, "More actions").await;
+    window.click(MENU, "Export").await;
     window.click(DIALOG, "Markdown").await;
     window.sees(DIALOG, "passwords × 1").await;
     window.click(DIALOG, "Export…").await;

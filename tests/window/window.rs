@@ -48,7 +48,6 @@ impl Window {
     pub async fn start(scratch: &Scratch, home: Option<&Path>) -> Self {
         assert!(drydock_testkit::may_go_on_with_dsh(), "the window is tested beside real DSH");
         let (desktop, bus) = (Desktop::start(), Bus::start());
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let args: Vec<_> = home.iter().map(|home| format!("--home={}", home.display())).collect();
         let program = |name: &str| as_user(name, scratch, &desktop, &bus);
         let mut programs = Vec::new();
@@ -63,10 +62,35 @@ impl Window {
             let options = json!({ "binary": APP, "args": args });
             ("WebKitWebDriver", ("webkitgtk:browserOptions".to_owned(), options))
         };
+        Self::drive(driver, options, scratch, programs, (desktop, bus)).await
+    }
+
+    /// Chromium alone, on the page of a running DSH.
+    pub async fn on_dsh_page(scratch: &Scratch, url: &str, language: &str) -> Self {
+        let options = chromium::browser_options(language, &scratch.folder("browser"));
+        let options = ("goog:chromeOptions".to_owned(), options);
+        let screen = (Desktop::start(), Bus::start());
+        let window = Self::drive("chromedriver", options, scratch, Vec::new(), screen).await;
+        window.client.goto(url).await.unwrap();
+        // On a machine with only loopback, DSH's page would wait for a network.
+        let script = "Object.defineProperty(navigator, 'onLine', {value: true}); \
+                      dispatchEvent(new Event('online'))";
+        window.run(script, &[]).await;
+        window
+    }
+
+    async fn drive(
+        driver: &str,
+        options: (String, Value),
+        scratch: &Scratch,
+        mut programs: Vec<ProcessGroup>,
+        (desktop, bus): (Desktop, Bus),
+    ) -> Self {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         // As the app draws for a user without a graphics device, which screenshots cannot take.
         let plain_drawing = ("WEBKIT_DISABLE_COMPOSITING_MODE", "1");
         programs.push(ProcessGroup::spawn(
-            program(driver)
+            as_user(driver, scratch, &desktop, &bus)
                 .envs(std::env::var_os(SCREENSHOTS).is_none().then_some(plain_drawing))
                 .arg(format!("--port={}", address.port()))
                 .env("TAURI_WEBVIEW_AUTOMATION", "true")

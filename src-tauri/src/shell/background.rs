@@ -48,6 +48,11 @@ pub enum ShowRequest {
     Session {
         id: String,
     },
+    /// Drydock was started with this session, of a home that may not be the open one.
+    SessionOfHome {
+        id: String,
+        home: std::path::PathBuf,
+    },
     Backups,
     FailedBackup {
         failure: Failure,

@@ -55,12 +55,22 @@ impl Verdict {
 }
 
 /// A DSH that is using a home. It quits when this is dropped.
-pub struct Running(Process);
+pub struct Running {
+    process: Process,
+    first_line: String,
+}
 
 impl Running {
     pub(crate) fn start(mut process: Process) -> Self {
-        assert!(process.read_line().is_some(), "DSH did not start: {}", process.wait().errors);
-        Self(process)
+        match process.read_line() {
+            Some(first_line) => Self { process, first_line },
+            None => panic!("DSH did not start: {}", process.wait().errors),
+        }
+    }
+
+    /// The address of the page of `dsh-host web`, with its token.
+    pub fn url(&self) -> String {
+        self.first_line.parse::<Value>().unwrap()["url"].as_str().unwrap().to_owned()
     }
 
     /// Sends one request to `dsh-host web`, and returns its value.
@@ -74,8 +84,8 @@ impl Running {
 
     /// Like `ask`, for a request that DSH or the model may refuse.
     pub fn try_ask(&mut self, request: &Value) -> Result<Value, Value> {
-        self.0.write_line(&request.to_string());
-        let mut answer: Value = serde_json::from_str(&self.0.read_line().unwrap()).unwrap();
+        self.process.write_line(&request.to_string());
+        let mut answer: Value = serde_json::from_str(&self.process.read_line().unwrap()).unwrap();
         if !answer["error"].is_null() {
             return Err(answer["error"].take());
         }
@@ -95,6 +105,6 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        eprint!("{}", self.0.wait().errors);
+        eprint!("{}", self.process.wait().errors);
     }
 }

@@ -4,7 +4,7 @@ import type { Progress } from "./generated/Progress";
 import { call } from "./shell";
 
 export type JobKind =
-  Action | "export" | "backup" | "verify" | "link" | "scan" | "discover" | "preview";
+  Action | "export" | "backup" | "verify" | "link" | "open" | "scan" | "discover" | "preview";
 
 export interface Job {
   id: number;

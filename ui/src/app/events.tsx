@@ -7,6 +7,7 @@ import { showDialog } from "@/components/Dialog";
 import { showFailure } from "@/components/toasts";
 import { AboutDialog } from "@/features/about/AboutDialog";
 import { refreshBackups } from "@/features/backups/queries";
+import { openHome } from "@/features/home/open";
 import { importFiles } from "@/features/import/bring";
 import { useFilesHover } from "@/features/import/DropHint";
 import { noteSync } from "@/features/sync/actions";
@@ -41,9 +42,12 @@ export async function showWaitingPlace() {
   const place = await call("take_show_request", {});
   if (!place) return undefined;
   // What follows needs to know which home is open.
-  await queryClient.ensureQueryData(startupQuery);
+  const startup = await queryClient.ensureQueryData(startupQuery);
   switch (place.kind) {
     case "session":
+      return openSession(place.id);
+    case "session-of-home":
+      if (startup.home?.path !== place.home) await openHome(place.home);
       return openSession(place.id);
     case "backups":
       return showScreen("backups");

@@ -117,6 +117,11 @@ impl Environment {
         }
     }
 
+    /// Where the window's program should be: beside the command.
+    pub fn app(&self) -> PathBuf {
+        self.command.with_file_name(format!("drydock-app{}", std::env::consts::EXE_SUFFIX))
+    }
+
     pub fn now(&self) -> Timestamp {
         (self.clock)()
     }

@@ -1,5 +1,6 @@
 //! `export`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
@@ -29,7 +30,7 @@ pub struct ExportArgs {
     /// Every session
     #[arg(long)]
     all: bool,
-    /// The file to write or replace
+    /// The file to write or replace, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// compact: the conversation only. compressed: long tool text and reasoning are cut [default: full, or compact with --turns]
@@ -41,7 +42,7 @@ pub struct ExportArgs {
     /// Only this message, by the id that `show` prints. Not for a ZIP
     #[arg(long, value_name = "MESSAGE", conflicts_with_all = ["workspace", "all", "turns"])]
     message: Option<String>,
-    /// A ZIP is an exact copy, to import. The others are for reading, and have their secrets masked [default: by the ending of FILE, or else zip]
+    /// A ZIP is an exact copy, to import. The others are for reading, and have their secrets masked [default: by the ending of FILE, markdown for -, or else zip]
     #[arg(long, value_enum)]
     format: Option<FormatArg>,
     /// Add the files of the sessions' projects to a ZIP
@@ -78,6 +79,10 @@ enum FormatArg {
 }
 
 impl ExportArgs {
+    fn is_printed(&self) -> bool {
+        self.output.as_os_str() == "-"
+    }
+
     fn format(&self) -> FormatArg {
         let ending = self.output.extension().unwrap_or_default().to_ascii_lowercase();
         self.format.unwrap_or(match ending.to_str() {
@@ -86,13 +91,19 @@ impl ExportArgs {
             Some("txt") => FormatArg::Text,
             Some("json") => FormatArg::Json,
             Some("jsonl") => FormatArg::Jsonl,
+            _ if self.is_printed() => FormatArg::Markdown,
             _ => FormatArg::Zip,
         })
     }
 
     /// A flag that the format cannot honour must not pass as if it had been.
-    pub fn misuse(&self) -> Option<&'static str> {
+    pub fn misuse(&self, is_json: bool) -> Option<&'static str> {
+        let prints = self.is_printed() && !self.dry_run;
         match self.format() {
+            _ if prints && is_json => Some("--json and -o - cannot share standard output"),
+            FormatArg::Zip if prints && io::stdout().is_terminal() => {
+                Some("a terminal cannot show a ZIP: redirect it, or give another --format")
+            }
             FormatArg::Zip if self.redaction.masking() == Masking::SecretsAndPersonal => {
                 Some("a ZIP is never masked: give --redact-personal another --format")
             }
@@ -137,7 +148,7 @@ impl ExportArgs {
 
 impl CommandContext {
     pub fn export(&self, export: ExportArgs) -> Result<()> {
-        let options = export.options();
+        let (options, is_printed) = (export.options(), export.is_printed() && !export.dry_run);
         let selection = match export.workspace {
             Some(path) => Selection::Workspace { path },
             None if export.all => Selection::All,
@@ -163,6 +174,12 @@ impl CommandContext {
                 compressed = compressed
             );
             (json!(preview), verdict, preview.contents)
+        } else if is_printed {
+            let (file, contents) = self.drydock.export_to_read(&selection, &options, &self.job)?;
+            if !self.out.copy(file) {
+                return Ok(());
+            }
+            (json!({}), say!("cli.export.printed", what = amount(&contents)), contents)
         } else {
             let done = self.drydock.export(&selection, &options, &export.output, &self.job)?;
             let (what, path) = (amount(&done.contents), done.path.to_string_lossy());
@@ -176,7 +193,12 @@ impl CommandContext {
         });
         let exact = (options.format == api::Format::Zip).then(|| say!("cli.export.exact"));
         let files = contents.files.iter().flat_map(describe_files);
-        self.out.answer(&answer, || files.chain(masked).chain([verdict]).chain(exact));
+        let lines = files.chain(masked).chain([verdict]).chain(exact);
+        if is_printed {
+            lines.for_each(|line| self.out.message(&line));
+        } else {
+            self.out.answer(&answer, || lines);
+        }
         Ok(())
     }
 }

@@ -1,18 +1,21 @@
 //! The commands that work with a running DSH.
 
 use clap::{Args, Subcommand};
-use drydock_core::MAX_WAIT_SECONDS;
-use drydock_core::api::{LinkStatus, ReplyStatus, Result, Sender};
+use drydock_core::api::{Language, LinkChange, LinkStatus, ReplyStatus, Result, Sender};
+use drydock_core::{Drydock, MAX_WAIT_SECONDS};
+use serde_json::json;
 
 use crate::CommandContext;
 use crate::language::{join_sentences, say, variant};
-use crate::output::inert;
+use crate::output::{Output, inert};
 
 #[derive(Subcommand)]
 pub enum DshCommand {
     /// Manage the plugin that lets Drydock make changes while DSH is running
     #[command(subcommand)]
     Link(LinkCommand),
+    /// Show a session in the page of a running DSH. Needs the link
+    Open { id: String },
     /// Send a message to a session in a running DSH, and print a request id. Needs the link
     Send {
         id: String,
@@ -42,6 +45,42 @@ pub enum LinkCommand {
     Status,
     /// Remove it
     Uninstall,
+    /// Make a change for the link, which runs this for DSH's menu
+    Run(RunArgs),
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Answer in Chinese
+    #[arg(long)]
+    chinese: bool,
+    #[command(subcommand)]
+    change: ChangeArg,
+}
+
+#[derive(Subcommand)]
+enum ChangeArg {
+    /// Move the session with this whole id to the trash
+    Trash { id: String },
+    /// Archive the session with this whole id
+    Archive { id: String },
+    /// Undo an operation
+    Undo { operation: u64 },
+}
+
+/// `drydock` must take only whole ids, since the id comes from a page.
+pub fn run_for_link(drydock: &Drydock, options: &RunArgs, out: &Output) {
+    let change = match &options.change {
+        ChangeArg::Trash { id } => LinkChange::Trash { id: id.clone() },
+        ChangeArg::Archive { id } => LinkChange::Archive { id: id.clone() },
+        ChangeArg::Undo { operation } => LinkChange::Undo { operation: *operation },
+    };
+    let language = if options.chinese { Language::Zh } else { Language::En };
+    let report = drydock.change_for_link(change, language, &out.job());
+    if !report.done {
+        out.mark_failed();
+    }
+    out.answer(&report, || [report.text.clone()]);
 }
 
 #[derive(Args)]
@@ -66,8 +105,14 @@ impl CommandContext {
                     LinkCommand::Install => drydock.install_link(job),
                     LinkCommand::Status => drydock.link_status(job),
                     LinkCommand::Uninstall => drydock.uninstall_link(job),
+                    // It has been run.
+                    LinkCommand::Run(_) => return Ok(()),
                 }?;
                 self.out.answer(&status, || describe(&status));
+            }
+            DshCommand::Open { id } => {
+                let id = drydock.open_in_dsh(&id, job)?;
+                self.out.answer(&json!({"sessionId": id}), || [say!("link.opened")]);
             }
             DshCommand::Send { id, text, from } => {
                 let sent = drydock.send(&from.sender(), &id, &text, job)?;

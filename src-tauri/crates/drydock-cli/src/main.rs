@@ -37,6 +37,7 @@ use serde_json::json;
 use self::arguments::{Command, CommandLine};
 use self::backups::BackupCommand;
 use self::language::{messages, say};
+use self::link::{DshCommand, LinkCommand};
 use self::output::Output;
 
 /// Reading logs is mostly small allocations, and glibc's heap grows with each ZIP entry inflated.
@@ -80,7 +81,7 @@ fn main() -> ExitCode {
 /// What clap cannot say by itself.
 fn check_usage(arguments: CommandLine) -> Result<CommandLine, clap::Error> {
     match &arguments.command {
-        Command::Export(export) if let Some(misuse) = export.misuse() => {
+        Command::Export(export) if let Some(misuse) = export.misuse(arguments.json) => {
             Err(CommandLine::command().error(clap::error::ErrorKind::ArgumentConflict, misuse))
         }
         _ => Ok(arguments),
@@ -105,6 +106,9 @@ fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
         Command::Backups(BackupCommand::Verify { paths }) => backups::verify(&env, paths, out),
         Command::Mcp { setup: None } => {
             mcp::serve(Drydock::open(env, &home)?.taking_id_prefixes())?
+        }
+        Command::Link(DshCommand::Link(LinkCommand::Run(options))) => {
+            link::run_for_link(&Drydock::open(env, &home)?, options, out);
         }
         command => {
             // These are for when the home is gone.

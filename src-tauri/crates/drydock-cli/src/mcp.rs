@@ -24,6 +24,8 @@ pub enum McpSetup {
     Install,
     /// Say whether DSH starts it, and what the tools may do
     Status,
+    /// Print the lines that add it to Claude Code and to Codex
+    Clients,
     /// Take it out of DSH again
     Uninstall,
     /// Turn on the tools that change things, or those that send messages
@@ -52,6 +54,12 @@ impl CommandContext {
         let access = match command {
             McpSetup::Install => self.drydock.register_with_dsh(true)?,
             McpSetup::Status => self.drydock.agent_access(),
+            McpSetup::Clients => {
+                let clients = self.drydock.mcp_setup_lines();
+                let lines = || clients.iter().map(|client| client.line.clone());
+                self.out.answer(&serde_json::json!({"clients": clients}), lines);
+                return Ok(());
+            }
             McpSetup::Uninstall => self.drydock.register_with_dsh(false)?,
             McpSetup::Allow { permission } => self.drydock.allow_agents(permission.into(), true)?,
             McpSetup::Deny { permission } => self.drydock.allow_agents(permission.into(), false)?,

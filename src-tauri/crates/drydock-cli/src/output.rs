@@ -87,6 +87,11 @@ impl Output {
         self.print(|mut out| out.write_all(text.as_bytes()))
     }
 
+    /// Prints all of `file`, which need not be text.
+    pub fn copy(&self, mut file: impl io::Read) -> bool {
+        self.print(|mut out| io::copy(&mut file, &mut out).and_then(|_| out.flush()))
+    }
+
     fn print(&self, write: impl FnOnce(io::Stdout) -> io::Result<()>) -> bool {
         if !self.progress.is_finished() {
             self.progress.finish_and_clear();

@@ -18,6 +18,9 @@ pub struct ShowArgs {
     /// Print its v4 events as JSON lines instead
     #[arg(long, conflicts_with = "PartArgs")]
     events: bool,
+    /// Mask the secrets and your home folder in the events, for a bug report
+    #[arg(long, requires = "events")]
+    redact: bool,
     /// Print only the start of each turn's prompt
     #[arg(long, conflicts_with_all = ["events", "PartArgs"])]
     outline: bool,
@@ -73,7 +76,7 @@ impl CommandContext {
 
     pub fn show(&self, options: &ShowArgs) -> Result<()> {
         match options {
-            ShowArgs { id, events: true, .. } => self.events(id),
+            ShowArgs { id, events: true, redact, .. } => self.events(id, *redact),
             ShowArgs { id, outline: true, .. } => self.outline(id),
             ShowArgs { id, part, .. } => self.show_in(&self.drydock, id, part),
         }
@@ -120,9 +123,14 @@ impl CommandContext {
         Ok(())
     }
 
-    fn events(&self, id: &str) -> Result<()> {
+    fn events(&self, id: &str, is_masked: bool) -> Result<()> {
         self.session_to_read(&self.drydock, id)?;
-        self.drydock.catalogue.events(id, |event| self.out.line(event))
+        let print = |event: &str| self.out.line(event);
+        if is_masked {
+            self.drydock.masked_events(id, print)
+        } else {
+            self.drydock.catalogue.events(id, print)
+        }
     }
 
     fn outline(&self, id: &str) -> Result<()> {

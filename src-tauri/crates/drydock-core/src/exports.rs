@@ -1,9 +1,10 @@
 //! Writes sessions or notes to a file that the user names.
 
+use std::fs::File;
 use std::path::Path;
 
 use drydock_base::api::{
-    ExportOptions, ExportPreview, Exported, ExportedText, Job, Result, Selection,
+    ExportContents, ExportOptions, ExportPreview, Exported, ExportedText, Job, Result, Selection,
 };
 use drydock_catalogue::HomeView;
 use drydock_transfer::Exporter;
@@ -35,6 +36,22 @@ impl Drydock {
         job: &Job,
     ) -> Result<Exported> {
         self.exporter(&*self.catalogue.view(job)?).export(selection, options, to, job)
+    }
+
+    /// The complete export in a file without a name, to be read from its start.
+    pub fn export_to_read(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<(File, ExportContents)> {
+        self.exporter(&*self.catalogue.view(job)?).export_to_read(selection, options, job)
+    }
+
+    /// Gives `visit` each v4 event as a masked line of JSON, until it returns false.
+    pub fn masked_events(&self, id: &str, visit: impl FnMut(&str) -> bool) -> Result<()> {
+        let (view, session) = self.catalogue.find(id)?;
+        self.exporter(&view).masked_events(&session, visit)
     }
 
     /// A document as text, for the clipboard or an image.

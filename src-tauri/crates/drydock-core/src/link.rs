@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use drydock_base::api::{Error, Job, LinkStatus, Result};
+use drydock_base::Messages;
+use drydock_base::api::{Error, Job, Language, LinkStatus, Result};
 use drydock_catalogue::DshPresence;
 use drydock_journal::HomeLock;
-use dsh_home::link::Installed;
+use dsh_home::link::{Installed, LinkSettings};
+use serde_json::{Value, json};
 
 use crate::Drydock;
 
@@ -22,17 +24,32 @@ impl Drydock {
         let installed = self.home.installed_link();
         LinkStatus {
             installed: installed != Installed::No,
-            outdated: installed == Installed::Outdated,
+            outdated: match installed {
+                Installed::No => false,
+                Installed::Outdated => true,
+                Installed::Current => self.has_moved_since_install(),
+            },
             connected: presence.hosts().next().is_some(),
             limit: presence.limit(),
         }
+    }
+
+    /// Whether the link names a command that is gone, and installing it again would mend that.
+    fn has_moved_since_install(&self) -> bool {
+        !self.home.command_of_link().is_some_and(|it| it.is_file()) && self.env.command.is_file()
     }
 
     /// Installs or upgrades it. If DSH is running, waits for it to answer and replays the queue.
     pub fn install_link(&self, job: &Job) -> Result<LinkStatus> {
         let is_upgrade = self.home.installed_link() == Installed::Outdated;
         let old = if is_upgrade { self.home.links() } else { Vec::new() };
-        self.lock_to_edit_patch().and_then(|_lock| Ok(self.home.install_link()?))?;
+        let settings = LinkSettings {
+            command: &self.env.command,
+            app: &self.env.app(),
+            own_dir: self.env.own_dir.as_deref(),
+            words: json!({"en": page_words(Language::En), "zh": page_words(Language::Zh)}),
+        };
+        self.lock_to_edit_patch().and_then(|_lock| Ok(self.home.install_link(&settings)?))?;
         if !self.catalogue.view(job)?.presence.processes.is_empty() {
             let is_new = |link: &_| !old.iter().any(|old| old.is_same_as(link));
             wait_until(job, || self.home.links().iter().any(is_new))?;
@@ -53,6 +70,17 @@ impl Drydock {
         }
         self.journal.wait_for_lock()
     }
+}
+
+/// What the link shows in DSH's page.
+fn page_words(language: Language) -> Value {
+    let messages = Messages::of(language);
+    json!({
+        "open": messages.text("dshPage.open"),
+        "trash": messages.text("dshPage.trash"),
+        "undo": messages.text("common.undo"),
+        "failed": messages.text("dshPage.failed"),
+    })
 }
 
 /// Giving up is no error: the status then says how things stand.

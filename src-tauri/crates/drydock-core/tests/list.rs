@@ -191,10 +191,7 @@ fn a_change_is_blocked_only_if_the_planner_would_refuse_every_session() {
         assert_eq!(preview.is_ok_and(|it| !it.effect.sessions.is_empty()), obstacle.is_none());
     }
     use SessionChange::*;
-    assert_eq!(
-        summary(&["pinned"]).offered,
-        [Salvage, Compact, Move, Rename, Unpin, Archive, Tag, Delete]
-    );
+    assert_eq!(summary(&["pinned"]).offered, [Compact, Move, Rename, Unpin, Archive, Tag, Delete]);
     assert_eq!(
         summary(&["pinned", "archived"]).offered,
         [Compact, Move, Pin, Unpin, Archive, Unarchive, Tag, Delete]

@@ -1,4 +1,4 @@
-//! Runs the window's main journeys with the engine of Windows.
+//! Runs the window's main journeys with the engine of Windows, and the link in DSH's own page.
 
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
@@ -31,5 +31,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test --locked --workspace --test window -- {JOURNEYS...}")
         .env("DRYDOCK_TEST_CHROMIUM", "1")
         .run()?;
+    // The other runs have no Chromium, and pass these over.
+    cmd!(sh, "cargo test --locked --workspace --test window -- --ignored dsh_page::").run()?;
     Ok(())
 }

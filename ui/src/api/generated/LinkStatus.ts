@@ -3,7 +3,7 @@ import type { LinkLimit } from "./LinkLimit";
 
 export type LinkStatus = { installed: boolean, 
 /**
- * Another release of Drydock installed it. Installing it again upgrades it.
+ * Another release of Drydock installed it, or one that has moved since. Installing it again upgrades it.
  */
 outdated: boolean, 
 /**

@@ -5,4 +5,4 @@ import type { MenuCommand } from "./MenuCommand";
 /**
  * Something for the window to show.
  */
-export type ShowRequest = { "kind": "session", id: string, } | { "kind": "backups" } | { "kind": "failed-backup", failure: Failure, } | { "kind": "quit", pending: number, } | { "kind": "files", paths: Array<string>, } | { "kind": "menu", command: MenuCommand, } | { "kind": "about", version: string, log: string, };
+export type ShowRequest = { "kind": "session", id: string, } | { "kind": "session-of-home", id: string, home: string, } | { "kind": "backups" } | { "kind": "failed-backup", failure: Failure, } | { "kind": "quit", pending: number, } | { "kind": "files", paths: Array<string>, } | { "kind": "menu", command: MenuCommand, } | { "kind": "about", version: string, log: string, };

@@ -16,7 +16,6 @@ export function ActionButton({ name, chosen, tone }: Props) {
   return (
     <Button
       tone={tone}
-      data-action={name}
       blocked={whyBlocked(name, chosen.summary)}
       onClick={() => runAction(name, chosen.selection)}
     >

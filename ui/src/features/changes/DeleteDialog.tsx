@@ -7,6 +7,7 @@ import { glance } from "@/api/previews";
 import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
 import { Badge } from "@/components/Badge";
+import { Button } from "@/components/Button";
 import { Checkbox } from "@/components/Checkbox";
 import { Dialog, showDialog } from "@/components/Dialog";
 import { Notice } from "@/components/Notice";
@@ -44,10 +45,23 @@ export function DeleteDialog({ ids }: { ids: string[] }) {
   );
 }
 
-export function RelatedDialog({ ids }: { ids: string[] }) {
+function useRelatedFiles(ids: string[]) {
+  return useQuery({
+    queryKey: [...HOME, "related", ids],
+    queryFn: ({ signal }) => runJob("scan", (job) => call("related_files", { ids, job }), signal),
+    gcTime: 0,
+  });
+}
+
+export function RelatedDialog(props: { ids: string[]; deleteWithFiles: () => unknown }) {
+  const { ids, deleteWithFiles } = props;
   const { t } = useTranslation();
+  const hasDeletable = useRelatedFiles(ids).data?.some(({ hindrance }) => hindrance === null);
+  const offer = hasDeletable ? (
+    <Button onClick={deleteWithFiles}>{t("action.delete-with-files")}…</Button>
+  ) : undefined;
   return (
-    <Dialog title={t("action.related")} lead={t("related.lead")} size="wide">
+    <Dialog title={t("action.related")} lead={t("related.lead")} size="wide" confirm={offer}>
       <RelatedFiles ids={ids} />
     </Dialog>
   );
@@ -61,11 +75,7 @@ interface Props {
 
 function RelatedFiles({ ids, ticks, tick }: Props) {
   const { t } = useTranslation();
-  const query = useQuery({
-    queryKey: [...HOME, "related", ids],
-    queryFn: ({ signal }) => runJob("scan", (job) => call("related_files", { ids, job }), signal),
-    gcTime: 0,
-  });
+  const query = useRelatedFiles(ids);
   if (query.isError) return <Failed error={query.error} retry={query.refetch} />;
   if (query.isPending) return <Loading />;
   if (query.data.length === 0) return <Notice>{t("related.none")}</Notice>;

@@ -6,6 +6,7 @@ import {
   CircleArrowUp,
   Clock,
   Copy,
+  ExternalLink,
   Files,
   FileX,
   FolderInput,
@@ -37,6 +38,7 @@ import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { linkOffer } from "@/features/link/install";
+import { openInDsh } from "@/features/link/openInDsh";
 import { ContextDialog } from "@/features/messages/ContextDialog";
 import { TagDialog } from "@/features/tags/TagDialog";
 import { showVersions } from "@/features/versions/VersionsDialog";
@@ -63,6 +65,8 @@ interface SessionAction {
   /** It opens a dialog first. */
   asks?: boolean;
   danger?: boolean;
+  /** Only the palette lists it. It also has a place where it applies. */
+  rare?: boolean;
 }
 
 /** For a dialog that shows more of its sessions than their ids. */
@@ -74,6 +78,11 @@ function withRows(run: (sessions: Session[], first: Session) => unknown) {
 }
 
 const ACTIONS = {
+  "open-in-dsh": {
+    icon: ExternalLink,
+    single: true,
+    run: (_, id) => openInDsh(id),
+  },
   repair: {
     icon: Wrench,
     change: "repair",
@@ -180,11 +189,15 @@ const ACTIONS = {
     icon: FileX,
     change: "delete",
     asks: true,
+    rare: true,
     run: (ids) => showDialog(<DeleteDialog ids={ids} />),
   },
   related: {
     icon: Files,
-    run: (ids) => showDialog(<RelatedDialog ids={ids} />),
+    run: (ids) => {
+      const deleteWithFiles = (): unknown => runAction("delete-with-files", byIds(ids));
+      showDialog(<RelatedDialog ids={ids} deleteWithFiles={deleteWithFiles} />);
+    },
   },
   context: {
     icon: Gauge,
@@ -207,6 +220,7 @@ const ACTIONS = {
     change: "delete",
     asks: true,
     danger: true,
+    rare: true,
     run: (ids) => showDialog(<EraseDialog request={{ action: "delete-permanently", ids }} />),
   },
 } satisfies Record<string, SessionAction>;
@@ -214,10 +228,11 @@ const ACTIONS = {
 export type ActionName = keyof typeof ACTIONS;
 
 const MENU: ActionName[][] = [
-  ["repair", "upgrade"],
+  ["open-in-dsh"],
+  ["repair", "salvage", "upgrade"],
   ["export", "move", "rename", "tag", "pin", "unpin", "archive", "unarchive"],
   ["context", "versions", "notes", "related", "copy-mention", "copy-id", "reveal"],
-  ["compact", "salvage", "delete", "delete-with-files", "delete-permanently"],
+  ["compact", "delete", "delete-with-files", "delete-permanently"],
 ];
 
 function obstacleTo(
@@ -240,7 +255,7 @@ export function whyBlocked(
 }
 
 /** Asks the core anew, since what the window shows may be of the selection before. */
-export async function runAction(name: ActionName, selection: ListQuery) {
+export async function runAction(name: ActionName, selection: ListQuery): Promise<void> {
   const { run }: SessionAction = ACTIONS[name];
   const [ids, summary] = await Promise.all([fetchIds(selection), call("summarise", { selection })]);
   const go = () => ids[0] && run(ids, ids[0]);
@@ -250,10 +265,12 @@ export async function runAction(name: ActionName, selection: ListQuery) {
   else showToast({ message: t("link.held"), hint: t("link.offer"), actions: linkOffer(go) });
 }
 
-export function actionMenu({ selection, summary, isCurrent }: Chosen): MenuItem[][] {
+export function actionMenu(chosen: Chosen, { withRare = false } = {}): MenuItem[][] {
+  const { selection, summary, isCurrent } = chosen;
   if (!isCurrent || !summary?.count) return [];
   const item = (name: ActionName): MenuItem[] => {
-    const { icon, change, single, asks, danger }: SessionAction = ACTIONS[name];
+    const { icon, change, single, asks, danger, rare }: SessionAction = ACTIONS[name];
+    if (rare && !withRare) return [];
     if ((single && summary.count > 1) || (change && !summary.offered.includes(change))) return [];
     const label = t(`action.${name}`) + (asks ? "…" : "");
     const blocked = whyBlocked(name, summary);

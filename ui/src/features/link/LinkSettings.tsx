@@ -9,6 +9,7 @@ import { Button } from "@/components/Button";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { InstallButton, useLinkState } from "./InstallButton";
 import { describeLink, uninstallLink } from "./install";
+import { OtherClients } from "./OtherClients";
 
 const PERMISSIONS: Permission[] = ["change", "send"];
 
@@ -67,6 +68,7 @@ export function LinkSettings() {
             </label>
           </div>
         ))}
+        <OtherClients />
       </section>
     </>
   );

@@ -86,14 +86,13 @@ function Header({ session, details }: { session: Session; details: Details | und
           )}
         </p>
       </div>
-      <ActionButton name="copy-mention" chosen={chosen} />
       <Button
         blocked={session.turns === 0 ? t("transcript.empty") : undefined}
         onClick={() => shareTurns(session.id, 1)}
       >
         {t("sharing.button")}
       </Button>
-      <ActionButton name="export" chosen={chosen} tone="primary" />
+      <ActionButton name="open-in-dsh" chosen={chosen} tone="primary" />
       <IconButton
         icon={Info}
         label={t("common.details")}

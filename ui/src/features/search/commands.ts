@@ -91,7 +91,7 @@ export function useChosenForCommands(): Chosen {
 export function commands(chosen: Chosen): Command[] {
   const find = { label: t("search.find.label"), icon: Search, run: findHere };
   const key = (letter: string) => `${COMMAND_KEY} ${letter}`;
-  const actions = actionMenu(chosen)
+  const actions = actionMenu(chosen, { withRare: true })
     .flat()
     .map((item) => ({
       ...item,

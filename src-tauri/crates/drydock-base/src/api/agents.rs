@@ -21,6 +21,14 @@ pub struct AgentAccess {
     pub allowed: Vec<Permission>,
 }
 
+/// The line for a terminal that adds Drydock's MCP server to another tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[ts(export)]
+pub struct McpSetupLine {
+    pub client: String,
+    pub line: String,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tool {
     pub name: String,

@@ -129,6 +129,7 @@ pub enum Notice {
     NewWorkspace { path: String },
     NeedsNewerDsh { release: String },
     ScheduledTask { session: String },
+    ArchivedAfterTurn { session: String },
     ScheduleFollows { count: u32 },
     WorktreeAtRisk { session: String, path: String },
     HasNewerRecords { session: String },

@@ -72,6 +72,12 @@ pub enum Error {
 
     LinkNeeded,
     LinkFailed { detail: String },
+    LinkOutdated,
+    LinkSilent,
+    DshStopped,
+    NoDshPage,
+    OpenArchived { id: String },
+    PageRefused { id: String },
     HomeUnknown { path: String },
     PatchNotEditable { path: String, detail: String },
     BadMessage { limit: u32 },

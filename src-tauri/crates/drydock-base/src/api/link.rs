@@ -10,7 +10,7 @@ use ts_rs::TS;
 #[ts(export)]
 pub struct LinkStatus {
     pub installed: bool,
-    /// Another release of Drydock installed it. Installing it again upgrades it.
+    /// Another release of Drydock installed it, or one that has moved since. Installing it again upgrades it.
     pub outdated: bool,
     /// A running DSH answers through it.
     pub connected: bool,
@@ -80,4 +80,21 @@ pub struct Reply {
 pub enum ReplyStatus {
     Running,
     Done,
+}
+
+/// A change that the link has Drydock make: for DSH's menu, or after an agent's turn.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum LinkChange {
+    Trash { id: String },
+    Archive { id: String },
+    Undo { operation: u64 },
+}
+
+/// How a [`LinkChange`] went, for DSH's page to show.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct LinkChangeReport {
+    pub done: bool,
+    pub text: String,
+    /// What to undo, if anything was changed or queued.
+    pub operation: Option<u64>,
 }

@@ -48,7 +48,8 @@ fn is_offered(change: SessionChange, session: &Session, selected: usize) -> bool
     match change {
         Repair => session.repairable,
         Upgrade => session.format_age == FormatAge::Old,
-        Salvage | Rename => selected == 1,
+        Salvage => selected == 1 && (session.trouble.is_some() || session.needs_repair),
+        Rename => selected == 1,
         Pin => !session.pinned,
         Unpin => session.pinned,
         Archive => !session.archived,

@@ -110,6 +110,34 @@ fn every_operation_shows_in_the_sidebar_and_survives_a_pin_and_a_restart() {
 }
 
 #[test]
+fn opening_in_dsh_says_what_is_in_the_way() {
+    let scratch = Scratch::generated();
+    let id = scratch.id("chat");
+    scratch.refused(&["open", id], "link-needed");
+    scratch.refused(&["open", scratch.id("archived")], "open-archived");
+    scratch.ok(&["link", "install"]);
+    needs_dsh!();
+    scratch.refused(&["open", id], "dsh-stopped");
+    let _dsh = scratch.web();
+    scratch.refused(&["open", id], "no-dsh-page");
+}
+
+#[test]
+fn the_link_deletes_only_by_a_whole_id() {
+    let scratch = Scratch::generated();
+    let (id, logs) = (scratch.id("chat"), scratch.logs());
+    for partial in ["latest", &id[..id.len() - 1]] {
+        assert!(!scratch.run(&["link", "run", "trash", partial]).status.success());
+    }
+    assert!(scratch.logs() == logs);
+    let report = scratch.ok(&["link", "run", "--chinese", "trash", id]);
+    assert_eq!(report["text"], "已移到 Drydock 的回收站");
+    assert!(scratch.row(id).is_null());
+    scratch.ok(&["link", "run", "undo", &report["operation"].to_string()]);
+    assert!(scratch.logs() == logs);
+}
+
+#[test]
 fn old_logs_are_upgraded_and_moved_under_a_linked_dsh() {
     let (scratch, mut ids) = (Scratch::generated_by(RELEASES[2]), Vec::new());
     needs_dsh!();
@@ -153,14 +181,19 @@ fn it_is_installed_upgraded_and_removed_with_no_restart_and_no_trace() {
         json!([image["title"], image["cwd"]])
     );
 
-    // As an earlier release would have left it.
+    // As an earlier release would have left it: one file.
     let installed = fs::read_to_string(&patch).unwrap();
     let edition = &installed[installed.find("id: drydock-link-").unwrap() + 4..][..21];
-    let plugin = |edition| scratch.home().join(format!("drydock/{edition}.mjs"));
+    let own_file = |name: &str| scratch.home().join("drydock").join(name);
     let record = || drydock_testkit::files_under(&scratch.home().join("drydock/run"));
     let first = record();
-    fs::rename(plugin(edition), plugin("drydock-link-earlier")).unwrap();
-    fs::write(&patch, installed.replace(edition, "drydock-link-earlier")).unwrap();
+    fs::rename(own_file(edition), own_file("drydock-link-code")).unwrap();
+    let code = r#"export * from "./drydock-link-code/plugin.mjs";"#;
+    fs::write(own_file("drydock-link-earlier.mjs"), code).unwrap();
+    let row = &installed
+        [installed.find("{id: drydock-link-").unwrap()..installed.find("\"}]").unwrap() + 2];
+    let earlier = "{id: drydock-link-earlier, name: ./drydock/drydock-link-earlier.mjs}";
+    fs::write(&patch, installed.replace(row, earlier)).unwrap();
     dsh.ask_until(&json!({"op": "page"}), |_| record().len() == 1 && record() != first);
     assert_eq!(scratch.ok(&["link", "status"])["outdated"], true);
     let upgraded = scratch.ok(&["link", "install"]);
@@ -169,7 +202,9 @@ fn it_is_installed_upgraded_and_removed_with_no_restart_and_no_trace() {
 
     assert_eq!(scratch.ok(&["link", "uninstall"])["connected"], false);
     assert_eq!(fs::read_to_string(&patch).unwrap(), own);
-    assert!(!plugin(edition).exists() && !plugin("drydock-link-earlier").exists());
+    for name in [edition, "drydock-link-code", "drydock-link-earlier.mjs"] {
+        assert!(!own_file(name).exists(), "{name}");
+    }
     fs::remove_file(&patch).unwrap();
     assert_eq!(scratch.ok(&["link", "install"])["connected"], true);
     assert_eq!(scratch.ok(&["link", "uninstall"])["connected"], false);

@@ -32,6 +32,7 @@ mod newer_dsh;
 mod notes;
 mod old_formats;
 mod open_files;
+mod printing;
 mod read_only_homes;
 mod repairing;
 mod restoring;

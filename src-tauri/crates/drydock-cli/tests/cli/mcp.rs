@@ -284,6 +284,12 @@ fn the_agent_of_a_real_dsh_uses_the_tools_as_its_own_session() {
     assert_eq!(agent_calls(&mut dsh, own, "wait", wait.clone())["text"], "Noted.");
     assert_eq!(agent_calls(&mut dsh, third, "wait", wait)["error"]["code"], "not-the-sender");
 
+    let archived = agent_calls(&mut dsh, own, "archive", json!({}));
+    assert_eq!(archived["notes"], json!([{"code": "archived-after-turn", "session": own}]));
+    assert_eq!(archived["skipped"], json!([]));
+    dsh.ask_until(&json!({"op": "sidebar"}), |it| items(&it["archived"]).contains(&json!(own)));
+    assert_eq!(scratch.ok(&["history"])["operations"][0]["action"], "archive");
+
     scratch.ok(&["mcp", "uninstall"]);
     dsh.ask_until(&json!({"op": "tools"}), |tools| !tools.to_string().contains("drydock"));
     assert_eq!(scratch.ok(&["link", "status"])["connected"], true);
@@ -327,4 +333,20 @@ fn an_export_loses_a_key_that_its_session_no_longer_has() {
     erase_everywhere(&scratch, KEY);
     assert_eq!(holders(&scratch, KEY), NO_FILES);
     assert_eq!([other, exported].map(|path| Path::new(string(&path)).exists()), [true, false]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_shell_reads_the_lines_for_other_clients_as_the_words_that_start_the_server() {
+    let scratch = Scratch::empty();
+    let home = scratch.folder("it's a $HOME");
+    fs::create_dir(home.join("sessions")).unwrap();
+    let answer = scratch.ok(&["--home", text(&home), "mcp", "clients"]);
+    assert_eq!(items(&answer["clients"]).len(), 2);
+    for client in items(&answer["clients"]) {
+        let script = format!("printf '%s\\n' {}", string(&client["line"]));
+        let words = std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+        let ending = ["--", crate::PROGRAM, "mcp", "--home", text(&home), ""].join("\n");
+        assert!(String::from_utf8(words).unwrap().ends_with(&ending), "{client}");
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use drydock_base::api::{Error, Permission, Request, Result, ToolEffect};
+use drydock_base::api::{Effect, Error, Notice, Permission, Request, Result, Sender, ToolEffect};
 use drydock_base::real_folder;
 use serde_json::{Value, json};
 
@@ -73,15 +73,23 @@ fn change(call: &ToolCall, action: &str, mut arguments: Arguments) -> Result<Val
     let request: Request = parse(arguments)?;
     request.destinations().into_iter().try_for_each(|folder| check_is_workspace(call, folder))?;
     let is_import = matches!(request, Request::Import(_));
+    let is_archive = matches!(request, Request::Archive { .. });
     if !is_dry_run && !is_import {
         if let Some(preview) = call.drydock.preview_if_worktree_at_risk(&request, call.job) {
             let mut answer = json!(preview.effect);
             answer["notDone"] = "DSH may remove a worktree, so only the user can do this.".into();
             return Ok(answer);
         }
-        return Ok(json!(call.drydock.perform(request, call.job)?));
+        let mut outcome = call.drydock.perform(request, call.job)?;
+        if is_archive {
+            archive_caller_after_turn(call, &mut outcome.effect, false);
+        }
+        return Ok(json!(outcome));
     }
-    let preview = call.drydock.preview(request, call.job)?;
+    let mut preview = call.drydock.preview(request, call.job)?;
+    if is_archive {
+        archive_caller_after_turn(call, &mut preview.effect, true);
+    }
     // What is imported names a folder too, and the agent may have written that file.
     let folders = preview.effect.sessions.iter().filter_map(|session| session.cwd.as_deref());
     let mut folders = folders.filter(|_| is_import).collect::<HashSet<_>>().into_iter();
@@ -92,6 +100,23 @@ fn change(call: &ToolCall, action: &str, mut arguments: Arguments) -> Result<Val
     };
     call.drydock.discard(&preview.plan);
     answer
+}
+
+/// The calling session is in mid-turn, so `effect` left it out. If the link takes it over, a notice
+/// replaces that refusal.
+fn archive_caller_after_turn(call: &ToolCall, effect: &mut Effect, is_dry_run: bool) {
+    let Ok(Sender::Session(session)) = call.caller() else { return };
+    let refusal = effect.skipped.iter().position(
+        |it| matches!(&it.failure.error, Error::SessionBusy { id, .. } if *id == session),
+    );
+    let links = call.drydock.home.links();
+    let link = links.iter().find(|link| link.status.sessions.contains_key(&session));
+    if let (Some(refusal), Some(link)) = (refusal, link)
+        && (is_dry_run || link.archive_after_turn(&session).is_ok())
+    {
+        effect.skipped.remove(refusal);
+        effect.notes.push(Notice::ArchivedAfterTurn { session });
+    }
 }
 
 /// A session may write to its folder, so choosing a new one would widen an agent's sandbox.

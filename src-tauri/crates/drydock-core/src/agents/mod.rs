@@ -4,6 +4,7 @@
 mod access;
 mod changes;
 mod exports;
+mod other_clients;
 mod read;
 mod search;
 mod tools;

@@ -120,6 +120,8 @@ calls! {
     install_link() -> LinkStatus = drydock.install_link(job);
     uninstall_link() -> LinkStatus = drydock.uninstall_link(job);
     send(id: String, text: String) -> SentMessage = drydock.send(&Sender::User, &id, &text, job);
+    open_in_dsh(id: String) -> String = drydock.open_in_dsh(&id, job);
+    mcp_setup_lines() -> Vec<McpSetupLine> = Ok(drydock.mcp_setup_lines());
     agent_access() -> AgentAccess = Ok(drydock.agent_access());
     allow_agents(permission: Permission, allowed: bool) -> AgentAccess =
         drydock.allow_agents(permission, allowed);

@@ -14,6 +14,7 @@ use dsh_home::At;
 use dsh_log::rows::ABANDONED;
 use redact::{MaskCounts, Redactor};
 
+use super::title_masking::masked_cut_title;
 use super::tool_masking::{maskable_output, masked_diff};
 use super::{ExportSet, part};
 
@@ -210,22 +211,9 @@ impl PartMaker<'_> {
         }
     }
 
-    /// DSH makes a title by cutting the first prompt short, and half a key has no shape to go by.
     fn mask_title(&mut self, title: String, session: &SessionEntry) -> String {
-        let Some(redactor) = &self.redactor else { return title };
-        let (start, mut prompt) = (title.trim_end_matches(['…', '.']), String::new());
-        // A transcript that cannot be read is reported when its turn comes.
-        let _ = each_entry(session, |entry| {
-            if let EntryBody::User { text, .. } = entry.body {
-                prompt = one_line(&text);
-            }
-            prompt.is_empty()
-        });
-        let masked = redactor.mask(&prompt);
-        if prompt.starts_with(start) && !masked.starts_with(start) && prompt != title {
-            return masked.chars().take(start.chars().count()).collect();
-        }
-        self.mask(title)
+        let cut = self.redactor.as_ref().and_then(|it| masked_cut_title(it, &title, session));
+        cut.unwrap_or_else(|| self.mask(title))
     }
 
     fn part(&mut self, body: EntryBody) -> Option<DocumentPart> {

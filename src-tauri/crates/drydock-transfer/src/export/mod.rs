@@ -1,16 +1,19 @@
 //! Writes sessions to one file: an exact ZIP for another home, or a document to read.
 
 mod document;
+mod events;
 mod html;
 mod json;
 mod markdown;
 mod part;
 mod preview;
 mod text;
+mod title_masking;
 mod tool_masking;
 mod zip;
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::{Cursor, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -110,6 +113,22 @@ impl Exporter<'_> {
         let bytes = file.as_file().metadata().at(&to)?.len();
         file.save_as(&to)?;
         Ok(Exported { path: to, bytes, contents })
+    }
+
+    /// The complete export in a file without a name, to be read from its start. A ZIP cannot be
+    /// written to a pipe, and half a document should not be.
+    pub fn export_to_read(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        job: &Job,
+    ) -> Result<(File, ExportContents)> {
+        let path = self.scratch.path()?.join("export");
+        let set = self.select(selection, options, &path, job)?;
+        let mut file = tempfile::tempfile_in(self.scratch.path()?).at(&path)?;
+        let contents = set.write(&file, options, job)?;
+        file.rewind().at(&path)?;
+        Ok((file, contents))
     }
 
     /// A document as text, for the clipboard or an image.

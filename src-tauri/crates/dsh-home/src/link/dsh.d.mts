@@ -3,6 +3,7 @@
 export interface Context {
   get<Name extends keyof Services>(service: Name): Services[Name] | undefined;
   effect(start: () => () => void): void;
+  inject(services: ["connection"], start: (scope: Context & Connected) => void): void;
   on(event: "tools/execute", around: (call: ToolCall, next: () => unknown) => unknown): void;
   emit(event: "api-session/added", row: Row): void;
   emit(event: "api-session/removed", id: string): void;
@@ -13,6 +14,19 @@ export interface Context {
   ): Promise<{ kind: string }[]>;
   /** Private. */
   registry: Map<unknown, { fibers: Iterable<{ _disposables: Iterable<() => unknown> }> }>;
+}
+
+interface Connected {
+  connection: {
+    fetch: {
+      register(route: {
+        path: string;
+        methods: string[];
+        requestBody: "buffered";
+        fetch(request: Request): Promise<Response>;
+      }): void;
+    };
+  };
 }
 
 export interface Services {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use self::install::Installed;
+pub use self::install::{Installed, LinkSettings};
 use self::wire::LinkAddress;
 pub use self::wire::LinkError;
 use crate::registry::Intent;
@@ -48,6 +48,20 @@ pub struct HostStatus {
     /// None if this DSH, or an older link, does not say.
     pub release: Option<String>,
     pub event_types: Option<BTreeSet<String>>,
+    /// False for an older link, which has no part in DSH's page.
+    #[serde(default)]
+    pub opens_sessions: bool,
+}
+
+/// What came of asking DSH's page to show a session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PageAnswer {
+    Shown,
+    /// The page does not know the session.
+    Refused,
+    NoPage,
+    Archived,
 }
 
 /// DSH's own word on a stored log.
@@ -165,6 +179,16 @@ impl Link {
     pub fn reply(&self, id: &str, request: &str, limit: usize) -> Result<HostReply> {
         let params = json!({"id": id, "requestId": request, "limit": limit + 1});
         self.address.call("reply", params, PATIENCE)
+    }
+
+    /// Asks the page that was used last, and waits for its answer.
+    pub fn open(&self, id: &str) -> Result<PageAnswer> {
+        self.address.call("open", json!({"id": id}), PATIENCE)
+    }
+
+    /// Has the link run the command that archives `id`, once that session is no longer at work.
+    pub fn archive_after_turn(&self, id: &str) -> Result<()> {
+        self.address.call("archive-after-turn", json!({"id": id}), PATIENCE)
     }
 
     pub fn callers(&self) -> Result<Vec<Caller>> {

@@ -1,5 +1,5 @@
 // The Drydock link: lets Drydock change this home while DSH is running.
-// Drydock wrote this file. To remove it, use Drydock's Settings or `drydock link uninstall`.
+// Drydock wrote this folder. To remove it, use Drydock's Settings or `drydock link uninstall`.
 //
 // DSH exits on any uncaught error, so every callback here catches. It must also print nothing:
 // stdout is the channel of DSH's SDK.
@@ -10,6 +10,9 @@ import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt, Refusal } from "./errors.mjs";
+import { readSettings, runChange } from "./programs.mjs";
+import { Pages, servePages } from "./routes.mjs";
 
 /** @import { Agent, Context, Intent, Services, Slot, Workspace } from "./dsh.d.mts" */
 
@@ -24,6 +27,7 @@ const TOOL_PREFIX = "mcp__drydock__";
 const MAX_IMPORT_MS = 1000;
 const SEND_ATTEMPTS = 50;
 const SEND_INTERVAL_MS = 100;
+const TURN_END_INTERVAL_MS = 250;
 
 /** These change nothing, and so need no proof of write access. */
 const ONLY_LOOKING = ["status", "verdict"];
@@ -51,14 +55,6 @@ const NEEDED_CALLS = {
   agents: ["get"],
 };
 
-class Refusal extends Error {
-  /** @param {string} code @param {string} [message] */
-  constructor(code, message = code) {
-    super(message);
-    this.code = code;
-  }
-}
-
 /** @param {Context} ctx */
 export function apply(ctx) {
   attempt(() => {
@@ -66,6 +62,7 @@ export function apply(ctx) {
     const profile = ctx.get("profileContext");
     if (!profile) return;
     const dsh = new Dsh(ctx);
+    const pages = new Pages();
     /** @type {Operations} */
     const operations = {
       status: () => dsh.status(profile.name),
@@ -76,19 +73,13 @@ export function apply(ctx) {
       amend: ({ intents }) => dsh.amend(intents),
       send: ({ id, requestId, text }) => dsh.send(id, requestId, text),
       reply: ({ id, requestId, limit }) => dsh.reply(id, requestId, limit),
+      open: ({ id }) => dsh.open(id, pages),
+      "archive-after-turn": ({ id }) => dsh.archiveAfterTurn(id, profile.home),
     };
     const folder = path.join(profile.home, "drydock", "run");
     ctx.effect(() => attempt(() => serve(folder, operations)) ?? (() => {}));
+    servePages(ctx, profile.home, pages);
   });
-}
-
-/** @template T @param {() => T} action @returns {T | undefined} */
-function attempt(action) {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }
 
 /**
@@ -166,6 +157,7 @@ class Dsh {
       sessions: Object.fromEntries(sessions),
       release,
       eventTypes,
+      opensSessions: true,
     };
   }
 
@@ -379,6 +371,39 @@ class Dsh {
     for (const workspace of this.need("workspaceRegistry").list()) {
       if (workspace.id !== except?.id) await workspace.detachSession(id);
     }
+  }
+
+  /** @param {string} id @param {Pages} pages */
+  async open(id, pages) {
+    if (typeof id !== "string") throw new Refusal("malformed");
+    // A page would take an archived session, and show nothing.
+    if (this.need("workspaceRegistry").archivedSessionIds.includes(id)) return "archived";
+    // A page cannot open a session that came after it was loaded, until it is told of it.
+    await this.announce([id]);
+    return pages.show(id);
+  }
+
+  /**
+   * DSH archives no session that is at work. This has Drydock archive it afterwards, so that the
+   * change is in its history.
+   * @param {string} id @param {string} home
+   */
+  archiveAfterTurn(id, home) {
+    if (!this.need("agents").get(id)) throw new Refusal("not-loaded");
+    fs.accessSync(readSettings().command);
+    const isAtWork = async () => {
+      const agent = this.need("agents").get(id);
+      return Boolean(agent && (await this.workOf(agent)));
+    };
+    const archive = async () => {
+      for (;;) {
+        while (await isAtWork()) await sleep(TURN_END_INTERVAL_MS, null, { ref: false });
+        const { done } = await runChange(home, "archive", id);
+        // Another turn may have begun in between.
+        if (done || !(await isAtWork())) return;
+      }
+    };
+    archive().catch(() => {});
   }
 
   /** @param {string} id @param {string} requestId @param {string} text */

@@ -1,0 +1,38 @@
+import { useQuery } from "@tanstack/react-query";
+import { Copy } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { HOME } from "@/api/queries";
+import { call } from "@/api/shell";
+import { IconButton } from "@/components/Button";
+import { showToast } from "@/components/toasts";
+
+/** The lines that add Drydock's MCP server to other tools. */
+export function OtherClients() {
+  const { t } = useTranslation();
+  const lines = useQuery({
+    queryKey: [...HOME, "mcp-setup-lines"],
+    queryFn: () => call("mcp_setup_lines", {}),
+  }).data;
+  const copy = async (text: string) => {
+    await call("copy_text", { text });
+    showToast({ message: t("common.copied") });
+  };
+  return (
+    <>
+      <small>{t("link.agents.otherClients")}</small>
+      {lines?.map(({ client, line }) => (
+        <div key={client} className="setup-line">
+          <span>{client}</span>
+          <code className="selectable clip" title={line}>
+            {line}
+          </code>
+          <IconButton
+            icon={Copy}
+            label={t("link.agents.copyLine", { client })}
+            onClick={() => copy(line)}
+          />
+        </div>
+      ))}
+    </>
+  );
+}
