@@ -406,6 +406,8 @@ fn a_document_masks_a_password_where_it_is_repeated_and_a_note_is_looked_through
         assert!(written.contains("Try [redacted password] on postgres"), "{written}");
         assert!(!written.contains(token));
     }
+    let events = scratch.run(&["show", OFFLINE, "--events", "--redact"]);
+    assert!(String::from_utf8(events.stdout).unwrap().contains("Try [redacted password] on"));
     let holders = || column(&scratch.ok(&["secrets", HARMONICS])["secrets"], "sessionIds");
     assert_eq!(holders().len(), 0);
     scratch.ok(&["notes", "add", HARMONICS, "DB_PASSWORD=Kk3lmN8opQ2r"]);

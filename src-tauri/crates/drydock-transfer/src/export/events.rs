@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use drydock_base::api::{Masking, Result};
 use drydock_catalogue::SessionEntry;
+use drydock_catalogue::transcript::each_entry;
 use dsh_home::At;
-use redact::{MaskCounts, Redactor};
+use redact::{KnownSecrets, MaskCounts, Redactor};
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
@@ -25,7 +26,17 @@ impl Exporter<'_> {
         mut visit: impl FnMut(&str) -> bool,
     ) -> Result<()> {
         let redactor = Masking::Secrets.redactor(Some(&self.env.user_home));
-        let redactor = redactor.map(|it| it.with_guests(session.summary.guests.iter().cloned()));
+        let mut redactor =
+            redactor.map(|it| it.with_guests(session.summary.guests.iter().cloned()));
+        if let Some(redactor) = &mut redactor {
+            let mut known = KnownSecrets::default();
+            // A log that cannot be read is reported below, after the events that can be.
+            let _ = each_entry(session, |entry| {
+                known.look_in(&entry.body.role_and_text().1);
+                true
+            });
+            redactor.set_known(&known);
+        }
         let mut reader = session.open()?;
         reader.all(|event| {
             let mut event = parse(&event.to_string());
