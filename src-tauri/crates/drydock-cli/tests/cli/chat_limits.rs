@@ -18,6 +18,8 @@ fn import_within(megabytes: u32, scratch: &Scratch, file: &Path) -> Value {
     command.args(["-c", &script, "sh", PROGRAM, "import", text(file), "--json", "--no-redact"]);
     command.args(["--dry-run", "--workspace", text(&scratch.folder("project"))]);
     command.env("DSH_HOME", scratch.home()).env("DRYDOCK_DIR", scratch.folder("own"));
+    // The cap would also count the space that mimalloc reserves and never touches.
+    command.env("MIMALLOC_DISALLOW_ARENA_ALLOC", "1");
     let output = command.env("RAYON_NUM_THREADS", "2").output().unwrap();
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }

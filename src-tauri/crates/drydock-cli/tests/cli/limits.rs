@@ -23,6 +23,8 @@ fn run_capped(scratch: &Scratch, arguments: &[&str]) -> Value {
     let mut command = Command::new("sh");
     command.args(["-c", script, "sh", PROGRAM, "--json"]).args(arguments);
     command.env("DSH_HOME", scratch.home()).env("DRYDOCK_DIR", scratch.folder("own"));
+    // The cap would also count the space that mimalloc reserves and never touches.
+    command.env("MIMALLOC_DISALLOW_ARENA_ALLOC", "1");
     let output = command.env("RAYON_NUM_THREADS", "2").output().unwrap();
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
