@@ -1,7 +1,8 @@
 //! Masks secrets, and on request personal data, in text that is about to be shared.
 //!
 //! It goes by the shape of a value, the name that it is given, or its place in a command or an
-//! address. A password that stands alone has none of these, and stays. Time is linear in the length of the text.
+//! address. A password that stands alone has none of these, and stays unless it is among the
+//! [`KnownSecrets`]. Time is linear in the length of the text.
 //!
 //! ```
 //! use redact::{MaskCounts, RedactOptions, Redactor, SecretKind};

@@ -39,6 +39,7 @@ pub use self::listener::{LogListener, ScanListener};
 use self::packed_entry::{EntryPacker, PackedEntry};
 pub use self::packed_entry::{encode, fingerprint, log_key};
 pub use self::scan::{PageIndex, Scan};
+pub(crate) use self::summary::tokens_in;
 pub use self::summary::{LogSummary, SECONDS_PER_PERIOD, SubagentInfo};
 
 /// Scans are stored this many at a time, which bounds memory and keeps a cancelled scan's work.

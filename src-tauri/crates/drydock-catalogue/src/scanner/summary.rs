@@ -220,7 +220,7 @@ impl LogSummary {
     }
 }
 
-pub(super) fn tokens_in(event: &Event) -> Tokens {
+pub(crate) fn tokens_in(event: &Event) -> Tokens {
     let (usage, keys) = (
         &event.data["usage"],
         ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"],

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::tools;
 use crate::SessionEntry;
+use crate::scanner::tokens_in;
 
 #[derive(Default)]
 pub struct TranscriptBuilder {
@@ -257,9 +258,9 @@ pub fn parse_key(key: &str) -> Option<(u64, u32)> {
 
 /// None if the provider counted none, as for an imported reply.
 fn tokens_of(reply: &Event) -> Option<u64> {
-    let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
-    let counts = keys.iter().filter_map(|key| reply.data["usage"][key].count());
-    Some(counts.fold(0, u64::saturating_add)).filter(|total| *total > 0)
+    let used = tokens_in(reply);
+    let counts = [used.input, used.output, used.cache_read, used.cache_write];
+    Some(counts.into_iter().fold(0, u64::saturating_add)).filter(|total| *total > 0)
 }
 
 /// None if none of `texts` is there.
