@@ -33,6 +33,7 @@ import type { SessionChange } from "@/api/generated/SessionChange";
 import { byIds, fetchIds, fetchSessions } from "@/api/list";
 import { call } from "@/api/shell";
 import { showNotes } from "@/app/view";
+import { copyText } from "@/components/clipboard";
 import { showDialog } from "@/components/Dialog";
 import type { MenuItem } from "@/components/Menu";
 import { showToast } from "@/components/toasts";
@@ -170,10 +171,7 @@ const ACTIONS = {
   },
   "copy-id": {
     icon: Copy,
-    run: async (ids) => {
-      await call("copy_text", { text: ids.join("\n") });
-      showToast({ message: t("common.copied") });
-    },
+    run: (ids) => copyText(ids.join("\n")),
   },
   reveal: {
     icon: FolderOpen,

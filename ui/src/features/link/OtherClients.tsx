@@ -4,7 +4,7 @@ import { useTranslation } from "react-i18next";
 import { HOME } from "@/api/queries";
 import { call } from "@/api/shell";
 import { IconButton } from "@/components/Button";
-import { showToast } from "@/components/toasts";
+import { copyText } from "@/components/clipboard";
 
 /** The lines that add Drydock's MCP server to other tools. */
 export function OtherClients() {
@@ -13,10 +13,6 @@ export function OtherClients() {
     queryKey: [...HOME, "mcp-setup-lines"],
     queryFn: () => call("mcp_setup_lines", {}),
   }).data;
-  const copy = async (text: string) => {
-    await call("copy_text", { text });
-    showToast({ message: t("common.copied") });
-  };
   return (
     <>
       <small>{t("link.agents.otherClients")}</small>
@@ -29,7 +25,7 @@ export function OtherClients() {
           <IconButton
             icon={Copy}
             label={t("link.agents.copyLine", { client })}
-            onClick={() => copy(line)}
+            onClick={() => copyText(line)}
           />
         </div>
       ))}
