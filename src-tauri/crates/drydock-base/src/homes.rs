@@ -22,7 +22,9 @@ impl Environment {
         // A link, a mapped drive or a linked `sessions` folder is another name for the same logs.
         let sessions = sessions_of(path);
         let names = [path.to_owned(), files::resolve(path), files::resolve(&sessions)];
-        let is_this = |home: &Path| home == path || files::is_same(&sessions_of(home), &sessions);
+        let is_this = |home: &Path| {
+            home == path || home.is_dir() && files::is_same(&sessions_of(home), &sessions)
+        };
         let apps: Vec<_> = app_homes.iter().filter(|it| is_this(&it.1)).map(|it| it.0).collect();
         let is_cherrys = apps.contains(&HomeApp::CherryStudio)
             || names.iter().any(|name| is_in_cherry_studio(&name.to_string_lossy()));

@@ -1,18 +1,17 @@
 //! What the registry says of each session, found without going through it.
 
-use std::collections::{HashMap, HashSet};
-
 use dsh_home::registry::Registry;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fingerprint;
 
 /// Ids are kept as fingerprints.
 pub struct Membership {
     /// The place in `paths` of the workspace that lists it.
-    listed: HashMap<u64, usize>,
+    listed: FxHashMap<u64, usize>,
     paths: Vec<String>,
-    pinned: HashSet<u64>,
-    archived: HashSet<u64>,
+    pinned: FxHashSet<u64>,
+    archived: FxHashSet<u64>,
 }
 
 impl Membership {

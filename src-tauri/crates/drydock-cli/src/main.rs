@@ -119,6 +119,8 @@ fn run(arguments: CommandLine, env: Environment, out: &Output) -> Result<()> {
             };
             let drydock = drydock.taking_id_prefixes();
             let context = CommandContext { env, drydock, job: out.job(), out: out.clone() };
+            // Freeing the summaries one by one would only delay the end of the process.
+            std::mem::forget(context.drydock.catalogue.clone());
             context.run(arguments.command)?;
         }
     }

@@ -74,7 +74,8 @@ impl ScanCache {
     pub(super) fn rows(&mut self, packer: &EntryPacker) -> Vec<PackedEntry> {
         let load = |connection: &mut Connection| {
             let mut statement = connection.prepare("SELECT value FROM entries")?;
-            let pack = |row: &rusqlite::Row| Ok(unseal(row)?.and_then(|it| packer.pack_stored(it)));
+            let pack =
+                |row: &rusqlite::Row| Ok(unseal(row, 0)?.and_then(|it| packer.pack_stored(it)));
             let rows = statement.query_map([], pack)?;
             rows.filter_map(Result::transpose).collect()
         };
@@ -96,18 +97,29 @@ impl ScanCache {
 
     /// The whole scan that gave `entry`.
     pub fn scan(&mut self, entry: &SessionEntry) -> Option<Scan> {
-        let (page_index, resume) = (self.page_index(entry)?, self.part("resumes", entry)?);
+        // One query, since each takes the file's lock anew.
+        const QUERY: &str = "SELECT depths.value, activities.value, resumes.value
+            FROM depths JOIN activities USING (location) JOIN resumes USING (location)
+            WHERE location = ?1";
+        let (page_index, activity, resume) = self.with(|connection| {
+            let parts = |row: &rusqlite::Row| {
+                Ok((unpack_column(row, 0)?, unpack_column(row, 1)?, unpack_column(row, 2)?))
+            };
+            connection
+                .prepare_cached(QUERY)?
+                .query_row([entry.location.to_string()], parts)
+                .optional()
+        })??;
         Some(Scan {
             summary: entry.summary.clone(),
-            page_index,
-            activity: self.activity(entry)?,
-            resume,
+            page_index: of_log(page_index, entry)?,
+            activity: of_log(activity, entry)?,
+            resume: of_log(resume, entry)?,
         })
     }
 
     fn part<T: DeserializeOwned>(&mut self, table: &str, entry: &SessionEntry) -> Option<T> {
-        let (log, part): (LogFile, T) = self.value(table, &entry.location)?;
-        (log == entry.log).then_some(part)
+        of_log(self.value(table, &entry.location), entry)
     }
 
     fn value<T: DeserializeOwned>(&mut self, table: &str, location: &Location) -> Option<T> {
@@ -186,6 +198,11 @@ impl ScanCache {
     }
 }
 
+/// None if `part` is of another state of the log.
+fn of_log<T>(part: Option<(LogFile, T)>, entry: &SessionEntry) -> Option<T> {
+    part.filter(|(log, _)| *log == entry.log).map(|(_, part)| part)
+}
+
 /// The name of the file in which `what` is kept for `home`.
 pub fn cache_name(what: &str, home: &Home) -> String {
     format!("{what}-{}.sqlite", cache_mark(home))
@@ -210,11 +227,21 @@ pub fn pack(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn unpack<T: DeserializeOwned>(stored: &rusqlite::Row) -> rusqlite::Result<Option<T>> {
-    Ok(unseal(stored)?.and_then(|value| postcard::from_bytes(value).ok()))
+    unpack_column(stored, 0)
 }
 
-fn unseal<'row>(stored: &'row rusqlite::Row) -> rusqlite::Result<Option<&'row [u8]>> {
-    let bytes = stored.get_ref(0)?.as_bytes().unwrap_or_default();
+fn unpack_column<T: DeserializeOwned>(
+    stored: &rusqlite::Row,
+    column: usize,
+) -> rusqlite::Result<Option<T>> {
+    Ok(unseal(stored, column)?.and_then(|value| postcard::from_bytes(value).ok()))
+}
+
+fn unseal<'row>(
+    stored: &'row rusqlite::Row,
+    column: usize,
+) -> rusqlite::Result<Option<&'row [u8]>> {
+    let bytes = stored.get_ref(column)?.as_bytes().unwrap_or_default();
     let sealed = bytes.split_last_chunk().filter(|(value, found)| seal(value) == **found);
     Ok(sealed.map(|(value, _)| value))
 }

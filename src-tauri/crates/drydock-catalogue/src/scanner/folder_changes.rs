@@ -1,12 +1,14 @@
 //! Finds the folders that are not as the catalogue knows them, without opening any log.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use drydock_base::api::{Error, Result};
+use dsh_home::names::Generation;
 use dsh_home::{Folder, Listing, Location, LogFile};
+use dsh_log::Encoding;
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::packed_entry::{PackedEntry, RowKey, names_signature, signature};
 use super::{HomeContents, SessionEntries};
@@ -54,24 +56,31 @@ impl FolderChanges {
     /// As [`Self::of_all`], but a folder is not listed if its time says that it has the same names,
     /// and its log is as it was. That takes a third of the system calls.
     pub fn by_times(root: &Path, recall: impl FnOnce() -> Vec<PackedEntry> + Send) -> Result<Self> {
+        let usual = Generation::current(Encoding::Zstd);
+        let usual_name = usual.to_string();
+        // The usual log is asked for right after its folder, while the path is in the processor's cache.
+        let look = |location: Location| {
+            let mut path = location.under(root);
+            let names = Folder::names_time(&path).map(|time| names_signature(&location, time));
+            path.push(&usual_name);
+            Some((names, names.and_then(|_| LogFile::read(usual, &path).ok()), location))
+        };
         let (known, looked) = rayon::join(recall, || {
             let (contents, locations) = list(root)?;
-            let with_time =
-                |location: Location| Some((Folder::names_time(&location.under(root)), location));
-            Ok::<_, Error>((contents, in_parallel(locations, with_time)))
+            Ok::<_, Error>((contents, in_parallel(locations, look)))
         });
         let (contents, folders) = looked?;
         let row_keys = known.iter().map(|row| &row.row_key);
-        let by_names: HashMap<_, _> =
+        let by_names: FxHashMap<_, _> =
             row_keys.filter_map(|it| Some((it.names_signature?, it))).collect();
-        let stats = in_parallel(folders, |(time, location)| {
-            if let Some(time) = time
-                && let Some(&&RowKey { log, signature, .. }) =
-                    by_names.get(&names_signature(&location, time))
-                && LogFile::read(log.generation, &log.path_in(&location.under(root)))
-                    .is_ok_and(|now| now == log)
-            {
-                return Some(FolderStat { location, bytes: log.length, signature });
+        let stats = in_parallel(folders, |(names, usual_log, location)| {
+            if let Some(&&RowKey { log, signature, .. }) = names.and_then(|it| by_names.get(&it)) {
+                let now = usual_log.or_else(|| {
+                    LogFile::read(log.generation, &log.path_in(&location.under(root))).ok()
+                });
+                if now == Some(log) {
+                    return Some(FolderStat { location, bytes: log.length, signature });
+                }
             }
             FolderStat::at(root, location, &contents)
         });
@@ -80,27 +89,25 @@ impl FolderChanges {
 
     fn between(
         root: &Path,
-        mut known: Vec<PackedEntry>,
+        known: Vec<PackedEntry>,
         mut contents: HomeContents,
         stats: Vec<FolderStat>,
     ) -> Self {
         // They came in no order, and a watcher compares one look with the next.
         contents.problems.sort_by_cached_key(Error::to_string);
-        known.sort_unstable_by_key(|row| row.row_key.signature);
-        let mut is_confirmed = vec![false; known.len()];
-        let (mut rows, mut changed) = (Vec::with_capacity(known.len()), Vec::new());
+        let places: FxHashMap<_, _> =
+            known.iter().map(|row| row.row_key.signature).zip(0_usize..).collect();
+        let mut unconfirmed: Vec<_> = known.into_iter().map(Some).collect();
+        let (mut rows, mut changed) = (Vec::with_capacity(unconfirmed.len()), Vec::new());
         for stat in stats {
-            match known.binary_search_by_key(&stat.signature, |row| row.row_key.signature) {
-                Ok(at) if stat.confirms(&known[at].row_key) => {
-                    is_confirmed[at] = true;
-                    rows.push(known[at].clone());
-                }
-                _ => changed.push(stat),
+            let row = places.get(&stat.signature).map(|place| &mut unconfirmed[*place]);
+            match row.and_then(|row| row.take_if(|row| stat.confirms(&row.row_key))) {
+                Some(row) => rows.push(row),
+                None => changed.push(stat),
             }
         }
         contents.entries = SessionEntries::new(root, rows);
-        let outdated = known.into_iter().zip(is_confirmed).filter(|(_, is_so)| !is_so);
-        Self { contents, changed, outdated: outdated.map(|(row, _)| row).collect() }
+        Self { contents, changed, outdated: unconfirmed.into_iter().flatten().collect() }
     }
 
     /// All but `locations` is taken to be as in `earlier`.

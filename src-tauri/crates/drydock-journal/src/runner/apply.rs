@@ -181,6 +181,10 @@ impl Runner<'_> {
         let builds =
             plan.builds.iter().map(|(at, build)| (self.journal.held_path(&holding, at), build));
         let builds: Vec<_> = new_attachments.chain(builds).collect();
+        // Threads that each made a folder in the same project would wait for one another.
+        let sessions =
+            record.steps.iter().filter(|it| it.area == StepKind::Session && it.holding == holding);
+        files::create_folders(sessions.map(|it| self.journal.held_path(&holding, &it.location)))?;
         with_disk_threads(total, || {
             builds
                 .par_iter()

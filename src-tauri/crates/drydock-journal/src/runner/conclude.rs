@@ -125,10 +125,11 @@ impl Runner<'_> {
             let _ = self.journal.clear_if_empty(home_lock, holding);
         }
         // A running DSH may be about to put a session in one.
-        for step in steps.iter().filter(|step| {
+        let of_sessions = steps.iter().filter(|step| {
             is_dsh_stopped && matches!(step.area, StepKind::Session | StepKind::Sessions)
-        }) {
-            let _ = std::fs::remove_dir(self.home.sessions().join(step.location.project()));
+        });
+        for project in of_sessions.map(|step| step.location.project()).collect::<HashSet<_>>() {
+            let _ = std::fs::remove_dir(self.home.sessions().join(project));
         }
     }
 }

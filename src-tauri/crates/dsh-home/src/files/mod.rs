@@ -68,12 +68,22 @@ pub fn create_folder(path: &Path) -> Result {
     if path.is_dir() {
         return Ok(());
     }
-    create_parent(path)?;
-    let mut builder = DirBuilder::new();
+    create_folders([path.to_owned()])
+}
+
+/// Creates folders and their missing parents, with one flush for each folder that gains some.
+pub fn create_folders(paths: impl IntoIterator<Item = PathBuf>) -> Result {
+    let (mut builder, mut parents) = (DirBuilder::new(), BTreeSet::new());
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).at(path)?;
-    sync_parent(path)
+    for path in paths {
+        if let Some(parent) = path.parent().filter(|parent| !parents.contains(*parent)) {
+            create_folder(parent)?;
+            parents.insert(parent.to_owned());
+        }
+        builder.recursive(true).create(&path).at(&path)?;
+    }
+    parents.iter().try_for_each(|parent| sync_folder(parent, system::flush))
 }
 
 /// Options for writing a file that only the user can read.
