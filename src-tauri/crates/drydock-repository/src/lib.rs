@@ -12,6 +12,7 @@ mod prune;
 mod read;
 mod repair;
 mod repository;
+mod source;
 mod storage;
 mod write;
 

@@ -54,8 +54,8 @@ impl StoredFile {
 
 #[derive(Default)]
 pub(crate) struct FolderContents {
-    files: BTreeMap<String, StoredFile>,
-    folders: BTreeMap<String, StoredFolder>,
+    pub files: BTreeMap<String, StoredFile>,
+    pub folders: BTreeMap<String, StoredFolder>,
 }
 
 /// All the files under a folder, by their paths.
@@ -153,11 +153,11 @@ impl Repository {
         Ok((*entry.pack, start..start + entry.location.length as usize))
     }
 
-    fn has_folder(&self, folder: StoredFolder) -> bool {
+    pub(crate) fn has_folder(&self, folder: StoredFolder) -> bool {
         self.indexed.get_index_entry(&folder.0).is_ok()
     }
 
-    fn has_file(&self, file: &StoredFile) -> bool {
+    pub(crate) fn has_file(&self, file: &StoredFile) -> bool {
         file.chunks.iter().all(|chunk| self.indexed.get_index_entry(chunk).is_ok())
     }
 
@@ -190,7 +190,7 @@ impl Repository {
         Ok(found)
     }
 
-    fn contents(&self, StoredFolder(id): StoredFolder) -> Result<Arc<FolderContents>> {
+    pub(crate) fn contents(&self, StoredFolder(id): StoredFolder) -> Result<Arc<FolderContents>> {
         if let Some(known) = self.folders.lock().get(&id) {
             return Ok(known.clone());
         }

@@ -70,9 +70,7 @@ impl Repository {
         loaded?;
         let (computer_name, description) = Default::default();
         let label = SnapshotLabel { time: 0, computer_name, path: "saved".to_owned(), description };
-        let archived = unindexed.archive(&files, &label, None, job);
-        self.backend.unpublished.lock().clear();
-        archived.map(drop)
+        unindexed.archive(&files, &label, None, job).map(drop)
     }
 
     /// Writes each snapshot that has lost files anew without them. Returns how many had.

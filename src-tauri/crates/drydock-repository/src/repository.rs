@@ -180,12 +180,13 @@ impl RepositoryPlace {
     }
 }
 
-/// An append uploads its file's last chunk again, so chunks are an eighth of restic's.
+/// A turn uploads again a chunk or two of its log, of a manifest and of the records of sync, so
+/// chunks are far smaller than restic's.
 fn small_chunks() -> ConfigOptions {
     ConfigOptions::default()
-        .set_chunk_min_size(ByteSize::kib(64))
-        .set_chunk_size(ByteSize::kib(128))
-        .set_chunk_max_size(ByteSize::kib(512))
+        .set_chunk_min_size(ByteSize::kib(16))
+        .set_chunk_size(ByteSize::kib(32))
+        .set_chunk_max_size(ByteSize::kib(128))
         .set_datapack_size(ByteSize::mib(8))
         .set_datapack_size_limit(ByteSize::mib(16))
         .set_compression(1)

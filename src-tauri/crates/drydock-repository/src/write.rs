@@ -1,31 +1,25 @@
 //! Writes a snapshot. It counts only once it has been read back and compared with the plan, since
 //! `rustic_core` leaves out any file that it fails to read.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::io::{self, Cursor, Read};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, io};
 
 use bytes::Bytes;
 use drydock_archive::digest_of;
-use drydock_base::api::{Job, Phase, Result};
+use drydock_base::api::{Job, Result};
 use dsh_home::files;
 use dsh_log::attachment::Digest;
 use rustic_core::jiff::Timestamp;
 use rustic_core::jiff::tz::TimeZone;
-use rustic_core::repofile::{Metadata, Node, NodeType, SnapshotFile};
-use rustic_core::{
-    BackupOptions, ErrorKind, FileType, ParentOptions, ReadSource, ReadSourceEntry, ReadSourceOpen,
-    RusticError, RusticResult,
-};
-use sha2::{Digest as _, Sha256};
+use rustic_core::repofile::{Metadata, SnapshotFile};
+use rustic_core::{BackupOptions, FileType, ParentOptions};
 
-use crate::{Repository, Snapshot, SnapshotLabel, StoredFile};
+use crate::source::SnapshotSource;
+use crate::{Repository, Snapshot, SnapshotLabel, StoredFile, StoredFolder};
 
 const PRIVATE_FILE: u32 = 0o600;
-const PRIVATE_FOLDER: u32 = 0o700;
 
 /// A file's metadata and its [`files::status_time`], from before it was read.
 pub type FileTimes = (fs::Metadata, u64);
@@ -38,12 +32,12 @@ pub fn file_times(path: &std::path::Path) -> io::Result<FileTimes> {
 
 #[derive(Clone)]
 pub struct NewFile {
-    metadata: Arc<Metadata>,
-    source: FileSource,
+    pub(crate) metadata: Arc<Metadata>,
+    pub(crate) source: FileSource,
 }
 
 #[derive(Clone)]
-enum FileSource {
+pub(crate) enum FileSource {
     Disk(PathBuf, Digest),
     Memory(Bytes),
     Stored(StoredFile),
@@ -126,10 +120,9 @@ impl Repository {
         parent: Option<&Snapshot>,
         job: &Job,
     ) -> Result<SnapshotOutcome> {
-        let snapshot = self.archive(files, label, parent, job)?;
-        let unpublished = std::mem::take(&mut *self.backend.unpublished.lock());
+        let mut snapshot = self.archive(files, label, parent, job)?;
         self.reload_index()?;
-        let found = BTreeMap::from_iter(self.files_under(snapshot.root)?.files);
+        let found = BTreeMap::from_iter(self.files_under(StoredFolder(snapshot.tree))?.files);
         let is_saved = |name: &String, file: &NewFile| {
             found.get(name).is_some_and(|saved| {
                 saved.metadata.ctime == file.metadata.ctime
@@ -139,16 +132,25 @@ impl Repository {
         let changed: Vec<_> = files
             .iter()
             .filter(|(name, file)| !is_saved(name, file))
-            .map(|it| it.0.clone())
+            .map(|it| it.0)
+            .chain(found.keys().filter(|name| !files.contains_key(*name)))
+            .cloned()
             .collect();
         if !changed.is_empty() {
             return Ok(SnapshotOutcome::FilesChanged(changed));
         }
-        for (id, bytes) in unpublished {
+        // restic shows these, and `rustic_core` has not counted the folders that were stored already.
+        if let Some(summary) = &mut snapshot.summary {
+            summary.total_files_processed = files.len() as u64;
+            summary.total_bytes_processed = files.values().map(|it| it.metadata.size).sum();
+        }
+        self.checked(self.indexed.save_snapshots(vec![snapshot.clone()]))?;
+        for (id, bytes) in std::mem::take(&mut *self.backend.unpublished.lock()) {
             self.backend.upload(FileType::Snapshot, &id, vec![bytes.clone()])?;
             self.backend.cache.add_file(&id, &bytes);
+            snapshot.id = id.into();
         }
-        Ok(SnapshotOutcome::Saved(snapshot))
+        Ok(SnapshotOutcome::Saved(Snapshot::of(snapshot)))
     }
 
     /// Writes `files` in the place of `old`, which is removed only then.
@@ -176,14 +178,14 @@ impl Repository {
         entries.map(|entry| u64::from(entry.data_length())).sum()
     }
 
-    /// Uploads the packs and their index. The snapshot itself is left with the backend.
+    /// Uploads the packs and their index. The snapshot itself is only returned.
     pub(crate) fn archive(
         &self,
         files: &BTreeMap<String, NewFile>,
         label: &SnapshotLabel,
         parent: Option<&Snapshot>,
         job: &Job,
-    ) -> Result<Snapshot> {
+    ) -> Result<SnapshotFile> {
         let snapshot = SnapshotFile {
             time: Timestamp::from_millisecond(label.time)
                 .unwrap_or_default()
@@ -196,101 +198,11 @@ impl Repository {
         let parents = Vec::from_iter(parent.map(|parent| parent.id.clone()));
         let parents = ParentOptions::default().force(parents.is_empty()).parents(parents);
         let options = BackupOptions::default().no_scan(true).parent_opts(parents);
-        // Folder by folder, which is not the order of whole names.
-        let files = files.iter().map(|(name, file)| (name.split('/').collect(), file.clone()));
-        let plan =
-            PlannedFiles { files: files.collect(), repository: self.clone(), job: job.clone() };
+        let source = SnapshotSource::new(self, files, parent.map(|it| it.root), job);
         let archived =
-            self.indexed.archive(&options, &plan, snapshot, &[PathBuf::from(&label.path)]);
+            self.indexed.archive(&options, &source, snapshot, &[PathBuf::from(&label.path)]);
+        self.backend.unpublished.lock().clear();
         job.proceed()?;
-        Ok(Snapshot::of(self.checked(archived)?))
-    }
-}
-
-struct PlannedFiles {
-    files: BTreeMap<PathBuf, NewFile>,
-    repository: Repository,
-    job: Job,
-}
-
-impl ReadSource for PlannedFiles {
-    type Open = UnopenedFile;
-    type Iter = std::vec::IntoIter<RusticResult<ReadSourceEntry<UnopenedFile>>>;
-
-    fn size(&self) -> RusticResult<Option<u64>> {
-        Ok(None)
-    }
-
-    fn entries(&self) -> Self::Iter {
-        let (mut entries, mut folders, done) =
-            (Vec::new(), HashSet::new(), Arc::<AtomicUsize>::default());
-        for (path, file) in &self.files {
-            // Without these entries, restic would restore folders that are readable by all.
-            let new: Vec<_> =
-                path.ancestors().skip(1).take_while(|it| folders.insert(*it)).collect();
-            for (name, path) in new.iter().rev().filter_map(|it| Some((it.file_name()?, it.into())))
-            {
-                let (mode, mtime) = (Some(PRIVATE_FOLDER), Some(Timestamp::UNIX_EPOCH));
-                let node = Node::new_node(
-                    name,
-                    NodeType::Dir,
-                    Metadata { mode, mtime, ..Metadata::default() },
-                );
-                entries.push(Ok(ReadSourceEntry { path, node, open: None }));
-            }
-            let name = path.file_name().unwrap_or_default();
-            let node = Node::new_node(name, NodeType::File, Metadata::clone(&file.metadata));
-            let (repository, job) = (self.repository.clone(), self.job.clone());
-            let progress = (done.clone(), self.files.len());
-            let open = Some(UnopenedFile { file: file.clone(), repository, job, progress });
-            entries.push(Ok(ReadSourceEntry { path: path.clone(), node, open }));
-        }
-        entries.into_iter()
-    }
-}
-
-struct UnopenedFile {
-    file: NewFile,
-    repository: Repository,
-    job: Job,
-    /// How many files have been opened, and of how many.
-    progress: (Arc<AtomicUsize>, usize),
-}
-
-impl ReadSourceOpen for UnopenedFile {
-    type Reader = Box<dyn Read + Send>;
-
-    fn open(self) -> RusticResult<Self::Reader> {
-        let left_out = || RusticError::new(ErrorKind::InputOutput, "The file is left out.");
-        let (done, total) = self.progress;
-        let reported = self.job.report(Phase::Writing, done.fetch_add(1, Ordering::Relaxed), total);
-        reported.and(self.repository.check_reachable()).map_err(|_| left_out())?;
-        Ok(match self.file.source {
-            FileSource::Memory(bytes) => Box::new(Cursor::new(bytes)),
-            FileSource::Stored(file) => Box::new(self.repository.reader(&file)),
-            FileSource::Disk(path, digest) => {
-                let file =
-                    files::open(&path).map_err(|_| left_out())?.take(self.file.metadata.size);
-                Box::new(CheckedReader { file, hasher: Sha256::new(), digest })
-            }
-        })
-    }
-}
-
-/// Fails at the end of a file that does not have its digest.
-struct CheckedReader<R> {
-    file: R,
-    hasher: Sha256,
-    digest: Digest,
-}
-
-impl<R: Read> Read for CheckedReader<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.file.read(buffer)?;
-        self.hasher.update(&buffer[..length]);
-        if length == 0 && !buffer.is_empty() && Digest::from(self.hasher.clone()) != self.digest {
-            return Err(io::Error::other("the file has changed"));
-        }
-        Ok(length)
+        self.checked(archived)
     }
 }
