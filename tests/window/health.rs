@@ -104,8 +104,8 @@ async fn old_sessions_are_upgraded_beside_their_untouched_files() {
     window.no_longer_sees(MAIN, "An older DSH wrote").await;
     assert_eq!(logs().len(), old.len() + 1);
     window.click(MAIN, "Details").await;
-    window.click(MAIN, "Generations and frames").await;
-    window.sees(MAIN, "kept from before · v0").await;
+    window.click(MAIN, "Log files and frames").await;
+    window.sees(MAIN, "older format · v0").await;
 
     window.click(SIDEBAR, "Health").await;
     window.click(MAIN, "Upgrade all").await;

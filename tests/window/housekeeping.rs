@@ -31,8 +31,8 @@ async fn a_lost_workspace_is_located_put_away_and_restored() {
 
     window.click(SIDEBAR, "Manage workspaces").await;
     window.click(MAIN, "Actions for quay").await;
-    window.click(MENU, "Put away").await;
-    window.click(DIALOG, "Put away").await;
+    window.click(MENU, "Archive workspace").await;
+    window.click(DIALOG, "Archive workspace").await;
     window.no_longer_sees(SIDEBAR, "quay").await;
     window.click(MAIN, "Restore").await;
     window.sees(SIDEBAR, "quay").await;
@@ -116,7 +116,7 @@ async fn a_note_is_kept_saved_and_leads_to_its_message() {
 
     window.click(SIDEBAR, "Settings").await;
     window.click(DIALOG, "Exports and trash").await;
-    window.click(DIALOG, "Erase what is in the trash").await;
+    window.click(DIALOG, "Permanently delete what is in the trash").await;
     window.click(MENU, "After 30 days").await;
     window.sees(DIALOG, "After 30 days").await;
     assert!(
@@ -141,16 +141,16 @@ async fn emptying_the_trash_spares_an_entry_on_an_unplugged_drive_until_it_is_gi
 
     let window = Window::on(&scratch).await;
     window.click(SIDEBAR, "Trash").await;
-    window.sees(MAIN, "One entry is on a drive that is not there").await;
+    window.sees(MAIN, "One entry is on a drive that is not connected").await;
     window.click(MAIN, "Empty").await;
     window.sees(DIALOG, "1 session").await;
     window.click(DIALOG, "Delete permanently").await;
     window.sees(MAIN, "The trash is empty").await;
     assert_eq!(drydock.journal.unreachable_trash().unwrap().len(), 1);
-    window.click(MAIN, "Give up").await;
+    window.click(MAIN, "Forget").await;
     window.sees(DIALOG, "drydock-trash").await;
     window.click(DIALOG, "Delete permanently").await;
-    window.no_longer_sees(MAIN, "not there").await;
+    window.no_longer_sees(MAIN, "not connected").await;
     window.no_longer_sees(SIDEBAR, "pending").await;
     assert_eq!(drydock.journal.unreachable_trash().unwrap(), []);
 }

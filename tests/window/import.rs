@@ -27,7 +27,7 @@ async fn chats_are_found_previewed_ticked_and_continue_in_dsh() {
 
     window.click(CHATS, "All new").await;
     window.click(CHATS, "Import 1 chat").await;
-    window.sees(DIALOG, "has no folder on this machine").await;
+    window.sees(DIALOG, "has no folder on this computer").await;
     window.click(DIALOG, "Leave the session out").await;
     window.click(MENU, "Another folder").await;
     window.desktop.choose_folder("Choose", &scratch.folder("harbour"));

@@ -73,7 +73,7 @@ async fn health_gets_a_session_going_that_is_too_long() {
     window.click(SIDEBAR, "Health").await;
     window.sees(MAIN, "Every turn fails").await;
     window.click(MAIN, "Repair").await;
-    window.sees(DIALOG, "only the start and the end are sent").await;
+    window.sees(DIALOG, "Only the start and the end of").await;
     window.click(DIALOG, "Repair").await;
     window.sees(MAIN, "Everything is in order").await;
     assert!(scratch.check_only(&[id]).accepted().sent_to_model(id).len() < 100_000);
@@ -93,7 +93,7 @@ async fn in_chinese_an_image_is_hidden_and_a_key_is_found_in_an_earlier_version(
 
     let with_image = ".entry:has(img)";
     window.click(with_image, "这条消息的操作").await;
-    window.sees(MENU, "从这里分叉").await;
+    window.sees(MENU, "从这里创建分支").await;
     window.click(MENU, "隐藏图片").await;
     window.sees(with_image, "已对模型隐藏").await;
     window.click(MAIN, "更多操作").await;
@@ -108,7 +108,7 @@ async fn in_chinese_an_image_is_hidden_and_a_key_is_found_in_an_earlier_version(
 
     window.click(SIDEBAR, "健康检查").await;
     window.sees(MAIN, "在较早的版本中").await;
-    window.click(MAIN, "抹除这条机密信息").await;
+    window.click(MAIN, "抹除这条敏感信息").await;
     window.sees(DIALOG, "Sail colour").await;
     assert!(!scratch.check_only(&[id]).accepted().sent_to_model(id).contains("\nimage\n"));
 }

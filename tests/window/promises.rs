@@ -108,7 +108,7 @@ async fn every_screen_passes_an_accessibility_check_in_both_themes() {
     let screens = [
         ("Manage workspaces", "3 sessions"),
         ("Import", "Claude Code ·"),
-        ("Notes", "heuristic"),
+        ("Notes", "simple rules"),
         ("Backups", "Back up"),
         ("Health", "Health"),
         ("Storage", "in all"),

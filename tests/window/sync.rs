@@ -56,7 +56,7 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     let sync_there = || there.sync(&there.sync_vaults().unwrap(), ManyDeletes::Ask, &job).unwrap();
     sync_there();
 
-    window.click(DIALOG, "Test and go on").await;
+    window.click(DIALOG, "Test and continue").await;
     window.sees(DIALOG, "There is a vault at this place").await;
     window
         .type_into(
@@ -70,7 +70,7 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     window.sees(DIALOG, "Project files are not synced").await;
     window.click(DIALOG, "All workspaces").await;
     window.click("[role=dialog] footer", "Sync").await;
-    window.sees(MAIN, "No folder here is known").await;
+    window.sees(MAIN, "does not know which folder").await;
     window.click(MAIN, "Choose its folder").await;
     window.desktop.choose_folder("Choose", &laptop.folder("code"));
     window.sees(TOASTS, "1 session received").await;
@@ -86,7 +86,7 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     let start = json!({"type": "turn/start", "seq": rows(&whole).len() - 1, "time": 1, "data": {"turn": 3}});
     fs::write(desktop.log_path(ID), [whole.clone(), pack([start])].concat()).unwrap();
     sync_there();
-    window.sees(MAIN, "has changed on Desktop, and that has not arrived").await;
+    window.sees(MAIN, "has changed on Desktop, and the change has not arrived").await;
     fs::write(desktop.log_path(ID), whole).unwrap();
 
     add_turn(&laptop, "On the train");
@@ -94,16 +94,16 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     sync_there();
     window.click(SIDEBAR, "Sync").await;
     window.click(MAIN, "Sync now").await;
-    window.sees(MAIN, "They part at turn 3").await;
+    window.sees(MAIN, "They differ from turn 3").await;
     window.click(MAIN, "From Desktop").await;
     window.sees(MAIN, "this is what was written on Desktop").await;
-    window.click(MAIN, "Other side").await;
+    window.click(MAIN, "The other session").await;
     window.sees(TRANSCRIPT, "On the train").await;
 
     window.click(SIDEBAR, "Settings").await;
     window.click(DIALOG, "简体中文").await;
     window.click("[role=dialog] footer", "关闭").await;
-    window.sees(MAIN, "分开之处").await;
+    window.sees(MAIN, "第一处差异").await;
     window.click(SIDEBAR, "同步").await;
     window.click(MAIN, "Desktop 的更多操作").await;
     window.click(MENU, "停用").await;

@@ -37,10 +37,10 @@ async fn a_home_is_protected_in_two_places_and_a_wiped_computer_gets_it_back() {
 
     window.click(DIALOG, "Add a second place").await;
     enter_place(&window, &address, &LOGIN.1[..5]).await;
-    window.click(DIALOG, "Test and go on").await;
+    window.click(DIALOG, "Test and continue").await;
     window.sees(DIALOG, "refuses the login").await;
     fill(&window, "Password", &LOGIN.1[5..]).await;
-    window.click(DIALOG, "Test and go on").await;
+    window.click(DIALOG, "Test and continue").await;
     window.sees(DIALOG, "Write these twelve words down").await;
     let words = window.text(".vault-words").await;
     let words: Vec<_> = words.split_whitespace().collect();
@@ -50,7 +50,7 @@ async fn a_home_is_protected_in_two_places_and_a_wiped_computer_gets_it_back() {
         fill(&window, &format!("Word {number}"), words[number - 1]).await;
     }
     window.sees(DIALOG, "Word 11").await;
-    window.click(DIALOG, "Start the vault").await;
+    window.click(DIALOG, "Create the vault").await;
     window.no_longer_sees(PAGE, "Recovery words").await;
     window.click(SIDEBAR, "Backups").await;
     window.sees(MAIN, &address).await;

@@ -48,7 +48,7 @@ async fn health_offers_the_backup_of_a_session_that_is_gone() {
 
     fs::remove_dir_all(scratch.log_path(id).parent().unwrap()).unwrap();
     window.click(SIDEBAR, "Health").await;
-    window.sees(MAIN, "1 session left the home").await;
+    window.sees(MAIN, "1 session disappeared from the home").await;
     window.sees(MAIN, title.as_str().unwrap()).await;
     window.click(MAIN, "Restore").await;
     window.click(DIALOG, "Restore 1 session").await;
@@ -83,7 +83,7 @@ async fn unreadable_backups_are_named_and_an_image_that_is_whole_again_is_offere
     replace_image(&whole);
     window.click(SIDEBAR, "Health").await;
     window.click(MAIN, "Harmless").await;
-    window.sees(MAIN, "is whole again").await;
+    window.sees(MAIN, "is intact again").await;
 
     window.click(SIDEBAR, "All sessions").await;
     window.open(scratch.id("image")).await;

@@ -118,7 +118,7 @@ async fn cost_of_a_turn(window: &Window, scratch: &Scratch, session: &Value, app
         (session["id"].as_str().unwrap(), session["turns"].as_u64().unwrap() as usize);
     search(window, session["word"].as_str().unwrap()).await;
     window.open(id).await;
-    window.click(MAIN, "Stop finding").await;
+    window.click(MAIN, "Close find").await;
     window.click(LIST_PANE, "Clear the search").await;
     let events = rows(&scratch.log(id)).len() - 1;
     let mut log = File::options().append(true).open(scratch.log_path(id)).unwrap();

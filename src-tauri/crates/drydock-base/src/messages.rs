@@ -154,7 +154,7 @@ mod tests {
 
     #[test]
     fn the_command_gets_its_own_wording() {
-        assert_eq!(Error::StoreNotOwn.hint(), "If the backup is yours, say so (--mine).");
+        assert_eq!(Error::StoreNotOwn.hint(), "If the backup is yours, add --mine.");
         let limit = LinkLimit::MissingCalls { calls: vec!["load".into(), "send".into()] };
         assert_eq!(
             ENGLISH.variant("link.limit", &limit),
@@ -168,8 +168,8 @@ mod tests {
         let busy = Error::SessionBusy { id: "s".into(), activity: Activity::PromptWaiting };
         assert_eq!(busy.to_string(), "s has a prompt waiting.");
         let needed = |path: &str| Error::WorkspaceNeeded { id: "s".into(), path: path.into() };
-        assert_eq!(needed("").to_string(), "s has no folder on this machine. It names none.");
-        assert_eq!(needed("/a").to_string(), "s has no folder on this machine. It was in /a.");
+        assert_eq!(needed("").to_string(), "s has no folder on this computer. None is recorded.");
+        assert_eq!(needed("/a").to_string(), "s has no folder on this computer. It was in /a.");
         let changed = Error::ChangedSince { id: "s".into(), earlier: Some("v".into()) };
         assert_eq!(changed.hint(), "Its earlier version can be restored as a copy.");
         assert!(Error::changed_since("s").hint().starts_with("Undo later changes first"));

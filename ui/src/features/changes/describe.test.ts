@@ -11,7 +11,7 @@ it("says nothing while the model is sent what it would have been", () => {
 it("names each way in which what the model is sent changes", () => {
   expect(describeSent({ ...same, images: 2, queuedPrompts: ["Ship it."] })).toEqual([
     "This changes what the model is sent.",
-    "Images that it no longer gets: 2.",
+    "Images no longer sent: 2.",
     "The queued prompt “Ship it.” is dropped.",
   ]);
 });

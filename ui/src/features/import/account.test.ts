@@ -22,6 +22,6 @@ it("accounts for every record of an import, in both languages", async () => {
   );
   await i18n.changeLanguage("zh-CN");
   expect(explainNote(ACCOUNT)).toBe(
-    "来源共有 1,204 条记录，带入 1,200 条。略去：与其他记录重复的内容（3 条）；没有文字的记录（1 条）。",
+    "来源共有 1,204 条记录，导入 1,200 条。未导入：与其他记录重复的内容（3 条）；没有文字的记录（1 条）。",
   );
 });
