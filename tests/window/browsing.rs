@@ -56,7 +56,7 @@ async fn keys_and_selections_reach_rows_that_the_window_does_not_hold() {
     window.type_into(LIST_PANE, "voyage 400").await;
     window.sees(LIST_PANE, "399 not shown").await;
 
-    window.click(SIDEBAR, "Storage").await;
+    window.open_screen("Storage").await;
     window.click(MAIN, "All 400").await;
     window.sees(MAIN, "400 selected").await;
     let shows_last = "const list = document.querySelector('.tick-list .records');

@@ -50,7 +50,7 @@ async fn deleting_permanently_asks_first_and_leaves_no_title() {
     window.sees(DIALOG, "This erases 1 session").await;
     assert!(log.exists());
     window.click(DIALOG, "Delete permanently").await;
-    window.click(SIDEBAR, "History").await;
+    window.open_screen("History").await;
     window.sees(MAIN, "Cannot be undone").await;
 
     assert!(!log.exists());
@@ -112,7 +112,7 @@ async fn a_damaged_session_is_readable_and_repaired_after_a_preview() {
     window.no_longer_sees(LIST, "will not open").await;
     scratch.check_in_web(&[]).accepted();
 
-    window.click(SIDEBAR, "History").await;
+    window.open_screen("History").await;
     window.click(MAIN, "Undo").await;
     window.sees(MAIN, "undone").await;
     assert!(logs() == damaged, "undo brings the damaged file back");

@@ -29,7 +29,7 @@ async fn repair_all_mends_a_home_that_stops_dsh() {
     window.no_longer_sees(MAIN, "DSH will not start").await;
     scratch.check().accepted();
 
-    window.click(SIDEBAR, "History").await;
+    window.open_screen("History").await;
     window.click(MAIN, "Undo").await;
     window.sees(DIALOG, "DSH will not start after this").await;
     window.click(DIALOG, "Undo").await;
@@ -122,7 +122,7 @@ async fn old_sessions_are_upgraded_beside_their_untouched_files() {
 /// Of the open session, to its conversation only.
 pub async fn preview_compaction(window: &Window) {
     window.click(MAIN, "More actions").await;
-    window.click(MENU, "Compact").await;
+    window.click(MENU, "Shrink").await;
     window.click(DIALOG, "The conversation only").await;
     window.sees(DIALOG, "smaller").await;
 }
@@ -138,15 +138,15 @@ async fn compacting_shows_the_saving_first_and_can_be_undone() {
     window.sees(TRANSCRIPT, " command").await;
     preview_compaction(&window).await;
     assert!(scratch.log(id) == original, "a preview changes nothing");
-    window.click(DIALOG, "Compact").await;
-    window.sees(TOASTS, "Compacted").await;
+    window.click(DIALOG, "Shrink").await;
+    window.sees(TOASTS, "Shrank").await;
 
     assert!(scratch.log(id).len() < original.len());
     window.no_longer_sees(TRANSCRIPT, " command").await;
     let verdict = scratch.check_only(&[id]).accepted();
     assert!(verdict.sent_to_model(id).contains(word(&scratch, "tools")));
 
-    window.click(SIDEBAR, "History").await;
+    window.open_screen("History").await;
     window.click(MAIN, "Undo").await;
     window.sees(MAIN, "undone").await;
     assert!(scratch.log(id) == original, "undo brings the whole log back");

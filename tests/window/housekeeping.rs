@@ -46,7 +46,7 @@ async fn storage_cleans_and_deletes_its_rows_and_erasing_offers_the_fork() {
     let orphan = format!("attachments/v1/objects/ab/{}", "ab".repeat(32));
     scratch.write_all([(orphan.clone().into(), b"nobody's".into())]);
     let window = Window::on(&scratch).await;
-    window.click(SIDEBAR, "Storage").await;
+    window.open_screen("Storage").await;
     window.sees(MAIN, "turns over time").await;
     window.sees(MAIN, "tide-app · clients").await;
     window.click(MAIN, "Clean").await;
@@ -100,7 +100,7 @@ async fn a_note_is_kept_saved_and_leads_to_its_message() {
     );
     let window = Window::on(&scratch).await;
 
-    window.click(SIDEBAR, "Notes").await;
+    window.open_screen("Notes").await;
     window.click(MAIN, "Keep").await;
     window.sees(".note", "kept").await;
     window.click(MAIN, "Export").await;

@@ -38,7 +38,7 @@ async fn chats_are_found_previewed_ticked_and_continue_in_dsh() {
 
     window.click(TOASTS, "Show").await;
     window.sees(TRANSCRIPT, "Use true division").await;
-    window.click(SIDEBAR, "History").await;
+    window.open_screen("History").await;
     window.sees(MAIN, "Claude Code: ").await;
     let harbour = scratch.folder("harbour");
     let verdict = scratch.check().accepted();

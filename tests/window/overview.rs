@@ -49,6 +49,10 @@ async fn the_overview_leads_to_usage_and_a_tag_and_a_file_narrow_the_list() {
     window.click(DIALOG, "Show").await;
     window.no_longer_sees(LIST, "Sail colour").await;
     window.sees(LIST, "Add a tide test").await;
+    window.click(LIST_PANE, "Show the changes").await;
+    window.sees(".file-edit .diff", "assert").await;
+    window.click(DIALOG, "Add a tide test").await;
+    window.sees(".pane-header", "about $").await;
 
     window.click(SIDEBAR, "Settings").await;
     window.click(DIALOG, "简体中文").await;

@@ -94,7 +94,7 @@ async fn a_rich_turn_is_drawn_shared_found_and_come_back_to() {
         "localStorage['reading-places']?.includes('\"turn\":9')",
     )
     .await;
-    window.click(SIDEBAR, "Notes").await;
+    window.open_screen("Notes").await;
     window.click(MAIN, "New note").await;
     window.type_into(DIALOG, "Heights are in centimetres.").await;
     window.sees(DIALOG, "Tides").await;

@@ -38,7 +38,7 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
         Drydock::open(Environment::under(&laptop.folder("drydock")), &laptop.home()).unwrap();
     here.backups.change_sync(SyncChange::Rename { computer: None, name: "Laptop".into() }).unwrap();
     let window = Window::on(&laptop).await;
-    window.click(SIDEBAR, "Sync").await;
+    window.open_screen("Sync").await;
     window.sees(MAIN, "Sync is off").await;
     window.click(MAIN, "Add a place").await;
     window.click(DIALOG, "Choose").await;
@@ -92,7 +92,7 @@ async fn a_laptop_joins_picks_a_folder_gets_turns_by_itself_and_shows_a_conflict
     add_turn(&laptop, "On the train");
     add_turn(&desktop, "At the desk");
     sync_there();
-    window.click(SIDEBAR, "Sync").await;
+    window.open_screen("Sync").await;
     window.click(MAIN, "Sync now").await;
     window.sees(MAIN, "They differ from turn 3").await;
     window.click(MAIN, "From Desktop").await;
@@ -141,7 +141,7 @@ async fn chosen_workspaces_arrive_many_deletes_ask_and_sync_is_turned_off() {
         let is_so = async || count_logs(&laptop) == count;
         window.until(&format!("{count} logs are here"), is_so).await;
     };
-    window.click(SIDEBAR, "Sync").await;
+    window.open_screen("Sync").await;
     window.click(MAIN, "Sync through").await;
     window.click(DIALOG, "Chosen workspaces").await;
     window.click(DIALOG, "tide-app").await;

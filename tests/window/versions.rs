@@ -15,13 +15,13 @@ async fn an_undo_that_must_refuse_leads_to_the_earlier_version() {
     let window = Window::on(&scratch).await;
     window.open(id).await;
     preview_compaction(&window).await;
-    window.click(DIALOG, "Compact").await;
-    window.sees(TOASTS, "Compacted").await;
+    window.click(DIALOG, "Shrink").await;
+    window.sees(TOASTS, "Shrank").await;
     let continued = with_turn(scratch.log(id), "And the datum?");
     fs::write(scratch.log_path(id), &continued).unwrap();
     window.sees(TRANSCRIPT, "And the datum?").await;
 
-    window.click(SIDEBAR, "History").await;
+    window.open_screen("History").await;
     window.click(MAIN, "Undo").await;
     window.click(PAGE, "See the earlier version").await;
     window.sees(DIALOG, "Before “Compact”").await;
@@ -79,7 +79,7 @@ async fn unreadable_backups_are_named_and_an_image_that_is_whole_again_is_offere
     window.click(MAIN, "Repair all").await;
     window.click(DIALOG, "Repair").await;
     window.sees(TOASTS, "Repaired").await;
-    window.click(SIDEBAR, "History").await;
+    window.open_screen("History").await;
     replace_image(&whole);
     window.click(SIDEBAR, "Health").await;
     window.click(MAIN, "Harmless").await;

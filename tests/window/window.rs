@@ -158,6 +158,12 @@ impl Window {
         self.wait_for(&format!("{label:?} can be clicked in {region}"), clicked).await;
     }
 
+    /// One of those in the sidebar's menu.
+    pub async fn open_screen(&self, name: &str) {
+        self.click(SIDEBAR, "More").await;
+        self.click(MENU, name).await;
+    }
+
     /// Opens a session as a user who knows its id would.
     pub async fn open(&self, id: &str) {
         let row = format!("[id='row-{id}']");

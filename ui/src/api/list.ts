@@ -83,7 +83,7 @@ export function useSession(id: string | null): Session | null | undefined {
 function heldPageOf(id: string | null): ListPage | undefined {
   const pages = queryClient.getQueriesData<ListPage>({ queryKey: PAGES });
   const session = pages.flatMap(([, page]) => page?.sessions ?? []).find((it) => it.id === id);
-  return session && { sessions: [session], offset: 0, total: 1 };
+  return session && { sessions: [session], nesting: [], offset: 0, total: 1 };
 }
 
 /** Puts rows that have changed in the place of those that are held, until their lists are fetched again. */

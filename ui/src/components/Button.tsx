@@ -24,10 +24,11 @@ export function Button({ tone = "plain", blocked, onClick, title, ...props }: Pr
 export function IconButton({
   icon: Icon,
   label,
+  small,
   ...props
-}: Props & { icon: LucideIcon; label: string }) {
+}: Props & { icon: LucideIcon; label: string; small?: boolean }) {
   return (
-    <Button aria-label={label} title={label} data-icon {...props}>
+    <Button aria-label={label} title={label} data-icon={small ? "small" : true} {...props}>
       <Icon />
     </Button>
   );

@@ -60,6 +60,12 @@ pub fn is_same_tag(one: &str, other: &str) -> bool {
 }
 
 impl SessionNotes {
+    /// Empty if the session has none yet.
+    pub fn of(home: &Home, session: &str) -> Result<Self> {
+        let stored: Self = versioned::read(&path_of(home, session))?.unwrap_or_default();
+        Ok(Self { session: session.to_owned(), ..stored })
+    }
+
     /// Returns whether it is new.
     pub fn add_tag(&mut self, tag: &str) -> bool {
         let is_new = !self.tags.iter().any(|known| is_same_tag(known, tag));

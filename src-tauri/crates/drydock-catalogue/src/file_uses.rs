@@ -73,8 +73,7 @@ impl FileUseFinder {
 
     fn call_in(&self, data: &Value) -> ToolUse {
         let tool = data["name"].text().to_owned();
-        let lower_case = tool.to_lowercase();
-        let mut writes = WRITING_WORDS.iter().any(|word| lower_case.contains(word));
+        let mut writes = is_writing_tool(&tool);
         let mut files = Vec::new();
         if writes || self.finds_reads {
             let parsed = data["arguments"].as_str().and_then(json::parse);
@@ -106,6 +105,11 @@ impl FileUseFinder {
             on_use(Path::new(&self.base).join(name), touch, &call.tool);
         }
     }
+}
+
+pub fn is_writing_tool(name: &str) -> bool {
+    let lower_case = name.to_lowercase();
+    WRITING_WORDS.iter().any(|word| lower_case.contains(word))
 }
 
 /// `file` is a path, or an object with one.

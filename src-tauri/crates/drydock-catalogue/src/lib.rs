@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod context;
+mod file_history;
 mod file_uses;
 pub mod health;
 mod list;

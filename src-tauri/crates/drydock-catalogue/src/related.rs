@@ -40,40 +40,6 @@ impl Catalogue {
         }
         Ok(related)
     }
-
-    /// The ids of the sessions that changed a file whose path is `path`, or ends with it. Those that
-    /// started such a subagent are among them.
-    pub(crate) fn sessions_that_changed(&self, path: &str, job: &Job) -> Result<Vec<String>> {
-        let (view, mut ids) = (self.last_seen(job)?, Vec::new());
-        let mut wanted = vec![parts_of(path)];
-        if Path::new(path).is_absolute() || path.starts_with("..") {
-            wanted.push(parts_of(&files::resolve(Path::new(path)).to_string_lossy()));
-        }
-        wanted.retain(|parts| !parts.is_empty());
-        for entry in view.sessions() {
-            job.proceed()?;
-            let activity = self.scanner.lock().activity(&entry);
-            let mut changed = activity.changed_files.iter().map(|it| parts_of(it));
-            if changed.any(|parts| wanted.iter().any(|end| parts.ends_with(end))) {
-                ids.extend([entry.id(), view.root_of(&entry).id()]);
-            }
-        }
-        Ok(ids)
-    }
-}
-
-/// The names in a path of any system. Where file systems usually ignore case, they are in lower case.
-fn parts_of(path: &str) -> Vec<String> {
-    let mut parts = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop(),
-            _ if cfg!(target_os = "linux") => parts.push(part.to_owned()),
-            _ => parts.push(part.to_lowercase()),
-        }
-    }
-    parts
 }
 
 /// Without the other sessions that touched them.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use drydock_base::api::{Job, Phase, Result, UsageGrouping, UsageReport, UsageRow, When};
+use drydock_base::api::{
+    Job, Phase, Result, SessionCost, UsageGrouping, UsageReport, UsageRow, When,
+};
 use jiff::Timestamp;
 
 use crate::scanner::BilledRequest;
@@ -34,7 +36,7 @@ impl Catalogue {
             for request in
                 activity.requests.iter().filter(|it| it.time >= since && counted.insert(it.key))
             {
-                let model = activity.models.get_index(request.model).map_or("", String::as_str);
+                let model = activity.model_of(request);
                 let local = || {
                     zone.to_datetime(Timestamp::from_millisecond(request.time).unwrap_or_default())
                 };
@@ -63,6 +65,29 @@ impl Catalogue {
             });
         }
         Ok(UsageReport { by, currency: prices.currency, rows, total })
+    }
+
+    pub fn session_cost(&self, id: &str) -> Result<SessionCost> {
+        let ((view, session), prices) = (self.find(id)?, self.env.prices()?);
+        let mut counted = HashSet::new();
+        let parent =
+            session.header().filter(|it| it.seeded).and_then(|it| view.get(it.parent.as_ref()?));
+        if let Some(parent) = parent {
+            counted.extend(self.scanner.lock().activity(&parent).requests.iter().map(|it| it.key));
+        }
+        let mut total = UsageRow::default();
+        for entry in view.family(&session) {
+            let activity = self.scanner.lock().activity(&entry);
+            for request in activity.requests.iter().filter(|it| counted.insert(it.key)) {
+                let model = activity.model_of(request);
+                add(
+                    &mut total,
+                    request,
+                    request.tokens.and_then(|it| prices.cost(model, request.time, it)),
+                );
+            }
+        }
+        Ok(SessionCost { cost: total.cost, currency: prices.currency })
     }
 }
 

@@ -42,6 +42,11 @@ pub enum Command {
     Secrets(crate::secrets::SecretsArgs),
     /// Print a session's size, format, model, goal, tokens, relatives and faults
     Info { id: String },
+    /// Print what the sessions changed in a file, oldest first
+    Diffs {
+        /// The end of its path will do
+        path: String,
+    },
     /// Print text that lets a new DSH chat continue from a session
     Mention { id: String },
     /// Write sessions to a ZIP, or to a document with its secrets masked

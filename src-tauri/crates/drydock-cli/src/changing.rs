@@ -78,7 +78,7 @@ impl CommandContext {
             return;
         }
         let verdict = match &operation {
-            Some(done) => describe_done(done, action),
+            Some(done) => describe_done(done, action, effect),
             None if is_plan => describe_plan(action, effect),
             None => say!("cli.change.nothing"),
         };
@@ -159,12 +159,17 @@ impl CommandContext {
     }
 }
 
-fn describe_done(done: &Operation, action: Action) -> String {
+fn describe_done(done: &Operation, action: Action, effect: &Effect) -> String {
     if action == Action::EraseSecrets && done.conflict.is_some() {
         return say!("done.eraseSecretsInPart");
     }
-    let is_queued = done.state == OperationState::Pending;
-    let key = if is_queued { "cli.change.queued" } else { "cli.change.done" };
+    let key = if done.state == OperationState::Pending {
+        "cli.change.queued"
+    } else if effect.skipped.iter().any(|skipped| skipped.failed) {
+        "cli.change.doneInPart"
+    } else {
+        "cli.change.done"
+    };
     let verdict = say!(key, action = variant("cli.action", &action));
     if done.no_undo.is_some() {
         return verdict;

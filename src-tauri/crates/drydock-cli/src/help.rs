@@ -8,7 +8,7 @@ use clap::{Command, CommandFactory};
 use crate::arguments::CommandLine;
 
 const GROUPS: [(&str, &str); 8] = [
-    ("Read and find", "list show open search info files notes mention usage prices"),
+    ("Read and find", "list show open search info files diffs notes mention usage prices"),
     ("Organise", "rename tag pin unpin archive unarchive move workspace"),
     ("Change what the model sees", "context hide unhide branch rewind compact secrets"),
     ("Bring in and take out", "import discover export"),

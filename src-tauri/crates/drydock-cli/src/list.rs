@@ -7,6 +7,7 @@ use drydock_core::api::*;
 use drydock_core::{Environment, real_folder};
 
 use crate::CommandContext;
+use crate::filters::MarkArgs;
 use crate::language::{count, messages, reason_and_hint, say, title, variant};
 use crate::output::{on_screen, padded, size, time};
 
@@ -18,12 +19,8 @@ pub struct ListArgs {
     /// Only pinned sessions
     #[arg(long)]
     pinned: bool,
-    /// Only archived sessions
-    #[arg(long, conflicts_with = "no_archived")]
-    archived: bool,
-    /// Leave archived sessions out
-    #[arg(long)]
-    no_archived: bool,
+    #[command(flatten)]
+    marks: MarkArgs,
     /// Only sessions with these words in their title, id, folder or workspace
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
@@ -36,9 +33,6 @@ pub struct ListArgs {
     /// Only those last updated on this day or earlier, or at least this period ago
     #[arg(long, value_name = "WHEN")]
     until: Option<When>,
-    /// Only those with this tag
-    #[arg(long)]
-    tag: Option<String>,
     /// Only those that changed this file. The end of its path will do
     #[arg(long, value_name = "PATH")]
     changed: Option<String>,
@@ -71,13 +65,12 @@ impl ListArgs {
         Ok(ListQuery {
             subagents: self.subagents,
             pinned: self.pinned,
-            archived: (self.archived.then_some(Inclusion::Only))
-                .or(self.no_archived.then_some(Inclusion::Without)),
+            archived: self.marks.archived(),
             filter: self.filter.unwrap_or_default(),
             workspace: self.workspace.map(|folder| workspace_at(&folder, overview)).transpose()?,
             since: self.since.map(|when| when.start(env)),
             before: self.until.map(|when| when.end(env)),
-            tag: self.tag,
+            tag: self.marks.tag,
             changed: self.changed,
             sort,
             ..ListQuery::default()

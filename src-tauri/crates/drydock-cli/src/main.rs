@@ -4,7 +4,9 @@ mod arguments;
 mod backups;
 mod changing;
 mod context;
+mod diffs;
 mod exporting;
+mod filters;
 mod health;
 mod help;
 mod homes;
@@ -53,8 +55,10 @@ struct CommandContext {
 }
 
 fn main() -> ExitCode {
-    let parsed =
-        help::command().try_get_matches().and_then(|it| CommandLine::from_arg_matches(&it));
+    let words = show::with_count_for_last(std::env::args_os().collect());
+    let parsed = help::command()
+        .try_get_matches_from(words)
+        .and_then(|it| CommandLine::from_arg_matches(&it));
     let arguments = parsed.and_then(check_usage).unwrap_or_else(|error| {
         if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
             let failure = json!({"code": "usage", "message": error.kind().to_string(), "hint": "See `drydock --help`."});
@@ -154,6 +158,7 @@ impl CommandContext {
             Command::Storage(options) => self.storage(&options),
             Command::Clean(when) => self.change(Request::Clean, when.apply),
             Command::Files { ids } => self.related_files(&ids),
+            Command::Diffs { path } => self.diffs(&path),
             Command::Notes(options) => self.notes(options),
             Command::Settings { key, value } => self.settings(key.zip(value)),
             Command::Versions(options) => self.versions(options),

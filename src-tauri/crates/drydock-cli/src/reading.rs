@@ -8,6 +8,7 @@ use crate::health::describe_fault;
 use crate::language::{badge, comma_list, count, reason, say, title, variant};
 use crate::list::badges;
 use crate::output::{on_screen, padded, size, time};
+use crate::usage::sign;
 
 impl CommandContext {
     pub fn info(&self, id: &str) -> Result<()> {
@@ -22,6 +23,9 @@ impl CommandContext {
             output = tokens.output,
             cache = tokens.cache_read
         );
+        // Prices that cannot be read are no reason to withhold the rest.
+        let cost = self.drydock.catalogue.session_cost(&session.id).ok();
+        let cost = cost.and_then(|it| Some(format!("{}{:.2}", sign(it.currency), it.cost?)));
         let fields = [
             ("rename.label", Some(title(&session.title))),
             ("details.id", Some(session.id.clone())),
@@ -34,6 +38,7 @@ impl CommandContext {
             ("details.model", details.model.clone()),
             ("details.goal", details.goal.clone()),
             ("details.tokens", Some(tokens)),
+            ("usage.cost", cost),
             ("cli.info.log", Some(details.log_path.clone())),
         ];
         let children = details.children.iter().map(|child| {

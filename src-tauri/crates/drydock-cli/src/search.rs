@@ -5,6 +5,7 @@ use drydock_core::Environment;
 use drydock_core::api::{Hit, Inclusion, Result, SearchQuery, Span, TextKind, When};
 
 use crate::CommandContext;
+use crate::filters::MarkArgs;
 use crate::language::{badge, say, title, variant};
 use crate::output::{hides_secrets, padding, time};
 
@@ -30,15 +31,8 @@ pub struct SearchArgs {
     /// Only what was said on this day or earlier, or at least this period ago
     #[arg(long, value_name = "WHEN")]
     until: Option<When>,
-    /// Only the sessions with this tag
-    #[arg(long)]
-    tag: Option<String>,
-    /// Only archived sessions
-    #[arg(long, conflicts_with = "no_archived")]
-    archived: bool,
-    /// Leave archived sessions out
-    #[arg(long)]
-    no_archived: bool,
+    #[command(flatten)]
+    marks: MarkArgs,
     /// Search the trash too
     #[arg(long, conflicts_with = "only_trash")]
     trash: bool,
@@ -67,12 +61,11 @@ impl SearchArgs {
             since: self.since.map(|when| when.start(env)),
             before: self.until.map(|when| when.end(env)),
             workspace: self.workspace,
-            archived: (self.archived.then_some(Inclusion::Only))
-                .or(self.no_archived.then_some(Inclusion::Without)),
+            archived: self.marks.archived(),
             trash: (self.only_trash.then_some(Inclusion::Only))
                 .or(self.trash.then_some(Inclusion::With)),
             limit: Some(self.limit),
-            tag: self.tag,
+            tag: self.marks.tag,
             ..SearchQuery::default()
         }
     }

@@ -1,5 +1,6 @@
 //! `drydock show`.
 
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
 
 use clap::Args;
@@ -42,6 +43,18 @@ pub struct PartArgs {
     /// Also the system prompt and what DSH added for the model, as JSON has them
     #[arg(long, conflicts_with = "answers")]
     context: bool,
+}
+
+/// In `show --last latest`, clap would take the id for the number of turns.
+pub fn with_count_for_last(mut words: Vec<OsString>) -> Vec<OsString> {
+    let start = words.iter().position(|word| word == "show").unwrap_or(words.len());
+    for at in start + 1..words.len() {
+        let is_count = words[at].to_string_lossy().bytes().all(|byte| byte.is_ascii_digit());
+        if words[at - 1] == "--last" && !is_count {
+            words[at - 1] = "--last=1".into();
+        }
+    }
+    words
 }
 
 impl PartArgs {

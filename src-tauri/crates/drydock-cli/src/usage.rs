@@ -149,7 +149,7 @@ impl PricesCommand {
     }
 }
 
-fn sign(currency: Currency) -> char {
+pub fn sign(currency: Currency) -> char {
     if currency == Currency::Cny { '¥' } else { '$' }
 }
 

@@ -318,3 +318,19 @@ fn the_table_outlives_a_run_but_not_an_erased_title_nor_damage() {
     fs::write(&cache, "").unwrap();
     assert_eq!(held(&open(&scratch)), "0bd");
 }
+
+#[test]
+fn a_fork_stands_under_its_parent_on_whichever_page_that_is() {
+    let scratch = small_home();
+    let header = json!({"type": "session", "version": 4, "id": "session-f4444444", "createdAt": 6, "cwd": "/work", "parentSession": "session-d2222222", "isSeeded": false, "delegationDepth": 0});
+    scratch.add_log(&header, [pack([&header]), turn(0, 1, 35, 1)].concat());
+    let (drydock, job) = (open(&scratch), Job::default());
+    let nested = ListQuery { nested: true, ..ListQuery::default() };
+    assert_eq!(letters(&list(&drydock, ListQuery::default())), "0fbcde");
+    assert_eq!(letters(&list(&drydock, nested.clone())), "0dfbce");
+    let page = drydock.catalogue.list(&nested, ListRange { offset: 2, limit: 2 }, &job).unwrap();
+    let nesting: Vec<_> = page.nesting.iter().map(|it| (it.depth, it.family_time)).collect();
+    assert_eq!((&*letters(&page.sessions), nesting, page.total), ("fb", vec![(1, 35), (0, 30)], 6));
+    assert_eq!(drydock.catalogue.list_position(&nested, "session-c1111111", &job), Ok(Some(4)));
+    assert_eq!(letters(&list(&drydock, ListQuery { since: Some(20), ..nested })), "0fbc");
+}

@@ -188,7 +188,9 @@ fn find_remaining_copies(draft: &mut PlanBuilder, backups: &Backups) -> Result<(
     let trace = |(entry, trash_entry): (Arc<SessionEntry>, _)| {
         let (header, summary) = (entry.header(), &entry.summary);
         let parent = header.filter(|header| header.seeded).and_then(|it| it.parent.as_ref());
-        let relation = if parent.is_some_and(|it| erased.contains(it) || former_ids.contains(it)) {
+        let relation = if erased.contains(&entry.id()) {
+            Relation::Same
+        } else if parent.is_some_and(|it| erased.contains(it) || former_ids.contains(it)) {
             Relation::Fork
         } else if summary.mentions.iter().any(|id| erased.contains(id)) {
             Relation::Mention

@@ -19,16 +19,11 @@ pub fn add(draft: &mut PlanBuilder, new: &NewNote) -> Result<()> {
     let view = draft.view;
     let entry = view.resolve(&new.id)?;
     let (session, note) = (entry.id(), made_of(&entry, new.kind, &new.words)?);
-    let (stored, mut unreadable) = SessionNotes::all_in(&view.home)?;
-    if let Some(error) = unreadable.remove(&session) {
-        return Err(error);
-    }
-    let mut session_notes = stored.into_iter().find(|it| it.session == session).unwrap_or_default();
+    let mut session_notes = SessionNotes::of(&view.home, &session)?;
     if session_notes.kept.iter().any(|kept| kept.gist == note.gist) {
         return Ok(());
     }
     session_notes.folder = folder_of(view, &session);
-    session_notes.session = session;
     session_notes.dropped.retain(|dropped| *dropped != note.gist);
     session_notes.kept.push(note);
     write(draft, &session_notes)

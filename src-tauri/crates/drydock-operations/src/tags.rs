@@ -2,7 +2,6 @@
 
 use drydock_base::api::{Error, Result};
 use drydock_base::notes_file::{self, SessionNotes};
-use drydock_base::versioned;
 use drydock_catalogue::notes::folder_of;
 use drydock_journal::PlanBuilder;
 use dsh_log::title;
@@ -22,7 +21,7 @@ pub fn plan(draft: &mut PlanBuilder, ids: &[String], typed: &str, is_wanted: boo
         draft.attempt_on(&entry, |draft| {
             let id = entry.id();
             let path = notes_file::path_of(&view.home, &id);
-            let mut notes: SessionNotes = versioned::read(&path)?.unwrap_or_default();
+            let mut notes = SessionNotes::of(&view.home, &id)?;
             let has_changed = if is_wanted {
                 check_stands_alone(draft, &entry)?;
                 notes.add_tag(tag)
@@ -32,7 +31,7 @@ pub fn plan(draft: &mut PlanBuilder, ids: &[String], typed: &str, is_wanted: boo
             if !has_changed {
                 return Err(Error::Unchanged { id });
             }
-            (notes.folder, notes.session) = (folder_of(view, &id), id.clone());
+            notes.folder = folder_of(view, &id);
             draft.write_own_file(&path, Some(&notes), &id)?;
             draft.list_session(entry.to_affected());
             Ok(())

@@ -3,21 +3,23 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
+use std::sync::Arc;
 
 use drydock_base::api::{Error, Job, Result, Secret, SecretText, TextKind};
 use drydock_base::notes_file::SessionNotes;
-use drydock_catalogue::ReplacedLog;
 use drydock_catalogue::transcript::Passage;
+use drydock_catalogue::{ReplacedLog, SessionEntry};
 use dsh_home::At;
 use dsh_home::files::TemporaryFile;
 use dsh_log::json::Json;
 use dsh_log::{Event, Kind};
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
-use redact::SecretKind;
+use redact::{KnownSecrets, SecretKind};
 use sha2::{Digest, Sha256};
 
 use crate::SearchIndex;
+use crate::source::SearchSource;
 use crate::sources::SearchSources;
 use crate::stamp::IndexStamp;
 
@@ -66,6 +68,10 @@ fn add_all(text: &str, found: &mut LogSecrets) -> bool {
     !spans.is_empty()
 }
 
+fn kind_at(place: u8) -> SecretKind {
+    KINDS.get(usize::from(place)).copied().unwrap_or(SecretKind::Password)
+}
+
 /// The sessions that hold one secret.
 #[derive(Default)]
 struct Holders {
@@ -95,6 +101,25 @@ impl SearchIndex {
             all.retain(|secret| secret.session_ids.iter().any(|id| ids.contains(id)));
         }
         Ok(all)
+    }
+
+    /// Adds those of `sessions` to `known`. It indexes them first, so a log is read only once.
+    pub fn learn_secrets(
+        &self,
+        known: &mut KnownSecrets,
+        sessions: &[Arc<SessionEntry>],
+        job: &Job,
+    ) -> Result<()> {
+        let sources = SearchSources::only(sessions.iter().map(SearchSource::of).collect());
+        let stamps: Vec<_> = self.mending(|| {
+            self.update(&sources, &Vec::from_iter(&sources.source_refs), job)?;
+            let store = self.open()?;
+            sources.source_refs.iter().map(|it| IndexStamp::of(it.key, &store)).collect()
+        })?;
+        for (value, kind) in stamps.into_iter().flatten().flat_map(|stamp| stamp.secrets) {
+            known.add(value, kind_at(kind));
+        }
+        Ok(())
     }
 
     /// Keys come before passwords, and of each kind that of the newest session first.
@@ -145,8 +170,7 @@ impl SearchIndex {
         by_value.sort_by_key(|_, holders| holders.kind);
         let key = self.key_of_ids()?;
         let describe = |(value, holders): (&String, Holders)| {
-            let kind = holders.kind.and_then(|at| KINDS.get(usize::from(at)));
-            let kind = kind.copied().unwrap_or(SecretKind::Password);
+            let kind = holders.kind.map_or(SecretKind::Password, kind_at);
             let digest = Sha256::new().chain_update(&key).chain_update(value).finalize();
             let secret = Secret {
                 id: hex::encode(&digest[..ID_DIGITS / 2]),

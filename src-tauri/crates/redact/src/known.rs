@@ -11,7 +11,7 @@ const SHORTEST: usize = 8;
 /// Values past this many are masked only where they are found.
 const MOST: usize = 10_000;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct KnownSecrets(BTreeMap<String, SecretKind>);
 
 impl KnownSecrets {
@@ -28,7 +28,8 @@ impl KnownSecrets {
         }
     }
 
-    fn add(&mut self, value: String, kind: SecretKind) {
+    /// For a value that has been found before.
+    pub fn add(&mut self, value: String, kind: SecretKind) {
         let has_digit = value.contains(|letter: char| letter.is_ascii_digit());
         let is_distinct =
             has_digit && value.contains(char::is_alphabetic) || kind != SecretKind::Password;

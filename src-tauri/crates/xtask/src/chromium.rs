@@ -6,7 +6,7 @@ use xshell::{Shell, cmd};
 use crate::{system, ui};
 
 /// The others need Tauri's own window, for its drops, its menu or its tray.
-const JOURNEYS: [&str; 12] = [
+const JOURNEYS: [&str; 13] = [
     "browsing::",
     "changing::",
     "health::",
@@ -15,6 +15,7 @@ const JOURNEYS: [&str; 12] = [
     "link::",
     "messages::",
     "promises::",
+    "reading::",
     "search::",
     "secrets::",
     "transfer::a_document",

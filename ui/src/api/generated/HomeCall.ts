@@ -30,7 +30,7 @@ ids: Array<string>, } } | { "name": "quick_doctor", "args": Record<symbol, never
 /**
  * A day such as 2026-03-01, or a period such as 30d. From the start by default.
  */
-since: When | null, } } | { "name": "prices", "args": Record<symbol, never> } | { "name": "change_prices", "args": { change: PriceChange, } } | { "name": "related_files", "args": { ids: Array<string>, } } | { "name": "notes", "args": { query: NoteQuery, } } | { "name": "notes_as_markdown", "args": { selection: Selection, } } | { "name": "discover", "args": { 
+since: When | null, } } | { "name": "session_cost", "args": { id: string, } } | { "name": "prices", "args": Record<symbol, never> } | { "name": "change_prices", "args": { change: PriceChange, } } | { "name": "related_files", "args": { ids: Array<string>, } } | { "name": "file_history", "args": { path: string, } } | { "name": "notes", "args": { query: NoteQuery, } } | { "name": "notes_as_markdown", "args": { selection: Selection, } } | { "name": "discover", "args": { 
 /**
  * Files or folders to look in. Each tool's usual places by default.
  */

@@ -43,6 +43,11 @@ filter?: string,
  */
 storage?: StorageFilter | null, sort?: Sort, reversed?: boolean, 
 /**
+ * Forks and subagents stand under their parents, if those are listed, and each such family
+ * where its first member would.
+ */
+nested?: boolean, 
+/**
  * Text is sorted as in this language, with numbers by value. With none, by its characters.
  */
 language?: Language | null, };

@@ -40,13 +40,14 @@ export function MessageFooter({ entry }: { entry: TranscriptEntry }) {
               key={label}
               {...{ label, icon, blocked }}
               tone="quiet"
+              small
               onClick={() => run()}
             />
           ),
       )}
       {owner && (
         <DropdownMenu groups={() => menuOf(owner, entry)} align={isAnswer ? "start" : "end"}>
-          <IconButton icon={Ellipsis} tone="quiet" label={t("message.actions")} />
+          <IconButton icon={Ellipsis} tone="quiet" small label={t("message.actions")} />
         </DropdownMenu>
       )}
       <small title={entry.time > 0 ? formatMoment(entry.time) : undefined}>

@@ -16,6 +16,8 @@ import { useChosen } from "@/features/changes/chosen";
 import { Composer } from "@/features/link/Composer";
 import { Owner } from "@/features/messages/MessageMenu";
 import { shareTurns } from "@/features/share/ShareDialog";
+import { formatCost } from "@/features/usage/format";
+import { sessionCostQuery } from "@/features/usage/queries";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { Banners } from "./Banners";
@@ -73,6 +75,7 @@ function Header({ session, details }: { session: Session; details: Details | und
   const showDetails = useView((view) => view.showDetails);
   const chosen = useChosen(byIds([session.id]));
   const tokens = details ? Object.values(details.tokens).reduce((sum, count) => sum + count) : 0;
+  const { cost, currency = "CNY" } = useQuery(sessionCostQuery(session)).data ?? {};
   return (
     <header className="pane-header">
       <div className="selectable">
@@ -83,6 +86,7 @@ function Header({ session, details }: { session: Session; details: Details | und
             details?.model,
             session.turns > 0 && t("count.turns", { count: session.turns }),
             tokens > 0 && t("count.tokens", { amount: formatCompact(tokens) }),
+            typeof cost === "number" && t("reader.cost", { cost: formatCost(cost, currency) }),
           )}
         </p>
       </div>

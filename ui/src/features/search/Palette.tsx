@@ -3,7 +3,7 @@ import { Search } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { closeDialog, showDialog } from "@/components/Dialog";
-import { isComposing } from "@/lib/keys";
+import { COMMAND_KEY, hasCommandKey, isComposing } from "@/lib/keys";
 import { IndexProgress } from "./IndexStatus";
 import { ExcerptLine, Marked } from "./Marked";
 import { type Option, usePaletteOptions } from "./usePaletteOptions";
@@ -34,6 +34,8 @@ function Palette() {
     if (isComposing(event.nativeEvent) || !active) return;
     const step = STEPS[event.key];
     if (step) setChosen(options.at((options.indexOf(active) + step) % options.length)?.key);
+    else if (event.key === "Enter" && hasCommandKey(event))
+      run({ ...active, run: active.openInDsh ?? active.run });
     else if (event.key === "Enter") run(active);
     else return;
     event.preventDefault();
@@ -92,7 +94,7 @@ function Palette() {
             </div>
             <IndexProgress />
             <footer>
-              <small>{t("search.palette.keys")}</small>
+              <small>{t("search.palette.keys", { key: COMMAND_KEY })}</small>
               <small role="status" className="clip">
                 {status}
               </small>

@@ -5,6 +5,7 @@ import type { Hit } from "@/api/generated/Hit";
 import { listQuery } from "@/api/list";
 import { overviewQuery } from "@/api/queries";
 import { openSession, showScope, useView } from "@/app/view";
+import { openInDsh } from "@/features/link/openInDsh";
 import { explain } from "@/i18n/explain";
 import { formatAge, titleOf } from "@/i18n/format";
 import { useNow } from "@/lib/useNow";
@@ -20,6 +21,7 @@ export interface Option extends Command {
   /** The same for as long as the option is offered. */
   key: string;
   hit?: Hit;
+  openInDsh?: () => void;
 }
 
 interface Group {
@@ -48,6 +50,7 @@ export function usePaletteOptions(text: string): {
     label: titleOf(session),
     icon: MessageSquare,
     aside: formatAge(session.updatedAt, now),
+    openInDsh: () => openInDsh(id),
     run() {
       openSession(id);
       if (hit) findHit(hit, query);

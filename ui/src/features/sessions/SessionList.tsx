@@ -149,6 +149,8 @@ export function SessionList({ ref, rows, found, chosen, onOpen }: Props) {
     else if (key === " ") inTurn((now) => now.cursor && select(toggled(now, now.cursor)));
     else if (key === "a" && hasCommandKey(event)) selectAll(rows);
     else if (key === "Escape") inTurn((now) => select({ ...now, ids: new Set() }));
+    else if (key === "Enter" && hasCommandKey(event))
+      inTurn(({ cursor }) => cursor && runAction("open-in-dsh", byIds([cursor])));
     else if (key === "Enter") document.querySelector<HTMLElement>(".transcript")?.focus();
     else if (key === "F2")
       inTurn(({ ids }) => ids.size === 1 && runAction("rename", byIds([...ids])));

@@ -11,6 +11,7 @@ import { Button } from "@/components/Button";
 import { Notice } from "@/components/Notice";
 import { Empty, Failed, Loading } from "@/components/States";
 import { useChosen } from "@/features/changes/chosen";
+import { FileHistoryNotice } from "@/features/files/FileHistoryDialog";
 import { StoppedNotice } from "@/features/health/Verdict";
 import { ReadOnlyNotice, StoreNotice } from "@/features/home/HomeNotices";
 import { Resizer } from "@/features/panes/Resizer";
@@ -147,6 +148,7 @@ const Notices = memo(() => {
       <ReadOnlyNotice />
       {overview?.sqliteStore && <StoreNotice store={overview.sqliteStore} />}
       <ScopeNotice />
+      <FileHistoryNotice />
       {problems.map((problem) => {
         const { message, hint } = explain(problem);
         return (

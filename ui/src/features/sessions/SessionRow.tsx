@@ -1,7 +1,10 @@
+import { ExternalLink } from "lucide-react";
 import { memo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Session } from "@/api/generated/Session";
 import { Badge } from "@/components/Badge";
+import { IconButton } from "@/components/Button";
+import { openInDsh } from "@/features/link/openInDsh";
 import { ExcerptLine, Marked } from "@/features/search/Marked";
 import { facts, formatAge, formatBytes, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
@@ -11,6 +14,8 @@ import type { Row } from "./useRows";
 
 const ROW_HEIGHT = 59;
 const LINE_HEIGHT = 19;
+const INDENT = 16;
+const MOST_INDENTS = 4;
 export const HEADING_HEIGHT = 26;
 
 export const rowElementId = (id: string) => `row-${id}`;
@@ -38,7 +43,7 @@ interface Props {
 export const SessionRow = memo(
   ({ index, top, group, workspace, total, now, found, selected, current, ...row }: Props & Row) => {
     const { t } = useTranslation();
-    const { id, hit, session } = row;
+    const { id, hit, session, depth = 0 } = row;
     const shown = row.session ? row.session : row.hit;
     const excerpts = hit?.excerpts ?? [];
     const element = (
@@ -51,7 +56,11 @@ export const SessionRow = memo(
         aria-posinset={index + 1}
         aria-setsize={total}
         data-current={current || undefined}
-        style={{ top: group ? top + HEADING_HEIGHT : top, height: rowHeight(row) - 2 }}
+        style={{
+          top: group ? top + HEADING_HEIGHT : top,
+          height: rowHeight(row) - 2,
+          marginLeft: INDENT * Math.min(depth, MOST_INDENTS),
+        }}
       >
         <div className="headline">
           <span className="clip">
@@ -60,6 +69,16 @@ export const SessionRow = memo(
           {session?.inStore && <Badge tone="info">{t("sqliteStore.badge")}</Badge>}
           {session ? <SessionBadges session={session} /> : <Badge>{t("search.inTrash")}</Badge>}
           <small>{formatAge(shown.updatedAt, now)}</small>
+          {found && session && (
+            <IconButton
+              icon={ExternalLink}
+              tone="quiet"
+              label={t("action.open-in-dsh")}
+              tabIndex={-1}
+              small
+              onClick={() => openInDsh(id)}
+            />
+          )}
         </div>
         {excerpts.map((excerpt, at) => (
           <ExcerptLine key={excerpt.entry + excerpt.kind} excerpt={excerpt} index={at} />
@@ -72,7 +91,7 @@ export const SessionRow = memo(
         )}
         {session && (!found || hit?.excerpts.length === 0) && (
           <small className="clip">
-            <Facts session={session} workspace={workspace} />
+            <Facts session={session} workspace={workspace} isNested={depth > 0} />
           </small>
         )}
       </div>
@@ -90,11 +109,12 @@ export const SessionRow = memo(
   },
 );
 
-function Facts({ session, workspace }: { session: Session; workspace?: string }) {
+function Facts(props: { session: Session; workspace?: string; isNested: boolean }) {
+  const { session, workspace, isNested } = props;
   const { t } = useTranslation();
   const { cwd, turns, bytes, subagents, images } = session;
   return facts(
-    workspace ?? (cwd && lastSegment(cwd)),
+    !isNested && (workspace ?? (cwd && lastSegment(cwd))),
     turns > 0 && t("count.turns", { count: turns }),
     formatBytes(bytes),
     subagents > 0 && t("count.subagents", { count: subagents }),

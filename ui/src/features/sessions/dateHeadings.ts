@@ -32,7 +32,7 @@ export function findStarts(known: GroupStarts, held: DateGroup[], offset: number
 export function useGroupStarts({ query, page }: Rows, now: number): GroupStarts {
   const [known, setKnown] = useState<GroupStarts>({});
   const isByDate = query?.sort === "updated" && !query.filter;
-  const held = page.sessions.map(({ updatedAt }) => groupOf(updatedAt, now));
+  const held = page.nesting.map(({ familyTime }) => groupOf(familyTime, now));
   const starts = isByDate ? findStarts(known, held, page.offset) : {};
   if (JSON.stringify(starts) === JSON.stringify(known)) return known;
   setKnown(starts);

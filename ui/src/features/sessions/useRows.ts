@@ -2,6 +2,7 @@ import { useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Hit } from "@/api/generated/Hit";
 import type { ListQuery } from "@/api/generated/ListQuery";
+import type { RowNesting } from "@/api/generated/RowNesting";
 import type { Session } from "@/api/generated/Session";
 import { fetchIds, usePagedList } from "@/api/list";
 import { call } from "@/api/shell";
@@ -15,7 +16,8 @@ const FIRST_LIMIT = 100;
 
 /** A row of the list. A hit in the trash has no session; a match by folder or id has no hit. */
 export type Row =
-  { id: string; session: Session; hit?: Hit } | { id: string; session?: undefined; hit: Hit };
+  | { id: string; session: Session; hit?: Hit; depth?: number }
+  | { id: string; session?: undefined; hit: Hit; depth?: undefined };
 
 /** The hits of a search, and then a list of which only the part near the view is held. */
 export interface Rows extends RowOrder {
@@ -23,7 +25,7 @@ export interface Rows extends RowOrder {
   /** Of the part after the hits. Null if there is none. */
   query: ListQuery | null;
   /** The part of that which is held. */
-  page: { sessions: Session[]; offset: number };
+  page: { nesting: RowNesting[]; offset: number };
   at: (index: number) => Row | undefined;
   /** The index of a row that is held, or else -1. */
   heldIndexOf: (id: string | null) => number;
@@ -56,6 +58,7 @@ export function useRows(options: ListOptions) {
     ...(isSearch ? { tag } : toListQuery(listFilters)),
     sort,
     reversed,
+    nested: sort === "updated" && !isSearch,
     filter: filter.trim(),
     subagents: showSubagents,
     except: hits.map(({ id }) => id),
@@ -63,13 +66,17 @@ export function useRows(options: ListOptions) {
   };
   const isSearching = isSearch && (found.isPending || found.isPlaceholderData);
   const { result: listed, showFrom } = usePagedList(query, hasList && !isSearching);
-  const { sessions = [], offset = 0, total = 0 } = (hasList && listed.data) || {};
+  const { sessions = [], nesting = [], offset = 0, total = 0 } = (hasList && listed.data) || {};
 
   const held = new Map(hits.map((row, index) => [index, row]));
   for (const [index, session] of sessions.entries()) {
     // The rows of the last search stand in for a moment, and one of them may be a hit now.
     if (query.except?.includes(session.id)) continue;
-    held.set(hits.length + offset + index, { id: session.id, session });
+    held.set(hits.length + offset + index, {
+      id: session.id,
+      session,
+      depth: nesting[index]?.depth,
+    });
   }
   const heldIndexOf = (id: string | null) => [...held].find(([, row]) => row.id === id)?.[0] ?? -1;
   const isCurrent = !listed.isPlaceholderData;
@@ -78,7 +85,7 @@ export function useRows(options: ListOptions) {
     count: hits.length + total,
     hits,
     query: hasList ? query : null,
-    page: { sessions, offset },
+    page: { nesting, offset },
     at: (index) => held.get(index),
     heldIndexOf,
     showFrom: (index) => showFrom(index - hits.length),

@@ -37,6 +37,7 @@ export function CodeBlock({ code, language, label, wholeCode, buttons, children 
           <IconButton
             icon={WrapText}
             tone="quiet"
+            small
             label={t("transcript.wrap")}
             aria-pressed={wraps}
             onClick={() => setWraps(!wraps)}
@@ -45,6 +46,7 @@ export function CodeBlock({ code, language, label, wholeCode, buttons, children 
         <IconButton
           icon={Copy}
           tone="quiet"
+          small
           label={t("common.copy")}
           onClick={() => copyText(withoutTerminalCodes(revealed(wholeCode(), secrets)))}
         />

@@ -29,6 +29,7 @@ export function Diagram({ code, wholeCode }: { code: string; wholeCode: () => st
     <IconButton
       icon={Code}
       tone="quiet"
+      small
       label={t("transcript.diagramSource")}
       aria-pressed={wantsSource}
       onClick={() => setWantsSource(!wantsSource)}

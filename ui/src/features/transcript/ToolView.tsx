@@ -1,6 +1,5 @@
 import { use } from "react";
 import { useTranslation } from "react-i18next";
-import type { Diff } from "@/api/generated/Diff";
 import type { LineChange } from "@/api/generated/LineChange";
 import type { ToolUse } from "@/api/generated/ToolUse";
 import { Badge } from "@/components/Badge";
@@ -8,13 +7,13 @@ import { TextWithSecrets } from "@/features/secrets/HiddenSecrets";
 import { below } from "@/lib/paths";
 import { Attachments } from "./Attachments";
 import { CodeBlock } from "./CodeBlock";
+import { DiffView, unified } from "./DiffView";
 import { Fold } from "./Fold";
 import { LongText } from "./LongText";
 import { Revealed } from "./sought";
 import { parseInput, shellLanguage } from "./toolInput";
 
 const VERBS = ["read", "write", "edit", "subagent"] as const;
-const SIGNS: Record<LineChange, string> = { kept: " ", added: "+", removed: "-" };
 /** A longer edit starts folded. */
 const MOST_OPEN_LINES = 40;
 
@@ -47,11 +46,7 @@ export function ToolView({ tool, cwd }: { tool: ToolUse; cwd: string | null }) {
   return (
     <>
       <Fold summary={summary} card={showsDiff && !hidesMatch && lines.length <= MOST_OPEN_LINES}>
-        {showsDiff && !hidesMatch ? (
-          <LongText text={unified(diffs)} render={asDiff} />
-        ) : (
-          <Exchange tool={tool} />
-        )}
+        {showsDiff && !hidesMatch ? <DiffView diffs={diffs} /> : <Exchange tool={tool} />}
       </Fold>
       <Attachments attachments={attachments} />
     </>
@@ -77,23 +72,4 @@ function LongCode({ text, label, language }: { text: string; label: string; lang
     <CodeBlock code={shown} label={label} language={language} wholeCode={() => text} />
   );
   return <LongText text={text} render={asCode} />;
-}
-
-function unified(diffs: Diff[]): string {
-  const hunk = ({ lines }: Diff) =>
-    lines.map(({ change, text }) => SIGNS[change] + text).join("\n");
-  return diffs.map(hunk).join("\n⋯\n");
-}
-
-function asDiff(text: string) {
-  return (
-    <pre className="diff">
-      {text.split("\n").map((line, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: lines repeat, and never move
-        <span key={index} data-sign={line.charAt(0)}>
-          <TextWithSecrets text={line.slice(1) || "\n"} />
-        </span>
-      ))}
-    </pre>
-  );
 }

@@ -1,5 +1,6 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import type { PriceChange } from "@/api/generated/PriceChange";
+import type { Session } from "@/api/generated/Session";
 import type { UsageGrouping } from "@/api/generated/UsageGrouping";
 import { runJob } from "@/api/jobs";
 import { LIVE, queryClient } from "@/api/queries";
@@ -38,4 +39,15 @@ export function thisMonth(now: number): { first: string; last: string } {
       .toISOString()
       .slice(0, 10);
   return { first: day(0, 1), last: day(1, 0) };
+}
+
+/** It is asked again for each turn, not for each of the many events in one. */
+export function sessionCostQuery({ id, turns, activity }: Session) {
+  return queryOptions({
+    queryKey: [...USAGE, "session-cost", id, turns, activity],
+    queryFn: () => call("session_cost", { id }),
+    placeholderData: keepPreviousData,
+    refetchInterval: REFRESH_MS,
+    gcTime: 0,
+  });
 }

@@ -151,4 +151,6 @@ pub enum Relation {
     /// DSH put a snapshot of the erased session in it.
     Mention,
     Copy,
+    /// It has the id of the erased one: that was an earlier state of it, or it of that.
+    Same,
 }

@@ -46,6 +46,10 @@ pub struct ListQuery {
     pub sort: Sort,
     #[ts(as = "Option<_>", optional)]
     pub reversed: bool,
+    /// Forks and subagents stand under their parents, if those are listed, and each such family
+    /// where its first member would.
+    #[ts(as = "Option<_>", optional)]
+    pub nested: bool,
     /// Text is sorted as in this language, with numbers by value. With none, by its characters.
     pub language: Option<Language>,
 }
@@ -113,9 +117,21 @@ impl ListRange {
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct ListPage {
     pub sessions: Vec<Session>,
+    /// One for each of them.
+    pub nesting: Vec<RowNesting>,
     /// The place of the first of them in the whole list.
     pub offset: u32,
     pub total: u32,
+}
+
+/// Where a row stands in its family. See [`ListQuery::nested`].
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RowNesting {
+    /// How many rows it stands under.
+    pub depth: u32,
+    /// When the member that gives the family its place was last updated.
+    pub family_time: i64,
 }
 
 /// How many sessions each entry of the sidebar has.

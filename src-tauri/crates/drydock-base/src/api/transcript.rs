@@ -132,3 +132,27 @@ pub struct Image {
     pub media_type: &'static str,
     pub bytes: Vec<u8>,
 }
+
+/// What the sessions' tools did to one file.
+#[derive(Debug, Clone, Default, Serialize, TS)]
+pub struct FileHistory {
+    /// Oldest first.
+    pub edits: Vec<FileEdit>,
+    /// The secrets that the edits show, for the window to hide.
+    pub secrets: Vec<String>,
+}
+
+/// One tool call that changed a file.
+#[derive(Debug, Clone, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct FileEdit {
+    pub session_id: String,
+    /// With secrets masked.
+    pub title: Option<String>,
+    /// Of the call in its transcript.
+    pub key: String,
+    pub turn: u32,
+    pub time: i64,
+    /// Each has the whole path of the file. None if the tool did not record what it changed.
+    pub diffs: Vec<Diff>,
+}

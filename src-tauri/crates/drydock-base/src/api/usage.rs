@@ -47,6 +47,14 @@ pub struct UsageRow {
     pub web_searches: u64,
 }
 
+/// An estimate for a session and its subagents, without the turns that it inherited.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct SessionCost {
+    /// None if none of its tokens has a price.
+    pub cost: Option<f64>,
+    pub currency: Currency,
+}
+
 impl UsageRow {
     pub fn tokens(&self) -> u64 {
         let counts = [

@@ -17,7 +17,7 @@ use crate::{HomeView, SessionEntry};
 /// A session's row is in a table of its own, so that a filter reads few pages.
 pub(super) const SCHEMA: &str = "
     CREATE TABLE sessions (
-        id TEXT PRIMARY KEY, location BLOB, workspace TEXT,
+        id TEXT PRIMARY KEY, location BLOB, workspace TEXT, parent TEXT,
         subagent INT, pinned INT, archived INT, in_store INT, old INT, troubled INT, open INT, tags TEXT,
         turns INT, bytes INT, family_bytes INT, created_at INT, updated_at INT,
         folded_id TEXT, folded_text TEXT, hash INT,
@@ -26,6 +26,7 @@ pub(super) const SCHEMA: &str = "
     CREATE TABLE rows (id TEXT PRIMARY KEY, value BLOB);
     CREATE INDEX by_scope ON sessions (workspace, subagent, pinned, archived, old);
     CREATE INDEX by_tags ON sessions (tags, subagent) WHERE tags IS NOT NULL;
+    CREATE INDEX by_parent ON sessions (subagent, parent) WHERE parent IS NOT NULL;
     CREATE INDEX by_updated ON sessions (updated_at);
     CREATE INDEX by_created ON sessions (created_at);
     CREATE INDEX by_bytes ON sessions (bytes);
@@ -81,6 +82,7 @@ impl ListRow {
             session.id,
             self.location.as_bytes(),
             session.workspace,
+            session.parent,
             session.kind == SessionKind::Subagent,
             session.pinned,
             session.archived,

@@ -5,6 +5,7 @@
 
 mod changes;
 mod columns;
+mod families;
 mod query;
 mod row;
 mod table;
@@ -67,19 +68,19 @@ impl Catalogue {
     pub fn list(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<ListPage> {
         let query = self.to_sql(query, job)?;
         self.read_list(job, |table| {
-            let sessions = query.sessions(table, range)?;
+            let (sessions, nesting) = query.sessions(table, range)?;
             // A page that ends the list tells its length, which spares a second pass of the filter.
             let is_last = (1..range.limit as usize).contains(&sessions.len());
             let total =
                 if is_last { range.offset + sessions.len() as u32 } else { query.count(table)? };
-            Ok(ListPage { sessions, offset: range.offset, total })
+            Ok(ListPage { sessions, nesting, offset: range.offset, total })
         })
     }
 
     /// As [`Self::list`], without counting.
     pub fn sessions(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<Vec<Session>> {
         let query = self.to_sql(query, job)?;
-        self.read_list(job, |table| query.sessions(table, range))
+        self.read_list(job, |table| Ok(query.sessions(table, range)?.0))
     }
 
     pub fn list_ids(&self, query: &ListQuery, range: ListRange, job: &Job) -> Result<Vec<String>> {

@@ -1,14 +1,15 @@
 //! A list's query as SQL. Whatever the user typed is bound as a value, and is never part of the text.
 
 use drydock_base::api::{
-    Inclusion, Language, ListQuery, ListRange, Session, SessionCounts, SessionState, Sort,
-    StorageFilter,
+    Inclusion, Language, ListQuery, ListRange, RowNesting, Session, SessionCounts, SessionState,
+    Sort, StorageFilter,
 };
 use rusqlite::types::Value;
 use rusqlite::{Connection, Row, params_from_iter};
 use serde_json::json;
 
 use super::columns::{bare_id, fold};
+use super::families::{Families, ListedRow};
 use crate::scanner::unpack;
 
 const MILLIS_PER_DAY: i64 = 86_400_000;
@@ -22,16 +23,17 @@ pub(super) struct SqlQuery {
     values: Vec<Value>,
     order: String,
     bytes_column: &'static str,
+    is_nested: bool,
 }
 
 impl SqlQuery {
     pub fn new(query: &ListQuery, now: i64) -> Self {
         let bytes_column = if query.storage.is_some() { "family_bytes" } else { "bytes" };
         let order = order(query, bytes_column);
-        let mut sql =
-            Self { conditions: "TRUE".to_owned(), values: Vec::new(), order, bytes_column };
+        let (conditions, values) = ("TRUE".to_owned(), Vec::new());
+        let mut sql = Self { conditions, values, order, bytes_column, is_nested: query.nested };
         for (is_wanted, condition) in [
-            (!query.subagents, "NOT subagent"),
+            (!query.subagents, "subagent = 0"),
             (query.pinned, "pinned"),
             (query.archived == Some(Inclusion::Only), "archived"),
             (query.archived == Some(Inclusion::Without), "NOT archived"),
@@ -116,40 +118,73 @@ impl SqlQuery {
         table.prepare_cached(&count)?.query_row(params_from_iter(&self.values), |row| row.get(0))
     }
 
-    pub fn sessions(&self, table: &Connection, range: ListRange) -> rusqlite::Result<Vec<Session>> {
+    pub fn sessions(
+        &self,
+        table: &Connection,
+        range: ListRange,
+    ) -> rusqlite::Result<(Vec<Session>, Vec<RowNesting>)> {
         let mut lookup = table.prepare_cached("SELECT value FROM rows WHERE id = ?")?;
-        self.select(table, range, |found| {
-            let session = lookup.query_row([found.get_ref(0)?.as_str()?], unpack)?;
+        let read = |ListedRow { id, bytes, nesting }| {
+            let session = lookup.query_row([id], unpack)?;
             let session: Session = session.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
-            Ok(Session { bytes: found.get::<_, i64>(1)?.cast_unsigned(), ..session })
-        })
+            Ok((Session { bytes, ..session }, nesting))
+        };
+        self.rows(table, range)?.into_iter().map(read).collect()
     }
 
     pub fn ids(&self, table: &Connection, range: ListRange) -> rusqlite::Result<Vec<String>> {
-        self.select(table, range, |found| found.get(0))
+        Ok(self.rows(table, range)?.into_iter().map(|row| row.id).collect())
     }
 
     pub fn position(&self, table: &Connection, id: &str) -> rusqlite::Result<Option<u32>> {
-        let matches =
-            self.select(table, ListRange::ALL, |found| Ok(found.get_ref(0)?.as_str()? == id))?;
-        Ok(matches.iter().position(|is_it| *is_it).map(|position| position as u32))
+        let rows = self.rows(table, ListRange::ALL)?;
+        Ok(rows.iter().position(|row| row.id == id).map(|position| position as u32))
     }
 
-    /// `read` gets the id and the bytes of each session.
-    fn select<T>(
-        &self,
-        table: &Connection,
-        ListRange { offset, limit }: ListRange,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<Vec<T>> {
-        let Self { conditions, values, order, bytes_column } = self;
-        let select = format!(
-            "SELECT id, {bytes_column} FROM sessions WHERE {conditions} ORDER BY {order} LIMIT ? OFFSET ?"
-        );
-        let range = [limit.into(), offset.into()];
-        let values = params_from_iter(values.iter().chain(&range));
-        table.prepare_cached(&select)?.query_map(values, read)?.collect()
+    fn rows(&self, table: &Connection, range: ListRange) -> rusqlite::Result<Vec<ListedRow>> {
+        let ListRange { offset, limit } = range;
+        let mut families = if self.is_nested { self.families(table)? } else { Families::default() };
+        // A family takes up at least as many places as the rows that it has drawn forward.
+        let (start, skipped) = if self.is_nested { (0, offset) } else { (offset, 0) };
+        let range = [(i64::from(limit) + i64::from(skipped)).into(), start.into()];
+        let select = self.select("", "TRUE") + " LIMIT ? OFFSET ?";
+        let mut statement = table.prepare_cached(&select)?;
+        let flat =
+            statement.query_map(params_from_iter(self.values.iter().chain(&range)), listed_row)?;
+        let flat: Vec<_> = flat.collect::<rusqlite::Result<_>>()?;
+        let rows = flat.into_iter().flat_map(|row| families.rows_for(row));
+        Ok(rows.skip(skipped as usize).take(limit as usize).collect())
     }
+
+    /// It reads only the rows that have a parent or are one.
+    fn families(&self, table: &Connection) -> rusqlite::Result<Families> {
+        let with_parent = |row: &Row| Ok((listed_row(row)?, row.get(3)?));
+        let children: Vec<(_, String)> = table
+            .prepare_cached(&self.select("INDEXED BY by_parent", "parent IS NOT NULL"))?
+            .query_map(params_from_iter(&self.values), with_parent)?
+            .collect::<rusqlite::Result<_>>()?;
+        let ids =
+            json!(Vec::from_iter(children.iter().map(|(_, parent)| parent))).to_string().into();
+        let parents = table
+            .prepare_cached(&self.select("", "id IN (SELECT value FROM json_each(?))"))?
+            .query_map(params_from_iter(self.values.iter().chain([&ids])), listed_row)?
+            .collect::<rusqlite::Result<_>>()?;
+        Ok(Families::new(children, parents))
+    }
+
+    /// Of the rows that also meet `condition`, whose values come last.
+    fn select(&self, index: &str, condition: &str) -> String {
+        let Self { conditions, order, bytes_column, .. } = self;
+        format!(
+            "SELECT id, {bytes_column}, updated_at, parent FROM sessions {index}
+             WHERE {conditions} AND {condition} ORDER BY {order}"
+        )
+    }
+}
+
+fn listed_row(row: &Row) -> rusqlite::Result<ListedRow> {
+    let nesting = RowNesting { depth: 0, family_time: row.get(2)? };
+    Ok(ListedRow { id: row.get(0)?, bytes: row.get::<_, i64>(1)?.cast_unsigned(), nesting })
 }
 
 fn order(query: &ListQuery, bytes_column: &str) -> String {

@@ -2,23 +2,21 @@
 
 mod pick;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use drydock_base::api::*;
 use drydock_base::notes_file::{SessionNotes, StoredNote};
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use redact::Redactor;
+use redact::{KnownSecrets, RedactOptions, Redactor};
 
 use crate::{Catalogue, HomeView, SessionEntry, transcript};
 
 /// Of a session's blocks of code, the last are the most likely to be the ones that worked.
 const SNIPPETS_PER_SESSION: usize = 3;
-
-static REDACTOR: LazyLock<Redactor> =
-    LazyLock::new(|| Redactor::new(redact::RedactOptions::default()));
 
 impl Catalogue {
     /// Those that are kept, and then the suggestions of the last updated sessions. Notes of one
@@ -125,7 +123,7 @@ pub fn made_of(session: &SessionEntry, kind: NoteKind, words: &NoteWords) -> Res
         NoteWords::Typed(text) => (text.clone(), String::new(), 0),
         NoteWords::Message(key) => {
             let (text, turn) = said_at(session, key)?;
-            (REDACTOR.mask(&text).into_owned(), key.clone(), turn)
+            (redactor_for(session).mask(&text).into_owned(), key.clone(), turn)
         }
     };
     if text.trim().is_empty() {
@@ -133,6 +131,15 @@ pub fn made_of(session: &SessionEntry, kind: NoteKind, words: &NoteWords) -> Res
     }
     // With its fences, only the code would count, and other words about it would be the same note.
     Ok(StoredNote { gist: pick::gist_of(&text.replace("```", "")), kind, text, key, turn })
+}
+
+/// Making it takes a reading of the log.
+fn redactor_for(session: &SessionEntry) -> Redactor {
+    let (mut redactor, mut known) =
+        (Redactor::new(RedactOptions::default()), KnownSecrets::default());
+    transcript::learn_secrets(&mut known, session, &Job::default());
+    redactor.set_known(&known);
+    redactor
 }
 
 /// The text and the turn of a prompt or a reply.
@@ -153,7 +160,7 @@ pub fn found_in(
     session: &Arc<SessionEntry>,
     session_notes: Option<&SessionNotes>,
 ) -> Result<Vec<StoredNote>> {
-    let mut all = Vec::new();
+    let (mut all, redactor) = (Vec::new(), LazyCell::new(|| redactor_for(session)));
     transcript::each_entry(session, |TranscriptEntry { key, turn, body, .. }| {
         let notes = match &body {
             EntryBody::User { text, .. } => pick::notes_in(text, true),
@@ -161,7 +168,7 @@ pub fn found_in(
             _ => Vec::new(),
         };
         all.extend(notes.into_iter().map(|(kind, text)| {
-            let text = REDACTOR.mask(&text).into_owned();
+            let text = redactor.mask(&text).into_owned();
             StoredNote { gist: pick::gist_of(&text), kind, text, key: key.clone(), turn }
         }));
         true

@@ -39,6 +39,10 @@ impl LogActivity {
         Self { finder: FileUseFinder::of_changes(cwd), ..Self::default() }
     }
 
+    pub fn model_of(&self, request: &BilledRequest) -> &str {
+        self.models.get_index(request.model).map_or("", String::as_str)
+    }
+
     pub(super) fn note(&mut self, event: &Event) {
         self.finder.note(event, &mut |path, _, _| {
             self.changed_files.insert(path.to_string_lossy().into_owned());

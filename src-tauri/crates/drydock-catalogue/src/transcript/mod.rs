@@ -21,6 +21,7 @@ pub use self::markdown::shown_text;
 pub use self::page_reader::LastConverted;
 pub use self::page_starts::PageStarts;
 pub use self::passages::{Passage, Passages};
+pub use self::secrets::{learn_secrets, secrets_in};
 pub use self::send_states::{SendState, SendStates, Visibility};
 pub use self::terminal::{TextLook, coloured_pieces, has_terminal_codes, without_terminal_codes};
 use crate::{Catalogue, SessionEntry};
@@ -64,7 +65,7 @@ impl Catalogue {
         if let Some(mark) = stopped.filter(|_| end.is_none()) {
             *self.last_page.lock() = Some(LastPage { page, entries, mark });
         }
-        Ok(Page { number, secrets: secrets::secrets_in(&shown), entries: shown, pages, edition })
+        Ok(Page { number, secrets: secrets_in(&shown), entries: shown, pages, edition })
     }
 
     /// Hands the whole transcript to `visit`, in order and in bounded memory, until it says `false`.

@@ -1,10 +1,22 @@
-//! The secrets that a page of a transcript shows, so that the window can hide them.
+//! The secrets that a transcript shows, so that they can be hidden wherever it repeats them.
 
-use drydock_base::api::{EntryBody, TranscriptEntry};
+use drydock_base::api::{EntryBody, Job, TranscriptEntry};
 use indexmap::IndexSet;
+use redact::KnownSecrets;
 
+use super::each_entry;
 use super::passages::{output_of, said_in};
 use super::terminal::{has_terminal_codes, without_terminal_codes};
+use crate::SessionEntry;
+
+/// A password that one message names may be repeated bare in any other, also an earlier one. Of a
+/// log that cannot be read, it adds those before the fault.
+pub fn learn_secrets(known: &mut KnownSecrets, session: &SessionEntry, job: &Job) {
+    let _ = each_entry(session, |entry| {
+        known.look_in(&entry.body.role_and_text().1);
+        !job.is_cancelled()
+    });
+}
 
 /// Each value once.
 pub fn secrets_in(entries: &[TranscriptEntry]) -> Vec<String> {

@@ -20,7 +20,8 @@ pub fn coloured_pieces(output: &str) -> Vec<(TextLook, String)> {
     if !has_terminal_codes(output) {
         return vec![(TextLook::default(), output.to_owned())];
     }
-    let (mut parser, mut pieces) = (Parser::<DefaultCharAccumulator>::new(), Pieces::default());
+    let (mut parser, mut pieces) =
+        (Parser::<DefaultCharAccumulator>::new(), ColouredPieces::default());
     for byte in output.bytes() {
         parser.advance(&mut pieces, byte);
     }
@@ -32,12 +33,12 @@ pub fn without_terminal_codes(output: &str) -> String {
 }
 
 #[derive(Default)]
-struct Pieces {
+struct ColouredPieces {
     look: TextLook,
     all: Vec<(TextLook, String)>,
 }
 
-impl Perform for Pieces {
+impl Perform for ColouredPieces {
     fn print(&mut self, letter: char) {
         match self.all.last_mut() {
             Some((look, text)) if *look == self.look => text.push(letter),

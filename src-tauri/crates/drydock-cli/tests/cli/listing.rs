@@ -52,6 +52,25 @@ fn the_sessions_that_changed_a_file_are_found_by_the_end_of_its_path() {
 }
 
 #[test]
+fn the_edits_of_a_file_come_in_order_and_once_each() {
+    let scratch = sample();
+    let edits = || scratch.ok(&["diffs", "tides.py"])["edits"].take();
+    let before = edits();
+    let times: Vec<_> = items(&before).iter().map(|edit| edit["time"].as_i64().unwrap()).collect();
+    assert!(times.is_sorted());
+    let edit = items(&before).iter().find(|edit| edit["sessionId"] == HEIGHTS).unwrap();
+    assert_eq!(edit["turn"], 2);
+    assert!(string(&edit["diffs"][0]["path"]).starts_with(string(&scratch.row(HEIGHTS)["cwd"])));
+    let printed = String::from_utf8(scratch.run(&["diffs", "tides.py"]).stdout).unwrap();
+    assert!(printed.contains("\n-    return cm // 100\n+    return cm / 100\n"), "{printed}");
+
+    scratch.ok(&["branch", HEIGHTS, "--at-turn=3"]);
+    scratch.ok(&["import", &scratch.export(&[HEIGHTS]), "--duplicates=copy"]);
+    assert_eq!(edits(), before);
+    assert_eq!(scratch.ok(&["diffs", "ides.py"])["edits"], json!([]));
+}
+
+#[test]
 fn show_starts_with_the_conversation_and_takes_a_part() {
     let scratch = Scratch::generated();
     let id = scratch.id("chat");
@@ -61,6 +80,7 @@ fn show_starts_with_the_conversation_and_takes_a_part() {
         json!(values)
     };
     assert_eq!(shown(&["--last"], "turn"), json!([3]));
+    assert_eq!(scratch.ok(&["show", "--last", id]), scratch.ok(&["show", "--last", "1", id]));
     assert_eq!(shown(&["--last=9"], "turn"), json!([1, 2, 3]));
     assert_eq!(shown(&["--turns=1-2"], "turn"), json!([1, 2]));
     assert_eq!(shown(&["--turns=1", "--answers"], "role"), json!(["user", "assistant"]));

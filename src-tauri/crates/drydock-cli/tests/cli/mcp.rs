@@ -222,6 +222,23 @@ fn a_long_session_is_read_whole_in_parts_with_no_secret_cut_in_half() {
 }
 
 #[test]
+fn a_password_that_one_message_names_is_masked_where_another_repeats_it() {
+    let (scratch, password) = (crate::sample(), "Gull7tern9skua");
+    crate::add_turn(&scratch, crate::HEIGHTS, &format!("Always use {password} at the pontoon."));
+    crate::add_turn(&scratch, crate::HEIGHTS, &format!("DB_PASSWORD={password}"));
+    let mut client = Client::start(&scratch);
+    let read = client.call("read", json!({"id": crate::HEIGHTS}));
+    let prompt = items(&read["messages"]).iter().find(|it| it["turn"] == 4).unwrap();
+    scratch.ok(&["notes", "add", crate::HEIGHTS, "--message", string(&prompt["id"])]);
+    let suggested = scratch.ok(&["notes", crate::HEIGHTS]);
+    let found = client.call("search", json!({"query": "pontoon"}));
+    for answer in [read, found, suggested, client.call("notes", json!({}))] {
+        let answer = answer.to_string();
+        assert!(answer.contains("pontoon") && !answer.contains(password), "{answer}");
+    }
+}
+
+#[test]
 fn the_attachment_report_names_what_is_missing_or_corrupt() {
     let scratch = Scratch::generated();
     assert_eq!(scratch.ok(&["attachments"]), json!({"checked": 2, "missing": []}));

@@ -4,15 +4,17 @@
 mod access;
 mod changes;
 mod exports;
+mod list;
 mod other_clients;
 mod read;
 mod search;
 mod tools;
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use drydock_base::api::{Error, Failure, Job, Permission, Result, Sender, Tool, ToolEffect};
-use redact::{MaskCounts, Redactor};
+use redact::{KnownSecrets, MaskCounts, RedactOptions, Redactor};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
@@ -29,9 +31,6 @@ const MAX_ITEMS: usize = 200;
 static OFFERS: LazyLock<Vec<ToolHandler>> = LazyLock::new(|| {
     tools::offers().into_iter().chain(crate::calls::tools()).chain(changes::offers()).collect()
 });
-/// Paths stay whole, since agents pass them back.
-static REDACTOR: LazyLock<Redactor> =
-    LazyLock::new(|| Redactor::new(redact::RedactOptions::default()));
 
 type Arguments = Map<String, Value>;
 type Run = dyn Fn(&ToolCall, Arguments) -> Result<Value> + Send + Sync;
@@ -49,6 +48,8 @@ pub(crate) struct ToolCall<'a> {
     pub job: &'a Job,
     tool: &'a str,
     given: &'a Arguments,
+    /// Those of the sessions that it answers from, which may repeat one with nothing to give it away.
+    known: RefCell<KnownSecrets>,
 }
 
 impl Drydock {
@@ -69,15 +70,15 @@ impl Drydock {
 
     /// The answer, or `{"error": ...}` as the command prints it. Both are masked and bounded.
     pub fn call_tool(&self, tool: &str, given: &Arguments, job: &Job) -> Result<Value, Value> {
+        let call = ToolCall { drydock: self, job, tool, given, known: RefCell::default() };
         let release = |mut answer: Value| {
             if cut_lists(&mut answer) {
                 answer["truncated"] = true.into();
             }
-            REDACTOR.mask_json(&mut answer, &mut MaskCounts::new());
+            call.redactor().mask_json(&mut answer, &mut MaskCounts::new());
             answer
         };
-        let answer = ToolCall { drydock: self, job, tool, given }.run();
-        answer.map(release).map_err(|error| release(json!({"error": Failure::from(error)})))
+        call.run().map(release).map_err(|error| release(json!({"error": Failure::from(error)})))
     }
 }
 
@@ -100,7 +101,38 @@ impl ToolCall<'_> {
             };
             arguments.insert(field.to_owned(), if field == "id" { json!(id) } else { json!([id]) });
         }
+        if offer.tool.effect == ToolEffect::Reads {
+            self.learn_secrets_of(arguments.get("id").and_then(Value::as_str))?;
+        }
         (offer.run)(self, arguments)
+    }
+
+    /// With those of their subagents, and of the sessions that started them.
+    fn learn_secrets_of<'i>(&self, ids: impl IntoIterator<Item = &'i str>) -> Result<()> {
+        let Drydock { catalogue, search, .. } = self.drydock;
+        let mut sessions = indexmap::IndexMap::new();
+        // The tool itself says if one is not there.
+        for (view, entry, _) in ids.into_iter().flat_map(|id| catalogue.find_to_read(id)) {
+            sessions.extend(view.family(&view.root_of(&entry)).into_iter().map(|it| (it.id(), it)));
+        }
+        if sessions.is_empty() {
+            return Ok(());
+        }
+        let sessions = Vec::from_iter(sessions.into_values());
+        search.learn_secrets(&mut self.known.borrow_mut(), &sessions, self.job)
+    }
+
+    /// Paths stay whole, since agents pass them back.
+    fn redactor(&self) -> Redactor {
+        let mut redactor = Redactor::new(RedactOptions::default());
+        redactor.set_known(&self.known.borrow());
+        redactor
+    }
+
+    /// In the user's time zone.
+    fn day_of(&self, time: i64) -> String {
+        let time = jiff::Timestamp::from_millisecond(time).unwrap_or_default();
+        (self.drydock.env.time_zone)().to_datetime(time).date().to_string()
     }
 
     fn require(&self, permission: Permission) -> Result<()> {

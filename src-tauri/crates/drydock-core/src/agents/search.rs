@@ -3,12 +3,13 @@
 
 use drydock_base::api::{Hit, Result, SearchQuery, When};
 use drydock_catalogue::transcript::shown_text;
+use redact::Redactor;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use text_index::Query;
 
+use super::ToolCall;
 use super::read::{NOTICE, masked};
-use super::{REDACTOR, ToolCall};
 
 const MAX_SESSIONS: u32 = 50;
 /// On each side of a match.
@@ -67,16 +68,18 @@ pub fn search(
     let query =
         SearchQuery { text: query, workspace, since, before, limit, ..SearchQuery::default() };
     let (found, mut sessions) = (call.drydock.search.search(&query, call.job)?, Vec::new());
+    call.learn_secrets_of(found.hits.iter().map(|hit| hit.address.as_str()))?;
+    let redactor = call.redactor();
     for hit in found.hits {
-        let excerpts = excerpts(call, &hit, &query, &terms)?;
-        let title = hit.title.as_deref().map(|title| REDACTOR.mask(title).into_owned());
+        let excerpts = excerpts(call, &redactor, &hit, &query, &terms)?;
+        let title = hit.title.as_deref().map(|title| redactor.mask(title).into_owned());
         // Otherwise the match was inside a secret.
         if !excerpts.is_empty() || title.iter().any(|title| !terms.marks(title).is_empty()) {
             sessions.push(MatchingSession {
                 id: hit.session_id,
                 title,
                 cwd: hit.cwd,
-                updated: day_of(call, hit.updated_at),
+                updated: call.day_of(hit.updated_at),
                 excerpts,
             });
         }
@@ -84,13 +87,9 @@ pub fn search(
     Ok(SearchReply { notice: NOTICE, sessions, more: found.more })
 }
 
-fn day_of(call: &ToolCall, time: i64) -> String {
-    let time = jiff::Timestamp::from_millisecond(time).unwrap_or_default();
-    (call.drydock.env.time_zone)().to_datetime(time).date().to_string()
-}
-
 fn excerpts(
     call: &ToolCall,
+    redactor: &Redactor,
     hit: &Hit,
     query: &SearchQuery,
     terms: &Query,
@@ -101,10 +100,10 @@ fn excerpts(
     for place in places.iter().take(hit.excerpts.len()) {
         let entries = call.drydock.catalogue.page(&hit.address, place.page)?.entries;
         excerpts.extend(entries.iter().find(|entry| entry.key == place.entry).and_then(|entry| {
-            let (role, mut text) = masked(&entry.body);
+            let (role, mut text) = masked(redactor, &entry.body);
             // The match may run through Markdown's marks, and so may a secret.
             if terms.marks(&text).is_empty() {
-                text = REDACTOR.mask(&shown_text(&text)).into_owned();
+                text = redactor.mask(&shown_text(&text)).into_owned();
             }
             let at = terms.marks(&text).first()?.start;
             let [start, end] = [at.saturating_sub(EXCERPT_BYTES), at + EXCERPT_BYTES]
@@ -112,7 +111,7 @@ fn excerpts(
             Some(MaskedExcerpt {
                 role,
                 turn: entry.turn,
-                date: day_of(call, entry.time),
+                date: call.day_of(entry.time),
                 text: text[start..end].to_owned(),
             })
         }));

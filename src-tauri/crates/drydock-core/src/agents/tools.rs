@@ -8,13 +8,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{MAX_ITEMS, ToolCall, ToolHandler, bad_call, read, search};
+use super::{ToolCall, ToolHandler, bad_call, list, read, search};
 use crate::MAX_WAIT_SECONDS;
 
 pub fn offers() -> Vec<ToolHandler> {
     let (change, send) = (Some(Permission::Change), Some(Permission::Send));
     vec![
-        ToolHandler::of("list", None, list),
+        ToolHandler::of("list", None, list::list),
         ToolHandler::of("search", None, |call, arguments| {
             let mut answer = json!(search::search(call, arguments)?);
             if let Some(store) = call.drydock.sqlite_store(call.job)? {
@@ -39,44 +39,6 @@ pub fn offers() -> Vec<ToolHandler> {
     ]
 }
 
-/// Lists the sessions of this DSH home, last updated first, and its workspaces.
-#[derive(Deserialize, JsonSchema)]
-struct ListTool {
-    /// Only sessions with these words in their title, id, folder or workspace.
-    #[serde(default)]
-    filter: String,
-    tag: Option<String>,
-    /// Only those updated since a day such as 2026-03-01, or within a period such as 30d.
-    since: Option<When>,
-    /// Only those that changed the file with this path, or with a path that ends so.
-    changed: Option<String>,
-    #[serde(default)]
-    subagents: bool,
-    #[serde(default)]
-    offset: usize,
-    /// 50 by default.
-    #[schemars(range(max = MAX_ITEMS))]
-    limit: Option<usize>,
-}
-
-fn list(call: &ToolCall, arguments: ListTool) -> Result<Value> {
-    let ListTool { filter, tag, since, changed, subagents, offset, limit } = arguments;
-    let since = since.map(|when| when.start(&call.drydock.env));
-    let overview = call.drydock.overview(call.job)?;
-    let query = ListQuery { filter, tag, since, changed, subagents, ..ListQuery::default() };
-    let [offset, limit] = [offset, limit.unwrap_or(50)].map(|it| it.try_into().unwrap_or(u32::MAX));
-    let page = call.drydock.catalogue.list(&query, ListRange { offset, limit }, call.job)?;
-    let mut answer = json!({"total": page.total, "sessions": page.sessions, "workspaces": overview.workspaces, "putAway": call.drydock.put_away_workspaces()?});
-    if let Some(store) = &overview.sqlite_store {
-        answer["sqliteStore"] = json!(store);
-        answer["warning"] = store.to_string().into();
-    }
-    if let Some(reason) = overview.home.read_only {
-        answer["readOnly"] = json!(reason);
-    }
-    Ok(answer)
-}
-
 /// Gives the decisions, conventions and snippets that the user has kept from earlier sessions.
 #[derive(Deserialize, JsonSchema)]
 struct NotesTool {
@@ -90,7 +52,10 @@ struct NotesTool {
 fn notes(call: &ToolCall, NotesTool { workspace, text }: NotesTool) -> Result<Value> {
     let selection = workspace.map_or(Selection::All, |path| Selection::Workspace { path });
     let query = NoteQuery { selection, text, suggestions: false };
-    Ok(json!(call.drydock.catalogue.notes(&query, call.job)?))
+    let found = call.drydock.catalogue.notes(&query, call.job)?;
+    let sources = found.notes.iter().flat_map(|note| &note.sources);
+    call.learn_secrets_of(sources.map(|source| source.session_id.as_str()))?;
+    Ok(json!(found))
 }
 
 /// Writes sessions to a new file in Drydock's export folder, and gives its path.

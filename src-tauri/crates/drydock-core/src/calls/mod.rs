@@ -93,11 +93,13 @@ calls! {
         #[serde(default)]
         since: Option<When>
     ) -> UsageReport, tool(None) = drydock.catalogue.usage(by, since, job);
+    session_cost(id: String) -> SessionCost = drydock.catalogue.session_cost(&id);
     prices() -> Prices = drydock.env.prices();
     change_prices(change: PriceChange) -> Prices = drydock.env.change_prices(change);
     /// Lists the project files that sessions created, changed or only read, with the evidence.
     related_files(ids: Vec<String>) -> Vec<RelatedFile>, tool(None, "files") =
         drydock.catalogue.related_files(&ids, job);
+    file_history(path: String) -> FileHistory = drydock.catalogue.file_history(&path, job);
     notes(query: NoteQuery) -> NoteList = drydock.catalogue.notes(&query, job);
     notes_as_markdown(selection: Selection) -> String =
         Ok(drydock.catalogue.kept_notes(selection, job)?.to_markdown());

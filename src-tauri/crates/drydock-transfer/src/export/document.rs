@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Write};
 use base64::Engine as _;
 use drydock_base::Messages;
 use drydock_base::api::*;
-use drydock_catalogue::transcript::{SendState, SendStates, each_entry};
+use drydock_catalogue::transcript::{SendState, SendStates, each_entry, learn_secrets};
 use drydock_catalogue::{SessionEntry, stored_image};
 use dsh_home::At;
 use dsh_log::rows::ABANDONED;
@@ -202,17 +202,12 @@ struct PartMaker<'a> {
 }
 
 impl PartMaker<'_> {
-    /// A password that one message names may be repeated bare in any other, also an earlier one.
     fn learn_secrets(&mut self, session: &SessionEntry, job: &Job) {
         let Some(redactor) = &mut self.redactor else { return };
         if session.delegator().is_none() {
             self.known = KnownSecrets::default();
         }
-        // A transcript that cannot be read is reported when its turn comes.
-        let _ = each_entry(session, |entry| {
-            self.known.look_in(&entry.body.role_and_text().1);
-            !job.is_cancelled()
-        });
+        learn_secrets(&mut self.known, session, job);
         redactor.set_known(&self.known);
     }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use drydock_base::api::{Masking, Result};
+use drydock_base::api::{Job, Masking, Result};
 use drydock_catalogue::SessionEntry;
-use drydock_catalogue::transcript::each_entry;
+use drydock_catalogue::transcript::learn_secrets;
 use dsh_home::At;
 use redact::{KnownSecrets, MaskCounts, Redactor};
 use regex::{Captures, Regex};
@@ -30,11 +30,7 @@ impl Exporter<'_> {
             redactor.map(|it| it.with_guests(session.summary.guests.iter().cloned()));
         if let Some(redactor) = &mut redactor {
             let mut known = KnownSecrets::default();
-            // A log that cannot be read is reported below, after the events that can be.
-            let _ = each_entry(session, |entry| {
-                known.look_in(&entry.body.role_and_text().1);
-                true
-            });
+            learn_secrets(&mut known, session, &Job::default());
             redactor.set_known(&known);
         }
         let mut reader = session.open()?;

@@ -10,11 +10,12 @@ use sha2::{Digest, Sha256};
 use crate::patch::PatchError;
 use crate::{Home, files};
 
-const SOURCES: [(&str, &str); 6] = [
+const SOURCES: [(&str, &str); 7] = [
     ("plugin.mjs", include_str!("plugin.mjs")),
     ("errors.mjs", include_str!("errors.mjs")),
     ("programs.mjs", include_str!("programs.mjs")),
     ("routes.mjs", include_str!("routes.mjs")),
+    ("socket.mjs", include_str!("socket.mjs")),
     ("page.js", include_str!("page.js")),
     ("package.json", MANIFEST),
 ];
@@ -39,7 +40,7 @@ static EDITION: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// The name and the text of each file of the plugin.
-static FILES: LazyLock<[(&str, String); 6]> =
+static FILES: LazyLock<[(&str, String); SOURCES.len()]> =
     LazyLock::new(|| SOURCES.map(|(name, text)| (name, text.replace("%EDITION%", &EDITION))));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

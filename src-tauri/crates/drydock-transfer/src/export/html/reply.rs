@@ -10,7 +10,7 @@ use super::{code_block, escape, formula};
 pub fn render(markdown: &str) -> String {
     let (arena, options, source) = (Arena::new(), options(), prepared(markdown));
     let root = comrak::parse_document(&arena, &source, &options);
-    let rewriter = Rewriter { arena: &arena, lines: source.lines().collect() };
+    let rewriter = NodeRewriter { arena: &arena, lines: source.lines().collect() };
     for node in root.descendants().collect::<Vec<_>>() {
         rewriter.rewrite(node);
     }
@@ -33,17 +33,17 @@ fn options() -> Options<'static> {
     extension.table = true;
     extension.tasklist = true;
     options.render.hardbreaks = true;
-    // `Rewriter` replaces all the HTML that was parsed, so what is left is its own.
+    // `NodeRewriter` replaces all the HTML that was parsed, so what is left is its own.
     options.render.r#unsafe = true;
     options
 }
 
-struct Rewriter<'a> {
+struct NodeRewriter<'a> {
     arena: &'a Arena<'a>,
     lines: Vec<&'a str>,
 }
 
-impl<'a> Rewriter<'a> {
+impl<'a> NodeRewriter<'a> {
     fn rewrite(&self, node: Node<'a>) {
         let value = node.data().value.clone();
         let rewritten = match value {
