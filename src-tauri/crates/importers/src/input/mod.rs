@@ -245,6 +245,10 @@ impl Input<'_> {
         self.database.as_ref().is_some_and(|database| !database.columns(name).is_empty())
     }
 
+    pub fn has_column(&self, table: &str, name: &str) -> bool {
+        self.database.iter().flat_map(|database| database.columns(table)).any(|it| it == name)
+    }
+
     /// Its name, up to the first dot.
     pub fn stem(&self) -> String {
         name_of(self.path).split('.').next().unwrap_or_default().to_owned()

@@ -42,7 +42,7 @@ const MORE_WRAPPERS: [&str; 6] = [
     "System: Potential loop detected.",
 ];
 /// Gemini CLI puts this in the model's mouth after the summary of a compression.
-const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
+pub const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
 /// And this after a call that the user stopped.
 const AFTER_INTERRUPTION: &str = "[The previous response was interrupted before it completed.]";
 
@@ -178,8 +178,21 @@ fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut AddedCalls) 
             }
         }
     }
+    let (mut typed, attached) = split_attached(chat.parts(&content));
+    if let Some(shown) = message.get("displayContent") {
+        typed.retain(|part| matches!(part, Part::Image(_)));
+        typed.splice(..0, chat.parts(shown).into_iter().filter(|part| part.text().is_some()));
+    }
+    let start = chat.entries.len();
+    chat.user(typed, &WRAPPERS);
+    chat.separate_injected(start, typed_in);
+    chat.context(attached);
+}
+
+/// What was typed, and the text of the files that it names with `@`.
+pub fn split_attached(parts: Vec<Part>) -> (Vec<Part>, Vec<Part>) {
     let (mut typed, mut attached) = (Vec::new(), Vec::new());
-    for part in chat.parts(&content) {
+    for part in parts {
         match part.text().map(|text| (text, text.find(ATTACHED))) {
             Some(_) if !attached.is_empty() => attached.push(part),
             Some((text, Some(at))) => {
@@ -189,14 +202,7 @@ fn add_prompt(chat: &mut Conversation, message: &Value, known: &mut AddedCalls) 
             _ => typed.push(part),
         }
     }
-    if let Some(shown) = message.get("displayContent") {
-        typed.retain(|part| matches!(part, Part::Image(_)));
-        typed.splice(..0, chat.parts(shown).into_iter().filter(|part| part.text().is_some()));
-    }
-    let start = chat.entries.len();
-    chat.user(typed, &WRAPPERS);
-    chat.separate_injected(start, typed_in);
-    chat.context(attached);
+    (typed, attached)
 }
 
 fn add_reply(chat: &mut Conversation, message: &Value, known: &mut AddedCalls) {
@@ -246,10 +252,15 @@ fn add_result(
     failed: bool,
     known: &mut AddedCalls,
 ) {
-    let response = &result["response"];
-    let output = response.get("output").or(response.get("error")).unwrap_or(response);
+    let output = output_of(result);
     known.results.insert(id.to_owned());
     chat.result(id, output, failed || tells_of_failure(output.text()));
+}
+
+/// Of a `functionResponse`.
+pub fn output_of(result: &Value) -> &Value {
+    let response = &result["response"];
+    response.get("output").or(response.get("error")).unwrap_or(response)
 }
 
 /// Older releases name a project only by the hash of its path.

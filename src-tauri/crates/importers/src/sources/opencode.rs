@@ -1,7 +1,7 @@
 //! OpenCode: sessions, messages and parts, as JSON files, as tables, and as the tables of 2.x.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -11,22 +11,12 @@ use crate::content::{is_failure, words};
 use crate::input::{ChatDatabase, Input};
 use crate::json::{ChatJson, sidecar};
 use crate::machine::matching;
-use crate::{Conversation, LossReason, Original, Part, Result, Sink};
+use crate::{Conversation, LossReason, Machine, Original, Part, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "opencode",
     label: "OpenCode",
-    files: |machine| {
-        let folder = machine.folder("XDG_DATA_HOME", ".local/share").join("opencode");
-        let chosen = machine
-            .variable("OPENCODE_DB")
-            .map(|file| folder.join(file))
-            .filter(|file| file.is_file());
-        chosen
-            .into_iter()
-            .chain(matching(&folder, &["opencode*.db", "storage/session/*/*.json"]))
-            .collect()
-    },
+    files: |machine| files(machine, "opencode", "OPENCODE_DB"),
     claims: |input| {
         let is_session =
             input.first()["id"].text().starts_with("ses_") && input.first()["time"].is_object();
@@ -50,6 +40,14 @@ const BOOKKEEPING: [&str; 9] = [
     "idle",
 ];
 const MAX_DEPTH: u32 = 16;
+
+/// In the data folder `name`. The variable `database` may name one more file.
+pub fn files(machine: &Machine, name: &str, database: &str) -> Vec<PathBuf> {
+    let folder = machine.folder("XDG_DATA_HOME", ".local/share").join(name);
+    let chosen = machine.variable(database).map(|file| folder.join(file));
+    let usual = matching(&folder, &[&format!("{name}*.db"), "storage/session/*/*.json"]);
+    chosen.filter(|file| file.is_file()).into_iter().chain(usual).collect()
+}
 
 pub fn has_tables(input: &Input) -> bool {
     ["session", "message", "part"].iter().all(|table| input.has_table(table))

@@ -7,9 +7,6 @@ pub const SOURCE: Source = Source {
     name: "zcode",
     label: "ZCode",
     files: |machine| matching(&machine.home, &[".zcode/cli/db/db.sqlite"]),
-    claims: |input| {
-        let columns = input.database.iter().flat_map(|database| database.columns("session"));
-        columns.into_iter().any(|column| column == "task_type") && opencode::has_tables(input)
-    },
+    claims: |input| input.has_column("session", "task_type") && opencode::has_tables(input),
     read: |input, emit| input.database.iter().try_for_each(|it| opencode::read_tables(it, emit)),
 };
