@@ -159,7 +159,7 @@ fn every_sample_arrives_whole_and_dsh_sends_its_model_just_what_is_live() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(sources.len() >= 18, "{sources:?}");
+    assert!(sources.len() >= 24, "{sources:?}");
     assert!(files_under(&scratch.folder("samples-0")) == sources_before, "a source was written to");
 
     needs_dsh!();

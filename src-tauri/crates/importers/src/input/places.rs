@@ -5,7 +5,7 @@ use std::path::Path;
 
 use glob::{MatchOptions, Pattern};
 
-const PATTERNS: [&str; 17] = [
+const PATTERNS: [&str; 20] = [
     ".claude/projects/*/*.jsonl",
     "projects/-*/*.jsonl",
     "projects/?--*/*.jsonl",
@@ -22,6 +22,9 @@ const PATTERNS: [&str; 17] = [
     "sessions/**/wire.jsonl",
     ".*buddy/projects/*/*.jsonl",
     "sessions-v4/*/events.frames",
+    ".qwen/projects/*/chats/????????-????-????-????-????????????.jsonl",
+    "sessions/--*--/*.jsonl",
+    "cherrystudio.sqlite",
     "conversations.json",
 ];
 

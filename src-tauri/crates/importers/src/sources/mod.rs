@@ -2,6 +2,7 @@
 
 mod aider;
 mod chatgpt;
+mod cherry_studio;
 mod claude_ai;
 mod claude_code;
 mod cline;
@@ -9,13 +10,18 @@ mod codex;
 mod continue_dev;
 mod copilot_chat;
 mod copilot_cli;
+mod crush;
 mod cursor;
 pub mod deepseek;
 mod gemini;
+mod kilo;
 mod kimi;
 mod openai;
 mod openclaw;
 mod opencode;
+mod pi;
+mod qoder;
+mod qwen;
 mod reasonix;
 #[cfg(test)]
 mod tests;
@@ -29,10 +35,13 @@ use crate::{Conversation, Machine, Result, Sink};
 
 /// The first that claims a file reads it, so the more particular come first.
 pub static SOURCES: &[Source] = &[
+    qwen::SOURCE,
+    qoder::SOURCE,
     claude_code::SOURCE,
     codex::SOURCE,
     gemini::SOURCE,
     zcode::SOURCE,
+    kilo::SOURCE,
     opencode::SOURCE,
     cursor::SOURCE,
     aider::SOURCE,
@@ -42,8 +51,11 @@ pub static SOURCES: &[Source] = &[
     copilot_cli::SOURCE,
     kimi::SOURCE,
     workbuddy::SOURCE,
+    pi::SOURCE,
     openclaw::SOURCE,
     reasonix::SOURCE,
+    crush::SOURCE,
+    cherry_studio::SOURCE,
     chatgpt::SOURCE,
     claude_ai::SOURCE,
     deepseek::SOURCE,

@@ -1,4 +1,4 @@
-//! OpenClaw: a tree of entries for each session, in a database or in older releases as JSON lines.
+//! OpenClaw: a tree of Pi's entries for each session, in a database or in older releases as JSON lines.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -7,13 +7,13 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Source;
-use crate::content::is_failure;
+use super::pi::entry;
 use crate::injected::is_wrapped;
 use crate::input::{ChatDatabase, name_of};
 use crate::json::ChatJson;
 use crate::machine::matching;
-use crate::thread::{Line, LineRole, Thread};
-use crate::{Body, Conversation, LossReason, Original, Part, Result, Sink};
+use crate::thread::Thread;
+use crate::{Body, Conversation, Original, Part, Result, Sink};
 
 pub const SOURCE: Source = Source {
     name: "openclaw",
@@ -28,10 +28,7 @@ pub const SOURCE: Source = Source {
         files.retain(|file| !name_of(file).contains(".checkpoint."));
         files
     },
-    claims: |input| {
-        input.has_table("transcript_events")
-            || input.first()["type"] == "session" && input.first()["timestamp"].is_string()
-    },
+    claims: |input| input.has_table("transcript_events") || entry::is_header(input.first()),
     read: |input, emit| match &input.database {
         Some(database) => read_database(database, emit),
         None => {
@@ -57,8 +54,6 @@ const INJECTED: [&str; 11] = [
     "Pre-compaction memory flush",
     "OpenClaw runtime context",
 ];
-const BOOKKEEPING: [&str; 6] =
-    ["session", "model_change", "thinking_level_change", "custom", "label", "session_info"];
 
 fn read_database(database: &ChatDatabase, emit: Sink) -> Result {
     // Only the events are sure to be there.
@@ -120,27 +115,7 @@ struct OpenClawLog {
 impl OpenClawLog {
     fn add(&mut self, chat: &mut Conversation, entry: &Value) {
         let (at, message) = (self.thread.lines.len(), &entry["message"]);
-        if at == 0 {
-            (chat.id, chat.folder) = (entry["id"].plain(), entry["cwd"].name());
-        }
-        chat.at(&entry["timestamp"]);
-        match entry["type"].text() {
-            _ if entry.is_null() => chat.lose(LossReason::UnreadableRecord, 1),
-            "message" => add_message(chat, message),
-            "compaction" => chat.summary(entry["summary"].text(), 0),
-            "branch_summary" | "custom_message" => {
-                let parts = chat.parts(entry.any(&["summary", "content"]));
-                chat.context(parts);
-            }
-            kind => chat.leave_out_kind(kind, &[(LossReason::Bookkeeping, &BOOKKEEPING)]),
-        }
-        let mut line = Line::take_from(chat);
-        if let Some(first) = self.thread.tree.find(&entry["firstKeptEntryId"]) {
-            line.role = LineRole::SummaryBefore(first);
-        } else if entry["type"] == "branch_summary" {
-            // It is written where the user went back to, and the next prompt hangs off it.
-            line.role = LineRole::Filler;
-        }
+        let line = entry::read(chat, &self.thread, entry, add_prompt);
         if let Some(time) = message["timestamp"].time() {
             let earlier = self.stamps.insert((message["role"].plain(), time), at);
             let says_same = |it: &usize| {
@@ -178,41 +153,23 @@ fn is_said(body: &&Body) -> bool {
     body.is_message()
 }
 
-fn add_message(chat: &mut Conversation, message: &Value) {
-    match message["role"].text() {
-        "user" => {
-            let (mut injected, mut typed) = (Vec::new(), Vec::new());
-            for part in chat.parts(&message["content"]) {
-                match part.text().map(unwrap_channel) {
-                    Some((preamble, text)) => {
-                        injected.push(Part::from(preamble));
-                        typed.push(text.into());
-                    }
-                    None => typed.push(part),
-                }
+fn add_prompt(chat: &mut Conversation, message: &Value) {
+    let (mut injected, mut typed) = (Vec::new(), Vec::new());
+    for part in chat.parts(&message["content"]) {
+        match part.text().map(unwrap_channel) {
+            Some((preamble, text)) => {
+                injected.push(Part::from(preamble));
+                typed.push(text.into());
             }
-            let start = chat.entries.len();
-            chat.context(injected);
-            chat.prompt(typed);
-            match message["provenance"]["kind"].text() {
-                "inter_session" | "internal_system" => chat.separate_injected(start, |_| ""),
-                _ => chat.separate_injected(start, typed_in),
-            }
+            None => typed.push(part),
         }
-        "assistant" => {
-            chat.model(&message["model"]);
-            chat.assistant(&message["content"]);
-        }
-        "toolResult" => {
-            let failed = message["isError"] == true || is_failure(&message["details"]["exitCode"]);
-            chat.result(message["toolCallId"].text(), &message["content"], failed);
-        }
-        "bashExecution" | "custom" => {
-            let texts = [&message["command"], &message["output"], &message["content"]];
-            let parts = texts.into_iter().flat_map(|text| chat.parts(text)).collect();
-            chat.context(parts);
-        }
-        _ => chat.lose(LossReason::UnknownRecord, 1),
+    }
+    let start = chat.entries.len();
+    chat.context(injected);
+    chat.prompt(typed);
+    match message["provenance"]["kind"].text() {
+        "inter_session" | "internal_system" => chat.separate_injected(start, |_| ""),
+        _ => chat.separate_injected(start, typed_in),
     }
 }
 

@@ -1,9 +1,11 @@
 //! Forks, rewrites and injected text, in shapes that the samples in `tests/chats` do not have.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use crate::testing::{outline, read_file, read_lines};
-use crate::{ChatError, LossReason};
+use crate::{ChatError, Conversation, LossReason, Machine};
 
 /// Each word of `script` is a line: `ID:PARENT:TEXT`. A text that starts with `>` is a prompt, `~`
 /// a line of that system subtype, and `[` a summary.
@@ -370,4 +372,182 @@ fn chatgpts_report_is_live_though_an_abandoned_branch_has_it_too() {
     });
     let chat = read_lines(&[json!([{"mapping": mapping, "current_node": "4"}])]);
     assert_eq!(outline(&chat), "{quoted} >a (R) R");
+}
+
+/// The source of a file at `path` with a line for each of `lines`.
+fn source_at(folder: &Path, path: &str, lines: &[Value]) -> &'static str {
+    let file = folder.join(path);
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    std::fs::write(&file, lines.iter().map(|line| format!("{line}\n")).collect::<String>())
+        .unwrap();
+    crate::source_of(&file, folder).unwrap().name
+}
+
+#[test]
+fn tools_that_share_a_format_are_told_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = |path: &str, lines: &[&Value]| {
+        source_at(folder.path(), path, &Vec::from_iter(lines.iter().copied().cloned()))
+    };
+    let line = |message| json!({"type": "user", "uuid": "1", "parentUuid": null, "sessionId": "s", "message": message});
+    let (claude, qwen) = (line(json!({"content": "a"})), line(json!({"parts": [{"text": "a"}]})));
+    let leaf = json!({"type": "active-leaf", "sessionId": "s", "leafUuid": "1"});
+    assert_eq!(source("a.jsonl", &[&claude]), "claude-code");
+    assert_eq!(source("a/subagents/agent-1.jsonl", &[&claude]), "claude-code");
+    assert_eq!(source("b.jsonl", &[&claude, &leaf]), "qoder");
+    assert_eq!(source("b/subagents/agent-1.jsonl", &[&claude]), "qoder");
+    assert_eq!(source(".qoder/projects/p/c.jsonl", &[&claude]), "qoder");
+    assert_eq!(source("d.jsonl", &[&qwen]), "qwen-code");
+
+    let header = json!({"type": "session", "id": "s", "timestamp": "2026-09-01T00:00:00Z"});
+    let name = "2026-09-01T00-00-00-000Z_s.jsonl";
+    assert_eq!(source(name, &[&header]), "pi");
+    assert_eq!(source(&format!("agents/main/sessions/{name}"), &[&header]), "openclaw");
+    assert_eq!(source("s.jsonl", &[&header]), "openclaw");
+
+    let session = json!({"id": "ses_1", "time": {}});
+    assert_eq!(source("kilo/storage/session/p/ses_1.json", &[&session]), "kilo-code");
+    assert_eq!(source("opencode/storage/session/p/ses_1.json", &[&session]), "opencode");
+    for (tool, sample) in [
+        ("kilo-code", "home/.local/share/kilo/kilo.db"),
+        ("opencode", "home-v1/.local/share/opencode/opencode.db"),
+    ] {
+        let copy = folder.path().join("copy.db");
+        std::fs::write(&copy, sample_bytes(&format!("{tool}/{sample}"))).unwrap();
+        assert_eq!(crate::source_of(&copy, folder.path()).unwrap().name, tool);
+    }
+}
+
+fn sample_bytes(path: &str) -> Vec<u8> {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/chats");
+    std::fs::read(samples.join(path)).unwrap()
+}
+
+/// The chats in a sample's database, after the SQL `changes`.
+fn changed_sample(path: &str, changes: &str) -> Vec<Conversation> {
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join("copy.db");
+    std::fs::write(&copy, sample_bytes(path)).unwrap();
+    rusqlite::Connection::open(&copy).unwrap().execute_batch(changes).unwrap();
+    read_file(path, &std::fs::read(copy).unwrap()).unwrap()
+}
+
+#[test]
+fn pi_folds_all_that_is_off_the_branch_of_its_last_entry() {
+    let said = |id: &str, parent: Option<&str>, role: &str, text: &str| json!({"type": "message", "id": id, "parentId": parent, "message": {"role": role, "content": text}});
+    let hidden = json!({"role": "bashExecution", "command": "env", "excludeFromContext": true});
+    let lines = [
+        json!({"type": "session", "id": "s", "timestamp": "2026-09-01T00:00:00Z"}),
+        said("1", None, "user", "a"),
+        said("2", Some("1"), "assistant", "A"),
+        said("3", None, "user", "b"),
+        said("4", Some("3"), "assistant", "B"),
+        said("5", Some("4"), "user", "c"),
+        json!({"type": "message", "id": "6", "parentId": "4", "message": hidden}),
+        said("7", Some("6"), "user", "<skill name=\"x\">X</skill>\n\nd"),
+    ];
+    let text = lines.map(|line| line.to_string()).join("\n");
+    let chats = read_file("2026-09-01T00-00-00-000Z_s.jsonl", text.as_bytes()).unwrap();
+    assert_eq!(outline(&chats[0]), "(>a A) >b B (>c {env}) {<skill name=\"x\">X</skill>} >d");
+}
+
+#[test]
+fn qwen_code_names_its_rewinds_and_what_it_wrote_itself() {
+    let message = |role: &str, text: &str| json!({"role": role, "parts": [{"text": text}]});
+    let user = |text| json!({"type": "user", "message": message("user", text)});
+    let reply = |text| json!({"type": "assistant", "message": message("model", text)});
+    let rewind = |to: Value| json!({"type": "system", "subtype": "rewind", "parentUuid": to});
+    let compress = |history: &[Value]| json!({"type": "system", "subtype": "chat_compression", "systemPayload": {"compressedHistory": history}});
+    let thanks = message("model", super::gemini::AFTER_SUMMARY);
+    let (spared, answer) = (message("user", "b"), message("model", "B"));
+    for (last, read) in [
+        (rewind("1".into()), ">a A (>b B)"),
+        (rewind(Value::Null), "(>a A >b B)"),
+        (rewind("lost".into()), ">a A >b B"),
+        (
+            compress(&[message("user", "S"), thanks, spared.clone(), answer.clone()]),
+            ">a A >b B [S -2]",
+        ),
+        (compress(&[spared, answer]), ">a A >b B"),
+        (
+            json!({"type": "user", "subtype": "cron", "message": message("user", "c")}),
+            ">a A >b B {c}",
+        ),
+        (
+            json!({"type": "user", "subtype": "mid_turn_user_message", "message": message("user", "[Meanwhile]: c"), "systemPayload": {"displayText": "c"}}),
+            ">a A >b B {[Meanwhile]:} >c",
+        ),
+    ] {
+        let mut lines = [user("a"), reply("A"), user("b"), reply("B"), last];
+        for (at, line) in lines.iter_mut().enumerate() {
+            (line["uuid"], line["sessionId"]) = (at.to_string().into(), "s".into());
+        }
+        assert_eq!(outline(&read_lines(&lines)), read);
+    }
+}
+
+#[test]
+fn crush_is_found_through_its_list_of_projects() {
+    let home = tempfile::tempdir().unwrap();
+    let (project, data) = (home.path().join("project"), home.path().join("data"));
+    let database = project.join(".crush").join("crush.db");
+    std::fs::create_dir_all(database.parent().unwrap()).unwrap();
+    std::fs::create_dir_all(&data).unwrap();
+    std::fs::write(&database, "").unwrap();
+    let projects = json!({"projects": [
+        {"path": project, "data_dir": project.join(".crush")},
+        {"path": project.join("docs"), "data_dir": project.join(".crush")},
+        {"path": home.path().join("gone"), "data_dir": ".crush"},
+    ]});
+    std::fs::write(data.join("projects.json"), projects.to_string()).unwrap();
+    let variable = |name| (name == "CRUSH_GLOBAL_DATA").then(|| data.clone().into());
+    assert_eq!(Machine::new(home.path().to_owned(), variable).chat_files(), [database]);
+}
+
+#[test]
+fn only_a_finished_summary_of_crushs_replaces_the_chat() {
+    for (reason, end) in [("end_turn", "[S -0]"), ("error", "{S}")] {
+        let parts = json!([{"type": "text", "data": {"text": "S"}}, {"type": "finish", "data": {"reason": reason}}]);
+        let changes = format!(
+            "UPDATE messages SET is_summary_message = 1, parts = '{parts}'
+            WHERE rowid = (SELECT max(rowid) FROM messages)"
+        );
+        let chat = changed_sample("crush/project/.crush/crush.db", &changes).pop().unwrap();
+        assert!(outline(&chat).ends_with(end), "{}", outline(&chat));
+        assert!(chat.folder.is_some_and(|folder| folder.ends_with("project")));
+        assert_eq!(chat.subagents.len(), 1);
+    }
+}
+
+#[test]
+fn cherry_studio_keeps_summaries_and_folds_what_was_deleted() {
+    let changes = "UPDATE message SET compaction_summary = 'S' WHERE data LIKE '%floor%';
+        UPDATE message SET deleted_at = 1 WHERE data LIKE '%厘米%'";
+    let chats = changed_sample("cherry-studio/CherryStudio/Data/cherrystudio.sqlite", changes);
+    let read = outline(&chats[0]);
+    assert!(read.ends_with("[S -0] >请再看看备注，单位是什么？ (备注写明单位是厘米。)"), "{read}");
+    assert_eq!(chats[1].folder.as_deref(), Some("/home/user/project"));
+}
+
+#[test]
+fn a_variable_leads_to_its_tools_chats() {
+    for (name, file) in [
+        ("QWEN_HOME", "projects/p/chats/archive/s.jsonl"),
+        ("QWEN_RUNTIME_DIR", "projects/p/chats/s.jsonl"),
+        ("QODER_CONFIG_DIR", "projects/p/s.jsonl"),
+        ("QODERCN_CLI_HOME", ".qoder-cn/projects/p/s.jsonl"),
+        ("PI_CODING_AGENT_DIR", "sessions/--p--/s.jsonl"),
+        ("PI_CODING_AGENT_SESSION_DIR", "s.jsonl"),
+        ("XDG_DATA_HOME", "kilo/kilo.db"),
+        ("XDG_CONFIG_HOME", "CherryStudio/Data/cherrystudio.sqlite"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join(file);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(&file, "").unwrap();
+        let variable = |asked| (asked == name).then(|| folder.path().into());
+        let mut machine = Machine::new(folder.path().join("home"), variable);
+        machine.os = crate::Os::Linux;
+        assert_eq!(machine.chat_files(), [file], "{name}");
+    }
 }
