@@ -839,7 +839,6 @@ quit_lead = Drydock applies waiting changes only while it is open. If you quit n
 quit_confirm = Quit anyway
 
 reader_label = Conversation
-reader_cost = about { $cost }
 reader_bring = Have conversations somewhere else?
 reader_fromOtherTools = Import from other tools
 reader_held = DSH has this session open. You can read and export it; to change its files, install the link or quit DSH.

@@ -762,7 +762,6 @@ quit_lead = 待执行的改动只有在 Drydock 运行时才会执行。现在�
 quit_confirm = 仍然退出
 
 reader_label = 对话
-reader_cost = 约 { $cost }
 reader_bring = 别处还有对话？
 reader_fromOtherTools = 从其他工具导入
 reader_held = DSH 正在使用这个会话。可以阅读和导出；要改动它的文件，请先安装连接插件或退出 DSH。

@@ -19,6 +19,7 @@ mod overview;
 mod panel;
 mod promises;
 mod reading;
+mod screens;
 mod search;
 mod secrets;
 mod sizes;

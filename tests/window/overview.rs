@@ -52,7 +52,7 @@ async fn the_overview_leads_to_usage_and_a_tag_and_a_file_narrow_the_list() {
     window.click(LIST_PANE, "Show the changes").await;
     window.sees(".file-edit .diff", "assert").await;
     window.click(DIALOG, "Add a tide test").await;
-    window.sees(".pane-header", "about $").await;
+    window.sees(".pane-header", "$0.").await;
 
     window.click(SIDEBAR, "Settings").await;
     window.click(DIALOG, "简体中文").await;

@@ -62,7 +62,7 @@ async fn hostile_text_stays_text_and_causes_no_request() {
     window.sees(LIST, "<script>").await;
     stays_inert().await;
     for screen in ["Notes", "Storage", "History"] {
-        window.click(SIDEBAR, screen).await;
+        window.open_screen(screen).await;
         window.sees(MAIN, title).await;
         stays_inert().await;
     }
@@ -116,7 +116,11 @@ async fn every_screen_passes_an_accessibility_check_in_both_themes() {
         ("History", "Undo"),
     ];
     for (screen, words) in screens {
-        window.click(SIDEBAR, screen).await;
+        if ["Notes", "Storage", "History"].contains(&screen) {
+            window.open_screen(screen).await;
+        } else {
+            window.click(SIDEBAR, screen).await;
+        }
         window.sees(MAIN, words).await;
         check(screen).await;
     }

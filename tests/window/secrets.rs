@@ -53,3 +53,19 @@ async fn a_key_is_hidden_then_erased_and_so_is_selected_text() {
     window.sees(TOASTS, "Erased a secret").await;
     assert!(!holds(KEY));
 }
+
+#[tokio::test]
+async fn a_password_that_another_session_names_is_hidden_in_the_reader_and_in_hits() {
+    let (scratch, password) = (Scratch::generated(), "Gull7tern9skua");
+    let (names, repeats) = (scratch.id("tools"), scratch.id("chat"));
+    for (id, prompt) in [(names, "DB_PASSWORD="), (repeats, "At the pontoon use ")] {
+        let log = with_turn(scratch.log(id), &format!("{prompt}{password}"));
+        fs::write(scratch.log_path(id), log).unwrap();
+    }
+    let window = Window::on(&scratch).await;
+    window.open(repeats).await;
+    window.sees(TRANSCRIPT, "pontoon use ••••").await;
+    window.type_into(LIST_PANE, "pontoon").await;
+    window.sees(LIST, "pontoon use ••••").await;
+    assert!(!window.text(PAGE).await.contains(password));
+}

@@ -24,7 +24,7 @@ async fn an_undo_that_must_refuse_leads_to_the_earlier_version() {
     window.open_screen("History").await;
     window.click(MAIN, "Undo").await;
     window.click(PAGE, "See the earlier version").await;
-    window.sees(DIALOG, "Before “Compact”").await;
+    window.sees(DIALOG, "Before “Shrink”").await;
     window.sees(DIALOG, word(&scratch, "tools")).await;
     window.click(DIALOG, "Restore this version").await;
     window.sees(DIALOG, "becomes a new session").await;

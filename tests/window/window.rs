@@ -133,7 +133,7 @@ impl Window {
     }
 
     /// Into the folder that `DRYDOCK_TEST_SCREENSHOTS` names, if it is set.
-    async fn save_screenshot(&self, subject: &str) {
+    pub async fn save_screenshot(&self, subject: &str) {
         let Some(folder) = std::env::var_os(SCREENSHOTS) else { return };
         let name = format!("{} {subject}", std::thread::current().name().unwrap_or_default());
         let name = name.replace(|c: char| !c.is_alphanumeric(), "-") + ".png";

@@ -7,7 +7,7 @@ import { applyUpdate, takeChangedIds } from "./updates";
 const RANGE = { offset: 0, limit: 2 };
 const LISTED = listQuery({}, RANGE).queryKey;
 const BY_SIZE = listQuery({ storage: { olderThanDays: null, largerThan: 0, empty: false } }, RANGE);
-const PAGE = { sessions: [session("a"), session("b")], offset: 0, total: 900 };
+const PAGE = { sessions: [session("a"), session("b")], nesting: [], offset: 0, total: 900 };
 const isOutdated = (key: readonly unknown[]) => queryClient.getQueryState(key)?.isInvalidated;
 const update = (row: Parameters<typeof session>, hasNewVerdict = false) =>
   applyUpdate({ kind: "sessions", sessions: [session(...row)], hasNewVerdict });

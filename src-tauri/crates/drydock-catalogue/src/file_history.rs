@@ -41,7 +41,7 @@ impl Catalogue {
         let (view, wanted) = (self.view_to_read(None, job)?, WantedFile::at(path));
         let mut sessions = self.that_changed(&view, &wanted, job)?;
         sessions.sort_by_key(|entry| (entry.created_at(), !entry.summary.imports.is_empty()));
-        let read = |entry: &Arc<SessionEntry>| calls_that_changed(entry, &wanted, job);
+        let read = |entry: &Arc<SessionEntry>| calls_that_changed(&view, entry, &wanted, job);
         let calls = job.map_in_parallel(Phase::Reading, &sessions, |it| it.log.length, read)?;
         let (mut edits, mut secrets, mut seen) = (Vec::new(), IndexSet::new(), HashSet::new());
         for (session, calls) in sessions.iter().zip(calls) {
@@ -82,7 +82,8 @@ impl Catalogue {
         for entry in view.sessions() {
             job.proceed()?;
             let activity = self.scanner.lock().activity(&entry);
-            if activity.changed_files.iter().any(|path| wanted.is_at(path)) {
+            let inherited = activity.inherited_files.iter().filter(|_| !has_parent(view, &entry));
+            if activity.changed_files.iter().chain(inherited).any(|path| wanted.is_at(path)) {
                 sessions.push(entry);
             }
         }
@@ -90,8 +91,15 @@ impl Catalogue {
     }
 }
 
-/// Each keeps only its diffs of that file. Those that a fork inherited are left out.
+/// What a fork inherited counts as its own once its parent is gone.
+fn has_parent(view: &HomeView, session: &SessionEntry) -> bool {
+    let parent = session.header().and_then(|header| header.parent.as_deref());
+    parent.is_some_and(|id| view.get(id).is_some())
+}
+
+/// Each keeps only its diffs of that file.
 fn calls_that_changed(
+    view: &HomeView,
     session: &SessionEntry,
     wanted: &WantedFile,
     job: &Job,
@@ -101,7 +109,7 @@ fn calls_that_changed(
     let mut calls = Vec::new();
     each_entry(session, |mut entry| {
         match &mut entry.body {
-            EntryBody::ForkPoint { .. } => calls.clear(),
+            EntryBody::ForkPoint { .. } if has_parent(view, session) => calls.clear(),
             EntryBody::Tool(tool) if !tool.failed && tool.output.is_some() => {
                 let names_it = tool.diffs.is_empty()
                     && is_writing_tool(&tool.name)

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::CommandContext;
 use crate::language::{say, title};
-use crate::output::{inert, on_screen, time};
+use crate::output::{inert, learn_secrets, on_screen, time};
 
 impl CommandContext {
     pub fn diffs(&self, path: &str) -> Result<()> {
@@ -16,6 +16,8 @@ impl CommandContext {
         } else if edits.is_empty() {
             self.out.message(&say!("fileHistory.none"));
         } else {
+            let ids = Vec::from_iter(edits.iter().map(|edit| edit.session_id.clone()));
+            learn_secrets(&self.drydock, &ids, &self.job)?;
             edits.iter().flat_map(describe).all(|line| self.out.line(&line));
         }
         Ok(())

@@ -5,9 +5,10 @@ use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-use drydock_core::api::{Error, Failure, Job};
+use drydock_core::api::{Error, Failure, Job, Result};
+use drydock_core::{Drydock, Redactor};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
@@ -162,9 +163,24 @@ pub fn hides_secrets() -> bool {
     *IS_TERMINAL
 }
 
+static REDACTOR: OnceLock<Redactor> = OnceLock::new();
+
+/// Has [`on_screen`] mask the secrets of these sessions also where they are repeated bare.
+pub fn learn_secrets(drydock: &Drydock, ids: &[String], job: &Job) -> Result<()> {
+    if hides_secrets() && !ids.is_empty() {
+        let known = drydock.search.known_secrets(ids, job)?;
+        REDACTOR.get_or_init(|| known.redactor());
+    }
+    Ok(())
+}
+
 /// `text`, with its secrets masked if [`hides_secrets`].
 pub fn on_screen(text: &str) -> Cow<'_, str> {
-    if hides_secrets() { drydock_core::mask_secrets(text) } else { text.into() }
+    match REDACTOR.get() {
+        Some(redactor) => redactor.mask(text),
+        None if hides_secrets() => drydock_core::mask_secrets(text),
+        None => text.into(),
+    }
 }
 
 fn one_line(text: &str) -> String {

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::CommandContext;
 use crate::context::turn_range;
 use crate::language::{badge, say, variant};
-use crate::output::{inert, on_screen};
+use crate::output::{inert, learn_secrets, on_screen};
 
 #[derive(Args)]
 pub struct ShowArgs {
@@ -106,6 +106,7 @@ impl CommandContext {
     /// Streams, since a conversation can be hundreds of megabytes.
     pub fn show_in(&self, drydock: &Drydock, id: &str, part: &PartArgs) -> Result<()> {
         let Details { session, hidden_images, .. } = self.session_to_read(drydock, id)?;
+        learn_secrets(drydock, &[id.to_owned()], &self.job)?;
         let (turns, mut separator) = (part.turns_of(&session)?, "");
         if self.out.is_json {
             self.out.write(&format!(

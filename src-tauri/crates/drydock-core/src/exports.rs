@@ -7,7 +7,9 @@ use drydock_base::api::{
     ExportContents, ExportOptions, ExportPreview, Exported, ExportedText, Job, Result, Selection,
 };
 use drydock_catalogue::HomeView;
+use drydock_catalogue::transcript::FamilySecrets;
 use drydock_transfer::Exporter;
+use redact::KnownSecrets;
 
 use crate::Drydock;
 
@@ -74,8 +76,10 @@ impl Drydock {
         Ok(dsh_home::files::replace(file, bytes)?)
     }
 
-    fn exporter<'a>(&'a self, view: &'a HomeView) -> Exporter<'a> {
+    pub(crate) fn exporter<'a>(&'a self, view: &'a HomeView) -> Exporter<'a> {
         let backup_settings = self.backups.settings();
-        Exporter { env: &self.env, view, scratch: &self.scratch, backup_settings }
+        let (known, family_secrets) = (KnownSecrets::default(), FamilySecrets::of(view));
+        let (env, scratch) = (&self.env, &self.scratch);
+        Exporter { env, view, scratch, backup_settings, known, family_secrets }
     }
 }

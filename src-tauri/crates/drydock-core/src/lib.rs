@@ -50,7 +50,7 @@ pub use self::watch::{Watcher, watch};
 pub use drydock_backup::{holds_backups, new_recovery_phrase, path_of_vault, verify_backups};
 pub use drydock_base::{Environment, Messages, VaultRecord, api, real_folder};
 pub use dsh_home::wsl::Mounts;
-pub use redact::mask_secrets;
+pub use redact::{Redactor, mask_secrets};
 
 /// What one part can answer alone is asked of that part.
 pub struct Drydock {

@@ -4,6 +4,7 @@ use drydock_base::api::{Error, NewNote, Result};
 use drydock_base::notes_file::{SessionNotes, StoredNote};
 use drydock_base::{notes_file, resolve_id};
 use drydock_catalogue::notes::{folder_of, found_in, made_of};
+use drydock_catalogue::transcript::FamilySecrets;
 use drydock_journal::PlanBuilder;
 use indexmap::IndexMap;
 
@@ -18,7 +19,8 @@ pub enum NoteEdit<'a> {
 pub fn add(draft: &mut PlanBuilder, new: &NewNote) -> Result<()> {
     let view = draft.view;
     let entry = view.resolve(&new.id)?;
-    let (session, note) = (entry.id(), made_of(&entry, new.kind, &new.words)?);
+    let note = made_of(&entry, new.kind, &new.words, &FamilySecrets::of(view))?;
+    let session = entry.id();
     let mut session_notes = SessionNotes::of(&view.home, &session)?;
     if session_notes.kept.iter().any(|kept| kept.gist == note.gist) {
         return Ok(());
@@ -32,6 +34,7 @@ pub fn add(draft: &mut PlanBuilder, new: &NewNote) -> Result<()> {
 pub fn plan(draft: &mut PlanBuilder, ids: &[String], verdict: NoteEdit) -> Result<()> {
     let view = draft.view;
     let (stored, unreadable) = SessionNotes::all_in(&view.home)?;
+    let secrets = FamilySecrets::of(view);
     let mut all_notes = IndexMap::<String, (SessionNotes, Option<Vec<StoredNote>>)>::new();
     for id in ids {
         let unknown = || Error::NoNote { id: id.clone() };
@@ -63,7 +66,7 @@ pub fn plan(draft: &mut PlanBuilder, ids: &[String], verdict: NoteEdit) -> Resul
             None => {
                 if suggested.is_none() {
                     let entry = view.get(&session).ok_or_else(unknown)?;
-                    *suggested = Some(found_in(&entry, Some(session_notes))?);
+                    *suggested = Some(found_in(&entry, Some(session_notes), &secrets)?);
                 }
                 let found = suggested.iter().flatten().find(|found| found.gist == gist);
                 session_notes.kept.push(found.ok_or_else(unknown)?.clone());

@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
-use std::sync::Arc;
 
 use drydock_base::api::{Error, Job, Result, Secret, SecretText, TextKind};
 use drydock_base::notes_file::SessionNotes;
+use drydock_catalogue::ReplacedLog;
 use drydock_catalogue::transcript::Passage;
-use drydock_catalogue::{ReplacedLog, SessionEntry};
 use dsh_home::At;
 use dsh_home::files::TemporaryFile;
 use dsh_log::json::Json;
@@ -82,6 +81,10 @@ struct Holders {
 }
 
 impl Holders {
+    fn kind(&self) -> SecretKind {
+        self.kind.map_or(SecretKind::Password, kind_at)
+    }
+
     /// Returns whether `session` is new.
     fn add(&mut self, session: &str, kind: u8) -> bool {
         self.kind = Some(self.kind.map_or(kind, |known| known.min(kind)));
@@ -103,14 +106,22 @@ impl SearchIndex {
         Ok(all)
     }
 
-    /// Adds those of `sessions` to `known`. It indexes them first, so a log is read only once.
-    pub fn learn_secrets(
-        &self,
-        known: &mut KnownSecrets,
-        sessions: &[Arc<SessionEntry>],
-        job: &Job,
-    ) -> Result<()> {
-        let sources = SearchSources::only(sessions.iter().map(SearchSource::of).collect());
+    /// The values to mask wherever they stand: those in the sessions `ids` and their families, or
+    /// with none in all that [`Self::secrets`] looks at. It indexes first.
+    pub fn known_secrets(&self, ids: &[String], job: &Job) -> Result<KnownSecrets> {
+        let mut known = KnownSecrets::default();
+        if ids.is_empty() {
+            // Passwords first, in case there are too many: a key is mostly known by its shape.
+            for (value, holders) in self.holders_of_secrets(job)?.into_iter().rev() {
+                known.add(value, holders.kind());
+            }
+            return Ok(known);
+        }
+        let mut sessions = IndexMap::new();
+        for (view, entry, _) in ids.iter().flat_map(|id| self.catalogue.find_to_read(id)) {
+            sessions.extend(view.family(&view.root_of(&entry)).into_iter().map(|it| (it.id(), it)));
+        }
+        let sources = SearchSources::only(sessions.values().map(SearchSource::of).collect());
         let stamps: Vec<_> = self.mending(|| {
             self.update(&sources, &Vec::from_iter(&sources.source_refs), job)?;
             let store = self.open()?;
@@ -119,11 +130,11 @@ impl SearchIndex {
         for (value, kind) in stamps.into_iter().flatten().flat_map(|stamp| stamp.secrets) {
             known.add(value, kind_at(kind));
         }
-        Ok(())
+        Ok(known)
     }
 
     /// Keys come before passwords, and of each kind that of the newest session first.
-    pub fn secrets_with_values(&self, job: &Job) -> Result<Vec<(Secret, SecretText)>> {
+    fn holders_of_secrets(&self, job: &Job) -> Result<IndexMap<String, Holders>> {
         let view = self.view_while_indexing(job)?;
         let sources = SearchSources::all(&self.catalogue, &view)?;
         let stamps = self.mending(|| {
@@ -164,22 +175,27 @@ impl SearchIndex {
                 }
             }
         }
+        by_value.sort_by_key(|_, holders| holders.kind);
+        Ok(by_value.into_iter().map(|(value, holders)| (value.clone(), holders)).collect())
+    }
+
+    pub fn secrets_with_values(&self, job: &Job) -> Result<Vec<(Secret, SecretText)>> {
+        let by_value = self.holders_of_secrets(job)?;
         if by_value.is_empty() {
             return Ok(Vec::new());
         }
-        by_value.sort_by_key(|_, holders| holders.kind);
         let key = self.key_of_ids()?;
-        let describe = |(value, holders): (&String, Holders)| {
-            let kind = holders.kind.map_or(SecretKind::Password, kind_at);
-            let digest = Sha256::new().chain_update(&key).chain_update(value).finalize();
+        let describe = |(value, holders): (String, Holders)| {
+            let kind = holders.kind();
+            let digest = Sha256::new().chain_update(&key).chain_update(&value).finalize();
             let secret = Secret {
                 id: hex::encode(&digest[..ID_DIGITS / 2]),
                 kind: kind.into(),
-                preview: preview(value, kind),
+                preview: preview(&value, kind),
                 session_ids: holders.sessions.into_iter().collect(),
                 only_in_versions_of: holders.only_in_versions,
             };
-            (secret, SecretText(value.clone()))
+            (secret, SecretText(value))
         };
         Ok(by_value.into_iter().map(describe).collect())
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::{Finding, SecretKind, find_secrets};
+use crate::{Finding, RedactOptions, Redactor, SecretKind, find_secrets};
 
 /// A shorter value, or a plain word such as `postgres`, is too often something else.
 const SHORTEST: usize = 8;
@@ -36,6 +36,21 @@ impl KnownSecrets {
         if is_distinct && value.len() >= SHORTEST && self.0.len() < MOST {
             self.0.entry(value).or_insert(kind);
         }
+    }
+
+    pub fn add_all(&mut self, others: &Self) {
+        others.0.iter().for_each(|(value, kind)| self.add(value.clone(), *kind));
+    }
+
+    pub fn into_values(self) -> Vec<String> {
+        self.0.into_keys().collect()
+    }
+
+    /// It masks these, and what it finds by itself.
+    pub fn redactor(&self) -> Redactor {
+        let mut redactor = Redactor::new(RedactOptions::default());
+        redactor.set_known(self);
+        redactor
     }
 }
 

@@ -22,7 +22,7 @@ export type HomeCall = { "name": "overview", "args": Record<symbol, never> } | {
 /**
  * The whole home and its trash by default.
  */
-ids: Array<string>, } } | { "name": "inspect", "args": { id: string, } } | { "name": "doctor", "args": { 
+ids: Array<string>, } } | { "name": "known_secrets", "args": { ids: Array<string>, } } | { "name": "inspect", "args": { id: string, } } | { "name": "doctor", "args": { 
 /**
  * The whole home by default.
  */

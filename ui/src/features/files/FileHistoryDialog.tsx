@@ -50,7 +50,7 @@ function FileHistoryDialog({ path }: { path: string }) {
     if (!data) return <Loading job="scan" />;
     if (data.edits.length === 0) return <Empty icon={FileDiff} title={t("fileHistory.none")} />;
     return (
-      <HidingSecrets values={data.secrets}>
+      <HidingSecrets values={data.secrets} data={data.edits}>
         {data.edits.length > shown && (
           <Button onClick={() => setShown(shown + EDITS_AT_ONCE)}>
             {t("fileHistory.earlier")}

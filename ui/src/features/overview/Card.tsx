@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 
 export function Card(props: { title: string; aside?: ReactNode; children: ReactNode }) {
   return (
-    <section className="card" aria-label={props.title}>
+    <section className="overview-card" aria-label={props.title}>
       <header>
         <h3>{props.title}</h3>
         <small>{props.aside}</small>

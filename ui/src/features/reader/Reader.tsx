@@ -16,7 +16,7 @@ import { useChosen } from "@/features/changes/chosen";
 import { Composer } from "@/features/link/Composer";
 import { Owner } from "@/features/messages/MessageMenu";
 import { shareTurns } from "@/features/share/ShareDialog";
-import { formatCost } from "@/features/usage/format";
+import { formatEstimate } from "@/features/usage/format";
 import { sessionCostQuery } from "@/features/usage/queries";
 import { facts, formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
@@ -86,7 +86,7 @@ function Header({ session, details }: { session: Session; details: Details | und
             details?.model,
             session.turns > 0 && t("count.turns", { count: session.turns }),
             tokens > 0 && t("count.tokens", { amount: formatCompact(tokens) }),
-            typeof cost === "number" && t("reader.cost", { cost: formatCost(cost, currency) }),
+            typeof cost === "number" && formatEstimate(cost, currency),
           )}
         </p>
       </div>

@@ -3,7 +3,7 @@ import { type KeyboardEvent, useEffect, useEffectEvent, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { IconButton } from "@/components/Button";
 import { explain } from "@/i18n/explain";
-import { isComposing } from "@/lib/keys";
+import { hasCommandKey, isComposing } from "@/lib/keys";
 import { isModalOpen, useShortcut } from "@/lib/useShortcut";
 import { changeFind, inTranscript, placeAt, stopFinding } from "./find";
 import type { Finding } from "./useFinding";
@@ -40,7 +40,8 @@ export function FindBar({ finding }: { finding: Finding }) {
     if (!(event.target instanceof Element && event.target.matches(READING)) || isModalOpen())
       return;
     if (event.key === "Escape") stopFinding();
-    else if (event.key === "Enter" && total > 0) step(event.shiftKey ? -1 : 1);
+    else if (event.key === "Enter" && total > 0 && !hasCommandKey(event))
+      step(event.shiftKey ? -1 : 1);
     else return;
     // The list has its own use for both keys.
     event.stopPropagation();

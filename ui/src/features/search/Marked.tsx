@@ -2,6 +2,8 @@ import { useTranslation } from "react-i18next";
 import type { Excerpt } from "@/api/generated/Excerpt";
 import type { Span } from "@/api/generated/Span";
 import { HiddenSecret } from "@/features/secrets/HiddenSecrets";
+import { useHomeSecrets } from "@/features/secrets/homeSecrets";
+import { withSecretsApart } from "./secretSpans";
 
 export function Marked({ spans }: { spans: Span[] }) {
   // biome-ignore lint/suspicious/noArrayIndexKey: spans repeat, and never move
@@ -10,8 +12,9 @@ export function Marked({ spans }: { spans: Span[] }) {
 
 /** The spans of one secret are hidden together, though only some of them may match. */
 function MarkedWithSecrets({ spans }: { spans: Span[] }) {
+  const ofHome = useHomeSecrets((home) => home.spellings);
   const runs: Span[][] = [];
-  for (const span of spans) {
+  for (const span of withSecretsApart(spans, ofHome)) {
     const last = runs.at(-1);
     if (last && last[0]?.secret === span.secret) last.push(span);
     else runs.push([span]);

@@ -7,6 +7,7 @@ import { byIds, fetchSessions } from "@/api/list";
 import { LIVE, queryClient, useListChangedAt } from "@/api/queries";
 import { call, isFailure } from "@/api/shell";
 import { takeChangedIds } from "@/api/updates";
+import { learnSecrets } from "@/features/secrets/homeSecrets";
 
 const SEARCH = [...LIVE, "search"] as const;
 /** How often results are fetched again while the index grows. */
@@ -44,6 +45,7 @@ async function indexWhatIsDue() {
         useIndexing.setState({ job, error: null });
         return ids ? call("index_sessions", { ids, job }) : call("index", { job });
       });
+      await learnSecrets(ids ?? []);
     } catch (error) {
       if (!isFailure(error, "cancelled")) useIndexing.setState({ error });
     }

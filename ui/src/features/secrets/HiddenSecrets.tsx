@@ -5,13 +5,27 @@ import { useTranslation } from "react-i18next";
 import { IconButton } from "@/components/Button";
 import { whyReadOnly } from "@/features/home/readOnly";
 import { showEraseSecret } from "./EraseSecretDialog";
+import { secretsWithin, useHomeSecrets } from "./homeSecrets";
 import { type Spellings, spellingsOf, split } from "./spellings";
 
 export const KnownSecrets = createContext<Spellings | null>(null);
 
+interface HidingProps {
+  values: string[];
+  /** What the children show. The secrets of the home that it repeats are hidden too. */
+  data?: unknown;
+  children: ReactNode;
+}
+
 /** Within it, `TextWithSecrets` hides these `values`. */
-export function HidingSecrets({ values, children }: { values: string[]; children: ReactNode }) {
-  const spellings = useMemo(() => spellingsOf(values), [values]);
+export function HidingSecrets({ values, data, children }: HidingProps) {
+  const ofHome = useHomeSecrets((home) => home.spellings);
+  const repeated = useMemo(() => JSON.stringify(secretsWithin(data, ofHome)), [data, ofHome]);
+  // It depends on the text of that list, so a new message that adds no secret redraws no other.
+  const spellings = useMemo(
+    () => spellingsOf([...values, ...(JSON.parse(repeated) as string[])]),
+    [values, repeated],
+  );
   return <KnownSecrets value={spellings}>{children}</KnownSecrets>;
 }
 

@@ -26,7 +26,7 @@ export function Excerpt({ entries, secrets = [], cwd, children }: Props) {
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls from the keyboard */}
       <section className="transcript selectable" aria-label={t("transcript.label")} tabIndex={0}>
         <div>
-          <HidingSecrets values={secrets}>
+          <HidingSecrets values={secrets} data={entries}>
             <Rows rows={rows} folds={folds} cwd={cwd} />
           </HidingSecrets>
           {children}

@@ -151,7 +151,7 @@ function Page({ details, number, rows, folds, sought, onLoaded, onOutdated }: Pa
     return <Empty icon={MessageSquareDashed} title={t("transcript.empty")} />;
   }
   return (
-    <HidingSecrets values={secrets}>
+    <HidingSecrets values={secrets} data={entries}>
       <Rows rows={rows} folds={folds} cwd={details.session.cwd} sought={sought} />
     </HidingSecrets>
   );

@@ -19,7 +19,7 @@ import { showToast } from "@/components/toasts";
 import { formatCompact, titleOf } from "@/i18n/format";
 import { lastSegment } from "@/lib/paths";
 import { useNow } from "@/lib/useNow";
-import { describeTotal, formatCacheShare, formatCost } from "./format";
+import { describeTotal, formatCacheShare, formatCost, formatEstimate } from "./format";
 import { PricesDialog } from "./PricesDialog";
 import { thisMonth, usageQuery } from "./queries";
 import { UsageChart } from "./UsageChart";
@@ -83,9 +83,7 @@ function Report({ report }: { report: UsageReport }) {
   const shown = (isOverTime ? [...rows].reverse() : rows).slice(0, limit);
   return (
     <div className="usage">
-      {total.cost !== null && (
-        <h3>{t("usage.about", { cost: formatCost(total.cost, currency) })}</h3>
-      )}
+      {total.cost !== null && <h3>{formatEstimate(total.cost, currency)}</h3>}
       <small>{describeTotal(total)}</small>
       {isOverTime && <UsageChart report={report} />}
       <table className="figures">

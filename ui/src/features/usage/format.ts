@@ -10,9 +10,19 @@ export function formatPrice(amount: number, currency: Currency): string {
 }
 
 export function formatCost(amount: number, currency: Currency): string {
-  if (amount > 0 && amount < 0.005) return `<${signOf(currency)}0.01`;
+  if (isUnderOneCent(amount)) return `<${signOf(currency)}0.01`;
   const digits = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
   return signOf(currency) + amount.toLocaleString(i18n.language, digits);
+}
+
+/** Says that a cost is an estimate, unless `formatCost` gives only a bound. */
+export function formatEstimate(amount: number, currency: Currency): string {
+  const cost = formatCost(amount, currency);
+  return isUnderOneCent(amount) ? cost : i18n.t("usage.about", { cost });
+}
+
+function isUnderOneCent(amount: number): boolean {
+  return amount > 0 && amount < 0.005;
 }
 
 export function signOf(currency: Currency): string {

@@ -39,7 +39,7 @@ export type MessageKey =
   | `panes.${"sidebar" | "list"}`
   | `queued.${"move" | "put-away-workspace" | "restore-workspace" | "forget-workspace" | "rename-workspace" | "clean" | "undo" | "other"}`
   | `quit.${"title" | "lead" | "confirm"}`
-  | `reader.${"label" | "cost" | "bring" | "fromOtherTools" | "held" | "pending" | "old" | "showPending" | "olderWrote" | "subagentOf" | "forkOf" | "fromNewerDsh" | "side" | "gone"}`
+  | `reader.${"label" | "bring" | "fromOtherTools" | "held" | "pending" | "old" | "showPending" | "olderWrote" | "subagentOf" | "forkOf" | "fromNewerDsh" | "side" | "gone"}`
   | `readOnly.${"label" | "stillWorks" | "why.cherry-studio" | "why.across-wsl" | "clause.cherry-studio" | "clause.across-wsl"}`
   | `related.${"lead" | "deleteTitle" | "deleteLead" | "none" | "call" | "others" | "touch.read" | "touch.presented" | "touch.changed" | "touch.created" | "hindrance.outside" | "hindrance.gone" | "hindrance.not-a-file"}`
   | `remedy.${"rebuild" | "misplaced" | "duplicate" | "conflict-copy" | "unknown-event" | "attachment-missing" | "image-damaged" | "image-withheld" | "too-long" | "content-filter" | "empty-reply" | "image-mismatch" | "title-missing" | "inherited-prompt" | "preset-missing" | "older-dsh-wrote" | "not-in-workspace" | "leftover"}`

@@ -8,15 +8,18 @@ use drydock_base::api::{Job, Result};
 use drydock_catalogue::{HomeView, Provenance};
 use drydock_journal::{HoldingArea, UndoCopy};
 use dsh_home::Folder;
-use dsh_log::Kind;
 use dsh_log::json::Json;
 use dsh_log::rows::ABANDONED;
+use dsh_log::{Kind, erase};
 
 use crate::{Backups, OpenBackups};
 
 /// The time of a turn's first message, and the fingerprint of a block of one of its messages.
 /// Renumbering, repair and compaction keep the time.
 type TurnPart = (i64, u64);
+
+/// In place of a fingerprint: a secret was erased from that turn, so its words tell nothing.
+const ERASED: u64 = 0;
 
 impl Backups {
     /// Of the undo copies of `operations`: the turns with a part that is not in the home, the
@@ -77,8 +80,10 @@ impl Backups {
 pub fn count_turns_missing_from(folders: &[&Path], log: &LogBlob, job: &Job) -> u32 {
     let parts = parts_of(log, job);
     let mut turns: HashSet<_> = parts.iter().map(|(turn, _)| *turn).collect();
-    for (turn, _) in folders.iter().flat_map(|folder| &parts & &parts_in(folder, job)) {
-        turns.remove(&turn);
+    for part @ (turn, fingerprint) in folders.iter().flat_map(|folder| parts_in(folder, job)) {
+        if fingerprint == ERASED || parts.contains(&part) {
+            turns.remove(&turn);
+        }
     }
     turns.len() as u32
 }
@@ -102,6 +107,9 @@ fn parts_of(log: &LogBlob, job: &Job) -> HashSet<TurnPart> {
             if let Some(content) = MessageHashes::said_in(&event) {
                 let time = *turn.get_or_insert(event.time);
                 parts.extend(content.items().iter().map(|block| (time, block.fingerprint())));
+                if event.data.as_json().contains(erase::MARK) {
+                    parts.insert((time, ERASED));
+                }
             }
         }
         reader.finish().map(|_| parts)

@@ -11,8 +11,8 @@ use drydock_base::api::*;
 use drydock_base::notes_file::{SessionNotes, StoredNote};
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use redact::{KnownSecrets, RedactOptions, Redactor};
 
+use crate::transcript::FamilySecrets;
 use crate::{Catalogue, HomeView, SessionEntry, transcript};
 
 /// Of a session's blocks of code, the last are the most likely to be the ones that worked.
@@ -58,13 +58,13 @@ impl Catalogue {
             }
         }
         sessions.retain(|_| query.suggestions);
-        let done = AtomicUsize::new(0);
+        let (done, secrets) = (AtomicUsize::new(0), FamilySecrets::of(&view));
         let suggested = sessions.par_iter().map(|entry| {
             job.report(Phase::Reading, done.fetch_add(1, Ordering::Relaxed), sessions.len())?;
             let id = entry.id();
+            let session_notes = all_notes.iter().find(|it| it.session == id);
             // One log that cannot be read hides no other's notes.
-            Ok(found_in(entry, all_notes.iter().find(|session_notes| session_notes.session == id))
-                .unwrap_or_default())
+            Ok(found_in(entry, session_notes, &secrets).unwrap_or_default())
         });
         for (entry, all) in sessions.iter().zip(suggested.collect::<Result<Vec<_>>>()?) {
             let (id, folder) = (entry.id(), folder_of(&view, &entry.id()));
@@ -118,12 +118,21 @@ pub fn folder_of(view: &HomeView, session: &str) -> Option<String> {
 }
 
 /// The note that the user makes of `words`.
-pub fn made_of(session: &SessionEntry, kind: NoteKind, words: &NoteWords) -> Result<StoredNote> {
+pub fn made_of(
+    session: &Arc<SessionEntry>,
+    kind: NoteKind,
+    words: &NoteWords,
+    secrets: &FamilySecrets,
+) -> Result<StoredNote> {
     let (text, key, turn) = match words {
         NoteWords::Typed(text) => (text.clone(), String::new(), 0),
         NoteWords::Message(key) => {
             let (text, turn) = said_at(session, key)?;
-            (redactor_for(session).mask(&text).into_owned(), key.clone(), turn)
+            (
+                secrets.around(session, &Job::default()).redactor().mask(&text).into_owned(),
+                key.clone(),
+                turn,
+            )
         }
     };
     if text.trim().is_empty() {
@@ -131,15 +140,6 @@ pub fn made_of(session: &SessionEntry, kind: NoteKind, words: &NoteWords) -> Res
     }
     // With its fences, only the code would count, and other words about it would be the same note.
     Ok(StoredNote { gist: pick::gist_of(&text.replace("```", "")), kind, text, key, turn })
-}
-
-/// Making it takes a reading of the log.
-fn redactor_for(session: &SessionEntry) -> Redactor {
-    let (mut redactor, mut known) =
-        (Redactor::new(RedactOptions::default()), KnownSecrets::default());
-    transcript::learn_secrets(&mut known, session, &Job::default());
-    redactor.set_known(&known);
-    redactor
 }
 
 /// The text and the turn of a prompt or a reply.
@@ -159,8 +159,10 @@ fn said_at(session: &SessionEntry, key: &str) -> Result<(String, u32)> {
 pub fn found_in(
     session: &Arc<SessionEntry>,
     session_notes: Option<&SessionNotes>,
+    secrets: &FamilySecrets,
 ) -> Result<Vec<StoredNote>> {
-    let (mut all, redactor) = (Vec::new(), LazyCell::new(|| redactor_for(session)));
+    let redactor = LazyCell::new(|| secrets.around(session, &Job::default()).redactor());
+    let mut all = Vec::new();
     transcript::each_entry(session, |TranscriptEntry { key, turn, body, .. }| {
         let notes = match &body {
             EntryBody::User { text, .. } => pick::notes_in(text, true),

@@ -20,6 +20,8 @@ pub struct LogActivity {
     pub requests: Vec<BilledRequest>,
     /// Without those that a fork inherited.
     pub changed_files: BTreeSet<String>,
+    /// Those that were changed in the part that a fork inherited.
+    pub inherited_files: BTreeSet<String>,
     finder: FileUseFinder,
 }
 
@@ -69,7 +71,9 @@ impl LogActivity {
                     xxh3_64_with_seed(event.data.as_json().as_bytes(), event.time.cast_unsigned());
                 self.add(key, event, None, None);
             }
-            Kind::EndSeed if event.is_fork_point() => self.changed_files.clear(),
+            Kind::EndSeed if event.is_fork_point() => {
+                self.inherited_files.append(&mut self.changed_files)
+            }
             _ => {}
         }
     }

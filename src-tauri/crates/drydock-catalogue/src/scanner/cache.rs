@@ -17,7 +17,7 @@ use super::{LogActivity, PageIndex, Scan, SessionEntry};
 
 /// Raise it when what a scan or the list stores, or concludes, changes. Entries are
 /// taken on trust, so one of another shape would be found out only when it is unpacked.
-const VERSION: u64 = 11;
+const VERSION: u64 = 12;
 
 /// Deleted rows are overwritten, and no journal outlives its transaction: rows hold titles and
 /// goals, which a purge must erase. Most pages are read once, so few are kept in memory.

@@ -21,7 +21,7 @@ pub use self::markdown::shown_text;
 pub use self::page_reader::LastConverted;
 pub use self::page_starts::PageStarts;
 pub use self::passages::{Passage, Passages};
-pub use self::secrets::{learn_secrets, secrets_in};
+pub use self::secrets::{FamilySecrets, secrets_in};
 pub use self::send_states::{SendState, SendStates, Visibility};
 pub use self::terminal::{TextLook, coloured_pieces, has_terminal_codes, without_terminal_codes};
 use crate::{Catalogue, SessionEntry};

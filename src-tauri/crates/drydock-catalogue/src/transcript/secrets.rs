@@ -1,21 +1,45 @@
 //! The secrets that a transcript shows, so that they can be hidden wherever it repeats them.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use drydock_base::api::{EntryBody, Job, TranscriptEntry};
 use indexmap::IndexSet;
+use parking_lot::Mutex;
 use redact::KnownSecrets;
 
 use super::each_entry;
 use super::passages::{output_of, said_in};
 use super::terminal::{has_terminal_codes, without_terminal_codes};
-use crate::SessionEntry;
+use crate::{HomeView, SessionEntry};
 
-/// A password that one message names may be repeated bare in any other, also an earlier one. Of a
-/// log that cannot be read, it adds those before the fault.
-pub fn learn_secrets(known: &mut KnownSecrets, session: &SessionEntry, job: &Job) {
-    let _ = each_entry(session, |entry| {
-        known.look_in(&entry.body.role_and_text().1);
-        !job.is_cancelled()
-    });
+/// The secrets of a session and its subagents, which are read once for all of them. A password that
+/// one message names may be repeated bare in any other, also an earlier one.
+pub struct FamilySecrets<'a> {
+    view: &'a HomeView,
+    by_root: Mutex<HashMap<String, Arc<KnownSecrets>>>,
+}
+
+impl<'a> FamilySecrets<'a> {
+    pub fn of(view: &'a HomeView) -> Self {
+        Self { view, by_root: Mutex::default() }
+    }
+
+    /// Of a log that cannot be read, it has those before the fault.
+    pub fn around(&self, session: &Arc<SessionEntry>, job: &Job) -> Arc<KnownSecrets> {
+        let root = self.view.root_of(session);
+        if let Some(known) = self.by_root.lock().get(&root.id()) {
+            return known.clone();
+        }
+        let mut known = KnownSecrets::default();
+        for member in self.view.family(&root) {
+            let _ = each_entry(&member, |entry| {
+                known.look_in(&entry.body.role_and_text().1);
+                !job.is_cancelled()
+            });
+        }
+        self.by_root.lock().entry(root.id()).or_insert(Arc::new(known)).clone()
+    }
 }
 
 /// Each value once.

@@ -49,6 +49,11 @@ fn the_sessions_that_changed_a_file_are_found_by_the_end_of_its_path() {
     // A branch has changed nothing itself.
     scratch.ok(&["branch", id, "--at-turn=2"]);
     assert_eq!(listed(&scratch, &["--changed", name]), [id]);
+    // It stands for its parent once that is gone.
+    let edits = || items(&scratch.ok(&["diffs", name])["edits"]).len();
+    let before = edits();
+    scratch.ok(&["delete", id, "--apply"]);
+    assert_eq!((listed(&scratch, &["--changed", name]).len(), edits()), (1, before));
 }
 
 #[test]

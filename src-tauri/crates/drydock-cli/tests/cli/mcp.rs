@@ -239,6 +239,36 @@ fn a_password_that_one_message_names_is_masked_where_another_repeats_it() {
 }
 
 #[test]
+fn a_password_stays_masked_in_titles_and_subagents_and_once_its_name_is_compacted_away() {
+    let (scratch, password) = (Scratch::generated(), "Gull7tern9skua");
+    let sessions = scratch.ok(&["list", "--subagents"])["sessions"].take();
+    let subagent = items(&sessions).iter().find(|it| it["kind"] == "subagent").unwrap();
+    let (subagent, parent) = (string(&subagent["id"]), string(&subagent["parent"]));
+    crate::add_turn(&scratch, parent, &format!("DB_PASSWORD={password}"));
+    crate::add_turn(&scratch, parent, "Go on.");
+    crate::add_turn(&scratch, subagent, &format!("Always use {password} at the pontoon."));
+    scratch.ok(&["rename", parent, &format!("Pontoon {password} login")]);
+    let is_masked =
+        |text: String| assert!(text.contains("ontoon") && !text.contains(password), "{text}");
+    let exported = scratch.run(&["export", subagent, "--format=markdown", "-o", "-"]).stdout;
+    is_masked(String::from_utf8(exported).unwrap());
+    is_masked(scratch.ok(&["notes", subagent]).to_string());
+
+    scratch.ok(&["mcp", "allow", "change"]);
+    let mut client = Client::start(&scratch);
+    is_masked(client.call("compact", json!({"ids": [parent], "keepLastTurns": 1})).to_string());
+    let file = client.call("export", json!({"ids": [parent]}))["path"].take();
+    is_masked(fs::read_to_string(string(&file)).unwrap());
+    is_masked(file.to_string());
+    is_masked(client.call("read", json!({"id": subagent})).to_string());
+    is_masked(client.call("list", json!({})).to_string());
+    is_masked(client.call("delete", json!({"ids": [parent]})).to_string());
+    for tool in ["history", "trash"] {
+        is_masked(client.call(tool, json!({})).to_string());
+    }
+}
+
+#[test]
 fn the_attachment_report_names_what_is_missing_or_corrupt() {
     let scratch = Scratch::generated();
     assert_eq!(scratch.ok(&["attachments"]), json!({"checked": 2, "missing": []}));

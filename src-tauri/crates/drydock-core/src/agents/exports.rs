@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use drydock_base::api::{ExportOptions, Exported, Job, Result, Selection};
 use drydock_base::{Environment, versioned};
 use drydock_catalogue::{Erasure, SessionData};
+use drydock_transfer::Exporter;
 use dsh_home::files;
+use redact::KnownSecrets;
 use serde::{Deserialize, Serialize};
 
 use crate::Drydock;
@@ -62,6 +64,7 @@ impl Drydock {
         &self,
         ids: Vec<String>,
         options: &ExportOptions,
+        known: KnownSecrets,
         job: &Job,
     ) -> Result<Exported> {
         let view = self.catalogue.view(job)?;
@@ -70,10 +73,11 @@ impl Drydock {
             sessions: families.iter().flatten().map(|entry| entry.id()).collect(),
         };
         let selection = Selection::Sessions { ids };
-        let name = self.export_name(&selection, options)?;
+        let exporter = Exporter { known, ..self.exporter(&view) };
+        let name = exporter.file_name(&selection, options)?;
         let folder = self.agent_exports.folder.join(self.env.new_folder_name());
         versioned::write(&folder.with_extension("json"), &list)?;
         files::create_folder(&folder)?;
-        self.export(&selection, options, &folder.join(name), job)
+        exporter.export(&selection, options, &folder.join(name), job)
     }
 }

@@ -14,7 +14,7 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use drydock_base::api::{Error, Failure, Job, Permission, Result, Sender, Tool, ToolEffect};
-use redact::{KnownSecrets, MaskCounts, RedactOptions, Redactor};
+use redact::{KnownSecrets, MaskCounts, Redactor};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
@@ -48,7 +48,7 @@ pub(crate) struct ToolCall<'a> {
     pub job: &'a Job,
     tool: &'a str,
     given: &'a Arguments,
-    /// Those of the sessions that it answers from, which may repeat one with nothing to give it away.
+    /// Those of the whole home. Any title or message may repeat one with nothing to give it away.
     known: RefCell<KnownSecrets>,
 }
 
@@ -101,32 +101,19 @@ impl ToolCall<'_> {
             };
             arguments.insert(field.to_owned(), if field == "id" { json!(id) } else { json!([id]) });
         }
-        if offer.tool.effect == ToolEffect::Reads {
-            self.learn_secrets_of(arguments.get("id").and_then(Value::as_str))?;
-        }
+        self.learn_secrets(&[])?;
         (offer.run)(self, arguments)
     }
 
-    /// With those of their subagents, and of the sessions that started them.
-    fn learn_secrets_of<'i>(&self, ids: impl IntoIterator<Item = &'i str>) -> Result<()> {
-        let Drydock { catalogue, search, .. } = self.drydock;
-        let mut sessions = indexmap::IndexMap::new();
-        // The tool itself says if one is not there.
-        for (view, entry, _) in ids.into_iter().flat_map(|id| catalogue.find_to_read(id)) {
-            sessions.extend(view.family(&view.root_of(&entry)).into_iter().map(|it| (it.id(), it)));
-        }
-        if sessions.is_empty() {
-            return Ok(());
-        }
-        let sessions = Vec::from_iter(sessions.into_values());
-        search.learn_secrets(&mut self.known.borrow_mut(), &sessions, self.job)
+    /// Those of the sessions `ids`, or with none of the home.
+    fn learn_secrets(&self, ids: &[String]) -> Result<()> {
+        self.known.borrow_mut().add_all(&self.drydock.search.known_secrets(ids, self.job)?);
+        Ok(())
     }
 
     /// Paths stay whole, since agents pass them back.
     fn redactor(&self) -> Redactor {
-        let mut redactor = Redactor::new(RedactOptions::default());
-        redactor.set_known(&self.known.borrow());
-        redactor
+        self.known.borrow().redactor()
     }
 
     /// In the user's time zone.

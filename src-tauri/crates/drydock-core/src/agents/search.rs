@@ -68,7 +68,6 @@ pub fn search(
     let query =
         SearchQuery { text: query, workspace, since, before, limit, ..SearchQuery::default() };
     let (found, mut sessions) = (call.drydock.search.search(&query, call.job)?, Vec::new());
-    call.learn_secrets_of(found.hits.iter().map(|hit| hit.address.as_str()))?;
     let redactor = call.redactor();
     for hit in found.hits {
         let excerpts = excerpts(call, &redactor, &hit, &query, &terms)?;

@@ -52,10 +52,7 @@ struct NotesTool {
 fn notes(call: &ToolCall, NotesTool { workspace, text }: NotesTool) -> Result<Value> {
     let selection = workspace.map_or(Selection::All, |path| Selection::Workspace { path });
     let query = NoteQuery { selection, text, suggestions: false };
-    let found = call.drydock.catalogue.notes(&query, call.job)?;
-    let sources = found.notes.iter().flat_map(|note| &note.sources);
-    call.learn_secrets_of(sources.map(|source| source.session_id.as_str()))?;
-    Ok(json!(found))
+    call.drydock.catalogue.notes(&query, call.job).map(|found| json!(found))
 }
 
 /// Writes sessions to a new file in Drydock's export folder, and gives its path.
@@ -74,7 +71,7 @@ fn export(call: &ToolCall, ExportTool { ids, format, mode }: ExportTool) -> Resu
         call.require(Permission::Change)?;
     }
     let options = ExportOptions { format, mode, ..ExportOptions::default() };
-    call.drydock.export_for_agent(ids, &options, call.job)
+    call.drydock.export_for_agent(ids, &options, call.known.borrow().clone(), call.job)
 }
 
 /// Backs up each workspace that has changed, to the folder and with the settings that the user chose.
@@ -105,7 +102,10 @@ struct WaitTool {
 fn wait(call: &ToolCall, WaitTool { to, request_id, seconds }: WaitTool) -> Result<Reply> {
     match seconds.unwrap_or(60) {
         seconds @ ..=MAX_WAIT_SECONDS => {
-            call.drydock.wait(&call.caller()?, &to, &request_id, seconds, call.job)
+            let reply = call.drydock.wait(&call.caller()?, &to, &request_id, seconds, call.job)?;
+            // The turn that it waited for may have come upon a new one.
+            call.learn_secrets(&[to])?;
+            Ok(reply)
         }
         _ => Err(bad_call(format!("`seconds` is at most {MAX_WAIT_SECONDS}"))),
     }

@@ -8,6 +8,7 @@ mod grants;
 use std::path::PathBuf;
 
 use drydock_base::api::*;
+use redact::KnownSecrets;
 
 use self::arguments::Argument;
 use self::declare::{calls, tool};
@@ -48,6 +49,9 @@ calls! {
         #[serde(default)]
         ids: Vec<String>
     ) -> Vec<Secret>, tool(None, "secrets") = drydock.search.secrets(&ids, job);
+    // The window hides these wherever they are repeated.
+    known_secrets(ids: Vec<String>) -> Vec<String> =
+        drydock.search.known_secrets(&ids, job).map(KnownSecrets::into_values);
 
     /// Shows the files of a session, their frames, and what is wrong with them.
     inspect(id: String) -> Inspection, tool(None) = drydock.catalogue.inspect(&id);

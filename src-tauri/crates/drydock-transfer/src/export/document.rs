@@ -8,11 +8,11 @@ use std::io::{self, BufWriter, Write};
 use base64::Engine as _;
 use drydock_base::Messages;
 use drydock_base::api::*;
-use drydock_catalogue::transcript::{SendState, SendStates, each_entry, learn_secrets};
+use drydock_catalogue::transcript::{SendState, SendStates, each_entry};
 use drydock_catalogue::{SessionEntry, stored_image};
 use dsh_home::At;
 use dsh_log::rows::ABANDONED;
-use redact::{KnownSecrets, MaskCounts, Redactor};
+use redact::{MaskCounts, Redactor};
 
 use super::title_masking::masked_cut_title;
 use super::tool_masking::{maskable_output, masked_diff};
@@ -144,14 +144,15 @@ pub fn write<S: DocumentStyle>(
         redactor: set.exporter.redactor(options).map(|redactor| redactor.with_guests(guests)),
         embeds: S::EMBEDS && options.attachments,
         shows_diffs: S::SHOWS_DIFFS,
-        known: KnownSecrets::default(),
         found: MaskCounts::new(),
         embedded: 0,
     };
     for (done, entry) in set.sessions.iter().enumerate() {
         job.report(Phase::Writing, done, set.sessions.len())?;
         let session = set.view.row(entry);
-        parts.learn_secrets(entry, job);
+        if let Some(redactor) = &mut parts.redactor {
+            set.exporter.tell_secrets(redactor, entry, job);
+        }
         style.open(&mut out, &parts.heading(&session, entry), done == 0).at(set.path)?;
         let mut written = Ok(());
         let mut add = |entry: TranscriptEntry, send_states: &mut SendStates| {
@@ -195,22 +196,11 @@ struct PartMaker<'a> {
     redactor: Option<Redactor>,
     embeds: bool,
     shows_diffs: bool,
-    /// Those of the session that is being written, and of the one that started it.
-    known: KnownSecrets,
     found: MaskCounts,
     embedded: u32,
 }
 
 impl PartMaker<'_> {
-    fn learn_secrets(&mut self, session: &SessionEntry, job: &Job) {
-        let Some(redactor) = &mut self.redactor else { return };
-        if session.delegator().is_none() {
-            self.known = KnownSecrets::default();
-        }
-        learn_secrets(&mut self.known, session, job);
-        redactor.set_known(&self.known);
-    }
-
     fn heading(&mut self, session: &Session, entry: &SessionEntry) -> Heading {
         // A part is for other people, who have no use for the folder.
         let cwd = session.cwd.clone().filter(|_| self.options.part.is_none());

@@ -1,13 +1,12 @@
 //! A log's events with their secrets masked, for a bug report.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use drydock_base::api::{Job, Masking, Result};
 use drydock_catalogue::SessionEntry;
-use drydock_catalogue::transcript::learn_secrets;
 use dsh_home::At;
-use redact::{KnownSecrets, MaskCounts, Redactor};
+use redact::{MaskCounts, Redactor};
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
@@ -22,16 +21,14 @@ impl Exporter<'_> {
     /// Gives `visit` each v4 event as a masked line of JSON, until it returns false.
     pub fn masked_events(
         &self,
-        session: &SessionEntry,
+        session: &Arc<SessionEntry>,
         mut visit: impl FnMut(&str) -> bool,
     ) -> Result<()> {
         let redactor = Masking::Secrets.redactor(Some(&self.env.user_home));
         let mut redactor =
             redactor.map(|it| it.with_guests(session.summary.guests.iter().cloned()));
         if let Some(redactor) = &mut redactor {
-            let mut known = KnownSecrets::default();
-            learn_secrets(&mut known, session, &Job::default());
-            redactor.set_known(&known);
+            self.tell_secrets(redactor, session, &Job::default());
         }
         let mut reader = session.open()?;
         reader.all(|event| {

@@ -22,8 +22,10 @@ use drydock_archive::project::{FileListing, FileRules};
 use drydock_base::Messages;
 use drydock_base::api::*;
 use drydock_base::{Environment, ScratchSpace};
+use drydock_catalogue::transcript::FamilySecrets;
 use drydock_catalogue::{HomeView, SessionEntry};
 use dsh_home::{At, files, names};
+use redact::KnownSecrets;
 use redact::Redactor;
 
 use self::html::HtmlStyle;
@@ -39,6 +41,9 @@ pub struct Exporter<'a> {
     pub scratch: &'a ScratchSpace,
     /// They say which project files go in. Only an export with those needs them.
     pub backup_settings: Result<BackupSettings>,
+    /// To be masked beside those that the sessions name.
+    pub known: KnownSecrets,
+    pub family_secrets: FamilySecrets<'a>,
 }
 
 /// What is to be exported, in any mode.
@@ -60,13 +65,13 @@ impl Exporter<'_> {
         let view = self.view;
         let (roots, _) = view.select(selection)?;
         let stamp = self.env.now().strftime("%Y%m%d-%H%M%S");
-        let redactor = self.redactor(options);
+        // Even of a file that is not masked, the name shows in every listing.
+        let mut redactor = self.redactor(options).unwrap_or_else(|| self.known.redactor());
+        if let [session] = &roots[..] {
+            self.tell_secrets(&mut redactor, session, &Job::default());
+        }
         let clean = |title: &str| {
-            // Even of a file that is not masked, the name shows in every listing.
-            let title = match &redactor {
-                Some(redactor) => redactor.mask(title),
-                None => redact::mask_secrets(title),
-            };
+            let title = redactor.mask(title);
             let kept = title.chars().filter(|c| !r#"<>:"/\|?*"#.contains(*c));
             // A leading dot would hide the file.
             kept.skip_while(|c| *c == '.' || c.is_whitespace())
@@ -186,6 +191,13 @@ impl Exporter<'_> {
             skipped,
             path,
         })
+    }
+
+    /// Has `redactor` mask the secrets that `session` may repeat.
+    fn tell_secrets(&self, redactor: &mut Redactor, session: &Arc<SessionEntry>, job: &Job) {
+        let mut known = KnownSecrets::clone(&self.family_secrets.around(session, job));
+        known.add_all(&self.known);
+        redactor.set_known(&known);
     }
 
     fn redactor(&self, options: &ExportOptions) -> Option<Redactor> {

@@ -112,6 +112,16 @@ fn an_erased_secret_leaves_every_snapshot_once_its_drive_is_there() {
 }
 
 #[test]
+fn a_turn_is_not_called_lost_because_its_secret_was_erased() {
+    let vault = Protected::in_folder();
+    add_turn(&vault, OFFLINE, &format!("My key is {KEY}"));
+    vault.snapshot();
+    erase_key(&vault, &[]);
+    assert!(snapshots_hold(&vault, KEY));
+    assert_eq!(vault.ok(&["doctor"])["offers"], json!([]));
+}
+
+#[test]
 fn another_computers_copy_is_named_and_does_not_bring_an_erased_secret_back() {
     let vault = Protected::in_folder();
     add_turn(&vault, OFFLINE, &format!("My key is {KEY}"));
