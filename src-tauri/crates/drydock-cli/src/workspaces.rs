@@ -13,7 +13,7 @@ use crate::language::{badge, count};
 
 #[derive(Subcommand)]
 pub enum WorkspaceCommand {
-    /// List the workspaces in DSH's order, and then those that are put away
+    /// List the workspaces in DSH's order, and then those that are archived
     List,
     /// Put a workspace away: archive its sessions, and take it out of DSH's sidebar
     Archive {
@@ -22,9 +22,9 @@ pub enum WorkspaceCommand {
         #[command(flatten)]
         worktrees: Worktrees,
     },
-    /// Bring back a workspace that was put away, as it was
+    /// Bring back a workspace that was archived, as it was
     Restore(WorkspaceArg),
-    /// Drop a workspace from those that are put away. Its sessions stay archived
+    /// Drop a workspace from those that are archived. Its sessions stay archived
     Forget(WorkspaceArg),
     /// Give a workspace a title
     Rename {

@@ -14,6 +14,7 @@ use text_index::IndexStore;
 use crate::loaded::LoadedIndex;
 use crate::replaced::ReplacedSecrets;
 use crate::sources::SearchSources;
+use crate::stamp::IndexedParts;
 
 /// Raise the number when the passages of a log, or their stamp, change between two releases.
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " 5");
@@ -91,6 +92,11 @@ impl SearchIndex {
             job.proceed()?;
             std::thread::sleep(TURN_POLL);
         }
+    }
+
+    /// None if there is no index, or it cannot be read.
+    pub(super) fn indexed_parts(&self) -> Option<IndexedParts> {
+        IndexedParts::read_all(&IndexStore::open(&self.path, VERSION).ok()?).ok()
     }
 
     /// If there is any doubt that all else is gone, the whole index goes.

@@ -162,6 +162,9 @@ impl SessionData for SearchIndex {
         let mut sources = SearchSources::all(&self.catalogue, erasure.view)?;
         let mut kept = std::mem::take(&mut sources.source_refs);
         kept.retain(|source_ref| !erasure.ids.contains(&sources.get(source_ref).id()));
+        // A log that has changed since it was indexed may have had the secret then.
+        let indexed = self.indexed_parts();
+        kept.retain(|source_ref| indexed.as_ref().is_some_and(|it| it.is_current(source_ref)));
         sources.source_refs = kept;
         self.erase_all_but(&sources)
     }

@@ -21,7 +21,7 @@ use crate::output::{size, time};
 
 #[derive(Subcommand)]
 pub enum VaultCommand {
-    /// Make a vault, and print its recovery phrase
+    /// Make a vault, and print its recovery words
     ///
     /// A WebDAV login comes from DRYDOCK_WEBDAV_USER and DRYDOCK_WEBDAV_PASSWORD, and that of S3 from
     /// the AWS_* variables. A terminal is asked for what is not set. Later commands need neither.
@@ -69,7 +69,7 @@ pub enum VaultCommand {
     Check(WhichVault),
     /// Bring sessions back, under their own ids
     Restore(VaultRestoreArgs),
-    /// Print the recovery phrase
+    /// Print the recovery words
     Phrase(OneVault),
     /// Stop using a vault. Its snapshots stay where they are
     Leave(OneVault),

@@ -252,7 +252,10 @@ fn a_password_stays_masked_in_titles_and_subagents_and_once_its_name_is_compacte
         |text: String| assert!(text.contains("ontoon") && !text.contains(password), "{text}");
     let exported = scratch.run(&["export", subagent, "--format=markdown", "-o", "-"]).stdout;
     is_masked(String::from_utf8(exported).unwrap());
-    is_masked(scratch.ok(&["notes", subagent]).to_string());
+    let messages = scratch.ok(&["show", subagent])["messages"].take();
+    let message = items(&messages).iter().find(|it| it.to_string().contains("pontoon")).unwrap();
+    scratch.ok(&["notes", "add", subagent, "--message", string(&message["id"])]);
+    is_masked(scratch.ok(&["notes", "--kept"]).to_string());
 
     scratch.ok(&["mcp", "allow", "change"]);
     let mut client = Client::start(&scratch);

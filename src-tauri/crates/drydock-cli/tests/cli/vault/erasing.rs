@@ -113,6 +113,7 @@ fn an_erased_secret_leaves_every_snapshot_once_its_drive_is_there() {
 
 #[test]
 fn a_turn_is_not_called_lost_because_its_secret_was_erased() {
+    needs_dsh!();
     let vault = Protected::in_folder();
     add_turn(&vault, OFFLINE, &format!("My key is {KEY}"));
     vault.snapshot();
