@@ -118,7 +118,12 @@ impl SearchIndex {
             return Ok(known);
         }
         let mut sessions = IndexMap::new();
-        for (view, entry, _) in ids.iter().flat_map(|id| self.catalogue.find_to_read(id)) {
+        for id in ids {
+            // Many of `ids` may be of one family.
+            if sessions.contains_key(id) {
+                continue;
+            }
+            let Ok((view, entry, _)) = self.catalogue.find_to_read(id) else { continue };
             sessions.extend(view.family(&view.root_of(&entry)).into_iter().map(|it| (it.id(), it)));
         }
         let sources = SearchSources::only(sessions.values().map(SearchSource::of).collect());

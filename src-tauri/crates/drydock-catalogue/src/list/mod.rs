@@ -5,7 +5,7 @@
 
 mod changes;
 mod columns;
-mod families;
+mod nesting;
 mod query;
 mod row;
 mod table;

@@ -9,7 +9,7 @@ use rusqlite::{Connection, Row, params_from_iter};
 use serde_json::json;
 
 use super::columns::{bare_id, fold};
-use super::families::{Families, ListedRow};
+use super::nesting::{ListedRow, NestedRows};
 use crate::scanner::unpack;
 
 const MILLIS_PER_DAY: i64 = 86_400_000;
@@ -143,7 +143,8 @@ impl SqlQuery {
 
     fn rows(&self, table: &Connection, range: ListRange) -> rusqlite::Result<Vec<ListedRow>> {
         let ListRange { offset, limit } = range;
-        let mut families = if self.is_nested { self.families(table)? } else { Families::default() };
+        let mut nested_rows =
+            if self.is_nested { self.nested_rows(table)? } else { NestedRows::default() };
         // A family takes up at least as many places as the rows that it has drawn forward.
         let (start, skipped) = if self.is_nested { (0, offset) } else { (offset, 0) };
         let range = [(i64::from(limit) + i64::from(skipped)).into(), start.into()];
@@ -152,12 +153,12 @@ impl SqlQuery {
         let flat =
             statement.query_map(params_from_iter(self.values.iter().chain(&range)), listed_row)?;
         let flat: Vec<_> = flat.collect::<rusqlite::Result<_>>()?;
-        let rows = flat.into_iter().flat_map(|row| families.rows_for(row));
+        let rows = flat.into_iter().flat_map(|row| nested_rows.rows_for(row));
         Ok(rows.skip(skipped as usize).take(limit as usize).collect())
     }
 
     /// It reads only the rows that have a parent or are one.
-    fn families(&self, table: &Connection) -> rusqlite::Result<Families> {
+    fn nested_rows(&self, table: &Connection) -> rusqlite::Result<NestedRows> {
         let with_parent = |row: &Row| Ok((listed_row(row)?, row.get(3)?));
         let children: Vec<(_, String)> = table
             .prepare_cached(&self.select("INDEXED BY by_parent", "parent IS NOT NULL"))?
@@ -169,7 +170,7 @@ impl SqlQuery {
             .prepare_cached(&self.select("", "id IN (SELECT value FROM json_each(?))"))?
             .query_map(params_from_iter(self.values.iter().chain([&ids])), listed_row)?
             .collect::<rusqlite::Result<_>>()?;
-        Ok(Families::new(children, parents))
+        Ok(NestedRows::new(children, parents))
     }
 
     /// Of the rows that also meet `condition`, whose values come last.

@@ -52,7 +52,7 @@ struct NotesTool {
 fn notes(call: &ToolCall, NotesTool { workspace, text }: NotesTool) -> Result<Value> {
     let selection = workspace.map_or(Selection::All, |path| Selection::Workspace { path });
     let query = NoteQuery { selection, text, suggestions: false };
-    call.drydock.catalogue.notes(&query, call.job).map(|found| json!(found))
+    Ok(json!(call.drydock.catalogue.notes(&query, call.job)?))
 }
 
 /// Writes sessions to a new file in Drydock's export folder, and gives its path.

@@ -25,8 +25,7 @@ use drydock_base::{Environment, ScratchSpace};
 use drydock_catalogue::transcript::FamilySecrets;
 use drydock_catalogue::{HomeView, SessionEntry};
 use dsh_home::{At, files, names};
-use redact::KnownSecrets;
-use redact::Redactor;
+use redact::{KnownSecrets, Redactor};
 
 use self::html::HtmlStyle;
 use self::json::JsonStyle;

@@ -16,14 +16,14 @@ pub(super) struct ListedRow {
 
 /// The listed rows that have a listed parent or child.
 #[derive(Default)]
-pub(super) struct Families {
+pub(super) struct NestedRows {
     /// By the id of each member, that of its family's first ancestor.
     roots: HashMap<String, String>,
     /// By the id of its first ancestor, each family that has not been given yet, in order.
     waiting: HashMap<String, Vec<ListedRow>>,
 }
 
-impl Families {
+impl NestedRows {
     /// `children` are in the list's order, each with the id of its parent.
     pub fn new(children: Vec<(ListedRow, String)>, parents: Vec<ListedRow>) -> Self {
         let listed: HashSet<_> = parents.iter().map(|row| &row.id).collect();
@@ -34,14 +34,14 @@ impl Families {
         for (row, parent) in &children {
             by_parent.entry(parent.as_str()).or_default().push(row);
         }
-        let mut families = Self::default();
+        let mut nested_rows = Self::default();
         for root in parents.iter().filter(|row| !nested.contains(&row.id)) {
             let mut members = Vec::new();
             add_with_descendants(root, 0, &by_parent, &mut members);
-            families.roots.extend(members.iter().map(|row| (row.id.clone(), root.id.clone())));
-            families.waiting.insert(root.id.clone(), members);
+            nested_rows.roots.extend(members.iter().map(|row| (row.id.clone(), root.id.clone())));
+            nested_rows.waiting.insert(root.id.clone(), members);
         }
-        families
+        nested_rows
     }
 
     /// What stands in the place of `row`: itself, its whole family, or nothing if that came earlier.
@@ -81,8 +81,8 @@ mod tests {
         let children = children.map(|(id, parent)| (row(id), parent.to_string())).collect();
         let is_parent = |id: &&str| pairs.iter().any(|(_, parent)| parent == id);
         let parents = pairs.iter().map(|(id, _)| *id).filter(is_parent).map(row).collect();
-        let mut families = Families::new(children, parents);
-        let rows = pairs.iter().flat_map(|(id, _)| families.rows_for(row(id)));
+        let mut nested_rows = NestedRows::new(children, parents);
+        let rows = pairs.iter().flat_map(|(id, _)| nested_rows.rows_for(row(id)));
         Vec::from_iter(rows.map(|it| format!("{}{}", it.id, it.nesting.depth))).join(" ")
     }
 
